@@ -14,7 +14,7 @@ from ..sync.client_core import ClientCore
 from ..sync.events import Reply
 from ..sync.saved import Saved
 from ..sync.sender import Key
-from .errors import Disconnected, Refused
+from .errors import Disconnected, OutboxError, Refused
 from .feed import Feed
 from .link import Dial, Link
 from .outbox import Outbox
@@ -97,9 +97,14 @@ class Session:
             self._end(self.ended)
         return feed
 
-    async def flush(self) -> None:
-        if self._saver:
-            await self._saver.flush()
+    async def flush(self, *, strict: bool = True) -> None:
+        """Write the outbox file. If that fails, only a `strict` flush raises `OutboxError`."""
+        try:
+            if self._saver:
+                await self._saver.flush()
+        except OutboxError:
+            if strict:
+                raise
 
     async def close(self, linger: bool) -> None:
         try:
