@@ -2,6 +2,8 @@
 
 from ..sync.events import Event, OutboxFull, Person, Rejection
 from ..sync.history import Revision
+from ..sync.undo import Reversal
+from .actors import new_actor
 from .board import Board
 from .connecting import connect
 from .errors import Disconnected, OutboxError, Refused
@@ -15,6 +17,8 @@ __all__ = [
     "Person",
     "Refused",
     "Rejection",
+    "Reversal",
     "Revision",
     "connect",
+    "new_actor",
 ]

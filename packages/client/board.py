@@ -1,7 +1,7 @@
 """A connected board: what an application holds."""
 
 import secrets
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -18,6 +18,7 @@ from ..search import Hit
 from ..sync.events import Event, Person, Rejection
 from ..sync.history import Revision
 from ..sync.identity import digest_of
+from ..sync.undo import Reversal
 from .errors import Disconnected
 from .session import Session
 
@@ -92,6 +93,11 @@ class Board:
         return self._core.mine()
 
     @property
+    def private(self) -> frozenset[Id]:
+        """The entities of this user's that nobody else can see yet."""
+        return self._core.private()
+
+    @property
     def votes_left(self) -> int:
         return max(self.settings.vote_limit - self._core.votes_cast(), 0)
 
@@ -115,10 +121,14 @@ class Board:
         """Whether the board's rules allow this now. A host's `authorize` is not asked."""
         return self._core.can(params)
 
-    def do(self, params: ops.Params) -> Change:
-        """Show it at once and queue it. If the server refuses it, it turns into a rejection."""
+    def do(self, params: ops.Params, *, replacing: Iterable[str] | None = None) -> Change:
+        """Show it at once and queue it. If the server refuses it, it turns into a rejection.
+
+        An editor passes the variants that it was opened on as `replacing`. A text that has arrived
+        since then stays beside the new one.
+        """
         self._check_open()
-        change = self._core.do(params)
+        change = self._core.do(params, replacing)
         self._session.dispatch()
         return change
 
@@ -134,6 +144,13 @@ class Board:
         change = self._core.redo()
         self._session.dispatch()
         return change
+
+    def next_undo(self) -> Reversal:
+        """What `undo` would take back, or why it would do nothing."""
+        return self._core.next_undo()
+
+    def next_redo(self) -> Reversal:
+        return self._core.next_redo()
 
     def dismiss(self, rejection: Rejection) -> None:
         self._core.dismiss(rejection.id)
@@ -151,7 +168,7 @@ class Board:
     async def synced(self) -> None:
         """Wait until all that was done is answered, and all that the server had is here."""
         await self._ask("sync")
-        await self._session.flush()
+        await self._session.flush(strict=False)
 
     # Questions
 

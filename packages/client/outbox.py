@@ -22,7 +22,7 @@ from ..sync.permissions import Refusal
 from ..sync.saved import Saved, Standing, Unanswered
 from .errors import OutboxError
 
-OUTBOX_VERSION = 1
+OUTBOX_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"dotO")
 _MAX_PIECES = 500  # of the confirmed state, before it is written whole again
 
@@ -32,7 +32,7 @@ _SCHEMA = (
     "CREATE TABLE confirmed (n INTEGER PRIMARY KEY, state BLOB NOT NULL)",
     """CREATE TABLE operations (
         n INTEGER PRIMARY KEY, dot TEXT NOT NULL UNIQUE, delta BLOB NOT NULL,
-        reason TEXT, message TEXT)""",
+        reason TEXT, message TEXT, draft INTEGER NOT NULL)""",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {OUTBOX_VERSION}",
 )
@@ -77,19 +77,25 @@ class Outbox:
                     f"{self._path} is an outbox of version {version}, and this dotboard reads"
                     f" {OUTBOX_VERSION}: upgrade it"
                 )
-            [(owner, secret)] = db.execute("SELECT board, secret FROM outbox")
+            [(owner, secret, standing)] = db.execute("SELECT board, secret, standing FROM outbox")
             if owner != board:
                 raise OutboxError(f"{self._path} is the outbox of board {owner!r}, not {board!r}")
+            if tables and version == 1:
+                _upgrade(db, Standing(**unpack(standing)) if standing else Standing())
             return str(secret)
 
     def load(self) -> Saved:
         with self._transaction() as db:
             [(packed, self._mark)] = db.execute("SELECT standing, mark FROM outbox")
             pieces = db.execute("SELECT state FROM confirmed ORDER BY n").fetchall()
-            rows = db.execute("SELECT dot, delta, reason, message FROM operations ORDER BY n")
+            rows = db.execute(
+                "SELECT dot, delta, reason, message, draft FROM operations ORDER BY n"
+            )
             operations: dict[str, Unanswered | None] = {
-                dot: Unanswered(decode_state(delta), reason and Refusal(reason, message))
-                for dot, delta, reason, message in rows
+                dot: Unanswered(
+                    decode_state(delta), reason and Refusal(reason, message), bool(draft)
+                )
+                for dot, delta, reason, message, draft in rows
             }
             standing = Standing(**unpack(packed)) if packed else Standing()
         try:
@@ -111,9 +117,9 @@ class Outbox:
                     db.execute("DELETE FROM operations WHERE dot = ?", (dot,))
                     continue
                 db.execute(
-                    """INSERT INTO operations VALUES (NULL, ?, ?, ?, ?) ON CONFLICT (dot)
+                    """INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT (dot)
                     DO UPDATE SET reason = excluded.reason, message = excluded.message""",
-                    (dot, encode_state(held.delta), *(held.refusal or (None, None))),
+                    (dot, encode_state(held.delta), *(held.refusal or (None, None)), held.draft),
                 )
             if change.standing:
                 mark = self._write_confirmed(db, change.standing, piece, change.whole)
@@ -150,6 +156,16 @@ class Outbox:
         with self._lock, self._errors(), self._db as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
+
+
+def _upgrade(db: sqlite3.Connection, standing: Standing) -> None:
+    """Version 1 did not mark drafts. Before the reveal, every write of the user's may be one."""
+    db.execute("ALTER TABLE operations ADD draft INTEGER NOT NULL DEFAULT 0")
+    if standing.phase == "collect":
+        for n, delta in db.execute("SELECT n, delta FROM operations").fetchall():
+            draft = bool(decode_state(delta).fields)
+            db.execute("UPDATE operations SET draft = ? WHERE n = ?", (draft, n))
+    db.execute(f"PRAGMA user_version = {OUTBOX_VERSION}")
 
 
 def new_secret() -> str:

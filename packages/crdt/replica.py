@@ -1,5 +1,6 @@
 """One actor's copy of a board: a state, a clock, and a view that keeps up with them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .dots import MAX_INT, Clock, Id
@@ -10,6 +11,7 @@ from .ops import Params
 from .ops._registry import perform
 from .owned import OwnedState
 from .placing import find_place
+from .replacing import replacing_only
 from .state import State
 from .view import View
 from .viewer import Viewer
@@ -22,7 +24,11 @@ class Change(NamedTuple):
 
 
 class Replica:
-    """Give each replica an actor of its own. With a `state`, it resumes past that state's dots."""
+    """Take a fresh actor each time that a program starts: see `dotboard.client.new_actor`.
+
+    With a `state`, the replica goes on past that state's dots. If its actor has done more than the
+    state holds, it would use those dots again, and other replicas would lose one of the two.
+    """
 
     def __init__(self, actor: str, state: State | None = None) -> None:
         self._actor = Clock(actor, 1, 1).actor
@@ -41,10 +47,16 @@ class Replica:
         """A compacted copy of all that this replica knows."""
         return self._owned.value()
 
-    def do(self, params: Params) -> Change:
-        """Perform an operation here. Send its delta to the other replicas."""
+    def do(self, params: Params, *, replacing: Iterable[str] | None = None) -> Change:
+        """Perform an operation here. Send its delta to the other replicas.
+
+        An editor passes the variants that it was opened on as `replacing`. A text that has arrived
+        since then stays beside the new one.
+        """
         clock = self._next_clock()
         delta = perform(self._owned.current, params, clock)
+        if replacing is not None:
+            delta = replacing_only(replacing, delta, self._owned.current)
         changed = self._owned.join(delta)
         actor, self._counter, lamport = clock
         if delta.fields:  # a vote or an unvote has no stamp

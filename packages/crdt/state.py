@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from . import register
 from .dots import Id
@@ -11,14 +11,28 @@ from .register import EMPTY, Register
 from .votes import Tombstones, Votes, join_tombstones, standing
 
 
+class _Nothing(dict[Any, Any]):
+    """The empty table that all states share. It is a dict, so that JSON and msgpack take it."""
+
+    __slots__ = ()
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("a State cannot be changed: make a new one, or use `merge`")
+
+    __setitem__ = __ior__ = setdefault = update = _refuse
+
+
+_NOTHING = _Nothing()
+
+
 class State(NamedTuple):
     """An immutable value. Its mappings are plain dicts for speed: never write to them."""
 
-    entities: Mapping[Id, Entity] = {}
-    fields: Mapping[str, Mapping[Id, Register]] = {}
+    entities: Mapping[Id, Entity] = _NOTHING
+    fields: Mapping[str, Mapping[Id, Register]] = _NOTHING
     """A field's name, then the entity. No field is listed without a register."""
-    votes: Votes = {}
-    tombstones: Tombstones = {}
+    votes: Votes = _NOTHING
+    tombstones: Tombstones = _NOTHING
 
     def __eq__(self, other: object) -> bool:
         if not (isinstance(other, State) and tuple.__eq__(self, other)):

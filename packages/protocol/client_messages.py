@@ -32,10 +32,15 @@ class Hello(TypedDict):
     resume: NotRequired[Resume | None]
 
 
+DraftMark: TypeAlias = Literal["unfinished", "withdrawn"]
+"""Says that a later operation, which was also made in private, goes on to change this entity."""
+
+
 class Op(TypedDict):
     type: Literal["op"]
     dot: Dot
     delta: Any
+    draft: NotRequired[DraftMark]
 
 
 class Order(TypedDict):

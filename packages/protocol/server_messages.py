@@ -23,6 +23,7 @@ Reason: TypeAlias = Literal[
     "irreversible_phase",
     "vote_limit",
     "not_own_vote",
+    "withdrawn",
     "unavailable",
 ]
 """Why a message was refused."""
@@ -72,6 +73,14 @@ class YourActor(TypedDict):
 class Authors(TypedDict):
     type: Literal["authors"]
     names: dict[Actor, str]
+
+
+class Privacy(TypedDict):
+    """Entities of this user's that stay private though the reveal is over, or no longer do."""
+
+    type: Literal["privacy"]
+    ids: tuple[Dot, ...]
+    private: bool
 
 
 class Delta(TypedDict):
@@ -135,6 +144,7 @@ ServerMessage: TypeAlias = (
     | YourRole
     | YourActor
     | Authors
+    | Privacy
     | Delta
     | Cursor
     | Ack

@@ -20,7 +20,6 @@ from ..sync.log import Accepted, Commanded, Head, to_entry
 from .hit import Hit
 from .index import Index
 
-_INDEXED = (TEXT.name, TITLE.name, DELETED.name)
 _MAX_REPLAY = 50_000  # further behind than this, comparing the whole board is quicker
 
 
@@ -48,7 +47,7 @@ def find_lag(store: Store, index: Index, board: str, head: Head) -> Lag | None:
     for record in records(store, board, indexed.seq, head.seq):
         match to_entry(record).event:
             case Accepted(delta, hidden=False):
-                ids.update(*(delta.fields.get(name, ()) for name in _INDEXED))
+                ids.update(*delta.fields.values())  # any write can be the one that reveals it
             case Commanded(SetPhase()):  # perhaps the reveal
                 return Lag(position, head, None)
     return Lag(position, head, ids)

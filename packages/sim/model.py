@@ -66,12 +66,15 @@ class Entry(NamedTuple):
     """The settings, the delta, the command, or the reason."""
     deed: Deed | None
     body: bytes
+    hidden: bool
+    """The server says that it told only the author of this operation."""
 
 
 def read_entry(seq: int, body: bytes) -> Entry:
     _, _, user, _, dot, type, content, *rest = msgpack.unpackb(body, use_list=False)
     deed = read_delta(content) if type == "op" else None
-    return Entry(seq, user, dot, type, rest[0] if type == "refused" else content, deed, body)
+    content = rest[0] if type == "refused" else content
+    return Entry(seq, user, dot, type, content, deed, body, type == "op" and rest[0])
 
 
 @dataclass
@@ -96,6 +99,8 @@ class Board:
         """The marks that all may know. A restored backup cannot make them secret again."""
         self.named: set[str] = set()
         """Likewise, the actors whose user all may know."""
+        self.drafts: defaultdict[str, set[str | None]] = defaultdict(set)
+        """How its sender has marked each operation. A copy that is sent later may differ."""
         self.restores = 0
         self._start()
 
@@ -164,19 +169,23 @@ class Board:
             self.votes[entry.dot], self.voters[entry.dot] = deed.subject, entry.user
         elif deed.verb == "unvote":
             self.votes.pop(deed.subject, None)
-        elif self._write(entry.user, deed).hidden:
-            restored = deed.verb == "deleted" and not deed.writes["deleted"].value
-            if restored and self.phase != "collect":
+        elif (entity := self._write(entry, deed)).hidden:
+            if not (self._is_draft(entry) or entity.value("deleted")):
                 self._reveal(deed.subject)
             return
         else:
             self._name({actor})
         self.public.update(marks_in(entry.body))
 
-    def _write(self, user: str, deed: Deed) -> Entity:
+    def _is_draft(self, entry: Entry) -> bool:
+        """Where its copies were marked differently, the log says which one the server took."""
+        marked = {mark is not None for mark in self.drafts[entry.dot]}
+        return self.phase == "collect" or (entry.hidden if len(marked) > 1 else True in marked)
+
+    def _write(self, entry: Entry, deed: Deed) -> Entity:
         if deed.kind:
-            hidden = deed.kind == "sticker" and self.phase == "collect"
-            self.entities[deed.subject] = Entity(deed.kind, user, hidden)
+            hidden = deed.kind == "sticker" and self._is_draft(entry)
+            self.entities[deed.subject] = Entity(deed.kind, entry.user, hidden)
         entity, replaced = self.entities[deed.subject], self.replaced_by(deed)
         for name, write in deed.writes.items():
             kept = [old for old in entity.fields.get(name, ()) if old not in replaced]

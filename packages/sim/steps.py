@@ -6,6 +6,7 @@ from functools import partial
 
 from ..crdt import ops
 from ..crdt.ops._recognize import recognize
+from ..crdt.replica import Change
 from ..protocol.commands import Grant
 from ..sync.events import OutboxFull
 from . import faults
@@ -44,9 +45,14 @@ def _forge(forgery: Callable[[Forger], None], world: World, device: Device, dice
 
 
 def _take_back(way: str, world: World, device: Device, dice: Dice) -> None:
-    if change := device.core.undo() if way == "undo" else device.core.redo():
+    core = device.core
+    earlier = len(core.local.pending)
+    if core.undo() if way == "undo" else core.redo():
         world.count[way] += 1
-        world.made(device, change, recognize(change.delta).params)
+        made = list(core.local.pending.items())[earlier:]
+        for dot, delta in made:
+            world.made(device, Change(dot, delta), recognize(delta).params)
+        world.count["ops"] -= len(made) - 1  # bringing several variants back counts as one
 
 
 def paste(world: World, device: Device, dice: Dice) -> None:

@@ -183,6 +183,9 @@ class World:
         if self.story is not None:
             server = self.servers[link.server].name
             self.note(server, "message", describe_messages(messages), link.client)
+        for message in messages:
+            if message["type"] == "op":
+                self.board.drafts[message["dot"]].add(message.get("draft"))
         data = as_bytes(frame)
         for checker in self.checkers:
             checker.arrived(link, data, messages)

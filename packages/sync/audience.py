@@ -1,25 +1,20 @@
 """The connections to one board, and what each is sent of the committed log."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
 
 from ..crdt.dots import Id
 from ..crdt.state import State
 from ..protocol.client_messages import Resume
 from ..protocol.frames import Parcel, pages
-from ..protocol.packing import pack, unpack
 from ..protocol.server_messages import Attendee, Cursor, ServerMessage, closing
 from ..protocol.settings import Role
 from .effects import Close, Connection, Effect, Send, Stream
 from .identity import Credentials
 from .ledger import Ledger, Notice
-from .log import Head, Record
+from .log import Head
+from .tail import Tail
 
-TAIL_BYTES = 128 * 1024
-"""How much of the log is kept at hand. A client that is further behind gets a snapshot."""
 MAX_ATTENDEES = 500
 REVOKED = ("revoked", "your access to this board was revoked")
 
@@ -37,16 +32,6 @@ class Peer:
     """The bytes that it has sent and that still wait for their turn."""
 
 
-class _Recent(NamedTuple):
-    size: int
-    packed: bytes
-    """As objects they would take ten times the room, and the garbage collector's time."""
-
-    @property
-    def deltas(self) -> list[Notice]:
-        return list(map(Notice._make, unpack(self.packed)))
-
-
 class Audience:
     def __init__(self, ledger: Ledger) -> None:
         self.peers: dict[Connection, Peer] = {}
@@ -55,21 +40,18 @@ class Audience:
         self._ledger = ledger
         self._news: list[Notice] = []
         self._parting: dict[Peer, list[ServerMessage]] = {}
-        self._recent: deque[_Recent] = deque()
-        self._recent_size = 0
+        self._tail = Tail(ledger.head.seq)
 
-    def note(self, record: Record, notices: list[Notice]) -> None:
-        """A record is committed, and the ledger has applied it."""
+    def note(self, notices: list[Notice]) -> None:
+        """An entry is committed, and the ledger has just applied it."""
+        seq = self._ledger.head.seq
         self._news += notices
         deltas = [notice for notice in notices if notice.message["type"] == "delta"]
         if deltas and any(notice.message["type"] == "status" for notice in notices):
-            self._recent.clear()  # a reveal may be large: whoever missed it gets a snapshot
-            self._recent_size = 0
+            self._tail = Tail(seq)  # a reveal may be large: whoever missed it gets a snapshot
             return
-        self._recent.append(_Recent(len(record.body), pack(deltas)))
-        self._recent_size += len(record.body)
-        while self._recent_size > TAIL_BYTES:
-            self._recent_size -= self._recent.popleft().size
+        for delta in deltas:
+            self._tail.add(seq, delta)
 
     def publish(self, answers: Mapping[Peer, Sequence[ServerMessage]]) -> None:
         """Send the news to all, each followed by their own answers."""
@@ -95,29 +77,27 @@ class Audience:
         """`known` is the log's head at the sequence number of `resume`, if the log is that long."""
         ledger, user = self._ledger, peer.who.user
         lost = resume is not None and (known is None or ledger.resume_token(known) != resume)
-        missed = ledger.head.seq - resume[0] if resume and not lost else None
-        snapshot = missed is None or missed > len(self._recent)
+        missed = self._tail.after(resume[0], user) if resume and not lost else None
         actors = tuple(actor for actor, binding in ledger.actors.items() if binding.user == user)
         messages: list[ServerMessage] = [
             {
                 "type": "welcome",
                 "user": user,
                 "actors": actors,
-                "snapshot": snapshot,
+                "snapshot": missed is None,
                 "history_lost": lost,
                 "now_ms": now_ms,
             },
             {"type": "role", "role": role},
             ledger.status(),
             ledger.authors(ledger.writers),
+            *_for(user, ledger.privacy(ledger.hidden, True)),
         ]
-        if snapshot:
+        if missed is None:
             parcels = _snapshot(messages, ledger.state_for(user), self._cursor())
             self.effects.append(Stream(peer.connection, parcels))
         else:
-            for recent in reversed(list(islice(reversed(self._recent), missed))):
-                messages += _for(user, recent.deltas)
-            self.send(peer, *messages, self._cursor())
+            self.send(peer, *messages, *missed, self._cursor())
         peer.role = role
         self.presence_stale = True
 

@@ -5,12 +5,14 @@ from typing import NamedTuple, TypeAlias
 from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.errors import InvalidOperation
+from ..crdt.fields import DELETED
 from ..crdt.ops._recognize import Operation, recognize
 from ..crdt.ops._registry import perform
+from ..crdt.reader import winner
 from ..crdt.register import MAX_SUPERSEDES
-from ..crdt.state import State, register_of
+from ..crdt.state import State, merge, only, register_of
 from ..protocol import commands
-from ..protocol.client_messages import Op, Order, parse_command
+from ..protocol.client_messages import DraftMark, Op, Order, parse_command
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP
 from ..protocol.schema import parse_state
@@ -26,6 +28,7 @@ class Proposal(NamedTuple):
     dot: Id
     delta: State
     operation: Operation
+    draft: DraftMark | None
 
 
 class Instruction(NamedTuple):
@@ -53,7 +56,7 @@ def read_submission(message: Op | Order) -> Submission:
         operation = recognize(delta)
         if operation.clock.dot != dot:
             raise ProtocolError("the delta has another dot than the message")
-        return Proposal(dot, delta, operation)
+        return Proposal(dot, delta, operation, message.get("draft"))
     except (ProtocolError, InvalidOperation) as error:
         return Malformed(dot, refusal_for(error))
 
@@ -78,7 +81,16 @@ def check_proposal(proposal: Proposal, user: str, role: Role, ledger: Ledger) ->
         or _check_supersedes(operation, ledger)
         or _check_target(operation, user, ledger)
         or judge(operation, proposal.delta, seat)
+        or _check_withdrawn(proposal, ledger)
     )
+
+
+def _check_withdrawn(proposal: Proposal, ledger: Ledger) -> Refusal | None:
+    """A draft of something that everybody can see by now cannot be taken in secret."""
+    if proposal.draft == "withdrawn" and not stays_hidden(proposal, ledger):
+        message = "the reveal came first, and you had withdrawn this wording, so nobody has seen it"
+        return Refusal("withdrawn", message)
+    return None
 
 
 def _check_stamp(operation: Operation, user: str, ledger: Ledger) -> Refusal | None:
@@ -117,11 +129,19 @@ def _check_target(operation: Operation, user: str, ledger: Ledger) -> Refusal | 
     return None
 
 
-def stays_hidden(operation: Operation, ledger: Ledger) -> bool:
-    """Whether an accepted operation is for its author's eyes alone."""
-    if ledger.phase == "collect":
-        return isinstance(operation.params, ops.CreateSticker) or operation.subject in ledger.hidden
-    return operation.subject in ledger.hidden and not isinstance(operation.params, ops.Restore)
+def stays_hidden(proposal: Proposal, ledger: Ledger) -> bool:
+    """Whether an accepted operation is for its author's eyes alone.
+
+    After the reveal, a sticker is shown by the first operation that is not a draft and that leaves
+    it outside the trash.
+    """
+    params, subject = proposal.operation.params, proposal.operation.subject
+    is_new = isinstance(params, ops.CreateSticker) and ledger.phase is not None
+    if not (is_new or subject in ledger.hidden):
+        return False
+    if ledger.phase == "collect" or proposal.draft:
+        return True
+    return winner(merge(only(ledger.state, [subject]), proposal.delta), subject, DELETED) is True
 
 
 def check_command(command: commands.Command, role: Role, ledger: Ledger) -> Refusal | None:

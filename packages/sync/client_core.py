@@ -2,7 +2,8 @@
 
 The driver opens a connection, sends `hello`, and from then on feeds frames to `receive` and sends
 those of `outgoing`. It writes down what `unsaved` gives and reports that with `saved`, for no
-operation leaves before it is in the outbox. `drain` gives what to tell the application.
+operation leaves before it is in the outbox, unless `saving_failed`. `drain` gives what to tell the
+application.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any
 
 from ..crdt.dots import Id, actor_of
 from ..crdt.state import State
-from ..protocol.client_messages import Resume, parse_hello, parse_message
+from ..protocol.client_messages import ClientMessage, Resume, parse_hello, parse_message
 from ..protocol.commands import Command
 from ..protocol.frames import Frame, decode_frame, encode_frames
 from ..protocol.limits import PROTOCOL_VERSION
@@ -85,11 +86,17 @@ class ClientCore(Editor):
     def outgoing(self) -> list[Frame]:
         if not self._open:
             return []
-        messages = self._sender.take(self._journal.held_back)
+        messages = list(map(self._marked, self._sender.take(self._journal.held_back)))
         if self._editing != self._editing_told:
             self._editing_told = self._editing
             messages.append({"type": "editing", "entity": self._editing})
         return encode_frames(messages) if messages else []
+
+    def _marked(self, message: ClientMessage) -> ClientMessage:
+        if message["type"] != "op" or message["dot"] not in self._drafts:
+            return message
+        mark = self._drafts.mark(message["dot"], message["delta"], self.local.state)
+        return {**message, "draft": mark} if mark else message
 
     def disconnected(self) -> None:
         self._forget_connection()
@@ -123,13 +130,18 @@ class ClientCore(Editor):
             case "welcome":
                 self._welcome = message
                 standing.user, standing.actors = message["user"], message["actors"]
-                standing.authors = {}
+                standing.authors, standing.withheld = {}, ()
                 self._recall_actors()
             case "actor":
                 standing.actors += (message["actor"],)
                 self._own.add(message["actor"])
             case "authors":
                 standing.authors.update(message["names"])
+            case "privacy":
+                ids = set(message["ids"])
+                others = [id for id in standing.withheld if id not in ids]
+                standing.withheld = (*others, *(message["ids"] if message["private"] else ()))
+                self._changed(ids)
             case "status":
                 self._restate(message)
             case "role":

@@ -84,7 +84,7 @@ class Draft:
             refusal = check_proposal(submission, who.user, role, self.ledger)
             refusal = refusal or self._ask_host(who, role, submission.operation.params)
             if refusal is None:
-                return Accepted(submission.delta, stays_hidden(submission.operation, self.ledger))
+                return Accepted(submission.delta, stays_hidden(submission, self.ledger))
         elif isinstance(submission, Instruction):
             refusal = check_command(submission.command, role, self.ledger)
             if refusal is None:

@@ -43,6 +43,7 @@ class Event(NamedTuple):
         "presence",
         "connection",
         "history_lost",
+        "outbox",
     ]
     value: Any
 

@@ -6,7 +6,8 @@ by another process. It also says who is to be told what, so this is where secret
 
 import copy
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from ..crdt.dots import Id, actor_of, split_dot
@@ -104,6 +105,16 @@ class Ledger:
         shown = sorted(actors) if self.shows_authors else []
         return {"type": "authors", "names": {actor: self.actors[actor].name for actor in shown}}
 
+    def privacy(self, ids: Iterable[Id], private: bool) -> list[Notice]:
+        """Tells each author which of these are theirs. Before the reveal that goes unsaid."""
+        by_author: defaultdict[str, list[Id]] = defaultdict(list)
+        for id in () if self.phase == "collect" else sorted(ids):
+            by_author[self.actors[actor_of(id)].user].append(id)
+        return [
+            Notice({"type": "privacy", "ids": tuple(own), "private": private}, only=author)
+            for author, own in by_author.items()
+        ]
+
     def resume_token(self, head: Head) -> Resume:
         return head.seq, hashlib.blake2s(head.hash, key=self.secret, digest_size=8).hexdigest()
 
@@ -147,11 +158,11 @@ class Ledger:
         notice = Notice({"type": "delta", "delta": delta})
         if event.hidden:
             self.hidden.update(delta.entities)
-            return [notice._replace(only=entry.user)]
+            return [notice._replace(only=entry.user), *self.privacy(delta.entities, True)]
         if not delta.fields:
             return [notice]
         if self.hidden and (restored := self.hidden & ids_in(delta)):
-            return self._disclose(restored)
+            return self._disclose(restored) + self.privacy(restored, False)
         return [*self._credit({actor_of(entry.dot)}), notice]
 
     def _disclose(self, ids: set[Id]) -> list[Notice]:
@@ -173,7 +184,8 @@ class Ledger:
             case commands.SetPhase(phase=phase):
                 if self.phase == "collect" and phase != "collect":
                     trash = {id for id in self.hidden if winner(self.state, id, DELETED)}
-                    notices = self._disclose(self.hidden - trash)
+                    self.phase = phase
+                    notices = self.privacy(trash, True) + self._disclose(self.hidden - trash)
                 self.phase = phase
             case commands.StartTimer(seconds=seconds):
                 self.timer_ends_ms = at_ms + seconds * 1000

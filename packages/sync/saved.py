@@ -26,6 +26,8 @@ class Standing(Model):
     timer_ends_ms: int | None = None
     actors: tuple[str, ...] = ()
     authors: dict[str, str] = {}
+    withheld: tuple[Id, ...] = ()
+    """This user's entities that stay private though the reveal is over."""
     resume: Resume | None = None
     """None until the first snapshot has come."""
 
@@ -35,6 +37,8 @@ class Unanswered(NamedTuple):
 
     delta: State
     refusal: Refusal | None = None
+    draft: bool = False
+    """It was made in private: see `drafts.py`."""
 
 
 class Saved(NamedTuple):
@@ -55,6 +59,8 @@ class Journal:
     def __init__(self, enabled: bool) -> None:
         self.held_back: set[Id] = set()
         """Operations that may not be sent yet, since they are not on disk."""
+        self.failing = False
+        """The outbox cannot be written, so operations leave without waiting for it."""
         self._enabled = enabled
         self._clear()
 
@@ -66,7 +72,7 @@ class Journal:
     def operation(self, dot: Id, held: Unanswered | None) -> None:
         if self._enabled:
             self._operations[dot] = held
-            if held and not held.refusal:
+            if held and not (held.refusal or self.failing):
                 self.held_back.add(dot)
 
     def confirmed(self, deltas: list[State], whole: bool = False) -> None:

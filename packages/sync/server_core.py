@@ -209,7 +209,7 @@ class ServerCore:
     ) -> None:
         commanded = False
         for entry, record in committed:
-            self._audience.note(record, self.ledger.apply(entry, record.head))
+            self._audience.note(self.ledger.apply(entry, record.head))
             if isinstance(entry.event, Commanded):
                 commanded = True
                 self._audience.note_roles()

@@ -27,8 +27,9 @@ test("there are just these operations", () => {
 test("a board has just these members", () => {
   const promised = names(`
     constructor view settings phase timerEndsMs seq connected people author subscribe
-    user role mine votesLeft pending rejections
-    place can do undo redo dismiss setEditing close synced search history viewAt
+    user role mine private votesLeft pending rejections
+    place can do undo redo nextUndo nextRedo dismiss setEditing close
+    synced search history viewAt
     setPhase startTimer stopTimer resetVotes configure grant revoke invite revokeInvites delete
   `);
   assert.deepEqual(Object.getOwnPropertyNames(dotboard.Board.prototype).sort(), promised);

@@ -128,7 +128,7 @@ def step_vector(step, end, random):
         "clock": step.clock._asdict(),
         "delta": step.delta,
         "verdicts": verdicts,
-        "undo": undo and params_data(undo),
+        "undo": undo and list(map(params_data, undo)),
     }
 
 

@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from dotboard.crdt import Clock, InvalidOperation, Replica, State, compact, merge, ops
@@ -202,3 +204,15 @@ def test_a_resumed_replica_remembers_that_a_vote_was_taken_back():
     resumed.apply(old)
 
     assert resumed.view().votes == {}
+
+
+@pytest.mark.parametrize("part", State._fields)
+def test_the_empty_state_cannot_be_written_to(part):
+    table = getattr(State(), part)
+    for write in (table.update, table.__ior__, lambda items: table.setdefault(*items)):
+        with pytest.raises(TypeError, match="cannot be changed"):
+            write({"ann:1": "ann:2"})
+    with pytest.raises(TypeError, match="cannot be changed"):
+        table["ann:1"] = "ann:2"
+
+    assert State() == pickle.loads(pickle.dumps(State())) == State({}, {}, {}, {})

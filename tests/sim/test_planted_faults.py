@@ -102,8 +102,8 @@ FAULTS = {
     ),
     "an edit of a hidden sticker is broadcast": (
         ("reveal", "hidden-stickers", "sync.checks"),
-        "isinstance(operation.params, ops.CreateSticker) or operation.subject in ledger.hidden",
-        "isinstance(operation.params, ops.CreateSticker)",
+        "not (is_new or subject in ledger.hidden)",
+        "not is_new",
     ),
     "a client's snapshot holds others' hidden stickers": (
         ("reveal", "hidden-stickers", "sync.audience"),
@@ -111,9 +111,9 @@ FAULTS = {
         "ledger.owned.value()",
     ),
     "the log's tail is sent unfiltered": (
-        ("reveal", "hidden-stickers", "sync.audience"),
-        "_for(user, recent.deltas)",
-        "[notice.message for notice in recent.deltas]",
+        ("reveal", "hidden-stickers", "sync.tail"),
+        "for only in (None, user) if",
+        "for only in self._shelves if",
     ),
     "the reveal shows the trash too": (
         ("reveal", "hidden-stickers", "sync.ledger"),
@@ -166,9 +166,9 @@ FAULTS = {
         "pass",
     ),
     "the tail is one entry short": (
-        ("conflicts", "convergence", "sync.audience"),
-        "islice(reversed(self._recent), missed)",
-        "islice(reversed(self._recent), max(0, missed - 1))",
+        ("conflicts", "convergence", "sync.tail"),
+        "delta[0] > seq,",
+        "delta[0] > seq + 1,",
     ),
     "a snapshot is merged into what a client had": (
         ("faults", "convergence", "sync.client_core"),

@@ -1,6 +1,7 @@
 import pytest
 
 from dotboard.crdt import ops
+from dotboard.protocol import commands
 
 
 @pytest.fixture
@@ -85,6 +86,30 @@ def test_an_undo_keeps_a_change_that_it_had_not_seen(table, ann, bob, sticker):
     table.settle()
 
     assert set(ann.view().stickers[sticker].variants) == {"first", "Bob's"}
+
+
+def test_undoing_a_resolution_brings_back_every_wording(table, ann, bob, sticker):
+    cat = table.seat("cat")
+    for player in (ann, bob, cat):
+        player.do(ops.EditText(sticker, f"{player.who.name}'s"))
+    table.settle()
+    conflict = ann.view().stickers[sticker].variants
+    ann.tries(ops.EditText(sticker, "Bob's"))
+
+    for step, variants in [(ann.undo, conflict), (ann.redo, ("Bob's",)), (ann.undo, conflict)]:
+        assert step()
+        table.settle()
+        assert bob.view().stickers[sticker].variants == variants
+    assert (len(conflict), ann.rejections) == (3, {})
+
+
+def test_undo_says_what_it_would_take_back_or_why_it_cannot(table, ann, sticker):
+    ann.tries(ops.EditText(sticker, "second"))
+    assert ann.next_undo() == (ops.EditText(sticker, "first"), None, "the change of text")
+    assert ann.next_redo()[:2] == (None, "nothing")
+
+    table.owner.orders(commands.Grant(user="ann", role="viewer"))
+    assert ann.next_undo().reason == "forbidden"
 
 
 def test_a_refused_operation_is_not_undone(ann, sticker):

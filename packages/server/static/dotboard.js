@@ -21,6 +21,7 @@ export { ops } from "./client/operations.js";
 /** @typedef {import("./client/types.js").Person} Person */
 /** @typedef {import("./client/types.js").Phase} Phase */
 /** @typedef {import("./client/types.js").Rejection} Rejection */
+/** @typedef {import("./client/types.js").Reversal} Reversal */
 /** @typedef {import("./client/types.js").Revision} Revision */
 /** @typedef {import("./client/types.js").Role} Role */
 /** @typedef {import("./client/types.js").Settings} Settings */

@@ -55,9 +55,13 @@ class Rules(Checker):
         honest = self._honest.get((entry.user, entry.dot))
         if honest is None or entry.content == "too_large":
             return
+        deed = read_delta(honest[0].delta)
+        withdrawn = entry.content == "withdrawn" and "withdrawn" in self.board.drafts[entry.dot]
+        if withdrawn and self.board.visible(deed.subject, SERVER):
+            return
         # Only a restored backup can put an honest client's clock ahead of the board's.
         slandered = entry.content in _FORGERS_FAULTS and not self.board.restores
-        if slandered or not self._objection(entry, read_delta(honest[0].delta)):
+        if slandered or not self._objection(entry, deed):
             self.fail(f"{entry.dot} of {entry.user} is in order, and was refused: {entry.content}")
 
     def _objection(self, entry: Entry, deed: Deed | None) -> str | None:

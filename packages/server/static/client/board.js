@@ -89,6 +89,11 @@ export class Board {
     return new Set([...entities.keys(), ...votes.keys()].filter(this.#core.owns));
   }
 
+  /** The entities of this user's that nobody else can see yet. */
+  get private() {
+    return new Set([...this.#core.local.state.entities.keys()].filter(this.#core.isPrivate));
+  }
+
   get votesLeft() {
     const { local, owns } = this.#core;
     return Math.max(this.settings.vote_limit - votesCast({ state: local.state, owns }), 0);
@@ -122,10 +127,12 @@ export class Board {
 
   /**
    * Show it at once and queue it. If the server refuses it, it turns into a rejection.
-   * @param {T.Params} params
+   * An editor passes the variants that it was opened on as `replacing`. A text that has arrived
+   * since then stays beside the new one.
+   * @param {T.Params} params @param {{ replacing?: readonly string[] }} [options]
    */
-  do(params) {
-    return this.#edit(() => this.#core.do(params));
+  do(params, { replacing } = {}) {
+    return this.#edit(() => this.#core.do(params, replacing));
   }
 
   /** Take back this client's last operation that nobody has built on, if there is one. */
@@ -135,6 +142,15 @@ export class Board {
 
   redo() {
     return this.#edit(() => this.#core.takeBack("undone"));
+  }
+
+  /** What `undo` would take back, or why it would do nothing. */
+  nextUndo() {
+    return this.#core.preview("done");
+  }
+
+  nextRedo() {
+    return this.#core.preview("undone");
   }
 
   /** @param {T.Rejection} rejection */

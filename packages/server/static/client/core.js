@@ -101,7 +101,10 @@ export class Core extends Editor {
   }
 
   *outgoing() {
-    for (let frame = this.sender.take(); frame; frame = this.sender.take()) yield frame;
+    const marks = (/** @type {Key} */ key) => ({
+      draft: this.drafts.mark(String(key), this.local.state),
+    });
+    for (let frame = this.sender.take(marks); frame; frame = this.sender.take(marks)) yield frame;
     if (this.editing !== this.#editingTold) {
       this.#editingTold = this.editing;
       yield JSON.stringify([{ type: "editing", entity: this.editing }]);
@@ -136,6 +139,7 @@ export class Core extends Editor {
       this.skewMs = message.now_ms - Date.now();
       this.standing.user = message.user;
       this.standing.actors = message.actors;
+      this.standing.withheld = [];
       this.authors.clear();
       this.recallActors();
     },
@@ -145,6 +149,12 @@ export class Core extends Editor {
     },
     authors: ({ names }) => {
       for (const [actor, name] of Object.entries(names)) this.authors.set(actor, name);
+    },
+    privacy: (message) => {
+      const ids = new Set(message.ids);
+      const others = this.standing.withheld?.filter((id) => !ids.has(id)) ?? [];
+      this.standing.withheld = message.private ? [...others, ...ids] : others;
+      this.changed(ids);
     },
     status: ({ settings, phase, timer_ends_ms }) => {
       this.#restate("settings", "settings", settings);

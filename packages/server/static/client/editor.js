@@ -1,5 +1,6 @@
 /** What a client does to its board, online or not: operations, undo, and the outbox's contents. */
 
+import { Drafts, makeSelfSufficient } from "./drafts.js";
 import { InvalidOperation, OutboxFull } from "./errors.js";
 import { LocalBoard } from "./local.js";
 import { perform } from "./operations.js";
@@ -7,11 +8,14 @@ import { judge } from "./permissions.js";
 import { DEFAULT_SETTINGS, LIMITS } from "./rules.js";
 import { Sender } from "./sender.js";
 import { newActor } from "./tokens.js";
-import { reverse, Steps, stepOf } from "./undo.js";
+import { NOTHING, REVEALED, reverse, Steps, stepOf } from "./undo.js";
 import { actorOf, dotOf } from "./values.js";
+import { isDeleted } from "./view.js";
 
 /** @import { Outbox, Queued } from "./outbox.js" */
-/** @import { BoardEvent, Change, Id, Params, Refusal, Rejection, Standing, Value } from "./types.js" */
+/** @import { BoardEvent, Change, Delta, Id, Params, Refusal, Rejection } from "./types.js" */
+/** @import { Reversal, Standing, Value } from "./types.js" */
+/** @import { Step } from "./undo.js" */
 
 /** A dot names its actor, so votes have one of their own. Commands must leave no gap in theirs. */
 function newVoices() {
@@ -32,6 +36,7 @@ export class Editor {
   };
   local = new LocalBoard();
   sender = new Sender();
+  drafts = new Drafts();
   voices = newVoices();
   /** @type {Map<Id, Rejection>} */
   rejections = new Map();
@@ -72,6 +77,23 @@ export class Editor {
     this.recallActors();
   }
 
+  /** Whether it is this user's, and nobody else can see it. */
+  isPrivate = (/** @type {Id} */ id) => {
+    const { local, drafts, standing } = this;
+    if (standing.phase === "collect") {
+      return this.owns(id) && local.state.entities.get(id)?.[0] === "sticker";
+    }
+    if (!drafts.has(id) && !standing.withheld?.includes(id)) return false;
+    return [...local.pending].every(([dot, { params }]) => drafts.has(dot) || params.id !== id);
+  };
+
+  /** Whether nobody else will see it, as far as this client knows. @param {Params} params */
+  #isDraft({ op, id }) {
+    const beforeReveal = this.standing.phase === "collect";
+    if (!id || !this.isPrivate(id)) return beforeReveal && op === "CreateSticker";
+    return beforeReveal || op === "Delete" || (isDeleted(this.local.state, id) && op !== "Restore");
+  }
+
   /** Why the rules, as this client knows them, forbid it now. @param {Params} params */
   objection(params) {
     const { state } = this.local;
@@ -79,14 +101,25 @@ export class Editor {
       const delta = perform(state, params, this.#clock(params));
       return judge(params, delta, { ...this.standing, state, owns: this.owns });
     } catch (error) {
-      if (error instanceof InvalidOperation) return { reason: "invalid", message: error.message };
+      if (error instanceof InvalidOperation)
+        return { reason: "invalid_shape", message: error.message };
       throw error;
     }
   }
 
   /** @param {Params} params @param {readonly Value[]} [replacing] */
   do(params, replacing) {
-    const change = this.#perform(params, "done", replacing);
+    this.#checkRoom(1);
+    const { state } = this.local;
+    const own = structuredClone(params); // the caller may go on to change an array of it
+    const clock = this.#clock(own);
+    const delta = perform(state, own, clock, replacing);
+    const [id, draft] = [dotOf(clock), this.#isDraft(own)];
+    const step = stepOf(id, delta, state, this.owns);
+    const change = this.#submit(id, own, delta, draft);
+    this.#voiceOf(own).counter++;
+    if (step)
+      this.#record({ ...step, private: draft || this.standing.phase === "collect" }, "done");
     this.#steps.undone = [];
     return change;
   }
@@ -105,27 +138,42 @@ export class Editor {
     }
   }
 
-  /** The next step that can be taken back, and how. @param {"done" | "undone"} from */
-  nextBack(from) {
+  /** @param {"done" | "undone"} from @returns {Reversal} */
+  preview(from) {
+    const next = this.#nextBack(from);
+    if (!("step" in next)) return next;
+    const [params] = next.back;
+    return { params, ...(this.objection(params) ?? { reason: null, message: next.step.what }) };
+  }
+
+  /**
+   * The last step that can be taken back, and how; or why there is none.
+   * @param {"done" | "undone"} from
+   * @returns {{ step: Step, back: Params[] } | Reversal}
+   */
+  #nextBack(from) {
     const steps = this.#steps[from];
     for (let at = steps.length - 1; at >= 0; at--) {
-      const params = reverse(steps[at], this.local.state, this.owns);
-      if (params) return { step: steps[at], params };
+      const back = reverse(steps[at], this.local.state, this.owns);
+      const staysPrivate = this.standing.phase === "collect" || (back[0] && this.#isDraft(back[0]));
+      // Going on could publish a text that was withdrawn.
+      if (steps[at].private && !staysPrivate) return REVEALED;
+      if (back.length) return { step: steps[at], back };
     }
-    return null;
+    return NOTHING;
   }
 
   /** @param {"done" | "undone"} from */
   takeBack(from) {
     return this.together(() => {
       let change = null;
-      let next = this.nextBack(from);
-      const gesture = next?.step.gesture;
-      while (next && next.step.gesture === gesture) {
+      let next = this.#nextBack(from);
+      const gesture = "step" in next && next.step.gesture;
+      while ("step" in next && next.step.gesture === gesture) {
         const passed = this.#steps[from].slice(this.#steps[from].indexOf(next.step));
-        change = this.#perform(next.params, from === "done" ? "undone" : "done");
+        change = this.#reverse(next.step, next.back, from === "done" ? "undone" : "done");
         this.#steps[from] = this.#steps[from].filter((step) => !passed.includes(step));
-        next = this.nextBack(from);
+        next = this.#nextBack(from);
       }
       return change;
     });
@@ -159,6 +207,7 @@ export class Editor {
    */
   answered(queued, refusal) {
     const { id, params } = queued;
+    this.drafts.remove(id);
     if (refusal) {
       this.#steps.forget(id);
       this.changed(this.local.withdraw(queued));
@@ -180,26 +229,53 @@ export class Editor {
     if (ids.size) this.news.push({ kind: "change", value: ids });
   }
 
-  /**
-   * @param {Params} given @param {"done" | "undone"} onto @param {readonly Value[]} [replacing]
-   * @returns {Change}
-   */
-  #perform(given, onto, replacing) {
-    if (this.local.pending.size + this.rejections.size >= LIMITS.MAX_OUTBOX) {
+  /** @param {number} operations */
+  #checkRoom(operations) {
+    if (this.local.pending.size + this.rejections.size + operations > LIMITS.MAX_OUTBOX) {
       throw new OutboxFull(`the outbox holds ${LIMITS.MAX_OUTBOX} operations at most`);
     }
-    const { state } = this.local;
-    const params = structuredClone(given); // the caller may go on to change an array of it
-    const clock = this.#clock(params);
-    const id = dotOf(clock);
-    const delta = perform(state, params, clock, replacing);
-    const queued = { id, order: Math.max(Date.now(), this.#order + 1), params, delta };
-    this.outbox?.put(this.user, queued); // first, so that a failure changes nothing
+  }
 
-    this.#voiceOf(params).counter++;
-    if (this.#gesture) this.#gesture.id ??= id;
-    const step = stepOf(id, delta, state, this.owns);
-    if (step) this.#steps.push({ ...step, gesture: this.#gesture?.id ?? id }, onto);
+  /**
+   * A register holds one live text for each actor, so each further variant needs an actor of its
+   * own. All are written on the same state, and the first gets the greatest stamp.
+   * @param {Step} step @param {Params[]} back @param {"done" | "undone"} onto
+   */
+  #reverse(step, back, onto) {
+    this.#checkRoom(back.length);
+    const [{ state }, first, draft] = [this.local, this.#clock(back[0]), this.#isDraft(back[0])];
+    const clocks = back.map((_, n) => ({
+      ...(n ? { actor: newActor(), counter: 1 } : first),
+      lamport: first.lamport + back.length - 1 - n,
+    }));
+    const deltas = back.map((params, n) => perform(state, params, clocks[n]));
+    const taken = stepOf(dotOf(first), deltas[0], state, this.owns);
+    const change = this.#submit(dotOf(first), back[0], deltas[0], draft);
+    this.#voiceOf(back[0]).counter++;
+    const { before: after, what } = step;
+    if (taken) this.#record({ ...taken, after, what, private: step.private }, onto);
+    for (let n = 1; n < back.length; n++) {
+      this.#own.add(clocks[n].actor);
+      this.#submit(dotOf(clocks[n]), back[n], deltas[n], draft);
+    }
+    return change;
+  }
+
+  /** @param {Step} step @param {"done" | "undone"} onto */
+  #record(step, onto) {
+    if (this.#gesture) this.#gesture.id ??= step.dot;
+    this.#steps.push({ ...step, gesture: this.#gesture?.id ?? step.dot }, onto);
+  }
+
+  /**
+   * @param {Id} id @param {Params} params @param {Delta} delta @param {boolean} draft
+   * @returns {Change}
+   */
+  #submit(id, params, delta, draft) {
+    if (draft) makeSelfSufficient(delta, this.local.state);
+    const order = Math.max(Date.now(), this.#order + 1);
+    const queued = { id, order, params, delta, private: draft };
+    this.outbox?.put(this.user, queued); // first, so that a failure changes nothing
     this.#queue(queued);
     return { id, delta };
   }
@@ -207,6 +283,9 @@ export class Editor {
   /** @param {Queued} queued */
   #queue(queued) {
     this.#order = Math.max(this.#order, queued.order);
+    // An outbox of release 0.1 does not mark drafts. Before the reveal, any write may be one.
+    const unmarked = this.standing.phase === "collect" && Object.keys(queued.delta[1]).length > 0;
+    if (queued.private ?? unmarked) this.drafts.add(queued.id, queued.delta);
     this.sender.add(queued.id, { type: "op", dot: queued.id, delta: queued.delta });
     this.changed(this.local.propose(queued));
     this.#tellPending();

@@ -6,7 +6,7 @@ import { CUSTOM, CUSTOM_NAME, FIELDS } from "./rules.js";
 import { check, dotOf } from "./values.js";
 
 /** @import { State } from "./state.js" */
-/** @import { Clock, Delta, Id, Kind, Params, Place, Value } from "./types.js" */
+/** @import { Clock, Delta, Entry, Id, Kind, Params, Place, Value } from "./types.js" */
 
 /** Makes the params that `board.do` and `board.can` take. Names and order are Python's. */
 export const ops = {
@@ -83,6 +83,12 @@ export const fieldOf = (name) => FIELDS.get(name) ?? CUSTOM;
  */
 export function perform(state, params, clock, replacing) {
   const row = ROWS.get(params?.op);
+  if (
+    replacing != null &&
+    !(Array.isArray(replacing) && replacing.every((v) => typeof v === "string"))
+  ) {
+    throw new InvalidOperation("replacing must be an array of texts, such as a sticker's variants");
+  }
   if (row?.perform) return row.perform(state, params, clock);
   if (row?.creates) return create(row.creates, params, clock);
   if (!row?.writes) throw new InvalidOperation("params must be made by one of `ops`");
@@ -131,11 +137,24 @@ function create(kind, { op, ...values }, clock) {
  * @returns {Delta}
  */
 function write(state, id, name, value, clock, replacing) {
-  const { kinds, shape } = fieldOf(name);
+  const { kinds, shape, policy } = fieldOf(name);
   need(state, id, kinds);
   check(name, shape, value);
-  const seen = state.live(id, name).filter((entry) => replacing?.includes(entry[3]) ?? true);
+  const live = state.live(id, name);
+  const seen = replacing && policy === "all variants" ? openedOn(live, replacing) : live;
   return [{}, { [name]: { [id]: overwrite(seen, value, clock) } }, {}, {}];
+}
+
+/**
+ * The entries that an editor was opened on.
+ * @param {Entry[]} live @param {readonly Value[]} variants
+ */
+function openedOn(live, variants) {
+  const seen = live.filter((entry) => variants.includes(entry[3]));
+  // If some variants are gone and none is new, somebody has settled the conflict by keeping one of
+  // them. Their choice reads like a text that the editor saw, but it is news all the same.
+  const someGone = variants.some((text) => !live.some((entry) => entry[3] === text));
+  return someGone && seen.length === live.length ? [] : seen;
 }
 
 /** @type {NonNullable<Row["perform"]>} */

@@ -7,15 +7,15 @@ import { LIMITS } from "./rules.js";
 const encoder = new TextEncoder();
 
 export class Sender {
-  /** @type {Map<Key, string>} */
+  /** @type {Map<Key, object>} */
   #unsent = new Map();
-  /** @type {Map<Key, { text: string, bytes: number }>} */
+  /** @type {Map<Key, { message: object, bytes: number }>} */
   #inFlight = new Map();
   #bytesInFlight = 0;
 
   /** @param {Key} key @param {object} message */
   add(key, message) {
-    this.#unsent.set(key, JSON.stringify(message));
+    this.#unsent.set(key, JSON.parse(JSON.stringify(message))); // the caller may change its own
   }
 
   /** @param {Key} key */
@@ -26,23 +26,27 @@ export class Sender {
   }
 
   rewind() {
-    const sent = new Map([...this.#inFlight].map(([key, { text }]) => [key, text]));
+    const sent = new Map([...this.#inFlight].map(([key, { message }]) => [key, message]));
     this.#unsent = new Map([...sent, ...this.#unsent]);
     this.#inFlight.clear();
     this.#bytesInFlight = 0;
   }
 
-  /** The next frame, if the window has room for one. */
-  take() {
+  /**
+   * The next frame, if the window has room for one.
+   * @param {(key: Key) => object} extra gives the keys that a message has only now
+   */
+  take(extra) {
     const messages = [];
     let frameBytes = 2;
-    for (const [key, text] of this.#unsent) {
+    for (const [key, message] of this.#unsent) {
+      const text = JSON.stringify({ ...message, ...extra(key) });
       const bytes = encoder.encode(text).length + 1;
       frameBytes += bytes;
       const fits = frameBytes <= LIMITS.MAX_FRAME_BYTES || !messages.length;
       if (!fits || messages.length === LIMITS.MAX_FRAME_MESSAGES || this.#windowIsFull()) break;
       this.#unsent.delete(key);
-      this.#inFlight.set(key, { text, bytes });
+      this.#inFlight.set(key, { message, bytes });
       this.#bytesInFlight += bytes;
       messages.push(text);
     }

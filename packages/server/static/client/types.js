@@ -21,6 +21,7 @@
  * @typedef {{ id: Id, delta: Delta }} Change
  * @typedef {{ reason: string, message: string }} Refusal
  * @typedef {{ id: Id, params: Params } & Refusal} Rejection
+ * @typedef {{ params: Params | null, reason: string | null, message: string }} Reversal
  * @typedef {{ user: string, name: string, role: Role, editing: Id[] }} Person
  */
 
@@ -97,6 +98,7 @@
  * @property {Phase | null} phase
  * @property {number | null} timerEndsMs
  * @property {string[]} actors This user's.
+ * @property {Id[]} [withheld] This user's entities that stay private though the reveal is over.
  * @property {[seq: number, proof: string] | null} resume
  */
 
