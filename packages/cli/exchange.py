@@ -70,6 +70,8 @@ def export(
         ledger, _ = load_ledger(opened, board)
     if ledger.deleted:
         raise UnknownBoard(board)
-    text = export_board(materialize(ledger.state_for(None)), ledger.settings, format)
+    text = export_board(
+        materialize(ledger.state_for(None), schema=ledger.schema), ledger.settings, format
+    )
     sys.stdout.buffer.write((literal(text).plain if sys.stdout.isatty() else text).encode())
     sys.stdout.buffer.flush()

@@ -1,19 +1,22 @@
 """A connected board: what an application holds."""
 
 import secrets
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..crdt import Change, View, materialize, ops
-from ..crdt.dots import Id, actor_of
-from ..crdt.fields import Place
-from ..crdt.owned import OwnedState
+from ..crdt import Change, View
+from ..crdt.dots import Id, Place, actor_of
+from ..crdt.engine import Engine
+from ..crdt.performing import Doable
+from ..crdt.replacing import Replacing
 from ..protocol import commands
+from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_QUERY_LEN, MAX_REVISIONS
-from ..protocol.schema import parse_state
 from ..protocol.settings import ColumnsLike, Phase, Role, Settings
+from ..protocol.types import parse_state
+from ..schema import Schema
 from ..search import Hit
 from ..sync.events import Event, Person, Rejection
 from ..sync.history import Revision
@@ -43,12 +46,17 @@ class Board:
         return self._core.view()
 
     @property
+    def schema(self) -> Schema:
+        """The board's type, as the server has sent it."""
+        return self._core.schema
+
+    @property
     def settings(self) -> Settings:
         return self._core.standing.settings
 
     @property
     def phase(self) -> Phase | None:
-        """None on an open board."""
+        """None on a board that has no phases."""
         return self._core.standing.phase
 
     @property
@@ -117,18 +125,21 @@ class Board:
         """A place at the end of `column`, or right after or before one of its items."""
         return self._core.place(column, after, before)
 
-    def can(self, params: ops.Params) -> bool:
+    def can(self, params: Doable, argument: Any = None) -> bool:
         """Whether the board's rules allow this now. A host's `authorize` is not asked."""
-        return self._core.can(params)
+        return self._core.can(params, argument)
 
-    def do(self, params: ops.Params, *, replacing: Iterable[str] | None = None) -> Change:
+    def do(
+        self, params: Doable, argument: Any = None, *, replacing: Replacing | None = None
+    ) -> Change:
         """Show it at once and queue it. If the server refuses it, it turns into a rejection.
 
-        An editor passes the variants that it was opened on as `replacing`. A text that has arrived
+        `params` is one of `ops`, or a pure function of your own, which is given `argument`. An
+        editor passes the variants that it was opened on as `replacing`. A text that has arrived
         since then stays beside the new one.
         """
         self._check_open()
-        change = self._core.do(params, replacing)
+        change = self._core.do(params, argument, replacing=replacing)
         self._session.dispatch()
         return change
 
@@ -191,15 +202,20 @@ class Board:
 
     async def view_at(self, seq: int) -> View:
         """The board as this user could see it when its log was `seq` entries long."""
-        past = OwnedState()
+        past = Engine(schema=self.schema)
         for page in await self._ask("state_at", seq=seq):
             past.join(parse_state(page))
-        return materialize(past.current)
+        return past.view()
 
     # Commands. Each applies once, and raises `Refused` if it is not this user's to give.
 
     async def set_phase(self, phase: Phase) -> None:
-        await self._command(commands.SetPhase(phase=phase))
+        command, phases = commands.SetPhase(phase=phase), self.schema.phases
+        if phases and phase not in phases and self.connected:
+            await self.synced()  # the board may just have been upgraded
+            if phase not in (phases := self.schema.phases):
+                raise ProtocolError(f"the phase must be one of {', '.join(phases)}")
+        await self._command(command)
 
     async def start_timer(self, seconds: int) -> None:
         await self._command(commands.StartTimer(seconds=seconds))

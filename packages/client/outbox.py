@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..crdt.owned import OwnedState
+from ..crdt.engine import Engine
 from ..protocol.errors import ProtocolError
 from ..protocol.packing import pack, unpack
 from ..protocol.state_codec import decode_state, encode_state
@@ -48,7 +48,7 @@ class Outbox:
         self._mark: bytes | None = None  # of the last write to the confirmed state that we know
         self._lock = threading.Lock()  # closing a connection that a thread is using crashes Python
         with self._errors():
-            # It holds the user's secret and hidden stickers, so it is for their eyes alone.
+            # It holds the user's secret and hidden entities, so it is for their eyes alone.
             if not self._path.exists():
                 self._path.touch(mode=0o600)
             self._db = sqlite3.connect(
@@ -106,10 +106,10 @@ class Outbox:
         return Saved(standing, confirmed, True, operations)
 
     def write(self, change: Saved) -> None:
-        joined = OwnedState()
+        joined = Engine()
         for delta in change.confirmed:
             joined.join(delta)
-        piece = encode_state(joined.current) if change.confirmed else None
+        piece = encode_state(joined.state) if change.confirmed else None
         mark = self._mark
         with self._transaction() as db:
             for dot, held in change.operations.items():

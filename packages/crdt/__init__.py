@@ -2,16 +2,19 @@
 
 from . import ops
 from .dots import Clock
+from .entity import Entity
 from .errors import InvalidOperation
 from .layout import materialize
 from .replica import Change, Replica
+from .retro import Action, Group, Sticker
 from .state import State, compact, merge
-from .view import Action, Group, Sticker, View
+from .view import View
 
 __all__ = [
     "Action",
     "Change",
     "Clock",
+    "Entity",
     "Group",
     "InvalidOperation",
     "Replica",

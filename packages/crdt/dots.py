@@ -1,33 +1,21 @@
 """Dots name operations, and stamps order them.
 
-A dot is `(actor, counter)`, written `"ann:7"`. A stamp is `(lamport, actor)`. Actors are ASCII
-and numbers stay below 2^53, so that Python and JavaScript sort and count alike.
+A dot is `(actor, counter)`, written `"ann:7"`. A stamp is `(lamport, actor)`.
 """
 
 import re
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
+from ..schema import RETRO, Schema
+from ..schema.patterns import ACTOR_PATTERN, MAX_INT
 from .errors import InvalidOperation
 
 Id: TypeAlias = str
 """The dot that made an entity or a vote."""
 
-MAX_INT = 2**53 - 1
+Place: TypeAlias = tuple[str, str]
+"""A column's id and an order key."""
 
-
-def _numbers_up_to(limit: int) -> str:
-    """A pattern for the decimal numbers from 1 to `limit`."""
-    digits = str(limit)
-    choices = [f"[1-9][0-9]{{0,{len(digits) - 2}}}"]
-    for at, digit in enumerate(map(int, digits)):
-        lowest = 0 if at else 1
-        if digit > lowest:
-            choices.append(f"{digits[:at]}[{lowest}-{digit - 1}][0-9]{{{len(digits) - at - 1}}}")
-    return "|".join([*choices, digits])
-
-
-ACTOR_PATTERN = "[A-Za-z0-9_-]{1,32}"
-DOT_PATTERN = f"{ACTOR_PATTERN}:(?:{_numbers_up_to(MAX_INT)})"
 _ACTOR = re.compile(ACTOR_PATTERN)
 
 
@@ -38,11 +26,11 @@ class _Clock(NamedTuple):
 
 
 class Clock(_Clock):
-    """Gives one operation its dot and its stamp."""
+    """Gives one operation its dot and its stamp, and carries the board's schema to it."""
 
-    __slots__ = ()
+    schema: Schema = RETRO
 
-    def __new__(cls, actor: str, counter: int, lamport: int) -> Self:
+    def __new__(cls, actor: str, counter: int, lamport: int, *, schema: Schema = RETRO) -> Self:
         if not (isinstance(actor, str) and _ACTOR.fullmatch(actor)):
             raise InvalidOperation(f"an actor must match {ACTOR_PATTERN}, not {actor!r:.40}")
         for number in (counter, lamport):
@@ -50,11 +38,22 @@ class Clock(_Clock):
                 raise InvalidOperation(
                     "a counter and a lamport must be integers from 1 to 2^53 - 1"
                 )
-        return tuple.__new__(cls, (actor, counter, lamport))
+        clock = tuple.__new__(cls, (actor, counter, lamport))
+        clock.schema = checked_schema(schema)
+        return clock
+
+    def _replace(self, /, **changes: Any) -> Self:
+        return type(self)(**{**self._asdict(), "schema": self.schema, **changes})
 
     @property
     def dot(self) -> Id:
         return f"{self.actor}:{self.counter}"
+
+
+def checked_schema(schema: object) -> Schema:
+    if not isinstance(schema, Schema):
+        raise InvalidOperation(f"schema must be a Schema, not {type(schema).__name__}")
+    return schema
 
 
 def split_dot(dot: Id) -> tuple[str, int]:

@@ -1,17 +1,14 @@
 """Union by dot: which entities exist. An entity is never removed; deletion is a field."""
 
 from collections.abc import Mapping
-from typing import Literal, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from .dots import Id
 
-Kind: TypeAlias = Literal["sticker", "group", "action"]
-KINDS: tuple[Kind, ...] = ("sticker", "group", "action")
+Birth: TypeAlias = tuple[str, int]
+"""An entity's kind, and the lamport of its making. The stamp's actor is in the id."""
 
-Entity: TypeAlias = tuple[Kind, int]
-"""A kind and the lamport of its making. The stamp's actor is in the id."""
-
-Payload = TypeVar("Payload", Entity, Id)
+Payload = TypeVar("Payload", Birth, Id)
 
 
 def union_by_dot(left: Mapping[Id, Payload], right: Mapping[Id, Payload]) -> dict[Id, Payload]:

@@ -1,66 +1,73 @@
 """Lays a state out as a view. Every collection is sorted, so no order of arrival shows."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
-from .dots import Id
+from ..schema import RETRO, Schema
+from .dots import Id, checked_schema
+from .entity import Entity, shelf_of, sort_key
 from .reader import Reader
+from .retro import RETRO_FIELDS
 from .sorted_map import SortedMap
-from .state import State
-from .view import Action, Actions, Group, Item, Items, Sticker, View, sort_key
+from .state import State, is_deleted
+from .tables import Entities, Items, OldestFirst, Projected, Table
+from .view import View
 from .votes import standing
+
+_STICKERS, _GROUPS, _ACTIONS = [(kind,) for kind in RETRO_FIELDS]
+_ALL_THREE = tuple(RETRO_FIELDS)
 
 
 class Layout:
-    """The sorted parts of a view. A shelf holds the items of one column, or of one group."""
+    """The sorted parts of a view. A shelf holds the items of one column, or of one holder."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, schema: Schema) -> None:
         votes = standing(state.votes, state.tombstones)
-        self.tally = Counter(votes.values())
-        reader = Reader(state, self.tally)
-        stickers: dict[Id, Sticker] = {}
-        groups: dict[Id, Group] = {}
-        actions: dict[Id, Action] = {}
-        trash: dict[Id, Sticker | Group | Action] = {}
-        shelves: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-
+        self.schema, self.votes, self.tally = schema, SortedMap(votes), Counter(votes.values())
+        self.claims: defaultdict[Id, set[Id]] = defaultdict(set)
+        """The entities that name each holder, whether or not it shows."""
+        reader = Reader(state, schema, self.tally)
         ids: defaultdict[str, list[Id]] = defaultdict(list)
         for id, (kind, _) in state.entities.items():
             ids[kind].append(id)
-        for sticker in filter(None, map(reader.sticker, ids["sticker"])):
-            if reader.deleted(sticker.id):
-                trash[sticker.id] = sticker
-            else:
-                stickers[sticker.id] = shelves[shelf_of(sticker)][sort_key(sticker)] = sticker
-        for id in ids["group"]:
-            members = tuple(SortedMap(shelves.get(id, {})).walk())
-            if (group := reader.group(id, members)) is None:
-                continue
-            if reader.deleted(id):
-                trash[id] = group
-            else:
-                groups[id] = shelves[group.column][sort_key(group)] = group
-        for id in ids["action"]:
-            (trash if reader.deleted(id) else actions)[id] = reader.action(id)
 
-        self.stickers = SortedMap(stickers)
-        self.groups = SortedMap(groups)
-        self.actions = Actions(actions)
-        self.trash = SortedMap(trash)
-        self.votes = SortedMap(votes)
-        self.members = {id: SortedMap(shelves.pop(id)) for id in groups if id in shelves}
+        live: dict[str, dict[Id, Entity]] = {kind: {} for kind in schema.kinds}
+        deleted: dict[str, dict[Id, Entity]] = {kind: {} for kind in schema.kinds}
+        shelves: defaultdict[str, dict[str, Entity]] = defaultdict(dict)
+        self.members: dict[Id, SortedMap[Entity]] = {}
+        # What is inside something comes first, since a holder shows its members.
+        for kind in sorted(schema.kinds, key=lambda kind: schema.kinds[kind].inside is None):
+            for id in ids[kind]:
+                members: tuple[Entity, ...] = ()
+                if id in shelves:
+                    self.members[id] = SortedMap(shelves.pop(id))
+                    members = tuple(self.members[id].walk())
+                if (entity := reader.entity(id, members)) is None:
+                    continue
+                if claim := reader.claim(entity):
+                    self.claims[claim].add(id)
+                if is_deleted(state, id):
+                    deleted[kind][id] = entity
+                    continue
+                live[kind][id] = entity
+                if shelf := shelf_of(entity):
+                    shelves[shelf][sort_key(entity)] = entity
+
+        self.live, self.deleted = _tables(live), _tables(deleted)
         self.columns = {id: Items(SortedMap(shelves[id])) for id in sorted(shelves)}
 
     def view(self) -> View:
-        columns = self.columns.copy()
-        return View(columns, self.stickers, self.groups, self.actions, self.trash, self.votes)
+        live, deleted = self.live, self.deleted
+        retro = Projected(live, _STICKERS), Projected(live, _GROUPS), OldestFirst(live, _ACTIONS)
+        parts = self.columns.copy(), *retro, Projected(deleted, _ALL_THREE), self.votes
+        view = tuple.__new__(View, parts)
+        view.entities, view.deleted, view.schema = live, deleted, self.schema
+        return view
 
 
-def shelf_of(item: Item) -> str:
-    """A group's id or a column's. They can't be confused: only a group's has a colon."""
-    return item.group or item.column if isinstance(item, Sticker) else item.column
+def _tables(by_kind: dict[str, dict[Id, Entity]]) -> Entities:
+    return Entities({kind: Table(entities) for kind, entities in by_kind.items() if entities})
 
 
-def materialize(state: State) -> View:
-    """What the board looks like in this state."""
-    return Layout(state).view()
+def materialize(state: State, *, schema: Schema = RETRO) -> View:
+    """What a board of this type looks like in this state."""
+    return Layout(state, checked_schema(schema)).view()

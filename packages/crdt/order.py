@@ -7,10 +7,8 @@ key come from the clock, so that two actors who fill one gap leave room between 
 import string
 import zlib
 
+from ..schema.patterns import MAX_KEY_LEN
 from .dots import Clock
-
-MAX_KEY_LEN = 1024
-KEY_PATTERN = f"[0-9A-Za-z]{{0,{MAX_KEY_LEN - 1}}}[1-9A-Za-z]"
 
 _DIGITS = string.digits + string.ascii_uppercase + string.ascii_lowercase
 _BASE = len(_DIGITS)

@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
-from .dots import Clock, Id
+from ..schema.shapes import column_fault
+from .dots import Clock, Id, Place
+from .entity import sort_key
 from .errors import InvalidOperation
-from .fields import COLUMN_ID, Place, check
 from .order import key_between
-from .view import Item, Items, Sticker, View, sort_key
+from .tables import Items
+from .view import View
 
 
 def find_place(view: View, column: str, after: Id | None, before: Id | None, clock: Clock) -> Place:
     """Where neighbours tie or their gap is full, this takes the next gap that has room."""
-    check("column", COLUMN_ID, column)
-    items: Sequence[Item] = view.columns.get(column, ())
+    if fault := column_fault(column):
+        raise InvalidOperation(f"column {fault}")
+    items = view.columns.get(column, ())
     gap = len(items)
     if before is not None:
         items, gap = _locate(view, column, before)
@@ -28,13 +32,13 @@ def find_place(view: View, column: str, after: Id | None, before: Id | None, clo
     raise AssertionError("no column holds every key")  # pragma: no cover
 
 
-def _locate(view: View, column: str, id: Id) -> tuple[Sequence[Item], int]:
+def _locate(view: View, column: str, id: Id) -> tuple[Sequence[Any], int]:
     """The items among which this one stands, and its position."""
-    item: Item | None = view.stickers.get(id) or view.groups.get(id)
-    if item is None or item.column != column:
-        raise InvalidOperation(f"column {column!r} shows no sticker or group {id!r:.60}")
-    if isinstance(item, Sticker) and item.group:
-        members = view.groups[item.group].stickers
+    item = view.entities.get(id)
+    if item is None or item.place is None or item.column != column:
+        raise InvalidOperation(f"column {column!r} shows no item {id!r:.60}")
+    if item.holder:
+        members = [member for member in view.entities[item.holder].members if member.place]
         return members, members.index(item)
     items = view.columns[column]
     assert isinstance(items, Items)

@@ -8,8 +8,9 @@ actor's earlier ones without naming them, so no write depends on an earlier one 
 
 from typing import Any, TypeAlias
 
+from ..schema.shapes import Value
 from .dots import Clock
-from .values import Value, fingerprint
+from .fingerprint import fingerprint
 
 Entry: TypeAlias = tuple[int, str, int, Any]
 """Lamport, actor, counter, value."""

@@ -4,31 +4,41 @@ Without this, a write replaces all that its replica has received, even a text th
 the user was typing and that the user never saw.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any, TypeAlias
 
+from ..schema import Schema
 from .errors import InvalidOperation
-from .fields import CUSTOM, FIELDS
 from .register import Register, live
 from .state import State, register_of
 
+Replacing: TypeAlias = Collection[Any] | Mapping[str, Collection[Any]]
+"""One field's variants, or the `variants` of an entity, which has them by field."""
 
-def replacing_only(variants: Iterable[str], delta: State, state: State) -> State:
-    """`delta`, which was made on `state`, without its covers of texts that the editor never saw."""
-    is_collection = isinstance(variants, Iterable) and not isinstance(variants, str)
-    opened_on = tuple(variants) if is_collection else (None,)
-    if not all(isinstance(text, str) for text in opened_on):
-        raise InvalidOperation("replacing must be a list of texts, such as a sticker's `variants`")
-    fields = dict(delta.fields)
-    for name, registers in delta.fields.items():
-        if FIELDS.get(name, CUSTOM).policy == "all variants":
-            fields[name] = {
-                id: _sparing(written, register_of(state, id, name), set(opened_on))
-                for id, written in registers.items()
-            }
+
+def replacing_only(variants: Replacing, delta: State, state: State, schema: Schema) -> State:
+    """`delta`, which was made on `state`, less its covers of values that the editor never saw."""
+    opened_on = variants if isinstance(variants, Mapping) else dict.fromkeys(delta.fields, variants)
+    seen = {name: _as_set(values) for name, values in opened_on.items()}
+    fields = {name: dict(registers) for name, registers in delta.fields.items()}
+    for name, registers in fields.items():
+        for id in registers.keys() & state.entities.keys():
+            field = schema.kinds[state.entities[id][0]].field(name)
+            if field and field.merge == "variants":
+                held = register_of(state, id, name)
+                registers[id] = _sparing(registers[id], held, seen.get(name, set()))
     return delta._replace(fields=fields)
 
 
-def _sparing(written: Register, held: Register, opened_on: set[str | None]) -> Register:
+def _as_set(variants: object) -> set[Any]:
+    if isinstance(variants, Collection) and not isinstance(variants, str | bytes):
+        with suppress(TypeError):
+            return set(variants)
+    raise InvalidOperation("replacing must be a list of texts, such as an entity's `variants`")
+
+
+def _sparing(written: Register, held: Register, opened_on: set[Any]) -> Register:
     entries = live(held)
     if {entry[3] for entry in entries} < opened_on:
         # Some variants are gone and none is new: somebody has settled the conflict by keeping one

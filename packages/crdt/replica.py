@@ -1,20 +1,17 @@
-"""One actor's copy of a board: a state, a clock, and a view that keeps up with them."""
+"""One actor's copy of a board: an engine, and the counter of the actor's own operations."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .dots import MAX_INT, Clock, Id
+from ..schema import RETRO, Schema
+from ..schema.patterns import MAX_INT
+from .dots import Clock, Id, Place, checked_schema
+from .engine import Engine
 from .errors import InvalidOperation
-from .fields import Place
-from .horizon import horizon
-from .ops import Params
-from .ops._registry import perform
-from .owned import OwnedState
+from .performing import Doable, perform
 from .placing import find_place
-from .replacing import replacing_only
-from .state import State
+from .replacing import Replacing, replacing_only
+from .state import State, last_counter
 from .view import View
-from .viewer import Viewer
 
 
 class Change(NamedTuple):
@@ -30,13 +27,12 @@ class Replica:
     state holds, it would use those dots again, and other replicas would lose one of the two.
     """
 
-    def __init__(self, actor: str, state: State | None = None) -> None:
+    def __init__(self, actor: str, state: State | None = None, *, schema: Schema = RETRO) -> None:
         self._actor = Clock(actor, 1, 1).actor
         if not isinstance(state, State | None):
             raise InvalidOperation(f"what is resumed must be a State, not {type(state).__name__}")
-        self._owned = OwnedState(state)
-        self._counter, self._lamport = horizon(state or State(), actor, 0, 0)
-        self._viewer: Viewer | None = None
+        self._engine = Engine(state, checked_schema(schema))
+        self._counter = last_counter(state or State(), actor, 0)
 
     @property
     def actor(self) -> str:
@@ -45,25 +41,24 @@ class Replica:
     @property
     def state(self) -> State:
         """A compacted copy of all that this replica knows."""
-        return self._owned.value()
+        return self._engine.value()
 
-    def do(self, params: Params, *, replacing: Iterable[str] | None = None) -> Change:
+    def do(
+        self, params: Doable, argument: Any = None, *, replacing: Replacing | None = None
+    ) -> Change:
         """Perform an operation here. Send its delta to the other replicas.
 
-        An editor passes the variants that it was opened on as `replacing`. A text that has arrived
+        `params` is one of `ops`, or a pure function of your own, which is given `argument`. An
+        editor passes the variants that it was opened on as `replacing`. A text that has arrived
         since then stays beside the new one.
         """
-        clock = self._next_clock()
-        delta = perform(self._owned.current, params, clock)
+        engine, clock = self._engine, self._next_clock()
+        delta = perform(engine.state, params, clock, argument)
         if replacing is not None:
-            delta = replacing_only(replacing, delta, self._owned.current)
-        changed = self._owned.join(delta)
-        actor, self._counter, lamport = clock
-        if delta.fields:  # a vote or an unvote has no stamp
-            self._lamport = lamport
-        if self._viewer:
-            self._viewer.touch(changed, delta)
-        return tuple.__new__(Change, (f"{actor}:{self._counter}", delta))
+            delta = replacing_only(replacing, delta, engine.state, engine.schema)
+        engine.join(delta)
+        self._counter += 1
+        return tuple.__new__(Change, (f"{self._actor}:{self._counter}", delta))
 
     def apply(self, delta: State) -> set[Id]:
         """Take in a delta or a whole state, in any order and any number of times.
@@ -72,16 +67,11 @@ class Replica:
         """
         if not isinstance(delta, State):
             raise InvalidOperation(f"a delta must be a State, not {type(delta).__name__}")
-        changed = self._owned.join(delta)
-        self._counter, self._lamport = horizon(delta, self._actor, self._counter, self._lamport)
-        if self._viewer:
-            self._viewer.touch(changed, delta)
-        return changed
+        self._counter = last_counter(delta, self._actor, self._counter)
+        return self._engine.join(delta)
 
     def view(self) -> View:
-        if not self._viewer:
-            self._viewer = Viewer(self._owned.current)
-        return self._viewer.view()
+        return self._engine.view()
 
     def place(self, column: str, *, after: Id | None = None, before: Id | None = None) -> Place:
         """A place at the end of `column`, or right after or before one of its items."""
@@ -90,6 +80,4 @@ class Replica:
     def _next_clock(self) -> Clock:
         if self._counter == MAX_INT:
             raise InvalidOperation(f"actor {self._actor!r} has used its last counter: take another")
-        # At its ceiling the lamport stays put: a write still replaces what it saw.
-        lamport = self._lamport + 1 if self._lamport < MAX_INT else MAX_INT
-        return tuple.__new__(Clock, (self._actor, self._counter + 1, lamport))  # valid as it is
+        return self._engine.clock(self._actor, self._counter + 1)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
+from ..schema.parts import DELETED
 from . import register
 from .dots import Id
-from .entities import Entity, union_by_dot
+from .entities import Birth, union_by_dot
 from .register import EMPTY, Register
 from .votes import Tombstones, Votes, join_tombstones, standing
 
@@ -28,7 +29,7 @@ _NOTHING = _Nothing()
 class State(NamedTuple):
     """An immutable value. Its mappings are plain dicts for speed: never write to them."""
 
-    entities: Mapping[Id, Entity] = _NOTHING
+    entities: Mapping[Id, Birth] = _NOTHING
     fields: Mapping[str, Mapping[Id, Register]] = _NOTHING
     """A field's name, then the entity. No field is listed without a register."""
     votes: Votes = _NOTHING
@@ -81,6 +82,44 @@ def compact(state: State) -> State:
 def register_of(state: State, id: Id, field: str) -> Register:
     registers = state.fields.get(field)
     return registers.get(id, EMPTY) if registers else EMPTY
+
+
+def is_deleted(state: State, id: Id) -> bool:
+    registers = state.fields.get(DELETED)
+    if not (registers and id in registers):
+        return False
+    for _, _, _, value in register.live(registers[id]):
+        if isinstance(value, bool):
+            return value
+    return False
+
+
+def last_counter(state: State, actor: str, counter: int) -> int:
+    """The greatest counter of `actor`: in `state`, or as given."""
+    entities, fields, votes, tombstones = state
+    for registers in fields.values():
+        for entries, covered in registers.values():
+            for _, writer, written, _ in entries:
+                if writer == actor and written > counter:
+                    counter = written
+            for writer, written in covered:
+                if writer == actor and written > counter:
+                    counter = written
+    if not (entities or votes or tombstones):
+        return counter
+    dots = [*entities, *votes, *tombstones]
+    for unvotes in tombstones.values():
+        dots += unvotes
+    prefix = f"{actor}:"
+    for dot in dots:
+        if dot.startswith(prefix):
+            counter = max(counter, int(dot[len(prefix) :]))
+    return counter
+
+
+def subjects_of(delta: State) -> set[Id]:
+    """The entities that `delta` creates or writes to."""
+    return {*delta.entities}.union(*delta.fields.values())
 
 
 def ids_in(state: State) -> set[Id]:

@@ -9,12 +9,13 @@ from typing import Annotated, Any, Literal, NotRequired, TypeAlias
 from pydantic import Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
-from ..crdt.dots import MAX_INT
+from ..crdt.operation import MAX_WRITES
+from ..schema.patterns import MAX_INT
 from .commands import Command
 from .errors import ProtocolError, from_validation
 from .limits import MAX_HITS, MAX_NEIGHBOURS, MAX_QUERY_LEN, MAX_TOKEN_LEN, PROTOCOL_VERSION
-from .schema import STRICT, Count, Dot, FieldName, matching
 from .settings import Name
+from .types import STRICT, Count, Dot, FieldName, Many, matching
 
 Token: TypeAlias = Annotated[str, Field(max_length=MAX_TOKEN_LEN)]
 Secret: TypeAlias = Annotated[str, Field(min_length=16, max_length=200)]
@@ -30,10 +31,12 @@ class Hello(TypedDict):
     name: NotRequired[Name | None]
     user: NotRequired[Name | None]
     resume: NotRequired[Resume | None]
+    reads: NotRequired[Count]
+    snapshot: NotRequired[bool]
 
 
 DraftMark: TypeAlias = Literal["unfinished", "withdrawn"]
-"""Says that a later operation, which was also made in private, goes on to change this entity."""
+"""Says that a later operation, also made in private, goes on to change the same entity."""
 
 
 class Op(TypedDict):
@@ -41,9 +44,10 @@ class Op(TypedDict):
     dot: Dot
     delta: Any
     draft: NotRequired[DraftMark]
+    finished: NotRequired[Annotated[Many[Dot], Field(max_length=MAX_WRITES)]]
 
 
-class Order(TypedDict):
+class CommandMessage(TypedDict):
     type: Literal["command"]
     dot: Dot
     command: Any
@@ -82,7 +86,7 @@ class StateAt(TypedDict):
 
 
 Question: TypeAlias = Search | History | StateAt
-ClientMessage: TypeAlias = Op | Order | Editing | Sync | Question
+ClientMessage: TypeAlias = Op | CommandMessage | Editing | Sync | Question
 
 _HELLO = TypeAdapter(Hello | None, config=STRICT)
 _MESSAGE: TypeAdapter[ClientMessage] = TypeAdapter(

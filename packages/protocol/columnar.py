@@ -13,12 +13,10 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from ..crdt.dots import Id
-from ..crdt.entities import Kind
-from ..crdt.fields import CUSTOM, FIELDS
 from ..crdt.register import Register
 from ..crdt.state import State
 from .errors import ProtocolError, from_validation
-from .schema import (
+from .types import (
     STRICT,
     Actor,
     Count,
@@ -26,10 +24,11 @@ from .schema import (
     FieldName,
     Index,
     Many,
+    SchemaName,
+    Value,
     check_order,
     parse_state,
     rising,
-    type_of,
 )
 
 
@@ -44,7 +43,7 @@ class _Field(NamedTuple):
     writers: Many[Index]
     ahead: Many[int]
     """The counter less the lamport, with which it moves."""
-    values: Any
+    values: Many[Value]
     covers: Many[Index]
     """How many of the pairs in the next two columns each register takes."""
     covered_writers: Many[Index]
@@ -53,18 +52,20 @@ class _Field(NamedTuple):
     """The remaining registers, as they are."""
 
 
-_many: Any = Many
 _LAYOUT = TypeAdapter(
     tuple[
-        Many[Dot], Many[Kind], Many[Count], Many[Actor], Many[_Field], Many[Dot], Many[Index], Any
+        Many[Dot],
+        Many[SchemaName],
+        Many[Count],
+        Many[Actor],
+        Many[_Field],
+        Many[Dot],
+        Many[Index],
+        Any,
     ],
     config=STRICT,
 )
 _COUNTS = TypeAdapter(Many[Count], config=STRICT)
-_VALUES: dict[str, TypeAdapter[Any]] = {
-    field.name: TypeAdapter(_many[type_of(field.shape)], config=STRICT)
-    for field in (*FIELDS.values(), CUSTOM)
-}
 
 
 def to_columns(state: State) -> tuple[Any, ...]:
@@ -146,8 +147,7 @@ def _registers(
     places = list(accumulate(field.steps))
     lamports = _COUNTS.validate_python(tuple(map(add, field.since, _look_up(births, places))))
     counters = _COUNTS.validate_python(tuple(map(add, field.ahead, lamports)))
-    values = _VALUES.get(field.name, _VALUES[CUSTOM.name]).validate_python(field.values)
-    entries = zip(lamports, _look_up(actors, field.writers), counters, values, strict=True)
+    entries = zip(lamports, _look_up(actors, field.writers), counters, field.values, strict=True)
 
     if not sum(field.covers) == len(field.covered_writers) == len(field.covered_counters):
         raise ProtocolError("the snapshot's covered counters do not line up")

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field
 
 from .limits import MAX_TIMER_S
-from .schema import matching
-from .settings import Columns, CustomFields, Model, Name, Phase, Role, VoteLimit
+from .settings import Columns, CustomFields, Model, Name, Role, VoteLimit
+from .types import SchemaName, matching
 
 __all__ = [
     "AddInvite",
@@ -24,7 +24,7 @@ __all__ = [
 
 class SetPhase(Model):
     name: Literal["set_phase"] = "set_phase"
-    phase: Phase
+    phase: SchemaName
 
 
 class StartTimer(Model):

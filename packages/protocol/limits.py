@@ -1,6 +1,8 @@
-"""The limits of the wire and of a board. Those of a field's value are in the field table."""
+"""The limits of the wire and of a board. Those of a field's value are in its schema."""
 
 PROTOCOL_VERSION = 1
+READS_SCHEMAS = 2
+"""What a client says that it `reads`, if it takes any board type. Release 0.1 says nothing."""
 
 MAX_FRAME_BYTES = 256 * 1024
 """One WebSocket message from a client."""

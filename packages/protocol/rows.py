@@ -2,7 +2,7 @@
 
 | Delta | Row |
 |---|---|
-| one write to a field of the table | `(field, id, (lamport, actor, counter, value), covered)` |
+| one write to a field of `_ROW_FIELDS` | `(field, id, (lamport, actor, counter, value), covered)` |
 | a new sticker | `("sticker", lamport, actor, counter, text, place, color)` |
 | one vote | `("vote", dot, target)` |
 
@@ -14,12 +14,14 @@ from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..crdt.fields import COLOR, FIELDS, PLACE, TEXT
 from ..crdt.state import State, state_of
 from .errors import from_validation
-from .schema import STRICT, Actor, Count, Covered, Dot, check_order, type_of
+from .types import STRICT, Actor, Count, Covered, Dot, Entry, Value, check_order
 
 Row: TypeAlias = tuple[Any, ...]
+
+_ROW_FIELDS = frozenset(["text", "title", "color", "place", "group", "assignee", "done", "deleted"])
+"""Part of the format: a write to any other field is stored as nested maps."""
 
 _tuple: Any = tuple
 
@@ -35,7 +37,7 @@ def to_row(state: State) -> Row | None:
         return _sticker_row(state) if len(entities) == 1 else None
     if len(fields) == 1:
         [name] = fields
-        if name in FIELDS and len(registers := fields[name]) == 1:
+        if name in _ROW_FIELDS and len(registers := fields[name]) == 1:
             [id] = registers
             entries, covered = registers[id]
             if len(entries) == 1:
@@ -93,12 +95,8 @@ def _checker(*types: Any) -> Callable[[Any], Row]:
     return TypeAdapter(_tuple[Any, *types], config=STRICT).validator.validate_python
 
 
-_STICKER = [type_of(field.shape) for field in (TEXT, PLACE, COLOR)]
 _FORMS: dict[str, tuple[Callable[[Any], Row], Callable[[Row], State]]] = {
     "vote": (_checker(Dot, Dot), _vote),
-    "sticker": (_checker(Count, Actor, Count, *_STICKER), _new_sticker),
-    **{
-        name: (_checker(Dot, _tuple[Count, Actor, Count, type_of(field.shape)], Covered), _write)
-        for name, field in FIELDS.items()
-    },
+    "sticker": (_checker(Count, Actor, Count, Value, Value, Value), _new_sticker),
+    **dict.fromkeys(_ROW_FIELDS, (_checker(Dot, Entry, Covered), _write)),
 }

@@ -7,8 +7,8 @@ from typing_extensions import TypedDict
 
 from .client_messages import Resume
 from .errors import ProtocolError, from_validation
-from .schema import STRICT, Actor, Dot
 from .settings import Phase, Role
+from .types import STRICT, Actor, Dot
 
 Reason: TypeAlias = Literal[
     "invalid_shape",
@@ -23,6 +23,7 @@ Reason: TypeAlias = Literal[
     "irreversible_phase",
     "vote_limit",
     "not_own_vote",
+    "limit",
     "withdrawn",
     "unavailable",
 ]
@@ -51,6 +52,12 @@ class Welcome(TypedDict):
     snapshot: bool
     history_lost: bool
     now_ms: int
+    schema: NotRequired[dict[str, Any]]
+
+
+class Upgraded(TypedDict):
+    type: Literal["schema"]
+    schema: dict[str, Any]
 
 
 class Status(TypedDict):
@@ -76,7 +83,7 @@ class Authors(TypedDict):
 
 
 class Privacy(TypedDict):
-    """Entities of this user's that stay private though the reveal is over, or no longer do."""
+    """Entities of this user's that are private, or no longer are, where the schema doesn't say."""
 
     type: Literal["privacy"]
     ids: tuple[Dot, ...]
@@ -98,7 +105,7 @@ class Ack(TypedDict):
     dot: Dot
 
 
-class Refused(TypedDict):
+class RefusalMessage(TypedDict):
     """Names the operation's or command's dot, the question's id, or neither if it had none."""
 
     type: Literal["refused"]
@@ -140,6 +147,7 @@ class Closing(TypedDict):
 
 ServerMessage: TypeAlias = (
     Welcome
+    | Upgraded
     | Status
     | YourRole
     | YourActor
@@ -148,7 +156,7 @@ ServerMessage: TypeAlias = (
     | Delta
     | Cursor
     | Ack
-    | Refused
+    | RefusalMessage
     | Item
     | Done
     | Presence

@@ -13,16 +13,17 @@ from pydantic import (
     model_validator,
 )
 
-from ..crdt.fields import CUSTOM_NAME
+from ..schema.patterns import CUSTOM_PATTERN
 from .errors import from_validation
 from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_NAME_LEN, MAX_VOTE_LIMIT
-from .schema import Actor, matching, text_up_to
+from .types import Actor, matching, text_up_to
 
-Mode: TypeAlias = Literal["retro", "open"]
-Phase: TypeAlias = Literal["collect", "group", "vote", "discuss", "actions"]
+Mode: TypeAlias = Literal["retro", "open", "kanban", "custom"]
+"""The built-in type that a board has or extends, or "custom" for any other."""
+Phase: TypeAlias = str
+"""One of those that the board's schema names."""
 Role: TypeAlias = Literal["owner", "facilitator", "participant", "viewer"]
 
-PHASES: tuple[Phase, ...] = get_args(Phase)
 ROLES: tuple[Role, ...] = get_args(Role)
 BOARD_ID_PATTERN = "[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}"
 
@@ -59,10 +60,13 @@ Columns: TypeAlias = Annotated[
 ]
 VoteLimit: TypeAlias = Annotated[int, Field(ge=0, le=MAX_VOTE_LIMIT)]
 CustomFields: TypeAlias = Annotated[
-    tuple[Annotated[str, matching(CUSTOM_NAME.pattern)], ...],
+    tuple[Annotated[str, matching(CUSTOM_PATTERN)], ...],
     Field(max_length=MAX_CUSTOM_FIELDS, fail_fast=True),
     BeforeValidator(_as_tuple),
 ]
+
+
+_WORK_COLUMNS = (("todo", "To do"), ("doing", "Doing"), ("done", "Done"))
 
 
 class Model(BaseModel):
@@ -87,7 +91,7 @@ class Settings(Model):
     """Each column's id and title, from left to right."""
     vote_limit: VoteLimit = 3
     show_authors: bool = False
-    """Whether all may know who wrote what, once stickers are revealed. An open board's default."""
+    """Whether all may know who wrote what, from the reveal on. By default, unless it is a retro."""
     fields: CustomFields = ()
     """The names of the board's custom fields."""
 
@@ -106,7 +110,8 @@ class Settings(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _open_boards_hide_nothing(cls, values: object) -> object:
-        if isinstance(values, dict) and values.get("mode") == "open":
-            return {"show_authors": True, **values}
-        return values
+    def _defaults_by_mode(cls, values: object) -> object:
+        if not isinstance(values, dict) or values.get("mode", "retro") == "retro":
+            return values
+        columns = {} if values["mode"] == "open" else {"columns": _WORK_COLUMNS}
+        return {"show_authors": True, **columns, **values}

@@ -14,7 +14,7 @@ from .errors import ProtocolError
 from .limits import MAX_STATE_BYTES
 from .packing import pack, pack_in_pieces, seal, unpack, unseal
 from .rows import from_row, to_row
-from .schema import parse_state
+from .types import parse_state
 
 _HEADER = b"dB\x01"
 _COLUMNAR = b"\xc1"  # the one byte that msgpack never begins with

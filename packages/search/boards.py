@@ -1,6 +1,6 @@
 """Ties the index to boards. It follows each log, and holds only what everybody may see.
 
-A path is worked out when a hit is found, so that moving a sticker or renaming its column indexes
+A path is worked out when a hit is found, so that moving an entity or renaming its column indexes
 nothing.
 """
 
@@ -9,14 +9,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..crdt.dots import Id
-from ..crdt.fields import DELETED, TEXT, TITLE
-from ..crdt.reader import Reader, variants, winner
-from ..crdt.state import State, only
+from ..crdt.engine import Engine
+from ..crdt.state import State, subjects_of
 from ..protocol.commands import SetPhase
+from ..schema import Schema, Text
 from ..store.base import Store
 from ..store.reading import holds, records
 from ..sync.ledger import Ledger
-from ..sync.log import Accepted, Commanded, Head, to_entry
+from ..sync.log import Accepted, Head, to_entry
 from .hit import Hit
 from .index import Index
 
@@ -46,23 +46,26 @@ def find_lag(store: Store, index: Index, board: str, head: Head) -> Lag | None:
     ids: set[Id] = set()
     for record in records(store, board, indexed.seq, head.seq):
         match to_entry(record).event:
-            case Accepted(delta, hidden=False):
-                ids.update(*delta.fields.values())  # any write can be the one that reveals it
-            case Commanded(SetPhase()):  # perhaps the reveal
+            case Accepted(delta, hidden=False, held=None):
+                ids |= subjects_of(delta)  # any write can be the one that reveals it
+            case Accepted(held=tuple()):  # it may have revealed other entities than its own
+                return Lag(position, head, None)
+            case SetPhase() | Schema():  # perhaps the reveal, or a new field with a default
                 return Lag(position, head, None)
     return Lag(position, head, ids)
 
 
-def lagging_part(ledger: Ledger, lag: Lag) -> State:
+def lagging_part(ledger: Ledger, lag: Lag) -> tuple[State, Schema]:
     """A copy of what is to be indexed."""
-    return (
-        ledger.state_for(None) if lag.ids is None else only(ledger.state, lag.ids - ledger.hidden)
-    )
+    if lag.ids is None:
+        return ledger.state_for(None), ledger.schema
+    return ledger.engine.part(lag.ids - ledger.hidden), ledger.schema
 
 
-def close_lag(store: Store, index: Index, board: str, lag: Lag, part: State) -> bool:
+def close_lag(store: Store, index: Index, board: str, lag: Lag, part: tuple[State, Schema]) -> bool:
     """False if another process wrote to the index first."""
-    documents = {id: _texts(part, id) for id in part.entities}
+    engine = Engine(*part)
+    documents = {id: [text for _, _, text in _texts(engine, id)] for id in engine.entities}
     position, whole = position_of(lag.head), lag.ids is None
     written = index.write(board, documents, position=position, after=lag.position, replace=whole)
     if whole and board not in store.heads([board]):
@@ -77,32 +80,39 @@ def catch_up(store: Store, index: Index, board: str, ledger: Ledger) -> None:
 
 
 def locate(hits: Iterable[Hit], ledger: Ledger) -> list[Hit]:
-    """Give each hit its path, and drop any that the board has left behind since it was indexed."""
+    """Give each hit its field and its path. Drop any that the board has since left behind."""
     located = []
     for hit in hits:
-        public = hit.id in ledger.state.entities and ledger.may_see(None, hit.id)
-        texts = _texts(ledger.state, hit.id) if public else ()
-        if hit.variant < len(texts) and texts[hit.variant][hit.start : hit.end] == hit.text:
-            path = (ledger.settings.title, *_whereabouts(ledger, hit.id), *hit.path)
-            located.append(replace(hit, path=path))
+        texts = _texts(ledger.engine, hit.id) if ledger.may_see(None, hit.id) else []
+        for field, variant, text in texts[hit.variant : hit.variant + 1]:
+            if text[hit.start : hit.end] == hit.text:
+                path = (ledger.settings.title, *_whereabouts(ledger, hit.id), *hit.path)
+                located.append(replace(hit, path=path, field=field, variant=variant))
     return located
 
 
 def _whereabouts(ledger: Ledger, id: Id) -> Sequence[str]:
-    state, titles = ledger.state, dict(ledger.settings.columns)
-    reader, kind = Reader(state, {}), state.entities[id][0]
-    if kind == "sticker" and (sticker := reader.sticker(id)):
-        group = [winner(state, sticker.group, TITLE)] if sticker.group else []
-        return [titles.get(sticker.column, sticker.column), *group]
-    if kind == "group" and (shown := reader.group(id, ())):
-        return [titles.get(shown.column, shown.column)]
-    return ["Actions"]
+    """The column and the holder's first text; or else the kind's name, as in "Actions"."""
+    engine = ledger.engine
+    entity = engine.entity(id)
+    if entity is None or entity.column is None:
+        return [f"{engine.kind_of(id)}s".capitalize()]
+    holder = [text for _, _, text in _texts(engine, entity.holder)[:1]] if entity.holder else []
+    return [dict(ledger.settings.columns).get(entity.column, entity.column), *holder]
 
 
-def _texts(state: State, id: Id) -> tuple[str, ...]:
-    if winner(state, id, DELETED):
-        return ()
-    return variants(state, id, TITLE if state.entities[id][0] == "group" else TEXT)
+def _texts(engine: Engine, id: Id) -> list[tuple[str, int, str]]:
+    """Each variant of each text field, with its field and its number there. None, in the trash."""
+    entity = None if engine.is_deleted(id) else engine.entity(id)
+    if entity is None:
+        return []
+    values, variants = entity.values, entity.variants
+    return [
+        (field, number, text)
+        for field in engine.schema.kinds[entity.kind].named(Text)
+        for number, text in enumerate(variants.get(field, [values[field]]))
+        if text is not None
+    ]
 
 
 def position_of(head: Head) -> str:

@@ -19,3 +19,4 @@ class Hit:
     highlights: tuple[tuple[int, int], ...]  # ranges of the snippet that match the query
     score: float  # higher is better; comparable within one search only
     header: str = ""  # of the table that `text` begins in, if it lies before `start`
+    field: str = "text"  # which of the entity's text fields; `variant` counts within it

@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import Any, Self, TypeAlias
+from typing import Self, TypeAlias, cast
 
 from starlette.routing import Router, WebSocketRoute
 from starlette.types import Receive, Scope, Send
@@ -16,9 +16,11 @@ from ..client.connecting import open_board
 from ..client.session import Login
 from ..crdt import ops
 from ..protocol.settings import ColumnsLike, Mode, Settings
+from ..schema import Schema, SchemaError
+from ..schema.builtin import BUILT_IN
 from ..search import Hit, Index, SearchSettings, open_index
 from ..store import Store, open_store
-from ..store.catalog import BoardInfo, create_board, list_boards
+from ..store.catalog import BoardInfo, create_board, list_boards, settings_for
 from ..store.urls import DEFAULT_URL, is_in_memory
 from ..sync.identity import Identity, from_host
 from ..sync.ledger import Ledger
@@ -144,23 +146,41 @@ class BoardServer:
         *,
         id: str | None = None,
         mode: Mode = "retro",
+        schema: Schema | None = None,
         columns: ColumnsLike | None = None,
         vote_limit: int | None = None,
         show_authors: bool | None = None,
         fields: Sequence[str] | None = None,
     ) -> BoardInfo:
-        """What is not given is as in `Settings`. Raises `BoardExists` if the id is taken."""
-        given: dict[str, Any] = {
-            "columns": columns,
-            "vote_limit": vote_limit,
-            "show_authors": show_authors,
-            "fields": fields,
-        }
-        settings = Settings(
-            title=title, mode=mode, **{k: v for k, v in given.items() if v is not None}
+        """The board's type is `schema`, or else the built-in one that `mode` names.
+
+        What is not given is as in `Settings`. Raises `BoardExists` if the id is taken.
+        """
+        named = BUILT_IN.get(Settings(title=title, mode=mode).mode)
+        if schema is None and named is None:
+            raise SchemaError('a board of mode "custom" needs its schema')
+        settings = settings_for(
+            cast(Schema, named if schema is None else schema),
+            title=title,
+            columns=columns,
+            vote_limit=vote_limit,
+            show_authors=show_authors,
+            fields=fields,
         )
         backend = self._rooms().backend
-        return await backend.commits.run(create_board, backend.store, settings, id)
+        return await backend.commits.run(create_board, backend.store, settings, id, (), schema)
+
+    async def upgrade(self, board_id: str, schema: Schema) -> None:
+        """Give a board a schema that adds to its own, or has other rules and limits.
+
+        Raises `SchemaError` with the cause for any other, and changes nothing.
+        """
+        if not isinstance(schema, Schema):
+            raise SchemaError(f"schema must be a Schema, not {type(schema).__name__}")
+        while True:
+            async with self._rooms().borrow(board_id, fresh=True) as room:
+                if await room.upgrade(schema):
+                    return
 
     async def list_boards(self) -> list[BoardInfo]:
         backend = self._rooms().backend

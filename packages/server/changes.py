@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from ..crdt import ops
 from ..crdt.dots import Id
-from ..crdt.ops._recognize import recognize
+from ..crdt.operation import read_operation
+from ..crdt.parts import parts_by_name
 from ..protocol.commands import Command
+from ..protocol.settings import Model
 from ..store.base import StoreError, UnknownBoard
 from ..store.reading import run_job
 from ..sync.effects import Fetch, Fetched
-from ..sync.log import Accepted, Commanded, Record, to_entry
+from ..sync.log import Accepted, Record, to_entry
 from .rooms import Rooms
 
 
@@ -50,19 +52,21 @@ async def follow(
             if await run(store.heads, [board]):
                 raise StoreError(f"the log of board {board!r} was replaced: was a backup restored?")
             return
-        for change in _changes(fetched.tail, commands):
+        for change in _changes(fetched.tail, after, commands):
             yield change
         head = fetched.tail[-1].head if fetched.tail else head
         if not fetched.more:
             await asyncio.sleep(rooms.backend.limits.poll_s)
 
 
-def _changes(records: Sequence[Record], commands: bool) -> Iterator[LoggedChange]:
+def _changes(records: Sequence[Record], after: int, commands: bool) -> Iterator[LoggedChange]:
     for record in records:
         at_ms, user, _, _, event = to_entry(record)
         if isinstance(event, Accepted):
-            params, _, id, _, _ = recognize(event.delta)
-            named = None if isinstance(params, ops.Vote | ops.Unvote) else user or None
-            yield LoggedChange(record.seq, params, id, named, event.hidden, at_ms)
-        elif commands and isinstance(event, Commanded):
-            yield LoggedChange(record.seq, event.command, None, user, False, at_ms)
+            parts = parts_by_name(read_operation(event.delta), event.classes)
+            for seq, (verb, id, _, params) in enumerate(parts, record.seq - len(parts) + 1):
+                if seq > after:
+                    named = None if verb == "vote" else user or None
+                    yield LoggedChange(seq, params, id, named, event.hidden, at_ms)
+        elif commands and isinstance(event, Model):
+            yield LoggedChange(record.seq, event, None, user, False, at_ms)

@@ -11,6 +11,7 @@ from ..protocol.errors import ProtocolError
 from ..protocol.frames import Parcel, decode_client_frame
 from ..protocol.server_messages import Closing, closing
 from ..store.base import UnknownBoard
+from ..sync.effects import Ask
 from ..sync.identity import Credentials
 from ..sync.sender import WINDOW_MESSAGES
 from .outlet import Outlet
@@ -75,7 +76,7 @@ class _Visit:
         self._rooms, self._room, self._who, self._throttled = rooms, room, who, throttled
         self._outlet = Outlet(text, room.backend.limits)
         self._guest = Guest(self._outlet, self._ask)
-        self._questions: asyncio.Queue[Question] = asyncio.Queue(WINDOW_MESSAGES)
+        self._questions: asyncio.Queue[Ask] = asyncio.Queue(WINDOW_MESSAGES)
 
     async def run(
         self, link: Link, hello: Hello, rest: tuple[Any, ...], size: int
@@ -131,21 +132,23 @@ class _Visit:
             room.writes.charge(self._who.user, max(messages, size / 1024))
         room.kick()
 
-    def _ask(self, question: Question) -> None:
+    def _ask(self, ask: Ask) -> None:
         try:
-            self._questions.put_nowait(question)
+            self._questions.put_nowait(ask)
         except asyncio.QueueFull:
-            self._refuse(question, "too_large", f"{WINDOW_MESSAGES:,} questions may wait at most")
+            self._refuse(
+                ask.question, "too_large", f"{WINDOW_MESSAGES:,} questions may wait at most"
+            )
 
     async def _answer(self) -> None:
         room, user = self._room, self._who.user
         while True:
-            question = await self._questions.get()
+            _, _, question, is_old = await self._questions.get()
             if self._throttled:
                 await room.reads.turn(user)
                 room.reads.charge(user, 1)
             try:
-                items = await answer(room, user, question)
+                items = await answer(room, user, question, is_old)
             except Exception as error:
                 room.backend.failed(question["type"], room.id, error)
                 self._refuse(question, "unavailable", "the server cannot answer this now")

@@ -161,8 +161,10 @@ class _Unauthorized(_Failure):
 
 async def _exported(room: Room, user: str, state: State, format: Any) -> Response:
     room.reads.charge(user, len(state.entities) / _ENTITIES_PER_READ)
-    settings = room.ledger.settings
-    text = await room.backend.reads.run(lambda: export_board(materialize(state), settings, format))
+    settings, schema = room.ledger.settings, room.ledger.schema
+    text = await room.backend.reads.run(
+        lambda: export_board(materialize(state, schema=schema), settings, format)
+    )
     return Response(text, media_type=_MEDIA_TYPES[format])
 
 

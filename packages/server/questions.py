@@ -9,6 +9,7 @@ from ..crdt.state import State
 from ..protocol.client_messages import Question
 from ..protocol.errors import ProtocolError
 from ..protocol.frames import pages
+from ..protocol.old_clients import is_old, old_part
 from ..search import Hit, SearchError
 from ..search.boards import locate, position_of
 from ..store.base import UnknownBoard
@@ -78,13 +79,18 @@ async def state_at(room: Room, user: str, seq: int) -> State:
     return await room.backend.reads.run(history.state_at, log, user, seq)
 
 
-async def answer(room: Room, user: str, question: Question) -> Iterable[object]:
-    """The items of the answer, as they go on the wire."""
+async def answer(
+    room: Room, user: str, question: Question, for_old: bool = False
+) -> Iterable[object]:
+    """The items of the answer, as they go on the wire. `for_old` is for a client of release 0.1."""
+    kind_of = room.ledger.engine.kind_of
     if question["type"] == "search":
         limit, neighbours = question.get("limit", 10), question.get("neighbours", 0)
-        return map(asdict, await search(room, question["query"], limit, neighbours))
+        hits = await search(room, question["query"], limit, neighbours)
+        return [asdict(h) for h in hits if not for_old or is_old(kind_of(h.id), h.field)]
     if question["type"] == "history":
         field, after = question.get("field"), question.get("after", 0)
         found = await revisions(room, user, question["entity"], field, after)
         return [revision._asdict() for revision in found]
-    return pages(await state_at(room, user, question["seq"]))
+    past = pages(await state_at(room, user, question["seq"]))
+    return (old_part(page, kind_of) for page in past) if for_old else past

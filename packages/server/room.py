@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
-from ..protocol.client_messages import Question
+from ..schema import Schema
 from ..store.base import StoreError
 from ..store.catalog import now_ms
 from ..store.reading import run_job
@@ -26,7 +26,7 @@ class Guest(NamedTuple):
     """A connection, as its room knows it."""
 
     outlet: Outlet
-    ask: Callable[[Question], None]
+    ask: Callable[[Ask], None]
 
 
 class Room:
@@ -77,6 +77,16 @@ class Room:
                         return
         except TimeoutError:
             raise StoreError("the store is not answering") from None
+
+    async def upgrade(self, schema: Schema) -> bool:
+        """False if the room ended first. Raises `SchemaError` if the board cannot take it."""
+        upgrade = self.core.upgrade(schema)
+        while not (upgrade.done or self.core.ended):
+            self.kick()
+            await self.progress()
+        if upgrade.done and upgrade.error:
+            raise upgrade.error
+        return upgrade.done
 
     def tick(self) -> None:
         if not self.core.ended:
@@ -154,6 +164,6 @@ class Room:
             elif isinstance(effect, Close):
                 guest.outlet.close(effect.message)
             elif isinstance(effect, Ask):
-                guest.ask(effect.question)
+                guest.ask(effect)
             else:
                 guest.outlet.stream(effect.parcels)

@@ -36,7 +36,7 @@ class Upkeep:
         self._task = asyncio.create_task(self._work(self._snapshot_every()))
 
     def _snapshot_every(self) -> int:
-        return max(SNAPSHOT_EVERY, len(self._ledger.state.entities))
+        return max(SNAPSHOT_EVERY, len(self._ledger.engine.entities))
 
     async def finish(self) -> None:
         """Leave the board quick to open and whole in the index."""

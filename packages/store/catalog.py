@@ -5,12 +5,15 @@ import secrets
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..crdt.state import State
 from ..errors import DotboardError
 from ..protocol.errors import ProtocolError
 from ..protocol.packing import unpack
 from ..protocol.settings import BOARD_ID_PATTERN, ROLES, Mode, Role, Settings
+from ..schema import Schema, SchemaError
+from ..schema.builtin import mode_of
 from ..sync.genesis import genesis
 from ..sync.log import START
 from .base import Store
@@ -37,8 +40,20 @@ def is_board_id(id: object) -> bool:
     return isinstance(id, str) and re.fullmatch(BOARD_ID_PATTERN, id) is not None
 
 
+def settings_for(schema: Schema, **given: Any) -> Settings:
+    """The settings of a new board of this type. What is None has the type's default."""
+    if not isinstance(schema, Schema):
+        raise SchemaError(f"schema must be a Schema, not {type(schema).__name__}")
+    usual: dict[str, Any] = {"mode": mode_of(schema), "show_authors": schema.private_phase is None}
+    return Settings(**usual | {name: value for name, value in given.items() if value is not None})
+
+
 def create_board(
-    store: Store, settings: Settings, id: str | None = None, deltas: Iterable[State] = ()
+    store: Store,
+    settings: Settings,
+    id: str | None = None,
+    deltas: Iterable[State] = (),
+    schema: Schema | None = None,
 ) -> BoardInfo:
     """The board is made whole, with these operations in it, or not at all."""
     id = secrets.token_hex(6) if id is None else id
@@ -47,10 +62,10 @@ def create_board(
             "a board's id must be 1 to 64 of A-Z a-z 0-9 _ - and, after the first, ."
         )
     tokens = {role: secrets.token_hex(16) for role in ROLES}
-    records = genesis(settings, tokens, secrets.token_bytes(32), now_ms(), deltas)
+    records = genesis(settings, tokens, secrets.token_bytes(32), now_ms(), deltas, schema)
     if not store.append(id, START, records):
         raise BoardExists(f"there is a board {id!r} already")
-    return BoardInfo(id, settings.title, settings.mode, tokens)
+    return BoardInfo(id, settings.title, unpack(records[0].summary or b"")["mode"], tokens)
 
 
 def list_boards(store: Store) -> list[BoardInfo]:

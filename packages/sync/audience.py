@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 from ..crdt.dots import Id
 from ..crdt.state import State
-from ..protocol.client_messages import Resume
+from ..protocol.client_messages import Hello
 from ..protocol.frames import Parcel, pages
-from ..protocol.server_messages import Attendee, Cursor, ServerMessage, closing
+from ..protocol.old_clients import for_old_client
+from ..protocol.server_messages import Attendee, Cursor, ServerMessage, Welcome, closing
 from ..protocol.settings import Role
 from .effects import Close, Connection, Effect, Send, Stream
 from .identity import Credentials
-from .ledger import Ledger, Notice
+from .ledger import Applied, Ledger
 from .log import Head
+from .notices import Herald, Notice, addressed_to
 from .tail import Tail
 
 MAX_ATTENDEES = 500
@@ -23,6 +25,8 @@ REVOKED = ("revoked", "your access to this board was revoked")
 class Peer:
     connection: Connection
     who: Credentials
+    is_old: bool
+    """It is a client of release 0.1, which knows no schema."""
     role: Role | None = None
     """None until it has been welcomed."""
     closed: bool = False
@@ -38,20 +42,21 @@ class Audience:
         self.effects: list[Effect] = []
         self.presence_stale = False
         self._ledger = ledger
+        self._herald = Herald(ledger)
         self._news: list[Notice] = []
         self._parting: dict[Peer, list[ServerMessage]] = {}
         self._tail = Tail(ledger.head.seq)
 
-    def note(self, notices: list[Notice]) -> None:
+    def note(self, applied: Applied) -> None:
         """An entry is committed, and the ledger has just applied it."""
-        seq = self._ledger.head.seq
+        seq, notices = self._ledger.head.seq, self._herald.notices(applied)
         self._news += notices
-        deltas = [notice for notice in notices if notice.message["type"] == "delta"]
-        if deltas and any(notice.message["type"] == "status" for notice in notices):
+        if applied.was_reveal and applied.disclosed:
             self._tail = Tail(seq)  # a reveal may be large: whoever missed it gets a snapshot
             return
-        for delta in deltas:
-            self._tail.add(seq, delta)
+        for notice in notices:
+            if notice.message["type"] == "delta":
+                self._tail.add(seq, notice)
 
     def publish(self, answers: Mapping[Peer, Sequence[ServerMessage]]) -> None:
         """Send the news to all, each followed by their own answers."""
@@ -61,40 +66,40 @@ class Audience:
         cursor = self._cursor()
         singled_out = {notice.only for notice in news}
         public = [notice.message for notice in news if notice.only is None]
-        shared = Parcel([*public, cursor])
+        shared: dict[bool, Parcel] = {}
         for peer in self.peers.values():
             if peer.role is None:
                 continue
             if peer in answers or peer.who.user in singled_out:
-                messages = [*_for(peer.who.user, news), cursor, *answers.get(peer, ())]
-                self.effects.append(Send(peer.connection, Parcel(messages)))
+                self.send(peer, *addressed_to(peer.who.user, news), cursor, *answers.get(peer, ()))
             elif public:
-                self.effects.append(Send(peer.connection, shared))
+                if peer.is_old not in shared:
+                    shared[peer.is_old] = self._parcel(peer, [*public, cursor])
+                self.effects.append(Send(peer.connection, shared[peer.is_old]))
 
     def welcome(
-        self, peer: Peer, role: Role, resume: Resume | None, known: Head | None, now_ms: int
+        self, peer: Peer, role: Role, hello: Hello, known: Head | None, now_ms: int
     ) -> None:
-        """`known` is the log's head at the sequence number of `resume`, if the log is that long."""
-        ledger, user = self._ledger, peer.who.user
+        """`known` is the log's head at the sequence number of its resume token, if there is one."""
+        ledger, user, resume = self._ledger, peer.who.user, hello.get("resume")
         lost = resume is not None and (known is None or ledger.resume_token(known) != resume)
-        missed = self._tail.after(resume[0], user) if resume and not lost else None
+        resumes = resume and not (lost or hello.get("snapshot"))
+        missed = self._tail.after(resume[0], user) if resume and resumes else None
         actors = tuple(actor for actor, binding in ledger.actors.items() if binding.user == user)
-        messages: list[ServerMessage] = [
-            {
-                "type": "welcome",
-                "user": user,
-                "actors": actors,
-                "snapshot": missed is None,
-                "history_lost": lost,
-                "now_ms": now_ms,
-            },
-            {"type": "role", "role": role},
-            ledger.status(),
-            ledger.authors(ledger.writers),
-            *_for(user, ledger.privacy(ledger.hidden, True)),
-        ]
+        welcome: Welcome = {
+            "type": "welcome",
+            "user": user,
+            "actors": actors,
+            "snapshot": missed is None,
+            "history_lost": lost,
+            "now_ms": now_ms,
+        }
+        if not peer.is_old:
+            welcome["schema"] = ledger.schema.data
+        messages: list[ServerMessage] = [welcome, {"type": "role", "role": role}]
+        messages += self._herald.opening(user)
         if missed is None:
-            parcels = _snapshot(messages, ledger.state_for(user), self._cursor())
+            parcels = self._snapshot(peer, messages, ledger.state_for(user), self._cursor())
             self.effects.append(Stream(peer.connection, parcels))
         else:
             self.send(peer, *messages, *missed, self._cursor())
@@ -110,7 +115,7 @@ class Audience:
             if self._ledger.role_of(peer.who):
                 self._parting.pop(peer, None)
             elif peer.role and peer not in self._parting:
-                self._parting[peer] = [*_for(peer.who.user, self._news), self._cursor()]
+                self._parting[peer] = [*addressed_to(peer.who.user, self._news), self._cursor()]
 
     def review_roles(self, answers: Mapping[Peer, Sequence[ServerMessage]]) -> None:
         """A grant or a revoked invite takes effect on open connections."""
@@ -138,7 +143,7 @@ class Audience:
             if (
                 ledger.shows_authors
                 and id
-                and id in ledger.state.entities
+                and id in ledger.engine.entities
                 and ledger.may_see(None, id)
             ):
                 person["editing"] += (id,)
@@ -147,7 +152,22 @@ class Audience:
 
     def send(self, peer: Peer, *messages: ServerMessage) -> None:
         if messages:
-            self.effects.append(Send(peer.connection, Parcel(messages)))
+            self.effects.append(Send(peer.connection, self._parcel(peer, messages)))
+
+    def _parcel(self, peer: Peer, messages: Sequence[ServerMessage]) -> Parcel:
+        engine = self._ledger.engine
+        return Parcel(
+            for_old_client(messages, engine.schema, engine.kind_of) if peer.is_old else messages
+        )
+
+    def _snapshot(
+        self, peer: Peer, opening: list[ServerMessage], state: State, cursor: Cursor
+    ) -> Iterator[Parcel]:
+        yield self._parcel(peer, opening)
+        for page in pages(state):
+            if (parcel := self._parcel(peer, [{"type": "delta", "delta": page}])).messages:
+                yield parcel
+        yield Parcel([cursor])
 
     def close(self, peer: Peer, reason: str, message: str) -> None:
         peer.closed = True
@@ -160,14 +180,3 @@ class Audience:
 
     def _cursor(self) -> Cursor:
         return {"type": "cursor", "resume": self._ledger.resume_token(self._ledger.head)}
-
-
-def _for(user: str, notices: Sequence[Notice]) -> list[ServerMessage]:
-    return [notice.message for notice in notices if notice.only in (None, user)]
-
-
-def _snapshot(opening: list[ServerMessage], state: State, cursor: Cursor) -> Iterator[Parcel]:
-    yield Parcel(opening)
-    for page in pages(state):
-        yield Parcel([{"type": "delta", "delta": page}])
-    yield Parcel([cursor])

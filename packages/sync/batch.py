@@ -1,20 +1,23 @@
 """Messages that are decided together and committed as one, and what they need of the log."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..crdt.dots import Id, split_dot
 from ..protocol.client_messages import Hello, Question, Sync
-from ..protocol.server_messages import Refused, ServerMessage
+from ..protocol.old_clients import OLD_MODES
+from ..protocol.server_messages import RefusalMessage, ServerMessage
+from ..schema import Schema, SchemaError
 from .audience import REVOKED, Peer
-from .checks import Submission
-from .draft import Draft
+from .decider import Decider
 from .effects import Fetch
 from .ledger import Ledger
 from .log import Entry, Head, Record, to_entry
+from .submission import Submission
 
-Message = Submission | Hello | Sync | Question | Refused
-"""`Refused` is the answer to something that could not be read, which waits for its turn too."""
+Message = Submission | Hello | Sync | Question | RefusalMessage
+"""A refusal is the answer to something that could not be read, which waits for its turn too."""
 
 
 class Waiting(NamedTuple):
@@ -23,10 +26,19 @@ class Waiting(NamedTuple):
     size: int
 
 
-class Outcome(NamedTuple):
-    """What is to be said, if the draft's records are committed."""
+@dataclass
+class Upgrade:
+    """The host's request to give the board another schema."""
 
-    draft: Draft
+    schema: Schema
+    done: bool = False
+    error: SchemaError | None = None
+
+
+class Outcome(NamedTuple):
+    """What is to be said, if the decider's records are committed."""
+
+    decider: Decider
     hellos: dict[Peer, Hello]
     answers: dict[Peer, list[ServerMessage]]
     questions: list[tuple[Peer, Question]]
@@ -34,12 +46,15 @@ class Outcome(NamedTuple):
 
 
 class Batch:
-    def __init__(self, waiting: list[Waiting]) -> None:
-        self.waiting = waiting
+    def __init__(self, waiting: list[Waiting], upgrades: Sequence[Upgrade] = ()) -> None:
+        self.waiting, self.upgrades = waiting, upgrades
         self.earlier: dict[Id, Entry | None] = {}
         """The log's entry for each dot that is resent, or None where it has none."""
         self.known: dict[int, Head | None] = {}
         """Likewise, the log's head at each place that a hello would resume from."""
+
+    def __bool__(self) -> bool:
+        return bool(self.waiting or self.upgrades)
 
     def reads(self) -> bool:
         """A hello or a question is answered from all that any process has committed by now."""
@@ -69,22 +84,33 @@ class Batch:
             if record.dot in self.earlier:
                 self.earlier[record.dot] = to_entry(record)
 
-    def decide(self, draft: Draft) -> Outcome:
-        outcome = Outcome(draft, {}, {}, [], {})
+    def decide(self, decider: Decider) -> Outcome:
+        outcome = Outcome(decider, {}, {}, [], {})
+        for upgrade in self.upgrades:
+            try:
+                upgrade.error = None
+                decider.upgrade(upgrade.schema)
+            except SchemaError as error:
+                upgrade.error = error
         for peer, message, _ in self.waiting:
             # Once one message of a connection is passed over, all are. Its client keeps them.
-            if not (peer.closed or peer in outcome.turned_away or draft.ledger.deleted):
+            if not (peer.closed or peer in outcome.turned_away or decider.ledger.deleted):
                 _decide_one(peer, message, outcome)
         return outcome
 
 
 def _decide_one(peer: Peer, message: Message, outcome: Outcome) -> None:
-    role = outcome.draft.ledger.role_of(peer.who)
+    role = outcome.decider.ledger.role_of(peer.who)
     if role is None:
         stranger = ("unauthorized", "the invite is not valid, or the access was revoked")
         outcome.turned_away[peer] = REVOKED if peer.role else stranger
+    elif peer.is_old and outcome.decider.ledger.settings.mode not in OLD_MODES:
+        outcome.turned_away[peer] = (
+            "unsupported_version",
+            "this type of board needs a newer client",
+        )
     elif not isinstance(message, dict):
-        outcome.answers.setdefault(peer, []).append(outcome.draft.decide(peer.who, role, message))
+        outcome.answers.setdefault(peer, []).append(outcome.decider.decide(peer.who, role, message))
     elif message["type"] == "sync":
         outcome.answers.setdefault(peer, []).append({"type": "done", "id": message["id"]})
     elif message["type"] == "refused":

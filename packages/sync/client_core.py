@@ -13,16 +13,19 @@ from ..crdt.dots import Id, actor_of
 from ..crdt.state import State
 from ..protocol.client_messages import ClientMessage, Resume, parse_hello, parse_message
 from ..protocol.commands import Command
+from ..protocol.errors import ProtocolError
 from ..protocol.frames import Frame, decode_frame, encode_frames
-from ..protocol.limits import PROTOCOL_VERSION
-from ..protocol.schema import parse_state
+from ..protocol.limits import PROTOCOL_VERSION, READS_SCHEMAS
 from ..protocol.server_messages import Closing, ServerMessage, Status, Welcome, parse_server_message
 from ..protocol.settings import Settings
+from ..protocol.types import parse_state
+from ..schema import SchemaError
 from .editor import Editor
 from .events import Event, Person, Reply
 from .permissions import Refusal
 from .saved import Saved
 from .sender import Key
+from .standpoint import schema_of
 from .voices import Voices
 
 
@@ -49,7 +52,7 @@ class ClientCore(Editor):
 
     def command(self, command: Command) -> Key:
         """It is sent until it is answered, and applies once. Its `Reply` has the key returned."""
-        dot = self._voices.peek("command").dot
+        dot = "{}:{}".format(*self._voices.peek("command"))
         self._voices.advance("command")
         self._sender.add(dot, {"type": "command", "dot": dot, "command": command.model_dump()})
         return dot
@@ -77,6 +80,7 @@ class ClientCore(Editor):
         hello = parse_hello(
             {"type": "hello", "version": PROTOCOL_VERSION, "token": token, "secret": secret}
             | {"name": name, "user": self.standing.user, "resume": self.standing.resume}
+            | {"reads": READS_SCHEMAS, "snapshot": self.standing.board_type is None}
         )
         self.disconnected()
         self._open, self.closing = True, None
@@ -95,8 +99,7 @@ class ClientCore(Editor):
     def _marked(self, message: ClientMessage) -> ClientMessage:
         if message["type"] != "op" or message["dot"] not in self._drafts:
             return message
-        mark = self._drafts.mark(message["dot"], message["delta"], self.local.state)
-        return {**message, "draft": mark} if mark else message
+        return self._drafts.marked(message, self.local.engine)
 
     def disconnected(self) -> None:
         self._forget_connection()
@@ -142,6 +145,8 @@ class ClientCore(Editor):
                 others = [id for id in standing.withheld if id not in ids]
                 standing.withheld = (*others, *(message["ids"] if message["private"] else ()))
                 self._changed(ids)
+            case "schema":
+                self._retype(message["schema"])
             case "status":
                 self._restate(message)
             case "role":
@@ -171,6 +176,19 @@ class ClientCore(Editor):
         if not settings.show_authors:
             standing.authors = {}
 
+    def _retype(self, data: dict[str, Any] | None) -> None:
+        standing = self.standing
+        if data is not None and data == standing.board_type:
+            return
+        try:
+            schema = schema_of(standing.model_copy(update={"board_type": data}))
+        except SchemaError as error:
+            raise ProtocolError(f"the board's schema cannot be read: {error}") from None
+        standing.board_type = data
+        if schema != self.schema:
+            self.local.adopt(schema)
+            self._news.append(Event("schema", schema))
+
     def _advance(self, resume: Resume) -> None:
         """Deltas count once their cursor has come, so the state is always that of its token."""
         deltas, self._staged = self._staged, []
@@ -178,10 +196,12 @@ class ClientCore(Editor):
         snapshot = welcome is not None and welcome["snapshot"]
         if welcome and welcome["history_lost"]:
             self._news.append(Event("history_lost", self.view()))
+        if welcome:
+            self._retype(welcome.get("schema"))
         if snapshot:
-            changed = set(self.local.state.entities)
+            changed = set(self.local.engine.entities)
             self.local.replace(deltas)
-            changed.update(self.local.state.entities)
+            changed.update(self.local.engine.entities)
         else:
             changed = set[Id]().union(*map(self.local.confirm, deltas))
         self.standing.resume = resume

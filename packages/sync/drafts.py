@@ -1,47 +1,56 @@
 """Drafts: the pending operations that a user made while they were told that nobody would see them.
 
 A draft can reach the server after the reveal, for example when it was typed offline. So each one
-that a later draft goes on from is marked as it is sent. The server keeps the sticker hidden until
+that a later draft goes on from is marked as it is sent. The server keeps the entity hidden until
 the last draft has come, and others get only the result, as they would have at the reveal.
 """
 
 from ..crdt.dots import Id
-from ..crdt.fields import CUSTOM, DELETED, FIELDS
-from ..crdt.reader import winner
-from ..crdt.register import MAX_SUPERSEDES, Register, live
-from ..crdt.state import State, register_of
-from ..crdt.values import Plain, Text
-from ..protocol.client_messages import DraftMark
+from ..crdt.engine import Engine
+from ..crdt.operation import read_operation
+from ..crdt.register import MAX_SUPERSEDES, Register
+from ..crdt.state import State, register_of, subjects_of
+from ..protocol.client_messages import Op
+from ..schema.shapes import Plain, Text
 
 
 class Drafts:
     def __init__(self) -> None:
-        self._subjects: dict[Id, Id] = {}
+        self._subjects: dict[Id, set[Id]] = {}
         self._last: dict[Id, Id] = {}
 
     def __contains__(self, dot: Id) -> bool:
         return dot in self._subjects
 
     def add(self, dot: Id, delta: State) -> None:
-        [subject] = set[Id]().union(*delta.fields.values())
-        self._subjects[dot], self._last[subject] = subject, dot
+        self._subjects[dot] = subjects_of(delta)
+        self._last.update(dict.fromkeys(self._subjects[dot], dot))
 
     def remove(self, dot: Id) -> None:
-        subject = self._subjects.pop(dot, None)
-        if subject and self._last.get(subject) == dot:
-            del self._last[subject]
+        for subject in self._subjects.pop(dot, ()):
+            if self._last.get(subject) == dot:
+                del self._last[subject]
 
-    def mark(self, dot: Id, delta: State, state: State) -> DraftMark | None:
-        """What to tell the server of a pending operation. `state` holds all that is pending."""
-        subject = self._subjects.get(dot)
-        if subject is None or self._last.get(subject, dot) == dot:
-            return None
-        for name, registers in delta.fields.items():
-            if isinstance(FIELDS.get(name, CUSTOM).shape, Text | Plain):
-                replaced = registers[subject][0][0] not in live(register_of(state, subject, name))
-                if replaced or winner(state, subject, DELETED):
-                    return "withdrawn"
-        return "unfinished"
+    def marked(self, message: Op, engine: Engine) -> Op:
+        """A draft's message, marked by what later drafts do. `engine` has all that is pending."""
+        dot, subjects = message["dot"], self._subjects[message["dot"]]
+        finished = {id for id in subjects if self._last.get(id, dot) == dot}
+        if finished == subjects:
+            return message
+        writes = [w for w in read_operation(message["delta"]).writes if w.id not in finished]
+        withdrawn = any(_is_withdrawn(dot, write.id, write.field, engine) for write in writes)
+        marked: Op = {**message, "draft": "withdrawn" if withdrawn else "unfinished"}
+        return {**marked, "finished": tuple(sorted(finished))} if finished else marked
+
+
+def _is_withdrawn(dot: Id, id: Id, name: str, engine: Engine) -> bool:
+    """Whether a write held typed text, and that has been replaced or is in the trash."""
+    kind = engine.schema.kinds.get(engine.kind_of(id) or "")
+    field = kind and kind.field(name)
+    if not (field and isinstance(field.shape, Text | Plain)):
+        return False
+    stands = any(f"{actor}:{n}" == dot for _, actor, n, _ in engine.entries(id, name))
+    return engine.is_deleted(id) or not stands
 
 
 def self_sufficient(delta: State, state: State) -> State:

@@ -63,6 +63,8 @@ class Ask(NamedTuple):
     connection: Connection
     user: str
     question: Question
+    is_old: bool
+    """The client is of release 0.1, so the answer must leave out what that cannot read."""
 
 
 Effect: TypeAlias = Send | Stream | Close | Ask

@@ -38,6 +38,7 @@ class Event(NamedTuple):
         "rejection",
         "phase",
         "settings",
+        "schema",
         "timer",
         "role",
         "presence",

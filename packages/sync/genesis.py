@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 
-from ..crdt.ops._recognize import recognize
+from ..crdt.dots import Id
+from ..crdt.operation import read_operation
+from ..crdt.parts import class_names, parts_of
 from ..crdt.state import State
 from ..protocol.settings import Role, Settings
+from ..schema import Schema, SchemaError
+from ..schema.builtin import BUILT_IN, mode_of
 from .identity import NOBODY, digest_of
-from .log import START, Accepted, Created, Entry, Record, summarized, to_record
+from .log import START, Accepted, Created, Entry, Record, summarized, to_record, to_records
 
 
 def genesis(
@@ -15,12 +19,38 @@ def genesis(
     secret: bytes,
     now_ms: int,
     deltas: Iterable[State] = (),
+    schema: Schema | None = None,
 ) -> list[Record]:
-    """Each of `deltas` is one operation's. They are trusted, belong to nobody, and show to all."""
+    """Each of `deltas` is one operation's. They are trusted, belong to nobody, and show to all.
+
+    Without a `schema`, the board has the built-in one that the settings' mode names.
+    """
+    schema = schema or BUILT_IN.get(settings.mode)
+    if schema is None:
+        raise SchemaError('a board of mode "custom" needs its schema')
+    settings = settings.model_copy(update={"mode": mode_of(schema)})
+    check_columns(schema, settings)
     invites = {digest_of(token): role for role, token in tokens.items()}
-    created = Entry(now_ms, NOBODY, "", "", Created(settings, invites, secret))
+    stored = None if schema == BUILT_IN.get(settings.mode) else schema
+    created = Entry(now_ms, NOBODY, "", "", Created(settings, invites, secret, stored))
     records = [summarized(to_record(created, START), settings)]
+    kinds: dict[Id, str] = {}
     for delta in deltas:
-        entry = Entry(now_ms, NOBODY, "", recognize(delta).clock.dot, Accepted(delta))
-        records.append(to_record(entry, records[-1].head))
+        operation = read_operation(delta)
+        if operation.made:
+            kinds[operation.dot] = operation.made
+        classes = class_names(operation, parts_of(operation, schema, kinds.get))
+        entry = Entry(now_ms, NOBODY, "", operation.dot, Accepted(delta, classes=classes))
+        records += to_records(entry, records[-1].head)
     return records
+
+
+def check_columns(schema: Schema, settings: Settings) -> None:
+    """A limit on a column that the board lacks would never bind, and is most likely a slip."""
+    columns = dict(settings.columns)
+    for limit in schema.limits:
+        if limit.column is not None and limit.column not in columns:
+            raise SchemaError(
+                f"kind {limit.kind!r} has a limit in column {limit.column!r}, and the board's"
+                f" columns are {', '.join(columns)}"
+            )

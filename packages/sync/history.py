@@ -1,6 +1,6 @@
 """A board's past, replayed from its log as one user would have been told it.
 
-So history holds no secret that the live board keeps: for others, a sticker's begins at the reveal.
+So history holds no secret that the live board keeps: others' history begins at the reveal.
 """
 
 from collections.abc import Iterable, Iterator
@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from ..crdt.dots import Id
 from ..crdt.state import State
-from ..crdt.values import Value
 from ..protocol.limits import MAX_REVISIONS
+from ..schema.shapes import Value
 from .ledger import Ledger
-from .log import Record, check_link, to_entry
+from .log import Record
+from .notices import Herald
 
 
 class Revision(NamedTuple):
@@ -43,11 +44,11 @@ def _revisions_by_entry(
     records: Iterable[Record], user: str, id: Id, field: str | None
 ) -> Iterator[list[Revision]]:
     ledger = Ledger()
+    herald = Herald(ledger)
     seen: set[tuple[str, str, int]] = set()  # the reveal tells an author what they know already
     for record in records:
-        check_link(record, ledger.head)
-        entry, batch = to_entry(record), []
-        for message, only in ledger.apply(entry, record.head):
+        applied, batch = ledger.follow(record), []
+        for message, only in herald.notices(applied):
             if message["type"] != "delta" or only not in (None, user):
                 continue
             for name, registers in sorted(message["delta"].fields.items()):
@@ -57,7 +58,7 @@ def _revisions_by_entry(
                     if (name, actor, counter) not in seen:
                         seen.add((name, actor, counter))
                         author = ledger.actors[actor].name
-                        batch.append(Revision(record.seq, entry.at_ms, name, value, author))
+                        batch.append(Revision(record.seq, applied.entry.at_ms, name, value, author))
         yield batch
 
 

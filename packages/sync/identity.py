@@ -4,10 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..crdt.values import Text
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_NAME_LEN
 from ..protocol.settings import ROLES, Role
+from ..schema import Text
 
 NOBODY = ""
 """The user of what the server does itself. No client can be it."""

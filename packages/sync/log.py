@@ -3,17 +3,21 @@
 import hashlib
 from typing import Any, NamedTuple, TypeAlias
 
+from ..crdt.dots import Id
 from ..crdt.state import State
 from ..protocol.client_messages import parse_command
 from ..protocol.commands import Command
 from ..protocol.errors import ProtocolError
+from ..protocol.old_clients import OLD_MODES
 from ..protocol.packing import pack, unpack
-from ..protocol.schema import parse_state
-from ..protocol.settings import Role, Settings
+from ..protocol.settings import Model, Role, Settings
 from ..protocol.state_codec import canonical
+from ..protocol.types import parse_state
+from ..schema import Schema, SchemaError
 from .permissions import Refusal
 
-LOG_VERSION = 1
+LOG_VERSION = 2
+"""An entry that release 0.1 would read rightly is written as version 1, for a rolling upgrade."""
 
 
 class Head(NamedTuple):
@@ -45,24 +49,34 @@ class Created(NamedTuple):
     invites: dict[str, Role]
     secret: bytes
     """Keys the resume tokens. A bare hash would let a client test guesses at hidden entries."""
+    schema: Schema | None = None
+    """None for the built-in type that the settings' mode names."""
 
 
 class Accepted(NamedTuple):
     delta: State
     hidden: bool = False
     """Only its author was told."""
+    held: tuple[Id, ...] | None = None
+    """Those of its entities that stay hidden whatever they refer to.
+
+    None is all of them if `hidden`, and else none. It also says that it reveals no other entity.
+    """
+    classes: tuple[str, ...] = ()
+    """The class of each of its parts, unless it is one of the named operations."""
 
 
-class Commanded(NamedTuple):
-    command: Command
+class Spacer(NamedTuple):
+    """Takes a sequence number for a part of the operation that follows. Each part has its own."""
 
 
-class Rejected(NamedTuple):
+class LoggedRefusal(NamedTuple):
     digest: bytes
     refusal: Refusal
 
 
-Event: TypeAlias = Created | Accepted | Commanded | Rejected
+Event: TypeAlias = Created | Accepted | Spacer | Command | Schema | LoggedRefusal
+"""A `Schema` is an upgrade to that schema."""
 
 
 class Entry(NamedTuple):
@@ -74,7 +88,7 @@ class Entry(NamedTuple):
     event: Event
 
 
-def content_digest(content: State | Command | None) -> bytes:
+def content_digest(content: State | Model | None) -> bytes:
     """Tells a resend from a reused dot. All malformed content is one and the same."""
     if content is None:
         return b""
@@ -83,8 +97,20 @@ def content_digest(content: State | Command | None) -> bytes:
 
 def to_record(entry: Entry, after: Head) -> Record:
     at_ms, user, name, dot, event = entry
-    body = pack((LOG_VERSION, at_ms, user, name, dot, *_flatten(event)))
+    version, *content = _flatten(event)
+    body = pack((version, at_ms, user, name, dot, *content))
     return Record(after.seq + 1, _hash(after.hash + body), dot, body)
+
+
+def to_records(entry: Entry, after: Head) -> list[Record]:
+    """One for each part of an operation. The last holds all of it, so it applies at once."""
+    records = []
+    for part in range(1, len(entry.event.classes) if isinstance(entry.event, Accepted) else 0):
+        records.append(
+            to_record(Entry(entry.at_ms, "", "", f"{entry.dot}/{part}", Spacer()), after)
+        )
+        after = records[-1].head
+    return [*records, to_record(entry, after)]
 
 
 def summarized(record: Record, settings: Settings) -> Record:
@@ -107,26 +133,48 @@ def to_entry(record: Record) -> Entry:
 
 
 def _flatten(event: Event) -> tuple[Any, ...]:
+    """The least version that can say it, and then what it says."""
     if isinstance(event, Accepted):
-        return "op", event.delta, event.hidden
-    if isinstance(event, Rejected):
-        return "refused", event.digest, *event.refusal
-    if isinstance(event, Commanded):
-        return "command", event.command.model_dump()
-    return "created", event.settings.model_dump(), event.invites, event.secret
+        if event.classes or event.held is not None:
+            return 2, "op", *event
+        return 1, "op", event.delta, event.hidden
+    if isinstance(event, LoggedRefusal):
+        return 1, "refused", event.digest, *event.refusal
+    if isinstance(event, Spacer):
+        return 2, "part"
+    if isinstance(event, Schema):
+        return 2, "schema", event.data
+    if not isinstance(event, Created):
+        return 1, "command", event.model_dump()
+    created = "created", event.settings.model_dump(), event.invites, event.secret
+    if event.schema is None and event.settings.mode in OLD_MODES:
+        return 1, *created
+    return 2, *created, event.schema and event.schema.data
 
 
 def _inflate(event: list[Any]) -> Event:
     match event:
-        case ["op", delta, hidden]:
-            return Accepted(parse_state(delta), hidden)
+        case ["op", delta, *rest]:
+            return Accepted(parse_state(delta), *rest)
+        case ["part"]:
+            return Spacer()
+        case ["schema", data]:
+            return stored_schema(data)
         case ["refused", digest, reason, message]:
-            return Rejected(digest, Refusal(reason, message))
+            return LoggedRefusal(digest, Refusal(reason, message))
         case ["command", command]:
-            return Commanded(parse_command(command))
-        case ["created", settings, invites, secret]:
-            return Created(Settings(**settings), invites, secret)
+            return parse_command(command)
+        case ["created", settings, invites, secret, *rest]:
+            schema = stored_schema(rest[0]) if any(rest) else None
+            return Created(Settings(**settings), invites, secret, schema)
     raise ProtocolError("the log is damaged: an entry is of no known kind")
+
+
+def stored_schema(data: object) -> Schema:
+    try:
+        return Schema.from_data(data)
+    except SchemaError as error:
+        raise ProtocolError(f"the board's schema cannot be read: {error}") from None
 
 
 def _hash(data: bytes) -> bytes:

@@ -1,20 +1,22 @@
-"""Who may do what, and when: docs/security/permissions.md. What the tables don't list is denied.
+"""Who may do what, and when, by the board's schema. What no rule allows is denied.
 
 The server enforces these rules, and a client's `can` asks the same ones.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..crdt import ops
 from ..crdt.dots import Id
-from ..crdt.entities import Kind
-from ..crdt.ops._recognize import Operation
-from ..crdt.state import State
+from ..crdt.engine import Engine
+from ..crdt.operation import Operation
+from ..crdt.parts import Part
 from ..protocol import commands
 from ..protocol.limits import MAX_ENTITIES
 from ..protocol.server_messages import Reason
 from ..protocol.settings import Phase, Role, Settings
+from ..schema import Allow, AtMost
+from ..schema.parts import CUSTOM_PREFIX
+from .secrecy import IsHidden, secrecy_of, written_references
 
 
 class Refusal(NamedTuple):
@@ -22,38 +24,6 @@ class Refusal(NamedTuple):
     """One of `Reason`, unless a later server has said it."""
     message: str
 
-
-class Rule(NamedTuple):
-    """The phases of a retro in which a participant may do it to any entity, and to their own."""
-
-    any: tuple[Phase, ...] = ()
-    own: tuple[Phase, ...] = ()
-    binds_facilitators: bool = False
-
-
-_AUTHOR = Rule(own=("collect", "group"))
-_GROUPING = Rule(any=("group",))
-_ACTING = Rule(any=("discuss", "actions"))
-_VOTING = Rule(any=("vote",), binds_facilitators=True)  # a vote out of phase would name them
-
-PERMISSIONS: dict[type, dict[Kind | None, Rule]] = {
-    ops.CreateSticker: {"sticker": Rule(any=("collect", "group"))},
-    ops.CreateGroup: {"group": _GROUPING},
-    ops.CreateAction: {"action": _ACTING},
-    ops.EditText: {"sticker": _AUTHOR, "action": _ACTING},
-    ops.RenameGroup: {"group": _GROUPING},
-    ops.SetColor: {"sticker": _AUTHOR},
-    ops.Move: {"sticker": Rule(any=("group",), own=("collect",)), "group": _GROUPING},
-    ops.SetGroup: {"sticker": _GROUPING},
-    ops.Delete: {"sticker": _AUTHOR, "group": _GROUPING, "action": _ACTING},
-    ops.Restore: {"sticker": _AUTHOR, "group": _GROUPING, "action": _ACTING},
-    ops.Assign: {"action": _ACTING},
-    ops.SetDone: {"action": _ACTING},
-    ops.SetField: {"sticker": _AUTHOR, "group": _GROUPING, "action": _ACTING},
-    ops.Vote: {None: _VOTING},
-    ops.Unvote: {None: _VOTING},
-}
-"""By operation, then by the kind of entity that it makes or changes. A vote is of no kind."""
 
 LEADERS: tuple[Role, ...] = ("owner", "facilitator")
 
@@ -73,49 +43,131 @@ COMMANDS: dict[type, tuple[Role, ...]] = {
 class Seat(NamedTuple):
     """A board as one user stands to it."""
 
+    engine: Engine
     settings: Settings
     phase: Phase | None
-    state: State
     role: Role
-    owns: Callable[[Id], bool]
+    user: str
+    author_of: Callable[[Id], str | None]
+    """The user of an entity or a vote. A client knows only whether that is its own user."""
+    is_hidden: IsHidden
     votes_cast: int
 
+    def owns(self, id: Id) -> bool:
+        return self.author_of(id) == self.user
 
-def judge(operation: Operation, delta: State, seat: Seat) -> Refusal | None:
-    """Why this user may not do this now, if so. The operation's targets are known to exist."""
-    params, subject = operation.params, operation.subject
-    place = getattr(params, "place", None)
-    if place and place[0] not in dict(seat.settings.columns):
-        return Refusal("unknown_target", f"this board has no column {place[0]!r}")
-    if isinstance(params, ops.SetField) and params.field not in seat.settings.fields:
-        return Refusal("unknown_target", f"this board declares no field {params.field!r}")
+    def may_see(self, id: Id) -> bool:
+        return not self.is_hidden(id) or self.owns(id)
 
-    entity = delta.entities.get(subject) or seat.state.entities.get(subject)
-    rule = PERMISSIONS.get(type(params), {}).get(entity[0] if entity and not delta.votes else None)
-    if refusal := _by_rule(rule, type(params).__name__, subject, seat):
+
+def judge(
+    operation: Operation, parts: Sequence[Part], seat: Seat, draft: bool = False
+) -> Refusal | None:
+    """Why this user may not do this now, if so. The operation is valid on what they may see."""
+    if refusal := _by_settings(operation, seat) or _by_secrecy(operation, seat, draft):
         return refusal
+    for part in parts:
+        if refusal := _by_rules(operation, part, seat):
+            return refusal
+    return _by_votes(operation, seat) or _by_limits(operation, seat)
 
-    if delta.entities and len(seat.state.entities) >= MAX_ENTITIES:
-        return Refusal("too_large", f"a board holds {MAX_ENTITIES:,} entities at most")
-    if isinstance(params, ops.Vote) and seat.votes_cast >= seat.settings.vote_limit:
+
+def _kind(operation: Operation, id: Id, seat: Seat) -> str:
+    return seat.engine.kind_of(id) or operation.made or ""
+
+
+def _by_settings(operation: Operation, seat: Seat) -> Refusal | None:
+    settings, kinds = seat.settings, seat.engine.schema.kinds
+    for id, field, value, _ in operation.writes:
+        if field.startswith(CUSTOM_PREFIX) and field not in settings.fields:
+            return Refusal("unknown_target", f"this board declares no field {field!r}")
+        is_place = value and field == kinds[_kind(operation, id, seat)].place
+        if is_place and value[0] not in dict(settings.columns):
+            return Refusal("unknown_target", f"this board has no column {value[0]!r}")
+    return None
+
+
+def _by_secrecy(operation: Operation, seat: Seat, draft: bool) -> Refusal | None:
+    engine = seat.engine
+    if engine.schema.private_phase is None:
+        return None
+    if operation.vote_for and seat.is_hidden(operation.vote_for):
+        # Even from its author: the vote would show the entity to all, and name the voter.
+        return Refusal("unknown_target", "what is still private takes no votes")
+    secrecy = secrecy_of(operation, engine, seat.phase, seat.is_hidden, draft)
+    if len(secrecy) > 1:
+        return Refusal("invalid_shape", "one operation cannot change private and public entities")
+    for id, target in written_references(operation, engine) if False in secrecy else ():
+        if seat.is_hidden(target):
+            what = f"{_kind(operation, id, seat)} that others can see"
+            return Refusal("unknown_target", f"{_a(what)} cannot refer to something private")
+    return None
+
+
+def _by_rules(operation: Operation, part: Part, seat: Seat) -> Refusal | None:
+    schema, verb, subject = seat.engine.schema, part.verb, part.subject
+    if verb == "vote":
+        subject = operation.vote_for or seat.engine.votes.get(subject, "")
+    kind = _kind(operation, subject, seat)
+    if seat.role == "viewer":
+        return Refusal("forbidden", f"a viewer may not {_deed(part, kind)}")
+    if schema.allow is None:
+        return None
+
+    # A vote that has been taken back already has no target, and so no kind.
+    rules: Sequence[Allow] = schema.rules(verb, kind) if kind else schema.allow
+    rules = [rule for rule in rules if rule.verb == verb and rule.covers(part.field)]
+    # Leaders vote only as a rule allows, since a vote out of phase would name them.
+    if seat.role in LEADERS and verb != "vote" and not any(rule.strict for rule in rules):
+        return None
+    if not rules:
+        return Refusal("forbidden", f"{_a(seat.role)} may not {_deed(part, kind)}")
+    if not (subject == operation.dot or seat.owns(subject)):
+        rules = [rule for rule in rules if not rule.own]
+    if not rules:
+        return Refusal("forbidden", f"only its author may {_deed(part, kind)}")
+    if any(rule.phases is None or seat.phase in rule.phases for rule in rules):
+        return None
+    phases = [phase for phase in schema.phases if any(phase in (r.phases or ()) for r in rules)]
+    needs = f"the {' or '.join(phases)} phase, and the board is in {seat.phase}"
+    return Refusal("wrong_phase", f"to {_deed(part, kind)} needs {needs}")
+
+
+def _deed(part: Part, kind: str) -> str:
+    if part.verb == "write":
+        return f"change the {part.field} of {_a(kind)}"
+    return {"create": f"create {_a(kind)}", "delete": f"delete or restore {_a(kind)}"}.get(
+        part.verb, part.verb
+    )
+
+
+def _a(noun: str) -> str:
+    return f"{'an' if noun[:1].lower() in 'aeiou' else 'a'} {noun}"
+
+
+def _by_votes(operation: Operation, seat: Seat) -> Refusal | None:
+    if operation.vote_for and seat.votes_cast >= seat.settings.vote_limit:
         return Refusal("vote_limit", f"you have used all {seat.settings.vote_limit} of your votes")
-    if isinstance(params, ops.Unvote) and not seat.owns(subject):
+    if operation.unvote and not seat.owns(operation.unvote):
         return Refusal("not_own_vote", "you can take back only your own votes")
     return None
 
 
-def _by_rule(rule: Rule | None, name: str, subject: Id, seat: Seat) -> Refusal | None:
-    if rule is None or seat.role == "viewer":
-        return Refusal("forbidden", f"a {seat.role} may not do {name}")
-    if seat.phase is None or (seat.role in LEADERS and not rule.binds_facilitators):
+def _by_limits(operation: Operation, seat: Seat) -> Refusal | None:
+    engine = seat.engine
+    if operation.made and len(engine.entities) >= MAX_ENTITIES:
+        return Refusal("too_large", f"a board holds {MAX_ENTITIES:,} entities at most")
+    counted = engine.schema.counted_kinds
+    if not any(_kind(operation, id, seat) in counted for id in operation.subjects):
         return None
-    phases = rule.own + rule.any if seat.owns(subject) else rule.any
-    if not phases:
-        return Refusal("forbidden", f"only its author may do {name} to a sticker")
-    if seat.phase not in phases:
-        message = f"{name} needs the {' or '.join(phases)} phase, and the board is in {seat.phase}"
-        return Refusal("wrong_phase", message)
-    return None
+    limit = engine.census(seat.author_of).exceeded(operation.delta, seat.user, seat.may_see)
+    return Refusal("limit", limit.message or _spelled(limit)) if limit else None
+
+
+def _spelled(limit: AtMost) -> str:
+    where = f"column {limit.column!r}" if limit.column else "the board"
+    each = f" for each {' and '.join(limit.per)}" if limit.per else ""
+    return f"{where} holds {limit.n} of kind {limit.kind} at most{each}"
 
 
 def judge_command(command: commands.Command, role: Role) -> Refusal | None:

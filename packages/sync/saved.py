@@ -1,11 +1,11 @@
 """What a client keeps across restarts. The core says what changed; its driver writes that down."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import ConfigDict
 
 from ..crdt.dots import Id
-from ..crdt.owned import OwnedState
+from ..crdt.engine import Engine
 from ..crdt.state import State
 from ..protocol.client_messages import Resume
 from ..protocol.settings import Model, Phase, Role, Settings
@@ -27,7 +27,9 @@ class Standing(Model):
     actors: tuple[str, ...] = ()
     authors: dict[str, str] = {}
     withheld: tuple[Id, ...] = ()
-    """This user's entities that stay private though the reveal is over."""
+    """This user's entities that are private, where the schema and the phase don't say so."""
+    board_type: dict[str, Any] | None = None
+    """The schema's data. None if the confirmed state may lack what release 0.1 cannot read."""
     resume: Resume | None = None
     """None until the first snapshot has come."""
 
@@ -82,7 +84,7 @@ class Journal:
             self._whole |= whole or len(self._confirmed) > _MAX_DELTAS
             self._confirmed = [] if self._whole else self._confirmed + deltas
 
-    def take(self, standing: Standing, confirmed: OwnedState) -> Saved | None:
+    def take(self, standing: Standing, confirmed: Engine) -> Saved | None:
         if not (self._standing or self._operations):
             return None
         change = Saved(

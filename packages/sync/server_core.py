@@ -3,9 +3,9 @@
 The driver feeds it connections and their messages, and then, until `next_job` gives None, runs
 each job on the store and reports how it went. `drain` gives what to do to connections.
 
-Messages are taken in batches. A batch is decided on a draft of the ledger and committed as one.
+Messages are taken in batches. A batch is decided on a copy of the ledger and committed as one.
 Only then does the committed ledger follow, and only that ledger is ever spoken from. If the commit
-fails, or another process came first, the draft is thrown away and the batch is decided again.
+fails, or another process came first, the copy is thrown away and the batch is decided again.
 """
 
 from collections import Counter, deque
@@ -15,15 +15,18 @@ from typing import Any
 from ..protocol.client_messages import Hello, parse_message
 from ..protocol.errors import ProtocolError
 from ..protocol.frames import Frame, decode_client_frame
-from ..protocol.server_messages import Refused, ServerMessage
+from ..protocol.limits import READS_SCHEMAS
+from ..protocol.server_messages import RefusalMessage, ServerMessage
+from ..protocol.settings import Model
+from ..schema import Schema
 from .audience import REVOKED, Audience, Peer
-from .batch import Batch, Message, Outcome, Waiting
-from .checks import read_submission, refusal_for
-from .draft import Authorize, Draft
+from .batch import Batch, Message, Outcome, Upgrade, Waiting
+from .decider import Authorize, Decider
 from .effects import Ask, Commit, Connection, Effect, Fetch, Fetched, Job
 from .identity import Credentials
 from .ledger import Ledger
-from .log import Commanded, Entry, Record, Rejected, check_link, to_entry
+from .log import Entry, LoggedRefusal, Record, check_link, to_entry
+from .submission import read_submission, refusal_for
 
 MAX_BATCH = 500
 _OVERHEAD_BYTES = 500  # about what even the smallest message takes while it waits
@@ -40,8 +43,9 @@ class ServerCore:
         self._authorize = authorize
         self._audience = Audience(ledger)
         self._inbox: deque[Waiting] = deque()
+        self._upgrades: list[Upgrade] = []
         self._batch = Batch([])
-        self._ahead: Ledger | None = None  # the drafts' ledger; None when it must be copied anew
+        self._ahead: Ledger | None = None  # the decider's ledger; None when it must be copied anew
         self._outcome: Outcome | None = None
         self._behind = False
         self._job: Job | None = None
@@ -50,7 +54,8 @@ class ServerCore:
     # Connections
 
     def join(self, connection: Connection, hello: Hello, who: Credentials) -> None:
-        peer = self._audience.peers[connection] = Peer(connection, who)
+        is_old = hello.get("reads", 1) < READS_SCHEMAS
+        peer = self._audience.peers[connection] = Peer(connection, who, is_old)
         self._enqueue(peer, hello, 0)
 
     def receive(self, connection: Connection, frame: Frame) -> int:
@@ -112,6 +117,11 @@ class ServerCore:
 
     # The store
 
+    def upgrade(self, schema: Schema) -> Upgrade:
+        """It is decided and committed with the next batch, and then it is `done`."""
+        self._upgrades.append(Upgrade(schema))
+        return self._upgrades[-1]
+
     def poke(self) -> None:
         """The log may have grown in another process."""
         self._behind = True
@@ -122,14 +132,15 @@ class ServerCore:
             return None
         self._now_ms = now_ms
         while self._job is None and not self.ended:
-            if self._inbox and not self._batch.waiting:
+            if (self._inbox or self._upgrades) and not self._batch:
                 count = min(len(self._inbox), MAX_BATCH)
-                self._batch = Batch([self._inbox.popleft() for _ in range(count)])
+                self._batch = Batch([self._inbox.popleft() for _ in range(count)], self._upgrades)
+                self._upgrades = []
                 self._behind |= self._batch.reads()
             fetch = self._batch.lookups(self.ledger)
             if self._behind or fetch.dots or fetch.seqs:
                 self._behind, self._job = False, fetch
-            elif self._batch.waiting:
+            elif self._batch:
                 self._job = self._decide()
             else:
                 break
@@ -168,31 +179,35 @@ class ServerCore:
 
     def _decide(self) -> Commit | None:
         self._ahead = self._ahead or self.ledger.copy()
-        draft = Draft(self._ahead, self._batch.earlier, self._now_ms, self._authorize)
-        outcome = self._batch.decide(draft)
-        if not draft.records:
+        decider = Decider(self._ahead, self._batch.earlier, self._now_ms, self._authorize)
+        outcome = self._batch.decide(decider)
+        if not decider.records:
             self._release(outcome)
             return None
         self._outcome = outcome
-        return Commit(self.ledger.head, draft.records)
+        return Commit(self.ledger.head, decider.records)
 
     def _release(self, outcome: Outcome) -> None:
         """The batch is on disk, so it may be spoken of."""
         audience, batch, self._batch = self._audience, self._batch, Batch([])
         for peer, _, size in batch.waiting:
             peer.backlog -= size
-        draft, hellos, answers, questions, turned_away = outcome
-        self._follow(zip(draft.entries, draft.records, strict=True), answers)
-        for entry in draft.entries:
+        for upgrade in batch.upgrades:
+            upgrade.done = True
+        decider, hellos, answers, questions, turned_away = outcome
+        self._follow(decider.entries, answers)
+        for entry, _ in decider.entries:
             event = entry.event
-            self.decided[event.refusal.reason if isinstance(event, Rejected) else "accepted"] += 1
+            self.decided[
+                event.refusal.reason if isinstance(event, LoggedRefusal) else "accepted"
+            ] += 1
         for peer, hello in hellos.items():
             role, resume = self.ledger.role_of(peer.who), hello.get("resume")
             if role is None:
                 turned_away[peer] = REVOKED
             elif peer.connection in audience.peers:
                 known = batch.known[resume[0]] if resume else None
-                audience.welcome(peer, role, resume, known, self._now_ms)
+                audience.welcome(peer, role, hello, known, self._now_ms)
                 audience.send(peer, *answers.get(peer, ()))
         for peer, why in turned_away.items():
             if not peer.closed:
@@ -200,7 +215,7 @@ class ServerCore:
         self._end_if_deleted()
         for peer, question in questions:
             if peer.connection in audience.peers:
-                audience.effects.append(Ask(peer.connection, peer.who.user, question))
+                audience.effects.append(Ask(peer.connection, peer.who.user, question, peer.is_old))
 
     def _follow(
         self,
@@ -210,7 +225,7 @@ class ServerCore:
         commanded = False
         for entry, record in committed:
             self._audience.note(self.ledger.apply(entry, record.head))
-            if isinstance(entry.event, Commanded):
+            if isinstance(entry.event, Model):
                 commanded = True
                 self._audience.note_roles()
         if commanded:
@@ -222,9 +237,9 @@ class ServerCore:
             self.end("board_deleted", "the owner has deleted this board")
 
 
-def _unreadable(error: ProtocolError, raw: object) -> Refused:
+def _unreadable(error: ProtocolError, raw: object) -> RefusalMessage:
     reason, message = refusal_for(error)
-    refused: Refused = {"type": "refused", "reason": reason, "message": message}
+    refused: RefusalMessage = {"type": "refused", "reason": reason, "message": message}
     if isinstance(raw, dict) and type(raw.get("id")) is int and 0 < raw["id"] < 2**53:
         refused["id"] = raw["id"]
     return refused

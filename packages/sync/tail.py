@@ -10,7 +10,7 @@ from itertools import takewhile
 
 from ..protocol.packing import pack, unpack
 from ..protocol.server_messages import ServerMessage
-from .ledger import Notice
+from .notices import Notice
 
 TAIL_BYTES = 128 * 1024
 

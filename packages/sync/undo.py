@@ -2,17 +2,16 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..crdt import ops
 from ..crdt.dots import Id
-from ..crdt.fields import CUSTOM, DELETED, FIELDS
-from ..crdt.ops._recognize import writing
-from ..crdt.reader import variants, winner
-from ..crdt.register import live
-from ..crdt.state import State, register_of
-from ..crdt.values import fingerprint
+from ..crdt.engine import Engine
+from ..crdt.fingerprint import fingerprint
+from ..crdt.operation import FieldWrite, Operation
+from ..crdt.parts import joined, writing
+from ..crdt.reader import shown_values
+from ..schema.parts import DELETED
 
 MAX_STEPS = 100
 
@@ -34,75 +33,107 @@ NOTHING = Reversal(None, "nothing", "there is no step left that is still yours t
 REVEALED = Reversal(None, "revealed", "that was done in private, and cannot be changed back now")
 
 
+class Rewrite(NamedTuple):
+    """One field of an entity that was there before the step."""
+
+    id: Id
+    field: str
+    before: tuple[Any, ...]
+    """The value that showed, and then the other variants of a conflict."""
+    after: tuple[Any, ...]
+    over_another: bool
+    """It replaced another user's value."""
+
+
 class Step(NamedTuple):
     """One of this client's operations, as what it changed from and to."""
 
     dot: Id
-    subject: Id
-    field: str | None
-    """None for a vote, whose subject is its target, and whose values say if it stands."""
-    before: tuple[Any, ...]
-    """The value that showed, and then the other variants of a text that was in conflict."""
-    after: tuple[Any, ...]
     what: str
     """Its name for people. The step of an undo keeps the name of the step that it takes back."""
     made: bool = False
-    over_another: bool = False
-    """It replaced another user's value."""
+    rewrites: tuple[Rewrite, ...] = ()
+    voted_for: Id | None = None
+    unvoted_for: Id | None = None
     private: bool = False
     """It came before the reveal, or changed something that nobody else could see."""
 
-
-def step_of(dot: Id, delta: State, state: State, owns: Owns) -> Step | None:
-    """The step of one operation's delta, which is about to be joined to `state`."""
-    for kind, _ in delta.entities.values():
-        return Step(dot, dot, DELETED.name, (True,), (False,), f"the new {kind}", made=True)
-    if delta.votes:
-        return Step(dot, delta.votes[dot], None, (False,), (True,), "the vote")
-    if delta.tombstones:
-        [vote] = delta.tombstones
-        if vote not in state.votes:
-            return None
-        return Step(dot, state.votes[vote], None, (True,), (False,), "taking the vote back")
-    [(name, registers)] = delta.fields.items()
-    [(id, ([written], _))] = registers.items()
-    field, value = replace(FIELDS.get(name, CUSTOM), name=name), written[3]
-    keeps_all = field.policy == "all variants"
-    before = variants(state, id, field) if keeps_all else (winner(state, id, field),)
-    what = f"the change of {name}"
-    if field == DELETED:
-        what = "the move to the trash" if value else "the return from the trash"
-    over_another = not _all_own(state, id, name, owns)
-    return Step(dot, id, name, before, (value,), what, over_another=over_another)
+    def reversing(self, step: "Step") -> "Step":
+        """This step as the undo of another, whose variants it has all brought back."""
+        restored = {(old.id, old.field): old.before for old in step.rewrites}
+        rewrites = tuple(r._replace(after=restored.get(r[:2], r.after)) for r in self.rewrites)
+        return self._replace(what=step.what, rewrites=rewrites, private=step.private)
 
 
-def reverse(step: Step, state: State, owns: Owns) -> list[ops.Params]:
-    """The operations that take a step back: one, or one for each variant that comes back.
+def step_of(operation: Operation, engine: Engine, owns: Owns) -> Step | None:
+    """The step of an operation that is about to be joined to `engine`."""
+    dot = operation.dot
+    if operation.vote_for:
+        return Step(dot, "the vote", voted_for=operation.vote_for)
+    if operation.unvote:
+        target = engine.votes.get(operation.unvote)
+        return Step(dot, "taking the vote back", unvoted_for=target) if target else None
+    rewrites = tuple(_rewrite(w, engine, owns) for w in operation.writes if w.id != dot)
+    return Step(dot, _name(operation), bool(operation.made), rewrites)
 
-    There are none if the step is no longer this client's to take back.
+
+def _rewrite(write: FieldWrite, engine: Engine, owns: Owns) -> Rewrite:
+    id, name, value, _ = write
+    field = engine.schema.kinds[engine.entities[id][0]].field(name)
+    before = shown_values((engine.entries(id, name), ()), field) if field else ()
+    return Rewrite(id, name, before, (value,), not _all_own(engine, id, name, owns))
+
+
+def _name(operation: Operation) -> str:
+    fields = list(dict.fromkeys(write.field for write in operation.writes))
+    if operation.made:
+        return f"the new {operation.made}"
+    if fields == [DELETED]:
+        return "the move to the trash" if operation.writes[0].value else "the return from the trash"
+    return f"the change of {' and '.join(fields)}"
+
+
+def reverse(step: Step, engine: Engine, owns: Owns) -> list[ops.Params]:
+    """The operations that take a step back: one, and one more for each further variant.
+
+    There are none if any part of the step is no longer this client's to take back.
     """
-    if step.subject not in state.entities:
-        return []
-    if step.field is None:
-        if step.before[0]:
-            return [ops.Vote(step.subject)]
-        votes = [id for id, target in state.votes.items() if target == step.subject and owns(id)]
+    if step.unvoted_for:
+        return [ops.Vote(step.unvoted_for)] if engine.kind_of(step.unvoted_for) else []
+    if step.voted_for:
+        votes = [id for id, target in engine.votes.items() if target == step.voted_for and owns(id)]
         return [ops.Unvote(step.dot if step.dot in votes else max(votes))] if votes else []
-
-    # Taking back a making trashes the whole entity, so every field of it must be untouched.
-    names = state.fields if step.made else [step.field]
-    if not all(_all_own(state, step.subject, name, owns) for name in names):
+    if not all(_can_be_rewritten(rewrite, engine, owns) for rewrite in step.rewrites):
         return []
-    if step.made:
-        return [] if winner(state, step.subject, DELETED) else [ops.Delete(step.subject)]
-    entries = live(register_of(state, step.subject, step.field))
-    if [fingerprint(entry[3]) for entry in entries] != list(map(fingerprint, step.after)):
+    if step.made and not _can_be_trashed(step.dot, engine, owns):
         return []
-    return [writing(step.subject, step.field, value) for value in step.before]
+
+    rounds: list[list[ops.Params]] = [[ops.Delete(step.dot)] if step.made else []]
+    for id, field, before, _, _ in step.rewrites:
+        rounds += [[] for _ in before[len(rounds) :]]
+        for parts, value in zip(rounds, before, strict=False):
+            parts.append(writing(engine.schema, engine.kind_of(id), id, field, value))
+    return list(map(joined, rounds))
 
 
-def _all_own(state: State, id: Id, field: str, owns: Owns) -> bool:
-    return all(owns(f"{entry[1]}:{entry[2]}") for entry in live(register_of(state, id, field)))
+def _can_be_rewritten(rewrite: Rewrite, engine: Engine, owns: Owns) -> bool:
+    id, field, before, after, _ = rewrite
+    if not ((kind := engine.kind_of(id)) and before and _all_own(engine, id, field, owns)):
+        return False
+    if field in engine.schema.kinds[kind].references:  # its target may have been refused since
+        before = tuple(target for target in before if target is None or engine.kind_of(target))
+    now = [fingerprint(entry[3]) for entry in engine.entries(id, field)]
+    return before == rewrite.before and now == list(map(fingerprint, after))
+
+
+def _can_be_trashed(id: Id, engine: Engine, owns: Owns) -> bool:
+    """Taking back a making trashes the whole entity, so every field of it must be untouched."""
+    untouched = all(_all_own(engine, id, field, owns) for field in engine.part([id]).fields)
+    return untouched and id in engine.entities and not engine.is_deleted(id)
+
+
+def _all_own(engine: Engine, id: Id, field: str, owns: Owns) -> bool:
+    return all(owns(f"{entry[1]}:{entry[2]}") for entry in engine.entries(id, field))
 
 
 class Steps:
@@ -111,11 +142,15 @@ class Steps:
         self.undone: deque[Step] = deque(maxlen=MAX_STEPS)
 
     def push(self, step: Step, onto: deque[Step]) -> None:
-        if step.over_another:
-            # Undoing this step puts their value back under our name. Older steps must not see it
-            # as ours to take.
+        # Undoing this step puts others' values back under our name. Older steps must not see those
+        # as ours to take.
+        if theirs := {rewrite[:2] for rewrite in step.rewrites if rewrite.over_another}:
+            entities = {id for id, _ in theirs}
             self._remove(
-                lambda old: old.subject == step.subject and (old.made or old.field == step.field)
+                lambda old: (
+                    (old.made and old.dot in entities)
+                    or any(rewrite[:2] in theirs for rewrite in old.rewrites)
+                )
             )
         onto.append(step)
 

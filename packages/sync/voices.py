@@ -8,12 +8,11 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias, get_args
 
 from ..crdt import ops
-from ..crdt.dots import Clock
 
 Voice: TypeAlias = Literal["write", "vote", "command"]
 
 
-def voice_of(params: ops.Params) -> Voice:
+def voice_of(params: object) -> Voice:
     return "vote" if isinstance(params, ops.Vote | ops.Unvote) else "write"
 
 
@@ -26,9 +25,9 @@ class Voices:
     def actors(self) -> set[str]:
         return set(self._actors.values())
 
-    def peek(self, voice: Voice, lamport: int = 1) -> Clock:
-        """The clock of this voice's next word."""
-        return Clock(self._actors[voice], self._counters[voice] + 1, lamport)
+    def peek(self, voice: Voice) -> tuple[str, int]:
+        """The actor and the counter of this voice's next word."""
+        return self._actors[voice], self._counters[voice] + 1
 
     def advance(self, voice: Voice) -> None:
         self._counters[voice] += 1

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ..crdt import Clock, State, ops
 from ..crdt.dots import MAX_INT, Id
 from ..crdt.fields import Place
-from ..crdt.ops._registry import OPERATIONS
+from ..crdt.performing import OPERATIONS
 
 Perform: TypeAlias = Callable[[State, Any, Clock], State]
 Operations: TypeAlias = Mapping[Perform, st.SearchStrategy[Any]]

@@ -3,7 +3,7 @@ import re
 from importlib.metadata import version
 
 from dotboard import client
-from dotboard.crdt.ops._registry import OPERATIONS
+from dotboard.crdt.performing import OPERATIONS
 from tests.browser import rules
 from tests.browser.node import dev_file, program, run
 from tests.browser.vectors import operations_used, vectors

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from dotboard.crdt import Clock, InvalidOperation, State, compact, materialize, ops
 from dotboard.crdt.dots import MAX_INT, actor_of
 from dotboard.crdt.ops._recognize import recognize
-from dotboard.crdt.ops._registry import OPERATIONS, perform
 from dotboard.crdt.order import MAX_KEY_LEN, key_between
+from dotboard.crdt.performing import OPERATIONS, perform
 from dotboard.crdt.placing import find_place
 from dotboard.protocol.settings import PHASES, ROLES, Settings
 from dotboard.sync.permissions import Seat, judge

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, Replica, State, merge, ops, register
 from dotboard.crdt.horizon import horizon
-from dotboard.crdt.ops._registry import perform
+from dotboard.crdt.performing import perform
 from dotboard.protocol import ProtocolError, decode_state, encode_state, state_codec
 from dotboard.protocol.columnar import from_columns, to_columns
 from dotboard.protocol.packing import pack, pack_in_pieces, unpack
 from dotboard.protocol.rows import from_row, to_row
-from dotboard.protocol.schema import parse_state
+from dotboard.protocol.types import parse_state
 from tests.crdt.samples import OPENING, SAMPLES
 from tests.properties import arbitrary
 

@@ -1,8 +1,8 @@
 """Taking refused operations back out of a state that is joined in place."""
 
 from dotboard.crdt import Clock, compact, merge, ops
-from dotboard.crdt.ops._registry import perform
-from dotboard.crdt.owned import OwnedState
+from dotboard.crdt.engine import Engine
+from dotboard.crdt.performing import perform
 from dotboard.crdt.state import ids_in
 from dotboard.crdt.viewer import Viewer
 from tests.crdt.samples import SAMPLES, STICKER, VOTE, opened
@@ -13,7 +13,7 @@ def test_any_operation_can_be_reverted_while_a_later_one_stays():
     for first in SAMPLES:
         refused = perform(base, first, Clock("bob", 1, 9))
         kept = perform(base, SAMPLES[0], Clock("bob", 2, 10))
-        owned = OwnedState(base)
+        owned = Engine(base)
         owned.join(refused)
         owned.join(kept)
 
@@ -28,8 +28,8 @@ def test_a_state_names_its_entities_and_its_votes():
 
 def test_a_viewer_that_is_told_only_of_a_vote_finds_its_target():
     base = opened().state
-    owned = OwnedState(base)
-    viewer = Viewer(owned.current)
+    owned = Engine(base)
+    viewer = Viewer(owned.state)
     unvote = perform(base, ops.Unvote(VOTE), Clock("bob", 1, 9))
 
     owned.join(unvote)

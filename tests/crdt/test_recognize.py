@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, InvalidOperation, State, merge, ops
 from dotboard.crdt.ops._recognize import recognize
-from dotboard.crdt.ops._registry import perform
+from dotboard.crdt.performing import perform
 from tests.crdt.samples import GROUP, SAMPLES, STICKER, VOTE, opened
 from tests.properties import arbitrary
 from tests.properties.budget import fixed_histories

@@ -14,8 +14,8 @@ from math import factorial
 from typing import NamedTuple
 
 from dotboard.crdt import compact, merge, ops
-from dotboard.crdt.ops._registry import OPERATIONS
-from dotboard.crdt.owned import OwnedState
+from dotboard.crdt.engine import Engine
+from dotboard.crdt.performing import OPERATIONS
 from dotboard.testing.history import ACTORS, Actor, History
 from dotboard.testing.laws import Broken, no_loss
 
@@ -98,7 +98,7 @@ class Deliveries:
 
     def __init__(self, opening):
         self._deltas = {}
-        self._reached = {frozenset(): (opening, OwnedState(opening))}
+        self._reached = {frozenset(): (opening, Engine(opening))}
 
     def check(self, deltas):
         named = {repr(delta): delta for delta in deltas}
@@ -119,7 +119,7 @@ class Deliveries:
             results.append((merge(state, self._deltas[last]), owned))
         state = results[0][0]
         expected = tuple(state), tuple(compact(state))
-        if any((tuple(merges), tuple(owned.current)) != expected for merges, owned in results):
+        if any((tuple(merges), tuple(owned.state)) != expected for merges, owned in results):
             raise Broken("two orders of delivery give different states")
         return results[0]
 

@@ -10,7 +10,7 @@ from dotboard.crdt import ops
 from dotboard.crdt.fields import CUSTOM, FIELDS
 from dotboard.crdt.ops._recognize import recognize
 from dotboard.protocol import ProtocolError
-from dotboard.protocol.schema import parse_state
+from dotboard.protocol.types import parse_state
 from tests.crdt.samples import SAMPLES, opened
 from tests.gate.spec import field_table
 

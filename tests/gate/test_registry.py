@@ -10,7 +10,7 @@ import pytest
 from dotboard.crdt import Clock, InvalidOperation, State, compact, materialize, merge, ops
 from dotboard.crdt.fields import CUSTOM, FIELDS
 from dotboard.crdt.ops._recognize import recognize
-from dotboard.crdt.ops._registry import OPERATIONS, perform
+from dotboard.crdt.performing import OPERATIONS, perform
 from dotboard.protocol import ProtocolError, decode_state, encode_state
 from dotboard.sim.actions import ACTIONS
 from dotboard.sync import undo

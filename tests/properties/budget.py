@@ -8,7 +8,7 @@ from random import Random
 
 from hypothesis import settings
 
-from dotboard.crdt.ops._registry import OPERATIONS
+from dotboard.crdt.performing import OPERATIONS
 from dotboard.testing.history import ACTORS, Actor, History
 from tests.crdt.samples import OPENING, SAMPLES
 

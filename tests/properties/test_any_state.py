@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import Replica, State, compact, materialize, merge, register
+from dotboard.crdt.engine import Engine
 from dotboard.crdt.entities import union_by_dot
-from dotboard.crdt.owned import OwnedState
 from dotboard.crdt.state import ids_in, only
 from dotboard.crdt.votes import join_tombstones
 from dotboard.testing.laws import check_compaction, check_semilattice
@@ -78,7 +78,7 @@ def changed_between(before, after):
 
 @given(arbitrary.states, arbitrary.states)
 def test_reverting_what_a_delta_names_leaves_the_base(base, delta):
-    owned = OwnedState(base)
+    owned = Engine(base)
     owned.join(delta)
 
     owned.revert(ids_in(delta), base)

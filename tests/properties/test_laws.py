@@ -2,7 +2,7 @@
 
 import pytest
 
-from dotboard.crdt.ops._registry import OPERATIONS
+from dotboard.crdt.performing import OPERATIONS
 from dotboard.testing.gate import check
 from dotboard.testing.laws import LAWS
 from tests.properties.budget import fixed_histories

@@ -77,7 +77,7 @@ def test_a_dot_cannot_be_reused_or_filled_in_later(ann):
 )
 def test_a_delta_that_no_operation_makes_is_refused(table, ann, delta):
     assert ann.forge("m:1", delta) == "invalid_shape"
-    assert table.server.ledger.state == State()
+    assert table.server.ledger.engine.state == State()
 
 
 def test_a_delta_past_a_limit_is_too_large(ann):

@@ -86,7 +86,7 @@ def test_offline_moves_of_a_revealed_sticker_are_all_taken(table, ann, bob):
 
 def test_a_restore_that_loses_to_a_delete_publishes_nothing(table, ann, bob):
     sticker = ann.writes("I quit")
-    stale = ops.restore(ann.local.state, ops.Restore(sticker), Clock("_", 1, 2))
+    stale = ops.restore(ann.local.engine.state, ops.Restore(sticker), Clock("_", 1, 2))
     ann.tries(ops.Delete(sticker))
     table.enter("group")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.crdt.ops._registry import OPERATIONS
+from dotboard.crdt.performing import OPERATIONS
 from dotboard.protocol import commands
 from dotboard.protocol.settings import PHASES
 from dotboard.sync.permissions import COMMANDS
@@ -140,7 +140,7 @@ def test_a_revoked_user_is_shut_out_and_keeps_their_unsent_work(table, ann):
 
     assert ann.closing["reason"] == "unauthorized"
     assert len(ann.local.pending) == 1
-    assert not table.server.ledger.state.entities
+    assert not table.server.ledger.engine.state.entities
 
 
 def test_the_reveal_cannot_be_undone(table):

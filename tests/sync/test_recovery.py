@@ -156,7 +156,7 @@ def test_a_snapshot_with_a_flipped_bit_is_passed_over_and_logged(table, ann, cap
         with caplog.at_level(logging.WARNING):
             ledger, snapshot_seq = load_ledger(table.store, "b")
 
-        assert (ledger.state, snapshot_seq) == (table.server.ledger.state, 0)
+        assert (ledger.engine.state, snapshot_seq) == (table.server.ledger.engine.state, 0)
         assert "opening from the log" in caplog.text
 
 

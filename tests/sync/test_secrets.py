@@ -55,7 +55,7 @@ def test_a_hidden_sticker_is_refused_in_the_words_of_an_unknown_one(table, ann):
     hidden = ann.writes("Deploys are slow")
     answers = []
     for counter, id in enumerate([hidden, "nobody:1"], 1):
-        state = ann.local.state._replace(entities={id: ("sticker", 1)}, fields={})
+        state = ann.local.engine.state._replace(entities={id: ("sticker", 1)}, fields={})
         delta = ops.edit_text(state, ops.EditText(id, "?"), Clock("m", counter, 1))
         [answer] = table.owner.say({"type": "op", "dot": f"m:{counter}", "delta": delta})
         answers.append((answer["reason"], answer["message"]))

@@ -1,7 +1,11 @@
 """The operations. Each is a params class and a pure `(state, params, clock) -> delta`."""
 
-from ._registry import Params
+from typing import TypeAlias
+
+from ._registry import OPERATIONS
+from ._write import NEW
 from .assign import Assign, assign
+from .create import Create, create
 from .create_action import CreateAction, create_action
 from .create_group import CreateGroup, create_group
 from .create_sticker import CreateSticker, create_sticker
@@ -14,11 +18,15 @@ from .set_color import SetColor, set_color
 from .set_done import SetDone, set_done
 from .set_field import SetField, set_field
 from .set_group import SetGroup, set_group
+from .together import Together, together
 from .unvote import Unvote, unvote
 from .vote import Vote, vote
+from .write import Write, write
 
 __all__ = [
+    "NEW",
     "Assign",
+    "Create",
     "CreateAction",
     "CreateGroup",
     "CreateSticker",
@@ -32,9 +40,12 @@ __all__ = [
     "SetDone",
     "SetField",
     "SetGroup",
+    "Together",
     "Unvote",
     "Vote",
+    "Write",
     "assign",
+    "create",
     "create_action",
     "create_group",
     "create_sticker",
@@ -47,6 +58,52 @@ __all__ = [
     "set_done",
     "set_field",
     "set_group",
+    "together",
     "unvote",
     "vote",
+    "write",
 ]
+
+Params: TypeAlias = (
+    CreateSticker
+    | CreateGroup
+    | CreateAction
+    | EditText
+    | RenameGroup
+    | SetColor
+    | Move
+    | SetGroup
+    | Delete
+    | Restore
+    | Assign
+    | SetDone
+    | Vote
+    | Unvote
+    | SetField
+    | Create
+    | Write
+    | Together
+)
+
+OPERATIONS.update(
+    {
+        CreateSticker: create_sticker,
+        CreateGroup: create_group,
+        CreateAction: create_action,
+        EditText: edit_text,
+        RenameGroup: rename_group,
+        SetColor: set_color,
+        Move: move,
+        SetGroup: set_group,
+        Delete: delete,
+        Restore: restore,
+        Assign: assign,
+        SetDone: set_done,
+        Vote: vote,
+        Unvote: unvote,
+        SetField: set_field,
+        Create: create,
+        Write: write,
+        Together: together,
+    }
+)

@@ -1,36 +1,55 @@
 """What the operations share: making an entity, and writing one of its fields."""
 
+from collections.abc import Collection, Mapping
+from typing import Any
+
 from ..dots import Clock, Id
-from ..entities import Kind
 from ..errors import InvalidOperation
-from ..fields import Field
 from ..register import overwrite
 from ..state import State, register_of, state_of
-from ..values import Value
+from ..validity import check_creation, check_value, require
+
+NEW: Id = "new"
+"""Stands for the id of the entity that this same operation creates."""
 
 
-def require(state: State, id: Id, kinds: tuple[Kind, ...]) -> None:
-    """Raise unless `id` is an entity of one of these kinds. One in the trash will do."""
-    entity = state.entities.get(id) if isinstance(id, str) else None
-    if entity is None:
-        raise InvalidOperation(f"this board has no {' or '.join(kinds)} {id!r:.60}")
-    if entity[0] not in kinds:
-        raise InvalidOperation(f"{id!r} is of kind {entity[0]}, not {' or '.join(kinds)}")
-
-
-def create(kind: Kind, clock: Clock, *values: tuple[Field, Value]) -> State:
+def make(state: State, kind: str, values: Mapping[str, Any], clock: Clock) -> State:
+    check_creation(state.entities.get, clock.schema, kind, values)
     actor, counter, lamport = clock
-    id, fields = f"{actor}:{counter}", {}
-    for field, value in values:
-        if fault := field.shape.fault(value):
-            raise InvalidOperation(f"{field.name} {fault}")
-        fields[field.name] = {id: (((lamport, actor, counter, value),), ())}
+    id = f"{actor}:{counter}"
+    fields = {
+        name: {id: (((lamport, actor, counter, value),), ())} for name, value in values.items()
+    }
     return state_of(({id: (kind, lamport)}, fields, {}, {}))
 
 
-def write(state: State, id: Id, field: Field, value: Value, clock: Clock) -> State:
-    require(state, id, field.kinds)
-    if fault := field.shape.fault(value):
-        raise InvalidOperation(f"{field.name} {fault}")
-    seen = register_of(state, id, field.name)
-    return state_of(({}, {field.name: {id: overwrite(seen, value, clock)}}, {}, {}))
+def put(
+    state: State, id: Id, field: str, value: Any, clock: Clock, kinds: Collection[str] | None = None
+) -> State:
+    """Write a field of an entity of one of these kinds, or of any kind that has the field."""
+    id, schema, find = resolved(id, clock), clock.schema, state.entities.get
+    kind = kind_of(state, id, clock, kinds)
+    if value == NEW and field in schema.kinds[kind].references:
+        value = clock.dot
+    check_value(find, schema, kind, field, value)
+    seen = register_of(state, id, field)
+    return state_of(({}, {field: {id: overwrite(seen, value, clock)}}, {}, {}))
+
+
+def resolved(id: Id, clock: Clock) -> Id:
+    return clock.dot if id == NEW else id
+
+
+def kind_of(state: State, id: Id, clock: Clock, kinds: Collection[str] | None = None) -> str:
+    known = clock.schema.kinds
+    kind = require(
+        state.entities.get, id, known if kinds is None else kinds, None if kinds else "entity"
+    )
+    if kind not in known:
+        raise InvalidOperation(f"{id!r} is of kind {kind}, which this board's type does not have")
+    return kind
+
+
+def check_values(values: object) -> None:
+    if not isinstance(values, Mapping):
+        raise InvalidOperation(f"values must map fields to values, not be {type(values).__name__}")

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from ..dots import Clock, Id
-from ..fields import ASSIGNEE
 from ..state import State
-from ._write import write
+from ._write import put
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,4 +15,4 @@ class Assign:
 
 def assign(state: State, params: Assign, clock: Clock) -> State:
     """Of concurrent assignees, the later stamp wins."""
-    return write(state, params.id, ASSIGNEE, params.assignee, clock)
+    return put(state, params.id, "assignee", params.assignee, clock, kinds=["action"])

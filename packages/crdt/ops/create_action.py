@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from ..dots import Clock
-from ..fields import ASSIGNEE, TEXT
 from ..state import State
-from ._write import create
+from ._write import make
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,4 +15,4 @@ class CreateAction:
 
 def create_action(state: State, params: CreateAction, clock: Clock) -> State:
     """Its id is the clock's dot, and its stamp is its place in the list."""
-    return create("action", clock, (TEXT, params.text), (ASSIGNEE, params.assignee))
+    return make(state, "action", {"text": params.text, "assignee": params.assignee}, clock)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock
-from ..fields import PLACE, TITLE, Place
+from ..dots import Clock, Place
 from ..state import State
-from ._write import create
+from ._write import make
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,4 +15,4 @@ class CreateGroup:
 
 def create_group(state: State, params: CreateGroup, clock: Clock) -> State:
     """Its id is the clock's dot. Stickers join it with `SetGroup`."""
-    return create("group", clock, (TITLE, params.title), (PLACE, params.place))
+    return make(state, "group", {"title": params.title, "place": params.place}, clock)

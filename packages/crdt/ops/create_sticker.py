@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock
-from ..fields import COLOR, PLACE, TEXT, Place
+from ..dots import Clock, Place
 from ..state import State
-from ._write import create
+from ._write import make
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,5 +16,5 @@ class CreateSticker:
 
 def create_sticker(state: State, params: CreateSticker, clock: Clock) -> State:
     """Its id is the clock's dot."""
-    values = (TEXT, params.text), (PLACE, params.place), (COLOR, params.color)
-    return create("sticker", clock, *values)
+    values = {"text": params.text, "place": params.place, "color": params.color}
+    return make(state, "sticker", values, clock)

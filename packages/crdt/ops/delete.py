@@ -1,11 +1,11 @@
-"""Send a sticker, a group or an action to the trash."""
+"""Send an entity to the trash."""
 
 from dataclasses import dataclass
 
+from ...schema.parts import DELETED
 from ..dots import Clock, Id
-from ..fields import DELETED
 from ..state import State
-from ._write import write
+from ._write import put
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,4 +15,4 @@ class Delete:
 
 def delete(state: State, params: Delete, clock: Clock) -> State:
     """Only a flag is written, so the entity keeps its fields and any concurrent edit."""
-    return write(state, params.id, DELETED, True, clock)
+    return put(state, params.id, DELETED, True, clock)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from ..dots import Clock, Id
-from ..fields import TEXT
 from ..state import State
-from ._write import write
+from ._write import put
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,4 +15,4 @@ class EditText:
 
 def edit_text(state: State, params: EditText, clock: Clock) -> State:
     """It replaces the variants that it saw. A concurrent text stays beside it."""
-    return write(state, params.id, TEXT, params.text, clock)
+    return put(state, params.id, "text", params.text, clock, kinds=["sticker", "action"])

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from ..dots import Clock, Id
-from ..fields import TITLE
 from ..state import State
-from ._write import write
+from ._write import put
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,4 +15,4 @@ class RenameGroup:
 
 def rename_group(state: State, params: RenameGroup, clock: Clock) -> State:
     """It replaces the variants that it saw. A concurrent title stays beside it."""
-    return write(state, params.id, TITLE, params.title, clock)
+    return put(state, params.id, "title", params.title, clock, kinds=["group"])

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from ...schema.parts import DELETED
 from ..dots import Clock, Id
-from ..fields import DELETED
 from ..state import State
-from ._write import write
+from ._write import put
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,4 +15,4 @@ class Restore:
 
 def restore(state: State, params: Restore, clock: Clock) -> State:
     """It returns under the same id, with its fields and its votes."""
-    return write(state, params.id, DELETED, False, clock)
+    return put(state, params.id, DELETED, False, clock)

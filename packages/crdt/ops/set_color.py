@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from ..dots import Clock, Id
-from ..fields import COLOR
 from ..state import State
-from ._write import write
+from ._write import put
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,4 +15,4 @@ class SetColor:
 
 def set_color(state: State, params: SetColor, clock: Clock) -> State:
     """Of concurrent colours, the later stamp wins."""
-    return write(state, params.id, COLOR, params.color, clock)
+    return put(state, params.id, "color", params.color, clock, kinds=["sticker"])

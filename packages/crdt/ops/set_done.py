@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from ..dots import Clock, Id
-from ..fields import DONE
 from ..state import State
-from ._write import write
+from ._write import put
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,4 +15,4 @@ class SetDone:
 
 def set_done(state: State, params: SetDone, clock: Clock) -> State:
     """Of concurrent ticks, the later stamp wins."""
-    return write(state, params.id, DONE, params.done, clock)
+    return put(state, params.id, "done", params.done, clock, kinds=["action"])

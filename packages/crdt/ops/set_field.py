@@ -1,12 +1,12 @@
-"""Set a custom field of a sticker, a group or an action. None clears it."""
+"""Set a custom field of an entity. None clears it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from ...schema.shapes import Value, custom_name_fault
 from ..dots import Clock, Id
-from ..fields import CUSTOM, CUSTOM_NAME, check
+from ..errors import InvalidOperation
 from ..state import State
-from ..values import Value
-from ._write import write
+from ._write import put
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,5 +18,6 @@ class SetField:
 
 def set_field(state: State, params: SetField, clock: Clock) -> State:
     """Of concurrent values, the later stamp wins."""
-    check("field", CUSTOM_NAME, params.field)
-    return write(state, params.id, replace(CUSTOM, name=params.field), params.value, clock)
+    if fault := custom_name_fault(params.field):
+        raise InvalidOperation(f"field {fault}")
+    return put(state, params.id, params.field, params.value, clock)

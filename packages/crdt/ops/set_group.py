@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from ..dots import Clock, Id
-from ..fields import GROUP
 from ..state import State
-from ._write import require, write
+from ._write import put
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +15,4 @@ class SetGroup:
 
 def set_group(state: State, params: SetGroup, clock: Clock) -> State:
     """The sticker names its group, so it is never in two."""
-    if params.group is not None:
-        require(state, params.group, ("group",))
-    return write(state, params.id, GROUP, params.group, clock)
+    return put(state, params.id, "group", params.group, clock, kinds=["sticker"])

@@ -1,10 +1,10 @@
-"""Vote for a sticker or a group."""
+"""Vote for an entity of a votable kind."""
 
 from dataclasses import dataclass
 
 from ..dots import Clock, Id
 from ..state import State
-from ._write import require
+from ..validity import require, votable_kinds
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,5 +14,5 @@ class Vote:
 
 def vote(state: State, params: Vote, clock: Clock) -> State:
     """The vote's id is the clock's dot. It has no stamp, which could tell who voted."""
-    require(state, params.target, ("sticker", "group"))
+    require(state.entities.get, params.target, votable_kinds(clock.schema))
     return State(votes={clock.dot: params.target})

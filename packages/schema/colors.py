@@ -1,4 +1,4 @@
-"""The colours that a sticker may have: the names of CSS, or `#rrggbb`."""
+"""The colours that a `Color` takes: the names of CSS, or `#rrggbb`."""
 
 _NAMES = """
 aliceblue antiquewhite aqua aquamarine azure beige bisque black blanchedalmond blue blueviolet brown
@@ -19,4 +19,4 @@ slategray slategrey snow springgreen steelblue tan teal thistle tomato turquoise
 whitesmoke yellow yellowgreen
 """
 
-COLOR_PATTERN = "|".join([*_NAMES.split(), "#[0-9a-fA-F]{6}"])
+COLOR_NAMES = frozenset(_NAMES.split())

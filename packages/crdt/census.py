@@ -1,0 +1,80 @@
+"""Counts the entities that a schema's limits are about, so that no check walks the board."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
+
+from ..schema import AtMost, Schema
+from ..schema.parts import PER_USER
+from .dots import Id
+from .entity import Entity
+from .reader import Reader
+from .state import State, is_deleted, merge, only, subjects_of
+
+Bucket: TypeAlias = tuple[Any, ...]
+"""A limit, and then the user and the values that it counts apart."""
+
+
+class Census:
+    def __init__(self, state: State, schema: Schema, author_of: Callable[[Id], object]) -> None:
+        """`state` is an engine's own, and the engine calls `touch` whenever it changes."""
+        self._state, self._schema, self._author_of = state, schema, author_of
+        self._buckets: defaultdict[Bucket, set[Id]] = defaultdict(set)
+        self._filed: dict[Id, list[Bucket]] = {}
+        self._claims: defaultdict[Id, set[Id]] = defaultdict(set)
+        limited = {limit.kind for limit in schema.limits}
+        self._stale = {id for id, (kind, _) in state.entities.items() if kind in limited}
+
+    def touch(self, entities: Iterable[Id]) -> None:
+        self._stale.update(entities)
+
+    def exceeded(
+        self, delta: State, author: object, visible: Callable[[Id], bool]
+    ) -> AtMost | None:
+        """A limit whose count `delta` would raise and leave too high. `author` is the delta's."""
+        self._refile()
+        affected = sorted(filter(visible, self._with_members(subjects_of(delta))))
+        after = merge(only(self._state, affected), delta)
+        reader = Reader(after, self._schema, {})
+        holders = {reader.claim(entity) for entity in filter(None, map(reader.entity, affected))}
+        after = merge(after, only(self._state, filter(None, holders)))
+
+        growth: Counter[Bucket] = Counter()
+        reader = Reader(after, self._schema, {})
+        for id in affected:
+            growth.subtract(self._filed.get(id, ()))
+            if (entity := reader.entity(id)) and not is_deleted(after, id):
+                owner = author if id in delta.entities else self._author_of(id)
+                growth.update(self._buckets_of(entity, owner))
+        for bucket, more in growth.items():
+            limit, counted = bucket[0], self._buckets.get(bucket, ())
+            # Asking what is visible takes longer, and can only lower the count.
+            may_exceed = more > 0 and len(counted) + more > limit.n
+            if may_exceed and sum(map(visible, counted)) + more > limit.n:
+                return limit  # type: ignore[no-any-return]
+        return None
+
+    def _with_members(self, ids: set[Id]) -> set[Id]:
+        """A holder gives its members their column."""
+        return ids.union(*(self._claims[id] for id in self._claims.keys() & ids))
+
+    def _refile(self) -> None:
+        stale, self._stale = self._with_members(self._stale), set()
+        reader = Reader(self._state, self._schema, {})
+        for id in stale:
+            for bucket in self._filed.pop(id, ()):
+                self._buckets[bucket].discard(id)
+            if (entity := reader.entity(id)) is None or is_deleted(self._state, id):
+                continue
+            if claim := reader.claim(entity):
+                self._claims[claim].add(id)
+            if buckets := list(self._buckets_of(entity, self._author_of(id))):
+                self._filed[id] = buckets
+            for bucket in buckets:
+                self._buckets[bucket].add(id)
+
+    def _buckets_of(self, entity: Entity, author: object) -> Iterator[Bucket]:
+        for limit in dict.fromkeys(self._schema.limits):
+            if limit.kind == entity.kind and limit.column in (None, entity.column):
+                values = {**entity.values, PER_USER: author}
+                yield limit, *(values[name] for name in limit.per)

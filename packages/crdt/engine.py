@@ -1,0 +1,189 @@
+"""A live board: a state that deltas join into in place, its lamport, and its view.
+
+`merge` copies, which is right for a value and too slow for a live board. The engine does the same
+joins and compacts what it touches, so its state always equals `compact` of the merge of all that
+came in. A replica, a client and a server each hold an engine. Only it writes to its tables.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
+
+from ..schema import RETRO, Schema
+from ..schema.patterns import MAX_INT
+from .census import Census
+from .dots import Clock, Id
+from .entities import Birth
+from .entity import Entity
+from .reader import Reader
+from .register import EMPTY, Entry, Register, absorb, compact, live
+from .state import State, is_deleted, only, register_of
+from .view import View
+from .viewer import Viewer
+from .votes import Tombstones, Votes, join_unvotes, standing
+
+
+class Engine:
+    def __init__(self, state: State | None = None, schema: Schema = RETRO) -> None:
+        self._entities: dict[Id, Birth] = {}
+        self._fields: dict[str, dict[Id, Register]] = {}
+        self._votes: dict[Id, Id] = {}
+        self._tombstones: dict[Id, tuple[Id, ...]] = {}
+        self.state = State(self._entities, self._fields, self._votes, self._tombstones)
+        """Borrowed, to pass to a pure function: it changes with the next join."""
+        self.lamport = 0
+        """The greatest that has come in."""
+        self.adopt(schema)
+        if state is not None:
+            self._load(state)
+
+    def adopt(self, schema: Schema) -> None:
+        """Read the state by this schema from now on."""
+        self.schema = schema
+        self._viewer: Viewer | None = None
+        self._census: Census | None = None
+
+    def _load(self, state: State) -> None:
+        self._entities.update(state.entities)
+        self._votes.update(standing(state.votes, state.tombstones))
+        self._tombstones.update(state.tombstones)
+        lamport = max([birth[1] for birth in state.entities.values()], default=0)
+        for name, registers in state.fields.items():
+            own = self._fields[name] = dict(registers)
+            for id, (entries, covered) in registers.items():
+                if covered or len(entries) > 1:
+                    own[id] = compact(own[id])
+                if entries and entries[0][0] > lamport:
+                    lamport = entries[0][0]
+        self.lamport = lamport
+
+    def copy(self) -> Self:
+        twin = type(self)(schema=self.schema)
+        twin._entities.update(self._entities)
+        twin._fields.update({name: held.copy() for name, held in self._fields.items()})
+        twin._votes.update(self._votes)
+        twin._tombstones.update(self._tombstones)
+        twin.lamport = self.lamport
+        return twin
+
+    # Reading
+
+    def value(self) -> State:
+        """The state as it is now, which later joins leave alone."""
+        return self.copy().state
+
+    def part(self, ids: Iterable[Id]) -> State:
+        """Likewise, the part of it that is about these entities and votes."""
+        return only(self.state, ids)
+
+    def view(self) -> View:
+        if not self._viewer:
+            self._viewer = Viewer(self.state, self.schema)
+        return self._viewer.view()
+
+    def census(self, author_of: Callable[[Id], object]) -> Census:
+        """The counts for the schema's limits. It is made at the first call, and then kept up."""
+        self._census = self._census or Census(self.state, self.schema, author_of)
+        return self._census
+
+    @property
+    def entities(self) -> Mapping[Id, Birth]:
+        """Borrowed. The trash is among them."""
+        return self._entities
+
+    @property
+    def votes(self) -> Votes:
+        """Borrowed: each standing vote's target."""
+        return self._votes
+
+    def kind_of(self, id: Id) -> str | None:
+        return self._entities[id][0] if id in self._entities else None
+
+    def has_had_vote(self, vote: Id) -> bool:
+        return vote in self._votes or vote in self._tombstones
+
+    def is_deleted(self, id: Id) -> bool:
+        return is_deleted(self.state, id)
+
+    def entries(self, id: Id, field: str) -> tuple[Entry, ...]:
+        """The writes to a field that nothing has replaced, the winner first."""
+        return live(register_of(self.state, id, field))
+
+    def entity(self, id: Id) -> Entity | None:
+        """One entity, without its votes and members, and without laying out a view."""
+        return Reader(self.state, self.schema, {}).entity(id)
+
+    def clock(self, actor: str, counter: int) -> Clock:
+        """For an operation that follows all that has come in. The actor must be a valid one."""
+        # At its ceiling the lamport stays put: a write still replaces what it saw.
+        lamport = self.lamport + 1 if self.lamport < MAX_INT else MAX_INT
+        clock = tuple.__new__(Clock, (actor, counter, lamport))
+        clock.schema = self.schema
+        return clock
+
+    # Changing
+
+    def join(self, delta: State) -> set[Id]:
+        """Take in a delta. Returns the entities whose data or votes it changed."""
+        entities, fields, votes, tombstones = delta
+        changed = set()
+        for name, registers in fields.items():
+            own = self._fields.get(name) or self._fields.setdefault(name, {})
+            for id, written in registers.items():
+                if written[0] and written[0][0][0] > self.lamport:
+                    self.lamport = written[0][0][0]
+                held = own.get(id, EMPTY)
+                joined = absorb(held, written)
+                if joined is not held:
+                    own[id] = joined
+                    changed.add(id)
+        if entities:
+            self._join_entities(entities, changed)
+        if tombstones:
+            self._join_tombstones(tombstones, changed)
+        if votes:
+            self._join_votes(votes, changed)
+        if self._viewer:
+            self._viewer.touch(changed, delta)
+        if self._census:
+            self._census.touch(changed)
+        return changed
+
+    def _join_entities(self, entities: Mapping[Id, Birth], changed: set[Id]) -> None:
+        for id, birth in entities.items():
+            if birth[1] > self.lamport:
+                self.lamport = birth[1]
+            if id not in self._entities or birth > self._entities[id]:
+                self._entities[id] = birth
+                changed.add(id)
+
+    def _join_tombstones(self, tombstones: Tombstones, changed: set[Id]) -> None:
+        for vote, unvotes in tombstones.items():
+            self._tombstones[vote] = join_unvotes(self._tombstones.get(vote, ()), unvotes)
+            if vote in self._votes:
+                changed.add(self._votes.pop(vote))
+
+    def _join_votes(self, votes: Votes, changed: set[Id]) -> None:
+        for vote, target in votes.items():
+            held = self._votes.get(vote)
+            if vote not in self._tombstones and (held is None or target > held):
+                self._votes[vote] = target
+                changed.update((target, held or target))
+
+    def revert(self, ids: Iterable[Id], base: "Engine") -> None:
+        """Forget what is known of these entities and votes, but for what `base` says of them.
+
+        The lamport goes back to that of `base` too.
+        """
+        ids = list(ids)
+        if self._viewer:
+            self._viewer.touch(ids, self.part(ids))
+        if self._census:
+            self._census.touch(ids)
+        tables: list[dict[Id, Any]] = [self._entities, self._votes, self._tombstones]
+        for table in (*tables, *self._fields.values()):
+            for id in ids:
+                table.pop(id, None)
+        for name in [name for name, registers in self._fields.items() if not registers]:
+            del self._fields[name]
+        self.join(base.part(ids))
+        self.lamport = base.lamport

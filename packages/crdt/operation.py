@@ -1,0 +1,123 @@
+"""Reads a delta back as one operation. A server never takes a client's word for what it did.
+
+An operation is a vote, an unvote, or up to `MAX_WRITES` writes and at most one creation, all under
+one dot and one stamp.
+"""
+
+import json
+from typing import Any, NamedTuple
+
+from ..schema import Schema
+from .dots import Clock, Id, split_dot
+from .errors import InvalidOperation, Oversized
+from .register import MAX_SUPERSEDES, Covered
+from .state import State
+from .validity import Find, check_creation, check_value, require, votable_kinds
+
+MAX_WRITES = 500
+MAX_DELTA_BYTES = 255 * 1024
+"""As JSON, which is the longer of the two codecs. With its envelope, it then fits a frame."""
+
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class FieldWrite(NamedTuple):
+    id: Id
+    field: str
+    value: Any
+    supersedes: Covered
+
+
+class Operation(NamedTuple):
+    dot: Id
+    lamport: int
+    """1 for a vote or an unvote, which have no stamp."""
+    delta: State
+    made: str | None = None
+    """The kind of the entity that it creates, whose id is `dot`."""
+    writes: tuple[FieldWrite, ...] = ()
+    """By entity, and then by field. The first values of the new entity are among them."""
+    vote_for: Id | None = None
+    unvote: Id | None = None
+
+    @property
+    def subjects(self) -> list[Id]:
+        """The entities that it creates or writes to."""
+        written = [write.id for write in self.writes]
+        return list(dict.fromkeys([self.dot, *written] if self.made else written))
+
+    @property
+    def first_values(self) -> dict[str, Any]:
+        return {write.field: write.value for write in self.writes if write.id == self.dot}
+
+
+def read_operation(delta: State) -> Operation:
+    """Check a delta's structure, which needs no board and no schema."""
+    entities, fields, votes, tombstones = delta
+    try:
+        if not (votes or tombstones):
+            return _read_writes(delta)
+        if entities or fields or (votes and tombstones):
+            raise InvalidOperation("the delta is not that of one operation: a vote is never a part")
+        if votes:
+            [(dot, target)] = votes.items()
+            return Operation(dot, 1, delta, vote_for=target)
+        [(vote, [dot])] = tombstones.items()
+        return Operation(dot, 1, delta, unvote=vote)
+    except InvalidOperation:
+        raise
+    except (ValueError, TypeError) as error:  # too many parts, or too few, for any operation
+        raise InvalidOperation("the delta is not that of one operation") from error
+
+
+def _read_writes(delta: State) -> Operation:
+    stamps, writes, made = set(), [], None
+    if delta.entities:
+        [(id, (made, lamport))] = delta.entities.items()
+        stamps.add((lamport, *split_dot(id)))
+    for name, registers in delta.fields.items():
+        for id, ([(lamport, actor, counter, value)], covered) in registers.items():
+            stamps.add((lamport, actor, counter))
+            writes.append(FieldWrite(id, name, value, covered))
+            if covered:
+                _check_covers(covered, actor, id in delta.entities)
+    _check_count(len(writes))
+    [(lamport, actor, counter)] = stamps
+    dot = Clock(actor, counter, lamport).dot
+    return Operation(dot, lamport, delta, made, tuple(sorted(writes)))
+
+
+def _check_covers(covered: Covered, actor: str, is_new: bool) -> None:
+    if len(covered) > MAX_SUPERSEDES:
+        raise Oversized(f"a write supersedes {MAX_SUPERSEDES} entries at most")
+    if is_new or actor in dict(covered):
+        raise InvalidOperation("the delta is not that of one operation: it covers what it cannot")
+
+
+def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
+    """Raise unless the operations of `ops` could have made it on this board."""
+    if operation.vote_for:
+        require(find, operation.vote_for, votable_kinds(schema))
+    if operation.made:
+        dot, outer = operation.dot, find
+
+        def find(id: Id) -> tuple[str, int] | None:
+            return operation.delta.entities.get(id) or outer(id)
+
+        check_creation(find, schema, operation.made, operation.first_values)
+    for id, name, value, _ in operation.writes:
+        if not (operation.made and id == dot):
+            check_value(find, schema, require(find, id, schema.kinds, "entity"), name, value)
+
+
+def check_limits(delta: State) -> State:
+    """The delta, unless it is too large to be sent as one operation."""
+    _check_count(sum(map(len, delta.fields.values())))
+    if (size := len(_to_json(delta).encode())) > MAX_DELTA_BYTES:
+        raise Oversized(f"an operation may be {MAX_DELTA_BYTES:,} bytes at most, not {size:,}")
+    return delta
+
+
+def _check_count(writes: int) -> None:
+    if writes > MAX_WRITES:
+        raise Oversized(f"an operation may hold {MAX_WRITES} writes at most, not {writes:,}")

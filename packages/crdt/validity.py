@@ -1,0 +1,76 @@
+"""What a schema lets an operation create and write. A client and the server ask the same functions.
+
+`find` looks an entity up. A server gives one that finds only what the user may see.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NoReturn, TypeAlias
+
+from ..schema import Kind, Ref, Schema
+from ..schema.parts import REQUIRED
+from ..schema.shapes import TooLarge
+from .dots import Id
+from .entities import Birth
+from .errors import InvalidOperation, Oversized, UnknownTarget, WrongKind
+
+Find: TypeAlias = Callable[[Id], Birth | None]
+
+
+def require(find: Find, id: Id, kinds: Collection[str], what: str | None = None) -> str:
+    """The kind of `id`, which must be one of these. An entity in the trash will do."""
+    birth = find(id) if isinstance(id, str) else None
+    if birth is None:
+        raise UnknownTarget(f"this board has no {what or _either(kinds)} {id!r:.60}")
+    if birth[0] not in kinds:
+        raise WrongKind(f"{id!r} is of kind {birth[0]}, not {_either(kinds)}")
+    return birth[0]
+
+
+def _either(kinds: Collection[str]) -> str:
+    return " or ".join(kinds) or "such kind"
+
+
+def check_creation(find: Find, schema: Schema, kind_name: str, values: Mapping[str, Any]) -> None:
+    kind = schema.kinds.get(kind_name) if isinstance(kind_name, str) else None
+    if kind is None:
+        known = ", ".join(schema.kinds)
+        raise InvalidOperation(f"this board has no kind {kind_name!r:.40}: take one of {known}")
+    for name, value in values.items():
+        check_value(find, schema, kind_name, name, value, is_new=True)
+    for name, field in kind.fields.items():
+        if field.default is REQUIRED and name not in values:
+            raise InvalidOperation(f"{kind_name} {name} must be given, since it has no default")
+
+
+def check_value(
+    find: Find, schema: Schema, kind_name: str, name: str, value: Any, is_new: bool = False
+) -> None:
+    kind = schema.kinds[kind_name]
+    field = kind.field(name) if isinstance(name, str) else None
+    if field is None:
+        _no_such_field(schema, kind_name, kind, name)
+    if field.fixed and not is_new:
+        raise InvalidOperation(f"{kind_name} {name} is fixed, and cannot be written again")
+    if value is None and field.default is None:
+        return
+    shape = field.shape
+    if fault := shape.fault(value):
+        error = Oversized if isinstance(fault, TooLarge) else InvalidOperation
+        raise error(f"{kind_name} {name} {fault}")
+    if type(shape) is Ref:
+        try:
+            require(find, value, shape.kinds)
+        except (UnknownTarget, WrongKind) as cause:
+            located = type(cause)(f"{kind_name} {name}: {cause}")
+            located.where = f"{kind_name} {name}: "  # type: ignore[union-attr]
+            raise located from None
+
+
+def _no_such_field(schema: Schema, kind_name: str, kind: Kind, name: object) -> NoReturn:
+    elsewhere = any(name in tuple(other.fields) for other in schema.kinds.values())
+    message = f"kind {kind_name} has no field {name!r:.70}: it has {', '.join(kind.fields)}"
+    raise (WrongKind if elsewhere else InvalidOperation)(message)
+
+
+def votable_kinds(schema: Schema) -> list[str]:
+    return [name for name, kind in schema.kinds.items() if kind.votable]

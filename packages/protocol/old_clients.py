@@ -1,0 +1,57 @@
+"""What a client of release 0.1 is sent. It knows one schema by heart, and raises on any other.
+
+On a retro or an open board it gets the stickers, groups and actions with their first fields, and
+nothing else. Its writes supersede only what it has seen, so what it is not sent stays whole.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ..crdt.dots import Id
+from ..crdt.retro import RETRO_FIELDS
+from ..schema import RETRO, Schema
+from ..schema.parts import CUSTOM_PREFIX, DELETED
+from .server_messages import ServerMessage
+
+OLD_MODES = ("retro", "open")
+_OLD_PHASES = frozenset(RETRO.phases[:5])
+
+KindOf = Callable[[Id], str | None]
+
+
+def for_old_client(
+    messages: Iterable[ServerMessage], schema: Schema, kind_of: KindOf
+) -> list[ServerMessage]:
+    readable: list[ServerMessage] = []
+    for message in messages:
+        if message["type"] == "status":
+            readable.append({**message, "phase": _old_phase(message["phase"], schema)})
+        elif message["type"] != "delta":
+            readable.append(message)
+        elif any(delta := old_part(message["delta"], kind_of)):
+            readable.append({"type": "delta", "delta": delta})
+    return readable
+
+
+def old_part(delta: Any, kind_of: KindOf) -> Any:
+    entities, fields, votes, tombstones = delta
+    kept = {}
+    for name, registers in fields.items():
+        if known := {id: held for id, held in registers.items() if is_old(kind_of(id), name)}:
+            kept[name] = known
+    entities = {id: birth for id, birth in entities.items() if birth[0] in RETRO_FIELDS}
+    return entities, kept, votes, tombstones
+
+
+def is_old(kind: str | None, field: str) -> bool:
+    if kind not in RETRO_FIELDS:
+        return False
+    return field in RETRO_FIELDS[kind] or field == DELETED or field.startswith(CUSTOM_PREFIX)
+
+
+def _old_phase(phase: str | None, schema: Schema) -> str | None:
+    """A phase that an upgrade has added shows as the nearest earlier one, but never as private."""
+    if phase is None or phase in _OLD_PHASES:
+        return phase
+    earlier = [p for p in schema.phases[1 : schema.phases.index(phase)] if p in _OLD_PHASES]
+    return earlier[-1] if earlier else RETRO.phases[1]

@@ -1,0 +1,95 @@
+"""The pydantic types of a state. They check structure and size, and need no schema.
+
+Whether a value suits its field is for the board's schema to say, when an operation is checked and
+when a view is laid out.
+"""
+
+from operator import gt, lt
+from typing import Annotated, Any, TypeAlias, TypeVar
+
+import pydantic
+from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError
+
+from ..crdt.register import Register
+from ..crdt.state import State, state_of
+from ..schema.patterns import ACTOR_PATTERN, DOT_PATTERN, MAX_INT, MAX_KEY_LEN, NAME_PATTERN
+from ..schema.shapes import MAX_ITEMS, MAX_TEXT_LEN
+from .errors import NO_NUL, ProtocolError, from_validation
+
+STRICT = ConfigDict(strict=True)
+
+
+def matching(pattern: str) -> StringConstraints:
+    return StringConstraints(pattern=f"^(?:{pattern})$")
+
+
+def text_up_to(max_len: int) -> StringConstraints:
+    return StringConstraints(max_length=max_len, pattern=NO_NUL)
+
+
+Actor: TypeAlias = Annotated[str, matching(ACTOR_PATTERN)]
+Dot: TypeAlias = Annotated[str, matching(DOT_PATTERN)]
+Count: TypeAlias = Annotated[int, pydantic.Field(ge=1, le=MAX_INT)]
+Index: TypeAlias = Annotated[int, pydantic.Field(ge=0, le=MAX_INT)]
+SchemaName: TypeAlias = Annotated[str, matching(NAME_PATTERN)]
+"""Of a kind or a phase."""
+FieldName: TypeAlias = Annotated[str, matching("[A-Za-z][A-Za-z0-9_.-]{0,63}")]
+
+# A check stops at the first fault: a report of each would be far larger than the input.
+_T = TypeVar("_T")
+_FAIL_FAST = pydantic.Field(fail_fast=True)
+Many: TypeAlias = Annotated[tuple[_T, ...], _FAIL_FAST]
+ByDot: TypeAlias = Annotated[dict[Dot, _T], _FAIL_FAST]
+
+_IN_ORDER = pydantic.Field(union_mode="left_to_right")
+_Integer: TypeAlias = Annotated[int, pydantic.Field(ge=-MAX_INT, le=MAX_INT)]
+_Item: TypeAlias = Annotated[
+    Annotated[str, text_up_to(MAX_KEY_LEN)] | bool | _Integer | None, _IN_ORDER
+]
+_Items: TypeAlias = Annotated[Many[_Item], pydantic.Field(max_length=MAX_ITEMS)]
+Value: TypeAlias = Annotated[
+    Annotated[str, text_up_to(MAX_TEXT_LEN)] | _Items | bool | _Integer | None, _IN_ORDER
+]
+
+Entry: TypeAlias = tuple[Count, Actor, Count, Value]
+Covered: TypeAlias = Many[tuple[Actor, Count]]
+_Unvotes: TypeAlias = Annotated[Many[Dot], pydantic.Field(min_length=1)]
+_Fields: TypeAlias = Annotated[dict[FieldName, ByDot[tuple[Many[Entry], Covered]]], _FAIL_FAST]
+
+_validate = TypeAdapter(
+    tuple[ByDot[tuple[SchemaName, Count]], _Fields, ByDot[Dot], ByDot[_Unvotes]], config=STRICT
+).validator.validate_python
+
+
+def parse_state(raw: object) -> State:
+    """Check decoded data, whose arrays are tuples, and make a state of it."""
+    try:
+        state = state_of(_validate(raw))
+    except ValidationError as error:
+        raise from_validation("the state", error) from None
+    for registers in state.fields.values():
+        if not registers:
+            raise ProtocolError("a field is listed without a register")
+        for register in registers.values():
+            if register[1] or len(register[0]) != 1:
+                check_order(register)
+    if state.tombstones and not all(map(rising, state.tombstones.values())):
+        raise ProtocolError("a vote's unvotes must be sorted and distinct")
+    return state
+
+
+def check_order(register: Register) -> None:
+    """Equal registers must be equal tuples, so only one order is taken."""
+    entries, covered = register
+    if len(entries) > 1:
+        stamps = [entry[:3] for entry in entries]
+        if not all(map(gt, stamps, stamps[1:])) or len({s[1:] for s in stamps}) < len(stamps):
+            raise ProtocolError("a register's entries must have distinct dots and falling stamps")
+    if len(covered) > 1 and not rising([actor for actor, _ in covered]):
+        raise ProtocolError("a register must list each covered actor once, in order")
+    if not (entries or covered):
+        raise ProtocolError("a register must not be empty")
+
+
+def rising(items: Any) -> bool:
+    return all(map(lt, items, items[1:]))

@@ -1,0 +1,107 @@
+"""A board's type."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from .data import from_data, to_data
+from .errors import SchemaError
+from .parts import Allow, AtMost, Kind, Verb
+from .shapes import Ref
+from .soundness import MAX_SCHEMA_BYTES, check_soundness
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A board starts in the first of its `phases`, if it has any.
+
+    What no rule in `allow` lists is denied to participants. If `allow` is not given, everybody but
+    viewers may do everything. Raises `SchemaError` if the parts do not fit together.
+    """
+
+    name: str
+    kinds: Mapping[str, Kind]
+    _: KW_ONLY
+    phases: Sequence[str] = ()
+    allow: Sequence[Allow] | None = None
+    limits: Sequence[AtMost] = ()
+
+    def __post_init__(self) -> None:
+        for part in ("phases", "allow", "limits"):
+            if isinstance(value := getattr(self, part), list):
+                object.__setattr__(self, part, tuple(value))
+        if isinstance(self.kinds, Mapping):
+            object.__setattr__(self, "kinds", dict(self.kinds))
+        check_soundness(self.name, self.kinds, self.phases, self.allow, self.limits)
+        if len(json.dumps(self.data)) > MAX_SCHEMA_BYTES:
+            raise SchemaError(f"a schema may be {MAX_SCHEMA_BYTES:,} bytes of JSON at most")
+
+    def __hash__(self) -> int:
+        return self.name.__hash__()
+
+    def __repr__(self) -> str:
+        return f"<Schema {self.name!r}: {', '.join(self.kinds)}>"
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        """As JSON and msgpack carry it. It is shared, so leave it as it is."""
+        return to_data(self.name, self.kinds, self.phases, self.allow, self.limits)
+
+    @classmethod
+    def from_data(cls, data: object) -> Self:
+        return cls(**from_data(data))
+
+    def to_json(self) -> str:
+        """The file that `from_json` and `dotboard new --type` read."""
+        return json.dumps(self.data, indent=2, ensure_ascii=False) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        if len(text) > 16 * MAX_SCHEMA_BYTES:  # room for indentation, and for UTF-32
+            raise SchemaError(f"a schema may be {MAX_SCHEMA_BYTES:,} bytes of JSON at most")
+        try:
+            data = json.loads(text, object_pairs_hook=_without_repeats)
+        except (ValueError, RecursionError) as error:
+            raise SchemaError(f"the schema is not sound JSON: {error}") from None
+        return cls.from_data(data)
+
+    @cached_property
+    def private_phase(self) -> str | None:
+        """The first phase, if the schema has a private kind. Leaving that phase is the reveal."""
+        return self.phases[0] if any(kind.private for kind in self.kinds.values()) else None
+
+    def is_before_reveal(self, phase: str | None) -> bool:
+        return phase is not None and phase == self.private_phase
+
+    @cached_property
+    def counted_kinds(self) -> frozenset[str]:
+        """A change to one of these can raise a limit's count: the limited, and their holders."""
+        counted = {limit.kind for limit in self.limits}
+        for kind in [self.kinds[limit.kind] for limit in self.limits if limit.column]:
+            if kind.inside and isinstance(reference := kind.fields[kind.inside].shape, Ref):
+                counted.update(reference.kinds)
+        return frozenset(counted)
+
+    def rules(self, verb: Verb, kind: str) -> Sequence[Allow]:
+        """Those that say who may do this to that kind."""
+        return self._rules.get((verb, kind), ())
+
+    @cached_property
+    def _rules(self) -> dict[tuple[str, str], list[Allow]]:
+        rules: dict[tuple[str, str], list[Allow]] = {}
+        for rule in self.allow or ():
+            for kind in rule.kinds:
+                rules.setdefault((rule.verb, kind), []).append(rule)
+        return rules
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would silently keep the last of two kinds or fields that have one name."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"{key!r:.40} is given twice")
+        found[key] = value
+    return found

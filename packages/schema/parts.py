@@ -1,0 +1,143 @@
+"""What a schema is made of. A `Schema` checks its parts, so that an error can say where it is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+from .shapes import Flag, Place, Plain, Ref, Shape, Text, custom_name_fault
+
+Merge: TypeAlias = Literal["latest", "variants"]
+Verb: TypeAlias = Literal["create", "write", "delete", "vote"]
+
+
+class _Required(Enum):
+    REQUIRED = "required"
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+REQUIRED = _Required.REQUIRED
+"""The default of a field that has none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """A field with no default must be given at creation. `default=None` also lets it be cleared.
+
+    Of concurrent values, `merge="latest"` shows the one with the later stamp, and `"variants"`
+    shows all. A `fixed` field is never written again.
+    """
+
+    shape: Shape
+    _: KW_ONLY
+    merge: Merge = "latest"
+    default: Any = REQUIRED
+    fixed: bool = False
+
+    def fault(self, value: object) -> str | None:
+        return None if value is None and self.default is None else self.shape.fault(value)
+
+
+DELETED = "deleted"
+CUSTOM_PREFIX = "x."
+
+_DELETED_FIELD = Field(Flag(), default=False)
+CUSTOM_FIELD = Field(Plain(Text(1_000)), default=None)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Beside its `fields`, every kind has `deleted` and the board's custom fields.
+
+    A `private` kind reaches its author alone during the first phase. `inside` names a reference
+    whose target holds the entity, gives it its column, and sums its votes.
+    """
+
+    fields: Mapping[str, Field]
+    _: KW_ONLY
+    votable: bool = False
+    private: bool = False
+    inside: str | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.fields, Mapping):
+            object.__setattr__(self, "fields", dict(self.fields))
+
+    def field(self, name: str) -> Field | None:
+        """One of its own, or one of those that every kind has."""
+        if name in self.fields:
+            return self.fields[name]
+        if name == DELETED:
+            return _DELETED_FIELD
+        return None if custom_name_fault(name) else CUSTOM_FIELD
+
+    def named(self, shape: type[Shape]) -> tuple[str, ...]:
+        """The names of its fields of this shape."""
+        return tuple(name for name, field in self.fields.items() if isinstance(field.shape, shape))
+
+    @cached_property
+    def place(self) -> str | None:
+        """The name of the field that puts it in a column, if it has one."""
+        return next(iter(self.named(Place)), None)
+
+    @cached_property
+    def references(self) -> tuple[str, ...]:
+        return self.named(Ref)
+
+
+def _keep_as_tuples(holder: object, *names: str) -> None:
+    """One name may stand for a list of one."""
+    for name in names:
+        value = getattr(holder, name)
+        if isinstance(value, str | list):
+            object.__setattr__(holder, name, (value,) if isinstance(value, str) else tuple(value))
+
+
+@dataclass(frozen=True, slots=True)
+class Allow:
+    """Participants may do `verb` to these kinds. `fields` and `phases` narrow that, if given.
+
+    `delete` includes restoring, and `vote` taking the vote back. With `own`, the rule is only for
+    what the user has made. A `strict` rule binds facilitators and the owner too.
+    """
+
+    verb: Verb
+    kinds: Sequence[str]
+    _: KW_ONLY
+    fields: Sequence[str] | None = None
+    phases: Sequence[str] | None = None
+    own: bool = False
+    strict: bool = False
+
+    def __post_init__(self) -> None:
+        _keep_as_tuples(self, "kinds", "fields", "phases")
+
+    def covers(self, field: str | None) -> bool:
+        if field is None or self.fields is None or field in self.fields:
+            return True
+        return field.startswith(CUSTOM_PREFIX) and ALL_CUSTOM in self.fields
+
+
+ALL_CUSTOM = f"{CUSTOM_PREFIX}*"
+PER_USER = "user"
+
+
+@dataclass(frozen=True, slots=True)
+class AtMost:
+    """There may be `n` live entities of a kind: on the board, or in one `column`.
+
+    With `per`, they are counted apart for each `"user"` and for each value of the fields named.
+    """
+
+    n: int
+    kind: str
+    _: KW_ONLY
+    column: str | None = None
+    per: Sequence[str] = ()
+    message: str | None = None
+
+    def __post_init__(self) -> None:
+        _keep_as_tuples(self, "per")

@@ -1,0 +1,69 @@
+"""Which entities are hidden from all but their author.
+
+An entity of a private kind is hidden until the reveal, and so is a new one that refers to a hidden
+one. From the reveal on, a hidden entity shows as soon as nothing holds it back. It is held while it
+is in the trash, while more of its author's drafts are to come, and while it refers to a hidden one.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Set
+
+from ..crdt.dots import Id
+from ..crdt.engine import Engine
+from ..crdt.operation import Operation
+from ..crdt.state import merge
+
+IsHidden = Callable[[Id], bool]
+
+
+def targets_of(engine: Engine, id: Id) -> list[Id]:
+    """All that an entity refers to, concurrent values included, since each would be sent."""
+    kind = engine.schema.kinds.get(engine.kind_of(id) or "")
+    fields = kind.references if kind else ()
+    return [entry[3] for name in fields for entry in engine.entries(id, name) if entry[3]]
+
+
+def outcome_of(operation: Operation, engine: Engine) -> Engine:
+    """Just the entities that an operation writes to, as it would leave them."""
+    return Engine(merge(engine.part(operation.subjects), operation.delta), engine.schema)
+
+
+def written_references(operation: Operation, engine: Engine) -> list[tuple[Id, Id]]:
+    """Each entity that the operation gives a reference, with the reference's target."""
+    kinds = engine.schema.kinds
+    return [
+        (id, value)
+        for id, field, value, _ in operation.writes
+        if value and field in kinds[engine.kind_of(id) or operation.made or ""].references
+    ]
+
+
+def secrecy_of(
+    operation: Operation, engine: Engine, phase: str | None, is_hidden: IsHidden, draft: bool
+) -> set[bool]:
+    """For each entity that a valid operation writes to, whether it is hidden. A mix is refused."""
+    dot, made = operation.dot, operation.made
+    others = {is_hidden(id) for id in operation.subjects if not (made and id == dot)}
+    if not made:
+        return others
+    if engine.schema.is_before_reveal(phase):
+        hidden = engine.schema.kinds[made].private
+    else:  # it may have been made before the reveal, with hidden entities or as a draft
+        hidden = others == {True} or (draft and not others and bool(engine.schema.private_phase))
+    references = written_references(operation, engine)
+    return others | {hidden or any(id == dot != to and is_hidden(to) for id, to in references)}
+
+
+def showable(free: Set[Id], hidden: Set[Id], targets: Callable[[Id], Iterable[Id]]) -> set[Id]:
+    """Those of `free`, which nothing else holds, that refer to nothing that stays hidden."""
+    referrers: defaultdict[Id, list[Id]] = defaultdict(list)
+    for id in free:
+        for target in targets(id):
+            if target in hidden:
+                referrers[target].append(id)
+    shown, held = set(free), [target for target in referrers if target not in free]
+    while held:
+        for id in referrers.pop(held.pop(), ()):
+            shown.discard(id)
+            held.append(id)
+    return shown

@@ -1,0 +1,143 @@
+"""A board as one client knows it: what shows, what is its user's own, and what they may do."""
+
+from ..crdt.dots import Clock, Id, Place, actor_of
+from ..crdt.errors import InvalidOperation
+from ..crdt.operation import Operation, read_operation
+from ..crdt.parts import parts_of
+from ..crdt.performing import Doable, perform
+from ..crdt.placing import find_place
+from ..crdt.state import subjects_of
+from ..crdt.view import View
+from ..schema import Schema
+from ..schema.builtin import BUILT_IN, read_schema
+from .drafts import Drafts
+from .local import LocalBoard
+from .permissions import Refusal, Seat, judge
+from .saved import Standing
+from .secrecy import outcome_of, secrecy_of, targets_of
+from .submission import refusal_for
+from .voices import Voices, voice_of
+
+_ME = ":"  # no actor has this name
+
+
+def schema_of(standing: Standing) -> Schema:
+    """A server of release 0.1 sends no schema, and has only the built-in types."""
+    data = standing.board_type
+    return BUILT_IN[standing.settings.mode] if data is None else read_schema(data)
+
+
+class Standpoint:
+    """The part of the client core that only reads."""
+
+    def __init__(self, standing: Standing, voices: Voices) -> None:
+        self.standing = standing
+        self.local = LocalBoard(schema_of(standing))
+        self._voices = voices
+        self._drafts = Drafts()
+        self._recall_actors()
+
+    def _recall_actors(self) -> None:
+        self._own = {
+            *self.standing.actors,
+            *self._voices.actors,
+            *map(actor_of, self.local.pending),
+        }
+
+    @property
+    def schema(self) -> Schema:
+        return self.local.confirmed.schema
+
+    def view(self) -> View:
+        view = self.local.engine.view()
+        empty = dict.fromkeys((id for id, _ in self.standing.settings.columns), ())
+        return view._replace(columns={**empty, **view.columns})
+
+    def place(self, column: str, after: Id | None = None, before: Id | None = None) -> Place:
+        return find_place(self.local.engine.view(), column, after, before, self._clock(None))
+
+    def _clock(self, params: object) -> Clock:
+        return self.local.engine.clock(*self._voices.peek(voice_of(params)))
+
+    # What is the user's own
+
+    def owns(self, id: Id) -> bool:
+        return actor_of(id) in self._own
+
+    def mine(self) -> frozenset[Id]:
+        engine = self.local.engine
+        return frozenset(filter(self.owns, [*engine.entities, *engine.votes]))
+
+    def votes_cast(self) -> int:
+        return sum(map(self.owns, self.local.engine.votes))
+
+    # What is private
+
+    def private(self) -> frozenset[Id]:
+        """This user's entities that nobody else can see."""
+        return frozenset(filter(self._is_private, self.local.engine.entities))
+
+    @property
+    def _is_before_reveal(self) -> bool:
+        return self.schema.is_before_reveal(self.standing.phase)
+
+    def _is_private(self, id: Id) -> bool:
+        is_listed = id in self._drafts or id in self.standing.withheld
+        if self._is_before_reveal:
+            kind = self.schema.kinds.get(self.local.engine.kind_of(id) or "")
+            return is_listed or bool(kind and kind.private and self.owns(id))
+        return is_listed and not self._is_being_published(id)
+
+    def _is_being_published(self, id: Id) -> bool:
+        """A pending operation that is no draft shows its entities, and what refers to them."""
+        engine, pending = self.local.engine, self.local.pending
+        written = set[Id]().union(
+            *(subjects_of(pending[dot]) for dot in pending if dot not in self._drafts)
+        )
+        reached, trail = {id}, [id]
+        while trail and reached.isdisjoint(written):
+            last = trail.pop()
+            hidden = () if engine.is_deleted(last) else targets_of(engine, last)
+            trail += [
+                t
+                for t in hidden
+                if t not in reached and (t in self._drafts or t in self.standing.withheld)
+            ]
+            reached.update(trail)
+        return not reached.isdisjoint(written)
+
+    def _is_draft(self, operation: Operation) -> bool:
+        """Whether nobody else will see this operation, as far as this client knows."""
+        engine, phase = self.local.engine, self.standing.phase
+        if self.schema.private_phase is None:
+            return False
+        if secrecy_of(operation, engine, phase, self._is_private, False) != {True}:
+            return False
+        if self._is_before_reveal:
+            return True
+        after, subjects = outcome_of(operation, engine), operation.subjects
+        return all(
+            after.is_deleted(id)
+            or any(t not in subjects and self._is_private(t) for t in targets_of(after, id))
+            for id in subjects
+        )
+
+    # What the rules allow
+
+    def can(self, params: Doable, argument: object = None) -> bool:
+        """Whether the rules, as this client knows them, allow it now."""
+        return self._objection(params, argument) is None
+
+    def _objection(self, params: Doable, argument: object = None) -> Refusal | None:
+        engine, standing = self.local.engine, self.standing
+        try:
+            operation = read_operation(perform(engine.state, params, self._clock(params), argument))
+        except InvalidOperation as error:
+            return refusal_for(error)
+        cast = self.votes_cast() if operation.vote_for else 0
+        board = engine, standing.settings, standing.phase, standing.role
+        seat = Seat(*board, _ME, self._author_of, self._is_private, cast)
+        return judge(operation, parts_of(operation, self.schema, engine.kind_of), seat)
+
+    def _author_of(self, id: Id) -> str:
+        return _ME if self.owns(id) else actor_of(id)
