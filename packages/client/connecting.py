@@ -39,15 +39,21 @@ async def connect(
     with closing(file) if file else nullcontext():
         login = Login(token, file.secret if file else new_secret(), name)
         dial = partial(dial_websocket, address, headers or {})
-        async with open_board(dial, login, file, timeout_s) as board:
+        async with open_board(dial, login, file, timeout_s, f"board {address.board!r}") as board:
             yield board
 
 
 @asynccontextmanager
 async def open_board(
-    dial: Dial, login: Login, outbox: Outbox | None = None, timeout_s: float = CONNECT_TIMEOUT_S
+    dial: Dial,
+    login: Login,
+    outbox: Outbox | None = None,
+    timeout_s: float = CONNECT_TIMEOUT_S,
+    label: str = "a board",
 ) -> AsyncIterator[Board]:
-    session = Session(dial, login, outbox, await asyncio.to_thread(outbox.load) if outbox else None)
+    """`label` is what the log calls the board."""
+    saved = await asyncio.to_thread(outbox.load) if outbox else None
+    session = Session(dial, login, outbox, saved, label)
     linger = False
     try:
         await session.ready(timeout_s)

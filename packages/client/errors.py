@@ -23,3 +23,11 @@ class Disconnected(_Reasoned):
 
 class OutboxError(DotboardError):
     """The outbox file cannot be read or written, or is another board's."""
+
+
+class Obstacle(ConnectionError):
+    """A failure to connect that waiting is unlikely to mend. Only the session sees it."""
+
+
+class Redirected(Obstacle):
+    """The server pointed to another origin, which must not be given the user's secrets."""

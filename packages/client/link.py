@@ -1,18 +1,20 @@
 """One connection's frames, over a WebSocket or anything else."""
 
 import ipaddress
+import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import NamedTuple, Protocol, TypeAlias
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from websockets.asyncio.client import connect
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from ..protocol.frames import Frame
-from .errors import Disconnected
+from .errors import Disconnected, Obstacle, Redirected
 
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
+_PORTS = {"ws": 80, "wss": 443}
 
 
 class Link(Protocol):
@@ -54,10 +56,37 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def _origin(url: str) -> str:
+    """The scheme, host and port, without a path or a login, which may hold a token."""
+    parts = urlsplit(url)
+    scheme = _SCHEMES.get(parts.scheme, parts.scheme)
+    return f"{scheme}://{parts.hostname}:{parts.port or _PORTS.get(scheme, '')}"
+
+
+class _ConnectWithinOrigin(connect):
+    """Follows no redirect to another origin, since the headers and the hello hold secrets."""
+
+    def process_redirect(self, exc: Exception) -> Exception | str:
+        if not (isinstance(exc, InvalidStatus) and 300 <= exc.response.status_code < 400):
+            return exc
+        try:
+            [location] = exc.response.headers.get_all("Location")
+            target = _origin(urljoin(self.uri, location))
+        except ValueError:
+            return exc
+        if target != _origin(self.uri):
+            return Redirected(
+                f"the server redirects to another origin, {target}, which is not sent this"
+                " user's secrets: if you trust it, connect to it directly"
+            )
+        return super().process_redirect(exc)
+
+
 @asynccontextmanager
 async def dial_websocket(address: Address, headers: Mapping[str, str]) -> AsyncIterator[Link]:
+    """Its errors are logged, so they leave out the library's words, which can quote a header."""
     try:
-        async with connect(
+        async with _ConnectWithinOrigin(
             address.url,
             additional_headers=headers,
             proxy=None if address.is_loopback else True,  # it would use https_proxy even for those
@@ -66,8 +95,18 @@ async def dial_websocket(address: Address, headers: Mapping[str, str]) -> AsyncI
             close_timeout=1,
         ) as socket:
             yield socket
+    except ssl.SSLCertVerificationError as error:
+        raise Obstacle(f"the server's certificate is refused: {error.verify_message}") from error
     except InvalidStatus as error:
-        status = error.response.status_code
-        raise ConnectionError(f"the server answered HTTP {status}: check the URL") from error
+        raise _status_error(error.response.status_code) from error
+    except ConnectionClosed as error:
+        code = f" with code {error.rcvd.code}" if error.rcvd else ""
+        raise ConnectionError(f"the connection was closed{code}") from error
     except (WebSocketException, EOFError) as error:
-        raise ConnectionError(str(error)) from error
+        raise ConnectionError(f"the handshake failed with {type(error).__name__}") from error
+
+
+def _status_error(status: int) -> ConnectionError:
+    if status >= 500 or status in (408, 429):  # what a proxy says during a restart, or under load
+        return ConnectionError(f"the server answered HTTP {status}")
+    return Obstacle(f"the server answered HTTP {status}: check the URL and the headers")

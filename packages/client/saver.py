@@ -1,9 +1,13 @@
-"""Keeps the outbox file up with the client core, off the event loop. Many changes share a write."""
+"""Keeps the outbox file up with the client core, off the event loop. Many changes share a write.
+
+While the file cannot be written, the core sends operations without it, and the write is retried.
+"""
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from ..crdt.dots import Id
 from ..sync.client_core import ClientCore
 from ..sync.saved import Saved
 from .errors import OutboxError
@@ -15,12 +19,21 @@ logger = logging.getLogger("dotboard.client")
 
 
 class Saver:
-    def __init__(self, core: ClientCore, outbox: Outbox, on_saved: Callable[[], None]) -> None:
-        self._core, self._outbox, self._on_saved = core, outbox, on_saved
+    def __init__(
+        self, core: ClientCore, outbox: Outbox, loaded: Iterable[Id], on_news: Callable[[], None]
+    ) -> None:
+        """`on_news` is called after each write, whether or not it succeeded."""
+        self._on_disk = set(loaded)  # the operations that the file holds
+        self._core, self._outbox, self._on_news = core, outbox, on_news
+        self._failing = False
         self._lock = asyncio.Lock()
         self._change: Saved | None = None  # taken from the core, and not yet written
         self._due = asyncio.Event()
         self._task = asyncio.create_task(self._run())
+
+    def unkept(self) -> int:
+        """How many pending or refused operations would be lost if the program ended now."""
+        return len({*self._core.local.pending, *self._core.rejections} - self._on_disk)
 
     def poke(self) -> None:
         self._due.set()
@@ -31,8 +44,7 @@ class Saver:
             self._due.clear()
             try:
                 await self.flush()
-            except OutboxError as error:
-                logger.error("nothing is sent until this passes: %s", error)
+            except OutboxError:
                 await asyncio.sleep(_RETRY_S)
                 self._due.set()
 
@@ -53,13 +65,30 @@ class Saver:
 
     async def _write(self, change: Saved) -> None:
         self._change = change
-        await asyncio.to_thread(self._outbox.write, change)
-        self._change = None
-        self._core.saved(change)
-        self._on_saved()
+        try:
+            await asyncio.to_thread(self._outbox.write, change)
+        except OutboxError as error:
+            if not self._failing:
+                self._failing = True
+                logger.warning("operations are sent without being saved, since %s", error)
+                self._core.saving_failed(error)
+            raise
+        else:
+            self._change, self._failing = None, False
+            for dot, held in change.operations.items():
+                if held is None:
+                    self._on_disk.discard(dot)
+                else:
+                    self._on_disk.add(dot)
+            self._core.saved(change)
+        finally:
+            self._on_news()
 
     async def close(self) -> None:
-        """The file is closed next, so a cancel waits for the last write."""
+        """The file is closed next, so a cancel waits for the last write.
+
+        If that write fails, this raises `OutboxError` only if an operation is lost by it.
+        """
         self._task.cancel()
         last, cancel = asyncio.create_task(self._flush()), None
         while not last.done():
@@ -67,6 +96,12 @@ class Saver:
                 await asyncio.wait([last])
             except asyncio.CancelledError as error:
                 cancel = error
-        last.result()
+        try:
+            last.result()
+        except OutboxError as error:
+            if lost := self.unkept():
+                raise OutboxError(
+                    f"operations that the server has not accepted are lost ({lost}), since {error}"
+                ) from error
         if cancel:
             raise cancel

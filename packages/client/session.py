@@ -14,15 +14,18 @@ from ..sync.client_core import ClientCore
 from ..sync.events import Reply
 from ..sync.saved import Saved
 from ..sync.sender import Key
-from .errors import Disconnected, OutboxError, Refused
+from .errors import Disconnected, OutboxError, Redirected, Refused
 from .feed import Feed
 from .link import Dial, Link
 from .outbox import Outbox
 from .saver import Saver
+from .trouble import Trouble
 
 _FIRST_RETRY_S = 0.05
 _LAST_RETRY_S = 3.0
 _LINGER_S = 5.0  # how long leaving waits for the next answer
+_FIRST_TRY_S = 1.0  # the least time to reach a server, so that `timeout_s=0` still tries
+_GREETING_S = 60.0  # how long a server may take to answer the hello
 
 logger = logging.getLogger("dotboard.client")
 
@@ -35,7 +38,7 @@ class Login(NamedTuple):
 
 class Session:
     def __init__(
-        self, dial: Dial, login: Login, outbox: Outbox | None, saved: Saved | None
+        self, dial: Dial, login: Login, outbox: Outbox | None, saved: Saved | None, label: str
     ) -> None:
         self.core = ClientCore(lambda: secrets.token_urlsafe(9), saved)
         self.ended: Disconnected | None = None
@@ -45,34 +48,48 @@ class Session:
         self._progress = asyncio.Event()
         self._replies: dict[Key, asyncio.Future[Reply]] = {}
         self._feeds: weakref.WeakSet[Feed] = weakref.WeakSet()
-        self._trouble: str | None = None  # why there is no connection now
-        self._saver = Saver(self.core, outbox, self._sendable.set) if outbox else None
+        self._trouble = Trouble(label)
+        self._linked = False  # a link is open, though the server may not have answered yet
+        loaded = saved.operations if saved else ()
+        self._saver = Saver(self.core, outbox, loaded, self._tell) if outbox else None
         self._task = asyncio.create_task(self._stay_connected())
 
     async def ready(self, timeout_s: float) -> None:
         """Wait until there is a board to show. A snapshot that is on its way is not hurried."""
-        deadline = time.monotonic() + timeout_s
+        began = time.monotonic()
         while self.core.standing.resume is None:
             if self.ended:
                 raise self.ended
-            if self._trouble and time.monotonic() > deadline:
-                raise Disconnected("unavailable", f"the board cannot be reached: {self._trouble}")
-            await self._next_progress()
+            cause = self._trouble.cause
+            allowed_s = timeout_s if cause else max(timeout_s, _FIRST_TRY_S)
+            left_s = began + allowed_s - time.monotonic()
+            if left_s <= 0 and not self._linked:
+                cause = cause or "the server did not answer in time"
+                raise Disconnected("unavailable", f"the board cannot be reached: {cause}")
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None if self._linked else left_s):
+                    await self._next_progress()
         await self.flush()
 
     def dispatch(self) -> None:
         """Call this after anything is done to the core."""
+        self._tell()
+        if self._saver:
+            self._saver.poke()
+
+    def _tell(self) -> None:
+        """Hand out the core's news, and wake the writer."""
         for news in self.core.drain():
             if not isinstance(news, Reply):
                 if news.kind == "history_lost":  # it may be that nobody reads the events
                     logger.warning("the server has lost changes: was a backup restored?")
+                elif news.kind == "connection" and news.value:
+                    self._trouble.connected(time.monotonic())
                 for feed in self._feeds:
                     feed.put(news, self.core.rejections)
             elif (future := self._replies.get(news.key)) and not future.done():
                 future.set_result(news)
         self._sendable.set()
-        if self._saver:
-            self._saver.poke()
 
     async def reply(self, key: Key) -> list[Any]:
         """The items that answer a command or a question, however many connections that takes."""
@@ -114,26 +131,32 @@ class Session:
             self.closed = True
             self._task.cancel()
             self._end(self.ended or Disconnected("closed", "the board has been closed"))
-            if self._saver:
-                await self._saver.close()
-            elif self.core.local.pending or self.core.rejections:
-                counts = len(self.core.local.pending), len(self.core.rejections)
-                logger.warning("no outbox keeps %d unanswered and %d refused operations", *counts)
-            await asyncio.wait([self._task])
+            try:
+                if self._saver:
+                    await self._saver.close()
+                elif self.core.local.pending or self.core.rejections:
+                    text = "no outbox keeps %d unanswered and %d refused operations"
+                    logger.warning(text, len(self.core.local.pending), len(self.core.rejections))
+            finally:
+                await asyncio.wait([self._task])
 
     async def _linger(self) -> None:
         """Give what is pending its chance, for as long as answers keep coming.
 
-        With an outbox to keep it, an outage is not waited out. A connection that is being made is.
+        If the outbox holds it all, an outage is not waited out. A connection that is being made is.
         """
+        await self.flush(strict=False)
         pending = self.core.local.pending
         with suppress(TimeoutError):
             while waiting := len(pending):
                 async with asyncio.timeout(_LINGER_S):
                     while len(pending) >= waiting:
-                        if self.ended or (self._saver and self._trouble):
+                        if self.ended or (self._trouble.cause and self._is_all_kept()):
                             return
                         await self._next_progress()
+
+    def _is_all_kept(self) -> bool:
+        return self._saver is not None and not self._saver.unkept()
 
     async def _next_progress(self) -> None:
         self._progress.clear()
@@ -162,34 +185,48 @@ class Session:
         delay_s = _FIRST_RETRY_S
         while True:
             began = time.monotonic()
+            failure: Exception = ConnectionError()
             try:
                 async with self._dial() as link:
                     await self._converse(link)
             except (OSError, ProtocolError) as error:
-                self._trouble = str(error) or type(error).__name__
+                failure = error
             finally:
+                self._linked = False
                 if self.core.connected and time.monotonic() - began > 1:
                     delay_s = _FIRST_RETRY_S
                 self.core.disconnected()
                 self.dispatch()
                 self._progress.set()
-            if closing := self.core.closing:
+            closing, self.core.closing = self.core.closing, None  # the next try may fail otherwise
+            if closing:
                 if not closing["retry"]:
                     raise Disconnected(closing["reason"], closing["message"])
-                self._trouble = closing["message"]
-            logger.debug("reconnecting, since %s", self._trouble)
+                failure = ConnectionError(closing["message"])
+            # Once there is a board, a redirect may be a hotel's login page, and is waited out.
+            if isinstance(failure, Redirected) and self.core.standing.resume is None:
+                raise Disconnected("redirected", str(failure))
+            self._trouble.failed(failure, time.monotonic())
             await asyncio.sleep(delay_s * random.uniform(0.5, 1))  # so that a crowd spreads out
             delay_s = min(delay_s * 2, _LAST_RETRY_S)
 
     async def _converse(self, link: Link) -> None:
         await link.send(self.core.hello(*self._login))
-        self._trouble = None
+        self._linked, self._trouble.cause = True, None
         writer = asyncio.create_task(self._write(link))
         try:
-            while not self.core.closing:
-                self.core.receive(await link.recv())
+            try:
+                async with asyncio.timeout(_GREETING_S):
+                    frame = await link.recv()
+            except TimeoutError:
+                raise ConnectionError("the server did not answer the hello") from None
+            while True:
+                self.core.receive(frame)
                 self.dispatch()
                 self._progress.set()
+                if self.core.closing:
+                    return
+                frame = await link.recv()
         finally:
             writer.cancel()
 

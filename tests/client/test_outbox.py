@@ -109,20 +109,20 @@ async def test_a_rejection_is_kept_in_the_file_until_it_is_dismissed(join, outbo
         assert ann.rejections == []
 
 
-async def test_while_the_file_cannot_be_written_nothing_is_sent(monkeypatch, join, outbox):
-    def full_disk(self, change):
-        raise OutboxError("the disk is full")
+async def test_offline_operations_leave_in_the_order_of_their_making(site, join, outbox):
+    """As strings, the tenth dot sorts before the second."""
+    async with join(outbox=outbox) as ann:
+        await site.down()
+        sticker = write(ann, "0")
+        for number in range(1, 12):
+            ann.do(ops.EditText(sticker, str(number)))
 
-    async with join(outbox=outbox) as ann, join() as bob:
-        with monkeypatch.context() as patch:
-            patch.setattr(Outbox, "write", full_disk)
-            write(ann, "held")
-            with pytest.raises(OutboxError):
-                await ann.saved()
-            await bob.synced()
-            assert texts(bob) == []
+    await site.up()
+    async with join(outbox=outbox) as ann:
+        history = await ann.history(sticker, "text")
 
-        await until(lambda: texts(bob) == ["held"])
+        assert [revision.value for revision in history] == list(map(str, range(12)))
+        assert ann.rejections == []
 
 
 async def test_a_damaged_confirmed_state_is_fetched_again(join, outbox):
@@ -138,11 +138,11 @@ async def test_a_file_that_is_not_this_boards_outbox_is_named_and_left_alone(sit
     files = {name: tmp_path / name for name in ("other", "newer", "notes", "tiny", "foreign")}
     for name in ("other", "newer"):
         Outbox(files[name], "b" if name == "newer" else "another").close()
-    alter(files["newer"], "PRAGMA user_version = 2")
+    alter(files["newer"], "PRAGMA user_version = 99")
     alter(files["foreign"], "CREATE TABLE t (x)")
     files["notes"].write_text("my notes " * 100)
     files["tiny"].write_text("x")
-    causes = ["board 'another'", "version 2", "not a database", "not an outbox", "not an outbox"]
+    causes = ["board 'another'", "version 99", "not a database", "not an outbox", "not an outbox"]
 
     for path, cause in zip(files.values(), causes, strict=True):
         before = path.read_bytes()
