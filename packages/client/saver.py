@@ -50,7 +50,17 @@ class Saver:
 
     async def flush(self) -> None:
         """Returns when all that was done before the call is on disk."""
-        await asyncio.shield(self._flush())  # a thread can't be cancelled, so neither can a write
+        # A thread can't be cancelled, so neither can a write.
+        if error := await asyncio.shield(self._try_flush()):
+            raise error
+
+    async def _try_flush(self) -> OutboxError | None:
+        """The error is returned, since asyncio logs one raised after its caller has gone."""
+        try:
+            await self._flush()
+        except OutboxError as error:
+            return error
+        return None
 
     async def _flush(self) -> None:
         async with self._lock:
@@ -90,18 +100,15 @@ class Saver:
         If that write fails, this raises `OutboxError` only if an operation is lost by it.
         """
         self._task.cancel()
-        last, cancel = asyncio.create_task(self._flush()), None
+        last, cancel = asyncio.create_task(self._try_flush()), None
         while not last.done():
             try:
                 await asyncio.wait([last])
             except asyncio.CancelledError as error:
                 cancel = error
-        try:
-            last.result()
-        except OutboxError as error:
-            if lost := self.unkept():
-                raise OutboxError(
-                    f"operations that the server has not accepted are lost ({lost}), since {error}"
-                ) from error
+        if (failure := last.result()) and (lost := self.unkept()):
+            raise OutboxError(
+                f"operations that the server has not accepted are lost ({lost}), since {failure}"
+            ) from failure
         if cancel:
             raise cancel

@@ -1,6 +1,7 @@
 """The outbox file cannot be written. What is typed still goes to the server."""
 
 import asyncio
+import gc
 
 import pytest
 
@@ -129,3 +130,19 @@ async def test_leaving_does_not_raise_for_pending_work_that_an_earlier_run_saved
     assert disk.failed_writes
     async with join(outbox=outbox) as ann:
         assert texts(ann) == ["on disk"]
+
+
+async def test_a_write_that_fails_after_its_caller_has_gone_leaves_no_traceback(
+    disk, join, outbox, caplog
+):
+    async with join(outbox=outbox) as ann:
+        disk.full = True
+        write(ann, "just typed")
+        saving = asyncio.create_task(ann.saved())
+        await asyncio.sleep(0)
+        saving.cancel()
+        await ann.synced()
+    del saving
+    gc.collect()
+
+    assert [record.name for record in caplog.records] == ["dotboard.client"]
