@@ -4,19 +4,25 @@ PostgreSQL's own text ranking ignores how rare a word is, so this keeps a table 
 computes BM25 over it, with the constants that SQLite's FTS5 uses.
 """
 
-import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 
+from ..store.postgres_pool import (
+    BULK_ANSWER_S,
+    Connection,
+    MalformedUrl,
+    borrow,
+    cause_of,
+    open_pool,
+    schemas_with,
+)
 from .errors import IndexDamaged, SearchError
 from .tables import SCHEMA_VERSION, Entry, Match, Tables, check_version
 
-CONNECT_TIMEOUT_S = 10
 _LOCK_CLASS = 0x646F7473  # sets our advisory locks apart from the host application's
 
 _SCHEMA = f"""
@@ -114,74 +120,54 @@ class PostgresTables(Tables):
 
 
 class PostgresDatabase:
-    """One connection, which threads take turns at, and which is made anew when it is lost."""
-
     def __init__(self, url: str) -> None:
-        try:
-            self._options: dict[str, Any] = conninfo_to_dict(url)
-        except psycopg.Error:
-            # Its message quotes the URL, password included.
-            raise SearchError("the PostgreSQL URL is malformed") from None
-        self._options.setdefault("connect_timeout", CONNECT_TIMEOUT_S)
-        self._options["client_encoding"] = "utf8"
-        self._lock = threading.Lock()
-        self._connection: psycopg.Connection[Any] | None = None
+        with _errors():
+            self._pool = open_pool(url, _prepare)
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Tables]:
-        with self._lock:
-            try:
-                connection = self._begin(write)
+        # A writer must see what was committed while it waited for the board's lock.
+        mode = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
+        with _errors():
+            for may_retry in (True, False):
                 try:
-                    yield PostgresTables(connection)
-                    connection.commit()
-                except BaseException:
-                    with suppress(psycopg.Error):
-                        connection.rollback()
-                    raise
-            except psycopg.Error as error:
-                # The detail of a message can quote a row, and so a sticker's words.
-                cause = error.diag.message_primary or str(error)
-                raise SearchError(f"the search index cannot be used: {cause}") from None
-            except IndexDamaged as error:
-                raise SearchError(f"{error}: rebuild the search index") from None
+                    with borrow(self._pool) as connection:
+                        connection.begin(mode)
+                        if write:  # this fails on a connection that was left read-only
+                            connection.execute("DELETE FROM dotboard_search_boards WHERE false")
+                            connection.patience_s = BULK_ANSWER_S
+                        may_retry = False
+                        yield PostgresTables(connection)
+                    return
+                except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction):
+                    if not may_retry:  # else nothing was done yet, as after a restart
+                        raise
 
     def scrub(self) -> None:
         """Dead rows are autovacuum's to reclaim."""
 
     def close(self) -> None:
-        with self._lock:
-            if self._connection:
-                self._connection.close()
+        self._pool.close()
 
-    def _begin(self, write: bool) -> psycopg.Connection[Any]:
-        # A writer must see what was committed while it waited for the board's lock.
-        level = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
-        begin = f"BEGIN ISOLATION LEVEL {level}; SET LOCAL jit = off"
-        if self._connection:
-            with suppress(psycopg.OperationalError):  # as after a restart; nothing was done yet
-                self._connection.execute(begin)
-                return self._connection
-            self._connection.close()
-        self._connection = self._connect()
-        self._connection.execute(begin)
-        return self._connection
 
-    def _connect(self) -> psycopg.Connection[Any]:
-        # Prepared statements would not survive a pooler in transaction mode.
-        connection = psycopg.connect(autocommit=True, prepare_threshold=None, **self._options)
-        try:
-            connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
-            tables = PostgresTables(connection)
-            tables.lock("")  # processes often start together
-            sql = """SELECT 1 FROM pg_tables WHERE tablename = 'dotboard_search_version'
-                     AND schemaname = ANY(current_schemas(false))"""
-            if tables.run(sql):
-                check_version(tables.run("SELECT version FROM dotboard_search_version")[0][0])
-            else:
-                connection.execute(_SCHEMA)
-            connection.commit()
-        except BaseException:
-            connection.close()
-            raise
-        return connection
+def _prepare(connection: Connection) -> None:
+    """The index is derived, so one that is further along `search_path` is simply not used."""
+    tables = PostgresTables(connection)
+    tables.lock("")  # processes often start together
+    own, holders = schemas_with(connection, "dotboard_search_version")
+    if own in holders:
+        check_version(tables.run("SELECT version FROM dotboard_search_version")[0][0])
+    else:
+        connection.execute(_SCHEMA)
+
+
+@contextmanager
+def _errors() -> Iterator[None]:
+    try:
+        yield
+    except MalformedUrl as error:
+        raise SearchError(str(error)) from None
+    except psycopg.Error as error:
+        raise SearchError(f"the search index cannot be used: {cause_of(error)}") from None
+    except IndexDamaged as error:
+        raise SearchError(f"{error}: rebuild the search index") from None

@@ -66,5 +66,13 @@ class Grouping(ABC):
         return bool(self.append_all({board: Commit(after, records)}))
 
 
+class Checkable(ABC):
+    """A store that can tell whether it takes writes, without making one."""
+
+    @abstractmethod
+    def check_writable(self) -> None:
+        """Raise `StoreError` if it does not."""
+
+
 def last_summary(records: Sequence[Record]) -> bytes | None:
     return next((record.summary for record in reversed(records) if record.summary), None)

@@ -2,35 +2,26 @@
 
 A board's row holds where its log ends. An append moves that on under the row's lock, so each log is
 numbered without gaps, in the order of its commits. Every method is one statement: a process that
-stalls or dies never holds a lock, and nothing depends on the state of a session.
+stalls or dies holds no lock. Only a database with a stricter default isolation may need more.
 """
 
-import re
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
-from psycopg_pool import ConnectionPool, PoolTimeout
+from psycopg.sql import SQL, Identifier
 
 from ..sync.effects import Commit
 from ..sync.log import Head, Record
-from .base import Grouping, StoreError, last_summary
+from .base import Checkable, Grouping, StoreError, last_summary
+from .postgres_pool import Connection, MalformedUrl, borrow, cause_of, open_pool, schemas_with
 
 SCHEMA_VERSION = 1
-MAX_CONNECTIONS = 8
-_WAIT_S = 5
-_RECONNECT_S = 0.5  # the pool then gives up until it is next used; its own pauses grow to minutes
 _SCHEMA_LOCK = int.from_bytes(b"dotboard")
-# Without these, a database that vanishes from the network holds a thread for a quarter of an hour.
-_DEFAULTS = {
-    "connect_timeout": _WAIT_S,
-    "keepalives_idle": 10,
-    "keepalives_interval": 5,
-    "tcp_user_timeout": 30_000,
-    "fallback_application_name": "dotboard",
-}
+
+logger = logging.getLogger("dotboard.store")
 
 _SCHEMA = f"""
 CREATE TABLE dotboard_version (version integer NOT NULL);
@@ -81,45 +72,44 @@ _APPEND = f"""
     SELECT id, {_DURABLY} FROM won"""
 
 
-class PostgresStore(Grouping):
+class _Lost(psycopg.OperationalError):
+    """The connection ended, and the statement may or may not have been committed."""
+
+
+class PostgresStore(Grouping, Checkable):
     def __init__(self, url: str) -> None:
-        options = _options(url)
-        # Not from the pool, which would hide why a first connection fails.
-        with _errors(), psycopg.connect(**options) as connection:
-            _prepare(connection)
-        self._pool = ConnectionPool(
-            kwargs=options,
-            min_size=1,
-            max_size=MAX_CONNECTIONS,
-            name="dotboard",
-            timeout=_WAIT_S,
-            reconnect_timeout=_RECONNECT_S,
-            num_workers=1,
-            open=True,
-        )
-
-    def _query(self, sql: str, **params: object) -> list[Any]:
         with _errors():
-            rows = self._attempt(sql, params)
-            return self._again(sql, params) if rows is None else rows
+            self._pool = open_pool(url, _prepare)
 
-    def _attempt(self, sql: str, params: Mapping[str, object]) -> list[Any] | None:
-        """None if the connection turned out to be dead, as all are after a restart."""
-        connection = self._pool.getconn()
+    def _query(self, sql: str, *, bulk: bool = False, **params: object) -> list[Any]:
+        with _errors():
+            rows = self._attempt(sql, params, bulk)
+            return self._run(sql, params, bulk) if rows is None else rows
+
+    def _attempt(
+        self, sql: str, params: Mapping[str, object], bulk: bool = False
+    ) -> list[Any] | None:
+        """None if the connection was stale: dead after a restart, or left read-only."""
         try:
-            return connection.execute(sql, params, binary=True).fetchall()
-        except psycopg.Error:
-            if connection.broken:
-                return None
-            raise
-        finally:
-            self._pool.putconn(connection)
+            return self._run(sql, params, bulk)
+        except (_Lost, psycopg.errors.ReadOnlySqlTransaction):
+            return None
 
-    def _again(self, sql: str, params: Mapping[str, object]) -> list[Any]:
-        self._pool.check()
-        if (rows := self._attempt(sql, params)) is None:
-            raise StoreError("the PostgreSQL store failed: the connection was lost")
-        return rows
+    def _run(self, sql: str, params: Mapping[str, object], bulk: bool = False) -> list[Any]:
+        with borrow(self._pool, bulk) as connection:
+            try:
+                return connection.execute(sql, params, binary=True).fetchall()
+            except psycopg.errors.SerializationFailure:
+                # It lost a race at a stricter isolation level than the statements are written for.
+                connection.begin()
+                return connection.execute(sql, params, binary=True).fetchall()
+            except psycopg.Error:
+                if connection.broken:
+                    raise _Lost("the connection was lost") from None
+                raise
+
+    def check_writable(self) -> None:
+        self._query("UPDATE dotboard_boards SET seq = seq WHERE false RETURNING seq")
 
     def append_all(self, commits: Mapping[str, Commit]) -> set[str]:
         asked = [
@@ -130,7 +120,7 @@ class PostgresStore(Grouping):
         with _errors():
             if (won := self._attempt(_APPEND, params)) is not None:
                 return {id for id, _ in won}
-            self._again(_APPEND, params)
+            self._run(_APPEND, params)
         # It may have been only the first answer that was lost.
         lasts = {id: new[-1] for id, (_, new) in commits.items()}
         return {id for id, last in lasts.items() if self.read(id, last.seq - 1, 1) == [last]}
@@ -171,7 +161,7 @@ class PostgresStore(Grouping):
 
     def delete(self, board: str) -> None:
         sql = f"DELETE FROM dotboard_boards WHERE id = %(board)s RETURNING {_DURABLY}"
-        self._query(sql, board=board)
+        self._query(sql, bulk=True, board=board)
 
     def close(self) -> None:
         self._pool.close()
@@ -181,44 +171,50 @@ def _arrays(prefix: str, rows: Sequence[Sequence[object]]) -> dict[str, object]:
     return {f"{prefix}{at}": list(column) for at, column in enumerate(zip(*rows, strict=True))}
 
 
-def _options(url: str) -> dict[str, Any]:
-    """Part of a password with a bare @ or / would be read as a host, and errors name the host."""
-    try:
-        if re.match(r"[^:]*://(?:[^@/]*@)?+[^?]*@", url):
-            raise ValueError
-        given = conninfo_to_dict(url)
-    except (psycopg.Error, ValueError):  # its message quotes the URL
-        raise StoreError(
-            "the PostgreSQL URL is malformed. It is postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
-            " with any @ / % or space in a part percent-encoded"
-        ) from None
-    return {**_DEFAULTS, **given, "client_encoding": "utf8", "autocommit": True}
-
-
-def _prepare(connection: psycopg.Connection[Any]) -> None:
+def _prepare(connection: Connection) -> None:
     """Processes often start together. Whoever waited for the lock must see what was made."""
-    connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
-    with connection.transaction():
-        connection.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
-        sql = """SELECT FROM pg_tables
-            WHERE tablename = 'dotboard_version' AND schemaname = ANY(current_schemas(false))"""
-        if not connection.execute(sql).rowcount:
-            connection.execute(_SCHEMA)
-        [(version,)] = connection.execute("SELECT coalesce(max(version), 0) FROM dotboard_version")
-        if version > SCHEMA_VERSION:
-            raise StoreError(
-                f"the database has schema version {version}, and this dotboard reads"
-                f" {SCHEMA_VERSION}: upgrade it"
-            )
+    connection.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
+    own, holders = schemas_with(connection, "dotboard_version")
+    if own not in holders:
+        [(path,)] = connection.execute("SELECT current_setting('search_path')")
+        note = f"made with search_path {path}"
+        if holders:
+            _check_not_ours(connection, holders[0], own, note)
+        connection.execute(_SCHEMA)
+        connection.execute(SQL("COMMENT ON TABLE dotboard_version IS {}").format(note))
+    [(version,)] = connection.execute("SELECT coalesce(max(version), 0) FROM dotboard_version")
+    if version > SCHEMA_VERSION:
+        raise StoreError(
+            f"the database has schema version {version}, and this dotboard reads"
+            f" {SCHEMA_VERSION}: upgrade it"
+        )
+
+
+def _check_not_ours(connection: Connection, other: str, own: str | None, note: str) -> None:
+    """Tables further along `search_path` are another tenant's, or ours from before.
+
+    To use a tenant's would show its boards, and to pass over ours would hide them. Release 0.1
+    used them and left no note, so only a note of another path settles the question.
+    """
+    table = Identifier(other, "dotboard_version").as_string(connection)
+    [(theirs,)] = connection.execute("SELECT obj_description(%s::regclass, 'pg_class')", [table])
+    if theirs in (None, note):
+        raise StoreError(
+            f"search_path starts with the schema {own}, and dotboard's tables are in {other}."
+            f" If those boards are this installation's, put {other} first. To keep separate boards"
+            f" in {own}, start once with only {own} in search_path"
+        )
+    logger.warning("starting an empty store in the schema %s, apart from that in %s", own, other)
 
 
 @contextmanager
 def _errors() -> Iterator[None]:
     try:
         yield
-    except PoolTimeout:
-        raise StoreError(f"the PostgreSQL store gave no connection in {_WAIT_S} s") from None
+    except MalformedUrl as error:
+        raise StoreError(
+            f"{error}. It is postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
+            " with any @ / % or space in a part percent-encoded"
+        ) from None
     except psycopg.Error as error:
-        # The detail of a message can quote a row, and so a sticker.
-        cause = error.diag.message_primary or " ".join(str(error).split())
-        raise StoreError(f"the PostgreSQL store failed: {cause}") from None
+        raise StoreError(f"the PostgreSQL store failed: {cause_of(error)}") from None
