@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..store.sqlite import enable_wal
+from ..store.sqlite import make_durable
+from ..store.sqlite_log import Scrubber, truncate_log
 from .errors import IndexDamaged, SearchError
 from .fts5 import BOARD_SHIFT, Ranking, rows_of
 from .tables import SCHEMA_VERSION, Entry, Match, Tables, check_version
@@ -88,6 +89,7 @@ class SqliteDatabase:
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._file: tuple[int, int] | None = None
+        self._scrubber = Scrubber(self._truncate_log)
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Tables]:
@@ -101,9 +103,14 @@ class SqliteDatabase:
             connection.execute(
                 "INSERT INTO dotboard_search_chunks (dotboard_search_chunks) VALUES ('optimize')"
             )
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._scrubber.scrub()
+
+    def _truncate_log(self) -> bool:
+        with self._connected() as connection:
+            return truncate_log(connection)
 
     def close(self) -> None:
+        self._scrubber.close()
         with self._lock:
             self._disconnect()
 
@@ -143,14 +150,14 @@ class SqliteDatabase:
 
     def _discard(self) -> None:
         """Delete the files, unless another process has already put new ones in their place."""
+        is_ours = self._file_on_disk() in (self._file, None)
+        self._disconnect()  # Windows cannot delete a file that is open
         try:
-            if self._path and self._file_on_disk() in (self._file, None):
+            if self._path and is_ours:
                 for suffix in ("-wal", "-shm", ""):
                     Path(f"{self._path}{suffix}").unlink(missing_ok=True)
         except OSError as error:
             raise SearchError(f"the search index cannot be replaced: {error}") from error
-        finally:
-            self._disconnect()
 
     def _file_on_disk(self) -> tuple[int, int] | None:
         try:
@@ -167,9 +174,8 @@ def _prepare(connection: sqlite3.Connection) -> None:
         return found
 
     is_new = version() < SCHEMA_VERSION
-    enable_wal(connection, BUSY_TIMEOUT_S)
+    make_durable(connection, BUSY_TIMEOUT_S)
     connection.execute("PRAGMA synchronous = NORMAL")  # a lost commit is made again from the log
-    connection.execute("PRAGMA secure_delete = ON")
     connection.execute("PRAGMA cache_size = -32768")  # in KiB
     if is_new:
         with connection:

@@ -12,7 +12,8 @@ from typing import Any
 
 from ..sync.effects import Commit
 from ..sync.log import Head, Record
-from .base import Grouping, StoreError, last_summary
+from .base import Checkable, Grouping, StoreError, last_summary
+from .sqlite_log import Scrubber, truncate_log
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"dotB")
@@ -38,7 +39,7 @@ _ENDS = """
     WHERE id IN (SELECT value FROM json_each(?))"""
 
 
-class SqliteStore(Grouping):
+class SqliteStore(Grouping, Checkable):
     """One connection writes and one reads, so that a read never waits for the disk to sync."""
 
     def __init__(self, path: str | Path) -> None:
@@ -52,6 +53,8 @@ class SqliteStore(Grouping):
                 self._writer.close()
                 raise
             self._reader = self._connect()
+        self._scrubber = Scrubber(self._truncate_log)
+        self._scrubber.scrub_or_warn()  # the last process may have ended before it could
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(
@@ -60,9 +63,7 @@ class SqliteStore(Grouping):
 
     def _prepare(self) -> None:
         fresh = self._is_fresh()  # before any change, so that a file that isn't ours is left alone
-        enable_wal(self._writer, _BUSY_TIMEOUT_S)
-        self._writer.execute("PRAGMA synchronous = FULL")  # less can lose commits at a power cut
-        self._writer.execute("PRAGMA secure_delete = ON")
+        make_durable(self._writer, _BUSY_TIMEOUT_S)
         if fresh:
             with self._writing() as db:
                 for statement in _SCHEMA if self._is_fresh() else ():
@@ -159,13 +160,32 @@ class SqliteStore(Grouping):
             db.execute(f"DELETE FROM log WHERE board = {_KEY}", (board,))
             db.execute(f"DELETE FROM snapshots WHERE board = {_KEY}", (board,))
             db.execute("DELETE FROM boards WHERE id = ?", (board,))
-        with self._write_lock, self._errors():  # old pages linger in the write-ahead log
-            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._scrubber.scrub()
+
+    def _truncate_log(self) -> bool:
+        with self._write_lock, self._errors():
+            return truncate_log(self._writer)
+
+    def check_writable(self) -> None:
+        with self._writing() as db:
+            db.execute("DELETE FROM boards WHERE 0")
 
     def close(self) -> None:
+        self._scrubber.close()
         with self._write_lock, self._read_lock:
             self._reader.close()
             self._writer.close()
+
+
+def make_durable(db: sqlite3.Connection, timeout_s: float) -> None:
+    """Set up a connection that writes: a commit outlives a power cut, and deleted text is zeroed.
+
+    Call it on each such connection, outside a transaction. It waits `timeout_s` for a busy file.
+    """
+    db.execute("PRAGMA fullfsync = ON")  # on macOS, a plain sync does not flush the drive's cache
+    enable_wal(db, timeout_s)
+    db.execute("PRAGMA synchronous = FULL")  # less can lose commits at a power cut
+    db.execute("PRAGMA secure_delete = ON")
 
 
 def enable_wal(db: sqlite3.Connection, timeout_s: float) -> None:

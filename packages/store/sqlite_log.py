@@ -1,0 +1,55 @@
+"""Empties SQLite's write-ahead log, where the pages of a deleted board linger."""
+
+import logging
+import sqlite3
+import threading
+from collections.abc import Callable
+
+from ..errors import DotboardError
+
+RETRY_S = 1.0
+_WAIT_MS = 20  # enough for an ordinary read to end; every writer waits this long too
+
+logger = logging.getLogger("dotboard.store")
+
+
+def truncate_log(db: sqlite3.Connection) -> bool:
+    """False if a long read, such as a backup, still needs the old pages."""
+    [(usual_ms,)] = db.execute("PRAGMA busy_timeout")
+    db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
+    try:
+        [(busy, _, _)] = db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {usual_ms}")
+    return not busy
+
+
+class Scrubber:
+    """Calls `attempt` when asked, and then again in the background until it gives True."""
+
+    def __init__(self, attempt: Callable[[], bool]) -> None:
+        self._attempt = attempt
+        self._lock = threading.Lock()
+        self._retry: threading.Timer | None = None
+        self._closed = False
+
+    def scrub(self) -> None:
+        with self._lock:
+            if self._retry:
+                self._retry.cancel()
+            if not (self._closed or self._attempt()):
+                self._retry = threading.Timer(RETRY_S, self.scrub_or_warn)
+                self._retry.daemon = True
+                self._retry.start()
+
+    def scrub_or_warn(self) -> None:
+        try:
+            self.scrub()
+        except DotboardError as error:
+            logger.warning("deleted text may remain in the write-ahead log, since %s", error)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._retry:
+                self._retry.cancel()
