@@ -1,6 +1,7 @@
 """Who is asking: by the host's hook, or else by an invite. And from which page."""
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeAlias
 from urllib.parse import urlsplit
@@ -10,6 +11,9 @@ from starlette.requests import HTTPConnection
 
 from ..errors import DotboardError
 from ..sync.identity import Credentials, Identity, from_host, from_invite
+from .backend import logger
+
+_MAX_WARNINGS = 100  # anybody can send another Origin, and must not fill the log with them
 
 Authenticate: TypeAlias = Callable[
     [HTTPConnection, str, str | None], Awaitable[Identity | None] | Identity | None
@@ -22,6 +26,7 @@ class Access:
         self._authenticate = authenticate
         origins = [origins] if isinstance(origins, str) else origins
         self._origins = {origin.lower().rstrip("/") for origin in origins}
+        self._warned: set[tuple[str, str]] = set()
 
     def allows_origin(self, request: HTTPConnection) -> bool:
         """A browser sends the host's cookies from any site's page, and says whose page it is."""
@@ -32,6 +37,17 @@ class Access:
             return urlsplit(origin).netloc == request.headers.get("host", "?").lower()
         except ValueError:
             return False
+
+    def warn_of_origin(self, request: HTTPConnection) -> None:
+        """The usual cause is a proxy that replaces `Host`, and a browser is told nothing."""
+        pair = _shown(request.headers.get("origin", "")), _shown(request.headers.get("host", ""))
+        if pair not in self._warned and len(self._warned) < _MAX_WARNINGS:
+            self._warned.add(pair)
+            logger.warning(
+                "refused a WebSocket with Origin %s and Host %s: if that page is yours, make the"
+                " proxy pass Host on with its port, or add the page's origin to `origins`",
+                *pair,
+            )
 
     async def identify(
         self,
@@ -55,3 +71,10 @@ class Access:
             kind = type(identity).__name__
             raise DotboardError(f"authenticate must return an Identity or None, not {kind}")
         return from_host(identity) if identity else None
+
+
+def _shown(header: str) -> str:
+    """Only a scheme, a host and a port may reach the log."""
+    if re.fullmatch(r"([a-z-]{1,20}://)?[\w.:\[\]-]{1,260}", header, re.ASCII):
+        return header
+    return "(malformed)" if header else "(missing)"

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, Self, TypeAlias
 
-from starlette.routing import Router, WebSocketRoute
+from starlette.routing import Match, Router, WebSocketRoute
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket
 
@@ -20,7 +20,7 @@ from ..search import Hit, Index, SearchSettings, open_index
 from ..store import Store, open_store
 from ..store.catalog import BoardInfo, create_board, list_boards
 from ..store.urls import DEFAULT_URL, is_in_memory
-from ..sync.identity import Identity, from_host
+from ..sync.identity import Credentials, Identity, from_host
 from ..sync.ledger import Ledger
 from ..sync.server_core import ServerCore
 from .access import Access, Authenticate
@@ -67,10 +67,11 @@ class BoardServer:
         self._limits, self._metrics = limits or Limits(), Metrics()
         self._access = Access(authenticate, origins)
         self._storage: tuple[Store, Index] | None = None
+        self._opening: asyncio.Task[None] | None = None
         self._running: Rooms | None = None
         routes = [
             WebSocketRoute("/boards/{board}", self._websocket),
-            *http_routes(self._rooms, self._access, metrics),
+            *http_routes(self._started, self._access, self._metrics, metrics),
             *page_routes(page, self._access.by_invite),
         ]
         self._router = Router(routes, lifespan=self.lifespan)
@@ -78,21 +79,34 @@ class BoardServer:
     # Its life
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._router(scope, receive, send)
+        await self._router(self._with_root_path(scope), receive, send)
+
+    def _with_root_path(self, scope: Scope) -> Scope:
+        """Django Channels' router gives the rest of the path, where others give the prefix."""
+        if "path_remaining" not in scope:
+            return scope
+        if any(route.matches(scope)[0] != Match.NONE for route in self._router.routes):
+            return scope  # the host sends our own paths here, with no prefix
+        return {
+            **scope,
+            "root_path": scope["path"].removesuffix(scope["path_remaining"]).rstrip("/"),
+        }
 
     async def __aenter__(self) -> Self:
-        self._rooms()
+        await self._started()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         """Commit what has been received, tell the clients to come back later, and save."""
+        if self._opening and not self._opening.get_loop().is_closed():
+            await asyncio.wait([self._opening])
         if self._running:
             await self._running.close()
             self._running = None
         if self._storage and isinstance(self._source, str) and not is_in_memory(self._source):
-            for part in self._storage:
-                part.close()
-            self._storage = None
+            storage, self._storage = self._storage, None
+            for part in storage:
+                await asyncio.to_thread(part.close)
 
     @asynccontextmanager
     async def lifespan(self, app: object = None) -> AsyncIterator[None]:
@@ -100,11 +114,25 @@ class BoardServer:
         async with self:
             yield
 
-    def _rooms(self) -> Rooms:
+    async def _started(self) -> Rooms:
         """Started by the first use, so that only a clean stop depends on the lifespan."""
+        while self._storage is None:
+            if self._opening is None or self._opening.get_loop().is_closed():
+                self._opening = asyncio.create_task(self._open())
+            await asyncio.shield(self._opening)
+        return self._rooms()
+
+    async def _open(self) -> None:
+        """A database may take seconds to answer, and the event loop is the host's."""
+        try:
+            self._storage = await asyncio.to_thread(self._open_storage)
+        finally:
+            self._opening = None
+
+    def _rooms(self) -> Rooms:
+        assert self._storage
         if self._running is None or self._running.loop.is_closed():
-            store, index = self._storage = self._storage or self._open_storage()
-            backend = Backend(store, index, self._limits, self._metrics)
+            backend = Backend(*self._storage, self._limits, self._metrics)
             self._running = Rooms(backend, self._make_core)
         elif self._running.loop is not asyncio.get_running_loop():
             raise RuntimeError("a BoardServer belongs to the event loop that started it")
@@ -134,7 +162,7 @@ class BoardServer:
         return ServerCore(ledger, authorize if hook else None)
 
     async def _websocket(self, socket: WebSocket) -> None:
-        await serve_websocket(self._rooms(), self._access, socket)
+        await serve_websocket(self._started, self._access, self._metrics, socket)
 
     # For the host's code, which is trusted
 
@@ -159,19 +187,24 @@ class BoardServer:
         settings = Settings(
             title=title, mode=mode, **{k: v for k, v in given.items() if v is not None}
         )
-        backend = self._rooms().backend
+        backend = (await self._started()).backend
         return await backend.commits.run(create_board, backend.store, settings, id)
 
     async def list_boards(self) -> list[BoardInfo]:
-        backend = self._rooms().backend
+        backend = (await self._started()).backend
         return await backend.commits.run(list_boards, backend.store)
 
     def open(self, board_id: str, identity: Identity) -> AbstractAsyncContextManager[Board]:
         """The client, in this process. It is held to the same rules, but not to the rates."""
         if not isinstance(identity, Identity):
             raise TypeError(f"identity must be an Identity, not {type(identity).__name__}")
-        rooms, who = self._rooms(), from_host(identity)
-        return open_board(lambda: dial_in_process(rooms, board_id, who), Login())
+        return self._open_board(board_id, from_host(identity))
+
+    @asynccontextmanager
+    async def _open_board(self, board_id: str, who: Credentials) -> AsyncIterator[Board]:
+        rooms = await self._started()
+        async with open_board(lambda: dial_in_process(rooms, board_id, who), Login()) as board:
+            yield board
 
     def changes(
         self, board_id: str, *, after: int = 0, commands: bool = False
@@ -181,10 +214,10 @@ class BoardServer:
         With `commands`, those too: a `SetPhase` that leaves `collect` is the reveal. It ends when
         the board is deleted or the server stops.
         """
-        return follow(self._rooms(), board_id, after, commands)
+        return follow(self._started, board_id, after, commands)
 
     async def search(
         self, query: str, board_ids: Iterable[str], *, limit: int = 10, neighbours: int = 0
     ) -> list[Hit]:
         """The best chunks of these boards. Trash and unrevealed stickers never show."""
-        return await search_boards(self._rooms(), board_ids, query, limit, neighbours)
+        return await search_boards(await self._started(), board_ids, query, limit, neighbours)

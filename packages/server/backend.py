@@ -2,12 +2,10 @@
 
 import asyncio
 import logging
-import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
-from ..errors import DotboardError
 from ..search import Index
 from ..store.base import Grouping, Store
 from .committer import Committer
@@ -40,18 +38,11 @@ class Backend:
         self.loads = Lane("load", 2)
         self.reads = Lane("read", 2)
         self.upkeep = Lane("upkeep", 2)
+        self.failed = metrics.failed
+        self.last_write_failed = False
         self.committer = None
         if isinstance(store, Grouping):
             self.committer = Committer(lambda group: self.commits.run(store.append_all, group))
-
-    def failed(self, part: str, board: str, error: BaseException) -> None:
-        """Only our own messages are logged. Another error's may quote a token or a sticker."""
-        self.metrics.failures.labels(part).inc()
-        if isinstance(error, DotboardError):
-            logger.error("board %s: %s failed: %s", board, part, error)
-        else:
-            where = "".join(traceback.format_tb(error.__traceback__))
-            logger.error("board %s: %s raised %s\n%s", board, part, type(error).__name__, where)
 
     def close(self) -> None:
         for lane in (self.commits, self.loads, self.reads, self.upkeep):

@@ -1,7 +1,7 @@
 """A board's log as typed changes, for the host's own code. It is trusted, and holds secrets."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..crdt import ops
@@ -29,8 +29,9 @@ class LoggedChange:
 
 
 async def follow(
-    rooms: Rooms, board: str, after: int, commands: bool
+    started: Callable[[], Awaitable[Rooms]], board: str, after: int, commands: bool
 ) -> AsyncIterator[LoggedChange]:
+    rooms = await started()
     store, run = rooms.backend.store, rooms.backend.commits.run
     start = await run(store.read, board, max(after, 1) - 1, 1)
     if not start and not await run(store.heads, [board]):

@@ -8,17 +8,20 @@ from typing import Any
 from ..client.link import Link
 from ..protocol.client_messages import Hello, Question, parse_hello
 from ..protocol.errors import ProtocolError
-from ..protocol.frames import Parcel, decode_client_frame
+from ..protocol.frames import Frame, Parcel, decode_client_frame
 from ..protocol.server_messages import Closing, closing
 from ..store.base import UnknownBoard
 from ..sync.identity import Credentials
 from ..sync.sender import WINDOW_MESSAGES
 from .outlet import Outlet
 from .questions import answer
+from .receipts import Receipts
 from .room import Guest, Room
 from .rooms import Rooms
 
 _MAX_BACKLOG_BYTES = 2 * 1024 * 1024  # more than a client that keeps to its window can have
+_MAX_UNTAKEN_BYTES = 4 * 1024 * 1024
+_FRAME_OVERHEAD_BYTES = 64
 
 Identify = Callable[[Hello], Awaitable[Credentials | None]]
 
@@ -31,7 +34,7 @@ async def converse(
     rooms: Rooms, board: str, link: Link, identify: Identify, throttled: bool = True
 ) -> Closing | None:
     """Serve a link until it ends. Returns the server's last word, if it had one."""
-    rooms.connections += 1
+    rooms.count_connection(+1)
     text, hello = True, None
     try:
         async with asyncio.timeout(rooms.backend.limits.hello_timeout_s):
@@ -62,7 +65,7 @@ async def converse(
         elif not rooms.closing:
             rooms.backend.failed("connection", ascii(board)[1:-1][:64], error)
     finally:
-        rooms.connections -= 1
+        rooms.count_connection(-1)
     with suppress(LinkClosed):
         await link.send(Parcel([last]).frames(text)[0])
     return last
@@ -73,7 +76,10 @@ class _Visit:
         self, rooms: Rooms, room: Room, who: Credentials, text: bool, throttled: bool
     ) -> None:
         self._rooms, self._room, self._who, self._throttled = rooms, room, who, throttled
-        self._outlet = Outlet(text, room.backend.limits)
+        self._receipts = Receipts(room.backend.limits) if throttled else None
+        self._outlet = Outlet(text, room.backend.limits, self._receipts)
+        self._untaken: asyncio.Queue[Frame | LinkClosed] = asyncio.Queue()
+        self._untaken_bytes = 0
         self._guest = Guest(self._outlet, self._ask)
         self._questions: asyncio.Queue[Question] = asyncio.Queue(WINDOW_MESSAGES)
 
@@ -85,7 +91,8 @@ class _Visit:
         room.core.join(guest, hello, self._who)
         room.kick()
         work = (
-            self._read(link, rest, size),
+            self._listen(link),
+            self._read(rest, size),
             self._outlet.pour(link.send),
             self._answer(),
             self._outlet.dropped.wait(),
@@ -105,14 +112,35 @@ class _Visit:
                 raise error
         return self._outlet.last_word
 
-    async def _read(self, link: Link, rest: tuple[Any, ...], size: int) -> None:
+    async def _listen(self, link: Link) -> None:
+        """Receive even while the client's messages must wait their turn.
+
+        Otherwise its pongs would wait too, and some ASGI servers would buffer without a bound.
+        """
+        try:
+            while self._untaken_bytes <= _MAX_UNTAKEN_BYTES:
+                frame = await link.recv()
+                if not (self._receipts and self._receipts.take_pong(frame)):
+                    self._untaken_bytes += len(frame) + _FRAME_OVERHEAD_BYTES
+                    self._untaken.put_nowait(frame)
+                    if self._untaken_bytes > _MAX_UNTAKEN_BYTES:
+                        await asyncio.sleep(0)  # `_read` may only have lacked the chance
+        except LinkClosed as end:
+            self._untaken.put_nowait(end)  # what came before the end is still taken
+            await asyncio.Future()
+        self._outlet.last_word = closing("too_slow", "the client sent too far ahead of its answers")
+
+    async def _read(self, rest: tuple[Any, ...], size: int) -> None:
         """`rest` came in the hello's frame. It waits its turn too, or redialling would be free."""
         core, guest = self._room.core, self._guest
         if await self._turn():
             core.receive_messages(guest, rest, size)
             self._took(1 + len(rest), size)
         while True:
-            frame = await link.recv()
+            frame = await self._untaken.get()
+            if isinstance(frame, LinkClosed):
+                raise frame
+            self._untaken_bytes -= len(frame) + _FRAME_OVERHEAD_BYTES
             if await self._turn():
                 self._took(core.receive(guest, frame), len(frame))
 

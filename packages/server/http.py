@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -21,6 +21,8 @@ from ..store.base import UnknownBoard
 from ..sync.identity import Credentials
 from . import questions
 from .access import Access
+from .health import Health
+from .metrics import Metrics
 from .room import Room
 from .rooms import Rooms
 
@@ -37,8 +39,10 @@ class _Failure(Exception):
         self.response = JSONResponse({"reason": reason, "message": message}, status, headers)
 
 
-def http_routes(rooms: Callable[[], Rooms], access: Access, metrics: bool) -> list[Route]:
-    api = _Api(rooms, access)
+def http_routes(
+    rooms: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics, publish: bool
+) -> list[Route]:
+    api = _Api(rooms, access, metrics)
     handlers = {
         "/boards/{board}/view": api.view,
         "/boards/{board}/search": api.search,
@@ -46,13 +50,16 @@ def http_routes(rooms: Callable[[], Rooms], access: Access, metrics: bool) -> li
         "/boards/{board}/history": api.history,
         "/search": api.search_boards,
         "/healthz": api.health,
-    } | ({"/metrics": api.metrics} if metrics else {})
+    } | ({"/metrics": api.metrics} if publish else {})
     return [Route(path, api.guarded(handler)) for path, handler in handlers.items()]
 
 
 class _Api:
-    def __init__(self, rooms: Callable[[], Rooms], access: Access) -> None:
-        self._rooms, self._access = rooms, access
+    def __init__(
+        self, rooms: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics
+    ) -> None:
+        self._rooms, self._access, self._metrics = rooms, access, metrics
+        self._health = Health()
 
     def guarded(self, handler: Handler) -> Handler:
         async def endpoint(request: Request) -> Response:
@@ -63,7 +70,7 @@ class _Api:
             except UnknownBoard as error:
                 response = _Failure(404, "unknown_board", str(error)).response
             except Exception as error:
-                self._rooms().backend.failed("request", "*", error)
+                self._metrics.failed("request", "*", error)
                 response = _Failure(503, "unavailable", "the server cannot answer now").response
             response.headers.update(_HEADERS)
             return response
@@ -103,7 +110,7 @@ class _Api:
 
     async def search_boards(self, request: Request) -> Response:
         """Those named by `board`, or else all, as far as the caller may read them."""
-        question, rooms = _search(request), self._rooms()
+        question, rooms = _search(request), await self._rooms()
         boards = list(dict.fromkeys(request.query_params.getlist("board")))
         if not boards and self._access.by_invite:
             raise _Failure(400, "invalid_shape", "an invite opens one board: name it with ?board=")
@@ -119,21 +126,18 @@ class _Api:
         return JSONResponse({"hits": list(map(asdict, hits))})
 
     async def health(self, request: Request) -> Response:
-        rooms = self._rooms()
-        if rooms.closing:
-            raise _Failure(503, "unavailable", "the server is shutting down")
-        await rooms.backend.commits.run(rooms.backend.store.heads, ["healthz"])
+        if trouble := await self._health.trouble(await self._rooms()):
+            raise _Failure(503, "unavailable", trouble)
         return JSONResponse({"ok": True})
 
     async def metrics(self, request: Request) -> Response:
-        text = generate_latest(self._rooms().backend.metrics.registry)
-        return Response(text, media_type=CONTENT_TYPE_LATEST)
+        return Response(self._metrics.render(), media_type=CONTENT_TYPE_LATEST)
 
     @asynccontextmanager
     async def _admit(self, request: Request, board: str = "") -> AsyncIterator[tuple[Room, str]]:
         board = board or request.path_params["board"]
         who = await self._identify(request, board)
-        async with self._rooms().borrow(board, fresh=True) as room:
+        async with (await self._rooms()).borrow(board, fresh=True) as room:
             if room.ledger.role_of(who) is None:
                 raise _Unauthorized
             if wait_s := room.reads.wait_s(who.user):

@@ -1,7 +1,7 @@
 """The two ways in to `converse`: a WebSocket, and a pair of queues for a client in this process."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -14,6 +14,7 @@ from ..protocol.server_messages import CLOSE_CODES
 from ..sync.identity import Credentials
 from .access import Access
 from .connection import LinkClosed, converse
+from .metrics import Metrics
 from .rooms import Rooms
 
 _CLOSE_TIMEOUT_S = 2.0
@@ -39,21 +40,34 @@ class _SocketLink:
         return frame
 
 
-async def serve_websocket(rooms: Rooms, access: Access, socket: WebSocket) -> None:
+async def serve_websocket(
+    start: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics, socket: WebSocket
+) -> None:
     if not access.allows_origin(socket):
+        access.warn_of_origin(socket)
         await socket.close()  # before `accept`, this is HTTP 403
         return
     await socket.accept()  # so that a browser can be told why it is turned away
     board = socket.path_params["board"]
+    try:
+        rooms = await start()
+    except Exception as error:
+        metrics.failed("connection", "*", error)
+        await _close(socket, "unavailable")
+        return
 
     async def identify(hello: Hello) -> Credentials | None:
         token, secret, name = hello.get("token"), hello.get("secret"), hello.get("name")
         return await access.identify(socket, board, token, secret, name)
 
     if last := await converse(rooms, board, _SocketLink(socket), identify):
-        with suppress(*_GONE):
-            async with asyncio.timeout(_CLOSE_TIMEOUT_S):
-                await socket.close(CLOSE_CODES[last["reason"]], last["reason"])
+        await _close(socket, last["reason"])
+
+
+async def _close(socket: WebSocket, reason: str) -> None:
+    with suppress(*_GONE):
+        async with asyncio.timeout(_CLOSE_TIMEOUT_S):
+            await socket.close(CLOSE_CODES[reason], reason)
 
 
 class _QueueLink:

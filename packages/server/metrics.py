@@ -1,6 +1,24 @@
 """Prometheus metrics. No label names a board or a user."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+import logging
+import os
+import traceback
+from collections.abc import Iterator
+from typing import Literal, TypeAlias, get_args
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from ..errors import DotboardError
+from ..protocol.server_messages import Reason
+
+Part: TypeAlias = Literal[
+    "connection", "history", "index", "request", "room", "search", "snapshot", "state_at", "store"
+]
+"""The work that can fail."""
+
+logger = logging.getLogger("dotboard.server")
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
@@ -8,8 +26,15 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 class Metrics:
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()  # its own, so that a process may have two
-        self.connections = Gauge("dotboard_connections", "Open connections", registry=registry)
-        self.rooms = Gauge("dotboard_rooms", "Boards in memory", registry=registry)
+        self.connections = Gauge(
+            "dotboard_connections",
+            "Open connections",
+            registry=registry,
+            multiprocess_mode="livesum",
+        )
+        self.rooms = Gauge(
+            "dotboard_rooms", "Boards in memory", registry=registry, multiprocess_mode="livesum"
+        )
         self.operations = Counter(
             "dotboard_operations",
             "Operations and commands logged: accepted, or the reason for refusing",
@@ -25,3 +50,30 @@ class Metrics:
         self.dropped = Counter(
             "dotboard_dropped_clients", "Clients dropped for not reading", registry=registry
         )
+        # A series that first appears with the value 1 has not increased, so no alert would fire.
+        for part in get_args(Part):
+            self.failures.labels(part)
+        for result in ("accepted", *get_args(Reason)):
+            self.operations.labels(result)
+
+    def failed(self, part: Part, board: str, error: BaseException) -> None:
+        """Only our own messages are logged. Another error's may quote a token or a sticker."""
+        self.failures.labels(part).inc()
+        if isinstance(error, DotboardError):
+            logger.error("board %s: %s failed: %s", board, part, error)
+        else:
+            where = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("board %s: %s raised %s\n%s", board, part, type(error).__name__, where)
+
+    def render(self) -> bytes:
+        """In prometheus-client's multiprocess mode, these are the sums over all workers."""
+        shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
+        return generate_latest(_AllWorkers() if shared else self.registry)
+
+
+class _AllWorkers(Collector):
+    def collect(self) -> Iterator[Metric]:
+        """The host's own metrics are in the same folder, and are not ours to publish."""
+        for metric in MultiProcessCollector(None).collect():  # type: ignore[no-untyped-call]
+            if metric.name.startswith("dotboard_"):
+                yield metric

@@ -8,20 +8,26 @@ from collections.abc import Awaitable, Callable, Iterator
 from ..protocol.frames import Frame, Parcel
 from ..protocol.server_messages import Closing, closing
 from .limits import Limits
+from .receipts import Receipts
 
 
 class Outlet:
-    def __init__(self, text: bool, limits: Limits) -> None:
+    def __init__(self, text: bool, limits: Limits, receipts: Receipts | None = None) -> None:
+        """A client in this process needs no `receipts`."""
         self.last_word: Closing | None = None
         self.dropped = asyncio.Event()
         """The client is not reading. Stop `pour`, which may be stuck."""
-        self._text, self._limits = text, limits
+        self._text, self._limits, self._receipts = text, limits, receipts
         self._queue: deque[Frame | Iterator[Parcel]] = deque()
         self._bytes = 0
         self._ready = asyncio.Event()
         self._sending_since: float | None = None
 
     def put(self, parcel: Parcel) -> None:
+        self._check_trust()
+        self._enqueue(parcel)
+
+    def _enqueue(self, parcel: Parcel) -> None:
         if self._bytes > self._limits.send_queue_bytes:
             self._drop()
         elif not self.last_word:
@@ -32,6 +38,7 @@ class Outlet:
 
     def stream(self, parcels: Iterator[Parcel]) -> None:
         """These are made only as the client takes them."""
+        self._check_trust()
         if not self.last_word:
             self._queue.append(parcels)
             self._ready.set()
@@ -48,13 +55,21 @@ class Outlet:
         await taken.wait()
 
     def close(self, message: Closing) -> None:
-        self.put(Parcel([message]))
+        self._enqueue(Parcel([message]))
         self.last_word = self.last_word or message
 
     def check_pace(self) -> None:
         since = self._sending_since
-        if since is not None and time.monotonic() - since > self._limits.send_timeout_s:
+        stuck = since is not None and time.monotonic() - since > self._limits.send_timeout_s
+        if stuck or (self._receipts and self._receipts.overdue):
             self._drop()
+        elif self._receipts and self._receipts.ping_due:
+            self._ready.set()
+
+    def _check_trust(self) -> None:
+        """What is under way is sent first, so that even the largest snapshot gets through."""
+        if self._receipts and self._receipts.trust_spent and not self.last_word:
+            self.close(closing("too_slow", "the client answers no pings, and must connect again"))
 
     def _drop(self) -> None:
         self._queue.clear()
@@ -68,14 +83,28 @@ class Outlet:
                 self._sending_since = None
                 self._ready.clear()
                 await self._ready.wait()
+                self._sending_since = time.monotonic()
+                await self._ping_if_due(send)
                 continue
             self._sending_since = time.monotonic()
             item = self._queue.popleft()
             if isinstance(item, bytes | str):
                 self._bytes -= len(item)
-                await send(item)
+                await self._send(send, item)
             elif parcel := next(item, None):
                 self._queue.appendleft(item)
                 for frame in parcel.frames(self._text):
-                    await send(frame)
+                    await self._send(send, frame)
                 await asyncio.sleep(0)  # a send that doesn't block lets nobody else run
+
+    async def _send(self, send: Callable[[Frame], Awaitable[None]], frame: Frame) -> None:
+        if receipts := self._receipts:
+            await receipts.room()
+            receipts.count(frame)
+        await send(frame)
+        await self._ping_if_due(send)
+
+    async def _ping_if_due(self, send: Callable[[Frame], Awaitable[None]]) -> None:
+        is_over = self.last_word and not self._queue
+        if self._receipts and self._receipts.ping_due and not is_over:
+            await send(self._receipts.ping().frames(self._text)[0])

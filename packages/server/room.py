@@ -124,11 +124,12 @@ class Room:
                 result = await backend.commits.run(run_job, backend.store, self.id, job)
         except Exception as error:  # nothing is answered, and the batch is checked again
             self.core.fail()
+            backend.last_write_failed |= isinstance(job, Commit)
             await self._back_off(error)
             return
         self.core.finish(result)
         if isinstance(job, Commit):
-            self._retry_s = 0
+            self._retry_s, backend.last_write_failed = 0, False
             backend.metrics.commit_seconds.observe(time.monotonic() - began)
             for outcome, count in self.core.decided.items():
                 backend.metrics.operations.labels(outcome).inc(count)

@@ -28,8 +28,18 @@ class Rooms:
         self._loading: dict[str, asyncio.Task[None]] = {}
         self._unloading: dict[Room, asyncio.Task[None]] = {}
         self._chores = [asyncio.create_task(self._tick()), asyncio.create_task(self._poll())]
-        backend.metrics.rooms.set_function(lambda: len(self._rooms))
-        backend.metrics.connections.set_function(lambda: self.connections)
+
+    @property
+    def refused(self) -> bool:
+        """The last commit of any board failed, and a board is still trying."""
+        return self.backend.last_write_failed and any(r.failing for r in self._rooms.values())
+
+    def count_connection(self, change: int) -> None:
+        self.connections += change
+        self.backend.metrics.connections.set(self.connections)
+
+    def _count_rooms(self) -> None:
+        self.backend.metrics.rooms.set(len(self._rooms))
 
     @asynccontextmanager
     async def borrow(self, id: str, fresh: bool = False) -> AsyncIterator[Room]:
@@ -67,6 +77,7 @@ class Rooms:
                 await room.upkeep.purge()
                 raise UnknownBoard(id)
             self._rooms[id] = room
+            self._count_rooms()
             logger.info("board %s: loaded at entry %d", id, ledger.head.seq)
         finally:
             del self._loading[id]
@@ -107,6 +118,7 @@ class Rooms:
             await room.upkeep.finish()
         if self._rooms.get(room.id) is room and not (room.borrowers or room.busy):
             del self._rooms[room.id]
+            self._count_rooms()
             logger.info("board %s: unloaded", room.id)
 
     async def _poll(self) -> None:
@@ -137,6 +149,7 @@ class Rooms:
         await asyncio.gather(*tasks, return_exceptions=True)
         await asyncio.gather(*map(self._drain, self._rooms.values()))
         self._rooms.clear()
+        self._count_rooms()
         await asyncio.to_thread(self.backend.close)
 
     async def _drain(self, room: Room) -> None:

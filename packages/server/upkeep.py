@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from ..search.boards import close_lag, find_lag, lagging_part
@@ -10,6 +11,7 @@ from ..sync.ledger import Ledger
 from ..sync.log import START
 from ..sync.snapshot import encode_snapshot
 from .backend import Backend
+from .metrics import Part
 
 SNAPSHOT_EVERY = 1_000
 """Log entries; or as many as the board has entities, so that saving costs each entry alike."""
@@ -45,7 +47,11 @@ class Upkeep:
         await self._work(1)
 
     async def _work(self, entries: int) -> None:
-        for part, work in (("snapshot", partial(self._save, entries)), ("index", self.index)):
+        parts: dict[Part, Callable[[], Awaitable[None]]] = {
+            "snapshot": partial(self._save, entries),
+            "index": self.index,
+        }
+        for part, work in parts.items():
             try:
                 await work()
             except Exception as error:  # both are derived, and are tried again

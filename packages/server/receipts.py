@@ -1,0 +1,86 @@
+"""Finds out whether a client reads what it is sent, whatever the ASGI server does.
+
+ASGI has no pings, and a send may return at once though the client reads nothing. So a `ping`
+message follows every so many bytes, and every so many seconds. The `pong` that repeats its token
+proves that the client has read all that came before.
+
+A client of release 0.1 passes over pings. So only a client that has sent a pong must answer.
+"""
+
+import asyncio
+import secrets
+import time
+from collections import deque
+
+from ..protocol.errors import ProtocolError
+from ..protocol.frames import Frame, Parcel, decode_frame
+from ..protocol.limits import MAX_FRAME_BYTES
+from .limits import Limits
+
+_MAX_PONG_BYTES = 48
+_MAX_PINGS = 1_000  # the oldest is then forgotten, since a later pong proves more
+_TRUST_FACTOR = 16
+
+
+class Receipts:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._ping_bytes = min(MAX_FRAME_BYTES, limits.send_queue_bytes / 4)
+        self._answers = False
+        self._pings: deque[tuple[str, int]] = deque(maxlen=_MAX_PINGS)
+        self._sent = self._pinged = self._read = 0  # in bytes, from the start of the connection
+        self._pinged_at = self._owed_since = time.monotonic()
+        self._heard = asyncio.Event()
+
+    def count(self, frame: Frame) -> None:
+        self._sent += len(frame)
+
+    @property
+    def ping_due(self) -> bool:
+        if self._sent - self._pinged > self._ping_bytes:
+            return True
+        return time.monotonic() - self._pinged_at > self._limits.send_timeout_s * 2 / 3
+
+    def ping(self) -> Parcel:
+        token = secrets.token_hex(8)  # so that a client cannot answer without reading
+        self._pinged, self._pinged_at = self._sent, time.monotonic()
+        if not self._pings:
+            self._owed_since = self._pinged_at
+        self._pings.append((token, self._sent))
+        return Parcel([{"type": "ping", "token": token}])
+
+    def take_pong(self, frame: Frame) -> bool:
+        """Whether this is a frame of one pong that says something new. Others go to the core."""
+        if len(frame) > _MAX_PONG_BYTES:
+            return False
+        try:
+            message, *rest = decode_frame(frame)
+        except ProtocolError:
+            return False
+        if rest or not (isinstance(message, dict) and message.get("type") == "pong"):
+            return False
+        is_first, self._answers = not self._answers, True
+        for token, sent in self._pings:
+            if token == message.get("token"):
+                while self._pings.popleft()[0] != token:
+                    pass
+                self._read, self._owed_since = sent, time.monotonic()
+                self._heard.set()
+                return True
+        return is_first
+
+    async def room(self) -> None:
+        """Wait until a client that answers has little enough unread."""
+        while self._answers and self._sent - self._read > self._limits.send_queue_bytes:
+            self._heard.clear()
+            await self._heard.wait()
+
+    @property
+    def overdue(self) -> bool:
+        waited_s = time.monotonic() - self._owed_since
+        return self._answers and bool(self._pings) and waited_s > self._limits.send_timeout_s
+
+    @property
+    def trust_spent(self) -> bool:
+        """A client that never answers has been sent as much as the ASGI server may have to hold."""
+        return not self._answers and self._sent > _TRUST_FACTOR * self._limits.send_queue_bytes
