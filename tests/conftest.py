@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 POSTGRES = os.environ.get("DOTBOARD_TEST_POSTGRES")
+PGBOUNCER = os.environ.get("DOTBOARD_TEST_PGBOUNCER")
 
 _common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.too_slow]}
 settings.register_profile("seeded", derandomize=True, **_common)
@@ -26,6 +27,14 @@ def postgres_url():
     yield urlsplit(POSTGRES)._replace(path=f"/{name}").geturl()
     with psycopg.connect(POSTGRES, autocommit=True) as admin:
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def pgbouncer_url(postgres_url):
+    """The same database, through the PgBouncer that DOTBOARD_TEST_PGBOUNCER names."""
+    if not PGBOUNCER:
+        pytest.skip("no PgBouncer: set DOTBOARD_TEST_PGBOUNCER to the URL of one")
+    return urlsplit(PGBOUNCER)._replace(path=urlsplit(postgres_url).path).geturl()
 
 
 def pytest_sessionfinish(session):

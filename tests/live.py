@@ -7,6 +7,7 @@ import sys
 from contextlib import asynccontextmanager
 
 import uvicorn
+from prometheus_client.parser import text_string_to_metric_families
 
 from dotboard.cli.listening import listen
 
@@ -33,6 +34,16 @@ async def until(condition, timeout_s=30):
     async with asyncio.timeout(timeout_s):
         while not condition():
             await asyncio.sleep(0.005)
+
+
+def samples(metrics, name):
+    """The values of one metric in the text of /metrics, by their label, or by "" if none."""
+    return {
+        "".join(sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(metrics)
+        for sample in family.samples
+        if sample.name == name
+    }
 
 
 def dotboard(*args, **options):

@@ -2,11 +2,12 @@ import asyncio
 from collections import Counter
 from contextlib import AsyncExitStack
 
+import httpx
 import pytest
 
 from dotboard.client import connect
 from dotboard.crdt import ops
-from tests.live import ServerProcess, until
+from tests.live import ServerProcess, samples, until
 from tests.store.boards import logs, make_board
 
 
@@ -47,6 +48,9 @@ async def test_clients_of_two_servers_share_one_board(store_url, servers, tmp_pa
         assert [hit.id for hit in await bob.search("deploy")] == [sticker] * 2
 
     assert max(Counter(record.dot for record in logs(store_url)["retro"]).values()) == 1
+    for server in servers:
+        metrics = httpx.get(f"{server.url}/metrics", trust_env=False).text
+        assert set(samples(metrics, "dotboard_failures_total").values()) == {0}
 
 
 async def a_change_arrives_unasked(ann, bob):

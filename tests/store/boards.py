@@ -14,11 +14,11 @@ from dotboard.store.urls import sqlite_path
 from dotboard.sync.log import Accepted, Entry, to_record
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", "postgres", "pgbouncer"])
 def store_url(request, tmp_path):
     """An empty store that outlives a process."""
-    if request.param == "postgres":
-        return request.getfixturevalue("postgres_url")
+    if request.param != "sqlite":
+        return request.getfixturevalue(f"{request.param}_url")
     return f"sqlite:///{tmp_path / 'boards.db'}"
 
 

@@ -1,0 +1,126 @@
+"""On an ASGI server that never pings, and that buffers without a bound in both directions."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager
+
+import pytest
+
+from dotboard.crdt import ops
+from dotboard.server import BoardServer, Identity, Limits
+from tests.live import until
+
+QUEUE_BYTES = 50_000
+
+
+class Peer:
+    """A client as the app sees it. While `answering`, it answers each ping."""
+
+    def __init__(self, boards, token, answering):
+        self.answering, self.messages, self.bytes, self.code = answering, [], 0, None
+        self._inward = asyncio.Queue()
+        self._inward.put_nowait({"type": "websocket.connect"})
+        self.say({"type": "hello", "version": 1, "token": token, "secret": "s" * 16})
+        if answering:
+            self.say({"type": "pong"})
+        scope = {"type": "websocket", "path": "/boards/b", "headers": []}
+        self.serving = asyncio.create_task(boards(scope, self._inward.get, self._send))
+
+    def say(self, message):
+        self._inward.put_nowait({"type": "websocket.receive", "text": json.dumps([message])})
+
+    def got(self, type):
+        return [message for message in self.messages if message["type"] == type]
+
+    async def _send(self, event):
+        self.code = event.get("code")
+        self.bytes += len(event.get("text", ""))
+        for message in json.loads(event.get("text", "[]")):
+            self.messages.append(message)
+            if message["type"] == "ping" and self.answering:
+                self.say({"type": "pong", "token": message["token"]})
+
+
+@asynccontextmanager
+async def joined(answering, **limits):
+    limits = Limits(**{"send_queue_bytes": QUEUE_BYTES, "idle_s": 0, **limits})
+    async with BoardServer("memory://", limits=limits) as boards:
+        info = await boards.create_board("Ideas", id="b", mode="open")
+        peer = Peer(boards, info.invites["participant"], answering)
+        await until(lambda: peer.got("cursor"))
+        async with boards.open("b", Identity("ann")) as ann:
+            yield peer, ann
+    await peer.serving
+
+
+async def type_a_lot(board, edits):
+    action = board.do(ops.CreateAction("Talk")).id
+    for edit in range(edits):
+        board.do(ops.EditText(action, str(edit).ljust(10_000, "x")))
+        await board.synced()
+
+
+async def test_a_client_that_falls_silent_is_dropped():
+    async with joined(True, send_timeout_s=0.2) as (peer, _):
+        peer.answering = False
+
+        await until(lambda: peer.code, 10)
+
+        assert peer.code == 4508
+
+
+@pytest.mark.parametrize("answering", [True, False], ids=["answers pings", "knows no pings"])
+async def test_an_idle_client_stays(answering):
+    async with joined(answering, send_timeout_s=0.2) as (peer, _):
+        await until(lambda: len(peer.got("ping")) >= 4, 10)
+
+        assert (peer.code, peer.got("refused")) == (None, [])
+
+
+async def test_a_client_that_reads_is_sent_any_amount():
+    async with joined(True) as (peer, ann):
+        await type_a_lot(ann, 100)
+        await until(lambda: peer.bytes > 20 * QUEUE_BYTES, 10)
+
+        assert peer.got("ping")
+        assert peer.code is None
+
+
+async def test_a_client_that_stops_reading_is_sent_little_more_whatever_it_claims():
+    async with joined(True) as (peer, ann):
+        peer.answering = False
+        for _ in range(4):
+            await type_a_lot(ann, 4)
+            peer.say({"type": "pong", "token": "0" * 16})
+
+        await until(lambda: peer.code, 10)
+        assert peer.code == 4508
+        assert peer.bytes < 2 * QUEUE_BYTES
+
+
+async def test_a_client_that_knows_no_pings_is_sent_a_bounded_amount_and_told_to_come_back():
+    async with joined(False) as (peer, ann):
+        await type_a_lot(ann, 100)
+
+        await until(lambda: peer.code, 10)
+        assert peer.got("closing")[0]["retry"]
+        assert 16 * QUEUE_BYTES < peer.bytes < 17 * QUEUE_BYTES
+
+
+async def test_a_client_that_is_slowed_cannot_pile_up_messages():
+    async with joined(False, ops_per_s=0.001) as (peer, _):
+        for id in range(1, 30):
+            peer.say({"type": "sync", "id": id, "padding": "x" * 200_000})
+
+        await until(lambda: peer.code, 10)
+
+        assert peer.code == 4508
+
+
+async def test_a_client_that_is_slowed_is_not_taken_for_silent():
+    async with joined(True, ops_per_s=0.001, send_timeout_s=0.2) as (peer, _):
+        peer.say({"type": "sync", "id": 1})
+
+        await until(lambda: len(peer.got("ping")) >= 4, 10)
+
+        assert (peer.code, peer.got("done")) == (None, [])

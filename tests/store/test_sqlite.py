@@ -1,0 +1,120 @@
+import sqlite3
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from dotboard.search import SearchError, open_index
+from dotboard.store import open_store
+from tests.live import until
+from tests.planting import planted
+from tests.search.helpers import found, put
+from tests.store.boards import make_board, write
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "boards.db"
+
+
+@pytest.fixture
+def url(file):
+    return f"sqlite:///{file}"
+
+
+def on_disk(file):
+    """Closing the shared-memory file would release this process's locks on it."""
+    paths = [path for path in file.parent.iterdir() if not path.name.endswith("-shm")]
+    return b"".join(path.read_bytes() for path in paths)
+
+
+@contextmanager
+def backup_of(file):
+    """A long read. Its connection outlasts it, since the last one to close would tidy up."""
+    with closing(sqlite3.connect(file, isolation_level=None)) as db:
+        db.execute("BEGIN")
+        db.execute("SELECT count(*) FROM sqlite_master").fetchall()
+        yield db
+
+
+def assert_commits_reach_the_drive(url):
+    with closing(open_store(url)) as store, store._writing() as db:
+        assert db.execute("PRAGMA synchronous").fetchone() == (2,)  # FULL
+        assert db.execute("PRAGMA fullfsync").fetchone() == (1,)
+
+
+def test_a_commit_waits_for_the_drive_in_a_new_file_and_in_an_old_one(url):
+    for _ in range(2):
+        assert_commits_reach_the_drive(url)
+
+
+@pytest.mark.parametrize("sound", ["PRAGMA synchronous = FULL", "PRAGMA fullfsync = ON"])
+def test_a_store_that_does_not_wait_for_the_drive_is_caught(url, sound):
+    faulty = f"{sound.rpartition(' ')[0]} OFF"
+    with planted("dotboard.store.sqlite", sound, faulty), pytest.raises(AssertionError):
+        assert_commits_reach_the_drive(url)
+
+
+async def test_a_delete_does_not_wait_for_a_backup_and_the_text_goes_after_it(
+    url, file, monkeypatch
+):
+    monkeypatch.setattr("dotboard.store.sqlite._BUSY_TIMEOUT_S", 3600)  # to wait is to hang
+    make_board(url, "doomed"), make_board(url, "other")
+    with closing(open_store(url)) as store:
+        write(store, "doomed", "zqxjkvw")
+        with backup_of(file) as backup:
+            store.delete("doomed")
+            write(store, "other", "Deploys are slow")
+            assert b"zqxjkvw" in on_disk(file)
+
+            backup.rollback()
+
+            await until(lambda: b"zqxjkvw" not in on_disk(file))
+
+
+def test_text_that_a_backup_kept_past_the_end_of_a_process_goes_at_the_next_start(url, file):
+    make_board(url)
+    store = open_store(url)
+    write(store, "retro", "zqxjkvw")
+    with backup_of(file) as backup:
+        store.delete("retro")
+        store.close()
+        backup.rollback()
+        assert b"zqxjkvw" in on_disk(file)
+
+        with closing(open_store(url)):
+            assert b"zqxjkvw" not in on_disk(file)
+
+
+async def test_the_index_does_not_wait_for_a_backup_either(url, file, monkeypatch):
+    monkeypatch.setattr("dotboard.search.sqlite.BUSY_TIMEOUT_S", 3600)
+    with open_index(url) as index:
+        put(index, {"a": "zqxjkvw"})
+        with backup_of(f"{file}-search") as backup:
+            index.drop("b")
+            assert b"qxjkvw" in on_disk(file)
+
+            backup.rollback()
+
+            await until(lambda: b"qxjkvw" not in on_disk(file))
+
+
+def test_a_damaged_index_is_replaced_where_an_open_file_cannot_be_deleted(url, file, monkeypatch):
+    unlink = Path.unlink
+
+    def unlink_as_on_windows(path, missing_ok=False):
+        if index._database._connection:
+            raise PermissionError("the file is being used")
+        unlink(path, missing_ok)
+
+    with open_index(url) as index:
+        put(index, {"a": "note"})
+        with closing(sqlite3.connect(f"{file}-search", isolation_level=None)) as db:
+            db.execute("UPDATE dotboard_search_entities SET document = x'00'")
+        monkeypatch.setattr(Path, "unlink", unlink_as_on_windows)
+
+        with pytest.raises(SearchError, match="starts afresh"):
+            index.search("note", ["b"])
+
+        put(index, {"b": "note"})
+        assert found(index, "note") == ["b"]
