@@ -30,9 +30,9 @@ def replacing_only(variants: Iterable[str], delta: State, state: State) -> State
 
 def _sparing(written: Register, held: Register, opened_on: set[str | None]) -> Register:
     entries = live(held)
-    if {entry[3] for entry in entries} < opened_on:
-        # Some variants are gone and none is new: somebody has settled the conflict by keeping one
-        # of them. Their choice reads like a text that the editor saw, but it is news all the same.
+    if not opened_on <= {entry[3] for entry in entries}:
+        # A variant is gone, so somebody may have settled the conflict by keeping another one.
+        # Their choice reads like a text that the editor saw, but it is news all the same.
         return written[0], ()
     seen = {entry[1:3] for entry in entries if entry[3] in opened_on}
     return written[0], tuple(dot for dot in written[1] if dot in seen)

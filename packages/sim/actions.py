@@ -14,10 +14,14 @@ from ..protocol.settings import PHASES, Role
 from ..sync.client_core import ClientCore
 from ..sync.identity import digest_of
 from .trace import Dice
+from .twins import Disguise
 
 INVITE = "the participants' invite"
 TAG = "a-"
 """Every actor and every text begins with this, so a checker finds them in any bytes."""
+
+LONG = 19_000
+"""Nearly all the characters that a text may have."""
 
 _COLORS = ("yellow", "green", "#00aaff", "pink", "blue", "orange", "red", "black")
 _ENDINGS = ("", "", " релиз", " 🙂", ' "<b>\\\n')
@@ -32,12 +36,30 @@ class NothingToActOn(Exception):
 class Props:
     """What all users draw on. Ids stand in the order of their making, whatever the hash seed."""
 
-    def __init__(self, users: Sequence[str], focus: int) -> None:
+    def __init__(self, users: Sequence[str], focus: int, disguise: Disguise | None) -> None:
         self.users = users
         self.focus = focus
         self.ids: defaultdict[tuple[str, str | None], list[Id]] = defaultdict(list)
         """By kind and author. The author None stands for all."""
-        self.texts = 0
+        self.typists: list[str] = []
+        """Who typed each text."""
+        self._disguise = disguise
+
+    def text(self, user: str, ending: str, room: int) -> str:
+        """No two are alike, so each can be followed wherever it goes."""
+        self.typists.append(user)
+        number = len(self.typists)
+        if self._disguise and number in self._disguise.secrets:
+            return TAG + self._disguise.words(number, ending, room)
+        return f"{TAG}text.{number}{ending}"
+
+    def secrets_from(self, observer: str, public: set[bytes]) -> set[int]:
+        """The numbers of the texts that others typed, and that are not among the public marks."""
+        return {
+            number
+            for number, user in enumerate(self.typists, 1)
+            if user != observer and f"{TAG}text.{number}".encode() not in public
+        }
 
     def add(self, id: Id, kind: str, user: str) -> None:
         self.ids[kind, user].append(id)
@@ -51,10 +73,9 @@ class Hand:
         self.user, self.core, self.props, self.dice = user, core, props, dice
         self.settings = core.standing.settings
 
-    def text(self) -> str:
-        """No two are alike, so each can be followed wherever it goes."""
-        self.props.texts += 1
-        return f"{TAG}text.{self.props.texts}{self.dice.choose(_ENDINGS)}"
+    def text(self, filler: int = 0, room: int = 100) -> str:
+        """`room` is how many characters a twin run may add without overflowing the field."""
+        return self.props.text(self.user, self.dice.choose(_ENDINGS) + "🙂" * filler, room)
 
     def color(self) -> str:
         return self.dice.choose(_COLORS)
@@ -100,10 +121,12 @@ class Hand:
 
 
 ACTIONS: dict[type, Callable[[Hand], ops.Params]] = {
-    ops.CreateSticker: lambda h: ops.CreateSticker(h.text(), h.place(), h.color()),
+    ops.CreateSticker: lambda h: ops.CreateSticker(h.text(room=LONG), h.place(), h.color()),
     ops.CreateGroup: lambda h: ops.CreateGroup(h.text(), h.place()),
     ops.CreateAction: lambda h: ops.CreateAction(h.text(), h.dice.choose((None, h.user))),
-    ops.EditText: lambda h: ops.EditText(h.entity("sticker", "sticker", "action"), h.text()),
+    ops.EditText: lambda h: ops.EditText(
+        h.entity("sticker", "sticker", "action"), h.text(room=LONG)
+    ),
     ops.RenameGroup: lambda h: ops.RenameGroup(h.entity("group"), h.text()),
     ops.SetColor: lambda h: ops.SetColor(h.entity("sticker"), h.color()),
     ops.Move: lambda h: ops.Move(h.entity("sticker", "sticker", "group"), h.place()),

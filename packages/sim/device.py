@@ -7,6 +7,7 @@ from ..protocol.state_codec import decode_state, encode_state
 from ..sync.client_core import ClientCore
 from ..sync.identity import Credentials
 from ..sync.saved import Saved
+from .acts import Look
 from .link import Link
 
 BOARD = "simulated"
@@ -25,17 +26,24 @@ class Device:
         self.never_saved: set[Id] = set()
         """The operations that died with the program before they were on disk."""
         self.dismissed: set[Id] = set()
+        self.failed_to_save: set[Id] = set()
+        """The operations that were pending while the disk failed, and so may leave unsaved."""
+        self.editor: tuple[Id, Look] | None = None
+        """What its open editor was opened on."""
         self._new_actor = new_actor
         self._start(blank_outbox())
 
     def _start(self, outbox: Saved) -> None:
         self.outbox = _copy(outbox)
         self.core = ClientCore(self._new_actor, _copy(outbox))
+        self.disk_fails = self._disk_has_failed = False
         self._writing: Saved | None = None
+        self._unwritten: Saved | None = None
 
     def reopen(self, outbox: Saved | None = None) -> Saved:
         """Kill the program, and start it on a copy of its outbox or another. Returns that one."""
         self.never_saved.update(self.core.local.pending.keys() - self.outbox.operations.keys())
+        self.never_saved.update(self.failed_to_save - self.outbox.operations.keys())
         outbox = outbox or self.outbox
         self._start(outbox)
         return outbox
@@ -47,9 +55,14 @@ class Device:
 
     def write(self) -> None:
         """Put the next change on disk. The core hears of it only from `finish_write`."""
-        if self._writing or not (change := self.core.unsaved()):
+        if self._writing or not (change := self._unwritten or self.core.unsaved()):
             return
-        self._writing = change
+        if self.disk_fails:
+            self._unwritten, self._disk_has_failed = change, True
+            self.failed_to_save.update(self.core.local.pending)
+            self.core.saving_failed(OSError("the disk is full"))
+            return
+        self._writing, self._unwritten = change, None
         standing, confirmed, _, operations = self.outbox
         if change.whole:
             confirmed = [decode_state(encode_state(state)) for state in change.confirmed]
@@ -65,12 +78,16 @@ class Device:
     def finish_write(self) -> None:
         if self._writing:
             self.core.saved(self._writing)
-            self._writing = None
+            self._writing, self._disk_has_failed = None, False
 
     def save(self) -> None:
         self.finish_write()
         self.write()
         self.finish_write()
+
+    def made(self, dot: Id) -> None:
+        if self._disk_has_failed:
+            self.failed_to_save.add(dot)
 
 
 def _copy(outbox: Saved) -> Saved:

@@ -55,6 +55,19 @@ def compact_outbox(world: World, device: Device, dice: Dice) -> None:
         device.core.save_whole()
 
 
+def fail_disk(world: World, device: Device, dice: Dice) -> None:
+    """The outbox cannot be written until `mend_disk` or a reload, which may never come."""
+    device.disk_fails = True
+    world.note(device.name, "fault", "its disk is full")
+
+
+def mend_disk(world: World, device: Device, dice: Dice) -> None:
+    if device.disk_fails:
+        device.disk_fails = False
+        world.count["disk_mended"] += 1
+        world.note(device.name, "calm", "its disk has room again")
+
+
 def crash(world: World, server: Process, dice: Dice) -> None:
     landed = _reach_commit(world, server, dice)
     if isinstance(server.job, Commit):

@@ -1,12 +1,16 @@
 """What a misbehaving client sends beside its honest work, under an actor that it keeps for that."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
 
-from ..protocol.frames import encode_frames
-from ..protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP
+from ..protocol.client_messages import Resume
+from ..protocol.frames import decode_frame, encode_frames
+from ..protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP, PROTOCOL_VERSION
 from .actions import Hand
+from .device import Device
 from .link import Link, Packet
+from .trace import Dice
 from .world import World
 
 Forged = tuple[str, Any]
@@ -127,6 +131,29 @@ def mangle_delta(forger: Forger) -> None:
 
 def send_garbage(forger: Forger) -> None:
     forger.link.up.append(Packet(forger.dice.choose(_GARBAGE), ()))
+
+
+def probe_tail(world: World, device: Device, dice: Dice) -> None:
+    """The observer looks for the oldest of their resume tokens that still gets a tail."""
+    spy = next(device for device in world.devices if device.user == world.observer)
+    number = dice.below(len(world.servers))
+    server = world.servers[number]
+
+    def gets_tail(resume: Resume) -> bool:
+        link = Link(spy.name, spy.who, spy.text, number, world.board.restores)
+        server.links.append(link)
+        hello = {"type": "hello", "version": PROTOCOL_VERSION, "user": spy.user, "resume": resume}
+        world.post(link, encode_frames([hello])[0])
+        server.take(link, 1)
+        server.work()
+        frame = link.next_down()
+        if link in server.links:
+            server.drop(link)
+        return frame is not None and decode_frame(frame)[0].get("snapshot") is False
+
+    world.note(spy.name, "fault", "tries old resume tokens")
+    tokens = list(world.observers_tokens)
+    world.count["tail_end_found"] += 0 < bisect_left(tokens, True, key=gets_tail) < len(tokens)
 
 
 FORGERIES: tuple[Callable[[Forger], None], ...] = (

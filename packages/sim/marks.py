@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from .acts import Act
 from .checkers.base import Checker, Message
+from .device import Device
 from .link import Link
 from .model import Board, Deed, Entry
 
@@ -14,6 +16,23 @@ class RarePaths(Checker):
     def __init__(self, board: Board, count: Counter[str]) -> None:
         super().__init__(board)
         self._count = count
+
+    def acted(self, device: Device, act: Act) -> None:
+        count, before = self._count, act.before
+        count["conflict_brought_back"] += act.way != "do" and len(act.written) > 1
+        if opened := act.opened_on:
+            news = {text for dot, text in before.writes.items() if dot not in opened.writes}
+            count["editor_overtaken"] += bool(news - opened.texts)
+            count["conflict_settled_twice"] += bool(
+                news & opened.texts and opened.texts - before.texts
+            )
+
+    def sending(self, device: Device, messages: Sequence[Message]) -> None:
+        for message in messages:
+            if message["type"] == "op":
+                self._count["sent_unsaved"] += message["dot"] not in device.outbox.operations
+                late = message.get("draft") == "withdrawn" and not self.board.before_reveal
+                self._count["withdrawn_after_reveal"] += late
 
     def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
         self._count["resend"] += sum(m.get("dot") in self.board.answered for m in messages)

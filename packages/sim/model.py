@@ -12,6 +12,12 @@ from typing import Any, NamedTuple
 import msgpack
 
 SERVER = ""
+TEXTS = ("text", "title")
+"""The fields that keep every concurrent wording."""
+
+
+def is_private_at_first(kind: str, phase: str | None) -> bool:
+    return kind == "sticker" and phase == "collect"
 
 
 def marks_in(data: bytes) -> list[bytes]:
@@ -129,8 +135,12 @@ class Board:
             self.apply(entry)
 
     @property
+    def before_reveal(self) -> bool:
+        return self.phase == "collect"
+
+    @property
     def shows_authors(self) -> bool:
-        return bool(self.settings["show_authors"]) and self.phase != "collect"
+        return bool(self.settings["show_authors"]) and not self.before_reveal
 
     def role(self, user: str) -> str | None:
         by_invite = "participant" if self.invite_valid else None
@@ -180,7 +190,7 @@ class Board:
     def _is_draft(self, entry: Entry) -> bool:
         """Where its copies were marked differently, the log says which one the server took."""
         marked = {mark is not None for mark in self.drafts[entry.dot]}
-        return self.phase == "collect" or (entry.hidden if len(marked) > 1 else True in marked)
+        return self.before_reveal or (entry.hidden if len(marked) > 1 else True in marked)
 
     def _write(self, entry: Entry, deed: Deed) -> Entity:
         if deed.kind:

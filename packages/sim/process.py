@@ -11,7 +11,7 @@ from ..sync.history import revisions, state_at
 from ..sync.server_core import ServerCore
 from .checkers.base import Violated
 from .device import BOARD
-from .link import Link, as_bytes
+from .link import Link
 
 if TYPE_CHECKING:
     from .world import World
@@ -121,8 +121,10 @@ class Process:
                 self._send(link, effect.parcel)
             elif isinstance(effect, Ask):
                 self._send(link, self._answer(effect, core))
-            elif isinstance(effect, Stream) and not link.cut:
-                link.down.append(self._frames(link, effect.parcels))
+            elif isinstance(effect, Stream):
+                self._world.record(link.user, "a snapshot")
+                if not link.cut:
+                    link.down.append(self._frames(link, effect.parcels))
             elif isinstance(effect, Close) and link in self.links:
                 self._world.count[f"closed.{effect.message['reason']}"] += 1
                 self._send(link, Parcel([effect.message]))
@@ -143,7 +145,7 @@ class Process:
         for parcel in parcels:
             frames = parcel.frames(link.text)
             self._world.count["split_parcel"] += len(frames) > 1
-            self._world.leaving(link, b"".join(map(as_bytes, frames)), parcel.messages)
+            self._world.leaving(link, frames, parcel.messages)
             yield from frames
 
     def _answer(self, ask: Ask, core: ServerCore) -> Parcel:

@@ -15,11 +15,13 @@ USUAL: Mapping[str, float] = (
     | {"SetPhase": 0.1, "StartTimer": 0.05, "StopTimer": 0.05, "Configure": 0.3, "ResetVotes": 0.1}
     | {"Grant": 0.2, "AddInvite": 0.3, "RevokeInvites": 0.03, "DeleteBoard": 0.05}
     | {"cut": 1, "lose_ack": 0.4, "reload": 0.3, "swap_outbox": 0.1, "compact_outbox": 0.1}
+    | {"open_editor": 3, "save_editor": 3, "quarrel": 0.3, "fail_disk": 0.1, "mend_disk": 2}
     | {"snapshot": 0.3, "crash": 0.15, "fail_commit": 0.15}
 )
 
 WHOLE_BOARD = (
     *("reload", "swap_outbox", "compact_outbox", "read_history", "paste"),
+    *("fill_tail", "probe_tail"),
     *("snapshot", "crash", "fail_commit", "restore"),
 )
 """These cost as much as the board is large. A long run has no more of them than a short one."""
@@ -29,6 +31,7 @@ _STORM = (
     _BUSY
     | {"connect": 25, "poll": 6, "notice": 2, "cut": 3, "lose_ack": 3, "sync": 10, "paste": 0.6}
     | {"reload": 2, "swap_outbox": 1, "snapshot": 2, "crash": 1, "fail_commit": 2, "restore": 0.4}
+    | {"fail_disk": 1, "mend_disk": 4}
 )
 _FORGED = [forgery.__name__ for forgery in FORGERIES]
 _REFUSALS = ("invalid_shape", "too_large", "forbidden", "stale_dot", "dot_reused", "invalid_stamp")
@@ -47,6 +50,8 @@ class Profile:
     phases: tuple[Phase, ...] = ("group", "group", "vote", "discuss", "actions")
     favours: tuple[str, ...] = ()
     """Half of the operations are among these, where the phase allows them."""
+    twin: bool = False
+    """Whether each run is made a second time with other secrets. See `twins.py`."""
 
 
 PROFILES = {
@@ -55,8 +60,13 @@ PROFILES = {
         servers=(1,),
     ),
     "conflicts": Profile(
-        ("concurrent_texts", "stamp_tie", "edit_in_trash", "undo", "redo"),
-        rates=_BUSY | {"undo": 8, "redo": 4, "cut": 3},
+        (
+            *("concurrent_texts", "stamp_tie", "edit_in_trash", "undo", "redo"),
+            *("editor_overtaken", "conflict_settled_twice", "conflict_brought_back"),
+        ),
+        rates=_BUSY
+        | {"undo": 12, "redo": 4, "cut": 3, "open_editor": 10, "save_editor": 10}
+        | {"quarrel": 3},
         modes=("open",),
         focus=(1, 2, 4),
         favours=("EditText", "EditText", "RenameGroup", "Delete", "Restore", "Move", "SetGroup"),
@@ -66,30 +76,41 @@ PROFILES = {
         rates=_STORM | dict.fromkeys(_FORGED, 0.4) | {"Grant": 2, "read_history": 0.3},
     ),
     "reveal": Profile(
-        ("revealed", "withheld", "restored_after_reveal", "history_read", "snapshot_sent"),
+        (
+            *("revealed", "withheld", "restored_after_reveal", "history_read", "snapshot_sent"),
+            *("undo_stopped_at_reveal", "withdrawn_after_reveal", "twin_secret", "twin_agreed"),
+        ),
         rates=_BUSY
         | {"probe_hidden": 2, "read_history": 1, "edit": 5, "poll": 6, "Configure": 2, "paste": 0.3}
-        | {"reload": 1, "swap_outbox": 2, "snapshot": 2, "crash": 1, "connect": 20},
+        | {"reload": 1, "swap_outbox": 2, "snapshot": 2, "crash": 1, "connect": 20}
+        | {"probe_tail": 2, "undo": 8},
         modes=("retro",),
         collect=(0.3, 0.7),
         phases=("group", "group", "group", "vote"),
         favours=("CreateSticker", "EditText", "Delete", "Delete", "Restore"),
+        twin=True,
     ),
     "votes": Profile(
-        ("refused.vote_limit", "refused.not_own_vote", "refused.wrong_phase", "vote_reset"),
+        (
+            *("refused.vote_limit", "refused.not_own_vote", "refused.wrong_phase", "vote_reset"),
+            *("twin_agreed", "tail_end_found"),
+        ),
         rates=_BUSY
-        | {"ResetVotes": 1.5, "Configure": 1.5, "lose_ack": 2, "snapshot": 2, "crash": 1},
+        | {"ResetVotes": 1.5, "Configure": 1.5, "lose_ack": 2, "snapshot": 2, "crash": 1}
+        | {"probe_tail": 1, "fill_tail": 1},
         collect=(0.05, 0.15),
         phases=("vote", "vote", "vote", "group"),
         favours=("Vote", "Vote", "Unvote"),
+        twin=True,
     ),
     "faults": Profile(
         (
             *("crash_before_commit", "crash_after_commit", "failed_commit", "failed_commit_landed"),
             *("late_commit", "lost_commit_race", "opened_from_snapshot", "history_lost"),
             *("late_frame", "lost_ack", "resend", "old_outbox", "tail_sent", "split_parcel"),
+            *("sent_unsaved", "disk_mended"),
         ),
-        rates=_STORM,
+        rates=_STORM | {"notice": 6, "cut": 6},
         servers=(1, 2, 2),
     ),
     "hostile": Profile(

@@ -17,6 +17,7 @@ from .checkers.base import Authorize, Violated, Violation
 from .profiles import PROFILES
 from .steps import take_step
 from .trace import Step, Trace
+from .twins import Disguise, compare
 from .world import Moment, World
 
 _MAX_ROUNDS = 100
@@ -85,18 +86,14 @@ def run(
     story: list[Moment] | None = None,
 ) -> Report:
     """Take the steps of `trace`, or those that `draw` gives. What happens goes into `story`."""
-    world = World(trace, authorize or house_rules, story)
+    world = World(trace, authorize or house_rules, story, PROFILES[trace.profile].twin)
     taken: list[Step] = []
     digest = violation = None
     try:
-        _drain(world)
-        for step in draw(world) if draw else trace.steps:
-            taken.append(step)
-            world.step += 1
-            take_step(world, step)
-        world.note(world.servers[0].name, "calm", "the faults stop")
-        _drain(world)
-        digest = _judge(world)
+        _play(world, draw(world) if draw else trace.steps, taken)
+        final = _judge(world)
+        _judge_by_twin(world, trace.with_steps(taken))
+        digest = final
     except Violated as violated:
         violation = violated.violation
     except Exception as error:
@@ -121,6 +118,29 @@ def run(
         counters,
         trace.with_steps(taken),
     )
+
+
+def _play(world: World, steps: Iterable[Step], taken: list[Step]) -> None:
+    _drain(world)
+    for step in steps:
+        taken.append(step)
+        world.step += 1
+        take_step(world, step)
+    world.note(world.servers[0].name, "calm", "the faults stop")
+    _drain(world)
+
+
+def _judge_by_twin(world: World, trace: Trace) -> None:
+    if world.tape is None:
+        return
+    secrets = world.props.secrets_from(world.observer, world.board.public)
+    world.count["twin_secret"] += len(secrets)
+    for drastic in (True, False):  # the second only if the first parts from the run
+        twin = World(trace, world.authorize, None, True, Disguise(world.observer, secrets, drastic))
+        _play(twin, trace.steps, [])
+        assert twin.tape
+        if compare(world.tape, twin.tape, world.count):
+            return
 
 
 def _drain(world: World) -> None:

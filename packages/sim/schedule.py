@@ -1,7 +1,7 @@
 """Draws a run from its seed: first the board and the fault rates, then step after step."""
 
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from random import Random
 
 from ..protocol.settings import PHASES, Phase, Settings
@@ -68,6 +68,13 @@ class Schedule:
                     yield Step(self._operation(phase), who, pick)
                 elif kind == "paste":
                     yield from [Step(kind, who, pick)] * min(4, self._ops - world.count["ops"])
+                elif kind == "fill_tail":
+                    yield from [Step(kind, 0, pick)] * min(2, self._ops - world.count["ops"])
+                    yield from (Step("exchange"), Step("probe_tail", 0, pick))
+                elif kind == "quarrel":
+                    yield from takewhile(
+                        lambda _: world.count["ops"] < self._ops, self._quarrel(who, pick)
+                    )
                 elif kind == "lead":
                     yield from self._lead(world)
                 else:
@@ -81,6 +88,21 @@ class Schedule:
             return self._random.choice(_ANY)
         favoured = [kind for kind in self._profile.favours if kind in suited] if luck > 0.5 else ()
         return self._random.choice(favoured or suited)
+
+    def _quarrel(self, first: int, pick: int) -> Iterator[Step]:
+        """Three users open editors on one thing and save in turn. Two then do so again."""
+        random, users = self._random, range(first, first + 3)
+        yield from (Step("exchange", who) for who in users)
+        yield from (Step("open_editor", who, pick) for who in users)
+        yield from (Step("save_editor", who, random.getrandbits(PICK_BITS)) for who in users[:2])
+        yield from (Step("exchange", who) for who in (*users[:2], first))
+        yield from (Step("open_editor", who, pick) for who in users[:2])
+        for who in random.sample(users, len(users)):
+            yield Step("exchange", who)
+            yield Step("save_editor", who, random.getrandbits(PICK_BITS))
+            if random.random() < 0.3:
+                yield Step("undo", who)
+            yield Step("exchange", who)
 
     def _lead(self, world: World) -> Iterator[Step]:
         """The owner keeps to an agenda, and says it again if it got lost. Exile is short."""

@@ -4,15 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from ..crdt import ops
-from ..crdt.ops._recognize import recognize
-from ..crdt.replica import Change
 from ..protocol.commands import Grant
 from ..sync.events import OutboxFull
-from . import faults
-from .actions import ACTIONS, COMMANDS, Hand, NothingToActOn
+from . import editing, faults
+from .actions import ACTIONS, COMMANDS, NothingToActOn
 from .device import Device
-from .forgeries import FORGERIES, Forger
+from .editing import hand_of
+from .forgeries import FORGERIES, Forger, probe_tail
 from .process import Process
 from .trace import Dice, Step
 from .world import ALL, World
@@ -20,46 +18,16 @@ from .world import ALL, World
 _BURSTS = (ALL, ALL, 1, 2)
 
 
-def _hand(world: World, device: Device, dice: Dice) -> Hand:
-    """An application gets its board only once the first snapshot has come."""
-    if device.core.standing.resume is None:
-        raise NothingToActOn
-    return Hand(device.user, device.core, world.props, dice)
-
-
-def _operate(action: type, world: World, device: Device, dice: Dice) -> None:
-    params = ACTIONS[action](_hand(world, device, dice))
-    world.made(device, device.core.do(params), params)
-
-
 def _command(action: type, world: World, device: Device, dice: Dice) -> None:
-    command = COMMANDS[action](_hand(world, device, dice))
+    command = COMMANDS[action](hand_of(world, device, dice))
     dot = device.core.command(command)
     world.note(device.name, "op", f"{dot} {command!r}")
 
 
 def _forge(forgery: Callable[[Forger], None], world: World, device: Device, dice: Dice) -> None:
     if device.link and not device.link.cut:
-        forgery(Forger(world, device.link, _hand(world, device, dice)))
+        forgery(Forger(world, device.link, hand_of(world, device, dice)))
         world.note(device.name, "fault", f"forges: {forgery.__name__.replace('_', ' ')}")
-
-
-def _take_back(way: str, world: World, device: Device, dice: Dice) -> None:
-    core = device.core
-    earlier = len(core.local.pending)
-    if core.undo() if way == "undo" else core.redo():
-        world.count[way] += 1
-        made = list(core.local.pending.items())[earlier:]
-        for dot, delta in made:
-            world.made(device, Change(dot, delta), recognize(delta).params)
-        world.count["ops"] -= len(made) - 1  # bringing several variants back counts as one
-
-
-def paste(world: World, device: Device, dice: Dice) -> None:
-    """A few of these overflow a frame, a snapshot's page and the tail that a server keeps."""
-    hand = _hand(world, device, dice)
-    params = ops.CreateSticker(hand.text() + "🙂" * 19_000, hand.place())
-    world.made(device, device.core.do(params), params)
 
 
 def readmit(world: World, device: Device, dice: Dice) -> None:
@@ -73,7 +41,7 @@ def dismiss(world: World, device: Device, dice: Dice) -> None:
 
 
 def edit(world: World, device: Device, dice: Dice) -> None:
-    id = None if dice.one_in(4) else _hand(world, device, dice).entity("sticker")
+    id = None if dice.one_in(4) else hand_of(world, device, dice).entity("sticker")
     device.core.set_editing(id)
 
 
@@ -139,14 +107,18 @@ def notice(world: World, server: Process, dice: Dice) -> None:
 
 
 CLIENT_STEPS: dict[str, Callable[[World, Device, Dice], None]] = {
-    **{action.__name__: partial(_operate, action) for action in ACTIONS},
+    **{action.__name__: partial(editing.operate, action) for action in ACTIONS},
     **{command.__name__: partial(_command, command) for command in COMMANDS},
     **{forgery.__name__: partial(_forge, forgery) for forgery in FORGERIES},
-    **{way: partial(_take_back, way) for way in ("undo", "redo")},
-    **{step.__name__: step for step in (paste, readmit, dismiss, edit, sync, read_history)},
+    "undo": partial(editing.take_back, "undo"),
+    "redo": partial(editing.take_back, "redo"),
+    **{step.__name__: step for step in (editing.paste, editing.fill_tail)},
+    **{step.__name__: step for step in (editing.open_editor, editing.save_editor)},
+    **{step.__name__: step for step in (readmit, dismiss, edit, sync, read_history, probe_tail)},
     **{step.__name__: step for step in (save, send, deliver, receive, exchange, connect)},
     **{step.__name__: step for step in (faults.cut, faults.lose_ack, faults.reload)},
     **{step.__name__: step for step in (faults.swap_outbox, faults.compact_outbox)},
+    **{step.__name__: step for step in (faults.fail_disk, faults.mend_disk)},
 }
 SERVER_STEPS: dict[str, Callable[[World, Process, Dice], None]] = {
     **{step.__name__: step for step in (work, poll, notice)},

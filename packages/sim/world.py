@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..crdt.ops import Params
 from ..crdt.replica import Change
+from ..protocol.client_messages import Resume
 from ..protocol.frames import Frame, decode_frame, encode_frames
 from ..protocol.settings import Role
 from ..store.memory import MemoryStore
@@ -21,6 +22,7 @@ from .actions import INVITE, TAG, Props
 from .checkers.answers import Answers
 from .checkers.base import Authorize, Checker, Message
 from .checkers.convergence import Convergence
+from .checkers.editing import OpenEditors, Undo, Withdrawals
 from .checkers.losses import Durability, Rollback, Texts
 from .checkers.replay import Replay
 from .checkers.rules import Rules
@@ -32,6 +34,7 @@ from .model import Board, read_entry
 from .narration import describe_entries, describe_messages
 from .process import Process
 from .trace import Trace
+from .twins import Disguise, Tape
 
 ALL = 1 << 30
 _CAST: tuple[tuple[str, str, Role | None], ...] = (
@@ -55,7 +58,15 @@ class Moment(NamedTuple):
 
 
 class World:
-    def __init__(self, trace: Trace, authorize: Authorize, story: list[Moment] | None) -> None:
+    def __init__(
+        self,
+        trace: Trace,
+        authorize: Authorize,
+        story: list[Moment] | None,
+        taped: bool,
+        disguise: Disguise | None = None,
+    ) -> None:
+        """With a `disguise` it is the twin of a run that has held, and has no checkers."""
         self.authorize = authorize
         self.step = 0
         self.traffic = 0
@@ -71,13 +82,16 @@ class World:
 
         cast = cast_of(trace)
         self.devices = [
-            Device(name, _credentials(user, role), n % 5 == 2, self.new_actor)
+            Device(name, _credentials(user, role, disguise), n % 5 == 2, self.new_actor)
             for n, (name, user, role) in enumerate(cast)
         ]
         self.servers = [Process(name, self) for name in server_names(trace)]
         self.board = board = Board({user: role for _, user, role in cast})
-        self.props = Props(list(dict.fromkeys(user for _, user, _ in cast)), trace.focus)
-        self.checkers: list[Checker] = [
+        self.props = Props(list(dict.fromkeys(user for _, user, _ in cast)), trace.focus, disguise)
+        self.observer = self.props.users[trace.seed % len(self.props.users)]
+        self.observers_tokens: dict[Resume, None] = {}
+        self.tape = Tape(self.observer) if taped else None
+        checkers: list[Checker] = [
             Answers(board),
             Rules(board, authorize),
             HiddenStickers(board),
@@ -85,10 +99,14 @@ class World:
             Durability(board),
             Rollback(board),
             Texts(board),
+            OpenEditors(board),
+            Undo(board),
+            Withdrawals(board),
             Convergence(board),
             Replay(board, self.store),
             RarePaths(board, self.count),
         ]
+        self.checkers = [] if disguise else checkers
         first = genesis(trace.settings, {"participant": INVITE}, b"simulated", 0)
         self.commit(self.servers[0].name, Commit(START, first))
 
@@ -106,10 +124,15 @@ class World:
         if self.story is not None:
             self.story.append(Moment(self.step, lane, kind, label, source))
 
+    def record(self, to: str | None, content: object) -> None:
+        if self.tape:
+            self.tape.note(self.step, to, content)
+
     # Clients
 
     def made(self, device: Device, change: Change, params: Params) -> None:
         self.count["ops"] += 1
+        device.made(change.id)
         for kind, _ in change.delta.entities.values():
             self.props.add(change.id, kind, device.user)
         if self.story is not None:
@@ -137,6 +160,7 @@ class World:
         if not link.cut:
             for part in encode_frames(messages, text=True) if link.text else [frame]:
                 link.up.append(Packet(part, decode_frame(part) if link.text else messages))
+                self.record(None, (link.client, len(link.up[-1].messages)))
         return messages
 
     def send(self, device: Device) -> None:
@@ -159,6 +183,8 @@ class World:
         core = device.core
         pending = list(core.local.pending)
         core.receive(frame)
+        if device.user == self.observer and core.standing.resume:
+            self.observers_tokens[core.standing.resume] = None
         released = [dot for dot in pending if dot not in core.local.pending]
         news = [n for n in core.drain() if not (isinstance(n, Event) and n.kind == "change")]
         for checker in self.checkers:
@@ -190,8 +216,11 @@ class World:
         for checker in self.checkers:
             checker.arrived(link, data, messages)
 
-    def leaving(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def leaving(self, link: Link, frames: Sequence[Frame], messages: Sequence[Message]) -> None:
         self.traffic += 1
+        if self.tape:
+            self.tape.frames(self.step, link.user, frames, [m["type"] for m in messages])
+        data = b"".join(map(as_bytes, frames))
         messages = [message for message in messages if message["type"] != "delta"]
         for checker in self.checkers:
             checker.sent(link, data, messages)
@@ -203,6 +232,7 @@ class World:
         entries = [read_entry(record.seq, record.body) for record in job.records]
         if self.story is not None:
             self.note(server, "store", describe_entries(entries))
+        self.record(None, [(entry.dot, entry.type) for entry in entries])
         for entry in entries:
             for checker in self.checkers:
                 checker.committing(entry)
@@ -220,5 +250,6 @@ def server_names(trace: Trace) -> list[str]:
     return [f"server {n + 1}" for n in range(trace.servers)]
 
 
-def _credentials(user: str, role: Role | None) -> Credentials:
-    return Credentials(user, user, role, None if role else digest_of(INVITE))
+def _credentials(user: str, role: Role | None, disguise: Disguise | None) -> Credentials:
+    name = disguise.name(user) if disguise else user
+    return Credentials(user, name, role, None if role else digest_of(INVITE))

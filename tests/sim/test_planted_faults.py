@@ -166,7 +166,7 @@ FAULTS = {
         "pass",
     ),
     "the tail is one entry short": (
-        ("conflicts", "convergence", "sync.tail"),
+        ("conflicts", "no-text-lost", "sync.tail"),
         "delta[0] > seq,",
         "delta[0] > seq + 1,",
     ),
@@ -179,6 +179,63 @@ FAULTS = {
         ("faults", "no-text-lost", "sync.saved"),
         "self._confirmed + deltas",
         "deltas",
+    ),
+    "another's hidden texts decide between a tail and a snapshot": (
+        ("reveal", "non-interference", "sync.tail"),
+        "shelf.dropped_seq for shelf in shelves",
+        "shelf.dropped_seq for shelf in self._shelves.values()",
+    ),
+    "a voter's name takes room in the tail": (
+        ("votes", "non-interference", "sync.audience"),
+        "self._tail.add(seq, delta)",
+        "self._tail.add(seq, delta); [setattr(shelf, '_size', shelf._size + len(name.encode())) "
+        "for vote in delta.message['delta'].votes for shelf in [self._tail._shelves[None]] "
+        "for name in [self._ledger.actors[vote.split(':')[0]].name]]",
+    ),
+    "an editor replaces all that has arrived": (
+        ("conflicts", "open-editor", "sync.editor"),
+        "if replacing is not None:",
+        "if False:",
+    ),
+    "the second to settle a conflict replaces the first's choice": (
+        ("conflicts", "open-editor", "crdt.replacing"),
+        "return written[0], ()",
+        "pass",
+    ),
+    "undo crosses the reveal": (
+        ("reveal", "undo", "sync.editor"),
+        "if step.private and not stays_private:",
+        "if False:",
+    ),
+    "undo brings back one wording of a conflict": (
+        ("conflicts", "undo", "sync.undo"),
+        "for value in step.before]",
+        "for value in step.before[:1]]",
+    ),
+    "a client does not mark its drafts": (
+        ("reveal", "withdrawn", "sync.client_core"),
+        '{**message, "draft": mark} if mark else message',
+        "message",
+    ),
+    "a withdrawn wording of a revealed sticker is accepted": (
+        ("reveal", "withdrawn", "sync.checks"),
+        "or _check_withdrawn(proposal, ledger)",
+        "",
+    ),
+    "a reload forgets what was a draft": (
+        ("reveal", "withdrawn", "sync.editor"),
+        "self._journal.operation(dot, held)",
+        "self._journal.operation(dot, Unanswered(delta))",
+    ),
+    "operations wait for a disk that is full": (
+        ("faults", "answers", "sync.editor"),
+        "self._journal.held_back.clear()",
+        "pass",
+    ),
+    "operations leave unsaved though the disk has room again": (
+        ("faults", "durability", "sync.editor"),
+        "self._journal.failing = False",
+        "pass",
     ),
 }
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dotboard.crdt import Replica, ops
 from dotboard.sim.run import run
 from dotboard.sim.trace import Step, Trace
 
@@ -54,3 +55,18 @@ def test_who_is_shut_out_gets_nothing_that_follows_in_the_same_commit():
 
     frames = [m.label for m in story if m.step and m.lane == "bob" and m.source]
     assert frames[: frames.index("closing revoked")] == ["cursor"]
+
+
+def test_an_editor_spares_the_choice_that_settled_its_conflict_though_a_new_text_came_too():
+    ann = Replica("ann")
+    id = ann.do(ops.CreateSticker("first", ("start", "V"))).id
+    bob, cat = Replica("bob", ann.state), Replica("cat", ann.state)
+    ann.do(ops.EditText(id, "Ann's"))
+    ann.apply(bob.do(ops.EditText(id, "Bob's")).delta)
+    dan, conflict = Replica("dan", ann.state), ann.view().stickers[id].variants
+    dan.apply(ann.do(ops.EditText(id, "Bob's"), replacing=conflict).delta)
+    dan.apply(cat.do(ops.EditText(id, "Cat's")).delta)
+
+    dan.do(ops.EditText(id, "Dan's"), replacing=conflict)
+
+    assert set(dan.view().stickers[id].variants) == {"Bob's", "Cat's", "Dan's"}

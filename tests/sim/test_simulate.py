@@ -152,7 +152,7 @@ def test_each_kind_of_step_is_drawn_by_some_profile():
     drawn = set(USUAL).union(*(profile.rates for profile in PROFILES.values()))
     by_the_schedule = {"readmit", *(kind.__name__ for kind in get_args(ops.Params))}
 
-    assert {*CLIENT_STEPS, *SERVER_STEPS} == (drawn - {"lead"}) | by_the_schedule
+    assert {*CLIENT_STEPS, *SERVER_STEPS} == (drawn - {"lead", "quarrel"}) | by_the_schedule
 
 
 def test_the_model_shares_no_code_with_what_it_judges():
@@ -166,3 +166,18 @@ def test_the_model_shares_no_code_with_what_it_judges():
 def test_a_hook_with_the_wrong_parameters_is_refused_and_does_not_pass_an_empty_run():
     with pytest.raises(SimulationError, match="identity, board_id, params"):
         simulate(ops=10, authorize=lambda identity, params: True)
+
+
+def test_a_difference_between_twin_runs_shrinks_and_replays(tmp_path, monkeypatch):
+    monkeypatch.setattr("dotboard.sim.shrink.BUDGET_STEPS", 12_000)
+    trace = tmp_path / "failure.json"
+    leak = '"now_ms": now_ms + len(repr(ledger.state)),'
+    with planted("dotboard.sync.audience", '"now_ms": now_ms,', leak):
+        report = simulate(0, ops=15, profile="reveal")
+        report.save(trace)
+
+        assert replay(trace).violation == report.violation
+
+    assert report.violation.checker == "non-interference"
+    assert len(json.loads(trace.read_text())["steps"]) <= 10
+    assert replay(trace).ok

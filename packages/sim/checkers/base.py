@@ -9,6 +9,7 @@ from ...crdt.replica import Change
 from ...sync.events import Event, Reply
 from ...sync.identity import Identity
 from ...sync.ledger import Ledger
+from ..acts import Act
 from ..device import Device
 from ..link import Link
 from ..model import Board, Entry
@@ -42,6 +43,9 @@ class Checker:
 
     def made(self, device: Device, change: Change, params: Params) -> None:
         """An honest client has performed an operation."""
+
+    def acted(self, device: Device, act: Act) -> None:
+        """A user has made or changed an entity. `made` has been told of each operation."""
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         """An honest client puts these on the wire."""

@@ -8,10 +8,8 @@ from ...crdt.ops import Params
 from ...crdt.replica import Change
 from ..device import Device
 from ..link import Link
-from ..model import Board, Entry
+from ..model import TEXTS, Board, Entry
 from .base import Checker, Message
-
-_TEXTS = ("text", "title")
 
 
 class Durability(Checker):
@@ -29,7 +27,9 @@ class Durability(Checker):
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         for message in messages:
-            if message["type"] == "op" and message["dot"] not in device.outbox.operations:
+            if message["type"] != "op" or message["dot"] in device.failed_to_save:
+                continue
+            if message["dot"] not in device.outbox.operations:
                 self.fail(f"{device.name} sent {message['dot']} before it was in the outbox")
 
     def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
@@ -70,7 +70,7 @@ class Texts(Checker):
 
     def made(self, device: Device, change: Change, params: Params) -> None:
         local = device.core.local
-        for name in () if change.delta.entities else _TEXTS:
+        for name in () if change.delta.entities else TEXTS:
             for id in change.delta.fields.get(name, ()):
                 self._seen[device.user, change.id] = {
                     entry[1:3]

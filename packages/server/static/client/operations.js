@@ -150,11 +150,10 @@ function write(state, id, name, value, clock, replacing) {
  * @param {Entry[]} live @param {readonly Value[]} variants
  */
 function openedOn(live, variants) {
-  const seen = live.filter((entry) => variants.includes(entry[3]));
-  // If some variants are gone and none is new, somebody has settled the conflict by keeping one of
-  // them. Their choice reads like a text that the editor saw, but it is news all the same.
+  // If a variant is gone, somebody may have settled the conflict by keeping another one. Their
+  // choice reads like a text that the editor saw, but it is news all the same.
   const someGone = variants.some((text) => !live.some((entry) => entry[3] === text));
-  return someGone && seen.length === live.length ? [] : seen;
+  return someGone ? [] : live.filter((entry) => variants.includes(entry[3]));
 }
 
 /** @type {NonNullable<Row["perform"]>} */

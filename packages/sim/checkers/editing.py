@@ -1,0 +1,125 @@
+"""What a user's own editors and undo may do to a text, and who may get one that was withdrawn."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ..acts import Act
+from ..device import Device
+from ..link import Link
+from ..model import Board, Entry, marks_in
+from .base import Checker, Message
+
+
+class OpenEditors(Checker):
+    """An editor replaces only what it was opened on, however long it has been open."""
+
+    name = "open-editor"
+
+    def acted(self, device: Device, act: Act) -> None:
+        if (opened := act.opened_on) is None:
+            return
+        actor = act.dots[0].split(":")[0]
+        for dot, text in act.before.writes.items():
+            # A register has room for one text of each actor, so a write replaces its actor's last.
+            if dot in act.after.writes or dot in opened.writes or dot.split(":")[0] == actor:
+                continue
+            if text not in opened.texts:
+                self.fail(f"{device.name}'s editor replaced {text!r}, and was not opened on it")
+            if opened.texts - act.before.texts:
+                self.fail(f"{device.name}'s editor replaced {text!r}, which another had chosen")
+
+
+class Undo(Checker):
+    """Undo brings back all the wordings that a write replaced, and publishes no withdrawn text."""
+
+    name = "undo"
+
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
+        self._replaced: defaultdict[object, set[frozenset[str]]] = defaultdict(set)
+        self._withdrawn: set[str] = set()
+
+    def acted(self, device: Device, act: Act) -> None:
+        before, after = act.before, act.after
+        self._withdrawn -= before.showing if before.private else before.texts
+        if act.way != "do":
+            self._judge(device, act)
+        if act.written:
+            self._replaced[device, act.subject, act.written].add(before.texts)
+        self._withdrawn -= after.showing
+        self._withdrawn |= _withdrawn_by(act)
+
+    def _judge(self, device: Device, act: Act) -> None:
+        before, after, who = act.before, act.after, f"{device.name}'s {act.way}"
+        if act.written and after.texts not in self._replaced[device, act.subject, before.texts]:
+            self.fail(f"{who} left {sorted(after.texts)}, which is not what had been replaced")
+        if not after.private:
+            back = (after.showing - before.showing) | act.written
+            if secrets := _marks(back & self._withdrawn) - self.board.public:
+                self.fail(f"{who} publishes {min(secrets).decode()}, withdrawn in private")
+
+
+class Withdrawals(Checker):
+    """A text that its author withdrew in private, while it was still unsent, reaches nobody.
+
+    The promise ends if the text left before it was withdrawn, if the server had it before the
+    reveal, if the rules refuse one of the author's steps, or if another device changes the entity.
+    """
+
+    name = "withdrawn"
+
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
+        self._guarded: dict[bytes, tuple[Device, str]] = {}
+        """Who withdrew each text, and by which operation."""
+        self._let_go: set[bytes] = set()
+        self._made: dict[str, tuple[Device, str, set[bytes]]] = {}
+        """Each operation's maker, its subject, and the texts that it wrote or left showing."""
+        self._of_entity: defaultdict[str, set[bytes]] = defaultdict(set)
+
+    def acted(self, device: Device, act: Act) -> None:
+        for dot in act.dots:
+            self._made[dot] = device, act.subject, _marks(act.after.showing | act.written)
+        for mark in _marks(act.after.showing):
+            self._guarded.pop(mark, None)
+        for mark in _marks(_withdrawn_by(act)) - self._let_go:
+            self._guarded[mark] = device, act.dots[0]
+            self._of_entity[act.subject].add(mark)
+
+    def sending(self, device: Device, messages: Sequence[Message]) -> None:
+        pending = device.core.local.pending
+        for message in messages:
+            if made := self._made.get(message.get("dot", "")):
+                held = {m for m in made[2] if m in self._guarded and self._guarded[m][1] in pending}
+                self._release(made[2] - held)
+
+    def committing(self, entry: Entry) -> None:
+        maker, subject, marks = self._made.get(entry.dot, (None, "", set()))
+        if self.board.before_reveal or maker is None:  # a forger's text is sent unguarded
+            self._release(marks.union(marks_in(entry.body)))
+        refused = entry.type == "refused" and entry.content != "withdrawn"
+        subject = entry.deed.subject if entry.deed else subject
+        guarded = self._of_entity.get(subject, set()) & self._guarded.keys()
+        self._release({m for m in guarded if refused or self._guarded[m][0] is not maker})
+
+    def _release(self, marks: set[bytes]) -> None:
+        self._let_go |= marks
+        for mark in marks:
+            self._guarded.pop(mark, None)
+
+    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+        for mark in marks_in(data) if self._guarded else ():
+            if mark in self._guarded and (author := self._guarded[mark][0].user) != link.user:
+                self.fail(f"{link.user} was sent {mark.decode()}, which {author} had withdrawn")
+
+
+def _withdrawn_by(act: Act) -> frozenset[str]:
+    before, after = act.before, act.after
+    if not (before.private and after.private):
+        return frozenset()
+    return (before.texts - after.texts) | (before.showing - after.showing)
+
+
+def _marks(texts: Iterable[str]) -> set[bytes]:
+    """A text begins with its own mark."""
+    return {mark for text in texts for mark in marks_in(text[:40].encode())[:1]}

@@ -1,0 +1,91 @@
+"""Non-interference: a run and its twin differ only in what one user, the observer, may not see.
+
+In the twin, each text of another user's that never became public has other words and another
+length, and every other user has a longer name. The observer must get the same frames in both runs,
+but for resume tokens, and for names in the messages that exist to tell them.
+
+A secret's own author may see a difference, such as a snapshot that takes two frames and not one,
+and then act differently. So the runs are compared up to the first difference that anybody sees.
+"""
+
+from collections import Counter
+from collections.abc import Sequence, Set
+from typing import Any, NamedTuple
+
+from ..protocol.frames import Frame, decode_frame
+from .checkers.base import Violated
+
+NAME_ENDING = " " + "🎭" * 60
+_TELLS_NAMES = ("presence", "authors", "item")
+_FILLERS = (0, 3, 40, 2_000, 19_000)
+
+
+class Disguise(NamedTuple):
+    """What a twin changes."""
+
+    observer: str
+    secrets: Set[int]
+    """The numbers of the texts that the observer never gets to see."""
+    drastic: bool
+    """It makes long texts short and many short ones long. Otherwise it adds only a little."""
+
+    def name(self, user: str) -> str:
+        return user if user == self.observer else user + NAME_ENDING
+
+    def words(self, number: int, ending: str, room: int) -> str:
+        """They sort in another order than the texts that they stand for."""
+        filler = _FILLERS[number % len(_FILLERS)]
+        ending = "🎭" * min(room, filler) if self.drastic else ending + "🎭" * min(40, filler)
+        return f"secret.{10**9 - number}{ending}"
+
+
+class Line(NamedTuple):
+    step: int
+    to: str | None
+    """The user whom it goes to. None if it goes to a server or to the store."""
+    content: object
+
+
+class Tape:
+    """All that the observer is sent, and the shape of all other traffic."""
+
+    def __init__(self, observer: str) -> None:
+        self.observer = observer
+        self.lines: list[Line] = []
+
+    def note(self, step: int, to: str | None, content: object) -> None:
+        self.lines.append(Line(step, to, content))
+
+    def frames(self, step: int, to: str, frames: Sequence[Frame], types: list[str]) -> None:
+        if to == self.observer:
+            self.note(step, to, [_plain(m) for frame in frames for m in decode_frame(frame)])
+        splits = [len(decode_frame(frame)) for frame in frames[1:]]
+        self.note(step, to, (types, splits))
+
+
+def _plain(message: dict[str, Any]) -> str:
+    if message["type"] == "cursor":
+        return f"cursor at {message['resume'][0]}"
+    text = repr(message)
+    return text.replace(NAME_ENDING, "") if message["type"] in _TELLS_NAMES else text
+
+
+def compare(first: Tape, twin: Tape, count: Counter[str]) -> bool:
+    """Returns whether the runs could be compared to their end."""
+    for ours, theirs in zip(first.lines, twin.lines, strict=False):
+        if ours == theirs:
+            count["twin_agreed"] += ours.to == first.observer and isinstance(ours.content, list)
+            continue
+        receivers = (ours.to, theirs.to)
+        if first.observer in receivers and None not in receivers:
+            one, other = (str(line.content) for line in (ours, theirs))
+            pairs = enumerate(zip(one, other, strict=False))
+            at = max(0, next((n for n, (a, b) in pairs if a != b), 0) - 60)
+            raise Violated(
+                "non-interference",
+                f"at step {ours.step}, what {first.observer} is sent depends on others' secrets: "
+                f"{one[at : at + 200]} in one run, and {other[at : at + 200]} in its twin",
+            )
+        count["twin_parted"] += 1
+        return False
+    return True

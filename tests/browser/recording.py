@@ -1,0 +1,139 @@
+"""Records all that the simulator's Python cores are given, and all that they send and show."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, is_dataclass
+from unittest.mock import patch
+
+from dotboard.protocol.frames import decode_frame
+from dotboard.sim import simulate
+from dotboard.sim.device import Device
+from dotboard.sync.client_core import ClientCore
+
+_FILLER = re.compile("🙂{100,}")
+
+
+def record(profile, seed, ops):
+    """The events of one run, for `simulated.js`. Those of all devices stand in one list."""
+    events = []
+
+    class Recorded(RecordedDevice):
+        log, saves = events, {}
+
+    with patch("dotboard.sim.world.Device", Recorded), patch("dotboard.sim.run._judge_by_twin"):
+        report = simulate(seed, ops=ops, profile=profile, shrink=False)
+    assert report.ok, report.violation
+    return {"name": f"{profile} {seed}", "events": events}
+
+
+class RecordedDevice(Device):
+    """It names each state of its outbox, so that JavaScript can reload from the same one."""
+
+    def _start(self, outbox):
+        _, save = self.saves.get(id(outbox), (None, None))
+        with patch("dotboard.sim.device.ClientCore", lambda *given: Core(self, save, *given)):
+            super()._start(outbox)
+        self._name_outbox(save)
+
+    def write(self):
+        before = self.outbox
+        super().write()
+        if self.outbox is not before:
+            self._name_outbox(self.core.last_save)
+
+    def _name_outbox(self, save):
+        self.saves[id(self.outbox)] = self.outbox, save  # kept alive, so that its id is not reused
+
+
+class Core(ClientCore):
+    def __init__(self, device, save, new_actor, saved):
+        self._device, self._drawn, self._shown = device, [], {}
+
+        def draw_actor():
+            self._drawn.append(new_actor())
+            return self._drawn[-1]
+
+        super().__init__(draw_actor, saved)
+        self._note("start", save)
+
+    def _note(self, call, *given, sent=None):
+        """Of what is shown, an event holds only the parts that have changed."""
+        shown = self._shows() if self.standing.resume else {}
+        changed = {part: now for part, now in shown.items() if self._shown.get(part) != now}
+        self._shown |= changed
+        event = {"device": self._device.name, "call": call, "given": plain(given)}
+        event |= {"actors": self._drawn[:], "shown": plain(changed, brief=True)}
+        self._device.log.append(event | {"sent": plain(sent)})
+        self._drawn.clear()
+
+    def _shows(self):
+        view = self.view()
+        return {
+            **{part: dict(table) for part, table in view._asdict().items()},
+            "columns": {name: [item.id for item in items] for name, items in view.columns.items()},
+            "mine": sorted(self.mine()),
+            "private": sorted(self.private()),
+            "pending": list(self.local.pending),
+            "rejections": dict(self.rejections),
+            "nextUndo": self.next_undo(),
+            "nextRedo": self.next_redo(),
+        }
+
+    def unsaved(self):
+        if change := super().unsaved():
+            self.last_save = len(self._device.log)
+            with_copy = change.standing is not None or None in change.operations.values()
+            self._note("save", self.last_save, with_copy)
+        return change
+
+    def hello(self, token, secret, name):
+        frame = super().hello(token, secret, name)
+        self._note("hello", sent=decode_frame(frame)[0]["resume"])
+        return frame
+
+    def outgoing(self):
+        for _ in range(2):  # a browser stores an operation at once, and so holds none back
+            self._device.save()
+        frames = super().outgoing()
+        self._note("outgoing", sent=[m for frame in frames for m in decode_frame(frame)])
+        return frames
+
+    def receive(self, frame):
+        super().receive(frame)
+        self._note("receive", decode_frame(frame))
+
+    def command(self, command):
+        key = super().command(command)
+        self._note("command", command.model_dump())
+        return key
+
+    def ask(self, type, **question):
+        key = super().ask(type, **question)
+        self._note("ask", {"type": type, **question})
+        return key
+
+
+def _recorded(name):
+    def call(self, *given):
+        result = getattr(ClientCore, name)(self, *given)
+        self._note(name, *given)
+        return result
+
+    return call
+
+
+for _name in ("do", "undo", "redo", "dismiss", "set_editing", "disconnected"):
+    setattr(Core, _name, _recorded(_name))
+
+
+def plain(value, brief=False):
+    """As JSON would hold it. With `brief`, a pasted text is cut short and records are objects."""
+    if is_dataclass(value):
+        value = {"op": type(value).__name__, **asdict(value)}
+    elif brief and hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {key: plain(item, brief) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item, brief) for item in value]
+    return _FILLER.sub("…", value) if brief and isinstance(value, str) else value

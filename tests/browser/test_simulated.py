@@ -1,0 +1,83 @@
+"""The JavaScript core sends and shows what the Python core does, in the simulator's runs."""
+
+import json
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+
+from dotboard.sim.profiles import PROFILES
+from tests.browser.node import program
+from tests.browser.recording import record
+from tests.browser.rules import ROOT
+
+CLIENT = ROOT / "packages/server/static/client"
+SEEDS = range(2)
+OPS = 150
+
+FAULTS = {
+    # name: (the file, the sound code, the mistake)
+    "what is unsent goes before what was in flight": (
+        "sender.js",
+        "[...sent, ...this.#unsent]",
+        "[...this.#unsent, ...sent]",
+    ),
+    "a vote is taken back under the writing actor": (
+        "editor.js",
+        ' || params?.op === "Unvote"',
+        "",
+    ),
+    "a reload takes the outbox in the wrong order": (
+        "outbox.js",
+        "left.order - right.order",
+        "right.order - left.order",
+    ),
+    "a reload forgets what was a draft": ("editor.js", "delta, private: draft }", "delta }"),
+    "a withdrawn draft is not marked": ("drafts.js", ': "withdrawn"', ': "unfinished"'),
+    "undo crosses the reveal": ("editor.js", "steps[at].private && !staysPrivate", "false"),
+    "an editor replaces what it never saw": ("editor.js", "own, clock, replacing)", "own, clock)"),
+    "what is withheld is not shown as private": ("core.js", "[...others, ...ids]", "others"),
+}
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    program("node")
+    path = tmp_path_factory.mktemp("simulated") / "runs.json"
+    path.write_text(json.dumps([record(p, seed, OPS) for seed in SEEDS for p in PROFILES]))
+    return path
+
+
+def drive(client, runs):
+    command = [program("node"), ROOT / "tests/browser/simulated.js", client, runs]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_javascript_core_sends_and_shows_what_the_python_core_does(runs):
+    done = drive(CLIENT, runs)
+
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_runs_reload_with_work_pending_and_send_operations_again(runs):
+    events = [event for run in json.loads(runs.read_text()) for event in run["events"]]
+    sent = [message for e in events if e["call"] == "outgoing" for message in e["sent"]]
+    times_sent = Counter(str(message) for message in sent if message["type"] == "op")
+
+    assert any(e["call"] == "start" and e["shown"].get("pending") for e in events)
+    assert max(times_sent.values()) > 1
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_the_comparison_catches(fault, runs, tmp_path):
+    name, sound, mistake = FAULTS[fault]
+    client = shutil.copytree(CLIENT, tmp_path / "client")
+    (client / "package.json").write_text('{"type": "module"}')
+    source = (client / name).read_text(encoding="utf-8")
+    assert source.count(sound) == 1, "the code has changed: write the same mistake for it"
+    (client / name).write_text(source.replace(sound, mistake), encoding="utf-8")
+
+    done = drive(client, runs)
+
+    assert done.stdout.startswith("differs in"), done.stderr
