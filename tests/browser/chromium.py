@@ -20,13 +20,30 @@ FLAGS = [
 PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
 
+# A transaction waits for those before it. The journal has at most one under way and one to come.
+COMMITTED = """async () => {
+  for (const { name } of await indexedDB.databases()) {
+    const request = indexedDB.open(name);
+    await new Promise((resolve) => { request.onsuccess = resolve; });
+    for (const _ of [1, 2]) {
+      const transaction = request.result.transaction(request.result.objectStoreNames, "readwrite");
+      await new Promise((resolve) => { transaction.oncomplete = resolve; });
+    }
+  }
+}"""
 
-@asynccontextmanager
-async def chromium():
+
+def executable():
     names = [os.environ.get("DOTBOARD_TEST_CHROMIUM", "chromium"), "chromium-browser"]
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("no Chromium: install it, or name it in DOTBOARD_TEST_CHROMIUM")
+    return path
+
+
+@asynccontextmanager
+async def chromium():
+    path = executable()
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=path, args=FLAGS)
         yield browser
@@ -54,9 +71,7 @@ class Visitor:
     async def join(cls, browser, link, name, **options):
         """Somebody new, in a browser profile of their own."""
         visitor = await cls.open(await browser.new_context(**options), link)
-        await visitor.page.get_by_label("Your name").fill(name)
-        await visitor.page.keyboard.press("Enter")
-        await visitor.saved()
+        await visitor.give_name(name)
         return visitor
 
     @classmethod
@@ -83,6 +98,15 @@ class Visitor:
 
     def composer(self, column):
         return self.page.get_by_label(f"Add a sticker to {column}")
+
+    async def give_name(self, name):
+        await self.page.get_by_label("Your name").fill(name)
+        await self.page.keyboard.press("Enter")
+        await self.saved()
+
+    async def committed(self):
+        """Wait until IndexedDB has written what the page has given it."""
+        await self.page.evaluate(COMMITTED)
 
     async def press(self, name):
         """A button of the open dialog, or of the page once there is none."""

@@ -1,52 +1,14 @@
 import re
 
 import pytest
-import pytest_asyncio
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
-from dotboard.server import Identity
-from tests.browser.cable import cable_to
 from tests.browser.chromium import Visitor
+from tests.browser.stickers import add, id_of
 from tests.live import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def info(boards):
-    return await boards.create_board("Sprint 12")
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def bo(boards, info):
-    """A facilitator in Python, whose retro is in the phase of grouping."""
-    async with boards.open(info.id, Identity("bo", "facilitator", "Bo")) as board:
-        await board.set_phase("group")
-        yield board
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def cable(boards):
-    async with cable_to(boards.url) as cable:
-        yield cable
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def ann(browser, boards, info, bo, cable):
-    return await Visitor.join(browser, boards.link(info, "participant", cable.url), "Ann")
-
-
-def add(board, text, column="start", color="yellow"):
-    return board.do(ops.CreateSticker(text, board.place(column), color)).id
-
-
-async def id_of(board, text):
-    def found():
-        return [id for id, sticker in board.view().stickers.items() if sticker.text == text]
-
-    await until(found)
-    return found()[0]
 
 
 async def test_anothers_change_takes_neither_the_focus_nor_half_typed_text(ann, bo):
@@ -210,6 +172,18 @@ async def test_the_owner_runs_the_timer_the_settings_and_the_roles(browser, boar
     await ann.press("Who is here")
     await ann.dialog.get_by_label("Role of Bo").select_option("viewer")
     await until(lambda: bo.role == "viewer")
+
+
+async def test_settings_sends_only_what_was_changed(browser, boards, info, bo):
+    ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
+    await ann.press("Settings")
+    await bo.configure(title="Bo's title")
+
+    await ann.dialog.get_by_label("Votes for each person").fill("5")
+    await ann.press("Save")
+
+    await until(lambda: bo.votes_left == 5)
+    assert bo.settings.title == "Bo's title"
 
 
 async def test_a_board_of_1000_stickers_redraws_only_what_changed(ann, bo):

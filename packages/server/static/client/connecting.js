@@ -2,7 +2,8 @@
 
 import { Board } from "./board.js";
 import { Disconnected } from "./errors.js";
-import { localShelf, Outbox } from "./outbox.js";
+import { journaled, localShelf } from "./journal.js";
+import { Outbox } from "./outbox.js";
 import { LIMITS } from "./rules.js";
 import { Session } from "./session.js";
 import { clip } from "./values.js";
@@ -11,8 +12,8 @@ import { clip } from "./values.js";
  * @typedef {object} Options
  * @property {string} [token] An invite, or whatever the host's `authenticate` reads.
  * @property {string} [name] What the others see, where invites give the roles.
- * @property {import("./outbox.js").Shelf | null} [outbox] Where the outbox is kept:
- *   `localStorage` by default. With null, nothing is kept.
+ * @property {import("./journal.js").Shelf | null} [outbox] Where the outbox is kept:
+ *   `localStorage` by default, which gets a journal in IndexedDB. With null, nothing is kept.
  * @property {number} [timeoutMs] How long to try for a board that is not in the outbox.
  */
 
@@ -27,10 +28,12 @@ export async function connect(url, options = {}) {
 
 /** @param {string | URL} url @param {Options} options */
 export async function openSession(url, options) {
-  const { outbox: shelf = localShelf(), timeoutMs = 10_000 } = options;
+  const { outbox: given = localShelf(), timeoutMs = 10_000 } = options;
   const address = parseAddress(url);
   const token = options.token || address.token;
   const name = options.name ? clip(options.name, LIMITS.MAX_NAME_LEN) : undefined;
+  const journals = given && given === localShelf() && globalThis.indexedDB;
+  const shelf = journals ? await journaled() : given;
   const outbox = shelf && new Outbox(shelf, address.url);
   const session = new Session(address.url, { token, name }, outbox);
   await session.ready(timeoutMs);

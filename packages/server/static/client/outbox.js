@@ -11,10 +11,12 @@ import { OutboxError, OutboxFull } from "./errors.js";
 import { State } from "./state.js";
 import { newToken } from "./tokens.js";
 
+/** @import { Shelf } from "./journal.js" */
 /** @import { Delta, Id, Params, Refusal, Standing } from "./types.js" */
 /**
- * @typedef {Pick<Storage, "getItem" | "setItem" | "removeItem" | "key" | "length">} Shelf
- * @typedef {{ id: Id, order: number, params: Params, delta: Delta, refusal?: Refusal }} Queued
+ * @typedef {{
+ *   id: Id, order: number, params: Params, delta: Delta, refusal?: Refusal, private?: boolean,
+ * }} Queued
  * @typedef {{ login: string, standing: Standing, authors: [string, string][], state: Delta }} Copy
  */
 
@@ -139,14 +141,5 @@ function isWhole(held) {
     return typeof held.id === "string" && typeof held.params.op === "string";
   } catch {
     return false;
-  }
-}
-
-/** Null where the browser has none, or forbids it. */
-export function localShelf() {
-  try {
-    return globalThis.localStorage ?? null;
-  } catch {
-    return null;
   }
 }

@@ -2,6 +2,7 @@
 
 import { Core } from "./core.js";
 import { Disconnected } from "./errors.js";
+import { Scout } from "./scout.js";
 import { digestOf, newToken } from "./tokens.js";
 
 /** @import { Outbox } from "./outbox.js" */
@@ -10,6 +11,9 @@ import { digestOf, newToken } from "./tokens.js";
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 3000;
 const PATIENCE_MS = 15_000; // a page sees no pings, so it asks a quiet server whether it is there
+const STEADY_AFTER_MS = 1000; // a connection that ends sooner counts as one more failure
+const WARN_AFTER_MS = 10_000;
+const WARN_AGAIN_MS = 300_000;
 const SAVE_AFTER_MS = 500;
 const ADOPT_AFTER_MS = 1500; // by then a tab that is online has sent its own work
 
@@ -25,7 +29,10 @@ export class Session {
   #timers = new Map();
   #stop = new AbortController();
   #retryMs = FIRST_RETRY_MS;
-  #openedMs = 0;
+  /** Outside a browser there is none. @type {Scout | null} */
+  #scout;
+  /** Why the last connection ended, if the connection itself showed that. @type {string | null} */
+  #cause = null;
   /** Which login the stored copy is shown to. A cookie can't be checked here, so it gets none. */
   #copyFor;
 
@@ -45,6 +52,8 @@ export class Session {
       this.core = new Core(outbox); // a damaged copy: the server has a good one
     }
     this.core.news = [];
+    this.#scout = globalThis.location ? new Scout(url) : null;
+    this.#scout?.look(); // to learn, while the server is likely there, whether HTTP reaches it
     this.#on("online", () => this.#socket || this.#dial());
     this.#on("offline", () => this.#drop());
     this.#on("pagehide", () => this.#save());
@@ -58,7 +67,7 @@ export class Session {
     const giveUp = () => {
       // A snapshot that is on its way is not hurried.
       if (this.#socket?.readyState === WebSocket.OPEN) this.#after("ready", 1000, giveUp);
-      else this.#end(new Disconnected("unavailable", "the board cannot be reached"));
+      else this.#end(new Disconnected("unavailable", `the board cannot be reached: ${this.#why}`));
     };
     if (Number.isFinite(timeoutMs)) this.#after("ready", timeoutMs, giveUp);
     return new Promise((resolve, reject) => {
@@ -102,45 +111,74 @@ export class Session {
     const socket = new WebSocket(this.url);
     this.#socket = socket;
     socket.onopen = () => {
-      this.#openedMs = Date.now();
       socket.send(this.core.hello(this.login));
       this.#flush();
     };
     socket.onmessage = ({ data }) => this.#receive(data);
     socket.onclose = socket.onerror = () => this.#drop();
-    this.#after("silence", PATIENCE_MS, () => this.#drop());
+    this.#after("silence", PATIENCE_MS, () => this.#drop("the server is silent"));
+  }
+
+  async #redial() {
+    const worthIt = !this.#scout || (await this.#scout.look());
+    if (this.ended || this.#socket) return;
+    if (worthIt) this.#dial();
+    else this.#drop();
   }
 
   /** @param {string} frame */
   #receive(frame) {
     this.#after("silence", PATIENCE_MS, () => {
       this.#socket?.send(this.core.probe());
-      this.#after("silence", PATIENCE_MS, () => this.#drop());
+      this.#after("silence", PATIENCE_MS, () => this.#drop("the server is silent"));
     });
+    const wasConnected = this.core.connected;
     try {
       this.core.receive(frame);
     } catch (error) {
-      this.#drop();
-      throw error;
+      // A parser's message quotes the frame, which may hold somebody's text.
+      const detail = error instanceof SyntaxError ? "it is not JSON" : error;
+      const first = !this.#timers.has("warn");
+      this.#drop(`a message from the server cannot be read (${detail})`);
+      if (first) this.#warn();
+      return;
+    }
+    if (this.core.connected && !wasConnected) {
+      this.#after("steady", STEADY_AFTER_MS, () => {
+        this.#retryMs = FIRST_RETRY_MS;
+        this.#cancel("warn");
+      });
     }
     if (!this.#timers.has("save")) this.#after("save", SAVE_AFTER_MS, () => this.#save());
-    if (this.core.closing) this.#drop();
+    const { closing } = this.core;
+    if (closing) this.#drop(`the server says: ${closing.message} (${closing.reason})`);
     this.#flush();
   }
 
-  #drop() {
-    const { closing, connected } = this.core;
+  /** @param {string | null} cause */
+  #drop(cause = null) {
+    const { closing } = this.core;
     if (closing && !closing.retry) {
       this.#copyFor = null; // whoever is turned away keeps their own work, but not the board
       this.#end(new Disconnected(closing.reason, closing.message));
       return;
     }
-    if (connected && Date.now() - this.#openedMs > 1000) this.#retryMs = FIRST_RETRY_MS;
+    this.#cause = cause;
+    if (!this.#timers.has("warn")) this.#after("warn", WARN_AFTER_MS, () => this.#warn());
     this.#hangUp();
     const spread = 0.5 + Math.random() / 2; // so that a crowd does not come back at once
-    this.#after("dial", this.#retryMs * spread, () => this.#dial());
+    this.#after("dial", this.#retryMs * spread, () => this.#redial());
     this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
     this.#flush();
+  }
+
+  get #why() {
+    return this.#cause ?? this.#scout?.finding ?? "the WebSocket does not open, or is closed";
+  }
+
+  #warn() {
+    console.warn(`dotboard: no connection to ${this.url}, and still trying: ${this.#why}`);
+    this.#after("warn", WARN_AGAIN_MS, () => this.#warn());
   }
 
   #hangUp() {
@@ -152,6 +190,7 @@ export class Session {
     }
     this.#socket = null;
     this.#cancel("silence");
+    this.#cancel("steady");
     this.core.disconnected();
   }
 

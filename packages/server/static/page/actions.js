@@ -6,8 +6,8 @@ import { act } from "./act.js";
 import { drawText, remarkOn } from "./card.js";
 import { form, iconButton, textBox } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
+import { Draft } from "./drafts.js";
 import { canEdit, openEditor } from "./editor.js";
-import { keepDraft } from "./memory.js";
 import { avatar } from "./people.js";
 import { excerpt } from "./words.js";
 
@@ -26,7 +26,11 @@ export function actionsLane(board) {
   const who = h("input", { placeholder: "Who?", "aria-label": "Assignee", list: "names" });
   const submit = h("button", { class: "primary small" }, "Add");
   const adding = form("composer open", add, box, h("div", { class: "extras" }, who, submit));
-  const clear = keepDraft(box, "action");
+  const draft = new Draft("action");
+  [box.value, who.value] = [draft.found?.text ?? "", draft.found?.assignee ?? ""];
+  const keep = () =>
+    draft.keep(box.value || who.value ? { text: box.value, assignee: who.value } : null);
+  adding.addEventListener("input", keep);
   const element = h(
     "section",
     { class: "lane actions", tabindex: -1 },
@@ -40,8 +44,8 @@ export function actionsLane(board) {
   function add() {
     const text = mend(box.value).trim();
     if (text && act(board, ops.CreateAction(text, mend(who.value).trim() || null))) {
-      clear();
-      who.value = "";
+      box.value = who.value = "";
+      keep();
     }
     box.focus();
   }

@@ -73,7 +73,8 @@ export class PageBoard extends Board {
       headers.set("Dotboard-Secret", login.secret);
     }
     const address = `${url.replace("ws", "http")}/export?${new URLSearchParams({ format })}`;
-    const response = await fetch(address, { headers }).catch(() => {
+    // In this mode no redirect can carry the secret to another origin.
+    const response = await fetch(address, { headers, mode: "same-origin" }).catch(() => {
       throw new Disconnected("unavailable", "the board cannot be reached");
     });
     if (response.ok) return response.blob();

@@ -2,6 +2,7 @@
 
 import { ops } from "../dotboard.js";
 import { act, attempt } from "./act.js";
+import { repeatable } from "./clicks.js";
 import { button, icon, iconButton, paint } from "./controls.js";
 import { fill, h, setAttribute, setText, show, watcher } from "./dom.js";
 import { canEdit, openEditor } from "./editor.js";
@@ -37,6 +38,7 @@ export function card(board, id) {
   const less = iconButton("minus", "Take a vote back", () => act(board, ops.Unvote(ownVotes[0])));
   const dots = h("span", { class: "dots", role: "img" });
   const more = button("vote", () => act(board, ops.Vote(id)), icon("plus"), "Vote");
+  repeatable(less, more);
   const total = h("span", { class: "total" });
   const tools = h("div", { class: "tools" }, pen, grip);
   const footer = h("div", { class: "footer" }, note, less, dots, more, total);

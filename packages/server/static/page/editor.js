@@ -1,22 +1,23 @@
 /**
  * The dialog that edits one entity, or resolves its variants. It writes only what was changed in
- * it, and replaces only the texts that it began from.
+ * it, and replaces only the texts that it began from. What is typed in it is a draft until it is
+ * saved or cancelled. Escape keeps the draft, since a phone's Back button closes a dialog that way.
  */
 
 import { mend } from "../client/values.js";
 import { ops } from "../dotboard.js";
 import { act, attempt, say } from "./act.js";
-import { button, field, form, icon, paint, select, swatches, textBox } from "./controls.js";
+import { button, copyButton, field, form, icon, paint, textBox } from "./controls.js";
 import { elementOf, fill, h, watcher } from "./dom.js";
-import { canGroup, canMove, groupOf, itemOf, makeGroup, moveTo } from "./moves.js";
+import { Draft, drafts } from "./drafts.js";
+import { controlsFor } from "./fields.js";
+import { itemOf } from "./moves.js";
 import { follow, openSheet } from "./sheet.js";
-import { excerpt } from "./words.js";
 
 /** @import { PageBoard as Board } from "./board.js" */
-/** @import { Entity, Id, Item } from "../client/types.js" */
-/** @typedef {{ element: HTMLElement, save: () => unknown }} Control */
+/** @import { Entity, Id } from "../client/types.js" */
 
-const NEW_GROUP = "new";
+const DRAFT = "edit "; // a draft's name is this and its entity's id
 
 /** @type {(entity: Entity, text: string) => import("../dotboard.js").Params} */
 const rewrite = ({ kind, id }, text) =>
@@ -33,19 +34,38 @@ export const entityOf = (board, id) =>
 export function openEditor(board, id) {
   const entity = entityOf(board, id);
   if (!entity) return;
-  const { kind, variants } = entity;
-  const editable = canEdit(board, entity);
+  const { kind } = entity;
+  const draft = new Draft(DRAFT + id);
+  const { found } = draft;
+  const variants = found?.variants ?? entity.variants;
+  // A draft shows even if the rules now forbid it. Saving it then says why.
+  const editable = canEdit(board, entity) || found !== undefined;
   const resolving = editable && variants.length > 1;
   const label = resolving ? "Or write the merged text" : kind === "group" ? "Title" : "Text";
   const box = textBox({ readonly: !editable, autofocus: editable, class: kind });
   box.value = resolving ? variants.join(kind === "group" ? " / " : "\n") : variants[0];
   const begunWith = box.value; // not the variant itself: a text area changes CRLF to LF
+  box.value = found?.text ?? begunWith;
   if (kind === "sticker") paint(box, entity.color);
-  const controls = resolving ? [] : controlsFor(board, entity, box);
+  const controls = resolving ? [] : controlsFor(board, entity, box, found);
+  let finished = false;
+
+  /** @param {boolean} open */
+  function keep(open) {
+    const changes = Object.assign({}, ...controls.map((control) => control.changes?.()));
+    const touched = box.value !== begunWith || Object.keys(changes).length > 0;
+    draft.keep(touched && !finished ? { ...changes, text: box.value, variants, open } : null);
+  }
+
+  function leave() {
+    finished = true;
+    keep(false);
+    dialog.close();
+  }
 
   const write = (/** @type {string} */ text) => board.perform(rewrite(entity, text), variants);
   const finish = (/** @type {() => unknown} */ work) =>
-    attempt(() => board.together(work)) && dialog.close();
+    attempt(() => board.together(work)) && leave();
   const save = () =>
     finish(() => {
       if (resolving || box.value !== begunWith) write(mend(box.value).trim());
@@ -53,7 +73,7 @@ export function openEditor(board, id) {
     });
   const remove = () => {
     if (!act(board, ops.Delete(id))) return;
-    dialog.close();
+    dialog.close(); // what was typed stays a draft, in case the card is restored
     say(`The ${kind} is in the trash.`);
   };
   const choice = (/** @type {string} */ text) =>
@@ -72,92 +92,68 @@ export function openEditor(board, id) {
       save,
       resolving && h("div", { class: "variants" }, ...variants.map(choice)),
       field(label, box),
+      found && h("p", { class: "muted" }, "You had not saved this yet. Cancel discards it."),
       news,
       ...controls.map((control) => control.element),
       h(
         "footer",
         {},
         board.can(ops.Delete(id)) && button("danger", remove, icon("trash"), "Delete"),
-        button("plain", () => dialog.close(), "Cancel"),
+        button("plain", leave, "Cancel"),
         h("button", { class: "primary" }, "Save"),
       ),
     ),
   );
   box.setSelectionRange(box.value.length, box.value.length);
-  if (editable) follow(dialog, board, newsOf(board, entity, news));
+  if (editable) follow(dialog, board, newsOf(board, id, variants, news));
   board.setEditing(editable ? id : null);
+  if (found && !found.open) keep(true);
+  for (const type of ["input", "change"]) dialog.addEventListener(type, () => keep(dialog.open));
   dialog.addEventListener("close", () => {
+    keep(false);
     board.setEditing(null);
     if (document.activeElement === document.body) elementOf(id)?.focus();
   });
 }
 
-/** Tells what others do to the entity meanwhile. @param {Board} board @param {Entity} entity @param {HTMLElement} news */
-function newsOf(board, { id, variants }, news) {
+/** Open the dialog that a reload, Back or a closed tab took away. @param {Board} board */
+export function reopenEditor(board) {
+  const left = drafts().find(({ name, typed }) => name.startsWith(DRAFT) && typed.open);
+  if (!left) return;
+  const id = left.name.slice(DRAFT.length);
+  if (entityOf(board, id)) return openEditor(board, id);
+
+  const box = h("textarea", { readonly: true, dir: "auto" }, left.typed.text);
+  const discard = () => {
+    new Draft(left.name).keep(null);
+    dialog.close();
+  };
+  const dialog = openSheet(
+    "Your edit was not saved",
+    field("The card that you were editing is not on the board. You had typed:", box),
+    h("footer", {}, button("danger", discard, "Discard"), copyButton(box)),
+  );
+}
+
+/**
+ * Tells what others have done to the entity since the edit was begun.
+ * @param {Board} board @param {Id} id @param {readonly string[]} begunOn @param {HTMLElement} news
+ */
+function newsOf(board, id, begunOn, news) {
   const changed = watcher();
   return () => {
-    const theirs = entityOf(board, id)?.variants.filter((text) => !variants.includes(text)) ?? [];
+    const now = entityOf(board, id)?.variants ?? begunOn;
+    const added = now.filter((text) => !begunOn.includes(text));
+    const settled = !added.length && now.length < begunOn.length;
+    const theirs = settled ? now : added;
     const trashed = board.view().trash.has(id);
-    if (!changed(theirs, trashed)) return;
+    if (!changed(theirs, settled, trashed)) return;
+    const what = settled ? "chosen this version" : "changed this";
     fill(
       news,
       trashed && h("p", {}, "Someone has put this in the trash. What you save is kept there."),
-      theirs.length > 0 && h("p", {}, "Someone has just changed this. Saving keeps both versions."),
+      theirs.length > 0 && h("p", {}, `Someone has just ${what}. Saving keeps both versions.`),
       ...theirs.map((text) => h("blockquote", { class: "text", dir: "auto" }, text)),
     );
   };
-}
-
-/** @param {Board} board @param {Entity} entity @param {HTMLElement} box @returns {Control[]} */
-function controlsFor(board, entity, box) {
-  const { id } = entity;
-  if (entity.kind === "action") {
-    const who = h("input", { value: entity.assignee, list: "names", dir: "auto" });
-    const begunWith = who.value;
-    const assign = () => board.perform(ops.Assign(id, mend(who.value).trim() || null));
-    return [{ element: field("Assignee", who), save: () => who.value !== begunWith && assign() }];
-  }
-  const controls = canMove(board, entity) ? [placeControl(board, entity)] : [];
-  if (entity.kind === "sticker" && canEdit(board, entity)) {
-    let color = entity.color;
-    const element = swatches(color, (chosen) => {
-      color = chosen;
-      paint(box, color);
-    });
-    const save = () => color !== entity.color && board.perform(ops.SetColor(id, color));
-    controls.unshift({ element, save });
-  }
-  return controls;
-}
-
-/** What dragging does, for a keyboard or a small screen. @type {(board: Board, item: Item) => Control} */
-function placeControl(board, item) {
-  const groups = board.view().groups;
-  const column = select(board.settings.columns, item.column);
-  const group = select(
-    [
-      ["", "None"],
-      ...[...groups].map(([id, group]) => /** @type {const} */ ([id, excerpt(group)])),
-      [NEW_GROUP, "A new group"],
-    ],
-    groupOf(item) ?? "",
-  );
-  // A sticker in a group stands in that group's column.
-  column.addEventListener("change", () => {
-    if (groups.has(group.value)) group.value = "";
-  });
-  group.addEventListener("change", () => {
-    column.value = groups.get(group.value)?.column ?? column.value;
-  });
-
-  function save() {
-    const chosen = groups.has(group.value) ? group.value : null;
-    if (column.value !== item.column || chosen !== groupOf(item)) {
-      moveTo(board, itemOf(board, item.id) ?? item, { column: column.value, group: chosen });
-    }
-    if (group.value === NEW_GROUP) makeGroup(board, itemOf(board, item.id) ?? item);
-  }
-
-  const grouping = canGroup(board, item) && field("Group", group);
-  return { element: h("div", { class: "pair" }, field("Column", column), grouping), save };
 }

@@ -5,10 +5,12 @@ import { mend } from "../client/values.js";
 import { DotboardError } from "../dotboard.js";
 import { toasts } from "./act.js";
 import { PageBoard } from "./board.js";
+import { actOncePerGesture } from "./clicks.js";
 import { field, form, logo } from "./controls.js";
 import { fill, h, keepingFocus } from "./dom.js";
+import { reopenEditor } from "./editor.js";
 import { header } from "./header.js";
-import { recall, remember } from "./memory.js";
+import { openMemory, recall, remember } from "./memory.js";
 import { notices } from "./notices.js";
 import { byInvite } from "./people.js";
 import { phaseBar } from "./phases.js";
@@ -55,9 +57,12 @@ function showBoard(board) {
     due = true;
   });
   draw();
+  reopenEditor(board);
 }
 
 addEventListener("hashchange", () => location.reload());
+actOncePerGesture();
+await openMemory();
 try {
   const asks = byInvite && location.hash.length > 1;
   const name = asks ? recall("localStorage", "name") || (await askName()) : undefined;

@@ -1,38 +1,45 @@
 /** What the page remembers beside the outbox. A browser may forbid storage, and then it forgets. */
 
+import { journaled, localShelf } from "../client/journal.js";
+
 /** @typedef {"localStorage" | "sessionStorage"} Where */
 
 // The version is in the key, so another version's entries are neither read nor written.
 const PREFIX = "dotboard-page 1 ";
 
+/** @type {import("../client/journal.js").Shelf | undefined} */
+let durable;
+
+/** From now on, what is remembered in `localStorage` also survives a crash. */
+export async function openMemory() {
+  if (localShelf()) durable = await journaled();
+}
+
+/** @param {Where} where */
+const shelfOf = (where) => (where === "localStorage" && durable) || globalThis[where];
+
 /** @param {Where} where @param {string} key */
 export function recall(where, key) {
   try {
-    return globalThis[where].getItem(PREFIX + key) ?? "";
+    return shelfOf(where).getItem(PREFIX + key) ?? "";
   } catch {
     return "";
   }
 }
 
-/** @param {Where} where @param {string} key @param {string} value */
+/** Whether it was stored. An empty value forgets the key. @type {(where: Where, key: string, value: string) => boolean} */
 export function remember(where, key, value) {
   try {
-    globalThis[where].setItem(PREFIX + key, value);
-  } catch {}
+    if (value) shelfOf(where).setItem(PREFIX + key, value);
+    else shelfOf(where).removeItem(PREFIX + key);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
-/**
- * Keep what is typed in a box through a reload.
- * @param {HTMLTextAreaElement} box @param {string} name
- * @returns {() => void} what empties it
- */
-export function keepDraft(box, name) {
-  const key = `${location.pathname} ${document.body.dataset.user} ${name}`;
-  const save = () => remember("sessionStorage", key, box.value);
-  box.value = recall("sessionStorage", key);
-  box.addEventListener("input", save);
-  return () => {
-    box.value = "";
-    save();
-  };
+/** The keys in `localStorage` that begin with `start`. @param {string} start */
+export function recallKeys(start) {
+  const keys = Object.keys(localShelf() ?? {}).filter((key) => key.startsWith(PREFIX + start));
+  return keys.map((key) => key.slice(PREFIX.length));
 }

@@ -1,6 +1,6 @@
 /** What must not be missed: being offline or shut out, refused edits, and a restored backup. */
 
-import { localShelf } from "../client/outbox.js";
+import { localShelf } from "../client/journal.js";
 import { button, copyButton, icon } from "./controls.js";
 import { arrange, h, pool, setText, show } from "./dom.js";
 import { explain } from "./words.js";

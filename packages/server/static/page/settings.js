@@ -18,8 +18,16 @@ export function openSettings(board) {
 
   /** @param {() => Promise<void>} command */
   const finish = async (command) => (await online(board, command)) && dialog.close();
-  const save = () =>
-    finish(() => board.configure({ title: mend(title.value), vote_limit: votes.valueAsNumber }));
+  const read = () => ({ title: mend(title.value), vote_limit: votes.valueAsNumber });
+  const begunWith = new Map(Object.entries(read()));
+
+  /** Only what was changed here is sent, so what another changed meanwhile stands. */
+  function save() {
+    const changes = Object.entries(read()).filter(([key, value]) => value !== begunWith.get(key));
+    if (changes.length) finish(() => board.configure(Object.fromEntries(changes)));
+    else dialog.close();
+  }
+
   const reset = button("danger", () => {
     if (reset.dataset.sure) finish(() => board.resetVotes());
     reset.dataset.sure = "yes";

@@ -1,0 +1,151 @@
+"""What is typed and not yet saved comes back."""
+
+import pytest
+from playwright.async_api import expect
+
+from dotboard.crdt import ops
+from tests.browser.chromium import Visitor
+from tests.browser.stickers import add, id_of
+from tests.live import until
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+async def in_a_new_tab(visitor):
+    tab = await Visitor.open(visitor.page.context, visitor.page.url)
+    await tab.saved()
+    return tab
+
+
+async def begin_an_edit(ann, bo):
+    await ann.add("Start", "Slow")
+    await ann.press("Edit: Slow")
+    await ann.dialog.get_by_role("textbox").fill("Slow deploys")
+    return await id_of(bo, "Slow")
+
+
+@pytest.mark.parametrize("way", ["reload", "back", "new tab"])
+async def test_an_edit_comes_back_and_replaces_only_what_it_was_begun_on(ann, bo, way):
+    id = await begin_an_edit(ann, bo)
+    await ann.dialog.get_by_label("purple").check()
+    bo.do(ops.EditText(id, "Bo's"))
+    await expect(ann.dialog).to_contain_text("Bo's")
+
+    if way == "reload":
+        await ann.page.reload()
+    elif way == "back":
+        await ann.page.goto("about:blank")
+        await ann.page.go_back()
+    else:
+        profile, link = ann.page.context, ann.page.url
+        await ann.page.close()
+        ann = await Visitor.open(profile, link)
+
+    await expect(ann.dialog.get_by_role("textbox")).to_have_value("Slow deploys")
+    await expect(ann.dialog.get_by_label("purple")).to_be_checked()
+    await expect(ann.dialog).to_contain_text("Saving keeps both versions")
+    await ann.press("Save")
+    await until(lambda: bo.view().stickers[id].color == "purple")
+    assert set(bo.view().stickers[id].variants) == {"Slow deploys", "Bo's"}
+    await ann.page.reload()
+    await ann.saved()
+    await expect(ann.dialog).to_have_count(0)
+
+
+async def test_escape_keeps_an_edit_for_later_and_cancel_discards_it(ann, bo):
+    await begin_an_edit(ann, bo)
+    await ann.page.keyboard.press("Escape")
+    await expect(ann.page.locator("dialog")).to_have_count(0)
+    await ann.page.reload()
+
+    await ann.press("Edit: Slow")
+    await expect(ann.dialog.get_by_role("textbox")).to_have_value("Slow deploys")
+    await ann.press("Cancel")
+
+    await ann.press("Edit: Slow")
+    await expect(ann.dialog.get_by_role("textbox")).to_have_value("Slow")
+
+
+async def test_an_edit_that_is_no_longer_allowed_still_shows_its_text(ann, bo):
+    await begin_an_edit(ann, bo)
+    await bo.set_phase("vote")
+    await ann.in_phase("vote")
+    await ann.page.reload()
+
+    await ann.press("Save")
+
+    await expect(ann.dialog).to_contain_text("phase does not allow")
+    await expect(ann.dialog.get_by_role("textbox")).to_have_value("Slow deploys")
+
+
+async def test_an_edit_of_a_sticker_that_was_refused_is_handed_back(ann, bo, cable):
+    cable.unplug()
+    await ann.add("Start", "Late")
+    await ann.press("Edit: Late")
+    await ann.dialog.get_by_role("textbox").fill("Late, but good")
+    await bo.set_phase("vote")
+    cable.plug()
+    await ann.saved()
+
+    await ann.page.reload()
+
+    await expect(ann.dialog).to_contain_text("is not on the board")
+    await expect(ann.dialog.get_by_role("textbox")).to_have_value("Late, but good")
+    await ann.press("Discard")
+    await ann.page.reload()
+    await ann.saved()
+    await expect(ann.dialog).to_have_count(0)
+
+
+async def test_a_half_typed_sticker_outlives_its_tab_with_its_colour(ann, bo):
+    tab = await in_a_new_tab(ann)
+    await tab.composer("Stop").fill("Half")
+    await tab.page.locator("[data-column=stop]").get_by_label("orange").check()
+    await tab.page.close()
+
+    tab = await in_a_new_tab(ann)
+    await tab.composer("Stop").press("Enter")
+
+    id = await id_of(bo, "Half")
+    assert bo.view().stickers[id].color == "orange"
+    await expect((await in_a_new_tab(ann)).composer("Stop")).to_have_value("")
+
+
+async def test_an_action_comes_back_with_its_assignee(ann, bo):
+    add(bo, "To discuss")
+    await bo.set_phase("actions")
+    await ann.page.get_by_label("Add an action").fill("Cache the")
+    await ann.page.get_by_label("Assignee").fill("Cy")
+
+    tab = await in_a_new_tab(ann)
+
+    await expect(tab.page.get_by_label("Add an action")).to_have_value("Cache the")
+    await expect(tab.page.get_by_label("Assignee")).to_have_value("Cy")
+
+
+async def test_two_tabs_keep_a_draft_each(ann):
+    await ann.composer("Stop").fill("First tab")
+    other = await in_a_new_tab(ann)
+    await other.composer("Stop").fill("Second tab")
+    await ann.page.wait_for_function(
+        "() => ['First', 'Second'].every((tab) => JSON.stringify(localStorage).includes(tab))"
+    )
+
+    for tab, text in ((ann, "First tab"), (other, "Second tab")):
+        await tab.page.reload()
+        await expect(tab.composer("Stop")).to_have_value(text)
+
+
+async def test_stored_drafts_of_each_version_are_read_and_a_damaged_one_is_passed_over(ann):
+    await ann.page.evaluate("""() => {
+      const scope = `${location.pathname} ${document.body.dataset.user}`;
+      sessionStorage[`dotboard-page 1 ${scope} column stop`] = "Of release 0.1";
+      localStorage[`dotboard-page 1 draft 1 ${scope} 01`] =
+        '{"name":"column start","atMs":1,"typed":{"text":"Of version 1","color":"blue"}}';
+      localStorage[`dotboard-page 1 draft 1 ${scope} 02`] = '{"name":"column sta';
+    }""")
+
+    await ann.page.reload()
+
+    await expect(ann.composer("Stop")).to_have_value("Of release 0.1")
+    await expect(ann.composer("Start")).to_have_value("Of version 1")

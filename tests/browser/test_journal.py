@@ -1,0 +1,72 @@
+"""The journal of `localStorage`, against a real IndexedDB. A crash is played by rolling back."""
+
+import pytest
+import pytest_asyncio
+
+from tests.browser.chromium import Visitor
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def load(browser, boards):
+    """Runs a script in a freshly loaded page, in which `open()` gives the journaled storage."""
+    tab = await Visitor.open(await browser.new_context(), f"{boards.url}/static/dotboard.js")
+
+    async def load(script):
+        await tab.page.reload()
+        result = await tab.page.evaluate(f"""async () => {{
+          const {{ journaled: open }} = await import("/static/client/journal.js");
+          {script}
+        }}""")
+        await tab.committed()
+        return result
+
+    return load
+
+
+async def test_only_the_writes_that_a_crash_undid_are_done_again(load):
+    await load("""
+        const shelf = await open();
+        for (const key of ["kept", "removed", "changed", "bypassed"]) shelf.setItem(key, "old");
+        localStorage.removeItem("bypassed"); // as a tab of release 0.1 would
+        localStorage.setItem("unknown", "old");
+        const onDisk = { ...localStorage };
+        shelf.removeItem("removed");
+        shelf.setItem("changed", "new");
+        shelf.setItem("added", "new");
+        localStorage.clear();
+        Object.assign(localStorage, onDisk);
+    """)
+
+    held = await load("await open(); return { ...localStorage };")
+
+    del held["dotboard-journal 1 stamp"]
+    assert held == {"kept": "old", "unknown": "old", "changed": "new", "added": "new"}
+
+
+async def test_a_write_that_finds_no_room_comes_back_when_there_is_room(load):
+    await load("""
+        (await open()).setItem("work", "w".repeat(2e6));
+        localStorage.clear();
+        localStorage.setItem("the host's", "h".repeat(4e6));
+    """)
+    script = "(await open()).setItem('later', '1'); return localStorage.work?.length;"
+    assert await load(script) is None
+
+    assert await load(f'localStorage.removeItem("the host\'s"); {script}') == 2e6
+
+
+async def test_a_newer_journal_is_left_alone_and_that_is_logged(load):
+    warnings, version = await load("""
+        const warnings = [];
+        console.warn = (text) => warnings.push(text);
+        const request = indexedDB.open("dotboard", 2);
+        request.onupgradeneeded = () => request.result.createObjectStore("newer");
+        await new Promise((resolve) => { request.onsuccess = resolve; });
+        (await open()).setItem("work", "kept");
+        return [warnings, (await indexedDB.databases())[0].version];
+    """)
+
+    assert ("IndexedDB failed" in warnings[0], version) == (True, 2)
+    assert await load("return localStorage.work;") == "kept"
