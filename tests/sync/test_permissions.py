@@ -3,7 +3,7 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.crdt.performing import OPERATIONS
 from dotboard.protocol import commands
-from dotboard.protocol.settings import PHASES
+from dotboard.schema import RETRO
 from dotboard.sync.permissions import COMMANDS
 from tests.sync.table import Table
 
@@ -81,7 +81,7 @@ def test_what_a_participant_may_do_in_each_phase(table, ann, bob, phase, own, ot
     assert allowed(bob, seen) == others
 
 
-@pytest.mark.parametrize("phase", PHASES[1:])
+@pytest.mark.parametrize("phase", RETRO.phases[1:])
 def test_a_facilitator_may_do_all_but_vote_out_of_phase(table, ann, phase):
     deeds = furnish(table, ann)
     table.enter(phase)
