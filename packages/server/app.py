@@ -122,7 +122,7 @@ class BoardServer:
             if self._opening is None or self._opening.get_loop().is_closed():
                 self._opening = asyncio.create_task(self._open())
             await asyncio.shield(self._opening)
-        return (await self._started())
+        return self._rooms()
 
     async def _open(self) -> None:
         """A database may take seconds to answer, and the event loop is the host's."""
