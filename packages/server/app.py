@@ -25,6 +25,7 @@ from ..store.urls import DEFAULT_URL, is_in_memory
 from ..sync.identity import Credentials, Identity, from_host
 from ..sync.ledger import Ledger
 from ..sync.server_core import ServerCore
+from ..web.routes import page_routes
 from .access import Access, Authenticate
 from .backend import Backend, logger
 from .changes import LoggedChange, follow
@@ -32,7 +33,6 @@ from .http import http_routes
 from .limits import Limits
 from .links import dial_in_process, serve_websocket
 from .metrics import Metrics
-from .page import page_routes
 from .questions import search_boards
 from .rooms import Rooms
 

@@ -4,14 +4,14 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { OPERATIONS, ops, perform } from "../../packages/server/static/client/operations.js";
-import { findPlace, keyBetween } from "../../packages/server/static/client/order.js";
-import { judge } from "../../packages/server/static/client/permissions.js";
-import { State } from "../../packages/server/static/client/state.js";
-import { digestOf } from "../../packages/server/static/client/tokens.js";
-import { reverse, stepOf } from "../../packages/server/static/client/undo.js";
-import { Viewer } from "../../packages/server/static/client/view.js";
-import { InvalidOperation } from "../../packages/server/static/dotboard.js";
+import { OPERATIONS, ops, perform } from "../../packages/web/static/client/operations.js";
+import { findPlace, keyBetween } from "../../packages/web/static/client/order.js";
+import { judge } from "../../packages/web/static/client/permissions.js";
+import { State } from "../../packages/web/static/client/state.js";
+import { digestOf } from "../../packages/web/static/client/tokens.js";
+import { reverse, stepOf } from "../../packages/web/static/client/undo.js";
+import { Viewer } from "../../packages/web/static/client/view.js";
+import { InvalidOperation } from "../../packages/web/static/dotboard.js";
 
 const vectors = JSON.parse(readFileSync(process.env.DOTBOARD_VECTORS, "utf8"));
 

@@ -1,6 +1,6 @@
 /** A socket and a storage that a test controls. */
 
-import { DEFAULT_SETTINGS } from "../../packages/server/static/client/rules.js";
+import { DEFAULT_SETTINGS } from "../../packages/web/static/client/rules.js";
 
 export const ADDRESS = "http://localhost/boards/b#invite";
 export const CURSOR = { type: "cursor", resume: [1, "0123456789abcdef"] };

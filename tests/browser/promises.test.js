@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import * as dotboard from "../../packages/server/static/dotboard.js";
-import { recall } from "../../packages/server/static/page/memory.js";
+import * as dotboard from "../../packages/web/static/dotboard.js";
+import { recall } from "../../packages/web/static/page/memory.js";
 import { ADDRESS, Socket, Storage, sockets } from "./doubles.js";
 
 const names = (text) => text.trim().split(/\s+/).sort();

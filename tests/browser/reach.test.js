@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, mock, test } from "node:test";
-import { connect } from "../../packages/server/static/dotboard.js";
+import { connect } from "../../packages/web/static/dotboard.js";
 import { ADDRESS, Socket, settled, sockets } from "./doubles.js";
 
 /** The status that HTTP answers with, or null if it does not answer. */

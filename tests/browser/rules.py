@@ -14,7 +14,7 @@ from dotboard.sync.sender import WINDOW_BYTES, WINDOW_MESSAGES
 from dotboard.sync.undo import MAX_STEPS
 
 ROOT = Path(__file__).parents[2]
-PATH = ROOT / "packages/server/static/client/rules.js"
+PATH = ROOT / "packages/web/static/client/rules.js"
 
 TEMPLATE = """\
 // Generated from the Python by `python -m tests.browser.rules`. Do not edit.

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, mock, test } from "node:test";
-import { LIMITS } from "../../packages/server/static/client/rules.js";
-import { connect, ops } from "../../packages/server/static/dotboard.js";
+import { LIMITS } from "../../packages/web/static/client/rules.js";
+import { connect, ops } from "../../packages/web/static/dotboard.js";
 import { ADDRESS, Socket, settled, sockets } from "./doubles.js";
 
 beforeEach(() => {

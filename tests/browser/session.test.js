@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, mock, test } from "node:test";
-import { openSession } from "../../packages/server/static/client/connecting.js";
-import { LIMITS } from "../../packages/server/static/client/rules.js";
-import { connect, OutboxError, OutboxFull, ops } from "../../packages/server/static/dotboard.js";
-import { PageBoard } from "../../packages/server/static/page/board.js";
+import { openSession } from "../../packages/web/static/client/connecting.js";
+import { LIMITS } from "../../packages/web/static/client/rules.js";
+import { connect, OutboxError, OutboxFull, ops } from "../../packages/web/static/dotboard.js";
+import { PageBoard } from "../../packages/web/static/page/board.js";
 import { ADDRESS, CURSOR, Socket, Storage, settled, sockets } from "./doubles.js";
 
 const THEIRS = [

@@ -35,7 +35,7 @@ def test_the_public_names_and_the_stored_format_are_as_promised():
 
 def test_the_board_has_pythons_verbs():
     script = """
-        import { Board } from "./packages/server/static/dotboard.js";
+        import { Board } from "./packages/web/static/dotboard.js";
         console.log(Object.getOwnPropertyNames(Board.prototype).join(" "));
     """
     members = run(program("node"), "--input-type=module", "--eval", script)

@@ -12,7 +12,7 @@ from tests.browser.node import program
 from tests.browser.recording import record
 from tests.browser.rules import ROOT
 
-CLIENT = ROOT / "packages/server/static/client"
+CLIENT = ROOT / "packages/web/static/client"
 SEEDS = range(2)
 OPS = 150
 

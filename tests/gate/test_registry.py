@@ -47,7 +47,7 @@ def missing(operation, samples):
         ),
         "its row in docs/security/permissions.md": has_row(PERMISSIONS_PAGE, name),
         "its case in sync/undo.py": all(map(can_be_undone, deltas)),
-        "its two rows in server/static/client/operations.js": browser_knows(name),
+        "its two rows in web/static/client/operations.js": browser_knows(name),
         "a conformance vector in tests/browser": operation in operations_used(),
         "its action in sim/actions.py": operation in ACTIONS,
     }
@@ -107,7 +107,7 @@ def can_be_undone(delta):
 
 
 def browser_knows(name):
-    source = read("packages/server/static/client/operations.js")
+    source = read("packages/web/static/client/operations.js")
     tables = re.findall(r"^export const (?:ops|OPERATIONS) = \{$(.*?)^\};", source, re.M | re.S)
     return [f"\n  {name}: " in table for table in tables] == [True, True]
 

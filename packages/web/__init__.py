@@ -1,0 +1,1 @@
+"""What a browser is sent: the JavaScript client and the page, and the routes that serve them."""
