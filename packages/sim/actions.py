@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from ..crdt import ops
-from ..crdt.dots import Id
-from ..crdt.entities import KINDS
-from ..crdt.fields import Place
-from ..crdt.values import Value
+from ..crdt.dots import Id, Place
 from ..protocol import commands
 from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS
-from ..protocol.settings import PHASES, Role
+from ..protocol.settings import Role
+from ..schema import RETRO
+from ..schema.shapes import Value
 from ..sync.client_core import ClientCore
 from ..sync.identity import digest_of
 from .trace import Dice
@@ -19,6 +18,9 @@ from .twins import Disguise
 INVITE = "the participants' invite"
 TAG = "a-"
 """Every actor and every text begins with this, so a checker finds them in any bytes."""
+
+KINDS = ("sticker", "group", "action")
+PHASES = RETRO.phases
 
 LONG = 19_000
 """Nearly all the characters that a text may have."""
@@ -82,7 +84,7 @@ class Hand:
 
     def entity(self, *kinds: str) -> Id:
         """One that this client has. In a retro that is mostly its own, which it may change."""
-        dice, known = self.dice, self.core.local.state.entities
+        dice, known = self.dice, self.core.local.engine.state.entities
         first = dice.below(len(kinds))
         own = self.core.standing.phase in ("collect", "group") and not dice.one_in(4)
         for kind in kinds[first:] + kinds[:first]:
@@ -96,7 +98,7 @@ class Hand:
         raise NothingToActOn
 
     def vote(self) -> Id:
-        votes = sorted(self.core.local.state.votes)
+        votes = sorted(self.core.local.engine.state.votes)
         if not self.dice.one_in(6):
             votes = list(filter(self.core.owns, votes))
         if not votes:

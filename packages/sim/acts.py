@@ -43,7 +43,7 @@ class Act(NamedTuple):
 
 
 def look_at(core: ClientCore, id: str) -> Look:
-    state, standing = core.local.state, core.standing
+    state, standing = core.local.engine.state, core.standing
     if id not in state.entities:
         return Look()
 

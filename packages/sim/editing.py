@@ -1,11 +1,11 @@
 """The steps in which a user changes the board: at once, from an editor that stays open, by undo."""
 
 from ..crdt import ops
-from ..crdt.entities import KINDS
-from ..crdt.ops._recognize import recognize, writing
+from ..crdt.operation import read_operation
+from ..crdt.parts import params_of, writing
 from ..crdt.replica import Change
 from ..sync.tail import TAIL_BYTES
-from .actions import ACTIONS, LONG, Hand, NothingToActOn
+from .actions import ACTIONS, KINDS, LONG, Hand, NothingToActOn
 from .acts import Act, Look, Way, look_at
 from .device import Device
 from .model import TEXTS
@@ -49,14 +49,19 @@ def open_editor(world: World, device: Device, dice: Dice) -> None:
 def save_editor(world: World, device: Device, dice: Dice) -> None:
     """With a new text, or with one of the wordings of the conflict that it was opened on."""
     hand, editor, device.editor = hand_of(world, device, dice), device.editor, None
-    state = device.core.local.state
+    state = device.core.local.engine.state
     if editor is None or editor[0] not in state.entities:
         raise NothingToActOn
     id, opened_on = editor
     variants = _variants(opened_on)
     text = dice.choose(variants) if variants[1:] and not dice.one_in(3) else hand.text()
     [field] = [name for name in TEXTS if id in state.fields.get(name, ())]
-    _do(world, device, writing(id, field, text), opened_on)
+    _do(
+        world,
+        device,
+        writing(device.core.schema, state.entities[id][0], id, field, text),
+        opened_on,
+    )
 
 
 def take_back(way: Way, world: World, device: Device, dice: Dice) -> None:
@@ -68,14 +73,18 @@ def take_back(way: Way, world: World, device: Device, dice: Dice) -> None:
         world.count[way] += 1
         made = [Change(*pair) for pair in list(core.local.pending.items())[earlier:]]
         for change in made:
-            world.made(device, change, recognize(change.delta).params)
+            world.made(
+                device,
+                change,
+                params_of(read_operation(change.delta), core.schema, core.local.engine.kind_of),
+            )
         world.count["ops"] -= len(made) - 1  # bringing several variants back counts as one
         _report(world, device, way, made, before)
 
 
 def _do(world: World, device: Device, params: ops.Params, opened_on: Look | None = None) -> None:
     before = look_at(device.core, _subject(params))
-    change = device.core.do(params, _variants(opened_on) if opened_on else None)
+    change = device.core.do(params, replacing=_variants(opened_on) if opened_on else None)
     world.made(device, change, params)
     _report(world, device, "do", [change], before, opened_on)
 

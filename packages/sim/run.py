@@ -172,5 +172,5 @@ def _judge(world: World) -> str:
         for server in world.servers:
             checker.loaded(server.started().ledger)
     world.servers[0].stop()
-    state = world.servers[0].started().ledger.state
+    state = world.servers[0].started().ledger.engine.state
     return hashlib.sha256(pack(canonical(state))).hexdigest()[:16]

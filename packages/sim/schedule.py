@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import accumulate, takewhile
 from random import Random
 
-from ..protocol.settings import PHASES, Phase, Settings
-from .actions import ACTIONS, COMMANDS
+from ..protocol.settings import Phase, Settings
+from .actions import ACTIONS, COMMANDS, PHASES
 from .profiles import PROFILES, TRAFFIC, USUAL, WHOLE_BOARD
 from .trace import PICK_BITS, Step, Trace
 from .world import World

@@ -54,7 +54,7 @@ class Convergence(Checker):
             self._check_presence(device, devices)
             self._check_order(device, view, visible)
             self._check_ownership(device, [*visible, *board.votes])
-            if tuple(core.local.confirmed.current) != tuple(core.local.state):
+            if tuple(core.local.confirmed.state) != tuple(core.local.engine.state):
                 self.fail(f"{device.name} has nothing pending, and shows more than is confirmed")
 
     def _due(self, entity: Entity, votes: int) -> dict[str, Any]:

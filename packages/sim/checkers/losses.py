@@ -74,7 +74,7 @@ class Texts(Checker):
             for id in change.delta.fields.get(name, ()):
                 self._seen[device.user, change.id] = {
                     entry[1:3]
-                    for state in (local.confirmed.current, *local.pending.values())
+                    for state in (local.confirmed.state, *local.pending.values())
                     if id in state.fields.get(name, ())
                     for entry in state.fields[name][id][0]
                 }
@@ -117,7 +117,7 @@ class Rollback(Checker):
 
     def released(self, device: Device, dot: Id) -> None:
         core = device.core
-        if dot in core.rejections and _holds(core.local.state, self._deltas[dot], dot):
+        if dot in core.rejections and _holds(core.local.engine.state, self._deltas[dot], dot):
             self.fail(f"{device.name} still has {dot}, which was refused")
 
 

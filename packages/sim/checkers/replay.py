@@ -32,4 +32,6 @@ class Replay(Checker):
 
 
 def _parts(ledger: Ledger) -> dict[str, Any]:
-    return vars(ledger) | {"owned": tuple(ledger.state)}
+    return vars(ledger) | {
+        "engine": (tuple(ledger.engine.state), ledger.engine.lamport, ledger.schema)
+    }
