@@ -2,39 +2,53 @@
 
 import io
 import sys
+from importlib import import_module
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ..errors import DotboardError
-from .chunk import chunk
-from .copy import copy
-from .demo import demo
-from .exchange import export, import_
-from .new import new
-from .search import reindex, search
-from .serve import serve
-from .sim import sim
-from .tune import tune
+
+_COMMANDS = {
+    "demo": "demo.demo",
+    "new": "new.new",
+    "serve": "serve.serve",
+    "import": "exchange.import_",
+    "export": "exchange.export",
+    "search": "search.search",
+    "reindex": "search.reindex",
+    "copy": "copy.copy",
+    "chunk": "chunk.chunk",
+    "tune": "tune.tune",
+    "sim": "sim.sim",
+}
+
+
+class _Commands(TyperGroup):
+    """Imports a command's module only when it is asked for, so that each starts quickly."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _COMMANDS:
+            self.commands = dict.fromkeys(_COMMANDS, self)  # the names that Typer may suggest
+            return None
+        module, function = _COMMANDS[cmd_name].split(".")
+        single = typer.Typer(add_completion=False)
+        single.command(cmd_name)(getattr(import_module(f".{module}", __package__), function))
+        return typer.main.get_command(single)
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Collaborative sticky-note boards.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # a traceback's locals would show tokens and text
 )
-app.command()(demo)
-app.command()(new)
-app.command()(serve)
-app.command("import")(import_)
-app.command()(export)
-app.command()(search)
-app.command()(reindex)
-app.command()(copy)
-app.command()(chunk)
-app.command()(tune)
-app.command()(sim)
 
 
 def _print_version(asked: bool) -> None:

@@ -14,11 +14,11 @@ import regex
 from ..client import Board
 from ..crdt import Group, Replica, Sticker, View, ops
 from ..crdt.dots import Id
-from ..crdt.fields import TEXT
 from ..errors import DotboardError
 from ..exchange import Imported
 from ..protocol import Settings
 from ..protocol.limits import MAX_OUTBOX
+from ..schema import RETRO
 from .demo_screen import Screen, counted, excerpt
 from .demo_stage import Stage
 
@@ -284,7 +284,7 @@ def _readability(sticker: Sticker) -> tuple[bool, bool]:
 
 def _edited(sticker: Sticker, by: str) -> str:
     text = f"{sticker.text} ({by}'s edit)"
-    return f"({by}'s edit)" if TEXT.shape.fault(text) else text
+    return f"({by}'s edit)" if RETRO.kinds["sticker"].fields["text"].fault(text) else text
 
 
 def _telling_word(texts: list[str]) -> str | None:

@@ -11,7 +11,6 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ..crdt import Action, Group, Sticker, View
-from ..crdt.view import Item
 from ..protocol import Settings
 from .terminal import literal, terminal
 
@@ -73,7 +72,7 @@ class Screen:
         if view.actions:
             self._console.print(self._actions(list(view.actions.values())))
 
-    def _band(self, columns: list[tuple[str, Sequence[Item]]]) -> RenderableType:
+    def _band(self, columns: list[tuple[str, Sequence[Sticker | Group]]]) -> RenderableType:
         """Panels of one height, side by side."""
         lists = [self._list(items) for _, items in columns]
         width = self._console.width // len(columns)
@@ -86,7 +85,7 @@ class Screen:
         )
         return band
 
-    def _list(self, items: Sequence[Item]) -> Table:
+    def _list(self, items: Sequence[Sticker | Group]) -> Table:
         rows = _rows()
         for item in items[:_MAX_ROWS]:
             if isinstance(item, Sticker):
@@ -103,7 +102,7 @@ class Screen:
             return Text(self._note, Style(color=color))
         return Text(self._note)
 
-    def _text(self, item: Item) -> Text:
+    def _text(self, item: Sticker | Group) -> Text:
         text, *variants = _variants(item)
         if isinstance(item, Group):
             text.stylize("bold")
@@ -123,7 +122,7 @@ class Screen:
         return _panel("Actions", _with_rest(rows, len(actions)))
 
 
-def _variants(entity: Item | Action) -> Iterator[Text]:
+def _variants(entity: Sticker | Group | Action) -> Iterator[Text]:
     return (literal(_clipped(variant, _MAX_TEXT_LEN)) for variant in entity.variants)
 
 

@@ -75,7 +75,7 @@ class Stage:
 
     def stored_view(self) -> View:
         with closing(open_store(self._store)) as store:
-            return materialize(load_ledger(store, self.info.id)[0].state)
+            return materialize(load_ledger(store, self.info.id)[0].engine.state)
 
     async def close(self) -> None:
         try:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import count
 
 from ..crdt import Clock, InvalidOperation, State, ops
-from ..crdt.dots import Id, actor_of, split_dot
-from ..crdt.entities import Entity
-from ..crdt.fields import DOT, Place
-from ..crdt.ops._registry import perform
+from ..crdt.dots import Id, Place, actor_of, split_dot
+from ..crdt.entities import Birth
 from ..crdt.order import key_between
+from ..crdt.performing import perform
+from ..schema.shapes import id_fault
 from ..sync.ledger import SERVER_ACTOR
 from .draft import Card, Draft, require
 from .errors import ExchangeError
@@ -46,7 +46,7 @@ def build(draft: Draft) -> list[State]:
 class _Log:
     def __init__(self, taken: set[str]) -> None:
         self.deltas: list[State] = []
-        self._entities: dict[Id, Entity] = {}
+        self._entities: dict[Id, Birth] = {}
         # With no registers in it, no write supersedes another.
         self._state = State(self._entities)
         names = (f"import{number}" for number in count(1))
@@ -74,7 +74,7 @@ def _actors_named(draft: Draft) -> set[str]:
     named = [(card.id, card.where) for card in draft.cards if card.id is not None]
     seen: set[Id] = set()
     for id, where in named + [(vote, "votes") for vote in draft.ballots]:
-        require(where, "an id", DOT.fault(id))
+        require(where, "an id", id_fault(id))
         if id in seen or actor_of(id) == SERVER_ACTOR:
             raise ExchangeError(f"{where}: the id {id!r} is taken")
         seen.add(id)

@@ -6,8 +6,8 @@ reader would tidy: white space at an end, a carriage return, nothing at all. The
 
 import json
 
-from ..crdt.fields import CUSTOM
-from ..crdt.values import Value
+from ..schema.parts import CUSTOM_FIELD
+from ..schema.shapes import Value
 
 _FORMULA = tuple("=+-@＝＋－＠")
 
@@ -42,4 +42,4 @@ def parse_value(text: str) -> Value:
     except (ValueError, RecursionError):
         return text
     found: Value = tuple(value) if isinstance(value, list) else value
-    return text if found is None or CUSTOM.shape.fault(found) else found
+    return text if found is None or CUSTOM_FIELD.shape.fault(found) else found

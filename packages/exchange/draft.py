@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..crdt.dots import Id
-from ..crdt.entities import Kind
-from ..crdt.fields import COLUMN_ID, TEXT, TITLE
-from ..crdt.values import Text, Value
 from ..protocol import ProtocolError, Settings
 from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES, MAX_NAME_LEN
+from ..schema import OPEN
+from ..schema.shapes import Text, Value, column_fault
 from .errors import ExchangeError, quoted
 from .names import folded, free_id
 
@@ -19,7 +18,7 @@ DEFAULT_COLUMN = "Notes"
 class Card:
     """A sticker, a group or an action. What the file doesn't say is None."""
 
-    kind: Kind
+    kind: str
     where: str
     """For messages: "line 12"."""
     texts: list[str]
@@ -60,7 +59,7 @@ class Draft:
         if id is None and (known := self._by_title.get(folded(title))):
             return known
         id = free_id(title, self.columns) if id is None else id
-        require(where, "the id", COLUMN_ID.fault(id))
+        require(where, "the id", column_fault(id))
         if self.columns.setdefault(id, title) != title:
             raise ExchangeError(f"{where}: two columns have the id {id!r}")
         if len(self.columns) > MAX_COLUMNS:
@@ -72,7 +71,7 @@ class Draft:
         if len(self.cards) == MAX_ENTITIES:
             message = f"a board holds {MAX_ENTITIES:,} stickers, groups and actions at most"
             raise ExchangeError(f"{card.where}: {message}")
-        shape = (TITLE if card.kind == "group" else TEXT).shape
+        shape = OPEN.kinds[card.kind].fields["title" if card.kind == "group" else "text"].shape
         require(card.where, f"the {card.kind}'s text", shape.fault(card.texts[0]))
         for name in card.fields:
             self.declare(name, card.where)

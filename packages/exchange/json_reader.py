@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..crdt.fields import ORDER_KEY
 from ..protocol.errors import from_validation
 from ..protocol.limits import MAX_DEPTH, MAX_ENTITIES
 from ..protocol.settings import Mode
+from ..schema import Place
 from .draft import Card, Draft, require
 from .errors import ExchangeError, quoted
 from .json_writer import JSON_VERSION
@@ -182,7 +182,7 @@ def _settle(card: Card, entity: _Sticker | _Group, by_id: dict[str, Card], draft
         raise ExchangeError(f'{card.where}: its "group" is not one of the board\'s "groups"')
     if entity.place:
         card.column, card.key = entity.place
-        require(card.where, "the second of its place", ORDER_KEY.fault(card.key))
+        require(card.where, "the second of its place", Place().fault(("any", card.key)))
     else:
         card.column = entity.column or (card.group or card).column
     if card.column not in draft.columns:

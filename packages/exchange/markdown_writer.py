@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 
 from ..crdt import Action, Group, Sticker, View
-from ..crdt.fields import COLOR
 from ..protocol import Settings
+from ..schema import RETRO
 from .markdown_text import entity, escape
 from .names import ids_to_state
 from .walk import Entity, Walk
@@ -53,7 +53,7 @@ def _tags(item: Entity) -> Iterator[str]:
             yield f"assignee: {_value(item.assignee)}"
     elif item.votes:
         yield f"{item.votes} vote{'s' * (item.votes > 1)}"
-    if isinstance(item, Sticker) and item.color != COLOR.default:
+    if isinstance(item, Sticker) and item.color != RETRO.kinds["sticker"].fields["color"].default:
         yield f"color: {item.color}"
     for name, value in item.fields.items():
         yield f"{escape(name)}: {_value(json.dumps(value, ensure_ascii=False))}"

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
-from ..crdt.entities import KINDS, Kind
-from ..crdt.fields import CUSTOM_NAME
+from ..crdt.retro import RETRO_FIELDS as KINDS
+from ..schema.shapes import custom_name_fault
 from .cells import parse_value
 from .draft import DEFAULT_COLUMN, Card, Draft
 from .errors import ExchangeError, quoted
@@ -112,7 +112,7 @@ class _List:
                 self._variants.add(at)
                 continue
             taken = [field.removeprefix("x.") for field in self._fields.values()]
-            if CUSTOM_NAME.fault(name) or name[2:] in taken:
+            if custom_name_fault(name) or name[2:] in taken:
                 field = f"x.{free_id(name, taken, 'field')}"
                 draft.remarks.append(f"the cells under {quoted(name)} are the custom field {field}")
                 name = field
@@ -182,7 +182,7 @@ def _card(said: str, named: dict[str, str], where: str) -> Card:
     if not said and not done:
         ticked, text = split_task(text)
         done = done if ticked is None else ticked
-    likely: Kind = "action" if done is not None or "assignee" in named else "sticker"
+    likely = "action" if done is not None or "assignee" in named else "sticker"
     card = Card(next((kind for kind in KINDS if kind == said), likely), where, [text])
     card.color, card.assignee = named.get("color"), named.get("assignee")
     card.done, card.deleted = bool(done), bool(_flag(named, "deleted", where))

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from ..crdt import Action, Group, Sticker, View
-from ..crdt.layout import shelf_of
-from ..crdt.view import Item, sort_key
 
+Item: TypeAlias = Sticker | Group
 Entity: TypeAlias = Sticker | Group | Action
 
 
@@ -15,13 +14,17 @@ def kind_of(entity: Entity) -> str:
     return type(entity).__name__.lower()
 
 
+def _order(item: Item) -> tuple[str, str]:
+    return item.place[1], item.id
+
+
 class Walk:
     def __init__(self, view: View) -> None:
         self._view = view
         trash = list(view.trash.values())
         self._trash: defaultdict[str, list[Item]] = defaultdict(list)
-        for item in sorted((item for item in trash if not isinstance(item, Action)), key=sort_key):
-            self._trash[shelf_of(item)].append(item)
+        for item in sorted((item for item in trash if not isinstance(item, Action)), key=_order):
+            self._trash[getattr(item, "group", None) or item.column].append(item)
         dropped = sorted((a for a in trash if isinstance(a, Action)), key=lambda a: a.created)
         self.actions = [*view.actions.values(), *dropped]
 
