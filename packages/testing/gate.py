@@ -6,10 +6,11 @@ import hypothesis
 from hypothesis import HealthCheck, Phase, given
 from hypothesis.strategies import SearchStrategy
 
-from ..crdt import InvalidOperation
+from ..crdt import InvalidOperation, View
 from ..errors import DotboardError
+from ..schema import RETRO, Schema
 from .history import History, histories, name_of
-from .laws import LAWS, Broken
+from .laws import LAWS, Broken, keeping
 from .strategies import Operations, Perform
 
 
@@ -21,24 +22,34 @@ class LawViolation(DotboardError, AssertionError):
         self.law, self.history = law, history
 
     def __str__(self) -> str:
-        return f"the {self.law} law is broken: {self.args[2]}\n{self.history!r}"
+        what = "invariant" if self.law == "invariant" else f"{self.law} law"
+        return f"the {what} is broken: {self.args[2]}\n{self.history!r}"
 
 
 def check_laws(
-    operations: Operations | None = None, *, settings: hypothesis.settings | None = None
+    operations: Operations | None = None,
+    *,
+    schema: Schema = RETRO,
+    invariant: Callable[[View], object] | None = None,
+    settings: hypothesis.settings | None = None,
 ) -> None:
-    """Run the five laws on the built-in operations, mixed with `operations`.
+    """Run the five laws on the built-in operations that apply to `schema`, and on `operations`.
 
     `operations` maps each pure function `(state, params, clock) -> delta` to a strategy for its
-    params. `settings` defaults to the current Hypothesis profile. Raises `LawViolation`.
+    params. `invariant` is given views of the board, and raises if one is wrong. `settings`
+    defaults to the current Hypothesis profile. Raises `LawViolation`.
     """
-    check(LAWS, {} if operations is None else operations, settings)
+    if not (invariant is None or callable(invariant)):
+        raise InvalidOperation("invariant must be a function that takes a view")
+    laws = LAWS if invariant is None else {**LAWS, "invariant": keeping(invariant)}
+    check(laws, {} if operations is None else operations, settings, schema)
 
 
 def check(
     laws: Mapping[str, Callable[[History], None]],
     operations: Operations,
     settings: hypothesis.settings | None,
+    schema: Schema = RETRO,
 ) -> None:
     if not isinstance(operations, Mapping) or not all(
         callable(perform) and isinstance(params, SearchStrategy)
@@ -55,7 +66,7 @@ def check(
         report_multiple_bugs=False,
         suppress_health_check=[HealthCheck.too_slow],
     )
-    @given(histories(operations))
+    @given(histories(operations, schema=schema))
     def laws_hold(history: History) -> None:
         nonlocal laws
         performed.update(step.perform for step in history.steps)
@@ -64,7 +75,7 @@ def check(
                 law(history)
             except (Broken, InvalidOperation) as broken:
                 laws = {name: law}  # shrink by this law alone, which is several times quicker
-                raise LawViolation(name, history, str(broken)) from None
+                raise LawViolation(name, history, str(broken)) from broken.__cause__
 
     laws_hold()
     if unchecked := sorted(map(name_of, operations.keys() - performed)):

@@ -9,8 +9,12 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from ..crdt import Clock, InvalidOperation, State, merge, ops
-from .strategies import BUILT_IN, Operations, Perform, Stage, stages
+from ..crdt import Clock, InvalidOperation, State, merge
+from ..crdt.dots import checked_schema
+from ..crdt.performing import OPERATIONS
+from ..schema import RETRO, Schema
+from .generators import generators, opening
+from .strategies import Operations, Perform, Stage, stages
 
 ACTORS = ("ann", "bob", "cy")
 MAX_ROUNDS = 12
@@ -26,12 +30,17 @@ class Step(NamedTuple):
     """The merge of those."""
     delta: State
 
+    @property
+    def is_built_in(self) -> bool:
+        return OPERATIONS.get(type(self.params)) is self.perform
+
 
 @dataclass(frozen=True, repr=False)
 class History:
     steps: tuple[Step, ...]
     seed: int = 0
     """Decides the shuffles that the laws try."""
+    schema: Schema = RETRO
 
     @property
     def deltas(self) -> list[State]:
@@ -53,7 +62,7 @@ class History:
         for step in self.steps:
             seen = ", ".join(self.steps[at].clock.dot for at in sorted(step.seen)) or "nothing"
             does = repr(step.params)
-            if step.perform not in BUILT_IN:
+            if not step.is_built_in:
                 does = f"{name_of(step.perform)} with {does}"
             lines.append(f"  {step.clock.dot} does {does}, having seen {seen}")
         return "\n".join(["History:", *lines])
@@ -74,8 +83,8 @@ def merged(deltas: Iterable[State]) -> State:
 class Actor:
     """A replica as plain as can be, since `Replica` is among the things on trial."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, schema: Schema = RETRO) -> None:
+        self.name, self.schema = name, schema
         self.state = State()
         self.seen: frozenset[int] = frozenset()
         self._counter = self._lamport = 0
@@ -90,7 +99,7 @@ class Actor:
 
     def act(self, steps: list[Step], perform: Perform, params: Any) -> None:
         """Add a step, unless the operation refuses these params."""
-        clock = Clock(self.name, self._counter + 1, self._lamport + 1)
+        clock = Clock(self.name, self._counter + 1, self._lamport + 1, schema=self.schema)
         try:
             delta = perform(self.state, params, clock)
         except InvalidOperation:
@@ -102,14 +111,6 @@ class Actor:
         self.receive(steps, [len(steps) - 1])
 
 
-_OPENING: tuple[tuple[Perform, Any], ...] = (
-    (ops.create_sticker, ops.CreateSticker("first", ("start", "V"))),
-    (ops.create_group, ops.CreateGroup("theme", ("stop", "V"))),
-    (ops.create_action, ops.CreateAction("to do")),
-    (ops.create_sticker, ops.CreateSticker("second", ("start", "V"))),
-    (ops.set_group, ops.SetGroup("ann:1", "ann:2")),
-    (ops.vote, ops.Vote("ann:1")),
-)
 _usually = st.sampled_from([False, True, True, True, True, True])
 _nearly_always = st.sampled_from([False, *[True] * 31])
 _teams = st.sampled_from([team for size in (1, 2, 3, 3) for team in combinations(ACTORS, size)])
@@ -119,12 +120,13 @@ _news = st.sampled_from(["none", "all", "some"])
 class _Play:
     """A history in the making."""
 
-    def __init__(self, own: Operations, stage: Stage) -> None:
-        weight = len(BUILT_IN) // len(own) + 1 if own else 0
-        self.menu = [*own.items()] * weight + [*BUILT_IN.items()]
+    def __init__(self, own: Operations, schema: Schema, stage: Stage) -> None:
+        built_in = [(OPERATIONS[cls], params) for cls, params in generators(schema).items()]
+        weight = len(built_in) // len(own) + 1 if own else 0
+        self.menu = [*own.items()] * weight + built_in
         self.choice = 0
         self.stage = stage
-        self.actors = {name: Actor(name) for name in ACTORS}
+        self.actors = {name: Actor(name, schema) for name in ACTORS}
         self.steps: list[Step] = []
 
 
@@ -148,23 +150,37 @@ def _round(draw: st.DrawFn, play: _Play) -> bool:
     return True
 
 
+def histories(
+    operations: Operations | None = None, *, schema: Schema = RETRO
+) -> st.SearchStrategy[History]:
+    """Histories of every built-in operation that applies to `schema`, mixed with `operations`.
+
+    Those get half of the steps.
+    """
+    return _histories(operations or {}, checked_schema(schema))
+
+
 @st.composite
-def histories(draw: st.DrawFn, operations: Operations | None = None) -> History:
-    """Histories of every built-in operation, mixed with `operations`, which get half the steps."""
-    play = _Play(operations or {}, draw(stages))
+def _histories(draw: st.DrawFn, operations: Operations, schema: Schema) -> History:
+    play = _Play(operations, schema, draw(stages))
     # Conflicts need something to be about, so most histories open on a board that all have seen.
-    for perform, params in _OPENING:
+    ann, play.stage.focus = play.actors["ann"], 0
+    for strategy in opening(schema):
         if draw(_usually):
-            play.actors["ann"].act(play.steps, perform, params)
+            play.stage.state = ann.state
+            params = draw(strategy)
+            ann.act(play.steps, OPERATIONS[type(params)], params)
     for actor in play.actors.values():
         actor.receive(play.steps, range(len(play.steps)))
     rounds = _round(play)  # each is one draw, so that shrinking can drop it whole
     for _ in range(MAX_ROUNDS):
         if not draw(rounds):
             break
-    return History(tuple(play.steps), draw(st.integers(0, 2**16)))
+    return History(tuple(play.steps), draw(st.integers(0, 2**16)), schema)
 
 
-def states(operations: Operations | None = None) -> st.SearchStrategy[State]:
+def states(
+    operations: Operations | None = None, *, schema: Schema = RETRO
+) -> st.SearchStrategy[State]:
     """States that a replica can be in, gaps and all."""
-    return histories(operations).map(lambda history: history.parts()[0])
+    return histories(operations, schema=schema).map(lambda history: history.parts()[0])

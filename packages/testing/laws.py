@@ -1,17 +1,17 @@
 """The five laws. Each takes a history, and raises `Broken` if it does not hold there."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import permutations
 from random import Random
 from typing import Any
 
-from ..crdt import Replica, State, compact, materialize, merge
+from ..crdt import Replica, State, View, compact, materialize, merge
 from ..crdt.dots import Id
-from ..crdt.fields import CUSTOM, DELETED, FIELDS
 from ..protocol import ProtocolError, decode_state, encode_state
+from ..schema import RETRO, Schema
 from .history import History, Step, merged
-from .oracle import standing_votes, surviving
-from .strategies import BUILT_IN
+from .oracle import Expected, asked, expected_board, standing_votes, surviving, written
 
 
 class Broken(AssertionError):
@@ -43,15 +43,34 @@ def convergence(history: History) -> None:
             _equal(decode_state(encode_state(step.delta)), step.delta, f"{dot} changes on the wire")
         except (ProtocolError, TypeError, ValueError) as error:
             raise Broken(f"the delta of {dot} cannot be sent: {error}") from None
-    expected = materialize(merged(history.deltas))
+        _check_writes(step)
+    schema = history.schema
+    expected = materialize(merged(history.deltas), schema=schema)
     for delivery in history.deliveries():
-        replica = Replica("reader")
+        replica = Replica("reader", schema=schema)
         for step in delivery:
             replica.apply(step.delta)
         order = _order(delivery)
-        merges = merged(step.delta for step in delivery)
-        _alike(materialize(merges), expected, f"merging {order} gives another board")
+        merges = materialize(merged(step.delta for step in delivery), schema=schema)
+        _alike(merges, expected, f"merging {order} gives another board")
         _alike(replica.view(), expected, f"a replica that gets {order} shows another board")
+
+
+def _check_writes(step: Step) -> None:
+    """A view would pass over what the schema does not take, and a server would refuse it."""
+    kinds, births = step.clock.schema.kinds, {**step.before.entities, **step.delta.entities}
+    refused = f"the delta of {step.clock.dot} cannot be sent"
+    for kind, _ in step.delta.entities.values():
+        if kind not in kinds:
+            raise Broken(f"{refused}: the schema has no kind {kind}")
+    for (id, name), value in written(step).items():
+        if id in births:  # if not, the no-loss law says so
+            kind = births[id][0]
+            field = kinds[kind].field(name)
+            if field is None or (field.fixed and id not in step.delta.entities):
+                raise Broken(f"{refused}: {kind} has no field {name} that can be written")
+            if fault := field.fault(value):
+                raise Broken(f"{refused}: {kind} {name} {fault}")
 
 
 def no_loss(history: History) -> None:
@@ -65,48 +84,80 @@ def no_loss(history: History) -> None:
             raise Broken(f"{dot} is not in the merged state: an operation writes under its clock")
         if (others := _dots(step.delta) - {dot}) and (others := others - _dots(step.before)):
             raise Broken(f"{dot} also wrote under another dot, {min(others)}, which is not its own")
-        written = [(id, name) for name, ids in step.delta.fields.items() for id in ids]
-        covered = written and all(covers.get((*at, actor), 0) >= counter for at in written)
+        if step.is_built_in:
+            found, wanted = sorted(written(step).items()), sorted(asked(step).items())
+            _alike(found, wanted, f"{dot} did not write what its params say")
+        touched = [(id, name) for name, ids in step.delta.fields.items() for id in ids]
+        covered = touched and all(covers.get((*at, actor), 0) >= counter for at in touched)
         if not (dot in kept_dots or covered):
             raise Broken(f"compaction left no trace of {dot}")
+    _check_board(materialize(state, schema=history.schema), history)
 
-    view = materialize(state)
+
+def _check_board(view: View, history: History) -> None:
     _equal(dict(view.votes), standing_votes(history), "these are not the votes that stand")
-    shown: dict[Id, Any] = {**view.stickers, **view.groups, **view.actions, **view.trash}
+    shown = {**view.entities, **view.deleted}
     made = {id for delta in history.deltas for id in delta.entities}
     _equal(set(shown), made, "what was made is neither on the board nor in the trash")
-    for (id, name), values in surviving(history).items():
-        field, item = FIELDS.get(name, CUSTOM), shown.get(id)
-        if item is None:
-            raise Broken(f"the {name} of {id} was written, but nothing made {id}")
-        expected = values[0]
-        if field.policy == "all variants":
-            found, expected = item.variants, tuple(dict.fromkeys(values))
-        elif field is DELETED:
-            found = id in view.trash
-        elif field is CUSTOM:
-            found = item.fields.get(name)
-        else:
-            found = getattr(item, name)
-            if name == "group" and expected not in view.groups:
-                expected = None
-        _alike(found, expected, f"{id} shows the wrong {name}, by who had seen what")
+    if unmade := surviving(history).keys() - made:
+        raise Broken(f"{min(unmade)} was written to, but nothing made it")
+
+    board, columns = expected_board(history), dict[str, list[Id]]()
+    for id, expected in board.items():
+        entity = shown[id]
+        found = Expected(
+            *(entity.kind, entity.values, entity.variants, id in view.deleted, entity.place),
+            *(entity.holder, entity.column, tuple(m.id for m in entity.members), entity.votes),
+        )
+        _check_parts(id, _by_name(found), _by_name(expected))
+        if expected.column and not (expected.holder or expected.deleted):
+            columns.setdefault(expected.column, []).append(id)
+    listed = {column: [item.id for item in items] for column, items in view.columns.items()}
+    _equal(listed, columns, "the columns list the wrong items")
+    for table in (view.stickers, view.groups, view.actions, view.trash):
+        for item in table.values():
+            _check_projection(item._asdict(), board)
+
+
+def _by_name(entity: Expected) -> dict[str, Any]:
+    """The fields come first, so that an error names the field, and not all of `values`."""
+    fields = {f"{name} field": value for name, value in (entity.values | entity.variants).items()}
+    return fields | entity._asdict()
+
+
+def _check_projection(found: dict[str, Any], board: Mapping[Id, Expected]) -> None:
+    """A `Sticker`, a `Group` or an `Action` says what its entity does."""
+    entity = board[found["id"]]
+    expected = entity.values | {
+        "variants": entity.variants["title" if entity.kind == "group" else "text"],
+        "fields": {name: value for name, value in entity.values.items() if name.startswith("x.")},
+        "column": entity.column,
+        "votes": entity.votes,
+        "group": entity.holder,
+    }
+    _check_parts(found["id"], found, {name: expected[name] for name in found if name in expected})
+
+
+def _check_parts(id: Id, found: Mapping[str, Any], expected: Mapping[str, Any]) -> None:
+    for name, value in expected.items():
+        _alike(found.get(name), value, f"{id} shows the wrong {name}, by who had seen what")
 
 
 def materialization(history: History) -> None:
     """A view follows from the state alone, and a replica's view keeps up with its state."""
-    random = Random(history.seed)
+    random, schema = Random(history.seed), history.schema
+    view_of = partial(materialize, schema=schema)
     for state in (merged(history.deltas), history.parts()[0]):
-        shuffled = materialize(_shuffled(state, random))
-        _alike(shuffled, materialize(state), "the view depends on the order of insertion")
+        shuffled = view_of(_shuffled(state, random))
+        _alike(shuffled, view_of(state), "the view depends on the order of insertion")
 
     for delivery in history.deliveries():
-        replica, state, earlier = Replica("reader"), State(), []
+        replica, state, earlier = Replica("reader", schema=schema), State(), []
         for count, step in enumerate(delivery, 1):
             replica.apply(step.delta)
             state = merge(state, step.delta)
             if count == len(delivery) or random.random() < 0.5:
-                earlier.append((replica.view(), materialize(state), delivery[:count]))
+                earlier.append((replica.view(), view_of(state), delivery[:count]))
         for view, expected, arrived in earlier:  # only now, since a view must not change later
             _alike(view, expected, f"a replica's view is wrong after {_order(arrived)}")
         _equal(
@@ -114,25 +165,25 @@ def materialization(history: History) -> None:
         )
 
     for step in history.steps:
-        if step.perform in BUILT_IN:
-            change = Replica(step.clock.actor, step.before).do(step.params)
+        if step.is_built_in:
+            change = Replica(step.clock.actor, step.before, schema=schema).do(step.params)
             _equal(tuple(change), (step.clock.dot, step.delta), "a replica does it another way")
 
 
 def compaction(history: History) -> None:
     """Compaction never shows: not now, not after any later merge, and not in a later operation."""
     for x, y in permutations([merged(history.deltas), *history.parts()[:2]], 2):
-        check_compaction(x, y)
+        check_compaction(x, y, history.schema)
     for step in history.steps:
         delta = step.perform(compact(step.before), step.params, step.clock)
         _equal(delta, step.delta, f"{step.clock.dot} gives another delta on a compacted state")
 
 
-def check_compaction(x: State, y: State) -> None:
-    small = compact(x)
-    _alike(materialize(small), materialize(x), "compaction changed the board")
-    later = materialize(merge(small, y))
-    _alike(later, materialize(merge(x, y)), "compaction changed what a later merge shows")
+def check_compaction(x: State, y: State, schema: Schema = RETRO) -> None:
+    small, view_of = compact(x), partial(materialize, schema=schema)
+    _alike(view_of(small), view_of(x), "compaction changed the board")
+    later = view_of(merge(small, y))
+    _alike(later, view_of(merge(x, y)), "compaction changed what a later merge shows")
     _equal(compact(small), small, "compacting twice is not the same as once")
 
 
@@ -143,6 +194,28 @@ LAWS: Mapping[str, Callable[[History], None]] = {
     "materialize": materialization,
     "compact": compaction,
 }
+
+
+def keeping(invariant: Callable[[View], object]) -> Callable[[History], None]:
+    """A user's invariant as a law. It is asked of boards with no gaps, as a server's are."""
+
+    def law(history: History) -> None:
+        pasts: list[frozenset[int]] = []
+        for at, step in enumerate(history.steps):
+            pasts.append(frozenset([at]).union(*(pasts[seen] for seen in step.seen)))
+        prefixes = [frozenset(range(count)) for count in range(len(pasts) + 1)]
+        for positions in dict.fromkeys([*prefixes, *pasts]):
+            steps = [history.steps[at] for at in sorted(positions)]
+            view = materialize(merged(step.delta for step in steps), schema=history.schema)
+            board = f"the board after {_order(steps)}" if steps else "the empty board"
+            try:
+                verdict = invariant(view)
+            except Exception as error:
+                raise Broken(f"on {board}, it raised {error!r}") from error
+            if verdict is False:
+                raise Broken(f"on {board}, it returned False")
+
+    return law
 
 
 def _equal(found: object, expected: object, otherwise: str) -> None:

@@ -1,33 +1,92 @@
 """What a board must show once every step has arrived, worked out from who had seen what.
 
-It reads no `covered` and calls no join, so it shares no mistake with the code that it judges.
+It reads no `covered`, calls no join and takes only data from the schema, so it shares no mistake
+with the code that it judges.
 """
 
-from collections import defaultdict
-from typing import Any
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from typing import Any, NamedTuple, TypeAlias
 
+from ..crdt import ops
 from ..crdt.dots import Id
-from .history import History
+from ..schema import Place, Ref, Schema
+from .history import History, Step
+
+Writes: TypeAlias = dict[tuple[Id, str], Any]
+"""By entity and field."""
 
 
-def surviving(history: History) -> dict[tuple[Id, str], list[Any]]:
+class Expected(NamedTuple):
+    """One entity. Its parts are named as those of an `Entity`, but members are ids."""
+
+    kind: str
+    values: dict[str, Any]
+    variants: dict[str, tuple[Any, ...]]
+    deleted: bool
+    place: Any
+    holder: Id | None = None
+    column: str | None = None
+    members: tuple[Id, ...] = ()
+    votes: int = 0
+
+
+def written(step: Step) -> Writes:
+    """What a step's delta holds under its own dot."""
+    return {
+        (id, name): value
+        for name, registers in step.delta.fields.items()
+        for id, (entries, _) in registers.items()
+        for _, actor, counter, value in entries
+        if (actor, counter) == step.clock[:2]
+    }
+
+
+def asked(step: Step) -> Writes:
+    """What the params of a built-in operation say is to be written."""
+    dot, kinds = step.clock.dot, {**step.before.entities, **step.delta.entities}
+    writes, parts = {}, [step.params]
+    while parts:
+        part = parts.pop(0)
+        if isinstance(part, ops.Together):
+            parts[:0] = part.parts
+        elif not isinstance(part, ops.Vote | ops.Unvote):
+            id = dot if getattr(part, "id", ops.NEW) == ops.NEW else part.id
+            fields = step.clock.schema.kinds[kinds[id][0]].fields
+            shapes = {name: type(field.shape) for name, field in fields.items()}
+            for name, value in _values_in(part, shapes).items():
+                writes[id, name] = dot if shapes.get(name) is Ref and value == ops.NEW else value
+    return writes
+
+
+def _values_in(params: Any, shapes: dict[str, Any]) -> dict[str, Any]:
+    match params:
+        case ops.Create() | ops.Write():
+            return dict(params.values)
+        case ops.Delete() | ops.Restore():
+            return {"deleted": isinstance(params, ops.Delete)}
+        case ops.Move():
+            return {name: params.place for name, shape in shapes.items() if shape is Place}
+        case ops.SetField():
+            return {params.field: params.value}
+    return {name: value for name, value in asdict(params).items() if name != "id"}
+
+
+def surviving(history: History) -> dict[Id, dict[str, list[Any]]]:
     """For each entity and field, the values that no write had seen, by falling stamp."""
     writes: defaultdict[tuple[Id, str], dict[int, Any]] = defaultdict(dict)
     for at, step in enumerate(history.steps):
-        for name, registers in step.delta.fields.items():
-            for id, (entries, _) in registers.items():
-                for _, actor, counter, value in entries:
-                    if (actor, counter) == step.clock[:2]:
-                        writes[id, name][at] = value
+        for register, value in written(step).items():
+            writes[register][at] = value
 
     def stamp(at: int) -> tuple[int, str]:
         return history.steps[at].clock.lamport, history.steps[at].clock.actor
 
-    values = {}
-    for register, written in writes.items():
-        replaced = set().union(*(history.steps[at].seen for at in written))
-        latest_first = sorted(written.keys() - replaced, key=stamp, reverse=True)
-        values[register] = [written[at] for at in latest_first]
+    values: dict[Id, dict[str, list[Any]]] = {}
+    for (id, name), by_step in writes.items():
+        replaced = set().union(*(history.steps[at].seen for at in by_step))
+        latest_first = sorted(by_step.keys() - replaced, key=stamp, reverse=True)
+        values.setdefault(id, {})[name] = [by_step[at] for at in latest_first]
     return values
 
 
@@ -35,3 +94,49 @@ def standing_votes(history: History) -> dict[Id, Id]:
     cast = {vote: target for delta in history.deltas for vote, target in delta.votes.items()}
     taken_back = {vote for delta in history.deltas for vote in delta.tombstones}
     return {vote: target for vote, target in cast.items() if vote not in taken_back}
+
+
+def expected_board(history: History) -> dict[Id, Expected]:
+    """Every entity that was made, in the order in which a column or a holder lists them."""
+    schema, left = history.schema, surviving(history)
+    births = {id: birth for delta in history.deltas for id, birth in delta.entities.items()}
+    alone = {id: _resolved(schema, kind, left.get(id, {})) for id, (kind, _) in births.items()}
+
+    def position(id: Id) -> tuple[str, Id]:
+        return alone[id].place[1] if alone[id].place else f"{births[id][1]:016}", id
+
+    order = sorted(alone, key=position)
+    holders = {id: _holder(schema, alone[id], alone) for id in order}
+    tally, board = Counter(standing_votes(history).values()), {}
+    for id in order:
+        members = tuple(m for m in order if holders[m] == id and not alone[m].deleted)
+        place = alone[holders[id] or id].place
+        board[id] = alone[id]._replace(
+            holder=holders[id],
+            column=place and place[0],
+            members=members,
+            votes=sum(tally[one] for one in (id, *members)),
+        )
+    return board
+
+
+def _resolved(schema: Schema, kind: str, left: dict[str, list[Any]]) -> Expected:
+    values, variants, place = {}, {}, None
+    for name, field in schema.kinds[kind].fields.items():
+        candidates = left.get(name, [field.default])
+        values[name] = candidates[0]
+        if field.merge == "variants":
+            variants[name] = tuple(dict.fromkeys(candidates))
+        if isinstance(field.shape, Place):
+            place = values[name]
+    custom = {name: left[name][0] for name in sorted(left) if name.startswith("x.")}
+    values |= {name: value for name, value in custom.items() if value is not None}
+    return Expected(kind, values, variants, left.get("deleted", [False])[0], place)
+
+
+def _holder(schema: Schema, entity: Expected, board: dict[Id, Expected]) -> Id | None:
+    """A holder that stands in no column cannot hold what stands in one."""
+    named = entity.values.get(schema.kinds[entity.kind].inside or "")
+    if named is None or named not in board or board[named].deleted:
+        return None
+    return None if entity.place and not board[named].place else str(named)

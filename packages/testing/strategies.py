@@ -1,14 +1,16 @@
-"""The generators: one for each operation's params, from a few values so that they collide."""
+"""Strategies for ids and values. Each draws from a few, so that operations collide."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from hypothesis import strategies as st
 
 from ..crdt import Clock, State, ops
-from ..crdt.dots import MAX_INT, Id
-from ..crdt.fields import Place
-from ..crdt.performing import OPERATIONS
+from ..crdt.dots import Id, Place
+from ..schema import Choice, Color, Field, Flag, Integer, Point, Ref, Text
+from ..schema import Place as PlaceShape
+from ..schema.patterns import MAX_INT
+from ..schema.shapes import Shape
 
 Perform: TypeAlias = Callable[[State, Any, Clock], State]
 Operations: TypeAlias = Mapping[Perform, st.SearchStrategy[Any]]
@@ -21,24 +23,29 @@ class Stage:
     state = State()
     focus = 0
     """Which of the possible targets is being fought over."""
+    making: str | None = None
+    """The kind that an earlier part of this same operation creates."""
 
 
 stages = st.shared(st.builds(Stage), key=Stage)
-_detours = st.sampled_from([0, 0, 0, 0, 0, 1, 2])
+detours = st.sampled_from([0, 0, 0, 0, 0, 1, 2])
 
 
 @st.composite
-def ids(draw: st.DrawFn, *kinds: Literal["sticker", "group", "action", "vote"]) -> Id:
+def ids(draw: st.DrawFn, *kinds: str) -> Id:
     """The id of something of these kinds that the acting replica knows, in the trash or not.
 
-    With no kinds, any entity's. If there is none it is an unknown id, and the step is skipped.
+    "vote" counts as a kind. With no kinds, any entity's id will do. If there is no such id, it
+    gives an unknown one, and the step is skipped.
     """
     stage = draw(stages)
+    if stage.making and (stage.making in kinds or not kinds) and draw(st.booleans()):
+        return ops.NEW
     state = stage.state
     known = [id for id, (kind, _) in state.entities.items() if kind in kinds or not kinds]
     if "vote" in kinds:
         known += {**state.votes, **state.tombstones}
-    index = stage.focus + draw(_detours)  # a modulo makes any index valid, so steps can shrink
+    index = stage.focus + draw(detours)  # a modulo makes any index valid, so steps can shrink
     return known[index % len(known)] if known else "nobody:1"
 
 
@@ -54,26 +61,28 @@ def places() -> st.SearchStrategy[Place]:
     return st.sampled_from([(column, key) for column in ("start", "stop") for key in keys])
 
 
-_colors = st.sampled_from(["yellow", "red", "blue", "#00ffAA"])
-_assignees = st.sampled_from([None, "Ann", "Bob", ""])
-_custom_values = st.sampled_from([1, True, 0, False, None, "", "1", -MAX_INT, (), (1,), (True,)])
+def values(field: Field) -> st.SearchStrategy[Any]:
+    """What can be written to a field."""
+    shaped = _shaped(field.shape)
+    return st.one_of(shaped, shaped, st.none()) if field.default is None else shaped
 
-GENERATORS: Mapping[type, st.SearchStrategy[Any]] = {
-    ops.CreateSticker: st.builds(ops.CreateSticker, texts(), places(), _colors),
-    ops.CreateGroup: st.builds(ops.CreateGroup, texts(), places()),
-    ops.CreateAction: st.builds(ops.CreateAction, texts(), _assignees),
-    ops.EditText: st.builds(ops.EditText, ids("sticker", "action"), texts()),
-    ops.RenameGroup: st.builds(ops.RenameGroup, ids("group"), texts()),
-    ops.SetColor: st.builds(ops.SetColor, ids("sticker"), _colors),
-    ops.Move: st.builds(ops.Move, ids("sticker", "group"), places()),
-    ops.SetGroup: st.builds(ops.SetGroup, ids("sticker"), ids("group") | st.none()),
-    ops.Delete: st.builds(ops.Delete, ids()),
-    ops.Restore: st.builds(ops.Restore, ids()),
-    ops.Assign: st.builds(ops.Assign, ids("action"), _assignees),
-    ops.SetDone: st.builds(ops.SetDone, ids("action"), st.booleans()),
-    ops.Vote: st.builds(ops.Vote, ids("sticker", "group")),
-    ops.Unvote: st.builds(ops.Unvote, ids("vote")),
-    ops.SetField: st.builds(ops.SetField, ids(), st.sampled_from(["x.a", "x.b"]), _custom_values),
-}
 
-BUILT_IN: Operations = {OPERATIONS[params]: strategy for params, strategy in GENERATORS.items()}
+def _shaped(shape: Shape) -> st.SearchStrategy[Any]:
+    match shape:
+        case Text(max_len):
+            return texts().map(lambda text: text[:max_len])
+        case Integer(least, most):
+            return st.sampled_from([least, most, (least + most) // 2, min(least + 1, most)])
+        case Flag():
+            return st.booleans()
+        case Choice(options):
+            return st.sampled_from(options)
+        case Color():
+            return st.sampled_from(["yellow", "red", "blue", "#00ffAA"])
+        case PlaceShape():
+            return places()
+        case Point():
+            return st.sampled_from([(0, 0), (0, 1), (1, 0), (-MAX_INT, MAX_INT)])
+        case Ref(kinds):
+            return ids(*kinds)
+    return st.sampled_from([1, True, 0, False, "", "1", -MAX_INT, (), (1,), (True,)])

@@ -46,6 +46,12 @@ SAMPLES = [
     ops.SetField(STICKER, "x.size", None),
     ops.SetField(GROUP, "x.at", (10, -20)),
     ops.SetField(ACTION, "x.due", "Friday"),
+    ops.Create("comment", {"on": STICKER, "text": "Since May"}),
+    ops.Create("action", {"text": "Profile the build", "about": GROUP}),
+    ops.Write(STICKER, {"text": "Deploys crawl", "color": "blue"}),
+    ops.Write(ACTION, {"about": STICKER}),
+    ops.Together([ops.CreateGroup("CI", ("stop", "a")), ops.SetGroup(STICKER, ops.NEW)]),
+    ops.Together([ops.SetColor(OTHER, "red"), ops.Delete(ACTION), ops.SetColor(OTHER, "blue")]),
 ]
 
 

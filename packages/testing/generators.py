@@ -1,0 +1,149 @@
+"""Derives from a schema the operations that apply to its boards, each with a strategy."""
+
+from dataclasses import fields
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+from hypothesis import strategies as st
+
+from ..crdt import ops
+from ..crdt.retro import is_retro_kind
+from ..schema import Kind, Schema
+from ..schema.parts import CUSTOM_FIELD, DELETED, REQUIRED
+from .strategies import detours, ids, stages, values
+
+Generators: TypeAlias = dict[type, st.SearchStrategy[Any]]
+
+_CUSTOM = ["x.a", "x.b"]
+
+# The retro's named operations, and the kinds that each is for. Its params are named as the fields.
+_NAMED_CREATIONS: dict[Any, str] = {
+    ops.CreateSticker: "sticker",
+    ops.CreateGroup: "group",
+    ops.CreateAction: "action",
+}
+_NAMED_WRITES: dict[Any, list[str]] = {
+    ops.EditText: ["sticker", "action"],
+    ops.RenameGroup: ["group"],
+    ops.SetColor: ["sticker"],
+    ops.SetGroup: ["sticker"],
+    ops.Assign: ["action"],
+    ops.SetDone: ["action"],
+}
+_RETRO_OPENING = [
+    ("sticker", ops.CreateSticker("first", ("start", "V"))),
+    ("group", ops.CreateGroup("theme", ("stop", "V"))),
+    ("action", ops.CreateAction("to do")),
+    ("sticker", ops.CreateSticker("second", ("start", "V"))),
+]
+
+
+@lru_cache(maxsize=16)
+def generators(schema: Schema) -> Generators:
+    """By the class of the params. The table is shared, so leave it as it is."""
+    create = st.one_of([_creations(name, kind) for name, kind in schema.kinds.items()])
+    changes: Generators = {
+        **_named_writes(schema),
+        ops.Write: st.one_of([_writes(name, kind) for name, kind in schema.kinds.items()]),
+        ops.Delete: st.builds(ops.Delete, ids()),
+        ops.Restore: st.builds(ops.Restore, ids()),
+        ops.SetField: st.builds(
+            ops.SetField, ids(), st.sampled_from(_CUSTOM), values(CUSTOM_FIELD)
+        ),
+    }
+    moves = [
+        st.builds(ops.Move, ids(name), values(kind.fields[kind.place]))
+        for name, kind in schema.kinds.items()
+        if kind.place
+    ]
+    if moves:
+        changes[ops.Move] = st.one_of(moves)
+    table = {
+        **{
+            named: st.builds(named, *_arguments(named, schema.kinds[name]))
+            for named, name in _NAMED_CREATIONS.items()
+            if is_retro_kind(schema, name)
+        },
+        **changes,
+        ops.Create: create,
+        ops.Together: _togethers(create, st.one_of(*changes.values())),
+    }
+    if votable := [name for name, kind in schema.kinds.items() if kind.votable]:
+        table[ops.Vote] = st.builds(ops.Vote, ids(*votable))
+        table[ops.Unvote] = st.builds(ops.Unvote, ids("vote"))
+    return table
+
+
+@lru_cache(maxsize=16)
+def opening(schema: Schema) -> list[st.SearchStrategy[Any]]:
+    """Params that furnish an empty board: some of each kind, something in a holder, and a vote."""
+    steps = [st.just(params) for name, params in _RETRO_OPENING if is_retro_kind(schema, name)]
+    others = [name for name in _targets_first(schema) if not is_retro_kind(schema, name)]
+    made = [_creations(name, schema.kinds[name]) for name in others]
+    inside = [
+        st.builds(ops.Write, ids(name), st.fixed_dictionaries({kind.inside: ids(*holders)}))
+        for name, kind in schema.kinds.items()
+        if kind.inside and (holders := _targets(kind, kind.inside))
+    ]
+    votes = [params for cls, params in generators(schema).items() if cls is ops.Vote]
+    return [*steps, *made, *([] if steps else made[:2]), *inside, *votes]
+
+
+def _targets(kind: Kind, reference: str) -> tuple[str, ...]:
+    return tuple(getattr(kind.fields[reference].shape, "kinds", ()))
+
+
+def _targets_first(schema: Schema) -> list[str]:
+    """The kinds, each after those that it cannot be created without."""
+    ready: dict[str, None] = {}
+    for _ in schema.kinds:
+        for name, kind in schema.kinds.items():
+            needed = [ref for ref in kind.references if kind.fields[ref].default is REQUIRED]
+            if all(ready.keys() & _targets(kind, reference) for reference in needed):
+                ready[name] = None
+    return list(ready)
+
+
+def _arguments(named: Any, kind: Kind) -> list[st.SearchStrategy[Any]]:
+    return [values(kind.fields[field.name]) for field in fields(named) if field.name != "id"]
+
+
+def _named_writes(schema: Schema) -> Generators:
+    table = {}
+    for named, names in _NAMED_WRITES.items():
+        if names := [name for name in names if is_retro_kind(schema, name)]:
+            table[named] = st.builds(named, ids(*names), *_arguments(named, schema.kinds[names[0]]))
+    return table
+
+
+def _creations(name: str, kind: Kind) -> st.SearchStrategy[ops.Create]:
+    every = {field_name: values(field) for field_name, field in kind.fields.items()}
+    required = {n: every.pop(n) for n, field in kind.fields.items() if field.default is REQUIRED}
+    return st.builds(ops.Create, st.just(name), st.fixed_dictionaries(required, optional=every))
+
+
+def _writes(name: str, kind: Kind) -> st.SearchStrategy[ops.Write]:
+    names = [*(n for n, field in kind.fields.items() if not field.fixed), DELETED, _CUSTOM[0]]
+    choices = [(n, values(field)) for n in names if (field := kind.field(n))]
+    target, counts = ids(name), st.sampled_from([1, 1, 2, 3])
+
+    @st.composite
+    def writes(draw: st.DrawFn) -> ops.Write:
+        first = draw(stages).focus + draw(detours)  # the racers mostly take the same fields
+        chosen = [choices[(first + more) % len(choices)] for more in range(draw(counts))]
+        return ops.Write(draw(target), {field: draw(value) for field, value in chosen})
+
+    return writes()
+
+
+@st.composite
+def _togethers(
+    draw: st.DrawFn, create: st.SearchStrategy[ops.Create], change: st.SearchStrategy[Any]
+) -> ops.Together:
+    stage, parts = draw(stages), []
+    if draw(st.booleans()):
+        parts.append(draw(create))
+        stage.making = parts[0].kind
+    parts += [draw(change) for _ in range(draw(st.integers(1, 3)))]
+    stage.making = None
+    return ops.Together(parts)
