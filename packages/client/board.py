@@ -16,7 +16,7 @@ from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_QUERY_LEN, MAX_REVISIONS
 from ..protocol.settings import ColumnsLike, Phase, Role, Settings
 from ..protocol.types import parse_state
-from ..schema import Schema
+from ..schema import RETRO, Schema
 from ..search import Hit
 from ..sync.events import Event, Person, Rejection
 from ..sync.history import Revision
@@ -210,10 +210,11 @@ class Board:
     # Commands. Each applies once, and raises `Refused` if it is not this user's to give.
 
     async def set_phase(self, phase: Phase) -> None:
-        command, phases = commands.SetPhase(phase=phase), self.schema.phases
-        if phases and phase not in phases and self.connected:
-            await self.synced()  # the board may just have been upgraded
-            if phase not in (phases := self.schema.phases):
+        command = commands.SetPhase(phase=phase)
+        if phase not in (self.schema.phases or RETRO.phases):
+            if self.connected:
+                await self.synced()  # the board may just have been upgraded
+            if phase not in (phases := self.schema.phases or RETRO.phases):
                 raise ProtocolError(f"the phase must be one of {', '.join(phases)}")
         await self._command(command)
 

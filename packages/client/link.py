@@ -63,6 +63,12 @@ def _origin(url: str) -> str:
     return f"{scheme}://{parts.hostname}:{parts.port or _PORTS.get(scheme, '')}"
 
 
+def _secured(origin: str) -> str:
+    """The same site under TLS, where many servers send a plain request."""
+    is_usual = origin.startswith("ws:") and origin.endswith(":80")
+    return f"wss{origin[2:-3]}:443" if is_usual else origin
+
+
 class _ConnectWithinOrigin(connect):
     """Follows no redirect to another origin, since the headers and the hello hold secrets."""
 
@@ -74,7 +80,7 @@ class _ConnectWithinOrigin(connect):
             target = _origin(urljoin(self.uri, location))
         except ValueError:
             return exc
-        if target != _origin(self.uri):
+        if target not in (_origin(self.uri), _secured(_origin(self.uri))):
             return Redirected(
                 f"the server redirects to another origin, {target}, which is not sent this"
                 " user's secrets: if you trust it, connect to it directly"

@@ -61,6 +61,8 @@ class Outbox:
             raise
 
     def _prepare(self, board: str) -> str:
+        with self._errors():  # on macOS, a plain sync does not flush the drive's cache
+            self._db.execute("PRAGMA fullfsync = ON")
         with self._transaction() as db:
             [(application, version, tables)] = db.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_master)"

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import random
-import secrets
 import time
 import weakref
 from contextlib import suppress
@@ -14,6 +13,7 @@ from ..sync.client_core import ClientCore
 from ..sync.events import Reply
 from ..sync.saved import Saved
 from ..sync.sender import Key
+from .actors import new_actor
 from .errors import Disconnected, OutboxError, Redirected, Refused
 from .feed import Feed
 from .link import Dial, Link
@@ -40,7 +40,7 @@ class Session:
     def __init__(
         self, dial: Dial, login: Login, outbox: Outbox | None, saved: Saved | None, label: str
     ) -> None:
-        self.core = ClientCore(lambda: secrets.token_urlsafe(9), saved)
+        self.core = ClientCore(new_actor, saved)
         self.ended: Disconnected | None = None
         self.closed = False
         self._dial, self._login = dial, login

@@ -12,7 +12,7 @@ from .dots import Clock, Id, split_dot
 from .errors import InvalidOperation, Oversized
 from .register import MAX_SUPERSEDES, Covered
 from .state import State
-from .validity import Find, check_creation, check_value, require, votable_kinds
+from .validity import Find, check_creation, check_value, has_field, require, votable_kinds
 
 MAX_WRITES = 500
 MAX_DELTA_BYTES = 255 * 1024
@@ -107,6 +107,8 @@ def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
         check_creation(find, schema, operation.made, operation.first_values)
     for id, name, value, _ in operation.writes:
         if not (operation.made and id == dot):
+            if not (find(id) or has_field(schema, name)):
+                raise InvalidOperation(f"no kind of this board has a field {name!r}")
             check_value(find, schema, require(find, id, schema.kinds, "entity"), name, value)
 
 

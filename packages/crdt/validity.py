@@ -6,7 +6,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NoReturn, TypeAlias
 
-from ..schema import Kind, Ref, Schema
+from ..schema import Ref, Schema
 from ..schema.parts import REQUIRED
 from ..schema.shapes import TooLarge
 from .dots import Id
@@ -48,7 +48,7 @@ def check_value(
     kind = schema.kinds[kind_name]
     field = kind.field(name) if isinstance(name, str) else None
     if field is None:
-        _no_such_field(schema, kind_name, kind, name)
+        _no_such_field(schema, kind_name, name, is_new)
     if field.fixed and not is_new:
         raise InvalidOperation(f"{kind_name} {name} is fixed, and cannot be written again")
     if value is None and field.default is None:
@@ -66,10 +66,15 @@ def check_value(
             raise located from None
 
 
-def _no_such_field(schema: Schema, kind_name: str, kind: Kind, name: object) -> NoReturn:
-    elsewhere = any(name in tuple(other.fields) for other in schema.kinds.values())
-    message = f"kind {kind_name} has no field {name!r:.70}: it has {', '.join(kind.fields)}"
-    raise (WrongKind if elsewhere else InvalidOperation)(message)
+def _no_such_field(schema: Schema, kind_name: str, name: object, is_new: bool) -> NoReturn:
+    known = ", ".join(schema.kinds[kind_name].fields)
+    message = f"kind {kind_name} has no field {name!r:.70}: it has {known}"
+    raise (WrongKind if not is_new and has_field(schema, name) else InvalidOperation)(message)
+
+
+def has_field(schema: Schema, name: object) -> bool:
+    """Whether any kind has a field of this name."""
+    return isinstance(name, str) and any(kind.field(name) for kind in schema.kinds.values())
 
 
 def votable_kinds(schema: Schema) -> list[str]:

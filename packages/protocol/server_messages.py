@@ -138,6 +138,11 @@ class Presence(TypedDict):
     people: tuple[Attendee, ...]
 
 
+class Ping(TypedDict):
+    type: Literal["ping"]
+    token: str
+
+
 class Closing(TypedDict):
     type: Literal["closing"]
     reason: str
@@ -160,6 +165,7 @@ ServerMessage: TypeAlias = (
     | Item
     | Done
     | Presence
+    | Ping
     | Closing
 )
 

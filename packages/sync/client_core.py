@@ -47,6 +47,7 @@ class ClientCore(Editor):
         self._staged: list[State] = []
         self._items: dict[Key, list[Any]] = {}
         self._editing_told: Id | None = None
+        self._ping: str | None = None
 
     # Asking
 
@@ -94,7 +95,11 @@ class ClientCore(Editor):
         if self._editing != self._editing_told:
             self._editing_told = self._editing
             messages.append({"type": "editing", "entity": self._editing})
-        return encode_frames(messages) if messages else []
+        frames = encode_frames(messages) if messages else []
+        if ping := self._ping:  # its answer needs a frame of its own, which passes any queue
+            self._ping = None
+            return encode_frames([{"type": "pong", "token": ping}]) + frames
+        return frames
 
     def _marked(self, message: ClientMessage) -> ClientMessage:
         if message["type"] != "op" or message["dot"] not in self._drafts:
@@ -160,6 +165,8 @@ class ClientCore(Editor):
                     Person(p["user"], p["name"], p["role"], p["editing"]) for p in people
                 )
                 self._news.append(Event("presence", self.people))
+            case "ping":
+                self._ping = message["token"]
             case "closing":
                 self.closing = message
 

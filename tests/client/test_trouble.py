@@ -9,10 +9,11 @@ import subprocess
 from contextlib import asynccontextmanager
 
 import pytest
+from websockets import Headers, InvalidStatus, Response
 from websockets.asyncio.server import serve
 
-from dotboard.client import Disconnected, connect, session
-from dotboard.client.errors import Obstacle
+from dotboard.client import Disconnected, connect, link, session
+from dotboard.client.errors import Obstacle, Redirected
 from dotboard.client.trouble import Trouble
 from dotboard.crdt import ops
 from dotboard.protocol.packing import pack
@@ -203,3 +204,19 @@ def test_an_obstacle_that_follows_an_outage_has_a_warning_of_its_own(caplog):
     trouble = Trouble("b")
     assert warned_at(caplog, trouble, OSError(), range(20)) == [10]
     assert warned_at(caplog, trouble, Obstacle("HTTP 401"), range(20, 400)) == [20, 320]
+
+
+@pytest.mark.parametrize(
+    ("location", "followed"),
+    [
+        ("wss://boards.example/boards/b", True),
+        ("wss://boards.example:8443/boards/b", False),
+        ("wss://other.example/boards/b", False),
+    ],
+)
+def test_a_redirect_to_the_same_site_under_tls_is_followed(location, followed):
+    answer = InvalidStatus(Response(301, "Moved", Headers(Location=location)))
+
+    outcome = link._ConnectWithinOrigin("ws://boards.example/boards/b").process_redirect(answer)
+
+    assert isinstance(outcome, Redirected) != followed

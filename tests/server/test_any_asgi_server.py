@@ -6,9 +6,10 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from dotboard.client import connect
 from dotboard.crdt import ops
 from dotboard.server import BoardServer, Identity, Limits
-from tests.live import until
+from tests.live import serving, until
 
 QUEUE_BYTES = 50_000
 
@@ -124,3 +125,14 @@ async def test_a_client_that_is_slowed_is_not_taken_for_silent():
         await until(lambda: len(peer.got("ping")) >= 4, 10)
 
         assert (peer.code, peer.got("done")) == (None, [])
+
+
+async def test_the_python_client_answers_pings_and_so_is_never_told_to_come_back():
+    async with BoardServer("memory://", limits=Limits(send_queue_bytes=QUEUE_BYTES)) as boards:
+        token = (await boards.create_board("Ideas", id="b", mode="open")).invites["participant"]
+        async with serving(boards) as url, connect(f"{url}/boards/b", token=token) as ann:
+            events = ann.events()
+            await type_a_lot(ann, 100)
+            ann.do(ops.CreateAction("The end"))
+
+        assert ("connection", True) not in [event async for event in events]

@@ -68,9 +68,9 @@ class Player(ClientCore):
     def messages(self, since=0):
         return [message for frame in self.heard[since:] for message in decode_frame(frame)]
 
-    def tries(self, params):
+    def tries(self, params, argument=None):
         """Do it, let the table settle, and give "ack" or the reason for its refusal."""
-        id = self.do(params).id
+        id = self.do(params, argument).id
         self.table.settle()
         assert id not in self.local.pending
         return self.rejections[id].reason if id in self.rejections else "ack"
@@ -86,6 +86,12 @@ class Player(ClientCore):
         self.table.settle()
         return id
 
+    def makes(self, kind, **values):
+        id = self.do(ops.Create(kind, values)).id
+        self.table.settle()
+        assert id not in self.rejections, self.rejections[id]
+        return id
+
     def events(self, kind):
         return [news.value for news in self.news if isinstance(news, Event) and news.kind == kind]
 
@@ -94,9 +100,9 @@ class Player(ClientCore):
 
 
 class Table:
-    def __init__(self, authorize=None, **settings):
+    def __init__(self, authorize=None, schema=None, **settings):
         self.store, self.authorize, self.lines = MemoryStore(), authorize, {}
-        create_board(self.store, Settings(**settings), "b")
+        create_board(self.store, Settings(**settings), "b", schema=schema)
         self.servers = []
         self.server = self.start_server()
         self.owner = self.seat("olga", "owner")

@@ -101,6 +101,10 @@ def test_on_an_open_board_a_participant_may_do_everything(open_table):
 def test_a_viewer_is_refused_every_operation_and_command(open_table):
     deeds = furnish(open_table, open_table.owner)
     deeds["unvote"] = ops.Unvote(open_table.owner.do(deeds["vote"]).id)
+    sticker = deeds["edit"].id
+    deeds["comment"] = ops.Create("comment", {"on": sticker, "text": "Agreed"})
+    deeds["write"] = ops.Write(sticker, {"text": "Slow", "color": "pink"})
+    deeds["together"] = ops.Together([deeds["make group"], ops.SetGroup(sticker, ops.NEW)])
     vic = open_table.seat("vic", "viewer")
     assert {type(params) for params in deeds.values()} == OPERATIONS.keys()
     assert set(map(type, EVERY_COMMAND)) == COMMANDS.keys()
