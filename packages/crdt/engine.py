@@ -5,7 +5,7 @@ joins and compacts what it touches, so its state always equals `compact` of the 
 came in. A replica, a client and a server each hold an engine. Only it writes to its tables.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Self
 
 from ..schema import RETRO, Schema
@@ -32,6 +32,9 @@ class Engine:
         """Borrowed, to pass to a pure function: it changes with the next join."""
         self.lamport = 0
         """The greatest that has come in."""
+        self._journal: list[tuple[dict[Id, Any], Id, Any]] | None = None
+        """Since the checkpoint: each table that was written to, the key, and what it held."""
+        self._lamport_before = 0
         self.adopt(schema)
         if state is not None:
             self._load(state)
@@ -134,6 +137,8 @@ class Engine:
                 held = own.get(id, EMPTY)
                 joined = absorb(held, written)
                 if joined is not held:
+                    if self._journal is not None:
+                        self._journal.append((own, id, own.get(id)))
                     own[id] = joined
                     changed.add(id)
         if entities:
@@ -153,21 +158,50 @@ class Engine:
             if birth[1] > self.lamport:
                 self.lamport = birth[1]
             if id not in self._entities or birth > self._entities[id]:
-                self._entities[id] = birth
+                self._set(self._entities, id, birth)
                 changed.add(id)
 
     def _join_tombstones(self, tombstones: Tombstones, changed: set[Id]) -> None:
         for vote, unvotes in tombstones.items():
-            self._tombstones[vote] = join_unvotes(self._tombstones.get(vote, ()), unvotes)
+            self._set(self._tombstones, vote, join_unvotes(self._tombstones.get(vote, ()), unvotes))
             if vote in self._votes:
-                changed.add(self._votes.pop(vote))
+                changed.add(self._votes[vote])
+                self._set(self._votes, vote, None)
 
     def _join_votes(self, votes: Votes, changed: set[Id]) -> None:
         for vote, target in votes.items():
             held = self._votes.get(vote)
             if vote not in self._tombstones and (held is None or target > held):
-                self._votes[vote] = target
+                self._set(self._votes, vote, target)
                 changed.update((target, held or target))
+
+    def _set(self, table: dict[Id, Any], id: Id, value: Any) -> None:
+        """None removes the key."""
+        if self._journal is not None:
+            self._journal.append((table, id, table.get(id)))
+        if value is None:
+            table.pop(id, None)
+        else:
+            table[id] = value
+
+    # Taking changes back
+
+    def checkpoint(self) -> None:
+        """What is joined from now on can be taken back, until `keep` or `roll_back` is called."""
+        self._journal, self._lamport_before = [], self.lamport
+
+    def keep(self) -> None:
+        self._journal = None
+
+    def roll_back(self) -> set[Id]:
+        """Return to the checkpoint. Gives the entities and votes that had changed since."""
+        journal, self._journal = self._journal or [], None
+        ids = {id for _, id, _ in journal}
+        for table, id, held in reversed(journal):
+            self._set(table, id, held)
+        self._forgot(ids)
+        self.lamport = self._lamport_before
+        return ids
 
     def revert(self, ids: Iterable[Id], base: "Engine") -> None:
         """Forget what is known of these entities and votes, but for what `base` says of them.
@@ -175,15 +209,18 @@ class Engine:
         The lamport goes back to that of `base` too.
         """
         ids = list(ids)
-        if self._viewer:
-            self._viewer.touch(ids, self.part(ids))
-        if self._census:
-            self._census.touch(ids)
         tables: list[dict[Id, Any]] = [self._entities, self._votes, self._tombstones]
         for table in (*tables, *self._fields.values()):
             for id in ids:
                 table.pop(id, None)
-        for name in [name for name, registers in self._fields.items() if not registers]:
-            del self._fields[name]
+        self._forgot(ids)
         self.join(base.part(ids))
         self.lamport = base.lamport
+
+    def _forgot(self, ids: Collection[Id]) -> None:
+        for name in [name for name, registers in self._fields.items() if not registers]:
+            del self._fields[name]
+        if self._viewer:
+            self._viewer.touch(ids, State(votes=dict.fromkeys(ids, "")))  # any may be a vote
+        if self._census:
+            self._census.touch(ids)
