@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
 from ..search import Index
-from ..store.base import Grouping, Store
+from ..store.abilities import Grouping
+from ..store.base import Store
 from .committer import Committer
 from .limits import Limits
 from .metrics import Metrics

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from ..store.base import Checkable
+from ..store.abilities import Checkable
 from .rooms import Rooms
 
 DEADLINE_S = 3.0

@@ -1,11 +1,9 @@
 """What a store must do. `dotboard.testing` has the suite that each one passes."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from ..errors import DotboardError
-from ..sync.effects import Commit
 from ..sync.log import Head, Record
 
 
@@ -29,7 +27,8 @@ class Store(Protocol):
     def append(self, board: str, after: Head, records: Sequence[Record]) -> bool:
         """Add all durably, and return True; or none, if the log does not end at `after`.
 
-        There is at least one record. Appending after `Head(0, b"")` makes the board.
+        There is at least one record. Appending after `Head(0, b"")` makes the board. Its first
+        sequence number is 1, unless it is a copy of a board whose history was forgotten.
         """
 
     def read(self, board: str, after: int, limit: int) -> list[Record]:
@@ -53,25 +52,6 @@ class Store(Protocol):
         """Remove all of a board, if there is any."""
 
     def close(self) -> None: ...
-
-
-class Grouping(ABC):
-    """A store whose commits cost enough that boards should share them."""
-
-    @abstractmethod
-    def append_all(self, commits: Mapping[str, Commit]) -> set[str]:
-        """`append` to each board, in one transaction. Returns those for which it is True."""
-
-    def append(self, board: str, after: Head, records: Sequence[Record]) -> bool:
-        return bool(self.append_all({board: Commit(after, records)}))
-
-
-class Checkable(ABC):
-    """A store that can tell whether it takes writes, without making one."""
-
-    @abstractmethod
-    def check_writable(self) -> None:
-        """Raise `StoreError` if it does not."""
 
 
 def last_summary(records: Sequence[Record]) -> bytes | None:

@@ -1,10 +1,14 @@
 """A store that lasts as long as its process."""
 
 import threading
-from collections.abc import Sequence
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ..sync.log import START, Head, Record
+from .abilities import NEWS_KEPT_S, Bookmarking, News, Rewritable, Watchable
 from .base import last_summary
 
 
@@ -14,16 +18,26 @@ class _Log:
     by_dot: dict[str, Record] = field(default_factory=dict)
     summary: bytes = b""
     snapshot: tuple[int, bytes] | None = None
+    bookmarks: dict[str, int] = field(default_factory=dict)
 
     @property
     def head(self) -> Head:
         return self.records[-1].head if self.records else START
 
+    def read(self, after: int, limit: int) -> list[Record]:
+        start = max(after - (self.head.seq - len(self.records)), 0)
+        return self.records[start : start + limit]
 
-class MemoryStore:
+    def holds(self, head: Head) -> bool:
+        return [record.head for record in self.read(head.seq - 1, 1)] == [head]
+
+
+class MemoryStore(Rewritable, Bookmarking, Watchable):
     def __init__(self) -> None:
         self._logs: dict[str, _Log] = {}
         self._lock = threading.Lock()
+        self._news: deque[tuple[int, float, str | bytes]] = deque()  # a board's id, or a signal
+        self._cursor = 0
 
     def _log(self, board: str) -> _Log:
         return self._logs.get(board) or _Log()
@@ -37,11 +51,12 @@ class MemoryStore:
             log.by_dot.update((record.dot, record) for record in records)
             log.summary = last_summary(records) or log.summary
             self._logs[board] = log
+            self._announce(board)
             return True
 
     def read(self, board: str, after: int, limit: int) -> list[Record]:
         with self._lock:
-            return self._log(board).records[after : after + limit]
+            return self._log(board).read(after, limit)
 
     def find(self, board: str, dots: Sequence[str]) -> list[Record]:
         with self._lock:
@@ -59,8 +74,7 @@ class MemoryStore:
     def save_snapshot(self, board: str, head: Head, data: bytes) -> None:
         with self._lock:
             log = self._log(board)
-            held = [record.head for record in log.records[head.seq - 1 : head.seq]]
-            if held == [head] and (log.snapshot is None or log.snapshot[0] <= head.seq):
+            if log.holds(head) and (log.snapshot is None or log.snapshot[0] <= head.seq):
                 log.snapshot = head.seq, data
 
     def load_snapshot(self, board: str) -> bytes | None:
@@ -70,7 +84,61 @@ class MemoryStore:
 
     def delete(self, board: str) -> None:
         with self._lock:
-            self._logs.pop(board, None)
+            if self._logs.pop(board, None):
+                self._announce(board)
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def rewrite(self, board: str, records: Sequence[Record]) -> bool:
+        with self._lock:
+            log, last = self._log(board), records[-1]
+            if not log.holds(last.head):
+                return False
+            log.records = [*records, *log.read(last.seq, len(log.records))]
+            log.by_dot = {record.dot: record for record in log.records}
+            log.summary, log.snapshot = last_summary(log.records) or log.summary, None
+            return True
+
+    def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
+        with self._lock:
+            logs = self._logs if boards is None else {id: self._log(id) for id in boards}
+            return {
+                id: seq
+                for id, log in logs.items()
+                if (seq := log.bookmarks.get(feed, 0)) < log.head.seq
+            }
+
+    def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
+        with self._lock:
+            for board, head in heads.items():
+                if (log := self._log(board)).holds(head):
+                    log.bookmarks[feed] = max(head.seq, log.bookmarks.get(feed, 0))
+
+    def _announce(self, item: str | bytes) -> None:
+        self._cursor += 1
+        self._news.append((self._cursor, time.monotonic(), item))
+        while self._news[0][1] < time.monotonic() - 2 * NEWS_KEPT_S:
+            self._news.popleft()
+
+    def news(self, cursor: object) -> News:
+        with self._lock:
+            if not isinstance(cursor, int):
+                return News(self._cursor, None, [])
+            rows = takewhile(lambda row: row[0] > cursor, reversed(self._news))
+            items = [item for _, _, item in rows][::-1]
+            heads = {
+                id: self._logs[id].head if id in self._logs else None
+                for id in items
+                if isinstance(id, str)
+            }
+            return News(self._cursor, heads, [item for item in items if isinstance(item, bytes)])
+
+    def signal(self, signals: Sequence[bytes]) -> None:
+        with self._lock:
+            for signal in signals:
+                self._announce(signal)
+
+    def clear_signals(self) -> None:
+        with self._lock:
+            self._news = deque(row for row in self._news if isinstance(row[2], str))

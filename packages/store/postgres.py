@@ -15,7 +15,8 @@ from psycopg.sql import SQL, Identifier
 
 from ..sync.effects import Commit
 from ..sync.log import Head, Record
-from .base import Checkable, Grouping, StoreError, last_summary
+from .abilities import Checkable, Grouping
+from .base import StoreError, last_summary
 from .postgres_pool import Connection, MalformedUrl, borrow, cause_of, open_pool, schemas_with
 
 SCHEMA_VERSION = 1

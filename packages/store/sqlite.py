@@ -12,7 +12,8 @@ from typing import Any
 
 from ..sync.effects import Commit
 from ..sync.log import Head, Record
-from .base import Checkable, Grouping, StoreError, last_summary
+from .abilities import Checkable, Grouping
+from .base import StoreError, last_summary
 from .sqlite_log import Scrubber, truncate_log
 
 SCHEMA_VERSION = 1
