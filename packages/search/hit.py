@@ -8,7 +8,7 @@ class Hit:
     """A chunk of an entity's text. All offsets are in code points."""
 
     board: str
-    id: str  # of the sticker, group or action
+    id: str  # of the entity, which may be of any kind
     chunk_id: str  # lasts as long as the chunk's text and headings do
     variant: int  # 0 is the winning text
     start: int
