@@ -75,13 +75,13 @@ class Standpoint:
 
     def private(self) -> frozenset[Id]:
         """This user's entities that nobody else can see."""
-        return frozenset(filter(self._is_private, self.local.engine.entities))
+        return frozenset(filter(self.is_private, self.local.engine.entities))
 
     @property
     def _is_before_reveal(self) -> bool:
         return self.schema.is_before_reveal(self.standing.phase)
 
-    def _is_private(self, id: Id) -> bool:
+    def is_private(self, id: Id) -> bool:
         is_listed = id in self._drafts or id in self.standing.withheld
         if self._is_before_reveal:
             kind = self.schema.kinds.get(self.local.engine.kind_of(id) or "")
@@ -111,14 +111,14 @@ class Standpoint:
         engine, phase = self.local.engine, self.standing.phase
         if self.schema.private_phase is None:
             return False
-        if secrecy_of(operation, engine, phase, self._is_private, False) != {True}:
+        if secrecy_of(operation, engine, phase, self.is_private, False) != {True}:
             return False
         if self._is_before_reveal:
             return True
         after, subjects = outcome_of(operation, engine), operation.subjects
         return all(
             after.is_deleted(id)
-            or any(t not in subjects and self._is_private(t) for t in targets_of(after, id))
+            or any(t not in subjects and self.is_private(t) for t in targets_of(after, id))
             for id in subjects
         )
 
@@ -136,7 +136,7 @@ class Standpoint:
             return refusal_for(error)
         cast = self.votes_cast() if operation.vote_for else 0
         board = engine, standing.settings, standing.phase, standing.role
-        seat = Seat(*board, _ME, self._author_of, self._is_private, cast)
+        seat = Seat(*board, _ME, self._author_of, self.is_private, cast)
         return judge(operation, parts_of(operation, self.schema, engine.kind_of), seat)
 
     def _author_of(self, id: Id) -> str:
