@@ -40,8 +40,9 @@ def check_soundness(name: Any, kinds: Any, phases: Any, allow: Any, limits: Any)
     for phase in phases:
         _check_name("a phase", phase)
     _need(len(set(phases)) == len(phases), "two phases have one name")
-    for kind_name, kind in kinds.items():
+    for kind_name in kinds:  # all of them first, since an error about a reference lists them
         _check_name("a kind", kind_name, reserved="vote")
+    for kind_name, kind in kinds.items():
         with located(f"kind {kind_name!r}"):
             _check_kind(kind, kinds, phases)
     for kind_name, kind in kinds.items():
