@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from ..schema import RETRO, Schema
-from ..schema.parts import CUSTOM_PREFIX, DELETED, Verb
+from ..schema.parts import CUSTOM_PREFIX, DELETED, REQUIRED, Verb
 from . import ops
 from .dots import Id
 from .operation import FieldWrite, Operation
@@ -44,9 +44,13 @@ class Part(NamedTuple):
 
 
 def parts_of(
-    operation: Operation, schema: Schema, kind_of: Callable[[Id], str | None]
+    operation: Operation, schema: Schema, kind_of: Callable[[Id], str | None], whole: bool = False
 ) -> list[Part]:
+    """With `whole`, a creation is a `Create`, which holds all the fields of its kind."""
+
     def classify(id: Id, field: str | None) -> Any:
+        if whole and field is None:
+            return ops.Create
         kind = operation.made if operation.made and id == operation.dot else kind_of(id)
         return _class_for(schema, kind, field)
 
@@ -148,4 +152,12 @@ def params_of(
 
     if operation.made:
         operation = operation._replace(dot=ops.NEW, writes=tuple(map(anew, operation.writes)))
-    return joined([part.params for part in parts_of(operation, schema, kind_of)])
+    whole = _needs_create(schema, operation.made or "")
+    return joined([part.params for part in parts_of(operation, schema, kind_of, whole)])
+
+
+def _needs_create(schema: Schema, kind: str) -> bool:
+    """A named creation cannot give this kind some field, and neither can a write after it."""
+    named = _CREATORS[kind].__match_args__ if kind in _CREATORS else ()
+    fields = schema.kinds[kind].fields.items() if kind in schema.kinds else ()
+    return any(f.fixed or f.default is REQUIRED for name, f in fields if name not in named)
