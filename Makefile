@@ -16,8 +16,9 @@ test-sim: .venv/.installed
 	$(BIN)/pytest -n auto tests/sim
 
 coverage: .venv/.installed
-	$(BIN)/pytest -q -n auto tests/crdt tests/text tests/properties/test_any_state.py \
-		--cov=packages/crdt --cov=packages/text --cov-branch --cov-fail-under=100 \
+	$(BIN)/pytest -q -n auto tests/schema tests/crdt tests/text \
+		tests/properties/test_any_state.py tests/properties/test_any_schema.py \
+		--cov=packages/schema --cov=packages/crdt --cov=packages/text --cov-branch --cov-fail-under=100 \
 		--cov-report=term-missing:skip-covered
 
 lint: .venv/.semantic

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, Replica, State, merge, ops, register
-from dotboard.crdt.horizon import horizon
 from dotboard.crdt.performing import perform
 from dotboard.protocol import ProtocolError, decode_state, encode_state, state_codec
 from dotboard.protocol.columnar import from_columns, to_columns
@@ -91,9 +90,10 @@ def deltas_of_every_operation():
 
 def test_a_replica_sets_its_clock_as_if_it_had_read_its_own_delta():
     ann, state = Replica("ann"), State()
-    for params in [*OPENING, *SAMPLES, *SAMPLES]:
-        counter, lamport = horizon(state, "ann", 0, 0)
-        clock = Clock("ann", counter + 1, lamport + 1)
+    for counter, params in enumerate([*OPENING, *SAMPLES, *SAMPLES], 1):
+        registers = [held for by_id in state.fields.values() for held in by_id.values()]
+        lamport = max((entry[0] for entries, _ in registers for entry in entries), default=0)
+        clock = Clock("ann", counter, lamport + 1)
 
         change = ann.do(params)
 

@@ -106,9 +106,9 @@ def test_text_is_kept_as_given_and_measured_in_code_points(ann, sticker, text):
         (ops.Move(STICKER, ("stop", "V" * 1025)), "place must be an order key"),
         (ops.SetGroup(GROUP, GROUP), "kind group, not sticker"),
         (ops.SetGroup(STICKER, OTHER), "kind sticker, not group"),
-        (ops.SetGroup(STICKER, ""), "no group ''"),
-        (ops.Delete(VOTE), "no sticker or group or action"),
-        (ops.Restore(None), "no sticker or group or action None"),
+        (ops.SetGroup(STICKER, ""), "sticker group must be an id"),
+        (ops.Delete(VOTE), "no entity 'ann:5'"),
+        (ops.Restore(None), "no entity None"),
         (ops.Assign(STICKER, "Bob"), "kind sticker, not action"),
         (ops.SetDone(STICKER, True), "kind sticker, not action"),
         (ops.SetDone(ACTION, 1), "done must be True or False"),
@@ -149,6 +149,8 @@ def test_params_are_frozen_and_junk_in_any_of_them_is_refused(params):
         with pytest.raises(dataclasses.FrozenInstanceError):
             setattr(params, field.name, None)
         for junk in (1.5, b"x", [], {}, object(), "\0" * 9_999):
+            if junk == {} and field.name == "values":
+                continue  # an action needs none
             with pytest.raises(InvalidOperation, match=r"^.{10,200}$"):
                 ann.do(dataclasses.replace(params, **{field.name: junk}))
 

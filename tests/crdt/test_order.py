@@ -201,9 +201,9 @@ def test_with_no_room_below_place_takes_the_nearest_gap_above(ann):
     [
         ("to do", {}, "column must be a column id"),
         (["stop"], {}, "column must be a column id"),
-        ("stop", {"after": "ann:9"}, "'stop' shows no sticker or group 'ann:9'"),
-        ("stop", {"after": ["ann:1"]}, "shows no sticker or group"),
-        ("start", {"before": "ann:1"}, "'start' shows no sticker or group 'ann:1'"),
+        ("stop", {"after": "ann:9"}, "'stop' shows no item 'ann:9'"),
+        ("stop", {"after": ["ann:1"]}, "shows no item"),
+        ("start", {"before": "ann:1"}, "'start' shows no item 'ann:1'"),
     ],
 )
 def test_place_refuses_what_the_column_does_not_show(column, where, cause):

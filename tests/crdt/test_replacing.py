@@ -49,7 +49,7 @@ def test_the_second_to_resolve_a_conflict_leaves_the_firsts_choice(ann, bob, sti
     assert variants(bob, sticker) == ("Bob's", "Ann's")
 
 
-@pytest.mark.parametrize("replacing", ["one text", 7, [None]])
+@pytest.mark.parametrize("replacing", ["one text", 7, [[]]])
 def test_replacing_must_be_texts(ann, sticker, replacing):
     before = ann.state
 

@@ -35,6 +35,16 @@ MOVES = {
     ops.Unvote: lambda state, step: [ops.Unvote(v) for v in {**state.votes, **state.tombstones}],
 }
 
+# These write to the same registers as the moves above, several at once.
+COMPOUND_MOVES = {
+    ops.Write: lambda state, step: [
+        ops.Write(STICKER, {"text": f"{step}", "deleted": step % 2 > 0})
+    ],
+    ops.Together: lambda state, step: [
+        ops.Together([ops.CreateGroup(f"{step}", ("stop", "V")), ops.SetGroup(STICKER, ops.NEW)])
+    ],
+}
+
 
 class Covered(NamedTuple):
     histories: int
@@ -86,7 +96,7 @@ def _next_steps(steps, actors, operations):
             if any(step.clock.actor > name for step in steps[max(informed.seen) + 1 :]):
                 continue
             for operation in operations:
-                for params in MOVES[operation](informed.state, len(steps)):
+                for params in (MOVES | COMPOUND_MOVES)[operation](informed.state, len(steps)):
                     longer, after = list(steps), copy(informed)
                     after.act(longer, OPERATIONS[operation], params)
                     yield longer, after
@@ -113,13 +123,13 @@ class Deliveries:
     def _reach(self, names):
         results = []
         for last in sorted(names):
-            state, owned = self._recall(names - {last})
-            owned = owned.copy()
-            owned.join(self._deltas[last])
-            results.append((merge(state, self._deltas[last]), owned))
+            state, engine = self._recall(names - {last})
+            engine = engine.copy()
+            engine.join(self._deltas[last])
+            results.append((merge(state, self._deltas[last]), engine))
         state = results[0][0]
         expected = tuple(state), tuple(compact(state))
-        if any((tuple(merges), tuple(owned.state)) != expected for merges, owned in results):
+        if any((tuple(merges), tuple(engine.state)) != expected for merges, engine in results):
             raise Broken("two orders of delivery give different states")
         return results[0]
 

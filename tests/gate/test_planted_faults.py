@@ -3,6 +3,8 @@
 When a refactoring makes a fault stale, write the same mistake for the new code. Don't drop it.
 """
 
+from itertools import chain
+
 import pytest
 from hypothesis import Phase, settings
 
@@ -10,7 +12,8 @@ from dotboard.crdt import InvalidOperation
 from dotboard.testing import LawViolation, check_laws
 from dotboard.testing.laws import LAWS, Broken
 from tests.planting import planted
-from tests.properties.budget import fixed_histories
+from tests.properties.budget import fixed_histories, planner_histories
+from tests.properties.counting import PLANNER_LIMITS, verdicts_on_the_planner
 
 FAULTS = {
     # name: (the law that catches it, the sound code, the mistake)
@@ -61,23 +64,84 @@ FAULTS = {
     ),
     "the losing texts are not shown": (
         "no-loss",
-        "dict.fromkeys(entry[3] for entry in entries)",
-        "dict.fromkeys(entry[3] for entry in entries[:1])",
+        "tuple(dict.fromkeys(values))",
+        "tuple(values[:1])",
     ),
     "a deleted sticker is gone for good": (
         "no-loss",
-        "trash[sticker.id] = sticker",
+        "deleted[kind][id] = entity",
         "pass",
     ),
     "a sticker goes down with its group": (
         "no-loss",
-        'or entity[0] != "group" or self.deleted(group)',
-        'or entity[0] != "group"',
+        "None if is_deleted(self._state, id) else self.entity(id)",
+        "self.entity(id)",
     ),
     "a second unvote overwrites the first": (
         "no-loss",
         "union[vote] = join_unvotes(union.get(vote, ()), unvotes)",
         "union[vote] = unvotes",
+    ),
+    "the first write of a Together to a field wins": (
+        "no-loss",
+        "fields.setdefault(name, {}).update(registers)",
+        "fields[name] = {**registers, **fields.get(name, {})}",
+    ),
+    "a Together keeps one entity's write to each field": (
+        "no-loss",
+        "fields.setdefault(name, {}).update(registers)",
+        "fields[name] = dict(registers)",
+    ),
+    "a Write drops all but its first field": (
+        "no-loss",
+        "for w in writes for name",
+        "for w in writes[:1] for name",
+    ),
+    "a Create writes the defaults too": (
+        "no-loss",
+        "values = dict(params.values)",
+        "values = {**{n: f.default for n, f in clock.schema.kinds[params.kind].fields.items()"
+        " if f.default is None}, **params.values}",
+    ),
+    "a holder does not sum its members' votes": (
+        "no-loss",
+        "votes += sum([member.votes for member in members])",
+        "pass",
+    ),
+    "a member keeps its own column": (
+        "no-loss",
+        "column, holder = found.column, named",
+        "holder = named",
+    ),
+    "a holder with no place takes its members off the board": (
+        "no-loss",
+        "if found and (found.place or not place):",
+        "if found:",
+    ),
+    "holders are laid out before their members": (
+        "no-loss",
+        "schema.kinds[kind].inside is None)",
+        "schema.kinds[kind].inside is not None)",
+    ),
+    "a cleared custom field still shows": (
+        "no-loss",
+        "if value is not None: values[name] = value",
+        "values[name] = value",
+    ),
+    "a Sticker shows its group as its column": (
+        "no-loss",
+        "row[at[1]], column, holder, votes",
+        "row[at[1]], holder, column, votes",
+    ),
+    "a holder is not told that its member changed": (
+        "materialize",
+        "holders.add(entity.holder)",
+        "pass",
+    ),
+    "a restored entity stays among the deleted": (
+        "materialize",
+        "layout.deleted = layout.deleted.drop(trashed)",
+        "pass",
     ),
     "columns are walked unsorted": (
         "materialize",
@@ -86,8 +150,8 @@ FAULTS = {
     ),
     "items with one order key collide": (
         "materialize",
-        'f"{item.place[1]} {item.id}"',
-        "item.place[1]",
+        'f"{place[1]} {entity.id}"',
+        "place[1]",
     ),
     "a view shares its columns with the replica": (
         "materialize",
@@ -96,7 +160,7 @@ FAULTS = {
     ),
     "a group's stickers don't follow its move": (
         "materialize",
-        "ids |= self._claims.pop(group)",
+        "ids |= layout.claims.pop(holder)",
         "pass",
     ),
     "a resumed replica forgets its unvotes' dots": (
@@ -122,7 +186,8 @@ def test_the_fixed_histories_catch(fault):
     law, sound, mistake = FAULTS[fault]
 
     with planted("dotboard.crdt", sound, mistake):
-        assert any(breaks(LAWS[law], history) for history in fixed_histories())
+        histories = chain(planner_histories(), fixed_histories())
+        assert any(breaks(LAWS[law], history) for history in histories)
 
 
 def breaks(law, history):
@@ -133,8 +198,27 @@ def breaks(law, history):
     return False
 
 
+CENSUS_FAULTS = {
+    "a holder's move leaves its members' counts": (
+        "self._claims[claim].add(id)",
+        "pass",
+    ),
+    "what moves is counted twice": ("growth.subtract(self._filed.get(id, ()))", "pass"),
+    "what has left is still counted": ("self._buckets[bucket].discard(id)", "pass"),
+    "hidden entities are counted": ("sum(map(visible, counted))", "len(counted)"),
+    "a full column refuses any change": ("more > 0 and len", "len"),
+    "the trash is counted": ("and not is_deleted(after, id):", ":"),
+}
+
+
+@pytest.mark.parametrize("fault", CENSUS_FAULTS)
+def test_counting_the_whole_board_catches(fault):
+    with planted("dotboard.crdt.census", *CENSUS_FAULTS[fault]), pytest.raises(AssertionError):
+        list(map(verdicts_on_the_planner, PLANNER_LIMITS))
+
+
 def test_generated_histories_catch_a_fault_and_name_its_law():
-    _, sound, mistake = FAULTS["the earliest stamp wins"]
+    _, sound, mistake = FAULTS["the losing texts are not shown"]
     unshrunk = settings(phases=[Phase.generate], max_examples=500)
 
     with planted("dotboard.crdt", sound, mistake), pytest.raises(LawViolation) as caught:

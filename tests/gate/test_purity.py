@@ -8,7 +8,7 @@ import pytest
 
 from tests.gate.spec import ROOT
 
-PURE = ["crdt", "text", "protocol", "sync"]
+PURE = ["schema", "crdt", "text", "protocol", "sync"]
 
 # What is allowed is listed, since there are too many ways to reach a clock to list those.
 MODULES = {

@@ -9,10 +9,12 @@ from random import Random
 from hypothesis import settings
 
 from dotboard.crdt.performing import OPERATIONS
+from dotboard.schema import RETRO
 from dotboard.testing.history import ACTORS, Actor, History
-from tests.crdt.samples import OPENING, SAMPLES
+from tests.crdt import planner, samples
 
-FIXED_HISTORIES = 30
+FIXED_HISTORIES = 40
+PLANNER_HISTORIES = 18
 
 
 def budget(cases):
@@ -21,21 +23,26 @@ def budget(cases):
 
 
 def fixed_histories():
-    return map(_history, range(FIXED_HISTORIES))
+    return (_history(RETRO, samples, seed, FIXED_HISTORIES) for seed in range(FIXED_HISTORIES))
 
 
-def _history(seed):
-    random, steps, actors = Random(seed), [], [Actor(name) for name in ACTORS]
-    for params in OPENING:
+def planner_histories():
+    seeds = range(PLANNER_HISTORIES)
+    return (_history(planner.PLANNER, planner, seed, PLANNER_HISTORIES) for seed in seeds)
+
+
+def _history(schema, board, seed, seeds):
+    random, steps, actors = Random(seed), [], [Actor(name, schema) for name in ACTORS]
+    for params in board.OPENING:
         actors[0].act(steps, OPERATIONS[type(params)], params)
     for actor in actors:
         actor.receive(steps, range(len(steps)))
 
     # Neighbours in the list write to the same field, and the seeds between them take it all.
-    start = seed * len(SAMPLES) // FIXED_HISTORIES
-    menu = (SAMPLES * 2)[start : start + 3] + random.sample(SAMPLES, 2)
+    start = seed * len(board.SAMPLES) // seeds
+    menu = (board.SAMPLES * 2)[start : start + 3] + random.sample(board.SAMPLES, 2)
     for _ in range(20):
         actor, params, odds = random.choice(actors), random.choice(menu), random.random() ** 2
         actor.receive(steps, [at for at in range(len(steps)) if random.random() < odds])
         actor.act(steps, OPERATIONS[type(params)], params)
-    return History(tuple(steps), seed)
+    return History(tuple(steps), seed, schema)

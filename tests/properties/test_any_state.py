@@ -78,12 +78,12 @@ def changed_between(before, after):
 
 @given(arbitrary.states, arbitrary.states)
 def test_reverting_what_a_delta_names_leaves_the_base(base, delta):
-    owned = Engine(base)
-    owned.join(delta)
+    engine = Engine(base)
+    engine.join(delta)
 
-    owned.revert(ids_in(delta), base)
+    engine.revert(ids_in(delta), Engine(base))
 
-    assert owned.value() == compact(base)
+    assert engine.value() == compact(base)
 
 
 @given(arbitrary.states, st.sets(arbitrary.dots))

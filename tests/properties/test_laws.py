@@ -1,11 +1,16 @@
 """The five laws, on histories of every operation. packages/testing/laws.py states them."""
 
 import pytest
+from hypothesis import given
 
 from dotboard.crdt.performing import OPERATIONS
+from dotboard.schema import KANBAN, OPEN, RETRO
+from dotboard.testing import check_laws, histories
 from dotboard.testing.gate import check
+from dotboard.testing.generators import generators
 from dotboard.testing.laws import LAWS
-from tests.properties.budget import fixed_histories
+from tests.crdt.planner import PLANNER
+from tests.properties.budget import budget, fixed_histories, planner_histories
 
 
 @pytest.mark.hypothesis
@@ -14,9 +19,35 @@ def test_the_law_holds_on_generated_histories(law):
     check({law: LAWS[law]}, {}, None)
 
 
+@pytest.mark.hypothesis
+@pytest.mark.parametrize("schema", [OPEN, KANBAN, PLANNER], ids=lambda schema: schema.name)
+def test_the_laws_hold_on_other_types(schema):
+    check_laws(schema=schema)
+
+
+@pytest.mark.parametrize("schema", [RETRO, PLANNER], ids=lambda schema: schema.name)
+def test_generated_histories_do_every_operation_and_rewrite_every_field(schema):
+    done, rewritten = set(), set()
+
+    @budget(400)
+    @given(histories(schema=schema))
+    def collect(history):
+        for step in history.steps:
+            done.add(type(step.params))
+            for name, registers in step.delta.fields.items():
+                old = registers.keys() & step.before.entities.keys()
+                rewritten.update((step.before.entities[id][0], name) for id in old)
+
+    collect()
+
+    assert done == generators(schema).keys()
+    for name, kind in schema.kinds.items():
+        assert {(name, n) for n, field in kind.fields.items() if not field.fixed} <= rewritten
+
+
 @pytest.mark.parametrize("law", LAWS)
 def test_the_law_holds_on_the_fixed_histories(law):
-    for history in fixed_histories():
+    for history in [*fixed_histories(), *planner_histories()]:
         LAWS[law](history)
 
 

@@ -123,12 +123,12 @@ def text(entries, covered=(), name="text"):
 SECRET = "the private words"
 INVALID = {
     "an id that is no dot": State({"sticker": ("sticker", 1)}),
-    "an unknown kind": State({"a:1": ("card", 1)}),
+    "a kind with a bad name": State({"a:1": ("<b>", 1)}),
     "a lamport of zero": State({"a:1": ("sticker", 0)}),
     "a counter past the safe integers": text(((1, "a", LAST + 1, SECRET),)),
     "an actor with a space": text(((1, "a b", 1, SECRET),)),
-    "a number as a text": text(((1, "a", 1, 7),)),
-    "a text that is too long": text(((1, "a", 1, SECRET * 2_000),)),
+    "a tuple in a tuple": text(((1, "a", 1, ((SECRET,),)),)),
+    "a text that is too long": text(((1, "a", 1, SECRET * 6_000),)),
     "a NUL": text(((1, "a", 1, SECRET + "\0"),)),
     "rising stamps": text(((1, "a", 1, SECRET), (2, "b", 1, "y"))),
     "one dot twice": text(((2, "a", 1, SECRET), (1, "a", 1, "y"))),
@@ -153,6 +153,21 @@ def test_an_invalid_state_with_a_good_checksum_is_refused_and_not_quoted(name, b
         decode_state(data)
 
     assert SECRET not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "foreign",
+    [
+        State({"a:1": ("card", 1)}),
+        merge(State({"a:1": ("action", 1)}), text(((1, "a", 1, 7),))),
+        merge(State({"a:1": ("action", 1)}), text(((1, "a", 1, SECRET * 2_000),))),
+    ],
+    ids=["an unknown kind", "a number as a text", "a text that is too long"],
+)
+def test_what_only_the_schema_refuses_is_kept_and_not_shown(foreign):
+    assert_survives_in_rows_and_in_columns(foreign)
+
+    assert {entity.values["text"] for entity in materialize(foreign).entities.values()} <= {""}
 
 
 @each_layout

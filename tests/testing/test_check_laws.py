@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from dotboard import DotboardError
 from dotboard.crdt import Clock, InvalidOperation, State, materialize, merge, ops
 from dotboard.protocol import decode_state, encode_state
-from dotboard.testing import LawViolation, check_laws, ids, states, texts
+from dotboard.testing import LawViolation, check_laws, histories, ids, states, texts
+from tests.crdt.planner import PLANNER
 
 UNSHRUNK = settings(phases=[Phase.generate], max_examples=300)
 FEW = settings(max_examples=25)
@@ -118,3 +119,69 @@ def test_an_operation_that_returns_no_delta_is_named():
 @given(states())
 def test_generated_states_can_be_stored(state):
     assert decode_state(encode_state(state)) == state
+
+
+@FEW
+@given(histories(schema=PLANNER), states(schema=PLANNER))
+def test_histories_and_states_hold_only_the_kinds_of_their_schema(history, state):
+    for delta in [*history.deltas, state]:
+        assert {kind for kind, _ in delta.entities.values()} <= PLANNER.kinds.keys()
+
+
+def rename(state, params, clock):
+    return ops.write(state, ops.Write(params[0], {"name": params[1]}), clock)
+
+
+def test_an_operation_on_another_type_keeps_the_laws_and_an_invariant():
+    def nothing_dangles(view):
+        assert view.schema == PLANNER
+        for pin in (entity for entity in view.entities.values() if entity.kind == "pin"):
+            assert pin.values["on"] in {**view.entities, **view.deleted}
+            pins.append(pin)
+
+    pins, operations = [], {rename: st.tuples(ids("task"), texts())}
+
+    check_laws(operations, schema=PLANNER, invariant=nothing_dangles, settings=FEW)
+
+    assert pins
+
+
+def test_an_invariant_that_only_a_race_breaks_is_shown_with_the_race():
+    def one_name(view):
+        if any(len(entity.variants.get("name", ())) > 1 for entity in view.entities.values()):
+            raise ValueError("a task has two names")
+
+    with pytest.raises(LawViolation, match=r"^the invariant is broken: .*two names") as caught:
+        check_laws({rename: st.tuples(ids("task"), texts())}, schema=PLANNER, invariant=one_name)
+
+    assert caught.value.law == "invariant"
+    assert isinstance(caught.value.__cause__, ValueError)
+    assert len(caught.value.history.steps) == 3
+
+
+def test_an_invariant_that_returns_false_does_not_pass():
+    with pytest.raises(LawViolation, match="on the empty board, it returned False"):
+        check_laws(invariant=lambda view: bool(view.stickers), settings=FEW)
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "says"),
+    [
+        ("at", "here", "pin at must be a tuple of two integers"),
+        ("on", "ann:1", "pin has no field on that can be written"),
+        ("size", "S", "pin has no field size"),
+    ],
+)
+def test_a_write_that_the_schema_refuses_is_named(field, value, says):
+    def raw(state, id, clock):
+        ops.delete(state, ops.Delete(id), clock)  # which refuses an unknown id
+        return State({}, {field: {id: (((clock.lamport, *clock[:2], value),), ())}})
+
+    with pytest.raises(LawViolation, match=says):
+        check_laws({raw: ids("pin")}, schema=PLANNER, settings=UNSHRUNK)
+
+
+@pytest.mark.parametrize("argument", ["schema", "invariant"])
+def test_a_schema_or_an_invariant_in_another_form_is_refused(argument):
+    with pytest.raises(InvalidOperation, match=f"{argument} must be a"):
+        check_laws(**{argument: "kanban"})

@@ -1,0 +1,61 @@
+"""A state that is joined in place: reading it, and taking refused operations back out of it."""
+
+from dotboard.crdt import Clock, compact, materialize, merge, ops
+from dotboard.crdt.engine import Engine
+from dotboard.crdt.performing import perform
+from dotboard.crdt.state import ids_in
+from dotboard.schema import KANBAN, RETRO
+from tests.crdt.samples import GROUP, OTHER, SAMPLES, STICKER, VOTE, opened
+
+
+def test_any_operation_can_be_reverted_while_a_later_one_stays():
+    base = opened().state
+    for first in SAMPLES:
+        refused = perform(base, first, Clock("bob", 1, 9))
+        kept = perform(base, SAMPLES[0], Clock("bob", 2, 10))
+        engine = Engine(base)
+        engine.join(refused)
+        engine.join(kept)
+        engine.view()
+
+        engine.revert(iter(ids_in(refused)), Engine(base))
+
+        assert engine.value() == compact(merge(base, kept))
+        assert engine.view() == materialize(merge(base, kept))
+
+
+def test_a_state_names_its_entities_and_its_votes():
+    assert ids_in(opened().state) == {"ann:1", "ann:2", "ann:3", "ann:4", VOTE}
+
+
+def test_reverting_only_a_vote_finds_its_target():
+    base, engine = Engine(opened().state), Engine(opened().state)
+    engine.join(perform(base.state, ops.Unvote(VOTE), Clock("bob", 1, 9)))
+    assert (engine.view().stickers[STICKER].votes, engine.votes) == (0, {})
+    assert engine.has_had_vote(VOTE)
+
+    engine.revert([VOTE], base)
+
+    assert (engine.view().stickers[STICKER].votes, engine.votes) == (1, {VOTE: STICKER})
+
+
+def test_an_engine_answers_for_one_entity_without_a_view():
+    engine = Engine(opened().state)
+    engine.join(perform(engine.state, ops.Delete(STICKER), engine.clock("bob", 1)))
+
+    assert engine.entities[GROUP] == ("group", 2)
+    assert [engine.is_deleted(id) for id in (STICKER, GROUP)] == [True, False]
+    assert engine.entries(STICKER, "deleted") == ((6, "bob", 1, True),)
+    assert engine.entity(OTHER).holder == GROUP
+    assert (engine.entity(VOTE), engine.kind_of(VOTE)) == (None, None)
+    assert not engine.has_had_vote(STICKER)
+
+
+def test_an_engine_reads_its_state_by_the_schema_that_it_adopted_last():
+    engine = Engine(opened().state, KANBAN)
+    assert not engine.view().entities
+
+    engine.adopt(RETRO)
+
+    assert engine.view() == opened().view()
+    assert engine.clock("bob", 1).schema is RETRO
