@@ -18,7 +18,7 @@ import atheris
 
 import dotboard.sync.ledger  # noqa: F401 - first, so that only the importers are instrumented
 from dotboard.crdt import Replica
-from dotboard.crdt.ops._recognize import recognize
+from dotboard.crdt.operation import read_operation
 
 with atheris.instrument_imports(include=["dotboard"]):
     from dotboard.exchange import ExchangeError, Imported, export_board, read_board
@@ -71,7 +71,7 @@ ODD_VALUES = [None, True, 0, -1, 2**53, 0.5, "", "\0", "\ud800", "a:1", "_server
 
 
 def exported(board: Imported, format: str) -> str:
-    replica = Replica("fuzzer")
+    replica = Replica("fuzzer", schema=board.schema)
     for delta in board.deltas:
         replica.apply(delta)
     return export_board(replica.view(), board.settings, format)
@@ -85,7 +85,7 @@ def check(data: bytes, format: str) -> None:
         return
     if len(board.deltas) > MAX_CHECKED_OPERATIONS:
         return
-    dots = [recognize(delta).clock.dot for delta in board.deltas]
+    dots = [read_operation(delta).dot for delta in board.deltas]
     assert len(set(dots)) == len(dots)
     text = exported(board, format)
     again = exported(read_board(text.encode(), format=format), format)

@@ -37,7 +37,7 @@ def check(holds: object, expected: str) -> None:
 
 async def run_demo(imported: Imported, stay_open: bool) -> bool:
     """Whether every check held."""
-    reader = Replica("notes")
+    reader = Replica("notes", schema=imported.schema)
     for delta in imported.deltas:
         reader.apply(delta)
     if not reader.view().stickers:

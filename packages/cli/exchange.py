@@ -30,10 +30,11 @@ def import_(
     id: Annotated[str | None, typer.Option(help="The board's id; random if not given.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make an open board from a file, and print its id and invites."""
-    settings, deltas, _ = read_file(file, format)
+    """Make a board from a file, and print its id and invites."""
+    board = read_file(file, format)
     with closing(open_store(store)) as opened:
-        print_new_board(create_board(opened, settings, id, deltas), as_json)
+        info = create_board(opened, board.settings, id, board.deltas, board.schema)
+    print_new_board(info, as_json)
 
 
 def read_file(file: Path, format: str | None = None) -> "Imported":

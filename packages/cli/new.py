@@ -1,26 +1,78 @@
 """`dotboard new`."""
 
 from contextlib import closing
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from ..protocol.settings import Settings
+from ..protocol.limits import MAX_COLUMNS
+from ..schema import Schema, SchemaError
+from ..schema.builtin import BUILT_IN
+from ..schema.shapes import column_fault
 from ..store import open_store
-from ..store.catalog import create_board
+from ..store.catalog import create_board, settings_for
 from ..store.urls import DEFAULT_URL
+from ..sync.genesis import check_columns
 from .options import AsJson, StoreUrl, print_new_board
+from .terminal import literal
+
+_MAX_READ_BYTES = 16 * 1024 * 1024  # far more than a schema may be, so that it is refused
 
 
 def new(
     title: str,
     store: StoreUrl = DEFAULT_URL,
-    mode: Annotated[str, typer.Option(metavar="retro|open", help="A retro has phases.")] = "retro",
+    type: Annotated[
+        str | None,
+        typer.Option(metavar="retro|open|kanban|FILE", help="A built-in type, or a JSON schema."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[ID=]TITLE", help="A column. Repeatable, from left to right."),
+    ] = None,
+    mode: Annotated[
+        str, typer.Option(metavar="retro|open", help="The type, if --type is not given.")
+    ] = "retro",
     id: Annotated[str | None, typer.Option(help="The board's id; random if not given.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a board, and print its id and invites."""
-    values: dict[str, Any] = {"title": title, "mode": mode}
-    settings = Settings(**values)
+    if mode not in BUILT_IN:
+        raise SchemaError("--mode must be 'retro' or 'open': give any other type with --type")
+    if mode != "retro" and type not in (None, mode):
+        raise SchemaError("--mode and --type name two types: give only --type")
+    schema = _read_type(mode if type is None else type)
+    settings = settings_for(schema, title=title, columns=_columns(column) if column else None)
+    try:
+        check_columns(schema, settings)
+    except SchemaError as error:
+        raise SchemaError(f"{error}: give each column with --column") from None
     with closing(open_store(store)) as opened:
-        print_new_board(create_board(opened, settings, id), as_json)
+        print_new_board(create_board(opened, settings, id, schema=schema), as_json)
+
+
+def _read_type(name: str) -> Schema:
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    path, shown = Path(name), literal(name).plain
+    if path.is_dir() or not path.exists():
+        raise SchemaError(f"the type '{shown}' is not a file, nor one of {', '.join(BUILT_IN)}")
+    with path.open("rb") as file:
+        try:
+            return Schema.from_json(file.read(_MAX_READ_BYTES))
+        except SchemaError as error:
+            raise SchemaError(f"{shown}: {error}") from None
+
+
+def _columns(given: list[str]) -> list[tuple[str, str]]:
+    """A title that is given no id has the one that an import would give it."""
+    from ..exchange.names import free_id  # here, so that the command starts quickly without it
+
+    columns: list[tuple[str, str]] = []
+    for text in given[: MAX_COLUMNS + 1]:
+        id, equals, title = text.partition("=")
+        if not equals or column_fault(id):
+            id, title = free_id(text, dict(columns)), text
+        columns.append((id, title or id))
+    return columns

@@ -1,19 +1,26 @@
 """From a draft to the operations that make it. They are real ones, so the model's checks hold."""
 
 from collections import Counter
-from collections.abc import Iterator
 from itertools import count
+from typing import Any
 
 from ..crdt import Clock, InvalidOperation, State, ops
 from ..crdt.dots import Id, Place, actor_of, split_dot
 from ..crdt.entities import Birth
 from ..crdt.order import key_between
 from ..crdt.performing import perform
+from ..schema import Kind, Ref
+from ..schema.parts import REQUIRED
 from ..schema.shapes import id_fault
 from ..sync.ledger import SERVER_ACTOR
 from .draft import Card, Draft, require
 from .errors import ExchangeError
+from .kinds import text_field
 from .limits import MAX_OPERATIONS, MAX_VARIANTS, MAX_VOTES
+
+_FIRST = {"sticker": ("text", "color"), "group": ("title",), "action": ("text", "assignee")}
+"""A client of release 0.1 reads a creation only if it has these fields, and a place."""
+_OWNERS = {"color": "only a sticker has a colour", "assignee": "only an action has an assignee"}
 
 
 def build(draft: Draft) -> list[State]:
@@ -21,59 +28,101 @@ def build(draft: Draft) -> list[State]:
     unnamed_votes = _unnamed_votes(draft)
     if len(draft.ballots) + unnamed_votes.total() > MAX_VOTES:
         raise ExchangeError(f"a file may hold {MAX_VOTES:,} votes at most")
-    if sum(len(card.texts) + len(card.fields) for card in cards) > MAX_OPERATIONS:
+    values = sum(len(c.texts) + len(c.fields) + sum(map(len, c.concurrent.values())) for c in cards)
+    if values > MAX_OPERATIONS:
         raise ExchangeError(f"a file may hold {MAX_OPERATIONS:,} texts and field values at most")
 
-    log = _Log(_actors_named(draft))
+    log = _Log(draft)
     last_keys = dict(sorted((card.column, card.key) for card in cards if card.key))
-    ids = {}
-    for card in cards:
-        clock = log.clock(card.id)
-        ids[card] = clock.dot
-        log.do(_creation(card, clock, last_keys), clock, card)
-    for card, id in ids.items():
-        # Variants are concurrent writes: each has an actor of its own, and the winner comes last.
-        for writer, text in enumerate(reversed(card.texts[:-1]), 1):
-            edit = ops.RenameGroup(id, text) if card.kind == "group" else ops.EditText(id, text)
-            log.do(edit, log.clock(writer=writer), card)
-        for params in _writes(card, ids):
-            log.do(params, log.clock(), card)
+    later = [log.create(card, last_keys) for card in cards]
+    for card, writes in zip(cards, later, strict=True):
+        for writer, name, value in writes:
+            log.do(ops.Write(log.ids[card], {name: value}), log.clock(writer=writer), card)
     for vote, card in [*draft.ballots.items(), *((None, c) for c in unnamed_votes.elements())]:
-        log.do(ops.Vote(ids[card]), log.clock(vote), card)
+        log.do(ops.Vote(log.ids[card]), log.clock(vote), card)
     return log.deltas
 
 
 class _Log:
-    def __init__(self, taken: set[str]) -> None:
+    def __init__(self, draft: Draft) -> None:
         self.deltas: list[State] = []
-        self._entities: dict[Id, Birth] = {}
-        # With no registers in it, no write supersedes another.
-        self._state = State(self._entities)
+        self._schema, self._absent, taken = draft.schema, draft.absent, _actors_named(draft)
         names = (f"import{number}" for number in count(1))
         self._free_actors = (name for name in names if name not in taken)
-        self._writers: list[str] = []
+        self._writers = [next(self._free_actors)]
+        self.ids = {c: c.id or f"{self._writers[0]}:{n}" for n, c in enumerate(draft.cards, 1)}
+        # All are known from the start, so a reference may name a later entity.
+        self._entities: dict[Id, Birth] = {id: (card.kind, 1) for card, id in self.ids.items()}
+        # With no registers in it, no write supersedes another.
+        self._state = State(self._entities)
 
     def clock(self, dot: Id | None = None, writer: int = 0) -> Clock:
         step = len(self.deltas) + 1
-        if dot:
-            return Clock(*split_dot(dot), step)
         while len(self._writers) <= writer:
             self._writers.append(next(self._free_actors))
-        return Clock(self._writers[writer], step, step)
+        actor, counter = split_dot(dot) if dot else (self._writers[writer], step)
+        return Clock(actor, counter, step, schema=self._schema)
+
+    def create(self, card: Card, last_keys: dict[str, str]) -> list[tuple[int, str, Any]]:
+        """The writes that are still to be made, each with the number of its writer."""
+        kind, clock = self._schema.kinds[card.kind], self.clock(card.id)
+        first, later = {}, []
+        if kind.place:
+            first[kind.place] = _place(card, clock, last_keys)
+        for name, values in self._values(card, kind).items():
+            field = kind.field(name)
+            if field is None and name in _OWNERS and card.texts:
+                raise ExchangeError(f"{card.where}: {_OWNERS[name]}")
+            if len(values) > (MAX_VARIANTS if field and field.merge == "variants" else 1):
+                most = f"{MAX_VARIANTS} variants at most, if the field keeps variants"
+                raise ExchangeError(f"{card.where}: {name!r:.40} may have {most}")
+            is_first = values[1:] or name in _FIRST.get(card.kind, ())
+            if field is None or field.fixed or field.default is REQUIRED or is_first:
+                first[name] = values[-1]
+            elif values[0] != field.default or field.fault(values[0]):
+                later.append((0, name, values[0]))
+            # Variants are concurrent writes: each has an actor of its own, and the winner is last.
+            later += [(writer, name, v) for writer, v in enumerate(reversed(values[:-1]), 1)]
+        self.do(ops.Create(card.kind, first), clock, card)
+        return later
+
+    def _values(self, card: Card, kind: Kind) -> dict[str, list[Any]]:
+        """Each field's value, and then its variants."""
+        usual = {n: kind.fields[n].default for n in _FIRST.get(card.kind, ()) if n in kind.fields}
+        given = {n: v for n, v in usual.items() if v is not REQUIRED} | card.fields
+        if card.group and kind.inside:
+            given[kind.inside] = card.group
+        if card.deleted:
+            given["deleted"] = True
+        found = {
+            name: [self.ids[v] if type(v) is Card else v, *card.concurrent.get(name, ())]
+            for name, v in given.items()
+        }
+        if card.texts and (name := text_field(kind)):
+            found[name] = card.texts
+        return found
 
     def do(self, params: ops.Params, clock: Clock, card: Card) -> None:
+        if self._absent and isinstance(params, ops.Create | ops.Write):
+            self._assume_absent(params, self._schema.kinds[card.kind])
         try:
-            delta = perform(self._state, params, clock)
+            self.deltas.append(perform(self._state, params, clock))
         except InvalidOperation as error:
             raise ExchangeError(f"{card.where}: {error}") from None
-        self._entities.update(delta.entities)
-        self.deltas.append(delta)
+
+    def _assume_absent(self, params: ops.Create | ops.Write, kind: Kind) -> None:
+        """An absent target passes for one of a kind that the reference takes."""
+        for name, field in kind.fields.items():
+            id = params.values.get(name)
+            if isinstance(field.shape, Ref) and isinstance(id, str) and id in self._absent:
+                self._entities[id] = field.shape.kinds[0], 1
 
 
 def _actors_named(draft: Draft) -> set[str]:
     named = [(card.id, card.where) for card in draft.cards if card.id is not None]
     seen: set[Id] = set()
-    for id, where in named + [(vote, "votes") for vote in draft.ballots]:
+    named += [(vote, "votes") for vote in draft.ballots] + [(id, "absent") for id in draft.absent]
+    for id, where in named:
         require(where, "an id", id_fault(id))
         if id in seen or actor_of(id) == SERVER_ACTOR:
             raise ExchangeError(f"{where}: the id {id!r} is taken")
@@ -84,34 +133,17 @@ def _actors_named(draft: Draft) -> set[str]:
 def _unnamed_votes(draft: Draft) -> Counter[Card]:
     """How many votes each card lacks, to show the count that the file gives it."""
     named, of_members, lacking = Counter(draft.ballots.values()), Counter[Card](), Counter[Card]()
-    for card in sorted(draft.cards, key=lambda card: card.kind == "group"):
+    holders = {card.group for card in draft.cards}
+    for card in sorted(draft.cards, key=lambda card: card in holders):
         known = named[card] + of_members[card]
         if card.votes is not None and card.votes < known:
             message = f"its count of votes is {card.votes}, but the file gives it {known}"
             raise ExchangeError(f"{card.where}: {message}")
-        if card.votes:
-            lacking[card] = card.votes - known
+        if more := card.votes - known if card.votes else card.own_votes:
+            lacking[card] = more
         if card.group and not card.deleted:
-            of_members[card.group] += card.votes or known
+            of_members[card.group] += known + more
     return lacking
-
-
-def _creation(card: Card, clock: Clock, last_keys: dict[str, str]) -> ops.Params:
-    text = card.texts[-1]
-    if len(card.texts) > MAX_VARIANTS:
-        raise ExchangeError(f"{card.where}: a text may have {MAX_VARIANTS} variants at most")
-    if card.kind != "sticker" and card.color is not None:
-        raise ExchangeError(f"{card.where}: only a sticker has a colour")
-    if card.kind == "action":
-        return ops.CreateAction(text, card.assignee)
-    if card.assignee is not None:
-        raise ExchangeError(f"{card.where}: only an action has an assignee")
-    place = _place(card, clock, last_keys)
-    if card.kind == "group":
-        return ops.CreateGroup(text, place)
-    if card.color is None:
-        return ops.CreateSticker(text, place)
-    return ops.CreateSticker(text, place, card.color if "#" in card.color else card.color.lower())
 
 
 def _place(card: Card, clock: Clock, last_keys: dict[str, str]) -> Place:
@@ -122,15 +154,3 @@ def _place(card: Card, clock: Clock, last_keys: dict[str, str]) -> Place:
         raise ExchangeError(f"{card.where}: there is no place left at the end of its column")
     last_keys[card.column] = key
     return card.column, key
-
-
-def _writes(card: Card, ids: dict[Card, Id]) -> Iterator[ops.Params]:
-    id = ids[card]
-    if card.group:
-        yield ops.SetGroup(id, ids[card.group])
-    if card.done:
-        yield ops.SetDone(id, True)
-    for name, value in card.fields.items():
-        yield ops.SetField(id, name, value)
-    if card.deleted:
-        yield ops.Delete(id)

@@ -28,6 +28,10 @@ def from_cell(cell: str) -> str | None:
     return cell.replace("\r\n", "\n").replace("\r", "\n").strip() or None
 
 
+def spelled_color(text: str) -> str:
+    return text if "#" in text else text.lower()
+
+
 def spell_value(value: Value) -> str:
     """A custom field's value: a string as it is, unless it would be read as JSON."""
     if isinstance(value, str) and parse_value(value) == value:

@@ -4,18 +4,23 @@ import csv
 import io
 from collections.abc import Iterator
 
-from ..crdt import Action, Sticker, View
+from ..crdt import View
 from ..protocol import Settings
 from .cells import spell_value, to_cell
+from .kinds import has_retro_fields
 from .names import ids_to_state
-from .walk import Entity, Walk, kind_of
+from .walk import Entry, Walk
 
 _HEADER = ("kind", "column", "group", "text", "color", "votes", "assignee", "done", "deleted")
+_OF_ANY_TYPE = ("kind", "column", "text", "votes", "deleted")
+TRASH_NOTE = "this export includes the trash"
 
 
 def write_csv(view: View, settings: Settings) -> str:
     rows = list(_rows(view, settings))
-    header = dict.fromkeys([*_HEADER, *settings.fields, *(name for row in rows for name in row)])
+    fields = {name for kind in view.schema.kinds.values() for name in kind.fields}
+    usual = [name for name in _HEADER if name in _OF_ANY_TYPE or name in fields]
+    header = dict.fromkeys([*usual, *settings.fields, *(name for row in rows for name in row)])
     out = io.StringIO(newline="")
     out.write(",".join(header) + "\r\n")
     # Quoted, since some spreadsheets split a bare cell at a semicolon or a tab as well.
@@ -27,28 +32,29 @@ def write_csv(view: View, settings: Settings) -> str:
 
 def _rows(view: View, settings: Settings) -> Iterator[dict[str, str]]:
     walk, stated = Walk(view), ids_to_state(settings.columns)
-    yield {"kind": "board", "text": settings.title}
+    board = {"kind": "board", "text": settings.title}
+    if not has_retro_fields(view.schema):
+        board["board type"] = view.schema.name
+    yield board | ({"deleted": TRASH_NOTE} if view.deleted else {})
     for id, title in settings.columns:
         yield {"kind": "column", "column": title} | ({"column id": id} if id in stated else {})
-        for item in walk.column(id):
-            yield {"column": title} | _row(item, view)
-    for action in walk.actions:
-        yield _row(action, view)
+        for entry in walk.column(id):
+            yield {"column": title} | _row(entry, view)
+    for entries in walk.others().values():
+        yield from (_row(entry, view) for entry in entries)
 
 
-def _row(item: Entity, view: View) -> dict[str, str]:
-    row = {"kind": kind_of(item), "text": item.variants[0]}
-    if isinstance(item, Action):
-        row["done"] = "yes" if item.done else "no"
-        if item.assignee is not None:
-            row["assignee"] = item.assignee
-    else:
-        row["votes"] = str(item.votes)
-    if isinstance(item, Sticker):
-        row["color"] = item.color
-        if item.group:
-            row["group"] = view.groups[item.group].title
-    if item.id in view.trash:
+def _row(entry: Entry, view: View) -> dict[str, str]:
+    """`votes` are an entity's own, so that the column adds up to the votes that were given."""
+    entity, (text, *variants) = entry.entity, entry.texts
+    row, of_members = {"kind": entity.kind, "text": text}, sum(m.votes for m in entity.members)
+    if view.schema.kinds[entity.kind].votable:
+        row["votes"] = str(entity.votes - of_members)
+    if of_members:
+        row["total votes"] = str(entity.votes)
+    if entry.deleted:
         row["deleted"] = "yes"
-    row |= {f"variant {number}": text for number, text in enumerate(item.variants[1:], 2)}
-    return row | {name: spell_value(value) for name, value in item.fields.items()}
+    for name, words in entry.details.items():
+        row[f"{entity.kind} {name}" if name in _OF_ANY_TYPE else name] = words
+    row |= {f"variant {number}": text for number, text in enumerate(variants, 2)}
+    return row | {name: spell_value(value) for name, value in entity.custom.items()}

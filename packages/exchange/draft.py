@@ -6,9 +6,13 @@ from typing import Any
 from ..crdt.dots import Id
 from ..protocol import ProtocolError, Settings
 from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES, MAX_NAME_LEN
-from ..schema import OPEN
-from ..schema.shapes import Text, Value, column_fault
+from ..schema import OPEN, Ref, SchemaError
+from ..schema.builtin import mode_of
+from ..schema.parts import CUSTOM_PREFIX
+from ..schema.shapes import Text, column_fault
+from ..sync.genesis import check_columns
 from .errors import ExchangeError, quoted
+from .kinds import excerpt, text_field
 from .names import folded, free_id
 
 DEFAULT_COLUMN = "Notes"
@@ -16,29 +20,31 @@ DEFAULT_COLUMN = "Notes"
 
 @dataclass(eq=False, slots=True)
 class Card:
-    """A sticker, a group or an action. What the file doesn't say is None."""
+    """An entity of any kind. What the file doesn't say is None."""
 
     kind: str
     where: str
     """For messages: "line 12"."""
     texts: list[str]
-    """The winner, then its variants."""
+    """The winner, then its variants. Empty if the text is among the `fields`."""
     column: str = ""
     id: Id | None = None
     key: str | None = None
-    color: str | None = None
     group: "Card | None" = None
+    """Its holder."""
     votes: int | None = None
     """As a view counts them: a group's include its stickers'."""
-    assignee: str | None = None
-    done: bool = False
+    own_votes: int = 0
+    """For a file that counts a group's votes apart from its stickers'."""
     deleted: bool = False
-    fields: dict[str, Value] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)
+    """Its other values, custom ones too. A reference is an id, or the card that it names."""
+    concurrent: dict[str, list[Any]] = field(default_factory=dict)
 
 
 class Draft:
     def __init__(self, title: str) -> None:
-        self.title = title
+        self.title, self.schema = title, OPEN
         self.options: dict[str, Any] = {}
         """The other settings that the file gives."""
         self.columns: dict[str, str] = {}
@@ -46,8 +52,11 @@ class Draft:
         self.cards: list[Card] = []
         self.ballots: dict[Id, Card] = {}
         """The votes whose ids the file gives."""
+        self.absent: set[Id] = set()
+        """What references name, though the board no longer holds it."""
         self.remarks: list[str] = []
         self._by_title: dict[str, str] = {}
+        self._by_text: dict[tuple[str, str], int] = {}
 
     def retitle(self, title: str, where: str) -> None:
         require(where, "the board's title", Text(MAX_NAME_LEN).fault(title))
@@ -71,12 +80,26 @@ class Draft:
         if len(self.cards) == MAX_ENTITIES:
             message = f"a board holds {MAX_ENTITIES:,} stickers, groups and actions at most"
             raise ExchangeError(f"{card.where}: {message}")
-        shape = OPEN.kinds[card.kind].fields["title" if card.kind == "group" else "text"].shape
-        require(card.where, f"the {card.kind}'s text", shape.fault(card.texts[0]))
+        if (kind := self.schema.kinds.get(card.kind)) is None:
+            raise ExchangeError(f"{card.where}: the board's type has no kind {quoted(card.kind)}")
+        if card.texts and (name := text_field(kind)):
+            require(card.where, f"the {card.kind}'s text", kind.fields[name].fault(card.texts[0]))
+            self._by_text[card.kind, excerpt(card.texts[0])] = len(self.cards)
         for name in card.fields:
-            self.declare(name, card.where)
+            if name.startswith(CUSTOM_PREFIX):
+                self.declare(name, card.where)
         self.cards.append(card)
         return card
+
+    def refer(self, card: Card, name: str, text: str) -> None:
+        """Make a reference of the card name the latest card that has this text."""
+        field = OPEN.kinds[card.kind].fields.get(name)
+        kinds = field.shape.kinds if field and isinstance(field.shape, Ref) else ()
+        at = max((self._by_text.get((kind, excerpt(text)), -1) for kind in kinds), default=-1)
+        if at < 0:
+            self.leave_out(f"{name}: {text}", f"part of {card.where}")
+        else:
+            card.fields[name] = self.cards[at]
 
     def declare(self, field: str, where: str) -> None:
         self.fields[field] = None
@@ -91,15 +114,23 @@ class Draft:
             raise ExchangeError("the file has no column, sticker or action")
         values: dict[str, Any] = self.options | {
             "title": self.title,
-            "mode": "open",
+            "mode": mode_of(self.schema),
             "fields": tuple(self.fields),
         }
         if self.columns:
             values["columns"] = self.columns
         try:
-            return Settings(**values)
-        except ProtocolError as error:
+            check_columns(self.schema, settings := Settings(**values))
+        except (ProtocolError, SchemaError) as error:
             raise ExchangeError(str(error)) from None
+        return settings
+
+
+def unreadable_type(name: str, where: str) -> ExchangeError:
+    return ExchangeError(
+        f"{where}: this is the readable form of a board of type {quoted(name)}, which lacks the "
+        "type itself: import the board's JSON export"
+    )
 
 
 def require(where: str, what: str, fault: str | None) -> None:

@@ -1,6 +1,6 @@
 """A board as text."""
 
-from ..crdt import Action, View
+from ..crdt import View
 from ..protocol import Settings
 from .csv_writer import write_csv
 from .errors import ExchangeError
@@ -29,5 +29,5 @@ def export_board(view: View, settings: Settings, format: str) -> str:
 
 def _columns_in(view: View) -> list[str]:
     """A bare replica may use columns that the settings don't list."""
-    trashed = [item.place[0] for item in view.trash.values() if not isinstance(item, Action)]
-    return sorted({*view.columns, *trashed, *(item.place[0] for item in view.stickers.values())})
+    every = (*view.entities.values(), *view.deleted.values())
+    return sorted({entity.place[0] for entity in every if entity.place})

@@ -2,11 +2,12 @@
 
 import re
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ..crdt import State
 from ..protocol import Settings
 from ..protocol.limits import MAX_NAME_LEN
+from ..schema import OPEN, Schema
 from .building import build
 from .csv_reader import read_csv
 from .decoding import decode
@@ -23,7 +24,7 @@ _TABLE = re.compile(r'sep=|"?[^\W\d][^\t\r\n]*\t|"?[^\W\d][\w ]*"?([,;])\S.*[\r\
 _FENCE = re.compile(r"\s*```(json|csv|tsv|markdown|md)[ \t]*(?=[\r\n])")
 
 
-class Imported(NamedTuple):
+class _Imported(NamedTuple):
     settings: Settings
     deltas: list[State]
     """One for each operation, in the order of a log."""
@@ -31,8 +32,19 @@ class Imported(NamedTuple):
     """What was guessed, and each line that is not on the board. Show them to whoever imports."""
 
 
+class Imported(_Imported):
+    """A board that was read from a file. Its type is an attribute, and no part of the tuple."""
+
+    schema: Schema = OPEN
+
+    def _replace(self, /, **changes: Any) -> Self:
+        imported = super()._replace(**changes)
+        imported.schema = self.schema
+        return imported
+
+
 def read_board(data: bytes, name: str = "", format: str | None = None) -> Imported:
-    """Read an open board, or raise `ExchangeError`.
+    """Read a board, or raise `ExchangeError`. It is an open one, unless JSON gives its type.
 
     The file's `name` gives the format, unless `format` does, and the title, unless the file does.
     """
@@ -46,7 +58,9 @@ def read_board(data: bytes, name: str = "", format: str | None = None) -> Import
     text = _unfenced(decode(data, draft.remarks))
     format = format or _SUFFIXES.get(path.suffix.lower()) or _guess_format(text)
     _READERS[check_format(format)](text, draft)
-    return Imported(draft.settings(), build(draft), draft.remarks)
+    imported = Imported(draft.settings(), build(draft), draft.remarks)
+    imported.schema = draft.schema
+    return imported
 
 
 def _unfenced(text: str) -> str:

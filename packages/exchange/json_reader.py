@@ -14,7 +14,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ..protocol.errors import from_validation
 from ..protocol.limits import MAX_DEPTH, MAX_ENTITIES
 from ..protocol.settings import Mode
-from ..schema import Place
+from ..schema import Place, SchemaError
+from ..schema.builtin import BUILT_IN, mode_of, read_schema
+from ..schema.shapes import custom_name_fault
+from .cells import spelled_color
 from .draft import Card, Draft, require
 from .errors import ExchangeError, quoted
 from .json_writer import JSON_VERSION
@@ -29,8 +32,20 @@ class _Object(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", defer_build=True)
 
 
-class _Entity(_Object):
+class _Valued(_Object):
     id: str | None = None
+    values: dict[str, Any] = Field(default_factory=dict)
+    concurrent: dict[str, _List[Any]] = Field(default_factory=dict)
+
+
+class _OfAnyKind(_Valued):
+    kind: str
+    column: str | None = None
+    votes: int | None = None
+    deleted: bool = False
+
+
+class _Entity(_Valued):
     variants: _List[str] = Field(default_factory=list)
     fields: dict[str, Any] = Field(default_factory=dict)
 
@@ -80,10 +95,15 @@ class _Document(_Object):
     actions: _List[_Action] = []
     trash: _List[Annotated[_Sticker | _Group | _Action, Field(discriminator="kind")]] = []
     votes: dict[str, str] = {}
+    type: dict[str, Any] | None = Field(None, alias="schema")
+    entities: _List[_OfAnyKind] = []
+    absent: _List[str] = []
 
 
 def read_json(text: str, draft: Draft) -> None:
     document = _validated(_parsed(text))
+    if document.version > 1:
+        _read_type(document, draft)
     if document.title is not None:
         draft.retitle(document.title, "title")
     draft.options = document.model_dump(include={"vote_limit", "show_authors"}, exclude_none=True)
@@ -98,7 +118,10 @@ def read_json(text: str, draft: Draft) -> None:
     for name in ("groups", "stickers", "actions", "trash"):
         for at, entity in enumerate(getattr(document, name)):
             cards[draft.add(_card(entity, f"{name}.{at}", name == "trash"))] = entity
-    by_id = {card.id: card for card in cards if card.id}
+    others = [draft.add(_other(e, f"entities.{at}")) for at, e in enumerate(document.entities)]
+    by_id = {card.id: card for card in draft.cards if card.id}
+    for card in others:
+        _settle_other(card, by_id, draft)
     for card, entity in sorted(cards.items(), key=lambda pair: pair[0].kind != "group"):
         if not isinstance(entity, _Action):
             _settle(card, entity, by_id, draft)
@@ -109,6 +132,21 @@ def read_json(text: str, draft: Draft) -> None:
             _check_listing(entity.stickers, card, by_id, f"{card.where}.stickers")
     for vote, target in document.votes.items():
         draft.ballots[vote] = _find(target, by_id, "votes")
+
+
+def _read_type(document: _Document, draft: Draft) -> None:
+    if document.type is None and document.mode not in BUILT_IN:
+        raise ExchangeError('a board of mode "custom" needs its "schema"')
+    try:
+        draft.schema = (
+            BUILT_IN[document.mode] if document.type is None else read_schema(document.type)
+        )
+    except SchemaError as error:
+        raise ExchangeError(f"schema: {error}") from None
+    has_lists = document.stickers or document.groups or document.actions or document.trash
+    if has_lists and mode_of(draft.schema) not in ("retro", "open"):
+        raise ExchangeError('a board of this type lists all that it holds under "entities"')
+    draft.absent = set(document.absent)
 
 
 def _parsed(text: str) -> object:
@@ -152,9 +190,11 @@ def _members(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def _validated(data: object) -> _Document:
     version = data.get("version") if isinstance(data, dict) else None
     if type(version) is not int or version < 1:
-        raise ExchangeError(f'the JSON is not a board: an object with "version": {JSON_VERSION}')
+        raise ExchangeError('the JSON is not a board: an object with "version": 1 or 2')
     if version > JSON_VERSION:
         raise ExchangeError(f"the JSON is of a version after {JSON_VERSION}: upgrade dotboard")
+    if version == 1 and isinstance(data, dict) and data.keys() & {"schema", "entities", "absent"}:
+        raise ExchangeError('"schema", "entities" and "absent" need "version": 2')
     try:
         return _Document.model_validate(data)
     except ValidationError as error:
@@ -165,18 +205,64 @@ def _validated(data: object) -> _Document:
 def _card(entity: _Sticker | _Group | _Action, where: str, deleted: bool) -> Card:
     texts = list(dict.fromkeys([entity.text, *entity.variants]))
     card = Card(entity.kind, where, texts, id=entity.id, deleted=deleted)
-    card.fields = {name: tuple(v) if type(v) is list else v for name, v in entity.fields.items()}
+    for name in entity.fields:
+        require(where, f"the name of the field {quoted(name)}", custom_name_fault(name))
+    said = {"text", "title", "place", "deleted", *entity.fields}
     if isinstance(entity, _Action):
-        card.assignee, card.done = entity.assignee, entity.done
+        card.fields = {"assignee": entity.assignee, "done": entity.done}
     else:
         card.votes = entity.votes
+    if isinstance(entity, _Sticker):
+        card.fields = {} if entity.color is None else {"color": spelled_color(entity.color)}
+        said |= {"group"} if entity.group else set()
+    _take_values(card, entity, said | card.fields.keys())
+    card.fields |= {name: _value(value) for name, value in entity.fields.items()}
     return card
+
+
+def _other(entity: _OfAnyKind, where: str) -> Card:
+    card = Card(entity.kind, where, [], entity.column or "", entity.id, deleted=entity.deleted)
+    card.votes = entity.votes
+    _take_values(card, entity, {"deleted"})
+    return card
+
+
+def _take_values(card: Card, entity: _Valued, said: set[str]) -> None:
+    for name in said.intersection(entity.values):
+        raise ExchangeError(
+            f'{card.where}: {quoted(name)} belongs beside its "values", not in them'
+        )
+    for name in entity.concurrent.keys() - entity.values.keys():
+        raise ExchangeError(f'{card.where}: {quoted(name)} is "concurrent", but not in "values"')
+    card.fields |= {name: _value(value) for name, value in entity.values.items()}
+    card.concurrent = {name: list(map(_value, held)) for name, held in entity.concurrent.items()}
+
+
+def _value(value: object) -> object:
+    return tuple(value) if type(value) is list else value
+
+
+def _settle_other(card: Card, by_id: dict[str, Card], draft: Draft) -> None:
+    """Its place is one of its values, or else the end of its "column"."""
+    kind = draft.schema.kinds[card.kind]
+    if kind.place in card.fields and kind.place not in card.concurrent:
+        place = card.fields.pop(kind.place)
+        require(card.where, f"its {kind.place}", Place().fault(place))
+        if card.column not in ("", place[0]):
+            raise ExchangeError(f'{card.where}: its "column" is not that of its place')
+        card.column, card.key = place
+    if card.column not in (draft.columns if kind.place else [""]):
+        raise ExchangeError(f"{card.where}: it cannot stand in a column {quoted(card.column)}")
+    holder = by_id.get(str(card.fields.get(kind.inside or "")))
+    card.group = holder if holder and not holder.deleted else None
 
 
 def _settle(card: Card, entity: _Sticker | _Group, by_id: dict[str, Card], draft: Draft) -> None:
     """Give a card its place. A sticker in a group has one of its own, and shows in the group's."""
     if isinstance(entity, _Sticker):
-        card.color = entity.color
+        named = card.fields.get("group")
+        if isinstance(named, str) and named in by_id and not by_id[named].deleted:
+            raise ExchangeError(f'{card.where}: its "group" belongs beside its "values"')
         card.group = None if entity.group is None else _find(entity.group, by_id, card.where)
     if card.group and (card.group.kind != "group" or card.group.deleted):
         raise ExchangeError(f'{card.where}: its "group" is not one of the board\'s "groups"')

@@ -1,44 +1,96 @@
-"""A board as JSON: the form that keeps everything, and the one that the HTTP API serves."""
+"""A board as JSON: the form that keeps everything, and the one that the HTTP API serves.
+
+Version 2 only adds to version 1, so a program that reads a retro's stickers finds them in both.
+"""
 
 import json
+from typing import Any
 
-from ..crdt import Group, View
+from ..crdt import Action, Entity, Group, Sticker, View
+from ..crdt.entity import by_age
+from ..crdt.retro import RETRO_FIELDS
 from ..protocol import Settings
-from .walk import Entity, kind_of
+from ..schema import OPEN, RETRO
+from ..schema.builtin import mode_of
+from .kinds import variants_of
 
-JSON_VERSION = 1
+JSON_VERSION = 2
 
 
 def write_json(view: View, settings: Settings) -> str:
+    every, mode = {**view.entities, **view.deleted}, mode_of(view.schema)
+    apart = RETRO_FIELDS if mode in ("retro", "open") else {}
     columns = {id: view.columns.get(id, ()) for id, _ in settings.columns}
-    items = [item for column in columns.values() for item in column]
-    document = {
-        "version": JSON_VERSION,
+    lists = _retro_lists(view, [i for items in columns.values() for i in items]) if apart else {}
+    others = sorted((entity for entity in every.values() if entity.kind not in apart), key=by_age)
+    document: dict[str, Any] = {
+        "version": 1,
         **settings.model_dump(exclude={"columns"}),
         "columns": [
             {"id": id, "title": title, "items": [item.id for item in columns[id]]}
             for id, title in settings.columns
         ],
-        "stickers": [
-            _object(sticker)
-            for item in items
-            for sticker in (item.stickers if isinstance(item, Group) else (item,))
-        ],
-        "groups": [_object(item) for item in items if isinstance(item, Group)],
-        "actions": [_object(action) for action in view.actions.values()],
-        "trash": [{"kind": kind_of(entity), **_object(entity)} for entity in view.trash.values()],
-        "votes": dict(view.votes.items()),
+        **lists,
+        "votes": {vote: target for vote, target in view.votes.items() if target in every},
     }
+    listed = [entry for entries in lists.values() for entry in entries]
+    unsaid = [_unsaid(every[entry["id"]], view) for entry in listed]
+    if others or view.schema not in (RETRO, OPEN) or any(u.keys() - {"group"} for u in unsaid):
+        for entry, values in zip(listed, unsaid, strict=True):
+            entry |= _values(values) if values else {}
+        named = {id for e in every.values() for id in _targets(e, view)}
+        document |= {
+            "version": JSON_VERSION,
+            "mode": mode,
+            "schema": view.schema.data,
+            "entities": [_entity(entity, view) for entity in others],
+            "absent": sorted(named - every.keys()),
+        }
     members = [f" {_dump(name)}: {_laid_out(value)}" for name, value in document.items()]
     return "{\n" + ",\n".join(members) + "\n}\n"
 
 
-def _object(entity: Entity) -> dict[str, object]:
-    values = entity._asdict() | {"fields": dict(entity.fields)}
-    if isinstance(entity, Group):
-        values["stickers"] = [sticker.id for sticker in entity.stickers]
+def _retro_lists(view: View, items: list[Any]) -> dict[str, list[dict[str, Any]]]:
+    shown = (s for item in items for s in (item.stickers if isinstance(item, Group) else (item,)))
+    return {
+        "stickers": [_object(item) for item in shown if isinstance(item, Sticker)],
+        "groups": [_object(item) for item in items if isinstance(item, Group)],
+        "actions": [_object(action) for action in view.actions.values()],
+        "trash": [{"kind": view.deleted[id].kind, **_object(x)} for id, x in view.trash.items()],
+    }
+
+
+def _object(item: Sticker | Group | Action) -> dict[str, Any]:
+    values = item._asdict() | {"fields": dict(item.fields)}
+    if isinstance(item, Group):
+        values["stickers"] = [sticker.id for sticker in item.stickers]
     values.pop("created", None)  # the order of the actions says it
     return values
+
+
+def _unsaid(entity: Entity, view: View) -> dict[str, tuple[Any, ...]]:
+    """What `_object` leaves out: the fields added since version 1, and a group in the trash."""
+    fields, held = view.schema.kinds[entity.kind].fields, variants_of(entity)
+    said = [name for name in RETRO_FIELDS[entity.kind] if name != "group" or entity.holder]
+    return {n: held[n] for n, f in fields.items() if n not in said and held[n] != (f.default,)}
+
+
+def _entity(entity: Entity, view: View) -> dict[str, Any]:
+    found: dict[str, Any] = {"id": entity.id, "kind": entity.kind, **_values(variants_of(entity))}
+    if entity.votes:
+        found["votes"] = entity.votes
+    return found | ({"deleted": True} if entity.id in view.deleted else {})
+
+
+def _values(held: dict[str, tuple[Any, ...]]) -> dict[str, Any]:
+    concurrent = {name: values[1:] for name, values in held.items() if values[1:]}
+    found: dict[str, Any] = {"values": {name: values[0] for name, values in held.items()}}
+    return found | ({"concurrent": concurrent} if concurrent else {})
+
+
+def _targets(entity: Entity, view: View) -> list[Any]:
+    names = view.schema.kinds[entity.kind].references
+    return [id for name in names for id in variants_of(entity)[name] if id]
 
 
 def _laid_out(value: object) -> str:

@@ -2,14 +2,14 @@
 
 import re
 
-from .cells import parse_value
-from .draft import Card
+from .cells import parse_value, spelled_color
+from .draft import Card, Draft
 from .markdown_blocks import Block
 from .markdown_text import split_task, unescape
 
 _TAG = re.compile(
-    r"group|deleted|empty|(?P<votes>[0-9]{1,9}) votes?"
-    r"|(?P<name>color|assignee|x\.\S+): (?P<value>.*)"
+    r"(?P<kind>group|comment|reaction)|deleted|empty|active: no|(?P<votes>[0-9]{1,9}) votes?"
+    r"|(?P<name>color|assignee|about|x\.\S+): (?P<value>.*)"
 )
 _VARIANT = "*(variant)*"
 
@@ -31,17 +31,18 @@ def variant_in(source: str) -> str | None:
     return unescape(source[: -len(_VARIANT)].rstrip()) if source.endswith(_VARIANT) else None
 
 
-def card_of(source: str, where: str) -> Card | None:
+def card_of(source: str, where: str, draft: Draft) -> Card | None:
     """None for an item that a template left blank."""
     done, source = split_task(source)
     if not source:
         return None
-    card = Card("sticker" if done is None else "action", where, [], done=bool(done))
+    card = Card("sticker" if done is None else "action", where, [])
+    card.fields = {"done": True} if done else {}
     text, opened, rest = source.rpartition("*(")
     tags = list(map(_TAG.fullmatch, rest[:-2].split(", "))) if opened and rest[-2:] == ")*" else []
     if tags and all(tags) and text[-1:] in ("", " "):
         for tag in filter(None, tags):
-            _apply(tag, card)
+            _apply(tag, card, draft)
         source = text.rstrip()
         marks = "~~" if card.deleted else "**" if card.kind == "group" else ""
         if marks and source.startswith(marks) and source.endswith(marks):
@@ -50,17 +51,21 @@ def card_of(source: str, where: str) -> Card | None:
     return card
 
 
-def _apply(tag: re.Match[str], card: Card) -> None:
+def _apply(tag: re.Match[str], card: Card, draft: Draft) -> None:
     name, value = unescape(tag["name"] or ""), unescape(tag["value"] or "")
     if tag["votes"]:
         card.votes = int(tag["votes"])
-    elif tag[0] == "group":
-        card.kind = "group"
+    elif tag["kind"]:
+        card.kind = tag["kind"]
+    elif tag[0] == "active: no":
+        card.fields["active"] = False
+    elif name == "about":
+        draft.refer(card, name, value)
     elif tag[0] == "deleted":
         card.deleted = True
     elif name == "color":
-        card.color = value
+        card.fields[name] = spelled_color(value)
     elif name == "assignee":
-        card.assignee = value
+        card.fields[name] = value
     elif name:
         card.fields[name] = parse_value(value)

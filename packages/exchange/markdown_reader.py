@@ -5,15 +5,17 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ..protocol.limits import MAX_NAME_LEN
-from .draft import DEFAULT_COLUMN, Card, Draft
+from .draft import DEFAULT_COLUMN, Card, Draft, unreadable_type
 from .errors import ExchangeError
 from .markdown_blocks import LABEL_LEVEL, Block, Scanner, cells_of, is_divider
 from .markdown_items import card_of, source_of, variant_in
 from .markdown_text import unescape
+from .markdown_writer import TRASH_NOTE
 from .names import ACTION_NAMES, folded, is_usual, slug
 from .table import Row, is_grid, read_table
 
 _STATED_ID = re.compile(r"(?<!\S)<!-- id: ([\w-]{1,32}) -->$")
+_STATED_TYPE = re.compile(r"<!-- board type: ([\w-]+) -->")
 _EMPHASIS = re.compile(r"([^\w*\\]{0,8})(\*{1,3}|__)((?:(?!\2).)+)\2([^\w*]{0,8})")
 _TITLE_SETTING = re.compile(r"""title ?[:=] *(["']?)([^>|\s].*)\1""", re.IGNORECASE)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -71,7 +73,11 @@ def read_markdown(text: str, draft: Draft) -> None:
 def _sections(blocks: list[Block], draft: Draft) -> list[_Section]:
     sections = [_Section(1, 0, DEFAULT_COLUMN)]
     for block in blocks:
+        if block.lines == [TRASH_NOTE]:
+            continue
         if block.kind == "comment":
+            if stated := _STATED_TYPE.fullmatch(block.lines[0].strip()):
+                raise unreadable_type(stated[1], block.where)
             draft.leave_out(" ".join(block.lines).strip(), block.where)
         elif block.kind == "heading":
             sections.append(_section(block))
@@ -193,6 +199,7 @@ class _Filler:
 
     def fill(self, blocks: list[Block]) -> None:
         last: Card | None = None
+        parents: list[tuple[int, Card]] = []
         listed: tuple[Card, int] | None = None  # a group that is an item, and its indent
         for block in blocks:
             if block.kind == "table":
@@ -206,7 +213,14 @@ class _Filler:
             source = source_of(block)
             if last and (variant := variant_in(source)) is not None:
                 last.texts.append(variant)
-            elif card := card_of(source, block.where):
+            elif card := card_of(source, block.where, self._draft):
+                parents = [pair for pair in parents if pair[0] < block.depth]
+                if card.kind in ("comment", "reaction"):
+                    if not parents:
+                        self._draft.leave_out(source, block.where)
+                        continue
+                    card.fields["on"] = parents[-1][1]
+                parents.append((block.depth, card))
                 last = self._add(card, listed[0] if listed else None)
                 if card.kind == "group" and not card.deleted:
                     listed = card, block.depth
@@ -214,7 +228,7 @@ class _Filler:
     def _add(self, card: Card, group: Card | None = None) -> Card:
         if card.kind == "action":
             self._has_tasks = True
-        else:
+        elif card.kind in ("sticker", "group"):
             card.column = self._column()
         if card.kind == "sticker":
             card.group = group or self._group

@@ -1,26 +1,41 @@
 """A board as Markdown. An item is one line: its text, then whatever else it has, as *(tags)*."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ..crdt import Action, Group, Sticker, View
+from ..crdt import View
 from ..protocol import Settings
-from ..schema import RETRO
+from ..schema import Flag, Schema
+from .kinds import has_retro_fields
 from .markdown_text import entity, escape
 from .names import ids_to_state
-from .walk import Entity, Walk
+from .walk import Entry, Walk
+
+TRASH_NOTE = "*This export includes the trash. What was deleted is struck through.*"
+_MAX_DEPTH = 8  # a viewer drops a list that is nested much deeper
 
 
 def write_markdown(view: View, settings: Settings) -> str:
     walk, stated = Walk(view), ids_to_state(settings.columns)
+
+    def listed(entries: Iterable[Entry]) -> str:
+        return "\n".join(line for e in entries for line in _lines(e, view.schema, walk.holders))
+
     sections = [f"# {_heading(settings.title)}"]
+    if not has_retro_fields(view.schema):
+        sections.append(f"<!-- board type: {view.schema.name} -->")
+    if view.deleted:
+        sections.append(TRASH_NOTE)
     for id, title in settings.columns:
         sections.append(f"## {_heading(title)}" + (f" <!-- id: {id} -->" if id in stated else ""))
-        sections.append("\n".join(line for item in walk.column(id) for line in _lines(item, view)))
-    if walk.actions:
-        sections.append("## Actions")
-        sections.append("\n".join(line for item in walk.actions for line in _lines(item, view)))
+        sections.append(listed(walk.column(id)))
+    for kind, entries in walk.others().items():
+        sections += [f"## {escape(_plural(kind))}", listed(entries)]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _plural(kind: str) -> str:
+    return kind.capitalize() + ("" if kind[-1] in "shxyz" else "s")  # where an s alone will do
 
 
 def _heading(title: str) -> str:
@@ -29,15 +44,18 @@ def _heading(title: str) -> str:
     return text[:-1] + entity(text[-1]) if text.endswith((":", "：")) else text
 
 
-def _lines(item: Entity, view: View) -> Iterator[str]:
-    indent = "  " if isinstance(item, Sticker) and item.group else ""
-    text, *variants = map(escape, item.variants)
-    tags = list(_tags(item))
-    if item.id in view.trash:
+def _lines(entry: Entry, schema: Schema, holders: set[str]) -> Iterator[str]:
+    """A box marks a kind that can be done. The type's first kind needs no mark, nor a tag."""
+    kind, indent = entry.entity.kind, "  " * min(entry.depth, _MAX_DEPTH)
+    text, *variants = map(escape, entry.texts)
+    box, tags = "", [] if kind == next(iter(schema.kinds)) else [escape(kind)]
+    if "done" in schema.kinds[kind].named(Flag) and entry.details.get("done") in ("yes", "no"):
+        box, tags = "[x]" if entry.details.pop("done") == "yes" else "[ ]", []
+    tags += _tags(entry)
+    if entry.deleted:
         text, tags = text and f"~~{text}~~", [*tags, "deleted"]
-    elif isinstance(item, Group):
+    elif kind in holders:
         text = text and f"**{text}**"
-    box = ("[x]" if item.done else "[ ]") if isinstance(item, Action) else ""
     tags = tags if text else ["empty", *tags]
     tagged = f"*({', '.join(tags)})*" if tags else ""
     yield f"{indent}- " + " ".join(filter(None, [box, text, tagged]))
@@ -45,17 +63,13 @@ def _lines(item: Entity, view: View) -> Iterator[str]:
         yield f"{indent}  - {variant and variant + ' '}*(variant)*"
 
 
-def _tags(item: Entity) -> Iterator[str]:
-    if isinstance(item, Group):
-        yield "group"
-    if isinstance(item, Action):
-        if item.assignee is not None:
-            yield f"assignee: {_value(item.assignee)}"
-    elif item.votes:
-        yield f"{item.votes} vote{'s' * (item.votes > 1)}"
-    if isinstance(item, Sticker) and item.color != RETRO.kinds["sticker"].fields["color"].default:
-        yield f"color: {item.color}"
-    for name, value in item.fields.items():
+def _tags(entry: Entry) -> Iterator[str]:
+    if votes := entry.entity.votes:
+        yield f"{votes} vote{'s' * (votes > 1)}"
+    for name, words in entry.details.items():
+        if name not in entry.plain:
+            yield f"{escape(name)}: {_value(words)}"
+    for name, value in entry.entity.custom.items():
         yield f"{escape(name)}: {_value(json.dumps(value, ensure_ascii=False))}"
 
 

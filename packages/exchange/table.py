@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
-from ..crdt.retro import RETRO_FIELDS as KINDS
+from ..schema import OPEN
 from ..schema.shapes import custom_name_fault
-from .cells import parse_value
-from .draft import DEFAULT_COLUMN, Card, Draft
+from .cells import parse_value, spelled_color
+from .csv_writer import TRASH_NOTE
+from .draft import DEFAULT_COLUMN, Card, Draft, unreadable_type
 from .errors import ExchangeError, quoted
 from .markdown_text import split_task
 from .names import ACTION_NAMES, folded, free_id, is_usual, slug
@@ -32,6 +33,7 @@ _ROLES = {
     "column id": "column-id",
 }
 """The headers that give a cell its role, the likeliest first."""
+_OF_AN_EXPORT = ("on", "about", "active", "total votes", "board type")
 _VARIANT = re.compile(r"variant(-\d+)?")
 # Not 1.000 or 1,000, either of which may be one or a thousand.
 _COUNT = re.compile(r"\+?\d{1,9}([.,]00?)?|\d(\.\d{1,9})?E\+0?\d", re.IGNORECASE)
@@ -93,7 +95,7 @@ class _Grid:
                     column = self._draft.column(title, self._header.where)
                     self._draft.add(Card("sticker", row.where, [text], column))
                 else:
-                    self._draft.add(Card("action", row.where, [text], done=done))
+                    self._draft.add(Card("action", row.where, [text], fields={"done": done}))
 
 
 class _List:
@@ -101,6 +103,8 @@ class _List:
 
     def __init__(self, header: Row, draft: Draft) -> None:
         self._draft, self._roles = draft, roles_of(header.cells)
+        if "kind" in self._roles:
+            self._roles |= {str(c): at for at, c in enumerate(header.cells) if c in _OF_AN_EXPORT}
         self._variants: set[int] = set()
         self._fields: dict[int, str] = {}
         self._groups: dict[tuple[str, str], Card] = {}
@@ -123,15 +127,17 @@ class _List:
         where, cells = row.where, {at: c for at, c in enumerate(row.cells) if c is not None}
         named = {role: cells[at] for role, at in self._roles.items() if at in cells}
         kind = named.pop("kind", "").lower()
+        if "board type" in named:
+            raise unreadable_type(named["board type"], where)
         if kind == "board" and "text" in named:
             self._draft.retitle(named["text"], where)
-            self._leave_out_the_rest(row, "text")
+            self._leave_out_the_rest(row, "text", "deleted" * (TRASH_NOTE in row.cells))
         elif "column" in named and (kind == "column" or len(cells) == 1):
             self._draft.column(named["column"], where, named.get("column id"))
             self._leave_out_the_rest(row, "column", "column id")
         elif not kind and ("text" not in named or _is_total(named)):
             self._draft.leave_out(", ".join(cells.values()), where)
-        elif "column id" in named or kind not in (*KINDS, ""):
+        elif "column id" in named or kind not in (*OPEN.kinds, ""):
             raise ExchangeError(
                 f"{where}: a row of kind {quoted(kind)} is not understood. The kinds are sticker, "
                 "group and action; board, with a text; and column, with a column"
@@ -139,9 +145,16 @@ class _List:
         else:
             card = _card(kind, named, where)
             card.texts += [cell for at, cell in cells.items() if at in self._variants]
-            card.fields = {
+            card.fields |= {
                 f: parse_value(cells[at]) for at, f in self._fields.items() if at in cells
             }
+            if "total votes" in self._roles:
+                card.votes, card.own_votes = None, card.votes or 0
+            for name in named.keys() & {"on", "about"}:
+                self._draft.refer(card, name, named[name])
+            if "on" in OPEN.kinds[card.kind].fields and "on" not in card.fields:
+                self._draft.leave_out(card.texts[0], where)
+                return
             self._place(card, named)
 
     def _leave_out_the_rest(self, row: Row, *roles: str) -> None:
@@ -151,14 +164,14 @@ class _List:
 
     def _place(self, card: Card, named: dict[str, str]) -> None:
         draft, title = self._draft, named.get("column", DEFAULT_COLUMN)
-        if card.kind != "action" or ("column" in named and slug(title) not in ACTION_NAMES):
+        if OPEN.kinds[card.kind].place or ("column" in named and slug(title) not in ACTION_NAMES):
             card.column = draft.column(title, card.where)
         if card.kind == "group" and not card.deleted:
             key = card.column, folded(card.texts[0])
             if (implied := self._groups.get(key)) and implied in self._implied:
                 self._implied.remove(implied)
                 implied.texts, implied.votes, implied.fields = card.texts, card.votes, card.fields
-                implied.color, implied.assignee, implied.done = card.color, card.assignee, card.done
+                implied.own_votes = card.own_votes
                 return
             self._groups[key] = card
         if "group" in named:
@@ -183,9 +196,16 @@ def _card(said: str, named: dict[str, str], where: str) -> Card:
         ticked, text = split_task(text)
         done = done if ticked is None else ticked
     likely = "action" if done is not None or "assignee" in named else "sticker"
-    card = Card(next((kind for kind in KINDS if kind == said), likely), where, [text])
-    card.color, card.assignee = named.get("color"), named.get("assignee")
-    card.done, card.deleted = bool(done), bool(_flag(named, "deleted", where))
+    card = Card(said or likely, where, [text])
+    card.deleted = bool(_flag(named, "deleted", where))
+    if "color" in named:
+        card.fields["color"] = spelled_color(named["color"])
+    if "assignee" in named:
+        card.fields["assignee"] = named["assignee"]
+    if done:
+        card.fields["done"] = True
+    if "active" in named:
+        card.fields["active"] = _flag(named, "active", where)
     if "votes" in named:
         card.votes = _count(named["votes"], where)
     return card

@@ -1,36 +1,107 @@
-"""A view in the order in which a page lists it. What is in the trash follows what is not."""
+"""A view of any type as an outline, in words. Markdown and CSV are two layouts of it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import NamedTuple
 
-from ..crdt import Action, Group, Sticker, View
-
-Item: TypeAlias = Sticker | Group
-Entity: TypeAlias = Sticker | Group | Action
-
-
-def kind_of(entity: Entity) -> str:
-    return type(entity).__name__.lower()
+from ..crdt import Entity, View
+from ..crdt.entity import by_age, shelf_of
+from ..schema import Field, Place, Ref
+from ..schema.shapes import Value
+from .kinds import excerpt, text_field, variants_of
 
 
-def _order(item: Item) -> tuple[str, str]:
-    return item.place[1], item.id
+class Entry(NamedTuple):
+    entity: Entity
+    depth: int
+    deleted: bool
+    texts: list[str]
+    """Its text, and then that text's variants."""
+    details: dict[str, str]
+    """Its other fields in words, but for those that hold nothing, and the custom ones."""
+    plain: set[str]
+    """The details that need no saying in an outline: a default, or what the entry stands under."""
 
 
 class Walk:
-    def __init__(self, view: View) -> None:
-        self._view = view
-        trash = list(view.trash.values())
-        self._trash: defaultdict[str, list[Item]] = defaultdict(list)
-        for item in sorted((item for item in trash if not isinstance(item, Action)), key=_order):
-            self._trash[getattr(item, "group", None) or item.column].append(item)
-        dropped = sorted((a for a in trash if isinstance(a, Action)), key=lambda a: a.created)
-        self.actions = [*view.actions.values(), *dropped]
+    """An entity stands under its holder, or under what it was made for, as a comment does.
 
-    def column(self, id: str) -> Iterator[Item]:
-        """Each group comes right before its stickers."""
-        for item in (*self._view.columns.get(id, ()), *self._trash[id]):
-            yield item
-            if isinstance(item, Group):
-                yield from (*item.stickers, *self._trash[item.id])
+    What is in the trash follows what is not.
+    """
+
+    def __init__(self, view: View) -> None:
+        self._all, self._deleted = {**view.entities, **view.deleted}, view.deleted
+        self._kinds = kinds = view.schema.kinds
+        self._texts = {name: text_field(kind) for name, kind in kinds.items()}
+        self._shelves: defaultdict[str, list[Entity]] = defaultdict(list)
+        self._loose: dict[str, list[Entity]] = {name: [] for name in kinds}
+        self._referable = self._targets({n: kind.references for n, kind in kinds.items()})
+        self.holders = self._targets({n: (k.inside,) for n, k in kinds.items() if k.inside})
+        """The kinds that hold others."""
+        for entity in sorted(self._all.values(), key=self._order):
+            shelf = shelf_of(entity) or self._subject(entity)
+            (self._shelves[shelf] if shelf else self._loose[entity.kind]).append(entity)
+
+    def column(self, id: str) -> Iterator[Entry]:
+        return self._outline(self._shelves.get(id, []))
+
+    def others(self) -> dict[str, Iterator[Entry]]:
+        """What stands in no column, by kind."""
+        return {kind: self._outline(loose) for kind, loose in self._loose.items() if loose}
+
+    def _targets(self, references: dict[str, tuple[str, ...]]) -> set[str]:
+        shapes = (self._kinds[k].fields[name].shape for k in references for name in references[k])
+        return {kind for shape in shapes if isinstance(shape, Ref) for kind in shape.kinds}
+
+    def _order(self, entity: Entity) -> tuple[object, ...]:
+        """Reactions, then comments, then members: each follows the last thing that it can be on."""
+        place = (entity.place[1], entity.id) if entity.place else ()
+        is_referable = not place and entity.kind in self._referable
+        return bool(place), is_referable, entity.id in self._deleted, place, by_age(entity)
+
+    def _subject(self, entity: Entity) -> str | None:
+        """Only an older entity will do, and a holder has none, so that no circle can form."""
+        kind, values = self._kinds[entity.kind], entity.values
+        for name in () if entity.kind in self.holders else kind.references:
+            target = self._all.get(values[name])
+            if kind.fields[name].fixed and target and by_age(target) < by_age(entity):
+                return target.id
+        return None
+
+    def _outline(self, entities: list[Entity]) -> Iterator[Entry]:
+        stack = [(entity, 0, "") for entity in reversed(entities)]
+        while stack:
+            entity, depth, above = stack.pop()
+            yield self._entry(entity, depth, above)
+            stack += [(e, depth + 1, entity.id) for e in reversed(self._shelves.get(entity.id, ()))]
+
+    def _entry(self, entity: Entity, depth: int, above: str) -> Entry:
+        kind, held = self._kinds[entity.kind], variants_of(entity)
+        entry = Entry(entity, depth, entity.id in self._deleted, [], {}, set())
+        for name, field in kind.fields.items():
+            values = held[name]
+            if name == self._texts[entity.kind]:
+                entry.texts.extend(str(value or "") for value in values)
+            elif name == kind.inside:
+                if entity.holder:
+                    entry.details[name] = self._text(entity.holder)
+                    entry.plain.add(name)
+            elif words := [w for value in values if (w := self._words(value, field)) is not None]:
+                entry.details[name] = " / ".join(words)
+                if values == (above if isinstance(field.shape, Ref) else field.default,):
+                    entry.plain.add(name)
+        return entry if entry.texts else entry._replace(texts=[entity.id])
+
+    def _words(self, value: Value, field: Field) -> str | None:
+        if value is None or value == field.default == "" or isinstance(field.shape, Place):
+            return None
+        if isinstance(field.shape, Ref):
+            return excerpt(self._text(str(value))) if value in self._all else None
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return str(value)
+
+    def _text(self, id: str) -> str:
+        """An entity whose kind has no text goes by its id."""
+        name = self._texts[self._all[id].kind]
+        return (self._all[id].values[name] or "") if name else id

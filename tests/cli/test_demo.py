@@ -77,7 +77,7 @@ def test_the_demo_fails_if_the_stored_board_is_another(demo, monkeypatch):
 
 
 def test_the_demo_fails_if_a_hidden_sticker_shows(demo, monkeypatch):
-    monkeypatch.setattr("dotboard.sync.draft.stays_hidden", lambda *_: False)
+    monkeypatch.setattr("dotboard.sync.checks.secrecy_of", lambda *_: {False})
 
     result = demo()
 

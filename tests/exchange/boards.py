@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from dotboard.crdt import Group, Replica, ops
-from dotboard.crdt.ops._recognize import recognize
+from dotboard.crdt.operation import read_operation
 from dotboard.exchange import read_board
 from dotboard.protocol import Settings
 
@@ -11,8 +11,8 @@ from dotboard.protocol import Settings
 def load(file, name="notes.md", format=None):
     """The view and the settings, by way of deltas that a store would take."""
     imported = read_board(file.encode() if isinstance(file, str) else file, name, format)
-    replica = Replica("reader")
-    dots = {recognize(delta).clock.dot for delta in imported.deltas}
+    replica = Replica("reader", schema=imported.schema)
+    dots = {read_operation(delta).dot for delta in imported.deltas}
     assert len(dots) == len(imported.deltas)
     for delta in imported.deltas:
         replica.apply(delta)

@@ -203,7 +203,7 @@ def test_the_smallest_notes_make_a_board(notes, title, board):
         ("# Only a title", "no column, sticker or action"),
         ("| Start | Stop |\n|-|-|\n| a | b | c |", "line 3: cell 3, 'c', has no header"),
         ("## A\n- a\n\n| x |\n|-|\n| a | b |", "line 6: the row has more cells"),
-        ("## A\n- a *(color: mauve)*", "line 2: color must be"),
+        ("## A\n- a *(color: mauve)*", "line 2: sticker color must be"),
         ("## A\n- [ ] a *(2 votes)*", "line 2: .* not sticker or group"),
         ("## A <!-- id: a -->\n## B <!-- id: a -->", "line 2: two columns have the id 'a'"),
     ],

@@ -1,0 +1,29 @@
+"""What the formats need to know of a board's type."""
+
+from ..crdt import Entity
+from ..schema import OPEN, Kind, Schema, Text
+from ..schema.shapes import Value
+
+_EXCERPT_LEN = 60
+
+
+def text_field(kind: Kind) -> str | None:
+    """The first field that is a text. A line or a row shows an entity by it."""
+    return next(iter(kind.named(Text)), None)
+
+
+def has_retro_fields(schema: Schema) -> bool:
+    """Whether its kinds are those of an open board, which is what Markdown and CSV are read as."""
+    fields = [{name: kind.fields for name, kind in s.kinds.items()} for s in (schema, OPEN)]
+    return fields[0] == fields[1]
+
+
+def variants_of(entity: Entity) -> dict[str, tuple[Value, ...]]:
+    """Each field's value, and then its concurrent ones."""
+    return {name: (value,) for name, value in entity.values.items()} | entity.variants
+
+
+def excerpt(text: str) -> str:
+    """How Markdown and CSV, which have no ids, name the target of a reference."""
+    line = " ".join(text[: 10 * _EXCERPT_LEN].split())
+    return line if len(line) <= _EXCERPT_LEN else f"{line[: _EXCERPT_LEN - 1]}…"

@@ -1,0 +1,91 @@
+"""`dotboard new` and `dotboard import`, for each type of board."""
+
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from dotboard.cli.app import app
+from dotboard.crdt import ops
+from dotboard.schema import (
+    KANBAN,
+    OPEN,
+    RETRO,
+    AtMost,
+    Field,
+    Kind,
+    Place,
+    Schema,
+    SchemaError,
+    Text,
+)
+from dotboard.server import BoardServer, Identity
+
+STORE = "sqlite:///dotboard.db"
+TICKETS = Schema(
+    "tickets",
+    kinds={"ticket": Kind({"title": Field(Text(50)), "place": Field(Place())})},
+    limits=[AtMost(1, "ticket", column="now")],
+)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DOTBOARD_STORE", raising=False)
+    (tmp_path / "tickets.json").write_text(TICKETS.to_json(), encoding="utf-16")
+    (tmp_path / "bad.json").write_text(TICKETS.to_json().replace('"text"', '"float"'))
+    return tmp_path
+
+
+def run(*args, **options):
+    result = CliRunner().invoke(app, args, catch_exceptions=False, **options)
+    assert result.exit_code == 0
+    return result.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "schema"),
+    [([], RETRO), (["--mode", "open"], OPEN), (["--type", "kanban"], KANBAN)],
+)
+async def test_a_board_may_have_any_built_in_type(options, schema):
+    run("new", "Team", "--id", "b", *options)
+
+    async with BoardServer(STORE) as boards, boards.open("b", Identity("ann")) as board:
+        assert board.schema == schema
+
+
+async def test_a_type_from_a_file_binds_the_board_and_its_imported_copy():
+    columns = ["--column", "To do", "--column", "now=In progress", "--column", "E = mc²"]
+    run("new", "Team", "--id", "b", "--type", "tickets.json", *columns)
+    async with BoardServer(STORE) as boards:
+        async with boards.open("b", Identity("ann")) as board:
+            board.do(ops.Create("ticket", {"title": "First", "place": board.place("now")}))
+            await board.synced()
+
+        run("import", "-", "--id", "copy", input=(exported := run("export", "b")))
+
+        async with boards.open("copy", Identity("bob")) as copy:
+            assert copy.schema == TICKETS
+            assert [ticket.values["title"] for ticket in copy.view().columns["now"]] == ["First"]
+    assert run("export", "copy") == exported
+    assert [(column["id"], column["title"]) for column in json.loads(exported)["columns"]] == [
+        ("to-do", "To do"),
+        ("now", "In progress"),
+        ("e-mc2", "E = mc²"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--type", "kanbam"], "'kanbam' is not a file, nor one of retro, open, kanban"),
+        (["--type", "bad.json"], "bad.json: kind 'ticket': field 'title': the type of its shape"),
+        (["--type", "tickets.json"], "limit in column 'now'.*--column"),
+        (["--type", "kanban", "--mode", "open"], "two types"),
+    ],
+)
+def test_a_type_that_cannot_be_used_is_named_and_makes_no_store(options, cause, folder):
+    with pytest.raises(SchemaError, match=cause):
+        run("new", "Team", *options)
+    assert not (folder / "dotboard.db").exists()
