@@ -1,10 +1,10 @@
 """Coverage-guided fuzzing of what a client can send, and of what a disk can hold.
 
     pip install atheris
-    python -m benchmarks.fuzz_decoders msgpack|json|state [--seconds 600] [libFuzzer's options]
+    python -m benchmarks.fuzz_decoders msgpack|json|state|schema [--seconds N] [libFuzzer options]
 
-Any error but `ProtocolError`, a slow input or too much memory stops the run, and leaves the input
-in a file. Give that file as an argument to replay it.
+Any error but `ProtocolError` or `SchemaError`, a slow input or too much memory stops the run, and
+leaves the input in a file. Give that file as an argument to replay it.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["dotboard"]):
-    from .fuzzing import mutation, state, wire
+    from .fuzzing import mutation, schema, state, wire
 
 MEMORY_MB = 512
 MAX_INPUT_BYTES = 16_384
@@ -26,13 +26,15 @@ MAX_INPUT_BYTES = 16_384
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("target", choices=["msgpack", "json", "state"])
+    parser.add_argument("target", choices=["msgpack", "json", "state", "schema"])
     parser.add_argument("--seconds", type=int, default=600)
     args, rest = parser.parse_known_args()
 
-    codec = mutation.JSON if args.target == "json" else mutation.MSGPACK
+    codec = mutation.JSON if args.target in ("json", "schema") else mutation.MSGPACK
     if args.target == "state":
         seeds, check = state.seeds(), state.check
+    elif args.target == "schema":
+        seeds, check = schema.seeds(), schema.check
     else:
         seeds, check = wire.seeds(), partial(wire.check, text=args.target == "json")
     donors = [node for seed in seeds for node in mutation.nodes(seed)]

@@ -1,6 +1,6 @@
-"""Make one small mistake at a time in `crdt` and `text`, and see whether their tests notice.
+"""Make one small mistake at a time in the pure core, and see whether its tests notice.
 
-    python -m benchmarks.mutation [--seconds N] [--resume FILE]
+    python -m benchmarks.mutation [--seconds N] [--resume FILE] [--package schema|crdt|text]
 
 A mutant lives in the memory of a forked process, so no source file is written. It meets the tests
 that reach its line, the likeliest to fail first. It is killed if one fails, hangs or runs out of
@@ -29,6 +29,7 @@ from .mutants import mutants_of
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = {
+    "schema": ["tests/schema", "tests/gate/test_field_table.py", "tests/docs/test_tables.py"],
     "crdt": ["tests/crdt", "tests/gate/test_field_table.py", "tests/properties"],
     "text": ["tests/text"],
 }
@@ -183,7 +184,7 @@ def measure(items, at_import, options):
     trials = Trials(items, traces, at_import, options.seconds)
 
     try:
-        for package in TESTS:
+        for package in options.package or TESTS:
             files = sorted((ROOT / "packages" / package).rglob("*.py"))
             mutants = [mutant for file in files for mutant in mutants_of(file, ROOT)]
             for control in {bool(m.in_function): m.harmless() for m in mutants}.values():
@@ -216,10 +217,11 @@ def main():
         type=Path,
         help="keep the results here, to try only the survivors again once tests have been added",
     )
+    parser.add_argument("--package", action="append", choices=TESTS, help="only this package")
     options = parser.parse_args()
     modules = ["dotboard.crdt", "dotboard.text.parser"]
     _, at_import = trace(lambda: [importlib.import_module(name) for name in modules])
-    paths = [path for paths in TESTS.values() for path in paths]
+    paths = [path for package in options.package or TESTS for path in TESTS[package]]
     in_session(paths, lambda items: measure(items, at_import, options))
 
 

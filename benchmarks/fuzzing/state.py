@@ -11,6 +11,8 @@ from dotboard.protocol.columnar import to_columns
 from dotboard.protocol.packing import pack, seal
 from dotboard.protocol.rows import to_row
 from dotboard.protocol.state_codec import _COLUMNAR, _HEADER, _compress
+from dotboard.schema import RETRO
+from tests.crdt import planner
 from tests.crdt.samples import SAMPLES, STICKER, opened
 
 
@@ -19,7 +21,7 @@ def seeds() -> list[Any]:
     bob = Replica("bob", ann.state)
     deltas = [bob.do(params).delta for params in SAMPLES]
     ann.do(ops.EditText(STICKER, "Deploys are flaky"))
-    states = [State(), opened().state, merge(ann.state, bob.state), *deltas]
+    states = [State(), opened().state, planner.opened().state, merge(ann.state, bob.state), *deltas]
     forms = [*states, *map(to_columns, states), *filter(None, map(to_row, deltas))]
     return [msgpack.unpackb(pack(form)) for form in forms]
 
@@ -44,4 +46,7 @@ def _use(state: State) -> None:
     """Whatever is let in must be safe to work with."""
     assert decode_state(encode_state(state)) == state
     assert merge(state, state) == state
-    assert materialize(compact(state)) == materialize(state) == Replica("cy", state).view()
+    for schema in (RETRO, planner.PLANNER):
+        view = materialize(state, schema=schema)
+        assert materialize(compact(state), schema=schema) == view
+        assert Replica("cy", state, schema=schema).view() == view

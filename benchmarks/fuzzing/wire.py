@@ -10,6 +10,7 @@ from dotboard.crdt import Replica, materialize
 from dotboard.protocol import ProtocolError, commands
 from dotboard.protocol.client_messages import parse_hello
 from dotboard.protocol.frames import decode_client_frame, decode_frame
+from dotboard.protocol.limits import READS_SCHEMAS
 from dotboard.protocol.packing import pack
 from dotboard.protocol.settings import Settings
 from dotboard.store.memory import MemoryStore
@@ -49,14 +50,19 @@ _QUESTIONS = [
 def seeds() -> list[Any]:
     bob = Replica("bob", opened().state)
     edits = [{"type": "op", "dot": c.id, "delta": c.delta} for c in map(bob.do, SAMPLES)]
-    orders = [
+    commanded = [
         {"type": "command", "dot": f"boss:{number}", "command": command.model_dump()}
         for number, command in enumerate(_COMMANDS, 1)
     ]
-    owner = _HELLO | {"token": "owner"}
-    frames = [[owner, message] for message in (*edits, *orders, *_QUESTIONS)]
-    frames += [[owner, edits[0], orders[0], *edits[at : at + 4]] for at in range(0, len(edits), 4)]
-    frames += [[_HELLO | {"token": role}, edits[0], orders[0]] for role in ("viewer", "guest")]
+    owner = _HELLO | {"token": "owner", "reads": READS_SCHEMAS}
+    frames = [[owner, message] for message in (*edits, *commanded, *_QUESTIONS)]
+    frames += [
+        [owner, edits[0], commanded[0], *edits[at : at + 4]] for at in range(0, len(edits), 4)
+    ]
+    frames += [[_HELLO | {"token": role}, edits[0], commanded[0]] for role in ("viewer", "guest")]
+    drafts = [edit | {"draft": "unfinished", "finished": [STICKER]} for edit in edits[-2:]]
+    frames += [[owner | {"snapshot": True}, commanded[0], *drafts]]
+    frames += [[_HELLO | {"token": "owner"}, *edits[-6:], *_QUESTIONS]]  # as release 0.1 greets
     frames += [[owner | {"resume": (3, "0" * 16), "user": None}, *_QUESTIONS]]
     return [msgpack.unpackb(pack(frame)) for frame in frames]
 
@@ -88,7 +94,8 @@ def check(data: bytes, text: bool) -> None:
         assert encode_snapshot(load_ledger(store, "board")[0]) == snapshot
         assert encode_snapshot(decode_snapshot(snapshot)) == snapshot
         if not watcher.closing:
-            assert watcher.local.view() == materialize(core.ledger.state_for("watcher"))
+            visible = materialize(core.ledger.state_for("watcher"), schema=core.ledger.schema)
+            assert watcher.local.engine.view() == visible
 
 
 def _serve(core: ServerCore, store: MemoryStore, watcher: ClientCore, text: bool) -> None:

@@ -1,5 +1,7 @@
 """A state that is joined in place: reading it, and taking refused operations back out of it."""
 
+from itertools import pairwise
+
 from dotboard.crdt import Clock, compact, materialize, merge, ops
 from dotboard.crdt.engine import Engine
 from dotboard.crdt.performing import perform
@@ -59,3 +61,28 @@ def test_an_engine_reads_its_state_by_the_schema_that_it_adopted_last():
 
     assert engine.view() == opened().view()
     assert engine.clock("bob", 1).schema is RETRO
+
+
+def test_rolling_back_returns_to_the_checkpoint_whatever_was_joined():
+    base = opened().state
+    for first, second in pairwise(SAMPLES):
+        engine = Engine(base)
+        engine.checkpoint()
+        for counter, params in enumerate([first, second], 1):
+            engine.join(perform(engine.state, params, engine.clock("bob", counter)))
+        engine.view()
+
+        assert engine.roll_back()
+        assert (engine.state, engine.lamport) == (base, Engine(base).lamport)
+        assert engine.view() == materialize(base)
+
+
+def test_what_was_kept_is_not_rolled_back():
+    engine = Engine(opened().state)
+    engine.checkpoint()
+    engine.join(perform(engine.state, ops.Delete(STICKER), engine.clock("bob", 1)))
+
+    engine.keep()
+    engine.checkpoint()
+
+    assert (engine.roll_back(), engine.is_deleted(STICKER)) == (set(), True)

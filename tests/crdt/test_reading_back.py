@@ -128,6 +128,13 @@ def test_a_sticker_with_a_field_that_only_its_creation_can_give_can_be_made_agai
     assert type(parts_of(operation, schema, KIND_OF)[0].params) is ops.CreateSticker
 
 
+def test_a_write_beside_a_creation_is_checked_too():
+    delta = merge(made(ops.CreateAction("x")), write("color", ((9, "cy", 3, "reddish"),)))
+
+    with pytest.raises(InvalidOperation, match="sticker color must be"):
+        checked(delta)
+
+
 def test_no_two_operations_pass_for_one():
     for first in SAMPLES:
         for second in SAMPLES:

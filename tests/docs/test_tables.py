@@ -5,11 +5,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
+import pytest
+
 from dotboard.crdt.register import MAX_SUPERSEDES
 from dotboard.protocol import client_messages, commands, limits, server_messages
+from dotboard.schema import Allow
+from dotboard.schema.builtin import BUILT_IN
 from dotboard.server import Limits
 from dotboard.sync.events import Event
-from dotboard.sync.permissions import COMMANDS, PERMISSIONS
+from dotboard.sync.permissions import COMMANDS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -26,11 +30,19 @@ def keys_by_type(kinds):
     return {get_args(hint["type"])[0]: hint.keys() - {"type"} for hint in hints}
 
 
-def test_the_permission_table():
-    assert rows("security/permissions.md", "## Operations") == [
-        [operation.__name__, kind or "", ", ".join(rule.any), ", ".join(rule.own)]
-        for operation, rules in PERMISSIONS.items()
-        for kind, rule in rules.items()
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_permission_table(name):
+    def listed(cell):
+        return None if cell in ("any", "") else cell.split(", ")
+
+    whose = {"anybody's": {}, "": {}, "own": {"own": True}}
+    whose["own, strictly"] = {"own": True, "strict": True}
+    table = rows("security/permissions.md", "## The rules of the built-in types")
+
+    assert list(BUILT_IN[name].allow) == [
+        Allow(verb, listed(kinds), fields=listed(fields), phases=listed(phases), **whose[owner])
+        for type, verb, kinds, fields, owner, phases in table
+        if type in (name, "all")
     ]
 
 

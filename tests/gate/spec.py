@@ -22,7 +22,10 @@ def section(number):
     return re.search(pattern, read("docs/spec/consistency-model.md"), re.M | re.S)[0]
 
 
-def field_table():
-    """§1.4 by the fields' names in the code, each row by its column headers."""
-    header, _, *body = rows(section("1.4"))
-    return {row[0].strip("`…"): dict(zip(header, row, strict=True)) for row in body}
+def tables(markdown):
+    """Each table as its rows, and each row by its column headers, without backticks."""
+    blocks = re.findall(r"(?:^\|.*\n)+", markdown.replace("`", ""), re.M)
+    return [
+        [dict(zip(header, row, strict=True)) for row in body]
+        for header, _, *body in map(rows, blocks)
+    ]

@@ -1,55 +1,72 @@
-"""The field table stands in three forms: the spec's §1.4, the code's, and the wire's schema."""
+"""The spec's §1.4 says what the built-in schemas do, and the wire carries all that they take."""
 
-import ast
 import re
-from dataclasses import astuple
 
 import pytest
 
-from dotboard.crdt import ops
-from dotboard.crdt.fields import CUSTOM, FIELDS
-from dotboard.crdt.ops._recognize import recognize
-from dotboard.protocol import ProtocolError
+import dotboard.schema
+from dotboard.crdt import Replica, ops
+from dotboard.crdt.parts import writing
 from dotboard.protocol.types import parse_state
-from tests.crdt.samples import SAMPLES, opened
-from tests.gate.spec import field_table
+from dotboard.schema import KANBAN, RETRO, Field, Kind
+from dotboard.schema.builtin import BUILT_IN
+from dotboard.schema.parts import CUSTOM_FIELD, REQUIRED
+from tests.crdt.planner import PLANNER
+from tests.gate.spec import section, tables
 
-ALL = {**FIELDS, CUSTOM.name: CUSTOM}
-
-
-def test_the_spec_and_the_code_list_the_same_fields():
-    assert sorted(field_table()) == sorted(ALL)
-
-
-@pytest.mark.parametrize("name", ALL)
-def test_a_field_is_as_its_row_says(name):
-    row, field = field_table()[name], ALL[name]
-
-    assert tuple(row["Kinds"].split(", ")) == field.kinds
-    assert row["Policy"] == field.policy
-    assert repr(ast.literal_eval(row["Default"].strip("`"))) == repr(field.default)
-    limits = re.findall(r"up to ([\d,]+)", row["Values"])
-    assert [int(limit.replace(",", "")) for limit in limits] == numbers(astuple(field.shape))
-    assert bool(re.search(r"\bnone\b", row["Values"])) == (field.shape.fault(None) is None)
-    assert ("boolean" in row["Values"]) == (field.shape.fault(True) is None)
+KINDS, FIELDS = tables(section("1.4"))
 
 
-def numbers(nested):
-    if isinstance(nested, tuple):
-        return [number for part in nested for number in numbers(part)]
-    return [nested] if isinstance(nested, int) else []
+def evaluated(cell):
+    return eval(cell, dict(vars(dotboard.schema)))
 
 
-def test_each_row_names_the_operations_that_change_its_field():
-    writers = {name: set() for name in ALL}
-    for params in SAMPLES:
-        if field := recognize(opened().do(params).delta).field:
-            writers[field if field in FIELDS else CUSTOM.name].add(type(params))
+def rows_of(table, schema):
+    return [row for row in table if {schema.name, "all"} & set(row["Types"].split(", "))]
 
-    assert writers == {
-        name: {getattr(ops, op) for op in re.findall(r"\w+", row["Changed by"])}
-        for name, row in field_table().items()
+
+def documented_field(row):
+    default = REQUIRED if row["Default"] in ("required", "") else evaluated(row["Default"])
+    merge, *fixed = row["Merge"].split(", ")
+    return Field(evaluated(row["Shape"]), merge=merge, default=default, fixed=fixed == ["fixed"])
+
+
+@pytest.mark.parametrize("schema", BUILT_IN.values(), ids=BUILT_IN)
+def test_the_tables_give_the_kinds_of_each_built_in_type(schema):
+    fields = {}
+    for row in rows_of(FIELDS, schema):
+        fields.setdefault(row["Kind"], {})[row["Field"]] = documented_field(row)
+    traits = {
+        row["Kind"]: {
+            "votable": row["Votable"] == "yes",
+            "private": row["Private"] == f"in a {schema.name}",
+            "inside": row["Inside"] or None,
+        }
+        for row in rows_of(KINDS, schema)
     }
+
+    assert {name: Kind(fields[name], **traits.pop(name, {})) for name in fields} == schema.kinds
+    assert not traits
+
+
+@pytest.mark.parametrize("schema", [RETRO, KANBAN], ids=lambda schema: schema.name)
+def test_each_row_names_the_operation_that_a_write_to_its_field_is_seen_as(schema):
+    for row in rows_of(FIELDS, schema):
+        params = writing(schema, row["Kind"], "ann:1", row["Field"], None)
+
+        assert row["Seen as"] == ("" if "fixed" in row["Merge"] else type(params).__name__)
+
+
+def test_a_custom_field_has_the_limits_that_the_spec_gives():
+    [text] = re.findall(r"a\s+string\s+of\s+up\s+to\s+([\d,]+)", section("1.4"))
+    [items] = re.findall(r"a\s+tuple\s+of\s+up\s+to\s+(\d+)", section("1.4"))
+    ann = Replica("ann")
+    action = ann.do(ops.CreateAction("x")).id
+
+    for unit, most in (("x", int(text.replace(",", ""))), ((1,), int(items))):
+        ann.do(ops.SetField(action, "x.a", unit * most))
+        with pytest.raises(ValueError, match="at most"):
+            ann.do(ops.SetField(action, "x.a", unit * (most + 1)))
 
 
 LAST = 2**53 - 1
@@ -58,39 +75,30 @@ SCALARS = [
     *(LAST, LAST + 1, -LAST, -LAST - 1),
     *("", " ", "a", "a\n", "\n", "a\0", "\0a", "\ud800", "é\udfff", "\ud7ff\ue000", "٣", "\u212a"),
     *(unit * (limit + over) for unit in "a😀" for over in (0, 1) for limit in (32, 100, 200, 1000)),
-    *("😀" * 20_000, "a" * 20_001, "V" * 1024, "V" * 1025, "V0", "0V"),
+    *("😀" * 100_000, "a" * 100_001, "V" * 1024, "V" * 1025, "V0", "0V", "S"),
     *("red", "Red", "red\n", "redd", "#00ffAA", "#00ffA", "#00ffAAA", "#00ffAG", "x#000000"),
     *("a:1", "a:0", "a:01", "a:", ":1", "a:1\n", "a:٣", "a:1:1", f"a:{LAST}", f"a:{LAST + 1}"),
 ]
 VALUES = [
     *SCALARS,
     *((scalar,) for scalar in SCALARS),
-    *((scalar, "V") for scalar in SCALARS),
+    *((scalar, other) for scalar in SCALARS for other in ("V", 0)),
     *(("stop", scalar) for scalar in SCALARS),
     *((), ((),), ["stop", "V"], ("stop", "V", "V"), (1,) * 16, (1,) * 17),
 ]
+EVERY_SHAPE = [
+    *(field for kind in PLANNER.kinds.values() for field in kind.fields.values()),
+    Field(dotboard.schema.Text(100_000)),
+    Field(dotboard.schema.Integer(-LAST, LAST)),
+    CUSTOM_FIELD,
+]
 
 
-@pytest.mark.parametrize("name", [*FIELDS, "x.size"])
-def test_an_operation_and_the_wire_take_the_same_values(name):
-    taken = 0
-    for value in VALUES:
-        fields = {name: {"a:1": (((1, "a", 1, value),), ())}}
-        try:
-            parsed = repr(parse_state(({}, fields, {}, {})).fields)
-        except ProtocolError:
-            parsed = None
+@pytest.mark.parametrize("field", EVERY_SHAPE, ids=lambda field: type(field.shape).__name__)
+def test_the_wire_carries_unchanged_every_value_that_a_field_takes(field):
+    taken = [value for value in VALUES if field.fault(value) is None]
 
-        sound = FIELDS.get(name, CUSTOM).shape.fault(value) is None
-        assert parsed == (repr(fields) if sound else None), ascii(value)[:80]
-        taken += sound
-
-    assert 0 < taken < len(VALUES)
-
-
-def test_an_id_counts_from_one_to_the_last_safe_integer():
-    powers = [10**power for power in range(17)]
-    near = [n for p in powers for n in (p - 1, p, LAST - p, LAST + p, LAST // p * p - 1)]
-
-    for counter in [*near, *(LAST // p * p for p in powers), LAST]:
-        assert (FIELDS["group"].shape.fault(f"a:{counter}") is None) == (1 <= counter <= LAST)
+    for value in taken:
+        fields = {"any": {"a:1": (((1, "a", 1, value),), ())}}
+        assert repr(parse_state(({}, fields, {}, {})).fields) == repr(fields)
+    assert 0 < len(taken) < len(VALUES)

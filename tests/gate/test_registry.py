@@ -7,45 +7,39 @@ from typing import get_args
 
 import pytest
 
-from dotboard.crdt import Clock, InvalidOperation, State, compact, materialize, merge, ops
-from dotboard.crdt.fields import CUSTOM, FIELDS
-from dotboard.crdt.ops._recognize import recognize
+from dotboard.crdt import Clock, InvalidOperation, State, materialize, merge, ops
+from dotboard.crdt.engine import Engine
+from dotboard.crdt.operation import check_operation, read_operation
+from dotboard.crdt.parts import params_of
 from dotboard.crdt.performing import OPERATIONS, perform
 from dotboard.protocol import ProtocolError, decode_state, encode_state
+from dotboard.schema import RETRO
 from dotboard.sim.actions import ACTIONS
 from dotboard.sync import undo
-from dotboard.sync.permissions import PERMISSIONS
-from dotboard.testing.strategies import GENERATORS
+from dotboard.testing.generators import generators
 from tests.browser.vectors import operations_used
 from tests.crdt.samples import SAMPLES, opened
-from tests.gate.spec import ROOT, field_table, read, rows, section
+from tests.gate.spec import ROOT, read, rows, section
 
 BOARD = opened().state
 CLOCK = Clock("ann", 99, 99)
-PERMISSIONS_PAGE = read("docs/security/permissions.md")
 
 
 def missing(operation, samples):
     """What `operation` lacks, given params of it that are valid on the sample board."""
     name, function = operation.__name__, OPERATIONS[operation]
     deltas = [perform(BOARD, params, CLOCK) for params in samples]
-    fields = {CUSTOM.name if f.startswith(CUSTOM.name) else f for d in deltas for f in d.fields}
     needs = {
         "its samples in tests/crdt/samples.py": samples,
-        "its row in §1.4 of the consistency model": fields <= field_table().keys(),
         "its row in §1.6 of the consistency model": has_row(section("1.6"), name),
-        "its schema and limits in crdt/fields.py": (
-            fields <= {*FIELDS, CUSTOM.name} and all(map(can_be_sent, deltas))
-        ),
+        "values that the wire carries": all(map(can_be_sent, deltas)),
         "a file of its own in crdt/ops": is_alone(operation, function),
         "its names in crdt/ops/__init__.py": {name, function.__name__} <= set(ops.__all__),
         "its place in ops.Params": operation in get_args(ops.Params),
-        "its case in crdt/ops/_recognize.py": all(map(is_recognized, samples, deltas)),
-        "its generator in testing/strategies.py": operation in GENERATORS,
-        "its rule in sync/permissions.py": (
-            operation in PERMISSIONS and set(map(kind_of, deltas)) <= PERMISSIONS[operation].keys()
+        "a delta that crdt/parts.py reads back, for rules and hooks": all(
+            map(is_read_back, deltas)
         ),
-        "its row in docs/security/permissions.md": has_row(PERMISSIONS_PAGE, name),
+        "its generator in testing/generators.py": operation in generators(RETRO),
         "its case in sync/undo.py": all(map(can_be_undone, deltas)),
         "its two rows in web/static/client/operations.js": browser_knows(name),
         "a conformance vector in tests/browser": operation in operations_used(),
@@ -76,34 +70,32 @@ def can_be_sent(delta):
         return False
 
 
-def is_recognized(params, delta):
+def shown(state):
+    view = materialize(state)
+    return view.entities, sorted(view.votes.values())
+
+
+def is_read_back(delta):
     try:
-        return recognize(delta).params == params
+        operation = read_operation(delta)
+        check_operation(operation, BOARD.entities.get, RETRO)
+        again = perform(BOARD, params_of(operation, RETRO, Engine(BOARD).kind_of), CLOCK)
     except InvalidOperation:
         return False
-
-
-def kind_of(delta):
-    """The kind of entity that a delta makes or changes; None for a vote."""
-    entities = {**BOARD.entities, **delta.entities}
-    return next((entities[id][0] for registers in delta.fields.values() for id in registers), None)
+    return materialize(merge(BOARD, again)) == materialize(merge(BOARD, delta))
 
 
 def can_be_undone(delta):
-    def shown(state):
-        view = materialize(state)
-        return view._replace(trash={}, votes=sorted(view.votes.values()))
-
     def mine(dot):
         return True
 
-    after = compact(merge(BOARD, delta))
-    try:
-        params = undo.reverse(undo.step_of(CLOCK.dot, delta, BOARD, mine), after, mine)
-        back = perform(after, params, Clock("ann", 100, 100))
-    except ValueError:
-        return False
-    return shown(merge(after, back)) == shown(BOARD)
+    engine = Engine(BOARD)
+    step = undo.step_of(read_operation(delta), engine, mine)
+    engine.join(delta)
+    reversal = undo.reverse(step, engine, mine)
+    for counter, params in enumerate(reversal, 100):
+        engine.join(perform(engine.state, params, engine.clock("ann", counter)))
+    return bool(reversal) and shown(engine.state) == shown(BOARD)
 
 
 def browser_knows(name):
@@ -136,5 +128,5 @@ def test_an_operation_that_is_only_registered_is_told_all_that_it_lacks(monkeypa
 
     monkeypatch.setitem(OPERATIONS, Resize, resize)
 
-    assert len(missing(Resize, [Resize("ann:1")])) == 14
+    assert len(missing(Resize, [Resize("ann:1")])) == 11
     assert "its samples in tests/crdt/samples.py" in missing(Resize, [])
