@@ -173,6 +173,10 @@ FORGERIES = {
     "a lamport of zero": (write("text", ((0, "cy", 3, "x"),)), "integers from 1"),
     "deleted as a number": (write("deleted", ((9, "cy", 3, 1),)), "deleted must be True or False"),
     "a sticker in itself": (write("group", ((9, "cy", 3, STICKER),)), "kind sticker, not group"),
+    "an unknown field of nothing": (
+        write("secret", (ENTRY,), id="zed:1"),
+        "no kind of this board has a field 'secret'",
+    ),
     "a write to nothing": (write("text", (ENTRY,), id="zed:1"), "no entity 'zed:1'"),
     "an entity with no fields": (CREATION._replace(fields={}), "sticker place must be given"),
     "an unknown kind": (State({"cy:3": ("card", 9)}), "no kind 'card'"),
