@@ -4,42 +4,68 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { OPERATIONS, ops, perform } from "../../packages/web/static/client/operations.js";
+import { COLOR_NAMES } from "../../packages/web/static/client/colors.js";
+import { FIRST_OPEN, FIRST_RETRO } from "../../packages/web/static/client/first-types.js";
+import { LIMITS } from "../../packages/web/static/client/limits.js";
+import { readOperation } from "../../packages/web/static/client/operation.js";
+import { OPERATIONS } from "../../packages/web/static/client/operations.js";
 import { findPlace, keyBetween } from "../../packages/web/static/client/order.js";
+import { paramsOf } from "../../packages/web/static/client/parts.js";
 import { judge } from "../../packages/web/static/client/permissions.js";
+import { Schema } from "../../packages/web/static/client/schema.js";
 import { State } from "../../packages/web/static/client/state.js";
 import { digestOf } from "../../packages/web/static/client/tokens.js";
 import { reverse, stepOf } from "../../packages/web/static/client/undo.js";
-import { Viewer } from "../../packages/web/static/client/view.js";
-import { InvalidOperation } from "../../packages/web/static/dotboard.js";
+import { InvalidOperation, ops, perform, Replica } from "../../packages/web/static/dotboard.js";
 
 const vectors = JSON.parse(readFileSync(process.env.DOTBOARD_VECTORS, "utf8"));
 
 const plain = (value) =>
   JSON.parse(JSON.stringify(value, (_, part) => (part instanceof Map ? [...part] : part)));
-const shown = (view) => plain({ ...view, ranked: view.ranked().map((item) => item.id) });
+const ids = (entities) => entities.map(({ id }) => id);
+const schemas = new Map(Object.values(vectors.schemas).map((one) => [one.name, new Schema(one)]));
+const retro = schemas.get("retro");
 
 const steps = vectors.histories.flatMap((history) => {
-  const deltas = history.steps.map((step) => step.delta);
-  const end = new State(deltas);
+  const [schema, deltas] = [schemas.get(history.schema), history.steps.map((step) => step.delta)];
+  const end = new State(schema, deltas);
   return history.steps.map((step) => ({
     ...step,
     end,
-    state: new State(step.seen.map((at) => deltas[at])),
+    operation: readOperation(step.delta),
+    state: new State(
+      schema,
+      step.seen.map((at) => deltas[at]),
+    ),
     owns: (id) => id.startsWith(`${step.clock.actor}:`),
   }));
 });
 const merges = vectors.histories.flatMap((history) =>
   history.merges.map((merge) => ({
     ...merge,
+    schema: schemas.get(merge.schema),
     deltas: merge.order.map((at) => history.steps[at].delta),
   })),
 );
 
+function checkVerdicts({ operation, owns, verdicts }, state) {
+  for (const [{ settings, hidden, ...given }, refusal] of verdicts) {
+    const isHidden = (id) => hidden.includes(id);
+    const seat = { ...given, settings: vectors.settings[settings], state, owns, isHidden };
+    assert.deepEqual(judge(operation, seat), refusal);
+  }
+}
+
+test("the limits and the colours are Python's", () => {
+  for (const [name, limit] of Object.entries(LIMITS))
+    assert.equal(limit, vectors.limits[name], name);
+  assert.deepEqual([...COLOR_NAMES].sort(), vectors.colors);
+});
+
 test("the vectors and the client have the same operations", () => {
   const used = [...new Set(steps.map((step) => step.params.op))].sort();
   assert.deepEqual(Object.keys(OPERATIONS).sort(), used);
-  assert.deepEqual(Object.keys(ops).sort(), used);
+  assert.deepEqual(Object.keys(ops).sort(), [...used, "NEW"].sort());
 });
 
 test("an operation takes Python's params, and makes its delta", () => {
@@ -50,35 +76,71 @@ test("an operation takes Python's params, and makes its delta", () => {
   }
 });
 
-test("a write supersedes only the newest of very many variants", () => {
-  const { state, params, clock, delta } = vectors.crowd;
-  assert.deepEqual(perform(new State([state]), params, clock), delta);
+test("a function of one's own may make any delta that the operations can", () => {
+  for (const { state, operation, clock, delta } of steps) {
+    const attempt = () => perform(state, () => delta, clock);
+    if (operation.subjects.length) assert.deepEqual(attempt(), delta);
+    else assert.throws(attempt, /a vote cannot be part/);
+  }
 });
 
-test("params are refused just where Python refuses them", () => {
-  const state = new State([vectors.values.state]);
-  for (const [params, taken] of vectors.values.cases) {
-    const attempt = () => perform(state, params, { actor: "bob", counter: 1, lamport: 9 });
-    if (taken) attempt();
-    else assert.throws(attempt, InvalidOperation, JSON.stringify(params));
+test("a delta is read back as Python's params", () => {
+  for (const { state, operation, again } of steps) {
+    assert.deepEqual(paramsOf(operation, state), again);
+  }
+});
+
+test("an editor replaces just the variants that it would in Python", () => {
+  for (const {
+    state,
+    params,
+    clock,
+    replacing: [replacing, delta],
+  } of steps) {
+    assert.deepEqual(perform(state, params, clock, { replacing }), delta);
+  }
+});
+
+test("a write supersedes only the newest of very many variants", () => {
+  const { state, params, clock, delta } = vectors.crowd;
+  assert.deepEqual(perform(new State(retro, [state]), params, clock), delta);
+});
+
+test("params are refused just where Python refuses them, and for its reason", () => {
+  for (const { schema, state: held, cases } of vectors.values) {
+    const state = new State(new Schema(schema), [held]);
+    for (const [params, reason] of cases) {
+      let found = null;
+      try {
+        perform(state, params, { actor: "bob", counter: 1, lamport: 9 });
+      } catch (error) {
+        if (!(error instanceof InvalidOperation)) throw error;
+        found = error.refusal?.reason ?? "invalid_shape";
+      }
+      assert.equal(found, reason, JSON.stringify(params).slice(0, 200));
+    }
   }
 });
 
 test("deltas in any order, twice or with gaps merge to Python's state", () => {
   for (const { deltas, state } of [...merges, ...vectors.clashes]) {
-    assert.deepEqual(plain(new State(deltas)), state);
-    assert.deepEqual(plain(new State([state, ...deltas])), state);
+    assert.deepEqual(plain(new State(retro, deltas)), state);
+    assert.deepEqual(plain(new State(retro, [state, ...deltas])), state);
   }
 });
 
-test("a view that follows each delta ends as Python's", () => {
-  for (const { deltas, view } of merges) {
-    const [state, viewer] = [new State(), new Viewer()];
+test("a replica that is looked at after each delta ends with Python's view and state", () => {
+  for (const { schema, deltas, view, state } of merges) {
+    const replica = new Replica("dee", { schema: schema.data });
     for (const delta of deltas) {
-      state.join(delta);
-      viewer.view(state);
+      replica.apply(delta);
+      assert.ok(replica.view() && replica.state);
     }
-    assert.deepEqual(shown(viewer.view(state)), view);
+    const found = replica.view();
+    const targets = Object.keys(view.referring);
+    const referring = Object.fromEntries(targets.map((id) => [id, ids(found.referring(id))]));
+    assert.deepEqual(plain({ ...found, ranked: ids(found.ranked()), referring }), view);
+    assert.deepEqual(replica.state, state);
   }
 });
 
@@ -86,8 +148,8 @@ test("order keys and places are Python's", () => {
   for (const [low, high, dot, key] of vectors.keys) {
     assert.equal(keyBetween(low ?? undefined, high ?? undefined, dot), key);
   }
-  for (const { deltas, dot, places } of merges) {
-    const view = new Viewer().view(new State(deltas));
+  for (const { schema, deltas, dot, places } of merges) {
+    const view = new State(schema, deltas).view();
     for (const [column, beside, place] of places) {
       assert.deepEqual(findPlace(view, column, beside, dot), place);
     }
@@ -95,17 +157,37 @@ test("order keys and places are Python's", () => {
 });
 
 test("the rules give the server's verdict, word for word", () => {
-  for (const { state, owns, params, delta, verdicts } of steps) {
-    for (const [seat, refusal] of verdicts) {
-      assert.deepEqual(judge(params, delta, { ...seat, state, owns }), refusal);
-    }
+  for (const step of steps) checkVerdicts(step, step.state);
+});
+
+test("the verdicts have every reason that the rules can give, and each limit", () => {
+  const refusals = steps.flatMap((step) => step.verdicts.flatMap(([, refusal]) => refusal ?? []));
+  const reasons =
+    "forbidden invalid_shape limit not_own_vote unknown_target vote_limit wrong_phase";
+  assert.equal([...new Set(refusals.map(({ reason }) => reason))].sort().join(" "), reasons);
+  const limits = refusals.filter(({ reason }) => reason === "limit").map(({ message }) => message);
+  assert.equal(
+    new Set(limits).size,
+    schemas.get("every-shape").limits.length + retro.limits.length,
+  );
+});
+
+test("the types that stand in for a missing schema rule as today's do, on what they have", () => {
+  for (const first of [FIRST_RETRO, FIRST_OPEN]) {
+    const known = steps.filter(({ state, operation, params }) => {
+      const kind = state.kindName(operation.subjects[0]) ?? "sticker";
+      const isNamed = !["Create", "Write", "Together"].includes(params.op);
+      return state.schema.data.name === first.data.name && isNamed && first.kinds.has(kind);
+    });
+    assert.ok(known.length > 20);
+    for (const step of known) checkVerdicts(step, step.state.copy(first));
   }
 });
 
 test("undo takes back what Python's would", () => {
-  for (const { state, end, owns, clock, delta, undo } of steps) {
-    const step = stepOf(`${clock.actor}:${clock.counter}`, delta, state, owns);
-    assert.deepEqual(step && reverse(step, end, owns), undo);
+  for (const { state, end, owns, operation, undo } of steps) {
+    const step = stepOf(operation, state, owns);
+    assert.deepEqual(step && [step.what, reverse(step, end, owns)], undo);
   }
 });
 

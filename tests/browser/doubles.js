@@ -1,6 +1,13 @@
 /** A socket and a storage that a test controls. */
 
-import { DEFAULT_SETTINGS } from "../../packages/web/static/client/rules.js";
+const SETTINGS = {
+  title: "Board",
+  mode: "retro",
+  columns: ["start", "stop", "continue"].map((id) => [id, id]),
+  vote_limit: 3,
+  show_authors: false,
+  fields: [],
+};
 
 export const ADDRESS = "http://localhost/boards/b#invite";
 export const CURSOR = { type: "cursor", resume: [1, "0123456789abcdef"] };
@@ -28,13 +35,14 @@ export class Socket {
   say(...messages) {
     this.onmessage({ data: JSON.stringify(messages) });
   }
-  welcome({ user = "ann", snapshot = true, history_lost = false, deltas = [] } = {}) {
+  /** With no `schema`, it speaks as a server of release 0.1. */
+  welcome({ user = "ann", snapshot = true, history_lost = false, deltas = [], schema } = {}) {
     this.readyState = Socket.OPEN;
     this.onopen();
     this.say(
-      { type: "welcome", user, actors: [], snapshot, history_lost, now_ms: Date.now() },
+      { type: "welcome", user, actors: [], snapshot, history_lost, now_ms: Date.now(), schema },
       { type: "role", role: "owner" },
-      { type: "status", settings: DEFAULT_SETTINGS, phase: null, timer_ends_ms: null },
+      { type: "status", settings: SETTINGS, phase: null, timer_ends_ms: null },
       ...deltas.map((delta) => ({ type: "delta", delta })),
       CURSOR,
     );

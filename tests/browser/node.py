@@ -3,10 +3,11 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from tests.browser.rules import ROOT
+ROOT = Path(__file__).parents[2]
 
 
 def program(name):

@@ -12,6 +12,7 @@ const names = (text) => text.trim().split(/\s+/).sort();
 test("the module exports just these", () => {
   const promised = names(`
     Board connect ops DotboardError Disconnected InvalidOperation OutboxError OutboxFull Refused
+    Replica newActor perform
   `);
   assert.deepEqual(Object.keys(dotboard).sort(), promised);
 });
@@ -19,14 +20,14 @@ test("the module exports just these", () => {
 test("there are just these operations", () => {
   const promised = names(`
     CreateSticker CreateGroup CreateAction EditText RenameGroup SetColor Move SetGroup Delete
-    Restore Assign SetDone Vote Unvote SetField
+    Restore Assign SetDone Vote Unvote SetField Create Write Together NEW
   `);
   assert.deepEqual(Object.keys(dotboard.ops).sort(), promised);
 });
 
 test("a board has just these members", () => {
   const promised = names(`
-    constructor view settings phase timerEndsMs seq connected people author subscribe
+    constructor view schema settings phase timerEndsMs seq connected people author subscribe
     user role mine private votesLeft pending rejections
     place can do undo redo nextUndo nextRedo dismiss setEditing close
     synced search history viewAt
@@ -34,6 +35,11 @@ test("a board has just these members", () => {
   `);
   assert.deepEqual(Object.getOwnPropertyNames(dotboard.Board.prototype).sort(), promised);
   assert.deepEqual(Object.keys(new dotboard.Board({})), []);
+});
+
+test("a replica has just these members", () => {
+  const promised = names("constructor actor state view do apply place");
+  assert.deepEqual(Object.getOwnPropertyNames(dotboard.Replica.prototype).sort(), promised);
 });
 
 test("storage of version 1 opens offline, and its work is sent as its user's", async (context) => {
@@ -57,6 +63,7 @@ test("storage of version 1 opens offline, and its work is sent as its user's", a
   const [hello, ...sent] = sockets[0].sent;
   const { secret } = JSON.parse(golden["dotboard ws://localhost/boards/b user"]);
   assert.deepEqual([hello.secret, hello.resume], [secret, [2, "0123456789abcdef"]]);
+  assert.equal(hello.snapshot, true, "the copy may lack what release 0.1 could not read");
   assert.deepEqual(
     sent.map(({ delta: [, fields, votes] }) => [Object.keys(fields), Object.values(votes)]),
     [

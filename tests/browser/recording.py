@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, is_dataclass
+from dataclasses import is_dataclass
 from unittest.mock import patch
 
+from dotboard.crdt.entity import Entity
 from dotboard.protocol.frames import decode_frame
 from dotboard.sim import simulate
 from dotboard.sim.device import Device
 from dotboard.sync.client_core import ClientCore
+from tests.browser.edge_vectors import params_data
 
 _FILLER = re.compile("🙂{100,}")
+_OF_AN_ENTITY = ["id", "values", "variants", "votes", "column", "holder", "members"]
 
 
 def record(profile, seed, ops):
@@ -59,8 +62,9 @@ class Core(ClientCore):
     def _note(self, call, *given, sent=None):
         """Of what is shown, an event holds only the parts that have changed."""
         shown = self._shows() if self.standing.resume else {}
-        changed = {part: now for part, now in shown.items() if self._shown.get(part) != now}
-        self._shown |= changed
+        spelled = {part: repr(now) for part, now in shown.items()}  # `==` takes True for 1
+        changed = {part: shown[part] for part in shown if self._shown.get(part) != spelled[part]}
+        self._shown |= spelled
         event = {"device": self._device.name, "call": call, "given": plain(given)}
         event |= {"actors": self._drawn[:], "shown": plain(changed, brief=True)}
         self._device.log.append(event | {"sent": plain(sent)})
@@ -70,6 +74,8 @@ class Core(ClientCore):
         view = self.view()
         return {
             **{part: dict(table) for part, table in view._asdict().items()},
+            "entities": dict(view.entities),
+            "deleted": dict(view.deleted),
             "columns": {name: [item.id for item in items] for name, items in view.columns.items()},
             "mine": sorted(self.mine()),
             "private": sorted(self.private()),
@@ -88,7 +94,8 @@ class Core(ClientCore):
 
     def hello(self, token, secret, name):
         frame = super().hello(token, secret, name)
-        self._note("hello", sent=decode_frame(frame)[0]["resume"])
+        [hello] = decode_frame(frame)
+        self._note("hello", sent={key: hello[key] for key in ("resume", "reads", "snapshot")})
         return frame
 
     def outgoing(self):
@@ -97,6 +104,11 @@ class Core(ClientCore):
         frames = super().outgoing()
         self._note("outgoing", sent=[m for frame in frames for m in decode_frame(frame)])
         return frames
+
+    def do(self, params, argument=None, *, replacing=None):
+        change = super().do(params, argument, replacing=replacing)
+        self._note("do", params, replacing)
+        return change
 
     def receive(self, frame):
         super().receive(frame)
@@ -122,14 +134,16 @@ def _recorded(name):
     return call
 
 
-for _name in ("do", "undo", "redo", "dismiss", "set_editing", "disconnected"):
+for _name in ("undo", "redo", "dismiss", "set_editing", "disconnected"):
     setattr(Core, _name, _recorded(_name))
 
 
 def plain(value, brief=False):
     """As JSON would hold it. With `brief`, a pasted text is cut short and records are objects."""
     if is_dataclass(value):
-        value = {"op": type(value).__name__, **asdict(value)}
+        value = params_data(value)
+    elif isinstance(value, Entity):
+        value = {name: getattr(value, name) for name in _OF_AN_ENTITY}
     elif brief and hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, mock, test } from "node:test";
-import { LIMITS } from "../../packages/web/static/client/rules.js";
+import { LIMITS } from "../../packages/web/static/client/limits.js";
 import { connect, ops } from "../../packages/web/static/dotboard.js";
 import { ADDRESS, Socket, settled, sockets } from "./doubles.js";
 

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, mock, test } from "node:test";
 import { openSession } from "../../packages/web/static/client/connecting.js";
-import { LIMITS } from "../../packages/web/static/client/rules.js";
+import { LIMITS } from "../../packages/web/static/client/limits.js";
 import { connect, OutboxError, OutboxFull, ops } from "../../packages/web/static/dotboard.js";
 import { PageBoard } from "../../packages/web/static/page/board.js";
 import { ADDRESS, CURSOR, Socket, Storage, settled, sockets } from "./doubles.js";
@@ -176,12 +176,12 @@ test("a damaged entry of the storage costs nothing else", async () => {
 
 test("a newer outbox is refused untouched", async () => {
   (await join()).close();
-  storage.set(keyOf("user"), '{"version":2}');
+  storage.set(keyOf("user"), '{"version":3}');
   const before = [...storage];
 
   await assert.rejects(connect(ADDRESS, { outbox: storage }), {
     name: "OutboxError",
-    message: /version 2/,
+    message: /version 3/,
   });
 
   assert.deepEqual([...storage], before);
@@ -190,7 +190,7 @@ test("a newer outbox is refused untouched", async () => {
 test("an open tab leaves alone an outbox that a newer client has taken over", async () => {
   const board = await join();
   const { id } = board.do(ops.CreateAction("Before"));
-  storage.set(keyOf("user"), '{"version":2}');
+  storage.set(keyOf("user"), '{"version":3}');
   const before = [...storage];
 
   assert.throws(() => board.do(ops.CreateAction("After")), OutboxError);
@@ -221,5 +221,5 @@ test("what is done together is undone and redone together", async () => {
   board.undo();
   assert.deepEqual(texts(board), ["Alone"]);
   board.redo();
-  assert.deepEqual([texts(board), board.canRedo], [["Alone", "Final"], false]);
+  assert.deepEqual([texts(board), board.nextRedo().reason], [["Alone", "Final"], "nothing"]);
 });

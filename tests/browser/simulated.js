@@ -41,13 +41,16 @@ const CALLS = {
     if (withCopy) tab.core.save(LOGIN);
     tab.saves.set(save, [...tab.storage]);
   },
-  hello: ({ core }) => JSON.parse(core.hello({ secret: "secret" }))[0].resume,
+  hello({ core }) {
+    const [{ resume, reads, snapshot }] = JSON.parse(core.hello({ secret: "secret" }));
+    return { resume, reads, snapshot };
+  },
   outgoing: ({ core }) => [...core.outgoing()].flatMap((frame) => JSON.parse(frame)),
   receive: ({ core }, messages) => void core.receive(JSON.stringify(messages)),
   disconnected: ({ core }) => void core.disconnected(),
   command: ({ core }, command) => void core.command(command).catch(ignore),
   ask: ({ core }, question) => void core.ask(question).catch(ignore),
-  do: ({ core }, params, replacing) => void core.do(params, replacing ?? undefined),
+  do: ({ core }, params, replacing) => void core.do(params, { replacing }),
   undo: ({ core }) => void core.takeBack("done"),
   redo: ({ core }) => void core.takeBack("undone"),
   dismiss: ({ core }, id) => void core.dismiss(id),
@@ -56,12 +59,14 @@ const CALLS = {
   },
 };
 
+function tablesOf({ ranked, referring, columns, ...tables }) {
+  const ids = [...columns].map(([name, items]) => [name, items.map(({ id }) => id)]);
+  return plain({ ...tables, columns: new Map(ids) });
+}
+
 function shows(core) {
-  const { ranked: _, columns, ...tables } = core.local.view(core.standing.settings);
   const { entities, votes } = core.local.state;
   return plain({
-    ...tables,
-    columns: new Map([...columns].map(([name, items]) => [name, items.map(({ id }) => id)])),
     mine: [...entities.keys(), ...votes.keys()].filter(core.owns).sort(),
     private: [...entities.keys()].filter(core.isPrivate).sort(),
     pending: [...core.local.pending.keys()],
@@ -71,14 +76,15 @@ function shows(core) {
   });
 }
 
-/** As `plain` of recording.py gives it. In Python an entity's kind is its type, and not a key. */
+/** As `plain` of recording.py gives it. In Python a sticker's kind is its type, and not a key. */
 function plain(value) {
   if (typeof value === "string")
     return value.length > 200 ? value.replace(/🙂{100,}/u, "…") : value;
   if (Array.isArray(value)) return value.map(plain);
   if (value === null || typeof value !== "object") return value;
   const entries = value instanceof Map ? [...value] : Object.entries(value);
-  const kept = entries.filter(([key]) => key !== "kind");
+  const omitted = "members" in value ? ["kind", "place", "created"] : value.op ? [] : ["kind"];
+  const kept = entries.filter(([key]) => !omitted.includes(key));
   return Object.fromEntries(kept.map(([key, item]) => [key, plain(item)]));
 }
 
@@ -94,7 +100,11 @@ for (const { name, events } of JSON.parse(readFileSync(file, "utf8"))) {
       assert.deepEqual(CALLS[event.call](tab, ...event.given) ?? null, event.sent);
       Object.assign(tab.shown, event.shown);
       if (!tab.core.standing.resume && !tab.shown.mine) continue;
-      const shown = shows(tab.core);
+      // A view is a value, so it needs another look only if either side has changed.
+      const view = tab.core.local.view(tab.core.standing.settings);
+      const isNews = view !== tab.view || Object.keys(event.shown).length > 0;
+      const shown = { ...(isNews && tablesOf(view)), ...shows(tab.core) };
+      tab.view = view;
       for (part in shown) assert.deepEqual(shown[part], tab.shown[part]);
     } catch (error) {
       console.log(`differs in ${part}: ${name}, event ${at}, ${event.call} of ${event.device}`);

@@ -2,16 +2,12 @@ import json
 import re
 from importlib.metadata import version
 
+import pytest
+
 from dotboard import client
 from dotboard.crdt.performing import OPERATIONS
-from tests.browser import rules
 from tests.browser.node import dev_file, program, run
 from tests.browser.vectors import operations_used, vectors
-
-
-def test_the_browsers_rules_are_pythons():
-    stale = "rules.js is stale: run `python -m tests.browser.rules`"
-    assert rules.PATH.read_text(encoding="utf-8") == rules.rules_js(), stale
 
 
 def test_the_vectors_use_every_operation():
@@ -25,12 +21,9 @@ def test_javascript_gives_pythons_results(tmp_path):
     run(node, "--test", "tests/browser/conformance.test.js", DOTBOARD_VECTORS=str(path))
 
 
-def test_the_client_keeps_its_outbox_and_its_connection():
-    run(program("node"), "--test", "tests/browser/session.test.js")
-
-
-def test_the_public_names_and_the_stored_format_are_as_promised():
-    run(program("node"), "--test", "tests/browser/promises.test.js")
+@pytest.mark.parametrize("name", ["session", "sending", "promises", "types", "hosts", "replica"])
+def test_under_node(name):
+    run(program("node"), "--test", f"tests/browser/{name}.test.js")
 
 
 def test_the_board_has_pythons_verbs():
@@ -53,7 +46,8 @@ def test_the_npm_package_imports_and_has_types(tmp_path):
     (tmp_path / "package.json").write_text('{"type": "module"}')
     run(npm, "install", "--offline", "--no-audit", tarball, cwd=tmp_path)
     (tmp_path / "app.ts").write_text("""
-        import { connect, ops, type Sticker } from "dotboard";
+        import { connect, newActor, ops, perform, Replica } from "dotboard";
+        import type { Board, Entity, OwnOperation, Sticker, View } from "dotboard";
         export async function first(): Promise<Sticker | undefined> {
           const board = await connect("/boards/b");
           // @ts-expect-error: a place is not a column's id
@@ -61,9 +55,26 @@ def test_the_npm_package_imports_and_has_types(tmp_path):
           const { id } = board.do(ops.CreateSticker("text", board.place("stop")));
           return board.view().stickers.get(id);
         }
-        console.log(ops.Delete("ann:1").op);
+        export const words = ({ columns }: View) =>
+          columns.get("stop")?.map((item) => (item.kind === "group" ? item.title : item.text));
+        export async function cards(): Promise<readonly Entity[] | undefined> {
+          // @ts-expect-error: a token is a string, or a function that gives one
+          connect("/boards/b", { token: () => 7 });
+          const board: Board<Entity> = await connect("/boards/b", { token: async () => "t" });
+          // @ts-expect-error: only some events have a size
+          board.subscribe((event) => event.value.size);
+          board.subscribe((event) => event.kind === "schema" && event.value.kinds.card.fields);
+          // @ts-expect-error: a value is not `any`
+          board.view().entities.get("a:1")?.values.title.length;
+          return board.view().columns.get("todo");
+        }
+        const add: OwnOperation = (state, text: string, clock) =>
+          perform(state, ops.CreateAction(`${text} ${state.view().actions.size}`), clock);
+        const replica = new Replica(newActor());
+        const { id } = replica.do(add, { argument: "Number" });
+        console.log(replica.view().actions.get(id)?.text);
     """)
 
     run(tsc, "--strict", "--module", "nodenext", "--target", "es2022", "app.ts", cwd=tmp_path)
 
-    assert run(program("node"), "app.js", cwd=tmp_path) == "Delete\n"
+    assert run(program("node"), "app.js", cwd=tmp_path) == "Number 0\n"

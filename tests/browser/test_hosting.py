@@ -8,9 +8,10 @@ from starlette.applications import Starlette
 from starlette.responses import HTMLResponse
 from starlette.routing import Mount, Route
 
+from dotboard.schema import KANBAN
 from dotboard.server import BoardServer, Identity
 from tests.browser.chromium import Visitor
-from tests.browser.rules import ROOT
+from tests.browser.node import ROOT
 from tests.live import serving
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -53,7 +54,7 @@ async def test_the_page_works_under_a_prefix_with_the_hosts_cookie(browser):
 
 async def test_the_manuals_example_runs(browser):
     manual = (ROOT / "docs/browser.md").read_text(encoding="utf-8")
-    [example] = re.findall(r"```js\n(.*?)```", manual, re.S)
+    example, *_ = re.findall(r"```js\n(.*?)```", manual, re.S)
     boards = BoardServer("memory://")
     async with serving(host_of(boards, "/retro")) as url:
         info = await boards.create_board("Sprint 12", id="sprint-12")
@@ -113,3 +114,28 @@ async def test_a_hosts_own_page_uses_the_client(browser):
         "then": "Draft",
         "refusals": ["forbidden", "invalid_shape", "unauthorized", "invalid_url", "revoked"],
     }
+
+
+async def test_the_manuals_example_of_another_type_runs(browser, boards):
+    manual = (ROOT / "docs/browser.md").read_text(encoding="utf-8")
+    _, example = re.findall(r"```js\n(.*?)```", manual, re.S)
+    info = await boards.create_board("Team", schema=KANBAN)
+    tab = await Visitor.open(await browser.new_context(), boards.link(info, "participant"))
+    await tab.page.get_by_label("Your name").fill("Ann")
+    await tab.page.keyboard.press("Enter")
+    await expect(tab.page.locator("main")).to_contain_text("shows only retros and open boards")
+
+    logged = await tab.page.evaluate(
+        """async () => {
+          const { connect, ops, perform } = await import("/static/dotboard.js");
+          const board = await connect(location.href, { token: async () => location.hash.slice(1) });
+          const [[[column]], logged] = [board.settings.columns, []];
+          const console = { log: (line) => logged.push(line) };
+        """
+        + example
+        + "await board.synced(); return [...logged, ...board.rejections]; }"
+    )
+
+    assert logged == ["Bob", "Fixed"]
+    async with boards.open(info.id, Identity("cy")) as board:
+        assert sorted(e.kind for e in board.view().entities.values()) == ["card", "comment"]

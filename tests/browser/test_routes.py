@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from dotboard.server import BoardServer
-from tests.browser.rules import ROOT
+from tests.browser.node import ROOT
 
 
 async def get(path, page=True, **headers):

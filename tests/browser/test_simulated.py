@@ -8,9 +8,8 @@ from collections import Counter
 import pytest
 
 from dotboard.sim.profiles import PROFILES
-from tests.browser.node import program
+from tests.browser.node import ROOT, program
 from tests.browser.recording import record
-from tests.browser.rules import ROOT
 
 CLIENT = ROOT / "packages/web/static/client"
 SEEDS = range(2)
@@ -24,8 +23,8 @@ FAULTS = {
         "[...this.#unsent, ...sent]",
     ),
     "a vote is taken back under the writing actor": (
-        "editor.js",
-        ' || params?.op === "Unvote"',
+        "standpoint.js",
+        ' || op === "Unvote"',
         "",
     ),
     "a reload takes the outbox in the wrong order": (
@@ -34,9 +33,9 @@ FAULTS = {
         "right.order - left.order",
     ),
     "a reload forgets what was a draft": ("editor.js", "delta, private: draft }", "delta }"),
-    "a withdrawn draft is not marked": ("drafts.js", ': "withdrawn"', ': "unfinished"'),
-    "undo crosses the reveal": ("editor.js", "steps[at].private && !staysPrivate", "false"),
-    "an editor replaces what it never saw": ("editor.js", "own, clock, replacing)", "own, clock)"),
+    "a withdrawn draft is not marked": ("drafts.js", '? "withdrawn"', '? "unfinished"'),
+    "undo crosses the reveal": ("editor.js", "steps[at].private &&", "false &&"),
+    "an editor replaces what it never saw": ("editor.js", "(params), options)", "(params))"),
     "what is withheld is not shown as private": ("core.js", "[...others, ...ids]", "others"),
 }
 

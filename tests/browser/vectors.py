@@ -1,52 +1,57 @@
 """Conformance vectors: what Python makes of seeded histories, for the browser client to match.
 
-Scripted histories hold every operation and every text of `SCRIPTS`, whatever Hypothesis draws.
-The histories of the five laws come on top.
+The retro's scripted histories hold every operation and every text of `SCRIPTS`, whatever Hypothesis
+draws. The histories of the five laws come on top, for each type of board.
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from functools import cache
 from random import Random
 
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
-from dotboard.crdt import Clock, InvalidOperation, State, compact, materialize, ops
-from dotboard.crdt.dots import MAX_INT, actor_of
-from dotboard.crdt.ops._recognize import recognize
-from dotboard.crdt.order import MAX_KEY_LEN, key_between
-from dotboard.crdt.performing import OPERATIONS, perform
+from dotboard.crdt import Clock, compact, materialize, ops
+from dotboard.crdt.dots import actor_of
+from dotboard.crdt.engine import Engine
+from dotboard.crdt.entity import Entity
+from dotboard.crdt.operation import read_operation
+from dotboard.crdt.parts import params_of, parts_of
+from dotboard.crdt.performing import OPERATIONS
 from dotboard.crdt.placing import find_place
-from dotboard.protocol.settings import PHASES, ROLES, Settings
+from dotboard.crdt.replacing import replacing_only
+from dotboard.protocol.settings import ROLES, Settings
+from dotboard.schema import KANBAN, OPEN, RETRO
 from dotboard.sync.permissions import Seat, judge
 from dotboard.sync.undo import reverse, step_of
 from dotboard.testing.history import ACTORS, Actor, History, histories, merged
 from dotboard.testing.strategies import ids
+from tests.browser.edge_vectors import SCRIPTS, edge_vectors, params_data
+from tests.browser.every_shape import EVERY_SHAPE
 from tests.crdt.samples import GROUP, OPENING, SAMPLES, STICKER
 
-SCRIPTS = [
-    "👩‍👩‍👧 𝒳",
-    "\uffff",
-    "\U00010000",
-    "שלום עולם",
-    "مرحبا \u202eabc",
-    "e\u0301",
-    "\x7f\u2028",
-]
 SETTINGS = [
+    Settings(fields=["x.a", "x.b", "x.size"]),
     Settings(fields=["x.a"]),
     Settings(columns=["__proto__", "start"], vote_limit=1),
 ]
 
 
 def vectors():
+    edits = st.builds(ops.EditText, ids("sticker", "action"), st.sampled_from(SCRIPTS))
+    moves = st.builds(ops.Move, ids("sticker", "group"), st.just(("__proto__", "V")))
+    played = [
+        *scripted_histories(),
+        *drawn(histories() | histories({ops.edit_text: edits, ops.move: moves}), 50),
+        *drawn(histories(schema=OPEN), 10),
+        *drawn(histories(schema=KANBAN), 25),
+        *drawn(histories(schema=EVERY_SHAPE), 80),
+    ]
     return {
-        "histories": list(map(history_vector, scripted_histories() + drawn_histories())),
-        "keys": key_vectors(),
-        "values": value_vectors(),
-        "clashes": clash_vectors(),
-        "crowd": crowd_vector(),
+        "schemas": {schema.name: schema.data for schema in (RETRO, OPEN, KANBAN, EVERY_SHAPE)},
+        "settings": [one.model_dump() for one in SETTINGS],
+        "histories": list(map(history_vector, played)),
+        **edge_vectors(),
     }
 
 
@@ -75,14 +80,12 @@ def scripted_history(script, seed):
     return History(tuple(steps), seed)
 
 
-def drawn_histories():
+def drawn(strategy, count):
     found = []
-    edits = st.builds(ops.EditText, ids("sticker", "action"), st.sampled_from(SCRIPTS))
-    moves = st.builds(ops.Move, ids("sticker", "group"), st.just(("__proto__", "V")))
 
     @seed(6)
-    @settings(max_examples=80, phases=[Phase.generate], derandomize=False)
-    @given(histories() | histories({ops.edit_text: edits, ops.move: moves}))
+    @settings(max_examples=count, phases=[Phase.generate], derandomize=False)
+    @given(strategy)
     def collect(history):
         found.append(history)
 
@@ -91,149 +94,100 @@ def drawn_histories():
 
 
 def history_vector(history):
-    random, end = Random(history.seed), merged(history.deltas)
+    random, steps = Random(history.seed), history.steps
+    end = Engine(merged(history.deltas), history.schema)
+    orders = [*history.deliveries(), random.sample(steps, len(steps) * 2 // 3)]
+    # Any state can be read by any schema, which passes over what it does not take.
+    foreign = RETRO if history.schema is EVERY_SHAPE else EVERY_SHAPE
+    readings = [*((order, history.schema) for order in orders), (steps, foreign)]
     return {
-        "steps": [step_vector(step, end, random) for step in history.steps],
+        "schema": history.schema.name,
+        "steps": [step_vector(step, end, random) for step in steps],
         "merges": [
-            merge_vector([history.steps.index(step) for step in order], history, random)
-            for order in [*history.deliveries(), part_of(history.steps, random)]
+            merge_vector(list(map(steps.index, order)), history, schema, random)
+            for order, schema in readings
         ],
     }
-
-
-def part_of(steps, random):
-    return random.sample(steps, len(steps) * 2 // 3)
 
 
 def step_vector(step, end, random):
     def owns(id):
         return actor_of(id) == step.clock.actor
 
-    before = compact(step.before)
-    seats = [
-        (random.randrange(len(SETTINGS)), random.choice([None, *PHASES]), random.choice(roles))
-        for roles in (ROLES, ["participant"], ["participant"])
-    ]
-    cast, operation = sum(map(owns, before.votes)), recognize(step.delta)
-    verdicts = []
-    for at, phase, role in seats:
-        refusal = judge(operation, step.delta, Seat(SETTINGS[at], phase, before, role, owns, cast))
-        seat = {"settings": SETTINGS[at].model_dump(), "phase": phase, "role": role}
-        verdicts.append([seat, refusal and refusal._asdict()])
-    taken = step_of(step.clock.dot, step.delta, before, owns)
-    undo = taken and reverse(taken, compact(end), owns)
+    before, operation = Engine(step.before, end.schema), read_operation(step.delta)
+    taken = step_of(operation, before, owns)
+    values = [entry[3] for w in operation.writes for entry in before.entries(w.id, w.field)]
+    opened_on = [value for value in [*values, *values, "gone"] if random.random() < 0.3]
+    if random.random() < 0.5:
+        opened_on = {write.field: opened_on for write in operation.writes[:1]}
     return {
         "seen": sorted(step.seen),
         "params": params_data(step.params),
         "clock": step.clock._asdict(),
         "delta": step.delta,
-        "verdicts": verdicts,
-        "undo": undo and list(map(params_data, undo)),
+        "again": params_data(params_of(operation, end.schema, before.kind_of)),
+        "replacing": [opened_on, replacing_only(opened_on, step.delta, before.state, end.schema)],
+        "verdicts": [
+            verdict_vector(operation, before, random.choice(roles), random)
+            for roles in (ROLES, ["owner"], ["participant"], ["participant"])
+        ],
+        "undo": taken and [taken.what, list(map(params_data, reverse(taken, end, owns)))],
     }
 
 
-def merge_vector(order, history, random):
+def verdict_vector(operation, engine, role, random):
+    user, schema = actor_of(operation.dot), engine.schema
+    at, phase = random.choice([0, 0, 1, 2]), random.choice(schema.phases or [None])
+    own = [id for id in engine.entities if actor_of(id) == user]
+    hidden = [id for id in own if schema.private_phase and random.random() < 0.15]
+    cast = sum(actor_of(id) == user for id in engine.votes)
+    seat = Seat(engine, SETTINGS[at], phase, role, user, actor_of, hidden.__contains__, cast)
+    refusal = judge(operation, parts_of(operation, schema, engine.kind_of), seat)
+    given = {"settings": at, "phase": phase, "role": role, "hidden": hidden}
+    return [given, refusal and refusal._asdict()]
+
+
+def merge_vector(order, history, schema, random):
     state = merged(history.deltas[at] for at in order)
-    view, clock = materialize(state), Clock("dee", random.randint(1, 99), 1)
+    view, clock = materialize(state, schema=schema), Clock("dee", random.randint(1, 99), 1)
     places = [["start", {}, find_place(view, "start", None, None, clock)]]
-    for id, item in [*view.stickers.items(), *view.groups.items()]:
-        places += [
-            [item.column, {"after": id}, find_place(view, item.column, id, None, clock)],
-            [item.column, {"before": id}, find_place(view, item.column, None, id, clock)],
-        ]
+    for id, item in view.entities.items():
+        if item.place:
+            places += [
+                [item.column, {"after": id}, find_place(view, item.column, id, None, clock)],
+                [item.column, {"before": id}, find_place(view, item.column, None, id, clock)],
+            ]
+    more = {
+        "entities": plain(view.entities),
+        "deleted": plain(view.deleted),
+        "ranked": [item.id for item in view.ranked()],
+        "referring": {id: [one.id for one in view.referring(id)] for id in state.entities},
+    }
     return {
+        "schema": schema.name,
         "order": order,
         "state": compact(state),
-        "view": plain(view) | {"ranked": [item.id for item in view.ranked()]},
+        "view": plain(view) | more,
         "dot": clock.dot,
         "places": places,
     }
 
 
-def key_vectors():
-    """Each as `[low, high, dot, key]`: a column filled at random, then gaps that are tight."""
-    random, keys, found = Random(6), [], []
-
-    def between(low, high):
-        clock = Clock(random.choice(["ann", "B_-9"]), random.randint(1, MAX_INT), 1)
-        found.append([low, high, clock.dot, key_between(low, high, clock)])
-        return found[-1][3]
-
-    for _ in range(600):
-        at = random.choice([0, 1, len(keys), random.randint(0, len(keys))]) if keys else 0
-        keys.insert(at, between(*[None, *keys, None][at : at + 2]))
-    long = MAX_KEY_LEN - 1
-    edges = ["0" * long + "1", "0" * long + "3", "01", "V", "V" + "0" * (long - 1) + "1", "z"]
-    edges += ["z" * (long - 3), "z" * long + "x", "z" * MAX_KEY_LEN]
-    for at, low in enumerate([None, *edges]):
-        for high in [*edges[max(at - 1, 0) :], None]:
-            between(low, high)
-    return found
-
-
-def value_vectors():
-    """Params at the edge of what an operation takes, each with whether it does."""
-    state = State({"ann:1": ("sticker", 1), "ann:2": ("group", 2), "ann:3": ("action", 3)})
-    texts = ["", "😀" * 200, "😀" * 201, "a\0", "\ud83d", "\ude00\ud83d", None, 1]
-    colors = ["red", "Red", "#00ffAA", "#0fa", "red\n", "redblue", None]
-    places = [("a", "V"), ("a", "V0"), ("a b", "V"), ("a" * 33, "V"), ("a",), "aV", None]
-    values = [MAX_INT, MAX_INT + 1, 0.5, (1, None, "a"), ((1,),), (1,) * 17, "x" * 1001, {}]
-    targets = ["ann:1", "ann:2", "ann:3", "ann:4", "constructor", None]
-    tried = [
-        *(ops.RenameGroup("ann:2", text) for text in texts),
-        *(ops.CreateAction("to do", text) for text in texts),
-        *(ops.SetColor("ann:1", color) for color in colors),
-        *(ops.Move("ann:1", place) for place in places),
-        *(ops.SetField("ann:1", "x.a", value) for value in values),
-        *(ops.SetField("ann:1", name, "") for name in ["x.", "text", "__proto__"]),
-        *(ops.SetDone("ann:3", done) for done in [True, 1, None]),
-        *(ops.SetGroup("ann:1", id) for id in targets),
-        *(make(id) for id in targets for make in (ops.Vote, ops.Unvote, ops.Delete)),
-        *(ops.EditText(id, "") for id in targets),
-    ]
-    return {"state": state, "cases": [[params_data(p), is_taken(state, p)] for p in tried]}
-
-
-def is_taken(state, params):
-    try:
-        perform(state, params, Clock("bob", 1, 9))
-    except InvalidOperation:
-        return False
-    return True
-
-
-def clash_vectors():
-    """Two payloads under one dot, and which stays."""
-    random, clashes = Random(6), []
-    for _ in range(100):
-        deltas = [
-            State(
-                {"ann:1": (random.choice(["sticker", "action"]), random.choice([9, 10]))},
-                {"x.a": {"ann:1": (((random.randint(1, 2), "ann", 1, value),), ())}},
-                {"bob:1": random.choice(["ann:9", "ann:10"])},
-            )
-            for value in random.sample([*SCRIPTS, "~", 1, True, None, (1, "a")], 2)
-        ]
-        clashes.append({"deltas": deltas, "state": compact(merged(deltas))})
-    return clashes
-
-
-def crowd_vector():
-    """A write that has seen more variants than it may supersede."""
-    made = ops.create_action(State(), ops.CreateAction(""), Clock("ann", 1, 1))
-    edit = ops.EditText("ann:1", "mine")
-    edits = [ops.edit_text(made, edit, Clock(f"a{n}", 1, 2 + n % 7)) for n in range(70)]
-    state, clock = merged([made, *edits]), Clock("a3", 2, 9)
-    delta = ops.edit_text(state, edit, clock)
-    return {"state": state, "params": params_data(edit), "clock": clock._asdict(), "delta": delta}
-
-
-def params_data(params):
-    return {"op": type(params).__name__, **asdict(params)}
-
-
 def plain(value):
     """A view as JSON. A mapping becomes its pairs, since their order counts."""
+    if isinstance(value, Entity):
+        names = [
+            "id",
+            "kind",
+            "values",
+            "variants",
+            "votes",
+            "column",
+            "place",
+            "holder",
+            "created",
+        ]
+        return {name: getattr(value, name) for name in names} | {"members": plain(value.members)}
     if hasattr(value, "_asdict"):
         kind = {"kind": type(value).__name__.lower()} if hasattr(value, "id") else {}
         return kind | {name: plain(part) for name, part in value._asdict().items()}

@@ -239,3 +239,22 @@ async def test_an_old_clients_outbox_outlives_an_outage_and_a_restart(site):
             assert (len(view.stickers), await old.user()) == (3, user)
             await old.do("EditText", sticker, "Agreed")
             assert (await agreed(old, new)).stickers[sticker].variants == ("Agreed",)
+
+
+async def test_an_old_client_works_on_a_retro_that_has_comments_and_reactions(site):
+    async with site.pair("retro", old="participant", new="facilitator") as (old, new):
+        await new.set_phase("group")
+        sticker = await old_writes(old, "Deploys are slow")
+        await agreed(old, new)
+        comment = new.do(ops.Create("comment", {"on": sticker, "text": "Since May"})).id
+        new.do(ops.Create("reaction", {"on": comment, "emoji": "🐢"}))
+        action = new.do(ops.Create("action", {"text": "Cache it", "about": sticker})).id
+        await new.set_phase("discuss")
+        await agreed(old, new)
+
+        await old.do("EditText", action, "Cache the build")
+        await agreed(old, new)
+
+        assert [hit["id"] for hit in await old.search("May")] == []
+        assert [entity.id for entity in new.view().referring(sticker)] == [comment, action]
+        assert (await old.view())["actions"][action]["text"] == "Cache the build"

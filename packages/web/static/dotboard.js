@@ -11,19 +11,34 @@ export {
   Refused,
 } from "./client/errors.js";
 export { ops } from "./client/operations.js";
+export { perform } from "./client/performing.js";
+export { Replica } from "./client/replica.js";
+export { newActor } from "./client/tokens.js";
 
 /** @typedef {import("./client/types.js").Action} Action */
 /** @typedef {import("./client/types.js").BoardEvent} BoardEvent */
 /** @typedef {import("./client/types.js").Change} Change */
+/** @typedef {import("./client/types.js").Delta} Delta */
+/** @typedef {import("./client/types.js").Entity} Entity */
 /** @typedef {import("./client/types.js").Group} Group */
 /** @typedef {import("./client/types.js").Hit} Hit */
+/** @typedef {import("./client/types.js").Id} Id */
+/** @typedef {import("./client/types.js").Item} Item */
+/** @typedef {import("./client/types.js").Options} Options */
+/** @typedef {import("./client/types.js").OwnOperation} OwnOperation */
 /** @typedef {import("./client/types.js").Params} Params */
 /** @typedef {import("./client/types.js").Person} Person */
 /** @typedef {import("./client/types.js").Phase} Phase */
+/** @typedef {import("./client/types.js").Place} Place */
 /** @typedef {import("./client/types.js").Rejection} Rejection */
 /** @typedef {import("./client/types.js").Reversal} Reversal */
 /** @typedef {import("./client/types.js").Revision} Revision */
 /** @typedef {import("./client/types.js").Role} Role */
+/** @typedef {import("./client/types.js").SchemaData} SchemaData */
 /** @typedef {import("./client/types.js").Settings} Settings */
 /** @typedef {import("./client/types.js").Sticker} Sticker */
-/** @typedef {import("./client/types.js").View} View */
+/** @typedef {import("./client/types.js").Value} Value */
+/**
+ * @template [InColumn=Item]
+ * @typedef {import("./client/types.js").View<InColumn>} View
+ */

@@ -1,21 +1,34 @@
 /** A connected board: what an application holds. Its verbs are those of Python's `Board`. */
 
 import { Disconnected } from "./errors.js";
+import { LIMITS } from "./limits.js";
 import { findPlace } from "./order.js";
 import { votesCast } from "./permissions.js";
-import { LIMITS } from "./rules.js";
 import { State } from "./state.js";
 import { digestOf, newToken } from "./tokens.js";
-import { actorOf, clip, dotOf } from "./values.js";
-import { Viewer } from "./view.js";
+import { actorOf, clip, dotOf, same } from "./values.js";
 
 /** @import { Session } from "./session.js" */
 /** @import * as T from "./types.js" */
 
-/** Operations show at once. Whatever is awaited needs the server, and waits through an outage. */
+/** @type {<V>(left: Set<V>, right: Set<V>) => boolean} */
+const sameMembers = (left, right) =>
+  left.size === right.size && [...left].every((v) => right.has(v));
+
+/** @type {<V>(left: V[], right: V[]) => boolean} */
+const sameItems = (left, right) =>
+  left.length === right.length && left.every((item, at) => item === right[at]);
+
+/**
+ * Operations show at once. Whatever is awaited needs the server, and waits through an outage.
+ * What a board reads as is the same object until it changes, as React's stores require.
+ * @template [Item=T.Item] what stands in a column
+ */
 export class Board {
   #session;
   #core;
+  /** What each getter gave last. @type {Map<string, any>} */
+  #given = new Map();
 
   /** Made by `connect`. @param {Session} session */
   constructor(session) {
@@ -25,7 +38,10 @@ export class Board {
 
   // What the board is now
 
-  /** The confirmed board with this client's pending operations. Empty columns are listed. */
+  /**
+   * The confirmed board with this client's pending operations. Empty columns are listed.
+   * @returns {T.View<Item>}
+   */
   view() {
     return this.#core.local.view(this.settings);
   }
@@ -34,7 +50,12 @@ export class Board {
     return this.#core.standing.settings;
   }
 
-  /** Null on an open board. */
+  /** The board's type: its kinds, fields, phases, rules and limits. */
+  get schema() {
+    return this.#core.schema.data;
+  }
+
+  /** Null if the board's type has no phases. */
   get phase() {
     return this.#core.standing.phase;
   }
@@ -86,12 +107,14 @@ export class Board {
   /** The entities that this user made, and their standing votes. */
   get mine() {
     const { entities, votes } = this.#core.local.state;
-    return new Set([...entities.keys(), ...votes.keys()].filter(this.#core.owns));
+    const ids = [...entities.keys(), ...votes.keys()].filter(this.#core.owns);
+    return this.#steady("mine", new Set(ids), sameMembers);
   }
 
   /** The entities of this user's that nobody else can see yet. */
   get private() {
-    return new Set([...this.#core.local.state.entities.keys()].filter(this.#core.isPrivate));
+    const ids = [...this.#core.local.state.entities.keys()].filter(this.#core.isPrivate);
+    return this.#steady("private", new Set(ids), sameMembers);
   }
 
   get votesLeft() {
@@ -106,7 +129,7 @@ export class Board {
 
   /** Refused operations, oldest first. Each stays until it is dismissed. */
   get rejections() {
-    return [...this.#core.rejections.values()];
+    return this.#steady("rejections", [...this.#core.rejections.values()], sameItems);
   }
 
   // Operations
@@ -116,23 +139,24 @@ export class Board {
    * @param {string} column @param {{ after?: T.Id, before?: T.Id }} [beside]
    */
   place(column, beside = {}) {
-    const dot = dotOf({ ...this.#core.voices.write, lamport: 1 });
+    const dot = dotOf(this.#core.clock());
     return findPlace(this.view(), column, beside, dot);
   }
 
-  /** Whether the rules allow it now. A host's `authorize` is not asked. @param {T.Params} params */
-  can(params) {
-    return !this.#core.objection(params);
+  /**
+   * Whether the rules and the limits allow it now. A host's hooks are not asked.
+   * @param {T.Doable} params @param {Pick<T.DoOptions, "argument">} [options]
+   */
+  can(params, options) {
+    return !this.#core.objection(params, options?.argument);
   }
 
   /**
    * Show it at once and queue it. If the server refuses it, it turns into a rejection.
-   * An editor passes the variants that it was opened on as `replacing`. A text that has arrived
-   * since then stays beside the new one.
-   * @param {T.Params} params @param {{ replacing?: readonly string[] }} [options]
+   * @param {T.Doable} params @param {T.DoOptions} [options]
    */
-  do(params, { replacing } = {}) {
-    return this.#edit(() => this.#core.do(params, replacing));
+  do(params, options) {
+    return this.#edit(() => this.#core.do(params, options ?? {}));
   }
 
   /** Take back this client's last operation that nobody has built on, if there is one. */
@@ -146,11 +170,11 @@ export class Board {
 
   /** What `undo` would take back, or why it would do nothing. */
   nextUndo() {
-    return this.#core.preview("done");
+    return this.#steady("nextUndo", this.#core.preview("done"), same);
   }
 
   nextRedo() {
-    return this.#core.preview("undone");
+    return this.#steady("nextRedo", this.#core.preview("undone"), same);
   }
 
   /** @param {T.Rejection} rejection */
@@ -197,9 +221,14 @@ export class Board {
     }
   }
 
-  /** The board as this user could see it when its log was this long. @param {number} seq */
+  /**
+   * The board as this user could see it when its log was this long.
+   * @param {number} seq
+   * @returns {Promise<T.View<Item>>}
+   */
   async viewAt(seq) {
-    return new Viewer().view(new State(await this.#ask({ type: "state_at", seq })));
+    const pages = await this.#ask({ type: "state_at", seq });
+    return new State(this.#core.schema, pages).view();
   }
 
   // Commands. Each applies once, and rejects with `Refused` if it is not this user's to give.
@@ -252,6 +281,17 @@ export class Board {
   /** Remove the board from the server, with its log and its index. */
   delete() {
     return this.#command({ name: "delete_board" });
+  }
+
+  /**
+   * What was given under this name before, if that equals `now`.
+   * @template Value
+   * @param {string} name @param {Value} now @param {(last: Value, now: Value) => boolean} equal
+   * @returns {Value}
+   */
+  #steady(name, now, equal) {
+    if (!this.#given.has(name) || !equal(this.#given.get(name), now)) this.#given.set(name, now);
+    return this.#given.get(name);
   }
 
   /**

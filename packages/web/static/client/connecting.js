@@ -3,24 +3,19 @@
 import { Board } from "./board.js";
 import { Disconnected } from "./errors.js";
 import { journaled, localShelf } from "./journal.js";
+import { LIMITS } from "./limits.js";
 import { Outbox } from "./outbox.js";
-import { LIMITS } from "./rules.js";
 import { Session } from "./session.js";
 import { clip } from "./values.js";
 
-/**
- * @typedef {object} Options
- * @property {string} [token] An invite, or whatever the host's `authenticate` reads.
- * @property {string} [name] What the others see, where invites give the roles.
- * @property {import("./journal.js").Shelf | null} [outbox] Where the outbox is kept:
- *   `localStorage` by default, which gets a journal in IndexedDB. With null, nothing is kept.
- * @property {number} [timeoutMs] How long to try for a board that is not in the outbox.
- */
+/** @import { Item, Options } from "./types.js" */
 
 /**
  * Resolves at once if this browser has the board, even offline; otherwise with the first snapshot.
+ * @template [InColumn=Item] what stands in a column: `Entity`, on a board that is not of stickers
  * @param {string | URL} url `…/boards/ID`, perhaps relative. An invite link will do.
  * @param {Options} [options]
+ * @returns {Promise<Board<InColumn>>}
  */
 export async function connect(url, options = {}) {
   return new Board(await openSession(url, options));
@@ -30,12 +25,17 @@ export async function connect(url, options = {}) {
 export async function openSession(url, options) {
   const { outbox: given = localShelf(), timeoutMs = 10_000 } = options;
   const address = parseAddress(url);
+  const Socket = options.WebSocket ?? globalThis.WebSocket;
+  if (typeof Socket !== "function") {
+    const message = "there is no WebSocket class: pass one, such as that of `ws`, as `WebSocket`";
+    throw new Disconnected("unavailable", message);
+  }
   const token = options.token || address.token;
   const name = options.name ? clip(options.name, LIMITS.MAX_NAME_LEN) : undefined;
   const journals = given && given === localShelf() && globalThis.indexedDB;
   const shelf = journals ? await journaled() : given;
   const outbox = shelf && new Outbox(shelf, address.url);
-  const session = new Session(address.url, { token, name }, outbox);
+  const session = new Session(address.url, { token, name, Socket }, outbox);
   await session.ready(timeoutMs);
   return session;
 }

@@ -2,12 +2,13 @@
 
 import { Editor } from "./editor.js";
 import { Refused } from "./errors.js";
-import { LIMITS } from "./rules.js";
+import { LIMITS } from "./limits.js";
+import { schemaOf } from "./standpoint.js";
 import { actorOf, dotOf, same } from "./values.js";
 
 /** @import { Copy } from "./outbox.js" */
 /** @import { Key } from "./sender.js" */
-/** @import { Delta, Id, Person, Refusal, Standing } from "./types.js" */
+/** @import { Delta, Id, Person, Refusal, SchemaData, Standing } from "./types.js" */
 /**
  * @typedef {{ token?: string, secret: string, name?: string }} Login
  * @typedef {{ items: any[], resolve: (items: any[]) => void, reject: (why: Error) => void }} Waiter
@@ -28,16 +29,19 @@ export class Core extends Editor {
   skewMs = 0;
   /** @type {Id | null} */
   #editingTold = null;
-  /** @type {{ snapshot: boolean, history_lost: boolean } | null} */
+  /** @type {{ snapshot: boolean, history_lost: boolean, schema?: SchemaData } | null} */
   #welcome = null;
   /** @type {Delta[]} */
   #staged = [];
   /** @type {Map<Key, Waiter>} */
   #waiters = new Map();
   #questions = 0;
+  /** The token of a ping that is not answered yet. @type {string | null} */
+  #ping = null;
 
   /** @param {Copy} copy */
   load({ standing, authors, state }) {
+    this.local.adopt(schemaOf(standing));
     this.local.replace([state]);
     this.standing = standing;
     this.authors = new Map(authors);
@@ -93,17 +97,20 @@ export class Core extends Editor {
 
   /** A connection has opened: this is its first frame. @param {Login} login */
   hello(login) {
-    const { user, resume } = this.standing;
+    const { user, resume, schema } = this.standing;
     this.closing = null;
     this.sender.rewind();
-    const version = LIMITS.PROTOCOL_VERSION;
-    return JSON.stringify([{ type: "hello", version, ...login, user, resume }]);
+    const hello = { type: "hello", version: LIMITS.PROTOCOL_VERSION, reads: LIMITS.READS_SCHEMAS };
+    // A copy with no schema is one of release 0.1, and may lack what that release could not read.
+    return JSON.stringify([{ ...hello, ...login, user, resume, snapshot: !schema }]);
   }
 
   *outgoing() {
-    const marks = (/** @type {Key} */ key) => ({
-      draft: this.drafts.mark(String(key), this.local.state),
-    });
+    const token = this.#ping;
+    this.#ping = null;
+    // The answer needs a frame of its own, which passes any queue in the server.
+    if (token) yield JSON.stringify([{ type: "pong", token }]);
+    const marks = (/** @type {Key} */ key) => this.drafts.marks(String(key), this.local.state);
     for (let frame = this.sender.take(marks); frame; frame = this.sender.take(marks)) yield frame;
     if (this.editing !== this.#editingTold) {
       this.#editingTold = this.editing;
@@ -112,7 +119,7 @@ export class Core extends Editor {
   }
 
   disconnected() {
-    this.#welcome = this.#editingTold = null;
+    this.#welcome = this.#editingTold = this.#ping = null;
     this.#staged = [];
     for (const waiter of this.#waiters.values()) waiter.items = [];
     if (!this.connected) return;
@@ -156,6 +163,7 @@ export class Core extends Editor {
       this.standing.withheld = message.private ? [...others, ...ids] : others;
       this.changed(ids);
     },
+    schema: ({ schema }) => this.#retype(schema),
     status: ({ settings, phase, timer_ends_ms }) => {
       this.#restate("settings", "settings", settings);
       this.#restate("phase", "phase", phase);
@@ -164,8 +172,11 @@ export class Core extends Editor {
     },
     role: ({ role }) => this.#restate("role", "role", role),
     presence: ({ people }) => {
-      this.people = people;
-      this.news.push({ kind: "presence", value: people });
+      if (!same(people, this.people)) this.people = people;
+      this.news.push({ kind: "presence", value: this.people });
+    },
+    ping: ({ token }) => {
+      this.#ping = token;
     },
     closing: (message) => {
       this.closing = message;
@@ -180,6 +191,15 @@ export class Core extends Editor {
     this.news.push({ kind, value });
   }
 
+  /** @param {SchemaData | undefined} data a server of release 0.1 sends none */
+  #retype(data) {
+    const schema = schemaOf({ ...this.standing, schema: data });
+    this.standing.schema = data;
+    if (same(schema.data, this.schema.data)) return;
+    this.local.adopt(schema);
+    this.news.push({ kind: "schema", value: schema.data });
+  }
+
   /**
    * Deltas count once their cursor has come, so the state is always that of its token.
    * @param {Standing["resume"]} resume
@@ -190,6 +210,7 @@ export class Core extends Editor {
     if (welcome?.history_lost) {
       this.news.push({ kind: "history_lost", value: this.local.view(this.standing.settings) });
     }
+    if (welcome) this.#retype(welcome.schema);
     if (welcome?.snapshot) this.changed(this.local.replace(deltas));
     else this.changed(new Set(deltas.flatMap((delta) => [...this.local.confirm(delta)])));
     this.standing.resume = resume;

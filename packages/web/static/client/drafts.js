@@ -2,20 +2,20 @@
  * Drafts: the pending operations that a user made while they were told that nobody would see them.
  *
  * A draft can reach the server after the reveal, for example when it was typed offline. So each one
- * that a later draft goes on from is marked as it is sent. The server keeps the sticker hidden until
+ * that a later draft goes on from is marked as it is sent. The server keeps the entity hidden until
  * the last draft has come, and others get only the result, as they would have at the reveal.
  */
 
-import { fieldOf } from "./operations.js";
-import { LIMITS } from "./rules.js";
-import { compare, dotOf } from "./values.js";
-import { isDeleted } from "./view.js";
+import { registersOf } from "./deltas.js";
+import { LIMITS } from "./limits.js";
+import { compare, writerOf } from "./values.js";
 
+/** @import { Operation } from "./operation.js" */
 /** @import { State } from "./state.js" */
 /** @import { Delta, Id } from "./types.js" */
 
 export class Drafts {
-  /** @type {Map<Id, { subject: Id, delta: Delta }>} */
+  /** @type {Map<Id, Operation>} */
   #drafts = new Map();
   /** The last draft of each entity. @type {Map<Id, Id>} */
   #last = new Map();
@@ -25,38 +25,43 @@ export class Drafts {
     return this.#drafts.has(dot);
   }
 
-  /** @param {Id} dot @param {Delta} delta */
-  add(dot, delta) {
-    const [subject] = Object.values(delta[1]).flatMap(Object.keys);
-    this.#drafts.set(dot, { subject, delta });
-    this.#last.set(subject, dot);
+  /** @param {Operation} draft */
+  add(draft) {
+    this.#drafts.set(draft.dot, draft);
+    for (const subject of draft.subjects) this.#last.set(subject, draft.dot);
   }
 
   /** @param {Id} dot */
   remove(dot) {
-    const subject = this.#drafts.get(dot)?.subject ?? "";
-    if (this.#last.get(subject) === dot) this.#last.delete(subject);
+    for (const subject of this.#drafts.get(dot)?.subjects ?? []) {
+      if (this.#last.get(subject) === dot) this.#last.delete(subject);
+    }
     this.#drafts.delete(dot);
   }
 
   /**
-   * What to tell the server of a pending operation. `state` holds all that is pending.
+   * What to add to a pending operation's message. `state` holds all that is pending.
    * @param {Id} dot @param {State} state
    */
-  mark(dot, state) {
-    const draft = this.#drafts.get(dot);
-    if (!draft || (this.#last.get(draft.subject) ?? dot) === dot) return undefined;
-    const { subject, delta } = draft;
-    const stands = (/** @type {string} */ name) =>
-      !isDeleted(state, subject) &&
-      state.live(subject, name).some(([lamport, actor, counter]) => {
-        return dotOf({ actor, counter, lamport }) === dot;
-      });
-    const typed = Object.keys(delta[1]).filter((name) =>
-      /Text|Plain/.test(fieldOf(name).shape.type),
-    );
-    return typed.every(stands) ? "unfinished" : "withdrawn";
+  marks(dot, state) {
+    const { subjects = [], writes = [] } = this.#drafts.get(dot) ?? {};
+    const isFinished = (/** @type {Id} */ id) => (this.#last.get(id) ?? dot) === dot;
+    const finished = subjects.filter(isFinished).sort();
+    if (finished.length === subjects.length) return {};
+    const withdrawn = writes.some((w) => !isFinished(w.id) && isWithdrawn(dot, w, state));
+    const draft = withdrawn ? "withdrawn" : "unfinished";
+    return finished.length ? { draft, finished } : { draft };
   }
+}
+
+/**
+ * Whether a write held typed text, and that has been replaced or is in the trash.
+ * @param {Id} dot @param {{ id: Id, field: string }} write @param {State} state
+ */
+function isWithdrawn(dot, { id, field }, state) {
+  const type = state.kindOf(id)?.field(field)?.shape.type;
+  if (type !== "text" && type !== "plain") return false;
+  return state.isDeleted(id) || !state.live(id, field).map(writerOf).includes(dot);
 }
 
 /**
@@ -64,13 +69,12 @@ export class Drafts {
  * @param {Delta} delta which is changed @param {State} state
  */
 export function makeSelfSufficient(delta, state) {
-  for (const [name, registers] of Object.entries(delta[1])) {
-    for (const [id, written] of Object.entries(registers)) {
-      const named = new Set([written[0][0][1], ...written[1].map(([actor]) => actor)]);
-      const traces = state.registers.get(id)?.get(name)?.[1] ?? [];
-      written[1] = [...written[1], ...traces.filter(([actor]) => !named.has(actor))]
-        .slice(0, LIMITS.MAX_SUPERSEDES)
-        .sort((left, right) => compare(left[0], right[0]));
-    }
+  for (const { id, field, register } of registersOf(delta)) {
+    const [[entry], covered] = register;
+    const named = new Set([entry[1], ...covered.map(([actor]) => actor)]);
+    const traces = state.registers.get(id)?.get(field)?.[1] ?? [];
+    register[1] = [...covered, ...traces.filter(([actor]) => !named.has(actor))]
+      .slice(0, LIMITS.MAX_SUPERSEDES)
+      .sort((left, right) => compare(left[0], right[0]));
   }
 }

@@ -7,6 +7,17 @@ export class DotboardError extends Error {
 /** Bad params, an unknown id or the wrong kind. Nothing was changed. */
 export class InvalidOperation extends DotboardError {}
 
+/** An `InvalidOperation` that a server would refuse for another reason than its shape. */
+export class Unfit extends InvalidOperation {
+  name = "InvalidOperation";
+
+  /** @param {string} message @param {string} reason @param {string} [told] the server's words */
+  constructor(message, reason, told = message) {
+    super(message);
+    this.refusal = { reason, message: told };
+  }
+}
+
 /** The outbox, or the browser's storage, has no room. Nothing was changed. */
 export class OutboxFull extends DotboardError {}
 

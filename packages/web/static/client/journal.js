@@ -8,8 +8,8 @@
  * does not come back.
  */
 
+/** @import { Shelf } from "./types.js" */
 /**
- * @typedef {Pick<Storage, "getItem" | "setItem" | "removeItem" | "key" | "length">} Shelf
  * @typedef {object} Write The last write to a key.
  * @property {string} key
  * @property {string | null} value Null for a removal.

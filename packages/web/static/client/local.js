@@ -1,20 +1,25 @@
 /** A client's copy of a board: the confirmed state, the pending operations, and their join. */
 
+import { subjectsOf } from "./deltas.js";
 import { State } from "./state.js";
-import { Viewer } from "./view.js";
+import { withColumns } from "./view.js";
 
 /** @import { Queued } from "./outbox.js" */
+/** @import { Schema } from "./schema.js" */
 /** @import { Delta, Id, Settings, View } from "./types.js" */
 
 export class LocalBoard {
-  confirmed = new State();
   /** @type {Map<Id, Queued>} */
   pending = new Map();
   /** @type {State | null} */
   #joined = null;
-  #viewer = new Viewer();
-  /** @type {{ view: View, settings: Settings } | null} */
+  /** @type {{ view: View<any>, bare: View<any>, settings: Settings } | null} */
   #shown = null;
+
+  /** @param {Schema} schema */
+  constructor(schema) {
+    this.confirmed = new State(schema);
+  }
 
   /** A join can't be undone, so after a refusal this is built again: once for many. */
   get state() {
@@ -25,13 +30,21 @@ export class LocalBoard {
     return this.#joined;
   }
 
-  /** @param {Settings} settings */
+  /** The settings' columns come first, even if they are empty. @param {Settings} settings */
   view(settings) {
-    if (this.#shown?.settings !== settings) {
-      const listed = settings.columns.map(([id]) => id);
-      this.#shown = { view: this.#viewer.view(this.state, listed), settings };
+    const bare = this.state.view();
+    if (this.#shown?.bare !== bare || this.#shown.settings !== settings) {
+      const empty = settings.columns.map(([id]) => /** @type {const} */ ([id, []]));
+      const view = { ...bare, ...withColumns(new Map([...empty, ...bare.columns])) };
+      this.#shown = { view, bare, settings };
     }
     return this.#shown.view;
+  }
+
+  /** Read the board by this schema from now on. @param {Schema} schema */
+  adopt(schema) {
+    this.confirmed = this.confirmed.copy(schema);
+    this.#joined = null;
   }
 
   // Each of these returns the entities that it may have changed.
@@ -39,36 +52,30 @@ export class LocalBoard {
   /** Start again from a snapshot. What is pending survives. @param {Delta[]} pages */
   replace(pages) {
     const before = this.confirmed;
-    this.confirmed = new State(pages);
-    this.#joined = this.#shown = null;
+    this.confirmed = new State(before.schema, pages);
+    this.#joined = null;
     return new Set([...before.entities.keys(), ...this.confirmed.entities.keys()]);
   }
 
   /** @param {Delta} delta */
   confirm(delta) {
-    const changed = this.#join(delta);
+    const changed = this.state.join(delta);
     this.confirmed.join(delta);
     return changed;
   }
 
   /** @param {Queued} queued */
   propose(queued) {
-    const changed = this.#join(queued.delta);
+    const changed = this.state.join(queued.delta);
     this.pending.set(queued.id, queued);
     return changed;
   }
 
   /** @param {Queued} refused */
-  withdraw({ id, params }) {
+  withdraw({ id, delta }) {
     this.pending.delete(id);
-    this.#joined = this.#shown = null;
-    return new Set([params.id ?? params.target ?? this.confirmed.votes.get(params.vote) ?? id]);
-  }
-
-  /** @param {Delta} delta */
-  #join(delta) {
-    const changed = this.state.join(delta);
-    if (changed.size) this.#shown = null;
-    return changed;
+    this.#joined = null;
+    const regained = Object.keys(delta[3]).flatMap((vote) => this.confirmed.votes.get(vote) ?? []);
+    return new Set([...subjectsOf(delta), ...Object.values(delta[2]), ...regained]);
   }
 }

@@ -1,12 +1,27 @@
-/** The operations. One that writes a field of the table is a row in `ops` and in `OPERATIONS`. */
+/** The operations. Each is a row in `ops`, which makes its params, and one in `OPERATIONS`. */
 
+import { registersOf } from "./deltas.js";
 import { InvalidOperation } from "./errors.js";
 import { overwrite } from "./register.js";
-import { CUSTOM, CUSTOM_NAME, FIELDS } from "./rules.js";
-import { check, dotOf } from "./values.js";
+import { DELETED } from "./schema.js";
+import { customNameFault } from "./shapes.js";
+import {
+  checkCreation,
+  checkValue,
+  including,
+  need,
+  unknownTarget,
+  wrongKind,
+} from "./validity.js";
+import { dotOf, isRecord } from "./values.js";
 
 /** @import { State } from "./state.js" */
-/** @import { Clock, Delta, Entry, Id, Kind, Params, Place, Value } from "./types.js" */
+/** @import { Clock, Delta, Id, Params, Place, Value } from "./types.js" */
+/** @import { Lookup } from "./validity.js" */
+/**
+ * @typedef {Lookup & Pick<State, "live" | "votes" | "tombstones">} Board
+ * @typedef {(board: Board, params: Params, clock: Clock) => Delta} Performer
+ */
 
 /** Makes the params that `board.do` and `board.can` take. Names and order are Python's. */
 export const ops = {
@@ -40,138 +55,158 @@ export const ops = {
   Unvote: (vote) => ({ op: "Unvote", vote }),
   /** @type {(id: Id, field: string, value: Value) => Params} */
   SetField: (id, field, value) => ({ op: "SetField", id, field, value }),
+  /** @type {(kind: string, values: Readonly<Record<string, Value>>) => Params} */
+  Create: (kind, values) => ({ op: "Create", kind, values }),
+  /** @type {(id: Id, values: Readonly<Record<string, Value>>) => Params} */
+  Write: (id, values) => ({ op: "Write", id, values }),
+  /** @type {(parts: readonly Params[]) => Params} */
+  Together: (parts) => ({ op: "Together", parts }),
+  /** Stands for the id of the entity that this same operation creates. */
+  NEW: "new",
 };
 
-/**
- * @typedef {object} Row
- * @property {Kind} [creates] Each of its params is a field of the new entity.
- * @property {string} [writes] A field, whose value is the param of that name,
- * @property {boolean} [value] or else this.
- * @property {Kind} [names] The value, unless null, is the id of an entity of this kind.
- * @property {(state: State, params: Params, clock: Clock) => Delta} [perform]
- */
+/** Each of its params is a field of the new entity. @type {(kind: string) => Performer} */
+const creates =
+  (kind) =>
+  (board, { op, ...values }, clock) =>
+    make(board, kind, values, clock);
 
-/** @type {Record<keyof typeof ops, Row>} */
+/**
+ * The value is the param of the field's name.
+ * @type {(field: string, ...kinds: string[]) => Performer}
+ */
+const writes =
+  (field, ...kinds) =>
+  (board, params, clock) =>
+    put(board, params.id, field, params[field], clock, kinds);
+
+/** @type {Record<Exclude<keyof typeof ops, "NEW">, Performer>} */
 export const OPERATIONS = {
-  CreateSticker: { creates: "sticker" },
-  CreateGroup: { creates: "group" },
-  CreateAction: { creates: "action" },
-  EditText: { writes: "text" },
-  RenameGroup: { writes: "title" },
-  SetColor: { writes: "color" },
-  Move: { writes: "place" },
-  SetGroup: { writes: "group", names: "group" },
-  Delete: { writes: "deleted", value: true },
-  Restore: { writes: "deleted", value: false },
-  Assign: { writes: "assignee" },
-  SetDone: { writes: "done" },
-  Vote: { perform: vote },
-  Unvote: { perform: unvote },
-  SetField: { perform: setField },
+  CreateSticker: creates("sticker"),
+  CreateGroup: creates("group"),
+  CreateAction: creates("action"),
+  EditText: writes("text", "sticker", "action"),
+  RenameGroup: writes("title", "group"),
+  SetColor: writes("color", "sticker"),
+  Move: move,
+  SetGroup: writes("group", "sticker"),
+  Delete: (board, { id }, clock) => put(board, id, DELETED, true, clock),
+  Restore: (board, { id }, clock) => put(board, id, DELETED, false, clock),
+  Assign: writes("assignee", "action"),
+  SetDone: writes("done", "action"),
+  Vote: vote,
+  Unvote: unvote,
+  SetField: setField,
+  Create: (board, { kind, values }, clock) => make(board, kind, checkValues(values), clock),
+  Write: write,
+  Together: together,
 };
 
-const ROWS = new Map(Object.entries(OPERATIONS));
+const PERFORMERS = new Map(Object.entries(OPERATIONS));
 
-/** @type {(name: string) => typeof CUSTOM} */
-export const fieldOf = (name) => FIELDS.get(name) ?? CUSTOM;
-
-/**
- * An operation's delta. It changes nothing.
- * @param {State} state @param {Params} params @param {Clock} clock
- * @param {readonly Value[]} [replacing] the only values that a write supersedes
- * @returns {Delta}
- */
-export function perform(state, params, clock, replacing) {
-  const row = ROWS.get(params?.op);
-  if (
-    replacing != null &&
-    !(Array.isArray(replacing) && replacing.every((v) => typeof v === "string"))
-  ) {
-    throw new InvalidOperation("replacing must be an array of texts, such as a sticker's variants");
-  }
-  if (row?.perform) return row.perform(state, params, clock);
-  if (row?.creates) return create(row.creates, params, clock);
-  if (!row?.writes) throw new InvalidOperation("params must be made by one of `ops`");
-  const value = row.value ?? params[row.writes];
-  if (row.names && value !== null) need(state, value, [row.names]);
-  return write(state, params.id, row.writes, value, clock, replacing);
+/** The delta of one of `ops`. It changes nothing. @type {Performer} */
+export function deltaOf(board, params, clock) {
+  const performer = PERFORMERS.get(params?.op);
+  if (!performer) throw new InvalidOperation("params must be made by one of `ops`");
+  return performer(board, params, clock);
 }
 
-/**
- * The operation that gives a field this value.
- * @param {Id} id @param {string} field @param {Value} value
- * @returns {Params}
- */
-export function writing(id, field, value) {
-  for (const [op, row] of ROWS) {
-    if (row.writes !== field) continue;
-    if (row.value === undefined) return { op, id, [field]: value };
-    if (row.value === value) return { op, id };
-  }
-  return ops.SetField(id, field, value);
+/** @type {(id: any, clock: Clock) => any} */
+const resolved = (id, clock) => (id === ops.NEW ? dotOf(clock) : id);
+
+/** @param {unknown} values */
+function checkValues(values) {
+  if (isRecord(values)) return values;
+  throw new InvalidOperation("values must be an object that maps fields to values");
 }
 
-/** @param {State} state @param {Id} id @param {readonly string[]} kinds */
-function need(state, id, kinds) {
-  const kind = state.entities.get(id)?.[0];
-  if (kind && kinds.includes(kind)) return;
-  const wanted = kinds.join(" or ");
-  throw new InvalidOperation(
-    kind ? `'${id}' is of kind ${kind}, not ${wanted}` : `this board has no ${wanted} '${id}'`,
-  );
-}
-
-/** @type {(kind: Kind, params: Params, clock: Clock) => Delta} */
-function create(kind, { op, ...values }, clock) {
+/** @type {(board: Board, kind: string, values: Record<string, unknown>, clock: Clock) => Delta} */
+function make(board, kind, values, clock) {
+  checkCreation(board, kind, values);
   const id = dotOf(clock);
-  const fields = Object.entries(values).map(([name, value]) => {
-    check(name, fieldOf(name).shape, value);
-    return [name, { [id]: overwrite([], value, clock) }];
-  });
+  const fields = Object.entries(values).map(([name, value]) => [
+    name,
+    { [id]: overwrite([], value, clock) },
+  ]);
   return [{ [id]: [kind, clock.lamport] }, Object.fromEntries(fields), {}, {}];
 }
 
 /**
- * @param {State} state @param {Id} id @param {string} name @param {unknown} value
- * @param {Clock} clock @param {readonly Value[]} [replacing]
+ * Write a field of an entity of one of these kinds, or of any kind that has the field.
+ * @param {Board} board @param {Id} named @param {string} field @param {unknown} given
+ * @param {Clock} clock @param {string[]} [kinds]
  * @returns {Delta}
  */
-function write(state, id, name, value, clock, replacing) {
-  const { kinds, shape, policy } = fieldOf(name);
-  need(state, id, kinds);
-  check(name, shape, value);
-  const live = state.live(id, name);
-  const seen = replacing && policy === "all variants" ? openedOn(live, replacing) : live;
-  return [{}, { [name]: { [id]: overwrite(seen, value, clock) } }, {}, {}];
+function put(board, named, field, given, clock, kinds) {
+  const id = resolved(named, clock);
+  const kind = need(board, id, kinds);
+  const value = kind.references.includes(field) ? resolved(given, clock) : given;
+  checkValue(board, kind, field, value);
+  return [{}, { [field]: { [id]: overwrite(board.live(id, field), value, clock) } }, {}, {}];
+}
+
+/** @type {Performer} */
+function move(board, { id, place }, clock) {
+  const kind = need(board, resolved(id, clock));
+  if (!kind.place) throw wrongKind(`'${id}' is of kind ${kind.name}, which has no place`);
+  return put(board, id, kind.place, place, clock);
+}
+
+/** @type {Performer} */
+function setField(board, { id, field, value }, clock) {
+  const fault = customNameFault(field);
+  if (fault) throw new InvalidOperation(`field ${fault.text}`);
+  return put(board, id, field, value, clock);
+}
+
+/** @type {Performer} */
+function write(board, { id, values }, clock) {
+  const fields = Object.entries(checkValues(values)).flatMap(([field, value]) =>
+    Object.entries(put(board, id, field, value, clock)[1]),
+  );
+  if (!fields.length) throw new InvalidOperation("a Write needs at least one field");
+  return [{}, Object.fromEntries(fields), {}, {}];
 }
 
 /**
- * The entries that an editor was opened on.
- * @param {Entry[]} live @param {readonly Value[]} variants
+ * Each part runs on the result of those before it, and the last write to a field wins.
+ * @type {Performer}
  */
-function openedOn(live, variants) {
-  // If a variant is gone, somebody may have settled the conflict by keeping another one. Their
-  // choice reads like a text that the editor saw, but it is news all the same.
-  const someGone = variants.some((text) => !live.some((entry) => entry[3] === text));
-  return someGone ? [] : live.filter((entry) => variants.includes(entry[3]));
+function together(board, { parts }, clock) {
+  if (!Array.isArray(parts) || !parts.length) {
+    throw new InvalidOperation("Together takes an array of one or more operations");
+  }
+  /** @type {Delta[0]} */
+  const made = {};
+  /** @type {Map<string, Delta[1][string]>} */
+  const fields = new Map();
+  // All the writes share one dot, so each must supersede what was there before any of them.
+  const { votes, tombstones } = board;
+  const soFar = { ...including(board, made), votes, tombstones, live: board.live.bind(board) };
+  for (const part of parts) {
+    const delta = deltaOf(soFar, part, clock);
+    if (Object.keys({ ...delta[2], ...delta[3] }).length) {
+      throw new InvalidOperation("a vote cannot be part of Together: it has an actor of its own");
+    }
+    if (made[dotOf(clock)] && delta[0][dotOf(clock)]) {
+      throw new InvalidOperation("Together may create one entity at most");
+    }
+    Object.assign(made, delta[0]);
+    for (const { field, id, register } of registersOf(delta)) {
+      fields.set(field, Object.assign(fields.get(field) ?? {}, { [id]: register }));
+    }
+  }
+  return [made, Object.fromEntries(fields), {}, {}];
 }
 
-/** @type {NonNullable<Row["perform"]>} */
-function setField(state, { id, field, value }, clock) {
-  check("field", CUSTOM_NAME, field);
-  return write(state, id, field, value, clock);
-}
-
-/** @type {NonNullable<Row["perform"]>} */
-function vote(state, { target }, clock) {
-  need(state, target, ["sticker", "group"]);
+/** @type {Performer} */
+function vote(board, { target }, clock) {
+  need(board, target, board.schema.votable);
   return [{}, {}, { [dotOf(clock)]: target }, {}];
 }
 
-/** @type {NonNullable<Row["perform"]>} */
-function unvote(state, { vote }, clock) {
-  if (!state.votes.has(vote) && !state.tombstones.has(vote)) {
-    throw new InvalidOperation(`this board has no vote '${vote}'`);
-  }
+/** @type {Performer} */
+function unvote(board, { vote }, clock) {
+  if (!board.votes.has(vote) && !board.tombstones.has(vote)) throw unknownTarget("vote", vote);
   return [{}, {}, {}, { [vote]: [dotOf(clock)] }];
 }

@@ -4,10 +4,11 @@
  */
 
 import { InvalidOperation } from "./errors.js";
-import { COLUMN_ID, LIMITS } from "./rules.js";
-import { check } from "./values.js";
+import { LIMITS } from "./limits.js";
+import { columnFault } from "./shapes.js";
+import { quoted } from "./values.js";
 
-/** @import { Id, Item, Place, View } from "./types.js" */
+/** @import { Id, Place, View } from "./types.js" */
 
 const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const BASE = 62n;
@@ -17,38 +18,30 @@ const JITTER = BASE ** BigInt(JITTER_LEN);
 
 /**
  * Where neighbours tie or their gap is full, this takes the next gap that has room.
- * @param {View} view @param {string} column @param {{ after?: Id, before?: Id }} beside
+ * @param {View<any>} view @param {string} column @param {{ after?: Id, before?: Id }} beside
  * @param {Id} dot
  * @returns {Place}
  */
 export function findPlace(view, column, { after, before }, dot) {
-  check("column", COLUMN_ID, column);
+  const fault = columnFault(column);
+  if (fault) throw new InvalidOperation(`column ${fault.text}`);
+  /** @type {readonly { id: Id, place: Place | null }[]} */
   let items = view.columns.get(column) ?? [];
   let gap = items.length;
   const neighbour = after ?? before;
   if (neighbour) {
-    const item = view.stickers.get(neighbour) ?? view.groups.get(neighbour);
-    if (item?.column !== column) {
-      throw new InvalidOperation(`column '${column}' shows no sticker or group '${neighbour}'`);
+    const item = view.entities.get(neighbour);
+    if (!item?.place || item.column !== column) {
+      throw new InvalidOperation(`column '${column}' shows no item ${quoted(neighbour)}`);
     }
-    items = siblings(view, item);
-    gap = items.indexOf(item) + (after ? 1 : 0);
+    items = view.entities.get(item.holder ?? "")?.members.filter(({ place }) => place) ?? items;
+    gap = items.findIndex(({ id }) => id === neighbour) + (after ? 1 : 0);
   }
   for (let tried = 0; ; tried++) {
     const at = gap + tried <= items.length ? gap + tried : items.length - tried;
-    const key = keyBetween(items[at - 1]?.place[1], items[at]?.place[1], dot);
+    const key = keyBetween(items[at - 1]?.place?.[1], items[at]?.place?.[1], dot);
     if (key) return [column, key];
   }
-}
-
-/**
- * The items among which this one stands: its group's, or its column's.
- * @param {View} view @param {Item} item
- * @returns {readonly Item[]}
- */
-export function siblings(view, item) {
-  const group = item.kind === "sticker" && item.group ? view.groups.get(item.group) : undefined;
-  return group?.stickers ?? view.columns.get(item.column) ?? [];
 }
 
 /**

@@ -5,22 +5,23 @@
  * other's work. Any tab may send any of them: the server gives a resent dot its first answer.
  * The copy of the board is only a cache, and gives way when an operation needs its room.
  * The version is read again at each use, since a newer client in another tab may have raised it.
+ *
+ * Version 1 is read as it stands. Opening it raises the version, so that a tab of release 0.1, which
+ * is sent only a part of the board, cannot store that part as the whole.
  */
 
+import { checkDelta } from "./deltas.js";
 import { OutboxError, OutboxFull } from "./errors.js";
-import { State } from "./state.js";
+import { readOperation } from "./operation.js";
 import { newToken } from "./tokens.js";
 
-/** @import { Shelf } from "./journal.js" */
-/** @import { Delta, Id, Params, Refusal, Standing } from "./types.js" */
+/** @import { Delta, Id, Refusal, Shelf, Standing } from "./types.js" */
 /**
- * @typedef {{
- *   id: Id, order: number, params: Params, delta: Delta, refusal?: Refusal, private?: boolean,
- * }} Queued
+ * @typedef {{ id: Id, order: number, delta: Delta, refusal?: Refusal, private?: boolean }} Queued
  * @typedef {{ login: string, standing: Standing, authors: [string, string][], state: Delta }} Copy
  */
 
-const VERSION = 1;
+const VERSION = 2;
 const ROOT = "dotboard ";
 const USER = " user";
 const COPY = " copy";
@@ -137,8 +138,7 @@ export class Outbox {
 /** One damaged entry must not keep the others from being sent. @param {any} held */
 function isWhole(held) {
   try {
-    new State([held.delta]);
-    return typeof held.id === "string" && typeof held.params.op === "string";
+    return readOperation(checkDelta(held.delta)).dot === held.id;
   } catch {
     return false;
   }

@@ -3,7 +3,7 @@
  * An entry is live unless `covered` reaches its counter, or its actor has a later entry.
  */
 
-import { LIMITS } from "./rules.js";
+import { LIMITS } from "./limits.js";
 import { compare, fingerprint } from "./values.js";
 
 /** @import { Clock, Entry, Register } from "./types.js" */

@@ -1,6 +1,6 @@
 /** A client's messages that await an answer, in order. All are sent again on a new connection. */
 
-import { LIMITS } from "./rules.js";
+import { LIMITS } from "./limits.js";
 
 /** @typedef {string | number} Key The dot of an operation or a command, or a question's id. */
 

@@ -6,8 +6,9 @@ import { Scout } from "./scout.js";
 import { digestOf, newToken } from "./tokens.js";
 
 /** @import { Outbox } from "./outbox.js" */
-/** @import { BoardEvent } from "./types.js" */
+/** @import { BoardEvent, Options, SocketClass } from "./types.js" */
 
+const OPEN = 1; // a WebSocket's `readyState`
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 3000;
 const PATIENCE_MS = 15_000; // a page sees no pings, so it asks a quiet server whether it is there
@@ -33,28 +34,32 @@ export class Session {
   #scout;
   /** Why the last connection ended, if the connection itself showed that. @type {string | null} */
   #cause = null;
-  /** Which login the stored copy is shown to. A cookie can't be checked here, so it gets none. */
-  #copyFor;
+  /**
+   * Which login the stored copy is shown to. A cookie can't be checked here, so it gets none.
+   * @type {string | null}
+   */
+  #copyFor = null;
+  #token;
+  #Socket;
+  /** The call of the token function that a dial waits for. @type {Promise<unknown> | null} */
+  #asking = null;
+  /** Tells `ready` that there is a board to show. */
+  #onCopy = () => {};
 
   /**
-   * @param {string} url @param {{ token?: string, name?: string }} login
+   * @param {string} url @param {Pick<Options, "token" | "name"> & { Socket: SocketClass }} options
    * @param {Outbox | null} outbox
    */
-  constructor(url, login, outbox) {
+  constructor(url, { token, name, Socket }, outbox) {
     this.url = url;
-    this.login = { ...login, secret: outbox?.secret ?? newToken() };
+    this.#token = token;
+    this.#Socket = Socket;
+    /** With the token of the last dial. @type {import("./core.js").Login} */
+    this.login = { name, secret: outbox?.secret ?? newToken() };
     this.core = new Core(outbox);
-    this.#copyFor = login.token ? digestOf(login.token) : null;
-    try {
-      const copy = this.#copyFor && outbox?.copy(this.#copyFor);
-      if (copy) this.core.load(copy);
-    } catch {
-      this.core = new Core(outbox); // a damaged copy: the server has a good one
-    }
-    this.core.news = [];
     this.#scout = globalThis.location ? new Scout(url) : null;
     this.#scout?.look(); // to learn, while the server is likely there, whether HTTP reaches it
-    this.#on("online", () => this.#socket || this.#dial());
+    this.#on("online", () => this.#socket || this.#asking || this.#dial());
     this.#on("offline", () => this.#drop());
     this.#on("pagehide", () => this.#save());
     this.#on("storage", ({ key }) => outbox?.holds(key) && this.#adoptSoon());
@@ -66,18 +71,22 @@ export class Session {
     if (this.core.standing.resume) return Promise.resolve();
     const giveUp = () => {
       // A snapshot that is on its way is not hurried.
-      if (this.#socket?.readyState === WebSocket.OPEN) this.#after("ready", 1000, giveUp);
+      if (this.#socket?.readyState === OPEN) this.#after("ready", 1000, giveUp);
       else this.#end(new Disconnected("unavailable", `the board cannot be reached: ${this.#why}`));
     };
     if (Number.isFinite(timeoutMs)) this.#after("ready", timeoutMs, giveUp);
     return new Promise((resolve, reject) => {
-      const listener = (/** @type {BoardEvent} */ event) => {
-        if (event.kind !== "connection" && event.kind !== "ended") return;
+      const finish = (/** @type {Disconnected | void} */ why) => {
         this.listeners.delete(listener);
         this.#cancel("ready");
-        if (event.kind === "ended") reject(event.value);
+        if (why) reject(why);
         else resolve(undefined);
       };
+      const listener = (/** @type {BoardEvent} */ event) => {
+        if (event.kind === "connection") finish();
+        if (event.kind === "ended") finish(event.value);
+      };
+      this.#onCopy = finish;
       this.listeners.add(listener);
     });
   }
@@ -95,7 +104,7 @@ export class Session {
 
   #flush() {
     const socket = this.#socket;
-    if (socket?.readyState === WebSocket.OPEN) {
+    if (socket?.readyState === OPEN) {
       for (const frame of this.core.outgoing()) socket.send(frame);
     }
     for (const event of this.core.news.splice(0)) {
@@ -108,7 +117,53 @@ export class Session {
 
   #dial() {
     this.#cancel("dial");
-    const socket = new WebSocket(this.url);
+    if (typeof this.#token === "function") this.#askAndOpen(this.#token);
+    else this.#open(this.#token);
+  }
+
+  /** A function that fails or hangs counts as a failed connection. @param {Function} ask */
+  async #askAndOpen(ask) {
+    const asking = (async () => ask())();
+    this.#asking = asking;
+    this.#after("silence", PATIENCE_MS, () => this.#drop("the token function does not answer"));
+    let cause = "the token function failed";
+    try {
+      const token = await asking;
+      if (this.#asking !== asking) return;
+      if (typeof (token ?? "") !== "string") {
+        this.#drop(`the token function must give a string, not ${typeof token}`);
+        return;
+      }
+      cause = "the WebSocket cannot be made";
+      this.#open(token || undefined);
+      this.#asking = null;
+    } catch (error) {
+      // The error's message is left out, since it may quote a token.
+      const name = error instanceof Error ? error.name : typeof error;
+      if (this.#asking === asking) this.#drop(`${cause} (${name})`);
+    }
+  }
+
+  /** Show the stored copy, if it was kept under this same token. @param {string} token */
+  #loadCopy(token) {
+    const { outbox } = this.core;
+    try {
+      const copy = outbox?.copy(digestOf(token));
+      if (!copy) return;
+      const core = new Core(outbox);
+      core.load(copy);
+      core.news = [];
+      [this.core, this.#copyFor] = [core, copy.login];
+      if (core.standing.resume) this.#onCopy();
+    } catch {} // a damaged copy: the server has a good one
+  }
+
+  /** @param {string | undefined} token */
+  #open(token) {
+    this.login.token = token;
+    if (token && !this.core.standing.resume) this.#loadCopy(token);
+    /** @type {WebSocket} */
+    const socket = new this.#Socket(this.url);
     this.#socket = socket;
     socket.onopen = () => {
       socket.send(this.core.hello(this.login));
@@ -121,7 +176,7 @@ export class Session {
 
   async #redial() {
     const worthIt = !this.#scout || (await this.#scout.look());
-    if (this.ended || this.#socket) return;
+    if (this.ended || this.#socket || this.#asking) return;
     if (worthIt) this.#dial();
     else this.#drop();
   }
@@ -144,6 +199,8 @@ export class Session {
       return;
     }
     if (this.core.connected && !wasConnected) {
+      // Only now is a new token known to be this same user's.
+      this.#copyFor = this.login.token ? digestOf(this.login.token) : null;
       this.#after("steady", STEADY_AFTER_MS, () => {
         this.#retryMs = FIRST_RETRY_MS;
         this.#cancel("warn");
@@ -188,7 +245,7 @@ export class Session {
       socket.onerror = () => {};
       socket.close();
     }
-    this.#socket = null;
+    this.#socket = this.#asking = null;
     this.#cancel("silence");
     this.#cancel("steady");
     this.core.disconnected();

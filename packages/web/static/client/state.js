@@ -1,12 +1,15 @@
 /** A board's state, which deltas join into in place. It is always compact. */
 
 import { absorb, EMPTY } from "./register.js";
-import { compare, same } from "./values.js";
+import { DELETED } from "./schema.js";
+import { append, compare, same } from "./values.js";
+import { materialize } from "./view.js";
 
-/** @import { Delta, Id, Kind, Register } from "./types.js" */
+/** @import { Schema } from "./schema.js" */
+/** @import { Birth, Delta, Id, Register } from "./types.js" */
 
 export class State {
-  /** @type {Map<Id, [Kind, number]>} */
+  /** @type {Map<Id, Birth>} */
   entities = new Map();
   /**
    * By entity, then by field. An inner map is replaced and never changed, so copies can share it.
@@ -18,20 +21,74 @@ export class State {
   /** The unvotes of each vote that was taken back. @type {Map<Id, Id[]>} */
   tombstones = new Map();
   lamport = 0;
+  /** What has been worked out since the last change. @type {Map<unknown, any>} */
+  #derived = new Map();
 
-  /** @param {Iterable<Delta>} deltas */
-  constructor(deltas = []) {
+  /** @param {Schema} schema by which it is read @param {Iterable<Delta>} deltas */
+  constructor(schema, deltas = []) {
+    this.schema = schema;
     for (const delta of deltas) this.join(delta);
   }
 
-  copy() {
-    const twin = new State();
+  copy(schema = this.schema) {
+    const twin = new State(schema);
     twin.entities = new Map(this.entities);
     twin.registers = new Map(this.registers);
     twin.votes = new Map(this.votes);
     twin.tombstones = new Map(this.tombstones);
     twin.lamport = this.lamport;
     return twin;
+  }
+
+  /** A state of just these entities. @param {Iterable<Id>} ids */
+  part(ids) {
+    const part = new State(this.schema);
+    for (const id of ids) {
+      const [birth, registers] = [this.entities.get(id), this.registers.get(id)];
+      if (birth) part.entities.set(id, birth);
+      if (registers) part.registers.set(id, registers);
+    }
+    return part;
+  }
+
+  /** It is the same object until the state changes. */
+  view() {
+    return this.derived(materialize);
+  }
+
+  /**
+   * `work(this)`, which is remembered until the state changes.
+   * @template Result
+   * @param {(state: State) => Result} work
+   * @returns {Result}
+   */
+  derived(work) {
+    if (!this.#derived.has(work)) this.#derived.set(work, work(this));
+    return this.#derived.get(work);
+  }
+
+  /** The name of an entity's kind. @param {Id} id */
+  kindName(id) {
+    return this.entities.get(id)?.[0];
+  }
+
+  /** Nothing, if the entity has not arrived or the schema lacks its kind. @param {Id} id */
+  kindOf(id) {
+    return this.schema.kinds.get(this.kindName(id) ?? "");
+  }
+
+  /** @param {Id} id */
+  isDeleted(id) {
+    return this.live(id, DELETED).find((entry) => typeof entry[3] === "boolean")?.[3] === true;
+  }
+
+  /**
+   * For an operation that follows all that has come in.
+   * @param {string} actor @param {number} counter
+   */
+  clock(actor, counter) {
+    // At its ceiling the lamport stays put: a write still replaces what it saw.
+    return { actor, counter, lamport: Math.min(this.lamport + 1, Number.MAX_SAFE_INTEGER) };
   }
 
   /** A field's live entries, the winner first. @param {Id} id @param {string} field */
@@ -59,7 +116,9 @@ export class State {
     }
     for (const [vote, unvotes] of Object.entries(tombstones)) {
       const known = this.tombstones.get(vote) ?? [];
-      this.tombstones.set(vote, [...new Set([...known, ...unvotes])].sort());
+      const all = [...new Set([...known, ...unvotes])].sort();
+      this.tombstones.set(vote, all);
+      if (all.length > known.length) this.#derived.clear();
       if (this.votes.has(vote)) changed.add(this.votes.get(vote));
       this.votes.delete(vote);
     }
@@ -69,6 +128,7 @@ export class State {
       this.votes.set(vote, target);
       changed.add(target).add(held ?? target);
     }
+    if (changed.size) this.#derived.clear();
     return changed;
   }
 
@@ -85,15 +145,13 @@ export class State {
 
   /** @returns {Delta} */
   toJSON() {
-    /** @type {Delta[1]} */
-    const fields = Object.create(null);
+    /** @type {Map<string, [Id, Register][]>} */
+    const byField = new Map();
     for (const [id, registers] of this.registers) {
-      for (const [field, register] of registers) {
-        fields[field] ??= {};
-        fields[field][id] = register;
-      }
+      for (const [field, register] of registers) append(byField, field, [id, register]);
     }
     const plain = Object.fromEntries;
+    const fields = plain([...byField].map(([field, registers]) => [field, plain(registers)]));
     return [plain(this.entities), fields, plain(this.votes), plain(this.tombstones)];
   }
 }

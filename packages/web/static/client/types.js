@@ -2,18 +2,18 @@
 
 /**
  * @typedef {string} Id The dot that made an entity or a vote, such as "ann:7".
- * @typedef {"sticker" | "group" | "action"} Kind
- * @typedef {"collect" | "group" | "vote" | "discuss" | "actions"} Phase
+ * @typedef {string} Phase One of the schema's `phases`.
  * @typedef {"owner" | "facilitator" | "participant" | "viewer"} Role
  * @typedef {readonly [column: string, key: string]} Place
  * @typedef {null | boolean | number | string} Scalar
  * @typedef {Scalar | readonly Scalar[]} Value
  * @typedef {{ op: string } & Record<string, any>} Params Made by one of `ops`.
  * @typedef {{ actor: string, counter: number, lamport: number }} Clock
+ * @typedef {[kind: string, lamport: number]} Birth
  * @typedef {[lamport: number, actor: string, counter: number, value: any]} Entry
  * @typedef {[entries: Entry[], covered: [actor: string, counter: number][]]} Register
  * @typedef {[
- *   entities: Record<Id, [Kind, number]>,
+ *   entities: Record<Id, Birth>,
  *   fields: Record<string, Record<Id, Register>>,
  *   votes: Record<Id, Id>,
  *   tombstones: Record<Id, Id[]>,
@@ -23,6 +23,65 @@
  * @typedef {{ id: Id, params: Params } & Refusal} Rejection
  * @typedef {{ params: Params | null, reason: string | null, message: string }} Reversal
  * @typedef {{ user: string, name: string, role: Role, editing: Id[] }} Person
+ */
+
+/**
+ * @typedef {(state: import("./state.js").State, argument: any, clock: Clock) => Delta} OwnOperation
+ *   A pure function. It reads `state.view()`, and makes its delta with `perform`.
+ * @typedef {Params | OwnOperation} Doable
+ * @typedef {readonly Value[] | Readonly<Record<string, readonly Value[]>>} Replacing
+ */
+
+/**
+ * @typedef {object} DoOptions
+ * @property {unknown} [argument] What an operation of your own is given.
+ * @property {Replacing} [replacing] The variants that an editor was opened on: those of one field,
+ *   or an entity's `variants`. A text that has arrived since then stays beside the new one.
+ */
+
+/**
+ * @typedef {{ type: "text" | "plain", max_len: number }
+ *   | { type: "integer", min: number, max: number }
+ *   | { type: "choice", options: readonly string[] }
+ *   | { type: "ref", kinds: readonly string[] }
+ *   | { type: "flag" | "color" | "place" | "point" }} Shape
+ * @typedef {{ shape: Shape, merge?: "latest" | "variants", default?: Value, fixed?: boolean }} FieldData
+ * @typedef {{
+ *   fields: Record<string, FieldData>, votable?: boolean, private?: boolean, inside?: string,
+ * }} KindData
+ * @typedef {"create" | "write" | "delete" | "vote"} Verb
+ * @typedef {{
+ *   verb: Verb, kinds: readonly string[], fields?: readonly string[], phases?: readonly string[],
+ *   own?: boolean, strict?: boolean,
+ * }} RuleData
+ * @typedef {{
+ *   n: number, kind: string, column?: string, per?: readonly string[], message?: string,
+ * }} LimitData
+ */
+
+/**
+ * @typedef {object} SchemaData A board's type, as Python's `Schema.to_json` gives it.
+ * @property {number} version
+ * @property {string} name
+ * @property {Record<string, KindData>} kinds
+ * @property {readonly Phase[]} phases
+ * @property {readonly RuleData[] | null} allow
+ * @property {readonly LimitData[]} limits
+ */
+
+/**
+ * @typedef {object} Entity An entity of any kind.
+ * @property {Id} id
+ * @property {string} kind
+ * @property {Readonly<Record<string, Value>>} values Its fields, and the custom ones that are set.
+ * @property {Readonly<Record<string, readonly Value[]>>} variants For each field that keeps them:
+ *   its value, then each concurrent one.
+ * @property {number} votes Its own votes, and those of its members.
+ * @property {string | null} column Where it shows: its holder's column, if it has a holder.
+ * @property {Place | null} place
+ * @property {Id | null} holder The entity that it is inside of, unless that one is deleted.
+ * @property {readonly Entity[]} members The live entities that are inside of it, in order.
+ * @property {readonly [lamport: number, actor: string]} created
  */
 
 /**
@@ -65,25 +124,30 @@
  */
 
 /**
- * @typedef {Sticker | Group} Item What stands in a column.
- * @typedef {Item | Action} Entity
+ * @typedef {Sticker | Group} Item What stands in a column of a retro or an open board.
+ * @typedef {Item | Action} RetroEntity
  */
 
 /**
+ * @template [InColumn=Item] a sticker, a group, or an `Entity` of another kind
  * @typedef {object} View A value. An entity that has not changed is the same object in the next.
- * @property {ReadonlyMap<string, readonly Item[]>} columns
+ * @property {ReadonlyMap<Id, Entity>} entities The live ones, of every kind.
+ * @property {ReadonlyMap<Id, Entity>} deleted
+ * @property {(id: Id, kind?: string) => Entity[]} referring The live entities that refer to this
+ *   one, oldest first.
+ * @property {ReadonlyMap<string, readonly InColumn[]>} columns
  * @property {ReadonlyMap<Id, Sticker>} stickers
  * @property {ReadonlyMap<Id, Group>} groups
  * @property {ReadonlyMap<Id, Action>} actions
- * @property {ReadonlyMap<Id, Entity>} trash
+ * @property {ReadonlyMap<Id, RetroEntity>} trash
  * @property {ReadonlyMap<Id, Id>} votes Each standing vote's target.
- * @property {() => Item[]} ranked Groups and loose stickers by falling votes.
+ * @property {() => InColumn[]} ranked The columns' items by falling votes.
  */
 
 /**
  * @typedef {object} Settings
  * @property {string} title
- * @property {"retro" | "open"} mode
+ * @property {"retro" | "open" | "kanban" | "custom"} mode
  * @property {[id: string, title: string][]} columns
  * @property {number} vote_limit
  * @property {boolean} show_authors
@@ -98,7 +162,9 @@
  * @property {Phase | null} phase
  * @property {number | null} timerEndsMs
  * @property {string[]} actors This user's.
- * @property {Id[]} [withheld] This user's entities that stay private though the reveal is over.
+ * @property {Id[]} [withheld] This user's entities that are private, where the schema and the phase
+ *   don't say so.
+ * @property {SchemaData} [schema] Missing if the state may lack what release 0.1 cannot read.
  * @property {[seq: number, proof: string] | null} resume
  */
 
@@ -106,6 +172,7 @@
  * @typedef {object} Hit A chunk of an entity's text. Offsets are in code points.
  * @property {string} board
  * @property {Id} id
+ * @property {string} field
  * @property {string} chunk_id
  * @property {number} variant
  * @property {number} start
@@ -133,12 +200,33 @@
  *   | { kind: "pending", value: number }
  *   | { kind: "phase", value: Phase | null }
  *   | { kind: "settings", value: Settings }
+ *   | { kind: "schema", value: SchemaData }
  *   | { kind: "timer", value: number | null }
  *   | { kind: "role", value: Role }
  *   | { kind: "presence", value: readonly Person[] }
  *   | { kind: "connection", value: boolean }
  *   | { kind: "history_lost", value: View }
  *   | { kind: "ended", value: import("./errors.js").Disconnected }} BoardEvent
+ */
+
+/**
+ * @typedef {{
+ *   readonly length: number, key(at: number): string | null, getItem(key: string): string | null,
+ *   setItem(key: string, value: string): void, removeItem(key: string): void,
+ * }} Shelf What an outbox needs of a `Storage`.
+ * @typedef {new (url: string) => any} SocketClass
+ * @typedef {string | null | undefined} Token
+ */
+
+/**
+ * @typedef {object} Options
+ * @property {string | (() => Token | Promise<Token>)} [token] An invite, or whatever the host's
+ *   `authenticate` reads. A function is called before each attempt to connect.
+ * @property {string} [name] What the others see, where invites give the roles.
+ * @property {Shelf | null} [outbox] Where the outbox is kept: `localStorage` by default, which gets
+ *   a journal in IndexedDB. With null, nothing is kept.
+ * @property {number} [timeoutMs] How long to try for a board that is not in the outbox.
+ * @property {SocketClass} [WebSocket] For a runtime that has none, such as Node.js 20.
  */
 
 export {};

@@ -1,12 +1,15 @@
 /** Undo and redo. Each is a new operation, and never overwrites what another has done since. */
 
-import { fieldOf, ops, writing } from "./operations.js";
-import { LIMITS } from "./rules.js";
-import { same } from "./values.js";
-import { isDeleted } from "./view.js";
+import { LIMITS } from "./limits.js";
+import { ops } from "./operations.js";
+import { joined, writing } from "./parts.js";
+import { shownValues } from "./reader.js";
+import { DELETED } from "./schema.js";
+import { same, writerOf } from "./values.js";
 
+/** @import { Operation } from "./operation.js" */
 /** @import { State } from "./state.js" */
-/** @import { Delta, Id, Params, Reversal } from "./types.js" */
+/** @import { Id, Params, Reversal } from "./types.js" */
 /** @typedef {(id: Id) => boolean} Owns */
 
 /** @type {Reversal} */
@@ -24,92 +27,119 @@ export const REVEALED = Object.freeze({
 });
 
 /**
- * @typedef {object} Step One of this client's operations, as what it changed from and to.
- * @property {Id} dot
- * @property {Id} subject
- * @property {string | null} field Null for a vote, whose values say if it stands.
+ * @typedef {object} Rewrite One field of an entity that was there before the step.
+ * @property {Id} id
+ * @property {string} field
  * @property {any[]} before The value that showed, and then the other variants of a conflict.
  * @property {any[]} after
+ * @property {boolean} overAnother It replaced another user's value.
+ */
+
+/**
+ * @typedef {object} Step One of this client's operations, as what it changed from and to.
+ * @property {Id} dot
  * @property {string} what Its name for people. An undo keeps that of the step it takes back.
+ * @property {Rewrite[]} rewrites
  * @property {boolean} [made]
- * @property {boolean} [overAnother] It replaced another user's value.
+ * @property {Id} [votedFor]
+ * @property {Id} [unvotedFor]
  * @property {boolean} [private] It came before the reveal, or changed what nobody else could see.
  * @property {Id} [gesture] Steps that share one are taken back together.
  */
 
+/** @type {(rewrite: Rewrite) => string} */
+const keyOf = ({ id, field }) => `${id} ${field}`;
+
 /**
- * The step of one operation's delta, which is about to be joined to `state`.
- * @param {Id} dot @param {Delta} delta @param {State} state @param {Owns} owns
+ * The step of an operation that is about to be joined to `state`.
+ * @param {Operation} operation @param {State} state @param {Owns} owns
  * @returns {Step | null}
  */
-export function stepOf(dot, [entities, fields, votes, tombstones], state, owns) {
-  if (entities[dot]) {
-    const what = `the new ${entities[dot][0]}`;
-    return {
-      dot,
-      subject: dot,
-      field: "deleted",
-      before: [true],
-      after: [false],
-      what,
-      made: true,
-    };
+export function stepOf(operation, state, owns) {
+  const { dot, made, writes, voteFor, unvote } = operation;
+  if (voteFor) return { dot, what: "the vote", rewrites: [], votedFor: voteFor };
+  if (unvote) {
+    const unvotedFor = state.votes.get(unvote);
+    return unvotedFor ? { dot, what: "taking the vote back", rewrites: [], unvotedFor } : null;
   }
-  if (votes[dot]) {
-    return {
-      dot,
-      subject: votes[dot],
-      field: null,
-      before: [false],
-      after: [true],
-      what: "the vote",
-    };
-  }
-  const [vote] = Object.keys(tombstones);
-  if (vote) {
-    const subject = state.votes.get(vote);
-    const what = "taking the vote back";
-    return subject ? { dot, subject, field: null, before: [true], after: [false], what } : null;
-  }
-  const [[field, registers]] = Object.entries(fields);
-  const [[subject, [[written]]]] = Object.entries(registers);
-  const { policy, default: fallback } = fieldOf(field);
-  const [winner = fallback, ...others] = new Set(
-    state.live(subject, field).map((entry) => entry[3]),
-  );
-  const before = policy === "all variants" ? [winner, ...others] : [winner];
-  let what = `the change of ${field}`;
-  if (field === "deleted")
-    what = written[3] ? "the move to the trash" : "the return from the trash";
-  const overAnother = !allOwn(state, subject, field, owns);
-  return { dot, subject, field, before, after: [written[3]], what, overAnother };
+  const rewrites = writes
+    .filter(({ id }) => id !== dot)
+    .map(({ id, field, value }) => {
+      const known = state.kindOf(id)?.field(field);
+      const before = known ? shownValues(state.live(id, field), known) : [];
+      return { id, field, before, after: [value], overAnother: !allOwn(state, id, field, owns) };
+    });
+  return { dot, what: nameOf(operation), made: Boolean(made), rewrites };
+}
+
+/** @param {Operation} operation */
+function nameOf({ made, writes }) {
+  const fields = [...new Set(writes.map(({ field }) => field))];
+  if (made) return `the new ${made}`;
+  if (!same(fields, [DELETED])) return `the change of ${fields.join(" and ")}`;
+  return writes[0].value ? "the move to the trash" : "the return from the trash";
 }
 
 /**
- * The operations that take a step back: one, or one for each variant that comes back. There are
- * none if the step is no longer this client's to take back.
+ * `taken` as the undo of `step`, whose variants it has all brought back.
+ * @param {Step} taken @param {Step} step
+ * @returns {Step}
+ */
+export function reversing(taken, step) {
+  const restored = new Map(step.rewrites.map((old) => [keyOf(old), old.before]));
+  const rewrites = taken.rewrites.map((r) => ({ ...r, after: restored.get(keyOf(r)) ?? r.after }));
+  return { ...taken, what: step.what, rewrites, private: step.private };
+}
+
+/**
+ * The operations that take a step back: one, and one more for each further variant. There are none
+ * if any part of the step is no longer this client's to take back.
  * @param {Step} step @param {State} state @param {Owns} owns
  * @returns {Params[]}
  */
-export function reverse({ dot, subject, field, before, after, made }, state, owns) {
-  if (!state.entities.has(subject)) return [];
-  if (field === null) {
-    if (before[0]) return [ops.Vote(subject)];
-    const own = [...state.votes].filter(([id, target]) => target === subject && owns(id));
+export function reverse({ dot, made, rewrites, votedFor, unvotedFor }, state, owns) {
+  if (unvotedFor) return state.entities.has(unvotedFor) ? [ops.Vote(unvotedFor)] : [];
+  if (votedFor) {
+    const own = [...state.votes].filter(([id, target]) => target === votedFor && owns(id));
     const votes = own.map(([id]) => id).sort();
     return votes.length ? [ops.Unvote(votes.includes(dot) ? dot : votes[votes.length - 1])] : [];
   }
-  // Taking back a making trashes the whole entity, so every field of it must be untouched.
-  const names = made ? [...(state.registers.get(subject)?.keys() ?? [])] : [field];
-  if (!names.every((name) => allOwn(state, subject, name, owns))) return [];
-  if (made) return isDeleted(state, subject) ? [] : [ops.Delete(subject)];
-  const values = state.live(subject, field).map((entry) => entry[3]);
-  return same(values, after) ? before.map((value) => writing(subject, field, value)) : [];
+  if (!rewrites.every((rewrite) => canBeRewritten(rewrite, state, owns))) return [];
+  if (made && !canBeTrashed(dot, state, owns)) return [];
+
+  const rounds = [made ? [ops.Delete(dot)] : []];
+  for (const { id, field, before } of rewrites) {
+    for (const [at, value] of before.entries()) {
+      rounds[at] ??= [];
+      rounds[at].push(writing(state, id, field, value));
+    }
+  }
+  return rounds.map(joined);
+}
+
+/** @param {Rewrite} rewrite @param {State} state @param {Owns} owns */
+function canBeRewritten({ id, field, before, after }, state, owns) {
+  const kind = state.kindOf(id);
+  if (!kind || !before.length || !allOwn(state, id, field, owns)) return false;
+  const wasRefused = (/** @type {Id | null} */ target) => target && !state.entities.has(target);
+  if (kind.references.includes(field) && before.some(wasRefused)) return false;
+  const now = state.live(id, field).map((entry) => entry[3]);
+  return same(now, after);
+}
+
+/**
+ * Taking back a making trashes the whole entity, so every field of it must be untouched.
+ * @param {Id} id @param {State} state @param {Owns} owns
+ */
+function canBeTrashed(id, state, owns) {
+  const fields = [...(state.registers.get(id)?.keys() ?? [])];
+  const untouched = fields.every((field) => allOwn(state, id, field, owns));
+  return untouched && state.entities.has(id) && !state.isDeleted(id);
 }
 
 /** @param {State} state @param {Id} id @param {string} field @param {Owns} owns */
 function allOwn(state, id, field, owns) {
-  return state.live(id, field).every(([, actor, counter]) => owns(`${actor}:${counter}`));
+  return state.live(id, field).map(writerOf).every(owns);
 }
 
 export class Steps {
@@ -120,9 +150,15 @@ export class Steps {
 
   /** @param {Step} step @param {"done" | "undone"} onto */
   push(step, onto) {
-    // Undoing this step puts their value back under our name. Older steps must not see it as ours.
-    if (step.overAnother) {
-      this.#remove((old) => old.subject === step.subject && (old.made || old.field === step.field));
+    // Undoing this step puts others' values back under our name. Older steps must not see those as
+    // ours to take.
+    const theirs = step.rewrites.filter(({ overAnother }) => overAnother);
+    const [entities, keys] = [new Set(theirs.map(({ id }) => id)), new Set(theirs.map(keyOf))];
+    if (theirs.length) {
+      this.#remove(
+        ({ made, dot, rewrites }) =>
+          (made && entities.has(dot)) || rewrites.some((old) => keys.has(keyOf(old))),
+      );
     }
     if (this[onto].push(step) > LIMITS.MAX_STEPS) this[onto].shift();
   }

@@ -1,12 +1,12 @@
-/** Dots and values: how they compare, and whether one has a shape of the field table. */
+/** Dots and values: how they are spelled, and how they compare. */
 
-import { InvalidOperation } from "./errors.js";
-
-/** @import { Clock, Id } from "./types.js" */
-/** @typedef {{ type: string } & Record<string, any>} Shape */
+/** @import { Clock, Entry, Id } from "./types.js" */
 
 /** @type {(clock: Clock) => Id} */
 export const dotOf = ({ actor, counter }) => `${actor}:${counter}`;
+
+/** @type {(entry: Entry) => Id} */
+export const writerOf = ([, actor, counter]) => `${actor}:${counter}`;
 
 /** @type {(dot: Id) => string} */
 export const actorOf = (dot) => dot.slice(0, dot.indexOf(":"));
@@ -39,46 +39,20 @@ export function clip(text, maxLen) {
   return [...mend(text)].slice(0, maxLen).join("");
 }
 
-/** @param {string} name @param {Shape} shape @param {unknown} value */
-export function check(name, shape, value) {
-  const found = fault(shape, value);
-  if (found) throw new InvalidOperation(`${name} ${found}`);
-}
+/** @type {(number: number) => string} */
+export const spelled = (number) => number.toLocaleString("en");
 
-/** @type {(shape: Shape, value: unknown) => string | undefined} */
-const fault = (shape, value) => FAULTS[shape.type](shape, value);
+/** For a message, whatever it is. @param {unknown} name */
+export const quoted = (name) =>
+  typeof name === "string" ? `'${name.slice(0, 64)}'` : `(${name === null ? null : typeof name})`;
 
-/** @type {Record<string, typeof fault>} */
-const FAULTS = {
-  Text({ max_len }, value) {
-    if (typeof value !== "string") return "must be a string";
-    if (value.length > max_len && [...value].length > max_len) {
-      return `must be at most ${max_len.toLocaleString("en")} characters`;
-    }
-    return mend(value) === value ? undefined : "must not hold a NUL or a lone surrogate";
-  },
-  Matching({ pattern, meaning }, value) {
-    const matches = typeof value === "string" && new RegExp(`^(?:${pattern})$`).test(value);
-    return matches ? undefined : `must be ${meaning}`;
-  },
-  Flag: (_, value) => (typeof value === "boolean" ? undefined : "must be true or false"),
-  Nullable: ({ shape }, value) => (value === null ? undefined : fault(shape, value)),
-  Pair({ first, second }, value) {
-    if (!Array.isArray(value) || value.length !== 2) {
-      return `must be an array of ${first.meaning} and ${second.meaning}`;
-    }
-    return fault(first, value[0]) ?? fault(second, value[1]);
-  },
-  Plain({ text, max_items }, value) {
-    const items = Array.isArray(value) ? [...value] : [value];
-    if (items.length > max_items) return `must have at most ${max_items} items`;
-    return items.map((item) => scalarFault(text, item)).find(Boolean);
-  },
-};
+/** Whether it is a plain object. @param {unknown} value @returns {value is Record<string, any>} */
+export const isRecord = (value) => Object.prototype.toString.call(value) === "[object Object]";
 
-/** @type {typeof fault} */
-function scalarFault(text, value) {
-  if (typeof value === "string") return fault(text, value);
-  if (value === null || typeof value === "boolean" || Number.isSafeInteger(value)) return;
-  return "must be null, a boolean, an integer below 2^53, a string, or a flat array of these";
+/** A copy of JSON data, which its giver cannot change. @type {<T>(value: T) => T} */
+export const copyOf = (value) => JSON.parse(JSON.stringify(value));
+
+/** @type {<K, V>(lists: Map<K, V[]>, key: K, value: V) => void} */
+export function append(lists, key, value) {
+  if (!lists.get(key)?.push(value)) lists.set(key, [value]);
 }

@@ -1,123 +1,134 @@
-/** Lays a state out as a view, by the field table's policies. No order of arrival shows. */
+/** Lays a state out as a view. Every collection is sorted, so no order of arrival shows. */
 
-import { CUSTOM, FIELDS } from "./rules.js";
-import { actorOf, compare } from "./values.js";
+import { read, whereabouts } from "./reader.js";
+import { project } from "./retro.js";
+import { actorOf, append, compare } from "./values.js";
 
+/** @import { Reading } from "./reader.js" */
+/** @import { Schema } from "./schema.js" */
 /** @import { State } from "./state.js" */
-/** @import { Action, Entity, Group, Id, Item, Kind, Sticker, View } from "./types.js" */
+/** @import { Entity, Id, View } from "./types.js" */
 
-/** @type {(left: Item, right: Item) => number} */
-const byPlace = (left, right) => compare(left.place[1], right.place[1]);
+/** So that an entity that has not changed is the same object. @type {WeakMap<Reading, Entity>} */
+const lastShown = new WeakMap();
 
-/** @type {(left: Action, right: Action) => number} */
-const byCreation = ({ created: left }, { created: right }) =>
-  left[0] - right[0] || compare(left[1], right[1]);
+/** @type {(left: Entity, right: Entity) => number} */
+const byAge = ({ created: left, id }, { created: right, id: other }) =>
+  left[0] - right[0] || compare(left[1], right[1]) || compare(id, other);
 
-/** @type {<T extends Entity>(entities: T[]) => Map<Id, T>} */
+/** A member that has no place of its own goes by its age. @param {Entity} entity */
+const sortKey = ({ place, created }) => place?.[1] ?? String(created[0]).padStart(16, "0");
+
+/** @type {(left: Entity, right: Entity) => number} */
+const byPlace = (left, right) =>
+  compare(sortKey(left), sortKey(right)) || compare(left.id, right.id);
+
+/** @type {<T extends { id: Id }>(entities: T[]) => Map<Id, T>} */
 const byId = (entities) => new Map(entities.map((entity) => [entity.id, entity]));
 
-/** @type {(state: State, id: Id) => boolean} */
-export const isDeleted = (state, id) => state.live(id, "deleted")[0]?.[3] === true;
+/** @type {<T>(pairs: Iterable<[string, T]>) => [string, T][]} */
+const byKey = (pairs) => [...pairs].sort((left, right) => compare(left[0], right[0]));
 
-/** Remembers the last view's entities, and reads again only those that have changed. */
-export class Viewer {
-  /** @type {Map<Id, { inputs: unknown[], entity: any }>} */
-  #last = new Map();
-
-  /**
-   * @param {State} state
-   * @param {string[]} listed the columns that come first, even if they are empty
-   * @returns {View}
-   */
-  view(state, listed = []) {
-    // Sorts are stable, so whatever ties below stays in the order of its ids.
-    const ids = [...state.entities.keys()].sort();
-    const ofKind = (/** @type {Kind} */ kind) =>
-      ids.filter((id) => state.entities.get(id)?.[0] === kind);
-    const placeOf = (/** @type {Id} */ id) => state.live(id, "place")[0]?.[3];
-    const stands = (/** @type {{ id: Id }} */ { id }) => !isDeleted(state, id);
-    /** @type {Map<Id, number>} */
-    const tally = new Map();
-    for (const target of state.votes.values()) tally.set(target, (tally.get(target) ?? 0) + 1);
-
-    const groupIds = ofKind("group").filter(placeOf);
-    /** @type {Map<Id, Sticker[]>} */
-    const members = new Map(groupIds.filter((id) => stands({ id })).map((id) => [id, []]));
-
-    /** @type {Sticker[]} */
-    const stickers = ofKind("sticker")
-      .filter(placeOf)
-      .map((id) => {
-        const named = state.live(id, "group")[0]?.[3];
-        const group = members.has(named) ? named : null;
-        const [column] = placeOf(group ?? id);
-        const sticker = this.#read(state, id, { column, group, votes: tally.get(id) ?? 0 });
-        if (stands(sticker)) members.get(group)?.push(sticker);
-        return sticker;
-      });
-    /** @type {Group[]} */
-    const groups = groupIds.map((id) => {
-      const stickers = members.get(id)?.sort(byPlace) ?? [];
-      const votes = stickers.reduce((sum, sticker) => sum + sticker.votes, tally.get(id) ?? 0);
-      return this.#read(state, id, { column: placeOf(id)[0], votes, stickers });
-    });
-    /** @type {Action[]} */
-    const actions = ofKind("action").map((id) =>
-      this.#read(state, id, { created: [state.entities.get(id)?.[1], actorOf(id)] }),
+/**
+ * @param {State} state
+ * @returns {View<any>}
+ */
+export function materialize(state) {
+  const { schema } = state;
+  const { live, deleted, shelves } = layOut(state);
+  /** @type {(entities: Entity[], kind?: string) => Map<Id, any>} */
+  const projected = (entities, kind) =>
+    byId(
+      entities
+        .filter((entity) => (kind ?? entity.kind) === entity.kind)
+        .filter((entity) => project(entity, schema) !== entity)
+        .map((entity) => project(entity, schema)),
     );
-
-    const loose = [...stickers.filter((sticker) => !sticker.group), ...groups].filter(stands);
-    const trash = [...stickers, ...groups, ...actions].filter((entity) => !stands(entity));
-    const columns = shelve(loose, listed);
-    return {
-      columns,
-      stickers: byId(stickers.filter(stands)),
-      groups: byId(groups.filter(stands)),
-      actions: byId(actions.filter(stands).sort(byCreation)),
-      trash: byId(trash.sort((left, right) => compare(left.id, right.id))),
-      votes: new Map([...state.votes].sort((left, right) => compare(left[0], right[0]))),
-      ranked: () => [...columns.values()].flat().sort((left, right) => right.votes - left.votes),
-    };
-  }
-
-  /** @param {State} state @param {Id} id @param {object} derived what other entities decide */
-  #read(state, id, derived) {
-    const kind = state.entities.get(id)?.[0] ?? "sticker";
-    const inputs = [kind, state.registers.get(id), ...Object.values(derived).flat()];
-    const last = this.#last.get(id);
-    const unchanged = inputs.every((input, at) => input === last?.inputs[at]);
-    if (unchanged && last?.inputs.length === inputs.length) return last.entity;
-    const entity = Object.freeze({ kind, id, ...resolve(state, id, kind), ...derived });
-    this.#last.set(id, { inputs, entity });
-    return entity;
-  }
+  const columns = byKey(shelves).map(([id, items]) => {
+    return /** @type {const} */ ([id, items.sort(byPlace).map((item) => project(item, schema))]);
+  });
+  /** @type {Map<Id, Entity[]> | undefined} */
+  let referrers;
+  return {
+    ...withColumns(new Map(columns)),
+    entities: byId(live),
+    deleted: byId(deleted),
+    stickers: projected(live, "sticker"),
+    groups: projected(live, "group"),
+    actions: projected(live.filter(({ kind }) => kind === "action").sort(byAge)),
+    trash: projected(deleted),
+    votes: new Map(byKey(state.votes)),
+    referring(id, kind) {
+      referrers ??= byTarget(live, schema);
+      return (referrers.get(id) ?? []).filter((entity) => (kind ?? entity.kind) === entity.kind);
+    },
+  };
 }
 
-/** @param {State} state @param {Id} id @param {Kind} kind */
-function resolve(state, id, kind) {
-  const fields = new Map();
-  /** @type {Record<string, unknown>} */
-  const resolved = { fields };
-  for (const field of FIELDS.values()) {
-    if (!field.kinds.includes(kind) || field.name === "deleted") continue;
-    const values = state.live(id, field.name).map((entry) => entry[3]);
-    if (!values.length) values.push(field.default);
-    resolved[field.name] = values[0];
-    if (field.policy === "all variants") resolved.variants = [...new Set(values)];
-  }
-  for (const name of [...(state.registers.get(id)?.keys() ?? [])].sort()) {
-    const value = state.live(id, name)[0]?.[3] ?? null;
-    if (name.startsWith(CUSTOM.name) && value !== null) fields.set(name, value);
-  }
-  return resolved;
+/** The parts of a view that follow from its columns. @param {View<any>["columns"]} columns */
+export function withColumns(columns) {
+  const ranked = () => [...columns.values()].flat().sort((left, right) => right.votes - left.votes);
+  return { columns, ranked };
 }
 
-/** @param {Item[]} items @param {string[]} listed */
-function shelve(items, listed) {
-  const used = [...new Set(items.map((item) => item.column))].sort();
-  /** @type {Map<string, Item[]>} */
-  const columns = new Map([...listed, ...used].map((id) => [id, []]));
-  items.sort((left, right) => byPlace(left, right) || compare(left.id, right.id));
-  for (const item of items) columns.get(item.column)?.push(item);
-  return columns;
+/** @param {State} state */
+function layOut(state) {
+  /** @type {Map<Id, number>} */
+  const tally = new Map();
+  for (const target of state.votes.values()) tally.set(target, (tally.get(target) ?? 0) + 1);
+  /** By a column's id, or a holder's. Only a holder's has a colon. @type {Map<string, Entity[]>} */
+  const shelves = new Map();
+  /** @type {Record<"live" | "deleted", Entity[]>} */
+  const { live, deleted } = { live: [], deleted: [] };
+
+  const ids = [...state.entities.keys()];
+  const isInside = (/** @type {Id} */ id) => state.kindOf(id)?.inside;
+  // What is inside something comes first, since a holder shows its members.
+  for (const id of [...ids.filter(isInside), ...ids.filter((id) => !isInside(id))]) {
+    const reading = read(state, id);
+    if (!reading) continue;
+    const members = shelves.get(id)?.sort(byPlace) ?? [];
+    shelves.delete(id);
+    const votes = members.reduce((sum, member) => sum + member.votes, tally.get(id) ?? 0);
+    const entity = entityOf(id, reading, { ...whereabouts(state, reading), votes, members });
+    const [shelf, isDeleted] = [entity.holder ?? entity.column, state.isDeleted(id)];
+    (isDeleted ? deleted : live).push(entity);
+    if (shelf && !isDeleted) append(shelves, shelf, entity);
+  }
+  for (const entities of [live, deleted])
+    entities.sort((left, right) => compare(left.id, right.id));
+  return { live, deleted, shelves };
+}
+
+/**
+ * @param {Id} id @param {Reading} reading
+ * @param {Pick<Entity, "column" | "holder" | "votes" | "members">} now what other entities decide
+ * @returns {Entity}
+ */
+function entityOf(id, reading, now) {
+  const last = lastShown.get(reading);
+  const unchanged =
+    last?.id === id &&
+    last.column === now.column &&
+    last.holder === now.holder &&
+    last.votes === now.votes &&
+    last.members.length === now.members.length &&
+    last.members.every((member, at) => member === now.members[at]);
+  if (unchanged) return last;
+  const { kind, birth, values, variants, place } = reading;
+  const created = /** @type {const} */ ([birth[1], actorOf(id)]);
+  const entity = Object.freeze({ id, kind: kind.name, values, variants, place, created, ...now });
+  lastShown.set(reading, entity);
+  return entity;
+}
+
+/** @param {Entity[]} entities @param {Schema} schema */
+function byTarget(entities, schema) {
+  /** @type {Map<Id, Entity[]>} */
+  const referrers = new Map();
+  for (const entity of [...entities].sort(byAge)) {
+    const targets = schema.kinds.get(entity.kind)?.references.map((name) => entity.values[name]);
+    for (const target of new Set(targets)) if (target) append(referrers, target, entity);
+  }
+  return referrers;
 }

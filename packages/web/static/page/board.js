@@ -1,10 +1,12 @@
 /** A board with what only the page needs, which is therefore no promise of the client's. */
 
+import { subjectsOf } from "../client/deltas.js";
 import { Board, Disconnected, Refused } from "../dotboard.js";
 
 /** @import { Session } from "../client/session.js" */
 /** @import { Params } from "../dotboard.js" */
 
+/** @extends {Board<import("../dotboard.js").Item>} */
 export class PageBoard extends Board {
   #session;
   #core;
@@ -29,7 +31,9 @@ export class PageBoard extends Board {
 
   /** The entities that the pending operations make or write to. */
   get unsent() {
-    return new Set([...this.#core.local.pending.values()].map(({ id, params }) => params.id ?? id));
+    return new Set(
+      [...this.#core.local.pending.values()].flatMap(({ delta }) => [...subjectsOf(delta)]),
+    );
   }
 
   /** Why the rules forbid it now, if they do. @param {Params} params */
@@ -47,21 +51,12 @@ export class PageBoard extends Board {
     const refusal = this.objection(params);
     if (refusal) throw new Refused(refusal.reason, refusal.message);
     this.#session.dispatch();
-    return this.#core.do(params, replacing);
+    return this.#core.do(params, { replacing });
   }
 
   /** What `work` does is one step to undo. @param {() => unknown} work */
   together(work) {
     this.#core.together(work);
-  }
-
-  /** There is a step to undo, and the rules allow that now. */
-  get canUndo() {
-    return this.#canTakeBack("done");
-  }
-
-  get canRedo() {
-    return this.#canTakeBack("undone");
   }
 
   /** The board as the server has it, as a file. @param {"json" | "md" | "csv"} format */
@@ -80,11 +75,5 @@ export class PageBoard extends Board {
     if (response.ok) return response.blob();
     const { reason, message } = await response.json().catch(() => ({}));
     throw new Refused(reason ?? "unavailable", message ?? `HTTP ${response.status}`);
-  }
-
-  /** @param {"done" | "undone"} from */
-  #canTakeBack(from) {
-    const next = this.#core.nextBack(from);
-    return next !== null && this.can(next.params);
   }
 }

@@ -10,7 +10,7 @@ import { byArrow, canMove, groupOf, itemOf, moveTo } from "./moves.js";
 import { counted, excerpt, textOf } from "./words.js";
 
 /** @import { PageBoard as Board } from "./board.js" */
-/** @import { Entity, Id, Item } from "../client/types.js" */
+/** @import { RetroEntity, Id, Item } from "../client/types.js" */
 
 /**
  * @typedef {object} Scene What every card needs to know, worked out once for a draw.
@@ -94,7 +94,7 @@ export function card(board, id) {
   return { element, members, draw };
 }
 
-/** @param {Board} board @param {Entity} entity @param {Scene} scene */
+/** @param {Board} board @param {RetroEntity} entity @param {Scene} scene */
 export function remarkOn(board, { id, kind }, { unsent, editors }) {
   if (unsent.has(id)) return "Not sent yet";
   if (editors.has(id)) return `${editors.get(id)} is editing…`;
@@ -103,7 +103,7 @@ export function remarkOn(board, { id, kind }, { unsent, editors }) {
 
 /**
  * An entity's text, or its variants side by side.
- * @param {HTMLElement} element @param {Entity} entity @param {false | (() => void)} resolve
+ * @param {HTMLElement} element @param {RetroEntity} entity @param {false | (() => void)} resolve
  */
 export function drawText(element, entity, resolve) {
   const { variants } = entity;

@@ -15,18 +15,18 @@ import { itemOf } from "./moves.js";
 import { follow, openSheet } from "./sheet.js";
 
 /** @import { PageBoard as Board } from "./board.js" */
-/** @import { Entity, Id } from "../client/types.js" */
+/** @import { RetroEntity, Id } from "../client/types.js" */
 
 const DRAFT = "edit "; // a draft's name is this and its entity's id
 
-/** @type {(entity: Entity, text: string) => import("../dotboard.js").Params} */
+/** @type {(entity: RetroEntity, text: string) => import("../dotboard.js").Params} */
 const rewrite = ({ kind, id }, text) =>
   kind === "group" ? ops.RenameGroup(id, text) : ops.EditText(id, text);
 
-/** @type {(board: Board, entity: Entity) => boolean} */
+/** @type {(board: Board, entity: RetroEntity) => boolean} */
 export const canEdit = (board, entity) => board.can(rewrite(entity, ""));
 
-/** @type {(board: Board, id: Id) => Entity | undefined} */
+/** @type {(board: Board, id: Id) => RetroEntity | undefined} */
 export const entityOf = (board, id) =>
   itemOf(board, id) ?? board.view().actions.get(id) ?? board.view().trash.get(id);
 

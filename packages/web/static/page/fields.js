@@ -8,7 +8,7 @@ import { canGroup, canMove, groupOf, itemOf, makeGroup, moveTo } from "./moves.j
 import { excerpt } from "./words.js";
 
 /** @import { PageBoard as Board } from "./board.js" */
-/** @import { Entity, Item } from "../client/types.js" */
+/** @import { RetroEntity, Item } from "../client/types.js" */
 /** @import { Typed } from "./drafts.js" */
 /**
  * @typedef {object} Control
@@ -20,7 +20,7 @@ import { excerpt } from "./words.js";
 const NEW_GROUP = "new";
 
 /**
- * @param {Board} board @param {Entity} entity @param {HTMLElement} box
+ * @param {Board} board @param {RetroEntity} entity @param {HTMLElement} box
  * @param {Partial<Typed>} [draft] what was chosen before a reload
  * @returns {Control[]}
  */

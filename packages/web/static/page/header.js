@@ -1,6 +1,6 @@
 /** The top bar: the title, whether work is saved, who is here, and the tools. */
 
-import { LEADERS } from "../client/rules.js";
+import { LEADERS } from "../client/permissions.js";
 import { attempt, say } from "./act.js";
 import { button, icon, iconButton, logo } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
@@ -9,7 +9,7 @@ import { byInvite, faces, openInvites } from "./people.js";
 import { openSearch } from "./search.js";
 import { openSettings } from "./settings.js";
 import { openTrash } from "./trash.js";
-import { counted } from "./words.js";
+import { counted, explain } from "./words.js";
 
 /** @import { PageBoard as Board } from "./board.js" */
 
@@ -18,12 +18,8 @@ export function header(board) {
   const title = h("h1", { dir: "auto" });
   const status = h("p", { class: "status" });
   const people = faces(board);
-  const undo = iconButton("undo", "Undo", () =>
-    board.canUndo ? attempt(() => board.undo()) : say("There is nothing that you can undo now."),
-  );
-  const redo = iconButton("redo", "Redo", () =>
-    board.canRedo ? attempt(() => board.redo()) : say("There is nothing that you can redo now."),
-  );
+  const undo = iconButton("undo", "Undo", () => takeBack("undo", board.nextUndo()));
+  const redo = iconButton("redo", "Redo", () => takeBack("redo", board.nextRedo()));
   const search = iconButton("search", "Search", () => openSearch(board));
   const settings = iconButton("settings", "Settings", () => openSettings(board));
   const invite = button("plain", () => openInvites(board), icon("link"), "Invite");
@@ -55,6 +51,17 @@ export function header(board) {
     tool.click();
   });
 
+  /**
+   * Say what it took back, which may be out of sight, or why it could not.
+   * @param {"undo" | "redo"} verb @param {import("../dotboard.js").Reversal} next
+   */
+  function takeBack(verb, { reason, message }) {
+    if (reason === "nothing") say(`There is nothing that you can ${verb} now.`);
+    else if (reason) say(explain({ reason, message }));
+    else if (attempt(() => board[verb]()))
+      say(`${verb === "undo" ? "Undid" : "Redid"} ${message}.`);
+  }
+
   function draw() {
     const { connected, pending } = board;
     const leads = LEADERS.includes(board.role);
@@ -64,8 +71,8 @@ export function header(board) {
     setText(status, connected ? (pending ? "Saving…" : "Saved") : offline);
     setAttribute(status, "data-state", connected ? "online" : "offline");
     // Not `disabled`, which would drop the focus of whoever has just pressed it.
-    setAttribute(undo, "aria-disabled", !board.canUndo && "true");
-    setAttribute(redo, "aria-disabled", !board.canRedo && "true");
+    setAttribute(undo, "aria-disabled", board.nextUndo().reason !== null && "true");
+    setAttribute(redo, "aria-disabled", board.nextRedo().reason !== null && "true");
     show(undo, board.role !== "viewer");
     show(redo, board.role !== "viewer");
     show(settings, leads);

@@ -67,7 +67,12 @@ try {
   const asks = byInvite && location.hash.length > 1;
   const name = asks ? recall("localStorage", "name") || (await askName()) : undefined;
   greet("Connecting…");
-  showBoard(new PageBoard(await openSession(location.href, { name, timeoutMs: Infinity })));
+  const board = new PageBoard(await openSession(location.href, { name, timeoutMs: Infinity }));
+  if (!["retro", "open"].includes(board.settings.mode)) {
+    board.close();
+    throw new DotboardError("this page shows only retros and open boards");
+  }
+  showBoard(board);
 } catch (error) {
   if (!(error instanceof DotboardError)) throw error;
   greet("This board cannot be opened", h("p", { class: "muted" }, explain(error)));

@@ -7,7 +7,7 @@ import { journaled, localShelf } from "../client/journal.js";
 // The version is in the key, so another version's entries are neither read nor written.
 const PREFIX = "dotboard-page 1 ";
 
-/** @type {import("../client/journal.js").Shelf | undefined} */
+/** @type {import("../client/types.js").Shelf | undefined} */
 let durable;
 
 /** From now on, what is remembered in `localStorage` also survives a crash. */

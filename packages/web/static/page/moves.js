@@ -1,6 +1,5 @@
 /** Moving and grouping, as the operations that they take. Each is one step to undo. */
 
-import { siblings } from "../client/order.js";
 import { ops } from "../dotboard.js";
 
 /** @import { PageBoard as Board } from "./board.js" */
@@ -60,8 +59,9 @@ export function byArrow(board, item, key) {
     const column = columns[columns.indexOf(item.column) + step];
     return column ? { column, group: null } : undefined;
   }
-  const row = siblings(view, item);
-  const neighbour = row[row.indexOf(item) + step] ?? view.groups.get(groupOf(item) ?? "");
+  const group = view.groups.get(groupOf(item) ?? "");
+  const row = group?.stickers ?? view.columns.get(item.column) ?? [];
+  const neighbour = row[row.findIndex(({ id }) => id === item.id) + step] ?? group;
   return neighbour && beside(neighbour, step < 0 ? "before" : "after");
 }
 

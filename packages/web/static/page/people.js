@@ -1,6 +1,6 @@
 /** Who is here, and links that invite others. */
 
-import { ROLES } from "../client/rules.js";
+import { ROLES } from "../client/permissions.js";
 import { online } from "./act.js";
 import { button, copyButton, PALETTE, paint, select } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";

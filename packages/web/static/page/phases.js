@@ -1,6 +1,6 @@
 /** The bar of phases: where the retro is, what to do now, the votes left and the timer. */
 
-import { LEADERS, PHASES } from "../client/rules.js";
+import { LEADERS } from "../client/permissions.js";
 import { online } from "./act.js";
 import { button, icon } from "./controls.js";
 import { fill, h, setAttribute, setText, show, watcher } from "./dom.js";
@@ -15,8 +15,9 @@ const MAX_DOTS = 10;
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function phaseBar(board) {
-  const following = () => board.phase && PHASES[PHASES.indexOf(board.phase) + 1];
-  const steps = PHASES.map((phase, at) => {
+  const { phases } = board.schema;
+  const following = () => board.phase && phases[phases.indexOf(board.phase) + 1];
+  const steps = phases.map((phase, at) => {
     const name = h("span", { class: "name" }, capital(phase));
     return button("step", () => go(board, phase), h("b", {}, String(at + 1)), name);
   });
@@ -36,13 +37,13 @@ export function phaseBar(board) {
   function draw() {
     const [{ phase }, leads, after] = [board, LEADERS.includes(board.role), following()];
     steps.forEach((step, at) => {
-      setAttribute(step, "aria-current", PHASES[at] === phase && "step");
+      setAttribute(step, "aria-current", phases[at] === phase && "step");
       setAttribute(step, "disabled", !leads || (at === 0 && phase !== "collect"));
     });
     show(list, phase);
     const open = "An open board: everyone sees each change as it is made.";
     const watching = board.role === "viewer" && "You are watching this board.";
-    setText(hint, watching || (phase ? HINTS[phase] : open));
+    setText(hint, watching || (phase ? (HINTS[phase] ?? "") : open));
     setText(nextLabel, phase === "collect" ? "Reveal" : `Next: ${capital(after ?? "")}`);
     show(next, leads && after);
     votes.draw();

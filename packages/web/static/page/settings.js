@@ -1,6 +1,6 @@
 /** The facilitator's dialog of a board's settings. */
 
-import { LIMITS } from "../client/rules.js";
+import { LIMITS } from "../client/limits.js";
 import { mend } from "../client/values.js";
 import { online } from "./act.js";
 import { button, field, form } from "./controls.js";

@@ -1,6 +1,6 @@
 /** The countdown that all see, and the facilitator's dialog for it. */
 
-import { LEADERS } from "../client/rules.js";
+import { LEADERS } from "../client/permissions.js";
 import { online, say } from "./act.js";
 import { button, icon } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";

@@ -4,12 +4,12 @@ import { ops } from "../dotboard.js";
 import { act } from "./act.js";
 import { drawText } from "./card.js";
 import { button } from "./controls.js";
-import { arrange, h, pool, setAttribute, show, watcher } from "./dom.js";
+import { arrange, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
 import { follow, openSheet } from "./sheet.js";
 import { capital, excerpt } from "./words.js";
 
 /** @import { PageBoard as Board } from "./board.js" */
-/** @import { Entity } from "../client/types.js" */
+/** @import { RetroEntity } from "../client/types.js" */
 
 /** @param {Board} board */
 export function openTrash(board) {
@@ -17,11 +17,11 @@ export function openTrash(board) {
   const nothing = h("p", { class: "empty" }, "The trash is empty.");
   const rows = pool((id) => row(board, id));
   follow(openSheet("Trash", h("div", { tabindex: -1 }, list, nothing)), board, () => {
-    const [{ trash, votes }, { mine }] = [board.view(), board];
+    const [{ trash, votes }, { mine, private: hidden }] = [board.view(), board];
     const own = new Map([...votes].filter(([vote]) => mine.has(vote)).map(([id, on]) => [on, id]));
     arrange(
       list,
-      [...trash].map(([id, entity]) => rows.get(id)(entity, own.get(id))),
+      [...trash].map(([id, entity]) => rows.get(id)(entity, hidden.has(id), own.get(id))),
     );
     rows.sweep();
     show(nothing, !trash.size);
@@ -37,12 +37,14 @@ function row(board, id) {
   const restore = button("plain", () => act(board, ops.Restore(id)), "Restore");
   const element = h("li", {}, h("div", { class: "grow" }, kind, text), unvote, restore);
 
-  return (/** @type {Entity} */ entity, ownVote = "") => {
+  return (/** @type {RetroEntity} */ entity, isPrivate = false, ownVote = "") => {
     vote = ownVote;
     show(unvote, vote && board.can(ops.Unvote(vote)));
     show(restore, board.can(ops.Restore(id)));
+    const revealed = board.phase !== board.schema.phases[0];
+    const secret = revealed ? "Private: restoring it shows it to everyone" : "Private";
+    setText(kind, capital(entity.kind) + (isPrivate ? ` · ${secret}` : ""));
     if (!changed(entity.variants)) return element;
-    kind.textContent = capital(entity.kind);
     drawText(text, entity, false);
     setAttribute(restore, "aria-label", `Restore: ${excerpt(entity)}`);
     return element;

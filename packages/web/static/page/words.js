@@ -1,6 +1,6 @@
 /** What the page calls things. */
 
-/** @import { Entity, Phase, Refusal } from "../client/types.js" */
+/** @import { RetroEntity, Phase, Refusal } from "../client/types.js" */
 
 /** @type {Record<Phase, string>} */
 export const HINTS = {
@@ -29,17 +29,14 @@ export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s
 
 /** @param {Partial<Refusal>} refusal or an error */
 export function explain({ reason = "", message = "something went wrong" }) {
-  const plain = message.replace(/may not do \w+|may do \w+ to a sticker/, (found) =>
-    found.includes("not") ? "may not do that" : "may change a sticker",
-  );
-  return REASONS[reason] ?? `${capital(plain)}.`;
+  return REASONS[reason] ?? `${capital(message)}.`;
 }
 
-/** @type {(entity: Entity) => string} */
+/** @type {(entity: RetroEntity) => string} */
 export const textOf = (entity) =>
   entity.variants[0] || (entity.kind === "group" ? "Untitled group" : "(empty)");
 
-/** Enough of an entity's text to tell its buttons from another's. @param {Entity} entity */
+/** Enough of an entity's text to tell its buttons from another's. @param {RetroEntity} entity */
 export function excerpt(entity) {
   const chars = [...textOf(entity).slice(0, 130)];
   return chars.length > 60 ? `${chars.slice(0, 60).join("")}…` : chars.join("");

@@ -1,0 +1,22 @@
+/** The limits of the wire and of a board. Those of a field's value are in the board's schema. */
+
+export const LIMITS = {
+  PROTOCOL_VERSION: 1,
+  READS_SCHEMAS: 2,
+  MAX_FRAME_BYTES: 256 * 1024,
+  MAX_FRAME_MESSAGES: 500,
+  WINDOW_BYTES: 1024 * 1024,
+  WINDOW_MESSAGES: 1000,
+  MAX_DELTA_BYTES: 255 * 1024,
+  MAX_WRITES: 500,
+  MAX_SUPERSEDES: 64,
+  MAX_ITEMS: 16,
+  MAX_KEY_LEN: 1024,
+  MAX_ENTITIES: 100_000,
+  MAX_OUTBOX: 10_000,
+  MAX_STEPS: 100,
+  MAX_NAME_LEN: 200,
+  MAX_QUERY_LEN: 2000,
+  MAX_REVISIONS: 500,
+  MAX_VOTE_LIMIT: 1000,
+};

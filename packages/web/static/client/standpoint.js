@@ -1,0 +1,169 @@
+/** A board as one client knows it: what shows, what is its user's own, and what they may do. */
+
+import { subjectsOf } from "./deltas.js";
+import { Drafts } from "./drafts.js";
+import { InvalidOperation, Unfit } from "./errors.js";
+import { FIRST_OPEN, FIRST_RETRO } from "./first-types.js";
+import { LocalBoard } from "./local.js";
+import { readOperation } from "./operation.js";
+import { perform } from "./performing.js";
+import { judge } from "./permissions.js";
+import { Schema } from "./schema.js";
+import { secrecyOf, targetsOf } from "./secrecy.js";
+import { newActor } from "./tokens.js";
+import { actorOf } from "./values.js";
+
+/** @import { Operation } from "./operation.js" */
+/** @import { Doable, Id, Refusal, Settings, Standing } from "./types.js" */
+
+/** @type {Settings} */
+const NO_SETTINGS = {
+  title: "",
+  mode: "retro",
+  columns: [],
+  vote_limit: 0,
+  show_authors: false,
+  fields: [],
+};
+
+/** A dot names its actor, so votes have one of their own. Commands must leave no gap in theirs. */
+function newVoices() {
+  const voice = () => ({ actor: newActor(), counter: 1 });
+  return { write: voice(), vote: voice(), command: voice() };
+}
+
+/** Release 0.1 stored and sent no schema. @param {Pick<Standing, "schema" | "settings">} standing */
+export function schemaOf({ schema, settings }) {
+  if (schema) return new Schema(schema);
+  return settings.mode === "open" ? FIRST_OPEN : FIRST_RETRO;
+}
+
+/** The part of the client core that only reads. */
+export class Standpoint {
+  /** @type {Standing} */
+  standing = {
+    user: null,
+    role: "viewer",
+    settings: NO_SETTINGS,
+    phase: null,
+    timerEndsMs: null,
+    actors: [],
+    resume: null,
+  };
+  local = new LocalBoard(FIRST_RETRO);
+  drafts = new Drafts();
+  voices = newVoices();
+  /** The actors of this user's. @type {Set<string>} */
+  own = new Set();
+
+  constructor() {
+    this.recallActors();
+  }
+
+  get user() {
+    return this.standing.user ?? "";
+  }
+
+  get schema() {
+    return this.local.confirmed.schema;
+  }
+
+  /** @param {Doable} [params] */
+  voiceOf(params) {
+    const op = typeof params === "function" ? null : params?.op;
+    return op === "Vote" || op === "Unvote" ? this.voices.vote : this.voices.write;
+  }
+
+  /** @param {Doable} [params] */
+  clock(params) {
+    const { actor, counter } = this.voiceOf(params);
+    return this.local.state.clock(actor, counter);
+  }
+
+  // What is the user's own
+
+  owns = (/** @type {Id} */ id) => this.own.has(actorOf(id));
+
+  recallActors() {
+    const speaking = Object.values(this.voices).map((voice) => voice.actor);
+    const waiting = [...this.local.pending.keys()].map(actorOf);
+    this.own = new Set([...this.standing.actors, ...speaking, ...waiting]);
+  }
+
+  /** After a restored backup forgot whose an actor was, another user can have taken it. */
+  giveUp(/** @type {string} */ actor) {
+    if (Object.values(this.voices).some((voice) => voice.actor === actor)) {
+      this.voices = newVoices();
+    }
+    this.recallActors();
+  }
+
+  // What is private
+
+  get isBeforeReveal() {
+    return this.schema.isBeforeReveal(this.standing.phase);
+  }
+
+  /** Whether it is this user's, and nobody else can see it. */
+  isPrivate = (/** @type {Id} */ id) => {
+    if (!this.isBeforeReveal) return this.#isListed(id) && !this.#isBeingPublished(id);
+    return this.#isListed(id) || (this.owns(id) && Boolean(this.local.state.kindOf(id)?.private));
+  };
+
+  /** @param {Id} id */
+  #isListed(id) {
+    return this.drafts.has(id) || Boolean(this.standing.withheld?.includes(id));
+  }
+
+  /**
+   * A pending operation that is no draft shows its entities, and what refers to them.
+   * @param {Id} id
+   */
+  #isBeingPublished(id) {
+    const { state, pending } = this.local;
+    const reached = new Set([id]);
+    for (const last of reached) {
+      const targets = state.isDeleted(last) ? [] : targetsOf(state, last);
+      for (const target of targets) if (this.#isListed(target)) reached.add(target);
+    }
+    for (const [dot, { delta }] of pending) {
+      if (!this.drafts.has(dot) && [...subjectsOf(delta)].some((s) => reached.has(s))) return true;
+    }
+    return false;
+  }
+
+  /** Whether nobody else will see it, as far as this client knows. @param {Operation} operation */
+  isDraft(operation) {
+    const { state } = this.local;
+    if (!this.schema.privatePhase) return false;
+    const secrecy = secrecyOf(operation, state, this.standing.phase, this.isPrivate);
+    if (!secrecy.has(true) || secrecy.has(false)) return false;
+    if (this.isBeforeReveal) return true;
+    const { subjects, delta } = operation;
+    const after = state.part(subjects);
+    after.join(delta);
+    const holdsBack = (/** @type {Id} */ id) => !subjects.includes(id) && this.isPrivate(id);
+    return subjects.every((id) => after.isDeleted(id) || targetsOf(after, id).some(holdsBack));
+  }
+
+  // What the rules allow
+
+  /**
+   * Why the rules, as this client knows them, forbid it now.
+   * @param {Doable} params @param {unknown} [argument]
+   * @returns {Refusal | null}
+   */
+  objection(params, argument) {
+    const { state } = this.local;
+    try {
+      const operation = readOperation(perform(state, params, this.clock(params), { argument }));
+      const seat = { ...this.standing, state, owns: this.owns, isHidden: this.isPrivate };
+      return judge(operation, seat);
+    } catch (error) {
+      if (!(error instanceof InvalidOperation)) throw error;
+      return error instanceof Unfit
+        ? error.refusal
+        : { reason: "invalid_shape", message: error.message };
+    }
+  }
+}

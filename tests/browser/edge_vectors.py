@@ -1,0 +1,168 @@
+"""Conformance vectors for what no history reaches: the edges of values, keys and registers."""
+
+from dataclasses import fields, is_dataclass
+from random import Random
+
+from dotboard.crdt import Clock, InvalidOperation, State, compact, ops
+from dotboard.crdt.operation import MAX_DELTA_BYTES, MAX_WRITES
+from dotboard.crdt.order import MAX_KEY_LEN, key_between
+from dotboard.crdt.performing import perform
+from dotboard.crdt.register import MAX_SUPERSEDES
+from dotboard.protocol import limits
+from dotboard.schema import RETRO
+from dotboard.schema.colors import COLOR_NAMES
+from dotboard.schema.patterns import MAX_INT
+from dotboard.schema.shapes import MAX_ITEMS
+from dotboard.sync.sender import WINDOW_BYTES, WINDOW_MESSAGES
+from dotboard.sync.submission import refusal_for
+from dotboard.sync.undo import MAX_STEPS
+from dotboard.testing.history import merged
+from tests.browser.every_shape import EVERY_SHAPE
+
+SCRIPTS = [
+    "👩‍👩‍👧 𝒳",
+    "\uffff",
+    "\U00010000",
+    "שלום עולם",
+    "مرحبا \u202eabc",
+    "e\u0301",
+    "\x7f\u2028",
+]
+
+
+def edge_vectors():
+    return {
+        "limits": {name: value for name, value in vars(limits).items() if name.isupper()}
+        | {
+            "MAX_DELTA_BYTES": MAX_DELTA_BYTES,
+            "MAX_ITEMS": MAX_ITEMS,
+            "MAX_KEY_LEN": MAX_KEY_LEN,
+            "MAX_STEPS": MAX_STEPS,
+            "MAX_SUPERSEDES": MAX_SUPERSEDES,
+            "MAX_WRITES": MAX_WRITES,
+            "WINDOW_BYTES": WINDOW_BYTES,
+            "WINDOW_MESSAGES": WINDOW_MESSAGES,
+        },
+        "colors": sorted(COLOR_NAMES),
+        "keys": key_vectors(),
+        "values": [retro_values(), shaped_values()],
+        "clashes": clash_vectors(),
+        "crowd": crowd_vector(),
+    }
+
+
+def params_data(params):
+    """Params as JavaScript's `ops` make them."""
+    assert is_dataclass(params)
+    data = {field.name: getattr(params, field.name) for field in fields(params)}
+    if isinstance(params, ops.Together):
+        data["parts"] = list(map(params_data, params.parts))
+    return {"op": type(params).__name__, **data}
+
+
+def key_vectors():
+    """Each as `[low, high, dot, key]`: a column filled at random, then gaps that are tight."""
+    random, keys, found = Random(6), [], []
+
+    def between(low, high):
+        clock = Clock(random.choice(["ann", "B_-9"]), random.randint(1, MAX_INT), 1)
+        found.append([low, high, clock.dot, key_between(low, high, clock)])
+        return found[-1][3]
+
+    for _ in range(600):
+        at = random.choice([0, 1, len(keys), random.randint(0, len(keys))]) if keys else 0
+        keys.insert(at, between(*[None, *keys, None][at : at + 2]))
+    long = MAX_KEY_LEN - 1
+    edges = ["0" * long + "1", "0" * long + "3", "01", "V", "V" + "0" * (long - 1) + "1", "z"]
+    edges += ["z" * (long - 3), "z" * long + "x", "z" * MAX_KEY_LEN]
+    for at, low in enumerate([None, *edges]):
+        for high in [*edges[max(at - 1, 0) :], None]:
+            between(low, high)
+    return found
+
+
+def retro_values():
+    state = State({"ann:1": ("sticker", 1), "ann:2": ("group", 2), "ann:3": ("action", 3)})
+    texts = ["", "😀" * 200, "😀" * 201, "a\0", "\ud83d", "\ude00\ud83d", None, 1]
+    colors = ["red", "Red", "#00ffAA", "#0fa", "red\n", "redblue", None]
+    places = [("a", "V"), ("a", "V0"), ("a b", "V"), ("a" * 33, "V"), ("a",), "aV", None]
+    values = [MAX_INT, MAX_INT + 1, 0.5, (1, None, "a"), ((1,),), (1,) * 17, "x" * 1001, {}]
+    targets = ["ann:1", "ann:2", "ann:3", "ann:4", "constructor", None]
+    tried = [
+        *(ops.RenameGroup("ann:2", text) for text in texts),
+        *(ops.CreateAction("to do", text) for text in texts),
+        *(ops.SetColor("ann:1", color) for color in colors),
+        *(ops.Move("ann:1", place) for place in places),
+        *(ops.SetField("ann:1", "x.a", value) for value in values),
+        *(ops.SetField("ann:1", name, "") for name in ["x.", "text", "__proto__"]),
+        *(ops.SetDone("ann:3", done) for done in [True, 1, None]),
+        *(ops.SetGroup("ann:1", id) for id in targets),
+        *(make(id) for id in targets for make in (ops.Vote, ops.Unvote, ops.Delete)),
+        *(ops.EditText(id, "") for id in targets),
+        ops.Together([]),
+        ops.Together([ops.Vote("ann:1")]),
+        ops.Together([ops.CreateAction("a"), ops.CreateAction("b")]),
+        ops.Together([ops.SetDone(ops.NEW, True), ops.CreateAction("a")]),
+        ops.Together([ops.CreateAction("a"), ops.Together([ops.SetDone(ops.NEW, True)])]),
+        *(ops.Write("ann:1", {f"x.{n}": 1 for n in range(count)}) for count in (0, 500, 501)),
+        *(ops.Write("ann:1", {f"x.{n}": "é" * 1000 for n in range(count)}) for count in (120, 130)),
+    ]
+    return value_vector(RETRO, state, tried)
+
+
+def shaped_values():
+    state = State({"ann:1": ("task", 1), "ann:2": ("constructor", 2), "ann:3": ("note", 3)})
+    values = [None, True, -3, -2, 5, 6, 0.5, "S", "s", "red", "abcd", "ann:1", "ann:2", "ann:9"]
+    values += [(1, -MAX_INT), (1, MAX_INT + 1), (1, True), (1,), ("a", "V"), f"a:{MAX_INT + 1}"]
+    names = {name for kind in EVERY_SHAPE.kinds.values() for name in kind.fields}
+    names = [*sorted(names), "deleted", "x.a", "valueOf", "__proto__"]
+    kinds = [*EVERY_SHAPE.kinds, "toString", None]
+    tried = [
+        *(ops.Write(id, {name: v}) for id in state.entities for name in names for v in values),
+        *(ops.Create(kind, {name: "S"}) for kind in kinds for name in names),
+        *(ops.Create(kind, given) for kind in kinds for given in ({}, None, ())),
+        *(ops.Move(id, ("a", "V")) for id in state.entities),
+        *map(ops.Vote, state.entities),
+        ops.CreateSticker("", ("a", "V")),
+    ]
+    return value_vector(EVERY_SHAPE, state, tried)
+
+
+def value_vector(schema, state, tried):
+    """Params at the edge of what an operation takes, each with the reason of its refusal."""
+
+    def reason(params):
+        try:
+            perform(state, params, Clock("bob", 1, 9, schema=schema))
+        except InvalidOperation as error:
+            return refusal_for(error).reason
+        return None
+
+    cases = [[params_data(params), reason(params)] for params in tried]
+    return {"schema": schema.data, "state": state, "cases": cases}
+
+
+def clash_vectors():
+    """Two payloads under one dot, and which stays."""
+    random, clashes = Random(6), []
+    for _ in range(100):
+        deltas = [
+            State(
+                {"ann:1": (random.choice(["sticker", "action"]), random.choice([9, 10]))},
+                {"x.a": {"ann:1": (((random.randint(1, 2), "ann", 1, value),), ())}},
+                {"bob:1": random.choice(["ann:9", "ann:10"])},
+            )
+            for value in random.sample([*SCRIPTS, "~", 1, True, None, (1, "a")], 2)
+        ]
+        clashes.append({"deltas": deltas, "state": compact(merged(deltas))})
+    return clashes
+
+
+def crowd_vector():
+    """A write that has seen more variants than it may supersede."""
+    made = ops.create_action(State(), ops.CreateAction(""), Clock("ann", 1, 1))
+    edit = ops.EditText("ann:1", "mine")
+    edits = [ops.edit_text(made, edit, Clock(f"a{n}", 1, 2 + n % 7)) for n in range(70)]
+    state, clock = merged([made, *edits]), Clock("a3", 2, 9)
+    delta = ops.edit_text(state, edit, clock)
+    return {"state": state, "params": params_data(edit), "clock": clock._asdict(), "delta": delta}

@@ -1,0 +1,63 @@
+"""A board type with every shape and every sort of rule, and names that any JS object has."""
+
+from dotboard.schema import (
+    Allow,
+    AtMost,
+    Choice,
+    Color,
+    Field,
+    Flag,
+    Integer,
+    Kind,
+    Place,
+    Point,
+    Ref,
+    Schema,
+    Text,
+)
+
+EVERY_SHAPE = Schema(
+    "every-shape",
+    kinds={
+        "constructor": Kind(
+            {"spot": Field(Place()), "toString": Field(Text(3), merge="variants", default="")},
+            votable=True,
+        ),
+        "task": Kind(
+            {
+                "place": Field(Place(), default=None),
+                "in": Field(Ref("constructor"), default=None),
+                "at": Field(Point(), merge="variants", default=(0, 0)),
+                "size": Field(Integer(-2, 5), default=1),
+                "constructor": Field(Choice(["S", "M"])),
+            },
+            votable=True,
+            private=True,
+            inside="in",
+        ),
+        "note": Kind(
+            {"on": Field(Ref("constructor"), fixed=True), "op": Field(Color(), default="red")},
+            inside="on",
+        ),
+        # It has the name of one of the retro's kinds, and other fields.
+        "action": Kind(
+            {"text": Field(Flag(), default=False), "for": Field(Ref("task"), default=None)}
+        ),
+    },
+    phases=["draft", "work", "end"],
+    allow=[
+        Allow("create", ["constructor", "task", "note", "action"], phases=["draft", "work"]),
+        Allow("write", "task", own=True),
+        Allow("write", "task", fields=["place", "in", "x.*"], phases=["work"]),
+        Allow("write", ["constructor", "action"]),
+        Allow("write", "note", own=True, strict=True),
+        Allow("delete", ["task", "constructor"], phases=["work", "end"]),
+        Allow("vote", "task", phases=["work"]),
+    ],
+    limits=[
+        AtMost(1, "task", column="stop", message="Stop is full"),
+        AtMost(1, "constructor", column="start"),
+        AtMost(1, "task", per=["user", "size"]),
+        AtMost(1, "note"),
+    ],
+)
