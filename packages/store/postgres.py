@@ -1,43 +1,39 @@
 """A store in a PostgreSQL database, which any number of processes on any machines may share.
 
 A board's row holds where its log ends. An append moves that on under the row's lock, so each log is
-numbered without gaps, in the order of its commits. Every method is one statement: a process that
-stalls or dies holds no lock. Only a database with a stricter default isolation may need more.
+numbered without gaps, in the order of its commits. Every write but `rewrite` is one statement: a
+process that stalls or dies holds no lock. Only a stricter default isolation may need more.
 """
 
-import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
 import psycopg
-from psycopg.sql import SQL, Identifier
 
 from ..sync.effects import Commit
 from ..sync.log import Head, Record
-from .abilities import Checkable, Grouping
+from .abilities import (
+    Bookmarking,
+    Checkable,
+    Grouping,
+    Listed,
+    Listing,
+    News,
+    Rewritable,
+    Ringing,
+    Watchable,
+)
+from .additions import Additions
 from .base import StoreError, last_summary
-from .postgres_pool import Connection, MalformedUrl, borrow, cause_of, open_pool, schemas_with
+from .postgres_bell import RING, Listener
+from .postgres_news import announcing, read_news, signalling
+from .postgres_pool import Connection, MalformedUrl, borrow, cause_of, open_pool
+from .postgres_schema import make_additions, prepare
+from .sql_listing import Dialect, first_labels, page
 
-SCHEMA_VERSION = 1
-_SCHEMA_LOCK = int.from_bytes(b"dotboard")
+Result = TypeVar("Result")
 
-logger = logging.getLogger("dotboard.store")
-
-_SCHEMA = f"""
-CREATE TABLE dotboard_version (version integer NOT NULL);
-INSERT INTO dotboard_version VALUES ({SCHEMA_VERSION});
-CREATE TABLE dotboard_boards (
-    key bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, id text COLLATE "C" NOT NULL UNIQUE,
-    seq bigint NOT NULL, hash bytea NOT NULL, summary bytea NOT NULL) WITH (fillfactor = 50);
-CREATE TABLE dotboard_log (
-    board bigint REFERENCES dotboard_boards ON DELETE CASCADE, seq bigint, hash bytea NOT NULL,
-    dot text COLLATE "C" NOT NULL, body bytea NOT NULL, summary bytea, PRIMARY KEY (board, seq));
-CREATE INDEX dotboard_log_by_dot ON dotboard_log (dot, board);
-CREATE TABLE dotboard_snapshots (
-    board bigint PRIMARY KEY REFERENCES dotboard_boards ON DELETE CASCADE,
-    seq bigint NOT NULL, data bytea NOT NULL);
-"""
 _KEY = "(SELECT key FROM dotboard_boards WHERE id = %(board)s)"
 _RECORDS = f"SELECT seq, hash, dot, body, summary FROM dotboard_log WHERE board = {_KEY}"
 
@@ -45,7 +41,7 @@ _RECORDS = f"SELECT seq, hash, dot, body, summary FROM dotboard_log WHERE board 
 _DURABLY = """CASE current_setting('synchronous_commit')
     WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END"""
 # Rows are locked in one order, so that two processes' groups cannot deadlock.
-_APPEND = f"""
+_APPEND = """
     WITH asked (id, after_seq, after_hash, seq, hash, summary) AS (
         SELECT * FROM unnest(%(a0)b::text[], %(a1)b::bigint[], %(a2)b::bytea[],
             %(a3)b::bigint[], %(a4)b::bytea[], %(a5)b::bytea[]) ORDER BY 1
@@ -69,18 +65,51 @@ _APPEND = f"""
     ), added AS (
         INSERT INTO dotboard_log
         SELECT key, seq, hash, dot, body, summary FROM won JOIN records USING (id)
-    )
-    SELECT id, {_DURABLY} FROM won"""
+    )"""
+_LABEL = """, labelled AS (
+        INSERT INTO dotboard_labels SELECT key, label, id
+        FROM made JOIN unnest(%(l0)b::text[], %(l1)b::bytea[]) AS given (id, label) USING (id)
+    )"""
+_INSERT = """
+    INSERT INTO dotboard_log SELECT %(key)s, * FROM unnest(
+        %(r0)b::bigint[], %(r1)b::bytea[], %(r2)b::text[], %(r3)b::bytea[], %(r4)b::bytea[])"""
 
 
 class _Lost(psycopg.OperationalError):
     """The connection ended, and the statement may or may not have been committed."""
 
 
-class PostgresStore(Grouping, Checkable):
+class PostgresStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchable, Ringing):
     def __init__(self, url: str) -> None:
+        def prepare_all(connection: Connection) -> None:
+            prepare(connection)
+            self._additions = Additions(
+                lambda: self._transact(make_additions), make_additions(connection)
+            )
+
+        self._listeners: list[Listener] = []
         with _errors():
-            self._pool = open_pool(url, _prepare)
+            self._pool = open_pool(url, prepare_all)
+
+    def _transact(self, work: Callable[[Connection], Result], bulk: bool = False) -> Result:
+        """`work` is done again if the connection was stale, so that must be harmless."""
+        with _errors():
+            with suppress(_Lost, psycopg.errors.ReadOnlySqlTransaction), self._borrow(bulk) as db:
+                db.begin()
+                return work(db)
+            with self._borrow(bulk) as db:
+                db.begin()
+                return work(db)
+
+    @contextmanager
+    def _borrow(self, bulk: bool) -> Iterator[Connection]:
+        with borrow(self._pool, bulk) as connection:
+            try:
+                yield connection
+            except psycopg.Error:
+                if connection.broken:
+                    raise _Lost("the connection was lost") from None
+                raise
 
     def _query(self, sql: str, *, bulk: bool = False, **params: object) -> list[Any]:
         with _errors():
@@ -97,17 +126,18 @@ class PostgresStore(Grouping, Checkable):
             return None
 
     def _run(self, sql: str, params: Mapping[str, object], bulk: bool = False) -> list[Any]:
-        with borrow(self._pool, bulk) as connection:
+        with self._borrow(bulk) as connection:
             try:
                 return connection.execute(sql, params, binary=True).fetchall()
             except psycopg.errors.SerializationFailure:
                 # It lost a race at a stricter isolation level than the statements are written for.
                 connection.begin()
                 return connection.execute(sql, params, binary=True).fetchall()
-            except psycopg.Error:
-                if connection.broken:
-                    raise _Lost("the connection was lost") from None
-                raise
+
+    def _announced(self, changes: str) -> str:
+        """Finish a WITH whose `won` has the boards that it changed."""
+        news = announcing(self._additions.is_time_to_prune()) if self._additions.present() else ""
+        return f"{changes}{news} SELECT id, {_DURABLY} FROM won"
 
     def check_writable(self) -> None:
         self._query("UPDATE dotboard_boards SET seq = seq WHERE false RETURNING seq")
@@ -117,19 +147,30 @@ class PostgresStore(Grouping, Checkable):
             (id, *after, *new[-1].head, last_summary(new)) for id, (after, new) in commits.items()
         ]
         rows = [(id, *record) for id, (_, new) in commits.items() for record in new]
-        params = _arrays("a", asked) | _arrays("r", rows)
+        made = {id: new for id, (after, new) in commits.items() if not after.seq}
+        if labels := [(id, label) for id, new in made.items() for label in first_labels(new)]:
+            self._additions.require()
+        sql = self._announced(_APPEND + _LABEL if labels else _APPEND)
+        params = _arrays("a", asked) | _arrays("r", rows) | _arrays("l", labels)
         with _errors():
-            if (won := self._attempt(_APPEND, params)) is not None:
+            if (won := self._attempt(sql, params)) is not None:
                 return {id for id, _ in won}
-            self._run(_APPEND, params)
+            self._run(sql, params)
         # It may have been only the first answer that was lost.
         lasts = {id: new[-1] for id, (_, new) in commits.items()}
         return {id for id, last in lasts.items() if self.read(id, last.seq - 1, 1) == [last]}
 
     def read(self, board: str, after: int, limit: int) -> list[Record]:
-        # A range and no LIMIT, so that no plan reads the rest of a long log.
-        sql = f"{_RECORDS} AND seq > %(after)s AND seq <= %(last)s ORDER BY seq"
-        rows = self._query(sql, board=board, after=after, last=after + limit)
+        # A range and no LIMIT, so that no plan reads the rest of a long log. A log that was
+        # rewritten may start above 1.
+        sql = f"""
+            WITH start AS MATERIALIZED (
+                SELECT board, greatest(seq - 1, %(after)s) AS after FROM dotboard_log
+                WHERE board = {_KEY} ORDER BY seq LIMIT 1)
+            SELECT seq, hash, dot, body, summary FROM dotboard_log
+            WHERE board = (SELECT board FROM start) AND seq > (SELECT after FROM start)
+                AND seq <= (SELECT after + %(limit)s FROM start) ORDER BY seq"""
+        rows = self._query(sql, board=board, after=after, limit=limit)
         return list(map(Record._make, rows))
 
     def find(self, board: str, dots: Sequence[str]) -> list[Record]:
@@ -146,12 +187,13 @@ class PostgresStore(Grouping, Checkable):
         return dict(self._query("SELECT id, summary FROM dotboard_boards ORDER BY id"))
 
     def save_snapshot(self, board: str, head: Head, data: bytes) -> None:
+        # The lock on the record keeps a snapshot of the old log from slipping past a rewrite.
         sql = """
             INSERT INTO dotboard_snapshots AS kept
             SELECT key, log.seq, %(data)b
             FROM dotboard_boards AS boards JOIN dotboard_log AS log ON board = key
             WHERE id = %(board)s AND log.seq = %(seq)s AND log.hash = %(hash)s
-            FOR KEY SHARE OF boards
+            FOR KEY SHARE OF boards, log
             ON CONFLICT (board) DO UPDATE SET seq = excluded.seq, data = excluded.data
             WHERE excluded.seq >= kept.seq RETURNING board"""
         self._query(sql, board=board, seq=head.seq, hash=head.hash, data=data)
@@ -161,51 +203,102 @@ class PostgresStore(Grouping, Checkable):
         return rows[0][0] if rows else None
 
     def delete(self, board: str) -> None:
-        sql = f"DELETE FROM dotboard_boards WHERE id = %(board)s RETURNING {_DURABLY}"
-        self._query(sql, bulk=True, board=board)
+        sql = "WITH won AS (DELETE FROM dotboard_boards WHERE id = %(board)s RETURNING id)"
+        self._query(self._announced(sql), bulk=True, board=board)
+
+    def rewrite(self, board: str, records: Sequence[Record]) -> bool:
+        return self._transact(lambda db: _rewrite(db, board, records), bulk=True)
+
+    def listing(
+        self, labels: Sequence[str], after: str | None, limit: int | None, newest_first: bool
+    ) -> list[Listed]:
+        def work(db: Connection) -> list[Listed]:
+            # Walk an index in its order, however few boards the planner expects a label to have.
+            db.execute("SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off")
+            dialect = Dialect("dotboard_", "%({})s", lambda *ask: db.execute(*ask).fetchall())
+            return page(dialect, labels, after, limit, newest_first)
+
+        if labels:
+            self._additions.require()
+        return self._transact(work)
+
+    def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
+        self._additions.require()
+        sql = f"""SELECT id, coalesce(mark.seq, 0) FROM dotboard_boards AS boards
+            LEFT JOIN dotboard_bookmarks AS mark ON board = key AND feed = %(feed)s
+            WHERE boards.seq > coalesce(mark.seq, 0)
+            {"" if boards is None else "AND id = ANY(%(boards)b::text[])"}"""
+        return dict(self._query(sql, feed=feed, boards=list(boards or ())))
+
+    def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
+        self._additions.require()
+        sql = """
+            INSERT INTO dotboard_bookmarks AS kept SELECT key, %(feed)s, asked.seq
+            FROM unnest(%(h0)b::text[], %(h1)b::bigint[], %(h2)b::bytea[]) AS asked (id, seq, hash)
+            JOIN dotboard_boards AS boards USING (id)
+            WHERE asked.hash = (SELECT hash FROM dotboard_log WHERE board = key AND seq = asked.seq)
+            ORDER BY key FOR KEY SHARE OF boards
+            ON CONFLICT (board, feed) DO UPDATE SET seq = excluded.seq
+            WHERE excluded.seq > kept.seq RETURNING board"""
+        if rows := [(id, *head) for id, head in heads.items()]:
+            self._query(sql, bulk=False, feed=feed, **_arrays("h", rows))
+
+    def news(self, cursor: object) -> News:
+        if not self._additions.present():
+            return News(None, None, [])
+        return read_news(self._query, self.heads, cursor)
+
+    def signal(self, signals: Sequence[bytes]) -> None:
+        self._additions.require()
+        if signals:
+            self._query(signalling(self._additions.is_time_to_prune()), signals=list(signals))
+
+    def clear_signals(self) -> None:
+        self._additions.require()
+        gone = "DELETE FROM dotboard_news WHERE signals IS NOT NULL"
+        self._query(f"WITH gone AS ({gone}) SELECT {_DURABLY}")
+
+    def ring(self) -> None:
+        with suppress(StoreError):
+            self._query(RING)
+
+    def listen(self, wake: Callable[[], None]) -> Callable[[], None]:
+        assert isinstance(self._pool.kwargs, dict)
+        self._listeners.append(listener := Listener(self._pool.kwargs, wake))
+        return listener.stop
 
     def close(self) -> None:
+        while self._listeners:
+            self._listeners.pop().stop()
         self._pool.close()
+
+
+def _rewrite(db: Connection, board: str, records: Sequence[Record]) -> bool:
+    """Appends go on meanwhile: they wait only for the last step, which sets the summary."""
+    params: dict[str, object] = {"board": board, **records[-1].head._asdict()}
+    one_at_a_time = "pg_advisory_xact_lock(hashtextextended(current_schema() || %(board)s, 0))"
+    db.execute(f"SELECT {one_at_a_time}, {_DURABLY}", params)
+    held = """SELECT key FROM dotboard_boards AS boards JOIN dotboard_log AS log ON board = key
+        WHERE id = %(board)s AND log.seq = %(seq)s AND log.hash = %(hash)s
+        FOR KEY SHARE OF boards"""
+    if not (found := db.execute(held, params).fetchone()):
+        return False
+    params |= {"key": found[0], "summary": last_summary(records)}
+    db.execute("DELETE FROM dotboard_log WHERE board = %(key)s AND seq <= %(seq)s", params)
+    db.execute(_INSERT, params | _arrays("r", records))
+    db.execute("DELETE FROM dotboard_snapshots WHERE board = %(key)s", params)
+    db.execute("SELECT FROM dotboard_boards WHERE key = %(key)s FOR NO KEY UPDATE", params)
+    db.execute(
+        """UPDATE dotboard_boards SET summary = coalesce((
+            SELECT summary FROM dotboard_log WHERE board = key AND seq > %(seq)s AND summary > ''
+            ORDER BY seq DESC LIMIT 1), %(summary)s, summary) WHERE key = %(key)s""",
+        params,
+    )
+    return True
 
 
 def _arrays(prefix: str, rows: Sequence[Sequence[object]]) -> dict[str, object]:
     return {f"{prefix}{at}": list(column) for at, column in enumerate(zip(*rows, strict=True))}
-
-
-def _prepare(connection: Connection) -> None:
-    """Processes often start together. Whoever waited for the lock must see what was made."""
-    connection.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
-    own, holders = schemas_with(connection, "dotboard_version")
-    if own not in holders:
-        [(path,)] = connection.execute("SELECT current_setting('search_path')")
-        note = f"made with search_path {path}"
-        if holders:
-            _check_not_ours(connection, holders[0], own, note)
-        connection.execute(_SCHEMA)
-        connection.execute(SQL("COMMENT ON TABLE dotboard_version IS {}").format(note))
-    [(version,)] = connection.execute("SELECT coalesce(max(version), 0) FROM dotboard_version")
-    if version > SCHEMA_VERSION:
-        raise StoreError(
-            f"the database has schema version {version}, and this dotboard reads"
-            f" {SCHEMA_VERSION}: upgrade it"
-        )
-
-
-def _check_not_ours(connection: Connection, other: str, own: str | None, note: str) -> None:
-    """Tables further along `search_path` are another tenant's, or ours from before.
-
-    To use a tenant's would show its boards, and to pass over ours would hide them. Release 0.1
-    used them and left no note, so only a note of another path settles the question.
-    """
-    table = Identifier(other, "dotboard_version").as_string(connection)
-    [(theirs,)] = connection.execute("SELECT obj_description(%s::regclass, 'pg_class')", [table])
-    if theirs in (None, note):
-        raise StoreError(
-            f"search_path starts with the schema {own}, and dotboard's tables are in {other}."
-            f" If those boards are this installation's, put {other} first. To keep separate boards"
-            f" in {own}, start once with only {own} in search_path"
-        )
-    logger.warning("starting an empty store in the schema %s, apart from that in %s", own, other)
 
 
 @contextmanager

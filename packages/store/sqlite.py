@@ -12,8 +12,20 @@ from typing import Any
 
 from ..sync.effects import Commit
 from ..sync.log import Head, Record
-from .abilities import Checkable, Grouping
+from .abilities import (
+    Bookmarking,
+    Checkable,
+    Grouping,
+    Listed,
+    Listing,
+    News,
+    Rewritable,
+    Watchable,
+)
+from .additions import Additions, check_version
 from .base import StoreError, last_summary
+from .sql_listing import Dialect, first_labels, page
+from .sqlite_additions import BOOKMARK, UNREAD, announce, make_additions, read_news
 from .sqlite_log import Scrubber, truncate_log
 
 SCHEMA_VERSION = 1
@@ -40,8 +52,8 @@ _ENDS = """
     WHERE id IN (SELECT value FROM json_each(?))"""
 
 
-class SqliteStore(Grouping, Checkable):
-    """One connection writes and one reads, so that a read never waits for the disk to sync."""
+class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchable):
+    """Reads and signals have connections of their own, which do not wait for the disk to sync."""
 
     def __init__(self, path: str | Path) -> None:
         self._path = Path(path)
@@ -50,10 +62,13 @@ class SqliteStore(Grouping, Checkable):
             self._writer = self._connect()
             try:
                 self._prepare()
+                self._additions = Additions(self._make_additions, self._make_additions())
             except BaseException:
                 self._writer.close()
                 raise
-            self._reader = self._connect()
+            self._reader, self._signaller = self._connect(), self._connect()
+            make_durable(self._signaller, _BUSY_TIMEOUT_S)
+            self._signaller.execute("PRAGMA synchronous = NORMAL")  # a power cut may lose a signal
         self._scrubber = Scrubber(self._truncate_log)
         self._scrubber.scrub_or_warn()  # the last process may have ended before it could
 
@@ -79,12 +94,12 @@ class SqliteStore(Grouping, Checkable):
             raise StoreError(
                 f"{self._path} is a database of another program: give dotboard its own"
             )
-        if version > SCHEMA_VERSION:
-            raise StoreError(
-                f"{self._path} has schema version {version}, and this dotboard reads"
-                f" {SCHEMA_VERSION}: upgrade it"
-            )
+        check_version(str(self._path), version, SCHEMA_VERSION)
         return not tables
+
+    def _make_additions(self) -> str | None:
+        with self._write_lock, self._errors():
+            return make_additions(self._writer, self._path)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -94,18 +109,23 @@ class SqliteStore(Grouping, Checkable):
             raise StoreError(f"the store {self._path} failed: {error}") from error
 
     @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._write_lock, self._errors(), self._writer as db:
+    def _writing(self, writer: sqlite3.Connection | None = None) -> Iterator[sqlite3.Connection]:
+        with self._write_lock, self._errors(), writer or self._writer as db:
             db.execute("BEGIN IMMEDIATE")  # a deferred one would fail at once on a busy file
             yield db
 
     def _query(self, sql: str, *params: object) -> list[Any]:
+        return self._fetch(sql, params)
+
+    def _fetch(self, sql: str, params: Sequence[object] | Mapping[str, object]) -> list[Any]:
         with self._read_lock, self._errors():
             return self._reader.execute(sql, params).fetchall()
 
     def append_all(self, commits: Mapping[str, Commit]) -> set[str]:
         """In few steps, since each gives up the GIL and must wait to get it back."""
-        won, rows = set(), []
+        won, rows, has_news = set(), [], self._additions.present()
+        if not has_news and any(first_labels(new) for at, new in commits.values() if not at.seq):
+            self._additions.require()
         with self._writing() as db:
             [(found,)] = db.execute(_ENDS, (json.dumps(list(commits)),))
             ends = json.loads(found)
@@ -113,16 +133,14 @@ class SqliteStore(Grouping, Checkable):
                 key, seq, hash = ends.get(board) or (None, 0, "")
                 if (seq, bytes.fromhex(hash)) != after:
                     continue
-                insert = "INSERT INTO boards (id, summary) VALUES (?, x'')"
-                key = key or db.execute(insert, (board,)).lastrowid
+                key = key or _make_board(db, board, records)
                 if summary := last_summary(records):
                     db.execute("UPDATE boards SET summary = ? WHERE key = ?", (summary, key))
                 won.add(board)
                 rows += [(key, *record) for record in records]
-            for at in range(0, len(rows), _ROWS_PER_INSERT):
-                page = rows[at : at + _ROWS_PER_INSERT]
-                marks = ", ".join(["(?, ?, ?, ?, ?, ?)"] * len(page))
-                db.execute(f"INSERT INTO log VALUES {marks}", list(chain.from_iterable(page)))
+            _insert(db, rows)
+            if won and has_news:
+                announce(db, list(won), (), self._additions.is_time_to_prune())
         return won
 
     def read(self, board: str, after: int, limit: int) -> list[Record]:
@@ -157,10 +175,68 @@ class SqliteStore(Grouping, Checkable):
         return rows[0][0] if rows else None
 
     def delete(self, board: str) -> None:
+        has_news = self._additions.present()
         with self._writing() as db:
             db.execute(f"DELETE FROM log WHERE board = {_KEY}", (board,))
             db.execute(f"DELETE FROM snapshots WHERE board = {_KEY}", (board,))
-            db.execute("DELETE FROM boards WHERE id = ?", (board,))
+            if db.execute("DELETE FROM boards WHERE id = ?", (board,)).rowcount and has_news:
+                announce(db, [board], (), prune=True)
+        self._scrubber.scrub()
+
+    def rewrite(self, board: str, records: Sequence[Record]) -> bool:
+        last = records[-1]
+        with self._writing() as db:
+            held = f"SELECT board FROM log WHERE board = {_KEY} AND seq = ? AND hash = ?"
+            if not (found := db.execute(held, (board, *last.head)).fetchall()):
+                return False
+            [(key,)] = found
+            db.execute("DELETE FROM log WHERE board = ? AND seq <= ?", (key, last.seq))
+            db.execute("DELETE FROM snapshots WHERE board = ?", (key,))
+            _insert(db, [(key, *record) for record in records])
+            db.execute(
+                """UPDATE boards SET summary = coalesce((SELECT summary FROM log
+                    WHERE board = key AND length(summary) ORDER BY seq DESC LIMIT 1), summary)
+                WHERE key = ?""",
+                (key,),
+            )
+        self._scrubber.scrub()
+        return True
+
+    def listing(
+        self, labels: Sequence[str], after: str | None, limit: int | None, newest_first: bool
+    ) -> list[Listed]:
+        if labels:
+            self._additions.require()
+        return page(Dialect("", ":{}", self._fetch), labels, after, limit, newest_first)
+
+    def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
+        self._additions.require()
+        if boards is None:
+            [(found,)] = self._query(UNREAD, feed)
+        else:
+            among = f"{UNREAD} AND id IN (SELECT value FROM json_each(?))"
+            [(found,)] = self._query(among, feed, json.dumps(list(boards)))
+        return dict(json.loads(found))
+
+    def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
+        self._additions.require()
+        with self._writing() as db:
+            db.executemany(BOOKMARK, [(feed, id, *head) for id, head in heads.items()])
+
+    def news(self, cursor: object) -> News:
+        if not self._additions.present():
+            return News(None, None, [])
+        return read_news(self._query, self.heads, cursor)
+
+    def signal(self, signals: Sequence[bytes]) -> None:
+        self._additions.require()
+        with self._writing(self._signaller) as db:
+            announce(db, (), signals, self._additions.is_time_to_prune())
+
+    def clear_signals(self) -> None:
+        self._additions.require()
+        with self._writing() as db:
+            db.execute("UPDATE news SET signal = NULL WHERE signal IS NOT NULL")
         self._scrubber.scrub()
 
     def _truncate_log(self) -> bool:
@@ -175,7 +251,22 @@ class SqliteStore(Grouping, Checkable):
         self._scrubber.close()
         with self._write_lock, self._read_lock:
             self._reader.close()
+            self._signaller.close()
             self._writer.close()
+
+
+def _make_board(db: sqlite3.Connection, id: str, records: Sequence[Record]) -> int | None:
+    key = db.execute("INSERT INTO boards (id, summary) VALUES (?, x'')", (id,)).lastrowid
+    for label in first_labels(records):
+        db.execute("INSERT INTO labels VALUES (?, ?, ?)", (key, label, id))
+    return key
+
+
+def _insert(db: sqlite3.Connection, rows: Sequence[Sequence[object]]) -> None:
+    for at in range(0, len(rows), _ROWS_PER_INSERT):
+        some = rows[at : at + _ROWS_PER_INSERT]
+        marks = ", ".join(["(?, ?, ?, ?, ?, ?)"] * len(some))
+        db.execute(f"INSERT INTO log VALUES {marks}", list(chain.from_iterable(some)))
 
 
 def make_durable(db: sqlite3.Connection, timeout_s: float) -> None:

@@ -1,0 +1,83 @@
+"""One page of a listing, in SQL that both SQLite and PostgreSQL run."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ..sync.log import Record
+from .abilities import Listed
+from .base import UnknownBoard
+from .summaries import TIME_PREFIX_BYTES, labels_of, time_of
+
+_COUNTED = 1_000  # two labels with this many boards each count as equally common
+
+
+class Dialect(NamedTuple):
+    prefix: str
+    """Of the tables' names."""
+    mark: str
+    """The format of a named parameter."""
+    query: Callable[[str, dict[str, object]], list[Any]]
+
+
+def first_labels(records: Sequence[Record]) -> list[bytes]:
+    """What the labels table holds for a board that these records make."""
+    return _digests(labels_of(next((r.summary for r in records if r.summary), b"")))
+
+
+def _digests(labels: Sequence[str]) -> list[bytes]:
+    """A label may be longer than an index allows."""
+    return [hashlib.sha256(label.encode()).digest()[:16] for label in set(labels)]
+
+
+def page(
+    dialect: Dialect,
+    labels: Sequence[str],
+    after: str | None,
+    limit: int | None,
+    newest_first: bool,
+) -> list[Listed]:
+    """It walks one index in the order of the page: that of the boards, or of the rarest label."""
+    prefix, mark, query = dialect
+    params: dict[str, object] = {}
+
+    def given(value: object) -> str:
+        params[name := f"p{len(params)}"] = value
+        return mark.format(name)
+
+    def having(label: str) -> str:
+        return f"SELECT 1 FROM {prefix}labels AS other WHERE other.label = {label}"
+
+    start: object = after
+    if newest_first and after is not None:
+        found = query(f"SELECT key FROM {prefix}boards WHERE id = {given(after)}", params)
+        if not found:
+            raise UnknownBoard(after)
+        [(start,)] = found
+
+    wanted = [given(digest) for digest in _digests(labels)]
+    if len(wanted) > 1:
+        counts = [f"(SELECT count(*) FROM ({having(w)} LIMIT {_COUNTED}) AS few)" for w in wanted]
+        [sizes] = query(f"SELECT {', '.join(counts)}", params)
+        wanted = [label for _, label in sorted(zip(sizes, wanted, strict=True))]
+
+    table, key = ("labels", "board") if wanted else ("boards", "key")
+    tests = [f"label = {label}" for label in wanted[:1]]
+    tests += [f"({having(label)} AND other.board = walked.board) = 1" for label in wanted[1:]]
+    if start is not None:
+        tests.append(f"{key} < {given(start)}" if newest_first else f"id > {given(start)}")
+    order = "key DESC" if newest_first else "id"
+    end = f"""SELECT substr(body, 1, {TIME_PREFIX_BYTES}) FROM {prefix}log
+        WHERE board = page.key ORDER BY seq"""
+    sql = f"""
+        SELECT id, (SELECT summary FROM {prefix}boards WHERE key = page.key),
+            ({end} LIMIT 1), ({end} DESC LIMIT 1)
+        FROM (
+            SELECT {key} AS key, id FROM {prefix}{table} AS walked
+            WHERE {" AND ".join(tests) or "true"}
+            ORDER BY {order} {"" if limit is None else f"LIMIT {given(limit)}"}
+        ) AS page ORDER BY {order}"""
+    return [
+        Listed(id, summary, time_of(first or b""), time_of(last or b""))
+        for id, summary, first, last in query(sql, params)
+    ]
