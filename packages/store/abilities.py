@@ -75,6 +75,7 @@ class Rewritable(ABC):
 
         The log must hold that record's head, or else nothing changes and the result is False. Later
         records stay. The snapshot goes. No byte of what was replaced remains in the store.
+        A large SQLite file loses its last fragments a moment later, or at `clear_signals`.
         """
 
 

@@ -32,6 +32,8 @@ SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"dotB")
 _BUSY_TIMEOUT_S = 10
 _ROWS_PER_INSERT = 50
+_VACUUM_AT_ONCE_BYTES = 4 * 2**20
+_VACUUM_DELAY_S = 5.0
 
 _SCHEMA = (
     """CREATE TABLE boards (
@@ -69,7 +71,8 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
             self._reader, self._signaller = self._connect(), self._connect()
             make_durable(self._signaller, _BUSY_TIMEOUT_S)
             self._signaller.execute("PRAGMA synchronous = NORMAL")  # a power cut may lose a signal
-        self._scrubber = Scrubber(self._truncate_log)
+        self._owes_vacuum = False
+        self._scrubber = Scrubber(self._scrub)
         self._scrubber.scrub_or_warn()  # the last process may have ended before it could
 
     def _connect(self) -> sqlite3.Connection:
@@ -199,7 +202,15 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
                 WHERE key = ?""",
                 (key,),
             )
-        self._scrubber.scrub()
+            self._owes_vacuum = True
+            [(size,)] = db.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            )
+        if size <= _VACUUM_AT_ONCE_BYTES:
+            self._scrubber.scrub()
+        else:  # a run of rewrites shares one vacuum
+            self._scrub(may_vacuum=False)
+            self._scrubber.scrub_in(_VACUUM_DELAY_S)
         return True
 
     def listing(
@@ -237,10 +248,15 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
         self._additions.require()
         with self._writing() as db:
             db.execute("UPDATE news SET signal = NULL WHERE signal IS NOT NULL")
+            self._owes_vacuum = True
         self._scrubber.scrub()
 
-    def _truncate_log(self) -> bool:
+    def _scrub(self, may_vacuum: bool = True) -> bool:
+        """SQLite zeroes a deleted row, but not the copies that it left when it moved that row."""
         with self._write_lock, self._errors():
+            if self._owes_vacuum and may_vacuum:
+                self._writer.execute("VACUUM")
+                self._owes_vacuum = False
             return truncate_log(self._writer)
 
     def check_writable(self) -> None:
@@ -248,6 +264,8 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
             db.execute("DELETE FROM boards WHERE 0")
 
     def close(self) -> None:
+        if self._owes_vacuum:
+            self._scrubber.scrub_or_warn()
         self._scrubber.close()
         with self._write_lock, self._read_lock:
             self._reader.close()

@@ -38,15 +38,25 @@ class Scrubber:
             if self._retry:
                 self._retry.cancel()
             if not (self._closed or self._attempt()):
-                self._retry = threading.Timer(RETRY_S, self.scrub_or_warn)
-                self._retry.daemon = True
-                self._retry.start()
+                self._start_timer(RETRY_S)
+
+    def scrub_in(self, delay_s: float) -> None:
+        """Each call puts off the attempt that the last one asked for."""
+        with self._lock:
+            if self._retry:
+                self._retry.cancel()
+            self._start_timer(delay_s)
+
+    def _start_timer(self, delay_s: float) -> None:
+        self._retry = threading.Timer(delay_s, self.scrub_or_warn)
+        self._retry.daemon = True
+        self._retry.start()
 
     def scrub_or_warn(self) -> None:
         try:
             self.scrub()
         except DotboardError as error:
-            logger.warning("deleted text may remain in the write-ahead log, since %s", error)
+            logger.warning("deleted text may remain in SQLite's files, since %s", error)
 
     def close(self) -> None:
         with self._lock:

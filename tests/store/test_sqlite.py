@@ -1,3 +1,4 @@
+import random
 import sqlite3
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -5,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from dotboard.search import SearchError, open_index
-from dotboard.store import open_store
+from dotboard.store import Record, open_store
+from dotboard.sync.log import START
 from tests.live import until
 from tests.planting import planted
 from tests.search.helpers import found, put
@@ -84,6 +86,60 @@ def test_text_that_a_backup_kept_past_the_end_of_a_process_goes_at_the_next_star
 
         with closing(open_store(url)):
             assert b"zqxjkvw" not in on_disk(file)
+
+
+@pytest.fixture
+def shuffled(url):
+    """Boards that grew in turn, so that SQLite has moved their rows from page to page."""
+    rng, heads = random.Random(1), {f"{fate}{n}": START for n in range(8) for fate in "kx"}
+    with closing(open_store(url)) as store:
+        store._writer.execute("PRAGMA synchronous = OFF")
+        for id in rng.choices(list(heads), k=2_000):
+            text = "zqxjkvw" if id.startswith("x") else "kept"
+            body = text.encode() * rng.choice([2, 5, 20, 60])
+            record = Record(heads[id].seq + 1, rng.randbytes(16), f"{text}{rng.random()}", body)
+            store.append(id, heads[id], [record])
+            heads[id] = record.head
+        yield store, {id: Record(*heads[id], "", b"anchor") for id in heads if id.startswith("x")}
+
+
+def test_a_rewrite_leaves_no_copy_of_a_row_that_had_moved(shuffled, file):
+    store, anchors = shuffled
+
+    for id, anchor in anchors.items():
+        store.rewrite(id, [anchor])
+
+    assert b"zqxjkvw" not in on_disk(file)
+
+
+@pytest.mark.parametrize("then", ["wait", "close", "clear_signals"])
+async def test_rewrites_of_a_large_file_share_one_vacuum(shuffled, file, monkeypatch, then):
+    monkeypatch.setattr("dotboard.store.sqlite._VACUUM_AT_ONCE_BYTES", 0)
+    monkeypatch.setattr("dotboard.store.sqlite._VACUUM_DELAY_S", 3600)
+    store, anchors = shuffled
+    statements = []
+    store._writer.set_trace_callback(statements.append)
+    for id, anchor in anchors.items():
+        store.rewrite(id, [anchor])
+
+    if then == "wait":
+        monkeypatch.setattr("dotboard.store.sqlite._VACUUM_DELAY_S", 0)
+        store.rewrite(id, [anchor])
+        await until(lambda: "VACUUM" in statements and b"zqxjkvw" not in on_disk(file))
+    else:
+        getattr(store, then)()
+
+    assert (statements.count("VACUUM"), b"zqxjkvw" in on_disk(file)) == (1, False)
+
+
+def test_cleared_signals_are_in_no_file(url, file):
+    with closing(open_store(url)) as store:
+        store.signal([b"zqxjkvw" * size for size in range(1, 999, 9)])
+        assert b"zqxjkvw" in on_disk(file)
+
+        store.clear_signals()
+
+        assert b"zqxjkvw" not in on_disk(file)
 
 
 async def test_the_index_does_not_wait_for_a_backup_either(url, file, monkeypatch):
