@@ -7,7 +7,7 @@ import typer
 
 from ..errors import DotboardError
 from ..store import StoreError, UnknownBoard, open_store
-from ..store.copying import copy_board
+from ..store.copying import copy_board, oldest_first
 from ..store.urls import is_in_memory
 from .failures import Failures
 from .options import existing_store
@@ -22,7 +22,7 @@ def copy(
         raise StoreError("a copy in memory would be lost at once: name a file or a database")
     failures = Failures(DotboardError)
     with existing_store(source) as origin, closing(open_store(target)) as destination:
-        boards = origin.summaries()
+        boards = oldest_first(origin)
         for id in boards:
             with failures.of(id):
                 try:
@@ -30,6 +30,6 @@ def copy(
                     print(f"{id}: {count:,} entries copied" if count else f"{id}: nothing new")
                 except UnknownBoard:
                     print(f"{id}: deleted meanwhile")
-        for id in sorted(destination.summaries().keys() - boards.keys()):
+        for id in sorted(destination.summaries().keys() - set(boards)):
             print(f"{id}: only in the target, and kept")
     failures.check(len(boards), "copied")

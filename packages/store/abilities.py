@@ -93,6 +93,10 @@ class Bookmarking(ABC):
     def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
         """Move each bookmark forward, if the log holds that head. It is deleted with its board."""
 
+    @abstractmethod
+    def bookmarks(self, board: str) -> dict[str, int]:
+        """Each feed that has a bookmark on this board, with its sequence number."""
+
 
 class News(NamedTuple):
     cursor: object

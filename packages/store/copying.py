@@ -9,12 +9,33 @@ from itertools import islice
 
 from ..sync.log import START, Head, Record, check_link
 from ..sync.snapshot import encode_snapshot
+from .abilities import Bookmarking, Listing
 from .base import Store, StoreError, UnknownBoard
 from .reading import PAGE_RECORDS, holds, load_ledger, records
+from .summaries import time_of
+
+
+def oldest_first(store: Store) -> list[str]:
+    """The boards in the order of their making, which a copy must keep for `newest_first`."""
+    if isinstance(store, Listing):
+        return [board.id for board in reversed(store.listing((), None, None, newest_first=True))]
+    return sorted(store.summaries(), key=lambda id: [time_of(r.body) for r in store.read(id, 0, 1)])
 
 
 def copy_board(source: Store, target: Store, board: str) -> int:
     """Returns how many records the target lacked. Raises `UnknownBoard` if it has been deleted."""
+    # Read first, so that no bookmark is past the end of the copy.
+    bookmarks = source.bookmarks(board) if isinstance(source, Bookmarking) else {}
+    count = _copy_log(source, target, board)
+    if isinstance(target, Bookmarking):
+        for feed, seq in bookmarks.items() - target.bookmarks(board).items():
+            for record in target.read(board, seq - 1, 1):
+                if record.seq == seq:  # else it was forgotten, and the feed is told of a gap anyway
+                    target.bookmark(feed, {board: record.head})
+    return count
+
+
+def _copy_log(source: Store, target: Store, board: str) -> int:
     theirs = target.heads([board]).get(board, START)
     ours = source.heads([board]).get(board)
     if ours is None:

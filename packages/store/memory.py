@@ -115,6 +115,10 @@ class MemoryStore(Rewritable, Bookmarking, Watchable):
                 if (log := self._log(board)).holds(head):
                     log.bookmarks[feed] = max(head.seq, log.bookmarks.get(feed, 0))
 
+    def bookmarks(self, board: str) -> dict[str, int]:
+        with self._lock:
+            return dict(self._log(board).bookmarks)
+
     def _announce(self, item: str | bytes) -> None:
         self._cursor += 1
         self._news.append((self._cursor, time.monotonic(), item))

@@ -161,16 +161,14 @@ class PostgresStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watch
         return {id for id, last in lasts.items() if self.read(id, last.seq - 1, 1) == [last]}
 
     def read(self, board: str, after: int, limit: int) -> list[Record]:
-        # A range and no LIMIT, so that no plan reads the rest of a long log. A log that was
-        # rewritten may start above 1.
-        sql = f"""
-            WITH start AS MATERIALIZED (
-                SELECT board, greatest(seq - 1, %(after)s) AS after FROM dotboard_log
-                WHERE board = {_KEY} ORDER BY seq LIMIT 1)
-            SELECT seq, hash, dot, body, summary FROM dotboard_log
-            WHERE board = (SELECT board FROM start) AND seq > (SELECT after FROM start)
-                AND seq <= (SELECT after + %(limit)s FROM start) ORDER BY seq"""
-        rows = self._query(sql, board=board, after=after, limit=limit)
+        # A range and no LIMIT, so that no plan reads the rest of a long log.
+        sql = f"{_RECORDS} AND seq > %(after)s AND seq <= %(last)s ORDER BY seq"
+        rows = self._query(sql, board=board, after=after, last=after + limit)
+        if not rows or rows[0][0] > after + 1:  # a log that was rewritten may start later
+            first = f"SELECT seq FROM dotboard_log WHERE board = {_KEY} ORDER BY seq LIMIT 1"
+            for (seq,) in self._query(first, board=board):
+                if seq > after + 1:
+                    return self.read(board, seq - 1, limit)
         return list(map(Record._make, rows))
 
     def find(self, board: str, dots: Sequence[str]) -> list[Record]:
@@ -242,6 +240,10 @@ class PostgresStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watch
             WHERE excluded.seq > kept.seq RETURNING board"""
         if rows := [(id, *head) for id, head in heads.items()]:
             self._query(sql, bulk=False, feed=feed, **_arrays("h", rows))
+
+    def bookmarks(self, board: str) -> dict[str, int]:
+        sql = f"SELECT feed, seq FROM dotboard_bookmarks WHERE board = {_KEY}"
+        return dict(self._query(sql, board=board)) if self._additions.present() else {}
 
     def news(self, cursor: object) -> News:
         if not self._additions.present():

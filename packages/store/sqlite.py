@@ -234,6 +234,10 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
         with self._writing() as db:
             db.executemany(BOOKMARK, [(feed, id, *head) for id, head in heads.items()])
 
+    def bookmarks(self, board: str) -> dict[str, int]:
+        sql = f"SELECT feed, seq FROM bookmarks WHERE board = {_KEY}"
+        return dict(self._query(sql, board)) if self._additions.present() else {}
+
     def news(self, cursor: object) -> News:
         if not self._additions.present():
             return News(None, None, [])

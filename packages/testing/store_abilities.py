@@ -117,6 +117,7 @@ class AbilitiesSuite:
         same(store.unread("feed", None), {"a": 2})
         same(store.unread("Feed", ["b", "gone", "b"]), {"b": 0})
         same(store.unread("feed", []), {})
+        same((store.bookmarks("a"), store.bookmarks("gone")), ({"feed": 2}, {}))
         store.append("b", b[1].head, some_records(1, b[1].head))
         same(store.unread("feed", ["a", "b"]), {"a": 2, "b": 2})
 

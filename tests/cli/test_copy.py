@@ -88,6 +88,21 @@ def test_a_second_copy_adds_only_what_is_new(store_url, backup, dotboard):
     assert [hit["text"] for hit in json.loads(hits)] == ["Deploys are slow"]
 
 
+def test_a_copy_keeps_the_order_of_making_and_each_feeds_place(store_url, backup, dotboard):
+    for id in "bca":
+        make_board(store_url, id)
+    add(store_url, "a", "Handled", "Not yet")
+    dotboard("copy", store_url, backup)
+    with closing(open_store(store_url)) as store:
+        store.bookmark("tracker", store.heads(["b"]) | {"a": store.read("a", 1, 1)[0].head})
+
+    dotboard("copy", store_url, backup)
+
+    with closing(open_store(backup)) as store:
+        assert [board.id for board in store.listing([], None, None, True)] == ["a", "c", "b"]
+        assert store.unread("tracker", None) == {"a": 2, "c": 0}
+
+
 def test_an_older_copy_takes_nothing_away(store_url, backup, dotboard):
     make_board(store_url)
     dotboard("copy", store_url, backup)

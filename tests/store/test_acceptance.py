@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from dotboard.store import open_store
+from dotboard.store import Store, open_store
 from dotboard.store.memory import MemoryStore
 from dotboard.testing import StoreSuite
 
@@ -18,6 +18,39 @@ class TestSqliteAndPostgres(StoreSuite):
     def store(self, store_url):
         with closing(open_store(store_url)) as store:
             yield store
+
+
+class OfReleaseOne:
+    """It has the methods of `Store`, and no ability."""
+
+    def __init__(self):
+        inner = MemoryStore()
+        for name in vars(Store):
+            if not name.startswith("_"):
+                setattr(self, name, getattr(inner, name))
+
+
+class TestAStoreWithNoAbility(StoreSuite):
+    @pytest.fixture
+    def store(self):
+        return OfReleaseOne()
+
+
+class RewritesNothing(MemoryStore):
+    def rewrite(self, board, records):
+        return self._log(board).holds(records[-1].head)
+
+
+class BookmarksAnyHead(MemoryStore):
+    def bookmark(self, feed, heads):
+        for board, head in heads.items():
+            self._log(board).bookmarks[feed] = head.seq
+
+
+class RepeatsItsNews(MemoryStore):
+    def news(self, cursor):
+        news = super().news(cursor)
+        return news if cursor is None else news._replace(cursor=cursor)
 
 
 class IgnoresTheHash(MemoryStore):
@@ -42,7 +75,16 @@ class DeletesNothing(MemoryStore):
 
 
 @pytest.mark.parametrize(
-    "faulty", [IgnoresTheHash, KeepsAnySnapshot, ListsWithoutCase, DeletesNothing]
+    "faulty",
+    [
+        IgnoresTheHash,
+        KeepsAnySnapshot,
+        ListsWithoutCase,
+        DeletesNothing,
+        RewritesNothing,
+        BookmarksAnyHead,
+        RepeatsItsNews,
+    ],
 )
 def test_a_faulty_store_fails_the_suite(faulty):
     def run_all():
