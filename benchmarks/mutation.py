@@ -29,7 +29,12 @@ from .mutants import mutants_of
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = {
-    "schema": ["tests/schema", "tests/gate/test_field_table.py", "tests/docs/test_tables.py"],
+    "schema": [
+        "tests/schema",
+        "tests/crdt/test_names.py",
+        "tests/gate/test_field_table.py",
+        "tests/docs/test_tables.py::test_the_permission_table",
+    ],
     "crdt": ["tests/crdt", "tests/gate/test_field_table.py", "tests/properties"],
     "text": ["tests/text"],
 }
@@ -57,7 +62,17 @@ def in_session(paths, work):
     return result
 
 
+def forget_results():
+    """Or a cached function would run in the first test alone, and never as a mutant."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("dotboard.crdt"):
+            for value in vars(module).values():
+                if hasattr(value, "cache_clear"):
+                    value.cache_clear()
+
+
 def run(item):
+    forget_results()
     item._initrequest()  # or it would keep the fixtures of its last run
     item.ihook.pytest_runtest_setup(item=item)
     item.runtest()
@@ -126,7 +141,8 @@ class Trials:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         code = mutant.compile(ROOT)
         patched = mutant.in_function and not mutant.lines & self.at_import
-        patched = patched and self._patch(mutant, code)
+        # A schema keeps what it has worked out, so a patched function might never run again.
+        patched = patched and mutant.package != "schema" and self._patch(mutant, code)
         paths = TESTS[mutant.package]
         tests = [test for test in self.items if test.startswith(tuple(paths))]
         tests.sort(key=lambda test: self._cost(test, mutant))

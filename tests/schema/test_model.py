@@ -6,6 +6,7 @@ import pytest
 
 from dotboard.schema import (
     KANBAN,
+    OPEN,
     RETRO,
     Allow,
     AtMost,
@@ -130,3 +131,11 @@ def test_a_rule_covers_the_fields_that_it_lists():
 )
 def test_a_columns_limit_also_watches_the_holders(limit, kinds):
     assert dataclasses.replace(PLANNER, limits=[limit]).counted_kinds == kinds
+
+
+@pytest.mark.parametrize("schema", [RETRO, OPEN, KANBAN], ids=lambda schema: schema.name)
+def test_a_built_in_type_has_one_limit_which_is_on_reactions(schema):
+    [limit] = schema.limits
+
+    assert limit == AtMost(1, "reaction", per=["user", "on", "emoji"], message=limit.message)
+    assert "`active`" in limit.message
