@@ -8,7 +8,7 @@ from ..crdt.performing import Doable, perform
 from ..crdt.placing import find_place
 from ..crdt.state import subjects_of
 from ..crdt.view import View
-from ..schema import Schema
+from ..schema import RETRO, Schema
 from ..schema.builtin import BUILT_IN, read_schema
 from .drafts import Drafts
 from .local import LocalBoard
@@ -22,9 +22,13 @@ _ME = ":"  # no actor has this name
 
 
 def schema_of(standing: Standing) -> Schema:
-    """A server of release 0.1 sends no schema, and has only the built-in types."""
+    """A server of release 0.1 sends no schema, and has only the built-in types.
+
+    Nor has a client one if it was stopped between its first welcome and the end of the snapshot.
+    It has no entity then, so any schema will do until the next welcome.
+    """
     data = standing.board_type
-    return BUILT_IN[standing.settings.mode] if data is None else read_schema(data)
+    return BUILT_IN.get(standing.settings.mode, RETRO) if data is None else read_schema(data)
 
 
 class Standpoint:
