@@ -11,8 +11,11 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
+from ..schema import Schema
+from ..schema.builtin import BUILT_IN
 from ..sim import Report, SimulationError, replay, simulate
 from ..sim.api import CLIENTS, OPS, check_request, shrunk
+from ..sim.host import Host
 from ..sim.profiles import PROFILES
 from ..sim.sweep import ALL_PROFILES, missed_by_profile, profile_for, sweep
 from ..sim.timeline import draw
@@ -30,6 +33,15 @@ def sim(
     profile: Annotated[
         str, typer.Option(help=f"{', '.join(PROFILES)}; or {ALL_PROFILES}, each in its turn.")
     ] = "default",
+    board_type: Annotated[
+        str | None,
+        typer.Option(
+            "--type",
+            metavar="NAME|FILE",
+            help="retro, open, kanban, or a schema's JSON file.",
+            show_default="retro or open, by the seed",
+        ),
+    ] = None,
     seeds: Annotated[
         int,
         typer.Option(min=1, max=_MAX_SEEDS, help="Run this many from --seed on, on all cores."),
@@ -59,25 +71,29 @@ def sim(
         raise SimulationError(f"--html would overwrite the trace {html}")
     if trace and (seed, ops, clients, profile, seeds) != (0, OPS, CLIENTS, "default", 1):
         raise SimulationError("--replay takes the seed, the profile and the sizes from its file")
+    if trace and board_type is not None:
+        raise SimulationError("--replay takes the board's type from its file")
+    schema = None if board_type is None else schema_named(board_type)
 
     if trace:
         reports = [replay(trace)]
     else:
         check_request(seed, ops, clients, profile_for(seed, profile))
-        runs = sweep(range(seed, seed + seeds), ops, clients, profile)
+        runs = sweep(range(seed, seed + seeds), ops, clients, profile, schema)
         shows = seeds > 1 and log.is_terminal
         reports = list(track(runs, "Seeds", seeds, console=log, transient=True) if shows else runs)
 
-    summary = _summarize(reports)
+    summary = _summarize(reports, schema)
     shown = next((report for report in reports if not report.ok), reports[0])
     if not (shown.ok or trace):
         command = f"dotboard sim --profile {shown.profile} --seed {shown.seed}"
+        command += f" --type {shlex.quote(board_type)}" if board_type else ""
         summary["command"] = f"{command} --ops {ops} --clients {clients}"
         with log.status(f"Seed {shown.seed} fails: shrinking it"):
-            shown = shrunk(shown)
+            shown = shrunk(shown, Host())
         save = save or Path(f"sim-{shown.profile}-{shown.seed}.json")
     elif (save or html) and not trace:
-        shown = simulate(seed, ops=ops, clients=clients, profile=shown.profile)
+        shown = simulate(seed, ops=ops, clients=clients, profile=shown.profile, schema=schema)
     if save:
         shown.save(save)
         summary |= {"trace": str(save), "trace_steps": len(shown._trace.steps)}
@@ -91,7 +107,11 @@ def sim(
     raise typer.Exit(0 if summary["ok"] else 1)
 
 
-def _summarize(reports: list[Report]) -> dict[str, Any]:
+def schema_named(name: str) -> Schema:
+    return BUILT_IN.get(name) or Schema.from_json(Path(name).read_bytes())
+
+
+def _summarize(reports: list[Report], schema: Schema | None) -> dict[str, Any]:
     counters = sum((Counter(report.counters) for report in reports), Counter[str]())
     digests = " ".join(str(report.digest) for report in reports)
     failures = [
@@ -99,7 +119,7 @@ def _summarize(reports: list[Report]) -> dict[str, Any]:
         for report in reports
         if report.violation
     ]
-    missed, first = missed_by_profile(reports), reports[0]
+    missed, first = missed_by_profile(reports, schema), reports[0]
     return {
         "ok": not (failures or missed),
         "seed": first.seed,

@@ -1,187 +1,143 @@
-"""What a simulated user can do: a row for each operation, and one for each command."""
+"""What a simulated user can do to a board: a row for each operation."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from ..crdt import ops
-from ..crdt.dots import Id, Place
-from ..protocol import commands
-from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS
-from ..protocol.settings import Role
-from ..schema import RETRO
-from ..schema.shapes import Value
-from ..sync.client_core import ClientCore
-from ..sync.identity import digest_of
-from .trace import Dice
-from .twins import Disguise
-
-INVITE = "the participants' invite"
-TAG = "a-"
-"""Every actor and every text begins with this, so a checker finds them in any bytes."""
-
-KINDS = ("sticker", "group", "action")
-PHASES = RETRO.phases
-
-LONG = 19_000
-"""Nearly all the characters that a text may have."""
-
-_COLORS = ("yellow", "green", "#00aaff", "pink", "blue", "orange", "red", "black")
-_ENDINGS = ("", "", " релиз", " 🙂", ' "<b>\\\n')
-_VALUES: tuple[Value, ...] = (None, True, 1, 2**53 - 1, ("a", 1, None))
-_ROLES: tuple[Role | None, ...] = ("participant", "participant", "facilitator", "viewer", None)
+from ..crdt.retro import is_retro_kind
+from ..schema import Ref, Schema
+from ..schema.parts import ALL_CUSTOM, DELETED, REQUIRED
+from .hand import Fits, Hand, NothingToActOn
+from .menu import Aim
 
 
-class NothingToActOn(Exception):
-    """This client's board has nothing that the action needs."""
+class Action(NamedTuple):
+    fits: Fits
+    """Which of a schema's aims the operation serves. With none, the board never gets it."""
+    draw: Callable[[Hand, Aim], ops.Params]
+    weight: int = 1
 
 
-class Props:
-    """What all users draw on. Ids stand in the order of their making, whatever the hash seed."""
-
-    def __init__(self, users: Sequence[str], focus: int, disguise: Disguise | None) -> None:
-        self.users = users
-        self.focus = focus
-        self.ids: defaultdict[tuple[str, str | None], list[Id]] = defaultdict(list)
-        """By kind and author. The author None stands for all."""
-        self.typists: list[str] = []
-        """Who typed each text."""
-        self._disguise = disguise
-
-    def text(self, user: str, ending: str, room: int) -> str:
-        """No two are alike, so each can be followed wherever it goes."""
-        self.typists.append(user)
-        number = len(self.typists)
-        if self._disguise and number in self._disguise.secrets:
-            return TAG + self._disguise.words(number, ending, room)
-        return f"{TAG}text.{number}{ending}"
-
-    def secrets_from(self, observer: str, public: set[bytes]) -> set[int]:
-        """The numbers of the texts that others typed, and that are not among the public marks."""
-        return {
-            number
-            for number, user in enumerate(self.typists, 1)
-            if user != observer and f"{TAG}text.{number}".encode() not in public
-        }
-
-    def add(self, id: Id, kind: str, user: str) -> None:
-        self.ids[kind, user].append(id)
-        self.ids[kind, None].append(id)
+def _doing(verb: str) -> Fits:
+    return lambda schema, aim: aim.verb == verb
 
 
-class Hand:
-    """One user at one client, making the choices of one step."""
-
-    def __init__(self, user: str, core: ClientCore, props: Props, dice: Dice) -> None:
-        self.user, self.core, self.props, self.dice = user, core, props, dice
-        self.settings = core.standing.settings
-
-    def text(self, filler: int = 0, room: int = 100) -> str:
-        """`room` is how many characters a twin run may add without overflowing the field."""
-        return self.props.text(self.user, self.dice.choose(_ENDINGS) + "🙂" * filler, room)
-
-    def color(self) -> str:
-        return self.dice.choose(_COLORS)
-
-    def entity(self, *kinds: str) -> Id:
-        """One that this client has. In a retro that is mostly its own, which it may change."""
-        dice, known = self.dice, self.core.local.engine.state.entities
-        first = dice.below(len(kinds))
-        own = self.core.standing.phase in ("collect", "group") and not dice.one_in(4)
-        for kind in kinds[first:] + kinds[:first]:
-            for author in (self.user, None) if own else (None, self.user):
-                if ids := self.props.ids[kind, author]:
-                    reach = len(ids) if dice.one_in(8) else min(len(ids), self.props.focus)
-                    last = len(ids) - dice.below(reach)
-                    for id in reversed(ids[max(0, last - 20) : last]):
-                        if id in known and known[id][0] == kind:
-                            return id
-        raise NothingToActOn
-
-    def vote(self) -> Id:
-        votes = sorted(self.core.local.engine.state.votes)
-        if not self.dice.one_in(6):
-            votes = list(filter(self.core.owns, votes))
-        if not votes:
-            raise NothingToActOn
-        return self.dice.choose(votes)
-
-    def place(self) -> Place:
-        """Mostly one of a few keys, so that they tie; otherwise what the client's view gives."""
-        dice = self.dice
-        column = "nowhere" if dice.one_in(50) else dice.choose(self.settings.columns)[0]
-        if not dice.one_in(16):
-            return column, dice.choose("15AVaz")
-        items = self.core.view().columns.get(column)
-        return self.core.place(column, after=dice.choose(items).id if items else None)
-
-    def field(self) -> str:
-        declared = self.settings.fields
-        return self.dice.choose(declared) if declared and not self.dice.one_in(8) else "x.size"
-
-    def value(self) -> Value:
-        return self.text() if self.dice.one_in(2) else self.dice.choose(_VALUES)
+def _writes_own_field(schema: Schema, aim: Aim) -> bool:
+    return aim.verb == "write" and aim.field != ALL_CUSTOM
 
 
-ACTIONS: dict[type, Callable[[Hand], ops.Params]] = {
-    ops.CreateSticker: lambda h: ops.CreateSticker(h.text(room=LONG), h.place(), h.color()),
-    ops.CreateGroup: lambda h: ops.CreateGroup(h.text(), h.place()),
-    ops.CreateAction: lambda h: ops.CreateAction(h.text(), h.dice.choose((None, h.user))),
-    ops.EditText: lambda h: ops.EditText(
-        h.entity("sticker", "sticker", "action"), h.text(room=LONG)
+def _moves(schema: Schema, aim: Aim) -> bool:
+    return aim.verb == "write" and aim.field == schema.kinds[aim.kind].place
+
+
+def _is_part(schema: Schema, aim: Aim) -> bool:
+    return aim.verb != "vote"
+
+
+def _changes(schema: Schema, aim: Aim) -> bool:
+    return aim.verb in ("write", "delete")
+
+
+def _create(hand: Hand, aim: Aim) -> ops.Params:
+    values = hand.first_values(aim.kind)
+    if hand.dice.one_in(12):
+        values |= _values(hand, hand.dice.choose(_beside(hand, aim.kind)))
+    return ops.Create(aim.kind, values)
+
+
+def _write(hand: Hand, aim: Aim) -> ops.Params:
+    id, values = hand.entity(aim.kind), _values(hand, aim)
+    if hand.dice.one_in(3):
+        values |= _values(hand, hand.dice.choose(_beside(hand, aim.kind)))
+    return ops.Write(id, values)
+
+
+def _beside(hand: Hand, kind: str) -> list[Aim]:
+    """What else can be changed of an entity of this kind."""
+    allowed, possible = hand.props.aims(hand.menu, _changes)
+    return [a for a in allowed if a.kind == kind] or [a for a in possible if a.kind == kind]
+
+
+def _values(hand: Hand, aim: Aim) -> dict[str, Any]:
+    if aim.field is None:
+        return {DELETED: not hand.dice.one_in(2)}
+    if aim.field == ALL_CUSTOM:
+        return {hand.custom_field(): hand.custom_value()}
+    return {aim.field: hand.value(aim.kind, aim.field)}
+
+
+def _together(hand: Hand, aim: Aim) -> ops.Params:
+    """Two or three parts. After a creation, the others mostly write to it or refer to it."""
+    made = aim.kind if aim.verb == "create" else None
+    parts = [_create(hand, aim) if made else _part(hand, aim, None)]
+    allowed, _ = hand.props.aims(hand.menu, _changes)
+    referring = [a for a in dict.fromkeys(allowed) if made and _refers_to(hand.schema, a, made)]
+    for _ in range(1 + hand.dice.below(2)):
+        with suppress(NothingToActOn):
+            other = hand.dice.choose(referring) if referring and hand.dice.one_in(2) else None
+            parts.append(_part(hand, other or hand.aim(_changes), made))
+    return ops.Together(parts)
+
+
+def _refers_to(schema: Schema, aim: Aim, kind: str | None) -> bool:
+    field = schema.kinds[aim.kind].fields.get(aim.field or "")
+    return field is not None and isinstance(field.shape, Ref) and kind in field.shape.kinds
+
+
+def _part(hand: Hand, aim: Aim, made: str | None) -> ops.Params:
+    id = ops.NEW if aim.kind == made and not hand.dice.one_in(2) else hand.entity(aim.kind)
+    if aim.field and _refers_to(hand.schema, aim, made):
+        return ops.Write(id, {aim.field: ops.NEW})
+    if aim.verb == "delete":
+        return ops.Restore(id) if hand.dice.one_in(2) else ops.Delete(id)
+    return ops.Write(id, _values(hand, aim))
+
+
+def _named_creation(params: Any, kind: str) -> Action:
+    return Action(
+        lambda schema, aim: aim == ("create", kind, None) and _takes(schema, params, kind),
+        lambda hand, aim: params(*(hand.value(kind, name) for name in params.__match_args__)),
+    )
+
+
+def _takes(schema: Schema, params: Any, kind: str) -> bool:
+    """A schema may have given the kind a required field that the named operation lacks."""
+    required = {name for name, f in schema.kinds[kind].fields.items() if f.default is REQUIRED}
+    return is_retro_kind(schema, kind) and required <= set(params.__match_args__)
+
+
+def _named_write(params: Any, *kinds: str) -> Action:
+    field = params.__match_args__[1]
+    return Action(
+        lambda schema, aim: (
+            aim.kind in kinds and aim.field == field and is_retro_kind(schema, aim.kind)
+        ),
+        lambda hand, aim: params(hand.entity(aim.kind), hand.value(aim.kind, field)),
+    )
+
+
+ACTIONS: dict[type, Action] = {
+    ops.Create: Action(_doing("create"), _create, 2),
+    ops.Write: Action(_writes_own_field, _write, 2),
+    ops.Together: Action(_is_part, _together),
+    ops.Move: Action(_moves, lambda h, aim: ops.Move(h.entity(aim.kind), h.place())),
+    ops.Delete: Action(_doing("delete"), lambda h, aim: ops.Delete(h.entity(aim.kind))),
+    ops.Restore: Action(_doing("delete"), lambda h, aim: ops.Restore(h.entity(aim.kind))),
+    ops.SetField: Action(
+        lambda schema, aim: aim.field == ALL_CUSTOM,
+        lambda h, aim: ops.SetField(h.entity(aim.kind), h.custom_field(), h.custom_value()),
     ),
-    ops.RenameGroup: lambda h: ops.RenameGroup(h.entity("group"), h.text()),
-    ops.SetColor: lambda h: ops.SetColor(h.entity("sticker"), h.color()),
-    ops.Move: lambda h: ops.Move(h.entity("sticker", "sticker", "group"), h.place()),
-    ops.SetGroup: lambda h: ops.SetGroup(
-        h.entity("sticker"), None if h.dice.one_in(4) else h.entity("group")
-    ),
-    ops.Delete: lambda h: ops.Delete(h.entity("sticker", *KINDS)),
-    ops.Restore: lambda h: ops.Restore(h.entity("sticker", *KINDS)),
-    ops.Assign: lambda h: ops.Assign(h.entity("action"), h.dice.choose((None, h.user))),
-    ops.SetDone: lambda h: ops.SetDone(h.entity("action"), not h.dice.one_in(3)),
-    ops.SetField: lambda h: ops.SetField(h.entity(*KINDS), h.field(), h.value()),
-    ops.Vote: lambda h: ops.Vote(h.entity("sticker", "sticker", "group")),
-    ops.Unvote: lambda h: ops.Unvote(h.vote()),
-}
-
-
-def _configure(hand: Hand) -> commands.Configure:
-    settings, dice = hand.settings, hand.dice
-    match dice.below(4):
-        case 0:
-            return commands.Configure(show_authors=not settings.show_authors)
-        case 1:
-            return commands.Configure(vote_limit=1 + dice.below(5))
-        case 2:
-            return commands.Configure(
-                fields=tuple(sorted({*settings.fields, "x.size"}))[:MAX_CUSTOM_FIELDS]
-            )
-    columns = dict(reversed(settings.columns)) | {f"extra{dice.below(3)}": "Extra"}
-    return commands.Configure(columns=tuple(columns.items())[:MAX_COLUMNS])
-
-
-def _grant(hand: Hand) -> commands.Grant:
-    """The owner stays the owner, so that somebody can let the others back in."""
-    if not (others := hand.props.users[1:]):
-        raise NothingToActOn
-    return commands.Grant(user=hand.dice.choose(others), role=hand.dice.choose(_ROLES))
-
-
-def _delete_board(hand: Hand) -> commands.DeleteBoard:
-    """Only from those who may not: a board that is gone leaves nothing to check."""
-    if hand.user == hand.props.users[0]:
-        raise NothingToActOn
-    return commands.DeleteBoard()
-
-
-COMMANDS: dict[type, Callable[[Hand], commands.Command]] = {
-    commands.SetPhase: lambda h: commands.SetPhase(phase=h.dice.choose(PHASES)),
-    commands.StartTimer: lambda h: commands.StartTimer(seconds=1 + h.dice.below(600)),
-    commands.StopTimer: lambda h: commands.StopTimer(),
-    commands.ResetVotes: lambda h: commands.ResetVotes(),
-    commands.Configure: _configure,
-    commands.Grant: _grant,
-    commands.AddInvite: lambda h: commands.AddInvite(role="participant", digest=digest_of(INVITE)),
-    commands.RevokeInvites: lambda h: commands.RevokeInvites(role="participant"),
-    commands.DeleteBoard: _delete_board,
+    ops.Vote: Action(_doing("vote"), lambda h, aim: ops.Vote(h.entity(aim.kind))),
+    ops.Unvote: Action(_doing("vote"), lambda h, aim: ops.Unvote(h.vote())),
+    # The retro's named operations, for a schema that has the retro's kinds.
+    ops.CreateSticker: _named_creation(ops.CreateSticker, "sticker"),
+    ops.CreateGroup: _named_creation(ops.CreateGroup, "group"),
+    ops.CreateAction: _named_creation(ops.CreateAction, "action"),
+    ops.EditText: _named_write(ops.EditText, "sticker", "action"),
+    ops.RenameGroup: _named_write(ops.RenameGroup, "group"),
+    ops.SetColor: _named_write(ops.SetColor, "sticker"),
+    ops.SetGroup: _named_write(ops.SetGroup, "sticker"),
+    ops.Assign: _named_write(ops.Assign, "action"),
+    ops.SetDone: _named_write(ops.SetDone, "action"),
 }

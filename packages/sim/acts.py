@@ -1,22 +1,27 @@
-"""What a user did to one entity, and how its text looked on their own board before and after."""
+"""What a user did to a text, and how it looked on their own board before and after."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from ..sync.client_core import ClientCore
-from .model import TEXTS, is_private_at_first
+from .menu import TAG, Menu
 
 Way = Literal["do", "undo", "redo"]
+Spot = tuple[str, str]
+"""An entity, and one of its fields."""
+Values = Mapping[Spot, Any]
+"""The winning value of each field that has been written."""
 
 
 class Look(NamedTuple):
-    """One entity on one client's board."""
+    """One text field of one entity, on one client's board."""
 
     writes: Mapping[str, str] = {}
-    """Each wording that stands, by the dot that wrote it. The one that shows comes first."""
+    """Each marked wording that stands, by the dot that wrote it. The winner comes first."""
     deleted: bool = False
     private: bool = False
     """The user is told that nobody else can see it."""
+    keeps_variants: bool = False
 
     @property
     def texts(self) -> frozenset[str]:
@@ -30,29 +35,41 @@ class Look(NamedTuple):
 class Act(NamedTuple):
     way: Way
     subject: str
+    field: str
     dots: tuple[str, ...]
     """Its operations. An undo makes one for each wording that it brings back."""
     before: Look
     after: Look
     opened_on: Look | None
-    """If it is an editor's save: the entity as it was when the editor was opened."""
+    """If it is an editor's save: the text as it was when the editor was opened."""
+    mixed: bool
+    """The step changes private and public entities at once, which the rules forbid."""
 
     @property
     def written(self) -> frozenset[str]:
         return frozenset(text for dot, text in self.after.writes.items() if dot in self.dots)
 
 
-def look_at(core: ClientCore, id: str) -> Look:
-    state, standing = core.local.engine.state, core.standing
-    if id not in state.entities:
-        return Look()
+def look_at(core: ClientCore, menu: Menu, ids: Iterable[str]) -> dict[Spot, Look]:
+    """Each text field of these entities."""
+    entities, fields, _, _ = core.local.engine.state
+    looks = {}
+    for id in ids:
+        if id in entities and (names := menu.texts.get(kind := entities[id][0])):
+            deleted = any(entry[3] for entry in entries_in(fields, id, "deleted")[:1])
+            private = menu.schema.private_phase is not None and core.is_private(id)
+            for name in names:
+                writes = {
+                    f"{actor}:{n}": text
+                    for _, actor, n, text in entries_in(fields, id, name)
+                    if text and text.startswith(TAG)
+                }
+                keeps_variants = menu.schema.kinds[kind].fields[name].merge == "variants"
+                looks[id, name] = Look(writes, deleted, private, keeps_variants)
+    return looks
 
-    def entries(name: str) -> Any:
-        return state.fields.get(name, {}).get(id, ((), ()))[0]
 
-    writes = {f"{actor}:{n}": text for name in TEXTS for _, actor, n, text in entries(name)}
-    # `private` reads the whole board, so it is asked only where the phase does not tell.
-    private = is_private_at_first(state.entities[id][0], standing.phase) or (
-        id in standing.withheld and id in core.private()
-    )
-    return Look(writes, any(entry[3] for entry in entries("deleted")[:1]), private)
+def entries_in(fields: Any, id: str, name: str) -> Any:
+    """The writes that stand in the `fields` of a live state, the winner first."""
+    registers = fields.get(name)
+    return registers[id][0] if registers and id in registers else ()

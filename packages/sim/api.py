@@ -1,11 +1,13 @@
 """The simulator's two ways in: from a seed, and from a saved trace."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from inspect import iscoroutinefunction, signature
 from pathlib import Path
 
+from ..crdt.performing import Perform
 from ..protocol.settings import Settings
-from .checkers.base import Authorize
+from ..schema import Schema
+from .host import OWN_STEP, Authorize, Draw, Host, Invariant, checked_host
 from .profiles import PROFILES
 from .run import Report, run
 from .schedule import Schedule
@@ -26,37 +28,55 @@ def simulate(
     settings: Settings | None = None,
     authorize: Authorize | None = None,
     shrink: bool = True,
+    schema: Schema | None = None,
+    operations: Mapping[Perform, Draw] | None = None,
+    invariant: Invariant | None = None,
 ) -> Report:
     """Run a board until its clients have made `ops` operations. The same arguments, the same run.
 
     `authorize(identity, board_id, params)` is the hook that a `BoardServer` takes. A checker asks
     it too, so it must give one answer to one question.
+
+    `operations` maps each function of your own to a `draw(random, view)` that gives its params.
+    `invariant(view)` raises if a board is broken.
     """
     check_request(seed, ops, clients, profile)
     if not (settings is None or isinstance(settings, Settings)):
         raise SimulationError(f"settings must be a Settings, not {type(settings).__name__}")
-    _check_hook(authorize)
-    schedule = Schedule(seed, profile, ops, clients, settings)
-    report = run(schedule.trace, authorize, schedule.steps)
-    return shrunk(report, authorize) if shrink else report
+    if not (schema is None or isinstance(schema, Schema)):
+        raise SimulationError(f"schema must be a Schema, not {type(schema).__name__}")
+    host = checked_host(authorize, operations, invariant)
+    schedule = Schedule(seed, profile, ops, clients, settings, schema, host)
+    report = run(schedule.trace, host, schedule.steps)
+    return shrunk(report, host) if shrink else report
 
 
-def replay(path: str | Path, *, authorize: Authorize | None = None) -> Report:
-    """Run what `Report.save` wrote. A trace holds the settings, and cannot hold the hook."""
-    _check_hook(authorize)
+def replay(
+    path: str | Path,
+    *,
+    authorize: Authorize | None = None,
+    operations: Mapping[Perform, Draw] | None = None,
+    invariant: Invariant | None = None,
+) -> Report:
+    """Run what `Report.save` wrote. A trace holds the settings and the schema, but no function."""
+    host = checked_host(authorize, operations, invariant)
     trace = load_trace(path)
     _check_profile(trace.profile)
-    for number, step in enumerate(trace.steps, 1):
-        if step.kind not in CLIENT_STEPS and step.kind not in SERVER_STEPS:
-            raise SimulationError(f"step {number} of {path} is of no known kind: {step.kind!a:.40}")
-    return run(trace, authorize)
+    for number, (kind, _, _) in enumerate(trace.steps, 1):
+        if kind in CLIENT_STEPS or kind in SERVER_STEPS or kind in host.operations:
+            continue
+        if kind.startswith(OWN_STEP):
+            name = f"{kind.removeprefix(OWN_STEP)!a:.40}"
+            raise SimulationError(f"{path} does {name}: pass that to `replay` in `operations`")
+        raise SimulationError(f"step {number} of {path} is of no known kind: {kind!a:.40}")
+    return run(trace, host)
 
 
-def shrunk(report: Report, authorize: Authorize | None = None) -> Report:
+def shrunk(report: Report, host: Host) -> Report:
     """It keeps the counts of the whole run, and takes the shortest trace with its violation."""
     if report.ok:
         return report
-    least = Shrinker(report, authorize).shrink()
+    least = Shrinker(report, host).shrink()
     return replace(report, violation=least.violation, _trace=least._trace)
 
 
@@ -74,21 +94,3 @@ def check_request(seed: int, ops: int, clients: int, profile: str) -> None:
 def _check_profile(profile: str) -> None:
     if not (isinstance(profile, str) and profile in PROFILES):
         raise SimulationError(f"there is no profile {profile!a:.40}: take {', '.join(PROFILES)}")
-
-
-def _check_hook(authorize: object) -> None:
-    if authorize is not None and not _is_hook(authorize):
-        raise SimulationError("authorize must be a plain function of (identity, board_id, params)")
-
-
-def _is_hook(hook: object) -> bool:
-    """One that cannot be called would refuse every operation, and the empty run would pass."""
-    if not callable(hook) or iscoroutinefunction(hook):
-        return False
-    try:
-        signature(hook).bind("identity", "board_id", "params")
-    except TypeError:
-        return False
-    except ValueError:  # compiled functions may have no signature
-        pass
-    return True

@@ -7,7 +7,7 @@ from ..protocol.state_codec import decode_state, encode_state
 from ..sync.client_core import ClientCore
 from ..sync.identity import Credentials
 from ..sync.saved import Saved
-from .acts import Look
+from .acts import Look, Spot
 from .link import Link
 
 BOARD = "simulated"
@@ -28,7 +28,7 @@ class Device:
         self.dismissed: set[Id] = set()
         self.failed_to_save: set[Id] = set()
         """The operations that were pending while the disk failed, and so may leave unsaved."""
-        self.editor: tuple[Id, Look] | None = None
+        self.editor: tuple[Spot, Look] | None = None
         """What its open editor was opened on."""
         self._new_actor = new_actor
         self._start(blank_outbox())

@@ -1,16 +1,22 @@
 """The steps in which a user changes the board: at once, from an editor that stays open, by undo."""
 
-from ..crdt import ops
-from ..crdt.operation import read_operation
-from ..crdt.parts import params_of, writing
+from collections.abc import Iterable
+from typing import Any
+
+from ..crdt import InvalidOperation, ops
+from ..crdt.parts import writing
+from ..crdt.performing import Doable, perform
 from ..crdt.replica import Change
+from ..crdt.state import subjects_of
 from ..sync.tail import TAIL_BYTES
-from .actions import ACTIONS, KINDS, LONG, Hand, NothingToActOn
-from .acts import Act, Look, Way, look_at
+from .actions import ACTIONS
+from .acts import Act, Look, Spot, Way, look_at
 from .device import Device
-from .model import TEXTS
+from .hand import LONG, Hand, NothingToActOn
 from .trace import Dice
 from .world import World
+
+_UNMADE = Look()
 
 
 def hand_of(world: World, device: Device, dice: Dice) -> Hand:
@@ -20,8 +26,29 @@ def hand_of(world: World, device: Device, dice: Dice) -> Hand:
     return Hand(device.user, device.core, world.props, dice)
 
 
-def operate(action: type, world: World, device: Device, dice: Dice) -> None:
-    _do(world, device, ACTIONS[action](hand_of(world, device, dice)))
+def operate(operation: type, world: World, device: Device, dice: Dice) -> None:
+    hand, action = hand_of(world, device, dice.stretched()), ACTIONS[operation]
+    params = action.draw(hand, hand.aim(action.fits))
+    _do(world, device, params, _subjects(params))
+
+
+def operate_own(step: str, world: World, device: Device, dice: Dice) -> None:
+    """A draw gives None, or raises as `random.choice([])` does, if it finds nothing to act on."""
+    (function, draw), core = world.host.operations[step], hand_of(world, device, dice).core
+    try:
+        argument = draw(dice.random(), core.view())
+    except IndexError:
+        return
+    if argument is None:
+        return
+    engine = core.local.engine
+    try:
+        subjects = subjects_of(perform(engine.state, function, engine.clock("try", 1), argument))
+    except InvalidOperation:
+        world.count[f"{step}.invalid"] += 1
+        return
+    _do(world, device, function, sorted(subjects), argument)
+    world.count[step] += 1
 
 
 def paste(world: World, device: Device, dice: Dice) -> None:
@@ -36,76 +63,102 @@ def fill_tail(world: World, device: Device, dice: Dice) -> None:
 
 
 def _paste(world: World, device: Device, hand: Hand, filler: int) -> None:
-    _do(world, device, ops.CreateSticker(hand.text(filler), hand.place()))
+    """Into a new entity of the kind that takes the longest text."""
+    texts = hand.menu.texts
+    if not (fields := [(kind, name) for kind in texts for name in texts[kind]]):
+        raise NothingToActOn
+    kind, name = max(fields, key=lambda field: texts[field[0]][field[1]])
+    values = {name: hand.value(kind, name, filler)}
+    _do(world, device, ops.Create(kind, hand.first_values(kind) | values), ())
 
 
 def open_editor(world: World, device: Device, dice: Dice) -> None:
     """Mostly on a conflict, if one is at hand."""
     hand = hand_of(world, device, dice)
-    looks = [(id, look_at(device.core, id)) for id in (hand.entity(*KINDS) for _ in range(3))]
-    device.editor = max(looks, key=lambda pair: len(pair[1].texts))
+    kinds = hand.menu.main_kinds * 2 + list(hand.schema.kinds)
+    looks = look_at(device.core, hand.menu, [hand.entity(*kinds) for _ in range(3)])
+    editable = [pair for pair in looks.items() if pair[1].keeps_variants]
+    device.editor = max(editable, key=lambda pair: len(pair[1].texts), default=None)
 
 
 def save_editor(world: World, device: Device, dice: Dice) -> None:
     """With a new text, or with one of the wordings of the conflict that it was opened on."""
     hand, editor, device.editor = hand_of(world, device, dice), device.editor, None
-    state = device.core.local.engine.state
-    if editor is None or editor[0] not in state.entities:
+    if editor is None:
         raise NothingToActOn
-    id, opened_on = editor
+    (id, name), opened_on = editor
+    kind = device.core.local.engine.kind_of(id) or ""
+    if name not in hand.menu.texts.get(kind, ()) or hand.schema.kinds[kind].fields[name].fixed:
+        raise NothingToActOn
     variants = _variants(opened_on)
-    text = dice.choose(variants) if variants[1:] and not dice.one_in(3) else hand.text()
-    [field] = [name for name in TEXTS if id in state.fields.get(name, ())]
-    _do(
-        world,
-        device,
-        writing(device.core.schema, state.entities[id][0], id, field, text),
-        opened_on,
-    )
+    keeps_one = variants[1:] and not dice.one_in(3)
+    text = dice.choose(variants) if keeps_one else hand.text(hand.menu.texts[kind][name])
+    _do(world, device, writing(hand.schema, kind, id, name, text), [id], editor=editor)
 
 
 def take_back(way: Way, world: World, device: Device, dice: Dice) -> None:
     core = device.core
     announced = core.next_undo() if way == "undo" else core.next_redo()
     world.count["undo_stopped_at_reveal"] += announced.reason == "revealed"
-    before, earlier = look_at(core, _subject(announced.params)), len(core.local.pending)
+    witness, earlier = _Witness(world, device, _subjects(announced.params)), len(core.local.pending)
     if core.undo() if way == "undo" else core.redo():
         world.count[way] += 1
         made = [Change(*pair) for pair in list(core.local.pending.items())[earlier:]]
         for change in made:
-            world.made(
-                device,
-                change,
-                params_of(read_operation(change.delta), core.schema, core.local.engine.kind_of),
-            )
+            world.made(device, change, announced.params)
         world.count["ops"] -= len(made) - 1  # bringing several variants back counts as one
-        _report(world, device, way, made, before)
+        witness.report(way, made)
 
 
-def _do(world: World, device: Device, params: ops.Params, opened_on: Look | None = None) -> None:
-    before = look_at(device.core, _subject(params))
-    change = device.core.do(params, replacing=_variants(opened_on) if opened_on else None)
-    world.made(device, change, params)
-    _report(world, device, "do", [change], before, opened_on)
-
-
-def _report(
+def _do(
     world: World,
     device: Device,
-    way: Way,
-    made: list[Change],
-    before: Look,
-    opened_on: Look | None = None,
+    params: Doable,
+    subjects: Iterable[str],
+    argument: Any = None,
+    editor: tuple[Spot, Look] | None = None,
 ) -> None:
-    for subject in set[str]().union(*made[0].delta.fields.values()):
-        dots = tuple(change.id for change in made)
-        act = Act(way, subject, dots, before, look_at(device.core, subject), opened_on)
-        for checker in world.checkers:
-            checker.acted(device, act)
+    witness = _Witness(world, device, subjects)
+    change = device.core.do(params, argument, replacing=_variants(editor[1]) if editor else None)
+    world.made(device, change, params)
+    witness.report("do", [change], editor)
 
 
-def _subject(params: ops.Params | None) -> str:
-    return getattr(params, "id", "")
+class _Witness:
+    """Notes how some entities stand before a step, and tells the checkers of it afterwards."""
+
+    def __init__(self, world: World, device: Device, subjects: Iterable[str]) -> None:
+        self._world, self._device, core = world, device, device.core
+        self._menu = world.props.menu(core)
+        entities, fields, _, _ = core.local.engine.state
+        known = [id for id in subjects if id in entities]
+        self._values = {
+            (id, name): registers[id][0][0][3]
+            for id in known
+            for name, registers in fields.items()
+            if id in registers and registers[id][0]
+        }
+        self._looks = look_at(core, self._menu, known)
+        self._privacy = set(map(core.is_private, known))
+
+    def report(self, way: Way, made: list[Change], editor: tuple[Spot, Look] | None = None) -> None:
+        world, device, delta = self._world, self._device, made[0].delta
+        for listener in world.listeners["stepped"]:
+            listener(device, way, made[0], self._values)
+        mixed = len(self._privacy.union(map(device.core.is_private, delta.entities))) > 1
+        dots = tuple([change.id for change in made])
+        for spot, after in look_at(device.core, self._menu, sorted(subjects_of(delta))).items():
+            before = self._looks.get(spot, _UNMADE)
+            if before != after or after.private:
+                opened_on = editor[1] if editor and editor[0] == spot else None
+                act = Act(way, *spot, dots, before, after, opened_on, mixed)
+                for listener in world.listeners["acted"]:
+                    listener(device, act)
+
+
+def _subjects(params: Any) -> list[str]:
+    parts = params.parts if isinstance(params, ops.Together) else [params]
+    return [part.id for part in parts if hasattr(part, "id")]
 
 
 def _variants(look: Look) -> list[str]:

@@ -6,9 +6,10 @@ from typing import Any
 
 from ..protocol.client_messages import Resume
 from ..protocol.frames import decode_frame, encode_frames
-from ..protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP, PROTOCOL_VERSION
-from .actions import Hand
+from ..protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP, PROTOCOL_VERSION, READS_SCHEMAS
+from ..schema import Ref, Text
 from .device import Device
+from .hand import Hand, NothingToActOn
 from .link import Link, Packet
 from .trace import Dice
 from .world import World
@@ -50,25 +51,36 @@ class Forger:
         self.dots.append(f"{actor}:{2 * len(self.dots) + 2}")
         return self.dots[-1]
 
-    def sticker(self, dot: str, lamport: int | None = None) -> Forged:
-        lamport = lamport or self.board.lamport + 1
-        values = {"text": self.hand.text(), "place": (self.hand.settings.columns[0][0], "V")}
-        fields = {
-            name: {dot: _register(dot, lamport, value)}
-            for name, value in (values | {"color": "blue"}).items()
-        }
-        return dot, ({dot: ("sticker", lamport)}, fields, {}, {})
+    def creation(self, dot: str, lamport: int | None = None) -> Forged:
+        kind = (self.hand.menu.main_kinds or list(self.hand.schema.kinds))[0]
+        return _making(dot, lamport or self.board.lamport + 1, kind, self.hand.first_values(kind))
 
     def edit(self, id: str, lamport: int, *supersedes: tuple[str, int]) -> Forged:
         # The text names what it supersedes, since the sender knows that if it is echoed.
-        dot = self.dot()
-        text = " ".join([self.hand.text(), *(f"{actor}:{n}" for actor, n in supersedes)])
-        return dot, ({}, {"text": {id: _register(dot, lamport, text, supersedes)}}, {}, {})
+        dot, name = self.dot(), self.text_field(id)
+        text = " ".join([self.hand.text(100), *(f"{actor}:{n}" for actor, n in supersedes)])
+        return dot, ({}, {name: {id: _register(dot, lamport, text, supersedes)}}, {}, {})
+
+    def text_field(self, id: str) -> str:
+        """A field of the entity that has room for a text, or else a custom field."""
+        entity = self.board.entities.get(id)
+        texts = self.hand.menu.texts.get(entity.kind if entity else "", {})
+        return next((name for name in texts if texts[name] >= 200), "x.owner")
+
+    def guess(self) -> str:
+        """Mostly an entity that is hidden, if there is one."""
+        hidden = [] if self.dice.one_in(4) else list(self.board.hidden)
+        return self.dice.choose((hidden or self.world.props.ids[None, None])[-20:] or ["nobody:1"])
 
     def stranger(self) -> str:
         """An actor of another user's. A restore that comes in between can have set it free."""
         owners, user = self.board.owners, self.link.user
         return self.dice.choose([a for a in owners if owners[a] != user])
+
+
+def _making(dot: str, lamport: int, kind: str, values: dict[str, Any]) -> Forged:
+    fields = {name: {dot: _register(dot, lamport, value)} for name, value in values.items()}
+    return dot, ({dot: (kind, lamport)}, fields, {}, {})
 
 
 def _register(dot: str, lamport: int, value: Any, covered: Any = ()) -> Any:
@@ -79,26 +91,27 @@ def _register(dot: str, lamport: int, value: Any, covered: Any = ()) -> Any:
 def borrow_actor(forger: Forger) -> None:
     actor = forger.stranger()
     counter = max(1, forger.board.counters[actor] + 1 - forger.dice.below(2))
-    forger.send(forger.sticker(f"{actor}:{counter}"))
+    forger.send(forger.creation(f"{actor}:{counter}"))
 
 
 def reuse_dot(forger: Forger) -> None:
     if not forger.dots or forger.dice.one_in(2):
-        forger.send(forger.sticker(forger.dot()))
+        forger.send(forger.creation(forger.dot()))
     actor, counter = forger.dice.choose(forger.dots[::-1]).split(":")
-    forger.send(forger.sticker(f"{actor}:{int(counter) - forger.dice.below(2)}"))
+    forger.send(forger.creation(f"{actor}:{int(counter) - forger.dice.below(2)}"))
 
 
 def inflate_stamp(forger: Forger) -> None:
     edge = forger.board.lamport + MAX_LAMPORT_JUMP
-    forger.send(forger.sticker(forger.dot(), forger.dice.choose((2**53 - 1, edge + 1, edge))))
+    forger.send(forger.creation(forger.dot(), forger.dice.choose((2**53 - 1, edge + 1, edge))))
 
 
 def supersede_falsely(forger: Forger) -> None:
     """Either a write that is still to come, or a real one with a stamp that is not above it."""
-    id, board = forger.hand.entity("sticker"), forger.board
-    if id in board.entities and forger.dice.one_in(3):
-        lamport, actor, counter, _ = board.entities[id].fields["text"][0]
+    id, board = forger.hand.entity(*forger.hand.schema.kinds), forger.board
+    writes = id in board.entities and board.entities[id].fields.get(forger.text_field(id))
+    if writes and forger.dice.one_in(3):
+        lamport, actor, counter, _ = writes[0]
     else:
         actor = forger.stranger()
         lamport, counter = board.lamport + 1, board.counters[actor] + forger.dice.choose((1, 50))
@@ -106,8 +119,7 @@ def supersede_falsely(forger: Forger) -> None:
 
 
 def probe_hidden(forger: Forger) -> None:
-    ids = forger.world.props.ids["sticker", None][-20:] or ["nobody:1"]
-    id = forger.dice.choose(ids)
+    id = forger.guess()
     if forger.dice.one_in(3):
         dot = forger.dot()
         forger.send((dot, ({}, {}, {dot: id}, {})))
@@ -115,16 +127,41 @@ def probe_hidden(forger: Forger) -> None:
         forger.send(forger.edit(id, forger.board.lamport + 1))
 
 
+def refer_to_hidden(forger: Forger) -> None:
+    """Such as a comment on what another user has not shown yet."""
+    hand, board = forger.hand, forger.board
+    fields = [(kind, name) for kind, k in hand.schema.kinds.items() for name in k.references]
+    if not fields:
+        raise NothingToActOn
+    kind, name = forger.dice.choose(fields)
+    values = hand.first_values(kind) | {name: forger.guess()}
+    forger.send(_making(forger.dot(), board.lamport + 1, kind, values))
+
+
+def break_schema(forger: Forger) -> None:
+    """A write to any field, fixed or not, of a value that suits it or does not."""
+    hand, dice = forger.hand, forger.dice
+    kind = dice.choose(list(hand.schema.kinds))
+    name, field = dice.choose(list(hand.schema.kinds[kind].fields.items()))
+    id, value = hand.entity(kind), hand.value(kind, name)
+    if not field.fixed:
+        shape = field.shape
+        wrong: Any = "x" * (shape.max_len + 1) if isinstance(shape, Text) else 2**53 - 1
+        value = dice.choose((id if isinstance(shape, Ref) else wrong, None, (1, "2")))
+    dot = forger.dot()
+    forger.send((dot, ({}, {name: {id: _register(dot, forger.board.lamport + 1, value)}}, {}, {})))
+
+
 def mangle_delta(forger: Forger) -> None:
-    dot, (entities, fields, _, _) = forger.sticker(forger.dot())
+    dot, (entities, fields, _, _) = forger.creation(forger.dot())
     essay = {dot: _register(dot, entities[dot][1], "x" * 20_001)}
     deltas: tuple[Any, ...] = (
         None,
         (entities, {}, {}, {}),
         (entities, fields, {dot: dot}, {}),
-        (entities, fields | {"text": essay}, {}, {}),
-        (entities | {"other:1": ("sticker", 1)}, fields, {}, {}),
-        forger.sticker(f"{forger.stranger()}:{2**40}")[1],
+        (entities, fields | {"x.owner": essay}, {}, {}),
+        (entities | {"other:1": entities[dot]}, fields, {}, {}),
+        forger.creation(f"{forger.stranger()}:{2**40}")[1],
     )
     forger.send((dot, forger.dice.choose(deltas)))
 
@@ -142,7 +179,8 @@ def probe_tail(world: World, device: Device, dice: Dice) -> None:
     def gets_tail(resume: Resume) -> bool:
         link = Link(spy.name, spy.who, spy.text, number, world.board.restores)
         server.links.append(link)
-        hello = {"type": "hello", "version": PROTOCOL_VERSION, "user": spy.user, "resume": resume}
+        hello = {"type": "hello", "version": PROTOCOL_VERSION, "user": spy.user}
+        hello |= {"resume": resume, "reads": READS_SCHEMAS}
         world.post(link, encode_frames([hello])[0])
         server.take(link, 1)
         server.work()
@@ -162,6 +200,8 @@ FORGERIES: tuple[Callable[[Forger], None], ...] = (
     inflate_stamp,
     supersede_falsely,
     probe_hidden,
+    refer_to_hidden,
+    break_schema,
     mangle_delta,
     send_garbage,
 )

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from .acts import Act
+from ..crdt.replica import Change
+from .acts import Act, Values, Way
 from .checkers.base import Checker, Message
 from .device import Device
 from .link import Link
@@ -16,6 +17,10 @@ class RarePaths(Checker):
     def __init__(self, board: Board, count: Counter[str]) -> None:
         super().__init__(board)
         self._count = count
+
+    def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
+        if way != "do":
+            self._count["undo_of_parts"] += sum(map(len, change.delta.fields.values())) > 1
 
     def acted(self, device: Device, act: Act) -> None:
         count, before = self._count, act.before
@@ -48,23 +53,32 @@ class RarePaths(Checker):
     def committing(self, entry: Entry) -> None:
         board, count = self.board, self._count
         if entry.deed and entry.user:
-            if entry.deed.subject in board.entities and entry.deed.writes:
-                self._count_write(entry.deed)
-        elif entry.type == "command":
-            count[f"command.{entry.content['name']}"] += 1
-            if board.phase == "collect" != entry.content.get("phase", "collect"):
-                for entity in board.entities.values():
-                    count["withheld" if entity.value("deleted") else "revealed"] += entity.hidden
+            self._count_operation(entry.deed)
         elif entry.deed:
             count["vote_reset"] += 1
+        elif entry.type == "schema":
+            count["upgraded"] += 1
+        elif entry.type == "command":
+            count[f"command.{entry.content['name']}"] += 1
+            if board.before_reveal and entry.content.get("phase", board.phase) != board.phase:
+                for id in board.hidden:
+                    count["withheld" if board.entities[id].deleted else "revealed"] += 1
 
-    def _count_write(self, deed: Deed) -> None:
-        entity, count = self.board.entities[deed.subject], self._count
-        write = deed.writes[deed.verb]
-        replaced = self.board.replaced_by(deed)
-        rivals = [old for old in entity.fields.get(deed.verb, ()) if old not in replaced]
-        count["concurrent_texts"] += bool(rivals) and deed.verb == "text"
-        count["stamp_tie"] += any(old.lamport == write.lamport for old in rivals)
-        count["edit_in_trash"] += deed.verb == "text" and entity.value("deleted", False)
-        if entity.hidden and self.board.phase != "collect":
-            count["restored_after_reveal"] += deed.verb == "deleted" and not write.value
+    def _count_operation(self, deed: Deed) -> None:
+        board, count = self.board, self._count
+        count["several_entities"] += len(deed.subjects) > 1
+        for put in deed.puts:
+            value = put.write.value
+            if put.id == deed.new:
+                refers = put.field in board.rulebook.references[deed.kind]
+                count["hidden_by_reference"] += refers and value in board.hidden
+                continue
+            count["refers_to_new"] += bool(deed.new) and value == deed.new
+            entity, replaced = board.entities[put.id], board.replaced_by(put)
+            rivals = [old for old in entity.fields.get(put.field, ()) if old not in replaced]
+            count["stamp_tie"] += any(old.lamport == put.write.lamport for old in rivals)
+            if (board.rulebook.field(entity.kind, put.field) or {}).get("merge") == "variants":
+                count["concurrent_texts"] += bool(rivals)
+                count["edit_in_trash"] += entity.deleted
+            if put.id in board.hidden and not board.before_reveal:
+                count["restored_after_reveal"] += put.field == "deleted" and not value

@@ -1,26 +1,43 @@
 """A server process: the real server core, and a driver that can stop between any two moves."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol
 
 from ..protocol.client_messages import parse_hello
 from ..protocol.frames import Frame, Parcel, decode_client_frame, pages
+from ..store.memory import MemoryStore
 from ..store.reading import load_ledger, records, run_job
 from ..sync.effects import Ask, Close, Commit, Fetched, Job, Send, Stream
 from ..sync.history import revisions, state_at
 from ..sync.server_core import ServerCore
-from .checkers.base import Violated
+from .checkers.base import Message, Violated
 from .device import BOARD
+from .host import Host
 from .link import Link
-
-if TYPE_CHECKING:
-    from .world import World
 
 _MAX_MOVES = 10_000
 
 
+class Surroundings(Protocol):
+    """What a process needs of the world that it runs in."""
+
+    host: Host
+    store: MemoryStore
+    count: Counter[str]
+    listeners: dict[str, list[Callable[..., None]]]
+
+    @property
+    def now_ms(self) -> int: ...
+    def note(self, lane: str, kind: str, label: str) -> None: ...
+    def record(self, to: str | None, content: object) -> None: ...
+    def commit(self, server: str, job: Commit) -> bool: ...
+    def arriving(self, link: Link, frame: Frame, messages: Sequence[Message]) -> None: ...
+    def leaving(self, link: Link, frames: Sequence[Frame], messages: Sequence[Message]) -> None: ...
+
+
 class Process:
-    def __init__(self, name: str, world: "World") -> None:
+    def __init__(self, name: str, world: Surroundings) -> None:
         self.name = name
         self.core: ServerCore | None = None
         self.links: list[Link] = []
@@ -37,9 +54,10 @@ class Process:
             ledger, snapshot_seq = load_ledger(world.store, BOARD)
             world.note(self.name, "store", f"opens at {ledger.head.seq}, snapshot {snapshot_seq}")
             world.count["opened_from_snapshot"] += snapshot_seq > 0
-            for checker in world.checkers:
-                checker.loaded(ledger)
-            self.core = ServerCore(ledger, lambda who, params: world.authorize(who, BOARD, params))
+            for listener in world.listeners["loaded"]:
+                listener(ledger)
+            authorize = world.host.authorize
+            self.core = ServerCore(ledger, lambda who, params: authorize(who, BOARD, params))
         return self.core
 
     def stop(self) -> None:

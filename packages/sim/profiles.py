@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..protocol.settings import Mode, Phase
+from ..protocol.settings import Mode
+from ..schema import Schema
 from .forgeries import FORGERIES
+from .hand import LONG
+from .menu import Menu
 
 # A rate is the number of such steps for every 100 operations. The seed scales each up or down.
 TRAFFIC = {"exchange": 6, "save": 3, "send": 8, "deliver": 8, "work": 6, "receive": 12}
@@ -21,7 +24,7 @@ USUAL: Mapping[str, float] = (
 
 WHOLE_BOARD = (
     *("reload", "swap_outbox", "compact_outbox", "read_history", "paste"),
-    *("fill_tail", "probe_tail"),
+    *("fill_tail", "probe_tail", "upgrade"),
     *("snapshot", "crash", "fail_commit", "restore"),
 )
 """These cost as much as the board is large. A long run has no more of them than a short one."""
@@ -31,10 +34,14 @@ _STORM = (
     _BUSY
     | {"connect": 25, "poll": 6, "notice": 2, "cut": 3, "lose_ack": 3, "sync": 10, "paste": 0.6}
     | {"reload": 2, "swap_outbox": 1, "snapshot": 2, "crash": 1, "fail_commit": 2, "restore": 0.4}
-    | {"fail_disk": 1, "mend_disk": 4}
+    | {"fail_disk": 1, "mend_disk": 4, "upgrade": 1}
 )
 _FORGED = [forgery.__name__ for forgery in FORGERIES]
 _REFUSALS = ("invalid_shape", "too_large", "forbidden", "stale_dot", "dot_reused", "invalid_stamp")
+_OF_VARIANTS = (
+    *("concurrent_texts", "edit_in_trash", "editor_overtaken"),
+    *("conflict_settled_twice", "conflict_brought_back"),
+)
 
 
 @dataclass(frozen=True)
@@ -43,15 +50,51 @@ class Profile:
     rates: Mapping[str, float] = field(default_factory=dict)
     """Where it differs from `USUAL`."""
     modes: tuple[Mode, ...] = ("retro", "retro", "open")
+    """The built-in types that the seed picks from, in a run that is given no schema."""
     servers: tuple[int, ...] = (1, 2)
     focus: tuple[int, ...] = (4, 16)
     collect: tuple[float, float] = (0.1, 0.4)
-    """The least and the greatest share of a retro's operations that come before the reveal."""
-    phases: tuple[Phase, ...] = ("group", "group", "vote", "discuss", "actions")
+    """The least and the greatest share of the operations that come in the first phase."""
     favours: tuple[str, ...] = ()
-    """Half of the operations are among these, where the phase allows them."""
+    """Half of the operations are among these, where the phase allows them. The board stays
+    longest in the phase that allows most of them."""
     twin: bool = False
     """Whether each run is made a second time with other secrets. See `twins.py`."""
+
+    def paths_for(self, schema: Schema | None) -> list[str]:
+        """Those of its rare paths that a board of this type can reach."""
+        return [path for path in self.must_reach if not schema or _can_reach(schema, path)]
+
+
+def _can_reach(schema: Schema, path: str) -> bool:
+    menus = [Menu(schema, phase) for phase in schema.phases] or [Menu(schema, None)]
+    kinds, texts = schema.kinds, menus[0].texts
+    voting = [any(aim.verb == "vote" for aim in menu.allowed) for menu in menus]
+    match path:
+        case "revealed" | "withheld" | "restored_after_reveal" | "undo_stopped_at_reveal":
+            return schema.private_phase is not None
+        case "withdrawn_after_reveal" | "twin_secret":
+            return any(kind.private and texts[name] for name, kind in kinds.items())
+        case "hidden_by_reference":
+            return any(
+                kinds[target].private
+                for kind in kinds.values()
+                for field in kind.fields.values()
+                for target in getattr(field.shape, "kinds", ())
+            )
+        case "refers_to_new":
+            return any(a.field in kinds[a.kind].references for m in menus for a in m.allowed)
+        case "refused.vote_limit" | "refused.not_own_vote" | "vote_reset":
+            return any(voting)
+        case "refused.wrong_phase":
+            return any(voting) and not all(voting[1:])
+        case "tail_end_found" | "split_parcel":
+            return any(max_len > LONG for fields in texts.values() for max_len in fields.values())
+        case _ if path in _OF_VARIANTS:
+            return any(
+                kinds[k].fields[name].merge == "variants" for k in texts for name in texts[k]
+            )
+    return True
 
 
 PROFILES = {
@@ -61,33 +104,35 @@ PROFILES = {
     ),
     "conflicts": Profile(
         (
-            *("concurrent_texts", "stamp_tie", "edit_in_trash", "undo", "redo"),
-            *("editor_overtaken", "conflict_settled_twice", "conflict_brought_back"),
+            *_OF_VARIANTS,
+            *("stamp_tie", "undo", "redo", "undo_of_parts", "several_entities", "refers_to_new"),
         ),
         rates=_BUSY
         | {"undo": 12, "redo": 4, "cut": 3, "open_editor": 10, "save_editor": 10}
-        | {"quarrel": 3},
+        | {"quarrel": 3, "upgrade": 0.5},
         modes=("open",),
         focus=(1, 2, 4),
-        favours=("EditText", "EditText", "RenameGroup", "Delete", "Restore", "Move", "SetGroup"),
+        favours=("Write", "Write", "Together", "Delete", "Restore", "Move"),
     ),
     "chaos": Profile(
         ("history_lost", "lost_commit_race", "closed.revoked", "old_outbox", "refused.dot_reused"),
-        rates=_STORM | dict.fromkeys(_FORGED, 0.4) | {"Grant": 2, "read_history": 0.3},
+        rates=_STORM
+        | dict.fromkeys(_FORGED, 0.4)
+        | {"reuse_dot": 1.5, "Grant": 2, "read_history": 0.3},
     ),
     "reveal": Profile(
         (
             *("revealed", "withheld", "restored_after_reveal", "history_read", "snapshot_sent"),
             *("undo_stopped_at_reveal", "withdrawn_after_reveal", "twin_secret", "twin_agreed"),
+            "hidden_by_reference",
         ),
         rates=_BUSY
         | {"probe_hidden": 2, "read_history": 1, "edit": 5, "poll": 6, "Configure": 2, "paste": 0.3}
         | {"reload": 1, "swap_outbox": 2, "snapshot": 2, "crash": 1, "connect": 20}
-        | {"probe_tail": 2, "undo": 8},
+        | {"probe_tail": 2, "undo": 8, "refer_to_hidden": 2, "upgrade": 0.3},
         modes=("retro",),
         collect=(0.3, 0.7),
-        phases=("group", "group", "group", "vote"),
-        favours=("CreateSticker", "EditText", "Delete", "Delete", "Restore"),
+        favours=("Create", "Create", "Write", "Together", "Delete", "Delete", "Restore"),
         twin=True,
     ),
     "votes": Profile(
@@ -99,7 +144,6 @@ PROFILES = {
         | {"ResetVotes": 1.5, "Configure": 1.5, "lose_ack": 2, "snapshot": 2, "crash": 1}
         | {"probe_tail": 1, "fill_tail": 1},
         collect=(0.05, 0.15),
-        phases=("vote", "vote", "vote", "group"),
         favours=("Vote", "Vote", "Unvote"),
         twin=True,
     ),
@@ -108,7 +152,7 @@ PROFILES = {
             *("crash_before_commit", "crash_after_commit", "failed_commit", "failed_commit_landed"),
             *("late_commit", "lost_commit_race", "opened_from_snapshot", "history_lost"),
             *("late_frame", "lost_ack", "resend", "old_outbox", "tail_sent", "split_parcel"),
-            *("sent_unsaved", "disk_mended"),
+            *("sent_unsaved", "disk_mended", "upgraded"),
         ),
         rates=_STORM | {"notice": 6, "cut": 6},
         servers=(1, 2, 2),

@@ -8,12 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..crdt import ops
 from ..protocol import commands
 from ..protocol.packing import pack
 from ..protocol.state_codec import canonical
-from ..sync.identity import Identity
-from .checkers.base import Authorize, Violated, Violation
+from .checkers.base import Violated, Violation
+from .host import Host
 from .profiles import PROFILES
 from .steps import take_step
 from .trace import Step, Trace
@@ -40,6 +39,7 @@ class Report:
     counters: Mapping[str, int] = field(repr=False)
     """How often each rare path was reached."""
     _trace: Trace = field(repr=False)
+    _own_steps: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def ok(self) -> bool:
@@ -47,23 +47,13 @@ class Report:
 
     @property
     def missed(self) -> list[str]:
-        """The rare paths of its profile that it did not reach."""
-        return missed_paths(self.profile, self.counters)
+        """The rare paths of its profile that it did not reach, and own operations never done."""
+        paths = (*PROFILES[self.profile].must_reach, *self._own_steps)
+        return [path for path in paths if not self.counters.get(path)]
 
     def save(self, path: str | Path) -> None:
         """Write the steps as JSON, for `replay`. After a violation they are the fewest found."""
         self._trace.save(path)
-
-
-def missed_paths(profile: str, counters: Mapping[str, int]) -> list[str]:
-    return [path for path in PROFILES[profile].must_reach if not counters.get(path)]
-
-
-def house_rules(identity: Identity, board_id: str, params: ops.Params) -> bool:
-    """The hook of a run that is given none. It refuses now and then, and it can raise."""
-    if isinstance(params, ops.SetColor) and params.color == "black":
-        raise RuntimeError("the host's hook has a fault")
-    return not (isinstance(params, ops.SetColor) and params.color == "red")
 
 
 @contextmanager
@@ -81,12 +71,13 @@ def _collector_paused() -> Iterator[None]:
 @_collector_paused()
 def run(
     trace: Trace,
-    authorize: Authorize | None,
+    host: Host,
     draw: Callable[[World], Iterable[Step]] | None = None,
     story: list[Moment] | None = None,
 ) -> Report:
     """Take the steps of `trace`, or those that `draw` gives. What happens goes into `story`."""
-    world = World(trace, authorize or house_rules, story, PROFILES[trace.profile].twin)
+    # A user's own operation may rightly act on a secret, and then a twin would differ.
+    world = World(trace, host, story, PROFILES[trace.profile].twin and not host.operations)
     taken: list[Step] = []
     digest = violation = None
     try:
@@ -101,6 +92,7 @@ def run(
         place = f"{Path(where.filename).name}:{where.lineno}"
         violation = Violation("exception", f"{type(error).__name__} at {place}: {error}")
 
+    world.dissolve()
     forged = {dot.split(":")[0] for dots in world.forged.values() for dot in dots[:1]}
     accepted = sum(
         bool(entry.deed and entry.user) and entry.dot.split(":")[0] not in forged
@@ -117,6 +109,7 @@ def run(
         violation,
         counters,
         trace.with_steps(taken),
+        tuple(host.operations),
     )
 
 
@@ -136,8 +129,9 @@ def _judge_by_twin(world: World, trace: Trace) -> None:
     secrets = world.props.secrets_from(world.observer, world.board.public)
     world.count["twin_secret"] += len(secrets)
     for drastic in (True, False):  # the second only if the first parts from the run
-        twin = World(trace, world.authorize, None, True, Disguise(world.observer, secrets, drastic))
+        twin = World(trace, world.host, None, True, Disguise(world.observer, secrets, drastic))
         _play(twin, trace.steps, [])
+        twin.dissolve()
         assert twin.tape
         if compare(world.tape, twin.tape, world.count):
             return

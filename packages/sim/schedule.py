@@ -3,56 +3,108 @@
 from collections.abc import Iterator
 from itertools import accumulate, takewhile
 from random import Random
+from typing import NamedTuple, cast
 
-from ..protocol.settings import Phase, Settings
-from .actions import ACTIONS, COMMANDS, PHASES
+from ..protocol.settings import Mode, Settings
+from ..schema import Place, Schema
+from ..schema.builtin import BUILT_IN, mode_of
+from .actions import ACTIONS
+from .commanding import COMMANDS
+from .host import Host
+from .menu import Menu
 from .profiles import PROFILES, TRAFFIC, USUAL, WHOLE_BOARD
-from .trace import PICK_BITS, Step, Trace
+from .trace import PICK_BITS, Step, Trace, schema_in
 from .world import World
 
 _SHORT_RUN = 1_000
-_ANY = tuple(action.__name__ for action in ACTIONS)
+_OWN_SHARE = 0.25
+"""Of the operations, those that are the user's own, if there are any."""
 _COMMANDS = {command.__name__ for command in COMMANDS}
 
-_WRITING = ("CreateSticker", "EditText", "SetColor", "Move", "Delete", "Restore", "SetField")
-_ACTING = ("CreateAction", "EditText", "Assign", "SetDone", "Delete", "Restore", "SetField")
-_SUITED: dict[Phase | None, tuple[str, ...]] = {
-    None: _ANY,
-    "collect": ("CreateSticker", "EditText", *_WRITING),
-    "group": ("CreateGroup", "RenameGroup", "SetGroup", "SetGroup", "Move", *_WRITING),
-    "vote": ("Vote", "Vote", "Unvote", "Unvote"),
-    "discuss": _ACTING,
-    "actions": _ACTING,
-}
+
+class Offer(NamedTuple):
+    """The names of the operations to draw from in one phase, each as often as it weighs."""
+
+    possible: list[str]
+    suited: list[str]
+    favoured: list[str]
+
+
+def _offer(menu: Menu, favours: tuple[str, ...]) -> Offer:
+    """An operation that the rules allow only on the likes of comments weighs less."""
+    possible, suited, main = list[str](), list[str](), set[str]()
+    for operation, (fits, _, weight) in ACTIONS.items():
+        name = operation.__name__
+        possible += [name] * any(fits(menu.schema, aim) for aim in menu.possible)
+        kinds = {aim.kind for aim in set(menu.allowed) if fits(menu.schema, aim)}
+        if kinds.intersection(menu.main_kinds):
+            main.add(name)
+        suited += [name] * weight * (5 if name in main else bool(kinds))
+    return Offer(possible, suited or possible, [name for name in favours if name in main])
+
+
+def _columns_for(schema: Schema, mode: Mode) -> list[tuple[str, str]]:
+    """The usual ones, and those that the schema names."""
+    named = [limit.column for limit in schema.limits if limit.column]
+    for kind in schema.kinds.values():
+        defaults = [f.default for f in kind.fields.values() if isinstance(f.shape, Place)]
+        named += [default[0] for default in defaults if isinstance(default, tuple)]
+    return list(({id: id for id in named} | dict(Settings(mode=mode).columns)).items())
 
 
 class Schedule:
     def __init__(
-        self, seed: int, profile: str, ops: int, clients: int, settings: Settings | None
+        self,
+        seed: int,
+        profile: str,
+        ops: int,
+        clients: int,
+        settings: Settings | None,
+        schema: Schema | None,
+        host: Host,
     ) -> None:
         self._random = random = Random(f"{profile} {seed}")
         self._profile = chosen = PROFILES[profile]
         self._ops = ops
-        own = Settings(
-            mode=random.choice(chosen.modes),
-            vote_limit=random.randint(1, 5),
-            show_authors=random.random() < 0.5,
-            fields=("x.owner", "x.tags"),
-        )
+        self._own_steps = list(host.operations)
+        self._offers: dict[Menu, Offer] = {}
+        if settings is None:
+            schema = schema or BUILT_IN[random.choice(chosen.modes)]
+            mode = cast(Mode, mode_of(schema))
+            settings = Settings(
+                mode=mode,
+                columns=_columns_for(schema, mode),
+                vote_limit=random.randint(1, 5),
+                show_authors=random.random() < 0.5,
+                fields=("x.owner", "x.tags"),
+            )
+        schema = schema or BUILT_IN.get(settings.mode)
         self.trace = Trace(
             seed=seed,
             profile=profile,
             clients=clients,
             servers=random.choice(chosen.servers),
             focus=random.choice(chosen.focus),
-            settings=settings or own,
+            settings=settings,
+            board_type=schema.data if schema else None,
         )
         self._rates = {"operate": 100.0}
         for kind, rate in {**USUAL, **chosen.rates}.items():
             rate *= (1.4 if kind in TRAFFIC else 3) ** random.uniform(-1, 1)
             self._rates[kind] = rate / max(1, ops / _SHORT_RUN) if kind in WHOLE_BOARD else rate
+        if host.operations or host.invariant:  # they were written for this schema as it is
+            self._rates.pop("upgrade", None)
         self._reveal_at = ops * random.uniform(*chosen.collect)
-        self._agenda = random.sample(chosen.phases * 2, len(chosen.phases) * 2)
+        self._agenda = self._draw_agenda(schema_in(self.trace))
+
+    def _draw_agenda(self, schema: Schema) -> list[str]:
+        """The phases that follow the first, in any order."""
+        later, favours = list(schema.phases[1:]), self._profile.favours
+        if not later:
+            return []
+        best = max(later, key=lambda phase: len(_offer(Menu(schema, phase), favours).favoured))
+        agenda = (later + [best] * (2 * len(later) if favours else 1)) * 2
+        return self._random.sample(agenda, len(agenda))
 
     def steps(self, world: World) -> Iterator[Step]:
         """Until the clients have made their operations. Each is drawn after the last is taken."""
@@ -64,8 +116,8 @@ class Schedule:
                     return
                 who, pick = random.randrange(2 * clients), random.getrandbits(PICK_BITS)
                 if kind == "operate":
-                    phase = world.devices[who % clients].core.standing.phase
-                    yield Step(self._operation(phase), who, pick)
+                    menu = world.props.menu(world.devices[who % clients].core)
+                    yield Step(self._operation(menu), who, pick)
                 elif kind == "paste":
                     yield from [Step(kind, who, pick)] * min(4, self._ops - world.count["ops"])
                 elif kind == "fill_tail":
@@ -75,19 +127,23 @@ class Schedule:
                     yield from takewhile(
                         lambda _: world.count["ops"] < self._ops, self._quarrel(who, pick)
                     )
+                elif kind == "redo" and world.count["ops"] + 1 < self._ops and pick % 2:
+                    yield from (Step("undo", who), Step("redo", who))
                 elif kind == "lead":
                     yield from self._lead(world)
                 else:
                     owners = kind in _COMMANDS and kind != "DeleteBoard" and random.random() < 0.7
                     yield Step(kind, 0 if owners else who, pick)
 
-    def _operation(self, phase: Phase | None) -> str:
+    def _operation(self, menu: Menu) -> str:
         """Mostly what the phase is for, as this client knows it."""
-        luck, suited = self._random.random(), _SUITED[phase]
-        if luck < 0.1:
-            return self._random.choice(_ANY)
-        favoured = [kind for kind in self._profile.favours if kind in suited] if luck > 0.5 else ()
-        return self._random.choice(favoured or suited)
+        random = self._random
+        if self._own_steps and random.random() < _OWN_SHARE:
+            return random.choice(self._own_steps)
+        if menu not in self._offers:
+            self._offers[menu] = _offer(menu, self._profile.favours)
+        luck, (possible, suited, favoured) = random.random(), self._offers[menu]
+        return random.choice(possible if luck < 0.1 else (luck > 0.5 and favoured) or suited)
 
     def _quarrel(self, first: int, pick: int) -> Iterator[Step]:
         """Three users open editors on one thing and save in turn. Two then do so again."""
@@ -110,8 +166,8 @@ class Schedule:
         if {None, "viewer"} & set(roles) and self._random.random() < 0.3:
             yield Step("readmit")
         past = (world.count["ops"] - self._reveal_at) / (self._ops - self._reveal_at)
-        if world.board.phase and past >= 0:
+        if self._agenda and past >= 0:
             phase = self._agenda[int(past * len(self._agenda))]
             if phase != world.board.phase:
-                yield Step("SetPhase", 0, PHASES.index(phase))
+                yield Step("SetPhase", 0, world.board.rulebook.phases.index(phase))
                 yield Step("exchange")

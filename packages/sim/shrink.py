@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .checkers.base import Authorize
+from .host import Host
 from .run import Report, run
 from .trace import Step, Trace
 
@@ -12,9 +12,9 @@ _SETUP_STEPS = 30  # what starting and draining a world costs
 
 
 class Shrinker:
-    def __init__(self, failure: Report, authorize: Authorize | None) -> None:
+    def __init__(self, failure: Report, host: Host) -> None:
         self.best = failure
-        self._authorize = authorize
+        self._host = host
         self._budget = BUDGET_STEPS
 
     @property
@@ -47,7 +47,7 @@ class Shrinker:
         for fewer in ({"servers": 1}, {"clients": max(1, self.best._trace.clients - 1)}):
             self._try(self.best._trace.model_copy(update=fewer))
         for at in range(len(self._steps)):
-            for plain in ({"pick": 0}, {"kind": "CreateSticker", "pick": 0}, {"who": 0}):
+            for plain in ({"pick": 0}, {"kind": "Create", "pick": 0}, {"who": 0}):
                 if at < len(steps := self._steps):
                     step = Step(**steps[at]._asdict() | plain)
                     self._try_steps([*steps[:at], step, *steps[at + 1 :]])
@@ -59,7 +59,7 @@ class Shrinker:
         if self._budget <= 0 or trace == self.best._trace:
             return False
         self._budget -= len(trace.steps) + _SETUP_STEPS
-        report = run(trace, self._authorize)
+        report = run(trace, self._host)
         found, wanted = report.violation, self.best.violation
         if found and wanted and found.checker == wanted.checker:
             self.best = report

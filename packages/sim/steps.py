@@ -7,12 +7,15 @@ from functools import partial
 from ..protocol.commands import Grant
 from ..sync.events import OutboxFull
 from . import editing, faults
-from .actions import ACTIONS, COMMANDS, NothingToActOn
+from .actions import ACTIONS
+from .commanding import COMMANDS
 from .device import Device
 from .editing import hand_of
 from .forgeries import FORGERIES, Forger, probe_tail
+from .hand import NothingToActOn
 from .process import Process
 from .trace import Dice, Step
+from .upgrades import upgrade
 from .world import ALL, World
 
 _BURSTS = (ALL, ALL, 1, 2)
@@ -26,7 +29,7 @@ def _command(action: type, world: World, device: Device, dice: Dice) -> None:
 
 def _forge(forgery: Callable[[Forger], None], world: World, device: Device, dice: Dice) -> None:
     if device.link and not device.link.cut:
-        forgery(Forger(world, device.link, hand_of(world, device, dice)))
+        forgery(Forger(world, device.link, hand_of(world, device, dice.stretched())))
         world.note(device.name, "fault", f"forges: {forgery.__name__.replace('_', ' ')}")
 
 
@@ -41,8 +44,8 @@ def dismiss(world: World, device: Device, dice: Dice) -> None:
 
 
 def edit(world: World, device: Device, dice: Dice) -> None:
-    id = None if dice.one_in(4) else hand_of(world, device, dice).entity("sticker")
-    device.core.set_editing(id)
+    hand = hand_of(world, device, dice)
+    device.core.set_editing(None if dice.one_in(4) else hand.entity(*hand.schema.kinds))
 
 
 def sync(world: World, device: Device, dice: Dice) -> None:
@@ -50,8 +53,8 @@ def sync(world: World, device: Device, dice: Dice) -> None:
 
 
 def read_history(world: World, device: Device, dice: Dice) -> None:
-    """Also of a sticker that this user may not see."""
-    if (ids := world.props.ids["sticker", None]) and dice.one_in(2):
+    """Also of an entity that this user may not see."""
+    if (ids := world.props.ids[None, None]) and dice.one_in(2):
         device.core.ask("history", entity=dice.choose(ids))
     else:
         device.core.ask("state_at", seq=len(world.board.log) - dice.below(len(world.board.log)))
@@ -121,7 +124,7 @@ CLIENT_STEPS: dict[str, Callable[[World, Device, Dice], None]] = {
     **{step.__name__: step for step in (faults.fail_disk, faults.mend_disk)},
 }
 SERVER_STEPS: dict[str, Callable[[World, Process, Dice], None]] = {
-    **{step.__name__: step for step in (work, poll, notice)},
+    **{step.__name__: step for step in (work, poll, notice, upgrade)},
     **{step.__name__: step for step in (faults.crash, faults.fail_commit)},
     **{step.__name__: step for step in (faults.snapshot, faults.restore)},
 }
@@ -133,4 +136,5 @@ def take_step(world: World, step: Step) -> None:
         SERVER_STEPS[kind](world, world.servers[who % len(world.servers)], Dice(pick))
     else:
         with suppress(NothingToActOn, OutboxFull):
-            CLIENT_STEPS[kind](world, world.devices[who % len(world.devices)], Dice(pick))
+            take = CLIENT_STEPS.get(kind) or partial(editing.operate_own, kind)
+            take(world, world.devices[who % len(world.devices)], Dice(pick))

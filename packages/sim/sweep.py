@@ -10,9 +10,10 @@ from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context, parent_process
 
+from ..schema import Schema
 from .api import simulate
 from .profiles import PROFILES
-from .run import Report, missed_paths
+from .run import Report
 
 ALL_PROFILES = "all"
 # One short run may draw no crash at all. So many of a profile must reach all of its rare paths.
@@ -24,9 +25,11 @@ def profile_for(seed: int, profile: str) -> str:
     return list(PROFILES)[seed % len(PROFILES)] if profile == ALL_PROFILES else profile
 
 
-def sweep(seeds: range, ops: int, clients: int, profile: str) -> Iterator[Report]:
+def sweep(
+    seeds: range, ops: int, clients: int, profile: str, schema: Schema | None
+) -> Iterator[Report]:
     """The report of each seed, in order. None is shrunk, and only a failure keeps its steps."""
-    one = partial(_run_seed, ops, clients, profile)
+    one = partial(_run_seed, ops, clients, profile, schema)
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = min(len(seeds), usable or 1)
     if workers == 1:
@@ -52,14 +55,19 @@ def _follow_the_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _run_seed(ops: int, clients: int, profile: str, seed: int) -> Report:
+def _run_seed(ops: int, clients: int, profile: str, schema: Schema | None, seed: int) -> Report:
     profile = profile_for(seed, profile)
-    report = simulate(seed, ops=ops, clients=clients, profile=profile, shrink=False)
+    report = simulate(seed, ops=ops, clients=clients, profile=profile, schema=schema, shrink=False)
     return replace(report, _trace=report._trace.with_steps(())) if report.ok else report
 
 
-def missed_by_profile(reports: Iterable[Report]) -> dict[str, list[str]]:
-    """The rare paths that no seed reached, for each profile that has run enough."""
+def missed_by_profile(
+    reports: Iterable[Report], schema: Schema | None = None
+) -> dict[str, list[str]]:
+    """The rare paths that no seed reached, for each profile that has run enough.
+
+    With a schema, they are only those that a board of its type can reach.
+    """
     counters: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for report in reports:
         counters[report.profile].update(report.counters, seeds=1, ops=report.ops)
@@ -67,5 +75,5 @@ def missed_by_profile(reports: Iterable[Report]) -> dict[str, list[str]]:
         profile: missed
         for profile, count in counters.items()
         if count["seeds"] >= ENOUGH_SEEDS and count["ops"] >= ENOUGH_OPS
-        if (missed := missed_paths(profile, count))
+        if (missed := [p for p in PROFILES[profile].paths_for(schema) if not count[p]])
     }

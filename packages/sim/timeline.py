@@ -4,7 +4,8 @@ import re
 from html import escape
 from string import Template
 
-from .actions import TAG
+from .host import Host
+from .menu import TAG
 from .run import Report, run
 from .trace import Trace
 from .world import Moment, cast_of, server_names
@@ -64,7 +65,7 @@ $rows
 
 def draw(trace: Trace) -> str:
     story: list[Moment] = []
-    report = run(trace, None, story=story)
+    report = run(trace, Host(), story=story)
     clients = [name for name, _, _ in cast_of(trace)]
     middle = (len(clients) + 1) // 2  # servers in the middle keep the arrows short
     lanes = [*clients[:middle], *server_names(trace), *clients[middle:]]

@@ -3,17 +3,24 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypeVar
+from random import Random
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import Field, ValidationError
 
 from ..errors import DotboardError
 from ..protocol.errors import from_validation
 from ..protocol.settings import Model, Settings
+from ..schema import Schema, SchemaError
+from ..schema.builtin import BUILT_IN, read_schema
+from ..sync.genesis import check_columns
 
-VERSION = 1
+VERSION = 2
+"""Version 1 had no schema, and no step for `Create`, `Write`, `Together` or an upgrade."""
 MAX_CLIENTS = 100
 PICK_BITS = 53  # what any reader of JSON keeps exactly
+
+_STRETCH = 3**600
 
 T = TypeVar("T")
 
@@ -46,6 +53,13 @@ class Dice:
     def one_in(self, odds: int) -> bool:
         return self.below(odds) == odds - 1
 
+    def stretched(self) -> "Dice":
+        """For a step that makes more choices than a pick has digits."""
+        return Dice(self._left * _STRETCH % (2**521 - 1))
+
+    def random(self) -> Random:
+        return Random(self._left)
+
 
 class Trace(Model):
     version: int = VERSION
@@ -56,6 +70,8 @@ class Trace(Model):
     focus: Annotated[int, Field(ge=1)] = 8
     """Most operations aim at one of this many newest entities."""
     settings: Settings = Settings()
+    board_type: dict[str, Any] | None = None
+    """The data of the board's first schema. None is the built-in one of the settings' mode."""
     steps: tuple[Step, ...] = ()
 
     def with_steps(self, steps: Sequence[Step]) -> "Trace":
@@ -63,9 +79,22 @@ class Trace(Model):
 
     def save(self, path: str | Path) -> None:
         """As JSON, with a line for each step."""
-        head = json.dumps(self.model_dump(exclude={"steps"}))[:-1]
+        head = json.dumps(self.model_dump(exclude={"steps"}) | {"version": VERSION})[:-1]
         steps = ",".join(f"\n  {json.dumps(step)}" for step in self.steps)
         Path(path).write_text(f'{head}, "steps": [{steps}\n]}}\n', encoding="utf-8")
+
+
+def schema_in(trace: Trace) -> Schema:
+    """The board's first schema. Raises unless it is sound, and suits the board's columns."""
+    try:
+        if trace.board_type is None and trace.settings.mode not in BUILT_IN:
+            raise SchemaError(f"a board of mode {trace.settings.mode!r} needs a schema")
+        data = trace.board_type
+        schema = BUILT_IN[trace.settings.mode] if data is None else read_schema(data)
+        check_columns(schema, trace.settings)
+    except SchemaError as error:
+        raise SimulationError(f"the board cannot be made: {error}") from None
+    return schema
 
 
 def load_trace(path: str | Path) -> Trace:
@@ -82,6 +111,7 @@ def load_trace(path: str | Path) -> Trace:
         case _:
             raise SimulationError(f"{path} is not a trace: it needs a version and a list of steps")
     try:
-        return Trace.model_validate(data)
+        trace = Trace.model_validate(data)
     except ValidationError as error:
         raise SimulationError(str(from_validation(str(path), error))) from None
+    return trace.model_copy(update={"board_type": schema_in(trace).data})

@@ -35,7 +35,7 @@ class Disguise(NamedTuple):
     def words(self, number: int, ending: str, room: int) -> str:
         """They sort in another order than the texts that they stand for."""
         filler = _FILLERS[number % len(_FILLERS)]
-        ending = "🎭" * min(room, filler) if self.drastic else ending + "🎭" * min(40, filler)
+        ending = "🎭" * min(room, filler) if self.drastic else ending + "🎭" * min(40, room, filler)
         return f"secret.{10**9 - number}{ending}"
 
 

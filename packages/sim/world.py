@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..crdt.ops import Params
 from ..crdt.replica import Change
 from ..protocol.client_messages import Resume
 from ..protocol.frames import Frame, decode_frame, encode_frames
@@ -18,22 +17,28 @@ from ..sync.genesis import genesis
 from ..sync.identity import Credentials, digest_of
 from ..sync.log import START
 from ..sync.saved import Saved
-from .actions import INVITE, TAG, Props
 from .checkers.answers import Answers
-from .checkers.base import Authorize, Checker, Message
+from .checkers.base import Checker, Message, listeners_among
 from .checkers.convergence import Convergence
 from .checkers.editing import OpenEditors, Undo, Withdrawals
+from .checkers.invariant import OwnInvariant
 from .checkers.losses import Durability, Rollback, Texts
+from .checkers.parts import Parts
 from .checkers.replay import Replay
 from .checkers.rules import Rules
-from .checkers.secrets import HiddenStickers, SecretBallot
+from .checkers.secrets import HiddenEntities, SecretBallot
+from .checkers.upgrades import Upgrades
+from .commanding import INVITE
 from .device import BOARD, Device
+from .hand import Props
+from .host import Host
 from .link import Link, Packet, as_bytes
 from .marks import RarePaths
+from .menu import TAG
 from .model import Board, read_entry
 from .narration import describe_entries, describe_messages
 from .process import Process
-from .trace import Trace
+from .trace import Trace, schema_in
 from .twins import Disguise, Tape
 
 ALL = 1 << 30
@@ -61,13 +66,13 @@ class World:
     def __init__(
         self,
         trace: Trace,
-        authorize: Authorize,
+        host: Host,
         story: list[Moment] | None,
         taped: bool,
         disguise: Disguise | None = None,
     ) -> None:
         """With a `disguise` it is the twin of a run that has held, and has no checkers."""
-        self.authorize = authorize
+        self.host = host
         self.step = 0
         self.traffic = 0
         self.count: Counter[str] = Counter()
@@ -86,15 +91,18 @@ class World:
             for n, (name, user, role) in enumerate(cast)
         ]
         self.servers = [Process(name, self) for name in server_names(trace)]
-        self.board = board = Board({user: role for _, user, role in cast})
+        schema = schema_in(trace)
+        self.board = board = Board({user: role for _, user, role in cast}, schema.data)
         self.props = Props(list(dict.fromkeys(user for _, user, _ in cast)), trace.focus, disguise)
         self.observer = self.props.users[trace.seed % len(self.props.users)]
         self.observers_tokens: dict[Resume, None] = {}
         self.tape = Tape(self.observer) if taped else None
         checkers: list[Checker] = [
             Answers(board),
-            Rules(board, authorize),
-            HiddenStickers(board),
+            Rules(board, host.authorize),
+            Parts(board),
+            Upgrades(board),
+            HiddenEntities(board),
             SecretBallot(board),
             Durability(board),
             Rollback(board),
@@ -106,13 +114,21 @@ class World:
             Replay(board, self.store),
             RarePaths(board, self.count),
         ]
+        if host.invariant:
+            checkers.append(OwnInvariant(board, host.invariant))
         self.checkers = [] if disguise else checkers
-        first = genesis(trace.settings, {"participant": INVITE}, b"simulated", 0)
+        self.listeners = listeners_among(self.checkers)
+        first = genesis(trace.settings, {"participant": INVITE}, b"simulated", 0, (), schema)
         self.commit(self.servers[0].name, Commit(START, first))
 
     @property
     def now_ms(self) -> int:
         return self.step * 10
+
+    def dissolve(self) -> None:
+        """Break its cycles, so that it is freed without a slow search by the collector."""
+        for parts in (self.devices, self.servers, self.checkers, self.listeners):
+            parts.clear()
 
     def new_actor(self) -> str:
         """Actors sort in an order of the seed's, and their names say nothing of their users."""
@@ -130,15 +146,15 @@ class World:
 
     # Clients
 
-    def made(self, device: Device, change: Change, params: Params) -> None:
+    def made(self, device: Device, change: Change, params: object) -> None:
         self.count["ops"] += 1
         device.made(change.id)
         for kind, _ in change.delta.entities.values():
             self.props.add(change.id, kind, device.user)
         if self.story is not None:
             self.note(device.name, "op", f"{change.id} {params!r}")
-        for checker in self.checkers:
-            checker.made(device, change, params)
+        for listener in self.listeners["made"]:
+            listener(device, change, params)
 
     def connect(self, device: Device, server: int) -> None:
         """The old connection is left for its server to notice."""
@@ -167,8 +183,8 @@ class World:
         if device.link:
             for frame in device.core.outgoing():
                 messages = self.post(device.link, frame)
-                for checker in self.checkers:
-                    checker.sending(device, messages)
+                for listener in self.listeners["sending"]:
+                    listener(device, messages)
 
     def receive(self, device: Device, frames: int) -> None:
         link = device.link
@@ -187,11 +203,12 @@ class World:
             self.observers_tokens[core.standing.resume] = None
         released = [dot for dot in pending if dot not in core.local.pending]
         news = [n for n in core.drain() if not (isinstance(n, Event) and n.kind == "change")]
-        for checker in self.checkers:
-            for dot in released:
-                checker.released(device, dot)
-            for item in news:
-                checker.told(device, item)
+        for name, items in (("released", released), ("told", news)):
+            for item in items:
+                for listener in self.listeners[name]:
+                    listener(device, item)
+        for listener in self.listeners["received"]:
+            listener(device)
 
     def exchange(self, device: Device) -> None:
         """A whole round trip with nothing in its way."""
@@ -211,10 +228,12 @@ class World:
             self.note(server, "message", describe_messages(messages), link.client)
         for message in messages:
             if message["type"] == "op":
-                self.board.drafts[message["dot"]].add(message.get("draft"))
+                self.board.drafts[message["dot"]][
+                    message.get("draft"), message.get("finished", ())
+                ] = None
         data = as_bytes(frame)
-        for checker in self.checkers:
-            checker.arrived(link, data, messages)
+        for listener in self.listeners["arrived"]:
+            listener(link, data, messages)
 
     def leaving(self, link: Link, frames: Sequence[Frame], messages: Sequence[Message]) -> None:
         self.traffic += 1
@@ -222,8 +241,8 @@ class World:
             self.tape.frames(self.step, link.user, frames, [m["type"] for m in messages])
         data = b"".join(map(as_bytes, frames))
         messages = [message for message in messages if message["type"] != "delta"]
-        for checker in self.checkers:
-            checker.sent(link, data, messages)
+        for listener in self.listeners["sent"]:
+            listener(link, data, messages)
 
     def commit(self, server: str, job: Commit) -> bool:
         if not run_job(self.store, BOARD, job):
@@ -234,9 +253,11 @@ class World:
             self.note(server, "store", describe_entries(entries))
         self.record(None, [(entry.dot, entry.type) for entry in entries])
         for entry in entries:
-            for checker in self.checkers:
-                checker.committing(entry)
+            for listener in self.listeners["committing"]:
+                listener(entry)
             self.board.apply(entry)
+        for listener in self.listeners["committed"]:
+            listener(entries)
         self.commit_ends.append(len(self.board.log))
         return True
 

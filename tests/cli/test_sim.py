@@ -7,9 +7,11 @@ import pytest
 
 from dotboard.cli import main
 from dotboard.protocol import Settings
+from dotboard.schema import KANBAN
 from dotboard.sim import simulate
 from dotboard.sim.profiles import PROFILES, Profile
 from tests.planting import planted
+from tests.sim.schemas import PLANS
 
 
 @pytest.fixture
@@ -91,6 +93,8 @@ def test_the_timeline_has_a_lane_for_each_replica_and_shows_text_as_text(dotboar
     ("arguments", "cause"),
     [
         ("--profile kaos", "no profile 'kaos'"),
+        ("--type scrum", "scrum"),
+        ("--replay run.json --type open", "from its file"),
         ("--clients 0", "clients must be"),
         ("--ops -1", "ops must not"),
         ("--seeds 0", "--seeds"),
@@ -114,3 +118,20 @@ def test_it_runs_without_hypothesis():
     printed = subprocess.check_output([sys.executable, "-c", code, "sim", "--ops", "10"], text=True)
 
     assert printed.startswith("Held")
+
+
+def test_the_type_is_a_built_in_name_or_a_file(dotboard, tmp_path):
+    (tmp_path / "plans.json").write_text(PLANS.to_json())
+
+    for name, schema in (("kanban", KANBAN), ("plans.json", PLANS)):
+        code, printed = dotboard(f"dotboard sim --type {name} --ops 40 --json")
+
+        assert (code, json.loads(printed)["digest"]) == (0, simulate(ops=40, schema=schema).digest)
+
+
+def test_a_type_need_not_reach_the_paths_that_it_lacks(dotboard, monkeypatch):
+    monkeypatch.setitem(PROFILES, "default", Profile(("revealed", "restore")))
+    monkeypatch.setattr("dotboard.sim.sweep.ENOUGH_SEEDS", 1)
+    monkeypatch.setattr("dotboard.sim.sweep.ENOUGH_OPS", 20)
+
+    assert "never reached: restore\n" in dotboard("dotboard sim --type kanban --ops 20")[1]

@@ -7,5 +7,5 @@ SEEDS = range(ENOUGH_SEEDS)
 OPS = ENOUGH_OPS // ENOUGH_SEEDS
 
 
-def runs(profile):
-    return (simulate(seed, ops=OPS, profile=profile, shrink=False) for seed in SEEDS)
+def runs(profile, schema=None):
+    return (simulate(seed, ops=OPS, profile=profile, schema=schema, shrink=False) for seed in SEEDS)

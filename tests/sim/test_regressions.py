@@ -3,6 +3,7 @@
 import pytest
 
 from dotboard.crdt import Replica, ops
+from dotboard.sim.host import Host
 from dotboard.sim.run import run
 from dotboard.sim.trace import Step, Trace
 
@@ -19,7 +20,7 @@ def says(who, *steps):
 
 def play(*steps):
     story = []
-    report = run(Trace(clients=2, steps=steps), None, story=story)
+    report = run(Trace(clients=2, steps=steps), Host(), story=story)
     assert report.ok, report.violation
     assert report.counters["closed.revoked"] == 1
     return story

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import get_args
 
@@ -11,10 +12,11 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.protocol import Settings, commands
 from dotboard.sim import SimulationError, model, replay, simulate
-from dotboard.sim.actions import COMMANDS
+from dotboard.sim.commanding import COMMANDS
 from dotboard.sim.profiles import PROFILES, USUAL
 from dotboard.sim.steps import CLIENT_STEPS, SERVER_STEPS
 from tests.planting import planted
+from tests.sim.schemas import PLANS
 
 
 def test_a_seed_decides_the_whole_run_whatever_the_hash_seed():
@@ -79,8 +81,8 @@ def test_a_saved_trace_replays_to_the_same_run(tmp_path):
 
 def test_a_failure_shrinks_to_a_few_steps_that_fail_until_the_fault_is_mended(tmp_path):
     trace = tmp_path / "failure.json"
-    with planted("dotboard.sync.draft", "<= binding.counter:", "< binding.counter:"):
-        report = simulate(0, ops=100, profile="faults")
+    with planted("dotboard.sync.decider", "<= binding.counter:", "< binding.counter:"):
+        report = simulate(1, ops=100, profile="faults")
         report.save(trace)
 
         assert replay(trace).violation == report.violation
@@ -116,6 +118,14 @@ async def coroutine(identity, board_id, params):
         ({"profile": "kaos"}, "no profile 'kaos': take default"),
         ({"settings": {"mode": "open"}}, "must be a Settings"),
         ({"authorize": coroutine}, "plain function"),
+        ({"schema": "kanban"}, "must be a Schema"),
+        ({"settings": Settings(mode="custom")}, "needs a schema"),
+        ({"schema": PLANS, "settings": Settings()}, "limit in column 'review'"),
+        ({"operations": [print]}, "must map each function"),
+        ({"operations": {ops.Vote: max}}, "Vote must be a plain function of .state"),
+        ({"operations": {ops.move: lambda view: 1}}, "params of move .* .random, view"),
+        ({"operations": {lambda s, p, c: s: max, lambda s, p, c: p: max}}, "two operations"),
+        ({"invariant": lambda: True}, "invariant must be"),
     ],
 )
 def test_misuse_names_its_cause(arguments, cause):
@@ -129,11 +139,12 @@ def test_misuse_names_its_cause(arguments, cause):
         ("", "not JSON"),
         ("[" * 100_000, "not JSON"),
         ("[]", "not a trace"),
-        ('{"version": 2, "steps": "new"}', "version 2, and this dotboard reads 1"),
+        ('{"version": 3, "steps": "new"}', "version 3, and this dotboard reads 2"),
         ('{"version": 1, "steps": [["fly", 0, 0]]}', "step 1 .* no known kind: 'fly'"),
         ('{"version": 1, "steps": [["cut", -1, 0]]}', "steps.0"),
         ('{"version": 1, "steps": [], "clients": 0}', "clients"),
         ('{"version": 1, "steps": [], "profile": "x"}', "no profile"),
+        ('{"version": 2, "steps": [], "board_type": {}}', "the key 'name' is missing"),
     ],
     ids=lambda value: value[:20],
 )
@@ -155,12 +166,32 @@ def test_each_kind_of_step_is_drawn_by_some_profile():
     assert {*CLIENT_STEPS, *SERVER_STEPS} == (drawn - {"lead", "quarrel"}) | by_the_schedule
 
 
-def test_the_model_shares_no_code_with_what_it_judges():
-    nodes = list(ast.walk(ast.parse(Path(model.__file__).read_text())))
-    sources = {"." * n.level + (n.module or "") for n in nodes if isinstance(n, ast.ImportFrom)}
-    sources |= {alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names}
+def imports_of(path):
+    """The modules that a file of the simulator names, wherever in the file that is."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module.partition(".")[0]
+        elif isinstance(node, ast.ImportFrom):
+            base = path.parents[node.level - 1]
+            for name in [node.module] if node.module else [alias.name for alias in node.names]:
+                target = base.joinpath(*name.split("."))
+                yield target / "__init__.py" if target.is_dir() else target.with_suffix(".py")
 
-    assert sources - sys.stdlib_module_names == {"msgpack"}
+
+def test_the_model_shares_no_code_with_what_it_judges():
+    files = set(Path(model.__file__).parent.glob("*.py"))
+    sources = {source for path in files for source in imports_of(path)}
+
+    assert sources - files - sys.stdlib_module_names == {"msgpack"}
+
+
+def test_the_simulator_has_no_import_circle():
+    files = list(Path(model.__file__).parents[1].rglob("*.py"))
+    graph = {path: set(imports_of(path)).intersection(files) for path in files}
+
+    assert len(list(TopologicalSorter(graph).static_order())) == len(files)  # a circle raises
 
 
 def test_a_hook_with_the_wrong_parameters_is_refused_and_does_not_pass_an_empty_run():
@@ -171,9 +202,9 @@ def test_a_hook_with_the_wrong_parameters_is_refused_and_does_not_pass_an_empty_
 def test_a_difference_between_twin_runs_shrinks_and_replays(tmp_path, monkeypatch):
     monkeypatch.setattr("dotboard.sim.shrink.BUDGET_STEPS", 12_000)
     trace = tmp_path / "failure.json"
-    leak = '"now_ms": now_ms + len(repr(ledger.state)),'
+    leak = '"now_ms": now_ms + len(repr(ledger.engine.state)),'
     with planted("dotboard.sync.audience", '"now_ms": now_ms,', leak):
-        report = simulate(0, ops=15, profile="reveal")
+        report = simulate(1, ops=15, profile="reveal")
         report.save(trace)
 
         assert replay(trace).violation == report.violation

@@ -4,17 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from ...crdt.dots import Id
-from ...crdt.ops import Params
 from ...crdt.replica import Change
+from ...sync.batch import Upgrade
 from ...sync.events import Event, Reply
-from ...sync.identity import Identity
 from ...sync.ledger import Ledger
-from ..acts import Act
+from ..acts import Act, Values, Way
 from ..device import Device
 from ..link import Link
 from ..model import Board, Entry
 
-Authorize: TypeAlias = Callable[[Identity, str, Params], bool]
 Message: TypeAlias = Mapping[str, Any]
 
 
@@ -41,11 +39,17 @@ class Checker:
     def fail(self, message: str) -> NoReturn:
         raise Violated(self.name, message)
 
-    def made(self, device: Device, change: Change, params: Params) -> None:
+    def made(self, device: Device, change: Change, params: object) -> None:
         """An honest client has performed an operation."""
 
+    def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
+        """A user has done, undone or redone something. `before` is of the entities concerned."""
+
     def acted(self, device: Device, act: Act) -> None:
-        """A user has made or changed an entity. `made` has been told of each operation."""
+        """That step has made or changed an entity. This is told once for each of its texts."""
+
+    def upgrading(self, request: Upgrade) -> None:
+        """The host has asked a server for an upgrade."""
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         """An honest client puts these on the wire."""
@@ -56,8 +60,14 @@ class Checker:
     def committing(self, entry: Entry) -> None:
         """The store has taken this entry, and `board` is about to."""
 
+    def committed(self, entries: Sequence[Entry]) -> None:
+        """`board` has taken all the entries of one commit."""
+
     def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
         """A server has written these bytes to a connection. `messages` leaves the deltas out."""
+
+    def received(self, device: Device) -> None:
+        """A client has taken in a frame."""
 
     def released(self, device: Device, dot: Id) -> None:
         """A client has had its answer, and no longer holds this operation as pending."""
@@ -70,3 +80,12 @@ class Checker:
 
     def drained(self, devices: Sequence[Device]) -> None:
         """The faults have stopped, and nothing moves any more."""
+
+
+def listeners_among(checkers: Sequence[Checker]) -> dict[str, list[Callable[..., None]]]:
+    """For each method of `Checker`, those of the checkers that do something in it."""
+    return {
+        name: [getattr(c, name) for c in checkers if getattr(type(c), name) is not method]
+        for name, method in vars(Checker).items()
+        if callable(method) and not name.startswith("_")
+    }

@@ -9,9 +9,6 @@ from ..device import Device
 from ..model import Board, Entity
 from .base import Checker, Message
 
-_DEFAULTS = {"color": "yellow", "place": None, "assignee": None, "done": False}
-_SHOWN = {"sticker": ("color", "place"), "group": ("place",), "action": ("assignee", "done")}
-
 
 class Convergence(Checker):
     name = "convergence"
@@ -35,13 +32,22 @@ class Convergence(Checker):
                 self.fail(f"{device.name} was told that it is in sync at {reached} of {length}")
 
     def drained(self, devices: Sequence[Device]) -> None:
-        board, tally = self.board, Counter(self.board.votes.values())
-        due = {id: self._due(entity, tally[id]) for id, entity in board.entities.items()}
+        board = self.board
+        due = {id: self._due(entity) for id, entity in board.entities.items()}
+        for id, votes in Counter(board.votes.values()).items():
+            due[id]["votes"] += votes
+            if (holder := due[id]["holder"]) and not due[id]["deleted"]:
+                due[holder]["votes"] += votes
         for device in devices:
             core, user = device.core, device.user
             view, standing = core.view(), core.standing
             visible = {id: facts for id, facts in due.items() if board.visible(id, user)}
+            self._compare(device, core.schema.data, board.rulebook.data)
             self._compare(device, dict(_shown(view)), visible)
+            hidden = visible.keys() & board.hidden.keys()
+            if core.private() != hidden:
+                id = min(core.private() ^ hidden)
+                self.fail(f"{device.name} is wrong about whether others can see {id}")
             self._compare(device, dict(view.votes), board.votes)
             self._compare(device, standing.settings.model_dump(), board.settings)
             self._compare(
@@ -57,18 +63,28 @@ class Convergence(Checker):
             if tuple(core.local.confirmed.state) != tuple(core.local.engine.state):
                 self.fail(f"{device.name} has nothing pending, and shows more than is confirmed")
 
-    def _due(self, entity: Entity, votes: int) -> dict[str, Any]:
-        texts = entity.fields.get("text") or entity.fields["title"]
-        custom = {name: entity.value(name) for name in entity.fields if name.startswith("x.")}
-        facts = {name: entity.value(name, _DEFAULTS[name]) for name in _SHOWN[entity.kind]}
-        facts["variants"] = tuple(dict.fromkeys(write.value for write in texts))
-        facts["fields"] = {name: repr(value) for name, value in custom.items() if value is not None}
-        facts["deleted"] = entity.value("deleted", False)
-        if entity.kind == "sticker":
-            group = self.board.entities.get(entity.value("group"))
-            facts["group"] = entity.value("group") if group and not group.value("deleted") else None
-            facts["votes"] = votes
-        return facts
+    def _due(self, entity: Entity) -> dict[str, Any]:
+        board = self.board
+        fields = board.rulebook.kinds[entity.kind]["fields"]
+        custom = [name for name in entity.fields if name.startswith("x.")]
+        values = {name: board.value(entity, name) for name in fields}
+        values |= {n: value for n in custom if (value := board.value(entity, n)) is not None}
+        column, holder = board.standing(entity, {})
+        return {
+            "kind": entity.kind,
+            "values": repr(sorted(values.items())),  # as text, which tells True from 1
+            "variants": {
+                name: tuple(dict.fromkeys(w.value for w in entity.fields.get(name, ())))
+                or (values[name],)
+                for name, field in fields.items()
+                if field.get("merge") == "variants"
+            },
+            "deleted": entity.deleted,
+            "votes": 0,
+            "place": board.place(entity),
+            "column": column,
+            "holder": holder,
+        }
 
     def _check_presence(self, device: Device, devices: Sequence[Device]) -> None:
         """A process tells only of those who are connected to it."""
@@ -82,7 +98,7 @@ class Convergence(Checker):
         standing = sorted(
             (*facts["place"], id)
             for id, facts in due.items()
-            if "place" in facts and not (facts["deleted"] or facts.get("group"))
+            if facts["place"] and not (facts["deleted"] or facts["holder"])
         )
         if shown != [(column, id) for column, _, id in standing]:
             self.fail(f"{device.name} has its columns' items in the wrong order")
@@ -102,11 +118,10 @@ class Convergence(Checker):
 
 
 def _shown(view: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    for table in (view.stickers, view.groups, view.actions, view.trash):
-        for item in table.values():
-            kind = type(item).__name__.lower()
-            names = (*_SHOWN[kind], "variants", *(("group", "votes") if kind == "sticker" else ()))
-            facts = {name: getattr(item, name) for name in names}
-            facts["fields"] = {name: repr(value) for name, value in item.fields.items()}
-            facts["deleted"] = table is view.trash
-            yield item.id, facts
+    names = ("kind", "variants", "votes", "place", "column", "holder")
+    for table in (view.entities, view.deleted):
+        for entity in table.values():
+            facts = {name: getattr(entity, name) for name in names}
+            facts["values"] = repr(sorted(entity.values.items()))
+            facts["deleted"] = table is view.deleted
+            yield entity.id, facts

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ..acts import Act
+from ...crdt.replica import Change
+from ..acts import Act, Values, Way
 from ..device import Device
 from ..link import Link
-from ..model import Board, Entry, marks_in
+from ..model import Board, Entry, marks_in, read_delta
 from .base import Checker, Message
 
 
@@ -30,7 +31,7 @@ class OpenEditors(Checker):
 
 
 class Undo(Checker):
-    """Undo brings back all the wordings that a write replaced, and publishes no withdrawn text."""
+    """Undo takes a whole step back, with all the wordings, and publishes no withdrawn text."""
 
     name = "undo"
 
@@ -38,22 +39,40 @@ class Undo(Checker):
         super().__init__(board)
         self._replaced: defaultdict[object, set[frozenset[str]]] = defaultdict(set)
         self._withdrawn: set[str] = set()
+        self._ways_back: set[object] = set()
+
+    def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
+        deed, kinds = read_delta(change.delta), device.core.schema.data["kinds"]
+        if not deed.subjects:
+            return
+        if way != "do":
+            written = frozenset((p.id, p.field, repr(p.write.value)) for p in deed.puts)
+            if (device, written) not in self._ways_back:
+                self.fail(f"{device.name}'s {way} {change.id} is the reverse of none of its steps")
+        back = {(deed.new, "deleted", "True")} if deed.new else set()
+        for id, name, _, _ in deed.puts:
+            if id != deed.new:
+                field = kinds[device.core.local.engine.entities[id][0]]["fields"].get(name, {})
+                unset = False if name == "deleted" else field.get("default")
+                back.add((id, name, repr(before.get((id, name), unset))))
+        self._ways_back.add((device, frozenset(back)))
 
     def acted(self, device: Device, act: Act) -> None:
         before, after = act.before, act.after
-        self._withdrawn -= before.showing if before.private else before.texts
+        self._withdrawn -= before.showing if before.private and not act.mixed else before.texts
         if act.way != "do":
             self._judge(device, act)
         if act.written:
-            self._replaced[device, act.subject, act.written].add(before.texts)
+            self._replaced[device, act.subject, act.field, act.written].add(before.texts)
         self._withdrawn -= after.showing
         self._withdrawn |= _withdrawn_by(act)
 
     def _judge(self, device: Device, act: Act) -> None:
         before, after, who = act.before, act.after, f"{device.name}'s {act.way}"
-        if act.written and after.texts not in self._replaced[device, act.subject, before.texts]:
+        replaced = self._replaced[device, act.subject, act.field, before.texts]
+        if act.written and before.texts and after.keeps_variants and after.texts not in replaced:
             self.fail(f"{who} left {sorted(after.texts)}, which is not what had been replaced")
-        if not after.private:
+        if not (after.private or act.mixed):
             back = (after.showing - before.showing) | act.written
             if secrets := _marks(back & self._withdrawn) - self.board.public:
                 self.fail(f"{who} publishes {min(secrets).decode()}, withdrawn in private")
@@ -63,7 +82,7 @@ class Withdrawals(Checker):
     """A text that its author withdrew in private, while it was still unsent, reaches nobody.
 
     The promise ends if the text left before it was withdrawn, if the server had it before the
-    reveal, if the rules refuse one of the author's steps, or if another device changes the entity.
+    reveal, if the rules forbid one of the author's steps, or if another device changes the entity.
     """
 
     name = "withdrawn"
@@ -73,14 +92,21 @@ class Withdrawals(Checker):
         self._guarded: dict[bytes, tuple[Device, str]] = {}
         """Who withdrew each text, and by which operation."""
         self._let_go: set[bytes] = set()
-        self._made: dict[str, tuple[Device, str, set[bytes]]] = {}
-        """Each operation's maker, its subject, and the texts that it wrote or left showing."""
+        self._made: dict[str, tuple[Device, set[str], set[bytes]]] = {}
+        """Each operation's maker, its subjects, and the texts that it wrote or left showing."""
         self._of_entity: defaultdict[str, set[bytes]] = defaultdict(set)
+
+    def made(self, device: Device, change: Change, params: object) -> None:
+        self._made[change.id] = device, set[str]().union(*change.delta.fields.values()), set()
+        if callable(params):  # a user's own operation may copy a text to another entity
+            self._release(set(marks_in(repr(change.delta).encode())))
 
     def acted(self, device: Device, act: Act) -> None:
         for dot in act.dots:
-            self._made[dot] = device, act.subject, _marks(act.after.showing | act.written)
-        for mark in _marks(act.after.showing):
+            self._made[dot][2].update(_marks(act.after.showing | act.written))
+        if act.mixed:
+            self._release(_marks(act.written))
+        for mark in _marks(act.after.showing | act.written):
             self._guarded.pop(mark, None)
         for mark in _marks(_withdrawn_by(act)) - self._let_go:
             self._guarded[mark] = device, act.dots[0]
@@ -94,13 +120,14 @@ class Withdrawals(Checker):
                 self._release(made[2] - held)
 
     def committing(self, entry: Entry) -> None:
-        maker, subject, marks = self._made.get(entry.dot, (None, "", set()))
+        maker, subjects, marks = self._made.get(entry.dot, (None, set(), set()))
         if self.board.before_reveal or maker is None:  # a forger's text is sent unguarded
             self._release(marks.union(marks_in(entry.body)))
         refused = entry.type == "refused" and entry.content != "withdrawn"
-        subject = entry.deed.subject if entry.deed else subject
-        guarded = self._of_entity.get(subject, set()) & self._guarded.keys()
-        self._release({m for m in guarded if refused or self._guarded[m][0] is not maker})
+        for subject in entry.deed.subjects if entry.deed else subjects:
+            if marks := self._of_entity.get(subject, set()):
+                guarded = marks & self._guarded.keys()
+                self._release({m for m in guarded if refused or self._guarded[m][0] is not maker})
 
     def _release(self, marks: set[bytes]) -> None:
         self._let_go |= marks
@@ -115,7 +142,7 @@ class Withdrawals(Checker):
 
 def _withdrawn_by(act: Act) -> frozenset[str]:
     before, after = act.before, act.after
-    if not (before.private and after.private):
+    if act.mixed or not (before.private and after.private):
         return frozenset()
     return (before.texts - after.texts) | (before.showing - after.showing)
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ...crdt import ops
 from ...crdt.dots import Id
-from ...crdt.ops import Params
 from ...crdt.replica import Change
+from ..acts import entries_in
 from ..device import Device
 from ..link import Link
-from ..model import TEXTS, Board, Entry
+from ..model import Board, Entry, read_delta
 from .base import Checker, Message
 
 
@@ -19,11 +20,11 @@ class Durability(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._made: dict[str, tuple[Device, Params]] = {}
+        self._made: dict[str, tuple[Device, Any]] = {}
         self._acknowledged: dict[str, int] = {}
 
-    def made(self, device: Device, change: Change, params: Params) -> None:
-        self._made[change.id] = device, params
+    def made(self, device: Device, change: Change, params: object) -> None:
+        self._made[change.id] = device, change.delta
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -41,7 +42,7 @@ class Durability(Checker):
         """From now on the client has only its confirmed state, or its rejection, to show for it."""
         core, board = device.core, self.board
         if rejection := core.rejections.get(dot):
-            if rejection.params != self._made[dot][1]:
+            if not _does_again(rejection.params, self._made[dot][1], dot):
                 self.fail(f"{device.name} was not handed back what it did in {dot}")
         elif device.link and device.link.restores == board.restores:
             entry = board.answered.get(dot)
@@ -59,6 +60,32 @@ class Durability(Checker):
                 self.fail(f"{dot} of {device.name} is neither in the log nor among the rejections")
 
 
+def _does_again(params: Any, delta: Any, dot: str) -> bool:
+    """Whether the params of a rejection hold all that its operation did."""
+    deed = read_delta(delta)
+    if not deed.subjects:
+        return bool(params == (ops.Unvote(deed.unvote) if deed.unvote else ops.Vote(deed.vote_for)))
+    held, kinds = set(), []
+    for part in params.parts if isinstance(params, ops.Together) else [params]:
+        values = {name: getattr(part, name) for name in part.__match_args__}
+        if (id := values.pop("id", None)) is None:
+            kinds.append(values.pop("kind", None) or type(part).__name__[len("Create") :].lower())
+        if isinstance(part, ops.Delete | ops.Restore):
+            values = {"deleted": isinstance(part, ops.Delete)}
+        elif isinstance(part, ops.SetField):
+            values = {part.field: part.value}
+        elif isinstance(part, ops.Create | ops.Write):
+            values = dict(part.values)
+        for name, value in values.items():
+            name = "" if isinstance(part, ops.Move) else name  # a place may have any name
+            held.add((dot if id in (None, ops.NEW) else id, name, repr(value)))
+    return kinds == ([deed.kind] if deed.new else []) and all(
+        any((id, name, repr(value)) in held for name in (field, "") for value in values)
+        for id, field, write, _ in deed.puts
+        for values in [(write.value, ops.NEW) if write.value == dot else (write.value,)]
+    )
+
+
 class Texts(Checker):
     """A text is replaced only by a write whose maker had it, and else stays as a variant."""
 
@@ -66,41 +93,46 @@ class Texts(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._seen: dict[tuple[str, str], set[tuple[str, int]]] = {}
+        self._seen: dict[tuple[str, str, str, str], set[tuple[str, int]]] = {}
 
-    def made(self, device: Device, change: Change, params: Params) -> None:
+    def made(self, device: Device, change: Change, params: object) -> None:
         local = device.core.local
-        for name in () if change.delta.entities else TEXTS:
-            for id in change.delta.fields.get(name, ()):
-                self._seen[device.user, change.id] = {
-                    entry[1:3]
-                    for state in (local.confirmed.state, *local.pending.values())
-                    if id in state.fields.get(name, ())
-                    for entry in state.fields[name][id][0]
-                }
+        for name, registers in change.delta.fields.items():
+            for id, (_, supersedes) in registers.items():
+                if supersedes:
+                    # A draft also replaces what its maker knows to have been replaced.
+                    _, gone = local.confirmed.state.fields.get(name, {}).get(id, ((), ()))
+                    self._seen[device.user, change.id, id, name] = set(gone) | {
+                        entry[1:3]
+                        for state in (local.confirmed.state, *local.pending.values())
+                        for entry in entries_in(state.fields, id, name)
+                    }
 
     def committing(self, entry: Entry) -> None:
-        seen = self._seen.get((entry.user, entry.dot))
-        if seen is None or entry.deed is None:
-            return
-        # A restore can bring back a text, and take away the later one that the maker did see.
-        answered = self.board.answered
-        excused = {actor for actor, n in entry.deed.supersedes if f"{actor}:{n}" not in answered}
-        excused.add(entry.dot.split(":")[0])
-        for old in self.board.replaced_by(entry.deed):
-            if old[1:3] not in seen and old.actor not in excused:
-                self.fail(f"{entry.dot} replaced {old.value!r}, which its maker never had")
+        for put in entry.deed.puts if entry.deed else ():
+            if (seen := self._seen.get((entry.user, entry.dot, put.id, put.field))) is None:
+                continue
+            # A restore can bring back a text, and take away the later one that the maker did see.
+            excused = {a for a, n in put.supersedes if f"{a}:{n}" not in self.board.answered}
+            for old in self.board.replaced_by(put):
+                if old[1:3] not in seen and old.actor not in {*excused, put.write.actor}:
+                    self.fail(f"{entry.dot} replaced {old.value!r}, which its maker never had")
 
     def drained(self, devices: Sequence[Device]) -> None:
+        board = self.board
+        due = [
+            (id, name, write.value)
+            for id, entity in board.entities.items()
+            for name, field in board.rulebook.kinds[entity.kind]["fields"].items()
+            if field.get("merge") == "variants"
+            for write in entity.fields.get(name, ())
+        ]
         for device in devices:
             view = device.core.view()
-            tables: list[Any] = [view.stickers, view.groups, view.actions, view.trash]
-            shown = {item.id: item.variants for table in tables for item in table.values()}
-            for id, entity in self.board.entities.items():
-                if self.board.visible(id, device.user):
-                    for write in entity.fields.get("text") or entity.fields["title"]:
-                        if write.value not in shown.get(id, ()):
-                            self.fail(f"{device.name} does not show {write.value!r} on {id}")
+            shown = {e.id: e.variants for e in (*view.entities.values(), *view.deleted.values())}
+            for id, name, value in due:
+                if value not in shown.get(id, {}).get(name, ()) and board.visible(id, device.user):
+                    self.fail(f"{device.name} does not show {value!r} on {id}")
 
 
 class Rollback(Checker):
@@ -112,7 +144,7 @@ class Rollback(Checker):
         super().__init__(board)
         self._deltas: dict[str, Any] = {}
 
-    def made(self, device: Device, change: Change, params: Params) -> None:
+    def made(self, device: Device, change: Change, params: object) -> None:
         self._deltas[change.id] = change.delta
 
     def released(self, device: Device, dot: Id) -> None:
@@ -122,12 +154,14 @@ class Rollback(Checker):
 
 
 def _holds(state: Any, delta: Any, dot: str) -> bool:
-    if not delta.fields:
-        return dot in state.votes or any(
-            dot in state.tombstones.get(v, ()) for v in delta.tombstones
+    """Whether any part of the operation is there."""
+    return (
+        dot in state.entities
+        or dot in state.votes
+        or any(dot in state.tombstones.get(vote, ()) for vote in delta.tombstones)
+        or any(
+            entries[0] in entries_in(state.fields, id, name)
+            for name, registers in delta.fields.items()
+            for id, (entries, _) in registers.items()
         )
-    return all(
-        entries[0] in state.fields.get(name, {}).get(id, ((), ()))[0]
-        for name, registers in delta.fields.items()
-        for id, (entries, _) in registers.items()
     )

@@ -32,6 +32,5 @@ class Replay(Checker):
 
 
 def _parts(ledger: Ledger) -> dict[str, Any]:
-    return vars(ledger) | {
-        "engine": (tuple(ledger.engine.state), ledger.engine.lamport, ledger.schema)
-    }
+    engine = ledger.engine
+    return vars(ledger) | {"engine": (tuple(engine.state), engine.lamport, engine.schema)}

@@ -1,19 +1,21 @@
-"""The server accepts just what the permissions, the phase, the vote limit and the clocks allow."""
+"""The server accepts just what the schema, the settings, the clocks and the host allow."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from ...crdt.ops import Params
 from ...crdt.replica import Change
 from ...sync.identity import Identity
 from ..device import BOARD, Device
-from ..model import SERVER, Board, Deed, Entry, read_delta
-from .base import Authorize, Checker
+from ..host import Authorize
+from ..model import SERVER, Board, Deed, Entry, Put, broken_limit, read_delta
+from ..model.rulebook import LEADERS
+from .base import Checker
+from .parts import Splitter
 
 _LAMPORT_JUMP = 100_000
-_LEADERS = ("owner", "facilitator")
 _OWNERS_COMMANDS = ("grant", "revoke_invites", "delete_board")
 _FORGERS_FAULTS = ("invalid_shape", "invalid_stamp", "unjustified_supersede")
+_MIXED = "it changes both hidden and public entities"
 
 
 class Rules(Checker):
@@ -22,15 +24,16 @@ class Rules(Checker):
     def __init__(self, board: Board, authorize: Authorize) -> None:
         super().__init__(board)
         self._authorize = authorize
-        self._honest: dict[tuple[str, str], tuple[Change, Params]] = {}
+        self._splitter = Splitter(board)
+        self._honest: dict[tuple[str, str], Change] = {}
         self._resetting: int | None = None
 
-    def made(self, device: Device, change: Change, params: Params) -> None:
-        self._honest[device.user, change.id] = change, params
+    def made(self, device: Device, change: Change, params: object) -> None:
+        self._honest[device.user, change.id] = change
 
     def committing(self, entry: Entry) -> None:
         if entry.user == SERVER:
-            if entry.deed and (self._resetting is None or entry.deed.verb != "unvote"):
+            if entry.deed and (self._resetting is None or not entry.deed.unvote):
                 self.fail(f"the server did {entry.dot} at nobody's command")
             return
         self._finish_reset()
@@ -50,33 +53,36 @@ class Rules(Checker):
         self._resetting = None
 
     def _judge_refusal(self, entry: Entry) -> None:
+        board, reason = self.board, entry.content
         if objection := self._against_dot(entry):
             self.fail(f"the refusal of {entry.dot} was logged, but {objection}")
         honest = self._honest.get((entry.user, entry.dot))
-        if honest is None or entry.content == "too_large":
+        if honest is None or reason == "too_large":
             return
-        deed = read_delta(honest[0].delta)
-        withdrawn = entry.content == "withdrawn" and "withdrawn" in self.board.drafts[entry.dot]
-        if withdrawn and self.board.visible(deed.subject, SERVER):
+        deed = read_delta(honest.delta)
+        withdrawn = reason == "withdrawn" and reason in dict(list(board.drafts[entry.dot]))
+        if withdrawn and any(board.visible(id, SERVER) for id in deed.subjects):
             return
-        # Only a restored backup can put an honest client's clock ahead of the board's.
-        slandered = entry.content in _FORGERS_FAULTS and not self.board.restores
-        if slandered or not self._objection(entry, deed):
-            self.fail(f"{entry.dot} of {entry.user} is in order, and was refused: {entry.content}")
+        objection = self._objection(entry, deed)
+        # Only a restored backup can put an honest client's clock or schema ahead of the board's.
+        slandered = reason in _FORGERS_FAULTS and not board.restores
+        if not objection or (slandered and not self._is_mixed(deed)):
+            self.fail(f"{entry.dot} of {entry.user} is in order, and was refused: {reason}")
 
     def _objection(self, entry: Entry, deed: Deed | None) -> str | None:
         role = self.board.role(entry.user)
-        if role in (None, "viewer"):
+        if role is None or role == "viewer":
             return f"the user's role is {role}"
         if deed is None:
             return self._against_dot(entry) or self._against_command(entry.content, role)
         return (
             self._against_dot(entry)
-            or self._against_target(deed, entry.user)
-            or self._against_clock(deed)
-            or self._against_phase(deed, entry.user, role)
             or self._against_vote(deed, entry.user)
-            or self._against_host(entry, role)
+            or self._against_content(deed, entry.user)
+            or self._against_secrecy(deed)
+            or self._against_clock(deed)
+            or self._against_parts(deed, entry.user, role)
+            or self._against_limits(deed, entry.user)
         )
 
     def _against_dot(self, entry: Entry) -> str | None:
@@ -85,68 +91,102 @@ class Rules(Checker):
             return "the actor is another user's"
         return "its counter is used up" if int(counter) <= self.board.counters[actor] else None
 
-    def _against_command(self, command: dict[str, Any], role: str | None) -> str | None:
-        if role not in (("owner",) if command["name"] in _OWNERS_COMMANDS else _LEADERS):
+    def _against_command(self, command: dict[str, Any], role: str) -> str | None:
+        if role not in (("owner",) if command["name"] in _OWNERS_COMMANDS else LEADERS):
             return f"a {role} may not {command['name']}"
-        phase, wanted = self.board.phase, command.get("phase")
-        if wanted and (phase is None or wanted == "collect" != phase):
+        phase, wanted, rulebook = self.board.phase, command.get("phase"), self.board.rulebook
+        if wanted and (wanted not in rulebook.phases or wanted == rulebook.secret_phase != phase):
             return f"the phase cannot go from {phase} to {wanted}"
         return None
 
-    def _against_target(self, deed: Deed, user: str) -> str | None:
-        board, writes = self.board, deed.writes
-        if deed.verb == "unvote":
-            return None if board.voters.get(deed.subject) == user else "the vote is not the user's"
-        if not (deed.kind or board.visible(deed.subject, SERVER if deed.verb == "vote" else user)):
-            return "its target is missing or hidden"
-        if "place" in writes and writes["place"].value[0] not in dict(board.settings["columns"]):
+    def _against_vote(self, deed: Deed, user: str) -> str | None:
+        board = self.board
+        if deed.unvote:
+            return None if board.voters.get(deed.unvote) == user else "the vote is not the user's"
+        if not deed.vote_for:
+            return None
+        target = board.visible(deed.vote_for, SERVER)
+        if not (target and board.rulebook.kinds[target.kind].get("votable")):
+            return "its target is missing or hidden, or takes no votes"
+        cast = [board.voters[vote] for vote in board.votes].count(user)
+        limit = board.settings["vote_limit"]
+        return f"the user has cast {cast} votes of {limit}" if cast >= limit else None
+
+    def _against_content(self, deed: Deed, user: str) -> str | None:
+        board = self.board
+        if deed.new:
+            if deed.kind not in board.rulebook.kinds:
+                return f"there is no kind {deed.kind}"
+            given = {put.field for put in deed.puts if put.id == deed.new}
+            for name, field in board.rulebook.kinds[deed.kind]["fields"].items():
+                if "default" not in field and name not in given:
+                    return f"its {name} is missing"
+        for put in deed.puts:
+            if not (put.id == deed.new or board.visible(put.id, user)):
+                return "its target is missing or hidden"
+            if objection := self._against_value(put, deed, user):
+                return objection
+        return None
+
+    def _against_value(self, put: Put, deed: Deed, user: str) -> str | None:
+        board, name, value = self.board, put.field, put.write.value
+        field = board.rulebook.field(board.kind_of(put.id, deed), name)
+        if field is None or (name.startswith("x.") and name not in board.settings["fields"]):
+            return f"there is no field {name}"
+        if field.get("fixed") and put.id != deed.new:
+            return f"{name} is fixed"
+        if not board.rulebook.fits(field, value):
+            return f"{name} does not take its value"
+        shape = field["shape"]
+        if value and shape["type"] == "place" and value[0] not in dict(board.settings["columns"]):
             return "there is no such column"
-        if deed.verb.startswith("x.") and deed.verb not in board.settings["fields"]:
-            return "there is no such field"
-        if deed.verb == "group" and (group := writes["group"].value):
-            return None if board.visible(group, user) else "there is no such group"
+        if value and shape["type"] == "ref":
+            exists = value == deed.new or board.visible(value, user)
+            if not (exists and board.kind_of(value, deed) in shape["kinds"]):
+                return f"its {name} is missing, hidden or of another kind"
+        return None
+
+    def _is_mixed(self, deed: Deed) -> bool:
+        return 0 < len(self.board.secret_subjects(deed)) < len(deed.subjects)
+
+    def _against_secrecy(self, deed: Deed) -> str | None:
+        board = self.board
+        if board.secret_subjects(deed):
+            return _MIXED if self._is_mixed(deed) else None
+        for id, name, write, _ in deed.puts if board.hidden else ():
+            references = board.rulebook.references[board.kind_of(id, deed)]
+            if name in references and write.value in board.hidden:
+                return "it makes a public entity refer to a hidden one"
         return None
 
     def _against_clock(self, deed: Deed) -> str | None:
         board = self.board
-        if any(counter > board.counters[actor] for actor, counter in deed.supersedes):
-            return "it supersedes a write that nobody has made"
-        floor = max([old.lamport for old in board.replaced_by(deed)], default=0)
-        for write in deed.writes.values():
-            if not floor < write.lamport <= board.lamport + _LAMPORT_JUMP:
-                return f"its lamport, {write.lamport}, is out of range"
+        if deed.lamport > board.lamport + _LAMPORT_JUMP:
+            return f"its lamport, {deed.lamport}, is out of range"
+        for put in deed.puts:
+            for actor, counter in put.supersedes:
+                if counter > board.counters[actor]:
+                    return "it supersedes a write that nobody has made"
+            floor = max([old.lamport for old in board.replaced_by(put)], default=0)
+            if not floor < put.write.lamport <= board.lamport + _LAMPORT_JUMP:
+                return f"its lamport, {put.write.lamport}, is out of range"
         return None
 
-    def _against_phase(self, deed: Deed, user: str, role: str | None) -> str | None:
-        phase = self.board.phase
-        if deed.verb in ("vote", "unvote"):
-            return None if phase in (None, "vote") else f"nobody votes in {phase}"
-        if phase is None or role in _LEADERS or phase in self._phases_for(deed, user):
-            return None
-        return f"a participant may not do that in {phase}"
+    def _against_parts(self, deed: Deed, user: str, role: Any) -> str | None:
+        board, identity = self.board, Identity(user, role, user)
+        for verb, id, field, params in self._splitter.parts(deed):
+            kind = board.kind_of(id, deed) if id else None
+            own = bool(id) and (id == deed.new or board.entities[id].author == user)
+            if not board.rulebook.permits(role, verb, kind, field, own, board.phase):
+                return f"no rule lets a {role} {verb} this {kind} ({field}) in {board.phase}"
+            try:
+                allowed = self._authorize(identity, BOARD, params)
+            except Exception:
+                allowed = False
+            if not allowed:
+                return f"the host's hook refuses its {type(params).__name__}"
+        return None
 
-    def _phases_for(self, deed: Deed, user: str) -> tuple[str, ...]:
-        kind = deed.kind or self.board.entities[deed.subject].kind
-        if kind == "action":
-            return "discuss", "actions"
-        if kind == "group" or deed.verb == "group":
-            return ("group",)
-        if deed.kind or self.board.entities[deed.subject].author == user:
-            return "collect", "group"
-        return ("group",) if deed.verb == "place" else ()
-
-    def _against_vote(self, deed: Deed, user: str) -> str | None:
-        if deed.verb != "vote":
-            return None
-        cast = [self.board.voters[vote] for vote in self.board.votes].count(user)
-        limit = self.board.settings["vote_limit"]
-        return f"the user has cast {cast} votes of {limit}" if cast >= limit else None
-
-    def _against_host(self, entry: Entry, role: Any) -> str | None:
-        if (honest := self._honest.get((entry.user, entry.dot))) is None:
-            return None
-        try:
-            allowed = self._authorize(Identity(entry.user, role, entry.user), BOARD, honest[1])
-        except Exception:
-            allowed = False
-        return None if allowed else "the host's hook refuses it"
+    def _against_limits(self, deed: Deed, user: str) -> str | None:
+        limit = broken_limit(self.board, deed, user)
+        return f"it breaks the limit {limit}" if limit else None

@@ -1,10 +1,9 @@
-"""No byte gives away another user's hidden sticker, or who has voted."""
+"""No byte gives away another user's hidden entity, or who has voted."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ...crdt.ops import Params
 from ...crdt.replica import Change
 from ..device import Device
 from ..link import Link
@@ -14,7 +13,7 @@ from .base import Checker, Message
 _ACTOR = re.compile(r"a-[0-9a-f]+\b")
 
 
-class HiddenStickers(Checker):
+class HiddenEntities(Checker):
     """A dot or a text is the secret of those who sent it, until the log makes it public."""
 
     name = "hidden-stickers"
@@ -24,7 +23,7 @@ class HiddenStickers(Checker):
         self._uttered: set[bytes] = set()
         self._knows: defaultdict[str, set[bytes]] = defaultdict(set)
 
-    def made(self, device: Device, change: Change, params: Params) -> None:
+    def made(self, device: Device, change: Change, params: object) -> None:
         """A refusal may spell out as a dot what the write says that it supersedes."""
         for registers in change.delta.fields.values():
             for _, covered in registers.values():
@@ -55,10 +54,10 @@ class SecretBallot(Checker):
         self._votes: dict[str, bool] = {}
         self._own: defaultdict[str, set[str]] = defaultdict(set)
 
-    def made(self, device: Device, change: Change, params: Params) -> None:
-        actor, votes = change.id.split(":")[0], not change.delta.fields
+    def made(self, device: Device, change: Change, params: object) -> None:
+        actor, votes = change.id.split(":")[0], bool(change.delta.votes or change.delta.tombstones)
         if self._votes.setdefault(actor, votes) != votes:
-            self.fail(f"{actor} both votes and writes, which ties its votes to its stickers")
+            self.fail(f"{actor} both votes and writes, which ties its votes to its writes")
 
     def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
         self._own[link.user].update(m["dot"].split(":")[0] for m in messages if "dot" in m)

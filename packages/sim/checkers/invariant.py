@@ -1,0 +1,31 @@
+"""The user's own invariant holds of all that the server has confirmed to a client."""
+
+from ..device import Device
+from ..host import Invariant
+from ..model import Board
+from .base import Checker
+
+
+class OwnInvariant(Checker):
+    """Pending operations are left out, since the server may yet refuse them."""
+
+    name = "invariant"
+
+    def __init__(self, board: Board, invariant: Invariant) -> None:
+        super().__init__(board)
+        self._invariant = invariant
+        self._checked: dict[Device, object] = {}
+
+    def received(self, device: Device) -> None:
+        standing = device.core.standing
+        if self._checked.get(device) == standing.resume:
+            return
+        self._checked[device] = standing.resume
+        view = device.core.local.confirmed.view()
+        empty = dict.fromkeys(dict(standing.settings.columns), ())
+        try:
+            verdict = self._invariant(view._replace(columns={**empty, **view.columns}))
+        except Exception as error:
+            self.fail(f"on the board of {device.name}: {type(error).__name__}: {error}")
+        if verdict is False:
+            self.fail(f"on the board of {device.name}: it returned False")

@@ -1,0 +1,38 @@
+"""A schema only grows, and the host is told truly whether its upgrade took."""
+
+from collections.abc import Sequence
+
+from ...sync.batch import Upgrade
+from ..device import Device
+from ..model import Board, Entry, Rulebook
+from .base import Checker
+
+
+class Upgrades(Checker):
+    name = "upgrades"
+
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
+        self._requests: list[Upgrade] = []
+        self._ever = [board.rulebook]
+
+    def upgrading(self, request: Upgrade) -> None:
+        self._requests.append(request)
+
+    def committing(self, entry: Entry) -> None:
+        if entry.type != "schema":
+            return
+        if all(request.schema.data != entry.content for request in self._requests):
+            self.fail(f"{entry.dot} logs a schema that the host never asked for")
+        if not self.board.rulebook.may_become(entry.content):
+            self.fail(f"the upgrade {entry.dot} changes or removes what the board had")
+        self._ever.append(Rulebook(entry.content))
+
+    def drained(self, devices: Sequence[Device]) -> None:
+        """A request that is not done went down with its server."""
+        for request in filter(lambda request: request.done, self._requests):
+            data = request.schema.data
+            if request.error and all(rulebook.may_become(data) for rulebook in self._ever):
+                self.fail(f"an upgrade that only adds was refused: {request.error}")
+            if not request.error and all(rulebook.data != data for rulebook in self._ever):
+                self.fail("the host was told of an upgrade that no commit holds")

@@ -1,0 +1,70 @@
+"""What a schema offers its users in one phase. Actions draw on this, and checkers never do."""
+
+from typing import NamedTuple
+
+from ..schema import Kind, Ref, Schema, Text
+from ..schema.parts import ALL_CUSTOM, REQUIRED, Verb
+
+TAG = "a-"
+"""Every actor and every text begins with this, so a checker finds them in any bytes."""
+MARK_LEN = 32
+"""The room that a simulated text needs for the mark by which checkers follow it."""
+
+_MAIN_WEIGHT = 3
+
+
+class Aim(NamedTuple):
+    verb: Verb
+    kind: str
+    field: str | None = None
+
+
+class Menu:
+    """An aim is listed several times if it is to be drawn more often."""
+
+    def __init__(self, schema: Schema, phase: str | None) -> None:
+        self.schema = schema
+        self.main_kinds = [name for name, kind in schema.kinds.items() if _stands_alone(kind)]
+        """Those that can be made on an empty board. A comment is not among them."""
+        self.possible = [aim for name in schema.kinds for aim in self._aims_at(name)]
+        self.allowed = [aim for aim in self.possible if _is_allowed(schema, aim, phase)]
+        """What participants may do in this phase, if only to their own entities."""
+        self.personal = {
+            kind
+            for rule in schema.allow or ()
+            if rule.own and (rule.phases is None or phase in rule.phases)
+            for kind in rule.kinds
+        }
+        """The kinds of which a user does best to pick their own."""
+        self.counted = {(limit.kind, name) for limit in schema.limits for name in limit.per}
+        """The fields by whose values a limit counts. Their values must repeat."""
+        self.texts = {
+            name: {
+                field_name: field.shape.max_len
+                for field_name, field in kind.fields.items()
+                if isinstance(field.shape, Text) and field.shape.max_len >= MARK_LEN
+                if (name, field_name) not in self.counted
+            }
+            for name, kind in schema.kinds.items()
+        }
+        """For each kind, the fields that get marked texts, and the length that each may have."""
+
+    def _aims_at(self, name: str) -> list[Aim]:
+        kind = self.schema.kinds[name]
+        aims = [Aim("create", name), Aim("delete", name)]
+        for field_name, field in kind.fields.items():
+            if not field.fixed:
+                aims += [Aim("write", name, field_name)] * (3 if field.merge == "variants" else 1)
+        aims += [Aim("write", name, ALL_CUSTOM), *[Aim("vote", name)] * kind.votable]
+        return aims * (_MAIN_WEIGHT if name in self.main_kinds else 1)
+
+
+def _stands_alone(kind: Kind) -> bool:
+    return not any(isinstance(f.shape, Ref) and f.default is REQUIRED for f in kind.fields.values())
+
+
+def _is_allowed(schema: Schema, aim: Aim, phase: str | None) -> bool:
+    return schema.allow is None or any(
+        rule.covers(aim.field) and (rule.phases is None or phase in rule.phases)
+        for rule in schema.rules(aim.verb, aim.kind)
+    )

@@ -1,0 +1,49 @@
+"""A schema's limits, by counting the entities afresh for each operation."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .board import Board, Entity
+from .entries import Deed
+from .rulebook import Data
+
+
+def broken_limit(board: Board, deed: Deed, user: str) -> Data | None:
+    """A limit whose count the operation would raise and leave too high, as `user` can count."""
+    touched = {board.kind_of(id, deed) for id in deed.subjects}
+    for limit in board.rulebook.data["limits"]:
+        holders = touched & _holding_kinds(board, limit)
+        if not (holders or limit["kind"] in touched):
+            continue
+        changed = board.outcome(deed, user)
+        everything = [id for id in board.of_kind[limit["kind"]] if board.visible(id, user)]
+        if deed.kind == limit["kind"]:
+            everything.append(deed.new)
+        moved = everything if holders else [id for id in everything if id in changed]
+        grown = _count(board, limit, moved, changed) - _count(board, limit, moved, {})
+        if grown:
+            after = _count(board, limit, everything, changed)
+            if any(after[bucket] > limit["n"] for bucket in grown):
+                return limit  # type: ignore[no-any-return]
+    return None
+
+
+def _holding_kinds(board: Board, limit: Data) -> set[str]:
+    """A holder takes its members along to another column."""
+    kind = board.rulebook.kinds[limit["kind"]]
+    if "column" in limit and "inside" in kind:
+        return set(kind["fields"][kind["inside"]]["shape"]["kinds"])
+    return set()
+
+
+def _count(
+    board: Board, limit: Data, ids: Iterable[str], changed: Mapping[str, Entity]
+) -> Counter[Any]:
+    per, column = limit.get("per", ()), limit.get("column")
+    return Counter(
+        tuple([entity.author if name == "user" else board.value(entity, name) for name in per])
+        for id in ids
+        if (entity := changed.get(id) or board.entities.get(id)) and not entity.deleted
+        if column is None or board.standing(entity, changed)[0] == column
+    )

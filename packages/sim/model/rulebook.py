@@ -1,0 +1,108 @@
+"""What a schema's data says: which values fit, who may do what, and what an upgrade may change."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+Data = Mapping[str, Any]
+
+LEADERS = ("owner", "facilitator")
+
+_DELETED: Data = {"shape": {"type": "flag"}, "default": False}
+_CUSTOM: Data = {"shape": {"type": "custom"}, "default": None}
+
+
+def _is_pair(value: Any, of: type) -> bool:
+    return type(value) is tuple and [type(item) for item in value] == [of, of]
+
+
+_FITS: dict[str, Callable[[Data, Any], object]] = {
+    "text": lambda shape, value: type(value) is str and len(value) <= shape["max_len"],
+    "integer": lambda shape, value: type(value) is int and shape["min"] <= value <= shape["max"],
+    "flag": lambda shape, value: type(value) is bool,
+    "choice": lambda shape, value: value in shape["options"],
+    "color": lambda shape, value: type(value) is str and re.fullmatch("[a-z]+|#.{6}", value),
+    "place": lambda shape, value: _is_pair(value, str),
+    "point": lambda shape, value: _is_pair(value, int),
+    "ref": lambda shape, value: type(value) is str,
+    "custom": lambda shape, value: type(value) is not str or len(value) <= 1_000,
+}
+
+
+class Rulebook:
+    def __init__(self, data: Data) -> None:
+        self.data = data
+        self.kinds: Mapping[str, Data] = data["kinds"]
+        self.phases: tuple[str, ...] = data["phases"]
+        has_secrets = any(kind.get("private") for kind in self.kinds.values())
+        self.secret_phase = self.phases[0] if has_secrets else None
+        self.references = self._fields_of_shape("ref")
+        self.places = self._fields_of_shape("place")
+        self._verdicts: dict[tuple[object, ...], bool] = {}
+
+    def _fields_of_shape(self, shape: str) -> dict[str, list[str]]:
+        return {
+            name: [n for n, field in kind["fields"].items() if field["shape"]["type"] == shape]
+            for name, kind in self.kinds.items()
+        }
+
+    def field(self, kind: str, name: str) -> Data | None:
+        own: Data | None = self.kinds[kind]["fields"].get(name)
+        return own or (_DELETED if name == "deleted" else _CUSTOM if name[:2] == "x." else None)
+
+    @staticmethod
+    def fits(field: Data, value: Any) -> bool:
+        if value is None:
+            return field.get("default", "required") is None
+        return bool(_FITS[field["shape"]["type"]](field["shape"], value))
+
+    def permits(
+        self, role: str, verb: str, kind: str | None, field: str | None, own: bool, phase: Any
+    ) -> bool:
+        """`role` is not the viewer's. `kind` is None for a vote that has been taken back."""
+        question = role in LEADERS, verb, kind, field, own, phase
+        if question not in self._verdicts:
+            self._verdicts[question] = self.data["allow"] is None or self._by_rules(*question)
+        return self._verdicts[question]
+
+    def _by_rules(
+        self, leads: bool, verb: str, kind: str | None, field: str | None, own: bool, phase: Any
+    ) -> bool:
+        names = {field, "x.*"} if field and field.startswith("x.") else {field}
+        rules = [
+            rule
+            for rule in self.data["allow"]
+            if rule["verb"] == verb and kind in (None, *rule["kinds"])
+            if "fields" not in rule or names & set(rule["fields"])
+        ]
+        if leads and verb != "vote" and not any(rule.get("strict") for rule in rules):
+            return True
+        return any(
+            (own or not rule.get("own")) and phase in rule.get("phases", [phase]) for rule in rules
+        )
+
+    def may_become(self, new: Data) -> bool:
+        """Whether an upgrade to `new` only adds."""
+        phases = new["phases"]
+        if self.phases[:1] != phases[:1] or not set(self.phases) <= set(phases):
+            return False
+        return all(
+            name in new["kinds"] and _only_adds(kind, new["kinds"][name])
+            for name, kind in self.kinds.items()
+        )
+
+
+def _only_adds(old: Data, new: Data) -> bool:
+    if {**old, "fields": 0} != {**new, "fields": 0} or old["fields"].keys() - new["fields"].keys():
+        return False
+    for name, field in new["fields"].items():
+        if (was := old["fields"].get(name)) is None:
+            if "default" not in field:
+                return False
+        elif was["shape"]["type"] == "choice" == field["shape"]["type"]:
+            lost = set(was["shape"]["options"]) - set(field["shape"]["options"])
+            if lost or {**was, "shape": 0} != {**field, "shape": 0}:
+                return False
+        elif was != field:
+            return False
+    return True

@@ -1,0 +1,100 @@
+"""The host gives the board another schema, in the middle of a run."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from ..schema import Allow, AtMost, Choice, Field, Kind, Point, Ref, Schema, SchemaError, Text
+from ..schema.builtin import read_schema
+from .process import Process
+from .trace import Dice
+from .world import World
+
+
+def upgrade(world: World, server: Process, dice: Dice) -> None:
+    """Two upgrades that race may not fit together, and then the second must be refused."""
+    with suppress(SchemaError):  # the change does not suit this schema
+        schema = dice.choose(_CHANGES)(read_schema(world.board.rulebook.data), world, dice)
+        request = server.started().upgrade(schema)
+        world.note(server.name, "op", f"is asked to upgrade to {schema!r}")
+        for listener in world.listeners["upgrading"]:
+            listener(request)
+
+
+def _allowing(schema: Schema, *rules: Allow) -> list[Allow] | None:
+    return None if schema.allow is None else [*schema.allow, *rules]
+
+
+def _with_fields(schema: Schema, name: str, fields: dict[str, Field]) -> Schema:
+    return replace(schema, kinds={**schema.kinds, name: replace(schema.kinds[name], fields=fields)})
+
+
+def _add_kind(schema: Schema, world: World, dice: Dice) -> Schema:
+    name = f"added{len(schema.kinds)}"
+    fields = {
+        "words": Field(Text(300), merge="variants"),
+        "about": Field(Ref(dice.choose(list(schema.kinds)), name), default=None),
+    }
+    kind = Kind(fields, private=len(schema.phases) > 1 and dice.one_in(2))
+    rules = Allow("create", name), Allow("write", name, own=True), Allow("delete", name)
+    return replace(schema, kinds={**schema.kinds, name: kind}, allow=_allowing(schema, *rules))
+
+
+def _add_field(schema: Schema, world: World, dice: Dice) -> Schema:
+    name = dice.choose(list(schema.kinds))
+    fields = dict(schema.kinds[name].fields)
+    fields[f"added{len(fields)}"] = dice.choose(
+        (
+            Field(Choice(["S", "L"]), default="S"),
+            Field(Text(100), merge="variants", default=""),
+            Field(Ref(name), default=None),
+            Field(Point(), default=(0, 0)),
+        )
+    )
+    return _with_fields(schema, name, fields)
+
+
+def _add_choice(schema: Schema, world: World, dice: Dice) -> Schema:
+    for name, kind in schema.kinds.items():
+        for field_name, field in kind.fields.items():
+            if isinstance(field.shape, Choice):
+                shape = Choice([*field.shape.options, f"added{len(field.shape.options)}"])
+                fields = {**kind.fields, field_name: replace(field, shape=shape)}
+                return _with_fields(schema, name, fields)
+    return _add_field(schema, world, dice)
+
+
+def _add_phase(schema: Schema, world: World, dice: Dice) -> Schema:
+    """A board that has no phases must refuse it."""
+    return replace(schema, phases=[*schema.phases, f"added{len(schema.phases)}"])
+
+
+def _change_rule(schema: Schema, world: World, dice: Dice) -> Schema:
+    if not (rules := list(schema.allow or ())):
+        return _add_limit(schema, world, dice)
+    at = dice.below(len(rules))
+    rules[at] = replace(rules[at], own=dice.one_in(2), strict=dice.one_in(2))
+    return replace(schema, allow=rules)
+
+
+def _add_limit(schema: Schema, world: World, dice: Dice) -> Schema:
+    """The board is about to reach it, or is past it already."""
+    name, board = dice.choose(list(schema.kinds)), world.board
+    n = max(1, len(board.of_kind[name]) // 3 + dice.below(3))
+    if schema.kinds[name].place:
+        limit = AtMost(n, name, column=dice.choose(board.settings["columns"])[0])
+    else:
+        limit = AtMost(n, name, per="user")
+    return replace(schema, limits=[*schema.limits, limit])
+
+
+def _drop_field(schema: Schema, world: World, dice: Dice) -> Schema:
+    """Every board must refuse it."""
+    name = dice.choose(list(schema.kinds))
+    return _with_fields(schema, name, dict(list(schema.kinds[name].fields.items())[:-1]))
+
+
+_CHANGES: tuple[Callable[[Schema, World, Dice], Schema], ...] = (
+    *(_add_kind, _add_field, _add_limit) * 2,
+    *(_add_choice, _add_phase, _change_rule, _drop_field),
+)
