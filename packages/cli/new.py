@@ -1,23 +1,19 @@
 """`dotboard new`."""
 
 from contextlib import closing
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..protocol.limits import MAX_COLUMNS
-from ..schema import Schema, SchemaError
+from ..schema import SchemaError
 from ..schema.builtin import BUILT_IN
 from ..schema.shapes import column_fault
 from ..store import open_store
 from ..store.catalog import create_board, settings_for
 from ..store.urls import DEFAULT_URL
 from ..sync.genesis import check_columns
-from .options import AsJson, StoreUrl, print_new_board
-from .terminal import literal
-
-_MAX_READ_BYTES = 16 * 1024 * 1024  # far more than a schema may be, so that it is refused
+from .options import AsJson, StoreUrl, print_new_board, read_type
 
 
 def new(
@@ -42,7 +38,7 @@ def new(
         raise SchemaError("--mode must be 'retro' or 'open': give any other type with --type")
     if mode != "retro" and type not in (None, mode):
         raise SchemaError("--mode and --type name two types: give only --type")
-    schema = _read_type(mode if type is None else type)
+    schema = read_type(mode if type is None else type)
     settings = settings_for(schema, title=title, columns=_columns(column) if column else None)
     try:
         check_columns(schema, settings)
@@ -50,19 +46,6 @@ def new(
         raise SchemaError(f"{error}: give each column with --column") from None
     with closing(open_store(store)) as opened:
         print_new_board(create_board(opened, settings, id, schema=schema), as_json)
-
-
-def _read_type(name: str) -> Schema:
-    if name in BUILT_IN:
-        return BUILT_IN[name]
-    path, shown = Path(name), literal(name).plain
-    if path.is_dir() or not path.exists():
-        raise SchemaError(f"the type '{shown}' is not a file, nor one of {', '.join(BUILT_IN)}")
-    with path.open("rb") as file:
-        try:
-            return Schema.from_json(file.read(_MAX_READ_BYTES))
-        except SchemaError as error:
-            raise SchemaError(f"{shown}: {error}") from None
 
 
 def _columns(given: list[str]) -> list[tuple[str, str]]:

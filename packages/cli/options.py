@@ -8,10 +8,15 @@ from typing import Annotated
 
 import typer
 
+from ..schema import Schema, SchemaError
+from ..schema.builtin import BUILT_IN
 from ..search import SearchSettings
 from ..store import Store, StoreError, open_store
 from ..store.catalog import BoardInfo
 from ..store.urls import sqlite_path
+from .terminal import literal
+
+_MAX_READ_BYTES = 16 * 1024 * 1024  # far more than a schema may be, so that it is refused
 
 StoreUrl = Annotated[
     str,
@@ -64,6 +69,19 @@ def existing_store(url: str) -> Iterator[Store]:
         raise StoreError(f"there is no store at {path}: name one with --store")
     with closing(open_store(url)) as store:
         yield store
+
+
+def read_type(name: str) -> Schema:
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    path, shown = Path(name), literal(name).plain
+    if path.is_dir() or not path.exists():
+        raise SchemaError(f"the type '{shown}' is not a file, nor one of {', '.join(BUILT_IN)}")
+    with path.open("rb") as file:
+        try:
+            return Schema.from_json(file.read(_MAX_READ_BYTES))
+        except SchemaError as error:
+            raise SchemaError(f"{shown}: {error}") from None
 
 
 def print_new_board(info: BoardInfo, as_json: bool, base_url: str | None = None) -> None:

@@ -12,14 +12,13 @@ from rich.console import Console
 from rich.progress import track
 
 from ..schema import Schema
-from ..schema.builtin import BUILT_IN
 from ..sim import Report, SimulationError, replay, simulate
 from ..sim.api import CLIENTS, OPS, check_request, shrunk
 from ..sim.host import Host
 from ..sim.profiles import PROFILES
 from ..sim.sweep import ALL_PROFILES, missed_by_profile, profile_for, sweep
 from ..sim.timeline import draw
-from .options import AsJson
+from .options import AsJson, read_type
 from .terminal import literal
 
 _LISTED_FAILURES = 10
@@ -73,7 +72,7 @@ def sim(
         raise SimulationError("--replay takes the seed, the profile and the sizes from its file")
     if trace and board_type is not None:
         raise SimulationError("--replay takes the board's type from its file")
-    schema = None if board_type is None else schema_named(board_type)
+    schema = None if board_type is None else read_type(board_type)
 
     if trace:
         reports = [replay(trace)]
@@ -105,10 +104,6 @@ def sim(
     else:
         _print(summary)
     raise typer.Exit(0 if summary["ok"] else 1)
-
-
-def schema_named(name: str) -> Schema:
-    return BUILT_IN.get(name) or Schema.from_json(Path(name).read_bytes())
 
 
 def _summarize(reports: list[Report], schema: Schema | None) -> dict[str, Any]:
