@@ -1,4 +1,4 @@
-/** What a host's own front end relies on: its tokens, its WebSocket, and getters that hold still. */
+/** What a host's front end relies on: its tokens, its WebSocket, and getters that hold still. */
 
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, mock, test } from "node:test";

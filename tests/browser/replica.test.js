@@ -82,6 +82,7 @@ test("a function's delta that a server would refuse throws at once", () => {
 
   for (const [own, message] of [
     [() => ops.Delete(id), /a delta must be/],
+    [(_, __, clock) => perform(ann.state, ops.Delete(id), clock), /takes the state/],
     [() => [{}, {}, {}, {}], /not that of one operation/],
     [writing("done", true, false), /not that of one operation/],
     [writing("done", "yes"), /action done must be true or false/],

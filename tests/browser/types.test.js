@@ -79,7 +79,7 @@ test("a schema of a later release is not guessed at", async (context) => {
   assert.match(warn.mock.calls[0].arguments[0], /card title has a shape/);
 });
 
-test("opening storage of version 1 shuts out the tabs of release 0.1, and keeps the user", async () => {
+test("opening storage of version 1 shuts out 0.1's tabs, and keeps the user", async () => {
   const key = "dotboard ws://localhost/boards/b user";
   outbox.set(key, JSON.stringify({ version: 1, secret: "s" }));
 

@@ -5,6 +5,7 @@ To show that a new feature leaves them working, take the `pair` fixture, use the
 """
 
 from contextlib import asynccontextmanager
+from importlib.resources import files
 
 import pytest
 
@@ -31,9 +32,10 @@ class Site:
     async def create(self, mode):
         self.invites = (await self.boards.create_board("Sprint 12", id="b", mode=mode)).invites
 
-    def old(self, role):
+    def old(self, role, release=None):
         link = f"{self.cable.url}/boards/b#{self.invites[role]}"
-        return old_client(self._release, self._language, link, "Olga", self._folder / role)
+        release = release or self._release
+        return old_client(release, self._language, link, "Olga", self._folder / role)
 
     def new(self, role):
         return connect(f"{self.url}/boards/b", token=self.invites[role], name="Nina")
@@ -258,3 +260,27 @@ async def test_an_old_client_works_on_a_retro_that_has_comments_and_reactions(si
         assert [hit["id"] for hit in await old.search("May")] == []
         assert [entity.id for entity in new.view().referring(sticker)] == [comment, action]
         assert (await old.view())["actions"][action]["text"] == "Cache the build"
+
+
+@pytest.mark.parametrize("site", ["javascript"], indirect=True)
+async def test_an_old_program_on_todays_javascript_keeps_its_storage_and_gains_all(site, tmp_path):
+    today = tmp_path / "today"
+    (today / "dotboard/server").mkdir(parents=True)
+    (today / "dotboard/server/static").symlink_to(files("dotboard.web") / "static")
+    await site.create("open")
+    async with site.new("owner") as new:
+        sticker = new_writes(new, "Before")
+        comment = new.do(ops.Create("comment", {"on": sticker, "text": "Since May"})).id
+        async with site.old("participant") as old:
+            await agreed(old, new)
+            site.cable.unplug()
+            await old.until("connected", lambda connected: not connected)
+            await old.do("EditText", sticker, "Offline")
+
+        async with site.old("participant", release=today) as upgraded:
+            offline = (await upgraded.view())["entities"]
+            assert [entity["values"]["text"] for entity in offline.values()] == ["Offline"]
+            site.cable.plug()
+
+            assert texts(await agreed(upgraded, new)) == ["Offline"]
+            assert set((await upgraded.view())["entities"]) == {sticker, comment}

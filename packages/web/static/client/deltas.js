@@ -17,7 +17,7 @@ const isName = (value) => typeof value === "string" && /^[A-Za-z][\w-]{0,31}$/.t
 /** @type {(list: any, holds: (item: any) => boolean) => boolean} */
 const isList = (list, holds) => Array.isArray(list) && [...list].every(holds);
 
-/** @type {(table: any, holds: (value: any) => boolean, isKey?: (key: string) => boolean) => boolean} */
+/** @param {any} table @param {(value: any) => boolean} holds @param {typeof isName} isKey */
 const isTable = (table, holds, isKey = isId) =>
   isRecord(table) && Object.entries(table).every(([key, value]) => isKey(key) && holds(value));
 

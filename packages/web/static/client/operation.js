@@ -88,7 +88,9 @@ export function checkLimits(delta) {
   if (writes > MAX_WRITES) {
     throw oversized(`an operation may hold ${MAX_WRITES} writes at most, not ${spelled(writes)}`);
   }
-  const bytes = encoder.encode(JSON.stringify(delta)).length;
+  const text = JSON.stringify(delta);
+  if (text.length * 3 <= MAX_DELTA_BYTES) return delta; // a unit is three bytes at most
+  const bytes = encoder.encode(text).length;
   if (bytes <= MAX_DELTA_BYTES) return delta;
   const most = spelled(MAX_DELTA_BYTES);
   throw oversized(`an operation may be ${most} bytes at most, not ${spelled(bytes)}`);

@@ -6,8 +6,8 @@
  * The copy of the board is only a cache, and gives way when an operation needs its room.
  * The version is read again at each use, since a newer client in another tab may have raised it.
  *
- * Version 1 is read as it stands. Opening it raises the version, so that a tab of release 0.1, which
- * is sent only a part of the board, cannot store that part as the whole.
+ * Version 1 is read as it stands. Opening it raises the version, so that a tab of release 0.1,
+ * which is sent only a part of the board, cannot store that part as the whole.
  */
 
 import { checkDelta } from "./deltas.js";

@@ -5,9 +5,9 @@ import { InvalidOperation } from "./errors.js";
 import { checkLimits, checkWrites, readOperation } from "./operation.js";
 import { deltaOf } from "./operations.js";
 import { replaceOnly } from "./replacing.js";
+import { State } from "./state.js";
 import { copyOf, dotOf } from "./values.js";
 
-/** @import { State } from "./state.js" */
 /** @import { Clock, Delta, Doable, DoOptions } from "./types.js" */
 
 /**
@@ -16,6 +16,9 @@ import { copyOf, dotOf } from "./values.js";
  * @returns {Delta}
  */
 export function perform(state, params, clock, { argument, replacing } = {}) {
+  if (!(state instanceof State)) {
+    throw new InvalidOperation("`perform` takes the state that an operation of your own is given");
+  }
   const made =
     typeof params === "function"
       ? checked(params(state, argument, { ...clock }), state, clock)

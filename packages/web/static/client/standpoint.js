@@ -32,7 +32,7 @@ function newVoices() {
   return { write: voice(), vote: voice(), command: voice() };
 }
 
-/** Release 0.1 stored and sent no schema. @param {Pick<Standing, "schema" | "settings">} standing */
+/** Release 0.1 stored and sent no schema. @param {Standing} standing */
 export function schemaOf({ schema, settings }) {
   if (schema) return new Schema(schema);
   return settings.mode === "open" ? FIRST_OPEN : FIRST_RETRO;

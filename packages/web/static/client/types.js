@@ -45,7 +45,9 @@
  *   | { type: "choice", options: readonly string[] }
  *   | { type: "ref", kinds: readonly string[] }
  *   | { type: "flag" | "color" | "place" | "point" }} Shape
- * @typedef {{ shape: Shape, merge?: "latest" | "variants", default?: Value, fixed?: boolean }} FieldData
+ * @typedef {{
+ *   shape: Shape, merge?: "latest" | "variants", default?: Value, fixed?: boolean,
+ * }} FieldData
  * @typedef {{
  *   fields: Record<string, FieldData>, votable?: boolean, private?: boolean, inside?: string,
  * }} KindData
