@@ -57,12 +57,40 @@ Some prose.
 ## Actions
 - [x] Cache *(assignee: ann)*
 """
+DISCUSSED = """# Team
+- Participants: 2
+## Mad (2 notes)
+What annoyed you?
+- Builds _(Ann, 3 votes)_
+  - Slow (1 vote)
+    - Why? *(comment)*
+      - 👍 *(reaction, active: no)*
+## Attendance
+- [x] Ann
+## Next steps
+- [Bob] Cache *(about: Slow)*
+  - Ask ops
+"""
+KANBAN = {
+    "version": 2,
+    "mode": "kanban",
+    "columns": [{"id": "a"}],
+    "entities": [
+        {"id": "a:1", "kind": "card", "column": "a", "values": {"title": "A"}, "votes": 1},
+        {"kind": "comment", "values": {"on": "a:2", "text": "B"}, "concurrent": {"text": ["C"]}},
+    ],
+    "absent": ["a:2"],
+}
 TABLES = [
     'sep=;\nRetro;;\n\nStart;Stop;Actions\n"a\nb";\'=1;[ ] c\n',
     "Category\tNote\tAuthor\tGroup\tVotes\tDone\nStart\tCafé\tann\tTools\t2\t\n",
+    "Went well,Votes Went well,Actions,Votes\na,4,b,2\n",
+    "id,text,list,stack,voting_0,Board Name\n1,a,c,null,3,T\n2,b,c,1,1,T\n\nWork Items\nTitle,Who\nd,e",
+    "noteGroup,votes,type,prompt,content\nG,3,Note,Stop,a\nG,3,Note,Stop,b\nG,3,Task,,c\n",
 ]
 WORDS = [
     *(f'"{word}":' for word in ("kind", "id", "place", "group", "votes", "variants", "x.a")),
+    *(f'"{word}":' for word in ("values", "concurrent", "absent", "deleted", "on", "about")),
     *("null", "true", "[]", "{}", '""', "1e9", "-1", r"\u0000", r"\ud800", '"_server:1"'),
     *("*(empty)*", "*(variant)*", "*(group)*", "<!-- id: a -->", "&#13;", "\n===\n", "- [ ] "),
     *("\n# ", "\n## ", "Start", "Actions", "variant 2", "column id", "board", "group", "\ufeff"),
@@ -78,6 +106,8 @@ def exported(board: Imported, format: str) -> str:
 
 
 def check(data: bytes, format: str) -> None:
+    if len(data) % 16:  # guessing at an encoding is slow, so most inputs are made UTF-8
+        data = data.decode(errors="ignore").encode()
     try:
         board = read_board(data, format=format)
     except ExchangeError as error:
@@ -126,8 +156,14 @@ def slots_of(node: Any) -> Iterator[tuple[Any, Any]]:
 def sow(corpus: Path, format: str) -> Path:
     """Write the first inputs, and a dictionary of tokens."""
     corpus.mkdir(parents=True, exist_ok=True)
-    seeds = {"md": [NOTES], "csv": TABLES, "json": ['{"version": 1, "columns": [{"id": "a"}]}']}
-    texts = [*seeds[format], exported(read_board(NOTES.encode()), format)]
+    documents = ['{"version": 1, "columns": [{"id": "a"}]}', json.dumps(KANBAN)]
+    seeds = {"md": [NOTES, DISCUSSED], "csv": TABLES, "json": documents}
+    texts = [
+        *seeds[format],
+        *(exported(read_board(t.encode()), format) for t in (NOTES, DISCUSSED)),
+    ]
+    if format == "json":
+        texts.append(exported(read_board(documents[1].encode()), format))
     for number, text in enumerate(texts):
         (corpus / f"seed-{number}").write_bytes(text.encode())
     (corpus / "seed-utf-16").write_bytes(texts[0].encode("utf-16"))

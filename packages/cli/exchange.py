@@ -1,5 +1,6 @@
 """`dotboard import` and `dotboard export`."""
 
+import json
 import sys
 from contextlib import closing, nullcontext
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..store.catalog import create_board, is_board_id
 from ..store.reading import load_ledger
 from ..store.urls import DEFAULT_URL
 from .options import AsJson, StoreUrl, existing_store, print_new_board
+from .summary import in_words, summarize
 from .terminal import literal
 
 if TYPE_CHECKING:
@@ -28,16 +30,30 @@ def import_(
         str | None, typer.Option(metavar=_FORMATS, help="Told from the file if not given.")
     ] = None,
     id: Annotated[str | None, typer.Option(help="The board's id; random if not given.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="Such as windows-1250. Detected if not given.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print what would be made, and store nothing.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make a board from a file, and print its id and invites."""
-    board = read_file(file, format)
+    """Make a board from a file, and print what it holds, its id and its invites."""
+    board = read_file(file, format, encoding)
+    summary = summarize(board)
+    if dry_run:
+        print(json.dumps(summary) if as_json else f"{in_words(summary)}\nNothing was stored.")
+        return
     with closing(open_store(store)) as opened:
         info = create_board(opened, board.settings, id, board.deltas, board.schema)
-    print_new_board(info, as_json)
+    if as_json:
+        print(json.dumps({"id": info.id, "invites": dict(info.invites), **summary}))
+    else:
+        print(in_words(summary))
+        print_new_board(info, as_json)
 
 
-def read_file(file: Path, format: str | None = None) -> "Imported":
+def read_file(file: Path, format: str | None = None, encoding: str | None = None) -> "Imported":
     """The reader's remarks go to standard error."""
     from ..exchange import ExchangeError, read_board  # here, so that other commands start quickly
     from ..exchange.limits import MAX_FILE_BYTES
@@ -49,7 +65,7 @@ def read_file(file: Path, format: str | None = None) -> "Imported":
         data = stream.read(MAX_FILE_BYTES + 1)
     shown = "standard input" if piped else literal(str(file)).plain
     try:
-        imported = read_board(data, "" if piped else file.name, format)
+        imported = read_board(data, "" if piped else file.name, format, encoding=encoding)
     except ExchangeError as error:
         raise ExchangeError(f"{shown}: {error}") from None
     for remark in imported.remarks:

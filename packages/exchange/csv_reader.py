@@ -5,18 +5,20 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice, pairwise
 
-from ..protocol.limits import MAX_NAME_LEN
+from ..protocol.limits import MAX_ENTITIES, MAX_NAME_LEN
 from .cells import from_cell
 from .draft import Draft
 from .errors import ExchangeError
+from .headers import is_grid, is_list, roles_of
 from .limits import MAX_TABLE_WIDTH, MAX_VALUES
-from .names import is_usual
-from .table import Row, is_grid, is_list, read_table, roles_of
+from .names import is_usual, means_actions
+from .table import Row, read_table
 
 _DELIMITERS = ",;\t|"
 _EXCELS_HINT = re.compile(r'"?sep=([^\w"\r\n ])"?[,;]*(?=[\r\n])', re.IGNORECASE)
+_MAX_ROWS = 2 * MAX_ENTITIES
 _SAMPLE_ROWS = 30
 _SAMPLE_LEN = 200_000
 
@@ -28,8 +30,10 @@ def read_csv(text: str, draft: Draft) -> None:
         delimiter = max(_DELIMITERS, key=lambda each: _fit(text[:_SAMPLE_LEN], each))
     if text.count(delimiter) > 4 * MAX_VALUES:
         raise ExchangeError(f"the table has more than {MAX_VALUES:,} cells")
-    rows = _rows(text, delimiter)
-    sample = list(islice(rows, _SAMPLE_ROWS))
+    rows = list(islice(_rows(text, delimiter), _MAX_ROWS + 1))
+    if len(rows) > _MAX_ROWS:
+        raise ExchangeError(f"{rows[-1].where}: a table may have {_MAX_ROWS:,} rows at most")
+    sample = rows[:_SAMPLE_ROWS]
     if not sample or not text.strip(f'{_DELIMITERS}" \r\n'):
         raise ExchangeError("the table has only empty cells")
     at = _header_index(sample)
@@ -45,15 +49,36 @@ def read_csv(text: str, draft: Draft) -> None:
             draft.retitle(line, row.where)
         else:
             draft.leave_out(line, row.where)
-    _check_is_header(sample[at], sample[at + 1 :])
-    read_table(sample[at], chain(sample[at + 1 :], rows), draft)
+    starts = [n for n in range(at + 1, len(rows)) if _starts_a_table(rows[n : n + 2], rows[at])]
+    for start, end in pairwise([at, *starts, len(rows)]):
+        header, *body = rows[start:end]
+        caption = rows[at - 1] if start == at > 0 else None
+        if start > at and len(header.cells) == 1 and body:
+            caption, header = header, body.pop(0)
+            draft.leave_out(str(caption.cells[0]), caption.where)
+        of_actions = _announces_actions(caption) and not is_grid(header.cells)
+        if not of_actions:
+            _check_is_header(header, body[:_SAMPLE_ROWS])
+        read_table(header, body, draft, of_actions)
+
+
+def _starts_a_table(rows: list[Row], first_header: Row) -> bool:
+    """A further table follows an empty row, and may have a caption above its header."""
+    first, header = rows[0], rows[-1] if len(rows[0].cells) == 1 else rows[0]
+    if not first.after_gap or header.cells == first_header.cells or len(header.cells) < 2:
+        return False
+    return is_list(header.cells) and (_known(header) > 1 or _announces_actions(first))
+
+
+def _announces_actions(row: Row | None) -> bool:
+    return row is not None and len(row.cells) == 1 and means_actions(row.cells[0] or "")
 
 
 def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
     """Those that are not empty, without the blank cells at their ends."""
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    line, seen = 1, 0
+    line, seen, after_gap = 1, 0, False
     try:
         for raw in reader:
             while raw and not raw[-1].strip():
@@ -63,8 +88,8 @@ def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
                 limits = f"{MAX_TABLE_WIDTH:,} cells in a row and {MAX_VALUES:,} in all"
                 raise ExchangeError(f"line {line}: a table may have {limits}")
             if raw:
-                yield Row(f"line {line}", list(map(from_cell, raw)))
-            line = reader.line_num + 1
+                yield Row(f"line {line}", list(map(from_cell, raw)), after_gap)
+            line, after_gap = reader.line_num + 1, not raw
     except csv.Error as error:
         raise ExchangeError(f"line {line}: {_explained(str(error))}") from None
 

@@ -80,16 +80,21 @@ class Draft:
         if len(self.cards) == MAX_ENTITIES:
             message = f"a board holds {MAX_ENTITIES:,} stickers, groups and actions at most"
             raise ExchangeError(f"{card.where}: {message}")
-        if (kind := self.schema.kinds.get(card.kind)) is None:
+        if card.kind not in self.schema.kinds:
             raise ExchangeError(f"{card.where}: the board's type has no kind {quoted(card.kind)}")
-        if card.texts and (name := text_field(kind)):
-            require(card.where, f"the {card.kind}'s text", kind.fields[name].fault(card.texts[0]))
+        if card.texts:
+            self.check_text(card)
             self._by_text[card.kind, excerpt(card.texts[0])] = len(self.cards)
         for name in card.fields:
             if name.startswith(CUSTOM_PREFIX):
                 self.declare(name, card.where)
         self.cards.append(card)
         return card
+
+    def check_text(self, card: Card) -> None:
+        kind = self.schema.kinds[card.kind]
+        fault = kind.fields[text_field(kind) or ""].fault(card.texts[0])
+        require(card.where, f"the {card.kind}'s text", fault)
 
     def refer(self, card: Card, name: str, text: str) -> None:
         """Make a reference of the card name the latest card that has this text."""
@@ -124,6 +129,11 @@ class Draft:
         except (ProtocolError, SchemaError) as error:
             raise ExchangeError(str(error)) from None
         return settings
+
+
+def as_title(text: str) -> str:
+    """For a group that is named after one of its stickers."""
+    return text if len(text) <= MAX_NAME_LEN else f"{text[: MAX_NAME_LEN - 1]}…"
 
 
 def unreadable_type(name: str, where: str) -> ExchangeError:

@@ -43,10 +43,13 @@ class Imported(_Imported):
         return imported
 
 
-def read_board(data: bytes, name: str = "", format: str | None = None) -> Imported:
+def read_board(
+    data: bytes, name: str = "", format: str | None = None, *, encoding: str | None = None
+) -> Imported:
     """Read a board, or raise `ExchangeError`. It is an open one, unless JSON gives its type.
 
     The file's `name` gives the format, unless `format` does, and the title, unless the file does.
+    The `encoding` is detected if it is not given.
     """
     if not isinstance(data, bytes | bytearray):
         raise ExchangeError(
@@ -55,7 +58,7 @@ def read_board(data: bytes, name: str = "", format: str | None = None) -> Import
         )
     path = PurePath(name.encode(errors="replace").decode().replace("\0", ""))
     draft = Draft(path.stem[:MAX_NAME_LEN] or Settings().title)
-    text = _unfenced(decode(data, draft.remarks))
+    text = _unfenced(decode(data, encoding, draft.remarks))
     format = format or _SUFFIXES.get(path.suffix.lower()) or _guess_format(text)
     _READERS[check_format(format)](text, draft)
     imported = Imported(draft.settings(), build(draft), draft.remarks)

@@ -2,16 +2,18 @@
 
 Notes are seldom CommonMark: a parser for it takes `•` and `-tight` for prose, folds `Stop:` into
 the item above, and discards link definitions, surplus cells and whatever is nested too deep. So
-this goes line by line, and keeps every word.
+this goes line by line, and keeps every word. `Scanner.blocks` lists the rules in their order.
 """
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ..protocol.limits import MAX_ENTITIES, MAX_NAME_LEN
 from .errors import ExchangeError
 from .limits import MAX_TABLE_WIDTH
+from .markdown_labels import Line, is_label, is_marked
 from .markdown_text import split_task
 from .names import is_usual
 
@@ -19,7 +21,6 @@ LABEL_LEVEL = 7
 """That of a heading with no mark of one: `**Start**`, `Start:` or `Start`."""
 _MAX_LINE_LEN = 5_000_000  # room for the longest text, escaped, with all its tags
 _MAX_TEXT_LINES = 20_000
-_MAX_LABEL_LEN = 60
 
 _HEADING = re.compile(r"(#{1,6})(?:\s+|$)|(#{2,6})(?=[^#])")
 _UNDERLINE = re.compile(r"-{2,}|={2,}")
@@ -27,18 +28,20 @@ _RULE = re.compile(r"([-*_=—])(?: *+\1){2,}+")
 _FENCE = re.compile(r"`{3,}+(?=[^`]*$)|~{3,}")
 _QUOTE = re.compile(r" {0,3}(?:> ?)+")
 _BULLET = re.compile(r"(?:[-*+–—]|(?P<number>[0-9]{1,9})[.)])(?:\s+|$)|[•◦▪▫‣⁃●○■·・\uf0b7]\s*")
+_DOUBLED_BULLET = re.compile(r"(\*{2,6}|-{2,6})\s++(?!.*\1$)")
 _TIGHT_BULLET = re.compile(r"[-+](?![-+>=\d])|\*(?=[^*]*$)|[0-9]{1,3}[.)](?=[^\W\d]{2})")
 _TIGHT_DASH = re.compile(r"(?<![^\r\n])-[^\W\d]")
 _YEAR = re.compile(r"[0-9]{4}")
-_BOLD = re.compile(r"[^\w*]{0,8}(\*\*|__)(?:(?!\1).)+\1[^\w*.]{0,8}")
 _SETTING = re.compile(r"[\w-]+ ?[:=]( |$)")
 _DIVIDER = re.compile(r"[-:| \t]+")
 _CELL = re.compile(r"((?:[^|\\]|\\.?)*+)(?:\||$)")
 
+BlockKind = Literal["heading", "item", "paragraph", "code", "table", "comment", "front matter"]
+
 
 @dataclass(slots=True)
 class Block:
-    kind: Literal["heading", "item", "paragraph", "code", "table", "comment", "front matter"]
+    kind: BlockKind
     line: int
     lines: list[str] = field(default_factory=list)
     depth: int = 0
@@ -68,6 +71,7 @@ class Scanner:
         self._at = 0
         self._blocks: list[Block] = []
         self._open: Block | None = None  # the item or paragraph that a line may continue
+        self._items: list[Block] = []  # the last item, after those that it is nested in
         self._gap = False  # whether a blank line has come since
         self._tight = False  # whether the last bullet had no space after it
         self._has_headings = False  # with a mark, and below a title's level
@@ -75,13 +79,27 @@ class Scanner:
         self._bare_labels = False  # whether the last heading was one with no mark at all
 
     def blocks(self) -> list[Block]:
+        """Each line goes to the first rule that takes it."""
+        rules = (
+            self._blank_or_rule,
+            self._fenced_code,
+            self._list_item,
+            self._comment,
+            self._table,
+            self._more_of_an_item,
+            self._marked_heading,
+            self._underlined_heading,
+            self._label,
+            self._prose,
+        )
         self._front_matter()
         while self._at < len(self._lines):
             if len(self._lines[self._at]) > _MAX_LINE_LEN:
                 raise ExchangeError(f"line {self._at + 1} is over {_MAX_LINE_LEN:,} characters")
             if len(self._blocks) > 3 * MAX_ENTITIES:  # variants and headings are blocks too
                 raise ExchangeError(f"a board holds {MAX_ENTITIES:,} stickers at most")
-            self._scan(*self._peek(self._at))
+            indent, text = self._peek(self._at)
+            any(rule(indent, text) for rule in rules)
             self._at += 1
         return self._blocks
 
@@ -93,11 +111,26 @@ class Scanner:
         text = line.lstrip()
         return len(line[: len(line) - len(text)].expandtabs(4)), text.rstrip()
 
-    def _begin(self, block: Block) -> None:
-        self._blocks.append(block)
-        self._open = block if block.kind in ("item", "paragraph") else None
-        self._gap = False
-        self._has_headings |= block.kind == "heading" and 1 < block.depth < LABEL_LEVEL
+    def _begin(self, kind: BlockKind, lines: list[str], depth: int = 0) -> bool:
+        self._blocks.append(block := Block(kind, self._at + 1, lines, depth))
+        self._open, self._gap = block if kind in ("item", "paragraph") else None, False
+        while self._items and (kind != "item" or self._items[-1].depth >= depth):
+            self._items.pop()
+        self._items += [block] * (kind == "item")
+        self._has_headings |= kind == "heading" and 1 < depth < LABEL_LEVEL
+        return True
+
+    def _continue(self, block: Block, text: str) -> bool:
+        block.lines += ["", text] if self._gap or block is not self._open else [text]
+        self._open, self._gap = block, False
+        if len(block.lines) > _MAX_TEXT_LINES:
+            raise ExchangeError(f"{block.where}: the text is too long for a sticker")
+        return True
+
+    def _item_around(self, indent: int) -> Block | None:
+        """The innermost item that a line with this indent is a part of."""
+        at = bisect_left(self._items, indent - 1, key=lambda item: item.depth)
+        return self._items[at - 1] if at else None
 
     def _front_matter(self) -> None:
         lines = [line.strip() for line in self._lines[:200]]
@@ -105,138 +138,129 @@ class Scanner:
         closers = {"---": ("---", "..."), "+++": ("+++",)}.get(lines[start], ())
         end = next((at for at in range(start + 1, len(lines)) if lines[at] in closers), None)
         if end and _SETTING.match(lines[start + 1]) and not is_usual(lines[start + 1]):
-            self._begin(Block("front matter", start + 2, lines[start + 1 : end]))
+            self._blocks.append(Block("front matter", start + 2, lines[start + 1 : end]))
             self._at = end + 1
 
-    def _scan(self, indent: int, text: str) -> None:
-        line, above = self._at + 1, self._open
-        inside = above is not None and above.kind == "item" and indent > above.depth + 1
-        if not text:
-            self._gap = True
-        elif _RULE.fullmatch(text):
-            self._open = None
-        elif fence := _FENCE.match(text):
-            self._code(fence[0], indent)
-        elif (content := self._after_bullet(text, inside)) is not None:
-            if self._heads_an_outline(content, indent):
-                self._begin(Block("heading", line, [content], LABEL_LEVEL))
-            else:
-                self._begin(Block("item", line, [content], indent))
-        elif text.startswith("<!--") and self._comment():
-            pass
-        elif "|" in text and self._starts_table(text):
-            self._table()
-        elif not inside and (heading := self._heading(text)):
-            self._begin(heading)
-        elif self._open and (inside or not self._gap):
-            self._open.lines += ["", text] if self._gap else [text]
-            self._gap = False
-            if len(self._open.lines) > _MAX_TEXT_LINES:
-                raise ExchangeError(f"{self._open.where}: the text is too long for a sticker")
-        else:
-            self._begin(Block("paragraph", line, [text]))
+    def _blank_or_rule(self, indent: int, text: str) -> bool:
+        if is_rule := _RULE.fullmatch(text) is not None:
+            self._open, self._items = None, []
+        self._gap |= not text
+        return is_rule or not text
 
-    def _after_bullet(self, text: str, inside: bool) -> str | None:
+    def _fenced_code(self, indent: int, text: str) -> bool:
+        """It is one text, kept as it is. A fence that is never closed runs to the end."""
+        if not (fence := _FENCE.match(text)):
+            return False
+        end = self._at + 1
+        while end < len(self._lines) and not self._peek(end)[1].startswith(fence[0]):
+            end += 1
+        margin = re.compile(rf"^[ \t]{{0,{indent}}}")
+        lines = [margin.sub("", line).rstrip() for line in self._lines[self._at : end + 1]]
+        if item := self._item_around(indent):
+            self._gap = True
+            self._continue(item, "\n".join(lines))
+        else:
+            self._begin("code", lines)
+        self._at, self._gap = end, True
+        return True
+
+    def _list_item(self, indent: int, text: str) -> bool:
+        if doubled := _DOUBLED_BULLET.match(text):
+            return self._begin("item", [text[doubled.end() :]], indent + len(doubled[1]))
+        if (content := self._after_bullet(text, indent)) is None:
+            return False
+        if self._heads_an_outline(content, indent):
+            return self._begin("heading", [content], LABEL_LEVEL)
+        return self._begin("item", [content], indent)
+
+    def _after_bullet(self, text: str, indent: int) -> str | None:
+        in_prose = self._open is not None and self._open.kind == "paragraph"
         if bullet := _BULLET.match(text):
             # A wrapped sentence may break before "2019. " or "— ".
-            in_prose = self._open and not self._gap and self._open.kind == "paragraph"
-            wrapped = in_prose and (text[0] in "–—" or int(bullet["number"] or 1) != 1)
-            if wrapped:
+            if in_prose and not self._gap and (text[0] in "–—" or int(bullet["number"] or 1) != 1):
                 return None
             self._tight = False
             return text[bullet.end() :]
         if split_task(text)[0] is not None:
             return text
-        if inside and not self._tight:
+        if self._item_around(indent) and not self._tight:
             return None  # such as "-v", at the start of a wrapped line
         if bullet := _TIGHT_BULLET.match(text):
             self._tight = True
             return text[bullet.end() :]
         if text[0] == "-" and text[1].isdigit():  # a bullet among tight ones, or else a minus
-            if self._has_tight_dashes:
-                return text[1:]
-            return text if self._open is None or self._open.kind == "item" else None
+            return text[1:] if self._has_tight_dashes else None if in_prose else text
         return None
 
     def _heads_an_outline(self, content: str, indent: int) -> bool:
-        """As `- Start` does above a nested list, in notes whose columns have no real headings."""
-        if self._has_headings or not is_usual(content):
+        """As `- Start` does above a nested list. Among real headings, it takes `- **Start:**`."""
+        if (self._has_headings and not is_marked(content)) or not is_usual(content):
             return False
         below_indent, below = self._peek(self._at + 1)
         return below_indent > indent and _BULLET.match(below) is not None
 
-    def _heading(self, text: str) -> Block | None:
-        line = self._at + 1
-        if marks := _HEADING.match(text):
-            title = text[marks.end() :]
-            if (unclosed := title.rstrip("#")).endswith(" "):
-                title = unclosed.rstrip()
-            return Block("heading", line, [title], len(marks[1] or marks[2]))
-        follows_text = self._open is not None and not self._gap
-        below = self._peek(self._at + 1)[1]
-        is_prose = (
-            len(text) > MAX_NAME_LEN or text[-1] == "." or (follows_text and text[0].islower())
-        )
-        if _UNDERLINE.fullmatch(below) and (is_usual(text) or not is_prose):
+    def _comment(self, indent: int, text: str) -> bool:
+        lines = self._lines[self._at : self._at + 50] if text.startswith("<!--") else []
+        end = next((at for at, line in enumerate(lines) if "-->" in line), None)
+        if end is None or lines[end].partition("-->")[2].strip():
+            return False
+        self._begin("comment", lines[: end + 1])
+        self._at += end
+        return True
+
+    def _table(self, indent: int, text: str) -> bool:
+        below = self._peek(self._at + 1)[1] if "|" in text else ""
+        if not (is_divider(below) or (text[0] == text[-1] == "|" and below.startswith("|"))):
+            return False
+        self._begin("table", lines := [text])
+        while "|" in (text := self._peek(self._at + 1)[1]):
+            lines.append(text)
             self._at += 1
-            return Block("heading", line, [text], 1 if below[0] == "=" else 2)
-        if len(text) > _MAX_LABEL_LEN or not self._is_label(text, follows_text):
-            return None
-        self._bare_labels = not (text.endswith((":", "：")) or _BOLD.fullmatch(text))
-        if text[0] == "#":
-            return Block("heading", line, [text[1:]], 1)
-        return Block("heading", line, [text], LABEL_LEVEL)
+        return True
 
-    def _is_label(self, text: str, follows_text: bool) -> bool:
-        if text.endswith((".", "。", ",", ";")) or ". " in text[4:]:
+    def _more_of_an_item(self, indent: int, text: str) -> bool:
+        """An indented line. With no blank line above it, it goes on with the last item."""
+        item = self._item_around(indent)
+        return item is not None and self._continue(item if self._gap else self._open or item, text)
+
+    def _marked_heading(self, indent: int, text: str) -> bool:
+        if not (marks := _HEADING.match(text)):
             return False
-        colon, above = text.endswith((":", "：")), self._open if follows_text else None
-        after_long_line = above is not None and len(above.lines[-1]) > _MAX_LABEL_LEN
-        below = self._next_text()
-        above_list = not (_RULE.fullmatch(below) or _YEAR.match(below)) and bool(
-            _BULLET.match(below) or _TIGHT_BULLET.match(below) or split_task(below)[0] is not None
-        )
-        if is_usual(text):
-            return colon or not (above and text[0].islower()) or (above_list and self._bare_labels)
-        if _BOLD.fullmatch(text):
-            return above is None or above_list
-        if above is None:
-            return above_list
-        if text[0].islower() or not above_list:
+        title = text[marks.end() :]
+        if (unclosed := title.rstrip("#")).endswith(" "):
+            title = unclosed.rstrip()
+        return self._begin("heading", [title], len(marks[1] or marks[2]))
+
+    def _underlined_heading(self, indent: int, text: str) -> bool:
+        below = self._peek(self._at + 1)[1]
+        is_wrapped = self._open is not None and not self._gap and text[0].islower()
+        is_prose = len(text) > MAX_NAME_LEN or text[-1] == "." or is_wrapped
+        if not _UNDERLINE.fullmatch(below) or (is_prose and not is_usual(text)):
             return False
-        return colon or (not after_long_line and (above.kind == "paragraph" or self._bare_labels))
-
-    def _next_text(self) -> str:
-        following = (self._peek(at)[1] for at in range(self._at + 1, self._at + 5))
-        return next(filter(None, following), "")
-
-    def _code(self, fence: str, indent: int) -> None:
-        """It is one text, kept as it is. A fence that is never closed runs to the end."""
-        start = self._at
+        self._begin("heading", [text], 1 if below[0] == "=" else 2)
         self._at += 1
-        while self._at < len(self._lines) and not self._peek(self._at)[1].startswith(fence):
-            self._at += 1
-        margin = re.compile(rf"^[ \t]{{0,{indent}}}")
-        lines = [margin.sub("", line).rstrip() for line in self._lines[start : self._at + 1]]
-        self._begin(Block("code", start + 1, lines))
+        return True
 
-    def _comment(self) -> bool:
-        for end in range(self._at, min(self._at + 50, len(self._lines))):
-            if "-->" in self._lines[end]:
-                if self._lines[end].partition("-->")[2].strip():
-                    return False
-                self._begin(Block("comment", self._at + 1, self._lines[self._at : end + 1]))
-                self._at = end
-                return True
+    def _label(self, indent: int, text: str) -> bool:
+        above = None if self._gap else self._open
+        following = (self._peek(at)[1] for at in range(self._at + 1, self._at + 5))
+        heads_a_list = _starts_a_list(next(filter(None, following), ""))
+        last = (above.lines[-1] or " ") if above else ""
+        follows_prose = above is not None and above.kind == "paragraph"
+        if not is_label(Line(text, last, follows_prose, heads_a_list, self._bare_labels)):
+            return False
+        self._bare_labels = not is_marked(text)
+        return self._begin(
+            "heading", [text.removeprefix("#")], 1 if text[0] == "#" else LABEL_LEVEL
+        )
+
+    def _prose(self, indent: int, text: str) -> bool:
+        if self._open and not self._gap:
+            return self._continue(self._open, text)
+        return self._begin("paragraph", [text])
+
+
+def _starts_a_list(text: str) -> bool:
+    if _RULE.fullmatch(text) or _YEAR.match(text):
         return False
-
-    def _starts_table(self, text: str) -> bool:
-        below = self._peek(self._at + 1)[1]
-        return is_divider(below) or (text[0] == text[-1] == "|" and below.startswith("|"))
-
-    def _table(self) -> None:
-        self._begin(table := Block("table", self._at + 1))
-        while "|" in (text := self._peek(self._at)[1]):
-            table.lines.append(text)
-            self._at += 1
-        self._at -= 1
+    return bool(_BULLET.match(text) or _TIGHT_BULLET.match(text)) or split_task(text)[0] is not None

@@ -1,4 +1,4 @@
-"""One block of notes as a card, with the *(tags)* that `markdown_writer` puts after an item."""
+"""One block of notes as a card, with an export's *(tags)*, or what people write in their place."""
 
 import re
 
@@ -6,12 +6,21 @@ from .cells import parse_value, spelled_color
 from .draft import Card, Draft
 from .markdown_blocks import Block
 from .markdown_text import split_task, unescape
+from .names import DONE
 
 _TAG = re.compile(
     r"(?P<kind>group|comment|reaction)|deleted|empty|active: no|(?P<votes>[0-9]{1,9}) votes?"
     r"|(?P<name>color|assignee|about|x\.\S+): (?P<value>.*)"
 )
 _VARIANT = "*(variant)*"
+_COUNT = re.compile(
+    r"(?<!\S)([_*]?)[(\[](?:(?P<author>[^()]{1,100}), )?"
+    r"(?:(?P<votes>[0-9]{1,9}) (?:vote|like)s?|\+(?P<plus>[0-9]{1,2}))[)\]]\1$",
+    re.IGNORECASE,
+)
+_PREFIX = re.compile(r"\[([^\W\d][^][\d]{0,39})\]:? +(?=\S)|@(\w[\w.-]{0,39}):? +(?=\S)")
+_NOBODY = ("todo", "to do", "wip", "open", "in progress", "blocked", "new", "tbd", "urgent")
+_STRUCK = re.compile(r"~~([^~]+)~~")
 
 
 def source_of(block: Block) -> str:
@@ -49,6 +58,34 @@ def card_of(source: str, where: str, draft: Draft) -> Card | None:
             source = source[2:-2]
     card.texts.append(unescape(source))
     return card
+
+
+def take_count(card: Card) -> None:
+    """`Slow builds (3 votes)` or `Slow builds _(Ann, 3 Votes)_`."""
+    text = card.texts[0]
+    if card.votes is None and (count := _COUNT.search(text, max(0, len(text) - 130))):
+        card.texts[0], card.votes = (
+            text[: count.start()].rstrip(),
+            int(count["votes"] or count["plus"]),
+        )
+        if count["author"]:
+            card.fields["x.author"] = count["author"]
+
+
+def make_action(card: Card, draft: Draft) -> None:
+    """`[Ann] Book a room`, `@ann Book a room`, `[done] Book a room` or `~~Book a room~~`."""
+    if card.votes:
+        draft.leave_out(f"{card.votes} votes", f"part of {card.where}")
+    card.kind, card.votes, text = "action", None, card.texts[0]
+    if struck := _STRUCK.fullmatch(text):
+        card.fields["done"], text = True, struck[1]
+    while prefix := _PREFIX.match(text):
+        word = prefix[1] or prefix[2]
+        name, value = ("done", True) if word.lower() in DONE else ("assignee", word)
+        if name in card.fields or word.lower() in _NOBODY:
+            break
+        card.fields[name], text = value, text[prefix.end() :]
+    card.texts[0] = text
 
 
 def _apply(tag: re.Match[str], card: Card, draft: Draft) -> None:

@@ -7,6 +7,8 @@ lose nothing. Only what stands for a character is resolved: an escape, an entity
 import re
 from html.entities import html5
 
+from ..protocol.limits import MAX_NAME_LEN
+
 _MARKUP = re.compile(
     r"""[\\`*\[\]<|~$] | (?<![^\W_])_ | _(?![^\W_]) | &(?=\#?\w+;) | \#$ | ^[-+#>=]""",
     re.VERBOSE,
@@ -19,6 +21,7 @@ _STAND_IN = re.compile(
     | &\#([0-9]{1,7}|x[0-9a-f]{1,6}); | &(\w{2,32};)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_EMPHASIS = re.compile(r"([^\w*\\]{0,8})(\*{1,3}|__)((?:(?!\2).)+)\2([^\w*]{0,8})")
 _BOX = re.compile(r"(?:\[ ?[xX*✓✔]? ?\](?![(\[:])|[☐☑☒]\ufe0f?)[ \t]*")
 
 
@@ -34,6 +37,15 @@ def entity(char: str) -> str:
 
 def unescape(source: str) -> str:
     return _STAND_IN.sub(_resolve, source)
+
+
+def undecorated(source: str) -> str:
+    """A heading's words, without emphasis around them or a colon after them."""
+    if len(source) <= MAX_NAME_LEN and (emphasis := _EMPHASIS.fullmatch(source)):
+        source = "".join(emphasis.group(1, 3, 4))
+    if source.endswith((":", "：")) and not re.search(r":\w{1,40}:$", source[-42:]):
+        source = source[:-1].rstrip()
+    return unescape(source)
 
 
 def _resolve(found: re.Match[str]) -> str:

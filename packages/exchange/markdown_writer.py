@@ -1,6 +1,7 @@
 """A board as Markdown. An item is one line: its text, then whatever else it has, as *(tags)*."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 
 from ..crdt import View
@@ -13,6 +14,21 @@ from .walk import Entry, Walk
 
 TRASH_NOTE = "*This export includes the trash. What was deleted is struck through.*"
 _MAX_DEPTH = 8  # a viewer drops a list that is nested much deeper
+_TAGGED_BELOW = r"(?:\ +-\ .*\)\*\n)*+"
+_AS_EXPORTED = re.compile(
+    rf"""\#\ .*\n (?:\n{re.escape(TRASH_NOTE)}\n)?
+    (?: \n\#\#\ Actions\n\n (?:-\ \[.*\n {_TAGGED_BELOW})++
+      | \n\#\#\ .*\n (?:\n (?: -\ .*\*\((?:empty,\ )?group.*\n (?:\ +-\ .*\n)*+
+                             | -\ (?!\[).*\n {_TAGGED_BELOW} )++ )?
+    )++""",
+    re.VERBOSE,
+)
+_UNESCAPED = re.compile(r"(?<!\\)(?:[`|]|_\(|\[(?![ x]\] ))")
+
+
+def is_as_exported(text: str) -> bool:
+    """Whether it has the very layout that an export has, and no markup that one would escape."""
+    return bool(_AS_EXPORTED.fullmatch(text.replace("\r\n", "\n"))) and not _UNESCAPED.search(text)
 
 
 def write_markdown(view: View, settings: Settings) -> str:

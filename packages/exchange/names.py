@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 
 _ACTIONS = "actions action-items action-points next-steps tasks to-do todo to-dos todos follow-ups"
 _RETRO = """
@@ -10,8 +10,15 @@ start stop continue start-doing stop-doing continue-doing keep-doing keep drop a
 mad sad glad liked learned learnt lacked longed-for went-well what-went-well to-improve
 what-went-wrong went-wrong what-didn-t-go-well what-could-be-improved kudos
 """
-ACTION_NAMES = frozenset(_ACTIONS.split())
-_USUAL_NAMES = ACTION_NAMES | frozenset(_RETRO.split())
+_USUAL_NAMES = frozenset([*_ACTIONS.split(), *_RETRO.split()])
+_TO_DO = re.compile("tasks?|to-?dos?")
+_ACTION = re.compile(
+    rf"{_TO_DO.pattern}|((corrective|agreed|follow-up|open|new)-)?actions?|follow-?ups?"
+    r"|(.*-)?(action-(item|point|plan)s?|next-steps?|work-items?)(-.*)?"
+)
+_STAGES = frozenset(["doing", "in-progress", "done", "backlog"])
+_PEOPLE = re.compile("attend(ance|ees|ing)|participants|present|absent|people|roll-call")
+DONE = frozenset(["done", "completed", "complete", "closed", "resolved"])
 _MAX_ID_LEN = 32
 
 
@@ -26,6 +33,22 @@ def slug(title: str) -> str:
 def is_usual(title: str) -> bool:
     """Whether retrospectives commonly have a column of this name. It settles doubtful layouts."""
     return len(title) < 40 and slug(title) in _USUAL_NAMES
+
+
+def means_actions(title: str) -> bool:
+    return len(title) < 60 and _ACTION.fullmatch(slug(title)) is not None
+
+
+def action_titles(titles: Collection[str]) -> set[str]:
+    """Those that announce actions. Beside "Doing" or "Done", "To do" is a column like them."""
+    has_stages = any(slug(title) in _STAGES for title in titles)
+    return {
+        t for t in titles if means_actions(t) and not (has_stages and _TO_DO.fullmatch(slug(t)))
+    }
+
+
+def means_people(title: str) -> bool:
+    return _PEOPLE.fullmatch(slug(title)) is not None
 
 
 def free_id(title: str, taken: Container[str], fallback: str = "column") -> str:

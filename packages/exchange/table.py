@@ -6,64 +6,36 @@ cells are the board's columns, and each cell under them is a sticker.
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ..schema import OPEN
+from ..schema.parts import CUSTOM_FIELD
 from ..schema.shapes import custom_name_fault
 from .cells import parse_value, spelled_color
 from .csv_writer import TRASH_NOTE
 from .draft import DEFAULT_COLUMN, Card, Draft, unreadable_type
 from .errors import ExchangeError, quoted
+from .grouping import name_stacks, take_group_votes
+from .headers import Cells, is_grid, is_list, roles_of, vote_cells
 from .markdown_text import split_task
-from .names import ACTION_NAMES, folded, free_id, is_usual, slug
+from .names import DONE, action_titles, folded, free_id, means_actions, slug
 
-Cells: TypeAlias = list[str | None]
-"""None is a blank one."""
-
-_ROLES = {
-    "text": "text sticker note card content comment idea item feedback message title description",
-    "column": "column category lane list section type",
-    "kind": "kind",
-    "group": "group",
-    "color": "color colour",
-    "votes": "votes vote likes",
-    "assignee": "assignee assigned-to",
-    "done": "done completed",
-    "deleted": "deleted",
-    "column id": "column-id",
-}
-"""The headers that give a cell its role, the likeliest first."""
-_OF_AN_EXPORT = ("on", "about", "active", "total votes", "board type")
 _VARIANT = re.compile(r"variant(-\d+)?")
 # Not 1.000 or 1,000, either of which may be one or a thousand.
 _COUNT = re.compile(r"\+?\d{1,9}([.,]00?)?|\d(\.\d{1,9})?E\+0?\d", re.IGNORECASE)
-_YES = frozenset(["yes", "y", "true", "1", "x", "done", "✓", "✔"])
-_TOTALS = frozenset(["total", "totals", "total-votes", "grand-total", "sum"])
+_YES = DONE | {"yes", "y", "true", "1", "x", "✓", "✔"}
 _NO = frozenset(["no", "n", "false", "0", "open"])
+_TOTALS = frozenset(["total", "totals", "total-votes", "grand-total", "sum"])
 
 
 class Row(NamedTuple):
     where: str
     cells: Cells
+    after_gap: bool = False
 
 
-def roles_of(header: Cells) -> dict[str, int]:
-    names = [slug(cell or "").removesuffix("-name") for cell in header]
-    found = {role: [n for n in known.split() if n in names] for role, known in _ROLES.items()}
-    return {role: names.index(present[0]) for role, present in found.items() if present}
-
-
-def is_list(header: Cells) -> bool:
-    return "text" in roles_of(header) and not is_grid(header)
-
-
-def is_grid(header: Cells) -> bool:
-    """Whether it surely is."""
-    return any(cell and is_usual(cell) and slug(cell) not in ACTION_NAMES for cell in header)
-
-
-def read_table(header: Row, rows: Iterable[Row], draft: Draft) -> None:
-    layout = _List(header, draft) if is_list(header.cells) else _Grid(header, draft)
+def read_table(header: Row, rows: Iterable[Row], draft: Draft, of_actions: bool = False) -> None:
+    body = []
     for row in rows:
         if row.cells == header.cells:  # as on each page of a printout
             draft.leave_out("the header again", row.where)
@@ -74,58 +46,84 @@ def read_table(header: Row, rows: Iterable[Row], draft: Draft) -> None:
                     f"{row.where}: cell {at + 1}, {quoted(cell)}, has no header above it: "
                     "add one, or mend the text that was split there"
                 )
-        layout.read(row)
+        body.append(row)
+    if of_actions or is_list(header.cells):
+        _List(header, roles_of(header.cells, of_actions), draft).read(body)
+    else:
+        _read_grid(header, body, draft)
 
 
-class _Grid:
-    def __init__(self, header: Row, draft: Draft) -> None:
-        roles = roles_of(header.cells)
-        if "column" in roles and len(roles) > 1 and not is_grid(header.cells):
-            raise ExchangeError(f"{header.where}: the header has no cell named 'text'")
-        self._draft, self._header = draft, header
-        for title in header.cells:
-            if title is not None and slug(title) not in ACTION_NAMES:
-                draft.column(title, header.where)
-
-    def read(self, row: Row) -> None:
-        for title, cell in zip(self._header.cells, row.cells, strict=False):
-            if title is not None and cell is not None:
-                done, text = split_task(cell)
-                if done is None:
-                    column = self._draft.column(title, self._header.where)
-                    self._draft.add(Card("sticker", row.where, [text], column))
-                else:
-                    self._draft.add(Card("action", row.where, [text], fields={"done": done}))
+def _read_grid(header: Row, rows: list[Row], draft: Draft) -> None:
+    roles, votes = roles_of(header.cells), vote_cells(header.cells)
+    if "column" in roles and len(roles) > 1 and not is_grid(header.cells):
+        raise ExchangeError(f"{header.where}: the header has no cell named 'text'")
+    titles = {
+        at: c for at, c in enumerate(header.cells) if c is not None and at not in votes.values()
+    }
+    of_actions = action_titles(titles.values())
+    ids = {at: draft.column(t, header.where) for at, t in titles.items() if t not in of_actions}
+    for where, listed, _ in rows:
+        cells = {at: cell for at, cell in enumerate(listed) if cell is not None}
+        for at in sorted(titles.keys() & cells.keys() | votes.keys()):
+            count = cells.get(votes.get(at, -1))
+            done, text = split_task(cells.get(at, ""))
+            if at in cells and at in ids and done is None:
+                counted = None if count is None else _count(count, where)
+                draft.add(Card("sticker", where, [text], ids[at], votes=counted))
+                continue
+            if at in cells:
+                draft.add(Card("action", where, [text], fields={"done": bool(done)}))
+            if count not in (None, "0"):
+                draft.leave_out(f"{header.cells[votes[at]]}: {count}", f"part of {where}")
 
 
 class _List:
-    """A cell with no role becomes a custom field, so that nothing is dropped."""
+    """A cell that its row has no use for becomes a custom field, so that nothing is dropped."""
 
-    def __init__(self, header: Row, draft: Draft) -> None:
-        self._draft, self._roles = draft, roles_of(header.cells)
-        if "kind" in self._roles:
-            self._roles |= {str(c): at for at, c in enumerate(header.cells) if c in _OF_AN_EXPORT}
-        self._variants: set[int] = set()
+    def __init__(self, header: Row, roles: dict[str, int], draft: Draft) -> None:
+        self._header, self._roles, self._draft = header, roles, draft
         self._fields: dict[int, str] = {}
         self._groups: dict[tuple[str, str], Card] = {}
+        self._action_columns: set[str] = set()
         self._implied: set[Card] = set()  # the groups that have had no row of their own yet
-        for at, name in enumerate(header.cells):
-            if name is None or at in self._roles.values():
-                continue
-            if _VARIANT.fullmatch(slug(name)):
-                self._variants.add(at)
-                continue
+        named = {at: cell for at, cell in enumerate(header.cells) if cell is not None}
+        self._variants = {at for at, cell in named.items() if _VARIANT.fullmatch(slug(cell))}
+        for at in sorted(named.keys() - self._variants - set(roles.values())):
+            self._field(at)
+
+    def _field(self, at: int) -> str:
+        if at not in self._fields:
+            name = self._header.cells[at] or ""
             taken = [field.removeprefix("x.") for field in self._fields.values()]
             if custom_name_fault(name) or name[2:] in taken:
                 field = f"x.{free_id(name, taken, 'field')}"
-                draft.remarks.append(f"the cells under {quoted(name)} are the custom field {field}")
+                remark = f"the cells under {quoted(name)} are the custom field {field}"
+                self._draft.remarks.append(remark)
                 name = field
             self._fields[at] = name
-            draft.declare(name, header.where)
+            self._draft.declare(name, self._header.where)
+        return self._fields[at]
 
-    def read(self, row: Row) -> None:
+    def read(self, rows: list[Row]) -> None:
+        table = [self._named(row) for row in rows]
+        self._action_columns = action_titles({n["column"] for n in table if "column" in n})
+        if "kind" not in self._roles:
+            if len({named.get("board") for named in table} - {None}) > 1:
+                table = [{r: c for r, c in named.items() if r != "board"} for named in table]
+            name_stacks(table)
+            if take_group_votes(table):
+                self._draft.remarks.append(
+                    "the rows of each group have one count, which was read as the group's votes"
+                )
+        for row, named in zip(rows, table, strict=True):
+            self._read(row, named)
+
+    def _named(self, row: Row) -> dict[str, str]:
+        cells = ((role, row.cells[at]) for role, at in self._roles.items() if at < len(row.cells))
+        return {role: cell for role, cell in cells if cell is not None}
+
+    def _read(self, row: Row, named: dict[str, str]) -> None:
         where, cells = row.where, {at: c for at, c in enumerate(row.cells) if c is not None}
-        named = {role: cells[at] for role, at in self._roles.items() if at in cells}
         kind = named.pop("kind", "").lower()
         if "board type" in named:
             raise unreadable_type(named["board type"], where)
@@ -139,48 +137,97 @@ class _List:
             self._draft.leave_out(", ".join(cells.values()), where)
         elif "column id" in named or kind not in (*OPEN.kinds, ""):
             raise ExchangeError(
-                f"{where}: a row of kind {quoted(kind)} is not understood. The kinds are sticker, "
-                "group and action; board, with a text; and column, with a column"
+                f"{where}: a row of kind {quoted(kind)} is not understood. The kinds are "
+                f"{', '.join(OPEN.kinds)}; board, with a text; and column, with a column"
             )
         else:
-            card = _card(kind, named, where)
-            card.texts += [cell for at, cell in cells.items() if at in self._variants]
-            card.fields |= {
-                f: parse_value(cells[at]) for at, f in self._fields.items() if at in cells
-            }
-            if "total votes" in self._roles:
-                card.votes, card.own_votes = None, card.votes or 0
-            for name in named.keys() & {"on", "about"}:
-                self._draft.refer(card, name, named[name])
+            card = Card(kind, where, [named.get("text", "")])
+            if not kind:
+                self._guess_kind(card, named)
+            self._fill(card, named, cells)
             if "on" in OPEN.kinds[card.kind].fields and "on" not in card.fields:
                 self._draft.leave_out(card.texts[0], where)
-                return
-            self._place(card, named)
+            else:
+                self._place(card, named)
 
     def _leave_out_the_rest(self, row: Row, *roles: str) -> None:
         used = {self._roles.get(role) for role in ("kind", *roles)}
         if rest := [cell for at, cell in enumerate(row.cells) if cell and at not in used]:
             self._draft.leave_out(", ".join(rest), f"part of {row.where}")
 
+    def _guess_kind(self, card: Card, named: dict[str, str]) -> None:
+        """Takes out of `named` what that kind has no use for."""
+        ticked, card.texts[0] = split_task(card.texts[0])
+        column, said = named.get("column"), named.pop("type", "")
+        is_action = (
+            ticked is not None
+            or named.keys() & {"actions", "assignee"}
+            or means_actions(said)
+            or (column in self._action_columns if column else "done" in named)
+        )
+        is_comment = said.lower() in ("comment", "reply") and "group" in named and not column
+        card.kind = "action" if is_action else "comment" if is_comment else "sticker"
+        if not is_action:
+            named.pop("done", None)
+        elif named.pop("status", "").lower() in _YES or ticked:
+            named["done"] = "yes"
+        if card.kind == "sticker":
+            return
+        if named.get("votes") != "0":
+            named.pop("votes", None)
+        if "group" in named:
+            named["about" if is_action else "on"] = named.pop("group")
+
+    def _fill(self, card: Card, named: dict[str, str], cells: dict[int, str]) -> None:
+        draft, where = self._draft, card.where
+        card.deleted = "deleted" in named and _flag(named, "deleted", where)
+        if "votes" in named:
+            card.votes = _count(named["votes"], where)
+        if "total votes" in self._roles:
+            card.votes, card.own_votes = None, card.votes or 0
+        if "board" in named:
+            draft.retitle(named["board"], where)
+        if "color" in named:
+            card.fields["color"] = spelled_color(named["color"])
+        if "assignee" in named:
+            card.fields["assignee"] = named["assignee"]
+        if "done" in named and _flag(named, "done", where):
+            card.fields["done"] = True
+        if "active" in named:
+            card.fields["active"] = _flag(named, "active", where)
+        for name in sorted(named.keys() & {"on", "about"}):
+            draft.refer(card, name, named[name])
+        used = {self._roles.get(role) for role in (*named, "kind", "group")}
+        for at, cell in cells.items():
+            if at in self._variants:
+                card.texts.append(cell)
+            elif at not in used and CUSTOM_FIELD.fault(value := parse_value(cell)):
+                card.texts[0] += f"\n\n{cell}"  # too long for a field, as a description may be
+            elif at not in used:
+                card.fields[self._field(at)] = value
+
     def _place(self, card: Card, named: dict[str, str]) -> None:
         draft, title = self._draft, named.get("column", DEFAULT_COLUMN)
-        if OPEN.kinds[card.kind].place or ("column" in named and slug(title) not in ACTION_NAMES):
+        if OPEN.kinds[card.kind].place or ("column" in named and not means_actions(title)):
             card.column = draft.column(title, card.where)
         if card.kind == "group" and not card.deleted:
             key = card.column, folded(card.texts[0])
             if (implied := self._groups.get(key)) and implied in self._implied:
                 self._implied.remove(implied)
-                implied.texts, implied.votes, implied.fields = card.texts, card.votes, card.fields
-                implied.own_votes = card.own_votes
+                implied.texts, implied.fields = card.texts, card.fields
+                implied.votes, implied.own_votes = card.votes, card.own_votes
                 return
             self._groups[key] = card
+        if "alone in" in named:
+            draft.leave_out(named["alone in"], f"the group of one on {card.where}")
         if "group" in named:
             if card.kind != "sticker":
                 raise ExchangeError(f"{card.where}: only a sticker can be in a group")
-            key = card.column, folded(named["group"])
+            key = card.column, named.get("stack") or folded(named["group"])
             if key not in self._groups:
-                self._groups[key] = Card("group", card.where, [named["group"]], card.column)
-                self._implied.add(draft.add(self._groups[key]))
+                group = self._groups[key] = Card("group", card.where, [named["group"]], card.column)
+                group.own_votes = _count(named.get("group votes", "0"), card.where)
+                self._implied.add(draft.add(group))
             card.group = self._groups[key]
         draft.add(card)
 
@@ -190,36 +237,13 @@ def _is_total(named: dict[str, str]) -> bool:
     return named.keys() == {"text", "votes"} and slug(named["text"]) in _TOTALS
 
 
-def _card(said: str, named: dict[str, str], where: str) -> Card:
-    text, done = named.get("text", ""), _flag(named, "done", where)
-    if not said and not done:
-        ticked, text = split_task(text)
-        done = done if ticked is None else ticked
-    likely = "action" if done is not None or "assignee" in named else "sticker"
-    card = Card(said or likely, where, [text])
-    card.deleted = bool(_flag(named, "deleted", where))
-    if "color" in named:
-        card.fields["color"] = spelled_color(named["color"])
-    if "assignee" in named:
-        card.fields["assignee"] = named["assignee"]
-    if done:
-        card.fields["done"] = True
-    if "active" in named:
-        card.fields["active"] = _flag(named, "active", where)
-    if "votes" in named:
-        card.votes = _count(named["votes"], where)
-    return card
-
-
 def _count(cell: str, where: str) -> int:
     if _COUNT.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
         return int(number)
     raise ExchangeError(f"{where}: votes must be a whole number in digits, not {quoted(cell)}")
 
 
-def _flag(named: dict[str, str], role: str, where: str) -> bool | None:
-    if role not in named:
-        return None
+def _flag(named: dict[str, str], role: str, where: str) -> bool:
     if named[role].lower() not in _YES | _NO:
         raise ExchangeError(f"{where}: {role} must be yes or no, not {quoted(named[role])}")
     return named[role].lower() in _YES

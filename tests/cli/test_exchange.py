@@ -113,3 +113,27 @@ def test_export_names_what_it_cannot_find(store):
         run("export", "b", "--store", store)
     with pytest.raises(ExchangeError, match="one of json, md, csv"):
         run("export", imported(NOTES, store), "--store", store, "--format", "xlsx")
+
+
+def test_a_dry_run_prints_what_would_be_made_and_stores_nothing(tmp_path, store):
+    result = run("import", "-", "--store", store, "--dry-run", input=NOTES)
+
+    assert result.stdout.splitlines() == [
+        "Sprint 12 (open): 1 column, 2 stickers, 1 group, 1 action, 2 votes",
+        "  Start: 2 stickers, 1 group, 2 votes",
+        "Nothing was stored.",
+    ]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_import_tells_what_it_made_in_words_or_as_json(store):
+    told = json.loads(run("import", "-", "--store", store, "--json", input=NOTES).stdout)
+
+    assert (told["counts"], told["votes"]) == ({"sticker": 2, "group": 1, "action": 1}, 2)
+    assert "1 action, 2 votes" in run("import", "-", "--store", store, input=NOTES).stdout
+
+
+def test_an_encoding_may_be_given():
+    notes = "# Łódź\n- a".encode("cp1250")
+
+    assert "Łódź" in run("import", "-", "--dry-run", "--encoding", "cp1250", input=notes).stdout

@@ -48,12 +48,13 @@ _TRICKY = [
     *"\\`*_[]<>|~&#-+=@'\",;:.()$ \t\n\r\x1b\x1a\x85\u2028\ufeff\xa0•☐：aé漢🚀1",
     *("- ", "1. ", "[x] ", "**", "~~", "```", "---", "<br>", "&amp;", "&#10;", "<!-- id: a -->"),
     *(" *(group)*", " *(variant)*", " *(2 votes)*", "Start", "Actions", "text", "true", "[1]"),
+    *(" (2 votes)", " _(Ann, 1 vote)_", " (1 Notes)", "[Ann] ", "To do", "Attendance", "Due: 1"),
 ]
 _CHARACTERS = st.characters(codec="utf-8", exclude_characters="\0")
 texts = st.lists(st.sampled_from(_TRICKY) | _CHARACTERS, max_size=5).map("".join)
 _scalars = st.booleans() | st.integers(-9, 9) | texts
 _values = _scalars | st.lists(_scalars | st.none(), max_size=2).map(tuple)
-_column_ids = st.sampled_from(["start", "column", "column-2", "a", "_"])
+_column_ids = st.sampled_from(["start", "column", "column-2", "a", "_", "actions", "to-do"])
 _choices = st.integers(0, 59)  # made valid by a modulo
 
 

@@ -24,8 +24,6 @@ def board(**members):
         (b"%PDF-1.7", "a PDF"),
         (b"<!DOCTYPE html><p>Sign in", "HTML"),
         (b"## Start\n- a\0b", "line 2 holds a NUL"),
-        ("## Start\n- Релизы".encode("cp1251"), "line 2 is neither UTF-8 nor Windows-1252"),
-        ("## Start\n- 发布太慢".encode("gbk"), "line 2 is"),
         ("- Café\n".encode() + "- Café".encode("cp1252"), "line 2 is not valid UTF-8"),
         ("- Café".encode("utf-16")[:-1], "not valid UTF-16"),
     ],
@@ -35,8 +33,33 @@ def test_a_file_that_cannot_be_decoded_is_refused_with_the_cause(data, cause):
         read_board(data, "notes.md")
 
 
-def test_a_guess_at_the_encoding_is_reported():
-    assert "read as Windows-1252" in remarks("- Café".encode("cp1252"))[0]
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Größere Änderungen prüfen", "cp1252"),
+        ("Релизы идут долго", "cp1251"),
+        ("发布太慢", "gb18030"),
+        ("リリースが遅いです", "cp932"),
+        ("Café", "utf-16"),
+    ],
+)
+def test_an_encoding_other_than_utf8_is_detected_and_named(text, encoding):
+    data = f"## Start\n- {text}\n".encode(encoding)
+
+    assert columns(data) == {"start": [text]}
+    assert f"read as {encoding.upper()}" in remarks(data)[0]
+
+
+def test_an_encoding_that_is_given_is_used_with_no_remark():
+    imported = read_board("# Łódź\n- a".encode("cp1250"), encoding="windows-1250")
+
+    assert (imported.settings.title, imported.remarks) == ("Łódź", [])
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex", "a\0", "ascii"])
+def test_an_encoding_that_cannot_read_the_file_is_refused(encoding):
+    with pytest.raises(ExchangeError, match="encoding"):
+        read_board("- Café".encode(), encoding=encoding)
 
 
 PAST_A_LIMIT = {
