@@ -108,32 +108,37 @@ class Schedule:
 
     def steps(self, world: World) -> Iterator[Step]:
         """Until the clients have made their operations. Each is drawn after the last is taken."""
+        return takewhile(lambda _: world.count["ops"] < self._ops, self._endless(world))
+
+    def _endless(self, world: World) -> Iterator[Step]:
         random, clients = self._random, len(world.devices)
         kinds, weights = list(self._rates), list(accumulate(self._rates.values()))
         for _ in range(self._ops + 10):  # enough, unless the clients can do nothing at all
             for kind in random.choices(kinds, cum_weights=weights, k=100):
-                if world.count["ops"] >= self._ops:
-                    return
                 who, pick = random.randrange(2 * clients), random.getrandbits(PICK_BITS)
                 if kind == "operate":
                     menu = world.props.menu(world.devices[who % clients].core)
                     yield Step(self._operation(menu), who, pick)
                 elif kind == "paste":
-                    yield from [Step(kind, who, pick)] * min(4, self._ops - world.count["ops"])
+                    yield from [Step(kind, who, pick)] * 4
                 elif kind == "fill_tail":
-                    yield from [Step(kind, 0, pick)] * min(2, self._ops - world.count["ops"])
-                    yield from (Step("exchange"), Step("probe_tail", 0, pick))
+                    yield from self._fill_tail(who, pick)
                 elif kind == "quarrel":
-                    yield from takewhile(
-                        lambda _: world.count["ops"] < self._ops, self._quarrel(who, pick)
-                    )
-                elif kind == "redo" and world.count["ops"] + 1 < self._ops and pick % 2:
+                    yield from self._quarrel(who, pick)
+                elif kind == "redo" and pick % 2:
                     yield from (Step("undo", who), Step("redo", who))
                 elif kind == "lead":
-                    yield from self._lead(world)
+                    yield from self._lead(world, who)
                 else:
                     owners = kind in _COMMANDS and kind != "DeleteBoard" and random.random() < 0.7
                     yield Step(kind, 0 if owners else who, pick)
+
+    def _fill_tail(self, first: int, pick: int) -> Iterator[Step]:
+        """Long texts push the log's tail on, until it ends among a few fresh votes."""
+        for who in range(first, first + 3):
+            yield from (Step("Unvote", who), Step("Vote", who), Step("exchange", who))
+        yield from [Step("fill_tail", 0, pick)] * 2
+        yield from (Step("exchange"), Step("probe_tail", 0, pick))
 
     def _operation(self, menu: Menu) -> str:
         """Mostly what the phase is for, as this client knows it."""
@@ -160,14 +165,25 @@ class Schedule:
                 yield Step("undo", who)
             yield Step("exchange", who)
 
-    def _lead(self, world: World) -> Iterator[Step]:
+    def _lead(self, world: World, who: int) -> Iterator[Step]:
         """The owner keeps to an agenda, and says it again if it got lost. Exile is short."""
         roles = map(world.board.role, world.props.users)
         if {None, "viewer"} & set(roles) and self._random.random() < 0.3:
             yield Step("readmit")
-        past = (world.count["ops"] - self._reveal_at) / (self._ops - self._reveal_at)
-        if self._agenda and past >= 0:
+        past = (world.count["ops"] - self._reveal_at) / max(1, self._ops - self._reveal_at)
+        if self._agenda and 0 <= past < 1:
             phase = self._agenda[int(past * len(self._agenda))]
             if phase != world.board.phase:
-                yield Step("SetPhase", 0, world.board.rulebook.phases.index(phase))
-                yield Step("exchange")
+                turn = Step("SetPhase", 0, world.board.rulebook.phases.index(phase))
+                if world.board.before_reveal and self._random.random() < 0.5:
+                    yield from self._second_thoughts(who, turn)
+                else:
+                    yield from (turn, Step("exchange"))
+
+    def _second_thoughts(self, first: int, reveal: Step) -> Iterator[Step]:
+        """Two users reword a new text just too late for the reveal. One reloads, and one undoes."""
+        second = first + 1
+        yield from (Step(kind, who) for who in (first, second) for kind in ("Create", "Write"))
+        yield from (reveal, Step("exchange"))
+        yield from (Step(kind, first) for kind in ("reload", "connect", "exchange"))
+        yield from (Step(kind, second) for kind in ("exchange", "undo"))

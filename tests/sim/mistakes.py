@@ -179,9 +179,9 @@ IN_SYNC = {
     ),
     "a voter's name takes room in the tail": (
         ("votes", "non-interference", "sync.audience"),
-        "self._tail.add(seq, delta)",
-        "self._tail.add(seq, delta); [setattr(shelf, '_size', shelf._size + len(name.encode())) "
-        "for vote in delta.message['delta'].votes for shelf in [self._tail._shelves[None]] "
+        "self._tail.add(seq, notice)",
+        "self._tail.add(seq, notice); [setattr(shelf, '_size', shelf._size + len(name.encode())) "
+        "for vote in notice.message['delta'].votes for shelf in [self._tail._shelves[None]] "
         "for name in [self._ledger.actors[vote.split(':')[0]].name]]",
     ),
     "an editor replaces all that has arrived": (
