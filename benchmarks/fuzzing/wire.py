@@ -22,7 +22,7 @@ from dotboard.sync.identity import Credentials, from_invite
 from dotboard.sync.ledger import Ledger
 from dotboard.sync.log import START, Record
 from dotboard.sync.server_core import ServerCore
-from dotboard.sync.snapshot import decode_snapshot, encode_snapshot
+from dotboard.sync.snapshot import decode_snapshot, encode_snapshot, replay
 from tests.crdt.samples import OPENING, SAMPLES, STICKER, opened
 
 _HELLO = {"type": "hello", "version": 1, "secret": "s" * 16, "name": "Bob"}
@@ -120,5 +120,5 @@ def _board(mode: str) -> tuple[list[Record], Ledger]:
     tokens = {"owner": "owner", "participant": "guest", "viewer": "viewer"}
     records = genesis(settings, tokens, b"secret", 0, [ann.do(params).delta for params in OPENING])
     for record in records:
-        ledger.follow(record)
+        replay([record], ledger)
     return records, ledger

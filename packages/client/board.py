@@ -65,6 +65,16 @@ class Board:
         return self._core.standing.timer_ends_ms
 
     @property
+    def archived(self) -> bool:
+        """The host has made the board read-only."""
+        return self._core.standing.archived
+
+    @property
+    def ballots(self) -> int | None:
+        """How many votes stand in all, while a secret ballot hides the others'. Otherwise None."""
+        return self._core.ballots
+
+    @property
     def seq(self) -> int:
         """How far into the board's log this client has been told."""
         return (self._core.standing.resume or (0,))[0]
@@ -172,6 +182,11 @@ class Board:
         self._core.set_editing(id)
         self._session.dispatch()
 
+    def set_presence(self, data: object) -> None:
+        """Share up to 1 kB of JSON, such as a cursor. The others read it as `person.data`."""
+        self._core.set_presence(data)
+        self._session.dispatch()
+
     async def saved(self) -> None:
         """Wait until all that was done is in the outbox file. This needs no server."""
         await self._session.flush()
@@ -235,6 +250,7 @@ class Board:
         vote_limit: int | None = None,
         show_authors: bool | None = None,
         fields: Sequence[str] | None = None,
+        secret_ballot: bool | None = None,
     ) -> None:
         """`columns` and `fields` list all that the board is to have: none can be left out."""
         changes: dict[str, Any] = {
@@ -243,6 +259,7 @@ class Board:
             "vote_limit": vote_limit,
             "show_authors": show_authors,
             "fields": fields,
+            "secret_ballot": secret_ballot,
         }
         await self._command(commands.Configure(**changes))
 

@@ -11,7 +11,7 @@ from ..protocol.limits import PROTOCOL_VERSION
 from .board import Board
 from .link import Dial, dial_websocket, parse_address
 from .outbox import Outbox, new_secret
-from .session import Login, Session
+from .session import Login, Session, Token
 
 CONNECT_TIMEOUT_S = 10.0
 
@@ -20,24 +20,27 @@ CONNECT_TIMEOUT_S = 10.0
 async def connect(
     url: str,
     *,
-    token: str | None = None,
+    token: Token = None,
     outbox: str | os.PathLike[str] | None = None,
     name: str | None = None,
     headers: Mapping[str, str] | None = None,
     timeout_s: float = CONNECT_TIMEOUT_S,
+    presence: bool = True,
 ) -> AsyncIterator[Board]:
     """Join the board at `ws://HOST/boards/ID`, and stay connected until the block ends.
 
     With an `outbox` file, work and identity outlive the process, and a board that was opened before
     opens at once, even offline. Otherwise this waits for the board, and raises `Disconnected` if it
     is turned away or reaches no server in `timeout_s`. `headers` are for the host's `authenticate`.
+    A `token` that expires can be a function, sync or async, which is called before each dial.
     """
     address = parse_address(url)
     token = token or address.token
-    parse_hello({"type": "hello", "version": PROTOCOL_VERSION, "token": token, "name": name})
+    fixed = None if callable(token) else token
+    parse_hello({"type": "hello", "version": PROTOCOL_VERSION, "token": fixed, "name": name})
     file = None if outbox is None else await asyncio.to_thread(Outbox, outbox, address.board)
     with closing(file) if file else nullcontext():
-        login = Login(token, file.secret if file else new_secret(), name)
+        login = Login(token, file.secret if file else new_secret(), name, presence)
         dial = partial(dial_websocket, address, headers or {})
         async with open_board(dial, login, file, timeout_s, f"board {address.board!r}") as board:
             yield board

@@ -1,12 +1,14 @@
 """Drives the client core: keeps a connection up, and hands the core's news to whoever waits."""
 
 import asyncio
+import inspect
 import logging
 import random
 import time
 import weakref
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from ..protocol.errors import ProtocolError
 from ..sync.client_core import ClientCore
@@ -14,7 +16,7 @@ from ..sync.events import Reply
 from ..sync.saved import Saved
 from ..sync.sender import Key
 from .actors import new_actor
-from .errors import Disconnected, OutboxError, Redirected, Refused
+from .errors import Disconnected, Obstacle, OutboxError, Redirected, Refused
 from .feed import Feed
 from .link import Dial, Link
 from .outbox import Outbox
@@ -29,11 +31,14 @@ _GREETING_S = 60.0  # how long a server may take to answer the hello
 
 logger = logging.getLogger("dotboard.client")
 
+Token: TypeAlias = str | Callable[[], Awaitable[str | None] | str | None] | None
+
 
 class Login(NamedTuple):
-    token: str | None = None
+    token: Token = None
     secret: str | None = None
     name: str | None = None
+    listed: bool = True
 
 
 class Session:
@@ -187,8 +192,9 @@ class Session:
             began = time.monotonic()
             failure: Exception = ConnectionError()
             try:
+                token = await self._fresh_token()
                 async with self._dial() as link:
-                    await self._converse(link)
+                    await self._converse(link, token)
             except (OSError, ProtocolError) as error:
                 failure = error
             finally:
@@ -210,8 +216,22 @@ class Session:
             await asyncio.sleep(delay_s * random.uniform(0.5, 1))  # so that a crowd spreads out
             delay_s = min(delay_s * 2, _LAST_RETRY_S)
 
-    async def _converse(self, link: Link) -> None:
-        await link.send(self.core.hello(*self._login))
+    async def _fresh_token(self) -> str | None:
+        """A function that fails is an outage like any other: its own server may be down."""
+        if not callable(source := self._login.token):
+            return source
+        try:
+            token = source()
+            if inspect.isawaitable(token):
+                token = await asyncio.wait_for(token, _GREETING_S)
+        except Exception as error:  # its message may hold a secret
+            raise Obstacle(f"the token function raised {type(error).__name__}") from error
+        if not isinstance(token, str | None):
+            raise Obstacle(f"the token function must give a string, not {type(token).__name__}")
+        return token
+
+    async def _converse(self, link: Link, token: str | None) -> None:
+        await link.send(self.core.hello(token, *self._login[1:]))
         self._linked, self._trouble.cause = True, None
         writer = asyncio.create_task(self._write(link))
         try:

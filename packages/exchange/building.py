@@ -12,7 +12,7 @@ from ..crdt.performing import perform
 from ..schema import Kind, Ref
 from ..schema.parts import REQUIRED
 from ..schema.shapes import id_fault
-from ..sync.ledger import SERVER_ACTOR
+from ..sync.actors import SERVER_ACTOR
 from .draft import Card, Draft, require
 from .errors import ExchangeError
 from .kinds import text_field

@@ -6,14 +6,22 @@ is refused under its own dot and its neighbours go on.
 
 from typing import Annotated, Any, Literal, NotRequired, TypeAlias
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic_core import PydanticCustomError, from_json
 from typing_extensions import TypedDict
 
 from ..crdt.operation import MAX_WRITES
 from ..schema.patterns import MAX_INT
 from .commands import Command
 from .errors import ProtocolError, from_validation
-from .limits import MAX_HITS, MAX_NEIGHBOURS, MAX_QUERY_LEN, MAX_TOKEN_LEN, PROTOCOL_VERSION
+from .limits import (
+    MAX_HITS,
+    MAX_NEIGHBOURS,
+    MAX_PRESENCE_BYTES,
+    MAX_QUERY_LEN,
+    MAX_TOKEN_LEN,
+    PROTOCOL_VERSION,
+)
 from .settings import Name
 from .types import STRICT, Count, Dot, FieldName, Many, matching
 
@@ -33,6 +41,7 @@ class Hello(TypedDict):
     resume: NotRequired[Resume | None]
     reads: NotRequired[Count]
     snapshot: NotRequired[bool]
+    presence: NotRequired[bool]
 
 
 DraftMark: TypeAlias = Literal["unfinished", "withdrawn"]
@@ -56,6 +65,20 @@ class CommandMessage(TypedDict):
 class Editing(TypedDict):
     type: Literal["editing"]
     entity: Dot | None
+
+
+def _small_json(text: str) -> str:
+    if len(text.encode()) > MAX_PRESENCE_BYTES:
+        raise PydanticCustomError("too_long", f"it may be {MAX_PRESENCE_BYTES:,} bytes at most")
+    from_json(text, allow_inf_nan=False)
+    return text
+
+
+class Share(TypedDict):
+    """`data` is JSON text, so that both codecs carry it alike, and its size is plain."""
+
+    type: Literal["share"]
+    data: Annotated[str, AfterValidator(_small_json)] | None
 
 
 class Sync(TypedDict):
@@ -86,7 +109,7 @@ class StateAt(TypedDict):
 
 
 Question: TypeAlias = Search | History | StateAt
-ClientMessage: TypeAlias = Op | CommandMessage | Editing | Sync | Question
+ClientMessage: TypeAlias = Op | CommandMessage | Editing | Share | Sync | Question
 
 _HELLO = TypeAdapter(Hello | None, config=STRICT)
 _MESSAGE: TypeAdapter[ClientMessage] = TypeAdapter(

@@ -49,6 +49,7 @@ class Configure(Model):
     vote_limit: VoteLimit | None = None
     show_authors: bool | None = None
     fields: CustomFields | None = None
+    secret_ballot: Annotated[bool | None, Field(exclude_if=lambda value: value is None)] = None
 
 
 class Grant(Model):

@@ -12,14 +12,19 @@ MAX_DEPTH = 16
 MAX_OUTBOX = 10_000
 MAX_ENTITIES = 100_000
 MAX_LAMPORT_JUMP = 100_000
+MAX_IDLE_REFUSALS = 1_000
+"""Once a log holds this many refusals, it takes none of a viewer's, and none while archived."""
 
 MAX_COLUMNS = 100
 MAX_CUSTOM_FIELDS = 32
 MAX_VOTE_LIMIT = 1_000
 MAX_INVITES = 200
+MAX_METADATA = 32
 MAX_TIMER_S = 24 * 3600
 MAX_NAME_LEN = 200
 """A board's or a column's title, and a user's id or name."""
+MAX_PRESENCE_BYTES = 1_024
+"""What one connection shares with `set_presence`, as JSON."""
 MAX_TOKEN_LEN = 8_192
 MAX_QUERY_LEN = 2_000
 MAX_HITS = 100

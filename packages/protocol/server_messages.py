@@ -25,6 +25,8 @@ Reason: TypeAlias = Literal[
     "not_own_vote",
     "limit",
     "withdrawn",
+    "archived",
+    "forgotten",
     "unavailable",
 ]
 """Why a message was refused."""
@@ -65,6 +67,14 @@ class Status(TypedDict):
     settings: dict[str, Any]
     phase: Phase | None
     timer_ends_ms: int | None
+    archived: NotRequired[bool]
+
+
+class Ballot(TypedDict):
+    """How many votes stand in all, while a secret ballot hides whom they are for."""
+
+    type: Literal["ballot"]
+    cast: int | None
 
 
 class YourRole(TypedDict):
@@ -131,6 +141,7 @@ class Attendee(TypedDict):
     name: str
     role: Role
     editing: tuple[Dot, ...]
+    data: NotRequired[str]
 
 
 class Presence(TypedDict):
@@ -154,6 +165,7 @@ ServerMessage: TypeAlias = (
     Welcome
     | Upgraded
     | Status
+    | Ballot
     | YourRole
     | YourActor
     | Authors

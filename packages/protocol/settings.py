@@ -1,7 +1,8 @@
 """A board's settings, and the words for its modes, phases and roles."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, get_args
+from operator import not_
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import (
     AfterValidator,
@@ -66,6 +67,9 @@ CustomFields: TypeAlias = Annotated[
 ]
 
 
+NEWER_SETTINGS = frozenset({"anonymous", "secret_ballot"})
+"""Release 0.1 refuses these keys, so they are left out of a dump unless they are set."""
+
 _WORK_COLUMNS = (("todo", "To do"), ("doing", "Doing"), ("done", "Done"))
 
 
@@ -94,6 +98,10 @@ class Settings(Model):
     """Whether all may know who wrote what, from the reveal on. By default, unless it is a retro."""
     fields: CustomFields = ()
     """The names of the board's custom fields."""
+    anonymous: Annotated[bool, Field(exclude_if=not_)] = False
+    """Authors can never be shown. It is set when the board is made."""
+    secret_ballot: Annotated[bool, Field(exclude_if=not_)] = False
+    """While the rules allow voting, each user is sent only their own votes."""
 
     if TYPE_CHECKING:  # it takes more forms than it keeps
 
@@ -106,6 +114,8 @@ class Settings(Model):
             vote_limit: int = ...,
             show_authors: bool = ...,
             fields: Sequence[str] = ...,
+            anonymous: bool = ...,
+            secret_ballot: bool = ...,
         ) -> None: ...
 
     @model_validator(mode="before")
@@ -114,4 +124,10 @@ class Settings(Model):
         if not isinstance(values, dict) or values.get("mode", "retro") == "retro":
             return values
         columns = {} if values["mode"] == "open" else {"columns": _WORK_COLUMNS}
-        return {"show_authors": True, **columns, **values}
+        return {"show_authors": not values.get("anonymous"), **columns, **values}
+
+    @model_validator(mode="after")
+    def _keeps_its_promise(self) -> Self:
+        if self.anonymous and self.show_authors:
+            raise ValueError("an anonymous board cannot show authors")
+        return self

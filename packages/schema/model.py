@@ -75,6 +75,12 @@ class Schema:
     def is_before_reveal(self, phase: str | None) -> bool:
         return phase is not None and phase == self.private_phase
 
+    def takes_votes(self, phase: str | None) -> bool:
+        if self.allow is None:
+            return True
+        rules = [rule for rule in self.allow if rule.verb == "vote"]
+        return any(rule.phases is None or phase in rule.phases for rule in rules)
+
     @cached_property
     def counted_kinds(self) -> frozenset[str]:
         """A change to one of these can raise a limit's count: the limited, and their holders."""

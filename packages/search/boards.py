@@ -16,7 +16,7 @@ from ..schema import Schema, Text
 from ..store.base import Store
 from ..store.reading import holds, records
 from ..sync.ledger import Ledger
-from ..sync.log import Accepted, Head, to_entry
+from ..sync.log import Accepted, Erased, Head, to_entry
 from .hit import Hit
 from .index import Index
 
@@ -50,7 +50,7 @@ def find_lag(store: Store, index: Index, board: str, head: Head) -> Lag | None:
                 ids |= subjects_of(delta)  # any write can be the one that reveals it
             case Accepted(held=tuple()):  # it may have revealed other entities than its own
                 return Lag(position, head, None)
-            case SetPhase() | Schema():  # perhaps the reveal, or a new field with a default
+            case SetPhase() | Schema() | Erased():  # a reveal, a new default or blanked texts
                 return Lag(position, head, None)
     return Lag(position, head, ids)
 
@@ -68,8 +68,8 @@ def close_lag(store: Store, index: Index, board: str, lag: Lag, part: tuple[Stat
     documents = {id: [text for _, _, text in _texts(engine, id)] for id in engine.entities}
     position, whole = position_of(lag.head), lag.ids is None
     written = index.write(board, documents, position=position, after=lag.position, replace=whole)
-    if whole and board not in store.heads([board]):
-        index.drop(board)  # another process deleted it meanwhile
+    if whole and not holds(store, board, lag.head):
+        index.drop(board)  # another process deleted or rewrote it meanwhile
     return written
 
 

@@ -1,9 +1,20 @@
 """The server: an ASGI app to mount in a backend, or to run with `dotboard serve`."""
 
 from ..store.catalog import BoardInfo
+from ..sync.hooks import Context, Deny, TryLater
 from ..sync.identity import Identity
 from .app import BoardServer
-from .changes import LoggedChange
+from .changes import Gap, LoggedChange
 from .limits import Limits
 
-__all__ = ["BoardInfo", "BoardServer", "Identity", "Limits", "LoggedChange"]
+__all__ = [
+    "BoardInfo",
+    "BoardServer",
+    "Context",
+    "Deny",
+    "Gap",
+    "Identity",
+    "Limits",
+    "LoggedChange",
+    "TryLater",
+]

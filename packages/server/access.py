@@ -7,6 +7,8 @@ from typing import TypeAlias
 from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException, WebSocketException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection
 
 from ..errors import DotboardError
@@ -18,12 +20,17 @@ _MAX_WARNINGS = 100  # anybody can send another Origin, and must not fill the lo
 Authenticate: TypeAlias = Callable[
     [HTTPConnection, str, str | None], Awaitable[Identity | None] | Identity | None
 ]
+BoardsOf: TypeAlias = Callable[
+    [HTTPConnection, str | None], Awaitable[Iterable[str]] | Iterable[str]
+]
 
 
 class Access:
-    def __init__(self, authenticate: Authenticate | None, origins: Iterable[str]) -> None:
+    def __init__(
+        self, authenticate: Authenticate | None, origins: Iterable[str], boards_of: BoardsOf | None
+    ) -> None:
         self.by_invite = authenticate is None
-        self._authenticate = authenticate
+        self._authenticate, self._boards_of = authenticate, boards_of
         origins = [origins] if isinstance(origins, str) else origins
         self._origins = {origin.lower().rstrip("/") for origin in origins}
         self._warned: set[tuple[str, str]] = set()
@@ -37,6 +44,33 @@ class Access:
             return urlsplit(origin).netloc == request.headers.get("host", "?").lower()
         except ValueError:
             return False
+
+    def cors(self) -> list[Middleware]:
+        """With "*", any page may read with a token, but none with the user's cookies."""
+        allowing = Middleware(
+            CORSMiddleware,
+            allow_origins=sorted(self._origins),
+            allow_credentials="*" not in self._origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Content-Disposition", "Dotboard-Seq", "Retry-After"],
+        )
+        return [allowing] if self._origins else []
+
+    async def boards_of(self, request: HTTPConnection, token: str | None) -> list[str] | None:
+        """None if the host has no such hook. `identify` is still asked about each board."""
+        if self._boards_of is None:
+            return None
+        try:
+            found = self._boards_of(request, token)
+            boards = await found if inspect.isawaitable(found) else found
+        except HTTPException as error:
+            if error.status_code >= 500:
+                raise
+            return []
+        if isinstance(boards, str):
+            raise DotboardError("boards_of must return a list of ids, not one string")
+        return list(dict.fromkeys(map(str, boards or ())))
 
     def warn_of_origin(self, request: HTTPConnection) -> None:
         """The usual cause is a proxy that replaces `Host`, and a browser is told nothing."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
-from ..search import Index
+from ..search import Index, SearchError
 from ..store.abilities import Grouping
 from ..store.base import Store
 from .committer import Committer
@@ -17,6 +17,10 @@ Args = TypeVarTuple("Args")
 Result = TypeVar("Result")
 
 logger = logging.getLogger("dotboard.server")
+
+
+class SearchOff(SearchError):
+    """The host has turned the index off."""
 
 
 class Lane:
@@ -33,8 +37,8 @@ class Lane:
 
 
 class Backend:
-    def __init__(self, store: Store, index: Index, limits: Limits, metrics: Metrics) -> None:
-        self.store, self.index, self.limits, self.metrics = store, index, limits, metrics
+    def __init__(self, store: Store, index: Index | None, limits: Limits, metrics: Metrics) -> None:
+        self.store, self._index, self.limits, self.metrics = store, index, limits, metrics
         self.commits = Lane("commit", 8)
         self.loads = Lane("load", 2)
         self.reads = Lane("read", 2)
@@ -44,6 +48,20 @@ class Backend:
         self.committer = None
         if isinstance(store, Grouping):
             self.committer = Committer(lambda group: self.commits.run(store.append_all, group))
+
+    @property
+    def searches(self) -> bool:
+        return self._index is not None
+
+    @property
+    def index(self) -> Index:
+        if self._index is None:
+            raise SearchOff("search is turned off on this server")
+        return self._index
+
+    def drop_index(self, board: str) -> None:
+        if self._index:
+            self._index.drop(board)
 
     def close(self) -> None:
         for lane in (self.commits, self.loads, self.reads, self.upkeep):

@@ -1,73 +1,169 @@
-"""A board's log as typed changes, for the host's own code. It is trusted, and holds secrets."""
+"""Logs as typed changes, for the host's own code. It is trusted, and is given secrets."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias, TypeVar, TypeVarTuple
 
 from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.operation import read_operation
 from ..crdt.parts import parts_by_name
 from ..protocol.commands import Command
+from ..protocol.errors import ProtocolError
+from ..protocol.limits import MAX_NAME_LEN
 from ..protocol.settings import Model
-from ..store.base import StoreError, UnknownBoard
-from ..store.reading import run_job
-from ..sync.effects import Fetch, Fetched
-from ..sync.log import Accepted, Record, to_entry
+from ..schema import Text
+from ..store.abilities import Bookmarking, able
+from ..store.base import Store, StoreError, UnknownBoard
+from ..store.reading import PAGE_RECORDS, load_ledger
+from ..sync.log import Accepted, Base, Head, Record, Spacer, to_entry
 from .rooms import Rooms
+
+Args = TypeVarTuple("Args")
+Result = TypeVar("Result")
+Start: TypeAlias = Callable[[], Awaitable[Rooms]]
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Changes were missed, since the board's history was forgotten. Read the board afresh."""
+
+    after: int
+    """The sequence number that the consumer had reached."""
 
 
 @dataclass(frozen=True, slots=True)
 class LoggedChange:
     seq: int
-    params: ops.Params | Command
+    params: ops.Params | Command | Gap
     id: Id | None
     """The entity that was made or changed, or the vote. None for a command."""
     user: str | None
-    """None for a vote or its taking back, and for what was imported."""
+    """None for a vote or its taking back, for what was imported, and for an erased user."""
     hidden: bool
     """Only its author could see it then. Keep it from everybody else."""
     at_ms: int
+    board: str = field(default="", compare=False)
 
 
 async def follow(
-    started: Callable[[], Awaitable[Rooms]], board: str, after: int, commands: bool
-) -> AsyncIterator[LoggedChange]:
-    rooms = await started()
-    store, run = rooms.backend.store, rooms.backend.commits.run
-    start = await run(store.read, board, max(after, 1) - 1, 1)
-    if not start and not await run(store.heads, [board]):
-        raise UnknownBoard(board)
-    if not start:
-        raise StoreError(f"the log of board {board!r} has no entry {after}: was a backup restored?")
-    head = start[0].head
-    while not rooms.closing:
+    start: Start, board: str, after: int, commands: bool
+) -> AsyncGenerator[LoggedChange, None]:
+    rooms = await start()
+    store, known = rooms.backend.store, None
+    with rooms.watcher.alarm(board) as alarm:
+        head = (await rooms.backend.commits.run(store.heads, [board])).get(board)
+        if head is None:
+            raise UnknownBoard(board)
+        if head.seq < after:
+            raise StoreError(
+                f"the log of board {board!r} has no entry {after}: was a backup restored?"
+            )
+        while not rooms.closing:
+            alarm.take()
+            page = await _patiently(rooms, _page_from, store, board, after, known)
+            if page is None:
+                return
+            if isinstance(page, StoreError):
+                raise page
+            is_last = len(page) < PAGE_RECORDS
+            for change in _changes(board, _whole_operations(page), after, commands):
+                yield change
+            known, after = page[-1].head, page[-1].seq
+            if is_last:
+                await alarm.wait()
+
+
+def _page_from(
+    store: Store, board: str, seq: int, known: Head | None
+) -> list[Record] | StoreError | None:
+    """It starts at `seq`, to show that the log is the known one. None if the board is gone."""
+    page = store.read(board, max(seq, 1) - 1, PAGE_RECORDS)
+    if page and known in (None, page[0].head):
+        return page
+    try:
+        if page and load_ledger(store, board)[0].rewritten_seq > seq:
+            return page
+    except UnknownBoard:
+        return None
+    if not store.heads([board]):
+        return None
+    return StoreError(f"the log of board {board!r} was replaced: was a backup restored?")
+
+
+async def feed(
+    start: Start, name: str, follow: bool, commands: bool
+) -> AsyncGenerator[LoggedChange, None]:
+    if fault := Text(MAX_NAME_LEN).fault(name):
+        raise ProtocolError(f"a feed's name {fault}")
+    rooms = await start()
+    marks = able(rooms.backend.store, Bookmarking, "keep a feed")
+    with rooms.watcher.alarm() as alarm:
+        due: list[str] | None = None
+        while not rooms.closing:
+            unread = await _patiently(rooms, marks.unread, name, due)
+            due = []  # a page of each board in turn, so that none has to wait for a long log
+            for board, after in unread.items():
+                page = await _patiently(rooms, rooms.backend.store.read, board, after, PAGE_RECORDS)
+                try:
+                    due += [board] if len(page) == PAGE_RECORDS else []
+                    changes = list(_changes(board, _whole_operations(page), after, commands))
+                except (
+                    ProtocolError
+                ) as error:  # the other boards go on, and this one is tried again
+                    rooms.backend.failed("feed", board, error)
+                    due = [id for id in due if id != board]
+                    continue
+                for change in changes:
+                    yield change
+                    if rooms.closing:
+                        return
+                    handled = page[change.seq - page[0].seq].head
+                    await _patiently(rooms, marks.bookmark, name, {board: handled})
+                if page and not (changes and changes[-1].seq == page[-1].seq):
+                    await _patiently(rooms, marks.bookmark, name, {board: page[-1].head})
+            if not (due or follow):
+                return
+            changed = alarm.take() if due else await alarm.wait()
+            due = None if changed is None else [*{*due, *changed}]
+
+
+async def _patiently(rooms: Rooms, work: Callable[[*Args], Result], *args: *Args) -> Result:
+    """An outage of the store is waited out."""
+    while True:
         try:
-            fetched = await run(run_job, store, board, Fetch(head, (), ()))
+            return await rooms.backend.commits.run(work, *args)
         except StoreError as error:
-            rooms.backend.failed("store", board, error)
+            rooms.backend.failed("store", "*", error)
             await asyncio.sleep(1)
-            continue
-        assert isinstance(fetched, Fetched)
-        if fetched.tail is None:
-            if await run(store.heads, [board]):
-                raise StoreError(f"the log of board {board!r} was replaced: was a backup restored?")
-            return
-        for change in _changes(fetched.tail, after, commands):
-            yield change
-        head = fetched.tail[-1].head if fetched.tail else head
-        if not fetched.more:
-            await asyncio.sleep(rooms.backend.limits.poll_s)
+            if rooms.closing:
+                raise
 
 
-def _changes(records: Sequence[Record], after: int, commands: bool) -> Iterator[LoggedChange]:
+def _whole_operations(page: list[Record]) -> list[Record]:
+    """Cut the page short, if it ends among an operation's parts. They come with the next page."""
+    while page and isinstance(to_entry(page[-1]).event, Spacer):
+        page.pop()
+    return page
+
+
+def _changes(
+    board: str, records: Sequence[Record], after: int, commands: bool
+) -> Iterator[LoggedChange]:
     for record in records:
+        if record.seq <= after:
+            continue
         at_ms, user, _, _, event = to_entry(record)
         if isinstance(event, Accepted):
             parts = parts_by_name(read_operation(event.delta), event.classes)
             for seq, (verb, id, _, params) in enumerate(parts, record.seq - len(parts) + 1):
                 if seq > after:
                     named = None if verb == "vote" else user or None
-                    yield LoggedChange(seq, params, id, named, event.hidden, at_ms)
+                    yield LoggedChange(seq, params, id, named, event.hidden, at_ms, board)
         elif commands and isinstance(event, Model):
-            yield LoggedChange(record.seq, event, None, user, False, at_ms)
+            yield LoggedChange(record.seq, event, None, user or None, False, at_ms, board)
+        elif isinstance(event, Base):
+            missed = max(event.last_operation_seq, event.last_command_seq if commands else 0)
+            if missed > after:
+                yield LoggedChange(record.seq, Gap(after), None, None, False, at_ms, board)

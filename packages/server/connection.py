@@ -1,7 +1,8 @@
 """One client's connection, from its hello to its end, over a WebSocket or in process."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,9 +12,13 @@ from ..protocol.errors import ProtocolError
 from ..protocol.frames import Frame, Parcel, decode_client_frame
 from ..protocol.server_messages import Closing, closing
 from ..store.base import UnknownBoard
-from ..sync.effects import Ask
-from ..sync.identity import Credentials
+from ..sync.effects import Ask, Consult
+from ..sync.history import Forgotten
+from ..sync.hooks import Petition
+from ..sync.identity import Credentials, digest_of
 from ..sync.sender import WINDOW_MESSAGES
+from .backend import SearchOff
+from .consulting import consult
 from .outlet import Outlet
 from .questions import answer
 from .receipts import Receipts
@@ -43,16 +48,21 @@ async def converse(
         text = isinstance(frame, str)
         first, *rest = decode_client_frame(frame)
         hello = parse_hello(first)
+        await rooms.watcher.started.wait()
+        asked_at = time.monotonic()
         if rooms.connections > rooms.backend.limits.connections:
             last = closing("unavailable", "the server has as many connections as it takes")
         elif (who := await identify(hello)) is None:
             last = closing("unauthorized", "the token or login does not open this board")
         else:
             async with rooms.borrow(board) as room:
-                if not room.failing:  # or its messages would pile up, and outlast it
+                if room.failing:  # its messages would pile up, and outlast the connection
+                    last = closing("unavailable", "the server's store is failing")
+                elif rooms.is_outdated(who.user, asked_at):
+                    last = closing("unavailable", "the login must be checked again")
+                else:
                     visit = _Visit(rooms, room, who, text, throttled)
                     return await visit.run(link, hello, tuple(rest), len(frame))
-            last = closing("unavailable", "the server's store is failing")
     except LinkClosed:
         return None
     except UnknownBoard as error:
@@ -81,14 +91,14 @@ class _Visit:
         self._outlet = Outlet(text, room.backend.limits, self._receipts)
         self._untaken: asyncio.Queue[Frame | LinkClosed] = asyncio.Queue()
         self._untaken_bytes = 0
-        self._guest = Guest(self._outlet, self._ask)
+        self._guest = Guest(self._outlet, self._ask, digest_of(who.user))
+        self._consulting: asyncio.Task[None] | None = None
         self._questions: asyncio.Queue[Ask] = asyncio.Queue(WINDOW_MESSAGES)
 
     async def run(
         self, link: Link, hello: Hello, rest: tuple[Any, ...], size: int
     ) -> Closing | None:
         room, guest = self._room, self._guest
-        room.guests.add(guest)
         room.core.join(guest, hello, self._who)
         room.kick()
         work = (
@@ -100,11 +110,10 @@ class _Visit:
         )
         tasks = [asyncio.create_task(part) for part in work]
         try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            with room.hosting(guest):
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            room.guests.discard(guest)
-            room.core.leave(guest)
-            for task in tasks:
+            for task in filter(None, [*tasks, self._consulting]):
                 task.cancel()
         if self._outlet.dropped.is_set():
             room.backend.metrics.dropped.inc()
@@ -156,11 +165,19 @@ class _Visit:
 
     def _took(self, messages: int, size: int) -> None:
         room = self._room
-        if self._throttled and room.ledger.role_of(self._who):  # a stranger can't slow a board
+        if self._throttled and room.core.ledger.role_of(self._who):  # a stranger slows nobody
             room.writes.charge(self._who.user, max(messages, size / 1024))
         room.kick()
 
-    def _ask(self, ask: Ask) -> None:
+    async def _consult(self, petitions: Sequence[Petition]) -> None:
+        verdicts = await consult(self._room.core.hooks, petitions)
+        self._room.core.consulted(self._guest, verdicts)
+        self._room.kick()
+
+    def _ask(self, ask: Ask | Consult) -> None:
+        if isinstance(ask, Consult):
+            self._consulting = asyncio.create_task(self._consult(ask.petitions))
+            return
         try:
             self._questions.put_nowait(ask)
         except asyncio.QueueFull:
@@ -177,6 +194,10 @@ class _Visit:
                 room.reads.charge(user, 1)
             try:
                 items = await answer(room, user, question, is_old)
+            except SearchOff as error:
+                self._refuse(question, "unavailable", str(error))
+            except Forgotten as error:
+                self._refuse(question, "forgotten", str(error))
             except Exception as error:
                 room.backend.failed(question["type"], room.id, error)
                 self._refuse(question, "unavailable", "the server cannot answer this now")

@@ -17,10 +17,15 @@ from ..exchange import export_board
 from ..protocol.client_messages import parse_message
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_QUERY_LEN
+from ..protocol.settings import Settings
+from ..schema import Schema
 from ..store.base import UnknownBoard
+from ..sync.history import Forgotten
 from ..sync.identity import Credentials
+from ..sync.ledger import Ledger
 from . import questions
 from .access import Access
+from .backend import SearchOff
 from .health import Health
 from .metrics import Metrics
 from .room import Room
@@ -51,7 +56,12 @@ def http_routes(
         "/search": api.search_boards,
         "/healthz": api.health,
     } | ({"/metrics": api.metrics} if publish else {})
-    return [Route(path, api.guarded(handler)) for path, handler in handlers.items()]
+    cors = access.cors()
+    methods = ["GET", "OPTIONS"] if cors else ["GET"]
+    return [
+        Route(path, api.guarded(handler), methods=methods, middleware=cors)
+        for path, handler in handlers.items()
+    ]
 
 
 class _Api:
@@ -69,6 +79,10 @@ class _Api:
                 response = failure.response
             except UnknownBoard as error:
                 response = _Failure(404, "unknown_board", str(error)).response
+            except SearchOff as error:
+                response = _Failure(404, "unavailable", str(error)).response
+            except Forgotten as error:
+                response = _Failure(410, "forgotten", str(error)).response
             except Exception as error:
                 self._metrics.failed("request", "*", error)
                 response = _Failure(503, "unavailable", "the server cannot answer now").response
@@ -79,22 +93,16 @@ class _Api:
 
     async def view(self, request: Request) -> Response:
         async with self._admit(request) as (room, user):
-            seq = room.ledger.head.seq
-            if "at" in request.query_params:
-                seq = min(seq, _question(request, "state_at", seq="at")["seq"])
-                state = await questions.state_at(room, user, seq)
-            else:
-                state = room.ledger.state_for(user)
-            response = await _exported(room, user, state, "json")
-            response.headers["Dotboard-Seq"] = str(seq)
-            return response
+            is_past = "at" in request.query_params
+            at = _question(request, "state_at", seq="at")["seq"] if is_past else None
+            return await _exported(room, user, "json", at)
 
     async def export(self, request: Request) -> Response:
         format = request.query_params.get("format", "json")
         if format not in _MEDIA_TYPES:
             raise _Failure(400, "invalid_shape", f"format must be one of {', '.join(_MEDIA_TYPES)}")
         async with self._admit(request) as (room, user):
-            response = await _exported(room, user, room.ledger.state_for(user), format)
+            response = await _exported(room, user, format)
             response.headers["Content-Disposition"] = f'attachment; filename="{room.id}.{format}"'
             return response
 
@@ -112,18 +120,21 @@ class _Api:
         """Those named by `board`, or else all, as far as the caller may read them."""
         question, rooms = _search(request), await self._rooms()
         boards = list(dict.fromkeys(request.query_params.getlist("board")))
-        if not boards and self._access.by_invite:
-            raise _Failure(400, "invalid_shape", "an invite opens one board: name it with ?board=")
         readable = []
-        if not boards:
-            boards += await rooms.backend.reads.run(rooms.backend.store.summaries)
-        for board in boards:
+        for board in boards or await self._boards_of(request, rooms):
             with questions.passing_over(rooms, board), suppress(_Unauthorized):
                 async with self._admit(request, board):
                     readable.append(board)
         limit, neighbours = question.get("limit", 10), question.get("neighbours", 0)
         hits = await questions.search_boards(rooms, readable, question["query"], limit, neighbours)
         return JSONResponse({"hits": list(map(asdict, hits))})
+
+    async def _boards_of(self, request: Request, rooms: Rooms) -> list[str]:
+        if (boards := await self._access.boards_of(request, _bearer(request))) is not None:
+            return boards
+        if self._access.by_invite:
+            raise _Failure(400, "invalid_shape", "an invite opens one board: name it with ?board=")
+        return list(await rooms.backend.reads.run(rooms.backend.store.summaries))
 
     async def health(self, request: Request) -> Response:
         if trouble := await self._health.trouble(await self._rooms()):
@@ -138,7 +149,7 @@ class _Api:
         board = board or request.path_params["board"]
         who = await self._identify(request, board)
         async with (await self._rooms()).borrow(board, fresh=True) as room:
-            if room.ledger.role_of(who) is None:
+            if await room.read(lambda ledger: ledger.role_of(who)) is None:
                 raise _Unauthorized
             if wait_s := room.reads.wait_s(who.user):
                 seconds = str(math.ceil(wait_s))
@@ -147,8 +158,7 @@ class _Api:
             yield room, who.user
 
     async def _identify(self, request: Request, board: str) -> Credentials:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        bearer = token.strip() if scheme.lower() == "bearer" else None
+        bearer = _bearer(request)
         # With no secret, the holders of an invite are one reader. No socket can be that user, as a
         # secret is too short to spell this one.
         secret = request.headers.get("dotboard-secret") or (bearer and f"{bearer:#<256}")
@@ -163,13 +173,27 @@ class _Unauthorized(_Failure):
         super().__init__(401, "unauthorized", message, WWW_Authenticate="Bearer")
 
 
-async def _exported(room: Room, user: str, state: State, format: Any) -> Response:
+def _bearer(request: Request) -> str | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+async def _exported(room: Room, user: str, format: Any, at: int | None = None) -> Response:
+    """The board as it stands, or as it was at a sequence number."""
+
+    def look(ledger: Ledger) -> tuple[int, Settings, Schema, State]:
+        state = ledger.state_for(user) if at is None else State()
+        return ledger.head.seq, ledger.settings, ledger.schema, state
+
+    seq, settings, schema, state = await room.read(look)
+    if at is not None:
+        seq = min(seq, at)
+        state = await questions.state_at(room, user, seq)
     room.reads.charge(user, len(state.entities) / _ENTITIES_PER_READ)
-    settings, schema = room.ledger.settings, room.ledger.schema
     text = await room.backend.reads.run(
         lambda: export_board(materialize(state, schema=schema), settings, format)
     )
-    return Response(text, media_type=_MEDIA_TYPES[format])
+    return Response(text, headers={"Dotboard-Seq": str(seq)}, media_type=_MEDIA_TYPES[format])
 
 
 def _search(request: Request) -> Any:

@@ -14,7 +14,17 @@ from ..errors import DotboardError
 from ..protocol.server_messages import Reason
 
 Part: TypeAlias = Literal[
-    "connection", "history", "index", "request", "room", "search", "snapshot", "state_at", "store"
+    "connection",
+    "feed",
+    "history",
+    "hook",
+    "index",
+    "request",
+    "room",
+    "search",
+    "snapshot",
+    "state_at",
+    "store",
 ]
 """The work that can fail."""
 
@@ -37,7 +47,7 @@ class Metrics:
         )
         self.operations = Counter(
             "dotboard_operations",
-            "Operations and commands logged: accepted, or the reason for refusing",
+            "Operations and commands decided: accepted, or the reason for refusing",
             ["result"],
             registry=registry,
         )
@@ -64,6 +74,11 @@ class Metrics:
         else:
             where = "".join(traceback.format_tb(error.__traceback__))
             logger.error("board %s: %s raised %s\n%s", board, part, type(error).__name__, where)
+
+    def hook_failed(self, board: str, hook: str, error: Exception) -> None:
+        self.failures.labels("hook").inc()
+        where = "".join(traceback.format_tb(error.__traceback__))
+        logger.warning("board %s: %s raised %s\n%s", board, hook, type(error).__name__, where)
 
     def render(self) -> bytes:
         """In prometheus-client's multiprocess mode, these are the sums over all workers."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 
 from ..crdt.dots import Id
 from ..crdt.state import State
@@ -14,7 +15,7 @@ from ..search import Hit, SearchError
 from ..search.boards import locate, position_of
 from ..store.base import UnknownBoard
 from ..store.catalog import is_board_id
-from ..store.reading import records
+from ..store.reading import reader, records
 from ..sync import history
 from .room import Room
 from .rooms import Rooms
@@ -23,12 +24,12 @@ _ENTRIES_PER_READ = 2_000  # replaying this many costs about as much as any othe
 
 
 async def search(room: Room, query: str, limit: int, neighbours: int) -> list[Hit]:
-    await room.upkeep.index()
     index = room.backend.index
+    await room.upkeep.index()
     hits = await room.backend.reads.run(
         lambda: index.search(query, [room.id], limit=limit, neighbours=neighbours)
     )
-    return locate(hits, room.ledger)
+    return await room.read(partial(locate, hits))
 
 
 async def search_boards(
@@ -48,7 +49,7 @@ async def search_boards(
     for id in {hit.board for hit in hits}:
         with passing_over(rooms, id):
             async with rooms.borrow(id, fresh=True) as room:
-                located += locate([hit for hit in hits if hit.board == id], room.ledger)
+                located += await room.read(partial(locate, [h for h in hits if h.board == id]))
     return sorted(located, key=lambda hit: (-hit.score, hit.board))
 
 
@@ -66,14 +67,14 @@ def passing_over(rooms: Rooms, board: str) -> Iterator[None]:
 async def revisions(
     room: Room, user: str, id: Id, field: str | None, after: int
 ) -> list[history.Revision]:
-    log = records(room.backend.store, room.id, until=room.ledger.head.seq)
-    room.reads.charge(user, room.ledger.head.seq / _ENTRIES_PER_READ)
-    named = room.ledger.shows_authors
-    return await room.backend.reads.run(history.revisions, log, user, id, field, after, named)
+    past = await room.read(lambda ledger: history.Past(ledger, user, id))
+    read = reader(room.backend.store, room.id)
+    return await room.backend.reads.run(past.revisions, read, field, after)
 
 
 async def state_at(room: Room, user: str, seq: int) -> State:
-    seq = min(seq, room.ledger.head.seq)
+    seq = min(seq, room.core.head.seq)
+    history.check_remembered(room.core.ledger, seq)
     room.reads.charge(user, seq / _ENTRIES_PER_READ)
     log = records(room.backend.store, room.id, until=seq)
     return await room.backend.reads.run(history.state_at, log, user, seq)
@@ -83,7 +84,7 @@ async def answer(
     room: Room, user: str, question: Question, for_old: bool = False
 ) -> Iterable[object]:
     """The items of the answer, as they go on the wire. `for_old` is for a client of release 0.1."""
-    kind_of = room.ledger.engine.kind_of
+    kind_of = room.core.ledger.engine.kind_of
     if question["type"] == "search":
         limit, neighbours = question.get("limit", 10), question.get("neighbours", 0)
         hits = await search(room, question["query"], limit, neighbours)

@@ -2,19 +2,24 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from typing import NamedTuple, cast
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar, cast
 
-from ..schema import Schema
 from ..store.base import StoreError
 from ..store.catalog import now_ms
 from ..store.reading import run_job
-from ..sync.effects import Ask, Close, Commit, Fetched, Job, Send
+from ..sync.effects import Ask, Close, Commit, Consult, Fetched, Job, Send
+from ..sync.ledger import Ledger
+from ..sync.log import Head, HostEvent
 from ..sync.server_core import ServerCore
 from .backend import Backend
 from .outlet import Outlet
 from .throttle import Throttle
 from .upkeep import Upkeep
+from .watcher import Watcher
+
+Result = TypeVar("Result")
 
 _FIRST_RETRY_S = 0.05
 _LAST_RETRY_S = 2.0
@@ -26,22 +31,29 @@ class Guest(NamedTuple):
     """A connection, as its room knows it."""
 
     outlet: Outlet
-    ask: Callable[[Ask], None]
+    ask: Callable[[Ask | Consult], None]
+    digest: str
+    """Of its user's id."""
 
 
 class Room:
-    def __init__(self, backend: Backend, id: str, core: ServerCore, snapshot_seq: int) -> None:
-        self.backend, self.id, self.core, self.ledger = backend, id, core, core.ledger
-        self.upkeep = Upkeep(backend, id, core.ledger, snapshot_seq)
+    def __init__(
+        self, backend: Backend, watcher: Watcher, id: str, core: ServerCore, snapshot_seq: int
+    ) -> None:
+        self.backend, self.id, self.core = backend, id, core
+        self.upkeep = Upkeep(backend, id, core, self.read, snapshot_seq)
         self.writes = Throttle(backend.limits.ops_per_s)
         self.reads = Throttle(backend.limits.reads_per_s)
         self.guests: set[Guest] = set()
         self.borrowers = 0
         self.idle_since = time.monotonic()
+        self._watcher = watcher
+        self._readers: list[tuple[Callable[[Ledger], Any], asyncio.Future[Any]]] = []
         self._pump: asyncio.Task[None] | None = None
         self._progress = asyncio.Event()
         self._retry_s = 0.0
         self._ticks = 0
+        self._lower_head: Head | None = None
 
     @property
     def busy(self) -> bool:
@@ -51,6 +63,51 @@ class Room:
     def failing(self) -> bool:
         """The store has failed it, and it is trying again."""
         return self._retry_s > 0
+
+    @contextmanager
+    def hosting(self, guest: Guest) -> Iterator[None]:
+        """While it has guests, the room follows what other processes write."""
+        self.guests.add(guest)
+        self._watcher.watch(self.id, self._notice)
+        try:
+            yield
+        finally:
+            self.guests.discard(guest)
+            self.core.leave(guest)
+            if not self.guests:
+                self._watcher.unwatch(self.id, self._notice)
+
+    def _notice(self, head: Head | None) -> None:
+        """News may be older than this room's last commit, so a lower head must come twice."""
+        if head in (self.core.head, self.core.ledger.head):
+            return
+        if head is None or head.seq >= self.core.head.seq or head == self._lower_head:
+            self.core.poke()
+            self.kick()
+        self._lower_head = head
+
+    def dismiss(self, guests: Sequence[Guest]) -> None:
+        """Their clients come back at once, and go through `authenticate` again."""
+        for guest in guests:
+            self.core.dismiss(guest, "unavailable", "the login must be checked again")
+        self._deliver()
+
+    async def read(self, look: Callable[[Ledger], Result]) -> Result:
+        """Look at the ledger at a moment when it holds only what is committed."""
+        if self.core.is_settled:
+            return look(self.core.ledger)
+        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._readers.append((look, future))
+        return await future
+
+    def _serve_readers(self) -> None:
+        readers, self._readers = self._readers, []
+        for look, future in readers:
+            if not future.done():
+                try:
+                    future.set_result(look(self.core.ledger))
+                except Exception as error:
+                    future.set_exception(error)
 
     def kick(self) -> None:
         """The core may have work."""
@@ -65,7 +122,7 @@ class Room:
     async def refresh(self) -> None:
         """Take in all that any process has committed by now."""
         head = (await self.backend.commits.run(self.backend.store.heads, [self.id])).get(self.id)
-        if head == self.ledger.head:
+        if head == self.core.head:
             return
         self.core.poke()
         try:
@@ -73,20 +130,20 @@ class Room:
                 while not self.core.ended:
                     self.kick()
                     await self.progress()
-                    if head and self.ledger.head.seq >= head.seq:
+                    if head and self.core.head.seq >= head.seq:
                         return
         except TimeoutError:
             raise StoreError("the store is not answering") from None
 
-    async def upgrade(self, schema: Schema) -> bool:
-        """False if the room ended first. Raises `SchemaError` if the board cannot take it."""
-        upgrade = self.core.upgrade(schema)
-        while not (upgrade.done or self.core.ended):
-            self.kick()
+    async def request(self, event: HostEvent) -> bool:
+        """False if the room ended first. Raises the cause, if the board cannot take it."""
+        request = self.core.request(event)
+        self.kick()
+        while not (request.done or self.core.ended):
             await self.progress()
-        if upgrade.done and upgrade.error:
-            raise upgrade.error
-        return upgrade.done
+        if request.done and request.error:
+            raise request.error
+        return request.done
 
     def tick(self) -> None:
         if not self.core.ended:
@@ -97,6 +154,7 @@ class Room:
             self._deliver()
 
     def sweep(self) -> None:
+        self.core.rest(now_ms())
         self.writes.forget_the_idle()
         self.reads.forget_the_idle()
         for guest in self.guests:
@@ -110,17 +168,20 @@ class Room:
 
     async def _run(self) -> None:
         try:
-            while job := self.core.next_job(now_ms()):
-                self._deliver()
-                await self._work(job)
-                if self.ledger.deleted:
+            while self.core.has_work:
+                # Either way the loop gets a turn, so other boards wait for one batch at most.
+                job = self.core.step(now_ms())
+                await (self._work(job) if job else asyncio.sleep(0))
+                if self.core.ledger.deleted:
                     await self._purge()  # before the ack, so that "deleted" is true
+                self._deliver()
                 self._progress.set()
         except Exception as error:  # a damaged log, or a fault of ours: start again from the store
             self.backend.failed("room", self.id, error)
             self.core.end("unavailable", "the board has failed on the server")
         finally:
             self._retry_s = 0
+            self._serve_readers()
             self._deliver()
             self._progress.set()
 
@@ -134,16 +195,15 @@ class Room:
                 result = await backend.commits.run(run_job, backend.store, self.id, job)
         except Exception as error:  # nothing is answered, and the batch is checked again
             self.core.fail()
+            self._serve_readers()
             backend.last_write_failed |= isinstance(job, Commit)
             await self._back_off(error)
             return
         self.core.finish(result)
+        self._serve_readers()
         if isinstance(job, Commit):
             self._retry_s, backend.last_write_failed = 0, False
             backend.metrics.commit_seconds.observe(time.monotonic() - began)
-            for outcome, count in self.core.decided.items():
-                backend.metrics.operations.labels(outcome).inc(count)
-            self.core.decided.clear()
 
     async def _purge(self) -> None:
         while True:
@@ -158,13 +218,16 @@ class Room:
         await asyncio.sleep(self._retry_s)
 
     def _deliver(self) -> None:
+        while self.core.decided:
+            result, count = self.core.decided.popitem()
+            self.backend.metrics.operations.labels(result).inc(count)
         for effect in self.core.drain():
             guest = cast(Guest, effect.connection)
             if isinstance(effect, Send):
                 guest.outlet.put(effect.parcel)
             elif isinstance(effect, Close):
                 guest.outlet.close(effect.message)
-            elif isinstance(effect, Ask):
+            elif isinstance(effect, Ask | Consult):
                 guest.ask(effect)
             else:
                 guest.outlet.stream(effect.parcels)

@@ -4,30 +4,38 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from ..store.base import StoreError, UnknownBoard
 from ..store.catalog import is_board_id
-from ..store.reading import load_ledger
+from ..store.reading import finish_forgetting, load_ledger, load_tail
+from ..sync.hooks import Hooks
+from ..sync.identity import digest_of
 from ..sync.ledger import Ledger
 from ..sync.server_core import ServerCore
+from ..sync.tail import Tail
 from .backend import Backend, logger
 from .room import Room
+from .watcher import Watcher
 
 _TICK_S = 0.1
 _DRAIN_TIMEOUT_S = 10.0
+_DOUBT_S = 600.0  # longer than it takes to authenticate and to load a board
 
 
 class Rooms:
-    def __init__(self, backend: Backend, make_core: Callable[[str, Ledger], ServerCore]) -> None:
+    def __init__(self, backend: Backend, hooks_for: Callable[[str], Hooks]) -> None:
         self.backend = backend
         self.loop = asyncio.get_running_loop()
         self.closing = False
         self.connections = 0
-        self._make_core = make_core
+        self.watcher = Watcher(backend, self._hear)
+        self._hooks_for = hooks_for
+        self._doubted_at: dict[str | None, float] = {}
         self._rooms: dict[str, Room] = {}
         self._loading: dict[str, asyncio.Task[None]] = {}
         self._unloading: dict[Room, asyncio.Task[None]] = {}
-        self._chores = [asyncio.create_task(self._tick()), asyncio.create_task(self._poll())]
+        self._chores = [asyncio.create_task(self._tick()), asyncio.create_task(self.watcher.run())]
 
     @property
     def refused(self) -> bool:
@@ -71,8 +79,9 @@ class Rooms:
 
     async def _load(self, id: str) -> None:
         try:
-            ledger, snapshot_seq = await self.backend.loads.run(load_ledger, self.backend.store, id)
-            room = Room(self.backend, id, self._make_core(id, ledger), snapshot_seq)
+            ledger, snapshot_seq, tail = await self.backend.loads.run(_read, self.backend, id)
+            core = ServerCore(ledger, self._hooks_for(id), tail)
+            room = Room(self.backend, self.watcher, id, core, snapshot_seq)
             if ledger.deleted:  # a process died in the middle of deleting it
                 await room.upkeep.purge()
                 raise UnknownBoard(id)
@@ -121,24 +130,25 @@ class Rooms:
             self._count_rooms()
             logger.info("board %s: unloaded", room.id)
 
-    async def _poll(self) -> None:
-        """One query tells which logs other processes have added to."""
-        backend = self.backend
-        while True:
-            await asyncio.sleep(backend.limits.poll_s)
-            if not (rooms := [room for room in self._rooms.values() if room.guests]):
-                continue
-            before = [room.ledger.head for room in rooms]
-            try:
-                heads = await backend.commits.run(backend.store.heads, [room.id for room in rooms])
-            except Exception as error:
-                backend.failed("store", "*", error)
-                await asyncio.sleep(1)
-                continue
-            for room, head in zip(rooms, before, strict=True):
-                if heads.get(room.id) not in (head, room.ledger.head):
-                    room.core.poke()
-                    room.kick()
+    # Logins
+
+    async def reauthenticate(self, user: str) -> None:
+        """Other processes are told a digest, which keeps the user's id out of the store."""
+        self._hear(("reauthenticate", digest_of(user)))
+        await self.watcher.signal("reauthenticate", digest_of(user))
+
+    def is_outdated(self, user: str, asked_at: float) -> bool:
+        """Whether `authenticate` must be asked again, though it has only just answered."""
+        return any(self._doubted_at.get(key, 0) >= asked_at for key in (None, digest_of(user)))
+
+    def _hear(self, signal: tuple[Any, ...] | None) -> None:
+        if signal is not None and signal[0] != "reauthenticate":
+            return
+        digest, now = signal[1] if signal else None, time.monotonic()
+        recent = {key: at for key, at in self._doubted_at.items() if now - at < _DOUBT_S}
+        self._doubted_at = {**recent, digest: now}
+        for room in self._rooms.values():
+            room.dismiss([guest for guest in room.guests if digest in (None, guest.digest)])
 
     async def close(self) -> None:
         """Commit what has been received, tell the clients to come back, and save."""
@@ -161,3 +171,14 @@ class Rooms:
         room.end("the server is shutting down")
         if not ended:
             await room.upkeep.finish()
+
+
+def _read(backend: Backend, id: str) -> tuple[Ledger, int, Tail]:
+    """The index goes first: until the log is rewritten, it says that the job is unfinished."""
+    ledger, snapshot_seq = load_ledger(backend.store, id)
+    while ledger.forgetting:
+        backend.drop_index(id)
+        finish_forgetting(backend.store, id)
+        backend.drop_index(id)  # another process may have indexed it meanwhile
+        ledger, snapshot_seq = load_ledger(backend.store, id)
+    return ledger, snapshot_seq, load_tail(backend.store, id, ledger)

@@ -4,11 +4,13 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 from ..search.boards import close_lag, find_lag, lagging_part
 from ..store.reading import holds
 from ..sync.ledger import Ledger
 from ..sync.log import START
+from ..sync.server_core import ServerCore
 from ..sync.snapshot import encode_snapshot
 from .backend import Backend
 from .metrics import Part
@@ -17,10 +19,14 @@ SNAPSHOT_EVERY = 1_000
 """Log entries; or as many as the board has entities, so that saving costs each entry alike."""
 _PAUSE_S = 2.0
 
+Read = Callable[[Callable[[Ledger], Any]], Awaitable[Any]]
+
 
 class Upkeep:
-    def __init__(self, backend: Backend, board: str, ledger: Ledger, snapshot_seq: int) -> None:
-        self._backend, self._board, self._ledger = backend, board, ledger
+    def __init__(
+        self, backend: Backend, board: str, core: ServerCore, read: Read, snapshot_seq: int
+    ) -> None:
+        self._backend, self._board, self._core, self._read = backend, board, core, read
         self._snapshot_seq = snapshot_seq
         self._indexed = START
         self._indexing = asyncio.Lock()
@@ -31,14 +37,14 @@ class Upkeep:
     def due(self) -> bool:
         if time.monotonic() < self.worked_at + _PAUSE_S or (self._task and not self._task.done()):
             return False
-        head = self._ledger.head
+        head = self._core.head
         return head != self._indexed or head.seq - self._snapshot_seq >= self._snapshot_every()
 
     def start(self) -> None:
         self._task = asyncio.create_task(self._work(self._snapshot_every()))
 
     def _snapshot_every(self) -> int:
-        return max(SNAPSHOT_EVERY, len(self._ledger.engine.entities))
+        return max(SNAPSHOT_EVERY, len(self._core.ledger.engine.entities))
 
     async def finish(self) -> None:
         """Leave the board quick to open and whole in the index."""
@@ -59,32 +65,39 @@ class Upkeep:
         self.worked_at = time.monotonic()
 
     async def _save(self, entries: int) -> None:
-        if self._ledger.head.seq - self._snapshot_seq < entries or self._ledger.deleted:
+        if self._core.head.seq - self._snapshot_seq < entries:
             return
-        copy, store = self._ledger.copy(), self._backend.store
+        copy, store = await self._read(Ledger.copy), self._backend.store
+        if _is_going(copy):
+            return
         data = await self._backend.upkeep.run(encode_snapshot, copy)
         await self._backend.upkeep.run(store.save_snapshot, self._board, copy.head, data)
         self._snapshot_seq = copy.head.seq
 
     async def index(self) -> None:
         """Bring the index up to all that is committed."""
-        store, index, run = self._backend.store, self._backend.index, self._backend.upkeep.run
+        backend, run = self._backend, self._backend.upkeep.run
         async with self._indexing:
-            head = self._ledger.head
-            while not self._ledger.deleted:
-                lag = await run(find_lag, store, index, self._board, head)
+            head = self._core.head
+            while backend.searches and not _is_going(self._core.ledger):
+                lag = await run(find_lag, backend.store, backend.index, self._board, head)
                 if lag is None:
                     break
-                part = lagging_part(self._ledger, lag)
-                if await run(close_lag, store, index, self._board, lag, part):
+                part = await self._read(partial(lagging_part, lag=lag))
+                if await run(close_lag, backend.store, backend.index, self._board, lag, part):
                     break
             self._indexed = head
 
     async def purge(self) -> None:
         """The log goes after the index: while it is there, it says that the job is unfinished."""
-        store, index, run = self._backend.store, self._backend.index, self._backend.upkeep.run
+        store, drop, run = self._backend.store, self._backend.drop_index, self._backend.upkeep.run
         async with self._indexing:
-            await run(index.drop, self._board)
-            if await run(holds, store, self._board, self._ledger.head):  # not a namesake's
+            await run(drop, self._board)
+            if await run(holds, store, self._board, self._core.head):  # not a namesake's
                 await run(store.delete, self._board)
-            await run(index.drop, self._board)  # another process may have indexed it meanwhile
+            await run(drop, self._board)  # another process may have indexed it meanwhile
+
+
+def _is_going(ledger: Ledger) -> bool:
+    """Nothing more may be written of what is about to be deleted or forgotten."""
+    return ledger.deleted or ledger.forgetting is not None

@@ -101,7 +101,7 @@ def _reach_commit(world: World, server: Process, dice: Dice) -> bool:
 
 
 def snapshot(world: World, server: Process, dice: Dice) -> None:
-    if server.core:
+    if server.core and server.core.is_settled:
         ledger = server.core.ledger
         world.store.save_snapshot(BOARD, ledger.head, encode_snapshot(ledger))
         world.note(server.name, "store", f"saves a snapshot at {ledger.head.seq}")

@@ -7,9 +7,10 @@ from typing import Any, Protocol
 from ..protocol.client_messages import parse_hello
 from ..protocol.frames import Frame, Parcel, decode_client_frame, pages
 from ..store.memory import MemoryStore
-from ..store.reading import load_ledger, records, run_job
+from ..store.reading import load_ledger, load_tail, reader, records, run_job
 from ..sync.effects import Ask, Close, Commit, Fetched, Job, Send, Stream
-from ..sync.history import revisions, state_at
+from ..sync.history import Past, state_at
+from ..sync.hooks import Hooks
 from ..sync.server_core import ServerCore
 from .checkers.base import Message, Violated
 from .device import BOARD
@@ -56,8 +57,8 @@ class Process:
             world.count["opened_from_snapshot"] += snapshot_seq > 0
             for listener in world.listeners["loaded"]:
                 listener(ledger)
-            authorize = world.host.authorize
-            self.core = ServerCore(ledger, lambda who, params: authorize(who, BOARD, params))
+            tail = load_tail(world.store, BOARD, ledger)
+            self.core = ServerCore(ledger, Hooks(BOARD, world.host.authorize), tail)
         return self.core
 
     def stop(self) -> None:
@@ -97,9 +98,11 @@ class Process:
         if self.core is None:
             return False
         if self.job is None:
-            self.job = self.core.next_job(self._world.now_ms)
+            if not self.core.has_work:
+                return False
+            self.job = self.core.step(self._world.now_ms)
             self._dispatch(self.core)
-            return self.job is not None
+            return True
         if self.result is None:
             self.result = self._run(self.job)
         else:
@@ -171,7 +174,9 @@ class Process:
         log = records(self._world.store, BOARD, until=ledger.head.seq)
         items: Iterable[Any] = ()
         if question["type"] == "history":
-            items = revisions(log, ask.user, question["entity"], None, 0, ledger.shows_authors)
+            items = Past(ledger, ask.user, question["entity"]).revisions(
+                reader(self._world.store, BOARD), None, 0
+            )
         elif question["type"] == "state_at":
             items = pages(state_at(log, ask.user, question["seq"]))
         self._world.count["history_read"] += 1

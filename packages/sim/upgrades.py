@@ -15,7 +15,7 @@ def upgrade(world: World, server: Process, dice: Dice) -> None:
     """Two upgrades that race may not fit together, and then the second must be refused."""
     with suppress(SchemaError):  # the change does not suit this schema
         schema = dice.choose(_CHANGES)(read_schema(world.board.rulebook.data), world, dice)
-        request = server.started().upgrade(schema)
+        request = server.started().request(schema)
         world.note(server.name, "op", f"is asked to upgrade to {schema!r}")
         for listener in world.listeners["upgrading"]:
             listener(request)

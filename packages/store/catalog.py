@@ -1,4 +1,4 @@
-"""Makes boards in a store, and lists them."""
+"""Makes boards in a store."""
 
 import re
 import secrets
@@ -10,12 +10,14 @@ from typing import Any
 from ..crdt.state import State
 from ..errors import DotboardError
 from ..protocol.errors import ProtocolError
+from ..protocol.limits import MAX_METADATA, MAX_NAME_LEN
 from ..protocol.packing import unpack
 from ..protocol.settings import BOARD_ID_PATTERN, ROLES, Mode, Role, Settings
-from ..schema import Schema, SchemaError
+from ..schema import Schema, SchemaError, Text
 from ..schema.builtin import mode_of
+from ..schema.patterns import MAX_INT
 from ..sync.genesis import genesis
-from ..sync.log import START
+from ..sync.log import START, Metadata
 from .base import Store
 
 
@@ -30,6 +32,11 @@ class BoardInfo:
     mode: Mode
     invites: Mapping[Role, str] = field(default_factory=dict, repr=False)
     """A token for each role. Only a new board's info has them: a store keeps their hashes."""
+    metadata: Metadata = field(default_factory=dict, compare=False)
+    created_ms: int = field(default=0, compare=False)
+    changed_ms: int = field(default=0, compare=False)
+    """When its log last grew. Both times are the server's, in milliseconds since 1970."""
+    archived: bool = field(default=False, compare=False)
 
 
 def now_ms() -> int:
@@ -44,8 +51,25 @@ def settings_for(schema: Schema, **given: Any) -> Settings:
     """The settings of a new board of this type. What is None has the type's default."""
     if not isinstance(schema, Schema):
         raise SchemaError(f"schema must be a Schema, not {type(schema).__name__}")
-    usual: dict[str, Any] = {"mode": mode_of(schema), "show_authors": schema.private_phase is None}
+    shows_authors = schema.private_phase is None and not given.get("anonymous")
+    usual: dict[str, Any] = {"mode": mode_of(schema), "show_authors": shows_authors}
     return Settings(**usual | {name: value for name, value in given.items() if value is not None})
+
+
+def checked_metadata(metadata: Metadata | None) -> Metadata:
+    if not isinstance(metadata, Mapping | None):
+        raise ProtocolError(f"metadata must be a dict, not {type(metadata).__name__}")
+    if len(metadata := dict(metadata or {})) > MAX_METADATA:
+        raise ProtocolError(f"metadata may have {MAX_METADATA} keys at most", "too_large")
+    text = Text(MAX_NAME_LEN)
+    for key, value in metadata.items():
+        if fault := text.fault(key):
+            raise ProtocolError(f"a key of metadata {fault}")
+        if not (isinstance(value, int) and abs(value) <= MAX_INT) and (fault := text.fault(value)):
+            raise ProtocolError(
+                f"metadata {key!r} is no integer below 2^53 or boolean, so it {fault}"
+            )
+    return metadata
 
 
 def create_board(
@@ -54,6 +78,7 @@ def create_board(
     id: str | None = None,
     deltas: Iterable[State] = (),
     schema: Schema | None = None,
+    metadata: Metadata | None = None,
 ) -> BoardInfo:
     """The board is made whole, with these operations in it, or not at all."""
     id = secrets.token_hex(6) if id is None else id
@@ -62,12 +87,9 @@ def create_board(
             "a board's id must be 1 to 64 of A-Z a-z 0-9 _ - and, after the first, ."
         )
     tokens = {role: secrets.token_hex(16) for role in ROLES}
-    records = genesis(settings, tokens, secrets.token_bytes(32), now_ms(), deltas, schema)
+    labels, at_ms = checked_metadata(metadata), now_ms()
+    records = genesis(settings, tokens, secrets.token_bytes(32), at_ms, deltas, schema, labels)
     if not store.append(id, START, records):
         raise BoardExists(f"there is a board {id!r} already")
-    return BoardInfo(id, settings.title, unpack(records[0].summary or b"")["mode"], tokens)
-
-
-def list_boards(store: Store) -> list[BoardInfo]:
-    summaries = {id: unpack(summary) for id, summary in store.summaries().items()}
-    return [BoardInfo(id, summary["title"], summary["mode"]) for id, summary in summaries.items()]
+    mode = unpack(records[0].summary or b"")["mode"]
+    return BoardInfo(id, settings.title, mode, tokens, labels, at_ms, at_ms)

@@ -1,14 +1,17 @@
 """Reads a board out of a store, and runs the server core's jobs on one."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..protocol.errors import ProtocolError
 from ..sync.effects import Commit, Fetched, Job
+from ..sync.forgetting import rewritten
 from ..sync.ledger import Ledger
-from ..sync.log import Head, Record
-from ..sync.snapshot import decode_snapshot
-from .base import Store, UnknownBoard
+from ..sync.log import Forget, Head, Record, to_entry
+from ..sync.snapshot import decode_snapshot, has_trails, replay
+from ..sync.tail import RECALLED_RECORDS, Tail, recall
+from .abilities import Rewritable, able
+from .base import Store, StoreError, UnknownBoard
 
 PAGE_RECORDS = 1_000
 
@@ -32,26 +35,59 @@ def holds(store: Store, board: str, head: Head) -> bool:
 
 def load_ledger(store: Store, board: str) -> tuple[Ledger, int]:
     """A board as its log now has it, and the sequence number of the snapshot that it came from."""
-    ledger = _from_snapshot(store, board) or Ledger()
-    snapshot_seq = ledger.head.seq
-    for record in records(store, board, snapshot_seq):
-        ledger.follow(record)
+    data = store.load_snapshot(board)
+    try:
+        return _load(store, board, data if data and has_trails(data) else None)
+    except ProtocolError:  # the log was rewritten as it was read, or only an old snapshot can help
+        return _load(store, board, store.load_snapshot(board))
+
+
+def _load(store: Store, board: str, snapshot: bytes | None) -> tuple[Ledger, int]:
+    start = _from_snapshot(store, board, snapshot) if snapshot else None
+    snapshot_seq = start.head.seq if start else 0
+    ledger = replay(records(store, board, snapshot_seq), start)
     if ledger.head.seq == 0:
         raise UnknownBoard(board)
     return ledger, snapshot_seq
 
 
-def _from_snapshot(store: Store, board: str) -> Ledger | None:
+def load_tail(store: Store, board: str, ledger: Ledger) -> Tail:
+    after = max(ledger.head.seq - RECALLED_RECORDS, ledger.resumable_seq)
+    return recall(ledger, list(records(store, board, after, ledger.head.seq)))
+
+
+def reader(store: Store, board: str) -> Callable[[int], Record]:
+    """Gives records by sequence number. It reads further ahead while they lie close together."""
+    page: list[Record] = []
+
+    def read(seq: int) -> Record:
+        nonlocal page
+        if not (page and page[0].seq <= seq <= page[-1].seq):
+            is_close = page and 0 < seq - page[-1].seq <= 4
+            page = store.read(board, seq - 1, min(2 * len(page), 256) if is_close else 1)
+            if not page or page[0].seq != seq:
+                raise StoreError(f"the log no longer holds entry {seq}")
+        return page[seq - page[0].seq]
+
+    return read
+
+
+def finish_forgetting(store: Store, board: str) -> None:
+    """Rewrite a log that ends in `Forget`. Any number of processes may try at once."""
+    rewritable = able(store, Rewritable, "forget")
+    log = list(records(store, board))
+    if log and isinstance(to_entry(log[-1]).event, Forget):
+        rewritable.rewrite(board, rewritten(log))
+
+
+def _from_snapshot(store: Store, board: str, data: bytes) -> Ledger | None:
     """A snapshot only saves time, so a bad one is passed over."""
-    data = store.load_snapshot(board)
-    if data is None:
-        return None
     try:
         ledger = decode_snapshot(data)
     except ProtocolError as error:
         logger.warning("board %s: opening from the log, since %s", board, error)
         return None
-    if not holds(store, board, ledger.head):
+    if ledger.forgetting or not holds(store, board, ledger.head):
         logger.warning("board %s: opening from the log, since its snapshot is of another", board)
         return None
     return ledger

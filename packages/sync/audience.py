@@ -1,173 +1,168 @@
 """The connections to one board, and what each is sent of the committed log."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
-from ..crdt.dots import Id
-from ..crdt.state import State
-from ..protocol.client_messages import Hello
-from ..protocol.frames import Parcel, pages
+from ..protocol.client_messages import Hello, Resume
+from ..protocol.frames import Parcel
 from ..protocol.old_clients import for_old_client
-from ..protocol.server_messages import Attendee, Cursor, ServerMessage, Welcome, closing
+from ..protocol.server_messages import Cursor, ServerMessage, Welcome, closing
 from ..protocol.settings import Role
+from .edition import Edition
 from .effects import Close, Connection, Effect, Send, Stream
-from .identity import Credentials
-from .ledger import Applied, Ledger
+from .ledger import Ledger
 from .log import Head
-from .notices import Herald, Notice, addressed_to
+from .notices import News, Notice, addressed_to, opening
+from .peer import Peer
+from .presence import attendees
 from .tail import Tail
 
-MAX_ATTENDEES = 500
 REVOKED = ("revoked", "your access to this board was revoked")
+_EDITION_KEPT_MS = 10_000
 
-
-@dataclass(eq=False, slots=True)
-class Peer:
-    connection: Connection
-    who: Credentials
-    is_old: bool
-    """It is a client of release 0.1, which knows no schema."""
-    role: Role | None = None
-    """None until it has been welcomed."""
-    closed: bool = False
-    """The server ended it, so what it still has waiting is dropped."""
-    editing: Id | None = None
-    backlog: int = 0
-    """The bytes that it has sent and that still wait for their turn."""
+Answers = Mapping[Peer, Sequence[ServerMessage]]
 
 
 class Audience:
-    def __init__(self, ledger: Ledger) -> None:
+    """Call it only while the ledger holds nothing that is not committed."""
+
+    def __init__(self, ledger: Ledger, tail: Tail) -> None:
         self.peers: dict[Connection, Peer] = {}
         self.effects: list[Effect] = []
         self.presence_stale = False
-        self._ledger = ledger
-        self._herald = Herald(ledger)
-        self._news: list[Notice] = []
-        self._parting: dict[Peer, list[ServerMessage]] = {}
-        self._tail = Tail(ledger.head.seq)
+        self._ledger, self._tail = ledger, tail
+        self._edition: Edition | None = None
+        self._edition_used_ms = 0
 
-    def note(self, applied: Applied) -> None:
-        """An entry is committed, and the ledger has just applied it."""
-        seq, notices = self._ledger.head.seq, self._herald.notices(applied)
-        self._news += notices
-        if applied.was_reveal and applied.disclosed:
-            self._tail = Tail(seq)  # a reveal may be large: whoever missed it gets a snapshot
-            return
-        for notice in notices:
-            if notice.message["type"] == "delta":
+    def publish(self, news: Sequence[News], answers: Answers) -> None:
+        """Send the news to all, each followed by their own answers. Only the last is a command."""
+        notices: list[Notice] = []
+        for seq, told, disclosure, afterwards, _ in news:
+            for notice in told:
                 self._tail.add(seq, notice)
+            notices += told
+            if disclosure:
+                self._broadcast(notices, (), {})
+                for peer in self._welcomed():
+                    self.effects.append(Stream(peer.connection, self._pages(peer, disclosure)))
+                notices = []
+            notices += afterwards
+        if news or answers:
+            owed_to_all = any(item.disclosure for item in news)
+            self._broadcast(notices, [self._cursor()], answers, owed_to_all)
+        if news and news[-1].is_command:
+            self._review_roles()
 
-    def publish(self, answers: Mapping[Peer, Sequence[ServerMessage]]) -> None:
-        """Send the news to all, each followed by their own answers."""
-        news, self._news = self._news, []
-        if not (news or answers):
-            return
-        cursor = self._cursor()
-        singled_out = {notice.only for notice in news}
-        public = [notice.message for notice in news if notice.only is None]
+    def _welcomed(self) -> list[Peer]:
+        return [peer for peer in self.peers.values() if peer.role]
+
+    def _broadcast(
+        self, notices: list[Notice], end: Sequence[Cursor], answers: Answers, to_all: bool = False
+    ) -> None:
+        singled_out = {notice.only for notice in notices}
+        public = [notice.message for notice in notices if notice.only is None]
         shared: dict[bool, Parcel] = {}
-        for peer in self.peers.values():
-            if peer.role is None:
-                continue
+        for peer in self._welcomed():
             if peer in answers or peer.who.user in singled_out:
-                self.send(peer, *addressed_to(peer.who.user, news), cursor, *answers.get(peer, ()))
-            elif public:
+                self.send(peer, *addressed_to(peer.who.user, notices), *end, *answers.get(peer, ()))
+            elif public or to_all:
                 if peer.is_old not in shared:
-                    shared[peer.is_old] = self._parcel(peer, [*public, cursor])
-                self.effects.append(Send(peer.connection, shared[peer.is_old]))
+                    shared[peer.is_old] = self._parcel(peer.is_old, [*public, *end])
+                if shared[peer.is_old].messages:
+                    self.effects.append(Send(peer.connection, shared[peer.is_old]))
+
+    def _review_roles(self) -> None:
+        """A grant or a revoked invite takes effect on open connections."""
+        self.presence_stale = True
+        for peer in self._welcomed():
+            role = self._ledger.role_of(peer.who)
+            if role is None:
+                self.close(peer, *REVOKED)
+            elif role != peer.role:
+                peer.role = role
+                self.send(peer, {"type": "role", "role": role})
+
+    # Joining
 
     def welcome(
         self, peer: Peer, role: Role, hello: Hello, known: Head | None, now_ms: int
     ) -> None:
         """`known` is the log's head at the sequence number of its resume token, if there is one."""
         ledger, user, resume = self._ledger, peer.who.user, hello.get("resume")
-        lost = resume is not None and (known is None or ledger.resume_token(known) != resume)
-        resumes = resume and not (lost or hello.get("snapshot"))
-        missed = self._tail.after(resume[0], user) if resume and resumes else None
-        actors = tuple(actor for actor, binding in ledger.actors.items() if binding.user == user)
+        lost = resume is not None and self._is_of_another_history(resume, known)
+        since = resume[0] if resume and not (lost or hello.get("snapshot")) else 0
+        resumes = since > 0 and self._reaches(since, user)
+        # A client that resumes keeps the actors that it knows, and the tail names the new ones.
+        from_scratch = peer.is_old or not resumes
         welcome: Welcome = {
             "type": "welcome",
             "user": user,
-            "actors": actors,
-            "snapshot": missed is None,
+            "actors": tuple(sorted(ledger.actors.makers.get(user, ()))) if from_scratch else (),
+            "snapshot": not resumes,
             "history_lost": lost,
             "now_ms": now_ms,
         }
         if not peer.is_old:
             welcome["schema"] = ledger.schema.data
         messages: list[ServerMessage] = [welcome, {"type": "role", "role": role}]
-        messages += self._herald.opening(user)
-        if missed is None:
-            parcels = self._snapshot(peer, messages, ledger.state_for(user), self._cursor())
-            self.effects.append(Stream(peer.connection, parcels))
-        else:
+        messages += opening(ledger, user, ledger.actors.authors if from_scratch else ())
+        if resumes:
+            missed = *self._tail.after(since, None), *self._tail.after(since, user)
             self.send(peer, *messages, *missed, self._cursor())
+        else:
+            self._send_snapshot(peer, messages, now_ms)
         peer.role = role
         self.presence_stale = True
 
-    def note_roles(self) -> None:
-        """A command is applied. Whoever it shuts out is owed the news up to here, and none after.
+    def _is_of_another_history(self, resume: Resume, known: Head | None) -> bool:
+        if resume[0] < self._ledger.rewritten_seq:
+            return False
+        return known is None or self._ledger.resume_token(known) != resume
 
-        They get their last acks too, and an ack must not come without its operation's delta.
-        """
-        for peer in self.peers.values():
-            if self._ledger.role_of(peer.who):
-                self._parting.pop(peer, None)
-            elif peer.role and peer not in self._parting:
-                self._parting[peer] = [*addressed_to(peer.who.user, self._news), self._cursor()]
+    def _reaches(self, seq: int, user: str | None) -> bool:
+        return seq >= self._ledger.resumable_seq and self._tail.reaches(seq, user)
 
-    def review_roles(self, answers: Mapping[Peer, Sequence[ServerMessage]]) -> None:
-        """A grant or a revoked invite takes effect on open connections."""
-        self.presence_stale = True
-        for peer in list(self.peers.values()):
-            role = self._ledger.role_of(peer.who)
-            if peer.role is None or role == peer.role:
-                continue
-            if role is None:
-                self.send(peer, *self._parting.pop(peer), *answers.get(peer, ()))
-                self.close(peer, *REVOKED)
-            else:
-                peer.role = role
-                self.send(peer, {"type": "role", "role": role})
+    def _send_snapshot(self, peer: Peer, first: list[ServerMessage], now_ms: int) -> None:
+        """A recent copy that all may see, what has come since, and what this user alone may see."""
+        ledger = self._ledger
+        if not (self._edition and self._reaches(self._edition.seq, None)):
+            self._edition = Edition(ledger.state_for(None), ledger.head.seq)
+        self._edition_used_ms = now_ms
+        own = Edition(ledger.engine.part(ledger.secrets_of(peer.who.user)), ledger.head.seq)
+        last = [*self._tail.after(self._edition.seq, None), self._cursor()]
+        parcels = chain(
+            [self._parcel(peer.is_old, first)],
+            self._pages(peer, self._edition),
+            self._pages(peer, own),
+            [self._parcel(peer.is_old, last)],
+        )
+        self.effects.append(Stream(peer.connection, parcels))
+
+    def rest(self, now_ms: int) -> None:
+        """Let go of the shared snapshot, if nobody has joined for a while."""
+        if now_ms - self._edition_used_ms > _EDITION_KEPT_MS:
+            self._edition = None
+
+    # Sending
 
     def announce_presence(self) -> None:
-        """While authors are hidden, what somebody edits would give them away, so it is left out."""
         self.presence_stale = False
-        ledger = self._ledger
-        people: dict[str, Attendee] = {}
-        present = [(peer, peer.role) for peer in self.peers.values() if peer.role]
-        for peer, role in present[:MAX_ATTENDEES]:
-            user, name, id = peer.who.user, peer.who.name, peer.editing
-            person = people.setdefault(user, Attendee(user=user, name=name, role=role, editing=()))
-            if (
-                ledger.shows_authors
-                and id
-                and id in ledger.engine.entities
-                and ledger.may_see(None, id)
-            ):
-                person["editing"] += (id,)
-        parcel = Parcel([{"type": "presence", "people": tuple(people.values())}])
-        self.effects += [Send(peer.connection, parcel) for peer, _ in present]
+        parcel = Parcel([{"type": "presence", "people": attendees(self._welcomed(), self._ledger)}])
+        self.effects += [Send(peer.connection, parcel) for peer in self._welcomed()]
 
     def send(self, peer: Peer, *messages: ServerMessage) -> None:
-        if messages:
-            self.effects.append(Send(peer.connection, self._parcel(peer, messages)))
+        if (parcel := self._parcel(peer.is_old, messages)).messages:
+            self.effects.append(Send(peer.connection, parcel))
 
-    def _parcel(self, peer: Peer, messages: Sequence[ServerMessage]) -> Parcel:
+    def _parcel(self, is_old: bool, messages: Sequence[ServerMessage]) -> Parcel:
         engine = self._ledger.engine
         return Parcel(
-            for_old_client(messages, engine.schema, engine.kind_of) if peer.is_old else messages
+            for_old_client(messages, engine.schema, engine.kind_of) if is_old else messages
         )
 
-    def _snapshot(
-        self, peer: Peer, opening: list[ServerMessage], state: State, cursor: Cursor
-    ) -> Iterator[Parcel]:
-        yield self._parcel(peer, opening)
-        for page in pages(state):
-            if (parcel := self._parcel(peer, [{"type": "delta", "delta": page}])).messages:
-                yield parcel
-        yield Parcel([cursor])
+    def _pages(self, peer: Peer, edition: Edition) -> Iterator[Parcel]:
+        return edition.parcels(peer.is_old, partial(self._parcel, peer.is_old))
 
     def close(self, peer: Peer, reason: str, message: str) -> None:
         peer.closed = True

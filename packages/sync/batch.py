@@ -1,38 +1,36 @@
 """Messages that are decided together and committed as one, and what they need of the log."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ..crdt.dots import Id, split_dot
-from ..protocol.client_messages import Hello, Question, Sync
+from ..errors import DotboardError
+from ..protocol.client_messages import Hello, Question
 from ..protocol.old_clients import OLD_MODES
-from ..protocol.server_messages import RefusalMessage, ServerMessage
-from ..schema import Schema, SchemaError
-from .audience import REVOKED, Peer
+from ..protocol.server_messages import ServerMessage
+from ..protocol.settings import Model
+from .audience import REVOKED
 from .decider import Decider
 from .effects import Fetch
+from .hooks import TryLater
 from .ledger import Ledger
-from .log import Entry, Head, Record, to_entry
+from .log import Entry, Head, HostEvent, Record, to_entry
+from .peer import Message, Peer, Waiting
 from .submission import Submission
 
-Message = Submission | Hello | Sync | Question | RefusalMessage
-"""A refusal is the answer to something that could not be read, which waits for its turn too."""
-
-
-class Waiting(NamedTuple):
-    peer: Peer
-    message: Message
-    size: int
+MAX_BATCH_BYTES = 320 * 1024
+"""It bounds how long one board keeps the event loop: some 500 small messages, or a large one."""
 
 
 @dataclass
-class Upgrade:
-    """The host's request to give the board another schema."""
+class Request:
+    """Something that the host's own code asks of a board."""
 
-    schema: Schema
+    event: HostEvent
     done: bool = False
-    error: SchemaError | None = None
+    error: DotboardError | None = None
 
 
 class Outcome(NamedTuple):
@@ -43,22 +41,35 @@ class Outcome(NamedTuple):
     answers: dict[Peer, list[ServerMessage]]
     questions: list[tuple[Peer, Question]]
     turned_away: dict[Peer, tuple[str, str]]
+    parked: dict[Peer, list[Waiting]]
 
 
 class Batch:
-    def __init__(self, waiting: list[Waiting], upgrades: Sequence[Upgrade] = ()) -> None:
-        self.waiting, self.upgrades = waiting, upgrades
+    def __init__(self, waiting: Sequence[Waiting] = (), request: Request | None = None) -> None:
+        self.waiting, self.request = waiting, request
         self.earlier: dict[Id, Entry | None] = {}
         """The log's entry for each dot that is resent, or None where it has none."""
         self.known: dict[int, Head | None] = {}
         """Likewise, the log's head at each place that a hello would resume from."""
 
+    @classmethod
+    def take(cls, inbox: deque[Waiting]) -> Self:
+        """A command ends a batch, so that whoever it shuts out is told nothing that follows it."""
+        taken, size = list[Waiting](), 0
+        while inbox and size < MAX_BATCH_BYTES:
+            peer, message, _ = waiting = inbox.popleft()
+            (peer.parked or taken).append(waiting)
+            size += 0 if peer.parked else waiting.size
+            if isinstance(message, Submission) and isinstance(message.content, Model):
+                break
+        return cls(taken)
+
     def __bool__(self) -> bool:
-        return bool(self.waiting or self.upgrades)
+        return bool(self.waiting or self.request)
 
     def reads(self) -> bool:
         """A hello or a question is answered from all that any process has committed by now."""
-        return any(isinstance(waiting.message, dict) for waiting in self.waiting)
+        return bool(self.request) or any(isinstance(w.message, dict) for w in self.waiting)
 
     def lookups(self, ledger: Ledger) -> Fetch:
         """What it needs of the log, and has not been given yet."""
@@ -66,7 +77,7 @@ class Batch:
         for peer, message, _ in self.waiting:
             if not isinstance(message, dict):
                 actor, counter = split_dot(message.dot)
-                binding = ledger.actors.get(actor)
+                binding = ledger.actors.bindings.get(actor)
                 resent = binding and binding.user == peer.who.user and counter <= binding.counter
                 if resent and message.dot not in self.earlier:
                     dots.append(message.dot)
@@ -85,17 +96,22 @@ class Batch:
                 self.earlier[record.dot] = to_entry(record)
 
     def decide(self, decider: Decider) -> Outcome:
-        outcome = Outcome(decider, {}, {}, [], {})
-        for upgrade in self.upgrades:
+        outcome = Outcome(decider, {}, {}, [], {}, {})
+        if request := self.request:
             try:
-                upgrade.error = None
-                decider.upgrade(upgrade.schema)
-            except SchemaError as error:
-                upgrade.error = error
-        for peer, message, _ in self.waiting:
+                request.error = None
+                decider.obey(request.event)
+            except DotboardError as error:
+                request.error = error
+        for waiting in self.waiting:
             # Once one message of a connection is passed over, all are. Its client keeps them.
-            if not (peer.closed or peer in outcome.turned_away or decider.ledger.deleted):
-                _decide_one(peer, message, outcome)
+            if (peer := waiting.peer) in outcome.parked:
+                outcome.parked[peer].append(waiting)
+            elif not (peer.closed or peer in outcome.turned_away):
+                try:
+                    _decide_one(peer, waiting.message, outcome)
+                except TryLater:
+                    outcome.parked[peer] = [waiting]
         return outcome
 
 
@@ -110,7 +126,8 @@ def _decide_one(peer: Peer, message: Message, outcome: Outcome) -> None:
             "this type of board needs a newer client",
         )
     elif not isinstance(message, dict):
-        outcome.answers.setdefault(peer, []).append(outcome.decider.decide(peer.who, role, message))
+        answer = outcome.decider.decide(peer, role, message)
+        outcome.answers.setdefault(peer, []).append(answer)
     elif message["type"] == "sync":
         outcome.answers.setdefault(peer, []).append({"type": "done", "id": message["id"]})
     elif message["type"] == "refused":

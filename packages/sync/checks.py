@@ -34,6 +34,9 @@ def check_submission(
         return refusal
 
     accepted = Accepted(operation.delta, classes=class_names(operation, parts))
+    if operation.vote_for or operation.unvote:
+        sealed = ledger.seals_votes if operation.vote_for else operation.unvote in ledger.sealed
+        return accepted._replace(hidden=sealed), parts
     can_be_hidden = engine.schema.private_phase is not None
     if can_be_hidden and True in secrecy_of(operation, engine, seat.phase, seat.is_hidden, draft):
         return _concealed(accepted, operation, submission, ledger), parts
@@ -49,7 +52,8 @@ def _check_validity(operation: Operation, seat: Seat) -> Refusal | None:
         check_operation(operation, find, seat.engine.schema)
     except InvalidOperation as error:
         return refusal_for(error)
-    return UNKNOWN if operation.unvote and not seat.engine.has_had_vote(operation.unvote) else None
+    vote = operation.unvote
+    return UNKNOWN if vote and not (seat.engine.has_had_vote(vote) and seat.may_see(vote)) else None
 
 
 def _check_stamp(operation: Operation, seat: Seat) -> Refusal | None:
@@ -69,9 +73,10 @@ def _check_stamp(operation: Operation, seat: Seat) -> Refusal | None:
 
 def _check_supersedes(operation: Operation, ledger: Ledger) -> Refusal | None:
     """A cover that reached into the future would swallow writes that nobody has seen."""
+    bindings = ledger.actors.bindings
     for write in operation.writes:
         for actor, counter in write.supersedes:
-            if actor not in ledger.actors or counter > ledger.actors[actor].counter:
+            if actor not in bindings or counter > bindings[actor].counter:
                 message = f"the write replaces {actor}:{counter}, which this board has never had"
                 return Refusal("unjustified_supersede", message)
     return None
@@ -105,6 +110,8 @@ def check_command(command: commands.Command, role: Role, ledger: Ledger) -> Refu
     match command:
         case commands.SetPhase(phase=phase):
             return _check_phase(phase, ledger)
+        case commands.Configure(show_authors=True) if settings.anonymous:
+            return Refusal("forbidden", "this board is anonymous: its authors can never be shown")
         case commands.Configure(columns=columns, fields=fields):
             lost = dict(settings.columns).keys() - dict(columns or settings.columns).keys()
             lost |= set(settings.fields) - set(settings.fields if fields is None else fields)

@@ -6,7 +6,9 @@ operation leaves before it is in the outbox, unless `saving_failed`. `drain` giv
 application.
 """
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from ..crdt.dots import Id, actor_of
@@ -16,7 +18,14 @@ from ..protocol.commands import Command
 from ..protocol.errors import ProtocolError
 from ..protocol.frames import Frame, decode_frame, encode_frames
 from ..protocol.limits import PROTOCOL_VERSION, READS_SCHEMAS
-from ..protocol.server_messages import Closing, ServerMessage, Status, Welcome, parse_server_message
+from ..protocol.server_messages import (
+    Attendee,
+    Closing,
+    ServerMessage,
+    Status,
+    Welcome,
+    parse_server_message,
+)
 from ..protocol.settings import Settings
 from ..protocol.types import parse_state
 from ..schema import SchemaError
@@ -28,6 +37,12 @@ from .sender import Key
 from .standpoint import schema_of
 from .voices import Voices
 
+_NO_PRESENCE: dict[str, ClientMessage] = {
+    "editing": {"type": "editing", "entity": None},
+    "share": {"type": "share", "data": None},
+}
+_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
 
 class ClientCore(Editor):
     def __init__(self, new_actor: Callable[[], str], saved: Saved | None = None) -> None:
@@ -38,7 +53,9 @@ class ClientCore(Editor):
         self.closing: Closing | None = None
         """The server's last word on the last connection."""
         self._questions = 0
-        self._editing: Id | None = None
+        self.ballots: int | None = None
+        """How many votes stand in all, while a secret ballot hides them."""
+        self._presence: dict[str, ClientMessage] = {}  # the last message of each type
         self._forget_connection()
 
     def _forget_connection(self) -> None:
@@ -46,7 +63,7 @@ class ClientCore(Editor):
         self._welcome: Welcome | None = None
         self._staged: list[State] = []
         self._items: dict[Key, list[Any]] = {}
-        self._editing_told: Id | None = None
+        self._presence_told = dict(_NO_PRESENCE)
         self._ping: str | None = None
 
     # Asking
@@ -71,17 +88,26 @@ class ClientCore(Editor):
         self._items.pop(key, None)
 
     def set_editing(self, id: Id | None) -> None:
-        parse_message({"type": "editing", "entity": id})
-        self._editing = id
+        self._presence["editing"] = parse_message({"type": "editing", "entity": id})
+
+    def set_presence(self, data: object) -> None:
+        try:
+            text = None if data is None else _to_json(data)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise ProtocolError(f"what is shared must be JSON: {error}") from None
+        self._presence["share"] = parse_message({"type": "share", "data": text})
 
     # The connection
 
-    def hello(self, token: str | None, secret: str | None, name: str | None) -> Frame:
+    def hello(
+        self, token: str | None, secret: str | None, name: str | None, listed: bool = True
+    ) -> Frame:
         """A connection has opened: this is its first frame."""
         hello = parse_hello(
             {"type": "hello", "version": PROTOCOL_VERSION, "token": token, "secret": secret}
             | {"name": name, "user": self.standing.user, "resume": self.standing.resume}
             | {"reads": READS_SCHEMAS, "snapshot": self.standing.board_type is None}
+            | ({} if listed else {"presence": False})
         )
         self.disconnected()
         self._open, self.closing = True, None
@@ -92,9 +118,8 @@ class ClientCore(Editor):
         if not self._open:
             return []
         messages = list(map(self._marked, self._sender.take(self._journal.held_back)))
-        if self._editing != self._editing_told:
-            self._editing_told = self._editing
-            messages.append({"type": "editing", "entity": self._editing})
+        messages += [m for type, m in self._presence.items() if m != self._presence_told[type]]
+        self._presence_told |= self._presence
         frames = encode_frames(messages) if messages else []
         if ping := self._ping:  # its answer needs a frame of its own, which passes any queue
             self._ping = None
@@ -136,13 +161,20 @@ class ClientCore(Editor):
                 if message["id"] in self._sender.unanswered:
                     self._items.setdefault(message["id"], []).append(message["item"])
             case "welcome":
-                self._welcome = message
-                standing.user, standing.actors = message["user"], message["actors"]
-                standing.authors, standing.withheld = {}, ()
+                self._welcome, standing.user, standing.withheld = message, message["user"], ()
+                if message["snapshot"]:
+                    in_use = () if message["history_lost"] else self._voices.actors
+                    standing.actors = tuple(filter(in_use.__contains__, standing.actors))
+                    standing.authors = {}
+                standing.actors = tuple(dict.fromkeys(standing.actors + message["actors"]))
                 self._recall_actors()
+                self._count_ballots(None)
             case "actor":
-                standing.actors += (message["actor"],)
+                if message["actor"] not in standing.actors:
+                    standing.actors += (message["actor"],)
                 self._own.add(message["actor"])
+            case "ballot":
+                self._count_ballots(message["cast"])
             case "authors":
                 standing.authors.update(message["names"])
             case "privacy":
@@ -160,10 +192,7 @@ class ClientCore(Editor):
                     self._journal.confirmed([])
                     self._news.append(Event("role", standing.role))
             case "presence":
-                people = message["people"]
-                self.people = tuple(
-                    Person(p["user"], p["name"], p["role"], p["editing"]) for p in people
-                )
+                self.people = tuple(map(_person, message["people"]))
                 self._news.append(Event("presence", self.people))
             case "ping":
                 self._ping = message["token"]
@@ -178,10 +207,20 @@ class ClientCore(Editor):
             self._news.append(Event("phase", status["phase"]))
         if status["timer_ends_ms"] != standing.timer_ends_ms:
             self._news.append(Event("timer", status["timer_ends_ms"]))
+        if status.get("archived", False) != standing.archived:
+            standing.archived = not standing.archived
+            self._news.append(Event("archived", standing.archived))
+        if not settings.secret_ballot:
+            self._count_ballots(None)
         standing.settings, standing.phase = settings, status["phase"]
         standing.timer_ends_ms = status["timer_ends_ms"]
         if not settings.show_authors:
             standing.authors = {}
+
+    def _count_ballots(self, cast: int | None) -> None:
+        if cast != self.ballots:
+            self.ballots = cast
+            self._news.append(Event("ballot", cast))
 
     def _retype(self, data: dict[str, Any] | None) -> None:
         standing = self.standing
@@ -233,6 +272,14 @@ class ClientCore(Editor):
         if actor in self._voices.actors:
             self._voices = Voices(self._new_actor)
         self._recall_actors()
+
+
+def _person(attendee: Attendee) -> Person:
+    person = Person(attendee["user"], attendee["name"], attendee["role"], attendee["editing"])
+    if "data" in attendee:
+        with suppress(ValueError):
+            person.data = json.loads(attendee["data"])
+    return person
 
 
 def _known(settings: dict[str, Any]) -> dict[str, Any]:

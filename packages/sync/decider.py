@@ -1,141 +1,178 @@
-"""Decides a batch of submissions, each against the board as those before it would leave it.
+"""Decides a batch of submissions, each against the board as those before it have left it.
 
-Its ledger runs ahead of the log. Nothing of it may reach a client until its records are committed.
+The ledger then runs ahead of the log. Nothing of it may reach a client until its records are
+committed.
 """
 
-from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from collections import Counter
+from collections.abc import Mapping
 
-from ..crdt import ops
-from ..crdt.dots import Id, actor_of, split_dot
+from ..crdt.dots import Id, split_dot
 from ..crdt.operation import Operation
 from ..crdt.state import State
 from ..protocol import commands
+from ..protocol.errors import ProtocolError
+from ..protocol.limits import MAX_IDLE_REFUSALS
 from ..protocol.server_messages import Ack, RefusalMessage
 from ..protocol.settings import Model, Role
 from ..schema import Schema
 from ..schema.upgrading import check_upgrade
+from .actors import SERVER_ACTOR
 from .checks import check_command, check_submission
 from .genesis import check_columns
-from .identity import NOBODY, Credentials, Identity
-from .ledger import SERVER_ACTOR, Ledger
+from .hooks import Hooks, Petition
+from .identity import NOBODY
+from .ledger import Ledger
 from .log import (
     Accepted,
+    Archive,
     Entry,
     Event,
+    HostEvent,
     LoggedRefusal,
     Record,
     content_digest,
-    summarized,
     to_records,
 )
-from .permissions import Refusal
+from .notices import News, news_of
+from .peer import Peer
+from .permissions import ARCHIVED, Refusal
 from .submission import Submission
-
-Authorize: TypeAlias = Callable[[Identity, ops.Params], bool]
+from .validating import validate_command, validate_operation
 
 
 class Decider:
     def __init__(
-        self,
-        ledger: Ledger,
-        earlier: Mapping[Id, Entry | None],
-        now_ms: int,
-        authorize: Authorize | None,
+        self, ledger: Ledger, earlier: Mapping[Id, Entry | None], now_ms: int, hooks: Hooks
     ) -> None:
         """`ledger` is changed in place. `earlier` has the log's entry for each resent dot."""
-        self.entries: list[tuple[Entry, Record]] = []
-        """Each with the record that holds it."""
-        self.records: list[Record] = []
         self.ledger = ledger
+        self.records: list[Record] = []
+        self.news: list[News] = []
+        self.results: Counter[str] = Counter()
+        """Its submissions, as "accepted" or by the reason for refusing. Resends do not count."""
         self._answered = dict(earlier)
         self._now_ms = now_ms
-        self._authorize = authorize
+        self._hooks = hooks
 
-    def decide(self, who: Credentials, role: Role, submission: Submission) -> Ack | RefusalMessage:
+    def decide(self, peer: Peer, role: Role, submission: Submission) -> Ack | RefusalMessage:
+        """Raises `TryLater`, and changes nothing, if the host has yet to answer."""
         dot = submission.dot
-        refusal = self._settle(who, role, submission)
+        refusal = self._settle(peer, role, submission)
         if refusal is None:
             return {"type": "ack", "dot": dot}
         return {"type": "refused", "dot": dot, "reason": refusal.reason, "message": refusal.message}
 
-    def upgrade(self, schema: Schema) -> None:
-        """Raises `SchemaError` if this schema cannot follow the board's."""
-        if schema != self.ledger.schema:
-            check_upgrade(self.ledger.schema, schema)
-            check_columns(schema, self.ledger.settings)
-            self._log(Entry(self._now_ms, NOBODY, "", self._own_dot(), schema))
+    def obey(self, event: HostEvent) -> None:
+        """Log what the host asks for, if it is not so already. Raises if it cannot be done."""
+        ledger = self.ledger
+        if isinstance(event, Schema):
+            if event == ledger.schema:
+                return
+            check_upgrade(ledger.schema, event)
+            check_columns(event, ledger.settings)
+        elif isinstance(event, Archive) and event.archived == ledger.archived:
+            return
+        elif isinstance(event, Model) and (refusal := check_command(event, "owner", ledger)):
+            raise ProtocolError(refusal.message, refusal.reason)
+        self._log(Entry(self._now_ms, NOBODY, "", self._own_dot(), event))
 
-    def _settle(self, who: Credentials, role: Role, submission: Submission) -> Refusal | None:
+    def _settle(self, peer: Peer, role: Role, submission: Submission) -> Refusal | None:
         # The first two answers are not logged, so that nobody can use up another's counters.
-        actor, counter = split_dot(submission.dot)
-        binding = self.ledger.actors.get(actor)
+        who, (actor, counter) = peer.who, split_dot(submission.dot)
+        binding = self.ledger.actors.bindings.get(actor)
         if binding and binding.user != who.user:
             return Refusal("forbidden", f"the actor {actor!r} is another user's")
         if binding and counter <= binding.counter:
             return self._repeat(submission)
 
-        event = self._judge(who, role, submission)
+        event = self._judge(peer, role, submission)
+        refusal = event if isinstance(event, Refusal) else None
+        self.results[refusal.reason if refusal else "accepted"] += 1
         if isinstance(event, Refusal):
+            is_idle = role == "viewer" or self.ledger.archived
+            if is_idle and self.ledger.refusals >= MAX_IDLE_REFUSALS:
+                return refusal  # whoever may change nothing must not make the board grow for ever
             event = LoggedRefusal(_digest(submission.content), event)
         self._log(Entry(self._now_ms, who.user, "" if binding else who.name, submission.dot, event))
         if isinstance(event, commands.ResetVotes):
             self._take_all_votes_back()
-        return event.refusal if isinstance(event, LoggedRefusal) else None
+        return refusal
 
     def _repeat(self, submission: Submission) -> Refusal | None:
-        entry = self._answered.get(submission.dot)
+        dot, actors = submission.dot, self.ledger.actors
+        actor, counter = split_dot(dot)
+        if counter <= actors.forgotten_counters.get(actor, 0):
+            return actors.forgotten_refusals.get(dot)
+        entry = self._answered.get(dot)
         if entry is None:
-            actor = actor_of(submission.dot)
             return Refusal("stale_dot", f"a later counter of {actor!r} has been answered")
         event = entry.event
         digest = event.digest if isinstance(event, LoggedRefusal) else _digest(event)
         if digest != _digest(submission.content):
-            return Refusal("dot_reused", f"{submission.dot} was used for something else")
+            return Refusal("dot_reused", f"{dot} was used for something else")
         return event.refusal if isinstance(event, LoggedRefusal) else None
 
-    def _judge(self, who: Credentials, role: Role, submission: Submission) -> Event | Refusal:
-        content, ledger = submission.content, self.ledger
+    def _judge(self, peer: Peer, role: Role, submission: Submission) -> Event | Refusal:
+        content, ledger, hooks, who = submission.content, self.ledger, self._hooks, peer.who
         if isinstance(content, Refusal):
             return content
+        if ledger.archived:
+            return ARCHIVED
         if not isinstance(content, Operation):
-            return check_command(content, role, ledger) or content
+            refusal = check_command(content, role, ledger)
+            if hooks.validates and not refusal:
+                refusal = validate_command(hooks, ledger, who.identity(role), content)
+            return refusal or content
+
         checked = check_submission(content, submission, ledger.seat(who.user, role), ledger)
         if isinstance(checked, Refusal):
             return checked
         accepted, parts = checked
-        for part in parts if self._authorize else ():
-            if not self._host_allows(Identity(who.user, role, who.name or None), part.params):
-                name = type(part.params).__name__
-                return Refusal("forbidden", f"the host does not allow this {name}")
+        if hooks.authorizes:
+            petition = Petition(content.dot, who.identity(role), [part.params for part in parts])
+            if refusal := self._authorize(peer, petition):
+                return refusal
+        if hooks.validates:
+            return validate_operation(hooks, ledger, who.identity(role), content, parts) or accepted
         return accepted
 
-    def _host_allows(self, identity: Identity, params: ops.Params) -> bool:
-        try:
-            allowed = self._authorize is None or self._authorize(identity, params)
-        except Exception:  # a hook that fails must not let anything through
-            allowed = False
-        return allowed
+    def _authorize(self, peer: Peer, petition: Petition) -> Refusal | None:
+        verdict = peer.verdicts.get(petition.dot)
+        if verdict and verdict.petition == petition:
+            return verdict.refusal
+        return self._hooks.authorize_now(petition)
 
     def _take_all_votes_back(self) -> None:
         for vote in sorted(self.ledger.engine.votes):
             dot = self._own_dot()
-            self._log(
-                Entry(self._now_ms, NOBODY, "", dot, Accepted(State(tombstones={vote: (dot,)})))
-            )
+            unvote = Accepted(State(tombstones={vote: (dot,)}), vote in self.ledger.sealed)
+            self._log(Entry(self._now_ms, NOBODY, "", dot, unvote))
 
     def _own_dot(self) -> Id:
-        return f"{SERVER_ACTOR}:{self.ledger.actors[SERVER_ACTOR].counter + 1}"
+        return f"{SERVER_ACTOR}:{self.ledger.actors.bindings[SERVER_ACTOR].counter + 1}"
 
     def _log(self, entry: Entry) -> None:
         ledger = self.ledger
-        records, settings = to_records(entry, ledger.head), ledger.settings
-        ledger.apply(entry, records[-1].head)
-        if ledger.settings is not settings:
-            records[-1] = summarized(records[-1], ledger.settings)
+        records = to_records(entry, ledger.head)
+        applied = ledger.apply(entry, records[-1].head)
+        if isinstance(entry.event, commands.Configure | Archive):
+            records[-1] = records[-1]._replace(summary=ledger.summary())
         self.records += records
-        self.entries.append((entry, records[-1]))
+        self.news.append(news_of(applied, ledger))
         self._answered[entry.dot] = entry
+
+
+class Rehearsal(Decider):
+    """Finds what the host would be asked if it allowed all. Roll the ledger back afterwards."""
+
+    def __init__(self, ledger: Ledger, hooks: Hooks) -> None:
+        super().__init__(ledger, {}, 0, hooks.without_validate())
+        self.petitions: list[Petition] = []
+
+    def _authorize(self, peer: Peer, petition: Petition) -> Refusal | None:
+        self.petitions.append(petition)
+        return None
 
 
 def _digest(content: object) -> bytes:

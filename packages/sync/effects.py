@@ -7,6 +7,7 @@ from ..crdt.dots import Id
 from ..protocol.client_messages import Question
 from ..protocol.frames import Parcel
 from ..protocol.server_messages import Closing
+from .hooks import Petition
 from .log import Head, Record
 
 Connection: TypeAlias = Hashable
@@ -67,4 +68,11 @@ class Ask(NamedTuple):
     """The client is of release 0.1, so the answer must leave out what that cannot read."""
 
 
-Effect: TypeAlias = Send | Stream | Close | Ask
+class Consult(NamedTuple):
+    """Await the host's `authorize`, and tell the core's `consulted`. The connection waits."""
+
+    connection: Connection
+    petitions: Sequence[Petition]
+
+
+Effect: TypeAlias = Send | Stream | Close | Ask | Consult

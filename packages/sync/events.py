@@ -22,12 +22,26 @@ class Rejection(NamedTuple):
     message: str
 
 
-class Person(NamedTuple):
+class _Person(NamedTuple):
     user: str
     name: str
     role: Role
     editing: tuple[Id, ...]
     """Empty while the board hides its authors."""
+
+
+class Person(_Person):
+    data: Any = None
+    """What the person has shared with `set_presence`."""
+
+    def __eq__(self, other: object) -> bool:
+        return tuple.__eq__(self, other) is True and self.data == getattr(other, "data", self.data)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return tuple.__hash__(self)
 
 
 class Event(NamedTuple):
@@ -40,6 +54,8 @@ class Event(NamedTuple):
         "settings",
         "schema",
         "timer",
+        "archived",
+        "ballot",
         "role",
         "presence",
         "connection",

@@ -10,7 +10,8 @@ from ..protocol.settings import Role, Settings
 from ..schema import Schema, SchemaError
 from ..schema.builtin import BUILT_IN, mode_of
 from .identity import NOBODY, digest_of
-from .log import START, Accepted, Created, Entry, Record, summarized, to_record, to_records
+from .log import START, Accepted, Created, Entry, Metadata, Record, to_record, to_records
+from .snapshot import replay
 
 
 def genesis(
@@ -20,6 +21,7 @@ def genesis(
     now_ms: int,
     deltas: Iterable[State] = (),
     schema: Schema | None = None,
+    metadata: Metadata | None = None,
 ) -> list[Record]:
     """Each of `deltas` is one operation's. They are trusted, belong to nobody, and show to all.
 
@@ -32,8 +34,9 @@ def genesis(
     check_columns(schema, settings)
     invites = {digest_of(token): role for role, token in tokens.items()}
     stored = None if schema == BUILT_IN.get(settings.mode) else schema
-    created = Entry(now_ms, NOBODY, "", "", Created(settings, invites, secret, stored))
-    records = [summarized(to_record(created, START), settings)]
+    created = Created(settings, invites, secret, stored, metadata or {})
+    first = to_record(Entry(now_ms, NOBODY, "", "", created), START)
+    records = [first._replace(summary=replay([first]).summary())]
     kinds: dict[Id, str] = {}
     for delta in deltas:
         operation = read_operation(delta)

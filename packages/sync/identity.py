@@ -1,8 +1,10 @@
 """Who is on a connection, and how invites and secrets stand for a user."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_NAME_LEN
@@ -20,6 +22,8 @@ class Identity:
     user: str
     role: Role = "participant"
     name: str | None = None
+    claims: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """Whatever `authenticate` wants the other hooks to know. It is never stored or sent."""
 
     def __post_init__(self) -> None:
         user: object = self.user
@@ -41,10 +45,15 @@ class Credentials(NamedTuple):
     name: str
     role: Role | None = None
     invite: str | None = None
+    claims: Mapping[str, Any] = MappingProxyType({})
+
+    def identity(self, role: Role) -> Identity:
+        """The user as a hook sees them, with the role that the board gives them."""
+        return Identity(self.user, role, self.name or None, self.claims)
 
 
 def from_host(identity: Identity) -> Credentials:
-    return Credentials(identity.user, identity.name or "", role=identity.role)
+    return Credentials(identity.user, identity.name or "", identity.role, claims=identity.claims)
 
 
 def from_invite(board_id: str, token: str | None, secret: str, name: str | None) -> Credentials:

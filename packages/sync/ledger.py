@@ -2,80 +2,106 @@
 
 `apply` is the only way in, whether an entry was just decided, read back after a restart, or written
 by another process. Who is told of an entry is for `notices.py` to say.
+
+Entries whose commit fails are taken back with `roll_back`. For that, a small table is replaced and
+never changed, and a large one is changed through the `Rollback`.
 """
 
 import copy
 import hashlib
-from collections import Counter
-from collections.abc import Set
+from collections.abc import Callable, Iterable, Set
 from functools import partial
 from typing import NamedTuple, Self
 
-from ..crdt.dots import Id, actor_of, split_dot
+from ..crdt.dots import Id
 from ..crdt.engine import Engine
 from ..crdt.state import State, subjects_of
 from ..protocol import commands
 from ..protocol.client_messages import Resume
+from ..protocol.packing import pack
 from ..protocol.settings import Model, Phase, Role, Settings
 from ..schema import Schema
 from ..schema.builtin import BUILT_IN
-from .identity import NOBODY, Credentials
-from .log import START, Accepted, Created, Entry, Head, Record, Spacer, check_link, to_entry
+from . import trail
+from .actors import Actors
+from .identity import Credentials
+from .log import (
+    START,
+    Accepted,
+    Archive,
+    Created,
+    Entry,
+    Erased,
+    Forget,
+    Head,
+    LoggedRefusal,
+    Metadata,
+    Spacer,
+)
 from .permissions import Seat
+from .rollback import Rollback
 from .secrecy import showable, targets_of
-
-SERVER_ACTOR = "_server"
-
-
-class Binding(NamedTuple):
-    """An actor's user, and the last counter that was answered."""
-
-    user: str
-    name: str
-    counter: int
 
 
 class Applied(NamedTuple):
     """An entry, and what it did beyond what it says."""
 
     entry: Entry
-    bound_actor: bool = False
-    """It was the first of its actor's."""
-    in_private: bool = False
-    """It wrote to hidden entities."""
+    new_actor: bool = False
+    """It is the first entry of its actor, or the first in which the actor makes something."""
+    only_for: str | None = None
+    """It wrote to what this user alone could see."""
     disclosed: Set[Id] = frozenset()
-    """These entities were hidden, and no longer are."""
-    new_writers: Set[str] = frozenset()
+    """These entities or votes were hidden, and no longer are."""
+    new_authors: Set[str] = frozenset()
     was_reveal: bool = False
+    restated: bool = False
+    """It changed the settings, the phase or the timer, or archived the board."""
 
 
 class Ledger:
     def __init__(self) -> None:
         self.head = START
         self.secret = b""
+        self.created_ms = 0
+        self.metadata: Metadata = {}
         self.settings = Settings()
         self.stored_schema: Schema | None = None
         """None if the board has the built-in type of its mode, and so gains what that gains."""
         self.phase: Phase | None = None
         self.timer_ends_ms: int | None = None
-        self.deleted = False
+        self.archived = self.deleted = False
         self.invites: dict[str, Role] = {}
         self.grants: dict[str, Role | None] = {}
-        self.actors = {SERVER_ACTOR: Binding(NOBODY, "", 0)}
+        self._rollback = Rollback()
+        self.actors = Actors(self._rollback)
         self.engine = Engine()
-        """The hidden entities are in it."""
-        self.votes_cast: Counter[str] = Counter()
+        """What is hidden is in it too."""
+        self.votes_cast: dict[str, int] = {}
+        self.refusals = 0
         self.hidden: set[Id] = set()
         self.attached: set[Id] = set()
         """After the reveal, those that are hidden only because they refer to a hidden one."""
-        self.writers: set[str] = set()
-        """The actors whose writes all have seen. An actor that only votes is never among them."""
+        self.sealed: set[Id] = set()
+        """The votes of a secret ballot that is still going on."""
+        self.trails: dict[Id, bytes] = {}
+        self.resumable_seq = 0
+        """A client that has not come this far needs a snapshot: later deltas would not do."""
+        self.first_seq = 1
+        """Where the log starts. The history before that has been forgotten."""
+        self.rewritten_seq = 0
+        """The records before this one are not the ones that clients were told of."""
+        self.forgetting: Forget | None = None
+        """The log must be rewritten before the board is served."""
+        self._public: Engine | None = None
 
     def copy(self) -> Self:
         twin = copy.copy(self)
         for name, part in vars(self).items():
-            if isinstance(part, dict | set | Engine):
+            if isinstance(part, dict | set | Engine) and name != "_public":
                 setattr(twin, name, part.copy())
+        twin._rollback, twin._public = Rollback(), None
+        twin.actors = self.actors.copy(twin._rollback)
         return twin
 
     # Reading
@@ -86,11 +112,15 @@ class Ledger:
 
     @property
     def is_before_reveal(self) -> bool:
-        return self.schema.is_before_reveal(self.phase)
+        return self.engine.schema.is_before_reveal(self.phase)
 
     @property
     def shows_authors(self) -> bool:
         return self.settings.show_authors and not self.is_before_reveal
+
+    @property
+    def seals_votes(self) -> bool:
+        return self.settings.secret_ballot and self.schema.takes_votes(self.phase)
 
     def role_of(self, who: Credentials) -> Role | None:
         """None if the user is not let in."""
@@ -98,101 +128,179 @@ class Ledger:
             return self.grants[who.user]
         return who.role or self.invites.get(who.invite or "")
 
-    def owner_of(self, dot: Id) -> str | None:
-        binding = self.actors.get(actor_of(dot))
-        return binding.user if binding else None
+    def is_hidden(self, id: Id) -> bool:
+        return id in self.hidden or id in self.sealed
 
     def may_see(self, user: str | None, id: Id) -> bool:
-        return id not in self.hidden or self.owner_of(id) == user
+        return not self.is_hidden(id) or self.actors.owner_of(id) == user
+
+    def secrets_of(self, user: str | None) -> list[Id]:
+        """The entities and votes that this user alone may see."""
+        return sorted(id for id in self.hidden | self.sealed if self.actors.owner_of(id) == user)
 
     def seat(self, user: str, role: Role) -> Seat:
         standing = self.engine, self.settings, self.phase, role, user
-        return Seat(*standing, self.owner_of, self.hidden.__contains__, self.votes_cast[user])
+        return Seat(*standing, self.actors.owner_of, self.is_hidden, self.votes_cast.get(user, 0))
 
     def state_for(self, user: str | None) -> State:
         """A copy of what this user may see; for None, of what everybody may."""
         visible = self.engine.copy()
-        visible.revert([id for id in self.hidden if not self.may_see(user, id)], Engine())
+        visible.revert((self.hidden | self.sealed).difference(self.secrets_of(user)), Engine())
         return visible.state
+
+    def public(self) -> Engine:
+        """Borrowed: what everybody may see. It is made at the first call, and then kept up."""
+        self._public = self._public or Engine(self.state_for(None), self.schema)
+        return self._public
 
     def resume_token(self, head: Head) -> Resume:
         return head.seq, hashlib.blake2s(head.hash, key=self.secret, digest_size=8).hexdigest()
 
-    # Folding
+    def summary(self) -> bytes:
+        """What a listing shows."""
+        more = {"created_ms": self.created_ms, "metadata": self.metadata, "archived": self.archived}
+        return pack(self.settings.model_dump() | more)
 
-    def follow(self, record: Record) -> Applied:
-        """Apply a record from a store, once it is shown to be the next link of the chain."""
-        check_link(record, self.head)
-        return self.apply(to_entry(record), record.head)
+    # Taking entries back
+
+    def checkpoint(self) -> None:
+        """What is applied from now on can be taken back, until `keep` or `roll_back` is called."""
+        self._rollback.begin()
+        self._rollback.note(vars(self).update, vars(self).copy())
+        self.engine.checkpoint()
+
+    def keep(self) -> None:
+        self._rollback.keep()
+        self.engine.keep()
+
+    def roll_back(self) -> None:
+        schema, public, ids = self.stored_schema, self._public, self.engine.roll_back()
+        self._rollback.run()
+        if schema is not self.stored_schema:
+            self.adopt(self.stored_schema)
+        if public and public is self._public:
+            public.revert([id for id in ids if not self.is_hidden(id)], self.engine)
+        else:
+            self._public = None
+
+    # Folding
 
     def apply(self, entry: Entry, head: Head) -> Applied:
         self.head, event = head, entry.event
+        if isinstance(event, Accepted):
+            return self._accept(entry, event)
         if isinstance(event, Created):
-            self.settings, self.secret = event.settings, event.secret
-            self.invites = dict(event.invites)
-            self.adopt(event.schema)
-            self.phase = next(iter(self.schema.phases), None)
+            self.settings, self.invites, self.secret, schema, self.metadata = event
+            self.adopt(schema)
+            self.created_ms, self.phase = entry.at_ms, next(iter(self.schema.phases), None)
         if isinstance(event, Created | Spacer):
             return Applied(entry)
-
-        bound = self._count_answer(entry)
-        if isinstance(event, Accepted):
-            return self._accept(entry, event, bound)
-        was_private = self.is_before_reveal
-        if isinstance(event, Schema):
-            self.adopt(event)
-        elif isinstance(event, Model):
-            self._obey(event, entry.at_ms)
-        if was_private and not self.is_before_reveal:
-            self.attached = {id for id in self.hidden if not self.engine.is_deleted(id)}
-            return Applied(entry, bound, False, *self._disclose(), was_reveal=True)
-        return Applied(entry, bound)
+        applied = Applied(entry, self.actors.count_answer(entry))
+        if isinstance(event, LoggedRefusal):
+            self.refusals += 1
+        elif isinstance(event, Forget):
+            self.forgetting = event
+        elif isinstance(event, Erased):
+            self.drop(event.dropped)
+            self.engine.join(event.covers)
+        elif isinstance(event, Schema | Archive | Model):
+            return self._govern(applied, event)
+        return applied
 
     def adopt(self, stored_schema: Schema | None) -> None:
-        self.stored_schema = stored_schema
+        self.stored_schema, self._public = stored_schema, None
         self.engine.adopt(stored_schema or BUILT_IN[self.settings.mode])
 
-    def _count_answer(self, entry: Entry) -> bool:
-        """Returns whether the actor is new."""
-        actor, counter = split_dot(entry.dot)
-        if known := self.actors.get(actor):
-            self.actors[actor] = Binding(known.user, known.name, max(counter, known.counter))
-        else:
-            self.actors[actor] = Binding(entry.user, entry.name, counter)
-        return not known
+    def drop(self, ids: Iterable[Id]) -> None:
+        """The log has been rewritten, and these entities and votes are gone for good."""
+        gone, lamport = set(ids), self.engine.lamport
+        for vote in gone & self.engine.votes.keys():
+            self._count_vote(vote, -1)
+        self.engine.revert(gone, Engine())
+        self.engine.lamport, self._public = lamport, None
+        self.hidden, self.sealed = self.hidden - gone, self.sealed - gone
+        self.attached = self.attached - gone
+        self.trails = {id: held for id, held in self.trails.items() if id not in gone}
+        self.resumable_seq = self.rewritten_seq = self.head.seq
+        self.forgetting = None
 
-    def _accept(self, entry: Entry, event: Accepted, bound: bool) -> Applied:
-        delta = event.delta
-        if delta.votes:
-            self.votes_cast[entry.user] += 1
-        for vote in delta.tombstones:
-            if vote in self.engine.votes:
-                self.votes_cast[self.actors[actor_of(vote)].user] -= 1
-        self.engine.join(delta)
+    def _accept(self, entry: Entry, event: Accepted) -> Applied:
+        delta, is_new = event.delta, self.actors.count_answer(entry)
+        if delta.entities or delta.votes:
+            is_new |= self.actors.count_making(entry)
         if delta.votes or delta.tombstones:
-            return Applied(entry, bound)
-
-        subjects = subjects_of(delta) if event.hidden or self.hidden else set()
+            return Applied(entry, is_new, self._accept_vote(event))
+        self.engine.join(delta)
+        subjects = subjects_of(delta)
+        self._mark(subjects, trail.with_write)
         if not event.hidden and self.hidden.isdisjoint(subjects):
-            return Applied(entry, bound, new_writers=self._credit({actor_of(entry.dot)}))
-        self.hidden |= subjects
+            if self._public:
+                self._public.join(delta)
+            authors = self.actors.credit({entry.dot}) if delta.entities else frozenset[str]()
+            return Applied(entry, is_new, new_authors=authors)
+        self._rollback.add(self.hidden, subjects)
         if self.is_before_reveal:
-            return Applied(entry, bound, in_private=True)
+            return Applied(entry, is_new, entry.user)
         held = (subjects if event.hidden else ()) if event.held is None else event.held
         self.attached = (self.attached | subjects).difference(held)
-        return Applied(entry, bound, True, *self._disclose())
+        return Applied(entry, is_new, entry.user, *self._disclose())
+
+    def _accept_vote(self, event: Accepted) -> str | None:
+        """Returns the voter, if nobody else may know."""
+        [vote] = event.delta.votes or event.delta.tombstones
+        stood = vote in self.engine.votes
+        self.engine.join(event.delta)
+        self._count_vote(vote, (vote in self.engine.votes) - stood)
+        if event.hidden:
+            self._rollback.add(self.sealed, {vote})
+            return self.actors.owner_of(vote)
+        if self._public:
+            self._public.join(event.delta)
+        return None
+
+    def _count_vote(self, vote: Id, change: int) -> None:
+        user = self.actors.owner_of(vote) or ""
+        self._rollback.put(self.votes_cast, user, self.votes_cast.get(user, 0) + change)
+
+    def _mark(self, ids: Set[Id], marked: Callable[[bytes, int], bytes]) -> None:
+        for id in ids:
+            self._rollback.put(
+                self.trails, id, marked(self.trails.get(id, trail.EMPTY), self.head.seq)
+            )
 
     def _disclose(self) -> tuple[set[Id], set[str]]:
-        """Show all that nothing holds back. Returns those entities, and their new writers."""
+        """Show all that nothing holds back. Returns those entities, and their new authors."""
         shown = showable(self.attached, self.hidden, partial(targets_of, self.engine))
-        self.hidden -= shown
-        self.attached -= shown
-        return shown, self._credit(set(map(actor_of, shown)))
+        if shown:
+            self._rollback.remove(self.hidden, shown)
+            self._mark(shown, trail.with_disclosure)
+            self.attached = self.attached - shown
+            self.resumable_seq, self._public = self.head.seq, None
+        return shown, self.actors.credit(shown)
 
-    def _credit(self, actors: set[str]) -> set[str]:
-        new = actors - self.writers
-        self.writers |= new
-        return new
+    def _govern(self, applied: Applied, event: Schema | Archive | commands.Command) -> Applied:
+        before, was_private, showed = self._status(), self.is_before_reveal, self.shows_authors
+        if isinstance(event, Schema):
+            self.adopt(event)
+        elif isinstance(event, Archive):
+            self.archived = event.archived
+        else:
+            self._obey(event, applied.entry.at_ms)
+
+        shown: set[Id] = set()
+        if was_reveal := was_private and not self.is_before_reveal:
+            self.attached = {id for id in self.hidden if not self.engine.is_deleted(id)}
+            shown, _ = self._disclose()
+        if self.sealed and not self.seals_votes:
+            shown, self.sealed, self._public = shown | self.sealed, set(), None
+        authors = set(self.actors.authors) if self.shows_authors and not showed else set()
+        if shown or authors or showed > self.shows_authors:
+            self.resumable_seq = self.head.seq
+        restated = self._status() != before
+        return Applied(*applied[:3], shown, authors, was_reveal, restated)
+
+    def _status(self) -> tuple[object, ...]:
+        return self.settings, self.phase, self.timer_ends_ms, self.archived
 
     def _obey(self, command: commands.Command, at_ms: int) -> None:
         match command:
@@ -206,11 +314,11 @@ class Ledger:
                 changes = command.model_dump(exclude={"name"}, exclude_none=True)
                 self.settings = self.settings.model_copy(update=changes)
             case commands.Grant(user=user, role=role):
-                self.grants[user] = role
+                self._rollback.put(self.grants, user, role)
             case commands.AddInvite(role=role, digest=digest, replace=replace):
                 if replace:
                     self._revoke_invites(role)
-                self.invites[digest] = role
+                self.invites = {**self.invites, digest: role}
             case commands.RevokeInvites(role=role):
                 self._revoke_invites(role)
             case commands.DeleteBoard():

@@ -1,6 +1,7 @@
 """A board's log: its entries, and the hash-chained records that a store keeps them as."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from ..crdt.dots import Id
@@ -10,7 +11,7 @@ from ..protocol.commands import Command
 from ..protocol.errors import ProtocolError
 from ..protocol.old_clients import OLD_MODES
 from ..protocol.packing import pack, unpack
-from ..protocol.settings import Model, Role, Settings
+from ..protocol.settings import NEWER_SETTINGS, Model, Role, Settings
 from ..protocol.state_codec import canonical
 from ..protocol.types import parse_state
 from ..schema import Schema, SchemaError
@@ -37,11 +38,14 @@ class Record(NamedTuple):
     """What the entry answers, so that a resend can be looked up. Empty in the first record."""
     body: bytes
     summary: bytes | None = None
-    """The board's settings, where this entry sets them, so that a listing needs no replay."""
+    """What a listing shows of the board, where this entry changes that. It saves a replay."""
 
     @property
     def head(self) -> Head:
         return Head(self.seq, self.hash)
+
+
+Metadata: TypeAlias = Mapping[str, str | int | bool]
 
 
 class Created(NamedTuple):
@@ -51,6 +55,7 @@ class Created(NamedTuple):
     """Keys the resume tokens. A bare hash would let a client test guesses at hidden entries."""
     schema: Schema | None = None
     """None for the built-in type that the settings' mode names."""
+    metadata: Metadata = {}
 
 
 class Accepted(NamedTuple):
@@ -75,8 +80,40 @@ class LoggedRefusal(NamedTuple):
     refusal: Refusal
 
 
-Event: TypeAlias = Created | Accepted | Spacer | Command | Schema | LoggedRefusal
-"""A `Schema` is an upgrade to that schema."""
+class Archive(NamedTuple):
+    archived: bool
+
+
+class Forget(NamedTuple):
+    """The log is to be rewritten: without this user, or without its history if there is none.
+
+    It is always the last entry, since whoever finds it does the rewriting before anything else.
+    """
+
+    user: str | None
+
+
+class Base(NamedTuple):
+    """Takes the place of `Forget` and of all before it. It keeps that record's hash."""
+
+    snapshot: bytes
+    last_operation_seq: int
+    last_command_seq: int
+
+
+class Erased(NamedTuple):
+    """Takes the place of `Forget` once the entries before it are rewritten. It keeps its hash."""
+
+    after_hash: bytes
+    dropped: tuple[Id, ...]
+    """The user's entities that nobody else had seen."""
+    covers: State
+    """Removes the user's blanked variants where another's stands beside them."""
+
+
+HostEvent: TypeAlias = Schema | Archive | Forget | Command
+"""What the host's own code can ask for. A `Schema` is an upgrade to that schema."""
+Event: TypeAlias = Created | Accepted | Spacer | LoggedRefusal | HostEvent | Base | Erased
 
 
 class Entry(NamedTuple):
@@ -113,13 +150,22 @@ def to_records(entry: Entry, after: Head) -> list[Record]:
     return [*records, to_record(entry, after)]
 
 
-def summarized(record: Record, settings: Settings) -> Record:
-    return record._replace(summary=pack(settings.model_dump()))
-
-
 def check_link(record: Record, after: Head) -> None:
-    if record.head != (after.seq + 1, _hash(after.hash + record.body)):
+    if record.head != (after.seq + 1, _hash(after.hash + record.body)) and not _is_anchor(
+        record, after
+    ):
         raise ProtocolError(f"the log is damaged: entry {after.seq + 1} is missing or altered")
+
+
+def _is_anchor(record: Record, after: Head) -> bool:
+    """A rewrite ends in a record that keeps its old hash, so that later records still follow."""
+    try:
+        event = to_entry(record).event
+    except (ValueError, TypeError):
+        return False
+    if isinstance(event, Erased):
+        return after == (record.seq - 1, event.after_hash)
+    return isinstance(event, Base) and after == START
 
 
 def to_entry(record: Record) -> Entry:
@@ -144,12 +190,17 @@ def _flatten(event: Event) -> tuple[Any, ...]:
         return 2, "part"
     if isinstance(event, Schema):
         return 2, "schema", event.data
+    if isinstance(event, Archive | Forget | Base | Erased):
+        return 2, type(event).__name__.lower(), *event
     if not isinstance(event, Created):
-        return 1, "command", event.model_dump()
-    created = "created", event.settings.model_dump(), event.invites, event.secret
-    if event.schema is None and event.settings.mode in OLD_MODES:
+        command = event.model_dump()
+        return 1 if NEWER_SETTINGS.isdisjoint(command) else 2, "command", command
+    settings = event.settings.model_dump()
+    created = "created", settings, event.invites, event.secret
+    is_old = event.settings.mode in OLD_MODES and NEWER_SETTINGS.isdisjoint(settings)
+    if is_old and not (event.schema or event.metadata):
         return 1, *created
-    return 2, *created, event.schema and event.schema.data
+    return 2, *created, event.schema and event.schema.data, event.metadata
 
 
 def _inflate(event: list[Any]) -> Event:
@@ -164,9 +215,20 @@ def _inflate(event: list[Any]) -> Event:
             return LoggedRefusal(digest, Refusal(reason, message))
         case ["command", command]:
             return parse_command(command)
-        case ["created", settings, invites, secret, *rest]:
-            schema = stored_schema(rest[0]) if any(rest) else None
-            return Created(Settings(**settings), invites, secret, schema)
+        case ["created", settings, invites, secret]:
+            return Created(Settings(**settings), invites, secret)
+        case ["created", settings, invites, secret, data, metadata]:
+            return Created(
+                Settings(**settings), invites, secret, data and stored_schema(data), metadata
+            )
+        case ["archive", archived]:
+            return Archive(archived)
+        case ["forget", user]:
+            return Forget(user)
+        case ["base", *parts]:
+            return Base(*parts)
+        case ["erased", after_hash, dropped, covers]:
+            return Erased(after_hash, dropped, parse_state(covers))
     raise ProtocolError("the log is damaged: an entry is of no known kind")
 
 

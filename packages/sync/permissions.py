@@ -25,6 +25,8 @@ class Refusal(NamedTuple):
     message: str
 
 
+ARCHIVED = Refusal("archived", "the board is archived, and takes no changes")
+
 LEADERS: tuple[Role, ...] = ("owner", "facilitator")
 
 COMMANDS: dict[type, tuple[Role, ...]] = {

@@ -24,6 +24,7 @@ class Standing(Model):
     settings: Settings = Settings()
     phase: Phase | None = None
     timer_ends_ms: int | None = None
+    archived: bool = False
     actors: tuple[str, ...] = ()
     authors: dict[str, str] = {}
     withheld: tuple[Id, ...] = ()

@@ -3,59 +3,76 @@
 The driver feeds it connections and their messages, and then, until `next_job` gives None, runs
 each job on the store and reports how it went. `drain` gives what to do to connections.
 
-Messages are taken in batches. A batch is decided on a copy of the ledger and committed as one.
-Only then does the committed ledger follow, and only that ledger is ever spoken from. If the commit
-fails, or another process came first, the copy is thrown away and the batch is decided again.
+Messages are taken in batches. A batch is applied to the ledger and committed as one, and only then
+is anything said of it. If the commit fails, or another process came first, the ledger is rolled
+back and the batch is decided again.
 """
 
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
+from ..crdt.operation import Operation
 from ..protocol.client_messages import Hello, parse_message
 from ..protocol.errors import ProtocolError
 from ..protocol.frames import Frame, decode_client_frame
 from ..protocol.limits import READS_SCHEMAS
-from ..protocol.server_messages import RefusalMessage, ServerMessage
-from ..protocol.settings import Model
-from ..schema import Schema
-from .audience import REVOKED, Audience, Peer
-from .batch import Batch, Message, Outcome, Upgrade, Waiting
-from .decider import Authorize, Decider
-from .effects import Ask, Commit, Connection, Effect, Fetch, Fetched, Job
+from ..protocol.server_messages import RefusalMessage
+from .audience import REVOKED, Audience
+from .batch import Batch, Outcome, Request
+from .decider import Decider, Rehearsal
+from .effects import Ask, Commit, Connection, Consult, Effect, Fetch, Fetched, Job
+from .hooks import Hooks, Verdict
 from .identity import Credentials
 from .ledger import Ledger
-from .log import Entry, LoggedRefusal, Record, check_link, to_entry
-from .submission import read_submission, refusal_for
+from .log import Erased, Forget, HostEvent, check_link, to_entry
+from .notices import News, news_of
+from .peer import Message, Peer, Waiting
+from .submission import Submission, read_submission, refusal_for
+from .tail import Tail
 
-MAX_BATCH = 500
 _OVERHEAD_BYTES = 500  # about what even the smallest message takes while it waits
+_MAX_PETITIONS = 100
+_REWRITTEN = ("unavailable", "the board's history is being rewritten")
 
 
 class ServerCore:
-    def __init__(self, ledger: Ledger, authorize: Authorize | None = None) -> None:
+    def __init__(
+        self, ledger: Ledger, hooks: Hooks | None = None, tail: Tail | None = None
+    ) -> None:
         self.ledger = ledger
-        """What is committed."""
+        """Read it only while the core `is_settled`. Otherwise it is ahead of the log."""
+        self.head = ledger.head
+        """The end of what is committed."""
+        self.hooks = hooks or Hooks()
         self.ended = False
         """The board is deleted, or its log is not the one that was loaded. Drop this core."""
         self.decided: Counter[str] = Counter()
-        """Entries committed here, as "accepted" or by reason. The driver may clear it."""
-        self._authorize = authorize
-        self._audience = Audience(ledger)
+        """Submissions answered here, as "accepted" or by reason. The driver may clear it."""
+        self._audience = Audience(ledger, tail or Tail(ledger.head.seq))
         self._inbox: deque[Waiting] = deque()
-        self._upgrades: list[Upgrade] = []
-        self._batch = Batch([])
-        self._ahead: Ledger | None = None  # the decider's ledger; None when it must be copied anew
+        self._requests: deque[Request] = deque()
+        self._batch = Batch()
         self._outcome: Outcome | None = None
         self._behind = False
         self._job: Job | None = None
         self._now_ms = 0
 
+    @property
+    def is_settled(self) -> bool:
+        return self._outcome is None
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._inbox or self._requests or self._batch or self._behind) and not self.ended
+
     # Connections
 
     def join(self, connection: Connection, hello: Hello, who: Credentials) -> None:
         is_old = hello.get("reads", 1) < READS_SCHEMAS
-        peer = self._audience.peers[connection] = Peer(connection, who, is_old)
+        peer = Peer(connection, who, is_old, hello.get("presence", True))
+        self._audience.peers[connection] = peer
         self._enqueue(peer, hello, 0)
 
     def receive(self, connection: Connection, frame: Frame) -> int:
@@ -85,6 +102,9 @@ class ServerCore:
                 # A broadcast that names nothing would still tell, by its time, who is typing.
                 self._audience.presence_stale |= self.ledger.shows_authors
                 peer.editing = message["entity"]
+            elif message["type"] == "share":
+                self._audience.presence_stale |= peer.is_listed
+                peer.data = message["data"]
             else:
                 self._enqueue(peer, message, share)
 
@@ -93,20 +113,37 @@ class ServerCore:
         self._inbox.append(Waiting(peer, message, size + _OVERHEAD_BYTES))
 
     def leave(self, connection: Connection) -> None:
-        """What it has sent is still decided."""
+        """What it has sent is still decided, unless that needs an answer from the host."""
         self._audience.remove(connection)
+
+    def dismiss(self, connection: Connection, reason: str, message: str) -> None:
+        """End a connection, and drop what it has waiting."""
+        if peer := self._audience.peers.get(connection):
+            self._audience.close(peer, reason, message)
 
     def backlog(self, connection: Connection) -> int:
         """The bytes that wait from this connection. The driver stops reading when they are many."""
         peer = self._audience.peers.get(connection)
         return peer.backlog if peer else 0
 
+    def consulted(self, connection: Connection, verdicts: Sequence[Verdict]) -> None:
+        """The answer to a `Consult`. It may be about only the first of the petitions."""
+        if peer := self._audience.peers.get(connection):
+            peer.verdicts = {verdict.petition.dot: verdict for verdict in verdicts}
+            self._inbox.extendleft(reversed(peer.parked))
+            peer.parked = []
+
     def announce_presence(self) -> None:
         """Call this a few times a second: the changes in between go out as one."""
-        if self._audience.presence_stale:
+        if self._audience.presence_stale and self.is_settled:
             self._audience.announce_presence()
 
+    def rest(self, now_ms: int) -> None:
+        """Call this now and then, to free what is kept for a crowd that joins."""
+        self._audience.rest(now_ms)
+
     def end(self, reason: str, message: str) -> None:
+        self.fail()  # whoever still holds the ledger reads only what is committed
         self.ended = True
         for peer in list(self._audience.peers.values()):
             self._audience.close(peer, reason, message)
@@ -117,10 +154,10 @@ class ServerCore:
 
     # The store
 
-    def upgrade(self, schema: Schema) -> Upgrade:
-        """It is decided and committed with the next batch, and then it is `done`."""
-        self._upgrades.append(Upgrade(schema))
-        return self._upgrades[-1]
+    def request(self, event: HostEvent) -> Request:
+        """It is decided and committed as a batch of its own, and then it is `done`."""
+        self._requests.append(Request(event))
+        return self._requests[-1]
 
     def poke(self) -> None:
         """The log may have grown in another process."""
@@ -128,79 +165,87 @@ class ServerCore:
 
     def next_job(self, now_ms: int) -> Job | None:
         """The next work for the store. None if there is none, or if a job is still out."""
-        if self._job is not None:
-            return None
+        while self._job is None and self.has_work:
+            if job := self.step(now_ms):
+                return job
+        return None
+
+    def step(self, now_ms: int) -> Job | None:
+        """`next_job`, but it decides one batch at most. Call it while the core `has_work`."""
         self._now_ms = now_ms
-        while self._job is None and not self.ended:
-            if (self._inbox or self._upgrades) and not self._batch:
-                count = min(len(self._inbox), MAX_BATCH)
-                self._batch = Batch([self._inbox.popleft() for _ in range(count)], self._upgrades)
-                self._upgrades = []
-                self._behind |= self._batch.reads()
-            fetch = self._batch.lookups(self.ledger)
-            if self._behind or fetch.dots or fetch.seqs:
-                self._behind, self._job = False, fetch
-            elif self._batch:
-                self._job = self._decide()
-            else:
-                break
+        if not self._batch:
+            requests = self._requests
+            self._batch = Batch((), requests.popleft()) if requests else Batch.take(self._inbox)
+            self._behind |= self._batch.reads()
+        fetch = self._batch.lookups(self.ledger)
+        if self._behind or fetch.dots or fetch.seqs:
+            self._behind, self._job = False, fetch
+        elif self._batch:
+            self._job = self._decide()
         return self._job
 
     def finish(self, result: Fetched | bool) -> None:
         """The job's result: what was fetched, or whether the commit came first."""
-        job, outcome, self._job, self._outcome = self._job, self._outcome, None, None
+        job, self._job = self._job, None
         if isinstance(job, Fetch) and isinstance(result, Fetched):
             self._catch_up(job, result)
-        elif outcome and result:
-            self._release(outcome)
+        elif self._outcome and result:
+            self._release(self._outcome)
         else:
             self.fail()
 
     def fail(self) -> None:
         """The job raised. A commit may have landed all the same, so the log is read first."""
-        self._job = self._outcome = self._ahead = None
+        if self.ledger.head != self.head:
+            self.ledger.roll_back()
+        self._job = self._outcome = None
         self._behind = True
 
     def _catch_up(self, asked: Fetch, fetched: Fetched) -> None:
         if fetched.tail is None:
             self.end("unavailable", "the board's log has been replaced or removed")
             return
-        head, committed = self.ledger.head, []
+        news: list[News] = []
         for record in fetched.tail:
-            check_link(record, head)
-            head, entry = record.head, to_entry(record)
-            committed.append((entry, record))
-            if self._ahead:
-                self._ahead.apply(entry, head)
-        self._follow(committed, {})
+            check_link(record, self.head)
+            entry = to_entry(record)
+            if isinstance(entry.event, Forget | Erased):
+                self.end(*_REWRITTEN)
+                return
+            self.head = record.head
+            news.append(news_of(self.ledger.apply(entry, record.head), self.ledger))
+            if news[-1].is_command:
+                self._audience.publish(news, {})
+                news = []
+        self._audience.publish(news, {})
         self._batch.learn(asked, fetched.found)
-        self._behind |= fetched.more or any(record.seq > head.seq for record in fetched.found)
+        self._behind |= fetched.more or any(record.seq > self.head.seq for record in fetched.found)
         self._end_if_deleted()
 
     def _decide(self) -> Commit | None:
-        self._ahead = self._ahead or self.ledger.copy()
-        decider = Decider(self._ahead, self._batch.earlier, self._now_ms, self._authorize)
-        outcome = self._batch.decide(decider)
-        if not decider.records:
-            self._release(outcome)
-            return None
-        self._outcome = outcome
-        return Commit(self.ledger.head, decider.records)
+        self.ledger.checkpoint()
+        decider = Decider(self.ledger, self._batch.earlier, self._now_ms, self.hooks)
+        self._outcome = self._batch.decide(decider)
+        if decider.records:
+            return Commit(self.head, decider.records)
+        self._release(self._outcome)
+        return None
 
     def _release(self, outcome: Outcome) -> None:
         """The batch is on disk, so it may be spoken of."""
-        audience, batch, self._batch = self._audience, self._batch, Batch([])
+        audience, batch, self._batch = self._audience, self._batch, Batch()
+        decider, hellos, answers, questions, turned_away, parked = outcome
+        self.ledger.keep()
+        self.head, self._outcome = self.ledger.head, None
+        self.decided.update(decider.results)
+        if batch.request:
+            batch.request.done = True
+        if self.ledger.forgetting:
+            self.end(*_REWRITTEN)
+            return
         for peer, _, size in batch.waiting:
             peer.backlog -= size
-        for upgrade in batch.upgrades:
-            upgrade.done = True
-        decider, hellos, answers, questions, turned_away = outcome
-        self._follow(decider.entries, answers)
-        for entry, _ in decider.entries:
-            event = entry.event
-            self.decided[
-                event.refusal.reason if isinstance(event, LoggedRefusal) else "accepted"
-            ] += 1
+        audience.publish(decider.news, answers)
         for peer, hello in hellos.items():
             role, resume = self.ledger.role_of(peer.who), hello.get("resume")
             if role is None:
@@ -216,25 +261,31 @@ class ServerCore:
         for peer, question in questions:
             if peer.connection in audience.peers:
                 audience.effects.append(Ask(peer.connection, peer.who.user, question, peer.is_old))
+        for peer, waiting in parked.items():
+            self._park(peer, waiting)
 
-    def _follow(
-        self,
-        committed: Iterable[tuple[Entry, Record]],
-        answers: Mapping[Peer, Sequence[ServerMessage]],
-    ) -> None:
-        commanded = False
-        for entry, record in committed:
-            self._audience.note(self.ledger.apply(entry, record.head))
-            if isinstance(entry.event, Model):
-                commanded = True
-                self._audience.note_roles()
-        if commanded:
-            self._audience.review_roles(answers)
-        self._audience.publish(answers)
+    def _park(self, peer: Peer, waiting: list[Waiting]) -> None:
+        """The host is asked about several operations at once, so that they share a commit."""
+        peer.parked = waiting
+        peer.backlog += sum(size for _, _, size in waiting)
+        if not (peer.role and peer.connection in self._audience.peers):
+            return
+        self.ledger.checkpoint()
+        rehearsal = Rehearsal(self.ledger, self.hooks)
+        for _, message, _ in takewhile(_is_operation, waiting[:_MAX_PETITIONS]):
+            assert isinstance(message, Submission)
+            rehearsal.decide(peer, peer.role, message)
+        self.ledger.roll_back()
+        self._audience.effects.append(Consult(peer.connection, rehearsal.petitions))
 
     def _end_if_deleted(self) -> None:
         if self.ledger.deleted:
             self.end("board_deleted", "the owner has deleted this board")
+
+
+def _is_operation(waiting: Waiting) -> bool:
+    message = waiting.message
+    return isinstance(message, Submission) and isinstance(message.content, Operation)
 
 
 def _unreadable(error: ProtocolError, raw: object) -> RefusalMessage:

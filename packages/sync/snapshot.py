@@ -1,48 +1,89 @@
 """A ledger as bytes, so that a board opens without replaying its whole log."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from ..crdt.dots import actor_of
 from ..crdt.engine import Engine
 from ..protocol.packing import pack, seal, unpack, unseal
 from ..protocol.settings import Settings
 from ..protocol.state_codec import decode_state, encode_state
-from .ledger import Binding, Ledger
-from .log import Head, stored_schema
+from .actors import Binding
+from .ledger import Ledger
+from .log import Base, Forget, Head, Record, check_link, stored_schema, to_entry
+from .permissions import Refusal
 
 _HEADER = b"dBS\x02"
-_FIRST_HEADER = b"dBS\x01"  # it had no `schema` and no `attached`
-_AS_THEY_ARE = ("secret", "phase", "timer_ends_ms", "deleted", "invites", "grants")
-_SETS = ("hidden", "attached", "writers")
+_FIRST_HEADER = b"dBS\x01"
+_AS_THEY_ARE = (
+    *("secret", "created_ms", "metadata", "phase", "timer_ends_ms", "archived", "deleted"),
+    *("invites", "grants", "trails", "refusals", "resumable_seq", "first_seq", "rewritten_seq"),
+)
+_SETS = ("hidden", "attached", "sealed")
 
 
 def encode_snapshot(ledger: Ledger) -> bytes:
+    actors = ledger.actors
     parts = {name: getattr(ledger, name) for name in _AS_THEY_ARE}
     parts |= {name: sorted(getattr(ledger, name)) for name in _SETS}
     parts |= {
         "head": ledger.head,
         "settings": ledger.settings.model_dump(),
         "schema": ledger.stored_schema and ledger.stored_schema.data,
-        "actors": ledger.actors,
+        "forgetting": ledger.forgetting,
+        "actors": actors.bindings,
+        "makers": sorted(set[str]().union(*actors.makers.values())),
+        "authors": sorted(actors.authors),
+        "forgotten": (actors.forgotten_counters, actors.forgotten_refusals),
         "lamport": ledger.engine.lamport,
         "state": encode_state(ledger.engine.state),
     }
     return seal(_HEADER, pack(parts))
 
 
+def has_trails(data: bytes) -> bool:
+    """A snapshot of version 1 has none, so a board that opens from it has no history."""
+    return data[:4] != _FIRST_HEADER
+
+
 def decode_snapshot(data: bytes) -> Ledger:
-    header = _FIRST_HEADER if data[:4] == _FIRST_HEADER else _HEADER
-    parts = unpack(unseal(header, data, "a board's snapshot"))
+    parts = unpack(
+        unseal(_HEADER if has_trails(data) else _FIRST_HEADER, data, "a board's snapshot")
+    )
     ledger = Ledger()
-    for name in _AS_THEY_ARE:
+    for name in parts.keys() & _AS_THEY_ARE:
         setattr(ledger, name, parts[name])
-    for name in _SETS:
-        setattr(ledger, name, set(parts.get(name, ())))
+    for name in parts.keys() & _SETS:
+        setattr(ledger, name, set(parts[name]))
     ledger.head = Head(*parts["head"])
+    ledger.resumable_seq = parts.get("resumable_seq", ledger.head.seq)
     ledger.settings = Settings(**parts["settings"])
-    ledger.actors = {actor: Binding(*binding) for actor, binding in parts["actors"].items()}
+    ledger.forgetting = Forget(*parts["forgetting"]) if parts.get("forgetting") else None
     ledger.engine = Engine(decode_state(parts["state"]))
     ledger.engine.lamport = parts["lamport"]
     ledger.adopt(stored_schema(parts["schema"]) if parts.get("schema") else None)
-    ledger.votes_cast = Counter(ledger.actors[actor_of(vote)].user for vote in ledger.engine.votes)
+
+    actors = ledger.actors
+    actors.bindings = {actor: Binding(*binding) for actor, binding in parts["actors"].items()}
+    actors.authors = set(parts.get("authors", parts.get("writers")))
+    for actor in parts.get("makers", actors.bindings):
+        actors.makers.setdefault(actors.bindings[actor].user, set()).add(actor)
+    actors.forgotten_counters, refusals = parts.get("forgotten", ({}, {}))
+    actors.forgotten_refusals = {dot: Refusal(*refusal) for dot, refusal in refusals.items()}
+    ledger.votes_cast = dict(
+        Counter(actors.bindings[actor_of(v)].user for v in ledger.engine.votes)
+    )
+    return ledger
+
+
+def replay(records: Iterable[Record], ledger: Ledger | None = None) -> Ledger:
+    """Fold a log from its start, or on from `ledger`. Each record must be the chain's next link."""
+    ledger = ledger or Ledger()
+    for record in records:
+        check_link(record, ledger.head)
+        entry = to_entry(record)
+        if isinstance(entry.event, Base):
+            ledger = decode_snapshot(entry.event.snapshot)
+        else:
+            ledger.apply(entry, record.head)
     return ledger

@@ -8,11 +8,12 @@ from ..crdt.performing import Doable, perform
 from ..crdt.placing import find_place
 from ..crdt.state import subjects_of
 from ..crdt.view import View
+from ..protocol.settings import Settings
 from ..schema import RETRO, Schema
 from ..schema.builtin import BUILT_IN, read_schema
 from .drafts import Drafts
 from .local import LocalBoard
-from .permissions import Refusal, Seat, judge
+from .permissions import ARCHIVED, Refusal, Seat, judge
 from .saved import Standing
 from .secrecy import outcome_of, secrecy_of, targets_of
 from .submission import refusal_for
@@ -29,6 +30,12 @@ def schema_of(standing: Standing) -> Schema:
     """
     data = standing.board_type
     return BUILT_IN.get(standing.settings.mode, RETRO) if data is None else read_schema(data)
+
+
+def with_empty_columns(view: View, settings: Settings) -> View:
+    """All of the board's columns, in its order."""
+    empty = dict.fromkeys((id for id, _ in settings.columns), ())
+    return view._replace(columns={**empty, **view.columns})
 
 
 class Standpoint:
@@ -53,9 +60,7 @@ class Standpoint:
         return self.local.confirmed.schema
 
     def view(self) -> View:
-        view = self.local.engine.view()
-        empty = dict.fromkeys((id for id, _ in self.standing.settings.columns), ())
-        return view._replace(columns={**empty, **view.columns})
+        return with_empty_columns(self.local.engine.view(), self.standing.settings)
 
     def place(self, column: str, after: Id | None = None, before: Id | None = None) -> Place:
         return find_place(self.local.engine.view(), column, after, before, self._clock(None))
@@ -138,6 +143,8 @@ class Standpoint:
             operation = read_operation(perform(engine.state, params, self._clock(params), argument))
         except InvalidOperation as error:
             return refusal_for(error)
+        if standing.archived:
+            return ARCHIVED
         cast = self.votes_cast() if operation.vote_for else 0
         board = engine, standing.settings, standing.phase, standing.role
         seat = Seat(*board, _ME, self._author_of, self.is_private, cast)

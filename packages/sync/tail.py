@@ -6,13 +6,22 @@ deltas therefore have one budget of bytes, and each user's hidden deltas have a 
 """
 
 from collections import deque
+from collections.abc import Sequence
 from itertools import takewhile
 
+from ..crdt.dots import actor_of
 from ..protocol.packing import pack, unpack
 from ..protocol.server_messages import ServerMessage
-from .notices import Notice
+from .ledger import Ledger
+from .log import Accepted, Record, to_entry
+from .notices import Notice, names_of
 
 TAIL_BYTES = 128 * 1024
+RECALLED_RECORDS = 500
+"""How much of the log is read back when a board is loaded."""
+
+_NAME_BYTES = 100  # so that the budget says nothing of a name's length
+_KEPT = ("delta", "actor", "authors")
 
 
 class _Shelf:
@@ -21,20 +30,21 @@ class _Shelf:
     def __init__(self) -> None:
         self.dropped_seq = 0
         """The sequence number of the last delta that had to make room."""
-        self._deltas: deque[tuple[int, bytes]] = deque()
+        self._deltas: deque[tuple[int, bytes, int]] = deque()
         self._size = 0
 
     def add(self, seq: int, message: ServerMessage) -> None:
         packed = pack(message)
-        self._deltas.append((seq, packed))
-        self._size += len(packed)
+        size = _NAME_BYTES * len(message["names"]) if message["type"] == "authors" else len(packed)
+        self._deltas.append((seq, packed, size))
+        self._size += size
         while self._size > TAIL_BYTES:
-            self.dropped_seq, packed = self._deltas.popleft()
-            self._size -= len(packed)
+            self.dropped_seq, _, size = self._deltas.popleft()
+            self._size -= size
 
     def after(self, seq: int) -> list[ServerMessage]:
         missed = takewhile(lambda delta: delta[0] > seq, reversed(self._deltas))
-        return [unpack(packed) for _, packed in missed][::-1]
+        return [unpack(packed) for _, packed, _ in missed][::-1]
 
 
 class Tail:
@@ -43,14 +53,38 @@ class Tail:
         self._start_seq = seq
         self._shelves: dict[str | None, _Shelf] = {}
 
-    def add(self, seq: int, delta: Notice) -> None:
-        if delta.only not in self._shelves:
-            self._shelves[delta.only] = _Shelf()
-        self._shelves[delta.only].add(seq, delta.message)
+    def add(self, seq: int, notice: Notice) -> None:
+        if notice.message["type"] in _KEPT:
+            if notice.only not in self._shelves:
+                self._shelves[notice.only] = _Shelf()
+            self._shelves[notice.only].add(seq, notice.message)
 
-    def after(self, seq: int, user: str) -> list[ServerMessage] | None:
-        """The deltas that this user has missed since `seq`. None if some are no longer here."""
+    def reaches(self, seq: int, user: str | None) -> bool:
+        """Whether it has all that this user, or everybody, has been sent since `seq`."""
         shelves = [self._shelves[only] for only in (None, user) if only in self._shelves]
-        if seq < self._start_seq or any(seq < shelf.dropped_seq for shelf in shelves):
-            return None
-        return [message for shelf in shelves for message in shelf.after(seq)]
+        return seq >= self._start_seq and all(seq >= shelf.dropped_seq for shelf in shelves)
+
+    def after(self, seq: int, only: str | None) -> list[ServerMessage]:
+        """What was sent since `seq` to this user alone; for None, to everybody."""
+        return self._shelves[only].after(seq) if only in self._shelves else []
+
+
+def recall(ledger: Ledger, records: Sequence[Record]) -> Tail:
+    """The tail of a board that was just loaded, from its log's last records."""
+    start_seq = max(records[0].seq - 1 if records else ledger.head.seq, ledger.resumable_seq)
+    tail, makers = Tail(start_seq), set[str]()
+    for record in records:
+        entry = to_entry(record)
+        if record.seq <= start_seq or not isinstance(entry.event, Accepted):
+            continue
+        delta, actor = entry.event.delta, actor_of(entry.dot)
+        owner = ledger.actors.owner_of(next(iter(delta.tombstones), entry.dot))
+        if (delta.entities or delta.votes) and actor not in makers:
+            tail.add(record.seq, Notice({"type": "actor", "actor": actor}, entry.user))
+        if delta.entities and not entry.event.hidden and ledger.shows_authors:
+            tail.add(record.seq, Notice(names_of(ledger, [actor])))
+        if delta.entities or delta.votes:
+            makers.add(actor)
+        only = owner if entry.event.hidden else None
+        tail.add(record.seq, Notice({"type": "delta", "delta": delta}, only))
+    return tail

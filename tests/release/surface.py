@@ -16,12 +16,13 @@ import typer
 import dotboard
 from dotboard.cli.app import app
 from dotboard.protocol import client_messages, server_messages
-from dotboard.protocol.settings import PHASES, ROLES
+from dotboard.protocol.settings import ROLES
+from dotboard.schema import RETRO
 from dotboard.server import BoardServer
 from dotboard.sync.events import Event
 
 PATH = Path(__file__).with_name("surface.txt")
-MADE_BY_US = {"Board", "Index", "Report"}
+MADE_BY_US = {"Board", "Context", "Entity", "Index", "Report"}
 """Users get these from a function, so their constructors are not promised."""
 
 
@@ -110,7 +111,7 @@ def wire():
     yield from (f"refusal {reason}" for reason in sorted(get_args(server_messages.Reason)))
     yield from (f"close {code} {reason}" for reason, code in server_messages.CLOSE_CODES.items())
     yield from (f"event {kind}" for kind in get_args(Event.__annotations__["kind"]))
-    yield from (f"phase {phase}" for phase in PHASES)
+    yield from (f"phase {phase}" for phase in RETRO.phases)
     yield from (f"role {role}" for role in ROLES)
 
 

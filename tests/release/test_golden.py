@@ -61,7 +61,9 @@ def assert_is_the_ledger(ledger, golden):
     assert_is_the_retro(view := materialize(ledger.state_for(None)))
     exported = json.loads(export_board(view, ledger.settings, "json"))
     assert holds(exported | {"version": None}, read(golden / "export.json") | {"version": None})
-    assert [materialize(ledger.engine.state).trash[id].text for id in ledger.hidden] == ["Withdrawn"]
+    assert [materialize(ledger.engine.state).trash[id].text for id in ledger.hidden] == [
+        "Withdrawn"
+    ]
     assert (ledger.phase, ledger.grants) == ("group", {"eve": "viewer"})
     assert sorted(ledger.invites.values()) == ["owner", "participant", "viewer"]
     assert (+ledger.votes_cast).total() == 2

@@ -97,7 +97,11 @@ FAULTS = {
         "len(page) == PAGE_RECORDS",
         "False",
     ),
-    a_role_is_not_taken_away_before_that_is_committed: ("dotboard.sync.ledger", '"grants",', ""),
+    a_role_is_not_taken_away_before_that_is_committed: (
+        "dotboard.sync.ledger",
+        "self._rollback.put(self.grants, user, role)",
+        "self.grants[user] = role",
+    ),
 }
 
 

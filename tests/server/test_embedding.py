@@ -90,14 +90,6 @@ async def test_nothing_logged_holds_a_token_or_a_stickers_text(boards, retro, ur
     assert retro.invites["owner"] not in caplog.text + repr(retro)
 
 
-def test_an_async_authorize_is_refused_rather_than_taken_for_yes():
-    async def authorize(identity, board_id, params):
-        return False
-
-    with pytest.raises(TypeError, match="async"):
-        BoardServer("memory://", authorize=authorize)
-
-
 async def test_boards_are_made_once_and_listed_by_their_present_title(boards, retro, owner):
     await boards.create_board("Ideas", id="ideas", mode="open", columns=["now", "later"])
     await owner.configure(title="Sprint 13")

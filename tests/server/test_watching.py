@@ -87,7 +87,7 @@ async def test_the_first_connect_leaves_the_hosts_event_loop_free(monkeypatch):
         opened.append(turned.wait(5))
         return MemoryStore()
 
-    monkeypatch.setattr("dotboard.server.app.open_store", open_slowly)
+    monkeypatch.setattr("dotboard.server.service.open_store", open_slowly)
     boards = BoardServer("memory://")
     await asyncio.gather(health(boards), boards.list_boards(), boards.__aenter__())
     await boards.__aexit__()

@@ -4,23 +4,24 @@ IN_SYNC = {
     # name: (the profile and the checker that catch it, the module, the sound code, the mistake)
     "an ack goes out before its commit": (
         ("default", "answers", "sync.server_core"),
-        "self._outcome = outcome",
-        "self._outcome = outcome; self._audience.publish(outcome.answers)",
+        "self._outcome = self._batch.decide(decider)",
+        "self._outcome = self._batch.decide(decider); self._audience.publish([], "
+        "self._outcome.answers)",
     ),
     "a commit that lost the race counts as done": (
         ("faults", "answers", "sync.server_core"),
-        "elif outcome and result:",
-        "elif outcome:",
+        "elif self._outcome and result:",
+        "elif self._outcome:",
     ),
-    "a failed commit's draft is built on": (
+    "a failed commit is not rolled back": (
         ("faults", "answers", "sync.server_core"),
-        "self._job = self._outcome = self._ahead = None",
-        "self._job = self._outcome = None",
+        "if self.ledger.head != self.head:",
+        "if False:",
     ),
     "a sync is answered without reading the log": (
         ("faults", "convergence", "sync.batch"),
-        "any(isinstance(waiting.message, dict) for",
-        'any("resume" in waiting.message for',
+        "any(isinstance(w.message, dict) for",
+        'any("resume" in w.message for',
     ),
     "an append does not look at what it follows": (
         ("faults", "answers", "store.memory"),
@@ -29,8 +30,8 @@ IN_SYNC = {
     ),
     "the tail after a snapshot is not read": (
         ("faults", "replay", "store.reading"),
-        "records(store, board, snapshot_seq):",
-        "records(store, board, snapshot_seq, snapshot_seq or None):",
+        "records(store, board, snapshot_seq), start",
+        "records(store, board, snapshot_seq, snapshot_seq or None), start",
     ),
     "an actor is taken on trust": (
         ("hostile", "rules", "sync.decider"),
@@ -53,9 +54,9 @@ IN_SYNC = {
         'for something else")\n        return None',
     ),
     "a hook that raises lets the operation through": (
-        ("conflicts", "rules", "sync.decider"),
-        "allowed = False",
-        "allowed = True",
+        ("conflicts", "rules", "sync.hooks"),
+        'return self._refusal("authorize", params, error)',
+        "return None",
     ),
     "a reset leaves a vote": (
         ("votes", "rules", "sync.decider"),
@@ -69,8 +70,8 @@ IN_SYNC = {
     ),
     "a vote that is taken back is not returned": (
         ("votes", "rules", "sync.ledger"),
-        ".user] -= 1",
-        ".user] -= 0",
+        "(vote in self.engine.votes) - stood",
+        "(vote in self.engine.votes) > stood",
     ),
     "anybody takes back any vote": (
         ("votes", "rules", "sync.permissions"),
@@ -84,8 +85,8 @@ IN_SYNC = {
     ),
     "a write may supersede the next counter": (
         ("hostile", "rules", "sync.checks"),
-        "counter > ledger.actors[actor].counter:",
-        "counter > ledger.actors[actor].counter + 1:",
+        "counter > bindings[actor].counter:",
+        "counter > bindings[actor].counter + 1:",
     ),
     "a lamport may jump any distance": (
         ("hostile", "rules", "sync.checks"),
@@ -94,12 +95,12 @@ IN_SYNC = {
     ),
     "an edit of a hidden sticker is broadcast": (
         ("reveal", "hidden-stickers", "sync.notices"),
-        "only = entry.user if applied.in_private else None",
-        "only = entry.user if applied.in_private and event.delta.entities else None",
+        '"delta": event.delta}, only)',
+        '"delta": event.delta}, only if event.delta.entities else None)',
     ),
     "a client's snapshot holds others' hidden stickers": (
         ("reveal", "hidden-stickers", "sync.audience"),
-        "ledger.state_for(user)",
+        "ledger.state_for(None)",
         "ledger.engine.value()",
     ),
     "the log's tail is sent unfiltered": (
@@ -114,13 +115,13 @@ IN_SYNC = {
     ),
     "history tells what was said before the reveal": (
         ("reveal", "hidden-stickers", "sync.history"),
-        "or only not in (None, user)",
-        "",
+        "0 if self._is_own else disclosure_in(self._trail)",
+        "0",
     ),
     "a snapshot forgets what is hidden": (
         ("reveal", "replay", "sync.snapshot"),
-        "setattr(ledger, name, set(parts.get(name, ())))",
-        'setattr(ledger, name, set(parts.get(name, ()) if name != "hidden" else ()))',
+        "set(parts[name]))",
+        'set(parts[name] if name != "hidden" else ()))',
     ),
     "votes are cast under the writer's actor": (
         ("votes", "secret-ballot", "sync.voices"),
@@ -180,9 +181,10 @@ IN_SYNC = {
     "a voter's name takes room in the tail": (
         ("votes", "non-interference", "sync.audience"),
         "self._tail.add(seq, notice)",
-        "self._tail.add(seq, notice); [setattr(shelf, '_size', shelf._size + len(name.encode())) "
-        "for vote in notice.message['delta'].votes for shelf in [self._tail._shelves[None]] "
-        "for name in [self._ledger.actors[vote.split(':')[0]].name]]",
+        "self._tail.add(seq, notice); [setattr(shelf, '_size', shelf._size + "
+        "len(name.encode())) for vote in notice.message.get('delta', [()] * 3)[2] for shelf "
+        "in [self._tail._shelves[None]] for name in "
+        "[self._ledger.actors.bindings[vote.split(':')[0]].name]]",
     ),
     "an editor replaces all that has arrived": (
         ("conflicts", "open-editor", "sync.editor"),

@@ -27,8 +27,8 @@ IN_TYPES = {
     ),
     "the hook is asked only about the first part": (
         ("conflicts", "rules", "sync.decider", KANBAN),
-        "for part in parts if",
-        "for part in parts[:1] if",
+        "for part in parts]",
+        "for part in parts[:1]]",
     ),
     "a fixed field is written again": (
         ("hostile", "rules", "crdt.validity", KANBAN),
@@ -102,7 +102,7 @@ IN_TYPES = {
     ),
     "an upgrade may remove a field": (
         ("faults", "upgrades", "sync.decider", KANBAN),
-        "check_upgrade(self.ledger.schema, schema)",
+        "check_upgrade(ledger.schema, event)",
         "pass",
     ),
     "clients are not told of an upgrade": (

@@ -8,10 +8,12 @@ from dotboard.protocol.client_messages import parse_hello
 from dotboard.protocol.frames import decode_frame, encode_frames
 from dotboard.store.catalog import create_board
 from dotboard.store.memory import MemoryStore
-from dotboard.store.reading import load_ledger, run_job
+from dotboard.store.reading import finish_forgetting, load_ledger, load_tail, reader, run_job
 from dotboard.sync.client_core import ClientCore
-from dotboard.sync.effects import Close, Send, Stream
+from dotboard.sync.effects import Close, Consult, Send, Stream
 from dotboard.sync.events import Event, Reply
+from dotboard.sync.history import Past
+from dotboard.sync.hooks import Hooks
 from dotboard.sync.identity import Identity, from_host
 from dotboard.sync.server_core import ServerCore
 
@@ -100,15 +102,19 @@ class Player(ClientCore):
 
 
 class Table:
-    def __init__(self, authorize=None, schema=None, **settings):
-        self.store, self.authorize, self.lines = MemoryStore(), authorize, {}
+    def __init__(self, authorize=None, schema=None, validate=None, **settings):
+        asked = authorize and (lambda identity, board, params: authorize(identity, params))
+        self.store, self.hooks, self.lines = MemoryStore(), Hooks("b", asked, validate), {}
+        self.consults = []
         create_board(self.store, Settings(**settings), "b", schema=schema)
         self.servers = []
         self.server = self.start_server()
         self.owner = self.seat("olga", "owner")
 
     def start_server(self):
-        self.servers.append(ServerCore(load_ledger(self.store, "b")[0], self.authorize))
+        finish_forgetting(self.store, "b")
+        ledger, _ = load_ledger(self.store, "b")
+        self.servers.append(ServerCore(ledger, self.hooks, load_tail(self.store, "b", ledger)))
         return self.servers[-1]
 
     def restart(self):
@@ -141,6 +147,8 @@ class Table:
             if isinstance(effect, Close):
                 player.hear(encode_frames([effect.message])[0])
                 player.cut()
+            elif isinstance(effect, Consult):
+                self.consults.append(effect)
             elif isinstance(effect, Send | Stream):
                 for parcel in [effect.parcel] if isinstance(effect, Send) else effect.parcels:
                     for frame in parcel.frames():
@@ -156,6 +164,10 @@ class Table:
                 self.work(server)
                 server.announce_presence()
                 busy += len(self.deliver(server))
+
+    def history(self, user, id, field):
+        past = Past(self.server.ledger, user, id)
+        return [revision.value for revision in past.revisions(reader(self.store, "b"), field, 0)]
 
     @property
     def log(self):

@@ -3,7 +3,6 @@
 import pytest
 
 from dotboard.crdt import Clock, ops
-from dotboard.sync import history
 from dotboard.sync.identity import Identity, from_host
 from dotboard.sync.tail import TAIL_BYTES
 from tests.sync.table import Player, Table
@@ -16,7 +15,7 @@ def come_back_after_the_reveal(table, ann):
 
 
 def texts_in_history(table, user, sticker):
-    return [r.value for r in history.revisions(table.log, user, sticker, "text", 0, False)]
+    return table.history(user, sticker, "text")
 
 
 def test_a_sticker_written_and_deleted_offline_stays_private(table, ann, bob):

@@ -98,6 +98,7 @@ def test_an_edit_older_than_the_last_snapshot_merges(table, ann, bob):
         ann.tries(ops.EditText(sticker, f"take {n}"))
     snapshot(table)
     table.restart()
+    bob.standing.resume = None
     bob.connect()
     table.settle()
 

@@ -72,7 +72,7 @@ def test_others_history_of_a_sticker_begins_at_the_reveal(table, ann):
     ann.tries(ops.EditText(sticker, "third"))
 
     def texts(user):
-        return [r.value for r in history.revisions(table.log, user, sticker, "text", 0, False)]
+        return table.history(user, sticker, "text")
 
     assert texts("ann") == ["first", "second", "third"]
     assert texts("olga") == ["second", "third"]

@@ -207,7 +207,7 @@ def test_an_upgrade_reaches_open_clients_other_processes_and_a_restart(table, an
     ticket, newer = card(ann), with_blocked(TICKETS)
     bob = table.seat("bob", server=table.start_server())
 
-    table.server.upgrade(newer)
+    table.server.request(newer)
     table.settle()
 
     assert ann.events("schema")[-1] == bob.schema == newer
@@ -220,7 +220,7 @@ def test_an_upgrade_reaches_open_clients_other_processes_and_a_restart(table, an
 def test_work_done_offline_is_judged_by_the_rules_of_the_upgrade(table, ann):
     ann.cut()
     ann.do(ops.Create("card", {"title": "Typed offline", "place": ("todo", "V")}))
-    table.server.upgrade(replace(TICKETS, allow=[Allow("create", "remark")]))
+    table.server.request(replace(TICKETS, allow=[Allow("create", "remark")]))
     table.settle()
 
     ann.connect()
@@ -232,7 +232,7 @@ def test_work_done_offline_is_judged_by_the_rules_of_the_upgrade(table, ann):
 
 @pytest.mark.parametrize("other", [KANBAN, replace(TICKETS, phases=["work", "draft"])])
 def test_an_upgrade_that_takes_something_away_changes_nothing(table, other):
-    upgrade = table.server.upgrade(other)
+    upgrade = table.server.request(other)
     table.settle()
 
     assert isinstance(upgrade.error, SchemaError)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from ...crdt.dots import Id
 from ...crdt.replica import Change
-from ...sync.batch import Upgrade
+from ...sync.batch import Request
 from ...sync.events import Event, Reply
 from ...sync.ledger import Ledger
 from ..acts import Act, Values, Way
@@ -48,7 +48,7 @@ class Checker:
     def acted(self, device: Device, act: Act) -> None:
         """That step has made or changed an entity. This is told once for each of its texts."""
 
-    def upgrading(self, request: Upgrade) -> None:
+    def upgrading(self, request: Request) -> None:
         """The host has asked a server for an upgrade."""
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:

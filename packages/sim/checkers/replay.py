@@ -5,6 +5,7 @@ from typing import Any
 from ...store.base import Store
 from ...store.reading import records
 from ...sync.ledger import Ledger
+from ...sync.snapshot import replay
 from ..device import BOARD
 from ..model import Board
 from .base import Checker
@@ -23,8 +24,8 @@ class Replay(Checker):
     def loaded(self, ledger: Ledger) -> None:
         if self._restores != self.board.restores:
             self._replayed, self._restores = Ledger(), self.board.restores
-        for record in records(self._store, BOARD, self._replayed.head.seq):
-            self._replayed.follow(record)
+        log = records(self._store, BOARD, self._replayed.head.seq)
+        self._replayed = replay(log, self._replayed)
         held, replayed = _parts(ledger), _parts(self._replayed)
         for name in replayed:
             if held[name] != replayed[name]:
@@ -33,4 +34,9 @@ class Replay(Checker):
 
 def _parts(ledger: Ledger) -> dict[str, Any]:
     engine = ledger.engine
-    return vars(ledger) | {"engine": (tuple(engine.state), engine.lamport, engine.schema)}
+    parts = vars(ledger) | vars(ledger.actors)
+    return {name: part for name, part in parts.items() if not name.startswith("_")} | {
+        "actors": None,
+        "engine": (tuple(engine.state), engine.lamport, engine.schema),
+        "votes_cast": {user: count for user, count in ledger.votes_cast.items() if count},
+    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...sync.batch import Upgrade
+from ...sync.batch import Request
 from ..device import Device
 from ..model import Board, Entry, Rulebook
 from .base import Checker
@@ -13,10 +13,10 @@ class Upgrades(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._requests: list[Upgrade] = []
+        self._requests: list[Request] = []
         self._ever = [board.rulebook]
 
-    def upgrading(self, request: Upgrade) -> None:
+    def upgrading(self, request: Request) -> None:
         self._requests.append(request)
 
     def committing(self, entry: Entry) -> None:

@@ -178,7 +178,7 @@ class Board:
                 if not (self.before_reveal or all(map(self._is_held, secret))):
                     self._reveal()
                 return
-            self._name({actor})
+            self._name({actor} if entry.dot in self.entities else set())
         self.public.update(marks_in(entry.body))
 
     def _unfinished(self, entry: Entry, deed: Deed) -> set[str]:

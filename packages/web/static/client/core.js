@@ -145,13 +145,19 @@ export class Core extends Editor {
       this.#welcome = message;
       this.skewMs = message.now_ms - Date.now();
       this.standing.user = message.user;
-      this.standing.actors = message.actors;
+      // A client that resumes keeps the actors that it knows, and the tail names the new ones.
+      let known = this.standing.actors;
+      if (message.snapshot) {
+        const inUse = message.history_lost ? [] : Object.values(this.voices).map((v) => v.actor);
+        known = known.filter((actor) => inUse.includes(actor));
+        this.authors.clear();
+      }
+      this.standing.actors = [...new Set([...known, ...message.actors])];
       this.standing.withheld = [];
-      this.authors.clear();
       this.recallActors();
     },
     actor: ({ actor }) => {
-      this.standing.actors.push(actor);
+      if (!this.standing.actors.includes(actor)) this.standing.actors.push(actor);
       this.recallActors();
     },
     authors: ({ names }) => {

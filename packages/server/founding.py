@@ -1,0 +1,83 @@
+"""Works out a new board's type, settings and first operations from what the host has given."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..crdt import InvalidOperation, Replica, State, ops
+from ..crdt.engine import Engine
+from ..crdt.operation import check_operation, read_operation
+from ..exchange import Imported
+from ..protocol.settings import Mode, Settings
+from ..schema import OPEN, RETRO, Schema, SchemaError
+from ..schema.builtin import BUILT_IN
+from ..store.catalog import settings_for
+from ..sync.ledger import Ledger
+
+_CARRIER = "carried"  # the actor of the actions that are carried over
+
+
+class Plan(NamedTuple):
+    schema: Schema
+    settings: Settings
+    deltas: Sequence[State]
+
+
+class Template(NamedTuple):
+    """What a board starts from. The host's own arguments go before it."""
+
+    schema: Schema = RETRO
+    settings: Mapping[str, Any] = {}
+    deltas: Sequence[State] = ()
+
+
+def template_of(content: Imported | None, like: str | None) -> Template:
+    if content is None:
+        return Template()
+    if like is not None:
+        raise TypeError("a board starts either from `content` or `like` another, not from both")
+    if not isinstance(content, Imported):
+        raise TypeError(f"content must be what read_board gives, not {type(content).__name__}")
+    # Notes name no type, and are read as an open board. They suit a retro just as well.
+    schema = RETRO if content.schema == OPEN else content.schema
+    settings = content.settings.model_dump(include={"columns", "fields", "vote_limit"})
+    return Template(schema, settings, content.deltas)
+
+
+def template_like(ledger: Ledger) -> Template:
+    replica, deltas = Replica(_CARRIER, schema=ledger.schema), list[State]()
+    ids = [id for id, (kind, _) in ledger.engine.entities.items() if kind == "action"]
+    old = Engine(ledger.engine.part(set(ids) - ledger.hidden), ledger.schema).view()
+    for action in old.actions.values():
+        if not action.done:
+            values = {"text": action.text, "assignee": action.assignee, "done": False}
+            deltas.append(replica.do(ops.Create("action", {**values, **action.fields})).delta)
+    return Template(ledger.schema, ledger.settings.model_dump(exclude={"mode"}), deltas)
+
+
+def plan(
+    mode: Mode | None, schema: Schema | None, given: Mapping[str, Any], template: Template
+) -> Plan:
+    """In `given`, None leaves a setting to the template, or else to the type."""
+    named = template.schema if mode is None else BUILT_IN.get(Settings(mode=mode).mode)
+    if (schema := named if schema is None else schema) is None:
+        raise SchemaError('a board of mode "custom" needs its schema')
+    chosen = {name: value for name, value in given.items() if value is not None}
+    inherited = dict(template.settings)
+    if chosen.get("anonymous"):
+        inherited.pop("show_authors", None)
+    settings = settings_for(schema, **inherited | chosen)
+    _check_fit(template.deltas, schema, settings)
+    return Plan(schema, settings, template.deltas)
+
+
+def _check_fit(deltas: Sequence[State], schema: Schema, settings: Settings) -> None:
+    """Otherwise part of the content would be stored and never shown."""
+    engine = Engine(schema=schema)
+    for delta in deltas:
+        try:
+            check_operation(read_operation(delta), engine.entities.get, schema)
+        except InvalidOperation as error:
+            raise SchemaError(f"the content does not fit a {schema.name} board: {error}") from None
+        engine.join(delta)
+    if strays := engine.view().columns.keys() - dict(settings.columns).keys():
+        raise SchemaError(f"the content needs these columns too: {', '.join(sorted(strays))}")

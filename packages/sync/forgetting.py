@@ -1,0 +1,70 @@
+"""Rewrites a log that ends in `Forget`: without its history, or without one user.
+
+The last record keeps its hash, so a client that had come that far can go on.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from ..crdt.dots import Id
+from ..crdt.state import only
+from ..protocol.settings import Model
+from ..schema.parts import DELETED
+from .erasing import Eraser
+from .identity import NOBODY
+from .ledger import Ledger
+from .log import START, Accepted, Base, Entry, LoggedRefusal, Record, to_entry, to_record
+from .permissions import Refusal
+from .secrecy import targets_of
+from .snapshot import encode_snapshot, replay
+
+
+def rewritten(log: Sequence[Record]) -> list[Record]:
+    """The records that replace a whole log."""
+    ledger = replay(log)
+    assert ledger.forgetting
+    if (user := ledger.forgetting.user) is not None:
+        records = Eraser(ledger, user).rewritten(log)
+    else:
+        records = [to_record(_base(ledger, log), START)]
+    summary = ledger.summary()
+    return [
+        *records[:-1],
+        records[-1]._replace(seq=log[-1].seq, hash=log[-1].hash, summary=summary),
+    ]
+
+
+def _base(ledger: Ledger, log: Iterable[Record]) -> Entry:
+    actors, last_operation_seq, last_command_seq = ledger.actors, 0, 0
+    for record in log:
+        at_ms, _, _, dot, event = to_entry(record)
+        if isinstance(event, Base):
+            _, last_operation_seq, last_command_seq = event
+        elif isinstance(event, Accepted):
+            last_operation_seq = record.seq
+        elif isinstance(event, Model):
+            last_command_seq = record.seq
+        elif isinstance(event, LoggedRefusal):  # a hook's message may quote what was typed
+            refusal = Refusal(event.refusal.reason, "it was refused when it first came")
+            actors.forgotten_refusals[dot] = refusal
+    actors.forgotten_counters = {actor: held.counter for actor, held in actors.bindings.items()}
+    _empty_the_trash(ledger)
+    ledger.trails, ledger.first_seq = {}, ledger.head.seq
+    base = Base(encode_snapshot(ledger), last_operation_seq, last_command_seq)
+    return Entry(at_ms, NOBODY, "", "", base)
+
+
+def _empty_the_trash(ledger: Ledger) -> None:
+    """Votes for what is in the trash return to their voters."""
+    engine = ledger.engine
+    trash = set(filter(engine.is_deleted, engine.entities))
+    husks = only(engine.state, _holding_others_back(ledger, trash))
+    ledger.drop([*trash, *(vote for vote, target in engine.votes.items() if target in trash)])
+    if husks.entities:
+        engine.join(husks._replace(fields={DELETED: husks.fields[DELETED]}))
+        ledger.hidden.update(husks.entities)
+
+
+def _holding_others_back(ledger: Ledger, trash: set[Id]) -> set[Id]:
+    """What refers to a withdrawn entity must stay hidden. So that entity stays, with no content."""
+    referred = (targets_of(ledger.engine, id) for id in ledger.hidden - trash)
+    return trash & ledger.hidden & set[Id]().union(*referred)

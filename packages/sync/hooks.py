@@ -1,0 +1,138 @@
+"""The host's hooks, and what becomes of their answers. A hook that fails lets nothing through."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from ..crdt import ops
+from ..crdt.dots import Id
+from ..crdt.view import View
+from ..errors import DotboardError
+from ..protocol.commands import Command
+from ..protocol.settings import Phase, Settings
+from .identity import Identity
+from .permissions import Refusal
+
+MAX_MESSAGE_LEN = 1_000
+
+
+class Deny(DotboardError):
+    """Raise it in a hook to refuse. Its message reaches the user, with the reason `forbidden`."""
+
+
+class TryLater(DotboardError):
+    """Raise it in `authorize` to leave the operation pending. The hook is asked again."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """The board as the user may see it, just before the change that `validate` is asked about."""
+
+    board_id: str
+    identity: Identity
+    phase: Phase | None
+    settings: Settings
+    _look: Callable[[], View] = field(repr=False)
+
+    @cached_property
+    def view(self) -> View:
+        """It is made only if it is read. Read it before the hook returns."""
+        return self._look()
+
+
+Authorize: TypeAlias = Callable[[Identity, str, ops.Params], Awaitable[object] | object]
+Validate: TypeAlias = Callable[[Context, ops.Params | Command], object]
+
+
+class Petition(NamedTuple):
+    """What `authorize` is asked about one operation."""
+
+    dot: Id
+    identity: Identity
+    parts: Sequence[ops.Params]
+
+
+class Verdict(NamedTuple):
+    petition: Petition
+    refusal: Refusal | None
+
+
+class Hooks:
+    """The hooks for one board. `failed` is told a hook's name, and what it raised."""
+
+    def __init__(
+        self,
+        board_id: str = "",
+        authorize: Authorize | None = None,
+        validate: Validate | None = None,
+        failed: Callable[[str, Exception], None] = lambda name, error: None,
+    ) -> None:
+        self.board_id = board_id
+        self.authorizes, self.validates = authorize is not None, validate is not None
+        self._authorize, self._validate, self._failed = authorize, validate, failed
+        self._is_async = inspect.iscoroutinefunction(authorize)
+
+    def without_validate(self) -> "Hooks":
+        return Hooks(self.board_id, self._authorize)
+
+    def validate(self, context: Context, params: ops.Params | Command) -> Refusal | None:
+        assert self._validate
+        try:
+            answer = self._validate(context, params)
+            if _discard_awaitable(answer):
+                raise DotboardError("it must not be async: it runs between a check and its commit")
+        except Exception as error:
+            return self._refusal("validate", params, error)
+        return _plain_refusal(params) if answer is False else None
+
+    def authorize_now(self, petition: Petition) -> Refusal | None:
+        """Raises `TryLater` if the answer must be awaited."""
+        assert self._authorize
+        for params in petition.parts:
+            if self._is_async:
+                raise TryLater
+            try:
+                answer = self._authorize(petition.identity, self.board_id, params)
+                if _discard_awaitable(answer):
+                    self._is_async = True
+                    raise TryLater
+                if not answer:
+                    return _plain_refusal(params)
+            except TryLater:
+                raise
+            except Exception as error:
+                return self._refusal("authorize", params, error)
+        return None
+
+    async def authorize(self, petition: Petition) -> Verdict:
+        """Raises `TryLater` if the hook does."""
+        assert self._authorize
+        for params in petition.parts:
+            try:
+                answer = self._authorize(petition.identity, self.board_id, params)
+                if not (await answer if inspect.isawaitable(answer) else answer):
+                    return Verdict(petition, _plain_refusal(params))
+            except TryLater:
+                raise
+            except Exception as error:
+                return Verdict(petition, self._refusal("authorize", params, error))
+        return Verdict(petition, None)
+
+    def _refusal(self, hook: str, params: object, error: Exception) -> Refusal:
+        if not isinstance(error, Deny):
+            self._failed(hook, error)
+        elif message := str(error)[:MAX_MESSAGE_LEN].encode(errors="replace").decode():
+            return Refusal("forbidden", message)
+        return _plain_refusal(params)
+
+
+def _plain_refusal(params: object) -> Refusal:
+    return Refusal("forbidden", f"the host does not allow this {type(params).__name__}")
+
+
+def _discard_awaitable(answer: object) -> bool:
+    if inspect.iscoroutine(answer):
+        answer.close()
+    return inspect.isawaitable(answer)

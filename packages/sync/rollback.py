@@ -1,0 +1,49 @@
+"""Changes to dicts and sets that can be taken back, at the cost of the changes alone."""
+
+from collections.abc import Callable, Set
+from typing import Any, TypeVar
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class Rollback:
+    """It remembers nothing until `begin` is called."""
+
+    def __init__(self) -> None:
+        self._steps: list[tuple[Callable[..., object], tuple[Any, ...]]] | None = None
+
+    def begin(self) -> None:
+        self._steps = []
+
+    def keep(self) -> None:
+        self._steps = None
+
+    def run(self) -> None:
+        steps, self._steps = self._steps or [], None
+        for undo, args in reversed(steps):
+            undo(*args)
+
+    def note(self, undo: Callable[..., object], *args: object) -> None:
+        if self._steps is not None:
+            self._steps.append((undo, args))
+
+    def put(self, table: dict[Key, Value], key: Key, value: Value) -> None:
+        if self._steps is not None:
+            held = key in table
+            self._steps.append(
+                (table.__setitem__, (key, table[key])) if held else (table.pop, (key,))
+            )
+        table[key] = value
+
+    def add(self, items: set[Key], more: Set[Key]) -> set[Key]:
+        """Returns those that are new."""
+        new = set(more).difference(items)
+        items |= new
+        self.note(items.difference_update, new)
+        return new
+
+    def remove(self, items: set[Key], some: Set[Key]) -> None:
+        gone = items.intersection(some)
+        items -= gone
+        self.note(items.update, gone)
