@@ -1,18 +1,22 @@
 """Copies a board from one store to another, while servers go on writing to the first.
 
-A log only grows, so any beginning of it is the board as it once was. Copying is appending what the
-target lacks: it can be cut short and done again, and has no way to overwrite anything.
+Any beginning of a log is the board as it once was, so copying is appending what the target lacks.
+It can be cut short and done again. It overwrites only to forget what the source has forgotten.
 """
 
 from collections.abc import Iterator
 from itertools import islice
 
+from ..protocol.errors import ProtocolError
+from ..sync.ledger import Ledger
 from ..sync.log import START, Head, Record, check_link
 from ..sync.snapshot import encode_snapshot
-from .abilities import Bookmarking, Listing
+from .abilities import Bookmarking, Listing, Rewritable
 from .base import Store, StoreError, UnknownBoard
 from .reading import PAGE_RECORDS, holds, load_ledger, records
 from .summaries import time_of
+
+_CONTESTED = "something else is writing to this board in the target"
 
 
 def oldest_first(store: Store) -> list[str]:
@@ -26,7 +30,10 @@ def copy_board(source: Store, target: Store, board: str) -> int:
     """Returns how many records the target lacked. Raises `UnknownBoard` if it has been deleted."""
     # Read first, so that no bookmark is past the end of the copy.
     bookmarks = source.bookmarks(board) if isinstance(source, Bookmarking) else {}
-    count = _copy_log(source, target, board)
+    try:
+        count = _copy_log(source, target, board)
+    except ProtocolError:  # a log that is rewritten while it is read looks damaged, but only once
+        count = _copy_log(source, target, board)
     if isinstance(target, Bookmarking):
         for feed, seq in bookmarks.items() - target.bookmarks(board).items():
             for record in target.read(board, seq - 1, 1):
@@ -40,31 +47,82 @@ def _copy_log(source: Store, target: Store, board: str) -> int:
     ours = source.heads([board]).get(board)
     if ours is None:
         raise UnknownBoard(board)
-    if theirs.seq >= ours.seq and holds(target, board, ours):
+    # Whole records are compared, since the one that ends a rewrite keeps its old hash.
+    if theirs.seq >= ours.seq and _same_record(source, target, board, ours.seq):
         return 0
-    if theirs != START and not holds(source, board, theirs):
-        raise StoreError("the target has a different history under this id, which is left as it is")
 
     ledger, _ = load_ledger(source, board)
     if ledger.deleted:
         raise UnknownBoard(board)
+    replaces = theirs != START and not (
+        theirs.seq >= ledger.rewritten_seq and _same_record(source, target, board, theirs.seq)
+    )
+    if replaces and not _is_older(target, board, theirs, source, ledger):
+        if _is_older(source, board, ours, target, load_ledger(target, board)[0]):
+            return 0
+        raise StoreError("the target has a different history under this id, which is left as it is")
+
     # All is checked before any is written, or a damaged log would arrive as a sound, short one.
-    count = sum(1 for _ in _chain(source, board, theirs, ledger.head))
+    start = START if replaces else theirs
+    count = sum(1 for _ in _chain(source, board, start, ledger.head))
+    if replaces:
+        theirs = _replace(source, target, board, theirs, ledger.rewritten_seq)
     missing = _chain(source, board, theirs, ledger.head)
     while page := list(islice(missing, PAGE_RECORDS)):
-        if not target.append(board, theirs, page):
-            raise StoreError("something else is writing to this board in the target")
+        _append(target, board, theirs, page)
         theirs = page[-1].head
-    target.save_snapshot(board, ledger.head, encode_snapshot(ledger))
+    if not ledger.forgetting:
+        target.save_snapshot(board, ledger.head, encode_snapshot(ledger))
     return count
+
+
+def _same_record(one: Store, other: Store, board: str, seq: int) -> bool:
+    found = one.read(board, seq - 1, 1)
+    return [record.seq for record in found] == [seq] and found == other.read(board, seq - 1, 1)
+
+
+def _is_older(store: Store, board: str, head: Head, other: Store, later: Ledger) -> bool:
+    """Whether `store` has the board as it was before `other` rewrote it into `later`."""
+    if head.seq >= later.rewritten_seq:
+        return head.seq == later.rewritten_seq and holds(other, board, head)
+    # The hashes that would prove it are gone, but each actor's counter outlives a rewrite.
+    earlier, _ = load_ledger(store, board)
+    known = later.actors.bindings
+    return earlier.secret == later.secret and all(
+        actor in known and binding.counter <= known[actor].counter
+        for actor, binding in earlier.actors.bindings.items()
+    )
+
+
+def _replace(source: Store, target: Store, board: str, theirs: Head, until: int) -> Head:
+    """Give the target the source's rewritten records. Returns where its log then ends."""
+    if not isinstance(target, Rewritable):
+        target.delete(board)
+        return START
+    last = next((record.head for record in source.read(board, until - 1, 1)), START)
+    rewritten = list(_chain(source, board, START, last))
+    # A rewrite must end at a head that the log holds, so blanks lead up to it. That keeps the
+    # board's place in listings. If this is cut short, the next copy finds that head and goes on.
+    if blanks := [Record(seq, last.hash, "", b"") for seq in range(theirs.seq + 1, last.seq + 1)]:
+        _append(target, board, theirs, blanks)
+    if not target.rewrite(board, rewritten):
+        raise StoreError(_CONTESTED)
+    return last
+
+
+def _append(target: Store, board: str, after: Head, page: list[Record]) -> None:
+    if not target.append(board, after, page):
+        raise StoreError(_CONTESTED)
 
 
 def _chain(store: Store, board: str, after: Head, until: Head) -> Iterator[Record]:
     for record in records(store, board, after.seq, until.seq):
+        if record.seq > until.seq:
+            break
         check_link(record, after)
         after = record.head
         yield record
-    if after != until:
+    if after != until or until == START:
         if not store.heads([board]):
             raise UnknownBoard(board)
-        raise StoreError(f"the log is damaged: entry {after.seq + 1} is missing or altered")
+        raise ProtocolError(f"the log is damaged: entry {after.seq + 1} is missing or altered")
