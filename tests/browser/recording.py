@@ -16,7 +16,7 @@ _FILLER = re.compile("🙂{100,}")
 _OF_AN_ENTITY = ["id", "values", "variants", "votes", "column", "holder", "members"]
 
 
-def record(profile, seed, ops):
+def record(profile, seed, ops, schema):
     """The events of one run, for `simulated.js`. Those of all devices stand in one list."""
     events = []
 
@@ -24,9 +24,9 @@ def record(profile, seed, ops):
         log, saves = events, {}
 
     with patch("dotboard.sim.world.Device", Recorded), patch("dotboard.sim.run._judge_by_twin"):
-        report = simulate(seed, ops=ops, profile=profile, shrink=False)
+        report = simulate(seed, ops=ops, profile=profile, schema=schema, shrink=False)
     assert report.ok, report.violation
-    return {"name": f"{profile} {seed}", "events": events}
+    return {"name": f"{schema.name} {profile} {seed}", "events": events}
 
 
 class RecordedDevice(Device):

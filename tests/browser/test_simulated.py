@@ -7,12 +7,19 @@ from collections import Counter
 
 import pytest
 
+from dotboard.schema import KANBAN, RETRO
 from dotboard.sim.profiles import PROFILES
+from tests.browser.every_shape import EVERY_SHAPE
 from tests.browser.node import ROOT, program
 from tests.browser.recording import record
 
 CLIENT = ROOT / "packages/web/static/client"
-SEEDS = range(2)
+RUNS = [
+    *((EVERY_SHAPE, profile, 0) for profile in ("reveal", "conflicts", "chaos")),
+    (KANBAN, "chaos", 0),
+    *((RETRO, profile, 0) for profile in PROFILES),
+    (RETRO, "reveal", 1),
+]
 OPS = 150
 
 FAULTS = {
@@ -37,6 +44,18 @@ FAULTS = {
     "undo crosses the reveal": ("editor.js", "steps[at].private &&", "false &&"),
     "an editor replaces what it never saw": ("editor.js", "(params), options)", "(params))"),
     "what is withheld is not shown as private": ("core.js", "[...others, ...ids]", "others"),
+    "a reload forgets the schema": ("core.js", "this.local.adopt(schemaOf(standing));", ""),
+    "what refers to something private is not a draft": ("secrecy.js", " || refersToHidden", ""),
+    "undo takes back a part of an operation": (
+        "undo.js",
+        "!rewrites.every(",
+        "rewrites[0] && !rewrites.some(",
+    ),
+    "a rejection names the entity that was refused": (
+        "parts.js",
+        "made ? { ...op",
+        "null ? { ...op",
+    ),
 }
 
 
@@ -44,7 +63,7 @@ FAULTS = {
 def runs(tmp_path_factory):
     program("node")
     path = tmp_path_factory.mktemp("simulated") / "runs.json"
-    path.write_text(json.dumps([record(p, seed, OPS) for seed in SEEDS for p in PROFILES]))
+    path.write_text(json.dumps([record(p, seed, OPS, schema) for schema, p, seed in RUNS]))
     return path
 
 
