@@ -85,7 +85,8 @@ TABLES = [
     'sep=;\nRetro;;\n\nStart;Stop;Actions\n"a\nb";\'=1;[ ] c\n',
     "Category\tNote\tAuthor\tGroup\tVotes\tDone\nStart\tCafé\tann\tTools\t2\t\n",
     "Went well,Votes Went well,Actions,Votes\na,4,b,2\n",
-    "id,text,list,stack,voting_0,Board Name\n1,a,c,null,3,T\n2,b,c,1,1,T\n\nWork Items\nTitle,Who\nd,e",
+    "id,text,list,stack,voting_0,Board Name\n1,a,c,null,3,T\n2,b,c,1,1,T\n"
+    "\nWork Items\nTitle,Who\nd,e",
     "noteGroup,votes,type,prompt,content\nG,3,Note,Stop,a\nG,3,Note,Stop,b\nG,3,Task,,c\n",
 ]
 WORDS = [

@@ -15,7 +15,7 @@ from ..schema.shapes import id_fault
 from ..sync.actors import SERVER_ACTOR
 from .draft import Card, Draft, require
 from .errors import ExchangeError
-from .kinds import text_field
+from .kinds import text_fields
 from .limits import MAX_OPERATIONS, MAX_VARIANTS, MAX_VOTES
 
 _FIRST = {"sticker": ("text", "color"), "group": ("title",), "action": ("text", "assignee")}
@@ -98,7 +98,7 @@ class _Log:
             name: [self.ids[v] if type(v) is Card else v, *card.concurrent.get(name, ())]
             for name, v in given.items()
         }
-        if card.texts and (name := text_field(kind)):
+        if card.texts and (name := text_fields(self._schema)[card.kind]):
             found[name] = card.texts
         return found
 

@@ -12,7 +12,7 @@ from ..schema.parts import CUSTOM_PREFIX
 from ..schema.shapes import Text, column_fault
 from ..sync.genesis import check_columns
 from .errors import ExchangeError, quoted
-from .kinds import excerpt, text_field
+from .kinds import excerpt, text_fields
 from .names import folded, free_id
 
 DEFAULT_COLUMN = "Notes"
@@ -93,7 +93,7 @@ class Draft:
 
     def check_text(self, card: Card) -> None:
         kind = self.schema.kinds[card.kind]
-        fault = kind.fields[text_field(kind) or ""].fault(card.texts[0])
+        fault = kind.fields[text_fields(self.schema)[card.kind] or ""].fault(card.texts[0])
         require(card.where, f"the {card.kind}'s text", fault)
 
     def refer(self, card: Card, name: str, text: str) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from .draft import as_title
+from .names import folded, slug
 
 
 def name_stacks(table: list[dict[str, str]]) -> None:
@@ -24,15 +25,15 @@ def take_group_votes(table: list[dict[str, str]]) -> bool:
     asides = [row for row in table if "type" in row and "column" not in row]  # such as tasks
     for row in table:
         if "text" in row and ("type" not in row or "column" in row):
-            groups[None if "stack" in row else row.get("group")].append(row)
-    counts = [{row.get("votes") for row in rows} for rows in groups.values()]
-    if None in groups or any(len(count) > 1 or None in count for count in counts):
+            groups["" if "stack" in row else folded(row.get("group", ""))].append(row)
+    counts = [{slug(row.get("votes", "")) for row in rows} for rows in groups.values()]
+    if "" in groups or any(len(count) > 1 or "" in count for count in counts):
         return False
     if not asides and not 1 < len(groups) < sum(map(len, groups.values())):
         return False
     for row in asides:
-        if rows := groups.get(row.get("group")):
-            row |= {"votes": "0"} | ({} if rows[1:] else {"group": rows[0]["text"]})
+        if rows := groups.get(folded(row.get("group", ""))):
+            row |= {"votes": "0", "group": rows[0]["group" if rows[1:] else "text"]}
     for rows in groups.values():
         for row in rows:
             if rows[1:]:

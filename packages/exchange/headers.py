@@ -53,7 +53,7 @@ def roles_of(header: Cells, of_actions: bool = False) -> dict[str, int]:
 
 def _words(cell: str | None) -> str:
     """`listName`, `List Name` and `list_1` are all `list`."""
-    words = slug(re.sub("(?<=[a-z])(?=[A-Z])", " ", (cell or "")[:200]))
+    words = slug(re.sub("(?<=[a-z])(?=[A-Z])|(?=(?i:group)$)", " ", (cell or "")[:200]))
     return re.sub(r"-name$|(?<=^voting)-\d+$|(?<=^column)-title$|(?<=^group)-title$", "", words)
 
 

@@ -1,15 +1,18 @@
 """What the formats need to know of a board's type."""
 
+from functools import lru_cache
+
 from ..crdt import Entity
-from ..schema import OPEN, Kind, Schema, Text
+from ..schema import OPEN, Schema, Text
 from ..schema.shapes import Value
 
 _EXCERPT_LEN = 60
 
 
-def text_field(kind: Kind) -> str | None:
-    """The first field that is a text. A line or a row shows an entity by it."""
-    return next(iter(kind.named(Text)), None)
+@lru_cache(maxsize=64)
+def text_fields(schema: Schema) -> dict[str, str | None]:
+    """Each kind's first field that is a text. A line or a row shows an entity by it."""
+    return {name: next(iter(kind.named(Text)), None) for name, kind in schema.kinds.items()}
 
 
 def has_retro_fields(schema: Schema) -> bool:

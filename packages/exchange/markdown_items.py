@@ -14,11 +14,11 @@ _TAG = re.compile(
 )
 _VARIANT = "*(variant)*"
 _COUNT = re.compile(
-    r"(?<!\S)([_*]?)[(\[](?:(?P<author>[^()]{1,100}), )?"
-    r"(?:(?P<votes>[0-9]{1,9}) (?:vote|like)s?|\+(?P<plus>[0-9]{1,2}))[)\]]\1$",
+    r"(?<!\S)([_*]?)[(\[](?:(?P<author>[^()]{1,100}),\s)?"
+    r"(?:(?P<votes>[0-9]{1,9})\s(?:vote|like)s?|\+(?P<plus>[0-9]{1,2}))[)\]]\1$",
     re.IGNORECASE,
 )
-_PREFIX = re.compile(r"\[([^\W\d][^][\d]{0,39})\]:? +(?=\S)|@(\w[\w.-]{0,39}):? +(?=\S)")
+_PREFIX = re.compile(r"\[([^\W\d][^][\d]{0,39})\]:?\s+(?=\S)|@(\w[\w.-]{0,39}):?\s+(?=\S)")
 _NOBODY = ("todo", "to do", "wip", "open", "in progress", "blocked", "new", "tbd", "urgent")
 _STRUCK = re.compile(r"~~([^~]+)~~")
 

@@ -64,6 +64,10 @@ def _read_grid(header: Row, rows: list[Row], draft: Draft) -> None:
     ids = {at: draft.column(t, header.where) for at, t in titles.items() if t not in of_actions}
     for where, listed, _ in rows:
         cells = {at: cell for at, cell in enumerate(listed) if cell is not None}
+        texts = [cell for at, cell in cells.items() if at in titles]
+        if votes and len(texts) == 1 and slug(texts[0]) in _TOTALS:
+            draft.leave_out(", ".join(cells.values()), where)
+            continue
         for at in sorted(titles.keys() & cells.keys() | votes.keys()):
             count = cells.get(votes.get(at, -1))
             done, text = split_task(cells.get(at, ""))

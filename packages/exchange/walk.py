@@ -8,7 +8,7 @@ from ..crdt import Entity, View
 from ..crdt.entity import by_age, shelf_of
 from ..schema import Field, Place, Ref
 from ..schema.shapes import Value
-from .kinds import excerpt, text_field, variants_of
+from .kinds import excerpt, text_fields, variants_of
 
 
 class Entry(NamedTuple):
@@ -32,7 +32,7 @@ class Walk:
     def __init__(self, view: View) -> None:
         self._all, self._deleted = {**view.entities, **view.deleted}, view.deleted
         self._kinds = kinds = view.schema.kinds
-        self._texts = {name: text_field(kind) for name, kind in kinds.items()}
+        self._texts = text_fields(view.schema)
         self._shelves: defaultdict[str, list[Entity]] = defaultdict(list)
         self._loose: dict[str, list[Entity]] = {name: [] for name in kinds}
         self._referable = self._targets({n: kind.references for n, kind in kinds.items()})

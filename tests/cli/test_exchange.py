@@ -137,3 +137,15 @@ def test_an_encoding_may_be_given():
     notes = "# Łódź\n- a".encode("cp1250")
 
     assert "Łódź" in run("import", "-", "--dry-run", "--encoding", "cp1250", input=notes).stdout
+
+
+async def test_a_retro_with_comments_stays_a_retro_and_shows_them_to_all(store):
+    notes = imported("## Start\n- Pair\n  - Why? *(comment)*", store)
+    document = json.loads(run("export", notes, "--store", store).stdout)
+    del document["schema"]
+    id = imported(json.dumps(document | {"mode": "retro"}), store)
+
+    async with BoardServer(store) as boards, boards.open(id, Identity("bob")) as board:
+        [sticker] = board.view().columns["start"]
+        assert [c.values["text"] for c in board.view().referring(sticker.id)] == ["Why?"]
+        assert board.phase == "collect"

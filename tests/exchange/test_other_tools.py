@@ -121,6 +121,8 @@ def test_a_row_of_the_second_table_is_an_action():
 TABLES = {
     "Glad;Votes;Sad;Votes\na;2;b;\n;;c;1": {"Glad": ["a +2"], "Sad": ["b", "c +1"]},
     "Идеи,Риски,Риски votes,Идеи (votes)\na,b,1,2": {"Идеи": ["a +2"], "Риски": ["b +1"]},
+    "Glad,Votes\na,2\nTotal,2": {"Glad": ["a +2"]},
+    "NOTEGROUP,TEXT,VOTES\nG,a,2\ng,b,２\nH,c,1": {"Notes": [{"G +2": ["a", "b"]}, "c +1"]},
     "Likes,Dislikes,Next steps\na,b,c": {"Likes": ["a"], "Dislikes": ["b"], "actions": ["c"]},
     "To do,Doing,Done\na,b,c": {"To do": ["a"], "Doing": ["b"], "Done": ["c"]},
     "List,Card\nTo Do,a\nDone,b": {"To Do": ["a"], "Done": ["b"]},
@@ -171,6 +173,7 @@ NOTES = {
     },
     "## A\n- G (3 votes)\n  - a (2 votes)\n  - b (1 vote)": {"A": [{"G +3": ["a +2", "b +1"]}]},
     "## A\n- a (1 vote)\n  - b (2 votes)": {"A": [{"a +3": ["a +1", "b +2"]}]},
+    "## A\n- a\xa0(2\xa0votes)\n## Tasks\n- [Ann]\xa0b": {"A": ["a +2"], "actions": ["b @Ann"]},
     "## A\n- **Tools**\n  - a\n- b": {"A": [{"Tools": ["a"]}, "b"]},
     "## Team\n- a\n- Keep:\n  - b\n- Drop:\n  - c": {"Team": ["a"], "Keep": ["b"], "Drop": ["c"]},
     "# T\n## B\n## A\nWhy?\n- a\n\nHow?\n- b": {"B": [], "A": [{"Why?": ["a"]}, {"How?": ["b"]}]},

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -206,6 +207,15 @@ def test_a_comment_outlives_what_it_was_on():
 def kanban(*entities, **members):
     given = {"version": 2, "mode": "kanban", "columns": [{"id": "a"}], "entities": entities}
     return json.dumps(given | members)
+
+
+def test_the_example_in_the_manual_is_a_kanban_board():
+    manual = (Path(__file__).parents[2] / "docs" / "import-export.md").read_text(encoding="utf-8")
+
+    view, _ = load(manual.split("```json")[2].partition("```")[0], "a.json")
+
+    assert view.entities["ann:1"].variants == {"title": ("Ship it", "Ship it today")}
+    assert (view.schema, view.entities["ann:1"].votes, list(view.deleted)) == (KANBAN, 1, ["bob:1"])
 
 
 CARD = {"id": "ann:1", "kind": "card", "column": "a", "values": {"title": "One"}}
