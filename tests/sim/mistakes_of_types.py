@@ -1,7 +1,7 @@
 """Mistakes in what reads a schema, for `test_planted_faults.py`."""
 
 from dotboard.schema import KANBAN
-from tests.sim.schemas import PLANS
+from tests.sim.schemas import PLANS, SHELVES
 
 IN_TYPES = {
     # name: (the profile, the checker, the module and the type; the sound code; the mistake)
@@ -76,7 +76,7 @@ IN_TYPES = {
         "is None:",
     ),
     "a limit misses the members of a holder that moves": (
-        ("conflicts", "rules", "crdt.census", PLANS),
+        ("conflicts", "rules", "crdt.census", SHELVES),
         "self._with_members(subjects_of(delta))",
         "subjects_of(delta)",
     ),

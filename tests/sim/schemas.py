@@ -1,4 +1,4 @@
-"""Board types of a user's own: one that has every part of a schema, and random ones."""
+"""Board types of a user's own: one with every part of a schema, one of holders, random ones."""
 
 from contextlib import suppress
 from random import Random
@@ -50,6 +50,15 @@ PLANS = Schema(
         Allow("vote", "task", phases=["work"]),
     ],
     limits=[AtMost(2, "task", column="review"), AtMost(1, "remark", per=["user", "on"])],
+)
+
+SHELVES = Schema(
+    "shelves",
+    kinds={
+        "shelf": Kind({"place": Field(Place())}),
+        "book": Kind({"place": Field(Place()), "on": Field(Ref("shelf"))}, inside="on"),
+    },
+    limits=[AtMost(1, "book", column=column) for column in ("todo", "doing")],
 )
 
 

@@ -9,7 +9,7 @@ from dotboard.protocol import Settings
 from dotboard.schema import KANBAN
 from dotboard.sim import SimulationError, replay, simulate
 from dotboard.sim.profiles import PROFILES
-from tests.sim.schemas import PLANS, random_schema
+from tests.sim.schemas import PLANS, SHELVES, random_schema
 
 TYPES = {"kanban": lambda seed: KANBAN, "plans": lambda seed: PLANS, "random": random_schema}
 
@@ -24,6 +24,13 @@ def test_every_promise_holds_in_each_profile(type):
     assert [(report.seed, report.violation) for report in reports if not report.ok] == []
     assert sum(report.accepted for report in reports) > sum(report.ops for report in reports) / 3
     assert any(report.counters.get("refused.limit") for report in reports)
+
+
+def test_a_columns_limit_counts_what_a_holder_brings_along():
+    report = simulate(0, ops=250, profile="conflicts", schema=SHELVES, shrink=False)
+
+    assert report.ok, report.violation
+    assert report.counters["refused.limit"] > 0
 
 
 def test_the_mode_of_the_settings_names_a_built_in_type():

@@ -105,7 +105,7 @@ class Withdrawals(Checker):
         for dot in act.dots:
             self._made[dot][2].update(_marks(act.after.showing | act.written))
         if act.mixed:
-            self._release(_marks(act.written))
+            self._release(_marks(act.after.texts) | self._of_entity[act.subject])
         for mark in _marks(act.after.showing | act.written):
             self._guarded.pop(mark, None)
         for mark in _marks(_withdrawn_by(act)) - self._let_go:
