@@ -18,7 +18,7 @@ def upgrade(world: World, server: Process, dice: Dice) -> None:
         request = server.started().request(schema)
         world.note(server.name, "op", f"is asked to upgrade to {schema!r}")
         for listener in world.listeners["upgrading"]:
-            listener(request)
+            listener(request, schema.data)
 
 
 def _allowing(schema: Schema, *rules: Allow) -> list[Allow] | None:

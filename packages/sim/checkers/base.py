@@ -48,8 +48,8 @@ class Checker:
     def acted(self, device: Device, act: Act) -> None:
         """That step has made or changed an entity. This is told once for each of its texts."""
 
-    def upgrading(self, request: Request) -> None:
-        """The host has asked a server for an upgrade."""
+    def upgrading(self, request: Request, schema: Mapping[str, Any]) -> None:
+        """The host has asked a server for an upgrade, to the schema with this data."""
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         """An honest client puts these on the wire."""

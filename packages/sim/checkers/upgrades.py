@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...sync.batch import Request
 from ..device import Device
 from ..model import Board, Entry, Rulebook
+from ..model.rulebook import Data
 from .base import Checker
 
 
@@ -13,16 +14,16 @@ class Upgrades(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._requests: list[Request] = []
+        self._requests: list[tuple[Request, Data]] = []
         self._ever = [board.rulebook]
 
-    def upgrading(self, request: Request) -> None:
-        self._requests.append(request)
+    def upgrading(self, request: Request, schema: Data) -> None:
+        self._requests.append((request, schema))
 
     def committing(self, entry: Entry) -> None:
         if entry.type != "schema":
             return
-        if all(request.schema.data != entry.content for request in self._requests):
+        if all(data != entry.content for _, data in self._requests):
             self.fail(f"{entry.dot} logs a schema that the host never asked for")
         if not self.board.rulebook.may_become(entry.content):
             self.fail(f"the upgrade {entry.dot} changes or removes what the board had")
@@ -30,9 +31,13 @@ class Upgrades(Checker):
 
     def drained(self, devices: Sequence[Device]) -> None:
         """A request that is not done went down with its server."""
-        for request in filter(lambda request: request.done, self._requests):
-            data = request.schema.data
-            if request.error and all(rulebook.may_become(data) for rulebook in self._ever):
+        for request, data in self._requests:
+            if (
+                request.error
+                and request.done
+                and all(rulebook.may_become(data) for rulebook in self._ever)
+            ):
                 self.fail(f"an upgrade that only adds was refused: {request.error}")
-            if not request.error and all(rulebook.data != data for rulebook in self._ever):
+            logged = any(rulebook.data == data for rulebook in self._ever)
+            if request.done and not (request.error or logged):
                 self.fail("the host was told of an upgrade that no commit holds")
