@@ -11,6 +11,7 @@ from .performing import Doable, perform
 from .placing import find_place
 from .replacing import Replacing, replacing_only
 from .state import State, last_counter
+from .summary import lacking, summarize
 from .view import View
 
 
@@ -69,6 +70,14 @@ class Replica:
             raise InvalidOperation(f"a delta must be a State, not {type(delta).__name__}")
         self._counter = last_counter(delta, self._actor, self._counter)
         return self._engine.join(delta)
+
+    def summary(self) -> bytes:
+        """A few kilobytes from which another replica's `diff` can tell what this one lacks."""
+        return summarize(self.state)
+
+    def diff(self, summary: bytes) -> State:
+        """What the summary's replica lacks, perhaps with a little more. Pass it to its `apply`."""
+        return lacking(self.state, summary)
 
     def view(self) -> View:
         return self._engine.view()

@@ -60,6 +60,7 @@ class Watcher:
         self._alarms: set[Alarm] = set()
         self._of_all: set[Alarm] = set()
         self._cursor: object = None
+        self._has_missed = False
         self._polled_at = self._swept_at = self._feeds_swept_at = time.monotonic()
 
     def watch(self, board: str, tell: Tell) -> None:
@@ -119,8 +120,9 @@ class Watcher:
         if isinstance(store, Watchable):
             news = await run(store.news, self._cursor)
             is_blind = news.heads is None or now - self._polled_at > NEWS_KEPT_S
-            if is_blind and self.started.is_set():
+            if self._has_missed and not is_blind:  # a store may stay blind for long, so say it once
                 self._hear(None)
+            self._has_missed = is_blind and self.started.is_set()
             self._cursor, self._polled_at = news.cursor, now
             self._spread(news.heads or {}, news.signals)
 
@@ -129,7 +131,7 @@ class Watcher:
             heads = await run(store.heads, boards)
             self._swept_at = now
             self._tell({board: heads.get(board) for board in boards})
-        if is_blind or now - self._feeds_swept_at > _FEED_SWEEP_S:
+        if now - self._feeds_swept_at > (_LEAST_SWEEP_S if is_blind else _FEED_SWEEP_S):
             self._feeds_swept_at = now
             for alarm in self._of_all:
                 alarm.ring(None)

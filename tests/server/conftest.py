@@ -3,6 +3,7 @@ import pytest
 
 from dotboard.server import BoardServer, Identity
 from tests.live import serving
+from tests.server.stores import source  # noqa: F401
 
 
 @pytest.fixture

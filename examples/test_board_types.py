@@ -1,0 +1,77 @@
+"""A board type's tests: the five laws, the simulator, and a story told through two servers."""
+
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import hypothesis
+import pytest
+
+from dotboard.crdt import ops
+from dotboard.server import BoardServer, Identity
+from dotboard.sim import simulate
+from dotboard.testing import check_laws
+from examples.planning_poker import POKER
+from examples.whiteboard import WHITEBOARD
+
+PROFILES = ["default", "conflicts", "reveal", "votes", "faults", "hostile", "chaos"]
+each_type = pytest.mark.parametrize("schema", [WHITEBOARD, POKER], ids=lambda schema: schema.name)
+
+
+@each_type
+def test_the_laws_hold(schema):
+    check_laws(schema=schema, settings=hypothesis.settings(max_examples=25, deadline=None))
+
+
+@each_type
+@pytest.mark.parametrize("profile", PROFILES)
+def test_the_simulator_finds_nothing(schema, profile):
+    report = simulate(seed=1, ops=150, profile=profile, schema=schema)
+
+    assert report.ok, report.violation
+
+
+@asynccontextmanager
+async def on_two_servers(schema, folder):
+    """Ann facilitates through one server, and Bob takes part through another."""
+    async with AsyncExitStack() as stack:
+        url, enter = f"sqlite:///{folder}/boards.db", stack.enter_async_context
+        one, other = await enter(BoardServer(url)), await enter(BoardServer(url))
+        info = await one.create_board("Team", schema=schema)
+        ann = await enter(one.open(info.id, Identity("ann", "facilitator")))
+        yield ann, await enter(other.open(info.id, Identity("bob")))
+
+
+async def sync(*boards):
+    for board in boards * 2:
+        await board.synced()
+
+
+async def test_two_people_who_draw_the_same_arrow_get_one(tmp_path):
+    async with on_two_servers(WHITEBOARD, tmp_path) as (ann, bob):
+        cause = ann.do(ops.Create("note", {"text": "Slow builds", "at": (0, 0)})).id
+        effect = ann.do(ops.Create("note", {"text": "Late releases", "at": (300, 0)})).id
+        await sync(ann, bob)
+
+        for board in (ann, bob):
+            board.do(ops.Create("arrow", {"source": cause, "target": effect}))
+        bob.do(ops.Write(effect, {"at": (300, 120)}))
+        await sync(ann, bob)
+
+        assert ann.view() == bob.view()
+        assert len(ann.view().referring(effect, "arrow")) == 1
+        assert ann.view().entities[effect].values["at"] == (300, 120)
+        assert [rejection.reason for rejection in ann.rejections + bob.rejections] == ["limit"]
+
+
+async def test_estimates_are_hidden_until_the_reveal_and_fixed_after_it(tmp_path):
+    async with on_two_servers(POKER, tmp_path) as (ann, bob):
+        story = ann.do(ops.Create("story", {"title": "Login", "place": ann.place("todo")})).id
+        await sync(ann, bob)
+        guess = bob.do(ops.Create("estimate", {"story": story, "points": "8"})).id
+        await sync(ann, bob)
+        assert ann.view().referring(story) == []
+
+        await ann.set_phase("discuss")
+        await sync(ann, bob)
+
+        assert [estimate.values["points"] for estimate in ann.view().referring(story)] == ["8"]
+        assert not bob.can(ops.Write(guess, {"points": "3"}))

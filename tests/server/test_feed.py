@@ -1,0 +1,101 @@
+"""The feed of all boards' changes."""
+
+import asyncio
+from contextlib import aclosing
+
+from dotboard.crdt import ops
+from dotboard.server import BoardServer, Gap, Identity
+from tests.server.stores import two_servers
+
+OLGA = Identity("olga", "owner")
+
+
+async def write(boards, id, *texts):
+    async with boards.open(id, OLGA) as board:
+        for text in texts:
+            board.do(ops.CreateAction(text))
+
+
+async def caught_up(boards, name="tracker"):
+    return [(change.board, change.params) async for change in boards.feed(name, follow=False)]
+
+
+async def test_a_change_counts_as_handled_when_the_next_is_asked_for(source):
+    async with two_servers(source) as (one, other):
+        await one.create_board("Ideas", id="b")
+        async with one.open("b", OLGA) as olga:
+            action = olga.do(ops.CreateAction("Cache")).id
+            olga.do(ops.Write(action, {"assignee": "Ann", "done": True}))
+        async with aclosing(one.feed("tracker")) as feed:
+            for _ in range(3):
+                await anext(feed)
+
+        assert await caught_up(other) == [("b", ops.SetDone(action, True))]
+        assert await caught_up(other) == []
+        assert len(await caught_up(other, "another")) == 3
+
+
+async def test_a_feed_follows_new_boards_and_other_processes(source):
+    async with two_servers(source) as (one, other), aclosing(one.feed("tracker")) as feed:
+        for id in ("first", "second"):
+            coming = asyncio.ensure_future(anext(feed))
+            await other.create_board("Ideas", id=id)
+            await write(other, id, id)
+
+            change = await coming
+            assert (change.board, change.params.text, change.user) == (id, id, "olga")
+
+
+async def test_a_feed_and_a_follower_end_when_the_server_stops():
+    async with BoardServer("memory://") as boards:
+        await boards.create_board("Ideas", id="b")
+        await write(boards, "b", "Cache")
+        streams = boards.feed("tracker"), boards.changes("b")
+        for stream in streams:
+            await anext(stream)
+        waiting = asyncio.gather(*(anext(stream, None) for stream in streams))
+        await write(boards, "b")
+
+    assert await waiting == [None, None]
+
+
+async def test_an_operations_parts_are_not_split_by_the_end_of_a_page(boards, monkeypatch):
+    monkeypatch.setattr("dotboard.server.changes.PAGE_RECORDS", 4)
+    await boards.create_board("Ideas", id="b")
+    async with boards.open("b", OLGA) as olga:
+        for _ in range(3):
+            action = olga.do(ops.CreateAction("Cache")).id
+            olga.do(ops.Write(action, {"assignee": "Ann", "done": True, "text": "Cached"}))
+
+    async with aclosing(boards.changes("b")) as changes:
+        followed = [(await anext(changes)).seq for _ in range(12)]
+
+    assert followed == [change.seq async for change in boards.feed("tracker", follow=False)]
+    assert followed == list(range(2, 14))
+
+
+async def test_a_board_with_the_id_of_a_deleted_one_is_read_from_its_start(source):
+    async with BoardServer(source) as boards:
+        for text in ("old", "new"):
+            await boards.create_board("Ideas", id="b")
+            await write(boards, "b", text)
+
+            assert await caught_up(boards) == [("b", ops.CreateAction(text))]
+            async with boards.open("b", OLGA) as olga:
+                await olga.delete()
+
+
+async def test_only_a_consumer_that_is_behind_is_told_of_a_gap(source):
+    async with BoardServer(source) as boards:
+        await boards.create_board("Ideas", id="b")
+        await write(boards, "b", "before")
+        await caught_up(boards)
+        async with aclosing(boards.changes("b")) as following:
+            await anext(following)
+
+            await boards.forget_history("b")
+            await write(boards, "b", "after")
+
+            assert (await anext(following)).params == ops.CreateAction("after")
+        assert await caught_up(boards) == [("b", ops.CreateAction("after"))]
+        assert await caught_up(boards, "late") == [("b", Gap(0)), ("b", ops.CreateAction("after"))]

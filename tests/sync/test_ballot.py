@@ -1,0 +1,54 @@
+"""A secret ballot: during voting, each user is sent only their own votes, and a count."""
+
+import pytest
+
+from dotboard.crdt import ops
+from dotboard.protocol import commands
+from tests.sync.table import Table
+
+
+@pytest.fixture
+def table():
+    return Table(secret_ballot=True)
+
+
+@pytest.fixture
+def sticker(table, ann):
+    id = ann.writes("Deploys are slow")
+    table.enter("vote")
+    return id
+
+
+def test_others_get_only_the_count_until_the_voting_ends(table, ann, bob, sticker):
+    vote, second = ann.do(ops.Vote(sticker)).id, ann.do(ops.Vote(sticker)).id
+    ann.tries(ops.Unvote(second))
+    table.restart()
+    cat = table.seat("cat")
+
+    assert not any(player.has_heard(vote) or player.has_heard(second) for player in (bob, cat))
+    assert [player.view().stickers[sticker].votes for player in (ann, bob)] == [1, 0]
+    assert ann.ballots == bob.ballots == cat.ballots == 1
+
+    table.enter("discuss")
+
+    assert (bob.view().stickers[sticker].votes, bob.ballots) == (1, None)
+
+
+def test_a_reset_reaches_each_voter_and_nobody_else(table, ann, bob, sticker):
+    vote = ann.do(ops.Vote(sticker)).id
+    table.settle()
+
+    table.owner.orders(commands.ResetVotes())
+
+    assert (ann.votes_cast(), bob.ballots, bob.has_heard(vote)) == (0, 0, False)
+
+
+def test_turning_the_setting_off_shows_the_votes_even_to_one_who_was_away(table, ann, bob, sticker):
+    ann.tries(ops.Vote(sticker))
+    bob.cut()
+
+    table.owner.orders(commands.Configure(secret_ballot=False))
+    bob.connect()
+    table.settle()
+
+    assert (bob.view().stickers[sticker].votes, ann.ballots) == (1, None)

@@ -1,0 +1,83 @@
+"""What a rewritten log keeps: answers, counters and secrets."""
+
+from dotboard.crdt import ops
+from dotboard.store.reading import load_ledger
+from dotboard.sync.log import Forget
+from tests.sync.test_checks import made
+
+
+def forget(table, user=None):
+    table.server.request(Forget(user))
+    table.work(table.server)
+    table.restart()
+
+
+def test_a_resend_gets_its_old_answer_after_the_history_is_forgotten(table, ann):
+    table.enter("vote")
+    assert ann.forge("x:1", made("x", 1)) == "wrong_phase"
+    table.enter("group")
+    assert ann.forge("x:2", made("x", 2)) == "ack"
+
+    forget(table), forget(table)
+
+    assert [ann.forge(f"x:{n}", made("x", n)) for n in (1, 2, 3)] == ["wrong_phase", "ack", "ack"]
+    assert ann.view().stickers.keys() == {"x:2", "x:3"}
+
+
+def test_what_refers_to_a_withdrawn_sticker_stays_hidden_once_that_is_forgotten(table, ann, bob):
+    sticker = ann.writes("Too harsh")
+    ann.makes("comment", on=sticker, text="Harsher still")
+    ann.tries(ops.Delete(sticker))
+
+    forget(table)
+    table.enter("group")
+
+    assert not bob.has_heard("Harsh")
+    assert len(ann.view().entities) == 1
+
+
+def test_an_erased_users_private_stickers_are_never_revealed(table, ann, bob):
+    ann.writes("Still private")
+    ann.cut()
+
+    forget(table, "ann")
+    table.enter("group")
+
+    assert not bob.view().entities
+
+
+def test_an_erased_users_actors_accept_nothing_more(table, ann, bob):
+    assert ann.forge("x:1", made("x", 1)) == "ack"
+
+    forget(table, "ann")
+
+    assert [player.forge("x:2", made("x", 2)) for player in (ann, bob)] == ["forbidden"] * 2
+
+
+def test_an_erased_wording_leaves_the_conflict(open_table):
+    ann, bob = open_table.seat("ann"), open_table.seat("bob")
+    sticker = ann.writes("Slow")
+    ann.do(ops.EditText(sticker, "Ann's")), bob.do(ops.EditText(sticker, "Bob's"))
+    open_table.settle()
+
+    forget(open_table, "ann")
+
+    assert bob.view().stickers[sticker].variants == ("Bob's",)
+
+
+def test_users_can_be_erased_one_after_another_and_around_a_forgetting(open_table):
+    for user in ("ann", "bob", "cat", "dan"):
+        open_table.seat(user).writes(f"{user}'s words")
+
+    for user in ("ann", "bob", None, "cat"):
+        forget(open_table, user)
+
+    texts = [sticker.text for sticker in open_table.owner.view().stickers.values()]
+    assert sorted(texts) == ["", "", "", "dan's words"]
+
+
+def test_a_rewrite_that_a_crash_cut_short_is_still_owed(table):
+    table.server.request(Forget(None))
+    table.work(table.server)
+
+    assert load_ledger(table.store, "b")[0].forgetting == Forget(None)
