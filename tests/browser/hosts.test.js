@@ -149,3 +149,46 @@ test("all that a board reads as is the same object until it changes", async () =
     "nextUndo",
   ]);
 });
+
+test("presence is shared again after a reconnection, and what is not JSON is null", async () => {
+  const board = await join();
+  board.setPresence({ at: [1, 2] });
+  for (const bad of [() => {}, 1n, "é".repeat(512)]) {
+    assert.throws(() => board.setPresence(bad), { name: "InvalidOperation" });
+  }
+  sockets[0].onclose();
+  await pass(100);
+  sockets[1].welcome({ snapshot: false });
+  const shared = sockets[1].sent.at(-1);
+
+  sockets[1].say({ type: "presence", people: [{ data: shared.data }, { data: "{" }, {}] });
+
+  assert.equal(shared.type, "share");
+  assert.deepEqual(
+    board.people.map(({ data }) => data),
+    [{ at: [1, 2] }, null, null],
+  );
+});
+
+test("an archived board allows nothing, and a secret ballot tells only its count", async () => {
+  const board = await join();
+  const settings = { ...board.settings, secret_ballot: true };
+  const status = { type: "status", settings, phase: null, timer_ends_ms: null };
+  const now = () => [board.archived, board.can(ops.CreateAction("")), board.ballots];
+
+  sockets[0].say({ ...status, archived: true }, { type: "ballot", cast: 3 });
+  assert.deepEqual(now(), [true, false, 3]);
+  sockets[0].say({ ...status, settings: { ...settings, secret_ballot: false } });
+  assert.deepEqual(now(), [false, true, null]);
+});
+
+test("a user's actors outlast a resumed connection", async () => {
+  const board = await join({}, { deltas: [[{ "old:1": ["action", 1] }, {}, {}, {}]] });
+  sockets[0].say({ type: "actor", actor: "old" });
+  sockets[0].onclose();
+  await pass(100);
+
+  sockets[1].welcome({ snapshot: false });
+
+  assert.deepEqual([...board.mine], ["old:1"]);
+});

@@ -27,9 +27,9 @@ test("there are just these operations", () => {
 
 test("a board has just these members", () => {
   const promised = names(`
-    constructor view schema settings phase timerEndsMs seq connected people author subscribe
+    constructor view schema settings phase timerEndsMs archived ballots seq connected people author subscribe
     user role mine private votesLeft pending rejections
-    place can do undo redo nextUndo nextRedo dismiss setEditing close
+    place can do undo redo nextUndo nextRedo dismiss setEditing setPresence close
     synced search history viewAt
     setPhase startTimer stopTimer resetVotes configure grant revoke invite revokeInvites delete
   `);

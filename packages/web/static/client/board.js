@@ -6,7 +6,7 @@ import { findPlace } from "./order.js";
 import { votesCast } from "./permissions.js";
 import { State } from "./state.js";
 import { digestOf, newToken } from "./tokens.js";
-import { actorOf, clip, dotOf, same } from "./values.js";
+import { actorOf, clip, dotOf, presenceText, same } from "./values.js";
 
 /** @import { Session } from "./session.js" */
 /** @import * as T from "./types.js" */
@@ -63,6 +63,16 @@ export class Board {
   /** By the server's clock, in milliseconds since 1970. */
   get timerEndsMs() {
     return this.#core.standing.timerEndsMs;
+  }
+
+  /** The host has made the board read-only. */
+  get archived() {
+    return this.#core.standing.archived;
+  }
+
+  /** How many votes stand in all, while a secret ballot hides the others'. Otherwise null. */
+  get ballots() {
+    return this.#core.ballots;
   }
 
   /** How far into the board's log this client has been told. */
@@ -185,6 +195,12 @@ export class Board {
   /** Tell the others, unless the board hides its authors. @param {T.Id | null} id */
   setEditing(id) {
     this.#core.editing = id;
+    this.#session.dispatch();
+  }
+
+  /** Share up to 1 kB of JSON, which the others read as `person.data`. @param {unknown} data */
+  setPresence(data) {
+    this.#core.shared = presenceText(data);
     this.#session.dispatch();
   }
 

@@ -14,6 +14,15 @@ import { actorOf, dotOf, same } from "./values.js";
  * @typedef {{ items: any[], resolve: (items: any[]) => void, reject: (why: Error) => void }} Waiter
  */
 
+/** What another client shares is text that nobody has checked. @param {any} attendee */
+function personOf({ data = "null", ...person }) {
+  try {
+    return { ...person, data: JSON.parse(data) };
+  } catch {
+    return { ...person, data: null };
+  }
+}
+
 export class Core extends Editor {
   /** It has been welcomed, and has caught up. */
   connected = false;
@@ -25,10 +34,16 @@ export class Core extends Editor {
   closing = null;
   /** @type {Id | null} */
   editing = null;
+  /** What `setPresence` was given, as JSON. @type {string | null} */
+  shared = null;
+  /** How many votes stand in all, while a secret ballot hides them. @type {number | null} */
+  ballots = null;
   /** How far the server's clock is ahead of this one. */
   skewMs = 0;
   /** @type {Id | null} */
   #editingTold = null;
+  /** @type {string | null} */
+  #sharedTold = null;
   /** @type {{ snapshot: boolean, history_lost: boolean, schema?: SchemaData } | null} */
   #welcome = null;
   /** @type {Delta[]} */
@@ -43,7 +58,7 @@ export class Core extends Editor {
   load({ standing, authors, state }) {
     this.local.adopt(schemaOf(standing));
     this.local.replace([state]);
-    this.standing = standing;
+    this.standing = { ...standing, archived: Boolean(standing.archived) };
     this.authors = new Map(authors);
     this.adopt();
   }
@@ -116,10 +131,14 @@ export class Core extends Editor {
       this.#editingTold = this.editing;
       yield JSON.stringify([{ type: "editing", entity: this.editing }]);
     }
+    if (this.shared !== this.#sharedTold) {
+      this.#sharedTold = this.shared;
+      yield JSON.stringify([{ type: "share", data: this.shared }]);
+    }
   }
 
   disconnected() {
-    this.#welcome = this.#editingTold = this.#ping = null;
+    this.#welcome = this.#editingTold = this.#sharedTold = this.#ping = null;
     this.#staged = [];
     for (const waiter of this.#waiters.values()) waiter.items = [];
     if (!this.connected) return;
@@ -144,22 +163,20 @@ export class Core extends Editor {
     welcome: (message) => {
       this.#welcome = message;
       this.skewMs = message.now_ms - Date.now();
-      this.standing.user = message.user;
-      // A client that resumes keeps the actors that it knows, and the tail names the new ones.
-      let known = this.standing.actors;
+      const { standing } = this;
+      standing.user = message.user;
+      standing.withheld = [];
+      // With a tail, the server names only the actors and the authors that are new.
       if (message.snapshot) {
-        const inUse = message.history_lost ? [] : Object.values(this.voices).map((v) => v.actor);
-        known = known.filter((actor) => inUse.includes(actor));
+        const speaking = message.history_lost ? [] : Object.values(this.voices);
+        standing.actors = standing.actors.filter((old) => speaking.some((v) => v.actor === old));
         this.authors.clear();
       }
-      this.standing.actors = [...new Set([...known, ...message.actors])];
-      this.standing.withheld = [];
-      this.recallActors();
+      this.#learnActors(message.actors);
+      this.#countBallots(null);
     },
-    actor: ({ actor }) => {
-      if (!this.standing.actors.includes(actor)) this.standing.actors.push(actor);
-      this.recallActors();
-    },
+    actor: ({ actor }) => this.#learnActors([actor]),
+    ballot: ({ cast }) => this.#countBallots(cast),
     authors: ({ names }) => {
       for (const [actor, name] of Object.entries(names)) this.authors.set(actor, name);
     },
@@ -170,14 +187,17 @@ export class Core extends Editor {
       this.changed(ids);
     },
     schema: ({ schema }) => this.#retype(schema),
-    status: ({ settings, phase, timer_ends_ms }) => {
+    status: ({ settings, phase, timer_ends_ms, archived = false }) => {
       this.#restate("settings", "settings", settings);
       this.#restate("phase", "phase", phase);
       this.#restate("timerEndsMs", "timer", timer_ends_ms);
+      this.#restate("archived", "archived", archived);
+      if (!settings.secret_ballot) this.#countBallots(null);
       if (!settings.show_authors) this.authors.clear();
     },
     role: ({ role }) => this.#restate("role", "role", role),
-    presence: ({ people }) => {
+    presence: (message) => {
+      const people = message.people.map(personOf);
       if (!same(people, this.people)) this.people = people;
       this.news.push({ kind: "presence", value: this.people });
     },
@@ -189,6 +209,18 @@ export class Core extends Editor {
     },
   };
   #handlers = new Map(Object.entries(this.#on));
+
+  /** @param {string[]} actors */
+  #learnActors(actors) {
+    this.standing.actors = [...new Set([...this.standing.actors, ...actors])];
+    this.recallActors();
+  }
+
+  /** @param {number | null} cast */
+  #countBallots(cast) {
+    if (cast !== this.ballots) this.news.push({ kind: "ballot", value: cast });
+    this.ballots = cast;
+  }
 
   /** @param {keyof Standing} key @param {any} kind @param {any} value */
   #restate(key, kind, value) {

@@ -27,6 +27,8 @@ const ME = ":"; // no actor has this name
 /** @type {(reason: string, message: string) => Refusal} */
 const refusal = (reason, message) => ({ reason, message });
 
+export const ARCHIVED = refusal("archived", "the board is archived, and takes no changes");
+
 /** @type {(noun: string) => string} */
 const a = (noun) => `${/^[aeiou]/i.test(noun) ? "an" : "a"} ${noun}`;
 

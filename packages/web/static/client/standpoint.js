@@ -7,7 +7,7 @@ import { FIRST_OPEN, FIRST_RETRO } from "./first-types.js";
 import { LocalBoard } from "./local.js";
 import { readOperation } from "./operation.js";
 import { perform } from "./performing.js";
-import { judge } from "./permissions.js";
+import { ARCHIVED, judge } from "./permissions.js";
 import { Schema } from "./schema.js";
 import { secrecyOf, targetsOf } from "./secrecy.js";
 import { newActor } from "./tokens.js";
@@ -47,6 +47,7 @@ export class Standpoint {
     settings: NO_SETTINGS,
     phase: null,
     timerEndsMs: null,
+    archived: false,
     actors: [],
     resume: null,
   };
@@ -157,6 +158,7 @@ export class Standpoint {
     const { state } = this.local;
     try {
       const operation = readOperation(perform(state, params, this.clock(params), { argument }));
+      if (this.standing.archived) return ARCHIVED;
       const seat = { ...this.standing, state, owns: this.owns, isHidden: this.isPrivate };
       return judge(operation, seat);
     } catch (error) {

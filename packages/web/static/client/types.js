@@ -22,7 +22,7 @@
  * @typedef {{ reason: string, message: string }} Refusal
  * @typedef {{ id: Id, params: Params } & Refusal} Rejection
  * @typedef {{ params: Params | null, reason: string | null, message: string }} Reversal
- * @typedef {{ user: string, name: string, role: Role, editing: Id[] }} Person
+ * @typedef {{ user: string, name: string, role: Role, editing: Id[], data: unknown }} Person
  */
 
 /**
@@ -154,6 +154,7 @@
  * @property {number} vote_limit
  * @property {boolean} show_authors
  * @property {string[]} fields
+ * @property {boolean} [secret_ballot]
  */
 
 /**
@@ -163,6 +164,7 @@
  * @property {Settings} settings
  * @property {Phase | null} phase
  * @property {number | null} timerEndsMs
+ * @property {boolean} archived
  * @property {string[]} actors This user's.
  * @property {Id[]} [withheld] This user's entities that are private, where the schema and the phase
  *   don't say so.
@@ -204,6 +206,8 @@
  *   | { kind: "settings", value: Settings }
  *   | { kind: "schema", value: SchemaData }
  *   | { kind: "timer", value: number | null }
+ *   | { kind: "archived", value: boolean }
+ *   | { kind: "ballot", value: number | null }
  *   | { kind: "role", value: Role }
  *   | { kind: "presence", value: readonly Person[] }
  *   | { kind: "connection", value: boolean }

@@ -1,5 +1,8 @@
 /** Dots and values: how they are spelled, and how they compare. */
 
+import { InvalidOperation } from "./errors.js";
+import { LIMITS } from "./limits.js";
+
 /** @import { Clock, Entry, Id } from "./types.js" */
 
 /** @type {(clock: Clock) => Id} */
@@ -51,6 +54,19 @@ export const isRecord = (value) => Object.prototype.toString.call(value) === "[o
 
 /** A copy of JSON data, which its giver cannot change. @type {<T>(value: T) => T} */
 export const copyOf = (value) => JSON.parse(JSON.stringify(value));
+
+/** What `setPresence` sends. @param {unknown} data */
+export function presenceText(data) {
+  let text;
+  try {
+    text = JSON.stringify(data ?? null);
+  } catch {}
+  if (text === undefined) throw new InvalidOperation("what is shared must be JSON");
+  if (new TextEncoder().encode(text).length > LIMITS.MAX_PRESENCE_BYTES) {
+    throw new InvalidOperation(`what is shared may be ${LIMITS.MAX_PRESENCE_BYTES} bytes at most`);
+  }
+  return text === "null" ? null : text;
+}
 
 /** @type {<K, V>(lists: Map<K, V[]>, key: K, value: V) => void} */
 export function append(lists, key, value) {
