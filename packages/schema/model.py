@@ -62,7 +62,7 @@ class Schema:
         if len(text) > 16 * MAX_SCHEMA_BYTES:  # room for indentation, and for UTF-32
             raise SchemaError(f"a schema may be {MAX_SCHEMA_BYTES:,} bytes of JSON at most")
         try:
-            data = json.loads(text, object_pairs_hook=_without_repeats)
+            data = json.loads(text, object_pairs_hook=_without_repeats, parse_float=json_number)
         except (ValueError, RecursionError) as error:
             raise SchemaError(f"the schema is not sound JSON: {error}") from None
         return cls.from_data(data)
@@ -101,6 +101,12 @@ class Schema:
             for kind in rule.kinds:
                 rules.setdefault((rule.verb, kind), []).append(rule)
         return rules
+
+
+def json_number(digits: str) -> float:
+    """JSON has one kind of number, and some programs write 3 as 3.0."""
+    number = float(digits)
+    return int(number) if number.is_integer() else number
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
