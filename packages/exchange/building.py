@@ -67,7 +67,7 @@ class _Log:
         """The writes that are still to be made, each with the number of its writer."""
         kind, clock = self._schema.kinds[card.kind], self.clock(card.id)
         first, later = {}, []
-        if kind.place:
+        if kind.place and card.column:
             first[kind.place] = _place(card, clock, last_keys)
         for name, values in self._values(card, kind).items():
             field = kind.field(name)

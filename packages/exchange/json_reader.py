@@ -16,6 +16,7 @@ from ..protocol.limits import MAX_DEPTH, MAX_ENTITIES
 from ..protocol.settings import Mode
 from ..schema import Place, SchemaError
 from ..schema.builtin import BUILT_IN, mode_of, read_schema
+from ..schema.model import json_number
 from ..schema.shapes import custom_name_fault
 from .cells import spelled_color
 from .draft import Card, Draft, require
@@ -121,7 +122,11 @@ def read_json(text: str, draft: Draft) -> None:
     others = [draft.add(_other(e, f"entities.{at}")) for at, e in enumerate(document.entities)]
     by_id = {card.id: card for card in draft.cards if card.id}
     for card in others:
-        _settle_other(card, by_id, draft)
+        _settle_other(card, draft)
+    for card in others:  # a holder that stands nowhere holds nothing that stands somewhere
+        holder = by_id.get(str(card.fields.get(draft.schema.kinds[card.kind].inside or "")))
+        if holder and not holder.deleted and (holder.column or not card.column):
+            card.group = holder
     for card, entity in sorted(cards.items(), key=lambda pair: pair[0].kind != "group"):
         if not isinstance(entity, _Action):
             _settle(card, entity, by_id, draft)
@@ -154,7 +159,7 @@ def _parsed(text: str) -> object:
     if _too_many_values(text) and _too_many_values(_STRING.sub("", text, 2 * MAX_VALUES)):
         raise ExchangeError(f"the JSON has more than {MAX_VALUES:,} values")
     try:
-        return json.loads(text, object_pairs_hook=_members, parse_float=_number)
+        return json.loads(text, object_pairs_hook=_members, parse_float=json_number)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise ExchangeError(f"{where}: not valid JSON: {error.msg.removesuffix(' at')}") from None
@@ -168,12 +173,6 @@ def _parsed(text: str) -> object:
 
 def _too_many_values(text: str) -> bool:
     return text.count(",") + text.count("[") + text.count("{") > MAX_VALUES
-
-
-def _number(digits: str) -> float:
-    """JSON has one kind of number, and some programs write 3 as 3.0."""
-    number = float(digits)
-    return int(number) if number.is_integer() else number
 
 
 def _members(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -242,19 +241,17 @@ def _value(value: object) -> object:
     return tuple(value) if type(value) is list else value
 
 
-def _settle_other(card: Card, by_id: dict[str, Card], draft: Draft) -> None:
-    """Its place is one of its values, or else the end of its "column"."""
-    kind = draft.schema.kinds[card.kind]
-    if kind.place in card.fields and kind.place not in card.concurrent:
-        place = card.fields.pop(kind.place)
-        require(card.where, f"its {kind.place}", Place().fault(place))
+def _settle_other(card: Card, draft: Draft) -> None:
+    """Its place is one of its values, or else the end of its "column", if it has one."""
+    name = draft.schema.kinds[card.kind].place or ""
+    if name and card.fields.get(name) is not None and name not in card.concurrent:
+        place = card.fields.pop(name)
+        require(card.where, f"its {name}", Place().fault(place))
         if card.column not in ("", place[0]):
             raise ExchangeError(f'{card.where}: its "column" is not that of its place')
         card.column, card.key = place
-    if card.column not in (draft.columns if kind.place else [""]):
+    if card.column and not (name and card.column in draft.columns and name not in card.fields):
         raise ExchangeError(f"{card.where}: it cannot stand in a column {quoted(card.column)}")
-    holder = by_id.get(str(card.fields.get(kind.inside or "")))
-    card.group = holder if holder and not holder.deleted else None
 
 
 def _settle(card: Card, entity: _Sticker | _Group, by_id: dict[str, Card], draft: Draft) -> None:

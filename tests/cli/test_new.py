@@ -33,7 +33,7 @@ TICKETS = Schema(
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DOTBOARD_STORE", raising=False)
-    (tmp_path / "tickets.json").write_text(TICKETS.to_json(), encoding="utf-16")
+    (tmp_path / "tickets.json").write_text(TICKETS.to_json().replace("50", "50.0"), "utf-16")
     (tmp_path / "bad.json").write_text(TICKETS.to_json().replace('"text"', '"float"'))
     return tmp_path
 

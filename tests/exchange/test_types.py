@@ -32,6 +32,7 @@ from dotboard.schema import (
 from dotboard.store.catalog import settings_for
 from dotboard.testing import states
 from tests.exchange.boards import load, remarks
+from tests.properties.schemas import schemas
 
 SKETCH = Schema(
     "sketch",
@@ -72,10 +73,11 @@ def whole(view):
     return view.schema, shown(view.entities), shown(view.deleted), votes_shown(view), ages
 
 
-@pytest.mark.parametrize("schema", [KANBAN, SKETCH, OPEN, RETRO], ids=lambda schema: schema.name)
+@pytest.mark.parametrize("types", [*map(st.just, [KANBAN, SKETCH, OPEN, RETRO]), schemas()])
 @settings(max_examples=40)
 @given(data=st.data())
-def test_json_carries_a_board_of_any_type_whole(schema, data):
+def test_json_carries_a_board_of_any_type_whole(types, data):
+    schema = data.draw(types)
     view = materialize(data.draw(states(schema=schema)), schema=schema)
     board = view, settings_for(schema, columns=["start", "stop"])
     text = export_board(*board, "json")
@@ -191,6 +193,16 @@ def test_the_readable_form_of_another_type_is_not_misread_as_stickers(sketch, fo
 
     with pytest.raises(ExchangeError, match=r"of type 'sketch'.*import the board's JSON"):
         load(export_board(ann.view(), options, format), f"a.{format}")
+
+
+def test_an_entity_may_have_no_place_though_its_kind_has_one():
+    loose = Schema("loose", {"card": Kind({"place": Field(Place(), default=None)})})
+    ann = Replica("ann", schema=loose)
+    ann.do(ops.Create("card", {}))
+
+    view, _ = load(export_board(ann.view(), settings_for(loose), "json"), "a.json")
+
+    assert whole(view) == whole(ann.view())
 
 
 def test_a_comment_outlives_what_it_was_on():
