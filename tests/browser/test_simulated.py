@@ -19,6 +19,7 @@ RUNS = [
     (KANBAN, "chaos", 0),
     *((RETRO, profile, 0) for profile in PROFILES),
     (RETRO, "reveal", 1),
+    (RETRO, "reveal", 3),
 ]
 OPS = 150
 

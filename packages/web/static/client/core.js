@@ -173,6 +173,7 @@ export class Core extends Editor {
         this.authors.clear();
       }
       this.#learnActors(message.actors);
+      this.recallActors();
       this.#countBallots(null);
     },
     actor: ({ actor }) => this.#learnActors([actor]),
@@ -213,7 +214,7 @@ export class Core extends Editor {
   /** @param {string[]} actors */
   #learnActors(actors) {
     this.standing.actors = [...new Set([...this.standing.actors, ...actors])];
-    this.recallActors();
+    for (const actor of actors) this.own.add(actor);
   }
 
   /** @param {number | null} cast */
