@@ -8,7 +8,7 @@ from typing import Any
 
 from ..store.base import StoreError, UnknownBoard
 from ..store.catalog import is_board_id
-from ..store.reading import finish_forgetting, load_ledger, load_tail
+from ..store.reading import finish_forgetting, load_tail, load_with_trails
 from ..sync.hooks import Hooks
 from ..sync.identity import digest_of
 from ..sync.ledger import Ledger
@@ -175,10 +175,10 @@ class Rooms:
 
 def _read(backend: Backend, id: str) -> tuple[Ledger, int, Tail]:
     """The index goes first: until the log is rewritten, it says that the job is unfinished."""
-    ledger, snapshot_seq = load_ledger(backend.store, id)
+    ledger, snapshot_seq = load_with_trails(backend.store, id)
     while ledger.forgetting:
         backend.drop_index(id)
         finish_forgetting(backend.store, id)
         backend.drop_index(id)  # another process may have indexed it meanwhile
-        ledger, snapshot_seq = load_ledger(backend.store, id)
+        ledger, snapshot_seq = load_with_trails(backend.store, id)
     return ledger, snapshot_seq, load_tail(backend.store, id, ledger)

@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from ..protocol.errors import ProtocolError
 from ..sync.effects import Commit, Fetched, Job
 from ..sync.forgetting import rewritten
 from ..sync.ledger import Ledger
 from ..sync.log import Forget, Head, Record, to_entry
-from ..sync.snapshot import decode_snapshot, has_trails, replay
+from ..sync.snapshot import decode_snapshot, replay
 from ..sync.tail import RECALLED_RECORDS, Tail, recall
 from .abilities import Rewritable, able
 from .base import Store, StoreError, UnknownBoard
@@ -35,11 +36,18 @@ def holds(store: Store, board: str, head: Head) -> bool:
 
 def load_ledger(store: Store, board: str) -> tuple[Ledger, int]:
     """A board as its log now has it, and the sequence number of the snapshot that it came from."""
-    data = store.load_snapshot(board)
     try:
-        return _load(store, board, data if data and has_trails(data) else None)
-    except ProtocolError:  # the log was rewritten as it was read, or only an old snapshot can help
         return _load(store, board, store.load_snapshot(board))
+    except ProtocolError:  # perhaps the log was rewritten as it was read
+        return _load(store, board, store.load_snapshot(board))
+
+
+def load_with_trails(store: Store, board: str) -> tuple[Ledger, int]:
+    """A snapshot of release 0.1 has no trails, so a sound log is replayed once."""
+    loaded = load_ledger(store, board)
+    with suppress(ProtocolError):
+        return loaded if loaded[0].has_trails else _load(store, board, None)
+    return loaded
 
 
 def _load(store: Store, board: str, snapshot: bytes | None) -> tuple[Ledger, int]:

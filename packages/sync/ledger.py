@@ -9,6 +9,7 @@ never changed, and a large one is changed through the `Rollback`.
 
 import copy
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Set
 from functools import partial
 from typing import NamedTuple, Self
@@ -77,7 +78,7 @@ class Ledger:
         self.actors = Actors(self._rollback)
         self.engine = Engine()
         """What is hidden is in it too."""
-        self.votes_cast: dict[str, int] = {}
+        self.votes_cast: Counter[str] = Counter()
         self.refusals = 0
         self.hidden: set[Id] = set()
         self.attached: set[Id] = set()
@@ -85,6 +86,8 @@ class Ledger:
         self.sealed: set[Id] = set()
         """The votes of a secret ballot that is still going on."""
         self.trails: dict[Id, bytes] = {}
+        self.has_trails = True
+        """False if it came from a snapshot of release 0.1, and so knows no earlier history."""
         self.resumable_seq = 0
         """A client that has not come this far needs a snapshot: later deltas would not do."""
         self.first_seq = 1
@@ -140,7 +143,7 @@ class Ledger:
 
     def seat(self, user: str, role: Role) -> Seat:
         standing = self.engine, self.settings, self.phase, role, user
-        return Seat(*standing, self.actors.owner_of, self.is_hidden, self.votes_cast.get(user, 0))
+        return Seat(*standing, self.actors.owner_of, self.is_hidden, self.votes_cast[user])
 
     def state_for(self, user: str | None) -> State:
         """A copy of what this user may see; for None, of what everybody may."""
@@ -260,7 +263,7 @@ class Ledger:
 
     def _count_vote(self, vote: Id, change: int) -> None:
         user = self.actors.owner_of(vote) or ""
-        self._rollback.put(self.votes_cast, user, self.votes_cast.get(user, 0) + change)
+        self._rollback.put(self.votes_cast, user, self.votes_cast[user] + change)
 
     def _mark(self, ids: Set[Id], marked: Callable[[bytes, int], bytes]) -> None:
         for id in ids:

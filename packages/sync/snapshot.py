@@ -17,7 +17,16 @@ _HEADER = b"dBS\x02"
 _FIRST_HEADER = b"dBS\x01"
 _AS_THEY_ARE = (
     *("secret", "created_ms", "metadata", "phase", "timer_ends_ms", "archived", "deleted"),
-    *("invites", "grants", "trails", "refusals", "resumable_seq", "first_seq", "rewritten_seq"),
+    *(
+        "invites",
+        "grants",
+        "trails",
+        "has_trails",
+        "refusals",
+        "resumable_seq",
+        "first_seq",
+        "rewritten_seq",
+    ),
 )
 _SETS = ("hidden", "attached", "sealed")
 
@@ -41,16 +50,11 @@ def encode_snapshot(ledger: Ledger) -> bytes:
     return seal(_HEADER, pack(parts))
 
 
-def has_trails(data: bytes) -> bool:
-    """A snapshot of version 1 has none, so a board that opens from it has no history."""
-    return data[:4] != _FIRST_HEADER
-
-
 def decode_snapshot(data: bytes) -> Ledger:
-    parts = unpack(
-        unseal(_HEADER if has_trails(data) else _FIRST_HEADER, data, "a board's snapshot")
-    )
+    header = _FIRST_HEADER if data[:4] == _FIRST_HEADER else _HEADER
+    parts = unpack(unseal(header, data, "a board's snapshot"))
     ledger = Ledger()
+    ledger.has_trails = False
     for name in parts.keys() & _AS_THEY_ARE:
         setattr(ledger, name, parts[name])
     for name in parts.keys() & _SETS:
@@ -70,9 +74,7 @@ def decode_snapshot(data: bytes) -> Ledger:
         actors.makers.setdefault(actors.bindings[actor].user, set()).add(actor)
     actors.forgotten_counters, refusals = parts.get("forgotten", ({}, {}))
     actors.forgotten_refusals = {dot: Refusal(*refusal) for dot, refusal in refusals.items()}
-    ledger.votes_cast = dict(
-        Counter(actors.bindings[actor_of(v)].user for v in ledger.engine.votes)
-    )
+    ledger.votes_cast = Counter(actors.bindings[actor_of(v)].user for v in ledger.engine.votes)
     return ledger
 
 

@@ -7,6 +7,7 @@ from typing import get_args
 
 import pytest
 
+from dotboard.crdt.operation import MAX_DELTA_BYTES, MAX_WRITES
 from dotboard.crdt.register import MAX_SUPERSEDES
 from dotboard.protocol import client_messages, commands, limits, server_messages
 from dotboard.schema import Allow
@@ -88,7 +89,11 @@ def test_the_limits():
     }
     defined = {name: value for name, value in vars(limits).items() if name.startswith("MAX_")}
 
-    assert documented == defined | {"MAX_SUPERSEDES": MAX_SUPERSEDES}
+    assert documented == defined | {
+        "MAX_SUPERSEDES": MAX_SUPERSEDES,
+        "MAX_WRITES": MAX_WRITES,
+        "MAX_DELTA_BYTES": MAX_DELTA_BYTES,
+    }
 
 
 def test_a_servers_default_limits():

@@ -59,7 +59,7 @@ def describe(name, thing):
     if inspect.ismodule(thing):
         for member in sorted(thing.__all__):
             yield from describe(f"{name}.{member}", getattr(thing, member))
-    elif inspect.isclass(thing):
+    elif inspect.isclass(thing) and thing is not str:
         yield f"class {name}{constructor(thing)}"
         for member, value in inspect.getmembers_static(thing):
             function = value.fget if isinstance(value, property) else value
@@ -85,8 +85,9 @@ def names():
 def commands():
     group = typer.main.get_command(app)
     yield from (f"dotboard {param.opts[0]}" for param in group.params)
-    for name, command in sorted(group.commands.items()):
-        for param in command.params:
+    context = typer.Context(group)
+    for name in sorted(group.list_commands(context)):
+        for param in group.get_command(context, name).params:
             is_option = param.opts[0].startswith("-")
             shown = "/".join(param.opts + param.secondary_opts) if is_option else param.name.upper()
             default = "" if param.required else f" = {param.default}"
