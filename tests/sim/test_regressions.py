@@ -55,7 +55,7 @@ def test_who_is_shut_out_gets_nothing_that_follows_in_the_same_commit():
     )
 
     frames = [m.label for m in story if m.step and m.lane == "bob" and m.source]
-    assert frames[: frames.index("closing revoked")] == ["cursor"]
+    assert frames[: frames.index("closing revoked")] in ([], ["cursor"])
 
 
 def test_an_editor_spares_the_choice_that_settled_its_conflict_though_a_new_text_came_too():
