@@ -105,8 +105,8 @@ IN_SYNC = {
     ),
     "the log's tail is sent unfiltered": (
         ("reveal", "hidden-stickers", "sync.tail"),
-        "for only in (None, user) if",
-        "for only in self._shelves if",
+        "self._shelves[only].after(seq) if only in self._shelves else []",
+        "[m for shelf in self._shelves.values() for m in shelf.after(seq) if 'delta' in m]",
     ),
     "the reveal shows the trash too": (
         ("reveal", "hidden-stickers", "sync.ledger"),
@@ -130,8 +130,8 @@ IN_SYNC = {
     ),
     "a voter is credited as an author": (
         ("votes", "secret-ballot", "sync.ledger"),
-        "if delta.votes or delta.tombstones:",
-        "if delta.tombstones:",
+        "self._accept_vote(event))",
+        "self._accept_vote(event), new_authors=self.actors.credit({entry.dot}))",
     ),
     "authors are named though the board hides them": (
         ("reveal", "secret-ballot", "sync.notices"),
