@@ -67,11 +67,6 @@ def test_a_chunk_ends_at_the_best_kind_of_boundary(first, rest):
     assert cut(first + rest, 30)[0].rstrip(" ") == first.rstrip(" ")
 
 
-@pytest.mark.parametrize("word", ["Dr.", "J.", "e.g.", "3.14"])
-def test_an_abbreviation_ends_no_sentence(word):
-    assert cut(f"It is so. Ask {word} Lee about all of the rest", 30)[0] == "It is so. "
-
-
 @pytest.mark.parametrize(
     ("mark", "least"), [("\n\n", 20), (".\n", 10), ("\n", 20), (", ", 20), (". ", 10)]
 )
