@@ -1,14 +1,18 @@
 """Recall of each chunker under one index, at 800 characters with 120 of overlap.
 
-python benchmarks/retrieval.py DATASET... [--model NAME]
+python benchmarks/retrieval.py DATASET... [--model NAME] [--rerank NAME] [--against DIR]
+
+--rerank names a cross-encoder, and needs: pip install sentence-transformers
 """
 
 import argparse
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
 from chunker_peers import CHUNK_LEN, OVERLAP, PEERS, as_chunker
+from other_release import module_of
 
 from dotboard.search import SearchSettings
 from dotboard.search.dataset import read_dataset
@@ -22,6 +26,26 @@ CHUNKERS = {
     "split_text": Setting("plain", CHUNK_LEN, OVERLAP).split,
     **{name: as_chunker(name) for name in PEERS},
 }
+
+
+def cross_encoder(name):
+    import torch
+    from sentence_transformers import CrossEncoder
+
+    torch.set_num_threads(1)
+    model = CrossEncoder(name)
+    return lambda query, texts: model.predict([(query, text) for text in texts])
+
+
+def trial_of_release(folder):
+    load = partial(module_of, folder)
+    engine = load("search.engine").Engine(load("search").SearchSettings())
+    chunker = load("text").split_markdown
+    return partial(load("search.evaluation").evaluate, chunker=chunker, engine=engine)
+
+
+def trial(chunker=split_markdown, **settings):
+    return partial(evaluate, chunker=chunker, engine=Engine(SearchSettings(**settings)))
 
 
 def overlaps(dataset, chunker):
@@ -57,23 +81,29 @@ def report(title, datasets, scores):
     for measure in ("recall_top", "recall_budget"):
         best = max(PEERS, key=lambda name: scores[name].mean(measure))
         print(f"{measure}, ours minus the best peer ({best}):", versus(ours, scores[best], measure))
-        if fused := scores.get("fused"):
-            print(f"  with the model {fused.mean(measure):.1%}:", versus(fused, ours, measure))
+        for name, score in scores.items():
+            if name not in CHUNKERS:
+                print(f"  {name} {score.mean(measure):.1%}:", versus(score, ours, measure))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="+", type=Path)
     parser.add_argument("--model", help="also measure what this embedding model adds")
+    parser.add_argument("--rerank", help="also measure what this cross-encoder adds")
+    parser.add_argument("--against", help="also measure the release checked out in this folder")
     arguments = parser.parse_args()
 
-    engine = Engine(SearchSettings())
-    trials = {name: (chunker, engine) for name, chunker in CHUNKERS.items()}
+    trials = {name: trial(chunker) for name, chunker in CHUNKERS.items()}
     if arguments.model:
-        trials["fused"] = split_markdown, Engine(SearchSettings(model=arguments.model))
+        trials["with the model"] = trial(model=arguments.model)
+    if arguments.rerank:
+        trials["with the reranker"] = trial(rerank=cross_encoder(arguments.rerank))
+    if arguments.against:
+        trials["the other release"] = trial_of_release(arguments.against)
     datasets, results = [read_dataset(path) for path in arguments.datasets], []
     for path, dataset in zip(arguments.datasets, datasets, strict=True):
-        results.append({name: evaluate(dataset, *trial) for name, trial in trials.items()})
+        results.append({name: run(dataset) for name, run in trials.items()})
         report(path.name, [dataset], results[-1])
     together = {name: pooled([scores[name] for scores in results]) for name in trials}
     report("All together, with the greatest growth", datasets, together)

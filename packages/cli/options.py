@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -42,6 +42,15 @@ Model = Annotated[
         envvar="DOTBOARD_MODEL", help="Also rank by this embedding model: a name or a folder."
     ),
 ]
+Pooling = Annotated[
+    str | None,
+    typer.Option(
+        envvar="DOTBOARD_POOLING",
+        metavar="mean|first",
+        help="How the model's token vectors become one.",
+        show_default="as the model says, or mean",
+    ),
+]
 ChunkLen = Annotated[
     int, typer.Option(envvar="DOTBOARD_CHUNK_LEN", help="The index's chunks, in characters.")
 ]
@@ -56,9 +65,12 @@ def search_settings(
     model: str | None,
     chunk_len: int = CHUNK_LEN,
     overlap: int = OVERLAP,
+    pooling: Any = None,
 ) -> SearchSettings:
     stemmed = tuple(languages or SearchSettings().languages)
-    return SearchSettings(languages=stemmed, model=model, chunk_len=chunk_len, overlap=overlap)
+    return SearchSettings(
+        languages=stemmed, model=model, chunk_len=chunk_len, overlap=overlap, pooling=pooling
+    )
 
 
 @contextmanager

@@ -25,6 +25,7 @@ from .options import (
     Languages,
     Model,
     Overlap,
+    Pooling,
     StoreUrl,
     existing_store,
     search_settings,
@@ -43,12 +44,13 @@ def search(
     limit: Annotated[int, typer.Option(min=1)] = 10,
     language: Languages = None,
     model: Model = None,
+    pooling: Pooling = None,
     chunk_len: ChunkLen = CHUNK_LEN,
     overlap: Overlap = OVERLAP,
     as_json: AsJson = False,
 ) -> None:
     """Search the boards of a store. Trash and unrevealed stickers never show."""
-    settings = search_settings(language, model, chunk_len, overlap)
+    settings = search_settings(language, model, chunk_len, overlap, pooling)
     failures, hits = Failures(ProtocolError), []
     with existing_store(store) as opened, closing(open_index(store, settings)) as index:
         heads = _heads(opened, board)
@@ -90,18 +92,19 @@ def reindex(
     store: StoreUrl = DEFAULT_URL,
     language: Languages = None,
     model: Model = None,
+    pooling: Pooling = None,
     chunk_len: ChunkLen = CHUNK_LEN,
     overlap: Overlap = OVERLAP,
 ) -> None:
     """Build the search index again from the logs. A server may be running meanwhile."""
-    settings = search_settings(language, model, chunk_len, overlap)
+    settings = search_settings(language, model, chunk_len, overlap, pooling)
     failures = Failures(ProtocolError)
     with existing_store(store) as opened, closing(open_index(store, settings)) as index:
         heads = _heads(opened, board)
         for id in heads:
             with failures.of(id):
                 ledger, _ = load_ledger(opened, id)
-                index.drop(id)
+                index.invalidate(id)
                 catch_up(opened, index, id, ledger)
                 print(f"{id}: indexed up to entry {ledger.head.seq:,}")
     failures.check(len(heads), "indexed")

@@ -17,6 +17,7 @@ from .options import (
     Languages,
     Model,
     Overlap,
+    Pooling,
     StoreUrl,
     print_new_board,
     search_settings,
@@ -36,6 +37,7 @@ def serve(
     page: Annotated[bool, typer.Option(help="Serve the board's page.")] = True,
     language: Languages = None,
     model: Model = None,
+    pooling: Pooling = None,
     chunk_len: ChunkLen = CHUNK_LEN,
     overlap: Overlap = OVERLAP,
 ) -> None:
@@ -50,7 +52,7 @@ def serve(
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
     gc.set_threshold(_COLLECT_EVERY)
-    search = search_settings(language, model, chunk_len, overlap)
+    search = search_settings(language, model, chunk_len, overlap, pooling)
     run(_serve(store, host, port, origin or [], page, search))
 
 

@@ -1,6 +1,10 @@
 """`dotboard tune`: find the chunk size that suits some documents and questions."""
 
 import json
+import pkgutil
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,8 +18,9 @@ from ..search.chart import draw_chart
 from ..search.dataset import Dataset, read_dataset
 from ..search.engine import Engine
 from ..search.evaluation import BUDGET_LEN, TOP, Score, evaluate
-from ..search.tuning import MAX_GROWTH, SETTINGS, Advice, Setting, advise
-from .options import AsJson, Languages, Model, search_settings
+from ..search.settings import Reranker
+from ..search.tuning import MAX_GROWTH, SETTINGS, Advice, Setting, advise, paired_interval
+from .options import AsJson, Languages, Model, Pooling, search_settings
 from .terminal import literal, terminal
 
 _MEASURES = {
@@ -24,6 +29,7 @@ _MEASURES = {
     "cut": "Answers\ncut",
     "not_found": "Not\nfound",
 }
+_GAIN = "{} with the reranker: {recall:.1%} ({gain:+.1%}, 95 % interval {low:+.1%} to {high:+.1%})"
 
 
 def tune(
@@ -33,6 +39,13 @@ def tune(
     ] = MAX_GROWTH,
     language: Languages = None,
     model: Model = None,
+    pooling: Pooling = None,
+    rerank: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODULE:FUNCTION", help="Measure this reranker on the recommended setting."
+        ),
+    ] = None,
     show: Annotated[
         bool, typer.Option("--show", help="Show the chunks that each question retrieved.")
     ] = False,
@@ -42,29 +55,59 @@ def tune(
     """Try chunk sizes on your documents and questions, and recommend one."""
     if chart and (chart.suffix.lower() != ".svg" or not chart.parent.is_dir()):
         raise typer.BadParameter("name a .svg file in a folder that exists", param_hint="--chart")
+    settings = search_settings(language, model, pooling=pooling)
+    reranking = replace(settings, rerank=_reranker(rerank)) if rerank else None
     data = read_dataset(dataset)
-    scores = _score_all(data, Engine(search_settings(language, model)))
+    scores = _score_all(data, Engine(settings), SETTINGS)
     advice = advise(scores, max_growth)
+    gains = {}
+    if reranking:
+        [reranked] = _score_all(data, Engine(reranking), [advice.setting]).values()
+        gains = _gains(reranked, scores[advice.setting])
 
     if as_json:
-        print(json.dumps(_report(data, scores, advice, show), indent=2))
+        report = _report(data, scores, advice, show)
+        print(json.dumps(report | ({"reranked": gains} if gains else {}), indent=2))
     else:
         console = terminal()
         if show:
             _print_retrieved(console, data, scores[advice.setting])
         console.print(_table(data, scores, advice))
         console.print(_verdict(advice, max_growth), soft_wrap=True)
+        for measure, gain in gains.items():
+            console.print(
+                _GAIN.format(_MEASURES[measure].replace("\n", " "), **gain), soft_wrap=True
+            )
     if chart:
         chart.write_text(draw_chart(scores, advice.setting), encoding="utf-8")
 
 
-def _score_all(data: Dataset, engine: Engine) -> dict[Setting, Score]:
+def _reranker(name: str) -> Reranker:
+    sys.path.append(str(Path.cwd()))  # a console script does not look there by itself
+    try:
+        function: Reranker = pkgutil.resolve_name(name)
+    except (ValueError, ImportError, AttributeError) as error:
+        raise typer.BadParameter(str(error), param_hint="--rerank") from error
+    return function
+
+
+def _gains(reranked: Score, plain: Score) -> dict[str, dict[str, float]]:
+    gains = {}
+    for measure in ("recall_top", "recall_budget"):
+        recall = reranked.mean(measure)
+        low, high = paired_interval(reranked.each(measure), plain.each(measure))
+        gain = recall - plain.mean(measure)
+        gains[measure] = {"recall": recall, "gain": gain, "low": low, "high": high}
+    return gains
+
+
+def _score_all(data: Dataset, engine: Engine, settings: Sequence[Setting]) -> dict[Setting, Score]:
     console = Console(stderr=True, highlight=False)
     scores = {}
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("", total=len(SETTINGS) * (len(data.docs) + len(data.questions)))
-        for number, setting in enumerate(SETTINGS, 1):
-            doing = f"{number}/{len(SETTINGS)} {setting}"
+        task = progress.add_task("", total=len(settings) * (len(data.docs) + len(data.questions)))
+        for number, setting in enumerate(settings, 1):
+            doing = f"{number}/{len(settings)} {setting}"
             progress.update(task, description=doing)
             if not console.is_terminal:
                 console.print(doing)

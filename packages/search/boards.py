@@ -2,9 +2,13 @@
 
 A path is worked out when a hit is found, so that moving an entity or renaming its column indexes
 nothing.
+
+A position is the log's head. Between the slices of a large update it is the old position with a
+random mark, so that one process at a time goes on with the update, and any process can resume it.
 """
 
-from collections.abc import Iterable, Sequence
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -37,11 +41,12 @@ def find_lag(store: Store, index: Index, board: str, head: Head) -> Lag | None:
     position = index.position(board)
     if position == position_of(head):
         return None
-    seq, _, hash = (position or "0:").partition(":")
+    reached = _unmarked(position)
+    seq, _, hash = (reached or "0:").partition(":")
     indexed = Head(int(seq), bytes.fromhex(hash))
-    if position is None or head.seq - indexed.seq > _MAX_REPLAY or not holds(store, board, indexed):
+    if not reached or head.seq - indexed.seq > _MAX_REPLAY or not holds(store, board, indexed):
         return Lag(position, head, None)
-    if indexed.seq > head.seq:
+    if indexed.seq >= head.seq:
         return None
     ids: set[Id] = set()
     for record in records(store, board, indexed.seq, head.seq):
@@ -62,28 +67,45 @@ def lagging_part(ledger: Ledger, lag: Lag) -> tuple[State, Schema]:
     return ledger.engine.part(lag.ids - ledger.hidden), ledger.schema
 
 
-def close_lag(store: Store, index: Index, board: str, lag: Lag, part: tuple[State, Schema]) -> bool:
-    """False if another process wrote to the index first."""
+def closing_lag(
+    store: Store, index: Index, board: str, lag: Lag, part: tuple[State, Schema]
+) -> Iterator[bool | None]:
+    """Index one slice at each step, and yield True after the last.
+
+    It ends without that if another process writes to the index first.
+    """
     engine = Engine(*part)
-    documents = {id: [text for _, _, text in _texts(engine, id)] for id in engine.entities}
-    position, whole = position_of(lag.head), lag.ids is None
-    written = index.write(board, documents, position=position, after=lag.position, replace=whole)
-    if whole and not holds(store, board, lag.head):
-        index.drop(board)  # another process deleted or rewrote it meanwhile
-    return written
+    documents = {id: [text for _, _, text in texts_of(engine, id)] for id in engine.entities}
+    after, whole = lag.position, lag.ids is None
+    slices = yield from index.slices(board, documents, replace=whole)
+    for number, some in enumerate(slices, 1):
+        marked = f"{_unmarked(after)}+{secrets.token_hex(8)}"
+        position = position_of(lag.head) if number == len(slices) else marked
+        if not index.write(board, some, position=position, after=after):
+            return
+        if whole and not holds(store, board, lag.head):  # another process deleted or rewrote it
+            yield from index.dropping(board)
+            break
+        after = position
+        yield False
+    yield True
 
 
 def catch_up(store: Store, index: Index, board: str, ledger: Ledger) -> None:
     while lag := find_lag(store, index, board, ledger.head):
-        if close_lag(store, index, board, lag, lagging_part(ledger, lag)):
+        if any(closing_lag(store, index, board, lag, lagging_part(ledger, lag))):
             return
+
+
+def _unmarked(position: str | None) -> str:
+    return (position or "").partition("+")[0]
 
 
 def locate(hits: Iterable[Hit], ledger: Ledger) -> list[Hit]:
     """Give each hit its field and its path. Drop any that the board has since left behind."""
     located = []
     for hit in hits:
-        texts = _texts(ledger.engine, hit.id) if ledger.may_see(None, hit.id) else []
+        texts = texts_of(ledger.engine, hit.id) if ledger.may_see(None, hit.id) else []
         for field, variant, text in texts[hit.variant : hit.variant + 1]:
             if text[hit.start : hit.end] == hit.text:
                 path = (ledger.settings.title, *_whereabouts(ledger, hit.id), *hit.path)
@@ -97,11 +119,11 @@ def _whereabouts(ledger: Ledger, id: Id) -> Sequence[str]:
     entity = engine.entity(id)
     if entity is None or entity.column is None:
         return [f"{engine.kind_of(id)}s".capitalize()]
-    holder = [text for _, _, text in _texts(engine, entity.holder)[:1]] if entity.holder else []
+    holder = [text for _, _, text in texts_of(engine, entity.holder)[:1]] if entity.holder else []
     return [dict(ledger.settings.columns).get(entity.column, entity.column), *holder]
 
 
-def _texts(engine: Engine, id: Id) -> list[tuple[str, int, str]]:
+def texts_of(engine: Engine, id: Id) -> list[tuple[str, int, str]]:
     """Each variant of each text field, with its field and its number there. None, in the trash."""
     entity = None if engine.is_deleted(id) else engine.entity(id)
     if entity is None:

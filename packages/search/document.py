@@ -47,12 +47,16 @@ class Document:
 
     def searchable(self) -> dict[int, str]:
         """What to index, by piece number. A passage that variants share is found once."""
-        texts: dict[str, tuple[int, str]] = {}
+        numbers: dict[str, int] = {}
         for number, piece in enumerate(self.pieces):
-            text = self.variants[piece.variant][piece.start : piece.end]
-            context = [*piece.headings, piece.header]
-            texts.setdefault(piece.key, (number, "\n".join([*filter(None, context), text])))
-        return dict(texts.values())
+            numbers.setdefault(piece.key, number)
+        return {number: self.in_context(number) for number in numbers.values()}
+
+    def in_context(self, number: int) -> str:
+        """A piece's text, under its headings and its table's header."""
+        piece = self.pieces[number]
+        text = self.variants[piece.variant][piece.start : piece.end]
+        return "\n".join([*filter(None, [*piece.headings, piece.header]), text])
 
     def around(self, number: int, neighbours: int) -> Sequence[Piece]:
         """A piece, and up to `neighbours` on each side of it within its section."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from .errors import SearchError
+from .settings import Pooling
 
 Vectors = NDArray[np.float32]
 
@@ -23,9 +24,9 @@ _POOLING = "1_Pooling/config.json"
 
 
 class Embedder:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, pooling: Pooling | None = None) -> None:
         try:
-            weights, tokenizer, pooling = _locate(model)
+            weights, tokenizer, pooling_file = _locate(model)
             self._tokenizer = _load_tokenizer(tokenizer)
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = 1  # the other cores belong to the server
@@ -33,8 +34,8 @@ class Embedder:
                 str(weights), options, providers=["CPUExecutionProvider"]
             )
             self._inputs = [wanted.name for wanted in self._session.get_inputs()]
-            config = json.loads(pooling.read_bytes()) if pooling else {}
-            self._first_token_only = bool(config.get("pooling_mode_cls_token"))
+            config = json.loads(pooling_file.read_bytes()) if pooling_file else {}
+            self.pooling = pooling or ("first" if config.get("pooling_mode_cls_token") else "mean")
             self.dimensions = len(self._embed("a first try"))
             with weights.open("rb") as file:
                 self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
@@ -57,7 +58,7 @@ class Embedder:
         }
         output = self._session.run(None, {name: offered[name] for name in self._inputs})[0][0]
         if output.ndim == 2:  # one vector a token
-            output = output[0] if self._first_token_only else output.mean(axis=0)
+            output = output[0] if self.pooling == "first" else output.mean(axis=0)
         return np.asarray(output / (np.linalg.norm(output) or 1), dtype=np.float32)
 
 

@@ -1,34 +1,45 @@
 """What a chunk is found by, and how chunks are ranked: by terms, and by meaning if asked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import Stemmer
 
 from .document import Document, digest
 from .errors import SearchError
+from .query import MAX_QUERY_LEN, Query, read_query
+from .ranking import Tier, fused, in_tiers, reranked, stacked
 from .settings import SearchSettings
 from .snippet import Ranges, make_snippet
-from .tables import Board, Entry, Match, Tables
-from .terms import MAX_QUERY_LEN, Analyzer
+from .tables import Board, Entry, Match, Tables, Wanted
+from .terms import Analyzer, Spelling
+from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from .embedding import Embedder, Vectors
     from .nearest import Nearest
 
 # Raise it when chunks or terms come out differently: every board is then indexed anew.
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 FUSION_DEPTH = 100
 
 
 class Question(NamedTuple):
-    terms: Sequence[str]
+    text: str
+    query: Query
     vector: "Vectors | None"
+
+
+class Found(NamedTuple):
+    matches: list[Match]
+    terms: Sequence[str]  # those typed, and those guessed in their place
+    longer: Sequence[str]  # completions, which matter only to a chunk with none of `terms`
 
 
 class Engine:
     def __init__(self, settings: SearchSettings) -> None:
         self.analyzer = Analyzer(settings.languages)
+        self._settings = settings
         self._embedder: Embedder | None = None
         self._nearest: Nearest | None = None
         if settings.model is not None:
@@ -36,7 +47,7 @@ class Engine:
                 from . import embedding, nearest
             except ImportError as error:
                 raise SearchError("a model needs: pip install 'dotboard[semantic]'") from error
-            self._embedder = embedding.Embedder(str(settings.model))
+            self._embedder = embedding.Embedder(str(settings.model), settings.pooling)
             self._nearest = nearest.Nearest(self._embedder.dimensions)
         self.fingerprint = digest(
             ANALYSIS_VERSION,
@@ -44,53 +55,65 @@ class Engine:
             sorted(settings.languages),
             settings.chunk_len,
             settings.overlap,
-            self._embedder and self._embedder.fingerprint,
+            self._embedder and (self._embedder.fingerprint, self._embedder.pooling),
         )
 
-    def entry(self, id: str, content: str, document: Document) -> Entry:
+    def entry(self, id: str, content: str, document: Document) -> tuple[Entry, set[Spelling]]:
         texts = document.searchable()
-        terms = {piece: self.analyzer.terms(text) for piece, text in texts.items()}
+        readings = {piece: self.analyzer.read(text) for piece, text in texts.items()}
+        terms = {piece: reading.terms for piece, reading in readings.items()}
         vectors = None
         if self._embedder and self._nearest:
             vectors = self._nearest.pack({n: self._embedder.embed(t) for n, t in texts.items()})
-        return Entry(id, content, document.encode(), vectors, terms)
+        spellings = {spelling for reading in readings.values() for spelling in reading.spellings}
+        return Entry(id, content, document.encode(), vectors, terms), spellings
 
-    def question(self, query: str) -> Question:
-        query = query[:MAX_QUERY_LEN]
-        terms = self.analyzer.query_terms(query)
-        return Question(terms, self._embedder.embed(query) if self._embedder and terms else None)
+    def spellings(self, document: Document) -> set[Spelling]:
+        """Those that `entry` gave for the document."""
+        return self.analyzer.read(" ".join(document.searchable().values())).spellings
 
-    def rank(
+    def question(self, text: str) -> Question:
+        text = text[:MAX_QUERY_LEN]
+        query = read_query(text, self.analyzer)
+        vector = self._embedder.embed(text) if self._embedder and query.terms else None
+        return Question(text, query, vector)
+
+    def find(
         self, tables: Tables, question: Question, boards: Sequence[Board], limit: int
-    ) -> list[Match]:
-        if not (question.terms and boards and limit):
-            return []
+    ) -> Found:
+        """The best `limit` chunks, or as many as `rerank` is to choose them from."""
+        _, query, vector = question
+        if not (query.terms and boards and limit):
+            return Found([], [], [])
+        if self._settings.rerank:
+            limit = max(limit, self._settings.rerank_depth)
+        depth = max(limit, FUSION_DEPTH) if self._nearest else limit
         numbers = [board.number for board in boards]
-        if self._nearest is None or question.vector is None:
-            return tables.match(question.terms, numbers, limit)
-        depth = max(limit, FUSION_DEPTH)
-        by_terms = tables.match(question.terms, numbers, depth)
-        by_meaning = self._nearest.match(tables, question.vector, boards, depth)
-        return _fuse(by_terms, by_meaning, depth)[:limit]
+        ignored = self.analyzer.stop_words if len(query.unquoted) > 1 else set()
+        instead, longer = Vocabulary(tables, numbers).guess(query, ignored, depth)
+        tiers = {
+            Tier.PHRASE: Wanted(query.terms if query.phrases else (), instead, query.phrases),
+            Tier.TYPED: Wanted(query.terms, instead),
+            Tier.GUESSED: Wanted([*instead, *longer]),
+        }
+        matches = stacked(in_tiers(tables, tiers, numbers, depth))
+        if self._nearest and vector is not None:
+            matches = fused(matches, self._nearest.match(tables, vector, boards, depth), depth)
+        return Found(matches[:limit], [*query.terms, *instead], longer)
 
-    def snippet(self, text: str, terms: Sequence[str]) -> tuple[str, Ranges]:
-        return make_snippet(text, set(terms), self.analyzer)
+    def rerank(
+        self, question: Question, matches: list[Match], text_of: Callable[[Match], str]
+    ) -> list[Match]:
+        """This may be slow, so call it outside a transaction."""
+        rerank, depth = self._settings.rerank, self._settings.rerank_depth
+        return reranked(matches, question.text, text_of, rerank, depth) if rerank else matches
+
+    def snippet(self, text: str, found: Found) -> tuple[str, Ranges]:
+        snippet, highlights = make_snippet(text, set(found.terms), self.analyzer)
+        if highlights or not found.longer:
+            return snippet, highlights
+        return make_snippet(text, set(found.longer), self.analyzer)
 
     def forget(self, board: str) -> None:
         if self._nearest:
             self._nearest.forget(board)
-
-
-def _fuse(by_terms: list[Match], by_meaning: list[Match], depth: int) -> list[Match]:
-    """Average the two scores, each scaled to run from 0, for a chunk left out, to 1.
-
-    Unlike a fusion of ranks, this keeps the lead of a chunk that alone has a rare word.
-    """
-    scores: dict[tuple[int, str, int], float] = {}
-    for ranking in filter(None, (by_terms, by_meaning)):
-        floor = ranking[-1].score if len(ranking) == depth else 0.0
-        spread = ranking[0].score - floor
-        for board, id, piece, score in ranking:
-            share = (score - floor) / spread if spread else 1.0
-            scores[board, id, piece] = scores.get((board, id, piece), 0.0) + share / 2
-    return sorted((Match(*chunk, score) for chunk, score in scores.items()), key=lambda m: -m.score)

@@ -10,6 +10,7 @@ from .dataset import Dataset, Place, Question
 from .document import Chunker, Document
 from .engine import Engine
 from .sqlite import SqliteDatabase
+from .vocabulary import count_spellings
 
 TOP = 5
 BUDGET_LEN = 2_000
@@ -47,18 +48,23 @@ def evaluate(
     dataset: Dataset, chunker: Chunker, engine: Engine, step: Callable[[], None] = lambda: None
 ) -> Score:
     """`step` is called after each document and each question."""
+    documents: dict[str, Document] = {}
     chunks: dict[str, list[Place]] = {}
     outcomes = []
     with closing(SqliteDatabase(None)) as database, database.transaction(write=True) as tables:
         number = tables.advance("dataset", "", engine.fingerprint)
         boards = tables.boards(["dataset"])
         for name, text in dataset.docs.items():
-            document = Document.cut([text], chunker)
-            tables.add(number, [engine.entry(name, "", document)])
+            document = documents[name] = Document.cut([text], chunker)
+            entry, spellings = engine.entry(name, "", document)
+            tables.add(number, [entry])
+            count_spellings(tables, number, dict.fromkeys(spellings, 1))
             chunks[name] = [Place(name, piece.start, piece.end) for piece in document.pieces]
             step()
         for question in dataset.questions:
-            matches = engine.rank(tables, engine.question(question.text), boards, _DEPTH)
+            asked = engine.question(question.text)
+            matches = engine.find(tables, asked, boards, _DEPTH).matches
+            matches = engine.rerank(asked, matches, lambda m: documents[m.id].in_context(m.piece))
             ranked = [chunks[match.id][match.piece] for match in matches]
             outcomes.append(_judge(question, ranked, chunks))
             step()

@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any
 
+from .tables import Wanted
+
 TABLE = "dotboard_search_chunks"
 # A chunk's row id is its board's number followed by this many bits, so that a board is one
 # range of the index and a search can skip the others.
@@ -36,7 +38,20 @@ class Ranking:
                              AND rowid >> {BOARD_SHIFT} IN (SELECT value FROM json_each(?))"""
         self._best: Scored = []
 
-    def best(self, terms: Sequence[str]) -> Scored:
+    def best(self, wanted: Wanted) -> Scored:
+        terms, guesses, phrases = wanted
+        if phrases:
+            holding = _any([" ".join(phrase) for phrase in phrases])
+            rows = [
+                row for (row,) in self._run(f"SELECT rowid {self._matching}", holding, *self._scope)
+            ]
+            if not rows:
+                return []
+            # The plus keeps SQLite from running the whole match again for each of these rows.
+            self._matching += " AND +rowid IN (SELECT value FROM json_each(?))"
+            self._scope = [min(rows), max(rows), self._scope[2], json.dumps(rows)]
+        if guesses:
+            self._score(f"{_any(terms)} AND {_any(guesses)}")
         sql = f"SELECT count(*) FROM (SELECT 1 {self._matching} LIMIT {FEW_ROWS})"
         if self._count(sql, _any(terms), *self._scope) < FEW_ROWS:
             self._score(_any(terms))
@@ -59,6 +74,8 @@ class Ranking:
             bar = self._best[-1][1] if len(self._best) == self._limit else 0.0
             ceilings = (_ceiling(holders[term], total) for term in reversed(terms))
             needed = len(terms) - sum(reach < bar for reach in accumulate(ceilings))
+            if not needed:
+                return
             if needed == len(terms):
                 self._score(_any(terms))
                 return

@@ -1,10 +1,11 @@
 """The index: derived data that follows each board's log, and can always be rebuilt."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ..text import split_markdown
 from .document import Document, digest
@@ -13,7 +14,11 @@ from .hit import Hit
 from .settings import SearchSettings
 from .tables import Board, Database, Match, Tables
 
+if TYPE_CHECKING:
+    from .engine import Found
+
 MAX_HITS = 1_000
+_PAUSE_S = 0.002  # between slices, for other processes that wait to write
 
 
 def open_index(store_url: str, settings: SearchSettings | None = None) -> "Index":
@@ -44,12 +49,12 @@ class Index:
 
     def __init__(self, database: Database, settings: SearchSettings) -> None:
         from .engine import Engine  # a client imports this package for `Hit` alone
+        from .writer import Writer
 
         self._database = database
         self._engine = Engine(settings)
-        self._chunker = partial(
-            split_markdown, chunk_len=settings.chunk_len, overlap=settings.overlap
-        )
+        chunker = partial(split_markdown, chunk_len=settings.chunk_len, overlap=settings.overlap)
+        self._writer = Writer(self._transaction, self._engine, chunker)
         self._closed = False
         with suppress(IndexDamaged), self._transaction():
             pass  # a wrong path or a newer schema is reported now, not at the first search
@@ -80,14 +85,24 @@ class Index:
         if not all(map(_storable, [board, position, *documents])):
             raise SearchError("an id or a position cannot hold NUL or a lone surrogate")
         try:
-            return self._write(board, documents, position, after, replace)
+            return self._writer.write(board, documents, position, after, replace)
         except IndexDamaged:
-            return self._write(board, documents, position, after, replace)
+            return self._writer.write(board, documents, position, after, replace)
+
+    def slices(
+        self, board: str, documents: Mapping[str, Sequence[str]], *, replace: bool = False
+    ) -> Generator[None, None, list[Mapping[str, Sequence[str]]]]:
+        """Split a large `write` into at least one small one, leaving out what is stored already.
+
+        First it removes what was indexed with other settings, and yields between those steps.
+        """
+        yield from self._writer.clearing(board)
+        return self._writer.slices(board, documents, replace)
 
     def search(
         self, query: str, boards: Sequence[str], *, limit: int = 10, neighbours: int = 0
     ) -> list[Hit]:
-        """The chunks of `boards` that best answer `query`, which is plain words, best first.
+        """The chunks of `boards` that best answer `query`, best first.
 
         Each hit is widened by `neighbours` chunks on both sides, within its section.
         """
@@ -95,31 +110,47 @@ class Index:
             raise SearchError(f"boards must be a list, such as [{boards!r}]")
         if limit < 0 or neighbours < 0:
             raise SearchError("limit and neighbours must be 0 or more")
-        question = self._engine.question(query)
+        question, limit = self._engine.question(query), min(limit, MAX_HITS)
         documents: dict[tuple[int, str], Document] = {}
         with self._transaction() as tables:
             indexed = self._boards(tables, boards)
-            matches = self._engine.rank(tables, question, indexed, min(limit, MAX_HITS))
-            for source in {(match.board, match.id) for match in matches}:
+            found = self._engine.find(tables, question, indexed, limit)
+            for source in {(match.board, match.id) for match in found.matches}:
                 documents[source] = Document.decode(tables.document(*source) or b"")
+        matches = self._engine.rerank(
+            question, found.matches, lambda m: documents[m.board, m.id].in_context(m.piece)
+        )
         names = {board.number: board.name for board in indexed}
         return [
-            self._hit(names[m.board], documents[m.board, m.id], m, question.terms, neighbours)
-            for m in matches
+            self._hit(names[m.board], documents[m.board, m.id], m, found, neighbours)
+            for m in matches[:limit]
         ]
 
     def drop(self, board: str) -> None:
         """Remove a board, and erase its text from the file as far as the database allows."""
+        for _ in self.dropping(board):
+            time.sleep(_PAUSE_S)
+
+    def dropping(self, board: str, *, thorough: bool = True) -> Iterator[None]:
+        """`drop`, one short slice at each step. If it is left unfinished, drop the board again.
+
+        On SQLite the last step rewrites the file, which takes longer the more other boards hold.
+        Unless `thorough`, a large file is spared that step.
+        """
         if not _storable(board):
             return
         self._engine.forget(board)
         with suppress(IndexDamaged):  # then every board is gone
-            with self._transaction(write=True) as tables:
-                tables.lock(board)
-                if not (stored := tables.boards([board])):
-                    return
-                tables.remove_board(stored[0].number)
-            self._database.scrub()
+            if self._writer.condemn(board):
+                yield from self._writer.emptying(board)
+                yield from self._database.scrubbing(thorough)
+                self._writer.forget(board)
+                self._database.flush()
+
+    def invalidate(self, board: str) -> None:
+        """Make the board count as not indexed, so that it is indexed anew."""
+        with suppress(IndexDamaged):
+            self._writer.condemn(board)
 
     def close(self) -> None:
         self._closed = True
@@ -142,51 +173,14 @@ class Index:
         found = tables.boards(list(filter(_storable, dict.fromkeys(names))))
         return [board for board in found if board.settings == self._engine.fingerprint]
 
-    def _write(
-        self,
-        name: str,
-        documents: Mapping[str, Sequence[str]],
-        position: str,
-        after: str | None,
-        replace: bool,
-    ) -> bool:
-        wanted = {id: digest(*variants) for id, variants in documents.items() if variants}
-        while True:
-            with self._transaction() as tables:
-                seen = tables.boards([name])
-                board = next((b for b in seen if b.settings == self._engine.fingerprint), None)
-                if (board.position if board else None) != after:
-                    return False
-                ids = None if replace else list(documents)
-                stored = tables.digests(board.number, ids) if board else {}
-
-            # Chunking and embedding are slow, so they hold no lock.
-            entries = [
-                self._engine.entry(id, content, Document.cut(documents[id], self._chunker))
-                for id, content in wanted.items()
-                if stored.get(id) != content
-            ]
-            stale = [id for id, content in stored.items() if wanted.get(id) != content]
-
-            with self._transaction(write=True) as tables:
-                tables.lock(name)
-                if tables.boards([name]) != seen:
-                    continue
-                if seen and not board:  # indexed with other settings
-                    tables.remove_board(seen[0].number)
-                number = tables.advance(name, position, self._engine.fingerprint)
-                tables.remove(number, stale)
-                tables.add(number, entries)
-                return True
-
     def _hit(
-        self, board: str, document: Document, match: Match, terms: Sequence[str], neighbours: int
+        self, board: str, document: Document, match: Match, found: "Found", neighbours: int
     ) -> Hit:
         piece = document.pieces[match.piece]
         source = document.variants[piece.variant]
         around = document.around(match.piece, neighbours)
         start, end = around[0].start, around[-1].end
-        snippet, highlights = self._engine.snippet(source[piece.start : piece.end], terms)
+        snippet, highlights = self._engine.snippet(source[piece.start : piece.end], found)
         return Hit(
             board=board,
             id=match.id,

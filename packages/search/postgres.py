@@ -21,7 +21,7 @@ from ..store.postgres_pool import (
     schemas_with,
 )
 from .errors import IndexDamaged, SearchError
-from .tables import SCHEMA_VERSION, Entry, Match, Tables, check_version
+from .tables import SCHEMA_VERSION, Entry, Match, Tables, Wanted, check_version
 
 _LOCK_CLASS = 0x646F7473  # sets our advisory locks apart from the host application's
 
@@ -42,6 +42,19 @@ CREATE TABLE dotboard_search_postings (
     PRIMARY KEY (board, term, id, piece) INCLUDE (times, words));
 """
 
+# Release 0.1 lacks these, and can share the database with them.
+_ADDITIONS = """
+CREATE TABLE dotboard_search_words (
+    board integer NOT NULL REFERENCES dotboard_search_boards ON DELETE CASCADE,
+    word text COLLATE "C" NOT NULL, term text COLLATE "C" NOT NULL,
+    backwards text COLLATE "C" NOT NULL, holders integer NOT NULL, PRIMARY KEY (board, word, term));
+CREATE INDEX dotboard_search_endings ON dotboard_search_words (board, backwards);
+CREATE TABLE dotboard_search_sequences (
+    board integer NOT NULL REFERENCES dotboard_search_boards ON DELETE CASCADE,
+    piece integer NOT NULL, id text COLLATE "C" NOT NULL, terms text COLLATE "C" NOT NULL,
+    PRIMARY KEY (board, id, piece));
+"""
+
 _BM25 = """
 WITH totals AS (
     SELECT sum(chunks)::float8 AS chunks, (sum(words) / greatest(sum(chunks), 1))::float8 AS words
@@ -60,7 +73,23 @@ FROM totals, weights, LATERAL (
     FROM dotboard_search_postings WHERE board = ANY(?::integer[]) AND term = weights.term
     OFFSET 0 -- keeps this one index scan a term, whatever the planner's statistics say
 ) AS parts
-GROUP BY board, id, piece ORDER BY score DESC, board, id, piece LIMIT ?
+GROUP BY board, id, piece HAVING bool_or(weights.term = ANY(?::text[])) {phrases}
+ORDER BY score DESC, board, id, piece LIMIT ?
+"""
+# Only the chunks that hold a phrase's rarest term are read.
+_HOLDING_A_PHRASE = """
+AND (board, id, piece) IN (
+    SELECT holder.* FROM unnest(?::text[]) AS asked (phrase), LATERAL (
+        SELECT term FROM unnest(string_to_array(trim(phrase), ' ')) AS term
+        LEFT JOIN weights USING (term) ORDER BY idf DESC NULLS LAST LIMIT 1
+    ) AS rarest, LATERAL (
+        SELECT board, id, piece FROM dotboard_search_postings
+        WHERE board = ANY(?::integer[]) AND term = rarest.term OFFSET 0
+    ) AS holder, LATERAL (
+        SELECT FROM dotboard_search_sequences
+        WHERE (board, id, piece) = (holder.board, holder.id, holder.piece)
+          AND strpos(terms, phrase) > 0 OFFSET 0
+    ) AS whole)
 """
 
 
@@ -71,6 +100,11 @@ class PostgresTables(Tables):
     def run(self, sql: str, *params: object) -> list[Any]:
         cursor = self._connection.execute(sql.replace("?", "%s"), params)
         return cursor.fetchall() if cursor.description else []
+
+    def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows:
+            with self._connection.cursor() as cursor:
+                cursor.executemany(sql.replace("?", "%s"), rows)
 
     def lock(self, name: str) -> None:
         self.run("SELECT pg_advisory_xact_lock(?, hashtext(?))", _LOCK_CLASS, name)
@@ -89,6 +123,10 @@ class PostgresTables(Tables):
                     for piece, held in entry.terms.items():
                         for term, times in Counter(held).items():
                             copy.write_row((board, piece, times, len(held), term, entry.id))
+            with cursor.copy("COPY dotboard_search_sequences FROM STDIN") as copy:
+                for entry in entries:
+                    for piece, held in entry.terms.items():
+                        copy.write_row((board, piece, entry.id, _spaced(held)))
         self._tally(board, [entry.id for entry in entries], +1)
 
     def remove_terms(self, board: int, ids: Sequence[str]) -> None:
@@ -104,11 +142,17 @@ class PostgresTables(Tables):
                 ) AS posting
                 WHERE entity.board = ? AND entity.id = ANY(?)))"""
         self.run(sql, board, list(ids))
+        sql = "DELETE FROM dotboard_search_sequences WHERE board = ? AND id = ANY(?)"
+        self.run(sql, board, list(ids))
         self._tally(board, ids, -1)
 
-    def match(self, terms: Sequence[str], boards: Sequence[int], limit: int) -> list[Match]:
-        among = list(boards)
-        return [Match(*row) for row in self.run(_BM25, among, list(terms), among, among, limit)]
+    def match(self, wanted: Wanted, boards: Sequence[int], limit: int) -> list[Match]:
+        among, terms = list(boards), list(wanted.terms)
+        params: list[object] = [among, [*terms, *wanted.guesses], among, among, terms]
+        if wanted.phrases:
+            params += [list(map(_spaced, wanted.phrases)), among]
+        sql = _BM25.format(phrases=_HOLDING_A_PHRASE if wanted.phrases else "")
+        return [Match(*row) for row in self.run(sql, *params, limit)]
 
     def _tally(self, board: int, ids: Sequence[str], sign: int) -> None:
         sql = """
@@ -143,8 +187,12 @@ class PostgresDatabase:
                     if not may_retry:  # else nothing was done yet, as after a restart
                         raise
 
-    def scrub(self) -> None:
+    def scrubbing(self, thorough: bool) -> Iterator[None]:
         """Dead rows are autovacuum's to reclaim."""
+        return iter(())
+
+    def flush(self) -> None:
+        """The write-ahead log is the database's own."""
 
     def close(self) -> None:
         self._pool.close()
@@ -159,6 +207,12 @@ def _prepare(connection: Connection) -> None:
         check_version(tables.run("SELECT version FROM dotboard_search_version")[0][0])
     else:
         connection.execute(_SCHEMA)
+    if own not in schemas_with(connection, "dotboard_search_words")[1]:
+        connection.execute(_ADDITIONS)
+
+
+def _spaced(terms: Sequence[str]) -> str:
+    return f" {' '.join(terms)} "
 
 
 @contextmanager

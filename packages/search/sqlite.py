@@ -4,7 +4,8 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,13 @@ from ..store.sqlite import make_durable
 from ..store.sqlite_log import Scrubber, truncate_log
 from .errors import IndexDamaged, SearchError
 from .fts5 import BOARD_SHIFT, Ranking, rows_of
-from .tables import SCHEMA_VERSION, Entry, Match, Tables, check_version
+from .scrubbing import merging
+from .tables import SCHEMA_VERSION, Entry, Match, Tables, Wanted, check_version
 
 logger = logging.getLogger("dotboard.search")
 
 BUSY_TIMEOUT_S = 30
+QUICK_REWRITE_BYTES = 32 << 20
 
 _SCHEMA = (
     """CREATE TABLE dotboard_search_boards (
@@ -31,6 +34,15 @@ _SCHEMA = (
         terms, id UNINDEXED, piece UNINDEXED, tokenize = "ascii tokenchars '+#'")""",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
+# Release 0.1 lacks these, and can share the file with them.
+_VOCABULARY = (
+    """CREATE TABLE dotboard_search_words (
+        board INTEGER NOT NULL, word TEXT NOT NULL, term TEXT NOT NULL, backwards TEXT NOT NULL,
+        holders INTEGER NOT NULL, PRIMARY KEY (board, word, term)) WITHOUT ROWID""",
+    "CREATE INDEX dotboard_search_endings ON dotboard_search_words (board, backwards)",
+    """CREATE TRIGGER dotboard_search_forget AFTER DELETE ON dotboard_search_boards
+       BEGIN DELETE FROM dotboard_search_words WHERE board = old.number; END""",
+)
 
 
 class SqliteTables(Tables):
@@ -39,6 +51,9 @@ class SqliteTables(Tables):
 
     def run(self, sql: str, *params: object) -> list[Any]:
         return self._connection.execute(sql, params).fetchall()
+
+    def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        self._connection.executemany(sql, rows)
 
     def lock(self, name: str) -> None:
         """A writing transaction already has the whole file."""
@@ -71,9 +86,9 @@ class SqliteTables(Tables):
             [(row,) for first, last in ranges for row in range(first, last + 1)],
         )
 
-    def match(self, terms: Sequence[str], boards: Sequence[int], limit: int) -> list[Match]:
+    def match(self, wanted: Wanted, boards: Sequence[int], limit: int) -> list[Match]:
         matches = []
-        for row, score in Ranking(self.run, boards, limit).best(terms):
+        for row, score in Ranking(self.run, boards, limit).best(wanted):
             [(id, piece)] = self.run(
                 "SELECT id, piece FROM dotboard_search_chunks WHERE rowid = ?", row
             )
@@ -86,23 +101,42 @@ class SqliteDatabase:
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
-        self._lock = threading.Lock()
+        self._lock, self._next = threading.Lock(), threading.Lock()
+        self._writing = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._file: tuple[int, int] | None = None
         self._scrubber = Scrubber(self._truncate_log)
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Tables]:
-        with self._connected() as connection, connection:
+        writing = self._writing if write else nullcontext()
+        with writing, self._connected() as connection, connection:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield SqliteTables(connection)
 
-    def scrub(self) -> None:
-        with self._connected() as connection:
-            # FTS5 only marks terms as deleted, until it merges the segments that hold them.
-            connection.execute(
-                "INSERT INTO dotboard_search_chunks (dotboard_search_chunks) VALUES ('optimize')"
-            )
+    def scrubbing(self, thorough: bool) -> Iterator[None]:
+        yield from merging(partial(self.transaction, write=True))
+        yield
+        with self.transaction() as tables:
+            sql = """SELECT (page_count - freelist_count) * page_size
+                     FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+            [(used_bytes,)] = tables.run(sql)
+        if self._path and (thorough or used_bytes <= QUICK_REWRITE_BYTES):
+            self._rewrite(self._path)
+
+    def _rewrite(self, path: Path) -> None:
+        """When SQLite moves rows between pages it leaves copies, which no deletion overwrites.
+
+        On a connection of its own, this holds up writes and lets searches go on.
+        """
+        try:
+            with self._writing, closing(sqlite3.connect(path, BUSY_TIMEOUT_S)) as connection:
+                connection.execute("VACUUM")
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        except sqlite3.Error as error:
+            raise SearchError(f"the search index {path} cannot be rewritten: {error}") from error
+
+    def flush(self) -> None:
         self._scrubber.scrub()
 
     def _truncate_log(self) -> bool:
@@ -116,7 +150,7 @@ class SqliteDatabase:
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
+        with self._turn():
             try:
                 if self._connection and self._file != self._file_on_disk():
                     self._discard()  # it was deleted, or another process found it damaged
@@ -128,6 +162,16 @@ class SqliteDatabase:
                 logger.warning("%s is damaged, and starts afresh", where)
                 self._discard()
                 raise IndexDamaged(f"{where} was damaged, and starts afresh: try again") from error
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """A thread that works in slices cannot take the lock back ahead of one that is waiting."""
+        with self._next:
+            self._lock.acquire()
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def _connect(self) -> sqlite3.Connection:
         path = self._path or ":memory:"
@@ -168,21 +212,21 @@ class SqliteDatabase:
 
 
 def _prepare(connection: sqlite3.Connection) -> None:
-    def version() -> int:
-        found: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        check_version(found)
-        return found
+    def missing() -> tuple[str, ...]:
+        [(version,)] = connection.execute("PRAGMA user_version")
+        check_version(version)
+        has_words = connection.execute("PRAGMA table_info(dotboard_search_words)").fetchall()
+        return (*(_SCHEMA if version < SCHEMA_VERSION else ()), *(() if has_words else _VOCABULARY))
 
-    is_new = version() < SCHEMA_VERSION
+    is_incomplete = missing()
     make_durable(connection, BUSY_TIMEOUT_S)
     connection.execute("PRAGMA synchronous = NORMAL")  # a lost commit is made again from the log
     connection.execute("PRAGMA cache_size = -32768")  # in KiB
-    if is_new:
+    if is_incomplete:
         with connection:
             connection.execute("BEGIN IMMEDIATE")
-            if version() < SCHEMA_VERSION:  # another process may have come first
-                for statement in _SCHEMA:
-                    connection.execute(statement)
+            for statement in missing():  # another process may have come first
+                connection.execute(statement)
 
 
 def _is_damage(error: Exception) -> bool:

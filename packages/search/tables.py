@@ -2,7 +2,7 @@
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -10,6 +10,9 @@ from .errors import SearchError
 
 SCHEMA_VERSION = 1
 _BATCH = 500  # parameters in one statement
+_TEXT_LEN = "2 * length(document)"  # roughly, since a document is compressed
+
+Phrase = tuple[str, ...]  # terms that stand side by side
 
 
 class Board(NamedTuple):
@@ -35,6 +38,13 @@ class Match(NamedTuple):
     id: str
     piece: int
     score: float
+    tier: int = 0  # a lower tier comes first, whatever the scores
+
+
+class Wanted(NamedTuple):
+    terms: Sequence[str]  # a chunk needs one of these
+    guesses: Sequence[str] = ()  # these only add to its score
+    phrases: Sequence[Phrase] = ()  # if there are any, a chunk also needs one of these
 
 
 class Tables(ABC):
@@ -43,6 +53,10 @@ class Tables(ABC):
     @abstractmethod
     def run(self, sql: str, *params: object) -> list[Any]:
         """Execute a statement with `?` for its parameters, and return its rows."""
+
+    @abstractmethod
+    def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        """Execute a statement once for each row of parameters."""
 
     @abstractmethod
     def lock(self, name: str) -> None:
@@ -55,8 +69,8 @@ class Tables(ABC):
     def remove_terms(self, board: int, ids: Sequence[str]) -> None: ...
 
     @abstractmethod
-    def match(self, terms: Sequence[str], boards: Sequence[int], limit: int) -> list[Match]:
-        """The best chunks by BM25 that hold any of `terms`."""
+    def match(self, wanted: Wanted, boards: Sequence[int], limit: int) -> list[Match]:
+        """The best chunks by BM25, the best first."""
 
     def run_in(self, sql: str, *params: object, among: Sequence[object]) -> Iterator[Any]:
         """Run a statement whose last parameter is `IN (...)`, for any number of values."""
@@ -80,10 +94,20 @@ class Tables(ABC):
         return self.boards([name])[0].number
 
     def digests(self, board: int, ids: Sequence[str] | None = None) -> dict[str, str]:
-        sql = "SELECT id, digest FROM dotboard_search_entities WHERE board = ?"
+        return {id: digest for id, (digest, _) in self.sizes(board, ids).items()}
+
+    def sizes(self, board: int, ids: Sequence[str] | None) -> dict[str, tuple[str, int]]:
+        """Each entity's digest, and about how long its text is."""
+        sql = f"SELECT id, digest, {_TEXT_LEN} FROM dotboard_search_entities WHERE board = ?"
         if ids is None:
-            return dict(self.run(sql, board))
-        return dict(self.run_in(f"{sql} AND id IN (...)", board, among=ids))
+            rows: Iterable[Any] = self.run(sql, board)
+        else:
+            rows = self.run_in(f"{sql} AND id IN (...)", board, among=ids)
+        return {id: (digest, size) for id, digest, size in rows}
+
+    def first_sizes(self, board: int, limit: int) -> list[tuple[str, int]]:
+        sql = f"SELECT id, {_TEXT_LEN} FROM dotboard_search_entities WHERE board = ?"
+        return self.run(f"{sql} ORDER BY id LIMIT ?", board, limit)
 
     def document(self, board: int, id: str) -> bytes | None:
         sql = "SELECT document FROM dotboard_search_entities WHERE board = ? AND id = ?"
@@ -98,7 +122,17 @@ class Tables(ABC):
         sql = "DELETE FROM dotboard_search_entities WHERE board = ? AND id IN (...)"
         list(self.run_in(sql, board, among=ids))
 
+    def remove_words(self, board: int, limit: int) -> bool:
+        """Remove about `limit` words of the board's vocabulary. False if it had none."""
+        words = "dotboard_search_words WHERE board = ?"
+        sql = f"SELECT max(word) FROM (SELECT word FROM {words} ORDER BY word LIMIT ?) AS first"
+        [(last,)] = self.run(sql, board, limit)
+        if last is not None:
+            self.run(f"DELETE FROM {words} AND word <= ?", board, last)
+        return last is not None
+
     def remove_board(self, board: int) -> None:
+        """The board's words go with its row, even when release 0.1 deletes that row."""
         self.remove(board, list(self.digests(board)))
         self.run("DELETE FROM dotboard_search_boards WHERE number = ?", board)
 
@@ -107,8 +141,11 @@ class Database(Protocol):
     def transaction(self, *, write: bool = False) -> AbstractContextManager[Tables]:
         """One consistent view, or one atomic change. Failures leave it as `SearchError`."""
 
-    def scrub(self) -> None:
-        """Erase what remains on disk of removed text, as far as the database allows."""
+    def scrubbing(self, thorough: bool) -> Iterator[None]:
+        """Erase what remains on disk of removed text, as far as the database allows, in slices."""
+
+    def flush(self) -> None:
+        """Empty the write-ahead log, if that is ours to do."""
 
     def close(self) -> None: ...
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
@@ -45,6 +45,8 @@ class Backend:
         self.upkeep = Lane("upkeep", 2)
         self.failed = metrics.failed
         self.last_write_failed = False
+        self.out_of_time = asyncio.Event()
+        """Set soon after a stop has begun: indexing ends at its next slice."""
         self.committer = None
         if isinstance(store, Grouping):
             self.committer = Committer(lambda group: self.commits.run(store.append_all, group))
@@ -62,6 +64,11 @@ class Backend:
     def drop_index(self, board: str) -> None:
         if self._index:
             self._index.drop(board)
+
+    def dropping(self, board: str) -> Iterator[None]:
+        """Like `drop_index`, in slices that are all short."""
+        if self._index:
+            yield from self._index.dropping(board, thorough=False)
 
     def close(self) -> None:
         for lane in (self.commits, self.loads, self.reads, self.upkeep):

@@ -21,6 +21,7 @@ from .watcher import Watcher
 _TICK_S = 0.1
 _DRAIN_TIMEOUT_S = 10.0
 _DOUBT_S = 600.0  # longer than it takes to authenticate and to load a board
+_LAST_INDEXING_S = 2.0
 
 
 class Rooms:
@@ -153,6 +154,7 @@ class Rooms:
     async def close(self) -> None:
         """Commit what has been received, tell the clients to come back, and save."""
         self.closing = True
+        self.loop.call_later(_LAST_INDEXING_S, self.backend.out_of_time.set)
         for chore in self._chores:
             chore.cancel()
         tasks = [*self._chores, *self._loading.values(), *self._unloading.values()]

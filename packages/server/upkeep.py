@@ -2,11 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ..search.boards import close_lag, find_lag, lagging_part
+from ..search.boards import closing_lag, find_lag, lagging_part
+from ..store.base import StoreError
 from ..store.reading import holds
 from ..sync.ledger import Ledger
 from ..sync.log import START
@@ -18,6 +20,12 @@ from .metrics import Part
 SNAPSHOT_EVERY = 1_000
 """Log entries; or as many as the board has entities, so that saving costs each entry alike."""
 _PAUSE_S = 2.0
+_FIRST_WAIT_S, _LAST_WAIT_S = 0.01, 30.0  # while another process indexes the same board
+
+
+class Interrupted(StoreError):
+    """The server is stopping. The next process to load the board goes on from here."""
+
 
 Read = Callable[[Callable[[Ledger], Any]], Awaitable[Any]]
 
@@ -59,7 +67,8 @@ class Upkeep:
         }
         for part, work in parts.items():
             try:
-                await work()
+                with suppress(Interrupted):
+                    await work()
             except Exception as error:  # both are derived, and are tried again
                 self._backend.failed(part, self._board, error)
         self.worked_at = time.monotonic()
@@ -78,24 +87,37 @@ class Upkeep:
         """Bring the index up to all that is committed."""
         backend, run = self._backend, self._backend.upkeep.run
         async with self._indexing:
-            head = self._core.head
+            head, wait_s = self._core.head, _FIRST_WAIT_S
             while backend.searches and not _is_going(self._core.ledger):
                 lag = await run(find_lag, backend.store, backend.index, self._board, head)
                 if lag is None:
                     break
                 part = await self._read(partial(lagging_part, lag=lag))
-                if await run(close_lag, backend.store, backend.index, self._board, lag, part):
+                steps = closing_lag(backend.store, backend.index, self._board, lag, part)
+                if await self._in_slices(steps):
                     break
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._backend.out_of_time.wait(), wait_s)
+                wait_s = min(2 * wait_s, _LAST_WAIT_S)
             self._indexed = head
 
     async def purge(self) -> None:
         """The log goes after the index: while it is there, it says that the job is unfinished."""
-        store, drop, run = self._backend.store, self._backend.drop_index, self._backend.upkeep.run
+        store, drop, run = self._backend.store, self._backend.dropping, self._backend.upkeep.run
         async with self._indexing:
-            await run(drop, self._board)
+            await self._in_slices(drop(self._board))
             if await run(holds, store, self._board, self._core.head):  # not a namesake's
                 await run(store.delete, self._board)
-            await run(drop, self._board)  # another process may have indexed it meanwhile
+            await self._in_slices(drop(self._board))  # another process may have indexed it again
+
+    async def _in_slices(self, steps: Iterator[bool | None]) -> bool:
+        """Whether a step gave True. Other boards get the threads between steps."""
+        ended = object()
+        while not self._backend.out_of_time.is_set():
+            step = await self._backend.upkeep.run(lambda: next(steps, ended))
+            if step is ended or step:
+                return step is True
+        raise Interrupted("the server is shutting down")
 
 
 def _is_going(ledger: Ledger) -> bool:

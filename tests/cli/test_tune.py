@@ -1,4 +1,5 @@
 import json
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -67,3 +68,26 @@ def test_a_model_finds_an_answer_that_shares_no_word_with_its_question(tune, tmp
     )
 
     assert (plain, fused) == (0, 1)
+
+
+def test_a_reranker_in_the_working_folder_is_measured(tmp_path, monkeypatch):
+    docs = {f"{n}.md": f"Lunch, lunch {n}" for n in range(6)} | {"it.md": "Lunch is at noon today"}
+    write_dataset(tmp_path, docs, [{"question": "lunch?", "answer": "noon"}] * 10)
+    (tmp_path / "by_length.py").write_text("def score(query, texts): return map(len, texts)")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", [*sys.path])
+    command = ["tune", ".", "--rerank", "by_length:score"]
+
+    report = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
+
+    assert report["reranked"]["recall_top"] == {"recall": 1, "gain": 1, "low": 1, "high": 1}
+    assert report["reranked"]["recall_budget"]["gain"] == 0
+    assert "top 5 with the reranker: 100.0% (+100.0%" in CliRunner().invoke(app, command).stdout
+
+
+@pytest.mark.parametrize("name", ["absent:score", "json:absent", "a b"])
+def test_a_reranker_that_cannot_be_imported_is_refused(tune, name):
+    result = tune("--rerank", name)
+
+    assert result.exit_code == 2
+    assert "--rerank" in result.stderr

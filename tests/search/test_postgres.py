@@ -67,7 +67,7 @@ def test_a_dropped_board_leaves_no_row(postgres_url):
 
         index.drop("b")
 
-    for table in ("boards", "entities", "postings"):
+    for table in ("boards", "entities", "postings", "words", "sequences"):
         assert execute(postgres_url, f"SELECT * FROM dotboard_search_{table}") == []
 
 

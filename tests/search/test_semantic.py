@@ -56,3 +56,25 @@ def test_a_model_may_be_a_folder(tmp_path):
 def test_a_folder_without_a_model_is_explained(tmp_path, folder, message):
     with pytest.raises(SearchError, match=message):
         open_index("memory://", SearchSettings(model=str(tmp_path / folder)))
+
+
+def test_other_pooling_gives_other_vectors_and_so_another_index(tmp_path):
+    def scores(pooling):
+        with open_index(url, SearchSettings(model=MODEL, pooling=pooling)) as index:
+            was_indexed = index.position("b") is not None
+            put(index, NOTES)
+            return was_indexed, [hit.score for hit in index.search("no espresso today", ["b"])]
+
+    url = f"sqlite:///{tmp_path}/boards.db"
+    (_, default), mean, first = map(scores, (None, "mean", "first"))
+
+    assert mean == (True, default)
+    assert not first[0]
+    assert first[1] != pytest.approx(default)
+
+
+def test_a_whole_phrase_stays_first_beside_the_model():
+    with open_index("memory://", SearchSettings(model=MODEL)) as index:
+        put(index, {"apart": "Call", "whole": "Tomatoes, beans and rice for whoever is on call"})
+
+        assert found(index, '"on call"') == ["whole", "apart"]

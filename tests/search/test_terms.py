@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.search import SearchSettings, open_index
+from dotboard.search.query import read_query
 from dotboard.search.snippet import SNIPPET_LEN, make_snippet
 from dotboard.search.terms import Analyzer
 from tests.search.helpers import found, put
@@ -12,7 +13,7 @@ ANALYZER = Analyzer(["english", "russian"])
 
 def snippet(text, query):
     """The snippet, with its highlights in brackets."""
-    shown, highlights = make_snippet(text, set(ANALYZER.query_terms(query)), ANALYZER)
+    shown, highlights = make_snippet(text, set(read_query(query, ANALYZER).terms), ANALYZER)
     for start, end in reversed(highlights):
         shown = f"{shown[:start]}[{shown[start:end]}]{shown[end:]}"
     return shown
@@ -74,7 +75,7 @@ def test_each_listed_language_stems_its_own_script():
     with open_index("memory://", SearchSettings(languages=("english", "french", "greek"))) as index:
         put(index, {"en": "running", "fr": "chevaux", "el": "άνθρωποι", "ru": "релизы"})
 
-        assert sorted(found(index, "run cheval ανθρωπος релиз")) == ["el", "en", "fr"]
+        assert sorted(found(index, "run cheval ανθρωπος релизов")) == ["el", "en", "fr"]
 
 
 def test_a_snippet_shows_the_stretch_with_most_of_the_query():
@@ -98,7 +99,7 @@ def test_a_snippet_cuts_no_grapheme():
 
 @given(st.lists(st.text() | st.sampled_from(["部署", "slow", " ", "x" * 150])).map("".join))
 def test_highlights_lie_in_order_within_the_snippet(text):
-    terms = set(ANALYZER.terms(text)[1::2])
+    terms = set(ANALYZER.read(text).terms[1::2])
 
     shown, highlights = make_snippet(text, terms, ANALYZER)
 

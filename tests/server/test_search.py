@@ -1,3 +1,5 @@
+import asyncio
+import itertools
 import threading
 from contextlib import closing
 
@@ -6,8 +8,8 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.search import Index
-from dotboard.server import BoardServer, Identity
-from dotboard.store import open_store
+from dotboard.server import BoardServer, Identity, rooms, upkeep
+from dotboard.store import StoreError, open_store
 from tests.live import until
 from tests.store import boards as stored
 
@@ -129,3 +131,40 @@ async def test_a_damaged_board_does_not_fail_the_search_of_the_others(tmp_path, 
 
     assert [hit["board"] for hit in over_http] == [hit.board for hit in direct] == ["good"]
     assert "board bad: search failed: the log is damaged" in caplog.text
+
+
+async def test_no_guess_finds_a_sticker_that_is_hidden_or_trashed(owner):
+    sticker = write(owner, "Xylophones")
+    assert await found(owner, "xylo") == await found(owner, "xylohpone") == []
+
+    await owner.set_phase("group")
+    assert await found(owner, "xylo") == await found(owner, "xylohpone") == [sticker]
+
+    owner.do(ops.Delete(sticker))
+    assert await found(owner, "xylo") == await found(owner, "xylohpone") == []
+
+
+async def test_endless_indexing_holds_up_neither_another_board_nor_a_stop(tmp_path, monkeypatch):
+    busy, real = set(), upkeep.closing_lag
+
+    def endless(store, index, board, *rest):
+        if board == "small":
+            return real(store, index, board, *rest)
+        busy.add(board)
+        return itertools.repeat(False)
+
+    monkeypatch.setattr(upkeep, "closing_lag", endless)
+    monkeypatch.setattr(rooms, "_LAST_INDEXING_S", 0)
+    async with BoardServer(f"sqlite:///{tmp_path}/boards.db") as boards:
+        for id in ("a", "b", "c", "small"):
+            await boards.create_board(id, id=id, mode="open")
+        waiting = [asyncio.create_task(boards.search("deploy", [id])) for id in "abc"]
+        await until(lambda: len(busy) == 3)
+
+        async with boards.open("small", Identity("ann")) as board:
+            sticker = write(board, "Deploys lag")
+            assert await found(board, "deploy") == [sticker]
+
+    for search in waiting:
+        with pytest.raises(StoreError, match="shutting down"):
+            await search
