@@ -14,7 +14,7 @@ IN_SYNC = {
         "elif self._outcome:",
     ),
     "a failed commit is not rolled back": (
-        ("faults", "answers", "sync.server_core"),
+        ("faults", "no-text-lost", "sync.server_core"),
         "if self.ledger.head != self.head:",
         "if False:",
     ),
