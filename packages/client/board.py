@@ -17,7 +17,7 @@ from ..protocol.limits import MAX_QUERY_LEN, MAX_REVISIONS
 from ..protocol.settings import ColumnsLike, Phase, Role, Settings
 from ..protocol.types import parse_state
 from ..schema import RETRO, Schema
-from ..search import Hit
+from ..search import Hit, Suggestion
 from ..sync.events import Event, Person, Rejection
 from ..sync.history import Revision
 from ..sync.identity import digest_of
@@ -26,6 +26,7 @@ from .errors import Disconnected
 from .session import Session
 
 _HITS = TypeAdapter(list[Hit])
+_SUGGESTIONS = TypeAdapter(list[Suggestion])
 
 
 class Board:
@@ -203,6 +204,10 @@ class Board:
         query = query[:MAX_QUERY_LEN].encode(errors="replace").decode()
         hits = await self._ask("search", query=query, limit=limit, neighbours=neighbours)
         return _HITS.validate_python(hits)
+
+    async def suggest_groups(self) -> list[Suggestion]:
+        """Groups of similar loose items, the largest first. `do` one's `operation` to accept it."""
+        return _SUGGESTIONS.validate_python(await self._ask("suggest_groups"))
 
     async def history(self, id: Id, field: str | None = None) -> list[Revision]:
         """Each value that this field of an entity has had, or that any has; oldest first."""

@@ -94,6 +94,11 @@ class Search(TypedDict):
     neighbours: NotRequired[Annotated[int, Field(ge=0, le=MAX_NEIGHBOURS)]]
 
 
+class SuggestGroups(TypedDict):
+    type: Literal["suggest_groups"]
+    id: Count
+
+
 class History(TypedDict):
     type: Literal["history"]
     id: Count
@@ -108,7 +113,7 @@ class StateAt(TypedDict):
     seq: Annotated[int, Field(ge=0, le=MAX_INT)]
 
 
-Question: TypeAlias = Search | History | StateAt
+Question: TypeAlias = Search | SuggestGroups | History | StateAt
 ClientMessage: TypeAlias = Op | CommandMessage | Editing | Share | Sync | Question
 
 _HELLO = TypeAdapter(Hello | None, config=STRICT)

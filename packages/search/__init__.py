@@ -5,5 +5,14 @@ from .errors import SearchError
 from .hit import Hit
 from .index import Index, open_index
 from .settings import SearchSettings
+from .suggestion import Suggestion
 
-__all__ = ["Hit", "Index", "SearchError", "SearchSettings", "build_context", "open_index"]
+__all__ = [
+    "Hit",
+    "Index",
+    "SearchError",
+    "SearchSettings",
+    "Suggestion",
+    "build_context",
+    "open_index",
+]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import Stemmer
 
+from .clustering import Cluster, cluster
 from .document import Document, digest
 from .errors import SearchError
 from .query import MAX_QUERY_LEN, Query, read_query
@@ -113,6 +114,10 @@ class Engine:
         if highlights or not found.longer:
             return snippet, highlights
         return make_snippet(text, set(found.longer), self.analyzer)
+
+    def clusters(self, texts: Sequence[str], vectors: Sequence[bytes | None]) -> list[Cluster]:
+        cosines = self._nearest.cosines(vectors) if self._nearest else {}
+        return cluster(texts, self.analyzer, cosines)
 
     def forget(self, board: str) -> None:
         if self._nearest:

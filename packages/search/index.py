@@ -126,6 +126,15 @@ class Index:
             for m in matches[:limit]
         ]
 
+    def clusters(self, board: str, texts: Mapping[str, str]) -> list[tuple[str, list[str]]]:
+        """Titles, each with the ids of similar texts. A model's vectors come from the index."""
+        ids, vectors = list(texts), {}
+        with self._transaction() as tables:
+            for stored in self._boards(tables, [board]):
+                vectors = tables.vectors(stored.number, ids)
+        found = self._engine.clusters(list(texts.values()), list(map(vectors.get, ids)))
+        return [(title, [ids[number] for number in members]) for title, members in found]
+
     def drop(self, board: str) -> None:
         """Remove a board, and erase its text from the file as far as the database allows."""
         for _ in self.dropping(board):

@@ -3,6 +3,7 @@
 import heapq
 import threading
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +44,13 @@ class Nearest:
                 if scores[row] > 0
             ]
         return heapq.nlargest(limit, matches, key=lambda match: match.score)
+
+    def cosines(self, packed: Sequence[bytes | None]) -> dict[tuple[int, int], float]:
+        """Between the first vectors of each two entities, by their numbers in `packed`."""
+        firsts = {n: self._unpack(rows)["vector"][0] for n, rows in enumerate(packed) if rows}
+        vectors = np.array(list(firsts.values()))
+        products = (vectors @ vectors.T).tolist()
+        return {(a, b): products[i][j] for (i, a), (j, b) in combinations(enumerate(firsts), 2)}
 
     def forget(self, board: str) -> None:
         with self._lock:

@@ -21,3 +21,14 @@ _RUSSIAN = """
 """
 
 STOP_WORDS = {"english": frozenset(_ENGLISH.split()), "russian": frozenset(_RUSSIAN.split())}
+
+# A query may ask for these, but two notes that share one are not about the same thing.
+_FILLERS = """
+not no too very more less most few lot lots all every other again always never often still just only
+really quite even ever now here up down out off before after without between
+don't doesn't didn't isn't aren't wasn't weren't can't won't it's we're i'm let's
+good great nice bad better well need needs keep keeps stop start get gets got make makes made
+take takes took go goes went thing things please thanks
+очень слишком мало много больше меньше нет все уже еще опять надо нужно хорошо плохо
+"""
+FILLERS = frozenset(_FILLERS.split())

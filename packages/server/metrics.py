@@ -25,6 +25,7 @@ Part: TypeAlias = Literal[
     "snapshot",
     "state_at",
     "store",
+    "suggest_groups",
 ]
 """The work that can fail."""
 

@@ -11,7 +11,7 @@ from ..protocol.client_messages import Question
 from ..protocol.errors import ProtocolError
 from ..protocol.frames import pages
 from ..protocol.old_clients import is_old, old_part
-from ..search import Hit, SearchError
+from ..search import Hit, SearchError, Suggestion, grouping
 from ..search.boards import locate, position_of
 from ..store.base import UnknownBoard
 from ..store.catalog import is_board_id
@@ -21,6 +21,7 @@ from .room import Room
 from .rooms import Rooms
 
 _ENTRIES_PER_READ = 2_000  # replaying this many costs about as much as any other request
+_ITEMS_PER_READ = 50  # and so does grouping this many
 
 
 async def search(room: Room, query: str, limit: int, neighbours: int) -> list[Hit]:
@@ -64,6 +65,14 @@ def passing_over(rooms: Rooms, board: str) -> Iterator[None]:
         rooms.backend.failed("search", board, error)
 
 
+async def suggest_groups(room: Room, user: str) -> list[Suggestion]:
+    index = room.backend.index
+    await room.upkeep.index()
+    items = await room.read(grouping.loose_items)
+    room.reads.charge(user, len(items) / _ITEMS_PER_READ)
+    return await room.backend.reads.run(grouping.suggest_groups, index, room.id, items)
+
+
 async def revisions(
     room: Room, user: str, id: Id, field: str | None, after: int
 ) -> list[history.Revision]:
@@ -89,6 +98,8 @@ async def answer(
         limit, neighbours = question.get("limit", 10), question.get("neighbours", 0)
         hits = await search(room, question["query"], limit, neighbours)
         return [asdict(h) for h in hits if not for_old or is_old(kind_of(h.id), h.field)]
+    if question["type"] == "suggest_groups":
+        return [asdict(suggestion) for suggestion in await suggest_groups(room, user)]
     if question["type"] == "history":
         field, after = question.get("field"), question.get("after", 0)
         found = await revisions(room, user, question["entity"], field, after)
