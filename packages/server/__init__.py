@@ -4,10 +4,14 @@ from ..store.catalog import BoardInfo
 from ..sync.hooks import Context, Deny, TryLater
 from ..sync.identity import Identity
 from .app import BoardServer
+from .blocking import BlockingBoards
+from .blocking_board import BlockingBoard
 from .changes import Gap, LoggedChange
 from .limits import Limits
 
 __all__ = [
+    "BlockingBoard",
+    "BlockingBoards",
     "BoardInfo",
     "BoardServer",
     "Context",
