@@ -1,13 +1,15 @@
-"""The HTTP routes. Each only reads, and shows a caller what their socket would."""
+"""The HTTP routes. Each shows and allows a caller what their socket would."""
 
+import asyncio
 import math
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
 from prometheus_client import CONTENT_TYPE_LATEST
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
@@ -16,24 +18,29 @@ from ..crdt.state import State
 from ..exchange import export_board
 from ..protocol.client_messages import parse_message
 from ..protocol.errors import ProtocolError
-from ..protocol.limits import MAX_QUERY_LEN
+from ..protocol.limits import MAX_FRAME_BYTES, MAX_QUERY_LEN
 from ..protocol.settings import Settings
 from ..schema import Schema
 from ..store.base import UnknownBoard
+from ..sync.decider import KEY_REUSED
 from ..sync.history import Forgotten
 from ..sync.identity import Credentials
 from ..sync.ledger import Ledger
 from . import questions
 from .access import Access
 from .backend import SearchOff
+from .calling import Unanswered, call
 from .health import Health
 from .metrics import Metrics
+from .posted import read_posted
 from .room import Room
 from .rooms import Rooms
+from .throttle import Throttle
 
 _MEDIA_TYPES = {"json": "application/json", "md": "text/markdown", "csv": "text/csv"}
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _ENTITIES_PER_READ = 1_000  # exporting this many costs about as much as any other request
+_MAX_KEY_LEN = 255
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -57,11 +64,13 @@ def http_routes(
         "/healthz": api.health,
     } | ({"/metrics": api.metrics} if publish else {})
     cors = access.cors()
-    methods = ["GET", "OPTIONS"] if cors else ["GET"]
-    return [
-        Route(path, api.guarded(handler), methods=methods, middleware=cors)
-        for path, handler in handlers.items()
-    ]
+
+    def route(method: str, path: str, handler: Handler) -> Route:
+        methods = [method, "OPTIONS"] if cors else [method]
+        return Route(path, api.guarded(handler), methods=methods, middleware=cors)
+
+    reading = [route("GET", path, handler) for path, handler in handlers.items()]
+    return [*reading, route("POST", "/boards/{board}/ops", api.operate)]
 
 
 class _Api:
@@ -81,6 +90,8 @@ class _Api:
                 response = _Failure(404, "unknown_board", str(error)).response
             except SearchOff as error:
                 response = _Failure(404, "unavailable", str(error)).response
+            except Unanswered as error:
+                response = _turned_away(error).response
             except Forgotten as error:
                 response = _Failure(410, "forgotten", str(error)).response
             except Exception as error:
@@ -116,6 +127,52 @@ class _Api:
         async with self._admit(request) as (room, user):
             return JSONResponse({"revisions": list(await questions.answer(room, user, question))})
 
+    async def operate(self, request: Request) -> Response:
+        key, rooms = self._check_post(request), await self._rooms()
+        body = await _body(request, rooms.backend.limits.hello_timeout_s)
+        await rooms.watcher.started.wait()
+        asked_at = time.monotonic()
+        async with self._enter(request) as (room, who):
+            _charge(room.writes, who.user, max(1, len(body) / 1024))
+            try:
+                posted = read_posted(body)
+            except ProtocolError as error:
+                status = 413 if error.reason == "too_large" else 400
+                raise _Failure(status, error.reason, str(error)) from None
+            room.writes.charge(who.user, max(0, len(posted.operations) - max(1, len(body) / 1024)))
+            results = await call(rooms, room, who, asked_at, posted, key)
+            headers = {"Dotboard-Seq": str(room.core.head.seq)}
+        refused = next((result for result in results if "reason" in result), None)
+        if refused and refused["reason"] == KEY_REUSED.reason:
+            raise _Failure(409, *KEY_REUSED)
+        return JSONResponse(
+            {**(refused or {}), "results": results}, 422 if refused else 200, headers
+        )
+
+    def _check_post(self, request: Request) -> str | None:
+        """Returns the idempotency key."""
+        headers = request.headers
+        if request.method != "POST":
+            raise _Failure(405, "invalid_shape", "send operations with POST", Allow="POST")
+        if not self._access.allows_origin(request):
+            raise _Failure(403, "forbidden", "the page's origin is not among the server's origins")
+        # No page can send this type to another site, unless CORS has allowed it first.
+        if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+            raise _Failure(415, "invalid_shape", "the Content-Type must be application/json")
+        if self._access.by_invite and not _bearer(request):
+            raise _Unauthorized
+        if self._access.by_invite and not 16 <= len(headers.get("dotboard-secret", "")) <= 200:
+            message = (
+                "an invite is shared, so say who writes: send Dotboard-Secret, with 16 to 200"
+                " random characters that you keep"
+            )
+            raise _Failure(400, "invalid_shape", message)
+        key = headers.get("idempotency-key")
+        if key is not None and not 0 < len(key) <= _MAX_KEY_LEN:
+            message = f"an Idempotency-Key must have 1 to {_MAX_KEY_LEN} characters"
+            raise _Failure(400, "invalid_shape", message)
+        return key
+
     async def search_boards(self, request: Request) -> Response:
         """Those named by `board`, or else all, as far as the caller may read them."""
         question, rooms = _search(request), await self._rooms()
@@ -146,16 +203,20 @@ class _Api:
 
     @asynccontextmanager
     async def _admit(self, request: Request, board: str = "") -> AsyncIterator[tuple[Room, str]]:
+        async with self._enter(request, board) as (room, who):
+            _charge(room.reads, who.user, 1)
+            yield room, who.user
+
+    @asynccontextmanager
+    async def _enter(
+        self, request: Request, board: str = ""
+    ) -> AsyncIterator[tuple[Room, Credentials]]:
         board = board or request.path_params["board"]
         who = await self._identify(request, board)
         async with (await self._rooms()).borrow(board, fresh=True) as room:
             if await room.read(lambda ledger: ledger.role_of(who)) is None:
                 raise _Unauthorized
-            if wait_s := room.reads.wait_s(who.user):
-                seconds = str(math.ceil(wait_s))
-                raise _Failure(429, "too_fast", f"try again in {seconds} s", Retry_After=seconds)
-            room.reads.charge(who.user, 1)
-            yield room, who.user
+            yield room, who
 
     async def _identify(self, request: Request, board: str) -> Credentials:
         bearer = _bearer(request)
@@ -171,6 +232,36 @@ class _Unauthorized(_Failure):
     def __init__(self) -> None:
         message = "the token or login does not open this board"
         super().__init__(401, "unauthorized", message, WWW_Authenticate="Bearer")
+
+
+def _turned_away(error: Unanswered) -> _Failure:
+    if error.reason in ("unauthorized", "revoked"):
+        return _Unauthorized()
+    if error.reason == "board_deleted":
+        return _Failure(404, "unknown_board", str(error))
+    message = f"{error}: send the request again, with the same Idempotency-Key"
+    return _Failure(503, "unavailable", message, Retry_After="1")
+
+
+def _charge(throttle: Throttle, user: str, cost: float) -> None:
+    if wait_s := throttle.wait_s(user):
+        seconds = str(math.ceil(wait_s))
+        raise _Failure(429, "too_fast", f"try again in {seconds} s", Retry_After=seconds)
+    throttle.charge(user, cost)
+
+
+async def _body(request: Request, timeout_s: float) -> bytes:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(timeout_s):
+            async for chunk in request.stream():
+                if len(body) + len(chunk) > MAX_FRAME_BYTES:
+                    message = f"the body may be {MAX_FRAME_BYTES:,} bytes at most"
+                    raise _Failure(413, "too_large", message)
+                body += chunk
+    except (TimeoutError, ClientDisconnect):
+        raise _Failure(408, "unavailable", "the body did not arrive in time") from None
+    return bytes(body)
 
 
 def _bearer(request: Request) -> str | None:

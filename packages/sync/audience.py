@@ -51,6 +51,9 @@ class Audience:
         if news or answers:
             owed_to_all = any(item.disclosure for item in news)
             self._broadcast(notices, [self._cursor()], answers, owed_to_all)
+        for peer in answers:
+            if peer.claim:
+                self.send(peer, *answers[peer])
         if news and news[-1].is_command:
             self._review_roles()
 

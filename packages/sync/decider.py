@@ -40,6 +40,8 @@ from .permissions import ARCHIVED, Refusal
 from .submission import Submission
 from .validating import validate_command, validate_operation
 
+KEY_REUSED = Refusal("key_reused", "this Idempotency-Key was used for other operations")
+
 
 class Decider:
     def __init__(
@@ -78,13 +80,16 @@ class Decider:
         self._log(Entry(self._now_ms, NOBODY, "", self._own_dot(), event))
 
     def _settle(self, peer: Peer, role: Role, submission: Submission) -> Refusal | None:
-        # The first two answers are not logged, so that nobody can use up another's counters.
+        # The first three answers are not logged, so that nobody can use up another's counters.
         who, (actor, counter) = peer.who, split_dot(submission.dot)
         binding = self.ledger.actors.bindings.get(actor)
         if binding and binding.user != who.user:
             return Refusal("forbidden", f"the actor {actor!r} is another user's")
+        claimed = peer.claim and self.ledger.actors.bindings.get(peer.claim.actor)
+        if peer.claim and claimed and claimed.counter not in peer.claim.counters:
+            return KEY_REUSED
         if binding and counter <= binding.counter:
-            return self._repeat(submission)
+            return self._repeat(peer, submission)
 
         event = self._judge(peer, role, submission)
         refusal = event if isinstance(event, Refusal) else None
@@ -99,7 +104,7 @@ class Decider:
             self._take_all_votes_back()
         return refusal
 
-    def _repeat(self, submission: Submission) -> Refusal | None:
+    def _repeat(self, peer: Peer, submission: Submission) -> Refusal | None:
         dot, actors = submission.dot, self.ledger.actors
         actor, counter = split_dot(dot)
         if counter <= actors.forgotten_counters.get(actor, 0):
@@ -109,7 +114,8 @@ class Decider:
             return Refusal("stale_dot", f"a later counter of {actor!r} has been answered")
         event = entry.event
         digest = event.digest if isinstance(event, LoggedRefusal) else _digest(event)
-        if digest != _digest(submission.content):
+        # A caller's delta is made anew for each try. Its claim shows that the request is the same.
+        if not peer.claim and digest != _digest(submission.content):
             return Refusal("dot_reused", f"{dot} was used for something else")
         return event.refusal if isinstance(event, LoggedRefusal) else None
 

@@ -16,6 +16,13 @@ Message: TypeAlias = Submission | Hello | Sync | Question | RefusalMessage
 """A refusal is the answer to something that could not be read, which waits for its turn too."""
 
 
+class Claim(NamedTuple):
+    """An idempotency key as an actor, and a request's content as the counters that it takes."""
+
+    actor: str
+    counters: range
+
+
 @dataclass(eq=False, slots=True)
 class Peer:
     connection: Connection
@@ -24,6 +31,8 @@ class Peer:
     """It is a client of release 0.1, which knows no schema."""
     is_listed: bool = True
     """False for a bot, which the others are not shown."""
+    claim: Claim | None = None
+    """Only an HTTP request has one. It is never welcomed, and is sent nothing but its answers."""
     role: Role | None = None
     """None until it has been welcomed."""
     closed: bool = False

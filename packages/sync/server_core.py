@@ -28,7 +28,7 @@ from .identity import Credentials
 from .ledger import Ledger
 from .log import Erased, Forget, HostEvent, check_link, to_entry
 from .notices import News, news_of
-from .peer import Message, Peer, Waiting
+from .peer import Claim, Message, Peer, Waiting
 from .submission import Submission, read_submission, refusal_for
 from .tail import Tail
 
@@ -74,6 +74,19 @@ class ServerCore:
         peer = Peer(connection, who, is_old, hello.get("presence", True))
         self._audience.peers[connection] = peer
         self._enqueue(peer, hello, 0)
+
+    def call(
+        self,
+        connection: Connection,
+        who: Credentials,
+        claim: Claim,
+        submissions: Sequence[Submission],
+        size: int,
+    ) -> None:
+        """Take the operations of a caller who has no client, and so needs no snapshot."""
+        peer = self._audience.peers[connection] = Peer(connection, who, False, claim=claim)
+        for submission in submissions:
+            self._enqueue(peer, submission, size // len(submissions))
 
     def receive(self, connection: Connection, frame: Frame) -> int:
         """Take a frame that follows the hello's. Returns how many messages it held."""
@@ -268,13 +281,14 @@ class ServerCore:
         """The host is asked about several operations at once, so that they share a commit."""
         peer.parked = waiting
         peer.backlog += sum(size for _, _, size in waiting)
-        if not (peer.role and peer.connection in self._audience.peers):
+        role = self.ledger.role_of(peer.who)
+        if not (role and peer.connection in self._audience.peers):
             return
         self.ledger.checkpoint()
         rehearsal = Rehearsal(self.ledger, self.hooks)
         for _, message, _ in takewhile(_is_operation, waiting[:_MAX_PETITIONS]):
             assert isinstance(message, Submission)
-            rehearsal.decide(peer, peer.role, message)
+            rehearsal.decide(peer, role, message)
         self.ledger.roll_back()
         self._audience.effects.append(Consult(peer.connection, rehearsal.petitions))
 
