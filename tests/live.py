@@ -57,12 +57,15 @@ def new_board(store, *args):
 class ServerProcess:
     """`dotboard serve`, which can be killed and started again on the same port."""
 
-    def __init__(self, store, *args):
-        self.store, self.args, self.port = store, args, 0
+    def __init__(self, store, *args, release=None):
+        """`release` is the folder of another release, to run in place of today's code."""
+        self.store, self.args, self.port, self.release = store, args, 0, release
 
     def start(self):
         command = [*DOTBOARD, "serve", "--store", self.store, "--port", str(self.port), *self.args]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, cwd=self.release
+        )
         self.url = self.process.stdout.readline().split()[-1]
         self.port = int(self.url.rpartition(":")[2])
         return self
