@@ -13,7 +13,7 @@ from ..store import UnknownBoard, open_store
 from ..store.catalog import create_board, is_board_id
 from ..store.reading import load_ledger
 from ..store.urls import DEFAULT_URL
-from .options import AsJson, StoreUrl, existing_store, print_new_board
+from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, print_new_board
 from .summary import in_words, summarize
 from .terminal import literal
 
@@ -36,6 +36,7 @@ def import_(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what would be made, and store nothing.")
     ] = False,
+    base_url: BaseUrl = DEFAULT_BASE_URL,
     as_json: AsJson = False,
 ) -> None:
     """Make a board from a file, and print what it holds, its id and its invites."""
@@ -50,7 +51,7 @@ def import_(
         print(json.dumps({"id": info.id, "invites": dict(info.invites), **summary}))
     else:
         print(in_words(summary))
-        print_new_board(info, as_json)
+        print_new_board(info, as_json, base_url)
 
 
 def read_file(file: Path, format: str | None = None, encoding: str | None = None) -> "Imported":

@@ -13,7 +13,7 @@ from ..store import open_store
 from ..store.catalog import create_board, settings_for
 from ..store.urls import DEFAULT_URL
 from ..sync.genesis import check_columns
-from .options import AsJson, StoreUrl, print_new_board, read_type
+from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, print_new_board, read_type
 
 
 def new(
@@ -31,6 +31,7 @@ def new(
         str, typer.Option(metavar="retro|open", help="The type, if --type is not given.")
     ] = "retro",
     id: Annotated[str | None, typer.Option(help="The board's id; random if not given.")] = None,
+    base_url: BaseUrl = DEFAULT_BASE_URL,
     as_json: AsJson = False,
 ) -> None:
     """Make a board, and print its id and invites."""
@@ -45,7 +46,7 @@ def new(
     except SchemaError as error:
         raise SchemaError(f"{error}: give each column with --column") from None
     with closing(open_store(store)) as opened:
-        print_new_board(create_board(opened, settings, id, schema=schema), as_json)
+        print_new_board(create_board(opened, settings, id, schema=schema), as_json, base_url)
 
 
 def _columns(given: list[str]) -> list[tuple[str, str]]:

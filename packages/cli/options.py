@@ -1,6 +1,7 @@
 """What several commands share: their options, and the way they print a new board."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -17,7 +18,22 @@ from ..store.urls import sqlite_path
 from .terminal import literal
 
 _MAX_READ_BYTES = 16 * 1024 * 1024  # far more than a schema may be, so that it is refused
+DEFAULT_BASE_URL = "http://127.0.0.1:8000"
 
+
+def _checked_base_url(url: str | None) -> str | None:
+    if url is None or (url.isprintable() and re.fullmatch(r"https?://[^\s/?#][^\s?#]*", url)):
+        return url
+    raise typer.BadParameter("it must be like https://example.org/retro, with no ? or #")
+
+
+BASE_URL = typer.Option(
+    envvar="DOTBOARD_BASE_URL",
+    metavar="URL",
+    callback=_checked_base_url,
+    help="Where people reach the server, for the links.",
+)
+BaseUrl = Annotated[str, BASE_URL]
 StoreUrl = Annotated[
     str,
     typer.Option(
@@ -75,7 +91,7 @@ def search_settings(
 
 @contextmanager
 def existing_store(url: str) -> Iterator[Store]:
-    """For a command that only reads, so that a mistyped path makes no new file."""
+    """For a command that makes no board, so that a mistyped path makes no new file."""
     path = sqlite_path(url)
     if path and path != ":memory:" and not Path(path).exists():
         raise StoreError(f"there is no store at {path}: name one with --store")
@@ -96,11 +112,14 @@ def read_type(name: str) -> Schema:
             raise SchemaError(f"{shown}: {error}") from None
 
 
-def print_new_board(info: BoardInfo, as_json: bool, base_url: str | None = None) -> None:
+def link_to(base_url: str, board: str, token: str) -> str:
+    return f"{base_url.rstrip('/')}/boards/{board}#{token}"
+
+
+def print_new_board(info: BoardInfo, as_json: bool, base_url: str) -> None:
     if as_json:
         print(json.dumps({"id": info.id, "invites": dict(info.invites)}))
         return
     print(f"Board {info.id}. Keep its invites: they are stored hashed, and never shown again.")
     for role, token in info.invites.items():
-        link = f"{base_url}/boards/{info.id}#{token}" if base_url else token
-        print(f"  {role:<12} {link}", flush=True)
+        print(f"  {role:<12} {link_to(base_url, info.id, token)}", flush=True)

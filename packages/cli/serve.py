@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 from ..search import SearchSettings
+from ..store.catalog import BoardInfo
 from ..store.urls import DEFAULT_URL
 from .options import (
+    BASE_URL,
     CHUNK_LEN,
     OVERLAP,
     ChunkLen,
@@ -22,9 +24,11 @@ from .options import (
     print_new_board,
     search_settings,
 )
+from .terminal import one_line
 
 # At Python's default, messages in flight outlive two collections, and so bring on full ones.
 _COLLECT_EVERY = 50_000
+_NAMED = 10
 
 
 def serve(
@@ -35,6 +39,7 @@ def serve(
         list[str] | None, typer.Option(help="Another site whose pages may connect. Repeatable.")
     ] = None,
     page: Annotated[bool, typer.Option(help="Serve the board's page.")] = True,
+    base_url: Annotated[str | None, BASE_URL] = None,
     language: Languages = None,
     model: Model = None,
     pooling: Pooling = None,
@@ -53,11 +58,17 @@ def serve(
         signal.signal(stop, lambda *_: sys.exit(0))
     gc.set_threshold(_COLLECT_EVERY)
     search = search_settings(language, model, chunk_len, overlap, pooling)
-    run(_serve(store, host, port, origin or [], page, search))
+    run(_serve(store, host, port, origin or [], page, search, base_url))
 
 
 async def _serve(
-    store: str, host: str, port: int, origins: list[str], page: bool, search: SearchSettings
+    store: str,
+    host: str,
+    port: int,
+    origins: list[str],
+    page: bool,
+    search: SearchSettings,
+    base_url: str | None,
 ) -> None:
     from ..server import BoardServer  # here, so that other commands start quickly
     from .listening import listen, web_server
@@ -65,6 +76,19 @@ async def _serve(
     async with BoardServer(store, origins=origins, page=page, search=search) as boards:
         bound, url = listen(host, port)
         print(f"Serving on {url}", flush=True)
-        if not await boards.list_boards():
-            print_new_board(await boards.create_board("Retrospective"), False, url)
+        if newest := await boards.list_boards(limit=_NAMED + 1, newest_first=True):
+            _name_boards(newest, base_url or url)
+        else:
+            print_new_board(await boards.create_board("Retrospective"), False, base_url or url)
         await web_server(boards).serve([bound])
+
+
+def _name_boards(newest: list[BoardInfo], base_url: str) -> None:
+    """A store keeps only the hashes of invites, so the links cannot be printed again."""
+    base_url = base_url.rstrip("/")
+    for info in newest[:_NAMED]:
+        print(f"  {base_url}/boards/{info.id}  {one_line(info.title).plain}")
+    if len(newest) > _NAMED:
+        print("  and older boards, which `dotboard list` prints")
+    advice = f"dotboard invite BOARD --role owner --base-url {base_url}"
+    print(f"Their invites still work. For a new link, with the same --store: {advice}", flush=True)
