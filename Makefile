@@ -57,3 +57,7 @@ soak: .venv/.installed
 node_modules/.installed: package.json
 	npm install --no-audit --no-fund
 	touch $@
+
+examples/react_app/node_modules/.installed: examples/react_app/package.json
+	cd examples/react_app && npm install --no-audit --no-fund
+	touch $@

@@ -1,56 +1,79 @@
-import asyncio
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from dotboard.client import Disconnected, connect
 from dotboard.crdt import ops
-from examples.fastapi_app.app import BOARD, create_app
-from tests.live import serving
+from examples.fastapi_app.app import create_app
+from examples.fastapi_app.tracker import create_tracker
+from tests.live import serving, until
 
 
 @pytest.fixture
-async def http(tmp_path):
+async def site(tmp_path):
+    tracker = create_tracker()
     async with (
-        serving(create_app(f"sqlite:///{tmp_path}/boards.db")) as base,
+        serving(tracker) as tracker_url,
+        serving(app := create_app(f"sqlite:///{tmp_path}/boards.db", tracker_url)) as base,
         httpx.AsyncClient(base_url=base, trust_env=False) as http,
     ):
-        yield http
+        logins = {}
+        for user in ("ann", "bob", "eve"):
+            logins[user] = {
+                "Cookie": f"login={(await http.get(f'/login/{user}')).cookies['login']}"
+            }
+
+        yield SimpleNamespace(
+            join=lambda user, id: connect(f"{base}/retro/boards/{id}", headers=logins[user]),
+            ask=lambda user, method, path: http.request(method, path, headers=logins[user]),
+            directory=app.state.directory,
+            issues=tracker.state.issues,
+        )
 
 
-def board_url(http):
-    return str(http.base_url.join(f"/retro/boards/{BOARD}"))
+async def test_a_board_is_its_teams_and_a_removed_member_is_shut_out(site):
+    assert (await site.ask("eve", "GET", "/retro/boards/web-1/view")).status_code == 401
+    assert (await site.ask("bob", "DELETE", "/teams/web/members/ann")).status_code == 403
+
+    async with site.join("bob", "web-1") as bob:
+        events = bob.events()
+        await site.ask("ann", "DELETE", "/teams/web/members/bob")
+        with pytest.raises(Disconnected, match="unauthorized"):
+            [event async for event in events]
 
 
-async def log_in(http, user):
-    cookie = (await http.get(f"/login/{user}")).cookies["login"]
-    return connect(board_url(http), headers={"Cookie": f"login={cookie}"})
+async def test_the_permission_check_waits_out_an_outage_and_says_why_it_refuses(site):
+    answers = [ConnectionError(), True, False]
 
+    async def has_paid(team):
+        if isinstance(answer := answers.pop(0), Exception):
+            raise answer
+        return answer
 
-async def indexed(http, expected):
-    async with asyncio.timeout(30):
-        while (chunks := (await http.get("/chunks")).json()) != expected:
-            assert "withdrawn" not in str(chunks)
-
-
-async def test_the_login_the_house_rule_and_the_index(http):
-    async with await log_in(http, "ann") as ann, await log_in(http, "bob") as bob:
-        sticker = bob.do(ops.CreateSticker("withdrawn", bob.place("stop"))).id
-        bob.do(ops.EditText(sticker, "Deploys are slow"))
-        bob.do(ops.Delete(sticker))
+    site.directory.has_paid = has_paid
+    async with site.join("bob", "web-1") as bob:
+        for text in ("Deploys are slow", "Reviews wait"):
+            bob.do(ops.CreateSticker(text, bob.place("stop")))
         await bob.synced()
-        assert [rejection.reason for rejection in bob.rejections] == ["forbidden"]
 
-        await ann.set_phase("group")
-        await indexed(http, {sticker: ["Deploys are slow"]})
-        assert "Deploys" in (await http.get(f"{board_url(http)}/export?format=md")).text
-
-        ann.do(ops.Delete(sticker))
-        await indexed(http, {})
+        assert [sticker.text for sticker in bob.view().stickers.values()] == ["Deploys are slow"]
+        assert [rejection.message for rejection in bob.rejections] == ["Your team's plan has ended"]
 
 
-async def test_a_stranger_gets_nothing(http):
-    assert (await http.get(f"{board_url(http)}/view")).status_code == 401
-    with pytest.raises(Disconnected, match="unauthorized"):
-        async with connect(board_url(http)):
-            pass
+async def test_a_sprint_carries_open_actions_over_and_each_is_filed_once(site):
+    async with site.join("ann", "web-1") as ann:
+        await ann.configure(vote_limit=7)
+        ann.do(ops.CreateAction("Cache the build"))
+        ann.do(ops.SetDone(ann.do(ops.CreateAction("Buy tea")).id, True))
+        await ann.synced()
+        assert (await site.ask("ann", "POST", "/teams/web/sprints")).json() == {"board": "web-2"}
+        await until(lambda: ann.archived)
+
+    async with site.join("ann", "web-2") as ann:
+        assert ann.settings.vote_limit == 7
+        assert [action.text for action in ann.view().actions.values()] == ["Cache the build"]
+        ann.do(ops.CreateAction("Pair on reviews"))
+
+    await until(lambda: {"Buy tea", "Pair on reviews"} <= set(site.issues.values()))
+    assert sorted(site.issues.values()) == ["Buy tea", "Cache the build", "Pair on reviews"]
