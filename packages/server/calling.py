@@ -1,13 +1,16 @@
 """An HTTP request's stay in a room: it hands in its operations, and waits for their answers."""
 
 import asyncio
-from functools import partial
+import time
 from typing import Any
 
 from ..protocol.frames import Parcel
 from ..protocol.server_messages import Closing
 from ..sync.effects import Ask, Consult
 from ..sync.identity import Credentials, digest_of
+from ..sync.ledger import Ledger
+from ..sync.peer import Claim
+from ..sync.submission import Submission
 from .consulting import consult
 from .outlet import Outlet
 from .posted import Posted
@@ -48,7 +51,16 @@ async def call(
     """For each operation, its `id`, or else a `reason` and a `message`."""
     mailbox, results = _Mailbox(room), list[dict[str, str]]()
     guest = Guest(mailbox, mailbox.ask, digest_of(who.user))
-    claim, submissions = await room.read(partial(submissions_for, who.user, posted, key))
+
+    def prepare(ledger: Ledger) -> tuple[Claim, list[Submission]]:
+        """A client's work counts against the rate, so a user gets half a core at most."""
+        began = time.thread_time()
+        prepared = submissions_for(who.user, posted, key, ledger)
+        spent_s = time.thread_time() - began
+        room.writes.charge(who.user, 2 * spent_s * room.backend.limits.ops_per_s)
+        return prepared
+
+    claim, submissions = await room.read(prepare)
     if room.failing or room.core.ended or rooms.closing:
         raise Unanswered("the board cannot be written to now")
     if rooms.is_outdated(who.user, asked_at):

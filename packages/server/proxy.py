@@ -55,7 +55,10 @@ def submissions_for(
 
 @contextmanager
 def _as_seen_by(user: str, ledger: Ledger) -> Iterator[Engine]:
-    """Borrowed, and no copy. Whatever is joined to it is taken back at the end."""
+    """Borrowed. Only the user's own secrets are copied, and only if others have secrets too.
+
+    Whatever is joined to it is taken back at the end.
+    """
     own = ledger.secrets_of(user)
     sees_all = len(own) == len(ledger.hidden) + len(ledger.sealed)
     engine = ledger.engine if sees_all else ledger.public()
