@@ -6,14 +6,11 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-import rich.table
-from rich.console import Console
-
-from . import chart, page, replicas, servers
+from . import chart, page, replicas, servers, texts
 from .on_dotboard import Dotboard
 from .on_loro import Loro
 from .on_pycrdt import Pycrdt
-from .results import Results, tables
+from .results import Results, print_tables, tables
 from .rows import GROWTH_LIMITS, OURS, REPLICA_ROWS, ROWS
 from .timing import Figures
 
@@ -59,6 +56,7 @@ def _measure(sizes: list[int], rows: set[str], rounds: int) -> Results:
     if "growth" in rows and (growing := rows & GROWTH_LIMITS.keys()):
         measured = replicas.measure({OURS: Dotboard}, grown, 1, growing)
         results.grown = _collect(f"{grown:,}", measured)
+    results.text = _collect("text", texts.measure(texts.prose(texts.KEYSTROKES), rounds, rows))
     results.server = _collect("loopback", servers.measure(min(rounds, 2), rows))
     if "stall" in rows:
         results.stall = asyncio.run(servers.measure_stall(min(grown, servers.MAX_STICKERS)))
@@ -69,21 +67,15 @@ def main() -> None:
     arguments = _arguments()
     results = _measure(sorted(set(arguments.sizes)), set(arguments.rows), arguments.rounds)
 
-    console = Console(markup=False, width=None if sys.stdout.isatty() else 130)
-    for title, head, rows in tables(results):
-        columns = [rich.table.Column(name, justify="right") for name in head[1:]]
-        table = rich.table.Table(head[0], *columns, title=title)
-        for row in rows:
-            table.add_row(*row)
-        console.print(table)
-    console.print(page.machine())
+    print_tables(tables(results))
+    print(page.machine())
 
     whole = not sys.argv[1:]
     folder = _ROOT / ("docs" if whole else "build")
-    if results.replicas or results.server:
+    if results.replicas or results.text or results.server:
         folder.mkdir(exist_ok=True)
         chart.draw(results, folder / "performance.png")
-        console.print(f"The chart is {folder / 'performance.png'}")
+        print(f"The chart is {folder / 'performance.png'}")
     if whole:
         page.write(folder / "performance.md", tables(results))
 

@@ -13,7 +13,7 @@ _TICKS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50)
 
 def draw(results: Results, path: Path) -> None:
     size = max(results.replicas, default=0)
-    measured = results.replicas.get(size, {}) | results.server
+    measured = results.replicas.get(size, {}) | results.text | results.server
     canvas = Canvas(figsize=(9, 1.5 + 0.36 * len(measured)), layout="constrained")
     axes = canvas.subplots()
     labels, ends = [], [_TICKS[0], _TICKS[-1]]

@@ -1,8 +1,12 @@
 """What one run has measured, and the tables that show it."""
 
 import statistics
+import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import rich.table
+from rich.console import Console
 
 from .rows import GROWTH_LIMITS, OURS, PEERS, ROWS
 from .timing import Figure, Figures
@@ -25,6 +29,7 @@ class Results:
     """By the number of stickers, then by row."""
     grown: dict[str, Figures] = field(default_factory=dict)
     """dotboard alone, on ten times the largest of those."""
+    text: dict[str, Figures] = field(default_factory=dict)
     server: dict[str, Figures] = field(default_factory=dict)
     stall: Stall | None = None
 
@@ -44,10 +49,25 @@ def tables(results: Results) -> list[Table]:
     made = [_against(f"{size:,} stickers", rows, PEERS) for size, rows in results.replicas.items()]
     if results.grown:
         made.append(_growth(results))
+    made.append(text_table("One text, typed a character at a time", results.text))
     made.append(_against("Server, 20 clients", results.server, ("pycrdt",)))
     if results.stall:
         made.append(_stall(results.stall))
     return [table for table in made if table.rows]
+
+
+def text_table(title: str, measured: dict[str, Figures]) -> Table:
+    return _against(title, measured, PEERS)
+
+
+def print_tables(made: list[Table]) -> None:
+    console = Console(markup=False, width=None if sys.stdout.isatty() else 130)
+    for title, head, rows in made:
+        columns = [rich.table.Column(name, justify="right") for name in head[1:]]
+        table = rich.table.Table(head[0], *columns, title=title)
+        for row in rows:
+            table.add_row(*row)
+        console.print(table)
 
 
 def times(ratio: Figure) -> str:

@@ -48,7 +48,12 @@ SERVER_ROWS = {
     "merged": Row("server, 100 operations a message", "deliveries/CPU-s", None, ("pycrdt",), True),
 }
 
-ROWS = REPLICA_ROWS | SERVER_ROWS
+TEXT_ROWS = {
+    "keystroke": Row("a local and a remote keystroke", "µs", 0.5),
+    "text": Row("snapshot of the text, compressed", "kB", 1, ("pycrdt",)),
+}
+
+ROWS = REPLICA_ROWS | TEXT_ROWS | SERVER_ROWS
 
 GROWTH_LIMITS = {
     **dict.fromkeys(("local", "remote", "concurrent", "shuffled", "view"), "double"),

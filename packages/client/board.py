@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ..crdt import Change, View
+from ..crdt.anchors import Anchor, anchor_at, locate
 from ..crdt.dots import Id, Place, actor_of
 from ..crdt.engine import Engine
 from ..crdt.performing import Doable
@@ -135,6 +136,14 @@ class Board:
     def place(self, column: str, *, after: Id | None = None, before: Id | None = None) -> Place:
         """A place at the end of `column`, or right after or before one of its items."""
         return self._core.place(column, after, before)
+
+    def anchor(self, id: Id, field: str, position: int) -> Anchor:
+        """A position in a text that merges by characters. It stays after the same character."""
+        return anchor_at(self._core.local.engine, id, field, position)
+
+    def locate(self, anchor: Anchor) -> int | None:
+        """Where an anchor is now. None if the character that it follows is not here."""
+        return locate(self._core.local.engine, anchor)
 
     def can(self, params: Doable, argument: Any = None) -> bool:
         """Whether the board's rules allow this now. A host's `authorize` is not asked."""

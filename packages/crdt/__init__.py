@@ -1,6 +1,7 @@
 """The board as a CRDT. Pure: no I/O, no clock and no randomness."""
 
 from . import ops
+from .anchors import Anchor
 from .dots import Clock
 from .entity import Entity
 from .errors import InvalidOperation
@@ -12,6 +13,7 @@ from .view import View
 
 __all__ = [
     "Action",
+    "Anchor",
     "Change",
     "Clock",
     "Entity",

@@ -9,7 +9,7 @@ from ..schema.parts import PER_USER
 from .dots import Id
 from .entity import Entity
 from .reader import Reader
-from .state import State, is_deleted, merge, only, subjects_of
+from .state import State, is_deleted, merge, only, subjects_of, without_texts
 
 Bucket: TypeAlias = tuple[Any, ...]
 """A limit, and then the user and the values that it counts apart."""
@@ -34,10 +34,11 @@ class Census:
         """A limit whose count `delta` would raise and leave too high. `author` is the delta's."""
         self._refile()
         affected = sorted(filter(visible, self._with_members(subjects_of(delta))))
-        after = merge(only(self._state, affected), delta)
+        before = without_texts(self._state)
+        after = merge(only(before, affected), delta)
         reader = Reader(after, self._schema, {})
         holders = {reader.claim(entity) for entity in filter(None, map(reader.entity, affected))}
-        after = merge(after, only(self._state, filter(None, holders)))
+        after = merge(after, only(before, filter(None, holders)))
 
         growth: Counter[Bucket] = Counter()
         reader = Reader(after, self._schema, {})
@@ -60,7 +61,7 @@ class Census:
 
     def _refile(self) -> None:
         stale, self._stale = self._with_members(self._stale), set()
-        reader = Reader(self._state, self._schema, {})
+        reader = Reader(without_texts(self._state), self._schema, {})
         for id in stale:
             for bucket in self._filed.pop(id, ()):
                 self._buckets[bucket].discard(id)

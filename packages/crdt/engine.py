@@ -14,9 +14,12 @@ from .census import Census
 from .dots import Clock, Id
 from .entities import Birth
 from .entity import Entity
+from .fugue.live import LiveText, Trail
+from .fugue.live import live as live_text
+from .fugue.value import TEXT_PREFIX, is_text
 from .reader import Reader
-from .register import EMPTY, Entry, Register, absorb, compact, live
-from .state import State, is_deleted, only, register_of
+from .register import EMPTY, Entry, absorb, compact, live
+from .state import State, copied, is_deleted, only, register_of
 from .view import View
 from .viewer import Viewer
 from .votes import Tombstones, Votes, join_unvotes, standing
@@ -25,7 +28,7 @@ from .votes import Tombstones, Votes, join_unvotes, standing
 class Engine:
     def __init__(self, state: State | None = None, schema: Schema = RETRO) -> None:
         self._entities: dict[Id, Birth] = {}
-        self._fields: dict[str, dict[Id, Register]] = {}
+        self._fields: dict[str, dict[Id, Any]] = {}
         self._votes: dict[Id, Id] = {}
         self._tombstones: dict[Id, tuple[Id, ...]] = {}
         self.state = State(self._entities, self._fields, self._votes, self._tombstones)
@@ -34,6 +37,8 @@ class Engine:
         """The greatest that has come in."""
         self._journal: list[tuple[dict[Id, Any], Id, Any]] | None = None
         """Since the checkpoint: each table that was written to, the key, and what it held."""
+        self._trails: list[tuple[Id, LiveText, Trail]] = []
+        """Likewise for the texts, which change in place."""
         self._lamport_before = 0
         self.adopt(schema)
         if state is not None:
@@ -51,8 +56,8 @@ class Engine:
         self._tombstones.update(state.tombstones)
         lamport = max([birth[1] for birth in state.entities.values()], default=0)
         for name, registers in state.fields.items():
-            own = self._fields[name] = dict(registers)
-            for id, (entries, covered) in registers.items():
+            own = self._fields[name] = copied(name, registers)
+            for id, (entries, covered) in () if is_text(name) else registers.items():
                 if covered or len(entries) > 1:
                     own[id] = compact(own[id])
                 if entries and entries[0][0] > lamport:
@@ -62,7 +67,7 @@ class Engine:
     def copy(self) -> Self:
         twin = type(self)(schema=self.schema)
         twin._entities.update(self._entities)
-        twin._fields.update({name: held.copy() for name, held in self._fields.items()})
+        twin._fields.update({name: copied(name, held) for name, held in self._fields.items()})
         twin._votes.update(self._votes)
         twin._tombstones.update(self._tombstones)
         twin.lamport = self.lamport
@@ -111,6 +116,14 @@ class Engine:
         """The writes to a field that nothing has replaced, the winner first."""
         return live(register_of(self.state, id, field))
 
+    def text(self, id: Id, field: str) -> LiveText:
+        """Borrowed. A text stays the value that it was loaded as, until it is first needed."""
+        texts = self._fields.get(TEXT_PREFIX + field, {})
+        text = live_text(texts.get(id))
+        if id in texts:
+            texts[id] = text
+        return text
+
     def entity(self, id: Id) -> Entity | None:
         """One entity, without its votes and members, and without laying out a view."""
         return Reader(self.state, self.schema, {}).entity(id)
@@ -128,9 +141,12 @@ class Engine:
     def join(self, delta: State) -> set[Id]:
         """Take in a delta. Returns the entities whose data or votes it changed."""
         entities, fields, votes, tombstones = delta
-        changed = set()
+        changed: set[Id] = set()
         for name, registers in fields.items():
             own = self._fields.get(name) or self._fields.setdefault(name, {})
+            if name[0] == TEXT_PREFIX:
+                self._join_texts(own, registers, changed)
+                continue
             for id, written in registers.items():
                 if written[0] and written[0][0][0] > self.lamport:
                     self.lamport = written[0][0][0]
@@ -152,6 +168,22 @@ class Engine:
         if self._census:
             self._census.touch(changed)
         return changed
+
+    def _join_texts(self, own: dict[Id, Any], texts: Mapping[Id, Any], changed: set[Id]) -> None:
+        for id, delta in texts.items():
+            text = own.get(id)
+            if text is None:
+                self._set(own, id, tuple(delta))
+                changed.add(id)
+                continue
+            if type(text) is not LiveText:
+                text = own[id] = LiveText(text)
+            if self._journal is not None:
+                text.trail = []
+                self._trails.append((id, text, text.trail))
+            if text.join(delta):
+                changed.add(id)
+            text.trail = None
 
     def _join_entities(self, entities: Mapping[Id, Birth], changed: set[Id]) -> None:
         for id, birth in entities.items():
@@ -188,15 +220,20 @@ class Engine:
 
     def checkpoint(self) -> None:
         """What is joined from now on can be taken back, until `keep` or `roll_back` is called."""
-        self._journal, self._lamport_before = [], self.lamport
+        self._journal, self._trails, self._lamport_before = [], [], self.lamport
 
     def keep(self) -> None:
-        self._journal = None
+        self._journal, self._trails = None, []
 
     def roll_back(self) -> set[Id]:
         """Return to the checkpoint. Gives the entities and votes that had changed since."""
         journal, self._journal = self._journal or [], None
         ids = {id for _, id, _ in journal}
+        while self._trails:
+            id, text, trail = self._trails.pop()
+            if trail:
+                text.take_back(trail)
+                ids.add(id)
         for table, id, held in reversed(journal):
             self._set(table, id, held)
         self._forgot(ids)

@@ -15,6 +15,8 @@ class Form(NamedTuple):
     """These fields have a tuple of values in the row."""
     as_retro: tuple[int, ...] | None
     """Where the fields of a sticker, a group or an action stand, if the kind shows as one."""
+    texts: tuple[str, ...]
+    """These fields merge by characters. The row has what `str` makes their value of."""
 
 
 class Entity(NamedTuple):
@@ -39,10 +41,10 @@ class Entity(NamedTuple):
     @property
     def values(self) -> dict[str, Any]:
         """Each field's value, and those of the custom fields that are set."""
-        names, with_variants, _ = self.form
+        names, with_variants, _, texts = self.form
         pairs = zip(names, self.row, strict=True)
         own = {name: held[0] if name in with_variants else held for name, held in pairs}
-        return {**own, **self.custom}
+        return {**own, **{name: str(own[name]) for name in texts}, **self.custom}
 
     @property
     def variants(self) -> dict[str, tuple[Any, ...]]:

@@ -1,7 +1,7 @@
 """Reads a delta back as one operation. A server never takes a client's word for what it did.
 
-An operation is a vote, an unvote, or up to `MAX_WRITES` writes and at most one creation, all under
-one dot and one stamp.
+An operation is a vote, an unvote, a splice, or up to `MAX_WRITES` writes and at most one creation,
+all under one dot and one stamp.
 """
 
 import json
@@ -10,9 +10,18 @@ from typing import Any, NamedTuple
 from ..schema import Schema
 from .dots import Clock, Id, split_dot
 from .errors import InvalidOperation, Oversized
+from .fugue.value import Range, Run
 from .register import MAX_SUPERSEDES, Covered
-from .state import State
-from .validity import Find, check_creation, check_value, has_field, require, votable_kinds
+from .state import State, holds_text
+from .validity import (
+    Find,
+    check_creation,
+    check_value,
+    has_field,
+    require,
+    text_field,
+    votable_kinds,
+)
 
 MAX_WRITES = 500
 MAX_DELTA_BYTES = 255 * 1024
@@ -28,10 +37,21 @@ class FieldWrite(NamedTuple):
     supersedes: Covered
 
 
+class TextEdit(NamedTuple):
+    id: Id
+    field: str
+    run: Run | None
+    removed: tuple[Range, ...]
+
+    @property
+    def inserted(self) -> str:
+        return self.run[4] if self.run else ""
+
+
 class Operation(NamedTuple):
     dot: Id
     lamport: int
-    """1 for a vote or an unvote, which have no stamp."""
+    """1 for a vote, an unvote or a splice, which have no stamp."""
     delta: State
     made: str | None = None
     """The kind of the entity that it creates, whose id is `dot`."""
@@ -39,10 +59,13 @@ class Operation(NamedTuple):
     """By entity, and then by field. The first values of the new entity are among them."""
     vote_for: Id | None = None
     unvote: Id | None = None
+    splice: TextEdit | None = None
 
     @property
     def subjects(self) -> list[Id]:
         """The entities that it creates or writes to."""
+        if self.splice:
+            return [self.splice.id]
         written = [write.id for write in self.writes]
         return list(dict.fromkeys([self.dot, *written] if self.made else written))
 
@@ -56,7 +79,7 @@ def read_operation(delta: State) -> Operation:
     entities, fields, votes, tombstones = delta
     try:
         if not (votes or tombstones):
-            return _read_writes(delta)
+            return _read_splice(delta) if holds_text(delta) else _read_writes(delta)
         if entities or fields or (votes and tombstones):
             raise InvalidOperation("the delta is not that of one operation: a vote is never a part")
         if votes:
@@ -68,6 +91,18 @@ def read_operation(delta: State) -> Operation:
         raise
     except (ValueError, TypeError) as error:  # too many parts, or too few, for any operation
         raise InvalidOperation("the delta is not that of one operation") from error
+
+
+def _read_splice(delta: State) -> Operation:
+    if delta.entities or len(delta.fields) > 1:
+        raise InvalidOperation("the delta is not that of one operation: a splice is never a part")
+    [(key, texts)] = delta.fields.items()
+    [(id, (runs, removed, marks))] = texts.items()
+    [(actor, counter, *_)] = runs + marks
+    edit = TextEdit(id, key[1:], runs[0] if runs else None, removed)
+    if edit.run and edit.run[2] != len(edit.inserted):
+        raise InvalidOperation("a splice cannot remove what it inserts")
+    return Operation(Clock(actor, counter, 1).dot, 1, delta, splice=edit)
 
 
 def _read_writes(delta: State) -> Operation:
@@ -98,6 +133,8 @@ def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
     """Raise unless the operations of `ops` could have made it on this board."""
     if operation.vote_for:
         require(find, operation.vote_for, votable_kinds(schema))
+    if operation.splice:
+        text_field(find, schema, *operation.splice[:2])
     if operation.made:
         dot, outer = operation.dot, find
 

@@ -60,7 +60,7 @@ def parts_of(
 def class_names(operation: Operation, parts: Sequence[Part]) -> tuple[str, ...]:
     """What `parts_by_name` needs in place of a board. Nothing, for one of the named operations."""
     _, _, field, params = parts[0]
-    if len(parts) == 1 and not isinstance(params, ops.Create | ops.Write):
+    if len(parts) == 1 and not isinstance(params, ops.Create | ops.Write | ops.Splice):
         is_whole = not operation.made or len(operation.writes) == len(params.__match_args__)
         if is_whole and (field == "place" or not isinstance(params, ops.Move)):
             return ()
@@ -80,6 +80,10 @@ def _split(operation: Operation, classify: Classify) -> list[Part]:
         return [Part("vote", dot, None, ops.Vote(operation.vote_for))]
     if operation.unvote:
         return [Part("vote", operation.unvote, None, ops.Unvote(operation.unvote))]
+    if edit := operation.splice:
+        removed = sum(length for _, _, length in edit.removed)
+        splice = ops.Splice(edit.id, edit.field, None, removed, edit.inserted)
+        return [Part("write", edit.id, edit.field, splice)]
     taken: dict[str, Any] = {}
     if operation.made:
         params, taken = _creation(classify(dot, None), operation.made, operation.first_values)

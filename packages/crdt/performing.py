@@ -8,7 +8,7 @@ from .errors import InvalidOperation
 from .operation import check_limits, check_operation, read_operation
 from .ops import Params
 from .ops._registry import OPERATIONS, not_an_operation
-from .state import State
+from .state import State, holds_text
 
 __all__ = ["OPERATIONS", "Doable", "Perform", "perform"]
 
@@ -33,6 +33,8 @@ def _checked(delta: object, state: State, clock: Clock) -> State:
         raise InvalidOperation(f"an operation must return a State, not {type(delta).__name__}")
     if delta.votes or delta.tombstones:
         raise InvalidOperation("a vote cannot be part of an operation of your own: use ops.Vote")
+    if holds_text(delta):
+        raise InvalidOperation("a splice cannot be part of an operation of your own: use Splice")
     operation = read_operation(delta)
     if (operation.dot, operation.lamport) != (clock.dot, clock.lamport):
         raise InvalidOperation("an operation must write under the clock that it is given")

@@ -13,6 +13,8 @@ from ..schema.parts import CUSTOM_FIELD, CUSTOM_PREFIX, REQUIRED
 from ..schema.shapes import Value, custom_name_fault
 from .dots import Id
 from .entity import Entity, Form
+from .fugue.shown import Shown
+from .fugue.value import TEXT_PREFIX
 from .register import EMPTY, Register, live
 from .retro import RETRO_FIELDS, is_retro_kind
 from .sorted_map import SortedMap
@@ -34,7 +36,8 @@ class _Plan(NamedTuple):
     """What reading a kind needs to know, worked out once."""
 
     form: Form
-    fields: tuple[tuple[str, Field, Callable[[object], str | None], bool], ...]
+    fields: tuple[tuple[str, Field, Callable[[object], str | None] | None, bool], ...]
+    """Each one's key in a state, itself, its check (None for a text), and if it keeps variants."""
     place_at: int | None
     inside_at: int | None
     holders: tuple[str, ...]
@@ -51,10 +54,14 @@ def _plan(schema: Schema, name: str) -> _Plan:
     with_variants = frozenset(name for name in names if kind.fields[name].merge == "variants")
     as_retro = tuple(map(names.index, RETRO_FIELDS[name])) if is_retro_kind(schema, name) else None
     inside = kind.fields[kind.inside].shape if kind.inside else None
+    texts = tuple(name for name in names if kind.fields[name].merge == "characters")
     return _Plan(
-        Form(names, with_variants, as_retro),
+        Form(names, with_variants, as_retro, texts),
         tuple(
-            (n, field, field.shape.fault, n in with_variants) for n, field in kind.fields.items()
+            (TEXT_PREFIX + n, field, None, False)
+            if n in texts
+            else (n, field, field.shape.fault, n in with_variants)
+            for n, field in kind.fields.items()
         ),
         names.index(kind.place) if kind.place else None,
         names.index(kind.inside) if kind.inside else None,
@@ -83,6 +90,10 @@ class Reader:
         form, columns, place_at, inside_at, holder_kinds = self._plans[kind]
         row: list[Any] = []
         for name, field, fault, keeps_variants in columns:
+            if fault is None:
+                text = fields[name].get(id) if name in fields else None
+                row.append("" if text is None else Shown(text))
+                continue
             register = entries, covered = fields.get(name, _NO_REGISTERS).get(id, EMPTY)
             if len(entries) == 1 and not covered and not fault(value := entries[0][3]):
                 row.append((value,) if keeps_variants else value)  # as nearly all are

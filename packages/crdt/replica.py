@@ -4,9 +4,11 @@ from typing import Any, NamedTuple
 
 from ..schema import RETRO, Schema
 from ..schema.patterns import MAX_INT
+from .anchors import Anchor, anchor_at, locate
 from .dots import Clock, Id, Place, checked_schema
 from .engine import Engine
 from .errors import InvalidOperation
+from .ops import Splice
 from .performing import Doable, perform
 from .placing import find_place
 from .replacing import Replacing, replacing_only
@@ -58,8 +60,9 @@ class Replica:
         if replacing is not None:
             delta = replacing_only(replacing, delta, engine.state, engine.schema)
         engine.join(delta)
-        self._counter += 1
-        return tuple.__new__(Change, (f"{self._actor}:{self._counter}", delta))
+        dot = f"{self._actor}:{self._counter + 1}"
+        self._counter += (len(params.insert) or 1) if type(params) is Splice else 1
+        return tuple.__new__(Change, (dot, delta))
 
     def apply(self, delta: State) -> set[Id]:
         """Take in a delta or a whole state, in any order and any number of times.
@@ -85,6 +88,14 @@ class Replica:
     def place(self, column: str, *, after: Id | None = None, before: Id | None = None) -> Place:
         """A place at the end of `column`, or right after or before one of its items."""
         return find_place(self.view(), column, after, before, self._next_clock())
+
+    def anchor(self, id: Id, field: str, position: int) -> Anchor:
+        """A position in a text that merges by characters. It stays after the same character."""
+        return anchor_at(self._engine, id, field, position)
+
+    def locate(self, anchor: Anchor) -> int | None:
+        """Where an anchor is now. None if the character that it follows has not arrived."""
+        return locate(self._engine, anchor)
 
     def _next_clock(self) -> Clock:
         if self._counter == MAX_INT:

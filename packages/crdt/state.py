@@ -1,4 +1,4 @@
-"""A board's state: the product of the three lattices. A delta is a small state."""
+"""A board's state: the product of the four lattices. A delta is a small state."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -8,6 +8,8 @@ from ..schema.parts import DELETED
 from . import register
 from .dots import Id
 from .entities import Birth, union_by_dot
+from .fugue import live, value
+from .fugue.value import TEXT_PREFIX, is_text
 from .register import EMPTY, Register
 from .votes import Tombstones, Votes, join_tombstones, standing
 
@@ -30,8 +32,10 @@ class State(NamedTuple):
     """An immutable value. Its mappings are plain dicts for speed: never write to them."""
 
     entities: Mapping[Id, Birth] = _NOTHING
-    fields: Mapping[str, Mapping[Id, Register]] = _NOTHING
-    """A field's name, then the entity. No field is listed without a register."""
+    fields: Mapping[str, Mapping[Id, Any]] = _NOTHING
+    """A field's name, then the entity, then its register. No field is listed without one.
+
+    Under `~` and its name, a field that merges by characters has texts in place of registers."""
     votes: Votes = _NOTHING
     tombstones: Tombstones = _NOTHING
 
@@ -39,7 +43,7 @@ class State(NamedTuple):
         if not (isinstance(other, State) and tuple.__eq__(self, other)):
             return False
         for name, registers in self.fields.items():
-            for id, held in registers.items():
+            for id, held in () if is_text(name) else registers.items():
                 if not register.same(held, other.fields[name][id]):
                     return False
         return True
@@ -52,13 +56,28 @@ state_of: Callable[[tuple[Any, Any, Any, Any]], State] = partial(tuple.__new__, 
 """`State(*parts)` at half the cost, for the paths that every operation takes."""
 
 
+def copied(name: str, held: Mapping[Id, Any]) -> dict[Id, Any]:
+    """A copy of one of `State.fields`. An engine's texts change in place, so it has values."""
+    return {id: tuple(text) for id, text in held.items()} if is_text(name) else dict(held)
+
+
+def holds_text(state: State) -> bool:
+    return any(map(is_text, state.fields))
+
+
+def without_texts(state: State) -> State:
+    fields = {name: held for name, held in state.fields.items() if not is_text(name)}
+    return state._replace(fields=fields)
+
+
 def merge(left: State, right: State) -> State:
-    """The least state that holds both. It drops nothing."""
-    fields = {name: dict(registers) for name, registers in left.fields.items()}
+    """The least state that holds both. It drops nothing but the characters that are removed."""
+    fields = {name: copied(name, registers) for name, registers in left.fields.items()}
     for name, registers in right.fields.items():
         joined = fields.setdefault(name, {})
-        for id, delta in registers.items():
-            joined[id] = register.join(joined[id], delta) if id in joined else delta
+        join: Callable[[Any, Any], Any] = live.join if is_text(name) else register.join
+        for id, delta in copied(name, registers).items():
+            joined[id] = join(joined[id], delta) if id in joined else delta
     return State(
         union_by_dot(left.entities, right.entities),
         fields,
@@ -73,7 +92,9 @@ def compact(state: State) -> State:
     What says that they are gone stays for ever, so a delta of any age still merges.
     """
     fields = {
-        name: {id: register.compact(held) for id, held in registers.items()}
+        name: copied(name, registers)
+        if is_text(name)
+        else {id: register.compact(held) for id, held in registers.items()}
         for name, registers in state.fields.items()
     }
     return state._replace(fields=fields, votes=standing(state.votes, state.tombstones))
@@ -88,16 +109,20 @@ def is_deleted(state: State, id: Id) -> bool:
     registers = state.fields.get(DELETED)
     if not (registers and id in registers):
         return False
-    for _, _, _, value in register.live(registers[id]):
-        if isinstance(value, bool):
-            return value
+    for _, _, _, flag in register.live(registers[id]):
+        if isinstance(flag, bool):
+            return flag
     return False
 
 
 def last_counter(state: State, actor: str, counter: int) -> int:
     """The greatest counter of `actor`: in `state`, or as given."""
     entities, fields, votes, tombstones = state
-    for registers in fields.values():
+    for name, registers in fields.items():
+        if name[0] == TEXT_PREFIX:
+            for text in registers.values():
+                counter = value.last_counter(text, actor, counter)
+            continue
         for entries, covered in registers.values():
             for _, writer, written, _ in entries:
                 if writer == actor and written > counter:
@@ -136,7 +161,7 @@ def only(state: State, ids: Iterable[Id]) -> State:
     }
     return State(
         {id: state.entities[id] for id in wanted if id in state.entities},
-        {name: registers for name, registers in fields.items() if registers},
+        {name: copied(name, registers) for name, registers in fields.items() if registers},
         {id: state.votes[id] for id in wanted if id in state.votes},
         {id: state.tombstones[id] for id in wanted if id in state.tombstones},
     )

@@ -6,8 +6,9 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NoReturn, TypeAlias
 
-from ..schema import Ref, Schema
+from ..schema import Ref, Schema, Text
 from ..schema.parts import REQUIRED
+from ..schema.patterns import MAX_INT
 from ..schema.shapes import TooLarge
 from .dots import Id
 from .entities import Birth
@@ -51,6 +52,8 @@ def check_value(
         _no_such_field(schema, kind_name, name, is_new)
     if field.fixed and not is_new:
         raise InvalidOperation(f"{kind_name} {name} is fixed, and cannot be written again")
+    if field.merge == "characters":
+        raise InvalidOperation(f"{kind_name} {name} merges by characters: change it with a Splice")
     if value is None and field.default is None:
         return
     shape = field.shape
@@ -64,6 +67,32 @@ def check_value(
             located = type(cause)(f"{kind_name} {name}: {cause}")
             located.where = f"{kind_name} {name}: "  # type: ignore[union-attr]
             raise located from None
+
+
+def text_field(find: Find, schema: Schema, id: Id, name: str) -> Text:
+    """The shape of an entity's field, which must be one that merges by characters."""
+    kind = require(find, id, schema.kinds, "entity")
+    field = schema.kinds[kind].field(name) if isinstance(name, str) else None
+    if field is None:
+        _no_such_field(schema, kind, name, False)
+    if field.merge != "characters":
+        raise InvalidOperation(f"{kind} {name} does not merge by characters: write it whole")
+    return field.shape  # type: ignore[return-value]
+
+
+def check_position(what: str, position: object, most: int) -> None:
+    if not (type(position) is int and 0 <= position <= most):
+        raise InvalidOperation(f"{what} must be an integer from 0 to {most:,} in this text")
+
+
+def check_growth(name: str, shape: Text, size: int, removed: int, insert: str) -> None:
+    """Concurrent splices can leave a text too long. One that does not lengthen it still passes."""
+    if not (type(insert) is str and insert.isascii() and "\0" not in insert):
+        fault = Text(MAX_INT).fault(insert)
+        if fault:
+            raise InvalidOperation(f"what is inserted in {name} {fault}")
+    if len(insert) > removed and (length := size - removed + len(insert)) > shape.max_len:
+        raise Oversized(f"{name} must be at most {shape.max_len:,} characters, not {length:,}")
 
 
 def _no_such_field(schema: Schema, kind_name: str, name: object, is_new: bool) -> NoReturn:

@@ -5,6 +5,8 @@
 | one write to a field of `_ROW_FIELDS` | `(field, id, (lamport, actor, counter, value), covered)` |
 | a new sticker | `("sticker", lamport, actor, counter, text, place, color)` |
 | one vote | `("vote", dot, target)` |
+| one insertion in a text | `(key, id, actor, counter, hook's actor, counter and side, text)` |
+| one removed range | `(key, id, actor, counter, range's actor, counter and length)` |
 
 `parse_state` is the oracle: a row is taken just when the state that it stands for would be.
 """
@@ -14,14 +16,33 @@ from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..crdt.fugue.value import START, TEXT_PREFIX, fault
 from ..crdt.state import State, state_of
-from .errors import from_validation
-from .types import STRICT, Actor, Count, Covered, Dot, Entry, Value, check_order
+from ..schema.patterns import MAX_INT
+from .errors import ProtocolError, from_validation
+from .types import (
+    STRICT,
+    Actor,
+    Count,
+    Covered,
+    Dot,
+    Entry,
+    HookActor,
+    Index,
+    Side,
+    TextKey,
+    Typed,
+    Value,
+    check_order,
+)
 
 Row: TypeAlias = tuple[Any, ...]
 
 _ROW_FIELDS = frozenset(["text", "title", "color", "place", "group", "assignee", "done", "deleted"])
 """Part of the format: a write to any other field is stored as nested maps."""
+
+SHORT_TEXT = 1_000
+"""Part of the format: a state with a longer run is stored as compressed columns."""
 
 _tuple: Any = tuple
 
@@ -42,6 +63,13 @@ def to_row(state: State) -> Row | None:
             entries, covered = registers[id]
             if len(entries) == 1:
                 return name, id, entries[0], covered
+        elif name[0] == TEXT_PREFIX and len(texts := fields[name]) == 1:
+            [(id, (runs, removed, marks))] = texts.items()
+            if len(runs) == 1 and not (removed or marks):
+                [(actor, counter, _, hook, text)] = runs
+                return (name, id, actor, counter, *hook, text) if len(text) <= SHORT_TEXT else None
+            if len(removed) == len(marks) == 1 and not runs:
+                return name, id, *marks[0], *removed[0]
     return None
 
 
@@ -68,6 +96,25 @@ def from_row(raw: Any) -> State | None:
         raise from_validation("the delta", error) from None
 
 
+def from_text_row(raw: Row) -> State:
+    try:
+        if len(raw) == 8:
+            key, id, actor, counter, neighbour, at, side, typed = _check_insertion(raw)
+            hook = neighbour, at, side
+            text: Any = ((actor, counter, len(typed), hook, typed),), (), ()
+            is_sound = (neighbour and at) or hook == START
+            is_sound = is_sound and 0 < len(typed) <= MAX_INT + 1 - counter
+        else:
+            key, id, actor, counter, owner, at, length = _check_removal(raw)
+            text = (), ((owner, at, length),), ((actor, counter),)
+            is_sound = at + length - 1 <= MAX_INT
+    except ValidationError as error:
+        raise from_validation("the delta", error) from None
+    if not is_sound:
+        raise ProtocolError(fault(text) or "a run must not be empty")
+    return state_of(({}, {key: {id: text}}, {}, {}))
+
+
 def _write(row: Row) -> State:
     name, id, entry, covered = row
     register = (entry,), covered
@@ -92,11 +139,14 @@ def _vote(row: Row) -> State:
 
 
 def _checker(*types: Any) -> Callable[[Any], Row]:
-    return TypeAdapter(_tuple[Any, *types], config=STRICT).validator.validate_python
+    return TypeAdapter(_tuple[*types], config=STRICT).validator.validate_python
 
+
+_check_insertion = _checker(TextKey, Dot, Actor, Count, HookActor, Index, Side, Typed)
+_check_removal = _checker(TextKey, Dot, Actor, Count, Actor, Count, Count)
 
 _FORMS: dict[str, tuple[Callable[[Any], Row], Callable[[Row], State]]] = {
-    "vote": (_checker(Dot, Dot), _vote),
-    "sticker": (_checker(Count, Actor, Count, Value, Value, Value), _new_sticker),
-    **dict.fromkeys(_ROW_FIELDS, (_checker(Dot, Entry, Covered), _write)),
+    "vote": (_checker(Any, Dot, Dot), _vote),
+    "sticker": (_checker(Any, Count, Actor, Count, Value, Value, Value), _new_sticker),
+    **dict.fromkeys(_ROW_FIELDS, (_checker(Any, Dot, Entry, Covered), _write)),
 }

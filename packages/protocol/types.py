@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 import pydantic
 from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError
 
+from ..crdt.fugue.value import TEXT_PREFIX, fault
 from ..crdt.register import Register
 from ..crdt.state import State, state_of
 from ..schema.patterns import ACTOR_PATTERN, DOT_PATTERN, MAX_INT, MAX_KEY_LEN, NAME_PATTERN
@@ -56,6 +57,18 @@ Covered: TypeAlias = Many[tuple[Actor, Count]]
 _Unvotes: TypeAlias = Annotated[Many[Dot], pydantic.Field(min_length=1)]
 _Fields: TypeAlias = Annotated[dict[FieldName, ByDot[tuple[Many[Entry], Covered]]], _FAIL_FAST]
 
+TextKey: TypeAlias = Annotated[str, matching(TEXT_PREFIX + NAME_PATTERN)]
+Typed: TypeAlias = Annotated[str, StringConstraints(pattern=NO_NUL)]
+Side: TypeAlias = Annotated[int, pydantic.Field(ge=0, le=1)]
+HookActor: TypeAlias = Annotated[str, matching(f"|{ACTOR_PATTERN}")]
+_Hook: TypeAlias = tuple[HookActor, Index, Side]
+_Characters: TypeAlias = tuple[
+    Many[tuple[Actor, Count, Count, _Hook, Typed]], Many[tuple[Actor, Count, Count]], Covered
+]
+_validate_texts = TypeAdapter(
+    Annotated[dict[TextKey, ByDot[_Characters]], _FAIL_FAST], config=STRICT
+).validator.validate_python
+
 _validate = TypeAdapter(
     tuple[ByDot[tuple[SchemaName, Count]], _Fields, ByDot[Dot], ByDot[_Unvotes]], config=STRICT
 ).validator.validate_python
@@ -64,6 +77,7 @@ _validate = TypeAdapter(
 def parse_state(raw: object) -> State:
     """Check decoded data, whose arrays are tuples, and make a state of it."""
     try:
+        raw, texts = _texts_apart(raw)
         state = state_of(_validate(raw))
     except ValidationError as error:
         raise from_validation("the state", error) from None
@@ -75,7 +89,25 @@ def parse_state(raw: object) -> State:
                 check_order(register)
     if state.tombstones and not all(map(rising, state.tombstones.values())):
         raise ProtocolError("a vote's unvotes must be sorted and distinct")
-    return state
+    return state._replace(fields={**state.fields, **texts}) if texts else state
+
+
+def _texts_apart(raw: Any) -> tuple[Any, dict[str, Any] | None]:
+    """The data without its texts, and the texts, which are checked."""
+    fields = raw[1] if isinstance(raw, tuple) and len(raw) == 4 else None
+    if not isinstance(fields, dict):
+        return raw, None
+    keys = [key for key in fields if type(key) is str and key[:1] == TEXT_PREFIX]
+    if not keys:
+        return raw, None
+    texts = _validate_texts({key: fields[key] for key in keys})
+    for held in texts.values():
+        if found := next(filter(None, map(fault, held.values())), None):
+            raise ProtocolError(found)
+        if not held:
+            raise ProtocolError("a field is listed without a text")
+    rest = {key: held for key, held in fields.items() if key not in texts}
+    return (raw[0], rest, *raw[2:]), texts
 
 
 def check_order(register: Register) -> None:

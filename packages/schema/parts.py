@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from .shapes import Flag, Place, Plain, Ref, Shape, Text, custom_name_fault
 
-Merge: TypeAlias = Literal["latest", "variants"]
+Merge: TypeAlias = Literal["latest", "variants", "characters"]
 Verb: TypeAlias = Literal["create", "write", "delete", "vote"]
 
 
@@ -28,7 +28,8 @@ class Field:
     """A field with no default must be given at creation. `default=None` also lets it be cleared.
 
     Of concurrent values, `merge="latest"` shows the one with the later stamp, and `"variants"`
-    shows all. A `fixed` field is never written again.
+    shows all. A `Text` with `merge="characters"` starts empty, and takes `Splice` in place of
+    writes. A `fixed` field is never written again.
     """
 
     shape: Shape
@@ -36,6 +37,10 @@ class Field:
     merge: Merge = "latest"
     default: Any = REQUIRED
     fixed: bool = False
+
+    def __post_init__(self) -> None:
+        if self.merge == "characters" and self.default is REQUIRED:
+            object.__setattr__(self, "default", "")
 
     def fault(self, value: object) -> str | None:
         return None if value is None and self.default is None else self.shape.fault(value)

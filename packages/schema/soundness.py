@@ -148,6 +148,10 @@ def _check_field(field: Any, kinds: Mapping[str, Kind]) -> None:
         _check_names("kind", shape.kinds, kinds)
         _need(field.default in (REQUIRED, None), "the default of a reference can only be None")
     _check_among("merge", field.merge, get_args(Merge))
+    if field.merge == "characters":
+        _need(isinstance(shape, Text), "only a Text can merge by characters")
+        _need(field.default == "", 'a text that merges by characters starts empty: give default=""')
+        _need(not field.fixed, "a text that merges by characters cannot be fixed")
     _need(field.merge == "latest" or not isinstance(shape, Place), "a Place cannot keep variants")
     _check_flags(field, "fixed")
     if field.default is not REQUIRED:
@@ -197,7 +201,8 @@ def _check_limit(limit: AtMost, kinds: Mapping[str, Kind]) -> None:
         _check_value("column", column_fault(limit.column))
         _need(kind.place, f"kind {limit.kind!r} has no Place, so it is in no column")
     if limit.per != ():
+        written = [name for name, field in kind.fields.items() if field.merge != "characters"]
         with located(f"per, of kind {limit.kind!r}"):
-            _check_names("field", limit.per, [PER_USER, *kind.fields])
+            _check_names("field", limit.per, [PER_USER, *written])
     if limit.message is not None:
         _check_value("message", _LABEL.fault(limit.message))

@@ -13,6 +13,7 @@ from .log import Accepted
 from .permissions import Refusal, Seat, judge, judge_command
 from .secrecy import outcome_of, secrecy_of, showable, targets_of
 from .submission import UNKNOWN, Submission, refusal_for
+from .text_checks import check_splice
 
 _WITHDRAWN = Refusal(
     "withdrawn", "the reveal came first, and you had withdrawn this wording, so nobody has seen it"
@@ -31,6 +32,8 @@ def check_submission(
     engine, draft = ledger.engine, submission.draft is not None
     parts = parts_of(operation, engine.schema, engine.kind_of)
     if refusal := judge(operation, parts, seat, draft):
+        return refusal
+    if operation.splice and (refusal := check_splice(operation.splice, engine)):
         return refusal
 
     accepted = Accepted(operation.delta, classes=class_names(operation, parts))

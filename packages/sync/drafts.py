@@ -37,8 +37,12 @@ class Drafts:
         finished = {id for id in subjects if self._last.get(id, dot) == dot}
         if finished == subjects:
             return message
-        writes = [w for w in read_operation(message["delta"]).writes if w.id not in finished]
+        operation = read_operation(message["delta"])
+        writes = [write for write in operation.writes if write.id not in finished]
         withdrawn = any(_is_withdrawn(dot, write.id, write.field, engine) for write in writes)
+        if (edit := operation.splice) and edit.run:
+            standing = engine.text(edit.id, edit.field).standing(*edit.run[:3])
+            withdrawn = standing != edit.run[2] or engine.is_deleted(edit.id)
         marked: Op = {**message, "draft": "withdrawn" if withdrawn else "unfinished"}
         return {**marked, "finished": tuple(sorted(finished))} if finished else marked
 

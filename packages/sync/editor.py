@@ -1,23 +1,26 @@
 """What a client does to its board, online or not: operations, undo, and the outbox's contents."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..crdt import ops
-from ..crdt.dots import Id
-from ..crdt.operation import check_limits, read_operation
+from ..crdt.dots import Id, actor_of
+from ..crdt.fugue.value import Hook, Range, coalesced
+from ..crdt.operation import Operation, TextEdit, check_limits, read_operation
 from ..crdt.parts import params_of
 from ..crdt.performing import Doable, perform
 from ..crdt.replacing import Replacing, replacing_only
 from ..crdt.replica import Change
-from ..crdt.state import State
+from ..crdt.state import State, holds_text
 from ..protocol.limits import MAX_OUTBOX
 from .drafts import self_sufficient
 from .events import Event, OutboxFull, Rejection, Reply
 from .permissions import Refusal
 from .saved import Journal, Saved, Standing, Unanswered
 from .sender import Sender
+from .splices import Dependents, as_one, delta_of, grown, in_operations, together
 from .standpoint import Standpoint
+from .text_undo import Typed, plan, retyped, typed_by
 from .undo import NOTHING, REVEALED, Reversal, Step, Steps, reverse, step_of
 from .voices import Voices, voice_of
 
@@ -36,6 +39,7 @@ class Editor(Standpoint):
         self._journal = Journal(enabled=saved is not None)
         self._news: list[Event | Reply] = []
         self._refused_kinds: dict[Id, str] = {}  # of the entities whose creation was refused
+        self._dependents: Dependents | None = None  # made at a refusal, for it and those after it
         if saved:
             self._load(saved)
 
@@ -53,6 +57,8 @@ class Editor(Standpoint):
     def do(
         self, params: Doable, argument: object = None, *, replacing: Replacing | None = None
     ) -> Change:
+        if type(params) is ops.Splice:
+            return self._splice(params, self._trial(params, argument))
         self._check_room(1)
         engine = self.local.engine
         delta = perform(engine.state, params, self._clock(params), argument)
@@ -90,10 +96,78 @@ class Editor(Standpoint):
         return Change(dot, delta)
 
     def _queue(self, dot: Id, held: Unanswered) -> set[Id]:
+        self._dependents = None
         if held.draft:
             self._drafts.add(dot, held.delta)
         self._sender.add(dot, {"type": "op", "dot": dot, "delta": held.delta})
         return self.local.propose(dot, held.delta)
+
+    # Typing
+
+    def _splice(self, params: ops.Splice, operation: Operation) -> Change:
+        edit, draft = operation.splice, self._is_draft(operation)
+        assert edit
+        text = self.local.engine.text(edit.id, edit.field)
+        typed = typed_by(params, text, (edit.run[:3],) if edit.run else ())
+        if not (change := self._grow(edit, operation.delta, draft)):
+            insertions = [edit.run[3:]] if edit.run else []
+            change, firsts = self._type(typed, edit.removed, insertions, draft)
+            inserted = tuple((actor_of(change.id), at, len(edit.inserted)) for at in firsts)
+            typed = typed._replace(inserted=inserted)
+        if typed.inserted or typed.removed:
+            private = draft or self._is_before_reveal
+            step = Step(change.id, f"the typing in {edit.field}", private=private, typed=typed)
+            self._steps.push_typing(step, params)
+            self._steps.undone.clear()
+        return change
+
+    def _grow(self, edit: TextEdit, delta: State, draft: bool) -> Change | None:
+        """Add keystrokes to the last operation, if nothing outside this client knows of that."""
+        dot = self._sender.never_sent
+        if not (isinstance(dot, str) and dot in self.local.pending):
+            return None
+        may_grow = self._journal.is_unwritten(dot) and draft == (dot in self._drafts)
+        if not (may_grow and (whole := grown(self.local.pending[dot], edit))):
+            return None
+        self._voices.advance("splice", len(edit.inserted))
+        self._journal.operation(dot, Unanswered(whole, draft=draft))
+        self._sender.unanswered[dot] = {"type": "op", "dot": dot, "delta": whole}
+        self._changed(self.local.grow(dot, whole, delta))
+        return Change(dot, whole)
+
+    def _type(
+        self,
+        where: Typed,
+        removed: Sequence[Range],
+        insertions: Sequence[tuple[Hook, str]],
+        draft: bool,
+    ) -> tuple[Change, list[int]]:
+        """Submit as many operations as it takes. Also gives each insertion's first counter."""
+        actor, counter = self._voices.peek("splice")
+        operations, firsts, end = in_operations(actor, counter, removed, insertions)
+        self._check_room(len(operations))
+        self._voices.advance("splice", end - counter)
+        self._own.add(actor)
+        deltas = {dot: delta_of(where.id, where.field, text) for dot, text in operations.items()}
+        changes = [self._submit(dot, delta, draft) for dot, delta in deltas.items()]
+        whole = together(list(deltas.values())) if len(deltas) > 1 else changes[0].delta
+        return Change(changes[0].id, whole), firsts
+
+    def _untype(self, step: Step, typed: Typed, steps: deque[Step], onto: deque[Step]) -> Change:
+        others = [other for other in self._steps.typing if other is not typed]
+        back = plan(typed, others, self.local.engine.text(typed.id, typed.field))
+        removed = coalesced((actor, at, len(text)) for actor, at, text in back.removed)
+        insertions = [(hook, "".join(s[2] for s in again)) for hook, again in back.insertions]
+        draft = self._is_draft(self._trial(ops.Splice(typed.id, typed.field, 0)))
+        change, firsts = self._type(typed, removed, insertions, draft)
+
+        while steps.pop() is not step:
+            pass
+        pairs = retyped(back, actor_of(change.id), firsts)
+        self._steps.follow(pairs)
+        taken = Typed(typed.id, typed.field, coalesced(new for _, new in pairs), back.removed)
+        onto.append(step._replace(dot=change.id, typed=taken))
+        return change
 
     # Undoing
 
@@ -122,21 +196,22 @@ class Editor(Standpoint):
         return NOTHING
 
     def _stays_private(self, back: list[ops.Params]) -> bool:
-        delta = perform(self.local.engine.state, back[0], self._clock(back[0]))
-        return self._is_draft(read_operation(delta))
+        return self._is_draft(self._trial(_doable(back[0])))
 
     def _preview(self, steps: deque[Step]) -> Reversal:
         found = self._next_back(steps)
         if isinstance(found, Reversal):
             return found
         step, [params, *_] = found
-        return Reversal(params, *self._objection(params) or (None, step.what))
+        return Reversal(params, *self._objection(_doable(params)) or (None, step.what))
 
     def _take_back(self, steps: deque[Step], onto: deque[Step]) -> Change | None:
         found = self._next_back(steps)
         if isinstance(found, Reversal):
             return None
         step, back = found
+        if step.typed:
+            return self._untype(step, step.typed, steps, onto)
         self._check_room(len(back))
         # A register holds one live value for each actor, so each further variant needs an actor of
         # its own. All are written on the same state, and the first gets the greatest stamp.
@@ -167,11 +242,26 @@ class Editor(Standpoint):
             self._journal.operation(dot, None)
             return
         delta = self.local.pending[dot]
+        if holds_text(delta):
+            delta = as_one(dot, [delta, *self._give_up_dependents(dot)], self.local.confirmed)
         self._reject(delta, refusal)
         self._journal.operation(dot, Unanswered(delta, refusal))
         self._steps.forget(dot)
         self._changed(self.local.withdraw(dot))
         self._news.append(Event("rejection", self.rejections[dot]))
+
+    def _give_up_dependents(self, dot: Id) -> list[State]:
+        """The splices that need a refused one will be refused too, so they share its rejection."""
+        self._dependents = self._dependents or Dependents(self.local.pending)
+        deltas = []
+        for other in filter(self.local.pending.__contains__, self._dependents.of(dot)):
+            deltas.append(self.local.pending[other])
+            self._sender.settle(other)
+            self._drafts.remove(other)
+            self._journal.operation(other, None)
+            self._steps.forget(other)
+            self.local.withdraw(other)
+        return deltas
 
     def _reject(self, delta: State, refusal: Refusal) -> None:
         def kind_of(id: Id) -> str | None:
@@ -213,3 +303,8 @@ class Editor(Standpoint):
     def save_whole(self) -> None:
         """Make the next change hold the whole confirmed state."""
         self._journal.confirmed([], whole=True)
+
+
+def _doable(params: ops.Params) -> ops.Params:
+    """An undo's splice has no one start. To the rules, it is like any other of its text."""
+    return ops.Splice(params.id, params.field, 0) if isinstance(params, ops.Splice) else params

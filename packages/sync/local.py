@@ -34,6 +34,10 @@ class LocalBoard:
         self.pending[dot] = delta
         return self._joined.join(delta)
 
+    def grow(self, dot: Id, whole: State, by: State) -> set[Id]:
+        self.pending[dot] = whole
+        return self._joined.join(by)
+
     def withdraw(self, dot: Id) -> set[Id]:
         """Drop a refused operation. Returns the entities that this may change."""
         delta = self.pending.pop(dot)

@@ -160,7 +160,9 @@ def _by_limits(operation: Operation, seat: Seat) -> Refusal | None:
     if operation.made and len(engine.entities) >= MAX_ENTITIES:
         return Refusal("too_large", f"a board holds {MAX_ENTITIES:,} entities at most")
     counted = engine.schema.counted_kinds
-    if not any(_kind(operation, id, seat) in counted for id in operation.subjects):
+    if operation.splice or not any(
+        _kind(operation, id, seat) in counted for id in operation.subjects
+    ):
         return None
     limit = engine.census(seat.author_of).exceeded(operation.delta, seat.user, seat.may_see)
     return Refusal("limit", limit.message or _spelled(limit)) if limit else None

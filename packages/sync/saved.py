@@ -78,6 +78,10 @@ class Journal:
             if held and not (held.refusal or self.failing):
                 self.held_back.add(dot)
 
+    def is_unwritten(self, dot: Id) -> bool:
+        """Whether no driver has been given this operation to write."""
+        return not self._enabled or dot in self._operations
+
     def confirmed(self, deltas: list[State], whole: bool = False) -> None:
         """The standing has changed, and the confirmed state by these deltas, or wholly."""
         if self._enabled:

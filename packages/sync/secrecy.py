@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Set
 from ..crdt.dots import Id
 from ..crdt.engine import Engine
 from ..crdt.operation import Operation
-from ..crdt.state import merge
+from ..crdt.state import merge, only, without_texts
 
 IsHidden = Callable[[Id], bool]
 
@@ -24,8 +24,9 @@ def targets_of(engine: Engine, id: Id) -> list[Id]:
 
 
 def outcome_of(operation: Operation, engine: Engine) -> Engine:
-    """Just the entities that an operation writes to, as it would leave them."""
-    return Engine(merge(engine.part(operation.subjects), operation.delta), engine.schema)
+    """Just the entities that an operation writes to, as it would leave them, less their texts."""
+    before = only(without_texts(engine.state), operation.subjects)
+    return Engine(merge(before, without_texts(operation.delta)), engine.schema)
 
 
 def written_references(operation: Operation, engine: Engine) -> list[tuple[Id, Id]]:

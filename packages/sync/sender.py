@@ -21,10 +21,13 @@ class Sender:
         self._unsent: deque[Key] = deque()
         self._in_flight: dict[Key, int] = {}
         self._bytes_in_flight = 0
+        self.never_sent: Key | None = None
+        """The last message that was added, unless a server may have it."""
 
     def add(self, key: Key, message: ClientMessage) -> None:
         self.unanswered[key] = message
         self._unsent.append(key)
+        self.never_sent = key
 
     def rewind(self) -> None:
         self._unsent = deque(self.unanswered)
@@ -39,6 +42,8 @@ class Sender:
         messages = []
         while self._unsent and self._unsent[0] not in held_back and self._has_room():
             key = self._unsent.popleft()
+            if key == self.never_sent:
+                self.never_sent = None
             if message := self.unanswered.get(key):
                 self._in_flight[key] = size = len(pack(message))
                 self._bytes_in_flight += size

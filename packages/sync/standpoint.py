@@ -3,6 +3,7 @@
 from ..crdt.dots import Clock, Id, Place, actor_of
 from ..crdt.errors import InvalidOperation
 from ..crdt.operation import Operation, read_operation
+from ..crdt.ops import Splice
 from ..crdt.parts import parts_of
 from ..crdt.performing import Doable, perform
 from ..crdt.placing import find_place
@@ -137,10 +138,17 @@ class Standpoint:
         """Whether the rules, as this client knows them, allow it now."""
         return self._objection(params, argument) is None
 
+    def _trial(self, params: Doable, argument: object = None) -> Operation:
+        """The operation that `params` would be."""
+        engine = self.local.engine
+        if type(params) is Splice and type(params.id) is type(params.field) is str:
+            engine.text(params.id, params.field)  # or else each trial would lay the text out anew
+        return read_operation(perform(engine.state, params, self._clock(params), argument))
+
     def _objection(self, params: Doable, argument: object = None) -> Refusal | None:
         engine, standing = self.local.engine, self.standing
         try:
-            operation = read_operation(perform(engine.state, params, self._clock(params), argument))
+            operation = self._trial(params, argument)
         except InvalidOperation as error:
             return refusal_for(error)
         if standing.archived:

@@ -1,17 +1,19 @@
 """Undo and redo. Each is a new operation, and never overwrites what another has done since."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.engine import Engine
 from ..crdt.fingerprint import fingerprint
+from ..crdt.fugue.value import Range, is_text
 from ..crdt.operation import FieldWrite, Operation
 from ..crdt.parts import joined, writing
 from ..crdt.reader import shown_values
 from ..schema.parts import DELETED
+from .text_undo import Typed, continued, following, reversal
 
 MAX_STEPS = 100
 
@@ -57,6 +59,7 @@ class Step(NamedTuple):
     unvoted_for: Id | None = None
     private: bool = False
     """It came before the reveal, or changed something that nobody else could see."""
+    typed: Typed | None = None
 
     def reversing(self, step: "Step") -> "Step":
         """This step as the undo of another, whose variants it has all brought back."""
@@ -98,6 +101,8 @@ def reverse(step: Step, engine: Engine, owns: Owns) -> list[ops.Params]:
 
     There are none if any part of the step is no longer this client's to take back.
     """
+    if typed := step.typed:
+        return reversal(typed, engine.text(typed.id, typed.field))
     if step.unvoted_for:
         return [ops.Vote(step.unvoted_for)] if engine.kind_of(step.unvoted_for) else []
     if step.voted_for:
@@ -128,11 +133,14 @@ def _can_be_rewritten(rewrite: Rewrite, engine: Engine, owns: Owns) -> bool:
 
 def _can_be_trashed(id: Id, engine: Engine, owns: Owns) -> bool:
     """Taking back a making trashes the whole entity, so every field of it must be untouched."""
-    untouched = all(_all_own(engine, id, field, owns) for field in engine.part([id]).fields)
+    fields = [field for field, held in engine.state.fields.items() if id in held]
+    untouched = all(_all_own(engine, id, field, owns) for field in fields)
     return untouched and id in engine.entities and not engine.is_deleted(id)
 
 
 def _all_own(engine: Engine, id: Id, field: str, owns: Owns) -> bool:
+    if is_text(field):
+        return all(owns(f"{actor}:1") for actor in engine.text(id, field[1:]).writers)
     return all(owns(f"{entry[1]}:{entry[2]}") for entry in engine.entries(id, field))
 
 
@@ -153,6 +161,26 @@ class Steps:
                 )
             )
         onto.append(step)
+
+    def push_typing(self, step: Step, params: ops.Splice) -> None:
+        """The keystrokes of one word are one step."""
+        last = self.done[-1].typed if self.done and self.done[-1].private == step.private else None
+        if last and step.typed and (typed := continued(last, step.typed, params)):
+            self.done[-1] = self.done[-1]._replace(typed=typed)
+        else:
+            self.done.append(step)
+
+    @property
+    def typing(self) -> list[Typed]:
+        return [step.typed for step in (*self.done, *self.undone) if step.typed]
+
+    def follow(self, pairs: Sequence[tuple[Range, Range]]) -> None:
+        """An undo or a redo has typed these characters again. It also ends the word being typed."""
+        for steps in (self.done, self.undone):
+            for at, step in enumerate(list(steps)):
+                if step.typed:
+                    typed = following(step.typed, pairs)._replace(caret=None)
+                    steps[at] = step._replace(typed=typed)
 
     def forget(self, dot: Id) -> None:
         """A refused operation has nothing to take back."""

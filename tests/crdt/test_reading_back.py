@@ -207,7 +207,7 @@ def test_a_forged_delta_is_refused_with_its_cause(forgery):
 def test_whatever_is_read_is_all_of_the_delta_and_has_one_dot(deltas):
     for delta in [*deltas, *map(merge, deltas, deltas[1:])]:
         try:
-            dot, lamport, _, kind, writes, vote_for, unvote = read_operation(delta)
+            dot, lamport, _, kind, writes, vote_for, unvote, _ = read_operation(delta)
         except InvalidOperation:
             continue
         actor, counter = dot.split(":")

@@ -18,6 +18,7 @@ from .set_color import SetColor, set_color
 from .set_done import SetDone, set_done
 from .set_field import SetField, set_field
 from .set_group import SetGroup, set_group
+from .splice import Splice, splice
 from .together import Together, together
 from .unvote import Unvote, unvote
 from .vote import Vote, vote
@@ -40,6 +41,7 @@ __all__ = [
     "SetDone",
     "SetField",
     "SetGroup",
+    "Splice",
     "Together",
     "Unvote",
     "Vote",
@@ -58,6 +60,7 @@ __all__ = [
     "set_done",
     "set_field",
     "set_group",
+    "splice",
     "together",
     "unvote",
     "vote",
@@ -83,6 +86,7 @@ Params: TypeAlias = (
     | Create
     | Write
     | Together
+    | Splice
 )
 
 OPERATIONS.update(
@@ -105,5 +109,6 @@ OPERATIONS.update(
         Create: create,
         Write: write,
         Together: together,
+        Splice: splice,
     }
 )

@@ -10,7 +10,7 @@ from ..entities import Birth
 from ..errors import InvalidOperation
 from ..operation import check_limits
 from ..register import Register
-from ..state import State
+from ..state import State, holds_text
 from ._registry import OPERATIONS, not_an_operation
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def together(state: State, params: Together, clock: Clock) -> State:
         delta = OPERATIONS[type(part)](so_far, part, clock)
         if delta.votes or delta.tombstones:
             raise InvalidOperation("a vote cannot be part of Together: it has an actor of its own")
+        if holds_text(delta):
+            raise InvalidOperation("a splice cannot be part of Together: it has its own actor")
         if made and delta.entities:
             raise InvalidOperation("Together may create one entity at most")
         made.update(delta.entities)

@@ -1,0 +1,43 @@
+"""Positions in a text that move with the text."""
+
+from typing import NamedTuple
+
+from ..schema.shapes import id_fault
+from .dots import Id, split_dot
+from .engine import Engine
+from .errors import InvalidOperation
+from .validity import check_position, text_field
+
+
+class Anchor(NamedTuple):
+    """It is plain data, and means the same on every replica."""
+
+    id: Id
+    field: str
+    after: Id | None
+    """The character before the position. None at the start of the text."""
+
+
+def anchor_at(engine: Engine, id: Id, field: str, position: int) -> Anchor:
+    text_field(engine.entities.get, engine.schema, id, field)
+    sequence = engine.text(id, field).tree.sequence
+    check_position("position", position, sequence.root.size)
+    if not position:
+        return Anchor(id, field, None)
+    span, offset = sequence.find(position - 1)
+    return Anchor(id, field, f"{span.actor}:{span.counter + offset}")
+
+
+def locate(engine: Engine, anchor: Anchor) -> int | None:
+    """None if its character has not arrived. If that is removed, the position is where it was."""
+    match anchor:
+        case [str(id), str(field), None]:
+            return 0 if id in engine.entities else None
+        case [str(id), str(field), after] if not id_fault(after):
+            text, (actor, counter) = engine.text(id, field), split_dot(str(after))
+        case _:
+            raise InvalidOperation("an anchor is an id, a field and a character, as `anchor` gives")
+    sequence, span = text.tree.sequence, text.find(actor, counter)
+    if not (span and span.node):
+        return None
+    return sequence.position(span) + min(counter - span.counter + 1, span.size)

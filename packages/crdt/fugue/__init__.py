@@ -1,0 +1,10 @@
+"""The fourth lattice: text that merges by character. docs/spec/text.md defines it.
+
+| Module | Holds |
+|---|---|
+| `value` | a text as a state and the wire have it |
+| `live` | a text that deltas join into in place, by the ids of its characters |
+| `tree` | the order of the characters, from what each hangs on |
+| `sequence` | that order by position |
+| `shown` | a text in a view |
+"""

@@ -1,0 +1,122 @@
+"""A text as a value: `(runs, removed, marks)`, each sorted, so that equal texts are equal tuples.
+
+A character's id is an actor and a counter. A run is characters with consecutive ids. The first
+hangs on a neighbour, and each of the others hangs to the right of the one before it.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import TypeAlias
+
+from ...schema.patterns import MAX_INT
+
+TEXT_PREFIX = "~"
+"""In `State.fields`, a text stands under this and its field's name."""
+
+LEFT, RIGHT = 0, 1
+
+Hook: TypeAlias = tuple[str, int, int]
+"""The actor and the counter of the character that another hangs on, and on which side of it."""
+
+Run: TypeAlias = tuple[str, int, int, Hook, str]
+"""Actor, first counter, length, hook, and those of its characters that have not been removed."""
+
+Range: TypeAlias = tuple[str, int, int]
+"""Actor, first counter, length."""
+
+Marks: TypeAlias = tuple[tuple[str, int], ...]
+"""For each actor, the greatest counter of its splices that inserted nothing."""
+
+Characters: TypeAlias = tuple[tuple[Run, ...], tuple[Range, ...], Marks]
+
+START: Hook = ("", 0, RIGHT)
+"""Hangs on the start of the text, which is no character."""
+
+NO_CHARACTERS: Characters = ((), (), ())
+
+
+def is_text(key: str) -> bool:
+    """Whether this key of `State.fields` holds texts, and not registers."""
+    return key[:1] == TEXT_PREFIX
+
+
+def coalesced(ranges: Iterable[Range]) -> tuple[Range, ...]:
+    """The same ids, as the fewest sorted ranges."""
+    joined: list[Range] = []
+    for actor, counter, length in sorted(ranges):
+        if joined and (last := joined[-1])[0] == actor and counter <= last[1] + last[2]:
+            joined[-1] = actor, last[1], max(last[2], counter + length - last[1])
+        else:
+            joined.append((actor, counter, length))
+    return tuple(joined)
+
+
+def pieces(runs: Iterable[Run], removed: tuple[Range, ...]) -> Iterator[Run]:
+    """The runs, cut so that each is removed either whole or not at all."""
+    at = 0
+    for actor, counter, length, hook, text in runs:
+        end, taken = counter + length, 0
+        while counter < end:
+            while at < len(removed) and (removed[at][0], sum(removed[at][1:])) <= (actor, counter):
+                at += 1
+            owner, first, count = removed[at] if at < len(removed) else ("", 0, 0)
+            if owner == actor and first <= counter:
+                size, kept = min(first + count, end) - counter, ""
+            else:
+                size = (min(first, end) if owner == actor else end) - counter
+                kept, taken = text[taken : taken + size], taken + size
+            yield actor, counter, size, hook, kept
+            counter += size
+            hook = actor, counter - 1, RIGHT
+
+
+def last_counter(text: Characters, actor: str, counter: int) -> int:
+    """The greatest counter of `actor`: in `text`, or as given."""
+    runs, removed, marks = text
+    for stretch in runs + removed:
+        if stretch[0] == actor:
+            counter = max(counter, stretch[1] + stretch[2] - 1)
+    for writer, marked in marks:
+        if writer == actor:
+            counter = max(counter, marked)
+    return counter
+
+
+def fault(text: Characters) -> str | None:
+    """What keeps parts of the right types from being a text in its one form, if anything."""
+    runs, removed, marks = text
+    if not (runs or removed or marks):
+        return "a text must not be empty"
+    if any(stretch[1] + stretch[2] - 1 > MAX_INT for stretch in runs + removed):
+        return "a character's counter must be below 2^53"
+    if any(run[3] != START and not (run[3][0] and run[3][1]) for run in runs):
+        return "a run must hang on a character, or to the right of the start"
+    for (actor, counter, length, _, _), run in pairwise(runs):
+        end = actor, counter + length
+        if run[:2] < end or (run[:2] == end and run[3] == (actor, run[1] - 1, RIGHT)):
+            return "a text's runs must be sorted, apart, and as long as they can be"
+    if removed != coalesced(removed):
+        return "a text's removed ranges must be sorted, apart, and as long as they can be"
+    if any(left[0] >= right[0] for left, right in pairwise(marks)):
+        return "a text must list each actor's mark once, in order"
+    if not _holds_the_rest(runs, removed):
+        return "a run must hold just those of its characters that have not been removed"
+    return None
+
+
+def _holds_the_rest(runs: tuple[Run, ...], removed: tuple[Range, ...]) -> bool:
+    if not removed:
+        return all(run[2] == len(run[4]) for run in runs)
+    gone = iter(removed)
+    stretch = next(gone, None)
+    for actor, counter, length, _, kept in runs:
+        left, end = length, counter + length
+        while stretch and stretch[:2] < (actor, end):
+            if stretch[0] == actor:
+                left -= max(0, min(end, stretch[1] + stretch[2]) - max(counter, stretch[1]))
+                if stretch[1] + stretch[2] > end:
+                    break
+            stretch = next(gone, None)
+        if left != len(kept):
+            return False
+    return True

@@ -1,0 +1,42 @@
+"""Remove and insert characters in a text that merges by character."""
+
+from dataclasses import dataclass
+
+from ...schema.patterns import MAX_INT
+from ..dots import Clock, Id
+from ..errors import InvalidOperation
+from ..fugue.live import live
+from ..fugue.value import TEXT_PREFIX
+from ..state import State, state_of
+from ..validity import check_growth, check_position, text_field
+
+
+@dataclass(frozen=True, slots=True)
+class Splice:
+    id: Id
+    field: str
+    start: int | None
+    """In code points. Hooks, `changes()` and rejections get None: the text has moved on since."""
+    remove: int = 0
+    insert: str = ""
+
+
+def splice(state: State, params: Splice, clock: Clock) -> State:
+    """The new characters take one counter each, from the clock's on."""
+    id, start, remove, insert = params.id, params.start, params.remove, params.insert
+    shape = text_field(state.entities.get, clock.schema, id, params.field)
+    key, (actor, counter, _) = TEXT_PREFIX + params.field, clock
+    tree = live(state.fields[key].get(id) if key in state.fields else None).tree
+    size = tree.sequence.root.size
+    if not (type(start) is type(remove) is int and 0 <= start <= start + remove <= size):
+        check_position("start", start, size)
+        check_position("remove", remove, size - (start or 0))
+    assert start is not None
+    check_growth(params.field, shape, size, remove, insert)
+    if counter + len(insert) - 1 > MAX_INT:
+        raise InvalidOperation(f"actor {actor!r} has too few counters left: take another")
+    removed = tree.ranges(start, remove) if remove else ()
+    if insert:
+        run = actor, counter, len(insert), tree.hook_at(start), insert
+        return state_of(({}, {key: {id: ((run,), removed, ())}}, {}, {}))
+    return state_of(({}, {key: {id: ((), removed, ((actor, counter),))}}, {}, {}))

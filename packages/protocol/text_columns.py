@@ -1,0 +1,108 @@
+"""A large state's texts as columns. Counters are stored as differences, which are small."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..crdt.dots import Id
+from ..crdt.fugue.value import Characters, Range, Run
+from .errors import ProtocolError, from_validation
+from .types import STRICT, Index, Many, parse_state
+
+Texts = Mapping[str, Mapping[Id, Characters]]
+
+
+class _Columns(NamedTuple):
+    """A gap is a first counter less the end of the run or range before it, of whichever actor."""
+
+    texts: Many[tuple[str, str, Index, Index, Any]]
+    """Each one's key and entity, how many runs and ranges it takes, and its marks."""
+    actors: Many[str]
+    writers: Many[Index]
+    gaps: Many[int]
+    lengths: Many[int]
+    neighbours: Many[Index]
+    """Twice the place of the hook's actor in `actors`, plus its side."""
+    reaches: Many[int]
+    """The hook's counter less that of the last hook on the same actor."""
+    dropped: Many[int]
+    """How many of the run's characters are removed."""
+    removed_writers: Many[Index]
+    removed_gaps: Many[int]
+    removed_lengths: Many[int]
+    characters: str
+
+
+_LAYOUT = TypeAdapter(_Columns, config=STRICT)
+
+
+def to_text_columns(texts: Texts) -> tuple[Any, ...]:
+    listed, actors, characters = [], dict[str, int](), []
+    columns: list[list[int]] = [[] for _ in range(9)]
+    writers, gaps, lengths, neighbours, reaches, dropped, *of_removed = columns
+    for key in sorted(texts):
+        for id, (runs, removed, marks) in sorted(texts[key].items()):
+            listed.append((key, id, len(runs), len(removed), marks))
+            _add(runs, actors, writers, gaps, lengths)
+            _add(removed, actors, *of_removed)
+            last: dict[str, int] = {}
+            for _, _, length, (actor, counter, side), kept in runs:
+                neighbours.append(2 * actors.setdefault(actor, len(actors)) + side)
+                reaches.append(counter - last.get(actor, 0))
+                last[actor] = counter
+                dropped.append(length - len(kept))
+                characters.append(kept)
+    return listed, list(actors), *columns, "".join(characters)
+
+
+def _add(stretches: tuple[Run | Range, ...], actors: dict[str, int], *columns: list[int]) -> None:
+    (writers, gaps, lengths), end = columns, 0
+    for actor, counter, length, *_ in stretches:
+        writers.append(actors.setdefault(actor, len(actors)))
+        gaps.append(counter - end)
+        lengths.append(length)
+        end = counter + length
+
+
+def from_text_columns(raw: object) -> Texts:
+    try:
+        texts = _texts(_LAYOUT.validate_python(raw))
+    except ValidationError as error:
+        raise from_validation("the snapshot", error) from None
+    except (IndexError, ValueError):
+        raise ProtocolError("the columns of the snapshot's texts do not line up") from None
+    return parse_state(({}, texts, {}, {})).fields
+
+
+def _texts(columns: _Columns) -> Texts:
+    actors, characters, at = columns.actors, columns.characters, 0
+    stretches = zip(columns.writers, columns.gaps, columns.lengths, strict=True)
+    rests = zip(columns.neighbours, columns.reaches, columns.dropped, strict=True)
+    gone = zip(columns.removed_writers, columns.removed_gaps, columns.removed_lengths, strict=True)
+    texts: dict[str, dict[Id, Characters]] = {}
+    for key, id, run_count, range_count, marks in columns.texts:
+        runs, last = list[Run](), dict[str, int]()
+        own = zip(_ranges(stretches, run_count, actors), islice(rests, run_count), strict=True)
+        for stretch, (neighbour, reach, dropped) in own:
+            actor = actors[neighbour // 2]
+            last[actor] = counter = last.get(actor, 0) + reach
+            kept = characters[at : at + max(stretch[2] - dropped, 0)]
+            runs.append((*stretch, (actor, counter, neighbour % 2), kept))
+            at += len(kept)
+        removed = tuple(_ranges(gone, range_count, actors))
+        texts.setdefault(key, {})[id] = tuple(runs), removed, marks
+    if at < len(characters) or any(next(rest, None) for rest in (stretches, rests, gone)):
+        raise ValueError
+    return texts
+
+
+def _ranges(rows: Iterator[tuple[int, int, int]], count: int, actors: Any) -> list[Range]:
+    ranges, end = [], 0
+    for writer, gap, length in islice(rows, count):
+        ranges.append((actors[writer], end + gap, length))
+        end += gap + length
+    if len(ranges) < count:
+        raise ValueError
+    return ranges

@@ -1,0 +1,103 @@
+"""Texts on the wire and as bytes."""
+
+from random import Random
+
+import pytest
+
+from dotboard.crdt import State, ops
+from dotboard.protocol import ProtocolError, decode_state, encode_state
+from dotboard.protocol.frames import decode_frame, encode_frames
+from dotboard.protocol.packing import pack, seal
+from dotboard.protocol.text_columns import from_text_columns, to_text_columns
+from dotboard.protocol.types import parse_state
+from dotboard.schema.patterns import MAX_INT
+from tests.crdt.notebook import BLANK, PAGE, Typist
+
+START = ("", 0, 1)
+
+
+def states():
+    ann, random = Typist("ann"), Random(0)
+    yield from [ann.dabble(random) for _ in range(150)]
+    yield ann.splice(0, 0, "long " * 1000)
+    yield ann.splice(0, 0, "hi", "motto")
+    yield ann.state
+    for _ in range(40):
+        ann.do(ops.Splice(ann.do(ops.Create("page", {})).id, "body", 0, 0, "x"))
+    yield ann.state
+
+
+def test_a_state_with_a_text_comes_back_from_bytes_and_from_both_codecs():
+    for state in states():
+        assert decode_state(encode_state(state)) == state
+        for as_json in (False, True):
+            [message] = decode_frame(encode_frames([{"delta": state}], as_json)[0])
+            assert parse_state(message["delta"]) == state
+
+
+def test_only_a_state_with_a_text_is_of_version_2():
+    assert {encode_state(state)[:3] for state in states()} == {b"dB\x02"}
+    assert encode_state(BLANK)[:3] == b"dB\x01"
+    with pytest.raises(ProtocolError, match=r"version 3, and this dotboard reads 2: upgrade"):
+        decode_state(seal(b"dB\x03", b"\x90"))
+
+
+@pytest.mark.parametrize(
+    ("runs", "removed", "marks", "cause"),
+    [
+        ([], [], [], "must not be empty"),
+        ([("a", 1, 2, START, "x")], [], [], "just those"),
+        ([("a", 1, 2, START, "xy")], [("a", 2, 5)], [], "just those"),
+        ([("a", 1, 1, START, "\0")], [], [], "NUL"),
+        ([("a", 1, 1, START, "\ud800")], [], [], "not valid"),
+        ([("a", 1, 0, START, "")], [], [], "not valid"),
+        ([("a", 1, 1, ("b", 1, True), "x")], [], [], "not valid"),
+        ([("a", 1, 1, ("", 0, 0), "x")], [], [], "must hang"),
+        ([("a", 1, 1, ("b", 0, 1), "x")], [], [], "must hang"),
+        ([("a", MAX_INT, 2, START, "xy")], [], [], "below 2\\^53"),
+        ([("a", 1, 2, START, "xy"), ("a", 2, 1, START, "z")], [], [], "runs must be sorted"),
+        ([("a", 1, 1, START, "x"), ("a", 2, 1, ("a", 1, 1), "y")], [], [], "runs must be sorted"),
+        ([], [("a", 1, 1), ("a", 2, 1)], [], "ranges must be sorted"),
+        ([], [], [("a", 1), ("a", 2)], "each actor's mark once"),
+    ],
+)
+def test_a_text_in_any_form_but_its_own_is_refused(runs, removed, marks, cause):
+    with pytest.raises(ProtocolError, match=cause):
+        parse_state(({}, {"~body": {PAGE: (tuple(runs), tuple(removed), tuple(marks))}}, {}, {}))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ("~body", PAGE, "a", 1, "", 0, 1, ""),
+        ("~body", PAGE, "a", 1, "", 0, 0, "x"),
+        ("~body", PAGE, "a", MAX_INT, "", 0, 1, "xy"),
+        ("~body", PAGE, "a", 1, "b", MAX_INT, 2),
+        ("body", PAGE, "a", 1, "b", 1, 2),
+        ("~body", PAGE, "a", 1, "b"),
+    ],
+)
+def test_a_bad_row_is_refused(row):
+    with pytest.raises(ProtocolError):
+        decode_state(seal(b"dB\x02", pack(row)))
+
+
+def test_columns_that_do_not_line_up_are_refused():
+    *_, state = states()
+    columns = [tuple(c) if type(c) is list else c for c in to_text_columns(state.fields)]
+    assert from_text_columns(tuple(columns)) == state.fields
+
+    for at, column in enumerate(columns):
+        for spoiled in [column[:-1], *[column + column[-1:]] * (at != 1)]:
+            with pytest.raises(ProtocolError):
+                from_text_columns((*columns[:at], spoiled, *columns[at + 1 :]))
+
+
+def test_a_huge_removed_range_costs_nothing():
+    text = (("a", 1, 10**15, START, "x"),), (("a", 1, 10**15 - 1),), ()
+    state = decode_state(encode_state(State(BLANK.entities, {"~body": {PAGE: text}})))
+    ann = Typist("ann", state)
+
+    ann.splice(0, 0, "y")
+
+    assert ann.text == "yx"

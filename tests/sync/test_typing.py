@@ -1,0 +1,287 @@
+"""Splices between clients and a server."""
+
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from dotboard.crdt import State, ops
+from dotboard.protocol.frames import encode_frames
+from dotboard.protocol.limits import MAX_FRAME_BYTES
+from dotboard.schema import Allow, Field, Schema, Text
+from dotboard.schema.upgrading import check_upgrade
+from dotboard.sync import splices
+from dotboard.sync.saved import Saved
+from tests.crdt.notebook import NOTEBOOK
+from tests.sync.table import Player, Table
+
+DIARY = Schema(
+    "diary",
+    kinds={"page": replace(NOTEBOOK.kinds["page"], private=True)},
+    phases=["alone", "together", "closed"],
+    allow=[
+        Allow("create", "page"),
+        Allow("delete", "page"),
+        Allow("write", "page", phases=["alone", "together"]),
+    ],
+)
+START = ("", 0, 1)
+
+
+class Desk(Table):
+    """Ann and Bob, and one page of Ann's."""
+
+    def __init__(self, phase="together", **options):
+        super().__init__(schema=DIARY, **options)
+        self.ann, self.bob = self.seat("ann"), self.seat("bob")
+        self.page = self.ann.makes("page")
+        self.enter(phase)
+
+    def splice(self, player, start, remove=0, insert="", field="body"):
+        return player.do(ops.Splice(self.page, field, start, remove, insert))
+
+    def type(self, player, start, text):
+        for at, letter in enumerate(text, start):
+            self.splice(player, at, 0, letter)
+
+    def text(self, player):
+        return player.view().entities[self.page].values["body"]
+
+    def agreed(self):
+        self.settle()
+        [text] = {self.text(player) for player in (self.ann, self.bob, self.owner)}
+        return text
+
+    def forge(self, dot, runs=(), removed=(), marks=(), key="~body"):
+        return self.bob.forge(dot, State({}, {key: {self.page: (runs, removed, marks)}}))
+
+
+@pytest.fixture
+def desk():
+    return Desk()
+
+
+def test_two_people_type_at_once_and_one_through_an_outage(desk):
+    desk.type(desk.ann, 0, "Notes: ")
+    desk.settle()
+    desk.bob.cut()
+    desk.type(desk.bob, 7, "more tests")
+    desk.splice(desk.ann, 0, 5, "Ideas")
+    desk.settle()
+    desk.bob.connect()
+
+    assert desk.agreed() == "Ideas: more tests"
+    desk.restart()
+    assert desk.text(desk.seat("cy")) == "Ideas: more tests"
+
+
+def test_splices_have_an_actor_that_writes_nothing_else(desk):
+    ids = [desk.splice(desk.ann, 0, 0, "a").id, desk.ann.do(ops.Delete(desk.page)).id, desk.page]
+
+    assert [id.split(":")[0] == desk.page.split(":")[0] for id in ids] == [False, True, True]
+
+
+def test_only_an_operation_that_is_neither_sent_nor_saved_grows(desk):
+    ann = Player(desk, "ann", "participant", Saved(None, [], True, {})).connect()
+    desk.settle()
+    desk.type(ann, 0, "one")
+    assert len(ann.local.pending) == 1
+    change = ann.unsaved()
+    desk.type(ann, 3, "two")
+    assert len(ann.local.pending) == 2
+    ann.saved(change)
+    ann.saved(ann.unsaved())
+
+    desk.type(desk.bob, 0, "a")
+    desk.bob.speak()
+    desk.bob.connect()
+    desk.type(desk.bob, 1, "b")
+
+    assert len(desk.bob.local.pending) == 2
+    assert desk.agreed() in ("onetwoab", "abonetwo")
+
+
+def test_a_long_splice_goes_as_operations_that_fit_a_frame(desk, monkeypatch):
+    worst = "\x01" * 100_000
+    desk.splice(desk.ann, 0, 0, worst)
+    assert len(desk.ann.local.pending) == 7
+    assert desk.agreed() == worst
+
+    monkeypatch.setattr(splices, "MAX_RANGES", 2)
+    for at in range(6):
+        desk.splice(desk.ann, at, 1)
+    desk.settle()
+    desk.splice(desk.ann, 0, 99_994, "short")
+    assert len(desk.ann.local.pending) == 3
+    assert desk.agreed() == "short"
+
+
+def test_the_largest_splice_fits_a_frame_as_json():
+    actor, big = "a" * 32, 2**52
+    removed = tuple((actor, big + 2 * n, 99_999) for n in range(splices.MAX_RANGES))
+    run = actor, big, splices.MAX_INSERTED, (actor, big, 1), "\x01" * splices.MAX_INSERTED
+    delta = splices.delta_of(f"{actor}:{big}", "f" * 32, ((run,), removed, ()))
+
+    [frame] = encode_frames([{"type": "op", "dot": f"{actor}:{big}", "delta": delta}], text=True)
+
+    assert len(frame) < MAX_FRAME_BYTES
+
+
+def test_refused_typing_comes_back_as_one_rejection_that_survives_a_restart(desk):
+    desk.splice(desk.bob, 0, 0, "Hi. ")
+    ann = Player(desk, "ann", "participant", Saved(None, [], True, {})).connect()
+    desk.settle()
+    ann.cut()
+    changes = []
+    for splice in [(4, 0, "We "), (7, 0, "shoudl"), (11, 2, "ld"), (7, 0, "all "), (3, 2, "W")]:
+        desk.splice(ann, *splice)
+        ann.saved(changes.append(ann.unsaved()) or changes[-1])
+    desk.enter("closed")
+    ann.connect()
+
+    assert desk.agreed() == desk.text(ann) == "Hi. "
+    [rejection] = ann.events("rejection")
+    assert rejection.params == ops.Splice(desk.page, "body", None, 1, "We all should")
+    assert (rejection.reason, ann.local.pending, ann.undo()) == ("wrong_phase", {}, None)
+    held = {
+        dot: op for change in [*changes, ann.unsaved()] for dot, op in change.operations.items()
+    }
+    reopened = Player(desk, "ann", "participant", Saved(ann.standing, [], True, held))
+    assert (reopened.rejections, reopened.local.pending) == (ann.rejections, {})
+
+
+def test_a_hook_sees_a_splice_and_typing_that_does_not_need_a_refused_one_stands():
+    seen = []
+    desk = Desk(authorize=lambda _, p: seen.append(p) or "rude" not in getattr(p, "insert", ""))
+    desk.splice(desk.ann, 0, 0, "a b")
+    desk.settle()
+
+    desk.splice(desk.ann, 2, 1, "rude")
+    desk.splice(desk.ann, 0, 0, "kind ")
+
+    assert desk.agreed() == "kind a b"
+    assert ops.Splice(desk.page, "body", None, 1, "rude") in seen
+
+
+def test_the_server_holds_a_text_to_its_length(desk):
+    desk.splice(desk.ann, 0, 0, "aaaa", "motto")
+    late = desk.splice(desk.bob, 0, 0, "bb", "motto")
+    desk.settle()
+
+    assert desk.bob.rejections[late.id].reason == "too_large"
+    assert desk.bob.tries(ops.Splice(desk.page, "motto", 0, 2, "ccc")) == "ack"
+
+
+def test_the_server_takes_no_splice_on_trust(desk):
+    assert desk.forge("f:1", (("f", 1, 3, START, "abc"),)) == "ack"
+
+    assert desk.forge("f:2", (("f", 2, 1, START, "x"),)) == "dot_reused"
+    assert desk.forge("f:4", (("f", 4, 1, ("g", 1, 1), "x"),)) == "unknown_target"
+    assert desk.forge("f:5", (("f", 5, 1, ("f", 4, 1), "x"),)) == "unknown_target"
+    assert desk.forge("f:6", (("f", 6, 1, ("f", 6, 0), "x"),)) == "unknown_target"
+    assert desk.forge("f:7", (), (("f", 3, 2**50),), (("f", 7),)) == "unknown_target"
+    assert desk.forge("f:8", (("g", 8, 1, START, "x"),)) == "invalid_shape"
+    assert desk.forge("f:9", (("f", 9, 1, START, "x"),), key="~title") == "invalid_shape"
+    write = State({}, {"body": {desk.page: (((9, "f", 10, "x"),), ())}})
+    assert desk.bob.forge("f:10", write) == "invalid_shape"
+    assert desk.agreed() == "abc"
+    assert not desk.seat("vic", "viewer").can(ops.Splice(desk.page, "body", 0, 0, "x"))
+
+
+def test_the_reveal_shows_nothing_that_was_removed_in_private():
+    desk = Desk("alone")
+    desk.splice(desk.ann, 0, 0, "The boss is awful")
+    desk.settle()
+    assert desk.forge("f:1", (("f", 1, 1, START, "x"),)) == "unknown_target"
+    desk.splice(desk.ann, 12, 5, "busy")
+    desk.settle()
+    assert not desk.bob.has_heard("boss")
+
+    desk.enter("together")
+
+    assert desk.agreed() == "The boss is busy"
+    assert not desk.bob.has_heard("awful")
+    assert desk.ann.next_undo().reason == "revealed"
+
+
+@pytest.mark.parametrize("page_is_a_draft", [False, True])
+def test_drafts_that_come_after_the_reveal_show_nothing_that_was_removed(page_is_a_draft):
+    desk = Desk("alone")
+    desk.ann.cut()
+    if page_is_a_draft:
+        desk.page = desk.ann.do(ops.Create("page", {})).id
+    desk.splice(desk.ann, 0, 0, "The boss is awful")
+    desk.splice(desk.ann, 12, 5, "busy")
+    desk.enter("together")
+    desk.ann.connect()
+
+    returned = "".join([desk.agreed(), *(r.params.insert for r in desk.ann.rejections.values())])
+
+    assert (returned, bool(desk.agreed())) == ("The boss is busy", page_is_a_draft)
+    assert not desk.bob.has_heard("awful")
+
+
+def test_undo_takes_back_a_word_at_a_time_and_leaves_what_others_typed(desk):
+    desk.type(desk.ann, 0, "one two")
+    desk.settle()
+    desk.splice(desk.bob, 5, 0, "-")
+    desk.settle()
+
+    assert desk.ann.next_undo() == (
+        ops.Splice(desk.page, "body", None, 3, ""),
+        None,
+        "the typing in body",
+    )
+    desk.ann.undo()
+    assert desk.agreed() == "one -"
+    desk.ann.undo()
+    assert desk.agreed() == "-"
+    assert desk.ann.undo() is None  # Bob has typed in her page, so it is not hers alone to trash
+    desk.ann.redo()
+    desk.ann.redo()
+    assert desk.agreed() == "one t-wo"
+
+
+def test_a_held_backspace_is_one_step(desk):
+    desk.splice(desk.bob, 0, 0, "Hello")
+    desk.settle()
+    for at in (4, 3, 2):
+        desk.splice(desk.ann, at, 1)
+
+    desk.ann.undo()
+
+    assert desk.agreed() == "Hello"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_undo_and_redo_go_through_the_texts_that_there_were(desk, seed):
+    random = Random(seed)
+    desk.splice(desk.bob, 0, 0, "0123456789")
+    past, future = [desk.agreed()], []
+    for _ in range(60):
+        choice = random.random()
+        if choice < 0.35 and len(past) > 1:
+            desk.ann.undo()
+            future.append(past.pop())
+        elif choice < 0.55 and future:
+            desk.ann.redo()
+            past.append(future.pop())
+        else:
+            start = random.randint(0, len(past[-1]))
+            remove = random.randint(0, min(len(past[-1]) - start, 5))
+            letters = random.sample("abcdefghijk", random.choice([0, 2]) if remove > 1 else 2)
+            desk.splice(desk.ann, start, remove, "".join(letters))
+            past, future = [*past, desk.text(desk.ann)], []
+        assert desk.text(desk.ann) == past[-1]
+
+    assert desk.agreed() == past[-1]
+
+
+def test_an_upgrade_may_add_a_text():
+    page = DIARY.kinds["page"]
+    fields = {**page.fields, "more": Field(Text(9), merge="characters")}
+    newer = replace(DIARY, kinds={"page": replace(page, fields=fields)})
+
+    check_upgrade(DIARY, newer)
+
+    assert Schema.from_json(newer.to_json()) == newer
