@@ -192,6 +192,11 @@ class Board:
         self._core.set_editing(id)
         self._session.dispatch()
 
+    def set_caret(self, start: Anchor | None, end: Anchor | None = None) -> None:
+        """Show the others a caret or a selection, as `person.carets`. None takes it away."""
+        self._core.set_caret(start, end)
+        self._session.dispatch()
+
     def set_presence(self, data: object) -> None:
         """Share up to 1 kB of JSON, such as a cursor. The others read it as `person.data`."""
         self._core.set_presence(data)

@@ -47,6 +47,11 @@ class TextEdit(NamedTuple):
     def inserted(self) -> str:
         return self.run[4] if self.run else ""
 
+    @property
+    def blanked(self) -> int:
+        """How many of its own characters are removed, as they are once its user is erased."""
+        return self.run[2] - len(self.run[4]) if self.run else 0
+
 
 class Operation(NamedTuple):
     dot: Id
@@ -100,8 +105,6 @@ def _read_splice(delta: State) -> Operation:
     [(id, (runs, removed, marks))] = texts.items()
     [(actor, counter, *_)] = runs + marks
     edit = TextEdit(id, key[1:], runs[0] if runs else None, removed)
-    if edit.run and edit.run[2] != len(edit.inserted):
-        raise InvalidOperation("a splice cannot remove what it inserts")
     return Operation(Clock(actor, counter, 1).dot, 1, delta, splice=edit)
 
 
@@ -134,6 +137,8 @@ def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
     if operation.vote_for:
         require(find, operation.vote_for, votable_kinds(schema))
     if operation.splice:
+        if operation.splice.blanked:
+            raise InvalidOperation("a splice cannot remove what it inserts")
         text_field(find, schema, *operation.splice[:2])
     if operation.made:
         dot, outer = operation.dot, find

@@ -81,7 +81,7 @@ def _split(operation: Operation, classify: Classify) -> list[Part]:
     if operation.unvote:
         return [Part("vote", operation.unvote, None, ops.Unvote(operation.unvote))]
     if edit := operation.splice:
-        removed = sum(length for _, _, length in edit.removed)
+        removed = sum(length for _, _, length in edit.removed) - edit.blanked
         splice = ops.Splice(edit.id, edit.field, None, removed, edit.inserted)
         return [Part("write", edit.id, edit.field, splice)]
     taken: dict[str, Any] = {}

@@ -23,7 +23,7 @@ from .limits import (
     PROTOCOL_VERSION,
 )
 from .settings import Name
-from .types import STRICT, Count, Dot, FieldName, Many, matching
+from .types import STRICT, Caret, Count, Dot, FieldName, Many, matching
 
 Token: TypeAlias = Annotated[str, Field(max_length=MAX_TOKEN_LEN)]
 Secret: TypeAlias = Annotated[str, Field(min_length=16, max_length=200)]
@@ -81,6 +81,11 @@ class Share(TypedDict):
     data: Annotated[str, AfterValidator(_small_json)] | None
 
 
+class CaretMessage(TypedDict):
+    type: Literal["caret"]
+    caret: Caret | None
+
+
 class Sync(TypedDict):
     type: Literal["sync"]
     id: Count
@@ -114,7 +119,7 @@ class StateAt(TypedDict):
 
 
 Question: TypeAlias = Search | SuggestGroups | History | StateAt
-ClientMessage: TypeAlias = Op | CommandMessage | Editing | Share | Sync | Question
+ClientMessage: TypeAlias = Op | CommandMessage | Editing | Share | CaretMessage | Sync | Question
 
 _HELLO = TypeAdapter(Hello | None, config=STRICT)
 _MESSAGE: TypeAdapter[ClientMessage] = TypeAdapter(

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from .client_messages import Resume
 from .errors import ProtocolError, from_validation
 from .settings import Phase, Role
-from .types import STRICT, Actor, Dot
+from .types import STRICT, Actor, Caret, Dot
 
 Reason: TypeAlias = Literal[
     "invalid_shape",
@@ -142,6 +142,7 @@ class Attendee(TypedDict):
     role: Role
     editing: tuple[Dot, ...]
     data: NotRequired[str]
+    carets: NotRequired[tuple[Caret, ...]]
 
 
 class Presence(TypedDict):

@@ -52,6 +52,9 @@ Value: TypeAlias = Annotated[
     Annotated[str, text_up_to(MAX_TEXT_LEN)] | _Items | bool | _Integer | None, _IN_ORDER
 ]
 
+Caret: TypeAlias = tuple[Dot, SchemaName, Dot | None, Dot | None]
+"""An entity, its text, and the characters that a selection starts and ends after."""
+
 Entry: TypeAlias = tuple[Count, Actor, Count, Value]
 Covered: TypeAlias = Many[tuple[Actor, Count]]
 _Unvotes: TypeAlias = Annotated[Many[Dot], pydantic.Field(min_length=1)]

@@ -74,9 +74,9 @@ async def suggest_groups(room: Room, user: str) -> list[Suggestion]:
 
 
 async def revisions(
-    room: Room, user: str, id: Id, field: str | None, after: int
+    room: Room, user: str, id: Id, field: str | None, after: int, for_old: bool = False
 ) -> list[history.Revision]:
-    past = await room.read(lambda ledger: history.Past(ledger, user, id))
+    past = await room.read(lambda ledger: history.Past(ledger, user, id, for_old))
     read = reader(room.backend.store, room.id)
     return await room.backend.reads.run(past.revisions, read, field, after)
 
@@ -102,7 +102,7 @@ async def answer(
         return [asdict(suggestion) for suggestion in await suggest_groups(room, user)]
     if question["type"] == "history":
         field, after = question.get("field"), question.get("after", 0)
-        found = await revisions(room, user, question["entity"], field, after)
+        found = await revisions(room, user, question["entity"], field, after, for_old)
         return [revision._asdict() for revision in found]
     past = pages(await state_at(room, user, question["seq"]))
     return (old_part(page, kind_of) for page in past) if for_old else past

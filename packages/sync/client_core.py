@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from ..crdt.anchors import Anchor
 from ..crdt.dots import Id, actor_of
 from ..crdt.state import State
 from ..protocol.client_messages import ClientMessage, Resume, parse_hello, parse_message
@@ -40,6 +41,7 @@ from .voices import Voices
 _NO_PRESENCE: dict[str, ClientMessage] = {
     "editing": {"type": "editing", "entity": None},
     "share": {"type": "share", "data": None},
+    "caret": {"type": "caret", "caret": None},
 }
 _to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
@@ -89,6 +91,19 @@ class ClientCore(Editor):
 
     def set_editing(self, id: Id | None) -> None:
         self._presence["editing"] = parse_message({"type": "editing", "entity": id})
+
+    def set_caret(self, start: Anchor | None, end: Anchor | None = None) -> None:
+        match start, end or start:
+            case None, None:
+                caret = None
+            case [id, field, first], [other_id, other_field, last] if (id, field) == (
+                other_id,
+                other_field,
+            ):
+                caret = id, field, first, last
+            case _:
+                raise ProtocolError("a caret is one anchor, or two of the same text")
+        self._presence["caret"] = parse_message({"type": "caret", "caret": caret})
 
     def set_presence(self, data: object) -> None:
         try:
@@ -279,6 +294,10 @@ def _person(attendee: Attendee) -> Person:
     if "data" in attendee:
         with suppress(ValueError):
             person.data = json.loads(attendee["data"])
+    person.carets = tuple(
+        (Anchor(id, field, first), Anchor(id, field, last))
+        for id, field, first, last in attendee.get("carets", ())
+    )
     return person
 
 

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 from ..crdt.dots import Id, actor_of
 from ..crdt.engine import Engine
+from ..crdt.fugue.value import is_text, without
 from ..crdt.register import Entry as Written
 from ..crdt.register import Register
-from ..crdt.state import State
+from ..crdt.state import State, without_texts
 from ..protocol import commands
 from ..schema.shapes import Plain, Text, Value
 from .actors import Binding
@@ -94,7 +95,10 @@ class Eraser:
 
     def _blank(self, state: State) -> State:
         fields = {
-            name: {id: self._register(id, name, held) for id, held in registers.items()}
+            name: {
+                id: without(held, self._actors) if is_text(name) else self._register(id, name, held)
+                for id, held in registers.items()
+            }
             for name, registers in state.fields.items()
         }
         return state._replace(fields=fields)
@@ -118,7 +122,7 @@ class Eraser:
     def _covers(self, unseen: set[Id]) -> State:
         """A blank must not stand beside another user's text as if it were a wording."""
         engine, fields = self._ledger.engine, dict[str, dict[Id, Register]]()
-        for name, registers in engine.state.fields.items():
+        for name, registers in without_texts(engine.state).fields.items():
             for id, register in registers.items():
                 blanked = self._register(id, name, register)[0]
                 gone = [

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+from ..crdt.anchors import Anchor
 from ..crdt.dots import Id
 from ..crdt.ops import Params
 from ..errors import DotboardError
@@ -33,9 +34,14 @@ class _Person(NamedTuple):
 class Person(_Person):
     data: Any = None
     """What the person has shared with `set_presence`."""
+    carets: tuple[tuple[Anchor, Anchor], ...] = ()
+    """Where the person's selection starts and ends, on each connection that has set one."""
 
     def __eq__(self, other: object) -> bool:
-        return tuple.__eq__(self, other) is True and self.data == getattr(other, "data", self.data)
+        return tuple.__eq__(self, other) is True and all(
+            getattr(self, name) == getattr(other, name, getattr(self, name))
+            for name in ("data", "carets")
+        )
 
     def __ne__(self, other: object) -> bool:
         return not self == other

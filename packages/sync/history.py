@@ -5,18 +5,22 @@ So history holds no secret that the live board keeps: others' history begins at 
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..crdt.dots import Id
 from ..crdt.engine import Engine
+from ..crdt.fugue.value import TEXT_PREFIX, is_text
 from ..crdt.state import State, only
 from ..errors import DotboardError
 from ..protocol.limits import MAX_REVISIONS
+from ..protocol.old_clients import is_old
 from ..schema.shapes import Value
 from .ledger import Ledger
 from .log import Accepted, Record, to_entry
 from .snapshot import replay
-from .trail import disclosure_in, writes_in
+from .text_history import Spell, Spells
+from .trail import disclosure_in, whole, writes_in
 
 
 class Forgotten(DotboardError):
@@ -42,24 +46,55 @@ Read = Callable[[int], Record]
 class Past:
     """One entity's history. Once it is made, it can be read on any thread."""
 
-    def __init__(self, ledger: Ledger, user: str, id: Id) -> None:
-        self._id = id
-        self._trail = ledger.trails.get(id, b"") if ledger.may_see(user, id) else b""
+    def __init__(self, ledger: Ledger, user: str, id: Id, for_old: bool = False) -> None:
+        """`for_old` leaves out the fields that a client of release 0.1 does not know."""
+        self._id, self._first_seq = id, ledger.first_seq
+        self._trail = whole(ledger.trails.get(id, b"")) if ledger.may_see(user, id) else b""
         self._is_own = ledger.actors.owner_of(id) == user
         self._bindings = ledger.actors.bindings if ledger.shows_authors else None
+        kind, fields = ledger.engine.kind_of(id), ledger.engine.state.fields
+        self._keys = {
+            key.removeprefix(TEXT_PREFIX): key
+            for key in sorted(fields)
+            if id in fields[key] and (not for_old or is_old(kind, key))
+        }
 
     def revisions(self, read: Read, field: str | None, after: int) -> list[Revision]:
         """Those past sequence number `after`, oldest first. An answer never splits a log entry."""
+        keys = {name: key for name, key in self._keys.items() if field in (None, name)}
+        texts = self._texts(read, [name for name, key in keys.items() if is_text(key)])
         found: list[Revision] = []
-        for seq, at_ms, told in self._told(read, after):
-            for name, registers in sorted(told.fields.items()):
-                entries = registers[self._id][0] if field in (None, name) else ()
-                for _, actor, _, value in reversed(entries):
-                    author = self._bindings[actor].name if self._bindings else None
-                    found.append(Revision(seq, at_ms, name, value, author))
+
+        def note(name: str, spell: Spell | None) -> None:
+            if spell and spell.seq > after:
+                author = self._names(spell.actors)
+                found.append(Revision(spell.seq, spell.at_ms, name, str(spell.text), author))
+
+        for seq, at_ms, told in self._told(read, 0 if texts else after):
+            for name, key in keys.items():
+                held = told.fields[key][self._id] if key in told.fields else None
+                if held and name in texts:
+                    note(name, texts[name].add(seq, at_ms, held))
+                elif held and seq > after:
+                    for _, actor, _, value in reversed(held[0]):
+                        found.append(Revision(seq, at_ms, name, value, self._names([actor])))
             if len(found) >= MAX_REVISIONS:
                 break
-        return found
+        for name, spells in texts.items():
+            note(name, spells.end())
+        return sorted(found, key=attrgetter("seq"))
+
+    def _texts(self, read: Read, names: list[str]) -> dict[str, Spells]:
+        """Splices build on the text that the log starts with, if its history was forgotten."""
+        start = Engine()
+        if names and self._trail and self._first_seq > 1:
+            start = replay([read(self._first_seq)]).engine
+        return {name: Spells(start.text(self._id, name).value()) for name in names}
+
+    def _names(self, actors: Iterable[str]) -> str | None:
+        if not self._bindings:
+            return None
+        return ", ".join(filter(None, dict.fromkeys(self._bindings[a].name for a in actors)))
 
     def _told(self, read: Read, after: int) -> Iterator[tuple[int, int, State]]:
         """What the user was told of the entity, and when."""

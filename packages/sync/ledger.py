@@ -85,7 +85,7 @@ class Ledger:
         """After the reveal, those that are hidden only because they refer to a hidden one."""
         self.sealed: set[Id] = set()
         """The votes of a secret ballot that is still going on."""
-        self.trails: dict[Id, bytes] = {}
+        self.trails: dict[Id, trail.Trail] = {}
         self.has_trails = True
         """False if it came from a snapshot of release 0.1, and so knows no earlier history."""
         self.resumable_seq = 0
@@ -265,7 +265,7 @@ class Ledger:
         user = self.actors.owner_of(vote) or ""
         self._rollback.put(self.votes_cast, user, self.votes_cast[user] + change)
 
-    def _mark(self, ids: Set[Id], marked: Callable[[bytes, int], bytes]) -> None:
+    def _mark(self, ids: Set[Id], marked: Callable[[trail.Trail, int], trail.Trail]) -> None:
         for id in ids:
             self._rollback.put(
                 self.trails, id, marked(self.trails.get(id, trail.EMPTY), self.head.seq)

@@ -7,6 +7,7 @@ from ..crdt.dots import Id
 from ..protocol.client_messages import Hello, Question, Sync
 from ..protocol.server_messages import RefusalMessage
 from ..protocol.settings import Role
+from ..protocol.types import Caret
 from .effects import Connection
 from .hooks import Verdict
 from .identity import Credentials
@@ -39,6 +40,7 @@ class Peer:
     """What it still has waiting is dropped."""
     editing: Id | None = None
     data: str | None = None
+    caret: Caret | None = None
     backlog: int = 0
     """The bytes that it has sent and that still wait for their turn."""
     parked: list["Waiting"] = field(default_factory=list)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ..protocol.server_messages import Attendee
+from ..protocol.types import Caret
 from .ledger import Ledger
 from .peer import Peer
 
@@ -20,4 +21,21 @@ def attendees(peers: Iterable[Peer], ledger: Ledger) -> tuple[Attendee, ...]:
             person["editing"] += (id,)
         if peer.data is not None:
             person["data"] = peer.data
+        if caret := passed_on(peer.caret, ledger):
+            person["carets"] = (*person.get("carets", ()), caret)
     return tuple(people.values())
+
+
+def passed_on(caret: Caret | None, ledger: Ledger) -> Caret | None:
+    """While authors are hidden, a caret where only the author may type would give them away."""
+    if caret is None or caret[0] in ledger.hidden:
+        return None
+    schema, kind, name = ledger.schema, ledger.engine.kind_of(caret[0]) or "", caret[1]
+    field = schema.kinds[kind].field(name) if kind in schema.kinds else None
+    if not (field and field.merge == "characters"):
+        return None
+    is_for_all = schema.allow is None or any(
+        rule.covers(name) and not rule.own and (rule.phases is None or ledger.phase in rule.phases)
+        for rule in schema.rules("write", kind)
+    )
+    return caret if is_for_all or ledger.shows_authors else None

@@ -29,6 +29,7 @@ from .ledger import Ledger
 from .log import Erased, Forget, HostEvent, check_link, to_entry
 from .notices import News, news_of
 from .peer import Claim, Message, Peer, Waiting
+from .presence import passed_on
 from .submission import Submission, read_submission, refusal_for
 from .tail import Tail
 
@@ -115,6 +116,10 @@ class ServerCore:
                 # A broadcast that names nothing would still tell, by its time, who is typing.
                 self._audience.presence_stale |= self.ledger.shows_authors
                 peer.editing = message["entity"]
+            elif message["type"] == "caret":
+                was, now = (passed_on(c, self.ledger) for c in (peer.caret, message["caret"]))
+                self._audience.presence_stale |= peer.is_listed and was != now
+                peer.caret = message["caret"]
             elif message["type"] == "share":
                 self._audience.presence_stale |= peer.is_listed
                 peer.data = message["data"]

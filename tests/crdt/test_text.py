@@ -4,7 +4,7 @@ import pytest
 
 from dotboard.crdt import InvalidOperation, State, compact, materialize, merge, ops
 from dotboard.crdt.engine import Engine
-from dotboard.crdt.operation import read_operation
+from dotboard.crdt.operation import check_operation, read_operation
 from dotboard.crdt.parts import class_names, parts_by_name, parts_of
 from dotboard.schema import AtMost, Field, Flag, Kind, Schema, SchemaError, Text
 from dotboard.schema.patterns import MAX_INT
@@ -190,7 +190,7 @@ def test_what_is_more_than_one_splice_is_no_operation(ann):
 
     for delta in (merge(first, second), merge(second, removal), merge(first, BLANK), own):
         with pytest.raises(InvalidOperation, match=r"one operation|what it inserts"):
-            read_operation(delta)
+            check_operation(read_operation(delta), BLANK.entities.get, NOTEBOOK)
 
 
 def test_what_is_taken_from_an_engine_is_left_alone_by_later_joins(ann):

@@ -4,7 +4,7 @@ A character's id is an actor and a counter. A run is characters with consecutive
 hangs on a neighbour, and each of the others hangs to the right of the one before it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -68,6 +68,14 @@ def pieces(runs: Iterable[Run], removed: tuple[Range, ...]) -> Iterator[Run]:
             yield actor, counter, size, hook, kept
             counter += size
             hook = actor, counter - 1, RIGHT
+
+
+def without(text: Characters, actors: Container[str]) -> Characters:
+    """The text with all the characters of these actors removed. The others keep their order."""
+    runs, removed, marks = text
+    theirs = [run[:3] for run in runs if run[0] in actors]
+    kept = tuple((*run[:4], "") if run[0] in actors else run for run in runs)
+    return kept, coalesced([*removed, *theirs]), marks
 
 
 def last_counter(text: Characters, actor: str, counter: int) -> int:

@@ -1,0 +1,131 @@
+"""A text beyond its splices: history, erasure and carets."""
+
+import pytest
+
+from dotboard.crdt import ops
+from dotboard.crdt.anchors import anchor_at
+from dotboard.crdt.fugue.value import without
+from dotboard.protocol import ProtocolError, commands
+from dotboard.store.reading import reader
+from dotboard.sync import trail
+from dotboard.sync.history import Past
+from dotboard.sync.log import Accepted, to_entry
+from dotboard.sync.text_history import MAX_SITTING_MS, PAUSE_MS, Spells
+from tests.crdt.notebook import Typist, body, plain_reading
+from tests.sync.test_typing import Desk
+
+
+def history(desk, user, field="body", after=0, for_old=False):
+    desk.settle()
+    past = Past(desk.server.ledger, user, desk.page, for_old)
+    return past.revisions(reader(desk.store, "b"), field, after)
+
+
+def type_slowly(desk, player, start, text):
+    for at, letter in enumerate(text, start):
+        desk.splice(player, at, 0, letter)
+        desk.settle()
+
+
+def test_history_has_a_revision_for_each_turn_and_one_for_typing_together():
+    desk = Desk(show_authors=True)
+    type_slowly(desk, desk.ann, 0, "one")
+    desk.ann.do(ops.Write(desk.page, {"title": "Plan"}))
+    for at in range(3):
+        type_slowly(desk, desk.bob, 3 + 2 * at, "b")
+        type_slowly(desk, desk.ann, 4 + 2 * at, "a")
+
+    found = history(desk, "bob", None)
+
+    assert [(r.field, r.value, r.author) for r in found] == [
+        ("body", "one", "Ann"),
+        ("title", "Plan", "Ann"),
+        ("body", "onebababa", "Bob, Ann"),
+    ]
+    assert history(desk, "bob", None, after=found[0].seq) == found[1:]
+    assert history(desk, "bob", None, for_old=True) == []
+
+
+def test_a_pause_and_a_long_sitting_each_end_a_spell():
+    times = [0, 1, 1 + PAUSE_MS, *range(PAUSE_MS + 2, MAX_SITTING_MS + 3 * PAUSE_MS, PAUSE_MS - 1)]
+    spells, deltas = Spells(((), (), ())), Typist("ann").type(0, "x" * len(times))
+
+    ended = [spells.add(n, at, body(deltas[n])) for n, at in enumerate(times)]
+
+    assert [len(str(spell.text)) for spell in ended if spell] == [2, 24]
+
+
+def test_the_history_of_others_begins_at_the_reveal():
+    desk = Desk("alone")
+    desk.splice(desk.ann, 0, 0, "awful")
+    desk.settle()
+    desk.splice(desk.ann, 0, 5, "busy")
+    assert history(desk, "bob") == []
+
+    desk.enter("together")
+
+    assert [revision.value for revision in history(desk, "bob")] == ["busy"]
+
+
+def test_a_long_trail_lies_in_pages():
+    held = trail.EMPTY
+    for seq in range(1, 2_500):
+        held = trail.with_write(held, seq)
+
+    assert len(held) == 3
+    assert list(trail.writes_in(trail.whole(held))) == list(range(1, 2_500))
+    assert trail.disclosure_in(trail.whole(trail.with_disclosure(held, 7))) == 7
+
+
+def test_a_log_entry_with_a_splice_is_one_that_release_0_1_refuses():
+    desk = Desk()
+    desk.splice(desk.ann, 0, 0, "x")
+    desk.settle()
+
+    assert isinstance(to_entry(desk.log[-1]).event, Accepted)
+    assert desk.log[-1].body[1] == 2
+
+
+def test_without_an_actor_the_others_characters_keep_their_order():
+    ann = Typist("ann")
+    bob = Typist("bob").take([ann.splice(0, 0, "aaa")])
+    ann.take([bob.splice(at, 0, letter) for at, letter in [(3, "3"), (1, "2"), (0, "1")]])
+
+    left = plain_reading([without(body(ann.state), {"ann"})])
+
+    assert "".join(letter for _, letter in left) == "123"
+
+
+def carets_of(player, user):
+    [person] = [person for person in player.people if person.user == user]
+    return person.carets
+
+
+def test_a_caret_reaches_the_others_where_anybody_may_type():
+    desk = Desk()
+    desk.splice(desk.ann, 0, 0, "Hello")
+    start, end = (anchor_at(desk.ann.local.engine, desk.page, "body", at) for at in (0, 4))
+
+    desk.ann.set_caret(start, end)
+    desk.settle()
+    assert carets_of(desk.bob, "ann") == ((start, end),)
+
+    desk.enter("closed")
+    assert carets_of(desk.bob, "ann") == ()
+    desk.owner.orders(commands.Configure(show_authors=True))
+    assert carets_of(desk.bob, "ann") == ((start, end),)
+    desk.ann.set_caret(None)
+    desk.settle()
+    assert carets_of(desk.bob, "ann") == ()
+
+
+def test_a_caret_in_a_private_entity_tells_nobody_anything():
+    desk = Desk("alone", show_authors=True)
+    heard = len(desk.bob.heard)
+
+    desk.ann.set_caret(anchor_at(desk.ann.local.engine, desk.page, "body", 0))
+    desk.settle()
+
+    assert len(desk.bob.heard) == heard
+    with pytest.raises(ProtocolError, match="two of the same text"):
+        desk.ann.set_caret((desk.page, "body", None), (desk.page, "motto", None))
