@@ -13,13 +13,13 @@ from dotboard.protocol.rows import to_row
 from dotboard.protocol.state_codec import _COLUMNAR, _HEADER, _compress
 from dotboard.schema import RETRO
 from tests.crdt import planner
-from tests.crdt.samples import SAMPLES, STICKER, opened
+from tests.crdt.samples import SAMPLES, SPLICES, STICKER, opened
 
 
 def seeds() -> list[Any]:
     ann = opened()
     bob = Replica("bob", ann.state)
-    deltas = [bob.do(params).delta for params in SAMPLES]
+    deltas = [bob.do(params).delta for params in [*SAMPLES, *SPLICES]]
     ann.do(ops.EditText(STICKER, "Deploys are flaky"))
     states = [State(), opened().state, planner.opened().state, merge(ann.state, bob.state), *deltas]
     forms = [*states, *map(to_columns, states), *filter(None, map(to_row, deltas))]

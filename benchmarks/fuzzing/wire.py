@@ -23,7 +23,7 @@ from dotboard.sync.ledger import Ledger
 from dotboard.sync.log import START, Record
 from dotboard.sync.server_core import ServerCore
 from dotboard.sync.snapshot import decode_snapshot, encode_snapshot, replay
-from tests.crdt.samples import OPENING, SAMPLES, STICKER, opened
+from tests.crdt.samples import OPENING, SAMPLES, SPLICES, STICKER, opened
 
 _HELLO = {"type": "hello", "version": 1, "secret": "s" * 16, "name": "Bob"}
 _COMMANDS = [
@@ -49,7 +49,9 @@ _QUESTIONS = [
 
 def seeds() -> list[Any]:
     bob = Replica("bob", opened().state)
-    edits = [{"type": "op", "dot": c.id, "delta": c.delta} for c in map(bob.do, SAMPLES)]
+    edits = [
+        {"type": "op", "dot": c.id, "delta": c.delta} for c in map(bob.do, [*SAMPLES, *SPLICES])
+    ]
     commanded = [
         {"type": "command", "dot": f"boss:{number}", "command": command.model_dump()}
         for number, command in enumerate(_COMMANDS, 1)

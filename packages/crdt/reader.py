@@ -54,12 +54,11 @@ def _plan(schema: Schema, name: str) -> _Plan:
     with_variants = frozenset(name for name in names if kind.fields[name].merge == "variants")
     as_retro = tuple(map(names.index, RETRO_FIELDS[name])) if is_retro_kind(schema, name) else None
     inside = kind.fields[kind.inside].shape if kind.inside else None
-    texts = tuple(name for name in names if kind.fields[name].merge == "characters")
     return _Plan(
-        Form(names, with_variants, as_retro, texts),
+        Form(names, with_variants, as_retro, kind.texts),
         tuple(
             (TEXT_PREFIX + n, field, None, False)
-            if n in texts
+            if n in kind.texts
             else (n, field, field.shape.fault, n in with_variants)
             for n, field in kind.fields.items()
         ),

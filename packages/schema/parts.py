@@ -89,6 +89,11 @@ class Kind:
         return next(iter(self.named(Place)), None)
 
     @cached_property
+    def texts(self) -> tuple[str, ...]:
+        """The names of its fields that merge by characters."""
+        return tuple(name for name, field in self.fields.items() if field.merge == "characters")
+
+    @cached_property
     def references(self) -> tuple[str, ...]:
         return self.named(Ref)
 

@@ -201,7 +201,7 @@ def _check_limit(limit: AtMost, kinds: Mapping[str, Kind]) -> None:
         _check_value("column", column_fault(limit.column))
         _need(kind.place, f"kind {limit.kind!r} has no Place, so it is in no column")
     if limit.per != ():
-        written = [name for name, field in kind.fields.items() if field.merge != "characters"]
+        written = [name for name in kind.fields if name not in kind.texts]
         with located(f"per, of kind {limit.kind!r}"):
             _check_names("field", limit.per, [PER_USER, *written])
     if limit.message is not None:

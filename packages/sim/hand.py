@@ -123,6 +123,7 @@ class Hand:
         return {
             name: self.value(kind, name)
             for name, field in self.schema.kinds[kind].fields.items()
+            if field.merge != "characters"
             if field.default is REQUIRED or (field.merge == "variants") != self.dice.one_in(5)
         }
 

@@ -43,7 +43,7 @@ class Menu:
                 field_name: field.shape.max_len
                 for field_name, field in kind.fields.items()
                 if isinstance(field.shape, Text) and field.shape.max_len >= MARK_LEN
-                if (name, field_name) not in self.counted
+                if (name, field_name) not in self.counted and field_name not in kind.texts
             }
             for name, kind in schema.kinds.items()
         }
@@ -53,7 +53,7 @@ class Menu:
         kind = self.schema.kinds[name]
         aims = [Aim("create", name), Aim("delete", name)]
         for field_name, field in kind.fields.items():
-            if not field.fixed:
+            if not (field.fixed or field_name in kind.texts):
                 aims += [Aim("write", name, field_name)] * (3 if field.merge == "variants" else 1)
         aims += [Aim("write", name, ALL_CUSTOM), *[Aim("vote", name)] * kind.votable]
         return aims * (_MAIN_WEIGHT if name in self.main_kinds else 1)

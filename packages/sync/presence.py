@@ -31,8 +31,7 @@ def passed_on(caret: Caret | None, ledger: Ledger) -> Caret | None:
     if caret is None or caret[0] in ledger.hidden:
         return None
     schema, kind, name = ledger.schema, ledger.engine.kind_of(caret[0]) or "", caret[1]
-    field = schema.kinds[kind].field(name) if kind in schema.kinds else None
-    if not (field and field.merge == "characters"):
+    if not (kind in schema.kinds and name in schema.kinds[kind].texts):
         return None
     is_for_all = schema.allow is None or any(
         rule.covers(name) and not rule.own and (rule.phases is None or ledger.phase in rule.phases)

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 from hypothesis import strategies as st
 
 from ..crdt import ops
+from ..crdt.fugue.live import live
+from ..crdt.fugue.value import TEXT_PREFIX
 from ..crdt.retro import is_retro_kind
 from ..schema import Kind, Schema
 from ..schema.parts import CUSTOM_FIELD, DELETED, REQUIRED
@@ -68,6 +70,8 @@ def generators(schema: Schema) -> Generators:
         ops.Create: create,
         ops.Together: _togethers(create, st.one_of(*changes.values())),
     }
+    if splices := [_splices(name, kind) for name, kind in schema.kinds.items() if kind.texts]:
+        table[ops.Splice] = st.one_of(splices)
     if votable := [name for name, kind in schema.kinds.items() if kind.votable]:
         table[ops.Vote] = st.builds(ops.Vote, ids(*votable))
         table[ops.Unvote] = st.builds(ops.Unvote, ids("vote"))
@@ -117,13 +121,14 @@ def _named_writes(schema: Schema) -> Generators:
 
 
 def _creations(name: str, kind: Kind) -> st.SearchStrategy[ops.Create]:
-    every = {field_name: values(field) for field_name, field in kind.fields.items()}
+    every = {n: values(field) for n, field in kind.fields.items() if n not in kind.texts}
     required = {n: every.pop(n) for n, field in kind.fields.items() if field.default is REQUIRED}
     return st.builds(ops.Create, st.just(name), st.fixed_dictionaries(required, optional=every))
 
 
 def _writes(name: str, kind: Kind) -> st.SearchStrategy[ops.Write]:
-    names = [*(n for n, field in kind.fields.items() if not field.fixed), DELETED, _CUSTOM[0]]
+    own = [n for n, field in kind.fields.items() if not (field.fixed or n in kind.texts)]
+    names = [*own, DELETED, _CUSTOM[0]]
     choices = [(n, values(field)) for n in names if (field := kind.field(n))]
     target, counts = ids(name), st.sampled_from([1, 1, 2, 3])
 
@@ -134,6 +139,16 @@ def _writes(name: str, kind: Kind) -> st.SearchStrategy[ops.Write]:
         return ops.Write(draw(target), {field: draw(value) for field, value in chosen})
 
     return writes()
+
+
+@st.composite
+def _splices(draw: st.DrawFn, name: str, kind: Kind) -> ops.Splice:
+    stage, id = draw(stages), draw(ids(name))
+    field = kind.texts[(stage.focus + draw(detours)) % len(kind.texts)]
+    size = live(stage.state.fields.get(TEXT_PREFIX + field, {}).get(id)).tree.sequence.root.size
+    start = draw(st.sampled_from([0, size]) | st.integers(0, size))
+    remove = draw(st.just(0) | st.integers(0, size - start))
+    return ops.Splice(id, field, start, remove, draw(st.text("ab😀", max_size=4)))
 
 
 @st.composite

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from ..crdt import Clock, InvalidOperation, State, merge
+from ..crdt import Clock, InvalidOperation, State, merge, ops
 from ..crdt.dots import checked_schema
 from ..crdt.performing import OPERATIONS
+from ..crdt.state import without_texts
 from ..schema import RETRO, Schema
 from .generators import generators, opening
 from .strategies import Operations, Perform, Stage, stages
@@ -94,7 +95,7 @@ class Actor:
             delta = steps[at].delta
             self.state = merge(self.state, delta)
             self.seen |= {at}
-            if delta.entities or delta.fields:  # votes have no stamp
+            if delta.entities or without_texts(delta).fields:  # votes and splices have no stamp
                 self._lamport = max(self._lamport, steps[at].clock.lamport)
 
     def act(self, steps: list[Step], perform: Perform, params: Any) -> None:
@@ -106,7 +107,7 @@ class Actor:
             return
         if not isinstance(delta, State):
             raise InvalidOperation(f"{name_of(perform)} must return a State, not {delta!r:.40}")
-        self._counter += 1
+        self._counter += (len(params.insert) or 1) if isinstance(params, ops.Splice) else 1
         steps.append(Step(perform, params, clock, self.seen, self.state, delta))
         self.receive(steps, [len(steps) - 1])
 

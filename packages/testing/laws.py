@@ -6,8 +6,9 @@ from itertools import permutations
 from random import Random
 from typing import Any
 
-from ..crdt import Replica, State, View, compact, materialize, merge
+from ..crdt import Replica, State, View, compact, materialize, merge, ops
 from ..crdt.dots import Id
+from ..crdt.state import without_texts
 from ..protocol import ProtocolError, decode_state, encode_state
 from ..schema import RETRO, Schema
 from .history import History, Step, merged
@@ -80,6 +81,8 @@ def no_loss(history: History) -> None:
     kept_dots, covers = _dots(kept) | kept.tombstones.keys(), _covers(kept)
     for step in history.steps:
         dot, (actor, counter, _) = step.clock.dot, step.clock
+        if step.is_built_in and isinstance(step.params, ops.Splice):
+            continue  # its characters are looked for on the board
         if dot not in dots:
             raise Broken(f"{dot} is not in the merged state: an operation writes under its clock")
         if (others := _dots(step.delta) - {dot}) and (others := others - _dots(step.before)):
@@ -240,7 +243,7 @@ def _order(steps: Iterable[Step]) -> str:
 def _dots(state: State) -> set[Id]:
     """The operations whose data a state holds."""
     dots = {*state.entities, *state.votes}.union(*state.tombstones.values())
-    for registers in state.fields.values():
+    for registers in without_texts(state).fields.values():
         for entries, _ in registers.values():
             dots.update(f"{actor}:{counter}" for _, actor, counter, _ in entries)
     return dots
@@ -249,7 +252,7 @@ def _dots(state: State) -> set[Id]:
 def _covers(state: State) -> dict[tuple[Id, str, str], int]:
     """For each entity, field and actor, the last write that the register accounts for."""
     covers = {}
-    for name, registers in state.fields.items():
+    for name, registers in without_texts(state).fields.items():
         for id, (entries, covered) in registers.items():
             for actor, counter in sorted([*covered, *(entry[1:3] for entry in entries)]):
                 covers[id, name, actor] = counter

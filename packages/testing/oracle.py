@@ -10,8 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..crdt import ops
 from ..crdt.dots import Id
+from ..crdt.state import without_texts
 from ..schema import Place, Ref, Schema
 from .history import History, Step
+from .text_oracle import expected_texts
 
 Writes: TypeAlias = dict[tuple[Id, str], Any]
 """By entity and field."""
@@ -35,7 +37,7 @@ def written(step: Step) -> Writes:
     """What a step's delta holds under its own dot."""
     return {
         (id, name): value
-        for name, registers in step.delta.fields.items()
+        for name, registers in without_texts(step.delta).fields.items()
         for id, (entries, _) in registers.items()
         for _, actor, counter, value in entries
         if (actor, counter) == step.clock[:2]
@@ -50,7 +52,7 @@ def asked(step: Step) -> Writes:
         part = parts.pop(0)
         if isinstance(part, ops.Together):
             parts[:0] = part.parts
-        elif not isinstance(part, ops.Vote | ops.Unvote):
+        elif not isinstance(part, ops.Vote | ops.Unvote | ops.Splice):
             id = dot if getattr(part, "id", ops.NEW) == ops.NEW else part.id
             fields = step.clock.schema.kinds[kinds[id][0]].fields
             shapes = {name: type(field.shape) for name, field in fields.items()}
@@ -99,6 +101,8 @@ def standing_votes(history: History) -> dict[Id, Id]:
 def expected_board(history: History) -> dict[Id, Expected]:
     """Every entity that was made, in the order in which a column or a holder lists them."""
     schema, left = history.schema, surviving(history)
+    for (id, name), text in expected_texts(history).items():
+        left.setdefault(id, {})[name] = [text]
     births = {id: birth for delta in history.deltas for id, birth in delta.entities.items()}
     alone = {id: _resolved(schema, kind, left.get(id, {})) for id, (kind, _) in births.items()}
 

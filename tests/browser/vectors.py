@@ -7,6 +7,7 @@ draws. The histories of the five laws come on top, for each type of board.
 from collections.abc import Mapping
 from functools import cache
 from random import Random
+from unittest.mock import patch
 
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
@@ -24,6 +25,7 @@ from dotboard.protocol.settings import ROLES, Settings
 from dotboard.schema import KANBAN, OPEN, RETRO
 from dotboard.sync.permissions import Seat, judge
 from dotboard.sync.undo import reverse, step_of
+from dotboard.testing.generators import generators
 from dotboard.testing.history import ACTORS, Actor, History, histories, merged
 from dotboard.testing.strategies import ids
 from tests.browser.edge_vectors import SCRIPTS, edge_vectors, params_data
@@ -37,6 +39,14 @@ SETTINGS = [
 ]
 
 
+NOT_IN_JAVASCRIPT = {ops.Splice}
+
+
+def known_generators(schema):
+    return {cls: s for cls, s in generators(schema).items() if cls not in NOT_IN_JAVASCRIPT}
+
+
+@patch("dotboard.testing.history.generators", known_generators)
 def vectors():
     edits = st.builds(ops.EditText, ids("sticker", "action"), st.sampled_from(SCRIPTS))
     moves = st.builds(ops.Move, ids("sticker", "group"), st.just(("__proto__", "V")))

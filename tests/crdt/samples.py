@@ -54,6 +54,14 @@ SAMPLES = [
     ops.Together([ops.SetColor(OTHER, "red"), ops.Delete(ACTION), ops.SetColor(OTHER, "blue")]),
 ]
 
+# These have no stamp and write no register. Each is valid after those before it.
+SPLICES = [
+    ops.Splice(STICKER, "notes", 0, 0, "Ask Cy"),
+    ops.Splice(STICKER, "notes", 3, 0, "🚀"),
+    ops.Splice(STICKER, "notes", 1, 2),
+    ops.Splice(STICKER, "notes", 0, 3, "Tell"),
+]
+
 
 def opened():
     """Ann's replica of the board."""

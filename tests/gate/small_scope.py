@@ -13,7 +13,7 @@ from itertools import combinations, cycle
 from math import factorial
 from typing import NamedTuple
 
-from dotboard.crdt import compact, merge, ops
+from dotboard.crdt import compact, materialize, merge, ops
 from dotboard.crdt.engine import Engine
 from dotboard.crdt.performing import OPERATIONS
 from dotboard.testing.history import ACTORS, Actor, History
@@ -44,6 +44,18 @@ COMPOUND_MOVES = {
         ops.Together([ops.CreateGroup(f"{step}", ("stop", "V")), ops.SetGroup(STICKER, ops.NEW)])
     ],
 }
+
+
+def _splices(state, step):
+    """Two characters typed at each position of the notes, and each character removed."""
+    size = len(materialize(state).entities[STICKER].values["notes"])
+    typed = [
+        ops.Splice(STICKER, "notes", at, 0, f"{step}{chr(96 + step)}") for at in range(size + 1)
+    ]
+    return typed + [ops.Splice(STICKER, "notes", at, 1) for at in range(size)]
+
+
+TEXT_MOVES = {ops.Splice: _splices}
 
 
 class Covered(NamedTuple):
@@ -96,7 +108,9 @@ def _next_steps(steps, actors, operations):
             if any(step.clock.actor > name for step in steps[max(informed.seen) + 1 :]):
                 continue
             for operation in operations:
-                for params in (MOVES | COMPOUND_MOVES)[operation](informed.state, len(steps)):
+                for params in (MOVES | COMPOUND_MOVES | TEXT_MOVES)[operation](
+                    informed.state, len(steps)
+                ):
                     longer, after = list(steps), copy(informed)
                     after.act(longer, OPERATIONS[operation], params)
                     yield longer, after
@@ -136,5 +150,6 @@ class Deliveries:
 
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
-        parts = pool.map(partial(explore, list(MOVES), 4, shares=SHARES), range(SHARES))
-        print(Covered(*map(sum, zip(*parts, strict=True))))
+        for moves in (MOVES, TEXT_MOVES):
+            parts = pool.map(partial(explore, list(moves), 4, shares=SHARES), range(SHARES))
+            print(Covered(*map(sum, zip(*parts, strict=True))))

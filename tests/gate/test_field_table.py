@@ -53,8 +53,9 @@ def test_the_tables_give_the_kinds_of_each_built_in_type(schema):
 def test_each_row_names_the_operation_that_a_write_to_its_field_is_seen_as(schema):
     for row in rows_of(FIELDS, schema):
         params = writing(schema, row["Kind"], "ann:1", row["Field"], None)
+        seen_as = "Splice" if row["Merge"] == "characters" else type(params).__name__
 
-        assert row["Seen as"] == ("" if "fixed" in row["Merge"] else type(params).__name__)
+        assert row["Seen as"] == ("" if "fixed" in row["Merge"] else seen_as)
 
 
 def test_a_custom_field_has_the_limits_that_the_spec_gives():

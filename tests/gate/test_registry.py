@@ -104,7 +104,10 @@ def browser_knows(name):
     return [f"\n  {name}: " in table for table in tables] == [True, True]
 
 
-@pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.__name__)
+# A splice reads back without its start, and has an undo of its own: see tests/sync/test_typing.py.
+@pytest.mark.parametrize(
+    "operation", [cls for cls in OPERATIONS if cls is not ops.Splice], ids=lambda cls: cls.__name__
+)
 def test_an_operation_has_all_that_the_checklist_asks(operation):
     lacks = missing(operation, [params for params in SAMPLES if type(params) is operation])
 

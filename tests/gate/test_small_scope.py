@@ -13,9 +13,10 @@ from tests.gate.small_scope import MOVES, explore
         ([ops.Vote, ops.Unvote], 4, 6_130),
         ([ops.EditText, ops.Delete, ops.Restore], 3, 2_007),
         ([ops.EditText, ops.Write, ops.Together], 3, 2_007),
+        ([ops.Splice], 3, 1_369),
         (list(MOVES), 2, 801),
     ],
-    ids=["edits", "votes", "edits and deletes", "compound writes", "every pair"],
+    ids=["edits", "votes", "edits and deletes", "compound writes", "splices", "every pair"],
 )
 def test_every_small_history_converges_and_loses_nothing(operations, length, histories):
     covered = explore(operations, length)

@@ -5,6 +5,7 @@ ones are long, unrelated and always the same, so what they catch today they catc
 """
 
 from random import Random
+from types import SimpleNamespace
 
 from hypothesis import settings
 
@@ -24,6 +25,11 @@ def budget(cases):
 
 def fixed_histories():
     return (_history(RETRO, samples, seed, FIXED_HISTORIES) for seed in range(FIXED_HISTORIES))
+
+
+def spliced_histories():
+    board = SimpleNamespace(OPENING=samples.OPENING, SAMPLES=[*samples.SPLICES, samples.SAMPLES[3]])
+    return (_history(RETRO, board, seed, 6) for seed in range(6))
 
 
 def planner_histories():

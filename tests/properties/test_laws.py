@@ -10,7 +10,7 @@ from dotboard.testing.gate import check
 from dotboard.testing.generators import generators
 from dotboard.testing.laws import LAWS
 from tests.crdt.planner import PLANNER
-from tests.properties.budget import budget, fixed_histories, planner_histories
+from tests.properties.budget import budget, fixed_histories, planner_histories, spliced_histories
 
 
 @pytest.mark.hypothesis
@@ -42,18 +42,19 @@ def test_generated_histories_do_every_operation_and_rewrite_every_field(schema):
 
     assert done == generators(schema).keys()
     for name, kind in schema.kinds.items():
-        assert {(name, n) for n, field in kind.fields.items() if not field.fixed} <= rewritten
+        written = {n for n, field in kind.fields.items() if not field.fixed} - set(kind.texts)
+        assert {(name, n) for n in written} <= rewritten
 
 
 @pytest.mark.parametrize("law", LAWS)
 def test_the_law_holds_on_the_fixed_histories(law):
-    for history in [*fixed_histories(), *planner_histories()]:
+    for history in [*fixed_histories(), *planner_histories(), *spliced_histories()]:
         LAWS[law](history)
 
 
 def test_the_fixed_histories_race_every_operation_against_itself():
     raced = set()
-    for history in fixed_histories():
+    for history in [*fixed_histories(), *spliced_histories()]:
         for at, step in enumerate(history.steps):
             unseen = [history.steps[other] for other in range(at) if other not in step.seen]
             raced.update(type(o.params) for o in unseen if o.perform is step.perform)

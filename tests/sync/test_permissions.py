@@ -105,6 +105,7 @@ def test_a_viewer_is_refused_every_operation_and_command(open_table):
     deeds["comment"] = ops.Create("comment", {"on": sticker, "text": "Agreed"})
     deeds["write"] = ops.Write(sticker, {"text": "Slow", "color": "pink"})
     deeds["together"] = ops.Together([deeds["make group"], ops.SetGroup(sticker, ops.NEW)])
+    deeds["splice"] = ops.Splice(sticker, "notes", 0, 0, "Ask Cy")
     vic = open_table.seat("vic", "viewer")
     assert {type(params) for params in deeds.values()} == OPERATIONS.keys()
     assert set(map(type, EVERY_COMMAND)) == COMMANDS.keys()

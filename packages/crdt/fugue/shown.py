@@ -26,7 +26,7 @@ class Shown:
         return other is self or (isinstance(other, Shown | str) and str(self) == str(other))
 
     def __hash__(self) -> int:
-        return hash(str(self))
+        return str(self).__hash__()
 
     def __repr__(self) -> str:
         return repr(str(self))

@@ -15,6 +15,7 @@ KANBAN = Schema(
                 "assignee": Field(Text(100), default=None),
                 "color": Field(Color(), default="yellow"),
                 "blocked": Field(Flag(), default=False),
+                "description": Field(Text(100_000), merge="characters", default=""),
             },
             votable=True,
         ),

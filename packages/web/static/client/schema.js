@@ -11,7 +11,7 @@ import { isRecord } from "./values.js";
 /** @import { FieldData, KindData, SchemaData } from "./types.js" */
 
 const VERSION = 1;
-const MERGES = [undefined, "latest", "variants"];
+const MERGES = [undefined, "latest", "variants", "characters"];
 
 export const DELETED = "deleted";
 export const CUSTOM_PREFIX = "x.";
