@@ -96,7 +96,8 @@ def commands():
 
 def routes():
     for route in BoardServer("memory://")._router.routes:
-        yield f"{'GET' if hasattr(route, 'methods') else 'WebSocket'} {route.path}"
+        [method] = getattr(route, "methods", {"WebSocket"}) - {"HEAD"}
+        yield f"{method} {route.path}"
 
 
 def wire():

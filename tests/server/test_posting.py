@@ -165,6 +165,27 @@ async def test_a_write_replaces_only_the_variants_that_it_lists():
         assert (stickers[a].variants, stickers[b].variants) == (("a2", "blind"), ("b2",))
 
 
+async def test_splices_follow_each_other_under_an_actor_of_their_own_and_apply_once():
+    def splice(start, remove, insert):
+        where = {"id": id, "field": "notes", "start": start}
+        return {"op": "Splice", **where, "remove": remove, "insert": insert}
+
+    async with site() as boards, boards.open("b", Identity("bob")) as bob:
+        [id] = ids(await boards.post(sticker("a")))
+        request = splice(0, 0, "🙂 Hello"), sticker("b"), splice(2, 1, ""), splice(2, 0, "Oh h")
+        typed, written, *_ = first = ids(await boards.post(*request, key="k"))
+        assert ids(await boards.post(*request, key="k")) == first
+        assert actor_of(typed) != actor_of(written)
+        assert why(await boards.post(splice(99, 0, "x"))) == (422, "invalid_shape")
+
+        await bob.synced()
+        bob.do(ops.Splice(id, "notes", 10, 0, "!"))
+        await bob.synced()
+        ids(await boards.post(splice(0, 2, ""), splice(9, 0, "x" * 20_000)))
+        await bob.synced()
+        assert bob.view().entities[id].values["notes"] == "Oh hello!" + "x" * 20_000
+
+
 async def test_a_vote_has_an_actor_of_its_own_and_can_be_taken_back():
     async with site() as boards:
         [id] = ids(await boards.post(sticker("a")))
@@ -236,6 +257,8 @@ async def test_no_value_in_any_argument_fails_the_server():
         [id] = ids(await boards.post(sticker("a")))
         for kind in ops.Params.__args__:
             usual = {"id": id, "target": id, "kind": "sticker", "field": "x.a", "text": "a"}
+            if kind is ops.Splice:
+                usual |= {"field": "notes", "start": 0, "remove": 0, "insert": "a"}
             sound = {name: usual.get(name) for name in kind.__dataclass_fields__}
             for name in sound:
                 for value in [*odd, *({"text": value} for value in odd if name == "values")]:
