@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from ..pacing import paced
 from ..schema import RETRO, Schema
 from .dots import Id, checked_schema
 from .entity import Entity, shelf_of, sort_key
@@ -36,7 +37,7 @@ class Layout:
         self.members: dict[Id, SortedMap[Entity]] = {}
         # What is inside something comes first, since a holder shows its members.
         for kind in sorted(schema.kinds, key=lambda kind: schema.kinds[kind].inside is None):
-            for id in ids[kind]:
+            for id in paced(ids[kind]):
                 members: tuple[Entity, ...] = ()
                 if id in shelves:
                     self.members[id] = SortedMap(shelves.pop(id))

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 
 from ..crdt import View
+from ..pacing import paced
 from ..protocol import Settings
 from .cells import spell_value, to_cell
 from .kinds import has_retro_fields
@@ -25,7 +26,7 @@ def write_csv(view: View, settings: Settings) -> str:
     out.write(",".join(header) + "\r\n")
     # Quoted, since some spreadsheets split a bare cell at a semicolon or a tab as well.
     writer = csv.DictWriter(out, header, quoting=csv.QUOTE_ALL)
-    writer.writerows({name: to_cell(text) for name, text in row.items()} for row in rows)
+    writer.writerows({name: to_cell(text) for name, text in row.items()} for row in paced(rows))
     text = out.getvalue()
     return text if text.isascii() else f"\ufeff{text}"  # without the mark, Excel garbles UTF-8
 

@@ -9,6 +9,7 @@ from typing import Any
 from ..crdt import Action, Entity, Group, Sticker, View
 from ..crdt.entity import by_age
 from ..crdt.retro import RETRO_FIELDS
+from ..pacing import paced
 from ..protocol import Settings
 from ..schema import OPEN, RETRO
 from ..schema.builtin import mode_of
@@ -34,16 +35,16 @@ def write_json(view: View, settings: Settings) -> str:
         "votes": {vote: target for vote, target in view.votes.items() if target in every},
     }
     listed = [entry for entries in lists.values() for entry in entries]
-    unsaid = [_unsaid(every[entry["id"]], view) for entry in listed]
+    unsaid = [_unsaid(every[entry["id"]], view) for entry in paced(listed)]
     if others or view.schema not in (RETRO, OPEN) or any(u.keys() - {"group"} for u in unsaid):
-        for entry, values in zip(listed, unsaid, strict=True):
+        for entry, values in zip(paced(listed), unsaid, strict=True):
             entry |= _values(values) if values else {}
-        named = {id for e in every.values() for id in _targets(e, view)}
+        named = {id for e in paced(every.values()) for id in _targets(e, view)}
         document |= {
             "version": JSON_VERSION,
             "mode": mode,
             "schema": view.schema.data,
-            "entities": [_entity(entity, view) for entity in others],
+            "entities": [_entity(entity, view) for entity in paced(others)],
             "absent": sorted(named - every.keys()),
         }
     members = [f" {_dump(name)}: {_laid_out(value)}" for name, value in document.items()]
@@ -53,9 +54,9 @@ def write_json(view: View, settings: Settings) -> str:
 def _retro_lists(view: View, items: list[Any]) -> dict[str, list[dict[str, Any]]]:
     shown = (s for item in items for s in (item.stickers if isinstance(item, Group) else (item,)))
     return {
-        "stickers": [_object(item) for item in shown if isinstance(item, Sticker)],
+        "stickers": [_object(item) for item in paced(shown) if isinstance(item, Sticker)],
         "groups": [_object(item) for item in items if isinstance(item, Group)],
-        "actions": [_object(action) for action in view.actions.values()],
+        "actions": [_object(action) for action in paced(view.actions.values())],
         "trash": [{"kind": view.deleted[id].kind, **_object(x)} for id, x in view.trash.items()],
     }
 
@@ -96,7 +97,7 @@ def _targets(entity: Entity, view: View) -> list[Any]:
 def _laid_out(value: object) -> str:
     """An entity a line, so that two exports can be compared with diff."""
     if isinstance(value, list) and value:
-        return "[\n  " + ",\n  ".join(map(_dump, value)) + "\n ]"
+        return "[\n  " + ",\n  ".join(map(_dump, paced(value))) + "\n ]"
     return _dump(value)
 
 

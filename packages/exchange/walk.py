@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..crdt import Entity, View
 from ..crdt.entity import by_age, shelf_of
+from ..pacing import paced
 from ..schema import Field, Place, Ref
 from ..schema.shapes import Value
 from .kinds import excerpt, text_fields, variants_of
@@ -38,16 +39,18 @@ class Walk:
         self._referable = self._targets({n: kind.references for n, kind in kinds.items()})
         self.holders = self._targets({n: (k.inside,) for n, k in kinds.items() if k.inside})
         """The kinds that hold others."""
-        for entity in sorted(self._all.values(), key=self._order):
+        for entity in paced(sorted(self._all.values(), key=self._order)):
             shelf = shelf_of(entity) or self._subject(entity)
             (self._shelves[shelf] if shelf else self._loose[entity.kind]).append(entity)
 
     def column(self, id: str) -> Iterator[Entry]:
-        return self._outline(self._shelves.get(id, []))
+        return iter(paced(self._outline(self._shelves.get(id, []))))
 
     def others(self) -> dict[str, Iterator[Entry]]:
         """What stands in no column, by kind."""
-        return {kind: self._outline(loose) for kind, loose in self._loose.items() if loose}
+        return {
+            kind: iter(paced(self._outline(loose))) for kind, loose in self._loose.items() if loose
+        }
 
     def _targets(self, references: dict[str, tuple[str, ...]]) -> set[str]:
         shapes = (self._kinds[k].fields[name].shape for k in references for name in references[k])

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from ..crdt.dots import Id
 from ..crdt.register import Register
 from ..crdt.state import State
+from ..pacing import paced
 from .errors import ProtocolError, from_validation
 from .types import (
     STRICT,
@@ -99,7 +100,7 @@ def _to_field(
     columns: list[list[Any]] = [[] for _ in range(8)]
     steps, since, writers, ahead, values, covers, covered_writers, covered_counters = columns
     others, last = {}, 0
-    for id in sorted(registers, key=position.__getitem__):
+    for id in paced(sorted(registers, key=position.__getitem__)):
         entries, covered = registers[id]
         if len(entries) != 1:
             others[id] = entries, covered
@@ -126,7 +127,7 @@ def from_columns(raw: object) -> State:
         rest = parse_state(({}, {f.name: f.others for f in columns if f.others}, {}, tombstones))
         births = [*born, *repeat(0, len(ids) - len(born))]
         fields = {}
-        for field in columns:
+        for field in paced(columns):
             fields[field.name] = registers = _registers(field, ids, births, actors)
             registers.update(rest.fields.get(field.name, {}))
         cast = dict(zip(votes, _look_up(ids, targets), strict=True))

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..crdt.fugue.value import TEXT_PREFIX, is_text
 from ..crdt.state import State, copied, holds_text, without_texts
+from ..pacing import paced
 from .columnar import from_columns, to_columns
 from .errors import ProtocolError
 from .limits import MAX_STATE_BYTES
@@ -95,7 +96,7 @@ def _compress(columns: Iterable[bytes]) -> bytes:
     """Column by column: each gets codes of its own, and other threads can run in between."""
     stream, size = zlib.compressobj(), 0
     blocks: list[bytes] = []
-    for column in columns:
+    for column in paced(columns):
         size += len(column)
         blocks += stream.compress(column), stream.flush(zlib.Z_BLOCK)
     # What compresses better than a reader allows is padded, so that no true state is refused.

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from ..crdt.dots import Id
 from ..crdt.engine import Engine
 from ..crdt.state import State, subjects_of
+from ..pacing import paced
 from ..protocol.commands import SetPhase
 from ..schema import Schema, Text
 from ..store.base import Store
@@ -49,7 +50,7 @@ def find_lag(store: Store, index: Index, board: str, head: Head) -> Lag | None:
     if indexed.seq >= head.seq:
         return None
     ids: set[Id] = set()
-    for record in records(store, board, indexed.seq, head.seq):
+    for record in paced(records(store, board, indexed.seq, head.seq)):
         match to_entry(record).event:
             case Accepted(delta, hidden=False, held=None):
                 ids |= subjects_of(delta)  # any write can be the one that reveals it
@@ -75,7 +76,7 @@ def closing_lag(
     It ends without that if another process writes to the index first.
     """
     engine = Engine(*part)
-    documents = {id: [text for _, _, text in texts_of(engine, id)] for id in engine.entities}
+    documents = {id: [text for _, _, text in texts_of(engine, id)] for id in paced(engine.entities)}
     after, whole = lag.position, lag.ids is None
     slices = yield from index.slices(board, documents, replace=whole)
     for number, some in enumerate(slices, 1):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 
+from ..pacing import paced
 from .document import Chunker, Document, digest
 from .engine import Engine
 from .tables import Board, Tables
@@ -49,13 +50,13 @@ class Writer:
 
             # Chunking and embedding are slow, so they hold no lock.
             entries, spellings = [], Counter[tuple[str, str]]()
-            for id, content in wanted.items():
+            for id, content in paced(wanted.items()):
                 if stored.get(id) != content:
                     document = Document.cut(documents[id], self._chunker)
                     entry, held = self._engine.entry(id, content, document)
                     entries.append(entry)
                     spellings.update(held)
-            for document in stale.values():
+            for document in paced(stale.values()):
                 spellings.subtract(self._engine.spellings(document))
 
             with self._transaction(write=True) as tables:
@@ -74,7 +75,7 @@ class Writer:
             ids = None if replace else list(documents)
             stored = tables.sizes(board.number, ids) if board else {}
         wanted, work = _digests(documents), {}
-        for id in {**stored, **documents}:
+        for id in paced({**stored, **documents}):
             content, stored_len = stored.get(id, (None, 0))
             if wanted.get(id) != content:
                 work[id] = stored_len + sum(map(len, documents.get(id, ())))
@@ -127,7 +128,7 @@ def _condemned(tables: Tables, name: str) -> int | None:
 
 
 def _digests(documents: Documents) -> dict[str, str]:
-    return {id: digest(*variants) for id, variants in documents.items() if variants}
+    return {id: digest(*variants) for id, variants in paced(documents.items()) if variants}
 
 
 def _sliced(sizes: Iterable[tuple[str, int]]) -> list[list[str]]:

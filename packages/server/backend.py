@@ -12,6 +12,7 @@ from ..store.base import Store
 from .committer import Committer
 from .limits import Limits
 from .metrics import Metrics
+from .turns import Turns
 
 Args = TypeVarTuple("Args")
 Result = TypeVar("Result")
@@ -24,7 +25,7 @@ class SearchOff(SearchError):
 
 
 class Lane:
-    """Threads for one kind of work, so that slow work of another kind never holds it up."""
+    """Threads that only wait for the store. Work that needs the CPU goes through `Turns`."""
 
     def __init__(self, name: str, threads: int) -> None:
         self._pool = ThreadPoolExecutor(threads, f"dotboard-{name}")
@@ -40,9 +41,7 @@ class Backend:
     def __init__(self, store: Store, index: Index | None, limits: Limits, metrics: Metrics) -> None:
         self.store, self._index, self.limits, self.metrics = store, index, limits, metrics
         self.commits = Lane("commit", 8)
-        self.loads = Lane("load", 2)
-        self.reads = Lane("read", 2)
-        self.upkeep = Lane("upkeep", 2)
+        self.turns = Turns()
         self.failed = metrics.failed
         self.last_write_failed = False
         self.out_of_time = asyncio.Event()
@@ -71,5 +70,5 @@ class Backend:
             yield from self._index.dropping(board, thorough=False)
 
     def close(self) -> None:
-        for lane in (self.commits, self.loads, self.reads, self.upkeep):
-            lane.close()
+        self.turns.close()
+        self.commits.close()

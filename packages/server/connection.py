@@ -28,6 +28,7 @@ from .rooms import Rooms
 _MAX_BACKLOG_BYTES = 2 * 1024 * 1024  # more than a client that keeps to its window can have
 _MAX_UNTAKEN_BYTES = 4 * 1024 * 1024
 _FRAME_OVERHEAD_BYTES = 64
+_MESSAGES_PER_TURN = 100
 
 Identify = Callable[[Hello], Awaitable[Credentials | None]]
 
@@ -52,7 +53,7 @@ async def converse(
         asked_at = time.monotonic()
         if rooms.connections > rooms.backend.limits.connections:
             last = closing("unavailable", "the server has as many connections as it takes")
-        elif (who := await identify(hello)) is None:
+        elif (who := await identify(hello)) is None or not await rooms.may_admit(board, who):
             last = closing("unauthorized", "the token or login does not open this board")
         else:
             async with rooms.borrow(board) as room:
@@ -88,7 +89,7 @@ class _Visit:
     ) -> None:
         self._rooms, self._room, self._who, self._throttled = rooms, room, who, throttled
         self._receipts = Receipts(room.backend.limits) if throttled else None
-        self._outlet = Outlet(text, room.backend.limits, self._receipts)
+        self._outlet = Outlet(text, room.backend.limits, self._receipts, room.share)
         self._untaken: asyncio.Queue[Frame | LinkClosed] = asyncio.Queue()
         self._untaken_bytes = 0
         self._guest = Guest(self._outlet, self._ask, digest_of(who.user))
@@ -142,17 +143,17 @@ class _Visit:
 
     async def _read(self, rest: tuple[Any, ...], size: int) -> None:
         """`rest` came in the hello's frame. It waits its turn too, or redialling would be free."""
-        core, guest = self._room.core, self._guest
         if await self._turn():
-            core.receive_messages(guest, rest, size)
-            self._took(1 + len(rest), size)
+            await self._take(rest, size, hellos=1)
         while True:
             frame = await self._untaken.get()
             if isinstance(frame, LinkClosed):
                 raise frame
             self._untaken_bytes -= len(frame) + _FRAME_OVERHEAD_BYTES
             if await self._turn():
-                self._took(core.receive(guest, frame), len(frame))
+                async with self._room.share.turn():
+                    messages = self._room.core.unpack(self._guest, frame)
+                await self._take(messages, len(frame))
 
     async def _turn(self) -> bool:
         """Wait until a frame may be taken. False if none is, since the server is stopping."""
@@ -163,10 +164,14 @@ class _Visit:
             await room.writes.turn(self._who.user)
         return not self._rooms.closing
 
-    def _took(self, messages: int, size: int) -> None:
-        room = self._room
+    async def _take(self, messages: tuple[Any, ...], size: int, hellos: int = 0) -> None:
+        room, cost = self._room, max(1, hellos + len(messages), size / 1024)
         if self._throttled and room.core.ledger.role_of(self._who):  # a stranger slows nobody
-            room.writes.charge(self._who.user, max(messages, size / 1024))
+            room.writes.charge(self._who.user, cost)
+        for at in range(0, len(messages), _MESSAGES_PER_TURN):
+            some = messages[at : at + _MESSAGES_PER_TURN]
+            async with room.share.turn():
+                room.core.receive_messages(self._guest, some, size * len(some) // len(messages))
         room.kick()
 
     async def _consult(self, petitions: Sequence[Petition]) -> None:

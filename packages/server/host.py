@@ -133,19 +133,18 @@ class Host(Service):
     async def erase_user(self, user: str) -> None:
         """Remove a user's texts, name and id from every board. It reads them all, one at a time."""
         rooms, user = await self._started(), Identity(user).user
-        store, run, failed = rooms.backend.store, rooms.backend.loads.run, list[str]()
+        store, run, failed = rooms.backend.store, rooms.backend.commits.run, list[str]()
         able(store, Rewritable, "erase a user")
         for board in await run(store.summaries):
             try:
-                if await run(_mentions, store, board, user):
+                if await rooms.backend.turns.of(board).run("load", _mentions, store, board, user):
                     await self._forget(board, user)
             except UnknownBoard:
                 pass
             except ProtocolError as error:  # one damaged board must not spare those after it
                 failed.append(f"{board} ({error})")
         if isinstance(store, Watchable):
-            await run(store.clear_signals)
-            await rooms.reauthenticate(user)
+            await rooms.erase_from_signals(user)
         if failed:
             raise StoreError(f"the user is erased from all boards but these: {', '.join(failed)}")
 

@@ -39,7 +39,6 @@ from .throttle import Throttle
 
 _MEDIA_TYPES = {"json": "application/json", "md": "text/markdown", "csv": "text/csv"}
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-_ENTITIES_PER_READ = 1_000  # exporting this many costs about as much as any other request
 _MAX_KEY_LEN = 255
 
 Handler = Callable[[Request], Awaitable[Response]]
@@ -191,7 +190,7 @@ class _Api:
             return boards
         if self._access.by_invite:
             raise _Failure(400, "invalid_shape", "an invite opens one board: name it with ?board=")
-        return list(await rooms.backend.reads.run(rooms.backend.store.summaries))
+        return list(await rooms.backend.commits.run(rooms.backend.store.summaries))
 
     async def health(self, request: Request) -> Response:
         if trouble := await self._health.trouble(await self._rooms()):
@@ -213,6 +212,8 @@ class _Api:
     ) -> AsyncIterator[tuple[Room, Credentials]]:
         board = board or request.path_params["board"]
         who = await self._identify(request, board)
+        if not await (await self._rooms()).may_admit(board, who):
+            raise _Unauthorized
         async with (await self._rooms()).borrow(board, fresh=True) as room:
             if await room.read(lambda ledger: ledger.role_of(who)) is None:
                 raise _Unauthorized
@@ -272,18 +273,19 @@ def _bearer(request: Request) -> str | None:
 async def _exported(room: Room, user: str, format: Any, at: int | None = None) -> Response:
     """The board as it stands, or as it was at a sequence number."""
 
-    def look(ledger: Ledger) -> tuple[int, Settings, Schema, State]:
-        state = ledger.state_for(user) if at is None else State()
-        return ledger.head.seq, ledger.settings, ledger.schema, state
+    seq = room.core.head.seq if at is None else min(room.core.head.seq, at)
+    past = None if at is None else await questions.state_at(room, user, seq)
 
-    seq, settings, schema, state = await room.read(look)
-    if at is not None:
-        seq = min(seq, at)
-        state = await questions.state_at(room, user, seq)
-    room.reads.charge(user, len(state.entities) / _ENTITIES_PER_READ)
-    text = await room.backend.reads.run(
-        lambda: export_board(materialize(state, schema=schema), settings, format)
-    )
+    def look(ledger: Ledger) -> tuple[int, Settings, Schema, State]:
+        if past is None:
+            return ledger.head.seq, ledger.settings, ledger.schema, ledger.state_for(user)
+        return seq, ledger.settings, ledger.schema, past
+
+    def write(part: tuple[int, Settings, Schema, State]) -> tuple[int, bytes]:
+        seq, settings, schema, state = part
+        return seq, export_board(materialize(state, schema=schema), settings, format).encode()
+
+    seq, text = await room.compute(user, "read", look, write)
     return Response(text, headers={"Dotboard-Seq": str(seq)}, media_type=_MEDIA_TYPES[format])
 
 

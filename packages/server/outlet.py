@@ -4,16 +4,27 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import nullcontext
 
 from ..protocol.frames import Frame, Parcel
 from ..protocol.server_messages import Closing, closing
 from .limits import Limits
 from .receipts import Receipts
+from .turns import Share
+
+_FRAME_CPU_S, _BYTE_CPU_S = 40e-6, 4e-9  # a send may wait, so its cost cannot be measured
 
 
 class Outlet:
-    def __init__(self, text: bool, limits: Limits, receipts: Receipts | None = None) -> None:
-        """A client in this process needs no `receipts`."""
+    def __init__(
+        self,
+        text: bool,
+        limits: Limits,
+        receipts: Receipts | None = None,
+        share: Share | None = None,
+    ) -> None:
+        """A client in this process needs no `receipts`. Sending takes its turns from `share`."""
+        self._share = share
         self.last_word: Closing | None = None
         self.dropped = asyncio.Event()
         """The client is not reading. Stop `pour`, which may be stuck."""
@@ -91,16 +102,23 @@ class Outlet:
             if isinstance(item, bytes | str):
                 self._bytes -= len(item)
                 await self._send(send, item)
-            elif parcel := next(item, None):
+            elif frames := await self._next_frames(item):
                 self._queue.appendleft(item)
-                for frame in parcel.frames(self._text):
+                for frame in frames:
                     await self._send(send, frame)
                 await asyncio.sleep(0)  # a send that doesn't block lets nobody else run
+
+    async def _next_frames(self, parcels: Iterator[Parcel]) -> list[Frame]:
+        async with self._share.turn() if self._share else nullcontext():
+            parcel = next(parcels, None)
+            return parcel.frames(self._text) if parcel else []
 
     async def _send(self, send: Callable[[Frame], Awaitable[None]], frame: Frame) -> None:
         if receipts := self._receipts:
             await receipts.room()
             receipts.count(frame)
+        if self._share:
+            await self._share.pay(_FRAME_CPU_S + _BYTE_CPU_S * len(frame))
         await send(frame)
         await self._ping_if_due(send)
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from ..crdt.dots import Id
 from ..crdt.state import State
+from ..pacing import paced
 from ..protocol.client_messages import Question
 from ..protocol.errors import ProtocolError
 from ..protocol.frames import pages
@@ -20,16 +21,12 @@ from ..sync import history
 from .room import Room
 from .rooms import Rooms
 
-_ENTRIES_PER_READ = 2_000  # replaying this many costs about as much as any other request
-_ITEMS_PER_READ = 50  # and so does grouping this many
 
-
-async def search(room: Room, query: str, limit: int, neighbours: int) -> list[Hit]:
+async def search(room: Room, user: str, query: str, limit: int, neighbours: int) -> list[Hit]:
     index = room.backend.index
     await room.upkeep.index()
-    hits = await room.backend.reads.run(
-        lambda: index.search(query, [room.id], limit=limit, neighbours=neighbours)
-    )
+    find = partial(index.search, query, limit=limit, neighbours=neighbours)
+    hits = await room.compute(user, "search", lambda _: [room.id], find)
     return await room.read(partial(locate, hits))
 
 
@@ -39,13 +36,19 @@ async def search_boards(
     """Only boards that the index is behind on, and those that have a hit, are loaded."""
     if isinstance(boards, str):
         raise SearchError(f"boards must be a list, such as [{boards!r}]")
-    store, index, run = rooms.backend.store, rooms.backend.index, rooms.backend.reads.run
-    heads = await run(store.heads, list(filter(is_board_id, boards)))
-    for id in await run(lambda: [b for b in heads if index.position(b) != position_of(heads[b])]):
+    store, index, ids = rooms.backend.store, rooms.backend.index, list(filter(is_board_id, boards))
+    run = rooms.backend.turns.of(" ".join(sorted(ids))).run  # they take their turns as one board
+    heads = await run("search", store.heads, ids)
+
+    def lagging() -> list[str]:
+        return [id for id in paced(heads) if index.position(id) != position_of(heads[id])]
+
+    for id in await run("search", lagging):
         with passing_over(rooms, id):
             async with rooms.borrow(id, fresh=True) as room:
                 await room.upkeep.index()
-    hits = await run(lambda: index.search(query, list(heads), limit=limit, neighbours=neighbours))
+    find = partial(index.search, query, limit=limit, neighbours=neighbours)
+    hits = await run("search", find, list(heads))
     located = []
     for id in {hit.board for hit in hits}:
         with passing_over(rooms, id):
@@ -68,25 +71,27 @@ def passing_over(rooms: Rooms, board: str) -> Iterator[None]:
 async def suggest_groups(room: Room, user: str) -> list[Suggestion]:
     index = room.backend.index
     await room.upkeep.index()
-    items = await room.read(grouping.loose_items)
-    room.reads.charge(user, len(items) / _ITEMS_PER_READ)
-    return await room.backend.reads.run(grouping.suggest_groups, index, room.id, items)
+    suggest = partial(grouping.suggest_groups, index, room.id)
+    return await room.compute(user, "read", grouping.loose_items, suggest)
 
 
 async def revisions(
     room: Room, user: str, id: Id, field: str | None, after: int, for_old: bool = False
 ) -> list[history.Revision]:
-    past = await room.read(lambda ledger: history.Past(ledger, user, id, for_old))
     read = reader(room.backend.store, room.id)
-    return await room.backend.reads.run(past.revisions, read, field, after)
+    return await room.compute(
+        user,
+        "read",
+        lambda ledger: history.Past(ledger, user, id, for_old),
+        lambda past: past.revisions(read, field, after),
+    )
 
 
 async def state_at(room: Room, user: str, seq: int) -> State:
     seq = min(seq, room.core.head.seq)
-    history.check_remembered(room.core.ledger, seq)
-    room.reads.charge(user, seq / _ENTRIES_PER_READ)
     log = records(room.backend.store, room.id, until=seq)
-    return await room.backend.reads.run(history.state_at, log, user, seq)
+    check = partial(history.check_remembered, seq=seq)
+    return await room.compute(user, "read", check, lambda _: history.state_at(log, user, seq))
 
 
 async def answer(
@@ -96,7 +101,7 @@ async def answer(
     kind_of = room.core.ledger.engine.kind_of
     if question["type"] == "search":
         limit, neighbours = question.get("limit", 10), question.get("neighbours", 0)
-        hits = await search(room, question["query"], limit, neighbours)
+        hits = await search(room, user, question["query"], limit, neighbours)
         return [asdict(h) for h in hits if not for_old or is_old(kind_of(h.id), h.field)]
     if question["type"] == "suggest_groups":
         return [asdict(suggestion) for suggestion in await suggest_groups(room, user)]

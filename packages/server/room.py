@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar, cast
 
+from ..protocol.packing import pack
 from ..store.base import StoreError
 from ..store.catalog import now_ms
 from ..store.reading import run_job
@@ -14,17 +15,23 @@ from ..sync.ledger import Ledger
 from ..sync.log import Head, HostEvent
 from ..sync.server_core import ServerCore
 from .backend import Backend
+from .company import Company, People
 from .outlet import Outlet
+from .precedence import Precedence
 from .throttle import Throttle
+from .turns import Kind
 from .upkeep import Upkeep
 from .watcher import Watcher
 
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 _FIRST_RETRY_S = 0.05
 _LAST_RETRY_S = 2.0
 _REFRESH_TIMEOUT_S = 10.0
-_PRESENCE_PER_TICK = 5_000  # presence tells each of each, so a crowd hears it less often
+_PRESENCE_S = 0.05  # changes within this time go out as one, and as long a pause follows
+_PRESENCE_BYTES_PER_S = 4_000_000  # presence tells each of each, so a crowd hears it less often
+_READ_CPU_S = 0.01  # this much of the CPU counts as one more read
 
 
 class Guest(NamedTuple):
@@ -36,11 +43,22 @@ class Guest(NamedTuple):
     """Of its user's id."""
 
 
+class Surroundings(NamedTuple):
+    """What all of a process's rooms have in common."""
+
+    backend: Backend
+    watcher: Watcher
+    company: Company
+    on_growth: Callable[["Room"], None]
+
+
 class Room:
     def __init__(
-        self, backend: Backend, watcher: Watcher, id: str, core: ServerCore, snapshot_seq: int
+        self, surroundings: Surroundings, id: str, core: ServerCore, snapshot_seq: int
     ) -> None:
+        backend, watcher, self._company, self._on_growth = surroundings
         self.backend, self.id, self.core = backend, id, core
+        self.share, self.precedence = backend.turns.of(id), Precedence(watcher, id)
         self.upkeep = Upkeep(backend, id, core, self.read, snapshot_seq)
         self.writes = Throttle(backend.limits.ops_per_s)
         self.reads = Throttle(backend.limits.reads_per_s)
@@ -52,7 +70,8 @@ class Room:
         self._pump: asyncio.Task[None] | None = None
         self._progress = asyncio.Event()
         self._retry_s = 0.0
-        self._ticks = 0
+        self._announcing: asyncio.Task[None] | None = None
+        self._computing: dict[Kind, asyncio.Lock] = {}
         self._lower_head: Head | None = None
 
     @property
@@ -67,8 +86,10 @@ class Room:
     @contextmanager
     def hosting(self, guest: Guest) -> Iterator[None]:
         """While it has guests, the room follows what other processes write."""
+        if not self.guests:
+            self._watcher.watch(self.id, self._notice)
+            self._company.open(self.id, self._show_others)
         self.guests.add(guest)
-        self._watcher.watch(self.id, self._notice)
         try:
             yield
         finally:
@@ -76,6 +97,8 @@ class Room:
             self.core.leave(guest)
             if not self.guests:
                 self._watcher.unwatch(self.id, self._notice)
+                self._company.close(self.id, self._show_others)
+            self._announce_soon()
 
     def _notice(self, head: Head | None) -> None:
         """News may be older than this room's last commit, so a lower head must come twice."""
@@ -90,15 +113,29 @@ class Room:
         """Their clients come back at once, and go through `authenticate` again."""
         for guest in guests:
             self.core.dismiss(guest, "unavailable", "the login must be checked again")
-        self._deliver()
+        if guests and not self.core.ended:
+            self._deliver()
 
     async def read(self, look: Callable[[Ledger], Result]) -> Result:
         """Look at the ledger at a moment when it holds only what is committed."""
-        if self.core.is_settled:
-            return look(self.core.ledger)
+        async with self.share.turn():
+            if self.core.is_settled:
+                return look(self.core.ledger)
         future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._readers.append((look, future))
         return await future
+
+    async def compute(
+        self, user: str, kind: Kind, look: Callable[[Ledger], Part], work: Callable[[Part], Result]
+    ) -> Result:
+        """Copy what `work` needs with `look`, and do it in slices, at this user's expense.
+
+        The copy is made only when the work is next, so requests that wait hold no memory.
+        """
+        async with self._computing.setdefault(kind, asyncio.Lock()):
+            part = await self.read(look)
+            charge = self.reads.by_time(user, _READ_CPU_S)
+            return await self.share.run(kind, work, part, charge=charge)
 
     def _serve_readers(self) -> None:
         readers, self._readers = self._readers, []
@@ -113,6 +150,7 @@ class Room:
         """The core may have work."""
         if not self.busy:  # where a host's loop starts tasks eagerly, this one may end at once
             self._pump = asyncio.create_task(self._run())
+        self._announce_soon()
 
     async def progress(self) -> None:
         """Wait until the core has finished, or failed, one more job."""
@@ -145,13 +183,28 @@ class Room:
             raise request.error
         return request.done
 
-    def tick(self) -> None:
-        if not self.core.ended:
-            self._ticks += 1
-            if self._ticks > len(self.guests) ** 2 // _PRESENCE_PER_TICK:
-                self._ticks = 0
-                self.core.announce_presence()
-            self._deliver()
+    def _show_others(self, people: People) -> None:
+        self.core.show_others(people)
+        self._announce_soon()
+
+    def _announce_soon(self) -> None:
+        is_at_it = self._announcing and not self._announcing.done()
+        if self.core.presence_stale and self.guests and not is_at_it:
+            self._announcing = asyncio.create_task(self._announce())
+
+    async def _announce(self) -> None:
+        while self.core.presence_stale and self.guests:
+            await asyncio.sleep(_PRESENCE_S)
+            size = await self.read(lambda _: self._announce_now())
+            await asyncio.sleep(max(_PRESENCE_S, size * len(self.guests) / _PRESENCE_BYTES_PER_S))
+
+    def _announce_now(self) -> int:
+        """Returns about how many bytes each guest is sent."""
+        if not (people := self.core.announce_presence()):
+            return 0
+        self._company.tell(self.id, people.own)
+        self._deliver()
+        return len(pack(people.all))
 
     def sweep(self) -> None:
         self.core.rest(now_ms())
@@ -163,14 +216,16 @@ class Room:
     def end(self, message: str) -> None:
         self.core.end("unavailable", message)
         self._deliver()
-        if self._pump:
-            self._pump.cancel()
+        for task in filter(None, [self._pump, self._announcing]):
+            task.cancel()
 
     async def _run(self) -> None:
         try:
             while self.core.has_work:
-                # Either way the loop gets a turn, so other boards wait for one batch at most.
-                job = self.core.step(now_ms())
+                if await self.precedence.give_way():
+                    self.core.poke()
+                async with self.share.turn() as is_time_up:
+                    job = self.core.step(now_ms(), is_time_up) if self.core.has_work else None
                 await (self._work(job) if job else asyncio.sleep(0))
                 if self.core.ledger.deleted:
                     await self._purge()  # before the ack, so that "deleted" is true
@@ -199,11 +254,26 @@ class Room:
             backend.last_write_failed |= isinstance(job, Commit)
             await self._back_off(error)
             return
-        self.core.finish(result)
-        self._serve_readers()
+        took_s, before = time.monotonic() - began, self.core.head
+        async with self.share.turn() as is_time_up:
+            self.core.finish(result, is_time_up)
+            self._serve_readers()
+            if not self.core.ended:
+                self._deliver()
+        if self.core.head != before:
+            self._on_growth(self)
         if isinstance(job, Commit):
             self._retry_s, backend.last_write_failed = 0, False
-            backend.metrics.commit_seconds.observe(time.monotonic() - began)
+            backend.metrics.commit_seconds.observe(took_s)
+            self._count_race(bool(result))
+
+    def _count_race(self, won: bool) -> None:
+        if not won:
+            self.precedence.lost(self.core.head.seq)
+            return
+        self.precedence.won()
+        if self._company.is_shared(self.id):
+            self._watcher.ring()
 
     async def _purge(self) -> None:
         while True:
@@ -221,6 +291,9 @@ class Room:
         while self.core.decided:
             result, count = self.core.decided.popitem()
             self.backend.metrics.operations.labels(result).inc(count)
+        while self.core.surcharges:
+            self.writes.charge(*self.core.surcharges.popitem())
+        self._announce_soon()
         for effect in self.core.drain():
             guest = cast(Guest, effect.connection)
             if isinstance(effect, Send):

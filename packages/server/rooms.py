@@ -2,23 +2,30 @@
 
 import asyncio
 import time
+from collections import OrderedDict, deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
+from ..protocol.errors import ProtocolError
+from ..store.abilities import NEWS_KEPT_S
 from ..store.base import StoreError, UnknownBoard
 from ..store.catalog import is_board_id
+from ..store.door import Door, read_door
 from ..store.reading import finish_forgetting, load_tail, load_with_trails
 from ..sync.hooks import Hooks
-from ..sync.identity import digest_of
+from ..sync.identity import Credentials, digest_of
 from ..sync.ledger import Ledger
 from ..sync.server_core import ServerCore
 from ..sync.tail import Tail
 from .backend import Backend, logger
-from .room import Room
-from .watcher import Watcher
+from .company import Company
+from .room import Room, Surroundings
+from .watcher import Signal, Watcher
 
 _TICK_S = 0.1
+_SWEEPS_PER_TIMEOUT = 6
+_MAX_DOORS = 10_000
+_MAX_DOUBTS = 1_000
 _DRAIN_TIMEOUT_S = 10.0
 _DOUBT_S = 600.0  # longer than it takes to authenticate and to load a board
 _LAST_INDEXING_S = 2.0
@@ -31,12 +38,21 @@ class Rooms:
         self.closing = False
         self.connections = 0
         self.watcher = Watcher(backend, self._hear)
+        self.company = Company(backend, self.watcher)
         self._hooks_for = hooks_for
+        self._doors: OrderedDict[str, Door] = OrderedDict()
+        self._idle: OrderedDict[Room, None] = OrderedDict()
+        """Those that nobody has borrowed, the longest first."""
+        self._grown: OrderedDict[Room, None] = OrderedDict()
+        """Those that may need upkeep, in the order of their turns."""
+        self._unswept: deque[Room] = deque()
+        self._doubts_sent: deque[tuple[float, str]] = deque(maxlen=_MAX_DOUBTS)
         self._doubted_at: dict[str | None, float] = {}
         self._rooms: dict[str, Room] = {}
         self._loading: dict[str, asyncio.Task[None]] = {}
         self._unloading: dict[Room, asyncio.Task[None]] = {}
-        self._chores = [asyncio.create_task(self._tick()), asyncio.create_task(self.watcher.run())]
+        chores = self._tick(), self.watcher.run(self.company.publish)
+        self._chores = [asyncio.create_task(chore) for chore in chores]
 
     @property
     def refused(self) -> bool:
@@ -50,12 +66,28 @@ class Rooms:
     def _count_rooms(self) -> None:
         self.backend.metrics.rooms.set(len(self._rooms))
 
+    async def may_admit(self, id: str, who: Credentials) -> bool:
+        """False if the board is not loaded, and need not be, since it would turn this user away."""
+        if who.role or id in self._rooms or self.closing or not is_board_id(id):
+            return True
+        store, share = self.backend.store, self.backend.turns.of(id)
+        try:
+            door = await share.run("load", lambda: read_door(store, id, self._doors.get(id)))
+        except ProtocolError:  # loading gets past a damaged snapshot, and reports a damaged log
+            return True
+        self._doors[id] = door
+        self._doors.move_to_end(id)
+        if len(self._doors) > _MAX_DOORS:
+            self._doors.popitem(last=False)
+        return door.admits(who)
+
     @asynccontextmanager
     async def borrow(self, id: str, fresh: bool = False) -> AsyncIterator[Room]:
         """The room stays loaded meanwhile. If `fresh`, it has all that is committed by now."""
         while True:
             room = await self._get(id)
             room.borrowers += 1
+            self._idle.pop(room, None)
             try:
                 if fresh:
                     await room.refresh()
@@ -64,7 +96,15 @@ class Rooms:
                     return
             finally:
                 room.borrowers -= 1
-                room.idle_since = time.monotonic()
+                self._note_if_idle(room)
+
+    def _note_if_idle(self, room: Room) -> None:
+        if not room.borrowers:
+            room.idle_since, self._idle[room] = time.monotonic(), None
+            self._idle.move_to_end(room, last=not room.core.ended)
+
+    def _note_growth(self, room: Room) -> None:
+        self._grown[room] = None
 
     async def _get(self, id: str) -> Room:
         if not is_board_id(id):
@@ -80,72 +120,116 @@ class Rooms:
 
     async def _load(self, id: str) -> None:
         try:
-            ledger, snapshot_seq, tail = await self.backend.loads.run(_read, self.backend, id)
+            share = self.backend.turns.of(id)
+            ledger, snapshot_seq, tail = await share.run("load", _read, self.backend, id)
             core = ServerCore(ledger, self._hooks_for(id), tail)
-            room = Room(self.backend, self.watcher, id, core, snapshot_seq)
+            surroundings = Surroundings(self.backend, self.watcher, self.company, self._note_growth)
+            room = Room(surroundings, id, core, snapshot_seq)
             if ledger.deleted:  # a process died in the middle of deleting it
                 await room.upkeep.purge()
                 raise UnknownBoard(id)
             self._rooms[id] = room
+            self._note_if_idle(room)
+            self._note_growth(room)
             self._count_rooms()
             logger.info("board %s: loaded at entry %d", id, ledger.head.seq)
         finally:
             del self._loading[id]
 
     async def _tick(self) -> None:
-        swept = time.monotonic()
         while True:
             await asyncio.sleep(_TICK_S)
-            for room in self._rooms.values():
-                room.tick()
             self._start_upkeep()
-            if time.monotonic() - swept > min(1, self.backend.limits.idle_s):
-                swept = time.monotonic()
-                self._sweep()
+            self._sweep()
+            self._start_unloading()
 
     def _start_upkeep(self) -> None:
         """One room a tick, so that with many busy boards it comes less often, and costs no more."""
-        due = [r.upkeep for r in self._rooms.values() if r.upkeep.due and not r.core.ended]
-        if due:
-            min(due, key=lambda upkeep: upkeep.worked_at).start()
+        for _ in range(len(self._grown)):
+            room, _ = self._grown.popitem(last=False)
+            if self._rooms.get(room.id) is room and room.upkeep.due and not room.core.ended:
+                self._grown[room] = None  # until it is found to need no more
+                if not room.upkeep.is_resting:
+                    room.upkeep.start()
+                    return
 
     def _sweep(self) -> None:
-        limits, idle = self.backend.limits, []
-        self._unloading = {room: task for room, task in self._unloading.items() if not task.done()}
-        for room in self._rooms.values():
-            room.sweep()
-            if not (room.borrowers or room.busy or room in self._unloading):
-                idle.append(room)
-        idle.sort(key=lambda room: -room.idle_since)
-        for rank, room in enumerate(idle):
+        """A few rooms a tick, so that their connections are not all pinged at once."""
+        round_s = self.backend.limits.send_timeout_s / _SWEEPS_PER_TIMEOUT
+        unswept = self._unswept = self._unswept or deque(self._rooms.values())
+        for _ in range(min(len(unswept), 1 + int(len(self._rooms) * _TICK_S / round_s))):
+            unswept.popleft().sweep()
+
+    def _start_unloading(self) -> None:
+        limits = self.backend.limits
+        for _ in range(len(self._idle)):
+            room = next(iter(self._idle))
             expired = time.monotonic() - room.idle_since >= limits.idle_s
-            if expired or rank >= limits.idle_rooms or room.core.ended:
+            if not (expired or len(self._idle) > limits.idle_rooms or room.core.ended):
+                return
+            if room.busy or room in self._unloading:
+                self._idle.move_to_end(room)
+            else:
+                del self._idle[room]
                 self._unloading[room] = asyncio.create_task(self._unload(room))
 
     async def _unload(self, room: Room) -> None:
         """The room is listed until it is saved, so whoever comes meanwhile finds this one."""
+        await asyncio.sleep(0)  # a loop may start this eagerly, before it is listed as unloading
         if not room.core.ended:
             await room.upkeep.finish()
-        if self._rooms.get(room.id) is room and not (room.borrowers or room.busy):
+        del self._unloading[room]
+        if room.borrowers or room.busy:
+            self._note_if_idle(room)
+        elif self._rooms.get(room.id) is room:
             del self._rooms[room.id]
             self._count_rooms()
             logger.info("board %s: unloaded", room.id)
+
+    def _hear(self, signal: Signal | None) -> None:
+        match signal:
+            case None:
+                self._doubt(None)
+                self.company.start_over()
+            case (_, "reauthenticate", digest):
+                self._doubt(digest)
+            case (origin, "waiting", board, since_seq) if board in self._rooms:
+                self._rooms[board].precedence.hear(origin, since_seq)
+            case (origin, "company", opened, people):
+                self.company.hear(origin, opened, people)
+            case (_, "erased", digest):
+                self.company.hear_of_erasure(digest)
+            case (_, "cleared"):
+                self.company.start_over()
+                self._repeat_doubts()
 
     # Logins
 
     async def reauthenticate(self, user: str) -> None:
         """Other processes are told a digest, which keeps the user's id out of the store."""
-        self._hear(("reauthenticate", digest_of(user)))
+        self._doubt(digest_of(user))
+        self._doubts_sent.append((time.monotonic(), digest_of(user)))
         await self.watcher.signal("reauthenticate", digest_of(user))
+
+    async def erase_from_signals(self, user: str) -> None:
+        await self.company.erase(user)
+        self._repeat_doubts()
+        await self.reauthenticate(user)
+
+    def _repeat_doubts(self) -> None:
+        """The store's signals have been cleared, perhaps before every process had read these."""
+        while self._doubts_sent:
+            at, digest = self._doubts_sent.popleft()
+            if time.monotonic() - at < NEWS_KEPT_S:
+                self.watcher.post("reauthenticate", digest)
 
     def is_outdated(self, user: str, asked_at: float) -> bool:
         """Whether `authenticate` must be asked again, though it has only just answered."""
         return any(self._doubted_at.get(key, 0) >= asked_at for key in (None, digest_of(user)))
 
-    def _hear(self, signal: tuple[Any, ...] | None) -> None:
-        if signal is not None and signal[0] != "reauthenticate":
-            return
-        digest, now = signal[1] if signal else None, time.monotonic()
+    def _doubt(self, digest: str | None) -> None:
+        """None doubts everybody."""
+        now = time.monotonic()
         recent = {key: at for key, at in self._doubted_at.items() if now - at < _DOUBT_S}
         self._doubted_at = {**recent, digest: now}
         for room in self._rooms.values():
@@ -159,8 +243,9 @@ class Rooms:
             chore.cancel()
         tasks = [*self._chores, *self._loading.values(), *self._unloading.values()]
         await asyncio.gather(*tasks, return_exceptions=True)
-        await asyncio.gather(*map(self._drain, self._rooms.values()))
-        self._rooms.clear()
+        await asyncio.gather(self.company.leave(), *map(self._drain, self._rooms.values()))
+        for rooms in (self._rooms, self._idle, self._grown, self._unswept):
+            rooms.clear()
         self._count_rooms()
         await asyncio.to_thread(self.backend.close)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 _BURST_S = 5
 _BOARD_FACTOR = 5
@@ -30,6 +31,10 @@ class Throttle:
         now, seconds = time.monotonic(), cost / self._per_s
         self._users[user] = max(self._users.get(user, 0), now) + seconds
         self._board = max(self._board, now) + seconds / _BOARD_FACTOR
+
+    def by_time(self, user: str, unit_s: float) -> Callable[[float], None]:
+        """Charges this user for the CPU time that it is called with, at one for each `unit_s`."""
+        return lambda cpu_s: self.charge(user, cpu_s / unit_s)
 
     def forget_the_idle(self) -> None:
         now = time.monotonic()

@@ -35,6 +35,7 @@ class Upkeep:
         self, backend: Backend, board: str, core: ServerCore, read: Read, snapshot_seq: int
     ) -> None:
         self._backend, self._board, self._core, self._read = backend, board, core, read
+        self._share = backend.turns.of(board)
         self._snapshot_seq = snapshot_seq
         self._indexed = START
         self._indexing = asyncio.Lock()
@@ -42,9 +43,13 @@ class Upkeep:
         self.worked_at = time.monotonic()
 
     @property
+    def is_resting(self) -> bool:
+        """It is at work already, or was a moment ago."""
+        is_at_work = self._task is not None and not self._task.done()
+        return is_at_work or time.monotonic() < self.worked_at + _PAUSE_S
+
+    @property
     def due(self) -> bool:
-        if time.monotonic() < self.worked_at + _PAUSE_S or (self._task and not self._task.done()):
-            return False
         head = self._core.head
         return head != self._indexed or head.seq - self._snapshot_seq >= self._snapshot_every()
 
@@ -79,17 +84,17 @@ class Upkeep:
         copy, store = await self._read(Ledger.copy), self._backend.store
         if _is_going(copy):
             return
-        data = await self._backend.upkeep.run(encode_snapshot, copy)
-        await self._backend.upkeep.run(store.save_snapshot, self._board, copy.head, data)
+        data = await self._share.run("snapshot", encode_snapshot, copy)
+        await self._share.run("snapshot", store.save_snapshot, self._board, copy.head, data)
         self._snapshot_seq = copy.head.seq
 
     async def index(self) -> None:
         """Bring the index up to all that is committed."""
-        backend, run = self._backend, self._backend.upkeep.run
+        backend, run = self._backend, self._share.run
         async with self._indexing:
             head, wait_s = self._core.head, _FIRST_WAIT_S
             while backend.searches and not _is_going(self._core.ledger):
-                lag = await run(find_lag, backend.store, backend.index, self._board, head)
+                lag = await run("index", find_lag, backend.store, backend.index, self._board, head)
                 if lag is None:
                     break
                 part = await self._read(partial(lagging_part, lag=lag))
@@ -103,18 +108,18 @@ class Upkeep:
 
     async def purge(self) -> None:
         """The log goes after the index: while it is there, it says that the job is unfinished."""
-        store, drop, run = self._backend.store, self._backend.dropping, self._backend.upkeep.run
+        store, drop, run = self._backend.store, self._backend.dropping, self._share.run
         async with self._indexing:
             await self._in_slices(drop(self._board))
-            if await run(holds, store, self._board, self._core.head):  # not a namesake's
-                await run(store.delete, self._board)
+            if await run("index", holds, store, self._board, self._core.head):  # not a namesake's
+                await run("index", store.delete, self._board)
             await self._in_slices(drop(self._board))  # another process may have indexed it again
 
     async def _in_slices(self, steps: Iterator[bool | None]) -> bool:
-        """Whether a step gave True. Other boards get the threads between steps."""
+        """Whether a step gave True. A server that is stopping ends it between steps."""
         ended = object()
         while not self._backend.out_of_time.is_set():
-            step = await self._backend.upkeep.run(lambda: next(steps, ended))
+            step = await self._share.run("index", lambda: next(steps, ended))
             if step is ended or step:
                 return step is True
         raise Interrupted("the server is shutting down")

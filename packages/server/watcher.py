@@ -7,21 +7,25 @@ is also looked at now and then, since a restored backup and a process of release
 import asyncio
 import secrets
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TypeAlias
 
 from ..protocol.packing import pack, unpack
-from ..store.abilities import NEWS_KEPT_S, Watchable, able
+from ..store.abilities import NEWS_KEPT_S, Ringing, Watchable, able
+from ..store.base import StoreError
 from ..sync.log import Head
 from .backend import Backend
 
-_SWEEP_S_PER_BOARD = 0.001  # a sweep takes about a hundredth of this
+_SWEEP_BOARDS = 500  # at a time, since asking about one takes some microseconds
+_LEAST_POLL_S = 0.01  # however often the store rings
 _FEED_SWEEP_S = 30.0
-_LEAST_SWEEP_S = 1.0
+_SWEEP_S = 1.0
 
 Tell = Callable[[Head | None], None]
+Signal: TypeAlias = tuple[Any, ...]
+"""The process that sent it, its kind, and what it says. A kind that is not known is passed over."""
 
 
 class Alarm:
@@ -50,12 +54,17 @@ class Alarm:
 
 
 class Watcher:
-    def __init__(self, backend: Backend, hear: Callable[[tuple[Any, ...] | None], None]) -> None:
+    def __init__(self, backend: Backend, hear: Callable[[Signal | None], None]) -> None:
         """`hear` gets each signal of another process, and None if some may have been missed."""
         self.started = asyncio.Event()
         """From now on, no signal is missed unnoticed."""
         self._backend, self._hear = backend, hear
-        self._origin = secrets.token_bytes(8)
+        self.origin = secrets.token_bytes(8)
+        self._woken = asyncio.Event()
+        self._unswept: deque[str] = deque()
+        self._posted: list[tuple[object, ...]] = []
+        self._posting: asyncio.Task[None] | None = None
+        self._ring_due = False
         self._watching: defaultdict[str, set[Tell]] = defaultdict(set)
         self._alarms: set[Alarm] = set()
         self._of_all: set[Alarm] = set()
@@ -97,19 +106,65 @@ class Watcher:
 
     async def signal(self, *message: object) -> None:
         store = able(self._backend.store, Watchable, "reach other processes")
-        await self._backend.commits.run(store.signal, [pack((self._origin, *message))])
+        await self._backend.commits.run(store.signal, [pack((self.origin, *message))])
+        self.ring()
 
-    async def run(self) -> None:
+    def post(self, *message: object) -> None:
+        """`signal`, for a hint that may be lost. Hints go out in order."""
+        self._posted.append(message)
+        self._start_posting()
+
+    def ring(self) -> None:
+        """Where the store can, wake the other processes before their next poll."""
+        if isinstance(self._backend.store, Ringing):
+            self._ring_due = True
+            self._start_posting()
+
+    def _start_posting(self) -> None:
+        if not self._posting or self._posting.done():
+            self._posting = asyncio.create_task(self._post())
+
+    async def _post(self) -> None:
+        store = self._backend.store
+        with suppress(RuntimeError):  # the server has stopped, and its threads with it
+            while self._posted or self._ring_due:
+                if self._posted:
+                    with suppress(StoreError):
+                        await self.signal(*self._posted.pop(0))
+                elif isinstance(store, Ringing):
+                    self._ring_due = False
+                    await self._backend.commits.run(store.ring)
+                    await asyncio.sleep(_LEAST_POLL_S)
+
+    async def run(self, after_poll: Callable[[float], None]) -> None:
+        """`after_poll` gets the time at which each poll began."""
+        store, loop = self._backend.store, asyncio.get_running_loop()
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # the loop has been closed
+                loop.call_soon_threadsafe(self._woken.set)
+
+        stop_listening = store.listen(wake) if isinstance(store, Ringing) else None
         try:
             while True:
+                self._woken.clear()
                 try:
                     await self._poll()
+                    after_poll(self._polled_at)
                 except Exception as error:
                     self._backend.failed("store", "*", error)
                     await asyncio.sleep(1)
                 self.started.set()
-                await asyncio.sleep(self._backend.limits.poll_s)
+                timer = loop.call_later(self._backend.limits.poll_s, self._woken.set)
+                await self._woken.wait()
+                timer.cancel()
+                if (early_s := self._polled_at + _LEAST_POLL_S - time.monotonic()) > 0:
+                    await asyncio.sleep(early_s)
         finally:
+            if stop_listening:
+                stop_listening()
+            if self._posting:
+                self._posting.cancel()
             self.started.set()
             for alarm in self._alarms:
                 alarm.ring(None)
@@ -123,27 +178,33 @@ class Watcher:
             if self._has_missed and not is_blind:  # a store may stay blind for long, so say it once
                 self._hear(None)
             self._has_missed = is_blind and self.started.is_set()
-            self._cursor, self._polled_at = news.cursor, now
+            self._cursor = news.cursor
             self._spread(news.heads or {}, news.signals)
+        self._polled_at = now
 
-        pause_s = max(_LEAST_SWEEP_S, _SWEEP_S_PER_BOARD * len(self._watching))
-        if (is_blind or now - self._swept_at > pause_s) and (boards := list(self._watching)):
+        if (is_blind or now - self._swept_at > _SWEEP_S) and (boards := self._to_sweep(is_blind)):
             heads = await run(store.heads, boards)
             self._swept_at = now
             self._tell({board: heads.get(board) for board in boards})
-        if now - self._feeds_swept_at > (_LEAST_SWEEP_S if is_blind else _FEED_SWEEP_S):
+        if now - self._feeds_swept_at > (_SWEEP_S if is_blind else _FEED_SWEEP_S):
             self._feeds_swept_at = now
             for alarm in self._of_all:
                 alarm.ring(None)
+
+    def _to_sweep(self, is_blind: bool) -> list[str]:
+        if is_blind:
+            return list(self._watching)
+        unswept = self._unswept = self._unswept or deque(self._watching)
+        return [unswept.popleft() for _ in range(min(len(unswept), _SWEEP_BOARDS))]
 
     def _spread(self, heads: Mapping[str, Head | None], signals: list[bytes]) -> None:
         self._tell(heads)
         for alarm in self._of_all:
             for board in heads:
                 alarm.ring(board)
-        for origin, *message in map(unpack, signals):
-            if origin != self._origin:
-                self._hear(tuple(message))
+        for signal in map(unpack, signals):
+            if signal[0] != self.origin:
+                self._hear(signal)
 
     def _tell(self, heads: Mapping[str, Head | None]) -> None:
         for board, head in heads.items():

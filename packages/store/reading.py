@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from ..pacing import paced
 from ..protocol.errors import ProtocolError
 from ..sync.effects import Commit, Fetched, Job
 from ..sync.forgetting import rewritten
@@ -83,7 +84,7 @@ def reader(store: Store, board: str) -> Callable[[int], Record]:
 def finish_forgetting(store: Store, board: str) -> None:
     """Rewrite a log that ends in `Forget`. Any number of processes may try at once."""
     rewritable = able(store, Rewritable, "forget")
-    log = list(records(store, board))
+    log = list(paced(records(store, board)))
     if log and isinstance(to_entry(log[-1]).event, Forget):
         rewritable.rewrite(board, rewritten(log))
 

@@ -7,7 +7,7 @@ from itertools import chain
 from ..protocol.client_messages import Hello, Resume
 from ..protocol.frames import Parcel
 from ..protocol.old_clients import for_old_client
-from ..protocol.server_messages import Cursor, ServerMessage, Welcome, closing
+from ..protocol.server_messages import Attendee, Cursor, ServerMessage, Welcome, closing
 from ..protocol.settings import Role
 from .edition import Edition
 from .effects import Close, Connection, Effect, Send, Stream
@@ -15,7 +15,7 @@ from .ledger import Ledger
 from .log import Head
 from .notices import News, Notice, addressed_to, opening
 from .peer import Peer
-from .presence import attendees
+from .presence import Present, attendees, together
 from .tail import Tail
 
 REVOKED = ("revoked", "your access to this board was revoked")
@@ -31,6 +31,8 @@ class Audience:
         self.peers: dict[Connection, Peer] = {}
         self.effects: list[Effect] = []
         self.presence_stale = False
+        self.others: Sequence[Attendee] = ()
+        """The people on this board in other processes."""
         self._ledger, self._tail = ledger, tail
         self._edition: Edition | None = None
         self._edition_used_ms = 0
@@ -149,10 +151,13 @@ class Audience:
 
     # Sending
 
-    def announce_presence(self) -> None:
+    def announce_presence(self) -> Present:
         self.presence_stale = False
-        parcel = Parcel([{"type": "presence", "people": attendees(self._welcomed(), self._ledger)}])
+        own = attendees(self._welcomed(), self._ledger)
+        present = Present(own, together(own, self.others, self._ledger))
+        parcel = Parcel([{"type": "presence", "people": present.all}])
         self.effects += [Send(peer.connection, parcel) for peer in self._welcomed()]
+        return present
 
     def send(self, peer: Peer, *messages: ServerMessage) -> None:
         if (parcel := self._parcel(peer.is_old, messages)).messages:

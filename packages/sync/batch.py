@@ -1,9 +1,9 @@
 """Messages that are decided together and committed as one, and what they need of the log."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 from ..crdt.dots import Id, split_dot
 from ..errors import DotboardError
@@ -21,7 +21,12 @@ from .peer import Message, Peer, Waiting
 from .submission import Submission
 
 MAX_BATCH_BYTES = 320 * 1024
-"""It bounds how long one board keeps the event loop: some 500 small messages, or a large one."""
+"""Some 500 small messages, or a large one."""
+HELLO_BYTES = MAX_BATCH_BYTES // 8
+"""What a hello counts as, since its answer may hold the whole tail."""
+
+TimeIsUp: TypeAlias = Callable[[], bool]
+"""The driver's test of whether this board has had the CPU for long enough."""
 
 
 @dataclass
@@ -42,6 +47,8 @@ class Outcome(NamedTuple):
     questions: list[tuple[Peer, Question]]
     turned_away: dict[Peer, tuple[str, str]]
     parked: dict[Peer, list[Waiting]]
+    postponed: list[Waiting]
+    """There was no time for these, and they have left the batch."""
 
 
 class Batch:
@@ -95,15 +102,19 @@ class Batch:
             if record.dot in self.earlier:
                 self.earlier[record.dot] = to_entry(record)
 
-    def decide(self, decider: Decider) -> Outcome:
-        outcome = Outcome(decider, {}, {}, [], {}, {})
+    def decide(self, decider: Decider, is_time_up: TimeIsUp) -> Outcome:
+        outcome = Outcome(decider, {}, {}, [], {}, {}, [])
         if request := self.request:
             try:
                 request.error = None
                 decider.obey(request.event)
             except DotboardError as error:
                 request.error = error
-        for waiting in self.waiting:
+        for number, waiting in enumerate(self.waiting):
+            if number and is_time_up():
+                outcome.postponed.extend(self.waiting[number:])
+                self.waiting = self.waiting[:number]
+                break
             # Once one message of a connection is passed over, all are. Its client keeps them.
             if (peer := waiting.peer) in outcome.parked:
                 outcome.parked[peer].append(waiting)

@@ -40,6 +40,8 @@ from .permissions import ARCHIVED, Refusal
 from .submission import Submission
 from .validating import validate_command, validate_operation
 
+_NEW_ACTOR_COST = 10  # a board keeps each actor for ever
+
 KEY_REUSED = Refusal("key_reused", "this Idempotency-Key was used for other operations")
 
 
@@ -53,6 +55,8 @@ class Decider:
         self.news: list[News] = []
         self.results: Counter[str] = Counter()
         """Its submissions, as "accepted" or by the reason for refusing. Resends do not count."""
+        self.surcharges: Counter[str] = Counter()
+        """For each user, in messages: the further parts of operations, and new actors."""
         self._answered = dict(earlier)
         self._now_ms = now_ms
         self._hooks = hooks
@@ -160,10 +164,12 @@ class Decider:
 
     def _log(self, entry: Entry) -> None:
         ledger = self.ledger
+        is_new = ledger.actors.owner_of(entry.dot) is None
         records = to_records(entry, ledger.head)
         applied = ledger.apply(entry, records[-1].head)
         if isinstance(entry.event, commands.Configure | Archive):
             records[-1] = records[-1]._replace(summary=ledger.summary())
+        self.surcharges[entry.user] += len(records) - 1 + (_NEW_ACTOR_COST if is_new else 0)
         self.records += records
         self.news.append(news_of(applied, ledger))
         self._answered[entry.dot] = entry

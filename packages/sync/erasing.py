@@ -12,6 +12,7 @@ from ..crdt.fugue.value import is_text, without
 from ..crdt.register import Entry as Written
 from ..crdt.register import Register
 from ..crdt.state import State, without_texts
+from ..pacing import paced
 from ..protocol import commands
 from ..schema.shapes import Plain, Text, Value
 from .actors import Binding
@@ -56,7 +57,7 @@ class Eraser:
 
     def rewritten(self, log: Sequence[Record]) -> list[Record]:
         records: list[Record] = []
-        for record in log:
+        for record in paced(log):
             after, entry = records[-1].head if records else START, to_entry(record)
             if entry.user == self._user:
                 entry = entry._replace(user=NOBODY, name="")
@@ -97,7 +98,7 @@ class Eraser:
         fields = {
             name: {
                 id: without(held, self._actors) if is_text(name) else self._register(id, name, held)
-                for id, held in registers.items()
+                for id, held in paced(registers.items())
             }
             for name, registers in state.fields.items()
         }
@@ -123,7 +124,7 @@ class Eraser:
         """A blank must not stand beside another user's text as if it were a wording."""
         engine, fields = self._ledger.engine, dict[str, dict[Id, Register]]()
         for name, registers in without_texts(engine.state).fields.items():
-            for id, register in registers.items():
+            for id, register in paced(registers.items()):
                 blanked = self._register(id, name, register)[0]
                 gone = [
                     old[1:3] for old, new in zip(register[0], blanked, strict=True) if old != new

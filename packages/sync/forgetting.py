@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from ..crdt.dots import Id
 from ..crdt.state import only
+from ..pacing import paced
 from ..protocol.settings import Model
 from ..schema.parts import DELETED
 from .erasing import Eraser
@@ -35,7 +36,7 @@ def rewritten(log: Sequence[Record]) -> list[Record]:
 
 def _base(ledger: Ledger, log: Iterable[Record]) -> Entry:
     actors, last_operation_seq, last_command_seq = ledger.actors, 0, 0
-    for record in log:
+    for record in paced(log):
         at_ms, _, _, dot, event = to_entry(record)
         if isinstance(event, Base):
             _, last_operation_seq, last_command_seq = event

@@ -13,6 +13,7 @@ from ..crdt.engine import Engine
 from ..crdt.fugue.value import TEXT_PREFIX, is_text
 from ..crdt.state import State, only
 from ..errors import DotboardError
+from ..pacing import paced
 from ..protocol.limits import MAX_REVISIONS
 from ..protocol.old_clients import is_old
 from ..schema.shapes import Value
@@ -101,10 +102,10 @@ class Past:
         disclosed_seq = 0 if self._is_own else disclosure_in(self._trail)
         if disclosed_seq > after:
             result = Engine()
-            for seq in takewhile(disclosed_seq.__ge__, writes_in(self._trail)):
+            for seq in paced(takewhile(disclosed_seq.__ge__, writes_in(self._trail))):
                 result.join(self._write(read(seq))[1])
             yield disclosed_seq, to_entry(read(disclosed_seq)).at_ms, result.state
-        for seq in writes_in(self._trail, max(after, disclosed_seq)):
+        for seq in paced(writes_in(self._trail, max(after, disclosed_seq))):
             yield seq, *self._write(read(seq))
 
     def _write(self, record: Record) -> tuple[int, State]:

@@ -178,6 +178,14 @@ def to_entry(record: Record) -> Entry:
     raise ProtocolError(f"the log is damaged: entry {record.seq} cannot be read")
 
 
+def is_operation(record: Record) -> bool:
+    """Quicker than `to_entry`, since it does not check what the operation says."""
+    match unpack(record.body):
+        case (_, _, _, _, _, "op" | "part", *_):
+            return True
+    return False
+
+
 def _flatten(event: Event) -> tuple[Any, ...]:
     """The least version that can say it, and then what it says."""
     if isinstance(event, Accepted):

@@ -1,6 +1,7 @@
-"""Who is on a board, and what they show to the others. None of it is stored."""
+"""Who is on a board, and what they show to the others. None of it is in the log."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ..protocol.server_messages import Attendee
 from ..protocol.types import Caret
@@ -8,6 +9,28 @@ from .ledger import Ledger
 from .peer import Peer
 
 MAX_ATTENDEES = 500
+
+
+class Present(NamedTuple):
+    own: tuple[Attendee, ...]
+    """Those who are connected to this process."""
+    all: tuple[Attendee, ...]
+
+
+def together(
+    own: Sequence[Attendee], others: Sequence[Attendee], ledger: Ledger
+) -> tuple[Attendee, ...]:
+    """One entry for each user. Another process may not know yet that authors are now hidden."""
+    people = {person["user"]: person for person in own}
+    for other in others[: MAX_ATTENDEES - len(own)]:
+        known = people.get(other["user"])
+        person = people[other["user"]] = (other | known) if known else other.copy()
+        editing = other["editing"] if ledger.shows_authors else ()
+        person["editing"] = (*(known["editing"] if known else ()), *editing)
+        carets = [caret for caret in other.get("carets", ()) if passed_on(caret, ledger)]
+        if "carets" in other:
+            person["carets"] = (*(known.get("carets", ()) if known else ()), *carets)
+    return tuple(people.values())
 
 
 def attendees(peers: Iterable[Peer], ledger: Ledger) -> tuple[Attendee, ...]:

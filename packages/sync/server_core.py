@@ -18,9 +18,9 @@ from ..protocol.client_messages import Hello, parse_message
 from ..protocol.errors import ProtocolError
 from ..protocol.frames import Frame, decode_client_frame
 from ..protocol.limits import READS_SCHEMAS
-from ..protocol.server_messages import RefusalMessage
+from ..protocol.server_messages import Attendee, RefusalMessage
 from .audience import REVOKED, Audience
-from .batch import Batch, Outcome, Request
+from .batch import HELLO_BYTES, Batch, Outcome, Request, TimeIsUp
 from .decider import Decider, Rehearsal
 from .effects import Ask, Commit, Connection, Consult, Effect, Fetch, Fetched, Job
 from .hooks import Hooks, Verdict
@@ -29,13 +29,17 @@ from .ledger import Ledger
 from .log import Erased, Forget, HostEvent, check_link, to_entry
 from .notices import News, news_of
 from .peer import Claim, Message, Peer, Waiting
-from .presence import passed_on
+from .presence import Present, passed_on
 from .submission import Submission, read_submission, refusal_for
 from .tail import Tail
 
 _OVERHEAD_BYTES = 500  # about what even the smallest message takes while it waits
 _MAX_PETITIONS = 100
 _REWRITTEN = ("unavailable", "the board's history is being rewritten")
+
+
+def _never() -> bool:
+    return False
 
 
 class ServerCore:
@@ -51,6 +55,8 @@ class ServerCore:
         """The board is deleted, or its log is not the one that was loaded. Drop this core."""
         self.decided: Counter[str] = Counter()
         """Submissions answered here, as "accepted" or by reason. The driver may clear it."""
+        self.surcharges: Counter[str] = Counter()
+        """What users' submissions cost beyond one message each. The driver may clear it."""
         self._audience = Audience(ledger, tail or Tail(ledger.head.seq))
         self._inbox: deque[Waiting] = deque()
         self._requests: deque[Request] = deque()
@@ -74,7 +80,7 @@ class ServerCore:
         is_old = hello.get("reads", 1) < READS_SCHEMAS
         peer = Peer(connection, who, is_old, hello.get("presence", True))
         self._audience.peers[connection] = peer
-        self._enqueue(peer, hello, 0)
+        self._enqueue(peer, hello, HELLO_BYTES)
 
     def call(
         self,
@@ -89,16 +95,18 @@ class ServerCore:
         for submission in submissions:
             self._enqueue(peer, submission, size // len(submissions))
 
-    def receive(self, connection: Connection, frame: Frame) -> int:
-        """Take a frame that follows the hello's. Returns how many messages it held."""
+    def receive(self, connection: Connection, frame: Frame) -> None:
+        """Take a frame that follows the hello's."""
+        self.receive_messages(connection, self.unpack(connection, frame), len(frame))
+
+    def unpack(self, connection: Connection, frame: Frame) -> tuple[Any, ...]:
+        """The first half of `receive`, for a driver that takes a frame's messages in slices."""
         try:
-            messages = decode_client_frame(frame)
+            return decode_client_frame(frame)
         except ProtocolError as error:
             if peer := self._audience.peers.get(connection):
                 self._enqueue(peer, _unreadable(error, None), len(frame))
-            return 1
-        self.receive_messages(connection, messages, len(frame))
-        return len(messages)
+            return ()
 
     def receive_messages(self, connection: Connection, raws: tuple[Any, ...], size: int) -> None:
         if not (raws and (peer := self._audience.peers.get(connection))):
@@ -151,10 +159,19 @@ class ServerCore:
             self._inbox.extendleft(reversed(peer.parked))
             peer.parked = []
 
-    def announce_presence(self) -> None:
+    @property
+    def presence_stale(self) -> bool:
+        return self._audience.presence_stale and not self.ended
+
+    def show_others(self, people: Sequence[Attendee]) -> None:
+        """Who is on the board through other processes."""
+        self._audience.presence_stale |= tuple(people) != self._audience.others
+        self._audience.others = tuple(people)
+
+    def announce_presence(self) -> Present | None:
         """Call this a few times a second: the changes in between go out as one."""
-        if self._audience.presence_stale and self.is_settled:
-            self._audience.announce_presence()
+        is_due = self.presence_stale and self.is_settled
+        return self._audience.announce_presence() if is_due else None
 
     def rest(self, now_ms: int) -> None:
         """Call this now and then, to free what is kept for a crowd that joins."""
@@ -188,7 +205,7 @@ class ServerCore:
                 return job
         return None
 
-    def step(self, now_ms: int) -> Job | None:
+    def step(self, now_ms: int, is_time_up: TimeIsUp = _never) -> Job | None:
         """`next_job`, but it decides one batch at most. Call it while the core `has_work`."""
         self._now_ms = now_ms
         if not self._batch:
@@ -199,14 +216,14 @@ class ServerCore:
         if self._behind or fetch.dots or fetch.seqs:
             self._behind, self._job = False, fetch
         elif self._batch:
-            self._job = self._decide()
+            self._job = self._decide(is_time_up)
         return self._job
 
-    def finish(self, result: Fetched | bool) -> None:
+    def finish(self, result: Fetched | bool, is_time_up: TimeIsUp = _never) -> None:
         """The job's result: what was fetched, or whether the commit came first."""
         job, self._job = self._job, None
         if isinstance(job, Fetch) and isinstance(result, Fetched):
-            self._catch_up(job, result)
+            self._catch_up(job, result, is_time_up)
         elif self._outcome and result:
             self._release(self._outcome)
         else:
@@ -219,7 +236,7 @@ class ServerCore:
         self._job = self._outcome = None
         self._behind = True
 
-    def _catch_up(self, asked: Fetch, fetched: Fetched) -> None:
+    def _catch_up(self, asked: Fetch, fetched: Fetched, is_time_up: TimeIsUp) -> None:
         if fetched.tail is None:
             self.end("unavailable", "the board's log has been replaced or removed")
             return
@@ -235,15 +252,19 @@ class ServerCore:
             if news[-1].is_command:
                 self._audience.publish(news, {})
                 news = []
+            if is_time_up():
+                self._behind = True
+                break
         self._audience.publish(news, {})
         self._batch.learn(asked, fetched.found)
         self._behind |= fetched.more or any(record.seq > self.head.seq for record in fetched.found)
         self._end_if_deleted()
 
-    def _decide(self) -> Commit | None:
+    def _decide(self, is_time_up: TimeIsUp) -> Commit | None:
         self.ledger.checkpoint()
         decider = Decider(self.ledger, self._batch.earlier, self._now_ms, self.hooks)
-        self._outcome = self._batch.decide(decider)
+        self._outcome = self._batch.decide(decider, is_time_up)
+        self._inbox.extendleft(reversed(self._outcome.postponed))
         if decider.records:
             return Commit(self.head, decider.records)
         self._release(self._outcome)
@@ -252,10 +273,11 @@ class ServerCore:
     def _release(self, outcome: Outcome) -> None:
         """The batch is on disk, so it may be spoken of."""
         audience, batch, self._batch = self._audience, self._batch, Batch()
-        decider, hellos, answers, questions, turned_away, parked = outcome
+        decider, hellos, answers, questions, turned_away, parked, _ = outcome
         self.ledger.keep()
         self.head, self._outcome = self.ledger.head, None
         self.decided.update(decider.results)
+        self.surcharges.update(decider.surcharges)
         if batch.request:
             batch.request.done = True
         if self.ledger.forgetting:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from ..crdt.dots import actor_of
 from ..crdt.engine import Engine
+from ..pacing import paced
 from ..protocol.packing import pack, seal, unpack, unseal
-from ..protocol.settings import Settings
+from ..protocol.settings import Role, Settings
 from ..protocol.state_codec import decode_state, encode_state
 from .actors import Binding
 from .ledger import Ledger
@@ -50,9 +52,19 @@ def encode_snapshot(ledger: Ledger) -> bytes:
     return seal(_HEADER, pack(parts))
 
 
-def decode_snapshot(data: bytes) -> Ledger:
+def _parts_of(data: bytes) -> Any:
     header = _FIRST_HEADER if data[:4] == _FIRST_HEADER else _HEADER
-    parts = unpack(unseal(header, data, "a board's snapshot"))
+    return unpack(unseal(header, data, "a board's snapshot"))
+
+
+def access_in(data: bytes) -> tuple[Head, dict[str, Role], dict[str, Role | None]]:
+    """A snapshot's head, invites and grants. Its state is not decoded."""
+    parts = _parts_of(data)
+    return Head(*parts["head"]), parts["invites"], parts["grants"]
+
+
+def decode_snapshot(data: bytes) -> Ledger:
+    parts = _parts_of(data)
     ledger = Ledger()
     ledger.has_trails = False
     for name in parts.keys() & _AS_THEY_ARE:
@@ -68,7 +80,9 @@ def decode_snapshot(data: bytes) -> Ledger:
     ledger.adopt(stored_schema(parts["schema"]) if parts.get("schema") else None)
 
     actors = ledger.actors
-    actors.bindings = {actor: Binding(*binding) for actor, binding in parts["actors"].items()}
+    actors.bindings = {
+        actor: Binding(*binding) for actor, binding in paced(parts["actors"].items())
+    }
     actors.authors = set(parts.get("authors", parts.get("writers")))
     for actor in parts.get("makers", actors.bindings):
         actors.makers.setdefault(actors.bindings[actor].user, set()).add(actor)
@@ -81,7 +95,7 @@ def decode_snapshot(data: bytes) -> Ledger:
 def replay(records: Iterable[Record], ledger: Ledger | None = None) -> Ledger:
     """Fold a log from its start, or on from `ledger`. Each record must be the chain's next link."""
     ledger = ledger or Ledger()
-    for record in records:
+    for record in paced(records):
         check_link(record, ledger.head)
         entry = to_entry(record)
         if isinstance(entry.event, Base):

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from ..crdt.dots import actor_of
+from ..pacing import paced
 from ..protocol.packing import pack, unpack
 from ..protocol.server_messages import ServerMessage
 from .ledger import Ledger
@@ -73,7 +74,7 @@ def recall(ledger: Ledger, records: Sequence[Record]) -> Tail:
     """The tail of a board that was just loaded, from its log's last records."""
     start_seq = max(records[0].seq - 1 if records else ledger.head.seq, ledger.resumable_seq)
     tail, makers = Tail(start_seq), set[str]()
-    for record in records:
+    for record in paced(records):
         entry = to_entry(record)
         if record.seq <= start_seq or not isinstance(entry.event, Accepted):
             continue

@@ -111,6 +111,7 @@ async def test_that(check):
 
 
 @pytest.mark.parametrize("check", FAULTS)
-async def test_a_planted_fault_is_caught(check):
+async def test_a_planted_fault_is_caught(check, monkeypatch):
+    monkeypatch.setattr("dotboard.server.turns.SLICE_S", 60)  # a slice's end also reads on
     with planted(*FAULTS[check]), pytest.raises(AssertionError, match="stale"):
         await check()

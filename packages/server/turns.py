@@ -1,0 +1,206 @@
+"""Shares a process's CPU between its boards.
+
+Python runs one thread at a time, so work in a thread delays the event loop as much as work on the
+loop does. Both kinds are therefore measured in CPU time, and both take their turns here.
+
+A board that has used little lately is light, and goes at once. The others are heavy: one of them at
+a time does one slice of work, and the one that has had least goes first. While a light board is
+active, each such slice is followed by a rest of the same length, because one edit needs the
+interpreter many times on its way from the socket to the disk and back.
+"""
+
+import asyncio
+import threading
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from contextvars import Context
+from typing import Literal, TypeAlias, TypeVar, TypeVarTuple
+from weakref import WeakValueDictionary
+
+from ..pacing import pause_hook
+from ..store.base import StoreError
+
+Args = TypeVarTuple("Args")
+Result = TypeVar("Result")
+
+Kind: TypeAlias = Literal["load", "read", "search", "index", "snapshot"]
+"""A board runs one job of each kind at a time, so its search never waits for its exports."""
+
+SLICE_S = 0.005
+_LIGHT_SHARE = 0.05  # of a core
+_LIGHT_BURST_S = 0.01
+_ACTIVE_S = 0.03  # how long after its last step a light board still counts as active
+_OVERRUN_S = 0.02  # a turn that waits for the store, or has no place to pause, holds nobody longer
+_LEAST_REST_S = 0.001  # an event loop's timers are no finer
+_MOST_REST_S = 0.1
+_THREADS = 32
+
+
+class Turns:
+    def __init__(self) -> None:
+        self.pool = ThreadPoolExecutor(_THREADS, "dotboard-work")
+        self.closed = False
+        self._loop = asyncio.get_running_loop()
+        self._shares: WeakValueDictionary[str, Share] = WeakValueDictionary()
+        self._waiting: dict[Share, deque[asyncio.Future[None]]] = {}
+        self._holder: asyncio.Future[None] | None = None
+        self._timer: asyncio.Handle | None = None
+        """Gives the next turn. There is none while nobody waits or holds a turn."""
+        self._least_had_s = self._owed_rest_s = self._light_until = 0.0
+
+    def of(self, board: str) -> "Share":
+        return self._shares.setdefault(board, Share(self))
+
+    async def take(self, share: "Share") -> asyncio.Future[None] | None:
+        """Wait for a turn. Pass the result to `give_back`."""
+        now = time.monotonic()
+        debt_s = (share.paid_at - now) * _LIGHT_SHARE
+        if debt_s < _LIGHT_BURST_S and share not in self._waiting:
+            if debt_s < _LIGHT_BURST_S / 2:
+                self._light_until = now + _ACTIVE_S
+            return None
+        turn: asyncio.Future[None] = self._loop.create_future()
+        share.had_s = max(share.had_s, self._least_had_s)  # time spent idle is not saved up
+        self._waiting.setdefault(share, deque()).append(turn)
+        self._timer = self._timer or self._loop.call_soon(self._give)
+        try:
+            await turn
+        except asyncio.CancelledError:
+            self.give_back(share, turn, 0)
+            raise
+        return turn
+
+    def give_back(self, share: "Share", turn: asyncio.Future[None] | None, cpu_s: float) -> None:
+        now = time.monotonic()
+        share.spent_s += cpu_s
+        # A board is light again within a second of its last heavy work.
+        share.paid_at = min(max(share.paid_at, now) + cpu_s / _LIGHT_SHARE, now + 1)
+        if turn is None:
+            return
+        share.had_s += cpu_s
+        if now < self._light_until:
+            self._owed_rest_s = min(self._owed_rest_s + cpu_s, _MOST_REST_S)
+        if turn is self._holder and self._timer:
+            self._timer.cancel()
+            self._holder, self._timer = None, self._loop.call_soon(self._give)
+
+    def _give(self) -> None:
+        self._holder = self._timer = None
+        if self._owed_rest_s >= _LEAST_REST_S:
+            self._timer = self._loop.call_later(self._owed_rest_s, self._give)
+            self._owed_rest_s = 0
+        while self._waiting and not self._timer:
+            share = min(self._waiting, key=lambda share: share.had_s)
+            turn = self._waiting[share].popleft()
+            if not self._waiting[share]:
+                del self._waiting[share]
+            if not turn.cancelled():
+                turn.set_result(None)
+                self._holder, self._least_had_s = turn, share.had_s
+                self._timer = self._loop.call_later(_OVERRUN_S, self._give)
+
+    def close(self) -> None:
+        """A job that is still running is stopped at its next pause."""
+        self.closed = True
+        self.pool.shutdown(cancel_futures=True)
+
+
+class Share:
+    """One board's part of the CPU."""
+
+    def __init__(self, turns: Turns) -> None:
+        self.spent_s = 0.0
+        self.had_s = 0.0
+        """What it has spent in turns, to compare with the other heavy boards."""
+        self.paid_at = 0.0
+        """When a light board's share will have paid for what it has spent."""
+        self._turns = turns
+        self._locks: dict[Kind, asyncio.Lock] = {}
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[Callable[[], bool]]:
+        """For work on the loop, which must not await. It gets a test of whether its time is up."""
+        turn = await self._turns.take(self)
+        began = time.thread_time()
+        try:
+            yield lambda: time.thread_time() - began > SLICE_S
+        finally:
+            self._turns.give_back(self, turn, time.thread_time() - began)
+
+    async def pay(self, cpu_s: float) -> None:
+        """Wait for a turn, for work on the loop whose cost can only be estimated."""
+        self._turns.give_back(self, await self._turns.take(self), cpu_s)
+
+    async def run(
+        self,
+        kind: Kind,
+        work: Callable[[*Args], Result],
+        *args: *Args,
+        charge: Callable[[float], None] | None = None,
+    ) -> Result:
+        """Do `work` in a thread, a slice at a time. `charge` is told the CPU time of each slice.
+
+        If the caller is cancelled, the work stops at its next pause.
+        """
+        async with self._locks.setdefault(kind, asyncio.Lock()):
+            job = _Job(self._turns)
+            try:
+                turn = await self._turns.take(self)
+                result = self._turns.pool.submit(Context().run, lambda: job.run(work, *args))
+                result.add_done_callback(lambda _: job.report())
+                while True:
+                    cpu_s = await job.slices.get()
+                    self._turns.give_back(self, turn, cpu_s)
+                    if charge:
+                        charge(cpu_s)
+                    if result.done():
+                        return result.result()
+                    turn = await self._turns.take(self)
+                    job.resume.release()
+            finally:
+                job.abandoned = True
+                job.resume.release()
+
+
+class _Job:
+    """The thread's side of `Share.run`."""
+
+    def __init__(self, turns: Turns) -> None:
+        self.slices: asyncio.Queue[float] = asyncio.Queue()
+        """The CPU time of each slice that has ended."""
+        self.resume = threading.Semaphore(0)
+        self.abandoned = False
+        self._turns, self._loop = turns, asyncio.get_running_loop()
+        self._began_cpu_s = self._cpu_s = self._ends_at = 0.0
+
+    def run(self, work: Callable[[*Args], Result], *args: *Args) -> Result:
+        pause_hook.set(self._pause)
+        self._begin()
+        try:
+            return work(*args)
+        finally:
+            self._cpu_s = time.thread_time() - self._began_cpu_s
+
+    def report(self) -> None:
+        with suppress(RuntimeError):  # the loop has been closed
+            self._loop.call_soon_threadsafe(self.slices.put_nowait, self._cpu_s)
+
+    def _begin(self) -> None:
+        self._began_cpu_s, self._ends_at = time.thread_time(), time.monotonic() + SLICE_S
+
+    def _pause(self) -> None:
+        if time.monotonic() < self._ends_at:
+            return
+        self._cpu_s = time.thread_time() - self._began_cpu_s
+        self.report()
+        while not (self._is_unwanted() or self.resume.acquire(timeout=1)):
+            pass
+        if self._is_unwanted():
+            raise StoreError("nobody waits for this work any more")
+        self._begin()
+
+    def _is_unwanted(self) -> bool:
+        return self.abandoned or self._turns.closed or not self._loop.is_running()
