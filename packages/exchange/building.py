@@ -37,7 +37,10 @@ def build(draft: Draft) -> list[State]:
     later = [log.create(card, last_keys) for card in cards]
     for card, writes in zip(cards, later, strict=True):
         for writer, name, value in writes:
-            log.do(ops.Write(log.ids[card], {name: value}), log.clock(writer=writer), card)
+            if name in draft.schema.kinds[card.kind].texts:
+                log.splice(card, name, value)
+            else:
+                log.do(ops.Write(log.ids[card], {name: value}), log.clock(writer=writer), card)
     for vote, card in [*draft.ballots.items(), *((None, c) for c in unnamed_votes.elements())]:
         log.do(ops.Vote(log.ids[card]), log.clock(vote), card)
     return log.deltas
@@ -85,6 +88,11 @@ class _Log:
             later += [(writer, name, v) for writer, v in enumerate(reversed(values[:-1]), 1)]
         self.do(ops.Create(card.kind, first), clock, card)
         return later
+
+    def splice(self, card: Card, name: str, text: str) -> None:
+        """Its characters take a counter each, so it has an actor of its own."""
+        clock = self.clock(f"{next(self._free_actors)}:1")
+        self.do(ops.Splice(self.ids[card], name, 0, 0, text), clock, card)
 
     def _values(self, card: Card, kind: Kind) -> dict[str, list[Any]]:
         """Each field's value, and then its variants."""

@@ -4,6 +4,7 @@ import pytest
 
 from dotboard.crdt import InvalidOperation, State, compact, materialize, merge, ops
 from dotboard.crdt.engine import Engine
+from dotboard.crdt.fugue.value import without
 from dotboard.crdt.operation import check_operation, read_operation
 from dotboard.crdt.parts import class_names, parts_by_name, parts_of
 from dotboard.schema import AtMost, Field, Flag, Kind, Schema, SchemaError, Text
@@ -217,3 +218,22 @@ def test_a_deep_tree_overflows_no_stack(ann, bob, backwards):
     assert bob.text == ""
 
     assert bob.take(reversed(deltas)).text == Typist("cy", ann.state).text == ann.text == text
+
+
+def test_a_text_says_what_stands_of_a_range_and_who_has_typed(ann, bob):
+    bob.take([ann.splice(0, 0, "Hello")]).splice(1, 2)
+    text = Engine(bob.state).text(PAGE, "body")
+
+    assert [text.standing("ann", 1, length) for length in (1, 3, 5, 6)] == [1, 1, 3, None]
+    assert [text.last_counter(actor) for actor in ("ann", "bob")] == [5, 0]
+    assert text.writers == {"ann", "bob"}
+
+
+def test_without_an_actor_the_others_characters_keep_their_order(ann, bob):
+    bob.take([ann.splice(0, 0, "aaa")])
+    for at, letter in [(3, "3"), (1, "2"), (0, "1")]:
+        bob.splice(at, 0, letter)
+
+    left = State(BLANK.entities, {"~body": {PAGE: without(body(bob.state), {"ann"})}})
+
+    assert Typist("cy", left).text == "123"

@@ -3,6 +3,7 @@
 from uuid import uuid4
 
 from dotboard.crdt import ops
+from dotboard.exchange import export_board, read_board
 from dotboard.server import BoardServer, Identity
 from tests.crdt.notebook import NOTEBOOK
 
@@ -61,3 +62,17 @@ async def test_search_and_history_see_the_text_after_its_past_is_forgotten(tmp_p
             [hit] = await bob.search("rollout")
             assert revision.value == "1secret2 rollout plan"
             assert (hit.id, hit.field) == (page, "body")
+
+
+async def test_a_text_survives_an_export_and_an_import(tmp_path):
+    async with BoardServer(f"sqlite:///{tmp_path}/boards.db") as boards:
+        id, page = await typed(boards)
+        async with boards.open(id, Identity("bob")) as bob:
+            file = export_board(bob.view(), bob.settings, "json")
+
+        copy = await boards.create_board("Copy", content=read_board(file.encode()))
+
+        async with boards.open(copy.id, Identity("bob")) as bob:
+            bob.do(ops.Splice(page, "body", 1, 0, " "))
+            await bob.synced()
+            assert bob.view().entities[page].values["body"] == "1 secret2plan"

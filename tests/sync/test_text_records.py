@@ -4,14 +4,13 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.crdt.anchors import anchor_at
-from dotboard.crdt.fugue.value import without
 from dotboard.protocol import ProtocolError, commands
 from dotboard.store.reading import reader
 from dotboard.sync import trail
 from dotboard.sync.history import Past
 from dotboard.sync.log import Accepted, to_entry
 from dotboard.sync.text_history import MAX_SITTING_MS, PAUSE_MS, Spells
-from tests.crdt.notebook import Typist, body, plain_reading
+from tests.crdt.notebook import Typist, body
 from tests.sync.test_typing import Desk
 
 
@@ -84,16 +83,6 @@ def test_a_log_entry_with_a_splice_is_one_that_release_0_1_refuses():
 
     assert isinstance(to_entry(desk.log[-1]).event, Accepted)
     assert desk.log[-1].body[1] == 2
-
-
-def test_without_an_actor_the_others_characters_keep_their_order():
-    ann = Typist("ann")
-    bob = Typist("bob").take([ann.splice(0, 0, "aaa")])
-    ann.take([bob.splice(at, 0, letter) for at, letter in [(3, "3"), (1, "2"), (0, "1")]])
-
-    left = plain_reading([without(body(ann.state), {"ann"})])
-
-    assert "".join(letter for _, letter in left) == "123"
 
 
 def carets_of(player, user):

@@ -64,9 +64,8 @@ class Sequence:
         item: Any = self.root
         offset = position
         while type(item) is Node:
-            for item in item.items:  # noqa: B020 (one level down)
-                if offset < item.size:
-                    break
+            items = iter(item.items)
+            while offset >= (item := next(items)).size:
                 offset -= item.size
         self._found = item, position - offset
         return item, offset
