@@ -45,7 +45,7 @@ soak: .venv/.installed
 	$(BIN)/dotboard sim --profile all --seeds $(SEEDS) --seed $$($(BIN)/python -c "import secrets; print(secrets.randbits(31))")
 	$(BIN)/python -m tests.gate.small_scope
 
-.venv/.installed: pyproject.toml constraints.txt
+.venv/.installed: pyproject.toml package.json constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
 	touch $@

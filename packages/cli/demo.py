@@ -18,9 +18,9 @@ def demo(
         bool, typer.Option("--open", help="Then keep the board running, and open it in a browser.")
     ] = False,
 ) -> None:
-    """Run a retro with three clients and a real server, and check that all agree."""
+    """Run a retro and a kanban board through a real server, and check that all clients agree."""
     from ..exchange import read_board  # here, so that other commands start quickly
-    from .demo_retro import run_demo
+    from .demo_run import run_demo
 
     sample = files(__package__) / "demo_notes.md"
     imported = read_file(notes) if notes else read_board(sample.read_bytes(), sample.name)

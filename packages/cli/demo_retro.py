@@ -1,99 +1,19 @@
-"""The demo's script: a retro in steps. Each step checks what it then says."""
+"""The demo's retro, in steps. Each step checks what it then says."""
 
-import asyncio
-import signal
-import threading
-import webbrowser
 from collections import Counter
-from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import regex
 
 from ..client import Board
-from ..crdt import Group, Replica, Sticker, View, ops
+from ..crdt import Group, Sticker, View, ops
 from ..crdt.dots import Id
-from ..errors import DotboardError
-from ..exchange import Imported
 from ..protocol import Settings
 from ..protocol.limits import MAX_OUTBOX
 from ..schema import RETRO
-from .demo_screen import Screen, counted, excerpt
-from .demo_stage import Stage
+from .demo_screen import counted, excerpt
+from .demo_stage import Stage, check
 
-_STEP_TIMEOUT_S = 60  # plus a little for each entity
 _WORD = regex.compile(r"(?<![^\s\p{Po}]|[/.'])\p{L}[\p{L}\p{M}]{1,19}(?![^\s\p{Po}]|[/']|\.\w)")
-
-
-class CheckFailed(Exception):
-    pass
-
-
-def check(holds: object, expected: str) -> None:
-    if not holds:
-        raise CheckFailed(f"expected that {expected}")
-
-
-async def run_demo(imported: Imported, stay_open: bool) -> bool:
-    """Whether every check held."""
-    reader = Replica("notes", schema=imported.schema)
-    for delta in imported.deltas:
-        reader.apply(delta)
-    if not reader.view().stickers:
-        raise DotboardError("the demo needs a sticker: put a list item or a paragraph in the notes")
-    settings = Settings(title=imported.settings.title, columns=imported.settings.columns)
-    if (task := asyncio.current_task()) is not None:
-        with suppress(NotImplementedError):  # on Windows
-            for stop in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
-
-    screen = Screen()
-    with TemporaryDirectory(prefix="dotboard-demo-") as folder:
-        stage = Stage(Path(folder), settings)
-        try:
-            passed = await _perform(Retro(stage, reader.view(), settings), screen)
-            if passed and stay_open:
-                await _stay_open(stage, screen)
-        except asyncio.CancelledError:  # by Ctrl-C, before all was checked
-            passed = False
-        finally:
-            await stage.close()
-    return passed
-
-
-async def _perform(retro: "Retro", screen: Screen) -> bool:
-    steps = {
-        "Join": retro.join,
-        "Collect": retro.collect,
-        "Reveal": retro.reveal,
-        "Conflict": retro.edit_offline,
-        "Delete": retro.delete_against_edit,
-        "Group": retro.group,
-        "Vote": retro.vote,
-        "Restart": retro.restart,
-        "Search": retro.search,
-        "Compare": retro.compare,
-    }
-    for name, step in steps.items():
-        try:
-            async with asyncio.timeout(_STEP_TIMEOUT_S + retro.size / 100):
-                screen.step(name, await step())
-        except (CheckFailed, TimeoutError) as failure:
-            screen.failure(name, str(failure) or "the server did not answer in time")
-            return False
-    screen.board(retro.lead.view(), retro.lead.settings)
-    screen.verdict("All three replicas equal the server.")
-    return True
-
-
-async def _stay_open(stage: Stage, screen: Screen) -> None:
-    with suppress(asyncio.CancelledError):  # here, Ctrl-C is the way to finish
-        screen.links({role: stage.link(role) for role in ("facilitator", "participant", "viewer")})
-        # In a thread, since a browser's launcher may not return until it is closed.
-        link = stage.link("facilitator")
-        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
-        await asyncio.Event().wait()
 
 
 class Retro:

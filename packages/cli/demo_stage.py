@@ -10,13 +10,23 @@ import uvicorn
 from ..client import Board, connect
 from ..crdt import View, materialize
 from ..protocol.settings import Role, Settings
+from ..schema import Schema
 from ..server import BoardServer
 from ..store import open_store
-from ..store.catalog import create_board
+from ..store.catalog import create_board, settings_for
 from ..store.reading import load_ledger
 from .listening import listen, web_server
 
 _HOST = "127.0.0.1"
+
+
+class CheckFailed(Exception):
+    pass
+
+
+def check(holds: object, expected: str) -> None:
+    if not holds:
+        raise CheckFailed(f"expected that {expected}")
 
 
 class Stage:
@@ -55,6 +65,12 @@ class Stage:
         opening = connect(self.link(role, port), outbox=self._folder / f"{name}.outbox", name=name)
         self.clients[name] = await stack.enter_async_context(opening)
         return self.clients[name]
+
+    def add_board(self, schema: Schema) -> str:
+        """A second board on the same server. Returns a participant's link to it."""
+        with closing(open_store(self._store)) as store:
+            info = create_board(store, settings_for(schema), schema=schema)
+        return f"http://{_HOST}:{self.port}/boards/{info.id}#{info.invites['participant']}"
 
     async def go_offline(self, name: str) -> Board:
         """Open the board again, at a port of our own where nothing listens."""

@@ -36,7 +36,9 @@ def test_the_demo_tells_each_step_and_shows_the_board(demo, width):
 
     assert result.exit_code == 0
     steps = " ".join(line.split()[1] for line in lines if line.startswith("✓"))
-    assert steps == "Join Collect Reveal Conflict Delete Group Vote Restart Search Compare All"
+    assert steps == (
+        "Join Collect Reveal Conflict Delete Group Vote Restart Search Kanban Typing Compare All"
+    )
     assert any("Start" in line and "Stop" in line and "Continue" in line for line in lines)
     assert "[x] Require a green build to merge" in result.stdout
     assert max(map(cell_len, lines)) == width
