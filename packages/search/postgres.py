@@ -101,11 +101,6 @@ class PostgresTables(Tables):
         cursor = self._connection.execute(sql.replace("?", "%s"), params)
         return cursor.fetchall() if cursor.description else []
 
-    def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
-        if rows:
-            with self._connection.cursor() as cursor:
-                cursor.executemany(sql.replace("?", "%s"), rows)
-
     def lock(self, name: str) -> None:
         self.run("SELECT pg_advisory_xact_lock(?, hashtext(?))", _LOCK_CLASS, name)
 

@@ -52,9 +52,6 @@ class SqliteTables(Tables):
     def run(self, sql: str, *params: object) -> list[Any]:
         return self._connection.execute(sql, params).fetchall()
 
-    def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
-        self._connection.executemany(sql, rows)
-
     def lock(self, name: str) -> None:
         """A writing transaction already has the whole file."""
 

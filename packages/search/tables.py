@@ -55,10 +55,6 @@ class Tables(ABC):
         """Execute a statement with `?` for its parameters, and return its rows."""
 
     @abstractmethod
-    def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
-        """Execute a statement once for each row of parameters."""
-
-    @abstractmethod
     def lock(self, name: str) -> None:
         """Keep other writers away from a board, which need not exist, until the commit."""
 

@@ -5,6 +5,7 @@ the boards that are searched, so it tells nothing of other boards, or of text th
 """
 
 from collections.abc import Mapping, Sequence, Set
+from itertools import chain
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -20,23 +21,23 @@ MAX_MISSPELT = 8  # words of one query
 MAX_NEAR = 5  # spellings of one word
 _ONE_EDIT_LEN, _CAUTIOUS_LEN, _TWO_EDITS_LEN = 4, 5, 8
 _MAX_CANDIDATES = 10_000
+_ROWS_AT_ONCE = 199  # an older SQLite takes 999 parameters
 _LAST_CHARACTER = "\U0010ffff"
 
 
 def count_spellings(tables: Tables, board: int, changes: Mapping[Spelling, int]) -> None:
     """Add to the number of entities that hold each spelling, or subtract from it."""
     rows = [(board, word, term, word[::-1], n) for (word, term), n in sorted(changes.items()) if n]
-    tables.run_many(
-        """INSERT INTO dotboard_search_words AS known VALUES (?, ?, ?, ?, ?)
-           ON CONFLICT (board, word, term)
-           DO UPDATE SET holders = known.holders + excluded.holders""",
-        rows,
-    )
-    tables.run_many(
-        """DELETE FROM dotboard_search_words
-           WHERE board = ? AND word = ? AND term = ? AND holders <= 0""",
-        [row[:3] for row in rows if row[-1] < 0],
-    )
+    # Many rows to a statement: after each one, a thread may wait for the GIL with the index locked.
+    for at in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[at : at + _ROWS_AT_ONCE]
+        sql = f"""INSERT INTO dotboard_search_words AS known
+                  VALUES {", ".join(["(?, ?, ?, ?, ?)"] * len(some))}
+                  ON CONFLICT (board, word, term)
+                  DO UPDATE SET holders = known.holders + excluded.holders"""
+        tables.run(sql, *chain.from_iterable(some))
+    sql = "DELETE FROM dotboard_search_words WHERE board = ? AND holders <= 0 AND word IN (...)"
+    list(tables.run_in(sql, board, among=[word for (word, _), n in changes.items() if n < 0]))
 
 
 class Guesses(NamedTuple):
