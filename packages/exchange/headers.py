@@ -27,7 +27,7 @@ _ROLES = {
 """The headers that give a cell its role, the likeliest first. `*` stands for any words."""
 _OF_ACTIONS = {"assignee": "assignee assigned-to owner who responsible", "status": "status state"}
 _FOR_GUESSING = ("type", "board", "id", "parent")
-_OF_AN_EXPORT = ("column id", "on", "about", "active", "total votes", "board type")
+_OF_AN_EXPORT = ("column id", "on", "about", "notes", "active", "total votes", "board type")
 _VOTES_FOR = re.compile(r"votes?\b(?: for\b)?[ :(-]*(.*?)\)?|(.*?)[ :(-]+votes?\)?")
 
 

@@ -10,7 +10,7 @@ from .names import DONE
 
 _TAG = re.compile(
     r"(?P<kind>group|comment|reaction)|deleted|empty|active: no|(?P<votes>[0-9]{1,9}) votes?"
-    r"|(?P<name>color|assignee|about|x\.\S+): (?P<value>.*)"
+    r"|(?P<name>color|assignee|about|notes|x\.\S+): (?P<value>.*)"
 )
 _VARIANT = "*(variant)*"
 _COUNT = re.compile(
@@ -102,7 +102,7 @@ def _apply(tag: re.Match[str], card: Card, draft: Draft) -> None:
         card.deleted = True
     elif name == "color":
         card.fields[name] = spelled_color(value)
-    elif name == "assignee":
+    elif name in ("assignee", "notes"):
         card.fields[name] = value
     elif name:
         card.fields[name] = parse_value(value)

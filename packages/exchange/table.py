@@ -193,8 +193,7 @@ class _List:
             draft.retitle(named["board"], where)
         if "color" in named:
             card.fields["color"] = spelled_color(named["color"])
-        if "assignee" in named:
-            card.fields["assignee"] = named["assignee"]
+        card.fields |= {name: named[name] for name in ("assignee", "notes") if name in named}
         if "done" in named and _flag(named, "done", where):
             card.fields["done"] = True
         if "active" in named:

@@ -151,6 +151,18 @@ def test_a_retros_comments_come_back_from_its_readable_forms(discussed, format):
     assert export_board(*again, "md") == export_board(*discussed, "md")
 
 
+@pytest.mark.parametrize("format", ["json", "md", "csv"])
+def test_notes_that_merge_by_character_come_back(format):
+    ann, notes = Replica("ann"), ["One, *two*\nthree", "Four"]
+    for text in notes:
+        id = ann.do(ops.CreateSticker("a", ann.place("stop"))).id
+        ann.do(ops.Splice(id, "notes", 0, 0, text))
+
+    view, _ = load(export_board(ann.view(), Settings(), format), f"a.{format}")
+
+    assert [view.entities[s.id].values["notes"] for s in view.columns["stop"]] == notes
+
+
 def test_a_program_for_version_1_finds_a_discussed_retros_stickers(discussed):
     document = json.loads(export_board(*discussed, "json"))
 
