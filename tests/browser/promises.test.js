@@ -12,7 +12,7 @@ const names = (text) => text.trim().split(/\s+/).sort();
 test("the module exports just these", () => {
   const promised = names(`
     Board connect ops DotboardError Disconnected InvalidOperation OutboxError OutboxFull Refused
-    Replica newActor perform
+    Replica newActor perform durableStorage
   `);
   assert.deepEqual(Object.keys(dotboard).sort(), promised);
 });
@@ -30,7 +30,8 @@ test("a board has just these members", () => {
     constructor view schema settings phase timerEndsMs archived ballots seq connected people author subscribe
     user role mine private votesLeft pending rejections
     place can do undo redo nextUndo nextRedo dismiss setEditing setPresence close
-    synced search history viewAt
+    synced search history viewAt suggestGroups members
+    timerPausedMs nowMs current secret unsent whyNot pauseTimer setCurrent signIn
     setPhase startTimer stopTimer resetVotes configure grant revoke invite revokeInvites delete
   `);
   assert.deepEqual(Object.getOwnPropertyNames(dotboard.Board.prototype).sort(), promised);

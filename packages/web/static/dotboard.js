@@ -1,7 +1,7 @@
 /** The browser's client of a dotboard server. Its manual is docs/browser.md. */
 
 export { Board } from "./client/board.js";
-export { connect } from "./client/connecting.js";
+export { connect, durableStorage } from "./client/connecting.js";
 export {
   Disconnected,
   DotboardError,
@@ -20,10 +20,12 @@ export { newActor } from "./client/tokens.js";
 /** @typedef {import("./client/types.js").Change} Change */
 /** @typedef {import("./client/types.js").Delta} Delta */
 /** @typedef {import("./client/types.js").Entity} Entity */
+/** @typedef {import("./client/types.js").FieldData} FieldData */
 /** @typedef {import("./client/types.js").Group} Group */
 /** @typedef {import("./client/types.js").Hit} Hit */
 /** @typedef {import("./client/types.js").Id} Id */
 /** @typedef {import("./client/types.js").Item} Item */
+/** @typedef {import("./client/types.js").Member} Member */
 /** @typedef {import("./client/types.js").Options} Options */
 /** @typedef {import("./client/types.js").OwnOperation} OwnOperation */
 /** @typedef {import("./client/types.js").Params} Params */
@@ -37,6 +39,7 @@ export { newActor } from "./client/tokens.js";
 /** @typedef {import("./client/types.js").SchemaData} SchemaData */
 /** @typedef {import("./client/types.js").Settings} Settings */
 /** @typedef {import("./client/types.js").Sticker} Sticker */
+/** @typedef {import("./client/types.js").Suggestion} Suggestion */
 /** @typedef {import("./client/types.js").Value} Value */
 /**
  * @template [InColumn=Item]

@@ -1,7 +1,9 @@
 /** A connected board: what an application holds. Its verbs are those of Python's `Board`. */
 
+import { subjectsOf } from "./deltas.js";
 import { Disconnected } from "./errors.js";
 import { LIMITS } from "./limits.js";
+import { ops } from "./operations.js";
 import { findPlace } from "./order.js";
 import { votesCast } from "./permissions.js";
 import { State } from "./state.js";
@@ -65,6 +67,21 @@ export class Board {
     return this.#core.standing.timerEndsMs;
   }
 
+  /** The time that is left on a paused timer. `timerEndsMs` is null meanwhile. */
+  get timerPausedMs() {
+    return this.#core.standing.timerPausedMs;
+  }
+
+  /** The time by the server's clock, which is right even if this device's is wrong. */
+  nowMs() {
+    return Date.now() + this.#core.skewMs;
+  }
+
+  /** The entity that a facilitator has asked everybody to look at. */
+  get current() {
+    return this.#core.standing.current;
+  }
+
   /** The host has made the board read-only. */
   get archived() {
     return this.#core.standing.archived;
@@ -110,6 +127,11 @@ export class Board {
     return this.#core.user;
   }
 
+  /** With an invite, this is who the user is. Whoever has it can act as them. */
+  get secret() {
+    return this.#session.login.secret;
+  }
+
   get role() {
     return this.#core.standing.role;
   }
@@ -137,6 +159,14 @@ export class Board {
     return this.#core.local.pending.size;
   }
 
+  /** The entities that those operations make or write to. */
+  get unsent() {
+    const ids = [...this.#core.local.pending.values()].flatMap(({ delta }) => [
+      ...subjectsOf(delta),
+    ]);
+    return this.#steady("unsent", new Set(ids), sameMembers);
+  }
+
   /** Refused operations, oldest first. Each stays until it is dismissed. */
   get rejections() {
     return this.#steady("rejections", [...this.#core.rejections.values()], sameItems);
@@ -158,7 +188,15 @@ export class Board {
    * @param {T.Doable} params @param {Pick<T.DoOptions, "argument">} [options]
    */
   can(params, options) {
-    return !this.#core.objection(params, options?.argument);
+    return !this.whyNot(params, options);
+  }
+
+  /**
+   * The refusal for which `can` says no, or null.
+   * @param {T.Doable} params @param {Pick<T.DoOptions, "argument">} [options]
+   */
+  whyNot(params, options) {
+    return this.#core.objection(params, options?.argument);
   }
 
   /**
@@ -222,6 +260,25 @@ export class Board {
     return this.#ask({ type: "search", query: clipped, limit, neighbours });
   }
 
+  /** Groups of similar loose items. `do` an `operation` to accept one. @returns {Promise<T.Suggestion[]>} */
+  async suggestGroups() {
+    return (await this.#ask({ type: "suggest_groups" })).map(({ title, members, ...holder }) => {
+      const moves = members.map((/** @type {T.Id} */ id) =>
+        ops.Write(id, { [holder.field]: ops.NEW }),
+      );
+      return {
+        title,
+        members,
+        operation: ops.Together([ops.Create(holder.kind, holder.values), ...moves]),
+      };
+    });
+  }
+
+  /** For the owner: those who have signed in or have been granted a role. @returns {Promise<T.Member[]>} */
+  members() {
+    return this.#ask({ type: "members" });
+  }
+
   /**
    * Each value that this field of an entity has had, or that any has; oldest first.
    * @param {T.Id} id @param {string} [field]
@@ -263,11 +320,25 @@ export class Board {
     return this.#command({ name: "stop_timer" });
   }
 
+  pauseTimer() {
+    return this.#command({ name: "pause_timer" });
+  }
+
+  /** @param {T.Id | null} id */
+  setCurrent(id) {
+    return this.#command({ name: "set_current", entity: id });
+  }
+
+  /** Put this user among the `members`, where the owner finds them while they are away. */
+  signIn() {
+    return this.#command({ name: "sign_in" });
+  }
+
   resetVotes() {
     return this.#command({ name: "reset_votes" });
   }
 
-  /** No column or field can be left out. @param {Partial<Omit<T.Settings, "mode">>} settings */
+  /** Only empty columns can be left out. @param {Partial<Omit<T.Settings, "mode">>} settings */
   configure(settings) {
     return this.#command({ ...settings, name: "configure" });
   }

@@ -23,7 +23,10 @@ export async function connect(url, options = {}) {
 
 /** @param {string | URL} url @param {Options} options */
 export async function openSession(url, options) {
-  const { outbox: given = localShelf(), timeoutMs = 10_000 } = options;
+  const { outbox: given = localShelf(), timeoutMs = 10_000, secret } = options;
+  if (secret !== undefined && !/^[!-~]{16,200}$/.test(secret)) {
+    throw new Disconnected("unauthorized", "a secret is 16 to 200 ASCII characters with no space");
+  }
   const address = parseAddress(url);
   const Socket = options.WebSocket ?? globalThis.WebSocket;
   if (typeof Socket !== "function") {
@@ -34,10 +37,15 @@ export async function openSession(url, options) {
   const name = options.name ? clip(options.name, LIMITS.MAX_NAME_LEN) : undefined;
   const journals = given && given === localShelf() && globalThis.indexedDB;
   const shelf = journals ? await journaled() : given;
-  const outbox = shelf && new Outbox(shelf, address.url);
-  const session = new Session(address.url, { token, name, Socket }, outbox);
+  const outbox = shelf && new Outbox(shelf, address.url, secret);
+  const session = new Session(address.url, { token, name, secret, Socket }, outbox);
   await session.ready(timeoutMs);
   return session;
+}
+
+/** `localStorage` with the journal that makes it survive a crash. Null where there is none. */
+export async function durableStorage() {
+  return localShelf() && globalThis.indexedDB ? journaled() : localShelf();
 }
 
 /** @param {string | URL} url */

@@ -58,7 +58,7 @@ export class Core extends Editor {
   load({ standing, authors, state }) {
     this.local.adopt(schemaOf(standing));
     this.local.replace([state]);
-    this.standing = { ...standing, archived: Boolean(standing.archived) };
+    this.standing = { ...this.standing, ...standing }; // an older copy lacks some keys
     this.authors = new Map(authors);
     this.adopt();
   }
@@ -188,10 +188,19 @@ export class Core extends Editor {
       this.changed(ids);
     },
     schema: ({ schema }) => this.#retype(schema),
-    status: ({ settings, phase, timer_ends_ms, archived = false }) => {
+    status: ({ settings, phase, timer_ends_ms, archived = false, ...more }) => {
+      const { timer_paused_ms = null, current = null } = more;
       this.#restate("settings", "settings", settings);
       this.#restate("phase", "phase", phase);
+      if (timer_paused_ms !== this.standing.timerPausedMs) {
+        Object.assign(this.standing, {
+          timerPausedMs: timer_paused_ms,
+          timerEndsMs: timer_ends_ms,
+        });
+        this.news.push({ kind: "timer", value: timer_ends_ms });
+      }
       this.#restate("timerEndsMs", "timer", timer_ends_ms);
+      this.#restate("current", "current", current);
       this.#restate("archived", "archived", archived);
       if (!settings.secret_ballot) this.#countBallots(null);
       if (!settings.show_authors) this.authors.clear();

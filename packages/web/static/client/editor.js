@@ -130,7 +130,8 @@ export class Editor extends Standpoint {
       const { id, delta, refusal } = queued;
       if (this.local.pending.has(id) || this.accepted.has(id) || this.rejections.has(id)) continue;
       if (refusal) this.#reject(delta, refusal);
-      else this.#queue(queued);
+      // A tab that was opened by a viewer's link would only get the other tabs' work refused.
+      else if (this.standing.role !== "viewer") this.#queue(queued);
     }
     this.recallActors();
   }

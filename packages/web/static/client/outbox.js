@@ -30,14 +30,15 @@ export class Outbox {
   #storage;
   #prefix;
 
-  /** @param {Shelf} storage @param {string} url */
-  constructor(storage, url) {
+  /** @param {Shelf} storage @param {string} url @param {string} [given] a secret to take on */
+  constructor(storage, url, given) {
     this.#storage = storage;
     this.#prefix = ROOT + url;
     this.#checkVersion();
     const held = this.#read(this.#prefix + USER)?.secret;
     /** With an invite, this is who the user is. @type {string} */
-    this.secret = typeof held === "string" ? held : newToken();
+    this.secret = given ?? (typeof held === "string" ? held : newToken());
+    if (given && given !== held) this.keep(null); // the copy is the former user's
     this.#write(this.#prefix + USER, { version: VERSION, secret: this.secret });
   }
 

@@ -47,15 +47,15 @@ export class Session {
   #onCopy = () => {};
 
   /**
-   * @param {string} url @param {Pick<Options, "token" | "name"> & { Socket: SocketClass }} options
+   * @param {string} url @param {Pick<Options, "token" | "name" | "secret"> & { Socket: SocketClass }} options
    * @param {Outbox | null} outbox
    */
-  constructor(url, { token, name, Socket }, outbox) {
+  constructor(url, { token, name, secret, Socket }, outbox) {
     this.url = url;
     this.#token = token;
     this.#Socket = Socket;
     /** With the token of the last dial. @type {import("./core.js").Login} */
-    this.login = { name, secret: outbox?.secret ?? newToken() };
+    this.login = { name, secret: outbox?.secret ?? secret ?? newToken() };
     this.core = new Core(outbox);
     this.#scout = globalThis.location ? new Scout(url) : null;
     this.#scout?.look(); // to learn, while the server is likely there, whether HTTP reaches it

@@ -47,6 +47,8 @@ export class Standpoint {
     settings: NO_SETTINGS,
     phase: null,
     timerEndsMs: null,
+    timerPausedMs: null,
+    current: null,
     archived: false,
     actors: [],
     resume: null,

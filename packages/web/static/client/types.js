@@ -23,6 +23,8 @@
  * @typedef {{ id: Id, params: Params } & Refusal} Rejection
  * @typedef {{ params: Params | null, reason: string | null, message: string }} Reversal
  * @typedef {{ user: string, name: string, role: Role, editing: Id[], data: unknown }} Person
+ * @typedef {{ user: string, name: string, role: Role | null, shut_out: boolean }} Member
+ * @typedef {{ title: string, members: Id[], operation: Params }} Suggestion
  */
 
 /**
@@ -154,6 +156,7 @@
  * @property {number} vote_limit
  * @property {boolean} show_authors
  * @property {string[]} fields
+ * @property {boolean} [anonymous]
  * @property {boolean} [secret_ballot]
  */
 
@@ -164,6 +167,8 @@
  * @property {Settings} settings
  * @property {Phase | null} phase
  * @property {number | null} timerEndsMs
+ * @property {number | null} timerPausedMs
+ * @property {Id | null} current
  * @property {boolean} archived
  * @property {string[]} actors This user's.
  * @property {Id[]} [withheld] This user's entities that are private, where the schema and the phase
@@ -206,6 +211,7 @@
  *   | { kind: "settings", value: Settings }
  *   | { kind: "schema", value: SchemaData }
  *   | { kind: "timer", value: number | null }
+ *   | { kind: "current", value: Id | null }
  *   | { kind: "archived", value: boolean }
  *   | { kind: "ballot", value: number | null }
  *   | { kind: "role", value: Role }
@@ -229,6 +235,7 @@
  * @property {string | (() => Token | Promise<Token>)} [token] An invite, or whatever the host's
  *   `authenticate` reads. A function is called before each attempt to connect.
  * @property {string} [name] What the others see, where invites give the roles.
+ * @property {string} [secret] Another device's `board.secret`, to be that same user from now on.
  * @property {Shelf | null} [outbox] Where the outbox is kept: `localStorage` by default, which gets
  *   a journal in IndexedDB. With null, nothing is kept.
  * @property {number} [timeoutMs] How long to try for a board that is not in the outbox.
