@@ -2,6 +2,7 @@
 
 from ..sync.events import Event, OutboxFull, Person, Rejection
 from ..sync.history import Revision
+from ..sync.members import Member
 from ..sync.undo import Reversal
 from .actors import new_actor
 from .board import Board
@@ -12,6 +13,7 @@ __all__ = [
     "Board",
     "Disconnected",
     "Event",
+    "Member",
     "OutboxError",
     "OutboxFull",
     "Person",

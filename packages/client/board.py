@@ -22,6 +22,7 @@ from ..search import Hit, Suggestion
 from ..sync.events import Event, Person, Rejection
 from ..sync.history import Revision
 from ..sync.identity import digest_of
+from ..sync.members import Member
 from ..sync.undo import Reversal
 from .errors import Disconnected
 from .session import Session
@@ -65,6 +66,16 @@ class Board:
     def timer_ends_ms(self) -> int | None:
         """By the server's clock, in milliseconds since 1970."""
         return self._core.standing.timer_ends_ms
+
+    @property
+    def timer_paused_ms(self) -> int | None:
+        """The time that is left on a paused timer. `timer_ends_ms` is None meanwhile."""
+        return self._core.standing.timer_paused_ms
+
+    @property
+    def current(self) -> Id | None:
+        """The entity that a facilitator has asked everybody to look at."""
+        return self._core.standing.current
 
     @property
     def archived(self) -> bool:
@@ -223,6 +234,10 @@ class Board:
         """Groups of similar loose items, the largest first. `do` one's `operation` to accept it."""
         return _SUGGESTIONS.validate_python(await self._ask("suggest_groups"))
 
+    async def members(self) -> list[Member]:
+        """For the owner: those who have signed in or have been granted a role, by name."""
+        return [Member(*map(item.get, Member._fields)) for item in await self._ask("members")]
+
     async def history(self, id: Id, field: str | None = None) -> list[Revision]:
         """Each value that this field of an entity has had, or that any has; oldest first."""
         found: list[Revision] = []
@@ -258,6 +273,17 @@ class Board:
     async def stop_timer(self) -> None:
         await self._command(commands.StopTimer())
 
+    async def pause_timer(self) -> None:
+        """To go on, start the timer with what `timer_paused_ms` says is left."""
+        await self._command(commands.PauseTimer())
+
+    async def set_current(self, id: Id | None) -> None:
+        await self._command(commands.SetCurrent(entity=id))
+
+    async def sign_in(self) -> None:
+        """Put this user among the `members`, where the owner finds them while they are away."""
+        await self._command(commands.SignIn())
+
     async def reset_votes(self) -> None:
         await self._command(commands.ResetVotes())
 
@@ -271,7 +297,7 @@ class Board:
         fields: Sequence[str] | None = None,
         secret_ballot: bool | None = None,
     ) -> None:
-        """`columns` and `fields` list all that the board is to have: none can be left out."""
+        """`columns` and `fields` list all that the board is to have. An empty column may go."""
         changes: dict[str, Any] = {
             "title": title,
             "columns": columns,

@@ -104,6 +104,11 @@ class SuggestGroups(TypedDict):
     id: Count
 
 
+class Members(TypedDict):
+    type: Literal["members"]
+    id: Count
+
+
 class History(TypedDict):
     type: Literal["history"]
     id: Count
@@ -118,7 +123,7 @@ class StateAt(TypedDict):
     seq: Annotated[int, Field(ge=0, le=MAX_INT)]
 
 
-Question: TypeAlias = Search | SuggestGroups | History | StateAt
+Question: TypeAlias = Search | SuggestGroups | Members | History | StateAt
 ClientMessage: TypeAlias = Op | CommandMessage | Editing | Share | CaretMessage | Sync | Question
 
 _HELLO = TypeAdapter(Hello | None, config=STRICT)

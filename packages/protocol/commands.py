@@ -6,7 +6,7 @@ from pydantic import Field
 
 from .limits import MAX_TIMER_S
 from .settings import Columns, CustomFields, Model, Name, Role, VoteLimit
-from .types import SchemaName, matching
+from .types import Dot, SchemaName, matching
 
 __all__ = [
     "AddInvite",
@@ -14,9 +14,12 @@ __all__ = [
     "Configure",
     "DeleteBoard",
     "Grant",
+    "PauseTimer",
     "ResetVotes",
     "RevokeInvites",
+    "SetCurrent",
     "SetPhase",
+    "SignIn",
     "StartTimer",
     "StopTimer",
 ]
@@ -36,12 +39,31 @@ class StopTimer(Model):
     name: Literal["stop_timer"] = "stop_timer"
 
 
+class PauseTimer(Model):
+    """Hold the time that is left. `StartTimer` with that time goes on."""
+
+    name: Literal["pause_timer"] = "pause_timer"
+
+
+class SetCurrent(Model):
+    """Name the entity that everybody is to look at, or none."""
+
+    name: Literal["set_current"] = "set_current"
+    entity: Dot | None
+
+
+class SignIn(Model):
+    """Put the sender on the list of members, which the owner can read while they are away."""
+
+    name: Literal["sign_in"] = "sign_in"
+
+
 class ResetVotes(Model):
     name: Literal["reset_votes"] = "reset_votes"
 
 
 class Configure(Model):
-    """Change the settings that are given. Columns and custom fields can't be taken away."""
+    """Change the settings that are given. Of columns and fields, only empty columns can go."""
 
     name: Literal["configure"] = "configure"
     title: Name | None = None
@@ -83,6 +105,9 @@ Command: TypeAlias = Annotated[
     SetPhase
     | StartTimer
     | StopTimer
+    | PauseTimer
+    | SetCurrent
+    | SignIn
     | ResetVotes
     | Configure
     | Grant
@@ -91,3 +116,6 @@ Command: TypeAlias = Annotated[
     | DeleteBoard,
     Field(discriminator="name"),
 ]
+
+NEWER_COMMANDS = (PauseTimer, SetCurrent, SignIn)
+"""Release 0.1 cannot read these in a log."""

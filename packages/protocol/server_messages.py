@@ -68,6 +68,8 @@ class Status(TypedDict):
     phase: Phase | None
     timer_ends_ms: int | None
     archived: NotRequired[bool]
+    timer_paused_ms: NotRequired[int]
+    current: NotRequired[Dot]
 
 
 class Ballot(TypedDict):

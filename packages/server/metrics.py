@@ -26,6 +26,7 @@ Part: TypeAlias = Literal[
     "state_at",
     "store",
     "suggest_groups",
+    "members",
 ]
 """The work that can fail."""
 

@@ -18,6 +18,7 @@ from ..store.base import UnknownBoard
 from ..store.catalog import is_board_id
 from ..store.reading import reader, records
 from ..sync import history
+from ..sync.members import members_of
 from .room import Room
 from .rooms import Rooms
 
@@ -105,6 +106,8 @@ async def answer(
         return [asdict(h) for h in hits if not for_old or is_old(kind_of(h.id), h.field)]
     if question["type"] == "suggest_groups":
         return [asdict(suggestion) for suggestion in await suggest_groups(room, user)]
+    if question["type"] == "members":
+        return [member._asdict() for member in await room.read(members_of)]
     if question["type"] == "history":
         field, after = question.get("field"), question.get("after", 0)
         found = await revisions(room, user, question["entity"], field, after, for_old)

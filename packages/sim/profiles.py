@@ -16,6 +16,7 @@ USUAL: Mapping[str, float] = (
     | {"connect": 8, "poll": 2, "notice": 0.5, "lead": 4}
     | {"undo": 3, "redo": 2, "dismiss": 1, "edit": 1, "sync": 0.5}
     | {"SetPhase": 0.1, "StartTimer": 0.05, "StopTimer": 0.05, "Configure": 0.3, "ResetVotes": 0.1}
+    | {"PauseTimer": 0.05, "SetCurrent": 0.1, "SignIn": 0.1}
     | {"Grant": 0.2, "AddInvite": 0.3, "RevokeInvites": 0.03, "DeleteBoard": 0.05}
     | {"cut": 1, "lose_ack": 0.4, "reload": 0.3, "swap_outbox": 0.1, "compact_outbox": 0.1}
     | {"open_editor": 3, "save_editor": 3, "quarrel": 0.3, "fail_disk": 0.1, "mend_disk": 2}

@@ -38,6 +38,9 @@ class Request:
     error: DotboardError | None = None
 
 
+_OWNERS_LIST = "the list of members is for the owner"
+
+
 class Outcome(NamedTuple):
     """What is to be said, if the decider's records are committed."""
 
@@ -139,6 +142,10 @@ def _decide_one(peer: Peer, message: Message, outcome: Outcome) -> None:
     elif not isinstance(message, dict):
         answer = outcome.decider.decide(peer, role, message)
         outcome.answers.setdefault(peer, []).append(answer)
+    elif message["type"] == "members" and role != "owner":
+        outcome.answers.setdefault(peer, []).append(
+            {"type": "refused", "id": message["id"], "reason": "forbidden", "message": _OWNERS_LIST}
+        )
     elif message["type"] == "sync":
         outcome.answers.setdefault(peer, []).append({"type": "done", "id": message["id"]})
     elif message["type"] == "refused":

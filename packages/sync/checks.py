@@ -1,6 +1,7 @@
 """The server's checks on an operation or a command. It takes nothing on a client's word."""
 
 from ..crdt.dots import Id, split_dot
+from ..crdt.engine import Engine
 from ..crdt.entities import Birth
 from ..crdt.errors import InvalidOperation
 from ..crdt.operation import Operation, check_operation
@@ -116,15 +117,28 @@ def check_command(command: commands.Command, role: Role, ledger: Ledger) -> Refu
         case commands.Configure(show_authors=True) if settings.anonymous:
             return Refusal("forbidden", "this board is anonymous: its authors can never be shown")
         case commands.Configure(columns=columns, fields=fields):
-            lost = dict(settings.columns).keys() - dict(columns or settings.columns).keys()
-            lost |= set(settings.fields) - set(settings.fields if fields is None else fields)
-            if lost:
-                message = f"columns and fields cannot be removed: keep {', '.join(sorted(lost))}"
+            if lost := set(settings.fields) - set(settings.fields if fields is None else fields):
+                message = f"custom fields cannot be removed: keep {', '.join(sorted(lost))}"
                 return Refusal("invalid_shape", message)
+            if lost := dict(settings.columns).keys() - dict(columns or settings.columns).keys():
+                return _check_removal(lost, ledger)
+        case commands.SetCurrent(entity=str(id)):
+            if id not in ledger.engine.entities or ledger.is_hidden(id):
+                return Refusal("unknown_target", "the current entity must be one that all can see")
         case commands.AddInvite(digest=digest) if digest in ledger.invites:
             return Refusal("forbidden", "that token is an invite already")
         case commands.AddInvite(replace=False) if len(ledger.invites) >= MAX_INVITES:
             return Refusal("too_large", f"a board has {MAX_INVITES} invites at most: renew one")
+    return None
+
+
+def _check_removal(columns: set[str], ledger: Ledger) -> Refusal | None:
+    """What is hidden does not count, since a refusal would give it away."""
+    public = Engine(ledger.state_for(None), ledger.schema).view()
+    limited = {limit.column for limit in ledger.schema.limits}
+    if kept := sorted(id for id in columns if public.columns.get(id) or id in limited):
+        message = f"only an empty column with no limit can be removed: keep {', '.join(kept)}"
+        return Refusal("invalid_shape", message)
     return None
 
 

@@ -220,15 +220,19 @@ class ClientCore(Editor):
             self._news.append(Event("settings", settings))
         if status["phase"] != standing.phase:
             self._news.append(Event("phase", status["phase"]))
-        if status["timer_ends_ms"] != standing.timer_ends_ms:
-            self._news.append(Event("timer", status["timer_ends_ms"]))
+        timer = status["timer_ends_ms"], status.get("timer_paused_ms")
+        if timer != (standing.timer_ends_ms, standing.timer_paused_ms):
+            standing.timer_ends_ms, standing.timer_paused_ms = timer
+            self._news.append(Event("timer", standing.timer_ends_ms))
+        if status.get("current") != standing.current:
+            standing.current = status.get("current")
+            self._news.append(Event("current", standing.current))
         if status.get("archived", False) != standing.archived:
             standing.archived = not standing.archived
             self._news.append(Event("archived", standing.archived))
         if not settings.secret_ballot:
             self._count_ballots(None)
         standing.settings, standing.phase = settings, status["phase"]
-        standing.timer_ends_ms = status["timer_ends_ms"]
         if not settings.show_authors:
             standing.authors = {}
 

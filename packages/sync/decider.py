@@ -34,6 +34,7 @@ from .log import (
     content_digest,
     to_records,
 )
+from .members import check_sign_in
 from .notices import News, news_of
 from .peer import Peer
 from .permissions import ARCHIVED, Refusal
@@ -106,6 +107,9 @@ class Decider:
         self._log(Entry(self._now_ms, who.user, "" if binding else who.name, submission.dot, event))
         if isinstance(event, commands.ResetVotes):
             self._take_all_votes_back()
+        ends_ms = self.ledger.timer_ends_ms
+        if isinstance(event, commands.SetPhase) and ends_ms is not None and ends_ms <= self._now_ms:
+            self.obey(commands.StopTimer())  # it was the last phase's time that was up
         return refusal
 
     def _repeat(self, peer: Peer, submission: Submission) -> Refusal | None:
@@ -131,6 +135,8 @@ class Decider:
             return ARCHIVED
         if not isinstance(content, Operation):
             refusal = check_command(content, role, ledger)
+            if isinstance(content, commands.SignIn):
+                refusal = check_sign_in(ledger, who.user, role)
             if hooks.validates and not refusal:
                 refusal = validate_command(hooks, ledger, who.identity(role), content)
             return refusal or content

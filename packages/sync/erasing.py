@@ -90,6 +90,7 @@ class Eraser:
         for actor in self._actors & bindings.keys():
             bindings[actor] = Binding(NOBODY, "", bindings[actor].counter)
         ledger.grants.pop(self._user, None)
+        ledger.members.pop(self._user, None)
         ledger.engine = Engine(self._blank(ledger.engine.state), ledger.schema)
         ledger.engine.lamport = lamport
         return encode_snapshot(ledger)

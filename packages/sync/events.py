@@ -60,6 +60,7 @@ class Event(NamedTuple):
         "settings",
         "schema",
         "timer",
+        "current",
         "archived",
         "ballot",
         "role",

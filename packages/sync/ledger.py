@@ -39,6 +39,7 @@ from .log import (
     Metadata,
     Spacer,
 )
+from .obeying import obey
 from .permissions import Seat
 from .rollback import Rollback
 from .secrecy import showable, targets_of
@@ -57,7 +58,7 @@ class Applied(NamedTuple):
     new_authors: Set[str] = frozenset()
     was_reveal: bool = False
     restated: bool = False
-    """It changed the settings, the phase or the timer, or archived the board."""
+    """It changed something that the `status` message tells, such as the phase."""
 
 
 class Ledger:
@@ -71,6 +72,10 @@ class Ledger:
         """None if the board has the built-in type of its mode, and so gains what that gains."""
         self.phase: Phase | None = None
         self.timer_ends_ms: int | None = None
+        self.timer_paused_ms: int | None = None
+        self.current: Id | None = None
+        self.members: dict[str, str] = {}
+        """The name of each user who has signed in."""
         self.archived = self.deleted = False
         self.invites: dict[str, Role] = {}
         self.grants: dict[str, Role | None] = {}
@@ -223,6 +228,7 @@ class Ledger:
         self.engine.lamport, self._public = lamport, None
         self.hidden, self.sealed = self.hidden - gone, self.sealed - gone
         self.attached = self.attached - gone
+        self.current = None if self.current in gone else self.current
         self.trails = {id: held for id, held in self.trails.items() if id not in gone}
         self.resumable_seq = self.rewritten_seq = self.head.seq
         self.forgetting = None
@@ -288,7 +294,7 @@ class Ledger:
         elif isinstance(event, Archive):
             self.archived = event.archived
         else:
-            self._obey(event, applied.entry.at_ms)
+            obey(self, event, applied.entry, self._rollback)
 
         shown: set[Id] = set()
         if was_reveal := was_private and not self.is_before_reveal:
@@ -303,31 +309,5 @@ class Ledger:
         return Applied(*applied[:3], shown, authors, was_reveal, restated)
 
     def _status(self) -> tuple[object, ...]:
-        return self.settings, self.phase, self.timer_ends_ms, self.archived
-
-    def _obey(self, command: commands.Command, at_ms: int) -> None:
-        match command:
-            case commands.SetPhase(phase=phase):
-                self.phase = phase
-            case commands.StartTimer(seconds=seconds):
-                self.timer_ends_ms = at_ms + seconds * 1000
-            case commands.StopTimer():
-                self.timer_ends_ms = None
-            case commands.Configure():
-                changes = command.model_dump(exclude={"name"}, exclude_none=True)
-                self.settings = self.settings.model_copy(update=changes)
-            case commands.Grant(user=user, role=role):
-                self._rollback.put(self.grants, user, role)
-            case commands.AddInvite(role=role, digest=digest, replace=replace):
-                if replace:
-                    self._revoke_invites(role)
-                self.invites = {**self.invites, digest: role}
-            case commands.RevokeInvites(role=role):
-                self._revoke_invites(role)
-            case commands.DeleteBoard():
-                self.deleted = True
-            case commands.ResetVotes():
-                pass  # the server's own unvotes follow it in the log
-
-    def _revoke_invites(self, role: Role) -> None:
-        self.invites = {digest: held for digest, held in self.invites.items() if held != role}
+        timer = self.timer_ends_ms, self.timer_paused_ms
+        return self.settings, self.phase, timer, self.current, self.archived

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..crdt.dots import Id
 from ..crdt.state import State
 from ..protocol.client_messages import parse_command
-from ..protocol.commands import Command
+from ..protocol.commands import NEWER_COMMANDS, Command
 from ..protocol.errors import ProtocolError
 from ..protocol.old_clients import OLD_MODES
 from ..protocol.packing import pack, unpack
@@ -202,7 +202,8 @@ def _flatten(event: Event) -> tuple[Any, ...]:
         return 2, type(event).__name__.lower(), *event
     if not isinstance(event, Created):
         command = event.model_dump()
-        return 1 if NEWER_SETTINGS.isdisjoint(command) else 2, "command", command
+        is_old = NEWER_SETTINGS.isdisjoint(command) and not isinstance(event, NEWER_COMMANDS)
+        return 1 if is_old else 2, "command", command
     settings = event.settings.model_dump()
     created = "created", settings, event.invites, event.secret
     is_old = event.settings.mode in OLD_MODES and NEWER_SETTINGS.isdisjoint(settings)

@@ -96,6 +96,10 @@ def _status(ledger: Ledger) -> Status:
         "phase": ledger.phase,
         "timer_ends_ms": ledger.timer_ends_ms,
     }
+    if ledger.timer_paused_ms is not None:
+        status["timer_paused_ms"] = ledger.timer_paused_ms
+    if ledger.current is not None:
+        status["current"] = ledger.current
     return {**status, "archived": True} if ledger.archived else status
 
 

@@ -13,7 +13,7 @@ from ..crdt.parts import Part
 from ..protocol import commands
 from ..protocol.limits import MAX_ENTITIES
 from ..protocol.server_messages import Reason
-from ..protocol.settings import Phase, Role, Settings
+from ..protocol.settings import ROLES, Phase, Role, Settings
 from ..schema import Allow, AtMost
 from ..schema.parts import CUSTOM_PREFIX
 from .secrecy import IsHidden, secrecy_of, written_references
@@ -33,6 +33,9 @@ COMMANDS: dict[type, tuple[Role, ...]] = {
     commands.SetPhase: LEADERS,
     commands.StartTimer: LEADERS,
     commands.StopTimer: LEADERS,
+    commands.PauseTimer: LEADERS,
+    commands.SetCurrent: LEADERS,
+    commands.SignIn: ROLES,
     commands.ResetVotes: LEADERS,
     commands.Configure: LEADERS,
     commands.AddInvite: LEADERS,

@@ -24,6 +24,8 @@ class Standing(Model):
     settings: Settings = Settings()
     phase: Phase | None = None
     timer_ends_ms: int | None = None
+    timer_paused_ms: int | None = None
+    current: Id | None = None
     archived: bool = False
     actors: tuple[str, ...] = ()
     authors: dict[str, str] = {}

@@ -20,6 +20,9 @@ _FIRST_HEADER = b"dBS\x01"
 _AS_THEY_ARE = (
     *("secret", "created_ms", "metadata", "phase", "timer_ends_ms", "archived", "deleted"),
     *(
+        "timer_paused_ms",
+        "current",
+        "members",
         "invites",
         "grants",
         "trails",

@@ -105,7 +105,7 @@ class Table:
     def __init__(self, authorize=None, schema=None, validate=None, **settings):
         asked = authorize and (lambda identity, board, params: authorize(identity, params))
         self.store, self.hooks, self.lines = MemoryStore(), Hooks("b", asked, validate), {}
-        self.consults = []
+        self.consults, self.now_ms = [], 1_000
         create_board(self.store, Settings(**settings), "b", schema=schema)
         self.servers = []
         self.server = self.start_server()
@@ -136,7 +136,7 @@ class Table:
         assert self.owner.orders(commands.SetPhase(phase=phase)) == "ack"
 
     def work(self, server):
-        while job := server.next_job(1_000):
+        while job := server.next_job(self.now_ms):
             server.finish(run_job(self.store, "b", job))
 
     def deliver(self, server):

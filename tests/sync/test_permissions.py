@@ -13,6 +13,8 @@ EVERY_COMMAND = [
     commands.SetPhase(phase="vote"),
     commands.StartTimer(seconds=60),
     commands.StopTimer(),
+    commands.PauseTimer(),
+    commands.SetCurrent(entity=None),
     commands.ResetVotes(),
     commands.Configure(title="Mine"),
     commands.AddInvite(role="viewer", digest="0" * 64),
@@ -108,7 +110,7 @@ def test_a_viewer_is_refused_every_operation_and_command(open_table):
     deeds["splice"] = ops.Splice(sticker, "notes", 0, 0, "Ask Cy")
     vic = open_table.seat("vic", "viewer")
     assert {type(params) for params in deeds.values()} == OPERATIONS.keys()
-    assert set(map(type, EVERY_COMMAND)) == COMMANDS.keys()
+    assert set(map(type, EVERY_COMMAND)) == COMMANDS.keys() - {commands.SignIn}
 
     assert {vic.tries(params) for params in deeds.values()} == {"forbidden"}
     assert {vic.orders(command) for command in EVERY_COMMAND} == {"forbidden"}

@@ -71,6 +71,9 @@ class Rules(Checker):
 
     def _objection(self, entry: Entry, deed: Deed | None) -> str | None:
         role = self.board.role(entry.user)
+        if role and entry.type == "command" and entry.content["name"] == "sign_in":
+            again = role == "viewer" and entry.user in self.board.members
+            return "a viewer signs in only once" if again else self._against_dot(entry)
         if role is None or role == "viewer":
             return f"the user's role is {role}"
         if deed is None:
@@ -94,6 +97,8 @@ class Rules(Checker):
     def _against_command(self, command: dict[str, Any], role: str) -> str | None:
         if role not in (("owner",) if command["name"] in _OWNERS_COMMANDS else LEADERS):
             return f"a {role} may not {command['name']}"
+        if command.get("entity") and not self.board.visible(command["entity"], SERVER):
+            return "the current entity is missing or hidden"
         phase, wanted, rulebook = self.board.phase, command.get("phase"), self.board.rulebook
         if wanted and (wanted not in rulebook.phases or wanted == rulebook.secret_phase != phase):
             return f"the phase cannot go from {phase} to {wanted}"

@@ -47,6 +47,7 @@ class Board:
         self.phase: str | None = None
         self.invite_valid = True
         self.grants: dict[str, str | None] = {}
+        self.members: set[str] = set()
         self.owners = {"_server": SERVER}
         self.counters: defaultdict[str, int] = defaultdict(int)
         self.lamport = 0
@@ -161,7 +162,7 @@ class Board:
         elif entry.type == "schema":
             self.rulebook = Rulebook(entry.content)
         elif entry.type == "command":
-            self._obey(entry.content)
+            self._obey(entry.content, entry.user)
             self._name(self.writers)
 
     def _do(self, entry: Entry, deed: Deed, actor: str) -> None:
@@ -199,7 +200,7 @@ class Board:
             self.of_kind[deed.kind].append(deed.new)
         self.lamport = max(self.lamport, deed.lamport or deed.puts[0].write.lamport)
 
-    def _obey(self, command: dict[str, Any]) -> None:
+    def _obey(self, command: dict[str, Any], user: str) -> None:
         match command["name"]:
             case "set_phase":
                 was_secret, self.phase = self.before_reveal, command["phase"]
@@ -207,6 +208,8 @@ class Board:
                     self._reveal()
             case "configure":
                 self.settings |= {k: v for k, v in command.items() if k != "name" and v is not None}
+            case "sign_in":
+                self.members.add(user)
             case "grant":
                 self.grants[command["user"]] = command["role"]
             case "add_invite" | "revoke_invites":

@@ -1,0 +1,45 @@
+"""The list of a board's people that its owner may read, so as to shut out one who is away.
+
+Writing and voting put nobody on it. A list of those who had acted would tell who wrote the one
+sticker, or who cast the vote that has just come.
+"""
+
+from typing import NamedTuple
+
+from ..protocol.limits import MAX_MEMBERS
+from ..protocol.settings import Role
+from .identity import NOBODY
+from .ledger import Ledger
+from .permissions import Refusal
+
+
+class Member(NamedTuple):
+    user: str
+    name: str
+    role: Role | None
+    """The role that the owner has granted. None leaves it to their invite, or to the host."""
+    shut_out: bool
+
+
+def members_of(ledger: Ledger) -> list[Member]:
+    """Those who have signed in or have been granted a role, and the authors that all may know."""
+    names, grants = dict.fromkeys(ledger.grants, ""), ledger.grants
+    for actor in sorted(ledger.actors.authors) if ledger.shows_authors else ():
+        user, name, _ = ledger.actors.bindings[actor]
+        names[user] = name
+    names |= ledger.members
+    names.pop(NOBODY, None)
+    members = [
+        Member(user, name, grants.get(user), user in grants and grants[user] is None)
+        for user, name in names.items()
+    ]
+    return sorted(members, key=lambda member: (member.name.casefold(), member.user))
+
+
+def check_sign_in(ledger: Ledger, user: str, role: Role) -> Refusal | None:
+    """Whoever may change nothing must not make the board grow for ever."""
+    if user in ledger.members:
+        return Refusal("forbidden", "a viewer signs in only once") if role == "viewer" else None
+    if len(ledger.members) >= MAX_MEMBERS:
+        return Refusal("too_large", f"a board lists {MAX_MEMBERS:,} members at most")
+    return None
