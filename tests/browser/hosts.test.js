@@ -139,7 +139,7 @@ test("all that a board reads as is the same object until it changes", async () =
     changedBy(() => {
       ({ id } = board.do(ops.CreateAction("Mine")));
     }),
-    ["mine", "pending", "view", "nextUndo"],
+    ["mine", "pending", "unsent", "view", "nextUndo"],
   );
   const { id: dot } = board.do(ops.EditText(id, "Reworded"));
   assert.deepEqual(changedBy(say({ type: "refused", dot, reason: "forbidden", message: "" })), [

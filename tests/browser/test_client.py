@@ -36,7 +36,10 @@ def test_the_board_has_pythons_verbs():
     python = {name for name in vars(client.Board) if not name.startswith("_")}
 
     assert python - javascript == {"events", "saved", "anchor", "locate", "set_caret"}
-    assert javascript - python == {"constructor", "subscribe", "close"}
+    assert javascript - python == {
+        *("constructor", "subscribe", "close"),
+        *("now_ms", "secret", "unsent", "why_not"),
+    }
 
 
 def test_the_npm_package_imports_and_has_types(tmp_path):

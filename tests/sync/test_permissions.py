@@ -121,7 +121,7 @@ def test_a_facilitator_cannot_raise_anybody_or_shut_them_out(table):
     fay = table.seat("fay", "facilitator")
     answers = [fay.orders(command) for command in EVERY_COMMAND]
 
-    assert answers == ["ack"] * 6 + ["forbidden"] * 3
+    assert answers == ["ack"] * 8 + ["forbidden"] * 3
     for role, replace in [("owner", False), ("facilitator", False), ("viewer", True)]:
         invite = commands.AddInvite(role=role, digest="1" * 64, replace=replace)
         assert fay.orders(invite) == "forbidden"
@@ -156,10 +156,11 @@ def test_the_reveal_cannot_be_undone(table):
     assert table.owner.orders(commands.SetPhase(phase="collect")) == "irreversible_phase"
 
 
-def test_columns_can_be_added_retitled_and_reordered_but_not_removed(table, ann):
+def test_columns_can_be_added_retitled_and_reordered_but_not_removed_while_in_use(table, ann):
     columns = {"stop": "Enough", "ideas": "Ideas", "start": "Start", "continue": "Keep"}
 
     assert table.owner.orders(commands.Configure(columns=columns, title="Sprint 13")) == "ack"
+    table.owner.tries(ops.CreateGroup("Speed", PLACE))
     assert table.owner.orders(commands.Configure(columns=["stop"])) == "invalid_shape"
     assert table.owner.orders(commands.Configure(fields=[])) == "invalid_shape"
     assert list(ann.view().columns) == list(columns)

@@ -66,7 +66,8 @@ class SecretBallot(Checker):
         for message in messages:
             if message["type"] in ("item", "cursor", "ack", "refused"):
                 continue  # the board's contents, and echoes of the user's own words
-            actors = set(_ACTOR.findall(repr(message))) - self._own[link.user]
+            said = {**message, "current": None}  # an entity's id, so it is content too
+            actors = set(_ACTOR.findall(repr(said))) - self._own[link.user]
             if message["type"] in ("authors", "presence"):
                 actors -= self.board.named
             if actors:
