@@ -63,8 +63,8 @@ class Eraser:
                 entry = entry._replace(user=NOBODY, name="")
             event = self._event(entry, after.hash)
             new = to_record(entry._replace(event=event), after)._replace(summary=record.summary)
-            is_base = isinstance(event, Base)
-            records.append(new._replace(seq=record.seq, hash=record.hash) if is_base else new)
+            # Every hash is made anew, so that the store refuses a snapshot that holds the user.
+            records.append(new._replace(seq=record.seq))  # a `Base` may have any number
         return records
 
     def _event(self, entry: Entry, after_hash: bytes) -> Event:

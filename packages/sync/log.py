@@ -94,7 +94,7 @@ class Forget(NamedTuple):
 
 
 class Base(NamedTuple):
-    """Takes the place of `Forget` and of all before it. It keeps that record's hash."""
+    """Takes the place of `Forget` and of all before it. It keeps its hash until an erasure."""
 
     snapshot: bytes
     last_operation_seq: int

@@ -103,6 +103,7 @@ def replay(records: Iterable[Record], ledger: Ledger | None = None) -> Ledger:
         entry = to_entry(record)
         if isinstance(entry.event, Base):
             ledger = decode_snapshot(entry.event.snapshot)
+            ledger.head = record.head  # an erasure since then has given it another hash
         else:
             ledger.apply(entry, record.head)
     return ledger

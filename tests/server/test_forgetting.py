@@ -113,3 +113,17 @@ async def test_a_client_that_was_offline_during_an_erasure_still_merges(tmp_path
             assert (stickers[edited].variants, stickers[left].text) == (("piano",), "")
             assert bob.rejections == []
     assert not any(word in stored_bytes(url) for word in (b"walrus", b"zoe@", b"quimby"))
+
+
+async def test_an_idle_process_does_not_bring_back_what_was_erased_after_a_forgetting(source):
+    async with two_servers(source) as (one, other):
+        await one.create_board("Ideas", id="b", mode="open")
+        async with one.open("b", ZOE) as zoe:
+            hers = sticker(zoe, "xylophone")
+        await other.forget_history("b")
+
+        await one.erase_user(ZOE.user)
+        await other.__aexit__()  # it saves a snapshot of the board as it last saw it
+
+        async with other.open("b", OLGA) as olga:
+            assert (olga.view().stickers[hers].text, olga.author(hers)) == ("", "")
