@@ -17,7 +17,7 @@ from ..store import Store, StoreError, UnknownBoard
 from ..store.abilities import Rewritable, Watchable, able
 from ..store.catalog import BoardInfo, create_board
 from ..store.listing import list_boards
-from ..store.reading import load_ledger
+from ..store.reading import load_ledger, records
 from ..sync.erasing import Eraser
 from ..sync.identity import Credentials, Identity, digest_of, from_host
 from ..sync.log import Archive, Forget, HostEvent, Metadata
@@ -203,4 +203,4 @@ class Host(Service):
 
 def _mentions(store: Store, board: str, user: str) -> bool:
     ledger, _ = load_ledger(store, board)
-    return Eraser(ledger, user).is_mentioned()
+    return Eraser(ledger, user).is_mentioned(records(store, board))

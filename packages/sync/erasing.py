@@ -4,7 +4,7 @@ The user's operations stay, since others have built on them, but with every text
 user. So do their votes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..crdt.dots import Id, actor_of
 from ..crdt.engine import Engine
@@ -48,12 +48,21 @@ class Eraser:
         self._names = {user, *(names - shared)} - {""}
         """A value that is just one of these goes too, whoever wrote it, such as an assignee."""
 
-    def is_mentioned(self) -> bool:
-        """Whether the board holds anything of the user. Old values of others are not looked at."""
-        state = self._ledger.engine.state
-        return (
-            bool(self._actors) or self._user in self._ledger.grants or self._blank(state) != state
-        )
+    def is_mentioned(self, log: Iterable[Record]) -> bool:
+        """Whether the board holds anything of the user, if only as a former assignee."""
+        if self._actors or self._user in self._ledger.grants:
+            return True
+        return any(self._blank(state) != state for state in self._states_to_search(log))
+
+    def _states_to_search(self, log: Iterable[Record]) -> Iterator[State]:
+        """Few records hold the id's bytes. The first one has no dot, and may be compressed."""
+        id = self._user.encode()
+        for record in paced(log):
+            event = to_entry(record).event if id in record.body or not record.dot else None
+            if isinstance(event, Accepted):
+                yield event.delta
+            elif isinstance(event, Base):
+                yield decode_snapshot(event.snapshot).engine.state
 
     def rewritten(self, log: Sequence[Record]) -> list[Record]:
         records: list[Record] = []

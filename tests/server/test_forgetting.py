@@ -127,3 +127,23 @@ async def test_an_idle_process_does_not_bring_back_what_was_erased_after_a_forge
 
         async with other.open("b", OLGA) as olga:
             assert (olga.view().stickers[hers].text, olga.author(hers)) == ("", "")
+
+
+@pytest.mark.parametrize("also_forget", [False, True])
+async def test_an_erased_id_leaves_the_history_of_a_board_that_they_never_joined(
+    boards, also_forget
+):
+    await boards.create_board("Ideas", id="b", mode="open")
+    async with boards.open("b", OLGA) as olga:
+        action = olga.do(ops.CreateAction("Cache the build", ZOE.user)).id
+        await olga.synced()
+        if also_forget:
+            await boards.forget_history("b")
+        await olga.synced()
+        seq = olga.seq
+        olga.do(ops.Assign(action, "olga"))
+        await olga.synced()
+
+        await boards.erase_user(ZOE.user)
+
+        assert (await olga.view_at(seq)).actions[action].assignee is None
