@@ -82,6 +82,8 @@ class Eraser:
                 return event._replace(delta=self._blank(event.delta))
             case LoggedRefusal() if actor_of(entry.dot) in self._actors:
                 return _NOTHING
+            case LoggedRefusal():
+                return event._replace(refusal=event.without_message())
             case commands.Grant(user=self._user):
                 return _NOTHING
             case Base():

@@ -14,7 +14,6 @@ from .erasing import Eraser
 from .identity import NOBODY
 from .ledger import Ledger
 from .log import START, Accepted, Base, Entry, LoggedRefusal, Record, to_entry, to_record
-from .permissions import Refusal
 from .secrecy import targets_of
 from .snapshot import encode_snapshot, replay
 
@@ -44,9 +43,8 @@ def _base(ledger: Ledger, log: Iterable[Record]) -> Entry:
             last_operation_seq = record.seq
         elif isinstance(event, Model):
             last_command_seq = record.seq
-        elif isinstance(event, LoggedRefusal):  # a hook's message may quote what was typed
-            refusal = Refusal(event.refusal.reason, "it was refused when it first came")
-            actors.forgotten_refusals[dot] = refusal
+        elif isinstance(event, LoggedRefusal):
+            actors.forgotten_refusals[dot] = event.without_message()
     actors.forgotten_counters = {actor: held.counter for actor, held in actors.bindings.items()}
     _empty_the_trash(ledger)
     ledger.trails, ledger.first_seq = {}, ledger.head.seq

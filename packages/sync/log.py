@@ -79,6 +79,10 @@ class LoggedRefusal(NamedTuple):
     digest: bytes
     refusal: Refusal
 
+    def without_message(self) -> Refusal:
+        """A hook's message may name a user, or quote what was typed."""
+        return Refusal(self.refusal.reason, "it was refused when it first came")
+
 
 class Archive(NamedTuple):
     archived: bool

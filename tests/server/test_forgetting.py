@@ -4,7 +4,7 @@ import pytest
 
 from dotboard.client import Refused, connect
 from dotboard.crdt import InvalidOperation, ops
-from dotboard.server import BoardServer, Identity
+from dotboard.server import BoardServer, Deny, Identity
 from tests.browser.cable import cable_to
 from tests.live import serving, until
 from tests.server.stores import stored_bytes, two_servers
@@ -147,3 +147,21 @@ async def test_an_erased_id_leaves_the_history_of_a_board_that_they_never_joined
         await boards.erase_user(ZOE.user)
 
         assert (await olga.view_at(seq)).actions[action].assignee is None
+
+
+async def test_an_erasure_reaches_what_a_hook_told_another_user(tmp_path):
+    def validate(context, params):
+        if isinstance(params, ops.Delete):
+            raise Deny(f"Ask Zoe Quimby about {context.view.stickers[params.id].text}")
+
+    url = f"sqlite:///{tmp_path}/boards.db"
+    async with BoardServer(url, validate=validate) as boards:
+        await boards.create_board("Ideas", id="b", mode="open")
+        async with boards.open("b", ZOE) as zoe:
+            hers = sticker(zoe, "xylophone")
+        async with boards.open("b", OLGA) as olga:
+            olga.do(ops.Delete(hers))
+
+        await boards.erase_user(ZOE.user)
+
+    assert [word for word in (b"xylophon", b"quimby") if word in stored_bytes(url)] == []
