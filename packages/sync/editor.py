@@ -238,7 +238,7 @@ class Editor(Standpoint):
         """An accepted operation's delta has come already, as everybody's does."""
         self._drafts.remove(dot)
         if refusal is None:
-            del self.local.pending[dot]
+            self._changed(self.local.accept(dot))
             self._journal.operation(dot, None)
             return
         delta = self.local.pending[dot]

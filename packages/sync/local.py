@@ -38,6 +38,18 @@ class LocalBoard:
         self.pending[dot] = whole
         return self._joined.join(by)
 
+    def accept(self, dot: Id) -> set[Id]:
+        """Drop an accepted operation. Returns the entities that this may change.
+
+        It changes none, unless the server has emptied its trash since it accepted the operation.
+        """
+        delta, confirmed = self.pending[dot], self.confirmed
+        has_entities = all(map(confirmed.kind_of, subjects_of(delta)))
+        if not (has_entities and all(map(confirmed.has_had_vote, delta.votes))):
+            return self.withdraw(dot)
+        del self.pending[dot]
+        return set()
+
     def withdraw(self, dot: Id) -> set[Id]:
         """Drop a refused operation. Returns the entities that this may change."""
         delta = self.pending.pop(dot)

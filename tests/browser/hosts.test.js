@@ -192,3 +192,15 @@ test("a user's actors outlast a resumed connection", async () => {
 
   assert.deepEqual([...board.mine], ["old:1"]);
 });
+
+test("a late ack leaves nothing of what the server has forgotten since", async () => {
+  const board = await join();
+  const { id } = board.do(ops.CreateAction("Cache"));
+  sockets[0].onclose();
+  await pass(100);
+  sockets[1].welcome();
+
+  sockets[1].say({ type: "ack", dot: id });
+
+  assert.deepEqual([board.pending, board.view().entities.size], [0, 0]);
+});

@@ -1,5 +1,7 @@
 """What a rewritten log keeps: answers, counters and secrets."""
 
+import pytest
+
 from dotboard.crdt import ops
 from dotboard.store.reading import load_ledger
 from dotboard.sync.log import Forget
@@ -81,3 +83,20 @@ def test_a_rewrite_that_a_crash_cut_short_is_still_owed(table):
     table.work(table.server)
 
     assert load_ledger(table.store, "b")[0].forgetting == Forget(None)
+
+
+@pytest.mark.parametrize("is_vote", [False, True])
+def test_a_late_ack_leaves_nothing_of_what_has_been_forgotten_since(open_table, is_vote):
+    ann, olga = open_table.seat("ann"), open_table.owner
+    sticker = olga.writes("Slow")
+    ann.do(ops.Vote(sticker) if is_vote else ops.CreateAction("Cache"))
+    ann.speak(), ann.cut()
+    open_table.settle()
+    for id in olga.view().entities:
+        olga.tries(ops.Delete(id))
+    forget(open_table)
+
+    ann.connect()
+    open_table.settle()
+
+    assert (ann.view(), ann.votes_cast(), ann.rejections) == (olga.view(), 0, {})

@@ -153,7 +153,7 @@ export class Editor extends Standpoint {
         // With no room it stays stored as pending, and the server refuses it again next time.
       }
     } else {
-      this.local.pending.delete(id);
+      this.changed(this.local.accept(queued));
       this.accepted.add(id);
     }
     this.#tellPending();

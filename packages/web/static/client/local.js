@@ -71,6 +71,19 @@ export class LocalBoard {
     return changed;
   }
 
+  /**
+   * It changes nothing, unless the server has emptied its trash since it accepted the operation.
+   * @param {Queued} accepted @returns {Set<Id>}
+   */
+  accept(accepted) {
+    const { entities, votes, tombstones } = this.confirmed;
+    const ids = [...subjectsOf(accepted.delta), ...Object.keys(accepted.delta[2])];
+    const isKept = ids.every((id) => entities.has(id) || votes.has(id) || tombstones.has(id));
+    if (!isKept) return this.withdraw(accepted);
+    this.pending.delete(accepted.id);
+    return new Set();
+  }
+
   /** @param {Queued} refused */
   withdraw({ id, delta }) {
     this.pending.delete(id);
