@@ -80,6 +80,8 @@ class Decider:
             check_columns(event, ledger.settings)
         elif isinstance(event, Archive) and event.archived == ledger.archived:
             return
+        elif isinstance(event, commands.AddInvite) and event.digest in ledger.invites:
+            return  # an earlier try was committed, though the store reported a failure
         elif isinstance(event, Model) and (refusal := check_command(event, "owner", ledger)):
             raise ProtocolError(refusal.message, refusal.reason)
         self._log(Entry(self._now_ms, NOBODY, "", self._own_dot(), event))

@@ -204,3 +204,21 @@ async def test_a_plain_store_still_serves_and_says_what_it_lacks():
 
     assert {type(error) for error in errors} == {StoreError}
     assert [str(error).split(".")[-1] for error in errors] == ["Rewritable"] * 2 + ["Bookmarking"]
+
+
+async def test_a_renewed_invite_is_returned_though_the_answer_to_its_commit_was_lost():
+    store = PlainStore()
+
+    def append_and_fail(*args, append=store.append):
+        store.append = append
+        append(*args)
+        raise StoreError("the connection was lost")
+
+    async with BoardServer(store) as boards, serving(boards, lifespan="off") as base:
+        await boards.create_board("Ideas", id="b")
+        store.append = append_and_fail
+
+        token = await boards.invite("b", "owner", renew=True)
+
+        async with connect(f"{base}/boards/b", token=token) as board:
+            assert board.role == "owner"
