@@ -17,6 +17,10 @@ async def consult(hooks: Hooks, petitions: Sequence[Petition]) -> list[Verdict]:
     while len(verdicts) < len(petitions) and not (verdicts and time.monotonic() - began > _HOLD_S):
         try:
             verdicts.append(await hooks.authorize(petitions[len(verdicts)]))
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            verdicts.append(hooks.cancelled(petitions[len(verdicts)]))
         except TryLater:
             if verdicts:
                 break

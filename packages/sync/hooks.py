@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -111,7 +112,8 @@ class Hooks:
         assert self._authorize
         for params in petition.parts:
             try:
-                answer = self._authorize(petition.identity, self.board_id, params)
+                # A petition that the hook had changed would never match its operation again.
+                answer = self._authorize(petition.identity, self.board_id, deepcopy(params))
                 if not (await answer if inspect.isawaitable(answer) else answer):
                     return Verdict(petition, _plain_refusal(params))
             except TryLater:
@@ -119,6 +121,11 @@ class Hooks:
             except Exception as error:
                 return Verdict(petition, self._refusal("authorize", params, error))
         return Verdict(petition, None)
+
+    def cancelled(self, petition: Petition) -> Verdict:
+        """`authorize` has awaited something that was cancelled, which is a failure like any."""
+        error = DotboardError("something that it awaited was cancelled")
+        return Verdict(petition, self._refusal("authorize", petition.parts[0], error))
 
     def _refusal(self, hook: str, params: object, error: Exception) -> Refusal:
         if not isinstance(error, Deny):

@@ -207,3 +207,28 @@ async def test_a_validate_that_is_async_or_says_false_lets_nothing_through():
             await ann.synced()
 
             assert texts(ann) == []
+
+
+async def test_an_authorize_that_awaits_something_cancelled_refuses():
+    async def authorize(identity, board_id, params):
+        lookup = asyncio.get_running_loop().create_future()
+        lookup.cancel()
+        return params.text == "Next" or await lookup
+
+    async with hosted(authorize=authorize) as (ann, _), asyncio.timeout(5):
+        ann.do(ops.CreateAction("Cache")), ann.do(ops.CreateAction("Next"))
+        await ann.synced()
+
+        assert (texts(ann), len(ann.rejections)) == (["Next"], 1)
+
+
+async def test_an_authorize_that_changes_the_values_it_is_shown_is_answered_once():
+    async def authorize(identity, board_id, params):
+        return not isinstance(params, ops.Create) or params.values.pop("text")
+
+    async with hosted(authorize=authorize) as (ann, _), asyncio.timeout(5):
+        action = ann.do(ops.CreateAction("Cache")).id
+        comment = ann.do(ops.Create("comment", {"on": action, "text": "Soon"})).id
+        await ann.synced()
+
+        assert ann.view().entities[comment].values["text"] == "Soon"
