@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..crdt import InvalidOperation, Replica, State, ops
+from ..crdt import InvalidOperation, State
 from ..crdt.engine import Engine
 from ..crdt.operation import check_operation, read_operation
 from ..exchange import Imported
+from ..exchange.building import build
+from ..exchange.draft import Card, Draft
 from ..protocol.settings import Mode, Settings
 from ..schema import OPEN, RETRO, Schema, SchemaError
 from ..schema.builtin import BUILT_IN
 from ..store.catalog import settings_for
 from ..sync.ledger import Ledger
-
-_CARRIER = "carried"  # the actor of the actions that are carried over
 
 
 class Plan(NamedTuple):
@@ -44,14 +44,17 @@ def template_of(content: Imported | None, like: str | None) -> Template:
 
 
 def template_like(ledger: Ledger) -> Template:
-    replica, deltas = Replica(_CARRIER, schema=ledger.schema), list[State]()
+    """Its open actions are carried over as an import would bring them, without their references."""
     ids = [id for id, (kind, _) in ledger.engine.entities.items() if kind == "action"]
     old = Engine(ledger.engine.part(set(ids) - ledger.hidden), ledger.schema).view()
-    for action in old.actions.values():
-        if not action.done:
-            values = {"text": action.text, "assignee": action.assignee, "done": False}
-            deltas.append(replica.do(ops.Create("action", {**values, **action.fields})).delta)
-    return Template(ledger.schema, ledger.settings.model_dump(exclude={"mode"}), deltas)
+    draft = Draft(ledger.settings.title)
+    draft.schema = ledger.schema
+    for entity in [old.entities[id] for id, action in old.actions.items() if not action.done]:
+        references = ledger.schema.kinds["action"].references
+        values = {name: value for name, value in entity.values.items() if name not in references}
+        others = {name: list(held[1:]) for name, held in entity.variants.items()}
+        draft.add(Card("action", f"action {entity.id}", [], fields=values, concurrent=others))
+    return Template(ledger.schema, ledger.settings.model_dump(exclude={"mode"}), build(draft))
 
 
 def plan(

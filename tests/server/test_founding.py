@@ -1,12 +1,14 @@
 """Making boards from content or like another, and listing them."""
 
+from dataclasses import replace
+
 import pytest
 
 from dotboard.client import Refused
 from dotboard.crdt import ops
 from dotboard.exchange import read_board
 from dotboard.protocol import ProtocolError
-from dotboard.schema import SchemaError
+from dotboard.schema import RETRO, Field, SchemaError, Text
 from dotboard.server import BoardServer, Identity
 from dotboard.store import UnknownBoard
 
@@ -99,3 +101,36 @@ async def test_boards_are_listed_by_metadata_and_in_pages(source, monkeypatch):
 async def test_bad_metadata_is_refused(boards, metadata):
     with pytest.raises(ProtocolError, match="metadata"):
         await boards.create_board("Team", metadata=metadata)
+
+
+async def test_an_action_is_carried_over_with_the_fields_that_an_upgrade_added(boards, owner):
+    action = RETRO.kinds["action"]
+    plan = Field(Text(99), merge="characters", default="")
+    fields = {**action.fields, "due": Field(Text(20), default=None), "plan": plan}
+    kinds = {**RETRO.kinds, "action": replace(action, fields=fields)}
+    await boards.upgrade("retro", replace(RETRO, kinds=kinds))
+    await owner.synced()
+    id = owner.do(ops.Create("action", {"text": "Cache", "due": "Friday"})).id
+    owner.do(ops.Splice(id, "plan", 0, 0, "Measure first"))
+    await owner.synced()
+
+    info = await boards.create_board("13", like="retro")
+
+    async with boards.open(info.id, OLGA) as olga:
+        [carried] = olga.view().entities.values()
+        assert (carried.values["due"], carried.values["plan"]) == ("Friday", "Measure first")
+
+
+async def test_an_action_in_conflict_is_carried_over_with_each_wording(boards, owner):
+    action = owner.do(ops.CreateAction("Cache")).id
+    await owner.synced()
+    async with boards.open("retro", Identity("fay", "facilitator")) as fay:
+        fay.do(ops.EditText(action, "Fay's")), owner.do(ops.EditText(action, "Olga's"))
+    await owner.synced()
+
+    info = await boards.create_board("13", like="retro")
+
+    async with boards.open(info.id, OLGA) as olga:
+        [carried] = olga.view().actions.values()
+        assert carried.variants == owner.view().actions[action].variants
+        assert len(carried.variants) == 2
