@@ -237,3 +237,12 @@ def test_without_an_actor_the_others_characters_keep_their_order(ann, bob):
     left = State(BLANK.entities, {"~body": {PAGE: without(body(bob.state), {"ann"})}})
 
     assert Typist("cy", left).text == "123"
+
+
+def test_the_spans_can_be_walked_in_order_with_the_removed_among_them(ann):
+    ann.type(0, "abcdefghij" * 10, backwards=True)
+    ann.splice(1, 98)
+
+    spans = Engine(ann.state).text(PAGE, "body").tree.sequence
+
+    assert [span.text for span in spans] == ["", "a", *[""] * 98, "j"]

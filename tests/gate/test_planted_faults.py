@@ -19,12 +19,12 @@ FAULTS = {
     # name: (the law that catches it, the sound code, the mistake)
     "merge keeps the right side's register": (
         "lattice",
-        "register.join(joined[id], delta) if id in joined else delta",
+        "join(joined[id], delta) if id in joined else delta",
         "delta",
     ),
     "merge writes into its argument": (
         "lattice",
-        "{name: dict(registers) for name, registers in left.fields.items()}",
+        "{name: copied(name, registers) for name, registers in left.fields.items()}",
         "dict(left.fields)",
     ),
     "covered takes the last counter, not the greatest": (

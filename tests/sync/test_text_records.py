@@ -5,6 +5,7 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.crdt.anchors import anchor_at
 from dotboard.protocol import ProtocolError, commands
+from dotboard.protocol.old_clients import for_old_client
 from dotboard.store.reading import reader
 from dotboard.sync import trail
 from dotboard.sync.history import Past
@@ -118,3 +119,25 @@ def test_a_caret_in_a_private_entity_tells_nobody_anything():
     assert len(desk.bob.heard) == heard
     with pytest.raises(ProtocolError, match="two of the same text"):
         desk.ann.set_caret((desk.page, "body", None), (desk.page, "motto", None))
+
+
+def test_a_client_of_release_0_1_is_sent_no_notes(open_table):
+    ann = open_table.seat("ann")
+    sticker = ann.writes("Slow reviews")
+    typed = ann.do(ops.Splice(sticker, "notes", 0, 0, "Ask Cy")).delta
+    engine = ann.local.engine
+    messages = [{"type": "delta", "delta": delta} for delta in (typed, engine.value())]
+
+    [message] = for_old_client(messages, engine.schema, engine.kind_of)
+
+    assert message["delta"][1].keys() == {"text", "color", "place"}
+
+
+def test_anybody_types_in_a_retros_notes_once_it_is_discussed(table, ann, bob):
+    splice = ops.Splice(ann.writes("Slow reviews"), "notes", 0, 0, "x")
+    answers = []
+    for phase in ("group", "vote", "discuss", "actions"):
+        table.enter(phase)
+        answers.append(bob.tries(splice))
+
+    assert answers == ["wrong_phase", "wrong_phase", "ack", "ack"]
