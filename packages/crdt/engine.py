@@ -18,7 +18,7 @@ from .fugue.live import LiveText, Trail
 from .fugue.live import live as live_text
 from .fugue.value import TEXT_PREFIX, is_text
 from .reader import Reader
-from .register import EMPTY, Entry, absorb, compact, live
+from .register import EMPTY, Entry, absorb, compact
 from .state import State, copied, is_deleted, only, register_of
 from .view import View
 from .viewer import Viewer
@@ -109,12 +109,15 @@ class Engine:
     def has_had_vote(self, vote: Id) -> bool:
         return vote in self._votes or vote in self._tombstones
 
+    def unvotes(self, vote: Id) -> tuple[Id, ...]:
+        return self._tombstones.get(vote, ())
+
     def is_deleted(self, id: Id) -> bool:
         return is_deleted(self.state, id)
 
     def entries(self, id: Id, field: str) -> tuple[Entry, ...]:
         """The writes to a field that nothing has replaced, the winner first."""
-        return live(register_of(self.state, id, field))
+        return register_of(self.state, id, field)[0]  # it is compact, so all are live
 
     def text(self, id: Id, field: str) -> LiveText:
         """Borrowed. A text stays the value that it was loaded as, until it is first needed."""

@@ -6,6 +6,7 @@ holds for its actor, or that actor has a later entry. The second clause lets a w
 actor's earlier ones without naming them, so no write depends on an earlier one of its own.
 """
 
+from bisect import bisect_left
 from typing import Any, TypeAlias
 
 from ..schema.shapes import Value
@@ -48,17 +49,20 @@ def _in_order(entries: dict[Any, Entry], covered: dict[str, int]) -> Register:
     return tuple(sorted(entries.values(), reverse=True)), tuple(sorted(covered.items()))
 
 
+def _reach(covered: Covered, actor: str) -> int:
+    """How far this actor's writes are covered. A field may have had thousands of writers."""
+    at = bisect_left(covered, (actor,))
+    return covered[at][1] if at < len(covered) and covered[at][0] == actor else 0
+
+
 def live(register: Register) -> tuple[Entry, ...]:
     """The entries that nothing has replaced, the winner first."""
     entries, covered = register
     if len(entries) == 1:
-        for actor, counter in covered:
-            if actor == entries[0][1] and counter >= entries[0][2]:
-                return ()
-        return entries
-    floor = dict(covered)
+        return () if covered and _reach(covered, entries[0][1]) >= entries[0][2] else entries
+    floor: dict[str, int] = {}
     for _, actor, counter, _ in entries:
-        floor[actor] = max(floor.get(actor, 0), counter - 1)
+        floor[actor] = max(floor.get(actor) or _reach(covered, actor), counter - 1)
     return tuple([entry for entry in entries if entry[2] > floor[entry[1]]])
 
 
@@ -90,24 +94,38 @@ def absorb(held: Register, delta: Register) -> Register:
 
 
 def _absorb_latest(held: Register, new: Entry, supersedes: Covered) -> Register | None:
-    """Take in one write in one pass. None unless it is the latest of its actor's."""
-    _, actor, counter, _ = new
-    floor = dict(held[1])
-    for writer, written in supersedes:
-        if written > floor.get(writer, 0):
-            floor[writer] = written
-    if floor.pop(actor, 0) >= counter:
+    """Take in one write, without a look at other past writers. None if its actor has a later."""
+    (_, actor, counter, _), covered = new, held[1]
+    raised = {writer: n for writer, n in supersedes if n > _reach(covered, writer)}
+    reach = _reach(covered, actor)
+    if max(raised.pop(actor, 0), reach) >= counter:
         return None
-    entries = {actor: new}
+    entries, is_known = [new], False
     for entry in held[0]:
         _, writer, written, _ = entry
         if writer == actor:
-            if written >= counter:
+            is_known = written == counter and same(((entry,), ()), ((new,), ()))
+            if written >= counter and not is_known:
                 return None
-        elif written > floor.get(writer, 0):
-            entries[writer] = entry
-            floor.pop(writer, None)
-    return _in_order(entries, floor)
+        elif writer not in raised or written > raised[writer]:
+            entries.append(entry)
+            raised.pop(writer, None)
+    if is_known and not raised:
+        return held
+    if reach:
+        raised[actor] = 0
+    entries.sort(reverse=True)
+    return tuple(entries), _with_counters(covered, raised) if raised else covered
+
+
+def _with_counters(covered: Covered, counters: dict[str, int]) -> Covered:
+    """A counter of 0 removes its actor."""
+    pairs = list(covered)
+    for actor, counter in counters.items():
+        at = bisect_left(pairs, (actor,))
+        is_there = at < len(pairs) and pairs[at][0] == actor
+        pairs[at : at + is_there] = [(actor, counter)] if counter else []
+    return tuple(pairs)
 
 
 def same(left: Register, right: Register) -> bool:

@@ -1,5 +1,6 @@
 """The two-phase set of votes. A vote is added once and, once taken back, never returns."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from typing import TypeAlias
 
@@ -13,7 +14,10 @@ Tombstones: TypeAlias = Mapping[Id, tuple[Id, ...]]
 
 
 def join_unvotes(left: tuple[Id, ...], right: tuple[Id, ...]) -> tuple[Id, ...]:
-    return tuple(sorted({*left, *right}))
+    if len(right) != 1:
+        return tuple(sorted({*left, *right}))
+    at = bisect_left(left, right[0])
+    return left if left[at : at + 1] == right else left[:at] + right + left[at:]
 
 
 def join_tombstones(left: Tombstones, right: Tombstones) -> Tombstones:

@@ -12,6 +12,8 @@ MAX_DEPTH = 16
 MAX_OUTBOX = 10_000
 MAX_ENTITIES = 100_000
 MAX_LAMPORT_JUMP = 100_000
+MAX_UNVOTES = 100
+"""How often one vote may be taken back. Each of the voter's devices may do so once."""
 MAX_IDLE_REFUSALS = 1_000
 """Once a log holds this many refusals, it takes none of a viewer's, and none while archived."""
 

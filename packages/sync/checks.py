@@ -7,7 +7,7 @@ from ..crdt.errors import InvalidOperation
 from ..crdt.operation import Operation, check_operation
 from ..crdt.parts import Part, class_names, parts_of
 from ..protocol import commands
-from ..protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP
+from ..protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP, MAX_UNVOTES
 from ..protocol.settings import Role
 from .ledger import Ledger
 from .log import Accepted
@@ -36,6 +36,9 @@ def check_submission(
         return refusal
     if operation.splice and (refusal := check_splice(operation.splice, engine)):
         return refusal
+
+    if operation.unvote and len(engine.unvotes(operation.unvote)) >= MAX_UNVOTES:
+        return Refusal("too_large", f"this vote has been taken back {MAX_UNVOTES} times already")
 
     accepted = Accepted(operation.delta, classes=class_names(operation, parts))
     if operation.vote_for or operation.unvote:
@@ -66,11 +69,11 @@ def _check_stamp(operation: Operation, seat: Seat) -> Refusal | None:
         return Refusal("invalid_stamp", message)
     own = split_dot(operation.dot)
     for id, field, _, supersedes in operation.writes:
+        reaches = dict([*supersedes, own])
         for stamp, writer, written, _ in seat.engine.entries(id, field):
-            replaced = operation.lamport <= stamp and written <= dict([*supersedes, own]).get(
-                writer, 0
-            )
-            if replaced and seat.may_see(id):
+            if stamp < operation.lamport:
+                break
+            if written <= reaches.get(writer, 0) and seat.may_see(id):
                 return Refusal("invalid_stamp", "a write's lamport must be above those it replaces")
     return None
 
@@ -98,8 +101,8 @@ def _concealed(
     if held == subjects:
         return accepted._replace(hidden=True)
     shown = showable(
-        (ledger.attached | subjects) - held,
-        ledger.hidden | subjects,
+        ledger.waiting_for(subjects - held) - held,
+        lambda id: id in subjects or id in ledger.hidden,
         lambda id: targets_of(after if id in subjects else ledger.engine, id),
     )
     if shown == subjects:

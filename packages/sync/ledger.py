@@ -12,7 +12,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Set
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Self
 
 from ..crdt.dots import Id
 from ..crdt.engine import Engine
@@ -25,6 +25,7 @@ from ..schema import Schema
 from ..schema.builtin import BUILT_IN
 from . import trail
 from .actors import Actors
+from .applied import Applied
 from .identity import Credentials
 from .log import (
     START,
@@ -42,23 +43,7 @@ from .log import (
 from .obeying import obey
 from .permissions import Seat
 from .rollback import Rollback
-from .secrecy import showable, targets_of
-
-
-class Applied(NamedTuple):
-    """An entry, and what it did beyond what it says."""
-
-    entry: Entry
-    new_actor: bool = False
-    """It is the first entry of its actor, or the first in which the actor makes something."""
-    only_for: str | None = None
-    """It wrote to what this user alone could see."""
-    disclosed: Set[Id] = frozenset()
-    """These entities or votes were hidden, and no longer are."""
-    new_authors: Set[str] = frozenset()
-    was_reveal: bool = False
-    restated: bool = False
-    """It changed something that the `status` message tells, such as the phase."""
+from .secrecy import Secrets, showable, targets_of
 
 
 class Ledger:
@@ -102,13 +87,14 @@ class Ledger:
         self.forgetting: Forget | None = None
         """The log must be rewritten before the board is served."""
         self._public: Engine | None = None
+        self._secrets: Secrets | None = None
 
     def copy(self) -> Self:
         twin = copy.copy(self)
         for name, part in vars(self).items():
             if isinstance(part, dict | set | Engine) and name != "_public":
                 setattr(twin, name, part.copy())
-        twin._rollback, twin._public = Rollback(), None
+        twin._rollback, twin._public, twin._secrets = Rollback(), None, None
         twin.actors = self.actors.copy(twin._rollback)
         return twin
 
@@ -144,7 +130,23 @@ class Ledger:
 
     def secrets_of(self, user: str | None) -> list[Id]:
         """The entities and votes that this user alone may see."""
-        return sorted(id for id in self.hidden | self.sealed if self.actors.owner_of(id) == user)
+        return sorted(self._index().of(user))
+
+    def waiting_for(self, ids: Set[Id]) -> set[Id]:
+        """These entities, and the attached ones that may show once these do."""
+        return self._index().with_referrers(ids, self.attached)
+
+    def _index(self) -> Secrets:
+        """It is made at the first call, and then kept up."""
+        if not self._secrets:
+            self._secrets = Secrets(self._rollback)
+            self._file(self.hidden | self.sealed)
+        return self._secrets
+
+    def _file(self, ids: Set[Id]) -> None:
+        if self._secrets:
+            for id in ids:
+                self._secrets.add(id, self.actors.owner_of(id), targets_of(self.engine, id))
 
     def seat(self, user: str, role: Role) -> Seat:
         standing = self.engine, self.settings, self.phase, role, user
@@ -153,7 +155,7 @@ class Ledger:
     def state_for(self, user: str | None) -> State:
         """A copy of what this user may see; for None, of what everybody may."""
         visible = self.engine.copy()
-        visible.revert((self.hidden | self.sealed).difference(self.secrets_of(user)), Engine())
+        visible.revert((self.hidden | self.sealed) - self._index().of(user), Engine())
         return visible.state
 
     def public(self) -> Engine:
@@ -216,7 +218,7 @@ class Ledger:
         return applied
 
     def adopt(self, stored_schema: Schema | None) -> None:
-        self.stored_schema, self._public = stored_schema, None
+        self.stored_schema, self._public, self._secrets = stored_schema, None, None
         self.engine.adopt(stored_schema or BUILT_IN[self.settings.mode])
 
     def drop(self, ids: Iterable[Id]) -> None:
@@ -225,7 +227,7 @@ class Ledger:
         for vote in gone & self.engine.votes.keys():
             self._count_vote(vote, -1)
         self.engine.revert(gone, Engine())
-        self.engine.lamport, self._public = lamport, None
+        self.engine.lamport, self._public, self._secrets = lamport, None, None
         self.hidden, self.sealed = self.hidden - gone, self.sealed - gone
         self.attached = self.attached - gone
         self.current = None if self.current in gone else self.current
@@ -248,11 +250,14 @@ class Ledger:
             authors = self.actors.credit({entry.dot}) if delta.entities else frozenset[str]()
             return Applied(entry, is_new, new_authors=authors)
         self._rollback.add(self.hidden, subjects)
+        self._file(subjects)
         if self.is_before_reveal:
             return Applied(entry, is_new, entry.user)
         held = (subjects if event.hidden else ()) if event.held is None else event.held
-        self.attached = (self.attached | subjects).difference(held)
-        return Applied(entry, is_new, entry.user, *self._disclose())
+        free = subjects.difference(held)
+        self._rollback.add(self.attached, free)
+        self._rollback.remove(self.attached, set(held))
+        return Applied(entry, is_new, entry.user, *self._disclose(self.waiting_for(free)))
 
     def _accept_vote(self, event: Accepted) -> str | None:
         """Returns the voter, if nobody else may know."""
@@ -261,7 +266,7 @@ class Ledger:
         self.engine.join(event.delta)
         self._count_vote(vote, (vote in self.engine.votes) - stood)
         if event.hidden:
-            self._rollback.add(self.sealed, {vote})
+            self._file(self._rollback.add(self.sealed, {vote}))
             return self.actors.owner_of(vote)
         if self._public:
             self._public.join(event.delta)
@@ -277,13 +282,16 @@ class Ledger:
                 self.trails, id, marked(self.trails.get(id, trail.EMPTY), self.head.seq)
             )
 
-    def _disclose(self) -> tuple[set[Id], set[str]]:
-        """Show all that nothing holds back. Returns those entities, and their new authors."""
-        shown = showable(self.attached, self.hidden, partial(targets_of, self.engine))
+    def _disclose(self, attached: Set[Id]) -> tuple[set[Id], set[str]]:
+        """Show those that nothing holds back. Returns them, and their new authors."""
+        shown = showable(attached, self.hidden.__contains__, partial(targets_of, self.engine))
         if shown:
             self._rollback.remove(self.hidden, shown)
             self._mark(shown, trail.with_disclosure)
-            self.attached = self.attached - shown
+            self._rollback.remove(self.attached, shown)
+            if self._secrets:
+                for id in shown:
+                    self._secrets.remove(id, self.actors.owner_of(id))
             self.resumable_seq, self._public = self.head.seq, None
         return shown, self.actors.credit(shown)
 
@@ -299,9 +307,11 @@ class Ledger:
         shown: set[Id] = set()
         if was_reveal := was_private and not self.is_before_reveal:
             self.attached = {id for id in self.hidden if not self.engine.is_deleted(id)}
-            shown, _ = self._disclose()
+            self._secrets = None
+            shown, _ = self._disclose(self.attached)
         if self.sealed and not self.seals_votes:
-            shown, self.sealed, self._public = shown | self.sealed, set(), None
+            shown, self.sealed = shown | self.sealed, set()
+            self._public = self._secrets = None
         authors = set(self.actors.authors) if self.shows_authors and not showed else set()
         if shown or authors or showed > self.shows_authors:
             self.resumable_seq = self.head.seq

@@ -8,8 +8,9 @@ from ..crdt.dots import Id, actor_of
 from ..protocol.server_messages import Authors, Ballot, ServerMessage, Status
 from ..protocol.settings import Model
 from ..schema import Schema
+from .applied import Applied
 from .edition import Edition
-from .ledger import Applied, Ledger
+from .ledger import Ledger
 from .log import Accepted
 
 

@@ -12,6 +12,7 @@ from ..crdt.dots import Id
 from ..crdt.engine import Engine
 from ..crdt.operation import Operation
 from ..crdt.state import merge, only, without_texts
+from .rollback import Rollback
 
 IsHidden = Callable[[Id], bool]
 
@@ -55,12 +56,12 @@ def secrecy_of(
     return others | {hidden or any(id == dot != to and is_hidden(to) for id, to in references)}
 
 
-def showable(free: Set[Id], hidden: Set[Id], targets: Callable[[Id], Iterable[Id]]) -> set[Id]:
+def showable(free: Set[Id], is_hidden: IsHidden, targets: Callable[[Id], Iterable[Id]]) -> set[Id]:
     """Those of `free`, which nothing else holds, that refer to nothing that stays hidden."""
     referrers: defaultdict[Id, list[Id]] = defaultdict(list)
     for id in free:
         for target in targets(id):
-            if target in hidden:
+            if is_hidden(target):
                 referrers[target].append(id)
     shown, held = set(free), [target for target in referrers if target not in free]
     while held:
@@ -68,3 +69,33 @@ def showable(free: Set[Id], hidden: Set[Id], targets: Callable[[Id], Iterable[Id
             shown.discard(id)
             held.append(id)
     return shown
+
+
+class Secrets:
+    """Finds what is hidden by its owner, or by what it refers to, without a walk over all of it."""
+
+    def __init__(self, rollback: Rollback) -> None:
+        self._rollback = rollback
+        self._by_owner: defaultdict[str | None, set[Id]] = defaultdict(set)
+        self._referrers: defaultdict[Id, set[Id]] = defaultdict(set)
+        """It may name an entity that has since been shown, or refers to another by now."""
+
+    def add(self, id: Id, owner: str | None, targets: Iterable[Id]) -> None:
+        self._rollback.add(self._by_owner[owner], {id})
+        for target in targets:
+            self._referrers[target].add(id)
+
+    def remove(self, id: Id, owner: str | None) -> None:
+        self._rollback.remove(self._by_owner[owner], {id})
+
+    def of(self, owner: str | None) -> Set[Id]:
+        return self._by_owner.get(owner, frozenset())
+
+    def with_referrers(self, ids: Set[Id], among: Set[Id]) -> set[Id]:
+        """These, and at least all of `among` that refer to them, directly or not."""
+        found, unvisited = set(ids), list(ids)
+        while unvisited:
+            more = (self._referrers.get(unvisited.pop(), set()) & among) - found
+            found |= more
+            unvisited += more
+        return found

@@ -1,7 +1,7 @@
 """What a client is sent, and what a server keeps, does not grow with a board's past."""
 
 from dotboard.crdt import ops
-from dotboard.protocol.limits import MAX_IDLE_REFUSALS
+from dotboard.protocol.limits import MAX_IDLE_REFUSALS, MAX_UNVOTES
 from tests.sync.table import Player
 
 
@@ -78,3 +78,37 @@ def test_a_history_reads_only_the_entitys_own_records(open_table, monkeypatch):
 
     assert open_table.history("bob", sticker, "text") == ["First", "Second"]
     assert len(read) == 2
+
+
+def test_a_vote_is_taken_back_only_so_many_times(open_table):
+    ann = open_table.seat("ann")
+    vote = {"type": "op", "dot": "v:1", "delta": [{}, {}, {"v:1": ann.writes("Slow reviews")}, {}]}
+    dots = [f"v:{n}" for n in range(2, MAX_UNVOTES + 4)]
+
+    ann.say(vote, *({"type": "op", "dot": d, "delta": [{}, {}, {}, {"v:1": [d]}]} for d in dots))
+
+    assert len(open_table.server.ledger.engine.unvotes("v:1")) == MAX_UNVOTES
+    assert open_table.server.decided["too_large"] == 2
+
+
+def test_a_new_actor_costs_its_user_more_than_a_known_one(open_table):
+    ann, costs = open_table.seat("ann"), open_table.server.surcharges
+    ann.writes("First")
+    first = costs.pop("ann")
+    ann.writes("Second")
+
+    assert (first, costs["ann"]) == (10, 0)
+
+
+def test_work_on_one_hidden_sticker_looks_at_no_other(table, monkeypatch):
+    ann, bob, ledger, asked = table.seat("ann"), table.seat("bob"), table.server.ledger, set()
+    for _ in range(20):
+        bob.writes("Another")
+    own, owner_of = ann.writes("Mine"), ledger.actors.owner_of
+    monkeypatch.setattr(ledger.actors, "owner_of", lambda id: asked.add(id) or owner_of(id))
+
+    ann.tries(ops.EditText(own, "Still mine"))
+    ann.cut()
+    bytes_to_join(table, ann)
+
+    assert (ledger.secrets_of("ann"), asked & ledger.hidden) == ([own], {own})
