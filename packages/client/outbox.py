@@ -1,8 +1,9 @@
 """The outbox file: a small SQLite database, so that each change to it is atomic and brief.
 
 It has a rollback journal and no write-ahead log, so that the one file is all there is to copy.
-Several clients may share it. Each adds and removes operations by their dots; the confirmed state
-is added to only by whoever wrote it last, and any other writes it whole.
+Several clients may share it. Each adds and removes operations by their dots, and adds its own
+pieces to the confirmed state. Writing that state whole gives it a new mark. A client that finds an
+unknown mark adds nothing, until it sees that the file has reached a resume token of its own.
 """
 
 import logging
@@ -10,11 +11,14 @@ import os
 import secrets
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 from ..crdt.engine import Engine
+from ..protocol.client_messages import Resume
 from ..protocol.errors import ProtocolError
 from ..protocol.packing import pack, unpack
 from ..protocol.state_codec import decode_state, encode_state
@@ -25,6 +29,8 @@ from .errors import OutboxError
 OUTBOX_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"dotO")
 _MAX_PIECES = 500  # of the confirmed state, before it is written whole again
+_BYTES_PER_PIECE = 50  # a large state may have more, so that rewriting it costs each edit alike
+_TAKEOVER_S = 5.0  # the least time between two rewrites that only a sharer's mark has caused
 
 _SCHEMA = (
     """CREATE TABLE outbox (
@@ -36,6 +42,8 @@ _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {OUTBOX_VERSION}",
 )
+_PIECES = """SELECT (SELECT max(n) FROM confirmed) - n, length(state)
+    FROM confirmed ORDER BY n LIMIT 1"""
 
 logger = logging.getLogger("dotboard.client")
 
@@ -45,7 +53,11 @@ class Outbox:
         self._path = Path(path)
         self.wants_whole = False
         """The next change should hold the whole confirmed state."""
-        self._mark: bytes | None = None  # of the last write to the confirmed state that we know
+        self.is_ahead = False
+        """The file lacks some of the confirmed state, and only the whole can mend that."""
+        self._mark: bytes | None = None  # of a confirmed state that holds all of ours
+        self._resume: Resume | None = None  # how far ours had come at the last write
+        self._take_over_at = 0.0
         self._lock = threading.Lock()  # closing a connection that a thread is using crashes Python
         with self._errors():
             # It holds the user's secret and hidden entities, so it is for their eyes alone.
@@ -105,6 +117,7 @@ class Outbox:
         except ProtocolError as error:  # the server has it all
             logger.warning("%s: asking for a new snapshot, since %s", self._path, error)
             confirmed, standing.resume = [], None
+        self._resume = standing.resume
         return Saved(standing, confirmed, True, operations)
 
     def write(self, change: Saved) -> None:
@@ -126,21 +139,31 @@ class Outbox:
             if change.standing:
                 mark = self._write_confirmed(db, change.standing, piece, change.whole)
         self._mark = mark
+        if change.standing:
+            self._resume = change.standing.resume
 
     def _write_confirmed(
         self, db: sqlite3.Connection, standing: Standing, piece: bytes | None, whole: bool
     ) -> bytes | None:
-        [(mark, pieces)] = db.execute("SELECT mark, (SELECT count(*) FROM confirmed) FROM outbox")
-        self.wants_whole = not whole and (mark != self._mark or pieces >= _MAX_PIECES)
+        [(mark, packed)] = db.execute("SELECT mark, standing FROM outbox")
+        stored = Standing(**unpack(packed)).resume if packed else None
+        is_ours = mark == self._mark or (stored and stored in (self._resume, standing.resume))
+        self.is_ahead, self.wants_whole = not (whole or is_ours), False
+        if self.is_ahead:
+            if time.monotonic() >= self._take_over_at:
+                self.wants_whole, self._take_over_at = True, time.monotonic() + _TAKEOVER_S
+            return self._mark
         if whole:
             db.execute("DELETE FROM confirmed")
-        elif mark != self._mark:
-            return self._mark
+            mark = secrets.token_bytes(8)
+        elif stored and standing.resume and stored[0] > standing.resume[0]:
+            return cast(bytes | None, mark)  # a sharer has written all this, and more
         if piece:
             db.execute("INSERT INTO confirmed VALUES (NULL, ?)", (piece,))
-        mark = secrets.token_bytes(8)
         db.execute("UPDATE outbox SET standing = ?, mark = ?", (pack(standing.model_dump()), mark))
-        return bytes(mark)
+        for pieces, first_bytes in db.execute(_PIECES):
+            self.wants_whole = pieces >= max(_MAX_PIECES, first_bytes // _BYTES_PER_PIECE)
+        return cast(bytes | None, mark)
 
     def close(self) -> None:
         with self._lock:

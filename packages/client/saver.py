@@ -25,7 +25,7 @@ class Saver:
         """`on_news` is called after each write, whether or not it succeeded."""
         self._on_disk = set(loaded)  # the operations that the file holds
         self._core, self._outbox, self._on_news = core, outbox, on_news
-        self._failing = False
+        self._failing = self._closing = False
         self._lock = asyncio.Lock()
         self._change: Saved | None = None  # taken from the core, and not yet written
         self._due = asyncio.Event()
@@ -68,7 +68,7 @@ class Saver:
                 await self._write(self._change)
             if change := self._core.unsaved():
                 await self._write(change)
-            if self._outbox.wants_whole:
+            if self._outbox.wants_whole or (self._closing and self._outbox.is_ahead):
                 self._core.save_whole()
                 if change := self._core.unsaved():
                     await self._write(change)
@@ -100,6 +100,7 @@ class Saver:
         If that write fails, this raises `OutboxError` only if an operation is lost by it.
         """
         self._task.cancel()
+        self._closing = True
         last, cancel = asyncio.create_task(self._try_flush()), None
         while not last.done():
             try:

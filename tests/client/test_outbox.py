@@ -98,6 +98,27 @@ async def test_two_tabs_share_an_outbox_and_lose_nothing(site, join, outbox):
         assert (texts(ann), len(ann.mine), ann.rejections) == (list("abcde"), 5, [])
 
 
+async def test_an_edit_does_not_rewrite_a_shared_outbox(join, outbox, monkeypatch):
+    async with join(outbox=outbox) as one, join(outbox=outbox) as two:
+        changes, plain = [], Outbox.write
+
+        async def edit(tab, text):
+            write(tab, text)
+            for each in (tab, one, two):
+                await each.synced()
+                await each.saved()
+
+        await edit(one, "a")
+        monkeypatch.setattr(Outbox, "write", lambda *args: changes.append(args[1]) or plain(*args))
+        for tab, text in zip([one, two] * 3, "bcdefg", strict=True):
+            await edit(tab, text)
+
+    assert changes
+    assert not any(change.whole for change in changes)
+    async with join(outbox=outbox) as ann:
+        assert texts(ann) == list("abcdefg")
+
+
 async def test_a_rejection_is_kept_in_the_file_until_it_is_dismissed(join, outbox):
     async with join(outbox=outbox) as ann:
         ann.do(ops.CreateSticker("Typed with care", ("nowhere", "V")))
