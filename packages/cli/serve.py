@@ -27,7 +27,8 @@ from .options import (
 from .terminal import one_line
 
 # At Python's default, messages in flight outlive two collections, and so bring on full ones.
-_COLLECT_EVERY = 50_000
+# No board is served during a collection, so the middle generation is kept small.
+_COLLECT_EVERY = (20_000, 1, 250)
 _NAMED = 10
 
 
@@ -56,7 +57,7 @@ def serve(
     # uvicorn drains on these, and then raises them again. By then the work is done.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
-    gc.set_threshold(_COLLECT_EVERY)
+    gc.set_threshold(*_COLLECT_EVERY)
     search = search_settings(language, model, chunk_len, overlap, pooling)
     run(_serve(store, host, port, origin or [], page, search, base_url))
 

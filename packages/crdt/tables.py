@@ -6,6 +6,7 @@ from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from operator import attrgetter
 from typing import Any, Self, overload
 
+from ..pacing import paced
 from .dots import Id
 from .entity import Entity, by_age
 from .retro import project
@@ -58,7 +59,7 @@ class Entities(_PrintsAsDict):
         raise KeyError(id)
 
     def __iter__(self) -> Iterator[Id]:
-        return heapq.merge(*self.by_kind.values())
+        return iter(paced(heapq.merge(*self.by_kind.values())))
 
     def __len__(self) -> int:
         return sum(map(len, self.by_kind.values()))
@@ -147,7 +148,7 @@ class Items(Sequence[Any]):
         return project(self.shelf.at(index + len(self) if index < 0 else index))
 
     def __iter__(self) -> Iterator[Any]:
-        return map(project, self.shelf.walk())
+        return map(project, paced(self.shelf.walk()))
 
     def __len__(self) -> int:
         return len(self.shelf)

@@ -39,7 +39,8 @@ class Walk:
         self._referable = self._targets({n: kind.references for n, kind in kinds.items()})
         self.holders = self._targets({n: (k.inside,) for n, k in kinds.items() if k.inside})
         """The kinds that hold others."""
-        for entity in paced(sorted(self._all.values(), key=self._order)):
+        order = {id: self._order(entity) for id, entity in paced(self._all.items())}
+        for entity in paced(sorted(self._all.values(), key=lambda entity: order[entity.id])):
             shelf = shelf_of(entity) or self._subject(entity)
             (self._shelves[shelf] if shelf else self._loose[entity.kind]).append(entity)
 

@@ -1,0 +1,104 @@
+"""Boards take turns at the CPU. With slices of no length, the order does not depend on a clock."""
+
+import asyncio
+import threading
+from itertools import count
+
+import pytest
+
+from dotboard.crdt import ops
+from dotboard.pacing import paced
+from dotboard.server import BoardServer, Identity, turns
+from dotboard.store.memory import MemoryStore
+from tests.live import until
+from tests.store.boards import write
+
+
+@pytest.fixture(autouse=True)
+def shortest_slices(monkeypatch):
+    monkeypatch.setattr(turns, "SLICE_S", -1)
+
+
+@pytest.fixture
+async def cpu():
+    cpu = turns.Turns()
+    yield cpu
+    await asyncio.to_thread(cpu.close)
+
+
+def endless(steps, ended=None):
+    try:
+        steps.extend(paced(count()))
+    finally:
+        ended and ended.set()
+
+
+async def test_a_small_job_does_not_wait_for_other_boards_endless_ones(cpu):
+    steps = [[] for _ in range(4)]
+    loud = [cpu.of(f"loud{n // 2}").run("read", endless, steps[n]) for n in range(4)]
+    tasks = list(map(asyncio.create_task, loud))
+    await until(lambda: len(steps[0]) > 5 and len(steps[2]) > 5)
+
+    assert await cpu.of("quiet").run("read", lambda: sum(paced(range(20)))) == 190
+    assert await cpu.of("loud0").run("search", int, "7") == 7
+    assert steps[1] == steps[3] == []  # a board has one job of a kind at a time
+    for task in tasks:
+        task.cancel()
+
+
+async def test_work_is_charged_as_it_goes_and_stops_when_its_caller_has_gone(cpu):
+    charges, ended = [], threading.Event()
+    task = asyncio.create_task(cpu.of("b").run("read", endless, [], ended, charge=charges.append))
+    await until(lambda: len(charges) > 3)
+    task.cancel()
+
+    await until(ended.is_set)
+    assert sum(charges) > 0
+
+
+async def test_of_two_heavy_boards_the_one_with_cheap_steps_takes_more_of_them(cpu):
+    order, dear, cheap = [], cpu.of("dear"), cpu.of("cheap")
+    for share in (dear, cheap):
+        await share.pay(1)
+
+    async def step(share, cost_s):
+        await share.pay(cost_s)
+        order.append(share)
+
+    await asyncio.gather(*(step(s, c) for s, c in [(dear, 0.01)] * 20 + [(cheap, 0.001)] * 20))
+
+    assert order[:23].count(cheap) == 20
+
+
+async def test_a_batch_and_a_catching_up_that_are_cut_short_lose_nothing():
+    store = MemoryStore()
+    async with BoardServer(store) as boards:
+        await boards.create_board("Ideas", id="b", mode="open")
+        async with boards.open("b", Identity("ann")) as ann:
+            made = [ann.do(ops.CreateAction(f"Action {n}")).id for n in range(30)]
+            await ann.synced()
+            write(store, "b", *map(str, range(30)))
+
+            async with boards.open("b", Identity("bob")) as bob:
+                assert (list(bob.view().actions), len(bob.view().stickers)) == (made, 30)
+    assert [record.dot for record in store.read("b", 1, 30)] == made
+
+
+async def test_a_read_counts_against_its_users_rate_by_its_cpu_time(boards, retro, monkeypatch):
+    monkeypatch.setattr("dotboard.server.room._READ_CPU_S", 1e-9)
+    async with boards._rooms().borrow(retro.id) as room:
+        await room.compute("ann", "read", lambda ledger: range(10_000), sum)
+
+        assert room.reads.wait_s("ann") > 0
+
+
+async def test_an_idle_board_is_due_for_nothing(boards, owner, monkeypatch):
+    monkeypatch.setattr("dotboard.server.upkeep._PAUSE_S", 0)
+    rooms = boards._rooms()
+    owner.do(ops.CreateSticker("Slow reviews", owner.place("stop")))
+    await owner.synced()
+    [room] = rooms._rooms.values()
+
+    await until(lambda: not rooms._grown and room._announcing.done())
+
+    assert (room.upkeep.due, room.busy, len(rooms._idle)) == (False, False, 0)
