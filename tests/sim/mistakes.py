@@ -4,8 +4,8 @@ IN_SYNC = {
     # name: (the profile and the checker that catch it, the module, the sound code, the mistake)
     "an ack goes out before its commit": (
         ("default", "answers", "sync.server_core"),
-        "self._outcome = self._batch.decide(decider)",
-        "self._outcome = self._batch.decide(decider); self._audience.publish([], "
+        "self._outcome = self._batch.decide(decider, is_time_up)",
+        "self._outcome = self._batch.decide(decider, is_time_up); self._audience.publish([], "
         "self._outcome.answers)",
     ),
     "a commit that lost the race counts as done": (
@@ -45,7 +45,7 @@ IN_SYNC = {
     ),
     "a reused dot is taken for a resend": (
         ("hostile", "answers", "sync.decider"),
-        "if digest != _digest(submission.content):",
+        "if not peer.claim and digest != _digest(submission.content):",
         "if digest is None:",
     ),
     "a refused operation is acknowledged when it comes again": (
