@@ -74,7 +74,8 @@ def _kinds(draw, name, names, earlier):
 def _limits(draw, kinds):
     name = draw(st.sampled_from(list(kinds)))
     column = draw(st.sampled_from(["start", None])) if kinds[name].place else None
-    per = draw(_some(["user", *kinds[name].fields], least=0)) if draw(st.booleans()) else ()
+    countable = [field for field in kinds[name].fields if field not in kinds[name].texts]
+    per = draw(_some(["user", *countable], least=0)) if draw(st.booleans()) else ()
     return AtMost(draw(st.integers(0, 2)), name, column=column, per=per)
 
 

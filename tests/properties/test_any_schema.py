@@ -1,5 +1,7 @@
 """The laws, and each fast path against its plain one, on boards of random types."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,7 +60,10 @@ def assert_read_back(history):
         operation = read_operation(step.delta)
         check_operation(operation, step.before.entities.get, schema)
         parts = parts_of(operation, schema, kind_of)
-        again = perform(step.before, params_of(operation, schema, kind_of), step.clock)
+        params = params_of(operation, schema, kind_of)
+        if operation.splice:  # it is read back without its start
+            params = replace(params, start=step.params.start)
+        again = perform(step.before, params, step.clock)
 
         assert operation.dot == step.clock.dot
         assert parts_by_name(operation, class_names(operation, parts)) == parts
