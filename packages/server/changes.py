@@ -106,6 +106,9 @@ async def feed(
             due = []  # a page of each board in turn, so that none has to wait for a long log
             for board, after in unread.items():
                 page = await _patiently(rooms, rooms.backend.store.read, board, after, PAGE_RECORDS)
+                if after and await _patiently(rooms, marks.unread, name, [board]) != {board: after}:
+                    due.append(board)  # it was deleted meanwhile, and its id may be a new board's
+                    continue
                 try:
                     due += [board] if len(page) == PAGE_RECORDS else []
                     changes = list(_changes(board, _whole_operations(page), after, commands))

@@ -99,3 +99,20 @@ async def test_only_a_consumer_that_is_behind_is_told_of_a_gap(source):
             assert (await anext(following)).params == ops.CreateAction("after")
         assert await caught_up(boards) == [("b", ops.CreateAction("after"))]
         assert await caught_up(boards, "late") == [("b", Gap(0)), ("b", ops.CreateAction("after"))]
+
+
+async def test_a_feed_skips_nothing_of_a_board_that_is_made_anew_while_it_reads_another(boards):
+    for id in "ab":
+        await boards.create_board("Ideas", id=id)
+        await write(boards, id, "handled")
+    assert len(await caught_up(boards)) == 2
+    await write(boards, "a", "unread"), await write(boards, "b", "unread")
+    feed = boards.feed("tracker", follow=False)
+    [other] = {"a", "b"} - {(await anext(feed)).board}
+
+    async with boards.open(other, OLGA) as board:
+        await board.delete()
+    await boards.create_board("Ideas again", id=other)
+    await write(boards, other, "first", "second")
+
+    assert [change.params.text async for change in feed] == ["first", "second"]
