@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 _FIRST_RETRY_S = 0.05
 _LAST_RETRY_S = 2.0
 _REFRESH_TIMEOUT_S = 10.0
+_REQUEST_PATIENCE_S = 10.0  # how long a host's call waits for a store that is failing
 _PRESENCE_S = 0.05  # changes within this time go out as one, and as long a pause follows
 _PRESENCE_BYTES_PER_S = 4_000_000  # presence tells each of each, so a crowd hears it less often
 _READ_CPU_S = 0.01  # this much of the CPU counts as one more read
@@ -175,10 +176,15 @@ class Room:
 
     async def request(self, event: HostEvent) -> bool:
         """False if the room ended first. Raises the cause, if the board cannot take it."""
-        request = self.core.request(event)
+        request, began = self.core.request(event), time.monotonic()
         self.kick()
-        while not (request.done or self.core.ended):
-            await self.progress()
+        try:
+            while not (request.done or self.core.ended):
+                if self.failing and time.monotonic() - began > _REQUEST_PATIENCE_S:
+                    raise StoreError(f"board {self.id!r} cannot be written to now: try again")
+                await self.progress()
+        finally:
+            request.abandoned = True
         if request.done and request.error:
             raise request.error
         return request.done

@@ -36,6 +36,8 @@ class Request:
     event: HostEvent
     done: bool = False
     error: DotboardError | None = None
+    abandoned: bool = False
+    """Its caller has stopped waiting, so it must not be done behind their back."""
 
 
 _OWNERS_LIST = "the list of members is for the owner"
@@ -107,7 +109,7 @@ class Batch:
 
     def decide(self, decider: Decider, is_time_up: TimeIsUp) -> Outcome:
         outcome = Outcome(decider, {}, {}, [], {}, {}, [])
-        if request := self.request:
+        if (request := self.request) and not request.abandoned:
             try:
                 request.error = None
                 decider.obey(request.event)

@@ -222,3 +222,22 @@ async def test_a_renewed_invite_is_returned_though_the_answer_to_its_commit_was_
 
         async with connect(f"{base}/boards/b", token=token) as board:
             assert board.role == "owner"
+
+
+async def test_a_call_that_the_store_keeps_refusing_raises_and_is_not_done_later(monkeypatch):
+    monkeypatch.setattr("dotboard.server.room._REQUEST_PATIENCE_S", 0)
+    store = PlainStore()
+    append = store.append
+
+    def refuse(*_):
+        raise StoreError("the database is read-only")
+
+    async with BoardServer(store) as boards, asyncio.timeout(10):
+        await boards.create_board("Ideas", id="b")
+        store.append = refuse
+        with pytest.raises(StoreError, match="cannot be written"):
+            await boards.archive("b")
+
+        store.append = append
+        async with boards.open("b", OLGA) as olga:
+            assert not olga.archived
