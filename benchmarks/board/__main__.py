@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from . import chart, page, replicas, servers, texts
@@ -11,7 +12,7 @@ from .on_dotboard import Dotboard
 from .on_loro import Loro
 from .on_pycrdt import Pycrdt
 from .results import Results, print_tables, tables
-from .rows import GROWTH_LIMITS, OURS, REPLICA_ROWS, ROWS
+from .rows import GROWTH_LIMITS, OURS, PLACE_ROWS, RELEASE, REPLICA_ROWS, ROWS
 from .timing import Figures
 
 _BOARDS = {OURS: Dotboard, "pycrdt": Pycrdt, "Loro": Loro}
@@ -29,7 +30,10 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--sizes", type=int, nargs="+", default=_SIZES, metavar="STICKERS")
     parser.add_argument("--rows", nargs="+", default=_CHOICES, choices=_CHOICES)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--release", metavar="FOLDER", help="race another release's replica too")
     arguments = parser.parse_args()
+    if arguments.release and not Path(arguments.release, "packages", "__init__.py").is_file():
+        parser.error(f"{arguments.release} holds no release: it has no packages/__init__.py")
     if min(arguments.sizes) < replicas.MIN_STICKERS or arguments.rounds < 1:
         parser.error(f"a size must be at least {replicas.MIN_STICKERS}, and rounds at least 1")
     return arguments
@@ -47,11 +51,12 @@ def _collect(where: str, measured: Iterable[tuple[str, Figures]]) -> dict[str, F
     return rows
 
 
-def _measure(sizes: list[int], rows: set[str], rounds: int) -> Results:
+def _measure(sizes: list[int], rows: set[str], rounds: int, release: str | None) -> Results:
     results, grown = Results(), 10 * max(sizes)
-    if rows & REPLICA_ROWS.keys():
+    boards = _BOARDS | ({RELEASE: partial(Dotboard, release=release)} if release else {})
+    if rows & (REPLICA_ROWS | PLACE_ROWS).keys():
         for size in sizes:
-            measured = replicas.measure(_BOARDS, size, rounds, rows)
+            measured = replicas.measure(boards, size, rounds, rows)
             results.replicas[size] = _collect(f"{size:,}", measured)
     if "growth" in rows and (growing := rows & GROWTH_LIMITS.keys()):
         measured = replicas.measure({OURS: Dotboard}, grown, 1, growing)
@@ -65,7 +70,8 @@ def _measure(sizes: list[int], rows: set[str], rounds: int) -> Results:
 
 def main() -> None:
     arguments = _arguments()
-    results = _measure(sorted(set(arguments.sizes)), set(arguments.rows), arguments.rounds)
+    sizes = sorted(set(arguments.sizes))
+    results = _measure(sizes, set(arguments.rows), arguments.rounds, arguments.release)
 
     print_tables(tables(results))
     print(page.machine())

@@ -1,11 +1,11 @@
 """The workload on dotboard, through its public API alone."""
 
 from functools import cache
-from typing import Self
+from typing import Any, Self
 
-from dotboard.crdt import Replica, View, ops
-from dotboard.protocol import decode_state, encode_state
+from dotboard import crdt, protocol
 
+from ..other_release import module_of
 from .workload import COLUMNS, GROUPS, Op, Shown
 
 
@@ -25,7 +25,7 @@ def sticker_id(number: int) -> str:
     return group_id(GROUPS + number)
 
 
-def params_of(op: Op) -> ops.Params:
+def params_of(op: Op, ops: Any = crdt.ops) -> crdt.ops.Params:
     kind, number, value = op
     if kind == "place":
         return ops.Move(sticker_id(number), tuple(value.split("/")))
@@ -45,22 +45,29 @@ def params_of(op: Op) -> ops.Params:
 
 
 class Dotboard:
-    def __init__(self, writer: int = 0, snapshot: bytes | None = None) -> None:
-        self.replica = Replica(actor(writer), decode_state(snapshot) if snapshot else None)
+    def __init__(
+        self, writer: int = 0, snapshot: bytes | None = None, release: str | None = None
+    ) -> None:
+        """`release` is the folder of another release, which then does the work."""
+        self.release = release
+        self.crdt = module_of(release, "crdt") if release else crdt
+        self.protocol = module_of(release, "protocol") if release else protocol
+        state = self.protocol.decode_state(snapshot) if snapshot else None
+        self.replica = self.crdt.Replica(actor(writer), state)
 
     def do(self, op: Op) -> bytes:
-        return encode_state(self.replica.do(params_of(op)).delta)
+        return self.protocol.encode_state(self.replica.do(params_of(op, self.crdt.ops)).delta)
 
     def receive(self, update: bytes) -> None:
-        self.replica.apply(decode_state(update))
+        self.replica.apply(self.protocol.decode_state(update))
 
     def receive_all(self, updates: list[bytes]) -> None:
         for update in updates:
             self.receive(update)
 
     def fork(self, writer: int) -> Self:
-        twin = type(self)()
-        twin.replica = Replica(actor(writer), self.replica.state)
+        twin = type(self)(release=self.release)
+        twin.replica = self.crdt.Replica(actor(writer), self.replica.state)
         return twin
 
     def watch(self, as_value: bool) -> None:
@@ -68,10 +75,14 @@ class Dotboard:
         self.read()
 
     def save(self) -> bytes:
-        return encode_state(self.replica.state)
+        return self.protocol.encode_state(self.replica.state)
 
-    def read(self) -> View:
+    def read(self) -> crdt.View:
         return self.replica.view()
+
+    def read_all(self) -> object:
+        """A view may make its items only when they are asked for, so this asks for each."""
+        return [list(items) for items in self.read().columns.values()]
 
     def shown(self) -> Shown:
         """The workload's groups are only labels, so each sticker goes back to its own place."""

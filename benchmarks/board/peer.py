@@ -32,6 +32,8 @@ class Peer:
     def read(self) -> Mapping[str, Any]:
         return self._cache.read() if self._cache else lay_out(self._dump())
 
+    read_all = read
+
     def watch(self, as_value: bool) -> None:
         self._cache = CachedView(self._dump(), as_value)
         self._subscribe(self._cache.change)

@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 
+from . import placing
+from .rows import PEERS
 from .timing import Figure, Figures, Trial, race
-from .workload import Board, Op, Shown, plain_model, workload
+from .workload import Board, Maker, Op, Shown, plain_model, workload
 
 WRITERS = 20
 TAIL_OPS = 2_000
@@ -26,7 +28,7 @@ MIN_STICKERS = TAIL_OPS // 4
 class Recording:
     """One library's run through the workload, which its trials start from."""
 
-    def __init__(self, board: type[Board], ops: list[Op], expected: Shown) -> None:
+    def __init__(self, board: Maker, ops: list[Op], expected: Shown) -> None:
         self.board, self.ops, self.expected = board, ops, expected
         writer = board()
         self.updates = [writer.do(op) for op in ops[:-TAIL_OPS]]
@@ -76,7 +78,7 @@ class Recording:
 
         def step(snapshot: bytes) -> None:
             board = self.board(1, snapshot)
-            opened.append((board, board.read()))
+            opened.append((board, board.read_all()))
 
         return Trial(step, [self.snapshot], lambda: opened[0][0].shown() == self.expected)
 
@@ -106,7 +108,7 @@ class Recording:
 
 
 def measure(
-    boards: Mapping[str, type[Board]], stickers: int, rounds: int, rows: set[str]
+    boards: Mapping[str, Maker], stickers: int, rounds: int, rows: set[str]
 ) -> Iterator[tuple[str, Figures]]:
     """Those of `rows` that are about replicas, each with its figures."""
     ops = workload(stickers)
@@ -119,6 +121,10 @@ def measure(
         trials = {name: partial(trial, recording) for name, recording in recordings.items()}
         figures = race(trials, rounds, **limit)
         return {name: f._replace(value=f.value / per) for name, f in figures.items()}
+
+    def placed(beside: bool) -> Figures:
+        ours = {name: (r.board, r.snapshot) for name, r in recordings.items() if name not in PEERS}
+        return race(placing.trials(ours, expected, beside), rounds)
 
     def sized(size: Callable[[Recording], float]) -> Figures:
         return {name: Figure(size(recording)) for name, recording in recordings.items()}
@@ -134,6 +140,8 @@ def measure(
         "view": lambda: timed(partial(Recording.view, as_value=False), rounds),
         "value": lambda: timed(partial(Recording.view, as_value=True), rounds),
         "save": lambda: timed(Recording.save, rounds, per=1000),
+        "append": lambda: placed(beside=False),
+        "insert": lambda: placed(beside=True),
         "update": lambda: sized(lambda r: sum(map(len, r.updates)) / len(r.updates)),
         "snapshot": lambda: sized(lambda r: _compressed_kb(r.smallest)),
         "memory": lambda: sized(lambda r: _memory_mib(r.board, r.snapshot, stickers)),
@@ -148,17 +156,17 @@ def _compressed_kb(snapshot: bytes) -> float:
     return min(len(snapshot), len(zlib.compress(snapshot))) / 1000
 
 
-def _memory_mib(board: type[Board], snapshot: bytes, stickers: int) -> float:
+def _memory_mib(board: Maker, snapshot: bytes, stickers: int) -> float:
     """The resident memory that one more open board adds to a fresh process. Linux only."""
     copies = max(2, min(20, 60_000 // stickers))
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(_resident_mib, (board, snapshot, copies))
 
 
-def _resident_mib(board: type[Board], snapshot: bytes, copies: int) -> float:
+def _resident_mib(board: Maker, snapshot: bytes, copies: int) -> float:
     boards, pages = [], []
     for _ in range(copies + 1):  # the first board pays for one-off allocations and is not counted
         boards.append(board(1, snapshot))
-        boards[-1].read()
+        boards[-1].read_all()
         pages.append(int(Path("/proc/self/statm").read_text().split()[1]))
     return (pages[-1] - pages[0]) * mmap.PAGESIZE / copies / 2**20

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import rich.table
 from rich.console import Console
 
-from .rows import GROWTH_LIMITS, OURS, PEERS, ROWS
+from .rows import ALONE, GROWTH_LIMITS, OURS, PEERS, PLACE_ROWS, RELEASE, ROWS
 from .timing import Figure, Figures
 
 _LINEAR_SLACK = 1.25  # a larger heap misses the caches more often
@@ -46,7 +46,13 @@ class Table(NamedTuple):
 
 
 def tables(results: Results) -> list[Table]:
-    made = [_against(f"{size:,} stickers", rows, PEERS) for size, rows in results.replicas.items()]
+    made = []
+    for size, rows in results.replicas.items():
+        placed = {key: rows[key] for key in rows if key in PLACE_ROWS}
+        raced = {key: rows[key] for key in rows if key not in PLACE_ROWS}
+        made.append(_against(f"{size:,} stickers", raced, PEERS))
+        made.append(_against(f"Finding a place among {size:,} stickers", placed, (ALONE,)))
+        made.append(_releases(f"{size:,} stickers, beside the other release", rows))
     if results.grown:
         made.append(_growth(results))
     made.append(text_table("One text, typed a character at a time", results.text))
@@ -92,6 +98,17 @@ def _against(title: str, measured: dict[str, Figures], peers: tuple[str, ...]) -
         numbers = [_number(figures[name]) for name in (OURS, *peers)]
         lines.append([f"{row.title} ({row.unit})", *numbers, outcome, verdict])
     return Table(title, ["", OURS, *peers, "Outcome", "Target"], lines)
+
+
+def _releases(title: str, measured: dict[str, Figures]) -> Table:
+    lines = []
+    for key, figures in measured.items():
+        if RELEASE in figures:
+            ours, theirs = figures[OURS], figures[RELEASE]
+            change = f"{ours.value / theirs.value - 1:+.0%}"
+            name = f"{ROWS[key].title} ({ROWS[key].unit})"
+            lines.append([name, _number(ours), _number(theirs), change])
+    return Table(title, ["", OURS, RELEASE, "Change"], lines)
 
 
 def _growth(results: Results) -> Table:

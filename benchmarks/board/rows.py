@@ -5,6 +5,8 @@ from typing import NamedTuple
 from .timing import Figure, Figures
 
 OURS = "dotboard"
+RELEASE = "other release"
+ALONE = "operation alone"
 PEERS = ("pycrdt", "Loro")
 
 
@@ -33,13 +35,18 @@ REPLICA_ROWS = {
     "remote": Row("remote apply, decoded", "µs", 1),
     "concurrent": Row("remote apply, 20 concurrent writers", "µs", 1),
     "shuffled": Row("apply, whole log shuffled", "µs", 10, ("Loro",)),
-    "open": Row("cold open and first read", "ms", 1.5),
+    "open": Row("cold open and first read", "ms", 1),
     "view": Row("operation and view, peer's mutated in place", "µs", 3),
     "value": Row("operation and view, peer's a value too", "µs"),
-    "save": Row("save", "ms"),
+    "save": Row("save", "ms", 1, ("Loro",)),
     "update": Row("one update", "bytes"),
     "snapshot": Row("snapshot, compressed", "kB", 1.3),
     "memory": Row("memory of an open board", "MiB", 1, ("pycrdt",)),
+}
+
+PLACE_ROWS = {
+    "append": Row("place at a column's end, then create or move", "µs", 0.5, (ALONE,)),
+    "insert": Row("place after an item, then create or move", "µs", 0.5, (ALONE,)),
 }
 
 SERVER_ROWS = {
@@ -53,7 +60,7 @@ TEXT_ROWS = {
     "text": Row("snapshot of the text, compressed", "kB", 1, ("pycrdt",)),
 }
 
-ROWS = REPLICA_ROWS | TEXT_ROWS | SERVER_ROWS
+ROWS = REPLICA_ROWS | PLACE_ROWS | TEXT_ROWS | SERVER_ROWS
 
 GROWTH_LIMITS = {
     **dict.fromkeys(("local", "remote", "concurrent", "shuffled", "view"), "double"),

@@ -4,7 +4,7 @@ import itertools
 import random
 import string
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 COLUMNS = ("ideas", "todo", "doing", "review", "done")
@@ -41,11 +41,18 @@ class Board(Protocol):
     def read(self) -> object:
         """The board in order, as Python objects, in whatever form is cheapest for this library."""
 
+    def read_all(self) -> object:
+        """The same, with nothing left to make: every item of every column, with its values."""
+
     def watch(self, as_value: bool) -> None:
         """Keep the view up to date from now on. `as_value`: later changes must not alter it."""
 
     def shown(self) -> Shown:
         """What `read` gives, in the one form that can be compared. It is never timed."""
+
+
+Maker: TypeAlias = Callable[..., Board]
+"""Takes what `Board` does."""
 
 
 def workload(stickers: int, mixed_each: int = 4, seed: int = 1) -> list[Op]:
