@@ -25,7 +25,8 @@ def records(store: Store, board: str, after: int = 0, until: int | None = None) 
     while until is None or after < until:
         limit = PAGE_RECORDS if until is None else min(PAGE_RECORDS, until - after)
         page = store.read(board, after, limit)
-        yield from page
+        # A log whose history was forgotten starts later, so its page can reach past `until`.
+        yield from (record for record in page if until is None or record.seq <= until)
         if len(page) < limit:
             return
         after = page[-1].seq
