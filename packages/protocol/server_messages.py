@@ -55,6 +55,7 @@ class Welcome(TypedDict):
     history_lost: bool
     now_ms: int
     schema: NotRequired[dict[str, Any]]
+    forgotten: NotRequired[bool]
 
 
 class Upgraded(TypedDict):

@@ -30,7 +30,10 @@ class Actors:
         """The actors that have made an entity which everybody can see."""
         self.forgotten_counters: dict[str, int] = {}
         """Each actor's counter at the time when the board's history was forgotten."""
-        self.forgotten_refusals: dict[Id, Refusal] = {}
+        self.forgotten_gaps: dict[str, tuple[tuple[int, int], ...]] = {}
+        """The first and the last of each stretch of those counters that was never answered."""
+        self.old_answers: dict[Id, Refusal | None] = {}
+        """What a rewritten log no longer says of a dot. None stands for an acknowledgement."""
         self._rollback = rollback
 
     def copy(self, rollback: Rollback) -> Self:
@@ -38,12 +41,19 @@ class Actors:
         twin.bindings, twin.authors = self.bindings.copy(), self.authors.copy()
         twin.makers = {user: actors.copy() for user, actors in self.makers.items()}
         twin.forgotten_counters = self.forgotten_counters
-        twin.forgotten_refusals = self.forgotten_refusals
+        twin.forgotten_gaps, twin.old_answers = self.forgotten_gaps, self.old_answers
         return twin
 
     def owner_of(self, dot: Id) -> str | None:
         binding = self.bindings.get(actor_of(dot))
         return binding.user if binding else None
+
+    def was_forgotten(self, dot: Id) -> bool:
+        """Whether it was answered before the board's history was forgotten."""
+        actor, counter = split_dot(dot)
+        return counter <= self.forgotten_counters.get(actor, 0) and not any(
+            first <= counter <= last for first, last in self.forgotten_gaps.get(actor, ())
+        )
 
     def count_answer(self, entry: Entry) -> bool:
         """Returns whether the actor is new."""

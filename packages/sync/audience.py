@@ -110,6 +110,8 @@ class Audience:
         }
         if not peer.is_old:
             welcome["schema"] = ledger.schema.data
+            if resume and resume[0] < ledger.rewritten_seq:
+                welcome["forgotten"] = True
         messages: list[ServerMessage] = [welcome, {"type": "role", "role": role}]
         messages += opening(ledger, user, ledger.actors.authors if from_scratch else ())
         if resumes:

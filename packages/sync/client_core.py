@@ -261,6 +261,8 @@ class ClientCore(Editor):
         snapshot = welcome is not None and welcome["snapshot"]
         if welcome and welcome["history_lost"]:
             self._news.append(Event("history_lost", self.view()))
+        if welcome and welcome.get("forgotten"):
+            self._steps.clear()  # undo would bring back what the board has forgotten
         if welcome:
             self._retype(welcome.get("schema"))
         if snapshot:

@@ -7,7 +7,7 @@ committed.
 from collections import Counter
 from collections.abc import Mapping
 
-from ..crdt.dots import Id, split_dot
+from ..crdt.dots import Id, actor_of, split_dot
 from ..crdt.operation import Operation
 from ..crdt.state import State
 from ..protocol import commands
@@ -116,12 +116,11 @@ class Decider:
 
     def _repeat(self, peer: Peer, submission: Submission) -> Refusal | None:
         dot, actors = submission.dot, self.ledger.actors
-        actor, counter = split_dot(dot)
-        if counter <= actors.forgotten_counters.get(actor, 0):
-            return actors.forgotten_refusals.get(dot)
+        if dot in actors.old_answers or actors.was_forgotten(dot):
+            return actors.old_answers.get(dot)
         entry = self._answered.get(dot)
         if entry is None:
-            return Refusal("stale_dot", f"a later counter of {actor!r} has been answered")
+            return Refusal("stale_dot", f"a later counter of {actor_of(dot)!r} has been answered")
         event = entry.event
         digest = event.digest if isinstance(event, LoggedRefusal) else _digest(event)
         # A caller's delta is made anew for each try. Its claim shows that the request is the same.

@@ -50,6 +50,7 @@ class Editor(Standpoint):
                 self._reject(held.delta, held.refusal)
             elif held:
                 self._queue(dot, held)
+        self.local.doubt_pending()
         self._recall_actors()
 
     # Doing

@@ -65,18 +65,20 @@ class Eraser:
                 yield decode_snapshot(event.snapshot).engine.state
 
     def rewritten(self, log: Sequence[Record]) -> list[Record]:
-        records: list[Record] = []
+        records, altered = list[Record](), list[Id]()
         for record in paced(log):
             after, entry = records[-1].head if records else START, to_entry(record)
             if entry.user == self._user:
                 entry = entry._replace(user=NOBODY, name="")
-            event = self._event(entry, after.hash)
+            event = self._event(entry, after.hash, altered)
+            if entry.user and event != entry.event and not isinstance(entry.event, LoggedRefusal):
+                altered.append(entry.dot)
             new = to_record(entry._replace(event=event), after)._replace(summary=record.summary)
             # Every hash is made anew, so that the store refuses a snapshot that holds the user.
             records.append(new._replace(seq=record.seq))  # a `Base` may have any number
         return records
 
-    def _event(self, entry: Entry, after_hash: bytes) -> Event:
+    def _event(self, entry: Entry, after_hash: bytes, altered: Sequence[Id]) -> Event:
         match event := entry.event:
             case Accepted():
                 return event._replace(delta=self._blank(event.delta))
@@ -92,7 +94,8 @@ class Eraser:
                 return event._replace(after_hash=after_hash)
             case Forget():
                 unseen = self._ledger.hidden.intersection(self._ledger.secrets_of(self._user))
-                return Erased(after_hash, tuple(sorted(unseen)), self._covers(unseen))
+                covers = self._covers(unseen)
+                return Erased(after_hash, tuple(sorted(unseen)), covers, tuple(altered))
         return event
 
     def _snapshot(self, data: bytes) -> bytes:

@@ -3,9 +3,11 @@
 The last record keeps its hash, so a client that had come that far can go on.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ..crdt.dots import Id
+from ..crdt.dots import Id, split_dot
+from ..crdt.fugue.value import is_text
 from ..crdt.state import only
 from ..pacing import paced
 from ..protocol.settings import Model
@@ -13,7 +15,18 @@ from ..schema.parts import DELETED
 from .erasing import Eraser
 from .identity import NOBODY
 from .ledger import Ledger
-from .log import START, Accepted, Base, Entry, LoggedRefusal, Record, to_entry, to_record
+from .log import (
+    START,
+    Accepted,
+    Base,
+    Entry,
+    Event,
+    LoggedRefusal,
+    Record,
+    Spacer,
+    to_entry,
+    to_record,
+)
 from .secrecy import targets_of
 from .snapshot import encode_snapshot, replay
 
@@ -35,8 +48,14 @@ def rewritten(log: Sequence[Record]) -> list[Record]:
 
 def _base(ledger: Ledger, log: Iterable[Record]) -> Entry:
     actors, last_operation_seq, last_command_seq = ledger.actors, 0, 0
+    counters, gaps = dict(actors.forgotten_counters), defaultdict[str, list[tuple[int, int]]](list)
     for record in paced(log):
         at_ms, _, _, dot, event = to_entry(record)
+        if dot and not isinstance(event, Spacer):
+            actor, counter = split_dot(dot)
+            if counter > counters.get(actor, 0) + 1:
+                gaps[actor].append((counters.get(actor, 0) + 1, counter - 1))
+            counters[actor] = counter + _counters_taken(event) - 1
         if isinstance(event, Base):
             _, last_operation_seq, last_command_seq = event
         elif isinstance(event, Accepted):
@@ -44,12 +63,21 @@ def _base(ledger: Ledger, log: Iterable[Record]) -> Entry:
         elif isinstance(event, Model):
             last_command_seq = record.seq
         elif isinstance(event, LoggedRefusal):
-            actors.forgotten_refusals[dot] = event.without_message()
+            actors.old_answers.setdefault(dot, event.without_message())
+    for actor, stretches in gaps.items():
+        actors.forgotten_gaps[actor] = (*actors.forgotten_gaps.get(actor, ()), *stretches)
     actors.forgotten_counters = {actor: held.counter for actor, held in actors.bindings.items()}
     _empty_the_trash(ledger)
     ledger.trails, ledger.first_seq = {}, ledger.head.seq
     base = Base(encode_snapshot(ledger), last_operation_seq, last_command_seq)
     return Entry(at_ms, NOBODY, "", "", base)
+
+
+def _counters_taken(event: Event) -> int:
+    """A splice takes one for each character. Those are no gap, or typing would leave many."""
+    fields = event.delta.fields if isinstance(event, Accepted) else {}
+    texts = [text for name in filter(is_text, fields) for text in fields[name].values()]
+    return sum(run[2] for text in texts for run in text[0]) or 1
 
 
 def _empty_the_trash(ledger: Ledger) -> None:

@@ -213,6 +213,7 @@ class Ledger:
         elif isinstance(event, Erased):
             self.drop(event.dropped)
             self.engine.join(event.covers)
+            self.actors.old_answers = self.actors.old_answers | dict.fromkeys(event.altered)
         elif isinstance(event, Schema | Archive | Model):
             return self._govern(applied, event)
         return applied

@@ -21,6 +21,11 @@ class LocalBoard:
         self._withdrawn: set[Id] = set()
         for delta in self.pending.values():
             self._joined.join(delta)
+        self.doubt_pending()
+
+    def doubt_pending(self) -> None:
+        """The board may have accepted these before its snapshot was made, and forgotten them."""
+        self._doubted = set(self.pending)
 
     def adopt(self, schema: Schema) -> None:
         self.confirmed.adopt(schema)
@@ -39,19 +44,15 @@ class LocalBoard:
         return self._joined.join(by)
 
     def accept(self, dot: Id) -> set[Id]:
-        """Drop an accepted operation. Returns the entities that this may change.
-
-        It changes none, unless the server has emptied its trash since it accepted the operation.
-        """
-        delta, confirmed = self.pending[dot], self.confirmed
-        has_entities = all(map(confirmed.kind_of, subjects_of(delta)))
-        if not (has_entities and all(map(confirmed.has_had_vote, delta.votes))):
+        """The confirmed state has what is left of it. Returns the entities that this may change."""
+        if dot in self._doubted:
+            self._doubted.remove(dot)
             return self.withdraw(dot)
         del self.pending[dot]
         return set()
 
     def withdraw(self, dot: Id) -> set[Id]:
-        """Drop a refused operation. Returns the entities that this may change."""
+        """Drop a pending operation. Returns the entities that this may change."""
         delta = self.pending.pop(dot)
         self._withdrawn |= ids_in(delta)
         votes = self.confirmed.votes

@@ -113,6 +113,8 @@ class Erased(NamedTuple):
     """The user's entities that nobody else had seen."""
     covers: State
     """Removes the user's blanked variants where another's stands beside them."""
+    altered: tuple[Id, ...]
+    """Other users' accepted entries that named the user. A resend no longer matches them."""
 
 
 HostEvent: TypeAlias = Schema | Archive | Forget | Command
@@ -240,8 +242,8 @@ def _inflate(event: list[Any]) -> Event:
             return Forget(user)
         case ["base", *parts]:
             return Base(*parts)
-        case ["erased", after_hash, dropped, covers]:
-            return Erased(after_hash, dropped, parse_state(covers))
+        case ["erased", after_hash, dropped, covers, altered]:
+            return Erased(after_hash, dropped, parse_state(covers), altered)
     raise ProtocolError("the log is damaged: an entry is of no known kind")
 
 

@@ -48,7 +48,7 @@ def encode_snapshot(ledger: Ledger) -> bytes:
         "actors": actors.bindings,
         "makers": sorted(set[str]().union(*actors.makers.values())),
         "authors": sorted(actors.authors),
-        "forgotten": (actors.forgotten_counters, actors.forgotten_refusals),
+        "forgotten": (actors.forgotten_counters, actors.forgotten_gaps, actors.old_answers),
         "lamport": ledger.engine.lamport,
         "state": encode_state(ledger.engine.state),
     }
@@ -89,8 +89,8 @@ def decode_snapshot(data: bytes) -> Ledger:
     actors.authors = set(parts.get("authors", parts.get("writers")))
     for actor in parts.get("makers", actors.bindings):
         actors.makers.setdefault(actors.bindings[actor].user, set()).add(actor)
-    actors.forgotten_counters, refusals = parts.get("forgotten", ({}, {}))
-    actors.forgotten_refusals = {dot: Refusal(*refusal) for dot, refusal in refusals.items()}
+    actors.forgotten_counters, actors.forgotten_gaps, answers = parts.get("forgotten", ({}, {}, {}))
+    actors.old_answers = {dot: refusal and Refusal(*refusal) for dot, refusal in answers.items()}
     ledger.votes_cast = Counter(actors.bindings[actor_of(v)].user for v in ledger.engine.votes)
     return ledger
 

@@ -182,6 +182,10 @@ class Steps:
                     typed = following(step.typed, pairs)._replace(caret=None)
                     steps[at] = step._replace(typed=typed)
 
+    def clear(self) -> None:
+        self.done.clear()
+        self.undone.clear()
+
     def forget(self, dot: Id) -> None:
         """A refused operation has nothing to take back."""
         self._remove(lambda step: step.dot == dot)

@@ -3,7 +3,9 @@
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.store.reading import load_ledger
+from dotboard.protocol import commands
+from dotboard.store.reading import load_ledger, records
+from dotboard.sync.forgetting import rewritten
 from dotboard.sync.log import Forget
 from tests.sync.test_checks import made
 
@@ -100,3 +102,65 @@ def test_a_late_ack_leaves_nothing_of_what_has_been_forgotten_since(open_table, 
     open_table.settle()
 
     assert (ann.view(), ann.votes_cast(), ann.rejections) == (olga.view(), 0, {})
+
+
+def test_a_rewrite_that_stalled_brings_back_no_user_who_was_erased_since(table, ann):
+    ann.writes("Ann's words")
+    ann.cut()
+    table.server.request(Forget(None))
+    table.work(table.server)
+    stalled = rewritten(list(records(table.store, "b")))
+    table.restart()
+    forget(table, "ann")
+
+    assert not table.store.rewrite("b", stalled)
+
+
+def test_a_counter_that_was_skipped_is_not_acknowledged_once_the_history_is_forgotten(table, ann):
+    assert [ann.forge(f"x:{n}", made("x", n)) for n in (2, 4)] == ["ack", "ack"]
+
+    forget(table), forget(table)
+
+    answers = [ann.forge(f"x:{n}", made("x", n)) for n in (1, 2, 3, 4)]
+    assert answers == ["stale_dot", "ack", "stale_dot", "ack"]
+
+
+def unanswered(table, player):
+    """What the player has done reaches the log, and the answers are lost."""
+    player.speak()
+    player.cut()
+    table.work(table.server)
+
+
+def test_what_named_an_erased_user_is_acknowledged_again_and_shows_blank(open_table):
+    owner = open_table.owner
+    open_table.seat("bob").cut()
+    action = owner.do(ops.CreateAction("Fix it")).id
+    owner.do(ops.Assign(action, "bob"))
+    owner.command(commands.Grant(user="bob", role="viewer"))
+    unanswered(open_table, owner)
+
+    forget(open_table, "bob")
+    owner.connect()
+    open_table.settle()
+
+    assert [message for message in owner.messages() if message["type"] == "refused"] == []
+    assert owner.view().actions[action].assignee is None
+
+
+def test_undo_brings_back_nothing_that_was_erased(open_table):
+    ann, bob = open_table.seat("ann"), open_table.seat("bob")
+    ann.tries(ops.EditText(bob.writes("Bob's words"), "Ann's words"))
+
+    forget(open_table, "bob")
+
+    assert ann.undo() is None
+
+
+def test_reading_up_to_an_entry_stops_there_though_the_log_starts_later(table, ann):
+    ann.writes("First")
+    forget(table)
+    start = table.server.head.seq
+    ann.writes("Second")
+
+    assert [record.seq for record in records(table.store, "b", until=start)] == [start]

@@ -44,7 +44,7 @@ export class Core extends Editor {
   #editingTold = null;
   /** @type {string | null} */
   #sharedTold = null;
-  /** @type {{ snapshot: boolean, history_lost: boolean, schema?: SchemaData } | null} */
+  /** @type {{ snapshot: boolean, history_lost: boolean, [more: string]: any } | null} */
   #welcome = null;
   /** @type {Delta[]} */
   #staged = [];
@@ -258,6 +258,7 @@ export class Core extends Editor {
     if (welcome?.history_lost) {
       this.news.push({ kind: "history_lost", value: this.local.view(this.standing.settings) });
     }
+    if (welcome?.forgotten) this.forgetSteps();
     if (welcome) this.#retype(welcome.schema);
     if (welcome?.snapshot) this.changed(this.local.replace(deltas));
     else this.changed(new Set(deltas.flatMap((delta) => [...this.local.confirm(delta)])));

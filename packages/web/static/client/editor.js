@@ -130,8 +130,11 @@ export class Editor extends Standpoint {
       const { id, delta, refusal } = queued;
       if (this.local.pending.has(id) || this.accepted.has(id) || this.rejections.has(id)) continue;
       if (refusal) this.#reject(delta, refusal);
-      // A tab that was opened by a viewer's link would only get the other tabs' work refused.
-      else if (this.standing.role !== "viewer") this.#queue(queued);
+      else if (this.standing.role !== "viewer") {
+        // A tab that was opened by a viewer's link would only get the other tabs' work refused.
+        this.#queue(queued);
+        this.local.doubted.add(id);
+      }
     }
     this.recallActors();
   }
@@ -157,6 +160,11 @@ export class Editor extends Standpoint {
       this.accepted.add(id);
     }
     this.#tellPending();
+  }
+
+  /** Undo would bring back what the board has forgotten. */
+  forgetSteps() {
+    this.#steps = new Steps();
   }
 
   /** @param {Set<Id>} ids */

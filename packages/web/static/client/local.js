@@ -11,6 +11,8 @@ import { withColumns } from "./view.js";
 export class LocalBoard {
   /** @type {Map<Id, Queued>} */
   pending = new Map();
+  /** The pending ones that the board may have accepted, and then forgotten. @type {Set<Id>} */
+  doubted = new Set();
   /** @type {State | null} */
   #joined = null;
   /** @type {{ view: View<any>, bare: View<any>, settings: Settings } | null} */
@@ -54,6 +56,7 @@ export class LocalBoard {
     const before = this.confirmed;
     this.confirmed = new State(before.schema, pages);
     this.#joined = null;
+    this.doubted = new Set(this.pending.keys());
     return new Set([...before.entities.keys(), ...this.confirmed.entities.keys()]);
   }
 
@@ -71,20 +74,14 @@ export class LocalBoard {
     return changed;
   }
 
-  /**
-   * It changes nothing, unless the server has emptied its trash since it accepted the operation.
-   * @param {Queued} accepted @returns {Set<Id>}
-   */
-  accept(accepted) {
-    const { entities, votes, tombstones } = this.confirmed;
-    const ids = [...subjectsOf(accepted.delta), ...Object.keys(accepted.delta[2])];
-    const isKept = ids.every((id) => entities.has(id) || votes.has(id) || tombstones.has(id));
-    if (!isKept) return this.withdraw(accepted);
-    this.pending.delete(accepted.id);
+  /** The confirmed state has what is left of it. @param {Queued} queued @returns {Set<Id>} */
+  accept(queued) {
+    if (this.doubted.delete(queued.id)) return this.withdraw(queued);
+    this.pending.delete(queued.id);
     return new Set();
   }
 
-  /** @param {Queued} refused */
+  /** @param {Queued} queued */
   withdraw({ id, delta }) {
     this.pending.delete(id);
     this.#joined = null;
