@@ -1,7 +1,7 @@
 """The list of a board's people that its owner may read, so as to shut out one who is away.
 
 Writing and voting put nobody on it. A list of those who had acted would tell who wrote the one
-sticker, or who cast the vote that has just come.
+new entity, or who cast the vote that has just come.
 """
 
 from typing import NamedTuple
