@@ -79,8 +79,8 @@ test("an operation takes Python's params, and makes its delta", () => {
 test("a function of one's own may make any delta that the operations can", () => {
   for (const { state, operation, clock, delta } of steps) {
     const attempt = () => perform(state, () => delta, clock);
-    if (operation.subjects.length) assert.deepEqual(attempt(), delta);
-    else assert.throws(attempt, /a vote cannot be part/);
+    if (operation.subjects.length && !operation.splice) assert.deepEqual(attempt(), delta);
+    else assert.throws(attempt, /a (vote|splice) cannot be part/);
   }
 });
 
@@ -176,7 +176,7 @@ test("the types that stand in for a missing schema rule as today's do, on what t
   for (const first of [FIRST_RETRO, FIRST_OPEN]) {
     const known = steps.filter(({ state, operation, params }) => {
       const kind = state.kindName(operation.subjects[0]) ?? "sticker";
-      const isNamed = !["Create", "Write", "Together"].includes(params.op);
+      const isNamed = !["Create", "Write", "Together", "Splice"].includes(params.op);
       return state.schema.data.name === first.data.name && isNamed && first.kinds.has(kind);
     });
     assert.ok(known.length > 20);
@@ -186,7 +186,7 @@ test("the types that stand in for a missing schema rule as today's do, on what t
 
 test("undo takes back what Python's would", () => {
   for (const { state, end, owns, operation, undo } of steps) {
-    const step = stepOf(operation, state, owns);
+    const step = operation.splice ? null : stepOf(operation, state, owns);
     assert.deepEqual(step && [step.what, reverse(step, end, owns)], undo);
   }
 });

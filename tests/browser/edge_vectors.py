@@ -14,6 +14,7 @@ from dotboard.schema.colors import COLOR_NAMES
 from dotboard.schema.patterns import MAX_INT
 from dotboard.schema.shapes import MAX_ITEMS
 from dotboard.sync.sender import WINDOW_BYTES, WINDOW_MESSAGES
+from dotboard.sync.splices import MAX_GROWN, MAX_INSERTED, MAX_RANGES
 from dotboard.sync.submission import refusal_for
 from dotboard.sync.undo import MAX_STEPS
 from dotboard.testing.history import merged
@@ -35,6 +36,9 @@ def edge_vectors():
         "limits": {name: value for name, value in vars(limits).items() if name.isupper()}
         | {
             "MAX_DELTA_BYTES": MAX_DELTA_BYTES,
+            "MAX_GROWN": MAX_GROWN,
+            "MAX_INSERTED": MAX_INSERTED,
+            "MAX_RANGES": MAX_RANGES,
             "MAX_ITEMS": MAX_ITEMS,
             "MAX_KEY_LEN": MAX_KEY_LEN,
             "MAX_STEPS": MAX_STEPS,

@@ -12,7 +12,7 @@ const names = (text) => text.trim().split(/\s+/).sort();
 test("the module exports just these", () => {
   const promised = names(`
     Board connect ops DotboardError Disconnected InvalidOperation OutboxError OutboxFull Refused
-    Replica newActor perform durableStorage
+    Replica newActor perform durableStorage bindText
   `);
   assert.deepEqual(Object.keys(dotboard).sort(), promised);
 });
@@ -20,7 +20,7 @@ test("the module exports just these", () => {
 test("there are just these operations", () => {
   const promised = names(`
     CreateSticker CreateGroup CreateAction EditText RenameGroup SetColor Move SetGroup Delete
-    Restore Assign SetDone Vote Unvote SetField Create Write Together NEW
+    Restore Assign SetDone Vote Unvote SetField Create Write Together Splice NEW
   `);
   assert.deepEqual(Object.keys(dotboard.ops).sort(), promised);
 });
@@ -31,7 +31,7 @@ test("a board has just these members", () => {
     user role mine private votesLeft pending rejections
     place can do undo redo nextUndo nextRedo dismiss setEditing setPresence close
     synced search history viewAt suggestGroups members
-    timerPausedMs nowMs current secret unsent whyNot pauseTimer setCurrent signIn
+    timerPausedMs nowMs current secret unsent whyNot pauseTimer setCurrent signIn anchor locate setCaret
     setPhase startTimer stopTimer resetVotes configure grant revoke invite revokeInvites delete
   `);
   assert.deepEqual(Object.getOwnPropertyNames(dotboard.Board.prototype).sort(), promised);
@@ -39,7 +39,7 @@ test("a board has just these members", () => {
 });
 
 test("a replica has just these members", () => {
-  const promised = names("constructor actor state view do apply place");
+  const promised = names("constructor actor state view do apply place anchor locate summary diff");
   assert.deepEqual(Object.getOwnPropertyNames(dotboard.Replica.prototype).sort(), promised);
 });
 

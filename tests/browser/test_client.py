@@ -7,11 +7,11 @@ import pytest
 from dotboard import client
 from dotboard.crdt.performing import OPERATIONS
 from tests.browser.node import dev_file, program, run
-from tests.browser.vectors import NOT_IN_JAVASCRIPT, operations_used, vectors
+from tests.browser.vectors import operations_used, vectors
 
 
 def test_the_vectors_use_every_operation():
-    assert operations_used() == set(OPERATIONS) - NOT_IN_JAVASCRIPT
+    assert operations_used() == set(OPERATIONS)
 
 
 def test_javascript_gives_pythons_results(tmp_path):
@@ -35,7 +35,7 @@ def test_the_board_has_pythons_verbs():
     javascript = set(re.sub("([A-Z])", r"_\1", members).lower().split())
     python = {name for name in vars(client.Board) if not name.startswith("_")}
 
-    assert python - javascript == {"events", "saved", "anchor", "locate", "set_caret"}
+    assert python - javascript == {"events", "saved"}
     assert javascript - python == {
         *("constructor", "subscribe", "close"),
         *("now_ms", "secret", "unsent", "why_not"),

@@ -40,7 +40,7 @@ FAULTS = {
         "left.order - right.order",
         "right.order - left.order",
     ),
-    "a reload forgets what was a draft": ("editor.js", "delta, private: draft }", "delta }"),
+    "a reload forgets what was a draft": ("backlog.js", "private: draft,", ""),
     "a withdrawn draft is not marked": ("drafts.js", '? "withdrawn"', '? "unfinished"'),
     "undo crosses the reveal": ("editor.js", "steps[at].private &&", "false &&"),
     "an editor replaces what it never saw": ("editor.js", "(params), options)", "(params))"),

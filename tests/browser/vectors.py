@@ -7,7 +7,6 @@ draws. The histories of the five laws come on top, for each type of board.
 from collections.abc import Mapping
 from functools import cache
 from random import Random
-from unittest.mock import patch
 
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
@@ -25,12 +24,11 @@ from dotboard.protocol.settings import ROLES, Settings
 from dotboard.schema import KANBAN, OPEN, RETRO
 from dotboard.sync.permissions import Seat, judge
 from dotboard.sync.undo import reverse, step_of
-from dotboard.testing.generators import generators
 from dotboard.testing.history import ACTORS, Actor, History, histories, merged
 from dotboard.testing.strategies import ids
 from tests.browser.edge_vectors import SCRIPTS, edge_vectors, params_data
 from tests.browser.every_shape import EVERY_SHAPE
-from tests.crdt.samples import GROUP, OPENING, SAMPLES, STICKER
+from tests.crdt.samples import GROUP, OPENING, SAMPLES, SPLICES, STICKER
 
 SETTINGS = [
     Settings(fields=["x.a", "x.b", "x.size"]),
@@ -39,14 +37,6 @@ SETTINGS = [
 ]
 
 
-NOT_IN_JAVASCRIPT = {ops.Splice}
-
-
-def known_generators(schema):
-    return {cls: s for cls, s in generators(schema).items() if cls not in NOT_IN_JAVASCRIPT}
-
-
-@patch("dotboard.testing.history.generators", known_generators)
 def vectors():
     edits = st.builds(ops.EditText, ids("sticker", "action"), st.sampled_from(SCRIPTS))
     moves = st.builds(ops.Move, ids("sticker", "group"), st.just(("__proto__", "V")))
@@ -86,7 +76,12 @@ def scripted_history(script, seed):
         news = [at for at in range(len(steps)) if at < len(OPENING) or random.random() < 0.15]
         actor.receive(steps, news)
         actor.act(steps, OPERATIONS[type(params)], params)
-    assert len(steps) == len(OPENING) + len(script), "some params are not valid on the sample board"
+    for params in SPLICES:
+        actor = random.choice(actors)
+        actor.receive(steps, range(len(steps)))
+        actor.act(steps, ops.splice, params)
+    done = [*OPENING, *script, *SPLICES]
+    assert len(steps) == len(done), "some params are not valid on the sample board"
     return History(tuple(steps), seed)
 
 
@@ -125,7 +120,7 @@ def step_vector(step, end, random):
         return actor_of(id) == step.clock.actor
 
     before, operation = Engine(step.before, end.schema), read_operation(step.delta)
-    taken = step_of(operation, before, owns)
+    taken = None if operation.splice else step_of(operation, before, owns)
     values = [entry[3] for w in operation.writes for entry in before.entries(w.id, w.field)]
     opened_on = [value for value in [*values, *values, "gone"] if random.random() < 0.3]
     if random.random() < 0.5:

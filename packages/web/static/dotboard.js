@@ -1,5 +1,6 @@
 /** The browser's client of a dotboard server. Its manual is docs/browser.md. */
 
+export { bindText } from "./client/binding.js";
 export { Board } from "./client/board.js";
 export { connect, durableStorage } from "./client/connecting.js";
 export {
@@ -16,7 +17,9 @@ export { Replica } from "./client/replica.js";
 export { newActor } from "./client/tokens.js";
 
 /** @typedef {import("./client/types.js").Action} Action */
+/** @typedef {import("./client/types.js").Anchor} Anchor */
 /** @typedef {import("./client/types.js").BoardEvent} BoardEvent */
+/** @typedef {import("./client/types.js").Caret} Caret */
 /** @typedef {import("./client/types.js").Change} Change */
 /** @typedef {import("./client/types.js").Delta} Delta */
 /** @typedef {import("./client/types.js").Entity} Entity */
@@ -40,6 +43,7 @@ export { newActor } from "./client/tokens.js";
 /** @typedef {import("./client/types.js").Settings} Settings */
 /** @typedef {import("./client/types.js").Sticker} Sticker */
 /** @typedef {import("./client/types.js").Suggestion} Suggestion */
+/** @typedef {import("./client/binding.js").TextBinding} TextBinding */
 /** @typedef {import("./client/types.js").Value} Value */
 /**
  * @template [InColumn=Item]

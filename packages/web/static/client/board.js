@@ -1,5 +1,6 @@
 /** A connected board: what an application holds. Its verbs are those of Python's `Board`. */
 
+import { anchorAt, caretOf, locate } from "./anchors.js";
 import { subjectsOf } from "./deltas.js";
 import { Disconnected } from "./errors.js";
 import { LIMITS } from "./limits.js";
@@ -21,6 +22,9 @@ const sameMembers = (left, right) =>
 const sameItems = (left, right) =>
   left.length === right.length && left.every((item, at) => item === right[at]);
 
+/** For `bindText`, which reads the ids of characters. @type {WeakMap<object, Session["core"]>} */
+export const cores = new WeakMap();
+
 /**
  * Operations show at once. Whatever is awaited needs the server, and waits through an outage.
  * What a board reads as is the same object until it changes, as React's stores require.
@@ -36,6 +40,7 @@ export class Board {
   constructor(session) {
     this.#session = session;
     this.#core = session.core;
+    cores.set(this, session.core);
   }
 
   // What the board is now
@@ -184,6 +189,19 @@ export class Board {
   }
 
   /**
+   * A position in a text that merges by characters. It stays after the same character.
+   * @param {T.Id} id @param {string} field @param {number} position in code points
+   */
+  anchor(id, field, position) {
+    return anchorAt(this.#core.local.state, id, field, position);
+  }
+
+  /** Where an anchor is now. Null if its character is not here. @param {T.Anchor} anchor */
+  locate(anchor) {
+    return locate(this.#core.local.state, anchor);
+  }
+
+  /**
    * Whether the rules and the limits allow it now. A host's hooks are not asked.
    * @param {T.Doable} params @param {Pick<T.DoOptions, "argument">} [options]
    */
@@ -233,6 +251,15 @@ export class Board {
   /** Tell the others, unless the board hides its authors. @param {T.Id | null} id */
   setEditing(id) {
     this.#core.editing = id;
+    this.#session.dispatch();
+  }
+
+  /**
+   * Show the others a caret or a selection, as `person.carets`. Null takes it away.
+   * @param {T.Anchor | null} start @param {T.Anchor | null} [end]
+   */
+  setCaret(start, end = null) {
+    this.#core.caret = caretOf(start, end);
     this.#session.dispatch();
   }
 

@@ -23,7 +23,7 @@ export async function connect(url, options = {}) {
 
 /** @param {string | URL} url @param {Options} options */
 export async function openSession(url, options) {
-  const { outbox: given = localShelf(), timeoutMs = 10_000, secret } = options;
+  const { outbox: given = localShelf(), timeoutMs = 10_000, secret, presence } = options;
   if (secret !== undefined && !/^[!-~]{16,200}$/.test(secret)) {
     throw new Disconnected("unauthorized", "a secret is 16 to 200 ASCII characters with no space");
   }
@@ -38,7 +38,7 @@ export async function openSession(url, options) {
   const journals = given && given === localShelf() && globalThis.indexedDB;
   const shelf = journals ? await journaled() : given;
   const outbox = shelf && new Outbox(shelf, address.url, secret);
-  const session = new Session(address.url, { token, name, secret, Socket }, outbox);
+  const session = new Session(address.url, { token, name, secret, presence, Socket }, outbox);
   await session.ready(timeoutMs);
   return session;
 }

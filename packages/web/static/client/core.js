@@ -10,12 +10,15 @@ import { actorOf, dotOf, same } from "./values.js";
 /** @import { Key } from "./sender.js" */
 /** @import { Delta, Id, Person, Refusal, SchemaData, Standing } from "./types.js" */
 /**
- * @typedef {{ token?: string, secret: string, name?: string }} Login
+ * @typedef {{ token?: string, secret: string, name?: string, presence?: false }} Login
  * @typedef {{ items: any[], resolve: (items: any[]) => void, reject: (why: Error) => void }} Waiter
  */
 
 /** What another client shares is text that nobody has checked. @param {any} attendee */
-function personOf({ data = "null", ...person }) {
+function personOf({ data = "null", carets = [], ...person }) {
+  person.carets = carets.map((/** @type {any} */ [id, field, ...ends]) =>
+    ends.map((/** @type {Id | null} */ after) => [id, field, after]),
+  );
   try {
     return { ...person, data: JSON.parse(data) };
   } catch {
@@ -36,14 +39,14 @@ export class Core extends Editor {
   editing = null;
   /** What `setPresence` was given, as JSON. @type {string | null} */
   shared = null;
+  /** What `setCaret` was given, as it is on the wire. @type {unknown[] | null} */
+  caret = null;
   /** How many votes stand in all, while a secret ballot hides them. @type {number | null} */
   ballots = null;
   /** How far the server's clock is ahead of this one. */
   skewMs = 0;
-  /** @type {Id | null} */
-  #editingTold = null;
-  /** @type {string | null} */
-  #sharedTold = null;
+  /** What this connection was last told of this user's presence, by type. @type {Map<string, any>} */
+  #told = new Map();
   /** @type {{ snapshot: boolean, history_lost: boolean, [more: string]: any } | null} */
   #welcome = null;
   /** @type {Delta[]} */
@@ -127,18 +130,20 @@ export class Core extends Editor {
     if (token) yield JSON.stringify([{ type: "pong", token }]);
     const marks = (/** @type {Key} */ key) => this.drafts.marks(String(key), this.local.state);
     for (let frame = this.sender.take(marks); frame; frame = this.sender.take(marks)) yield frame;
-    if (this.editing !== this.#editingTold) {
-      this.#editingTold = this.editing;
-      yield JSON.stringify([{ type: "editing", entity: this.editing }]);
-    }
-    if (this.shared !== this.#sharedTold) {
-      this.#sharedTold = this.shared;
-      yield JSON.stringify([{ type: "share", data: this.shared }]);
+    for (const [type, key, value] of /** @type {const} */ ([
+      ["editing", "entity", this.editing],
+      ["share", "data", this.shared],
+      ["caret", "caret", this.caret],
+    ])) {
+      if (same(value, this.#told.get(type) ?? null)) continue;
+      this.#told.set(type, value);
+      yield JSON.stringify([{ type, [key]: value }]);
     }
   }
 
   disconnected() {
-    this.#welcome = this.#editingTold = this.#sharedTold = this.#ping = null;
+    this.#welcome = this.#ping = null;
+    this.#told.clear();
     this.#staged = [];
     for (const waiter of this.#waiters.values()) waiter.items = [];
     if (!this.connected) return;

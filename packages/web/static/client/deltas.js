@@ -1,10 +1,11 @@
 /** Deltas as they are on the wire: whether data is one, and what one is about. */
 
 import { InvalidOperation } from "./errors.js";
+import { isText, START, TEXT_PREFIX } from "./fugue/value.js";
 import { actorFault, customNameFault, isId, isPair, SHAPES } from "./shapes.js";
-import { isRecord } from "./values.js";
+import { isRecord, mend, same } from "./values.js";
 
-/** @import { Delta, Id } from "./types.js" */
+/** @import { Characters, Delta, Id, Register } from "./types.js" */
 
 const ANY_VALUE = { max_len: 100_000 };
 
@@ -12,14 +13,14 @@ const ANY_VALUE = { max_len: 100_000 };
 const isCount = (value) => Number.isSafeInteger(value) && value > 0;
 
 /** @type {(value: any) => boolean} */
-const isName = (value) => typeof value === "string" && /^[A-Za-z][\w-]{0,31}$/.test(value);
+export const isName = (value) => typeof value === "string" && /^[A-Za-z][\w-]{0,31}$/.test(value);
 
 /** @type {(list: any, holds: (item: any) => boolean) => boolean} */
 const isList = (list, holds) => Array.isArray(list) && [...list].every(holds);
 
-/** @param {any} table @param {(value: any) => boolean} holds @param {typeof isName} isKey */
-const isTable = (table, holds, isKey = isId) =>
-  isRecord(table) && Object.entries(table).every(([key, value]) => isKey(key) && holds(value));
+/** @type {(table: any, holds: (value: any) => boolean) => boolean} */
+const isTable = (table, holds) =>
+  isRecord(table) && Object.entries(table).every(([key, value]) => isId(key) && holds(value));
 
 /** @type {(pair: any) => boolean} */
 const isDot = (pair) => isPair(pair) && !actorFault(pair[0]) && isCount(pair[1]);
@@ -35,15 +36,37 @@ const isEntry = (entry) =>
 /** @type {(held: any) => boolean} */
 const isRegister = (held) => isPair(held) && isList(held[0], isEntry) && isList(held[1], isDot);
 
+/** @type {(list: any, length: number) => boolean} */
+const startsWithDot = (list, length) =>
+  Array.isArray(list) && list.length === length && isDot(list.slice(0, 2));
+
+/** @type {(range: any, length?: number) => boolean} */
+const isRange = (range, length = 3) =>
+  startsWithDot(range, length) && isCount(range[2]) && isCount(range[1] + (range[2] - 1));
+
+/** @type {(run: any) => boolean} */
+const isRun = (run) =>
+  isRange(run, 5) &&
+  (startsWithDot(run[3], 3) ? [0, 1].includes(run[3][2]) : same(run[3], START)) &&
+  typeof run[4] === "string" &&
+  mend(run[4]) === run[4];
+
+/** @type {(held: any) => boolean} */
+const isCharacters = (held) =>
+  Array.isArray(held) &&
+  held.length === 3 &&
+  [isRun, isRange, isDot].every((holds, at) => isList(held[at], (item) => holds(item)));
+
+/** @type {(field: [name: string, table: unknown]) => boolean} */
+const isField = ([name, table]) =>
+  isText(name)
+    ? isName(name.slice(1)) && isTable(table, isCharacters)
+    : (isName(name) || !customNameFault(name)) && isTable(table, isRegister);
+
 /** @type {Record<string, (table: any) => boolean>} */
 const TABLES = {
   entities: (table) => isTable(table, (is) => isPair(is) && isName(is[0]) && isCount(is[1])),
-  fields: (table) =>
-    isTable(
-      table,
-      (registers) => isTable(registers, isRegister),
-      (name) => isName(name) || !customNameFault(name),
-    ),
+  fields: (table) => isRecord(table) && Object.entries(table).every(isField),
   votes: (table) => isTable(table, isId),
   tombstones: (table) => isTable(table, (unvotes) => isList(unvotes, isId)),
 };
@@ -70,5 +93,23 @@ export const subjectsOf = ([entities, fields]) =>
 /** Each register of a delta, with its field and its entity. @param {Delta} delta */
 export const registersOf = ([, fields]) =>
   Object.entries(fields).flatMap(([field, registers]) =>
-    Object.entries(registers).map(([id, register]) => ({ field, id, register })),
+    Object.entries(isText(field) ? {} : registers).map(([id, register]) => {
+      return { field, id, register: /** @type {Register} */ (register) };
+    }),
   );
+
+/** Likewise, each text that merges by characters. @param {Delta} delta */
+export const textsOf = ([, fields]) =>
+  Object.entries(fields).flatMap(([key, texts]) =>
+    Object.entries(isText(key) ? texts : {}).map(([id, text]) => {
+      return { field: key.slice(1), id, text: /** @type {Characters} */ (text) };
+    }),
+  );
+
+/** @type {(id: Id, field: string, text: Characters) => Delta} */
+export const textDelta = (id, field, text) => [
+  {},
+  { [TEXT_PREFIX + field]: { [id]: text } },
+  {},
+  {},
+];

@@ -10,7 +10,7 @@ import { registersOf } from "./deltas.js";
 import { LIMITS } from "./limits.js";
 import { compare, writerOf } from "./values.js";
 
-/** @import { Operation } from "./operation.js" */
+/** @import { Operation, TextEdit } from "./operation.js" */
 /** @import { State } from "./state.js" */
 /** @import { Delta, Id } from "./types.js" */
 
@@ -44,11 +44,13 @@ export class Drafts {
    * @param {Id} dot @param {State} state
    */
   marks(dot, state) {
-    const { subjects = [], writes = [] } = this.#drafts.get(dot) ?? {};
+    const { subjects = [], writes = [], splice } = this.#drafts.get(dot) ?? {};
     const isFinished = (/** @type {Id} */ id) => (this.#last.get(id) ?? dot) === dot;
     const finished = subjects.filter(isFinished).sort();
     if (finished.length === subjects.length) return {};
-    const withdrawn = writes.some((w) => !isFinished(w.id) && isWithdrawn(dot, w, state));
+    const withdrawn = splice
+      ? isErased(splice, state)
+      : writes.some((w) => !isFinished(w.id) && isWithdrawn(dot, w, state));
     const draft = withdrawn ? "withdrawn" : "unfinished";
     return finished.length ? { draft, finished } : { draft };
   }
@@ -62,6 +64,16 @@ function isWithdrawn(dot, { id, field }, state) {
   const type = state.kindOf(id)?.field(field)?.shape.type;
   if (type !== "text" && type !== "plain") return false;
   return state.isDeleted(id) || !state.live(id, field).map(writerOf).includes(dot);
+}
+
+/**
+ * Whether any character that a splice typed has been removed, or is in the trash.
+ * @param {TextEdit} edit @param {State} state
+ */
+function isErased({ id, field, run }, state) {
+  if (!run) return false;
+  const spans = state.text(id, field).within([run[0], run[1], run[2]]);
+  return state.isDeleted(id) || spans.some((span) => !span.text);
 }
 
 /**

@@ -1,55 +1,101 @@
-/** What a client does to its board, online or not: operations, undo, and the outbox's contents. */
+/** What a client does to its board, online or not: operations, typing, and undo. */
 
+import { Backlog } from "./backlog.js";
+import { textDelta } from "./deltas.js";
 import { makeSelfSufficient } from "./drafts.js";
-import { OutboxFull } from "./errors.js";
-import { LIMITS } from "./limits.js";
+import { coalesced, rangeOf } from "./fugue/value.js";
 import { checkLimits, readOperation } from "./operation.js";
-import { paramsOf } from "./parts.js";
+import { ops } from "./operations.js";
 import { perform } from "./performing.js";
-import { Sender } from "./sender.js";
-import { Standpoint } from "./standpoint.js";
+import { inOperations, together } from "./splices.js";
+import { plan, retyped, typedBy } from "./text-undo.js";
 import { newActor } from "./tokens.js";
-import { NOTHING, REVEALED, reverse, reversing, Steps, stepOf } from "./undo.js";
-import { copyOf, dotOf } from "./values.js";
+import { NOTHING, REVEALED, reverse, reversing, stepOf } from "./undo.js";
+import { actorOf, dotOf } from "./values.js";
 
-/** @import { Outbox, Queued } from "./outbox.js" */
-/** @import { BoardEvent, Change, Delta, Doable, DoOptions, Id, Params } from "./types.js" */
-/** @import { Refusal, Rejection, Reversal } from "./types.js" */
+/** @import { Operation, TextEdit } from "./operation.js" */
+/** @import { Typed } from "./text-undo.js" */
+/** @import { Delta, Doable, DoOptions, Hook, Id, Params, Range, Reversal } from "./types.js" */
 /** @import { Step } from "./undo.js" */
 
+/**
+ * An undo's splice has no one start. To the rules, it is like any other of its text.
+ * @type {(params: Params) => Params}
+ */
+const doable = (params) =>
+  params.op === "Splice" ? ops.Splice(params.id, params.field, 0) : params;
+
 /** The part of the client core that changes the board, and needs no connection. */
-export class Editor extends Standpoint {
-  sender = new Sender();
-  /** @type {Map<Id, Rejection>} */
-  rejections = new Map();
-  /** Accepted operations that are still in the outbox. @type {Set<Id>} */
-  accepted = new Set();
-  /** @type {BoardEvent[]} */
-  news = [];
-  /** Of the entities whose creation was refused. @type {Map<Id, string>} */
-  #refusedKinds = new Map();
-  #steps = new Steps();
+export class Editor extends Backlog {
   /** @type {{ id?: Id } | null} */
   #gesture = null;
-  #order = 0;
-
-  /** @param {Outbox | null} outbox */
-  constructor(outbox) {
-    super();
-    this.outbox = outbox;
-  }
 
   /** @param {Doable} params @param {DoOptions} [options] */
   do(params, options) {
-    this.#checkRoom(1);
     const { state } = this.local;
     const operation = readOperation(perform(state, params, this.clock(params), options));
     const draft = this.isDraft(operation);
+    if (operation.splice) return this.#splice(/** @type {Params} */ (params), operation, draft);
+    this.checkRoom(1);
     const step = stepOf(operation, state, this.owns);
-    const change = this.#submit(operation.dot, this.#sendable(operation.delta, draft), draft);
+    const delta = this.#sendable(operation.delta, draft);
+    const change = this.submit([{ id: operation.dot, delta }], draft);
     this.voiceOf(params).counter++;
     if (step) this.#record({ ...step, private: draft || this.isBeforeReveal }, "done");
-    this.#steps.undone = [];
+    this.steps.undone = [];
+    return change;
+  }
+
+  /** @param {Params} params @param {Operation} operation @param {boolean} draft */
+  #splice(params, operation, draft) {
+    const { id, field, run, removed } = /** @type {TextEdit} */ (operation.splice);
+    const typed = typedBy(params, this.local.state.text(id, field), []);
+    let change = this.grow(operation, draft);
+    let firsts = run ? [run[1]] : [];
+    if (change) this.voiceOf(params).counter += run?.[2] ?? 0;
+    else ({ change, firsts } = this.#type(typed, removed, run ? [[run[3], run[4]]] : [], draft));
+    if (run) typed.inserted = [[run[0], firsts[0], run[2]]];
+    if (!run && !removed.length) return change;
+    const [what, isPrivate] = [`the typing in ${field}`, draft || this.isBeforeReveal];
+    const step = { dot: change.id, what, rewrites: [], typed, private: isPrivate };
+    if (this.#gesture || !this.steps.continueTyping(step, params)) this.#record(step, "done");
+    this.steps.undone = [];
+    return change;
+  }
+
+  /**
+   * Submit as many operations as it takes. Also gives each insertion's first counter.
+   * @param {Typed} where @param {Range[]} removed @param {[Hook, string][]} insertions
+   * @param {boolean} draft
+   */
+  #type({ id, field }, removed, insertions, draft) {
+    const voice = this.voiceOf(ops.Splice(id, field, 0));
+    const { operations, firsts, end } = inOperations(voice, removed, insertions);
+    this.checkRoom(operations.size);
+    const all = [...operations].map(([dot, text]) => ({
+      id: dot,
+      delta: textDelta(id, field, text),
+    }));
+    const first = this.submit(all, draft);
+    voice.counter = end;
+    this.own.add(voice.actor);
+    const delta = all.length > 1 ? together(all.map((one) => one.delta)) : first.delta;
+    return { change: { id: first.id, delta }, firsts };
+  }
+
+  /** @param {Step} step @param {Typed} typed @param {"done" | "undone"} onto */
+  #untype(step, typed, onto) {
+    const { id, field } = typed;
+    const others = this.steps.typing.filter((other) => other !== typed);
+    const { removed, insertions } = plan(typed, others, this.local.state.text(id, field));
+    /** @type {[Hook, string][]} */
+    const again = insertions.map(([hook, parts]) => [hook, parts.map((part) => part[2]).join("")]);
+    const draft = this.#wouldBeDraft(ops.Splice(id, field, 0));
+    const { change, firsts } = this.#type(typed, coalesced(removed.map(rangeOf)), again, draft);
+    const pairs = retyped(insertions, actorOf(change.id), firsts);
+    this.steps.follow(pairs);
+    const inserted = coalesced(pairs.map(([, copy]) => copy));
+    this.#record({ ...step, dot: change.id, typed: { id, field, inserted, removed } }, onto);
     return change;
   }
 
@@ -72,7 +118,10 @@ export class Editor extends Standpoint {
     const next = this.#nextBack(from);
     if (!("step" in next)) return next;
     const [params] = next.back;
-    return { params, ...(this.objection(params) ?? { reason: null, message: next.step.what }) };
+    return {
+      params,
+      ...(this.objection(doable(params)) ?? { reason: null, message: next.step.what }),
+    };
   }
 
   /**
@@ -81,7 +130,7 @@ export class Editor extends Standpoint {
    * @returns {{ step: Step, back: Params[] } | Reversal}
    */
   #nextBack(from) {
-    const steps = this.#steps[from];
+    const steps = this.steps[from];
     for (let at = steps.length - 1; at >= 0; at--) {
       const back = reverse(steps[at], this.local.state, this.owns);
       // Going on could publish a text that was withdrawn.
@@ -94,6 +143,11 @@ export class Editor extends Standpoint {
   /** @param {Params[]} back */
   #staysPrivate([params]) {
     if (this.isBeforeReveal || !params) return this.isBeforeReveal;
+    return this.#wouldBeDraft(doable(params));
+  }
+
+  /** @param {Params} params */
+  #wouldBeDraft(params) {
     return this.isDraft(readOperation(perform(this.local.state, params, this.clock(params))));
   }
 
@@ -104,79 +158,13 @@ export class Editor extends Standpoint {
       let next = this.#nextBack(from);
       const gesture = "step" in next && next.step.gesture;
       while ("step" in next && next.step.gesture === gesture) {
-        const passed = this.#steps[from].slice(this.#steps[from].indexOf(next.step));
+        const passed = this.steps[from].slice(this.steps[from].indexOf(next.step));
         change = this.#reverse(next.step, next.back, from === "done" ? "undone" : "done");
-        this.#steps[from] = this.#steps[from].filter((step) => !passed.includes(step));
+        this.steps[from] = this.steps[from].filter((step) => !passed.includes(step));
         next = this.#nextBack(from);
       }
       return change;
     });
-  }
-
-  /** @param {Id} id */
-  dismiss(id) {
-    if (!this.rejections.delete(id)) return;
-    this.outbox?.remove(this.user, id);
-    this.#tellPending();
-  }
-
-  /** Take up what other tabs, open or closed, have left in the outbox. */
-  adopt() {
-    if (!this.outbox) return;
-    const stored = this.outbox.operations(this.user);
-    const ids = new Set(stored.map(({ id }) => id));
-    for (const id of this.rejections.keys()) if (!ids.has(id)) this.dismiss(id);
-    for (const queued of stored) {
-      const { id, delta, refusal } = queued;
-      if (this.local.pending.has(id) || this.accepted.has(id) || this.rejections.has(id)) continue;
-      if (refusal) this.#reject(delta, refusal);
-      else if (this.standing.role !== "viewer") {
-        // A tab that was opened by a viewer's link would only get the other tabs' work refused.
-        this.#queue(queued);
-        this.local.doubted.add(id);
-      }
-    }
-    this.recallActors();
-  }
-
-  /**
-   * An accepted operation's delta has come already, as everybody's does.
-   * @param {Queued} queued @param {Refusal | null} refusal
-   */
-  answered(queued, refusal) {
-    const { id, delta } = queued;
-    this.drafts.remove(id);
-    if (refusal) {
-      this.#steps.forget(id);
-      this.changed(this.local.withdraw(queued));
-      this.#reject(delta, refusal);
-      try {
-        this.outbox?.put(this.user, { ...queued, refusal });
-      } catch {
-        // With no room it stays stored as pending, and the server refuses it again next time.
-      }
-    } else {
-      this.changed(this.local.accept(queued));
-      this.accepted.add(id);
-    }
-    this.#tellPending();
-  }
-
-  /** Undo would bring back what the board has forgotten. */
-  forgetSteps() {
-    this.#steps = new Steps();
-  }
-
-  /** @param {Set<Id>} ids */
-  changed(ids) {
-    if (ids.size) this.news.push({ kind: "change", value: ids });
-  }
-
-  /** @param {number} operations */
-  #checkRoom(operations) {
-    if (this.local.pending.size + this.rejections.size + operations > LIMITS.MAX_OUTBOX) {
-      throw new OutboxFull(`the outbox holds ${LIMITS.MAX_OUTBOX} operations at most`);
-    }
   }
 
   /**
@@ -185,7 +173,8 @@ export class Editor extends Standpoint {
    * @param {Step} step @param {Params[]} back @param {"done" | "undone"} onto
    */
   #reverse(step, back, onto) {
-    this.#checkRoom(back.length);
+    if (step.typed) return this.#untype(step, step.typed, onto);
+    this.checkRoom(back.length);
     const [{ state }, first] = [this.local, this.clock(back[0])];
     const clocks = back.map((_, n) => ({
       ...(n ? { actor: newActor(), counter: 1 } : first),
@@ -196,20 +185,20 @@ export class Editor extends Standpoint {
     const draft = this.isDraft(operation);
     for (const delta of deltas) this.#sendable(delta, draft);
     const taken = stepOf(operation, state, this.owns);
-    const change = this.#submit(operation.dot, deltas[0], draft);
+    const change = this.submit(
+      deltas.map((delta, n) => ({ id: dotOf(clocks[n]), delta })),
+      draft,
+    );
     this.voiceOf(back[0]).counter++;
     if (taken) this.#record(reversing(taken, step), onto);
-    for (let n = 1; n < back.length; n++) {
-      this.own.add(clocks[n].actor);
-      this.#submit(dotOf(clocks[n]), deltas[n], draft);
-    }
+    for (const { actor } of clocks) this.own.add(actor);
     return change;
   }
 
   /** @param {Step} step @param {"done" | "undone"} onto */
   #record(step, onto) {
     if (this.#gesture) this.#gesture.id ??= step.dot;
-    this.#steps.push({ ...step, gesture: this.#gesture?.id ?? step.dot }, onto);
+    this.steps.push({ ...step, gesture: this.#gesture?.id ?? step.dot }, onto);
   }
 
   /** @param {Delta} delta which is changed @param {boolean} draft */
@@ -217,46 +206,5 @@ export class Editor extends Standpoint {
     if (!draft) return delta;
     makeSelfSufficient(delta, this.local.state);
     return checkLimits(delta);
-  }
-
-  /**
-   * @param {Id} id @param {Delta} delta @param {boolean} draft
-   * @returns {Change}
-   */
-  #submit(id, delta, draft) {
-    const order = Math.max(Date.now(), this.#order + 1);
-    const queued = { id, order, delta, private: draft };
-    this.outbox?.put(this.user, queued); // first, so that a failure changes nothing
-    this.#queue(queued);
-    return { id, delta };
-  }
-
-  /** @param {Queued} queued */
-  #queue(queued) {
-    const { id, order, delta } = queued;
-    this.#order = Math.max(this.#order, order);
-    const operation = readOperation(delta);
-    // An outbox of release 0.1 does not mark its drafts.
-    if (queued.private ?? this.isDraft(operation)) this.drafts.add(operation);
-    this.sender.add(id, { type: "op", dot: id, delta });
-    this.changed(this.local.propose(queued));
-    this.#tellPending();
-  }
-
-  /** @param {Delta} delta @param {Refusal} refusal */
-  #reject(delta, refusal) {
-    const operation = readOperation(delta);
-    const { dot: id, made } = operation;
-    if (made) this.#refusedKinds.set(id, made);
-    const kindName = (/** @type {Id} */ entity) =>
-      this.local.confirmed.kindName(entity) ?? this.#refusedKinds.get(entity);
-    const params = copyOf(paramsOf(operation, { schema: this.schema, kindName }));
-    const rejection = { id, params, ...refusal };
-    this.rejections.set(id, rejection);
-    this.news.push({ kind: "rejection", value: rejection });
-  }
-
-  #tellPending() {
-    this.news.push({ kind: "pending", value: this.local.pending.size });
   }
 }

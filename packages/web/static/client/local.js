@@ -67,9 +67,9 @@ export class LocalBoard {
     return changed;
   }
 
-  /** @param {Queued} queued */
-  propose(queued) {
-    const changed = this.state.join(queued.delta);
+  /** @param {Queued} queued @param {Delta} news the part of it that is not pending yet */
+  propose(queued, news = queued.delta) {
+    const changed = this.state.join(news);
     this.pending.set(queued.id, queued);
     return changed;
   }

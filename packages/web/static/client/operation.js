@@ -1,27 +1,29 @@
 /**
- * Reads a delta back as one operation: a vote, an unvote, or some writes and at most one creation,
- * all under one dot and one stamp.
+ * Reads a delta back as one operation: a vote, an unvote, a splice, or some writes and at most one
+ * creation, all under one dot and one stamp.
  */
 
-import { registersOf, subjectsOf } from "./deltas.js";
+import { registersOf, subjectsOf, textsOf } from "./deltas.js";
 import { InvalidOperation } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { checkCreation, checkValue, including, need, oversized } from "./validity.js";
 import { actorOf, compare, spelled, writerOf } from "./values.js";
 
-/** @import { Delta, Id } from "./types.js" */
+/** @import { Delta, Id, Range, Run } from "./types.js" */
 /** @import { Lookup } from "./validity.js" */
 /**
  * @typedef {{ id: Id, field: string, value: any }} FieldWrite
+ * @typedef {{ id: Id, field: string, run?: Run, removed: Range[] }} TextEdit
  * @typedef {object} Operation
  * @property {Id} dot
- * @property {number} lamport 1 for a vote or an unvote, which have no stamp.
+ * @property {number} lamport 1 for a vote, an unvote or a splice, which have no stamp.
  * @property {Delta} delta
  * @property {FieldWrite[]} writes By entity, and then by field.
  * @property {Id[]} subjects The entities that it creates or writes to.
  * @property {string} [made] The kind of the entity that it creates, whose id is `dot`.
  * @property {Id} [voteFor]
  * @property {Id} [unvote]
+ * @property {TextEdit} [splice]
  */
 
 const encoder = new TextEncoder();
@@ -45,6 +47,21 @@ export function readOperation(delta) {
     const [[unvote, dots]] = tombstones;
     insist(dots.length === 1);
     return { ...common, dot: dots[0], unvote };
+  }
+
+  const texts = textsOf(delta);
+  if (texts.length) {
+    const [
+      {
+        id,
+        field,
+        text: [runs, removed, marks],
+      },
+    ] = texts;
+    const [dots, tables] = [[...runs, ...marks], Object.keys(delta[1])];
+    insist(!births.length && tables.length === 1 && texts.length === 1 && dots.length === 1);
+    const [dot, splice] = [dots[0].slice(0, 2).join(":"), { id, field, run: runs[0], removed }];
+    return { dot, lamport: 1, delta, writes: [], subjects, splice };
   }
 
   const stamps = births.map(([id, [, lamport]]) => ({ dot: id, lamport }));

@@ -1,25 +1,29 @@
 /** The operations. Each is a row in `ops`, which makes its params, and one in `OPERATIONS`. */
 
-import { registersOf } from "./deltas.js";
+import { registersOf, textDelta, textsOf } from "./deltas.js";
 import { InvalidOperation } from "./errors.js";
+import { coalesced, lengthOf, rangeOf } from "./fugue/value.js";
 import { overwrite } from "./register.js";
 import { DELETED } from "./schema.js";
-import { customNameFault } from "./shapes.js";
+import { customNameFault, SHAPES } from "./shapes.js";
 import {
   checkCreation,
+  checkPosition,
   checkValue,
   including,
   need,
+  oversized,
+  textField,
   unknownTarget,
   wrongKind,
 } from "./validity.js";
-import { dotOf, isRecord } from "./values.js";
+import { dotOf, isRecord, spelled } from "./values.js";
 
 /** @import { State } from "./state.js" */
-/** @import { Clock, Delta, Id, Params, Place, Value } from "./types.js" */
+/** @import { Clock, Delta, Id, Params, Place, Run, Value } from "./types.js" */
 /** @import { Lookup } from "./validity.js" */
 /**
- * @typedef {Lookup & Pick<State, "live" | "votes" | "tombstones">} Board
+ * @typedef {Lookup & Pick<State, "live" | "text" | "votes" | "tombstones">} Board
  * @typedef {(board: Board, params: Params, clock: Clock) => Delta} Performer
  */
 
@@ -61,6 +65,18 @@ export const ops = {
   Write: (id, values) => ({ op: "Write", id, values }),
   /** @type {(parts: readonly Params[]) => Params} */
   Together: (parts) => ({ op: "Together", parts }),
+  /**
+   * Positions count code points. A rejection's `start` is null: the text has moved on since.
+   * @type {(id: Id, field: string, start: number | null, remove?: number, insert?: string) => Params}
+   */
+  Splice: (id, field, start, remove = 0, insert = "") => ({
+    op: "Splice",
+    id,
+    field,
+    start,
+    remove,
+    insert,
+  }),
   /** Stands for the id of the entity that this same operation creates. */
   NEW: "new",
 };
@@ -97,9 +113,10 @@ export const OPERATIONS = {
   Vote: vote,
   Unvote: unvote,
   SetField: setField,
-  Create: (board, { kind, values }, clock) => make(board, kind, checkValues(values), clock),
+  Create: create,
   Write: write,
   Together: together,
+  Splice: splice,
 };
 
 const PERFORMERS = new Map(Object.entries(OPERATIONS));
@@ -120,7 +137,18 @@ function checkValues(values) {
   throw new InvalidOperation("values must be an object that maps fields to values");
 }
 
-/** @type {(board: Board, kind: string, values: Record<string, unknown>, clock: Clock) => Delta} */
+/** A new entity may refer to itself. @type {Performer} */
+function create(board, { kind, values }, clock) {
+  const references = board.schema.kinds.get(kind)?.references ?? [];
+  const own = Object.entries(checkValues(values)).map(([name, value]) => {
+    return [name, references.includes(name) ? resolved(value, clock) : value];
+  });
+  const withIt = including(board, { [dotOf(clock)]: [kind, clock.lamport] });
+  const toItself = references.some((name) => values[name] === ops.NEW);
+  return make(toItself ? withIt : board, kind, Object.fromEntries(own), clock);
+}
+
+/** @type {(board: Lookup, kind: string, values: Record<string, unknown>, clock: Clock) => Delta} */
 function make(board, kind, values, clock) {
   checkCreation(board, kind, values);
   const id = dotOf(clock);
@@ -182,11 +210,15 @@ function together(board, { parts }, clock) {
   const fields = new Map();
   // All the writes share one dot, so each must supersede what was there before any of them.
   const { votes, tombstones } = board;
-  const soFar = { ...including(board, made), votes, tombstones, live: board.live.bind(board) };
+  const [live, text] = [board.live.bind(board), board.text.bind(board)];
+  const soFar = { ...including(board, made), votes, tombstones, live, text };
   for (const part of parts) {
     const delta = deltaOf(soFar, part, clock);
     if (Object.keys({ ...delta[2], ...delta[3] }).length) {
       throw new InvalidOperation("a vote cannot be part of Together: it has an actor of its own");
+    }
+    if (textsOf(delta).length) {
+      throw new InvalidOperation("a splice cannot be part of Together: it has an actor of its own");
     }
     if (made[dotOf(clock)] && delta[0][dotOf(clock)]) {
       throw new InvalidOperation("Together may create one entity at most");
@@ -197,6 +229,30 @@ function together(board, { parts }, clock) {
     }
   }
   return [made, Object.fromEntries(fields), {}, {}];
+}
+
+/** The new characters take one counter each, from the clock's on. @type {Performer} */
+function splice(board, { id, field, start, remove, insert }, { actor, counter }) {
+  const maxLen = textField(board, id, field);
+  const { tree } = board.text(id, field);
+  checkPosition("start", start, tree.size);
+  checkPosition("remove", remove, tree.size - start);
+  const fault = SHAPES.text({ max_len: Infinity }, insert);
+  if (fault) throw new InvalidOperation(`what is inserted in ${field} ${fault.text}`);
+  const length = lengthOf(insert);
+  // Concurrent splices can leave a text too long. One that does not lengthen it still passes.
+  if (length > remove && tree.size - remove + length > maxLen) {
+    const [most, found] = [maxLen, tree.size - remove + length].map(spelled);
+    throw oversized(`${field} must be at most ${most} characters, not ${found}`);
+  }
+  if (!Number.isSafeInteger(counter + (length - 1))) {
+    throw new InvalidOperation(`actor '${actor}' has too few counters left: take another`);
+  }
+  const removed = coalesced(tree.stretches(start, remove).map(rangeOf));
+  if (!insert) return textDelta(id, field, [[], removed, [[actor, counter]]]);
+  /** @type {Run} */
+  const run = [actor, counter, length, tree.hookAt(start), insert];
+  return textDelta(id, field, [[run], removed, []]);
 }
 
 /** @type {Performer} */

@@ -4,6 +4,7 @@
  */
 
 import { FIRST_RETRO } from "./first-types.js";
+import { countOf } from "./fugue/value.js";
 import { firstValues } from "./operation.js";
 import { ops } from "./operations.js";
 import { isRetroKind } from "./retro.js";
@@ -36,14 +37,20 @@ const WRITERS = {
 
 /**
  * @param {Operation} operation @param {Lookup} before
+ * @param {boolean} whole makes a creation a `Create`, which holds all the fields of its kind
  * @returns {Part[]}
  */
-export function partsOf(operation, before) {
-  const { dot, made, writes, voteFor, unvote } = operation;
+export function partsOf(operation, before, whole = false) {
+  const { dot, made, writes, voteFor, unvote, splice } = operation;
+  if (splice) {
+    const { id, field, run, removed } = splice;
+    const params = ops.Splice(id, field, null, countOf(removed), run?.[4]);
+    return [{ verb: "write", subject: id, field, params }];
+  }
   if (voteFor) return [{ verb: "vote", subject: dot, field: null, params: ops.Vote(voteFor) }];
   if (unvote) return [{ verb: "vote", subject: unvote, field: null, params: ops.Unvote(unvote) }];
   const board = including(before, made ? { [dot]: [made, 1] } : {});
-  const params = made ? creation(board.schema, made, firstValues(operation)) : null;
+  const params = made ? creation(board.schema, made, firstValues(operation), whole) : null;
   const { op, ...named } = { ...params };
   const taken = op === "Create" ? params?.values : named;
 
@@ -60,9 +67,10 @@ export function partsOf(operation, before) {
 /**
  * The values that these params cannot hold are separate writes.
  * @param {Schema} schema @param {string} kind @param {Record<string, any>} values
+ * @param {boolean} whole
  */
-function creation(schema, kind, values) {
-  if (isRetroKind(schema.kinds.get(kind))) return CREATORS[kind](values);
+function creation(schema, kind, values, whole) {
+  if (!whole && isRetroKind(schema.kinds.get(kind))) return CREATORS[kind](values);
   const own = Object.entries(values).filter(([n]) => n !== DELETED && !n.startsWith(CUSTOM_PREFIX));
   return ops.Create(kind, Object.fromEntries(own));
 }
@@ -108,5 +116,19 @@ export function paramsOf(operation, before) {
     };
   });
   const anew = made ? { ...operation, dot: ops.NEW, writes } : operation;
-  return joined(partsOf(anew, before).map((part) => part.params));
+  const whole = needsCreate(board.schema, made ?? "");
+  return joined(partsOf(anew, before, whole).map((part) => part.params));
+}
+
+/**
+ * A named creation cannot give this kind some field, and neither can a write after it.
+ * @param {Schema} schema @param {string} name
+ */
+function needsCreate(schema, name) {
+  const kind = schema.kinds.get(name);
+  if (!kind || !isRetroKind(kind)) return false;
+  const { op, ...named } = CREATORS[name]({});
+  return [...kind.fields].some(([field, { fixed, default: usual }]) => {
+    return !Object.hasOwn(named, field) && (fixed || usual === undefined);
+  });
 }

@@ -1,6 +1,6 @@
 /** Performs an operation: one of `ops`, or a pure function of the user's own. */
 
-import { checkDelta } from "./deltas.js";
+import { checkDelta, textsOf } from "./deltas.js";
 import { InvalidOperation } from "./errors.js";
 import { checkLimits, checkWrites, readOperation } from "./operation.js";
 import { deltaOf } from "./operations.js";
@@ -23,7 +23,8 @@ export function perform(state, params, clock, { argument, replacing } = {}) {
     typeof params === "function"
       ? checked(params(state, argument, { ...clock }), state, clock)
       : deltaOf(state, params, clock);
-  const delta = copyOf(checkLimits(made));
+  // A client cuts a long splice into several operations.
+  const delta = copyOf(textsOf(made).length ? made : checkLimits(made));
   if (replacing != null) replaceOnly(replacing, delta, state);
   return delta;
 }
@@ -36,6 +37,11 @@ function checked(returned, state, clock) {
   const operation = readOperation(checkDelta(returned));
   if (operation.voteFor || operation.unvote) {
     throw new InvalidOperation("a vote cannot be part of an operation of your own: use ops.Vote");
+  }
+  if (operation.splice) {
+    throw new InvalidOperation(
+      "a splice cannot be part of an operation of your own: use ops.Splice",
+    );
   }
   if (operation.dot !== dotOf(clock) || operation.lamport !== clock.lamport) {
     throw new InvalidOperation("an operation must write under the clock that it is given");

@@ -138,6 +138,7 @@ function byLimits(operation, { state, owns }) {
   if (operation.made && state.entities.size >= LIMITS.MAX_ENTITIES) {
     return refusal("too_large", `a board holds ${spelled(LIMITS.MAX_ENTITIES)} entities at most`);
   }
+  if (operation.splice) return null;
   const { countedKinds } = state.schema;
   if (!operation.subjects.some((id) => countedKinds.has(kindIn(operation, id, state)))) return null;
   // A client knows only whether an entity is its own user's.

@@ -15,7 +15,7 @@ import { customNameFault } from "./shapes.js";
  * @typedef {object} Reading What an entity's own registers say.
  * @property {Kind} kind
  * @property {Birth} birth
- * @property {Record<string, any>} values
+ * @property {Record<string, any>} values A text that merges by characters is empty here.
  * @property {Record<string, readonly any[]>} variants
  * @property {Place | null} place
  * @property {Id | null} claim What it says that it is inside of, whether or not that shows.
@@ -52,7 +52,7 @@ export function read(state, id) {
   const reading = { kind, birth, values: {}, variants: {}, place: null, claim: null };
   const { values, variants } = reading;
   for (const [name, field] of kind.fields) {
-    const shown = shownValues(state.live(id, name), field);
+    const shown = field.merge === "characters" ? [""] : shownValues(state.live(id, name), field);
     if (!shown.length) return null;
     values[name] = shown[0];
     if (field.merge === "variants") variants[name] = shown;

@@ -1,13 +1,16 @@
 /** One actor's copy of a board, with no server: a state, and the counter of its own operations. */
 
-import { checkDelta, registersOf } from "./deltas.js";
+import { anchorAt, locate } from "./anchors.js";
+import { checkDelta, registersOf, textsOf } from "./deltas.js";
 import { InvalidOperation } from "./errors.js";
 import { FIRST_RETRO } from "./first-types.js";
+import { formFault } from "./fugue/value.js";
 import { findPlace } from "./order.js";
 import { perform } from "./performing.js";
 import { Schema } from "./schema.js";
 import { actorFault } from "./shapes.js";
 import { State } from "./state.js";
+import { lacking, summarize } from "./summary.js";
 import { actorOf, copyOf, dotOf, writerOf } from "./values.js";
 
 /** @import * as T from "./types.js" */
@@ -59,7 +62,7 @@ export class Replica {
     const clock = this.#nextClock();
     const delta = perform(this.#state, params, clock, options);
     this.#state.join(copyOf(delta));
-    this.#counter++;
+    this.#counter += textsOf(delta)[0]?.text[0][0]?.[2] ?? 1; // each new character takes a counter
     return { id: dotOf(clock), delta };
   }
 
@@ -70,6 +73,10 @@ export class Replica {
    */
   apply(delta) {
     const own = copyOf(checkDelta(delta));
+    const fault = textsOf(own)
+      .map(({ text }) => formFault(text))
+      .find(Boolean);
+    if (fault) throw new InvalidOperation(fault);
     for (const dot of dotsIn(own)) {
       if (actorOf(dot) !== this.#actor) continue;
       this.#counter = Math.max(this.#counter, Number(dot.slice(this.#actor.length + 1)));
@@ -83,6 +90,32 @@ export class Replica {
    */
   place(column, beside = {}) {
     return findPlace(this.view(), column, beside, dotOf(this.#nextClock()));
+  }
+
+  /**
+   * A position in a text that merges by characters. It stays after the same character.
+   * @param {T.Id} id @param {string} field @param {number} position in code points
+   */
+  anchor(id, field, position) {
+    return anchorAt(this.#state, id, field, position);
+  }
+
+  /** Where an anchor is now. Null if its character has not arrived. @param {T.Anchor} anchor */
+  locate(anchor) {
+    return locate(this.#state, anchor);
+  }
+
+  /** A few kilobytes from which another replica's `diff` can tell what this one lacks. */
+  summary() {
+    return summarize(this.#state.toJSON());
+  }
+
+  /**
+   * What the summary's replica lacks, perhaps with a little more. Pass it to its `apply`.
+   * @param {Uint8Array} summary
+   */
+  diff(summary) {
+    return copyOf(lacking(this.#state.toJSON(), summary));
   }
 
   #nextClock() {
@@ -103,5 +136,17 @@ function dotsIn(delta) {
     ...entries.map(writerOf),
     ...covered.map((dot) => dot.join(":")),
   ]);
-  return [written, Object.keys(entities), Object.keys(votes), Object.entries(tombstones)].flat(3);
+  const typed = textsOf(delta).flatMap(({ text: [runs, removed, marks] }) => [
+    ...[...runs, ...removed].map(
+      ([actor, counter, length]) => `${actor}:${counter + (length - 1)}`,
+    ),
+    ...marks.map((dot) => dot.join(":")),
+  ]);
+  return [
+    written,
+    typed,
+    Object.keys(entities),
+    Object.keys(votes),
+    Object.entries(tombstones),
+  ].flat(3);
 }

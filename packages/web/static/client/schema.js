@@ -36,6 +36,8 @@ export class Kind {
     /** The name of the field that puts it in a column. @type {string | null} */
     this.place = this.#named("place")[0] ?? null;
     this.references = this.#named("ref");
+    /** The names of the fields that merge by characters. */
+    this.texts = [...this.fields.keys()].filter((n) => fields[n].merge === "characters");
   }
 
   /** One of its own, or one of those that every kind has. @param {string} name */

@@ -12,10 +12,13 @@ export class Sender {
   /** @type {Map<Key, { message: object, bytes: number }>} */
   #inFlight = new Map();
   #bytesInFlight = 0;
+  /** The last message that was added, unless a server may have it. @type {Key | null} */
+  neverSent = null;
 
   /** @param {Key} key @param {object} message */
   add(key, message) {
     this.#unsent.set(key, JSON.parse(JSON.stringify(message))); // the caller may change its own
+    this.neverSent = key;
   }
 
   /** @param {Key} key */
@@ -46,6 +49,7 @@ export class Sender {
       const fits = frameBytes <= LIMITS.MAX_FRAME_BYTES || !messages.length;
       if (!fits || messages.length === LIMITS.MAX_FRAME_MESSAGES || this.#windowIsFull()) break;
       this.#unsent.delete(key);
+      if (key === this.neverSent) this.neverSent = null;
       this.#inFlight.set(key, { message, bytes });
       this.#bytesInFlight += bytes;
       messages.push(text);

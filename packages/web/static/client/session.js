@@ -47,15 +47,17 @@ export class Session {
   #onCopy = () => {};
 
   /**
-   * @param {string} url @param {Pick<Options, "token" | "name" | "secret"> & { Socket: SocketClass }} options
+   * @param {string} url
+   * @param {Pick<Options, "token" | "name" | "secret" | "presence"> & { Socket: SocketClass }} options
    * @param {Outbox | null} outbox
    */
-  constructor(url, { token, name, secret, Socket }, outbox) {
+  constructor(url, { token, name, secret, presence, Socket }, outbox) {
     this.url = url;
     this.#token = token;
     this.#Socket = Socket;
     /** With the token of the last dial. @type {import("./core.js").Login} */
     this.login = { name, secret: outbox?.secret ?? secret ?? newToken() };
+    if (presence === false) this.login.presence = false;
     this.core = new Core(outbox);
     this.#scout = globalThis.location ? new Scout(url) : null;
     this.#scout?.look(); // to learn, while the server is likely there, whether HTTP reaches it

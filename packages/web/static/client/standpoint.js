@@ -26,9 +26,14 @@ const NO_SETTINGS = {
   fields: [],
 };
 
-/** A dot names its actor, so votes have one of their own. Commands must leave no gap in theirs. */
+const voice = () => ({ actor: newActor(), counter: 1 });
+
+/**
+ * A dot names its actor, so votes have one of their own. Commands must leave no gap in theirs.
+ * A caret shows who typed a splice, and must not tell who wrote anything else.
+ * @returns {Record<string, ReturnType<typeof voice>>}
+ */
 function newVoices() {
-  const voice = () => ({ actor: newActor(), counter: 1 });
   return { write: voice(), vote: voice(), command: voice() };
 }
 
@@ -74,6 +79,10 @@ export class Standpoint {
   /** @param {Doable} [params] */
   voiceOf(params) {
     const op = typeof params === "function" ? null : params?.op;
+    if (op === "Splice") {
+      this.voices.splice ??= voice(); // most clients never type in a text
+      return this.voices.splice;
+    }
     return op === "Vote" || op === "Unvote" ? this.voices.vote : this.voices.write;
   }
 

@@ -1,12 +1,15 @@
 /** A board's state, which deltas join into in place. It is always compact. */
 
+import { registersOf, textsOf } from "./deltas.js";
+import { LiveText } from "./fugue/live.js";
+import { TEXT_PREFIX } from "./fugue/value.js";
 import { absorb, EMPTY } from "./register.js";
 import { DELETED } from "./schema.js";
 import { append, compare, same } from "./values.js";
 import { materialize } from "./view.js";
 
 /** @import { Schema } from "./schema.js" */
-/** @import { Birth, Delta, Id, Register } from "./types.js" */
+/** @import { Birth, Characters, Delta, Id, Register } from "./types.js" */
 
 export class State {
   /** @type {Map<Id, Birth>} */
@@ -16,6 +19,8 @@ export class State {
    * @type {Map<Id, ReadonlyMap<string, Register>>}
    */
   registers = new Map();
+  /** By entity, then by field. They change in place. @type {Map<Id, Map<string, LiveText>>} */
+  texts = new Map();
   /** The target of each standing vote. @type {Map<Id, Id>} */
   votes = new Map();
   /** The unvotes of each vote that was taken back. @type {Map<Id, Id[]>} */
@@ -34,13 +39,16 @@ export class State {
     const twin = new State(schema);
     twin.entities = new Map(this.entities);
     twin.registers = new Map(this.registers);
+    for (const [id, texts] of this.texts) {
+      for (const [field, text] of texts) twin.#splice(id, field, text.value());
+    }
     twin.votes = new Map(this.votes);
     twin.tombstones = new Map(this.tombstones);
     twin.lamport = this.lamport;
     return twin;
   }
 
-  /** A state of just these entities. @param {Iterable<Id>} ids */
+  /** A state of just these entities, less their texts. @param {Iterable<Id>} ids */
   part(ids) {
     const part = new State(this.schema);
     for (const id of ids) {
@@ -96,11 +104,17 @@ export class State {
     return (this.registers.get(id)?.get(field) ?? EMPTY)[0];
   }
 
+  /** A field that merges by characters. @param {Id} id @param {string} field */
+  text(id, field) {
+    return this.texts.get(id)?.get(field) ?? new LiveText();
+  }
+
   /**
    * @param {Delta} delta
    * @returns {Set<Id>} the entities whose data or votes it changed
    */
-  join([entities, fields, votes, tombstones]) {
+  join(delta) {
+    const [entities, , votes, tombstones] = delta;
     const changed = new Set();
     for (const [id, entity] of Object.entries(entities)) {
       const held = this.entities.get(id);
@@ -109,10 +123,11 @@ export class State {
       this.entities.set(id, entity);
       changed.add(id);
     }
-    for (const [field, registers] of Object.entries(fields)) {
-      for (const [id, written] of Object.entries(registers)) {
-        if (this.#write(id, field, written)) changed.add(id);
-      }
+    for (const { id, field, register } of registersOf(delta)) {
+      if (this.#write(id, field, register)) changed.add(id);
+    }
+    for (const { id, field, text } of textsOf(delta)) {
+      if (this.#splice(id, field, text)) changed.add(id);
     }
     for (const [vote, unvotes] of Object.entries(tombstones)) {
       const known = this.tombstones.get(vote) ?? [];
@@ -143,12 +158,22 @@ export class State {
     return true;
   }
 
+  /** @param {Id} id @param {string} field @param {Characters} delta */
+  #splice(id, field, delta) {
+    const text = this.text(id, field);
+    this.texts.set(id, (this.texts.get(id) ?? new Map()).set(field, text));
+    return text.join(delta);
+  }
+
   /** @returns {Delta} */
   toJSON() {
-    /** @type {Map<string, [Id, Register][]>} */
+    /** @type {Map<string, [Id, Register | Characters][]>} */
     const byField = new Map();
     for (const [id, registers] of this.registers) {
       for (const [field, register] of registers) append(byField, field, [id, register]);
+    }
+    for (const [id, texts] of this.texts) {
+      for (const [field, text] of texts) append(byField, TEXT_PREFIX + field, [id, text.value()]);
     }
     const plain = Object.fromEntries;
     const fields = plain([...byField].map(([field, registers]) => [field, plain(registers)]));

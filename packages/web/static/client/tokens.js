@@ -25,12 +25,15 @@ const START = Uint32Array.from(PRIMES.slice(0, 8), (prime) => fraction(Math.sqrt
 /** @type {(word: number, bits: number) => number} */
 const turn = (word, bits) => (word >>> bits) | (word << (32 - bits));
 
+/** @type {(token: string) => string} */
+export const digestOf = (token) => hex(sha256(token));
+
 /**
- * SHA-256. It is written out because a page on plain HTTP, as on a LAN, has no `crypto.subtle`.
- * @param {string} token
+ * It is written out because a page on plain HTTP, as on a LAN, has no `crypto.subtle`.
+ * @param {string} text
  */
-export function digestOf(token) {
-  const bytes = new TextEncoder().encode(token);
+export function sha256(text) {
+  const bytes = new TextEncoder().encode(text);
   const padded = new Uint8Array(Math.ceil((bytes.length + 9) / 64) * 64);
   padded.set(bytes);
   padded[bytes.length] = 0x80;
@@ -51,7 +54,7 @@ export function digestOf(token) {
     const mixed = [a, b, c, d, e, f, g, h];
     hash = hash.map((word, at) => word + mixed[at]);
   }
-  return hex(hash);
+  return hash;
 }
 
 /** @param {Uint32Array} words @param {number} at */

@@ -14,7 +14,7 @@
  * @typedef {[entries: Entry[], covered: [actor: string, counter: number][]]} Register
  * @typedef {[
  *   entities: Record<Id, Birth>,
- *   fields: Record<string, Record<Id, Register>>,
+ *   fields: Record<string, Record<Id, Register | Characters>>,
  *   votes: Record<Id, Id>,
  *   tombstones: Record<Id, Id[]>,
  * ]} Delta A state or a part of one, as it is on the wire.
@@ -22,9 +22,32 @@
  * @typedef {{ reason: string, message: string }} Refusal
  * @typedef {{ id: Id, params: Params } & Refusal} Rejection
  * @typedef {{ params: Params | null, reason: string | null, message: string }} Reversal
- * @typedef {{ user: string, name: string, role: Role, editing: Id[], data: unknown }} Person
+ * @typedef {{
+ *   user: string, name: string, role: Role, editing: Id[], data: unknown,
+ *   carets: [start: Anchor, end: Anchor][],
+ * }} Person
  * @typedef {{ user: string, name: string, role: Role | null, shut_out: boolean }} Member
  * @typedef {{ title: string, members: Id[], operation: Params }} Suggestion
+ */
+
+/**
+ * @typedef {[actor: string, counter: number, side: number]} Hook What a character hangs on.
+ * @typedef {[actor: string, counter: number, length: number]} Range
+ * @typedef {[actor: string, counter: number, length: number, hook: Hook, text: string]} Run
+ * @typedef {[actor: string, counter: number, text: string]} Stretch Characters with consecutive ids.
+ * @typedef {[runs: Run[], removed: Range[], marks: [actor: string, counter: number][]]} Characters
+ *   A text that merges by characters. Among a delta's fields, its name has `~` before it.
+ * @typedef {readonly [id: Id, field: string, after: Id | null]} Anchor A position in such a text,
+ *   which stays after the same character.
+ * @typedef {{ user: string, name: string, start: number, end: number }} Caret Another person's
+ *   selection, as indexes into a textarea's `value`.
+ */
+
+/**
+ * @typedef {object} BindOptions
+ * @property {(carets: readonly Caret[]) => void} [onCarets] Called when the others' carets move.
+ * @property {(error: Error) => void} [onError] Called when an edit is put back, for example because
+ *   it would make the text too long. By default the error is reported as an uncaught one is.
  */
 
 /**
@@ -48,7 +71,7 @@
  *   | { type: "ref", kinds: readonly string[] }
  *   | { type: "flag" | "color" | "place" | "point" }} Shape
  * @typedef {{
- *   shape: Shape, merge?: "latest" | "variants", default?: Value, fixed?: boolean,
+ *   shape: Shape, merge?: "latest" | "variants" | "characters", default?: Value, fixed?: boolean,
  * }} FieldData
  * @typedef {{
  *   fields: Record<string, FieldData>, votable?: boolean, private?: boolean, inside?: string,
@@ -236,6 +259,7 @@
  *   `authenticate` reads. A function is called before each attempt to connect.
  * @property {string} [name] What the others see, where invites give the roles.
  * @property {string} [secret] Another device's `board.secret`, to be that same user from now on.
+ * @property {boolean} [presence] With false, this connection is not listed among `people`.
  * @property {Shelf | null} [outbox] Where the outbox is kept: `localStorage` by default, which gets
  *   a journal in IndexedDB. With null, nothing is kept.
  * @property {number} [timeoutMs] How long to try for a board that is not in the outbox.

@@ -5,10 +5,12 @@ import { ops } from "./operations.js";
 import { joined, writing } from "./parts.js";
 import { shownValues } from "./reader.js";
 import { DELETED } from "./schema.js";
+import { continued, following, reversal } from "./text-undo.js";
 import { same, writerOf } from "./values.js";
 
 /** @import { Operation } from "./operation.js" */
 /** @import { State } from "./state.js" */
+/** @import { Retyped, Typed } from "./text-undo.js" */
 /** @import { Id, Params, Reversal } from "./types.js" */
 /** @typedef {(id: Id) => boolean} Owns */
 
@@ -40,6 +42,7 @@ export const REVEALED = Object.freeze({
  * @property {Id} dot
  * @property {string} what Its name for people. An undo keeps that of the step it takes back.
  * @property {Rewrite[]} rewrites
+ * @property {Typed} [typed]
  * @property {boolean} [made]
  * @property {Id} [votedFor]
  * @property {Id} [unvotedFor]
@@ -97,7 +100,8 @@ export function reversing(taken, step) {
  * @param {Step} step @param {State} state @param {Owns} owns
  * @returns {Params[]}
  */
-export function reverse({ dot, made, rewrites, votedFor, unvotedFor }, state, owns) {
+export function reverse({ dot, made, rewrites, votedFor, unvotedFor, typed }, state, owns) {
+  if (typed) return reversal(typed, state.text(typed.id, typed.field));
   if (unvotedFor) return state.entities.has(unvotedFor) ? [ops.Vote(unvotedFor)] : [];
   if (votedFor) {
     const own = [...state.votes].filter(([id, target]) => target === votedFor && owns(id));
@@ -133,7 +137,10 @@ function canBeRewritten({ id, field, before, after }, state, owns) {
  */
 function canBeTrashed(id, state, owns) {
   const fields = [...(state.registers.get(id)?.keys() ?? [])];
-  const untouched = fields.every((field) => allOwn(state, id, field, owns));
+  const typists = [...(state.texts.get(id)?.values() ?? [])].flatMap((text) => text.writers);
+  const untouched =
+    fields.every((field) => allOwn(state, id, field, owns)) &&
+    typists.every((actor) => owns(`${actor}:1`));
   return untouched && state.entities.has(id) && !state.isDeleted(id);
 }
 
@@ -161,6 +168,27 @@ export class Steps {
       );
     }
     if (this[onto].push(step) > LIMITS.MAX_STEPS) this[onto].shift();
+  }
+
+  /**
+   * The keystrokes of one word are one step. Gives whether this one has joined the last step.
+   * @param {Step} step @param {Params} params
+   */
+  continueTyping({ typed, private: isPrivate }, params) {
+    const last = this.done.at(-1);
+    if (!(typed && last?.typed) || last.private !== isPrivate) return false;
+    const both = continued(last.typed, typed, params);
+    if (both) last.typed = both;
+    return Boolean(both);
+  }
+
+  get typing() {
+    return [...this.done, ...this.undone].flatMap((step) => step.typed ?? []);
+  }
+
+  /** An undo or a redo has typed these characters again. @param {Retyped[]} pairs */
+  follow(pairs) {
+    for (const step of [...this.done, ...this.undone]) step.typed &&= following(step.typed, pairs);
   }
 
   /** A refused operation has nothing to take back. @param {Id} dot */

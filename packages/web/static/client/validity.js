@@ -2,7 +2,7 @@
 
 import { InvalidOperation, Unfit } from "./errors.js";
 import { faultOf } from "./schema.js";
-import { quoted } from "./values.js";
+import { quoted, spelled } from "./values.js";
 
 /** @import { Kind, Schema } from "./schema.js" */
 /** @import { Delta, Id } from "./types.js" */
@@ -57,12 +57,9 @@ export function checkCreation(board, kindName, values) {
 
 /** @param {Lookup} board @param {Kind} kind @param {string} name @param {any} value */
 export function checkValue(board, kind, name, value, isNew = false) {
-  const [field, where] = [kind.field(name), `${kind.name} ${name}`];
-  if (!field) {
-    const known = [...kind.fields.keys()].join(", ");
-    const message = `kind ${kind.name} has no field ${quoted(name)}: it has ${known}`;
-    const elsewhere = [...board.schema.kinds.values()].some((other) => other.field(name));
-    throw elsewhere && !isNew ? wrongKind(message) : new InvalidOperation(message);
+  const [field, where] = [fieldOf(board, kind, name, isNew), `${kind.name} ${name}`];
+  if (field.merge === "characters") {
+    throw new InvalidOperation(`${where} merges by characters: change it with a Splice`);
   }
   if (field.fixed && !isNew) {
     throw new InvalidOperation(`${where} is fixed, and cannot be written again`);
@@ -71,6 +68,33 @@ export function checkValue(board, kind, name, value, isNew = false) {
   if (fault?.tooLarge) throw oversized(`${where} ${fault.text}`);
   if (fault) throw new InvalidOperation(`${where} ${fault.text}`);
   if (field.shape.type === "ref" && value) need(board, value, kind.targets(name), `${where}: `);
+}
+
+/** @param {Lookup} board @param {Kind} kind @param {string} name */
+function fieldOf(board, kind, name, isNew = false) {
+  const field = kind.field(name);
+  if (field) return field;
+  const known = [...kind.fields.keys()].join(", ");
+  const message = `kind ${kind.name} has no field ${quoted(name)}: it has ${known}`;
+  const elsewhere = [...board.schema.kinds.values()].some((other) => other.field(name));
+  throw elsewhere && !isNew ? wrongKind(message) : new InvalidOperation(message);
+}
+
+/**
+ * The greatest length of an entity's field, which must be one that merges by characters.
+ * @param {Lookup} board @param {Id} id @param {string} name
+ */
+export function textField(board, id, name) {
+  const kind = need(board, id);
+  const { merge, shape } = fieldOf(board, kind, name);
+  if (merge === "characters" && shape.type === "text") return shape.max_len;
+  throw new InvalidOperation(`${kind.name} ${name} does not merge by characters: write it whole`);
+}
+
+/** @param {string} what @param {any} position @param {number} most */
+export function checkPosition(what, position, most) {
+  if (Number.isInteger(position) && position >= 0 && position <= most) return;
+  throw new InvalidOperation(`${what} must be an integer from 0 to ${spelled(most)} in this text`);
 }
 
 /**

@@ -14,6 +14,9 @@ export const writerOf = ([, actor, counter]) => `${actor}:${counter}`;
 /** @type {(dot: Id) => string} */
 export const actorOf = (dot) => dot.slice(0, dot.indexOf(":"));
 
+/** @type {(dot: Id) => [actor: string, counter: number]} */
+export const splitDot = (dot) => [actorOf(dot), Number(dot.slice(dot.indexOf(":") + 1))];
+
 /**
  * Orders numbers, or ASCII strings, as Python does.
  * @type {<T extends string | number>(left: T, right: T) => number}

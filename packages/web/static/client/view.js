@@ -90,7 +90,11 @@ function layOut(state) {
     const members = shelves.get(id)?.sort(byPlace) ?? [];
     shelves.delete(id);
     const votes = members.reduce((sum, member) => sum + member.votes, tally.get(id) ?? 0);
-    const entity = entityOf(id, reading, { ...whereabouts(state, reading), votes, members });
+    const texts = reading.kind.texts.map((name) => [
+      name,
+      String(state.texts.get(id)?.get(name) ?? ""),
+    ]);
+    const entity = entityOf(id, reading, texts, { ...whereabouts(state, reading), votes, members });
     const [shelf, isDeleted] = [entity.holder ?? entity.column, state.isDeleted(id)];
     (isDeleted ? deleted : live).push(entity);
     if (shelf && !isDeleted) append(shelves, shelf, entity);
@@ -102,20 +106,26 @@ function layOut(state) {
 
 /**
  * @param {Id} id @param {Reading} reading
+ * @param {string[][]} texts the name and the value of each field that merges by characters
  * @param {Pick<Entity, "column" | "holder" | "votes" | "members">} now what other entities decide
  * @returns {Entity}
  */
-function entityOf(id, reading, now) {
+function entityOf(id, reading, texts, now) {
   const last = lastShown.get(reading);
   const unchanged =
     last?.id === id &&
+    texts.every(([name, text]) => last.values[name] === text) &&
     last.column === now.column &&
     last.holder === now.holder &&
     last.votes === now.votes &&
     last.members.length === now.members.length &&
     last.members.every((member, at) => member === now.members[at]);
   if (unchanged) return last;
-  const { kind, birth, values, variants, place } = reading;
+  const { kind, birth, variants, place } = reading;
+  const typed = texts.filter(([, text]) => text);
+  const values = typed.length
+    ? Object.freeze({ ...reading.values, ...Object.fromEntries(typed) })
+    : reading.values;
   const created = /** @type {const} */ ([birth[1], actorOf(id)]);
   const entity = Object.freeze({ id, kind: kind.name, values, variants, place, created, ...now });
   lastShown.set(reading, entity);

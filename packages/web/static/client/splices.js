@@ -1,0 +1,150 @@
+/** A client's splices as operations: cut to fit a frame, grown by keystrokes, refused together. */
+
+import { textDelta, textsOf } from "./deltas.js";
+import { LiveText } from "./fugue/live.js";
+import { bisect } from "./fugue/sorted.js";
+import {
+  byId,
+  coalesced,
+  cut,
+  follows,
+  LEFT,
+  lengthOf,
+  points,
+  RIGHT,
+  START,
+} from "./fugue/value.js";
+import { LIMITS } from "./limits.js";
+import { readOperation } from "./operation.js";
+import { append, compare, splitDot } from "./values.js";
+
+/** @import { TextEdit } from "./operation.js" */
+/** @import { Queued } from "./outbox.js" */
+/** @import { State } from "./state.js" */
+/** @import { Characters, Delta, Hook, Id, Range, Run } from "./types.js" */
+
+const STAND_IN = ":"; // no actor has this name
+
+/**
+ * Operations that remove and then insert, by dot, from the voice's counter on. With them come the
+ * counter of each insertion's first character, and the next free counter.
+ * @param {{ actor: string, counter: number }} voice
+ * @param {Range[]} removed @param {[Hook, string][]} insertions
+ */
+export function inOperations({ actor, counter }, removed, insertions) {
+  const { MAX_RANGES, MAX_INSERTED } = LIMITS;
+  const count = Math.ceil(removed.length / MAX_RANGES) || 1;
+  const batches = Array.from({ length: count }, (_, at) =>
+    removed.slice(at * MAX_RANGES, (at + 1) * MAX_RANGES),
+  );
+  let along = (insertions.length && batches.pop()) || [];
+  /** @type {Map<Id, Characters>} */
+  const operations = new Map();
+  for (const batch of batches) {
+    operations.set(`${actor}:${counter}`, [[], batch, [[actor, counter++]]]);
+  }
+  const firsts = [];
+  for (let [hook, text] of insertions) {
+    firsts.push(counter);
+    for (let at = 0, all = points(text); at < all.length; at += MAX_INSERTED) {
+      const length = Math.min(MAX_INSERTED, all.length - at);
+      /** @type {Run} */
+      const run = [actor, counter, length, hook, cut(all, at, at + length)];
+      operations.set(`${actor}:${counter}`, [[run], along, []]);
+      counter += length;
+      [hook, along] = [[actor, counter - 1, RIGHT], []];
+    }
+  }
+  return { operations, firsts, end: counter };
+}
+
+/**
+ * One operation for both, if `edit` only goes on with the run that `earlier` inserts.
+ * @param {Delta} earlier @param {TextEdit} edit
+ */
+export function grown(earlier, { id, field, run, removed }) {
+  const before = readOperation(earlier).splice;
+  if (!(run && before?.run && before.id === id && before.field === field)) return null;
+  const [actor, counter, length, hook, text] = before.run;
+  const goesOn = !byId(run, [actor, counter + length]) && follows(run[3], actor, run[1]);
+  if (!goesOn || removed.length || length + run[2] > LIMITS.MAX_GROWN) return null;
+  /** @type {Run} */
+  const whole = [actor, counter, length + run[2], hook, text + run[4]];
+  return textDelta(id, field, [[whole], before.removed, []]);
+}
+
+/** Which pending splices hang on, or remove, the characters of which others. */
+export class Dependents {
+  /** @type {Map<Id, Id[]>} */
+  #direct = new Map();
+
+  /** @param {Iterable<Queued>} pending */
+  constructor(pending) {
+    const edits = [...pending].flatMap(({ id: dot, delta }) => {
+      const { splice } = readOperation(delta);
+      return splice ? [{ ...splice, dot }] : [];
+    });
+    const runs = edits.flatMap(({ run }) => (run ? [run] : [])).sort(byId);
+    for (const { dot, run, removed } of edits) {
+      /** @type {Range[]} */
+      const needed = run ? [[run[3][0], run[3][1], 1], ...removed] : removed;
+      for (const [actor, counter, length] of needed) {
+        const first = bisect(runs, (one) => byId([one[0], one[1] + one[2]], [actor, counter]) > 0);
+        const end = bisect(runs, (one) => byId(one, [actor, counter + length]) >= 0);
+        for (const one of runs.slice(first, end)) append(this.#direct, `${one[0]}:${one[1]}`, dot);
+      }
+    }
+  }
+
+  /** All that the server will refuse, since it has refused this one. @param {Id} dot */
+  of(dot) {
+    const found = new Set([dot]);
+    for (const needed of found) {
+      for (const other of this.#direct.get(needed) ?? []) found.add(other);
+      this.#direct.delete(needed);
+    }
+    return [...found].slice(1);
+  }
+}
+
+/** The join of splices of one text. @param {Delta[]} deltas */
+export function together(deltas) {
+  const texts = deltas.flatMap(textsOf);
+  const [{ id, field }] = texts;
+  return textDelta(id, field, new LiveText(texts.map(({ text }) => text)).value());
+}
+
+/**
+ * Refused splices of one text, as one for a rejection to show. No server is sent it.
+ * It inserts what is left of all that they typed, and removes what they removed of the rest.
+ * @param {Id} dot @param {Delta[]} deltas @param {State} confirmed
+ */
+export function asOne(dot, deltas, confirmed) {
+  const [{ id, field, text }] = textsOf(together(deltas));
+  const [runs, removed] = text;
+  const [own, accepted] = [new LiveText([text]), confirmed.text(id, field)];
+
+  // The passages read in the order of their places, each hung on a stand-in for its neighbour.
+  const where = (/** @type {Hook} */ [actor, counter]) =>
+    actor ? (accepted.position([actor, counter, LEFT]) ?? Infinity) : -1;
+  const hooks = [...new Map(runs.map((run) => [String(run[3]), run[3]])).values()];
+  const outside = hooks
+    .filter(([actor, counter]) => !own.find(actor, counter)?.hook)
+    .sort((left, right) => compare(where(left), where(right)) || left[2] - right[2]);
+  const numbers = new Map(outside.map((hook, at) => [String(hook), at + 1]));
+  /** @type {Run[]} */
+  const alone = runs.map(([actor, counter, length, hook, characters]) => {
+    const number = numbers.get(String(hook));
+    return [actor, counter, length, number ? [STAND_IN, number, LEFT] : hook, characters];
+  });
+  /** @type {Range} */
+  const standIns = [STAND_IN, 1, outside.length + 1];
+  const scaffold = new LiveText([[[[...standIns, START, ""]], [standIns], []]]);
+  scaffold.join([alone, removed, []]);
+  const typed = String(scaffold);
+
+  const spans = removed.flatMap((range) => own.within(range)).filter((span) => !span.hook);
+  const others = coalesced(spans.map(({ actor, counter, length }) => [actor, counter, length]));
+  if (!typed) return textDelta(id, field, [[], others, [splitDot(dot)]]);
+  return textDelta(id, field, [[[...splitDot(dot), lengthOf(typed), START, typed]], others, []]);
+}
