@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
+from ..errors import shown_id
 from ..schema.shapes import column_fault
 from .dots import Clock, Id, Place
 from .entity import sort_key
@@ -36,7 +37,7 @@ def _locate(view: View, column: str, id: Id) -> tuple[Sequence[Any], int]:
     """The items among which this one stands, and its position."""
     item = view.entities.get(id)
     if item is None or item.place is None or item.column != column:
-        raise InvalidOperation(f"column {column!r} shows no item {id!r:.60}")
+        raise InvalidOperation(f"column {column!r} shows no item {shown_id(id)}")
     if item.holder:
         members = [member for member in view.entities[item.holder].members if member.place]
         return members, members.index(item)

@@ -6,6 +6,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NoReturn, TypeAlias
 
+from ..errors import shown_id
 from ..schema import Ref, Schema, Text
 from ..schema.parts import REQUIRED
 from ..schema.patterns import MAX_INT
@@ -21,7 +22,7 @@ def require(find: Find, id: Id, kinds: Collection[str], what: str | None = None)
     """The kind of `id`, which must be one of these. An entity in the trash will do."""
     birth = find(id) if isinstance(id, str) else None
     if birth is None:
-        raise UnknownTarget(f"this board has no {what or _either(kinds)} {id!r:.60}")
+        raise UnknownTarget(f"this board has no {what or _either(kinds)} {shown_id(id)}")
     if birth[0] not in kinds:
         raise WrongKind(f"{id!r} is of kind {birth[0]}, not {_either(kinds)}")
     return birth[0]

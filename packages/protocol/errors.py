@@ -3,9 +3,16 @@
 from pydantic import ValidationError
 
 from ..errors import DotboardError
+from ..schema.patterns import COLUMN_PATTERN, CUSTOM_PATTERN
 
 NO_NUL = r"^[^\x00]*$"
 
+_PATTERNS_IN_WORDS = {
+    NO_NUL: "the string must not hold NUL",
+    f"^(?:{CUSTOM_PATTERN})$": "a custom field's name begins with x., as in x.due, and goes on "
+    "with 1 to 62 of A-Z a-z 0-9 _ . -",
+    f"^(?:{COLUMN_PATTERN})$": "an id is 1 to 32 of A-Z a-z 0-9 _ -",
+}
 _TOO_LARGE = {"string_too_long", "too_long"}
 _MAX_FAULTS = 100  # listing more would take longer than the input deserves
 
@@ -25,7 +32,9 @@ def from_validation(what: str, error: ValidationError) -> ProtocolError:
     faults = error.errors(include_url=False, include_input=False, include_context=False)
     fault = next((fault for fault in faults if fault["type"] in _TOO_LARGE), faults[0])
     where = ".".join(ascii(part).strip("'")[:50] for part in fault["loc"][:6])
-    says = "the string must not hold NUL" if NO_NUL in fault["msg"] else fault["msg"]
+    says = next((v for k, v in _PATTERNS_IN_WORDS.items() if k in fault["msg"]), fault["msg"])
+    if fault["type"] == "string_pattern_mismatch" and "columns" in fault["loc"]:
+        says += "; a column's title stands apart from its id, as in {'todo': 'To do'}"
     says = "the tag is not a known one" if fault["type"] == "union_tag_invalid" else says
     reason = "too_large" if fault["type"] in _TOO_LARGE else "invalid_shape"
     return ProtocolError(f"{what} is not valid at {where or 'its root'}: {says:.200}", reason)

@@ -59,6 +59,8 @@ class Schema:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
+        if not isinstance(text, str | bytes | bytearray):
+            raise SchemaError(f"from_json takes the text of a file, not {type(text).__name__}")
         if len(text) > 16 * MAX_SCHEMA_BYTES:  # room for indentation, and for UTF-32
             raise SchemaError(f"a schema may be {MAX_SCHEMA_BYTES:,} bytes of JSON at most")
         try:

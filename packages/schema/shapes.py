@@ -106,7 +106,10 @@ class Place:
 
     def fault(self, value: object) -> str | None:
         if not (isinstance(value, tuple) and len(value) == 2):
-            return "must be a tuple of a column id and an order key, such as `place` gives"
+            return (
+                "must be a tuple of a column id and an order key, such as `place` gives"
+                ' (over HTTP, {"column": ID})'
+            )
         return column_fault(value[0]) or _key_fault(value[1])
 
 

@@ -97,7 +97,8 @@ def _check_list(what: str, items: object, of: type, most: int) -> None:
 
 def _check_among(what: str, name: object, known: Collection[str]) -> None:
     choices = f"take one of {', '.join(known)}" if known else "there are none"
-    _need(isinstance(name, str) and name in known, f"there is no {what} {_shown(name)}: {choices}")
+    _need(isinstance(name, str), f"a {what} is named by one string, not {_shown(name)}: {choices}")
+    _need(name in known, f"there is no {what} {_shown(name)}: {choices}")
 
 
 def _check_names(what: str, names: Any, known: Collection[str]) -> None:

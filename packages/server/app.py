@@ -16,6 +16,7 @@ from .host import Host
 from .http import http_routes
 from .limits import Limits
 from .links import serve_websocket
+from .service import check_hooks
 
 
 class BoardServer(Host):
@@ -45,6 +46,7 @@ class BoardServer(Host):
         metrics: bool = True,
     ) -> None:
         super().__init__(store, authorize, validate, limits, search)
+        check_hooks(authenticate=authenticate, boards_of=boards_of)
         self._access = Access(authenticate, origins, boards_of)
         routes = [
             WebSocketRoute("/boards/{board}", self._websocket),

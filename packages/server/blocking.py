@@ -18,6 +18,7 @@ from .bridge import Bridge, beside_the_loop, check_may_block, in_a_thread
 from .changes import LoggedChange
 from .host import Host
 from .limits import Limits
+from .service import check_hooks
 
 Item = TypeVar("Item")
 
@@ -38,6 +39,7 @@ class BlockingBoards:
         limits: Limits | None = None,
         search: SearchSettings | bool | None = None,
     ) -> None:
+        check_hooks(authorize=authorize, validate=validate)
         hooks = in_a_thread(authorize), beside_the_loop(validate)
         self._new_host = partial(Host, store, *hooks, limits, search)
         self._host = self._new_host()

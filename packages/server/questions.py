@@ -7,6 +7,7 @@ from functools import partial
 
 from ..crdt.dots import Id
 from ..crdt.state import State
+from ..errors import shown_id
 from ..pacing import paced
 from ..protocol.client_messages import Question
 from ..protocol.errors import ProtocolError
@@ -37,6 +38,9 @@ async def search_boards(
     """Only boards that the index is behind on, and those that have a hit, are loaded."""
     if isinstance(boards, str):
         raise SearchError(f"boards must be a list, such as [{boards!r}]")
+    boards = list(boards)
+    if strays := [board for board in boards if not isinstance(board, str)]:
+        raise SearchError(f"a board's id is a string, not {shown_id(strays[0])}")
     store, index, ids = rooms.backend.store, rooms.backend.index, list(filter(is_board_id, boards))
     run = rooms.backend.turns.of(" ".join(sorted(ids))).run  # they take their turns as one board
     heads = await run("search", store.heads, ids)

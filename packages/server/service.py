@@ -18,6 +18,13 @@ from .metrics import Metrics
 from .rooms import Rooms
 
 
+def check_hooks(**hooks: object) -> None:
+    """Otherwise the slip would show only later, as a refusal of every client."""
+    for name, hook in hooks.items():
+        if hook is not None and not callable(hook):
+            raise TypeError(f"{name} must be a function, not {type(hook).__name__}")
+
+
 class Service:
     def __init__(
         self,
@@ -27,6 +34,12 @@ class Service:
         limits: Limits | None,
         search: SearchSettings | bool | None,
     ) -> None:
+        check_hooks(authorize=authorize, validate=validate)
+        if not isinstance(limits, Limits | None):
+            raise TypeError(f"limits must be a Limits, not {type(limits).__name__}")
+        if not isinstance(search, SearchSettings | bool | None):
+            given = type(search).__name__
+            raise TypeError(f"search must be a SearchSettings or False, not {given}")
         if inspect.iscoroutinefunction(validate):
             raise TypeError("validate must not be async: it runs between a check and its commit")
         if isinstance(store, os.PathLike):

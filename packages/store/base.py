@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from ..errors import DotboardError
+from ..errors import DotboardError, shown_id
 from ..sync.log import Head, Record
 
 
@@ -15,7 +15,7 @@ class UnknownBoard(DotboardError, LookupError):
     """The store has no board of that id."""
 
     def __init__(self, board: str) -> None:
-        super().__init__(f"there is no board {board!r:.80}")
+        super().__init__(f"there is no board {shown_id(board)}")
 
 
 class Store(Protocol):

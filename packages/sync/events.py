@@ -37,6 +37,9 @@ class Person(_Person):
     carets: tuple[tuple[Anchor, Anchor], ...] = ()
     """Where the person's selection starts and ends, on each connection that has set one."""
 
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, data={self.data!r}, carets={self.carets!r})"
+
     def __eq__(self, other: object) -> bool:
         return tuple.__eq__(self, other) is True and all(
             getattr(self, name) == getattr(other, name, getattr(self, name))

@@ -53,7 +53,7 @@ def numbered(count, part):
         (Field(Choice(list(numbered(201, None)))), "options may have 200 entries at most"),
         (Field(Ref()), "it must list at least one kind"),
         (Field(Ref("crad")), "there is no kind 'crad': take one of card"),
-        (Field(Ref(["card"])), "there is no kind list"),
+        (Field(Ref(["card"])), "a kind is named by one string, not list"),
         (Field(Ref("card"), default="a:1"), "the default of a reference can only be None"),
         (Field(Flag(), merge="first"), "there is no merge 'first': take one of latest, variants"),
         (Field(Place(), merge="variants"), "a Place cannot keep variants"),
