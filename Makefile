@@ -28,7 +28,7 @@ lint: .venv/.semantic
 	$(BIN)/mypy --strict packages
 	$(BIN)/lint-imports
 
-bench: .venv/.installed
+bench: .venv/.installed benchmarks/hocuspocus/node_modules/.installed
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[bench]"
 	$(BIN)/python -m benchmarks.board $(ARGS)
 
@@ -57,6 +57,13 @@ soak: .venv/.installed
 
 node_modules/.installed: package.json
 	npm install --no-audit --no-fund
+	touch $@
+
+# Its SQLite binding is compiled here, against the headers of the Node that will run it.
+benchmarks/hocuspocus/node_modules/.installed: benchmarks/hocuspocus/package.json
+	cd benchmarks/hocuspocus && npm_config_build_from_source=true \
+		npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" \
+		npm install --no-audit --no-fund --no-package-lock
 	touch $@
 
 examples/react_app/node_modules/.installed: examples/react_app/package.json

@@ -1,4 +1,4 @@
-"""Measure dotboard beside pycrdt and Loro, print the tables and draw the chart. Linux only."""
+"""Measure dotboard beside its peers, print the tables and draw the chart. Linux only."""
 
 import argparse
 import asyncio
@@ -7,17 +7,19 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from . import chart, page, replicas, servers, texts
+from . import chart, crowds, page, replicas, servers, texts
 from .on_dotboard import Dotboard
 from .on_loro import Loro
 from .on_pycrdt import Pycrdt
 from .results import Results, print_tables, tables
-from .rows import GROWTH_LIMITS, OURS, PLACE_ROWS, RELEASE, REPLICA_ROWS, ROWS
+from .rows import GROWTH_LIMITS, OURS, PLACE_ROWS, RELEASE, REPLICA_ROWS, ROWS, SERVER_ROWS
 from .timing import Figures
 
 _BOARDS = {OURS: Dotboard, "pycrdt": Pycrdt, "Loro": Loro}
 _SIZES = [1_000, 10_000]
-_CHOICES = [*ROWS, "growth", "stall"]
+_ROUNDS = 3
+_CHOICES = [*ROWS, "growth", "stall", *crowds.ROWS]
+_OF_SERVERS = {*SERVER_ROWS, "stall", *crowds.ROWS}
 _ROOT = Path(__file__).parents[2]
 
 
@@ -25,12 +27,12 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "python -m benchmarks.board",
         description=__doc__,
-        epilog="A run with no options rewrites docs/performance.md. Others draw in build/.",
+        epilog="A whole run rewrites docs/performance.md. A part of one draws in build/.",
     )
     parser.add_argument("--sizes", type=int, nargs="+", default=_SIZES, metavar="STICKERS")
-    parser.add_argument("--rows", nargs="+", default=_CHOICES, choices=_CHOICES)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--release", metavar="FOLDER", help="race another release's replica too")
+    parser.add_argument("--rows", nargs="+", default=_CHOICES, choices=[*_CHOICES, "server"])
+    parser.add_argument("--rounds", type=int, default=_ROUNDS)
+    parser.add_argument("--release", metavar="FOLDER", help="race another release too")
     arguments = parser.parse_args()
     if arguments.release and not Path(arguments.release, "packages", "__init__.py").is_file():
         parser.error(f"{arguments.release} holds no release: it has no packages/__init__.py")
@@ -62,7 +64,7 @@ def _measure(sizes: list[int], rows: set[str], rounds: int, release: str | None)
         measured = replicas.measure({OURS: Dotboard}, grown, 1, growing)
         results.grown = _collect(f"{grown:,}", measured)
     results.text = _collect("text", texts.measure(texts.prose(texts.KEYSTROKES), rounds, rows))
-    results.server = _collect("loopback", servers.measure(min(rounds, 2), rows))
+    results.server = _collect("loopback", servers.measure(min(rounds, 2), rows, release))
     if "stall" in rows:
         results.stall = asyncio.run(servers.measure_stall(min(grown, servers.MAX_STICKERS)))
     return results
@@ -71,19 +73,21 @@ def _measure(sizes: list[int], rows: set[str], rounds: int, release: str | None)
 def main() -> None:
     arguments = _arguments()
     sizes = sorted(set(arguments.sizes))
-    results = _measure(sizes, set(arguments.rows), arguments.rounds, arguments.release)
+    rows = set(arguments.rows) | (_OF_SERVERS if "server" in arguments.rows else set())
+    results = _measure(sizes, rows, arguments.rounds, arguments.release)
+    made = [*crowds.measure(rows, arguments.release), *tables(results)]
 
-    print_tables(tables(results))
+    print_tables(made)
     print(page.machine())
 
-    whole = not sys.argv[1:]
+    whole = (sizes, arguments.rows, arguments.rounds) == (_SIZES, _CHOICES, _ROUNDS)
     folder = _ROOT / ("docs" if whole else "build")
     if results.replicas or results.text or results.server:
         folder.mkdir(exist_ok=True)
         chart.draw(results, folder / "performance.png")
         print(f"The chart is {folder / 'performance.png'}")
     if whole:
-        page.write(folder / "performance.md", tables(results))
+        page.write(folder / "performance.md", [t for t in made if RELEASE not in t.head])
 
 
 if __name__ == "__main__":

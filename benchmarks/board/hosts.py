@@ -17,8 +17,9 @@ import uvloop
 from pycrdt.store import SQLiteYStore
 from pycrdt.websocket import ASGIServer, WebsocketServer, YRoom
 
-from dotboard.server import BoardServer, Limits
+import dotboard.server
 
+from ..other_release import module_of
 from .workload import COLUMNS
 
 BOARDS = ("main", "other")
@@ -34,8 +35,9 @@ class Service(NamedTuple):
 
 
 @asynccontextmanager
-async def dotboard_service(folder: Path) -> AsyncIterator[Service]:
-    limits = Limits(ops_per_s=1e9, idle_s=0.1)
+async def dotboard_service(folder: Path, release: str | None = None) -> AsyncIterator[Service]:
+    server = module_of(release, "server") if release else dotboard.server
+    limits = server.Limits(ops_per_s=1e9, idle_s=0.1)
     unloaded = asyncio.Event()
 
     def notice(record: logging.LogRecord) -> bool:
@@ -46,7 +48,7 @@ async def dotboard_service(folder: Path) -> AsyncIterator[Service]:
     logger = logging.getLogger("dotboard.server")
     logger.setLevel(logging.INFO)
     logger.addFilter(notice)
-    async with BoardServer(f"sqlite:///{folder}/boards.db", limits=limits) as boards:
+    async with server.BoardServer(f"sqlite:///{folder}/boards.db", limits=limits) as boards:
         tokens = {}
         for id in BOARDS:
             made = await boards.create_board(

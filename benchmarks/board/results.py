@@ -57,6 +57,7 @@ def tables(results: Results) -> list[Table]:
         made.append(_growth(results))
     made.append(text_table("One text, typed a character at a time", results.text))
     made.append(_against("Server, 20 clients", results.server, ("pycrdt",)))
+    made.append(_releases("Server, 20 clients, beside the other release", results.server))
     if results.stall:
         made.append(_stall(results.stall))
     return [table for table in made if table.rows]
@@ -67,7 +68,7 @@ def text_table(title: str, measured: dict[str, Figures]) -> Table:
 
 
 def print_tables(made: list[Table]) -> None:
-    console = Console(markup=False, width=None if sys.stdout.isatty() else 130)
+    console = Console(markup=False, width=None if sys.stdout.isatty() else 170)
     for title, head, rows in made:
         columns = [rich.table.Column(name, justify="right") for name in head[1:]]
         table = rich.table.Table(head[0], *columns, title=title)

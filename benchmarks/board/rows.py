@@ -51,7 +51,7 @@ PLACE_ROWS = {
 
 SERVER_ROWS = {
     "single": Row("server, one update in flight", "deliveries/CPU-s", 2, ("pycrdt",), True),
-    "burst": Row("server, bursts of 100 messages", "deliveries/CPU-s", 10, ("pycrdt",), True),
+    "burst": Row("server, bursts of 100 messages", "deliveries/CPU-s", 15, ("pycrdt",), True),
     "merged": Row("server, 100 operations a message", "deliveries/CPU-s", None, ("pycrdt",), True),
 }
 

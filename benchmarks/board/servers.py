@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgpack
@@ -12,11 +13,14 @@ import pycrdt
 from websockets.asyncio.client import ClientConnection, connect
 
 from dotboard.crdt import Replica
+from dotboard.protocol.frames import decode_frame
 
+from ..scale.speakers import ToDotboard, ToRelease
 from .hosts import Host, dotboard_service, hosted, pycrdt_service
 from .on_dotboard import actor, params_of
 from .on_pycrdt import Pycrdt
 from .results import Stall
+from .rows import OURS, RELEASE
 from .timing import Figure, Figures
 from .workload import Op, workload
 
@@ -32,9 +36,9 @@ _LOADS = {"single": (1, 1), "burst": (BURST_OPS, 1), "merged": (BURST_OPS, BURST
 
 
 class DotboardWire:
-    service = staticmethod(dotboard_service)
-
-    def __init__(self) -> None:
+    def __init__(self, release: str | None = None) -> None:
+        self.service = partial(dotboard_service, release=release)
+        self._asks = (ToRelease if release else ToDotboard).asks
         self._replica = Replica(actor(0))
 
     def write(self, ops: list[Op]) -> tuple[bytes, int]:
@@ -42,16 +46,15 @@ class DotboardWire:
         changes = [self._replica.do(params_of(op)) for op in ops]
         return msgpack.packb([{"type": "op", "dot": i, "delta": d} for i, d in changes]), len(ops)
 
-    @staticmethod
-    async def greet(socket: ClientConnection, token: str) -> None:
+    async def greet(self, socket: ClientConnection, token: str) -> None:
         hello = {"type": "hello", "version": 1, "token": token, "secret": secrets.token_hex(16)}
-        await socket.send(msgpack.packb([hello]))
-        while all(message["type"] != "cursor" for message in msgpack.unpackb(await socket.recv())):
+        await socket.send(msgpack.packb([hello | self._asks]))
+        while all(message["type"] != "cursor" for message in decode_frame(await socket.recv())):
             pass
 
     @staticmethod
     def count(frame: bytes) -> int:
-        types = [message["type"] for message in msgpack.unpackb(frame)]
+        types = [message["type"] for message in decode_frame(frame)]
         if "refused" in types:
             raise AssertionError("the server refused an operation")
         return types.count("delta")
@@ -135,9 +138,11 @@ async def _deliveries_per_cpu_s(wire: Wire, in_flight: int, per_message: int) ->
     return CLIENTS * (len(ops) - BURST_OPS) / (marks[1] - marks[0])
 
 
-def measure(rounds: int, rows: set[str]) -> Iterator[tuple[str, Figures]]:
+def measure(rounds: int, rows: set[str], release: str | None) -> Iterator[tuple[str, Figures]]:
     """Those of `rows` that are about servers, each with its figures."""
-    wires: dict[str, Any] = {"dotboard": DotboardWire, "pycrdt": PycrdtWire}
+    wires: dict[str, Any] = {OURS: DotboardWire, "pycrdt": PycrdtWire}
+    if release:
+        wires[RELEASE] = partial(DotboardWire, release)
     for row, load in _LOADS.items():
         if row in rows:
             rates: dict[str, list[float]] = {name: [] for name in wires}
