@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager
 from .fts5 import TABLE
 from .tables import Tables
 
-SLICE_PAGES = 200
+SLICE_PAGES = 50
 _SMALL_PAGES = 16  # so small a table is quicker to make again
 _ROUNDS = 4
 _COMMAND = f"INSERT INTO {TABLE} ({TABLE}, rank) VALUES (?, ?)"

@@ -12,9 +12,9 @@ from .vocabulary import count_spellings
 
 Documents = Mapping[str, Sequence[str]]
 
-SLICE_LEN = 50_000  # characters of text, which hold the database for some tens of milliseconds
+SLICE_LEN = 15_000  # characters of text, which hold the database for up to some 20 milliseconds
 _ENTITY_LEN = 150  # an entity costs as much as this many characters, besides its text
-_SLICE_WORDS = 5_000
+_SLICE_WORDS = 2_000
 _DROPPED = ""  # in place of its settings, while a board is being removed
 
 
