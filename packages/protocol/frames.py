@@ -46,7 +46,8 @@ def decode_client_frame(frame: Frame) -> tuple[Any, ...]:
 
 def pages(state: State) -> Iterator[State]:
     """Deltas that join to `state`, each small enough for a frame unless one entity is not."""
-    ids = sorted(ids_in(state))
+    # The entities come first, since their order is nearly sorted already.
+    ids = sorted([*state.entities, *ids_in(state).difference(state.entities)])
     for at in range(0, len(ids), _PAGE_IDS):
         yield from _halve(state, ids[at : at + _PAGE_IDS])
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar, cast
 
 from ..protocol.packing import pack
+from ..protocol.server_messages import closing
 from ..store.base import StoreError
 from ..store.catalog import now_ms
 from ..store.reading import run_job
@@ -20,7 +21,7 @@ from .outlet import Outlet
 from .precedence import Precedence
 from .throttle import Throttle
 from .turns import Kind
-from .upkeep import Upkeep
+from .upkeep import Interrupted, Upkeep
 from .watcher import Watcher
 
 Part = TypeVar("Part")
@@ -285,6 +286,11 @@ class Room:
         while True:
             try:
                 return await self.upkeep.purge()
+            except Interrupted:  # it is not answered, and whoever loads the board next finishes it
+                self.core.drain()
+                for guest in self.guests:
+                    guest.outlet.close(closing("unavailable", "the server is shutting down"))
+                return None
             except Exception as error:
                 await self._back_off(error)
 

@@ -149,6 +149,8 @@ class Share:
             job = _Job(self._turns)
             try:
                 turn = await self._turns.take(self)
+                if self._turns.closed:
+                    raise StoreError("the server is shutting down")
                 result = self._turns.pool.submit(Context().run, lambda: job.run(work, *args))
                 result.add_done_callback(lambda _: job.report())
                 while True:

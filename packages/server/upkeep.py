@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from ..search.boards import closing_lag, find_lag, lagging_part
@@ -99,7 +100,8 @@ class Upkeep:
                     break
                 part = await self._read(partial(lagging_part, lag=lag))
                 steps = closing_lag(backend.store, backend.index, self._board, lag, part)
-                if await self._in_slices(steps):
+                wanted = takewhile(lambda _: not _is_going(self._core.ledger), steps)
+                if await self._in_slices(wanted) or _is_going(self._core.ledger):
                     break
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._backend.out_of_time.wait(), wait_s)

@@ -92,6 +92,19 @@ async def test_a_read_counts_against_its_users_rate_by_its_cpu_time(boards, retr
         assert room.reads.wait_s("ann") > 0
 
 
+async def test_a_deletion_does_not_wait_for_the_boards_indexing(boards, owner, monkeypatch):
+    slices = []
+    monkeypatch.setattr("dotboard.server.upkeep._PAUSE_S", 0)
+    monkeypatch.setattr(
+        "dotboard.server.upkeep.closing_lag", lambda *_: (slices.append(n) for n in count())
+    )
+    await until(lambda: slices)
+
+    await asyncio.wait_for(owner.delete(), 30)
+
+    assert await boards.list_boards() == []
+
+
 async def test_an_idle_board_is_due_for_nothing(boards, owner, monkeypatch):
     monkeypatch.setattr("dotboard.server.upkeep._PAUSE_S", 0)
     rooms = boards._rooms()
