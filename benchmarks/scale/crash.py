@@ -4,6 +4,7 @@
 
 A client never sends an acknowledged operation again. So if each operation that was made is in the
 log exactly once at the end, none that was acknowledged has been lost or doubled.
+A feed runs in a third process, which is killed as often, and must hand over every one of them.
 """
 
 import argparse
@@ -15,8 +16,9 @@ import signal
 import socket
 import sys
 from collections import Counter
-from contextlib import AsyncExitStack, closing, redirect_stdout
+from contextlib import AsyncExitStack, closing, redirect_stdout, suppress
 from itertools import count
+from pathlib import Path
 
 from dotboard.cli.serve import serve
 from dotboard.client import Board
@@ -25,6 +27,7 @@ from dotboard.client.link import dial_websocket, parse_address
 from dotboard.client.outbox import Outbox
 from dotboard.client.session import Login
 from dotboard.crdt import materialize, ops
+from dotboard.server import BoardServer
 from dotboard.store import open_store
 from dotboard.store.reading import load_ledger
 from dotboard.sync.snapshot import replay
@@ -77,6 +80,32 @@ class Server:
 def _serve_quietly(**options) -> None:
     with redirect_stdout(sys.stderr):  # among the logs
         serve(**options)
+
+
+class Consumer(Server):
+    """Follows a feed, and notes each change in a file before it asks for the next."""
+
+    def __init__(self, store: str, notes: Path) -> None:
+        self._store, self._notes = store, notes
+        notes.touch()
+        self.start()
+
+    def start(self) -> None:
+        self._process = self._context.Process(target=_consume, args=(self._store, self._notes))
+        self._process.start()
+
+    def handled(self) -> list[str]:
+        return self._notes.read_text().split()
+
+
+def _consume(store: str, notes: Path) -> None:
+    async def follow() -> None:
+        async with BoardServer(store, search=False) as boards:
+            async for change in boards.feed("audit"):
+                print(f"{change.board}/{change.seq}", file=file, flush=True)
+
+    with notes.open("a") as file:
+        asyncio.run(follow())
 
 
 class Typist:
@@ -146,7 +175,8 @@ async def run(rig: Rig, store: str, kills: int) -> None:
     tokens = {id: make_board(rig.url, id).invites["participant"] for id in BOARDS}
     async with AsyncExitStack() as stack:
         servers = [Server(rig.url), Server(rig.url)]
-        for server in servers:
+        consumer = Consumer(rig.url, rig.folder / "handled")
+        for server in (*servers, consumer):
             stack.callback(server.kill)
         typists = [Typist(BOARDS[number % len(BOARDS)], servers) for number in range(CLIENTS)]
         for number, typist in enumerate(typists):
@@ -160,6 +190,8 @@ async def run(rig: Rig, store: str, kills: int) -> None:
             typing = [group.create_task(typist.type()) for typist in typists]
             for _ in range(kills):
                 await _kill(typists)
+                consumer.kill()
+                consumer.start()
             await _outage(
                 "writes refused",
                 lambda: run_sql(rig.url, _REFUSE[store]),
@@ -178,6 +210,17 @@ async def run(rig: Rig, store: str, kills: int) -> None:
             for typist in typists:
                 assert await typist.board.search("note edit"), "the index did not recover"
         _audit(rig.url, typists, kills)
+        await _audit_feed(rig.url, consumer)
+
+
+async def _audit_feed(url: str, consumer: Consumer) -> None:
+    logged = {f"{id}/{record.seq}" for id, log in logs(url).items() for record in log[1:]}
+    with suppress(TimeoutError):
+        await until(lambda: logged <= set(consumer.handled()), _PATIENCE_S)
+    handled = consumer.handled()
+    skipped, repeated = len(logged - set(handled)), len(handled) - len(set(handled))
+    print(f"the feed: {len(logged):,} changes, {skipped} skipped, {repeated} repeated")
+    assert skipped == 0
 
 
 def _audit(url: str, typists: list[Typist], kills: int) -> None:

@@ -1,0 +1,192 @@
+"""The worst that one board's members can do, of each kind. Each goes on until it is cancelled."""
+
+import asyncio
+import random
+import secrets
+import string
+from dataclasses import dataclass
+from itertools import count
+
+import httpx
+
+from .wire import Wire, creation, edit, op, typing
+
+USERS = 5
+"""Together they have the whole board's rate."""
+
+
+@dataclass
+class Target:
+    http: str
+    invites: dict[str, dict[str, str]]
+    stickers: int
+    board: str = "loud"
+
+    async def join(self, role: str = "participant", board: str = "", **hello) -> Wire:
+        board = board or self.board
+        url = f"{self.http.replace('http', 'ws')}/boards/{board}"
+        return await Wire.open(url, self.invites[board][role], **hello)
+
+
+async def _each_user(target: Target, work, board: str = "") -> None:
+    async def one() -> None:
+        wire = await target.join(board=board)
+        try:
+            await work(wire, secrets.token_hex(4))
+        finally:
+            wire.drop()
+
+    await asyncio.gather(*(one() for _ in range(USERS)))
+
+
+async def load(target: Target) -> None:
+    """Once, and then it ends."""
+    (await target.join()).drop()
+
+
+async def exports(target: Target) -> None:
+    headers = {"Authorization": f"Bearer {target.invites[target.board]['viewer']}"}
+
+    async def one(path: str) -> None:
+        while True:
+            answer = await http.get(f"{target.http}/boards/{target.board}/{path}")
+            assert answer.status_code in (200, 429), answer.text
+            await asyncio.sleep(0.05)
+
+    paths = ["view", "export?format=md", "export?format=csv", f"view?at={target.stickers}"]
+    async with httpx.AsyncClient(headers=headers, trust_env=False, timeout=None) as http:
+        await asyncio.gather(*map(one, paths * 2))
+
+
+async def history(target: Target) -> None:
+    async def work(wire: Wire, _: str) -> None:
+        while True:
+            await wire.ask("history", entity="seed:1")
+            await wire.ask("state_at", seq=target.stickers)
+
+    await _each_user(target, work)
+
+
+async def searches(target: Target) -> None:
+    async def work(wire: Wire, _: str) -> None:
+        while True:
+            await wire.ask("search", query="sticker on deploys", limit=100)
+
+    await _each_user(target, work)
+
+
+async def hellos(target: Target) -> None:
+    async def one() -> None:
+        while True:
+            (await target.join("viewer")).drop()
+
+    await asyncio.gather(*(one() for _ in range(30)))
+
+
+async def edits(target: Target) -> None:
+    async def work(wire: Wire, actor: str) -> None:
+        for start in count(1, 500):
+            counters = range(start, start + 500)
+            await wire.must_do([edit(actor, n, "seed:1", f"Edit {n}", n + 1) for n in counters])
+
+    await _each_user(target, work)
+
+
+async def large_operations(target: Target) -> None:
+    """Each writes to 500 stickers at once."""
+
+    async def work(wire: Wire, actor: str) -> None:
+        for n in count(1):
+            register = [[[n + 1, actor, n, "pink"]], []]
+            colors = {f"seed:{number}": register for number in range(5, 505)}
+            await wire.must_do([op(f"{actor}:{n}", [{}, {"color": colors}, {}, {}])])
+
+    await _each_user(target, work)
+
+
+async def new_actors(target: Target) -> None:
+    """None of their writes replaces another, so the field has ever more variants."""
+
+    async def work(wire: Wire, _: str) -> None:
+        while True:
+            await wire.do([edit(secrets.token_hex(8), 1, "seed:2", "Mine", 5) for _ in range(500)])
+
+    await _each_user(target, work)
+
+
+async def unvotes(target: Target) -> None:
+    async def work(wire: Wire, actor: str) -> None:
+        vote = f"{actor}:1"
+        await wire.must_do([op(vote, [{}, {}, {vote: "seed:3"}, {}])])
+        for start in count(2, 500):
+            dots = [f"{actor}:{n}" for n in range(start, start + 500)]
+            await wire.do([op(dot, [{}, {}, {}, {vote: [dot]}]) for dot in dots])
+
+    await _each_user(target, work)
+
+
+def _long_texts() -> list[str]:
+    words = ["".join(random.choices(string.ascii_lowercase, k=6)) for _ in range(20_000)]
+    return [" ".join(random.choices(words, k=2_800)) for _ in range(20)]
+
+
+async def long_texts(target: Target) -> None:
+    async def work(wire: Wire, actor: str) -> None:
+        for start in count(1, 12):
+            counters = range(start, start + 12)
+            await wire.must_do([creation(actor, n, random.choice(texts)) for n in counters])
+
+    texts = _long_texts()
+    await _each_user(target, work)
+
+
+async def characters(target: Target) -> None:
+    """Single characters at random places of one text, so that none joins another's run."""
+
+    async def work(wire: Wire, actor: str) -> None:
+        await wire.must_do([typing(actor, 1, "seed:4", "a", ["", 0, 1])])
+        for start in count(2, 500):
+            hooks = [[actor, random.randrange(1, start), random.randrange(2)] for _ in range(500)]
+            keys = enumerate(zip(random.choices("abcde ", k=500), hooks, strict=True), start)
+            await wire.must_do([typing(actor, n, "seed:4", key, hook) for n, (key, hook) in keys])
+
+    await _each_user(target, work)
+
+
+async def presence(target: Target) -> None:
+    """Two hundred people, each with a kilobyte that keeps changing."""
+
+    async def one() -> None:
+        wire = await target.join(board="crowd")
+        reading = asyncio.create_task(wire.until("closing"))
+        try:
+            for n in count():
+                await wire.send(*[{"type": "share", "data": f'"{n:01000d}"'}] * 10)
+                await asyncio.sleep(0.2)
+        finally:
+            reading.cancel()
+            wire.drop()
+
+    await asyncio.gather(*(one() for _ in range(200)))
+
+
+async def reveal(target: Target) -> None:
+    """Once: 12 MB of hidden stickers are shown to eight people."""
+    people = [await target.join("owner", "retro") for _ in range(8)]
+    texts = _long_texts()
+    await people[0].must_do([creation("w", n, random.choice(texts)) for n in range(1, 601)], 10)
+    phase = {"name": "set_phase", "phase": "group"}
+    await people[0].send({"type": "command", "dot": "c:1", "command": phase})
+    await asyncio.gather(*(wire.until("status") for wire in people))
+
+
+async def deletion(target: Target) -> None:
+    """Once, with all that the other noises have left on the board."""
+    owner = await target.join("owner")
+    await owner.must_do([{"type": "command", "dot": "d:1", "command": {"name": "delete_board"}}])
+
+
+NOISES = (
+    *(load, exports, history, searches, hellos, edits, large_operations, new_actors),
+    *(unvotes, characters, presence, long_texts, reveal, deletion),
+)
