@@ -35,14 +35,18 @@ class Drafts:
         """A draft's message, marked by what later drafts do. `engine` has all that is pending."""
         dot, subjects = message["dot"], self._subjects[message["dot"]]
         finished = {id for id in subjects if self._last.get(id, dot) == dot}
-        if finished == subjects:
+        # What is finished can still be in the trash, which others may see by now.
+        unshown = {id for id in subjects if id not in finished or engine.is_deleted(id)}
+        if not unshown:
             return message
         operation = read_operation(message["delta"])
-        writes = [write for write in operation.writes if write.id not in finished]
+        writes = [write for write in operation.writes if write.id in unshown]
         withdrawn = any(_is_withdrawn(dot, write.id, write.field, engine) for write in writes)
         if (edit := operation.splice) and edit.run:
             standing = engine.text(edit.id, edit.field).standing(*edit.run[:3])
             withdrawn = standing != edit.run[2] or engine.is_deleted(edit.id)
+        if finished == subjects and not withdrawn:
+            return message
         marked: Op = {**message, "draft": "withdrawn" if withdrawn else "unfinished"}
         return {**marked, "finished": tuple(sorted(finished))} if finished else marked
 

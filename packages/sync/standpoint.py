@@ -117,11 +117,15 @@ class Standpoint:
         return not reached.isdisjoint(written)
 
     def _is_draft(self, operation: Operation) -> bool:
-        """Whether nobody else will see this operation, as far as this client knows."""
+        """Whether nobody else will see this operation, as far as this client knows.
+
+        One that also changes something public counts. The server refuses such a mix, but after a
+        reveal that this client has missed, it may not be one.
+        """
         engine, phase = self.local.engine, self.standing.phase
         if self.schema.private_phase is None:
             return False
-        if secrecy_of(operation, engine, phase, self.is_private, False) != {True}:
+        if True not in (secrecy := secrecy_of(operation, engine, phase, self.is_private, False)):
             return False
         if self._is_before_reveal:
             return True
@@ -130,6 +134,7 @@ class Standpoint:
             after.is_deleted(id)
             or any(t not in subjects and self.is_private(t) for t in targets_of(after, id))
             for id in subjects
+            if False not in secrecy or self.is_private(id)
         )
 
     # What the rules allow

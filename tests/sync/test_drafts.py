@@ -71,6 +71,32 @@ def test_a_revealed_sticker_goes_to_the_trash_without_its_offline_wording(table,
     assert not bob.has_heard("quit")
 
 
+def test_a_wording_typed_in_the_trash_is_not_published_though_no_draft_follows(table, ann, bob):
+    sticker = ann.writes("first")
+    ann.cut()
+    ann.do(ops.Delete(sticker))
+    ann.do(ops.EditText(sticker, "I quit"))
+
+    come_back_after_the_reveal(table, ann)
+
+    assert bob.view().trash[sticker].text == "first"
+    assert not bob.has_heard("quit")
+    assert [rejection.reason for rejection in ann.rejections.values()] == ["withdrawn"]
+
+
+def test_an_operation_that_also_makes_something_public_shows_no_earlier_wording(table, ann, bob):
+    ann.cut()
+    sticker = ann.writes("The boss is slow")
+    group = ops.CreateGroup("Pace", ann.place("stop"))
+    ann.do(ops.Together([group, ops.SetGroup(sticker, ops.NEW)]))
+    ann.do(ops.EditText(sticker, "Reviews are slow"))
+
+    come_back_after_the_reveal(table, ann)
+
+    assert (bob.view(), len(bob.view().groups), ann.rejections) == (ann.view(), 1, {})
+    assert not bob.has_heard("boss")
+
+
 def test_offline_moves_of_a_revealed_sticker_are_all_taken(table, ann, bob):
     sticker = ann.writes("first")
     ann.cut()

@@ -47,10 +47,12 @@ export class Drafts {
     const { subjects = [], writes = [], splice } = this.#drafts.get(dot) ?? {};
     const isFinished = (/** @type {Id} */ id) => (this.#last.get(id) ?? dot) === dot;
     const finished = subjects.filter(isFinished).sort();
-    if (finished.length === subjects.length) return {};
+    // What is finished can still be in the trash, which others may see by now.
+    const isUnshown = (/** @type {Id} */ id) => !isFinished(id) || state.isDeleted(id);
     const withdrawn = splice
-      ? isErased(splice, state)
-      : writes.some((w) => !isFinished(w.id) && isWithdrawn(dot, w, state));
+      ? isUnshown(splice.id) && isErased(splice, state)
+      : writes.some((w) => isUnshown(w.id) && isWithdrawn(dot, w, state));
+    if (finished.length === subjects.length && !withdrawn) return {};
     const draft = withdrawn ? "withdrawn" : "unfinished";
     return finished.length ? { draft, finished } : { draft };
   }

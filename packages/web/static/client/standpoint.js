@@ -144,18 +144,23 @@ export class Standpoint {
     return false;
   }
 
-  /** Whether nobody else will see it, as far as this client knows. @param {Operation} operation */
+  /**
+   * Whether nobody else will see it, as far as this client knows. One that also changes something
+   * public counts. The server refuses such a mix, but after a missed reveal it may not be one.
+   * @param {Operation} operation
+   */
   isDraft(operation) {
     const { state } = this.local;
     if (!this.schema.privatePhase) return false;
     const secrecy = secrecyOf(operation, state, this.standing.phase, this.isPrivate);
-    if (!secrecy.has(true) || secrecy.has(false)) return false;
+    if (!secrecy.has(true)) return false;
     if (this.isBeforeReveal) return true;
     const { subjects, delta } = operation;
     const after = state.part(subjects);
     after.join(delta);
     const holdsBack = (/** @type {Id} */ id) => !subjects.includes(id) && this.isPrivate(id);
-    return subjects.every((id) => after.isDeleted(id) || targetsOf(after, id).some(holdsBack));
+    const hidden = secrecy.has(false) ? subjects.filter(this.isPrivate) : subjects;
+    return hidden.every((id) => after.isDeleted(id) || targetsOf(after, id).some(holdsBack));
   }
 
   // What the rules allow
