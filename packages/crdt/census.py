@@ -1,7 +1,7 @@
 """Counts the entities that a schema's limits are about, so that no check walks the board."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from typing import Any, TypeAlias
 
 from ..schema import AtMost, Schema
@@ -29,11 +29,18 @@ class Census:
         self._stale.update(entities)
 
     def exceeded(
-        self, delta: State, author: object, visible: Callable[[Id], bool]
+        self,
+        delta: State,
+        author: object,
+        visible: Callable[[Id], bool],
+        shown: Set[Id] = frozenset(),
     ) -> AtMost | None:
-        """A limit whose count `delta` would raise and leave too high. `author` is the delta's."""
+        """A limit whose count `delta` would raise and leave too high. `author` is the delta's.
+
+        The entities in `shown` were hidden until this delta, so they count as new.
+        """
         self._refile()
-        affected = sorted(filter(visible, self._with_members(subjects_of(delta))))
+        affected = sorted(filter(visible, self._with_members(subjects_of(delta).union(shown))))
         before = without_texts(self._state)
         after = merge(only(before, affected), delta)
         reader = Reader(after, self._schema, {})
@@ -43,7 +50,7 @@ class Census:
         growth: Counter[Bucket] = Counter()
         reader = Reader(after, self._schema, {})
         for id in affected:
-            growth.subtract(self._filed.get(id, ()))
+            growth.subtract(() if id in shown else self._filed.get(id, ()))
             if (entity := reader.entity(id)) and not is_deleted(after, id):
                 owner = author if id in delta.entities else self._author_of(id)
                 growth.update(self._buckets_of(entity, owner))
@@ -51,7 +58,10 @@ class Census:
             limit, counted = bucket[0], self._buckets.get(bucket, ())
             # Asking what is visible takes longer, and can only lower the count.
             may_exceed = more > 0 and len(counted) + more > limit.n
-            if may_exceed and sum(map(visible, counted)) + more > limit.n:
+            if (
+                may_exceed
+                and sum(visible(id) for id in counted if id not in shown) + more > limit.n
+            ):
                 return limit  # type: ignore[no-any-return]
         return None
 

@@ -11,7 +11,7 @@ from ..protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP, MAX_UNVOTES
 from ..protocol.settings import Role
 from .ledger import Ledger
 from .log import Accepted
-from .permissions import Refusal, Seat, judge, judge_command
+from .permissions import Refusal, Seat, judge, judge_command, judge_showing
 from .secrecy import outcome_of, secrecy_of, showable, targets_of
 from .submission import UNKNOWN, Submission, refusal_for
 from .text_checks import check_splice
@@ -46,7 +46,8 @@ def check_submission(
         return accepted._replace(hidden=sealed), parts
     can_be_hidden = engine.schema.private_phase is not None
     if can_be_hidden and True in secrecy_of(operation, engine, seat.phase, seat.is_hidden, draft):
-        return _concealed(accepted, operation, submission, ledger), parts
+        concealed = _concealed(accepted, operation, submission, seat, ledger)
+        return concealed if isinstance(concealed, Refusal) else (concealed, parts)
     # A draft of something that everybody can see by now cannot be taken in secret.
     return _WITHDRAWN if submission.draft == "withdrawn" else (accepted, parts)
 
@@ -90,8 +91,8 @@ def _check_supersedes(operation: Operation, ledger: Ledger) -> Refusal | None:
 
 
 def _concealed(
-    accepted: Accepted, operation: Operation, submission: Submission, ledger: Ledger
-) -> Accepted:
+    accepted: Accepted, operation: Operation, submission: Submission, seat: Seat, ledger: Ledger
+) -> Accepted | Refusal:
     """An operation on hidden entities, with what it leaves hidden: see `secrecy.py`."""
     if ledger.is_before_reveal:
         return accepted._replace(hidden=True)
@@ -105,6 +106,8 @@ def _concealed(
         lambda id: id in subjects or id in ledger.hidden,
         lambda id: targets_of(after if id in subjects else ledger.engine, id),
     )
+    if refusal := judge_showing(operation, shown, seat):
+        return refusal
     if shown == subjects:
         return accepted
     return accepted._replace(hidden=not subjects <= shown, held=tuple(sorted(held)))

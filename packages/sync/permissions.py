@@ -3,7 +3,7 @@
 The server enforces these rules, and a client's `can` asks the same ones.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import NamedTuple
 
 from ..crdt.dots import Id
@@ -168,13 +168,25 @@ def _by_limits(operation: Operation, seat: Seat) -> Refusal | None:
     ):
         return None
     limit = engine.census(seat.author_of).exceeded(operation.delta, seat.user, seat.may_see)
-    return Refusal("limit", limit.message or _spelled(limit)) if limit else None
+    return _over(limit) if limit else None
 
 
-def _spelled(limit: AtMost) -> str:
+def judge_showing(operation: Operation, shown: Set[Id], seat: Seat) -> Refusal | None:
+    """Others have not had to count these hidden entities, and may have filled the room for them."""
+    engine = seat.engine
+    if engine.schema.counted_kinds.isdisjoint(map(engine.kind_of, shown)):
+        return None
+    limit = engine.census(seat.author_of).exceeded(
+        operation.delta, seat.user, lambda id: id in shown or not seat.is_hidden(id), shown
+    )
+    return _over(limit) if limit else None
+
+
+def _over(limit: AtMost) -> Refusal:
     where = f"column {limit.column!r}" if limit.column else "the board"
     each = f" for each {' and '.join(limit.per)}" if limit.per else ""
-    return f"{where} holds {limit.n} of kind {limit.kind} at most{each}"
+    spelled = f"{where} holds {limit.n} of kind {limit.kind} at most{each}"
+    return Refusal("limit", limit.message or spelled)
 
 
 def judge_command(command: commands.Command, role: Role) -> Refusal | None:

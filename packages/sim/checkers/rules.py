@@ -8,6 +8,7 @@ from ...sync.identity import Identity
 from ..device import BOARD, Device
 from ..host import Authorize
 from ..model import SERVER, Board, Deed, Entry, Put, broken_limit, read_delta
+from ..model.limits import limit_broken_by_showing
 from ..model.rulebook import LEADERS
 from .base import Checker
 from .parts import Splitter
@@ -85,7 +86,7 @@ class Rules(Checker):
             or self._against_secrecy(deed)
             or self._against_clock(deed)
             or self._against_parts(deed, entry.user, role)
-            or self._against_limits(deed, entry.user)
+            or self._against_limits(deed, entry)
         )
 
     def _against_dot(self, entry: Entry) -> str | None:
@@ -192,6 +193,7 @@ class Rules(Checker):
                 return f"the host's hook refuses its {type(params).__name__}"
         return None
 
-    def _against_limits(self, deed: Deed, user: str) -> str | None:
-        limit = broken_limit(self.board, deed, user)
+    def _against_limits(self, deed: Deed, entry: Entry) -> str | None:
+        board = self.board
+        limit = broken_limit(board, deed, entry.user) or limit_broken_by_showing(board, deed, entry)
         return f"it breaks the limit {limit}" if limit else None

@@ -1,5 +1,6 @@
 """The fold of a log."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -181,6 +182,15 @@ class Board:
                 return
             self._name({actor} if entry.dot in self.entities else set())
         self.public.update(marks_in(entry.body))
+
+    def tried(self, entry: Entry, deed: Deed) -> "Board":
+        """A copy to count entities on, as this operation on hidden entities would leave it."""
+        trial = copy.copy(self)
+        for name in ("entities", "hidden", "public", "named", "writers"):
+            setattr(trial, name, getattr(self, name).copy())
+        trial.of_kind = defaultdict(list, {kind: [*ids] for kind, ids in self.of_kind.items()})
+        trial._do(entry, deed, entry.dot.split(":")[0])
+        return trial
 
     def _unfinished(self, entry: Entry, deed: Deed) -> set[str]:
         """The entities of an operation that its sender says later drafts go on to change."""

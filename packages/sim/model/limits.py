@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .board import Board, Entity
-from .entries import Deed
+from .entries import Deed, Entry
 from .rulebook import Data
 
 
@@ -26,6 +26,21 @@ def broken_limit(board: Board, deed: Deed, user: str) -> Data | None:
             after = _count(board, limit, everything, changed)
             if any(after[bucket] > limit["n"] for bucket in grown):
                 return limit  # type: ignore[no-any-return]
+    return None
+
+
+def limit_broken_by_showing(board: Board, deed: Deed, entry: Entry) -> Data | None:
+    """Likewise for what everybody can count, where an operation shows what was hidden."""
+    if board.before_reveal or not board.hidden.keys() & deed.subjects:
+        return None
+    after = board.tried(entry, deed)
+    for limit in board.rulebook.data["limits"]:
+        old, new = (
+            _count(b, limit, [id for id in b.of_kind[limit["kind"]] if id not in b.hidden], {})
+            for b in (board, after)
+        )
+        if any(new[bucket] > limit["n"] for bucket in new - old):
+            return limit  # type: ignore[no-any-return]
     return None
 
 
