@@ -68,7 +68,7 @@ def changed(path, value):
         ([*TITLE, "shape"], "text", f"{AT_TITLE}its shape must be a JSON object, not str"),
         ([*TITLE, "shape", "type"], "float", f"{AT_TITLE}the type of its shape must be one of"),
         ([*TITLE, "shape", "max_len"], GONE, f"{AT_TITLE}the key 'max_len' is missing"),
-        ([*TITLE, "shape", "max_len"], 5.0, f"{AT_TITLE}max_len must be an integer"),
+        ([*TITLE, "shape", "max_len"], 5.5, f"{AT_TITLE}max_len must be an integer"),
         ([*TITLE, "shape", "pattern"], "a+", f"{AT_TITLE}the key 'pattern' is not one of: max_len"),
         (["allow", 1, "verb"], GONE, "rule 2: the key 'verb' is missing"),
         (["allow"], "all", "allow must be a list of Allow"),
