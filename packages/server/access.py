@@ -27,9 +27,14 @@ BoardsOf: TypeAlias = Callable[
 
 class Access:
     def __init__(
-        self, authenticate: Authenticate | None, origins: Iterable[str], boards_of: BoardsOf | None
+        self,
+        authenticate: Authenticate | None,
+        origins: Iterable[str],
+        boards_of: BoardsOf | None,
+        next_boards: bool | None,
     ) -> None:
         self.by_invite = authenticate is None
+        self.next_boards = self.by_invite if next_boards is None else next_boards
         self._authenticate, self._boards_of = authenticate, boards_of
         origins = [origins] if isinstance(origins, str) else origins
         self._origins = {origin.lower().rstrip("/") for origin in origins}

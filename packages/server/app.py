@@ -28,7 +28,8 @@ class BoardServer(Host):
     operation that the board's rules allow, and may be async. `validate(context, params)` sees the
     board too, and also the commands. `boards_of(request, token)` names a caller's boards, for
     `/search`. `origins` are the other sites whose pages may connect. `search=False` turns the index
-    off. `page` and `metrics` say whether those routes are served.
+    off. `page` and `metrics` say whether those routes are served. `next_boards` says whether an
+    owner or a facilitator may start another board; by default only without `authenticate`.
     """
 
     def __init__(
@@ -44,10 +45,11 @@ class BoardServer(Host):
         search: SearchSettings | bool | None = None,
         page: bool = True,
         metrics: bool = True,
+        next_boards: bool | None = None,
     ) -> None:
         super().__init__(store, authorize, validate, limits, search)
         check_hooks(authenticate=authenticate, boards_of=boards_of)
-        self._access = Access(authenticate, origins, boards_of)
+        self._access = Access(authenticate, origins, boards_of, next_boards)
         routes = [
             WebSocketRoute("/boards/{board}", self._websocket),
             *http_routes(self._started, self._access, self._metrics, metrics),

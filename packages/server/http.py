@@ -20,12 +20,13 @@ from ..protocol.client_messages import parse_message
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_FRAME_BYTES, MAX_QUERY_LEN
 from ..protocol.settings import Settings
-from ..schema import Schema
+from ..schema import Schema, SchemaError
 from ..store.base import UnknownBoard
 from ..sync.decider import KEY_REUSED
 from ..sync.history import Forgotten
 from ..sync.identity import Credentials
 from ..sync.ledger import Ledger
+from ..sync.permissions import LEADERS
 from . import questions
 from .access import Access
 from .backend import SearchOff
@@ -35,6 +36,7 @@ from .metrics import Metrics
 from .posted import read_posted
 from .room import Room
 from .rooms import Rooms
+from .successor import read_wish, start_after
 from .throttle import Throttle
 
 _MEDIA_TYPES = {"json": "application/json", "md": "text/markdown", "csv": "text/csv"}
@@ -69,7 +71,8 @@ def http_routes(
         return Route(path, api.guarded(handler), methods=methods, middleware=cors)
 
     reading = [route("GET", path, handler) for path, handler in handlers.items()]
-    return [*reading, route("POST", "/boards/{board}/ops", api.operate)]
+    posting = {"/boards/{board}/ops": api.operate, "/boards/{board}/next": api.start_next}
+    return reading + [route("POST", path, handler) for path, handler in posting.items()]
 
 
 class _Api:
@@ -78,6 +81,7 @@ class _Api:
     ) -> None:
         self._rooms, self._access, self._metrics = rooms, access, metrics
         self._health = Health()
+        self._new_boards: Throttle | None = None
 
     def guarded(self, handler: Handler) -> Handler:
         async def endpoint(request: Request) -> Response:
@@ -148,11 +152,31 @@ class _Api:
             {**(refused or {}), "results": results}, 422 if refused else 200, headers
         )
 
+    async def start_next(self, request: Request) -> Response:
+        self._check_post(request)
+        if not self._access.next_boards:
+            raise _Failure(403, "forbidden", "the host does not let users start boards")
+        limits = (await self._rooms()).backend.limits
+        body = await _body(request, limits.hello_timeout_s)
+        async with self._enter(request) as (room, who):
+            if await room.read(lambda ledger: ledger.role_of(who)) not in LEADERS:
+                raise _Failure(403, "forbidden", "only an owner or a facilitator starts a board")
+            self._new_boards = self._new_boards or Throttle(limits.new_boards_per_s)
+            self._new_boards.forget_the_idle()
+            try:
+                wish = read_wish(body)
+                _charge(self._new_boards, room.id, 1)  # a link's holder can be many users
+                info = await start_after(room, wish)
+            except (ProtocolError, SchemaError) as error:
+                raise _Failure(400, "invalid_shape", str(error)) from None
+        invites = dict(info.invites) if self._access.by_invite else {}
+        return JSONResponse({"id": info.id, "invites": invites}, 201)
+
     def _check_post(self, request: Request) -> str | None:
         """Returns the idempotency key."""
         headers = request.headers
         if request.method != "POST":
-            raise _Failure(405, "invalid_shape", "send operations with POST", Allow="POST")
+            raise _Failure(405, "invalid_shape", "send this request with POST", Allow="POST")
         if not self._access.allows_origin(request):
             raise _Failure(403, "forbidden", "the page's origin is not among the server's origins")
         # No page can send this type to another site, unless CORS has allowed it first.

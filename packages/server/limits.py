@@ -15,6 +15,8 @@ class Limits:
     """Messages, each kilobyte of a long one counting as another. More are slowed."""
     reads_per_s: float = 20
     """Questions and HTTP requests. More questions are slowed, and more requests get 429."""
+    new_boards_per_s: float = 0.1
+    """Boards that users start from one board. All boards together get five times as much."""
     connections: int = 10_000
     idle_rooms: int = 1_000
     """Boards that stay loaded with nobody on them."""

@@ -1,0 +1,50 @@
+"""The next board, which an owner or a facilitator starts from the one that they lead."""
+
+from typing import Literal
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from ..protocol.errors import ProtocolError, from_validation
+from ..protocol.settings import Columns, Model, Name
+from ..schema.builtin import BUILT_IN
+from ..store import Store
+from ..store.catalog import BoardInfo, create_board
+from . import founding
+from .room import Room
+
+
+class Wish(Model):
+    """What is left out is as on the board before."""
+
+    title: Name
+    mode: Literal["retro", "open", "kanban"] | None = None
+    columns: Columns | None = None
+    anonymous: bool | None = None
+    show_authors: bool | None = None
+    secret_ballot: bool | None = None
+
+
+def read_wish(body: bytes) -> Wish:
+    try:
+        wish = Wish.model_validate(from_json(body))
+    except ValidationError as error:
+        raise from_validation("the body", error) from None
+    except ValueError:
+        raise ProtocolError("the body must be JSON") from None
+    if not wish.title.strip():
+        raise ProtocolError("the title must not be blank")
+    return wish
+
+
+async def start_after(room: Room, wish: Wish) -> BoardInfo:
+    """The new board keeps the old one's metadata, by which a host knows whose it is."""
+    template, metadata = await room.read(lambda old: (founding.template_like(old), old.metadata))
+    if wish.mode and "action" not in BUILT_IN[wish.mode].kinds:
+        template = template._replace(deltas=())
+
+    def make(store: Store) -> BoardInfo:
+        plan = founding.plan(wish.mode, None, wish.model_dump(exclude={"mode"}), template)
+        return create_board(store, plan.settings, None, plan.deltas, plan.schema, metadata)
+
+    return await room.backend.commits.run(make, room.backend.store)

@@ -1,0 +1,80 @@
+"""An owner or a facilitator starts the next board over HTTP."""
+
+import httpx
+import pytest
+
+from dotboard.crdt import ops
+from dotboard.server import BoardServer, Identity
+
+
+async def start(http, info, role="facilitator", headers=None, **body):
+    login = {"Authorization": f"Bearer {info.invites.get(role, role)}", "Dotboard-Secret": "s" * 16}
+    sent = {"json": {"title": "Sprint 13", **body}, "headers": login | (headers or {})}
+    return await http.post(f"/boards/{info.id}/next", **sent)
+
+
+@pytest.mark.parametrize(
+    ("wish", "mode", "carried"),
+    [
+        ({}, "retro", ["Open"]),
+        ({"mode": "open"}, "open", ["Open"]),
+        ({"mode": "kanban"}, "kanban", []),
+    ],
+)
+async def test_it_has_the_open_actions_and_what_was_asked_for(
+    boards, http, retro, owner, wish, mode, carried
+):
+    owner.do(ops.CreateAction("Open"))
+    owner.do(ops.SetDone(owner.do(ops.CreateAction("Done")).id, True))
+    await owner.configure(vote_limit=7, show_authors=True)
+
+    answer = await start(http, retro, columns=[["a", "Mad"]], anonymous=True, **wish)
+
+    assert (answer.status_code, len(answer.json()["invites"])) == (201, 4)
+    async with boards.open(answer.json()["id"], Identity("ann")) as board:
+        settings, actions = board.settings, board.view().actions
+        assert (settings.mode, settings.columns, settings.vote_limit) == (mode, (("a", "Mad"),), 7)
+        assert (settings.anonymous, settings.show_authors) == (True, False)
+        assert [a.text for a in actions.values() if a.id.startswith("carried:")] == carried
+
+
+@pytest.mark.parametrize(
+    ("asked", "status"),
+    [
+        ({"role": "participant"}, 403),
+        ({"role": "viewer"}, 403),
+        ({"role": "a-stranger"}, 401),
+        ({"headers": {"Origin": "https://elsewhere.example"}}, 403),
+        ({"headers": {"Content-Type": "text/plain"}}, 415),
+        ({"title": "  "}, 400),
+        ({"mode": "custom"}, 400),
+        ({"columns": []}, 400),
+        ({"id": "mine"}, 400),
+        ({"anonymous": True, "show_authors": True}, 400),
+    ],
+)
+async def test_a_bad_request_makes_nothing(boards, http, retro, asked, status):
+    answer = await start(http, retro, **asked)
+
+    assert (answer.status_code, len(await boards.list_boards())) == (status, 1)
+
+
+async def test_boards_cannot_be_started_in_quick_succession(http, retro):
+    answers = [await start(http, retro, role) for role in ("owner", "facilitator", "owner")]
+
+    assert (answers[0].status_code, answers[-1].json()["reason"]) == (201, "too_fast")
+
+
+@pytest.mark.parametrize(("allowed", "status", "count"), [(None, 403, 1), (True, 201, 2)])
+async def test_a_host_with_its_own_login_must_allow_it(allowed, status, count):
+    def authenticate(*_):
+        return Identity("olga", "owner")
+
+    async with BoardServer("memory://", authenticate=authenticate, next_boards=allowed) as boards:
+        info = await boards.create_board("Sprint 12", metadata={"team": 7})
+        transport = httpx.ASGITransport(boards)
+        async with httpx.AsyncClient(transport=transport, base_url="http://boards") as http:
+            answer = await start(http, info)
+
+        assert (answer.status_code, answer.json().get("invites", {})) == (status, {})
+        assert len(await boards.list_boards(metadata={"team": 7})) == count
