@@ -13,7 +13,9 @@ from ..protocol.settings import Mode, Settings
 from ..schema import OPEN, RETRO, Schema, SchemaError
 from ..schema.builtin import BUILT_IN
 from ..store.catalog import settings_for
+from ..sync.erasing import sources_of
 from ..sync.ledger import Ledger
+from ..sync.log import Sources
 
 
 class Plan(NamedTuple):
@@ -28,6 +30,7 @@ class Template(NamedTuple):
     schema: Schema = RETRO
     settings: Mapping[str, Any] = {}
     deltas: Sequence[State] = ()
+    sources: Sources = {}
 
 
 def template_of(content: Imported | None, like: str | None) -> Template:
@@ -49,12 +52,14 @@ def template_like(ledger: Ledger) -> Template:
     old = Engine(ledger.engine.part(set(ids) - ledger.hidden), ledger.schema).view()
     draft = Draft(ledger.settings.title)
     draft.schema = ledger.schema
-    for entity in [old.entities[id] for id, action in old.actions.items() if not action.done]:
+    carried = [id for id, action in old.actions.items() if not action.done]
+    for entity in map(old.entities.__getitem__, carried):
         references = ledger.schema.kinds["action"].references
         values = {name: value for name, value in entity.values.items() if name not in references}
         others = {name: list(held[1:]) for name, held in entity.variants.items()}
         draft.add(Card("action", f"action {entity.id}", [], fields=values, concurrent=others))
-    return Template(ledger.schema, ledger.settings.model_dump(exclude={"mode"}), build(draft))
+    settings = ledger.settings.model_dump(exclude={"mode"})
+    return Template(ledger.schema, settings, build(draft), sources_of(carried, ledger))
 
 
 def plan(

@@ -69,7 +69,9 @@ class Host(Service):
 
         def make(store: Store) -> BoardInfo:
             plan = founding.plan(mode, schema, given, template)
-            return create_board(store, plan.settings, id, plan.deltas, plan.schema, metadata)
+            return create_board(
+                store, plan.settings, id, plan.deltas, plan.schema, metadata, template.sources
+            )
 
         return await rooms.backend.commits.run(make, rooms.backend.store)
 

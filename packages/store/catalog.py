@@ -17,7 +17,7 @@ from ..schema import Schema, SchemaError, Text
 from ..schema.builtin import mode_of
 from ..schema.patterns import MAX_INT
 from ..sync.genesis import genesis
-from ..sync.log import START, Metadata
+from ..sync.log import START, Metadata, Sources
 from .base import Store
 
 
@@ -79,6 +79,7 @@ def create_board(
     deltas: Iterable[State] = (),
     schema: Schema | None = None,
     metadata: Metadata | None = None,
+    sources: Sources | None = None,
 ) -> BoardInfo:
     """The board is made whole, with these operations in it, or not at all."""
     id = secrets.token_hex(6) if id is None else id
@@ -88,7 +89,9 @@ def create_board(
         )
     tokens = {role: secrets.token_hex(16) for role in ROLES}
     labels, at_ms = checked_metadata(metadata), now_ms()
-    records = genesis(settings, tokens, secrets.token_bytes(32), at_ms, deltas, schema, labels)
+    records = genesis(
+        settings, tokens, secrets.token_bytes(32), at_ms, deltas, schema, labels, sources
+    )
     if not store.append(id, START, records):
         raise BoardExists(f"there is a board {id!r} already")
     mode = unpack(records[0].summary or b"")["mode"]

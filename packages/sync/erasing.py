@@ -4,30 +4,34 @@ The user's operations stay, since others have built on them, but with every text
 user. So do their votes.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from ..crdt.dots import Id, actor_of
 from ..crdt.engine import Engine
 from ..crdt.fugue.value import is_text, without
 from ..crdt.register import Entry as Written
-from ..crdt.register import Register
+from ..crdt.register import Register, live
 from ..crdt.state import State, without_texts
 from ..pacing import paced
 from ..protocol import commands
 from ..schema.shapes import Plain, Text, Value
 from .actors import Binding
-from .identity import NOBODY
+from .identity import NOBODY, digest_of
 from .ledger import Ledger
 from .log import (
     START,
     Accepted,
     Base,
+    Created,
     Entry,
     Erased,
     Event,
     Forget,
     LoggedRefusal,
     Record,
+    Sources,
     to_entry,
     to_record,
 )
@@ -35,6 +39,30 @@ from .permissions import Refusal
 from .snapshot import decode_snapshot, encode_snapshot
 
 _NOTHING = LoggedRefusal(b"", Refusal("forbidden", "this was erased"))
+
+
+def sources_of(ids: Iterable[Id], ledger: Ledger) -> Sources:
+    """Whose texts and names these entities hold, for a board that is given copies of them."""
+    bindings, found = ledger.actors.bindings, defaultdict[str, set[str]](set)
+    named = defaultdict[str, set[str]](set)
+    for user, name, _ in bindings.values():
+        named[name].add(user)
+    for registers in without_texts(ledger.engine.part(ids)).fields.values():
+        for _, actor, _, value in chain.from_iterable(map(live, registers.values())):
+            for text in _texts_in(value):
+                digest, namesakes = digest_of(text), named.get(text, set())
+                earlier = [user for user, held in ledger.sources.items() if digest in held]
+                for user in {
+                    bindings[actor].user,
+                    *earlier,
+                    *(namesakes if len(namesakes) == 1 else ()),
+                }:
+                    found[user].add(digest)
+    return {user: tuple(sorted(held)) for user, held in sorted(found.items()) if user != NOBODY}
+
+
+def _texts_in(value: Value) -> list[str]:
+    return [item for item in (value if isinstance(value, tuple) else [value]) if type(item) is str]
 
 
 class Eraser:
@@ -46,11 +74,12 @@ class Eraser:
         names = {bindings[actor].name for actor in self._actors}
         shared = {held.name for held in bindings.values() if held.user != user}
         self._names = {user, *(names - shared)} - {""}
-        """A value that is just one of these goes too, whoever wrote it, such as an assignee."""
+        """A label that is just one of these goes too, whoever wrote it, such as an assignee."""
+        self._carried = set(ledger.sources.get(user, ()))
 
     def is_mentioned(self, log: Iterable[Record]) -> bool:
         """Whether the board holds anything of the user, if only as a former assignee."""
-        if self._actors or self._user in self._ledger.grants:
+        if self._actors or self._carried or self._user in self._ledger.grants:
             return True
         return any(self._blank(state) != state for state in self._states_to_search(log))
 
@@ -80,6 +109,8 @@ class Eraser:
 
     def _event(self, entry: Entry, after_hash: bytes, altered: Sequence[Id]) -> Event:
         match event := entry.event:
+            case Created():
+                return event._replace(sources=self._others(event.sources))
             case Accepted():
                 return event._replace(delta=self._blank(event.delta))
             case LoggedRefusal() if actor_of(entry.dot) in self._actors:
@@ -104,10 +135,14 @@ class Eraser:
         for actor in self._actors & bindings.keys():
             bindings[actor] = Binding(NOBODY, "", bindings[actor].counter)
         ledger.grants.pop(self._user, None)
+        ledger.sources = self._others(ledger.sources)
         ledger.members.pop(self._user, None)
         ledger.engine = Engine(self._blank(ledger.engine.state), ledger.schema)
         ledger.engine.lamport = lamport
         return encode_snapshot(ledger)
+
+    def _others(self, sources: Sources) -> Sources:
+        return {user: digests for user, digests in sources.items() if user != self._user}
 
     def _blank(self, state: State) -> State:
         fields = {
@@ -124,16 +159,20 @@ class Eraser:
         field = kind and kind.field(name)
         if field and not isinstance(field.shape, Text | Plain):
             return register
-        blank = None if field and field.default is None else ""
-        entries = [(*entry[:3], blank) if self._goes(entry) else entry for entry in register[0]]
+        # An optional text, such as an assignee, is a label. Others hold people's own words.
+        is_label = field is not None and field.default is None
+        blank = None if is_label else ""
+        entries = [(*e[:3], blank) if self._goes(e, is_label) else e for e in register[0]]
         return tuple(entries), register[1]
 
-    def _goes(self, entry: Written) -> bool:
-        value: Value = entry[3]
-        texts = [
-            item for item in (value if isinstance(value, tuple) else [value]) if type(item) is str
-        ]
-        return bool(texts) and (entry[1] in self._actors or not self._names.isdisjoint(texts))
+    def _goes(self, entry: Written, is_label: bool) -> bool:
+        _, actor, _, value = entry
+        if not (texts := _texts_in(value)):
+            return False
+        if actor in self._actors or (is_label and not self._names.isdisjoint(texts)):
+            return True
+        is_copy = self._carried and self._ledger.actors.bindings[actor].user == NOBODY
+        return bool(is_copy) and not self._carried.isdisjoint(map(digest_of, texts))
 
     def _covers(self, unseen: set[Id]) -> State:
         """A blank must not stand beside another user's text as if it were a wording."""

@@ -10,7 +10,7 @@ from ..protocol.settings import Role, Settings
 from ..schema import Schema, SchemaError
 from ..schema.builtin import BUILT_IN, mode_of
 from .identity import NOBODY, digest_of
-from .log import START, Accepted, Created, Entry, Metadata, Record, to_record, to_records
+from .log import START, Accepted, Created, Entry, Metadata, Record, Sources, to_record, to_records
 from .snapshot import replay
 
 
@@ -22,6 +22,7 @@ def genesis(
     deltas: Iterable[State] = (),
     schema: Schema | None = None,
     metadata: Metadata | None = None,
+    sources: Sources | None = None,
 ) -> list[Record]:
     """Each of `deltas` is one operation's. They are trusted, belong to nobody, and show to all.
 
@@ -34,7 +35,7 @@ def genesis(
     check_columns(schema, settings)
     invites = {digest_of(token): role for role, token in tokens.items()}
     stored = None if schema == BUILT_IN.get(settings.mode) else schema
-    created = Created(settings, invites, secret, stored, metadata or {})
+    created = Created(settings, invites, secret, stored, metadata or {}, sources or {})
     first = to_record(Entry(now_ms, NOBODY, "", "", created), START)
     records = [first._replace(summary=replay([first]).summary())]
     kinds: dict[Id, str] = {}

@@ -38,6 +38,7 @@ from .log import (
     Head,
     LoggedRefusal,
     Metadata,
+    Sources,
     Spacer,
 )
 from .obeying import obey
@@ -52,6 +53,7 @@ class Ledger:
         self.secret = b""
         self.created_ms = 0
         self.metadata: Metadata = {}
+        self.sources: Sources = {}
         self.settings = Settings()
         self.stored_schema: Schema | None = None
         """None if the board has the built-in type of its mode, and so gains what that gains."""
@@ -200,7 +202,7 @@ class Ledger:
         if isinstance(event, Accepted):
             return self._accept(entry, event)
         if isinstance(event, Created):
-            self.settings, self.invites, self.secret, schema, self.metadata = event
+            self.settings, self.invites, self.secret, schema, self.metadata, self.sources = event
             self.adopt(schema)
             self.created_ms, self.phase = entry.at_ms, next(iter(self.schema.phases), None)
         if isinstance(event, Created | Spacer):

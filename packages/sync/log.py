@@ -46,6 +46,11 @@ class Record(NamedTuple):
 
 
 Metadata: TypeAlias = Mapping[str, str | int | bool]
+Sources: TypeAlias = Mapping[str, tuple[str, ...]]
+"""For each user, the digests of their texts and names that were carried over from another board.
+
+What is carried over has no author. This lets an erasure find it all the same.
+"""
 
 
 class Created(NamedTuple):
@@ -56,6 +61,7 @@ class Created(NamedTuple):
     schema: Schema | None = None
     """None for the built-in type that the settings' mode names."""
     metadata: Metadata = {}
+    sources: Sources = {}
 
 
 class Accepted(NamedTuple):
@@ -213,9 +219,9 @@ def _flatten(event: Event) -> tuple[Any, ...]:
     settings = event.settings.model_dump()
     created = "created", settings, event.invites, event.secret
     is_old = event.settings.mode in OLD_MODES and NEWER_SETTINGS.isdisjoint(settings)
-    if is_old and not (event.schema or event.metadata):
+    if is_old and not (event.schema or event.metadata or event.sources):
         return 1, *created
-    return 2, *created, event.schema and event.schema.data, event.metadata
+    return 2, *created, event.schema and event.schema.data, event.metadata, event.sources
 
 
 def _inflate(event: list[Any]) -> Event:
@@ -232,9 +238,9 @@ def _inflate(event: list[Any]) -> Event:
             return parse_command(command)
         case ["created", settings, invites, secret]:
             return Created(Settings(**settings), invites, secret)
-        case ["created", settings, invites, secret, data, metadata]:
+        case ["created", settings, invites, secret, data, *rest]:
             return Created(
-                Settings(**settings), invites, secret, data and stored_schema(data), metadata
+                Settings(**settings), invites, secret, data and stored_schema(data), *rest
             )
         case ["archive", archived]:
             return Archive(archived)

@@ -18,7 +18,16 @@ from .permissions import Refusal
 _HEADER = b"dBS\x02"
 _FIRST_HEADER = b"dBS\x01"
 _AS_THEY_ARE = (
-    *("secret", "created_ms", "metadata", "phase", "timer_ends_ms", "archived", "deleted"),
+    *(
+        "secret",
+        "created_ms",
+        "metadata",
+        "sources",
+        "phase",
+        "timer_ends_ms",
+        "archived",
+        "deleted",
+    ),
     *(
         "timer_paused_ms",
         "current",

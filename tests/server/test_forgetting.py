@@ -165,3 +165,31 @@ async def test_an_erasure_reaches_what_a_hook_told_another_user(tmp_path):
         await boards.erase_user(ZOE.user)
 
     assert [word for word in (b"xylophon", b"quimby") if word in stored_bytes(url)] == []
+
+
+async def test_an_erasure_reaches_actions_that_were_carried_over(boards, tmp_path):
+    await boards.create_board("Sprint 1", id="1", mode="open")
+    async with boards.open("1", ZOE) as zoe, boards.open("1", OLGA) as olga:
+        zoe.do(ops.CreateAction("xylophone"))
+        olga.do(ops.CreateAction("Cache the build", "Zoe Quimby"))
+    await boards.create_board("Sprint 2", id="2", like="1")
+    await boards.create_board("Sprint 3", id="3", like="2")
+    await boards.forget_history("3")
+
+    await boards.erase_user(ZOE.user)
+
+    async with boards.open("3", OLGA) as olga:
+        left = {(action.text, action.assignee) for action in olga.view().actions.values()}
+    assert left == {("", None), ("Cache the build", None)}
+    stored = stored_bytes(f"sqlite:///{tmp_path}/boards.db")
+    assert [word for word in (b"xylophon", b"zoe@", b"quimby") if word in stored] == []
+
+
+async def test_another_users_text_that_equals_the_erased_id_stays(boards, retro, owner):
+    action = owner.do(ops.CreateAction("5", "5")).id
+    await owner.synced()
+
+    await boards.erase_user(5)
+
+    await until(lambda: owner.view().actions[action].assignee is None)
+    assert owner.view().actions[action].text == "5"
