@@ -11,8 +11,10 @@ import { Storage } from "./doubles.js";
 const [folder, file] = process.argv.slice(2);
 const { Core } = await import(pathToFileURL(`${folder}/core.js`));
 const { Outbox } = await import(pathToFileURL(`${folder}/outbox.js`));
+const { digestOf } = await import(pathToFileURL(`${folder}/tokens.js`));
 
-const LOGIN = "login";
+const TOKEN = "token";
+const LOGIN = digestOf(TOKEN);
 const ACTOR_BYTES = 9;
 
 /** The actors that the Python core drew in this event. Each is nine bytes in base64. */
@@ -42,7 +44,7 @@ const CALLS = {
     tab.saves.set(save, [...tab.storage]);
   },
   hello({ core }) {
-    const [{ resume, reads, snapshot }] = JSON.parse(core.hello({ secret: "secret" }));
+    const [{ resume, reads, snapshot }] = JSON.parse(core.hello({ token: TOKEN }));
     return { resume, reads, snapshot };
   },
   outgoing: ({ core }) => [...core.outgoing()].flatMap((frame) => JSON.parse(frame)),

@@ -30,6 +30,8 @@ export class Backlog extends Standpoint {
   /** Made at a refusal, for it and those after it. @type {Dependents | null} */
   #dependents = null;
   #order = 0;
+  /** The start of the digest of this tab's token, if it has one. */
+  login = "";
 
   /** @param {Outbox | null} outbox */
   constructor(outbox) {
@@ -54,8 +56,8 @@ export class Backlog extends Standpoint {
       const { id, delta, refusal } = queued;
       if (this.local.pending.has(id) || this.accepted.has(id) || this.rejections.has(id)) continue;
       if (refusal) this.#reject(delta, refusal);
-      else if (this.standing.role !== "viewer") {
-        // A tab that was opened by a viewer's link would only get the other tabs' work refused.
+      else if (this.standing.role !== "viewer" || queued.login === this.login) {
+        // A tab that was opened by a viewer's link would only get the other links' work refused.
         this.#queue(queued);
         this.local.doubted.add(id);
       }
@@ -131,6 +133,7 @@ export class Backlog extends Standpoint {
       order: first + n,
       delta,
       private: draft,
+      login: this.login,
     }));
     try {
       for (const queued of all) this.outbox?.put(this.user, queued);

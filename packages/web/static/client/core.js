@@ -4,6 +4,7 @@ import { Editor } from "./editor.js";
 import { Refused } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { schemaOf } from "./standpoint.js";
+import { digestOf } from "./tokens.js";
 import { actorOf, dotOf, same } from "./values.js";
 
 /** @import { Copy } from "./outbox.js" */
@@ -13,6 +14,8 @@ import { actorOf, dotOf, same } from "./values.js";
  * @typedef {{ token?: string, secret: string, name?: string, presence?: false }} Login
  * @typedef {{ items: any[], resolve: (items: any[]) => void, reject: (why: Error) => void }} Waiter
  */
+
+const LOGIN_LEN = 8;
 
 /** What another client shares is text that nobody has checked. @param {any} attendee */
 function personOf({ data = "null", carets = [], ...person }) {
@@ -58,7 +61,8 @@ export class Core extends Editor {
   #ping = null;
 
   /** @param {Copy} copy */
-  load({ standing, authors, state }) {
+  load({ login, standing, authors, state }) {
+    this.login = login.slice(0, LOGIN_LEN);
     this.local.adopt(schemaOf(standing));
     this.local.replace([state]);
     this.standing = { ...this.standing, ...standing }; // an older copy lacks some keys
@@ -116,6 +120,7 @@ export class Core extends Editor {
   /** A connection has opened: this is its first frame. @param {Login} login */
   hello(login) {
     const { user, resume, schema } = this.standing;
+    this.login = login.token ? digestOf(login.token).slice(0, LOGIN_LEN) : "";
     this.closing = null;
     this.sender.rewind();
     const hello = { type: "hello", version: LIMITS.PROTOCOL_VERSION, reads: LIMITS.READS_SCHEMAS };

@@ -17,7 +17,9 @@ import { newToken } from "./tokens.js";
 
 /** @import { Delta, Id, Refusal, Shelf, Standing } from "./types.js" */
 /**
- * @typedef {{ id: Id, order: number, delta: Delta, refusal?: Refusal, private?: boolean }} Queued
+ * @typedef {{
+ *   id: Id, order: number, delta: Delta, refusal?: Refusal, private?: boolean, login?: string,
+ * }} Queued
  * @typedef {{ login: string, standing: Standing, authors: [string, string][], state: Delta }} Copy
  */
 
