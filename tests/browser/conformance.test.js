@@ -144,6 +144,21 @@ test("a replica that is looked at after each delta ends with Python's view and s
   }
 });
 
+test("a summary is Python's, byte for byte, and so is the diff for it", () => {
+  for (const { state, summary, lacking } of merges) {
+    const own = new Replica("dee", { state }).summary();
+    assert.equal(Buffer.from(own).toString("hex"), summary);
+    assert.deepEqual(new Replica("eve", { state: lacking[0] }).diff(own), lacking[1]);
+  }
+});
+
+test("a rejection's params can be done again, where a named creation would lack a field", () => {
+  const { schema, delta, again } = vectors.needsCreate;
+  const state = new State(new Schema(schema));
+  assert.deepEqual(paramsOf(readOperation(delta), state), again);
+  assert.deepEqual(perform(state, again, { actor: "ann", counter: 1, lamport: 1 }), delta);
+});
+
 test("order keys and places are Python's", () => {
   for (const [low, high, dot, key] of vectors.keys) {
     assert.equal(keyBetween(low ?? undefined, high ?? undefined, dot), key);

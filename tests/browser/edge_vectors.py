@@ -1,15 +1,16 @@
 """Conformance vectors for what no history reaches: the edges of values, keys and registers."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from random import Random
 
 from dotboard.crdt import Clock, InvalidOperation, State, compact, ops
-from dotboard.crdt.operation import MAX_DELTA_BYTES, MAX_WRITES
+from dotboard.crdt.operation import MAX_DELTA_BYTES, MAX_WRITES, read_operation
 from dotboard.crdt.order import MAX_KEY_LEN, key_between
+from dotboard.crdt.parts import params_of
 from dotboard.crdt.performing import perform
 from dotboard.crdt.register import MAX_SUPERSEDES
 from dotboard.protocol import limits
-from dotboard.schema import RETRO
+from dotboard.schema import RETRO, Field, Ref, Schema
 from dotboard.schema.colors import COLOR_NAMES
 from dotboard.schema.patterns import MAX_INT
 from dotboard.schema.shapes import MAX_ITEMS
@@ -52,6 +53,7 @@ def edge_vectors():
         "values": [retro_values(), shaped_values()],
         "clashes": clash_vectors(),
         "crowd": crowd_vector(),
+        "needsCreate": creation_vector(),
     }
 
 
@@ -160,6 +162,18 @@ def clash_vectors():
         ]
         clashes.append({"deltas": deltas, "state": compact(merged(deltas))})
     return clashes
+
+
+def creation_vector():
+    """A sticker with a fixed field, by which it refers to itself."""
+    sticker = RETRO.kinds["sticker"]
+    origin = Field(Ref("sticker"), fixed=True)
+    kinds = {**RETRO.kinds, "sticker": replace(sticker, fields={**sticker.fields, "of": origin})}
+    schema = Schema("origins", kinds=kinds, phases=RETRO.phases)
+    params = ops.Create("sticker", {"place": ("a", "V"), "of": ops.NEW})
+    delta = perform(State(), params, Clock("ann", 1, 1, schema=schema))
+    again = params_of(read_operation(delta), schema, {}.get)
+    return {"schema": schema.data, "delta": delta, "again": params_data(again)}
 
 
 def crowd_vector():

@@ -18,10 +18,13 @@ def test_javascript_gives_pythons_results(tmp_path):
     node, path = program("node"), tmp_path / "vectors.json"
     path.write_text(json.dumps(vectors()))
 
-    run(node, "--test", "tests/browser/conformance.test.js", DOTBOARD_VECTORS=str(path))
+    files = [f"tests/browser/{name}.test.js" for name in ("conformance", "text-conformance")]
+    run(node, "--test", *files, DOTBOARD_VECTORS=str(path))
 
 
-@pytest.mark.parametrize("name", ["session", "sending", "promises", "types", "hosts", "replica"])
+@pytest.mark.parametrize(
+    "name", ["session", "sending", "promises", "types", "hosts", "replica", "text"]
+)
 def test_under_node(name):
     run(program("node"), "--test", f"tests/browser/{name}.test.js")
 

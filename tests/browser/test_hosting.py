@@ -118,7 +118,7 @@ async def test_a_hosts_own_page_uses_the_client(browser):
 
 async def test_the_manuals_example_of_another_type_runs(browser, boards):
     manual = (ROOT / "docs/browser.md").read_text(encoding="utf-8")
-    _, example = re.findall(r"```js\n(.*?)```", manual, re.S)
+    _, example, *_ = re.findall(r"```js\n(.*?)```", manual, re.S)
     info = await boards.create_board("Team", schema=KANBAN)
     tab = await Visitor.open(await browser.new_context(), boards.link(info, "participant"))
     await tab.page.get_by_label("Your name").fill("Ann")

@@ -20,16 +20,19 @@ from dotboard.crdt.parts import params_of, parts_of
 from dotboard.crdt.performing import OPERATIONS
 from dotboard.crdt.placing import find_place
 from dotboard.crdt.replacing import replacing_only
+from dotboard.crdt.summary import lacking, summarize
 from dotboard.protocol.settings import ROLES, Settings
 from dotboard.schema import KANBAN, OPEN, RETRO
 from dotboard.sync.permissions import Seat, judge
 from dotboard.sync.undo import reverse, step_of
 from dotboard.testing.history import ACTORS, Actor, History, histories, merged
 from dotboard.testing.strategies import ids
-from tests.browser.edge_vectors import SCRIPTS, edge_vectors, params_data
+from tests.browser.edge_vectors import SCRIPTS, edge_vectors, params_data, value_vector
 from tests.browser.every_shape import EVERY_SHAPE
+from tests.browser.text_vectors import splice_values, text_vectors
 from tests.crdt.samples import GROUP, OPENING, SAMPLES, SPLICES, STICKER
 
+REACTION = ops.Create("reaction", {"on": STICKER, "emoji": "👍"})
 SETTINGS = [
     Settings(fields=["x.a", "x.b", "x.size"]),
     Settings(fields=["x.a"]),
@@ -47,11 +50,14 @@ def vectors():
         *drawn(histories(schema=KANBAN), 25),
         *drawn(histories(schema=EVERY_SHAPE), 80),
     ]
+    edges = edge_vectors()
     return {
         "schemas": {schema.name: schema.data for schema in (RETRO, OPEN, KANBAN, EVERY_SHAPE)},
         "settings": [one.model_dump() for one in SETTINGS],
         "histories": list(map(history_vector, played)),
-        **edge_vectors(),
+        "texts": text_vectors(),
+        **edges,
+        "values": [*edges["values"], value_vector(RETRO, *splice_values())],
     }
 
 
@@ -76,11 +82,12 @@ def scripted_history(script, seed):
         news = [at for at in range(len(steps)) if at < len(OPENING) or random.random() < 0.15]
         actor.receive(steps, news)
         actor.act(steps, OPERATIONS[type(params)], params)
-    for params in SPLICES:
-        actor = random.choice(actors)
+    ending = [*SPLICES, REACTION, REACTION]  # the second is past a limit
+    for params in ending:
+        actor = actors[0] if params is REACTION else random.choice(actors)
         actor.receive(steps, range(len(steps)))
-        actor.act(steps, ops.splice, params)
-    done = [*OPENING, *script, *SPLICES]
+        actor.act(steps, OPERATIONS[type(params)], params)
+    done = [*OPENING, *script, *ending]
     assert len(steps) == len(done), "some params are not valid on the sample board"
     return History(tuple(steps), seed)
 
@@ -168,7 +175,11 @@ def merge_vector(order, history, schema, random):
         "ranked": [item.id for item in view.ranked()],
         "referring": {id: [one.id for one in view.referring(id)] for id in state.entities},
     }
+    whole = compact(merged(history.deltas))
+    summary = summarize(compact(state))
     return {
+        "summary": summary.hex(),
+        "lacking": [whole, lacking(whole, summary)],
         "schema": schema.name,
         "order": order,
         "state": compact(state),

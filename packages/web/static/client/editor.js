@@ -27,7 +27,7 @@ const doable = (params) =>
 
 /** The part of the client core that changes the board, and needs no connection. */
 export class Editor extends Backlog {
-  /** @type {{ id?: Id } | null} */
+  /** @type {object | null} */
   #gesture = null;
 
   /** @param {Doable} params @param {DoOptions} [options] */
@@ -197,8 +197,7 @@ export class Editor extends Backlog {
 
   /** @param {Step} step @param {"done" | "undone"} onto */
   #record(step, onto) {
-    if (this.#gesture) this.#gesture.id ??= step.dot;
-    this.steps.push({ ...step, gesture: this.#gesture?.id ?? step.dot }, onto);
+    this.steps.push({ ...step, gesture: this.#gesture ?? {} }, onto);
   }
 
   /** @param {Delta} delta which is changed @param {boolean} draft */

@@ -23,6 +23,8 @@ import { ops } from "./operations.js";
  */
 
 const MAX_KEYSTROKES = 40;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: Python's `isspace` holds for these too
+const SPACE = /[\p{White_Space}\x1c-\x1f]/u;
 
 /** @type {(params: Params) => boolean} */
 const isSingle = ({ remove, insert }) => remove + lengthOf(insert) === 1;
@@ -36,7 +38,7 @@ const inOneText = (left, right) => left.id === right.id && left.field === right.
  */
 export function typedBy(params, text, inserted) {
   const { id, field, start, remove, insert } = params;
-  const isKeystroke = isSingle(params) && !/\p{White_Space}/u.test(insert);
+  const isKeystroke = isSingle(params) && !SPACE.test(insert);
   const caret = isKeystroke ? start + 1 - remove : undefined;
   return { id, field, inserted, removed: text.tree.stretches(start, remove), caret };
 }

@@ -1,0 +1,80 @@
+/** Texts give what Python's gave. test_client.py writes the vectors, and runs this. */
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { Editor } from "../../packages/web/static/client/editor.js";
+import { Schema } from "../../packages/web/static/client/schema.js";
+import { InvalidOperation, Replica } from "../../packages/web/static/dotboard.js";
+
+const { texts, schemas } = JSON.parse(readFileSync(process.env.DOTBOARD_VECTORS, "utf8"));
+
+const NOTE = "ann:1";
+const notes = (holder) => holder.view().entities.get(NOTE).values.notes;
+const reader = () => new Replica("eve", { schema: schemas.retro, state: texts.board });
+
+for (const isWatched of [true, false]) {
+  test(`splices in any order make Python's text, read ${isWatched ? "all along" : "last"}`, () => {
+    for (const { deltas, lengths, text, state, anchors } of texts.merges) {
+      const replica = reader();
+      for (const [at, delta] of deltas.entries()) {
+        replica.apply(delta);
+        if (isWatched) assert.equal([...notes(replica)].length, lengths[at]);
+      }
+      assert.equal(notes(replica), text);
+      assert.deepEqual(replica.state, state);
+      for (const [anchor, position] of anchors) assert.equal(replica.locate(anchor), position);
+    }
+  });
+}
+
+test("the summary and the diff of a state with a text are Python's", () => {
+  for (const { state, summary, diff } of texts.merges) {
+    const replica = reader();
+    replica.apply(state);
+    assert.equal(Buffer.from(replica.summary()).toString("hex"), summary);
+    assert.deepEqual(replica.diff(Buffer.from(diff[0], "hex")), diff[1]);
+  }
+});
+
+test("a replica takes just the texts that Python's codecs take", () => {
+  for (const [text, isTaken] of texts.forms) {
+    const attempt = () => reader().apply([{}, { "~notes": { [NOTE]: text } }, {}, {}]);
+    if (isTaken) assert.doesNotThrow(attempt, JSON.stringify(text));
+    else assert.throws(attempt, InvalidOperation, JSON.stringify(text));
+  }
+});
+
+const CALLS = {
+  do: (me, params) => me.do(params),
+  undo: (me) => me.takeBack("done"),
+  redo: (me) => me.takeBack("undone"),
+  hear: (me, delta) => void me.local.confirm(delta),
+  answer(me, [isRefused, delta]) {
+    while (me.sender.take(() => ({})));
+    const [queued] = me.local.pending.values();
+    assert.deepEqual(queued.delta, delta);
+    if (!isRefused) me.local.confirm(delta);
+    me.sender.settle(queued.id);
+    me.answered(queued, isRefused ? { reason: "forbidden", message: "no" } : null);
+  },
+};
+
+test("a client types, grows operations, undoes and is refused as Python's is", () => {
+  for (const [number, calls] of texts.sittings.entries()) {
+    const me = new Editor(null);
+    me.voices.splice = { actor: "me", counter: 1 };
+    me.local.adopt(new Schema(schemas.retro));
+    me.local.confirm(texts.board);
+    for (const [at, [call, given, shown]] of calls.entries()) {
+      const found = {
+        change: CALLS[call](me, given) ?? null,
+        text: notes(me.local.state),
+        pending: [...me.local.pending.keys()],
+        rejections: [...me.rejections.values()].map(({ params }) => params),
+        next: [me.preview("done").params, me.preview("undone").params],
+      };
+      assert.deepEqual({ number, at, call, ...found }, { number, at, call, ...shown });
+    }
+  }
+});
