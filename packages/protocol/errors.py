@@ -11,7 +11,7 @@ _PATTERNS_IN_WORDS = {
     NO_NUL: "the string must not hold NUL",
     f"^(?:{CUSTOM_PATTERN})$": "a custom field's name begins with x., as in x.due, and goes on "
     "with 1 to 62 of A-Z a-z 0-9 _ . -",
-    f"^(?:{COLUMN_PATTERN})$": "an id is 1 to 32 of A-Z a-z 0-9 _ -",
+    f"^(?:{COLUMN_PATTERN})$": "an id is 1 to 32 of the characters A-Za-z0-9_-",
 }
 _TOO_LARGE = {"string_too_long", "too_long"}
 _MAX_FAULTS = 100  # listing more would take longer than the input deserves
