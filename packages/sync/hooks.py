@@ -114,7 +114,10 @@ class Hooks:
             try:
                 # A petition that the hook had changed would never match its operation again.
                 answer = self._authorize(petition.identity, self.board_id, deepcopy(params))
-                if not (await answer if inspect.isawaitable(answer) else answer):
+                answer = await answer if inspect.isawaitable(answer) else answer
+                if _discard_awaitable(answer):  # it is truthy, and so would allow everything
+                    raise DotboardError("it returned an awaitable: an `await` is missing in it")
+                if not answer:
                     return Verdict(petition, _plain_refusal(params))
             except TryLater:
                 raise
@@ -133,6 +136,19 @@ class Hooks:
         elif message := str(error)[:MAX_MESSAGE_LEN].encode(errors="replace").decode():
             return Refusal("forbidden", message)
         return _plain_refusal(params)
+
+
+def takes(function: object, parameters: tuple[str, ...]) -> bool:
+    """Whether it can be called with these. A decorator may supply more to what it wraps."""
+    if not callable(function):
+        return False
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*parameters)
+    except TypeError:
+        return False
+    except ValueError:  # compiled functions may have no signature
+        pass
+    return True
 
 
 def _plain_refusal(params: object) -> Refusal:

@@ -31,6 +31,21 @@ def messages(board):
     return [(rejection.reason, rejection.message) for rejection in board.rejections]
 
 
+async def test_an_authorize_that_lacks_an_await_allows_nothing(caplog):
+    async def has_paid(team):
+        return False
+
+    async def authorize(identity, board_id, params):
+        return has_paid(identity.claims["team"])
+
+    async with hosted(authorize=authorize) as (ann, _):
+        ann.do(ops.CreateAction("Cache"))
+        await ann.synced()
+
+        assert texts(ann) == []
+        assert "an `await` is missing" in caplog.text
+
+
 @pytest.mark.parametrize("wrap", [lambda hook: hook, lambda hook: lambda *args: hook(*args)])
 async def test_an_async_authorize_is_awaited_with_the_users_claims(wrap):
     asked = []
