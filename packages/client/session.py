@@ -140,7 +140,9 @@ class Session:
                 if self._saver:
                     await self._saver.close()
                 elif self.core.local.pending or self.core.rejections:
-                    text = "no outbox keeps %d unanswered and %d refused operations"
+                    text = (
+                        "no outbox file, so closing drops %d unanswered and %d refused operations"
+                    )
                     logger.warning(text, len(self.core.local.pending), len(self.core.rejections))
             finally:
                 await asyncio.wait([self._task])
