@@ -11,18 +11,26 @@ from typing import Self
 from ..search import Index, SearchSettings, open_index
 from ..store import Store, open_store
 from ..store.urls import is_in_memory
-from ..sync.hooks import Authorize, Hooks, Validate
+from ..sync.hooks import Authorize, Hooks, Validate, takes
 from .backend import Backend
 from .limits import Limits
 from .metrics import Metrics
 from .rooms import Rooms
 
+_HOOK_PARAMETERS = {
+    "authenticate": ("request", "board_id", "token"),
+    "authorize": ("identity", "board_id", "params"),
+    "validate": ("context", "params"),
+    "boards_of": ("request", "token"),
+}
+
 
 def check_hooks(**hooks: object) -> None:
     """Otherwise the slip would show only later, as a refusal of every client."""
     for name, hook in hooks.items():
-        if hook is not None and not callable(hook):
-            raise TypeError(f"{name} must be a function, not {type(hook).__name__}")
+        parameters = _HOOK_PARAMETERS[name]
+        if hook is not None and not takes(hook, parameters):
+            raise TypeError(f"{name} must be a function of ({', '.join(parameters)})")
 
 
 class Service:

@@ -62,8 +62,10 @@ async def test_a_bad_name_is_explained_without_a_pattern(boards, settings, messa
     [
         ({"limits": {"connections": 5}}, "limits must be a Limits, not dict"),
         ({"search": {"languages": ["german"]}}, "search must be a SearchSettings or False"),
-        ({"authorize": True}, "authorize must be a function, not bool"),
-        ({"validate": [print]}, "validate must be a function, not list"),
+        ({"authorize": True}, "authorize must be a function"),
+        ({"authorize": lambda identity, params: True}, r"of \(identity, board_id, params\)"),
+        ({"validate": lambda identity, board_id, params: None}, r"of \(context, params\)"),
+        ({"validate": [print]}, "validate must be a function"),
     ],
 )
 def test_a_wrong_argument_fails_before_the_first_client_comes(host, arguments, message):
@@ -72,9 +74,9 @@ def test_a_wrong_argument_fails_before_the_first_client_comes(host, arguments, m
 
 
 @pytest.mark.parametrize("hook", ["authenticate", "boards_of"])
-def test_a_login_hook_that_is_no_function(hook):
-    with pytest.raises(TypeError, match=f"{hook} must be a function, not Identity"):
-        BoardServer("memory://", **{hook: Identity("ann")})
+def test_a_login_hook_with_too_few_parameters(hook):
+    with pytest.raises(TypeError, match=rf"{hook} must be a function of \(request, "):
+        BoardServer("memory://", **{hook: lambda request: None})
 
 
 def test_a_schemas_file_must_be_read_and_not_parsed(tmp_path):
