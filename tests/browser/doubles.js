@@ -65,3 +65,12 @@ export class Storage extends Map {
     this.set(key, value);
   }
 }
+
+/** A class's methods and getters by name, with those that it inherits. */
+export function membersOf({ prototype }) {
+  const parent = Object.getPrototypeOf(prototype).constructor;
+  return {
+    ...(parent !== Object && membersOf(parent)),
+    ...Object.getOwnPropertyDescriptors(prototype),
+  };
+}

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, mock, test } from "node:test";
 import { Board, connect, ops } from "../../packages/web/static/dotboard.js";
-import { ADDRESS, CURSOR, Socket, Storage, settled, sockets } from "./doubles.js";
+import { ADDRESS, CURSOR, membersOf, Socket, Storage, settled, sockets } from "./doubles.js";
 
 let outbox;
 
@@ -118,7 +118,7 @@ test("a ping is answered in a frame of its own", async () => {
 
 test("all that a board reads as is the same object until it changes", async () => {
   const board = await join();
-  const members = Object.entries(Object.getOwnPropertyDescriptors(Board.prototype));
+  const members = Object.entries(membersOf(Board));
   const readAll = () => ({
     ...Object.fromEntries(members.filter(([, { get }]) => get).map(([n]) => [n, board[n]])),
     ...Object.fromEntries(["view", "nextUndo", "nextRedo"].map((name) => [name, board[name]()])),

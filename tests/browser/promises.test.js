@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import * as dotboard from "../../packages/web/static/dotboard.js";
 import { recall } from "../../packages/web/static/page/memory.js";
-import { ADDRESS, Socket, Storage, sockets } from "./doubles.js";
+import { ADDRESS, membersOf, Socket, Storage, sockets } from "./doubles.js";
 
 const names = (text) => text.trim().split(/\s+/).sort();
 
@@ -34,7 +34,7 @@ test("a board has just these members", () => {
     timerPausedMs nowMs current secret unsent whyNot pauseTimer setCurrent signIn anchor locate setCaret
     setPhase startTimer stopTimer resetVotes configure grant revoke invite revokeInvites delete
   `);
-  assert.deepEqual(Object.getOwnPropertyNames(dotboard.Board.prototype).sort(), promised);
+  assert.deepEqual(Object.keys(membersOf(dotboard.Board)).sort(), promised);
   assert.deepEqual(Object.keys(new dotboard.Board({})), []);
 });
 

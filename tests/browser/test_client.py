@@ -32,7 +32,8 @@ def test_under_node(name):
 def test_the_board_has_pythons_verbs():
     script = """
         import { Board } from "./packages/web/static/dotboard.js";
-        console.log(Object.getOwnPropertyNames(Board.prototype).join(" "));
+        import { membersOf } from "./tests/browser/doubles.js";
+        console.log(Object.keys(membersOf(Board)).join(" "));
     """
     members = run(program("node"), "--input-type=module", "--eval", script)
     javascript = set(re.sub("([A-Z])", r"_\1", members).lower().split())

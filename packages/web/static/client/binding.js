@@ -1,9 +1,9 @@
 /** Ties a `<textarea>` to a text that merges by characters. */
 
-import { cores } from "./board.js";
 import { InvalidOperation } from "./errors.js";
 import { LEFT, lengthOf, RIGHT } from "./fugue/value.js";
 import { ops } from "./operations.js";
+import { cores } from "./readable.js";
 import { difference, Showing } from "./showing.js";
 import { textField } from "./validity.js";
 import { mend, same } from "./values.js";
