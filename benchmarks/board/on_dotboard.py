@@ -52,6 +52,7 @@ class Dotboard:
         self.release = release
         self.crdt = module_of(release, "crdt") if release else crdt
         self.protocol = module_of(release, "protocol") if release else protocol
+        self._apply = getattr(self.protocol, "apply_encoded", self._decode_and_apply)  # not in 0.1
         state = self.protocol.decode_state(snapshot) if snapshot else None
         self.replica = self.crdt.Replica(actor(writer), state)
 
@@ -59,7 +60,10 @@ class Dotboard:
         return self.protocol.encode_state(self.replica.do(params_of(op, self.crdt.ops)).delta)
 
     def receive(self, update: bytes) -> None:
-        self.replica.apply(self.protocol.decode_state(update))
+        self._apply(self.replica, update)
+
+    def _decode_and_apply(self, replica: crdt.Replica, update: bytes) -> None:
+        replica.apply(self.protocol.decode_state(update))
 
     def receive_all(self, updates: list[bytes]) -> None:
         for update in updates:

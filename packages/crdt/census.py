@@ -1,7 +1,7 @@
 """Counts the entities that a schema's limits are about, so that no check walks the board."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from typing import Any, TypeAlias
 
 from ..schema import AtMost, Schema
@@ -16,17 +16,17 @@ Bucket: TypeAlias = tuple[Any, ...]
 
 
 class Census:
-    def __init__(self, state: State, schema: Schema, author_of: Callable[[Id], object]) -> None:
-        """`state` is an engine's own, and the engine calls `touch` whenever it changes."""
+    def __init__(
+        self, state: State, schema: Schema, stale: set[Id], author_of: Callable[[Id], object]
+    ) -> None:
+        """`state` is an engine's own, and the engine adds to `stale` each entity that changes."""
         self._state, self._schema, self._author_of = state, schema, author_of
         self._buckets: defaultdict[Bucket, set[Id]] = defaultdict(set)
         self._filed: dict[Id, list[Bucket]] = {}
         self._claims: defaultdict[Id, set[Id]] = defaultdict(set)
         limited = {limit.kind for limit in schema.limits}
-        self._stale = {id for id, (kind, _) in state.entities.items() if kind in limited}
-
-    def touch(self, entities: Iterable[Id]) -> None:
-        self._stale.update(entities)
+        self._stale = stale
+        stale.update(id for id, (kind, _) in state.entities.items() if kind in limited)
 
     def exceeded(
         self,
@@ -70,7 +70,8 @@ class Census:
         return ids.union(*(self._claims[id] for id in self._claims.keys() & ids))
 
     def _refile(self) -> None:
-        stale, self._stale = self._with_members(self._stale), set()
+        stale = self._with_members(self._stale)
+        self._stale.clear()
         reader = Reader(without_texts(self._state), self._schema, {})
         for id in stale:
             for bucket in self._filed.pop(id, ()):

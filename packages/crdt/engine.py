@@ -11,14 +11,15 @@ from typing import Any, Self
 from ..schema import RETRO, Schema
 from ..schema.patterns import MAX_INT
 from .census import Census
-from .dots import Clock, Id
+from .dots import Clock, Id, Place
 from .entities import Birth
 from .entity import Entity
 from .fugue.live import LiveText, Trail
 from .fugue.live import live as live_text
 from .fugue.value import TEXT_PREFIX, is_text
+from .placing import Placer
 from .reader import Reader
-from .register import EMPTY, Entry, absorb, compact
+from .register import EMPTY, Entry, Register, absorb, compact
 from .state import State, copied, is_deleted, only, register_of
 from .view import View
 from .viewer import Viewer
@@ -49,6 +50,13 @@ class Engine:
         self.schema = schema
         self._viewer: Viewer | None = None
         self._census: Census | None = None
+        self._placer: Placer | None = None
+        self._stale: list[set[Id]] = []
+        """For each of those three that is made: the entities changed since it last looked."""
+
+    def _follow(self) -> set[Id]:
+        self._stale.append(set())
+        return self._stale[-1]
 
     def _load(self, state: State) -> None:
         self._entities.update(state.entities)
@@ -85,12 +93,17 @@ class Engine:
 
     def view(self) -> View:
         if not self._viewer:
-            self._viewer = Viewer(self.state, self.schema)
+            self._viewer = Viewer(self.state, self.schema, self._follow())
         return self._viewer.view()
+
+    def place(self, column: str, after: Id | None, before: Id | None, clock: Clock) -> Place:
+        """At the end of a column, or beside one of its items. It lays out no view."""
+        self._placer = self._placer or Placer(self.state, self.schema, self._follow())
+        return self._placer.place(column, after, before, clock)
 
     def census(self, author_of: Callable[[Id], object]) -> Census:
         """The counts for the schema's limits. It is made at the first call, and then kept up."""
-        self._census = self._census or Census(self.state, self.schema, author_of)
+        self._census = self._census or Census(self.state, self.schema, self._follow(), author_of)
         return self._census
 
     @property
@@ -166,11 +179,25 @@ class Engine:
             self._join_tombstones(tombstones, changed)
         if votes:
             self._join_votes(votes, changed)
-        if self._viewer:
-            self._viewer.touch(changed, delta)
-        if self._census:
-            self._census.touch(changed)
+        for stale in self._stale:
+            stale |= changed
+        if self._viewer and (votes or tombstones):
+            self._viewer.stale_votes.update(votes, tombstones)
         return changed
+
+    def join_write(self, name: str, id: Id, written: Register) -> set[Id]:
+        """`join`, for a delta that is one write, without the cost of making a `State` of it."""
+        if written[0][0][0] > self.lamport:
+            self.lamport = written[0][0][0]
+        own = self._fields.get(name) or self._fields.setdefault(name, {})
+        held = own.get(id, EMPTY)
+        joined = absorb(held, written)
+        if joined is held:
+            return set()
+        self._set(own, id, joined)
+        for stale in self._stale:
+            stale.add(id)
+        return {id}
 
     def _join_texts(self, own: dict[Id, Any], texts: Mapping[Id, Any], changed: set[Id]) -> None:
         for id, delta in texts.items():
@@ -260,7 +287,7 @@ class Engine:
     def _forgot(self, ids: Collection[Id]) -> None:
         for name in [name for name, registers in self._fields.items() if not registers]:
             del self._fields[name]
+        for stale in self._stale:
+            stale.update(ids)
         if self._viewer:
-            self._viewer.touch(ids, State(votes=dict.fromkeys(ids, "")))  # any may be a vote
-        if self._census:
-            self._census.touch(ids)
+            self._viewer.stale_votes.update(ids)  # any may be a vote

@@ -1,9 +1,12 @@
 """Lays a state out as a view. Every collection is sorted, so no order of arrival shows."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
 
-from ..pacing import paced
 from ..schema import RETRO, Schema
+from ..schema.parts import DELETED
 from .dots import Id, checked_schema
 from .entity import Entity, shelf_of, sort_key
 from .reader import Reader
@@ -26,34 +29,29 @@ class Layout:
         self.schema, self.votes, self.tally = schema, SortedMap(votes), Counter(votes.values())
         self.claims: defaultdict[Id, set[Id]] = defaultdict(set)
         """The entities that name each holder, whether or not it shows."""
-        reader = Reader(state, schema, self.tally)
-        ids: defaultdict[str, list[Id]] = defaultdict(list)
-        for id, (kind, _) in state.entities.items():
-            ids[kind].append(id)
+        self.reader = reader = Reader(state, schema, self.tally)
+        trash = {id for id in state.fields.get(DELETED, ()) if is_deleted(state, id)}
 
-        live: dict[str, dict[Id, Entity]] = {kind: {} for kind in schema.kinds}
-        deleted: dict[str, dict[Id, Entity]] = {kind: {} for kind in schema.kinds}
+        self.shown: dict[Id, Entity] = {}
+        """The live entities, which are quicker to find here than in their tables."""
+        deleted: list[Entity] = []
         shelves: defaultdict[str, dict[str, Entity]] = defaultdict(dict)
         self.members: dict[Id, SortedMap[Entity]] = {}
-        # What is inside something comes first, since a holder shows its members.
-        for kind in sorted(schema.kinds, key=lambda kind: schema.kinds[kind].inside is None):
-            for id in paced(ids[kind]):
-                members: tuple[Entity, ...] = ()
-                if id in shelves:
-                    self.members[id] = SortedMap(shelves.pop(id))
-                    members = tuple(self.members[id].walk())
-                if (entity := reader.entity(id, members)) is None:
-                    continue
-                if claim := reader.claim(entity):
-                    self.claims[claim].add(id)
-                if is_deleted(state, id):
-                    deleted[kind][id] = entity
-                    continue
-                live[kind][id] = entity
-                if shelf := shelf_of(entity):
-                    shelves[shelf][sort_key(entity)] = entity
+        for entity in reader.entities():
+            id = entity.id
+            if id in shelves:
+                self.members[id] = SortedMap(shelves.pop(id))
+                entity = reader.entity(id, tuple(self.members[id].walk())) or entity
+            if claim := reader.claim(entity):
+                self.claims[claim].add(id)
+            if id in trash:
+                deleted.append(entity)
+                continue
+            self.shown[id] = entity
+            if shelf := shelf_of(entity):
+                shelves[shelf][sort_key(entity)] = entity
 
-        self.live, self.deleted = _tables(live), _tables(deleted)
+        self.live, self.deleted = _tables(self.shown.values()), _tables(deleted)
         self.columns = {id: Items(SortedMap(shelves[id])) for id in sorted(shelves)}
 
     def view(self) -> View:
@@ -65,8 +63,10 @@ class Layout:
         return view
 
 
-def _tables(by_kind: dict[str, dict[Id, Entity]]) -> Entities:
-    return Entities({kind: Table(entities) for kind, entities in by_kind.items() if entities})
+def _tables(entities: Iterable[Entity]) -> Entities:
+    """The entities of one kind must come together."""
+    by_kind = groupby(entities, attrgetter("kind"))
+    return Entities({kind: Table({one.id: one for one in same}) for kind, same in by_kind})
 
 
 def materialize(state: State, *, schema: Schema = RETRO) -> View:

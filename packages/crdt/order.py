@@ -12,6 +12,9 @@ from .dots import Clock
 
 _DIGITS = string.digits + string.ascii_uppercase + string.ascii_lowercase
 _BASE = len(_DIGITS)
+_VALUES = bytes.maketrans(_DIGITS.encode(), bytes(range(_BASE)))
+_PAIRS = [first + second for first in _DIGITS for second in _DIGITS]
+_BASE_SQUARED = len(_PAIRS)
 _STEP_LEN = 4  # a key at either end is one unit of this many digits past its neighbour
 _JITTER_LEN = 5
 _JITTER: int = _BASE**_JITTER_LEN
@@ -54,14 +57,14 @@ def _inside(low: str, high: str | None, jitter: int) -> str | None:
 
 def _read(key: str, width: int) -> int:
     number = 0
-    for digit in key[:width].ljust(width, "0"):
-        number = number * _BASE + _DIGITS.index(digit)
+    for digit in key[:width].ljust(width, "0").encode().translate(_VALUES):
+        number = number * _BASE + digit
     return number
 
 
 def _spell(number: int, width: int) -> str:
-    digits = []
-    for _ in range(width):
-        number, digit = divmod(number, _BASE)
-        digits.append(_DIGITS[digit])
-    return "".join(reversed(digits)).rstrip("0")
+    key = ""
+    for _ in range(0, width, 2):
+        key = _PAIRS[number % _BASE_SQUARED] + key
+        number //= _BASE_SQUARED
+    return key[width % 2 :].rstrip("0")

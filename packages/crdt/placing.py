@@ -1,46 +1,90 @@
-"""Finds the place for an item: at the end of a column, or beside another item."""
+"""Finds the place for an item: at the end of a column, or beside another item.
 
-from collections.abc import Sequence
+It keeps only the order of the items, which costs far less than a view. A view is its oracle: the
+two must have the same order after any sequence of joins.
+"""
+
+from bisect import bisect_left, insort
+from collections import defaultdict
 from itertools import chain
-from typing import Any
 
 from ..errors import shown_id
+from ..schema import Schema
 from ..schema.shapes import column_fault
 from .dots import Clock, Id, Place
-from .entity import sort_key
+from .entity import Entity, sort_key
 from .errors import InvalidOperation
 from .order import key_between
-from .tables import Items
-from .view import View
+from .reader import Reader
+from .state import State, is_deleted
 
 
-def find_place(view: View, column: str, after: Id | None, before: Id | None, clock: Clock) -> Place:
-    """Where neighbours tie or their gap is full, this takes the next gap that has room."""
-    if fault := column_fault(column):
-        raise InvalidOperation(f"column {fault}")
-    items = view.columns.get(column, ())
-    gap = len(items)
-    if before is not None:
-        items, gap = _locate(view, column, before)
-    if after is not None:
-        items, gap = _locate(view, column, after)
-        gap += 1
-    for at in chain(range(gap, len(items) + 1), reversed(range(gap))):
-        low = items[at - 1].place[1] if at > 0 else None
-        high = items[at].place[1] if at < len(items) else None
-        if key := key_between(low, high, clock):
+class Placer:
+    def __init__(self, state: State, schema: Schema, stale: set[Id]) -> None:
+        """`state` is an engine's own, and the engine adds to `stale` each entity that changes."""
+        self._state, self._reader = state, Reader(state, schema, {}, places_only=True)
+        self._stale = stale
+        self._claims: defaultdict[Id, set[Id]] = defaultdict(set)
+        self._spots: dict[Id, tuple[str | None, str, str]] = {}
+        """For each live item: its column, its shelf and its sort key."""
+        self._shelves: defaultdict[str, list[str]] = defaultdict(list)
+        """The sort keys of the items in each column, and in each holder."""
+        for _, shelf, key in filter(None, map(self._file, self._reader.entities())):
+            self._shelves[shelf].append(key)
+        for keys in self._shelves.values():
+            keys.sort()
+
+    def place(self, column: str, after: Id | None, before: Id | None, clock: Clock) -> Place:
+        """Where neighbours tie or their gap is full, this takes the next gap that has room."""
+        if fault := column_fault(column):
+            raise InvalidOperation(f"column {fault}")
+        if self._stale:
+            self._refresh()
+        keys = self._shelves.get(column, [])
+        gap = len(keys)
+        if before is not None:
+            keys, gap = self._locate(column, before)
+        if after is not None:
+            keys, gap = self._locate(column, after)
+            gap += 1
+        if key := _key_in(keys, gap, clock):
             return column, key
-    raise AssertionError("no column holds every key")  # pragma: no cover
+        others = chain(range(gap + 1, len(keys) + 1), reversed(range(gap)))
+        return column, next(filter(None, (_key_in(keys, at, clock) for at in others)))
+
+    def _locate(self, column: str, id: Id) -> tuple[list[str], int]:
+        """The items among which this one stands, and its position."""
+        spot = self._spots.get(id) if isinstance(id, str) else None
+        if spot is None or spot[0] != column:
+            raise InvalidOperation(f"column {column!r} shows no item {shown_id(id)}")
+        keys = self._shelves[spot[1]]
+        return keys, bisect_left(keys, spot[2])
+
+    def _refresh(self) -> None:
+        stale = self._stale
+        for holder in self._claims.keys() & stale:
+            stale |= self._claims.pop(holder)
+        self._reader.look_again()
+        for id in stale:
+            if was := self._spots.pop(id, None):
+                keys = self._shelves[was[1]]
+                del keys[bisect_left(keys, was[2])]
+            if (entity := self._reader.entity(id)) and (now := self._file(entity)):
+                insort(self._shelves[now[1]], now[2])
+        stale.clear()
+
+    def _file(self, entity: Entity) -> tuple[str | None, str, str] | None:
+        """Note where an entity stands, if it is a live item."""
+        id, place = entity.id, entity.place
+        if place is None or is_deleted(self._state, id):
+            return None
+        if claim := self._reader.claim(entity):
+            self._claims[claim].add(id)
+        spot = self._spots[id] = entity.column, entity.holder or place[0], sort_key(entity)
+        return spot
 
 
-def _locate(view: View, column: str, id: Id) -> tuple[Sequence[Any], int]:
-    """The items among which this one stands, and its position."""
-    item = view.entities.get(id)
-    if item is None or item.place is None or item.column != column:
-        raise InvalidOperation(f"column {column!r} shows no item {shown_id(id)}")
-    if item.holder:
-        members = [member for member in view.entities[item.holder].members if member.place]
-        return members, members.index(item)
-    items = view.columns[column]
-    assert isinstance(items, Items)
-    return items, items.shelf.position(sort_key(item))
+def _key_in(sort_keys: list[str], gap: int, clock: Clock) -> str | None:
+    low = sort_keys[gap - 1].partition(" ")[0] if gap > 0 else None
+    high = sort_keys[gap].partition(" ")[0] if gap < len(sort_keys) else None
+    return key_between(low, high, clock)

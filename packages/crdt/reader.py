@@ -4,10 +4,13 @@ Any state can be read. A kind, a field or a value that the schema does not take 
 so is an entity that lacks a field with no default.
 """
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
+from ..pacing import paced
 from ..schema import Field, Ref, Schema
 from ..schema.parts import CUSTOM_FIELD, CUSTOM_PREFIX, REQUIRED
 from ..schema.shapes import Value, custom_name_fault
@@ -22,6 +25,7 @@ from .state import State, is_deleted
 
 _NO_FIELDS: Mapping[str, Value] = SortedMap({})
 _NO_REGISTERS: Mapping[Id, Register] = {}
+_BATCH_LEN = 250
 
 
 def shown_values(register: Register, field: Field) -> tuple[Any, ...]:
@@ -32,53 +36,90 @@ def shown_values(register: Register, field: Field) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(values)) if field.merge == "variants" else (values[0],)
 
 
+class _Cell(NamedTuple):
+    """What reading one field needs to know."""
+
+    key: str
+    """The field's key in a state."""
+    read: Callable[[Any], Any]
+    """What the row has for a register. It is `REQUIRED` if the entity cannot be shown."""
+    unwritten: Any
+    """Likewise, if there is no register."""
+
+
 class _Plan(NamedTuple):
     """What reading a kind needs to know, worked out once."""
 
     form: Form
-    fields: tuple[tuple[str, Field, Callable[[object], str | None] | None, bool], ...]
-    """Each one's key in a state, itself, its check (None for a text), and if it keeps variants."""
+    cells: tuple[_Cell, ...]
     place_at: int | None
     inside_at: int | None
     holders: tuple[str, ...]
 
 
 @lru_cache(maxsize=256)
-def _plans(schema: Schema) -> dict[str, _Plan]:
-    return {name: _plan(schema, name) for name in schema.kinds}
+def _plans(schema: Schema, places_only: bool) -> dict[str, _Plan]:
+    return {name: _plan(schema, name, places_only) for name in schema.kinds}
 
 
-def _plan(schema: Schema, name: str) -> _Plan:
+def _plan(schema: Schema, name: str, places_only: bool) -> _Plan:
     kind = schema.kinds[name]
-    names = tuple(kind.fields)
-    with_variants = frozenset(name for name in names if kind.fields[name].merge == "variants")
-    as_retro = tuple(map(names.index, RETRO_FIELDS[name])) if is_retro_kind(schema, name) else None
-    inside = kind.fields[kind.inside].shape if kind.inside else None
+    fields = {
+        name: field
+        for name, field in kind.fields.items()
+        if not places_only or name in (kind.place, kind.inside) or field.default is REQUIRED
+    }
+    names = tuple(fields)
+    with_variants = frozenset(name for name in names if fields[name].merge == "variants")
+    is_retro = is_retro_kind(schema, name) and not places_only
+    as_retro = tuple(map(names.index, RETRO_FIELDS[name])) if is_retro else None
+    inside = fields[kind.inside].shape if kind.inside else None
     return _Plan(
-        Form(names, with_variants, as_retro, kind.texts),
-        tuple(
-            (TEXT_PREFIX + n, field, None, False)
-            if n in kind.texts
-            else (n, field, field.shape.fault, n in with_variants)
-            for n, field in kind.fields.items()
-        ),
+        Form(names, with_variants, as_retro, () if places_only else kind.texts),
+        tuple(_cell(name, field) for name, field in fields.items()),
         names.index(kind.place) if kind.place else None,
         names.index(kind.inside) if kind.inside else None,
         inside.kinds if isinstance(inside, Ref) else (),
     )
 
 
-class Reader:
-    """For one look at a state: it remembers the holders that it has read."""
+def _cell(name: str, field: Field) -> _Cell:
+    if field.merge == "characters":
+        return _Cell(TEXT_PREFIX + name, Shown, "")
+    fault, keeps_variants = field.shape.fault, field.merge == "variants"
 
-    def __init__(self, state: State, schema: Schema, tally: Mapping[Id, int]) -> None:
-        self._state, self._plans, self._tally = state, _plans(schema), tally
+    def read(register: Register) -> Any:
+        entries = live(register) if register[1] else register[0]
+        if len(entries) == 1 and not fault(value := entries[0][3]):  # as nearly all are
+            return (value,) if keeps_variants else value
+        values = shown_values(register, field)
+        return REQUIRED if not values else values if keeps_variants else values[0]
+
+    return _Cell(name, read, read(EMPTY))
+
+
+class Reader:
+    """It remembers the holders that it has read: call `look_again` when the state has changed.
+
+    With `places_only`, it reads just the fields that decide whether and where an entity shows.
+    """
+
+    def __init__(
+        self, state: State, schema: Schema, tally: Mapping[Id, int], places_only: bool = False
+    ) -> None:
+        self._state, self._plans, self._tally = state, _plans(schema, places_only), tally
+        self._places_only = places_only
         self._holders: dict[Id, Entity | None] = {}
-        self._custom = [
-            name
-            for name in state.fields
-            if name.startswith(CUSTOM_PREFIX) and not custom_name_fault(name)
-        ]
+        self._names: set[str] = set()
+        self._custom: list[str] = []
+        self.look_again()
+
+    def look_again(self) -> None:
+        self._holders.clear()
+        if not self._places_only and self._state.fields.keys() != self._names:
+            self._names = set(self._state.fields)
+            prefixed = [name for name in self._names if name.startswith(CUSTOM_PREFIX)]
+            self._custom = [name for name in prefixed if not custom_name_fault(name)]
 
     def entity(self, id: Id, members: tuple[Entity, ...] = ()) -> Entity | None:
         """It may be in the trash. None if it has not arrived, or cannot be shown."""
@@ -86,27 +127,19 @@ class Reader:
         kind, lamport = entities.get(id) or ("", 0)
         if kind not in self._plans:
             return None
-        form, columns, place_at, inside_at, holder_kinds = self._plans[kind]
+        form, cells, place_at, inside_at, holder_kinds = self._plans[kind]
         row: list[Any] = []
-        for name, field, fault, keeps_variants in columns:
-            if fault is None:
-                text = fields[name].get(id) if name in fields else None
-                row.append("" if text is None else Shown(text))
-                continue
-            register = entries, covered = fields.get(name, _NO_REGISTERS).get(id, EMPTY)
-            if len(entries) == 1 and not covered and not fault(value := entries[0][3]):
-                row.append((value,) if keeps_variants else value)  # as nearly all are
-            elif values := shown_values(register, field):
-                row.append(values if keeps_variants else values[0])
-            else:
+        for key, read, value in cells:
+            if key in fields and (held := fields[key].get(id)) is not None:
+                value = read(held)
+            if value is REQUIRED:
                 return None
+            row.append(value)
 
         place = None if place_at is None else row[place_at]
         column, holder = place and place[0], None
-        if inside_at is not None and (named := row[inside_at]):
-            found = self._holder(named, holder_kinds)
-            if found and (found.place or not place):
-                column, holder = found.column, named
+        if inside_at is not None and row[inside_at]:
+            column, holder = self._standing(place, row[inside_at], holder_kinds)
         votes = self._tally.get(id, 0)
         if members:
             votes += sum([member.votes for member in members])
@@ -114,18 +147,63 @@ class Reader:
         parts = id, kind, votes, column, place, holder, members, lamport, tuple(row), custom, form
         return tuple.__new__(Entity, parts)  # half the cost of `Entity(*parts)`
 
+    def entities(self) -> Iterator[Entity]:
+        """What `entity` gives for every id, a kind at a time, with holders after their members.
+
+        It is quicker, because it reads one field of many entities at a time.
+        """
+        ids: defaultdict[str, list[Id]] = defaultdict(list)
+        for id, (kind, _) in self._state.entities.items():
+            ids[kind].append(id)
+        for kind in sorted(self._plans, key=lambda kind: self._plans[kind].inside_at is None):
+            for at in paced(range(0, len(ids[kind]), _BATCH_LEN)):
+                yield from self._batch(kind, ids[kind][at : at + _BATCH_LEN])
+
+    def _batch(self, kind: str, ids: list[Id]) -> list[Entity]:
+        form, cells, place_at, inside_at, holder_kinds = self._plans[kind]
+        by_field = [self._values(cell, ids) for cell in cells]
+        if any(
+            cell.unwritten is REQUIRED and REQUIRED in by_field[at] for at, cell in enumerate(cells)
+        ):
+            return list(filter(None, map(self.entity, ids)))
+
+        nothing: list[Any] = [None] * len(ids)
+        places = nothing if place_at is None else by_field[place_at]
+        columns, holders = [place and place[0] for place in places], nothing.copy()
+        for at, named in enumerate(() if inside_at is None else by_field[inside_at]):
+            if named:
+                columns[at], holders[at] = self._standing(places[at], named, holder_kinds)
+        votes = map(self._tally.get, ids, repeat(0))
+        lamports = [self._state.entities[id][1] for id in ids]
+        rows = zip(*by_field, strict=True) if cells else repeat(())
+        custom = map(self._custom_values, ids) if self._custom else repeat(_NO_FIELDS)
+        parts = repeat(kind), votes, columns, places, holders, repeat(()), lamports, rows, custom
+        return list(
+            map(tuple.__new__, repeat(Entity), zip(ids, *parts, repeat(form), strict=False))
+        )
+
+    def _values(self, cell: _Cell, ids: Sequence[Id]) -> list[Any]:
+        key, read, unwritten = cell
+        registers = map(self._state.fields.get(key, _NO_REGISTERS).get, ids)
+        return [unwritten if held is None else read(held) for held in registers]
+
     def claim(self, entity: Entity) -> Id | None:
         """What the entity says that it is inside of, whether or not that shows."""
         at = self._plans[entity.kind].inside_at
         named: Id | None = None if at is None else entity.row[at]
         return named
 
-    def _holder(self, id: Id, kinds: tuple[str, ...]) -> Entity | None:
-        if self._state.entities.get(id, ("",))[0] not in kinds:
-            return None
-        if id not in self._holders:
-            self._holders[id] = None if is_deleted(self._state, id) else self.entity(id)
-        return self._holders[id]
+    def _standing(self, place: Any, named: Id, kinds: tuple[str, ...]) -> tuple[Any, Id | None]:
+        """The column and the holder of an entity that says that it is inside of `named`."""
+        if self._state.entities.get(named, ("",))[0] in kinds:
+            if named not in self._holders:
+                self._holders[named] = (
+                    None if is_deleted(self._state, named) else self.entity(named)
+                )
+            holder = self._holders[named]
+            if holder and (holder.place or not place):
+                return holder.column, named
+        return place and place[0], None
 
     def _custom_values(self, id: Id) -> Mapping[str, Value]:
         values = {}

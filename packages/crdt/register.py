@@ -69,7 +69,7 @@ def live(register: Register) -> tuple[Entry, ...]:
 def compact(register: Register) -> Register:
     """Leave each writer one trace: its live entry, or else its counter in `covered`."""
     entries, covered = register
-    if len(entries) == 1 and entries[0][1] not in dict(covered):
+    if len(entries) == 1 and not _reach(covered, entries[0][1]):
         return register
     entries = live(register)
     writers = {entry[1] for entry in entries}
@@ -80,14 +80,18 @@ def absorb(held: Register, delta: Register) -> Register:
     """`compact(join(held, delta))` for a compact `held`; `held` itself if nothing is new."""
     entries, covered = held
     if len(delta[0]) == 1:
-        if not (delta[1] or covered):
-            # Most writes are a register's first, or follow its only writer's last.
-            if not entries:
-                return delta
-            new, old = delta[0][0], entries[0]
-            if len(entries) == 1 and new[1] == old[1] and new[2] != old[2]:
-                return delta if new[2] > old[2] else held
-        if joined := _absorb_latest(held, delta[0][0], delta[1]):
+        # Most writes are a register's first, or replace its only entry.
+        new, supersedes = delta[0][0], delta[1]
+        if len(entries) == 1:
+            old = entries[0]
+            if new[1] != old[1]:
+                if not covered and supersedes == (old[1:3],):
+                    return delta
+            elif new[2] > old[2] and not supersedes:
+                return (delta[0], covered) if covered else delta
+        elif not (entries or covered or supersedes):
+            return delta
+        if joined := _absorb_latest(held, new, supersedes):
             return joined
     joined = compact(join(held, delta))
     return held if same(joined, held) else joined

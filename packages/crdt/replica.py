@@ -10,7 +10,7 @@ from .engine import Engine
 from .errors import InvalidOperation
 from .ops import Splice
 from .performing import Doable, perform
-from .placing import find_place
+from .register import Register
 from .replacing import Replacing, replacing_only
 from .state import State, last_counter
 from .summary import lacking, summarize
@@ -87,7 +87,7 @@ class Replica:
 
     def place(self, column: str, *, after: Id | None = None, before: Id | None = None) -> Place:
         """A place at the end of `column`, or right after or before one of its items."""
-        return find_place(self.view(), column, after, before, self._next_clock())
+        return self._engine.place(column, after, before, self._next_clock())
 
     def anchor(self, id: Id, field: str, position: int) -> Anchor:
         """A position in a text that merges by characters. It stays after the same character."""
@@ -101,3 +101,11 @@ class Replica:
         if self._counter == MAX_INT:
             raise InvalidOperation(f"actor {self._actor!r} has used its last counter: take another")
         return self._engine.clock(self._actor, self._counter + 1)
+
+
+def apply_write(replica: Replica, name: str, id: Id, written: Register) -> set[Id]:
+    """`replica.apply`, for a delta that is one write. It spares a decoder making the `State`."""
+    [(_, writer, _, _)], covered = written
+    if writer == replica._actor or (covered and replica._actor in dict(covered)):
+        return replica.apply(State(fields={name: {id: written}}))  # it may move the counter
+    return replica._engine.join_write(name, id, written)

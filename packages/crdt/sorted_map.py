@@ -76,11 +76,6 @@ class SortedMap(Mapping[str, V]):
             index -= len(page)
         raise IndexError("index out of range")
 
-    def position(self, key: str) -> int:
-        """How many keys are below this one."""
-        page, at, _ = self._find(key)
-        return sum(map(len, self._keys[:page])) + at
-
     def put(self, key: str, value: V) -> Self:
         """This mapping with `key` set."""
         page, at, found = self._find(key)

@@ -137,7 +137,7 @@ def last_counter(state: State, actor: str, counter: int) -> int:
         dots += unvotes
     prefix = f"{actor}:"
     for dot in dots:
-        if dot.startswith(prefix):
+        if prefix in dot and dot.startswith(prefix):  # `in` is the quicker way to say no
             counter = max(counter, int(dot[len(prefix) :]))
     return counter
 

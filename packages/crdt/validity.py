@@ -38,7 +38,7 @@ def check_creation(find: Find, schema: Schema, kind_name: str, values: Mapping[s
         known = ", ".join(schema.kinds)
         raise InvalidOperation(f"this board has no kind {kind_name!r:.40}: take one of {known}")
     for name, value in values.items():
-        check_value(find, schema, kind_name, name, value, is_new=True)
+        check_value(find, schema, kind_name, name, value, True)
     for name, field in kind.fields.items():
         if field.default is REQUIRED and name not in values:
             raise InvalidOperation(f"{kind_name} {name} must be given, since it has no default")
@@ -48,7 +48,7 @@ def check_value(
     find: Find, schema: Schema, kind_name: str, name: str, value: Any, is_new: bool = False
 ) -> None:
     kind = schema.kinds[kind_name]
-    field = kind.field(name) if isinstance(name, str) else None
+    field = (kind.fields.get(name) or kind.field(name)) if isinstance(name, str) else None
     if field is None:
         _no_such_field(schema, kind_name, name, is_new)
     if field.fixed and not is_new:

@@ -3,14 +3,12 @@
 `materialize` is its oracle: the two must agree after any sequence of joins.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
 from ..schema import Schema
 from .dots import Id
 from .entity import Entity, shelf_of, sort_key
 from .layout import Layout
-from .reader import Reader
 from .sorted_map import SortedMap
 from .state import State, is_deleted
 from .tables import Items
@@ -20,25 +18,20 @@ _EMPTY: SortedMap[Any] = SortedMap({})
 
 
 class Viewer:
-    def __init__(self, state: State, schema: Schema) -> None:
-        """`state` is an engine's own, and the engine calls `touch` whenever it changes."""
+    def __init__(self, state: State, schema: Schema, stale: set[Id]) -> None:
+        """`state` is an engine's own, and the engine adds to `stale` each entity that changes."""
         self._state = state
         self._layout = Layout(state, schema)
-        self._stale: set[Id] = set()
-        self._stale_votes: set[Id] = set()
-
-    def touch(self, entities: Iterable[Id], delta: State) -> None:
-        """These entities have changed, and perhaps the votes that `delta` names."""
-        self._stale.update(entities)
-        if delta.votes or delta.tombstones:
-            self._stale_votes.update(delta.votes, delta.tombstones)
+        self._stale = stale
+        self.stale_votes: set[Id] = set()
+        """Likewise, the votes that may have changed."""
 
     def view(self) -> View:
-        while self._stale_votes:
-            self._recount(self._stale_votes.pop())
+        while self.stale_votes:
+            self._recount(self.stale_votes.pop())
         if self._stale:
             self._refresh(self._stale)
-            self._stale = set()
+            self._stale.clear()
         return self._layout.view()
 
     def _recount(self, vote: Id) -> None:
@@ -56,54 +49,53 @@ class Viewer:
         layout = self._layout
         for holder in layout.claims.keys() & ids:
             ids |= layout.claims.pop(holder)
-        reader = Reader(self._state, layout.schema, layout.tally)
+        layout.reader.look_again()
         holders: set[Id] = set()
         for id in ids:
-            for entity in self._show(id, reader):
+            for entity in self._show(id):
                 if entity and entity.holder:
                     holders.add(entity.holder)
         for id in holders:  # they come last, since a holder shows its members
-            self._show(id, reader)
+            self._show(id)
 
-    def _show(self, id: Id, reader: Reader) -> tuple[Entity | None, Entity | None]:
+    def _show(self, id: Id) -> tuple[Entity | None, Entity | None]:
         """Read an entity again. Returns what it was on the board, and what it is now."""
-        layout = self._layout
+        layout, reader = self._layout, self._layout.reader
         members = layout.members.get(id)
         new = reader.entity(id, tuple(members.walk()) if members else ())
         if new and (claim := reader.claim(new)):
             layout.claims[claim].add(id)
 
-        old: Entity | None = layout.live.get(id)
+        old = layout.shown.get(id)
         if not old and (trashed := layout.deleted.get(id)):
             layout.deleted = layout.deleted.drop(trashed)
         if new and is_deleted(self._state, id):
             layout.deleted, new = layout.deleted.put(new), None
         if old and not (new and new.kind == old.kind):
-            layout.live = layout.live.drop(old)
+            layout.live = layout.live.drop(layout.shown.pop(id))
         if new:
-            layout.live = layout.live.put(new)
+            layout.live, layout.shown[id] = layout.live.put(new), new
 
-        was, now = old and (shelf_of(old), sort_key(old)), new and (shelf_of(new), sort_key(new))
+        was = old and (shelf_of(old), sort_key(old))
+        now = new and (shelf_of(new), sort_key(new))
         if was and was != now:
-            self._shelve(*was, None)
+            self._shelve(was[0], was[1], None)
         if now:
-            self._shelve(*now, new)
+            self._shelve(now[0], now[1], new)
         return old, new
 
     def _shelve(self, shelf: str | None, key: str, entity: Entity | None) -> None:
         layout = self._layout
         if shelf is None:
             return
-        if ":" in shelf:
-            layout.members[shelf] = _with(layout.members.get(shelf, _EMPTY), key, entity)
-        elif shelf not in layout.columns:
-            column = Items(_with(_EMPTY, key, entity))
-            layout.columns = dict(sorted([*layout.columns.items(), (shelf, column)]))
-        elif items := _with(layout.columns[shelf].shelf, key, entity):
+        column = layout.columns.get(shelf)
+        items = layout.members.get(shelf, _EMPTY) if column is None else column.shelf
+        items = items.drop(key) if entity is None else items.put(key, entity)
+        if ":" in shelf:  # a holder's id has a colon, and a column's has none
+            layout.members[shelf] = items
+        elif column is None:
+            layout.columns = dict(sorted([*layout.columns.items(), (shelf, Items(items))]))
+        elif entity or items:
             layout.columns[shelf] = Items(items)
         else:
             del layout.columns[shelf]
-
-
-def _with(shelf: SortedMap[Entity], key: str, entity: Entity | None) -> SortedMap[Entity]:
-    return shelf.drop(key) if entity is None else shelf.put(key, entity)

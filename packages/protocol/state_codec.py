@@ -9,22 +9,26 @@ import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..crdt.dots import Id
 from ..crdt.fugue.value import TEXT_PREFIX, is_text
+from ..crdt.replica import Replica
 from ..crdt.state import State, copied, holds_text, without_texts
 from ..pacing import paced
 from .columnar import from_columns, to_columns
 from .errors import ProtocolError
 from .limits import MAX_STATE_BYTES
 from .packing import pack, pack_in_pieces, seal, unpack, unseal
-from .rows import SHORT_TEXT, from_row, from_text_row, to_row
+from .rows import SHORT_TEXT, apply_row, from_row, from_text_row, to_row
 from .text_columns import from_text_columns, to_text_columns
 from .types import parse_state
 
 _HEADER = b"dB\x01"
 _TEXT_HEADER = b"dB\x02"
+_ROW_STARTS = frozenset(_HEADER + bytes([0x90 + items]) for items in (3, 4, 7))  # msgpack arrays
 _COLUMNAR = b"\xc1"  # the one byte that msgpack never begins with
 _BYTES = bytes, bytearray, memoryview
 _MAX_ROWS = 32  # a state with a longer table than this is stored as compressed columns
+_LEVEL = 4  # zlib's default takes 70 % longer, and saves 3 % of the bytes
 _MAX_RATIO = 8  # so that few bytes cannot claim much memory; prose compresses about threefold
 
 
@@ -52,6 +56,15 @@ def decode_state(data: bytes) -> State:
         return from_columns(unpack(_decompress(body[1:])))
     raw = unpack(body)
     return from_row(raw) or parse_state(raw)
+
+
+def apply_encoded(replica: Replica, data: bytes) -> set[Id]:
+    """`replica.apply(decode_state(data))`, but quicker: most deltas go straight into the board."""
+    if not (type(data) is bytes and data[:4] in _ROW_STARTS):
+        return replica.apply(decode_state(data))
+    raw = unpack(unseal(_HEADER, data, "an encoded state"))
+    changed = apply_row(replica, raw)
+    return replica.apply(parse_state(raw)) if changed is None else changed
 
 
 def _with_texts(state: State, is_large: bool) -> bytes:
@@ -94,7 +107,7 @@ def _in_order(table: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _compress(columns: Iterable[bytes]) -> bytes:
     """Column by column: each gets codes of its own, and other threads can run in between."""
-    stream, size = zlib.compressobj(), 0
+    stream, size = zlib.compressobj(_LEVEL), 0
     blocks: list[bytes] = []
     for column in paced(columns):
         size += len(column)

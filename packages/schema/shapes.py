@@ -34,6 +34,7 @@ id_fault = _matching(DOT_PATTERN, "an id such as 'ann:7'")
 column_fault = _matching(COLUMN_PATTERN, "a column id (1 to 32 of A-Z a-z 0-9 _ -)")
 custom_name_fault = _matching(CUSTOM_PATTERN, "'x.' and then 1 to 62 of A-Z a-z 0-9 _ . -")
 _key_fault = _matching(KEY_PATTERN, "an order key (1 to 1,024 of 0-9 A-Z a-z, not ending in 0)")
+_is_place = re.compile(f"{COLUMN_PATTERN}/{KEY_PATTERN}").fullmatch
 _hex_fault = _matching("#[0-9a-fA-F]{6}", "a lower-case CSS colour name or #rrggbb")
 
 
@@ -110,7 +111,10 @@ class Place:
                 "must be a tuple of a column id and an order key, such as `place` gives"
                 ' (over HTTP, {"column": ID})'
             )
-        return column_fault(value[0]) or _key_fault(value[1])
+        column, key = value
+        if type(column) is str is type(key) and _is_place(f"{column}/{key}"):
+            return None  # one match in place of two, since every item of a board is checked
+        return column_fault(column) or _key_fault(key)
 
 
 _COORDINATE = Integer(-MAX_INT, MAX_INT)

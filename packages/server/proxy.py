@@ -18,7 +18,6 @@ from ..crdt.engine import Engine
 from ..crdt.errors import InvalidOperation
 from ..crdt.operation import check_limits
 from ..crdt.performing import perform
-from ..crdt.placing import find_place
 from ..crdt.replacing import replacing_only
 from ..crdt.state import State, only, subjects_of
 from ..protocol.packing import pack
@@ -95,7 +94,7 @@ def _dots(
 def _delta(wish: Wish, engine: Engine, clock: Clock) -> State:
     def placed(value: Any) -> Any:
         if isinstance(value, Spot):
-            return find_place(engine.view(), *value, clock)
+            return engine.place(*value, clock)
         if isinstance(value, dict):
             return {name: placed(held) for name, held in value.items()}
         if isinstance(value, list):

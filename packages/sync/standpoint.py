@@ -6,7 +6,6 @@ from ..crdt.operation import Operation, read_operation
 from ..crdt.ops import Splice
 from ..crdt.parts import parts_of
 from ..crdt.performing import Doable, perform
-from ..crdt.placing import find_place
 from ..crdt.state import subjects_of
 from ..crdt.view import View
 from ..protocol.settings import Settings
@@ -64,7 +63,7 @@ class Standpoint:
         return with_empty_columns(self.local.engine.view(), self.standing.settings)
 
     def place(self, column: str, after: Id | None = None, before: Id | None = None) -> Place:
-        return find_place(self.local.engine.view(), column, after, before, self._clock(None))
+        return self.local.engine.place(column, after, before, self._clock(None))
 
     def _clock(self, params: object) -> Clock:
         return self.local.engine.clock(*self._voices.peek(voice_of(params)))

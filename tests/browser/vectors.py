@@ -18,7 +18,6 @@ from dotboard.crdt.entity import Entity
 from dotboard.crdt.operation import read_operation
 from dotboard.crdt.parts import params_of, parts_of
 from dotboard.crdt.performing import OPERATIONS
-from dotboard.crdt.placing import find_place
 from dotboard.crdt.replacing import replacing_only
 from dotboard.crdt.summary import lacking, summarize
 from dotboard.protocol.settings import ROLES, Settings
@@ -162,12 +161,13 @@ def verdict_vector(operation, engine, role, random):
 def merge_vector(order, history, schema, random):
     state = merged(history.deltas[at] for at in order)
     view, clock = materialize(state, schema=schema), Clock("dee", random.randint(1, 99), 1)
-    places = [["start", {}, find_place(view, "start", None, None, clock)]]
+    place = Engine(state, schema).place
+    places = [["start", {}, place("start", None, None, clock)]]
     for id, item in view.entities.items():
         if item.place:
             places += [
-                [item.column, {"after": id}, find_place(view, item.column, id, None, clock)],
-                [item.column, {"before": id}, find_place(view, item.column, None, id, clock)],
+                [item.column, {"after": id}, place(item.column, id, None, clock)],
+                [item.column, {"before": id}, place(item.column, None, id, clock)],
             ]
     more = {
         "entities": plain(view.entities),

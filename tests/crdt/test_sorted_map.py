@@ -23,7 +23,6 @@ def assert_reads_like(mapping, plain):
     assert [mapping.at(at) for at in range(len(plain))] == [value for _, value in items]
     for key in KEYS:
         assert (mapping.get(key), key in mapping) == (plain.get(key), key in plain)
-        assert mapping.position(key) == sum(other < key for other in plain)
 
 
 @pytest.mark.parametrize("start", [0, 1, 2, 9, 30])

@@ -44,8 +44,8 @@ FAULTS = {
     ),
     "a late write replaces its actor's later one": (
         "convergence",
-        "return delta if new[2] > old[2] else held",
-        "return delta",
+        "elif new[2] > old[2] and not supersedes:",
+        "elif not supersedes:",
     ),
     "the earliest stamp wins": (
         "no-loss",
@@ -69,13 +69,13 @@ FAULTS = {
     ),
     "a deleted sticker is gone for good": (
         "no-loss",
-        "deleted[kind][id] = entity",
+        "deleted.append(entity)",
         "pass",
     ),
     "a sticker goes down with its group": (
         "no-loss",
-        "None if is_deleted(self._state, id) else self.entity(id)",
-        "self.entity(id)",
+        "None if is_deleted(self._state, named) else self.entity(named)",
+        "self.entity(named)",
     ),
     "a second unvote overwrites the first": (
         "no-loss",
@@ -110,18 +110,18 @@ FAULTS = {
     ),
     "a member keeps its own column": (
         "no-loss",
-        "column, holder = found.column, named",
-        "holder = named",
+        "return holder.column, named",
+        "return place and place[0], named",
     ),
     "a holder with no place takes its members off the board": (
         "no-loss",
-        "if found and (found.place or not place):",
-        "if found:",
+        "if holder and (holder.place or not place):",
+        "if holder:",
     ),
     "holders are laid out before their members": (
         "no-loss",
-        "schema.kinds[kind].inside is None)",
-        "schema.kinds[kind].inside is not None)",
+        "self._plans[kind].inside_at is None)",
+        "self._plans[kind].inside_at is not None)",
     ),
     "a cleared custom field still shows": (
         "no-loss",

@@ -5,8 +5,8 @@ from typing import Any
 
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
-from ..register import overwrite
-from ..state import State, register_of, state_of
+from ..register import EMPTY, overwrite
+from ..state import State, state_of
 from ..validity import check_creation, check_value, require
 
 NEW: Id = "new"
@@ -27,12 +27,17 @@ def put(
     state: State, id: Id, field: str, value: Any, clock: Clock, kinds: Collection[str] | None = None
 ) -> State:
     """Write a field of an entity of one of these kinds, or of any kind that has the field."""
-    id, schema, find = resolved(id, clock), clock.schema, state.entities.get
-    kind = kind_of(state, id, clock, kinds)
+    id = clock.dot if id == NEW else id
+    return put_in(kind_of(state, id, clock, kinds), state, id, field, value, clock)
+
+
+def put_in(kind: str, state: State, id: Id, field: str, value: Any, clock: Clock) -> State:
+    """Likewise, for an entity that is known to be of this kind."""
+    schema = clock.schema
     if value == NEW and field in schema.kinds[kind].references:
         value = clock.dot
-    check_value(find, schema, kind, field, value)
-    seen = register_of(state, id, field)
+    check_value(state.entities.get, schema, kind, field, value)
+    seen = state.fields[field].get(id, EMPTY) if field in state.fields else EMPTY
     return state_of(({}, {field: {id: overwrite(seen, value, clock)}}, {}, {}))
 
 
@@ -42,6 +47,9 @@ def resolved(id: Id, clock: Clock) -> Id:
 
 def kind_of(state: State, id: Id, clock: Clock, kinds: Collection[str] | None = None) -> str:
     known = clock.schema.kinds
+    birth = state.entities.get(id) if type(id) is str else None
+    if birth and birth[0] in known and (kinds is None or birth[0] in kinds):
+        return birth[0]
     kind = require(
         state.entities.get, id, known if kinds is None else kinds, None if kinds else "entity"
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..dots import Clock, Id
-from ..state import State
+from ..state import State, state_of
 from ..validity import require, votable_kinds
 
 
@@ -15,4 +15,4 @@ class Vote:
 def vote(state: State, params: Vote, clock: Clock) -> State:
     """The vote's id is the clock's dot. It has no stamp, which could tell who voted."""
     require(state.entities.get, params.target, votable_kinds(clock.schema))
-    return State(votes={clock.dot: params.target})
+    return state_of(({}, {}, {clock.dot: params.target}, {}))
