@@ -53,11 +53,13 @@ def template_like(ledger: Ledger) -> Template:
     draft = Draft(ledger.settings.title)
     draft.schema = ledger.schema
     carried = [id for id, action in old.actions.items() if not action.done]
-    for entity in map(old.entities.__getitem__, carried):
+    for number, entity in enumerate(map(old.entities.__getitem__, carried), 1):
         references = ledger.schema.kinds["action"].references
         values = {name: value for name, value in entity.values.items() if name not in references}
         others = {name: list(held[1:]) for name, held in entity.variants.items()}
-        draft.add(Card("action", f"action {entity.id}", [], fields=values, concurrent=others))
+        card = Card("action", f"action {entity.id}", [], fields=values, concurrent=others)
+        card.id = f"carried:{number}"  # by which a page knows last time's actions
+        draft.add(card)
     settings = ledger.settings.model_dump(exclude={"mode"})
     return Template(ledger.schema, settings, build(draft), sources_of(carried, ledger))
 

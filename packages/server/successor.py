@@ -41,10 +41,11 @@ async def start_after(room: Room, wish: Wish) -> BoardInfo:
     """The new board keeps the old one's metadata, by which a host knows whose it is."""
     template, metadata = await room.read(lambda old: (founding.template_like(old), old.metadata))
     if wish.mode and "action" not in BUILT_IN[wish.mode].kinds:
-        template = template._replace(deltas=())
+        template = template._replace(deltas=(), sources={})
 
     def make(store: Store) -> BoardInfo:
         plan = founding.plan(wish.mode, None, wish.model_dump(exclude={"mode"}), template)
-        return create_board(store, plan.settings, None, plan.deltas, plan.schema, metadata)
+        content = plan.deltas, plan.schema, metadata, template.sources
+        return create_board(store, plan.settings, None, *content)
 
     return await room.backend.commits.run(make, room.backend.store)

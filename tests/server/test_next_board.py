@@ -78,3 +78,14 @@ async def test_a_host_with_its_own_login_must_allow_it(allowed, status, count):
 
         assert (answer.status_code, answer.json().get("invites", {})) == (status, {})
         assert len(await boards.list_boards(metadata={"team": 7})) == count
+
+
+async def test_erasing_a_user_reaches_their_actions_on_the_next_board(boards, http, retro, owner):
+    owner.do(ops.CreateAction("Olga's words"))
+    await owner.synced()
+    id = (await start(http, retro)).json()["id"]
+
+    await boards.erase_user("olga")
+
+    async with boards.open(id, Identity("ann")) as board:
+        assert [action.text for action in board.view().actions.values()] == [""]
