@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..protocol.errors import from_validation
 from ..protocol.limits import MAX_DEPTH, MAX_ENTITIES
-from ..protocol.settings import Mode
+from ..protocol.settings import NEWER_SETTINGS, Mode
 from ..schema import Place, SchemaError
 from ..schema.builtin import BUILT_IN, mode_of, read_schema
 from ..schema.model import json_number
@@ -89,6 +89,8 @@ class _Document(_Object):
     mode: Mode = "open"
     vote_limit: int | None = None
     show_authors: bool | None = None
+    anonymous: bool | None = None
+    secret_ballot: bool | None = None
     fields: _List[str] = []
     columns: _List[_Column]
     stickers: _List[_Sticker] = []
@@ -107,7 +109,8 @@ def read_json(text: str, draft: Draft) -> None:
         _read_type(document, draft)
     if document.title is not None:
         draft.retitle(document.title, "title")
-    draft.options = document.model_dump(include={"vote_limit", "show_authors"}, exclude_none=True)
+    options = {"vote_limit", "show_authors", *NEWER_SETTINGS}
+    draft.options = document.model_dump(include=options, exclude_none=True)
     for name in document.fields:
         draft.declare(name, "fields")
     for at, column in enumerate(document.columns):

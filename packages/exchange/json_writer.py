@@ -11,6 +11,7 @@ from ..crdt.entity import by_age
 from ..crdt.retro import RETRO_FIELDS
 from ..pacing import paced
 from ..protocol import Settings
+from ..protocol.settings import NEWER_SETTINGS
 from ..schema import OPEN, RETRO
 from ..schema.builtin import mode_of
 from .kinds import variants_of
@@ -36,7 +37,8 @@ def write_json(view: View, settings: Settings) -> str:
     }
     listed = [entry for entries in lists.values() for entry in entries]
     unsaid = [_unsaid(every[entry["id"]], view) for entry in paced(listed)]
-    if others or view.schema not in (RETRO, OPEN) or any(u.keys() - {"group"} for u in unsaid):
+    is_newer = others or view.schema not in (RETRO, OPEN) or document.keys() & NEWER_SETTINGS
+    if is_newer or any(u.keys() - {"group"} for u in unsaid):
         for entry, values in zip(paced(listed), unsaid, strict=True):
             entry |= _values(values) if values else {}
         named = {id for e in paced(every.values()) for id in _targets(e, view)}

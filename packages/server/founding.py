@@ -42,7 +42,7 @@ def template_of(content: Imported | None, like: str | None) -> Template:
         raise TypeError(f"content must be what read_board gives, not {type(content).__name__}")
     # Notes name no type, and are read as an open board. They suit a retro just as well.
     schema = RETRO if content.schema == OPEN else content.schema
-    settings = content.settings.model_dump(include={"columns", "fields", "vote_limit"})
+    settings = content.settings.model_dump(exclude={"title", "mode", "show_authors"})
     return Template(schema, settings, content.deltas)
 
 

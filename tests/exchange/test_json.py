@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from dotboard.exchange import ExchangeError, export_board
+from dotboard.crdt import Replica
+from dotboard.exchange import ExchangeError, export_board, read_board
+from dotboard.protocol import Settings
 from tests.exchange.boards import columns, load
 
 COLUMNS = [{"id": "a"}, {"id": "b"}]
@@ -84,3 +86,13 @@ def test_the_example_in_the_manual_is_a_board():
     exported = json.loads(export_board(*load(example, "a.json"), "json"))
 
     assert exported | {"mode": "retro", "trash": []} == json.loads(example) | {"trash": []}
+
+
+@pytest.mark.parametrize("setting", ["anonymous", "secret_ballot"])
+def test_a_setting_that_release_0_1_lacks_comes_back(setting):
+    settings = Settings(**{setting: True})
+
+    exported = export_board(Replica("ann").view(), settings, "json")
+
+    assert json.loads(exported)["version"] == 2
+    assert read_board(exported.encode()).settings == settings

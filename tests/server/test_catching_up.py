@@ -98,9 +98,9 @@ FAULTS = {
         "False",
     ),
     a_role_is_not_taken_away_before_that_is_committed: (
-        "dotboard.sync.ledger",
-        "self._rollback.put(self.grants, user, role)",
-        "self.grants[user] = role",
+        "dotboard.sync.obeying",
+        "rollback.put(ledger.grants, user, role)",
+        "ledger.grants[user] = role",
     ),
 }
 
