@@ -20,6 +20,7 @@ from dotboard.sim import simulate
 from dotboard.store import open_store
 from tests.crdt.samples import OPENING, SAMPLES
 from tests.live import dotboard, serving
+from tests.release.record_types import record_types
 from tests.release.wire import BOARD, exchange, opened_copy
 
 
@@ -139,6 +140,7 @@ async def main(folder, postgres):
         (folder / f"export.{format}").write_text(exported.stdout, encoding="utf-8")
     (folder / "postgres.sql").write_text(dump(url, postgres), encoding="utf-8")
     write_list(folder / "wire.json", await record_the_wire(folder, invites["participant"]))
+    await record_types(folder)
     simulate(1, ops=10, profile="chaos").save(folder / "trace.json")
 
 
