@@ -156,7 +156,7 @@ class Eraser:
 
     def _register(self, id: Id, name: str, register: Register) -> Register:
         kind = self._ledger.schema.kinds.get(self._ledger.engine.kind_of(id) or "")
-        field = kind and kind.field(name)
+        field = kind.field(name) if kind else None
         if field and not isinstance(field.shape, Text | Plain):
             return register
         # An optional text, such as an assignee, is a label. Others hold people's own words.
