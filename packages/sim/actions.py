@@ -8,6 +8,7 @@ from ..crdt import ops
 from ..crdt.retro import is_retro_kind
 from ..schema import Ref, Schema
 from ..schema.parts import ALL_CUSTOM, DELETED, REQUIRED
+from .acts import typed_in
 from .hand import Fits, Hand, NothingToActOn
 from .menu import Aim
 
@@ -23,8 +24,12 @@ def _doing(verb: str) -> Fits:
     return lambda schema, aim: aim.verb == verb
 
 
+def _types(schema: Schema, aim: Aim) -> bool:
+    return aim.field in schema.kinds[aim.kind].texts
+
+
 def _writes_own_field(schema: Schema, aim: Aim) -> bool:
-    return aim.verb == "write" and aim.field != ALL_CUSTOM
+    return aim.verb == "write" and aim.field != ALL_CUSTOM and not _types(schema, aim)
 
 
 def _moves(schema: Schema, aim: Aim) -> bool:
@@ -32,11 +37,11 @@ def _moves(schema: Schema, aim: Aim) -> bool:
 
 
 def _is_part(schema: Schema, aim: Aim) -> bool:
-    return aim.verb != "vote"
+    return aim.verb != "vote" and not _types(schema, aim)
 
 
 def _changes(schema: Schema, aim: Aim) -> bool:
-    return aim.verb in ("write", "delete")
+    return aim.verb in ("write", "delete") and not _types(schema, aim)
 
 
 def _create(hand: Hand, aim: Aim) -> ops.Params:
@@ -94,6 +99,19 @@ def _part(hand: Hand, aim: Aim, made: str | None) -> ops.Params:
     return ops.Write(id, _values(hand, aim))
 
 
+def _splice(hand: Hand, aim: Aim) -> ops.Params:
+    """Often a keystroke at the end, which may join the operation before it."""
+    id, name, dice = hand.entity(aim.kind), aim.field or "", hand.dice
+    size = len(typed_in(hand.core, (id, name)))
+    start = dice.below(size + 1) if dice.one_in(2) else max(0, size - dice.choose((0, 0, 1, 3)))
+    remove = min(size - start, dice.choose((0, 0, 1, 3, 8)))
+    shape: Any = hand.schema.kinds[aim.kind].fields[name].shape
+    count = min(dice.choose((1, 1, 0, 2, 6)), max(remove, shape.max_len - size + remove))
+    if not (remove or count):
+        raise NothingToActOn
+    return ops.Splice(id, name, start, remove, hand.props.characters(count))
+
+
 def _named_creation(params: Any, kind: str) -> Action:
     return Action(
         lambda schema, aim: aim == ("create", kind, None) and _takes(schema, params, kind),
@@ -121,6 +139,7 @@ ACTIONS: dict[type, Action] = {
     ops.Create: Action(_doing("create"), _create, 2),
     ops.Write: Action(_writes_own_field, _write, 2),
     ops.Together: Action(_is_part, _together),
+    ops.Splice: Action(_types, _splice, 2),
     ops.Move: Action(_moves, lambda h, aim: ops.Move(h.entity(aim.kind), h.place())),
     ops.Delete: Action(_doing("delete"), lambda h, aim: ops.Delete(h.entity(aim.kind))),
     ops.Restore: Action(_doing("delete"), lambda h, aim: ops.Restore(h.entity(aim.kind))),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
+from ..crdt.fugue.shown import Shown
 from ..sync.client_core import ClientCore
 from .menu import TAG, Menu
 
@@ -17,7 +18,10 @@ class Look(NamedTuple):
     """One text field of one entity, on one client's board."""
 
     writes: Mapping[str, str] = {}
-    """Each marked wording that stands, by the dot that wrote it. The winner comes first."""
+    """Each marked wording that stands, by the dot that wrote it. The winner comes first.
+
+    In a text that merges by character, each character counts as a wording, and is its own key.
+    """
     deleted: bool = False
     private: bool = False
     """The user is told that nobody else can see it."""
@@ -42,12 +46,13 @@ class Act(NamedTuple):
     after: Look
     opened_on: Look | None
     """If it is an editor's save: the text as it was when the editor was opened."""
-    mixed: bool
-    """The step changes private and public entities at once, which the rules forbid."""
+    typed: str
+    """The characters that it inserts."""
 
     @property
     def written(self) -> frozenset[str]:
-        return frozenset(text for dot, text in self.after.writes.items() if dot in self.dots)
+        dots = (*self.dots, *self.typed)
+        return frozenset(text for dot, text in self.after.writes.items() if dot in dots)
 
 
 def look_at(core: ClientCore, menu: Menu, ids: Iterable[str]) -> dict[Spot, Look]:
@@ -55,10 +60,14 @@ def look_at(core: ClientCore, menu: Menu, ids: Iterable[str]) -> dict[Spot, Look
     entities, fields, _, _ = core.local.engine.state
     looks = {}
     for id in ids:
-        if id in entities and (names := menu.texts.get(kind := entities[id][0])):
+        if id in entities and (kind := entities[id][0]) in menu.texts:
             deleted = any(entry[3] for entry in entries_in(fields, id, "deleted")[:1])
             private = menu.schema.private_phase is not None and core.is_private(id)
-            for name in names:
+            for name in menu.schema.kinds[kind].texts:
+                if id in fields.get(f"~{name}", ()):
+                    characters = {c: c for c in typed_in(core, (id, name))}
+                    looks[id, name] = Look(characters, deleted, private)
+            for name in menu.texts[kind]:
                 writes = {
                     f"{actor}:{n}": text
                     for _, actor, n, text in entries_in(fields, id, name)
@@ -67,6 +76,12 @@ def look_at(core: ClientCore, menu: Menu, ids: Iterable[str]) -> dict[Spot, Look
                 keeps_variants = menu.schema.kinds[kind].fields[name].merge == "variants"
                 looks[id, name] = Look(writes, deleted, private, keeps_variants)
     return looks
+
+
+def typed_in(core: ClientCore, spot: Spot) -> str:
+    """A text that merges by character, as this client shows it."""
+    text = core.local.engine.state.fields.get(f"~{spot[1]}", {}).get(spot[0])
+    return "" if text is None else str(Shown(text))
 
 
 def entries_in(fields: Any, id: str, name: str) -> Any:

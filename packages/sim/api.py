@@ -1,13 +1,16 @@
 """The simulator's two ways in: from a seed, and from a saved trace."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..crdt.performing import Perform
 from ..protocol.settings import Settings
 from ..schema import Schema
-from .host import OWN_STEP, Authorize, Draw, Host, Invariant, checked_host
+from ..sync.hooks import Authorize, Validate
+from ..sync.identity import Identity
+from .device import BOARD
+from .host import OWN_STEP, Draw, Host, Invariant, checked_host
 from .profiles import PROFILES
 from .run import Report, run
 from .schedule import Schedule
@@ -31,11 +34,14 @@ def simulate(
     schema: Schema | None = None,
     operations: Mapping[Perform, Draw] | None = None,
     invariant: Invariant | None = None,
+    validate: Validate | None = None,
+    identities: Sequence[Identity] | None = None,
+    board_id: str = BOARD,
 ) -> Report:
     """Run a board until its clients have made `ops` operations. The same arguments, the same run.
 
-    `authorize(identity, board_id, params)` is the hook that a `BoardServer` takes. A checker asks
-    it too, so it must give one answer to one question.
+    `authorize` and `validate` are the hooks that a `BoardServer` takes. A checker asks `authorize`
+    too, so it must give one answer to one question. `identities` has the user of each device.
 
     `operations` maps each function of your own to a `draw(random, view)` that gives its params.
     `invariant(view)` raises if a board is broken.
@@ -45,7 +51,10 @@ def simulate(
         raise SimulationError(f"settings must be a Settings, not {type(settings).__name__}")
     if not (schema is None or isinstance(schema, Schema)):
         raise SimulationError(f"schema must be a Schema, not {type(schema).__name__}")
-    host = checked_host(authorize, operations, invariant)
+    host = checked_host(authorize, operations, invariant, validate, identities, board_id)
+    if identities and clients not in (CLIENTS, len(identities)):
+        raise SimulationError(f"there are {clients} clients, but {len(identities)} identities")
+    clients = len(host.identities) or clients
     schedule = Schedule(seed, profile, ops, clients, settings, schema, host)
     report = run(schedule.trace, host, schedule.steps)
     return shrunk(report, host) if shrink else report
@@ -57,9 +66,12 @@ def replay(
     authorize: Authorize | None = None,
     operations: Mapping[Perform, Draw] | None = None,
     invariant: Invariant | None = None,
+    validate: Validate | None = None,
+    identities: Sequence[Identity] | None = None,
+    board_id: str = BOARD,
 ) -> Report:
-    """Run what `Report.save` wrote. A trace holds the settings and the schema, but no function."""
-    host = checked_host(authorize, operations, invariant)
+    """Run what `Report.save` wrote. A trace holds the settings and the schema, and no more."""
+    host = checked_host(authorize, operations, invariant, validate, identities, board_id)
     trace = load_trace(path)
     _check_profile(trace.profile)
     for number, (kind, _, _) in enumerate(trace.steps, 1):

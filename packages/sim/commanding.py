@@ -19,7 +19,7 @@ def _set_phase(hand: Hand) -> commands.SetPhase:
 
 def _configure(hand: Hand) -> commands.Configure:
     settings, dice = hand.settings, hand.dice
-    match dice.below(4):
+    match dice.below(5):
         case 0:
             return commands.Configure(show_authors=not settings.show_authors)
         case 1:
@@ -28,6 +28,8 @@ def _configure(hand: Hand) -> commands.Configure:
             return commands.Configure(
                 fields=tuple(sorted({*settings.fields, "x.size"}))[:MAX_CUSTOM_FIELDS]
             )
+        case 4:
+            return commands.Configure(secret_ballot=not settings.secret_ballot)
     columns = dict(reversed(settings.columns)) | {f"extra{dice.below(3)}": "Extra"}
     return commands.Configure(columns=tuple(columns.items())[:MAX_COLUMNS])
 
@@ -41,7 +43,7 @@ def _grant(hand: Hand) -> commands.Grant:
 
 def _delete_board(hand: Hand) -> commands.DeleteBoard:
     """Only from those who may not: a board that is gone leaves nothing to check."""
-    if hand.user == hand.props.users[0]:
+    if hand.user in hand.props.owners:
         raise NothingToActOn
     return commands.DeleteBoard()
 

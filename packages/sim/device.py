@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ..crdt.anchors import Anchor
 from ..crdt.dots import Id
 from ..protocol.state_codec import decode_state, encode_state
 from ..sync.client_core import ClientCore
@@ -39,6 +40,9 @@ class Device:
         self.disk_fails = self._disk_has_failed = False
         self._writing: Saved | None = None
         self._unwritten: Saved | None = None
+        self.shared: object = None
+        """What it has given `set_presence`."""
+        self.caret: Anchor | None = None
 
     def reopen(self, outbox: Saved | None = None) -> Saved:
         """Kill the program, and start it on a copy of its outbox or another. Returns that one."""
@@ -47,6 +51,12 @@ class Device:
         outbox = outbox or self.outbox
         self._start(outbox)
         return outbox
+
+    def wipe(self) -> None:
+        """Its user has been erased, and loses all that the device holds."""
+        self.dismissed.update(self.core.local.pending, self.core.rejections)
+        self.editor = None
+        self.reopen(blank_outbox())
 
     def dismiss_all(self) -> None:
         for id in list(self.core.rejections):

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..crdt import InvalidOperation, ops
+from ..crdt.anchors import anchor_at
 from ..crdt.parts import writing
 from ..crdt.performing import Doable, perform
 from ..crdt.replica import Change
 from ..crdt.state import subjects_of
 from ..sync.tail import TAIL_BYTES
 from .actions import ACTIONS
-from .acts import Act, Look, Spot, Way, look_at
+from .acts import Act, Look, Spot, Way, look_at, typed_in
 from .device import Device
 from .hand import LONG, Hand, NothingToActOn
 from .trace import Dice
@@ -96,11 +97,25 @@ def save_editor(world: World, device: Device, dice: Dice) -> None:
     _do(world, device, writing(hand.schema, kind, id, name, text), [id], editor=editor)
 
 
+def move_caret(world: World, device: Device, dice: Dice) -> None:
+    hand = hand_of(world, device, dice)
+    kinds, engine = hand.schema.kinds, device.core.local.engine
+    spots = [(kind, name) for kind in kinds for name in sorted(kinds[kind].texts)]
+    caret = None
+    if spots and not dice.one_in(6):
+        kind, name = dice.choose(spots)
+        id = hand.entity(kind)
+        caret = anchor_at(engine, id, name, dice.below(len(typed_in(device.core, (id, name))) + 1))
+    device.caret = caret
+    device.core.set_caret(caret)
+
+
 def take_back(way: Way, world: World, device: Device, dice: Dice) -> None:
     core = device.core
     announced = core.next_undo() if way == "undo" else core.next_redo()
     world.count["undo_stopped_at_reveal"] += announced.reason == "revealed"
-    witness, earlier = _Witness(world, device, _subjects(announced.params)), len(core.local.pending)
+    witness = _Witness(world, device, announced.params, _subjects(announced.params))
+    earlier = len(core.local.pending)
     if core.undo() if way == "undo" else core.redo():
         world.count[way] += 1
         made = [Change(*pair) for pair in list(core.local.pending.items())[earlier:]]
@@ -118,7 +133,7 @@ def _do(
     argument: Any = None,
     editor: tuple[Spot, Look] | None = None,
 ) -> None:
-    witness = _Witness(world, device, subjects)
+    witness = _Witness(world, device, params, subjects)
     change = device.core.do(params, argument, replacing=_variants(editor[1]) if editor else None)
     world.made(device, change, params)
     witness.report("do", [change], editor)
@@ -127,7 +142,9 @@ def _do(
 class _Witness:
     """Notes how some entities stand before a step, and tells the checkers of it afterwards."""
 
-    def __init__(self, world: World, device: Device, subjects: Iterable[str]) -> None:
+    def __init__(
+        self, world: World, device: Device, params: object, subjects: Iterable[str]
+    ) -> None:
         self._world, self._device, core = world, device, device.core
         self._menu = world.props.menu(core)
         entities, fields, _, _ = core.local.engine.state
@@ -136,22 +153,28 @@ class _Witness:
             (id, name): registers[id][0][0][3]
             for id in known
             for name, registers in fields.items()
-            if id in registers and registers[id][0]
+            if id in registers and name[0] != "~" and registers[id][0]
         }
+        self._splice = params if isinstance(params, ops.Splice) else None
+        self._text = typed_in(core, (self._splice.id, self._splice.field)) if self._splice else ""
         self._looks = look_at(core, self._menu, known)
-        self._privacy = set(map(core.is_private, known))
 
     def report(self, way: Way, made: list[Change], editor: tuple[Spot, Look] | None = None) -> None:
         world, device, delta = self._world, self._device, made[0].delta
-        for listener in world.listeners["stepped"]:
-            listener(device, way, made[0], self._values)
-        mixed = len(self._privacy.union(map(device.core.is_private, delta.entities))) > 1
+        if splice := self._splice:
+            for listener in world.listeners["spliced"]:
+                listener(device, way, made, splice, self._text)
+        else:
+            for listener in world.listeners["stepped"]:
+                listener(device, way, made[0], self._values)
         dots = tuple([change.id for change in made])
         for spot, after in look_at(device.core, self._menu, sorted(subjects_of(delta))).items():
             before = self._looks.get(spot, _UNMADE)
             if before != after or after.private:
                 opened_on = editor[1] if editor and editor[0] == spot else None
-                act = Act(way, *spot, dots, before, after, opened_on, mixed)
+                act = Act(
+                    way, *spot, dots, before, after, opened_on, splice.insert if splice else ""
+                )
                 for listener in world.listeners["acted"]:
                     listener(device, act)
 

@@ -105,6 +105,8 @@ def snapshot(world: World, server: Process, dice: Dice) -> None:
         ledger = server.core.ledger
         world.store.save_snapshot(BOARD, ledger.head, encode_snapshot(ledger))
         world.note(server.name, "store", f"saves a snapshot at {ledger.head.seq}")
+        for listener in world.listeners["stored"]:
+            listener()
 
 
 def restore(world: World, server: Process, dice: Dice) -> None:
@@ -116,9 +118,12 @@ def restore(world: World, server: Process, dice: Dice) -> None:
     store.append(BOARD, START, backup)
     if saved:
         store.save_snapshot(BOARD, decode_snapshot(saved).head, saved)
-    world.board.restore(len(backup))
+    world.board.restore(ends[-1])
+    world.stalled_rewrites.clear()
+    for listener in world.listeners["restored"]:
+        listener()
     world.count["restore"] += 1
-    world.note(server.name, "fault", f"a backup of {len(backup)} entries is restored")
+    world.note(server.name, "fault", f"a backup up to entry {ends[-1]} is restored")
     unnoticed = dice.one_in(2)
     for process in world.servers:
         process.straggler = None

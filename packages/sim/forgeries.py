@@ -152,6 +152,21 @@ def break_schema(forger: Forger) -> None:
     forger.send((dot, ({}, {name: {id: _register(dot, forger.board.lamport + 1, value)}}, {}, {})))
 
 
+def splice_falsely(forger: Forger) -> None:
+    """It hangs a run on a character that is still to come, or removes one, or types too much."""
+    hand, dice = forger.hand, forger.dice
+    fields = [(kind, name) for kind, k in hand.schema.kinds.items() for name in sorted(k.texts)]
+    if not fields:
+        raise NothingToActOn
+    kind, name = dice.choose(fields)
+    id, future = hand.entity(kind) if dice.one_in(2) else forger.guess(), forger.stranger()
+    actor, counter = (dot := forger.dot()).split(":")
+    hook = (future, 2**40, 1) if dice.one_in(3) else ("", 0, 1)
+    removed = [(future, 2**40, 2)] if dice.one_in(3) else []
+    run = actor, int(counter), 2, hook, hand.props.characters(2)
+    forger.send((dot, ({}, {f"~{name}": {id: ([run], removed, [])}}, {}, {})))
+
+
 def mangle_delta(forger: Forger) -> None:
     dot, (entities, fields, _, _) = forger.creation(forger.dot())
     essay = {dot: _register(dot, entities[dot][1], "x" * 20_001)}
@@ -177,7 +192,7 @@ def probe_tail(world: World, device: Device, dice: Dice) -> None:
     server = world.servers[number]
 
     def gets_tail(resume: Resume) -> bool:
-        link = Link(spy.name, spy.who, spy.text, number, world.board.restores)
+        link = Link(spy.name, spy.who, spy.text, number, world.board.restores, len(world.board.log))
         server.links.append(link)
         hello = {"type": "hello", "version": PROTOCOL_VERSION, "user": spy.user}
         hello |= {"resume": resume, "reads": READS_SCHEMAS}
@@ -202,6 +217,7 @@ FORGERIES: tuple[Callable[[Forger], None], ...] = (
     probe_hidden,
     refer_to_hidden,
     break_schema,
+    splice_falsely,
     mangle_delta,
     send_garbage,
 )

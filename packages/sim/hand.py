@@ -1,13 +1,14 @@
 """How a simulated user picks entities and values."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..crdt.dots import Id, Place
 from ..schema import Schema, shapes
 from ..schema.parts import REQUIRED
 from ..sync.client_core import ClientCore
+from ..sync.identity import Credentials
 from .menu import MARK_LEN, TAG, Aim, Menu
 from .trace import Dice
 from .twins import Disguise
@@ -31,13 +32,18 @@ class NothingToActOn(Exception):
 class Props:
     """What all users draw on. Ids stand in the order of their making, whatever the hash seed."""
 
-    def __init__(self, users: Sequence[str], focus: int, disguise: Disguise | None) -> None:
-        self.users = users
+    def __init__(
+        self, users: Mapping[str, Credentials], focus: int, disguise: Disguise | None
+    ) -> None:
+        self.users = list(users)
+        self.owners = {user for user, who in users.items() if who.role == "owner"}
+        self.names = [name for who in users.values() for name in who[:2] if name]
         self.focus = focus
         self.ids: defaultdict[tuple[str | None, str | None], list[Id]] = defaultdict(list)
         """By kind and author. None stands for all."""
         self.typists: list[str] = []
         """Who typed each text."""
+        self._typed = 0
         self._disguise = disguise
         self._menus: dict[tuple[int, str | None], Menu] = {}
         self._aims: dict[tuple[Menu, Fits], tuple[list[Aim], list[Aim]]] = {}
@@ -49,6 +55,11 @@ class Props:
         if self._disguise and number in self._disguise.secrets:
             return TAG + self._disguise.words(number, ending, room)
         return f"{TAG}text.{number}{ending}"
+
+    def characters(self, count: int) -> str:
+        """For a splice. They are of a private plane, and 65,000 come before one is used again."""
+        self._typed += count
+        return "".join(chr(0xF0000 + (self._typed - n) % 65_000) for n in range(count))
 
     def secrets_from(self, observer: str, public: set[bytes]) -> set[int]:
         """The numbers of the texts that others typed, and that are not among the public marks."""
@@ -134,6 +145,8 @@ class Hand:
             return None
         match field.shape:
             case shapes.Text(max_len) if name in self.menu.texts[kind]:
+                if field.merge == "latest" and not filler and dice.one_in(3):  # as for an assignee
+                    return dice.choose(self.props.names)[:max_len]
                 return self.text(max_len, filler)
             case shapes.Text(max_len):
                 return dice.choose(("👍", "?!", "👍", ""))[:max_len]
@@ -181,4 +194,5 @@ class Hand:
         return self.dice.choose(declared) if declared and not self.dice.one_in(8) else "x.size"
 
     def custom_value(self) -> shapes.Value:
-        return self.text(1_000) if self.dice.one_in(2) else self.dice.choose(_CUSTOM_VALUES)
+        others = (*_CUSTOM_VALUES, self.dice.choose(self.props.names))
+        return self.text(1_000) if self.dice.one_in(2) else self.dice.choose(others)

@@ -1,6 +1,6 @@
 """The code that a user of the simulator brings. A trace cannot hold it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from inspect import iscoroutinefunction, signature
 from random import Random
 from typing import Any, NamedTuple, TypeAlias
@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, TypeAlias
 from ..crdt import ops
 from ..crdt.performing import Perform
 from ..crdt.view import View
+from ..sync.hooks import Authorize, Context, Deny, Validate
 from ..sync.identity import Identity
-from .trace import SimulationError
+from .device import BOARD
+from .trace import MAX_CLIENTS, SimulationError
 
-Authorize: TypeAlias = Callable[[Identity, str, ops.Params], bool]
 Draw: TypeAlias = Callable[[Random, View], Any]
 Invariant: TypeAlias = Callable[[View], object]
 
@@ -31,20 +32,39 @@ def house_rules(identity: Identity, board_id: str, params: ops.Params) -> bool:
     return "red" not in values and 2**53 - 1 not in values
 
 
+def house_validation(context: Context, params: object) -> None:
+    """The `validate` of some runs that are given none. Its message quotes the board."""
+    if isinstance(params, ops.Delete) and len(context.view.deleted) % 3 == 2:
+        entity = context.view.entities.get(params.id)
+        raise Deny(f"The trash is too full for {entity and dict(entity.variants)!r:.300}")
+
+
 class Host(NamedTuple):
     authorize: Authorize = house_rules
     operations: Mapping[str, tuple[Perform, Draw]] = {}
     """By the name of their step."""
     invariant: Invariant | None = None
+    validate: Validate | None = None
+    identities: Sequence[Identity] = ()
+    board_id: str = BOARD
 
 
 def checked_host(
     authorize: Authorize | None,
     operations: Mapping[Perform, Draw] | None,
     invariant: Invariant | None,
+    validate: Validate | None,
+    identities: Sequence[Identity] | None,
+    board_id: str,
 ) -> Host:
-    if authorize is not None:
-        _check_function("authorize", authorize, "identity", "board_id", "params")
+    if not (authorize is None or _takes(authorize, ("identity", "board_id", "params"))):
+        raise SimulationError("authorize must be a function of (identity, board_id, params)")
+    if validate is not None:
+        _check_function("validate", validate, "context", "params")
+    if identities is not None:
+        _check_identities(identities)
+    if not isinstance(board_id, str):
+        raise SimulationError(f"board_id must be a string, not {type(board_id).__name__}")
     if invariant is not None:
         _check_function("invariant", invariant, "view")
     if not (operations is None or isinstance(operations, Mapping)):
@@ -56,17 +76,28 @@ def checked_host(
         _check_function(f"what draws the params of {name}", draw, "random", "view")
         if steps.setdefault(OWN_STEP + name, (function, draw))[0] is not function:
             raise SimulationError(f"two operations are named {name}, and a trace goes by names")
-    return Host(authorize or house_rules, steps, invariant)
+    return Host(authorize or house_rules, steps, invariant, validate, identities or (), board_id)
+
+
+def _check_identities(identities: object) -> None:
+    if not (isinstance(identities, Sequence) and all(isinstance(i, Identity) for i in identities)):
+        raise SimulationError("identities must be a list that holds an Identity for each device")
+    if not 1 <= len(identities) <= MAX_CLIENTS:
+        raise SimulationError(f"identities must be 1 to {MAX_CLIENTS}, not {len(identities)}")
+    first: dict[str, Identity] = {}
+    for who in identities:
+        if (other := first.setdefault(who.user, who)) != who or other.claims != who.claims:
+            raise SimulationError(f"identities has two that differ for the user {who.user!a:.40}")
 
 
 def _check_function(what: str, function: object, *parameters: str) -> None:
     """A hook that cannot be called would refuse every operation, and the empty run would pass."""
-    if not _takes(function, parameters):
+    if iscoroutinefunction(function) or not _takes(function, parameters):
         raise SimulationError(f"{what} must be a plain function of ({', '.join(parameters)})")
 
 
 def _takes(function: object, parameters: tuple[str, ...]) -> bool:
-    if not callable(function) or isinstance(function, type) or iscoroutinefunction(function):
+    if not callable(function) or isinstance(function, type):
         return False
     try:
         signature(function).bind(*parameters)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..protocol.frames import Frame
+from ..sync.hooks import Petition
 from ..sync.identity import Credentials
 
 
@@ -23,10 +24,14 @@ class Link:
     """It speaks JSON, as a browser does."""
     server: int
     restores: int
-    """How many backups had been restored when it was opened."""
+    """How many backups had been restored when it was opened. -1 once its user is erased."""
+    opened_seq: int
+    """How long the log was then."""
     up: deque[Packet] = field(default_factory=deque)
     down: deque[Frame | Iterator[Frame]] = field(default_factory=deque)
     """A snapshot's frames are made only as the client takes them."""
+    petitions: Sequence[Petition] = ()
+    """What its server waits for the host's verdicts on."""
     greeted: bool = False
     cut: bool = False
     """Nothing new gets in. Each side finds that out in its own time."""

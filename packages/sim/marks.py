@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ..crdt import ops
+from ..crdt.dots import Id
 from ..crdt.replica import Change
 from .acts import Act, Values, Way
-from .checkers.base import Checker, Message
+from .checkers.base import Checker, Message, Validated
 from .device import Device
 from .link import Link
 from .model import Board, Deed, Entry
@@ -17,10 +19,22 @@ class RarePaths(Checker):
     def __init__(self, board: Board, count: Counter[str]) -> None:
         super().__init__(board)
         self._count = count
+        self._had_sealed = False
+        self._splices: set[Id] = set()
 
     def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
         if way != "do":
             self._count["undo_of_parts"] += sum(map(len, change.delta.fields.values())) > 1
+
+    def spliced(
+        self, device: Device, way: Way, made: Sequence[Change], params: ops.Splice, before: str
+    ) -> None:
+        self._count["undo_of_typing"] += way != "do"
+        self._count["keystroke_joined"] += made[0].id in self._splices
+        self._splices.update(change.id for change in made)
+
+    def released(self, device: Device, dot: Id) -> None:
+        self._count["splice_refused"] += dot in self._splices and dot in device.core.rejections
 
     def acted(self, device: Device, act: Act) -> None:
         count, before = self._count, act.before
@@ -40,7 +54,17 @@ class RarePaths(Checker):
                 self._count["withdrawn_after_reveal"] += late
 
     def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
-        self._count["resend"] += sum(m.get("dot") in self.board.answered for m in messages)
+        for message in messages:
+            if entry := self.board.answered.get(message.get("dot", "")):
+                self._count["resend"] += 1
+                self._count["resend_after_rewrite"] += entry.seq < self.board.rewritten_seq
+
+    def validated(self, entry: Entry, calls: Sequence[Validated]) -> None:
+        self._count["validate_refused"] += not all(call.allowed for call in calls)
+
+    def committed(self, entries: Sequence[Entry]) -> None:
+        self._count["ballot_opened"] += self._had_sealed and not self.board.seals_votes
+        self._had_sealed = bool(self.board.sealed)
 
     def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -56,6 +80,8 @@ class RarePaths(Checker):
             self._count_operation(entry.deed)
         elif entry.deed:
             count["vote_reset"] += 1
+        elif entry.type == "forget":
+            count["user_erased" if entry.content else "history_forgotten"] += 1
         elif entry.type == "schema":
             count["upgraded"] += 1
         elif entry.type == "command":
@@ -66,6 +92,12 @@ class RarePaths(Checker):
 
     def _count_operation(self, deed: Deed) -> None:
         board, count = self.board, self._count
+        count["sealed_vote"] += bool(deed.vote_for) and board.seals_votes
+        if splice := deed.splice:
+            count["splice"] += 1
+            count["hidden_splice"] += splice.id in board.hidden
+            standing = board.entities[splice.id].text(splice.field).standing
+            count["removed_twice"] += any(id not in standing for id in splice.removed)
         count["several_entities"] += len(deed.subjects) > 1
         for put in deed.puts:
             value = put.write.value

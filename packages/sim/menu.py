@@ -53,7 +53,7 @@ class Menu:
         kind = self.schema.kinds[name]
         aims = [Aim("create", name), Aim("delete", name)]
         for field_name, field in kind.fields.items():
-            if not (field.fixed or field_name in kind.texts):
+            if not field.fixed:
                 aims += [Aim("write", name, field_name)] * (3 if field.merge == "variants" else 1)
         aims += [Aim("write", name, ALL_CUSTOM), *[Aim("vote", name)] * kind.votable]
         return aims * (_MAIN_WEIGHT if name in self.main_kinds else 1)

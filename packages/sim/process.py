@@ -2,19 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 from ..protocol.client_messages import parse_hello
 from ..protocol.frames import Frame, Parcel, decode_client_frame, pages
+from ..store.base import StoreError
 from ..store.memory import MemoryStore
-from ..store.reading import load_ledger, load_tail, reader, records, run_job
-from ..sync.effects import Ask, Close, Commit, Fetched, Job, Send, Stream
-from ..sync.history import Past, state_at
-from ..sync.hooks import Hooks
+from ..store.reading import finish_forgetting, load_ledger, load_tail, reader, records, run_job
+from ..sync.effects import Ask, Close, Commit, Consult, Fetched, Job, Send, Stream
+from ..sync.history import Forgotten, Past, check_remembered, state_at
+from ..sync.hooks import TryLater
 from ..sync.server_core import ServerCore
-from .checkers.base import Message, Violated
+from .checkers.base import Message, Validated, Violated
 from .device import BOARD
-from .host import Host
+from .hooking import Hooked, at_once
 from .link import Link
 
 _MAX_MOVES = 10_000
@@ -23,7 +25,8 @@ _MAX_MOVES = 10_000
 class Surroundings(Protocol):
     """What a process needs of the world that it runs in."""
 
-    host: Host
+    hooked: Hooked
+    validations: dict[bytes, dict[int, list[Validated]]]
     store: MemoryStore
     count: Counter[str]
     listeners: dict[str, list[Callable[..., None]]]
@@ -33,6 +36,7 @@ class Surroundings(Protocol):
     def note(self, lane: str, kind: str, label: str) -> None: ...
     def record(self, to: str | None, content: object) -> None: ...
     def commit(self, server: str, job: Commit) -> bool: ...
+    def rewritten(self) -> None: ...
     def arriving(self, link: Link, frame: Frame, messages: Sequence[Message]) -> None: ...
     def leaving(self, link: Link, frames: Sequence[Frame], messages: Sequence[Message]) -> None: ...
 
@@ -48,18 +52,28 @@ class Process:
         self.straggler: Commit | None = None
         """A commit that was given up on, and that the store will try all the same."""
         self._world = world
+        self._validations: dict[int, list[Validated]] = {}
 
     def started(self) -> ServerCore:
         if self.core is None:
             world = self._world
             ledger, snapshot_seq = load_ledger(world.store, BOARD)
+            if ledger.forgetting:
+                finish_forgetting(world.store, BOARD)
+                world.note(self.name, "store", "rewrites the log")
+                world.rewritten()
+                ledger, snapshot_seq = load_ledger(world.store, BOARD)
             world.note(self.name, "store", f"opens at {ledger.head.seq}, snapshot {snapshot_seq}")
             world.count["opened_from_snapshot"] += snapshot_seq > 0
             for listener in world.listeners["loaded"]:
                 listener(ledger)
             tail = load_tail(world.store, BOARD, ledger)
-            self.core = ServerCore(ledger, Hooks(BOARD, world.host.authorize), tail)
+            self.core = ServerCore(ledger, world.hooked.for_a_server(self._validated), tail)
         return self.core
+
+    def _validated(self, call: Validated) -> None:
+        assert self.core
+        self._validations.setdefault(self.core.ledger.head.seq + 1, []).append(call)
 
     def stop(self) -> None:
         for link in self.links:
@@ -91,6 +105,21 @@ class Process:
             self.core.announce_presence()
             self._dispatch(self.core)
 
+    def consult(self, link: Link, most: int) -> bool:
+        """Ask the host about a connection's first petitions. False if no verdict has come."""
+        assert self.core
+        verdicts, count = [], self._world.count
+        with suppress(TryLater):
+            for petition in link.petitions[:most]:
+                verdicts.append(at_once(self.core.hooks.authorize(petition)))
+        if verdicts:
+            count["some_verdicts" if len(verdicts) < len(link.petitions) else "all_verdicts"] += 1
+            link.petitions = ()
+            self.core.consulted(link, verdicts)
+        else:
+            count["try_later"] += 1
+        return bool(verdicts)
+
     # The store
 
     def move(self) -> bool:
@@ -101,6 +130,10 @@ class Process:
             if not self.core.has_work:
                 return False
             self.job = self.core.step(self._world.now_ms)
+            if self._validations:
+                if isinstance(self.job, Commit):
+                    self._world.validations[self.job.records[-1].hash] = self._validations
+                self._validations = {}
             self._dispatch(self.core)
             return True
         if self.result is None:
@@ -113,7 +146,12 @@ class Process:
 
     def work(self, until_commit: bool = False) -> None:
         for _ in range(_MAX_MOVES):
-            if (until_commit and isinstance(self.job, Commit)) or not self.move():
+            if until_commit and isinstance(self.job, Commit):
+                return
+            waiting = (link for link in self.links if link.petitions)
+            if not (
+                self.move() or any(self.consult(link, len(link.petitions)) for link in waiting)
+            ):
                 return
         raise Violated("liveness", f"{self.name} never runs out of work")
 
@@ -142,6 +180,8 @@ class Process:
                 self._send(link, effect.parcel)
             elif isinstance(effect, Ask):
                 self._send(link, self._answer(effect, core))
+            elif isinstance(effect, Consult):
+                link.petitions = effect.petitions
             elif isinstance(effect, Stream):
                 self._world.record(link.user, "a snapshot")
                 if not link.cut:
@@ -152,7 +192,7 @@ class Process:
                 link.break_off(0, len(link.down))
                 self.links.remove(link)
         if core.ended:
-            self._world.note(self.name, "fault", "finds its log replaced")
+            self._world.note(self.name, "fault", "finds its log replaced, or about to be")
             self.stop()
 
     def _send(self, link: Link, parcel: Parcel) -> None:
@@ -170,16 +210,21 @@ class Process:
             yield from frames
 
     def _answer(self, ask: Ask, core: ServerCore) -> Parcel:
-        question, ledger = ask.question, core.ledger
-        log = records(self._world.store, BOARD, until=ledger.head.seq)
-        items: Iterable[Any] = ()
-        if question["type"] == "history":
-            items = Past(ledger, ask.user, question["entity"]).revisions(
-                reader(self._world.store, BOARD), None, 0
-            )
-        elif question["type"] == "state_at":
-            items = pages(state_at(log, ask.user, question["seq"]))
+        id = ask.question["id"]
+        try:
+            answers = [{"type": "item", "id": id, "item": item} for item in self._read(ask, core)]
+        except (Forgotten, StoreError) as error:
+            refusal = {"type": "refused", "id": id, "reason": "forgotten", "message": str(error)}
+            return Parcel([refusal])
         self._world.count["history_read"] += 1
-        id = question["id"]
-        answers = [{"type": "item", "id": id, "item": item} for item in items]
         return Parcel([*answers, {"type": "done", "id": id}])
+
+    def _read(self, ask: Ask, core: ServerCore) -> Iterable[Any]:
+        question, ledger, store = ask.question, core.ledger, self._world.store
+        if question["type"] == "history":
+            past = Past(ledger, ask.user, question["entity"])
+            return past.revisions(reader(store, BOARD), None, 0)
+        assert question["type"] == "state_at"
+        check_remembered(ledger, question["seq"])
+        log = records(store, BOARD, until=ledger.head.seq)
+        return pages(state_at(log, ask.user, question["seq"]))

@@ -14,7 +14,16 @@ TRAFFIC = {"exchange": 6, "save": 3, "send": 8, "deliver": 8, "work": 6, "receiv
 USUAL: Mapping[str, float] = (
     TRAFFIC
     | {"connect": 8, "poll": 2, "notice": 0.5, "lead": 4}
-    | {"undo": 3, "redo": 2, "dismiss": 1, "edit": 1, "sync": 0.5}
+    | {
+        "undo": 3,
+        "redo": 2,
+        "dismiss": 1,
+        "edit": 1,
+        "sync": 0.5,
+        "share": 0.5,
+        "move_caret": 0.5,
+        "consult": 4,
+    }
     | {"SetPhase": 0.1, "StartTimer": 0.05, "StopTimer": 0.05, "Configure": 0.3, "ResetVotes": 0.1}
     | {"PauseTimer": 0.05, "SetCurrent": 0.1, "SignIn": 0.1}
     | {"Grant": 0.2, "AddInvite": 0.3, "RevokeInvites": 0.03, "DeleteBoard": 0.05}
@@ -25,7 +34,7 @@ USUAL: Mapping[str, float] = (
 
 WHOLE_BOARD = (
     *("reload", "swap_outbox", "compact_outbox", "read_history", "paste"),
-    *("fill_tail", "probe_tail", "upgrade"),
+    *("fill_tail", "probe_tail", "upgrade", "forget_history", "erase_user", "late_rewrite"),
     *("snapshot", "crash", "fail_commit", "restore"),
 )
 """These cost as much as the board is large. A long run has no more of them than a short one."""
@@ -37,12 +46,18 @@ _STORM = (
     | {"reload": 2, "swap_outbox": 1, "snapshot": 2, "crash": 1, "fail_commit": 2, "restore": 0.4}
     | {"fail_disk": 1, "mend_disk": 4, "upgrade": 1}
 )
+_HOST = {"consult": 15, "fail_hook": 1, "mend_hook": 8, "archive": 0.5} | {
+    "forget_history": 1,
+    "erase_user": 1,
+    "late_rewrite": 2,
+}
 _FORGED = [forgery.__name__ for forgery in FORGERIES]
 _REFUSALS = ("invalid_shape", "too_large", "forbidden", "stale_dot", "dot_reused", "invalid_stamp")
 _OF_VARIANTS = (
     *("concurrent_texts", "edit_in_trash", "editor_overtaken"),
     *("conflict_settled_twice", "conflict_brought_back"),
 )
+_OF_SPLICES = ("splice", "removed_twice", "keystroke_joined", "undo_of_typing", "splice_refused")
 
 
 @dataclass(frozen=True)
@@ -59,6 +74,10 @@ class Profile:
     favours: tuple[str, ...] = ()
     """Half of the operations are among these, where the phase allows them. The board stays
     longest in the phase that allows most of them."""
+    secret_ballots: float = 0.3
+    """The share of the runs that start with a secret ballot."""
+    hooks: float = 0
+    """The share of the runs that must await `authorize`, and of those that have a `validate`."""
     twin: bool = False
     """Whether each run is made a second time with other secrets. See `twins.py`."""
 
@@ -87,10 +106,14 @@ def _can_reach(schema: Schema, path: str) -> bool:
             return any(a.field in kinds[a.kind].references for m in menus for a in m.allowed)
         case "refused.vote_limit" | "refused.not_own_vote" | "vote_reset":
             return any(voting)
+        case "sealed_vote" | "ballot_opened" | "twin_vote":
+            return any(voting)
         case "refused.wrong_phase":
             return any(voting) and not all(voting[1:])
         case "tail_end_found" | "split_parcel":
             return any(max_len > LONG for fields in texts.values() for max_len in fields.values())
+        case _ if path in _OF_SPLICES:
+            return any(a.field in kinds[a.kind].texts for m in menus for a in m.allowed)
         case _ if path in _OF_VARIANTS:
             return any(
                 kinds[k].fields[name].merge == "variants" for k in texts for name in texts[k]
@@ -119,7 +142,10 @@ PROFILES = {
         ("history_lost", "lost_commit_race", "closed.revoked", "old_outbox", "refused.dot_reused"),
         rates=_STORM
         | dict.fromkeys(_FORGED, 0.4)
-        | {"reuse_dot": 1.5, "Grant": 2, "read_history": 0.3},
+        | {"reuse_dot": 1.5, "Grant": 2, "read_history": 0.3}
+        | _HOST
+        | {"forget_history": 0.2, "erase_user": 0.2, "archive": 0.2},
+        hooks=0.3,
     ),
     "reveal": Profile(
         (
@@ -139,11 +165,12 @@ PROFILES = {
     "votes": Profile(
         (
             *("refused.vote_limit", "refused.not_own_vote", "refused.wrong_phase", "vote_reset"),
-            *("twin_agreed", "tail_end_found"),
+            *("twin_agreed", "tail_end_found", "sealed_vote", "ballot_opened", "twin_vote"),
         ),
         rates=_BUSY
         | {"ResetVotes": 1.5, "Configure": 1.5, "lose_ack": 2, "snapshot": 2, "crash": 1}
-        | {"probe_tail": 1, "fill_tail": 1},
+        | {"probe_tail": 1, "fill_tail": 1, "read_history": 0.5, "swap_outbox": 1},
+        secret_ballots=0.7,
         collect=(0.05, 0.15),
         favours=("Vote", "Vote", "Unvote"),
         twin=True,
@@ -155,11 +182,34 @@ PROFILES = {
             *("late_frame", "lost_ack", "resend", "old_outbox", "tail_sent", "split_parcel"),
             *("sent_unsaved", "disk_mended", "upgraded"),
         ),
-        rates=_STORM | {"notice": 6, "cut": 6},
+        rates=_STORM | {"notice": 6, "cut": 6, "sync": 20, "poll": 2},
         servers=(1, 2, 2),
     ),
     "hostile": Profile(
         tuple(f"refused.{r}" for r in (*_REFUSALS, "unjustified_supersede", "unknown_target")),
         rates=_BUSY | dict.fromkeys(_FORGED, 3) | {"Grant": 1, "SetPhase": 1, "DeleteBoard": 1},
+    ),
+    "host": Profile(
+        (
+            *("some_verdicts", "all_verdicts", "try_later", "validate_refused", "refused.archived"),
+            *("history_forgotten", "user_erased", "late_rewrite", "resend_after_rewrite"),
+        ),
+        rates=_BUSY
+        | _HOST
+        | {"connect": 30, "poll": 4, "lose_ack": 5, "reload": 1, "swap_outbox": 1, "undo": 8}
+        | {"snapshot": 3, "crash": 0.5, "fail_commit": 0.5, "read_history": 2, "Grant": 1}
+        | {"reuse_dot": 2, "borrow_actor": 1, "share": 2},
+        servers=(1, 2, 2),
+        hooks=0.7,
+    ),
+    "typing": Profile(
+        _OF_SPLICES,
+        rates=_BUSY
+        | {"undo": 12, "redo": 5, "move_caret": 6, "splice_falsely": 1, "read_history": 1}
+        | {"connect": 25, "cut": 3, "lose_ack": 2, "reload": 1, "Grant": 1, "Configure": 1}
+        | {"snapshot": 1, "forget_history": 0.3, "erase_user": 0.4, "archive": 0.3},
+        modes=("retro", "open", "kanban"),
+        focus=(1, 2),
+        favours=("Splice",),
     ),
 }

@@ -126,24 +126,30 @@ def _play(world: World, steps: Iterable[Step], taken: list[Step]) -> None:
 def _judge_by_twin(world: World, trace: Trace) -> None:
     if world.tape is None:
         return
-    secrets = world.props.secrets_from(world.observer, world.board.public)
-    world.count["twin_secret"] += len(secrets)
+    board = world.board
+    secrets = world.props.secrets_from(world.observer, board.public)
+    votes = {vote for vote in board.unseen_votes if board.voters[vote] != world.observer}
+    world.count.update(twin_secret=len(secrets), twin_vote=len(votes))
     for drastic in (True, False):  # the second only if the first parts from the run
-        twin = World(trace, world.host, None, True, Disguise(world.observer, secrets, drastic))
-        _play(twin, trace.steps, [])
-        twin.dissolve()
+        disguise = Disguise(world.observer, secrets, votes, drastic)
+        twin = World(trace, world.host, None, True, disguise)
+        try:
+            _play(twin, trace.steps, [])
+        finally:
+            twin.dissolve()
         assert twin.tape
         if compare(world.tape, twin.tape, world.count):
             return
 
 
 def _drain(world: World) -> None:
-    """Go round until nothing moves. The owner lets everybody back in who was shut out."""
+    """Go round until nothing moves. The host lets everybody back in who was shut out."""
+    world.hooked.is_down = False
     for _ in range(_MAX_ROUNDS):
         before = world.traffic
         for user in world.props.users:
             if world.board.role(user) is None:
-                world.devices[0].core.command(commands.Grant(user=user, role="participant"))
+                world.servers[0].started().request(commands.Grant(user=user, role="participant"))
         for server in world.servers:
             for link in [link for link in server.links if link.cut]:
                 server.drop(link)
@@ -155,7 +161,11 @@ def _drain(world: World) -> None:
                 world.connect(device, number)
             world.exchange(device)
         if world.traffic == before and all(server.core for server in world.servers):
-            return
+            if not any(link.petitions for server in world.servers for link in server.links):
+                return
+            world.count["drain_waited"] += 1
+    if world.count["drain_waited"]:
+        raise Violated("hook", "authorize still raises TryLater, long after the last fault")
     raise Violated("liveness", f"there is still traffic {_MAX_ROUNDS} rounds after the last fault")
 
 

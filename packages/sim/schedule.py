@@ -77,6 +77,7 @@ class Schedule:
                 vote_limit=random.randint(1, 5),
                 show_authors=random.random() < 0.5,
                 fields=("x.owner", "x.tags"),
+                secret_ballot=random.random() < chosen.secret_ballots,
             )
         schema = schema or BUILT_IN.get(settings.mode)
         self.trace = Trace(
@@ -85,6 +86,8 @@ class Schedule:
             clients=clients,
             servers=random.choice(chosen.servers),
             focus=random.choice(chosen.focus),
+            consults=random.random() < chosen.hooks,
+            validates=random.random() < chosen.hooks,
             settings=settings,
             board_type=schema.data if schema else None,
         )
@@ -170,6 +173,8 @@ class Schedule:
         roles = map(world.board.role, world.props.users)
         if {None, "viewer"} & set(roles) and self._random.random() < 0.3:
             yield Step("readmit")
+        if world.board.archived:
+            yield Step("unarchive", who)
         past = (world.count["ops"] - self._reveal_at) / max(1, self._ops - self._reveal_at)
         if self._agenda and 0 <= past < 1:
             phase = self._agenda[int(past * len(self._agenda))]
@@ -181,9 +186,13 @@ class Schedule:
                     yield from (turn, Step("exchange"))
 
     def _second_thoughts(self, first: int, reveal: Step) -> Iterator[Step]:
-        """Two users reword a new text just too late for the reveal. One reloads, and one undoes."""
-        second = first + 1
-        yield from (Step(kind, who) for who in (first, second) for kind in ("Create", "Write"))
+        """Three users rework a text just too late for the reveal. One reloads, and one undoes."""
+        second, third, random = first + 1, first + 2, self._random
+        yield from (Step(kind, third) for kind in ("Create", "exchange", "Delete", "Write"))
+        yield from (Step("Create", who) for who in (first, second))
+        yield Step("Together", second, random.getrandbits(PICK_BITS))
+        yield from (Step("Write", who) for who in (first, second))
+        yield from (Step("Splice", first, random.getrandbits(PICK_BITS)) for _ in range(3))
         yield from (reveal, Step("exchange"))
         yield from (Step(kind, first) for kind in ("reload", "connect", "exchange"))
         yield from (Step(kind, second) for kind in ("exchange", "undo"))

@@ -6,7 +6,7 @@ from functools import partial
 
 from ..protocol.commands import Grant
 from ..sync.events import OutboxFull
-from . import editing, faults
+from . import editing, faults, governing
 from .actions import ACTIONS
 from .commanding import COMMANDS
 from .device import Device
@@ -19,6 +19,7 @@ from .upgrades import upgrade
 from .world import ALL, World
 
 _BURSTS = (ALL, ALL, 1, 2)
+_SHARED = (None, True, '"<b>\\\n', "🙂" * 200)
 
 
 def _command(action: type, world: World, device: Device, dice: Dice) -> None:
@@ -46,6 +47,11 @@ def dismiss(world: World, device: Device, dice: Dice) -> None:
 def edit(world: World, device: Device, dice: Dice) -> None:
     hand = hand_of(world, device, dice)
     device.core.set_editing(None if dice.one_in(4) else hand.entity(*hand.schema.kinds))
+
+
+def share(world: World, device: Device, dice: Dice) -> None:
+    device.shared = None if dice.one_in(4) else {"shared": [world.step, dice.choose(_SHARED)]}
+    device.core.set_presence(device.shared)
 
 
 def sync(world: World, device: Device, dice: Dice) -> None:
@@ -116,8 +122,12 @@ CLIENT_STEPS: dict[str, Callable[[World, Device, Dice], None]] = {
     "undo": partial(editing.take_back, "undo"),
     "redo": partial(editing.take_back, "redo"),
     **{step.__name__: step for step in (editing.paste, editing.fill_tail)},
-    **{step.__name__: step for step in (editing.open_editor, editing.save_editor)},
+    **{
+        step.__name__: step
+        for step in (editing.open_editor, editing.save_editor, editing.move_caret)
+    },
     **{step.__name__: step for step in (readmit, dismiss, edit, sync, read_history, probe_tail)},
+    "share": share,
     **{step.__name__: step for step in (save, send, deliver, receive, exchange, connect)},
     **{step.__name__: step for step in (faults.cut, faults.lose_ack, faults.reload)},
     **{step.__name__: step for step in (faults.swap_outbox, faults.compact_outbox)},
@@ -127,6 +137,7 @@ SERVER_STEPS: dict[str, Callable[[World, Process, Dice], None]] = {
     **{step.__name__: step for step in (work, poll, notice, upgrade)},
     **{step.__name__: step for step in (faults.crash, faults.fail_commit)},
     **{step.__name__: step for step in (faults.snapshot, faults.restore)},
+    **{step.__name__: step for step in governing.STEPS},
 }
 
 

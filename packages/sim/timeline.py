@@ -4,11 +4,12 @@ import re
 from html import escape
 from string import Template
 
+from .cast import cast_of, server_names
 from .host import Host
 from .menu import TAG
 from .run import Report, run
 from .trace import Trace
-from .world import Moment, cast_of, server_names
+from .world import Moment
 
 MAX_ROWS = 5_000
 """A longer run shows its end, which is where a violation is."""
@@ -66,7 +67,7 @@ $rows
 def draw(trace: Trace) -> str:
     story: list[Moment] = []
     report = run(trace, Host(), story=story)
-    clients = [name for name, _, _ in cast_of(trace)]
+    clients = list(cast_of(trace))
     middle = (len(clients) + 1) // 2  # servers in the middle keep the arrows short
     lanes = [*clients[:middle], *server_names(trace), *clients[middle:]]
     # Every run begins with the same greetings. They matter only if it ended there.

@@ -69,6 +69,10 @@ class Trace(Model):
     servers: Annotated[int, Field(ge=1, le=2)] = 1
     focus: Annotated[int, Field(ge=1)] = 8
     """Most operations aim at one of this many newest entities."""
+    consults: bool = False
+    """Servers must await `authorize`, even if it is a plain function."""
+    validates: bool = False
+    """The simulator brings a `validate` of its own, unless it is given one."""
     settings: Settings = Settings()
     board_type: dict[str, Any] | None = None
     """The data of the board's first schema. None is the built-in one of the settings' mode."""

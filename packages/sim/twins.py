@@ -1,19 +1,24 @@
 """Non-interference: a run and its twin differ only in what one user, the observer, may not see.
 
 In the twin, each text of another user's that never became public has other words and another
-length, and every other user has a longer name. The observer must get the same frames in both runs,
-but for resume tokens, and for names in the messages that exist to tell them.
+length, each vote that never left a secret ballot is for something else, and every other user has a
+longer name. The observer must get the same frames in both runs, but for resume tokens, and for
+names in the messages that exist to tell them.
 
 A secret's own author may see a difference, such as a snapshot that takes two frames and not one,
 and then act differently. So the runs are compared up to the first difference that anybody sees.
 """
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 from ..protocol.frames import Frame, decode_frame
+from ..protocol.limits import MAX_NAME_LEN
+from ..protocol.packing import pack
+from ..sync.identity import Credentials
 from .checkers.base import Violated
+from .model import SERVER, Board
 
 NAME_ENDING = " " + "🎭" * 60
 _TELLS_NAMES = ("presence", "authors", "item")
@@ -26,17 +31,55 @@ class Disguise(NamedTuple):
     observer: str
     secrets: Set[int]
     """The numbers of the texts that the observer never gets to see."""
+    votes: Set[str]
+    """Likewise, the votes."""
     drastic: bool
     """It makes long texts short and many short ones long. Otherwise it adds only a little."""
 
-    def name(self, user: str) -> str:
-        return user if user == self.observer else user + NAME_ENDING
+    def of(self, who: Credentials) -> Credentials:
+        name = who.name + NAME_ENDING
+        stays = who.user == self.observer or len(name) > MAX_NAME_LEN
+        return who if stays else who._replace(name=name)
 
     def words(self, number: int, ending: str, room: int) -> str:
         """They sort in another order than the texts that they stand for."""
         filler = _FILLERS[number % len(_FILLERS)]
         ending = "🎭" * min(room, filler) if self.drastic else ending + "🎭" * min(40, room, filler)
         return f"secret.{10**9 - number}{ending}"
+
+
+class Decoys:
+    """Gives secret votes other targets on their way up, and their own again on the way down.
+
+    So the servers hold another ballot, while the voters notice nothing and act as they did.
+    """
+
+    def __init__(self, board: Board, votes: Set[str]) -> None:
+        self._board, self._votes = board, votes
+        self._real: dict[str, str] = {}
+        self._decoy: dict[str, str] = {}
+
+    def up(self, frame: Frame) -> Frame:
+        board = self._board
+        for message in decode_frame(frame):
+            if (dot := message.get("dot")) in self._votes and dot not in self._real:
+                target = self._real[dot] = self._decoy[dot] = message["delta"][2][dot]
+                if entity := board.visible(target, SERVER):
+                    others = (id for id in board.of_kind[entity.kind] if id != target)
+                    self._decoy[dot] = next((o for o in others if o not in board.hidden), target)
+        return _retargeted(frame, self._decoy)
+
+    def down(self, frame: Frame) -> Frame:
+        return _retargeted(frame, self._real)
+
+
+def _retargeted(frame: Frame, targets: Mapping[str, str]) -> Frame:
+    messages, changed = decode_frame(frame), False
+    for message in messages:
+        votes = message["delta"][2] if "delta" in message else {}
+        for vote in votes.keys() & targets.keys():
+            votes[vote], changed = targets[vote], True
+    return pack(messages) if changed else frame
 
 
 class Line(NamedTuple):

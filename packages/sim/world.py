@@ -8,19 +8,20 @@ from typing import NamedTuple
 from ..crdt.replica import Change
 from ..protocol.client_messages import Resume
 from ..protocol.frames import Frame, decode_frame, encode_frames
-from ..protocol.settings import Role
 from ..store.memory import MemoryStore
 from ..store.reading import run_job
 from ..sync.effects import Commit
 from ..sync.events import Event
 from ..sync.genesis import genesis
-from ..sync.identity import Credentials, digest_of
-from ..sync.log import START
+from ..sync.log import START, Record
 from ..sync.saved import Saved
+from .cast import cast_of, server_names
 from .checkers.answers import Answers
-from .checkers.base import Checker, Message, listeners_among
+from .checkers.base import Checker, Message, Validated, listeners_among
+from .checkers.characters import Carets, Characters
 from .checkers.convergence import Convergence
 from .checkers.editing import OpenEditors, Undo, Withdrawals
+from .checkers.forgetting import Forgetting
 from .checkers.invariant import OwnInvariant
 from .checkers.losses import Durability, Rollback, Texts
 from .checkers.parts import Parts
@@ -28,9 +29,11 @@ from .checkers.replay import Replay
 from .checkers.rules import Rules
 from .checkers.secrets import HiddenEntities, SecretBallot
 from .checkers.upgrades import Upgrades
+from .checkers.validation import Validation
 from .commanding import INVITE
 from .device import BOARD, Device
 from .hand import Props
+from .hooking import Hooked
 from .host import Host
 from .link import Link, Packet, as_bytes
 from .marks import RarePaths
@@ -39,17 +42,9 @@ from .model import Board, read_entry
 from .narration import describe_entries, describe_messages
 from .process import Process
 from .trace import Trace, schema_in
-from .twins import Disguise, Tape
+from .twins import Decoys, Disguise, Tape
 
 ALL = 1 << 30
-_CAST: tuple[tuple[str, str, Role | None], ...] = (
-    # device, user, and the role that the host gives; None for one who comes by the invite
-    ("ann", "ann", "owner"),
-    ("bob", "bob", "participant"),
-    ("cat", "cat", None),
-    ("bob's phone", "bob", "participant"),
-    ("dan", "dan", "facilitator"),
-)
 
 
 class Moment(NamedTuple):
@@ -83,25 +78,33 @@ class World:
         self.old_outboxes: defaultdict[str, list[Saved]] = defaultdict(list)
         self.forged: defaultdict[str, list[str]] = defaultdict(list)
         self.actors: list[str] = []
+        self.stalled_rewrites: list[list[Record]] = []
+        self.validations: dict[bytes, dict[int, list[Validated]]] = {}
+        """By a commit's last hash, and then by the sequence number that was being decided."""
         self._seed = trace.seed
 
-        cast = cast_of(trace)
+        cast = cast_of(trace, host.identities)
+        users = {who.user: who for who in cast.values()}
+        self.hooked = Hooked(host, trace, users)
         self.devices = [
-            Device(name, _credentials(user, role, disguise), n % 5 == 2, self.new_actor)
-            for n, (name, user, role) in enumerate(cast)
+            Device(name, disguise.of(who) if disguise else who, n % 5 == 2, self.new_actor)
+            for n, (name, who) in enumerate(cast.items())
         ]
         self.servers = [Process(name, self) for name in server_names(trace)]
         schema = schema_in(trace)
-        self.board = board = Board({user: role for _, user, role in cast}, schema.data)
-        self.props = Props(list(dict.fromkeys(user for _, user, _ in cast)), trace.focus, disguise)
+        self.board = board = Board({user: who.role for user, who in users.items()}, schema.data)
+        self.props = Props(users, trace.focus, disguise)
+        self._decoys = Decoys(board, disguise.votes) if disguise and disguise.votes else None
         self.observer = self.props.users[trace.seed % len(self.props.users)]
         self.observers_tokens: dict[Resume, None] = {}
         self.tape = Tape(self.observer) if taped else None
         checkers: list[Checker] = [
             Answers(board),
-            Rules(board, host.authorize),
+            Rules(board, self.hooked.allows),
             Parts(board),
             Upgrades(board),
+            Validation(board),
+            Forgetting(board, self.store, seeks_names=not host.identities),
             HiddenEntities(board),
             SecretBallot(board),
             Durability(board),
@@ -110,7 +113,9 @@ class World:
             OpenEditors(board),
             Undo(board),
             Withdrawals(board),
+            Characters(board),
             Convergence(board),
+            Carets(board),
             Replay(board, self.store),
             RarePaths(board, self.count),
         ]
@@ -127,6 +132,7 @@ class World:
 
     def dissolve(self) -> None:
         """Break its cycles, so that it is freed without a slow search by the collector."""
+        self.hooked.close()
         for parts in (self.devices, self.servers, self.checkers, self.listeners):
             parts.clear()
 
@@ -160,7 +166,8 @@ class World:
         """The old connection is left for its server to notice."""
         self.hang_up(device)
         server %= len(self.servers)
-        device.link = Link(device.name, device.who, device.text, server, self.board.restores)
+        era = self.board.restores, len(self.board.log)
+        device.link = Link(device.name, device.who, device.text, server, *era)
         self.servers[server].links.append(device.link)
         self.post(device.link, device.core.hello(None, None, device.user))
 
@@ -182,7 +189,7 @@ class World:
     def send(self, device: Device) -> None:
         if device.link:
             for frame in device.core.outgoing():
-                messages = self.post(device.link, frame)
+                messages = self.post(device.link, self._decoys.up(frame) if self._decoys else frame)
                 for listener in self.listeners["sending"]:
                     listener(device, messages)
 
@@ -198,7 +205,7 @@ class World:
     def _hand_over(self, device: Device, frame: Frame) -> None:
         core = device.core
         pending = list(core.local.pending)
-        core.receive(frame)
+        core.receive(self._decoys.down(frame) if self._decoys else frame)
         if device.user == self.observer and core.standing.resume:
             self.observers_tokens[core.standing.resume] = None
         released = [dot for dot in pending if dot not in core.local.pending]
@@ -252,25 +259,42 @@ class World:
         if self.story is not None:
             self.note(server, "store", describe_entries(entries))
         self.record(None, [(entry.dot, entry.type) for entry in entries])
+        validations, calls = self.validations.get(job.records[-1].hash, {}), list[Validated]()
         for entry in entries:
+            calls += validations.get(entry.seq, ())
+            if self.hooked.validate and entry.type != "part":
+                for listener in self.listeners["validated"]:
+                    listener(entry, calls)
+                calls = []
             for listener in self.listeners["committing"]:
                 listener(entry)
             self.board.apply(entry)
         for listener in self.listeners["committed"]:
             listener(entries)
         self.commit_ends.append(len(self.board.log))
+        if entries[-1].type == "forget" and entries[-1].content:
+            self._log_out(entries[-1].content)
         return True
 
+    def _log_out(self, user: str) -> None:
+        """An erased user's devices are wiped. The user then starts afresh, under the same id."""
+        for link in [link for server in self.servers for link in server.links]:
+            if link.user == user:
+                link.break_off(0, 0)
+                link.restores = -1
+        self.old_outboxes.pop(user, None)
+        for device in [device for device in self.devices if device.user == user]:
+            self.hang_up(device)
+            device.wipe()
 
-def cast_of(trace: Trace) -> list[tuple[str, str, Role | None]]:
-    guests = [(f"guest{n}", f"guest{n}", None) for n in range(1, trace.clients)]
-    return [*_CAST, *guests][: trace.clients]
+    def log_awaits_rewrite(self) -> bool:
+        [last] = self.store.read(BOARD, len(self.board.log) - 1, 1)
+        return read_entry(last.seq, last.body).type == "forget"
 
-
-def server_names(trace: Trace) -> list[str]:
-    return [f"server {n + 1}" for n in range(trace.servers)]
-
-
-def _credentials(user: str, role: Role | None, disguise: Disguise | None) -> Credentials:
-    name = disguise.name(user) if disguise else user
-    return Credentials(user, name, role, None if role else digest_of(INVITE))
+    def rewritten(self) -> None:
+        """No backup is restored from before a rewrite, since forgetting cannot reach backups."""
+        if not self.log_awaits_rewrite():
+            first = self.board.rewritten_seq
+            self.commit_ends = [end for end in self.commit_ends if end >= first]
+        for listener in self.listeners["stored"]:
+            listener()

@@ -57,6 +57,7 @@ class Core(ClientCore):
             return self._drawn[-1]
 
         super().__init__(draw_actor, saved)
+        self._presence = dict(self._presence_told)  # in the order in which a browser sends them
         self._note("start", save)
 
     def _note(self, call, *given, sent=None):
@@ -114,6 +115,13 @@ class Core(ClientCore):
         super().receive(frame)
         self._note("receive", decode_frame(frame))
 
+    def _grow(self, *given):
+        """A browser stores an operation at once, and what is stored takes no more keystrokes."""
+
+    def set_caret(self, start):
+        super().set_caret(start)
+        self._note("set_caret", self._presence["caret"]["caret"])
+
     def command(self, command):
         key = super().command(command)
         self._note("command", command.model_dump())
@@ -134,7 +142,7 @@ def _recorded(name):
     return call
 
 
-for _name in ("undo", "redo", "dismiss", "set_editing", "disconnected"):
+for _name in ("undo", "redo", "dismiss", "set_editing", "set_presence", "disconnected"):
     setattr(Core, _name, _recorded(_name))
 
 

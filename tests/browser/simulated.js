@@ -59,6 +59,12 @@ const CALLS = {
   set_editing({ core }, id) {
     core.editing = id;
   },
+  set_caret({ core }, caret) {
+    core.caret = caret;
+  },
+  set_presence({ core }, data) {
+    core.shared = data === null ? null : JSON.stringify(data);
+  },
 };
 
 function tablesOf({ ranked, referring, columns, ...tables }) {

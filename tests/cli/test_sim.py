@@ -56,7 +56,8 @@ def test_a_failure_prints_commands_that_show_it_again(dotboard):
 def test_many_seeds_take_the_profiles_in_turn(dotboard):
     code, printed = dotboard("dotboard sim --seed 7 --seeds 3 --ops 30 --profile all --json")
 
-    reports = [simulate(7 + n, ops=30, profile=list(PROFILES)[n]) for n in range(3)]
+    in_turn = list(PROFILES) * 2
+    reports = [simulate(seed, ops=30, profile=in_turn[seed]) for seed in (7, 8, 9)]
     summary = json.loads(printed)
     assert (code, summary["seeds"], summary["ops"]) == (0, 3, 90)
     assert summary["accepted"] == sum(report.accepted for report in reports)

@@ -7,5 +7,6 @@ SEEDS = range(ENOUGH_SEEDS)
 OPS = ENOUGH_OPS // ENOUGH_SEEDS
 
 
-def runs(profile, schema=None):
-    return (simulate(seed, ops=OPS, profile=profile, schema=schema, shrink=False) for seed in SEEDS)
+def runs(profile, schema=None, first=0):
+    seeds = sorted(SEEDS, key=lambda seed: seed != first)
+    return (simulate(seed, ops=OPS, profile=profile, schema=schema, shrink=False) for seed in seeds)

@@ -29,6 +29,7 @@ PLANS = Schema(
                 "size": Field(Choice(["S", "M", "L"]), default="M"),
                 "spot": Field(Place()),
                 "lane": Field(Ref("lane"), default=None),
+                "notes": Field(Text(12), merge="characters", default=""),
                 "after": Field(Ref("task"), default=None),
             },
             votable=True,
@@ -116,6 +117,8 @@ def _field(random, names, at):
     default = random.choice([{}, {"default": None}, {"default": usual}])
     if isinstance(shape, Ref) and set(shape.kinds).isdisjoint(names[:at]):
         default = {"default": None}  # or there might never be a first entity to refer to
+    if isinstance(shape, Text) and random.random() < 0.3:
+        return Field(shape, merge="characters", default="")
     merge = "latest" if shape == Place() else random.choice(["latest", "variants"])
     return Field(shape, merge=merge, fixed=random.random() < 0.15, **default)
 

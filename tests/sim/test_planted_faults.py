@@ -1,16 +1,24 @@
 """The checkers can fail: each of these mistakes, put into the real code, is caught in CI's budget.
 
 When a refactoring makes a fault stale, write the same mistake for the new code. Don't drop it.
+`first_seeds.json` has a seed that caught each fault, where seed 0 did not. It is tried first, which
+only saves time: if it no longer catches the fault, the other seeds of the budget still may.
 """
+
+import json
+from pathlib import Path
 
 import pytest
 
 from tests.planting import planted
 from tests.sim.budget import runs
 from tests.sim.mistakes import IN_SYNC
+from tests.sim.mistakes_of_hosts import IN_HOSTING
 from tests.sim.mistakes_of_types import IN_TYPES
+from tests.sim.mistakes_of_typing import IN_TYPING
 
-FAULTS = IN_SYNC | IN_TYPES
+FAULTS = IN_SYNC | IN_TYPES | IN_HOSTING | IN_TYPING
+FIRST_SEEDS = json.loads(Path(__file__).with_name("first_seeds.json").read_text())
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -18,4 +26,5 @@ def test_the_simulator_catches(fault):
     (profile, checker, module, *schema), sound, mistake = FAULTS[fault]
 
     with planted(f"dotboard.{module}", sound, mistake):
-        assert checker in (run.violation.checker for run in runs(profile, *schema) if not run.ok)
+        reports = runs(profile, *schema, first=FIRST_SEEDS.get(fault, 0))
+        assert checker in (report.violation.checker for report in reports if not report.ok)

@@ -11,6 +11,7 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import Settings, commands
+from dotboard.server import Identity
 from dotboard.sim import SimulationError, model, replay, simulate
 from dotboard.sim.commanding import COMMANDS
 from dotboard.sim.profiles import PROFILES, USUAL
@@ -105,7 +106,7 @@ def test_a_server_that_never_settles_is_a_violation():
         assert simulate(0, ops=20, shrink=False).violation.checker == "liveness"
 
 
-async def coroutine(identity, board_id, params):
+async def coroutine(context, params):
     return False
 
 
@@ -117,7 +118,13 @@ async def coroutine(identity, board_id, params):
         ({"clients": 0}, "clients must be from 1"),
         ({"profile": "kaos"}, "no profile 'kaos': take default"),
         ({"settings": {"mode": "open"}}, "must be a Settings"),
-        ({"authorize": coroutine}, "plain function"),
+        ({"authorize": coroutine}, "function of .identity"),
+        ({"validate": coroutine}, "validate must be a plain function"),
+        ({"identities": ["ann"]}, "an Identity for each device"),
+        ({"identities": []}, "identities must be 1 to 100"),
+        ({"identities": [Identity("ann"), Identity("ann", "owner")]}, "two that differ"),
+        ({"identities": [Identity("ann")], "clients": 2}, "2 clients, but 1 identities"),
+        ({"board_id": 7}, "board_id must be a string"),
         ({"schema": "kanban"}, "must be a Schema"),
         ({"settings": Settings(mode="custom")}, "needs a schema"),
         ({"schema": PLANS, "settings": Settings()}, "limit in column 'review'"),
@@ -161,7 +168,7 @@ def test_each_command_is_simulated():
 
 def test_each_kind_of_step_is_drawn_by_some_profile():
     drawn = set(USUAL).union(*(profile.rates for profile in PROFILES.values()))
-    by_the_schedule = {"readmit", *(kind.__name__ for kind in get_args(ops.Params))}
+    by_the_schedule = {"readmit", "unarchive", *(kind.__name__ for kind in get_args(ops.Params))}
 
     assert {*CLIENT_STEPS, *SERVER_STEPS} == (drawn - {"lead", "quarrel"}) | by_the_schedule
 

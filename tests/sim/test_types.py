@@ -90,7 +90,7 @@ def test_an_operation_that_never_finds_its_params_is_reported_as_missed():
 
 def test_a_broken_invariant_shrinks_and_replays(tmp_path):
     own, trace = {"operations": {hand_over: draw}, "invariant": zoe_has_no_card}, tmp_path / "t"
-    report = simulate(1, ops=40, schema=KANBAN, **own)
+    report = simulate(1, ops=80, schema=KANBAN, **own)
     report.save(trace)
 
     assert report.violation.checker == "invariant"

@@ -62,7 +62,10 @@ class Answers(Checker):
             return ["stale_dot" if int(counter) <= self.board.counters[actor] else "nothing yet"]
         if entry.type == "refused":  # the log keeps only a hash of what it refused
             return [entry.content, "dot_reused"] if dot in self._reused else [entry.content]
-        return ["ack" if entry.content == content else "dot_reused"]
+        if entry.content == content:
+            return ["ack"]
+        # What a rewritten log has forgotten, it cannot tell from something else under that dot.
+        return ["dot_reused", "ack"] if entry.seq < self.board.rewritten_seq else ["dot_reused"]
 
     def drained(self, devices: Sequence[Device]) -> None:
         for device in devices:

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
+from ...crdt import ops
 from ...crdt.dots import Id
 from ...crdt.replica import Change
+from ...crdt.view import View
 from ...sync.batch import Request
 from ...sync.events import Event, Reply
+from ...sync.hooks import Context
 from ...sync.ledger import Ledger
 from ..acts import Act, Values, Way
 from ..device import Device
@@ -26,6 +29,15 @@ class Violated(BaseException):
 
     def __init__(self, checker: str, message: str) -> None:
         self.violation = Violation(checker, message)
+
+
+class Validated(NamedTuple):
+    """One call of the host's `validate`."""
+
+    context: Context
+    params: object
+    view: View | None
+    allowed: bool
 
 
 class Checker:
@@ -48,6 +60,11 @@ class Checker:
     def acted(self, device: Device, act: Act) -> None:
         """That step has made or changed an entity. This is told once for each of its texts."""
 
+    def spliced(
+        self, device: Device, way: Way, made: Sequence[Change], params: ops.Splice, before: str
+    ) -> None:
+        """That step has typed in a text that merges by character, and `stepped` is not told."""
+
     def upgrading(self, request: Request, schema: Mapping[str, Any]) -> None:
         """The host has asked a server for an upgrade, to the schema with this data."""
 
@@ -57,11 +74,20 @@ class Checker:
     def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
         """A frame is about to reach a server."""
 
+    def validated(self, entry: Entry, calls: Sequence[Validated]) -> None:
+        """If the host has a `validate`, this comes before `committing`."""
+
     def committing(self, entry: Entry) -> None:
         """The store has taken this entry, and `board` is about to."""
 
     def committed(self, entries: Sequence[Entry]) -> None:
         """`board` has taken all the entries of one commit."""
+
+    def stored(self) -> None:
+        """The log has been rewritten, or a snapshot saved."""
+
+    def restored(self) -> None:
+        """A backup has been restored, and `board` has gone back to it."""
 
     def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
         """A server has written these bytes to a connection. `messages` leaves the deltas out."""

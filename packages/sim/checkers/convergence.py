@@ -33,42 +33,46 @@ class Convergence(Checker):
 
     def drained(self, devices: Sequence[Device]) -> None:
         board = self.board
-        due = {id: self._due(entity) for id, entity in board.entities.items()}
-        for id, votes in Counter(board.votes.values()).items():
-            due[id]["votes"] += votes
-            if (holder := due[id]["holder"]) and not due[id]["deleted"]:
-                due[holder]["votes"] += votes
+        due = {
+            id: self._due(entity) for id, entity in board.entities.items() if board.is_whole(entity)
+        }
         for device in devices:
             core, user = device.core, device.user
             view, standing = core.view(), core.standing
-            visible = {id: facts for id, facts in due.items() if board.visible(id, user)}
+            visible = {id: dict(facts) for id, facts in due.items() if board.visible(id, user)}
+            votes = board.votes_for(user)
+            for id, count in Counter(votes.values()).items():
+                if facts := visible.get(id):
+                    facts["votes"] += count
+                    if facts["holder"] and not facts["deleted"]:
+                        visible[facts["holder"]]["votes"] += count
             self._compare(device, core.schema.data, board.rulebook.data)
             self._compare(device, dict(_shown(view)), visible)
-            hidden = visible.keys() & board.hidden.keys()
+            hidden = {id for id in board.hidden if board.visible(id, user)}
             if core.private() != hidden:
                 id = min(core.private() ^ hidden)
                 self.fail(f"{device.name} is wrong about whether others can see {id}")
-            self._compare(device, dict(view.votes), board.votes)
+            self._compare(device, dict(view.votes), votes)
             self._compare(device, standing.settings.model_dump(), board.settings)
             self._compare(
                 device,
-                {"phase": standing.phase, "role": standing.role},
-                {"phase": board.phase, "role": board.role(user)},
+                {"phase": standing.phase, "role": standing.role, "archived": standing.archived},
+                {"phase": board.phase, "role": board.role(user), "archived": board.archived},
             )
+            ballots = len(board.votes) if board.seals_votes else None
+            self._compare(device, {"ballots": core.ballots}, {"ballots": ballots})
             named = board.writers if board.shows_authors else ()
-            self._compare(device, standing.authors, {actor: board.owners[actor] for actor in named})
+            self._compare(device, standing.authors, {actor: board.names[actor] for actor in named})
             self._check_presence(device, devices)
             self._check_order(device, view, visible)
-            self._check_ownership(device, [*visible, *board.votes])
+            self._check_ownership(device, [*visible, *votes])
             if tuple(core.local.confirmed.state) != tuple(core.local.engine.state):
                 self.fail(f"{device.name} has nothing pending, and shows more than is confirmed")
 
     def _due(self, entity: Entity) -> dict[str, Any]:
         board = self.board
         fields = board.rulebook.kinds[entity.kind]["fields"]
-        custom = [name for name in entity.fields if name.startswith("x.")]
-        values = {name: board.value(entity, name) for name in fields}
-        values |= {n: value for n in custom if (value := board.value(entity, n)) is not None}
+        values = board.values(entity)
         column, holder = board.standing(entity, {})
         return {
             "kind": entity.kind,
@@ -89,9 +93,13 @@ class Convergence(Checker):
     def _check_presence(self, device: Device, devices: Sequence[Device]) -> None:
         """A process tells only of those who are connected to it."""
         server = device.link and device.link.server
-        beside = [other.user for other in devices if other.link and other.link.server == server]
+        beside = [other for other in devices if other.link and other.link.server == server]
         shown = {person.user: person.role for person in device.core.people}
-        self._compare(device, shown, {user: self.board.role(user) for user in beside})
+        self._compare(device, shown, {other.user: self.board.role(other.user) for other in beside})
+        for person in device.core.people:
+            shared = [o.shared for o in beside if o.user == person.user and o.shared is not None]
+            if person.data not in (shared or [None]):
+                self.fail(f"{device.name} has {person.data!r:.100} as what {person.user} shares")
 
     def _check_order(self, device: Device, view: Any, due: dict[str, dict[str, Any]]) -> None:
         shown = [(name, item.id) for name in sorted(view.columns) for item in view.columns[name]]
@@ -106,7 +114,7 @@ class Convergence(Checker):
     def _check_ownership(self, device: Device, ids: list[str]) -> None:
         mine = device.core.mine()
         for id in ids:
-            own = self.board.answered[id].user == device.user
+            own = self.board.owners[id.split(":")[0]] == device.user
             # A thief who takes an actor that a restore has freed can pass for its old user.
             if own != (id in mine) and (own or not self.board.restores):
                 self.fail(f"{device.name} is wrong about whether {id} is its user's")

@@ -59,7 +59,7 @@ class Undo(Checker):
 
     def acted(self, device: Device, act: Act) -> None:
         before, after = act.before, act.after
-        self._withdrawn -= before.showing if before.private and not act.mixed else before.texts
+        self._withdrawn -= before.showing if before.private else before.texts
         if act.way != "do":
             self._judge(device, act)
         if act.written:
@@ -72,7 +72,7 @@ class Undo(Checker):
         replaced = self._replaced[device, act.subject, act.field, before.texts]
         if act.written and before.texts and after.keeps_variants and after.texts not in replaced:
             self.fail(f"{who} left {sorted(after.texts)}, which is not what had been replaced")
-        if not (after.private or act.mixed):
+        if not after.private:
             back = (after.showing - before.showing) | act.written
             if secrets := _marks(back & self._withdrawn) - self.board.public:
                 self.fail(f"{who} publishes {min(secrets).decode()}, withdrawn in private")
@@ -104,8 +104,6 @@ class Withdrawals(Checker):
     def acted(self, device: Device, act: Act) -> None:
         for dot in act.dots:
             self._made[dot][2].update(_marks(act.after.showing | act.written))
-        if act.mixed:
-            self._release(_marks(act.after.texts) | self._of_entity[act.subject])
         for mark in _marks(act.after.showing | act.written):
             self._guarded.pop(mark, None)
         for mark in _marks(_withdrawn_by(act)) - self._let_go:
@@ -142,9 +140,10 @@ class Withdrawals(Checker):
 
 def _withdrawn_by(act: Act) -> frozenset[str]:
     before, after = act.before, act.after
-    if act.mixed or not (before.private and after.private):
+    if not (before.private and after.private):
         return frozenset()
-    return (before.texts - after.texts) | (before.showing - after.showing)
+    unshown = (before.showing | act.written) - after.showing
+    return (before.texts - after.texts) | unshown
 
 
 def _marks(texts: Iterable[str]) -> set[bytes]:

@@ -24,7 +24,8 @@ class Durability(Checker):
         self._acknowledged: dict[str, int] = {}
 
     def made(self, device: Device, change: Change, params: object) -> None:
-        self._made[change.id] = device, change.delta
+        if not isinstance(params, ops.Splice):  # `Characters` follows those
+            self._made[change.id] = device, change.delta
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -41,6 +42,8 @@ class Durability(Checker):
     def released(self, device: Device, dot: Id) -> None:
         """From now on the client has only its confirmed state, or its rejection, to show for it."""
         core, board = device.core, self.board
+        if dot not in self._made and (dot in core.rejections or dot not in self._acknowledged):
+            return  # a splice that was refused, or that shares the rejection of one
         if rejection := core.rejections.get(dot):
             if not _does_again(rejection.params, self._made[dot][1], dot):
                 self.fail(f"{device.name} was not handed back what it did in {dot}")
@@ -97,7 +100,9 @@ class Texts(Checker):
 
     def made(self, device: Device, change: Change, params: object) -> None:
         local = device.core.local
-        for name, registers in change.delta.fields.items():
+        for name, registers in (
+            () if isinstance(params, ops.Splice) else change.delta.fields.items()
+        ):
             for id, (_, supersedes) in registers.items():
                 if supersedes:
                     # A draft also replaces what its maker knows to have been replaced.
@@ -123,6 +128,7 @@ class Texts(Checker):
         due = [
             (id, name, write.value)
             for id, entity in board.entities.items()
+            if board.is_whole(entity)
             for name, field in board.rulebook.kinds[entity.kind]["fields"].items()
             if field.get("merge") == "variants"
             for write in entity.fields.get(name, ())
@@ -155,6 +161,9 @@ class Rollback(Checker):
 
 def _holds(state: Any, delta: Any, dot: str) -> bool:
     """Whether any part of the operation is there."""
+    if splice := read_delta(delta).splice:
+        runs, *_ = state.fields.get(f"~{splice.field}", {}).get(splice.id, [()])
+        return any((run[0], run[1] + n) in splice.inserted for run in runs for n in range(run[2]))
     return (
         dot in state.entities
         or dot in state.votes

@@ -46,6 +46,9 @@ class Splitter:
         if deed.unvote:
             target = self._board.votes.get(deed.unvote, "")
             return [Part("vote", target, None, ops.Unvote(deed.unvote))]
+        if splice := deed.splice:
+            typed = len(splice.removed), "".join(splice.inserted.values())
+            return [Part("write", *splice[:2], ops.Splice(splice.id, splice.field, None, *typed))]
         rulebook = self._board.rulebook
         if rulebook not in self._named:
             self._named[rulebook] = {kind for kind in _WRITES if _is_as_in_retro(rulebook, kind)}

@@ -19,11 +19,11 @@ class Replay(Checker):
     def __init__(self, board: Board, store: Store) -> None:
         super().__init__(board)
         self._store = store
-        self._replayed, self._restores = Ledger(), 0
+        self._replayed, self._era = Ledger(), (0, 0)
 
     def loaded(self, ledger: Ledger) -> None:
-        if self._restores != self.board.restores:
-            self._replayed, self._restores = Ledger(), self.board.restores
+        if self._era != (era := (self.board.restores, self.board.rewritten_seq)):
+            self._replayed, self._era = Ledger(), era
         log = records(self._store, BOARD, self._replayed.head.seq)
         self._replayed = replay(log, self._replayed)
         held, replayed = _parts(ledger), _parts(self._replayed)

@@ -1,16 +1,14 @@
 """The server accepts just what the schema, the settings, the clocks and the host allow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...crdt.replica import Change
-from ...sync.identity import Identity
-from ..device import BOARD, Device
-from ..host import Authorize
-from ..model import SERVER, Board, Deed, Entry, Put, broken_limit, read_delta
+from ..device import Device
+from ..model import SERVER, Board, Deed, Entry, Put, Splice, broken_limit, read_delta
 from ..model.limits import limit_broken_by_showing
 from ..model.rulebook import LEADERS
-from .base import Checker
+from .base import Checker, Validated
 from .parts import Splitter
 
 _LAMPORT_JUMP = 100_000
@@ -22,15 +20,20 @@ _MIXED = "it changes both hidden and public entities"
 class Rules(Checker):
     name = "rules"
 
-    def __init__(self, board: Board, authorize: Authorize) -> None:
+    def __init__(self, board: Board, allows: Callable[[str, str, Any], bool]) -> None:
+        """`allows(user, role, params)` asks the host's `authorize`."""
         super().__init__(board)
-        self._authorize = authorize
+        self._allows = allows
+        self._is_denied = False
         self._splitter = Splitter(board)
         self._honest: dict[tuple[str, str], Change] = {}
         self._resetting: int | None = None
 
     def made(self, device: Device, change: Change, params: object) -> None:
         self._honest[device.user, change.id] = change
+
+    def validated(self, entry: Entry, calls: Sequence[Validated]) -> None:
+        self._is_denied = not all(call.allowed for call in calls)
 
     def committing(self, entry: Entry) -> None:
         if entry.user == SERVER:
@@ -58,7 +61,7 @@ class Rules(Checker):
         if objection := self._against_dot(entry):
             self.fail(f"the refusal of {entry.dot} was logged, but {objection}")
         honest = self._honest.get((entry.user, entry.dot))
-        if honest is None or reason == "too_large":
+        if honest is None or reason == "too_large" or (self._is_denied and reason == "forbidden"):
             return
         deed = read_delta(honest.delta)
         withdrawn = reason == "withdrawn" and reason in dict(list(board.drafts[entry.dot]))
@@ -77,6 +80,8 @@ class Rules(Checker):
             return "a viewer signs in only once" if again else self._against_dot(entry)
         if role is None or role == "viewer":
             return f"the user's role is {role}"
+        if self.board.archived:
+            return "the board is archived"
         if deed is None:
             return self._against_dot(entry) or self._against_command(entry.content, role)
         return (
@@ -103,6 +108,8 @@ class Rules(Checker):
         phase, wanted, rulebook = self.board.phase, command.get("phase"), self.board.rulebook
         if wanted and (wanted not in rulebook.phases or wanted == rulebook.secret_phase != phase):
             return f"the phase cannot go from {phase} to {wanted}"
+        if command.get("show_authors") and self.board.settings.get("anonymous"):
+            return "the board is anonymous"
         return None
 
     def _against_vote(self, deed: Deed, user: str) -> str | None:
@@ -120,6 +127,8 @@ class Rules(Checker):
 
     def _against_content(self, deed: Deed, user: str) -> str | None:
         board = self.board
+        if deed.splice:
+            return self._against_splice(deed.splice, user)
         if deed.new:
             if deed.kind not in board.rulebook.kinds:
                 return f"there is no kind {deed.kind}"
@@ -133,6 +142,19 @@ class Rules(Checker):
             if objection := self._against_value(put, deed, user):
                 return objection
         return None
+
+    def _against_splice(self, splice: Splice, user: str) -> str | None:
+        entity, rulebook = self.board.visible(splice.id, user), self.board.rulebook
+        if not (entity and rulebook.merges_characters(entity.kind, splice.field)):
+            return "its target is missing or hidden, or has no such text"
+        text = entity.text(splice.field)
+        if not text.known.issuperset([splice.hook[0], *splice.removed]):
+            return "it names a character that the text has never had"
+        if not text.known.isdisjoint(splice.inserted):
+            return "it types a character under an id that the text has"
+        growth = len(splice.inserted) - len(text.standing.keys() & splice.removed)
+        max_len = rulebook.kinds[entity.kind]["fields"][splice.field]["shape"]["max_len"]
+        return "it is too long" if growth > max(0, max_len - len(text.standing)) else None
 
     def _against_value(self, put: Put, deed: Deed, user: str) -> str | None:
         board, name, value = self.board, put.field, put.write.value
@@ -179,17 +201,13 @@ class Rules(Checker):
         return None
 
     def _against_parts(self, deed: Deed, user: str, role: Any) -> str | None:
-        board, identity = self.board, Identity(user, role, user)
+        board = self.board
         for verb, id, field, params in self._splitter.parts(deed):
             kind = board.kind_of(id, deed) if id else None
             own = bool(id) and (id == deed.new or board.entities[id].author == user)
             if not board.rulebook.permits(role, verb, kind, field, own, board.phase):
                 return f"no rule lets a {role} {verb} this {kind} ({field}) in {board.phase}"
-            try:
-                allowed = self._authorize(identity, BOARD, params)
-            except Exception:
-                allowed = False
-            if not allowed:
+            if not self._allows(user, role, params):
                 return f"the host's hook refuses its {type(params).__name__}"
         return None
 

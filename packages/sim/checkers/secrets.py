@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ...crdt import ops
 from ...crdt.replica import Change
 from ..device import Device
 from ..link import Link
@@ -25,7 +26,7 @@ class HiddenEntities(Checker):
 
     def made(self, device: Device, change: Change, params: object) -> None:
         """A refusal may spell out as a dot what the write says that it supersedes."""
-        for registers in change.delta.fields.values():
+        for registers in () if isinstance(params, ops.Splice) else change.delta.fields.values():
             for _, covered in registers.values():
                 for actor, counter in covered:
                     self._knows[device.user].add(f"{actor}:{counter}".encode())
@@ -34,6 +35,9 @@ class HiddenEntities(Checker):
         marks = marks_in(data)
         self._uttered.update(marks)
         self._knows[link.user].update(marks)
+        for message in messages:  # a caret's entity may be a secret, and its characters' ids not
+            if caret := message.get("caret"):
+                self.board.public.update(id.encode() for id in caret[2:] if id)
 
     def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
         private = set(marks_in(data)) - self.board.public - self._knows[link.user]
@@ -42,7 +46,7 @@ class HiddenEntities(Checker):
 
 
 class SecretBallot(Checker):
-    """An actor that votes does nothing else, and nothing but its votes mentions it to others.
+    """An actor that votes or types does nothing else. Nothing but its votes mentions a voter.
 
     Other actors are kept out of messages about people too, until the board shows its authors.
     """
@@ -51,13 +55,17 @@ class SecretBallot(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._votes: dict[str, bool] = {}
+        self._uses: dict[str, str] = {}
         self._own: defaultdict[str, set[str]] = defaultdict(set)
 
     def made(self, device: Device, change: Change, params: object) -> None:
-        actor, votes = change.id.split(":")[0], bool(change.delta.votes or change.delta.tombstones)
-        if self._votes.setdefault(actor, votes) != votes:
-            self.fail(f"{actor} both votes and writes, which ties its votes to its writes")
+        actor, use = (
+            change.id.split(":")[0],
+            "types" if isinstance(params, ops.Splice) else "writes",
+        )
+        use = "votes" if change.delta.votes or change.delta.tombstones else use
+        if (first := self._uses.setdefault(actor, use)) != use:
+            self.fail(f"{actor} both {first} and {use}, which ties the one to the other")
 
     def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
         self._own[link.user].update(m["dot"].split(":")[0] for m in messages if "dot" in m)
@@ -67,6 +75,8 @@ class SecretBallot(Checker):
             if message["type"] in ("item", "cursor", "ack", "refused"):
                 continue  # the board's contents, and echoes of the user's own words
             said = {**message, "current": None}  # an entity's id, so it is content too
+            if message["type"] == "presence":  # `Carets` judges those
+                said["people"] = [{**person, "carets": None} for person in message["people"]]
             actors = set(_ACTOR.findall(repr(said))) - self._own[link.user]
             if message["type"] in ("authors", "presence"):
                 actors -= self.board.named

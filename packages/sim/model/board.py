@@ -3,27 +3,13 @@
 import copy
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
-import msgpack
-
+from .entity import Entity, erase
 from .entries import Deed, Entry, Put, Write, marks_in
 from .rulebook import Data, Rulebook
 
 SERVER = ""
-
-
-@dataclass(slots=True)
-class Entity:
-    kind: str
-    author: str
-    fields: dict[str, list[Write]]
-    """The writes that nothing has replaced, the winner first."""
-
-    @property
-    def deleted(self) -> bool:
-        return "deleted" in self.fields and self.fields["deleted"][0].value
 
 
 class Board:
@@ -46,10 +32,13 @@ class Board:
         self.rulebook = self._first_rulebook
         self.settings: dict[str, Any] = {}
         self.phase: str | None = None
+        self.archived = False
         self.invite_valid = True
         self.grants: dict[str, str | None] = {}
         self.members: set[str] = set()
         self.owners = {"_server": SERVER}
+        self.names: dict[str, str] = {}
+        """The name of each actor's user."""
         self.counters: defaultdict[str, int] = defaultdict(int)
         self.lamport = 0
         self.entities: dict[str, Entity] = {}
@@ -59,8 +48,15 @@ class Board:
         self.votes: dict[str, str] = {}
         self.voters: dict[str, str] = {}
         """Who cast each vote, be it standing or taken back."""
+        self.sealed: dict[str, list[bytes]] = {}
+        """The votes of a secret ballot that still goes on, with the marks that each holds back."""
+        self.unseen_votes: set[str] = set()
+        """The votes whose target only their voter has ever been shown."""
         self.writers: set[str] = set()
         """The actors whose writes all have seen."""
+        self.rewritten_seq = 0
+        self.erased_names: set[str] = set()
+        """The id and the name of the user whom the last rewrite erased."""
 
     def restore(self, length: int) -> None:
         kept = self.log[:length]
@@ -79,6 +75,14 @@ class Board:
     def shows_authors(self) -> bool:
         return bool(self.settings["show_authors"]) and not self.before_reveal
 
+    @property
+    def seals_votes(self) -> bool:
+        return bool(self.settings.get("secret_ballot")) and self.rulebook.takes_votes(self.phase)
+
+    def votes_for(self, user: str) -> dict[str, str]:
+        sealed, voters = self.sealed, self.voters
+        return {v: id for v, id in self.votes.items() if v not in sealed or voters[v] == user}
+
     def role(self, user: str) -> str | None:
         by_invite = "participant" if self.invite_valid else None
         return self.grants.get(user, self._host_roles[user] or by_invite)
@@ -93,7 +97,19 @@ class Board:
     def value(self, entity: Entity, name: str) -> Any:
         if name in entity.fields:
             return entity.fields[name][0].value
+        if name in entity.texts:
+            return str(entity.texts[name])
         return (self.rulebook.field(entity.kind, name) or {})["default"]
+
+    def values(self, entity: Entity) -> dict[str, Any]:
+        custom = [name for name in entity.fields if name.startswith("x.")]
+        own = {n: self.value(entity, n) for n in self.rulebook.kinds[entity.kind]["fields"]}
+        return own | {n: value for n in custom if (value := self.value(entity, n)) is not None}
+
+    def is_whole(self, entity: Entity) -> bool:
+        """A view leaves out an entity whose content has been forgotten."""
+        fields = self.rulebook.kinds[entity.kind]["fields"] if self.rewritten_seq else {}
+        return all("default" in field or name in entity.fields for name, field in fields.items())
 
     def place(self, entity: Entity) -> Any:
         for name in self.rulebook.places[entity.kind]:
@@ -104,9 +120,11 @@ class Board:
         """Its column and its holder, if the entities in `changed` were as given there."""
         place, inside = self.place(entity), self.rulebook.kinds[entity.kind].get("inside")
         if id := inside and self.value(entity, inside):
-            holder = changed.get(id) or self.entities[id]
-            if not holder.deleted and ((outer := self.place(holder)) or not place):
-                return outer and outer[0], id
+            holder = changed.get(id) or self.entities.get(id)
+            if holder and not holder.deleted and self.is_whole(holder):
+                outer = self.place(holder)
+                if outer or not place:
+                    return outer and outer[0], id
         return place and place[0], None
 
     def replaced_by(self, put: Put) -> list[Write]:
@@ -121,8 +139,8 @@ class Board:
         """The entities that an operation makes or writes to, as it would leave them."""
         changed = {}
         for id in deed.subjects:
-            old = Entity(deed.kind, user, {}) if id == deed.new else self.entities[id]
-            changed[id] = Entity(old.kind, old.author, dict(old.fields))
+            old = Entity(deed.kind, user, {}, {}) if id == deed.new else self.entities[id]
+            changed[id] = Entity(old.kind, old.author, dict(old.fields), old.texts)
         for put in deed.puts:
             fields, writes = changed[put.id].fields, [put.write]
             if put.field in fields:
@@ -158,22 +176,38 @@ class Board:
         actor, counter = entry.dot.split(":")
         self.answered[entry.dot] = entry
         self.owners[actor], self.counters[actor] = entry.user, int(counter)
+        self.names.setdefault(actor, entry.name)
         if entry.deed:
             self._do(entry, entry.deed, actor)
-        elif entry.type == "schema":
+            return
+        if entry.type == "schema":
             self.rulebook = Rulebook(entry.content)
+        elif entry.type == "archive":
+            self.archived = entry.content
+        elif entry.type == "forget":
+            self.rewritten_seq, self.erased_names = entry.seq, set()
+            self._erase(entry.content) if entry.content else self._empty_the_trash()
         elif entry.type == "command":
             self._obey(entry.content, entry.user)
             self._name(self.writers)
+        if self.sealed and not self.seals_votes:
+            self.public.update(*self.sealed.values())
+            self.unseen_votes -= self.votes.keys()
+            self.sealed = {}
 
     def _do(self, entry: Entry, deed: Deed, actor: str) -> None:
         if deed.vote_for:
             self.votes[entry.dot], self.voters[entry.dot] = deed.vote_for, entry.user
+            if self.seals_votes:
+                self.sealed[entry.dot] = []
+                self.unseen_votes.add(entry.dot)
         elif deed.unvote:
             self.votes.pop(deed.unvote, None)
         else:
             unfinished = self._unfinished(entry, deed)
-            secret = self.secret_subjects(deed, bool(unfinished))
+            marked = [bool(draft) for draft, _ in self.drafts[entry.dot]]
+            is_draft = any(marked) and (all(marked) or bool(unfinished) or deed.new in entry.held)
+            secret = self.secret_subjects(deed, is_draft)
             self._write(deed, entry.user)
             if secret:
                 self.hidden |= {id: id in unfinished for id in secret}
@@ -181,7 +215,10 @@ class Board:
                     self._reveal()
                 return
             self._name({actor} if entry.dot in self.entities else set())
-        self.public.update(marks_in(entry.body))
+        if (vote := deed.unvote or entry.dot) in self.sealed:
+            self.sealed[vote] += marks_in(entry.body)
+        else:
+            self.public.update(marks_in(entry.body))
 
     def tried(self, entry: Entry, deed: Deed) -> "Board":
         """A copy to count entities on, as this operation on hidden entities would leave it."""
@@ -189,6 +226,8 @@ class Board:
         for name in ("entities", "hidden", "public", "named", "writers"):
             setattr(trial, name, getattr(self, name).copy())
         trial.of_kind = defaultdict(list, {kind: [*ids] for kind, ids in self.of_kind.items()})
+        if deed.splice:  # the copy shares its texts with this board
+            deed = deed._replace(splice=deed.splice._replace(inserted={}, removed=[]))
         trial._do(entry, deed, entry.dot.split(":")[0])
         return trial
 
@@ -205,6 +244,10 @@ class Board:
         return max(claims, key=len, default=set())
 
     def _write(self, deed: Deed, user: str) -> None:
+        if splice := deed.splice:
+            entity = self.entities[splice.id]
+            entity.texts.setdefault(splice.field, entity.text(splice.field)).apply(splice)
+            return
         self.entities |= self.outcome(deed, user)
         if deed.new:
             self.of_kind[deed.kind].append(deed.new)
@@ -218,6 +261,8 @@ class Board:
                     self._reveal()
             case "configure":
                 self.settings |= {k: v for k, v in command.items() if k != "name" and v is not None}
+                if not self.settings.get("secret_ballot"):
+                    self.settings.pop("secret_ballot", None)
             case "sign_in":
                 self.members.add(user)
             case "grant":
@@ -236,7 +281,7 @@ class Board:
             stays |= bound
         for id in free.keys() - stays:
             del self.hidden[id]
-            self.public.update(marks_in(msgpack.packb([id, self.entities[id].fields])))
+            self.public.update(marks_in(self.entities[id].content()), [id.encode()])
             self._name({id.split(":")[0]})
 
     def _targets(self, id: str) -> set[Any]:
@@ -248,3 +293,38 @@ class Board:
         self.writers |= writers
         if self.shows_authors:
             self.named |= writers
+
+    # Forgetting
+
+    def _empty_the_trash(self) -> None:
+        """What something hidden refers to stays without its content, to keep that hidden."""
+        trash = {id for id, entity in self.entities.items() if entity.deleted}
+        referred = set[Any]().union(*map(self._targets, self.hidden.keys() - trash))
+        for id in (husks := trash & referred & self.hidden.keys()):
+            husk = self.entities[id]
+            self.entities[id] = Entity(
+                husk.kind, husk.author, {"deleted": husk.fields["deleted"]}, {}
+            )
+        self._drop(trash - husks)
+
+    def _erase(self, user: str) -> None:
+        actors = {actor for actor, owner in self.owners.items() if owner == user}
+        shared = {name for actor, name in self.names.items() if actor not in actors}
+        self.erased_names = {user} | ({self.names[actor] for actor in actors} - shared - {""})
+        self._drop({id for id in self.hidden if self.entities[id].author == user})
+        for entity in self.entities.values():
+            erase(entity, self.rulebook, actors, self.erased_names)
+            entity.author = SERVER if entity.author == user else entity.author
+        self.owners |= dict.fromkeys(actors, SERVER)
+        self.names |= dict.fromkeys(actors, "")
+        self.voters |= {vote: SERVER for vote, voter in self.voters.items() if voter == user}
+        self.grants.pop(user, None)
+        self.members.discard(user)
+
+    def _drop(self, ids: set[str]) -> None:
+        for id in ids:
+            self.of_kind[self.entities.pop(id).kind].remove(id)
+            self.hidden.pop(id, None)
+        for vote in [vote for vote, target in self.votes.items() if target in ids]:
+            del self.votes[vote], self.voters[vote]
+            self.sealed.pop(vote, None)

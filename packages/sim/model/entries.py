@@ -1,16 +1,20 @@
 """Reads the log's records, and the deltas in them."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import msgpack
 
 _MARK = re.compile(rb"a-\w++[:.]\d+")
+_CHARACTER = re.compile(rb"\xf3[\xb0-\xbf][\x80-\xbf]{2}")  # of the private plane 15
+
+CharId: TypeAlias = tuple[str, int]
 
 
 def marks_in(data: bytes) -> list[bytes]:
-    """The dots and the texts of a simulated run, in bytes of any encoding."""
-    return _MARK.findall(data)
+    """The dots, the texts and the typed characters of a run, in bytes of any encoding."""
+    marks = _MARK.findall(data)
+    return marks + _CHARACTER.findall(data) if 0xF3 in data else marks
 
 
 class Write(NamedTuple):
@@ -29,6 +33,15 @@ class Put(NamedTuple):
     supersedes: tuple[tuple[str, int], ...]
 
 
+class Splice(NamedTuple):
+    id: str
+    field: str
+    inserted: dict[CharId, str]
+    hook: tuple[CharId, int]
+    """The character that the first new one hangs on, and its side."""
+    removed: list[CharId]
+
+
 class Deed(NamedTuple):
     """One operation."""
 
@@ -41,6 +54,7 @@ class Deed(NamedTuple):
     lamport: int = 0
     vote_for: str = ""
     unvote: str = ""
+    splice: Splice | None = None
 
 
 def read_delta(delta: Any) -> Deed:
@@ -51,6 +65,9 @@ def read_delta(delta: Any) -> Deed:
         return Deed(unvote=vote)
     puts, subjects = [], dict.fromkeys(entities)
     for name, registers in fields.items():
+        if name[0] == "~":
+            [(id, text)] = registers.items()
+            return Deed((id,), splice=_read_splice(id, name[1:], *text[:2]))
         for id, ([entry], covered) in registers.items():
             puts.append(Put(id, name, Write(*entry), covered))
             subjects[id] = None
@@ -59,26 +76,35 @@ def read_delta(delta: Any) -> Deed:
     return Deed(tuple(subjects), tuple(puts))
 
 
+def _read_splice(id: str, field: str, runs: Any, ranges: Any) -> Splice:
+    removed = [(actor, first + n) for actor, first, length in ranges for n in range(length)]
+    for actor, first, _, hook, characters in runs:
+        inserted = {(actor, counter): text for counter, text in enumerate(characters, first)}
+        return Splice(id, field, inserted, (hook[:2], hook[2]), removed)
+    return Splice(id, field, {}, (("", 0), 1), removed)
+
+
 class Entry(NamedTuple):
     seq: int
     user: str
     dot: str
     type: str
-    """created, op, part, command, schema or refused."""
+    """created, op, part, command, schema, refused, archive or forget."""
     content: Any
-    """The settings, the delta, nothing, the command, the schema, or the reason."""
+    """The settings, the delta, nothing, the command, the schema, the reason, a flag, or a user."""
     body: bytes
+    name: str
     deed: Deed | None = None
     held: tuple[str, ...] = ()
     """The entities of an operation that the server says it holds back from others."""
 
 
 def read_entry(seq: int, body: bytes) -> Entry:
-    _, _, user, _, dot, type, *rest = msgpack.unpackb(body, use_list=False)
+    _, _, user, name, dot, type, *rest = msgpack.unpackb(body, use_list=False)
     if type != "op":
-        return Entry(seq, user, dot, type, rest[type == "refused"] if rest else None, body)
+        return Entry(seq, user, dot, type, rest[type == "refused"] if rest else None, body, name)
     delta, hidden, held = rest[0], rest[1], rest[2] if rest[2:] else None
     deed = read_delta(delta)
     if held is None:
         held = deed.subjects if hidden else ()
-    return Entry(seq, user, dot, type, delta, body, deed, held)
+    return Entry(seq, user, dot, type, delta, body, name, deed, held)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .board import Board, Entity
+from .board import Board
+from .entity import Entity
 from .entries import Deed, Entry
 from .rulebook import Data
 
@@ -60,5 +61,6 @@ def _count(
         tuple([entity.author if name == "user" else board.value(entity, name) for name in per])
         for id in ids
         if (entity := changed.get(id) or board.entities.get(id)) and not entity.deleted
+        if board.is_whole(entity)
         if column is None or board.standing(entity, changed)[0] == column
     )

@@ -50,8 +50,13 @@ class Rulebook:
         own: Data | None = self.kinds[kind]["fields"].get(name)
         return own or (_DELETED if name == "deleted" else _CUSTOM if name[:2] == "x." else None)
 
+    def merges_characters(self, kind: str, name: str) -> bool:
+        return (self.field(kind, name) or {}).get("merge") == "characters"
+
     @staticmethod
     def fits(field: Data, value: Any) -> bool:
+        if field.get("merge") == "characters":  # only a splice changes it
+            return False
         if value is None:
             return field.get("default", "required") is None
         return bool(_FITS[field["shape"]["type"]](field["shape"], value))
@@ -80,6 +85,9 @@ class Rulebook:
         return any(
             (own or not rule.get("own")) and phase in rule.get("phases", [phase]) for rule in rules
         )
+
+    def takes_votes(self, phase: Any) -> bool:
+        return self.permits("participant", "vote", None, None, True, phase)
 
     def may_become(self, new: Data) -> bool:
         """Whether an upgrade to `new` only adds."""

@@ -1,0 +1,140 @@
+"""Texts that merge by character: what typing and undo do to one, and where a caret stands."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ...crdt import ops
+from ...crdt.anchors import locate
+from ...crdt.dots import Id
+from ...crdt.replica import Change
+from ..acts import Spot, Way, typed_in
+from ..device import Device
+from ..link import Link
+from ..model import SERVER, Board, CharId, Entry, Splice, read_delta
+from .base import Checker, Message
+
+
+class Characters(Checker):
+    """A typed character stays until somebody who saw it removes it, or its typist gets it back.
+
+    `convergence` holds that every client reads the log's characters in the model's order.
+    """
+
+    name = "characters"
+
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
+        self._splices: dict[str, tuple[Device, Splice]] = {}
+        self._typed: dict[CharId, str] = {}
+        self._own: defaultdict[Device, set[str]] = defaultdict(set)
+        self._removed: defaultdict[Device, set[CharId]] = defaultdict(set)
+        self._handed_back: defaultdict[Device, set[str]] = defaultdict(set)
+        self._acknowledged: dict[str, int] = {}
+        self._last: dict[Device, tuple[object, str]] = {}
+        """How a device stood right after a splice, and the text that an undo must give."""
+
+    def spliced(
+        self, device: Device, way: Way, made: Sequence[Change], params: ops.Splice, before: str
+    ) -> None:
+        core, spot, new, gone = device.core, (params.id, params.field), "", set[CharId]()
+        for change in made:
+            splice = read_delta(change.delta).splice
+            assert splice
+            new += "".join(text for id, text in splice.inserted.items() if id not in self._typed)
+            if change.id not in self._splices:  # or else keystrokes have joined an operation
+                gone.update(splice.removed)
+            self._splices[change.id] = device, splice
+            self._typed |= splice.inserted
+        after, removed = typed_in(core, spot), sorted(self._typed.get(id, "?") for id in gone)
+        if params.start is not None:
+            end = params.start + params.remove
+            if after != before[: params.start] + params.insert + before[end:]:
+                self.fail(f"{device.name}'s {made[0].id} does not do what it would to a string")
+            if (new, removed) != (params.insert, sorted(before[params.start : end])):
+                self.fail(f"{made[0].id} holds other characters than {device.name} chose")
+        else:
+            self._judge_undo(device, way, spot, after, new, removed)
+        self._own[device].update(new)
+        self._removed[device] |= gone
+        self._last.pop(device, None)
+        if way == "do" and params.remove + len(params.insert) > 1:  # a keystroke may join a step
+            self._last[device] = _moment(device, spot), before
+
+    def _judge_undo(
+        self, device: Device, way: Way, spot: Spot, after: str, new: str, removed: list[str]
+    ) -> None:
+        if not self._own[device].issuperset(removed):
+            self.fail(f"{device.name}'s {way} removes characters that another has typed")
+        if not {self._typed[id] for id in self._removed[device]}.issuperset(new):
+            self.fail(f"{device.name}'s {way} types characters that it had never removed")
+        moment, text = self._last.get(device, (None, ""))
+        if way == "undo" and moment == _moment(device, spot) and after != text:
+            self.fail(f"{device.name}'s undo does not give the text from before its splice")
+
+    def committing(self, entry: Entry) -> None:
+        if entry.deed and entry.deed.splice:  # it may be a forger's
+            self._typed |= entry.deed.splice.inserted
+
+    def stepped(self, device: Device, way: Way, change: Change, before: object) -> None:
+        self._last.pop(device, None)
+
+    def released(self, device: Device, dot: Id) -> None:
+        rejection = device.core.rejections.get(dot)
+        if rejection and isinstance(params := rejection.params, ops.Splice):
+            self._handed_back[device].update(params.insert)
+            self._last.pop(device, None)
+
+    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+        for message in messages:
+            if message["type"] == "ack" and message["dot"] in self._splices:
+                self._acknowledged[message["dot"]] = link.restores
+
+    def drained(self, devices: Sequence[Device]) -> None:
+        board = self.board
+        for dot, (device, splice) in self._splices.items():
+            entry = board.answered.get(dot)
+            logged = entry.deed.splice if entry and entry.deed else None
+            newer_than_backup = self._acknowledged.get(dot, board.restores) < board.restores
+            if newer_than_backup or dot in device.never_saved or dot in device.dismissed:
+                continue
+            for id, character in splice.inserted.items():
+                kept = (logged and id in logged.inserted) or id in self._removed[device]
+                if not (kept or character in self._handed_back[device]):
+                    self.fail(f"a character of {dot} is neither in the log nor in a rejection")
+
+
+def _moment(device: Device, spot: Spot) -> object:
+    return spot, device.core, device.core.standing.resume
+
+
+class Carets(Checker):
+    """A caret stays after its character, and shows only where that gives no author away."""
+
+    name = "carets"
+
+    def drained(self, devices: Sequence[Device]) -> None:
+        for device in devices:
+            server, engine = device.link and device.link.server, device.core.local.engine
+            for person in device.core.people:
+                shown = [(*start[:2], locate(engine, start)) for start, _ in person.carets]
+                due = [
+                    caret
+                    for other in devices
+                    if other.user == person.user and other.link and other.link.server == server
+                    if other.caret and (caret := self._due(*other.caret))
+                ]
+                if sorted(shown, key=str) != sorted(due, key=str):
+                    self.fail(f"{device.name} has {person.user}'s carets at {shown}, not {due}")
+
+    def _due(self, id: str, field: str, after: str | None) -> tuple[str, str, int | None] | None:
+        board = self.board
+        entity = board.visible(id, SERVER)
+        if not (entity and board.rulebook.merges_characters(entity.kind, field)):
+            return None
+        question = "write", entity.kind, field, False, board.phase
+        if not (board.shows_authors or board.rulebook.permits("participant", *question)):
+            return None
+        if after is None:
+            return id, field, 0
+        actor, counter = after.split(":")
+        return id, field, entity.text(field).position_after((actor, int(counter)))

@@ -1,0 +1,116 @@
+"""What is forgotten or erased leaves the store, and nobody is sent it again."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import msgpack
+
+from ...crdt.replica import Change
+from ...protocol.state_codec import decode_state
+from ...store.base import Store
+from ...store.reading import records
+from ..acts import Values, Way
+from ..device import BOARD, Device
+from ..link import Link
+from ..model import SERVER, Board, Entry, marks_in
+from .base import Checker, Message
+
+
+class Forgetting(Checker):
+    """`convergence` holds that the rest of the board stays, and `answers` that the answers do."""
+
+    name = "forgetting"
+
+    def __init__(self, board: Board, store: Store, seeks_names: bool) -> None:
+        """A host's own name for a user may stand in a log by chance, as "owner" would."""
+        super().__init__(board)
+        self._store, self._seeks_names = store, seeks_names
+        self._gone: dict[bytes, int] = {}
+        """The mark of each text that is gone, with the entry that asked for that."""
+        self._made: defaultdict[Device, list[Change]] = defaultdict(list)
+
+    def made(self, device: Device, change: Change, params: object) -> None:
+        self._made[device].append(change)
+
+    def restored(self) -> None:
+        self._gone = {mark: seq for mark, seq in self._gone.items() if seq <= len(self.board.log)}
+
+    def committed(self, entries: Sequence[Entry]) -> None:
+        for entry in entries:
+            if entry.type == "forget":
+                self._gone = dict.fromkeys(self._going(entry.content), entry.seq) | self._gone
+            elif self._gone and entry.deed:  # somebody who had the text has written it again
+                for mark in marks_in(entry.body):
+                    self._gone.pop(mark, None)
+
+    def _going(self, user: str | None) -> set[bytes]:
+        board = self.board
+        logged = {mark for entry in board.log for mark in _texts_in(entry.body)}
+        if user is None:
+            return logged - _texts_in(b"".join(e.content() for e in board.entities.values()))
+        others = [e for e in board.log if e.deed and board.owners[e.dot.split(":")[0]] != SERVER]
+        return logged.difference(*(_texts_in(entry.body) for entry in others))
+
+    def stored(self) -> None:
+        if not (self.board.rewritten_seq and (held := b"".join(self._stored_bytes()))):
+            return
+        if left := self._gone.keys() & marks_in(held):
+            self.fail(f"the store still holds {min(left).decode()}")
+        if self._seeks_names and len(self.board.log) == self.board.rewritten_seq:
+            for name in sorted(self.board.erased_names):
+                if msgpack.packb(name) in held:
+                    self.fail(f"the store still names {name}, who was erased")
+
+    def _stored_bytes(self) -> Iterator[bytes]:
+        """Nothing, while the log has yet to be rewritten."""
+        bodies = [record.body for record in records(self._store, BOARD)]
+        first, last = (msgpack.unpackb(body)[5:] for body in (bodies[0], bodies[-1]))
+        if last[0] == "forget":
+            return
+        yield from bodies
+        for snapshot in (self._store.load_snapshot(BOARD), first[0] == "base" and first[1]):
+            if snapshot:  # a header and a checksum surround it, and its state is compressed
+                yield snapshot
+                yield msgpack.packb(decode_state(msgpack.unpackb(snapshot[4:-4])["state"]))
+
+    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+        """An older connection may be to a process that has yet to hear of the forgetting."""
+        board = self.board
+        if not board.restores and any(message.get("history_lost") for message in messages):
+            self.fail(f"{link.user} was told that history is lost, and no backup was restored")
+        for mark in marks_in(data) if self._gone and link.restores == board.restores else ():
+            if mark in self._gone and self._gone[mark] <= link.opened_seq:
+                self.fail(f"{link.user} was sent {mark.decode()}, which is gone")
+
+    def spliced(
+        self, device: Device, way: Way, made: Sequence[Change], params: object, before: str
+    ) -> None:
+        for change in made:
+            self.stepped(device, way, change, {})
+
+    def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
+        if way == "do" or not self._gone or self.board.restores:
+            return
+        for mark in self._gone.keys() & _texts_in(msgpack.packb(change.delta)):
+            seq = self._gone[mark]
+            since = [
+                made.delta
+                for made in self._made[device]
+                if made.id != change.id
+                if (entry := self.board.answered.get(made.id)) is None or entry.seq > seq
+            ]
+            has_heard = (device.core.standing.resume or (0,))[0] >= seq
+            if has_heard and mark not in _texts_in(msgpack.packb(since)):
+                self.fail(f"{device.name}'s {way} brings back {mark.decode()}, which is gone")
+
+    def drained(self, devices: Sequence[Device]) -> None:
+        self.stored()
+        for device in devices if self._gone else ():
+            if left := self._gone.keys() & marks_in(
+                msgpack.packb(device.core.local.engine.state, default=tuple)
+            ):
+                self.fail(f"{device.name} still has {min(left).decode()}, which is gone")
+
+
+def _texts_in(data: bytes) -> set[bytes]:
+    return {mark for mark in marks_in(data) if b":" not in mark}

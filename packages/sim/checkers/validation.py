@@ -1,0 +1,65 @@
+"""The host's `validate` is asked about all that is accepted, and sees what the user may see."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..model import SERVER, Board, Deed, Entity, Entry
+from .base import Checker, Validated
+from .parts import Splitter
+
+
+class Validation(Checker):
+    name = "validate"
+
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
+        self._splitter = Splitter(board)
+
+    def validated(self, entry: Entry, calls: Sequence[Validated]) -> None:
+        board = self.board
+        if entry.user == SERVER or not (calls or entry.type in ("op", "command")):
+            return
+        if entry.type != "refused" and not (calls and all(call.allowed for call in calls)):
+            self.fail(f"{entry.dot} was accepted, and validate had not allowed it")
+        for context, *_ in calls:
+            told = context.identity.user, context.identity.role, context.phase
+            if told != (entry.user, board.role(entry.user), board.phase):
+                self.fail(f"validate was told {told} about {entry.dot}")
+            if context.settings.model_dump() != board.settings:
+                self.fail(f"validate was told other settings than the board's about {entry.dot}")
+        self._judge_view(entry, calls[0].view, {})
+        if entry.deed:
+            self._judge_parts(entry, entry.deed, calls)
+
+    def _judge_parts(self, entry: Entry, deed: Deed, calls: Sequence[Validated]) -> None:
+        parts, done = self._splitter.parts(deed), set[tuple[str, str | None]]()
+        for call in calls:
+            if (part := next((p for p in parts if p.params == call.params), None)) is None:
+                self.fail(f"validate was asked about {call.params!r:.200}, not in {entry.dot}")
+            if done:
+                later = {(p.id, "deleted" if p.verb == "delete" else p.field) for p in parts}
+                puts = tuple(put for put in deed.puts if put[:2] not in later)
+                changed = self.board.outcome(deed._replace(puts=puts), entry.user)
+                self._judge_view(entry, call.view, changed)
+            parts.remove(part)
+            done.add((part.id, part.field))
+        if parts:
+            self.fail(f"validate was not asked about {parts[0].params!r:.200} of {entry.dot}")
+
+    def _judge_view(self, entry: Entry, view: Any, changed: dict[str, Entity]) -> None:
+        if view is None:
+            return
+        board, user = self.board, entry.user
+        due = {id: e for id, e in board.entities.items() if board.visible(id, user)} | changed
+        due = {id: entity for id, entity in due.items() if board.is_whole(entity)}
+        shown = {**view.entities, **view.deleted}
+        wrong = (shown.keys() ^ due.keys()) | (view.votes.items() ^ board.votes_for(user).items())
+        wrong = wrong or {
+            id
+            for id, entity in due.items()
+            if entity.deleted != (id in view.deleted)
+            or (changed and id in changed and dict(shown[id].values) != board.values(entity))
+        }
+        if wrong:
+            what = min(map(str, wrong))
+            self.fail(f"validate's view for {entry.dot} of {user} is wrong about {what}")
