@@ -42,6 +42,7 @@ class Hello(TypedDict):
     reads: NotRequired[Count]
     snapshot: NotRequired[bool]
     presence: NotRequired[bool]
+    compact: NotRequired[bool]
 
 
 DraftMark: TypeAlias = Literal["unfinished", "withdrawn"]

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from ..crdt.dots import Id
 from ..crdt.state import State, ids_in, only
+from .compact import expand, shorten
 from .errors import ProtocolError
 from .limits import MAX_DEPTH, MAX_FRAME_BYTES, MAX_FRAME_MESSAGES
 from .packing import pack, unpack
@@ -16,7 +17,7 @@ _PAGE_IDS = 500
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def encode_frames(messages: Sequence[Mapping[str, Any]], text: bool = False) -> list[Frame]:
+def encode_frames(messages: Sequence[object], text: bool = False) -> list[Frame]:
     """As few frames as keep within the limits. A single message is never split."""
     if len(messages) <= MAX_FRAME_MESSAGES:
         frame = _to_json(messages) if text else pack(messages)
@@ -27,7 +28,11 @@ def encode_frames(messages: Sequence[Mapping[str, Any]], text: bool = False) -> 
 
 
 def decode_frame(frame: Frame) -> tuple[Any, ...]:
-    """A frame's messages, not yet checked. Their arrays are tuples."""
+    """A frame's messages, not yet checked. Their arrays are tuples, and none is left compact."""
+    return tuple(map(expand, _decode(frame)))
+
+
+def _decode(frame: Frame) -> tuple[Any, ...]:
     messages = _from_json(frame) if isinstance(frame, str) else unpack(frame)
     if not (isinstance(messages, tuple) and messages):
         raise ProtocolError("a frame must be an array of one or more messages")
@@ -35,10 +40,10 @@ def decode_frame(frame: Frame) -> tuple[Any, ...]:
 
 
 def decode_client_frame(frame: Frame) -> tuple[Any, ...]:
-    """`decode_frame`, within the limits that a client is held to."""
+    """`decode_frame`, within the limits that a client is held to. It has no compact messages."""
     if not _fits(frame):
         raise ProtocolError(f"a frame may be at most {MAX_FRAME_BYTES:,} bytes", "too_large")
-    messages = decode_frame(frame)
+    messages = _decode(frame)
     if len(messages) > MAX_FRAME_MESSAGES:
         raise ProtocolError(f"a frame may hold {MAX_FRAME_MESSAGES} messages at most", "too_large")
     return messages
@@ -92,9 +97,10 @@ class Parcel:
 
     def __init__(self, messages: Sequence[Mapping[str, Any]]) -> None:
         self.messages = messages
-        self._frames: dict[bool, list[Frame]] = {}
+        self._frames: dict[tuple[bool, bool], list[Frame]] = {}
 
-    def frames(self, text: bool = False) -> list[Frame]:
-        if text not in self._frames:
-            self._frames[text] = encode_frames(self.messages, text)
-        return self._frames[text]
+    def frames(self, text: bool = False, compact: bool = False) -> list[Frame]:
+        if not (frames := self._frames.get((text, compact))):
+            messages = list(map(shorten, self.messages)) if compact else self.messages
+            frames = self._frames[text, compact] = encode_frames(messages, text)
+        return frames

@@ -121,7 +121,11 @@ class ClientCore(Editor):
         hello = parse_hello(
             {"type": "hello", "version": PROTOCOL_VERSION, "token": token, "secret": secret}
             | {"name": name, "user": self.standing.user, "resume": self.standing.resume}
-            | {"reads": READS_SCHEMAS, "snapshot": self.standing.board_type is None}
+            | {
+                "reads": READS_SCHEMAS,
+                "snapshot": self.standing.board_type is None,
+                "compact": True,
+            }
             | ({} if listed else {"presence": False})
         )
         self.disconnected()
