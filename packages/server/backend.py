@@ -9,7 +9,9 @@ from typing import TypeVar, TypeVarTuple
 from ..search import Index, SearchError
 from ..store.abilities import Grouping
 from ..store.base import Store
+from .beat import Beat
 from .committer import Committer
+from .courier import Courier
 from .limits import Limits
 from .metrics import Metrics
 from .turns import Turns
@@ -41,7 +43,7 @@ class Backend:
     def __init__(self, store: Store, index: Index | None, limits: Limits, metrics: Metrics) -> None:
         self.store, self._index, self.limits, self.metrics = store, index, limits, metrics
         self.commits = Lane("commit", 8)
-        self.turns = Turns()
+        self.turns, self.beat, self.courier = Turns(), Beat(), Courier()
         self.failed = metrics.failed
         self.last_write_failed = False
         self.out_of_time = asyncio.Event()

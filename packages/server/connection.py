@@ -2,8 +2,10 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ..client.link import Link
@@ -30,6 +32,7 @@ _MAX_UNTAKEN_BYTES = 4 * 1024 * 1024
 _FRAME_OVERHEAD_BYTES = 64
 _MESSAGES_PER_TURN = 100
 
+Messages = tuple[Any, ...]
 Identify = Callable[[Hello], Awaitable[Credentials | None]]
 
 
@@ -62,7 +65,7 @@ async def converse(
                 elif rooms.is_outdated(who.user, asked_at):
                     last = closing("unavailable", "the login must be checked again")
                 else:
-                    visit = _Visit(rooms, room, who, text, throttled)
+                    visit = _Visit(rooms, room, who, text, hello.get("compact", False), throttled)
                     return await visit.run(link, hello, tuple(rest), len(frame))
     except LinkClosed:
         return None
@@ -85,27 +88,26 @@ async def converse(
 
 class _Visit:
     def __init__(
-        self, rooms: Rooms, room: Room, who: Credentials, text: bool, throttled: bool
+        self, rooms: Rooms, room: Room, who: Credentials, text: bool, compact: bool, throttled: bool
     ) -> None:
         self._rooms, self._room, self._who, self._throttled = rooms, room, who, throttled
         self._receipts = Receipts(room.backend.limits) if throttled else None
-        self._outlet = Outlet(text, room.backend.limits, self._receipts, room.share)
-        self._untaken: asyncio.Queue[Frame | LinkClosed] = asyncio.Queue()
+        self._outlet = Outlet(text, room.backend.limits, self._receipts, room.share, compact)
+        self._untaken: deque[Frame | LinkClosed] = deque()
+        self._arrived = asyncio.Event()
         self._untaken_bytes = 0
         self._guest = Guest(self._outlet, self._ask, digest_of(who.user))
         self._consulting: asyncio.Task[None] | None = None
         self._questions: asyncio.Queue[Ask] = asyncio.Queue(WINDOW_MESSAGES)
 
-    async def run(
-        self, link: Link, hello: Hello, rest: tuple[Any, ...], size: int
-    ) -> Closing | None:
+    async def run(self, link: Link, hello: Hello, rest: Messages, size: int) -> Closing | None:
         room, guest = self._room, self._guest
         room.core.join(guest, hello, self._who)
         room.kick()
         work = (
             self._listen(link),
             self._read(rest, size),
-            self._outlet.pour(link.send),
+            self._outlet.pour(link.send, room.backend.courier),
             self._answer(),
             self._outlet.dropped.wait(),
         )
@@ -133,27 +135,31 @@ class _Visit:
                 frame = await link.recv()
                 if not (self._receipts and self._receipts.take_pong(frame)):
                     self._untaken_bytes += len(frame) + _FRAME_OVERHEAD_BYTES
-                    self._untaken.put_nowait(frame)
+                    self._untaken.append(frame)
+                    self._room.backend.beat.call(self._room.id, self._arrived.set)
                     if self._untaken_bytes > _MAX_UNTAKEN_BYTES:
+                        self._arrived.set()
                         await asyncio.sleep(0)  # `_read` may only have lacked the chance
         except LinkClosed as end:
-            self._untaken.put_nowait(end)  # what came before the end is still taken
+            self._untaken.append(end)  # what came before the end is still taken
+            self._arrived.set()
             await asyncio.Future()
         self._outlet.last_word = closing("too_slow", "the client sent too far ahead of its answers")
 
-    async def _read(self, rest: tuple[Any, ...], size: int) -> None:
+    async def _read(self, rest: Messages, size: int) -> None:
         """`rest` came in the hello's frame. It waits its turn too, or redialling would be free."""
         if await self._turn():
-            await self._take(rest, size, hellos=1)
+            await self._take(lambda: rest, size, hellos=1)
         while True:
-            frame = await self._untaken.get()
+            while not self._untaken:
+                self._arrived.clear()
+                await self._arrived.wait()
+            frame = self._untaken.popleft()
             if isinstance(frame, LinkClosed):
                 raise frame
             self._untaken_bytes -= len(frame) + _FRAME_OVERHEAD_BYTES
             if await self._turn():
-                async with self._room.share.turn():
-                    messages = self._room.core.unpack(self._guest, frame)
-                await self._take(messages, len(frame))
+                await self._take(partial(self._room.core.unpack, self._guest, frame), len(frame))
 
     async def _turn(self) -> bool:
         """Wait until a frame may be taken. False if none is, since the server is stopping."""
@@ -164,15 +170,22 @@ class _Visit:
             await room.writes.turn(self._who.user)
         return not self._rooms.closing
 
-    async def _take(self, messages: tuple[Any, ...], size: int, hellos: int = 0) -> None:
-        room, cost = self._room, max(1, hellos + len(messages), size / 1024)
-        if self._throttled and room.core.ledger.role_of(self._who):  # a stranger slows nobody
-            room.writes.charge(self._who.user, cost)
-        for at in range(0, len(messages), _MESSAGES_PER_TURN):
-            some = messages[at : at + _MESSAGES_PER_TURN]
+    async def _take(self, unpack: Callable[[], Messages], size: int, hellos: int = 0) -> None:
+        """Nearly every frame is short, and is unpacked and handed to the core in one turn."""
+        room = self._room
+        async with room.share.turn():
+            messages = unpack()
+            if self._throttled and room.core.ledger.role_of(self._who):  # a stranger slows nobody
+                room.writes.charge(self._who.user, max(1, hellos + len(messages), size / 1024))
+            self._hand_over(messages, 0, size)
+        for at in range(_MESSAGES_PER_TURN, len(messages), _MESSAGES_PER_TURN):
             async with room.share.turn():
-                room.core.receive_messages(self._guest, some, size * len(some) // len(messages))
+                self._hand_over(messages, at, size)
         room.kick()
+
+    def _hand_over(self, messages: Messages, at: int, size: int) -> None:
+        if some := messages[at : at + _MESSAGES_PER_TURN]:
+            self._room.core.receive_messages(self._guest, some, size * len(some) // len(messages))
 
     async def _consult(self, petitions: Sequence[Petition]) -> None:
         verdicts = await consult(self._room.core.hooks, petitions)

@@ -4,6 +4,7 @@ import logging
 import os
 import traceback
 from collections.abc import Iterator
+from functools import cache
 from typing import Literal, TypeAlias, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric, generate_latest
@@ -47,7 +48,7 @@ class Metrics:
         self.rooms = Gauge(
             "dotboard_rooms", "Boards in memory", registry=registry, multiprocess_mode="livesum"
         )
-        self.operations = Counter(
+        operations = Counter(
             "dotboard_operations",
             "Operations and commands decided: accepted, or the reason for refusing",
             ["result"],
@@ -65,8 +66,10 @@ class Metrics:
         # A series that first appears with the value 1 has not increased, so no alert would fire.
         for part in get_args(Part):
             self.failures.labels(part)
+        self.operations = cache(operations.labels)
+        """Gives the counter of one result."""
         for result in ("accepted", *get_args(Reason)):
-            self.operations.labels(result)
+            self.operations(result)
 
     def failed(self, part: Part, board: str, error: BaseException) -> None:
         """Only our own messages are logged. Another error's may quote a token or a sticker."""

@@ -13,7 +13,7 @@ import time
 from collections import deque
 
 from ..protocol.errors import ProtocolError
-from ..protocol.frames import Frame, Parcel, decode_frame
+from ..protocol.frames import Frame, Parcel, decode_client_frame
 from ..protocol.limits import MAX_FRAME_BYTES
 from .limits import Limits
 
@@ -26,24 +26,32 @@ class Receipts:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._ping_bytes = min(MAX_FRAME_BYTES, limits.send_queue_bytes / 4)
-        self._answers = False
+        self._answers = self.ping_due = False
         self._pings: deque[tuple[str, int]] = deque(maxlen=_MAX_PINGS)
         self._sent = self._pinged = self._read = 0  # in bytes, from the start of the connection
         self._pinged_at = self._owed_since = time.monotonic()
         self._heard = asyncio.Event()
 
-    def count(self, frame: Frame) -> None:
+    def count(self, frame: Frame) -> bool:
+        """Count a frame as sent, unless the client has too much unread. Returns whether it did."""
+        if self._answers and self._sent - self._read > self._limits.send_queue_bytes:
+            return False
         self._sent += len(frame)
+        self.ping_due |= self._sent - self._pinged > self._ping_bytes
+        return True
 
-    @property
-    def ping_due(self) -> bool:
-        if self._sent - self._pinged > self._ping_bytes:
-            return True
-        return time.monotonic() - self._pinged_at > self._limits.send_timeout_s * 2 / 3
+    async def next_pong(self) -> None:
+        self._heard.clear()
+        await self._heard.wait()
+
+    def check_silence(self) -> bool:
+        """Whether a ping is due, now also by the time since the last one."""
+        self.ping_due |= time.monotonic() - self._pinged_at > self._limits.send_timeout_s * 2 / 3
+        return self.ping_due
 
     def ping(self) -> Parcel:
         token = secrets.token_hex(8)  # so that a client cannot answer without reading
-        self._pinged, self._pinged_at = self._sent, time.monotonic()
+        self._pinged, self._pinged_at, self.ping_due = self._sent, time.monotonic(), False
         if not self._pings:
             self._owed_since = self._pinged_at
         self._pings.append((token, self._sent))
@@ -54,7 +62,7 @@ class Receipts:
         if len(frame) > _MAX_PONG_BYTES:
             return False
         try:
-            message, *rest = decode_frame(frame)
+            message, *rest = decode_client_frame(frame)
         except ProtocolError:
             return False
         if rest or not (isinstance(message, dict) and message.get("type") == "pong"):
@@ -68,12 +76,6 @@ class Receipts:
                 self._heard.set()
                 return True
         return is_first
-
-    async def room(self) -> None:
-        """Wait until a client that answers has little enough unread."""
-        while self._answers and self._sent - self._read > self._limits.send_queue_bytes:
-            self._heard.clear()
-            await self._heard.wait()
 
     @property
     def overdue(self) -> bool:

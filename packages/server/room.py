@@ -302,7 +302,7 @@ class Room:
     def _deliver(self) -> None:
         while self.core.decided:
             result, count = self.core.decided.popitem()
-            self.backend.metrics.operations.labels(result).inc(count)
+            self.backend.metrics.operations(result).inc(count)
         while self.core.surcharges:
             self.writes.charge(*self.core.surcharges.popitem())
         self._announce_soon()

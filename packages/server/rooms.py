@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict, deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from itertools import count
 
 from ..protocol.errors import ProtocolError
 from ..store.abilities import NEWS_KEPT_S
@@ -23,6 +24,7 @@ from .room import Room, Surroundings
 from .watcher import Signal, Watcher
 
 _TICK_S = 0.1
+_TICKS_PER_CROWDED_UPKEEP = 5  # a search still finds everything, since it indexes what it needs
 _SWEEPS_PER_TIMEOUT = 6
 _MAX_DOORS = 10_000
 _MAX_DOUBTS = 1_000
@@ -137,9 +139,10 @@ class Rooms:
             del self._loading[id]
 
     async def _tick(self) -> None:
-        while True:
+        for tick in count():
             await asyncio.sleep(_TICK_S)
-            self._start_upkeep()
+            if tick % _TICKS_PER_CROWDED_UPKEEP == 0 or not self.backend.beat.is_crowded:
+                self._start_upkeep()
             self._sweep()
             self._start_unloading()
 

@@ -13,9 +13,9 @@ import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from contextvars import Context
 from typing import Literal, TypeAlias, TypeVar, TypeVarTuple
 from weakref import WeakValueDictionary
@@ -36,6 +36,7 @@ _ACTIVE_S = 0.03  # how long after its last step a light board still counts as a
 _OVERRUN_S = 0.02  # a turn that waits for the store, or has no place to pause, holds nobody longer
 _LEAST_REST_S = 0.001  # an event loop's timers are no finer
 _MOST_REST_S = 0.1
+_LEAST_PAYMENT_S = 0.0005
 _THREADS = 32
 
 
@@ -117,22 +118,23 @@ class Share:
         """What it has spent in turns, to compare with the other heavy boards."""
         self.paid_at = 0.0
         """When a light board's share will have paid for what it has spent."""
-        self._turns = turns
+        self._turns, self._owed_s = turns, 0.0
         self._locks: dict[Kind, asyncio.Lock] = {}
 
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[Callable[[], bool]]:
+    def turn(self) -> "_Turn":
         """For work on the loop, which must not await. It gets a test of whether its time is up."""
-        turn = await self._turns.take(self)
-        began = time.thread_time()
-        try:
-            yield lambda: time.thread_time() - began > SLICE_S
-        finally:
-            self._turns.give_back(self, turn, time.thread_time() - began)
+        return _Turn(self._turns, self)
 
-    async def pay(self, cpu_s: float) -> None:
-        """Wait for a turn, for work on the loop whose cost can only be estimated."""
-        self._turns.give_back(self, await self._turns.take(self), cpu_s)
+    def owe(self, cpu_s: float) -> bool:
+        """Note a small cost that can only be estimated. Returns whether it is time to `pay`."""
+        self._owed_s += cpu_s
+        return self._owed_s > _LEAST_PAYMENT_S
+
+    async def pay(self, cpu_s: float = 0) -> None:
+        """Wait for a turn, for work on the loop that costs about `cpu_s`, and for what is owed."""
+        turn = await self._turns.take(self)
+        cpu_s, self._owed_s = cpu_s + self._owed_s, 0
+        self._turns.give_back(self, turn, cpu_s)
 
     async def run(
         self,
@@ -165,6 +167,24 @@ class Share:
             finally:
                 job.abandoned = True
                 job.resume.release()
+
+
+class _Turn:
+    """A class, because each operation takes several turns, and a generator costs twice as much."""
+
+    def __init__(self, turns: Turns, share: Share) -> None:
+        self._turns, self._share = turns, share
+
+    async def __aenter__(self) -> Callable[[], bool]:
+        self._turn = await self._turns.take(self._share)
+        self._began = time.thread_time()
+        return self._is_time_up
+
+    def _is_time_up(self) -> bool:
+        return time.thread_time() - self._began > SLICE_S
+
+    async def __aexit__(self, *_: object) -> None:
+        self._turns.give_back(self._share, self._turn, time.thread_time() - self._began)
 
 
 class _Job:

@@ -4,7 +4,7 @@ The ledger then runs ahead of the log. Nothing of it may reach a client until it
 committed.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 
 from ..crdt.dots import Id, actor_of, split_dot
@@ -54,9 +54,9 @@ class Decider:
         self.ledger = ledger
         self.records: list[Record] = []
         self.news: list[News] = []
-        self.results: Counter[str] = Counter()
+        self.results: defaultdict[str, int] = defaultdict(int)
         """Its submissions, as "accepted" or by the reason for refusing. Resends do not count."""
-        self.surcharges: Counter[str] = Counter()
+        self.surcharges: defaultdict[str, int] = defaultdict(int)
         """For each user, in messages: the further parts of operations, and new actors."""
         self._answered = dict(earlier)
         self._now_ms = now_ms
@@ -176,7 +176,8 @@ class Decider:
         applied = ledger.apply(entry, records[-1].head)
         if isinstance(entry.event, commands.Configure | Archive):
             records[-1] = records[-1]._replace(summary=ledger.summary())
-        self.surcharges[entry.user] += len(records) - 1 + (_NEW_ACTOR_COST if is_new else 0)
+        if surcharge := len(records) - 1 + (_NEW_ACTOR_COST if is_new else 0):
+            self.surcharges[entry.user] += surcharge
         self.records += records
         self.news.append(news_of(applied, ledger))
         self._answered[entry.dot] = entry

@@ -276,8 +276,10 @@ class ServerCore:
         decider, hellos, answers, questions, turned_away, parked, _ = outcome
         self.ledger.keep()
         self.head, self._outcome = self.ledger.head, None
-        self.decided.update(decider.results)
-        self.surcharges.update(decider.surcharges)
+        for result, count in decider.results.items():
+            self.decided[result] += count
+        if decider.surcharges:
+            self.surcharges.update(decider.surcharges)
         if batch.request:
             batch.request.done = True
         if self.ledger.forgetting:

@@ -10,6 +10,7 @@ from dotboard.client import Disconnected, connect
 from dotboard.crdt import Replica, ops
 from dotboard.protocol.frames import Parcel
 from dotboard.server import BoardServer, Identity, Limits, throttle, upkeep
+from dotboard.server.courier import Courier
 from dotboard.server.outlet import Outlet
 from dotboard.store import StoreError
 from dotboard.store.memory import MemoryStore
@@ -245,9 +246,8 @@ async def test_an_outlet_that_is_not_read_is_dropped_by_size_or_by_time():
         full.put(Parcel([{"text": "x" * 80}]))
     stuck = Outlet(False, Limits(send_timeout_s=1e-9))
     stuck.put(Parcel([{}]))
-    pouring = asyncio.create_task(stuck.pour(lambda frame: asyncio.Future()))
-    await asyncio.sleep(0)
-    stuck.check_pace()
+    pouring = asyncio.create_task(stuck.pour(lambda frame: asyncio.Future(), Courier()))
+    await until(lambda: stuck.check_pace() or stuck.dropped.is_set())
     pouring.cancel()
 
     for outlet in (full, stuck):
