@@ -1,5 +1,6 @@
 """Records all that the simulator's Python cores are given, and all that they send and show."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import is_dataclass
@@ -113,7 +114,7 @@ class Core(ClientCore):
 
     def receive(self, frame):
         super().receive(frame)
-        self._note("receive", decode_frame(frame))
+        self._note("receive", json.loads(frame) if isinstance(frame, str) else decode_frame(frame))
 
     def _grow(self, *given):
         """A browser stores an operation at once, and what is stored takes no more keystrokes."""

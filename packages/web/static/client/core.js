@@ -1,5 +1,6 @@
 /** The client's side of docs/spec/protocol.md, as a state machine with no socket and no timer. */
 
+import { expand } from "./compact.js";
 import { Editor } from "./editor.js";
 import { Refused } from "./errors.js";
 import { LIMITS } from "./limits.js";
@@ -125,7 +126,7 @@ export class Core extends Editor {
     this.sender.rewind();
     const hello = { type: "hello", version: LIMITS.PROTOCOL_VERSION, reads: LIMITS.READS_SCHEMAS };
     // A copy with no schema is one of release 0.1, and may lack what that release could not read.
-    return JSON.stringify([{ ...hello, ...login, user, resume, snapshot: !schema }]);
+    return JSON.stringify([{ ...hello, ...login, user, resume, snapshot: !schema, compact: true }]);
   }
 
   *outgoing() {
@@ -159,7 +160,8 @@ export class Core extends Editor {
 
   /** Types that a later server has added are passed over. @param {string} frame */
   receive(frame) {
-    for (const message of JSON.parse(frame)) this.#handlers.get(message.type)?.(message);
+    for (const message of JSON.parse(frame).map(expand))
+      this.#handlers.get(message.type)?.(message);
   }
 
   /** @type {Record<string, (message: any) => unknown>} */
