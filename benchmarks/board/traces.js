@@ -11,7 +11,6 @@ import { ops, Replica } from "../../packages/web/static/dotboard.js";
 
 const SIZES = [10_000, 100_000];
 const TIMED = 5000;
-const ROUNDS = 7;
 
 const text = { shape: { type: "text", max_len: 10 ** 7 }, merge: "characters", default: "" };
 const schema = { version: 1, name: "pad", kinds: { pad: { fields: { text } } } };
@@ -108,7 +107,8 @@ function keystroke(way, size) {
       reader.read();
     }
   };
-  type(patches.slice(0, -TIMED));
+  for (const patch of patches.slice(0, -TIMED - 1)) reader.receive(writer.type(patch));
+  type(patches.slice(-TIMED - 1, -TIMED));
   const cost = cpuMicroseconds(() => type(patches.slice(-TIMED))) / TIMED;
   const loaded = new Pad("loader");
   loaded.replica.apply(writer.replica.state);
@@ -118,12 +118,12 @@ function keystroke(way, size) {
   return cost;
 }
 
-function growth() {
+function growth(count) {
   console.log("A keystroke and its views on two replicas (µs of CPU, the median round)");
   const rows = Object.entries(WAYS).map(([name, way]) => {
-    const rounds = Array.from({ length: ROUNDS }, () => SIZES.map((size) => keystroke(way, size)));
+    const rounds = Array.from({ length: count }, () => SIZES.map((size) => keystroke(way, size)));
     const [small, large] = SIZES.map(
-      (_, at) => rounds.map((round) => round[at]).sort((left, right) => left - right)[ROUNDS >> 1],
+      (_, at) => rounds.map((round) => round[at]).sort((left, right) => left - right)[count >> 1],
     );
     const figures = { [SIZES[0]]: small, [SIZES[1]]: large, growth: large / small };
     const rounded = Object.entries(figures).map(([key, value]) => [key, Number(value.toFixed(2))]);
@@ -133,7 +133,7 @@ function growth() {
 }
 
 const { values, positionals } = parseArgs({
-  options: { growth: { type: "boolean" } },
+  options: { growth: { type: "boolean" }, rounds: { type: "string", default: "3" } },
   allowPositionals: true,
 });
 const files = positionals.flatMap((path) => {
@@ -142,4 +142,4 @@ const files = positionals.flatMap((path) => {
 });
 if (!files.length && !values.growth) throw new Error("give traces, or --growth");
 for (const file of files) check(file);
-if (values.growth) growth();
+if (values.growth) growth(Number(values.rounds));
