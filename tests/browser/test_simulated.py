@@ -52,6 +52,12 @@ FAULTS = {
         "!rewrites.every(",
         "rewrites[0] && !rewrites.some(",
     ),
+    "a splice speaks with the writing actor": (
+        "standpoint.js",
+        "return this.voices.splice;",
+        "return this.voices.write;",
+    ),
+    "a run hangs on the right of any neighbour": ("fugue/tree.js", "(!span.rights)", "(true)"),
     "a rejection names the entity that was refused": (
         "parts.js",
         "made ? { ...op",
