@@ -7,14 +7,15 @@ from ..protocol.errors import ProtocolError
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Limits:
-    """A rate is one user's on one board. A burst of five seconds' worth goes through at once, and
-    a board's users together get five times as much.
+    """A rate applies to one user on one board. A user may burst up to five seconds of their rate.
+    The whole board's limit is five times one user's.
     """
 
     ops_per_s: float = 2_000
     """Messages, each kilobyte of a long one counting as another. More are slowed."""
     reads_per_s: float = 20
-    """Questions and HTTP requests. More questions are slowed, and more requests get 429."""
+    """Questions and HTTP reads, each 10 ms of CPU time counting as another. More questions are
+    slowed, and more requests get 429."""
     new_boards_per_s: float = 0.1
     """Boards that users start from one board. All boards together get five times as much."""
     connections: int = 10_000

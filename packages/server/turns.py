@@ -181,7 +181,8 @@ class _Turn:
         return self._is_time_up
 
     def _is_time_up(self) -> bool:
-        return time.thread_time() - self._began > SLICE_S
+        """It may take two slices, because a batch that is cut short costs one more commit."""
+        return time.thread_time() - self._began > 2 * SLICE_S
 
     async def __aexit__(self, *_: object) -> None:
         self._turns.give_back(self._share, self._turn, time.thread_time() - self._began)
@@ -216,7 +217,10 @@ class _Job:
     def _pause(self) -> None:
         if time.monotonic() < self._ends_at:
             return
-        self._cpu_s = time.thread_time() - self._began_cpu_s
+        self._cpu_s = time.thread_time() - self._began_cpu_s  # this clock costs more to read
+        if self._cpu_s < SLICE_S:
+            self._ends_at = time.monotonic() + SLICE_S - self._cpu_s
+            return
         self.report()
         while not (self._is_unwanted() or self.resume.acquire(timeout=1)):
             pass

@@ -20,6 +20,7 @@ from .backend import Backend
 
 _SWEEP_BOARDS = 500  # at a time, since asking about one takes some microseconds
 _LEAST_POLL_S = 0.01  # however often the store rings
+_QUIET_S, _QUIET_FACTOR = 5.0, 3  # after this long with no news, polls are this much rarer
 _FEED_SWEEP_S = 30.0
 _SWEEP_S = 1.0
 
@@ -70,7 +71,7 @@ class Watcher:
         self._of_all: set[Alarm] = set()
         self._cursor: object = None
         self._has_missed = False
-        self._polled_at = self._swept_at = self._feeds_swept_at = time.monotonic()
+        self._news_at = self._polled_at = self._swept_at = self._feeds_swept_at = time.monotonic()
 
     def watch(self, board: str, tell: Tell) -> None:
         """`tell` gets the log's head, or None if it is gone. The head may be one that it knows."""
@@ -155,7 +156,8 @@ class Watcher:
                     self._backend.failed("store", "*", error)
                     await asyncio.sleep(1)
                 self.started.set()
-                timer = loop.call_later(self._backend.limits.poll_s, self._woken.set)
+                factor = _QUIET_FACTOR if self._polled_at - self._news_at > _QUIET_S else 1
+                timer = loop.call_later(factor * self._backend.limits.poll_s, self._woken.set)
                 await self._woken.wait()
                 timer.cancel()
                 if (early_s := self._polled_at + _LEAST_POLL_S - time.monotonic()) > 0:
@@ -171,16 +173,17 @@ class Watcher:
 
     async def _poll(self) -> None:
         store, run, now = self._backend.store, self._backend.commits.run, time.monotonic()
-        is_blind = True
+        is_blind, has_news = True, False
         if isinstance(store, Watchable):
             news = await run(store.news, self._cursor)
             is_blind = news.heads is None or now - self._polled_at > NEWS_KEPT_S
             if self._has_missed and not is_blind:  # a store may stay blind for long, so say it once
                 self._hear(None)
             self._has_missed = is_blind and self.started.is_set()
-            self._cursor = news.cursor
+            self._cursor, has_news = news.cursor, bool(news.heads or news.signals)
             self._spread(news.heads or {}, news.signals)
         self._polled_at = now
+        self._news_at = now if is_blind or has_news else self._news_at
 
         if (is_blind or now - self._swept_at > _SWEEP_S) and (boards := self._to_sweep(is_blind)):
             heads = await run(store.heads, boards)
