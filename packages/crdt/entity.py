@@ -42,9 +42,12 @@ class Entity(NamedTuple):
     def values(self) -> dict[str, Any]:
         """Each field's value, and those of the custom fields that are set."""
         names, with_variants, _, texts = self.form
-        pairs = zip(names, self.row, strict=True)
-        own = {name: held[0] if name in with_variants else held for name, held in pairs}
-        return {**own, **{name: str(own[name]) for name in texts}, **self.custom}
+        found = dict(zip(names, self.row, strict=True))
+        for name in with_variants:
+            found[name] = found[name][0]
+        for name in texts:
+            found[name] = str(found[name])
+        return {**found, **self.custom}
 
     @property
     def variants(self) -> dict[str, tuple[Any, ...]]:

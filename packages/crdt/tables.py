@@ -64,12 +64,25 @@ class Entities(_PrintsAsDict):
     def __len__(self) -> int:
         return sum(map(len, self.by_kind.values()))
 
+    def values(self) -> Any:
+        return _Walked(self)
+
     def put(self, entity: Entity) -> Self:
         table = self.by_kind.get(entity.kind, _NO_ENTITIES)
         return type(self)({**self.by_kind, entity.kind: table.put(entity.id, entity)})
 
     def drop(self, entity: Entity) -> Self:
         return type(self)({**self.by_kind, entity.kind: self.by_kind[entity.kind].drop(entity.id)})
+
+
+class _Walked(ValuesView[Entity]):
+    """Quicker than `Mapping.values`, which looks up each id."""
+
+    _mapping: Entities
+
+    def __iter__(self) -> Iterator[Entity]:
+        walks = map(Table.walk, self._mapping.by_kind.values())
+        return iter(paced(heapq.merge(*walks, key=attrgetter("id"))))
 
 
 class Projected(_PrintsAsDict):
