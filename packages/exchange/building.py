@@ -52,6 +52,7 @@ class _Log:
         self._schema, self._absent, taken = draft.schema, draft.absent, _actors_named(draft)
         names = (f"import{number}" for number in count(1))
         self._free_actors = (name for name in names if name not in taken)
+        self._first = {name: _first_fields(name, kind) for name, kind in draft.schema.kinds.items()}
         self._writers = [next(self._free_actors)]
         self.ids = {c: c.id or f"{self._writers[0]}:{n}" for n, c in enumerate(draft.cards, 1)}
         # All are known from the start, so a reference may name a later entity.
@@ -73,19 +74,20 @@ class _Log:
         if kind.place and card.column:
             first[kind.place] = _place(card, clock, last_keys)
         for name, values in self._values(card, kind).items():
-            field = kind.field(name)
+            field, value = kind.field(name), values[-1]
             if field is None and name in _OWNERS and card.texts:
                 raise ExchangeError(f"{card.where}: {_OWNERS[name]}")
-            if len(values) > (MAX_VARIANTS if field and field.merge == "variants" else 1):
-                most = f"{MAX_VARIANTS} variants at most, if the field keeps variants"
-                raise ExchangeError(f"{card.where}: {name!r:.40} may have {most}")
-            is_first = values[1:] or name in _FIRST.get(card.kind, ())
-            if field is None or field.fixed or field.default is REQUIRED or is_first:
-                first[name] = values[-1]
-            elif values[0] != field.default or field.fault(values[0]):
-                later.append((0, name, values[0]))
-            # Variants are concurrent writes: each has an actor of its own, and the winner is last.
-            later += [(writer, name, v) for writer, v in enumerate(reversed(values[:-1]), 1)]
+            if len(values) > 1:
+                if not (field and field.merge == "variants") or len(values) > MAX_VARIANTS:
+                    most = f"{MAX_VARIANTS} variants at most, if the field keeps variants"
+                    raise ExchangeError(f"{card.where}: {name!r:.40} may have {most}")
+                # Variants are concurrent writes: each has an actor of its own. The winner is last.
+                first[name] = value
+                later += [(writer, name, v) for writer, v in enumerate(reversed(values[:-1]), 1)]
+            elif field is None or name in self._first[card.kind]:
+                first[name] = value
+            elif value != field.default or field.fault(value):
+                later.append((0, name, value))
         self.do(ops.Create(card.kind, first), clock, card)
         return later
 
@@ -96,8 +98,10 @@ class _Log:
 
     def _values(self, card: Card, kind: Kind) -> dict[str, list[Any]]:
         """Each field's value, and then its variants."""
-        usual = {n: kind.fields[n].default for n in _FIRST.get(card.kind, ()) if n in kind.fields}
-        given = {n: v for n, v in usual.items() if v is not REQUIRED} | card.fields
+        first = self._first[card.kind]
+        given = {
+            n: default for n, default in first.items() if default is not REQUIRED
+        } | card.fields
         if card.group and kind.inside:
             given[kind.inside] = card.group
         if card.deleted:
@@ -124,6 +128,16 @@ class _Log:
             id = params.values.get(name)
             if isinstance(field.shape, Ref) and isinstance(id, str) and id in self._absent:
                 self._entities[id] = field.shape.kinds[0], 1
+
+
+def _first_fields(kind_name: str, kind: Kind) -> dict[str, Any]:
+    """The fields that a creation has to write, each with its default."""
+    usual = set(_FIRST.get(kind_name, ())) - set(kind.texts)
+    return {
+        name: field.default
+        for name, field in kind.fields.items()
+        if name in usual or field.fixed or field.default is REQUIRED
+    }
 
 
 def _actors_named(draft: Draft) -> set[str]:

@@ -5,10 +5,17 @@ reader would tidy: white space at an end, a carriage return, nothing at all. The
 """
 
 import json
+import re
 
 from ..schema.parts import CUSTOM_FIELD
 from ..schema.shapes import Value
+from .errors import ExchangeError, quoted
+from .names import DONE
 
+YES = DONE | {"yes", "y", "true", "1", "x", "✓", "✔"}
+_NO = frozenset(["no", "n", "false", "0", "open"])
+# Not 1.000 or 1,000, either of which may be one or a thousand.
+_COUNT = re.compile(r"\+?\d{1,9}([.,]00?)?|\d(\.\d{1,9})?E\+0?\d", re.IGNORECASE)
 _FORMULA = tuple("=+-@＝＋－＠")
 
 
@@ -47,3 +54,17 @@ def parse_value(text: str) -> Value:
         return text
     found: Value = tuple(value) if isinstance(value, list) else value
     return text if found is None or CUSTOM_FIELD.shape.fault(found) else found
+
+
+def parse_count(cell: str | None, where: str) -> int | None:
+    if cell is None:
+        return None
+    if _COUNT.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return int(number)
+    raise ExchangeError(f"{where}: votes must be a whole number in digits, not {quoted(cell)}")
+
+
+def parse_flag(cell: str, name: str, where: str) -> bool:
+    if cell.lower() not in YES and cell.lower() not in _NO:
+        raise ExchangeError(f"{where}: {name} must be yes or no, not {quoted(cell)}")
+    return cell.lower() in YES

@@ -26,9 +26,8 @@ def decode(data: bytes, encoding: str | None, remarks: list[str]) -> str:
     for magic, what in _NOT_TEXT.items():
         if data.startswith(magic):
             raise ExchangeError(f"the file is {what}: save it as CSV or Markdown")
-    text = (
-        _as_text(data, encoding, remarks).lstrip("\ufeff").removesuffix("\x1a")
-    )  # DOS's end of file
+    text = _as_text(data, encoding, remarks).lstrip("\ufeff")
+    text = text.removesuffix("\x1a")  # DOS's end of file
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise ExchangeError(f"line {line} holds a NUL character: the file is damaged, or not text")

@@ -6,16 +6,18 @@ from typing import Any
 from ..crdt.dots import Id
 from ..protocol import ProtocolError, Settings
 from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES, MAX_NAME_LEN
-from ..schema import OPEN, Ref, SchemaError
+from ..schema import OPEN, Flag, Ref, SchemaError
 from ..schema.builtin import mode_of
 from ..schema.parts import CUSTOM_PREFIX
 from ..schema.shapes import Text, column_fault
 from ..sync.genesis import check_columns
+from .cells import parse_flag, parse_value, spelled_color
 from .errors import ExchangeError, quoted
 from .kinds import excerpt, text_fields
 from .names import folded, free_id
 
 DEFAULT_COLUMN = "Notes"
+_FIELDS = {name: field for kind in OPEN.kinds.values() for name, field in kind.fields.items()}
 
 
 @dataclass(eq=False, slots=True)
@@ -96,7 +98,19 @@ class Draft:
         fault = kind.fields[text_fields(self.schema)[card.kind] or ""].fault(card.texts[0])
         require(card.where, f"the {card.kind}'s text", fault)
 
-    def refer(self, card: Card, name: str, text: str) -> None:
+    def put(self, card: Card, name: str, words: str) -> None:
+        """Set a field from a Markdown tag or a table's cell, by what an open board holds in it."""
+        field = _FIELDS.get(name)
+        if field is None:
+            card.fields[name] = parse_value(words)
+        elif isinstance(field.shape, Ref):
+            self._refer(card, name, words)
+        elif not isinstance(field.shape, Flag):
+            card.fields[name] = spelled_color(words) if name == "color" else words
+        elif (flag := parse_flag(words, name, card.where)) != field.default:
+            card.fields[name] = flag
+
+    def _refer(self, card: Card, name: str, text: str) -> None:
         """Make a reference of the card name the latest card that has this text."""
         field = OPEN.kinds[card.kind].fields.get(name)
         kinds = field.shape.kinds if field and isinstance(field.shape, Ref) else ()

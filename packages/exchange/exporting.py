@@ -5,6 +5,7 @@ from ..protocol import Settings
 from .csv_writer import write_csv
 from .errors import ExchangeError
 from .json_writer import write_json
+from .kinds import every_entity
 from .markdown_writer import write_markdown
 
 _WRITERS = {"json": write_json, "md": write_markdown, "csv": write_csv}
@@ -22,12 +23,8 @@ def export_board(view: View, settings: Settings, format: str) -> str:
         given = f"{type(view).__name__} and {type(settings).__name__}"
         raise ExchangeError(f"an export takes a View and Settings, not {given}")
     titles = dict(settings.columns)
-    titles |= {id: id for id in _columns_in(view) if id not in titles}
+    # A bare replica may use columns that the settings don't list.
+    used = {entity.place[0] for entity in every_entity(view).values() if entity.place}
+    titles |= {id: id for id in sorted(used - titles.keys())}
     complete = settings.model_copy(update={"columns": tuple(titles.items())})
     return _WRITERS[check_format(format)](view, complete)
-
-
-def _columns_in(view: View) -> list[str]:
-    """A bare replica may use columns that the settings don't list."""
-    every = (*view.entities.values(), *view.deleted.values())
-    return sorted({entity.place[0] for entity in every if entity.place})

@@ -14,15 +14,15 @@ from ..protocol import Settings
 from ..protocol.settings import NEWER_SETTINGS
 from ..schema import OPEN, RETRO
 from ..schema.builtin import mode_of
-from .kinds import variants_of
+from .kinds import every_entity, variants_of
 
 JSON_VERSION = 2
 
 
 def write_json(view: View, settings: Settings) -> str:
-    every, mode = {**view.entities, **view.deleted}, mode_of(view.schema)
+    every, mode = every_entity(view), mode_of(view.schema)
     apart = RETRO_FIELDS if mode in ("retro", "open") else {}
-    columns = {id: view.columns.get(id, ()) for id, _ in settings.columns}
+    columns = {id: list(view.columns.get(id, ())) for id, _ in settings.columns}
     lists = _retro_lists(view, [i for items in columns.values() for i in items]) if apart else {}
     others = sorted((entity for entity in every.values() if entity.kind not in apart), key=by_age)
     document: dict[str, Any] = {
@@ -35,12 +35,12 @@ def write_json(view: View, settings: Settings) -> str:
         **lists,
         "votes": {vote: target for vote, target in view.votes.items() if target in every},
     }
-    listed = [entry for entries in lists.values() for entry in entries]
-    unsaid = [_unsaid(every[entry["id"]], view) for entry in paced(listed)]
+    listed = (entry for entries in lists.values() for entry in entries)
+    unsaid = [(e, values) for e in paced(listed) if (values := _unsaid(every[e["id"]], view))]
     is_newer = others or view.schema not in (RETRO, OPEN) or document.keys() & NEWER_SETTINGS
-    if is_newer or any(u.keys() - {"group"} for u in unsaid):
-        for entry, values in zip(paced(listed), unsaid, strict=True):
-            entry |= _values(values) if values else {}
+    if is_newer or any(values.keys() - {"group"} for _, values in unsaid):
+        for entry, values in paced(unsaid):
+            entry |= _values(values)
         named = {id for e in paced(every.values()) for id in _targets(e, view)}
         document |= {
             "version": JSON_VERSION,

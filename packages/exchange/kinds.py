@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from ..crdt import Entity
+from ..crdt import Entity, View
 from ..schema import OPEN, Schema, Text
 from ..schema.shapes import Value
 
@@ -19,6 +19,11 @@ def has_retro_fields(schema: Schema) -> bool:
     """Whether its kinds are those of an open board, which is what Markdown and CSV are read as."""
     fields = [{name: kind.fields for name, kind in s.kinds.items()} for s in (schema, OPEN)]
     return fields[0] == fields[1]
+
+
+def every_entity(view: View) -> dict[str, Entity]:
+    """By id, and with those in the trash."""
+    return {e.id: e for table in (view.entities, view.deleted) for e in table.values()}
 
 
 def variants_of(entity: Entity) -> dict[str, tuple[Value, ...]]:

@@ -2,16 +2,16 @@
 
 import re
 
-from .cells import parse_value, spelled_color
 from .draft import Card, Draft
 from .markdown_blocks import Block
 from .markdown_text import split_task, unescape
 from .names import DONE
 
 _TAG = re.compile(
-    r"(?P<kind>group|comment|reaction)|deleted|empty|active: no|(?P<votes>[0-9]{1,9}) votes?"
-    r"|(?P<name>color|assignee|about|notes|x\.\S+): (?P<value>.*)"
+    r"(?P<kind>group|comment|reaction)|deleted|empty|(?P<votes>[0-9]{1,9}) votes?"
+    r"|(?P<name>color|assignee|about|notes|active(?=: no$)|x\.\S+): (?P<value>.*)"
 )
+_LISTED = re.compile(r"(notes: .*|.*?), ", re.DOTALL)  # notes come last, and keep their commas
 _VARIANT = "*(variant)*"
 _COUNT = re.compile(
     r"(?<!\S)([_*]?)[(\[](?:(?P<author>[^()]{1,100}),\s)?"
@@ -48,10 +48,16 @@ def card_of(source: str, where: str, draft: Draft) -> Card | None:
     card = Card("sticker" if done is None else "action", where, [])
     card.fields = {"done": True} if done else {}
     text, opened, rest = source.rpartition("*(")
-    tags = list(map(_TAG.fullmatch, rest[:-2].split(", "))) if opened and rest[-2:] == ")*" else []
+    listed = _LISTED.findall(f"{rest[:-2]}, ") if opened and rest[-2:] == ")*" else []
+    tags = list(map(_TAG.fullmatch, listed))
     if tags and all(tags) and text[-1:] in ("", " "):
         for tag in filter(None, tags):
-            _apply(tag, card, draft)
+            card.kind = tag["kind"] or card.kind
+            card.deleted |= tag[0] == "deleted"
+            if tag["votes"]:
+                card.votes = int(tag["votes"])
+            elif tag["name"]:
+                draft.put(card, unescape(tag["name"]), unescape(tag["value"]))
         source = text.rstrip()
         marks = "~~" if card.deleted else "**" if card.kind == "group" else ""
         if marks and source.startswith(marks) and source.endswith(marks):
@@ -64,10 +70,8 @@ def take_count(card: Card) -> None:
     """`Slow builds (3 votes)` or `Slow builds _(Ann, 3 Votes)_`."""
     text = card.texts[0]
     if card.votes is None and (count := _COUNT.search(text, max(0, len(text) - 130))):
-        card.texts[0], card.votes = (
-            text[: count.start()].rstrip(),
-            int(count["votes"] or count["plus"]),
-        )
+        card.texts[0] = text[: count.start()].rstrip()
+        card.votes = int(count["votes"] or count["plus"])
         if count["author"]:
             card.fields["x.author"] = count["author"]
 
@@ -86,23 +90,3 @@ def make_action(card: Card, draft: Draft) -> None:
             break
         card.fields[name], text = value, text[prefix.end() :]
     card.texts[0] = text
-
-
-def _apply(tag: re.Match[str], card: Card, draft: Draft) -> None:
-    name, value = unescape(tag["name"] or ""), unescape(tag["value"] or "")
-    if tag["votes"]:
-        card.votes = int(tag["votes"])
-    elif tag["kind"]:
-        card.kind = tag["kind"]
-    elif tag[0] == "active: no":
-        card.fields["active"] = False
-    elif name == "about":
-        draft.refer(card, name, value)
-    elif tag[0] == "deleted":
-        card.deleted = True
-    elif name == "color":
-        card.fields[name] = spelled_color(value)
-    elif name in ("assignee", "notes"):
-        card.fields[name] = value
-    elif name:
-        card.fields[name] = parse_value(value)

@@ -67,9 +67,9 @@ def _lines(entry: Entry, schema: Schema, holders: set[str]) -> Iterator[str]:
     box, tags = "", [] if kind == next(iter(schema.kinds)) else [escape(kind)]
     if "done" in schema.kinds[kind].named(Flag) and entry.details.get("done") in ("yes", "no"):
         box, tags = "[x]" if entry.details.pop("done") == "yes" else "[ ]", []
-    tags += _tags(entry)
+    tags += _tags(entry, schema.kinds[kind].texts)
     if entry.deleted:
-        text, tags = text and f"~~{text}~~", [*tags, "deleted"]
+        text = text and f"~~{text}~~"
     elif kind in holders:
         text = text and f"**{text}**"
     tags = tags if text else ["empty", *tags]
@@ -79,16 +79,17 @@ def _lines(entry: Entry, schema: Schema, holders: set[str]) -> Iterator[str]:
         yield f"{indent}  - {variant and variant + ' '}*(variant)*"
 
 
-def _tags(entry: Entry) -> Iterator[str]:
+def _tags(entry: Entry, long_texts: tuple[str, ...]) -> Iterator[str]:
+    """A comma ends a tag. A long text, such as notes, comes last, and so may keep its commas."""
     if votes := entry.entity.votes:
         yield f"{votes} vote{'s' * (votes > 1)}"
-    for name, words in entry.details.items():
-        if name not in entry.plain:
-            yield f"{escape(name)}: {_value(words)}"
-    for name, value in entry.entity.custom.items():
-        yield f"{escape(name)}: {_value(json.dumps(value, ensure_ascii=False))}"
+    said = {name: words for name, words in entry.details.items() if name not in entry.plain}
+    last = [_tag(name, said.pop(name)) for name in long_texts if name in said]
+    said |= {name: json.dumps(v, ensure_ascii=False) for name, v in entry.entity.custom.items()}
+    yield from (_tag(name, words).replace(",", entity(",")) for name, words in said.items())
+    yield from ["deleted", *last] if entry.deleted else last
 
 
-def _value(text: str) -> str:
-    """With nothing in it that would end a tag."""
-    return escape(text).replace(",", entity(",")).replace("\\*", entity("*"))
+def _tag(name: str, words: str) -> str:
+    """A star would end the tags."""
+    return f"{escape(name)}: {escape(words)}".replace("\\*", entity("*"))

@@ -11,20 +11,17 @@ from typing import NamedTuple
 from ..schema import OPEN
 from ..schema.parts import CUSTOM_FIELD
 from ..schema.shapes import custom_name_fault
-from .cells import parse_value, spelled_color
+from .cells import YES, parse_count, parse_flag, parse_value
 from .csv_writer import TRASH_NOTE
 from .draft import DEFAULT_COLUMN, Card, Draft, unreadable_type
 from .errors import ExchangeError, quoted
 from .grouping import name_stacks, take_group_votes
 from .headers import Cells, is_grid, is_list, roles_of, vote_cells
 from .markdown_text import split_task
-from .names import DONE, action_titles, folded, free_id, means_actions, slug
+from .names import action_titles, folded, free_id, means_actions, slug
 
 _VARIANT = re.compile(r"variant(-\d+)?")
-# Not 1.000 or 1,000, either of which may be one or a thousand.
-_COUNT = re.compile(r"\+?\d{1,9}([.,]00?)?|\d(\.\d{1,9})?E\+0?\d", re.IGNORECASE)
-_YES = DONE | {"yes", "y", "true", "1", "x", "✓", "✔"}
-_NO = frozenset(["no", "n", "false", "0", "open"])
+_FIELD_ROLES = ("color", "assignee", "notes", "done", "active", "about", "on")
 _TOTALS = frozenset(["total", "totals", "total-votes", "grand-total", "sum"])
 
 
@@ -72,8 +69,7 @@ def _read_grid(header: Row, rows: list[Row], draft: Draft) -> None:
             count = cells.get(votes.get(at, -1))
             done, text = split_task(cells.get(at, ""))
             if at in cells and at in ids and done is None:
-                counted = None if count is None else _count(count, where)
-                draft.add(Card("sticker", where, [text], ids[at], votes=counted))
+                draft.add(Card("sticker", where, [text], ids[at], votes=parse_count(count, where)))
                 continue
             if at in cells:
                 draft.add(Card("action", where, [text], fields={"done": bool(done)}))
@@ -173,7 +169,7 @@ class _List:
         card.kind = "action" if is_action else "comment" if is_comment else "sticker"
         if not is_action:
             named.pop("done", None)
-        elif named.pop("status", "").lower() in _YES or ticked:
+        elif named.pop("status", "").lower() in YES or ticked:
             named["done"] = "yes"
         if card.kind == "sticker":
             return
@@ -184,22 +180,14 @@ class _List:
 
     def _fill(self, card: Card, named: dict[str, str], cells: dict[int, str]) -> None:
         draft, where = self._draft, card.where
-        card.deleted = "deleted" in named and _flag(named, "deleted", where)
-        if "votes" in named:
-            card.votes = _count(named["votes"], where)
+        card.deleted = parse_flag(named.get("deleted", "no"), "deleted", where)
+        card.votes = parse_count(named.get("votes"), where)
         if "total votes" in self._roles:
             card.votes, card.own_votes = None, card.votes or 0
         if "board" in named:
             draft.retitle(named["board"], where)
-        if "color" in named:
-            card.fields["color"] = spelled_color(named["color"])
-        card.fields |= {name: named[name] for name in ("assignee", "notes") if name in named}
-        if "done" in named and _flag(named, "done", where):
-            card.fields["done"] = True
-        if "active" in named:
-            card.fields["active"] = _flag(named, "active", where)
-        for name in sorted(named.keys() & {"on", "about"}):
-            draft.refer(card, name, named[name])
+        for name in filter(named.__contains__, _FIELD_ROLES):
+            draft.put(card, name, named[name])
         used = {self._roles.get(role) for role in (*named, "kind", "group")}
         for at, cell in cells.items():
             if at in self._variants:
@@ -229,7 +217,7 @@ class _List:
             key = card.column, named.get("stack") or folded(named["group"])
             if key not in self._groups:
                 group = self._groups[key] = Card("group", card.where, [named["group"]], card.column)
-                group.own_votes = _count(named.get("group votes", "0"), card.where)
+                group.own_votes = parse_count(named.get("group votes"), card.where) or 0
                 self._implied.add(draft.add(group))
             card.group = self._groups[key]
         draft.add(card)
@@ -238,15 +226,3 @@ class _List:
 def _is_total(named: dict[str, str]) -> bool:
     """A spreadsheet's sum of the votes above it."""
     return named.keys() == {"text", "votes"} and slug(named["text"]) in _TOTALS
-
-
-def _count(cell: str, where: str) -> int:
-    if _COUNT.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
-        return int(number)
-    raise ExchangeError(f"{where}: votes must be a whole number in digits, not {quoted(cell)}")
-
-
-def _flag(named: dict[str, str], role: str, where: str) -> bool:
-    if named[role].lower() not in _YES | _NO:
-        raise ExchangeError(f"{where}: {role} must be yes or no, not {quoted(named[role])}")
-    return named[role].lower() in _YES

@@ -1,15 +1,15 @@
 """A view of any type as an outline, in words. Markdown and CSV are two layouts of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..crdt import Entity, View
-from ..crdt.entity import by_age, shelf_of
+from ..crdt.entity import by_age, shelf_of, sort_key
 from ..pacing import paced
 from ..schema import Field, Place, Ref
 from ..schema.shapes import Value
-from .kinds import excerpt, text_fields, variants_of
+from .kinds import every_entity, excerpt, text_fields, variants_of
 
 
 class Entry(NamedTuple):
@@ -31,35 +31,29 @@ class Walk:
     """
 
     def __init__(self, view: View) -> None:
-        self._all, self._deleted = {**view.entities, **view.deleted}, view.deleted
+        self._all, self._deleted = every_entity(view), set(view.deleted)
         self._kinds = kinds = view.schema.kinds
         self._texts = text_fields(view.schema)
+        self.holders = _targets(kind.fields[kind.inside] for kind in kinds.values() if kind.inside)
+        """The kinds that hold others."""
+        self._referable = _targets(f for kind in kinds.values() for f in kind.fields.values())
         self._shelves: defaultdict[str, list[Entity]] = defaultdict(list)
         self._loose: dict[str, list[Entity]] = {name: [] for name in kinds}
-        self._referable = self._targets({n: kind.references for n, kind in kinds.items()})
-        self.holders = self._targets({n: (k.inside,) for n, k in kinds.items() if k.inside})
-        """The kinds that hold others."""
-        order = {id: self._order(entity) for id, entity in paced(self._all.items())}
-        for entity in paced(sorted(self._all.values(), key=lambda entity: order[entity.id])):
+        ordered = sorted((self._order(entity), entity) for entity in paced(self._all.values()))
+        for _, entity in paced(ordered):
             shelf = shelf_of(entity) or self._subject(entity)
             (self._shelves[shelf] if shelf else self._loose[entity.kind]).append(entity)
 
-    def column(self, id: str) -> Iterator[Entry]:
-        return iter(paced(self._outline(self._shelves.get(id, []))))
+    def column(self, id: str) -> Iterable[Entry]:
+        return paced(self._outline(self._shelves.get(id, [])))
 
-    def others(self) -> dict[str, Iterator[Entry]]:
+    def others(self) -> dict[str, Iterable[Entry]]:
         """What stands in no column, by kind."""
-        return {
-            kind: iter(paced(self._outline(loose))) for kind, loose in self._loose.items() if loose
-        }
-
-    def _targets(self, references: dict[str, tuple[str, ...]]) -> set[str]:
-        shapes = (self._kinds[k].fields[name].shape for k in references for name in references[k])
-        return {kind for shape in shapes if isinstance(shape, Ref) for kind in shape.kinds}
+        return {kind: paced(self._outline(loose)) for kind, loose in self._loose.items() if loose}
 
     def _order(self, entity: Entity) -> tuple[object, ...]:
         """Reactions, then comments, then members: each follows the last thing that it can be on."""
-        place = (entity.place[1], entity.id) if entity.place else ()
+        place = sort_key(entity) if entity.place else ""
         is_referable = not place and entity.kind in self._referable
         return bool(place), is_referable, entity.id in self._deleted, place, by_age(entity)
 
@@ -77,7 +71,8 @@ class Walk:
         while stack:
             entity, depth, above = stack.pop()
             yield self._entry(entity, depth, above)
-            stack += [(e, depth + 1, entity.id) for e in reversed(self._shelves.get(entity.id, ()))]
+            if below := self._shelves.get(entity.id):
+                stack += [(each, depth + 1, entity.id) for each in reversed(below)]
 
     def _entry(self, entity: Entity, depth: int, above: str) -> Entry:
         kind, held = self._kinds[entity.kind], variants_of(entity)
@@ -109,3 +104,8 @@ class Walk:
         """An entity whose kind has no text goes by its id."""
         name = self._texts[self._all[id].kind]
         return (self._all[id].values[name] or "") if name else id
+
+
+def _targets(fields: Iterable[Field]) -> set[str]:
+    """The kinds that these fields can refer to."""
+    return {kind for field in fields if isinstance(field.shape, Ref) for kind in field.shape.kinds}
