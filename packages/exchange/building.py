@@ -7,12 +7,14 @@ from typing import Any
 from ..crdt import Clock, InvalidOperation, State, ops
 from ..crdt.dots import Id, Place, actor_of, split_dot
 from ..crdt.entities import Birth
+from ..crdt.fugue.value import START
 from ..crdt.order import key_between
 from ..crdt.performing import perform
 from ..schema import Kind, Ref
 from ..schema.parts import REQUIRED
 from ..schema.shapes import id_fault
 from ..sync.actors import SERVER_ACTOR
+from ..sync.splices import delta_of, in_operations
 from .draft import Card, Draft, require
 from .errors import ExchangeError
 from .kinds import text_fields
@@ -92,9 +94,11 @@ class _Log:
         return later
 
     def splice(self, card: Card, name: str, text: str) -> None:
-        """Its characters take a counter each, so it has an actor of its own."""
-        clock = self.clock(f"{next(self._free_actors)}:1")
-        self.do(ops.Splice(self.ids[card], name, 0, 0, text), clock, card)
+        """In parts that each fit a frame. Each character takes a counter, so the actor is new."""
+        field = self._schema.kinds[card.kind].fields[name]
+        require(card.where, f"{card.kind} {name}", field.fault(text))
+        parts, _, _ = in_operations(next(self._free_actors), 1, (), [(START, text)])
+        self.deltas += [delta_of(self.ids[card], name, part) for part in parts.values()]
 
     def _values(self, card: Card, kind: Kind) -> dict[str, list[Any]]:
         """Each field's value, and then its variants."""

@@ -6,6 +6,7 @@ reader would tidy: white space at an end, a carriage return, nothing at all. The
 
 import json
 import re
+from typing import Any
 
 from ..schema.parts import CUSTOM_FIELD
 from ..schema.shapes import Value
@@ -46,13 +47,17 @@ def spell_value(value: Value) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def as_value(data: Any) -> Any:
+    """JSON has a list where a field holds a tuple."""
+    return tuple(data) if type(data) is list else data
+
+
 def parse_value(text: str) -> Value:
     """What is not the JSON of a value, such as `1.5` or `soon`, is a string."""
     try:
-        value = json.loads(text)
+        found: Value = as_value(json.loads(text))
     except (ValueError, RecursionError):
         return text
-    found: Value = tuple(value) if isinstance(value, list) else value
     return text if found is None or CUSTOM_FIELD.shape.fault(found) else found
 
 

@@ -40,12 +40,8 @@ def read_csv(text: str, draft: Draft) -> None:
     for number, row in enumerate(sample[:at]):
         line = ", ".join(filter(None, row.cells))
         is_comment = line.startswith(("#", "//")) or (len(row.cells) > 1 and ":" in line)
-        if (
-            number == 0
-            and len(line) <= MAX_NAME_LEN
-            and not is_comment
-            and None not in row.cells[1:]
-        ):
+        could_be_a_title = len(line) <= MAX_NAME_LEN and None not in row.cells[1:]
+        if number == 0 and could_be_a_title and not is_comment:
             draft.retitle(line, row.where)
         else:
             draft.leave_out(line, row.where)

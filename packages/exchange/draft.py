@@ -65,7 +65,7 @@ class Draft:
         self.title = title
 
     def column(self, title: str, where: str, id: str | None = None) -> str:
-        """The id of the latest column with this title. It is a new one if none is, or by `id`."""
+        """The id of the latest column with this title. A new title or a new `id` adds a column."""
         require(where, "a column's title", Text(MAX_NAME_LEN).fault(title))
         if id is None and (known := self._by_title.get(folded(title))):
             return known

@@ -74,7 +74,7 @@ def is_list(header: Cells) -> bool:
 
 
 def is_grid(header: Cells) -> bool:
-    """Whether it surely is."""
+    """Whether the header names a usual column, such as "Went well", and so is surely a grid's."""
     return any(cell and is_usual(cell) and not means_actions(cell) for cell in header)
 
 

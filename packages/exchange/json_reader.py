@@ -18,7 +18,7 @@ from ..schema import Place, SchemaError
 from ..schema.builtin import BUILT_IN, mode_of, read_schema
 from ..schema.model import json_number
 from ..schema.shapes import custom_name_fault
-from .cells import spelled_color
+from .cells import as_value, spelled_color
 from .draft import Card, Draft, require
 from .errors import ExchangeError, quoted
 from .json_writer import JSON_VERSION
@@ -114,9 +114,8 @@ def read_json(text: str, draft: Draft) -> None:
     for name in document.fields:
         draft.declare(name, "fields")
     for at, column in enumerate(document.columns):
-        draft.column(
-            column.id if column.title is None else column.title, f"columns.{at}", column.id
-        )
+        title = column.id if column.title is None else column.title
+        draft.column(title, f"columns.{at}", column.id)
 
     cards: dict[Card, _Sticker | _Group | _Action] = {}
     for name in ("groups", "stickers", "actions", "trash"):
@@ -126,7 +125,7 @@ def read_json(text: str, draft: Draft) -> None:
     by_id = {card.id: card for card in draft.cards if card.id}
     for card in others:
         _settle_other(card, draft)
-    for card in others:  # a holder that stands nowhere holds nothing that stands somewhere
+    for card in others:  # a holder with no column cannot hold an entity that has a column
         holder = by_id.get(str(card.fields.get(draft.schema.kinds[card.kind].inside or "")))
         if holder and not holder.deleted and (holder.column or not card.column):
             card.group = holder
@@ -143,14 +142,15 @@ def read_json(text: str, draft: Draft) -> None:
 
 
 def _read_type(document: _Document, draft: Draft) -> None:
-    if document.type is None and document.mode not in BUILT_IN:
+    if document.type is not None:
+        try:
+            draft.schema = read_schema(document.type)
+        except SchemaError as error:
+            raise ExchangeError(f"schema: {error}") from None
+    elif document.mode in BUILT_IN:
+        draft.schema = BUILT_IN[document.mode]
+    else:
         raise ExchangeError('a board of mode "custom" needs its "schema"')
-    try:
-        draft.schema = (
-            BUILT_IN[document.mode] if document.type is None else read_schema(document.type)
-        )
-    except SchemaError as error:
-        raise ExchangeError(f"schema: {error}") from None
     has_lists = document.stickers or document.groups or document.actions or document.trash
     if has_lists and mode_of(draft.schema) not in ("retro", "open"):
         raise ExchangeError('a board of this type lists all that it holds under "entities"')
@@ -218,7 +218,7 @@ def _card(entity: _Sticker | _Group | _Action, where: str, deleted: bool) -> Car
         card.fields = {} if entity.color is None else {"color": spelled_color(entity.color)}
         said |= {"group"} if entity.group else set()
     _take_values(card, entity, said | card.fields.keys())
-    card.fields |= {name: _value(value) for name, value in entity.fields.items()}
+    card.fields |= {name: as_value(value) for name, value in entity.fields.items()}
     return card
 
 
@@ -230,22 +230,21 @@ def _other(entity: _OfAnyKind, where: str) -> Card:
 
 
 def _take_values(card: Card, entity: _Valued, said: set[str]) -> None:
-    for name in said.intersection(entity.values):
-        raise ExchangeError(
-            f'{card.where}: {quoted(name)} belongs beside its "values", not in them'
-        )
-    for name in entity.concurrent.keys() - entity.values.keys():
-        raise ExchangeError(f'{card.where}: {quoted(name)} is "concurrent", but not in "values"')
-    card.fields |= {name: _value(value) for name, value in entity.values.items()}
-    card.concurrent = {name: list(map(_value, held)) for name, held in entity.concurrent.items()}
-
-
-def _value(value: object) -> object:
-    return tuple(value) if type(value) is list else value
+    for name, value in entity.values.items():
+        if name in said:
+            message = f'{quoted(name)} belongs beside its "values", not in them'
+            raise ExchangeError(f"{card.where}: {message}")
+        card.fields[name] = as_value(value)
+    for name, held in entity.concurrent.items():
+        if name not in entity.values:
+            raise ExchangeError(
+                f'{card.where}: {quoted(name)} is "concurrent", but not in "values"'
+            )
+        card.concurrent[name] = list(map(as_value, held))
 
 
 def _settle_other(card: Card, draft: Draft) -> None:
-    """Its place is one of its values, or else the end of its "column", if it has one."""
+    """Give a card the place among its values, or else the end of its "column", if it has one."""
     name = draft.schema.kinds[card.kind].place or ""
     if name and card.fields.get(name) is not None and name not in card.concurrent:
         place = card.fields.pop(name)

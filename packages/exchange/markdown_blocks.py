@@ -116,7 +116,8 @@ class Scanner:
         self._open, self._gap = block if kind in ("item", "paragraph") else None, False
         while self._items and (kind != "item" or self._items[-1].depth >= depth):
             self._items.pop()
-        self._items += [block] * (kind == "item")
+        if kind == "item":
+            self._items.append(block)
         self._has_headings |= kind == "heading" and 1 < depth < LABEL_LEVEL
         return True
 
@@ -250,9 +251,8 @@ class Scanner:
         if not is_label(Line(text, last, follows_prose, heads_a_list, self._bare_labels)):
             return False
         self._bare_labels = not is_marked(text)
-        return self._begin(
-            "heading", [text.removeprefix("#")], 1 if text[0] == "#" else LABEL_LEVEL
-        )
+        level = 1 if text[0] == "#" else LABEL_LEVEL
+        return self._begin("heading", [text.removeprefix("#")], level)
 
     def _prose(self, indent: int, text: str) -> bool:
         if self._open and not self._gap:

@@ -88,9 +88,11 @@ class Filler:
             while parents and (block.kind != "item" or parents[-1][0] >= block.depth):
                 parents.pop()
             if card := self._card(block, source, parents[-1][1] if parents else None):
-                outlines += [] if parents else [[]]
+                if not parents:
+                    outlines.append([])
                 outlines[-1].append(card)
-                parents += [(block.depth, card)] * (block.kind == "item")
+                if block.kind == "item":
+                    parents.append((block.depth, card))
         return outlines
 
     def _card(self, block: Block, source: str, parent: Card | None) -> Card | None:

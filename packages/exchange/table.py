@@ -129,7 +129,7 @@ class _List:
             raise unreadable_type(named["board type"], where)
         if kind == "board" and "text" in named:
             self._draft.retitle(named["text"], where)
-            self._leave_out_the_rest(row, "text", "deleted" * (TRASH_NOTE in row.cells))
+            self._leave_out_the_rest(row, "text", "deleted" if TRASH_NOTE in row.cells else "")
         elif "column" in named and (kind == "column" or len(cells) == 1):
             self._draft.column(named["column"], where, named.get("column id"))
             self._leave_out_the_rest(row, "column", "column id")
@@ -156,7 +156,7 @@ class _List:
             self._draft.leave_out(", ".join(rest), f"part of {row.where}")
 
     def _guess_kind(self, card: Card, named: dict[str, str]) -> None:
-        """Takes out of `named` what that kind has no use for."""
+        """It also removes from `named` the cells that the guessed kind has no use for."""
         ticked, card.texts[0] = split_task(card.texts[0])
         column, said = named.get("column"), named.pop("type", "")
         is_action = (

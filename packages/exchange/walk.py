@@ -52,13 +52,16 @@ class Walk:
         return {kind: paced(self._outline(loose)) for kind, loose in self._loose.items() if loose}
 
     def _order(self, entity: Entity) -> tuple[object, ...]:
-        """Reactions, then comments, then members: each follows the last thing that it can be on."""
+        """Under one entity come its reactions, then its comments, and then its members."""
         place = sort_key(entity) if entity.place else ""
         is_referable = not place and entity.kind in self._referable
         return bool(place), is_referable, entity.id in self._deleted, place, by_age(entity)
 
     def _subject(self, entity: Entity) -> str | None:
-        """Only an older entity will do, and a holder has none, so that no circle can form."""
+        """What the entity was made for, such as a comment's sticker.
+
+        A subject must be older, and a holder has no subject, so that no circle can form.
+        """
         kind, values = self._kinds[entity.kind], entity.values
         for name in () if entity.kind in self.holders else kind.references:
             target = self._all.get(values[name])

@@ -3,7 +3,8 @@
 import pytest
 
 from dotboard.crdt import Replica, ops
-from dotboard.exchange import export_board
+from dotboard.crdt.operation import check_limits
+from dotboard.exchange import ExchangeError, export_board, read_board
 from dotboard.schema import KANBAN, RETRO, Field, Kind, Place, Schema, Text
 from dotboard.store.catalog import settings_for
 from tests.exchange.boards import load
@@ -71,3 +72,16 @@ def test_notes_read_as_prose_in_markdown_and_leave_the_other_tags_whole():
 
     assert text.endswith("- ~~Slow~~ *(x.n: 1, deleted, notes: Cache, then measure)*\n")
     assert export_board(*load(text), "md") == text
+
+
+def test_each_operation_of_a_long_text_fits_a_frame():
+    board = board_with(TEXTS["astral"], RETRO, "sticker", "notes")
+
+    deltas = read_board(export_board(*board, "json").encode()).deltas
+
+    assert list(map(check_limits, deltas)) == deltas
+
+
+def test_notes_past_their_limit_are_refused_with_the_limit():
+    with pytest.raises(ExchangeError, match="line 1: sticker notes must be at most 100,000"):
+        load(f"- Slow *(notes: {'a' * 100_001})*")
