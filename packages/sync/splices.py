@@ -128,8 +128,12 @@ def as_one(dot: Id, deltas: Sequence[State], confirmed: Engine) -> State:
     typed = str(Shown(((("", 1, count, START, ""), *alone), (("", 1, count), *removed), ())))
 
     spans = [span for stretch in removed for span in own.within(*stretch) if not span.hook]
-    others = coalesced((span.actor, span.counter, span.length) for span in spans)
     actor, counter = split_dot(dot)
+    # The typed text takes the ids from `counter` on, so none of those may count as removed.
+    spans = [
+        s for s in spans if s.actor != actor or not counter <= s.counter < counter + len(typed)
+    ]
+    others = coalesced((span.actor, span.counter, span.length) for span in spans)
     if not typed:
         return delta_of(id, key[1:], ((), others, ((actor, counter),)))
     return delta_of(id, key[1:], (((actor, counter, len(typed), START, typed),), others, ()))

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from dotboard.crdt import State, ops
+from dotboard.protocol import decode_state, encode_state
 from dotboard.protocol.frames import encode_frames
 from dotboard.protocol.limits import MAX_FRAME_BYTES
 from dotboard.schema import Allow, Field, Schema, Text
@@ -285,3 +286,19 @@ def test_an_upgrade_may_add_a_text():
     check_upgrade(DIARY, newer)
 
     assert Schema.from_json(newer.to_json()) == newer
+
+
+def test_a_rejection_that_removed_its_own_actors_accepted_typing_can_be_stored():
+    desk = Desk(authorize=lambda _, params: "rude" not in getattr(params, "insert", ""))
+    desk.splice(desk.ann, 0, 0, "a b")
+    desk.settle()
+    for start, remove, insert in [(2, 1, "rude"), (0, 0, "k"), (7, 0, "xx"), (0, 4, "")]:
+        desk.splice(desk.ann, start, remove, insert)
+    refused, *others = desk.ann.local.pending
+    deltas = [desk.ann.local.pending[dot] for dot in (refused, *others[1:])]
+
+    stored = splices.as_one(refused, deltas, desk.ann.local.confirmed)
+
+    assert decode_state(encode_state(stored)) == stored
+    assert desk.agreed() == "ka b"
+    assert [rejection.params.insert for rejection in desk.ann.rejections.values()] == ["udexx"]

@@ -144,7 +144,11 @@ export function asOne(dot, deltas, confirmed) {
   const typed = String(scaffold);
 
   const spans = removed.flatMap((range) => own.within(range)).filter((span) => !span.hook);
-  const others = coalesced(spans.map(({ actor, counter, length }) => [actor, counter, length]));
+  // The typed text takes the ids from the dot on, so none of those may count as removed.
+  const [typist, first] = splitDot(dot);
+  const end = first + lengthOf(typed);
+  const apart = spans.filter((s) => s.actor !== typist || s.counter < first || s.counter >= end);
+  const others = coalesced(apart.map(({ actor, counter, length }) => [actor, counter, length]));
   if (!typed) return textDelta(id, field, [[], others, [splitDot(dot)]]);
   return textDelta(id, field, [[[...splitDot(dot), lengthOf(typed), START, typed]], others, []]);
 }
