@@ -24,7 +24,6 @@ from .sorted_map import SortedMap
 from .state import State, is_deleted
 
 _NO_FIELDS: Mapping[str, Value] = SortedMap({})
-_NO_REGISTERS: Mapping[Id, Register] = {}
 _BATCH_LEN = 250
 
 
@@ -184,7 +183,9 @@ class Reader:
 
     def _values(self, cell: _Cell, ids: Sequence[Id]) -> list[Any]:
         key, read, unwritten = cell
-        registers = map(self._state.fields.get(key, _NO_REGISTERS).get, ids)
+        if key not in self._state.fields:
+            return [unwritten] * len(ids)
+        registers = map(self._state.fields[key].get, ids)
         return [unwritten if held is None else read(held) for held in registers]
 
     def claim(self, entity: Entity) -> Id | None:

@@ -28,7 +28,7 @@ def overwrite(seen: Register, value: Value, clock: Clock) -> Register:
     actor, counter, lamport = clock
     supersedes = []
     if seen[0]:
-        for _, writer, written, _ in live(seen):
+        for _, writer, written, _ in live(seen) if seen[1] or len(seen[0]) > 1 else seen[0]:
             if writer != actor:
                 supersedes.append((writer, written))
     covered = tuple(sorted(supersedes[:MAX_SUPERSEDES])) if supersedes else ()

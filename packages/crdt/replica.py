@@ -10,7 +10,6 @@ from .engine import Engine
 from .errors import InvalidOperation
 from .ops import Splice
 from .performing import Doable, perform
-from .register import Register
 from .replacing import Replacing, replacing_only
 from .state import State, last_counter
 from .summary import lacking, summarize
@@ -35,7 +34,9 @@ class Replica:
         if not isinstance(state, State | None):
             raise InvalidOperation(f"what is resumed must be a State, not {type(state).__name__}")
         self._engine = Engine(state, checked_schema(schema))
-        self._counter = last_counter(state or State(), actor, 0)
+        self._counter = 0
+        self._has_counted = state is None
+        """Looking through the state for this actor's dots can wait until one is needed."""
 
     @property
     def actor(self) -> str:
@@ -98,14 +99,14 @@ class Replica:
         return locate(self._engine, anchor)
 
     def _next_clock(self) -> Clock:
+        if not self._has_counted:
+            self._counter = last_counter(self._engine.state, self._actor, self._counter)
+            self._has_counted = True
         if self._counter == MAX_INT:
             raise InvalidOperation(f"actor {self._actor!r} has used its last counter: take another")
         return self._engine.clock(self._actor, self._counter + 1)
 
 
-def apply_write(replica: Replica, name: str, id: Id, written: Register) -> set[Id]:
-    """`replica.apply`, for a delta that is one write. It spares a decoder making the `State`."""
-    [(_, writer, _, _)], covered = written
-    if writer == replica._actor or (covered and replica._actor in dict(covered)):
-        return replica.apply(State(fields={name: {id: written}}))  # it may move the counter
-    return replica._engine.join_write(name, id, written)
+def engine_unless_named(replica: Replica, encoded: bytes) -> Engine | None:
+    """A delta that does not name this actor cannot move its counter, so the engine may take it."""
+    return None if replica._actor.encode() in encoded else replica._engine

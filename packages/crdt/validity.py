@@ -38,7 +38,9 @@ def check_creation(find: Find, schema: Schema, kind_name: str, values: Mapping[s
         known = ", ".join(schema.kinds)
         raise InvalidOperation(f"this board has no kind {kind_name!r:.40}: take one of {known}")
     for name, value in values.items():
-        check_value(find, schema, kind_name, name, value, True)
+        fault = kind.plain_checks.get(name)
+        if fault is None or fault(value):
+            check_value(find, schema, kind_name, name, value, is_new=True)
     for name, field in kind.fields.items():
         if field.default is REQUIRED and name not in values:
             raise InvalidOperation(f"{kind_name} {name} must be given, since it has no default")

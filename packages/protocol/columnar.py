@@ -5,9 +5,9 @@ entities and then every other id that a register or a vote's target names. Ids a
 once, and the rest points to them. `_Field` describes each of `fields`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, islice, repeat
-from operator import add
+from operator import add, itemgetter
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -154,13 +154,14 @@ def _registers(
         raise ProtocolError("the snapshot's covered counters do not line up")
     pairs = zip(_look_up(actors, field.covered_writers), field.covered_counters, strict=True)
     covered = [tuple(islice(pairs, count)) if count else () for count in field.covers]
-    registers = list(zip(zip(entries), covered, strict=True))
-    if max(field.covers, default=0) > 1:
-        for register in registers:
-            if len(register[1]) > 1:
-                check_order(register)
+    for several in [held for held in covered if len(held) > 1] if field.covered_writers else ():
+        check_order(((), several))
+    registers = zip(zip(entries), covered, strict=True)
     return dict(zip(_look_up(ids, places), registers, strict=True))
 
 
-def _look_up(table: Sequence[Any], positions: Iterable[int]) -> list[Any]:
-    return [table[at] for at in positions]
+def _look_up(table: Sequence[Any], positions: Sequence[int]) -> Sequence[Any]:
+    if len(positions) < 2:  # `itemgetter` gives a tuple only for several
+        return [table[at] for at in positions]
+    found: Sequence[Any] = itemgetter(*positions)(table)
+    return found

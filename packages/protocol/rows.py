@@ -17,8 +17,8 @@ from typing import Any, TypeAlias
 from pydantic import TypeAdapter, ValidationError
 
 from ..crdt.dots import Id
+from ..crdt.engine import Engine
 from ..crdt.fugue.value import START, TEXT_PREFIX, fault
-from ..crdt.replica import Replica, apply_write
 from ..crdt.state import State, state_of
 from ..schema.patterns import MAX_INT
 from .errors import ProtocolError, from_validation
@@ -98,8 +98,8 @@ def from_row(raw: Any) -> State | None:
         raise from_validation("the delta", error) from None
 
 
-def apply_row(replica: Replica, raw: Any) -> set[Id] | None:
-    """`replica.apply(from_row(raw))`, or None where `from_row` gives None."""
+def join_row(engine: Engine, raw: Any) -> set[Id] | None:
+    """`engine.join(from_row(raw))`, or None where `from_row` gives None."""
     try:
         validate, build = _FORMS[raw[0]]
     except (LookupError, TypeError):
@@ -109,8 +109,8 @@ def apply_row(replica: Replica, raw: Any) -> set[Id] | None:
     except ValidationError as error:
         raise from_validation("the delta", error) from None
     if build is _write and len(row[3]) < 2:
-        return apply_write(replica, row[0], row[1], ((row[2],), row[3]))
-    return replica.apply(build(row))
+        return engine.join_write(row[0], row[1], ((row[2],), row[3]))
+    return engine.join(build(row))
 
 
 def from_text_row(raw: Row) -> State:

@@ -11,14 +11,14 @@ from typing import Any
 
 from ..crdt.dots import Id
 from ..crdt.fugue.value import TEXT_PREFIX, is_text
-from ..crdt.replica import Replica
+from ..crdt.replica import Replica, engine_unless_named
 from ..crdt.state import State, copied, holds_text, without_texts
 from ..pacing import paced
 from .columnar import from_columns, to_columns
 from .errors import ProtocolError
 from .limits import MAX_STATE_BYTES
 from .packing import pack, pack_in_pieces, seal, unpack, unseal
-from .rows import SHORT_TEXT, apply_row, from_row, from_text_row, to_row
+from .rows import SHORT_TEXT, from_row, from_text_row, join_row, to_row
 from .text_columns import from_text_columns, to_text_columns
 from .types import parse_state
 
@@ -60,11 +60,12 @@ def decode_state(data: bytes) -> State:
 
 def apply_encoded(replica: Replica, data: bytes) -> set[Id]:
     """`replica.apply(decode_state(data))`, but quicker: most deltas go straight into the board."""
-    if not (type(data) is bytes and data[:4] in _ROW_STARTS):
+    may_be_row = type(data) is bytes and data[:4] in _ROW_STARTS
+    if not (may_be_row and (engine := engine_unless_named(replica, data))):
         return replica.apply(decode_state(data))
     raw = unpack(unseal(_HEADER, data, "an encoded state"))
-    changed = apply_row(replica, raw)
-    return replica.apply(parse_state(raw)) if changed is None else changed
+    changed = join_row(engine, raw)
+    return engine.join(parse_state(raw)) if changed is None else changed
 
 
 def _with_texts(state: State, is_large: bool) -> bytes:

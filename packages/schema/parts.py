@@ -1,6 +1,6 @@
 """What a schema is made of. A `Schema` checks its parts, so that an error can say where it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from functools import cached_property
@@ -96,6 +96,15 @@ class Kind:
     @cached_property
     def references(self) -> tuple[str, ...]:
         return self.named(Ref)
+
+    @cached_property
+    def plain_checks(self) -> dict[str, Callable[[object], str | None]]:
+        """The check of each field that takes any value of its shape, at any time."""
+        return {
+            name: field.shape.fault
+            for name, field in self.fields.items()
+            if not (field.fixed or name in self.texts or name in self.references)
+        }
 
 
 def _keep_as_tuples(holder: object, *names: str) -> None:

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from dotboard.crdt import Clock, compact, materialize, merge, ops
+from dotboard.crdt import Clock, State, compact, materialize, merge, ops
 from dotboard.crdt.engine import Engine
 from dotboard.crdt.performing import perform
 from dotboard.crdt.state import ids_in
@@ -86,3 +86,9 @@ def test_what_was_kept_is_not_rolled_back():
     engine.checkpoint()
 
     assert (engine.roll_back(), engine.is_deleted(STICKER)) == (set(), True)
+
+
+def test_an_engine_tells_who_took_a_vote_back():
+    engine = Engine(State(tombstones={VOTE: ("bob:1",)}))
+
+    assert (engine.unvotes(VOTE), engine.unvotes("ann:99")) == (("bob:1",), ())

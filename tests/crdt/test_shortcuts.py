@@ -1,6 +1,6 @@
-"""Reading in batches, finding a place and applying bytes, each against the plain way."""
+"""Reading in batches, checking, finding a place and applying bytes, each against the plain way."""
 
-from itertools import islice
+from itertools import islice, product
 from unittest import mock
 
 import pytest
@@ -11,13 +11,14 @@ from dotboard.crdt import Clock, InvalidOperation, Replica, State, materialize, 
 from dotboard.crdt.engine import Engine
 from dotboard.crdt.order import key_between
 from dotboard.crdt.state import ids_in
+from dotboard.crdt.validity import check_value
 from dotboard.protocol import ProtocolError, apply_encoded, decode_state, encode_state
 from dotboard.protocol.packing import pack, seal
-from dotboard.protocol.rows import to_row
-from dotboard.schema import RETRO
+from dotboard.protocol.rows import join_row, to_row
+from dotboard.schema import KANBAN, RETRO
 from dotboard.testing.history import merged
 from tests.crdt.planner import PLANNER
-from tests.crdt.test_fast_paths import deltas_of_every_operation, with_one_part_replaced
+from tests.crdt.test_fast_paths import ODD, deltas_of_every_operation, with_one_part_replaced
 from tests.properties import arbitrary
 from tests.properties.budget import fixed_histories, planner_histories
 
@@ -47,6 +48,17 @@ def test_batches_of_any_state_read_as_single_entities_do(state):
 def test_batches_of_boards_that_people_make_read_as_single_entities_do():
     for deltas, schema in histories():
         assert_batches_read_as_single_entities_do(merged(deltas), schema)
+
+
+@pytest.mark.parametrize("schema", [RETRO, KANBAN, PLANNER], ids=lambda schema: schema.name)
+def test_a_value_that_passes_a_plain_check_passes_the_full_one(schema):
+    passed = 0
+    for name, kind in schema.kinds.items():
+        for (field, fault), value in product(kind.plain_checks.items(), [*ODD, ("c", "V")]):
+            if fault(value) is None:
+                check_value({}.get, schema, name, field, value)
+                passed += 1
+    assert passed > 10
 
 
 def plain_place(items, column, gap):
@@ -103,7 +115,7 @@ def assert_bytes_apply_as_their_states_do(deltas, actor):
     assert quick.do(ops.CreateAction("Next")) == plain.do(ops.CreateAction("Next"))
 
 
-@given(st.lists(arbitrary.deltas, min_size=4), st.sampled_from(["a", "reader"]))
+@given(st.lists(arbitrary.deltas, min_size=4), st.sampled_from(["b", "reader"]))
 def test_any_bytes_apply_as_their_states_do(deltas, actor):
     assert_bytes_apply_as_their_states_do(deltas + deltas[:2], actor)
 
@@ -122,6 +134,26 @@ def test_a_replica_goes_on_past_a_dot_of_its_own_that_arrives_as_bytes(write):
     apply_encoded(ann, encode_state(State({}, {"text": {"bob:1": ((entry,), covered)}})))
 
     assert ann.do(ops.CreateAction("Next")).id == "ann:8"
+
+
+def test_a_write_joins_as_its_state_does_and_can_be_taken_back():
+    quick, plain = Engine(), Engine()
+    quick.view(), quick.place("c", None, None, CLOCK)
+    for delta in deltas_of_every_operation():
+        row = to_row(delta)
+        for stays in (False, True):
+            before = quick.value()
+            quick.checkpoint()
+            changed = join_row(quick, row) if row else quick.join(delta)
+            quick.keep() if stays else quick.roll_back()
+            assert stays or quick.value() == before
+
+        assert changed == plain.join(delta)
+        assert (quick.state, quick.lamport, quick.view()) == (
+            plain.state,
+            plain.lamport,
+            plain.view(),
+        )
 
 
 def outcome(apply, data):

@@ -203,9 +203,9 @@ CENSUS_FAULTS = {
         "self._claims[claim].add(id)",
         "pass",
     ),
-    "what moves is counted twice": ("growth.subtract(self._filed.get(id, ()))", "pass"),
+    "what moves is counted twice": ("() if id in shown else self._filed.get(id, ())", "()"),
     "what has left is still counted": ("self._buckets[bucket].discard(id)", "pass"),
-    "hidden entities are counted": ("sum(map(visible, counted))", "len(counted)"),
+    "hidden entities are counted": ("sum(visible(id) for id in counted", "sum(1 for id in counted"),
     "a full column refuses any change": ("more > 0 and len", "len"),
     "the trash is counted": ("and not is_deleted(after, id):", ":"),
 }

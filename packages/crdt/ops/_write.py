@@ -17,9 +17,9 @@ def make(state: State, kind: str, values: Mapping[str, Any], clock: Clock) -> St
     check_creation(state.entities.get, clock.schema, kind, values)
     actor, counter, lamport = clock
     id = f"{actor}:{counter}"
-    fields = {
-        name: {id: (((lamport, actor, counter, value),), ())} for name, value in values.items()
-    }
+    fields = {}
+    for name, value in values.items():
+        fields[name] = {id: (((lamport, actor, counter, value),), ())}
     return state_of(({id: (kind, lamport)}, fields, {}, {}))
 
 
@@ -33,29 +33,24 @@ def put(
 
 def put_in(kind: str, state: State, id: Id, field: str, value: Any, clock: Clock) -> State:
     """Likewise, for an entity that is known to be of this kind."""
-    schema = clock.schema
-    if value == NEW and field in schema.kinds[kind].references:
-        value = clock.dot
-    check_value(state.entities.get, schema, kind, field, value)
+    fault = clock.schema.kinds[kind].plain_checks.get(field)
+    if fault is None or fault(value):
+        if value == NEW and field in clock.schema.kinds[kind].references:
+            value = clock.dot
+        check_value(state.entities.get, clock.schema, kind, field, value)
     seen = state.fields[field].get(id, EMPTY) if field in state.fields else EMPTY
     return state_of(({}, {field: {id: overwrite(seen, value, clock)}}, {}, {}))
 
 
-def resolved(id: Id, clock: Clock) -> Id:
-    return clock.dot if id == NEW else id
-
-
 def kind_of(state: State, id: Id, clock: Clock, kinds: Collection[str] | None = None) -> str:
     known = clock.schema.kinds
-    birth = state.entities.get(id) if type(id) is str else None
+    birth = state.entities.get(id) if isinstance(id, str) else None
     if birth and birth[0] in known and (kinds is None or birth[0] in kinds):
         return birth[0]
     kind = require(
         state.entities.get, id, known if kinds is None else kinds, None if kinds else "entity"
     )
-    if kind not in known:
-        raise InvalidOperation(f"{id!r} is of kind {kind}, which this board's type does not have")
-    return kind
+    raise InvalidOperation(f"{id!r} is of kind {kind}, which this board's type does not have")
 
 
 def check_values(values: object) -> None:

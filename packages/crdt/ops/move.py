@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..dots import Clock, Id, Place
 from ..errors import WrongKind
 from ..state import State
-from ._write import kind_of, put_in, resolved
+from ._write import NEW, kind_of, put_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +16,7 @@ class Move:
 
 def move(state: State, params: Move, clock: Clock) -> State:
     """Of concurrent moves, the later stamp wins, so nothing is ever in two places."""
-    id = resolved(params.id, clock)
+    id = clock.dot if params.id == NEW else params.id
     kind = kind_of(state, id, clock)
     if (field := clock.schema.kinds[kind].place) is None:
         raise WrongKind(f"{params.id!r} is of kind {kind}, which has no place")
