@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotboard.crdt import Clock, InvalidOperation, Replica, State, materialize, ops, reader
+from dotboard.crdt import Clock, InvalidOperation, Replica, State, materialize, merge, ops, reader
 from dotboard.crdt.engine import Engine
 from dotboard.crdt.order import key_between
-from dotboard.crdt.state import ids_in
+from dotboard.crdt.state import ids_in, last_counter
 from dotboard.crdt.validity import check_value
 from dotboard.protocol import ProtocolError, apply_encoded, decode_state, encode_state
 from dotboard.protocol.packing import pack, seal
@@ -58,7 +58,7 @@ def test_a_value_that_passes_a_plain_check_passes_the_full_one(schema):
             if fault(value) is None:
                 check_value({}.get, schema, name, field, value)
                 passed += 1
-    assert passed > 10
+    assert passed >= len(schema.kinds)
 
 
 def plain_place(items, column, gap):
@@ -170,3 +170,13 @@ def test_bad_bytes_are_refused_as_decoding_refuses_them():
     whole = seal(b"dB\x01", pack(rows["text"]))
     for data in [*odd, whole[:-1], whole[:4], bytearray(whole), b"", None, "text"]:
         assert outcome(apply_encoded, data) == outcome(lambda r, d: r.apply(decode_state(d)), data)
+
+
+@given(arbitrary.states, arbitrary.deltas, st.sampled_from(arbitrary.ACTORS))
+def test_a_resumed_replica_that_counts_late_goes_on_past_every_dot_of_its_own(state, delta, actor):
+    replica = Replica(actor, state)
+    replica.apply(delta)
+
+    made = replica.do(ops.CreateAction("Next"))
+
+    assert made.id == f"{actor}:{last_counter(merge(state, delta), actor, 0) + 1}"

@@ -120,3 +120,8 @@ def test_any_part_replaced_gives_a_schema_that_can_be_stored_or_a_schema_error()
 
     assert taken
     assert max(map(len, refusals)) < 300
+
+
+def test_data_given_in_place_of_a_file_s_text_is_told_so():
+    with pytest.raises(SchemaError, match="takes the text of a file, not dict"):
+        Schema.from_json(RETRO.data)

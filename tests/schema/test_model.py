@@ -139,3 +139,8 @@ def test_a_built_in_type_has_one_limit_which_is_on_reactions(schema):
 
     assert limit == AtMost(1, "reaction", per=["user", "on", "emoji"], message=limit.message)
     assert "`active`" in limit.message
+
+
+def test_a_schema_says_in_which_phases_it_takes_votes():
+    assert [phase for phase in RETRO.phases if RETRO.takes_votes(phase)] == ["vote"]
+    assert dataclasses.replace(RETRO, allow=None).takes_votes("collect")
