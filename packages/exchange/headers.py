@@ -38,7 +38,9 @@ def roles_of(header: Cells, of_actions: bool = False) -> dict[str, int]:
     task = next((at for at, name in enumerate(names) if means_actions(name)), None)
     if "kind" in roles:
         roles = {role: at for role, at in roles.items() if role not in _FOR_GUESSING}
-        return roles | {cell: at for at, cell in enumerate(header) if cell in _OF_AN_EXPORT}
+        return roles | {
+            c.lower(): at for at, c in enumerate(header) if c and c.lower() in _OF_AN_EXPORT
+        }
     more = _found(_OF_ACTIONS, names)
     is_tracked = more or ("done" in roles and {"task", "action"} & set(names))
     if of_actions or (task is not None and is_tracked and "column" not in roles):

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from ..crdt import Entity, View
+from ..crdt.retro import RETRO_FIELDS, is_retro_kind
 from ..schema import OPEN, Schema, Text
 from ..schema.shapes import Value
 
@@ -11,8 +12,12 @@ _EXCERPT_LEN = 60
 
 @lru_cache(maxsize=64)
 def text_fields(schema: Schema) -> dict[str, str | None]:
-    """Each kind's first field that is a text. A line or a row shows an entity by it."""
-    return {name: next(iter(kind.named(Text)), None) for name, kind in schema.kinds.items()}
+    """Each kind's first field that is a text. A line or a row shows an entity by it.
+
+    A retro's go by name, since a tool that sorts a file's keys changes which field is first.
+    """
+    first = {name: next(iter(kind.named(Text)), None) for name, kind in schema.kinds.items()}
+    return first | {n: fields[0] for n, fields in RETRO_FIELDS.items() if is_retro_kind(schema, n)}
 
 
 def has_retro_fields(schema: Schema) -> bool:

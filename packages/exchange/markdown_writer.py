@@ -61,10 +61,11 @@ def _heading(title: str) -> str:
 
 
 def _lines(entry: Entry, schema: Schema, holders: set[str]) -> Iterator[str]:
-    """A box marks a kind that can be done. The type's first kind needs no mark, nor a tag."""
+    """A box marks a kind that can be done. A sticker, or else the first kind, needs no tag."""
     kind, indent = entry.entity.kind, "  " * min(entry.depth, _MAX_DEPTH)
     text, *variants = map(escape, entry.texts)
-    box, tags = "", [] if kind == next(iter(schema.kinds)) else [escape(kind)]
+    usual = "sticker" if "sticker" in schema.kinds else next(iter(schema.kinds))
+    box, tags = "", [] if kind == usual else [escape(kind)]
     if "done" in schema.kinds[kind].named(Flag) and entry.details.get("done") in ("yes", "no"):
         box, tags = "[x]" if entry.details.pop("done") == "yes" else "[ ]", []
     tags += _tags(entry, schema.kinds[kind].texts)

@@ -21,7 +21,8 @@ from .markdown_text import split_task
 from .names import action_titles, folded, free_id, means_actions, slug
 
 _VARIANT = re.compile(r"variant(-\d+)?")
-_FIELD_ROLES = ("color", "assignee", "notes", "done", "active", "about", "on")
+_STRICT_ROLES = ("color", "assignee", "done")  # on a row of the wrong kind, these are an error
+_FIELD_ROLES = (*_STRICT_ROLES, "notes", "active", "about", "on")
 _TOTALS = frozenset(["total", "totals", "total-votes", "grand-total", "sum"])
 
 
@@ -187,7 +188,10 @@ class _List:
         if "board" in named:
             draft.retitle(named["board"], where)
         for name in filter(named.__contains__, _FIELD_ROLES):
-            draft.put(card, name, named[name])
+            if name in OPEN.kinds[card.kind].fields or name in _STRICT_ROLES:
+                draft.put(card, name, named[name])
+            else:
+                del named[name]  # which leaves its cell for a custom field
         used = {self._roles.get(role) for role in (*named, "kind", "group")}
         for at, cell in cells.items():
             if at in self._variants:

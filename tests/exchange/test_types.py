@@ -163,6 +163,29 @@ def test_notes_that_merge_by_character_come_back(format):
     assert [view.entities[s.id].values["notes"] for s in view.columns["stop"]] == notes
 
 
+def test_an_export_whose_keys_were_sorted_is_the_same_board(discussed):
+    document = json.loads(export_board(*discussed, "json"))
+
+    again = load(json.dumps(document, sort_keys=True), "a.json")
+
+    assert whole(again[0]) == whole(discussed[0])
+    assert export_board(*again, "md") == export_board(*discussed, "md")
+
+
+def test_an_export_whose_headers_were_capitalized_is_the_same_board(discussed):
+    header, _, rows = export_board(*discussed, "csv").partition("\n")
+
+    again = load(f"{header.title()}\n{rows}", "a.csv")
+
+    assert export_board(*again, "md") == export_board(*discussed, "md")
+
+
+def test_notes_on_a_kind_that_has_none_become_a_custom_field():
+    view, _ = load("Kind,Text,Notes\naction,Cache,Ask ops\n", "a.csv")
+
+    assert [action.fields for action in view.actions.values()] == [{"x.notes": "Ask ops"}]
+
+
 def test_a_program_for_version_1_finds_a_discussed_retros_stickers(discussed):
     document = json.loads(export_board(*discussed, "json"))
 
