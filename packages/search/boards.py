@@ -25,7 +25,8 @@ from ..sync.log import Accepted, Erased, Head, to_entry
 from .hit import Hit
 from .index import Index
 
-_MAX_REPLAY = 50_000  # further behind than this, comparing the whole board is quicker
+# Comparing the whole board is quicker than replaying two entries for each entity, within these.
+_LEAST_REPLAY, _MAX_REPLAY = 100, 50_000
 
 
 class Lag(NamedTuple):
@@ -37,15 +38,18 @@ class Lag(NamedTuple):
     """The entities to index again. None is all."""
 
 
-def find_lag(store: Store, index: Index, board: str, head: Head) -> Lag | None:
-    """None if the index has reached `head`, or is past it."""
+def find_lag(
+    store: Store, index: Index, board: str, head: Head, entities: int = _MAX_REPLAY
+) -> Lag | None:
+    """None if the index has reached `head`, or is past it. The board has this many `entities`."""
     position = index.position(board)
     if position == position_of(head):
         return None
     reached = _unmarked(position)
     seq, _, hash = (reached or "0:").partition(":")
     indexed = Head(int(seq), bytes.fromhex(hash))
-    if not reached or head.seq - indexed.seq > _MAX_REPLAY or not holds(store, board, indexed):
+    is_far = head.seq - indexed.seq > min(max(2 * entities, _LEAST_REPLAY), _MAX_REPLAY)
+    if not reached or is_far or not holds(store, board, indexed):
         return Lag(position, head, None)
     if indexed.seq >= head.seq:
         return None

@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from ..client.link import Link
@@ -30,7 +29,7 @@ from .rooms import Rooms
 _MAX_BACKLOG_BYTES = 2 * 1024 * 1024  # more than a client that keeps to its window can have
 _MAX_UNTAKEN_BYTES = 4 * 1024 * 1024
 _FRAME_OVERHEAD_BYTES = 64
-_MESSAGES_PER_TURN = 100
+_MESSAGES_PER_PIECE = 100
 
 Messages = tuple[Any, ...]
 Identify = Callable[[Hello], Awaitable[Credentials | None]]
@@ -93,7 +92,10 @@ class _Visit:
         self._rooms, self._room, self._who, self._throttled = rooms, room, who, throttled
         self._receipts = Receipts(room.backend.limits) if throttled else None
         self._outlet = Outlet(text, room.backend.limits, self._receipts, room.share, compact)
-        self._untaken: deque[Frame | LinkClosed] = deque()
+        self._untaken: deque[Frame] = deque()
+        self._pieces: list[tuple[Messages, int]] = []
+        """What is left of the frame that is being taken, with the next piece last."""
+        self._end: LinkClosed | None = None
         self._arrived = asyncio.Event()
         self._untaken_bytes = 0
         self._guest = Guest(self._outlet, self._ask, digest_of(who.user))
@@ -141,27 +143,32 @@ class _Visit:
                         self._arrived.set()
                         await asyncio.sleep(0)  # `_read` may only have lacked the chance
         except LinkClosed as end:
-            self._untaken.append(end)  # what came before the end is still taken
+            self._end = end  # what came before the end is still taken
             self._arrived.set()
             await asyncio.Future()
         self._outlet.last_word = closing("too_slow", "the client sent too far ahead of its answers")
 
     async def _read(self, rest: Messages, size: int) -> None:
         """`rest` came in the hello's frame. It waits its turn too, or redialling would be free."""
-        if await self._turn():
-            await self._take(lambda: rest, size, hellos=1)
+        room, untaken = self._room, self._untaken
+        if await self._wait_until_due():
+            self._accept(rest, size, hellos=1)
         while True:
-            while not self._untaken:
+            while not (self._pieces or untaken):
+                if self._end:
+                    raise self._end
                 self._arrived.clear()
                 await self._arrived.wait()
-            frame = self._untaken.popleft()
-            if isinstance(frame, LinkClosed):
-                raise frame
-            self._untaken_bytes -= len(frame) + _FRAME_OVERHEAD_BYTES
-            if await self._turn():
-                await self._take(partial(self._room.core.unpack, self._guest, frame), len(frame))
+            if self._pieces or await self._wait_until_due():
+                async with room.share.turn() as is_time_up:
+                    self._take()
+                    while (self._pieces or (untaken and self._is_due())) and not is_time_up():
+                        self._take()
+                room.kick()
+            else:
+                self._untaken_bytes -= len(untaken.popleft()) + _FRAME_OVERHEAD_BYTES
 
-    async def _turn(self) -> bool:
+    async def _wait_until_due(self) -> bool:
         """Wait until a frame may be taken. False if none is, since the server is stopping."""
         room = self._room
         while room.core.backlog(self._guest) > _MAX_BACKLOG_BYTES:
@@ -170,22 +177,29 @@ class _Visit:
             await room.writes.turn(self._who.user)
         return not self._rooms.closing
 
-    async def _take(self, unpack: Callable[[], Messages], size: int, hellos: int = 0) -> None:
-        """Nearly every frame is short, and is unpacked and handed to the core in one turn."""
-        room = self._room
-        async with room.share.turn():
-            messages = unpack()
-            if self._throttled and room.core.ledger.role_of(self._who):  # a stranger slows nobody
-                room.writes.charge(self._who.user, max(1, hellos + len(messages), size / 1024))
-            self._hand_over(messages, 0, size)
-        for at in range(_MESSAGES_PER_TURN, len(messages), _MESSAGES_PER_TURN):
-            async with room.share.turn():
-                self._hand_over(messages, at, size)
-        room.kick()
+    def _is_due(self) -> bool:
+        """Whether the next frame need not wait."""
+        if self._throttled and self._room.writes.wait_s(self._who.user):
+            return False
+        return self._room.core.backlog(self._guest) <= _MAX_BACKLOG_BYTES
 
-    def _hand_over(self, messages: Messages, at: int, size: int) -> None:
-        if some := messages[at : at + _MESSAGES_PER_TURN]:
-            self._room.core.receive_messages(self._guest, some, size * len(some) // len(messages))
+    def _take(self) -> None:
+        """Hand the core one piece of a frame. Nearly every frame is one piece."""
+        if not self._pieces:
+            frame = self._untaken.popleft()
+            self._untaken_bytes -= len(frame) + _FRAME_OVERHEAD_BYTES
+            self._accept(self._room.core.unpack(self._guest, frame), len(frame))
+        if self._pieces:
+            self._room.core.receive_messages(self._guest, *self._pieces.pop())
+
+    def _accept(self, messages: Messages, size: int, hellos: int = 0) -> None:
+        """Charge the user for a frame, and cut it into pieces."""
+        room, cost = self._room, max(1, hellos + len(messages), size / 1024)
+        if self._throttled and room.core.ledger.role_of(self._who):  # a stranger slows nobody
+            room.writes.charge(self._who.user, cost)
+        for at in reversed(range(0, len(messages), _MESSAGES_PER_PIECE)):
+            some = messages[at : at + _MESSAGES_PER_PIECE]
+            self._pieces.append((some, size * len(some) // len(messages)))
 
     async def _consult(self, petitions: Sequence[Petition]) -> None:
         verdicts = await consult(self._room.core.hooks, petitions)

@@ -37,6 +37,7 @@ _OVERRUN_S = 0.02  # a turn that waits for the store, or has no place to pause, 
 _LEAST_REST_S = 0.001  # an event loop's timers are no finer
 _MOST_REST_S = 0.1
 _LEAST_PAYMENT_S = 0.0005
+_UNQUEUED_S = 0.002  # a heavy board with no rival may do this much before it queues again
 _THREADS = 32
 
 
@@ -63,6 +64,9 @@ class Turns:
             if debt_s < _LIGHT_BURST_S / 2:
                 self._light_until = now + _ACTIVE_S
             return None
+        is_alone = not (self._waiting or self._holder or now < self._light_until)
+        if is_alone and share.run_s < _UNQUEUED_S:
+            return None
         turn: asyncio.Future[None] = self._loop.create_future()
         share.had_s = max(share.had_s, self._least_had_s)  # time spent idle is not saved up
         self._waiting.setdefault(share, deque()).append(turn)
@@ -77,6 +81,7 @@ class Turns:
     def give_back(self, share: "Share", turn: asyncio.Future[None] | None, cpu_s: float) -> None:
         now = time.monotonic()
         share.spent_s += cpu_s
+        share.run_s = cpu_s if turn else share.run_s + cpu_s
         # A board is light again within a second of its last heavy work.
         share.paid_at = min(max(share.paid_at, now) + cpu_s / _LIGHT_SHARE, now + 1)
         if turn is None:
@@ -116,6 +121,8 @@ class Share:
         self.spent_s = 0.0
         self.had_s = 0.0
         """What it has spent in turns, to compare with the other heavy boards."""
+        self.run_s = 0.0
+        """What it has spent since it last waited for a turn."""
         self.paid_at = 0.0
         """When a light board's share will have paid for what it has spent."""
         self._turns, self._owed_s = turns, 0.0
@@ -177,12 +184,12 @@ class _Turn:
 
     async def __aenter__(self) -> Callable[[], bool]:
         self._turn = await self._turns.take(self._share)
-        self._began = time.thread_time()
+        self._began, self._ends_at = time.thread_time(), time.monotonic() + 2 * SLICE_S
         return self._is_time_up
 
     def _is_time_up(self) -> bool:
         """It may take two slices, because a batch that is cut short costs one more commit."""
-        return time.thread_time() - self._began > 2 * SLICE_S
+        return time.monotonic() > self._ends_at and time.thread_time() - self._began > 2 * SLICE_S
 
     async def __aexit__(self, *_: object) -> None:
         self._turns.give_back(self._share, self._turn, time.thread_time() - self._began)

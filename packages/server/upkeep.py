@@ -95,7 +95,8 @@ class Upkeep:
         async with self._indexing:
             head, wait_s = self._core.head, _FIRST_WAIT_S
             while backend.searches and not _is_going(self._core.ledger):
-                lag = await run("index", find_lag, backend.store, backend.index, self._board, head)
+                find = partial(find_lag, backend.store, backend.index, self._board, head)
+                lag = await run("index", find, len(self._core.ledger.engine.entities))
                 if lag is None:
                     break
                 part = await self._read(partial(lagging_part, lag=lag))
