@@ -102,7 +102,8 @@ def reverse(step: Step, engine: Engine, owns: Owns) -> list[ops.Params]:
     There are none if any part of the step is no longer this client's to take back.
     """
     if typed := step.typed:
-        return reversal(typed, engine.text(typed.id, typed.field))
+        is_there = typed.id in engine.entities  # its creation may have been refused since
+        return reversal(typed, engine.text(typed.id, typed.field)) if is_there else []
     if step.unvoted_for:
         return [ops.Vote(step.unvoted_for)] if engine.kind_of(step.unvoted_for) else []
     if step.voted_for:

@@ -2,6 +2,7 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import commands
+from tests.sync.table import Table
 
 
 @pytest.fixture
@@ -126,3 +127,17 @@ def test_a_new_operation_ends_the_redo(ann, sticker):
     ann.do(ops.SetColor(sticker, "blue"))
 
     assert ann.redo() is None
+
+
+def test_typing_in_an_entity_that_was_refused_is_not_undone():
+    table = Table()
+    ann = table.seat("ann")
+    table.enter("discuss")
+    sticker = ann.do(ops.CreateSticker("Too late", ann.place("stop"))).id
+    ann.speak()
+    ann.do(ops.Splice(sticker, "notes", 0, 0, "Still unsent"))
+    table.work(table.server)
+    table.deliver(table.server)
+
+    assert list(ann.rejections) == [sticker]
+    assert (ann.next_undo().reason, ann.undo()) == ("nothing", None)

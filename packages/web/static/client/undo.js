@@ -101,6 +101,7 @@ export function reversing(taken, step) {
  * @returns {Params[]}
  */
 export function reverse({ dot, made, rewrites, votedFor, unvotedFor, typed }, state, owns) {
+  if (typed && !state.entities.has(typed.id)) return []; // its creation was refused
   if (typed) return reversal(typed, state.text(typed.id, typed.field));
   if (unvotedFor) return state.entities.has(unvotedFor) ? [ops.Vote(unvotedFor)] : [];
   if (votedFor) {
