@@ -11,6 +11,7 @@ from ..crdt.view import View
 from ..sync.hooks import Authorize, Context, Deny, Validate
 from ..sync.identity import Identity
 from .device import BOARD
+from .menu import MARK_LEN
 from .trace import MAX_CLIENTS, SimulationError
 
 Draw: TypeAlias = Callable[[Random, View], Any]
@@ -35,8 +36,10 @@ def house_rules(identity: Identity, board_id: str, params: ops.Params) -> bool:
 def house_validation(context: Context, params: object) -> None:
     """The `validate` of some runs that are given none. Its message quotes the board."""
     if isinstance(params, ops.Delete) and len(context.view.deleted) % 3 == 2:
-        entity = context.view.entities.get(params.id)
-        raise Deny(f"The trash is too full for {entity and dict(entity.variants)!r:.300}")
+        newest = list(context.view.entities.values())[-20:]
+        texts = [text for entity in newest for text, *_ in entity.variants.values() if text]
+        words = [str(text).split(" ")[0][:MARK_LEN] for text in texts[:20]]
+        raise Deny(f"The trash is too full. Keep {' '.join(words)}")
 
 
 class Host(NamedTuple):

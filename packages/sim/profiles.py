@@ -35,7 +35,7 @@ USUAL: Mapping[str, float] = (
 WHOLE_BOARD = (
     *("reload", "swap_outbox", "compact_outbox", "read_history", "paste"),
     *("fill_tail", "probe_tail", "upgrade", "forget_history", "erase_user", "late_rewrite"),
-    *("snapshot", "crash", "fail_commit", "restore"),
+    *("farewell", "snapshot", "crash", "fail_commit", "restore"),
 )
 """These cost as much as the board is large. A long run has no more of them than a short one."""
 
@@ -198,7 +198,7 @@ PROFILES = {
         | _HOST
         | {"connect": 30, "poll": 4, "lose_ack": 5, "reload": 1, "swap_outbox": 1, "undo": 8}
         | {"snapshot": 3, "crash": 0.5, "fail_commit": 0.5, "read_history": 2, "Grant": 1}
-        | {"reuse_dot": 2, "borrow_actor": 1, "share": 2},
+        | {"reuse_dot": 2, "borrow_actor": 1, "share": 2, "farewell": 0.8},
         servers=(1, 2, 2),
         hooks=0.7,
     ),

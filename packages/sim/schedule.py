@@ -130,6 +130,8 @@ class Schedule:
                     yield from self._quarrel(who, pick)
                 elif kind == "redo" and pick % 2:
                     yield from (Step("undo", who), Step("redo", who))
+                elif kind == "farewell":
+                    yield from self._farewell(world, who) if pick % 2 else self._regrets(who)
                 elif kind == "lead":
                     yield from self._lead(world, who)
                 else:
@@ -167,6 +169,21 @@ class Schedule:
             if random.random() < 0.3:
                 yield Step("undo", who)
             yield Step("exchange", who)
+
+    def _farewell(self, world: World, who: int) -> Iterator[Step]:
+        """The owner names a user in a command and misses the answer. Then that user is erased."""
+        if others := len(world.props.users) - 1:
+            yield from (Step("connect"), Step("Grant", 0, who % others), Step("lose_ack"))
+            yield from (Step("work", server) for server in (0, 1, 0, 1))
+            yield Step("erase_user", who, 1 + who % others)
+
+    def _regrets(self, server: int) -> Iterator[Step]:
+        """The history is forgotten between an edit and its undo, and before an answer comes."""
+        yield from (Step(kind, 1) for kind in ("connect", "Create", "Delete", "lose_ack"))
+        yield from (Step(kind) for kind in ("connect", "Create", "Write", "exchange"))
+        yield from (Step("work", number) for number in (0, 1))
+        yield Step("forget_history", server, 1)
+        yield from (Step(kind) for kind in ("exchange", "connect", "exchange", "undo"))
 
     def _lead(self, world: World, who: int) -> Iterator[Step]:
         """The owner keeps to an agenda, and says it again if it got lost. Exile is short."""

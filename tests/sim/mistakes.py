@@ -1,5 +1,7 @@
 """Mistakes in answering, storing and telling, for `test_planted_faults.py`."""
 
+from tests.sim.schemas import PLANS
+
 IN_SYNC = {
     # name: (the profile and the checker that catch it, the module, the sound code, the mistake)
     "an ack goes out before its commit": (
@@ -217,7 +219,7 @@ IN_SYNC = {
         "False",
     ),
     "a reload forgets what was a draft": (
-        ("reveal", "withdrawn", "sync.editor"),
+        ("reveal", "withdrawn", "sync.editor", PLANS),
         "self._journal.operation(dot, held)",
         "self._journal.operation(dot, Unanswered(delta))",
     ),

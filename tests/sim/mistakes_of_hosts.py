@@ -19,8 +19,8 @@ IN_HOSTING = {
     ),
     "TryLater refuses the operation": (
         ("host", "rules", "sync.hooks"),
-        "return _plain_refusal(params) except TryLater: raise",
-        "return _plain_refusal(params)\n            except KeyError:\n                raise",
+        "_plain_refusal(params)) except TryLater:",
+        "_plain_refusal(params))\n            except KeyError:",
     ),
     "validate's refusal is ignored": (
         ("host", "validate", "sync.validating"),
@@ -79,8 +79,8 @@ IN_HOSTING = {
     ),
     "an erasure leaves the user's texts": (
         ("host", "forgetting", "sync.erasing"),
-        "entry[1] in self._actors or",
-        "",
+        "if actor in self._actors or",
+        "if",
     ),
     "an erasure leaves what a forgotten log starts with": (
         ("host", "forgetting", "sync.erasing"),
@@ -94,8 +94,8 @@ IN_HOSTING = {
     ),
     "an erasure blanks other users' texts": (
         ("host", "no-text-lost", "sync.erasing"),
-        "entry[1] in self._actors or",
-        "True or",
+        "if actor in self._actors or",
+        "if True or",
     ),
     "an erasure changes the answer to what named the user": (
         ("host", "answers", "sync.erasing"),
@@ -124,8 +124,8 @@ IN_HOSTING = {
     ),
     "a snapshot holds the secret votes": (
         ("votes", "hidden-stickers", "sync.ledger"),
-        "(self.hidden | self.sealed).difference",
-        "self.hidden.difference",
+        "(self.hidden | self.sealed) - self._index().of(user), Engine()",
+        "self.hidden - self._index().of(user), Engine()",
     ),
     "a reset tells all of the secret votes": (
         ("votes", "hidden-stickers", "sync.decider"),

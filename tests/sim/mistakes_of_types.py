@@ -62,12 +62,12 @@ IN_TYPES = {
     ),
     "a limit is one too high": (
         ("default", "rules", "crdt.census", PLANS),
-        "counted)) + more > limit.n:",
-        "counted)) + more > limit.n + 1:",
+        "in shown) + more > limit.n",
+        "in shown) + more > limit.n + 1",
     ),
     "a limit counts what the user may not see": (
         ("reveal", "rules", "crdt.census", PLANS),
-        "sum(map(visible, counted))",
+        "sum(visible(id) for id in counted if id not in shown)",
         "len(counted)",
     ),
     "a limit counts the trash": (
@@ -77,8 +77,8 @@ IN_TYPES = {
     ),
     "a limit misses the members of a holder that moves": (
         ("conflicts", "rules", "crdt.census", SHELVES),
-        "self._with_members(subjects_of(delta))",
-        "subjects_of(delta)",
+        "self._with_members(subjects_of(delta).union(shown))",
+        "subjects_of(delta).union(shown)",
     ),
     "a limit for each user is one for all": (
         ("conflicts", "rules", "crdt.census", KANBAN),

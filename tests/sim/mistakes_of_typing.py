@@ -65,7 +65,7 @@ IN_TYPING = {
         'self._actors[voice], self._counters[voice] = self._actors["write"], 10**6',
     ),
     "a caret shows in a hidden entity": (
-        ("typing", "hidden-stickers", "sync.presence"),
+        ("typing", "hidden-stickers", "sync.presence", PLANS),
         "if caret is None or caret[0] in ledger.hidden: return None",
         "if caret is None or caret[0] in ledger.hidden:\n        return caret",
     ),

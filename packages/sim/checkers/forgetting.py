@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import msgpack
 
+from ...crdt.dots import Id
 from ...crdt.replica import Change
 from ...protocol.state_codec import decode_state
 from ...store.base import Store
@@ -12,6 +13,7 @@ from ...store.reading import records
 from ..acts import Values, Way
 from ..device import BOARD, Device
 from ..link import Link
+from ..menu import TAG
 from ..model import SERVER, Board, Entry, marks_in
 from .base import Checker, Message
 
@@ -27,13 +29,22 @@ class Forgetting(Checker):
         self._store, self._seeks_names = store, seeks_names
         self._gone: dict[bytes, int] = {}
         """The mark of each text that is gone, with the entry that asked for that."""
-        self._made: defaultdict[Device, list[Change]] = defaultdict(list)
+        self._made: defaultdict[Device, dict[Id, Change]] = defaultdict(dict)
+        self._mentioned: set[str] = set()
+        """What has been the whole of a text that is not optional. A name may stay there."""
 
     def made(self, device: Device, change: Change, params: object) -> None:
-        self._made[device].append(change)
+        self._made[device][change.id] = change
 
     def restored(self) -> None:
         self._gone = {mark: seq for mark, seq in self._gone.items() if seq <= len(self.board.log)}
+
+    def committing(self, entry: Entry) -> None:
+        for id, name, (*_, value), _ in entry.deed.puts if entry.deed else ():
+            if entry.deed and type(value) is str and not value.startswith(TAG):
+                field = self.board.rulebook.field(self.board.kind_of(id, entry.deed), name)
+                if field and field.get("default", "") is not None:
+                    self._mentioned.add(value)
 
     def committed(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
@@ -57,7 +68,7 @@ class Forgetting(Checker):
         if left := self._gone.keys() & marks_in(held):
             self.fail(f"the store still holds {min(left).decode()}")
         if self._seeks_names and len(self.board.log) == self.board.rewritten_seq:
-            for name in sorted(self.board.erased_names):
+            for name in sorted(self.board.erased_names - self._mentioned):
                 if msgpack.packb(name) in held:
                     self.fail(f"the store still names {name}, who was erased")
 
@@ -91,25 +102,36 @@ class Forgetting(Checker):
     def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
         if way == "do" or not self._gone or self.board.restores:
             return
-        for mark in self._gone.keys() & _texts_in(msgpack.packb(change.delta)):
+        for mark in self._gone.keys() & _held_in(change.delta):
             seq = self._gone[mark]
             since = [
                 made.delta
-                for made in self._made[device]
+                for made in self._made[device].values()
                 if made.id != change.id
                 if (entry := self.board.answered.get(made.id)) is None or entry.seq > seq
             ]
             has_heard = (device.core.standing.resume or (0,))[0] >= seq
-            if has_heard and mark not in _texts_in(msgpack.packb(since)):
+            if has_heard and mark not in _held_in(since):
                 self.fail(f"{device.name}'s {way} brings back {mark.decode()}, which is gone")
+
+    def released(self, device: Device, dot: Id) -> None:
+        """The answer to an operation may come after its text has been forgotten."""
+        if not (self._gone and (made := self._made[device].get(dot))) or self.board.restores:
+            return
+        local, heard = device.core.local, (device.core.standing.resume or (0,))[0]
+        if gone := {m for m in _held_in(made.delta) if self._gone.get(m, heard + 1) <= heard}:
+            for mark in gone & _held_in(local.engine.state) - _held_in([*local.pending.values()]):
+                self.fail(f"{device.name} keeps {mark.decode()} of {dot}, which is gone")
 
     def drained(self, devices: Sequence[Device]) -> None:
         self.stored()
         for device in devices if self._gone else ():
-            if left := self._gone.keys() & marks_in(
-                msgpack.packb(device.core.local.engine.state, default=tuple)
-            ):
+            if left := self._gone.keys() & _held_in(device.core.local.engine.state):
                 self.fail(f"{device.name} still has {min(left).decode()}, which is gone")
+
+
+def _held_in(states: object) -> set[bytes]:
+    return _texts_in(msgpack.packb(states, default=tuple))
 
 
 def _texts_in(data: bytes) -> set[bytes]:

@@ -33,16 +33,17 @@ class Entity:
 
 
 def erase(entity: Entity, rulebook: Rulebook, actors: Set[str], names: Set[str]) -> None:
-    """Blank what these actors typed, and each value that is one of these names."""
+    """Blank what these actors typed, and each optional text that is one of these names."""
     for text in entity.texts.values():
         text.standing = {id: kept for id, kept in text.standing.items() if id[0] not in actors}
     for name, writes in entity.fields.items():
         field = rulebook.field(entity.kind, name)
         if not field or field["shape"]["type"] not in ("text", "custom"):
             continue
-        blank, kept = None if field.get("default", "") is None else "", []
+        is_label = field.get("default", "") is None
+        blank, labels, kept = None if is_label else "", names if is_label else (), []
         for write in writes:
             items = write.value if type(write.value) is tuple else [write.value]
-            goes = any(type(i) is str and (write.actor in actors or i in names) for i in items)
+            goes = any(type(i) is str and (write.actor in actors or i in labels) for i in items)
             kept += [write] * (write.value == blank or not goes)
         entity.fields[name] = kept or [write._replace(value=blank) for write in writes]
