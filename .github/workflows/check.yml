@@ -28,3 +28,4 @@ jobs:
       - run: make check
         env:
           DOTBOARD_TEST_CHROMIUM: google-chrome # Ubuntu has Chromium only as a snap
+          DOTBOARD_TEST_FIREFOX: firefox # and no firefox-esr

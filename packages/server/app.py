@@ -53,7 +53,7 @@ class BoardServer(Host):
         routes = [
             WebSocketRoute("/boards/{board}", self._websocket),
             *http_routes(self._started, self._access, self._metrics, metrics),
-            *page_routes(page, self._access.by_invite),
+            *page_routes(page, self._access.by_invite, self._access.next_boards),
         ]
         self._router = Router(routes, lifespan=self.lifespan)
 

@@ -1,6 +1,6 @@
-"""The routes for browsers: the client's modules, and the board's page.
+"""The routes for browsers: the client's modules, the home page and the board's page.
 
-The page is the same for every board and holds nothing of one, so anybody may fetch it. Its links
+A page is the same for every board and holds nothing of one, so anybody may fetch it. Its links
 are relative, so it works under any prefix.
 """
 
@@ -27,7 +27,7 @@ _HEADERS = {
 }
 
 
-def page_routes(page: bool, by_invite: bool) -> list[Route]:
+def page_routes(page: bool, by_invite: bool, next_boards: bool) -> list[Route]:
     """Without `page`, only the client is served."""
 
     async def static(request: Request) -> Response:
@@ -40,10 +40,13 @@ def page_routes(page: bool, by_invite: bool) -> list[Route]:
         return response
 
     async def board(request: Request) -> Response:
-        return _cacheable(request, _page(by_invite), "text/html")
+        return _cacheable(request, _board_page(by_invite, next_boards), "text/html")
+
+    async def home(request: Request) -> Response:
+        return _cacheable(request, _home_page(), "text/html")
 
     routes = [Route("/static/{name:path}", static)]
-    return [*routes, Route("/boards/{board}", board)] if page else routes
+    return [*routes, Route("/boards/{board}", board), Route("/", home)] if page else routes
 
 
 def _cacheable(request: Request, body: bytes, media_type: str) -> Response:
@@ -54,8 +57,14 @@ def _cacheable(request: Request, body: bytes, media_type: str) -> Response:
 
 
 @cache
-def _page(by_invite: bool) -> bytes:
+def _home_page() -> bytes:
+    return (_STATIC / "page/home.html").read_bytes()
+
+
+@cache
+def _board_page(by_invite: bool, next_boards: bool) -> bytes:
     html = (_STATIC / "page/board.html").read_bytes()
+    html = html if next_boards else html.replace(b' data-next-boards="on"', b"")
     return html if by_invite else html.replace(b'data-login="invite"', b'data-login="host"')
 
 

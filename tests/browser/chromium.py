@@ -82,13 +82,13 @@ class Visitor:
 
     @property
     def dialog(self):
-        return self.page.get_by_role("dialog")
+        return self.page.get_by_role("dialog").last
 
     def button(self, name):
         return self.page.get_by_role("button", name=name)
 
     def card(self, text):
-        return self.page.locator(".card > .face, .action").filter(has_text=text)
+        return self.page.locator(".card > .face").filter(has_text=text)
 
     def texts(self, within="main"):
         return self.page.locator(f"{within} .text")
@@ -110,7 +110,7 @@ class Visitor:
 
     async def press(self, name):
         """A button of the open dialog, or of the page once there is none."""
-        scope = self.page.locator("dialog[open], body:not(:has(dialog[open]))")
+        scope = self.page.locator("dialog[open], body:not(:has(dialog[open]))").last
         await scope.get_by_role("button", name=name).click()
 
     async def add(self, column, text):
@@ -131,6 +131,11 @@ class Visitor:
         await mouse.down()
         await mouse.move(end["x"] + end["width"] / 2, end["y"] + end["height"] * height, steps=3)
         await mouse.up()
+
+    async def download(self, name):
+        async with self.page.expect_download() as download:
+            await self.press(name)
+        return (await (await download.value).path()).read_text(encoding="utf-8-sig")
 
     async def status_is(self, text):
         await expect(self.page.locator(".status")).to_have_text(text)

@@ -56,3 +56,8 @@ async def cable(boards):
 @pytest_asyncio.fixture(loop_scope="module")
 async def ann(browser, boards, info, bo, cable):
     return await Visitor.join(browser, boards.link(info, "participant", cable.url), "Ann")
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def owner(browser, boards, info, bo):
+    return await Visitor.join(browser, boards.link(info, "owner"), "Olga")

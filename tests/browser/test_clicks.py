@@ -1,19 +1,12 @@
 """A double click acts once."""
 
 import pytest
-import pytest_asyncio
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
-from tests.browser.chromium import Visitor
 from tests.browser.stickers import add
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def owner(browser, boards, info, bo):
-    return await Visitor.join(browser, boards.link(info, "owner"), "Ann")
 
 
 async def twice(visitor, control, redrawn, apart_s=0.15, counted=True):
@@ -34,7 +27,8 @@ async def twice(visitor, control, redrawn, apart_s=0.15, counted=True):
 
 async def settled(visitor, bo):
     """All that the page has sent is answered once a later command of its own is."""
-    await visitor.page.keyboard.press("Escape")
+    while await visitor.dialog.count():
+        await visitor.button("Close").last.press("Enter")
     await visitor.button("Timer").press("Enter")
     await visitor.button("15 min").press("Enter")
     await expect(visitor.dialog).to_have_count(0)
@@ -73,7 +67,7 @@ async def test_it_does_not_confirm_a_reset_of_the_votes(owner, bo):
     bo.do(ops.Vote(add(bo, "Voted for")))
     await owner.press("Settings")
 
-    asked = expect(owner.button("Really reset all votes?")).to_be_visible
+    asked = expect(owner.dialog.get_by_text("Reset all votes?")).to_be_visible
     await twice(owner, owner.button("Reset votes"), asked)
 
     await settled(owner, bo)

@@ -141,7 +141,7 @@ async def test_stored_drafts_of_each_version_are_read_and_a_damaged_one_is_passe
       const scope = `${location.pathname} ${document.body.dataset.user}`;
       sessionStorage[`dotboard-page 1 ${scope} column stop`] = "Of release 0.1";
       localStorage[`dotboard-page 1 draft 1 ${scope} 01`] =
-        '{"name":"column start","atMs":1,"typed":{"text":"Of version 1","color":"blue"}}';
+        '{"name":"column start","atMs":1,"typed":{"text":"Of version 1","values":{}}}';
       localStorage[`dotboard-page 1 draft 1 ${scope} 02`] = '{"name":"column sta';
     }""")
 

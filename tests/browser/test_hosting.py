@@ -42,10 +42,11 @@ async def test_the_page_works_under_a_prefix_with_the_hosts_cookie(browser):
 
         await log_in("Ann")
         await tab.add("<i>Odd</i>", "Ann's secret")
-        await expect(tab.button("Invite")).to_have_count(0)
+        for name in ("Invite", "Start a new board"):
+            await expect(tab.button(name)).to_have_count(0)
         await tab.press("Export")
         async with tab.page.expect_download() as download:
-            await tab.press("CSV")
+            await tab.press("JSON")
         assert "Ann's secret" in (await (await download.value).path()).read_text(encoding="utf-8")
 
         await log_in("Bo")
@@ -120,20 +121,18 @@ async def test_the_manuals_example_of_another_type_runs(browser, boards):
     manual = (ROOT / "docs/browser.md").read_text(encoding="utf-8")
     _, example, *_ = re.findall(r"```js\n(.*?)```", manual, re.S)
     info = await boards.create_board("Team", schema=KANBAN)
-    tab = await Visitor.open(await browser.new_context(), boards.link(info, "participant"))
-    await tab.page.get_by_label("Your name").fill("Ann")
-    await tab.page.keyboard.press("Enter")
-    await expect(tab.page.locator("main")).to_contain_text("shows only retros and open boards")
+    tab = await Visitor.open(await browser.new_context(), boards.url)
 
     logged = await tab.page.evaluate(
-        """async () => {
+        """async ([url, token]) => {
           const { connect, ops, perform } = await import("/static/dotboard.js");
-          const board = await connect(location.href, { token: async () => location.hash.slice(1) });
+          const board = await connect(url, { token: async () => token });
           const [[[column]], logged] = [board.settings.columns, []];
           const console = { log: (line) => logged.push(line) };
         """
         + example
-        + "await board.synced(); return [...logged, ...board.rejections]; }"
+        + "await board.synced(); return [...logged, ...board.rejections]; }",
+        [f"/boards/{info.id}", info.invites["participant"]],
     )
 
     assert logged == ["Bob", "Fixed"]

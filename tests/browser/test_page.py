@@ -93,7 +93,7 @@ async def test_a_keyboard_moves_groups_colours_deletes_and_undoes(ann, bo):
     await keys.press("ArrowRight")
     await expect(ann.column("stop")).to_have_text(["Second"])
 
-    # The dialog's text, then its colours, its column and its group.
+    # The dialog's text, then its colours, its column and what to group it with.
     for key in ("Enter", "Tab", "ArrowRight", "Tab", "Tab", "End", "Tab", "Tab", "Tab", "Enter"):
         await keys.press(key)
     await until(lambda: bo.view().stickers[second].group)
@@ -138,7 +138,7 @@ async def test_text_is_mended_and_search_highlights_it_past_an_emoji(ann, bo):
     await id_of(bo, "👩‍💻 <b>Deploys</b> lag \ufffd")
 
     await ann.press("Search")
-    await ann.page.keyboard.type("deploy")
+    await ann.page.keyboard.type("depl")
     await expect(ann.dialog.locator("mark")).to_have_text(["Deploys"])
     await ann.press("<b>Deploys</b>")
     await expect(ann.page.locator(".card")).to_be_focused()
@@ -149,7 +149,7 @@ async def test_text_is_mended_and_search_highlights_it_past_an_emoji(ann, bo):
     await expect(box).to_have_value(re.compile("x{20001}"))
 
 
-async def test_the_owner_runs_the_timer_the_settings_and_the_roles(browser, boards, info, bo):
+async def test_the_owner_runs_the_timer_and_the_settings(browser, boards, info, bo):
     ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
     await bo.set_phase("vote")
     bo.do(ops.Vote(add(bo, "Voted for")))
@@ -165,13 +165,9 @@ async def test_the_owner_runs_the_timer_the_settings_and_the_roles(browser, boar
     await ann.press("Save")
     await until(lambda: bo.votes_left == 4)
 
-    for name in ("Settings", "Reset votes", "Really reset all votes?"):
+    for name in ("Settings", "Reset votes", "Reset votes"):
         await ann.press(name)
     await until(lambda: bo.votes_left == 5)
-
-    await ann.press("Who is here")
-    await ann.dialog.get_by_label("Role of Bo").select_option("viewer")
-    await until(lambda: bo.role == "viewer")
 
 
 async def test_settings_sends_only_what_was_changed(browser, boards, info, bo):
@@ -209,40 +205,3 @@ async def test_a_board_of_1000_stickers_redraws_only_what_changed(ann, bo):
     await expect(ann.column("continue")).to_have_text(["New"])
     touched = await ann.page.evaluate("[...touched].filter(Boolean)")
     assert set(touched) == {ids[500], ids[0], ids[999], ids[7], new}
-
-
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
-async def test_axe_finds_nothing_serious(browser, boards, info, bo, scheme, width):
-    ids = [add(bo, f"A {color} one", color=color) for color in ("black", "red", "yellow", "blue")]
-    add(bo, "Long " * 200 + "w" * 200, "stop")
-    group = bo.do(ops.CreateGroup("A group", bo.place("stop"))).id
-    bo.do(ops.SetGroup(ids[3], group))
-    bo.do(ops.Delete(add(bo, "Gone")))
-    bo.do(ops.SetDone(bo.do(ops.CreateAction("To do", "Bo")).id, True))
-    screen = {"color_scheme": scheme, "viewport": {"width": width, "height": 800}}
-    ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann", **screen)
-    found = []
-
-    async def look():
-        found.extend(await ann.serious_barriers())
-        assert await ann.page.evaluate("document.documentElement.scrollWidth") == width
-
-    await ann.press("Edit: A red one")
-    bo.do(ops.EditText(ids[1], "Bo's"))
-    await expect(ann.dialog).to_contain_text("Bo's")
-    await look()
-    await ann.page.keyboard.type("!\n")
-    for tool in ("Resolve", "Trash", "Who is here", "Invite"):
-        await ann.press(tool)
-        await look()
-        await ann.press("Close")
-    await look()
-    await bo.set_phase("vote")
-    await bo.start_timer(60)
-    await ann.press("Vote for: A black one")
-    await look()
-    await bo.set_phase("discuss")
-    await ann.in_phase("discuss")
-    await look()
-
-    assert found == []

@@ -1,8 +1,12 @@
+import re
+
 import httpx
 import pytest
 
 from dotboard.server import BoardServer
 from tests.browser.node import ROOT
+
+PAGE = ROOT / "packages/web/static/page"
 
 
 async def get(path, page=True, **headers):
@@ -11,16 +15,18 @@ async def get(path, page=True, **headers):
         return await client.get(path, headers=headers)
 
 
-async def test_the_page_runs_only_its_own_scripts():
-    policy = (await get("/boards/any")).headers["content-security-policy"]
+@pytest.mark.parametrize("path", ["/", "/boards/any"])
+async def test_the_page_runs_only_its_own_scripts(path):
+    policy = (await get(path)).headers["content-security-policy"]
 
     assert "default-src 'none'; script-src 'self';" in policy
     assert "unsafe" not in policy
-    assert policy in " ".join((ROOT / "docs/browser.md").read_text(encoding="utf-8").split())
+    assert policy in " ".join((ROOT / "docs/page.md").read_text(encoding="utf-8").split())
 
 
 async def test_without_the_page_the_client_is_still_served():
     assert (await get("/boards/any", page=False)).status_code == 404
+    assert (await get("/", page=False)).status_code == 404
     assert (await get("/static/page/main.js", page=False)).status_code == 404
     client = await get("/static/dotboard.js", page=False)
     assert client.headers["content-type"] == "text/javascript; charset=utf-8"
@@ -36,3 +42,23 @@ async def test_an_unchanged_module_is_not_sent_again():
 @pytest.mark.parametrize("name", ["%2e%2e/page.py", "client", "", "a%00.js", "/dotboard.js"])
 async def test_only_the_shipped_files_are_served(name):
     assert (await get(f"/static/{name}")).status_code == 404
+
+
+def test_the_page_is_built_only_on_the_clients_public_names():
+    """`dotboard.js` exports nothing else, and a board keeps its own parts in private fields."""
+    sources = "".join(path.read_text(encoding="utf-8") for path in PAGE.glob("*.js"))
+
+    imported = set(re.findall(r"""(?:from|import)[ (]+["']([^"']+)["']""", sources))
+
+    assert {name for name in imported if not re.fullmatch(r"\./\w+\.js", name)} == {
+        "../dotboard.js"
+    }
+
+
+def test_the_styles_use_no_colour_that_safari_has_only_from_18_on():
+    styles = "".join(path.read_text(encoding="utf-8") for path in PAGE.glob("*.css"))
+
+    rules = re.sub(r"/\*.*?\*/", "", styles, flags=re.S)
+
+    assert "--surface" in rules
+    assert re.findall(r"light-dark\(|\(from ", rules) == []

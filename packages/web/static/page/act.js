@@ -1,34 +1,41 @@
 /** Does what the user asks, and says why when it cannot be done. */
 
-import { DotboardError } from "../dotboard.js";
+import { DotboardError, ops, Refused } from "../dotboard.js";
 import { h } from "./dom.js";
+import { overlookOwnDeletions } from "./edits.js";
 import { explain } from "./words.js";
 
-/** @import { Params } from "../dotboard.js" */
-/** @import { PageBoard as Board } from "./board.js" */
+/** @import { Board, Params } from "../dotboard.js" */
 
 const TOAST_MS = 5000;
 
 export const toasts = h("div", { class: "toasts", role: "status" });
 
+/** How many commands await the server's answer. */
+export let commandsWaiting = 0;
+
+/** For a change that is the page's own, and so no event of the board's. */
+export const redraw = () => dispatchEvent(new Event("redraw"));
+
 /** Under an open dialog a toast would go unseen, so it shows there. @param {string} text */
 export function say(text) {
-  const inDialog = document.querySelector("dialog[open] .problem");
+  const inDialog = [...document.querySelectorAll("dialog[open] .problem")].at(-1);
   const toast = h("p", {}, text);
   (inDialog ?? toasts).replaceChildren(toast);
-  if (!inDialog) setTimeout(() => toast.remove(), TOAST_MS);
+  if (inDialog) toast.scrollIntoView({ block: "nearest" });
+  else setTimeout(() => toast.remove(), TOAST_MS);
 }
 
 /** @param {unknown} error */
-export function report(error) {
+function report(error) {
   if (!(error instanceof DotboardError)) throw error;
   say(explain(error));
 }
 
-/** Whether `work` went through. @param {() => unknown} work */
-export function attempt(work) {
+/** Whether `work` went through. @param {Board} board @param {() => unknown} work */
+export function attempt(board, work) {
   try {
-    work();
+    overlookOwnDeletions(board, work);
     return true;
   } catch (error) {
     report(error);
@@ -36,11 +43,23 @@ export function attempt(work) {
   }
 }
 
-/** @type {(board: Board, params: Params) => boolean} */
-export const act = (board, params) => attempt(() => board.perform(params));
+/** One operation, and so one step to undo. @type {(parts: Params[]) => Params} */
+export const asOne = (parts) => (parts.length === 1 ? parts[0] : ops.Together(parts));
 
 /**
- * Whether it went through. A command is not queued offline: it would fire at a surprising time.
+ * Whether it was done. What the server would refuse is not queued.
+ * @param {Board} board @param {Params} params @param {Parameters<Board["do"]>[1]} [options]
+ */
+export function act(board, params, options) {
+  return attempt(board, () => {
+    const refusal = board.whyNot(params);
+    if (refusal) throw new Refused(refusal.reason, refusal.message);
+    board.do(params, options);
+  });
+}
+
+/**
+ * Whether it went through. Nothing is asked offline: the answer would come at a surprising time.
  * @param {Board} board @param {() => Promise<unknown>} request
  */
 export async function online(board, request) {
@@ -51,5 +70,17 @@ export async function online(board, request) {
   } catch (error) {
     report(error);
     return false;
+  }
+}
+
+/** `online`, for a request that changes the board, which is not saved meanwhile. @type {typeof online} */
+export async function command(board, request) {
+  commandsWaiting++;
+  redraw();
+  try {
+    return await online(board, request);
+  } finally {
+    commandsWaiting--;
+    redraw();
   }
 }

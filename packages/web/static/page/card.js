@@ -1,123 +1,162 @@
-/** A sticker or a group on the wall. It touches its elements only when what it shows changes. */
+/** An entity of any kind, as a card. It touches its elements only when what it shows changes. */
 
 import { ops } from "../dotboard.js";
-import { act, attempt } from "./act.js";
-import { repeatable } from "./clicks.js";
+import { act, asOne } from "./act.js";
 import { button, icon, iconButton, paint } from "./controls.js";
-import { fill, h, setAttribute, setText, show, watcher } from "./dom.js";
-import { canEdit, openEditor } from "./editor.js";
-import { byArrow, canMove, groupOf, itemOf, moveTo } from "./moves.js";
-import { counted, excerpt, textOf } from "./words.js";
+import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
+import { openEditor } from "./editor.js";
+import { chip, factsOf, talkOf } from "./facts.js";
+import { canEdit } from "./fields.js";
+import { kindOf, kindsOf, leads, targetsOf } from "./kinds.js";
+import { byArrow, canMove, groupOf, liveOne, moving } from "./moves.js";
+import { makeCurrent } from "./stage.js";
+import { opensWhole, openTalk } from "./talk.js";
+import { paragraph } from "./text.js";
+import { ballot, ownVotesOn } from "./votes.js";
+import { excerpt, textOf, wordingsOf } from "./words.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
-/** @import { RetroEntity, Id, Item } from "../client/types.js" */
+/** @import { Board, Entity, Id } from "../dotboard.js" */
+/** @import { Scene } from "./scene.js" */
+/** @typedef {(entity: Entity, scene: Scene, label?: string) => HTMLElement} DrawCard */
 
-/**
- * @typedef {object} Scene What every card needs to know, worked out once for a draw.
- * @property {Set<Id>} mine
- * @property {Set<Id>} unsent Empty while online, where it would only flicker.
- * @property {Map<Id, Id[]>} ownVotes By target.
- * @property {Map<Id, string>} editors Who else is editing what.
- * @property {boolean} voting
- * @property {boolean} ranked
- */
-
-/** @param {Board} board @param {Id} id */
-export function card(board, id) {
-  const kind = itemOf(board, id)?.kind;
-  const [changed, reworded] = [watcher(), watcher()];
-  /** @type {Id[]} */
-  let ownVotes = [];
-
-  const edit = () => openEditor(board, id);
-  const text = h("div", { class: "words" });
-  const tag = h("p", { class: "tag" });
-  const note = h("span", { class: "note" });
-  const grip = iconButton("grip", "Drag, or use the arrow keys", edit);
-  const pen = iconButton("edit", "Edit", edit);
-  const less = iconButton("minus", "Take a vote back", () => act(board, ops.Unvote(ownVotes[0])));
-  const dots = h("span", { class: "dots", role: "img" });
-  const more = button("vote", () => act(board, ops.Vote(id)), icon("plus"), "Vote");
-  repeatable(less, more);
-  const total = h("span", { class: "total" });
-  const tools = h("div", { class: "tools" }, pen, grip);
-  const footer = h("div", { class: "footer" }, note, less, dots, more, total);
-  const members = kind === "group" ? h("ul", { class: "cards" }) : null;
-  const face = h("div", { class: "face" }, tag, tools, text, footer);
-  const element = h("li", { class: `card ${kind}`, "data-id": id, tabindex: -1 }, face, members);
-
-  text.addEventListener("click", () => pen.hidden || !getSelection()?.isCollapsed || edit());
-  grip.addEventListener("keydown", (event) => {
-    const item = itemOf(board, id);
-    if (!item || !event.key.startsWith("Arrow")) return;
-    event.preventDefault();
-    const destination = byArrow(board, item, event.key);
-    if (destination) attempt(() => moveTo(board, item, destination));
-    requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
-  });
-
-  /** @param {Item} item @param {Scene} scene @param {string} label its rank and column, if ranked */
-  function draw(item, scene, label) {
-    const parts = item.kind === "group" ? [item, ...item.stickers] : [item];
-    ownVotes = parts.flatMap((part) => scene.ownVotes.get(part.id) ?? []);
-    const loose = !groupOf(item);
-    const color = item.kind === "sticker" ? item.color : "";
-    const remark = remarkOn(board, item, scene);
-    const rights = [board.role, board.phase, scene.mine.has(id), scene.voting];
-    if (!changed(item.variants, color, item.votes, ownVotes, loose, remark, label, rights)) return;
-
-    const [editable, movable] = [canEdit(board, item), !scene.ranked && canMove(board, item)];
-    const about = excerpt(item);
-    if (color) paint(element, color);
-    element.classList.toggle("movable", movable);
-    // Drawn again at a mere vote, it would lose its focus, selection and scroll.
-    if (reworded(item.variants, editable)) drawText(text, item, editable && edit);
-    setText(tag, label);
-    setText(note, remark);
-    setText(total, counted(item.votes, "vote"));
-    fill(dots, ...ownVotes.slice(0, 10).map(() => h("i")));
-    setAttribute(dots, "aria-label", `${ownVotes.length} of yours`);
-    setAttribute(grip, "aria-label", `Move with the arrow keys: ${about}`);
-    setAttribute(pen, "aria-label", `Edit: ${about}`);
-    setAttribute(more, "aria-label", `Vote for: ${about}`);
-    setAttribute(less, "aria-label", `Take a vote back from: ${about}`);
-    show(tag, label);
-    show(grip, movable);
-    show(pen, editable);
-    show(more, loose && scene.voting);
-    show(less, loose && scene.voting && ownVotes.length);
-    show(dots, loose && ownVotes.length);
-    show(total, loose && item.votes);
-    show(footer, remark || (loose && (scene.voting || item.votes)));
+/** Keeps one card for each entity. Call `sweep` after each draw. @param {Board} board */
+export function deck(board) {
+  const cards = pool((id) => card(board, /** @type {Entity} */ (liveOne(board, id))));
+  /** @type {DrawCard} */
+  function draw(entity, scene, label = "") {
+    const { element, members, update } = cards.get(entity.id);
+    update(entity, scene, label);
+    arrange(
+      members,
+      entity.members.map((member) => draw(member, scene)),
+    );
+    return element;
   }
-
-  return { element, members, draw };
+  return { draw, sweep: cards.sweep };
 }
 
-/** @param {Board} board @param {RetroEntity} entity @param {Scene} scene */
-export function remarkOn(board, { id, kind }, { unsent, editors }) {
+/** @param {Board} board @param {Entity} first */
+function card(board, first) {
+  const { id } = first;
+  const { isGroup, isPaper, anchor } = kindOf(board, first);
+  const [changed, reworded, retold] = [watcher(), watcher(), watcher()];
+  /** @type {Entity | undefined} */
+  let drawn;
+
+  const edit = () => openEditor(board, id);
+  const tick = h("input", { type: "checkbox", class: "tick" });
+  const text = h("div", { class: "words" });
+  const tag = h("p", { class: "tag" });
+  const [facts, note] = [h("div", { class: "facts" }), h("span", { class: "note" })];
+  const grip = iconButton("grip", "Drag, or use the arrow keys", edit);
+  const pen = iconButton("edit", "Edit", edit);
+  const open = iconButton("comments", "Open", () => openTalk(board, id));
+  const pick = iconButton("next", "Discuss this", () => makeCurrent(board, id));
+  const votes = ballot(board, id);
+  const tools = h("div", { class: "tools" }, pen, open, pick, grip);
+  const footer = h("div", { class: "footer" }, facts, note, votes.element);
+  const members = h("ul", { class: "cards" });
+  const face = h("div", { class: "face" }, tick, tools, tag, text, footer);
+  const look = isGroup ? "group" : isPaper ? "sticker" : anchor ? "remark" : "tile";
+  const element = h("li", { class: `card ${look}`, "data-id": id, tabindex: -1 }, face, members);
+
+  face.addEventListener("click", ({ target }) => {
+    const onControl = /** @type {Element} */ (target).closest("a, button, input, .ballot");
+    if (onControl || !getSelection()?.isCollapsed) return;
+    const inOrder = element.closest(".ranked") ? [pick, open] : [pen, open];
+    inOrder.find((tool) => !tool.hidden)?.click();
+  });
+  tick.addEventListener("change", () => {
+    if (!act(board, ops.Write(id, { done: tick.checked }))) tick.checked = !tick.checked;
+  });
+  grip.addEventListener("keydown", (event) => {
+    const entity = liveOne(board, id);
+    if (!entity || !event.key.startsWith("Arrow")) return;
+    event.preventDefault();
+    const destination = byArrow(board, entity, event.key);
+    if (destination) act(board, asOne(moving(board, entity, destination)));
+    requestAnimationFrame(() => element.scrollIntoView({ block: "nearest", inline: "nearest" }));
+  });
+
+  /** @param {Entity} entity @param {Scene} scene @param {string} label its rank and column, if ranked */
+  function update(entity, scene, label) {
+    const loose = !groupOf(board, entity);
+    const told = [...factsOf(board, entity), ...(loose ? talkOf(board, entity) : [])];
+    const remark = remarkOn(board, entity, scene);
+    const own = [scene.mine.has(id), ownVotesOn(entity, scene), board.ballots === null];
+    if (!changed(told, remark, own, label, loose, scene.rights) && entity === drawn) return;
+    drawn = entity;
+
+    const kind = kindOf(board, entity);
+    const editable = canEdit(board, entity);
+    const movable = !scene.ranked && canMove(board, entity);
+    const whole = editable && opensWhole(board, entity);
+    const about = excerpt(board, entity);
+    if (kind.color) paint(element, String(entity.values[kind.color] ?? "gray"));
+    element.classList.toggle("movable", movable);
+    element.classList.toggle("done", kind.hasTick && entity.values.done === true);
+    // Drawn again at a mere vote, it would lose its focus, selection and scroll.
+    if (reworded(wordingsOf(board, entity), editable))
+      drawText(text, board, entity, editable && edit);
+    if (retold(told)) fill(facts, ...told.map(chip));
+    votes.draw(entity, scene, !whole || board.settings.mode !== "kanban");
+    setText(tag, label);
+    setText(note, remark);
+    setAttribute(grip, "aria-label", `Move with the arrow keys: ${about}`);
+    setAttribute(pen, "aria-label", `Edit: ${about}`);
+    setAttribute(open, "aria-label", `Open: ${about}`);
+    setAttribute(pick, "aria-label", `Discuss: ${about}`);
+    setAttribute(tick, "aria-label", `Done: ${about}`);
+    setAttribute(tick, "disabled", kind.hasTick && !board.can(ops.Write(id, { done: true })));
+    tick.checked = entity.values.done === true;
+    show(tick, kind.hasTick);
+    show(text, kind.headline || !kind.anchor);
+    show(tag, label);
+    show(note, remark);
+    show(grip, movable);
+    show(pen, editable || (!kind.place && board.can(ops.Delete(id))));
+    show(
+      open,
+      loose && !whole && hasTalk(board, entity) && (!scene.quiet || talkOf(board, entity).length),
+    );
+    show(pick, label && scene.staged && leads(board) && !board.archived);
+    show(footer, remark || told.length || !votes.element.hidden);
+  }
+
+  return { element, members, update };
+}
+
+/** Whether anything can be said about it. @param {Board} board @param {Entity} entity */
+function hasTalk(board, entity) {
+  const { notes, anchor } = kindOf(board, entity);
+  const about = [...kindsOf(board).values()].filter(({ fields, anchor }) =>
+    targetsOf(fields.get(anchor)).includes(entity.kind),
+  );
+  return notes.length > 0 || about.some(({ isReaction }) => !(isReaction && anchor));
+}
+
+/** @param {Board} board @param {Entity} entity @param {Scene} scene */
+function remarkOn(board, entity, { unsent, editors, mine }) {
+  const [{ id }, { isPaper, anchor }] = [entity, kindOf(board, entity)];
   if (unsent.has(id)) return "Not sent yet";
   if (editors.has(id)) return `${editors.get(id)} is editing…`;
-  return (kind === "sticker" && board.author(id)) || "";
+  if (anchor && mine.has(id)) return "You";
+  return ((isPaper || anchor) && board.author(id)) || "";
 }
 
 /**
  * An entity's text, or its variants side by side.
- * @param {HTMLElement} element @param {RetroEntity} entity @param {false | (() => void)} resolve
+ * @param {HTMLElement} element @param {Board} board @param {Entity} entity
+ * @param {false | (() => void)} resolve
  */
-export function drawText(element, entity, resolve) {
-  const { variants } = entity;
-  const paragraph = (/** @type {string} */ text) => {
-    const long = text.length > 500 || text.split("\n").length > 12;
-    return h("p", { class: long ? "text long" : "text", dir: "auto", tabindex: long && 0 }, text);
-  };
-  element.classList.toggle("blank", !variants.some(Boolean));
-  if (variants.length === 1) return fill(element, paragraph(textOf(entity)));
+export function drawText(element, board, entity, resolve) {
+  const wordings = wordingsOf(board, entity);
+  element.classList.toggle("blank", !wordings.some(Boolean));
+  if (wordings.length === 1) return fill(element, paragraph(textOf(board, entity)));
   const choose = resolve && button("plain small", resolve, "Resolve");
-  if (choose) choose.addEventListener("click", (event) => event.stopPropagation());
   fill(
     element,
-    h("p", { class: "conflict" }, icon("alert"), `${variants.length} versions`, choose),
-    h("div", { class: "variants" }, ...variants.map((text) => paragraph(text || "(empty)"))),
+    h("p", { class: "conflict" }, icon("alert"), `${wordings.length} versions`, choose),
+    h("div", { class: "variants" }, ...wordings.map((text) => paragraph(text || "(empty)"))),
   );
 }

@@ -1,51 +1,94 @@
-/** The box at the foot of a column. Its draft outlives a change of phase, a reload and its tab. */
+/** A box that adds an entity by its text. Its draft outlives a change of phase, a reload and its tab. */
 
-import { mend } from "../client/values.js";
 import { ops } from "../dotboard.js";
-import { attempt } from "./act.js";
-import { form, paint, swatches, textBox } from "./controls.js";
-import { h, setAttribute, show } from "./dom.js";
+import { act } from "./act.js";
+import { button, form, swatches, textBox } from "./controls.js";
+import { h, setAttribute, setText, show } from "./dom.js";
 import { Draft } from "./drafts.js";
-import { columnTitle } from "./words.js";
+import { openMaker } from "./editor.js";
+import { sampleOf } from "./fields.js";
+import { isInSeason, missing } from "./kinds.js";
+import { isBlank, tidy } from "./text.js";
+import { explain, withArticle } from "./words.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
+/** @import { Board, Value } from "../dotboard.js" */
+/** @import { Kind } from "./kinds.js" */
+/**
+ * @typedef {object} Setting
+ * @property {string} draft The name of its draft.
+ * @property {string} [column] Where what it adds stands.
+ * @property {string} [color] What is chosen at first.
+ * @property {() => Record<string, Value>} [given] The references that it adds. They are read when
+ *   the typing begins, since the board may turn to another card before it ends.
+ */
 
-/** @param {Board} board @param {string} column @param {string} color */
-export function composer(board, column, color) {
-  const box = textBox({ placeholder: "Add a sticker…" });
-  const draft = new Draft(`column ${column}`);
+/** @param {Board} board @param {Kind} kind @param {Setting} setting */
+export function composer(board, kind, { draft: name, column, color, given = () => ({}) }) {
+  const invitation = `Add ${withArticle(kind.noun)}`;
+  const draft = new Draft(name);
+  const box = textBox({ placeholder: `${invitation}…`, "aria-label": invitation });
   box.value = draft.found?.text ?? "";
-  color = draft.found?.color ?? color;
-  const keep = () => draft.keep(box.value ? { text: box.value, color } : null);
-  box.addEventListener("input", keep);
-  const colors = swatches(color, (chosen) => {
-    color = chosen;
-    paint(element, color);
+  /** @type {Record<string, any>} */
+  let values = { ...draft.found?.values };
+  if (kind.color) values[kind.color] ??= color ?? kind.fields.get(kind.color)?.default ?? "yellow";
+  let begun = box.value !== "";
+
+  function keep() {
+    if (!begun) values = { [kind.color]: values[kind.color], ...given() };
+    begun = box.value !== "";
+    if (asksWho) values.assignee = tidy(who.value) || null;
+    draft.keep(box.value || who.value ? { text: box.value, values } : null);
+  }
+  const choose = (/** @type {string} */ chosen) => {
+    values[kind.color] = chosen;
     keep();
-  });
+  };
+  const asksWho = kind.hasAssignee && !kind.place;
+  const who = h("input", { placeholder: "Who?", "aria-label": "Assignee", list: "names" });
+  who.value = asksWho ? (values.assignee ?? "") : "";
+  const colors = kind.color && swatches(values[kind.color], choose);
   const submit = h("button", { class: "primary small" }, "Add");
-  const element = form("composer", add, box, h("div", { class: "extras" }, colors, submit));
+  const barred = h("p", { class: "barred", role: "status" });
+  const extras = h("div", { class: "extras" }, colors, asksWho && who, submit);
+  const element = kind.headline
+    ? form("composer", add, box, barred, extras)
+    : h("div", {}, button("plain", add, invitation));
+  for (const input of [box, who]) input.addEventListener("input", keep);
   // Safari gives a pressed button no focus, and the extras would fold away before the click.
-  element.addEventListener("mousedown", (event) => event.target === box || event.preventDefault());
-  paint(element, color);
+  extras.addEventListener("mousedown", (event) => event.target === who || event.preventDefault());
 
   function add() {
-    const text = mend(box.value).trim();
-    const create = () => board.perform(ops.CreateSticker(text, board.place(column), color));
-    if (text && attempt(create)) {
-      box.value = "";
-      keep();
-    }
+    keep();
+    const all = Object.fromEntries(
+      Object.entries(values).filter(([name, value]) => kind.fields.has(name) && value != null),
+    );
+    if (column) all[kind.place] = board.place(column);
+    const text = tidy(box.value);
+    if (kind.headline) all[kind.headline] = text;
+    if (kind.headline && isBlank(text)) box.focus();
+    else if (!kind.headline || missing(kind, Object.keys(all)).length)
+      openMaker(board, kind, all, clear);
+    else if (act(board, ops.Create(kind.name, all))) clear();
+  }
+
+  function clear() {
+    box.value = who.value = "";
+    box.dispatchEvent(new Event("input"));
     box.focus();
     requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
   }
 
-  function draw() {
-    setAttribute(box, "aria-label", `Add a sticker to ${columnTitle(board.settings, column)}`);
-    const allowed = board.can(ops.CreateSticker("", [column, "V"]));
-    // A facilitator may always add one, but past grouping the box would only be in the way.
-    const timely = [null, "collect", "group"].includes(board.phase);
-    show(element, (allowed && timely) || box.value);
+  /** @param {string} [where] the title of its column */
+  function draw(where) {
+    if (where !== undefined) setAttribute(box, "aria-label", `${invitation} to ${where}`);
+    const place = column ? { [kind.place]: [column, "V"] } : {};
+    const sample = { ...sampleOf(board, kind), ...given(), ...place };
+    const refusal = board.whyNot(ops.Create(kind.name, sample));
+    // A limit on a field's value may let another value pass, so the sample says nothing of that.
+    const full = refusal?.reason === "limit";
+    const offered = (!refusal || (full && kind.headline)) && isInSeason(board, kind);
+    setText(barred, refusal && box.value && (column || !full) ? explain(refusal) : "");
+    show(element, offered || box.value);
   }
 
   return { element, box, draw };

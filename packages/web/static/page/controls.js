@@ -1,10 +1,21 @@
 /** The small controls that the page's parts share. */
 
-import { h } from "./dom.js";
+import { h, setAttribute } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 
+export const HOME = new URL("../../", import.meta.url).pathname;
+
+const COMPOSING = 229; // the `keyCode` of a key that an input method has taken
+
 const ICONS = {
+  back: "M19 12H5M11 6l-6 6 6 6",
+  board: "M6 4h12a2 2 0 0 1 2 2v12a2 2 0 0 1-2 2H6a2 2 0 0 1-2-2V6a2 2 0 0 1 2-2M8.5 12h7M12 8.5v7",
+  check: "M5 12.5l4.5 4.5L19 7.5",
+  comments: "M6 5h12a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2h-6l-4 3.5V17H6a2 2 0 0 1-2-2V7a2 2 0 0 1 2-2",
+  notes: "M5 7h14M5 12h14M5 17h8",
+  spark: "M12 3l2.2 6.8L21 12l-6.8 2.2L12 21l-2.2-6.8L3 12l6.8-2.2z",
+  up: "M12 19V5M6 11l6-6 6 6",
   alert: "M12 4 3 20h18zM12 10v4M12 17v.1",
   close: "M6 6l12 12M18 6 6 18",
   edit: "M4 20l1-5L16 4l4 4L9 19zM13.5 6.5l4 4",
@@ -34,9 +45,23 @@ export const PALETTE = new Map([
 
 /** @param {HTMLElement} element @param {string} color */
 export function paint(element, color) {
+  if (element.dataset.color === color) return element;
   element.style.setProperty("--hue", PALETTE.get(color) ?? color);
   element.dataset.color = color;
   return element;
+}
+
+/** @param {string} name */
+export function hueOf(name) {
+  const hash = [...name].reduce((sum, char) => sum + char.charCodeAt(0), 0);
+  return [...PALETTE.keys()][hash % PALETTE.size];
+}
+
+/** @param {string} name */
+export function avatar(name) {
+  const initial = [...name.trim()][0]?.toUpperCase();
+  const element = h("span", { class: "avatar", "aria-hidden": "true", "data-initial": initial });
+  return paint(element, hueOf(name));
 }
 
 /** @param {keyof typeof ICONS} name */
@@ -68,6 +93,13 @@ export function field(label, control) {
   return h("label", { class: "field" }, h("span", {}, label), control);
 }
 
+/** @param {string} label @param {boolean} checked @param {string} meaning */
+export function checkbox(label, checked, meaning) {
+  const box = h("input", { type: "checkbox", checked });
+  const words = h("span", {}, label, h("small", {}, meaning));
+  return { box, element: h("label", { class: "check" }, box, words) };
+}
+
 /** @param {Iterable<readonly [value: string, label: string]>} options @param {string} value */
 export function select(options, value) {
   const element = h("select");
@@ -86,15 +118,33 @@ export function form(kind, submit, ...children) {
   return element;
 }
 
-/** Enter submits its form, and Shift+Enter breaks the line. @param {Record<string, any>} attributes */
+/**
+ * Enter submits its form, and Shift+Enter breaks the line. A touch keyboard has no Shift+Enter, so
+ * there Enter breaks the line.
+ * @param {Record<string, any>} attributes
+ */
 export function textBox(attributes) {
   const box = h("textarea", { dir: "auto", rows: 1, ...attributes });
   box.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    // Safari has ended a composition by the time of the Enter that confirms it.
+    const composing = event.isComposing || event.keyCode === COMPOSING;
+    const byTouch = matchMedia("(pointer: coarse)").matches && !event.ctrlKey && !event.metaKey;
+    if (event.key !== "Enter" || event.shiftKey || composing || byTouch) return;
     event.preventDefault();
     box.form?.requestSubmit();
   });
+  if (!CSS.supports("field-sizing", "content")) {
+    for (const type of ["input", "focus"]) box.addEventListener(type, () => fit(box));
+  }
   return box;
+}
+
+/** Make a box as high as its text. @param {HTMLTextAreaElement} box */
+function fit(box) {
+  setAttribute(box, "rows", 1);
+  const lineHeight = Number.parseFloat(getComputedStyle(box).lineHeight);
+  const [height, needed] = [box.clientHeight, box.scrollHeight];
+  if (needed > height) setAttribute(box, "rows", Math.floor(needed / lineHeight));
 }
 
 /** @param {string} chosen @param {(color: string) => void} choose */
@@ -108,12 +158,18 @@ export function swatches(chosen, choose) {
 }
 
 /** A button that copies what `box` holds. @param {HTMLInputElement | HTMLTextAreaElement} box */
-export function copyButton(box) {
-  const copy = button("plain", () => {
+export function copyButton(box, kind = "plain") {
+  const copy = button(kind, () => {
     box.select();
     // Unlike `navigator.clipboard`, this is there on plain HTTP too.
     if (document.execCommand("copy")) copy.textContent = "Copied";
   });
   copy.append("Copy");
   return copy;
+}
+
+/** @param {string} address @param {string} label */
+export function linkBox(address, label) {
+  const box = h("input", { readonly: true, value: address, "aria-label": label });
+  return h("div", { class: "link" }, box, copyButton(box));
 }

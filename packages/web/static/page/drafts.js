@@ -6,14 +6,13 @@
  * it first stores. If the tab that wrote the draft is still open, that tab stores its text again.
  */
 
-import { newToken } from "../client/tokens.js";
-import { recall, recallKeys, remember } from "./memory.js";
+import { newActor } from "../dotboard.js";
+import { recall, recallKeys, remember, scope } from "./memory.js";
 
 /**
  * @typedef {object} Typed
  * @property {string} text
- * @property {string} [color]
- * @property {string} [assignee]
+ * @property {Record<string, import("../dotboard.js").Value>} [values] Its other fields.
  * @property {readonly string[]} [variants] For an edit, the variants that it was begun on.
  * @property {boolean} [open] For an edit, whether its dialog was open.
  * @typedef {{ key: string, stored: string, name: string, atMs: number, typed: Typed }} Entry
@@ -21,7 +20,6 @@ import { recall, recallKeys, remember } from "./memory.js";
 
 const VERSION = 1;
 
-const scope = () => `${location.pathname} ${document.body.dataset.user}`;
 const start = () => `draft ${VERSION} ${scope()} `;
 
 /** What this tab's boxes hold, by key. @type {Map<string, string>} */
@@ -54,7 +52,7 @@ export class Draft {
   /** What was typed in this box before. @type {Typed | undefined} */
   found;
   #name;
-  #key = start() + newToken();
+  #key = start() + newActor();
   /** @type {Entry | undefined} */
   #source;
 

@@ -1,14 +1,17 @@
 /** Dragging a card: anywhere on it with a mouse, and by its grip with a finger. */
 
-import { attempt } from "./act.js";
-import { beside, canGroup, groupOf, itemOf, makeGroup, moveTo } from "./moves.js";
+import { act, asOne } from "./act.js";
+import { beside, groupKindFor, groupOf, joining, liveOne, moving } from "./moves.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
-/** @import { Item } from "../client/types.js" */
-/** @typedef {{ element: HTMLElement, mark: string, drop: () => void }} Target */
+/** @import { Board, Entity, Params } from "../dotboard.js" */
+/** @typedef {{ element: HTMLElement, mark: string, parts: Params[] }} Target */
 
 const THRESHOLD_PX = 6;
 const SCROLL_EDGE_PX = 70;
+
+/** How far a pointer is into the edge of the window. @type {(at: number, size: number) => number} */
+const past = (at, size) =>
+  Math.min(at - SCROLL_EDGE_PX, 0) + Math.max(at - size + SCROLL_EDGE_PX, 0);
 
 /** @type {(element: Element | null | undefined, selector: string) => HTMLElement | null} */
 const closest = (element, selector) => element?.closest(selector) ?? null;
@@ -18,15 +21,15 @@ export function enableDrag(board, wall) {
   wall.addEventListener("pointerdown", (down) => {
     const pressed = /** @type {Element} */ (down.target);
     const card = closest(pressed, ".card");
-    const anywhere = down.pointerType === "mouse" && !closest(pressed, "button");
+    const anywhere = down.pointerType === "mouse" && !closest(pressed, "a, button, input");
     if (down.button === 0 && card?.matches(".movable") && (anywhere || closest(pressed, ".grip"))) {
-      drag(board, card, down);
+      drag(board, wall, card, down);
     }
   });
 }
 
-/** @param {Board} board @param {HTMLElement} card @param {PointerEvent} down */
-function drag(board, card, down) {
+/** @param {Board} board @param {HTMLElement} wall @param {HTMLElement} card @param {PointerEvent} down */
+function drag(board, wall, card, down) {
   const dragging = new AbortController();
   const { signal } = dragging;
   const start = card.getBoundingClientRect();
@@ -38,16 +41,16 @@ function drag(board, card, down) {
 
   function aim() {
     target?.element.removeAttribute("data-drop");
-    const item = itemOf(board, card.dataset.id);
-    target = item ? targetAt(board, item, x, y) : null;
+    const entity = liveOne(board, card.dataset.id);
+    target = entity ? targetAt(board, entity, x, y) : null;
     target?.element.setAttribute("data-drop", target.mark);
   }
 
   function frame() {
     if (signal.aborted || !ghost) return;
     ghost.style.translate = `${start.x + x - down.clientX}px ${start.y + y - down.clientY}px`;
-    const past = Math.min(y - SCROLL_EDGE_PX, 0) + Math.max(y - innerHeight + SCROLL_EDGE_PX, 0);
-    if (past) scrollBy(0, past / 4);
+    scrollBy(0, past(y, innerHeight) / 4);
+    wall.scrollBy(past(x, innerWidth) / 4, 0);
     aim();
     requestAnimationFrame(frame);
   }
@@ -73,7 +76,7 @@ function drag(board, card, down) {
     ghost.remove();
     card.classList.remove("lifted");
     target?.element.removeAttribute("data-drop");
-    if (dropped && target) attempt(target.drop);
+    if (dropped && target) act(board, asOne(target.parts));
     // The click that follows a drag is not a wish to edit.
     const swallow = (/** @type {Event} */ click) => click.stopPropagation();
     addEventListener("click", swallow, { capture: true, once: true });
@@ -88,33 +91,30 @@ function drag(board, card, down) {
 
 /**
  * What dropping here would do: a card's edges are for moving beside it, its middle for grouping.
- * @param {Board} board @param {Item} item @param {number} x @param {number} y
+ * @param {Board} board @param {Entity} entity @param {number} x @param {number} y
  * @returns {Target | null}
  */
-function targetAt(board, item, x, y) {
+function targetAt(board, entity, x, y) {
   const under = document.elementFromPoint(x, y);
   const lane = closest(under, "[data-column]");
   if (!lane) return null;
-  const groups = canGroup(board, item);
-  const hovered = closest(under, groups ? ".card" : ".lane > .cards > .card");
+  const hovered = closest(under, groupKindFor(board, entity) ? ".card" : ".lane > .cards > .card");
   const cards = [...lane.querySelectorAll(":scope > .cards > .card")];
   const nearest = cards.find((card) => card.getBoundingClientRect().bottom > y) ?? cards.at(-1);
   const element = hovered ?? closest(nearest, ".card");
-  const other = itemOf(board, element?.dataset.id);
-  const go = (/** @type {import("./moves.js").Destination} */ to) => () => moveTo(board, item, to);
+  const other = liveOne(board, element?.dataset.id);
   if (!element || !other) {
     const column = lane.dataset.column ?? "";
-    return { element: lane, mark: "into", drop: go({ column, group: null }) };
+    return { element: lane, mark: "into", parts: moving(board, entity, { column, group: null }) };
   }
-  if (other.id === item.id) return null;
+  if (other.id === entity.id) return null;
 
   const { top, bottom, height } = element.getBoundingClientRect();
-  const edge = other.kind === "group" ? 8 : height / 4;
-  if (groups && hovered && !groupOf(other) && y > top + edge && y < bottom - edge) {
-    const join = go({ column: other.column, group: other.id });
-    const drop = other.kind === "group" ? join : () => makeGroup(board, other, item);
-    return { element, mark: "into", drop };
-  }
+  const edge = other.members.length ? 8 : height / 4;
+  const inMiddle = hovered && !groupOf(board, other) && y > top + edge && y < bottom - edge;
+  const parts = inMiddle ? joining(board, entity, other) : [];
+  if (parts.length) return { element, mark: "into", parts };
+  if (inMiddle && other.id === entity.holder) return null;
   const side = y < top + height / 2 ? "before" : "after";
-  return { element, mark: side, drop: go(beside(other, side)) };
+  return { element, mark: side, parts: moving(board, entity, beside(board, other, side)) };
 }

@@ -4,57 +4,96 @@
  * saved or cancelled. Escape keeps the draft, since a phone's Back button closes a dialog that way.
  */
 
-import { mend } from "../client/values.js";
 import { ops } from "../dotboard.js";
-import { act, attempt, say } from "./act.js";
+import { act, asOne, say } from "./act.js";
 import { button, copyButton, field, form, icon, paint, textBox } from "./controls.js";
 import { elementOf, fill, h, watcher } from "./dom.js";
 import { Draft, drafts } from "./drafts.js";
-import { controlsFor } from "./fields.js";
-import { itemOf } from "./moves.js";
+import { watchEdit } from "./edits.js";
+import {
+  canEdit,
+  canWrite,
+  controlFor,
+  fieldsOf,
+  formFields,
+  placeControls,
+  sampleOf,
+} from "./fields.js";
+import { entityOf, kindOf } from "./kinds.js";
 import { follow, openSheet } from "./sheet.js";
+import { addTalk, opensWhole } from "./talk.js";
+import { isBlank, paragraph, tidy } from "./text.js";
+import { capital, labelOf, withArticle, wordingsOf } from "./words.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
-/** @import { RetroEntity, Id } from "../client/types.js" */
+/** @import { Board, Entity, Id, Params, Value } from "../dotboard.js" */
+/** @import { Kind } from "./kinds.js" */
 
 const DRAFT = "edit "; // a draft's name is this and its entity's id
 
-/** @type {(entity: RetroEntity, text: string) => import("../dotboard.js").Params} */
-const rewrite = ({ kind, id }, text) =>
-  kind === "group" ? ops.RenameGroup(id, text) : ops.EditText(id, text);
+/** @type {(left: unknown, right: unknown) => boolean} */
+const differ = (left, right) => JSON.stringify(left) !== JSON.stringify(right);
 
-/** @type {(board: Board, entity: RetroEntity) => boolean} */
-export const canEdit = (board, entity) => board.can(rewrite(entity, ""));
+/** Whether a headline will do. Only a group may go without. @param {Kind} kind @param {string} text */
+function isWorded(kind, text) {
+  const fine = !kind.headline || kind.isGroup || !isBlank(text);
+  if (!fine) say(`${capital(withArticle(kind.noun))} needs some text. To remove it, use Delete.`);
+  return fine;
+}
 
-/** @type {(board: Board, id: Id) => RetroEntity | undefined} */
-export const entityOf = (board, id) =>
-  itemOf(board, id) ?? board.view().actions.get(id) ?? board.view().trash.get(id);
+/**
+ * A control for each other field that this user may write.
+ * @param {Board} board @param {Entity} entity @param {Record<string, Value>} drafted
+ */
+function controlsOf(board, entity, drafted) {
+  const fields = formFields(board, kindOf(board, entity));
+  const controls = fields
+    .filter(([name]) => canWrite(board, entity, name))
+    .map(([name, data]) => {
+      const stored = controlFor(board, name, data, entity.values[name] ?? null);
+      const shown = name in drafted ? controlFor(board, name, data, drafted[name]) : stored;
+      const rivals = entity.variants[name]?.slice(1) ?? [];
+      if (rivals.length)
+        shown.element.append(h("small", {}, `Saving replaces: ${rivals.join(" / ")}`));
+      return { name, ...shown, was: rivals.length ? undefined : stored.read() };
+    });
+  const changes = () =>
+    Object.fromEntries(
+      controls.filter((c) => differ(c.read(), c.was)).map((c) => [c.name, c.read()]),
+    );
+  return { elements: controls.map(({ element }) => element), changes };
+}
 
 /** @param {Board} board @param {Id} id */
 export function openEditor(board, id) {
   const entity = entityOf(board, id);
   if (!entity) return;
-  const { kind } = entity;
+  const kind = kindOf(board, entity);
   const draft = new Draft(DRAFT + id);
   const { found } = draft;
-  const variants = found?.variants ?? entity.variants;
+  const variants = found?.variants ?? wordingsOf(board, entity);
   // A draft shows even if the rules now forbid it. Saving it then says why.
-  const editable = canEdit(board, entity) || found !== undefined;
-  const resolving = editable && variants.length > 1;
-  const label = resolving ? "Or write the merged text" : kind === "group" ? "Title" : "Text";
-  const box = textBox({ readonly: !editable, autofocus: editable, class: kind });
-  box.value = resolving ? variants.join(kind === "group" ? " / " : "\n") : variants[0];
+  const writable = canWrite(board, entity, kind.headline) || found !== undefined;
+  const resolving = writable && variants.length > 1;
+  const whole = !resolving && canEdit(board, entity) && opensWhole(board, entity);
+  const short = kind.headline !== "text";
+  const box = textBox({
+    readonly: !writable,
+    autofocus: writable && !whole,
+    class: short && "short",
+  });
+  box.value = resolving ? variants.join(short ? " / " : "\n") : variants[0];
   const begunWith = box.value; // not the variant itself: a text area changes CRLF to LF
   box.value = found?.text ?? begunWith;
-  if (kind === "sticker") paint(box, entity.color);
-  const controls = resolving ? [] : controlsFor(board, entity, box, found);
+  const controls = resolving ? null : controlsOf(board, entity, found?.values ?? {});
+  const place = resolving ? null : placeControls(board, entity);
   let finished = false;
 
   /** @param {boolean} open */
   function keep(open) {
-    const changes = Object.assign({}, ...controls.map((control) => control.changes?.()));
-    const touched = box.value !== begunWith || Object.keys(changes).length > 0;
-    draft.keep(touched && !finished ? { ...changes, text: box.value, variants, open } : null);
+    const values = controls?.changes() ?? {};
+    if (kind.isPaper) paint(box, String(values[kind.color] ?? entity?.values[kind.color]));
+    const touched = box.value !== begunWith || Object.keys(values).length > 0;
+    draft.keep(touched && !finished ? { values, text: box.value, variants, open } : null);
   }
 
   function leave() {
@@ -63,57 +102,98 @@ export function openEditor(board, id) {
     dialog.close();
   }
 
-  const write = (/** @type {string} */ text) => board.perform(rewrite(entity, text), variants);
-  const finish = (/** @type {() => unknown} */ work) =>
-    attempt(() => board.together(work)) && leave();
-  const save = () =>
-    finish(() => {
-      if (resolving || box.value !== begunWith) write(mend(box.value).trim());
-      for (const control of controls) control.save();
-    });
+  /** @param {Record<string, Value>} values @param {Params[]} moves */
+  const finish = (values, moves = []) => {
+    const writes = Object.keys(values).length ? [ops.Write(id, values)] : [];
+    const replacing = { ...entity.variants, [kind.headline]: variants };
+    const parts = [...writes, ...moves];
+    if (parts.length && !act(board, asOne(parts), { replacing })) return;
+    if (writes.length) watchEdit(id);
+    leave();
+  };
+  function save() {
+    const [text, reworded] = [tidy(box.value), resolving || box.value !== begunWith];
+    if (reworded && !isWorded(kind, text)) return;
+    finish({ ...(reworded && { [kind.headline]: text }), ...controls?.changes() }, place?.parts());
+  }
   const remove = () => {
     if (!act(board, ops.Delete(id))) return;
     dialog.close(); // what was typed stays a draft, in case the card is restored
-    say(`The ${kind} is in the trash.`);
+    say(`The ${kind.noun} is in the trash.${kind.isGroup ? " What was in it stays." : ""}`);
   };
   const choice = (/** @type {string} */ text) =>
     h(
       "div",
       { class: "choice" },
-      h("p", { class: "text", dir: "auto" }, text || "(empty)"),
-      button("plain small", () => finish(() => write(text)), "Keep this one"),
+      paragraph(text || "(empty)"),
+      button("plain small", () => finish({ [kind.headline]: text }), "Keep this one"),
     );
 
   const news = h("div", { class: "news", role: "status" });
-  const dialog = openSheet(
-    resolving ? "Edited at the same time" : `${editable ? "Edit" : "Move"} ${kind}`,
-    form(
-      "stack",
-      save,
-      resolving && h("div", { class: "variants" }, ...variants.map(choice)),
-      field(label, box),
-      found && h("p", { class: "muted" }, "You had not saved this yet. Cancel discards it."),
-      news,
-      ...controls.map((control) => control.element),
-      h(
-        "footer",
-        {},
-        board.can(ops.Delete(id)) && button("danger", remove, icon("trash"), "Delete"),
-        button("plain", leave, "Cancel"),
-        h("button", { class: "primary" }, "Save"),
-      ),
+  const sheet = form(
+    "stack",
+    save,
+    resolving && h("div", { class: "variants" }, ...variants.map(choice)),
+    kind.headline && field(resolving ? "Or write the merged text" : labelOf(kind.headline), box),
+    found && h("p", { class: "muted" }, "You had not saved this yet. Cancel discards it."),
+    news,
+    fieldsOf([...(controls?.elements ?? []), ...(place?.elements ?? [])]),
+    h(
+      "footer",
+      {},
+      board.can(ops.Delete(id)) && button("danger", remove, icon("trash"), "Delete"),
+      button("plain", leave, "Cancel"),
+      h("button", { class: "primary" }, "Save"),
     ),
   );
+  const verb = !kind.place || writable || canEdit(board, entity) ? "Edit" : "Move";
+  const title = whole ? capital(kind.noun) : `${verb} ${kind.noun}`;
+  const dialog = openSheet(resolving ? "Edited at the same time" : title, sheet);
+  if (whole) addTalk(dialog, board, id);
+  if (kind.isPaper) paint(box, String(found?.values?.[kind.color] ?? entity.values[kind.color]));
   box.setSelectionRange(box.value.length, box.value.length);
-  if (editable) follow(dialog, board, newsOf(board, id, variants, news));
-  board.setEditing(editable ? id : null);
+  if (writable) follow(dialog, board, newsOf(board, id, variants, news));
+  board.setEditing(writable ? id : null);
   if (found && !found.open) keep(true);
-  for (const type of ["input", "change"]) dialog.addEventListener(type, () => keep(dialog.open));
+  for (const type of ["input", "change"]) sheet.addEventListener(type, () => keep(dialog.open));
   dialog.addEventListener("close", () => {
     keep(false);
     board.setEditing(null);
     if (document.activeElement === document.body) elementOf(id)?.focus();
   });
+}
+
+/**
+ * The form for a new entity that needs more than a text.
+ * @param {Board} board @param {Kind} kind @param {Record<string, any>} given @param {() => void} made
+ */
+export function openMaker(board, kind, given, made) {
+  const sample = sampleOf(board, kind);
+  const box = textBox({ class: "short" });
+  box.value = given[kind.headline] ?? "";
+  const controls = formFields(board, kind).map(([name, data]) => {
+    const control = controlFor(board, name, data, given[name] ?? sample[name] ?? data.default);
+    return { name, usual: data.default, ...control };
+  });
+  function add() {
+    const set = controls.filter(({ read, usual }) => differ(read(), usual));
+    const values = { ...given, ...Object.fromEntries(set.map(({ name, read }) => [name, read()])) };
+    if (kind.headline) values[kind.headline] = tidy(box.value);
+    if (!isWorded(kind, box.value) || !act(board, ops.Create(kind.name, values))) return;
+    dialog.close();
+    made();
+  }
+  const dialog = openSheet(
+    `New ${kind.noun}`,
+    form(
+      "stack",
+      add,
+      kind.headline && field(labelOf(kind.headline), box),
+      fieldsOf(controls.map(({ element }) => element)),
+      h("footer", {}, h("button", { class: "primary" }, "Add")),
+    ),
+  );
+  dialog.querySelector("select")?.focus();
 }
 
 /** Open the dialog that a reload, Back or a closed tab took away. @param {Board} board */
@@ -142,17 +222,20 @@ export function reopenEditor(board) {
 function newsOf(board, id, begunOn, news) {
   const changed = watcher();
   return () => {
-    const now = entityOf(board, id)?.variants ?? begunOn;
+    const entity = entityOf(board, id);
+    const now = entity ? wordingsOf(board, entity) : begunOn;
     const added = now.filter((text) => !begunOn.includes(text));
     const settled = !added.length && now.length < begunOn.length;
     const theirs = settled ? now : added;
-    const trashed = board.view().trash.has(id);
+    const trashed = board.view().deleted.has(id);
     if (!changed(theirs, settled, trashed)) return;
     const what = settled ? "chosen this version" : "changed this";
+    const keepsBoth = entity && kindOf(board, entity).headline in entity.variants;
+    const then = keepsBoth ? "Saving keeps both versions." : "Saving a new text replaces it.";
     fill(
       news,
       trashed && h("p", {}, "Someone has put this in the trash. What you save is kept there."),
-      theirs.length > 0 && h("p", {}, `Someone has just ${what}. Saving keeps both versions.`),
+      theirs.length > 0 && h("p", {}, `Someone has just ${what}. ${then}`),
       ...theirs.map((text) => h("blockquote", { class: "text", dir: "auto" }, text)),
     );
   };

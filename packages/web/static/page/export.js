@@ -1,32 +1,67 @@
 /** The export dialog. */
 
 import { online } from "./act.js";
-import { button } from "./controls.js";
+import { button, copyButton, icon } from "./controls.js";
 import { h } from "./dom.js";
+import { request } from "./login.js";
+import { isBeforeReveal, secretsOf } from "./phases.js";
 import { openSheet } from "./sheet.js";
+import { summaryOf, tableOf } from "./summary.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
-
-const FORMATS = /** @type {const} */ ([
-  ["md", "Markdown", "For a wiki or a chat."],
-  ["csv", "CSV", "For a spreadsheet."],
-  ["json", "JSON", "For a program."],
-]);
+/** @import { Board } from "../dotboard.js" */
 
 /** @param {Board} board */
 export function openExport(board) {
-  /** @param {"md" | "csv" | "json"} format */
-  async function download(format) {
-    await board.synced();
-    const href = URL.createObjectURL(await board.export(format));
-    h("a", { href, download: `${board.settings.title || "board"}.${format}` }).click();
+  /** @param {string} extension @param {Blob} file */
+  function download(extension, file) {
+    const href = URL.createObjectURL(file);
+    h("a", { href, download: `${board.settings.title || "board"}.${extension}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    dialog.close();
   }
+  const backUp = () =>
+    online(board, async () => {
+      await board.synced();
+      download("json", await (await request(board, "export?format=json")).blob());
+    });
+  /** @type {(name: string, use: string, save: () => unknown) => HTMLElement} */
+  const choice = (name, use, save) =>
+    h(
+      "li",
+      {},
+      button("hit file", save, icon("export"), h("strong", {}, name), h("small", {}, use)),
+    );
 
-  const choices = FORMATS.map(([format, name, use]) => {
-    const choose = () => online(board, () => download(format));
-    return h("li", {}, button("hit", choose, h("strong", {}, name), h("small", {}, use)));
-  });
-  const dialog = openSheet("Export", h("ul", { class: "hits" }, ...choices));
+  const gaps = [
+    isBeforeReveal(board) &&
+      `Until the reveal, an export has only your own ${secretsOf(board)}, and nobody else's.`,
+    board.ballots !== null && "The ballot is secret, so an export has no totals of votes yet.",
+  ];
+  const box = h(
+    "textarea",
+    { class: "summary", readonly: true, "aria-label": "Summary" },
+    summaryOf(board),
+  );
+  const about = h("p", { class: "grow muted" }, "A summary to paste into a wiki or a chat.");
+  const dialog = openSheet(
+    "Export",
+    h(
+      "div",
+      { class: "stack" },
+      h("div", { class: "news" }, ...gaps.map((gap) => gap && h("p", {}, gap))),
+      h("div", { class: "link" }, about, copyButton(box, "primary")),
+      box,
+    ),
+    h(
+      "ul",
+      { class: "hits" },
+      choice("Markdown", "This summary as a file.", () =>
+        download("md", new Blob([summaryOf(board)], { type: "text/markdown" })),
+      ),
+      choice("CSV", "A row for each card, for a spreadsheet.", () =>
+        download("csv", new Blob([tableOf(board)], { type: "text/csv" })),
+      ),
+      choice("JSON", "A full copy to import again. It includes the trash.", backUp),
+    ),
+  );
+  dialog.classList.add("roomy");
 }

@@ -1,17 +1,20 @@
 /** The top bar: the title, whether work is saved, who is here, and the tools. */
 
-import { LEADERS } from "../client/permissions.js";
-import { attempt, say } from "./act.js";
-import { button, icon, iconButton, logo } from "./controls.js";
+import { attempt, commandsWaiting, say } from "./act.js";
+import { button, HOME, icon, iconButton, logo } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { openExport } from "./export.js";
-import { byInvite, faces, openInvites } from "./people.js";
+import { openInvites } from "./invites.js";
+import { leads } from "./kinds.js";
+import { byInvite } from "./login.js";
+import { mayStartNext, openNext } from "./next.js";
+import { faces } from "./people.js";
 import { openSearch } from "./search.js";
 import { openSettings } from "./settings.js";
 import { openTrash } from "./trash.js";
 import { counted, explain } from "./words.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
+/** @import { Board, Reversal } from "../dotboard.js" */
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function header(board) {
@@ -22,11 +25,18 @@ export function header(board) {
   const redo = iconButton("redo", "Redo", () => takeBack("redo", board.nextRedo()));
   const search = iconButton("search", "Search", () => openSearch(board));
   const settings = iconButton("settings", "Settings", () => openSettings(board));
-  const invite = button("plain", () => openInvites(board), icon("link"), "Invite");
+  const another = iconButton("board", "Start a new board", () => openNext(board));
+  const invite = button(
+    "plain",
+    () => openInvites(board),
+    icon("link"),
+    h("span", { class: "name" }, "Invite"),
+  );
+  const home = h("a", { href: HOME, "aria-label": "Your boards", title: "Your boards" }, logo());
   const element = h(
     "header",
     { class: "top", tabindex: -1 },
-    h("div", { class: "brand" }, logo(), title, status),
+    h("div", { class: "brand" }, home, title, status),
     people.element,
     h(
       "div",
@@ -37,46 +47,47 @@ export function header(board) {
       iconButton("trash", "Trash", () => openTrash(board)),
       iconButton("export", "Export", () => openExport(board)),
       settings,
+      another,
       invite,
     ),
   );
 
   addEventListener("keydown", (event) => {
-    const typing = /** @type {Element} */ (event.target).closest("textarea, input:not([type])");
-    if (typing || document.querySelector("dialog[open]")) return;
+    if (!element.isConnected || document.querySelector("dialog[open]")) return;
     const chord = (event.ctrlKey || event.metaKey) && !event.altKey ? event.key.toLowerCase() : "";
     const tool = { z: event.shiftKey ? redo : undo, y: redo, k: search }[chord];
-    if (!tool) return;
+    // A text box has an undo of its own.
+    const typing = /** @type {Element} */ (event.target).closest("textarea, input:not([type])");
+    if (!tool || (typing && tool !== search)) return;
     event.preventDefault();
     tool.click();
   });
 
   /**
    * Say what it took back, which may be out of sight, or why it could not.
-   * @param {"undo" | "redo"} verb @param {import("../dotboard.js").Reversal} next
+   * @param {"undo" | "redo"} verb @param {Reversal} next
    */
   function takeBack(verb, { reason, message }) {
     if (reason === "nothing") say(`There is nothing that you can ${verb} now.`);
     else if (reason) say(explain({ reason, message }));
-    else if (attempt(() => board[verb]()))
+    else if (attempt(board, () => board[verb]()))
       say(`${verb === "undo" ? "Undid" : "Redid"} ${message}.`);
   }
 
   function draw() {
-    const { connected, pending } = board;
-    const leads = LEADERS.includes(board.role);
-    setText(title, board.settings.title || "Board");
+    const { connected, pending, archived } = board;
+    setText(title, board.settings.title.trim() || "Board");
     if (document.title !== title.textContent) document.title = title.textContent ?? "";
     const offline = pending ? `Offline · ${counted(pending, "change")} unsent` : "Offline";
-    setText(status, connected ? (pending ? "Saving…" : "Saved") : offline);
+    setText(status, connected ? (pending || commandsWaiting ? "Saving…" : "Saved") : offline);
     setAttribute(status, "data-state", connected ? "online" : "offline");
     // Not `disabled`, which would drop the focus of whoever has just pressed it.
     setAttribute(undo, "aria-disabled", board.nextUndo().reason !== null && "true");
     setAttribute(redo, "aria-disabled", board.nextRedo().reason !== null && "true");
-    show(undo, board.role !== "viewer");
-    show(redo, board.role !== "viewer");
-    show(settings, leads);
-    show(invite, leads && byInvite);
+    for (const tool of [undo, redo]) show(tool, board.role !== "viewer" && !archived);
+    show(settings, leads(board) && !archived);
+    show(another, mayStartNext(board));
+    show(invite, leads(board) && byInvite && !archived);
     people.draw();
   }
 

@@ -1,79 +1,91 @@
 /** The board's page: joins the board of its address, and draws it again after every event. */
 
-import { openSession } from "../client/connecting.js";
-import { mend } from "../client/values.js";
-import { DotboardError } from "../dotboard.js";
+import { connect, DotboardError, Refused } from "../dotboard.js";
 import { toasts } from "./act.js";
-import { PageBoard } from "./board.js";
 import { actOncePerGesture } from "./clicks.js";
-import { field, form, logo } from "./controls.js";
-import { fill, h, keepingFocus } from "./dom.js";
+import { fill, keepingFocus } from "./dom.js";
 import { reopenEditor } from "./editor.js";
+import { askName, askWhose, greet, turnAway } from "./greeting.js";
+import { guide } from "./guide.js";
 import { header } from "./header.js";
-import { openMemory, recall, remember } from "./memory.js";
+import { byInvite, fallBack, noteVisit, takeLink } from "./login.js";
+import { openMemory, recall, remember, scope } from "./memory.js";
+import { welcomeTheMaker } from "./next.js";
 import { notices } from "./notices.js";
-import { byInvite } from "./people.js";
 import { phaseBar } from "./phases.js";
+import { forgetVisit } from "./visited.js";
+import { returnStrandedVotes } from "./votes.js";
 import { wall } from "./wall.js";
-import { explain } from "./words.js";
 
-/** @param {string} title @param {...import("./dom.js").Child} content */
-function greet(title, ...content) {
-  fill(document.body, h("main", { class: "greeting" }, logo(), h("h1", {}, title), ...content));
-}
+/** @import { Board, Disconnected } from "../dotboard.js" */
 
-/** @returns {Promise<string>} */
-function askName() {
-  return new Promise((resolve) => {
-    const box = h("input", { required: true, maxlength: 60, autocomplete: "name", dir: "auto" });
-    const join = () => {
-      const name = mend(box.value).trim() || "Guest";
-      remember("localStorage", "name", name);
-      resolve(name);
-    };
-    greet(
-      "Join the board",
-      h("p", { class: "muted" }, "The others will see this name in the list of who is here."),
-      form("stack", join, field("Your name", box), h("button", { class: "primary" }, "Join")),
-    );
-    box.focus();
-  });
-}
-
-/** @param {PageBoard} board */
-function showBoard(board) {
+/** @param {Board} board @param {string} name */
+function showBoard(board, name) {
   document.body.dataset.user = board.user;
-  const parts = [header, phaseBar, notices, wall].map((part) => part(board));
+  const parts = [header, phaseBar, guide, notices, wall].map((part) => part(board));
   fill(document.body, ...parts.map((part) => part.element), toasts);
-  let due = false;
+  let [due, ended] = [false, false];
   function draw() {
     due = false;
+    if (ended) return;
+    returnStrandedVotes(board);
     keepingFocus(() => {
       for (const part of parts) part.draw();
     });
   }
-  board.subscribe(() => {
+  function drawSoon() {
     if (!due) requestAnimationFrame(draw);
     due = true;
+  }
+  const note = () => board.connected && noteVisit(board);
+  board.subscribe((event) => {
+    if (["connection", "settings", "phase", "role"].includes(event.kind)) note();
+    if (event.kind === "ended") {
+      ended = true;
+      end(event.value, board);
+    }
+    drawSoon();
   });
+  addEventListener("redraw", drawSoon);
+  addEventListener("pagehide", note);
   draw();
+  note();
+  signIn(board, name);
   reopenEditor(board);
+  welcomeTheMaker(board);
+}
+
+/** So that the owner finds this user while they are away. @param {Board} board @param {string} name */
+async function signIn(board, name) {
+  const key = `signed ${scope()}`;
+  if (board.archived || recall("localStorage", key) === `as ${name}`) return;
+  try {
+    await board.signIn();
+  } catch (error) {
+    if (!(error instanceof Refused)) return; // the next visit tries again
+  }
+  remember("localStorage", key, `as ${name}`);
+}
+
+/** @param {Partial<Disconnected>} why @param {Board} [board] */
+function end(why, board) {
+  const { reason = "" } = why;
+  if (reason === "board_deleted") forgetVisit(location.pathname);
+  if (["unauthorized", "revoked"].includes(reason) && fallBack()) location.reload();
+  else turnAway(why, board);
 }
 
 addEventListener("hashchange", () => location.reload());
 actOncePerGesture();
 await openMemory();
 try {
-  const asks = byInvite && location.hash.length > 1;
-  const name = asks ? recall("localStorage", "name") || (await askName()) : undefined;
+  const link = takeLink();
+  const secret = link.secret && (await askWhose(link.name)) ? link.secret : undefined;
+  const name = byInvite && link.token ? recall("localStorage", "name") || (await askName()) : "";
   greet("Connecting…");
-  const board = new PageBoard(await openSession(location.href, { name, timeoutMs: Infinity }));
-  if (!["retro", "open"].includes(board.settings.mode)) {
-    board.close();
-    throw new DotboardError("this page shows only retros and open boards");
-  }
-  showBoard(board);
+  const options = { token: link.token, name, secret, timeoutMs: Infinity };
+  showBoard(await connect(location.pathname, options), name);
 } catch (error) {
   if (!(error instanceof DotboardError)) throw error;
-  greet("This board cannot be opened", h("p", { class: "muted" }, explain(error)));
+  end(error);
 }

@@ -1,19 +1,24 @@
 /** What the page remembers beside the outbox. A browser may forbid storage, and then it forgets. */
 
-import { journaled, localShelf } from "../client/journal.js";
+import { durableStorage } from "../dotboard.js";
 
 /** @typedef {"localStorage" | "sessionStorage"} Where */
 
 // The version is in the key, so another version's entries are neither read nor written.
 const PREFIX = "dotboard-page 1 ";
 
-/** @type {import("../client/types.js").Shelf | undefined} */
-let durable;
+/** @type {Awaited<ReturnType<typeof durableStorage>>} */
+let durable = null;
 
 /** From now on, what is remembered in `localStorage` also survives a crash. */
 export async function openMemory() {
-  if (localShelf()) durable = await journaled();
+  durable = await durableStorage();
 }
+
+export const isDurable = () => durable !== null;
+
+/** The part of a key that names this board and this user. */
+export const scope = () => `${location.pathname} ${document.body.dataset.user}`;
 
 /** @param {Where} where */
 const shelfOf = (where) => (where === "localStorage" && durable) || globalThis[where];
@@ -40,6 +45,8 @@ export function remember(where, key, value) {
 
 /** The keys in `localStorage` that begin with `start`. @param {string} start */
 export function recallKeys(start) {
-  const keys = Object.keys(localShelf() ?? {}).filter((key) => key.startsWith(PREFIX + start));
+  const keys = Object.keys(durable ? localStorage : {}).filter((key) =>
+    key.startsWith(PREFIX + start),
+  );
   return keys.map((key) => key.slice(PREFIX.length));
 }

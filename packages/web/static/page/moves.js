@@ -1,72 +1,139 @@
-/** Moving and grouping, as the operations that they take. Each is one step to undo. */
+/** Where cards stand, and the operations that move and group them. */
 
 import { ops } from "../dotboard.js";
+import { asOne } from "./act.js";
+import { kindOf, kindsOf, offers, targetsOf } from "./kinds.js";
+import { wordingsOf } from "./words.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
-/** @import { Id, Item } from "../client/types.js" */
+/** @import { Board, Entity, Id, Params } from "../dotboard.js" */
 /** @typedef {{ column: string, group: Id | null, after?: Id, before?: Id }} Destination */
 
-/** @type {(item: Item) => Id | null} */
-export const groupOf = (item) => (item.kind === "sticker" ? item.group : null);
-
-/** @type {(board: Board, item: Item) => boolean} */
-export const canMove = (board, item) => board.can(ops.Move(item.id, item.place));
-
-/** @type {(board: Board, item: Item) => boolean} */
-export const canGroup = (board, item) => board.can(ops.SetGroup(item.id, null));
-
-/** @type {(item: Item, side: "after" | "before") => Destination} */
-export const beside = (item, side) => ({
-  column: item.column,
-  group: groupOf(item),
-  [side]: item.id,
-});
-
-/** @param {Board} board @param {Item} item @param {Destination} destination */
-export function moveTo(board, item, { column, group, after, before }) {
-  const last = group && !before ? board.view().groups.get(group)?.stickers.at(-1) : undefined;
-  const place = board.place(column, { after: after ?? last?.id, before });
-  board.together(() => {
-    if (group !== groupOf(item)) board.perform(ops.SetGroup(item.id, group));
-    board.perform(ops.Move(item.id, place));
-  });
-}
+/** @type {(board: Board, id: Id | null | undefined) => Entity | undefined} */
+export const liveOne = (board, id) => board.view().entities.get(id ?? "");
 
 /**
- * Make a group where `first` stands, of it and `second`.
- * @param {Board} board @param {Item} first @param {Item} [second]
+ * A group does not show without cards, nor with one card and no title. Such a group is left behind
+ * when two people drop a card on the same one at once.
+ * @param {Board} board @param {Entity} entity
  */
-export function makeGroup(board, first, second) {
-  const { column } = first;
-  board.together(() => {
-    const place = board.place(column, { after: groupOf(first) ?? first.id });
-    const group = board.perform(ops.CreateGroup("", place)).id;
-    board.perform(ops.SetGroup(first.id, group));
-    if (second) moveTo(board, second, { column, group });
+export function isHusk(board, entity, members = entity.members.length) {
+  const fewest = wordingsOf(board, entity).some(Boolean) ? 1 : 2;
+  return kindOf(board, entity).isGroup && members < fewest;
+}
+
+/** The card that it shows inside of. @param {Board} board @param {Entity} entity */
+export function groupOf(board, entity) {
+  const holder = liveOne(board, entity.holder);
+  return holder && !isHusk(board, holder) ? holder : undefined;
+}
+
+/** What shows in a column, from the top. @param {Board} board @param {string} column */
+export function cardsIn(board, column) {
+  const all = board.view().columns.get(column) ?? [];
+  return all
+    .flatMap(({ id }) => liveOne(board, id) ?? [])
+    .flatMap((entity) => (isHusk(board, entity) ? entity.members : [entity]));
+}
+
+/** All columns' cards by falling votes. Equal totals share a rank. @param {Board} board */
+export function ranking(board) {
+  const cards = [...board.view().columns.keys()].flatMap((column) => cardsIn(board, column));
+  cards.sort((left, right) => right.votes - left.votes);
+  let rank = 0;
+  return cards.map((entity, at) => {
+    if (entity.votes !== cards[at - 1]?.votes) rank = at + 1;
+    return { entity, rank };
   });
 }
 
+/** @type {(board: Board, entity: Entity) => boolean} */
+export const canMove = (board, { id, place }) =>
+  place !== null && offers(board, ops.Move(id, [board.settings.columns[0][0], "V"]));
+
+/** The kind of group that this user can put it in, if any. @param {Board} board @param {Entity} entity */
+export function groupKindFor(board, entity) {
+  const { inside, fields } = kindOf(board, entity);
+  const kinds = targetsOf(fields.get(inside)).flatMap((name) => kindsOf(board).get(name) ?? []);
+  const kind = kinds.find(({ isGroup }) => isGroup);
+  return kind && board.can(ops.Write(entity.id, { [inside]: null })) ? kind : undefined;
+}
+
+/** @type {(board: Board, entity: Entity, side: "after" | "before") => Destination} */
+export function beside(board, entity, side) {
+  const group = groupOf(board, entity)?.id ?? null;
+  const neighbour = group ? entity.id : (entity.holder ?? entity.id);
+  return { column: entity.column ?? "", group, [side]: neighbour };
+}
+
+/** @param {Board} board @param {Entity} entity @param {Destination} destination */
+export function moving(board, entity, { column, group, after, before }) {
+  const last = before ? undefined : liveOne(board, group)?.members.at(-1);
+  const place = board.place(column, { after: after ?? last?.id, before });
+  const parts = [ops.Move(entity.id, place)];
+  if (group === entity.holder) return parts;
+  const joining = ops.Write(entity.id, { [kindOf(board, entity).inside]: group });
+  return [...parts, joining, ...tidying(board, entity)];
+}
+
+/** Dissolve the group that a card leaves, if it would no longer show. @param {Board} board @param {Entity} leaver */
+function tidying(board, leaver) {
+  const group = liveOne(board, leaver.holder);
+  if (!group?.place || !isHusk(board, group, group.members.length - 1)) return [];
+  const { place } = group;
+  const freed = group.members
+    .filter(({ id }) => id !== leaver.id)
+    .flatMap((one) => [
+      ops.Write(one.id, { [kindOf(board, one).inside]: null }),
+      ops.Move(one.id, place),
+    ]);
+  const parts = [...freed, ops.Delete(group.id)];
+  return board.can(asOne(parts)) ? parts : [];
+}
+
 /**
- * Where an arrow key takes an item. Past its group's first or last, a sticker leaves the group.
- * @param {Board} board @param {Item} item @param {string} key
+ * What puts two cards together where the second stands. Either may be a group. It is empty if
+ * they cannot be together.
+ * @param {Board} board @param {Entity} entity @param {Entity} other
+ * @returns {Params[]}
+ */
+export function joining(board, entity, other) {
+  const target = liveOne(board, other.holder) ?? other;
+  const [from, to] = [kindOf(board, entity), kindOf(board, target)];
+  const comers = from.isGroup ? entity.members : [entity];
+  const kind = comers[0] && groupKindFor(board, comers[0]);
+  if (!kind || !target.place || [entity.id, entity.holder].includes(target.id)) return [];
+  if (kind !== (to.isGroup ? to : groupKindFor(board, target))) return [];
+
+  const id = to.isGroup ? target.id : ops.NEW;
+  /** @type {(one: Entity) => Params} */
+  const enter = (one) => ops.Write(one.id, { [kindOf(board, one).inside]: id });
+  const [title] = from.isGroup ? wordingsOf(board, entity) : [""];
+  const named = kind.headline ? { [kind.headline]: title } : {};
+  const [column] = target.place;
+  const parts = to.isGroup
+    ? title && !wordingsOf(board, target)[0]
+      ? [ops.Write(id, named)]
+      : []
+    : [ops.Create(kind.name, { ...named, [kind.place]: target.place }), enter(target)];
+  const place = board.place(column, { after: (target.members.at(-1) ?? target).id });
+  for (const one of comers) parts.push(enter(one), ops.Move(one.id, place));
+  return [...parts, ...(from.isGroup ? [ops.Delete(entity.id)] : tidying(board, entity))];
+}
+
+/**
+ * Where an arrow key takes a card. Past its group's first or last, it leaves the group.
+ * @param {Board} board @param {Entity} entity @param {string} key
  * @returns {Destination | undefined}
  */
-export function byArrow(board, item, key) {
-  const view = board.view();
+export function byArrow(board, entity, key) {
   const step = key === "ArrowUp" || key === "ArrowLeft" ? -1 : 1;
   if (key === "ArrowLeft" || key === "ArrowRight") {
-    const columns = [...view.columns.keys()];
-    const column = columns[columns.indexOf(item.column) + step];
+    const columns = [...board.view().columns.keys()];
+    const column = columns[columns.indexOf(entity.column ?? "") + step];
     return column ? { column, group: null } : undefined;
   }
-  const group = view.groups.get(groupOf(item) ?? "");
-  const row = group?.stickers ?? view.columns.get(item.column) ?? [];
-  const neighbour = row[row.findIndex(({ id }) => id === item.id) + step] ?? group;
-  return neighbour && beside(neighbour, step < 0 ? "before" : "after");
-}
-
-/** @param {Board} board @param {Id | undefined} id */
-export function itemOf(board, id = "") {
-  const view = board.view();
-  return view.stickers.get(id) ?? view.groups.get(id);
+  const group = groupOf(board, entity);
+  const row = group?.members ?? cardsIn(board, entity.column ?? "");
+  const neighbour = row[row.findIndex(({ id }) => id === entity.id) + step] ?? group;
+  return neighbour && beside(board, neighbour, step < 0 ? "before" : "after");
 }

@@ -1,82 +1,135 @@
-/** What must not be missed: being offline or shut out, refused edits, and a restored backup. */
+/** What must not be missed: being offline, refused or trashed edits, a new phase, a restored backup. */
 
-import { localShelf } from "../client/journal.js";
+import { ops } from "../dotboard.js";
+import { act, redraw, say } from "./act.js";
 import { button, copyButton, icon } from "./controls.js";
 import { arrange, h, pool, setText, show } from "./dom.js";
-import { explain } from "./words.js";
+import { editsInTheTrash, unwatch } from "./edits.js";
+import { entityOf, kindOf } from "./kinds.js";
+import { isDurable } from "./memory.js";
+import { lossesOf } from "./refusals.js";
+import { explain, labelOf, wordingsOf } from "./words.js";
 
-/** @import { Rejection, View } from "../dotboard.js" */
-/** @import { PageBoard as Board } from "./board.js" */
+/** @import { Board, Entity, View } from "../dotboard.js" */
+/** @import { Loss } from "./refusals.js" */
 
 const GRACE_MS = 1000; // a connection that is back by then needs no banner
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function notices(board) {
   const state = h("p", { class: "notice", hidden: true });
-  const list = h("div", { class: "list" });
+  const list = h("div");
   const element = h(
     "aside",
     { class: "notices", "aria-label": "Notices", "aria-live": "polite", tabindex: -1 },
     state,
     list,
   );
-  const refusals = pool((id) => {
-    const [rejection] = board.rejections.filter((one) => one.id === id);
-    return refusalNotice(board, rejection);
-  });
-  const durable = localShelf() !== null;
+  const refused = pool((key) =>
+    refusalNotice(board, /** @type {Loss} */ (lossesOf(board).get(key.split(" ")[0]))),
+  );
+  const trashed = pool((id) => trashNotice(board, /** @type {Entity} */ (entityOf(board, id))));
   let offlineSince = 0;
 
   board.subscribe((event) => {
-    if (event.kind === "history_lost") element.append(lossNotice(event.value, board.view()));
+    if (event.kind === "history_lost") element.append(backupNotice(board, event.value));
+    const typing = document.activeElement?.matches("textarea:not([readonly]), input:not([type])");
+    const typed = typing && Object(document.activeElement).value;
+    if (event.kind === "phase" && event.value && typed) {
+      say(`The board has moved on to ${labelOf(event.value)}. What you typed is still here.`);
+    }
   });
-  addEventListener("beforeunload", (event) => !durable && board.pending && event.preventDefault());
+  addEventListener(
+    "beforeunload",
+    (event) => !isDurable() && board.pending && event.preventDefault(),
+  );
 
   function draw() {
     if (board.connected) offlineSince = 0;
     else if (!offlineSince) {
       offlineSince = Date.now();
-      setTimeout(draw, GRACE_MS + 50);
+      setTimeout(redraw, GRACE_MS + 50);
     }
-    const kept = durable ? "kept in this browser" : "kept while this tab is open";
+    const kept = isDurable() ? "kept in this browser" : "kept while this tab is open";
     const offline = `You are offline. Carry on: your changes are ${kept}, and sent when you are back.`;
-    setText(state, board.ended ? `Disconnected. ${explain(board.ended)}` : offline);
-    show(state, board.ended || (offlineSince && Date.now() - offlineSince > GRACE_MS));
-    arrange(
-      list,
-      board.rejections.map(({ id }) => refusals.get(id)),
+    setText(
+      state,
+      board.archived ? "This board is archived. You can read it, but not change it." : offline,
     );
-    refusals.sweep();
+    show(state, board.archived || (offlineSince && Date.now() - offlineSince > GRACE_MS));
+
+    const losses = [...lossesOf(board)];
+    for (const [, loss] of losses) if (loss.withdrawn && !board.pending) dismiss(board, loss);
+    arrange(list, [
+      ...losses
+        .filter(([, loss]) => !loss.withdrawn)
+        .map(([id, { rejections }]) => refused.get(`${id} ${rejections.length}`)),
+      ...editsInTheTrash(board).map(({ id }) => trashed.get(id)),
+    ]);
+    refused.sweep();
+    trashed.sweep();
   }
 
   return { element, draw };
 }
 
-/** @param {Board} board @param {Rejection} rejection */
-function refusalNotice(board, rejection) {
-  const { op, text, title, assignee } = rejection.params;
-  const typed = [text, title, assignee].filter(Boolean).join("\n");
-  const what = op === "Vote" ? "vote" : typed ? "text" : "change";
-  return notice(`Your ${what} was not saved.`, explain(rejection), typed, () =>
-    board.dismiss(rejection),
+/** @param {Board} board @param {Loss} loss */
+function dismiss(board, { rejections }) {
+  for (const rejection of rejections) board.dismiss(rejection);
+}
+
+/** @param {Board} board @param {Loss} loss */
+function refusalNotice(board, loss) {
+  const { noun, text, again, rejections } = loss;
+  const retry =
+    again && button("plain", () => act(board, again) && dismiss(board, loss), "Try again");
+  return notice(
+    `Your ${noun} was not saved.`,
+    explain(rejections[0]),
+    text,
+    () => dismiss(board, loss),
+    retry,
   );
 }
 
-/** @param {View} before @param {View} now */
-function lossNotice(before, now) {
-  const textsOf = (/** @type {View} */ { stickers, groups, actions }) =>
-    [stickers, groups, actions].flatMap((all) => [...all.values()].flatMap((one) => one.variants));
-  const kept = new Set(textsOf(now));
+/** @param {Board} board @param {Entity} entity */
+function trashNotice(board, entity) {
+  const { id } = entity;
+  const forget = () => {
+    unwatch((watched) => watched === id);
+    redraw();
+  };
+  const restore =
+    board.can(ops.Restore(id)) && button("plain", () => act(board, ops.Restore(id)), "Restore");
+  const title = `Someone deleted the ${kindOf(board, entity).noun} that you edited.`;
+  return notice(
+    title,
+    "Your edit is in the trash with it.",
+    wordingsOf(board, entity).join("\n"),
+    forget,
+    restore,
+  );
+}
+
+/** @param {Board} board @param {View} before */
+function backupNotice(board, before) {
+  const textsOf = (/** @type {View} */ { entities }) =>
+    [...entities.values()].flatMap((one) => (kindOf(board, one) ? wordingsOf(board, one) : []));
+  const kept = new Set(textsOf(board.view()));
   const lost = textsOf(before).filter((text) => text && !kept.has(text));
   const why = lost.length ? "These texts came after it." : "Recent changes may be gone.";
+  /** @type {HTMLElement} */
   const element = notice("The board was restored from a backup.", why, lost.join("\n\n"), () =>
     element.remove(),
   );
   return element;
 }
 
-/** @param {string} title @param {string} why @param {string} text @param {() => void} dismiss */
-function notice(title, why, text, dismiss) {
+/**
+ * @param {string} title @param {string} why @param {string} text @param {() => void} dismiss
+ * @param {import("./dom.js").Child} [remedy]
+ */
+function notice(title, why, text, dismiss, remedy) {
   const box =
     text && h("textarea", { readonly: true, dir: "auto", "aria-label": "The text" }, text);
   return h(
@@ -84,6 +137,12 @@ function notice(title, why, text, dismiss) {
     { class: "notice refused" },
     icon("alert"),
     h("div", { class: "grow" }, h("p", {}, h("strong", {}, title), " ", why), box),
-    h("div", { class: "buttons" }, box && copyButton(box), button("plain", dismiss, "Dismiss")),
+    h(
+      "div",
+      { class: "buttons" },
+      remedy,
+      box && copyButton(box),
+      button("plain", dismiss, "Dismiss"),
+    ),
   );
 }

@@ -1,126 +1,176 @@
-/** Who is here, and links that invite others. */
+/** Who is on the board. The owner also sees who is away, gives roles, and shuts people out. */
 
-import { ROLES } from "../client/permissions.js";
-import { online } from "./act.js";
-import { button, copyButton, PALETTE, paint, select } from "./controls.js";
+import { command, online } from "./act.js";
+import { avatar, button, linkBox, select } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
+import { isDone } from "./guide.js";
+import { leads } from "./kinds.js";
+import { byInvite, personalLink, ROLES } from "./login.js";
 import { remember } from "./memory.js";
-import { follow, openSheet } from "./sheet.js";
+import { confirm, follow, openSheet } from "./sheet.js";
 import { capital } from "./words.js";
 
-/** @import { Person, Role } from "../dotboard.js" */
-/** @import { PageBoard as Board } from "./board.js" */
+/** @import { Board, Member, Role } from "../dotboard.js" */
+/** @typedef {{ user: string, name: string, role: Role | null, state: string }} Listed */
 
 const MAX_FACES = 4;
+const OUT = "Shut out";
 
-/** @type {[Role, string][]} */
-const INVITES = [
-  ["participant", "Writes, groups and votes."],
-  ["viewer", "Watches, and changes nothing."],
-  ["facilitator", "Also runs the phases and the timer."],
-];
-
-export const byInvite = document.documentElement.dataset.login === "invite";
-
-/** @type {(person: Person) => string} */
+/** @type {(person: { name: string }) => string} */
 const nameOf = (person) => person.name || "Guest";
-
-/** @param {string} name */
-export function avatar(name) {
-  const colors = [...PALETTE.keys()];
-  const hash = [...name].reduce((sum, char) => sum + char.charCodeAt(0), 0);
-  const initial = [...name.trim()][0]?.toUpperCase();
-  const element = h("span", { class: "avatar", "aria-hidden": "true", "data-initial": initial });
-  return paint(element, colors[hash % colors.length]);
-}
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function faces(board) {
   const changed = watcher();
-  const element = button("faces", () => openPeople(board));
+  const opener = button("faces", () => openPeople(board));
+  const suggested = h("datalist", { id: "names" }); // for the boxes that ask for an assignee
   function draw() {
     const names = board.people.map(nameOf);
     if (!changed(names)) return;
     const rest = names.length - MAX_FACES;
     const more = rest > 0 && h("span", { class: "avatar more", "data-initial": `+${rest}` });
-    fill(element, ...names.slice(0, MAX_FACES).map(avatar), more);
-    setAttribute(element, "aria-label", `Who is here: ${names.length}`);
-    setAttribute(element, "title", names.join(", "));
-    show(element, names.length);
+    fill(opener, ...names.slice(0, MAX_FACES).map(avatar), more);
+    fill(suggested, ...[...new Set(names)].map((value) => h("option", { value })));
+    setAttribute(opener, "aria-label", `Who is here: ${names.length}`);
+    setAttribute(opener, "title", names.join(", "));
+    show(opener, names.length);
   }
-  return { element, draw };
+  return { element: h("div", {}, opener, suggested), draw };
 }
 
 /** @param {Board} board */
 function openPeople(board) {
-  const list = h("ul", { class: "rows" });
-  const rows = pool((user) => personRow(board, user));
+  /** @type {Member[]} */
+  let members = [];
+  const list = h("ul", { class: "rows", tabindex: -1 });
+  const rows = pool((user) => personRow(board, user, refresh));
   const rename = () => {
     remember("localStorage", "name", "");
     location.reload();
   };
-  const footer = byInvite && h("footer", {}, button("plain", rename, "Change my name"));
-  follow(openSheet("Who is here", list, footer), board, () => {
+  const footer = h(
+    "footer",
+    {},
+    button("plain", () => openDeviceLink(board), "Use another device"),
+    button("plain", rename, "Change my name"),
+  );
+  const presenceChanged = watcher();
+
+  function draw() {
+    /** @type {Map<string, Listed>} */
+    const listed = new Map();
+    for (const person of board.people) {
+      listed.set(person.user, {
+        ...person,
+        state: leads(board) && isDone(board, person) ? "Done" : "",
+      });
+    }
+    for (const member of board.role === "owner" ? members : []) {
+      const state = member.shut_out ? OUT : "Away";
+      if (member.shut_out || !listed.has(member.user))
+        listed.set(member.user, { ...member, state });
+    }
     arrange(
       list,
-      board.people.map((person) => rows.get(person.user)(person)),
+      [...listed.values()].map((person) => rows.get(person.user)(person)),
     );
     rows.sweep();
-  });
+    if (presenceChanged(board.people.length, board.role)) refresh();
+  }
+
+  async function refresh() {
+    if (board.role !== "owner" || !board.connected) return;
+    await online(board, async () => {
+      members = await board.members();
+    });
+    draw();
+  }
+
+  follow(openSheet("People", list, byInvite && footer), board, draw);
 }
 
-/** @param {Board} board @param {string} user */
-function personRow(board, user) {
+/** @param {Board} board @param {string} user @param {() => Promise<void>} refresh */
+function personRow(board, user, refresh) {
   const changed = watcher();
+  /** @type {Listed} */
+  let shown;
   const [who, role] = [h("span", { class: "grow who" }), h("span", { class: "muted" })];
-  const grant = select(
-    ROLES.map((role) => [role, capital(role)]),
-    "",
-  );
-  grant.addEventListener("change", () =>
-    online(board, () => board.grant(user, /** @type {Role} */ (grant.value))),
-  );
-  const element = h("li", {}, who, role, grant);
-  return (/** @type {Person} */ person) => {
-    if (!changed(person.name, person.role, board.role)) return element;
+  const manage = button("plain small", () => openRole(board, shown, refresh), "Change");
+  const element = h("li", {}, who, role, manage);
+  return (/** @type {Listed} */ person) => {
+    shown = person;
+    if (!changed(person.name, person.role, person.state, board.role)) return element;
     const [name, self] = [nameOf(person), user === board.user];
-    fill(who, avatar(name), h("bdi", {}, name), self && "(you)");
-    setText(role, capital(person.role));
-    setAttribute(grant, "aria-label", `Role of ${name}`);
-    grant.value = person.role;
-    show(grant, board.role === "owner" && !self);
-    show(role, grant.hidden);
+    const state = person.state && h("span", { class: "chip" }, person.state);
+    fill(who, avatar(name), h("bdi", {}, name), self && "(you)", state);
+    setText(role, capital(person.role ?? ""));
+    setAttribute(manage, "aria-label", `Change the access of ${name}`);
+    show(manage, board.role === "owner" && !self && !board.archived);
     return element;
   };
 }
 
-/** The server keeps only a digest of each invite, so this makes new ones. @param {Board} board */
-export function openInvites(board) {
-  const offered = INVITES.filter(([role]) => role !== "facilitator" || board.role === "owner");
-  openSheet(
-    "Invite people",
-    h("p", { class: "muted" }, "Anyone who has a link joins in its role. One link serves many."),
-    h("ul", { class: "rows" }, ...offered.map(([role, does]) => inviteRow(board, role, does))),
+/**
+ * A role is given by a button, and not by the list alone, where one arrow key would choose it.
+ * @param {Board} board @param {Listed} person @param {() => Promise<void>} refresh
+ */
+function openRole(board, person, refresh) {
+  const name = nameOf(person);
+  const roles = select(
+    ROLES.map((role) => [role, capital(role)]),
+    person.role ?? "participant",
   );
+  /** @param {() => Promise<void>} order */
+  async function give(order) {
+    const done = await command(board, order);
+    if (done) dialog.close();
+    await refresh();
+    return done;
+  }
+  const grant = () => give(() => board.grant(person.user, /** @type {Role} */ (roles.value)));
+  const power = "An owner can delete the board, and can take any role away, even yours.";
+  const save = () =>
+    roles.value === "owner"
+      ? confirm(`Make ${name} an owner?`, power, "Make an owner", grant)
+      : grant();
+  const again = byInvite
+    ? " They could join as someone new by a link that they have, so renew that too."
+    : "";
+  const shutOut = () =>
+    confirm(`Shut ${name} out?`, `What they wrote stays.${again}`, "Shut out", () =>
+      give(() => board.revoke(person.user)),
+    );
+  const dialog = openSheet(
+    name,
+    h("label", { class: "field" }, h("span", {}, "Role"), roles),
+    h(
+      "footer",
+      {},
+      person.state !== OUT && button("danger", shutOut, "Shut out…"),
+      button("primary", save, person.state === OUT ? "Let back in" : "Give this role"),
+    ),
+  );
+  dialog.classList.add("narrow");
 }
 
-/** @param {Board} board @param {Role} role @param {string} does */
-function inviteRow(board, role, does) {
-  const link = h("input", { readonly: true, "aria-label": `Link for a ${role}` });
-  const made = h("div", { class: "link", hidden: true }, link, copyButton(link));
-  const make = button("plain", create, "Make a link");
-  make.setAttribute("aria-label", `Make a link for a ${role}`);
-
-  function create() {
-    return online(board, async () => {
-      link.value = new URL(`#${await board.invite(role)}`, location.href).href;
-      show(make, false);
-      show(made, true);
-      link.focus();
-      link.select();
-    });
-  }
-
-  const about = h("div", { class: "grow" }, h("strong", {}, capital(role)), h("p", {}, does));
-  return h("li", {}, about, make, made);
+/** @param {Board} board */
+function openDeviceLink(board) {
+  openSheet(
+    "Use another device",
+    h(
+      "div",
+      { class: "stack" },
+      h(
+        "p",
+        {},
+        "Open this link on your phone or another computer to be the same person there, with the same votes.",
+      ),
+      linkBox(personalLink(board), "Your personal link"),
+      h(
+        "p",
+        { class: "muted" },
+        "Keep it to yourself. Whoever has it can act as you, and can read what you wrote in private.",
+      ),
+    ),
+  );
 }

@@ -1,87 +1,100 @@
-/** The bar of phases: where the retro is, what to do now, the votes left and the timer. */
+/** The bar that stays in sight: where the board is, the votes left, the timer, and the next step. */
 
-import { LEADERS } from "../client/permissions.js";
-import { online } from "./act.js";
+import { command } from "./act.js";
 import { button, icon } from "./controls.js";
-import { fill, h, setAttribute, setText, show, watcher } from "./dom.js";
-import { openSheet } from "./sheet.js";
+import { arrange, h, pool, setAttribute, setText, show } from "./dom.js";
+import { kindsOf, leads } from "./kinds.js";
+import { mayStartNext, openNext } from "./next.js";
+import { confirm } from "./sheet.js";
+import { suggester } from "./suggestions.js";
 import { timer } from "./timer.js";
-import { capital, counted, HINTS } from "./words.js";
+import { votesLeft } from "./votes.js";
+import { labelOf, plural } from "./words.js";
 
-/** @import { Phase } from "../dotboard.js" */
-/** @import { PageBoard as Board } from "./board.js" */
+/** @import { Board, Phase } from "../dotboard.js" */
 
-const MAX_DOTS = 10;
+/** What only its author sees in the first phase, such as "stickers". Empty if there is none. @param {Board} board */
+export function secretsOf(board) {
+  const kinds = [...kindsOf(board).values()].filter((kind) => kind.private);
+  return kinds.map(({ noun }) => plural(noun)).join(" and ");
+}
+
+/** @type {(board: Board) => boolean} */
+export const isBeforeReveal = (board) =>
+  board.phase === board.schema.phases[0] && secretsOf(board) !== "";
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function phaseBar(board) {
-  const { phases } = board.schema;
-  const following = () => board.phase && phases[phases.indexOf(board.phase) + 1];
-  const steps = phases.map((phase, at) => {
-    const name = h("span", { class: "name" }, capital(phase));
-    return button("step", () => go(board, phase), h("b", {}, String(at + 1)), name);
+  const following = () => board.schema.phases[board.schema.phases.indexOf(board.phase ?? "") + 1];
+  const steps = pool((phase) => {
+    const number = h("b");
+    const step = button(
+      "step",
+      () => go(board, phase),
+      number,
+      h("span", { class: "name" }, labelOf(phase)),
+    );
+    return { element: h("li", {}, step), step, number };
   });
-  const list = h("ol", { class: "steps" }, ...steps.map((step) => h("li", {}, step)));
-  const hint = h("p", { class: "hint", role: "status" });
+  const list = h("ol", { class: "steps" });
   const nextLabel = h("span");
-  const next = button("primary", () => go(board, following()), nextLabel, icon("next"));
+  const onward = () => (following() ? go(board, following()) : openNext(board));
+  const next = button("primary", onward, nextLabel, icon("next"));
   const [votes, clock] = [votesLeft(board), timer(board)];
+  const suggest = suggester(board, () => board.phase === null);
+  const controls = h(
+    "div",
+    { class: "controls", tabindex: -1 },
+    votes.element,
+    suggest.element,
+    clock.element,
+    next,
+  );
   const element = h(
     "nav",
     { class: "phases", "aria-label": "Phases", tabindex: -1 },
     list,
-    hint,
-    h("div", { class: "controls" }, votes.element, clock.element, next),
+    controls,
   );
 
   function draw() {
-    const [{ phase }, leads, after] = [board, LEADERS.includes(board.role), following()];
-    steps.forEach((step, at) => {
-      setAttribute(step, "aria-current", phases[at] === phase && "step");
-      setAttribute(step, "disabled", !leads || (at === 0 && phase !== "collect"));
+    const [{ phase }, runs, after] = [board, leads(board) && !board.archived, following()];
+    const revealed = secretsOf(board) !== "" && !isBeforeReveal(board);
+    const items = board.schema.phases.map((name, at) => {
+      const { element, step, number } = steps.get(name);
+      setText(number, String(at + 1));
+      setAttribute(step, "aria-current", name === phase && "step");
+      setAttribute(step, "disabled", !runs || (at === 0 && revealed));
+      return element;
     });
+    arrange(list, items);
+    steps.sweep();
+    setText(
+      nextLabel,
+      !after ? "Next board" : isBeforeReveal(board) ? "Reveal" : `Next: ${labelOf(after)}`,
+    );
     show(list, phase);
-    const open = "An open board: everyone sees each change as it is made.";
-    const watching = board.role === "viewer" && "You are watching this board.";
-    setText(hint, watching || (phase ? (HINTS[phase] ?? "") : open));
-    setText(nextLabel, phase === "collect" ? "Reveal" : `Next: ${capital(after ?? "")}`);
-    show(next, leads && after);
-    votes.draw();
-    clock.draw();
+    show(next, phase && (after ? runs : mayStartNext(board)));
+    for (const part of [votes, suggest, clock]) part.draw();
+    show(
+      controls,
+      [...controls.children].some((one) => !one.hasAttribute("hidden")),
+    );
+    show(element, phase || !controls.hidden);
   }
 
   return { element, draw };
 }
 
-/** @param {Board} board @param {Phase | null} phase */
+/** @param {Board} board @param {Phase} phase */
 function go(board, phase) {
-  if (!phase || phase === board.phase) return;
-  const set = () => online(board, () => board.setPhase(phase));
-  if (board.phase !== "collect") return set();
-  const reveal = async () => (await set()) && dialog.close();
-  const dialog = openSheet(
-    "Reveal all stickers?",
-    h("p", {}, "Everyone will see what the others wrote. They cannot be hidden again."),
-    h(
-      "footer",
-      {},
-      button("plain", () => dialog.close(), "Not yet"),
-      button("primary", reveal, "Reveal stickers"),
-    ),
-  );
-}
-
-/** @param {Board} board @returns {import("./dom.js").Part} */
-function votesLeft(board) {
-  const changed = watcher();
-  const element = h("p", { class: "budget", role: "status" });
-  function draw() {
-    const [left, limit] = [board.votesLeft, board.settings.vote_limit];
-    show(element, board.role !== "viewer" && [null, "vote"].includes(board.phase));
-    if (!changed(left, limit)) return;
-    const length = limit <= MAX_DOTS ? limit : 0;
-    const dots = Array.from({ length }, (_, at) => h("i", { class: at >= left && "spent" }));
-    fill(element, h("span", { class: "dots" }, ...dots), `${counted(left, "vote")} left`);
-  }
-  return { element, draw };
+  if (phase === board.phase) return;
+  const set = () =>
+    command(board, async () => {
+      await board.setPhase(phase);
+      if (board.timerEndsMs !== null || board.timerPausedMs !== null) await board.stopTimer();
+    });
+  if (!isBeforeReveal(board)) return set();
+  const consequence = "Everyone will see what the others wrote. It cannot be hidden again.";
+  confirm(`Reveal all ${secretsOf(board)}?`, consequence, `Reveal ${secretsOf(board)}`, set);
 }

@@ -3,11 +3,13 @@
 import { online } from "./act.js";
 import { button, form } from "./controls.js";
 import { elementOf, fill, h, setText } from "./dom.js";
+import { entityOf, kindOf } from "./kinds.js";
+import { isBeforeReveal, secretsOf } from "./phases.js";
 import { openSheet } from "./sheet.js";
-import { counted } from "./words.js";
+import { openTalk } from "./talk.js";
+import { capital, counted } from "./words.js";
 
-/** @import { Hit } from "../dotboard.js" */
-/** @import { PageBoard as Board } from "./board.js" */
+/** @import { Board, Hit } from "../dotboard.js" */
 
 const PAUSE_MS = 150;
 
@@ -17,7 +19,9 @@ export function openSearch(board) {
   const box = h("input", { ...attributes, placeholder: "A word, or a question", dir: "auto" });
   const [status, list] = [h("p", { class: "muted", role: "status" }), h("ul", { class: "hits" })];
   const dialog = openSheet("Search", form("stack", search, box, status), list);
-  const secret = board.phase === "collect" ? "Stickers can be found once they are revealed." : "";
+  const secret = isBeforeReveal(board)
+    ? `${capital(secretsOf(board))} can be found once they are revealed.`
+    : "";
   setText(status, secret);
   let pause = 0;
   box.addEventListener("input", () => {
@@ -39,11 +43,17 @@ export function openSearch(board) {
   function result(hit) {
     const go = () => {
       dialog.close();
-      const card = elementOf(hit.id);
-      card?.focus();
-      card?.scrollIntoView({ block: "center" });
+      const entity = entityOf(board, hit.id);
+      if (!entity) return;
+      // A comment or a note shows only in the talk of its card.
+      const { anchor, notes } = kindOf(board, entity);
+      const id = anchor ? String(entity.values[anchor]) : hit.id;
+      const card = elementOf(id);
+      if (anchor || notes.includes(hit.field) || !card?.offsetParent) return openTalk(board, id);
+      card.focus();
+      card.scrollIntoView({ block: "center" });
       const ring = { outline: "4px solid var(--accent)", outlineOffset: "2px" };
-      card?.animate([ring, ring, { ...ring, outlineColor: "transparent" }], 2000);
+      card.animate([ring, ring, { ...ring, outlineColor: "transparent" }], 2000);
     };
     const where = h("small", {}, hit.path.slice(1).join(" › "));
     return button("hit", go, where, h("span", { dir: "auto" }, ...highlighted(hit)));

@@ -1,21 +1,24 @@
 /** A modal dialog. It stands apart from the wall, so no redraw touches what is typed in it. */
 
-import { iconButton } from "./controls.js";
+import { button, iconButton } from "./controls.js";
 import { h, keepingFocus } from "./dom.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
+/** @import { Board } from "../dotboard.js" */
 /** @import { Child } from "./dom.js" */
+
+let opened = 0;
 
 /** @param {string} title @param {...Child} content */
 export function openSheet(title, ...content) {
+  const id = `sheet-${++opened}`;
   /** @type {HTMLDialogElement} */
   const dialog = h(
     "dialog",
-    { "aria-labelledby": "sheet-title", close: () => dialog.remove() },
+    { "aria-labelledby": id, close: () => dialog.remove() },
     h(
       "header",
       {},
-      h("h2", { id: "sheet-title" }, title),
+      h("h2", { id, dir: "auto" }, title),
       iconButton("close", "Close", () => dialog.close()),
     ),
     h("div", { class: "problem", role: "alert" }),
@@ -23,6 +26,20 @@ export function openSheet(title, ...content) {
   );
   document.body.append(dialog);
   dialog.showModal();
+  return dialog;
+}
+
+/**
+ * Ask before what cannot be taken back. The dialog closes once `work` says that it went through.
+ * @param {string} question @param {string} consequence @param {string} yes
+ * @param {() => boolean | Promise<boolean>} work
+ */
+export function confirm(question, consequence, yes, work) {
+  const agree = async () => (await work()) && dialog.close();
+  const no = button("plain", () => dialog.close(), "Cancel");
+  const footer = h("footer", {}, no, button("primary", agree, yes));
+  const dialog = openSheet(question, h("p", {}, consequence), footer);
+  dialog.classList.add("narrow");
   return dialog;
 }
 

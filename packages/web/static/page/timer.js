@@ -1,14 +1,19 @@
 /** The countdown that all see, and the facilitator's dialog for it. */
 
-import { LEADERS } from "../client/permissions.js";
-import { online, say } from "./act.js";
-import { button, icon } from "./controls.js";
+import { command, say } from "./act.js";
+import { button, field, form, icon } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
+import { leads } from "./kinds.js";
 import { openSheet } from "./sheet.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
+/** @import { Board } from "../dotboard.js" */
 
 const MINUTES = [1, 2, 3, 5, 10, 15];
+const MAX_MINUTES = 24 * 60;
+
+/** Null with no timer. @type {(board: Board) => number | null} */
+const leftMsOf = (board) =>
+  board.timerEndsMs === null ? board.timerPausedMs : board.timerEndsMs - board.nowMs();
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function timer(board) {
@@ -19,19 +24,20 @@ export function timer(board) {
   let [tick, running] = [0, false];
 
   function draw() {
-    const leads = LEADERS.includes(board.role);
-    const leftMs = board.timerLeftMs;
+    const runs = leads(board) && !board.archived;
+    const [leftMs, paused] = [leftMsOf(board), board.timerPausedMs !== null];
     const over = leftMs !== null && leftMs <= 0;
     if (running && over) say("Time is up.");
-    running = leftMs !== null && !over;
-    const left = leftMs === null ? "" : over ? "Time is up" : spell(leftMs);
+    running = leftMs !== null && !over && !paused;
+    const left =
+      leftMs === null ? "" : over ? "Time is up" : spell(leftMs) + (paused ? " paused" : "");
     setText(time, left);
     setText(label, left || "Timer");
     setAttribute(opener, "aria-label", left ? `Timer: ${left}` : null);
     setAttribute(element, "data-state", running ? "running" : over && "over");
-    show(opener, leads);
-    show(clock, !leads);
-    show(element, leads || leftMs !== null);
+    show(opener, runs);
+    show(clock, !runs);
+    show(element, leftMs !== null || (runs && board.settings.mode !== "kanban"));
     clearTimeout(tick);
     if (leftMs && running) tick = setTimeout(draw, (leftMs % 1000) + 1);
   }
@@ -47,16 +53,53 @@ function spell(ms) {
 
 /** @param {Board} board */
 function openTimer(board) {
-  /** @type {(command: () => Promise<void>) => () => unknown} */
-  const give = (command) => async () => (await online(board, command)) && dialog.close();
-  const starts = MINUTES.map((minutes) => {
-    const start = give(() => board.startTimer(minutes * 60));
-    return button("plain", start, `${minutes} min`);
+  /** @type {(order: () => Promise<void>) => () => unknown} */
+  const give = (order) => async () => (await command(board, order)) && dialog.close();
+  /** @type {(ms: () => number) => () => unknown} */
+  const start = (ms) => give(() => board.startTimer(Math.max(Math.ceil(ms() / 1000), 1)));
+  const left = () => Math.max(leftMsOf(board) ?? 0, 0);
+  const presets = MINUTES.map((minutes) =>
+    button(
+      "plain",
+      start(() => minutes * 60_000),
+      `${minutes} min`,
+    ),
+  );
+  const length = h("input", {
+    type: "number",
+    min: 0.05,
+    max: MAX_MINUTES,
+    step: "any",
+    required: true,
   });
-  const stop = give(() => board.stopTimer());
+  const other = form(
+    "link",
+    start(() => Math.round(length.valueAsNumber * 60_000)),
+    field("Another length, in minutes", length),
+    h("button", { class: "plain" }, "Start"),
+  );
+  const hold =
+    board.timerPausedMs === null
+      ? left() > 0 &&
+        button(
+          "primary",
+          give(() => board.pauseTimer()),
+          "Pause",
+        )
+      : button("primary", start(left), "Resume");
+  const stop = button(
+    "danger",
+    give(() => board.stopTimer()),
+    "Stop the timer",
+  );
+  const longer = button(
+    "plain",
+    start(() => left() + 60_000),
+    "Add a minute",
+  );
   const dialog = openSheet(
     "Timer",
-    h("div", { class: "presets" }, ...starts),
-    board.timerEndsMs !== null && h("footer", {}, button("danger", stop, "Stop the timer")),
+    h("div", { class: "stack" }, h("div", { class: "presets" }, ...presets), other),
+    leftMsOf(board) !== null && h("footer", {}, stop, longer, hold),
   );
 }

@@ -5,11 +5,11 @@ import { act } from "./act.js";
 import { drawText } from "./card.js";
 import { button } from "./controls.js";
 import { arrange, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
+import { kindOf } from "./kinds.js";
 import { follow, openSheet } from "./sheet.js";
-import { capital, excerpt } from "./words.js";
+import { capital, excerpt, wordingsOf } from "./words.js";
 
-/** @import { PageBoard as Board } from "./board.js" */
-/** @import { RetroEntity } from "../client/types.js" */
+/** @import { Board, Entity } from "../dotboard.js" */
 
 /** @param {Board} board */
 export function openTrash(board) {
@@ -17,14 +17,20 @@ export function openTrash(board) {
   const nothing = h("p", { class: "empty" }, "The trash is empty.");
   const rows = pool((id) => row(board, id));
   follow(openSheet("Trash", h("div", { tabindex: -1 }, list, nothing)), board, () => {
-    const [{ trash, votes }, { mine, private: hidden }] = [board.view(), board];
+    const [{ deleted, votes }, { mine, private: hidden }] = [board.view(), board];
     const own = new Map([...votes].filter(([vote]) => mine.has(vote)).map(([id, on]) => [on, id]));
+    // A group that all its cards have left would not show if it were restored.
+    const trash = [...deleted.values()].filter((entity) => {
+      const { isGroup, isReaction } = kindOf(board, entity);
+      const referrers = board.view().referring(entity.id);
+      return !isReaction && (!isGroup || referrers.some(({ place }) => place));
+    });
     arrange(
       list,
-      [...trash].map(([id, entity]) => rows.get(id)(entity, hidden.has(id), own.get(id))),
+      trash.map((one) => rows.get(one.id)(one, hidden.has(one.id), own.get(one.id))),
     );
     rows.sweep();
-    show(nothing, !trash.size);
+    show(nothing, !trash.length);
   });
 }
 
@@ -37,16 +43,16 @@ function row(board, id) {
   const restore = button("plain", () => act(board, ops.Restore(id)), "Restore");
   const element = h("li", {}, h("div", { class: "grow" }, kind, text), unvote, restore);
 
-  return (/** @type {RetroEntity} */ entity, isPrivate = false, ownVote = "") => {
+  return (/** @type {Entity} */ entity, isPrivate = false, ownVote = "") => {
     vote = ownVote;
     show(unvote, vote && board.can(ops.Unvote(vote)));
     show(restore, board.can(ops.Restore(id)));
     const revealed = board.phase !== board.schema.phases[0];
     const secret = revealed ? "Private: restoring it shows it to everyone" : "Private";
-    setText(kind, capital(entity.kind) + (isPrivate ? ` · ${secret}` : ""));
-    if (!changed(entity.variants)) return element;
-    drawText(text, entity, false);
-    setAttribute(restore, "aria-label", `Restore: ${excerpt(entity)}`);
+    setText(kind, capital(kindOf(board, entity).noun) + (isPrivate ? ` · ${secret}` : ""));
+    if (!changed(wordingsOf(board, entity))) return element;
+    drawText(text, board, entity, false);
+    setAttribute(restore, "aria-label", `Restore: ${excerpt(board, entity)}`);
     return element;
   };
 }

@@ -1,22 +1,24 @@
 /** What the page calls things. */
 
-/** @import { RetroEntity, Phase, Refusal } from "../client/types.js" */
+import { kindOf, spoken } from "./kinds.js";
 
-/** @type {Record<Phase, string>} */
-export const HINTS = {
-  collect: "Write down what is on your mind. Nobody else sees your stickers until the reveal.",
-  group: "Drag a sticker onto another to group those that belong together.",
-  vote: "Spend your votes on what matters most. Nobody sees who voted for what.",
-  discuss: "Talk it through from the top, and note the actions as they come up.",
-  actions: "Agree on what happens next, and who will see to it.",
-};
+/** @import { Board, Entity } from "../dotboard.js" */
+
+/** For a retro's phases. @type {Map<string | null, string>} */
+export const HINTS = new Map([
+  ["collect", "Write down what is on your mind. Nobody else sees your stickers until the reveal."],
+  ["group", "Drag a sticker onto another to group those that belong together."],
+  ["vote", "Spend your votes on what matters most. Nobody sees who voted for what."],
+  ["discuss", "Talk it through from the top, and note the actions as they come up."],
+  ["actions", "Agree on what happens next, and who will see to it."],
+]);
 
 /** @type {Record<string, string | undefined>} */
 const REASONS = {
-  wrong_phase: "The retro's phase does not allow that now.",
   vote_limit: "You have no votes left. Take one back to spend it elsewhere.",
-  unknown_target: "What it applies to is not on the board.",
   unauthorized: "This link or login does not open the board. Ask the facilitator for an invite.",
+  revoked: "Your access to this board has ended. Ask its owner for a new link.",
+  board_deleted: "The owner has deleted this board.",
   unknown_board: "There is no board at this address.",
   wrong_user: "You are now signed in as someone else. Reload the page.",
 };
@@ -24,23 +26,46 @@ const REASONS = {
 /** @type {(word: string) => string} */
 export const capital = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 
-/** @type {(count: number, noun: string) => string} */
-export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+/** A name from a schema, as a label. @type {(name: string) => string} */
+export const labelOf = (name) => capital(spoken(name));
 
-/** @param {Partial<Refusal>} refusal or an error */
+/** @type {(noun: string) => string} */
+export const withArticle = (noun) => `${/^[aeiou]/i.test(noun) ? "an" : "a"} ${noun}`;
+
+/** @type {(noun: string) => string} */
+export const plural = (noun) =>
+  /(s|x|ch|sh)$/.test(noun) ? `${noun}es` : `${noun.replace(/([^aeiou])y$/, "$1ie")}s`;
+
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${count} ${count === 1 ? noun : plural(noun)}`;
+
+/** @param {{ reason?: string, message?: string }} refusal or an error */
 export function explain({ reason = "", message = "something went wrong" }) {
-  return REASONS[reason] ?? `${capital(message)}.`;
+  const phase = reason === "wrong_phase" && /the board is in (\S+)$/.exec(message)?.[1];
+  if (phase) return `The ${labelOf(phase)} phase does not allow that.`;
+  return REASONS[reason] ?? capital(message).replace(/[.!?]?$/, (end) => end || ".");
 }
 
-/** @type {(entity: RetroEntity) => string} */
-export const textOf = (entity) =>
-  entity.variants[0] || (entity.kind === "group" ? "Untitled group" : "(empty)");
+/** Its headline, and then each version that was written at the same time. @param {Board} board @param {Entity} entity */
+export function wordingsOf(board, entity) {
+  const { headline } = kindOf(board, entity);
+  const wordings = entity.variants[headline] ?? [entity.values[headline]];
+  return wordings.map((text) => String(text ?? ""));
+}
 
-/** Enough of an entity's text to tell its buttons from another's. @param {RetroEntity} entity */
-export function excerpt(entity) {
-  const chars = [...textOf(entity).slice(0, 130)];
+/** @param {Board} board @param {Entity} entity */
+export function textOf(board, entity) {
+  const { headline, noun, isGroup } = kindOf(board, entity);
+  if (!headline) return capital(noun);
+  return wordingsOf(board, entity)[0] || (isGroup ? `Untitled ${noun}` : "(empty)");
+}
+
+/** Enough of an entity's text to tell its buttons from another's. @param {Board} board @param {Entity} entity */
+export function excerpt(board, entity) {
+  const chars = [...textOf(board, entity).slice(0, 130)];
   return chars.length > 60 ? `${chars.slice(0, 60).join("")}…` : chars.join("");
 }
 
-/** @type {(settings: { columns: [string, string][] }, id: string) => string} */
-export const columnTitle = ({ columns }, id) => columns.find(([known]) => known === id)?.[1] ?? id;
+/** What was hidden or in the trash can show in a column that is gone. @type {(board: Board, id: string | null) => string} */
+export const columnTitle = ({ settings }, id) =>
+  settings.columns.find(([known]) => known === id)?.[1] ?? "A removed column";

@@ -1,0 +1,84 @@
+/** What there is to say of an entity beside its text: its other fields, and what refers to it. */
+
+import { avatar, icon } from "./controls.js";
+import { h } from "./dom.js";
+import { entityOf, kindOf, spoken } from "./kinds.js";
+import { counted, excerpt, labelOf } from "./words.js";
+
+/** @import { Board, Entity } from "../dotboard.js" */
+/** @typedef {{ look: string, text: string }} Fact */
+
+/** Its fields that are set, but for those that a card shows in another way. @param {Board} board @param {Entity} entity @returns {Fact[]} */
+export function factsOf(board, entity) {
+  const kind = kindOf(board, entity);
+  const { headline, place, color, inside, anchor, notes } = kind;
+  const elsewhere = [headline, place, color, inside, anchor, ...notes, kind.hasTick && "done"];
+  const facts = Object.entries(entity.values).flatMap(([name, value]) => {
+    if (elsewhere.includes(name) || value === null || value === "" || value === false) return [];
+    const type = kind.fields.get(name)?.shape.type;
+    if (value === true)
+      return [{ look: name === "blocked" ? "alarm" : "flag", text: labelOf(name) }];
+    if (name === "assignee" && kind.hasAssignee) return [{ look: "person", text: String(value) }];
+    const target = type === "ref" && entityOf(board, String(value));
+    if (type === "ref" && !target) return [];
+    const said = target ? excerpt(board, target) : [value].flat().join(", ");
+    return [{ look: "value", text: `${labelOf(name)}: ${said}` }];
+  });
+  const carried = entity.id.startsWith("carried:") && board.phase !== board.schema.phases[0];
+  return carried ? [...facts, { look: "value", text: "From last time" }] : facts;
+}
+
+/** What refers to it or to its cards, oldest first. @param {Board} board @param {Entity} entity */
+export function referrersOf(board, entity) {
+  const parts = kindOf(board, entity).isGroup ? [entity, ...entity.members] : [entity];
+  return parts
+    .flatMap(({ id }) => board.view().referring(id))
+    .filter((one) => one.holder !== entity.id || kindOf(board, one).anchor);
+}
+
+/** The active reactions, by emoji. @param {Board} board @param {readonly Entity[]} referrers */
+export function reactionsAmong(board, referrers) {
+  /** @type {Map<string, Entity[]>} */
+  const reactions = new Map();
+  for (const one of referrers) {
+    if (!kindOf(board, one).isReaction || !one.values.active) continue;
+    const emoji = String(one.values.emoji);
+    reactions.set(emoji, [...(reactions.get(emoji) ?? []), one]);
+  }
+  return reactions;
+}
+
+/** How much has been said about it. @param {Board} board @param {Entity} entity @returns {Fact[]} */
+export function talkOf(board, entity) {
+  const referrers = referrersOf(board, entity);
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const { isReaction, noun, place } of referrers.map((one) => kindOf(board, one))) {
+    if (!isReaction && !place) counts.set(noun, (counts.get(noun) ?? 0) + 1);
+  }
+  const notes = kindOf(board, entity).notes.filter((name) => entity.values[name]);
+  return [
+    ...notes.map((name) => ({ look: "notes", text: `Has ${spoken(name)}` })),
+    ...[...counts].map(([noun, count]) =>
+      noun === "comment"
+        ? { look: "comments", text: String(count) }
+        : { look: "count", text: counted(count, noun) },
+    ),
+    ...[...reactionsAmong(board, referrers)].map(([emoji, { length }]) => ({
+      look: "count",
+      text: `${emoji} ${length}`,
+    })),
+  ];
+}
+
+/** @param {Fact} fact */
+export function chip({ look, text }) {
+  const attributes = { class: "chip", "data-look": look };
+  if (look === "notes" || look === "comments") {
+    const label = look === "notes" ? text : counted(Number(text), "comment");
+    const named = { ...attributes, role: "img", "aria-label": label, title: label };
+    return h("span", named, icon(look), look === "comments" && text);
+  }
+  const sign = look === "person" ? avatar(text) : look === "alarm" && icon("alert");
+  return h("span", attributes, sign, h("bdi", {}, text));
+}

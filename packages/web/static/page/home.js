@@ -1,0 +1,81 @@
+/** The home page: the boards that this browser has joined. It asks the server for nothing. */
+
+import { actOncePerGesture } from "./clicks.js";
+import { iconButton, logo } from "./controls.js";
+import { fill, h } from "./dom.js";
+import { openMemory } from "./memory.js";
+import { confirm } from "./sheet.js";
+import { forgetVisit, visitsUnder } from "./visited.js";
+import { counted, labelOf } from "./words.js";
+
+/** @import { Visit } from "./visited.js" */
+
+const BOARDS = new URL("../../boards/", import.meta.url).pathname;
+const TYPES = new Map([["open", "Open board"]]);
+
+/** @param {Visit} visit */
+function entry({ path, title, type, role, phase, openActions, atMs }) {
+  const forget = () =>
+    confirm(
+      `Remove “${title}” from this list?`,
+      "The board stays on the server. This browser forgets its link, so you will need one to come back.",
+      "Remove",
+      () => {
+        forgetVisit(path);
+        draw();
+        return true;
+      },
+    );
+  const facts = [TYPES.get(type) ?? labelOf(type), phase && labelOf(phase), labelOf(role)];
+  const day = new Date(atMs).toLocaleDateString(undefined, { dateStyle: "medium" });
+  return h(
+    "li",
+    { class: "visit" },
+    h("span", { class: "thumb", "data-type": type }, h("i"), h("i"), h("i")),
+    h(
+      "div",
+      { class: "grow" },
+      h("a", { href: path, dir: "auto" }, title),
+      h("p", { class: "muted" }, [...facts, day].filter(Boolean).join(" · ")),
+      openActions > 0 && h("span", { class: "chip" }, counted(openActions, "open action")),
+    ),
+    iconButton("close", `Remove from this list: ${title}`, forget),
+  );
+}
+
+function draw() {
+  const visits = visitsUnder(BOARDS);
+  const nothing = h(
+    "div",
+    { class: "welcome" },
+    h("h2", {}, "No boards here yet"),
+    h("p", {}, "Open the link that your facilitator sent you, and the board will be listed here."),
+    h(
+      "p",
+      {},
+      "If you run this server, make the first board with ",
+      h("code", {}, "dotboard new"),
+      ".",
+    ),
+  );
+  fill(
+    document.body,
+    h(
+      "main",
+      { class: "home" },
+      h("header", {}, logo(), h("h1", {}, "Your boards")),
+      visits.length ? h("ul", {}, ...visits.map(entry)) : nothing,
+      visits.length > 0 &&
+        h(
+          "p",
+          { class: "muted" },
+          "This list is kept in this browser. To start a new board, open one that you lead.",
+        ),
+    ),
+  );
+}
+
+actOncePerGesture();
+await openMemory();
+addEventListener("pageshow", ({ persisted }) => persisted && draw());
+draw();

@@ -1,0 +1,118 @@
+/** What the page makes of a board's type: which part each kind and each field plays in it. */
+
+/** @import { Board, Entity, FieldData, Id, Params, SchemaData } from "../dotboard.js" */
+/**
+ * @typedef {object} Kind
+ * @property {string} name
+ * @property {string} noun Its name, as a sentence has it.
+ * @property {Map<string, FieldData>} fields
+ * @property {string} headline The text field that stands for an entity. This and the next four are
+ *   empty if the kind has no such field.
+ * @property {string} place
+ * @property {string} color
+ * @property {string} inside
+ * @property {string} anchor The reference under whose target it is listed, as a comment is.
+ * @property {string[]} notes The texts that several people type in at once.
+ * @property {boolean} votable
+ * @property {boolean} private
+ * @property {boolean} isGroup It only gathers cards, and is made by dropping one on another.
+ * @property {boolean} isPaper It is drawn as a sticky note.
+ * @property {boolean} isReaction
+ * @property {boolean} hasTick
+ * @property {boolean} hasAssignee
+ */
+
+/** @type {WeakMap<SchemaData, Map<string, Kind>>} */
+const known = new WeakMap();
+
+/** @type {(name: string) => string} */
+export const spoken = (name) => name.replace(/^x\./, "").replace(/[_.-]+/g, " ");
+
+/** @type {(field: FieldData) => boolean} */
+export const isRequired = (field) => field.default === undefined;
+
+/** @type {(field: FieldData | undefined) => readonly string[]} */
+export const targetsOf = (field) => (field?.shape.type === "ref" ? field.shape.kinds : []);
+
+/** @param {Board} board */
+export function kindsOf({ schema }) {
+  const kinds = known.get(schema) ?? read(schema);
+  known.set(schema, kinds);
+  return kinds;
+}
+
+/** @type {(board: Board, entity: { kind: string }) => Kind} */
+export const kindOf = (board, { kind }) => /** @type {Kind} */ (kindsOf(board).get(kind));
+
+/** @param {SchemaData} schema */
+function read(schema) {
+  /** @type {Map<string, Kind>} */
+  const kinds = new Map();
+  for (const [name, data] of Object.entries(schema.kinds)) {
+    const fields = new Map(Object.entries(data.fields));
+    /** @type {(type: string, test?: (field: FieldData) => unknown) => string[]} */
+    const all = (type, test = () => true) =>
+      [...fields].filter(([, field]) => field.shape.type === type && test(field)).map(([n]) => n);
+    const notes = all("text", (field) => field.merge === "characters");
+    const texts = [...all("text", (field) => field.default !== null), ...all("text")];
+    const [headline = ""] = texts.filter((text) => !notes.includes(text));
+    const [[place = ""], [color = ""]] = [all("place"), all("color")];
+    const [anchor = ""] = place ? [] : all("ref", isRequired);
+    kinds.set(name, {
+      ...{ name, noun: spoken(name), fields, headline, place, color, anchor, notes },
+      inside: data.inside ?? "",
+      votable: Boolean(data.votable),
+      private: Boolean(data.private),
+      isGroup: false,
+      isPaper: color !== "" && headline === "text",
+      isReaction: anchor !== "" && headline === "emoji" && all("flag").includes("active"),
+      hasTick: all("flag").includes("done"),
+      hasAssignee: headline !== "assignee" && all("text").includes("assignee"),
+    });
+  }
+  for (const { fields, inside, place } of kinds.values()) {
+    const field = fields.get(inside);
+    for (const name of place && field?.default === null && !field.fixed ? targetsOf(field) : []) {
+      const holder = /** @type {Kind} */ (kinds.get(name));
+      holder.isGroup = holder.place !== "" && !missing(holder, [holder.place]).length;
+    }
+  }
+  return kinds;
+}
+
+/** The fields that a new entity needs beyond its headline and these. @type {(kind: Kind, given: string[]) => string[]} */
+export function missing({ fields, headline }, given) {
+  const needed = [...fields].filter(([, field]) => isRequired(field)).map(([name]) => name);
+  return needed.filter((name) => name !== headline && !given.includes(name));
+}
+
+/** The optional reference by which this kind can be about that one, as an action is. @type {(kind: Kind, target: string) => string | undefined} */
+export function linkOf({ fields, inside, anchor, place }, target) {
+  const links = [...fields].filter(([name, f]) => name !== inside && targetsOf(f).includes(target));
+  return anchor || place ? undefined : links[0]?.[0];
+}
+
+/** Live, or in the trash. @type {(board: Board, id: Id | null | undefined) => Entity | undefined} */
+export const entityOf = (board, id) =>
+  board.view().entities.get(id ?? "") ?? board.view().deleted.get(id ?? "");
+
+/**
+ * Whether the rules allow it, be there room or not. A control that a limit stops stays in sight,
+ * and says why when it is used.
+ * @type {(board: Board, params: Params) => boolean}
+ */
+export const offers = (board, params) =>
+  [undefined, "limit", "vote_limit"].includes(board.whyNot(params)?.reason);
+
+/**
+ * Whether this is the phase in which participants make this kind. A facilitator may do so in any
+ * phase, but in the others the box for it would only be in the way.
+ * @param {Board} board @param {Kind} kind
+ */
+export function isInSeason({ schema, phase }, { name }) {
+  const rules = schema.allow?.filter((rule) => rule.verb === "create" && rule.kinds.includes(name));
+  return !rules?.length || rules.some((rule) => rule.phases?.includes(phase ?? "") ?? true);
+}
+
+/** Whether this user runs the board: its phases, its timer and its settings. @param {Board} board */
+export const leads = (board) => ["owner", "facilitator"].includes(board.role);

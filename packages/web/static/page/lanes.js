@@ -1,0 +1,122 @@
+/** The wall's lanes: a column of cards, and the list of a kind that has no place, such as actions. */
+
+import { composer } from "./composer.js";
+import { PALETTE, paint } from "./controls.js";
+import { arrange, h, pool, setAttribute, setText, show } from "./dom.js";
+import { kindOf, kindsOf, linkOf } from "./kinds.js";
+import { cardsIn } from "./moves.js";
+import { agendaOf } from "./stage.js";
+import { capital, columnTitle, plural } from "./words.js";
+
+/** @import { Board, Entity } from "../dotboard.js" */
+/** @import { DrawCard } from "./card.js" */
+/** @import { Kind } from "./kinds.js" */
+/** @import { Scene } from "./scene.js" */
+
+const FLOW = ["gray", "blue", "purple", "orange", "pink"]; // of work, whose last column is green
+
+/** @param {Board} board @param {string} id */
+function colorOf(board, id) {
+  const ids = [...board.view().columns.keys()];
+  const isWork = board.settings.mode === "kanban";
+  const colors = isWork ? FLOW : [...PALETTE.keys()];
+  return isWork && id === ids.at(-1) ? "green" : colors[ids.indexOf(id) % colors.length];
+}
+
+/** @param {Board} board @param {string} id */
+export function columnLane(board, id) {
+  const [title, count] = [h("h2", { dir: "auto" }), h("span", { class: "count" })];
+  const [header, list] = [h("header", {}, title, count), h("ul", { class: "cards" })];
+  const nothing = h("p", { class: "empty" }, "Nothing here yet.");
+  const foot = h("div", { class: "foot" });
+  const boxes = pool((name) => {
+    const kind = kindOf(board, { kind: name });
+    const draft = `${name === "sticker" ? "column" : name} ${id}`;
+    const color = kind.isPaper ? colorOf(board, id) : undefined;
+    return composer(board, kind, { draft, column: id, color });
+  });
+  const attributes = { class: "lane", "data-column": id, tabindex: -1 };
+  const element = h("section", attributes, header, list, nothing, foot);
+
+  /** Returns whether something is typed in it. @param {Scene} scene @param {DrawCard} drawn */
+  function draw(scene, drawn) {
+    const cards = scene.ranked ? [] : cardsIn(board, id);
+    const all = cards.flatMap((one) => (kindOf(board, one).isGroup ? one.members : [one]));
+    const limit = board.schema.limits.find(({ column, per }) => column === id && !per?.length);
+    const counted = limit ? all.filter(({ kind }) => kind === limit.kind) : all;
+    paint(header, colorOf(board, id));
+    setText(title, columnTitle(board, id));
+    setText(count, limit ? `${counted.length} of ${limit.n}` : String(all.length));
+    setAttribute(count, "data-full", limit && counted.length >= limit.n);
+    arrange(
+      list,
+      cards.map((one) => drawn(one, scene)),
+    );
+    const kinds = [...kindsOf(board).values()].filter(({ place, isGroup }) => place && !isGroup);
+    const adding = kinds.map(({ name }) => boxes.get(name));
+    for (const box of adding) box.draw(columnTitle(board, id));
+    arrange(
+      foot,
+      adding.map((box) => box.element),
+    );
+    boxes.sweep();
+    show(
+      foot,
+      adding.some((box) => !box.element.hidden),
+    );
+    show(nothing, !cards.length && foot.hidden);
+    return adding.some(({ box }) => box.value);
+  }
+
+  return { element, draw };
+}
+
+/** @type {(left: Entity, right: Entity) => number} */
+function byAge(left, right) {
+  const isNew = (/** @type {Entity} */ { id }) => Number(!id.startsWith("carried:"));
+  return isNew(left) - isNew(right) || left.created[0] - right.created[0];
+}
+
+/** @param {Board} board @param {Kind} kind */
+export function listLane(board, kind) {
+  const [title, count] = [h("h2"), h("span", { class: "count" })];
+  const list = h("ul", { class: "cards" });
+  const nothing = h("p", { class: "empty" }, `No ${plural(kind.noun)} yet.`);
+  /** What is added during a discussion stays linked to the card that was discussed. */
+  function given() {
+    const current = board.phase === "discuss" ? agendaOf(board).current : undefined;
+    const link = current && linkOf(kind, current.kind);
+    return link ? { [link]: current.id } : {};
+  }
+  const adding = composer(board, kind, { draft: kind.name, given });
+  const header = h("header", {}, title, count);
+  const element = h(
+    "section",
+    { class: "lane list", tabindex: -1 },
+    header,
+    list,
+    nothing,
+    adding.element,
+  );
+
+  /** Returns whether it is of use now. @param {Scene} scene @param {DrawCard} drawn */
+  function draw(scene, drawn) {
+    const entities = [...board.view().entities.values()];
+    const all = entities.filter((one) => one.kind === kind.name && !one.holder).sort(byAge);
+    const done = all.filter(({ values }) => kind.hasTick && values.done).length;
+    const isReview = scene.quiet && all.every(({ id }) => id.startsWith("carried:"));
+    setText(title, isReview ? "From last time" : capital(plural(kind.noun)));
+    setText(count, done ? `${done} of ${all.length} done` : String(all.length));
+    arrange(
+      list,
+      all.map((one) => drawn(one, scene)),
+    );
+    adding.draw();
+    show(nothing, !all.length && adding.element.hidden);
+    // A retro opens with last time's actions, and then puts them aside until the discussion.
+    const aside = scene.quiet && (board.phase !== board.schema.phases[0] || !all.length);
+    return !aside || !adding.element.hidden;
+  }
+
+  return { element, draw };
+}

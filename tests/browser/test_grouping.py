@@ -1,0 +1,104 @@
+"""Groups: none shows without its stickers, and no vote is stranded on one."""
+
+import pytest
+from playwright.async_api import expect
+
+from dotboard.crdt import ops
+from tests.browser.chromium import Visitor
+from tests.browser.stickers import add
+from tests.live import until
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+def gather(bo, title, *texts, column="start"):
+    ids = [add(bo, text, column) for text in texts]
+    made = ops.CreateGroup(title, bo.place(column))
+    return bo.do(ops.Together([made, *(ops.SetGroup(id, ops.NEW) for id in ids)])).id
+
+
+async def test_votes_follow_the_stickers_through_a_merge_and_a_deletion(ann, bo):
+    gather(bo, "Builds", "One", "Two")
+    tests = gather(bo, "Tests", "Three", "Four", column="stop")
+    await bo.set_phase("vote")
+    for title in ("Builds", "Tests"):
+        await ann.press(f"Vote for: {title}")
+    await until(lambda: len(bo.view().votes) == 2)
+    await bo.set_phase("group")
+    await ann.in_phase("group")
+
+    await ann.drag("Builds", onto=ann.card("Tests"))
+
+    await until(lambda: list(bo.view().groups) == [tests])
+    assert (len(bo.view().groups[tests].stickers), bo.view().groups[tests].votes) == (4, 2)
+    await ann.press("Edit: Tests")
+    await ann.press("Delete")
+    await until(lambda: not bo.view().groups)
+    assert sum(sticker.votes for sticker in bo.view().ranked()) == 2
+
+
+async def test_a_group_goes_with_its_last_sticker_and_an_empty_one_never_shows(ann, bo):
+    group = gather(bo, "Builds", "One")
+    gather(bo, "Empty")
+    await ann.drag("One", onto=ann.page.locator("[data-column=stop]"))
+
+    await until(lambda: group in bo.view().trash)
+    await bo.set_phase("discuss")
+    await expect(ann.texts(".ranked")).to_have_text(["One"])
+
+
+async def test_a_vote_for_a_group_that_is_gone_returns_to_its_voter(ann, bo):
+    group = gather(bo, "Builds", "One", "Two")
+    await bo.set_phase("vote")
+    await ann.page.evaluate(
+        """async (group) => {
+          const { connect, ops } = await import("/static/dotboard.js");
+          const token = sessionStorage[`dotboard-page 1 token ${location.pathname}`];
+          const anotherClient = await connect(location.href, { token });
+          await anotherClient.synced();
+          anotherClient.do(ops.Vote(group));
+        }""",
+        group,
+    )
+    await expect(ann.page.get_by_text("2 votes left")).to_be_visible()
+
+    bo.do(ops.Delete(group))
+
+    await expect(ann.page.get_by_text("3 votes left")).to_be_visible()
+    await until(lambda: not bo.view().votes)
+
+
+async def test_two_who_drop_on_one_sticker_leave_no_stray_group(ann, owner, bo, cable):
+    for text in ("Target", "Ann's pick", "Olga's pick"):
+        add(bo, text)
+    for visitor in (ann, owner):
+        await expect(visitor.texts()).to_have_count(3)
+    cable.unplug()
+
+    await ann.drag("Ann's pick", onto=ann.card("Target"))
+    await owner.drag("Olga's pick", onto=owner.card("Target"))
+    cable.plug()
+
+    await until(lambda: len(bo.view().groups) == 2)
+    await ann.saved()
+    for visitor in (ann, owner):
+        await expect(visitor.page.locator(".group")).to_have_count(1)
+        await expect(visitor.page.locator(".group .sticker")).to_have_count(2)
+        await expect(visitor.page.locator(".sticker")).to_have_count(3)
+
+
+async def test_accepting_a_suggested_group_is_one_step(browser, boards, info, ann, bo):
+    for text in ("Deploys are slow", "Slow deploys block us", "Lunch was good", "More pairing"):
+        add(bo, text)
+    watching = await Visitor.join(browser, boards.link(info, "viewer"), "Vic")
+    await ann.press("Suggest groups")
+
+    await ann.press("Group: ")
+
+    await expect(ann.dialog).to_contain_text("There are no more suggestions")
+    alike = ["Deploys are slow", "Slow deploys block us"]
+    await expect(watching.texts(".group > .cards")).to_have_text(alike)
+    await expect(watching.button("Suggest groups")).to_have_count(0)
+    await ann.press("Close")
+    await ann.press("Undo")
+    await expect(watching.page.locator(".lane > .cards > .sticker")).to_have_count(4)

@@ -1,0 +1,202 @@
+"""Walks through every screen of the page, and calls `look(visitor, name)` at each."""
+
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+
+from playwright.async_api import expect
+
+from dotboard.crdt import ops
+from dotboard.schema import KANBAN, AtMost
+from dotboard.server import Identity
+from examples.planning_poker import POKER
+from examples.whiteboard import WHITEBOARD
+from tests.browser.chromium import Visitor
+
+STICKERS = [
+    ("start", "green", "Pair on the first review of every large change"),
+    ("start", "green", "Write the release notes as we merge, not on the last day"),
+    ("start", "yellow", "A quiet morning with no meetings, once a week 🎧"),
+    ("stop", "pink", "Deploys take an hour, so we batch them and they get risky"),
+    ("stop", "orange", "Rerunning flaky tests until they pass"),
+    ("stop", "pink", "Adding work in the middle of the sprint"),
+    ("continue", "blue", "Friday demos. Support loves seeing what is coming"),
+    ("continue", "purple", "Blameless write-ups: https://wiki.example/incidents"),
+    ("continue", "blue", "Friday demos with the support team 🎉"),
+]
+CARDS = [
+    ("backlog", "Export invoices as PDF", {"color": "blue"}),
+    ("backlog", "Dark mode for the admin area", {"color": "purple"}),
+    ("backlog", "Retire the old search endpoint", {}),
+    ("todo", "Rate-limit the sign-up form", {"color": "pink", "assignee": "Cy"}),
+    ("todo", "Translate the onboarding emails", {"color": "blue"}),
+    ("doing", "Move sessions to the new cache", {"assignee": "Bo", "blocked": True}),
+    ("doing", "Fix the checkout total for mixed currencies", {"color": "pink", "assignee": "Ann"}),
+    ("done", "Upgrade the database", {"color": "green", "assignee": "Cy"}),
+]
+
+
+@asynccontextmanager
+async def team(profile, boards, url, title, **settings):
+    """Ann owns a new board in the browser, and Bo and Cy lead it with her from Python."""
+    info = await boards.create_board(title, **settings)
+    async with AsyncExitStack() as stack:
+        bo, cy = [
+            await stack.enter_async_context(boards.open(info.id, Identity(n, "facilitator", n)))
+            for n in ("Bo", "Cy")
+        ]
+        await profile.add_init_script("localStorage['dotboard-page 1 name'] = 'Ann'")
+        ann = await Visitor.open(profile, f"{url}/boards/{info.id}#{info.invites['owner']}")
+        await expect(ann.button("Who is here: 3")).to_be_visible()
+        yield ann, bo, cy
+
+
+async def dialogs(ann, look, **openers):
+    for name, opener in openers.items():
+        await ann.press(opener)
+        await look(ann, name)
+        await ann.press("Close")
+
+
+async def retro(profile, boards, url, look):
+    last = await boards.create_board("Sprint 11 retro", secret_ballot=True)
+    async with boards.open(last.id, Identity("Bo", "owner")) as bo:
+        bo.do(ops.CreateAction("Write down how a release is made", "Bo"))
+    async with team(profile, boards, url, "Sprint 12 retro", like=last.id) as (ann, bo, cy):
+        ids = [bo.do(ops.CreateSticker(t, bo.place(c), color)).id for c, color, t in STICKERS]
+        bo.set_presence({"done": "collect"})
+        await ann.add("Start", "Ask support what hurts before we plan")
+        await look(ann, "collect")
+
+        await bo.set_phase("group")
+        group = bo.do(ops.CreateGroup("A slow pipeline", bo.place("stop", before=ids[3]))).id
+        bo.do(ops.Together([ops.SetGroup(id, group) for id in ids[3:5]]))
+        bo.do(ops.Delete(ids[1]))
+        await expect(ann.card("A slow pipeline")).to_be_visible()
+        await ann.page.locator("main").focus()
+        await look(ann, "group")
+        await ann.press("Suggest groups")
+        await expect(ann.button("Group: ")).to_be_visible()
+        await look(ann, "suggestions")
+        await ann.press("Close")
+        await dialogs(ann, look, edit="Edit: Adding work", trash="Trash", timer="Timer")
+
+        await bo.set_phase("vote")
+        await bo.start_timer(180)
+        await cy.synced()
+        for voter, targets in ((bo, [group, ids[0], ids[6]]), (cy, [group, group, ids[2]])):
+            for target in targets:
+                voter.do(ops.Vote(target))
+        for text in ("A slow pipeline", "Pair on the first"):
+            await ann.press(f"Vote for: {text}")
+        await expect(ann.page.get_by_text("8 votes cast")).to_be_visible()
+        await look(ann, "vote")
+
+        await discussion(ann, bo, cy, group, look)
+        await bo.set_phase("actions")
+        bo.do(ops.CreateAction("Set up a rota for paired reviews", "Ann"))
+        bo.do(ops.SetDone("carried:1", True))
+        await expect(ann.page.get_by_text("1 of 3 done")).to_be_visible()
+        await look(ann, "actions")
+        await dialogs(ann, look, talk="Open: A slow", export="Export", next="Next board")
+        await dialogs(ann, look, settings="Settings", invites="Invite", people="Who is here")
+        await ann.press("Search")
+        await ann.page.keyboard.type("depl")
+        await expect(ann.dialog.locator("mark").first).to_be_visible()
+        await look(ann, "search")
+
+
+async def discussion(ann, bo, cy, group, look):
+    await bo.set_phase("discuss")
+    notes = "Most of the hour goes to building images.\nThe flaky tests all wait on the clock."
+    bo.do(ops.Splice(group, "notes", 0, 0, notes))
+    bo.set_caret(bo.anchor(group, "notes", len(notes)))
+    for board, emoji in ((bo, "👍"), (cy, "👍"), (cy, "👀")):
+        board.do(ops.Create("reaction", {"on": group, "emoji": emoji}))
+    cy.do(ops.Create("comment", {"on": group, "text": "It was twenty minutes in spring."}))
+    action = {"text": "Cache the build between deploys", "assignee": "Cy", "about": group}
+    bo.do(ops.Create("action", action))
+    for shown in (ann.page.locator(".caret"), ann.card("in spring"), ann.card("Cache the build")):
+        await expect(shown).to_be_attached()
+    await look(ann, "discuss")
+
+
+async def kanban(profile, boards, url, look):
+    columns = {"backlog": "Backlog", "todo": "To do", "doing": "Doing", "done": "Done"}
+    schema = replace(KANBAN, limits=[*KANBAN.limits, AtMost(2, "card", column="doing")])
+    async with team(profile, boards, url, "Platform team", schema=schema, columns=columns) as them:
+        ann, bo, _ = them
+        ids = [
+            bo.do(ops.Create("card", {"title": title, "place": bo.place(column), **more})).id
+            for column, title, more in CARDS
+        ]
+        bo.do(ops.Splice(ids[5], "description", 0, 0, "See https://wiki.example/cache first."))
+        bo.do(ops.Vote(ids[0]))
+        bo.do(ops.Create("comment", {"on": ids[5], "text": "Waiting for the new cluster."}))
+        await expect(ann.page.get_by_label("1 comment")).to_be_visible()
+        await look(ann, "kanban")
+        await dialogs(ann, look, card="Edit: Move sessions")
+        await ann.page.goto(url)
+        await expect(ann.page.get_by_text("Platform team")).to_be_visible()
+        await look(ann, "home")
+
+
+async def other_types(profile, boards, url, look):
+    async with team(profile, boards, url, "Ideas", mode="open") as (ann, bo, _):
+        for column, color, text in STICKERS[::2]:
+            bo.do(ops.Vote(bo.do(ops.CreateSticker(text, bo.place(column), color)).id))
+        await expect(ann.texts()).to_have_count(5)
+        await look(ann, "open")
+
+    async with team(profile, boards, url, "Poker", schema=POKER, columns=["Stories"]) as them:
+        ann, bo, _ = them
+        for _, title, _ in CARDS[:3]:
+            story = bo.do(ops.Create("story", {"title": title, "place": bo.place("Stories")})).id
+            bo.do(ops.Create("estimate", {"story": story, "points": "5"}))
+        await ann.press("Open: Export invoices")
+        await ann.press("Add an estimate")
+        await look(ann, "form")
+        await ann.page.get_by_role("button", name="Add", exact=True).last.click()
+        await ann.press("Close")
+        await bo.set_phase("discuss")
+        await expect(ann.page.locator(".stage .remark")).to_have_count(2)
+        await look(ann, "poker")
+
+    async with team(profile, boards, url, "Sketch", schema=WHITEBOARD) as (ann, bo, _):
+        for at, (_, color, text) in enumerate(STICKERS[2:7]):
+            bo.do(ops.Create("note", {"text": text, "color": color, "at": (at * 40, 20)}))
+        await expect(ann.texts()).to_have_count(5)
+        await look(ann, "whiteboard")
+
+
+async def trouble(profile, boards, url, look):
+    info = await boards.create_board("Sprint 12 retro")
+    ann = await Visitor.open(profile, url)
+    await expect(ann.page.get_by_text("No boards here yet")).to_be_visible()
+    await look(ann, "no-boards")
+    await ann.page.goto(f"{url}/boards/{info.id}#{info.invites['participant']}")
+    await expect(ann.page.get_by_label("Your name")).to_be_visible()
+    await look(ann, "join")
+    await ann.give_name("Ann")
+    async with boards.open(info.id, Identity("bo", "owner", "Bo")) as bo:
+        await bo.set_phase("group")
+        await ann.add("Start", "Slow deploys")
+        await ann.saved()
+        await bo.synced()
+        [id] = bo.view().stickers
+        bo.do(ops.EditText(id, "Deploys take an hour"), replacing=[])
+        await ann.press("Resolve")
+        await look(ann, "resolve")
+        await ann.press("Close")
+        await profile.set_offline(True)
+        await ann.add("Stop", "Written on the train")
+        await ann.composer("Continue").fill("Half a thought")
+        await bo.set_phase("vote")
+        await profile.set_offline(False)
+        await expect(ann.page.locator(".refused")).to_be_visible()
+        await look(ann, "refused")
+        await bo.revoke_invites("participant")
+        await expect(ann.page.get_by_text("closed to you")).to_be_visible()
+        await look(ann, "shut-out")
+
+
+TOURS = [retro, kanban, other_types, trouble]
