@@ -66,7 +66,7 @@ def _lines(entry: Entry, schema: Schema, holders: set[str]) -> Iterator[str]:
     text, *variants = map(escape, entry.texts)
     usual = "sticker" if "sticker" in schema.kinds else next(iter(schema.kinds))
     box, tags = "", [] if kind == usual else [escape(kind)]
-    if "done" in schema.kinds[kind].named(Flag) and entry.details.get("done") in ("yes", "no"):
+    if entry.details.get("done") in ("yes", "no") and "done" in schema.kinds[kind].named(Flag):
         box, tags = "[x]" if entry.details.pop("done") == "yes" else "[ ]", []
     tags += _tags(entry, schema.kinds[kind].texts)
     if entry.deleted:
@@ -84,11 +84,16 @@ def _tags(entry: Entry, long_texts: tuple[str, ...]) -> Iterator[str]:
     """A comma ends a tag. A long text, such as notes, comes last, and so may keep its commas."""
     if votes := entry.entity.votes:
         yield f"{votes} vote{'s' * (votes > 1)}"
-    said = {name: words for name, words in entry.details.items() if name not in entry.plain}
-    last = [_tag(name, said.pop(name)) for name in long_texts if name in said]
-    said |= {name: json.dumps(v, ensure_ascii=False) for name, v in entry.entity.custom.items()}
-    yield from (_tag(name, words).replace(",", entity(",")) for name, words in said.items())
-    yield from ["deleted", *last] if entry.deleted else last
+    for name, words in entry.details.items():
+        if name not in entry.plain and name not in long_texts:
+            yield _tag(name, words).replace(",", entity(","))
+    for name, value in entry.entity.custom.items():
+        yield _tag(name, json.dumps(value, ensure_ascii=False)).replace(",", entity(","))
+    if entry.deleted:
+        yield "deleted"
+    for name in long_texts:
+        if name in entry.details and name not in entry.plain:
+            yield _tag(name, entry.details[name])
 
 
 def _tag(name: str, words: str) -> str:

@@ -79,12 +79,14 @@ class Walk:
 
     def _entry(self, entity: Entity, depth: int, above: str) -> Entry:
         kind, held = self._kinds[entity.kind], variants_of(entity)
-        entry = Entry(entity, depth, entity.id in self._deleted, [], {}, set())
+        text_field = self._texts[entity.kind]
+        texts = [str(value or "") for value in held[text_field]] if text_field else [entity.id]
+        entry = Entry(entity, depth, entity.id in self._deleted, texts, {}, set())
         for name, field in kind.fields.items():
             values = held[name]
-            if name == self._texts[entity.kind]:
-                entry.texts.extend(str(value or "") for value in values)
-            elif name == kind.inside:
+            if name in (text_field, kind.place) or values == (None,):
+                continue
+            if name == kind.inside:
                 if entity.holder:
                     entry.details[name] = self._text(entity.holder)
                     entry.plain.add(name)
@@ -92,7 +94,7 @@ class Walk:
                 entry.details[name] = " / ".join(words)
                 if values == (above if isinstance(field.shape, Ref) else field.default,):
                     entry.plain.add(name)
-        return entry if entry.texts else entry._replace(texts=[entity.id])
+        return entry
 
     def _words(self, value: Value, field: Field) -> str | None:
         if value is None or value == field.default == "" or isinstance(field.shape, Place):
