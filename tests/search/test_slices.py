@@ -132,3 +132,16 @@ def test_a_drop_that_was_interrupted_is_finished_by_the_next(tmp_path):
         index.drop("b")
 
         assert secrets_in(tmp_path) == []
+
+
+def test_a_small_board_that_is_far_behind_is_compared_whole_to_the_same_end(store, index):
+    catch_up(store, index, "b", load_ledger(store, "b")[0])
+    stored.write(store, "b", *(f"Review {n}" for n in range(101)))
+    ledger, _ = load_ledger(store, "b")
+    replayed, whole = (find_lag(store, index, "b", ledger.head, size) for size in (110, 50))
+    assert (len(replayed.ids), whole.ids) == (101, None)
+
+    [*_, last] = closing_lag(store, index, "b", whole, lagging_part(ledger, whole))
+
+    assert last and len(found(index, "deploy")) == 9
+    assert all(found(index, f"{n}") for n in (9, 100))

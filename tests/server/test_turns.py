@@ -115,3 +115,15 @@ async def test_an_idle_board_is_due_for_nothing(boards, owner, monkeypatch):
     await until(lambda: not rooms._grown and room._announcing.done())
 
     assert (room.upkeep.due, room.busy, len(rooms._idle)) == (False, False, 0)
+
+
+async def test_a_heavy_board_with_no_rival_queues_only_after_a_run_of_small_steps(cpu):
+    share, queued = cpu.of("b"), []
+    cpu.give_back(share, None, 1)
+
+    for _ in range(6):
+        turn = await cpu.take(share)
+        cpu.give_back(share, turn, 0.0008)
+        queued.append(turn is not None)
+
+    assert queued == [True, False, False] * 2
