@@ -107,7 +107,7 @@ async def retro(profile, boards, url, look):
 
 async def discussion(ann, bo, cy, group, look):
     await bo.set_phase("discuss")
-    notes = "Most of the hour goes to building images.\nThe flaky tests all wait on the clock."
+    notes = "Images take most of the hour.\nThe flaky tests all wait on the clock."
     bo.do(ops.Splice(group, "notes", 0, 0, notes))
     bo.set_caret(bo.anchor(group, "notes", len(notes)))
     for board, emoji in ((bo, "👍"), (cy, "👍"), (cy, "👀")):
@@ -143,7 +143,8 @@ async def kanban(profile, boards, url, look):
 async def other_types(profile, boards, url, look):
     async with team(profile, boards, url, "Ideas", mode="open") as (ann, bo, _):
         for column, color, text in STICKERS[::2]:
-            bo.do(ops.Vote(bo.do(ops.CreateSticker(text, bo.place(column), color)).id))
+            id = bo.do(ops.CreateSticker(text, bo.place(column), color)).id
+        bo.do(ops.Vote(id))
         await expect(ann.texts()).to_have_count(5)
         await look(ann, "open")
 
@@ -196,6 +197,8 @@ async def trouble(profile, boards, url, look):
         await look(ann, "refused")
         await bo.revoke_invites("participant")
         await expect(ann.page.get_by_text("closed to you")).to_be_visible()
+        unsaved = "Written on the train\n\nHalf a thought"
+        await expect(ann.page.get_by_role("textbox")).to_have_value(unsaved)
         await look(ann, "shut-out")
 
 

@@ -5,6 +5,7 @@ import { fill, h } from "./dom.js";
 import { drafts } from "./drafts.js";
 import { entityOf } from "./kinds.js";
 import { remember } from "./memory.js";
+import { lossesOf } from "./refusals.js";
 import { tidy } from "./text.js";
 import { explain, wordingsOf } from "./words.js";
 
@@ -61,11 +62,7 @@ export function askWhose(name) {
  * @param {{ reason?: string, message?: string }} why @param {Board} [board]
  */
 export function turnAway(why, board) {
-  const unsent = board ? [...board.unsent].flatMap((id) => entityOf(board, id) ?? []) : [];
-  const typed = board
-    ? [...unsent.map((one) => wordingsOf(board, one)[0]), ...drafts().map((one) => one.typed.text)]
-    : [];
-  const text = typed.filter(Boolean).join("\n\n");
+  const text = board ? unsavedOn(board).filter(Boolean).join("\n\n") : "";
   const box = text && h("textarea", { readonly: true, dir: "auto" }, text);
   greet(
     board ? "This board is closed to you" : "This board cannot be opened",
@@ -74,4 +71,14 @@ export function turnAway(why, board) {
     box && copyButton(box),
     h("a", { href: HOME }, "Your boards"),
   );
+}
+
+/** @param {Board} board */
+function unsavedOn(board) {
+  const unsent = [...board.unsent].flatMap((id) => entityOf(board, id) ?? []);
+  return [
+    ...[...lossesOf(board).values()].map(({ text }) => text),
+    ...unsent.map((one) => wordingsOf(board, one)[0]),
+    ...drafts().map(({ typed }) => typed.text),
+  ];
 }

@@ -53,5 +53,5 @@ function inviteRow(board, role, does) {
   }
 
   const about = h("div", { class: "grow" }, h("strong", {}, capital(role)), h("p", {}, does));
-  return h("li", {}, about, board.role === "owner" && renewal, make, made);
+  return h("li", { class: "invite" }, about, board.role === "owner" && renewal, make, made);
 }

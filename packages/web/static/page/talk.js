@@ -19,7 +19,7 @@ import { capital, plural, wordingsOf } from "./words.js";
 /** @import { Scene } from "./scene.js" */
 /** @typedef {{ element: HTMLElement, draw: (entity: Entity, scene: Scene) => void, close?: () => void }} Section */
 
-const EMOJI = ["👍", "❤️", "🎉", "😄", "🤔", "👀"];
+const EMOJI = ["👍", "❤️", "🎉", "💡", "🤔", "👀"];
 
 /** A card of work has its form and its talk in one dialog. A sticker's form is quick and small. @param {Board} board @param {Entity} entity */
 export function opensWhole(board, entity) {
