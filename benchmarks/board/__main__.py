@@ -12,7 +12,7 @@ from .on_dotboard import Dotboard
 from .on_loro import Loro
 from .on_pycrdt import Pycrdt
 from .results import Results, print_tables, tables
-from .rows import GROWTH_LIMITS, OURS, PLACE_ROWS, RELEASE, REPLICA_ROWS, ROWS, SERVER_ROWS
+from .rows import GROWING, OURS, PLACE_ROWS, RELEASE, REPLICA_ROWS, ROWS, SERVER_ROWS
 from .timing import Figures
 
 _BOARDS = {OURS: Dotboard, "pycrdt": Pycrdt, "Loro": Loro}
@@ -60,7 +60,7 @@ def _measure(sizes: list[int], rows: set[str], rounds: int, release: str | None)
         for size in sizes:
             measured = replicas.measure(boards, size, rounds, rows)
             results.replicas[size] = _collect(f"{size:,}", measured)
-    if "growth" in rows and (growing := rows & GROWTH_LIMITS.keys()):
+    if "growth" in rows and (growing := rows & GROWING):
         measured = replicas.measure({OURS: Dotboard}, grown, 1, growing)
         results.grown = _collect(f"{grown:,}", measured)
     results.text = _collect("text", texts.measure(texts.prose(texts.KEYSTROKES), rounds, rows))

@@ -21,8 +21,6 @@ def draw(results: Results, path: Path) -> None:
         row = ROWS[key]
         ratio = row.advantage(figures)
         axes.barh(at, ratio.value - 1, 0.62, left=1, color=_WINS if ratio.value >= 1 else _LOSES)
-        if row.target:
-            axes.plot(row.target, at, "D", color=_INK, markersize=5, markeredgecolor="white")
         outcome = f"{times(ratio)} {row.rival(figures)}"
         axes.text(1.01, at, outcome, transform=axes.get_yaxis_transform(), va="center")
         labels.append(row.title)
@@ -39,6 +37,6 @@ def draw(results: Results, path: Path) -> None:
     axes.set_axisbelow(True)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    axes.set_xlabel("left of 1×, dotboard loses; right of it, dotboard wins; ◆ is the target")
+    axes.set_xlabel("left of 1×, dotboard loses; right of it, dotboard wins")
     canvas.suptitle("dotboard against its rival on each row" + f", {size:,} stickers" * bool(size))
     canvas.savefig(path, dpi=110)

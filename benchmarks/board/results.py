@@ -8,10 +8,8 @@ from typing import NamedTuple
 import rich.table
 from rich.console import Console
 
-from .rows import ALONE, GROWTH_LIMITS, OURS, PEERS, PLACE_ROWS, RELEASE, ROWS
+from .rows import ALONE, OURS, PEERS, PLACE_ROWS, RELEASE, ROWS
 from .timing import Figure, Figures
-
-_LINEAR_SLACK = 1.25  # a larger heap misses the caches more often
 
 
 class Stall(NamedTuple):
@@ -93,12 +91,9 @@ def _against(title: str, measured: dict[str, Figures], peers: tuple[str, ...]) -
         row = ROWS[key]
         ratio = row.advantage(figures)
         outcome = f"{'wins' if ratio.value >= 1 else 'loses'}: {times(ratio)} {row.rival(figures)}"
-        verdict = ""
-        if row.target:
-            verdict = f"{row.target:g}×, {'met' if ratio.value >= row.target else 'missed'}"
         numbers = [_number(figures[name]) for name in (OURS, *peers)]
-        lines.append([f"{row.title} ({row.unit})", *numbers, outcome, verdict])
-    return Table(title, ["", OURS, *peers, "Outcome", "Target"], lines)
+        lines.append([f"{row.title} ({row.unit})", *numbers, outcome])
+    return Table(title, ["", OURS, *peers, "Outcome"], lines)
 
 
 def _releases(title: str, measured: dict[str, Figures]) -> Table:
@@ -117,11 +112,9 @@ def _growth(results: Results) -> Table:
     for key, figures in results.grown.items():
         small, large = results.replicas[size][key][OURS], figures[OURS]
         growth = large.value / small.value
-        limit = 2 if GROWTH_LIMITS[key] == "double" else 10 * _LINEAR_SLACK
-        verdict = f"{limit:g}× at most, {'met' if growth <= limit else 'missed'}"
         title = f"{ROWS[key].title.partition(', peer')[0]} ({ROWS[key].unit})"
-        lines.append([title, _number(small), _number(large), times(Figure(growth)), verdict])
-    head = ["", f"{size:,}", f"{size * 10:,}", "Growth", "Target"]
+        lines.append([title, _number(small), _number(large), times(Figure(growth))])
+    head = ["", f"{size:,}", f"{size * 10:,}", "Growth"]
     return Table("dotboard on ten times the stickers", head, lines)
 
 

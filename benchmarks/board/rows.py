@@ -1,4 +1,4 @@
-"""The rows of the table, their targets, and how a row's figures are judged."""
+"""The rows of the table, and how a row's figures are judged."""
 
 from typing import NamedTuple
 
@@ -13,8 +13,6 @@ PEERS = ("pycrdt", "Loro")
 class Row(NamedTuple):
     title: str
     unit: str
-    target: float | None = None
-    """How many times better than the best of `against` dotboard aims to be."""
     against: tuple[str, ...] = PEERS
     more_is_better: bool = False
 
@@ -31,39 +29,36 @@ class Row(NamedTuple):
 
 
 REPLICA_ROWS = {
-    "local": Row("local operation, encoded", "µs", 1),
-    "remote": Row("remote apply, decoded", "µs", 1),
-    "concurrent": Row("remote apply, 20 concurrent writers", "µs", 1),
-    "shuffled": Row("apply, whole log shuffled", "µs", 10, ("Loro",)),
-    "open": Row("cold open and first read", "ms", 1),
-    "view": Row("operation and view, peer's mutated in place", "µs", 3),
+    "local": Row("local operation, encoded", "µs"),
+    "remote": Row("remote apply, decoded", "µs"),
+    "concurrent": Row("remote apply, 20 concurrent writers", "µs"),
+    "shuffled": Row("apply, whole log shuffled", "µs", ("Loro",)),
+    "open": Row("cold open and first read", "ms"),
+    "view": Row("operation and view, peer's mutated in place", "µs"),
     "value": Row("operation and view, peer's a value too", "µs"),
-    "save": Row("save", "ms", 1, ("Loro",)),
+    "save": Row("save", "ms", ("Loro",)),
     "update": Row("one update", "bytes"),
-    "snapshot": Row("snapshot, compressed", "kB", 1.3),
-    "memory": Row("memory of an open board", "MiB", 1, ("pycrdt",)),
+    "snapshot": Row("snapshot, compressed", "kB"),
+    "memory": Row("memory of an open board", "MiB", ("pycrdt",)),
 }
 
 PLACE_ROWS = {
-    "append": Row("place at a column's end, then create or move", "µs", 0.5, (ALONE,)),
-    "insert": Row("place after an item, then create or move", "µs", 0.5, (ALONE,)),
+    "append": Row("place at a column's end, then create or move", "µs", (ALONE,)),
+    "insert": Row("place after an item, then create or move", "µs", (ALONE,)),
 }
 
 SERVER_ROWS = {
-    "single": Row("server, one update in flight", "deliveries/CPU-s", 2, ("pycrdt",), True),
-    "burst": Row("server, bursts of 100 messages", "deliveries/CPU-s", 15, ("pycrdt",), True),
-    "merged": Row("server, 100 operations a message", "deliveries/CPU-s", None, ("pycrdt",), True),
+    "single": Row("server, one update in flight", "deliveries/CPU-s", ("pycrdt",), True),
+    "burst": Row("server, bursts of 100 messages", "deliveries/CPU-s", ("pycrdt",), True),
+    "merged": Row("server, 100 operations a message", "deliveries/CPU-s", ("pycrdt",), True),
 }
 
 TEXT_ROWS = {
-    "keystroke": Row("a local and a remote keystroke", "µs", 0.5),
-    "text": Row("snapshot of the text, compressed", "kB", 1, ("pycrdt",)),
+    "keystroke": Row("a local and a remote keystroke", "µs"),
+    "text": Row("snapshot of the text, compressed", "kB", ("pycrdt",)),
 }
 
 ROWS = REPLICA_ROWS | PLACE_ROWS | TEXT_ROWS | SERVER_ROWS
 
-GROWTH_LIMITS = {
-    **dict.fromkeys(("local", "remote", "concurrent", "shuffled", "view"), "double"),
-    **dict.fromkeys(("open", "memory"), "linear"),
-}
-"""The rows that are measured on a board ten times as large, and how each may grow."""
+GROWING = {"local", "remote", "concurrent", "shuffled", "view", "open", "memory"}
+"""The rows that are also measured on a board ten times as large."""

@@ -96,11 +96,8 @@ def _growth(rounds: int) -> Table:
         if small.diverged or large.diverged:
             raise SystemExit(f"a text typed {way} is wrong")
         growth = large.value / small.value
-        verdict = f"2× at most, {'met' if growth <= 2 else 'missed'}"
-        lines.append(
-            [way, f"{small.value:.1f}", f"{large.value:.1f}", times(Figure(growth)), verdict]
-        )
-    head = ["Typed", *(f"{size:,}" for size in _SIZES), "Growth", "Target"]
+        lines.append([way, f"{small.value:.1f}", f"{large.value:.1f}", times(Figure(growth))])
+    head = ["Typed", *(f"{size:,}" for size in _SIZES), "Growth"]
     return Table("A keystroke and its views on two replicas (µs), by characters", head, lines)
 
 
