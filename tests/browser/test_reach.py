@@ -51,7 +51,7 @@ async def test_an_export_follows_no_redirect_to_another_origin(browser):
         ann = await Visitor.join(browser, link, "Ann", bypass_csp=True)
 
         await ann.press("Export")
-        await ann.press("CSV")
+        await ann.press("JSON")
 
         await expect(ann.dialog).to_contain_text("cannot be reached")
     assert other.paths == []

@@ -241,3 +241,21 @@ async def test_a_call_that_the_store_keeps_refusing_raises_and_is_not_done_later
         store.append = append
         async with boards.open("b", OLGA) as olga:
             assert not olga.archived
+
+
+async def test_the_owner_leads_a_member_and_still_finds_them_when_they_have_left(
+    boards, retro, owner
+):
+    async with boards.open(retro.id, Identity("ann", name="Ann")) as ann:
+        await ann.sign_in()
+        action = owner.do(ops.CreateAction("Cache the build")).id
+        await owner.set_current(action)
+        await owner.start_timer(600)
+        await owner.pause_timer()
+        await ann.synced()
+        assert (ann.current, ann.timer_ends_ms) == (action, None)
+        assert 0 < ann.timer_paused_ms <= 600_000
+        with pytest.raises(Refused, match="for the owner"):
+            await ann.members()
+
+    assert await owner.members() == [("ann", "Ann", None, False)]
