@@ -172,3 +172,18 @@ async def test_an_export_before_the_reveal_says_what_it_lacks(browser, boards, i
     await ann.press("Export")
 
     await expect(ann.dialog).to_contain_text("only your own stickers")
+
+
+async def test_an_action_does_not_quote_a_sticker_that_is_in_the_trash(ann, bo):
+    sticker = add(bo, "Regretted")
+    await bo.set_phase("discuss")
+    bo.do(ops.Create("action", {"text": "Talk it over", "about": sticker}))
+    await expect(ann.card("Talk it over")).to_contain_text("About: Regretted")
+
+    bo.do(ops.Delete(sticker))
+
+    await expect(ann.card("Regretted")).to_have_count(0)
+    await ann.press("Export")
+    for export in (await ann.download("Markdown"), await ann.download("CSV")):
+        assert "Talk it over" in export
+        assert "Regretted" not in export

@@ -2,7 +2,7 @@
 
 import { avatar, icon } from "./controls.js";
 import { h } from "./dom.js";
-import { entityOf, kindOf, spoken } from "./kinds.js";
+import { kindOf, spoken } from "./kinds.js";
 import { counted, excerpt, labelOf } from "./words.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
@@ -19,8 +19,8 @@ export function factsOf(board, entity) {
     if (value === true)
       return [{ look: name === "blocked" ? "alarm" : "flag", text: labelOf(name) }];
     if (name === "assignee" && kind.hasAssignee) return [{ look: "person", text: String(value) }];
-    const target = type === "ref" && entityOf(board, String(value));
-    if (type === "ref" && !target) return [];
+    const target = type === "ref" && board.view().entities.get(String(value));
+    if (type === "ref" && !target) return []; // what is in the trash is not quoted
     const said = target ? excerpt(board, target) : [value].flat().join(", ");
     return [{ look: "value", text: `${labelOf(name)}: ${said}` }];
   });
