@@ -205,3 +205,16 @@ async def test_a_board_of_1000_stickers_redraws_only_what_changed(ann, bo):
     await expect(ann.column("continue")).to_have_text(["New"])
     touched = await ann.page.evaluate("[...touched].filter(Boolean)")
     assert set(touched) == {ids[500], ids[0], ids[999], ids[7], new}
+
+
+async def test_a_hit_outside_the_headline_names_its_card(ann, bo):
+    bo.do(ops.CreateAction("Cache the build", "Cyril"))
+    add(bo, "Cyril is away")
+    await bo.synced()
+
+    await ann.press("Search")
+    await ann.page.keyboard.type("cyril")
+
+    places = ann.dialog.locator(".hit small")
+    await expect(places).to_have_count(2)
+    assert sorted(await places.all_text_contents()) == ["Actions › Cache the build", "Start"]

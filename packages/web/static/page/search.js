@@ -7,7 +7,7 @@ import { entityOf, kindOf } from "./kinds.js";
 import { isBeforeReveal, secretsOf } from "./phases.js";
 import { openSheet } from "./sheet.js";
 import { openTalk } from "./talk.js";
-import { capital, counted } from "./words.js";
+import { capital, counted, excerpt } from "./words.js";
 
 /** @import { Board, Hit } from "../dotboard.js" */
 
@@ -55,9 +55,16 @@ export function openSearch(board) {
       const ring = { outline: "4px solid var(--accent)", outlineOffset: "2px" };
       card.animate([ring, ring, { ...ring, outlineColor: "transparent" }], 2000);
     };
-    const where = h("small", {}, hit.path.slice(1).join(" › "));
+    const where = h("small", {}, placeOf(board, hit).join(" › "));
     return button("hit", go, where, h("span", { dir: "auto" }, ...highlighted(hit)));
   }
+}
+
+/** A match in an assignee or in notes would not say whose they are. @param {Board} board @param {Hit} hit */
+function placeOf(board, { id, field, path }) {
+  const entity = entityOf(board, id);
+  const isAside = entity && field !== kindOf(board, entity).headline;
+  return [...path.slice(1), ...(isAside ? [excerpt(board, entity)] : [])];
 }
 
 /** The server counts code points, and a JavaScript string does not. @param {Hit} hit */
