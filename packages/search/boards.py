@@ -125,7 +125,8 @@ def _whereabouts(ledger: Ledger, id: Id) -> Sequence[str]:
     if entity is None or entity.column is None:
         return [f"{engine.kind_of(id)}s".capitalize()]
     holder = [text for _, _, text in texts_of(engine, entity.holder)[:1]] if entity.holder else []
-    return [dict(ledger.settings.columns).get(entity.column, entity.column), *holder]
+    column = dict(ledger.settings.columns).get(entity.column, entity.column)
+    return [column, *filter(None, holder)]  # a group need have no title
 
 
 def texts_of(engine: Engine, id: Id) -> list[tuple[str, int, str]]:

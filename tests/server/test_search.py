@@ -55,6 +55,16 @@ async def test_a_hit_has_its_offsets_and_the_path_that_it_has_now(owner):
     assert await found(owner, "runner") == [action]
 
 
+async def test_a_group_without_a_title_leaves_no_gap_in_the_path(owner):
+    await owner.set_phase("group")
+    group = owner.do(ops.CreateGroup("", owner.place("start"))).id
+    owner.do(ops.SetGroup(write(owner, "Deploys are slow"), group))
+
+    [hit] = await owner.search("deploy")
+
+    assert hit.path == ("Sprint 12", "Start")
+
+
 async def test_every_variant_is_found(boards, retro, owner):
     await owner.set_phase("group")
     sticker = write(owner, "Deploys are slow")
