@@ -15,7 +15,7 @@ from .ledger import Ledger
 from .log import Head
 from .notices import News, Notice, addressed_to, opening
 from .peer import Peer
-from .presence import Present, attendees, together
+from .presence import Present, attendees, shown_of, together
 from .tail import Tail
 
 REVOKED = ("revoked", "your access to this board was revoked")
@@ -58,6 +58,16 @@ class Audience:
                 self.send(peer, *answers[peer])
         if news and news[-1].is_command:
             self._review_roles()
+        if news:
+            self._notice_arrivals()
+
+    def _notice_arrivals(self) -> None:
+        """Presence is not queued, so it can name an entity that is made or shown only later."""
+        ledger = self._ledger
+        for peer in self.peers.values():
+            if peer.editing or peer.caret:
+                was, peer.shown = peer.shown, shown_of(peer, ledger)
+                self.presence_stale |= peer.is_listed and was != peer.shown
 
     def _welcomed(self) -> list[Peer]:
         return [peer for peer in self.peers.values() if peer.role]
@@ -155,7 +165,9 @@ class Audience:
 
     def announce_presence(self) -> Present:
         self.presence_stale = False
-        own = attendees(self._welcomed(), self._ledger)
+        for peer in self.peers.values():
+            peer.shown = shown_of(peer, self._ledger)
+        own = attendees(self._welcomed())
         present = Present(own, together(own, self.others, self._ledger))
         parcel = Parcel([{"type": "presence", "people": present.all}])
         self.effects += [Send(peer.connection, parcel) for peer in self._welcomed()]

@@ -41,6 +41,8 @@ class Peer:
     editing: Id | None = None
     data: str | None = None
     caret: Caret | None = None
+    shown: tuple[Id | None, Caret | None] = None, None
+    """As much of those two as the others are told."""
     backlog: int = 0
     """The bytes that it has sent and that still wait for their turn."""
     parked: list["Waiting"] = field(default_factory=list)

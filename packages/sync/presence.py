@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ..crdt.dots import Id
 from ..protocol.server_messages import Attendee
 from ..protocol.types import Caret
 from .ledger import Ledger
@@ -33,18 +34,24 @@ def together(
     return tuple(people.values())
 
 
-def attendees(peers: Iterable[Peer], ledger: Ledger) -> tuple[Attendee, ...]:
+def shown_of(peer: Peer, ledger: Ledger) -> tuple[Id | None, Caret | None]:
     """While authors are hidden, what somebody edits would give them away, so it is left out."""
+    id = peer.editing
+    shows = ledger.shows_authors and id in ledger.engine.entities and id not in ledger.hidden
+    return id if shows else None, passed_on(peer.caret, ledger)
+
+
+def attendees(peers: Iterable[Peer]) -> tuple[Attendee, ...]:
     people: dict[str, Attendee] = {}
     present = [(peer, peer.role) for peer in peers if peer.role and peer.is_listed]
     for peer, role in present[:MAX_ATTENDEES]:
-        user, name, id = peer.who.user, peer.who.name, peer.editing
+        user, name, (id, caret) = peer.who.user, peer.who.name, peer.shown
         person = people.setdefault(user, Attendee(user=user, name=name, role=role, editing=()))
-        if ledger.shows_authors and id and id in ledger.engine.entities and id not in ledger.hidden:
+        if id:
             person["editing"] += (id,)
         if peer.data is not None:
             person["data"] = peer.data
-        if caret := passed_on(peer.caret, ledger):
+        if caret:
             person["carets"] = (*person.get("carets", ()), caret)
     return tuple(people.values())
 

@@ -143,5 +143,6 @@ def test_a_small_board_that_is_far_behind_is_compared_whole_to_the_same_end(stor
 
     [*_, last] = closing_lag(store, index, "b", whole, lagging_part(ledger, whole))
 
-    assert last and len(found(index, "deploy")) == 9
+    assert last
+    assert len(found(index, "deploy")) == 9
     assert all(found(index, f"{n}") for n in (9, 100))

@@ -141,3 +141,15 @@ def test_anybody_types_in_a_retros_notes_once_it_is_discussed(table, ann, bob):
         answers.append(bob.tries(splice))
 
     assert answers == ["wrong_phase", "wrong_phase", "ack", "ack"]
+
+
+def test_a_caret_that_comes_before_its_entity_is_shown_once_that_is_committed():
+    desk = Desk()
+    page = desk.ann.do(ops.Create("page", {})).id
+    desk.ann.set_caret(caret := anchor_at(desk.ann.local.engine, page, "body", 0))
+    desk.ann.speak()
+    desk.server.announce_presence()
+
+    desk.settle()
+
+    assert carets_of(desk.bob, "ann") == ((caret, caret),)
