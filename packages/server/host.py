@@ -26,6 +26,7 @@ from .changes import LoggedChange
 from .links import dial_in_process
 from .questions import search_boards
 from .service import Service
+from .successor import template_after
 
 
 class Host(Service):
@@ -56,7 +57,7 @@ class Host(Service):
         rooms, template = await self._started(), founding.template_of(content, like)
         if like is not None:
             async with rooms.borrow(like, fresh=True) as room:
-                template = await room.read(founding.template_like)
+                template = await template_after(room)
         given = {
             "title": title,
             "columns": columns,

@@ -9,7 +9,9 @@ from ..protocol.errors import ProtocolError, from_validation
 from ..protocol.settings import Columns, Model, Name
 from ..schema.builtin import BUILT_IN
 from ..store import Store
+from ..store.base import StoreError
 from ..store.catalog import BoardInfo, create_board
+from ..sync.ledger import Ledger
 from . import founding
 from .room import Room
 
@@ -37,9 +39,17 @@ def read_wish(body: bytes) -> Wish:
     return wish
 
 
+async def template_after(room: Room) -> founding.Template:
+    """A board may have very many actions, so they are copied as a job that takes turns."""
+    template = await room.share.run("read", founding.template_like, await room.read(Ledger.copy))
+    if room.core.ended:  # the copy may hold the words of a user who has been erased meanwhile
+        raise StoreError(f"board {room.id!r} was closed while it was copied: try again")
+    return template
+
+
 async def start_after(room: Room, wish: Wish) -> BoardInfo:
     """The new board keeps the old one's metadata, by which a host knows whose it is."""
-    template, metadata = await room.read(lambda old: (founding.template_like(old), old.metadata))
+    metadata, template = await room.read(lambda old: old.metadata), await template_after(room)
     if wish.mode and "action" not in BUILT_IN[wish.mode].kinds:
         template = template._replace(deltas=(), sources={})
 

@@ -1,10 +1,12 @@
 """An owner or a facilitator starts the next board over HTTP."""
 
+import asyncio
+
 import httpx
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.server import BoardServer, Identity
+from dotboard.server import BoardServer, Identity, founding
 
 
 async def start(http, info, role="facilitator", headers=None, **body):
@@ -89,3 +91,23 @@ async def test_erasing_a_user_reaches_their_actions_on_the_next_board(boards, ht
 
     async with boards.open(id, Identity("ann")) as board:
         assert [action.text for action in board.view().actions.values()] == [""]
+
+
+@pytest.mark.parametrize("by_host", [False, True])
+async def test_the_board_works_on_while_its_actions_are_copied(
+    boards, http, retro, owner, monkeypatch, by_host
+):
+    loop, build = asyncio.get_running_loop(), founding.build
+
+    async def edit():
+        owner.do(ops.CreateAction("Later"))
+        await owner.synced()
+
+    def slow_build(draft):
+        asyncio.run_coroutine_threadsafe(edit(), loop).result(timeout=5)
+        return build(draft)
+
+    monkeypatch.setattr(founding, "build", slow_build)
+    await (boards.create_board("Next", like=retro.id) if by_host else start(http, retro))
+
+    assert (len(owner.view().actions), len(await boards.list_boards())) == (1, 2)
