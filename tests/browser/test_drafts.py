@@ -149,3 +149,27 @@ async def test_stored_drafts_of_each_version_are_read_and_a_damaged_one_is_passe
 
     await expect(ann.composer("Stop")).to_have_value("Of release 0.1")
     await expect(ann.composer("Start")).to_have_value("Of version 1")
+
+
+async def test_a_half_typed_comment_is_handed_back_when_its_card_is_deleted(owner, bo):
+    id = add(bo, "Slow")
+    await bo.set_phase("discuss")
+    box, notice = owner.page.get_by_label("Add a comment"), owner.page.locator(".notice.refused")
+    await box.fill("Half a thought")
+
+    bo.do(ops.Delete(id))
+
+    await expect(notice).to_contain_text("Your comment was not saved")
+    await owner.page.reload()
+    await expect(notice.get_by_role("textbox")).to_have_value("Half a thought")
+    await owner.press("Restore")
+    await expect(box).to_have_value("Half a thought")
+    await expect(notice).to_have_count(0)
+
+    await until(lambda: id in bo.view().stickers)
+    bo.do(ops.Delete(id))
+    await owner.press("Dismiss")
+    await expect(notice).to_have_count(0)
+    await owner.page.reload()
+    await owner.saved()
+    await expect(notice).to_have_count(0)

@@ -48,6 +48,22 @@ export function drafts() {
   return entries.sort((left, right) => own(right) - own(left) || right.atMs - left.atMs);
 }
 
+/** The name of the draft of something about a card. @type {(kind: string, id: string) => string} */
+export const draftAbout = (kind, id) => `${kind} on ${id}`;
+
+/** For each box under a card, the text that it would start from. */
+export function draftsAboutCards() {
+  const firsts = new Map(
+    drafts()
+      .reverse()
+      .map(({ name, typed }) => [name, typed.text]),
+  );
+  return [...firsts].flatMap(([name, text]) => {
+    const [, kind, id] = /^(\S+) on (\S+)$/.exec(name) ?? [];
+    return id && text ? [{ kind, id, text }] : [];
+  });
+}
+
 export class Draft {
   /** What was typed in this box before. @type {Typed | undefined} */
   found;

@@ -4,8 +4,9 @@ import { ops } from "../dotboard.js";
 import { act, redraw, say } from "./act.js";
 import { button, copyButton, icon } from "./controls.js";
 import { arrange, h, pool, setText, show } from "./dom.js";
+import { Draft, draftAbout, draftsAboutCards } from "./drafts.js";
 import { editsInTheTrash, unwatch } from "./edits.js";
-import { entityOf, kindOf } from "./kinds.js";
+import { entityOf, kindOf, spoken } from "./kinds.js";
 import { isDurable } from "./memory.js";
 import { lossesOf } from "./refusals.js";
 import { explain, labelOf, wordingsOf } from "./words.js";
@@ -29,6 +30,7 @@ export function notices(board) {
     refusalNotice(board, /** @type {Loss} */ (lossesOf(board).get(key.split(" ")[0]))),
   );
   const trashed = pool((id) => trashNotice(board, /** @type {Entity} */ (entityOf(board, id))));
+  const stranded = pool((key) => draftNotice(board, JSON.parse(key)));
   let offlineSince = 0;
 
   board.subscribe((event) => {
@@ -65,9 +67,13 @@ export function notices(board) {
         .filter(([, loss]) => !loss.withdrawn)
         .map(([id, { rejections }]) => refused.get(`${id} ${rejections.length}`)),
       ...editsInTheTrash(board).map(({ id }) => trashed.get(id)),
+      ...draftsAboutCards()
+        .filter(({ id }) => !board.view().entities.has(id))
+        .map((draft) => stranded.get(JSON.stringify(draft))),
     ]);
     refused.sweep();
     trashed.sweep();
+    stranded.sweep();
   }
 
   return { element, draw };
@@ -99,16 +105,31 @@ function trashNotice(board, entity) {
     unwatch((watched) => watched === id);
     redraw();
   };
-  const restore =
-    board.can(ops.Restore(id)) && button("plain", () => act(board, ops.Restore(id)), "Restore");
   const title = `Someone deleted the ${kindOf(board, entity).noun} that you edited.`;
   return notice(
     title,
     "Your edit is in the trash with it.",
     wordingsOf(board, entity).join("\n"),
     forget,
-    restore,
+    restoreButton(board, id),
   );
+}
+
+/** @param {Board} board @param {{ kind: string, id: string, text: string }} draft */
+function draftNotice(board, { kind, id, text }) {
+  const discard = () => {
+    new Draft(draftAbout(kind, id)).keep(null);
+    redraw();
+  };
+  const why = "The card that it was about is no longer on the board.";
+  const title = `Your ${spoken(kind)} was not saved.`;
+  return notice(title, why, text, discard, restoreButton(board, id));
+}
+
+/** @param {Board} board @param {string} id */
+function restoreButton(board, id) {
+  const may = board.view().deleted.has(id) && board.can(ops.Restore(id));
+  return may && button("plain", () => act(board, ops.Restore(id)), "Restore");
 }
 
 /** @param {Board} board @param {View} before */

@@ -1,11 +1,12 @@
 /** What is said about one card: its shared notes, reactions, comments, and the actions made from it. */
 
 import { ops } from "../dotboard.js";
-import { act } from "./act.js";
+import { act, redraw } from "./act.js";
 import { deck, drawText } from "./card.js";
 import { composer } from "./composer.js";
 import { button, paint } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
+import { draftAbout } from "./drafts.js";
 import { chip, factsOf, reactionsAmong, referrersOf } from "./facts.js";
 import { entityOf, kindOf, kindsOf, linkOf, targetsOf } from "./kinds.js";
 import { notes } from "./notes.js";
@@ -44,6 +45,7 @@ export function addTalk(dialog, board, id) {
   dialog.append(said.element);
   dialog.classList.toggle("wide", said.element.childElementCount > 0);
   dialog.addEventListener("close", said.close);
+  dialog.addEventListener("close", redraw); // a notice may have to hand back what was typed here
   follow(dialog, board, () => {
     const entity = entityOf(board, id);
     if (entity) said.draw(entity, sceneOf(board));
@@ -143,7 +145,7 @@ function reactions(board, kind, id, withVotes) {
 function thread(board, kind, { id, kind: target }) {
   const [cards, list] = [deck(board), h("ul", { class: "cards" })];
   const given = () => ({ [kind.anchor || String(linkOf(kind, target))]: id });
-  const adding = composer(board, kind, { draft: `${kind.name} on ${id}`, given });
+  const adding = composer(board, kind, { draft: draftAbout(kind.name, id), given });
   const heading = h("h3", {}, capital(plural(kind.noun)));
   const element = h("section", { class: "thread", tabindex: -1 }, heading, list, adding.element);
 
