@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
+from dotboard.schema import Choice, Field, Kind, Place, Schema, Text
 from tests.browser.chromium import Visitor
 from tests.browser.stickers import add, id_of
 from tests.live import until
@@ -173,3 +174,34 @@ async def test_a_half_typed_comment_is_handed_back_when_its_card_is_deleted(owne
     await owner.page.reload()
     await owner.saved()
     await expect(notice).to_have_count(0)
+
+
+async def test_the_form_for_a_new_card_keeps_a_draft_until_add_or_cancel(browser, boards):
+    fields = {"name": Field(Text(50)), "where": Field(Place()), "size": Field(Choice(["S", "L"]))}
+    schema = Schema("jobs", {"job": Kind(fields)})
+    info = await boards.create_board("Jobs", schema=schema, columns=["all"])
+    ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
+    box, size = ann.page.get_by_label("Add a job to all"), ann.dialog.get_by_label("Size")
+    await box.press_sequentially("Dig\n")
+    await ann.dialog.get_by_label("Name").fill("Dig deep")
+    await size.select_option("L")
+
+    await ann.page.reload()
+    await expect(size).to_have_value("L")
+    await ann.page.keyboard.press("Escape")
+    await expect(ann.page.locator("dialog")).to_have_count(0)
+    await ann.page.reload()
+    await expect(box).to_have_value("Dig deep")
+    await expect(ann.dialog).to_have_count(0)
+    await box.press("Enter")
+    await ann.press("Add")
+    await expect(ann.card("Dig deep")).to_contain_text("Size: L")
+
+    await box.press_sequentially("Build\n")
+    await expect(size).to_have_value("S")
+    await size.select_option("L")
+    await ann.press("Cancel")
+    await ann.page.reload()
+    await expect(box).to_have_value("")
+    await box.press_sequentially("Paint\n")
+    await expect(size).to_have_value("S")

@@ -32,12 +32,15 @@ export function composer(board, kind, { draft: name, column, color, given = () =
   let values = { ...draft.found?.values };
   if (kind.color) values[kind.color] ??= color ?? kind.fields.get(kind.color)?.default ?? "yellow";
   let begun = box.value !== "";
+  // Of the form that opens if the kind needs more than a text.
+  let [filled, open] = [draft.found?.filled ?? {}, false];
 
   function keep() {
     if (!begun) values = { [kind.color]: values[kind.color], ...given() };
     begun = box.value !== "";
     if (asksWho) values.assignee = tidy(who.value) || null;
-    draft.keep(box.value || who.value ? { text: box.value, values } : null);
+    const touched = box.value || who.value || Object.keys(filled).length;
+    draft.keep(touched ? { text: box.value, values, filled, open } : null);
   }
   const choose = (/** @type {string} */ chosen) => {
     values[kind.color] = chosen;
@@ -57,22 +60,40 @@ export function composer(board, kind, { draft: name, column, color, given = () =
   // Safari gives a pressed button no focus, and the extras would fold away before the click.
   extras.addEventListener("mousedown", (event) => event.target === who || event.preventDefault());
 
-  function add() {
-    keep();
+  // A form that a reload, Back or a closed tab took away opens again, once the page is drawn.
+  if (draft.found?.open) queueMicrotask(() => document.querySelector(".maker") || openForm());
+
+  function entered() {
     const all = Object.fromEntries(
       Object.entries(values).filter(([name, value]) => kind.fields.has(name) && value != null),
     );
     if (column) all[kind.place] = board.place(column);
-    const text = tidy(box.value);
-    if (kind.headline) all[kind.headline] = text;
-    if (kind.headline && isBlank(text)) box.focus();
-    else if (!kind.headline || missing(kind, Object.keys(all)).length)
-      openMaker(board, kind, all, clear);
+    if (kind.headline) all[kind.headline] = tidy(box.value);
+    return all;
+  }
+
+  function openForm() {
+    openMaker(board, kind, entered(), {
+      filled,
+      keep(...typed) {
+        [box.value, filled, open] = typed;
+        box.dispatchEvent(new Event("input"));
+      },
+      discard: clear,
+    });
+  }
+
+  function add() {
+    keep();
+    const all = entered();
+    if (kind.headline && isBlank(all[kind.headline])) box.focus();
+    else if (!kind.headline || missing(kind, Object.keys(all)).length) openForm();
     else if (act(board, ops.Create(kind.name, all))) clear();
   }
 
   function clear() {
     box.value = who.value = "";
+    [filled, open] = [{}, false];
     box.dispatchEvent(new Event("input"));
     box.focus();
     requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));

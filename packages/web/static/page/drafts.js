@@ -14,7 +14,9 @@ import { recall, recallKeys, remember, scope } from "./memory.js";
  * @property {string} text
  * @property {Record<string, import("../dotboard.js").Value>} [values] Its other fields.
  * @property {readonly string[]} [variants] For an edit, the variants that it was begun on.
- * @property {boolean} [open] For an edit, whether its dialog was open.
+ * @property {Record<string, import("../dotboard.js").Value>} [filled] For a new entity, what was
+ *   changed in its form.
+ * @property {boolean} [open] Whether its dialog was open.
  * @typedef {{ key: string, stored: string, name: string, atMs: number, typed: Typed }} Entry
  */
 

@@ -29,9 +29,16 @@ import { capital, labelOf, withArticle, wordingsOf } from "./words.js";
 /** @import { Kind } from "./kinds.js" */
 
 const DRAFT = "edit "; // a draft's name is this and its entity's id
+const UNSAVED = "You had not saved this yet. Cancel discards it.";
 
 /** @type {(left: unknown, right: unknown) => boolean} */
 const differ = (left, right) => JSON.stringify(left) !== JSON.stringify(right);
+
+/** @param {{ name: string, read: () => Value, was: Value | undefined }[]} controls */
+function changesIn(controls) {
+  const changed = controls.filter(({ read, was }) => differ(read(), was));
+  return Object.fromEntries(changed.map(({ name, read }) => [name, read()]));
+}
 
 /** Whether a headline will do. Only a group may go without. @param {Kind} kind @param {string} text */
 function isWorded(kind, text) {
@@ -56,10 +63,7 @@ function controlsOf(board, entity, drafted) {
         shown.element.append(h("small", {}, `Saving replaces: ${rivals.join(" / ")}`));
       return { name, ...shown, was: rivals.length ? undefined : stored.read() };
     });
-  const changes = () =>
-    Object.fromEntries(
-      controls.filter((c) => differ(c.read(), c.was)).map((c) => [c.name, c.read()]),
-    );
+  const changes = () => changesIn(controls);
   return { elements: controls.map(({ element }) => element), changes };
 }
 
@@ -135,7 +139,7 @@ export function openEditor(board, id) {
     save,
     resolving && h("div", { class: "variants" }, ...variants.map(choice)),
     kind.headline && field(resolving ? "Or write the merged text" : labelOf(kind.headline), box),
-    found && h("p", { class: "muted" }, "You had not saved this yet. Cancel discards it."),
+    found && h("p", { class: "muted" }, UNSAVED),
     news,
     fieldsOf([...(controls?.elements ?? []), ...(place?.elements ?? [])]),
     h(
@@ -164,36 +168,53 @@ export function openEditor(board, id) {
 }
 
 /**
- * The form for a new entity that needs more than a text.
- * @param {Board} board @param {Kind} kind @param {Record<string, any>} given @param {() => void} made
+ * The form for a new entity that needs more than a text. The box that opens it keeps its draft.
+ * @param {Board} board @param {Kind} kind @param {Record<string, any>} given
+ * @param {object} draft
+ * @param {Record<string, Value>} draft.filled What was changed in the form before.
+ * @param {(text: string, filled: Record<string, Value>, open: boolean) => void} draft.keep
+ * @param {() => void} draft.discard
  */
-export function openMaker(board, kind, given, made) {
+export function openMaker(board, kind, given, draft) {
   const sample = sampleOf(board, kind);
   const box = textBox({ class: "short" });
   box.value = given[kind.headline] ?? "";
   const controls = formFields(board, kind).map(([name, data]) => {
-    const control = controlFor(board, name, data, given[name] ?? sample[name] ?? data.default);
-    return { name, usual: data.default, ...control };
+    const fresh = controlFor(board, name, data, given[name] ?? sample[name] ?? data.default);
+    const drafted = Object.hasOwn(draft.filled, name);
+    const shown = drafted ? controlFor(board, name, data, draft.filled[name]) : fresh;
+    return { name, usual: data.default, was: fresh.read(), ...shown };
   });
+  let finished = false;
+
+  function keep() {
+    if (!finished) draft.keep(box.value, changesIn(controls), dialog.open);
+  }
+  function leave() {
+    finished = true;
+    dialog.close();
+    draft.discard();
+  }
   function add() {
     const set = controls.filter(({ read, usual }) => differ(read(), usual));
     const values = { ...given, ...Object.fromEntries(set.map(({ name, read }) => [name, read()])) };
     if (kind.headline) values[kind.headline] = tidy(box.value);
-    if (!isWorded(kind, box.value) || !act(board, ops.Create(kind.name, values))) return;
-    dialog.close();
-    made();
+    if (isWorded(kind, box.value) && act(board, ops.Create(kind.name, values))) leave();
   }
   const dialog = openSheet(
     `New ${kind.noun}`,
     form(
-      "stack",
+      "stack maker",
       add,
       kind.headline && field(labelOf(kind.headline), box),
+      Object.keys(draft.filled).length > 0 && h("p", { class: "muted" }, UNSAVED),
       fieldsOf(controls.map(({ element }) => element)),
-      h("footer", {}, h("button", { class: "primary" }, "Add")),
+      h("footer", {}, button("plain", leave, "Cancel"), h("button", { class: "primary" }, "Add")),
     ),
   );
   dialog.querySelector("select")?.focus();
+  for (const type of ["input", "change", "close"]) dialog.addEventListener(type, keep);
+  keep();
 }
 
 /** Open the dialog that a reload, Back or a closed tab took away. @param {Board} board */
