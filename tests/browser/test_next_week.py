@@ -98,6 +98,20 @@ async def test_two_people_work_on_a_kanban_board_with_a_limit(browser, boards):
         await expect(visitor.card("Ship it")).to_contain_text("1 vote")
 
 
+async def test_a_description_says_that_cancel_does_not_take_it_back(browser, boards):
+    info = await boards.create_board("Team", schema=KANBAN)
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+    await ann.page.get_by_label("Add a card to To do").press_sequentially("Ship it\n")
+    await ann.press("Edit: Ship it")
+
+    await expect(ann.dialog.locator(".notes").get_by_text("Saves as you type")).to_be_visible()
+    await ann.dialog.get_by_label("Description").fill("By Friday")
+    await ann.press("Cancel")
+
+    await ann.press("Edit: Ship it")
+    await expect(ann.dialog.get_by_label("Description")).to_have_value("By Friday")
+
+
 async def test_a_form_is_made_from_the_shapes_of_any_type(browser, boards):
     fields = {
         "name": Field(Text(50)),

@@ -9,18 +9,23 @@ import { explain, labelOf } from "./words.js";
 
 /** @import { Board, Caret, Id } from "../dotboard.js" */
 
+const AT_ONCE = "Saves as you type. Cancel does not undo it.";
+
 /**
  * A text area can show nothing but text. So a copy of the text lies under it, unseen, with the
  * carets in it. The copy also gives the text area its height.
- * @param {Board} board @param {Id} id @param {string} name @returns {import("./talk.js").Section}
+ * @param {Board} board @param {Id} id @param {string} name
+ * @param {boolean} byCancel it stands beside a form that has a Cancel button
+ * @returns {import("./talk.js").Section}
  */
-export function notes(board, id, name) {
+export function notes(board, id, name, byCancel) {
   const [changed, relinked] = [watcher(), watcher()];
   const box = h("textarea", { "aria-label": labelOf(name), dir: "auto" });
   const under = h("div", { class: "under", "aria-hidden": "true", dir: "auto" });
   const links = h("p", { class: "links" });
   const pad = h("div", { class: "pad" }, under, box);
-  const element = h("section", { class: "notes" }, h("h3", {}, labelOf(name)), pad, links);
+  const hint = h("small", { class: "muted" }, AT_ONCE);
+  const element = h("section", { class: "notes" }, h("h3", {}, labelOf(name)), pad, hint, links);
   const binding = bindText(box, board, id, name, {
     onCarets: mirror,
     onError: (error) => say(explain(error)),
@@ -44,6 +49,8 @@ export function notes(board, id, name) {
   function draw() {
     const writable = board.can(ops.Splice(id, name, 0));
     setAttribute(box, "placeholder", writable && "Everyone can type here at once.");
+    setAttribute(box, "aria-description", writable && byCancel && AT_ONCE);
+    show(hint, writable && byCancel);
     show(element, writable || box.value);
     mirror();
   }

@@ -8,6 +8,7 @@ import { button, paint } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
 import { draftAbout } from "./drafts.js";
 import { chip, factsOf, reactionsAmong, referrersOf } from "./facts.js";
+import { canEdit } from "./fields.js";
 import { entityOf, kindOf, kindsOf, linkOf, targetsOf } from "./kinds.js";
 import { notes } from "./notes.js";
 import { sceneOf } from "./scene.js";
@@ -83,12 +84,13 @@ export function talk(board, first, inDialog) {
   const kinds = [...kindsOf(board).values()];
   const about = kinds.filter((one) => targetsOf(one.fields.get(one.anchor)).includes(first.kind));
   const linked = inDialog ? kinds.filter((one) => linkOf(one, first.kind)) : [];
+  const byCancel = opensWhole(board, first) && canEdit(board, first);
   /** @type {Section[]} */
   const sections = [
     ...about
       .filter((one) => one.isReaction)
       .map((kind) => reactions(board, kind, first.id, inDialog)),
-    ...kindOf(board, first).notes.map((name) => notes(board, first.id, name)),
+    ...kindOf(board, first).notes.map((name) => notes(board, first.id, name, byCancel)),
     ...[...about.filter((one) => !one.isReaction), ...linked].map((kind) =>
       thread(board, kind, first),
     ),
