@@ -102,3 +102,19 @@ async def test_accepting_a_suggested_group_is_one_step(browser, boards, info, an
     await ann.press("Close")
     await ann.press("Undo")
     await expect(watching.page.locator(".lane > .cards > .sticker")).to_have_count(4)
+
+
+async def test_an_untitled_group_is_named_by_its_first_sticker_away_from_the_wall(ann, bo):
+    group = gather(bo, "", "Slow builds", "Flaky tests")
+    await bo.set_phase("discuss")
+    await ann.in_phase("discuss")
+
+    await ann.page.get_by_label("Add an action").press_sequentially("Cache\n")
+
+    await expect(ann.card("Cache")).to_contain_text("About: Slow builds (+1 more)")
+    await ann.press("Export")
+    summary = await ann.download("Markdown")
+    assert "- **Slow builds (+1 more)**" in summary
+    assert "Untitled" not in summary
+    bo.do(ops.Write(group, {"title": "The pipeline"}))
+    await expect(ann.card("Cache")).to_contain_text("About: The pipeline")

@@ -3,7 +3,7 @@
 import { avatar, icon } from "./controls.js";
 import { h } from "./dom.js";
 import { kindOf, spoken } from "./kinds.js";
-import { counted, excerpt, labelOf } from "./words.js";
+import { counted, excerpt, labelOf, nameOf } from "./words.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
 /** @typedef {{ look: string, text: string }} Fact */
@@ -21,7 +21,7 @@ export function factsOf(board, entity) {
     if (name === "assignee" && kind.hasAssignee) return [{ look: "person", text: String(value) }];
     const target = type === "ref" && board.view().entities.get(String(value));
     if (type === "ref" && !target) return []; // what is in the trash is not quoted
-    const said = target ? excerpt(board, target) : [value].flat().join(", ");
+    const said = target ? nameOf(board, target, excerpt) : [value].flat().join(", ");
     return [{ look: "value", text: `${labelOf(name)}: ${said}` }];
   });
   const carried = entity.id.startsWith("carried:") && board.phase !== board.schema.phases[0];

@@ -4,7 +4,7 @@ import { factsOf, referrersOf } from "./facts.js";
 import { kindOf, kindsOf } from "./kinds.js";
 import { cardsIn, ranking } from "./moves.js";
 import { pieces } from "./text.js";
-import { capital, columnTitle, counted, plural, textOf, wordingsOf } from "./words.js";
+import { capital, columnTitle, counted, nameOf, plural, textOf, wordingsOf } from "./words.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
 
@@ -53,7 +53,7 @@ function item(board, entity, indent, more = []) {
   const aside = [...more, ...facts.filter((fact) => !(indent && fact.startsWith("About: ")))];
   const tick = kind.hasTick ? `[${entity.values.done ? "x" : " "}] ` : "";
   const label = kind.anchor && kind.headline ? `${capital(kind.noun)}: ` : "";
-  const text = linesOf(label + wordsOf(board, entity)).join(" ");
+  const text = linesOf(label + nameOf(board, entity, wordsOf)).join(" ");
   const tail = aside.length ? ` (${linesOf(aside.join(" · ")).join(" ")})` : "";
   const notes = kind.notes.flatMap((name) => linesOf(String(entity.values[name] ?? "")));
   const below = indent ? [] : [...entity.members, ...referrersOf(board, entity)];

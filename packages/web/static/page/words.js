@@ -69,3 +69,14 @@ export function excerpt(board, entity) {
 /** What was hidden or in the trash can show in a column that is gone. @type {(board: Board, id: string | null) => string} */
 export const columnTitle = ({ settings }, id) =>
   settings.columns.find(([known]) => known === id)?.[1] ?? "A removed column";
+
+/**
+ * What to call it away from the wall, where an untitled group goes by its first card.
+ * @param {Board} board @param {Entity} entity @param {typeof textOf} words in full, or an excerpt
+ */
+export function nameOf(board, entity, words) {
+  const [first, ...others] = entity.members;
+  const untitled = kindOf(board, entity).isGroup && !wordingsOf(board, entity).some(Boolean);
+  if (!untitled || !first) return words(board, entity);
+  return words(board, first) + (others.length ? ` (+${others.length} more)` : "");
+}
