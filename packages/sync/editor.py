@@ -130,7 +130,7 @@ class Editor(Standpoint):
         may_grow = self._journal.is_unwritten(dot) and draft == (dot in self._drafts)
         if not (may_grow and (whole := grown(self.local.pending[dot], edit))):
             return None
-        self._voices.advance("splice", len(edit.inserted))
+        self._voices.advance(self._voice_in(edit.id, edit.field), len(edit.inserted))
         self._journal.operation(dot, Unanswered(whole, draft=draft))
         self._sender.unanswered[dot] = {"type": "op", "dot": dot, "delta": whole}
         self._changed(self.local.grow(dot, whole, delta))
@@ -144,10 +144,11 @@ class Editor(Standpoint):
         draft: bool,
     ) -> tuple[Change, list[int]]:
         """Submit as many operations as it takes. Also gives each insertion's first counter."""
-        actor, counter = self._voices.peek("splice")
+        voice = self._voice_in(where.id, where.field)
+        actor, counter = self._voices.peek(voice)
         operations, firsts, end = in_operations(actor, counter, removed, insertions)
         self._check_room(len(operations))
-        self._voices.advance("splice", end - counter)
+        self._voices.advance(voice, end - counter)
         self._own.add(actor)
         deltas = {dot: delta_of(where.id, where.field, text) for dot, text in operations.items()}
         changes = [self._submit(dot, delta, draft) for dot, delta in deltas.items()]

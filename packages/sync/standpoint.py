@@ -17,7 +17,7 @@ from .permissions import ARCHIVED, Refusal, Seat, judge
 from .saved import Standing
 from .secrecy import outcome_of, secrecy_of, targets_of
 from .submission import refusal_for
-from .voices import Voices, voice_of
+from .voices import TextVoice, Voice, Voices, voice_of
 
 _ME = ":"  # no actor has this name
 
@@ -66,7 +66,16 @@ class Standpoint:
         return self.local.engine.place(column, after, before, self._clock(None))
 
     def _clock(self, params: object) -> Clock:
-        return self.local.engine.clock(*self._voices.peek(voice_of(params)))
+        """A text gets its actor when it is typed in. Until then, a trial borrows the writer's."""
+        voice = voice_of(params)
+        if type(params) is Splice and type(params.id) is type(params.field) is str:
+            voice = self._voice_in(params.id, params.field)
+        if voice not in self._voices:
+            voice = "write"
+        return self.local.engine.clock(*self._voices.peek(voice))
+
+    def _voice_in(self, id: Id, field: str) -> Voice:
+        return TextVoice(id, field, self.standing.phase, self.is_private(id))
 
     # What is the user's own
 

@@ -2,19 +2,30 @@
 
 A dot names its actor, so votes have an actor of their own, which nothing ties to the one that
 writes. Commands have a third: they are not kept in the outbox, and must leave no gap in it.
-Splices have a fourth: a caret shows who typed them, and must not tell who wrote anything else.
+A caret shows who typed a splice, and must not tell who wrote anything else. So each text has an
+actor, and gets a new one when the phase changes or its entity is no longer private.
 """
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from ..crdt import ops
+from ..crdt.dots import Id
 
-Voice: TypeAlias = Literal["write", "vote", "command", "splice"]
+
+class TextVoice(NamedTuple):
+    id: Id
+    field: str
+    phase: str | None
+    is_private: bool
+
+
+Voice: TypeAlias = Literal["write", "vote", "command", "splice"] | TextVoice
 
 
 def voice_of(params: object) -> Voice:
+    """All splices have one voice here, which suits only a sender that shows no caret."""
     if isinstance(params, ops.Splice):
         return "splice"
     return "vote" if isinstance(params, ops.Vote | ops.Unvote) else "write"
@@ -23,8 +34,11 @@ def voice_of(params: object) -> Voice:
 class Voices:
     def __init__(self, new_actor: Callable[[], str]) -> None:
         self._new_actor = new_actor
-        self._actors = {voice: new_actor() for voice in ("write", "vote", "command")}
+        self._actors: dict[Voice, str] = {v: new_actor() for v in ("write", "vote", "command")}
         self._counters: Counter[Voice] = Counter()
+
+    def __contains__(self, voice: Voice) -> bool:
+        return voice in self._actors
 
     @property
     def actors(self) -> set[str]:
@@ -32,7 +46,7 @@ class Voices:
 
     def peek(self, voice: Voice) -> tuple[str, int]:
         """The actor and the counter of this voice's next word."""
-        if voice not in self._actors:  # most clients never type in a text
+        if voice not in self._actors:
             self._actors[voice] = self._new_actor()
         return self._actors[voice], self._counters[voice] + 1
 

@@ -54,7 +54,7 @@ FAULTS = {
     ),
     "a splice speaks with the writing actor": (
         "standpoint.js",
-        "return this.voices.splice;",
+        "return this.voices[name];",
         "return this.voices.write;",
     ),
     "a run hangs on the right of any neighbour": ("fugue/tree.js", "(!span.rights)", "(true)"),

@@ -63,9 +63,9 @@ const CALLS = {
 test("a client types, grows operations, undoes and is refused as Python's is", () => {
   for (const [number, calls] of texts.sittings.entries()) {
     const me = new Editor(null);
-    me.voices.splice = { actor: "me", counter: 1 };
     me.local.adopt(new Schema(schemas.retro));
     me.local.confirm(texts.board);
+    me.voiceIn(NOTE, "notes").actor = "me";
     for (const [at, [call, given, shown]] of calls.entries()) {
       const found = {
         change: CALLS[call](me, given) ?? null,

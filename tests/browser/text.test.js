@@ -2,7 +2,9 @@
 
 import assert from "node:assert/strict";
 import { afterEach, test } from "node:test";
+import { Editor } from "../../packages/web/static/client/editor.js";
 import { FIRST_OPEN } from "../../packages/web/static/client/first-types.js";
+import { Schema } from "../../packages/web/static/client/schema.js";
 import { difference } from "../../packages/web/static/client/showing.js";
 import {
   connect,
@@ -50,6 +52,30 @@ test("100,000 characters that each hang on the last are read without recursion",
   replica.apply(delta(runs.slice(0, 1)));
 
   assert.equal(read(replica), "9876543210".repeat(length / 10));
+});
+
+test("each text has its own actor, and a new one after the reveal, for undo and redo too", () => {
+  const me = new Editor(null);
+  const kinds = { pad: { fields: { text, notes: text }, private: true } };
+  me.local.adopt(new Schema({ ...schema, kinds, phases: ["alone", "together"] }));
+  me.standing.phase = "alone";
+  const [one, two] = [1, 2].map(() => me.do(ops.Create("pad", {})).id);
+  const actor = (change) => change.id.split(":")[0];
+  const type = (id, field) => actor(me.do(ops.Splice(id, field, 0, 0, "a b")));
+  const back = () => ["done", "done", "undone", "undone"].map((from) => actor(me.takeBack(from)));
+
+  const before = [type(one, "text"), type(one, "notes"), type(two, "text")];
+  assert.deepEqual(back(), [before[2], before[1], before[1], before[2]]);
+  assert.equal(type(one, "text"), before[0]);
+  me.standing.phase = "together";
+  for (const queued of [...me.local.pending.values()]) {
+    me.local.confirm(queued.delta);
+    me.answered(queued, null);
+  }
+  const after = [type(one, "text"), type(two, "text")];
+
+  assert.deepEqual(back(), [after[1], after[0], after[0], after[1]]);
+  assert.equal(new Set([actor({ id: one }), ...before, ...after]).size, 6);
 });
 
 test("a replica goes on past its own characters", () => {

@@ -60,9 +60,9 @@ IN_TYPING = {
         "shape, 0,",
     ),
     "splices use the actor that writes": (
-        ("typing", "secret-ballot", "sync.voices"),
-        "self._actors[voice] = self._new_actor()",
-        'self._actors[voice], self._counters[voice] = self._actors["write"], 10**6',
+        ("typing", "secret-ballot", "sync.standpoint"),
+        "TextVoice(id, field, self.standing.phase, self.is_private(id))",
+        '"write"',
     ),
     "a caret shows in a hidden entity": (
         ("typing", "hidden-stickers", "sync.presence", PLANS),

@@ -52,9 +52,9 @@ export class Editor extends Backlog {
     const typed = typedBy(params, this.local.state.text(id, field), []);
     let change = this.grow(operation, draft);
     let firsts = run ? [run[1]] : [];
-    if (change) this.voiceOf(params).counter += run?.[2] ?? 0;
+    if (change) this.voiceIn(id, field).counter += run?.[2] ?? 0;
     else ({ change, firsts } = this.#type(typed, removed, run ? [[run[3], run[4]]] : [], draft));
-    if (run) typed.inserted = [[run[0], firsts[0], run[2]]];
+    if (run) typed.inserted = [[actorOf(change.id), firsts[0], run[2]]];
     if (!run && !removed.length) return change;
     const [what, isPrivate] = [`the typing in ${field}`, draft || this.isBeforeReveal];
     const step = { dot: change.id, what, rewrites: [], typed, private: isPrivate };
@@ -69,7 +69,7 @@ export class Editor extends Backlog {
    * @param {boolean} draft
    */
   #type({ id, field }, removed, insertions, draft) {
-    const voice = this.voiceOf(ops.Splice(id, field, 0));
+    const voice = this.voiceIn(id, field);
     const { operations, firsts, end } = inOperations(voice, removed, insertions);
     this.checkRoom(operations.size);
     const all = [...operations].map(([dot, text]) => ({

@@ -30,7 +30,6 @@ const voice = () => ({ actor: newActor(), counter: 1 });
 
 /**
  * A dot names its actor, so votes have one of their own. Commands must leave no gap in theirs.
- * A caret shows who typed a splice, and must not tell who wrote anything else.
  * @returns {Record<string, ReturnType<typeof voice>>}
  */
 function newVoices() {
@@ -76,14 +75,33 @@ export class Standpoint {
     return this.local.confirmed.schema;
   }
 
-  /** @param {Doable} [params] */
+  /**
+   * A text gets its actor when it is typed in. Until then, a trial borrows the writer's.
+   * @param {Doable} [params]
+   */
   voiceOf(params) {
-    const op = typeof params === "function" ? null : params?.op;
-    if (op === "Splice") {
-      this.voices.splice ??= voice(); // most clients never type in a text
-      return this.voices.splice;
+    if (!params || typeof params === "function") return this.voices.write;
+    const { op, id, field } = params;
+    if (op === "Splice" && typeof id === "string" && typeof field === "string") {
+      return this.voices[this.#voiceName(id, field)] ?? this.voices.write;
     }
     return op === "Vote" || op === "Unvote" ? this.voices.vote : this.voices.write;
+  }
+
+  /** The voice to type with. @param {Id} id @param {string} field */
+  voiceIn(id, field) {
+    const name = this.#voiceName(id, field);
+    this.voices[name] ??= voice();
+    return this.voices[name];
+  }
+
+  /**
+   * A caret shows who typed a splice, and must not tell who wrote anything else. So each text has
+   * an actor, and gets a new one when the phase changes or its entity is no longer private.
+   * @param {Id} id @param {string} field
+   */
+  #voiceName(id, field) {
+    return JSON.stringify([id, field, this.standing.phase, this.isPrivate(id)]);
   }
 
   /** @param {Doable} [params] */
