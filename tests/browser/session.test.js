@@ -2,10 +2,8 @@
 
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, mock, test } from "node:test";
-import { openSession } from "../../packages/web/static/client/connecting.js";
 import { LIMITS } from "../../packages/web/static/client/limits.js";
 import { connect, OutboxError, OutboxFull, ops } from "../../packages/web/static/dotboard.js";
-import { PageBoard } from "../../packages/web/static/page/board.js";
 import { ADDRESS, CURSOR, Socket, Storage, settled, sockets } from "./doubles.js";
 
 const THEIRS = [
@@ -212,11 +210,11 @@ test("an entity that has not changed is the same object in the next view", async
 });
 
 test("what is done together is undone and redone together", async () => {
-  const opening = openSession(ADDRESS, { outbox: storage });
+  const opening = connect(ADDRESS, { outbox: storage });
   sockets[0].welcome();
-  const board = new PageBoard(await opening);
+  const board = await opening;
   board.do(ops.CreateAction("Alone"));
-  board.together(() => board.do(ops.EditText(board.do(ops.CreateAction("Draft")).id, "Final")));
+  board.do(ops.Together([ops.CreateAction("Draft"), ops.EditText(ops.NEW, "Final")]));
 
   board.undo();
   assert.deepEqual(texts(board), ["Alone"]);
