@@ -21,6 +21,7 @@ from other_release import module_of
 
 from dotboard.search import open_index
 from dotboard.search.dataset import read_dataset
+from dotboard.search.index import dropping
 from dotboard.search.stop_words import STOP_WORDS
 
 BOARD, BATCH = "benchmark", 5_000
@@ -127,9 +128,9 @@ def measure(folder, arguments, texts, queries, edits):
         ours = indexes["ours"]
         for thorough in (False, True):
             ours.write("small", {"a:1": ["One note"]}, position="end", after=None)
-            steps = ours.dropping("small", thorough=thorough)
+            steps = dropping(ours, "small", thorough=thorough)
             measure_drop(f"dropping a small board beside it, {thorough=}", steps)
-        measure_drop("dropping the large board", ours.dropping(BOARD))
+        measure_drop("dropping the large board", dropping(ours, BOARD))
 
 
 if __name__ == "__main__":

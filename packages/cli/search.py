@@ -11,6 +11,7 @@ from rich.text import Text
 from ..protocol import ProtocolError
 from ..search import Hit, open_index
 from ..search.boards import catch_up, locate, position_of
+from ..search.index import invalidate
 from ..store import Store, UnknownBoard
 from ..store.catalog import is_board_id
 from ..store.reading import load_ledger
@@ -104,7 +105,7 @@ def reindex(
         for id in heads:
             with failures.of(id):
                 ledger, _ = load_ledger(opened, id)
-                index.invalidate(id)
+                invalidate(index, id)
                 catch_up(opened, index, id, ledger)
                 print(f"{id}: indexed up to entry {ledger.head.seq:,}")
     failures.check(len(heads), "indexed")

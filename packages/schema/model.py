@@ -44,15 +44,6 @@ class Schema:
     def __repr__(self) -> str:
         return f"<Schema {self.name!r}: {', '.join(self.kinds)}>"
 
-    @cached_property
-    def data(self) -> dict[str, Any]:
-        """As JSON and msgpack carry it. It is shared, so leave it as it is."""
-        return to_data(self.name, self.kinds, self.phases, self.allow, self.limits)
-
-    @classmethod
-    def from_data(cls, data: object) -> Self:
-        return cls(**from_data(data))
-
     def to_json(self) -> str:
         """The file that `from_json` and `dotboard new --type` read."""
         return json.dumps(self.data, indent=2, ensure_ascii=False) + "\n"
@@ -68,6 +59,17 @@ class Schema:
         except (ValueError, RecursionError) as error:
             raise SchemaError(f"the schema is not sound JSON: {error}") from None
         return cls.from_data(data)
+
+    # The members below are internal: only dotboard's own packages may rely on them.
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        """As JSON and msgpack carry it. It is shared, so leave it as it is."""
+        return to_data(self.name, self.kinds, self.phases, self.allow, self.limits)
+
+    @classmethod
+    def from_data(cls, data: object) -> Self:
+        return cls(**from_data(data))
 
     @cached_property
     def private_phase(self) -> str | None:

@@ -71,6 +71,8 @@ class Kind:
         if isinstance(self.fields, Mapping):
             object.__setattr__(self, "fields", dict(self.fields))
 
+    # The members below are internal: only dotboard's own packages may rely on them.
+
     def field(self, name: str) -> Field | None:
         """One of its own, or one of those that every kind has."""
         if name in self.fields:

@@ -1,7 +1,8 @@
 """The shapes that a field's value can have.
 
-`fault` says what is wrong with a value, or gives None. It never quotes the value, which may be
-private. There are no floats, because Python and JavaScript print them differently.
+The internal method `fault` says what is wrong with a value, or gives None. It never quotes the
+value, which may be private. There are no floats, because Python and JavaScript print them
+differently.
 """
 
 import re

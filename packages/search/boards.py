@@ -23,7 +23,7 @@ from ..store.reading import holds, records
 from ..sync.ledger import Ledger
 from ..sync.log import Accepted, Erased, Head, to_entry
 from .hit import Hit
-from .index import Index
+from .index import Index, dropping, slices
 
 # Comparing the whole board is quicker than replaying two entries for each entity, within these.
 _LEAST_REPLAY, _MAX_REPLAY = 100, 50_000
@@ -82,14 +82,14 @@ def closing_lag(
     engine = Engine(*part)
     documents = {id: [text for _, _, text in texts_of(engine, id)] for id in paced(engine.entities)}
     after, whole = lag.position, lag.ids is None
-    slices = yield from index.slices(board, documents, replace=whole)
-    for number, some in enumerate(slices, 1):
+    batches = yield from slices(index, board, documents, replace=whole)
+    for number, batch in enumerate(batches, 1):
         marked = f"{_unmarked(after)}+{secrets.token_hex(8)}"
-        position = position_of(lag.head) if number == len(slices) else marked
-        if not index.write(board, some, position=position, after=after):
+        position = position_of(lag.head) if number == len(batches) else marked
+        if not index.write(board, batch, position=position, after=after):
             return
         if whole and not holds(store, board, lag.head):  # another process deleted or rewrote it
-            yield from index.dropping(board)
+            yield from dropping(index, board)
             break
         after = position
         yield False

@@ -9,7 +9,7 @@ from ..crdt.dots import Id, Place
 from ..schema import Ref, Schema, Text
 from ..schema.parts import REQUIRED
 from ..sync.ledger import Ledger
-from .index import Index
+from .index import Index, clusters
 from .suggestion import Suggestion
 
 MAX_ITEMS = 500
@@ -59,7 +59,7 @@ def suggest_groups(index: Index, board: str, items: Sequence[Loose]) -> list[Sug
         alike[item.holder][item.id] = item
     suggestions = []
     for holder, of_holder in alike.items():
-        for words, ids in index.clusters(board, {id: it.text for id, it in of_holder.items()}):
+        for words, ids in clusters(index, board, {id: it.text for id, it in of_holder.items()}):
             title = words[: holder.title_len]
             given: dict[str | None, str | Place | None] = {
                 holder.title: title,

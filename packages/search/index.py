@@ -89,16 +89,6 @@ class Index:
         except IndexDamaged:
             return self._writer.write(board, documents, position, after, replace)
 
-    def slices(
-        self, board: str, documents: Mapping[str, Sequence[str]], *, replace: bool = False
-    ) -> Generator[None, None, list[Mapping[str, Sequence[str]]]]:
-        """Split a large `write` into at least one small one, leaving out what is stored already.
-
-        First it removes what was indexed with other settings, and yields between those steps.
-        """
-        yield from self._writer.clearing(board)
-        return self._writer.slices(board, documents, replace)
-
     def search(
         self, query: str, boards: Sequence[str], *, limit: int = 10, neighbours: int = 0
     ) -> list[Hit]:
@@ -126,40 +116,10 @@ class Index:
             for m in matches[:limit]
         ]
 
-    def clusters(self, board: str, texts: Mapping[str, str]) -> list[tuple[str, list[str]]]:
-        """Titles, each with the ids of similar texts. A model's vectors come from the index."""
-        ids, vectors = list(texts), {}
-        with self._transaction() as tables:
-            for stored in self._boards(tables, [board]):
-                vectors = tables.vectors(stored.number, ids)
-        found = self._engine.clusters(list(texts.values()), list(map(vectors.get, ids)))
-        return [(title, [ids[number] for number in members]) for title, members in found]
-
     def drop(self, board: str) -> None:
         """Remove a board, and erase its text from the file as far as the database allows."""
-        for _ in self.dropping(board):
+        for _ in dropping(self, board):
             time.sleep(_PAUSE_S)
-
-    def dropping(self, board: str, *, thorough: bool = True) -> Iterator[None]:
-        """`drop`, one short slice at each step. If it is left unfinished, drop the board again.
-
-        On SQLite the last step rewrites the file, which takes longer the more other boards hold.
-        Unless `thorough`, a large file is spared that step.
-        """
-        if not _storable(board):
-            return
-        self._engine.forget(board)
-        with suppress(IndexDamaged):  # then every board is gone
-            if self._writer.condemn(board):
-                yield from self._writer.emptying(board)
-                yield from self._database.scrubbing(thorough)
-                self._writer.forget(board)
-                self._database.flush()
-
-    def invalidate(self, board: str) -> None:
-        """Make the board count as not indexed, so that it is indexed anew."""
-        with suppress(IndexDamaged):
-            self._writer.condemn(board)
 
     def close(self) -> None:
         self._closed = True
@@ -204,6 +164,54 @@ class Index:
             score=match.score,
             header=around[0].header,
         )
+
+
+# The functions below serve the server and the command. They are not methods, because every method
+# of `Index` is public.
+
+
+def slices(
+    index: Index, board: str, documents: Mapping[str, Sequence[str]], *, replace: bool = False
+) -> Generator[None, None, list[Mapping[str, Sequence[str]]]]:
+    """Split a large `write` into one or more small writes, leaving out what is stored already.
+
+    First it removes what was indexed with other settings, and yields between those steps.
+    """
+    yield from index._writer.clearing(board)
+    return index._writer.slices(board, documents, replace)
+
+
+def clusters(index: Index, board: str, texts: Mapping[str, str]) -> list[tuple[str, list[str]]]:
+    """Titles, each with the ids of similar texts. A model's vectors come from the index."""
+    ids, vectors = list(texts), {}
+    with index._transaction() as tables:
+        for stored in index._boards(tables, [board]):
+            vectors = tables.vectors(stored.number, ids)
+    found = index._engine.clusters(list(texts.values()), list(map(vectors.get, ids)))
+    return [(title, [ids[number] for number in members]) for title, members in found]
+
+
+def dropping(index: Index, board: str, *, thorough: bool = True) -> Iterator[None]:
+    """`Index.drop`, one short slice at each step. If it is left unfinished, drop the board again.
+
+    On SQLite the last step rewrites the file, which takes longer the more other boards hold.
+    A large file is spared that step unless `thorough` is set.
+    """
+    if not _storable(board):
+        return
+    index._engine.forget(board)
+    with suppress(IndexDamaged):  # A damaged index is made anew, so every board is gone.
+        if index._writer.condemn(board):
+            yield from index._writer.emptying(board)
+            yield from index._database.scrubbing(thorough)
+            index._writer.forget(board)
+            index._database.flush()
+
+
+def invalidate(index: Index, board: str) -> None:
+    """Make the board count as not indexed, so that it is indexed anew."""
+    with suppress(IndexDamaged):
+        index._writer.condemn(board)
 
 
 def _storable(name: str) -> bool:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
 from ..search import Index, SearchError
+from ..search.index import dropping
 from ..store.abilities import Grouping
 from ..store.base import Store
 from .beat import Beat
@@ -69,7 +70,7 @@ class Backend:
     def dropping(self, board: str) -> Iterator[None]:
         """Like `drop_index`, in slices that are all short."""
         if self._index:
-            yield from self._index.dropping(board, thorough=False)
+            yield from dropping(self._index, board, thorough=False)
 
     def close(self) -> None:
         self.turns.close()

@@ -6,7 +6,9 @@ Annotations are left out, since each Python prints them its own way.
 import dataclasses
 import inspect
 import pkgutil
+import re
 from importlib import import_module
+from importlib.resources import files
 from pathlib import Path
 from typing import get_args
 
@@ -22,8 +24,20 @@ from dotboard.server import BoardServer
 from dotboard.sync.events import Event
 
 PATH = Path(__file__).with_name("surface.txt")
-MADE_BY_US = {"Board", "Context", "Entity", "Index", "Report"}
+MADE_BY_US = {"BlockingBoard", "Board", "Context", "Entity", "Index", "Report", "Suggestion"}
 """Users get these from a function, so their constructors are not promised."""
+
+SHAPES = ["Choice", "Color", "Flag", "Integer", "Place", "Point", "Ref", "Text"]
+INTERNAL = {
+    **dict.fromkeys([*SHAPES, "Field"], "fault"),
+    "Allow": "covers",
+    "Entity": "custom form lamport row",
+    "Kind": "field named place plain_checks references texts",
+    "Schema": "counted_kinds data from_data is_before_reveal private_phase rules takes_votes",
+    "Suggestion": "field kind values",
+    "View": "schema",
+}
+"""These members are not promised. They have no underscore, because other packages use them."""
 
 
 def signature(function):
@@ -40,12 +54,30 @@ def is_ours(thing):
     return getattr(thing, "__module__", "").startswith("dotboard")
 
 
+def is_public(kind, member):
+    internal = INTERNAL.get(kind.__name__, "").split()
+    return not member.startswith(("_", "test_")) and member not in internal
+
+
+def members(kind):
+    """A class's methods and properties, and the attributes that a tuple has beside its items."""
+    for name, value in inspect.getmembers_static(kind):
+        if isinstance(value, classmethod):
+            value = value.__func__
+        function = getattr(value, "fget", None) or getattr(value, "func", value)
+        if inspect.isfunction(function) and is_ours(function):
+            yield name, value
+        elif name in inspect.get_annotations(kind) and name not in getattr(kind, "_fields", [name]):
+            yield name, None
+
+
 def constructor(kind):
     if issubclass(kind, BaseException):
         bases = [base.__name__ for base in kind.__mro__[1:-3]]
         return f"({', '.join(base for base in bases if not base.startswith('_'))})"
     if kind.__name__ in MADE_BY_US:
-        return "".join(f" .{name}" for name in inspect.get_annotations(kind) if name[0] != "_")
+        names = inspect.get_annotations(kind)
+        return "".join(f" .{name}" for name in names if is_public(kind, name))
     if issubclass(kind, pydantic.BaseModel):
         fields = kind.model_fields.items()
         keys = [name if f.is_required() else f"{name}={f.default!r}" for name, f in fields]
@@ -61,10 +93,8 @@ def describe(name, thing):
             yield from describe(f"{name}.{member}", getattr(thing, member))
     elif inspect.isclass(thing) and thing is not str:
         yield f"class {name}{constructor(thing)}"
-        for member, value in inspect.getmembers_static(thing):
-            function = value.fget if isinstance(value, property) else value
-            is_public = not member.startswith(("_", "test_"))
-            if is_public and inspect.isfunction(function) and is_ours(function):
+        for member, value in members(thing):
+            if is_public(thing, member):
                 yield from describe(f"{name}.{member}", value)
     elif inspect.isfunction(thing):
         yield f"{'async ' * inspect.iscoroutinefunction(thing)}def {name}{signature(thing)}"
@@ -117,8 +147,16 @@ def wire():
     yield from (f"role {role}" for role in ROLES)
 
 
+def javascript():
+    source = files("dotboard.web").joinpath("static/dotboard.js").read_text(encoding="utf-8")
+    exports = re.findall(r"\w+", " ".join(re.findall(r"export {(.*?)}", source, flags=re.S)))
+    yield from (f"dotboard.js exports {name}" for name in sorted(exports))
+    types = re.findall(r"@typedef {.*} (\w+)", source)
+    yield from (f"dotboard.js exports type {name}" for name in sorted(types))
+
+
 def surface():
-    return [*names(), *commands(), *routes(), *wire()]
+    return [*names(), *javascript(), *commands(), *routes(), *wire()]
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import pytest
 
 from dotboard.search import SearchSettings, open_index, scrubbing, sqlite, writer
 from dotboard.search.boards import catch_up, closing_lag, find_lag, lagging_part, position_of
+from dotboard.search.index import dropping
 from dotboard.store import open_store
 from dotboard.store.reading import load_ledger
 from tests.search.helpers import found, put
@@ -80,7 +81,7 @@ def test_other_settings_are_cleared_in_slices_too(store, index, url):
 
 def test_a_board_is_gone_from_the_first_slice_of_its_drop_and_can_be_written_again(index):
     put(index, {f"a:{n}": "Zebra" for n in range(8)})
-    drop = index.dropping("b")
+    drop = dropping(index, "b")
 
     next(drop)
 
@@ -114,7 +115,7 @@ def test_dropping_and_indexing_again_leaves_no_old_word_in_any_byte(tmp_path, mo
             scribble(index, rng, writes)
             assert secrets_in(tmp_path)
 
-            for n, _ in enumerate(index.dropping("b")):
+            for n, _ in enumerate(dropping(index, "b")):
                 put(index, {"a:0": f"Meanwhile {n}"}, "c")
             put(index, {"a:1": "What others wrote"})
 
@@ -127,7 +128,7 @@ def test_a_drop_that_was_interrupted_is_finished_by_the_next(tmp_path):
         with closing(sqlite3.connect(tmp_path / "boards.db-search")) as database:
             sql = """SELECT 1 FROM dotboard_search_words, dotboard_search_boards
                      WHERE board = number AND name = 'b'"""
-            next(_ for _ in index.dropping("b") if not database.execute(sql).fetchall())
+            next(_ for _ in dropping(index, "b") if not database.execute(sql).fetchall())
 
         index.drop("b")
 

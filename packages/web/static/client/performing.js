@@ -8,11 +8,12 @@ import { replaceOnly } from "./replacing.js";
 import { State } from "./state.js";
 import { copyOf, dotOf } from "./values.js";
 
-/** @import { Clock, Delta, Doable, DoOptions } from "./types.js" */
+/** @import { BoardState, Clock, Delta, Doable, DoOptions } from "./types.js" */
 
 /**
  * An operation's delta. It changes nothing, and shares nothing with the params.
- * @param {State} state @param {Doable} params @param {Clock} clock @param {DoOptions} [options]
+ * @param {BoardState} state @param {Doable} params @param {Clock} clock
+ * @param {DoOptions} [options]
  * @returns {Delta}
  */
 export function perform(state, params, clock, { argument, replacing } = {}) {

@@ -51,7 +51,8 @@
  */
 
 /**
- * @typedef {(state: import("./state.js").State, argument: any, clock: Clock) => Delta} OwnOperation
+ * @typedef {{ view(): View }} BoardState All that an operation of your own may read.
+ * @typedef {(state: BoardState, argument: any, clock: Clock) => Delta} OwnOperation
  *   A pure function. It reads `state.view()`, and makes its delta with `perform`.
  * @typedef {Params | OwnOperation} Doable
  * @typedef {readonly Value[] | Readonly<Record<string, readonly Value[]>>} Replacing
