@@ -102,6 +102,11 @@ def catch_up(store: Store, index: Index, board: str, ledger: Ledger) -> None:
             return
 
 
+def is_under_way(position: str | None) -> bool:
+    """Whether a process is in the middle of a large update, or was when it ended."""
+    return "+" in (position or "")
+
+
 def _unmarked(position: str | None) -> str:
     return (position or "").partition("+")[0]
 

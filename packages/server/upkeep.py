@@ -8,7 +8,7 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from ..search.boards import closing_lag, find_lag, lagging_part
+from ..search.boards import closing_lag, find_lag, is_under_way, lagging_part
 from ..store.base import StoreError
 from ..store.reading import holds
 from ..sync.ledger import Ledger
@@ -21,7 +21,9 @@ from .metrics import Part
 SNAPSHOT_EVERY = 1_000
 """Log entries; or as many as the board has entities, so that saving costs each entry alike."""
 _PAUSE_S = 2.0
-_FIRST_WAIT_S, _LAST_WAIT_S = 0.01, 30.0  # while another process indexes the same board
+_FIRST_WAIT_S, _LAST_WAIT_S = 0.01, 30.0  # after another process has written to the index first
+_LOOK_S = 0.05  # how often another process's indexing of the same board is looked at
+_STALLED_S = 2.0  # when that has not moved for this long, this process takes over
 
 
 class Interrupted(StoreError):
@@ -99,6 +101,8 @@ class Upkeep:
                 lag = await run("index", find, len(self._core.ledger.engine.entities))
                 if lag is None:
                     break
+                if await self._wait_for_another(lag.position):
+                    continue
                 part = await self._read(partial(lagging_part, lag=lag))
                 steps = closing_lag(backend.store, backend.index, self._board, lag, part)
                 wanted = takewhile(lambda _: not _is_going(self._core.ledger), steps)
@@ -108,6 +112,21 @@ class Upkeep:
                     await asyncio.wait_for(self._backend.out_of_time.wait(), wait_s)
                 wait_s = min(2 * wait_s, _LAST_WAIT_S)
             self._indexed = head
+
+    async def _wait_for_another(self, position: str | None) -> bool:
+        """Wait while another process goes on with a large update. Returns whether one did.
+
+        Preparing to take over costs as much as the board is large, and fails if the other moves.
+        """
+        backend, seen, moved_at = self._backend, position, time.monotonic()
+        while is_under_way(seen) and time.monotonic() < moved_at + _STALLED_S:
+            if backend.out_of_time.is_set() or _is_going(self._core.ledger):
+                break
+            await asyncio.sleep(_LOOK_S)
+            now = await self._share.run("index", backend.index.position, self._board)
+            if now != seen:
+                seen, moved_at = now, time.monotonic()
+        return seen != position
 
     async def purge(self) -> None:
         """The log goes after the index: while it is there, it says that the job is unfinished."""

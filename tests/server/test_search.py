@@ -6,10 +6,14 @@ from contextlib import closing
 import httpx
 import pytest
 
-from dotboard.crdt import ops
-from dotboard.search import Index
+from dotboard.crdt import Replica, ops
+from dotboard.protocol import Settings
+from dotboard.search import Index, open_index
+from dotboard.search.boards import closing_lag, find_lag
 from dotboard.server import BoardServer, Identity, rooms, upkeep
 from dotboard.store import StoreError, open_store
+from dotboard.store.catalog import create_board
+from dotboard.store.reading import load_ledger
 from tests.live import until
 from tests.store import boards as stored
 
@@ -178,3 +182,32 @@ async def test_endless_indexing_holds_up_neither_another_board_nor_a_stop(tmp_pa
     for search in waiting:
         with pytest.raises(StoreError, match="shutting down"):
             await search
+
+
+@pytest.mark.parametrize("finishes", [True, False], ids=["it finishes", "it dies"])
+async def test_a_large_update_is_left_to_the_process_that_is_at_it(tmp_path, monkeypatch, finishes):
+    url, prepared, real = f"sqlite:///{tmp_path}/boards.db", [], upkeep.lagging_part
+    monkeypatch.setattr("dotboard.search.writer.SLICE_LEN", 1)
+    monkeypatch.setattr(upkeep, "_LOOK_S", 0.001)
+    monkeypatch.setattr(upkeep, "_STALLED_S", 60 if finishes else 0.01)
+    monkeypatch.setattr(upkeep, "lagging_part", lambda *a, **k: prepared.append(1) or real(*a, **k))
+    with closing(open_store(url)) as store, closing(open_index(url)) as index:
+        replica = Replica("ann")
+        made = [ops.CreateSticker(f"Deploy {n}", ("stop", "V")) for n in range(4)]
+        create_board(store, Settings(mode="open"), "b", [replica.do(op).delta for op in made])
+        ledger, _ = load_ledger(store, "b")
+        lag = find_lag(store, index, "b", ledger.head)
+        other = closing_lag(store, index, "b", lag, real(ledger, lag))
+        next(other)
+
+        async with BoardServer(url) as boards:
+            looks, position = [], Index.position
+            monkeypatch.setattr(Index, "position", lambda *a: looks.append(1) or position(*a))
+            search = asyncio.create_task(boards.search("deploy", ["b"]))
+            for _ in other if finishes else ():
+                looks.clear()
+                await until(lambda: len(looks) > 3 or search.done())
+            hits = await search
+
+    assert len(hits) == 4
+    assert len(prepared) == (0 if finishes else 1)
