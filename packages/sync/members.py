@@ -40,6 +40,8 @@ def check_sign_in(ledger: Ledger, user: str, role: Role) -> Refusal | None:
     """Whoever may change nothing must not make the board grow for ever."""
     if user in ledger.members:
         return Refusal("forbidden", "a viewer signs in only once") if role == "viewer" else None
+    if role == "viewer" and len(ledger.members) >= MAX_MEMBERS // 2:
+        return Refusal("too_large", "the places left among the members are for those who can write")
     if len(ledger.members) >= MAX_MEMBERS:
         return Refusal("too_large", f"a board lists {MAX_MEMBERS:,} members at most")
     return None

@@ -114,6 +114,15 @@ def test_a_viewer_signs_in_once(table):
     assert [vic.orders(commands.SignIn()) for _ in range(2)] == ["ack", "forbidden"]
 
 
+def test_viewers_leave_half_of_the_members_places_to_those_who_write(table, monkeypatch):
+    monkeypatch.setattr("dotboard.sync.members.MAX_MEMBERS", 4)
+    roles = ["viewer"] * 3 + ["participant"] * 3
+
+    answers = [table.seat(f"u{n}", role).orders(commands.SignIn()) for n, role in enumerate(roles)]
+
+    assert answers == ["ack", "ack", "too_large", "ack", "ack", "too_large"]
+
+
 @pytest.mark.parametrize("forgotten", [[], [None]], ids=["in the log", "in a snapshot"])
 def test_an_erased_user_is_no_member(table, ann, bob, forgotten):
     for player in (ann, bob):
