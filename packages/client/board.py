@@ -14,7 +14,7 @@ from ..crdt.performing import Doable
 from ..crdt.replacing import Replacing
 from ..protocol import commands
 from ..protocol.errors import ProtocolError
-from ..protocol.limits import MAX_QUERY_LEN, MAX_REVISIONS
+from ..protocol.limits import MAX_HISTORY_LEN, MAX_QUERY_LEN, MAX_REVISIONS
 from ..protocol.settings import ColumnsLike, Phase, Role, Settings
 from ..protocol.types import parse_state
 from ..schema import RETRO, Schema
@@ -246,7 +246,8 @@ class Board:
                 "history", entity=id, field=field, after=found[-1].seq if found else 0
             )
             found += [Revision(*(item[name] for name in Revision._fields)) for item in page]
-            if len(page) < MAX_REVISIONS:
+            characters = sum(len(item["value"]) for item in page if type(item["value"]) is str)
+            if len(page) < MAX_REVISIONS and characters < MAX_HISTORY_LEN:
                 return found
 
     async def view_at(self, seq: int) -> View:

@@ -21,6 +21,7 @@ MAX_COLUMNS = 100
 MAX_CUSTOM_FIELDS = 32
 MAX_VOTE_LIMIT = 1_000
 MAX_MEMBERS = 10_000
+"""Viewers are signed in only while half of these places are free."""
 MAX_INVITES = 200
 MAX_METADATA = 32
 MAX_TIMER_S = 24 * 3600
@@ -33,7 +34,9 @@ MAX_QUERY_LEN = 2_000
 MAX_HITS = 100
 MAX_NEIGHBOURS = 5
 MAX_REVISIONS = 500
-"""One answer to a question about history."""
+"""An answer to a question about history is full at this many revisions."""
+MAX_HISTORY_LEN = 4_000_000
+"""It is also full when its revisions of shared texts hold this many characters."""
 
 MAX_STATE_BYTES = 1 << 30
 """What a snapshot may decompress to."""

@@ -14,7 +14,7 @@ from ..crdt.fugue.value import TEXT_PREFIX, is_text
 from ..crdt.state import State, only
 from ..errors import DotboardError
 from ..pacing import paced
-from ..protocol.limits import MAX_REVISIONS
+from ..protocol.limits import MAX_HISTORY_LEN, MAX_REVISIONS
 from ..protocol.old_clients import is_old
 from ..schema.shapes import Value
 from .ledger import Ledger
@@ -65,11 +65,14 @@ class Past:
         keys = {name: key for name, key in self._keys.items() if field in (None, name)}
         texts = self._texts(read, [name for name, key in keys.items() if is_text(key)])
         found: list[Revision] = []
+        characters = 0
 
         def note(name: str, spell: Spell | None) -> None:
+            nonlocal characters
             if spell and spell.seq > after:
-                author = self._names(spell.actors)
-                found.append(Revision(spell.seq, spell.at_ms, name, str(spell.text), author))
+                text, author = str(spell.text), self._names(spell.actors)
+                found.append(Revision(spell.seq, spell.at_ms, name, text, author))
+                characters += len(text)
 
         for seq, at_ms, told in self._told(read, 0 if texts else after):
             for name, key in keys.items():
@@ -79,7 +82,7 @@ class Past:
                 elif held and seq > after:
                     for _, actor, _, value in reversed(held[0]):
                         found.append(Revision(seq, at_ms, name, value, self._names([actor])))
-            if len(found) >= MAX_REVISIONS:
+            if len(found) >= MAX_REVISIONS or characters >= MAX_HISTORY_LEN:
                 break
         for name, spells in texts.items():
             note(name, spells.end())

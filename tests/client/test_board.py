@@ -82,6 +82,21 @@ async def test_presence_says_who_edits_what(join):
         )
 
 
+async def test_the_history_of_a_shared_text_is_whole_across_answers(join, monkeypatch):
+    for module in ("sync.history", "client.board"):
+        monkeypatch.setattr(f"dotboard.{module}.MAX_HISTORY_LEN", 1)
+    monkeypatch.setattr("dotboard.sync.text_history.PAUSE_MS", 0)
+    async with join() as ann:
+        sticker = write(ann, "Deploys")
+        for at, letter in enumerate("slow"):
+            ann.do(ops.Splice(sticker, "notes", at, 0, letter))
+            await ann.synced()
+
+        history = await ann.history(sticker, "notes")
+
+        assert [revision.value for revision in history] == ["s", "sl", "slo", "slow"]
+
+
 async def test_history_is_whole_however_long(join):
     async with join() as ann:
         sticker = write(ann, "0")

@@ -46,6 +46,20 @@ def test_history_has_a_revision_for_each_turn_and_one_for_typing_together():
     assert history(desk, "bob", None, for_old=True) == []
 
 
+def test_an_answer_ends_once_its_texts_are_long_and_the_next_goes_on_from_there(monkeypatch):
+    monkeypatch.setattr("dotboard.sync.history.MAX_HISTORY_LEN", 3)
+    desk = Desk()
+    for at in range(3):
+        desk.splice(desk.ann if at % 2 else desk.bob, 3 * at, 0, "abc")
+        desk.settle()
+        desk.now_ms += PAUSE_MS
+
+    first = history(desk, "bob")
+
+    assert [revision.value for revision in first] == ["abc", "abcabc"]
+    assert [revision.value for revision in history(desk, "bob", after=first[-1].seq)] == ["abc" * 3]
+
+
 def test_a_pause_and_a_long_sitting_each_end_a_spell():
     times = [0, 1, 1 + PAUSE_MS, *range(PAUSE_MS + 2, MAX_SITTING_MS + 3 * PAUSE_MS, PAUSE_MS - 1)]
     spells, deltas = Spells(((), (), ())), Typist("ann").type(0, "x" * len(times))

@@ -119,9 +119,11 @@ export class Board extends ReadableBoard {
     const found = [];
     for (;;) {
       const after = found.at(-1)?.seq;
+      /** @type {T.Revision[]} */
       const page = await this.#ask({ type: "history", entity: id, field, after });
       found.push(...page);
-      if (page.length < LIMITS.MAX_REVISIONS) return found;
+      const length = page.reduce((sum, { value }) => sum + `${value}`.length, 0);
+      if (page.length < LIMITS.MAX_REVISIONS && length < LIMITS.MAX_HISTORY_LEN) return found;
     }
   }
 
