@@ -25,6 +25,9 @@ from .view import View
 from .viewer import Viewer
 from .votes import Tombstones, Votes, join_unvotes, standing
 
+MANY_PIECES = 100
+"""A text with more runs and ranges than this keeps its order once `entity` has read it."""
+
 
 class Engine:
     def __init__(self, state: State | None = None, schema: Schema = RETRO) -> None:
@@ -142,6 +145,11 @@ class Engine:
 
     def entity(self, id: Id) -> Entity | None:
         """One entity, without its votes and members, and without laying out a view."""
+        kind = self.schema.kinds.get(self.kind_of(id) or "")
+        for name in kind.texts if kind else ():
+            held = self._fields.get(TEXT_PREFIX + name, {}).get(id)
+            if type(held) is tuple and len(held[0]) + len(held[1]) > MANY_PIECES:
+                self.text(id, name)
         return Reader(self.state, self.schema, {}).entity(id)
 
     def clock(self, actor: str, counter: int) -> Clock:

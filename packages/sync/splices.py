@@ -127,13 +127,10 @@ def as_one(dot: Id, deltas: Sequence[State], confirmed: Engine) -> State:
     count = len(outside) + 1
     typed = str(Shown(((("", 1, count, START, ""), *alone), (("", 1, count), *removed), ())))
 
-    spans = [span for stretch in removed for span in own.within(*stretch) if not span.hook]
+    gaps = [gap for stretch in removed for gap in own.missing(*stretch)]
     actor, counter = split_dot(dot)
     # The typed text takes the ids from `counter` on, so none of those may count as removed.
-    spans = [
-        s for s in spans if s.actor != actor or not counter <= s.counter < counter + len(typed)
-    ]
-    others = coalesced((span.actor, span.counter, span.length) for span in spans)
+    others = coalesced(g for g in gaps if g[0] != actor or not 0 <= g[1] - counter < len(typed))
     if not typed:
         return delta_of(id, key[1:], ((), others, ((actor, counter),)))
     return delta_of(id, key[1:], (((actor, counter, len(typed), START, typed),), others, ()))

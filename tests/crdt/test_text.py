@@ -1,5 +1,7 @@
 """`Splice`, anchors, and a text in the engine."""
 
+import sys
+
 import pytest
 
 from dotboard.crdt import InvalidOperation, State, compact, materialize, merge, ops
@@ -227,6 +229,58 @@ def test_a_text_says_what_stands_of_a_range_and_who_has_typed(ann, bob):
     assert [text.standing("ann", 1, length) for length in (1, 3, 5, 6)] == [1, 1, 3, None]
     assert [text.last_counter(actor) for actor in ("ann", "bob")] == [5, 0]
     assert text.writers == {"ann", "bob"}
+
+
+def lines_run(work):
+    lines = []
+
+    def trace(frame, event, arg):
+        lines.append(event)
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        work()
+    finally:
+        sys.settrace(before)
+    return len(lines)
+
+
+def work_on_a_text_of(pieces):
+    """The lines that a server runs to open a used text, and then to take and copy two splices."""
+    ann = Typist("ann")
+    ann.type(0, "x" * pieces, backwards=True)
+    ann.splice(1, pieces - 1)
+    engine, everything = Engine(ann.state, NOTEBOOK), ("ann", 1, pieces)
+    opening = lines_run(lambda: engine.text(PAGE, "body"))
+    text, keystroke = engine.text(PAGE, "body"), ann.splice(0, 0, "y")
+    text.standing(*everything)
+    engine.view()
+
+    def work():
+        engine.checkpoint()
+        engine.join(keystroke)
+        assert text.standing(*everything) == 1
+        engine.join(State({}, {"~body": {PAGE: ((), (everything,), (("bob", 1),))}}))
+        engine.part([PAGE])
+        engine.roll_back()
+        assert text.tree.sequence.root.size == 1
+
+    return opening + lines_run(work)
+
+
+def test_a_splice_does_no_more_work_on_a_text_with_ten_times_the_past():
+    assert work_on_a_text_of(2_000) < 1.2 * work_on_a_text_of(200)
+
+
+def test_an_entity_that_is_read_twice_lays_out_a_text_of_many_pieces_once(ann):
+    ann.type(0, "x" * 500, backwards=True)
+    engine = Engine(ann.state, NOTEBOOK)
+
+    first, second = (lines_run(lambda: engine.entity(PAGE).values) for _ in range(2))
+
+    assert second < first / 10
 
 
 def test_without_an_actor_the_others_characters_keep_their_order(ann, bob):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from dotboard.crdt import State, compact, materialize, merge
 from dotboard.crdt.engine import Engine
-from dotboard.crdt.fugue import live, sequence
+from dotboard.crdt.fugue import live, sequence, spans
 from dotboard.crdt.fugue.value import START, coalesced, fault
 from dotboard.protocol import decode_state, encode_state
 from tests.crdt.notebook import BLANK, NOTEBOOK, PAGE, Typist, body, ids, plain_reading, plain_text
@@ -22,7 +22,8 @@ SEEDS = range(12)
 @pytest.fixture(autouse=True)
 def small_nodes(monkeypatch):
     """So that short texts fill spans and divide nodes."""
-    monkeypatch.setattr(live, "MAX_SPAN_LEN", 3)
+    monkeypatch.setattr(spans, "MAX_SPAN_LEN", 3)
+    monkeypatch.setattr(live, "LONG_RANGE_LEN", 2)
     monkeypatch.setattr(sequence, "MAX_ITEMS", 4)
 
 
@@ -80,6 +81,77 @@ def test_any_texts_show_the_same_joined_in_place_merged_or_read_plainly(states):
     assert typist.text == shown(whole) == plain_text([whole])
     assert body(typist.state) == body(whole)
     assert decode_state(encode_state(whole)) == whole
+
+
+def by_character(text):
+    """Each id's hook and letter, the removed ids, and the marks."""
+    runs, removed, marks = text
+    gone, held = set(ids(removed)), {}
+    for run in runs:
+        own, letters = ids([run]), iter(run[4])
+        for id, hook in zip(own, [run[3], *((*id, 1) for id in own)], strict=False):
+            held[id] = hook, "" if id in gone else next(letters)
+    return held, gone, dict(marks)
+
+
+def plain_join(left, right):
+    gone, held = left[1] | right[1], {}
+    for id in left[0].keys() | right[0].keys():
+        hooks, letters = zip(*[side[0][id] for side in (left, right) if id in side[0]], strict=True)
+        held[id] = max(hooks), "" if id in gone else max(letters)
+    return held, gone, dict(sorted([*left[2].items(), *right[2].items()]))
+
+
+def assert_reads_as(text, plain):
+    held, gone, _ = plain
+    assert by_character(text.value()) == plain
+    assert fault(text.value()) is None
+    assert text.size == len(held.keys() - gone)
+    for stretch in itertools.product("ab", range(1, 12, 2), (1, 2, 3, 7)):
+        named = set(ids([stretch]))
+        assert set(ids(text.missing(*stretch))) == named - held.keys()
+        assert text.standing(*stretch) == (len(named - gone) if named <= held.keys() else None)
+    assert text.last_counter("a") == max([n for a, n in [*held, *gone] if a == "a"], default=0)
+
+
+@budget(100)
+@given(any_text(), st.lists(st.tuples(any_text(), st.booleans(), st.booleans()), max_size=4))
+def test_joining_in_place_and_taking_back_agree_with_one_entry_for_each_character(first, steps):
+    text, plain = live.LiveText(body(first)), by_character(body(first))
+    for state, is_read, stays in steps:
+        after, text.trail = plain_join(plain, by_character(body(state))), []
+
+        assert text.join(body(state)) == (after != plain)
+        assert_reads_as(text, after)
+        if stays:
+            plain = after
+        else:
+            text.take_back(text.trail)
+
+        assert_reads_as(text, plain)
+        if is_read:
+            letters = [letter for _, letter in plain_reading([text.value()])]
+            assert list(sequence.flattened(text.tree.sequence.rope())) == letters
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_splices_that_are_taken_back_leave_the_order_as_it_was_without_making_it_anew(seed):
+    random, deltas = history(seed)
+    engine = Engine(merge(BLANK, joined(deltas)), NOTEBOOK)
+    tree = engine.text(PAGE, "body").tree
+    for _ in range(8):
+        typist, before = Typist("dee", engine.value()), engine.value()
+        engine.checkpoint()
+        for delta in [typist.dabble(random) for _ in range(5)] + typist.type(0, "abcdefghi", True):
+            engine.join(delta)
+        assert engine.view().entities[PAGE].values["body"] == typist.text
+
+        engine.roll_back()
+
+        assert engine.state == before
+        assert engine.view().entities[PAGE].values["body"] == plain_text([before])
+        engine.join(Typist("dee", before).dabble(random))
+    assert engine.text(PAGE, "body").tree is tree
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -3,7 +3,9 @@
 | Module | Holds |
 |---|---|
 | `value` | a text as a state and the wire have it |
-| `live` | a text that deltas join into in place, by the ids of its characters |
+| `ranges` | finding ids among runs and ranges, and cutting runs |
+| `live` | a text that deltas join into in place |
+| `spans` | the parts of the tree, by the ids of their characters |
 | `tree` | the order of the characters, from what each hangs on |
 | `sequence` | that order by position |
 | `shown` | a text in a view |

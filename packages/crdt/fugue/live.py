@@ -1,63 +1,53 @@
-"""A text that deltas join into in place, at a cost that depends on the delta and not on the text.
+"""A text that deltas join into in place, at a cost that follows the delta and not the text.
 
-It keeps the characters by id, which is all that the join needs. Their order is worked out when it
-is first asked for, and kept up from then on.
+It keeps the runs and the removed ranges as its value has them, in sorted lists. That is all that a
+join and a server's checks need, so opening a text, or copying it, is as quick as copying a list.
+The order of the characters is worked out when it is first asked for, and kept up from then on.
 """
 
-from collections.abc import Iterator
-from operator import attrgetter
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import itemgetter
 from typing import Any, TypeAlias
 
-from sortedcontainers import SortedKeyList
-
+from .ranges import count, gaps, glued, last_of, less, overlapping, part_of, widened
 from .sequence import Span
+from .spans import Spans
 from .tree import Tree
-from .value import LEFT, NO_CHARACTERS, RIGHT, Characters, Hook, Range, Run, coalesced, pieces
+from .value import NO_CHARACTERS, Characters, Range, Run, Stretch, pieces
 
-MAX_SPAN_LEN = 256
-"""A longer text lies in several spans, so that a keystroke copies no more than this."""
+Trail: TypeAlias = list[Callable[[], object]]
+"""For each change that some joins have made, a call that undoes the change."""
 
-Trail: TypeAlias = list[tuple[str, int, int, Hook | None, str | None]]
-"""What some joins have overwritten: a range, with its hook and its text. None, if it was new."""
+LONG_RANGE_LEN = 64
+"""Checking a range walks its runs, so what has arrived of a longer range is remembered."""
 
-_COUNTER = attrgetter("counter")
+_ACTOR, _TEXT = itemgetter(0), itemgetter(4)
 
 
 class LiveText:
     """It unpacks and compares as its value does, and `tuple(text)` is that value."""
 
-    __slots__ = ("_last", "_spans", "_tree", "_value", "marks", "size", "trail")
-
     def __init__(self, value: Characters = NO_CHARACTERS) -> None:
-        self._spans: dict[str, SortedKeyList] = {}
-        self._last: dict[str, Span] = {}  # each actor's span with the greatest counter
-        self._tree: Tree | None = None
-        self.marks: dict[str, int] = {}
-        self.size = 0
+        runs, removed, marks = value
+        self._runs, self._removed, self._marks = list(runs), list(removed), dict(marks)
+        self._value: Characters | None = value
+        self._spans: Spans | None = None
+        self._arrived: list[Range] = []
+        self._appended_at: int | None = None
+        """Which run the latest change lengthened or added, if that run has its actor's last id."""
+        self.size = sum(map(len, map(_TEXT, runs)))
         """How many characters have not been removed, counting those that wait for a neighbour."""
         self.trail: Trail | None = None
         """If it is a list, each join adds to it what `take_back` needs."""
-        self.join(value)
-        self._value: Characters | None = value
 
     # As a value
 
     def value(self) -> Characters:
         if self._value is None:
-            runs: list[list[Any]] = []
-            removed: list[Range] = []
-            for span in self._all():
-                actor, counter, length, hook = span.actor, span.counter, span.length, span.hook
-                if not span.text:
-                    removed.append((actor, counter, length))
-                last = runs[-1] if runs and hook == (actor, counter - 1, RIGHT) else None
-                if last and last[0] == actor and last[1] + last[2] == counter:
-                    last[2] += length
-                    last[4].append(span.text)
-                elif hook:
-                    runs.append([actor, counter, length, hook, [span.text]])
-            whole: list[Run] = [(*run[:4], "".join(run[4])) for run in runs]  # type: ignore[misc]
-            self._value = tuple(whole), coalesced(removed), tuple(sorted(self.marks.items()))
+            marks = tuple(sorted(self._marks.items()))
+            self._value = tuple(self._runs), tuple(self._removed), marks
         return self._value
 
     def __iter__(self) -> Iterator[Any]:
@@ -69,218 +59,209 @@ class LiveText:
     def __repr__(self) -> str:
         return repr(self.value())
 
-    # Reading
-
-    @property
-    def tree(self) -> Tree:
-        if self._tree is None:
-            for span in self._all():
-                if span.hook:
-                    self._parent_of(span.hook)
-            spans = self._all()
-            for span in spans:
-                span.lefts, span.rights, span.node = None, None, None
-            self._tree = Tree(self._parent_of)
-            self._tree.plant([span for span in spans if span.hook])
-        return self._tree
-
-    def find(self, actor: str, counter: int) -> Span | None:
-        """The span that holds this id."""
-        span = self._last.get(actor)
-        if span and counter < span.counter:
-            span = next(self._spans[actor].irange_key(None, counter, reverse=True), None)
-        return span if span and counter < span.counter + span.length else None
+    # Reading by id
 
     def standing(self, actor: str, counter: int, length: int) -> int | None:
         """How many characters of a range are not removed. None unless all of them have arrived."""
-        count, end = 0, counter + length
-        while counter < end:
-            span = self.find(actor, counter)
-            if not (span and span.hook):
-                return None
-            until = min(end, span.counter + span.length)
-            count, counter = count + (until - counter if span.text else 0), until
-        return count
+        if self.missing(actor, counter, length):
+            return None
+        return length - count(self._removed, actor, counter, counter + length)
+
+    def missing(self, actor: str, counter: int, length: int) -> list[Range]:
+        """The parts of a range whose characters have not arrived."""
+        if length <= LONG_RANGE_LEN:
+            return gaps(self._runs, actor, counter, counter + length)
+        found = []
+        for _, first, size in gaps(self._arrived, actor, counter, counter + length):
+            lacking = gaps(self._runs, actor, first, first + size)
+            for _, start, there in gaps(lacking, actor, first, first + size):
+                at, until, whole = widened(self._arrived, actor, start, start + there)
+                self._arrived[at:until] = [whole]
+            found += lacking
+        return found
 
     def last_counter(self, actor: str) -> int:
-        """The greatest among the ids of this actor's characters, or 0."""
-        span = self._last.get(actor)
-        return span.counter + span.length - 1 if span else 0
+        """The greatest counter among the ids of this actor's characters, or 0."""
+        return max(last_of(self._runs, actor), last_of(self._removed, actor))
 
     @property
     def writers(self) -> set[str]:
-        return {*self._spans, *self.marks}
+        return {*map(_ACTOR, self._runs), *map(_ACTOR, self._removed), *self._marks}
+
+    # Reading in order
+
+    @property
+    def spans(self) -> Spans:
+        self._spans = self._spans or Spans(self.value())
+        return self._spans
+
+    @property
+    def tree(self) -> Tree:
+        return (self._spans or self.spans).tree
+
+    def find(self, actor: str, counter: int) -> Span | None:
+        return self.spans.find(actor, counter)
 
     def within(self, actor: str, counter: int, length: int) -> list[Span]:
-        """The spans of a range, cut so that none reaches out of it."""
-        last, end = self._last.get(actor), counter + length
-        if not last or last.counter + last.length <= counter:
-            return []
-        first = self._cut_at(actor, counter)
-        if first and first.length >= length:
-            if first.length > length:
-                self._cut(first, length)
-            return [first]
-        self._cut_at(actor, end)
-        return list(self._spans[actor].irange_key(counter, end - 1))
-
-    def _all(self) -> list[Span]:
-        return [span for actor in sorted(self._spans) for span in self._spans[actor]]
+        return self.spans.within(actor, counter, length)
 
     # Joining
 
     def join(self, delta: Characters) -> bool:
         """Take in a delta or a whole text. Returns whether any of it was new."""
         runs, removed, marks = delta
-        is_new = False
-        for run in pieces(runs, removed) if runs and removed else runs:
-            is_new |= self._append(run) or self._take(*run)
-        for actor, counter, length in removed:
-            is_new |= self._take(actor, counter, length, None, "")
+        size = self.size
+        is_new = self._remove(removed) if removed else False
+        for run in runs:
+            is_new |= self._append(run) or self._take(run, removed)
         for actor, counter in marks:
-            if counter > (before := self.marks.get(actor, 0)):
-                if self.trail is not None:
-                    self.trail.append((actor, before, 0, None, None))
-                self.marks[actor], is_new = counter, True
+            if counter > self._marks.get(actor, 0):
+                self._note(self._mark, actor, self._marks.get(actor, 0))
+                self._marks[actor], is_new = counter, True
         if is_new:
             self._value = None
+            if self.trail is not None:
+                self._note(self._rewind, size, self._spans)
+        return is_new
+
+    def _remove(self, removed: Sequence[Range]) -> bool:
+        """Ids that were removed before are skipped in one step, however many runs they lie in."""
+        runs, is_new = self._runs, False
+        in_part: dict[int, list[Range]] = {}  # A long run is rebuilt once, for all of its ranges.
+        for actor, counter, length in removed:
+            for fresh in gaps(self._removed, actor, counter, counter + length):
+                at, until = overlapping(runs, actor, fresh[1], fresh[1] + fresh[2])
+                if until > at:
+                    in_part.setdefault(at, []).append(fresh)
+                if until > at + 1:
+                    in_part[until - 1], inner = [fresh], runs[at + 1 : until - 1]
+                    self.size -= sum(map(len, map(_TEXT, inner)))
+                    self._put(runs, at + 1, until - 1, [(*run[:4], "") for run in inner])
+                if self._spans:
+                    self._note(self._restore, self._spans.remove(*fresh))
+                is_new = True
+        for at, ranges in in_part.items():
+            run = less(runs[at], ranges, self._removed)
+            self.size -= len(runs[at][4]) - len(run[4])
+            self._put(runs, at, at + 1, [run])
+        for actor, counter, length in removed if is_new else ():
+            at, until, whole = widened(self._removed, actor, counter, counter + length)
+            self._put(self._removed, at, until, [whole])
         return is_new
 
     def _append(self, run: Run) -> bool:
-        """Lengthen the actor's last span, if the run goes on from it, as most keystrokes do."""
-        actor, counter, length, hook, text = run
-        span, tree = self._last.get(actor), self._tree
-        if not (
-            span
-            and text
-            and span.counter + span.size == counter
-            and hook == (actor, counter - 1, RIGHT)
-            and 0 < span.size <= MAX_SPAN_LEN - length
-            and not (tree and (span.rights or not span.node or tree.waiting))
-        ):
+        """Take in a run that comes after all the ids of its actor, as nearly every run does."""
+        actor, counter, length, _, _ = run
+        runs, at = self._runs, self._appended_at
+        if at is not None and (whole := glued(runs[at], run)):
+            runs[at] = whole
+        elif counter > self.last_counter(actor):
+            at = bisect_left(runs, (actor, counter))
+            if at and (whole := glued(runs[at - 1], run)):
+                at -= 1
+                runs[at] = whole
+            else:
+                runs.insert(at, run)
+        else:
             return False
-        span.text += text
-        span.size = span.length = span.length + length
+        self._appended_at = at
         self.size += length
-        if tree:
-            tree.sequence.resized(span, length)
+        if self._spans:
+            self._spans.add(run)
         if self.trail is not None:
-            self.trail.append((actor, counter, length, None, None))
+            self._note(self._cut_off, at, counter)
         return True
 
-    def _take(self, actor: str, counter: int, length: int, hook: Hook | None, text: str) -> bool:
-        """Join characters that are all removed, or none of them. A removal has no hook."""
-        if text and (span := self.find(actor, counter)):
-            offset = counter - span.counter
-            held = (actor, counter - 1, RIGHT) if offset else span.hook
-            if held == hook and span.text.startswith(text, offset):
-                return False  # a client hears its own keystrokes again, and need not cut for that
-        is_new, at, end = False, counter, counter + length
-        known = self.within(actor, counter, length)
-        while at < end:
-            if hook and at > counter:
-                hook = actor, at - 1, RIGHT
-            # Looked up again, since a span is cut when something comes to hang on it.
-            if span := self.find(actor, at) if known else None:
-                size = span.length
-                is_new |= self._update(span, hook, text[at - counter : at - counter + size])
-            else:
-                ahead = self._spans[actor].irange_key(at, end - 1) if known else iter(())
-                size = next(map(_COUNTER, ahead), end) - at
-                size = min(size, MAX_SPAN_LEN) if text else size
-                self._add(Span(actor, at, size, hook, text[at - counter : at - counter + size]))
-                is_new = True
-            at += size
+    def _take(self, run: Run, removed: Sequence[Range]) -> bool:
+        """Take in any run. `removed` is its delta's, and has been joined already."""
+        actor, first, length = run[:3]
+        end, is_new = first + length, False
+        at, until = overlapping(self._removed, actor, first, end)
+        if known := self._removed[at:until]:
+            unknown = [gap for _, n, size in known for gap in gaps(removed, actor, n, n + size)]
+            run = less(run, unknown, removed)
+        for held in self._runs[slice(*overlapping(self._runs, actor, first, end))]:
+            shared = max(first, held[1]), min(end, held[1] + held[2]), self._removed
+            is_new |= self._settle(part_of(held, *shared), part_of(run, *shared))
+        for _, counter, size in gaps(self._runs, actor, first, end):
+            part, is_new = part_of(run, counter, counter + size, known), True
+            self._write(part)
+            self.size += len(part[4])
+            if self._spans:
+                at, until = overlapping(known, actor, counter, counter + size)
+                for piece in pieces([part], known[at:until]):
+                    self._spans.add(piece)
+                self._note(self._take_out, actor, counter, size)
         return is_new
 
-    def _add(self, span: Span) -> None:
-        self._file(span)
-        self.size += span.size
-        if self.trail is not None:
-            self.trail.append((span.actor, span.counter, span.length, None, None))
-        if self._tree and span.hook:
-            self._tree.add(span)
-
-    def _update(self, span: Span, hook: Hook | None, text: str) -> bool:
+    def _settle(self, ours: Run, theirs: Run) -> bool:
         """Two payloads under one id are a caller's fault. The greater stays, so the laws hold."""
-        text = text and "".join(map(max, text, span.text))
-        hook = max(hook, span.hook) if hook and span.hook else hook or span.hook
-        if text == span.text and hook == span.hook:
+        if ours == theirs:
             return False
-        if self.trail is not None:
-            self.trail.append((span.actor, span.counter, span.length, span.hook, span.text))
-        if span.hook and hook != span.hook:
-            self._tree = None
-        arrives, by = span.hook is None, len(text) - span.size
-        span.hook, span.text, span.size = hook, text, len(text)
-        self.size += by
-        if self._tree and arrives:
-            self._tree.add(span)
-        elif self._tree:
-            self._tree.sequence.resized(span, by)
+        greater = *ours[:3], max(ours[3], theirs[3]), "".join(map(max, ours[4], theirs[4]))
+        if greater == ours:
+            return False
+        self._write(greater)
+        self._spans = None
         return True
+
+    def _write(self, run: Run) -> None:
+        """Put a run in place of what had its ids, and glue it to the runs on either side."""
+        actor, first, end = run[0], run[1], run[1] + run[2]
+        at, until = overlapping(self._runs, actor, first - 1, end + 1)
+        near, row = self._runs[at:until], [run]
+        if near and near[0][1] < first:
+            before = part_of(near[0], near[0][1], first, self._removed)
+            row = [whole] if (whole := glued(before, run)) else [before, run]
+        if near and (last_end := near[-1][1] + near[-1][2]) > end:
+            after = part_of(near[-1], end, last_end, self._removed)
+            row[-1:] = [whole] if (whole := glued(row[-1], after)) else [row[-1], after]
+        self._put(self._runs, at, until, row)
+
+    def _put(self, held: list[Any], at: int, until: int, items: list[Any]) -> None:
+        if self.trail is not None:
+            self._note(held.__setitem__, slice(at, at + len(items)), held[at:until])
+        held[at:until], self._appended_at = items, None
+
+    # Taking joins back
 
     def take_back(self, trail: Trail) -> None:
         """Undo the joins that left this trail. They must be the latest."""
-        self._tree = self._value = None
-        for actor, counter, length, hook, text in reversed(trail):
-            if not length:
-                self.marks[actor] = counter
-                continue
-            for span in self.within(actor, counter, length):
-                offset = span.counter - counter
-                self.size -= span.size
-                if text is None:
-                    self._spans[actor].remove(span)
-                    continue
-                span.hook = (actor, span.counter - 1, RIGHT) if hook and offset else hook
-                span.text = text[offset : offset + span.length]
-                span.size = len(span.text)
-                self.size += span.size
-            if self._spans[actor]:
-                self._last[actor] = self._spans[actor][-1]
-            else:
-                del self._spans[actor], self._last[actor]
-        self.marks = {actor: counter for actor, counter in self.marks.items() if counter}
+        self._value, self._arrived, self._appended_at = None, [], None
+        for undo in reversed(trail):
+            undo()
 
-    # Cutting
+    def _note(self, undo: Callable[..., object], *args: object) -> None:
+        if self.trail is not None:
+            self.trail.append(partial(undo, *args))
 
-    def _file(self, span: Span) -> None:
-        last = self._last.get(span.actor)
-        if last is None:
-            self._spans[span.actor] = SortedKeyList(key=_COUNTER)
-        if last is None or span.counter > last.counter:
-            self._last[span.actor] = span
-        self._spans[span.actor].add(span)
+    def _rewind(self, size: int, spans: Spans | None) -> None:
+        """Spans that were made after a join have no record of it, so they are dropped."""
+        self.size = size
+        if self._spans is not spans:
+            self._spans = None
 
-    def _cut(self, span: Span, offset: int) -> Span:
-        """Returns the second part."""
-        actor, counter, text = span.actor, span.counter + offset, span.text
-        hook = span.hook and (actor, counter - 1, RIGHT)
-        tail = Span(actor, counter, span.length - offset, hook, text[offset:])
-        span.length, span.text = offset, text[:offset]
-        span.size -= tail.size
-        self._file(tail)
-        if self._tree and hook:
-            self._tree.split(span, tail)
-        return tail
+    def _mark(self, actor: str, counter: int) -> None:
+        self._marks[actor] = counter
+        if not counter:
+            del self._marks[actor]
 
-    def _cut_at(self, actor: str, counter: int) -> Span | None:
-        """The span that begins with this id."""
-        span = self.find(actor, counter)
-        return self._cut(span, counter - span.counter) if span and span.counter < counter else span
+    def _cut_off(self, at: int, counter: int) -> None:
+        """Undo `_append`. A trail that kept the old run would hold a string for each keystroke."""
+        actor, first, length, hook, text = self._runs[at]
+        added = first + length - counter
+        kept = actor, first, length - added, hook, text[:-added]
+        self._runs[at : at + 1] = [kept] if first < counter else []
+        self._take_out(actor, counter, added)
 
-    def _parent_of(self, hook: Hook) -> Span | None:
-        actor, counter, side = hook
-        span = self.find(actor, counter)
-        if not (span and span.hook):
-            return None
-        offset = counter - span.counter
-        if side == LEFT:
-            return self._cut(span, offset) if offset else span
-        if offset + 1 < span.length:
-            self._cut(span, offset + 1)
-        return span
+    def _take_out(self, actor: str, counter: int, length: int) -> None:
+        if self._spans and not self._spans.take_out(actor, counter, length):
+            self._spans = None
+
+    def _restore(self, stretches: list[Stretch]) -> None:
+        if self._spans:
+            for stretch in stretches:
+                self._spans.restore(*stretch)
 
 
 def live(text: Any) -> LiveText:

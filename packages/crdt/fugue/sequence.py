@@ -15,20 +15,19 @@ Rope: TypeAlias = "str | tuple[Rope, ...]"
 
 
 class Span:
-    """A part of a run, which is removed whole or not at all. Others hang only on its two ends."""
+    """A part of a run, which is removed whole or not at all. Spans hang only on its two ends."""
 
     __slots__ = ("actor", "counter", "hook", "lefts", "length", "node", "rights", "size", "text")
 
-    def __init__(self, actor: str, counter: int, length: int, hook: Hook | None, text: str) -> None:
+    def __init__(self, actor: str, counter: int, length: int, hook: Hook, text: str) -> None:
         self.actor, self.counter, self.length = actor, counter, length
         self.hook = hook
-        """None if only their removal has arrived."""
         self.text = text
-        """Empty if they are removed."""
+        """Empty if the characters are removed."""
         self.size = len(text)
         self.lefts: list[Span] | None = None
         self.rights: list[Span] | None = None
-        """Those that hang on each side, in the order of their ids."""
+        """The spans that hang on each side, in the order of their ids."""
         self.node: Node | None = None
         """None until it has its place in the sequence."""
 
@@ -40,7 +39,7 @@ class Node:
         self.items, self.size = items, 0
         """Spans, or nodes."""
         self.node: Node | None = None
-        """The one above."""
+        """The node above."""
         self.rope: Rope | None = None
         for item in items:
             item.node = self
@@ -71,7 +70,7 @@ class Sequence:
         return item, offset
 
     def position(self, span: Span) -> int:
-        """How many characters show before it."""
+        """How many characters show before a span."""
         item: Any = span
         before = 0
         while node := item.node:
@@ -100,8 +99,12 @@ class Sequence:
 
     # Changing
 
-    def resized(self, span: Span, by: int) -> None:
-        """The span's text has changed."""
+    def rewrite(self, span: Span, text: str) -> None:
+        by = len(text) - span.size
+        span.text, span.size = text, len(text)
+        self._resize(span, by)
+
+    def _resize(self, span: Span, by: int) -> None:
         if self._found and self._found[0] is not span:
             self._found = None
         node = span.node
@@ -117,9 +120,17 @@ class Sequence:
         node.items[at:at] = spans
         for span in spans:
             span.node = node
-        self.resized(spans[0], size)
+        self._resize(spans[0], size)
         while len(node.items) > MAX_ITEMS:
             node = self._divide(node)
+
+    def remove(self, span: Span) -> None:
+        """Take a span out, with each node that this leaves empty. The first span always stays."""
+        self.rewrite(span, "")
+        item: Any = span
+        while len(item.node.items) == 1:
+            item = item.node
+        item.node.items.remove(item)
 
     def _divide(self, node: Node) -> Node:
         """Replace a node that is too full by several. Returns the node above."""

@@ -1,18 +1,19 @@
 """Fugue's tree, which gives the characters their order.
 
-A span reads after all that hangs to its left, and before all that hangs to its right. Those on one
-side read in the order of their ids. The tree can be as deep as the text is long, so nothing
-recurses on it.
+A span reads after all that hangs to its left, and before all that hangs to its right. The spans on
+one side read in the order of their ids. The tree can be as deep as the text is long, so nothing
+recurses on the tree.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 
 from sortedcontainers import SortedKeyList
 
+from ...pacing import paced
 from .sequence import Sequence, Span
-from .value import LEFT, RIGHT, START, Hook, Range, coalesced
+from .value import LEFT, RIGHT, START, Hook, Range, Stretch, coalesced
 
 _ID = attrgetter("actor", "counter")
 _HOOK_AND_ID = attrgetter("hook", "actor", "counter")
@@ -31,9 +32,9 @@ class Tree:
 
     def plant(self, spans: Iterable[Span]) -> None:
         """Take in all the spans at once. They must be cut already where others hang on them."""
-        for span in spans:
+        for span in paced(spans):
             self._hang(span)
-        if shown := _reading(self.start)[1:]:
+        if shown := list(paced(_reading(self.start)))[1:]:
             self.sequence.insert(shown, self.start, RIGHT, sum([span.size for span in shown]))
 
     def add(self, span: Span) -> None:
@@ -46,7 +47,7 @@ class Tree:
             self.waiting = self.waiting or None
         parent = self._hang(span)
         if parent and parent.node:
-            spans = _reading(span) if span.lefts or span.rights else [span]
+            spans = list(_reading(span)) if span.lefts or span.rights else [span]
             size = span.size if len(spans) == 1 else sum([each.size for each in spans])
             self.sequence.insert(spans, *_place(span, parent), size)
 
@@ -56,9 +57,16 @@ class Tree:
         if head.node:
             self.sequence.insert([tail], head, RIGHT, 0)
 
+    def prune(self, span: Span) -> None:
+        """Take out a span that has its place in the sequence, and on which nothing hangs."""
+        parent = self.start if span.hook == START else self._parent_of(span.hook)
+        siblings = parent and (parent.lefts if span.hook[2] == LEFT else parent.rights)
+        assert siblings
+        del siblings[bisect_left(siblings, _ID(span), key=_ID)]
+        self.sequence.remove(span)
+
     def _hang(self, span: Span) -> Span | None:
         hook = span.hook
-        assert hook
         parent = self.start if hook == START else self._parent_of(hook)
         if parent is None:
             self.waiting = self.waiting or SortedKeyList(key=_HOOK_AND_ID)
@@ -87,8 +95,8 @@ class Tree:
         following = self.sequence.after(span)
         return following.actor, following.counter, LEFT
 
-    def stretches(self, position: int, count: int) -> list[tuple[str, int, str]]:
-        """The characters that show from a position on: actor, first counter and text, in order."""
+    def stretches(self, position: int, count: int) -> list[Stretch]:
+        """The `count` characters that show from a position on, in order."""
         found, end = [], position + count
         while position < end:
             span, offset = self.sequence.find(position)
@@ -98,7 +106,7 @@ class Tree:
         return found
 
     def ranges(self, position: int, count: int) -> tuple[Range, ...]:
-        """Likewise, their ids."""
+        """The ids of the characters that `stretches` gives."""
         found = [(actor, at, len(text)) for actor, at, text in self.stretches(position, count)]
         return coalesced(found) if len(found) > 1 else tuple(found)
 
@@ -112,7 +120,7 @@ def _among(siblings: list[Span] | None, span: Span) -> list[Span]:
 
 def _place(span: Span, parent: Span) -> tuple[Span, int]:
     """The span that a new one goes beside, and on which side of it."""
-    side = span.hook[2] if span.hook else RIGHT
+    side = span.hook[2]
     siblings = parent.rights if side == RIGHT else parent.lefts
     assert siblings
     if span is siblings[0 if side == RIGHT else -1]:
@@ -129,15 +137,15 @@ def _place(span: Span, parent: Span) -> tuple[Span, int]:
     return beside, side
 
 
-def _reading(top: Span) -> list[Span]:
+def _reading(top: Span) -> Iterator[Span]:
     """A span and all that hangs on it, in the order in which they read."""
-    spans, stack = [], [(top, False)]
+    stack = [(top, False)]
     while stack:
         span, lefts_are_done = stack.pop()
         if span.lefts and not lefts_are_done:
             stack.append((span, True))
             stack += [(child, False) for child in reversed(span.lefts)]
         else:
-            spans.append(span)
-            stack += [(child, False) for child in reversed(span.rights or ())]
-    return spans
+            yield span
+            if span.rights:
+                stack += [(child, False) for child in reversed(span.rights)]

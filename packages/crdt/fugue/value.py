@@ -4,7 +4,7 @@ A character's id is an actor and a counter. A run is characters with consecutive
 hangs on a neighbour, and each of the others hangs to the right of the one before it.
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -23,6 +23,9 @@ Run: TypeAlias = tuple[str, int, int, Hook, str]
 
 Range: TypeAlias = tuple[str, int, int]
 """Actor, first counter, length."""
+
+Stretch: TypeAlias = tuple[str, int, str]
+"""Characters with consecutive ids: the actor, the first counter, and the characters."""
 
 Marks: TypeAlias = tuple[tuple[str, int], ...]
 """For each actor, the greatest counter of its splices that inserted nothing."""
@@ -51,7 +54,7 @@ def coalesced(ranges: Iterable[Range]) -> tuple[Range, ...]:
     return tuple(joined)
 
 
-def pieces(runs: Iterable[Run], removed: tuple[Range, ...]) -> Iterator[Run]:
+def pieces(runs: Iterable[Run], removed: Sequence[Range]) -> Iterator[Run]:
     """The runs, cut so that each is removed either whole or not at all."""
     at = 0
     for actor, counter, length, hook, text in runs:
