@@ -125,3 +125,15 @@ test("a draft of several entities says which of them are finished", async () => 
     [undefined, undefined],
   ]);
 });
+
+test("referring names a mistyped kind, once the board's type is known", async () => {
+  const typed = await join();
+  outbox = new Storage();
+  const untyped = await join({});
+
+  assert.throws(() => typed.view().referring("ann:1", "crad"), {
+    name: "InvalidOperation",
+    message: "this board has no kind 'crad': take one of card",
+  });
+  assert.deepEqual(untyped.view().referring("ann:1", "comment"), []);
+});

@@ -1,5 +1,7 @@
 /** Lays a state out as a view. Every collection is sorted, so no order of arrival shows. */
 
+import { InvalidOperation } from "./errors.js";
+import { FIRST_OPEN, FIRST_RETRO } from "./first-types.js";
 import { read, whereabouts } from "./reader.js";
 import { project } from "./retro.js";
 import { actorOf, append, compare } from "./values.js";
@@ -59,10 +61,19 @@ export function materialize(state) {
     trash: projected(deleted),
     votes: new Map(byKey(state.votes)),
     referring(id, kind) {
+      if (kind != null) checkKind(schema, kind);
       referrers ??= byTarget(live, schema);
       return (referrers.get(id) ?? []).filter((entity) => (kind ?? entity.kind) === entity.kind);
     },
   };
+}
+
+/** @param {Schema} schema @param {string} kind */
+function checkKind(schema, kind) {
+  // Release 0.1's types only stand in for the board's own, which may have more kinds.
+  if (schema.kinds.has(kind) || schema === FIRST_RETRO || schema === FIRST_OPEN) return;
+  const known = [...schema.kinds.keys()].join(", ");
+  throw new InvalidOperation(`this board has no kind '${kind}': take one of ${known}`);
 }
 
 /** The parts of a view that follow from its columns. @param {View<any>["columns"]} columns */
