@@ -4,7 +4,8 @@ import pytest
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
-from dotboard.schema import Choice, Field, Kind, Place, Schema, Text
+from dotboard.schema import Choice, Color, Field, Kind, Place, Schema, Text
+from dotboard.server import Identity
 from tests.browser.chromium import Visitor
 from tests.browser.stickers import add, id_of
 from tests.live import until
@@ -174,6 +175,48 @@ async def test_a_half_typed_comment_is_handed_back_when_its_card_is_deleted(owne
     await owner.page.reload()
     await owner.saved()
     await expect(notice).to_have_count(0)
+
+
+async def test_a_half_typed_comment_can_be_finished_after_its_card_is_grouped(owner, bo):
+    id = add(bo, "Slow")
+    await bo.set_phase("discuss")
+    notice = owner.page.locator(".notice.refused")
+    await owner.page.get_by_label("Add a comment").fill("Half a thought")
+
+    bo.do(ops.Together([ops.CreateGroup("CI", bo.place("start")), ops.SetGroup(id, ops.NEW)]))
+
+    await expect(notice.get_by_role("textbox")).to_have_value("Half a thought")
+    await owner.press("Continue")
+    await expect(notice).to_have_count(0)
+    await owner.dialog.get_by_label("Add a comment").press("Enter")
+    await until(lambda: bo.view().referring(id, "comment"))
+    assert bo.view().referring(id)[0].values["text"] == "Half a thought"
+    await owner.press("Close")
+    await owner.saved()
+    await expect(notice).to_have_count(0)
+
+
+@pytest.mark.parametrize(("default", "picks"), [("blue", ["pink", "blue"]), (None, [])])
+async def test_the_form_for_a_new_card_can_give_it_the_default_colour(
+    browser, boards, default, picks
+):
+    fields = {"name": Field(Text(50)), "where": Field(Place()), "size": Field(Choice(["S", "L"]))}
+    schema = Schema("jobs", {"job": Kind(fields | {"tint": Field(Color(), default=default)})})
+    info = await boards.create_board("Jobs", schema=schema, columns=["all"])
+    ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
+    box = ann.page.get_by_label("Add a job to all")
+    await box.fill("Dig")
+    for color in picks[:1]:
+        await ann.page.get_by_label(color).check()
+    await box.press("Enter")
+    for color in picks[1:]:
+        await ann.dialog.get_by_label(color).check()
+
+    await ann.press("Add")
+
+    async with boards.open(info.id, Identity("bo")) as bo:
+        await until(lambda: bo.view().entities)
+        assert [job.values["tint"] for job in bo.view().entities.values()] == [default]
 
 
 async def test_the_form_for_a_new_card_keeps_a_draft_until_add_or_cancel(browser, boards):

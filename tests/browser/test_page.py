@@ -218,3 +218,12 @@ async def test_a_hit_outside_the_headline_names_its_card(ann, bo):
     places = ann.dialog.locator(".hit small")
     await expect(places).to_have_count(2)
     assert sorted(await places.all_text_contents()) == ["Actions › Cache the build", "Start"]
+
+
+async def test_the_first_escape_closes_the_search(ann):
+    await ann.press("Search")
+    await ann.page.get_by_label("Search the board").fill("deploys")
+
+    await ann.page.keyboard.press("Escape")
+
+    await expect(ann.page.locator("dialog")).to_have_count(0)

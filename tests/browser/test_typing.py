@@ -95,7 +95,7 @@ async def test_all_that_was_done_to_a_refused_sticker_is_one_notice(ann, bo, cab
 
     notice = ann.page.locator(".refused")
     await expect(notice).to_have_count(1)
-    await expect(notice).to_contain_text("The Vote phase does not allow that")
+    await expect(notice).to_contain_text("The board's phase does not allow that")
     await expect(notice.get_by_role("textbox")).to_have_value("Last")
     await ann.press("Try again")
     await expect(ann.page.locator(".toasts")).to_contain_text("The Vote phase")

@@ -26,10 +26,10 @@ export function say(text) {
   else setTimeout(() => toast.remove(), TOAST_MS);
 }
 
-/** @param {unknown} error */
-function report(error) {
+/** @param {Board} board @param {unknown} error */
+function report(board, error) {
   if (!(error instanceof DotboardError)) throw error;
-  say(explain(error));
+  say(explain(error, board.phase));
 }
 
 /** Whether `work` went through. @param {Board} board @param {() => unknown} work */
@@ -38,7 +38,7 @@ export function attempt(board, work) {
     overlookOwnDeletions(board, work);
     return true;
   } catch (error) {
-    report(error);
+    report(board, error);
     return false;
   }
 }
@@ -68,7 +68,7 @@ export async function online(board, request) {
     await request();
     return true;
   } catch (error) {
-    report(error);
+    report(board, error);
     return false;
   }
 }

@@ -30,9 +30,12 @@ export function composer(board, kind, { draft: name, column, color, given = () =
   box.value = draft.found?.text ?? "";
   /** @type {Record<string, any>} */
   let values = { ...draft.found?.values };
-  if (kind.color) values[kind.color] ??= color ?? kind.fields.get(kind.color)?.default ?? "yellow";
+  if (kind.color) {
+    const { default: usual = "yellow" } = kind.fields.get(kind.color) ?? {};
+    values[kind.color] ??= color ?? usual;
+  }
   let begun = box.value !== "";
-  // Of the form that opens if the kind needs more than a text.
+  // A kind that needs more than a text gets a form. These are its changes, and whether it is open.
   let [filled, open] = [draft.found?.filled ?? {}, false];
 
   function keep() {
@@ -108,7 +111,8 @@ export function composer(board, kind, { draft: name, column, color, given = () =
     // A limit on a field's value may let another value pass, so the sample says nothing of that.
     const full = refusal?.reason === "limit";
     const offered = (!refusal || (full && kind.headline)) && isInSeason(board, kind);
-    setText(barred, refusal && box.value && (column || !full) ? explain(refusal) : "");
+    const isBarred = refusal && box.value && (column || !full);
+    setText(barred, isBarred ? explain(refusal, board.phase) : "");
     show(element, offered || box.value);
   }
 

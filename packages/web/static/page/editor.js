@@ -196,7 +196,10 @@ export function openMaker(board, kind, given, draft) {
     draft.discard();
   }
   function add() {
-    const set = controls.filter(({ read, usual }) => differ(read(), usual));
+    // A default need not be written, unless it has to replace what the box gave.
+    const set = controls.filter(
+      ({ name, read, usual }) => Object.hasOwn(given, name) || differ(read(), usual),
+    );
     const values = { ...given, ...Object.fromEntries(set.map(({ name, read }) => [name, read()])) };
     if (kind.headline) values[kind.headline] = tidy(box.value);
     if (isWorded(kind, box.value) && act(board, ops.Create(kind.name, values))) leave();

@@ -69,7 +69,7 @@ export function header(board) {
    */
   function takeBack(verb, { reason, message }) {
     if (reason === "nothing") say(`There is nothing that you can ${verb} now.`);
-    else if (reason) say(explain({ reason, message }));
+    else if (reason) say(explain({ reason, message }, board.phase));
     else if (attempt(board, () => board[verb]()))
       say(`${verb === "undo" ? "Undid" : "Redid"} ${message}.`);
   }

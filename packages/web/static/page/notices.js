@@ -8,7 +8,9 @@ import { Draft, draftAbout, draftsAboutCards } from "./drafts.js";
 import { editsInTheTrash, unwatch } from "./edits.js";
 import { entityOf, kindOf, spoken } from "./kinds.js";
 import { isDurable } from "./memory.js";
+import { groupOf, liveOne } from "./moves.js";
 import { lossesOf } from "./refusals.js";
+import { openTalk } from "./talk.js";
 import { explain, labelOf, wordingsOf } from "./words.js";
 
 /** @import { Board, Entity, View } from "../dotboard.js" */
@@ -67,9 +69,7 @@ export function notices(board) {
         .filter(([, loss]) => !loss.withdrawn)
         .map(([id, { rejections }]) => refused.get(`${id} ${rejections.length}`)),
       ...editsInTheTrash(board).map(({ id }) => trashed.get(id)),
-      ...draftsAboutCards()
-        .filter(({ id }) => !board.view().entities.has(id))
-        .map((draft) => stranded.get(JSON.stringify(draft))),
+      ...strandedDrafts(board).map((draft) => stranded.get(JSON.stringify(draft))),
     ]);
     refused.sweep();
     trashed.sweep();
@@ -115,12 +115,35 @@ function trashNotice(board, entity) {
   );
 }
 
-/** @param {Board} board @param {{ kind: string, id: string, text: string }} draft */
-function draftNotice(board, { kind, id, text }) {
+/**
+ * The drafts whose box is out of reach: their card is gone, or is in a group. A group has a box of
+ * its own, and its cards have none.
+ * @param {Board} board
+ */
+function strandedDrafts(board) {
+  const isTalking = document.querySelector("dialog[open] .talk") !== null;
+  return draftsAboutCards().flatMap((draft) => {
+    const card = liveOne(board, draft.id);
+    const grouped = Boolean(card && groupOf(board, card));
+    return !card || (grouped && !isTalking) ? [{ ...draft, grouped }] : [];
+  });
+}
+
+/** @param {Board} board @param {ReturnType<typeof strandedDrafts>[number]} draft */
+function draftNotice(board, { kind, id, text, grouped }) {
   const discard = () => {
     new Draft(draftAbout(kind, id)).keep(null);
     redraw();
   };
+  if (grouped) {
+    const resume = () => {
+      openTalk(board, id);
+      redraw();
+    };
+    const title = `Your ${spoken(kind)} is not saved yet.`;
+    const why = "The card that it is about has been put in a group.";
+    return notice(title, why, text, discard, button("plain", resume, "Continue"));
+  }
   const why = "The card that it was about is no longer on the board.";
   const title = `Your ${spoken(kind)} was not saved.`;
   return notice(title, why, text, discard, restoreButton(board, id));

@@ -29,6 +29,11 @@ export function openSearch(board) {
     pause = setTimeout(search, PAUSE_MS);
   });
 
+  // In a search box, a browser spends the first Escape on clearing the text.
+  box.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !event.isComposing) dialog.close();
+  });
+
   function search() {
     const query = box.value;
     return online(board, async () => {

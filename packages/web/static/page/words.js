@@ -39,10 +39,14 @@ export const plural = (noun) =>
 /** @type {(count: number, noun: string) => string} */
 export const counted = (count, noun) => `${count} ${count === 1 ? noun : plural(noun)}`;
 
-/** @param {{ reason?: string, message?: string }} refusal or an error */
-export function explain({ reason = "", message = "something went wrong" }) {
-  const phase = reason === "wrong_phase" && /the board is in (\S+)$/.exec(message)?.[1];
-  if (phase) return `The ${labelOf(phase)} phase does not allow that.`;
+/**
+ * @param {{ reason?: string, message?: string }} refusal or an error
+ * @param {string | null} [phase] The board's phase at the time of the refusal, if that is known.
+ */
+export function explain({ reason = "", message = "something went wrong" }, phase) {
+  if (reason === "wrong_phase") {
+    return `The ${phase ? labelOf(phase) : "board's"} phase does not allow that.`;
+  }
   return REASONS[reason] ?? capital(message).replace(/[.!?]?$/, (end) => end || ".");
 }
 
