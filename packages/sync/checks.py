@@ -1,7 +1,6 @@
 """The server's checks on an operation or a command. It takes nothing on a client's word."""
 
 from ..crdt.dots import Id, split_dot
-from ..crdt.engine import Engine
 from ..crdt.entities import Birth
 from ..crdt.errors import InvalidOperation
 from ..crdt.operation import Operation, check_operation
@@ -9,6 +8,7 @@ from ..crdt.parts import Part, class_names, parts_of
 from ..protocol import commands
 from ..protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP, MAX_UNVOTES
 from ..protocol.settings import Role
+from .columns import empty_among
 from .ledger import Ledger
 from .log import Accepted
 from .permissions import Refusal, Seat, judge, judge_command, judge_showing
@@ -140,9 +140,9 @@ def check_command(command: commands.Command, role: Role, ledger: Ledger) -> Refu
 
 def _check_removal(columns: set[str], ledger: Ledger) -> Refusal | None:
     """What is hidden does not count, since a refusal would give it away."""
-    public = Engine(ledger.state_for(None), ledger.schema).view()
     limited = {limit.column for limit in ledger.schema.limits}
-    if kept := sorted(id for id in columns if public.columns.get(id) or id in limited):
+    empty = empty_among(columns - limited, ledger.state_for(None), ledger.schema)
+    if kept := sorted(columns - empty):
         message = f"only an empty column with no limit can be removed: keep {', '.join(kept)}"
         return Refusal("invalid_shape", message)
     return None
