@@ -109,6 +109,8 @@ class Batch:
 
     def decide(self, decider: Decider, is_time_up: TimeIsUp) -> Outcome:
         outcome = Outcome(decider, {}, {}, [], {}, {}, [])
+        if decider.ledger.is_resetting:
+            decider.take_votes_back()
         if (request := self.request) and not request.abandoned:
             try:
                 request.error = None

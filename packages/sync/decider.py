@@ -6,6 +6,7 @@ committed.
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import islice
 
 from ..crdt.dots import Id, actor_of, split_dot
 from ..crdt.operation import Operation
@@ -41,6 +42,7 @@ from .permissions import ARCHIVED, Refusal
 from .submission import Submission
 from .validating import validate_command, validate_operation
 
+UNVOTES_AT_ONCE = 500
 _NEW_ACTOR_COST = 10  # a board keeps each actor for ever
 
 KEY_REUSED = Refusal("key_reused", "this Idempotency-Key was used for other operations")
@@ -86,6 +88,13 @@ class Decider:
             raise ProtocolError(refusal.message, refusal.reason)
         self._log(Entry(self._now_ms, NOBODY, "", self._own_dot(), event))
 
+    def take_votes_back(self) -> None:
+        """Go on with a reset. A large one takes several commits, with nothing else between them."""
+        for vote in sorted(islice(self.ledger.engine.votes, UNVOTES_AT_ONCE)):
+            dot = self._own_dot()
+            unvote = Accepted(State(tombstones={vote: (dot,)}), vote in self.ledger.sealed)
+            self._log(Entry(self._now_ms, NOBODY, "", dot, unvote))
+
     def _settle(self, peer: Peer, role: Role, submission: Submission) -> Refusal | None:
         # The first three answers are not logged, so that nobody can use up another's counters.
         who, (actor, counter) = peer.who, split_dot(submission.dot)
@@ -107,8 +116,8 @@ class Decider:
                 return refusal  # whoever may change nothing must not make the board grow for ever
             event = LoggedRefusal(_digest(submission.content), event)
         self._log(Entry(self._now_ms, who.user, "" if binding else who.name, submission.dot, event))
-        if isinstance(event, commands.ResetVotes):
-            self._take_all_votes_back()
+        if self.ledger.is_resetting:
+            self.take_votes_back()
         ends_ms = self.ledger.timer_ends_ms
         if isinstance(event, commands.SetPhase) and ends_ms is not None and ends_ms <= self._now_ms:
             self.obey(commands.StopTimer())  # it was the last phase's time that was up
@@ -159,12 +168,6 @@ class Decider:
         if verdict and verdict.petition == petition:
             return verdict.refusal
         return self._hooks.authorize_now(petition)
-
-    def _take_all_votes_back(self) -> None:
-        for vote in sorted(self.ledger.engine.votes):
-            dot = self._own_dot()
-            unvote = Accepted(State(tombstones={vote: (dot,)}), vote in self.ledger.sealed)
-            self._log(Entry(self._now_ms, NOBODY, "", dot, unvote))
 
     def _own_dot(self) -> Id:
         return f"{SERVER_ACTOR}:{self.ledger.actors.bindings[SERVER_ACTOR].counter + 1}"

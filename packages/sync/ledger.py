@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Set
 from functools import partial
 from typing import Self
 
-from ..crdt.dots import Id
+from ..crdt.dots import Id, actor_of
 from ..crdt.engine import Engine
 from ..crdt.state import State, subjects_of
 from ..protocol import commands
@@ -23,8 +23,9 @@ from ..protocol.packing import pack
 from ..protocol.settings import Model, Phase, Role, Settings
 from ..schema import Schema
 from ..schema.builtin import BUILT_IN
+from ..schema.parts import DELETED
 from . import trail
-from .actors import Actors
+from .actors import SERVER_ACTOR, Actors
 from .applied import Applied
 from .identity import Credentials
 from .log import (
@@ -64,6 +65,8 @@ class Ledger:
         self.members: dict[str, str] = {}
         """The name of each user who has signed in."""
         self.archived = self.deleted = False
+        self.is_resetting = False
+        """The votes are being reset, and some have yet to be taken back."""
         self.invites: dict[str, Role] = {}
         self.grants: dict[str, Role | None] = {}
         self._rollback = Rollback()
@@ -199,6 +202,8 @@ class Ledger:
 
     def apply(self, entry: Entry, head: Head) -> Applied:
         self.head, event = head, entry.event
+        if self.is_resetting:  # only the server's own unvotes go on with a reset
+            self.is_resetting = isinstance(event, Accepted) and actor_of(entry.dot) == SERVER_ACTOR
         if isinstance(event, Accepted):
             return self._accept(entry, event)
         if isinstance(event, Created):
@@ -268,6 +273,7 @@ class Ledger:
         stood = vote in self.engine.votes
         self.engine.join(event.delta)
         self._count_vote(vote, (vote in self.engine.votes) - stood)
+        self.is_resetting &= bool(self.engine.votes)
         if event.hidden:
             self._file(self._rollback.add(self.sealed, {vote}))
             return self.actors.owner_of(vote)
@@ -280,14 +286,14 @@ class Ledger:
         self._rollback.put(self.votes_cast, user, self.votes_cast[user] + change)
 
     def _mark(self, ids: Set[Id], marked: Callable[[trail.Trail, int], trail.Trail]) -> None:
-        for id in ids:
-            self._rollback.put(
-                self.trails, id, marked(self.trails.get(id, trail.EMPTY), self.head.seq)
-            )
+        trails, seq = self.trails, self.head.seq
+        self._rollback.update(trails, {id: marked(trails.get(id, trail.EMPTY), seq) for id in ids})
 
     def _disclose(self, attached: Set[Id]) -> tuple[set[Id], set[str]]:
         """Show those that nothing holds back. Returns them, and their new authors."""
-        shown = showable(attached, self.hidden.__contains__, partial(targets_of, self.engine))
+        shown = set(attached)
+        if shown != self.hidden:
+            shown = showable(shown, self.hidden.__contains__, partial(targets_of, self.engine))
         if shown:
             self._rollback.remove(self.hidden, shown)
             self._mark(shown, trail.with_disclosure)
@@ -295,7 +301,10 @@ class Ledger:
             if self._secrets:
                 for id in shown:
                     self._secrets.remove(id, self.actors.owner_of(id))
-            self.resumable_seq, self._public = self.head.seq, None
+            if self._public:
+                self._public.join(self.engine.part(shown))
+                self._rollback.note(self._public.revert, shown, Engine())
+            self.resumable_seq = self.head.seq
         return shown, self.actors.credit(shown)
 
     def _govern(self, applied: Applied, event: Schema | Archive | commands.Command) -> Applied:
@@ -309,7 +318,8 @@ class Ledger:
 
         shown: set[Id] = set()
         if was_reveal := was_private and not self.is_before_reveal:
-            self.attached = {id for id in self.hidden if not self.engine.is_deleted(id)}
+            ever_deleted = self.hidden.intersection(self.engine.state.fields.get(DELETED, ()))
+            self.attached = self.hidden.difference(filter(self.engine.is_deleted, ever_deleted))
             self._secrets = None
             shown, _ = self._disclose(self.attached)
         if self.sealed and not self.seals_votes:

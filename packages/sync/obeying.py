@@ -42,7 +42,7 @@ def obey(ledger: "Ledger", command: commands.Command, entry: Entry, rollback: Ro
         case commands.DeleteBoard():
             ledger.deleted = True
         case commands.ResetVotes():
-            pass  # the server's own unvotes follow it in the log
+            ledger.is_resetting = bool(ledger.engine.votes)  # the server's own unvotes follow
 
 
 def _invites_without(ledger: "Ledger", role: Role) -> dict[str, Role]:

@@ -1,6 +1,6 @@
 """Changes to dicts and sets that can be taken back, at the cost of the changes alone."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, TypeVar
 
 Key = TypeVar("Key")
@@ -36,6 +36,11 @@ class Rollback:
             )
         table[key] = value
 
+    def update(self, table: dict[Key, Value], more: Mapping[Key, Value]) -> None:
+        if self._steps is not None:
+            self.note(_restore, table, more, {key: table[key] for key in more if key in table})
+        table.update(more)
+
     def add(self, items: set[Key], more: Set[Key]) -> set[Key]:
         """Returns those that are new."""
         new = set(more).difference(items)
@@ -47,3 +52,10 @@ class Rollback:
         gone = items.intersection(some)
         items -= gone
         self.note(items.update, gone)
+
+
+def _restore(table: dict[Key, Value], keys: Iterable[Key], before: Mapping[Key, Value]) -> None:
+    for key in keys:
+        if key not in before:
+            del table[key]
+    table.update(before)

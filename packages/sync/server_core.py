@@ -72,7 +72,8 @@ class ServerCore:
 
     @property
     def has_work(self) -> bool:
-        return bool(self._inbox or self._requests or self._batch or self._behind) and not self.ended
+        work = self._inbox or self._requests or self._batch or self._behind
+        return bool(work or self.ledger.is_resetting) and not self.ended
 
     # Connections
 
@@ -208,14 +209,18 @@ class ServerCore:
     def step(self, now_ms: int, is_time_up: TimeIsUp = _never) -> Job | None:
         """`next_job`, but it decides one batch at most. Call it while the core `has_work`."""
         self._now_ms = now_ms
-        if not self._batch:
+        if self.ledger.is_resetting:  # it goes first, even if another process began it
+            self._inbox.extendleft(reversed(self._batch.waiting))
+            self._requests.extendleft(filter(None, [self._batch.request]))
+            self._batch = Batch()
+        elif not self._batch:
             requests = self._requests
             self._batch = Batch((), requests.popleft()) if requests else Batch.take(self._inbox)
             self._behind |= self._batch.reads()
         fetch = self._batch.lookups(self.ledger)
         if self._behind or fetch.dots or fetch.seqs:
             self._behind, self._job = False, fetch
-        elif self._batch:
+        elif self._batch or self.ledger.is_resetting:
             self._job = self._decide(is_time_up)
         return self._job
 

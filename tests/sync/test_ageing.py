@@ -112,3 +112,24 @@ def test_work_on_one_hidden_sticker_looks_at_no_other(table, monkeypatch):
     bytes_to_join(table, ann)
 
     assert (ledger.secrets_of("ann"), asked & ledger.hidden) == ([own], {own})
+
+
+def test_what_is_public_is_kept_up_as_drafts_show_and_commits_fail(table, ann):
+    id = ann.writes("Deploys are slow")
+    ann.tries(ops.Delete(id))
+    table.enter("group")
+    server, ledger = table.server, table.server.ledger
+    public, trails = ledger.public(), ledger.trails.copy()
+    ann.do(ops.Restore(id))
+    ann.speak()
+
+    server.next_job(0)
+    assert id in public.view().stickers
+    server.fail()
+    assert (public.state, ledger.trails) == (ledger.state_for(None), trails)
+    assert id not in public.view().stickers
+    table.settle()
+
+    assert ledger.public() is public
+    assert id in public.view().stickers
+    assert public.state == ledger.state_for(None)

@@ -2,6 +2,7 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import commands
+from dotboard.sync.snapshot import encode_snapshot
 
 
 @pytest.fixture
@@ -93,6 +94,33 @@ def test_resetting_votes_gives_everybody_theirs_back(table, ann, bob, sticker):
 
     assert not bob.view().votes
     assert [ann.tries(ops.Vote(sticker)) for _ in range(4)] == ["ack"] * 3 + ["vote_limit"]
+
+
+@pytest.mark.parametrize("successor", ["itself", "its log", "its snapshot", "another process"])
+def test_a_large_reset_is_finished_before_any_later_vote(
+    table, ann, bob, sticker, monkeypatch, successor
+):
+    monkeypatch.setattr("dotboard.sync.decider.UNVOTES_AT_ONCE", 2)
+    other, server = table.start_server(), table.server
+    vote(ann, sticker, 3)
+    vote(bob, sticker, 2)
+    table.owner.command(commands.ResetVotes())
+    table.owner.speak()
+    server.finish(table.store.append("b", *server.next_job(0)))
+    assert len(server.ledger.engine.votes) == 3
+    late = ann.do(ops.Vote(sticker))
+
+    if successor == "its snapshot":
+        table.store.save_snapshot("b", server.head, encode_snapshot(server.ledger))
+    if successor == "another process":
+        ann.connect(other)
+        ann.speak()
+        table.work(other)
+    elif successor != "itself":
+        table.restart()
+    table.settle()
+
+    assert list(bob.view().votes) == [late.id]
 
 
 def test_a_sticker_put_in_a_group_that_is_being_deleted_shows_and_takes_votes(ann, bob, sticker):
