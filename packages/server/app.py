@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from starlette.routing import Match, Router, WebSocketRoute
 from starlette.types import Receive, Scope, Send
-from starlette.websockets import WebSocket
 
 from ..search import SearchSettings
 from ..store import Store
@@ -15,7 +14,7 @@ from .access import Access, Authenticate, BoardsOf
 from .host import Host
 from .http import http_routes
 from .limits import Limits
-from .links import serve_websocket
+from .links import SocketEndpoint
 from .service import check_hooks
 
 
@@ -51,7 +50,9 @@ class BoardServer(Host):
         check_hooks(authenticate=authenticate, boards_of=boards_of)
         self._access = Access(authenticate, origins, boards_of, next_boards)
         routes = [
-            WebSocketRoute("/boards/{board}", self._websocket),
+            WebSocketRoute(
+                "/boards/{board}", SocketEndpoint(self._started, self._access, self._metrics)
+            ),
             *http_routes(self._started, self._access, self._metrics, metrics),
             *page_routes(page, self._access.by_invite, self._access.next_boards),
         ]
@@ -70,6 +71,3 @@ class BoardServer(Host):
             **scope,
             "root_path": scope["path"].removesuffix(scope["path_remaining"]).rstrip("/"),
         }
-
-    async def _websocket(self, socket: WebSocket) -> None:
-        await serve_websocket(self._started, self._access, self._metrics, socket)

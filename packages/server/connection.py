@@ -100,7 +100,9 @@ class _Visit:
         self._untaken_bytes = 0
         self._guest = Guest(self._outlet, self._ask, digest_of(who.user))
         self._consulting: asyncio.Task[None] | None = None
-        self._questions: asyncio.Queue[Ask] = asyncio.Queue(WINDOW_MESSAGES)
+        self._answering: asyncio.Task[None] | None = None
+        """It runs only while there are questions, since most connections ask none."""
+        self._questions: list[Ask] = []
 
     async def run(self, link: Link, hello: Hello, rest: Messages, size: int) -> Closing | None:
         room, guest = self._room, self._guest
@@ -110,17 +112,15 @@ class _Visit:
             self._listen(link),
             self._read(rest, size),
             self._outlet.pour(link.send, room.backend.courier),
-            self._answer(),
-            self._outlet.dropped.wait(),
         )
         tasks = [asyncio.create_task(part) for part in work]
         try:
             with room.hosting(guest):
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in filter(None, [*tasks, self._consulting]):
+            for task in filter(None, [*tasks, self._consulting, self._answering]):
                 task.cancel()
-        if self._outlet.dropped.is_set():
+        if self._outlet.is_dropped:
             room.backend.metrics.dropped.inc()
         for error in [task.exception() for task in done]:
             if error:
@@ -209,18 +209,18 @@ class _Visit:
     def _ask(self, ask: Ask | Consult) -> None:
         if isinstance(ask, Consult):
             self._consulting = asyncio.create_task(self._consult(ask.petitions))
-            return
-        try:
-            self._questions.put_nowait(ask)
-        except asyncio.QueueFull:
-            self._refuse(
-                ask.question, "too_large", f"{WINDOW_MESSAGES:,} questions may wait at most"
-            )
+        elif len(self._questions) >= WINDOW_MESSAGES:
+            message = f"{WINDOW_MESSAGES:,} questions may wait at most"
+            self._refuse(ask.question, "too_large", message)
+        else:
+            self._questions.append(ask)
+            if not self._answering or self._answering.done():
+                self._answering = asyncio.create_task(self._answer())
 
     async def _answer(self) -> None:
         room, user = self._room, self._who.user
-        while True:
-            _, _, question, is_old = await self._questions.get()
+        while self._questions:
+            _, _, question, is_old = self._questions.pop(0)
             if self._throttled:
                 await room.reads.turn(user)
                 room.reads.charge(user, 1)

@@ -36,7 +36,7 @@ from .metrics import Metrics
 from .posted import read_posted
 from .room import Room
 from .rooms import Rooms
-from .successor import read_wish, start_after
+from .successor import read_next_board, start_after
 from .throttle import Throttle
 
 _MEDIA_TYPES = {"json": "application/json", "md": "text/markdown", "csv": "text/csv"}
@@ -164,7 +164,7 @@ class _Api:
             self._new_boards = self._new_boards or Throttle(limits.new_boards_per_s)
             self._new_boards.forget_the_idle()
             try:
-                wish = read_wish(body)
+                wish = read_next_board(body)
                 _charge(self._new_boards, room.id, 1)  # a link's holder can be many users
                 info = await start_after(room, wish)
             except (ProtocolError, SchemaError) as error:

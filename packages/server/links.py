@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
+from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from ..client.errors import Disconnected
@@ -22,46 +23,55 @@ _GONE = (OSError, RuntimeError, WebSocketDisconnect)  # which one depends on the
 
 
 class _SocketLink:
-    def __init__(self, socket: WebSocket) -> None:
-        self._socket = socket
+    """It uses ASGI directly, since Starlette's layers would be paid again for each delivery."""
+
+    def __init__(self, receive: Receive, send: Send) -> None:
+        self._receive, self._send = receive, send
 
     async def send(self, frame: Frame) -> None:
         kind = "text" if isinstance(frame, str) else "bytes"
         try:
-            await self._socket.send({"type": "websocket.send", kind: frame})
+            await self._send({"type": "websocket.send", kind: frame})
         except _GONE as error:
             raise LinkClosed from error
 
     async def recv(self) -> Frame:
-        message = await self._socket.receive()
+        message = await self._receive()
         if message["type"] != "websocket.receive":
             raise LinkClosed
         frame: Frame = message["bytes"] if message.get("text") is None else message["text"]
         return frame
 
 
-async def serve_websocket(
-    start: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics, socket: WebSocket
-) -> None:
-    if not access.allows_origin(socket):
-        access.warn_of_origin(socket)
-        await socket.close()  # before `accept`, this is HTTP 403
-        return
-    await socket.accept()  # so that a browser can be told why it is turned away
-    board = socket.path_params["board"]
-    try:
-        rooms = await start()
-    except Exception as error:
-        metrics.failed("connection", "*", error)
-        await _close(socket, "unavailable")
-        return
+class SocketEndpoint:
+    """The ASGI app of a board's WebSocket route."""
 
-    async def identify(hello: Hello) -> Credentials | None:
-        token, secret, name = hello.get("token"), hello.get("secret"), hello.get("name")
-        return await access.identify(socket, board, token, secret, name)
+    def __init__(
+        self, start: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics
+    ) -> None:
+        self._start, self._access, self._metrics = start, access, metrics
 
-    if last := await converse(rooms, board, _SocketLink(socket), identify):
-        await _close(socket, last["reason"])
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        socket = WebSocket(scope, receive, send)
+        if not self._access.allows_origin(socket):
+            self._access.warn_of_origin(socket)
+            await socket.close()  # before `accept`, this is HTTP 403
+            return
+        await socket.accept()  # so that a browser can be told why it is turned away
+        board = socket.path_params["board"]
+        try:
+            rooms = await self._start()
+        except Exception as error:
+            self._metrics.failed("connection", "*", error)
+            await _close(socket, "unavailable")
+            return
+
+        async def identify(hello: Hello) -> Credentials | None:
+            token, secret, name = hello.get("token"), hello.get("secret"), hello.get("name")
+            return await self._access.identify(socket, board, token, secret, name)
+
+        if last := await converse(rooms, board, _SocketLink(receive, send), identify):
+            await _close(socket, last["reason"])
 
 
 async def _close(socket: WebSocket, reason: str) -> None:

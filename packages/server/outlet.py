@@ -31,8 +31,8 @@ class Outlet:
         """A client in this process needs no `receipts`. Sending takes its turns from `share`."""
         self._share, self._compact = share, compact
         self.last_word: Closing | None = None
-        self.dropped = asyncio.Event()
-        """The client is not reading. Stop `pour`, which may be stuck."""
+        self.is_dropped = False
+        """The client was not reading, so `pour` has given up."""
         self._text, self._limits, self._receipts = text, limits, receipts
         self._queue: deque[Frame | Iterator[Parcel]] = deque()
         self._bytes = 0
@@ -95,10 +95,11 @@ class Outlet:
     def _drop(self) -> None:
         self._queue.clear()
         self.last_word = closing("too_slow", "the client was not reading")
-        self.dropped.set()
+        self.is_dropped = True
+        self._ended.set()
 
     async def pour(self, send: Send, courier: Courier) -> None:
-        """Send until the last word is out."""
+        """Send until the last word is out, or the client is dropped."""
         self._send, self._courier = send, courier
         self._call()
         try:

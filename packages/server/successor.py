@@ -16,7 +16,7 @@ from . import founding
 from .room import Room
 
 
-class Wish(Model):
+class NextBoard(Model):
     """What is left out is as on the board before."""
 
     title: Name
@@ -27,9 +27,9 @@ class Wish(Model):
     secret_ballot: bool | None = None
 
 
-def read_wish(body: bytes) -> Wish:
+def read_next_board(body: bytes) -> NextBoard:
     try:
-        wish = Wish.model_validate(from_json(body))
+        wish = NextBoard.model_validate(from_json(body))
     except ValidationError as error:
         raise from_validation("the body", error) from None
     except ValueError:
@@ -47,7 +47,7 @@ async def template_after(room: Room) -> founding.Template:
     return template
 
 
-async def start_after(room: Room, wish: Wish) -> BoardInfo:
+async def start_after(room: Room, wish: NextBoard) -> BoardInfo:
     """The new board keeps the old one's metadata, by which a host knows whose it is."""
     metadata, template = await room.read(lambda old: old.metadata), await template_after(room)
     if wish.mode and "action" not in BUILT_IN[wish.mode].kinds:

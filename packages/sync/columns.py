@@ -19,8 +19,8 @@ def empty_among(columns: Set[str], state: State, schema: Schema) -> set[str]:
         if kind not in places:
             continue
         entries = places[kind][id][0] if id in places[kind] else ()
-        if len(entries) == 1 and (place := entries[0][3]) and place[0] not in empty:
-            continue  # as nearly all do, it has one place, and that is elsewhere
+        if entries and all(place and place[0] not in empty for _, _, _, place in entries):
+            continue  # each of its places is in another column
         entity = None if is_deleted(state, id) else reader.entity(id)
         if entity and entity.column and not entity.holder:
             empty.discard(entity.column)

@@ -319,7 +319,7 @@ class Ledger:
         shown: set[Id] = set()
         if was_reveal := was_private and not self.is_before_reveal:
             ever_deleted = self.hidden.intersection(self.engine.state.fields.get(DELETED, ()))
-            self.attached = self.hidden.difference(filter(self.engine.is_deleted, ever_deleted))
+            self.attached = self.hidden - {id for id in ever_deleted if self.engine.is_deleted(id)}
             self._secrets = None
             shown, _ = self._disclose(self.attached)
         if self.sealed and not self.seals_votes:

@@ -247,9 +247,9 @@ async def test_an_outlet_that_is_not_read_is_dropped_by_size_or_by_time():
     stuck = Outlet(False, Limits(send_timeout_s=1e-9))
     stuck.put(Parcel([{}]))
     pouring = asyncio.create_task(stuck.pour(lambda frame: asyncio.Future(), Courier()))
-    await until(lambda: stuck.check_pace() or stuck.dropped.is_set())
+    await until(lambda: stuck.check_pace() or stuck.is_dropped)
     pouring.cancel()
 
     for outlet in (full, stuck):
-        assert outlet.dropped.is_set()
+        assert outlet.is_dropped
         assert outlet.last_word["retry"]
