@@ -61,16 +61,12 @@ async def _make_noise(noise, target: Target, seconds: float) -> None:
 
 
 def run(url: str, size: int, noises, seconds: float) -> float:
-    boards = {"loud": stickers(size), "quiet": (), "crowd": (), "retro": ()}
+    boards = {"loud": stickers(size), "quiet": (), "crowd": (), "retro": (), "poll": stickers(1)}
     with closing(open_store(url)) as store:
-        invites = {
-            id: dict(
-                create_board(
-                    store, Settings(mode="retro" if id == "retro" else "open"), id, deltas
-                ).invites
-            )
-            for id, deltas in boards.items()
-        }
+        invites = {}
+        for id, deltas in boards.items():
+            settings = Settings(mode="retro" if id == "retro" else "open", vote_limit=1_000)
+            invites[id] = dict(create_board(store, settings, id, deltas).invites)
     with ServerProcess(url) as server:
         target, pid, worst = Target(server.url, invites, size), server.process.pid, 0.0
         context = multiprocessing.get_context("spawn")

@@ -9,7 +9,7 @@ from itertools import count
 
 import httpx
 
-from .wire import Wire, creation, edit, op, typing
+from .wire import Wire, command, creation, edit, op, removal, typing
 
 USERS = 5
 """Together they have the whole board's rate."""
@@ -125,6 +125,29 @@ async def unvotes(target: Target) -> None:
     await _each_user(target, work)
 
 
+async def reset(target: Target) -> None:
+    """Once: twenty people cast a thousand votes each, and the owner takes them all back."""
+    for _ in range(20):
+        voter, own = await target.join(board="poll"), secrets.token_hex(4)
+        dots = [f"{own}:{counter}" for counter in range(1, 1_001)]
+        await voter.must_do([op(dot, [{}, {}, {dot: "seed:1"}, {}]) for dot in dots])
+        voter.drop()
+    owner = await target.join("owner", "poll")
+    await owner.must_do([command("r:1", "reset_votes")])
+    await owner.ask("sync")
+
+
+async def columns(target: Target) -> None:
+    """Each second command removes a column, which must be found empty among all the stickers."""
+    owner, actor = await target.join("owner"), secrets.token_hex(4)
+    kept, more = [["stop", "Stop"]], [["stop", "Stop"], ["start", "Start"]]
+    try:
+        for n in count(1):
+            await owner.must_do([command(f"{actor}:{n}", "configure", columns=(kept, more)[n % 2])])
+    finally:
+        owner.drop()
+
+
 def _long_texts() -> list[str]:
     words = ["".join(random.choices(string.ascii_lowercase, k=6)) for _ in range(20_000)]
     return [" ".join(random.choices(words, k=2_800)) for _ in range(20)]
@@ -141,14 +164,20 @@ async def long_texts(target: Target) -> None:
 
 
 async def characters(target: Target) -> None:
-    """Single characters at random places of one text, so that none joins another's run."""
+    """Single characters at random places of one text, so that none joins another's run.
+
+    One in every five hundred is then removed.
+    """
 
     async def work(wire: Wire, actor: str) -> None:
         await wire.must_do([typing(actor, 1, "seed:4", "a", ["", 0, 1])])
-        for start in count(2, 500):
-            hooks = [[actor, random.randrange(1, start), random.randrange(2)] for _ in range(500)]
+        typed = [1]
+        for start in count(2, 501):
+            hooks = [[actor, random.choice(typed), random.randrange(2)] for _ in range(500)]
             keys = enumerate(zip(random.choices("abcde ", k=500), hooks, strict=True), start)
             await wire.must_do([typing(actor, n, "seed:4", key, hook) for n, (key, hook) in keys])
+            await wire.must_do([removal(actor, start + 500, "seed:4", start)])
+            typed += range(start, start + 500)
 
     await _each_user(target, work)
 
@@ -175,18 +204,17 @@ async def reveal(target: Target) -> None:
     people = [await target.join("owner", "retro") for _ in range(8)]
     texts = _long_texts()
     await people[0].must_do([creation("w", n, random.choice(texts)) for n in range(1, 601)], 10)
-    phase = {"name": "set_phase", "phase": "group"}
-    await people[0].send({"type": "command", "dot": "c:1", "command": phase})
+    await people[0].send(command("c:1", "set_phase", phase="group"))
     await asyncio.gather(*(wire.until("status") for wire in people))
 
 
 async def deletion(target: Target) -> None:
     """Once, with all that the other noises have left on the board."""
     owner = await target.join("owner")
-    await owner.must_do([{"type": "command", "dot": "d:1", "command": {"name": "delete_board"}}])
+    await owner.must_do([command("d:1", "delete_board")])
 
 
 NOISES = (
     *(load, exports, history, searches, hellos, edits, large_operations, new_actors),
-    *(unvotes, characters, presence, long_texts, reveal, deletion),
+    *(unvotes, reset, columns, characters, presence, long_texts, reveal, deletion),
 )

@@ -81,6 +81,16 @@ def typing(actor: str, counter: int, id: str, text: str, hook) -> dict:
     return op(f"{actor}:{counter}", [{}, {"~notes": {id: [[run], [], []]}}, {}, {}])
 
 
+def removal(actor: str, counter: int, id: str, typed: int) -> dict:
+    """Removes the character that the same actor typed with the counter `typed`."""
+    text = [[], [[actor, typed, 1]], [[actor, counter]]]
+    return op(f"{actor}:{counter}", [{}, {"~notes": {id: text}}, {}, {}])
+
+
+def command(dot: str, name: str, **arguments) -> dict:
+    return {"type": "command", "dot": dot, "command": {"name": name, **arguments}}
+
+
 def stickers(number: int) -> list:
     """Deltas for a new board. The ids are `seed:1` and so on."""
     seed = Replica("seed")
