@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from operator import attrgetter
 
 from ..text import split_markdown
 from .hit import Hit
 
+_source = attrgetter("board", "id", "field", "variant", "path")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")  # it ends a table
 _LIKE_A_LABEL = re.compile(r"\s*+\[\d++\]")
 
@@ -40,10 +42,7 @@ def _with(passages: list[Hit], hit: Hit) -> list[Hit]:
 
 
 def _touch(one: Hit, other: Hit) -> bool:
-    same_text = (one.board, one.id, one.variant) == (other.board, other.id, other.variant)
-    return (
-        same_text and one.path == other.path and one.start <= other.end and other.start <= one.end
-    )
+    return _source(one) == _source(other) and one.start <= other.end and other.start <= one.end
 
 
 def _shortened(hit: Hit, budget: int, length: Callable[[str], int]) -> list[Hit]:

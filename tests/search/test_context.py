@@ -31,6 +31,14 @@ def test_hits_that_overlap_are_one_passage_in_the_place_of_the_best():
     )
 
 
+def test_hits_in_two_fields_of_one_entity_stay_apart():
+    notes = replace(hit(0, 5), field="notes", text="Agree")
+
+    assert build_context([hit(0, 13), notes], 999) == (
+        "[1] Retro › Stop (b/ann:1)\nOne is first.\n\n[2] Retro › Stop (b/ann:1)\nAgree"
+    )
+
+
 def test_a_hit_too_long_for_what_is_left_gives_way_to_a_shorter_one():
     hits = [hit(0, 13), hit(0, 58, id="long"), hit(0, 3, id="short")]
 
