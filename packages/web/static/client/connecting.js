@@ -18,11 +18,6 @@ import { clip } from "./values.js";
  * @returns {Promise<Board<InColumn>>}
  */
 export async function connect(url, options = {}) {
-  return new Board(await openSession(url, options));
-}
-
-/** @param {string | URL} url @param {Options} options */
-export async function openSession(url, options) {
   const { outbox: given = localShelf(), timeoutMs = 10_000, secret, presence } = options;
   if (secret !== undefined && !/^[!-~]{16,200}$/.test(secret)) {
     throw new Disconnected("unauthorized", "a secret is 16 to 200 ASCII characters with no space");
@@ -40,7 +35,7 @@ export async function openSession(url, options) {
   const outbox = shelf && new Outbox(shelf, address.url, secret);
   const session = new Session(address.url, { token, name, secret, presence, Socket }, outbox);
   await session.ready(timeoutMs);
-  return session;
+  return new Board(session);
 }
 
 /** `localStorage` with the journal that makes it survive a crash. Null where there is none. */

@@ -27,9 +27,6 @@ const doable = (params) =>
 
 /** The part of the client core that changes the board, and needs no connection. */
 export class Editor extends Backlog {
-  /** @type {object | null} */
-  #gesture = null;
-
   /** @param {Doable} params @param {DoOptions} [options] */
   do(params, options) {
     const { state } = this.local;
@@ -41,7 +38,7 @@ export class Editor extends Backlog {
     const delta = this.#sendable(operation.delta, draft);
     const change = this.submit([{ id: operation.dot, delta }], draft);
     this.voiceOf(params).counter++;
-    if (step) this.#record({ ...step, private: draft || this.isBeforeReveal }, "done");
+    if (step) this.steps.push({ ...step, private: draft || this.isBeforeReveal }, "done");
     this.steps.undone = [];
     return change;
   }
@@ -58,7 +55,7 @@ export class Editor extends Backlog {
     if (!run && !removed.length) return change;
     const [what, isPrivate] = [`the typing in ${field}`, draft || this.isBeforeReveal];
     const step = { dot: change.id, what, rewrites: [], typed, private: isPrivate };
-    if (this.#gesture || !this.steps.continueTyping(step, params)) this.#record(step, "done");
+    if (!this.steps.continueTyping(step, params)) this.steps.push(step, "done");
     this.steps.undone = [];
     return change;
   }
@@ -95,22 +92,8 @@ export class Editor extends Backlog {
     const pairs = retyped(insertions, actorOf(change.id), firsts);
     this.steps.follow(pairs);
     const inserted = coalesced(pairs.map(([, copy]) => copy));
-    this.#record({ ...step, dot: change.id, typed: { id, field, inserted, removed } }, onto);
+    this.steps.push({ ...step, dot: change.id, typed: { id, field, inserted, removed } }, onto);
     return change;
-  }
-
-  /**
-   * @template Result
-   * @param {() => Result} work
-   */
-  together(work) {
-    const outer = this.#gesture;
-    this.#gesture ??= {};
-    try {
-      return work();
-    } finally {
-      this.#gesture = outer;
-    }
   }
 
   /** @param {"done" | "undone"} from @returns {Reversal} */
@@ -153,18 +136,13 @@ export class Editor extends Backlog {
 
   /** @param {"done" | "undone"} from */
   takeBack(from) {
-    return this.together(() => {
-      let change = null;
-      let next = this.#nextBack(from);
-      const gesture = "step" in next && next.step.gesture;
-      while ("step" in next && next.step.gesture === gesture) {
-        const passed = this.steps[from].slice(this.steps[from].indexOf(next.step));
-        change = this.#reverse(next.step, next.back, from === "done" ? "undone" : "done");
-        this.steps[from] = this.steps[from].filter((step) => !passed.includes(step));
-        next = this.#nextBack(from);
-      }
-      return change;
-    });
+    const next = this.#nextBack(from);
+    if (!("step" in next)) return null;
+    // The later steps can no longer be taken back, so they are dropped with this one.
+    const passed = this.steps[from].slice(this.steps[from].indexOf(next.step));
+    const change = this.#reverse(next.step, next.back, from === "done" ? "undone" : "done");
+    this.steps[from] = this.steps[from].filter((step) => !passed.includes(step));
+    return change;
   }
 
   /**
@@ -190,14 +168,9 @@ export class Editor extends Backlog {
       draft,
     );
     this.voiceOf(back[0]).counter++;
-    if (taken) this.#record(reversing(taken, step), onto);
+    if (taken) this.steps.push(reversing(taken, step), onto);
     for (const { actor } of clocks) this.own.add(actor);
     return change;
-  }
-
-  /** @param {Step} step @param {"done" | "undone"} onto */
-  #record(step, onto) {
-    this.steps.push({ ...step, gesture: this.#gesture ?? {} }, onto);
   }
 
   /** @param {Delta} delta which is changed @param {boolean} draft */

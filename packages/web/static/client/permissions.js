@@ -20,7 +20,7 @@ import { actorOf, spelled } from "./values.js";
 
 /** @type {Role[]} */
 export const ROLES = ["owner", "facilitator", "participant", "viewer"];
-export const LEADERS = ROLES.slice(0, 2);
+const LEADERS = ROLES.slice(0, 2);
 
 const ME = ":"; // no actor has this name
 

@@ -47,7 +47,6 @@ export const REVEALED = Object.freeze({
  * @property {Id} [votedFor]
  * @property {Id} [unvotedFor]
  * @property {boolean} [private] It came before the reveal, or changed what nobody else could see.
- * @property {object} [gesture] Steps that share one are taken back together.
  */
 
 /** @type {(rewrite: Rewrite) => string} */
