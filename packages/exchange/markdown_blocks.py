@@ -13,7 +13,7 @@ from typing import Literal
 from ..protocol.limits import MAX_ENTITIES, MAX_NAME_LEN
 from .errors import ExchangeError
 from .limits import MAX_TABLE_WIDTH
-from .markdown_labels import Line, is_label, is_marked
+from .markdown_labels import is_label, is_marked
 from .markdown_text import split_task
 from .names import is_usual
 
@@ -248,7 +248,7 @@ class Scanner:
         heads_a_list = _starts_a_list(next(filter(None, following), ""))
         last = (above.lines[-1] or " ") if above else ""
         follows_prose = above is not None and above.kind == "paragraph"
-        if not is_label(Line(text, last, follows_prose, heads_a_list, self._bare_labels)):
+        if not is_label(text, last, follows_prose, heads_a_list, self._bare_labels):
             return False
         self._bare_labels = not is_marked(text)
         level = 1 if text[0] == "#" else LABEL_LEVEL

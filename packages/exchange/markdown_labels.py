@@ -1,8 +1,6 @@
 """Whether a line with no `#` is a heading all the same: `**Start**`, `Start:` or `Start`."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
 
 from .names import is_usual
 
@@ -19,16 +17,6 @@ _DATE = re.compile(
 )
 
 
-class Line(NamedTuple):
-    text: str
-    above: str
-    """The line of an item or a paragraph that stands right above it, or "" if none does."""
-    follows_prose: bool
-    heads_a_list: bool
-    labels_are_bare: bool
-    """Whether the last label had neither a colon nor bold type."""
-
-
 def is_date(text: str) -> bool:
     return len(text) < _MAX_LEN and _DATE.fullmatch(text) is not None
 
@@ -41,49 +29,19 @@ def is_marked(text: str) -> bool:
     return text.endswith((":", "：")) or is_bold(text)
 
 
-def _sentence(line: Line) -> bool:
-    text = line.text
-    return len(text) > _MAX_LEN or text.endswith((".", "。", ",", ";")) or ". " in text[4:]
+def is_label(text: str, above: str, after_prose: bool, heads_a_list: bool, bare: bool) -> bool:
+    """The first rule that fits the line decides.
 
-
-def _detail(line: Line) -> bool:
-    """`**Start: 10:00**`, `**5 Jan 2026**` or an image."""
-    return bool(_FIGURE_OR_IMAGE.match(line.text)) or (is_bold(line.text) and is_date(line.text))
-
-
-def _usual_name(line: Line) -> bool:
-    fits_in = is_marked(line.text) or (line.heads_a_list and line.labels_are_bare)
-    return is_usual(line.text) and (fits_in or not _end_of_a_wrapped_line(line))
-
-
-def _end_of_a_wrapped_line(line: Line) -> bool:
-    return bool(line.above) and line.text[0].islower()
-
-
-def _bold_on_its_own(line: Line) -> bool:
-    return is_bold(line.text) and not line.above
-
-
-def _set_off_above_a_list(line: Line) -> bool:
-    return line.heads_a_list and (is_marked(line.text) or not line.above)
-
-
-def _between_a_short_line_and_a_list(line: Line) -> bool:
-    is_short = len(line.above) <= _MAX_LEN
-    return line.heads_a_list and is_short and (line.follows_prose or line.labels_are_bare)
-
-
-_RULES: dict[Callable[[Line], bool], bool] = {
-    _sentence: False,
-    _detail: False,
-    _usual_name: True,
-    _end_of_a_wrapped_line: False,
-    _bold_on_its_own: True,
-    _set_off_above_a_list: True,
-    _between_a_short_line_and_a_list: True,
-}
-"""The first rule that fits a line says whether it is a label."""
-
-
-def is_label(line: Line) -> bool:
-    return next((verdict for fits, verdict in _RULES.items() if fits(line)), False)
+    `above` is the line of an item or a paragraph that stands right above it, or else "". `bare`
+    says that the last label had neither a colon nor bold type.
+    """
+    if len(text) > _MAX_LEN or text.endswith((".", "。", ",", ";")) or ". " in text[4:]:
+        return False  # a sentence
+    if _FIGURE_OR_IMAGE.match(text) or (is_bold(text) and is_date(text)):
+        return False  # `**Start: 10:00**`, `**5 Jan 2026**` or an image
+    if above and text[0].islower():  # most likely the end of a wrapped line
+        return is_usual(text) and (is_marked(text) or (heads_a_list and bare))
+    if is_usual(text) or (is_bold(text) and not above):
+        return True
+    follows_a_short_line = len(above) <= _MAX_LEN and (after_prose or bare)
+    return heads_a_list and (is_marked(text) or not above or follows_a_short_line)
