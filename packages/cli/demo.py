@@ -19,7 +19,7 @@ def demo(
     ] = False,
 ) -> None:
     """Run a retro and a kanban board through a real server, and check that all clients agree."""
-    from ..exchange import read_board  # here, so that other commands start quickly
+    from ..exchange import read_board  # here, so that `--help` need not load it
     from .demo_run import run_demo
 
     sample = files(__package__) / "demo_notes.md"

@@ -1,6 +1,5 @@
 """The demo's second board type: a kanban board with a limit, and a text that two people type in."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -8,7 +7,7 @@ from dataclasses import replace
 from ..client import Board, connect
 from ..crdt import ops
 from ..schema import KANBAN, AtMost
-from .demo_stage import Stage, check
+from .demo_stage import Stage, check, sync
 
 _ONE_AT_A_TIME = AtMost(1, "card", column="doing", message="Doing is full")
 _SCHEMA = replace(KANBAN, limits=[*KANBAN.limits, _ONE_AT_A_TIME])
@@ -28,7 +27,7 @@ class Kanban:
         async with self._two_people() as (ann, bob):
             for board, title in ((ann, "Cache the build"), (bob, "Split the tests")):
                 board.do(ops.Create("card", {"title": title, "place": board.place("doing")}))
-            await _sync(ann, bob)
+            await sync(ann, bob)
             refused = ann.rejections + bob.rejections
             check(len(ann.view().columns["doing"]) == len(refused) == 1, "one card gets the place")
             (ann if ann.rejections else bob).dismiss(refused[0])
@@ -41,17 +40,12 @@ class Kanban:
         async with self._two_people() as (ann, bob):
             [card] = ann.view().entities
             ann.do(ops.Splice(card, "description", 0, 0, "Ship it"))
-            await _sync(ann, bob)
+            await sync(ann, bob)
             for at, key in enumerate("Today: "):
                 ann.do(ops.Splice(card, "description", at, 0, key))
             for at, key in enumerate(" after review", len("Ship it")):
                 bob.do(ops.Splice(card, "description", at, 0, key))
-            await _sync(ann, bob)
+            await sync(ann, bob)
             texts = {board.view().entities[card].values["description"] for board in (ann, bob)}
             check(texts == {"Today: Ship it after review"}, "both have all that was typed")
         return f"Both type in that card's description at once, and both end with “{texts.pop()}”."
-
-
-async def _sync(*boards: Board) -> None:
-    for _ in range(2):
-        await asyncio.gather(*(board.synced() for board in boards))

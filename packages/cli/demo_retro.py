@@ -10,8 +10,9 @@ from ..crdt.dots import Id
 from ..protocol import Settings
 from ..protocol.limits import MAX_OUTBOX
 from ..schema import RETRO
-from .demo_screen import counted, excerpt
+from .demo_screen import excerpt
 from .demo_stage import Stage, check
+from .terminal import counted
 
 _WORD = regex.compile(r"(?<![^\s\p{Po}]|[/.'])\p{L}[\p{L}\p{M}]{1,19}(?![^\s\p{Po}]|[/']|\.\w)")
 

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from ..crdt import Action, Group, Sticker, View
 from ..protocol import Settings
-from .terminal import literal, terminal
+from .terminal import counted, literal, terminal
 
 _MAX_WIDTH = 120
 _MIN_COLUMN_WIDTH = 24
@@ -23,10 +23,6 @@ _PROSE_LEN = 200  # longer texts read badly in a narrow column
 
 def excerpt(text: str, max_len: int = 40) -> str:
     return f'"{_clipped(" ".join(text.split()), max_len)}"'
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _clipped(text: str, max_len: int) -> str:

@@ -16,6 +16,7 @@ from ..store import open_store
 from ..store.catalog import create_board, settings_for
 from ..store.reading import load_ledger
 from .listening import listen, web_server
+from .options import link_to
 
 _HOST = "127.0.0.1"
 
@@ -29,6 +30,12 @@ def check(holds: object, expected: str) -> None:
         raise CheckFailed(f"expected that {expected}")
 
 
+async def sync(*boards: Board) -> None:
+    """The first round delivers what each client has done, and the second tells all the others."""
+    for _ in range(2):
+        await asyncio.gather(*(board.synced() for board in boards))
+
+
 class Stage:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self._folder, self._store = folder, f"sqlite:///{folder / 'boards.db'}"
@@ -40,7 +47,7 @@ class Stage:
         self.port = 0
 
     def link(self, role: Role, port: int | None = None) -> str:
-        return f"http://{_HOST}:{port or self.port}/boards/{self.info.id}#{self.info.invites[role]}"
+        return link_to(f"http://{_HOST}:{port or self.port}", self.info.id, self.info.invites[role])
 
     def start_server(self) -> None:
         """A new one each time, which knows only what is in the SQLite file."""
@@ -70,7 +77,7 @@ class Stage:
         """A second board on the same server. Returns a participant's link to it."""
         with closing(open_store(self._store)) as store:
             info = create_board(store, settings_for(schema), schema=schema)
-        return f"http://{_HOST}:{self.port}/boards/{info.id}#{info.invites['participant']}"
+        return link_to(f"http://{_HOST}:{self.port}", info.id, info.invites["participant"])
 
     async def go_offline(self, name: str) -> Board:
         """Open the board again, at a port of our own where nothing listens."""
@@ -85,9 +92,7 @@ class Stage:
             await stack.aclose()
 
     async def sync(self) -> None:
-        """The first round delivers what each has done, and the second tells all the others."""
-        for _ in range(2):
-            await asyncio.gather(*(board.synced() for board in self.clients.values()))
+        await sync(*self.clients.values())
 
     def stored_view(self) -> View:
         with closing(open_store(self._store)) as store:

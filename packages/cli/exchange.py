@@ -56,7 +56,7 @@ def import_(
 
 def read_file(file: Path, format: str | None = None, encoding: str | None = None) -> "Imported":
     """The reader's remarks go to standard error."""
-    from ..exchange import ExchangeError, read_board  # here, so that other commands start quickly
+    from ..exchange import ExchangeError, read_board  # here, so that `--help` need not load it
     from ..exchange.limits import MAX_FILE_BYTES
 
     piped = str(file) == "-"

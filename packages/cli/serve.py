@@ -48,7 +48,7 @@ def serve(
     overlap: Overlap = OVERLAP,
 ) -> None:
     """Serve the boards of a store. An empty store gets a first board."""
-    if sys.platform == "win32":  # here, so that other commands start quickly
+    if sys.platform == "win32":  # here, so that `--help` need not load it
         from asyncio import run
     else:
         from uvloop import run
@@ -71,7 +71,7 @@ async def _serve(
     search: SearchSettings,
     base_url: str | None,
 ) -> None:
-    from ..server import BoardServer  # here, so that other commands start quickly
+    from ..server import BoardServer  # here, so that `--help` need not load it
     from .listening import listen, web_server
 
     async with BoardServer(store, origins=origins, page=page, search=search) as boards:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ..crdt import Entity, Replica
-from .terminal import one_line
+from .terminal import counted, one_line
 
 if TYPE_CHECKING:
     from ..exchange import Imported
@@ -23,21 +23,21 @@ def summarize(board: "Imported") -> dict[str, Any]:
     for entity in view.entities.values():
         by_column.setdefault(entity.column, []).append(entity)
 
-    def counted(entities: Iterable[Entity], always: Iterable[str] = ()) -> dict[str, int]:
+    def by_kind(entities: Iterable[Entity], always: Iterable[str] = ()) -> dict[str, int]:
         counts = Counter(entity.kind for entity in entities)
         return {k: counts[k] for k in board.schema.kinds if counts[k] or k in always}
 
     return {
         "title": board.settings.title,
         "type": board.schema.name,
-        "counts": counted(view.entities.values(), _ALWAYS_TOLD),
+        "counts": by_kind(view.entities.values(), _ALWAYS_TOLD),
         "votes": len(view.votes),
         "deleted": len(view.deleted),
         "columns": [
             {
                 "id": id,
                 "title": title,
-                "counts": counted(by_column.get(id, ())),
+                "counts": by_kind(by_column.get(id, ())),
                 "votes": sum(item.votes for item in view.columns.get(id, ())),
             }
             for id, title in board.settings.columns
@@ -58,4 +58,4 @@ def in_words(summary: dict[str, Any]) -> str:
 
 
 def _listed(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+    return ", ".join(counted(count, noun) for noun, count in counts.items())

@@ -19,3 +19,7 @@ def literal(text: str, style: str = "") -> Text:
 def one_line(text: str, style: str = "") -> Text:
     """It keeps its length, so that offsets into it still hold."""
     return literal(re.sub(r"[\t\r\n]", " ", text), style)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

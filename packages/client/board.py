@@ -106,7 +106,7 @@ class Board:
 
     def events(self) -> AsyncIterator[Event]:
         """What happens from this call on. Raises `Disconnected` if the server ends it for good."""
-        return self._session.feed()
+        return self._session.events()
 
     # This user
 

@@ -17,7 +17,7 @@ from ..sync.saved import Saved
 from ..sync.sender import Key
 from .actors import new_actor
 from .errors import Disconnected, Obstacle, OutboxError, Redirected, Refused
-from .feed import Feed
+from .event_queue import EventQueue
 from .link import Dial, Link
 from .outbox import Outbox
 from .saver import Saver
@@ -38,7 +38,7 @@ class Login(NamedTuple):
     token: Token = None
     secret: str | None = None
     name: str | None = None
-    listed: bool = True
+    presence: bool = True
 
 
 class Session:
@@ -52,7 +52,7 @@ class Session:
         self._sendable = asyncio.Event()
         self._progress = asyncio.Event()
         self._replies: dict[Key, asyncio.Future[Reply]] = {}
-        self._feeds: weakref.WeakSet[Feed] = weakref.WeakSet()
+        self._queues: weakref.WeakSet[EventQueue] = weakref.WeakSet()
         self._trouble = Trouble(label)
         self._linked = False  # a link is open, though the server may not have answered yet
         loaded = saved.operations if saved else ()
@@ -90,8 +90,8 @@ class Session:
                     logger.warning("the server has lost changes: was a backup restored?")
                 elif news.kind == "connection" and news.value:
                     self._trouble.connected(time.monotonic())
-                for feed in self._feeds:
-                    feed.put(news, self.core.rejections)
+                for queue in self._queues:
+                    queue.put(news, self.core.rejections)
             elif (future := self._replies.get(news.key)) and not future.done():
                 future.set_result(news)
         self._sendable.set()
@@ -112,12 +112,12 @@ class Session:
             raise Refused(*reply.refusal)
         return reply.items
 
-    def feed(self) -> Feed:
-        feed = Feed()
-        self._feeds.add(feed)
+    def events(self) -> EventQueue:
+        queue = EventQueue()
+        self._queues.add(queue)
         if self.ended:
             self._end(self.ended)
-        return feed
+        return queue
 
     async def flush(self, *, strict: bool = True) -> None:
         """Write the outbox file. If that fails, only a `strict` flush raises `OutboxError`."""
@@ -175,8 +175,8 @@ class Session:
         for future in self._replies.values():
             if not future.done():
                 future.set_exception(why)
-        for feed in self._feeds:
-            feed.end(None if why.reason == "closed" else why)
+        for queue in self._queues:
+            queue.end(None if why.reason == "closed" else why)
 
     async def _stay_connected(self) -> None:
         try:

@@ -28,7 +28,7 @@ _OWNERS = {"color": "only a sticker has a colour", "assignee": "only an action h
 def build(draft: Draft) -> list[State]:
     cards = draft.cards
     unnamed_votes = _unnamed_votes(draft)
-    if len(draft.ballots) + unnamed_votes.total() > MAX_VOTES:
+    if len(draft.votes) + unnamed_votes.total() > MAX_VOTES:
         raise ExchangeError(f"a file may hold {MAX_VOTES:,} votes at most")
     values = sum(len(c.texts) + len(c.fields) + sum(map(len, c.concurrent.values())) for c in cards)
     if values > MAX_OPERATIONS:
@@ -43,7 +43,7 @@ def build(draft: Draft) -> list[State]:
                 log.splice(card, name, value)
             else:
                 log.do(ops.Write(log.ids[card], {name: value}), log.clock(writer=writer), card)
-    for vote, card in [*draft.ballots.items(), *((None, c) for c in unnamed_votes.elements())]:
+    for vote, card in [*draft.votes.items(), *((None, c) for c in unnamed_votes.elements())]:
         log.do(ops.Vote(log.ids[card]), log.clock(vote), card)
     return log.deltas
 
@@ -147,7 +147,7 @@ def _first_fields(kind_name: str, kind: Kind) -> dict[str, Any]:
 def _actors_named(draft: Draft) -> set[str]:
     named = [(card.id, card.where) for card in draft.cards if card.id is not None]
     seen: set[Id] = set()
-    named += [(vote, "votes") for vote in draft.ballots] + [(id, "absent") for id in draft.absent]
+    named += [(vote, "votes") for vote in draft.votes] + [(id, "absent") for id in draft.absent]
     for id, where in named:
         require(where, "an id", id_fault(id))
         if id in seen or actor_of(id) == SERVER_ACTOR:
@@ -158,7 +158,7 @@ def _actors_named(draft: Draft) -> set[str]:
 
 def _unnamed_votes(draft: Draft) -> Counter[Card]:
     """How many votes each card lacks, to show the count that the file gives it."""
-    named, of_members, lacking = Counter(draft.ballots.values()), Counter[Card](), Counter[Card]()
+    named, of_members, lacking = Counter(draft.votes.values()), Counter[Card](), Counter[Card]()
     holders = {card.group for card in draft.cards}
     for card in sorted(draft.cards, key=lambda card: card in holders):
         known = named[card] + of_members[card]

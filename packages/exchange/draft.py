@@ -52,7 +52,7 @@ class Draft:
         self.columns: dict[str, str] = {}
         self.fields: dict[str, None] = {}
         self.cards: list[Card] = []
-        self.ballots: dict[Id, Card] = {}
+        self.votes: dict[Id, Card] = {}
         """The votes whose ids the file gives."""
         self.absent: set[Id] = set()
         """What references name, though the board no longer holds it."""

@@ -138,7 +138,7 @@ def read_json(text: str, draft: Draft) -> None:
         if isinstance(entity, _Group):
             _check_listing(entity.stickers, card, by_id, f"{card.where}.stickers")
     for vote, target in document.votes.items():
-        draft.ballots[vote] = _find(target, by_id, "votes")
+        draft.votes[vote] = _find(target, by_id, "votes")
 
 
 def _read_type(document: _Document, draft: Draft) -> None:

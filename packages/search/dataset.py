@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .errors import SearchError
 
 
-class Place(NamedTuple):
+class Span(NamedTuple):
     doc: str
     start: int
     end: int
@@ -19,7 +19,7 @@ class Place(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Question:
     text: str
-    answer: list[list[Place]]  # its parts; a quoted part counts in any place where it stands
+    answer: list[list[Span]]  # its parts; a quoted part counts in any place where it stands
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +94,7 @@ def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _span(span: Any, name: str, source: str) -> Place:
+def _span(span: Any, name: str, source: str) -> Span:
     if not isinstance(span, list) or [type(offset) for offset in span] != [int, int]:
         raise ValueError(f"each span is [start, end] in whole numbers, not {span!r:.60}")
     start, end = span
@@ -104,20 +104,20 @@ def _span(span: Any, name: str, source: str) -> Place:
     if text.isspace():
         raise ValueError(f"the span {span} holds only white space")
     start += len(text) - len(text.lstrip())
-    return Place(name, start, start + len(text.strip()))
+    return Span(name, start, start + len(text.strip()))
 
 
-def _quoted(quote: object, docs: dict[str, str]) -> list[Place]:
+def _quoted(quote: object, docs: dict[str, str]) -> list[Span]:
     if not isinstance(quote, str) or not quote.strip():
         raise ValueError(f"an answer is text quoted from a document, not {quote!r:.60}")
     words = r"\s+".join(map(re.escape, quote.split()))
     for pattern in (rf"(?<!\w){words}(?!\w)", words):  # "24" should not be found in "1924"
-        places = [
-            Place(name, *found.span())
+        spans = [
+            Span(name, *found.span())
             for name, source in docs.items()
             for found in re.finditer(pattern, source)
         ]
-        if places:
-            return places
+        if spans:
+            return spans
     where = repr(next(iter(docs))) if len(docs) == 1 else "any document"
     raise ValueError(f"the answer {quote!r:.60} is not in {where}: quote it exactly")

@@ -12,7 +12,7 @@ from .query import MAX_QUERY_LEN, Query, read_query
 from .ranking import Tier, fused, in_tiers, reranked, stacked
 from .settings import SearchSettings
 from .snippet import Ranges, make_snippet
-from .tables import Board, Entry, Match, Tables, Wanted
+from .tables import Entry, IndexedBoard, Match, Tables, Wanted
 from .terms import Analyzer, Spelling
 from .vocabulary import Vocabulary
 
@@ -80,7 +80,7 @@ class Engine:
         return Question(text, query, vector)
 
     def find(
-        self, tables: Tables, question: Question, boards: Sequence[Board], limit: int
+        self, tables: Tables, question: Question, boards: Sequence[IndexedBoard], limit: int
     ) -> Found:
         """The best `limit` chunks, or as many as `rerank` is to choose them from."""
         _, query, vector = question

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from .dataset import Dataset, Place, Question
+from .dataset import Dataset, Question, Span
 from .document import Chunker, Document
 from .engine import Engine
 from .sqlite import SqliteDatabase
@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
     recall_top: float  # the share of the answer's characters in the first TOP hits
     recall_budget: float  # and in the first BUDGET_LEN characters of hits
     cut: bool  # some part of the answer is whole in no chunk
-    retrieved: Sequence[Place]  # the first TOP hits
+    retrieved: Sequence[Span]  # the first TOP hits
 
     @property
     def not_found(self) -> bool:
@@ -49,7 +49,7 @@ def evaluate(
 ) -> Score:
     """`step` is called after each document and each question."""
     documents: dict[str, Document] = {}
-    chunks: dict[str, list[Place]] = {}
+    chunks: dict[str, list[Span]] = {}
     outcomes = []
     with closing(SqliteDatabase(None)) as database, database.transaction(write=True) as tables:
         number = tables.advance("dataset", "", engine.fingerprint)
@@ -59,7 +59,7 @@ def evaluate(
             entry, spellings = engine.entry(name, "", document)
             tables.add(number, [entry])
             count_spellings(tables, number, dict.fromkeys(spellings, 1))
-            chunks[name] = [Place(name, piece.start, piece.end) for piece in document.pieces]
+            chunks[name] = [Span(name, piece.start, piece.end) for piece in document.pieces]
             step()
         for question in dataset.questions:
             asked = engine.question(question.text)
@@ -73,9 +73,9 @@ def evaluate(
     return Score(outcomes, len(sizes), sum(sizes) / sum(map(len, dataset.docs.values())))
 
 
-def _judge(question: Question, ranked: list[Place], chunks: dict[str, list[Place]]) -> Outcome:
-    def is_whole(place: Place) -> bool:
-        return any(c.start <= place.start and place.end <= c.end for c in chunks[place.doc])
+def _judge(question: Question, ranked: list[Span], chunks: dict[str, list[Span]]) -> Outcome:
+    def is_whole(span: Span) -> bool:
+        return any(c.start <= span.start and span.end <= c.end for c in chunks[span.doc])
 
     return Outcome(
         recall_top=_recall(question, ranked[:TOP]),
@@ -85,24 +85,24 @@ def _judge(question: Question, ranked: list[Place], chunks: dict[str, list[Place
     )
 
 
-def _within_budget(ranked: list[Place]) -> Iterable[Place]:
+def _within_budget(ranked: list[Span]) -> Iterable[Span]:
     room = BUDGET_LEN
     for doc, start, end in ranked:
         if room > 0:
-            yield Place(doc, start, min(end, start + room))
+            yield Span(doc, start, min(end, start + room))
         room -= end - start
 
 
-def _recall(question: Question, retrieved: list[Place]) -> float:
-    def covered(place: Place) -> int:
+def _recall(question: Question, retrieved: list[Span]) -> float:
+    def covered(span: Span) -> int:
         return len(
             {
                 at
                 for doc, start, end in retrieved
-                if doc == place.doc
-                for at in range(max(start, place.start), min(end, place.end))
+                if doc == span.doc
+                for at in range(max(start, span.start), min(end, span.end))
             }
         )
 
     best = [max(part, key=covered) for part in question.answer]
-    return sum(map(covered, best)) / sum(place.end - place.start for place in best)
+    return sum(map(covered, best)) / sum(span.end - span.start for span in best)

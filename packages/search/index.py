@@ -12,7 +12,7 @@ from .document import Document, digest
 from .errors import IndexDamaged, SearchError
 from .hit import Hit
 from .settings import SearchSettings
-from .tables import Board, Database, Match, Tables
+from .tables import Database, IndexedBoard, Match, Tables
 
 if TYPE_CHECKING:
     from .engine import Found
@@ -138,7 +138,7 @@ class Index:
         with self._database.transaction(write=write) as tables:
             yield tables
 
-    def _boards(self, tables: Tables, names: Sequence[str]) -> list[Board]:
+    def _boards(self, tables: Tables, names: Sequence[str]) -> list[IndexedBoard]:
         found = tables.boards(list(filter(_storable, dict.fromkeys(names))))
         return [board for board in found if board.settings == self._engine.fingerprint]
 

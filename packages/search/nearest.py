@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .embedding import Vectors
-from .tables import Board, Match, Tables
+from .tables import IndexedBoard, Match, Tables
 
 CACHED_BOARDS = 256
 
@@ -32,7 +32,7 @@ class Nearest:
         return np.array(list(vectors.items()), dtype=self._row).tobytes()
 
     def match(
-        self, tables: Tables, vector: Vectors, boards: Sequence[Board], limit: int
+        self, tables: Tables, vector: Vectors, boards: Sequence[IndexedBoard], limit: int
     ) -> list[Match]:
         matches = []
         for board in boards:
@@ -56,7 +56,7 @@ class Nearest:
         with self._lock:
             self._loaded.pop(board, None)
 
-    def _load(self, tables: Tables, board: Board) -> _Loaded:
+    def _load(self, tables: Tables, board: IndexedBoard) -> _Loaded:
         with self._lock:
             loaded = self._loaded.pop(board.name, None) or _Loaded("", {}, [], self._unpack(b""))
             if loaded.revision != board.revision:
@@ -66,7 +66,7 @@ class Nearest:
                 del self._loaded[next(iter(self._loaded))]
             return loaded
 
-    def _refreshed(self, tables: Tables, board: Board, old: _Loaded) -> _Loaded:
+    def _refreshed(self, tables: Tables, board: IndexedBoard, old: _Loaded) -> _Loaded:
         """Read only the entities that have changed."""
         digests = tables.digests(board.number)
         parts = {

@@ -15,7 +15,7 @@ _TEXT_LEN = "2 * length(document)"  # roughly, since a document is compressed
 Phrase = tuple[str, ...]  # terms that stand side by side
 
 
-class Board(NamedTuple):
+class IndexedBoard(NamedTuple):
     number: int
     name: str
     position: str
@@ -75,10 +75,10 @@ class Tables(ABC):
             marks = ", ".join("?" * len(batch))
             yield from self.run(sql.replace("(...)", f"({marks})"), *params, *batch)
 
-    def boards(self, names: Sequence[str]) -> list[Board]:
+    def boards(self, names: Sequence[str]) -> list[IndexedBoard]:
         sql = """SELECT number, name, position, settings, revision
                  FROM dotboard_search_boards WHERE name IN (...)"""
-        return [Board(*row) for row in self.run_in(sql, among=names)]
+        return [IndexedBoard(*row) for row in self.run_in(sql, among=names)]
 
     def advance(self, name: str, position: str, settings: str) -> int:
         """Record a write to a board, and return the board's number."""

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from ..pacing import paced
 from .document import Chunker, Document, digest
 from .engine import Engine
-from .tables import Board, Tables
+from .tables import IndexedBoard, Tables
 from .vocabulary import count_spellings
 
 Documents = Mapping[str, Sequence[str]]
@@ -118,7 +118,7 @@ class Writer:
             if (number := _condemned(tables, name)) is not None:
                 tables.remove_board(number)
 
-    def _is_current(self, board: Board) -> bool:
+    def _is_current(self, board: IndexedBoard) -> bool:
         return board.settings == self._engine.fingerprint
 
 

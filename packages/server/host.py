@@ -169,7 +169,7 @@ class Host(Service):
         """
         if not isinstance(identity, Identity):
             raise TypeError(f"identity must be an Identity, not {type(identity).__name__}")
-        return self._open_board(board_id, from_host(identity), Login(listed=presence))
+        return self._open_board(board_id, from_host(identity), Login(presence=presence))
 
     @asynccontextmanager
     async def _open_board(self, id: str, who: Credentials, login: Login) -> AsyncIterator[Board]:

@@ -297,12 +297,12 @@ def make_durable(db: sqlite3.Connection, timeout_s: float) -> None:
     Call it on each such connection, outside a transaction. It waits `timeout_s` for a busy file.
     """
     db.execute("PRAGMA fullfsync = ON")  # on macOS, a plain sync does not flush the drive's cache
-    enable_wal(db, timeout_s)
+    _enable_wal(db, timeout_s)
     db.execute("PRAGMA synchronous = FULL")  # less can lose commits at a power cut
     db.execute("PRAGMA secure_delete = ON")
 
 
-def enable_wal(db: sqlite3.Connection, timeout_s: float) -> None:
+def _enable_wal(db: sqlite3.Connection, timeout_s: float) -> None:
     """This one statement does not wait for a busy file, and processes often start together."""
     deadline = time.monotonic() + timeout_s
     while True:

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from dotboard.client import Disconnected, Event, connect, feed
+from dotboard.client import Disconnected, Event, connect, event_queue
 from dotboard.crdt import InvalidOperation, ops
 from dotboard.protocol import ProtocolError
 from dotboard.protocol.limits import MAX_REVISIONS
@@ -169,8 +169,8 @@ async def test_a_bad_url_says_what_a_good_one_is(url):
 
 
 async def test_a_reader_who_falls_behind_gets_a_summary(monkeypatch):
-    monkeypatch.setattr(feed, "_MAX_EVENTS", 4)
-    events = feed.Feed()
+    monkeypatch.setattr(event_queue, "_MAX_EVENTS", 4)
+    events = event_queue.EventQueue()
     for event in [("change", {"a:1"}), ("phase", "group"), ("change", {"a:2"}), ("phase", "vote")]:
         events.put(Event(*event), ())
     events.put(Event("timer", None), ())

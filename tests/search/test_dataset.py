@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from dotboard.search import SearchError
-from dotboard.search.dataset import Place, read_dataset
+from dotboard.search.dataset import Span, read_dataset
 from tests.search.helpers import write_dataset
 
 DOCS = {"a.md": "In 1924 we had\r\n24 servers.", "b.md": "Now 24 racks."}
@@ -16,19 +16,19 @@ def answer(folder, **fields):
 
 def test_spans_count_line_endings_as_they_are_and_lose_their_outer_spaces(tmp_path):
     assert answer(tmp_path, doc="docs/a.md", spans=[[14, 19], [0, 2]]) == [
-        [Place("a.md", 16, 18)],
-        [Place("a.md", 0, 2)],
+        [Span("a.md", 16, 18)],
+        [Span("a.md", 0, 2)],
     ]
 
 
 def test_a_quoted_answer_counts_wherever_it_stands_as_a_word(tmp_path):
-    assert answer(tmp_path, answer="24") == [[Place("a.md", 16, 18), Place("b.md", 4, 6)]]
+    assert answer(tmp_path, answer="24") == [[Span("a.md", 16, 18), Span("b.md", 4, 6)]]
 
 
 def test_a_quote_may_be_wrapped_differently_or_be_part_of_a_word(tmp_path):
     assert answer(tmp_path, doc="a.md", answer=["had 24", "serv"]) == [
-        [Place("a.md", 11, 18)],
-        [Place("a.md", 19, 23)],
+        [Span("a.md", 11, 18)],
+        [Span("a.md", 19, 23)],
     ]
 
 

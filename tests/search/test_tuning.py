@@ -1,14 +1,14 @@
 import pytest
 
 from dotboard.search import SearchSettings
-from dotboard.search.dataset import Dataset, Place, Question
+from dotboard.search.dataset import Dataset, Question, Span
 from dotboard.search.engine import Engine
 from dotboard.search.evaluation import Outcome, Score, evaluate
 from dotboard.search.tuning import SETTINGS, Setting, advise, paired_interval, sign_test
 
 
 def score_of(text, chunk_len, *questions):
-    asked = [Question(query, [[Place("doc", start, end)]]) for query, start, end in questions]
+    asked = [Question(query, [[Span("doc", start, end)]]) for query, start, end in questions]
     chunker = Setting("plain", chunk_len, 0).split
     return evaluate(Dataset({"doc": text}, asked), chunker, Engine(SearchSettings()))
 

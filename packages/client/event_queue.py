@@ -10,7 +10,7 @@ from ..sync.events import Event
 _MAX_EVENTS = 20_000  # above the outbox's limit, so that a summary always makes room
 
 
-class Feed:
+class EventQueue:
     def __init__(self) -> None:
         self._events: deque[Event] = deque()
         self._ready = asyncio.Event()
