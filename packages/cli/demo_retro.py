@@ -209,7 +209,7 @@ def _edited(sticker: Sticker, by: str) -> str:
 
 
 def _telling_word(texts: list[str]) -> str | None:
-    """One that is long and in several stickers, as a topic's name is."""
+    """A word that is long and occurs in several stickers, as a topic's name does."""
     words = (_WORD.findall(text[:1_000].lower()) for text in texts[:1_000])
     counts = Counter(word for found in words for word in dict.fromkeys(found))
     return max(counts, key=lambda word: (min(len(word), 7), counts[word]), default=None)

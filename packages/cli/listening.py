@@ -13,7 +13,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         bound = socket.create_server((host, port), family=family, backlog=2048)
-    except TypeError:  # which is how it refuses a name that it cannot encode
+    except TypeError:  # raised for a host name that cannot be encoded
         raise OSError(f"{host!a} is not a host's name") from None
     # Accepted sockets inherit this. Without it, a small frame can wait 40 ms for an ack.
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -26,7 +26,8 @@ def web_server(boards: BoardServer) -> uvicorn.Server:
         boards,
         lifespan="off",  # the first request starts it, and `Draining` stops it
         log_level="warning",  # at `info`, it logs each URL with its query
-        ws_max_size=4 * MAX_FRAME_BYTES,  # above ours, so that ours can say what was wrong
+        # Above our own limit, so that our server refuses a large frame itself and says why.
+        ws_max_size=4 * MAX_FRAME_BYTES,
         ws_per_message_deflate=False,  # it would compress each broadcast once for each client
         timeout_graceful_shutdown=10,
     )

@@ -26,7 +26,7 @@ from .options import (
 )
 from .terminal import one_line
 
-# At Python's default, messages in flight outlive two collections, and so bring on full ones.
+# With Python's default thresholds, messages in flight survive two collections and cause full ones.
 # No board is served during a collection, so the middle generation is kept small.
 _COLLECT_EVERY = (20_000, 1, 250)
 _NAMED = 10

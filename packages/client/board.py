@@ -345,6 +345,6 @@ class Board:
         await self._session.reply(self._core.command(command))
 
     def _check_open(self) -> None:
-        """After the server's last word, work still goes to the outbox. After `close`, it can't."""
+        """A board that the server has disconnected still takes work, but a closed one does not."""
         if self._session.closed:
             raise Disconnected("closed", "the board has been closed")

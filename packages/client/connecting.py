@@ -63,7 +63,8 @@ async def open_board(
         yield Board(session)
         linger = True
     except Exception:
-        linger = True  # what was typed before the error still counts; only a cancel is in a hurry
+        # What was done before the error is still sent. Only a cancelled task closes at once.
+        linger = True
         raise
     finally:
         await session.close(linger)

@@ -26,7 +26,7 @@ class OutboxError(DotboardError):
 
 
 class Obstacle(ConnectionError):
-    """A failure to connect that waiting is unlikely to mend. Only the session sees it."""
+    """A failure to connect that waiting is unlikely to mend. It never reaches the application."""
 
 
 class Redirected(Obstacle):

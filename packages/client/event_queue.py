@@ -1,4 +1,4 @@
-"""A reader's queue of events. It is bounded: one who falls behind gets a summary."""
+"""A reader's queue of events. It is bounded: a reader who falls behind gets a summary."""
 
 import asyncio
 from collections import deque
@@ -23,7 +23,7 @@ class EventQueue:
         self._ready.set()
 
     def _summarize(self, undismissed: Container[str]) -> None:
-        """All the changes as one, each rejection that still stands, and the last of the rest."""
+        """Keep one merged change, each undismissed rejection, and the last of each other kind."""
         changed: set[str] = set()
         kept: dict[str, Event] = {}
         for event in self._events:

@@ -90,12 +90,13 @@ class _ConnectWithinOrigin(connect):
 
 @asynccontextmanager
 async def dial_websocket(address: Address, headers: Mapping[str, str]) -> AsyncIterator[Link]:
-    """Its errors are logged, so they leave out the library's words, which can quote a header."""
+    """Errors are logged, so they omit the library's messages, which can quote a header."""
     try:
         async with _ConnectWithinOrigin(
             address.url,
             additional_headers=headers,
-            proxy=None if address.is_loopback else True,  # it would use https_proxy even for those
+            # The library would use https_proxy even for a loopback address.
+            proxy=None if address.is_loopback else True,
             compression=None,
             max_size=None,  # one sticker's variants are never split, however many
             close_timeout=1,

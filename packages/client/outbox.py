@@ -28,9 +28,12 @@ from .errors import OutboxError
 
 OUTBOX_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"dotO")
-_MAX_PIECES = 500  # of the confirmed state, before it is written whole again
-_BYTES_PER_PIECE = 50  # a large state may have more, so that rewriting it costs each edit alike
-_TAKEOVER_S = 5.0  # the least time between two rewrites that only a sharer's mark has caused
+_MAX_PIECES = 500  # the confirmed state is written whole again once it has this many pieces
+# A large state may have one piece for this many bytes, so that the cost of rewriting it, spread
+# over the edits, does not grow with its size.
+_BYTES_PER_PIECE = 50
+# The least time between two rewrites that are needed only because another client shares the file.
+_TAKEOVER_S = 5.0
 
 _SCHEMA = (
     """CREATE TABLE outbox (
@@ -54,9 +57,11 @@ class Outbox:
         self.wants_whole = False
         """The next change should hold the whole confirmed state."""
         self.is_ahead = False
-        """The file lacks some of the confirmed state, and only the whole can mend that."""
-        self._mark: bytes | None = None  # of a confirmed state that holds all of ours
-        self._resume: Resume | None = None  # how far ours had come at the last write
+        """The file lacks some of the confirmed state, so the state must be written whole."""
+        # The mark of a stored state that is known to hold all that this client has confirmed.
+        self._mark: bytes | None = None
+        # How far this client's confirmed state had come at the last write.
+        self._resume: Resume | None = None
         self._take_over_at = 0.0
         self._lock = threading.Lock()  # closing a connection that a thread is using crashes Python
         with self._errors():
@@ -80,7 +85,7 @@ class Outbox:
                 "SELECT *, (SELECT count(*) FROM sqlite_master)"
                 " FROM pragma_application_id, pragma_user_version"
             )
-            if not tables and self._path.stat().st_size != 1:  # SQLite takes one byte for none
+            if not tables and self._path.stat().st_size != 1:  # SQLite reads 1 byte as empty
                 for statement in _SCHEMA:
                     db.execute(statement)
                 db.execute("INSERT INTO outbox VALUES (?, ?, NULL, NULL)", (board, new_secret()))
@@ -114,7 +119,7 @@ class Outbox:
             standing = Standing(**unpack(packed)) if packed else Standing()
         try:
             confirmed = [decode_state(piece) for [piece] in pieces]
-        except ProtocolError as error:  # the server has it all
+        except ProtocolError as error:  # nothing is lost, since the server has the confirmed state
             logger.warning("%s: asking for a new snapshot, since %s", self._path, error)
             confirmed, standing.resume = [], None
         self._resume = standing.resume
@@ -157,7 +162,7 @@ class Outbox:
             db.execute("DELETE FROM confirmed")
             mark = secrets.token_bytes(8)
         elif stored and standing.resume and stored[0] > standing.resume[0]:
-            return cast(bytes | None, mark)  # a sharer has written all this, and more
+            return cast(bytes | None, mark)  # another client has written all this, and more
         if piece:
             db.execute("INSERT INTO confirmed VALUES (NULL, ?)", (piece,))
         db.execute("UPDATE outbox SET standing = ?, mark = ?", (pack(standing.model_dump()), mark))

@@ -1,4 +1,4 @@
-"""Keeps the outbox file up with the client core, off the event loop. Many changes share a write.
+"""Writes the client core's changes to the outbox file, off the event loop and many at a time.
 
 While the file cannot be written, the core sends operations without it, and the write is retried.
 """

@@ -148,9 +148,9 @@ class Session:
                 await asyncio.wait([self._task])
 
     async def _linger(self) -> None:
-        """Give what is pending its chance, for as long as answers keep coming.
+        """Wait for the pending operations to be answered, for as long as answers keep coming.
 
-        If the outbox holds it all, an outage is not waited out. A connection that is being made is.
+        If the outbox file holds them all, this returns as soon as a connection fails.
         """
         await self.flush(strict=False)
         pending = self.core.local.pending
@@ -253,7 +253,7 @@ class Session:
             writer.cancel()
 
     async def _write(self, link: Link) -> None:
-        with suppress(Exception):  # the reader meets the same end, and reports it
+        with suppress(Exception):  # the reader gets the same error, and reports it
             while True:
                 self._sendable.clear()
                 for frame in self.core.outgoing():

@@ -10,7 +10,9 @@ import logging
 from ..protocol.errors import ProtocolError
 from .errors import Obstacle
 
-_LASTING_S = 10.0  # a shorter outage is brief, and a shorter connection does not end an outage
+# An outage must last this long to get a warning, and a connection must last this long to end an
+# outage.
+_LASTING_S = 10.0
 _REMIND_S = 300.0
 
 logger = logging.getLogger("dotboard.client")

@@ -1,4 +1,4 @@
-"""From a draft to the operations that make it. They are real ones, so the model's checks hold."""
+"""From a draft to the operations that make it. Each is checked like any other operation."""
 
 from collections import Counter
 from itertools import count
@@ -57,7 +57,7 @@ class _Log:
         self._first = {name: _first_fields(name, kind) for name, kind in draft.schema.kinds.items()}
         self._writers = [next(self._free_actors)]
         self.ids = {c: c.id or f"{self._writers[0]}:{n}" for n, c in enumerate(draft.cards, 1)}
-        # All are known from the start, so a reference may name a later entity.
+        # All entities are known from the start, so a reference may name a later entity.
         self._entities: dict[Id, Birth] = {id: (card.kind, 1) for card, id in self.ids.items()}
         # With no registers in it, no write supersedes another.
         self._state = State(self._entities)
@@ -70,7 +70,10 @@ class _Log:
         return Clock(actor, counter, step, schema=self._schema)
 
     def create(self, card: Card, last_keys: dict[str, str]) -> list[tuple[int, str, Any]]:
-        """The writes that are still to be made, each with the number of its writer."""
+        """Create the entity.
+
+        Returns the writes still to be made, each with the number of its writer.
+        """
         kind, clock = self._schema.kinds[card.kind], self.clock(card.id)
         first, later = {}, []
         if kind.place and card.column:
@@ -94,7 +97,10 @@ class _Log:
         return later
 
     def splice(self, card: Card, name: str, text: str) -> None:
-        """In parts that each fit a frame. Each character takes a counter, so the actor is new."""
+        """Insert a text, in parts that each fit a frame.
+
+        Each character takes a counter, so the text gets an actor of its own.
+        """
         field = self._schema.kinds[card.kind].fields[name]
         require(card.where, f"{card.kind} {name}", field.fault(text))
         parts, _, _ = in_operations(next(self._free_actors), 1, (), [(START, text)])
@@ -127,7 +133,7 @@ class _Log:
             raise ExchangeError(f"{card.where}: {error}") from None
 
     def _assume_absent(self, params: ops.Create | ops.Write, kind: Kind) -> None:
-        """An absent target passes for one of a kind that the reference takes."""
+        """Treat an absent target as an entity of a kind that the reference accepts."""
         for name, field in kind.fields.items():
             id = params.values.get(name)
             if isinstance(field.shape, Ref) and isinstance(id, str) and id in self._absent:

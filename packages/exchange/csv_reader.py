@@ -71,7 +71,7 @@ def _announces_actions(row: Row | None) -> bool:
 
 
 def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
-    """Those that are not empty, without the blank cells at their ends."""
+    """The rows that are not empty, without the blank cells at their ends."""
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line, seen, after_gap = 1, 0, False
@@ -99,7 +99,7 @@ def _explained(fault: str) -> str:
 
 
 def _fit(text: str, delimiter: str) -> tuple[bool, int, int, int]:
-    """How well it splits the text: into known header cells, and then into rows that fit."""
+    """How well a delimiter splits the text: into known header cells, then into rows that fit."""
     sample: list[Row] = []
     with suppress(ExchangeError):
         sample.extend(islice(_rows(text, delimiter, strict=False), _SAMPLE_ROWS))
@@ -113,7 +113,7 @@ def _fit(text: str, delimiter: str) -> tuple[bool, int, int, int]:
 
 
 def _known(row: Row) -> int:
-    """How many of its cells are usual in a header."""
+    """How many of the row's cells are usual in a header."""
     if is_list(row.cells):
         return len(roles_of(row.cells))
     return sum(1 for cell in row.cells if cell and is_usual(cell))

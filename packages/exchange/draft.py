@@ -33,7 +33,7 @@ class Card:
     id: Id | None = None
     key: str | None = None
     group: "Card | None" = None
-    """Its holder."""
+    """The entity that holds it."""
     votes: int | None = None
     """As a view counts them: a group's include its stickers'."""
     own_votes: int = 0
@@ -55,7 +55,7 @@ class Draft:
         self.votes: dict[Id, Card] = {}
         """The votes whose ids the file gives."""
         self.absent: set[Id] = set()
-        """What references name, though the board no longer holds it."""
+        """The ids that references name, though the board no longer holds those entities."""
         self.remarks: list[str] = []
         self._by_title: dict[str, str] = {}
         self._by_text: dict[tuple[str, str], int] = {}
@@ -111,7 +111,7 @@ class Draft:
             card.fields[name] = flag
 
     def _refer(self, card: Card, name: str, text: str) -> None:
-        """Make a reference of the card name the latest card that has this text."""
+        """Point the card's reference `name` at the latest card that has this text."""
         field = OPEN.kinds[card.kind].fields.get(name)
         kinds = field.shape.kinds if field and isinstance(field.shape, Ref) else ()
         at = max((self._by_text.get((kind, excerpt(text)), -1) for kind in kinds), default=-1)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from .names import folded, is_usual, means_actions, slug
 
 Cells: TypeAlias = list[str | None]
-"""None is a blank one."""
+"""The cells of a row. A blank cell is None."""
 
 _ROLES = {
     "text": "text sticker note card content comment idea item feedback message title summary "

@@ -67,7 +67,7 @@ def _object(item: Sticker | Group | Action) -> dict[str, Any]:
     values = item._asdict() | {"fields": dict(item.fields)}
     if isinstance(item, Group):
         values["stickers"] = [sticker.id for sticker in item.stickers]
-    values.pop("created", None)  # the order of the actions says it
+    values.pop("created", None)  # the order of the list shows which action is older
     return values
 
 

@@ -14,7 +14,8 @@ _EXCERPT_LEN = 60
 def text_fields(schema: Schema) -> dict[str, str | None]:
     """Each kind's first field that is a text. A line or a row shows an entity by it.
 
-    A retro's go by name, since a tool that sorts a file's keys changes which field is first.
+    For a retro's kinds the field is chosen by name, since a tool that sorts a file's keys changes
+    which field is first.
     """
     first = {name: next(iter(kind.named(Text)), None) for name, kind in schema.kinds.items()}
     return first | {n: fields[0] for n, fields in RETRO_FIELDS.items() if is_retro_kind(schema, n)}
@@ -27,7 +28,7 @@ def has_retro_fields(schema: Schema) -> bool:
 
 
 def every_entity(view: View) -> dict[str, Entity]:
-    """By id, and with those in the trash."""
+    """All entities by id, including those in the trash."""
     return {e.id: e for table in (view.entities, view.deleted) for e in table.values()}
 
 

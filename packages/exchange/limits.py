@@ -3,9 +3,9 @@
 MAX_FILE_BYTES = 128 * 1024 * 1024
 MAX_LINES = 1_000_000
 MAX_VALUES = 5_000_000
-"""Those of a JSON document, or the cells of a table."""
+"""The values of a JSON document, or the cells of a table."""
 MAX_TABLE_WIDTH = 1_000
 MAX_VARIANTS = 500
-"""Of one text. Joining them takes time that grows as their square."""
+"""The variants of one text. The time to join them grows with the square of their number."""
 MAX_VOTES = 100_000
 MAX_OPERATIONS = 1_000_000

@@ -18,7 +18,7 @@ from .markdown_text import split_task
 from .names import is_usual
 
 LABEL_LEVEL = 7
-"""That of a heading with no mark of one: `**Start**`, `Start:` or `Start`."""
+"""The level of a heading that has no `#` or underline: `**Start**`, `Start:` or `Start`."""
 _MAX_LINE_LEN = 5_000_000  # room for the longest text, escaped, with all its tags
 _MAX_TEXT_LINES = 20_000
 
@@ -74,7 +74,7 @@ class Scanner:
         self._items: list[Block] = []  # the last item, after those that it is nested in
         self._gap = False  # whether a blank line has come since
         self._tight = False  # whether the last bullet had no space after it
-        self._has_headings = False  # with a mark, and below a title's level
+        self._has_headings = False  # whether a heading from `##` to `######` has come
         self._has_tight_dashes = _TIGHT_DASH.search(text) is not None
         self._bare_labels = False  # whether the last heading was one with no mark at all
 
@@ -194,7 +194,10 @@ class Scanner:
         return None
 
     def _heads_an_outline(self, content: str, indent: int) -> bool:
-        """As `- Start` does above a nested list. Among real headings, it takes `- **Start:**`."""
+        """Whether an item is a heading, as `- Start` is above a nested list.
+
+        In notes with real headings, the item must be marked, as in `- **Start:**`.
+        """
         if (self._has_headings and not is_marked(content)) or not is_usual(content):
             return False
         below_indent, below = self._peek(self._at + 1)

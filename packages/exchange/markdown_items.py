@@ -24,7 +24,7 @@ _STRUCK = re.compile(r"~~([^~]+)~~")
 
 
 def source_of(block: Block) -> str:
-    """Wrapped lines are joined. A blank one, or a backslash at the end of one, is a line break."""
+    """Wrapped lines are joined. A blank line, or a backslash at a line's end, is a line break."""
     parts = []
     for line, following in zip(block.lines, [*block.lines[1:], None], strict=True):
         if following is None:

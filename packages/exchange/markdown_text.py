@@ -58,6 +58,6 @@ def _resolve(found: re.Match[str]) -> str:
 
 
 def split_task(text: str) -> tuple[bool | None, str]:
-    """Whether a task is done, and its text. None for what has no box, and so is no task."""
+    """Whether a task is done, and its text. A text with no box is no task, and gives None."""
     box = _BOX.match(text)
     return (None, text) if box is None else (box[0].strip("[] \t☐") != "", text[box.end() :])

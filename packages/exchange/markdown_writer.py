@@ -51,7 +51,8 @@ def write_markdown(view: View, settings: Settings) -> str:
 
 
 def _plural(kind: str) -> str:
-    return kind.capitalize() + ("" if kind[-1] in "shxyz" else "s")  # where an s alone will do
+    # Other endings need more than an s.
+    return kind.capitalize() + ("" if kind[-1] in "shxyz" else "s")
 
 
 def _heading(title: str) -> str:
@@ -97,5 +98,5 @@ def _tags(entry: Entry, long_texts: tuple[str, ...]) -> Iterator[str]:
 
 
 def _tag(name: str, words: str) -> str:
-    """A star would end the tags."""
+    """A star is written as an entity, since it would end the tags."""
     return f"{escape(name)}: {escape(words)}".replace("\\*", entity("*"))

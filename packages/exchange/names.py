@@ -23,7 +23,7 @@ _MAX_ID_LEN = 32
 
 
 def slug(title: str) -> str:
-    """`🚀 Café Ideas!` is `cafe-ideas`. A title in another script has none."""
+    """`🚀 Café Ideas!` is `cafe-ideas`. A title in another script has an empty slug."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", title[:200].casefold()))
     words = re.findall(r"[^\W_]+", re.sub(r"^:[a-z_]+:(?=\s*\w)|ℹ", "", plain))
     joined = "-".join(words)
@@ -40,7 +40,7 @@ def means_actions(title: str) -> bool:
 
 
 def action_titles(titles: Collection[str]) -> set[str]:
-    """Those that announce actions. Beside "Doing" or "Done", "To do" is a column like them."""
+    """The titles that announce actions. Beside "Doing" or "Done", "To do" is an ordinary column."""
     has_stages = any(slug(title) in _STAGES for title in titles)
     return {
         t for t in titles if means_actions(t) and not (has_stages and _TO_DO.fullmatch(slug(t)))

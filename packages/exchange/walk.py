@@ -19,9 +19,9 @@ class Entry(NamedTuple):
     texts: list[str]
     """Its text, and then that text's variants."""
     details: dict[str, str]
-    """Its other fields in words, but for those that hold nothing, and the custom ones."""
+    """Its other fields in words. Empty fields and custom fields are left out."""
     plain: set[str]
-    """The details that need no saying in an outline: a default, or what the entry stands under."""
+    """The details that an outline omits: a default, or a reference to the entry above."""
 
 
 class Walk:

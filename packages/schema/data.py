@@ -1,6 +1,6 @@
 """A schema as maps and lists, for a file, the log and the wire.
 
-Each part is a map with the names of its class's arguments. What has its default is left out.
+Each part is a map with the names of its class's arguments. Default values are left out.
 """
 
 from collections.abc import Mapping, Sequence

@@ -64,7 +64,10 @@ class Schema:
 
     @cached_property
     def data(self) -> dict[str, Any]:
-        """As JSON and msgpack carry it. It is shared, so leave it as it is."""
+        """The schema as maps and lists, for JSON and msgpack.
+
+        The result is shared, so do not change it.
+        """
         return to_data(self.name, self.kinds, self.phases, self.allow, self.limits)
 
     @classmethod
@@ -87,7 +90,10 @@ class Schema:
 
     @cached_property
     def counted_kinds(self) -> frozenset[str]:
-        """A change to one of these can raise a limit's count: the limited, and their holders."""
+        """The kinds that a limit counts, and their holders.
+
+        Only a change to these can raise a count.
+        """
         counted = {limit.kind for limit in self.limits}
         for kind in [self.kinds[limit.kind] for limit in self.limits if limit.column]:
             if kind.inside and isinstance(reference := kind.fields[kind.inside].shape, Ref):
@@ -95,7 +101,7 @@ class Schema:
         return frozenset(counted)
 
     def rules(self, verb: Verb, kind: str) -> Sequence[Allow]:
-        """Those that say who may do this to that kind."""
+        """The rules that say who may do `verb` to `kind`."""
         return self._rules.get((verb, kind), ())
 
     @cached_property

@@ -74,7 +74,7 @@ class Kind:
     # The members below are internal: only dotboard's own packages may rely on them.
 
     def field(self, name: str) -> Field | None:
-        """One of its own, or one of those that every kind has."""
+        """One of the kind's own fields, or `deleted`, or a custom field."""
         if name in self.fields:
             return self.fields[name]
         if name == DELETED:
@@ -87,7 +87,7 @@ class Kind:
 
     @cached_property
     def place(self) -> str | None:
-        """The name of the field that puts it in a column, if it has one."""
+        """The name of the field that puts an entity in a column, if the kind has one."""
         return next(iter(self.named(Place)), None)
 
     @cached_property
@@ -110,7 +110,7 @@ class Kind:
 
 
 def _keep_as_tuples(holder: object, *names: str) -> None:
-    """One name may stand for a list of one."""
+    """Store lists as tuples. A single name, such as "card", stands for `["card"]`."""
     for name in names:
         value = getattr(holder, name)
         if isinstance(value, str | list):

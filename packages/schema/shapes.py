@@ -17,13 +17,13 @@ Value: TypeAlias = "bool | int | str | tuple[Value, ...] | None"
 
 MAX_TEXT_LEN = 100_000
 MAX_ITEMS = 16
-"""Of a tuple that is a value."""
+"""The most items in a value that is a tuple."""
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class TooLarge(str):
-    """A fault that is one of size alone."""
+    """The fault of a value that has the right shape but is too large."""
 
 
 def _matching(pattern: str, meaning: str) -> Callable[[object], str | None]:
@@ -80,7 +80,7 @@ class Flag:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """One of some strings."""
+    """One of the strings in `options`."""
 
     options: Sequence[str]
 
@@ -104,7 +104,10 @@ class Color:
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """A column's id and an order key. They are one value, so that a move is never half won."""
+    """A column's id and an order key.
+
+    They are one value, so concurrent moves never mix the column of one with the key of the other.
+    """
 
     def fault(self, value: object) -> str | None:
         if not (isinstance(value, tuple) and len(value) == 2):
@@ -123,7 +126,10 @@ _COORDINATE = Integer(-MAX_INT, MAX_INT)
 
 @dataclass(frozen=True, slots=True)
 class Point:
-    """Two integers. They are one value, so that a drag is never half won."""
+    """Two integers.
+
+    They are one value, so concurrent drags never mix the x of one with the y of the other.
+    """
 
     def fault(self, value: object) -> str | None:
         if isinstance(value, tuple) and len(value) == 2 and not any(map(_COORDINATE.fault, value)):
@@ -171,4 +177,4 @@ SHAPES: dict[str, type[Shape]] = {
     shape.__name__.lower(): shape
     for shape in (Text, Integer, Flag, Choice, Color, Place, Point, Ref)
 }
-"""Those that a schema may use, by their names in JSON."""
+"""The shapes that a schema may use, by their names in JSON."""

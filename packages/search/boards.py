@@ -25,7 +25,8 @@ from ..sync.log import Accepted, Erased, Head, to_entry
 from .hit import Hit
 from .index import Index, dropping, slices
 
-# Comparing the whole board is quicker than replaying two entries for each entity, within these.
+# Once the index is behind by two entries for each entity, comparing the whole board is quicker than
+# replaying the log. That threshold is kept between these bounds.
 _LEAST_REPLAY, _MAX_REPLAY = 100, 50_000
 
 
@@ -35,7 +36,7 @@ class Lag(NamedTuple):
     position: str | None
     head: Head
     ids: set[Id] | None
-    """The entities to index again. None is all."""
+    """The entities to index again, or None for all of them."""
 
 
 def find_lag(
@@ -135,7 +136,7 @@ def _whereabouts(ledger: Ledger, id: Id) -> Sequence[str]:
 
 
 def texts_of(engine: Engine, id: Id) -> list[tuple[str, int, str]]:
-    """Each variant of each text field, with its field and its number there. None, in the trash."""
+    """Each variant of each text field, with its field and its number there. Empty if deleted."""
     entity = None if engine.is_deleted(id) else engine.entity(id)
     if entity is None:
         return []

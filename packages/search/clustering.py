@@ -1,4 +1,4 @@
-"""Gather similar texts, and name each gathering by the words that its texts share.
+"""Cluster similar texts, and name each cluster by the words that its texts share.
 
 Two texts are as similar as the cosine of their words, weighted by rarity, or of their vectors.
 The two most similar clusters merge, for as long as their texts are similar enough on average.
@@ -18,7 +18,7 @@ from .terms import Analyzer
 MAX_MEMBERS = 30
 MAX_WORDS = 60  # of one text
 SIMILAR = 0.15
-# Unrelated sentences have cosines up to about the first of these, and related ones from the second.
+# Unrelated sentences have cosines up to about 0.3, and related sentences from about 0.45.
 _UNRELATED_COSINE, _RELATED_COSINE = 0.3, 0.45
 _TITLE_WORDS = 3
 
@@ -71,7 +71,8 @@ def _by_words(words: Sequence[Mapping[str, str]]) -> Pairs:
     lengths = [math.sqrt(sum(squared[term] for term in terms)) for terms in words]
     similar: Pairs = defaultdict(float)
     for term, held in holders.items():
-        # A word in more texts than two groups can hold is the board's own, and counts for none.
+        # A word in more texts than two groups can hold is typical of the whole board, so it is
+        # ignored.
         for a, b in combinations(held if len(held) <= 2 * MAX_MEMBERS else (), 2):
             similar[a, b] += squared[term] / (lengths[a] * lengths[b])
     return similar

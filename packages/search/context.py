@@ -46,7 +46,7 @@ def _touch(one: Hit, other: Hit) -> bool:
 
 
 def _shortened(hit: Hit, budget: int, length: Callable[[str], int]) -> list[Hit]:
-    """The part that holds the match, which among neighbours is seldom the first."""
+    """The part that holds the match. In a hit with neighbours, that is seldom the first part."""
 
     def labelled(text: str) -> int:
         return length(_render([replace(hit, text=text)]))

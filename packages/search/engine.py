@@ -33,7 +33,7 @@ class Question(NamedTuple):
 
 class Found(NamedTuple):
     matches: list[Match]
-    terms: Sequence[str]  # those typed, and those guessed in their place
+    terms: Sequence[str]  # the terms that were typed, and the guesses for misspelt ones
     longer: Sequence[str]  # completions, which matter only to a chunk with none of `terms`
 
 
@@ -70,7 +70,7 @@ class Engine:
         return Entry(id, content, document.encode(), vectors, terms), spellings
 
     def spellings(self, document: Document) -> set[Spelling]:
-        """Those that `entry` gave for the document."""
+        """The spellings that `entry` gave for the document."""
         return self.analyzer.read(" ".join(document.searchable().values())).spellings
 
     def question(self, text: str) -> Question:

@@ -21,13 +21,13 @@ class Outcome(NamedTuple):
     """What became of one question."""
 
     recall_top: float  # the share of the answer's characters in the first TOP hits
-    recall_budget: float  # and in the first BUDGET_LEN characters of hits
+    recall_budget: float  # the same share, in the first BUDGET_LEN characters of hits
     cut: bool  # some part of the answer is whole in no chunk
     retrieved: Sequence[Span]  # the first TOP hits
 
     @property
     def not_found(self) -> bool:
-        """The fault of the ranking alone."""
+        """The answer is whole in some chunk, but the ranking missed it."""
         return not self.cut and not self.recall_top
 
 

@@ -14,7 +14,8 @@ MAX_PHRASES = 16
 SENTENCE_WORDS = 4  # a query with this many, besides stop words, is read more cautiously
 
 _QUOTED = regex.compile(r'["“„«「][^"“”„«»「」]*+["”“»」]')
-_CODE = regex.compile(r"_|\p{L}.*\d")  # and not prose, as "long-term", "U.S." and "2011-12" are
+# "user_id" and "v2" are code, but "long-term", "U.S." and "2011-12" are prose.
+_CODE = regex.compile(r"_|\p{L}.*\d")
 
 
 class Query(NamedTuple):
@@ -29,7 +30,7 @@ def read_query(text: str, analyzer: Analyzer) -> Query:
     units, shouted = list(analyzer.units(text)), text.isupper() and len(text.split()) > 1
 
     def telling(words: list[Word]) -> list[Word]:
-        """Those that are not stop words, or else all."""
+        """The words that are not stop words. If there are none, all the words."""
         return [word for word in words if tells(text[word.start : word.end])] or words
 
     def tells(word: str) -> bool:

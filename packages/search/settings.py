@@ -13,13 +13,17 @@ Reranker = Callable[[str, list[str]], Iterable[SupportsFloat]]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SearchSettings:
-    """A board that was indexed with other settings counts as not indexed. Reranking may differ."""
+    """A board that was indexed with other settings counts as not indexed.
+
+    The settings `rerank` and `rerank_depth` are exceptions: they can change freely.
+    """
 
     languages: tuple[str, ...] = ("english", "russian")  # Snowball's names
     chunk_len: int = 800
     overlap: int = 120
     model: str | None = None  # an ONNX embedding model: its name on Hugging Face, or a folder
-    pooling: Pooling | None = None  # of the model's token vectors; by default, as the model says
+    # How the model's token vectors become one. By default the model decides.
+    pooling: Pooling | None = None
     rerank: Reranker | None = None  # scores texts against a query; higher is better
     rerank_depth: int = 15  # how many of the best chunks it is given
 

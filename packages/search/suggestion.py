@@ -12,9 +12,9 @@ class Suggestion:
 
     title: str  # words that the members share; empty if they have none
     members: tuple[Id, ...]  # oldest first
-    kind: str  # of the entity that would hold them
+    kind: str  # the kind of the entity that would hold them
     values: dict[str, str | Place]  # that entity's fields: the title, and the first member's place
-    field: str  # the members' reference to it
+    field: str  # the members' reference to that entity
 
     @property
     def operation(self) -> ops.Together:

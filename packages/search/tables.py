@@ -19,7 +19,7 @@ class IndexedBoard(NamedTuple):
     number: int
     name: str
     position: str
-    settings: str  # a digest of those that it was indexed with
+    settings: str  # a digest of the settings that the board was indexed with
     revision: str  # changes with every write, even one to the same position
 
 

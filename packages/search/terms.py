@@ -43,7 +43,9 @@ _INNER_EDGE = regex.compile(
     r"|$"
 )
 
-_SCRIPTS = {  # as Unicode's character names begin; any other language is Latin
+# Each language's scripts, as Unicode's character names begin. Any other language is in Latin
+# script.
+_SCRIPTS = {
     "arabic": ("ARABIC",),
     "armenian": ("ARMENIAN",),
     "greek": ("GREEK",),

@@ -12,10 +12,10 @@ from .vocabulary import count_spellings
 
 Documents = Mapping[str, Sequence[str]]
 
-SLICE_LEN = 15_000  # characters of text, which hold the database for up to some 20 milliseconds
+SLICE_LEN = 15_000  # characters of text. Writing them locks the database for up to about 20 ms
 _ENTITY_LEN = 150  # an entity costs as much as this many characters, besides its text
 _SLICE_WORDS = 2_000
-_DROPPED = ""  # in place of its settings, while a board is being removed
+_DROPPED = ""  # a board has this in place of its settings while it is being removed
 
 
 class Writer:

@@ -1,4 +1,4 @@
-"""What a store may do beyond `Store`. Ours do it all, and a store of your own needs none of it."""
+"""What a store may do beyond `Store`. A store of your own needs none of these abilities."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -30,7 +30,7 @@ class Grouping(ABC):
 
     @abstractmethod
     def append_all(self, commits: Mapping[str, Commit]) -> set[str]:
-        """`append` to each board, in one transaction. Returns those for which it is True."""
+        """`append` to each board, in one transaction. Returns the boards that were appended to."""
 
     def append(self, board: str, after: Head, records: Sequence[Record]) -> bool:
         return bool(self.append_all({board: Commit(after, records)}))
@@ -84,7 +84,7 @@ class Bookmarking(ABC):
 
     @abstractmethod
     def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
-        """Of these boards, or of all, those whose log goes past the feed's bookmark.
+        """The boards whose log goes past the feed's bookmark, among `boards` unless that is None.
 
         Each comes with the bookmark's sequence number, or with 0 if it has none.
         """
@@ -109,7 +109,7 @@ class News(NamedTuple):
 
 
 class Watchable(ABC):
-    """A store through which processes hear of each other, at a cost that idle boards do not add to.
+    """A store that tells each process what the others have done. Idle boards cost nothing.
 
     News is kept for at least twice `NEWS_KEPT_S`, and is then removed by whoever writes next.
     """
@@ -132,7 +132,7 @@ class Ringing(ABC):
 
     @abstractmethod
     def ring(self) -> None:
-        """It is only a hint, which may be lost."""
+        """Wake the processes that listen. A ring is only a hint, and may be lost."""
 
     @abstractmethod
     def listen(self, wake: Callable[[], None]) -> Callable[[], None]:

@@ -25,7 +25,7 @@ class Store(Protocol):
     """
 
     def append(self, board: str, after: Head, records: Sequence[Record]) -> bool:
-        """Add all durably, and return True; or none, if the log does not end at `after`.
+        """Add all the records durably and return True, or none if the log does not end at `after`.
 
         There is at least one record. Appending after `Head(0, b"")` makes the board. Its first
         sequence number is 1, unless it is a copy of a board whose history was forgotten.
@@ -35,7 +35,7 @@ class Store(Protocol):
         """Up to `limit` records that follow sequence number `after`, in order."""
 
     def find(self, board: str, dots: Sequence[str]) -> list[Record]:
-        """The records that answer these dots."""
+        """The records that have these dots."""
 
     def heads(self, boards: Sequence[str]) -> dict[str, Head]:
         """Where the logs of these boards end, for those that exist."""
@@ -44,7 +44,7 @@ class Store(Protocol):
         """Each board's id, in order, with the last summary that its records carried."""
 
     def save_snapshot(self, board: str, head: Head, data: bytes) -> None:
-        """Keep it, if the log holds `head` and has no later snapshot."""
+        """Keep the snapshot, if the log holds `head` and has no later snapshot."""
 
     def load_snapshot(self, board: str) -> bytes | None: ...
 

@@ -37,7 +37,8 @@ def copy_board(source: Store, target: Store, board: str) -> int:
     if isinstance(target, Bookmarking):
         for feed, seq in bookmarks.items() - target.bookmarks(board).items():
             for record in target.read(board, seq - 1, 1):
-                if record.seq == seq:  # else it was forgotten, and the feed is told of a gap anyway
+                # A forgotten record needs no bookmark, since the feed is told of a gap anyway.
+                if record.seq == seq:
                     target.bookmark(feed, {board: record.head})
     return count
 
@@ -62,7 +63,8 @@ def _copy_log(source: Store, target: Store, board: str) -> int:
             return 0
         raise StoreError("the target has a different history under this id, which is left as it is")
 
-    # All is checked before any is written, or a damaged log would arrive as a sound, short one.
+    # Every record is checked before the first is written. Otherwise the copy of a damaged log would
+    # be shorter, and would look sound.
     start = START if replaces else theirs
     count = sum(1 for _ in _chain(source, board, start, ledger.head))
     if replaces:

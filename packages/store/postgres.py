@@ -37,7 +37,8 @@ Result = TypeVar("Result")
 _KEY = "(SELECT key FROM dotboard_boards WHERE id = %(board)s)"
 _RECORDS = f"SELECT seq, hash, dot, body, summary FROM dotboard_log WHERE board = {_KEY}"
 
-# A host may have turned off the wait for the disk. An ack needs it; a stricter setting is kept.
+# A host may have turned off the wait for the disk. An ack needs that wait, so it is turned on. A
+# stricter setting is kept.
 _DURABLY = """CASE current_setting('synchronous_commit')
     WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END"""
 # Rows are locked in one order, so that two processes' groups cannot deadlock.
@@ -92,7 +93,7 @@ class PostgresStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watch
             self._pool = open_pool(url, prepare_all)
 
     def _transact(self, work: Callable[[Connection], Result], bulk: bool = False) -> Result:
-        """`work` is done again if the connection was stale, so that must be harmless."""
+        """`work` is done again if the connection was stale, so repeating it must be harmless."""
         with _errors():
             with suppress(_Lost, psycopg.errors.ReadOnlySqlTransaction), self._borrow(bulk) as db:
                 db.begin()
@@ -156,7 +157,7 @@ class PostgresStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watch
             if (won := self._attempt(sql, params)) is not None:
                 return {id for id, _ in won}
             self._run(sql, params)
-        # It may have been only the first answer that was lost.
+        # The first attempt may have committed, and only its answer was lost. So the log decides.
         lasts = {id: new[-1] for id, (_, new) in commits.items()}
         return {id for id, last in lasts.items() if self.read(id, last.seq - 1, 1) == [last]}
 

@@ -21,7 +21,9 @@ BULK_ANSWER_S = 600.0
 """The same, for a statement that may go through all of a board, such as its deletion."""
 _CONNECT_S = 5
 _CANCEL_S = 2
-_RECONNECT_S = 0.5  # the pool then gives up until it is next used; its own pauses grow to minutes
+# After this long, the pool stops reconnecting until it is next used. Otherwise its pauses between
+# attempts would grow to minutes.
+_RECONNECT_S = 0.5
 # Without these, a database that vanishes from the network holds a thread for a quarter of an hour.
 _DEFAULTS = {
     "connect_timeout": _CONNECT_S,
@@ -99,7 +101,7 @@ def _unless_silent(
 def open_pool(url: str, prepare: Callable[[Connection], None]) -> ConnectionPool[Connection]:
     """`prepare` makes or checks the tables, in one transaction."""
     options = _options(url)
-    # Not from the pool, which would hide why a first connection fails.
+    # The first connection is not taken from the pool, which would hide why it fails.
     with Connection.connect(**options) as connection:
         connection.begin()
         _check_first_schema(connection)

@@ -44,7 +44,7 @@ CREATE TABLE dotboard_news (
     xid xid8 DEFAULT pg_current_xact_id(), at timestamptz DEFAULT clock_timestamp(),
     boards text[], signals bytea[], PRIMARY KEY (xid, at));
 """
-# A user who may only read the boards need only read these.
+# A user who may only read the boards needs only the right to read these tables.
 _RIGHTS_LACKING = """
     SELECT privilege, name
     FROM unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) AS privilege, unnest(
@@ -55,7 +55,7 @@ _RIGHTS_LACKING = """
 
 
 def prepare(connection: Connection) -> None:
-    """Processes often start together. Whoever waited for the lock must see what was made."""
+    """Processes often start together. One that waited for the lock must see the new tables."""
     connection.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
     own, holders = schemas_with(connection, "dotboard_version")
     if own not in holders:
@@ -70,7 +70,7 @@ def prepare(connection: Connection) -> None:
 
 
 def make_additions(connection: Connection) -> str | None:
-    """Returns what stands in the way. Call it in a transaction."""
+    """Make the tables, or return why they cannot be used. Call it in a transaction."""
     connection.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
     own, holders = schemas_with(connection, "dotboard_additions_version")
     if own not in holders:

@@ -9,12 +9,12 @@ from .abilities import Listed
 from .base import UnknownBoard
 from .summaries import TIME_PREFIX_BYTES, labels_of, time_of
 
-_COUNTED = 1_000  # two labels with this many boards each count as equally common
+_COUNTED = 1_000  # a label's boards are counted only up to this number
 
 
 class Dialect(NamedTuple):
     prefix: str
-    """Of the tables' names."""
+    """What each table's name begins with."""
     mark: str
     """The format of a named parameter."""
     query: Callable[[str, dict[str, object]], list[Any]]
@@ -26,7 +26,7 @@ def first_labels(records: Sequence[Record]) -> list[bytes]:
 
 
 def _digests(labels: Sequence[str]) -> list[bytes]:
-    """A label may be longer than an index allows."""
+    """Labels are hashed, since one may be longer than an index allows."""
     return [hashlib.sha256(label.encode()).digest()[:16] for label in set(labels)]
 
 

@@ -114,7 +114,7 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
     @contextmanager
     def _writing(self, writer: sqlite3.Connection | None = None) -> Iterator[sqlite3.Connection]:
         with self._write_lock, self._errors(), writer or self._writer as db:
-            db.execute("BEGIN IMMEDIATE")  # a deferred one would fail at once on a busy file
+            db.execute("BEGIN IMMEDIATE")  # a deferred transaction fails at once on a busy file
             yield db
 
     def _query(self, sql: str, *params: object) -> list[Any]:
@@ -125,7 +125,7 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
             return self._reader.execute(sql, params).fetchall()
 
     def append_all(self, commits: Mapping[str, Commit]) -> set[str]:
-        """In few steps, since each gives up the GIL and must wait to get it back."""
+        """It uses few statements, since each gives up the GIL and must wait to get it back."""
         won, rows, has_news = set(), [], self._additions.present()
         if not has_news and any(first_labels(new) for at, new in commits.values() if not at.seq):
             self._additions.require()

@@ -41,7 +41,7 @@ BOOKMARK = """
 
 
 def make_additions(db: sqlite3.Connection, path: object) -> str | None:
-    """Returns what stands in the way. It takes no lock if the tables are there."""
+    """Make the tables, or return why they cannot be made. If they exist, this takes no lock."""
     exists = "SELECT 1 FROM sqlite_master WHERE name = 'additions_version'"
     if not db.execute(exists).fetchall():
         try:

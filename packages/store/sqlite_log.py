@@ -41,7 +41,7 @@ class Scrubber:
                 self._start_timer(RETRY_S)
 
     def scrub_in(self, delay_s: float) -> None:
-        """Each call puts off the attempt that the last one asked for."""
+        """Scrub after a delay. A later call starts the delay again."""
         with self._lock:
             if self._retry:
                 self._retry.cancel()

@@ -62,7 +62,8 @@ def check(
     @hypothesis.settings(
         settings,
         deadline=None,
-        phases=[phase for phase in phases if phase is not Phase.explain],  # it points at our lines
+        # Hypothesis's explain phase would point at this package's lines, and not at the user's.
+        phases=[phase for phase in phases if phase is not Phase.explain],
         report_multiple_bugs=False,
         suppress_health_check=[HealthCheck.too_slow],
     )

@@ -42,7 +42,7 @@ _RETRO_OPENING = [
 
 @lru_cache(maxsize=16)
 def generators(schema: Schema) -> Generators:
-    """By the class of the params. The table is shared, so leave it as it is."""
+    """A strategy for each class of params. The table is shared, so do not change it."""
     create = st.one_of([_creations(name, kind) for name, kind in schema.kinds.items()])
     changes: Generators = {
         **_named_writes(schema),

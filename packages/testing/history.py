@@ -82,7 +82,7 @@ def merged(deltas: Iterable[State]) -> State:
 
 
 class Actor:
-    """A replica as plain as can be, since `Replica` is among the things on trial."""
+    """The simplest possible replica. `Replica` is not used, since the laws test it."""
 
     def __init__(self, name: str, schema: Schema = RETRO) -> None:
         self.name, self.schema = name, schema
@@ -136,7 +136,8 @@ def _round(draw: st.DrawFn, play: _Play) -> bool:
     """Some actors hear some news, and then race to do one operation, mostly on one target."""
     if not draw(_nearly_always):
         return False
-    # Half of the rounds go on with the last one's fight, which gives a register a long past.
+    # Half of the rounds keep the last round's operation and target, so that a register gets many
+    # writes.
     if (choice := draw(st.integers(0, 2 * len(play.menu) - 1))) < len(play.menu):
         play.choice, play.stage.focus = choice, draw(st.integers(0, 11))
     perform, params = play.menu[play.choice]
@@ -156,7 +157,7 @@ def histories(
 ) -> st.SearchStrategy[History]:
     """Histories of every built-in operation that applies to `schema`, mixed with `operations`.
 
-    Those get half of the steps.
+    The given `operations` get half of the steps.
     """
     return _histories(operations or {}, checked_schema(schema))
 

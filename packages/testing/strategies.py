@@ -1,4 +1,4 @@
-"""Strategies for ids and values. Each draws from a few, so that operations collide."""
+"""Strategies for ids and values. Each draws from only a few values, so that operations collide."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
@@ -22,7 +22,7 @@ class Stage:
 
     state = State()
     focus = 0
-    """Which of the possible targets is being fought over."""
+    """The index of the target that the actors are racing to change."""
     making: str | None = None
     """The kind that an earlier part of this same operation creates."""
 

@@ -4,12 +4,16 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, table
 from markdown_it.token import Token
 
-# Every chunk of a section carries its heading, and a whole paragraph above `---` is one.
+# Every chunk of a section carries its heading. A whole paragraph above `---` counts as a heading,
+# so headings must be cut short.
 MAX_HEADING_LEN = 200
 
 
 def _whole_table(state: StateBlock, first: int, bound: int, silent: bool) -> bool:
-    """One token a table. The library's rule makes three a cell, even for cells left out."""
+    """Make one token for a whole table.
+
+    The library's own rule makes three tokens for each cell, even for cells that are left out.
+    """
     if not table(state, first, bound, silent=True):
         return False
     if not silent:

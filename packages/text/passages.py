@@ -29,7 +29,7 @@ class Passage(NamedTuple):
     text: str
     headings: tuple[str, ...] = ()  # from the outermost in
     section: int = 0  # the offset at which its section begins
-    header: str = ""  # of the table that it begins in, if the header lies before `start`
+    header: str = ""  # the header of the table that it begins in, if that lies before `start`
 
 
 def split_markdown(
@@ -85,7 +85,7 @@ class _Cutter:
                 if (
                     self.text[start:mid].strip()
                     and self._may_cut(start, previous)
-                    # Fewer characters can be more tokens, so a reach is not a proof.
+                    # Fewer characters can make more tokens, so each start is measured again.
                     and self.ruler.fits(start, mid, self.overlap)
                     and self.ruler.fits(start, needed, self.chunk_len)
                 ):
@@ -107,7 +107,10 @@ class _Cutter:
         return needed  # one grapheme, longer than a chunk
 
     def _endings(self, start: int, limit: int) -> Iterator[list[int]]:
-        """Places to end at, the best kind first. A good kind does not justify a stub of a chunk."""
+        """Places to end at, the best kind of boundary first.
+
+        A good boundary is passed over if it would make the chunk very short.
+        """
         half, quarter = (start + limit) // 2, (3 * start + limit) // 4
         yield self._breaks(half, limit)
         yield self._after(PARAGRAPH, half, limit)

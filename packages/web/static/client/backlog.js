@@ -25,9 +25,12 @@ export class Backlog extends Standpoint {
   accepted = new Set();
   /** @type {BoardEvent[]} */
   news = [];
-  /** Of the entities whose creation was refused. @type {Map<Id, string>} */
+  /** The kind of each entity whose creation was refused. @type {Map<Id, string>} */
   #refusedKinds = new Map();
-  /** Made at a refusal, for it and those after it. @type {Dependents | null} */
+  /**
+   * Which pending splices depend on which. It is made at a refusal, and kept for the next.
+   * @type {Dependents | null}
+   */
   #dependents = null;
   #order = 0;
   /** The start of the digest of this tab's token, if it has one. */
@@ -66,7 +69,7 @@ export class Backlog extends Standpoint {
   }
 
   /**
-   * An accepted operation's delta has come already, as everybody's does.
+   * The server has sent an accepted operation's delta before its answer.
    * @param {Queued} queued @param {Refusal | null} refusal
    */
   answered(queued, refusal) {
@@ -146,7 +149,7 @@ export class Backlog extends Standpoint {
   }
 
   /**
-   * Add keystrokes to the last operation, if nothing outside this client knows of that. What is in
+   * Add keystrokes to the last operation, if nothing outside this client knows of it. What is in
    * an outbox never grows, since another tab may have sent it.
    * @param {Operation} operation @param {boolean} draft
    * @returns {Change | null}

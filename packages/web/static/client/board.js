@@ -211,7 +211,7 @@ export class Board extends ReadableBoard {
   }
 
   /**
-   * After the server's last word, work still goes to the outbox. After `close`, it can't.
+   * A board that the server has disconnected still takes work, but a closed one does not.
    * @template Result
    * @param {() => Result} work
    */

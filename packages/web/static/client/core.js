@@ -31,13 +31,16 @@ function personOf({ data = "null", carets = [], ...person }) {
 }
 
 export class Core extends Editor {
-  /** It has been welcomed, and has caught up. */
+  /** Whether the server has welcomed this client, and the client has caught up. */
   connected = false;
   /** @type {readonly Person[]} */
   people = [];
   /** Each actor's name, where the board shows authors. @type {Map<string, string>} */
   authors = new Map();
-  /** The server's last word on this connection. @type {Refusal & { retry: boolean } | null} */
+  /**
+   * The `closing` message, if this connection has had one.
+   * @type {Refusal & { retry: boolean } | null}
+   */
   closing = null;
   /** @type {Id | null} */
   editing = null;
@@ -86,7 +89,10 @@ export class Core extends Editor {
 
   // Asking
 
-  /** It is sent until it is answered, and applies once. @param {object} command */
+  /**
+   * A command is sent again until it is answered, and the server applies it once.
+   * @param {object} command
+   */
   command(command) {
     const dot = dotOf({ ...this.voices.command, lamport: 1 });
     this.voices.command.counter++;
@@ -261,7 +267,7 @@ export class Core extends Editor {
   }
 
   /**
-   * Deltas count once their cursor has come, so the state is always that of its token.
+   * Deltas are joined only when their cursor comes, so the state always matches the resume token.
    * @param {Standing["resume"]} resume
    */
   #advance(resume) {

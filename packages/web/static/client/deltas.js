@@ -1,4 +1,7 @@
-/** Deltas as they are on the wire: whether data is one, and what one is about. */
+/**
+ * Deltas as they are on the wire: whether some data is a delta, and which entities a delta is
+ * about.
+ */
 
 import { InvalidOperation } from "./errors.js";
 import { isText, START, TEXT_PREFIX } from "./fugue/value.js";
@@ -98,7 +101,10 @@ export const registersOf = ([, fields]) =>
     }),
   );
 
-/** Likewise, each text that merges by characters. @param {Delta} delta */
+/**
+ * Each text of a delta that merges by characters, with its field and its entity.
+ * @param {Delta} delta
+ */
 export const textsOf = ([, fields]) =>
   Object.entries(fields).flatMap(([key, texts]) =>
     Object.entries(isText(key) ? texts : {}).map(([id, text]) => {

@@ -19,7 +19,8 @@ import { actorOf, dotOf } from "./values.js";
 /** @import { Step } from "./undo.js" */
 
 /**
- * An undo's splice has no one start. To the rules, it is like any other of its text.
+ * An undo's splice has no single start. The rules treat all splices of a text alike, so any start
+ * will do.
  * @type {(params: Params) => Params}
  */
 const doable = (params) =>

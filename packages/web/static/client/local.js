@@ -11,7 +11,10 @@ import { withColumns } from "./view.js";
 export class LocalBoard {
   /** @type {Map<Id, Queued>} */
   pending = new Map();
-  /** The pending ones that the board may have accepted, and then forgotten. @type {Set<Id>} */
+  /**
+   * The pending operations that the board may have accepted, and then forgotten.
+   * @type {Set<Id>}
+   */
   doubted = new Set();
   /** @type {State | null} */
   #joined = null;
@@ -23,7 +26,7 @@ export class LocalBoard {
     this.confirmed = new State(schema);
   }
 
-  /** A join can't be undone, so after a refusal this is built again: once for many. */
+  /** A join cannot be undone, so after refusals this state is built again at its next use. */
   get state() {
     if (!this.#joined) {
       this.#joined = this.confirmed.copy();
@@ -74,7 +77,10 @@ export class LocalBoard {
     return changed;
   }
 
-  /** The confirmed state has what is left of it. @param {Queued} queued @returns {Set<Id>} */
+  /**
+   * The confirmed state already holds the accepted operation.
+   * @param {Queued} queued @returns {Set<Id>}
+   */
   accept(queued) {
     if (this.doubted.delete(queued.id)) return this.withdraw(queued);
     this.pending.delete(queued.id);

@@ -50,7 +50,7 @@ export class Outbox {
   }
 
   /**
-   * Every tab's, in the order of their making.
+   * The operations of every tab, in the order in which they were made.
    * @param {string} user
    * @returns {Queued[]}
    */

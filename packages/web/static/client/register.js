@@ -57,7 +57,7 @@ export function absorb(held, delta) {
 }
 
 /**
- * Of one actor's entries, the later. Two payloads under one dot are a caller's fault.
+ * The later of two entries of one actor. Two payloads under one dot are a caller's fault.
  * @param {Entry} entry @param {Entry} rival
  */
 function outranks(entry, rival) {

@@ -40,7 +40,7 @@ export class Kind {
     this.texts = [...this.fields.keys()].filter((n) => fields[n].merge === "characters");
   }
 
-  /** One of its own, or one of those that every kind has. @param {string} name */
+  /** One of the kind's own fields, or `deleted`, or a custom field. @param {string} name */
   field(name) {
     if (name === DELETED) return DELETED_FIELD;
     return this.fields.get(name) ?? (customNameFault(name) ? undefined : CUSTOM_FIELD);
@@ -70,7 +70,7 @@ export class Schema {
     this.votable = kinds.filter((kind) => kind.votable).map((kind) => kind.name);
     /** The first phase, if a kind is private. Leaving that phase is the reveal. */
     this.privatePhase = kinds.some((kind) => kind.private) ? this.phases[0] : null;
-    /** A change to one of these can raise a limit's count: the limited, and their holders. */
+    /** The kinds that a limit counts, and their holders. Only a change to these raises a count. */
     this.countedKinds = new Set(
       this.limits.flatMap(({ kind: name, column }) => {
         const kind = this.kinds.get(name);

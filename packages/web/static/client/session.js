@@ -30,12 +30,13 @@ export class Session {
   #timers = new Map();
   #stop = new AbortController();
   #retryMs = FIRST_RETRY_MS;
-  /** Outside a browser there is none. @type {Scout | null} */
+  /** Outside a browser there is no scout. @type {Scout | null} */
   #scout;
   /** Why the last connection ended, if the connection itself showed that. @type {string | null} */
   #cause = null;
   /**
-   * Which login the stored copy is shown to. A cookie can't be checked here, so it gets none.
+   * Which login the stored copy is shown to. A cookie cannot be checked here, so a login by cookie
+   * gets no copy.
    * @type {string | null}
    */
   #copyFor = null;
@@ -55,7 +56,7 @@ export class Session {
     this.url = url;
     this.#token = token;
     this.#Socket = Socket;
-    /** With the token of the last dial. @type {import("./core.js").Login} */
+    /** It holds the token of the last dial. @type {import("./core.js").Login} */
     this.login = { name, secret: outbox?.secret ?? secret ?? newToken() };
     if (presence === false) this.login.presence = false;
     this.core = new Core(outbox);

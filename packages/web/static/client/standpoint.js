@@ -29,7 +29,8 @@ const NO_SETTINGS = {
 const voice = () => ({ actor: newActor(), counter: 1 });
 
 /**
- * A dot names its actor, so votes have one of their own. Commands must leave no gap in theirs.
+ * A dot names its actor, so votes get an actor of their own to keep them anonymous. So do commands,
+ * which must leave no gap in the counters of the actor that writes.
  * @returns {Record<string, ReturnType<typeof voice>>}
  */
 function newVoices() {
@@ -60,7 +61,7 @@ export class Standpoint {
   local = new LocalBoard(FIRST_RETRO);
   drafts = new Drafts();
   voices = newVoices();
-  /** The actors of this user's. @type {Set<string>} */
+  /** This user's actors. @type {Set<string>} */
   own = new Set();
 
   constructor() {
@@ -76,7 +77,8 @@ export class Standpoint {
   }
 
   /**
-   * A text gets its actor when it is typed in. Until then, a trial borrows the writer's.
+   * A text gets its actor when it is typed in. Until then, `can` tries a splice with the actor that
+   * writes.
    * @param {Doable} [params]
    */
   voiceOf(params) {

@@ -48,7 +48,7 @@ export class State {
     return twin;
   }
 
-  /** A state of just these entities, less their texts. @param {Iterable<Id>} ids */
+  /** A state of just these entities, without their shared texts. @param {Iterable<Id>} ids */
   part(ids) {
     const part = new State(this.schema);
     for (const id of ids) {
@@ -91,7 +91,7 @@ export class State {
   }
 
   /**
-   * For an operation that follows all that has come in.
+   * The clock for an operation that follows all that has come in.
    * @param {string} actor @param {number} counter
    */
   clock(actor, counter) {

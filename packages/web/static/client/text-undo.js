@@ -58,13 +58,16 @@ export function continued(last, next, params) {
   return { ...next, removed: [...last.removed, ...next.removed] };
 }
 
-/** Those of its characters that nobody has removed. @param {Typed} typed @param {LiveText} text */
+/**
+ * The characters that a step typed, and that nobody has removed.
+ * @param {Typed} typed @param {LiveText} text
+ */
 function standing({ inserted }, text) {
   return inserted.flatMap((range) => text.within(range)).filter((span) => span.text);
 }
 
 /**
- * What it removed, unless the server has refused that, with the characters.
+ * The characters that a step removed, unless the server has refused the removal.
  * @param {Typed} typed @param {LiveText} text
  */
 function gone({ removed }, text) {
@@ -80,14 +83,14 @@ function gone({ removed }, text) {
   return found;
 }
 
-/** What taking it back would remove and insert. @param {Typed} typed @param {LiveText} text */
+/** What taking a step back would remove and insert. @param {Typed} typed @param {LiveText} text */
 export function reversal(typed, text) {
   const [count, again] = [sizeOf(standing(typed, text)), [...gone(typed, text).values()].join("")];
   return count || again ? [ops.Splice(typed.id, typed.field, null, count, again)] : [];
 }
 
 /**
- * How to take it back. What `others` removed may come back later, so that keeps its place.
+ * How to take a step back. What `others` removed may come back later, so that keeps its place.
  * @param {Typed} typed @param {Typed[]} others @param {LiveText} text
  */
 export function plan(typed, others, text) {

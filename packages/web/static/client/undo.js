@@ -40,7 +40,7 @@ export const REVEALED = Object.freeze({
 /**
  * @typedef {object} Step One of this client's operations, as what it changed from and to.
  * @property {Id} dot
- * @property {string} what Its name for people. An undo keeps that of the step it takes back.
+ * @property {string} what Its name for people. An undo has the name of the step that it takes back.
  * @property {Rewrite[]} rewrites
  * @property {Typed} [typed]
  * @property {boolean} [made]
@@ -132,7 +132,7 @@ function canBeRewritten({ id, field, before, after }, state, owns) {
 }
 
 /**
- * Taking back a making trashes the whole entity, so every field of it must be untouched.
+ * Undoing a creation trashes the whole entity, so every field of it must be untouched.
  * @param {Id} id @param {State} state @param {Owns} owns
  */
 function canBeTrashed(id, state, owns) {

@@ -8,7 +8,7 @@ import { quoted, spelled } from "./values.js";
 /** @import { Delta, Id } from "./types.js" */
 /** @typedef {{ schema: Schema, kindName: (id: Id) => string | undefined }} Lookup */
 
-// A server has one text for a thing that is hidden and a thing that never was.
+// A server gives the same message for an entity that is hidden and for one that does not exist.
 const UNKNOWN = "this board has nothing that the operation can apply to";
 
 /** @type {(what: string, id: unknown, where?: string) => InvalidOperation} */

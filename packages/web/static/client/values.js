@@ -40,7 +40,10 @@ export function mend(text) {
   return text.replaceAll("\0", "").replace(/\p{Surrogate}/gu, "\ufffd");
 }
 
-/** Mended, and at most this many code points. @param {string} text @param {number} maxLen */
+/**
+ * The text, mended and cut to at most this many code points.
+ * @param {string} text @param {number} maxLen
+ */
 export function clip(text, maxLen) {
   return [...mend(text)].slice(0, maxLen).join("");
 }
@@ -48,7 +51,7 @@ export function clip(text, maxLen) {
 /** @type {(number: number) => string} */
 export const spelled = (number) => number.toLocaleString("en");
 
-/** For a message, whatever it is. @param {unknown} name */
+/** Any value, as an error message shows it. @param {unknown} name */
 export const quoted = (name) =>
   typeof name === "string" ? `'${name.slice(0, 64)}'` : `(${name === null ? null : typeof name})`;
 

@@ -95,7 +95,8 @@ function card(board, first) {
     if (kind.color) paint(element, String(entity.values[kind.color] ?? "gray"));
     element.classList.toggle("movable", movable);
     element.classList.toggle("done", kind.hasTick && entity.values.done === true);
-    // Drawn again at a mere vote, it would lose its focus, selection and scroll.
+    // The text is drawn only when it changes, or a vote would cost it its focus, selection and
+    // scroll.
     if (reworded(wordingsOf(board, entity), editable))
       drawText(text, board, entity, editable && edit);
     if (retold(told)) fill(facts, ...told.map(chip));
@@ -126,7 +127,10 @@ function card(board, first) {
   return { element, members, update };
 }
 
-/** Whether anything can be said about it. @param {Board} board @param {Entity} entity */
+/**
+ * Whether an entity takes notes, comments or reactions.
+ * @param {Board} board @param {Entity} entity
+ */
 function hasTalk(board, entity) {
   const { notes, anchor } = kindOf(board, entity);
   const about = [...kindsOf(board).values()].filter(({ fields, anchor }) =>

@@ -8,7 +8,10 @@ import { counted, excerpt, labelOf, nameOf } from "./words.js";
 /** @import { Board, Entity } from "../dotboard.js" */
 /** @typedef {{ look: string, text: string }} Fact */
 
-/** Its fields that are set, but for those that a card shows in another way. @param {Board} board @param {Entity} entity @returns {Fact[]} */
+/**
+ * An entity's fields that are set, except those that a card shows in another way.
+ * @param {Board} board @param {Entity} entity @returns {Fact[]}
+ */
 export function factsOf(board, entity) {
   const kind = kindOf(board, entity);
   const { headline, place, color, inside, anchor, notes } = kind;
@@ -28,7 +31,10 @@ export function factsOf(board, entity) {
   return carried ? [...facts, { look: "value", text: "From last time" }] : facts;
 }
 
-/** What refers to it or to its cards, oldest first. @param {Board} board @param {Entity} entity */
+/**
+ * What refers to an entity or to its cards, oldest first.
+ * @param {Board} board @param {Entity} entity
+ */
 export function referrersOf(board, entity) {
   const parts = kindOf(board, entity).isGroup ? [entity, ...entity.members] : [entity];
   return parts
@@ -48,7 +54,10 @@ export function reactionsAmong(board, referrers) {
   return reactions;
 }
 
-/** How much has been said about it. @param {Board} board @param {Entity} entity @returns {Fact[]} */
+/**
+ * How much has been said about an entity.
+ * @param {Board} board @param {Entity} entity @returns {Fact[]}
+ */
 export function talkOf(board, entity) {
   const referrers = referrersOf(board, entity);
   /** @type {Map<string, number>} */

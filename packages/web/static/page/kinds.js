@@ -92,12 +92,16 @@ export function linkOf({ fields, inside, anchor, place }, target) {
   return anchor || place ? undefined : links[0]?.[0];
 }
 
-/** Live, or in the trash. @type {(board: Board, id: Id | null | undefined) => Entity | undefined} */
+/**
+ * An entity, whether it is live or in the trash.
+ * @type {(board: Board, id: Id | null | undefined) => Entity | undefined}
+ */
 export const entityOf = (board, id) =>
   board.view().entities.get(id ?? "") ?? board.view().deleted.get(id ?? "");
 
 /**
- * Whether the rules allow it, be there room or not. A control that a limit stops stays in sight,
+ * Whether the rules allow an operation, ignoring limits. A control that a limit stops stays in
+ * sight,
  * and says why when it is used.
  * @type {(board: Board, params: Params) => boolean}
  */

@@ -55,7 +55,7 @@ export function noteVisit(board) {
 /** @type {(fragment: string) => string} */
 export const linkWith = (fragment) => new URL(path + fragment, location.href).href;
 
-/** It makes another device this same user. @param {Board} board */
+/** A link that makes another device this same user. @param {Board} board */
 export function personalLink({ secret }) {
   const name = recall("localStorage", "name");
   return linkWith(PERSONAL + new URLSearchParams({ token, secret, name }));

@@ -21,7 +21,7 @@ export function isHusk(board, entity, members = entity.members.length) {
   return kindOf(board, entity).isGroup && members < fewest;
 }
 
-/** The card that it shows inside of. @param {Board} board @param {Entity} entity */
+/** The card that an entity shows inside of. @param {Board} board @param {Entity} entity */
 export function groupOf(board, entity) {
   const holder = liveOne(board, entity.holder);
   return holder && !isHusk(board, holder) ? holder : undefined;
@@ -50,7 +50,10 @@ export function ranking(board) {
 export const canMove = (board, { id, place }) =>
   place !== null && offers(board, ops.Move(id, [board.settings.columns[0][0], "V"]));
 
-/** The kind of group that this user can put it in, if any. @param {Board} board @param {Entity} entity */
+/**
+ * The kind of group that this user can put a card in, if any.
+ * @param {Board} board @param {Entity} entity
+ */
 export function groupKindFor(board, entity) {
   const { inside, fields } = kindOf(board, entity);
   const kinds = targetsOf(fields.get(inside)).flatMap((name) => kindsOf(board).get(name) ?? []);

@@ -23,7 +23,7 @@ export function isRanked(board) {
   return hasCards && (board.phase === "discuss" || board.phase === "actions");
 }
 
-/** Whether this user may vote now, be their votes spent or not. @param {Board} board */
+/** Whether this user may vote now, even if their votes are spent. @param {Board} board */
 export function isVoting(board) {
   for (const entity of board.view().entities.values()) {
     if (kindOf(board, entity).votable) return offers(board, ops.Vote(entity.id));

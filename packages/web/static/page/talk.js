@@ -23,7 +23,11 @@ import { capital, plural, wordingsOf } from "./words.js";
 
 const EMOJI = ["👍", "❤️", "🎉", "💡", "🤔", "👀"];
 
-/** A card of work has its form and its talk in one dialog. A sticker's form is quick and small. @param {Board} board @param {Entity} entity */
+/**
+ * Whether a card's form and its comments open in one dialog, as on a kanban board. A sticker's form
+ * opens alone.
+ * @param {Board} board @param {Entity} entity
+ */
 export function opensWhole(board, entity) {
   const { place, isPaper, isGroup } = kindOf(board, entity);
   return place !== "" && !isPaper && !isGroup && !board.phase;

@@ -15,7 +15,10 @@ import { counted, excerpt } from "./words.js";
 
 const MAX_DOTS = 10;
 
-/** This user's votes on it and on its members. @type {(entity: Entity, scene: Scene) => Id[]} */
+/**
+ * This user's votes on a card and on its members.
+ * @type {(entity: Entity, scene: Scene) => Id[]}
+ */
 export const ownVotesOn = (entity, { ownVotes }) =>
   [entity, ...entity.members].flatMap(({ id }) => ownVotes.get(id) ?? []);
 

@@ -9,7 +9,7 @@ const MAX_ITEMS = 24;
 
 /** A part of a run, which is removed whole or not at all. Others hang only on its two ends. */
 export class Span {
-  /** Those that hang on its left, in the order of their ids. @type {Span[] | null} */
+  /** The spans that hang on its left, in the order of their ids. @type {Span[] | null} */
   lefts = null;
   /** @type {Span[] | null} */
   rights = null;
@@ -41,7 +41,7 @@ export class Span {
 
 class Node {
   size = 0;
-  /** The one above. @type {Node | null} */
+  /** The node above. @type {Node | null} */
   node = null;
   /** All that it shows, once that has been asked for. @type {string | null} */
   string = null;
@@ -55,7 +55,10 @@ class Node {
     }
   }
 
-  /** Engines copy nothing for `+` until the sum is read, so a keystroke does not cost the text. */
+  /**
+   * Engines copy nothing for `+` until the sum is read, so a keystroke does not copy the whole
+   * text.
+   */
   get text() {
     this.string ??= this.items.reduce((sum, item) => sum + item.text, "");
     return /** @type {string} */ (this.string);

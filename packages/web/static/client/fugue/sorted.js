@@ -19,7 +19,7 @@ export function bisect(items, isPast) {
 
 /** @template Item */
 export class Sorted {
-  /** None is empty. @type {Item[][]} */
+  /** No block is empty. @type {Item[][]} */
   #blocks = [];
   #key;
 

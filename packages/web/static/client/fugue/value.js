@@ -7,7 +7,7 @@ import { compare, same } from "../values.js";
 
 /** @import { Characters, Hook, Range, Run, Stretch } from "../types.js" */
 
-/** In a state's fields, a text stands under this and its field's name. */
+/** In a state's fields, a text is stored under this prefix and its field's name. */
 export const TEXT_PREFIX = "~";
 export const LEFT = 0;
 export const RIGHT = 1;
@@ -82,7 +82,10 @@ export function* pieces(runs, removed) {
   }
 }
 
-/** What keeps parts of the right types from being a text in its one form. @param {Characters} text */
+/**
+ * Why a text whose parts have the right types is not in its canonical form.
+ * @param {Characters} text
+ */
 export function formFault([runs, removed, marks]) {
   if (!(runs.length || removed.length || marks.length)) return "a text must not be empty";
   const isApart = (/** @type {Run} */ run, /** @type {number} */ at) => {
