@@ -80,7 +80,7 @@ def absorb(held: Register, delta: Register) -> Register:
     """`compact(join(held, delta))` for a compact `held`; `held` itself if nothing is new."""
     entries, covered = held
     if len(delta[0]) == 1:
-        # Most writes are a register's first, or replace its only entry.
+        # Most writes are a register's first, replace its only entry, or were replaced by that.
         new, supersedes = delta[0][0], delta[1]
         if len(entries) == 1:
             old = entries[0]
@@ -89,6 +89,8 @@ def absorb(held: Register, delta: Register) -> Register:
                     return delta
             elif new[2] > old[2] and not supersedes:
                 return (delta[0], covered) if covered else delta
+            elif new[2] < old[2] and not supersedes:
+                return held
         elif not (entries or covered or supersedes):
             return delta
         if joined := _absorb_latest(held, new, supersedes):
