@@ -7,11 +7,14 @@ operation. So the items lie in pages, and a change copies one page and the list 
 from bisect import bisect_left, bisect_right
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from itertools import chain
+from math import isqrt
 from typing import Any, Self, TypeVar
 
 V = TypeVar("V")
 
-PAGE_LEN = 128
+PAGE_LEN = 32
+"""The least. Pages grow with the map, so that copying a page costs as much as copying the list."""
+_PAGES_PER_ITEM = 4  # A page's items lie all over memory, so each costs more to copy than a page.
 _MISSING = object()
 
 
@@ -21,9 +24,10 @@ class SortedMap(Mapping[str, V]):
     def __init__(self, items: Mapping[str, V]) -> None:
         keys = sorted(items)
         values = list(map(items.__getitem__, keys))
-        starts = range(0, len(keys) or 1, PAGE_LEN)  # there is always a page, if an empty one
-        self._keys = [keys[at : at + PAGE_LEN] for at in starts]
-        self._values = [values[at : at + PAGE_LEN] for at in starts]
+        size = max(PAGE_LEN, isqrt(len(keys) // _PAGES_PER_ITEM))
+        starts = range(0, len(keys) or 1, size)  # An empty map has one empty page.
+        self._keys = [keys[at : at + size] for at in starts]
+        self._values = [values[at : at + size] for at in starts]
         self._bounds = [page[0] for page in self._keys[1:]]  # where each later page begins
 
     def _find(self, key: str) -> tuple[int, int, bool]:
@@ -86,10 +90,11 @@ class SortedMap(Mapping[str, V]):
         keys, values = new._keys[page], new._values[page]
         keys.insert(at, key)
         values.insert(at, value)
-        if len(keys) == 2 * PAGE_LEN:
-            new._keys[page : page + 1] = keys[:PAGE_LEN], keys[PAGE_LEN:]
-            new._values[page : page + 1] = values[:PAGE_LEN], values[PAGE_LEN:]
-            new._bounds = [keys[0] for keys in new._keys[1:]]
+        half = len(keys) // 2
+        if half >= PAGE_LEN and half >= len(new._keys) // _PAGES_PER_ITEM:
+            new._keys[page : page + 1] = keys[:half], keys[half:]
+            new._values[page : page + 1] = values[:half], values[half:]
+            new._bounds = [*self._bounds[:page], keys[half], *self._bounds[page:]]
         return new
 
     def drop(self, key: str) -> Self:
