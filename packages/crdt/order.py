@@ -18,6 +18,8 @@ _BASE_SQUARED = len(_PAIRS)
 _STEP_LEN = 4  # a key at either end is one unit of this many digits past its neighbour
 _JITTER_LEN = 5
 _JITTER: int = _BASE**_JITTER_LEN
+_LEAST_ROOM = 3 * _JITTER
+_AMPLE_ROOM = _LEAST_ROOM * _BASE
 
 
 def key_between(low: str | None, high: str | None, clock: Clock) -> str | None:
@@ -45,9 +47,9 @@ def _inside(low: str, high: str | None, jitter: int) -> str | None:
     width = max(len(low), len(high or ""))
     start = _read(low, width)
     room: int = (_BASE**width if high is None else _read(high, width)) - start
-    while room < 3 * _JITTER and width < MAX_KEY_LEN:
+    while room < _LEAST_ROOM and width < MAX_KEY_LEN:
         start, room, width = start * _BASE, room * _BASE, width + 1
-    while room >= 3 * _JITTER * _BASE:
+    while room >= _AMPLE_ROOM:
         start, room, width = start // _BASE, room // _BASE, width - 1
     if room < 2:
         return None
@@ -64,7 +66,7 @@ def _read(key: str, width: int) -> int:
 
 def _spell(number: int, width: int) -> str:
     key = ""
-    for _ in range(0, width, 2):
+    while number:
         key = _PAIRS[number % _BASE_SQUARED] + key
         number //= _BASE_SQUARED
-    return key[width % 2 :].rstrip("0")
+    return key.zfill(width)[-width:].rstrip("0")

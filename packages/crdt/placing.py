@@ -12,7 +12,6 @@ from ..errors import shown_id
 from ..schema import Schema
 from ..schema.shapes import column_fault
 from .dots import Clock, Id, Place
-from .entity import Entity, sort_key
 from .errors import InvalidOperation
 from .order import key_between
 from .reader import Reader
@@ -29,7 +28,7 @@ class Placer:
         """For each live item: its column, its shelf and its sort key."""
         self._shelves: defaultdict[str, list[str]] = defaultdict(list)
         """The sort keys of the items in each column, and in each holder."""
-        for _, shelf, key in filter(None, map(self._file, self._reader.entities())):
+        for _, shelf, key in filter(None, map(self._file, state.entities)):
             self._shelves[shelf].append(key)
         for keys in self._shelves.values():
             keys.sort()
@@ -69,18 +68,19 @@ class Placer:
             if was := self._spots.pop(id, None):
                 keys = self._shelves[was[1]]
                 del keys[bisect_left(keys, was[2])]
-            if (entity := self._reader.entity(id)) and (now := self._file(entity)):
+            if now := self._file(id):
                 insort(self._shelves[now[1]], now[2])
         stale.clear()
 
-    def _file(self, entity: Entity) -> tuple[str | None, str, str] | None:
-        """Note where an entity stands, if it is a live item."""
-        id, place = entity.id, entity.place
-        if place is None or is_deleted(self._state, id):
+    def _file(self, id: Id) -> tuple[str | None, str, str] | None:
+        """Note where an entity stands, if it is a live item. Its key is as `sort_key` has it."""
+        found = self._reader.whereabouts(id)
+        if found is None or is_deleted(self._state, id):
             return None
-        if claim := self._reader.claim(entity):
+        place, column, holder, claim = found
+        if claim:
             self._claims[claim].add(id)
-        spot = self._spots[id] = entity.column, entity.holder or place[0], sort_key(entity)
+        spot = self._spots[id] = column, holder or place[0], f"{place[1]} {id}"
         return spot
 
 

@@ -14,7 +14,7 @@ from ..pacing import paced
 from ..schema import Field, Ref, Schema
 from ..schema.parts import CUSTOM_FIELD, CUSTOM_PREFIX, REQUIRED
 from ..schema.shapes import Value, custom_name_fault
-from .dots import Id
+from .dots import Id, Place
 from .entity import Entity, Form
 from .fugue.shown import Shown
 from .fugue.value import TEXT_PREFIX
@@ -97,6 +97,18 @@ def _cell(name: str, field: Field) -> _Cell:
     return _Cell(name, read, read(EMPTY))
 
 
+def _row(cells: Sequence[_Cell], fields: Mapping[str, Any], id: Id) -> list[Any] | None:
+    """None if the entity lacks a field that has no default."""
+    row = []
+    for key, read, value in cells:
+        if key in fields and (held := fields[key].get(id)) is not None:
+            value = read(held)
+        if value is REQUIRED:
+            return None
+        row.append(value)
+    return row
+
+
 class Reader:
     """It remembers the holders that it has read: call `look_again` when the state has changed.
 
@@ -127,14 +139,8 @@ class Reader:
         if kind not in self._plans:
             return None
         form, cells, place_at, inside_at, holder_kinds = self._plans[kind]
-        row: list[Any] = []
-        for key, read, value in cells:
-            if key in fields and (held := fields[key].get(id)) is not None:
-                value = read(held)
-            if value is REQUIRED:
-                return None
-            row.append(value)
-
+        if (row := _row(cells, fields, id)) is None:
+            return None
         place = None if place_at is None else row[place_at]
         column, holder = place and place[0], None
         if inside_at is not None and row[inside_at]:
@@ -145,6 +151,17 @@ class Reader:
         custom = self._custom_values(id) if self._custom else _NO_FIELDS
         parts = id, kind, votes, column, place, holder, members, lamport, tuple(row), custom, form
         return tuple.__new__(Entity, parts)  # half the cost of `Entity(*parts)`
+
+    def whereabouts(self, id: Id) -> tuple[Place, str | None, Id | None, Id | None] | None:
+        """The place, column, holder and claim of `entity(id)`, if it has a place. It is quicker."""
+        entities, fields, _, _ = self._state
+        plan = self._plans.get(entities[id][0]) if id in entities else None
+        if plan is None or plan.place_at is None or (row := _row(plan.cells, fields, id)) is None:
+            return None
+        place = row[plan.place_at]
+        if place and plan.inside_at is not None and (named := row[plan.inside_at]):
+            return place, *self._standing(place, named, plan.holders), named
+        return (place, place[0], None, None) if place else None
 
     def entities(self) -> Iterator[Entity]:
         """What `entity` gives for every id, a kind at a time, with holders after their members.
