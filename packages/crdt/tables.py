@@ -68,8 +68,9 @@ class Entities(_PrintsAsDict):
         return _Walked(self)
 
     def put(self, entity: Entity) -> Self:
-        table = self.by_kind.get(entity.kind, _NO_ENTITIES)
-        return type(self)({**self.by_kind, entity.kind: table.put(entity.id, entity)})
+        by_kind, kind = self.by_kind.copy(), entity.kind
+        by_kind[kind] = by_kind.get(kind, _NO_ENTITIES).put(entity.id, entity)
+        return type(self)(by_kind)
 
     def drop(self, entity: Entity) -> Self:
         return type(self)({**self.by_kind, entity.kind: self.by_kind[entity.kind].drop(entity.id)})

@@ -24,7 +24,7 @@ class Viewer:
         self._layout = Layout(state, schema)
         self._stale = stale
         self.stale_votes: set[Id] = set()
-        """Likewise, the votes that may have changed."""
+        """The engine adds each vote that may have changed."""
 
     def view(self) -> View:
         while self.stale_votes:
@@ -55,7 +55,7 @@ class Viewer:
             for entity in self._show(id):
                 if entity and entity.holder:
                     holders.add(entity.holder)
-        for id in holders:  # they come last, since a holder shows its members
+        for id in holders:  # Holders come last, since a holder shows its members.
             self._show(id)
 
     def _show(self, id: Id) -> tuple[Entity | None, Entity | None]:
@@ -76,26 +76,25 @@ class Viewer:
         if new:
             layout.live, layout.shown[id] = layout.live.put(new), new
 
-        was = old and (shelf_of(old), sort_key(old))
-        now = new and (shelf_of(new), sort_key(new))
-        if was and was != now:
-            self._shelve(was[0], was[1], None)
-        if now:
-            self._shelve(now[0], now[1], new)
+        if old and not (new and new.place and (new.place, new.holder) == (old.place, old.holder)):
+            self._shelve(old, stays=False)
+        if new:
+            self._shelve(new, stays=True)
         return old, new
 
-    def _shelve(self, shelf: str | None, key: str, entity: Entity | None) -> None:
-        layout = self._layout
+    def _shelve(self, entity: Entity, stays: bool) -> None:
+        """Put an entity on its shelf, or take it off."""
+        layout, shelf, key = self._layout, shelf_of(entity), sort_key(entity)
         if shelf is None:
             return
         column = layout.columns.get(shelf)
         items = layout.members.get(shelf, _EMPTY) if column is None else column.shelf
-        items = items.drop(key) if entity is None else items.put(key, entity)
-        if ":" in shelf:  # a holder's id has a colon, and a column's has none
+        items = items.put(key, entity) if stays else items.drop(key)
+        if ":" in shelf:  # A holder's id has a colon, and a column's id has none.
             layout.members[shelf] = items
         elif column is None:
             layout.columns = dict(sorted([*layout.columns.items(), (shelf, Items(items))]))
-        elif entity or items:
+        elif stays or items:
             layout.columns[shelf] = Items(items)
         else:
             del layout.columns[shelf]
