@@ -1,4 +1,4 @@
-"""Who is asking: by the host's hook, or else by an invite. And from which page."""
+"""Finds out who is asking, by the host's hook or by an invite, and from which site's page."""
 
 import inspect
 import re
@@ -13,7 +13,7 @@ from starlette.requests import HTTPConnection
 
 from ..errors import DotboardError
 from ..sync.identity import Credentials, Identity, from_host, from_invite
-from .backend import logger
+from .metrics import logger
 
 _MAX_WARNINGS = 100  # anybody can send another Origin, and must not fill the log with them
 
@@ -41,7 +41,7 @@ class Access:
         self._warned: set[tuple[str, str]] = set()
 
     def allows_origin(self, request: HTTPConnection) -> bool:
-        """A browser sends the host's cookies from any site's page, and says whose page it is."""
+        """A browser sends the host's cookies from any site's page, so the origin is checked."""
         origin = request.headers.get("origin", "").lower()
         if not origin or origin in self._origins or "*" in self._origins:
             return True
@@ -63,7 +63,7 @@ class Access:
         return [allowing] if self._origins else []
 
     async def boards_of(self, request: HTTPConnection, token: str | None) -> list[str] | None:
-        """None if the host has no such hook. `identify` is still asked about each board."""
+        """The caller's boards, or None without the hook. `identify` must still check each board."""
         if self._boards_of is None:
             return None
         try:
@@ -78,7 +78,7 @@ class Access:
         return list(dict.fromkeys(map(str, boards or ())))
 
     def warn_of_origin(self, request: HTTPConnection) -> None:
-        """The usual cause is a proxy that replaces `Host`, and a browser is told nothing."""
+        """Log the refusal, since a browser shows no cause. Often a proxy has replaced `Host`."""
         pair = _shown(request.headers.get("origin", "")), _shown(request.headers.get("host", ""))
         if pair not in self._warned and len(self._warned) < _MAX_WARNINGS:
             self._warned.add(pair)
@@ -96,13 +96,14 @@ class Access:
         secret: str | None,
         name: str | None = None,
     ) -> Credentials | None:
-        """Whether the credentials open the board is for its ledger to say."""
+        """The caller's credentials. The board's ledger then decides whether they open it."""
         if self._authenticate is None:
             return from_invite(board, token, secret, name) if secret else None
         try:
             found = self._authenticate(request, board, token)
             identity = await found if inspect.isawaitable(found) else found
-        except (HTTPException, WebSocketException) as error:  # how a host's login often says no
+        except (HTTPException, WebSocketException) as error:
+            # A host's login often refuses by raising.
             if isinstance(error, HTTPException) and error.status_code >= 500:
                 raise
             return None

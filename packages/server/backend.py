@@ -1,7 +1,6 @@
 """What all of a process's rooms share: the store, the index, and the threads that wait on them."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
@@ -20,15 +19,13 @@ from .turns import Turns
 Args = TypeVarTuple("Args")
 Result = TypeVar("Result")
 
-logger = logging.getLogger("dotboard.server")
-
 
 class SearchOff(SearchError):
     """The host has turned the index off."""
 
 
 class Lane:
-    """Threads that only wait for the store. Work that needs the CPU goes through `Turns`."""
+    """A pool of threads that wait for the store. Work that needs the CPU goes through `Turns`."""
 
     def __init__(self, name: str, threads: int) -> None:
         self._pool = ThreadPoolExecutor(threads, f"dotboard-{name}")
@@ -68,7 +65,7 @@ class Backend:
             self._index.drop(board)
 
     def dropping(self, board: str) -> Iterator[None]:
-        """Like `drop_index`, in slices that are all short."""
+        """Like `drop_index`, but in short slices, with a yield after each."""
         if self._index:
             yield from dropping(self._index, board, thorough=False)
 

@@ -1,4 +1,4 @@
-"""Lets a process with many active boards work in beats, and not at each message.
+"""Lets a process with many active boards take their messages together, every few milliseconds.
 
 A hundred boards with ten operations a second each would ask for a thousand transactions a second.
 Messages that are taken together share one transaction, one hand-over to its thread and one disk

@@ -47,7 +47,7 @@ class BlockingBoards:
         self._lock, self._closing = threading.RLock(), threading.RLock()
         self._bridge: Bridge | None = None
         self._inherited: list[Bridge] = []
-        """A parent's connections. If they were collected, they would close for the parent too."""
+        """The parent's bridges, after a fork. Freeing one would close the parent's connections."""
         _all.add(self)
 
     create_board = awaited(Host.create_board)
@@ -83,7 +83,7 @@ class BlockingBoards:
     def changes(
         self, board_id: str, *, after: int = 0, commands: bool = False
     ) -> Iterator[LoggedChange]:
-        """As `BoardServer.changes`. `close`, from another thread, ends it."""
+        """As `BoardServer.changes`. Calling `close` from another thread ends the iteration."""
         return self._each(lambda host: host.changes(board_id, after=after, commands=commands))
 
     def feed(
@@ -100,7 +100,8 @@ class BlockingBoards:
                 bridge = self._bridge
             if bridge:
                 try:
-                    bridge.close()  # meanwhile calls fail at once, since it may wait for a hook's
+                    # Closing may wait for a hook, so a hook's call must not wait for `_lock`.
+                    bridge.close()
                 finally:
                     self._bridge = None
 
@@ -136,7 +137,7 @@ class BlockingBoards:
             bridge.users.discard(user)
 
     def _before_fork(self) -> None:
-        """No connection may cross a fork. So it closes if it is idle, and each side starts anew."""
+        """A store's connection must not cross a fork, so close the bridge if it is idle."""
         self._closing.acquire()
         self._lock.acquire()
         if self._bridge and not self._bridge.users:

@@ -1,4 +1,4 @@
-"""The client's `Board` for synchronous code. Each member is the original, run on its loop."""
+"""The client's `Board` for synchronous code. Each member runs the original on the event loop."""
 
 from collections.abc import Callable, Coroutine, Iterator
 from functools import wraps
@@ -25,7 +25,7 @@ def plain(
 def awaited(
     method: Callable[Concatenate[Any, Params], Coroutine[Any, Any, Result]],
 ) -> Callable[Concatenate[Any, Params], Result]:
-    """The same as `plain`, but for its type: the bridge awaits any coroutine."""
+    """`plain`, typed for an async method. The bridge awaits the coroutine."""
     call: Any = plain(method)
     return call  # type: ignore[no-any-return]
 
@@ -49,7 +49,7 @@ class BlockingBoard:
         return self._bridge.call(lambda: work(self._board), self._timeout_s)
 
     def events(self) -> Iterator[Event]:
-        """What happens from this call on."""
+        """The board's events, from this call on."""
         return self._bridge.each(self._call(Board.events))
 
     schema = _Read(lambda board: board.schema)

@@ -30,7 +30,7 @@ def check_may_block() -> None:
 
 
 def in_a_thread(authorize: Authorize | None) -> Authorize | None:
-    """A plain hook may block, and Django's ORM refuses to run in an event loop's thread."""
+    """Run a plain hook in a thread: it may block, and Django's ORM refuses to run on a loop."""
     if authorize is None or inspect.iscoroutinefunction(authorize):
         return authorize
 
@@ -42,7 +42,7 @@ def in_a_thread(authorize: Authorize | None) -> Authorize | None:
 
 
 def beside_the_loop(validate: Validate | None) -> Validate | None:
-    """Likewise, but the loop waits, so that nothing comes between the check and its commit."""
+    """Run `validate` in a thread too. The loop waits, so nothing comes between check and commit."""
     if validate is None or inspect.iscoroutinefunction(validate):  # a `Host` refuses an async one
         return validate
     return lambda *args: _thread.helper.submit(validate, *args).result()
@@ -90,7 +90,7 @@ class Bridge:
         return contextvars.Context().run(asyncio.run_coroutine_threadsafe, run(), self._loop)
 
     def each(self, items: AsyncIterator[Result]) -> Iterator[Result]:
-        """It ends when the bridge is closed. The loop closes a generator that is dropped."""
+        """Iterate until the bridge closes. If the caller stops early, the loop closes `items`."""
 
         async def take() -> list[Result]:
             try:
@@ -106,7 +106,7 @@ class Bridge:
                 raise
 
     def abandon(self) -> None:
-        """In a forked child, which has none of the threads, and must leave the store alone."""
+        """Close in a forked child, which has none of the threads and must not touch the store."""
         self._lock, self.is_open = threading.Lock(), False
 
     def close(self) -> None:

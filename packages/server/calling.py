@@ -1,4 +1,4 @@
-"""An HTTP request's stay in a room: it hands in its operations, and waits for their answers."""
+"""Hands the operations of an HTTP request to a room, and waits for their answers."""
 
 import asyncio
 import time
@@ -53,7 +53,7 @@ async def call(
     guest = Guest(mailbox, mailbox.ask, digest_of(who.user))
 
     def prepare(ledger: Ledger) -> tuple[Claim, list[Submission]]:
-        """A client's work counts against the rate, so a user gets half a core at most."""
+        """Making the deltas counts against the user's rate, so it takes half a core at most."""
         began = time.thread_time()
         prepared = submissions_for(who.user, posted, key, ledger)
         spent_s = time.thread_time() - began
@@ -78,7 +78,8 @@ async def call(
                     else:
                         results.append(_result(item))
         except TimeoutError:
-            room.dismiss([guest])  # so that what still waits is not done behind the caller's back
+            # Operations that still wait must not be applied after the caller has got an error.
+            room.dismiss([guest])
             raise Unanswered("the store or the host did not answer in time") from None
     return results
 

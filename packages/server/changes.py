@@ -1,4 +1,4 @@
-"""Logs as typed changes, for the host's own code. It is trusted, and is given secrets."""
+"""Reads logs as typed changes for the host's own code, which is trusted and sees secrets too."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
@@ -42,7 +42,7 @@ class LoggedChange:
     user: str | None
     """None for a vote or its taking back, for what was imported, and for an erased user."""
     hidden: bool
-    """Only its author could see it then. Keep it from everybody else."""
+    """True if only its author could see the change then. Keep such a change from everybody else."""
     at_ms: int
     board: str = field(default="", compare=False)
 
@@ -78,7 +78,10 @@ async def follow(
 def _page_from(
     store: Store, board: str, seq: int, known: Head | None
 ) -> list[Record] | StoreError | None:
-    """It starts at `seq`, to show that the log is the known one. None if the board is gone."""
+    """The records from `seq` on, or None if the board is gone.
+
+    The record at `seq` is read again and compared with `known`, to notice a replaced log.
+    """
     page = store.read(board, max(seq, 1) - 1, PAGE_RECORDS)
     if page and known in (None, page[0].head):
         return page
@@ -103,18 +106,19 @@ async def feed(
         due: list[str] | None = None
         while not rooms.closing:
             unread = await _patiently(rooms, marks.unread, name, due)
-            due = []  # a page of each board in turn, so that none has to wait for a long log
+            # Each board gets one page in turn, so that a long log holds up no other board.
+            due = []
             for board, after in unread.items():
                 page = await _patiently(rooms, rooms.backend.store.read, board, after, PAGE_RECORDS)
                 if after and await _patiently(rooms, marks.unread, name, [board]) != {board: after}:
-                    due.append(board)  # it was deleted meanwhile, and its id may be a new board's
+                    # The board was deleted meanwhile, and a new board may have its id.
+                    due.append(board)
                     continue
                 try:
                     due += [board] if len(page) == PAGE_RECORDS else []
                     changes = list(_changes(board, _whole_operations(page), after, commands))
-                except (
-                    ProtocolError
-                ) as error:  # the other boards go on, and this one is tried again
+                except ProtocolError as error:
+                    # The other boards go on, and this board is tried again later.
                     rooms.backend.failed("feed", board, error)
                     due = [id for id in due if id != board]
                     continue
@@ -133,7 +137,7 @@ async def feed(
 
 
 async def _patiently(rooms: Rooms, work: Callable[[*Args], Result], *args: *Args) -> Result:
-    """An outage of the store is waited out."""
+    """Run `work` on the store, and keep trying while the store fails."""
     while True:
         try:
             return await rooms.backend.commits.run(work, *args)
@@ -145,7 +149,7 @@ async def _patiently(rooms: Rooms, work: Callable[[*Args], Result], *args: *Args
 
 
 def _whole_operations(page: list[Record]) -> list[Record]:
-    """Cut the page short, if it ends among an operation's parts. They come with the next page."""
+    """If the page ends among the parts of an operation, leave those parts to the next page."""
     while page and isinstance(to_entry(page[-1]).event, Spacer):
         page.pop()
     return page

@@ -1,4 +1,4 @@
-"""Lets the boards of a process share their commits, and so their hand-overs and disk syncs."""
+"""Lets the boards of a process share one transaction, and so one disk sync."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -7,7 +7,7 @@ from ..sync.effects import Commit
 
 
 class Committer:
-    """One transaction is out at a time, and all that comes meanwhile goes in the next."""
+    """One transaction runs at a time. The commits that arrive meanwhile go into the next."""
 
     def __init__(self, append_all: Callable[[Mapping[str, Commit]], Awaitable[set[str]]]) -> None:
         self._append_all, self._loop = append_all, asyncio.get_running_loop()
@@ -15,7 +15,7 @@ class Committer:
         self._task: asyncio.Task[None] | None = None
 
     def commit(self, board: str, commit: Commit) -> Awaitable[bool]:
-        """Whether it came first. If the transaction fails, each board in it gets the error."""
+        """False if another commit came first. A failed transaction raises for each board in it."""
         result: asyncio.Future[bool] = self._loop.create_future()
         if board in self._waiting:  # A deleted board had the same id, and its commit is queued.
             result.set_result(False)

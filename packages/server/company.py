@@ -1,8 +1,9 @@
 """Lets the people on a board see those who are on it through other processes.
 
-A process signals which boards it has opened. Only if another has the same board open do the two
-signal who is there, so with one process, or with routing by board, no name reaches the store.
-Processes that share a board signal at least once a second. One that falls silent fades.
+A process signals which boards it has opened. Processes signal who is on a board only if two have
+that board open. So with one process, or with routing by board, no name reaches the store. Processes
+that share a board signal at least once a second. When a process falls silent, its people are
+removed from the list.
 """
 
 import asyncio
@@ -21,9 +22,9 @@ from .watcher import Watcher
 
 People: TypeAlias = Sequence[Attendee]
 
-BEAT_S = 1.0
+HEARTBEAT_S = 1.0
 FADE_S = 4.0
-_GRACE_S = 0.25  # what another process needs to store a signal that it has already made
+_GRACE_S = 0.25  # How long another process may take to store a signal that it has begun.
 
 
 @dataclass
@@ -50,7 +51,9 @@ class Company:
         self._erased: set[str] = set()
         """Digests of the users who must not be written to the store again."""
         self._sending: asyncio.Task[None] | None = None
-        self._sent_at = self._retry_at = self._late_at = self._erased_at = 0.0
+        self._sent_at = self._retry_at = self._erased_at = 0.0
+        self._late_at = 0.0
+        """When a signal that named people last took longer than `_GRACE_S` to be stored."""
 
     def is_shared(self, board: str) -> bool:
         return board in self._shared
@@ -67,7 +70,8 @@ class Company:
                 self._changed.add(board)
 
     def close(self, board: str, show: Callable[[People], None]) -> None:
-        if board in self._parties and self._parties[board].show == show:  # not a later room's
+        # If a later room has opened the same board since, its party must stay.
+        if board in self._parties and self._parties[board].show == show:
             del self._parties[board]
             self._opened.discard(board)
             self._changed |= self._shared & {board}
@@ -107,7 +111,7 @@ class Company:
     # Signalling
 
     def publish(self, polled_at: float) -> None:
-        """Call it right after each poll, so that it knows of each erasure up to `polled_at`."""
+        """Signal what has changed. Call it right after a poll, which brings news of erasures."""
         now = time.monotonic()
         for origin in [origin for origin, at in self._heard_at.items() if polled_at - at > FADE_S]:
             del self._heard_at[origin]
@@ -118,7 +122,7 @@ class Company:
             return
         if self._erased_at and self._late_at > self._erased_at - FADE_S:
             self._sending = asyncio.create_task(self._clear_again())
-        elif self._opened or self._changed or (self._shared and now > self._sent_at + BEAT_S):
+        elif self._opened or self._changed or (self._shared and now > self._sent_at + HEARTBEAT_S):
             self._sending = asyncio.create_task(self._send(polled_at))
         self._erased_at = 0
 
@@ -127,10 +131,10 @@ class Company:
         people = {board: self._publishable(board) for board in changed}
         try:
             await self._watcher.signal("company", list(opened), people)
-        except StoreError:  # commits and the poll report an outage, and boards work without this
+        except StoreError:  # Boards work without this signal, and the poll reports the outage.
             self._opened |= opened & self._parties.keys()
             self._changed |= changed
-            self._retry_at = time.monotonic() + BEAT_S
+            self._retry_at = time.monotonic() + HEARTBEAT_S
         self._sent_at = time.monotonic()
         if people and self._sent_at - polled_at > _GRACE_S:
             self._late_at = self._sent_at
@@ -142,13 +146,13 @@ class Company:
         return [p for p in party.own if not (erased and digest_of(p["user"]) in erased)]
 
     async def leave(self) -> None:
-        """The process is stopping, and its people need not wait to fade."""
+        """Tell the other processes that this one is stopping, so that its people go at once."""
         if self._sending:
-            await asyncio.wait([self._sending], timeout=BEAT_S)
+            await asyncio.wait([self._sending], timeout=HEARTBEAT_S)
         if boards := self._shared | self._changed:
             with suppress(StoreError, TimeoutError):
                 farewell = self._watcher.signal("company", [], dict.fromkeys(boards))
-                await asyncio.wait_for(farewell, BEAT_S)
+                await asyncio.wait_for(farewell, HEARTBEAT_S)
 
     # Erasing
 
@@ -158,7 +162,8 @@ class Company:
         await self._watcher.signal("erased", digest_of(user))
         await asyncio.sleep(_GRACE_S)
         await self._clear()
-        await self._watcher.signal("erased", digest_of(user))  # for whoever had not read it yet
+        # The clearing may have removed the first signal before every process had read it.
+        await self._watcher.signal("erased", digest_of(user))
 
     def hear_of_erasure(self, digest: str) -> None:
         self._erased.add(digest)
@@ -178,4 +183,4 @@ class Company:
             self._late_at = 0
         except StoreError as error:
             self._backend.failed("store", "*", error)
-            self._erased_at, self._retry_at = self._late_at, time.monotonic() + BEAT_S
+            self._erased_at, self._retry_at = self._late_at, time.monotonic() + HEARTBEAT_S

@@ -42,7 +42,7 @@ class LinkClosed(ConnectionError):
 async def converse(
     rooms: Rooms, board: str, link: Link, identify: Identify, throttled: bool = True
 ) -> Closing | None:
-    """Serve a link until it ends. Returns the server's last word, if it had one."""
+    """Serve a link until it ends. Returns the server's `closing` message, if it sent one."""
     rooms.count_connection(+1)
     text, hello = True, None
     try:
@@ -59,7 +59,7 @@ async def converse(
             last = closing("unauthorized", "the token or login does not open this board")
         else:
             async with rooms.borrow(board) as room:
-                if room.failing:  # its messages would pile up, and outlast the connection
+                if room.failing:  # The client's messages would pile up, and outlast its connection.
                     last = closing("unavailable", "the server's store is failing")
                 elif rooms.is_outdated(who.user, asked_at):
                     last = closing("unavailable", "the login must be checked again")
@@ -101,7 +101,7 @@ class _Visit:
         self._guest = Guest(self._outlet, self._ask, digest_of(who.user))
         self._consulting: asyncio.Task[None] | None = None
         self._answering: asyncio.Task[None] | None = None
-        """It runs only while there are questions, since most connections ask none."""
+        """This task runs only while there are questions, since most connections ask none."""
         self._questions: list[Ask] = []
 
     async def run(self, link: Link, hello: Hello, rest: Messages, size: int) -> Closing | None:
@@ -141,7 +141,7 @@ class _Visit:
                     self._room.backend.beat.call(self._room.id, self._arrived.set)
                     if self._untaken_bytes > _MAX_UNTAKEN_BYTES:
                         self._arrived.set()
-                        await asyncio.sleep(0)  # `_read` may only have lacked the chance
+                        await asyncio.sleep(0)  # Give `_read` a chance to catch up.
         except LinkClosed as end:
             self._end = end  # what came before the end is still taken
             self._arrived.set()
@@ -149,7 +149,10 @@ class _Visit:
         self._outlet.last_word = closing("too_slow", "the client sent too far ahead of its answers")
 
     async def _read(self, rest: Messages, size: int) -> None:
-        """`rest` came in the hello's frame. It waits its turn too, or redialling would be free."""
+        """Hand the client's messages to the core, as fast as the user's rate allows.
+
+        `rest` came in the hello's frame. It counts too, or reconnecting would get around the rate.
+        """
         room, untaken = self._room, self._untaken
         if await self._wait_until_due():
             self._accept(rest, size, hellos=1)
@@ -169,12 +172,12 @@ class _Visit:
                 self._untaken_bytes -= len(untaken.popleft()) + _FRAME_OVERHEAD_BYTES
 
     async def _wait_until_due(self) -> bool:
-        """Wait until a frame may be taken. False if none is, since the server is stopping."""
+        """Wait until a frame may be taken. False if the server is stopping, and takes no more."""
         room = self._room
         while room.core.backlog(self._guest) > _MAX_BACKLOG_BYTES:
             await room.progress()
         if self._throttled:
-            await room.writes.turn(self._who.user)
+            await room.writes.wait(self._who.user)
         return not self._rooms.closing
 
     def _is_due(self) -> bool:
@@ -195,7 +198,8 @@ class _Visit:
     def _accept(self, messages: Messages, size: int, hellos: int = 0) -> None:
         """Charge the user for a frame, and cut it into pieces."""
         room, cost = self._room, max(1, hellos + len(messages), size / 1024)
-        if self._throttled and room.core.ledger.role_of(self._who):  # a stranger slows nobody
+        # A stranger must not use up the board's rate.
+        if self._throttled and room.core.ledger.role_of(self._who):
             room.writes.charge(self._who.user, cost)
         for at in reversed(range(0, len(messages), _MESSAGES_PER_PIECE)):
             some = messages[at : at + _MESSAGES_PER_PIECE]
@@ -222,7 +226,7 @@ class _Visit:
         while self._questions:
             _, _, question, is_old = self._questions.pop(0)
             if self._throttled:
-                await room.reads.turn(user)
+                await room.reads.wait(user)
                 room.reads.charge(user, 1)
             try:
                 items = await answer(room, user, question, is_old)

@@ -1,7 +1,7 @@
 """Sends to many connections from one task, since waking a task for each costs more than a send.
 
-A send almost never waits. When one does, it keeps that task to itself, and each connection that was
-behind it gets a task of its own. So a client that does not read holds up nobody.
+A send almost never waits. When a send does wait, its connection keeps the task, and each connection
+that was queued behind it gets a new task. So a client that does not read holds up nobody.
 """
 
 import asyncio
@@ -29,7 +29,8 @@ class Courier:
     def _start_round(self) -> None:
         errands, self._errands = self._errands, deque()
         self._start(errands)
-        self._loop.call_soon(self._start_the_rest, errands)  # once the round has ended, or waits
+        # This runs once the round's task has ended, or has had to wait.
+        self._loop.call_soon(self._start_the_rest, errands)
 
     def _start_the_rest(self, errands: deque[Errand]) -> None:
         while errands:

@@ -25,7 +25,7 @@ class Plan(NamedTuple):
 
 
 class Template(NamedTuple):
-    """What a board starts from. The host's own arguments go before it."""
+    """What a board starts from. The host's own arguments override the template."""
 
     schema: Schema = RETRO
     settings: Mapping[str, Any] = {}
@@ -47,7 +47,10 @@ def template_of(content: Imported | None, like: str | None) -> Template:
 
 
 def template_like(ledger: Ledger) -> Template:
-    """Its open actions are carried over as an import would bring them, without their references."""
+    """A template with this board's type and settings, and copies of its open actions.
+
+    The actions are made as an import would make them, without their references.
+    """
     ids = [id for id, (kind, _) in ledger.engine.entities.items() if kind == "action"]
     old = Engine(ledger.engine.part(set(ids) - ledger.hidden), ledger.schema).view()
     draft = Draft(ledger.settings.title)
@@ -58,7 +61,7 @@ def template_like(ledger: Ledger) -> Template:
         values = {name: value for name, value in entity.values.items() if name not in references}
         others = {name: list(held[1:]) for name, held in entity.variants.items()}
         card = Card("action", f"action {entity.id}", [], fields=values, concurrent=others)
-        card.id = f"carried:{number}"  # by which a page knows last time's actions
+        card.id = f"carried:{number}"  # By this id, a page tells which actions were carried over.
         draft.add(card)
     settings = ledger.settings.model_dump(exclude={"mode"})
     return Template(ledger.schema, settings, build(draft), sources_of(carried, ledger))
@@ -67,7 +70,7 @@ def template_like(ledger: Ledger) -> Template:
 def plan(
     mode: Mode | None, schema: Schema | None, given: Mapping[str, Any], template: Template
 ) -> Plan:
-    """In `given`, None leaves a setting to the template, or else to the type."""
+    """Settings come from `given`, then from the template where that has None, then the type."""
     named = template.schema if mode is None else BUILT_IN.get(Settings(mode=mode).mode)
     if (schema := named if schema is None else schema) is None:
         raise SchemaError('a board of mode "custom" needs its schema')
@@ -81,7 +84,7 @@ def plan(
 
 
 def _check_fit(deltas: Sequence[State], schema: Schema, settings: Settings) -> None:
-    """Otherwise part of the content would be stored and never shown."""
+    """Refuse content that the type or the columns cannot show, since it would be stored unseen."""
     engine = Engine(schema=schema)
     for delta in deltas:
         try:

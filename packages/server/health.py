@@ -16,7 +16,7 @@ class Health:
         """What is wrong, or None. Raises the store's error, if it gives one."""
         if rooms.closing:
             return "the server is shutting down"
-        if rooms.refused:
+        if rooms.is_store_refusing_writes:
             return "the store is refusing writes"
         # Requests share one probe, so that a store that hangs takes only one thread.
         if self._probe is None or self._probe.done() or self._probe.get_loop() is not rooms.loop:
@@ -25,7 +25,7 @@ class Health:
                 self._probe = run(store.check_writable)
             else:
                 self._probe = run(store.heads, ["healthz"])
-            # Every request may have given up by the time that it fails.
+            # Take the probe's error, since no request may be waiting for it any more.
             self._probe.add_done_callback(lambda done: done.cancelled() or done.exception())
         probe = self._probe
         await asyncio.wait([probe], timeout=DEADLINE_S)

@@ -84,7 +84,10 @@ class Host(Service):
         limit: int | None = None,
         newest_first: bool = False,
     ) -> list[BoardInfo]:
-        """Those that have all of `metadata`, by id. `after` is the last id of the page before."""
+        """The boards that have all of `metadata`, ordered by id unless `newest_first`.
+
+        `after` is the last id of the previous page.
+        """
         backend = (await self._started()).backend
         return await backend.commits.run(
             list_boards, backend.store, metadata, after, limit, newest_first
@@ -95,14 +98,14 @@ class Host(Service):
     async def upgrade(self, board_id: str, schema: Schema) -> None:
         """Give a board a schema that adds to its own, or has other rules and limits.
 
-        Raises `SchemaError` with the cause for any other, and changes nothing.
+        For any other schema, it raises `SchemaError` with the cause, and changes nothing.
         """
         if not isinstance(schema, Schema):
             raise SchemaError(f"schema must be a Schema, not {type(schema).__name__}")
         await self._request(board_id, schema)
 
     async def invite(self, board_id: str, role: Role, *, renew: bool = False) -> str:
-        """A new token for this role. With `renew`, it replaces the role's others."""
+        """A new token for this role. With `renew`, the role's earlier tokens stop working."""
         token = secrets.token_hex(16)
         await self._request(
             board_id, commands.AddInvite(role=role, digest=digest_of(token), replace=renew)
@@ -134,7 +137,7 @@ class Host(Service):
         await self._forget(board_id, None)
 
     async def erase_user(self, user: str) -> None:
-        """Remove a user's texts, name and id from every board. It reads them all, one at a time."""
+        """Remove a user's texts, name and id from every board. This reads each board in turn."""
         rooms, user = await self._started(), Identity(user).user
         store, run, failed = rooms.backend.store, rooms.backend.commits.run, list[str]()
         able(store, Rewritable, "erase a user")
@@ -144,7 +147,8 @@ class Host(Service):
                     await self._forget(board, user)
             except UnknownBoard:
                 pass
-            except ProtocolError as error:  # one damaged board must not spare those after it
+            except ProtocolError as error:
+                # A damaged board must not stop the erasure on the others.
                 failed.append(f"{board} ({error})")
         if isinstance(store, Watchable):
             await rooms.erase_from_signals(user)
@@ -155,7 +159,7 @@ class Host(Service):
         rooms = await self._started()
         able(rooms.backend.store, Rewritable, "forget")
         await self._request(board_id, Forget(user))
-        async with rooms.borrow(board_id):  # whoever loads the board next rewrites its log
+        async with rooms.borrow(board_id):  # Loading the board rewrites its log.
             pass
 
     # Reading
@@ -182,8 +186,8 @@ class Host(Service):
     ) -> AsyncGenerator[LoggedChange, None]:
         """Each accepted operation past sequence number `after`, and then each as it comes.
 
-        With `commands`, those too: a `SetPhase` that leaves the first phase is the reveal. It ends
-        when the board is deleted or the server stops.
+        With `commands=True`, commands come too: a `SetPhase` that leaves the first phase is the
+        reveal. The iteration ends when the board is deleted or the server stops.
         """
         return changes.follow(self._started, board_id, after, commands)
 

@@ -164,16 +164,17 @@ class _Api:
             self._new_boards = self._new_boards or Throttle(limits.new_boards_per_s)
             self._new_boards.forget_the_idle()
             try:
-                wish = read_next_board(body)
-                _charge(self._new_boards, room.id, 1)  # a link's holder can be many users
-                info = await start_after(room, wish)
+                wanted = read_next_board(body)
+                # The rate is the board's, since one invite can be used by many users.
+                _charge(self._new_boards, room.id, 1)
+                info = await start_after(room, wanted)
             except (ProtocolError, SchemaError) as error:
                 raise _Failure(400, "invalid_shape", str(error)) from None
         invites = dict(info.invites) if self._access.by_invite else {}
         return JSONResponse({"id": info.id, "invites": invites}, 201)
 
     def _check_post(self, request: Request) -> str | None:
-        """Returns the idempotency key."""
+        """Check a POST's method and headers. Returns its idempotency key, if it has one."""
         headers = request.headers
         if request.method != "POST":
             raise _Failure(405, "invalid_shape", "send this request with POST", Allow="POST")
@@ -197,7 +198,7 @@ class _Api:
         return key
 
     async def search_boards(self, request: Request) -> Response:
-        """Those named by `board`, or else all, as far as the caller may read them."""
+        """Search the boards that `?board=` names, or else all that the caller may read."""
         question, rooms = _search(request), await self._rooms()
         boards = list(dict.fromkeys(request.query_params.getlist("board")))
         readable = []
@@ -245,8 +246,8 @@ class _Api:
 
     async def _identify(self, request: Request, board: str) -> Credentials:
         bearer = _bearer(request)
-        # With no secret, the holders of an invite are one reader. No socket can be that user, as a
-        # secret is too short to spell this one.
+        # Without a secret, all holders of an invite count as one user. The padding makes this
+        # stand-in longer than any secret of a socket, so no socket can be that user.
         secret = request.headers.get("dotboard-secret") or (bearer and f"{bearer:#<256}")
         if who := await self._access.identify(request, board, bearer, secret):
             return who

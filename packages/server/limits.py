@@ -12,17 +12,19 @@ class Limits:
     """
 
     ops_per_s: float = 2_000
-    """Messages, each kilobyte of a long one counting as another. More are slowed."""
+    """Messages a second. Each kilobyte of a long message counts as one. More are slowed down."""
     reads_per_s: float = 20
-    """Questions and HTTP reads, each 10 ms of CPU time counting as another. More questions are
-    slowed, and more requests get 429."""
+    """Questions and HTTP reads a second. Each 10 ms of CPU time counts as one more.
+
+    Beyond this rate, questions are slowed down, and HTTP requests get status 429.
+    """
     new_boards_per_s: float = 0.1
     """Boards that users start from one board. All boards together get five times as much."""
     connections: int = 10_000
     idle_rooms: int = 1_000
     """Boards that stay loaded with nobody on them."""
     idle_s: float = 60
-    """How long they stay."""
+    """How long a board stays loaded with nobody on it."""
     send_queue_bytes: int = 4 * 1024 * 1024
     """A client with this much unread is dropped, and later resumes."""
     send_timeout_s: float = 30

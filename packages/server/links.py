@@ -23,7 +23,7 @@ _GONE = (OSError, RuntimeError, WebSocketDisconnect)  # which one depends on the
 
 
 class _SocketLink:
-    """It uses ASGI directly, since Starlette's layers would be paid again for each delivery."""
+    """Uses ASGI directly, since Starlette's layers would add a cost to each message."""
 
     def __init__(self, receive: Receive, send: Send) -> None:
         self._receive, self._send = receive, send
@@ -81,7 +81,7 @@ async def _close(socket: WebSocket, reason: str) -> None:
 
 
 class _QueueLink:
-    """Each side reads all the time, and bounds what it has in flight."""
+    """The queues need no bound: each side reads all the time, and limits what it sends ahead."""
 
     def __init__(
         self, inward: asyncio.Queue[Frame | None], outward: asyncio.Queue[Frame | None]

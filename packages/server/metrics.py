@@ -38,7 +38,8 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 class Metrics:
     def __init__(self) -> None:
-        self.registry = registry = CollectorRegistry()  # its own, so that a process may have two
+        # The registry is not the global one, so that a process may run two servers.
+        self.registry = registry = CollectorRegistry()
         self.connections = Gauge(
             "dotboard_connections",
             "Open connections",
@@ -72,7 +73,7 @@ class Metrics:
             self.operations(result)
 
     def failed(self, part: Part, board: str, error: BaseException) -> None:
-        """Only our own messages are logged. Another error's may quote a token or a sticker."""
+        """Log the message only of dotboard's own errors. Others may quote a token or a sticker."""
         self.failures.labels(part).inc()
         if isinstance(error, DotboardError):
             logger.error("board %s: %s failed: %s", board, part, error)

@@ -28,7 +28,7 @@ class Outlet:
         share: Share | None = None,
         compact: bool = False,
     ) -> None:
-        """A client in this process needs no `receipts`. Sending takes its turns from `share`."""
+        """A client in this process needs no `receipts`. Sending counts against `share`."""
         self._share, self._compact = share, compact
         self.last_word: Closing | None = None
         self.is_dropped = False
@@ -58,14 +58,14 @@ class Outlet:
             self._call()
 
     def stream(self, parcels: Iterator[Parcel]) -> None:
-        """These are made only as the client takes them."""
+        """Queue parcels that are made only as fast as the client reads them."""
         self._check_trust()
         if not self.last_word:
             self._queue.append(parcels)
             self._call()
 
     async def sent(self, parcels: Iterator[Parcel]) -> None:
-        """`stream`, and wait until the last has been taken."""
+        """Like `stream`, but wait until the last parcel has been sent."""
         taken = asyncio.Event()
 
         def then_tell() -> Iterator[Parcel]:
@@ -88,7 +88,7 @@ class Outlet:
             self._call()
 
     def _check_trust(self) -> None:
-        """What is under way is sent first, so that even the largest snapshot gets through."""
+        """Close if the client answers no pings. The queue is sent first, even a large snapshot."""
         if self._receipts and self._receipts.trust_spent and not self.last_word:
             self.close(closing("too_slow", "the client answers no pings, and must connect again"))
 
@@ -99,7 +99,7 @@ class Outlet:
         self._ended.set()
 
     async def pour(self, send: Send, courier: Courier) -> None:
-        """Send until the last word is out, or the client is dropped."""
+        """Send until the `closing` message is out, or the client is dropped."""
         self._send, self._courier = send, courier
         self._call()
         try:

@@ -27,14 +27,14 @@ class Spot(NamedTuple):
 
 class Wish(NamedTuple):
     params: ops.Params
-    """It has a `Spot` for each place that is yet to be found."""
+    """Each place in the params is still a `Spot`."""
     replacing: dict[Id, Replacing]
 
 
 class Posted(NamedTuple):
     operations: list[Wish]
     content: bytes
-    """The same for two bodies that differ only in spacing and in the order of keys."""
+    """The body in a canonical form, so that spacing and the order of keys make no difference."""
     size: int
 
 

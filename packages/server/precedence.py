@@ -1,8 +1,9 @@
 """Lets a process commit to a board that another process writes to without a pause.
 
 An append fails if another came first, and a process that is always a step behind would always lose.
-So after a few losses it signals that it waits. The others hold their commits to that board until it
-signals that it is done. Among several that wait, the one that began at the earliest entry is first.
+So after a few losses, a process signals that it is waiting. The others hold their commits to that
+board until it signals that it is done. If several processes wait, the one that began to wait at the
+earliest log entry goes first.
 
 This only decides who tries when. The log's order never depends on it.
 """
@@ -25,7 +26,7 @@ class Precedence:
         """Where the log ended when this process began to wait."""
         self._asked_at = 0.0
         self._others: dict[bytes, tuple[int, float]] = {}
-        """Each process that waits: since which entry, and until when it is waited for."""
+        """For each waiting process: the entry at which it began, and when to stop giving way."""
         self._heard = asyncio.Event()
 
     def lost(self, seq: int) -> None:

@@ -1,7 +1,7 @@
 """Makes the deltas that a caller's client would have made, on the server's own copy of the board.
 
-The dots come from the idempotency key and the board's secret. So a retry has the dots of the first
-try, in any process, and the log answers it as it answers a client's resend.
+The dots come from the idempotency key and the board's secret. So a retry has the same dots as the
+first try, in any process, and the log answers it as it answers a client's resend.
 """
 
 import hashlib
@@ -37,7 +37,7 @@ def submissions_for(
     with _as_seen_by(user, ledger) as engine:
         for wish, (actor, counter) in zip(posted.operations, dots, strict=True):
             clock, binding = engine.clock(actor, counter), ledger.actors.bindings.get(actor)
-            if binding and counter <= binding.counter:  # the log has its answer, whatever is sent
+            if binding and counter <= binding.counter:  # A retry: the log already has the answer.
                 submissions.append(Submission(clock.dot, UNKNOWN))
                 continue
             try:
@@ -54,7 +54,10 @@ def submissions_for(
 
 @contextmanager
 def _as_seen_by(user: str, ledger: Ledger) -> Iterator[Engine]:
-    """Borrowed. Only the user's own secrets are copied, and only if others have secrets too.
+    """Lend an engine that holds what this user may see. What is joined to it is undone after.
+
+    If the user may see everything, this is the ledger's own engine. Otherwise it is the public
+    engine with the user's secrets joined in, so the board is not copied for each request.
 
     Whatever is joined to it is taken back at the end.
     """
@@ -73,7 +76,11 @@ def _as_seen_by(user: str, ledger: Ledger) -> Iterator[Engine]:
 def _dots(
     secret: bytes, user: str, posted: Posted, key: str | None
 ) -> tuple[Claim, list[tuple[str, int]]]:
-    """Each voice has an actor. The first counts from a hash of the content, which the log keeps."""
+    """The request's claim, and the actor and counter of each of its operations.
+
+    Each voice (see `sync/voices.py`) gets an actor. The first actor's counters start at a hash of
+    the body, so the log shows whether a key is used again with another body.
+    """
     request = user, secrets.token_bytes(16) if key is None else key
 
     def digest(*parts: object) -> bytes:

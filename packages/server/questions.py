@@ -35,14 +35,14 @@ async def search(room: Room, user: str, query: str, limit: int, neighbours: int)
 async def search_boards(
     rooms: Rooms, boards: Iterable[str], query: str, limit: int, neighbours: int
 ) -> list[Hit]:
-    """Only boards that the index is behind on, and those that have a hit, are loaded."""
+    """Search several boards. A board is loaded only if its index is behind, or it has a hit."""
     if isinstance(boards, str):
         raise SearchError(f"boards must be a list, such as [{boards!r}]")
     boards = list(boards)
     if strays := [board for board in boards if not isinstance(board, str)]:
         raise SearchError(f"a board's id is a string, not {shown_id(strays[0])}")
     store, index, ids = rooms.backend.store, rooms.backend.index, list(filter(is_board_id, boards))
-    run = rooms.backend.turns.of(" ".join(sorted(ids))).run  # they take their turns as one board
+    run = rooms.backend.turns.of(" ".join(sorted(ids))).run  # Together they count as one board.
     heads = await run("search", store.heads, ids)
 
     def lagging() -> list[str]:

@@ -4,7 +4,7 @@ ASGI has no pings, and a send may return at once though the client reads nothing
 message follows every so many bytes, and every so many seconds. The `pong` that repeats its token
 proves that the client has read all that came before.
 
-A client of release 0.1 passes over pings. So only a client that has sent a pong must answer.
+A client of release 0.1 ignores pings. So only a client that has sent a pong must answer.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from ..protocol.limits import MAX_FRAME_BYTES
 from .limits import Limits
 
 _MAX_PONG_BYTES = 48
-_MAX_PINGS = 1_000  # the oldest is then forgotten, since a later pong proves more
+_MAX_PINGS = 1_000  # Beyond this, the oldest ping is forgotten. A later pong covers it.
 _TRUST_FACTOR = 16
 
 
@@ -26,7 +26,7 @@ class Receipts:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._ping_bytes = min(MAX_FRAME_BYTES, limits.send_queue_bytes / 4)
-        self._answers = self.ping_due = False
+        self._has_answered = self.ping_due = False
         self._pings: deque[tuple[str, int]] = deque(maxlen=_MAX_PINGS)
         self._sent = self._pinged = self._read = 0  # in bytes, from the start of the connection
         self._pinged_at = self._owed_since = time.monotonic()
@@ -34,7 +34,7 @@ class Receipts:
 
     def count(self, frame: Frame) -> bool:
         """Count a frame as sent, unless the client has too much unread. Returns whether it did."""
-        if self._answers and self._sent - self._read > self._limits.send_queue_bytes:
+        if self._has_answered and self._sent - self._read > self._limits.send_queue_bytes:
             return False
         self._sent += len(frame)
         self.ping_due |= self._sent - self._pinged > self._ping_bytes
@@ -45,7 +45,7 @@ class Receipts:
         await self._heard.wait()
 
     def check_silence(self) -> bool:
-        """Whether a ping is due, now also by the time since the last one."""
+        """Make a ping due if the last one was long ago. Returns whether a ping is due."""
         self.ping_due |= time.monotonic() - self._pinged_at > self._limits.send_timeout_s * 2 / 3
         return self.ping_due
 
@@ -58,7 +58,7 @@ class Receipts:
         return Parcel([{"type": "ping", "token": token}])
 
     def take_pong(self, frame: Frame) -> bool:
-        """Whether this is a frame of one pong that says something new. Others go to the core."""
+        """Take the frame if it is a single pong that tells something new. Returns whether it was."""
         if len(frame) > _MAX_PONG_BYTES:
             return False
         try:
@@ -67,7 +67,7 @@ class Receipts:
             return False
         if rest or not (isinstance(message, dict) and message.get("type") == "pong"):
             return False
-        is_first, self._answers = not self._answers, True
+        is_first, self._has_answered = not self._has_answered, True
         for token, sent in self._pings:
             if token == message.get("token"):
                 while self._pings.popleft()[0] != token:
@@ -80,9 +80,9 @@ class Receipts:
     @property
     def overdue(self) -> bool:
         waited_s = time.monotonic() - self._owed_since
-        return self._answers and bool(self._pings) and waited_s > self._limits.send_timeout_s
+        return self._has_answered and bool(self._pings) and waited_s > self._limits.send_timeout_s
 
     @property
     def trust_spent(self) -> bool:
-        """A client that never answers has been sent as much as the ASGI server may have to hold."""
-        return not self._answers and self._sent > _TRUST_FACTOR * self._limits.send_queue_bytes
+        """Whether a client that answers no pings has been sent as much as may be left buffered."""
+        return not self._has_answered and self._sent > _TRUST_FACTOR * self._limits.send_queue_bytes

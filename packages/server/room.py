@@ -24,15 +24,15 @@ from .turns import Kind
 from .upkeep import Interrupted, Upkeep
 from .watcher import Watcher
 
-Part = TypeVar("Part")
+Copy = TypeVar("Copy")
 Result = TypeVar("Result")
 
 _FIRST_RETRY_S = 0.05
 _LAST_RETRY_S = 2.0
 _REFRESH_TIMEOUT_S = 10.0
 _REQUEST_PATIENCE_S = 10.0  # how long a host's call waits for a store that is failing
-_PRESENCE_S = 0.05  # changes within this time go out as one, and as long a pause follows
-_PRESENCE_BYTES_PER_S = 4_000_000  # presence tells each of each, so a crowd hears it less often
+_PRESENCE_S = 0.05  # Changes within this time go out together. A pause at least as long follows.
+_PRESENCE_BYTES_PER_S = 4_000_000  # Everybody is told of everybody, so a crowd is told less often.
 _READ_CPU_S = 0.01  # this much of the CPU counts as one more read
 
 
@@ -42,7 +42,7 @@ class Guest(NamedTuple):
     outlet: Outlet
     ask: Callable[[Ask | Consult], None]
     digest: str
-    """Of its user's id."""
+    """The digest of the user's id."""
 
 
 class Surroundings(NamedTuple):
@@ -74,7 +74,7 @@ class Room:
         self._retry_s = 0.0
         self._announcing: asyncio.Task[None] | None = None
         self._computing: dict[Kind, asyncio.Lock] = {}
-        self._lower_head: Head | None = None
+        self._last_reported_head: Head | None = None
 
     @property
     def busy(self) -> bool:
@@ -82,7 +82,7 @@ class Room:
 
     @property
     def failing(self) -> bool:
-        """The store has failed it, and it is trying again."""
+        """Whether the room's last job on the store failed, and is being tried again."""
         return self._retry_s > 0
 
     @contextmanager
@@ -103,16 +103,20 @@ class Room:
             self._announce_soon()
 
     def _notice(self, head: Head | None) -> None:
-        """News may be older than this room's last commit, so a lower head must come twice."""
+        """Catch up if the store reports another head for this board's log.
+
+        A report may be older than this room's last commit. So a lower head counts as a restored
+        backup only when it is reported twice.
+        """
         if head in (self.core.head, self.core.ledger.head):
             return
-        if head is None or head.seq >= self.core.head.seq or head == self._lower_head:
+        if head is None or head.seq >= self.core.head.seq or head == self._last_reported_head:
             self.core.poke()
             self.kick()
-        self._lower_head = head
+        self._last_reported_head = head
 
     def dismiss(self, guests: Sequence[Guest]) -> None:
-        """Their clients come back at once, and go through `authenticate` again."""
+        """Close these connections. The clients reconnect, and go through `authenticate` again."""
         for guest in guests:
             self.core.dismiss(guest, "unavailable", "the login must be checked again")
         if guests and not self.core.ended:
@@ -128,16 +132,16 @@ class Room:
         return await future
 
     async def compute(
-        self, user: str, kind: Kind, look: Callable[[Ledger], Part], work: Callable[[Part], Result]
+        self, user: str, kind: Kind, look: Callable[[Ledger], Copy], work: Callable[[Copy], Result]
     ) -> Result:
-        """Copy what `work` needs with `look`, and do it in slices, at this user's expense.
+        """Copy what `work` needs with `look`, run `work` in slices, and charge the user for it.
 
         The copy is made only when the work is next, so requests that wait hold no memory.
         """
         async with self._computing.setdefault(kind, asyncio.Lock()):
-            part = await self.read(look)
+            copy = await self.read(look)
             charge = self.reads.by_time(user, _READ_CPU_S)
-            return await self.share.run(kind, work, part, charge=charge)
+            return await self.share.run(kind, work, copy, charge=charge)
 
     def _serve_readers(self) -> None:
         readers, self._readers = self._readers, []
@@ -149,8 +153,8 @@ class Room:
                     future.set_exception(error)
 
     def kick(self) -> None:
-        """The core may have work."""
-        if not self.busy:  # where a host's loop starts tasks eagerly, this one may end at once
+        """Start running the core's jobs, unless they are being run already."""
+        if not self.busy:  # If the host's loop starts tasks eagerly, the task may end at once.
             self._pump = asyncio.create_task(self._run())
         self._announce_soon()
 
@@ -176,7 +180,7 @@ class Room:
             raise StoreError("the store is not answering") from None
 
     async def request(self, event: HostEvent) -> bool:
-        """False if the room ended first. Raises the cause, if the board cannot take it."""
+        """Commit the host's event, or raise why it is refused. False if the room ended first."""
         request, began = self.core.request(event), time.monotonic()
         self.kick()
         try:
@@ -195,8 +199,8 @@ class Room:
         self._announce_soon()
 
     def _announce_soon(self) -> None:
-        is_at_it = self._announcing and not self._announcing.done()
-        if self.core.presence_stale and self.guests and not is_at_it:
+        is_announcing = self._announcing and not self._announcing.done()
+        if self.core.presence_stale and self.guests and not is_announcing:
             self._announcing = asyncio.create_task(self._announce())
 
     async def _announce(self) -> None:
@@ -235,10 +239,10 @@ class Room:
                     job = self.core.step(now_ms(), is_time_up) if self.core.has_work else None
                 await (self._work(job) if job else asyncio.sleep(0))
                 if self.core.ledger.deleted:
-                    await self._purge()  # before the ack, so that "deleted" is true
+                    await self._purge()  # The ack comes after this, when the board is really gone.
                 self._deliver()
                 self._progress.set()
-        except Exception as error:  # a damaged log, or a fault of ours: start again from the store
+        except Exception as error:  # A damaged log, or a bug. The board will be loaded afresh.
             self.backend.failed("room", self.id, error)
             self.core.end("unavailable", "the board has failed on the server")
         finally:
@@ -250,7 +254,7 @@ class Room:
     async def _work(self, job: Job) -> None:
         backend, began = self.backend, time.monotonic()
         try:
-            # After a failure it commits alone, in case it is this board that fails a group.
+            # After a failure the room commits alone, in case this board made the group fail.
             if isinstance(job, Commit) and backend.committer and not self.failing:
                 result: Fetched | bool = await backend.committer.commit(self.id, job)
             else:
@@ -286,7 +290,8 @@ class Room:
         while True:
             try:
                 return await self.upkeep.purge()
-            except Interrupted:  # it is not answered, and whoever loads the board next finishes it
+            except Interrupted:
+                # The delete gets no ack. The next process to load the board finishes it.
                 self.core.drain()
                 for guest in self.guests:
                     guest.outlet.close(closing("unavailable", "the server is shutting down"))

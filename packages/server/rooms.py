@@ -18,18 +18,19 @@ from ..sync.identity import Credentials, digest_of
 from ..sync.ledger import Ledger
 from ..sync.server_core import ServerCore
 from ..sync.tail import Tail
-from .backend import Backend, logger
+from .backend import Backend
 from .company import Company
+from .metrics import logger
 from .room import Room, Surroundings
 from .watcher import Signal, Watcher
 
 _TICK_S = 0.1
-_TICKS_PER_CROWDED_UPKEEP = 5  # a search still finds everything, since it indexes what it needs
+_TICKS_PER_CROWDED_UPKEEP = 5  # A search still finds everything: it updates the index first.
 _SWEEPS_PER_TIMEOUT = 6
 _MAX_DOORS = 10_000
-_MAX_DOUBTS = 1_000
+_MAX_REAUTHENTICATIONS = 1_000
 _DRAIN_TIMEOUT_S = 10.0
-_DOUBT_S = 600.0  # longer than it takes to authenticate and to load a board
+_OUTDATED_KEPT_S = 600.0  # longer than it takes to authenticate and to load a board
 _LAST_INDEXING_S = 2.0
 
 
@@ -44,12 +45,14 @@ class Rooms:
         self._hooks_for = hooks_for
         self._doors: OrderedDict[str, Door] = OrderedDict()
         self._idle: OrderedDict[Room, None] = OrderedDict()
-        """Those that nobody has borrowed, the longest first."""
+        """The rooms that nobody has borrowed. The one that has been idle longest is first."""
         self._grown: OrderedDict[Room, None] = OrderedDict()
-        """Those that may need upkeep, in the order of their turns."""
+        """The rooms whose logs have grown, and which may need upkeep. The next in turn is first."""
         self._unswept: deque[Room] = deque()
-        self._doubts_sent: deque[tuple[float, str]] = deque(maxlen=_MAX_DOUBTS)
-        self._doubted_at: dict[str | None, float] = {}
+        self._reauthentications: deque[tuple[float, str]] = deque(maxlen=_MAX_REAUTHENTICATIONS)
+        """When this process signalled each `reauthenticate`, and for which user's digest."""
+        self._outdated_at: dict[str | None, float] = {}
+        """When each user's login was last made outdated, by digest. None stands for every user."""
         self._rooms: dict[str, Room] = {}
         self._loading: dict[str, asyncio.Task[None]] = {}
         self._unloading: dict[Room, asyncio.Task[None]] = {}
@@ -57,7 +60,7 @@ class Rooms:
         self._chores = [asyncio.create_task(chore) for chore in chores]
 
     @property
-    def refused(self) -> bool:
+    def is_store_refusing_writes(self) -> bool:
         """The last commit of any board failed, and a board is still trying."""
         return self.backend.last_write_failed and any(r.failing for r in self._rooms.values())
 
@@ -69,7 +72,7 @@ class Rooms:
         self.backend.metrics.rooms.set(len(self._rooms))
 
     async def may_admit(self, id: str, who: Credentials) -> bool:
-        """False if the board is not loaded, and need not be, since it would turn this user away."""
+        """False if the board would turn this user away. This avoids loading it for a stranger."""
         if who.role or id in self._rooms or self.closing or not is_board_id(id):
             return True
         store, share = self.backend.store, self.backend.turns.of(id)
@@ -85,7 +88,7 @@ class Rooms:
 
     @asynccontextmanager
     async def borrow(self, id: str, fresh: bool = False) -> AsyncIterator[Room]:
-        """The room stays loaded meanwhile. If `fresh`, it has all that is committed by now."""
+        """Keep a board's room loaded. With `fresh`, it first reads all that is committed by now."""
         while True:
             room = await self._get(id)
             room.borrowers += 1
@@ -147,17 +150,17 @@ class Rooms:
             self._start_unloading()
 
     def _start_upkeep(self) -> None:
-        """One room a tick, so that with many busy boards it comes less often, and costs no more."""
+        """Start one room's upkeep a tick, so that its cost does not grow with the busy boards."""
         for _ in range(len(self._grown)):
             room, _ = self._grown.popitem(last=False)
             if self._rooms.get(room.id) is room and room.upkeep.due and not room.core.ended:
-                self._grown[room] = None  # until it is found to need no more
+                self._grown[room] = None  # The room stays listed until no upkeep is due.
                 if not room.upkeep.is_resting:
                     room.upkeep.start()
                     return
 
     def _sweep(self) -> None:
-        """A few rooms a tick, so that their connections are not all pinged at once."""
+        """Sweep a few rooms a tick, so that their connections are not all pinged at once."""
         round_s = self.backend.limits.send_timeout_s / _SWEEPS_PER_TIMEOUT
         unswept = self._unswept = self._unswept or deque(self._rooms.values())
         for _ in range(min(len(unswept), 1 + int(len(self._rooms) * _TICK_S / round_s))):
@@ -177,7 +180,7 @@ class Rooms:
                 self._unloading[room] = asyncio.create_task(self._unload(room))
 
     async def _unload(self, room: Room) -> None:
-        """The room is listed until it is saved, so whoever comes meanwhile finds this one."""
+        """The room stays in `_rooms` until it is saved, so that nobody loads a second one."""
         await asyncio.sleep(0)  # a loop may start this eagerly, before it is listed as unloading
         if not room.core.ended:
             await room.upkeep.finish()
@@ -192,10 +195,10 @@ class Rooms:
     def _hear(self, signal: Signal | None) -> None:
         match signal:
             case None:
-                self._doubt(None)
+                self._outdate_login(None)
                 self.company.start_over()
             case (_, "reauthenticate", digest):
-                self._doubt(digest)
+                self._outdate_login(digest)
             case (origin, "waiting", board, since_seq) if board in self._rooms:
                 self._rooms[board].precedence.hear(origin, since_seq)
             case (origin, "company", opened, people):
@@ -204,37 +207,37 @@ class Rooms:
                 self.company.hear_of_erasure(digest)
             case (_, "cleared"):
                 self.company.start_over()
-                self._repeat_doubts()
+                self._repeat_reauthentications()
 
     # Logins
 
     async def reauthenticate(self, user: str) -> None:
         """Other processes are told a digest, which keeps the user's id out of the store."""
-        self._doubt(digest_of(user))
-        self._doubts_sent.append((time.monotonic(), digest_of(user)))
+        self._outdate_login(digest_of(user))
+        self._reauthentications.append((time.monotonic(), digest_of(user)))
         await self.watcher.signal("reauthenticate", digest_of(user))
 
     async def erase_from_signals(self, user: str) -> None:
         await self.company.erase(user)
-        self._repeat_doubts()
+        self._repeat_reauthentications()
         await self.reauthenticate(user)
 
-    def _repeat_doubts(self) -> None:
-        """The store's signals have been cleared, perhaps before every process had read these."""
-        while self._doubts_sent:
-            at, digest = self._doubts_sent.popleft()
+    def _repeat_reauthentications(self) -> None:
+        """Send recent signals again, since the store cleared them before all may have read them."""
+        while self._reauthentications:
+            at, digest = self._reauthentications.popleft()
             if time.monotonic() - at < NEWS_KEPT_S:
                 self.watcher.post("reauthenticate", digest)
 
     def is_outdated(self, user: str, asked_at: float) -> bool:
         """Whether `authenticate` must be asked again, though it has only just answered."""
-        return any(self._doubted_at.get(key, 0) >= asked_at for key in (None, digest_of(user)))
+        return any(self._outdated_at.get(key, 0) >= asked_at for key in (None, digest_of(user)))
 
-    def _doubt(self, digest: str | None) -> None:
-        """None doubts everybody."""
+    def _outdate_login(self, digest: str | None) -> None:
+        """Make the user with this digest authenticate again; or every user, if it is None."""
         now = time.monotonic()
-        recent = {key: at for key, at in self._doubted_at.items() if now - at < _DOUBT_S}
-        self._doubted_at = {**recent, digest: now}
+        recent = {key: at for key, at in self._outdated_at.items() if now - at < _OUTDATED_KEPT_S}
+        self._outdated_at = {**recent, digest: now}
         for room in self._rooms.values():
             room.dismiss([guest for guest in room.guests if digest in (None, guest.digest)])
 
@@ -264,7 +267,11 @@ class Rooms:
 
 
 def _read(backend: Backend, id: str) -> tuple[Ledger, int, Tail]:
-    """The index goes first: until the log is rewritten, it says that the job is unfinished."""
+    """Load a board. If its log ends in `Forget`, rewrite the log first.
+
+    The index is dropped before the rewrite, because only the `Forget` entry would tell the next
+    process, after a crash, that the index still has to go.
+    """
     ledger, snapshot_seq = load_with_trails(backend.store, id)
     while ledger.forgetting:
         backend.drop_index(id)

@@ -26,7 +26,7 @@ _HOOK_PARAMETERS = {
 
 
 def check_hooks(**hooks: object) -> None:
-    """Otherwise the slip would show only later, as a refusal of every client."""
+    """Check the hooks' parameters now. A mistake would otherwise show as refused clients."""
     for name, hook in hooks.items():
         parameters = _HOOK_PARAMETERS[name]
         if hook is not None and not takes(hook, parameters):
@@ -83,7 +83,7 @@ class Service:
             yield
 
     async def _started(self) -> Rooms:
-        """Started by the first use, so that only a clean stop depends on the lifespan."""
+        """Start the server if this is its first use. So the lifespan is needed only to stop."""
         while self._storage is None:
             if self._opening is None or self._opening.get_loop().is_closed():
                 self._opening = asyncio.create_task(self._open())
@@ -91,7 +91,7 @@ class Service:
         return self._rooms()
 
     async def _open(self) -> None:
-        """A database may take seconds to answer, and the event loop is the host's."""
+        """Open the store in a thread, since a database may take seconds to answer."""
         try:
             self._storage = await asyncio.to_thread(self._open_storage)
         finally:

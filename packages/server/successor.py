@@ -17,7 +17,7 @@ from .room import Room
 
 
 class NextBoard(Model):
-    """What is left out is as on the board before."""
+    """The body of `POST /boards/ID/next`. A setting that is left out stays as it was."""
 
     title: Name
     mode: Literal["retro", "open", "kanban"] | None = None
@@ -29,14 +29,14 @@ class NextBoard(Model):
 
 def read_next_board(body: bytes) -> NextBoard:
     try:
-        wish = NextBoard.model_validate(from_json(body))
+        wanted = NextBoard.model_validate(from_json(body))
     except ValidationError as error:
         raise from_validation("the body", error) from None
     except ValueError:
         raise ProtocolError("the body must be JSON") from None
-    if not wish.title.strip():
+    if not wanted.title.strip():
         raise ProtocolError("the title must not be blank")
-    return wish
+    return wanted
 
 
 async def template_after(room: Room) -> founding.Template:
@@ -47,14 +47,14 @@ async def template_after(room: Room) -> founding.Template:
     return template
 
 
-async def start_after(room: Room, wish: NextBoard) -> BoardInfo:
+async def start_after(room: Room, wanted: NextBoard) -> BoardInfo:
     """The new board keeps the old one's metadata, by which a host knows whose it is."""
     metadata, template = await room.read(lambda old: old.metadata), await template_after(room)
-    if wish.mode and "action" not in BUILT_IN[wish.mode].kinds:
+    if wanted.mode and "action" not in BUILT_IN[wanted.mode].kinds:
         template = template._replace(deltas=(), sources={})
 
     def make(store: Store) -> BoardInfo:
-        plan = founding.plan(wish.mode, None, wish.model_dump(exclude={"mode"}), template)
+        plan = founding.plan(wanted.mode, None, wanted.model_dump(exclude={"mode"}), template)
         content = plan.deltas, plan.schema, metadata, template.sources
         return create_board(store, plan.settings, None, *content)
 

@@ -1,4 +1,4 @@
-"""Token buckets for a board's users, and one for the board, since a link holder can be many."""
+"""A token bucket for each user, and one for the board, as one invite can make many users."""
 
 import asyncio
 import time
@@ -20,8 +20,8 @@ class Throttle:
         """How long until this user may go on."""
         return _wait_s(max(self._users.get(user, 0), self._board))
 
-    async def turn(self, user: str) -> None:
-        """Wait that long, and again if another of the user's connections has taken the turn."""
+    async def wait(self, user: str) -> None:
+        """Wait until the user may go on. Another of their connections may go first."""
         wait_s = self.wait_s(user)
         while wait_s:
             await asyncio.sleep(wait_s)
@@ -33,7 +33,7 @@ class Throttle:
         self._board = max(self._board, now) + seconds / _BOARD_FACTOR
 
     def by_time(self, user: str, unit_s: float) -> Callable[[float], None]:
-        """Charges this user for the CPU time that it is called with, at one for each `unit_s`."""
+        """A function that charges this user for CPU time: a cost of 1 for each `unit_s`."""
         return lambda cpu_s: self.charge(user, cpu_s / unit_s)
 
     def forget_the_idle(self) -> None:

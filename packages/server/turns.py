@@ -3,10 +3,10 @@
 Python runs one thread at a time, so work in a thread delays the event loop as much as work on the
 loop does. Both kinds are therefore measured in CPU time, and both take their turns here.
 
-A board that has used little lately is light, and goes at once. The others are heavy: one of them at
-a time does one slice of work, and the one that has had least goes first. While a light board is
-active, each such slice is followed by a rest of the same length, because one edit needs the
-interpreter many times on its way from the socket to the disk and back.
+A board that has used little lately is light, and goes at once. The other boards are heavy. They
+take turns, one slice of work at a time, and the board that has had the least CPU time goes first.
+While a light board is active, each such slice is followed by a rest of the same length, because one
+edit needs the interpreter many times on its way from the socket to the disk and back.
 """
 
 import asyncio
@@ -33,7 +33,7 @@ SLICE_S = 0.005
 _LIGHT_SHARE = 0.05  # of a core
 _LIGHT_BURST_S = 0.01
 _ACTIVE_S = 0.03  # how long after its last step a light board still counts as active
-_OVERRUN_S = 0.02  # a turn that waits for the store, or has no place to pause, holds nobody longer
+_OVERRUN_S = 0.02  # After this long the next turn starts, even if the current one has not ended.
 _LEAST_REST_S = 0.001  # an event loop's timers are no finer
 _MOST_REST_S = 0.1
 _LEAST_PAYMENT_S = 0.0005
@@ -50,7 +50,8 @@ class Turns:
         self._waiting: dict[Share, deque[asyncio.Future[None]]] = {}
         self._holder: asyncio.Future[None] | None = None
         self._timer: asyncio.Handle | None = None
-        """Gives the next turn. There is none while nobody waits or holds a turn."""
+        """The timer that starts the next turn. It is None while nobody waits for or holds a turn.
+        """
         self._least_had_s = self._owed_rest_s = self._light_until = 0.0
 
     def of(self, board: str) -> "Share":
@@ -80,7 +81,6 @@ class Turns:
 
     def give_back(self, share: "Share", turn: asyncio.Future[None] | None, cpu_s: float) -> None:
         now = time.monotonic()
-        share.spent_s += cpu_s
         share.run_s = cpu_s if turn else share.run_s + cpu_s
         # A board is light again within a second of its last heavy work.
         share.paid_at = min(max(share.paid_at, now) + cpu_s / _LIGHT_SHARE, now + 1)
@@ -118,18 +118,17 @@ class Share:
     """One board's part of the CPU."""
 
     def __init__(self, turns: Turns) -> None:
-        self.spent_s = 0.0
         self.had_s = 0.0
-        """What it has spent in turns, to compare with the other heavy boards."""
+        """The CPU time that the board has spent in turns, to compare with other heavy boards."""
         self.run_s = 0.0
-        """What it has spent since it last waited for a turn."""
+        """The CPU time that the board has spent since it last waited for a turn."""
         self.paid_at = 0.0
-        """When a light board's share will have paid for what it has spent."""
+        """The time by which a light board's allowance would cover all that this board spent."""
         self._turns, self._owed_s = turns, 0.0
         self._locks: dict[Kind, asyncio.Lock] = {}
 
     def turn(self) -> "_Turn":
-        """For work on the loop, which must not await. It gets a test of whether its time is up."""
+        """A turn for work on the loop, which must not await. It yields an `is_time_up` test."""
         return _Turn(self._turns, self)
 
     def owe(self, cpu_s: float) -> bool:
@@ -188,7 +187,7 @@ class _Turn:
         return self._is_time_up
 
     def _is_time_up(self) -> bool:
-        """It may take two slices, because a batch that is cut short costs one more commit."""
+        """A turn may last two slices, because a batch that is cut short costs one more commit."""
         return time.monotonic() > self._ends_at and time.thread_time() - self._began > 2 * SLICE_S
 
     async def __aexit__(self, *_: object) -> None:

@@ -19,7 +19,11 @@ from .backend import Backend
 from .metrics import Part
 
 SNAPSHOT_EVERY = 1_000
-"""Log entries; or as many as the board has entities, so that saving costs each entry alike."""
+"""The log entries between snapshots.
+
+A board with more entities than this waits for as many entries as it has entities, so that the cost
+of saving is the same for each entry.
+"""
 _PAUSE_S = 2.0
 _FIRST_WAIT_S, _LAST_WAIT_S = 0.01, 30.0  # after another process has written to the index first
 _LOOK_S = 0.05  # how often another process's indexing of the same board is looked at
@@ -43,13 +47,13 @@ class Upkeep:
         self._indexed = START
         self._indexing = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
-        self.worked_at = time.monotonic()
+        self._worked_at = time.monotonic()
 
     @property
     def is_resting(self) -> bool:
-        """It is at work already, or was a moment ago."""
-        is_at_work = self._task is not None and not self._task.done()
-        return is_at_work or time.monotonic() < self.worked_at + _PAUSE_S
+        """Whether upkeep is running, or ran too recently to start again."""
+        is_running = self._task is not None and not self._task.done()
+        return is_running or time.monotonic() < self._worked_at + _PAUSE_S
 
     @property
     def due(self) -> bool:
@@ -63,7 +67,7 @@ class Upkeep:
         return max(SNAPSHOT_EVERY, len(self._core.ledger.engine.entities))
 
     async def finish(self) -> None:
-        """Leave the board quick to open and whole in the index."""
+        """Before the room is unloaded: save a snapshot, and bring the index up to date."""
         if self._task:
             await asyncio.wait([self._task])
         await self._work(1)
@@ -77,15 +81,15 @@ class Upkeep:
             try:
                 with suppress(Interrupted):
                     await work()
-            except Exception as error:  # both are derived, and are tried again
+            except Exception as error:  # Both are made from the log, and are tried again later.
                 self._backend.failed(part, self._board, error)
-        self.worked_at = time.monotonic()
+        self._worked_at = time.monotonic()
 
     async def _save(self, entries: int) -> None:
         if self._core.head.seq - self._snapshot_seq < entries:
             return
         copy, store = await self._read(Ledger.copy), self._backend.store
-        if _is_going(copy):
+        if _is_being_removed(copy):
             return
         data = await self._share.run("snapshot", encode_snapshot, copy)
         await self._share.run("snapshot", store.save_snapshot, self._board, copy.head, data)
@@ -96,7 +100,7 @@ class Upkeep:
         backend, run = self._backend, self._share.run
         async with self._indexing:
             head, wait_s = self._core.head, _FIRST_WAIT_S
-            while backend.searches and not _is_going(self._core.ledger):
+            while backend.searches and not _is_being_removed(self._core.ledger):
                 find = partial(find_lag, backend.store, backend.index, self._board, head)
                 lag = await run("index", find, len(self._core.ledger.engine.entities))
                 if lag is None:
@@ -105,8 +109,8 @@ class Upkeep:
                     continue
                 part = await self._read(partial(lagging_part, lag=lag))
                 steps = closing_lag(backend.store, backend.index, self._board, lag, part)
-                wanted = takewhile(lambda _: not _is_going(self._core.ledger), steps)
-                if await self._in_slices(wanted) or _is_going(self._core.ledger):
+                wanted = takewhile(lambda _: not _is_being_removed(self._core.ledger), steps)
+                if await self._in_slices(wanted) or _is_being_removed(self._core.ledger):
                     break
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._backend.out_of_time.wait(), wait_s)
@@ -116,11 +120,12 @@ class Upkeep:
     async def _wait_for_another(self, position: str | None) -> bool:
         """Wait while another process goes on with a large update. Returns whether one did.
 
-        Preparing to take over costs as much as the board is large, and fails if the other moves.
+        Taking over costs time in proportion to the board's size, which is wasted if the other
+        process writes to the index meanwhile.
         """
         backend, seen, moved_at = self._backend, position, time.monotonic()
         while is_under_way(seen) and time.monotonic() < moved_at + _STALLED_S:
-            if backend.out_of_time.is_set() or _is_going(self._core.ledger):
+            if backend.out_of_time.is_set() or _is_being_removed(self._core.ledger):
                 break
             await asyncio.sleep(_LOOK_S)
             now = await self._share.run("index", backend.index.position, self._board)
@@ -129,16 +134,20 @@ class Upkeep:
         return seen != position
 
     async def purge(self) -> None:
-        """The log goes after the index: while it is there, it says that the job is unfinished."""
+        """Delete the board. The log goes last, so that after a crash the delete is finished."""
         store, drop, run = self._backend.store, self._backend.dropping, self._share.run
         async with self._indexing:
             await self._in_slices(drop(self._board))
-            if await run("index", holds, store, self._board, self._core.head):  # not a namesake's
+            # A new board may have taken the same id, and its log must stay.
+            if await run("index", holds, store, self._board, self._core.head):
                 await run("index", store.delete, self._board)
             await self._in_slices(drop(self._board))  # another process may have indexed it again
 
     async def _in_slices(self, steps: Iterator[bool | None]) -> bool:
-        """Whether a step gave True. A server that is stopping ends it between steps."""
+        """Run the steps until one gives True, and return whether one did.
+
+        Raises `Interrupted` between two steps if the server is stopping.
+        """
         ended = object()
         while not self._backend.out_of_time.is_set():
             step = await self._share.run("index", lambda: next(steps, ended))
@@ -147,6 +156,6 @@ class Upkeep:
         raise Interrupted("the server is shutting down")
 
 
-def _is_going(ledger: Ledger) -> bool:
-    """Nothing more may be written of what is about to be deleted or forgotten."""
+def _is_being_removed(ledger: Ledger) -> bool:
+    """Whether the board is being deleted or rewritten. No snapshot or index may be written then."""
     return ledger.deleted or ledger.forgetting is not None

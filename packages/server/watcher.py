@@ -26,7 +26,7 @@ _SWEEP_S = 1.0
 
 Tell = Callable[[Head | None], None]
 Signal: TypeAlias = tuple[Any, ...]
-"""The process that sent it, its kind, and what it says. A kind that is not known is passed over."""
+"""A signal's sender, its kind and its arguments. A signal of an unknown kind is ignored."""
 
 
 class Alarm:
@@ -58,7 +58,8 @@ class Watcher:
     def __init__(self, backend: Backend, hear: Callable[[Signal | None], None]) -> None:
         """`hear` gets each signal of another process, and None if some may have been missed."""
         self.started = asyncio.Event()
-        """From now on, no signal is missed unnoticed."""
+        """Set after the first poll. From then on, `hear` is told if a signal may have been missed.
+        """
         self._backend, self._hear = backend, hear
         self.origin = secrets.token_bytes(8)
         self._woken = asyncio.Event()
@@ -74,7 +75,7 @@ class Watcher:
         self._news_at = self._polled_at = self._swept_at = self._feeds_swept_at = time.monotonic()
 
     def watch(self, board: str, tell: Tell) -> None:
-        """`tell` gets the log's head, or None if it is gone. The head may be one that it knows."""
+        """`tell` gets the log's head, or None if it is gone. It may get the same head twice."""
         self._watching[board].add(tell)
 
     def unwatch(self, board: str, tell: Tell) -> None:
@@ -84,7 +85,7 @@ class Watcher:
 
     @contextmanager
     def alarm(self, board: str | None = None) -> Iterator[Alarm]:
-        """For one board, or for all. It also rings when the server stops."""
+        """An alarm for changes to one board, or to any. It also rings when the server stops."""
         alarm, last = Alarm(), list[Head | None]()
 
         def tell(head: Head | None) -> None:
@@ -111,7 +112,7 @@ class Watcher:
         self.ring()
 
     def post(self, *message: object) -> None:
-        """`signal`, for a hint that may be lost. Hints go out in order."""
+        """Send a signal without waiting. Such signals go out in order, but may be lost."""
         self._posted.append(message)
         self._start_posting()
 
@@ -173,11 +174,11 @@ class Watcher:
 
     async def _poll(self) -> None:
         store, run, now = self._backend.store, self._backend.commits.run, time.monotonic()
-        is_blind, has_news = True, False
+        is_blind, has_news = True, False  # blind: the news does not tell all that has changed
         if isinstance(store, Watchable):
             news = await run(store.news, self._cursor)
             is_blind = news.heads is None or now - self._polled_at > NEWS_KEPT_S
-            if self._has_missed and not is_blind:  # a store may stay blind for long, so say it once
+            if self._has_missed and not is_blind:  # Report a long gap in the news only once.
                 self._hear(None)
             self._has_missed = is_blind and self.started.is_set()
             self._cursor, has_news = news.cursor, bool(news.heads or news.signals)

@@ -1,4 +1,4 @@
-"""Whose each actor of a board is, and how far it has counted."""
+"""The user of each of a board's actors, and the actor's last counter."""
 
 from typing import NamedTuple, Self
 
@@ -33,7 +33,7 @@ class Actors:
         self.forgotten_gaps: dict[str, tuple[tuple[int, int], ...]] = {}
         """The first and the last of each stretch of those counters that was never answered."""
         self.old_answers: dict[Id, Refusal | None] = {}
-        """What a rewritten log no longer says of a dot. None stands for an acknowledgement."""
+        """The answers that a rewritten log no longer shows, by dot. None stands for an ack."""
         self._rollback = rollback
 
     def copy(self, rollback: Rollback) -> Self:
@@ -49,7 +49,7 @@ class Actors:
         return binding.user if binding else None
 
     def was_forgotten(self, dot: Id) -> bool:
-        """Whether it was answered before the board's history was forgotten."""
+        """Whether the dot was answered before the board's history was forgotten."""
         actor, counter = split_dot(dot)
         return counter <= self.forgotten_counters.get(actor, 0) and not any(
             first <= counter <= last for first, last in self.forgotten_gaps.get(actor, ())
@@ -71,5 +71,5 @@ class Actors:
         return actor not in made and bool(self._rollback.add(made, {actor}))
 
     def credit(self, entities: set[Id]) -> set[str]:
-        """Everybody can now see these. Returns the makers that are new among the authors."""
+        """Note that everybody can see these entities. Returns the actors that become authors."""
         return self._rollback.add(self.authors, set(map(actor_of, entities)))

@@ -8,16 +8,16 @@ from .log import Entry
 
 
 class Applied(NamedTuple):
-    """An entry, and what it did beyond what it says."""
+    """An entry, and those effects of it that cannot be read from the entry alone."""
 
     entry: Entry
     new_actor: bool = False
-    """It is the first entry of its actor, or the first in which the actor makes something."""
+    """This is the first entry of its actor, or the first in which the actor makes something."""
     only_for: str | None = None
-    """It wrote to what this user alone could see."""
+    """The entry wrote to something hidden, which only this user can see."""
     disclosed: Set[Id] = frozenset()
     """These entities or votes were hidden, and no longer are."""
     new_authors: Set[str] = frozenset()
     was_reveal: bool = False
     restated: bool = False
-    """It changed something that the `status` message tells, such as the phase."""
+    """The entry changed something that the `status` message tells, such as the phase."""

@@ -25,7 +25,7 @@ Answers = Mapping[Peer, Sequence[ServerMessage]]
 
 
 class Audience:
-    """Call it only while the ledger holds nothing that is not committed."""
+    """Call its methods only while the ledger holds nothing that is not committed."""
 
     def __init__(self, ledger: Ledger, tail: Tail) -> None:
         self.peers: dict[Connection, Peer] = {}
@@ -38,7 +38,7 @@ class Audience:
         self._edition_used_ms = 0
 
     def publish(self, news: Sequence[News], answers: Answers) -> None:
-        """Send the news to all, each followed by their own answers. Only the last is a command."""
+        """Send each peer the news, and then its own answers. A command must be the last news."""
         notices: list[Notice] = []
         for seq, told, disclosure, afterwards, _ in news:
             for notice in told:
@@ -141,7 +141,11 @@ class Audience:
         return seq >= self._ledger.resumable_seq and self._tail.reaches(seq, user)
 
     def _send_snapshot(self, peer: Peer, first: list[ServerMessage], now_ms: int) -> None:
-        """A recent copy that all may see, what has come since, and what this user alone may see."""
+        """Send a snapshot, in three parts, so that clients who join together share the first.
+
+        The parts are a recent copy of the public state, this user's secrets, and the public deltas
+        that came after the copy.
+        """
         ledger = self._ledger
         if not (self._edition and self._reaches(self._edition.seq, None)):
             self._edition = Edition(ledger.state_for(None), ledger.head.seq)

@@ -23,7 +23,7 @@ from .submission import Submission
 MAX_BATCH_BYTES = 320 * 1024
 """Some 500 small messages, or a large one."""
 HELLO_BYTES = MAX_BATCH_BYTES // 8
-"""What a hello counts as, since its answer may hold the whole tail."""
+"""The size that a hello counts as, since its answer may hold the whole tail."""
 
 TimeIsUp: TypeAlias = Callable[[], bool]
 """The driver's test of whether this board has had the CPU for long enough."""
@@ -37,10 +37,10 @@ class Request:
     done: bool = False
     error: DotboardError | None = None
     abandoned: bool = False
-    """Its caller has stopped waiting, so it must not be done behind their back."""
+    """The caller has stopped waiting, so the event must not be applied any more."""
 
 
-_OWNERS_LIST = "the list of members is for the owner"
+_OWNER_ONLY = "the list of members is for the owner"
 
 
 class Outcome(NamedTuple):
@@ -53,7 +53,7 @@ class Outcome(NamedTuple):
     turned_away: dict[Peer, tuple[str, str]]
     parked: dict[Peer, list[Waiting]]
     postponed: list[Waiting]
-    """There was no time for these, and they have left the batch."""
+    """The messages that there was no time for. They go back to the inbox."""
 
 
 class Batch:
@@ -62,11 +62,11 @@ class Batch:
         self.earlier: dict[Id, Entry | None] = {}
         """The log's entry for each dot that is resent, or None where it has none."""
         self.known: dict[int, Head | None] = {}
-        """Likewise, the log's head at each place that a hello would resume from."""
+        """The log's head at each sequence number that a hello resumes from, or None."""
 
     @classmethod
     def take(cls, inbox: deque[Waiting]) -> Self:
-        """A command ends a batch, so that whoever it shuts out is told nothing that follows it."""
+        """Take the next batch. A command ends it, so a user it shuts out is told nothing later."""
         taken, size = list[Waiting](), 0
         while inbox and size < MAX_BATCH_BYTES:
             peer, message, _ = waiting = inbox.popleft()
@@ -80,11 +80,11 @@ class Batch:
         return bool(self.waiting or self.request)
 
     def reads(self) -> bool:
-        """A hello or a question is answered from all that any process has committed by now."""
+        """Whether to read the log first. An answer must include what other processes committed."""
         return bool(self.request) or any(isinstance(w.message, dict) for w in self.waiting)
 
     def lookups(self, ledger: Ledger) -> Fetch:
-        """What it needs of the log, and has not been given yet."""
+        """The records that the batch needs from the log, and has not been given yet."""
         dots, seqs = [], []
         for peer, message, _ in self.waiting:
             if not isinstance(message, dict):
@@ -122,7 +122,8 @@ class Batch:
                 outcome.postponed.extend(self.waiting[number:])
                 self.waiting = self.waiting[:number]
                 break
-            # Once one message of a connection is passed over, all are. Its client keeps them.
+            # Once a connection's message is parked or dropped, so are its later messages. The
+            # client resends what is dropped.
             if (peer := waiting.peer) in outcome.parked:
                 outcome.parked[peer].append(waiting)
             elif not (peer.closed or peer in outcome.turned_away):
@@ -148,7 +149,12 @@ def _decide_one(peer: Peer, message: Message, outcome: Outcome) -> None:
         outcome.answers.setdefault(peer, []).append(answer)
     elif message["type"] == "members" and role != "owner":
         outcome.answers.setdefault(peer, []).append(
-            {"type": "refused", "id": message["id"], "reason": "forbidden", "message": _OWNERS_LIST}
+            {
+                "type": "refused",
+                "id": message["id"],
+                "reason": "forbidden",
+                "message": _OWNER_ONLY,
+            }
         )
     elif message["type"] == "sync":
         outcome.answers.setdefault(peer, []).append({"type": "done", "id": message["id"]})

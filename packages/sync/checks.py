@@ -80,7 +80,7 @@ def _check_stamp(operation: Operation, seat: Seat) -> Refusal | None:
 
 
 def _check_supersedes(operation: Operation, ledger: Ledger) -> Refusal | None:
-    """A cover that reached into the future would swallow writes that nobody has seen."""
+    """A write may replace only writes that exist, or it would swallow future ones unseen."""
     bindings = ledger.actors.bindings
     for write in operation.writes:
         for actor, counter in write.supersedes:

@@ -51,9 +51,9 @@ class ClientCore(Editor):
         super().__init__(new_actor, saved)
         self.people: tuple[Person, ...] = ()
         self.connected = False
-        """It has been welcomed, and has caught up."""
+        """Whether the client has been welcomed, and has caught up."""
         self.closing: Closing | None = None
-        """The server's last word on the last connection."""
+        """The `closing` message with which the server ended the last connection."""
         self._questions = 0
         self.ballots: int | None = None
         """How many votes stand in all, while a secret ballot hides them."""
@@ -71,7 +71,7 @@ class ClientCore(Editor):
     # Asking
 
     def command(self, command: Command) -> Key:
-        """It is sent until it is answered, and applies once. Its `Reply` has the key returned."""
+        """Send a command until it is answered. It applies once. Returns the key of its `Reply`."""
         dot = "{}:{}".format(*self._voices.peek("command"))
         self._voices.advance("command")
         self._sender.add(dot, {"type": "command", "dot": dot, "command": command.model_dump()})
@@ -140,7 +140,7 @@ class ClientCore(Editor):
         messages += [m for type, m in self._presence.items() if m != self._presence_told[type]]
         self._presence_told |= self._presence
         frames = encode_frames(messages) if messages else []
-        if ping := self._ping:  # its answer needs a frame of its own, which passes any queue
+        if ping := self._ping:  # A pong needs its own frame, so that the server takes it at once.
             self._ping = None
             return encode_frames([{"type": "pong", "token": ping}]) + frames
         return frames
@@ -259,7 +259,7 @@ class ClientCore(Editor):
             self._news.append(Event("schema", schema))
 
     def _advance(self, resume: Resume) -> None:
-        """Deltas count once their cursor has come, so the state is always that of its token."""
+        """Apply the staged deltas at their cursor, so the state always matches the resume token."""
         deltas, self._staged = self._staged, []
         welcome, self._welcome = self._welcome, None
         snapshot = welcome is not None and welcome["snapshot"]
@@ -293,7 +293,7 @@ class ClientCore(Editor):
             self._give_up(actor_of(key))
 
     def _give_up(self, actor: str) -> None:
-        """After a restored backup forgot whose an actor was, another user can have taken it."""
+        """Stop using an actor. After a backup was restored, another user may have taken it."""
         if actor in self._voices.actors:
             self._voices = Voices(self._new_actor)
         self._recall_actors()
@@ -312,5 +312,5 @@ def _person(attendee: Attendee) -> Person:
 
 
 def _known(settings: dict[str, Any]) -> dict[str, Any]:
-    """A later server may have more."""
+    """Leave out the settings that a newer server has and this client does not know."""
     return {name: value for name, value in settings.items() if name in Settings.model_fields}

@@ -8,7 +8,7 @@ from ..schema import Schema
 
 
 def empty_among(columns: Set[str], state: State, schema: Schema) -> set[str]:
-    """Those of these columns that a view of the state would show with no item."""
+    """The columns among these that a view of the state would show with no item."""
     empty, reader = set(columns), Reader(state, schema, {}, places_only=True)
     places = {
         name: state.fields.get(kind.place, {}) for name, kind in schema.kinds.items() if kind.place

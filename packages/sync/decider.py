@@ -57,9 +57,12 @@ class Decider:
         self.records: list[Record] = []
         self.news: list[News] = []
         self.results: defaultdict[str, int] = defaultdict(int)
-        """Its submissions, as "accepted" or by the reason for refusing. Resends do not count."""
+        """The number of submissions that were "accepted", or refused for each reason.
+
+        Resends are not counted.
+        """
         self.surcharges: defaultdict[str, int] = defaultdict(int)
-        """For each user, in messages: the further parts of operations, and new actors."""
+        """Each user's extra cost, in messages, for operations of many parts and for new actors."""
         self._answered = dict(earlier)
         self._now_ms = now_ms
         self._hooks = hooks
@@ -89,7 +92,7 @@ class Decider:
         self._log(Entry(self._now_ms, NOBODY, "", self._own_dot(), event))
 
     def take_votes_back(self) -> None:
-        """Go on with a reset. A large one takes several commits, with nothing else between them."""
+        """Take back the next slice of a reset's votes. Nothing else is logged until all are gone."""
         for vote in sorted(islice(self.ledger.engine.votes, UNVOTES_AT_ONCE)):
             dot = self._own_dot()
             unvote = Accepted(State(tombstones={vote: (dot,)}), vote in self.ledger.sealed)
@@ -113,14 +116,15 @@ class Decider:
         if isinstance(event, Refusal):
             is_idle = role == "viewer" or self.ledger.archived
             if is_idle and self.ledger.refusals >= MAX_IDLE_REFUSALS:
-                return refusal  # whoever may change nothing must not make the board grow for ever
+                # A user who can change nothing must not be able to grow the log for ever.
+                return refusal
             event = LoggedRefusal(_digest(submission.content), event)
         self._log(Entry(self._now_ms, who.user, "" if binding else who.name, submission.dot, event))
         if self.ledger.is_resetting:
             self.take_votes_back()
         ends_ms = self.ledger.timer_ends_ms
         if isinstance(event, commands.SetPhase) and ends_ms is not None and ends_ms <= self._now_ms:
-            self.obey(commands.StopTimer())  # it was the last phase's time that was up
+            self.obey(commands.StopTimer())  # The timer ran out in the previous phase.
         return refusal
 
     def _repeat(self, peer: Peer, submission: Submission) -> Refusal | None:
@@ -132,7 +136,7 @@ class Decider:
             return Refusal("stale_dot", f"a later counter of {actor_of(dot)!r} has been answered")
         event = entry.event
         digest = event.digest if isinstance(event, LoggedRefusal) else _digest(event)
-        # A caller's delta is made anew for each try. Its claim shows that the request is the same.
+        # An HTTP request's delta is made anew for each try, so its claim is compared instead.
         if not peer.claim and digest != _digest(submission.content):
             return Refusal("dot_reused", f"{dot} was used for something else")
         return event.refusal if isinstance(event, LoggedRefusal) else None
@@ -187,7 +191,7 @@ class Decider:
 
 
 class Rehearsal(Decider):
-    """Finds what the host would be asked if it allowed all. Roll the ledger back afterwards."""
+    """Collects the petitions that `authorize` would get. Roll the ledger back afterwards."""
 
     def __init__(self, ledger: Ledger, hooks: Hooks) -> None:
         super().__init__(ledger, {}, 0, hooks.without_validate())

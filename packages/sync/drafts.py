@@ -1,7 +1,7 @@
 """Drafts: the pending operations that a user made while they were told that nobody would see them.
 
-A draft can reach the server after the reveal, for example when it was typed offline. So each one
-that a later draft goes on from is marked as it is sent. The server keeps the entity hidden until
+A draft can reach the server after the reveal, for example when it was typed offline. So a draft is
+sent with a mark if a later draft changes the same entity. The server keeps the entity hidden until
 the last draft has come, and others get only the result, as they would have at the reveal.
 """
 
@@ -62,7 +62,7 @@ def _is_withdrawn(dot: Id, id: Id, name: str, engine: Engine) -> bool:
 
 
 def self_sufficient(delta: State, state: State) -> State:
-    """A draft that also covers what earlier drafts covered, since the server may refuse those."""
+    """Make a draft replace all that earlier drafts replaced, since those may be refused."""
     fields = {
         name: {id: _covering(written, register_of(state, id, name)) for id, written in held.items()}
         for name, held in delta.fields.items()

@@ -1,4 +1,4 @@
-"""A large state on its way to clients. Each page is encoded once, however many are sent it."""
+"""A large state on its way to clients. Each page is encoded once, however many clients get it."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -19,7 +19,7 @@ class Edition:
     def parcels(
         self, is_old: bool, wrap: Callable[[list[ServerMessage]], Parcel]
     ) -> Iterator[Parcel]:
-        """A page is made when the first client asks for it. `wrap` suits it to the client's age."""
+        """A page is made when the first client asks for it. `wrap` adapts it for an old client."""
         for number in count():
             if number == len(self._pages):
                 if (page := next(self._unpaged, None)) is None:

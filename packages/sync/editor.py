@@ -29,7 +29,7 @@ class Editor(Standpoint):
     """The part of the client core that changes the board, and needs no connection."""
 
     def __init__(self, new_actor: Callable[[], str], saved: Saved | None = None) -> None:
-        """`saved` is all that the outbox holds, if only nothing; None if there is no outbox."""
+        """`saved` is what the outbox holds, which may be nothing. None means there is no outbox."""
         standing = saved.standing.model_copy(deep=True) if saved and saved.standing else Standing()
         super().__init__(standing, Voices(new_actor))
         self.rejections: dict[Id, Rejection] = {}
@@ -39,7 +39,8 @@ class Editor(Standpoint):
         self._journal = Journal(enabled=saved is not None)
         self._news: list[Event | Reply] = []
         self._refused_kinds: dict[Id, str] = {}  # of the entities whose creation was refused
-        self._dependents: Dependents | None = None  # made at a refusal, for it and those after it
+        self._dependents: Dependents | None = None
+        """Built at a refusal, and kept until another operation is queued."""
         if saved:
             self._load(saved)
 
@@ -123,7 +124,7 @@ class Editor(Standpoint):
         return change
 
     def _grow(self, edit: TextEdit, delta: State, draft: bool) -> Change | None:
-        """Add keystrokes to the last operation, if nothing outside this client knows of that."""
+        """Add keystrokes to the last operation, if that has been neither sent nor saved."""
         dot = self._sender.never_sent
         if not (isinstance(dot, str) and dot in self.local.pending):
             return None
@@ -308,5 +309,5 @@ class Editor(Standpoint):
 
 
 def _doable(params: ops.Params) -> ops.Params:
-    """An undo's splice has no one start. To the rules, it is like any other of its text."""
+    """An undo's splice has no single start. The rules judge it like any splice of that text."""
     return ops.Splice(params.id, params.field, 0) if isinstance(params, ops.Splice) else params

@@ -69,7 +69,7 @@ class Ask(NamedTuple):
 
 
 class Consult(NamedTuple):
-    """Await the host's `authorize`, and tell the core's `consulted`. The connection waits."""
+    """Await the host's `authorize`, and pass its verdicts to the core's `consulted`."""
 
     connection: Connection
     petitions: Sequence[Petition]

@@ -1,7 +1,7 @@
 """Takes one user out of a log, and leaves everybody else's entries where they are.
 
 The user's operations stay, since others have built on them, but with every text blank and with no
-user. So do their votes.
+user. The user's votes stay too, with no user.
 """
 
 from collections import defaultdict
@@ -74,7 +74,7 @@ class Eraser:
         names = {bindings[actor].name for actor in self._actors}
         shared = {held.name for held in bindings.values() if held.user != user}
         self._names = {user, *(names - shared)} - {""}
-        """A label that is just one of these goes too, whoever wrote it, such as an assignee."""
+        """The user's id and names. A label that equals one, such as an assignee, is erased too."""
         self._carried = set(ledger.sources.get(user, ()))
 
     def is_mentioned(self, log: Iterable[Record]) -> bool:
@@ -84,7 +84,7 @@ class Eraser:
         return any(self._blank(state) != state for state in self._states_to_search(log))
 
     def _states_to_search(self, log: Iterable[Record]) -> Iterator[State]:
-        """Few records hold the id's bytes. The first one has no dot, and may be compressed."""
+        """Decode only records that contain the id, and the first, which may be compressed."""
         id = self._user.encode()
         for record in paced(log):
             event = to_entry(record).event if id in record.body or not record.dot else None
@@ -175,7 +175,7 @@ class Eraser:
         return bool(is_copy) and not self._carried.isdisjoint(map(digest_of, texts))
 
     def _covers(self, unseen: set[Id]) -> State:
-        """A blank must not stand beside another user's text as if it were a wording."""
+        """A delta that removes each blanked variant that stands beside another user's text."""
         engine, fields = self._ledger.engine, dict[str, dict[Id, Register]]()
         for name, registers in without_texts(engine.state).fields.items():
             for id, register in paced(registers.items()):

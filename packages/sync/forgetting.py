@@ -74,7 +74,7 @@ def _base(ledger: Ledger, log: Iterable[Record]) -> Entry:
 
 
 def _counters_taken(event: Event) -> int:
-    """A splice takes one for each character. Those are no gap, or typing would leave many."""
+    """A splice takes a counter for each character. These counters must not count as a gap."""
     fields = event.delta.fields if isinstance(event, Accepted) else {}
     texts = [text for name in filter(is_text, fields) for text in fields[name].values()]
     return sum(run[2] for text in texts for run in text[0]) or 1
@@ -92,6 +92,9 @@ def _empty_the_trash(ledger: Ledger) -> None:
 
 
 def _holding_others_back(ledger: Ledger, trash: set[Id]) -> set[Id]:
-    """What refers to a withdrawn entity must stay hidden. So that entity stays, with no content."""
+    """The hidden entities in the trash that other hidden entities refer to.
+
+    Each is kept, with no content, because the entities that refer to it must stay hidden.
+    """
     referred = (targets_of(ledger.engine, id) for id in ledger.hidden - trash)
     return trash & ledger.hidden & set[Id]().union(*referred)

@@ -24,7 +24,7 @@ def genesis(
     metadata: Metadata | None = None,
     sources: Sources | None = None,
 ) -> list[Record]:
-    """Each of `deltas` is one operation's. They are trusted, belong to nobody, and show to all.
+    """Each of `deltas` is one operation. These are trusted, have no author, and are public.
 
     Without a `schema`, the board has the built-in one that the settings' mode names.
     """

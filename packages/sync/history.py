@@ -61,7 +61,10 @@ class Past:
         }
 
     def revisions(self, read: Read, field: str | None, after: int) -> list[Revision]:
-        """Those past sequence number `after`, oldest first. An answer never splits a log entry."""
+        """The revisions past sequence number `after`, oldest first.
+
+        An answer never splits a log entry.
+        """
         keys = {name: key for name, key in self._keys.items() if field in (None, name)}
         texts = self._texts(read, [name for name, key in keys.items() if is_text(key)])
         found: list[Revision] = []

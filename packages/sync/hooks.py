@@ -39,7 +39,7 @@ class Context:
 
     @cached_property
     def view(self) -> View:
-        """It is made only if it is read. Read it before the hook returns."""
+        """The view is built at the first read. Read it before the hook returns."""
         return self._look()
 
 
@@ -139,7 +139,7 @@ class Hooks:
 
 
 def takes(function: object, parameters: tuple[str, ...]) -> bool:
-    """Whether it can be called with these. A decorator may supply more to what it wraps."""
+    """Whether the function takes these arguments. A decorator's own signature is what counts."""
     if not callable(function):
         return False
     try:

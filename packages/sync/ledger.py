@@ -3,8 +3,8 @@
 `apply` is the only way in, whether an entry was just decided, read back after a restart, or written
 by another process. Who is told of an entry is for `notices.py` to say.
 
-Entries whose commit fails are taken back with `roll_back`. For that, a small table is replaced and
-never changed, and a large one is changed through the `Rollback`.
+Entries whose commit fails are taken back with `roll_back`. To allow that, a small table is replaced
+and never changed in place, and a large table is changed through the `Rollback`.
 """
 
 import copy
@@ -72,23 +72,23 @@ class Ledger:
         self._rollback = Rollback()
         self.actors = Actors(self._rollback)
         self.engine = Engine()
-        """What is hidden is in it too."""
+        """The board's whole state, including what is hidden."""
         self.votes_cast: Counter[str] = Counter()
         self.refusals = 0
         self.hidden: set[Id] = set()
         self.attached: set[Id] = set()
-        """After the reveal, those that are hidden only because they refer to a hidden one."""
+        """After the reveal: the entities that are hidden only because they refer to hidden ones."""
         self.sealed: set[Id] = set()
         """The votes of a secret ballot that is still going on."""
         self.trails: dict[Id, trail.Trail] = {}
         self.has_trails = True
-        """False if it came from a snapshot of release 0.1, and so knows no earlier history."""
+        """False if the ledger came from a snapshot of release 0.1, which holds no trails."""
         self.resumable_seq = 0
-        """A client that has not come this far needs a snapshot: later deltas would not do."""
+        """A client whose resume token is before this entry needs a snapshot, and not deltas."""
         self.first_seq = 1
         """Where the log starts. The history before that has been forgotten."""
         self.rewritten_seq = 0
-        """The records before this one are not the ones that clients were told of."""
+        """The records before this sequence number were rewritten, and have other hashes now."""
         self.forgetting: Forget | None = None
         """The log must be rewritten before the board is served."""
         self._public: Engine | None = None
@@ -138,17 +138,17 @@ class Ledger:
         return sorted(self._index().of(user))
 
     def waiting_for(self, ids: Set[Id]) -> set[Id]:
-        """These entities, and the attached ones that may show once these do."""
+        """These entities, and the attached entities that may show once these do."""
         return self._index().with_referrers(ids, self.attached)
 
     def _index(self) -> Secrets:
-        """It is made at the first call, and then kept up."""
+        """The index of what is hidden. It is built at the first call, and then kept up to date."""
         if not self._secrets:
             self._secrets = Secrets(self._rollback)
-            self._file(self.hidden | self.sealed)
+            self._add_to_index(self.hidden | self.sealed)
         return self._secrets
 
-    def _file(self, ids: Set[Id]) -> None:
+    def _add_to_index(self, ids: Set[Id]) -> None:
         if self._secrets:
             for id in ids:
                 self._secrets.add(id, self.actors.owner_of(id), targets_of(self.engine, id))
@@ -164,7 +164,7 @@ class Ledger:
         return visible.state
 
     def public(self) -> Engine:
-        """Borrowed: what everybody may see. It is made at the first call, and then kept up."""
+        """What everybody may see. It is built once and kept up to date, so undo any change to it."""
         self._public = self._public or Engine(self.state_for(None), self.schema)
         return self._public
 
@@ -202,7 +202,7 @@ class Ledger:
 
     def apply(self, entry: Entry, head: Head) -> Applied:
         self.head, event = head, entry.event
-        if self.is_resetting:  # only the server's own unvotes go on with a reset
+        if self.is_resetting:  # Any entry but an unvote of the server's ends the reset.
             self.is_resetting = isinstance(event, Accepted) and actor_of(entry.dot) == SERVER_ACTOR
         if isinstance(event, Accepted):
             return self._accept(entry, event)
@@ -258,7 +258,7 @@ class Ledger:
             authors = self.actors.credit({entry.dot}) if delta.entities else frozenset[str]()
             return Applied(entry, is_new, new_authors=authors)
         self._rollback.add(self.hidden, subjects)
-        self._file(subjects)
+        self._add_to_index(subjects)
         if self.is_before_reveal:
             return Applied(entry, is_new, entry.user)
         held = (subjects if event.hidden else ()) if event.held is None else event.held
@@ -275,7 +275,7 @@ class Ledger:
         self._count_vote(vote, (vote in self.engine.votes) - stood)
         self.is_resetting &= bool(self.engine.votes)
         if event.hidden:
-            self._file(self._rollback.add(self.sealed, {vote}))
+            self._add_to_index(self._rollback.add(self.sealed, {vote}))
             return self.actors.owner_of(vote)
         if self._public:
             self._public.join(event.delta)
@@ -290,7 +290,7 @@ class Ledger:
         self._rollback.update(trails, {id: marked(trails.get(id, trail.EMPTY), seq) for id in ids})
 
     def _disclose(self, attached: Set[Id]) -> tuple[set[Id], set[str]]:
-        """Show those that nothing holds back. Returns them, and their new authors."""
+        """Show the entities that nothing holds back. Returns them, and their new authors."""
         shown = set(attached)
         if shown != self.hidden:
             shown = showable(shown, self.hidden.__contains__, partial(targets_of, self.engine))

@@ -24,7 +24,10 @@ class LocalBoard:
         self.doubt_pending()
 
     def doubt_pending(self) -> None:
-        """The board may have accepted these before its snapshot was made, and forgotten them."""
+        """Note that the board may have accepted the pending operations, and forgotten them since.
+
+        A forgotten operation is missing from the snapshot, so its ack must take it out of the view.
+        """
         self._doubted = set(self.pending)
 
     def adopt(self, schema: Schema) -> None:
@@ -44,7 +47,7 @@ class LocalBoard:
         return self._joined.join(by)
 
     def accept(self, dot: Id) -> set[Id]:
-        """The confirmed state has what is left of it. Returns the entities that this may change."""
+        """Drop an accepted operation from `pending`. Returns the entities that this may change."""
         if dot in self._doubted:
             self._doubted.remove(dot)
             return self.withdraw(dot)
@@ -63,7 +66,8 @@ class LocalBoard:
     def engine(self) -> Engine:
         """The confirmed state with all that is pending.
 
-        A join can't be undone, so what a refusal touched is built again here: once for many.
+        A join can't be undone, so the entities that withdrawn operations touched are built again
+        here. That is done once for all the withdrawals since the last call.
         """
         if self._withdrawn:
             self._joined.revert(self._withdrawn, self.confirmed)

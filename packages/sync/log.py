@@ -35,7 +35,7 @@ class Record(NamedTuple):
     seq: int
     hash: bytes
     dot: str
-    """What the entry answers, so that a resend can be looked up. Empty in the first record."""
+    """The dot that the entry answers, by which a resend is looked up. Empty in the first record."""
     body: bytes
     summary: bytes | None = None
     """What a listing shows of the board, where this entry changes that. It saves a replay."""
@@ -57,7 +57,8 @@ class Created(NamedTuple):
     settings: Settings
     invites: dict[str, Role]
     secret: bytes
-    """Keys the resume tokens. A bare hash would let a client test guesses at hidden entries."""
+    """The key of the resume tokens. A bare hash would let a client test guesses at hidden entries.
+    """
     schema: Schema | None = None
     """None for the built-in type that the settings' mode names."""
     metadata: Metadata = {}
@@ -69,9 +70,10 @@ class Accepted(NamedTuple):
     hidden: bool = False
     """Only its author was told."""
     held: tuple[Id, ...] | None = None
-    """Those of its entities that stay hidden whatever they refer to.
+    """The operation's entities that stay hidden, whatever they refer to.
 
-    None is all of them if `hidden`, and else none. It also says that it reveals no other entity.
+    None stands for all of them if `hidden`, and otherwise for none. None also means that the
+    operation reveals no other entity.
     """
     classes: tuple[str, ...] = ()
     """The class of each of its parts, unless it is one of the named operations."""
@@ -104,7 +106,7 @@ class Forget(NamedTuple):
 
 
 class Base(NamedTuple):
-    """Takes the place of `Forget` and of all before it. It keeps its hash until an erasure."""
+    """Replaces `Forget` and all entries before it. It keeps `Forget`'s hash until an erasure."""
 
     snapshot: bytes
     last_operation_seq: int
@@ -112,7 +114,7 @@ class Base(NamedTuple):
 
 
 class Erased(NamedTuple):
-    """Takes the place of `Forget` once the entries before it are rewritten. It keeps its hash."""
+    """Replaces `Forget` once the entries before it are rewritten. It keeps `Forget`'s hash."""
 
     after_hash: bytes
     dropped: tuple[Id, ...]
@@ -138,7 +140,7 @@ class Entry(NamedTuple):
 
 
 def content_digest(content: State | Model | None) -> bytes:
-    """Tells a resend from a reused dot. All malformed content is one and the same."""
+    """A digest that tells a resend from a reused dot. All malformed content has the same digest."""
     if content is None:
         return b""
     return _hash(pack(canonical(content) if isinstance(content, State) else content.model_dump()))
@@ -152,7 +154,7 @@ def to_record(entry: Entry, after: Head) -> Record:
 
 
 def to_records(entry: Entry, after: Head) -> list[Record]:
-    """One for each part of an operation. The last holds all of it, so it applies at once."""
+    """One record for each part of an operation. The last holds all parts, so they apply at once."""
     records = []
     for part in range(1, len(entry.event.classes) if isinstance(entry.event, Accepted) else 0):
         records.append(
@@ -199,7 +201,7 @@ def is_operation(record: Record) -> bool:
 
 
 def _flatten(event: Event) -> tuple[Any, ...]:
-    """The least version that can say it, and then what it says."""
+    """The lowest log version that can hold the event, followed by the event's fields."""
     if isinstance(event, Accepted):
         if event.classes or event.held is not None:
             return 2, "op", *event

@@ -22,7 +22,7 @@ class Member(NamedTuple):
 
 
 def members_of(ledger: Ledger) -> list[Member]:
-    """Those who have signed in or have been granted a role, and the authors that all may know."""
+    """The users who have signed in or have a grant, and the authors if the board shows them."""
     names, grants = dict.fromkeys(ledger.grants, ""), ledger.grants
     for actor in sorted(ledger.actors.authors) if ledger.shows_authors else ():
         user, name, _ = ledger.actors.bindings[actor]
@@ -37,7 +37,7 @@ def members_of(ledger: Ledger) -> list[Member]:
 
 
 def check_sign_in(ledger: Ledger, user: str, role: Role) -> Refusal | None:
-    """Whoever may change nothing must not make the board grow for ever."""
+    """Limit sign-ins, since a viewer must not be able to make the board grow for ever."""
     if user in ledger.members:
         return Refusal("forbidden", "a viewer signs in only once") if role == "viewer" else None
     if role == "viewer" and len(ledger.members) >= MAX_MEMBERS // 2:

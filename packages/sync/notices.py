@@ -26,10 +26,10 @@ class News(NamedTuple):
     seq: int
     notices: list[Notice]
     disclosure: Edition | None = None
-    """What was hidden, as it now stands: without what was withdrawn. It may be large."""
+    """The current state of what the entry disclosed, without withdrawn values. It may be large."""
     afterwards: Sequence[Notice] = ()
     is_command: bool = False
-    """It may have changed who is let in."""
+    """A command may have changed who is let in."""
 
 
 def addressed_to(user: str, notices: Sequence[Notice]) -> list[ServerMessage]:
@@ -51,7 +51,7 @@ def news_of(applied: Applied, ledger: Ledger) -> News:
     if applied.new_actor:
         notices.append(Notice({"type": "actor", "actor": actor_of(entry.dot)}, entry.user))
     if not isinstance(event, Accepted):
-        return _news_of_a_ruling(applied, ledger, notices)
+        return _news_of_other_entry(applied, ledger, notices)
     if applied.new_authors and ledger.shows_authors:
         notices.append(Notice(names_of(ledger, applied.new_authors)))
     notices.append(Notice({"type": "delta", "delta": event.delta}, only))
@@ -67,7 +67,7 @@ def news_of(applied: Applied, ledger: Ledger) -> News:
     )
 
 
-def _news_of_a_ruling(applied: Applied, ledger: Ledger, notices: list[Notice]) -> News:
+def _news_of_other_entry(applied: Applied, ledger: Ledger, notices: list[Notice]) -> News:
     event, after = applied.entry.event, list[Notice]()
     if applied.was_reveal:
         shown = applied.disclosed & ledger.engine.entities.keys()

@@ -1,4 +1,4 @@
-"""What each command does to a ledger. It has been checked by now."""
+"""What each command does to a ledger. The command has been checked already."""
 
 from typing import TYPE_CHECKING
 

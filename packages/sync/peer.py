@@ -14,11 +14,11 @@ from .identity import Credentials
 from .submission import Submission
 
 Message: TypeAlias = Submission | Hello | Sync | Question | RefusalMessage
-"""A refusal is the answer to something that could not be read, which waits for its turn too."""
+"""A refusal stands for a message that could not be read. It is queued to keep the order."""
 
 
 class Claim(NamedTuple):
-    """An idempotency key as an actor, and a request's content as the counters that it takes."""
+    """Identifies an HTTP request: `actor` comes from its key, and `counters` from its body."""
 
     actor: str
     counters: range
@@ -29,24 +29,24 @@ class Peer:
     connection: Connection
     who: Credentials
     is_old: bool
-    """It is a client of release 0.1, which knows no schema."""
+    """The peer is a client of release 0.1, which knows no schema."""
     is_listed: bool = True
     """False for a bot, which the others are not shown."""
     claim: Claim | None = None
-    """Only an HTTP request has one. It is never welcomed, and is sent nothing but its answers."""
+    """Only an HTTP request has a claim. Such a peer is not welcomed, and gets only its answers."""
     role: Role | None = None
-    """None until it has been welcomed."""
+    """None until the peer has been welcomed."""
     closed: bool = False
-    """What it still has waiting is dropped."""
+    """The server has closed the connection, so its waiting messages are dropped."""
     editing: Id | None = None
     data: str | None = None
     caret: Caret | None = None
     shown: tuple[Id | None, Caret | None] = None, None
-    """As much of those two as the others are told."""
+    """`editing` and `caret` as the others are told them. Each is None if it must stay secret."""
     backlog: int = 0
-    """The bytes that it has sent and that still wait for their turn."""
+    """The size in bytes of the peer's messages that are not decided yet."""
     parked: list["Waiting"] = field(default_factory=list)
-    """Its messages that wait, in order, while the host is asked about the first."""
+    """The peer's messages that wait, in order, while the host is asked about the first."""
     verdicts: dict[Id, Verdict] = field(default_factory=dict)
 
 

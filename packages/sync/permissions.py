@@ -21,7 +21,7 @@ from .secrecy import IsHidden, secrecy_of, written_references
 
 class Refusal(NamedTuple):
     reason: Reason | str
-    """One of `Reason`, unless a later server has said it."""
+    """One of `Reason`. A newer server may give another string."""
     message: str
 
 
@@ -46,7 +46,7 @@ COMMANDS: dict[type, tuple[Role, ...]] = {
 
 
 class Seat(NamedTuple):
-    """A board as one user stands to it."""
+    """All that the rules need to know of a board, and of one user on it."""
 
     engine: Engine
     settings: Settings
@@ -68,7 +68,7 @@ class Seat(NamedTuple):
 def judge(
     operation: Operation, parts: Sequence[Part], seat: Seat, draft: bool = False
 ) -> Refusal | None:
-    """Why this user may not do this now, if so. The operation is valid on what they may see."""
+    """The refusal, if this user may not do this now. The operation must be valid already."""
     if refusal := _by_settings(operation, seat) or _by_secrecy(operation, seat, draft):
         return refusal
     for part in parts:
@@ -172,7 +172,7 @@ def _by_limits(operation: Operation, seat: Seat) -> Refusal | None:
 
 
 def judge_showing(operation: Operation, shown: Set[Id], seat: Seat) -> Refusal | None:
-    """Others have not had to count these hidden entities, and may have filled the room for them."""
+    """Check the limits for entities about to show. Others may have filled the places meanwhile."""
     engine = seat.engine
     if engine.schema.counted_kinds.isdisjoint(map(engine.kind_of, shown)):
         return None
@@ -192,7 +192,7 @@ def _over(limit: AtMost) -> Refusal:
 def judge_command(command: commands.Command, role: Role) -> Refusal | None:
     roles = COMMANDS.get(type(command), ())
     if isinstance(command, commands.AddInvite) and (command.replace or command.role in LEADERS):
-        roles = ("owner",)  # it would shut people out, or raise them to the giver's level or above
+        roles = ("owner",)  # Replacing shuts people out, and a leader's invite makes new leaders.
     if role not in roles:
         return Refusal("forbidden", f"{command.name} is for the {' or a '.join(roles)}")
     return None

@@ -14,7 +14,7 @@ MAX_ATTENDEES = 500
 
 class Present(NamedTuple):
     own: tuple[Attendee, ...]
-    """Those who are connected to this process."""
+    """The people who are connected to this process."""
     all: tuple[Attendee, ...]
 
 

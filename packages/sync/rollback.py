@@ -42,7 +42,7 @@ class Rollback:
         table.update(more)
 
     def add(self, items: set[Key], more: Set[Key]) -> set[Key]:
-        """Returns those that are new."""
+        """Returns the items that were not in the set before."""
         new = set(more).difference(items)
         items |= new
         self.note(items.difference_update, new)

@@ -43,7 +43,7 @@ class Unanswered(NamedTuple):
     delta: State
     refusal: Refusal | None = None
     draft: bool = False
-    """It was made in private: see `drafts.py`."""
+    """The operation was made in private: see `drafts.py`."""
 
 
 class Saved(NamedTuple):
@@ -55,7 +55,7 @@ class Saved(NamedTuple):
     whole: bool
     """Whether `confirmed` replaces the stored state. Otherwise it is joined to it."""
     operations: dict[Id, Unanswered | None]
-    """In the order of their making. None removes one."""
+    """The operations in the order in which they were made. None removes an operation."""
 
 
 class Journal:

@@ -1,8 +1,9 @@
 """Which entities are hidden from all but their author.
 
-An entity of a private kind is hidden until the reveal, and so is a new one that refers to a hidden
-one. From the reveal on, a hidden entity shows as soon as nothing holds it back. It is held while it
-is in the trash, while more of its author's drafts are to come, and while it refers to a hidden one.
+An entity of a private kind is hidden until the reveal, and so is a new entity that refers to a
+hidden entity. From the reveal on, a hidden entity shows as soon as nothing holds it back. It is
+held back while it is in the trash, while more of its author's drafts are to come, and while it
+refers to a hidden entity.
 """
 
 from collections import defaultdict
@@ -57,7 +58,10 @@ def secrecy_of(
 
 
 def showable(free: Set[Id], is_hidden: IsHidden, targets: Callable[[Id], Iterable[Id]]) -> set[Id]:
-    """Those of `free`, which nothing else holds, that refer to nothing that stays hidden."""
+    """The entities of `free` that refer to nothing that stays hidden.
+
+    `free` has the hidden entities that only their references may still hold back.
+    """
     referrers: defaultdict[Id, list[Id]] = defaultdict(list)
     for id in free:
         for target in targets(id):
@@ -78,7 +82,7 @@ class Secrets:
         self._rollback = rollback
         self._by_owner: defaultdict[str | None, set[Id]] = defaultdict(set)
         self._referrers: defaultdict[Id, set[Id]] = defaultdict(set)
-        """It may name an entity that has since been shown, or refers to another by now."""
+        """The entities that refer to each target. Entries are never removed, so some are stale."""
 
     def add(self, id: Id, owner: str | None, targets: Iterable[Id]) -> None:
         self._rollback.add(self._by_owner[owner], {id})
@@ -92,7 +96,7 @@ class Secrets:
         return self._by_owner.get(owner, frozenset())
 
     def with_referrers(self, ids: Set[Id], among: Set[Id]) -> set[Id]:
-        """These, and at least all of `among` that refer to them, directly or not."""
+        """`ids`, and at least each entity of `among` that refers to them, directly or not."""
         found, unvisited = set(ids), list(ids)
         while unvisited:
             more = (self._referrers.get(unvisited.pop(), set()) & among) - found

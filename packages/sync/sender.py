@@ -22,7 +22,7 @@ class Sender:
         self._in_flight: dict[Key, int] = {}
         self._bytes_in_flight = 0
         self.never_sent: Key | None = None
-        """The last message that was added, unless a server may have it."""
+        """The key of the last message that was added, until that message is first sent."""
 
     def add(self, key: Key, message: ClientMessage) -> None:
         self.unanswered[key] = message

@@ -54,7 +54,8 @@ class ServerCore:
         self.ended = False
         """The board is deleted, or its log is not the one that was loaded. Drop this core."""
         self.decided: Counter[str] = Counter()
-        """Submissions answered here, as "accepted" or by reason. The driver may clear it."""
+        """How many submissions were "accepted", or refused for each reason. A driver may clear it.
+        """
         self.surcharges: Counter[str] = Counter()
         """What users' submissions cost beyond one message each. The driver may clear it."""
         self._audience = Audience(ledger, tail or Tail(ledger.head.seq))
@@ -140,7 +141,7 @@ class ServerCore:
         self._inbox.append(Waiting(peer, message, size + _OVERHEAD_BYTES))
 
     def leave(self, connection: Connection) -> None:
-        """What it has sent is still decided, unless that needs an answer from the host."""
+        """The connection's messages are still decided, unless they need an answer from the host."""
         self._audience.remove(connection)
 
     def dismiss(self, connection: Connection, reason: str, message: str) -> None:
@@ -191,7 +192,7 @@ class ServerCore:
     # The store
 
     def request(self, event: HostEvent) -> Request:
-        """It is decided and committed as a batch of its own, and then it is `done`."""
+        """The event is decided and committed as a batch of its own, and then it is `done`."""
         self._requests.append(Request(event))
         return self._requests[-1]
 
@@ -209,7 +210,7 @@ class ServerCore:
     def step(self, now_ms: int, is_time_up: TimeIsUp = _never) -> Job | None:
         """`next_job`, but it decides one batch at most. Call it while the core `has_work`."""
         self._now_ms = now_ms
-        if self.ledger.is_resetting:  # it goes first, even if another process began it
+        if self.ledger.is_resetting:  # A reset goes first, even if another process began it.
             self._inbox.extendleft(reversed(self._batch.waiting))
             self._requests.extendleft(filter(None, [self._batch.request]))
             self._batch = Batch()
@@ -276,7 +277,7 @@ class ServerCore:
         return None
 
     def _release(self, outcome: Outcome) -> None:
-        """The batch is on disk, so it may be spoken of."""
+        """The batch is committed, so send its news and its answers."""
         audience, batch, self._batch = self._audience, self._batch, Batch()
         decider, hellos, answers, questions, turned_away, parked, _ = outcome
         self.ledger.keep()
@@ -312,7 +313,7 @@ class ServerCore:
             self._park(peer, waiting)
 
     def _park(self, peer: Peer, waiting: list[Waiting]) -> None:
-        """The host is asked about several operations at once, so that they share a commit."""
+        """Hold a peer's messages, and ask the host about many at once, so they share a commit."""
         peer.parked = waiting
         peer.backlog += sum(size for _, _, size in waiting)
         role = self.ledger.role_of(peer.who)

@@ -16,7 +16,7 @@ from .log import Base, Forget, Head, Record, check_link, stored_schema, to_entry
 from .permissions import Refusal
 
 _HEADER = b"dBS\x02"
-_FIRST_HEADER = b"dBS\x01"
+_OLD_HEADER = b"dBS\x01"  # release 0.1 wrote this one
 _AS_THEY_ARE = (
     "secret",
     "created_ms",
@@ -62,7 +62,7 @@ def encode_snapshot(ledger: Ledger) -> bytes:
 
 
 def _parts_of(data: bytes) -> Any:
-    header = _FIRST_HEADER if data[:4] == _FIRST_HEADER else _HEADER
+    header = _OLD_HEADER if data[:4] == _OLD_HEADER else _HEADER
     return unpack(unseal(header, data, "a board's snapshot"))
 
 

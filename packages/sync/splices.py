@@ -30,7 +30,7 @@ def in_operations(
 ) -> tuple[dict[Id, Characters], list[int], int]:
     """Operations that remove and then insert, by dot, from this counter on.
 
-    With them come the counter of each insertion's first character, and the next free counter.
+    Also returns the counter of each insertion's first character, and the next free counter.
     """
     batches = [tuple(removed[at : at + MAX_RANGES]) for at in range(0, len(removed), MAX_RANGES)]
     insertions = list(insertions)
@@ -65,7 +65,7 @@ def grown(earlier: State, edit: TextEdit) -> State | None:
 
 
 class Dependents:
-    """Which pending splices hang on, or remove, the characters of which others."""
+    """Finds the pending splices that insert beside, or remove, another splice's characters."""
 
     def __init__(self, pending: Mapping[Id, State]) -> None:
         edits = {
@@ -85,12 +85,12 @@ class Dependents:
                     self._direct[needed].append(dot)
 
     def of(self, dot: Id) -> list[Id]:
-        """All that the server will refuse, since it has refused this one."""
-        found, trail = dict[Id, None](), [dot]
-        while trail:
-            new = [other for other in self._direct.pop(trail.pop(), ()) if other not in found]
+        """The splices that the server will refuse because it has refused this one."""
+        found, unvisited = dict[Id, None](), [dot]
+        while unvisited:
+            new = [other for other in self._direct.pop(unvisited.pop(), ()) if other not in found]
             found.update(dict.fromkeys(new))
-            trail += new
+            unvisited += new
         return list(found)
 
 
@@ -104,9 +104,10 @@ def together(deltas: Sequence[State]) -> State:
 
 
 def as_one(dot: Id, deltas: Sequence[State], confirmed: Engine) -> State:
-    """Refused splices of one text, as one for a rejection to show. No server is sent it.
+    """Combine refused splices of one text into one, for a rejection to show. It is never sent.
 
-    It inserts what is left of all that they typed, and removes what they removed of the rest.
+    The result inserts what is left of the text that they typed, and removes the other characters
+    that they removed.
     """
     [(key, texts)] = together(deltas).fields.items()
     [(id, (runs, removed, _))] = texts.items()

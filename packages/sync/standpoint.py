@@ -25,8 +25,8 @@ _ME = ":"  # no actor has this name
 def schema_of(standing: Standing) -> Schema:
     """A server of release 0.1 sends no schema, and has only the built-in types.
 
-    Nor has a client one if it was stopped between its first welcome and the end of the snapshot.
-    It has no entity then, so any schema will do until the next welcome.
+    A client also has no schema if it was stopped between its first welcome and the end of the
+    snapshot. It has no entities then, so any schema will do until the next welcome.
     """
     data = standing.board_type
     return BUILT_IN.get(standing.settings.mode, RETRO) if data is None else read_schema(data)
@@ -66,7 +66,7 @@ class Standpoint:
         return self.local.engine.place(column, after, before, self._clock(None))
 
     def _clock(self, params: object) -> Clock:
-        """A text gets its actor when it is typed in. Until then, a trial borrows the writer's."""
+        """A text gets its actor when it is typed in. Until then, the "write" actor stands in."""
         voice = voice_of(params)
         if type(params) is Splice and type(params.id) is type(params.field) is str:
             voice = self._voice_in(params.id, params.field)
@@ -112,23 +112,24 @@ class Standpoint:
         written = set[Id]().union(
             *(subjects_of(pending[dot]) for dot in pending if dot not in self._drafts)
         )
-        reached, trail = {id}, [id]
-        while trail and reached.isdisjoint(written):
-            last = trail.pop()
+        reached, unvisited = {id}, [id]
+        while unvisited and reached.isdisjoint(written):
+            last = unvisited.pop()
             hidden = () if engine.is_deleted(last) else targets_of(engine, last)
-            trail += [
+            unvisited += [
                 t
                 for t in hidden
                 if t not in reached and (t in self._drafts or t in self.standing.withheld)
             ]
-            reached.update(trail)
+            reached.update(unvisited)
         return not reached.isdisjoint(written)
 
     def _is_draft(self, operation: Operation) -> bool:
         """Whether nobody else will see this operation, as far as this client knows.
 
-        One that also changes something public counts. The server refuses such a mix, but after a
-        reveal that this client has missed, it may not be one.
+        An operation that changes both private and public entities counts as a draft. The server
+        refuses such a mix, but if this client has missed the reveal, the entities may all be public
+        by now.
         """
         engine, phase = self.local.engine, self.standing.phase
         if self.schema.private_phase is None:

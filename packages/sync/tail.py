@@ -50,7 +50,7 @@ class _Shelf:
 
 class Tail:
     def __init__(self, seq: int) -> None:
-        """It will hold what follows sequence number `seq`."""
+        """The tail will hold what follows sequence number `seq`."""
         self._start_seq = seq
         self._shelves: dict[str | None, _Shelf] = {}
 
@@ -61,7 +61,7 @@ class Tail:
             self._shelves[notice.only].add(seq, notice.message)
 
     def reaches(self, seq: int, user: str | None) -> bool:
-        """Whether it has all that this user, or everybody, has been sent since `seq`."""
+        """Whether the tail has all that this user, or everybody, has been sent since `seq`."""
         shelves = [self._shelves[only] for only in (None, user) if only in self._shelves]
         return seq >= self._start_seq and all(seq >= shelf.dropped_seq for shelf in shelves)
 

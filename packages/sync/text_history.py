@@ -16,7 +16,7 @@ MAX_SITTING_MS = 600_000
 
 
 class Spell(NamedTuple):
-    """As it was at its last splice."""
+    """A spell of typing, with the text as its last splice left it."""
 
     seq: int
     at_ms: int
@@ -32,7 +32,7 @@ class Spells:
         self._typing: dict[str, None] = {}
 
     def add(self, seq: int, at_ms: int, delta: Characters) -> Spell | None:
-        """Gives the spell that this splice comes after, if it begins another."""
+        """Take a splice. If it begins a new spell, returns the spell that has ended."""
         runs, _, marks = delta
         actors = dict.fromkeys([run[0] for run in runs] + [actor for actor, _ in marks])
         if at_ms - self._at_ms >= PAUSE_MS or at_ms - self._began_ms >= MAX_SITTING_MS:

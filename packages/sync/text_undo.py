@@ -5,16 +5,13 @@ before the place of the old one. The steps that knew the old characters then lea
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.fugue.live import LiveText
 from ..crdt.fugue.sequence import Span
-from ..crdt.fugue.value import Hook, Range, coalesced
-
-Stretch: TypeAlias = tuple[str, int, str]
-"""Characters with consecutive ids: the actor, the first counter, and the characters."""
+from ..crdt.fugue.value import Hook, Range, Stretch, coalesced
 
 _MAX_KEYSTROKES = 40
 
@@ -54,12 +51,12 @@ def continued(last: Typed, new: Typed, params: ops.Splice) -> Typed | None:
 
 
 def _standing(typed: Typed, text: LiveText) -> list[Span]:
-    """Those of its characters that nobody has removed."""
+    """The characters that the step inserted, and that nobody has removed since."""
     return [span for stretch in typed.inserted for span in text.within(*stretch) if span.text]
 
 
 def _gone(typed: Typed, text: LiveText) -> dict[Span, str]:
-    """What it removed, unless the server has refused that, with the characters."""
+    """The spans that the step removed, with their characters. Refused removals are left out."""
     return {
         span: was[span.counter - counter :][: span.length]
         for actor, counter, was in typed.removed
@@ -69,7 +66,7 @@ def _gone(typed: Typed, text: LiveText) -> dict[Span, str]:
 
 
 def reversal(typed: Typed, text: LiveText) -> list[ops.Params]:
-    """What taking it back would remove and insert, if anything."""
+    """What taking the step back would remove and insert, if anything."""
     count, again = sum(s.size for s in _standing(typed, text)), "".join(_gone(typed, text).values())
     return [ops.Splice(typed.id, typed.field, None, count, again)] if count or again else []
 
@@ -77,13 +74,13 @@ def reversal(typed: Typed, text: LiveText) -> list[ops.Params]:
 class Plan(NamedTuple):
     removed: tuple[Stretch, ...]
     insertions: list[tuple[Hook, list[Stretch]]]
-    """Each with the removed characters that it types again."""
+    """Where each insertion goes, and the removed characters that it types again."""
 
 
 def plan(typed: Typed, others: Iterable[Typed], text: LiveText) -> Plan:
-    """How to take it back. What `others` removed may come back later, so that keeps its place."""
+    """How to take a step back. What other steps removed may return later, and keeps its place."""
     tree, of_this_text = text.tree, [other for other in others if other[:2] == typed[:2]]
-    for _ in range(2):  # the first round only cuts, since one step's ranges may lie in another's
+    for _ in range(2):  # Looking up a range can split spans that were found before, so look twice.
         pinned = {span for other in of_this_text for span in _gone(other, text)}
         gone, standing = _gone(typed, text), _standing(typed, text)
     insertions: list[tuple[Hook, list[Stretch]]] = []

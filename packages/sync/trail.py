@@ -1,8 +1,9 @@
 """An entity's trail: where the log speaks of it, so that its history needs no replay.
 
 A trail is bytes, which take little room and are never changed in place. It holds the sequence
-number at which the entity was disclosed, or 0, and then that of each entry that wrote to it. Typing
-makes a trail long, so a long one is a tuple of pages, and a write copies only the last.
+number at which the entity was disclosed, or 0, and then the sequence number of each entry that
+wrote to it. Typing makes a trail long, so a long one is a tuple of pages, and a write copies only
+the last.
 """
 
 from bisect import bisect_right
@@ -36,7 +37,7 @@ def disclosure_in(trail: bytes) -> int:
 
 
 def writes_in(trail: bytes, after: int = 0) -> Iterator[int]:
-    """Those past sequence number `after`, oldest first."""
+    """The writes past sequence number `after`, oldest first."""
 
     def seq_at(start: int) -> int:
         return int.from_bytes(trail[start : start + _WIDTH])

@@ -44,7 +44,7 @@ class Rewrite(NamedTuple):
     """The value that showed, and then the other variants of a conflict."""
     after: tuple[Any, ...]
     over_another: bool
-    """It replaced another user's value."""
+    """The step replaced another user's value."""
 
 
 class Step(NamedTuple):
@@ -52,17 +52,20 @@ class Step(NamedTuple):
 
     dot: Id
     what: str
-    """Its name for people. The step of an undo keeps the name of the step that it takes back."""
+    """The step's name for people.
+
+    The step of an undo keeps the name of the step that it takes back.
+    """
     made: bool = False
     rewrites: tuple[Rewrite, ...] = ()
     voted_for: Id | None = None
     unvoted_for: Id | None = None
     private: bool = False
-    """It came before the reveal, or changed something that nobody else could see."""
+    """The step came before the reveal, or changed something that nobody else could see."""
     typed: Typed | None = None
 
     def reversing(self, step: "Step") -> "Step":
-        """This step as the undo of another, whose variants it has all brought back."""
+        """This step as the undo of `step`. It has brought back all variants that `step` replaced."""
         restored = {(old.id, old.field): old.before for old in step.rewrites}
         rewrites = tuple(r._replace(after=restored.get(r[:2], r.after)) for r in self.rewrites)
         return self._replace(what=step.what, rewrites=rewrites, private=step.private)
@@ -133,7 +136,7 @@ def _can_be_rewritten(rewrite: Rewrite, engine: Engine, owns: Owns) -> bool:
 
 
 def _can_be_trashed(id: Id, engine: Engine, owns: Owns) -> bool:
-    """Taking back a making trashes the whole entity, so every field of it must be untouched."""
+    """Undoing a creation trashes the entity, so no other user may have written to any field."""
     fields = [field for field, held in engine.state.fields.items() if id in held]
     untouched = all(_all_own(engine, id, field, owns) for field in fields)
     return untouched and id in engine.entities and not engine.is_deleted(id)

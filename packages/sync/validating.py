@@ -40,7 +40,7 @@ def validate_command(
 
 
 def _without(delta: State, parts: Sequence[Part]) -> State:
-    """A creation is always the first part, so these are all writes."""
+    """The delta without these parts. They are all writes, since a creation comes first."""
     later = {(part.subject, part.field) for part in parts}
     fields = {
         name: {id: held for id, held in registers.items() if (id, name) not in later}

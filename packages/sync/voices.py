@@ -25,7 +25,7 @@ Voice: TypeAlias = Literal["write", "vote", "command", "splice"] | TextVoice
 
 
 def voice_of(params: object) -> Voice:
-    """All splices have one voice here, which suits only a sender that shows no caret."""
+    """The voice for these params. A client gives each text its own voice instead of "splice"."""
     if isinstance(params, ops.Splice):
         return "splice"
     return "vote" if isinstance(params, ops.Vote | ops.Unvote) else "write"
@@ -45,7 +45,7 @@ class Voices:
         return set(self._actors.values())
 
     def peek(self, voice: Voice) -> tuple[str, int]:
-        """The actor and the counter of this voice's next word."""
+        """The actor and the counter of this voice's next operation."""
         if voice not in self._actors:
             self._actors[voice] = self._new_actor()
         return self._actors[voice], self._counters[voice] + 1

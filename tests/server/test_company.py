@@ -51,7 +51,7 @@ async def test_no_name_is_signalled_of_a_board_that_one_process_has():
 
 
 async def test_a_silent_process_fades_and_is_seen_again_when_it_speaks(monkeypatch):
-    monkeypatch.setattr(company, "BEAT_S", 0.02)
+    monkeypatch.setattr(company, "HEARTBEAT_S", 0.02)
     monkeypatch.setattr(company, "FADE_S", 0.3)
     async with two_servers(MemoryStore()) as (one, other):
         await one.create_board("Ideas", id="b")

@@ -219,7 +219,7 @@ async def test_a_users_connections_take_turns_at_one_rate(monkeypatch):
         patch.setattr(throttle.time, "monotonic", lambda: now[0])
         patch.setattr(throttle.asyncio, "sleep", sleep_while_another_goes_first)
         rate.charge("ann", 10)
-        await rate.turn("ann")
+        await rate.wait("ann")
 
     assert now == [25]
 
