@@ -103,6 +103,7 @@ class _Visit:
         self._answering: asyncio.Task[None] | None = None
         """This task runs only while there are questions, since most connections ask none."""
         self._questions: list[Ask] = []
+        self._is_over = False
 
     async def run(self, link: Link, hello: Hello, rest: Messages, size: int) -> Closing | None:
         room, guest = self._room, self._guest
@@ -118,6 +119,7 @@ class _Visit:
             with room.hosting(guest):
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
+            self._is_over = True
             for task in filter(None, [*tasks, self._consulting, self._answering]):
                 task.cancel()
         if self._outlet.is_dropped:
@@ -211,6 +213,8 @@ class _Visit:
         self._room.kick()
 
     def _ask(self, ask: Ask | Consult) -> None:
+        if self._is_over:  # The client has just left, and nothing would cancel a new task.
+            return
         if isinstance(ask, Consult):
             self._consulting = asyncio.create_task(self._consult(ask.petitions))
         elif len(self._questions) >= WINDOW_MESSAGES:

@@ -164,9 +164,10 @@ class Room:
         await self._progress.wait()
 
     async def refresh(self) -> None:
-        """Take in all that any process has committed by now."""
+        """Take in all that any process has committed by now, and finish a reset of the votes."""
         head = (await self.backend.commits.run(self.backend.store.heads, [self.id])).get(self.id)
-        if head == self.core.head:
+        ledger = self.core.ledger
+        if head == self.core.head and not ledger.is_resetting:
             return
         self.core.poke()
         try:
@@ -174,7 +175,7 @@ class Room:
                 while not self.core.ended:
                     self.kick()
                     await self.progress()
-                    if head and self.core.head.seq >= head.seq:
+                    if head and self.core.head.seq >= head.seq and not ledger.is_resetting:
                         return
         except TimeoutError:
             raise StoreError("the store is not answering") from None
