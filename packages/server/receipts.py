@@ -58,7 +58,7 @@ class Receipts:
         return Parcel([{"type": "ping", "token": token}])
 
     def take_pong(self, frame: Frame) -> bool:
-        """Take the frame if it is a single pong that tells something new. Returns whether it was."""
+        """Take the frame if it is a single pong that tells something new. Returns whether it is."""
         if len(frame) > _MAX_PONG_BYTES:
             return False
         try:

@@ -92,7 +92,7 @@ class Decider:
         self._log(Entry(self._now_ms, NOBODY, "", self._own_dot(), event))
 
     def take_votes_back(self) -> None:
-        """Take back the next slice of a reset's votes. Nothing else is logged until all are gone."""
+        """Take back the next slice of a reset's votes. All other work waits until all are gone."""
         for vote in sorted(islice(self.ledger.engine.votes, UNVOTES_AT_ONCE)):
             dot = self._own_dot()
             unvote = Accepted(State(tombstones={vote: (dot,)}), vote in self.ledger.sealed)

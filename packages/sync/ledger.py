@@ -164,7 +164,7 @@ class Ledger:
         return visible.state
 
     def public(self) -> Engine:
-        """What everybody may see. It is built once and kept up to date, so undo any change to it."""
+        """What everybody may see. It is shared and kept up to date, so undo any change to it."""
         self._public = self._public or Engine(self.state_for(None), self.schema)
         return self._public
 

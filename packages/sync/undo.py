@@ -65,7 +65,7 @@ class Step(NamedTuple):
     typed: Typed | None = None
 
     def reversing(self, step: "Step") -> "Step":
-        """This step as the undo of `step`. It has brought back all variants that `step` replaced."""
+        """This step as the undo of `step`. It brought back all variants that `step` replaced."""
         restored = {(old.id, old.field): old.before for old in step.rewrites}
         rewrites = tuple(r._replace(after=restored.get(r[:2], r.after)) for r in self.rewrites)
         return self._replace(what=step.what, rewrites=rewrites, private=step.private)
