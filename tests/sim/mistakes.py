@@ -62,8 +62,8 @@ IN_SYNC = {
     ),
     "a reset leaves a vote": (
         ("votes", "rules", "sync.decider"),
-        "sorted(self.ledger.engine.votes):",
-        "sorted(self.ledger.engine.votes)[1:]:",
+        "dot, unvote))",
+        "dot, unvote)); self.ledger.is_resetting = False; break",
     ),
     "the vote limit is one too high": (
         ("votes", "rules", "sync.permissions"),
@@ -112,7 +112,7 @@ IN_SYNC = {
     ),
     "the reveal shows the trash too": (
         ("reveal", "hidden-stickers", "sync.ledger"),
-        "{id for id in self.hidden if not self.engine.is_deleted(id)}",
+        "self.hidden - {id for id in ever_deleted if self.engine.is_deleted(id)}",
         "set(self.hidden)",
     ),
     "history tells what was said before the reveal": (
