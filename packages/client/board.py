@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..crdt import Change, InvalidOperation, View
+from ..crdt import Change, View
 from ..crdt.anchors import Anchor, anchor_at, locate
 from ..crdt.dots import Id, Place, actor_of
 from ..crdt.engine import Engine
@@ -239,10 +239,7 @@ class Board:
         return [Member(*map(item.get, Member._fields)) for item in await self._ask("members")]
 
     async def history(self, id: Id, field: str | None = None) -> list[Revision]:
-        """Each value that an entity's field has had, oldest first. By default, of all its fields.
-
-        Raises `InvalidOperation` if no kind of the board's type has that field.
-        """
+        """Each value that an entity's field has had, oldest first. By default, of all its fields."""
         found: list[Revision] = []
         while True:
             page = await self._ask(
@@ -251,13 +248,7 @@ class Board:
             found += [Revision(*(item[name] for name in Revision._fields)) for item in page]
             characters = sum(len(item["value"]) for item in page if type(item["value"]) is str)
             if len(page) < MAX_REVISIONS and characters < MAX_HISTORY_LEN:
-                break
-        # This comes after the answer, by when the client has heard of any upgrade of the type.
-        kinds = self.schema.kinds.values()
-        if field is not None and not any(kind.field(field) for kind in kinds):
-            known = ", ".join(dict.fromkeys(name for kind in kinds for name in kind.fields))
-            raise InvalidOperation(f"this board has no field {field!r:.40}: take one of {known}")
-        return found
+                return found
 
     async def view_at(self, seq: int) -> View:
         """The board as this user could see it when its log was `seq` entries long."""

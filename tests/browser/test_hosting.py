@@ -94,7 +94,6 @@ async def test_a_hosts_own_page_uses_the_client(browser):
                 own: [ann.mine.size, ann.votesLeft, bo.mine.size, bo.can(ops.Delete(id))],
                 found: (await bo.search("deploy")).map((hit) => hit.text),
                 history: (await bo.history(id, "text")).map((revision) => revision.value),
-                mistyped: await bo.history(id, "colour").catch(({ name }) => name),
                 then: (await bo.viewAt(seq)).stickers.get(id).text,
                 refusals: [
                   await reasonOf(bo.resetVotes()),
@@ -113,7 +112,6 @@ async def test_a_hosts_own_page_uses_the_client(browser):
         "own": [2, 4, 0, False],
         "found": ["Deploys lag"],
         "history": ["Draft", "Deploys lag"],
-        "mistyped": "InvalidOperation",
         "then": "Draft",
         "refusals": ["forbidden", "invalid_shape", "unauthorized", "invalid_url", "revoked"],
     }

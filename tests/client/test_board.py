@@ -110,16 +110,6 @@ async def test_history_is_whole_however_long(join):
         assert (await ann.view_at(ann.seq)).stickers == ann.view().stickers
 
 
-async def test_history_names_a_mistyped_field(join):
-    async with join() as ann:
-        sticker = write(ann, "Slow")
-
-        with pytest.raises(InvalidOperation, match="no field 'colour': take one of text, place, c"):
-            await ann.history(sticker, "colour")
-        for unwritten in ("deleted", "title", "x.size"):
-            assert await ann.history(sticker, unwritten) == []
-
-
 async def test_undo_and_redo_reach_the_server(join):
     async with join() as ann, join() as bob:
         sticker = write(ann, "Deploys are slow")

@@ -1,7 +1,7 @@
 /** A connected board: what an application holds. Its verbs are those of Python's `Board`. */
 
 import { caretOf } from "./anchors.js";
-import { Disconnected, InvalidOperation } from "./errors.js";
+import { Disconnected } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { ops } from "./operations.js";
 import { ReadableBoard } from "./readable.js";
@@ -123,15 +123,8 @@ export class Board extends ReadableBoard {
       const page = await this.#ask({ type: "history", entity: id, field, after });
       found.push(...page);
       const length = page.reduce((sum, { value }) => sum + `${value}`.length, 0);
-      if (page.length < LIMITS.MAX_REVISIONS && length < LIMITS.MAX_HISTORY_LEN) break;
+      if (page.length < LIMITS.MAX_REVISIONS && length < LIMITS.MAX_HISTORY_LEN) return found;
     }
-    // This comes after the answer, by when the client has heard of any upgrade of the type.
-    const kinds = [...this.#core.schema.kinds.values()];
-    if (field != null && !kinds.some((kind) => kind.field(field))) {
-      const known = [...new Set(kinds.flatMap((kind) => [...kind.fields.keys()]))].join(", ");
-      throw new InvalidOperation(`this board has no field '${field}': take one of ${known}`);
-    }
-    return found;
   }
 
   /**
