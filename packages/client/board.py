@@ -239,7 +239,7 @@ class Board:
         return [Member(*map(item.get, Member._fields)) for item in await self._ask("members")]
 
     async def history(self, id: Id, field: str | None = None) -> list[Revision]:
-        """Each value that an entity's field has had, oldest first. By default, of all its fields."""
+        """Each value that an entity's field has had, oldest first. `None` is all fields."""
         found: list[Revision] = []
         while True:
             page = await self._ask(

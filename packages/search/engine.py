@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import Stemmer
 
+from ..pacing import paced
 from .clustering import Cluster, cluster
 from .document import Document, digest
 from .errors import SearchError
@@ -61,17 +62,23 @@ class Engine:
 
     def entry(self, id: str, content: str, document: Document) -> tuple[Entry, set[Spelling]]:
         texts = document.searchable()
-        readings = {piece: self.analyzer.read(text) for piece, text in texts.items()}
+        readings = {piece: self.analyzer.read(text) for piece, text in paced(texts.items())}
         terms = {piece: reading.terms for piece, reading in readings.items()}
         vectors = None
         if self._embedder and self._nearest:
-            vectors = self._nearest.pack({n: self._embedder.embed(t) for n, t in texts.items()})
+            vectors = self._nearest.pack(
+                {n: self._embedder.embed(t) for n, t in paced(texts.items())}
+            )
         spellings = {spelling for reading in readings.values() for spelling in reading.spellings}
         return Entry(id, content, document.encode(), vectors, terms), spellings
 
     def spellings(self, document: Document) -> set[Spelling]:
         """The spellings that `entry` gave for the document."""
-        return self.analyzer.read(" ".join(document.searchable().values())).spellings
+        return {
+            spelling
+            for text in paced(document.searchable().values())
+            for spelling in self.analyzer.read(text).spellings
+        }
 
     def question(self, text: str) -> Question:
         text = text[:MAX_QUERY_LEN]

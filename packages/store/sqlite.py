@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from ..pacing import paced
 from ..sync.effects import Commit
 from ..sync.log import Head, Record
 from .abilities import (
@@ -26,6 +27,7 @@ from .additions import Additions, check_version
 from .base import StoreError, last_summary
 from .sql_listing import Dialect, first_labels, page
 from .sqlite_additions import BOOKMARK, UNREAD, announce, make_additions, read_news
+from .sqlite_leftovers import UNUSED_KEY, remove_slice
 from .sqlite_log import Scrubber, truncate_log
 
 SCHEMA_VERSION = 1
@@ -34,6 +36,7 @@ _BUSY_TIMEOUT_S = 10
 _ROWS_PER_INSERT = 50
 _VACUUM_AT_ONCE_BYTES = 4 * 2**20
 _VACUUM_DELAY_S = 5.0
+_BETWEEN_SLICES_S = 0.001  # so that a writer that waits gets the lock
 
 _SCHEMA = (
     """CREATE TABLE boards (
@@ -178,11 +181,14 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
         return rows[0][0] if rows else None
 
     def delete(self, board: str) -> None:
-        has_news = self._additions.present()
+        has_additions = self._additions.present()
         with self._writing() as db:
-            db.execute(f"DELETE FROM log WHERE board = {_KEY}", (board,))
+            if has_additions:  # the scrubber removes the log, in slices
+                db.execute("INSERT INTO leftovers SELECT key FROM boards WHERE id = ?", (board,))
+            else:
+                db.execute(f"DELETE FROM log WHERE board = {_KEY}", (board,))
             db.execute(f"DELETE FROM snapshots WHERE board = {_KEY}", (board,))
-            if db.execute("DELETE FROM boards WHERE id = ?", (board,)).rowcount and has_news:
+            if db.execute("DELETE FROM boards WHERE id = ?", (board,)).rowcount and has_additions:
                 announce(db, [board], (), prune=True)
         self._scrubber.scrub()
 
@@ -257,11 +263,18 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
 
     def _scrub(self, may_vacuum: bool = True) -> bool:
         """SQLite zeroes a deleted row, but not the copies that it left when it moved that row."""
+        for _ in paced(iter(self._has_leftovers, False)):
+            with self._writing() as db:
+                remove_slice(db)
+            time.sleep(_BETWEEN_SLICES_S)
         with self._write_lock, self._errors():
             if self._owes_vacuum and may_vacuum:
                 self._writer.execute("VACUUM")
                 self._owes_vacuum = False
             return truncate_log(self._writer)
+
+    def _has_leftovers(self) -> bool:
+        return self._additions.present() and bool(self._query("SELECT 1 FROM leftovers LIMIT 1"))
 
     def check_writable(self) -> None:
         with self._writing() as db:
@@ -278,7 +291,7 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
 
 
 def _make_board(db: sqlite3.Connection, id: str, records: Sequence[Record]) -> int | None:
-    key = db.execute("INSERT INTO boards (id, summary) VALUES (?, x'')", (id,)).lastrowid
+    key = db.execute(f"INSERT INTO boards VALUES ({UNUSED_KEY}, ?, x'')", (id,)).lastrowid
     for label in first_labels(records):
         db.execute("INSERT INTO labels VALUES (?, ?, ?)", (key, label, id))
     return key

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..sync.log import Head
+from . import sqlite_leftovers
 from .abilities import NEWS_KEPT_S, News
 from .additions import ADDITIONS_VERSION, check_version
 
@@ -28,6 +29,7 @@ _SCHEMA = (
         DELETE FROM labels WHERE board = old.key;
         DELETE FROM bookmarks WHERE board = old.key;
     END""",
+    *sqlite_leftovers.SCHEMA,
 )
 
 UNREAD = """

@@ -5,13 +5,16 @@ from pathlib import Path
 
 import pytest
 
+from dotboard.pacing import pause_hook
+from dotboard.protocol import Settings
 from dotboard.search import SearchError, open_index
-from dotboard.store import Record, open_store
+from dotboard.store import Record, StoreError, open_store
+from dotboard.store.catalog import create_board
 from dotboard.sync.log import START
 from tests.live import until
 from tests.planting import planted
 from tests.search.helpers import found, put
-from tests.store.boards import make_board, write
+from tests.store.boards import make_board, run_sql, write
 
 
 @pytest.fixture
@@ -86,6 +89,60 @@ def test_text_that_a_backup_kept_past_the_end_of_a_process_goes_at_the_next_star
 
         with closing(open_store(url)):
             assert b"zqxjkvw" not in on_disk(file)
+
+
+@contextmanager
+def pausing(hook):
+    token = pause_hook.set(hook)
+    try:
+        yield
+    finally:
+        pause_hook.reset(token)
+
+
+@pytest.fixture
+def doomed(url, monkeypatch):
+    """A store whose newest board takes several slices to delete."""
+    monkeypatch.setattr("dotboard.store.sqlite_leftovers.SLICE_ROWS", 2)
+    make_board(url, "other"), make_board(url, "doomed")
+    with closing(open_store(url)) as store:
+        write(store, "doomed", *["zqxjkvw"] * 7)
+        yield store
+
+
+def test_other_boards_are_written_and_made_between_the_slices_of_a_delete(doomed, file):
+    seen = []
+
+    def between():
+        seen.append(list(doomed.summaries()))
+        with pausing(None):
+            if len(seen) == 2:
+                create_board(doomed, Settings(mode="open"), "doomed")
+            write(doomed, "other", "Deploys are slow")
+
+    with pausing(between):
+        doomed.delete("doomed")
+
+    assert seen == [["other"]] * 2 + [["doomed", "other"]] * 3
+    assert [len(doomed.read(id, 0, 99)) for id in ("other", "doomed")] == [6, 1]
+    assert b"zqxjkvw" not in on_disk(file)
+
+
+@pytest.mark.parametrize("heir", [False, True], ids=["the next start", "a board of release 0.1"])
+def test_a_delete_that_is_cut_short_is_finished_by(doomed, url, file, heir):
+    def stop():
+        raise StoreError("the server is shutting down")
+
+    with pausing(stop), pytest.raises(StoreError):
+        doomed.delete("doomed")
+    assert b"zqxjkvw" in on_disk(file)
+    if heir:  # it takes the lowest key past those of the boards
+        run_sql(url, "INSERT INTO boards (id, summary) VALUES ('heir', x'')")
+        run_sql(url, "INSERT INTO log VALUES (2, 1, x'01', '', x'02', NULL)")
+
+    with closing(open_store(url)) as store:
+        assert [record.body for record in store.read("heir", 0, 99)] == [b"\x02"] * heir
+        assert b"zqxjkvw" not in on_disk(file)
 
 
 @pytest.fixture
