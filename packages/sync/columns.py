@@ -1,27 +1,33 @@
 """Finds empty columns without laying out a view, which would hold up a server for too long."""
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
 
+from ..crdt.dots import Id
 from ..crdt.reader import Reader
 from ..crdt.state import State, is_deleted
 from ..schema import Schema
 
 
 def empty_among(columns: Set[str], state: State, schema: Schema) -> set[str]:
-    """The columns among these that a view of the state would show with no item."""
+    """The columns, among these, that a view of the state would show with no item."""
     empty, reader = set(columns), Reader(state, schema, {}, places_only=True)
-    places = {
-        name: state.fields.get(kind.place, {}) for name, kind in schema.kinds.items() if kind.place
-    }
-    for id, (kind, _) in state.entities.items():
-        if not empty:
-            break
-        if kind not in places:
-            continue
-        entries = places[kind][id][0] if id in places[kind] else ()
-        if entries and all(place and place[0] not in empty for _, _, _, place in entries):
-            continue  # each of its places is in another column
+    for id in _candidates(empty, state, schema):
         entity = None if is_deleted(state, id) else reader.entity(id)
         if entity and entity.column and not entity.holder:
             empty.discard(entity.column)
+        if not empty:
+            break
     return empty
+
+
+def _candidates(columns: Set[str], state: State, schema: Schema) -> Iterator[Id]:
+    """Each entity that has a place, unless its one written place is plainly in another column."""
+    for field in {kind.place for kind in schema.kinds.values() if kind.place}:
+        registers = state.fields.get(field, {})
+        for id, (entries, _) in registers.items():
+            place = entries[0][3] if len(entries) == 1 else None
+            if type(place) is not tuple or not place or place[0] in columns:
+                yield id
+        kinds = {name for name, kind in schema.kinds.items() if kind.place == field}
+        unwritten = state.entities.keys() - registers.keys()
+        yield from (id for id in unwritten if state.entities[id][0] in kinds)
