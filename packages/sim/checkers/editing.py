@@ -1,13 +1,13 @@
 """What a user's own editors and undo may do to a text, and who may get one that was withdrawn."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence, Set
 
 from ...crdt.replica import Change
 from ..acts import Act, Values, Way
 from ..device import Device
 from ..link import Link
-from ..model import Board, Entry, marks_in, read_delta
+from ..model import Board, Entry, marks_in, own_marks, read_delta
 from .base import Checker, Message
 
 
@@ -74,7 +74,7 @@ class Undo(Checker):
             self.fail(f"{who} left {sorted(after.texts)}, which is not what had been replaced")
         if not after.private:
             back = (after.showing - before.showing) | act.written
-            if secrets := _marks(back & self._withdrawn) - self.board.public:
+            if secrets := own_marks(back & self._withdrawn) - self.board.public:
                 self.fail(f"{who} publishes {min(secrets).decode()}, withdrawn in private")
 
 
@@ -99,14 +99,15 @@ class Withdrawals(Checker):
     def made(self, device: Device, change: Change, params: object) -> None:
         self._made[change.id] = device, set[str]().union(*change.delta.fields.values()), set()
         if callable(params):  # a user's own operation may copy a text to another entity
-            self._release(set(marks_in(repr(change.delta).encode())))
+            self._release(marks_in(repr(change.delta).encode()))
 
     def acted(self, device: Device, act: Act) -> None:
+        shown = own_marks(act.after.showing | act.written)
         for dot in act.dots:
-            self._made[dot][2].update(_marks(act.after.showing | act.written))
-        for mark in _marks(act.after.showing | act.written):
+            self._made[dot][2].update(shown)
+        for mark in shown:
             self._guarded.pop(mark, None)
-        for mark in _marks(_withdrawn_by(act)) - self._let_go:
+        for mark in own_marks(_withdrawn_by(act)) - self._let_go:
             self._guarded[mark] = device, act.dots[0]
             self._of_entity[act.subject].add(mark)
 
@@ -127,14 +128,14 @@ class Withdrawals(Checker):
                 guarded = marks & self._guarded.keys()
                 self._release({m for m in guarded if refused or self._guarded[m][0] is not maker})
 
-    def _release(self, marks: set[bytes]) -> None:
+    def _release(self, marks: Set[bytes]) -> None:
         self._let_go |= marks
         for mark in marks:
             self._guarded.pop(mark, None)
 
     def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
-        for mark in marks_in(data) if self._guarded else ():
-            if mark in self._guarded and (author := self._guarded[mark][0].user) != link.user:
+        for mark in sorted(self._guarded.keys() & marks_in(data)):
+            if (author := self._guarded[mark][0].user) != link.user:
                 self.fail(f"{link.user} was sent {mark.decode()}, which {author} had withdrawn")
 
 
@@ -144,8 +145,3 @@ def _withdrawn_by(act: Act) -> frozenset[str]:
         return frozenset()
     unshown = (before.showing | act.written) - after.showing
     return (before.texts - after.texts) | unshown
-
-
-def _marks(texts: Iterable[str]) -> set[bytes]:
-    """A text begins with its own mark."""
-    return {mark for text in texts for mark in marks_in(text[:40].encode())[:1]}

@@ -89,8 +89,10 @@ class Forgetting(Checker):
         board = self.board
         if not board.restores and any(message.get("history_lost") for message in messages):
             self.fail(f"{link.user} was told that history is lost, and no backup was restored")
-        for mark in marks_in(data) if self._gone and link.restores == board.restores else ():
-            if mark in self._gone and self._gone[mark] <= link.opened_seq:
+        if not self._gone or link.restores != board.restores:
+            return
+        for mark in sorted(self._gone.keys() & marks_in(data)):
+            if self._gone[mark] <= link.opened_seq:
                 self.fail(f"{link.user} was sent {mark.decode()}, which is gone")
 
     def spliced(

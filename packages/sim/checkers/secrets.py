@@ -40,7 +40,7 @@ class HiddenEntities(Checker):
                 self.board.public.update(id.encode() for id in caret[2:] if id)
 
     def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
-        private = set(marks_in(data)) - self.board.public - self._knows[link.user]
+        private = marks_in(data) - self.board.public - self._knows[link.user]
         if leaked := private & self._uttered:
             self.fail(f"{link.user} was sent {min(leaked).decode()}, which is another's secret")
 

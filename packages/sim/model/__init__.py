@@ -6,7 +6,7 @@ data, and imports nothing else of dotboard: a mistake there must not be a mistak
 
 from .board import SERVER, Board
 from .entity import Entity
-from .entries import CharId, Deed, Entry, Put, Splice, marks_in, read_delta, read_entry
+from .entries import CharId, Deed, Entry, Put, Splice, marks_in, own_marks, read_delta, read_entry
 from .limits import broken_limit
 from .rulebook import Rulebook
 
@@ -22,6 +22,7 @@ __all__ = [
     "Splice",
     "broken_limit",
     "marks_in",
+    "own_marks",
     "read_delta",
     "read_entry",
 ]

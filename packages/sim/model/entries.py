@@ -1,6 +1,8 @@
 """Reads the log's records, and the deltas in them."""
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import msgpack
@@ -11,10 +13,17 @@ _CHARACTER = re.compile(rb"\xf3[\xb0-\xbf][\x80-\xbf]{2}")  # of the private pla
 CharId: TypeAlias = tuple[str, int]
 
 
-def marks_in(data: bytes) -> list[bytes]:
+@lru_cache(maxsize=4)  # Several checkers search a frame, and several users are sent the same one.
+def marks_in(data: bytes) -> frozenset[bytes]:
     """The dots, the texts and the typed characters of a run, in bytes of any encoding."""
     marks = _MARK.findall(data)
-    return marks + _CHARACTER.findall(data) if 0xF3 in data else marks
+    return frozenset(marks + _CHARACTER.findall(data) if 0xF3 in data else marks)
+
+
+def own_marks(texts: Iterable[str]) -> set[bytes]:
+    """The mark that each text begins with. A typed character is its own mark."""
+    heads = [text[:40].encode() for text in texts]
+    return {mark[0] for head in heads if (mark := _MARK.search(head) or _CHARACTER.search(head))}
 
 
 class Write(NamedTuple):
