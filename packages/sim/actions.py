@@ -15,7 +15,7 @@ from .menu import Aim
 
 class Action(NamedTuple):
     fits: Fits
-    """Which of a schema's aims the operation serves. With none, the board never gets it."""
+    """Whether the operation can serve an aim. If it serves none, it is never drawn."""
     draw: Callable[[Hand, Aim], ops.Params]
     weight: int = 1
 
@@ -59,7 +59,7 @@ def _write(hand: Hand, aim: Aim) -> ops.Params:
 
 
 def _beside(hand: Hand, kind: str) -> list[Aim]:
-    """What else can be changed of an entity of this kind."""
+    """The other changes that can be made to an entity of this kind."""
     allowed, possible = hand.props.aims(hand.menu, _changes)
     return [a for a in allowed if a.kind == kind] or [a for a in possible if a.kind == kind]
 

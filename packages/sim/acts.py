@@ -37,11 +37,13 @@ class Look(NamedTuple):
 
 
 class Act(NamedTuple):
+    """What one do, undo or redo did to one text field."""
+
     way: Way
     subject: str
     field: str
     dots: tuple[str, ...]
-    """Its operations. An undo makes one for each wording that it brings back."""
+    """The operations made. An undo makes one for each wording that it brings back."""
     before: Look
     after: Look
     opened_on: Look | None

@@ -38,10 +38,11 @@ def simulate(
     identities: Sequence[Identity] | None = None,
     board_id: str = BOARD,
 ) -> Report:
-    """Run a board until its clients have made `ops` operations. The same arguments, the same run.
+    """Run a board until its clients have made `ops` operations. Equal arguments give equal runs.
 
-    `authorize` and `validate` are the hooks that a `BoardServer` takes. A checker asks `authorize`
-    too, so it must give one answer to one question. `identities` has the user of each device.
+    `authorize` and `validate` are the hooks that a `BoardServer` takes. A checker calls `authorize`
+    too, so the hook must always give the same answer to the same question. `identities` lists the
+    user of each device.
 
     `operations` maps each function of your own to a `draw(random, view)` that gives its params.
     `invariant(view)` raises if a board is broken.
@@ -70,7 +71,7 @@ def replay(
     identities: Sequence[Identity] | None = None,
     board_id: str = BOARD,
 ) -> Report:
-    """Run what `Report.save` wrote. A trace holds the settings and the schema, and no more."""
+    """Run a trace that `Report.save` wrote. A trace holds no code, so pass your hooks again."""
     host = checked_host(authorize, operations, invariant, validate, identities, board_id)
     trace = load_trace(path)
     _check_profile(trace.profile)
@@ -85,7 +86,7 @@ def replay(
 
 
 def shrunk(report: Report, host: Host) -> Report:
-    """It keeps the counts of the whole run, and takes the shortest trace with its violation."""
+    """The report with the shortest trace that still fails. Its counts stay those of the run."""
     if report.ok:
         return report
     least = Shrinker(report, host).shrink()

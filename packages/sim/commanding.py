@@ -42,7 +42,7 @@ def _grant(hand: Hand) -> commands.Grant:
 
 
 def _delete_board(hand: Hand) -> commands.DeleteBoard:
-    """Only from those who may not: a board that is gone leaves nothing to check."""
+    """Only users who will be refused try this, since a deleted board leaves nothing to check."""
     if hand.user in hand.props.owners:
         raise NothingToActOn
     return commands.DeleteBoard()

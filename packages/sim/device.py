@@ -30,7 +30,7 @@ class Device:
         self.failed_to_save: set[Id] = set()
         """The operations that were pending while the disk failed, and so may leave unsaved."""
         self.editor: tuple[Spot, Look] | None = None
-        """What its open editor was opened on."""
+        """The field that is open in an editor, and how the field looked when it was opened."""
         self._new_actor = new_actor
         self._start(blank_outbox())
 
@@ -41,11 +41,11 @@ class Device:
         self._writing: Saved | None = None
         self._unwritten: Saved | None = None
         self.shared: object = None
-        """What it has given `set_presence`."""
+        """The value last given to `set_presence`."""
         self.caret: Anchor | None = None
 
     def reopen(self, outbox: Saved | None = None) -> Saved:
-        """Kill the program, and start it on a copy of its outbox or another. Returns that one."""
+        """Restart the program on a copy of `outbox`, or else of its own. Returns the original."""
         self.never_saved.update(self.core.local.pending.keys() - self.outbox.operations.keys())
         self.never_saved.update(self.failed_to_save - self.outbox.operations.keys())
         outbox = outbox or self.outbox
@@ -53,7 +53,7 @@ class Device:
         return outbox
 
     def wipe(self) -> None:
-        """Its user has been erased, and loses all that the device holds."""
+        """Empty the device, because its user has been erased."""
         self.dismissed.update(self.core.local.pending, self.core.rejections)
         self.editor = None
         self.reopen(blank_outbox())

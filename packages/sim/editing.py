@@ -53,18 +53,18 @@ def operate_own(step: str, world: World, device: Device, dice: Dice) -> None:
 
 
 def paste(world: World, device: Device, dice: Dice) -> None:
-    """A few of these overflow a frame, a snapshot's page and the tail that a server keeps."""
+    """Paste a long text. A few overflow a frame, a snapshot's page and a server's tail."""
     _paste(world, device, hand_of(world, device, dice), LONG)
 
 
 def fill_tail(world: World, device: Device, dice: Dice) -> None:
-    """Two of these nearly fill a server's tail, so that a few bytes decide where it ends."""
+    """Paste a text of half a server's tail. After two, a few bytes decide where it ends."""
     size_bytes = TAIL_BYTES // 2 - 250 - dice.below(500)
     _paste(world, device, hand_of(world, device, dice), min(LONG, size_bytes // 4))
 
 
 def _paste(world: World, device: Device, hand: Hand, filler: int) -> None:
-    """Into a new entity of the kind that takes the longest text."""
+    """Create an entity of the kind that takes the longest text, and fill that text."""
     texts = hand.menu.texts
     if not (fields := [(kind, name) for kind in texts for name in texts[kind]]):
         raise NothingToActOn
@@ -74,7 +74,7 @@ def _paste(world: World, device: Device, hand: Hand, filler: int) -> None:
 
 
 def open_editor(world: World, device: Device, dice: Dice) -> None:
-    """Mostly on a conflict, if one is at hand."""
+    """Look at three entities, and open the text that has the most conflicting wordings."""
     hand = hand_of(world, device, dice)
     kinds = hand.menu.main_kinds * 2 + list(hand.schema.kinds)
     looks = look_at(device.core, hand.menu, [hand.entity(*kinds) for _ in range(3)])
@@ -83,7 +83,7 @@ def open_editor(world: World, device: Device, dice: Dice) -> None:
 
 
 def save_editor(world: World, device: Device, dice: Dice) -> None:
-    """With a new text, or with one of the wordings of the conflict that it was opened on."""
+    """Save a new text, or one of the conflicting wordings that the editor was opened on."""
     hand, editor, device.editor = hand_of(world, device, dice), device.editor, None
     if editor is None:
         raise NothingToActOn

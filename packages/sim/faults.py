@@ -39,7 +39,7 @@ def reload(world: World, device: Device, dice: Dice) -> None:
 
 
 def swap_outbox(world: World, device: Device, dice: Dice) -> None:
-    """With nothing left to lose, open a blank outbox or an old copy of any of this user's."""
+    """If nothing is pending, restart on a blank outbox or on an old one of this user's."""
     world.exchange(device)
     if not device.core.local.pending:
         outbox = dice.choose([blank_outbox(), *world.old_outboxes[device.user][-3:]])

@@ -56,7 +56,7 @@ class Forger:
         return _making(dot, lamport or self.board.lamport + 1, kind, self.hand.first_values(kind))
 
     def edit(self, id: str, lamport: int, *supersedes: tuple[str, int]) -> Forged:
-        # The text names what it supersedes, since the sender knows that if it is echoed.
+        # The text quotes the superseded dots, so a refusal that echoes them is not seen as a leak.
         dot, name = self.dot(), self.text_field(id)
         text = " ".join([self.hand.text(100), *(f"{actor}:{n}" for actor, n in supersedes)])
         return dot, ({}, {name: {id: _register(dot, lamport, text, supersedes)}}, {}, {})
@@ -107,7 +107,7 @@ def inflate_stamp(forger: Forger) -> None:
 
 
 def supersede_falsely(forger: Forger) -> None:
-    """Either a write that is still to come, or a real one with a stamp that is not above it."""
+    """Claim to replace a write that nobody has made, or a real one with too low a stamp."""
     id, board = forger.hand.entity(*forger.hand.schema.kinds), forger.board
     writes = id in board.entities and board.entities[id].fields.get(forger.text_field(id))
     if writes and forger.dice.one_in(3):
@@ -128,7 +128,7 @@ def probe_hidden(forger: Forger) -> None:
 
 
 def refer_to_hidden(forger: Forger) -> None:
-    """Such as a comment on what another user has not shown yet."""
+    """Create an entity that refers to a hidden one, such as a comment on a private sticker."""
     hand, board = forger.hand, forger.board
     fields = [(kind, name) for kind, k in hand.schema.kinds.items() for name in k.references]
     if not fields:

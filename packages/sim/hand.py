@@ -30,7 +30,7 @@ class NothingToActOn(Exception):
 
 
 class Props:
-    """What all users draw on. Ids stand in the order of their making, whatever the hash seed."""
+    """The ids, texts and menus that all users choose from, in an order that never varies."""
 
     def __init__(
         self, users: Mapping[str, Credentials], focus: int, disguise: Disguise | None
@@ -40,7 +40,7 @@ class Props:
         self.names = [name for who in users.values() for name in who[:2] if name]
         self.focus = focus
         self.ids: defaultdict[tuple[str | None, str | None], list[Id]] = defaultdict(list)
-        """By kind and author. None stands for all."""
+        """The entities by kind and author, oldest first. None stands for any kind or author."""
         self.typists: list[str] = []
         """Who typed each text."""
         self._typed = 0
@@ -49,7 +49,7 @@ class Props:
         self._aims: dict[tuple[Menu, Fits], tuple[list[Aim], list[Aim]]] = {}
 
     def text(self, user: str, ending: str, room: int) -> str:
-        """No two are alike, so each can be followed wherever it goes."""
+        """A text that begins with a unique mark, by which checkers follow it wherever it goes."""
         self.typists.append(user)
         number = len(self.typists)
         if self._disguise and number in self._disguise.secrets:
@@ -57,7 +57,7 @@ class Props:
         return f"{TAG}text.{number}{ending}"
 
     def characters(self, count: int) -> str:
-        """For a splice. They are of a private plane, and 65,000 come before one is used again."""
+        """Characters to type. They are private-use code points, and repeat only after 65,000."""
         self._typed += count
         return "".join(chr(0xF0000 + (self._typed - n) % 65_000) for n in range(count))
 
@@ -74,14 +74,14 @@ class Props:
             self.ids[key].append(id)
 
     def menu(self, core: ClientCore) -> Menu:
-        """For the schema and the phase as this client knows them."""
+        """The menu for the schema and the phase as this client knows them."""
         key = id(core.schema), core.standing.phase  # comparing two schemas takes long
         if key not in self._menus:
             self._menus[key] = Menu(core.schema, core.standing.phase)
         return self._menus[key]
 
     def aims(self, menu: Menu, fits: Fits) -> tuple[list[Aim], list[Aim]]:
-        """Those that fit: the allowed ones, and all."""
+        """Two lists of the aims that fit: those that the rules allow now, and all of them."""
         if (menu, fits) not in self._aims:
             self._aims[menu, fits] = (
                 [aim for aim in menu.allowed if fits(menu.schema, aim)],
@@ -107,7 +107,7 @@ class Hand:
         return self.dice.choose(allowed if allowed and not self.dice.one_in(12) else possible)
 
     def entity(self, *kinds: str) -> Id:
-        """One that this client has. Where rules favour an author, it is mostly the user's own."""
+        """An entity that this client has. If rules favour its author, mostly the user's own."""
         dice, known = self.dice, self.core.local.engine.entities
         first = dice.below(len(kinds))
         own = kinds[first] in self.menu.personal and not dice.one_in(4)
@@ -139,7 +139,7 @@ class Hand:
         }
 
     def value(self, kind: str, name: str, filler: int = 0) -> Any:
-        """One that the field takes. A text is made longer by `filler` characters, if it can be."""
+        """A value that the field takes. A text gets `filler` more characters, if they fit."""
         field, dice = self.schema.kinds[kind].fields[name], self.dice
         if field.default is None and not filler and dice.one_in(4):
             return None
@@ -167,7 +167,7 @@ class Hand:
         raise AssertionError(f"no value is drawn for {field.shape}")
 
     def text(self, max_len: int, filler: int = 0) -> str:
-        """A twin run may lengthen it. Only a step's first text gets much room for that."""
+        """A twin run may lengthen the text. Only a step's first text gets much room for that."""
         filler = min(filler, max_len - MARK_LEN)
         room, self._room = min(self._room, max_len - MARK_LEN - filler), 100
         return self.props.text(self.user, self.dice.choose(_ENDINGS) + "🙂" * filler, room)
@@ -181,7 +181,7 @@ class Hand:
             raise
 
     def place(self) -> Place:
-        """Mostly one of a few keys, so that they tie; otherwise what the client's view gives."""
+        """Mostly one of a few fixed keys, so that places tie. Otherwise it calls `place`."""
         dice = self.dice
         column = "nowhere" if dice.one_in(50) else dice.choose(self.settings.columns)[0]
         if not dice.one_in(16) or len(self.props.ids[None, None]) > _LARGE_BOARD:

@@ -48,7 +48,7 @@ class Hooked:
         )
 
     def allows(self, user: str, role: Any, params: ops.Params) -> bool:
-        """For a checker, which asks `authorize` too."""
+        """Ask `authorize` on a checker's behalf."""
         identity = self._users[user].identity(role)
         for _ in range(_MAX_TRIES):
             try:
@@ -104,7 +104,7 @@ class Hooked:
         return identity if identity.name == name else replace(identity, name=name)
 
     def _awaited(self, answer: object) -> object:
-        """On a thread of its own, since the caller's may be running an event loop."""
+        """Await the answer on another thread, since the caller's may be running an event loop."""
         if not isawaitable(answer):
             return answer
         self._thread = self._thread or ThreadPoolExecutor(1)

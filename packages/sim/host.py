@@ -18,7 +18,7 @@ Draw: TypeAlias = Callable[[Random, View], Any]
 Invariant: TypeAlias = Callable[[View], object]
 
 OWN_STEP = "do."
-"""The step of a user's own operation is named by this and then the function's name."""
+"""The prefix of a step that performs the caller's own function, as in `do.hand_over`."""
 
 
 def house_rules(identity: Identity, board_id: str, params: ops.Params) -> bool:
@@ -45,7 +45,7 @@ def house_validation(context: Context, params: object) -> None:
 class Host(NamedTuple):
     authorize: Authorize = house_rules
     operations: Mapping[str, tuple[Perform, Draw]] = {}
-    """By the name of their step."""
+    """Each function and what draws its params, by the name of their step."""
     invariant: Invariant | None = None
     validate: Validate | None = None
     identities: Sequence[Identity] = ()

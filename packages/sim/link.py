@@ -26,15 +26,15 @@ class Link:
     restores: int
     """How many backups had been restored when it was opened. -1 once its user is erased."""
     opened_seq: int
-    """How long the log was then."""
+    """How long the log was when the connection was opened."""
     up: deque[Packet] = field(default_factory=deque)
     down: deque[Frame | Iterator[Frame]] = field(default_factory=deque)
     """A snapshot's frames are made only as the client takes them."""
     petitions: Sequence[Petition] = ()
-    """What its server waits for the host's verdicts on."""
+    """The operations for which the server awaits the verdicts of `authorize`."""
     greeted: bool = False
     cut: bool = False
-    """Nothing new gets in. Each side finds that out in its own time."""
+    """A cut connection takes no new frames. Each side notices the cut in its own time."""
 
     @property
     def user(self) -> str:

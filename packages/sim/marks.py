@@ -1,4 +1,4 @@
-"""Counts the rare paths that a run reaches, since a check that is never put to work is no check."""
+"""Counts the rare paths that a run reaches, to show that the checkers had something to judge."""
 
 from collections import Counter
 from collections.abc import Sequence

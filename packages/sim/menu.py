@@ -14,6 +14,8 @@ _MAIN_WEIGHT = 3
 
 
 class Aim(NamedTuple):
+    """Something that a user may try, such as to write the field `text` of a sticker."""
+
     verb: Verb
     kind: str
     field: str | None = None
@@ -25,7 +27,7 @@ class Menu:
     def __init__(self, schema: Schema, phase: str | None) -> None:
         self.schema = schema
         self.main_kinds = [name for name, kind in schema.kinds.items() if _stands_alone(kind)]
-        """Those that can be made on an empty board. A comment is not among them."""
+        """The kinds that can be created on an empty board, such as stickers but not comments."""
         self.possible = [aim for name in schema.kinds for aim in self._aims_at(name)]
         self.allowed = [aim for aim in self.possible if _is_allowed(schema, aim, phase)]
         """What participants may do in this phase, if only to their own entities."""
@@ -35,7 +37,7 @@ class Menu:
             if rule.own and (rule.phases is None or phase in rule.phases)
             for kind in rule.kinds
         }
-        """The kinds of which a user does best to pick their own."""
+        """The kinds that some rule lets only their author change."""
         self.counted = {(limit.kind, name) for limit in schema.limits for name in limit.per}
         """The fields by whose values a limit counts. Their values must repeat."""
         self.texts = {

@@ -48,9 +48,9 @@ class Process:
         self.links: list[Link] = []
         self.job: Job | None = None
         self.result: Fetched | bool | None = None
-        """What the store has said of `job`, and the core has not heard yet."""
+        """The store's answer to `job`, which the core has not been told yet."""
         self.straggler: Commit | None = None
-        """A commit that was given up on, and that the store will try all the same."""
+        """A commit that was reported as failed, and that the store will still try later."""
         self._world = world
         self._validations: dict[int, list[Validated]] = {}
 
@@ -123,7 +123,7 @@ class Process:
     # The store
 
     def move(self) -> bool:
-        """One of: take a job, run it on the store, report it. False if there is nothing to do."""
+        """Take a job, or run it, or report its result. Returns False if there is nothing to do."""
         if self.core is None:
             return False
         if self.job is None:

@@ -37,7 +37,7 @@ WHOLE_BOARD = (
     *("fill_tail", "probe_tail", "upgrade", "forget_history", "erase_user", "late_rewrite"),
     *("farewell", "snapshot", "crash", "fail_commit", "restore"),
 )
-"""These cost as much as the board is large. A long run has no more of them than a short one."""
+"""The cost of these steps grows with the board, so a long run has no more than a short one."""
 
 _BUSY = {kind: rate * 2.5 for kind, rate in TRAFFIC.items()}
 _STORM = (
@@ -64,7 +64,7 @@ _OF_SPLICES = ("splice", "removed_twice", "keystroke_joined", "undo_of_typing", 
 class Profile:
     must_reach: tuple[str, ...]
     rates: Mapping[str, float] = field(default_factory=dict)
-    """Where it differs from `USUAL`."""
+    """The rates that differ from `USUAL`."""
     modes: tuple[Mode, ...] = ("retro", "retro", "open")
     """The built-in types that the seed picks from, in a run that is given no schema."""
     servers: tuple[int, ...] = (1, 2)
@@ -77,7 +77,7 @@ class Profile:
     secret_ballots: float = 0.3
     """The share of the runs that start with a secret ballot."""
     hooks: float = 0
-    """The share of the runs that must await `authorize`, and of those that have a `validate`."""
+    """The chance that a run awaits `authorize`, and also the chance that it has a `validate`."""
     twin: bool = False
     """Whether each run is made a second time with other secrets. See `twins.py`."""
 

@@ -33,9 +33,9 @@ class Report:
     accepted: int
     """How many of those are in the final log."""
     digest: str | None
-    """Of the final board. None if a violation ended the run."""
+    """A hash of the final board, or None if a violation ended the run."""
     violation: Violation | None
-    """Its `checker` and its `message`."""
+    """The `checker` that objected and its `message`, or None if every promise held."""
     counters: Mapping[str, int] = field(repr=False)
     """How often each rare path was reached."""
     _trace: Trace = field(repr=False)
@@ -47,18 +47,18 @@ class Report:
 
     @property
     def missed(self) -> list[str]:
-        """The rare paths of its profile that it did not reach, and own operations never done."""
+        """The profile's rare paths, and the caller's operations, that the run never reached."""
         paths = (*PROFILES[self.profile].must_reach, *self._own_steps)
         return [path for path in paths if not self.counters.get(path)]
 
     def save(self, path: str | Path) -> None:
-        """Write the steps as JSON, for `replay`. After a violation they are the fewest found."""
+        """Write the steps as JSON, for `replay`. A failed run saves its shrunk steps."""
         self._trace.save(path)
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A run keeps nearly all that it makes, and searching that for cycles takes a fifth of it."""
+    """A run keeps nearly every object that it makes, so a search for garbage is wasted time."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -130,7 +130,8 @@ def _judge_by_twin(world: World, trace: Trace) -> None:
     secrets = world.props.secrets_from(world.observer, board.public)
     votes = {vote for vote in board.unseen_votes if board.voters[vote] != world.observer}
     world.count.update(twin_secret=len(secrets), twin_vote=len(votes))
-    for drastic in (True, False):  # the second only if the first parts from the run
+    # The milder disguise is tried only if the drastic one could not be compared to the end.
+    for drastic in (True, False):
         disguise = Disguise(world.observer, secrets, votes, drastic)
         twin = World(trace, world.host, None, True, disguise)
         try:
@@ -143,7 +144,7 @@ def _judge_by_twin(world: World, trace: Trace) -> None:
 
 
 def _drain(world: World) -> None:
-    """Go round until nothing moves. The host lets everybody back in who was shut out."""
+    """Deliver everything until no traffic is left. Users who were shut out are let back in."""
     world.hooked.is_down = False
     for _ in range(_MAX_ROUNDS):
         before = world.traffic

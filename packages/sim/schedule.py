@@ -18,12 +18,12 @@ from .world import World
 
 _SHORT_RUN = 1_000
 _OWN_SHARE = 0.25
-"""Of the operations, those that are the user's own, if there are any."""
+"""The share of the operations that are the caller's own functions, if any were given."""
 _COMMANDS = {command.__name__ for command in COMMANDS}
 
 
 class Offer(NamedTuple):
-    """The names of the operations to draw from in one phase, each as often as it weighs."""
+    """The operations to draw from in one phase. A name is repeated to be drawn more often."""
 
     possible: list[str]
     suited: list[str]
@@ -31,7 +31,7 @@ class Offer(NamedTuple):
 
 
 def _offer(menu: Menu, favours: tuple[str, ...]) -> Offer:
-    """An operation that the rules allow only on the likes of comments weighs less."""
+    """An operation is drawn less often if it is allowed only on minor kinds, such as comments."""
     possible, suited, main = list[str](), list[str](), set[str]()
     for operation, (fits, _, weight) in ACTIONS.items():
         name = operation.__name__
@@ -44,7 +44,7 @@ def _offer(menu: Menu, favours: tuple[str, ...]) -> Offer:
 
 
 def _columns_for(schema: Schema, mode: Mode) -> list[tuple[str, str]]:
-    """The usual ones, and those that the schema names."""
+    """The mode's usual columns, and every column that the schema names."""
     named = [limit.column for limit in schema.limits if limit.column]
     for kind in schema.kinds.values():
         defaults = [f.default for f in kind.fields.values() if isinstance(f.shape, Place)]
@@ -110,7 +110,7 @@ class Schedule:
         return self._random.sample(agenda, len(agenda))
 
     def steps(self, world: World) -> Iterator[Step]:
-        """Until the clients have made their operations. Each is drawn after the last is taken."""
+        """Steps until enough operations are made. Each is drawn once the one before has run."""
         return takewhile(lambda _: world.count["ops"] < self._ops, self._endless(world))
 
     def _endless(self, world: World) -> Iterator[Step]:
@@ -146,7 +146,7 @@ class Schedule:
         yield from (Step("exchange"), Step("probe_tail", 0, pick))
 
     def _operation(self, menu: Menu) -> str:
-        """Mostly what the phase is for, as this client knows it."""
+        """Mostly an operation that is allowed in the phase that this client believes it is in."""
         random = self._random
         if self._own_steps and random.random() < _OWN_SHARE:
             return random.choice(self._own_steps)
@@ -186,7 +186,7 @@ class Schedule:
         yield from (Step(kind) for kind in ("exchange", "connect", "exchange", "undo"))
 
     def _lead(self, world: World, who: int) -> Iterator[Step]:
-        """The owner keeps to an agenda, and says it again if it got lost. Exile is short."""
+        """The owner moves through the phases, repeats lost commands, and lets users back in."""
         roles = map(world.board.role, world.props.users)
         if {None, "viewer"} & set(roles) and self._random.random() < 0.3:
             yield Step("readmit")

@@ -7,7 +7,7 @@ from .run import Report, run
 from .trace import Step, Trace
 
 BUDGET_STEPS = 1_500_000
-"""All tries together take no more steps than this: it is about a minute."""
+"""Shrinking stops once all its tries together have taken this many steps."""
 _SETUP_STEPS = 30  # what starting and draining a world costs
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
 from ..protocol.commands import Grant
 from ..sync.events import OutboxFull
@@ -20,6 +21,8 @@ from .world import ALL, World
 
 _BURSTS = (ALL, ALL, 1, 2)
 _SHARED = (None, True, '"<b>\\\n', "🙂" * 200)
+
+Take = TypeVar("Take", bound=Callable[..., None])
 
 
 def _command(action: type, world: World, device: Device, dice: Dice) -> None:
@@ -59,7 +62,7 @@ def sync(world: World, device: Device, dice: Dice) -> None:
 
 
 def read_history(world: World, device: Device, dice: Dice) -> None:
-    """Also of an entity that this user may not see."""
+    """Ask for an earlier board, or for the history of an entity, even a hidden one."""
     if (ids := world.props.ids[None, None]) and dice.one_in(2):
         device.core.ask("history", entity=dice.choose(ids))
     else:
@@ -91,7 +94,7 @@ def exchange(world: World, device: Device, dice: Dice) -> None:
 
 
 def connect(world: World, device: Device, dice: Dice) -> None:
-    """The client notices that its connection is gone, if it is."""
+    """If the client's connection is gone, the client notices and opens another."""
     if device.link is None or device.link.cut:
         world.connect(device, dice.below(2))
 
@@ -115,29 +118,27 @@ def notice(world: World, server: Process, dice: Dice) -> None:
         server.drop(link)
 
 
+def _by_name(*steps: Take) -> dict[str, Take]:
+    return {step.__name__: step for step in steps}
+
+
 CLIENT_STEPS: dict[str, Callable[[World, Device, Dice], None]] = {
     **{action.__name__: partial(editing.operate, action) for action in ACTIONS},
     **{command.__name__: partial(_command, command) for command in COMMANDS},
     **{forgery.__name__: partial(_forge, forgery) for forgery in FORGERIES},
     "undo": partial(editing.take_back, "undo"),
     "redo": partial(editing.take_back, "redo"),
-    **{step.__name__: step for step in (editing.paste, editing.fill_tail)},
-    **{
-        step.__name__: step
-        for step in (editing.open_editor, editing.save_editor, editing.move_caret)
-    },
-    **{step.__name__: step for step in (readmit, dismiss, edit, sync, read_history, probe_tail)},
-    "share": share,
-    **{step.__name__: step for step in (save, send, deliver, receive, exchange, connect)},
-    **{step.__name__: step for step in (faults.cut, faults.lose_ack, faults.reload)},
-    **{step.__name__: step for step in (faults.swap_outbox, faults.compact_outbox)},
-    **{step.__name__: step for step in (faults.fail_disk, faults.mend_disk)},
+    **_by_name(editing.paste, editing.fill_tail, editing.move_caret),
+    **_by_name(editing.open_editor, editing.save_editor),
+    **_by_name(readmit, dismiss, edit, share, sync, read_history, probe_tail),
+    **_by_name(save, send, deliver, receive, exchange, connect),
+    **_by_name(faults.cut, faults.lose_ack, faults.fail_disk, faults.mend_disk),
+    **_by_name(faults.reload, faults.swap_outbox, faults.compact_outbox),
 }
 SERVER_STEPS: dict[str, Callable[[World, Process, Dice], None]] = {
-    **{step.__name__: step for step in (work, poll, notice, upgrade)},
-    **{step.__name__: step for step in (faults.crash, faults.fail_commit)},
-    **{step.__name__: step for step in (faults.snapshot, faults.restore)},
-    **{step.__name__: step for step in governing.STEPS},
+    **_by_name(work, poll, notice, upgrade),
+    **_by_name(faults.crash, faults.fail_commit, faults.snapshot, faults.restore),
+    **_by_name(*governing.STEPS),
 }
 
 

@@ -16,7 +16,8 @@ from .profiles import PROFILES
 from .run import Report
 
 ALL_PROFILES = "all"
-# One short run may draw no crash at all. So many of a profile must reach all of its rare paths.
+# One short run may draw no crash at all. A profile must reach all of its rare paths only once it
+# has had this many seeds and this many operations.
 ENOUGH_SEEDS = 10
 ENOUGH_OPS = 2_500
 

@@ -32,9 +32,9 @@ class Disguise(NamedTuple):
     secrets: Set[int]
     """The numbers of the texts that the observer never gets to see."""
     votes: Set[str]
-    """Likewise, the votes."""
+    """The votes whose target the observer never gets to see."""
     drastic: bool
-    """It makes long texts short and many short ones long. Otherwise it adds only a little."""
+    """If true, long texts become short and many short ones long. If not, texts grow a little."""
 
     def of(self, who: Credentials) -> Credentials:
         name = who.name + NAME_ENDING
@@ -42,7 +42,7 @@ class Disguise(NamedTuple):
         return who if stays else who._replace(name=name)
 
     def words(self, number: int, ending: str, room: int) -> str:
-        """They sort in another order than the texts that they stand for."""
+        """The replacement for a secret text. Replacements sort in another order than originals."""
         filler = _FILLERS[number % len(_FILLERS)]
         ending = "🎭" * min(room, filler) if self.drastic else ending + "🎭" * min(40, room, filler)
         return f"secret.{10**9 - number}{ending}"

@@ -65,7 +65,7 @@ def _add_choice(schema: Schema, world: World, dice: Dice) -> Schema:
 
 
 def _add_phase(schema: Schema, world: World, dice: Dice) -> Schema:
-    """A board that has no phases must refuse it."""
+    """A board that has no phases must refuse this upgrade."""
     return replace(schema, phases=[*schema.phases, f"added{len(schema.phases)}"])
 
 
@@ -78,7 +78,7 @@ def _change_rule(schema: Schema, world: World, dice: Dice) -> Schema:
 
 
 def _add_limit(schema: Schema, world: World, dice: Dice) -> Schema:
-    """The board is about to reach it, or is past it already."""
+    """A limit that the board is about to reach, or has already passed."""
     name, board = dice.choose(list(schema.kinds)), world.board
     n = max(1, len(board.of_kind[name]) // 3 + dice.below(3))
     if schema.kinds[name].place:
@@ -89,7 +89,7 @@ def _add_limit(schema: Schema, world: World, dice: Dice) -> Schema:
 
 
 def _drop_field(schema: Schema, world: World, dice: Dice) -> Schema:
-    """Every board must refuse it."""
+    """Every board must refuse this upgrade."""
     name = dice.choose(list(schema.kinds))
     return _with_fields(schema, name, dict(list(schema.kinds[name].fields.items())[:-1]))
 

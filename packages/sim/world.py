@@ -48,7 +48,7 @@ ALL = 1 << 30
 
 
 class Moment(NamedTuple):
-    """A line of the timeline. With a `source`, it is a message from that lane."""
+    """A line of the timeline. If it has a `source`, it is a message from that lane."""
 
     step: int
     lane: str
@@ -66,7 +66,7 @@ class World:
         taped: bool,
         disguise: Disguise | None = None,
     ) -> None:
-        """With a `disguise` it is the twin of a run that has held, and has no checkers."""
+        """A world with a `disguise` is the twin of a run that passed, so it needs no checkers."""
         self.host = host
         self.step = 0
         self.traffic = 0
@@ -74,13 +74,13 @@ class World:
         self.story = story
         self.store = MemoryStore()
         self.commit_ends: list[int] = []
-        """Where a backup can end."""
+        """The log's length after each commit. A backup can end at any of these."""
         self.old_outboxes: defaultdict[str, list[Saved]] = defaultdict(list)
         self.forged: defaultdict[str, list[str]] = defaultdict(list)
         self.actors: list[str] = []
         self.stalled_rewrites: list[list[Record]] = []
         self.validations: dict[bytes, dict[int, list[Validated]]] = {}
-        """By a commit's last hash, and then by the sequence number that was being decided."""
+        """The calls of `validate`, by their commit's last hash and then by sequence number."""
         self._seed = trace.seed
 
         cast = cast_of(trace, host.identities)
@@ -131,13 +131,13 @@ class World:
         return self.step * 10
 
     def dissolve(self) -> None:
-        """Break its cycles, so that it is freed without a slow search by the collector."""
+        """Break the reference cycles, so that the world is freed without a garbage collection."""
         self.hooked.close()
         for parts in (self.devices, self.servers, self.checkers, self.listeners):
             parts.clear()
 
     def new_actor(self) -> str:
-        """Actors sort in an order of the seed's, and their names say nothing of their users."""
+        """A hash, so that the seed decides how actors sort and no name gives its user away."""
         name = hashlib.sha256(f"{self._seed} {len(self.actors)}".encode()).hexdigest()[:10]
         self.actors.append(TAG + name)
         return self.actors[-1]
@@ -163,7 +163,7 @@ class World:
             listener(device, change, params)
 
     def connect(self, device: Device, server: int) -> None:
-        """The old connection is left for its server to notice."""
+        """Open a new connection. The old one is cut, and its server finds that out later."""
         self.hang_up(device)
         server %= len(self.servers)
         era = self.board.restores, len(self.board.log)
@@ -218,7 +218,7 @@ class World:
             listener(device)
 
     def exchange(self, device: Device) -> None:
-        """A whole round trip with nothing in its way."""
+        """Save, send, let the server work, and receive its answers, all without a fault."""
         device.save()
         self.send(device)
         if link := device.link:

@@ -11,7 +11,7 @@ from .base import Checker, Message
 
 
 class Answers(Checker):
-    """A log answers a dot once, so answers that all agree with the log are all alike."""
+    """The log has one answer for a dot, so it is enough to compare each answer with the log."""
 
     name = "answers"
 
@@ -64,7 +64,7 @@ class Answers(Checker):
             return [entry.content, "dot_reused"] if dot in self._reused else [entry.content]
         if entry.content == content:
             return ["ack"]
-        # What a rewritten log has forgotten, it cannot tell from something else under that dot.
+        # A rewritten log has forgotten the content, so it cannot see that the dot was reused.
         return ["dot_reused", "ack"] if entry.seq < self.board.rewritten_seq else ["dot_reused"]
 
     def drained(self, devices: Sequence[Device]) -> None:

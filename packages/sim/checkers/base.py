@@ -55,15 +55,15 @@ class Checker:
         """An honest client has performed an operation."""
 
     def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
-        """A user has done, undone or redone something. `before` is of the entities concerned."""
+        """A user has done, undone or redone something. `before` has the earlier values."""
 
     def acted(self, device: Device, act: Act) -> None:
-        """That step has made or changed an entity. This is told once for each of its texts."""
+        """A user has made or changed an entity. This is called for each of its text fields."""
 
     def spliced(
         self, device: Device, way: Way, made: Sequence[Change], params: ops.Splice, before: str
     ) -> None:
-        """That step has typed in a text that merges by character, and `stepped` is not told."""
+        """A user has typed in a text that merges by character. This replaces `stepped`."""
 
     def upgrading(self, request: Request, schema: Mapping[str, Any]) -> None:
         """The host has asked a server for an upgrade, to the schema with this data."""
@@ -75,7 +75,7 @@ class Checker:
         """A frame is about to reach a server."""
 
     def validated(self, entry: Entry, calls: Sequence[Validated]) -> None:
-        """If the host has a `validate`, this comes before `committing`."""
+        """These are the calls of `validate` about this entry. This comes before `committing`."""
 
     def committing(self, entry: Entry) -> None:
         """The store has taken this entry, and `board` is about to."""
@@ -102,7 +102,7 @@ class Checker:
         """A client tells its application something."""
 
     def loaded(self, ledger: Ledger) -> None:
-        """A server holds this, and has read all of the log."""
+        """A server has read the whole log into this ledger."""
 
     def drained(self, devices: Sequence[Device]) -> None:
         """The faults have stopped, and nothing moves any more."""

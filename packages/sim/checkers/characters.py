@@ -17,7 +17,7 @@ from .base import Checker, Message
 class Characters(Checker):
     """A typed character stays until somebody who saw it removes it, or its typist gets it back.
 
-    `convergence` holds that every client reads the log's characters in the model's order.
+    `Convergence` checks that every client reads the log's characters in the model's order.
     """
 
     name = "characters"
@@ -31,7 +31,7 @@ class Characters(Checker):
         self._handed_back: defaultdict[Device, set[str]] = defaultdict(set)
         self._acknowledged: dict[str, int] = {}
         self._last: dict[Device, tuple[object, str]] = {}
-        """How a device stood right after a splice, and the text that an undo must give."""
+        """Each device's state right after its last splice, and the text that an undo must give."""
 
     def spliced(
         self, device: Device, way: Way, made: Sequence[Change], params: ops.Splice, before: str

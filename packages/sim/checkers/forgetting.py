@@ -19,19 +19,19 @@ from .base import Checker, Message
 
 
 class Forgetting(Checker):
-    """`convergence` holds that the rest of the board stays, and `answers` that the answers do."""
+    """`Convergence` checks that the rest of the board survives, and `Answers` the answers."""
 
     name = "forgetting"
 
     def __init__(self, board: Board, store: Store, seeks_names: bool) -> None:
-        """A host's own name for a user may stand in a log by chance, as "owner" would."""
+        """`seeks_names` is off for a host's own users: a name like "owner" is in any log."""
         super().__init__(board)
         self._store, self._seeks_names = store, seeks_names
         self._gone: dict[bytes, int] = {}
         """The mark of each text that is gone, with the entry that asked for that."""
         self._made: defaultdict[Device, dict[Id, Change]] = defaultdict(dict)
         self._mentioned: set[str] = set()
-        """What has been the whole of a text that is not optional. A name may stay there."""
+        """The values of required text fields. Erasing a user leaves their name in those."""
 
     def made(self, device: Device, change: Change, params: object) -> None:
         self._made[device][change.id] = change
@@ -73,7 +73,7 @@ class Forgetting(Checker):
                     self.fail(f"the store still names {name}, who was erased")
 
     def _stored_bytes(self) -> Iterator[bytes]:
-        """Nothing, while the log has yet to be rewritten."""
+        """The log and the snapshots, or nothing while the log still awaits its rewrite."""
         bodies = [record.body for record in records(self._store, BOARD)]
         first, last = (msgpack.unpackb(body)[5:] for body in (bodies[0], bodies[-1]))
         if last[0] == "forget":

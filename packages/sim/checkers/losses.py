@@ -40,7 +40,7 @@ class Durability(Checker):
                 self._acknowledged[message["dot"]] = link.restores
 
     def released(self, device: Device, dot: Id) -> None:
-        """From now on the client has only its confirmed state, or its rejection, to show for it."""
+        """The operation must now be in the client's confirmed state, or among its rejections."""
         core, board = device.core, self.board
         if dot not in self._made and (dot in core.rejections or dot not in self._acknowledged):
             return  # a splice that was refused, or that shares the rejection of one

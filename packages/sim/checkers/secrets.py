@@ -25,7 +25,7 @@ class HiddenEntities(Checker):
         self._knows: defaultdict[str, set[bytes]] = defaultdict(set)
 
     def made(self, device: Device, change: Change, params: object) -> None:
-        """A refusal may spell out as a dot what the write says that it supersedes."""
+        """The writer knows the dots that the write supersedes, and a refusal may quote them."""
         for registers in () if isinstance(params, ops.Splice) else change.delta.fields.values():
             for _, covered in registers.values():
                 for actor, counter in covered:

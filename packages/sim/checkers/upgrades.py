@@ -1,4 +1,4 @@
-"""A schema only grows, and the host is told truly whether its upgrade took."""
+"""A schema only grows, and the host is told truly whether its upgrade took effect."""
 
 from collections.abc import Sequence
 
@@ -30,7 +30,7 @@ class Upgrades(Checker):
         self._ever.append(Rulebook(entry.content))
 
     def drained(self, devices: Sequence[Device]) -> None:
-        """A request that is not done went down with its server."""
+        """A request that is not done was lost when its server stopped."""
         for request, data in self._requests:
             if (
                 request.error

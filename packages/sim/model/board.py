@@ -1,4 +1,4 @@
-"""The fold of a log."""
+"""A board as its log describes it, built by applying the entries one by one."""
 
 import copy
 from collections import defaultdict
@@ -14,13 +14,13 @@ SERVER = ""
 
 class Board:
     def __init__(self, roles: dict[str, str | None], schema: Data) -> None:
-        """`roles` is what the host says of each user; None for one who comes by the invite."""
+        """`roles` has the role that the host gives each user, or None for an invited user."""
         self._host_roles = roles
         self._first_rulebook = Rulebook(schema)
         self.public: set[bytes] = set()
         """The marks that all may know. A restored backup cannot make them secret again."""
         self.named: set[str] = set()
-        """Likewise, the actors whose user all may know."""
+        """The actors whose user everybody may know. A restore does not undo this either."""
         self.drafts: defaultdict[str, dict[tuple[Any, Any], None]] = defaultdict(dict)
         """Each `draft` and `finished` that an operation was sent with. A resend may differ."""
         self.restores = 0
@@ -44,10 +44,10 @@ class Board:
         self.entities: dict[str, Entity] = {}
         self.of_kind: defaultdict[str, list[str]] = defaultdict(list)
         self.hidden: dict[str, bool] = {}
-        """What only its author may see, and whether more of the author's drafts are to come."""
+        """The entities that only their author may see, and whether more drafts of each follow."""
         self.votes: dict[str, str] = {}
         self.voters: dict[str, str] = {}
-        """Who cast each vote, be it standing or taken back."""
+        """Who cast each vote, including the votes that were taken back."""
         self.sealed: dict[str, list[bytes]] = {}
         """The votes of a secret ballot that still goes on, with the marks that each holds back."""
         self.unseen_votes: set[str] = set()
@@ -274,7 +274,7 @@ class Board:
         return self.hidden[id] or self.entities[id].deleted
 
     def _reveal(self) -> None:
-        """Show all but what is held and what refers to that. Withdrawn values stay unknown."""
+        """Show each hidden entity, unless it is held back or refers to one that stays hidden."""
         stays = set(filter(self._is_held, self.hidden))
         free = {id: self._targets(id) for id in self.hidden if id not in stays}
         while bound := {id for id in free.keys() - stays if free[id] & stays}:
@@ -297,7 +297,7 @@ class Board:
     # Forgetting
 
     def _empty_the_trash(self) -> None:
-        """What something hidden refers to stays without its content, to keep that hidden."""
+        """A deleted entity stays, emptied, if a hidden one refers to it and would else show."""
         trash = {id for id, entity in self.entities.items() if entity.deleted}
         referred = set[Any]().union(*map(self._targets, self.hidden.keys() - trash))
         for id in (husks := trash & referred & self.hidden.keys()):

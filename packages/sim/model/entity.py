@@ -27,7 +27,7 @@ class Entity:
         return self.texts.get(name) or Text()
 
     def content(self) -> bytes:
-        """All that stands of it, for a search for marks."""
+        """The entity's current values as bytes, in which to search for marks."""
         texts = ["".join(text.standing.values()) for text in self.texts.values()]
         return bytes(msgpack.packb([self.fields, texts]))
 

@@ -100,7 +100,7 @@ class Entry(NamedTuple):
     type: str
     """created, op, part, command, schema, refused, archive or forget."""
     content: Any
-    """The settings, the delta, nothing, the command, the schema, the reason, a flag, or a user."""
+    """It depends on the type: the delta of an op, the reason of a refusal, and so on."""
     body: bytes
     name: str
     deed: Deed | None = None

@@ -31,7 +31,7 @@ def broken_limit(board: Board, deed: Deed, user: str) -> Data | None:
 
 
 def limit_broken_by_showing(board: Board, deed: Deed, entry: Entry) -> Data | None:
-    """Likewise for what everybody can count, where an operation shows what was hidden."""
+    """A limit that the public entities would break once this operation shows a hidden one."""
     if board.before_reveal or not board.hidden.keys() & deed.subjects:
         return None
     after = board.tried(entry, deed)

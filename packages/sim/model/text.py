@@ -12,7 +12,7 @@ class Text:
     def __init__(self) -> None:
         self.standing: dict[CharId, str] = {}
         self.known: set[CharId] = {_START}
-        """What is removed is among them."""
+        """Every character that the text has ever had, including the removed ones."""
         self._hanging: defaultdict[tuple[CharId, int], list[CharId]] = defaultdict(list)
 
     def apply(self, splice: Splice) -> None:
