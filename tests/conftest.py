@@ -1,3 +1,4 @@
+import gc
 import os
 import uuid
 from urllib.parse import urlsplit
@@ -12,6 +13,16 @@ _common = {"deadline": None, "database": None, "suppress_health_check": [HealthC
 settings.register_profile("seeded", derandomize=True, **_common)
 settings.register_profile("soak", derandomize=False, max_examples=5_000, **_common)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+# Without stored bytecode, each process that a test starts would compile dotboard again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from searching every module and test again and again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

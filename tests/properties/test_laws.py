@@ -1,5 +1,7 @@
 """The five laws, on histories of every operation. packages/testing/laws.py states them."""
 
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 
@@ -25,9 +27,19 @@ def test_the_laws_hold_on_other_types(schema):
     check_laws(schema=schema)
 
 
+class AllSeen(BaseException):
+    """Ends a search early. Hypothesis would take an `Exception` for a failure, and shrink it."""
+
+
 @pytest.mark.parametrize("schema", [RETRO, PLANNER], ids=lambda schema: schema.name)
 def test_generated_histories_do_every_operation_and_rewrite_every_field(schema):
     done, rewritten = set(), set()
+    writable = {
+        (name, n)
+        for name, kind in schema.kinds.items()
+        for n, field in kind.fields.items()
+        if not field.fixed and n not in kind.texts
+    }
 
     @budget(400)
     @given(histories(schema=schema))
@@ -37,13 +49,14 @@ def test_generated_histories_do_every_operation_and_rewrite_every_field(schema):
             for name, registers in step.delta.fields.items():
                 old = registers.keys() & step.before.entities.keys()
                 rewritten.update((step.before.entities[id][0], name) for id in old)
+        if done == generators(schema).keys() and writable <= rewritten:
+            raise AllSeen
 
-    collect()
+    with suppress(AllSeen):
+        collect()
 
     assert done == generators(schema).keys()
-    for name, kind in schema.kinds.items():
-        written = {n for n, field in kind.fields.items() if not field.fixed} - set(kind.texts)
-        assert {(name, n) for n in written} <= rewritten
+    assert writable <= rewritten
 
 
 @pytest.mark.parametrize("law", LAWS)

@@ -194,5 +194,7 @@ def test_a_users_mypy_knows_each_call(tmp_path, monkeypatch, pytestconfig):
     (tmp_path / "dotboard").symlink_to(pytestconfig.rootpath / "packages")
     (tmp_path / "app.py").write_text(TYPED)
     monkeypatch.chdir(tmp_path)
+    # Every type here is dotboard's own, so mypy need not read the libraries that dotboard uses.
+    options = "--strict", "--follow-imports=silent", "--no-site-packages"
 
-    assert "Success" in python("-m", "mypy", "--strict", "--follow-imports=silent", "app.py")
+    assert "Success" in python("-m", "mypy", *options, "app.py")
