@@ -1,5 +1,6 @@
 """Cuts a failing trace down until no step can go, by delta debugging."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from .host import Host
@@ -32,7 +33,8 @@ class Shrinker:
         return self.best
 
     def _drop_kinds(self) -> None:
-        for kind in sorted({step.kind for step in self._steps}):
+        """The commonest kinds come first, since dropping one makes every later try shorter."""
+        for kind, _ in Counter(step.kind for step in self._steps).most_common():
             self._try_steps([step for step in self._steps if step.kind != kind])
 
     def _drop_spans(self) -> None:
