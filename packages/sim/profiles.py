@@ -14,16 +14,8 @@ TRAFFIC = {"exchange": 6, "save": 3, "send": 8, "deliver": 8, "work": 6, "receiv
 USUAL: Mapping[str, float] = (
     TRAFFIC
     | {"connect": 8, "poll": 2, "notice": 0.5, "lead": 4}
-    | {
-        "undo": 3,
-        "redo": 2,
-        "dismiss": 1,
-        "edit": 1,
-        "sync": 0.5,
-        "share": 0.5,
-        "move_caret": 0.5,
-        "consult": 4,
-    }
+    | {"undo": 3, "redo": 2, "dismiss": 1, "edit": 1, "sync": 0.5}
+    | {"share": 0.5, "move_caret": 0.5, "consult": 4}
     | {"SetPhase": 0.1, "StartTimer": 0.05, "StopTimer": 0.05, "Configure": 0.3, "ResetVotes": 0.1}
     | {"PauseTimer": 0.05, "SetCurrent": 0.1, "SignIn": 0.1}
     | {"Grant": 0.2, "AddInvite": 0.3, "RevokeInvites": 0.03, "DeleteBoard": 0.05}
@@ -46,16 +38,17 @@ _STORM = (
     | {"reload": 2, "swap_outbox": 1, "snapshot": 2, "crash": 1, "fail_commit": 2, "restore": 0.4}
     | {"fail_disk": 1, "mend_disk": 4, "upgrade": 1}
 )
-_HOST = {"consult": 15, "fail_hook": 1, "mend_hook": 8, "archive": 0.5} | {
-    "forget_history": 1,
-    "erase_user": 1,
-    "late_rewrite": 2,
-}
+_FORGETTING = {"forget_history": 1, "erase_user": 1, "late_rewrite": 2}
+_HOST = {"consult": 15, "fail_hook": 1, "mend_hook": 8, "archive": 0.5} | _FORGETTING
 _FORGED = [forgery.__name__ for forgery in FORGERIES]
 _REFUSALS = ("invalid_shape", "too_large", "forbidden", "stale_dot", "dot_reused", "invalid_stamp")
 _OF_VARIANTS = (
     *("concurrent_texts", "edit_in_trash", "editor_overtaken"),
     *("conflict_settled_twice", "conflict_brought_back"),
+)
+_OF_VOTES = (
+    *("refused.vote_limit", "refused.not_own_vote", "vote_reset"),
+    *("sealed_vote", "ballot_opened", "twin_vote"),
 )
 _OF_SPLICES = ("splice", "removed_twice", "keystroke_joined", "undo_of_typing", "splice_refused")
 
@@ -104,9 +97,7 @@ def _can_reach(schema: Schema, path: str) -> bool:
             )
         case "refers_to_new":
             return any(a.field in kinds[a.kind].references for m in menus for a in m.allowed)
-        case "refused.vote_limit" | "refused.not_own_vote" | "vote_reset":
-            return any(voting)
-        case "sealed_vote" | "ballot_opened" | "twin_vote":
+        case _ if path in _OF_VOTES:
             return any(voting)
         case "refused.wrong_phase":
             return any(voting) and not all(voting[1:])
@@ -163,10 +154,7 @@ PROFILES = {
         twin=True,
     ),
     "votes": Profile(
-        (
-            *("refused.vote_limit", "refused.not_own_vote", "refused.wrong_phase", "vote_reset"),
-            *("twin_agreed", "tail_end_found", "sealed_vote", "ballot_opened", "twin_vote"),
-        ),
+        (*_OF_VOTES, "refused.wrong_phase", "twin_agreed", "tail_end_found"),
         rates=_BUSY
         | {"ResetVotes": 1.5, "Configure": 1.5, "lose_ack": 2, "snapshot": 2, "crash": 1}
         | {"probe_tail": 1, "fill_tail": 1, "read_history": 0.5, "swap_outbox": 1},

@@ -210,10 +210,12 @@ class World:
             self.observers_tokens[core.standing.resume] = None
         released = [dot for dot in pending if dot not in core.local.pending]
         news = [n for n in core.drain() if not (isinstance(n, Event) and n.kind == "change")]
-        for name, items in (("released", released), ("told", news)):
-            for item in items:
-                for listener in self.listeners[name]:
-                    listener(device, item)
+        for dot in released:
+            for listener in self.listeners["released"]:
+                listener(device, dot)
+        for item in news:
+            for listener in self.listeners["told"]:
+                listener(device, item)
         for listener in self.listeners["received"]:
             listener(device)
 
@@ -235,9 +237,8 @@ class World:
             self.note(server, "message", describe_messages(messages), link.client)
         for message in messages:
             if message["type"] == "op":
-                self.board.drafts[message["dot"]][
-                    message.get("draft"), message.get("finished", ())
-                ] = None
+                marking = message.get("draft"), message.get("finished", ())
+                self.board.drafts[message["dot"]][marking] = None
         data = as_bytes(frame)
         for listener in self.listeners["arrived"]:
             listener(link, data, messages)

@@ -99,10 +99,10 @@ class Texts(Checker):
         self._seen: dict[tuple[str, str, str, str], set[tuple[str, int]]] = {}
 
     def made(self, device: Device, change: Change, params: object) -> None:
+        if isinstance(params, ops.Splice):
+            return
         local = device.core.local
-        for name, registers in (
-            () if isinstance(params, ops.Splice) else change.delta.fields.items()
-        ):
+        for name, registers in change.delta.fields.items():
             for id, (_, supersedes) in registers.items():
                 if supersedes:
                     # A draft also replaces what its maker knows to have been replaced.

@@ -59,10 +59,8 @@ class SecretBallot(Checker):
         self._own: defaultdict[str, set[str]] = defaultdict(set)
 
     def made(self, device: Device, change: Change, params: object) -> None:
-        actor, use = (
-            change.id.split(":")[0],
-            "types" if isinstance(params, ops.Splice) else "writes",
-        )
+        actor = change.id.split(":")[0]
+        use = "types" if isinstance(params, ops.Splice) else "writes"
         use = "votes" if change.delta.votes or change.delta.tombstones else use
         if (first := self._uses.setdefault(actor, use)) != use:
             self.fail(f"{actor} both {first} and {use}, which ties the one to the other")
