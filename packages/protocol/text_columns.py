@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
 from ..crdt.dots import Id
 from ..crdt.fugue.value import Characters, Range, Run
+from ..pacing import paced
 from .errors import ProtocolError, from_validation
 from .types import STRICT, Index, Many, parse_state
 
-Texts = Mapping[str, Mapping[Id, Characters]]
+Texts: TypeAlias = Mapping[str, Mapping[Id, Characters]]
 
 
 class _Columns(NamedTuple):
     """A gap is a first counter less the end of the run or range before it, of whichever actor."""
 
     texts: Many[tuple[str, str, Index, Index, Any]]
-    """Each one's key and entity, how many runs and ranges it takes, and its marks."""
+    """Each text's key and entity, how many runs and ranges it takes, and its marks."""
     actors: Many[str]
     writers: Many[Index]
     gaps: Many[int]
@@ -48,7 +49,7 @@ def to_text_columns(texts: Texts) -> tuple[Any, ...]:
             _add(runs, actors, writers, gaps, lengths)
             _add(removed, actors, *of_removed)
             last: dict[str, int] = {}
-            for _, _, length, (actor, counter, side), kept in runs:
+            for _, _, length, (actor, counter, side), kept in paced(runs):
                 neighbours.append(2 * actors.setdefault(actor, len(actors)) + side)
                 reaches.append(counter - last.get(actor, 0))
                 last[actor] = counter
@@ -59,7 +60,7 @@ def to_text_columns(texts: Texts) -> tuple[Any, ...]:
 
 def _add(stretches: tuple[Run | Range, ...], actors: dict[str, int], *columns: list[int]) -> None:
     (writers, gaps, lengths), end = columns, 0
-    for actor, counter, length, *_ in stretches:
+    for actor, counter, length, *_ in paced(stretches):
         writers.append(actors.setdefault(actor, len(actors)))
         gaps.append(counter - end)
         lengths.append(length)
@@ -85,7 +86,7 @@ def _texts(columns: _Columns) -> Texts:
     for key, id, run_count, range_count, marks in columns.texts:
         runs, last = list[Run](), dict[str, int]()
         own = zip(_ranges(stretches, run_count, actors), islice(rests, run_count), strict=True)
-        for stretch, (neighbour, reach, dropped) in own:
+        for stretch, (neighbour, reach, dropped) in paced(own):
             actor = actors[neighbour // 2]
             last[actor] = counter = last.get(actor, 0) + reach
             kept = characters[at : at + max(stretch[2] - dropped, 0)]
@@ -100,7 +101,7 @@ def _texts(columns: _Columns) -> Texts:
 
 def _ranges(rows: Iterator[tuple[int, int, int]], count: int, actors: Any) -> list[Range]:
     ranges, end = [], 0
-    for writer, gap, length in islice(rows, count):
+    for writer, gap, length in paced(islice(rows, count)):
         ranges.append((actors[writer], end + gap, length))
         end += gap + length
     if len(ranges) < count:

@@ -24,6 +24,7 @@ def small_nodes(monkeypatch):
     """So that short texts fill spans and divide nodes."""
     monkeypatch.setattr(spans, "MAX_SPAN_LEN", 3)
     monkeypatch.setattr(live, "LONG_RANGE_LEN", 2)
+    monkeypatch.setattr(live, "STEPS_PER_LOOKUP", 1)
     monkeypatch.setattr(sequence, "MAX_ITEMS", 4)
 
 
@@ -102,6 +103,10 @@ def plain_join(left, right):
     return held, gone, dict(sorted([*left[2].items(), *right[2].items()]))
 
 
+def letters_of(text):
+    return "".join(letter for _, letter in plain_reading([text.value()]))
+
+
 def assert_reads_as(text, plain):
     held, gone, _ = plain
     assert by_character(text.value()) == plain
@@ -130,8 +135,34 @@ def test_joining_in_place_and_taking_back_agree_with_one_entry_for_each_characte
 
         assert_reads_as(text, plain)
         if is_read:
-            letters = [letter for _, letter in plain_reading([text.value()])]
-            assert list(sequence.flattened(text.tree.sequence.rope())) == letters
+            assert sequence.flattened(text.tree.sequence.rope()) == letters_of(text)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("steps", [0, 100])
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_removal_over_earlier_ones_does_the_same_by_walking_or_by_looking_up(
+    monkeypatch, seed, steps, is_read
+):
+    monkeypatch.setattr(live, "STEPS_PER_LOOKUP", steps)
+    random, typist = Random(seed), Typist("a")
+    for letters in ("abcdefghijkl", "mn", "o", "pqrstuvwxyz"):
+        typist.splice(random.randint(0, len(typist.text)), 0, letters)
+    text, plain = live.LiveText(body(typist.state)), by_character(body(typist.state))
+    reading = text.tree.sequence if is_read else None
+    for length in [1] * 8 + [6, 12, 20]:
+        removed = coalesced(("a", random.randint(1, 28 - length), length) for _ in range(2))
+        removal, text.trail = ((), removed, ()), []
+        text.join(removal)
+        text.take_back(text.trail)
+        assert_reads_as(text, plain)
+        assert not reading or sequence.flattened(reading.rope()) == letters_of(text)
+
+        text.join(removal)
+
+        plain = plain_join(plain, by_character(removal))
+        assert_reads_as(text, plain)
+        assert not reading or sequence.flattened(reading.rope()) == letters_of(text)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

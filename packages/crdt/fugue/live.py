@@ -23,6 +23,9 @@ Trail: TypeAlias = list[Callable[[], object]]
 LONG_RANGE_LEN = 64
 """Checking a range walks its runs, so what has arrived of a longer range is remembered."""
 
+STEPS_PER_LOOKUP = 8
+"""Walking past this many removed runs or spans costs about as much as looking one range up."""
+
 _ACTOR, _TEXT = itemgetter(0), itemgetter(4)
 
 
@@ -35,6 +38,7 @@ class LiveText:
         self._value: Characters | None = value
         self._spans: Spans | None = None
         self._arrived: list[Range] = []
+        """The ids that `missing` has found to be there, in long ranges."""
         self._appended_at: int | None = None
         """Which run the latest change lengthened or added, if that run has its actor's last id."""
         self.size = sum(map(len, map(_TEXT, runs)))
@@ -125,11 +129,11 @@ class LiveText:
         return is_new
 
     def _remove(self, removed: Sequence[Range]) -> bool:
-        """Ids that were removed before are skipped in one step, however many runs they lie in."""
+        """Its cost follows the characters that it removes, and not those removed before."""
         runs, is_new = self._runs, False
         in_part: dict[int, list[Range]] = {}  # A long run is rebuilt once, for all of its ranges.
         for actor, counter, length in removed:
-            for fresh in gaps(self._removed, actor, counter, counter + length):
+            for fresh in self._to_remove(actor, counter, counter + length):
                 at, until = overlapping(runs, actor, fresh[1], fresh[1] + fresh[2])
                 if until > at:
                     in_part.setdefault(at, []).append(fresh)
@@ -148,6 +152,16 @@ class LiveText:
             at, until, whole = widened(self._removed, actor, counter, counter + length)
             self._put(self._removed, at, until, [whole])
         return is_new
+
+    def _to_remove(self, actor: str, first: int, end: int) -> list[Range]:
+        """Ranges that hold those of these ids that are not removed yet, and perhaps others."""
+        found = gaps(self._removed, actor, first, end)
+        if len(found) > 1:
+            at, until = overlapping(self._runs, actor, first, end)
+            walk = self._spans.count(actor, first, end) if self._spans else until - at
+            if walk <= STEPS_PER_LOOKUP * len(found):
+                return [(actor, first, end - first)]
+        return found
 
     def _append(self, run: Run) -> bool:
         """Take in a run that comes after all the ids of its actor, as nearly every run does."""

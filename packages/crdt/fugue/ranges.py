@@ -33,6 +33,8 @@ def last_of(held: Sorted, actor: str) -> int:
 
 def count(held: Sorted, actor: str, first: int, end: int) -> int:
     """How many of these ids `held` has."""
+    if first == end:
+        return 0
     at, until = overlapping(held, actor, first, end)
     if at == until:
         return 0
@@ -89,7 +91,7 @@ def less(run: Run, ranges: list[Range], removed: Sequence[Range]) -> Run:
     for _, first, size in ranges:
         first, end = max(first, counter), min(first + size, counter + length)
         if first < end:
-            until = offset + first - at - (count(removed, actor, at, first) if at < first else 0)
+            until = offset + first - at - count(removed, actor, at, first)
             kept.append(text[offset:until])
-            at, offset = end, until + end - first
+            at, offset = end, until + end - first - count(removed, actor, first, end)
     return actor, counter, length, hook, "".join([*kept, text[offset:]])

@@ -54,6 +54,11 @@ class Spans:
         at = bisect_left(spans, counter, key=_COUNTER)
         return spans[at : bisect_left(spans, counter + length, at, key=_COUNTER)]
 
+    def count(self, actor: str, first: int, end: int) -> int:
+        """How many spans begin with one of this actor's ids from `first` up to `end`."""
+        spans = self._by_actor.get(actor, [])
+        return bisect_left(spans, end, key=_COUNTER) - bisect_left(spans, first, key=_COUNTER)
+
     # Changing
 
     def add(self, piece: Run) -> None:
@@ -89,8 +94,9 @@ class Spans:
         """Remove the characters of a range. Returns what `restore` needs to bring them back."""
         removed = []
         for span in self.within(actor, counter, length):
-            removed.append((actor, span.counter, span.text))
-            self.tree.sequence.rewrite(span, "")
+            if span.text:
+                removed.append((actor, span.counter, span.text))
+                self.tree.sequence.rewrite(span, "")
         return removed
 
     def restore(self, actor: str, counter: int, text: str) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
+from ...pacing import paced
 from ...schema.patterns import MAX_INT
 
 TEXT_PREFIX = "~"
@@ -102,7 +103,7 @@ def fault(text: Characters) -> str | None:
         return "a character's counter must be below 2^53"
     if any(run[3] != START and not (run[3][0] and run[3][1]) for run in runs):
         return "a run must hang on a character, or to the right of the start"
-    for (actor, counter, length, _, _), run in pairwise(runs):
+    for (actor, counter, length, _, _), run in paced(pairwise(runs)):
         end = actor, counter + length
         if run[:2] < end or (run[:2] == end and run[3] == (actor, run[1] - 1, RIGHT)):
             return "a text's runs must be sorted, apart, and as long as they can be"
@@ -120,7 +121,7 @@ def _holds_the_rest(runs: tuple[Run, ...], removed: tuple[Range, ...]) -> bool:
         return all(run[2] == len(run[4]) for run in runs)
     gone = iter(removed)
     stretch = next(gone, None)
-    for actor, counter, length, _, kept in runs:
+    for actor, counter, length, _, kept in paced(runs):
         left, end = length, counter + length
         while stretch and stretch[:2] < (actor, end):
             if stretch[0] == actor:
