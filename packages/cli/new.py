@@ -44,7 +44,7 @@ def new(
     try:
         check_columns(schema, settings)
     except SchemaError as error:
-        raise SchemaError(f"{error}: give each column with --column") from None
+        raise SchemaError(f"{error}: give each column as --column ID=TITLE") from None
     with closing(open_store(store)) as opened:
         print_new_board(create_board(opened, settings, id, schema=schema), as_json, base_url)
 

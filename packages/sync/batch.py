@@ -131,6 +131,11 @@ class Batch:
                     _decide_one(peer, waiting.message, outcome)
                 except TryLater:
                     outcome.parked[peer] = [waiting]
+        if self.waiting and decider.ledger.is_resetting:
+            # The last message began a large reset. It is answered as a resend, when that is over.
+            *self.waiting, last = self.waiting
+            outcome.answers[last.peer].pop()
+            outcome.postponed.insert(0, last)
         return outcome
 
 

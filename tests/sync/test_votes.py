@@ -104,10 +104,12 @@ def test_a_large_reset_is_finished_before_any_later_vote(
     other, server = table.start_server(), table.server
     vote(ann, sticker, 3)
     vote(bob, sticker, 2)
-    table.owner.command(commands.ResetVotes())
+    dot = table.owner.command(commands.ResetVotes())
     table.owner.speak()
     server.finish(table.store.append("b", *server.next_job(0)))
     assert len(server.ledger.engine.votes) == 3
+    table.deliver(server)
+    assert table.owner.messages()[-1]["type"] != "ack"
     late = ann.do(ops.Vote(sticker))
 
     if successor == "its snapshot":
@@ -121,6 +123,7 @@ def test_a_large_reset_is_finished_before_any_later_vote(
     table.settle()
 
     assert list(bob.view().votes) == [late.id]
+    assert {"type": "ack", "dot": dot} in table.owner.messages()
 
 
 def test_a_sticker_put_in_a_group_that_is_being_deleted_shows_and_takes_votes(ann, bob, sticker):
