@@ -36,11 +36,11 @@ export class Socket {
     this.onmessage({ data: JSON.stringify(messages) });
   }
   /** With no `schema`, it speaks as a server of release 0.1. */
-  welcome({ user = "ann", snapshot = true, history_lost = false, deltas = [], schema } = {}) {
+  welcome({ user = "ann", snapshot = true, history_lost = false, deltas = [], ...more } = {}) {
     this.readyState = Socket.OPEN;
     this.onopen();
     this.say(
-      { type: "welcome", user, actors: [], snapshot, history_lost, now_ms: Date.now(), schema },
+      { type: "welcome", user, actors: [], snapshot, history_lost, now_ms: Date.now(), ...more },
       { type: "role", role: "owner" },
       { type: "status", settings: SETTINGS, phase: null, timer_ends_ms: null },
       ...deltas.map((delta) => ({ type: "delta", delta })),

@@ -221,3 +221,38 @@ test("what is done together is undone and redone together", async () => {
   board.redo();
   assert.deepEqual([texts(board), board.nextRedo().reason], [["Alone", "Final"], "nothing"]);
 });
+
+test("an answer that a lost connection cut short is not doubled by the next", async () => {
+  const board = await join({ deltas: [THEIRS] });
+  const asking = board.history("bo:1", "text");
+  await settled();
+  const { id } = sockets[0].sent.at(-1);
+  const item = (seq) => ({ type: "item", id, item: { seq, field: "text", value: "Bo's" } });
+  sockets[0].say(item(2));
+
+  sockets[0].onclose();
+  mock.timers.tick(100);
+  sockets[1].welcome({ snapshot: false });
+  sockets[1].say(item(2), item(3), { type: "done", id });
+
+  assert.deepEqual(
+    (await asking).map(({ seq }) => seq),
+    [2, 3],
+  );
+});
+
+for (const forgotten of [false, true]) {
+  test(`undo ${forgotten ? "ends once the board forgets" : "outlasts a reconnection"}`, async () => {
+    const board = await join({ deltas: [THEIRS] });
+    const { id, delta } = board.do(ops.EditText("bo:1", "Mine"));
+    await settled();
+    sockets[0].say({ type: "delta", delta }, CURSOR, { type: "ack", dot: id });
+
+    sockets[0].onclose();
+    mock.timers.tick(100);
+    sockets[1].welcome({ deltas: [THEIRS, delta], forgotten });
+    board.undo();
+
+    assert.deepEqual(texts(board), [forgotten ? "Mine" : "Bo's"]);
+  });
+}

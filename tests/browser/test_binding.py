@@ -143,6 +143,36 @@ async def test_a_composition_replaces_only_what_its_user_saw(sit_down, cy):
     assert await notes(cy, ann) == "二!"
 
 
+async def test_a_composition_spares_each_of_several_insertions_in_what_it_replaces(sit_down, cy):
+    ann = await sit_down("Ann")
+    await ann.select(0, 7)
+    await ann.compose("に")
+
+    for position, mark in ((5, "3"), (3, "2"), (1, "1")):
+        await splice(cy, position, 0, mark)
+    await ann.synced()
+    await ann.page.keyboard.insert_text("二")
+
+    await ann.sees("二|123")
+    assert await notes(cy, ann) == "二123"
+
+
+async def test_an_emoji_counts_as_one_character_when_it_is_typed(sit_down, cy):
+    ann = await sit_down("Ann")
+    await ann.select(3)
+    await ann.compose("smile")
+    await splice(cy, 0, 0, "zero ")
+    await ann.synced()
+
+    await ann.page.keyboard.insert_text("😀")
+    await ann.sees("zero one😀| two")
+    await ann.page.keyboard.press("End")
+    await ann.type("😀")
+
+    await ann.sees("zero one😀 two😀|")
+    assert await ann.page.evaluate("errors") == []
+
+
 async def test_a_selection_keeps_its_characters_and_its_direction(sit_down, cy):
     ann = await sit_down("Ann")
     await ann.select(4, 7, "backward")

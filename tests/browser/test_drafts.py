@@ -138,6 +138,18 @@ async def test_two_tabs_keep_a_draft_each(ann):
         await expect(tab.composer("Stop")).to_have_value(text)
 
 
+async def test_a_tab_does_not_take_over_a_draft_that_was_typed_on_since_it_opened(ann):
+    await ann.composer("Stop").fill("First tab")
+    other = await in_a_new_tab(ann)
+    await ann.composer("Stop").fill("First tab, and more")
+    await other.page.wait_for_function("() => JSON.stringify(localStorage).includes('and more')")
+    await ann.page.close()
+
+    await other.add("Stop", "Second tab")
+
+    await expect((await in_a_new_tab(other)).composer("Stop")).to_have_value("First tab, and more")
+
+
 async def test_stored_drafts_of_each_version_are_read_and_a_damaged_one_is_passed_over(ann):
     await ann.page.evaluate("""() => {
       const scope = `${location.pathname} ${document.body.dataset.user}`;

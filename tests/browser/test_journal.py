@@ -45,6 +45,19 @@ async def test_only_the_writes_that_a_crash_undid_are_done_again(load):
     assert held == {"kept": "old", "unknown": "old", "changed": "new", "added": "new"}
 
 
+async def test_a_write_comes_back_though_the_clock_was_set_back_before_it(load):
+    await load("""
+        const shelf = await open();
+        shelf.setItem("work", "old");
+        const [onDisk, now] = [{ ...localStorage }, Date.now()];
+        Date.now = () => now - 3600_000;
+        shelf.setItem("work", "new");
+        Object.assign(localStorage, onDisk);
+    """)
+
+    assert await load("await open(); return localStorage.work;") == "new"
+
+
 async def test_a_write_that_finds_no_room_comes_back_when_there_is_room(load):
     await load("""
         (await open()).setItem("work", "w".repeat(2e6));

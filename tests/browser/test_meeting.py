@@ -34,6 +34,19 @@ async def test_the_timer_takes_any_length_pauses_and_ends_with_its_phase(owner, 
     await expect(ann.page.get_by_role("timer")).to_have_count(0)
 
 
+async def test_the_timers_dialog_stays_open_to_say_why_it_did_not_start(
+    browser, boards, info, cable
+):
+    olga = await Visitor.join(browser, boards.link(info, "owner", cable.url), "Olga")
+    await olga.press("Timer")
+    cable.unplug()
+    await expect(olga.page.locator(".status")).to_contain_text("Offline")
+
+    await olga.press("3 min")
+
+    await expect(olga.dialog).to_contain_text("you are offline")
+
+
 async def test_a_command_that_waits_does_not_show_as_saved(browser, boards, info, bo):
     profile, held, servers = await browser.new_context(), [], []
 

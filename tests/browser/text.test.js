@@ -176,6 +176,12 @@ test("a caret is sent after its characters, and again on a new connection", asyn
   assert.throws(() => board.setCaret(3), InvalidOperation);
 });
 
+test("a selection cannot run from one text of an entity into another", async () => {
+  const board = await join(null);
+
+  assert.throws(() => board.setCaret([pad.id, "text", null], [pad.id, "notes", null]), /same text/);
+});
+
 test("a bot asks not to be listed, and nobody else says anything", async () => {
   await join(null, { presence: false });
   await join(null);

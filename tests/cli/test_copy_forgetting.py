@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.server import BoardServer, Identity
+from dotboard.server import BoardServer, Gap, Identity
 from dotboard.store import StoreError, open_store
 from dotboard.store.copying import copy_board, oldest_first
 from dotboard.store.memory import MemoryStore
@@ -118,3 +118,15 @@ async def test_neither_a_namesake_nor_a_fork_is_overwritten(source, forget, tmp_
             with pytest.raises(StoreError, match="different history"):
                 copy_board(source, target, "retro")
             assert log(target) == before
+
+
+async def test_a_feed_that_was_behind_what_is_forgotten_is_told_of_the_gap_in_the_copy(source, url):
+    source.bookmark("tracker", {"retro": log(source)[1].head})
+    async with BoardServer(url) as boards:
+        await boards.forget_history("retro")
+
+    copy_board(source, target := MemoryStore(), "retro")
+
+    async with BoardServer(target) as boards:
+        told = [change.params async for change in boards.feed("tracker", follow=False)]
+    assert list(map(type, told)) == [Gap]

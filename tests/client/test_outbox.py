@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 import threading
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -12,6 +13,7 @@ from dotboard.crdt import ops
 from dotboard.server import BoardServer
 from dotboard.store import open_store
 from dotboard.store.copying import copy_board
+from dotboard.sync.saved import Saved, Standing
 from tests.live import until
 
 
@@ -227,3 +229,36 @@ async def test_a_restored_backup_is_logged_though_nobody_reads_the_events(
         await ann.synced()
         assert texts(ann) == []
     assert "backup" in caplog.text
+
+
+async def test_what_was_withdrawn_offline_stays_private_after_a_restart_and_the_reveal(
+    site, outbox
+):
+    retro = await site.boards.create_board("Sprint 12", id="retro")
+    join = partial(connect, f"{site.base}/boards/retro", token=retro.invites["facilitator"])
+    async with join(outbox=outbox) as ann:
+        await site.down()
+        sticker = write(ann, "The boss is slow")
+        ann.do(ops.EditText(sticker, "Reviews are slow"))
+    await site.up()
+
+    async with join() as bob:
+        await bob.set_phase("group")
+        async with join(outbox=outbox) as ann:
+            await ann.synced()
+
+        assert [one.value for one in await bob.history(sticker, "text")] == ["Reviews are slow"]
+
+
+def test_a_sharer_that_is_behind_does_not_take_the_files_standing_back(outbox):
+    def reached(seq, phase, whole=False):
+        return Saved(Standing(resume=(seq, f"{seq:016}"), phase=phase), [], whole, {})
+
+    with closing(Outbox(outbox, "b")) as ahead, closing(Outbox(outbox, "b")) as behind:
+        ahead.write(reached(1, "collect", whole=True))
+        behind.load()
+
+        ahead.write(reached(3, "vote"))
+        behind.write(reached(2, "group"))
+
+        assert behind.load().standing == reached(3, "vote").standing

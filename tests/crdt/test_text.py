@@ -74,6 +74,15 @@ def test_a_replica_goes_on_past_its_own_characters_and_removals(ann):
     assert Typist("ann").take([ann.state]).do(ops.Create("tag", {})).id == "ann:7"
 
 
+def test_a_replica_goes_on_past_its_characters_of_which_only_the_removal_has_arrived(ann, bob):
+    removal = bob.take([ann.splice(0, 0, "Hello")]).splice(0, 5)
+
+    restarted = Typist("ann").take([removal])
+    restarted.splice(0, 0, "Hi")
+
+    assert restarted.text == "Hi"
+
+
 @pytest.mark.parametrize(
     ("params", "cause"),
     [

@@ -130,6 +130,16 @@ def test_markup_in_a_sticker_is_plain_text_in_a_markdown_viewer(text):
     assert columns(export_board(*board_of(text), "md"))["start"] == [text]
 
 
+def test_underscores_in_a_fields_name_are_plain_text_in_a_markdown_viewer():
+    ann = Replica("ann")
+    sticker = ann.do(ops.CreateSticker("Slow", ann.place("start"))).id
+    ann.do(ops.SetField(sticker, "x._due_", 3))
+
+    exported = export_board(ann.view(), Settings(fields=["x._due_"]), "md")
+
+    assert "Slow <em>(x._due_: 3)</em>" in MarkdownIt("commonmark").render(exported)
+
+
 @given(texts.filter(bool))
 def test_any_text_is_one_plain_item_in_a_markdown_viewer(text):
     seen = seen_in_a_viewer(text)

@@ -38,7 +38,8 @@ LAST = 2**53 - 1
         (Place(), [("a", "V")], [["a", "V"], ("a",), ("a b", "V"), ("a", "V0"), ("a", "")]),
         (Point(), [(0, 0), (-LAST, LAST)], [[0, 0], (0,), (0, 0.0), (True, 0), (0, LAST + 1)]),
         (Ref("card"), ["ann:7"], ["ann", "ann:0", "ann:7\n", 7]),
-        (CUSTOM_FIELD.shape, [True, -LAST, "", (1, None)], [1.5, ((),), (1,) * 17, "x" * 1001]),
+        (CUSTOM_FIELD.shape, [True, -LAST, "", (1, None)], [1.5, ((),)]),
+        (CUSTOM_FIELD.shape, [LAST, (1,) * 16, "x" * 1000], [LAST + 1, (1,) * 17, "x" * 1001]),
     ],
     ids=lambda value: type(value).__name__,
 )

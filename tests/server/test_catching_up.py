@@ -105,13 +105,18 @@ FAULTS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def long_slices(monkeypatch):
+    """A slice's end also reads on, which would hide a page that is wrongly taken for the last."""
+    monkeypatch.setattr("dotboard.server.turns.SLICE_S", 60)
+
+
 @pytest.mark.parametrize("check", FAULTS)
 async def test_that(check):
     await check()
 
 
 @pytest.mark.parametrize("check", FAULTS)
-async def test_a_planted_fault_is_caught(check, monkeypatch):
-    monkeypatch.setattr("dotboard.server.turns.SLICE_S", 60)  # a slice's end also reads on
+async def test_a_planted_fault_is_caught(check):
     with planted(*FAULTS[check]), pytest.raises(AssertionError, match="stale"):
         await check()

@@ -7,6 +7,7 @@ from itertools import count
 from dotboard.crdt import ops
 from dotboard.protocol.packing import unpack
 from dotboard.server import BoardServer, Identity, Limits, company
+from dotboard.store import StoreError
 from dotboard.store.memory import MemoryStore
 from dotboard.sync.log import to_entry
 from tests.live import until
@@ -116,3 +117,38 @@ async def test_a_process_that_always_comes_second_is_let_through():
             typing.cancel()
 
             assert [s for s in one._source.news(0).signals if unpack(s)[1] == "waiting"]
+
+
+async def test_what_could_not_be_signalled_is_signalled_once_the_store_is_back(monkeypatch):
+    class Flaky(MemoryStore):
+        failures_left = 0
+
+        def signal(self, signals):
+            if self.failures_left and b"Annabel" in signals[0]:
+                self.failures_left -= 1
+                raise StoreError("the connection was lost")
+            super().signal(signals)
+
+    monkeypatch.setattr(company, "BEAT_S", 0.02)
+    async with two_servers(store := Flaky()) as (one, other):
+        await one.create_board("Ideas", id="b")
+        async with one.open("b", ANN) as ann, other.open("b", BOB) as bob:
+            await until(lambda: len(ann.people) == len(bob.people) == 2)
+            await until(lambda: not one._rooms().company._changed)
+            store.failures_left = 1
+
+            ann.set_presence({"x": 3})
+
+            await until(lambda: {"x": 3} in [person.data for person in bob.people])
+            assert not store.failures_left
+
+
+async def test_a_room_that_closes_late_leaves_its_successor_the_other_processes_people(boards):
+    here, old, new = boards._rooms().company, [], []
+    here.open("b", old.append)
+    here.open("b", new.append)
+
+    here.close("b", old.append)
+    here.hear(b"another", [], {"b": [{"user": "bob-id"}]})
+
+    assert new == [[{"user": "bob-id"}]]

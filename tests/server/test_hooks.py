@@ -95,6 +95,26 @@ async def test_a_slow_hook_delays_only_its_own_connection():
         await until(lambda: len(texts(bob)) == 2)
 
 
+async def test_a_hook_is_asked_again_if_the_role_changes_while_it_thinks():
+    thinking, answer = asyncio.Event(), asyncio.Event()
+
+    async def authorize(identity, board_id, params):
+        thinking.set()
+        await answer.wait()
+        return identity.role == "facilitator"
+
+    async with BoardServer("memory://", authorize=authorize) as boards:
+        await boards.create_board("Team", id="b", mode="open")
+        async with boards.open("b", BOB) as bob, boards.open("b", Identity("o", "owner")) as owner:
+            bob.do(ops.CreateAction("Late"))
+            await thinking.wait()
+            await owner.grant("bob", "participant")
+            answer.set()
+            await bob.synced()
+
+            assert [reason for reason, _ in messages(bob)] == ["forbidden"]
+
+
 async def test_a_role_that_is_lost_while_the_hook_thinks_counts():
     thinking, answer = asyncio.Event(), asyncio.Event()
 

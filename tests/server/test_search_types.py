@@ -4,8 +4,11 @@ from dataclasses import asdict, replace
 
 from dotboard.crdt import ops
 from dotboard.schema import KANBAN, Choice, Field, Kind, Place, Ref, Schema, Text
-from dotboard.search import Hit
+from dotboard.search import Hit, open_index
+from dotboard.search.boards import locate
 from dotboard.server import Identity
+from tests.search.helpers import put
+from tests.sync.table import Table
 
 OLGA = Identity("olga", "owner")
 TICKET = {
@@ -86,3 +89,16 @@ def test_a_hit_is_made_from_the_arguments_of_the_first_release():
     values = ("b", "a:1", "chunk", 0, 0, 2, "Hi", ("Board",), "Hi", ((0, 2),), 1.0, "| a |")
 
     assert list(asdict(Hit(*values)).values()) == [*values, "text"]
+
+
+def test_a_hit_that_is_private_on_the_board_is_dropped_whatever_the_index_holds():
+    """After a backup is restored, the index may still hold what was revealed since."""
+    table = Table()
+    sticker = table.seat("ann").writes("Deploys are slow")
+    with open_index("memory://") as index:
+        put(index, {sticker: "Deploys are slow"})
+        hits = index.search("deploys", ["b"])
+
+    assert locate(hits, table.server.ledger) == []
+    table.enter("group")
+    assert [hit.id for hit in locate(hits, table.server.ledger)] == [sticker]

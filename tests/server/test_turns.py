@@ -127,3 +127,30 @@ async def test_a_heavy_board_with_no_rival_queues_only_after_a_run_of_small_step
         queued.append(turn is not None)
 
     assert queued == [True, False, False] * 2
+
+
+async def test_a_board_that_becomes_heavy_gets_no_credit_for_the_time_it_was_idle(cpu):
+    order, early, late = [], cpu.of("early"), cpu.of("late")
+    for _ in range(3):
+        await early.pay(1)
+    await late.pay(1)
+
+    async def step(share):
+        await share.pay(0.01)
+        order.append(share)
+
+    await early.pay(0.01)
+    await asyncio.gather(*map(step, [late] * 10 + [early] * 10))
+
+    assert early in order[:4]
+
+
+async def test_a_caller_that_leaves_the_queue_holds_up_nobody_behind_it(cpu):
+    share = cpu.of("b")
+    await share.pay(1)
+    leaving, staying = (asyncio.create_task(share.pay(0.01)) for _ in range(2))
+    await asyncio.sleep(0)
+
+    leaving.cancel()
+
+    await until(staying.done)

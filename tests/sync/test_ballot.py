@@ -52,3 +52,33 @@ def test_turning_the_setting_off_shows_the_votes_even_to_one_who_was_away(table,
     table.settle()
 
     assert (bob.view().stickers[sticker].votes, ann.ballots) == (1, None)
+
+
+def test_a_reset_reaches_a_voter_who_was_away_while_the_server_restarted(table, ann, sticker):
+    ann.tries(ops.Vote(sticker))
+    ann.cut()
+    table.owner.orders(commands.ResetVotes())
+    table.restart()
+
+    ann.connect()
+    table.settle()
+
+    assert (ann.votes_cast(), ann.view().stickers[sticker].votes) == (0, 0)
+
+
+def test_the_hosts_hook_sees_others_votes_only_once_the_voting_has_ended():
+    seen = []
+
+    def validate(context, params):
+        seen.append(sum(sticker.votes for sticker in context.view.stickers.values()))
+
+    table = Table(validate=validate, secret_ballot=True)
+    ann = table.seat("ann")
+    sticker = ann.writes("Deploys are slow")
+    table.enter("vote")
+    ann.tries(ops.Vote(sticker))
+
+    table.enter("discuss")
+    table.enter("actions")
+
+    assert seen[-2:] == [0, 1]

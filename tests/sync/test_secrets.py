@@ -1,6 +1,7 @@
 from dotboard.crdt import Clock, ops
 from dotboard.crdt.dots import actor_of
 from dotboard.protocol import commands
+from dotboard.store.reading import reader
 from dotboard.sync import history
 
 
@@ -129,3 +130,50 @@ def test_a_resume_token_does_not_hold_the_logs_hash(table, ann):
     ann.writes("Deploys are slow")
 
     assert ann.standing.resume[1] not in table.log[-1].hash.hex()
+
+
+def test_what_is_edited_through_another_process_is_not_named_while_authors_are_hidden(
+    table, ann, bob
+):
+    """The other process may not have read yet that authors are hidden."""
+    sticker = ann.writes("Deploys are slow")
+    table.enter("group")
+    cat = {"user": "cat", "name": "Cat", "role": "participant", "editing": (sticker,)}
+
+    def as_bob_sees_it():
+        table.settle()
+        return {person.name: person.editing for person in bob.people}["Cat"]
+
+    table.server.show_others([cat])
+    assert as_bob_sees_it() == ()
+
+    table.owner.orders(commands.Configure(show_authors=True))
+    assert as_bob_sees_it() == (sticker,)
+
+
+def test_history_names_no_author_before_the_reveal_even_where_authors_are_to_show(table):
+    table.owner.orders(commands.Configure(show_authors=True))
+    action = table.owner.makes("action", text="Cache the build")
+
+    def authors():
+        past = history.Past(table.server.ledger, "bob", action)
+        return [one.author for one in past.revisions(reader(table.store, "b"), "text", 0)]
+
+    assert authors() == [None]
+    table.enter("group")
+    assert authors() == ["Olga"]
+
+
+def test_a_restore_whose_commit_fails_once_still_shows_what_waited_for_it(table, ann, bob):
+    sticker = ann.writes("Too harsh")
+    comment = ann.makes("comment", on=sticker, text="But true")
+    ann.tries(ops.Delete(sticker))
+    table.enter("group")
+    ann.do(ops.Restore(sticker))
+    ann.speak()
+
+    assert table.server.next_job(0).records
+    table.server.fail()
+    table.settle()
+
+    assert bob.view().entities.keys() == {sticker, comment}
