@@ -10,7 +10,7 @@ from .validity import check_position, text_field
 
 
 class Anchor(NamedTuple):
-    """It is plain data, and means the same on every replica."""
+    """A position in a text. An anchor is plain data, and means the same on every replica."""
 
     id: Id
     field: str
@@ -29,7 +29,7 @@ def anchor_at(engine: Engine, id: Id, field: str, position: int) -> Anchor:
 
 
 def locate(engine: Engine, anchor: Anchor) -> int | None:
-    """None if its character has not arrived. If that is removed, the position is where it was."""
+    """None if the anchor's character has not arrived. A removed character keeps its position."""
     match anchor:
         case [str(id), str(field), None]:
             return 0 if id in engine.entities else None

@@ -12,7 +12,7 @@ from .reader import Reader
 from .state import State, is_deleted, merge, only, subjects_of, without_texts
 
 Bucket: TypeAlias = tuple[Any, ...]
-"""A limit, and then the user and the values that it counts apart."""
+"""What one count is about: a limit, and then a value for each name in the limit's `per`."""
 
 
 class Census:
@@ -35,7 +35,7 @@ class Census:
         visible: Callable[[Id], bool],
         shown: Set[Id] = frozenset(),
     ) -> AtMost | None:
-        """A limit whose count `delta` would raise and leave too high. `author` is the delta's.
+        """A limit whose count `delta` would raise and leave too high. `author` made the delta.
 
         The entities in `shown` were hidden until this delta, so they count as new.
         """
@@ -56,7 +56,7 @@ class Census:
                 growth.update(self._buckets_of(entity, owner))
         for bucket, more in growth.items():
             limit, counted = bucket[0], self._buckets.get(bucket, ())
-            # Asking what is visible takes longer, and can only lower the count.
+            # Leaving out the hidden entities is slow and can only lower the count, so it is last.
             may_exceed = more > 0 and len(counted) + more > limit.n
             if (
                 may_exceed
@@ -66,7 +66,7 @@ class Census:
         return None
 
     def _with_members(self, ids: set[Id]) -> set[Id]:
-        """A holder gives its members their column."""
+        """The ids and their members, since a holder gives its members their column."""
         return ids.union(*(self._claims[id] for id in self._claims.keys() & ids))
 
     def _refile(self) -> None:

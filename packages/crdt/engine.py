@@ -1,8 +1,11 @@
 """A live board: a state that deltas join into in place, its lamport, and its view.
 
 `merge` copies, which is right for a value and too slow for a live board. The engine does the same
-joins and compacts what it touches, so its state always equals `compact` of the merge of all that
-came in. A replica, a client and a server each hold an engine. Only it writes to its tables.
+joins and compacts what it touches, so its state always equals `compact` of the merge of every delta
+that came in. A replica, a client and a server each hold an engine.
+
+Only the engine writes to its tables. A result that is called "borrowed" is not a copy: it changes
+with the next join, and the caller must not write to it.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -14,8 +17,7 @@ from .census import Census
 from .dots import Clock, Id, Place
 from .entities import Birth
 from .entity import Entity
-from .fugue.live import LiveText, Trail
-from .fugue.live import live as live_text
+from .fugue.live import LiveText, Trail, live_text
 from .fugue.value import TEXT_PREFIX, is_text
 from .placing import Placer
 from .reader import Reader
@@ -36,13 +38,13 @@ class Engine:
         self._votes: dict[Id, Id] = {}
         self._tombstones: dict[Id, tuple[Id, ...]] = {}
         self.state = State(self._entities, self._fields, self._votes, self._tombstones)
-        """Borrowed, to pass to a pure function: it changes with the next join."""
+        """Borrowed, to pass to a pure function."""
         self.lamport = 0
-        """The greatest that has come in."""
+        """The greatest lamport that has come in."""
         self._journal: list[tuple[dict[Id, Any], Id, Any]] | None = None
         """Since the checkpoint: each table that was written to, the key, and what it held."""
         self._trails: list[tuple[Id, LiveText, Trail]] = []
-        """Likewise for the texts, which change in place."""
+        """Since the checkpoint: what undoes each join into a text, since texts change in place."""
         self._lamport_before = 0
         self.adopt(schema)
         if state is not None:
@@ -55,7 +57,7 @@ class Engine:
         self._census: Census | None = None
         self._placer: Placer | None = None
         self._stale: list[set[Id]] = []
-        """For each of those three that is made: the entities changed since it last looked."""
+        """The viewer, the census and the placer each get a set of the entities that changed."""
 
     def _follow(self) -> set[Id]:
         self._stale.append(set())
@@ -91,7 +93,7 @@ class Engine:
         return self.copy().state
 
     def part(self, ids: Iterable[Id]) -> State:
-        """Likewise, the part of it that is about these entities and votes."""
+        """A copy of the part of the state that is about these entities and votes."""
         return only(self.state, ids)
 
     def view(self) -> View:
@@ -100,18 +102,18 @@ class Engine:
         return self._viewer.view()
 
     def place(self, column: str, after: Id | None, before: Id | None, clock: Clock) -> Place:
-        """At the end of a column, or beside one of its items. It lays out no view."""
+        """A place at the end of a column, or beside one of its items. No view is laid out."""
         self._placer = self._placer or Placer(self.state, self.schema, self._follow())
         return self._placer.place(column, after, before, clock)
 
     def census(self, author_of: Callable[[Id], object]) -> Census:
-        """The counts for the schema's limits. It is made at the first call, and then kept up."""
+        """The counts for the schema's limits, which are kept up to date from the first call on."""
         self._census = self._census or Census(self.state, self.schema, self._follow(), author_of)
         return self._census
 
     @property
     def entities(self) -> Mapping[Id, Birth]:
-        """Borrowed. The trash is among them."""
+        """Borrowed: every entity, including those in the trash."""
         return self._entities
 
     @property
@@ -133,7 +135,7 @@ class Engine:
 
     def entries(self, id: Id, field: str) -> tuple[Entry, ...]:
         """The writes to a field that nothing has replaced, the winner first."""
-        return register_of(self.state, id, field)[0]  # it is compact, so all are live
+        return register_of(self.state, id, field)[0]  # A compact register has only live entries.
 
     def text(self, id: Id, field: str) -> LiveText:
         """Borrowed. A text stays the value that it was loaded as, until it is first needed."""
@@ -153,7 +155,7 @@ class Engine:
         return Reader(self.state, self.schema, {}).entity(id)
 
     def clock(self, actor: str, counter: int) -> Clock:
-        """For an operation that follows all that has come in. The actor must be a valid one."""
+        """The clock for an operation that follows every delta so far. `actor` is not checked."""
         # At its ceiling the lamport stays put: a write still replaces what it saw.
         lamport = self.lamport + 1 if self.lamport < MAX_INT else MAX_INT
         clock = tuple.__new__(Clock, (actor, counter, lamport))
@@ -246,7 +248,7 @@ class Engine:
                 changed.update((target, held or target))
 
     def _set(self, table: dict[Id, Any], id: Id, value: Any) -> None:
-        """None removes the key."""
+        """A value of None removes the key."""
         if self._journal is not None:
             self._journal.append((table, id, table.get(id)))
         if value is None:
@@ -264,7 +266,7 @@ class Engine:
         self._journal, self._trails = None, []
 
     def roll_back(self) -> set[Id]:
-        """Return to the checkpoint. Gives the entities and votes that had changed since."""
+        """Return to the checkpoint. Returns the entities and votes that had changed."""
         journal, self._journal = self._journal or [], None
         ids = {id for _, id, _ in journal}
         while self._trails:
@@ -279,7 +281,7 @@ class Engine:
         return ids
 
     def revert(self, ids: Iterable[Id], base: "Engine") -> None:
-        """Forget what is known of these entities and votes, but for what `base` says of them.
+        """Replace what is known of these entities and votes by what `base` knows of them.
 
         The lamport goes back to that of `base` too.
         """
@@ -298,4 +300,4 @@ class Engine:
         for stale in self._stale:
             stale.update(ids)
         if self._viewer:
-            self._viewer.stale_votes.update(ids)  # any may be a vote
+            self._viewer.stale_votes.update(ids)  # Any of the ids may be a vote's.

@@ -6,7 +6,7 @@ from typing import TypeAlias, TypeVar
 from .dots import Id
 
 Birth: TypeAlias = tuple[str, int]
-"""An entity's kind, and the lamport of its making. The stamp's actor is in the id."""
+"""An entity's kind, and the lamport of its creation. The stamp's actor is in the id."""
 
 Payload = TypeVar("Payload", Birth, Id)
 

@@ -16,7 +16,7 @@ class Form(NamedTuple):
     as_retro: tuple[int, ...] | None
     """Where the fields of a sticker, a group or an action stand, if the kind shows as one."""
     texts: tuple[str, ...]
-    """These fields merge by characters. The row has what `str` makes their value of."""
+    """These fields merge by characters. The row holds a `Shown` for each, or an empty string."""
 
 
 class Entity(NamedTuple):
@@ -57,7 +57,7 @@ class Entity(NamedTuple):
 
     @property
     def created(self) -> tuple[int, str]:
-        """The stamp of its making."""
+        """The stamp of the operation that created it."""
         return self.lamport, actor_of(self.id)
 
     def __repr__(self) -> str:
@@ -72,12 +72,12 @@ def by_age(entity: Entity) -> tuple[int, str, Id]:
 def sort_key(entity: Entity) -> str:
     """Orders as `(order key, id)` does, since a space sorts below every digit of a key.
 
-    A member that has no place of its own goes by its age.
+    A member that has no place of its own is sorted by its age.
     """
     place = entity.place
     return f"{place[1]} {entity.id}" if place else f"{entity.lamport:016} {entity.id}"
 
 
 def shelf_of(entity: Entity) -> str | None:
-    """A holder's id or a column's. They can't be confused: only a holder's has a colon."""
+    """The id of the entity's holder, or else of its column. Only a holder's id has a colon."""
     return entity.holder or entity.column

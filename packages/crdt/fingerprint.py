@@ -1,6 +1,8 @@
-"""Compares values more strictly than `==` does."""
+"""Values as JSON: to send or hash them, and to compare them more strictly than `==` does."""
 
 import json
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def fingerprint(value: object) -> str:

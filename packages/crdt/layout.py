@@ -28,7 +28,7 @@ class Layout:
         votes = standing(state.votes, state.tombstones)
         self.schema, self.votes, self.tally = schema, SortedMap(votes), Counter(votes.values())
         self.claims: defaultdict[Id, set[Id]] = defaultdict(set)
-        """The entities that name each holder, whether or not it shows."""
+        """For each holder, whether or not it shows: the entities that name it as theirs."""
         self.reader = reader = Reader(state, schema, self.tally)
         trash = {id for id in state.fields.get(DELETED, ()) if is_deleted(state, id)}
 

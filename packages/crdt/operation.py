@@ -4,12 +4,12 @@ An operation is a vote, an unvote, a splice, or up to `MAX_WRITES` writes and at
 all under one dot and one stamp.
 """
 
-import json
 from typing import Any, NamedTuple
 
 from ..schema import Schema
 from .dots import Clock, Id, split_dot
 from .errors import InvalidOperation, Oversized
+from .fingerprint import to_json
 from .fugue.value import Range, Run
 from .register import MAX_SUPERSEDES, Covered
 from .state import State, holds_text
@@ -25,9 +25,7 @@ from .validity import (
 
 MAX_WRITES = 500
 MAX_DELTA_BYTES = 255 * 1024
-"""As JSON, which is the longer of the two codecs. With its envelope, it then fits a frame."""
-
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+"""Measured as JSON, the longer of the two codecs. The delta and its envelope then fit a frame."""
 
 
 class FieldWrite(NamedTuple):
@@ -49,7 +47,7 @@ class TextEdit(NamedTuple):
 
     @property
     def blanked(self) -> int:
-        """How many of its own characters are removed, as they are once its user is erased."""
+        """How many of the inserted characters are gone, as all are once their user is erased."""
         return self.run[2] - len(self.run[4]) if self.run else 0
 
 
@@ -61,7 +59,7 @@ class Operation(NamedTuple):
     made: str | None = None
     """The kind of the entity that it creates, whose id is `dot`."""
     writes: tuple[FieldWrite, ...] = ()
-    """By entity, and then by field. The first values of the new entity are among them."""
+    """Sorted by entity and then by field. They include the first values of the new entity."""
     vote_for: Id | None = None
     unvote: Id | None = None
     splice: TextEdit | None = None
@@ -133,7 +131,7 @@ def _check_covers(covered: Covered, actor: str, is_new: bool) -> None:
 
 
 def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
-    """Raise unless the operations of `ops` could have made it on this board."""
+    """Raise unless the functions of `ops` could have made this operation on this board."""
     if operation.vote_for:
         require(find, operation.vote_for, votable_kinds(schema))
     if operation.splice:
@@ -157,7 +155,7 @@ def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
 def check_limits(delta: State) -> State:
     """The delta, unless it is too large to be sent as one operation."""
     _check_count(sum(map(len, delta.fields.values())))
-    if (size := len(_to_json(delta).encode())) > MAX_DELTA_BYTES:
+    if (size := len(to_json(delta).encode())) > MAX_DELTA_BYTES:
         raise Oversized(f"an operation may be {MAX_DELTA_BYTES:,} bytes at most, not {size:,}")
     return delta
 

@@ -58,7 +58,10 @@ def parts_of(
 
 
 def class_names(operation: Operation, parts: Sequence[Part]) -> tuple[str, ...]:
-    """What `parts_by_name` needs in place of a board. Nothing, for one of the named operations."""
+    """The parts' class names, from which `parts_by_name` splits the operation without a board.
+
+    The result is empty for one of the retro's named operations, which needs no names.
+    """
     _, _, field, params = parts[0]
     if len(parts) == 1 and not isinstance(params, ops.Create | ops.Write | ops.Splice):
         is_whole = not operation.made or len(operation.writes) == len(params.__match_args__)
@@ -96,7 +99,7 @@ def _split(operation: Operation, classify: Classify) -> list[Part]:
 
 
 def _creation(cls: Any, kind: str, values: dict[str, Any]) -> tuple[ops.Params, dict[str, Any]]:
-    """The params of a creation, and the values that they hold. The others are separate writes."""
+    """A creation's params, and the values that they hold. Other values are separate writes."""
     if cls is ops.Create:
         own = [name for name in values if name != DELETED and not name.startswith(CUSTOM_PREFIX)]
         taken = {name: values[name] for name in own}
@@ -119,7 +122,7 @@ def _write(cls: Any, id: Id, field: str, value: Any) -> ops.Params:
 def _class_for(schema: Schema, kind: str | None, field: str | None) -> Any:
     if field and field.startswith(CUSTOM_PREFIX):
         return ops.SetField
-    if kind not in schema.kinds:  # its creation was refused, or it went with a restored backup
+    if kind not in schema.kinds:  # The creation was refused, or a restored backup lacks it.
         kind = next((name for name, k in schema.kinds.items() if field in k.fields), None)
     if kind and is_retro_kind(schema, kind) and field in (None, *RETRO_FIELDS[kind]):
         return _WRITERS[field] if field else _CREATORS[kind]
@@ -147,7 +150,7 @@ def params_of(
     """Params that would do the operation again, under another dot."""
     dot = operation.dot
 
-    def anew(write: FieldWrite) -> FieldWrite:
+    def with_new(write: FieldWrite) -> FieldWrite:
         kind = schema.kinds.get((operation.made if write.id == dot else kind_of(write.id)) or "")
         refers = write.value == dot and kind is not None and write.field in kind.references
         return write._replace(
@@ -155,13 +158,13 @@ def params_of(
         )
 
     if operation.made:
-        operation = operation._replace(dot=ops.NEW, writes=tuple(map(anew, operation.writes)))
+        operation = operation._replace(dot=ops.NEW, writes=tuple(map(with_new, operation.writes)))
     whole = _needs_create(schema, operation.made or "")
     return joined([part.params for part in parts_of(operation, schema, kind_of, whole)])
 
 
 def _needs_create(schema: Schema, kind: str) -> bool:
-    """A named creation cannot give this kind some field, and neither can a write after it."""
+    """Whether the kind has a fixed or required field that its named creation cannot give."""
     named = _CREATORS[kind].__match_args__ if kind in _CREATORS else ()
     fields = schema.kinds[kind].fields.items() if kind in schema.kinds else ()
     return any(f.fixed or f.default is REQUIRED for name, f in fields if name not in named)

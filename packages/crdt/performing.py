@@ -17,7 +17,7 @@ Doable: TypeAlias = Params | Perform
 
 
 def perform(state: State, params: Doable, clock: Clock, argument: Any = None) -> State:
-    """The delta. `argument` is for a function: it is the params that the function is given."""
+    """The operation's delta. If `params` is a function, it is called with `argument`."""
     if built_in := OPERATIONS.get(type(params)):
         if argument is not None:
             raise InvalidOperation("only a function takes an argument: pass `replacing` by name")
@@ -28,7 +28,7 @@ def perform(state: State, params: Doable, clock: Clock, argument: Any = None) ->
 
 
 def _checked(delta: object, state: State, clock: Clock) -> State:
-    """A server would refuse what fails here, so it fails at once, before anything has changed."""
+    """Check a function's delta as a server would, before anything has changed."""
     if not isinstance(delta, State):
         raise InvalidOperation(f"an operation must return a State, not {type(delta).__name__}")
     if delta.votes or delta.tombstones:

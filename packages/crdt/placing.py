@@ -1,7 +1,7 @@
 """Finds the place for an item: at the end of a column, or beside another item.
 
-It keeps only the order of the items, which costs far less than a view. A view is its oracle: the
-two must have the same order after any sequence of joins.
+The placer keeps only the order of the items, which costs far less than a view. A view is its
+oracle: the two must have the same order after any sequence of joins.
 """
 
 from bisect import bisect_left, insort
@@ -52,7 +52,7 @@ class Placer:
         return column, next(filter(None, (_key_in(keys, at, clock) for at in others)))
 
     def _locate(self, column: str, id: Id) -> tuple[list[str], int]:
-        """The items among which this one stands, and its position."""
+        """The sort keys of an item's shelf, and the item's position among them."""
         spot = self._spots.get(id) if isinstance(id, str) else None
         if spot is None or spot[0] != column:
             raise InvalidOperation(f"column {column!r} shows no item {shown_id(id)}")
@@ -73,7 +73,7 @@ class Placer:
         stale.clear()
 
     def _file(self, id: Id) -> tuple[str | None, str, str] | None:
-        """Note where an entity stands, if it is a live item. Its key is as `sort_key` has it."""
+        """Note where an entity stands, if it is a live item. The key is the one of `sort_key`."""
         found = self._reader.whereabouts(id)
         if found is None or is_deleted(self._state, id):
             return None

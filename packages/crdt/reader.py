@@ -28,7 +28,7 @@ _BATCH_LEN = 250
 
 
 def shown_values(register: Register, field: Field) -> tuple[Any, ...]:
-    """What a field shows: one value, or all its variants. Nothing, if a required one is missing."""
+    """What a field shows: one value, or all its variants. Empty if a required value is missing."""
     values = [entry[3] for entry in live(register) if field.fault(entry[3]) is None]
     if not values:
         return () if field.default is REQUIRED else (field.default,)
@@ -41,9 +41,9 @@ class _Cell(NamedTuple):
     key: str
     """The field's key in a state."""
     read: Callable[[Any], Any]
-    """What the row has for a register. It is `REQUIRED` if the entity cannot be shown."""
+    """Gives the row's value for a register, or `REQUIRED` if the entity cannot be shown."""
     unwritten: Any
-    """Likewise, if there is no register."""
+    """The row's value if there is no register."""
 
 
 class _Plan(NamedTuple):
@@ -89,7 +89,7 @@ def _cell(name: str, field: Field) -> _Cell:
 
     def read(register: Register) -> Any:
         entries = live(register) if register[1] else register[0]
-        if len(entries) == 1 and not fault(value := entries[0][3]):  # as nearly all are
+        if len(entries) == 1 and not fault(value := entries[0][3]):  # the usual case
             return (value,) if keeps_variants else value
         values = shown_values(register, field)
         return REQUIRED if not values else values if keeps_variants else values[0]
@@ -110,7 +110,7 @@ def _row(cells: Sequence[_Cell], fields: Mapping[str, Any], id: Id) -> list[Any]
 
 
 class Reader:
-    """It remembers the holders that it has read: call `look_again` when the state has changed.
+    """A reader remembers the holders that it has read. Call `look_again` when the state changes.
 
     With `places_only`, it reads just the fields that decide whether and where an entity shows.
     """
@@ -133,7 +133,7 @@ class Reader:
             self._custom = [name for name in prefixed if not custom_name_fault(name)]
 
     def entity(self, id: Id, members: tuple[Entity, ...] = ()) -> Entity | None:
-        """It may be in the trash. None if it has not arrived, or cannot be shown."""
+        """The entity, even one in the trash. None if it has not arrived, or cannot be shown."""
         entities, fields, _, _ = self._state
         kind, lamport = entities.get(id) or ("", 0)
         if kind not in self._plans:
@@ -144,7 +144,7 @@ class Reader:
         place = None if place_at is None else row[place_at]
         column, holder = place and place[0], None
         if inside_at is not None and row[inside_at]:
-            column, holder = self._standing(place, row[inside_at], holder_kinds)
+            column, holder = self._column_and_holder(place, row[inside_at], holder_kinds)
         votes = self._tally.get(id, 0)
         if members:
             votes += sum([member.votes for member in members])
@@ -153,20 +153,23 @@ class Reader:
         return tuple.__new__(Entity, parts)  # half the cost of `Entity(*parts)`
 
     def whereabouts(self, id: Id) -> tuple[Place, str | None, Id | None, Id | None] | None:
-        """The place, column, holder and claim of `entity(id)`, if it has a place. It is quicker."""
+        """An entity's place, column, holder and claim, without the cost of making the `Entity`.
+
+        None if the entity has no place, or cannot be shown.
+        """
         entities, fields, _, _ = self._state
         plan = self._plans.get(entities[id][0]) if id in entities else None
         if plan is None or plan.place_at is None or (row := _row(plan.cells, fields, id)) is None:
             return None
         place = row[plan.place_at]
         if place and plan.inside_at is not None and (named := row[plan.inside_at]):
-            return place, *self._standing(place, named, plan.holders), named
+            return place, *self._column_and_holder(place, named, plan.holders), named
         return (place, place[0], None, None) if place else None
 
     def entities(self) -> Iterator[Entity]:
         """What `entity` gives for every id, a kind at a time, with holders after their members.
 
-        It is quicker, because it reads one field of many entities at a time.
+        This is quicker than `entity`, because it reads one field of many entities at a time.
         """
         ids: defaultdict[str, list[Id]] = defaultdict(list)
         for id, (kind, _) in self._state.entities.items():
@@ -188,7 +191,7 @@ class Reader:
         columns, holders = [place and place[0] for place in places], nothing.copy()
         for at, named in enumerate(() if inside_at is None else by_field[inside_at]):
             if named:
-                columns[at], holders[at] = self._standing(places[at], named, holder_kinds)
+                columns[at], holders[at] = self._column_and_holder(places[at], named, holder_kinds)
         votes = map(self._tally.get, ids, repeat(0))
         lamports = [self._state.entities[id][1] for id in ids]
         rows = zip(*by_field, strict=True) if cells else repeat(())
@@ -206,13 +209,15 @@ class Reader:
         return [unwritten if held is None else read(held) for held in registers]
 
     def claim(self, entity: Entity) -> Id | None:
-        """What the entity says that it is inside of, whether or not that shows."""
+        """The holder that the entity's `inside` field names, whether or not that holder shows."""
         at = self._plans[entity.kind].inside_at
         named: Id | None = None if at is None else entity.row[at]
         return named
 
-    def _standing(self, place: Any, named: Id, kinds: tuple[str, ...]) -> tuple[Any, Id | None]:
-        """The column and the holder of an entity that says that it is inside of `named`."""
+    def _column_and_holder(
+        self, place: Any, named: Id, kinds: tuple[str, ...]
+    ) -> tuple[Any, Id | None]:
+        """The column and the holder of an entity whose `inside` field names `named`."""
         if self._state.entities.get(named, ("",))[0] in kinds:
             if named not in self._holders:
                 self._holders[named] = (

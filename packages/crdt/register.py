@@ -3,7 +3,7 @@
 A register is `(entries, covered)`. Entries are sorted by falling stamp and `covered` by actor, so
 equal registers are equal tuples. An entry is live unless its counter is at most what `covered`
 holds for its actor, or that actor has a later entry. The second clause lets a write cover its own
-actor's earlier ones without naming them, so no write depends on an earlier one of its own.
+actor's earlier writes without naming them, so an actor's writes may arrive in any order.
 """
 
 from bisect import bisect_left
@@ -41,7 +41,7 @@ def join(left: Register, right: Register) -> Register:
     for entry in left[0] + right[0]:
         dot = entry[1:3]
         entries[dot] = _pick(entries[dot], entry) if dot in entries else entry
-    covered = dict(sorted(left[1] + right[1]))  # an actor's greatest counter comes last, and stays
+    covered = dict(sorted(left[1] + right[1]))  # An actor's greatest counter comes last, and stays.
     return _in_order(entries, covered)
 
 
@@ -67,7 +67,7 @@ def live(register: Register) -> tuple[Entry, ...]:
 
 
 def compact(register: Register) -> Register:
-    """Leave each writer one trace: its live entry, or else its counter in `covered`."""
+    """Keep one record of each writer: its live entry, or else its counter in `covered`."""
     entries, covered = register
     if len(entries) == 1 and not _reach(covered, entries[0][1]):
         return register
@@ -80,7 +80,7 @@ def absorb(held: Register, delta: Register) -> Register:
     """`compact(join(held, delta))` for a compact `held`; `held` itself if nothing is new."""
     entries, covered = held
     if len(delta[0]) == 1:
-        # Most writes are a register's first, replace its only entry, or were replaced by that.
+        # Most writes find the register empty, or find one entry that is older or newer.
         new, supersedes = delta[0][0], delta[1]
         if len(entries) == 1:
             old = entries[0]
@@ -100,7 +100,7 @@ def absorb(held: Register, delta: Register) -> Register:
 
 
 def _absorb_latest(held: Register, new: Entry, supersedes: Covered) -> Register | None:
-    """Take in one write, without a look at other past writers. None if its actor has a later."""
+    """Take in one write, without a walk through `covered`. None if its actor has written since."""
     (_, actor, counter, _), covered = new, held[1]
     raised = {writer: n for writer, n in supersedes if n > _reach(covered, writer)}
     reach = _reach(covered, actor)

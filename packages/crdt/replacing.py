@@ -18,7 +18,7 @@ Replacing: TypeAlias = Collection[Any] | Mapping[str, Collection[Any]]
 
 
 def replacing_only(variants: Replacing, delta: State, state: State, schema: Schema) -> State:
-    """`delta`, which was made on `state`, less its covers of values that the editor never saw."""
+    """`delta`, which was made on `state`, changed to supersede only what the editor saw."""
     opened_on = variants if isinstance(variants, Mapping) else dict.fromkeys(delta.fields, variants)
     seen = {name: _as_set(values) for name, values in opened_on.items()}
     fields = {name: dict(registers) for name, registers in delta.fields.items()}

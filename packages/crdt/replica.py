@@ -26,7 +26,8 @@ class Replica:
     """Take a fresh actor each time that a program starts: see `dotboard.client.new_actor`.
 
     With a `state`, the replica goes on past that state's dots. If its actor has done more than the
-    state holds, it would use those dots again, and other replicas would lose one of the two.
+    state holds, the replica would use those dots again. Of two operations under one dot, other
+    replicas would keep only one.
     """
 
     def __init__(self, actor: str, state: State | None = None, *, schema: Schema = RETRO) -> None:
@@ -36,7 +37,7 @@ class Replica:
         self._engine = Engine(state, checked_schema(schema))
         self._counter = 0
         self._has_counted = state is None
-        """Looking through the state for this actor's dots can wait until one is needed."""
+        """The state is searched for this actor's dots only when the first new dot is needed."""
 
     @property
     def actor(self) -> str:
@@ -108,5 +109,8 @@ class Replica:
 
 
 def engine_unless_named(replica: Replica, encoded: bytes) -> Engine | None:
-    """A delta that does not name this actor cannot move its counter, so the engine may take it."""
+    """The replica's engine, or None if the encoded delta may name the replica's actor.
+
+    Any other delta cannot move the actor's counter, so it may go straight into the engine.
+    """
     return None if replica._actor.encode() in encoded else replica._engine

@@ -1,7 +1,7 @@
 """The retro's three kinds as classes of their own, in which a view also shows them.
 
-A schema of any name gets these for a kind that has the retro's name and fields. The same kinds are
-those that the named operations, such as `EditText`, stand for.
+Any schema gets these classes for a kind that has the name and the fields of one of the retro's.
+The named operations, such as `EditText`, work on the same kinds.
 """
 
 from collections.abc import Mapping
@@ -54,7 +54,7 @@ class Action(NamedTuple):
     assignee: str | None
     done: bool
     created: tuple[int, str]
-    """The stamp of its making."""
+    """The stamp of the operation that created it."""
     fields: Mapping[str, Value]
 
 

@@ -13,8 +13,9 @@ from typing import Any, Self, TypeVar
 V = TypeVar("V")
 
 PAGE_LEN = 32
-"""The least. Pages grow with the map, so that copying a page costs as much as copying the list."""
-_PAGES_PER_ITEM = 4  # A page's items lie all over memory, so each costs more to copy than a page.
+"""A small map's pages have this length. A large map has longer pages, and so fewer to list."""
+_PAGE_RATIO = 4
+"""A large map has this many pages for each item of a page, since an item costs more to copy."""
 _MISSING = object()
 
 
@@ -24,7 +25,7 @@ class SortedMap(Mapping[str, V]):
     def __init__(self, items: Mapping[str, V]) -> None:
         keys = sorted(items)
         values = list(map(items.__getitem__, keys))
-        size = max(PAGE_LEN, isqrt(len(keys) // _PAGES_PER_ITEM))
+        size = max(PAGE_LEN, isqrt(len(keys) // _PAGE_RATIO))
         starts = range(0, len(keys) or 1, size)  # An empty map has one empty page.
         self._keys = [keys[at : at + size] for at in starts]
         self._values = [values[at : at + size] for at in starts]
@@ -43,7 +44,7 @@ class SortedMap(Mapping[str, V]):
         return value
 
     def get(self, key: str, default: Any = None) -> Any:
-        """As `Mapping.get`, which would raise and catch an error at each miss."""
+        """Quicker than `Mapping.get`, which raises and catches an error at each miss."""
         if isinstance(key, str):
             page, at, found = self._find(key)
             if found:
@@ -91,7 +92,7 @@ class SortedMap(Mapping[str, V]):
         keys.insert(at, key)
         values.insert(at, value)
         half = len(keys) // 2
-        if half >= PAGE_LEN and half >= len(new._keys) // _PAGES_PER_ITEM:
+        if half >= PAGE_LEN and half >= len(new._keys) // _PAGE_RATIO:
             new._keys[page : page + 1] = keys[:half], keys[half:]
             new._values[page : page + 1] = values[:half], values[half:]
             new._bounds = [*self._bounds[:page], keys[half], *self._bounds[page:]]
@@ -110,7 +111,7 @@ class SortedMap(Mapping[str, V]):
         return new
 
     def _fork(self, page: int, keys_too: bool) -> Self:
-        """A twin that may write to this one page."""
+        """A copy that shares every page but this one, which the caller may then write to."""
         new = object.__new__(type(self))
         new._bounds, new._keys, new._values = self._bounds, self._keys, self._values.copy()
         new._values[page] = self._values[page].copy()

@@ -15,7 +15,7 @@ from .votes import Tombstones, Votes, join_tombstones, standing
 
 
 class _Nothing(dict[Any, Any]):
-    """The empty table that all states share. It is a dict, so that JSON and msgpack take it."""
+    """The empty table that all states share. It is a dict, which JSON and msgpack can write."""
 
     __slots__ = ()
 
@@ -33,7 +33,7 @@ class State(NamedTuple):
 
     entities: Mapping[Id, Birth] = _NOTHING
     fields: Mapping[str, Mapping[Id, Any]] = _NOTHING
-    """A field's name, then the entity, then its register. No field is listed without one.
+    """A field's name, then the entity, then its register. Each listed field has a register.
 
     Under `~` and its name, a field that merges by characters has texts in place of registers."""
     votes: Votes = _NOTHING
@@ -57,7 +57,7 @@ state_of: Callable[[tuple[Any, Any, Any, Any]], State] = partial(tuple.__new__, 
 
 
 def copied(name: str, held: Mapping[Id, Any]) -> dict[Id, Any]:
-    """A copy of one of `State.fields`. An engine's texts change in place, so it has values."""
+    """A copy of one of `State.fields`. A live text changes in place, so its value is taken."""
     return {id: tuple(text) for id, text in held.items()} if is_text(name) else dict(held)
 
 
@@ -89,7 +89,7 @@ def merge(left: State, right: State) -> State:
 def compact(state: State) -> State:
     """Drop replaced entries and the bodies of votes taken back.
 
-    What says that they are gone stays for ever, so a delta of any age still merges.
+    Covered counters and tombstones stay for ever, so a delta of any age still merges.
     """
     fields = {
         name: copied(name, registers)
@@ -116,7 +116,7 @@ def is_deleted(state: State, id: Id) -> bool:
 
 
 def last_counter(state: State, actor: str, counter: int) -> int:
-    """The greatest counter of `actor`: in `state`, or as given."""
+    """The greatest counter of `actor` in `state`, or `counter` if that is greater."""
     entities, fields, votes, tombstones = state
     for name, registers in fields.items():
         if name[0] == TEXT_PREFIX:
@@ -137,7 +137,7 @@ def last_counter(state: State, actor: str, counter: int) -> int:
         dots += unvotes
     prefix = f"{actor}:"
     for dot in dots:
-        if prefix in dot and dot.startswith(prefix):  # `in` is the quicker way to say no
+        if prefix in dot and dot.startswith(prefix):  # `in` rules most dots out more quickly.
             counter = max(counter, int(dot[len(prefix) :]))
     return counter
 

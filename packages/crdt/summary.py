@@ -2,10 +2,9 @@
 
 A version vector would not do, because deltas may arrive with gaps. So each entity and vote is
 hashed, and is put into one bucket in each of two rows. A summary holds the XOR of each bucket's
-hashes. What differs lies in a bucket that differs in both rows, and little else does.
+hashes. An id whose data differs has both of its buckets differ, and few other ids do.
 """
 
-import json
 import math
 import struct
 from collections import defaultdict
@@ -14,12 +13,12 @@ from typing import Any
 
 from .dots import Id
 from .errors import InvalidOperation
+from .fingerprint import to_json
 from .state import State, only
 
 _HEADER = b"dS\x01"
 _ROWS = 2
 _HASH_BYTES = 8
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def summarize(state: State) -> bytes:
@@ -34,7 +33,7 @@ def lacking(state: State, summary: bytes) -> State:
     theirs = _read(summary)
     hashes, width = _hashes(state), len(theirs) // _ROWS
     ours = _buckets(hashes, width)
-    differ = [id for id in hashes if all(ours[at] != theirs[at] for at in _places(id, width))]
+    differ = [id for id in hashes if all(ours[at] != theirs[at] for at in _buckets_of(id, width))]
     return only(state, sorted(differ))
 
 
@@ -57,7 +56,7 @@ def _hashes(state: State) -> dict[Id, int]:
         for id, part in table.items():
             parts[id] += name, part
     return {
-        id: int.from_bytes(_digest(_to_json([id, *held]))[:_HASH_BYTES])
+        id: int.from_bytes(_digest(to_json([id, *held]))[:_HASH_BYTES])
         for id, held in parts.items()
     }
 
@@ -65,12 +64,12 @@ def _hashes(state: State) -> dict[Id, int]:
 def _buckets(hashes: dict[Id, int], width: int) -> list[int]:
     buckets = [0] * (_ROWS * width)
     for id, hash in hashes.items():
-        for at in _places(id, width):
+        for at in _buckets_of(id, width):
             buckets[at] ^= hash
     return buckets
 
 
-def _places(id: Id, width: int) -> list[int]:
+def _buckets_of(id: Id, width: int) -> list[int]:
     numbers = struct.unpack_from(f">{_ROWS}I", _digest(id))
     return [row * width + number % width for row, number in enumerate(numbers)]
 

@@ -1,4 +1,4 @@
-"""The collections of a view. Each is a value: a change makes a new one, which shares most of it."""
+"""The collections of a view. A change makes a new collection, which shares most of the old one."""
 
 import heapq
 from collections import defaultdict
@@ -19,7 +19,7 @@ class Table(SortedMap[Entity]):
     __slots__ = ("_referrers",)
 
     def referring(self, target: Id, references: Sequence[str]) -> list[Entity]:
-        """The index is made at the first call, and serves until an entity of this kind changes."""
+        """The entities that refer to `target`. The first call indexes this version of the table."""
         if not hasattr(self, "_referrers"):
             self._referrers: defaultdict[Id, list[Entity]] = defaultdict(list)
             for entity in self.walk():
@@ -136,7 +136,7 @@ class _Items(ItemsView[Id, Any]):
 
 
 class OldestFirst(Projected):
-    """The same, but it iterates in the order of their making."""
+    """A `Projected` that gives its entities in the order in which they were made."""
 
     __slots__ = ()
 
@@ -145,7 +145,7 @@ class OldestFirst(Projected):
 
 
 class Items(Sequence[Any]):
-    """A column's items in order. It reads, and compares, like a tuple."""
+    """A column's items in order. The sequence reads and compares like a tuple."""
 
     __slots__ = ("shelf",)
 

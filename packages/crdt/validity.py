@@ -1,6 +1,6 @@
 """What a schema lets an operation create and write. A client and the server ask the same functions.
 
-`find` looks an entity up. A server gives one that finds only what the user may see.
+`find` looks an entity up. A server passes a `find` that finds only what the user may see.
 """
 
 from collections.abc import Callable, Collection, Mapping
@@ -89,7 +89,7 @@ def check_position(what: str, position: object, most: int) -> None:
 
 
 def check_growth(name: str, shape: Text, size: int, removed: int, insert: str) -> None:
-    """Concurrent splices can leave a text too long. One that does not lengthen it still passes."""
+    """Concurrent splices can leave a text too long, so a splice that adds no length passes."""
     if not (type(insert) is str and insert.isascii() and "\0" not in insert):
         fault = Text(MAX_INT).fault(insert)
         if fault:

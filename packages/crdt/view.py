@@ -39,7 +39,7 @@ class View(_View):
         return sorted(found, key=by_age)
 
     def ranked(self) -> list[Any]:
-        """The columns' items by falling votes; those that tie, as the board has them."""
+        """The columns' items by falling votes. Items that tie keep their order on the board."""
         items = [item for column in self.columns.values() for item in column]
         return sorted(items, key=lambda item: -item.votes)
 

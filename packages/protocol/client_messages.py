@@ -28,7 +28,7 @@ from .types import STRICT, Caret, Count, Dot, FieldName, Many, matching
 Token: TypeAlias = Annotated[str, Field(max_length=MAX_TOKEN_LEN)]
 Secret: TypeAlias = Annotated[str, Field(min_length=16, max_length=200)]
 Resume: TypeAlias = tuple[Count, Annotated[str, matching("[0-9a-f]{16}")]]
-"""A place in a board's log, and proof of the history that led there."""
+"""A sequence number in a board's log, and a hash that proves the history up to there."""
 
 
 class Hello(TypedDict):
@@ -76,7 +76,7 @@ def _small_json(text: str) -> str:
 
 
 class Share(TypedDict):
-    """`data` is JSON text, so that both codecs carry it alike, and its size is plain."""
+    """`data` is JSON text, so that both codecs carry it alike, and its size is easy to check."""
 
     type: Literal["share"]
     data: Annotated[str, AfterValidator(_small_json)] | None

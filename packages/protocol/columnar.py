@@ -34,16 +34,16 @@ from .types import (
 
 
 class _Field(NamedTuple):
-    """The columns hold the registers of one entry, which nearly all are."""
+    """The columns hold the registers that have exactly one entry, as nearly all have."""
 
     name: FieldName
     steps: Many[Index]
     """From one register's position in `ids` to the next."""
     since: Many[int]
-    """The lamport less its entity's, which makes a first write's 0."""
+    """The write's lamport less that of its entity's creation, so 0 for a first write."""
     writers: Many[Index]
     ahead: Many[int]
-    """The counter less the lamport, with which it moves."""
+    """The counter less the lamport. The two rise together, so this stays small."""
     values: Many[Value]
     covers: Many[Index]
     """How many of the pairs in the next two columns each register takes."""
@@ -70,7 +70,7 @@ _COUNTS = TypeAdapter(Many[Count], config=STRICT)
 
 
 def to_columns(state: State) -> tuple[Any, ...]:
-    """Each column is a list, and what holds them is a tuple."""
+    """Each column is a list, and the columns stand in tuples."""
     entities = sorted(state.entities)
     others = set(state.votes.values()).union(*state.fields.values()).difference(entities)
     ids = entities + sorted(others)
@@ -145,8 +145,8 @@ def from_columns(raw: object) -> State:
 def _registers(
     field: _Field, ids: Sequence[Id], births: Sequence[int], actors: Sequence[str]
 ) -> dict[Id, Register]:
-    places = list(accumulate(field.steps))
-    lamports = _COUNTS.validate_python(tuple(map(add, field.since, _look_up(births, places))))
+    positions = list(accumulate(field.steps))
+    lamports = _COUNTS.validate_python(tuple(map(add, field.since, _look_up(births, positions))))
     counters = _COUNTS.validate_python(tuple(map(add, field.ahead, lamports)))
     entries = zip(lamports, _look_up(actors, field.writers), counters, field.values, strict=True)
 
@@ -157,7 +157,7 @@ def _registers(
     for several in [held for held in covered if len(held) > 1] if field.covered_writers else ():
         check_order(((), several))
     registers = zip(zip(entries), covered, strict=True)
-    return dict(zip(_look_up(ids, places), registers, strict=True))
+    return dict(zip(_look_up(ids, positions), registers, strict=True))
 
 
 def _look_up(table: Sequence[Any], positions: Sequence[int]) -> Sequence[Any]:

@@ -40,7 +40,7 @@ class StopTimer(Model):
 
 
 class PauseTimer(Model):
-    """Hold the time that is left. `StartTimer` with that time goes on."""
+    """Stop the timer, and keep the time that is left. To go on, send `StartTimer` with that."""
 
     name: Literal["pause_timer"] = "pause_timer"
 
@@ -63,7 +63,7 @@ class ResetVotes(Model):
 
 
 class Configure(Model):
-    """Change the settings that are given. Of columns and fields, only empty columns can go."""
+    """Change the settings that are given. Only an empty column can be removed, and no field."""
 
     name: Literal["configure"] = "configure"
     title: Name | None = None
@@ -75,7 +75,7 @@ class Configure(Model):
 
 
 class Grant(Model):
-    """Give a user a role, whatever their invite or the host says. None shuts them out."""
+    """Give a user a role, whatever their invite or the host says. A role of None shuts them out."""
 
     name: Literal["grant"] = "grant"
     user: Annotated[Name, Field(min_length=1)]

@@ -29,7 +29,7 @@ def _one_write(delta: Any) -> tuple[Any, ...] | None:
     if len(registers) != 1:
         return None
     [(id, held)] = registers.items()
-    if len(held) != 2 or len(held[0]) != 1:  # a merged text has three parts
+    if len(held) != 2 or len(held[0]) != 1:  # A register has two parts, and a text has three.
         return None
     [(lamport, actor, counter, value)], covered = held
     maker, _, number = id.partition(":")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ..crdt.dots import Id
+from ..crdt.fingerprint import to_json
 from ..crdt.state import State, ids_in, only
 from .compact import expand, shorten
 from .errors import ProtocolError
@@ -14,13 +15,12 @@ from .packing import pack, unpack
 Frame: TypeAlias = bytes | str
 
 _PAGE_IDS = 500
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def encode_frames(messages: Sequence[object], text: bool = False) -> list[Frame]:
     """As few frames as keep within the limits. A single message is never split."""
     if len(messages) <= MAX_FRAME_MESSAGES:
-        frame = _to_json(messages) if text else pack(messages)
+        frame = to_json(messages) if text else pack(messages)
         if len(messages) == 1 or _fits(frame):
             return [frame]
     half = len(messages) // 2
@@ -40,7 +40,7 @@ def _decode(frame: Frame) -> tuple[Any, ...]:
 
 
 def decode_client_frame(frame: Frame) -> tuple[Any, ...]:
-    """`decode_frame`, within the limits that a client is held to. It has no compact messages."""
+    """`decode_frame`, within a client's limits. A client never sends compact messages."""
     if not _fits(frame):
         raise ProtocolError(f"a frame may be at most {MAX_FRAME_BYTES:,} bytes", "too_large")
     messages = _decode(frame)
@@ -50,7 +50,7 @@ def decode_client_frame(frame: Frame) -> tuple[Any, ...]:
 
 
 def pages(state: State) -> Iterator[State]:
-    """Deltas that join to `state`, each small enough for a frame unless one entity is not."""
+    """Deltas that join to `state`, each small enough for a frame unless one entity is too large."""
     # The entities come first, since their order is nearly sorted already.
     ids = sorted([*state.entities, *ids_in(state).difference(state.entities)])
     for at in range(0, len(ids), _PAGE_IDS):

@@ -1,11 +1,11 @@
-"""What a client of release 0.1 is sent. It knows one schema by heart, and raises on any other.
+"""What a client of release 0.1 is sent. Such a client raises on a kind that it does not know.
 
-On a retro or an open board it gets the stickers, groups and actions with their first fields, and
-nothing else. Its writes supersede only what it has seen, so what it is not sent stays whole.
+On a retro or an open board it gets the stickers, groups and actions with the fields that 0.1 had,
+and nothing else. Its writes supersede only what it has seen, so it cannot harm the rest.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..crdt.dots import Id
 from ..crdt.retro import RETRO_FIELDS
@@ -16,7 +16,7 @@ from .server_messages import ServerMessage
 OLD_MODES = ("retro", "open")
 _OLD_PHASES = frozenset(RETRO.phases[:5])
 
-KindOf = Callable[[Id], str | None]
+KindOf: TypeAlias = Callable[[Id], str | None]
 
 
 def for_old_client(
@@ -50,7 +50,7 @@ def is_old(kind: str | None, field: str) -> bool:
 
 
 def _old_phase(phase: str | None, schema: Schema) -> str | None:
-    """A phase that an upgrade has added shows as the nearest earlier one, but never as private."""
+    """An added phase shows as the nearest earlier phase of 0.1, but never as the private one."""
     if phase is None or phase in _OLD_PHASES:
         return phase
     earlier = [p for p in schema.phases[1 : schema.phases.index(phase)] if p in _OLD_PHASES]

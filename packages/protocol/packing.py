@@ -39,9 +39,10 @@ def unpack(data: bytes) -> Any:
 
 
 def _skim(data: bytes) -> None:
-    """Raise unless each array is as long as it says, building nothing.
+    """Raise unless each array is as long as it says, without building any.
 
-    msgpack reserves an array's room on its word, so 1,024 nested lies cost 8 kB a byte of input.
+    msgpack reserves an array's memory from the length that the array claims. So 1,024 nested arrays
+    with false lengths would cost 8 kB for each byte of input.
     """
     unpacker = msgpack.Unpacker(max_buffer_size=len(data))
     unpacker.feed(data)

@@ -96,7 +96,7 @@ class Authors(TypedDict):
 
 
 class Privacy(TypedDict):
-    """Entities of this user's that are private, or no longer are, where the schema doesn't say."""
+    """The user's entities that are private, or no longer are, if the phase alone does not tell."""
 
     type: Literal["privacy"]
     ids: tuple[Dot, ...]

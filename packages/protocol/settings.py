@@ -22,14 +22,14 @@ from .types import Actor, matching, text_up_to
 Mode: TypeAlias = Literal["retro", "open", "kanban", "custom"]
 """The built-in type that a board has or extends, or "custom" for any other."""
 Phase: TypeAlias = str
-"""One of those that the board's schema names."""
+"""One of the phases that the board's schema names."""
 Role: TypeAlias = Literal["owner", "facilitator", "participant", "viewer"]
 
 ROLES: tuple[Role, ...] = get_args(Role)
 BOARD_ID_PATTERN = "[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}"
 
 ColumnsLike: TypeAlias = Mapping[str, str] | Sequence[str | tuple[str, str]]
-"""Ids to titles, pairs of them, or ids that are their own titles."""
+"""A mapping of ids to titles, or a list of `(id, title)` pairs. A bare id is its own title."""
 
 
 def _as_pairs(columns: object) -> object:
@@ -95,15 +95,15 @@ class Settings(Model):
     """Each column's id and title, from left to right."""
     vote_limit: VoteLimit = 3
     show_authors: bool = False
-    """Whether all may know who wrote what, from the reveal on. By default, unless it is a retro."""
+    """Whether all may know who wrote what, from the reveal on. On by default, except in a retro."""
     fields: CustomFields = ()
     """The names of the board's custom fields."""
     anonymous: Annotated[bool, Field(exclude_if=not_)] = False
-    """Authors can never be shown. It is set when the board is made."""
+    """Authors can never be shown. This is set when the board is made."""
     secret_ballot: Annotated[bool, Field(exclude_if=not_)] = False
     """While the rules allow voting, each user is sent only their own votes."""
 
-    if TYPE_CHECKING:  # it takes more forms than it keeps
+    if TYPE_CHECKING:  # The constructor takes more forms than the fields keep.
 
         def __init__(
             self,

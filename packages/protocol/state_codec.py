@@ -1,8 +1,8 @@
 """A state as bytes, for snapshots and deltas alike: canonical, versioned and checksummed.
 
 The state alone decides its form: a row for the commonest deltas, compressed columns for a large
-state, and otherwise the nested maps that the wire carries too. It decides the version too: 2 if
-it holds a text that merges by characters, and otherwise 1, which release 0.1 reads.
+state, and otherwise the nested maps that the wire carries too. The state decides the version
+too: 2 if it holds a text that merges by characters, and otherwise 1, which release 0.1 reads.
 """
 
 import zlib
@@ -107,13 +107,13 @@ def _in_order(table: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _compress(columns: Iterable[bytes]) -> bytes:
-    """Column by column: each gets codes of its own, and other threads can run in between."""
+    """Each column gets Huffman codes of its own, and other threads can run between columns."""
     stream, size = zlib.compressobj(_LEVEL), 0
     blocks: list[bytes] = []
     for column in paced(columns):
         size += len(column)
         blocks += stream.compress(column), stream.flush(zlib.Z_BLOCK)
-    # What compresses better than a reader allows is padded, so that no true state is refused.
+    # A reader refuses data that compresses too well, so such a state is padded with zeros.
     return b"".join([*blocks, stream.flush()]).ljust(size // _MAX_RATIO + 1, b"\0")
 
 

@@ -16,7 +16,7 @@ Texts: TypeAlias = Mapping[str, Mapping[Id, Characters]]
 
 
 class _Columns(NamedTuple):
-    """A gap is a first counter less the end of the run or range before it, of whichever actor."""
+    """A gap is a first counter less the end of the previous run or range, even another actor's."""
 
     texts: Many[tuple[str, str, Index, Index, Any]]
     """Each text's key and entity, how many runs and ranges it takes, and its marks."""
@@ -25,7 +25,7 @@ class _Columns(NamedTuple):
     gaps: Many[int]
     lengths: Many[int]
     neighbours: Many[Index]
-    """Twice the place of the hook's actor in `actors`, plus its side."""
+    """Twice the position of the hook's actor in `actors`, plus its side."""
     reaches: Many[int]
     """The hook's counter less that of the last hook on the same actor."""
     dropped: Many[int]
@@ -58,9 +58,9 @@ def to_text_columns(texts: Texts) -> tuple[Any, ...]:
     return listed, list(actors), *columns, "".join(characters)
 
 
-def _add(stretches: tuple[Run | Range, ...], actors: dict[str, int], *columns: list[int]) -> None:
+def _add(ranges: tuple[Run | Range, ...], actors: dict[str, int], *columns: list[int]) -> None:
     (writers, gaps, lengths), end = columns, 0
-    for actor, counter, length, *_ in paced(stretches):
+    for actor, counter, length, *_ in paced(ranges):
         writers.append(actors.setdefault(actor, len(actors)))
         gaps.append(counter - end)
         lengths.append(length)
@@ -79,22 +79,22 @@ def from_text_columns(raw: object) -> Texts:
 
 def _texts(columns: _Columns) -> Texts:
     actors, characters, at = columns.actors, columns.characters, 0
-    stretches = zip(columns.writers, columns.gaps, columns.lengths, strict=True)
+    ranges = zip(columns.writers, columns.gaps, columns.lengths, strict=True)
     rests = zip(columns.neighbours, columns.reaches, columns.dropped, strict=True)
     gone = zip(columns.removed_writers, columns.removed_gaps, columns.removed_lengths, strict=True)
     texts: dict[str, dict[Id, Characters]] = {}
     for key, id, run_count, range_count, marks in columns.texts:
         runs, last = list[Run](), dict[str, int]()
-        own = zip(_ranges(stretches, run_count, actors), islice(rests, run_count), strict=True)
-        for stretch, (neighbour, reach, dropped) in paced(own):
+        own = zip(_ranges(ranges, run_count, actors), islice(rests, run_count), strict=True)
+        for own_ids, (neighbour, reach, dropped) in paced(own):
             actor = actors[neighbour // 2]
             last[actor] = counter = last.get(actor, 0) + reach
-            kept = characters[at : at + max(stretch[2] - dropped, 0)]
-            runs.append((*stretch, (actor, counter, neighbour % 2), kept))
+            kept = characters[at : at + max(own_ids[2] - dropped, 0)]
+            runs.append((*own_ids, (actor, counter, neighbour % 2), kept))
             at += len(kept)
         removed = tuple(_ranges(gone, range_count, actors))
         texts.setdefault(key, {})[id] = tuple(runs), removed, marks
-    if at < len(characters) or any(next(rest, None) for rest in (stretches, rests, gone)):
+    if at < len(characters) or any(next(rest, None) for rest in (ranges, rests, gone)):
         raise ValueError
     return texts
 

@@ -33,7 +33,7 @@ Dot: TypeAlias = Annotated[str, matching(DOT_PATTERN)]
 Count: TypeAlias = Annotated[int, pydantic.Field(ge=1, le=MAX_INT)]
 Index: TypeAlias = Annotated[int, pydantic.Field(ge=0, le=MAX_INT)]
 SchemaName: TypeAlias = Annotated[str, matching(NAME_PATTERN)]
-"""Of a kind or a phase."""
+"""The name of a kind, a field or a phase."""
 FieldName: TypeAlias = Annotated[str, matching("[A-Za-z][A-Za-z0-9_.-]{0,63}")]
 
 # A check stops at the first fault: a report of each would be far larger than the input.

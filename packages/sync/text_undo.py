@@ -61,7 +61,7 @@ def _gone(typed: Typed, text: LiveText) -> dict[Span, str]:
         span: was[span.counter - counter :][: span.length]
         for actor, counter, was in typed.removed
         for span in text.within(actor, counter, len(was))
-        if span.hook and not span.text
+        if not span.text
     }
 
 

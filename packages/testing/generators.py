@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from hypothesis import strategies as st
 
 from ..crdt import ops
-from ..crdt.fugue.live import live
+from ..crdt.fugue.live import live_text
 from ..crdt.fugue.value import TEXT_PREFIX
 from ..crdt.retro import is_retro_kind
 from ..schema import Kind, Schema
@@ -145,7 +145,8 @@ def _writes(name: str, kind: Kind) -> st.SearchStrategy[ops.Write]:
 def _splices(draw: st.DrawFn, name: str, kind: Kind) -> ops.Splice:
     stage, id = draw(stages), draw(ids(name))
     field = kind.texts[(stage.focus + draw(detours)) % len(kind.texts)]
-    size = live(stage.state.fields.get(TEXT_PREFIX + field, {}).get(id)).tree.sequence.root.size
+    text = live_text(stage.state.fields.get(TEXT_PREFIX + field, {}).get(id))
+    size = text.tree.sequence.root.size
     start = draw(st.sampled_from([0, size]) | st.integers(0, size))
     remove = draw(st.just(0) | st.integers(0, size - start))
     return ops.Splice(id, field, start, remove, draw(st.text("ab😀", max_size=4)))

@@ -238,6 +238,7 @@ def test_a_text_says_what_stands_of_a_range_and_who_has_typed(ann, bob):
     assert [text.standing("ann", 1, length) for length in (1, 3, 5, 6)] == [1, 1, 3, None]
     assert [text.last_counter(actor) for actor in ("ann", "bob")] == [5, 0]
     assert text.writers == {"ann", "bob"}
+    assert [span.text for span in text.within("ann", 1, 4)] == ["H", "", "l"]
 
 
 def lines_run(work):
@@ -287,9 +288,9 @@ def test_an_entity_that_is_read_twice_lays_out_a_text_of_many_pieces_once(ann):
     ann.type(0, "x" * 500, backwards=True)
     engine = Engine(ann.state, NOTEBOOK)
 
-    first, second = (lines_run(lambda: engine.entity(PAGE).values) for _ in range(2))
+    assert engine.entity(PAGE).values["body"] == ann.text
 
-    assert second < first / 10
+    assert lines_run(lambda: engine.entity(PAGE).values) < 500
 
 
 def test_without_an_actor_the_others_characters_keep_their_order(ann, bob):

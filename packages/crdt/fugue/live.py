@@ -30,7 +30,7 @@ _ACTOR, _TEXT = itemgetter(0), itemgetter(4)
 
 
 class LiveText:
-    """It unpacks and compares as its value does, and `tuple(text)` is that value."""
+    """A live text unpacks and compares as its value does, and `tuple(text)` is that value."""
 
     def __init__(self, value: Characters = NO_CHARACTERS) -> None:
         runs, removed, marks = value
@@ -44,7 +44,7 @@ class LiveText:
         self.size = sum(map(len, map(_TEXT, runs)))
         """How many characters have not been removed, counting those that wait for a neighbour."""
         self.trail: Trail | None = None
-        """If it is a list, each join adds to it what `take_back` needs."""
+        """While this is a list, each join adds to the list what `take_back` needs."""
 
     # As a value
 
@@ -129,7 +129,7 @@ class LiveText:
         return is_new
 
     def _remove(self, removed: Sequence[Range]) -> bool:
-        """Its cost follows the characters that it removes, and not those removed before."""
+        """The cost follows the characters that this removes, and not those removed before."""
         runs, is_new = self._runs, False
         in_part: dict[int, list[Range]] = {}  # A long run is rebuilt once, for all of its ranges.
         for actor, counter, length in removed:
@@ -278,13 +278,13 @@ class LiveText:
                 self._spans.restore(*stretch)
 
 
-def live(text: Any) -> LiveText:
+def live_text(text: Any) -> LiveText:
     """A text of a state, which is live already if the state is an engine's."""
     return text if type(text) is LiveText else LiveText(text or NO_CHARACTERS)
 
 
 def join(left: Any, right: Any) -> Characters:
-    """The union of the runs and of the removed ranges, without the characters that those name."""
+    """The union of the runs and of the removed ranges, without the removed characters."""
     joined = LiveText(tuple(left))
     joined.join(tuple(right))
     return joined.value()

@@ -11,11 +11,11 @@ from .value import Hook
 MAX_ITEMS = 24
 
 Rope: TypeAlias = "str | tuple[Rope, ...]"
-"""A string in parts. The next version of a text shares all but a few of them."""
+"""A string in parts. The next version of a text shares all but a few of the parts."""
 
 
 class Span:
-    """A part of a run, which is removed whole or not at all. Spans hang only on its two ends."""
+    """A part of a run, which is removed whole or not at all. Other spans hang only on its ends."""
 
     __slots__ = ("actor", "counter", "hook", "lefts", "length", "node", "rights", "size", "text")
 
@@ -29,7 +29,7 @@ class Span:
         self.rights: list[Span] | None = None
         """The spans that hang on each side, in the order of their ids."""
         self.node: Node | None = None
-        """None until it has its place in the sequence."""
+        """None until the span has its place in the sequence."""
 
 
 class Node:
@@ -79,7 +79,7 @@ class Sequence:
         return before
 
     def after(self, span: Span) -> Span:
-        """The next span, removed or not. There must be one."""
+        """The next span, removed or not. The span must not be the last."""
         item: Any = span
         while item is item.node.items[-1]:
             item = item.node
@@ -147,7 +147,7 @@ class Sequence:
 
 
 def _rope(node: Node) -> Rope:
-    """It recurses on the B-tree, whose depth is the logarithm of the text's length."""
+    """This recurses on the B-tree, whose depth is the logarithm of the text's length."""
     if node.rope is None:
         if type(node.items[0]) is Node:
             node.rope = tuple([item.rope or _rope(item) for item in node.items])

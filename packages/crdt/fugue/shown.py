@@ -7,7 +7,7 @@ from .sequence import flattened
 
 
 class Shown:
-    """A value, which compares as its string does."""
+    """A text as one view shows it. It never changes, and it compares as its string does."""
 
     __slots__ = ("_rope", "_value")
 

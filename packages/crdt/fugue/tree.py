@@ -31,14 +31,14 @@ class Tree:
     # Growing
 
     def plant(self, spans: Iterable[Span]) -> None:
-        """Take in all the spans at once. They must be cut already where others hang on them."""
+        """Take in all the spans at once. Each must be cut already wherever another span hangs."""
         for span in paced(spans):
             self._hang(span)
         if shown := list(paced(_reading(self.start)))[1:]:
             self.sequence.insert(shown, self.start, RIGHT, sum([span.size for span in shown]))
 
     def add(self, span: Span) -> None:
-        """Take in a span that has just arrived, with all that has waited for it."""
+        """Take in a span that has just arrived, and the spans that have waited for it."""
         if self.waiting:
             first, end = (span.actor, span.counter), (span.actor, span.counter + span.length)
             for child in list(self.waiting.irange_key((first,), (end,))):
@@ -80,7 +80,7 @@ class Tree:
     # Editing
 
     def hook_at(self, position: int) -> Hook:
-        """What a character hangs on that is typed at this position."""
+        """The hook for a character that is typed at this position."""
         if not position:
             return self.hook_after(self.start)
         span, offset = self.sequence.find(position - 1)
@@ -138,7 +138,7 @@ def _place(span: Span, parent: Span) -> tuple[Span, int]:
 
 
 def _reading(top: Span) -> Iterator[Span]:
-    """A span and all that hangs on it, in the order in which they read."""
+    """A span and all the spans below it in the tree, in the order in which they read."""
     stack = [(top, False)]
     while stack:
         span, lefts_are_done = stack.pop()

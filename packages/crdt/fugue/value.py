@@ -12,7 +12,7 @@ from ...pacing import paced
 from ...schema.patterns import MAX_INT
 
 TEXT_PREFIX = "~"
-"""In `State.fields`, a text stands under this and its field's name."""
+"""In `State.fields`, a text stands under this prefix and its field's name, as in `~notes`."""
 
 LEFT, RIGHT = 0, 1
 
@@ -75,7 +75,7 @@ def pieces(runs: Iterable[Run], removed: Sequence[Range]) -> Iterator[Run]:
 
 
 def without(text: Characters, actors: Container[str]) -> Characters:
-    """The text with all the characters of these actors removed. The others keep their order."""
+    """The text with all the characters of these actors removed. The rest keep their order."""
     runs, removed, marks = text
     theirs = [run[:3] for run in runs if run[0] in actors]
     kept = tuple((*run[:4], "") if run[0] in actors else run for run in runs)
@@ -83,11 +83,11 @@ def without(text: Characters, actors: Container[str]) -> Characters:
 
 
 def last_counter(text: Characters, actor: str, counter: int) -> int:
-    """The greatest counter of `actor`: in `text`, or as given."""
+    """The greatest counter of `actor` in `text`, or `counter` if that is greater."""
     runs, removed, marks = text
-    for stretch in runs + removed:
-        if stretch[0] == actor:
-            counter = max(counter, stretch[1] + stretch[2] - 1)
+    for ids in runs + removed:
+        if ids[0] == actor:
+            counter = max(counter, ids[1] + ids[2] - 1)
     for writer, marked in marks:
         if writer == actor:
             counter = max(counter, marked)
@@ -95,11 +95,11 @@ def last_counter(text: Characters, actor: str, counter: int) -> int:
 
 
 def fault(text: Characters) -> str | None:
-    """What keeps parts of the right types from being a text in its one form, if anything."""
+    """Why `text` is not in the one form that equal texts share, or None. Its types are right."""
     runs, removed, marks = text
     if not (runs or removed or marks):
         return "a text must not be empty"
-    if any(stretch[1] + stretch[2] - 1 > MAX_INT for stretch in runs + removed):
+    if any(ids[1] + ids[2] - 1 > MAX_INT for ids in runs + removed):
         return "a character's counter must be below 2^53"
     if any(run[3] != START and not (run[3][0] and run[3][1]) for run in runs):
         return "a run must hang on a character, or to the right of the start"
@@ -120,15 +120,15 @@ def _holds_the_rest(runs: tuple[Run, ...], removed: tuple[Range, ...]) -> bool:
     if not removed:
         return all(run[2] == len(run[4]) for run in runs)
     gone = iter(removed)
-    stretch = next(gone, None)
+    ids = next(gone, None)
     for actor, counter, length, _, kept in paced(runs):
         left, end = length, counter + length
-        while stretch and stretch[:2] < (actor, end):
-            if stretch[0] == actor:
-                left -= max(0, min(end, stretch[1] + stretch[2]) - max(counter, stretch[1]))
-                if stretch[1] + stretch[2] > end:
+        while ids and ids[:2] < (actor, end):
+            if ids[0] == actor:
+                left -= max(0, min(end, ids[1] + ids[2]) - max(counter, ids[1]))
+                if ids[1] + ids[2] > end:
                     break
-            stretch = next(gone, None)
+            ids = next(gone, None)
         if left != len(kept):
             return False
     return True

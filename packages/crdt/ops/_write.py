@@ -32,7 +32,7 @@ def put(
 
 
 def put_in(kind: str, state: State, id: Id, field: str, value: Any, clock: Clock) -> State:
-    """Likewise, for an entity that is known to be of this kind."""
+    """Write a field of an entity that is known to be of this kind."""
     fault = clock.schema.kinds[kind].plain_checks.get(field)
     if fault is None or fault(value):
         if value == NEW and field in clock.schema.kinds[kind].references:

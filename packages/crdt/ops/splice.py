@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ...schema.patterns import MAX_INT
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
-from ..fugue.live import live
+from ..fugue.live import live_text
 from ..fugue.value import TEXT_PREFIX
 from ..state import State, state_of
 from ..validity import check_growth, check_position, text_field
@@ -16,7 +16,7 @@ class Splice:
     id: Id
     field: str
     start: int | None
-    """In code points. Hooks, `changes()` and rejections get None: the text has moved on since."""
+    """In code points. Hooks, `changes()` and rejections get None, since the text has changed."""
     remove: int = 0
     insert: str = ""
 
@@ -26,7 +26,7 @@ def splice(state: State, params: Splice, clock: Clock) -> State:
     id, start, remove, insert = params.id, params.start, params.remove, params.insert
     shape = text_field(state.entities.get, clock.schema, id, params.field)
     key, (actor, counter, _) = TEXT_PREFIX + params.field, clock
-    tree = live(state.fields[key].get(id) if key in state.fields else None).tree
+    tree = live_text(state.fields[key].get(id) if key in state.fields else None).tree
     size = tree.sequence.root.size
     if not (type(start) is type(remove) is int and 0 <= start <= start + remove <= size):
         check_position("start", start, size)
