@@ -129,7 +129,7 @@ async def test_what_could_not_be_signalled_is_signalled_once_the_store_is_back(m
                 raise StoreError("the connection was lost")
             super().signal(signals)
 
-    monkeypatch.setattr(company, "BEAT_S", 0.02)
+    monkeypatch.setattr(company, "HEARTBEAT_S", 0.02)
     async with two_servers(store := Flaky()) as (one, other):
         await one.create_board("Ideas", id="b")
         async with one.open("b", ANN) as ann, other.open("b", BOB) as bob:
