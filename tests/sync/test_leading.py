@@ -102,6 +102,15 @@ def test_signing_in_makes_a_member_and_writing_or_voting_does_not(table, ann, bo
     assert [member.name for member in members_of(table.server.ledger)] == ["Ann", "Bob"]
 
 
+def test_the_members_do_not_give_an_author_away_before_the_reveal(table, ann):
+    table.owner.orders(commands.Configure(show_authors=True))
+    table.seat("fay", "facilitator").makes("action", text="Cache the build")
+
+    assert members_of(table.server.ledger) == []
+    table.enter("group")
+    assert [member.name for member in members_of(table.server.ledger)] == ["Fay"]
+
+
 def test_only_the_owner_may_ask_for_the_members(table):
     [answer] = table.seat("fay", "facilitator").say({"type": "members", "id": 1})
 

@@ -5,9 +5,10 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import ProtocolError, commands
+from dotboard.protocol.frames import encode_frames
 from dotboard.store.reading import load_ledger
 from dotboard.sync import editor
-from dotboard.sync.events import OutboxFull
+from dotboard.sync.events import OutboxFull, Reply
 from dotboard.sync.saved import Saved
 from dotboard.sync.snapshot import encode_snapshot
 from tests.sync.table import Player
@@ -212,3 +213,14 @@ def test_a_large_snapshot_comes_in_frames_that_any_client_takes(table, ann):
 
     assert bob.view() == ann.view()
     assert max(map(len, bob.heard + ann.heard)) <= 256 * 1024
+
+
+def test_an_answer_that_a_lost_connection_cut_short_is_not_doubled_by_the_next(ann):
+    key = ann.ask("history", entity=ann.writes("Deploys are slow"))
+    first, second = ({"type": "item", "id": key, "item": {"seq": seq}} for seq in (2, 3))
+    ann.hear(encode_frames([first])[0])
+
+    ann.connect()
+    ann.hear(encode_frames([first, second, {"type": "done", "id": key}])[0])
+
+    assert ann.news[-1] == Reply(key, [{"seq": 2}, {"seq": 3}], None)

@@ -177,3 +177,32 @@ def test_a_restore_whose_commit_fails_once_still_shows_what_waited_for_it(table,
     table.settle()
 
     assert bob.view().entities.keys() == {sticker, comment}
+
+
+def test_presence_names_no_withheld_sticker_even_while_authors_show(table, ann, bob):
+    sticker = ann.writes("I quit")
+    ann.tries(ops.Delete(sticker))
+    table.enter("group")
+    table.owner.orders(commands.Configure(show_authors=True))
+
+    ann.set_editing(sticker)
+    table.settle()
+
+    assert not bob.has_heard(sticker)
+
+
+def test_who_resumes_after_a_restart_is_not_told_the_author_of_a_withheld_sticker(table, ann, bob):
+    table.owner.orders(commands.Configure(show_authors=True))
+    ann.cut()
+    sticker = ann.writes("I quit")
+    ann.do(ops.Delete(sticker))
+    table.enter("group")
+    bob.cut()
+    ann.connect()
+    table.settle()
+
+    table.restart()
+    bob.connect()
+    table.settle()
+
+    assert not bob.has_heard(actor_of(sticker))

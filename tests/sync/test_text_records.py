@@ -135,6 +135,19 @@ def test_a_caret_in_a_private_entity_tells_nobody_anything():
         desk.ann.set_caret((desk.page, "body", None), (desk.page, "motto", None))
 
 
+def test_a_caret_from_a_process_that_is_behind_is_held_back_once_it_would_name_an_author():
+    desk = Desk()
+    caret = (desk.page, "body", None, None)
+    cat = {"user": "cat", "name": "Cat", "role": "participant", "editing": (), "carets": (caret,)}
+    desk.server.show_others([cat])
+    desk.settle()
+    assert carets_of(desk.bob, "cat")
+
+    desk.enter("closed")
+
+    assert carets_of(desk.bob, "cat") == ()
+
+
 def test_a_client_of_release_0_1_is_sent_no_notes(open_table):
     ann = open_table.seat("ann")
     sticker = ann.writes("Slow reviews")

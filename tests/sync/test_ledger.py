@@ -1,0 +1,78 @@
+"""A ledger holds just what its log gives: after a failed commit, and when read from a snapshot."""
+
+from dataclasses import replace
+
+from dotboard.crdt import ops
+from dotboard.protocol import commands
+from dotboard.schema import RETRO, Field, Flag, Kind
+from dotboard.store.reading import run_job
+from dotboard.sync.effects import Commit
+from dotboard.sync.log import Archive
+from dotboard.sync.snapshot import decode_snapshot, encode_snapshot, replay
+from tests.sync.table import Table
+
+
+def contents(ledger):
+    """Every attribute, so that one which is added later is compared too."""
+    engine, parts = ledger.engine, vars(ledger) | vars(ledger.actors)
+    return {name: part for name, part in parts.items() if not name.startswith("_")} | {
+        "actors": None,
+        "engine": (tuple(engine.state), engine.lamport, engine.schema),
+    }
+
+
+def hold_a_retro(table):
+    """It has each kind of entry that a meeting logs."""
+    olga, ann, bob = table.owner, table.seat("ann"), table.seat("bob")
+
+    def order(*given):
+        assert {olga.orders(command) for command in given} == {"ack"}
+
+    assert ann.orders(commands.SignIn()) == "ack"
+    kept, withdrawn = ann.writes("Deploys are slow"), table.seat("ann").writes("Too harsh")
+    ann.makes("comment", on=withdrawn, text="But true")
+    assert ann.tries(ops.Delete(withdrawn)) == "ack"
+    assert ann.orders(commands.StopTimer()) == "forbidden"
+    order(commands.StartTimer(seconds=60), commands.PauseTimer(), commands.StopTimer())
+    table.enter("group")
+    assert ann.tries(ops.Restore(withdrawn)) == "ack"
+    bob.writes("Reviews wait")
+    order(commands.Configure(secret_ballot=True, show_authors=True))
+    table.enter("vote")
+    assert bob.tries(ops.Vote(kept)) == "ack"
+    order(commands.ResetVotes())
+    assert ann.tries(ops.Vote(kept)) == "ack"
+    table.enter("discuss")
+    order(commands.SetCurrent(entity=kept), commands.Grant(user="bob", role="facilitator"))
+    assert bob.tries(ops.Splice(kept, "notes", 0, 0, "Ask Cy")) == "ack"
+    pin = Kind({"open": Field(Flag(), default=True)})
+    for event in (replace(RETRO, kinds={**RETRO.kinds, "pin": pin}), Archive(True)):
+        table.server.request(event)
+        table.settle()
+    assert ("pin" in bob.schema.kinds, bob.standing.archived) == (True, True)
+
+
+def test_a_commit_that_fails_leaves_nothing_in_the_ledger():
+    class EachCommitFailsOnce(Table):
+        failed_after = None
+
+        def work(self, server):
+            while job := server.next_job(self.now_ms):
+                if isinstance(job, Commit) and job.after != self.failed_after:
+                    self.failed_after = job.after
+                    server.fail()
+                    assert contents(server.ledger) == contents(replay(self.log))
+                else:
+                    server.finish(run_job(self.store, "b", job))
+
+    hold_a_retro(table := EachCommitFailsOnce())
+
+    assert table.failed_after == table.log[-2].head
+
+
+def test_a_snapshot_holds_all_of_the_ledger_at_each_point_of_a_meeting():
+    hold_a_retro(table := Table())
+
+    for end in range(1, len(table.log) + 1):
+        ledger = replay(table.log[:end])
+        assert contents(decode_snapshot(encode_snapshot(ledger))) == contents(ledger)
