@@ -11,6 +11,7 @@ with the next join, and the caller must not write to it.
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Self
 
+from ..pacing import paced
 from ..schema import RETRO, Schema
 from ..schema.patterns import MAX_INT
 from .census import Census
@@ -29,6 +30,7 @@ from .votes import Tombstones, Votes, join_unvotes, standing
 
 MANY_PIECES = 100
 """A text with more runs and ranges than this keeps its order once `entity` has read it."""
+VERY_MANY_PIECES = 2_000
 
 
 class Engine:
@@ -70,7 +72,7 @@ class Engine:
         lamport = max([birth[1] for birth in state.entities.values()], default=0)
         for name, registers in state.fields.items():
             own = self._fields[name] = copied(name, registers)
-            for id, (entries, covered) in () if is_text(name) else registers.items():
+            for id, (entries, covered) in () if is_text(name) else paced(registers.items()):
                 if covered or len(entries) > 1:
                     own[id] = compact(own[id])
                 if entries and entries[0][0] > lamport:
@@ -153,6 +155,18 @@ class Engine:
             if type(held) is tuple and len(held[0]) + len(held[1]) > MANY_PIECES:
                 self.text(id, name)
         return Reader(self.state, self.schema, {}).entity(id)
+
+    def order_long_texts(self, among: State) -> None:
+        """Put the texts of very many pieces in order now. Each later join keeps that order up.
+
+        A server does this as a text grows or is loaded, so that no later read is a long step.
+        """
+        for key in filter(is_text, among.fields):
+            for id in list(among.fields[key]):
+                text = self._fields[key][id]
+                pieces = text.pieces if type(text) is LiveText else len(text[0]) + len(text[1])
+                if pieces > VERY_MANY_PIECES:
+                    _ = self.text(id, key.removeprefix(TEXT_PREFIX)).tree
 
     def clock(self, actor: str, counter: int) -> Clock:
         """The clock for an operation that follows every delta so far. `actor` is not checked."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 from ..schema import RETRO, Schema
 from .dots import Id
 from .entity import Entity, by_age
+from .errors import InvalidOperation
 from .retro import Action, Group, Sticker
 from .tables import Entities
 
@@ -32,6 +33,9 @@ class View(_View):
     def referring(self, id: Id, kind: str | None = None) -> list[Entity]:
         """The live entities, of one kind or of any, that refer to this one; oldest first."""
         assert isinstance(self.entities, Entities)
+        if kind is not None and kind not in self.schema.kinds:
+            known = ", ".join(self.schema.kinds)
+            raise InvalidOperation(f"this board has no kind {kind!r:.40}: take one of {known}")
         found = []
         for name, table in self.entities.by_kind.items():
             if kind in (None, name) and (references := self.schema.kinds[name].references):

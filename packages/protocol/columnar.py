@@ -6,7 +6,7 @@ once, and the rest points to them. `_Field` describes each of `fields`.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, islice, repeat
+from itertools import accumulate, filterfalse, islice, repeat
 from operator import add, itemgetter
 from typing import Any, NamedTuple
 
@@ -72,11 +72,13 @@ _COUNTS = TypeAdapter(Many[Count], config=STRICT)
 def to_columns(state: State) -> tuple[Any, ...]:
     """Each column is a list, and the columns stand in tuples."""
     entities = sorted(state.entities)
-    others = set(state.votes.values()).union(*state.fields.values()).difference(entities)
+    others = set(state.votes.values()).difference(state.entities)
+    for registers in paced(state.fields.values()):
+        others.update(filterfalse(state.entities.__contains__, registers))
     ids = entities + sorted(others)
-    position = {id: at for at, id in enumerate(ids)}
-    kinds = [state.entities[id][0] for id in entities]
-    born = [state.entities[id][1] for id in entities]
+    position = {id: at for at, id in paced(enumerate(ids))}
+    kinds = [state.entities[id][0] for id in paced(entities)]
+    born = [state.entities[id][1] for id in paced(entities)]
     births = born + [0] * len(others)
     actors: dict[str, int] = {}
     fields = [

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 from typing import Any, TypeAlias
 
 from ..crdt.dots import Id
 from ..crdt.fingerprint import to_json
-from ..crdt.state import State, ids_in, only
+from ..crdt.state import State, only
 from .compact import expand, shorten
 from .errors import ProtocolError
 from .limits import MAX_DEPTH, MAX_FRAME_BYTES, MAX_FRAME_MESSAGES
@@ -51,8 +52,12 @@ def decode_client_frame(frame: Frame) -> tuple[Any, ...]:
 
 def pages(state: State) -> Iterator[State]:
     """Deltas that join to `state`, each small enough for a frame unless one entity is too large."""
-    # The entities come first, since their order is nearly sorted already.
-    ids = sorted([*state.entities, *ids_in(state).difference(state.entities)])
+    # A server does this in one step. So it makes no set of all ids, and it lists the entities
+    # first, since their order is nearly sorted already.
+    others = {*state.votes, *state.tombstones}
+    for registers in state.fields.values():
+        others.update(filterfalse(state.entities.__contains__, registers))
+    ids = sorted([*state.entities, *others.difference(state.entities)])
     for at in range(0, len(ids), _PAGE_IDS):
         yield from _halve(state, ids[at : at + _PAGE_IDS])
 

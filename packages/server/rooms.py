@@ -278,4 +278,5 @@ def _read(backend: Backend, id: str) -> tuple[Ledger, int, Tail]:
         finish_forgetting(backend.store, id)
         backend.drop_index(id)  # another process may have indexed it meanwhile
         ledger, snapshot_seq = load_with_trails(backend.store, id)
+    ledger.engine.order_long_texts(ledger.engine.state)
     return ledger, snapshot_seq, load_tail(backend.store, id, ledger)

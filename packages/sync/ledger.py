@@ -250,6 +250,7 @@ class Ledger:
         if delta.votes or delta.tombstones:
             return Applied(entry, is_new, self._accept_vote(event))
         self.engine.join(delta)
+        self.engine.order_long_texts(delta)
         subjects = subjects_of(delta)
         self._mark(subjects, trail.with_write)
         if not event.hidden and self.hidden.isdisjoint(subjects):

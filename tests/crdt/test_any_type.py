@@ -52,6 +52,8 @@ def test_a_card_is_made_written_and_remarked_on():
     assert view.entities[card.id].variants == {"title": ("Ship it today",)}
     assert ids(view.columns["todo"]) == [card.id]
     assert ids(view.referring(card.id, "remark")) == [remark.id]
+    with pytest.raises(InvalidOperation, match=r"no kind 'remarks': take one of .*remark"):
+        view.referring(card.id, "remarks")
     assert (view.stickers, view.groups, view.actions, view.trash) == ({}, {}, {}, {})
 
 

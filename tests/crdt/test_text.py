@@ -4,11 +4,12 @@ import sys
 
 import pytest
 
-from dotboard.crdt import InvalidOperation, State, compact, materialize, merge, ops
+from dotboard.crdt import InvalidOperation, Replica, State, compact, materialize, merge, ops
 from dotboard.crdt.engine import Engine
 from dotboard.crdt.fugue.value import without
 from dotboard.crdt.operation import check_operation, read_operation
 from dotboard.crdt.parts import class_names, parts_by_name, parts_of
+from dotboard.protocol import decode_state, encode_state
 from dotboard.schema import AtMost, Field, Flag, Kind, Schema, SchemaError, Text
 from dotboard.schema.patterns import MAX_INT
 from tests.crdt.notebook import BLANK, NOTEBOOK, PAGE, Typist, body, sync
@@ -310,3 +311,18 @@ def test_the_spans_can_be_walked_in_order_with_the_removed_among_them(ann):
     spans = Engine(ann.state).text(PAGE, "body").tree.sequence
 
     assert [span.text for span in spans] == ["", "a", *[""] * 98, "j"]
+
+
+def test_a_text_of_very_many_pieces_is_put_in_order_before_it_is_read(monkeypatch):
+    monkeypatch.setattr("dotboard.crdt.engine.VERY_MANY_PIECES", 2)
+    ann = Replica("ann")
+    long, short = (ann.do(ops.CreateSticker("", ann.place("stop"))).id for _ in range(2))
+    for id, letter in [(long, "c"), (long, "b"), (long, "a"), (short, "z")]:
+        ann.do(ops.Splice(id, "notes", 0, 0, letter))
+    engine = Engine(decode_state(encode_state(ann.state)))
+
+    engine.order_long_texts(engine.state)
+
+    monkeypatch.setattr("dotboard.crdt.fugue.live.Spans", None)
+    assert engine.entity(long).values["notes"] == "abc"
+    assert type(engine.state.fields["~notes"][short]) is tuple

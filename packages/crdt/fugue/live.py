@@ -54,6 +54,11 @@ class LiveText:
             self._value = tuple(self._runs), tuple(self._removed), marks
         return self._value
 
+    @property
+    def pieces(self) -> int:
+        """How many runs and removed ranges it has. Putting it in order takes time for each."""
+        return len(self._runs) + len(self._removed)
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self.value())
 
