@@ -1,7 +1,7 @@
 """The checkers can fail: each of these mistakes, put into the real code, is caught in CI's budget.
 
 When a refactoring makes a fault stale, write the same mistake for the new code. Don't drop it.
-`first_seeds.json` has a seed that caught each fault, where seed 0 did not. It is tried first, which
+`first_seeds.json` has a seed that catches a fault sooner than seed 0 does. It is tried first, which
 only saves time: if it no longer catches the fault, the other seeds of the budget still may.
 """
 
