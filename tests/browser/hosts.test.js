@@ -107,6 +107,16 @@ test("the stored copy is shown only to the token with which it was last welcomed
   assert.deepEqual([sockets.at(-1).sent[0].resume, cy.view().actions.size], [null, 0]);
 });
 
+test("another device's secret is not shown the copy of the user who was here before", async () => {
+  const board = await join({ token: "invite" });
+  board.close();
+
+  await join({ token: "invite", secret: "s".repeat(16) }, { user: "cy" });
+
+  const { user, resume } = sockets[1].sent[0];
+  assert.deepEqual([user, resume], [null, null]);
+});
+
 test("a ping is answered in a frame of its own", async () => {
   const board = await join();
   board.do(ops.CreateAction("Queued"));

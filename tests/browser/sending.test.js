@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, mock, test } from "node:test";
 import { LIMITS } from "../../packages/web/static/client/limits.js";
-import { connect, ops } from "../../packages/web/static/dotboard.js";
+import { connect, OutboxFull, ops } from "../../packages/web/static/dotboard.js";
 import { ADDRESS, Socket, settled, sockets } from "./doubles.js";
 
 beforeEach(() => {
@@ -80,3 +80,17 @@ for (const [how, takeBack] of [
     assert.notEqual(actorOf(dot), actorOf(sticker));
   });
 }
+
+test("a rejection keeps its place in the outbox until it is dismissed", async () => {
+  const board = await join();
+  const add = () => board.do(ops.CreateAction("")).id;
+  const [dot] = Array.from({ length: LIMITS.MAX_OUTBOX }, add);
+  await settled();
+  sockets[0].say({ type: "refused", dot, reason: "forbidden", message: "" });
+
+  assert.throws(add, OutboxFull);
+
+  board.dismiss(board.rejections[0]);
+  add();
+  assert.equal(board.pending, LIMITS.MAX_OUTBOX);
+});

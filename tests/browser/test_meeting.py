@@ -67,6 +67,30 @@ async def test_a_command_that_waits_does_not_show_as_saved(browser, boards, info
     await ann.in_phase("vote")
 
 
+async def test_a_full_copy_waits_for_what_is_still_being_saved(browser, boards, info, bo):
+    profile, held, servers = await browser.new_context(), [], []
+
+    def hold_from_the_sticker_on(socket):
+        servers.append(server := socket.connect_to_server())
+        socket.on_message(lambda m: held.append(m) if held or "Just typed" in m else server.send(m))
+
+    await profile.route_web_socket(re.compile("/boards/"), hold_from_the_sticker_on)
+    ann = await Visitor.open(profile, boards.link(info, "owner"))
+    await ann.give_name("Ann")
+    await ann.add("Stop", "Just typed")
+    await ann.press("Export")
+
+    async with ann.page.expect_download() as download:
+        await ann.press("JSON")
+        await until(lambda: any('"sync"' in message for message in held))
+        await ann.status_is("Saving…")
+        assert not [url for url in ann.requests if "format=json" in url]
+        for message in held:
+            servers[0].send(message)
+
+    assert "Just typed" in (await (await download.value).path()).read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("width", [1280, 390])
 async def test_the_timer_the_votes_and_the_action_box_stay_in_sight(ann, bo, width):
     await ann.page.set_viewport_size({"width": width, "height": 700})

@@ -176,6 +176,23 @@ test("a caret is sent after its characters, and again on a new connection", asyn
   assert.throws(() => board.setCaret(3), InvalidOperation);
 });
 
+test("a private paste of which only a part was removed is sent as withdrawn", async () => {
+  const kinds = { pad: { fields: { text }, private: true } };
+  const connecting = reopen(new Storage());
+  await settled();
+  const socket = sockets.at(-1);
+  socket.welcome({ schema: { ...schema, kinds, phases: ["alone", "together"] } });
+  const board = await connecting;
+  socket.say({ type: "status", settings: board.settings, phase: "alone", timer_ends_ms: null });
+
+  const { id } = board.do(ops.Create("pad", {}));
+  const pasted = board.do(ops.Splice(id, "text", 0, 0, "Slow, so I quit")).id;
+  board.do(ops.Splice(id, "text", 4, 11));
+  await settled();
+
+  assert.equal(socket.sent.find(({ dot }) => dot === pasted).draft, "withdrawn");
+});
+
 test("a selection cannot run from one text of an entity into another", async () => {
   const board = await join(null);
 
