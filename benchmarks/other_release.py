@@ -8,6 +8,12 @@ import importlib.util
 import sys
 from pathlib import Path
 
+_RUN_RELEASE = """
+import runpy, sys
+from benchmarks.other_release import module_of
+module_of(sys.argv.pop(1), "errors")
+runpy.run_module("other_dotboard", run_name="__main__")"""
+
 
 def module_of(folder, name):
     """The module `dotboard.NAME` of the checkout in `folder`."""
@@ -17,3 +23,8 @@ def module_of(folder, name):
         sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(sys.modules[spec.name])
     return importlib.import_module(f"other_dotboard.{name}")
+
+
+def command_of(folder):
+    """What `python -m dotboard` is for the checkout in `folder`. Run it in this repository."""
+    return [sys.executable, "-c", _RUN_RELEASE, folder]

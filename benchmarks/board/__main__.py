@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from . import chart, crowds, page, replicas, servers, texts
+from . import chart, crowds, page, replicas, servers, simulating, texts
 from .on_dotboard import Dotboard
 from .on_loro import Loro
 from .on_pycrdt import Pycrdt
@@ -18,7 +18,7 @@ from .timing import Figures
 _BOARDS = {OURS: Dotboard, "pycrdt": Pycrdt, "Loro": Loro}
 _SIZES = [1_000, 10_000]
 _ROUNDS = 3
-_CHOICES = [*ROWS, "growth", "stall", *crowds.ROWS]
+_CHOICES = [*ROWS, "growth", "stall", *crowds.ROWS, simulating.ROW]
 _OF_SERVERS = {*SERVER_ROWS, "stall", *crowds.ROWS}
 _ROOT = Path(__file__).parents[2]
 
@@ -76,6 +76,7 @@ def main() -> None:
     rows = set(arguments.rows) | (_OF_SERVERS if "server" in arguments.rows else set())
     results = _measure(sizes, rows, arguments.rounds, arguments.release)
     made = [*crowds.measure(rows, arguments.release), *tables(results)]
+    made += simulating.measure(rows, arguments.release)
 
     print_tables(made)
     print(page.machine())

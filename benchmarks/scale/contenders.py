@@ -11,7 +11,7 @@ from dotboard.protocol.settings import Settings
 from dotboard.store import open_store
 from dotboard.store.catalog import create_board
 
-from ..other_release import module_of
+from ..other_release import command_of, module_of
 from .rig import throwaway
 from .speakers import Speaker, ToDotboard, ToHocuspocus, ToRelay, ToRelease
 
@@ -21,12 +21,6 @@ NAMES = (OURS, MOUNTED, HOCUSPOCUS, STORING, RELAY)
 
 _ROOT = Path(__file__).parents[2]
 _NODE_FOLDER = _ROOT / "benchmarks" / "hocuspocus"
-# `python -m dotboard`, with the package taken from the folder that is the first argument.
-_RUN_RELEASE = """
-import runpy, sys
-from benchmarks.other_release import module_of
-module_of(sys.argv.pop(1), "errors")
-runpy.run_module("other_dotboard", run_name="__main__")"""
 
 
 class Running(NamedTuple):
@@ -51,7 +45,7 @@ def running(
         command, speaker = {
             OURS: ([sys.executable, "-m", "dotboard", *serve], ToDotboard),
             MOUNTED: ([*apps, rig.url], ToDotboard),
-            RELEASE: ([sys.executable, "-c", _RUN_RELEASE, release, *serve], ToRelease),
+            RELEASE: ([*command_of(release), *serve], ToRelease),
             HOCUSPOCUS: (node, ToHocuspocus),
             STORING: ([*node, rig.folder / "documents.db"], ToHocuspocus),
             RELAY: (apps, ToRelay),

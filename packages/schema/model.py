@@ -35,8 +35,14 @@ class Schema:
         if isinstance(self.kinds, Mapping):
             object.__setattr__(self, "kinds", dict(self.kinds))
         check_soundness(self.name, self.kinds, self.phases, self.allow, self.limits)
-        if len(json.dumps(self.data)) > MAX_SCHEMA_BYTES:
+        if len(self._json) > MAX_SCHEMA_BYTES:
             raise SchemaError(f"a schema may be {MAX_SCHEMA_BYTES:,} bytes of JSON at most")
+
+    def __eq__(self, other: object) -> bool:
+        """Each board has its own copy of a type, and caches compare those at every operation."""
+        if not isinstance(other, Schema):
+            return NotImplemented
+        return self._json == other._json or self.data == other.data
 
     def __hash__(self) -> int:
         return self.name.__hash__()
@@ -69,6 +75,10 @@ class Schema:
         The result is shared, so do not change it.
         """
         return to_data(self.name, self.kinds, self.phases, self.allow, self.limits)
+
+    @cached_property
+    def _json(self) -> str:
+        return json.dumps(self.data)
 
     @classmethod
     def from_data(cls, data: object) -> Self:

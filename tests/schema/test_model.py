@@ -145,3 +145,10 @@ def test_a_built_in_type_has_one_limit_which_is_on_reactions(schema):
 def test_a_schema_says_in_which_phases_it_takes_votes():
     assert [phase for phase in RETRO.phases if RETRO.takes_votes(phase)] == ["vote"]
     assert dataclasses.replace(RETRO, allow=None).takes_votes("collect")
+
+
+def test_schemas_are_equal_whatever_the_order_of_their_kinds():
+    reordered = dataclasses.replace(PLANNER, kinds=dict(reversed(PLANNER.kinds.items())))
+
+    assert (reordered, hash(reordered)) == (PLANNER, hash(PLANNER))
+    assert PLANNER not in (dataclasses.replace(PLANNER, name="other"), PLANNER.data)
