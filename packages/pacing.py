@@ -13,13 +13,19 @@ pause_hook: ContextVar[Callable[[], None] | None] = ContextVar("pause_hook", def
 """Called before each item of `paced`. It blocks while it is another board's turn."""
 
 
+def pause() -> None:
+    """Mark a place between two long steps. The same rule about locks applies as for `paced`."""
+    if hook := pause_hook.get():
+        hook()
+
+
 def paced(items: Iterable[Item]) -> Iterable[Item]:
     """The same items. Do not loop over them while holding a lock that another board needs."""
-    pause = pause_hook.get()
-    return _pausing(items, pause) if pause else items
+    hook = pause_hook.get()
+    return _pausing(items, hook) if hook else items
 
 
-def _pausing(items: Iterable[Item], pause: Callable[[], None]) -> Iterator[Item]:
+def _pausing(items: Iterable[Item], hook: Callable[[], None]) -> Iterator[Item]:
     for item in items:
-        pause()
+        hook()
         yield item

@@ -49,8 +49,10 @@ def write_json(view: View, settings: Settings) -> str:
             "entities": [_entity(entity, view) for entity in paced(others)],
             "absent": sorted(named - every.keys()),
         }
-    members = [f" {_dump(name)}: {_laid_out(value)}" for name, value in document.items()]
-    return "{\n" + ",\n".join(members) + "\n}\n"
+    members = [f" {_dump(name)}: {_laid_out(value)}" for name, value in paced(document.items())]
+    for entries in paced(lists.values()):
+        entries.clear()  # Freeing them is a long step, which need not share a slice with others.
+    return "{\n" + ",\n".join(paced(members)) + "\n}\n"
 
 
 def _retro_lists(view: View, items: list[Any]) -> dict[str, list[dict[str, Any]]]:

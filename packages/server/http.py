@@ -13,24 +13,20 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from ..crdt import materialize
-from ..crdt.state import State
-from ..exchange import export_board
 from ..protocol.client_messages import parse_message
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_FRAME_BYTES, MAX_QUERY_LEN
-from ..protocol.settings import Settings
-from ..schema import Schema, SchemaError
+from ..schema import SchemaError
 from ..store.base import UnknownBoard
 from ..sync.decider import KEY_REUSED
 from ..sync.history import Forgotten
 from ..sync.identity import Credentials
-from ..sync.ledger import Ledger
 from ..sync.permissions import LEADERS
 from . import questions
 from .access import Access
 from .backend import SearchOff
 from .calling import Unanswered, call
+from .exports import MEDIA_TYPES, exported
 from .health import Health
 from .metrics import Metrics
 from .posted import read_posted
@@ -39,7 +35,6 @@ from .rooms import Rooms
 from .successor import read_next_board, start_after
 from .throttle import Throttle
 
-_MEDIA_TYPES = {"json": "application/json", "md": "text/markdown", "csv": "text/csv"}
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _MAX_KEY_LEN = 255
 
@@ -95,6 +90,8 @@ class _Api:
                 response = _Failure(404, "unavailable", str(error)).response
             except Unanswered as error:
                 response = _turned_away(error).response
+            except ClientDisconnect:
+                response = _Failure(408, "unavailable", "the caller has gone").response
             except Forgotten as error:
                 response = _Failure(410, "forgotten", str(error)).response
             except Exception as error:
@@ -109,14 +106,14 @@ class _Api:
         async with self._admit(request) as (room, user):
             is_past = "at" in request.query_params
             at = _question(request, "state_at", seq="at")["seq"] if is_past else None
-            return await _exported(room, user, "json", at)
+            return await exported(request, room, user, "json", at)
 
     async def export(self, request: Request) -> Response:
         format = request.query_params.get("format", "json")
-        if format not in _MEDIA_TYPES:
-            raise _Failure(400, "invalid_shape", f"format must be one of {', '.join(_MEDIA_TYPES)}")
+        if format not in MEDIA_TYPES:
+            raise _Failure(400, "invalid_shape", f"format must be one of {', '.join(MEDIA_TYPES)}")
         async with self._admit(request) as (room, user):
-            response = await _exported(room, user, format)
+            response = await exported(request, room, user, format)
             response.headers["Content-Disposition"] = f'attachment; filename="{room.id}.{format}"'
             return response
 
@@ -293,25 +290,6 @@ async def _body(request: Request, timeout_s: float) -> bytes:
 def _bearer(request: Request) -> str | None:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else None
-
-
-async def _exported(room: Room, user: str, format: Any, at: int | None = None) -> Response:
-    """The board as it stands, or as it was at a sequence number."""
-
-    seq = room.core.head.seq if at is None else min(room.core.head.seq, at)
-    past = None if at is None else await questions.state_at(room, user, seq)
-
-    def look(ledger: Ledger) -> tuple[int, Settings, Schema, State]:
-        if past is None:
-            return ledger.head.seq, ledger.settings, ledger.schema, ledger.state_for(user)
-        return seq, ledger.settings, ledger.schema, past
-
-    def write(part: tuple[int, Settings, Schema, State]) -> tuple[int, bytes]:
-        seq, settings, schema, state = part
-        return seq, export_board(materialize(state, schema=schema), settings, format).encode()
-
-    seq, text = await room.compute(user, "read", look, write)
-    return Response(text, headers={"Dotboard-Seq": str(seq)}, media_type=_MEDIA_TYPES[format])
 
 
 def _search(request: Request) -> Any:

@@ -227,6 +227,8 @@ class Room:
 
     def end(self, message: str) -> None:
         self.core.end("unavailable", message)
+        if self.core.ledger.deleted and self.busy:
+            self._leave_the_delete_unanswered()
         self._deliver()
         for task in filter(None, [self._pump, self._announcing]):
             task.cancel()
@@ -292,13 +294,15 @@ class Room:
             try:
                 return await self.upkeep.purge()
             except Interrupted:
-                # The delete gets no ack. The next process to load the board finishes it.
-                self.core.drain()
-                for guest in self.guests:
-                    guest.outlet.close(closing("unavailable", "the server is shutting down"))
-                return None
+                return self._leave_the_delete_unanswered()
             except Exception as error:
                 await self._back_off(error)
+
+    def _leave_the_delete_unanswered(self) -> None:
+        """The server is stopping before the board is gone. The next process finishes the job."""
+        self.core.drain()
+        for guest in self.guests:
+            guest.outlet.close(closing("unavailable", "the server is shutting down"))
 
     async def _back_off(self, error: Exception) -> None:
         self.backend.failed("store", self.id, error)

@@ -30,9 +30,10 @@ Kind: TypeAlias = Literal["load", "read", "search", "index", "snapshot"]
 """A board runs one job of each kind at a time, so its search never waits for its exports."""
 
 SLICE_S = 0.005
-_LIGHT_SHARE = 0.05  # of a core
-_LIGHT_BURST_S = 0.01
+_LIGHT_SHARE = 0.1  # of a core
+_LIGHT_BURST_S = 0.04
 _ACTIVE_S = 0.03  # how long after its last step a light board still counts as active
+_LATELY_S = 1.0
 _OVERRUN_S = 0.02  # After this long the next turn starts, even if the current one has not ended.
 _LEAST_REST_S = 0.001  # an event loop's timers are no finer
 _MOST_REST_S = 0.1
@@ -87,7 +88,9 @@ class Turns:
         if turn is None:
             return
         share.had_s += cpu_s
-        if now < self._light_until:
+        # A light board may be waiting for this very slice. After a long one, its message may not
+        # even have been read yet.
+        if now - (_LATELY_S if cpu_s > _OVERRUN_S else cpu_s) < self._light_until:
             self._owed_rest_s = min(self._owed_rest_s + cpu_s, _MOST_REST_S)
         if turn is self._holder and self._timer:
             self._timer.cancel()
@@ -106,7 +109,12 @@ class Turns:
             if not turn.cancelled():
                 turn.set_result(None)
                 self._holder, self._least_had_s = turn, share.had_s
-                self._timer = self._loop.call_later(_OVERRUN_S, self._give)
+                self._timer = self._loop.call_later(_OVERRUN_S, self._overrun)
+
+    def _overrun(self) -> None:
+        """A light board that is active must not have two heavy slices to compete with."""
+        is_light_active = time.monotonic() - _OVERRUN_S < self._light_until
+        self._timer = self._loop.call_later(_MOST_REST_S if is_light_active else 0, self._give)
 
     def close(self) -> None:
         """A job that is still running is stopped at its next pause."""

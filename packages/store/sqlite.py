@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..pacing import paced
+from ..pacing import pause
 from ..sync.effects import Commit
 from ..sync.log import Head, Record
 from .abilities import (
@@ -28,7 +28,7 @@ from .base import StoreError, last_summary
 from .sql_listing import Dialect, first_labels, page
 from .sqlite_additions import BOOKMARK, UNREAD, announce, make_additions, read_news
 from .sqlite_leftovers import UNUSED_KEY, remove_slice
-from .sqlite_log import Scrubber, truncate_log
+from .sqlite_log import RETRY_S, Scrubber, truncate_log
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"dotB")
@@ -183,13 +183,18 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
     def delete(self, board: str) -> None:
         has_additions = self._additions.present()
         with self._writing() as db:
-            if has_additions:  # the scrubber removes the log, in slices
+            if has_additions:  # The log is removed below, in slices.
                 db.execute("INSERT INTO leftovers SELECT key FROM boards WHERE id = ?", (board,))
             else:
                 db.execute(f"DELETE FROM log WHERE board = {_KEY}", (board,))
             db.execute(f"DELETE FROM snapshots WHERE board = {_KEY}", (board,))
             if db.execute("DELETE FROM boards WHERE id = ?", (board,)).rowcount and has_additions:
                 announce(db, [board], (), prune=True)
+        try:
+            self._remove_leftovers()
+        except StoreError:
+            self._scrubber.scrub_in(RETRY_S)
+            raise
         self._scrubber.scrub()
 
     def rewrite(self, board: str, records: Sequence[Record]) -> bool:
@@ -263,18 +268,19 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
 
     def _scrub(self, may_vacuum: bool = True) -> bool:
         """SQLite zeroes a deleted row, but not the copies that it left when it moved that row."""
-        for _ in paced(iter(self._has_leftovers, False)):
-            with self._writing() as db:
-                remove_slice(db)
-            time.sleep(_BETWEEN_SLICES_S)
+        self._remove_leftovers()
         with self._write_lock, self._errors():
             if self._owes_vacuum and may_vacuum:
                 self._writer.execute("VACUUM")
                 self._owes_vacuum = False
             return truncate_log(self._writer)
 
-    def _has_leftovers(self) -> bool:
-        return self._additions.present() and bool(self._query("SELECT 1 FROM leftovers LIMIT 1"))
+    def _remove_leftovers(self) -> None:
+        while self._additions.present() and self._query("SELECT 1 FROM leftovers LIMIT 1"):
+            pause()
+            with self._writing() as db:
+                remove_slice(db)
+            time.sleep(_BETWEEN_SLICES_S)
 
     def check_writable(self) -> None:
         with self._writing() as db:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from ..errors import DotboardError
 
 RETRY_S = 1.0
+_AFTER_FAILURE_S = 30.0
 _WAIT_MS = 20  # enough for an ordinary read to end; every writer waits this long too
 
 logger = logging.getLogger("dotboard.store")
@@ -48,15 +49,22 @@ class Scrubber:
             self._start_timer(delay_s)
 
     def _start_timer(self, delay_s: float) -> None:
-        self._retry = threading.Timer(delay_s, self.scrub_or_warn)
+        self._retry = threading.Timer(delay_s, self._scrub_in_the_background)
         self._retry.daemon = True
         self._retry.start()
 
-    def scrub_or_warn(self) -> None:
+    def _scrub_in_the_background(self) -> None:
+        if not self.scrub_or_warn():
+            self.scrub_in(_AFTER_FAILURE_S)
+
+    def scrub_or_warn(self) -> bool:
+        """Returns False if it warned."""
         try:
             self.scrub()
         except DotboardError as error:
             logger.warning("deleted text may remain in SQLite's files, since %s", error)
+            return False
+        return True
 
     def close(self) -> None:
         with self._lock:

@@ -141,7 +141,8 @@ def check_command(command: commands.Command, role: Role, ledger: Ledger) -> Refu
 def _check_removal(columns: set[str], ledger: Ledger) -> Refusal | None:
     """What is hidden does not count, since a refusal would give it away."""
     limited = {limit.column for limit in ledger.schema.limits}
-    empty = empty_among(columns - limited, ledger.state_for(None), ledger.schema)
+    public = ledger.state_for(None) if ledger.hidden else ledger.engine.state
+    empty = empty_among(columns - limited, public, ledger.schema)
     if kept := sorted(columns - empty):
         message = f"only an empty column with no limit can be removed: keep {', '.join(kept)}"
         return Refusal("invalid_shape", message)

@@ -21,13 +21,15 @@ def empty_among(columns: Set[str], state: State, schema: Schema) -> set[str]:
 
 
 def _candidates(columns: Set[str], state: State, schema: Schema) -> Iterator[Id]:
-    """Each entity that has a place, unless its one written place is plainly in another column."""
+    """At least each entity that stands in one of these columns, and as a rule few others."""
     for field in {kind.place for kind in schema.kinds.values() if kind.place}:
         registers = state.fields.get(field, {})
         for id, (entries, _) in registers.items():
             place = entries[0][3] if len(entries) == 1 else None
             if type(place) is not tuple or not place or place[0] in columns:
                 yield id
-        kinds = {name for name, kind in schema.kinds.items() if kind.place == field}
-        unwritten = state.entities.keys() - registers.keys()
-        yield from (id for id in unwritten if state.entities[id][0] in kinds)
+        defaults = (
+            kind.fields[field].default for kind in schema.kinds.values() if kind.place == field
+        )
+        if any(type(default) is tuple for default in defaults):
+            yield from state.entities.keys() - registers.keys()

@@ -1,10 +1,14 @@
 """Work that a client or a process leaves behind when it goes."""
 
 import asyncio
+import threading
+from collections import deque
+from itertools import count
 
 import httpx
 
 from dotboard.crdt import ops
+from dotboard.pacing import paced
 from dotboard.server import BoardServer, Identity
 from dotboard.store.memory import MemoryStore
 from dotboard.sync.effects import Ask
@@ -59,3 +63,55 @@ async def test_a_read_over_http_finishes_the_reset_that_a_process_died_in(monkey
         response = await http.get("http://boards/boards/b/view", headers=headers)
 
     assert int(response.headers["Dotboard-Seq"]) == store.heads(["b"])["b"].seq
+
+
+async def test_a_delete_that_a_stop_cuts_short_is_not_acknowledged(monkeypatch):
+    purging = asyncio.Event()
+
+    async def purge_for_ever(_):
+        purging.set()
+        await asyncio.Future()
+
+    monkeypatch.setattr("dotboard.server.upkeep.Upkeep.purge", purge_for_ever)
+    monkeypatch.setattr("dotboard.server.rooms._DRAIN_TIMEOUT_S", 0)
+    boards = BoardServer("memory://")
+    await boards.create_board("Ideas", id="b")
+    async with boards.open("b", OLGA) as olga:
+        deleting = asyncio.create_task(olga.delete())
+        await purging.wait()
+
+        await boards.__aexit__()
+
+        await until(lambda: not olga.connected)
+        assert not deleting.done() or deleting.exception()
+        deleting.cancel()
+
+
+async def test_an_export_stops_when_its_caller_has_gone(boards, retro, monkeypatch):
+    events, sent = asyncio.Queue(), []
+    began, ended = threading.Event(), threading.Event()
+
+    def endless(*_):
+        began.set()
+        try:
+            deque(paced(count()), 0)
+        finally:
+            ended.set()
+
+    async def send(message):
+        sent.append(message)
+
+    monkeypatch.setattr("dotboard.server.exports.export_board", endless)
+    headers = [(b"authorization", f"Bearer {retro.invites['viewer']}".encode())]
+    scope = {"type": "http", "method": "GET", "path": f"/boards/{retro.id}/export"}
+    events.put_nowait({"type": "http.request"})
+    request = asyncio.create_task(
+        boards({**scope, "headers": headers, "query_string": b""}, events.get, send)
+    )
+    await until(began.is_set)
+
+    events.put_nowait({"type": "http.disconnect"})
+
+    await request
+    await until(ended.is_set)
+    assert sent[0]["status"] == 408

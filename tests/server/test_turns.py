@@ -154,3 +154,15 @@ async def test_a_caller_that_leaves_the_queue_holds_up_nobody_behind_it(cpu):
     leaving.cancel()
 
     await until(staying.done)
+
+
+async def test_a_long_slice_is_followed_by_a_rest_if_a_light_board_was_active_during_it(cpu):
+    light, heavy = cpu.of("light"), cpu.of("heavy")
+    cpu.give_back(heavy, None, 1)
+    turn = await cpu.take(heavy)
+    cpu.give_back(light, await cpu.take(light), 0)
+    cpu._light_until -= 0.5  # The light board has been held up since.
+
+    cpu.give_back(heavy, turn, 0.05)
+
+    assert cpu._owed_rest_s == 0.05

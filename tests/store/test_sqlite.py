@@ -10,6 +10,7 @@ from dotboard.protocol import Settings
 from dotboard.search import SearchError, open_index
 from dotboard.store import Record, StoreError, open_store
 from dotboard.store.catalog import create_board
+from dotboard.store.sqlite_leftovers import remove_slice
 from dotboard.sync.log import START
 from tests.live import until
 from tests.planting import planted
@@ -143,6 +144,24 @@ def test_a_delete_that_is_cut_short_is_finished_by(doomed, url, file, heir):
     with closing(open_store(url)) as store:
         assert [record.body for record in store.read("heir", 0, 99)] == [b"\x02"] * heir
         assert b"zqxjkvw" not in on_disk(file)
+
+
+async def test_a_delete_that_fails_between_slices_is_finished_in_the_background(
+    doomed, file, monkeypatch
+):
+    def fail(db):
+        monkeypatch.setattr("dotboard.store.sqlite.remove_slice", attempts.pop())
+        raise sqlite3.OperationalError("database is locked")
+
+    attempts = [remove_slice, fail]
+    monkeypatch.setattr("dotboard.store.sqlite.remove_slice", fail)
+    monkeypatch.setattr("dotboard.store.sqlite.RETRY_S", 0)
+    monkeypatch.setattr("dotboard.store.sqlite_log._AFTER_FAILURE_S", 0)
+
+    with pytest.raises(StoreError, match="locked"):
+        doomed.delete("doomed")
+
+    await until(lambda: b"zqxjkvw" not in on_disk(file))
 
 
 @pytest.fixture

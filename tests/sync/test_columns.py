@@ -2,8 +2,8 @@ from itertools import islice
 
 from hypothesis import given
 
-from dotboard.crdt import materialize
-from dotboard.schema import RETRO
+from dotboard.crdt import State, materialize
+from dotboard.schema import RETRO, Field, Kind, Place, Schema
 from dotboard.sync.columns import empty_among
 from dotboard.testing.history import merged
 from tests.crdt.planner import PLANNER
@@ -27,3 +27,9 @@ def test_the_empty_columns_of_boards_that_people_make_are_those_of_their_views()
         for history in islice(histories, 4):
             for length in range(0, len(history.deltas), 5):
                 assert_it_agrees_with_the_view(merged(history.deltas[: length + 1]), schema)
+
+
+def test_a_place_that_was_never_written_is_in_its_default_column():
+    schema = Schema("inbox", {"note": Kind({"place": Field(Place(), default=("start", "V"))})})
+
+    assert empty_among({"start", "stop"}, State({"ann:1": ("note", 1)}), schema) == {"stop"}
