@@ -29,13 +29,15 @@ class Wire:
 
     async def until(self, *types: str, times: int = 1) -> list[dict]:
         """The next messages of these types. A frame that has none is not decoded."""
-        found, marks = [], [msgpack.packb(type) for type in (*types, "cursor")]
+        found, marks = [], [msgpack.packb(type) for type in (*types, "cursor", "ping")]
         while len(found) < times:
             frame = await self.socket.recv()
             self.size += len(frame)
             for message in msgpack.unpackb(frame) if any(m in frame for m in marks) else ():
                 self.resume = message.get("resume", self.resume)
                 found += [message] if message["type"] in types else []
+                if message["type"] == "ping":
+                    await self.send({"type": "pong", "token": message["token"]})
         return found
 
     async def do(self, messages: list[dict], per_frame: int = 500) -> list[dict]:
