@@ -69,7 +69,11 @@ def whole(view):
             for id, e in entities.items()
         }
 
-    ages = [[e.id for e in view.referring(id, "comment")] for id in sorted(view.entities)]
+    ages = {
+        (id, kind): [e.id for e in view.referring(id, kind)]
+        for id in view.entities
+        for kind in view.schema.kinds
+    }
     return view.schema, shown(view.entities), shown(view.deleted), votes_shown(view), ages
 
 
