@@ -313,13 +313,16 @@ def test_the_spans_can_be_walked_in_order_with_the_removed_among_them(ann):
     assert [span.text for span in spans] == ["", "a", *[""] * 98, "j"]
 
 
-def test_a_text_of_very_many_pieces_is_put_in_order_before_it_is_read(monkeypatch):
+@pytest.mark.parametrize("is_in_use", [False, True])
+def test_a_text_of_very_many_pieces_is_put_in_order_before_it_is_read(monkeypatch, is_in_use):
     monkeypatch.setattr("dotboard.crdt.engine.VERY_MANY_PIECES", 2)
     ann = Replica("ann")
     long, short = (ann.do(ops.CreateSticker("", ann.place("stop"))).id for _ in range(2))
     for id, letter in [(long, "c"), (long, "b"), (long, "a"), (short, "z")]:
         ann.do(ops.Splice(id, "notes", 0, 0, letter))
     engine = Engine(decode_state(encode_state(ann.state)))
+    if is_in_use:
+        engine.text(long, "notes")
 
     engine.order_long_texts(engine.state)
 
