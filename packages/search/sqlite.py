@@ -127,7 +127,10 @@ class SqliteDatabase:
         On a connection of its own, this holds up writes and lets searches go on.
         """
         try:
-            with self._writing, closing(sqlite3.connect(path, BUSY_TIMEOUT_S)) as connection:
+            with (
+                self._writing,
+                closing(sqlite3.connect(path, timeout=BUSY_TIMEOUT_S)) as connection,
+            ):
                 connection.execute("VACUUM")
                 connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
         except sqlite3.Error as error:
