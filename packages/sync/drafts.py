@@ -1,8 +1,9 @@
 """Drafts: the pending operations that a user made while they were told that nobody would see them.
 
 A draft can reach the server after the reveal, for example when it was typed offline. So a draft is
-sent with a mark if a later draft changes the same entity. The server keeps the entity hidden until
-the last draft has come, and others get only the result, as they would have at the reveal.
+sent with a mark if a later draft changes the same entity, or if the entity is in the trash. The
+server keeps the entity hidden until the last draft has come, and others get only the result, as
+they would have at the reveal.
 """
 
 from ..crdt.dots import Id
@@ -34,9 +35,8 @@ class Drafts:
     def marked(self, message: Op, engine: Engine) -> Op:
         """A draft's message, marked by what later drafts do. `engine` has all that is pending."""
         dot, subjects = message["dot"], self._subjects[message["dot"]]
-        finished = {id for id in subjects if self._last.get(id, dot) == dot}
-        # What is finished can still be in the trash, which others may see by now.
-        unshown = {id for id in subjects if id not in finished or engine.is_deleted(id)}
+        # What is in the trash counts as unfinished, since the server may refuse the delete.
+        unshown = {id for id in subjects if self._last.get(id, dot) != dot or engine.is_deleted(id)}
         if not unshown:
             return message
         operation = read_operation(message["delta"])
@@ -45,8 +45,7 @@ class Drafts:
         if (edit := operation.splice) and edit.run:
             standing = engine.text(edit.id, edit.field).standing(*edit.run[:3])
             withdrawn = standing != edit.run[2] or engine.is_deleted(edit.id)
-        if finished == subjects and not withdrawn:
-            return message
+        finished = subjects - unshown
         marked: Op = {**message, "draft": "withdrawn" if withdrawn else "unfinished"}
         return {**marked, "finished": tuple(sorted(finished))} if finished else marked
 

@@ -21,7 +21,7 @@ class Submission(NamedTuple):
     """A refusal, if what was sent has the shape of neither."""
     draft: DraftMark | None = None
     finished: tuple[Id, ...] = ()
-    """The entities of a draft that no later draft goes on to change."""
+    """The entities of a draft that are not in the trash, and that no later draft changes."""
 
 
 def read_submission(message: Op | CommandMessage) -> Submission:

@@ -126,6 +126,26 @@ test("a draft of several entities says which of them are finished", async () => 
   ]);
 });
 
+test("a draft of what is in the trash is never finished", async () => {
+  const phases = ["draft", "work"];
+  const board = await join({
+    schema: { ...schema, phases, kinds: { card: { ...card, private: true } } },
+  });
+  const { settings } = board;
+  sockets[0].say({ type: "status", settings, phase: "draft", timer_ends_ms: null });
+  const { id } = board.do(newCard(board, "start"));
+  board.do(ops.Delete(id));
+  board.do(ops.Write(id, { title: "Harsh" }));
+  board.do(ops.Move(id, board.place("stop")));
+  await settled();
+
+  const marks = sockets[0].sent.slice(3).map(({ draft, finished }) => [draft, finished]);
+  assert.deepEqual(marks, [
+    ["withdrawn", undefined],
+    ["unfinished", undefined],
+  ]);
+});
+
 test("referring names a mistyped kind, once the board's type is known", async () => {
   const typed = await join();
   outbox = new Storage();

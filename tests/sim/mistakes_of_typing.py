@@ -11,8 +11,8 @@ IN_TYPING = {
     ),
     "the last draft is never marked": (
         ("reveal", "withdrawn", "sync.drafts"),
-        "if id not in finished or engine.is_deleted(id)",
-        "if id not in finished",
+        "!= dot or engine.is_deleted(id)}",
+        "!= dot}",
     ),
     "a draft whose characters were removed is not marked": (
         ("reveal", "withdrawn", "sync.drafts", PLANS),

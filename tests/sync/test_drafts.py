@@ -84,6 +84,28 @@ def test_a_wording_typed_in_the_trash_is_not_published_though_no_draft_follows(t
     assert [rejection.reason for rejection in ann.rejections.values()] == ["withdrawn"]
 
 
+@pytest.mark.parametrize("is_coloured_last", [False, True])
+def test_what_is_typed_in_the_trash_stays_private_though_the_delete_is_refused(is_coloured_last):
+    table = Table(authorize=lambda identity, params: not isinstance(params, ops.Delete))
+    ann, bob = table.seat("ann"), table.seat("bob")
+    ann.cut()
+    sticker = ann.writes("first")
+    ann.do(ops.Delete(sticker))
+    ann.do(ops.EditText(sticker, "I quit"))
+    if is_coloured_last:
+        ann.do(ops.SetColor(sticker, "pink"))
+
+    come_back_after_the_reveal(table, ann)
+
+    assert not bob.has_heard("quit")
+    assert (ann.view().stickers[sticker].text, ann.private()) == ("I quit", {sticker})
+
+    ann.do(ops.EditText(sticker, "I stay"))
+    table.settle()
+
+    assert bob.view().stickers[sticker].text == "I stay"
+
+
 def test_an_operation_that_also_makes_something_public_shows_no_earlier_wording(table, ann, bob):
     ann.cut()
     sticker = ann.writes("The boss is slow")

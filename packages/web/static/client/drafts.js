@@ -45,14 +45,14 @@ export class Drafts {
    */
   marks(dot, state) {
     const { subjects = [], writes = [], splice } = this.#drafts.get(dot) ?? {};
-    const isFinished = (/** @type {Id} */ id) => (this.#last.get(id) ?? dot) === dot;
-    const finished = subjects.filter(isFinished).sort();
-    // What is finished can still be in the trash, which others may see by now.
-    const isUnshown = (/** @type {Id} */ id) => !isFinished(id) || state.isDeleted(id);
+    // What is in the trash counts as unfinished, since the server may refuse the delete.
+    const isUnshown = (/** @type {Id} */ id) =>
+      (this.#last.get(id) ?? dot) !== dot || state.isDeleted(id);
+    const finished = subjects.filter((id) => !isUnshown(id)).sort();
+    if (finished.length === subjects.length) return {};
     const withdrawn = splice
       ? isUnshown(splice.id) && isErased(splice, state)
       : writes.some((w) => isUnshown(w.id) && isWithdrawn(dot, w, state));
-    if (finished.length === subjects.length && !withdrawn) return {};
     const draft = withdrawn ? "withdrawn" : "unfinished";
     return finished.length ? { draft, finished } : { draft };
   }
