@@ -30,6 +30,16 @@ function join(welcome = { schema }) {
   return connecting;
 }
 
+async function joinBeforeTheReveal() {
+  const phases = ["draft", "work"];
+  const board = await join({
+    schema: { ...schema, phases, kinds: { card: { ...card, private: true } } },
+  });
+  const { settings } = board;
+  sockets[0].say({ type: "status", settings, phase: "draft", timer_ends_ms: null });
+  return board;
+}
+
 const newCard = (board, column) => ops.Create("card", { title: "A", place: board.place(column) });
 const titles = (board) => [...board.view().entities.values()].map(({ values }) => values.title);
 
@@ -108,12 +118,7 @@ test("a function of one's own is one operation, one undo step, and one rejection
 });
 
 test("a draft of several entities says which of them are finished", async () => {
-  const phases = ["draft", "work"];
-  const board = await join({
-    schema: { ...schema, phases, kinds: { card: { ...card, private: true } } },
-  });
-  const { settings } = board;
-  sockets[0].say({ type: "status", settings, phase: "draft", timer_ends_ms: null });
+  const board = await joinBeforeTheReveal();
   const [kept, reworded] = [1, 2].map(() => board.do(newCard(board, "start")).id);
   board.do(ops.Together([kept, reworded].map((id) => ops.Write(id, { title: "Harsh" }))));
   board.do(ops.Write(reworded, { title: "Kind" }));
@@ -127,12 +132,7 @@ test("a draft of several entities says which of them are finished", async () => 
 });
 
 test("a draft of what is in the trash is never finished", async () => {
-  const phases = ["draft", "work"];
-  const board = await join({
-    schema: { ...schema, phases, kinds: { card: { ...card, private: true } } },
-  });
-  const { settings } = board;
-  sockets[0].say({ type: "status", settings, phase: "draft", timer_ends_ms: null });
+  const board = await joinBeforeTheReveal();
   const { id } = board.do(newCard(board, "start"));
   board.do(ops.Delete(id));
   board.do(ops.Write(id, { title: "Harsh" }));

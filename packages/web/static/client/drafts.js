@@ -2,8 +2,9 @@
  * Drafts: the pending operations that a user made while they were told that nobody would see them.
  *
  * A draft can reach the server after the reveal, for example when it was typed offline. So each one
- * that a later draft goes on from is marked as it is sent. The server keeps the entity hidden until
- * the last draft has come, and others get only the result, as they would have at the reveal.
+ * is marked as it is sent, if a later draft changes the same entity or the entity is in the trash.
+ * The server keeps the entity hidden until the last draft has come, and others get only the result,
+ * as they would have at the reveal.
  */
 
 import { registersOf } from "./deltas.js";
@@ -51,7 +52,7 @@ export class Drafts {
     const finished = subjects.filter((id) => !isUnshown(id)).sort();
     if (finished.length === subjects.length) return {};
     const withdrawn = splice
-      ? isUnshown(splice.id) && isErased(splice, state)
+      ? isErased(splice, state)
       : writes.some((w) => isUnshown(w.id) && isWithdrawn(dot, w, state));
     const draft = withdrawn ? "withdrawn" : "unfinished";
     return finished.length ? { draft, finished } : { draft };
