@@ -8,7 +8,7 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.server import BoardServer, Identity
 from dotboard.sim import simulate
-from dotboard.testing import check_laws
+from dotboard.testing.gate import check_laws
 from examples.planning_poker import POKER
 from examples.whiteboard import WHITEBOARD
 

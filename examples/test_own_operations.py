@@ -8,7 +8,8 @@ import pytest
 from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, merge, ops
-from dotboard.testing import LawViolation, check_laws, ids, places
+from dotboard.testing.gate import LawViolation, check_laws
+from dotboard.testing.strategies import ids, places
 
 
 def park(state, params, clock):

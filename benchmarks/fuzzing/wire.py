@@ -14,15 +14,15 @@ from dotboard.protocol.limits import READS_SCHEMAS
 from dotboard.protocol.packing import pack
 from dotboard.protocol.settings import Settings
 from dotboard.store.memory import MemoryStore
-from dotboard.store.reading import load_ledger, run_job
-from dotboard.sync.client_core import ClientCore
-from dotboard.sync.effects import Ask, Close, Send
-from dotboard.sync.genesis import genesis
+from dotboard.store.reading import load_board, run_job
+from dotboard.sync.client.client import Client
 from dotboard.sync.identity import Credentials, from_invite
-from dotboard.sync.ledger import Ledger
-from dotboard.sync.log import START, Record
-from dotboard.sync.server_core import ServerCore
-from dotboard.sync.snapshot import decode_snapshot, encode_snapshot, replay
+from dotboard.sync.log.board_state import BoardState
+from dotboard.sync.log.creation import first_records
+from dotboard.sync.log.entries import START, Record
+from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot, replay
+from dotboard.sync.room.effects import Ask, Close, Send
+from dotboard.sync.room.room import Room
 from tests.crdt.samples import OPENING, SAMPLES, SPLICES, STICKER, opened
 
 _HELLO = {"type": "hello", "version": 1, "secret": "s" * 16, "name": "Bob"}
@@ -72,10 +72,10 @@ def seeds() -> list[Any]:
 def check(data: bytes, text: bool) -> None:
     """The frame opens a connection, and then comes again as a later frame, which is a resend."""
     frame = data.decode(errors="replace") if text else data
-    records, ledger = _board("retro" if len(data) % 2 else "open")
-    store, core = MemoryStore(), ServerCore(ledger.copy())
+    records, board_state = _board("retro" if len(data) % 2 else "open")
+    store, core = MemoryStore(), Room(board_state.copy())
     store.append("board", START, records)
-    watcher = ClientCore(map("watcher{}".format, count()).__next__)
+    watcher = Client(map("watcher{}".format, count()).__next__)
     [greeting] = decode_frame(watcher.hello(None, None, None))
     core.join("watcher", parse_hello(greeting), Credentials("watcher", "", "viewer"))
     try:
@@ -91,16 +91,16 @@ def check(data: bytes, text: bool) -> None:
     core.receive("sender", frame)
     _serve(core, store, watcher, text)
 
-    if core.ledger.head != ledger.head and sum(data) % 4 == 0:  # this costs more than the rest
-        snapshot = encode_snapshot(core.ledger)
-        assert encode_snapshot(load_ledger(store, "board")[0]) == snapshot
+    if core.board.head != board_state.head and sum(data) % 4 == 0:  # this costs more than the rest
+        snapshot = encode_snapshot(core.board)
+        assert encode_snapshot(load_board(store, "board")[0]) == snapshot
         assert encode_snapshot(decode_snapshot(snapshot)) == snapshot
         if not watcher.closing:
-            visible = materialize(core.ledger.state_for("watcher"), schema=core.ledger.schema)
-            assert watcher.local.engine.view() == visible
+            visible = materialize(core.board.state_for("watcher"), schema=core.board.schema)
+            assert watcher.local.doc.view() == visible
 
 
-def _serve(core: ServerCore, store: MemoryStore, watcher: ClientCore, text: bool) -> None:
+def _serve(core: Room, store: MemoryStore, watcher: Client, text: bool) -> None:
     while job := core.next_job(0):
         core.finish(run_job(store, "board", job))
     core.announce_presence()
@@ -116,11 +116,13 @@ def _serve(core: ServerCore, store: MemoryStore, watcher: ClientCore, text: bool
 
 
 @cache
-def _board(mode: str) -> tuple[list[Record], Ledger]:
-    ann, ledger = Replica("ann"), Ledger()
+def _board(mode: str) -> tuple[list[Record], BoardState]:
+    ann, board_state = Replica("ann"), BoardState()
     settings = Settings(mode=mode, fields=("x.size", "x.at", "x.due"))
     tokens = {"owner": "owner", "participant": "guest", "viewer": "viewer"}
-    records = genesis(settings, tokens, b"secret", 0, [ann.do(params).delta for params in OPENING])
+    records = first_records(
+        settings, tokens, b"secret", 0, [ann.do(params).delta for params in OPENING]
+    )
     for record in records:
-        replay([record], ledger)
-    return records, ledger
+        replay([record], board_state)
+    return records, board_state

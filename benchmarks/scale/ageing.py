@@ -20,7 +20,7 @@ from dotboard.protocol.types import parse_state
 from dotboard.store import open_store
 from dotboard.store.catalog import create_board
 from dotboard.sync.identity import from_invite
-from dotboard.sync.log import Accepted, Entry, to_record
+from dotboard.sync.log.entries import Accepted, Entry, to_record
 from tests.live import ServerProcess
 
 from .rig import cpu_s, throwaway

@@ -29,8 +29,8 @@ from dotboard.client.session import Login
 from dotboard.crdt import materialize, ops
 from dotboard.server import BoardServer
 from dotboard.store import open_store
-from dotboard.store.reading import load_ledger
-from dotboard.sync.snapshot import replay
+from dotboard.store.reading import load_board
+from dotboard.sync.log.snapshot import replay
 from tests.live import until
 from tests.store.boards import logs, make_board, run_sql
 
@@ -227,10 +227,10 @@ def _audit(url: str, typists: list[Typist], kills: int) -> None:
     made = Counter(dot for typist in typists for dot in typist.made)
     logged = Counter()
     for id, log in logs(url).items():
-        replayed = replay(log).engine
+        replayed = replay(log).doc
         logged.update(record.dot for record in log[1:])
         with closing(open_store(url)) as store:
-            assert load_ledger(store, id)[0].engine.state == replayed.state, "a snapshot differs"
+            assert load_board(store, id)[0].doc.state == replayed.state, "a snapshot differs"
         stickers = materialize(replayed.state).stickers
         for board in (typist.board for typist in typists if typist.board_id == id):
             assert board.view().stickers == stickers, "a client differs from the log"

@@ -16,9 +16,9 @@ from dotboard.client import connect
 from dotboard.protocol import Settings
 from dotboard.server import BoardServer, Identity
 from dotboard.store import open_store
-from dotboard.sync.effects import Commit
-from dotboard.sync.genesis import genesis
-from dotboard.sync.log import START
+from dotboard.sync.log.creation import first_records
+from dotboard.sync.log.entries import START
+from dotboard.sync.room.effects import Commit
 from tests.live import ServerProcess, until
 
 from .rig import throwaway
@@ -107,7 +107,7 @@ if __name__ == "__main__":
     ids = [f"b{number}" for number in range(args.boards)]
     with throwaway(args.store) as rig:
         with closing(open_store(rig.url)) as store:
-            first = Commit(START, genesis(Settings(), {}, b"secret", 0, (), None, {}))
+            first = Commit(START, first_records(Settings(), {}, b"secret", 0, (), None, {}))
             for at in range(0, len(ids), 500):
                 store.append_all(dict.fromkeys(ids[at : at + 500], first))
         longest_s, share = asyncio.run(reach(rig.url)), asyncio.run(idle(rig.url, ids))

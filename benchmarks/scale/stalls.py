@@ -12,7 +12,7 @@ from functools import partial
 
 from dotboard.store import open_store
 from dotboard.store.urls import sqlite_path
-from dotboard.sync.log import START, Record
+from dotboard.sync.log.entries import START, Record
 from tests.store.boards import make_board, write
 
 from .rig import throwaway

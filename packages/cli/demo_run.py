@@ -70,7 +70,7 @@ async def _perform(retro: Retro, kanban: Kanban, screen: Screen) -> bool:
             screen.failure(name, str(failure) or "the server did not answer in time")
             return False
     screen.board(retro.lead.view(), retro.lead.settings)
-    screen.verdict("All three replicas equal the server.")
+    screen.result("All three replicas equal the server.")
     return True
 
 

@@ -47,7 +47,7 @@ class Screen:
         grid.add_row(mark, name, literal(story))
         self._console.print(grid)
 
-    def verdict(self, text: str) -> None:
+    def result(self, text: str) -> None:
         self._console.print(Text(f"{self._ok} {text}", "bold green"))
 
     def links(self, links: dict[str, str]) -> None:

@@ -14,7 +14,7 @@ from ..schema import Schema
 from ..server import BoardServer
 from ..store import open_store
 from ..store.catalog import create_board, settings_for
-from ..store.reading import load_ledger
+from ..store.reading import load_board
 from .listening import listen, web_server
 from .options import link_to
 
@@ -96,7 +96,7 @@ class Stage:
 
     def stored_view(self) -> View:
         with closing(open_store(self._store)) as store:
-            return materialize(load_ledger(store, self.info.id)[0].engine.state)
+            return materialize(load_board(store, self.info.id)[0].doc.state)
 
     async def close(self) -> None:
         try:

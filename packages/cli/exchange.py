@@ -11,7 +11,7 @@ import typer
 from ..crdt import materialize
 from ..store import UnknownBoard, open_store
 from ..store.catalog import create_board, is_board_id
-from ..store.reading import load_ledger
+from ..store.reading import load_board
 from ..store.urls import DEFAULT_URL
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, print_new_board
 from .summary import in_words, summarize
@@ -85,11 +85,13 @@ def export(
     if not is_board_id(board):
         raise UnknownBoard(board)
     with existing_store(store) as opened:
-        ledger, _ = load_ledger(opened, board)
-    if ledger.deleted:
+        board_state, _ = load_board(opened, board)
+    if board_state.deleted:
         raise UnknownBoard(board)
     text = export_board(
-        materialize(ledger.state_for(None), schema=ledger.schema), ledger.settings, format
+        materialize(board_state.state_for(None), schema=board_state.schema),
+        board_state.settings,
+        format,
     )
     sys.stdout.buffer.write((literal(text).plain if sys.stdout.isatty() else text).encode())
     sys.stdout.buffer.flush()

@@ -12,7 +12,7 @@ from ..schema.shapes import column_fault
 from ..store import open_store
 from ..store.catalog import create_board, settings_for
 from ..store.urls import DEFAULT_URL
-from ..sync.genesis import check_columns
+from ..sync.log.creation import check_columns
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, print_new_board, read_type
 
 

@@ -14,9 +14,9 @@ from ..search.boards import catch_up, locate, position_of
 from ..search.index import invalidate
 from ..store import Store, UnknownBoard
 from ..store.catalog import is_board_id
-from ..store.reading import load_ledger
+from ..store.reading import load_board
 from ..store.urls import DEFAULT_URL
-from ..sync.log import Head
+from ..sync.log.entries import Head
 from .failures import Failures
 from .options import (
     CHUNK_LEN,
@@ -58,11 +58,11 @@ def search(
         for id, head in heads.items():
             with failures.of(id):
                 if index.position(id) != position_of(head):
-                    catch_up(opened, index, id, load_ledger(opened, id)[0])
+                    catch_up(opened, index, id, load_board(opened, id)[0])
         found = index.search(query, [id for id in heads if id not in failures.boards], limit=limit)
         for id in {hit.board for hit in found}:
             with failures.of(id):
-                hits += locate([h for h in found if h.board == id], load_ledger(opened, id)[0])
+                hits += locate([h for h in found if h.board == id], load_board(opened, id)[0])
     hits.sort(key=lambda hit: (-hit.score, hit.board))
     if as_json:
         print(json.dumps(list(map(asdict, hits))))
@@ -104,8 +104,8 @@ def reindex(
         heads = _heads(opened, board)
         for id in heads:
             with failures.of(id):
-                ledger, _ = load_ledger(opened, id)
+                board_state, _ = load_board(opened, id)
                 invalidate(index, id)
-                catch_up(opened, index, id, ledger)
-                print(f"{id}: indexed up to entry {ledger.head.seq:,}")
+                catch_up(opened, index, id, board_state)
+                print(f"{id}: indexed up to entry {board_state.head.seq:,}")
     failures.check(len(heads), "indexed")

@@ -136,8 +136,8 @@ def _print(summary: dict[str, Any]) -> None:
     first, failures = summary["seed"], summary["failures"]
     last = first + summary["seeds"] - 1
     which = f"seeds {first} to {last}" if last > first else f"seed {first}"
-    verdict, color = ("Held", "green") if summary["ok"] else ("Violated", "red")
-    say(literal(f"{verdict}: profile {summary['profile']}, {which}", f"bold {color}"))
+    result, color = ("Held", "green") if summary["ok"] else ("Violated", "red")
+    say(literal(f"{result}: profile {summary['profile']}, {which}", f"bold {color}"))
     digest = f", digest {summary['digest']}" if summary["digest"] else ""
     say(literal(f"{summary['ops']:,} operations, {summary['accepted']:,} accepted{digest}"))
     if not failures:

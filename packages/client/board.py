@@ -8,8 +8,8 @@ from pydantic import TypeAdapter
 
 from ..crdt import Change, View
 from ..crdt.anchors import Anchor, anchor_at, locate
+from ..crdt.doc import Doc
 from ..crdt.dots import Id, Place, actor_of
-from ..crdt.engine import Engine
 from ..crdt.performing import Doable
 from ..crdt.replacing import Replacing
 from ..protocol import commands
@@ -19,11 +19,11 @@ from ..protocol.settings import ColumnsLike, Phase, Role, Settings
 from ..protocol.types import parse_state
 from ..schema import RETRO, Schema
 from ..search import Hit, Suggestion
-from ..sync.events import Event, Person, Rejection
-from ..sync.history import Revision
+from ..sync.client.events import Event, Person, Rejection
+from ..sync.client.undo import Reversal
 from ..sync.identity import digest_of
-from ..sync.members import Member
-from ..sync.undo import Reversal
+from ..sync.policy.members import Member
+from ..sync.room.history import Revision
 from .errors import Disconnected
 from .session import Session
 
@@ -150,11 +150,11 @@ class Board:
 
     def anchor(self, id: Id, field: str, position: int) -> Anchor:
         """A position in a text that merges by characters. It stays after the same character."""
-        return anchor_at(self._core.local.engine, id, field, position)
+        return anchor_at(self._core.local.doc, id, field, position)
 
     def locate(self, anchor: Anchor) -> int | None:
         """Where an anchor is now. None if the character that it follows is not here."""
-        return locate(self._core.local.engine, anchor)
+        return locate(self._core.local.doc, anchor)
 
     def can(self, params: Doable, argument: Any = None) -> bool:
         """Whether the board's rules allow this now. A host's `authorize` is not asked."""
@@ -252,7 +252,7 @@ class Board:
 
     async def view_at(self, seq: int) -> View:
         """The board as this user could see it when its log was `seq` entries long."""
-        past = Engine(schema=self.schema)
+        past = Doc(schema=self.schema)
         for page in await self._ask("state_at", seq=seq):
             past.join(parse_state(page))
         return past.view()

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Container
 from typing import Self
 
-from ..sync.events import Event
+from ..sync.client.events import Event
 
 _MAX_EVENTS = 20_000  # above the outbox's limit, so that a summary always makes room
 

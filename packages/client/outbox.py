@@ -17,13 +17,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
-from ..crdt.engine import Engine
+from ..crdt.doc import Doc
 from ..protocol.client_messages import Resume
 from ..protocol.errors import ProtocolError
 from ..protocol.packing import pack, unpack
 from ..protocol.state_codec import decode_state, encode_state
-from ..sync.permissions import Refusal
-from ..sync.saved import Saved, Standing, Unanswered
+from ..sync.client.outbox import Saved, Standing, Unanswered
+from ..sync.policy.permissions import Refusal
 from .errors import OutboxError
 
 OUTBOX_VERSION = 2
@@ -126,7 +126,7 @@ class Outbox:
         return Saved(standing, confirmed, True, operations)
 
     def write(self, change: Saved) -> None:
-        joined = Engine()
+        joined = Doc()
         for delta in change.confirmed:
             joined.join(delta)
         piece = encode_state(joined.state) if change.confirmed else None

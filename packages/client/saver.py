@@ -8,8 +8,8 @@ import logging
 from collections.abc import Callable, Iterable
 
 from ..crdt.dots import Id
-from ..sync.client_core import ClientCore
-from ..sync.saved import Saved
+from ..sync.client.client import Client
+from ..sync.client.outbox import Saved
 from .errors import OutboxError
 from .outbox import Outbox
 
@@ -20,7 +20,7 @@ logger = logging.getLogger("dotboard.client")
 
 class Saver:
     def __init__(
-        self, core: ClientCore, outbox: Outbox, loaded: Iterable[Id], on_news: Callable[[], None]
+        self, core: Client, outbox: Outbox, loaded: Iterable[Id], on_news: Callable[[], None]
     ) -> None:
         """`on_news` is called after each write, whether or not it succeeded."""
         self._on_disk = set(loaded)  # the operations that the file holds

@@ -11,10 +11,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from ..protocol.errors import ProtocolError
-from ..sync.client_core import ClientCore
-from ..sync.events import Reply
-from ..sync.saved import Saved
-from ..sync.sender import Key
+from ..sync.client.client import Client
+from ..sync.client.events import Reply
+from ..sync.client.outbox import Saved
+from ..sync.client.sender import Key
 from .actors import new_actor
 from .errors import Disconnected, Obstacle, OutboxError, Redirected, Refused
 from .event_queue import EventQueue
@@ -45,7 +45,7 @@ class Session:
     def __init__(
         self, dial: Dial, login: Login, outbox: Outbox | None, saved: Saved | None, label: str
     ) -> None:
-        self.core = ClientCore(new_actor, saved)
+        self.core = Client(new_actor, saved)
         self.ended: Disconnected | None = None
         self.closed = False
         self._dial, self._login = dial, login

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ..schema.shapes import id_fault
+from .doc import Doc
 from .dots import Id, split_dot
-from .engine import Engine
 from .errors import InvalidOperation
 from .validity import check_position, text_field
 
@@ -18,9 +18,9 @@ class Anchor(NamedTuple):
     """The character before the position. None at the start of the text."""
 
 
-def anchor_at(engine: Engine, id: Id, field: str, position: int) -> Anchor:
-    text_field(engine.entities.get, engine.schema, id, field)
-    sequence = engine.text(id, field).tree.sequence
+def anchor_at(doc: Doc, id: Id, field: str, position: int) -> Anchor:
+    text_field(doc.entities.get, doc.schema, id, field)
+    sequence = doc.text(id, field).tree.sequence
     check_position("position", position, sequence.root.size)
     if not position:
         return Anchor(id, field, None)
@@ -28,13 +28,13 @@ def anchor_at(engine: Engine, id: Id, field: str, position: int) -> Anchor:
     return Anchor(id, field, f"{span.actor}:{span.counter + offset}")
 
 
-def locate(engine: Engine, anchor: Anchor) -> int | None:
+def locate(doc: Doc, anchor: Anchor) -> int | None:
     """None if the anchor's character has not arrived. A removed character keeps its position."""
     match anchor:
         case [str(id), str(field), None]:
-            return 0 if id in engine.entities else None
+            return 0 if id in doc.entities else None
         case [str(id), str(field), after] if not id_fault(after):
-            text, (actor, counter) = engine.text(id, field), split_dot(str(after))
+            text, (actor, counter) = doc.text(id, field), split_dot(str(after))
         case _:
             raise InvalidOperation("an anchor is an id, a field and a character, as `anchor` gives")
     sequence, span = text.tree.sequence, text.find(actor, counter)

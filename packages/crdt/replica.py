@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from ..schema import RETRO, Schema
 from ..schema.patterns import MAX_INT
 from .anchors import Anchor, anchor_at, locate
+from .doc import Doc
 from .dots import Clock, Id, Place, checked_schema
-from .engine import Engine
 from .errors import InvalidOperation
 from .ops import Splice
 from .performing import Doable, perform
@@ -34,7 +34,7 @@ class Replica:
         self._actor = Clock(actor, 1, 1).actor
         if not isinstance(state, State | None):
             raise InvalidOperation(f"what is resumed must be a State, not {type(state).__name__}")
-        self._engine = Engine(state, checked_schema(schema))
+        self._engine = Doc(state, checked_schema(schema))
         self._counter = 0
         self._has_counted = state is None
         """The state is searched for this actor's dots only when the first new dot is needed."""
@@ -57,11 +57,11 @@ class Replica:
         editor passes the variants that it was opened on as `replacing`. A text that has arrived
         since then stays beside the new one.
         """
-        engine, clock = self._engine, self._next_clock()
-        delta = perform(engine.state, params, clock, argument)
+        doc, clock = self._engine, self._next_clock()
+        delta = perform(doc.state, params, clock, argument)
         if replacing is not None:
-            delta = replacing_only(replacing, delta, engine.state, engine.schema)
-        engine.join(delta)
+            delta = replacing_only(replacing, delta, doc.state, doc.schema)
+        doc.join(delta)
         dot = f"{self._actor}:{self._counter + 1}"
         self._counter += (len(params.insert) or 1) if type(params) is Splice else 1
         return tuple.__new__(Change, (dot, delta))
@@ -108,7 +108,7 @@ class Replica:
         return self._engine.clock(self._actor, self._counter + 1)
 
 
-def engine_unless_named(replica: Replica, encoded: bytes) -> Engine | None:
+def engine_unless_named(replica: Replica, encoded: bytes) -> Doc | None:
     """The replica's engine, or None if the encoded delta may name the replica's actor.
 
     Any other delta cannot move the actor's counter, so it may go straight into the engine.

@@ -13,8 +13,8 @@ from ..crdt.performing import perform
 from ..schema import Kind, Ref
 from ..schema.parts import REQUIRED
 from ..schema.shapes import id_fault
-from ..sync.actors import SERVER_ACTOR
-from ..sync.splices import delta_of, in_operations
+from ..sync.client.splices import delta_of, in_operations
+from ..sync.log.actors import SERVER_ACTOR
 from .draft import Card, Draft, require
 from .errors import ExchangeError
 from .kinds import text_fields

@@ -10,7 +10,7 @@ from ..schema import OPEN, Flag, Ref, SchemaError
 from ..schema.builtin import mode_of
 from ..schema.parts import CUSTOM_PREFIX
 from ..schema.shapes import Text, column_fault
-from ..sync.genesis import check_columns
+from ..sync.log.creation import check_columns
 from .cells import parse_flag, parse_value, spelled_color
 from .errors import ExchangeError, quoted
 from .kinds import excerpt, text_fields

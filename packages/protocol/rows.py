@@ -16,8 +16,8 @@ from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..crdt.doc import Doc
 from ..crdt.dots import Id
-from ..crdt.engine import Engine
 from ..crdt.fugue.value import START, TEXT_PREFIX, fault
 from ..crdt.state import State, state_of
 from ..schema.patterns import MAX_INT
@@ -98,7 +98,7 @@ def from_row(raw: Any) -> State | None:
         raise from_validation("the delta", error) from None
 
 
-def join_row(engine: Engine, raw: Any) -> set[Id] | None:
+def join_row(doc: Doc, raw: Any) -> set[Id] | None:
     """`engine.join(from_row(raw))`, or None where `from_row` gives None."""
     try:
         validate, build = _FORMS[raw[0]]
@@ -109,8 +109,8 @@ def join_row(engine: Engine, raw: Any) -> set[Id] | None:
     except ValidationError as error:
         raise from_validation("the delta", error) from None
     if build is _write and len(row[3]) < 2:
-        return engine.join_write(row[0], row[1], ((row[2],), row[3]))
-    return engine.join(build(row))
+        return doc.join_write(row[0], row[1], ((row[2],), row[3]))
+    return doc.join(build(row))
 
 
 def from_text_row(raw: Row) -> State:

@@ -61,11 +61,11 @@ def decode_state(data: bytes) -> State:
 def apply_encoded(replica: Replica, data: bytes) -> set[Id]:
     """`replica.apply(decode_state(data))`, but quicker: most deltas go straight into the board."""
     may_be_row = type(data) is bytes and data[:4] in _ROW_STARTS
-    if not (may_be_row and (engine := engine_unless_named(replica, data))):
+    if not (may_be_row and (doc := engine_unless_named(replica, data))):
         return replica.apply(decode_state(data))
     raw = unpack(unseal(_HEADER, data, "an encoded state"))
-    changed = join_row(engine, raw)
-    return engine.join(parse_state(raw)) if changed is None else changed
+    changed = join_row(doc, raw)
+    return doc.join(parse_state(raw)) if changed is None else changed
 
 
 def _with_texts(state: State, is_large: bool) -> bytes:

@@ -12,16 +12,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..crdt.doc import Doc
 from ..crdt.dots import Id
-from ..crdt.engine import Engine
 from ..crdt.state import State, subjects_of
 from ..pacing import paced
 from ..protocol.commands import SetPhase
 from ..schema import Schema, Text
 from ..store.base import Store
 from ..store.reading import holds, records
-from ..sync.ledger import Ledger
-from ..sync.log import Accepted, Erased, Head, to_entry
+from ..sync.log.board_state import BoardState
+from ..sync.log.entries import Accepted, Erased, Head, to_entry
 from .hit import Hit
 from .index import Index, dropping, slices
 
@@ -66,11 +66,11 @@ def find_lag(
     return Lag(position, head, ids)
 
 
-def lagging_part(ledger: Ledger, lag: Lag) -> tuple[State, Schema]:
+def lagging_part(board_state: BoardState, lag: Lag) -> tuple[State, Schema]:
     """A copy of what is to be indexed."""
     if lag.ids is None:
-        return ledger.state_for(None), ledger.schema
-    return ledger.engine.part(lag.ids - ledger.hidden), ledger.schema
+        return board_state.state_for(None), board_state.schema
+    return board_state.doc.part(lag.ids - board_state.hidden), board_state.schema
 
 
 def closing_lag(
@@ -80,8 +80,8 @@ def closing_lag(
 
     It ends without that if another process writes to the index first.
     """
-    engine = Engine(*part)
-    documents = {id: [text for _, _, text in texts_of(engine, id)] for id in paced(engine.entities)}
+    doc = Doc(*part)
+    documents = {id: [text for _, _, text in texts_of(doc, id)] for id in paced(doc.entities)}
     after, whole = lag.position, lag.ids is None
     batches = yield from slices(index, board, documents, replace=whole)
     for number, batch in enumerate(batches, 1):
@@ -97,9 +97,9 @@ def closing_lag(
     yield True
 
 
-def catch_up(store: Store, index: Index, board: str, ledger: Ledger) -> None:
-    while lag := find_lag(store, index, board, ledger.head):
-        if any(closing_lag(store, index, board, lag, lagging_part(ledger, lag))):
+def catch_up(store: Store, index: Index, board: str, board_state: BoardState) -> None:
+    while lag := find_lag(store, index, board, board_state.head):
+        if any(closing_lag(store, index, board, lag, lagging_part(board_state, lag))):
             return
 
 
@@ -112,38 +112,38 @@ def _unmarked(position: str | None) -> str:
     return (position or "").partition("+")[0]
 
 
-def locate(hits: Iterable[Hit], ledger: Ledger) -> list[Hit]:
+def locate(hits: Iterable[Hit], board_state: BoardState) -> list[Hit]:
     """Give each hit its field and its path. Drop any that the board has since left behind."""
     located = []
     for hit in hits:
-        texts = texts_of(ledger.engine, hit.id) if ledger.may_see(None, hit.id) else []
+        texts = texts_of(board_state.doc, hit.id) if board_state.may_see(None, hit.id) else []
         for field, variant, text in texts[hit.variant : hit.variant + 1]:
             if text[hit.start : hit.end] == hit.text:
-                path = (ledger.settings.title, *_whereabouts(ledger, hit.id), *hit.path)
+                path = (board_state.settings.title, *_whereabouts(board_state, hit.id), *hit.path)
                 located.append(replace(hit, path=path, field=field, variant=variant))
     return located
 
 
-def _whereabouts(ledger: Ledger, id: Id) -> Sequence[str]:
+def _whereabouts(board_state: BoardState, id: Id) -> Sequence[str]:
     """The column and the holder's first text; or else the kind's name, as in "Actions"."""
-    engine = ledger.engine
-    entity = engine.entity(id)
+    doc = board_state.doc
+    entity = doc.entity(id)
     if entity is None or entity.column is None:
-        return [f"{engine.kind_of(id)}s".capitalize()]
-    holder = [text for _, _, text in texts_of(engine, entity.holder)[:1]] if entity.holder else []
-    column = dict(ledger.settings.columns).get(entity.column, entity.column)
+        return [f"{doc.kind_of(id)}s".capitalize()]
+    holder = [text for _, _, text in texts_of(doc, entity.holder)[:1]] if entity.holder else []
+    column = dict(board_state.settings.columns).get(entity.column, entity.column)
     return [column, *filter(None, holder)]  # a group need have no title
 
 
-def texts_of(engine: Engine, id: Id) -> list[tuple[str, int, str]]:
+def texts_of(doc: Doc, id: Id) -> list[tuple[str, int, str]]:
     """Each variant of each text field, with its field and its number there. Empty if deleted."""
-    entity = None if engine.is_deleted(id) else engine.entity(id)
+    entity = None if doc.is_deleted(id) else doc.entity(id)
     if entity is None:
         return []
     values, variants = entity.values, entity.variants
     return [
         (field, number, text)
-        for field in engine.schema.kinds[entity.kind].named(Text)
+        for field in doc.schema.kinds[entity.kind].named(Text)
         for number, text in enumerate(variants.get(field, [values[field]]))
         if text is not None
     ]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..crdt.dots import Id, Place
 from ..schema import Ref, Schema, Text
 from ..schema.parts import REQUIRED
-from ..sync.ledger import Ledger
+from ..sync.log.board_state import BoardState
 from .index import Index, clusters
 from .suggestion import Suggestion
 
@@ -33,17 +33,17 @@ class Loose(NamedTuple):
     holder: Holder
 
 
-def loose_items(ledger: Ledger) -> list[Loose]:
+def loose_items(board_state: BoardState) -> list[Loose]:
     """The newest items that everybody may see, and that are in no group; oldest first."""
-    engine, schema = ledger.engine, ledger.schema
+    doc, schema = board_state.doc, board_state.schema
     holders = {name: holder for name in schema.kinds if (holder := _holder(schema, name))}
-    newest = [(-born, id) for id, (kind, born) in engine.entities.items() if kind in holders]
+    newest = [(-born, id) for id, (kind, born) in doc.entities.items() if kind in holders]
     heapq.heapify(newest)
     items: list[Loose] = []
     for _ in range(min(len(newest), 10 * MAX_ITEMS)):  # most of them may be in groups already
         _, id = heapq.heappop(newest)
-        is_shown = ledger.may_see(None, id) and not engine.is_deleted(id)
-        entity = engine.entity(id) if is_shown and len(items) < MAX_ITEMS else None
+        is_shown = board_state.may_see(None, id) and not doc.is_deleted(id)
+        entity = doc.entity(id) if is_shown and len(items) < MAX_ITEMS else None
         if entity and not entity.holder:
             # The first text is what an item says. A later one may be an assignee.
             texts = schema.kinds[entity.kind].named(Text)

@@ -1,12 +1,12 @@
 """The server: an ASGI app to mount in a backend, or to run with `dotboard serve`."""
 
 from ..store.catalog import BoardInfo
-from ..sync.hooks import Context, Deny, TryLater
 from ..sync.identity import Identity
+from ..sync.policy.hooks import Context, Deny, TryLater
 from .app import BoardServer
-from .blocking import BlockingBoards
-from .blocking_board import BlockingBoard
-from .changes import Gap, LoggedChange
+from .blocking.board import BlockingBoard
+from .blocking.boards import BlockingBoards
+from .feed import Gap, LoggedChange
 from .limits import Limits
 
 __all__ = [

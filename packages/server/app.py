@@ -8,11 +8,11 @@ from starlette.types import Receive, Scope, Send
 from ..search import SearchSettings
 from ..store import Store
 from ..store.urls import DEFAULT_URL
-from ..sync.hooks import Authorize, Validate
+from ..sync.policy.hooks import Authorize, Validate
 from ..web.routes import page_routes
-from .access import Access, Authenticate, BoardsOf
+from .authentication import Access, Authenticate, BoardsOf
 from .host import Host
-from .http import http_routes
+from .http.routes import http_routes
 from .limits import Limits
 from .links import SocketEndpoint
 from .service import check_hooks

@@ -14,7 +14,7 @@ from .committer import Committer
 from .courier import Courier
 from .limits import Limits
 from .metrics import Metrics
-from .turns import Turns
+from .scheduler import Turns
 
 Args = TypeVarTuple("Args")
 Result = TypeVar("Result")

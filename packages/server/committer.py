@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 
-from ..sync.effects import Commit
+from ..sync.room.effects import Commit
 
 
 class Committer:

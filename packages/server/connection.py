@@ -13,18 +13,18 @@ from ..protocol.errors import ProtocolError
 from ..protocol.frames import Frame, Parcel, decode_client_frame
 from ..protocol.server_messages import Closing, closing
 from ..store.base import UnknownBoard
-from ..sync.effects import Ask, Consult
-from ..sync.history import Forgotten
-from ..sync.hooks import Petition
+from ..sync.client.sender import WINDOW_MESSAGES
 from ..sync.identity import Credentials, digest_of
-from ..sync.sender import WINDOW_MESSAGES
+from ..sync.policy.hooks import AuthorizationRequest
+from ..sync.room.effects import Ask, Consult
+from ..sync.room.history import Forgotten
 from .backend import SearchOff
 from .consulting import consult
-from .outlet import Outlet
+from .driver import Guest, RoomDriver
+from .heartbeat import Receipts
 from .questions import answer
-from .receipts import Receipts
-from .room import Guest, Room
 from .rooms import Rooms
+from .send_queue import Outlet
 
 _MAX_BACKLOG_BYTES = 2 * 1024 * 1024  # more than a client that keeps to its window can have
 _MAX_UNTAKEN_BYTES = 4 * 1024 * 1024
@@ -87,7 +87,13 @@ async def converse(
 
 class _Visit:
     def __init__(
-        self, rooms: Rooms, room: Room, who: Credentials, text: bool, compact: bool, throttled: bool
+        self,
+        rooms: Rooms,
+        room: RoomDriver,
+        who: Credentials,
+        text: bool,
+        compact: bool,
+        throttled: bool,
     ) -> None:
         self._rooms, self._room, self._who, self._throttled = rooms, room, who, throttled
         self._receipts = Receipts(room.backend.limits) if throttled else None
@@ -201,22 +207,22 @@ class _Visit:
         """Charge the user for a frame, and cut it into pieces."""
         room, cost = self._room, max(1, hellos + len(messages), size / 1024)
         # A stranger must not use up the board's rate.
-        if self._throttled and room.core.ledger.role_of(self._who):
+        if self._throttled and room.core.board.role_of(self._who):
             room.writes.charge(self._who.user, cost)
         for at in reversed(range(0, len(messages), _MESSAGES_PER_PIECE)):
             some = messages[at : at + _MESSAGES_PER_PIECE]
             self._pieces.append((some, size * len(some) // len(messages)))
 
-    async def _consult(self, petitions: Sequence[Petition]) -> None:
-        verdicts = await consult(self._room.core.hooks, petitions)
-        self._room.core.consulted(self._guest, verdicts)
+    async def _consult(self, requests: Sequence[AuthorizationRequest]) -> None:
+        results = await consult(self._room.core.hooks, requests)
+        self._room.core.consulted(self._guest, results)
         self._room.kick()
 
     def _ask(self, ask: Ask | Consult) -> None:
         if self._is_over:  # The client has just left, and nothing would cancel a new task.
             return
         if isinstance(ask, Consult):
-            self._consulting = asyncio.create_task(self._consult(ask.petitions))
+            self._consulting = asyncio.create_task(self._consult(ask.requests))
         elif len(self._questions) >= WINDOW_MESSAGES:
             message = f"{WINDOW_MESSAGES:,} questions may wait at most"
             self._refuse(ask.question, "too_large", message)

@@ -17,16 +17,17 @@ from ..store import Store, StoreError, UnknownBoard
 from ..store.abilities import Rewritable, Watchable, able
 from ..store.catalog import BoardInfo, create_board
 from ..store.listing import list_boards
-from ..store.reading import load_ledger, records
-from ..sync.erasing import Eraser
+from ..store.reading import load_board, records
 from ..sync.identity import Credentials, Identity, digest_of, from_host
-from ..sync.log import Archive, Forget, HostEvent, Metadata
-from . import changes, founding
-from .changes import LoggedChange
+from ..sync.log.entries import Archive, Forget, HostEvent, Metadata
+from ..sync.log.erasure import Eraser
+from . import feed as changes
+from . import new_board as founding
+from .feed import LoggedChange
+from .http.next_board import template_after
 from .links import dial_in_process
 from .questions import search_boards
 from .service import Service
-from .successor import template_after
 
 
 class Host(Service):
@@ -209,5 +210,5 @@ class Host(Service):
 
 
 def _mentions(store: Store, board: str, user: str) -> bool:
-    ledger, _ = load_ledger(store, board)
-    return Eraser(ledger, user).is_mentioned(records(store, board))
+    board_state, _ = load_board(store, board)
+    return Eraser(board_state, user).is_mentioned(records(store, board))

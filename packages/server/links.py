@@ -13,7 +13,7 @@ from ..protocol.client_messages import Hello
 from ..protocol.frames import Frame
 from ..protocol.server_messages import CLOSE_CODES
 from ..sync.identity import Credentials
-from .access import Access
+from .authentication import Access
 from .connection import LinkClosed, converse
 from .metrics import Metrics
 from .rooms import Rooms

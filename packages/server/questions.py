@@ -18,13 +18,13 @@ from ..search.boards import locate, position_of
 from ..store.base import UnknownBoard
 from ..store.catalog import is_board_id
 from ..store.reading import reader, records
-from ..sync import history
-from ..sync.members import members_of
-from .room import Room
+from ..sync.policy.members import members_of
+from ..sync.room import history
+from .driver import RoomDriver
 from .rooms import Rooms
 
 
-async def search(room: Room, user: str, query: str, limit: int, neighbours: int) -> list[Hit]:
+async def search(room: RoomDriver, user: str, query: str, limit: int, neighbours: int) -> list[Hit]:
     index = room.backend.index
     await room.upkeep.index()
     find = partial(index.search, query, limit=limit, neighbours=neighbours)
@@ -73,7 +73,7 @@ def passing_over(rooms: Rooms, board: str) -> Iterator[None]:
         rooms.backend.failed("search", board, error)
 
 
-async def suggest_groups(room: Room, user: str) -> list[Suggestion]:
+async def suggest_groups(room: RoomDriver, user: str) -> list[Suggestion]:
     index = room.backend.index
     await room.upkeep.index()
     suggest = partial(grouping.suggest_groups, index, room.id)
@@ -81,18 +81,18 @@ async def suggest_groups(room: Room, user: str) -> list[Suggestion]:
 
 
 async def revisions(
-    room: Room, user: str, id: Id, field: str | None, after: int, for_old: bool = False
+    room: RoomDriver, user: str, id: Id, field: str | None, after: int, for_old: bool = False
 ) -> list[history.Revision]:
     read = reader(room.backend.store, room.id)
     return await room.compute(
         user,
         "read",
-        lambda ledger: history.Past(ledger, user, id, for_old),
+        lambda board_state: history.Past(board_state, user, id, for_old),
         lambda past: past.revisions(read, field, after),
     )
 
 
-async def state_at(room: Room, user: str, seq: int) -> State:
+async def state_at(room: RoomDriver, user: str, seq: int) -> State:
     seq = min(seq, room.core.head.seq)
     log = records(room.backend.store, room.id, until=seq)
     check = partial(history.check_remembered, seq=seq)
@@ -100,10 +100,10 @@ async def state_at(room: Room, user: str, seq: int) -> State:
 
 
 async def answer(
-    room: Room, user: str, question: Question, for_old: bool = False
+    room: RoomDriver, user: str, question: Question, for_old: bool = False
 ) -> Iterable[object]:
     """The items of the answer, as they go on the wire. `for_old` is for a client of release 0.1."""
-    kind_of = room.core.ledger.engine.kind_of
+    kind_of = room.core.board.doc.kind_of
     if question["type"] == "search":
         limit, neighbours = question.get("limit", 10), question.get("neighbours", 0)
         hits = await search(room, user, question["query"], limit, neighbours)

@@ -12,17 +12,17 @@ from ..store.abilities import NEWS_KEPT_S
 from ..store.base import StoreError, UnknownBoard
 from ..store.catalog import is_board_id
 from ..store.door import Door, read_door
-from ..store.reading import finish_forgetting, load_tail, load_with_trails
-from ..sync.hooks import Hooks
+from ..store.reading import finish_forgetting, load_replay_buffer, load_with_trails
 from ..sync.identity import Credentials, digest_of
-from ..sync.ledger import Ledger
-from ..sync.server_core import ServerCore
-from ..sync.tail import Tail
+from ..sync.log.board_state import BoardState
+from ..sync.policy.hooks import Hooks
+from ..sync.room.replay_buffer import ReplayBuffer
+from ..sync.room.room import Room
 from .backend import Backend
-from .company import Company
+from .cluster.presence import Company
+from .cluster.watcher import Signal, Watcher
+from .driver import RoomDriver, Surroundings
 from .metrics import logger
-from .room import Room, Surroundings
-from .watcher import Signal, Watcher
 
 _TICK_S = 0.1
 _TICKS_PER_CROWDED_UPKEEP = 5  # A search still finds everything: it updates the index first.
@@ -44,18 +44,18 @@ class Rooms:
         self.company = Company(backend, self.watcher)
         self._hooks_for = hooks_for
         self._doors: OrderedDict[str, Door] = OrderedDict()
-        self._idle: OrderedDict[Room, None] = OrderedDict()
+        self._idle: OrderedDict[RoomDriver, None] = OrderedDict()
         """The rooms that nobody has borrowed. The one that has been idle longest is first."""
-        self._grown: OrderedDict[Room, None] = OrderedDict()
+        self._grown: OrderedDict[RoomDriver, None] = OrderedDict()
         """The rooms whose logs have grown, and which may need upkeep. The next in turn is first."""
-        self._unswept: deque[Room] = deque()
+        self._unswept: deque[RoomDriver] = deque()
         self._reauthentications: deque[tuple[float, str]] = deque(maxlen=_MAX_REAUTHENTICATIONS)
         """When this process signalled each `reauthenticate`, and for which user's digest."""
         self._outdated_at: dict[str | None, float] = {}
         """When each user's login was last made outdated, by digest. None stands for every user."""
-        self._rooms: dict[str, Room] = {}
+        self._rooms: dict[str, RoomDriver] = {}
         self._loading: dict[str, asyncio.Task[None]] = {}
-        self._unloading: dict[Room, asyncio.Task[None]] = {}
+        self._unloading: dict[RoomDriver, asyncio.Task[None]] = {}
         chores = self._tick(), self.watcher.run(self.company.publish)
         self._chores = [asyncio.create_task(chore) for chore in chores]
 
@@ -87,7 +87,7 @@ class Rooms:
         return door.admits(who)
 
     @asynccontextmanager
-    async def borrow(self, id: str, fresh: bool = False) -> AsyncIterator[Room]:
+    async def borrow(self, id: str, fresh: bool = False) -> AsyncIterator[RoomDriver]:
         """Keep a board's room loaded. With `fresh`, it first reads all that is committed by now."""
         while True:
             room = await self._get(id)
@@ -103,15 +103,15 @@ class Rooms:
                 room.borrowers -= 1
                 self._note_if_idle(room)
 
-    def _note_if_idle(self, room: Room) -> None:
+    def _note_if_idle(self, room: RoomDriver) -> None:
         if not room.borrowers:
             room.idle_since, self._idle[room] = time.monotonic(), None
             self._idle.move_to_end(room, last=not room.core.ended)
 
-    def _note_growth(self, room: Room) -> None:
+    def _note_growth(self, room: RoomDriver) -> None:
         self._grown[room] = None
 
-    async def _get(self, id: str) -> Room:
+    async def _get(self, id: str) -> RoomDriver:
         if not is_board_id(id):
             raise UnknownBoard(id)
         while not self.closing:
@@ -126,18 +126,18 @@ class Rooms:
     async def _load(self, id: str) -> None:
         try:
             share = self.backend.turns.of(id)
-            ledger, snapshot_seq, tail = await share.run("load", _read, self.backend, id)
-            core = ServerCore(ledger, self._hooks_for(id), tail)
+            board_state, snapshot_seq, tail = await share.run("load", _read, self.backend, id)
+            core = Room(board_state, self._hooks_for(id), tail)
             surroundings = Surroundings(self.backend, self.watcher, self.company, self._note_growth)
-            room = Room(surroundings, id, core, snapshot_seq)
-            if ledger.deleted:  # a process died in the middle of deleting it
+            room = RoomDriver(surroundings, id, core, snapshot_seq)
+            if board_state.deleted:  # a process died in the middle of deleting it
                 await room.upkeep.purge()
                 raise UnknownBoard(id)
             self._rooms[id] = room
             self._note_if_idle(room)
             self._note_growth(room)
             self._count_rooms()
-            logger.info("board %s: loaded at entry %d", id, ledger.head.seq)
+            logger.info("board %s: loaded at entry %d", id, board_state.head.seq)
         finally:
             del self._loading[id]
 
@@ -179,7 +179,7 @@ class Rooms:
                 del self._idle[room]
                 self._unloading[room] = asyncio.create_task(self._unload(room))
 
-    async def _unload(self, room: Room) -> None:
+    async def _unload(self, room: RoomDriver) -> None:
         """The room stays in `_rooms` until it is saved, so that nobody loads a second one."""
         await asyncio.sleep(0)  # a loop may start this eagerly, before it is listed as unloading
         if not room.core.ended:
@@ -255,7 +255,7 @@ class Rooms:
         self._count_rooms()
         await asyncio.to_thread(self.backend.close)
 
-    async def _drain(self, room: Room) -> None:
+    async def _drain(self, room: RoomDriver) -> None:
         with suppress(TimeoutError):  # what is not answered stays in its client's outbox
             async with asyncio.timeout(_DRAIN_TIMEOUT_S):
                 while room.busy:
@@ -266,17 +266,17 @@ class Rooms:
             await room.upkeep.finish()
 
 
-def _read(backend: Backend, id: str) -> tuple[Ledger, int, Tail]:
+def _read(backend: Backend, id: str) -> tuple[BoardState, int, ReplayBuffer]:
     """Load a board. If its log ends in `Forget`, rewrite the log first.
 
     The index is dropped before the rewrite, because only the `Forget` entry would tell the next
     process, after a crash, that the index still has to go.
     """
-    ledger, snapshot_seq = load_with_trails(backend.store, id)
-    while ledger.forgetting:
+    board_state, snapshot_seq = load_with_trails(backend.store, id)
+    while board_state.forgetting:
         backend.drop_index(id)
         finish_forgetting(backend.store, id)
         backend.drop_index(id)  # another process may have indexed it meanwhile
-        ledger, snapshot_seq = load_with_trails(backend.store, id)
-    ledger.engine.order_long_texts(ledger.engine.state)
-    return ledger, snapshot_seq, load_tail(backend.store, id, ledger)
+        board_state, snapshot_seq = load_with_trails(backend.store, id)
+    board_state.doc.order_long_texts(board_state.doc.state)
+    return board_state, snapshot_seq, load_replay_buffer(backend.store, id, board_state)

@@ -11,7 +11,7 @@ from typing import Self
 from ..search import Index, SearchSettings, open_index
 from ..store import Store, open_store
 from ..store.urls import is_in_memory
-from ..sync.hooks import Authorize, Hooks, Validate, takes
+from ..sync.policy.hooks import Authorize, Hooks, Validate, takes
 from .backend import Backend
 from .limits import Limits
 from .metrics import Metrics

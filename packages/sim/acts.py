@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from ..crdt.fugue.shown import Shown
-from ..sync.client_core import ClientCore
+from ..sync.client.client import Client
 from .menu import TAG, Menu
 
 Way = Literal["do", "undo", "redo"]
@@ -57,9 +57,9 @@ class Act(NamedTuple):
         return frozenset(text for dot, text in self.after.writes.items() if dot in dots)
 
 
-def look_at(core: ClientCore, menu: Menu, ids: Iterable[str]) -> dict[Spot, Look]:
+def look_at(core: Client, menu: Menu, ids: Iterable[str]) -> dict[Spot, Look]:
     """Each text field of these entities."""
-    entities, fields, _, _ = core.local.engine.state
+    entities, fields, _, _ = core.local.doc.state
     looks = {}
     for id in ids:
         if id in entities and (kind := entities[id][0]) in menu.texts:
@@ -80,9 +80,9 @@ def look_at(core: ClientCore, menu: Menu, ids: Iterable[str]) -> dict[Spot, Look
     return looks
 
 
-def typed_in(core: ClientCore, spot: Spot) -> str:
+def typed_in(core: Client, spot: Spot) -> str:
     """A text that merges by character, as this client shows it."""
-    text = core.local.engine.state.fields.get(f"~{spot[1]}", {}).get(spot[0])
+    text = core.local.doc.state.fields.get(f"~{spot[1]}", {}).get(spot[0])
     return "" if text is None else str(Shown(text))
 
 

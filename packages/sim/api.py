@@ -7,8 +7,8 @@ from pathlib import Path
 from ..crdt.performing import Perform
 from ..protocol.settings import Settings
 from ..schema import Schema
-from ..sync.hooks import Authorize, Validate
 from ..sync.identity import Identity
+from ..sync.policy.hooks import Authorize, Validate
 from .device import BOARD
 from .host import OWN_STEP, Draw, Host, Invariant, checked_host
 from .profiles import PROFILES

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from ..crdt.anchors import Anchor
 from ..crdt.dots import Id
 from ..protocol.state_codec import decode_state, encode_state
-from ..sync.client_core import ClientCore
+from ..sync.client.client import Client
+from ..sync.client.outbox import Saved
 from ..sync.identity import Credentials
-from ..sync.saved import Saved
 from .acts import Look, Spot
 from .link import Link
 
@@ -36,7 +36,7 @@ class Device:
 
     def _start(self, outbox: Saved) -> None:
         self.outbox = _copy(outbox)
-        self.core = ClientCore(self._new_actor, _copy(outbox))
+        self.core = Client(self._new_actor, _copy(outbox))
         self.disk_fails = self._disk_has_failed = False
         self._writing: Saved | None = None
         self._unwritten: Saved | None = None

@@ -9,7 +9,7 @@ from ..crdt.parts import writing
 from ..crdt.performing import Doable, perform
 from ..crdt.replica import Change
 from ..crdt.state import subjects_of
-from ..sync.tail import TAIL_BYTES
+from ..sync.room.replay_buffer import TAIL_BYTES
 from .actions import ACTIONS
 from .acts import Act, Look, Spot, Way, look_at, typed_in
 from .device import Device
@@ -42,9 +42,9 @@ def operate_own(step: str, world: World, device: Device, dice: Dice) -> None:
         return
     if argument is None:
         return
-    engine = core.local.engine
+    doc = core.local.doc
     try:
-        subjects = subjects_of(perform(engine.state, function, engine.clock("try", 1), argument))
+        subjects = subjects_of(perform(doc.state, function, doc.clock("try", 1), argument))
     except InvalidOperation:
         world.count[f"{step}.invalid"] += 1
         return
@@ -88,7 +88,7 @@ def save_editor(world: World, device: Device, dice: Dice) -> None:
     if editor is None:
         raise NothingToActOn
     (id, name), opened_on = editor
-    kind = device.core.local.engine.kind_of(id) or ""
+    kind = device.core.local.doc.kind_of(id) or ""
     if name not in hand.menu.texts.get(kind, ()) or hand.schema.kinds[kind].fields[name].fixed:
         raise NothingToActOn
     variants = _variants(opened_on)
@@ -99,13 +99,13 @@ def save_editor(world: World, device: Device, dice: Dice) -> None:
 
 def move_caret(world: World, device: Device, dice: Dice) -> None:
     hand = hand_of(world, device, dice)
-    kinds, engine = hand.schema.kinds, device.core.local.engine
+    kinds, doc = hand.schema.kinds, device.core.local.doc
     spots = [(kind, name) for kind in kinds for name in sorted(kinds[kind].texts)]
     caret = None
     if spots and not dice.one_in(6):
         kind, name = dice.choose(spots)
         id = hand.entity(kind)
-        caret = anchor_at(engine, id, name, dice.below(len(typed_in(device.core, (id, name))) + 1))
+        caret = anchor_at(doc, id, name, dice.below(len(typed_in(device.core, (id, name))) + 1))
     device.caret = caret
     device.core.set_caret(caret)
 
@@ -147,7 +147,7 @@ class _Witness:
     ) -> None:
         self._world, self._device, core = world, device, device.core
         self._menu = world.props.menu(core)
-        entities, fields, _, _ = core.local.engine.state
+        entities, fields, _, _ = core.local.doc.state
         known = [id for id in subjects if id in entities]
         self._values = {
             (id, name): registers[id][0][0][3]

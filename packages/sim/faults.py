@@ -1,9 +1,9 @@
 """What goes wrong: with a connection, a client's machine, a server or the store."""
 
 from ..store.reading import records
-from ..sync.effects import Commit
-from ..sync.log import START
-from ..sync.snapshot import decode_snapshot, encode_snapshot
+from ..sync.log.entries import START
+from ..sync.log.snapshot import decode_snapshot, encode_snapshot
+from ..sync.room.effects import Commit
 from .device import BOARD, Device, blank_outbox
 from .process import Process
 from .trace import Dice
@@ -102,9 +102,9 @@ def _reach_commit(world: World, server: Process, dice: Dice) -> bool:
 
 def snapshot(world: World, server: Process, dice: Dice) -> None:
     if server.core and server.core.is_settled:
-        ledger = server.core.ledger
-        world.store.save_snapshot(BOARD, ledger.head, encode_snapshot(ledger))
-        world.note(server.name, "store", f"saves a snapshot at {ledger.head.seq}")
+        board_state = server.core.board
+        world.store.save_snapshot(BOARD, board_state.head, encode_snapshot(board_state))
+        world.note(server.name, "store", f"saves a snapshot at {board_state.head.seq}")
         for listener in world.listeners["stored"]:
             listener()
 

@@ -1,8 +1,8 @@
 """What the host does during a run: it archives, forgets, erases, and is slow to answer."""
 
 from ..store.reading import records
-from ..sync.forgetting import rewritten
-from ..sync.log import Archive, Forget
+from ..sync.log.entries import Archive, Forget
+from ..sync.log.forgetting import rewritten
 from .device import BOARD
 from .process import Process
 from .trace import Dice
@@ -11,9 +11,9 @@ from .world import World
 
 def consult(world: World, server: Process, dice: Dice) -> None:
     """The verdicts come for one connection, perhaps on only its first operations."""
-    if waiting := [link for link in server.links if link.petitions]:
+    if waiting := [link for link in server.links if link.requests]:
         link = dice.choose(waiting)
-        server.consult(link, len(link.petitions) - dice.below(len(link.petitions)))
+        server.consult(link, len(link.requests) - dice.below(len(link.requests)))
 
 
 def fail_hook(world: World, server: Process, dice: Dice) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from ..crdt.dots import Id, Place
 from ..schema import Schema, shapes
 from ..schema.parts import REQUIRED
-from ..sync.client_core import ClientCore
+from ..sync.client.client import Client
 from ..sync.identity import Credentials
 from .menu import MARK_LEN, TAG, Aim, Menu
 from .trace import Dice
@@ -73,7 +73,7 @@ class Props:
         for key in ((kind, user), (kind, None), (None, None)):
             self.ids[key].append(id)
 
-    def menu(self, core: ClientCore) -> Menu:
+    def menu(self, core: Client) -> Menu:
         """The menu for the schema and the phase as this client knows them."""
         key = id(core.schema), core.standing.phase  # comparing two schemas takes long
         if key not in self._menus:
@@ -93,7 +93,7 @@ class Props:
 class Hand:
     """One user at one client, making the choices of one step."""
 
-    def __init__(self, user: str, core: ClientCore, props: Props, dice: Dice) -> None:
+    def __init__(self, user: str, core: Client, props: Props, dice: Dice) -> None:
         self.user, self.core, self.props, self.dice = user, core, props, dice
         self.settings, self.schema = core.standing.settings, core.schema
         self.menu = props.menu(core)
@@ -108,7 +108,7 @@ class Hand:
 
     def entity(self, *kinds: str) -> Id:
         """An entity that this client has. If rules favour its author, mostly the user's own."""
-        dice, known = self.dice, self.core.local.engine.entities
+        dice, known = self.dice, self.core.local.doc.entities
         first = dice.below(len(kinds))
         own = kinds[first] in self.menu.personal and not dice.one_in(4)
         for kind in kinds[first:] + kinds[:first]:
@@ -122,7 +122,7 @@ class Hand:
         raise NothingToActOn
 
     def vote(self) -> Id:
-        votes = sorted(self.core.local.engine.votes)
+        votes = sorted(self.core.local.doc.votes)
         if not self.dice.one_in(6):
             votes = list(filter(self.core.owns, votes))
         if not votes:

@@ -9,8 +9,8 @@ from inspect import isawaitable, iscoroutinefunction
 from typing import Any, TypeVar
 
 from ..crdt import ops
-from ..sync.hooks import Context, Deny, Hooks, TryLater
 from ..sync.identity import Credentials, Identity
+from ..sync.policy.hooks import Context, Deny, Hooks, TryLater
 from .checkers.base import Validated, Violated
 from .host import Host, house_rules, house_validation
 from .trace import Trace

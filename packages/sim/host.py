@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 from ..crdt import ops
 from ..crdt.performing import Perform
 from ..crdt.view import View
-from ..sync.hooks import Authorize, Context, Deny, Validate
 from ..sync.identity import Identity
+from ..sync.policy.hooks import Authorize, Context, Deny, Validate
 from .device import BOARD
 from .menu import MARK_LEN
 from .trace import MAX_CLIENTS, SimulationError

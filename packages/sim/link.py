@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..protocol.frames import Frame
-from ..sync.hooks import Petition
 from ..sync.identity import Credentials
+from ..sync.policy.hooks import AuthorizationRequest
 
 
 class Packet(NamedTuple):
@@ -30,7 +30,7 @@ class Link:
     up: deque[Packet] = field(default_factory=deque)
     down: deque[Frame | Iterator[Frame]] = field(default_factory=deque)
     """A snapshot's frames are made only as the client takes them."""
-    petitions: Sequence[Petition] = ()
+    requests: Sequence[AuthorizationRequest] = ()
     """The operations for which the server awaits the verdicts of `authorize`."""
     greeted: bool = False
     cut: bool = False

@@ -9,11 +9,18 @@ from ..protocol.client_messages import parse_hello
 from ..protocol.frames import Frame, Parcel, decode_client_frame, pages
 from ..store.base import StoreError
 from ..store.memory import MemoryStore
-from ..store.reading import finish_forgetting, load_ledger, load_tail, reader, records, run_job
-from ..sync.effects import Ask, Close, Commit, Consult, Fetched, Job, Send, Stream
-from ..sync.history import Forgotten, Past, check_remembered, state_at
-from ..sync.hooks import TryLater
-from ..sync.server_core import ServerCore
+from ..store.reading import (
+    finish_forgetting,
+    load_board,
+    load_replay_buffer,
+    reader,
+    records,
+    run_job,
+)
+from ..sync.policy.hooks import TryLater
+from ..sync.room.effects import Ask, Close, Commit, Consult, Fetched, Job, Send, Stream
+from ..sync.room.history import Forgotten, Past, check_remembered, state_at
+from ..sync.room.room import Room
 from .checkers.base import Message, Validated, Violated
 from .device import BOARD
 from .hooking import Hooked, at_once
@@ -44,7 +51,7 @@ class Surroundings(Protocol):
 class Process:
     def __init__(self, name: str, world: Surroundings) -> None:
         self.name = name
-        self.core: ServerCore | None = None
+        self.core: Room | None = None
         self.links: list[Link] = []
         self.job: Job | None = None
         self.result: Fetched | bool | None = None
@@ -54,26 +61,28 @@ class Process:
         self._world = world
         self._validations: dict[int, list[Validated]] = {}
 
-    def started(self) -> ServerCore:
+    def started(self) -> Room:
         if self.core is None:
             world = self._world
-            ledger, snapshot_seq = load_ledger(world.store, BOARD)
-            if ledger.forgetting:
+            board_state, snapshot_seq = load_board(world.store, BOARD)
+            if board_state.forgetting:
                 finish_forgetting(world.store, BOARD)
                 world.note(self.name, "store", "rewrites the log")
                 world.rewritten()
-                ledger, snapshot_seq = load_ledger(world.store, BOARD)
-            world.note(self.name, "store", f"opens at {ledger.head.seq}, snapshot {snapshot_seq}")
+                board_state, snapshot_seq = load_board(world.store, BOARD)
+            world.note(
+                self.name, "store", f"opens at {board_state.head.seq}, snapshot {snapshot_seq}"
+            )
             world.count["opened_from_snapshot"] += snapshot_seq > 0
             for listener in world.listeners["loaded"]:
-                listener(ledger)
-            tail = load_tail(world.store, BOARD, ledger)
-            self.core = ServerCore(ledger, world.hooked.for_a_server(self._validated), tail)
+                listener(board_state)
+            tail = load_replay_buffer(world.store, BOARD, board_state)
+            self.core = Room(board_state, world.hooked.for_a_server(self._validated), tail)
         return self.core
 
     def _validated(self, call: Validated) -> None:
         assert self.core
-        self._validations.setdefault(self.core.ledger.head.seq + 1, []).append(call)
+        self._validations.setdefault(self.core.board.head.seq + 1, []).append(call)
 
     def stop(self) -> None:
         for link in self.links:
@@ -110,11 +119,11 @@ class Process:
         assert self.core
         verdicts, count = [], self._world.count
         with suppress(TryLater):
-            for petition in link.petitions[:most]:
+            for petition in link.requests[:most]:
                 verdicts.append(at_once(self.core.hooks.authorize(petition)))
         if verdicts:
-            count["some_verdicts" if len(verdicts) < len(link.petitions) else "all_verdicts"] += 1
-            link.petitions = ()
+            count["some_verdicts" if len(verdicts) < len(link.requests) else "all_verdicts"] += 1
+            link.requests = ()
             self.core.consulted(link, verdicts)
         else:
             count["try_later"] += 1
@@ -148,10 +157,8 @@ class Process:
         for _ in range(_MAX_MOVES):
             if until_commit and isinstance(self.job, Commit):
                 return
-            waiting = (link for link in self.links if link.petitions)
-            if not (
-                self.move() or any(self.consult(link, len(link.petitions)) for link in waiting)
-            ):
+            waiting = (link for link in self.links if link.requests)
+            if not (self.move() or any(self.consult(link, len(link.requests)) for link in waiting)):
                 return
         raise Violated("liveness", f"{self.name} never runs out of work")
 
@@ -172,7 +179,7 @@ class Process:
 
     # Effects
 
-    def _dispatch(self, core: ServerCore) -> None:
+    def _dispatch(self, core: Room) -> None:
         for effect in core.drain():
             link = effect.connection
             assert isinstance(link, Link)
@@ -181,7 +188,7 @@ class Process:
             elif isinstance(effect, Ask):
                 self._send(link, self._answer(effect, core))
             elif isinstance(effect, Consult):
-                link.petitions = effect.petitions
+                link.requests = effect.requests
             elif isinstance(effect, Stream):
                 self._world.record(link.user, "a snapshot")
                 if not link.cut:
@@ -210,7 +217,7 @@ class Process:
             # The checkers search the plain frames for secrets, since there each id is written out.
             yield from parcel.frames(link.text, compact=True) if link.text else frames
 
-    def _answer(self, ask: Ask, core: ServerCore) -> Parcel:
+    def _answer(self, ask: Ask, core: Room) -> Parcel:
         id = ask.question["id"]
         try:
             answers = [{"type": "item", "id": id, "item": item} for item in self._read(ask, core)]
@@ -220,12 +227,12 @@ class Process:
         self._world.count["history_read"] += 1
         return Parcel([*answers, {"type": "done", "id": id}])
 
-    def _read(self, ask: Ask, core: ServerCore) -> Iterable[Any]:
-        question, ledger, store = ask.question, core.ledger, self._world.store
+    def _read(self, ask: Ask, core: Room) -> Iterable[Any]:
+        question, board_state, store = ask.question, core.board, self._world.store
         if question["type"] == "history":
-            past = Past(ledger, ask.user, question["entity"])
+            past = Past(board_state, ask.user, question["entity"])
             return past.revisions(reader(store, BOARD), None, 0)
         assert question["type"] == "state_at"
-        check_remembered(ledger, question["seq"])
-        log = records(store, BOARD, until=ledger.head.seq)
+        check_remembered(board_state, question["seq"])
+        log = records(store, BOARD, until=board_state.head.seq)
         return pages(state_at(log, ask.user, question["seq"]))

@@ -162,7 +162,7 @@ def _drain(world: World) -> None:
                 world.connect(device, number)
             world.exchange(device)
         if world.traffic == before and all(server.core for server in world.servers):
-            if not any(link.petitions for server in world.servers for link in server.links):
+            if not any(link.requests for server in world.servers for link in server.links):
                 return
             world.count["drain_waited"] += 1
     if world.count["drain_waited"]:
@@ -175,7 +175,7 @@ def _judge(world: World) -> str:
     for checker in world.checkers:
         checker.drained(world.devices)
         for server in world.servers:
-            checker.loaded(server.started().ledger)
+            checker.loaded(server.started().board)
     world.servers[0].stop()
-    state = world.servers[0].started().ledger.engine.state
+    state = world.servers[0].started().board.doc.state
     return hashlib.sha256(pack(canonical(state))).hexdigest()[:16]

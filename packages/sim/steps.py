@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from ..protocol.commands import Grant
-from ..sync.events import OutboxFull
+from ..sync.client.events import OutboxFull
 from . import editing, faults, governing
 from .actions import ACTIONS
 from .commanding import COMMANDS

@@ -13,7 +13,7 @@ from ..protocol.errors import from_validation
 from ..protocol.settings import Model, Settings
 from ..schema import Schema, SchemaError
 from ..schema.builtin import BUILT_IN, read_schema
-from ..sync.genesis import check_columns
+from ..sync.log.creation import check_columns
 
 VERSION = 2
 """Version 1 had no schema, and no step for `Create`, `Write`, `Together` or an upgrade."""

@@ -10,11 +10,11 @@ from ..protocol.client_messages import Resume
 from ..protocol.frames import Frame, decode_frame, encode_frames
 from ..store.memory import MemoryStore
 from ..store.reading import run_job
-from ..sync.effects import Commit
-from ..sync.events import Event
-from ..sync.genesis import genesis
-from ..sync.log import START, Record
-from ..sync.saved import Saved
+from ..sync.client.events import Event
+from ..sync.client.outbox import Saved
+from ..sync.log.creation import first_records
+from ..sync.log.entries import START, Record
+from ..sync.room.effects import Commit
 from .cast import cast_of, server_names
 from .checkers.answers import Answers
 from .checkers.base import Checker, Message, Validated, listeners_among
@@ -123,7 +123,7 @@ class World:
             checkers.append(OwnInvariant(board, host.invariant))
         self.checkers = [] if disguise else checkers
         self.listeners = listeners_among(self.checkers)
-        first = genesis(trace.settings, {"participant": INVITE}, b"simulated", 0, (), schema)
+        first = first_records(trace.settings, {"participant": INVITE}, b"simulated", 0, (), schema)
         self.commit(self.servers[0].name, Commit(START, first))
 
     @property

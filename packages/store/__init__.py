@@ -1,6 +1,6 @@
 """Each board's operation log and snapshot: in memory, on SQLite or on PostgreSQL."""
 
-from ..sync.log import Head, Record
+from ..sync.log.entries import Head, Record
 from .abilities import Bookmarking, Rewritable
 from .base import Store, StoreError, UnknownBoard
 from .catalog import BoardExists

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from ..sync.effects import Commit
-from ..sync.log import Head, Record
+from ..sync.log.entries import Head, Record
+from ..sync.room.effects import Commit
 from .base import Store, StoreError
 
 NEWS_KEPT_S = 30.0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ..errors import DotboardError, shown_id
-from ..sync.log import Head, Record
+from ..sync.log.entries import Head, Record
 
 
 class StoreError(DotboardError):

@@ -16,8 +16,8 @@ from ..protocol.settings import BOARD_ID_PATTERN, ROLES, Mode, Role, Settings
 from ..schema import Schema, SchemaError, Text
 from ..schema.builtin import mode_of
 from ..schema.patterns import MAX_INT
-from ..sync.genesis import genesis
-from ..sync.log import START, Metadata, Sources
+from ..sync.log.creation import first_records
+from ..sync.log.entries import START, Metadata, Sources
 from .base import Store
 
 
@@ -89,7 +89,7 @@ def create_board(
         )
     tokens = {role: secrets.token_hex(16) for role in ROLES}
     labels, at_ms = checked_metadata(metadata), now_ms()
-    records = genesis(
+    records = first_records(
         settings, tokens, secrets.token_bytes(32), at_ms, deltas, schema, labels, sources
     )
     if not store.append(id, START, records):

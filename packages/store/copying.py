@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..protocol.errors import ProtocolError
-from ..sync.ledger import Ledger
-from ..sync.log import START, Head, Record, check_link
-from ..sync.snapshot import encode_snapshot
+from ..sync.log.board_state import BoardState
+from ..sync.log.entries import START, Head, Record, check_link
+from ..sync.log.snapshot import encode_snapshot
 from .abilities import Bookmarking, Listing, Rewritable
 from .base import Store, StoreError, UnknownBoard
-from .reading import PAGE_RECORDS, holds, load_ledger, records
+from .reading import PAGE_RECORDS, holds, load_board, records
 from .summaries import time_of
 
 _CONTESTED = "something else is writing to this board in the target"
@@ -52,29 +52,29 @@ def _copy_log(source: Store, target: Store, board: str) -> int:
     if theirs.seq >= ours.seq and _same_record(source, target, board, ours.seq):
         return 0
 
-    ledger, _ = load_ledger(source, board)
-    if ledger.deleted:
+    board_state, _ = load_board(source, board)
+    if board_state.deleted:
         raise UnknownBoard(board)
     replaces = theirs != START and not (
-        theirs.seq >= ledger.rewritten_seq and _same_record(source, target, board, theirs.seq)
+        theirs.seq >= board_state.rewritten_seq and _same_record(source, target, board, theirs.seq)
     )
-    if replaces and not _is_older(target, board, theirs, source, ledger):
-        if _is_older(source, board, ours, target, load_ledger(target, board)[0]):
+    if replaces and not _is_older(target, board, theirs, source, board_state):
+        if _is_older(source, board, ours, target, load_board(target, board)[0]):
             return 0
         raise StoreError("the target has a different history under this id, which is left as it is")
 
     # Every record is checked before the first is written. Otherwise the copy of a damaged log would
     # be shorter, and would look sound.
     start = START if replaces else theirs
-    count = sum(1 for _ in _chain(source, board, start, ledger.head))
+    count = sum(1 for _ in _chain(source, board, start, board_state.head))
     if replaces:
-        theirs = _replace(source, target, board, theirs, ledger.rewritten_seq)
-    missing = _chain(source, board, theirs, ledger.head)
+        theirs = _replace(source, target, board, theirs, board_state.rewritten_seq)
+    missing = _chain(source, board, theirs, board_state.head)
     while page := list(islice(missing, PAGE_RECORDS)):
         _append(target, board, theirs, page)
         theirs = page[-1].head
-    if not ledger.forgetting:
-        target.save_snapshot(board, ledger.head, encode_snapshot(ledger))
+    if not board_state.forgetting:
+        target.save_snapshot(board, board_state.head, encode_snapshot(board_state))
     return count
 
 
@@ -83,12 +83,12 @@ def _same_record(one: Store, other: Store, board: str, seq: int) -> bool:
     return [record.seq for record in found] == [seq] and found == other.read(board, seq - 1, 1)
 
 
-def _is_older(store: Store, board: str, head: Head, other: Store, later: Ledger) -> bool:
+def _is_older(store: Store, board: str, head: Head, other: Store, later: BoardState) -> bool:
     """Whether `store` has the board as it was before `other` rewrote it into `later`."""
     if head.seq >= later.rewritten_seq:
         return head.seq == later.rewritten_seq and holds(other, board, head)
     # The hashes that would prove it are gone, but each actor's counter outlives a rewrite.
-    earlier, _ = load_ledger(store, board)
+    earlier, _ = load_board(store, board)
     known = later.actors.bindings
     return earlier.secret == later.secret and all(
         actor in known and binding.counter <= known[actor].counter

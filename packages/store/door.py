@@ -10,9 +10,9 @@ from ..pacing import paced
 from ..protocol.commands import AddInvite, Grant, RevokeInvites
 from ..protocol.settings import Role
 from ..sync.identity import Credentials
-from ..sync.ledger import Ledger
-from ..sync.log import START, Base, Created, Erased, Head, is_operation, to_entry
-from ..sync.snapshot import access_in
+from ..sync.log.board_state import BoardState
+from ..sync.log.entries import START, Base, Created, Erased, Head, is_operation, to_entry
+from ..sync.log.snapshot import access_in
 from .base import Store, UnknownBoard
 from .reading import holds, records
 
@@ -25,31 +25,35 @@ class Door(NamedTuple):
     def admits(self, who: Credentials) -> bool:
         return self.as_ledger().role_of(who) is not None
 
-    def as_ledger(self) -> Ledger:
+    def as_ledger(self) -> BoardState:
         """An empty board with these invites and grants. The rules for both are the ledger's."""
-        ledger = Ledger()
-        ledger.head, ledger.invites, ledger.grants = self.head, self.invites, self.grants
-        return ledger
+        board_state = BoardState()
+        board_state.head, board_state.invites, board_state.grants = (
+            self.head,
+            self.invites,
+            self.grants,
+        )
+        return board_state
 
 
 def read_door(store: Store, board: str, known: Door | None = None) -> Door:
     """As the log now has it. Only what follows `known` is read, if the log still holds that."""
     start = known if known and holds(store, board, known.head) else _from_snapshot(store, board)
-    ledger, head = start._replace(grants=dict(start.grants)).as_ledger(), start.head
+    board_state, head = start._replace(grants=dict(start.grants)).as_ledger(), start.head
     for record in paced(records(store, board, head.seq)):
         head = record.head
         if is_operation(record):
             continue
         entry = to_entry(record)
         if isinstance(entry.event, Created | Grant | AddInvite | RevokeInvites):
-            ledger.apply(entry, head)
+            board_state.apply(entry, head)
         elif isinstance(entry.event, Base):
-            _, ledger.invites, ledger.grants = access_in(entry.event.snapshot)
+            _, board_state.invites, board_state.grants = access_in(entry.event.snapshot)
         elif isinstance(entry.event, Erased) and known:  # the user's grant has gone from the log
             return read_door(store, board)
     if head == START:
         raise UnknownBoard(board)
-    return Door(head, ledger.invites, ledger.grants)
+    return Door(head, board_state.invites, board_state.grants)
 
 
 def _from_snapshot(store: Store, board: str) -> Door:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..protocol.errors import ProtocolError
 from ..protocol.packing import unpack
-from ..sync.log import Metadata
+from ..sync.log.entries import Metadata
 from .abilities import Listed, Listing
 from .base import Store, UnknownBoard
 from .catalog import BoardInfo, checked_metadata, is_board_id

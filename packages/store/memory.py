@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from ..sync.log import START, Head, Record
+from ..sync.log.entries import START, Head, Record
 from .abilities import NEWS_KEPT_S, Bookmarking, News, Rewritable, Watchable
 from .base import last_summary
 

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from ..sync.effects import Commit
-from ..sync.log import Head, Record
+from ..sync.log.entries import Head, Record
+from ..sync.room.effects import Commit
 from .abilities import (
     Bookmarking,
     Checkable,

@@ -7,7 +7,7 @@ what that snapshot could not see: later transactions, and those that were still 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ..sync.log import Head
+from ..sync.log.entries import Head
 from .abilities import NEWS_KEPT_S, News
 
 # Ids may be used again after a restart, a crash (which resets the statistics) or a failover. A

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from ..pacing import paced
 from ..protocol.errors import ProtocolError
-from ..sync.effects import Commit, Fetched, Job
-from ..sync.forgetting import rewritten
-from ..sync.ledger import Ledger
-from ..sync.log import Forget, Head, Record, to_entry
-from ..sync.snapshot import decode_snapshot, replay
-from ..sync.tail import RECALLED_RECORDS, Tail, recall
+from ..sync.log.board_state import BoardState
+from ..sync.log.entries import Forget, Head, Record, to_entry
+from ..sync.log.forgetting import rewritten
+from ..sync.log.snapshot import decode_snapshot, replay
+from ..sync.room.effects import Commit, Fetched, Job
+from ..sync.room.replay_buffer import RECALLED_RECORDS, ReplayBuffer, recall
 from .abilities import Rewritable, able
 from .base import Store, StoreError, UnknownBoard
 
@@ -36,7 +36,7 @@ def holds(store: Store, board: str, head: Head) -> bool:
     return [record.head for record in store.read(board, head.seq - 1, 1)] == [head]
 
 
-def load_ledger(store: Store, board: str) -> tuple[Ledger, int]:
+def load_board(store: Store, board: str) -> tuple[BoardState, int]:
     """A board as its log now has it, and the sequence number of the snapshot that it came from."""
     try:
         return _load(store, board, store.load_snapshot(board))
@@ -44,26 +44,26 @@ def load_ledger(store: Store, board: str) -> tuple[Ledger, int]:
         return _load(store, board, store.load_snapshot(board))
 
 
-def load_with_trails(store: Store, board: str) -> tuple[Ledger, int]:
+def load_with_trails(store: Store, board: str) -> tuple[BoardState, int]:
     """A snapshot of release 0.1 has no trails, so a sound log is replayed once."""
-    loaded = load_ledger(store, board)
+    loaded = load_board(store, board)
     with suppress(ProtocolError):
         return loaded if loaded[0].has_trails else _load(store, board, None)
     return loaded
 
 
-def _load(store: Store, board: str, snapshot: bytes | None) -> tuple[Ledger, int]:
+def _load(store: Store, board: str, snapshot: bytes | None) -> tuple[BoardState, int]:
     start = _from_snapshot(store, board, snapshot) if snapshot else None
     snapshot_seq = start.head.seq if start else 0
-    ledger = replay(records(store, board, snapshot_seq), start)
-    if ledger.head.seq == 0:
+    board_state = replay(records(store, board, snapshot_seq), start)
+    if board_state.head.seq == 0:
         raise UnknownBoard(board)
-    return ledger, snapshot_seq
+    return board_state, snapshot_seq
 
 
-def load_tail(store: Store, board: str, ledger: Ledger) -> Tail:
-    after = max(ledger.head.seq - RECALLED_RECORDS, ledger.resumable_seq)
-    return recall(ledger, list(records(store, board, after, ledger.head.seq)))
+def load_replay_buffer(store: Store, board: str, board_state: BoardState) -> ReplayBuffer:
+    after = max(board_state.head.seq - RECALLED_RECORDS, board_state.resumable_seq)
+    return recall(board_state, list(records(store, board, after, board_state.head.seq)))
 
 
 def reader(store: Store, board: str) -> Callable[[int], Record]:
@@ -90,17 +90,17 @@ def finish_forgetting(store: Store, board: str) -> None:
         rewritable.rewrite(board, rewritten(log))
 
 
-def _from_snapshot(store: Store, board: str, data: bytes) -> Ledger | None:
+def _from_snapshot(store: Store, board: str, data: bytes) -> BoardState | None:
     """A snapshot only saves time, so a bad one is passed over."""
     try:
-        ledger = decode_snapshot(data)
+        board_state = decode_snapshot(data)
     except ProtocolError as error:
         logger.warning("board %s: opening from the log, since %s", board, error)
         return None
-    if ledger.forgetting or not holds(store, board, ledger.head):
+    if board_state.forgetting or not holds(store, board, board_state.head):
         logger.warning("board %s: opening from the log, since its snapshot is of another", board)
         return None
-    return ledger
+    return board_state
 
 
 def run_job(store: Store, board: str, job: Job) -> Fetched | bool:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ..sync.log import Record
+from ..sync.log.entries import Record
 from .abilities import Listed
 from .base import UnknownBoard
 from .summaries import TIME_PREFIX_BYTES, labels_of, time_of

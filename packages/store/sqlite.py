@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..pacing import pause
-from ..sync.effects import Commit
-from ..sync.log import Head, Record
+from ..sync.log.entries import Head, Record
+from ..sync.room.effects import Commit
 from .abilities import (
     Bookmarking,
     Checkable,

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..sync.log import Head
+from ..sync.log.entries import Head
 from . import sqlite_leftovers
 from .abilities import NEWS_KEPT_S, News
 from .additions import ADDITIONS_VERSION, check_version

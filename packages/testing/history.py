@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ..crdt import Clock, InvalidOperation, State, merge, ops
 from ..crdt.dots import checked_schema
-from ..crdt.performing import OPERATIONS
+from ..crdt.ops._registry import OPERATIONS
 from ..crdt.state import without_texts
 from ..schema import RETRO, Schema
 from .generators import generators, opening

@@ -7,7 +7,7 @@ from ..protocol.packing import pack
 from ..store import Head, Record, Store, UnknownBoard
 from ..store.abilities import Bookmarking, Listed, Listing, Rewritable, Watchable
 from ..store.summaries import labels_for
-from ..sync.log import START
+from ..sync.log.entries import START
 from .store_checks import at_once, made, same, some_records
 
 

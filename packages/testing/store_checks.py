@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from ..store import Head, Record, Store
-from ..sync.log import START
+from ..sync.log.entries import START
 
 Result = TypeVar("Result")
 

@@ -3,7 +3,7 @@
 import threading
 
 from ..store import Head, Record, Store
-from ..sync.log import START
+from ..sync.log.entries import START
 from .store_abilities import AbilitiesSuite
 from .store_checks import at_once, made, same, some_records
 

@@ -10,7 +10,7 @@ from dotboard.crdt.entity import Entity
 from dotboard.protocol.frames import decode_frame
 from dotboard.sim import simulate
 from dotboard.sim.device import Device
-from dotboard.sync.client_core import ClientCore
+from dotboard.sync.client.client import Client
 from tests.browser.edge_vectors import params_data
 
 _FILLER = re.compile("🙂{100,}")
@@ -49,7 +49,7 @@ class RecordedDevice(Device):
         self.saves[id(self.outbox)] = self.outbox, save  # kept alive, so that its id is not reused
 
 
-class Core(ClientCore):
+class Core(Client):
     def __init__(self, device, save, new_actor, saved):
         self._device, self._drawn, self._shown = device, [], {}
 
@@ -136,7 +136,7 @@ class Core(ClientCore):
 
 def _recorded(name):
     def call(self, *given):
-        result = getattr(ClientCore, name)(self, *given)
+        result = getattr(Client, name)(self, *given)
         self._note(name, *given)
         return result
 

@@ -6,9 +6,9 @@ from random import Random
 from dotboard.crdt import Replica, State, ops
 from dotboard.protocol.errors import ProtocolError
 from dotboard.protocol.types import parse_state
-from dotboard.sync.editor import Editor
-from dotboard.sync.permissions import Refusal
-from dotboard.sync.splices import MAX_INSERTED, MAX_RANGES
+from dotboard.sync.client.editor import Editor
+from dotboard.sync.client.splices import MAX_INSERTED, MAX_RANGES
+from dotboard.sync.policy.permissions import Refusal
 from tests.browser.edge_vectors import params_data
 
 NOTE = "ann:1"

@@ -12,18 +12,18 @@ from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, compact, materialize, ops
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.dots import actor_of
-from dotboard.crdt.engine import Engine
 from dotboard.crdt.entity import Entity
 from dotboard.crdt.operation import read_operation
+from dotboard.crdt.ops._registry import OPERATIONS
 from dotboard.crdt.parts import params_of, parts_of
-from dotboard.crdt.performing import OPERATIONS
 from dotboard.crdt.replacing import replacing_only
 from dotboard.crdt.summary import lacking, summarize
 from dotboard.protocol.settings import ROLES, Settings
 from dotboard.schema import KANBAN, OPEN, RETRO
-from dotboard.sync.permissions import Seat, judge
-from dotboard.sync.undo import reverse, step_of
+from dotboard.sync.client.undo import reverse, step_of
+from dotboard.sync.policy.permissions import Seat, judge
 from dotboard.testing.history import ACTORS, Actor, History, histories, merged
 from dotboard.testing.strategies import ids
 from tests.browser.edge_vectors import SCRIPTS, edge_vectors, params_data, value_vector
@@ -106,7 +106,7 @@ def drawn(strategy, count):
 
 def history_vector(history):
     random, steps = Random(history.seed), history.steps
-    end = Engine(merged(history.deltas), history.schema)
+    end = Doc(merged(history.deltas), history.schema)
     orders = [*history.deliveries(), random.sample(steps, len(steps) * 2 // 3)]
     # Any state can be read by any schema, which passes over what it does not take.
     foreign = RETRO if history.schema is EVERY_SHAPE else EVERY_SHAPE
@@ -125,7 +125,7 @@ def step_vector(step, end, random):
     def owns(id):
         return actor_of(id) == step.clock.actor
 
-    before, operation = Engine(step.before, end.schema), read_operation(step.delta)
+    before, operation = Doc(step.before, end.schema), read_operation(step.delta)
     taken = None if operation.splice else step_of(operation, before, owns)
     values = [entry[3] for w in operation.writes for entry in before.entries(w.id, w.field)]
     opened_on = [value for value in [*values, *values, "gone"] if random.random() < 0.3]
@@ -146,14 +146,14 @@ def step_vector(step, end, random):
     }
 
 
-def verdict_vector(operation, engine, role, random):
-    user, schema = actor_of(operation.dot), engine.schema
+def verdict_vector(operation, doc, role, random):
+    user, schema = actor_of(operation.dot), doc.schema
     at, phase = random.choice([0, 0, 1, 2]), random.choice(schema.phases or [None])
-    own = [id for id in engine.entities if actor_of(id) == user]
+    own = [id for id in doc.entities if actor_of(id) == user]
     hidden = [id for id in own if schema.private_phase and random.random() < 0.15]
-    cast = sum(actor_of(id) == user for id in engine.votes)
-    seat = Seat(engine, SETTINGS[at], phase, role, user, actor_of, hidden.__contains__, cast)
-    refusal = judge(operation, parts_of(operation, schema, engine.kind_of), seat)
+    cast = sum(actor_of(id) == user for id in doc.votes)
+    seat = Seat(doc, SETTINGS[at], phase, role, user, actor_of, hidden.__contains__, cast)
+    refusal = judge(operation, parts_of(operation, schema, doc.kind_of), seat)
     given = {"settings": at, "phase": phase, "role": role, "hidden": hidden}
     return [given, refusal and refusal._asdict()]
 
@@ -161,7 +161,7 @@ def verdict_vector(operation, engine, role, random):
 def merge_vector(order, history, schema, random):
     state = merged(history.deltas[at] for at in order)
     view, clock = materialize(state, schema=schema), Clock("dee", random.randint(1, 99), 1)
-    place = Engine(state, schema).place
+    place = Doc(state, schema).place
     places = [["start", {}, place("start", None, None, clock)]]
     for id, item in view.entities.items():
         if item.place:

@@ -10,8 +10,8 @@ from dotboard.crdt import ops
 from dotboard.server import BoardServer
 from dotboard.store import StoreError, UnknownBoard, open_store
 from dotboard.store.copying import copy_board
-from dotboard.store.reading import load_ledger
-from dotboard.sync.snapshot import encode_snapshot
+from dotboard.store.reading import load_board
+from dotboard.sync.log.snapshot import encode_snapshot
 from tests.live import serving
 from tests.store.boards import logs, make_board, run_sql, store_url, write
 
@@ -83,7 +83,7 @@ def test_a_second_copy_adds_only_what_is_new(store_url, backup, dotboard):
 
     assert logs(backup) == logs(store_url)
     with closing(open_store(backup)) as store:
-        assert load_ledger(store, "long")[1] == 28
+        assert load_board(store, "long")[1] == 28
     _, hits = dotboard("search", "deploy", "--store", backup, "--json")
     assert [hit["text"] for hit in json.loads(hits)] == ["Deploys are slow"]
 
@@ -141,8 +141,10 @@ def test_a_damaged_log_is_reported_and_none_of_it_copied(store_url, backup, dotb
     make_board(store_url)
     with closing(open_store(store_url)) as store:
         write(store, "retro", *map(str, range(25)))
-        ledger, _ = load_ledger(store, "retro")
-        store.save_snapshot("retro", ledger.head, encode_snapshot(ledger))  # it hides the damage
+        board_state, _ = load_board(store, "retro")
+        store.save_snapshot(
+            "retro", board_state.head, encode_snapshot(board_state)
+        )  # it hides the damage
     run_sql(store_url, damage)
 
     code, said = dotboard("copy", store_url, backup)
@@ -181,7 +183,7 @@ def test_a_board_in_use_is_copied_as_of_one_moment(source):
 
     assert 26 <= count < source.heads(["retro"])["retro"].seq
     assert target.read("retro", 0, 99) == source.read("retro", 0, count)
-    assert load_ledger(target, "retro")[1] == count
+    assert load_board(target, "retro")[1] == count
 
 
 def test_a_copy_that_was_cut_short_is_finished_by_the_next(source):

@@ -9,8 +9,8 @@ from dotboard.server import BoardServer, Gap, Identity
 from dotboard.store import StoreError, open_store
 from dotboard.store.copying import copy_board, oldest_first
 from dotboard.store.memory import MemoryStore
-from dotboard.store.reading import load_ledger, records
-from dotboard.sync.log import START
+from dotboard.store.reading import load_board, records
+from dotboard.sync.log.entries import START
 from tests.store.boards import make_board, store_url, write
 from tests.store.test_acceptance import OfReleaseOne
 
@@ -52,7 +52,7 @@ def assert_equal_and_forgotten(source, target):
     assert b"zqxjkvw" not in b"".join(
         [*(r.body for r in log(target)), target.load_snapshot("retro")]
     )
-    assert load_ledger(target, "retro")[0].head == source.heads(["retro"])["retro"]
+    assert load_board(target, "retro")[0].head == source.heads(["retro"])["retro"]
     assert copy_board(source, target, "retro") == 0
 
 

@@ -11,7 +11,7 @@ from dotboard.cli import demo_stage
 from dotboard.cli.app import app
 from dotboard.client import connect
 from dotboard.errors import DotboardError
-from dotboard.sync.ledger import Ledger
+from dotboard.sync.log.board_state import BoardState
 from tests.live import DOTBOARD, until
 
 AGREED = "All three replicas equal the server."
@@ -69,7 +69,7 @@ def test_notes_without_a_sticker_get_a_message(demo):
 
 
 def test_the_demo_fails_if_the_stored_board_is_another(demo, monkeypatch):
-    monkeypatch.setattr(demo_stage, "load_ledger", lambda store, board: (Ledger(), 0))
+    monkeypatch.setattr(demo_stage, "load_ledger", lambda store, board: (BoardState(), 0))
 
     result = demo()
 

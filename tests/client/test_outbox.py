@@ -13,7 +13,7 @@ from dotboard.crdt import ops
 from dotboard.server import BoardServer
 from dotboard.store import open_store
 from dotboard.store.copying import copy_board
-from dotboard.sync.saved import Saved, Standing
+from dotboard.sync.client.outbox import Saved, Standing
 from tests.live import until
 
 

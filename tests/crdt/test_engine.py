@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from dotboard.crdt import Clock, State, compact, materialize, merge, ops
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.performing import perform
 from dotboard.crdt.state import ids_in
 from dotboard.schema import KANBAN, RETRO
@@ -15,15 +15,15 @@ def test_any_operation_can_be_reverted_while_a_later_one_stays():
     for first in SAMPLES:
         refused = perform(base, first, Clock("bob", 1, 9))
         kept = perform(base, SAMPLES[0], Clock("bob", 2, 10))
-        engine = Engine(base)
-        engine.join(refused)
-        engine.join(kept)
-        engine.view()
+        doc = Doc(base)
+        doc.join(refused)
+        doc.join(kept)
+        doc.view()
 
-        engine.revert(iter(ids_in(refused)), Engine(base))
+        doc.revert(iter(ids_in(refused)), Doc(base))
 
-        assert engine.value() == compact(merge(base, kept))
-        assert engine.view() == materialize(merge(base, kept))
+        assert doc.value() == compact(merge(base, kept))
+        assert doc.view() == materialize(merge(base, kept))
 
 
 def test_a_state_names_its_entities_and_its_votes():
@@ -31,64 +31,64 @@ def test_a_state_names_its_entities_and_its_votes():
 
 
 def test_reverting_only_a_vote_finds_its_target():
-    base, engine = Engine(opened().state), Engine(opened().state)
-    engine.join(perform(base.state, ops.Unvote(VOTE), Clock("bob", 1, 9)))
-    assert (engine.view().stickers[STICKER].votes, engine.votes) == (0, {})
-    assert engine.has_had_vote(VOTE)
+    base, doc = Doc(opened().state), Doc(opened().state)
+    doc.join(perform(base.state, ops.Unvote(VOTE), Clock("bob", 1, 9)))
+    assert (doc.view().stickers[STICKER].votes, doc.votes) == (0, {})
+    assert doc.has_had_vote(VOTE)
 
-    engine.revert([VOTE], base)
+    doc.revert([VOTE], base)
 
-    assert (engine.view().stickers[STICKER].votes, engine.votes) == (1, {VOTE: STICKER})
+    assert (doc.view().stickers[STICKER].votes, doc.votes) == (1, {VOTE: STICKER})
 
 
 def test_an_engine_answers_for_one_entity_without_a_view():
-    engine = Engine(opened().state)
-    engine.join(perform(engine.state, ops.Delete(STICKER), engine.clock("bob", 1)))
+    doc = Doc(opened().state)
+    doc.join(perform(doc.state, ops.Delete(STICKER), doc.clock("bob", 1)))
 
-    assert engine.entities[GROUP] == ("group", 2)
-    assert [engine.is_deleted(id) for id in (STICKER, GROUP)] == [True, False]
-    assert engine.entries(STICKER, "deleted") == ((6, "bob", 1, True),)
-    assert engine.entity(OTHER).holder == GROUP
-    assert (engine.entity(VOTE), engine.kind_of(VOTE)) == (None, None)
-    assert not engine.has_had_vote(STICKER)
+    assert doc.entities[GROUP] == ("group", 2)
+    assert [doc.is_deleted(id) for id in (STICKER, GROUP)] == [True, False]
+    assert doc.entries(STICKER, "deleted") == ((6, "bob", 1, True),)
+    assert doc.entity(OTHER).holder == GROUP
+    assert (doc.entity(VOTE), doc.kind_of(VOTE)) == (None, None)
+    assert not doc.has_had_vote(STICKER)
 
 
 def test_an_engine_reads_its_state_by_the_schema_that_it_adopted_last():
-    engine = Engine(opened().state, KANBAN)
-    assert not engine.view().entities
+    doc = Doc(opened().state, KANBAN)
+    assert not doc.view().entities
 
-    engine.adopt(RETRO)
+    doc.adopt(RETRO)
 
-    assert engine.view() == opened().view()
-    assert engine.clock("bob", 1).schema is RETRO
+    assert doc.view() == opened().view()
+    assert doc.clock("bob", 1).schema is RETRO
 
 
 def test_rolling_back_returns_to_the_checkpoint_whatever_was_joined():
     base = opened().state
     for first, second in pairwise(SAMPLES):
-        engine = Engine(base)
-        engine.checkpoint()
+        doc = Doc(base)
+        doc.checkpoint()
         for counter, params in enumerate([first, second], 1):
-            engine.join(perform(engine.state, params, engine.clock("bob", counter)))
-        engine.view()
+            doc.join(perform(doc.state, params, doc.clock("bob", counter)))
+        doc.view()
 
-        assert engine.roll_back()
-        assert (engine.state, engine.lamport) == (base, Engine(base).lamport)
-        assert engine.view() == materialize(base)
+        assert doc.roll_back()
+        assert (doc.state, doc.lamport) == (base, Doc(base).lamport)
+        assert doc.view() == materialize(base)
 
 
 def test_what_was_kept_is_not_rolled_back():
-    engine = Engine(opened().state)
-    engine.checkpoint()
-    engine.join(perform(engine.state, ops.Delete(STICKER), engine.clock("bob", 1)))
+    doc = Doc(opened().state)
+    doc.checkpoint()
+    doc.join(perform(doc.state, ops.Delete(STICKER), doc.clock("bob", 1)))
 
-    engine.keep()
-    engine.checkpoint()
+    doc.keep()
+    doc.checkpoint()
 
-    assert (engine.roll_back(), engine.is_deleted(STICKER)) == (set(), True)
+    assert (doc.roll_back(), doc.is_deleted(STICKER)) == (set(), True)
 
 
 def test_an_engine_tells_who_took_a_vote_back():
-    engine = Engine(State(tombstones={VOTE: ("bob:1",)}))
+    doc = Doc(State(tombstones={VOTE: ("bob:1",)}))
 
-    assert (engine.unvotes(VOTE), engine.unvotes("ann:99")) == (("bob:1",), ())
+    assert (doc.unvotes(VOTE), doc.unvotes("ann:99")) == (("bob:1",), ())

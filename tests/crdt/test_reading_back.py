@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, InvalidOperation, State, merge, ops
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.operation import check_operation, read_operation
 from dotboard.crdt.parts import joined, params_of, parts_of, writing
 from dotboard.crdt.performing import perform
@@ -18,7 +18,7 @@ from tests.properties import arbitrary
 from tests.properties.budget import fixed_histories
 
 BOARD = opened().state
-KIND_OF = Engine(BOARD).kind_of
+KIND_OF = Doc(BOARD).kind_of
 CLOCK = Clock("cy", 3, 9)
 PLACE = ("stop", "V")
 GENERAL = ops.Create | ops.Write | ops.Together
@@ -46,7 +46,7 @@ def test_every_named_operation_is_read_back_with_its_params_and_its_clock():
             assert operation.dot == step.clock.dot
             assert operation.lamport == (step.clock.lamport if step.delta.fields else 1)
             if not isinstance(step.params, GENERAL):
-                params = params_of(operation, RETRO, Engine(step.before).kind_of)
+                params = params_of(operation, RETRO, Doc(step.before).kind_of)
                 assert repr(params) == repr(step.params)
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import Replica, compact, materialize, merge, ops
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 
 
 def story():
@@ -24,26 +24,26 @@ def story():
 
 @given(st.permutations(story()), st.integers(0, 8), st.integers(0, 8))
 def test_what_was_joined_since_the_checkpoint_leaves_no_trace(deltas, start, count):
-    engine = Engine()
+    doc = Doc()
     for delta in deltas[:start]:
-        engine.join(delta)
-    before, lamport = engine.value(), engine.lamport
+        doc.join(delta)
+    before, lamport = doc.value(), doc.lamport
 
-    engine.checkpoint()
+    doc.checkpoint()
     for delta in deltas[start : start + count]:
-        engine.join(delta)
-        engine.view()
-    engine.roll_back()
+        doc.join(delta)
+        doc.view()
+    doc.roll_back()
 
-    assert (engine.state, engine.lamport, engine.view()) == (before, lamport, materialize(before))
+    assert (doc.state, doc.lamport, doc.view()) == (before, lamport, materialize(before))
 
 
 def test_what_is_kept_stays():
     first, second, *_ = story()
-    engine = Engine(first)
+    doc = Doc(first)
 
-    engine.checkpoint()
-    engine.join(second)
-    engine.keep()
+    doc.checkpoint()
+    doc.join(second)
+    doc.keep()
 
-    assert engine.state == compact(merge(first, second))
+    assert doc.state == compact(merge(first, second))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, InvalidOperation, Replica, State, materialize, merge, ops, reader
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.order import key_between
 from dotboard.crdt.state import ids_in, last_counter
 from dotboard.crdt.validity import check_value
@@ -67,43 +67,43 @@ def plain_place(items, column, gap):
     return column, next(filter(None, (key_between(keys[at], keys[at + 1], CLOCK) for at in gaps)))
 
 
-def assert_places_follow_the_view(engine):
-    view = materialize(engine.state, schema=engine.schema)
+def assert_places_follow_the_view(doc):
+    view = materialize(doc.state, schema=doc.schema)
     for column in ("c", "d", *view.columns):
         items = view.columns.get(column, ())
-        assert engine.place(column, None, None, CLOCK) == plain_place(items, column, len(items))
-    for id in ids_in(engine.state):
+        assert doc.place(column, None, None, CLOCK) == plain_place(items, column, len(items))
+    for id in ids_in(doc.state):
         item = view.entities.get(id)
         column = (item and item.column) or "c"
         if not (item and item.place):
             with pytest.raises(InvalidOperation, match="shows no item"):
-                engine.place(column, id, None, CLOCK)
+                doc.place(column, id, None, CLOCK)
             continue
         shelf = view.entities[item.holder].members if item.holder else view.columns[column]
         items = [other for other in shelf if other.place]
         at = [other.id for other in items].index(id)
-        assert engine.place(column, None, id, CLOCK) == plain_place(items, column, at)
-        assert engine.place(column, id, None, CLOCK) == plain_place(items, column, at + 1)
+        assert doc.place(column, None, id, CLOCK) == plain_place(items, column, at)
+        assert doc.place(column, id, None, CLOCK) == plain_place(items, column, at + 1)
 
 
 @given(arbitrary.states, st.lists(st.tuples(arbitrary.deltas, st.booleans()), min_size=4))
 def test_places_follow_the_view_as_deltas_arrive_and_are_taken_back(state, arrivals):
-    engine = Engine(state)
-    assert_places_follow_the_view(engine)
+    doc = Doc(state)
+    assert_places_follow_the_view(doc)
     for delta, stays in arrivals:
-        engine.checkpoint()
-        engine.join(delta)
-        assert_places_follow_the_view(engine)
+        doc.checkpoint()
+        doc.join(delta)
+        assert_places_follow_the_view(doc)
         if not stays:
-            engine.roll_back()
+            doc.roll_back()
 
 
 def test_places_follow_the_view_of_boards_that_people_make():
     for deltas, schema in histories():
-        engine = Engine(State(), schema)
+        doc = Doc(State(), schema)
         for delta in deltas:
-            engine.join(delta)
-            assert_places_follow_the_view(engine)
+            doc.join(delta)
+            assert_places_follow_the_view(doc)
 
 
 def assert_bytes_apply_as_their_states_do(deltas, actor):
@@ -137,7 +137,7 @@ def test_a_replica_goes_on_past_a_dot_of_its_own_that_arrives_as_bytes(write):
 
 
 def test_a_write_joins_as_its_state_does_and_can_be_taken_back():
-    quick, plain = Engine(), Engine()
+    quick, plain = Doc(), Doc()
     quick.view(), quick.place("c", None, None, CLOCK)
     for delta in deltas_of_every_operation():
         row = to_row(delta)

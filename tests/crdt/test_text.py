@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from dotboard.crdt import InvalidOperation, Replica, State, compact, materialize, merge, ops
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.fugue.value import without
 from dotboard.crdt.operation import check_operation, read_operation
 from dotboard.crdt.parts import class_names, parts_by_name, parts_of
@@ -207,20 +207,20 @@ def test_what_is_more_than_one_splice_is_no_operation(ann):
 
 
 def test_what_is_taken_from_an_engine_is_left_alone_by_later_joins(ann):
-    engine = Engine(BLANK, NOTEBOOK)
+    doc = Doc(BLANK, NOTEBOOK)
     for delta in ann.type(0, "one"):
-        engine.join(delta)
-    before, borrowed = ann.state, engine.state
-    taken = [engine.value(), engine.copy().state, engine.part([PAGE]), compact(borrowed)]
-    taken += [merge(borrowed, BLANK), merge(BLANK, borrowed), Engine(borrowed).state]
+        doc.join(delta)
+    before, borrowed = ann.state, doc.state
+    taken = [doc.value(), doc.copy().state, doc.part([PAGE]), compact(borrowed)]
+    taken += [merge(borrowed, BLANK), merge(BLANK, borrowed), Doc(borrowed).state]
     assert borrowed == before
     assert repr(borrowed.fields["~body"]) == repr(before.fields["~body"])
 
-    engine.join(ann.splice(0, 3, "two"))
+    doc.join(ann.splice(0, 3, "two"))
 
     assert taken == [before] * len(taken)
-    engine.revert([PAGE], Engine(before))
-    assert engine.view().entities[PAGE].values["body"] == "one"
+    doc.revert([PAGE], Doc(before))
+    assert doc.view().entities[PAGE].values["body"] == "one"
 
 
 @pytest.mark.parametrize("backwards", [False, True])
@@ -234,7 +234,7 @@ def test_a_deep_tree_overflows_no_stack(ann, bob, backwards):
 
 def test_a_text_says_what_stands_of_a_range_and_who_has_typed(ann, bob):
     bob.take([ann.splice(0, 0, "Hello")]).splice(1, 2)
-    text = Engine(bob.state).text(PAGE, "body")
+    text = Doc(bob.state).text(PAGE, "body")
 
     assert [text.standing("ann", 1, length) for length in (1, 3, 5, 6)] == [1, 1, 3, None]
     assert [text.last_counter(actor) for actor in ("ann", "bob")] == [5, 0]
@@ -263,19 +263,19 @@ def work_on_a_text_of(pieces):
     ann = Typist("ann")
     ann.type(0, "x" * pieces, backwards=True)
     ann.splice(1, pieces - 1)
-    engine, everything = Engine(ann.state, NOTEBOOK), ("ann", 1, pieces)
-    opening = lines_run(lambda: engine.text(PAGE, "body"))
-    text, keystroke = engine.text(PAGE, "body"), ann.splice(0, 0, "y")
+    doc, everything = Doc(ann.state, NOTEBOOK), ("ann", 1, pieces)
+    opening = lines_run(lambda: doc.text(PAGE, "body"))
+    text, keystroke = doc.text(PAGE, "body"), ann.splice(0, 0, "y")
     text.standing(*everything)
-    engine.view()
+    doc.view()
 
     def work():
-        engine.checkpoint()
-        engine.join(keystroke)
+        doc.checkpoint()
+        doc.join(keystroke)
         assert text.standing(*everything) == 1
-        engine.join(State({}, {"~body": {PAGE: ((), (everything,), (("bob", 1),))}}))
-        engine.part([PAGE])
-        engine.roll_back()
+        doc.join(State({}, {"~body": {PAGE: ((), (everything,), (("bob", 1),))}}))
+        doc.part([PAGE])
+        doc.roll_back()
         assert text.tree.sequence.root.size == 1
 
     return opening + lines_run(work)
@@ -287,11 +287,11 @@ def test_a_splice_does_no_more_work_on_a_text_with_ten_times_the_past():
 
 def test_an_entity_that_is_read_twice_lays_out_a_text_of_many_pieces_once(ann):
     ann.type(0, "x" * 500, backwards=True)
-    engine = Engine(ann.state, NOTEBOOK)
+    doc = Doc(ann.state, NOTEBOOK)
 
-    assert engine.entity(PAGE).values["body"] == ann.text
+    assert doc.entity(PAGE).values["body"] == ann.text
 
-    assert lines_run(lambda: engine.entity(PAGE).values) < 500
+    assert lines_run(lambda: doc.entity(PAGE).values) < 500
 
 
 def test_without_an_actor_the_others_characters_keep_their_order(ann, bob):
@@ -308,7 +308,7 @@ def test_the_spans_can_be_walked_in_order_with_the_removed_among_them(ann):
     ann.type(0, "abcdefghij" * 10, backwards=True)
     ann.splice(1, 98)
 
-    spans = Engine(ann.state).text(PAGE, "body").tree.sequence
+    spans = Doc(ann.state).text(PAGE, "body").tree.sequence
 
     assert [span.text for span in spans] == ["", "a", *[""] * 98, "j"]
 
@@ -320,12 +320,12 @@ def test_a_text_of_very_many_pieces_is_put_in_order_before_it_is_read(monkeypatc
     long, short = (ann.do(ops.CreateSticker("", ann.place("stop"))).id for _ in range(2))
     for id, letter in [(long, "c"), (long, "b"), (long, "a"), (short, "z")]:
         ann.do(ops.Splice(id, "notes", 0, 0, letter))
-    engine = Engine(decode_state(encode_state(ann.state)))
+    doc = Doc(decode_state(encode_state(ann.state)))
     if is_in_use:
-        engine.text(long, "notes")
+        doc.text(long, "notes")
 
-    engine.order_long_texts(engine.state)
+    doc.order_long_texts(doc.state)
 
     monkeypatch.setattr("dotboard.crdt.fugue.live.Spans", None)
-    assert engine.entity(long).values["notes"] == "abc"
-    assert type(engine.state.fields["~notes"][short]) is tuple
+    assert doc.entity(long).values["notes"] == "abc"
+    assert type(doc.state.fields["~notes"][short]) is tuple

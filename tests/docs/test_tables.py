@@ -13,8 +13,8 @@ from dotboard.protocol import client_messages, commands, limits, server_messages
 from dotboard.schema import Allow
 from dotboard.schema.builtin import BUILT_IN
 from dotboard.server import Limits
-from dotboard.sync.events import Event
-from dotboard.sync.permissions import COMMANDS
+from dotboard.sync.client.events import Event
+from dotboard.sync.policy.permissions import COMMANDS
 
 DOCS = Path(__file__).parents[2] / "docs"
 

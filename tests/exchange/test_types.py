@@ -30,7 +30,7 @@ from dotboard.schema import (
     Text,
 )
 from dotboard.store.catalog import settings_for
-from dotboard.testing import states
+from dotboard.testing.history import states
 from tests.exchange.boards import load, remarks
 from tests.properties.schemas import schemas
 

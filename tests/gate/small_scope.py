@@ -14,8 +14,8 @@ from math import factorial
 from typing import NamedTuple
 
 from dotboard.crdt import compact, materialize, merge, ops
-from dotboard.crdt.engine import Engine
-from dotboard.crdt.performing import OPERATIONS
+from dotboard.crdt.doc import Doc
+from dotboard.crdt.ops._registry import OPERATIONS
 from dotboard.testing.history import ACTORS, Actor, History
 from dotboard.testing.laws import Broken, no_loss
 
@@ -122,7 +122,7 @@ class Deliveries:
 
     def __init__(self, opening):
         self._deltas = {}
-        self._reached = {frozenset(): (opening, Engine(opening))}
+        self._reached = {frozenset(): (opening, Doc(opening))}
 
     def check(self, deltas):
         named = {repr(delta): delta for delta in deltas}
@@ -137,13 +137,13 @@ class Deliveries:
     def _reach(self, names):
         results = []
         for last in sorted(names):
-            state, engine = self._recall(names - {last})
-            engine = engine.copy()
-            engine.join(self._deltas[last])
-            results.append((merge(state, self._deltas[last]), engine))
+            state, doc = self._recall(names - {last})
+            doc = doc.copy()
+            doc.join(self._deltas[last])
+            results.append((merge(state, self._deltas[last]), doc))
         state = results[0][0]
         expected = tuple(state), tuple(compact(state))
-        if any((tuple(merges), tuple(engine.state)) != expected for merges, engine in results):
+        if any((tuple(merges), tuple(doc.state)) != expected for merges, doc in results):
             raise Broken("two orders of delivery give different states")
         return results[0]
 

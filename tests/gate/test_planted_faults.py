@@ -9,7 +9,7 @@ import pytest
 from hypothesis import Phase, settings
 
 from dotboard.crdt import InvalidOperation
-from dotboard.testing import LawViolation, check_laws
+from dotboard.testing.gate import LawViolation, check_laws
 from dotboard.testing.laws import LAWS, Broken
 from tests.planting import planted
 from tests.properties.budget import fixed_histories, planner_histories

@@ -8,14 +8,15 @@ from typing import get_args
 import pytest
 
 from dotboard.crdt import Clock, InvalidOperation, State, materialize, merge, ops
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.operation import check_operation, read_operation
+from dotboard.crdt.ops._registry import OPERATIONS
 from dotboard.crdt.parts import params_of
-from dotboard.crdt.performing import OPERATIONS, perform
+from dotboard.crdt.performing import perform
 from dotboard.protocol import ProtocolError, decode_state, encode_state
 from dotboard.schema import RETRO
 from dotboard.sim.actions import ACTIONS
-from dotboard.sync import undo
+from dotboard.sync.client import undo
 from dotboard.testing.generators import generators
 from tests.browser.vectors import operations_used
 from tests.crdt.samples import SAMPLES, opened
@@ -79,7 +80,7 @@ def is_read_back(delta):
     try:
         operation = read_operation(delta)
         check_operation(operation, BOARD.entities.get, RETRO)
-        again = perform(BOARD, params_of(operation, RETRO, Engine(BOARD).kind_of), CLOCK)
+        again = perform(BOARD, params_of(operation, RETRO, Doc(BOARD).kind_of), CLOCK)
     except InvalidOperation:
         return False
     return materialize(merge(BOARD, again)) == materialize(merge(BOARD, delta))
@@ -89,13 +90,13 @@ def can_be_undone(delta):
     def mine(dot):
         return True
 
-    engine = Engine(BOARD)
-    step = undo.step_of(read_operation(delta), engine, mine)
-    engine.join(delta)
-    reversal = undo.reverse(step, engine, mine)
+    doc = Doc(BOARD)
+    step = undo.step_of(read_operation(delta), doc, mine)
+    doc.join(delta)
+    reversal = undo.reverse(step, doc, mine)
     for counter, params in enumerate(reversal, 100):
-        engine.join(perform(engine.state, params, engine.clock("ann", counter)))
-    return bool(reversal) and shown(engine.state) == shown(BOARD)
+        doc.join(perform(doc.state, params, doc.clock("ann", counter)))
+    return bool(reversal) and shown(doc.state) == shown(BOARD)
 
 
 def browser_knows(name):

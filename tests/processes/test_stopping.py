@@ -5,7 +5,7 @@ from dotboard.client import connect
 from dotboard.crdt import ops
 from dotboard.search import open_index
 from dotboard.store import open_store
-from dotboard.store.reading import load_ledger
+from dotboard.store.reading import load_board
 from tests.live import ServerProcess, until
 from tests.store.boards import logs, make_board
 
@@ -60,6 +60,6 @@ async def test_sigterm_answers_what_it_committed_saves_and_exits(store_url, tmp_
             assert logged(store_url) == made[: len(made) - ann.pending]
 
     with closing(open_store(store_url)) as store, closing(open_index(store_url)) as index:
-        ledger, snapshot_seq = load_ledger(store, "retro")
-        assert snapshot_seq == ledger.head.seq
+        board_state, snapshot_seq = load_board(store, "retro")
+        assert snapshot_seq == board_state.head.seq
         assert index.search("deploy", ["retro"])

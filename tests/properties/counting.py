@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from dotboard.crdt import State, materialize, merge
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.state import ids_in
 from dotboard.schema import AtMost
 from tests.crdt.planner import PLANNER
@@ -39,21 +39,21 @@ def verdicts_of_the_census(history, schema, unseen):
     def visible(id):
         return author_of(id) != unseen
 
-    engine, verdicts = Engine(State(), schema), []
+    doc, verdicts = Doc(State(), schema), []
     for at, step in enumerate(history.steps):
-        before = counts(engine.state, schema, visible)
-        after = counts(merge(engine.state, step.delta), schema, visible)
+        before = counts(doc.state, schema, visible)
+        after = counts(merge(doc.state, step.delta), schema, visible)
         worse = {key[0] for key, count in after.items() if count > max(before[key], key[0].n)}
 
         if at:  # so that the census is made from a board that has something on it
-            verdict = engine.census(author_of).exceeded(step.delta, step.clock.actor, visible)
+            verdict = doc.census(author_of).exceeded(step.delta, step.clock.actor, visible)
             assert verdict in (worse or {None})
             verdicts.append(verdict)
-        base = engine.copy()
-        engine.join(step.delta)
+        base = doc.copy()
+        doc.join(step.delta)
         if at % 7 == 6:
-            engine.census(author_of).exceeded(State(), "ann", visible)
-            engine.revert(ids_in(step.delta), base)
+            doc.census(author_of).exceeded(State(), "ann", visible)
+            doc.revert(ids_in(step.delta), base)
     return verdicts
 
 

@@ -21,7 +21,7 @@ from dotboard.schema import (
     Text,
 )
 from dotboard.schema.parts import REQUIRED
-from dotboard.testing import histories
+from dotboard.testing.history import histories
 
 PHASES = ["early", "late"]
 _SHAPES_AND_DEFAULTS = [

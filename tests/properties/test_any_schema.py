@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import Replica, materialize, merge
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.operation import check_operation, read_operation
 from dotboard.crdt.parts import class_names, params_of, parts_by_name, parts_of
 from dotboard.crdt.performing import perform
@@ -56,7 +56,7 @@ def test_a_board_can_be_viewed_as_any_other_type(history, data):
 def assert_read_back(history):
     schema = history.schema
     for step in history.steps:
-        kind_of = Engine(step.before, schema).kind_of
+        kind_of = Doc(step.before, schema).kind_of
         operation = read_operation(step.delta)
         check_operation(operation, step.before.entities.get, schema)
         parts = parts_of(operation, schema, kind_of)

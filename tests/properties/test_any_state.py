@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import Replica, State, compact, materialize, merge, register
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.entities import union_by_dot
 from dotboard.crdt.state import ids_in, only
 from dotboard.crdt.votes import join_tombstones
@@ -78,12 +78,12 @@ def changed_between(before, after):
 
 @given(arbitrary.states, arbitrary.states)
 def test_reverting_what_a_delta_names_leaves_the_base(base, delta):
-    engine = Engine(base)
-    engine.join(delta)
+    doc = Doc(base)
+    doc.join(delta)
 
-    engine.revert(ids_in(delta), Engine(base))
+    doc.revert(ids_in(delta), Doc(base))
 
-    assert engine.value() == compact(base)
+    assert doc.value() == compact(base)
 
 
 @given(arbitrary.states, st.sets(arbitrary.dots))

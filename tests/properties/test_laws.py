@@ -5,11 +5,11 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 
-from dotboard.crdt.performing import OPERATIONS
+from dotboard.crdt.ops._registry import OPERATIONS
 from dotboard.schema import KANBAN, OPEN, RETRO
-from dotboard.testing import check_laws, histories
-from dotboard.testing.gate import check
+from dotboard.testing.gate import check, check_laws
 from dotboard.testing.generators import generators
+from dotboard.testing.history import histories
 from dotboard.testing.laws import LAWS
 from tests.crdt.planner import PLANNER
 from tests.properties.budget import budget, fixed_histories, planner_histories, spliced_histories

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import State, compact, materialize, merge
-from dotboard.crdt.engine import Engine
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.fugue import live, sequence, spans
 from dotboard.crdt.fugue.value import START, coalesced, fault
 from dotboard.protocol import decode_state, encode_state
@@ -168,21 +168,21 @@ def test_a_removal_over_earlier_ones_does_the_same_by_walking_or_by_looking_up(
 @pytest.mark.parametrize("seed", SEEDS)
 def test_splices_that_are_taken_back_leave_the_order_as_it_was_without_making_it_anew(seed):
     random, deltas = history(seed)
-    engine = Engine(merge(BLANK, joined(deltas)), NOTEBOOK)
-    tree = engine.text(PAGE, "body").tree
+    doc = Doc(merge(BLANK, joined(deltas)), NOTEBOOK)
+    tree = doc.text(PAGE, "body").tree
     for _ in range(8):
-        typist, before = Typist("dee", engine.value()), engine.value()
-        engine.checkpoint()
+        typist, before = Typist("dee", doc.value()), doc.value()
+        doc.checkpoint()
         for delta in [typist.dabble(random) for _ in range(5)] + typist.type(0, "abcdefghi", True):
-            engine.join(delta)
-        assert engine.view().entities[PAGE].values["body"] == typist.text
+            doc.join(delta)
+        assert doc.view().entities[PAGE].values["body"] == typist.text
 
-        engine.roll_back()
+        doc.roll_back()
 
-        assert engine.state == before
-        assert engine.view().entities[PAGE].values["body"] == plain_text([before])
-        engine.join(Typist("dee", before).dabble(random))
-    assert engine.text(PAGE, "body").tree is tree
+        assert doc.state == before
+        assert doc.view().entities[PAGE].values["body"] == plain_text([before])
+        doc.join(Typist("dee", before).dabble(random))
+    assert doc.text(PAGE, "body").tree is tree
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -270,25 +270,25 @@ def test_concurrent_passages_never_interleave(seed, ways):
 def test_an_engine_returns_to_its_checkpoint(seed):
     random, deltas = history(seed)
     random.shuffle(deltas)
-    engine, kept = Engine(BLANK, NOTEBOOK), []
+    doc, kept = Doc(BLANK, NOTEBOOK), []
     while deltas:
         batch = deltas[: random.randint(1, 12)] + kept[:2]
-        before = engine.value()
-        engine.checkpoint()
+        before = doc.value()
+        doc.checkpoint()
         for delta in batch:
-            engine.join(delta)
-        engine.view()
+            doc.join(delta)
+        doc.view()
         if random.random() < 0.5:
-            engine.roll_back()
-            assert engine.state == before
+            doc.roll_back()
+            assert doc.state == before
         else:
-            engine.keep()
+            doc.keep()
             kept += batch
             deltas = [delta for delta in deltas if delta not in batch]
 
-        assert engine.view().entities[PAGE].values["body"] == plain_text(kept)
-        runs, removed, _ = body(engine.state)
-        assert engine.text(PAGE, "body").size == len(set(ids(runs)) - set(ids(removed)))
+        assert doc.view().entities[PAGE].values["body"] == plain_text(kept)
+        runs, removed, _ = body(doc.state)
+        assert doc.text(PAGE, "body").size == len(set(ids(runs)) - set(ids(removed)))
 
 
 def test_every_small_history_converges_in_every_order():

@@ -21,7 +21,7 @@ from dotboard.protocol import client_messages, server_messages
 from dotboard.protocol.settings import ROLES
 from dotboard.schema import RETRO
 from dotboard.server import BoardServer
-from dotboard.sync.events import Event
+from dotboard.sync.client.events import Event
 
 PATH = Path(__file__).with_name("surface.txt")
 MADE_BY_US = {"BlockingBoard", "Board", "Context", "Entity", "Index", "Report", "Suggestion"}

@@ -18,9 +18,9 @@ from dotboard.search.boards import catch_up
 from dotboard.server import BoardServer
 from dotboard.sim import replay
 from dotboard.store import open_store
-from dotboard.store.reading import load_ledger
-from dotboard.sync.client_core import ClientCore
-from dotboard.sync.snapshot import decode_snapshot
+from dotboard.store.reading import load_board
+from dotboard.sync.client.client import Client
+from dotboard.sync.log.snapshot import decode_snapshot
 from tests.live import serving
 from tests.release.wire import BOARD, exchange, opened_copy
 
@@ -57,26 +57,26 @@ def assert_is_the_retro(view):
     assert (action.text, action.assignee, action.done) == ("Cache the build", "Ann", True)
 
 
-def assert_is_the_ledger(ledger, golden):
-    assert_is_the_retro(view := materialize(ledger.state_for(None)))
-    exported = json.loads(export_board(view, ledger.settings, "json"))
+def assert_is_the_ledger(board_state, golden):
+    assert_is_the_retro(view := materialize(board_state.state_for(None)))
+    exported = json.loads(export_board(view, board_state.settings, "json"))
     assert holds(exported | {"version": None}, read(golden / "export.json") | {"version": None})
-    assert [materialize(ledger.engine.state).trash[id].text for id in ledger.hidden] == [
+    assert [materialize(board_state.doc.state).trash[id].text for id in board_state.hidden] == [
         "Withdrawn"
     ]
-    assert (ledger.phase, ledger.grants) == ("group", {"eve": "viewer"})
-    assert sorted(ledger.invites.values()) == ["owner", "participant", "viewer"]
-    assert (+ledger.votes_cast).total() == 2
+    assert (board_state.phase, board_state.grants) == ("group", {"eve": "viewer"})
+    assert sorted(board_state.invites.values()) == ["owner", "participant", "viewer"]
+    assert (+board_state.votes_cast).total() == 2
 
 
 def assert_store_opens(url, golden):
     """From its snapshot. Its index is built again only if the stemmer's version has changed."""
     with closing(open_store(url)) as store, open_index(url) as index:
-        ledger, snapshot_seq = load_ledger(store, BOARD)
-        catch_up(store, index, BOARD, ledger)
+        board_state, snapshot_seq = load_board(store, BOARD)
+        catch_up(store, index, BOARD, board_state)
         assert [hit.text for hit in index.search("deploy", [BOARD])] == ["Deploys take an hour"]
-    assert snapshot_seq == ledger.head.seq
-    assert_is_the_ledger(ledger, golden)
+    assert snapshot_seq == board_state.head.seq
+    assert_is_the_ledger(board_state, golden)
 
 
 def test_encoded_states(golden):
@@ -98,7 +98,7 @@ def test_a_log_by_itself(golden):
         assert db.execute("DELETE FROM snapshots").rowcount == 1
 
     with closing(open_store(f"sqlite:///{golden / 'boards.db'}")) as store:
-        assert_is_the_ledger(load_ledger(store, BOARD)[0], golden)
+        assert_is_the_ledger(load_board(store, BOARD)[0], golden)
 
 
 def test_a_postgres_store_and_its_index(golden, postgres_url):
@@ -156,7 +156,7 @@ async def test_the_server_answers_an_old_client_as_it_did(golden, text):
 
 def test_the_client_understands_an_old_server(golden):
     actors = map("actor{}".format, count())
-    client = ClientCore(lambda: next(actors))
+    client = Client(lambda: next(actors))
     client.hello(None, None, None)
 
     for step in read(golden / "wire.json"):

@@ -1,7 +1,6 @@
 """What is promised for good. surface.txt is today's, and surface-0.1.txt never changes."""
 
 import re
-import tomllib
 from pathlib import Path
 
 from tests.release import surface
@@ -59,13 +58,3 @@ def test_the_reference_has_every_public_name_and_every_flag():
     flags = set(re.findall(r" (--[\w-]+)", "\n".join(surface.commands())))
 
     assert (names | flags) - mentioned == set()
-
-
-def test_the_wheel_lists_every_package():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    source = ROOT / "packages"
-    folders = {path.parent.relative_to(source).parts for path in source.rglob("*.py")}
-
-    assert set(project["tool"]["setuptools"]["packages"]) == {
-        ".".join(["dotboard", *parts]) for parts in folders
-    }

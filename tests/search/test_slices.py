@@ -11,7 +11,7 @@ from dotboard.search import SearchSettings, open_index, scrubbing, sqlite, write
 from dotboard.search.boards import catch_up, closing_lag, find_lag, lagging_part, position_of
 from dotboard.search.index import dropping
 from dotboard.store import open_store
-from dotboard.store.reading import load_ledger
+from dotboard.store.reading import load_board
 from tests.search.helpers import found, put
 from tests.store import boards as stored
 
@@ -32,9 +32,9 @@ def store(url):
 
 
 def steps(store, index):
-    ledger, _ = load_ledger(store, "b")
-    lag = find_lag(store, index, "b", ledger.head)
-    return closing_lag(store, index, "b", lag, lagging_part(ledger, lag))
+    board_state, _ = load_board(store, "b")
+    lag = find_lag(store, index, "b", board_state.head)
+    return closing_lag(store, index, "b", lag, lagging_part(board_state, lag))
 
 
 def test_an_update_that_was_interrupted_is_resumed_where_it_stopped(store, index):
@@ -50,13 +50,13 @@ def test_an_update_that_was_interrupted_is_resumed_where_it_stopped(store, index
 
 
 def test_a_process_that_is_behind_leaves_a_later_half_done_update_to_be_finished(store, index):
-    behind, _ = load_ledger(store, "b")
+    behind, _ = load_board(store, "b")
     catch_up(store, index, "b", behind)
     stored.write(store, "b", *(f"Review {n}" for n in range(5)))
     next(steps(store, index))
 
     assert find_lag(store, index, "b", behind.head) is None
-    catch_up(store, index, "b", load_ledger(store, "b")[0])
+    catch_up(store, index, "b", load_board(store, "b")[0])
 
     assert len(found(index, "review")) == 5
 
@@ -136,13 +136,13 @@ def test_a_drop_that_was_interrupted_is_finished_by_the_next(tmp_path):
 
 
 def test_a_small_board_that_is_far_behind_is_compared_whole_to_the_same_end(store, index):
-    catch_up(store, index, "b", load_ledger(store, "b")[0])
+    catch_up(store, index, "b", load_board(store, "b")[0])
     stored.write(store, "b", *(f"Review {n}" for n in range(101)))
-    ledger, _ = load_ledger(store, "b")
-    replayed, whole = (find_lag(store, index, "b", ledger.head, size) for size in (110, 50))
+    board_state, _ = load_board(store, "b")
+    replayed, whole = (find_lag(store, index, "b", board_state.head, size) for size in (110, 50))
     assert (len(replayed.ids), whole.ids) == (101, None)
 
-    [*_, last] = closing_lag(store, index, "b", whole, lagging_part(ledger, whole))
+    [*_, last] = closing_lag(store, index, "b", whole, lagging_part(board_state, whole))
 
     assert last
     assert len(found(index, "deploy")) == 9

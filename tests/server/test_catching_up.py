@@ -108,7 +108,7 @@ FAULTS = {
 @pytest.fixture(autouse=True)
 def long_slices(monkeypatch):
     """A slice's end also reads on, which would hide a page that is wrongly taken for the last."""
-    monkeypatch.setattr("dotboard.server.turns.SLICE_S", 60)
+    monkeypatch.setattr("dotboard.server.scheduler.SLICE_S", 60)
 
 
 @pytest.mark.parametrize("check", FAULTS)

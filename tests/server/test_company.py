@@ -6,10 +6,11 @@ from itertools import count
 
 from dotboard.crdt import ops
 from dotboard.protocol.packing import unpack
-from dotboard.server import BoardServer, Identity, Limits, company
+from dotboard.server import BoardServer, Identity, Limits
+from dotboard.server.cluster import presence as company
 from dotboard.store import StoreError
 from dotboard.store.memory import MemoryStore
-from dotboard.sync.log import to_entry
+from dotboard.sync.log.entries import to_entry
 from tests.live import until
 from tests.server.stores import stored_bytes, two_servers
 

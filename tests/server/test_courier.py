@@ -6,7 +6,7 @@ from dotboard.protocol.frames import Parcel, decode_frame
 from dotboard.protocol.server_messages import closing
 from dotboard.server import Limits
 from dotboard.server.courier import Courier
-from dotboard.server.outlet import Outlet
+from dotboard.server.send_queue import Outlet
 from tests.live import until
 
 

@@ -8,7 +8,7 @@ from dotboard.server import BoardServer, Identity
 from dotboard.store import UnknownBoard
 from dotboard.store.door import read_door
 from dotboard.store.memory import MemoryStore
-from dotboard.store.reading import load_ledger
+from dotboard.store.reading import load_board
 from dotboard.sync.identity import from_invite
 from tests.live import serving
 
@@ -36,9 +36,13 @@ async def test_the_door_agrees_with_the_board_through_grants_snapshots_and_rewri
 
     def admits():
         nonlocal known
-        ledger, _ = load_ledger(store, "b")
+        board_state, _ = load_board(store, "b")
         known = read_door(store, "b", known)
-        assert known == read_door(store, "b") == (ledger.head, ledger.invites, ledger.grants)
+        assert (
+            known
+            == read_door(store, "b")
+            == (board_state.head, board_state.invites, board_state.grants)
+        )
         return known.admits(granted)
 
     async with BoardServer(store) as boards:

@@ -225,7 +225,7 @@ async def test_a_renewed_invite_is_returned_though_the_answer_to_its_commit_was_
 
 
 async def test_a_call_that_the_store_keeps_refusing_raises_and_is_not_done_later(monkeypatch):
-    monkeypatch.setattr("dotboard.server.room._REQUEST_PATIENCE_S", 0)
+    monkeypatch.setattr("dotboard.server.driver._REQUEST_PATIENCE_S", 0)
     store = PlainStore()
     append = store.append
 

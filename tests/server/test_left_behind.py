@@ -11,8 +11,8 @@ from dotboard.crdt import ops
 from dotboard.pacing import paced
 from dotboard.server import BoardServer, Identity
 from dotboard.store.memory import MemoryStore
-from dotboard.sync.effects import Ask
-from dotboard.sync.log import START
+from dotboard.sync.log.entries import START
+from dotboard.sync.room.effects import Ask
 from tests.live import until
 
 OLGA = Identity("olga", "owner")
@@ -72,7 +72,7 @@ async def test_a_delete_that_a_stop_cuts_short_is_not_acknowledged(monkeypatch):
         purging.set()
         await asyncio.Future()
 
-    monkeypatch.setattr("dotboard.server.upkeep.Upkeep.purge", purge_for_ever)
+    monkeypatch.setattr("dotboard.server.maintenance.Upkeep.purge", purge_for_ever)
     monkeypatch.setattr("dotboard.server.rooms._DRAIN_TIMEOUT_S", 0)
     boards = BoardServer("memory://")
     await boards.create_board("Ideas", id="b")

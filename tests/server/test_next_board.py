@@ -6,7 +6,8 @@ import httpx
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.server import BoardServer, Identity, founding
+from dotboard.server import BoardServer, Identity
+from dotboard.server import new_board as founding
 
 
 async def start(http, info, role="facilitator", headers=None, **body):

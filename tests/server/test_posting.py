@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from dotboard.crdt import ops
+from dotboard.crdt.doc import Doc
 from dotboard.crdt.dots import actor_of
-from dotboard.crdt.engine import Engine
 from dotboard.server import BoardServer, Deny, Identity, Limits, TryLater
 
 
@@ -227,7 +227,7 @@ async def test_a_request_does_not_copy_the_board(mode, monkeypatch):
         ids(await boards.post(sticker("a"), user="bob"))
         ids(await boards.post(sticker("b")))
         with monkeypatch.context() as patch:
-            patch.delattr(Engine, "copy")
+            patch.delattr(Doc, "copy")
             ids(await boards.post(sticker("c")))
 
 

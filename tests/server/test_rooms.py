@@ -9,9 +9,10 @@ from websockets.asyncio.client import connect as dial
 from dotboard.client import Disconnected, connect
 from dotboard.crdt import Replica, ops
 from dotboard.protocol.frames import Parcel
-from dotboard.server import BoardServer, Identity, Limits, throttle, upkeep
+from dotboard.server import BoardServer, Identity, Limits, throttle
+from dotboard.server import maintenance as upkeep
 from dotboard.server.courier import Courier
-from dotboard.server.outlet import Outlet
+from dotboard.server.send_queue import Outlet
 from dotboard.store import StoreError
 from dotboard.store.memory import MemoryStore
 from tests.live import serving, until

@@ -10,10 +10,11 @@ from dotboard.crdt import Replica, ops
 from dotboard.protocol import Settings
 from dotboard.search import Index, open_index
 from dotboard.search.boards import closing_lag, find_lag
-from dotboard.server import BoardServer, Identity, rooms, upkeep
+from dotboard.server import BoardServer, Identity, rooms
+from dotboard.server import maintenance as upkeep
 from dotboard.store import StoreError, open_store
 from dotboard.store.catalog import create_board
-from dotboard.store.reading import load_ledger
+from dotboard.store.reading import load_board
 from tests.live import until
 from tests.store import boards as stored
 
@@ -195,9 +196,9 @@ async def test_a_large_update_is_left_to_the_process_that_is_at_it(tmp_path, mon
         replica = Replica("ann")
         made = [ops.CreateSticker(f"Deploy {n}", ("stop", "V")) for n in range(4)]
         create_board(store, Settings(mode="open"), "b", [replica.do(op).delta for op in made])
-        ledger, _ = load_ledger(store, "b")
-        lag = find_lag(store, index, "b", ledger.head)
-        other = closing_lag(store, index, "b", lag, real(ledger, lag))
+        board_state, _ = load_board(store, "b")
+        lag = find_lag(store, index, "b", board_state.head)
+        other = closing_lag(store, index, "b", lag, real(board_state, lag))
         next(other)
 
         async with BoardServer(url) as boards:

@@ -99,6 +99,6 @@ def test_a_hit_that_is_private_on_the_board_is_dropped_whatever_the_index_holds(
         put(index, {sticker: "Deploys are slow"})
         hits = index.search("deploys", ["b"])
 
-    assert locate(hits, table.server.ledger) == []
+    assert locate(hits, table.server.board) == []
     table.enter("group")
-    assert [hit.id for hit in locate(hits, table.server.ledger)] == [sticker]
+    assert [hit.id for hit in locate(hits, table.server.board)] == [sticker]

@@ -8,7 +8,8 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.pacing import paced
-from dotboard.server import BoardServer, Identity, turns
+from dotboard.server import BoardServer, Identity
+from dotboard.server import scheduler as turns
 from dotboard.store.memory import MemoryStore
 from tests.live import until
 from tests.store.boards import write
@@ -85,18 +86,18 @@ async def test_a_batch_and_a_catching_up_that_are_cut_short_lose_nothing():
 
 
 async def test_a_read_counts_against_its_users_rate_by_its_cpu_time(boards, retro, monkeypatch):
-    monkeypatch.setattr("dotboard.server.room._READ_CPU_S", 1e-9)
+    monkeypatch.setattr("dotboard.server.driver._READ_CPU_S", 1e-9)
     async with boards._rooms().borrow(retro.id) as room:
-        await room.compute("ann", "read", lambda ledger: range(10_000), sum)
+        await room.compute("ann", "read", lambda board_state: range(10_000), sum)
 
         assert room.reads.wait_s("ann") > 0
 
 
 async def test_a_deletion_does_not_wait_for_the_boards_indexing(boards, owner, monkeypatch):
     slices = []
-    monkeypatch.setattr("dotboard.server.upkeep._PAUSE_S", 0)
+    monkeypatch.setattr("dotboard.server.maintenance._PAUSE_S", 0)
     monkeypatch.setattr(
-        "dotboard.server.upkeep.closing_lag", lambda *_: (slices.append(n) for n in count())
+        "dotboard.server.maintenance.closing_lag", lambda *_: (slices.append(n) for n in count())
     )
     await until(lambda: slices)
 
@@ -106,7 +107,7 @@ async def test_a_deletion_does_not_wait_for_the_boards_indexing(boards, owner, m
 
 
 async def test_an_idle_board_is_due_for_nothing(boards, owner, monkeypatch):
-    monkeypatch.setattr("dotboard.server.upkeep._PAUSE_S", 0)
+    monkeypatch.setattr("dotboard.server.maintenance._PAUSE_S", 0)
     rooms = boards._rooms()
     owner.do(ops.CreateSticker("Slow reviews", owner.place("stop")))
     await owner.synced()

@@ -69,7 +69,7 @@ async def test_health_is_bad_on_a_read_only_database_though_nobody_writes(postgr
 async def test_health_does_not_wait_for_a_store_that_hangs(monkeypatch):
     store, thawed, asked = MemoryStore(), threading.Event(), []
     monkeypatch.setattr(store, "heads", lambda boards: asked.append(boards) or thawed.wait(30))
-    monkeypatch.setattr("dotboard.server.health.DEADLINE_S", 0.01)
+    monkeypatch.setattr("dotboard.server.http.health.DEADLINE_S", 0.01)
     async with BoardServer(store) as boards:
         statuses = [await health(boards) for _ in range(3)]
         await until(lambda: asked)

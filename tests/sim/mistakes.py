@@ -17,7 +17,7 @@ IN_SYNC = {
     ),
     "a failed commit is not rolled back": (
         ("faults", "no-text-lost", "sync.server_core"),
-        "if self.ledger.head != self.head:",
+        "if self.board.head != self.head:",
         "if False:",
     ),
     "a sync is answered without reading the log": (
@@ -63,7 +63,7 @@ IN_SYNC = {
     "a reset leaves a vote": (
         ("votes", "rules", "sync.decider"),
         "dot, unvote))",
-        "dot, unvote)); self.ledger.is_resetting = False; break",
+        "dot, unvote)); self.board.is_resetting = False; break",
     ),
     "the vote limit is one too high": (
         ("votes", "rules", "sync.permissions"),
@@ -71,7 +71,7 @@ IN_SYNC = {
         "seat.votes_cast > seat.settings.vote_limit",
     ),
     "a vote that is taken back is not returned": (
-        ("votes", "rules", "sync.ledger"),
+        ("votes", "rules", "sync.board"),
         "(vote in self.engine.votes) - stood",
         "(vote in self.engine.votes) > stood",
     ),
@@ -111,7 +111,7 @@ IN_SYNC = {
         "[m for shelf in self._shelves.values() for m in shelf.after(seq) if 'delta' in m]",
     ),
     "the reveal shows the trash too": (
-        ("reveal", "hidden-stickers", "sync.ledger"),
+        ("reveal", "hidden-stickers", "sync.board"),
         "self.hidden - {id for id in ever_deleted if self.engine.is_deleted(id)}",
         "set(self.hidden)",
     ),
@@ -131,7 +131,7 @@ IN_SYNC = {
         '"write"',
     ),
     "a voter is credited as an author": (
-        ("votes", "secret-ballot", "sync.ledger"),
+        ("votes", "secret-ballot", "sync.board"),
         "self._accept_vote(event))",
         "self._accept_vote(event), new_authors=self.actors.credit({entry.dot}))",
     ),

@@ -123,13 +123,13 @@ IN_HOSTING = {
         "accepted",
     ),
     "a snapshot holds the secret votes": (
-        ("votes", "hidden-stickers", "sync.ledger"),
+        ("votes", "hidden-stickers", "sync.board"),
         "(self.hidden | self.sealed) - self._index().of(user), Engine()",
         "self.hidden - self._index().of(user), Engine()",
     ),
     "a reset tells all of the secret votes": (
         ("votes", "hidden-stickers", "sync.decider"),
-        "vote in self.ledger.sealed",
+        "vote in self.board.sealed",
         "False",
     ),
     "a ballot's total depends on what the votes are for": (
@@ -138,7 +138,7 @@ IN_HOSTING = {
         '{"type": "ballot", "for": len(set(ledger.engine.votes.values())),',
     ),
     "a ballot is never opened": (
-        ("votes", "convergence", "sync.ledger"),
+        ("votes", "convergence", "sync.board"),
         "if self.sealed and not self.seals_votes:",
         "if False:",
     ),

@@ -11,7 +11,7 @@ from dotboard.store import open_store
 from dotboard.store.catalog import create_board
 from dotboard.store.reading import records
 from dotboard.store.urls import sqlite_path
-from dotboard.sync.log import Accepted, Entry, to_record
+from dotboard.sync.log.entries import Accepted, Entry, to_record
 
 
 @pytest.fixture(params=["sqlite", "postgres", "pgbouncer"])

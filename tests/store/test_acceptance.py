@@ -4,7 +4,7 @@ import pytest
 
 from dotboard.store import Store, open_store
 from dotboard.store.memory import MemoryStore
-from dotboard.testing import StoreSuite
+from dotboard.testing.stores import StoreSuite
 
 
 class TestMemory(StoreSuite):

@@ -16,7 +16,7 @@ from dotboard.store import Record, StoreError, open_store
 from dotboard.store.sqlite import SqliteStore
 from dotboard.store.summaries import labels_for
 from dotboard.store.urls import sqlite_path
-from dotboard.sync.log import START
+from dotboard.sync.log.entries import START
 from tests.conftest import POSTGRES
 from tests.release.old_clients import install
 from tests.store.boards import make_board, run_sql, write

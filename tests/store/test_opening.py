@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from dotboard.store import StoreError, open_store
-from dotboard.store.reading import load_ledger
+from dotboard.store.reading import load_board
 from dotboard.store.urls import sqlite_path
 from tests.store.boards import logs, make_board, run_sql, write
 
@@ -16,7 +16,7 @@ def test_a_board_outlives_the_store_that_made_it(store_url):
     make_board(store_url, title="Sprint 12")
 
     with closing(open_store(store_url)) as store:
-        assert load_ledger(store, "retro")[0].settings.title == "Sprint 12"
+        assert load_board(store, "retro")[0].settings.title == "Sprint 12"
 
 
 def test_many_may_start_at_once_on_an_empty_store(store_url):

@@ -11,7 +11,7 @@ from dotboard.search import SearchError, open_index
 from dotboard.store import Record, StoreError, open_store
 from dotboard.store.catalog import create_board
 from dotboard.store.sqlite_leftovers import remove_slice
-from dotboard.sync.log import START
+from dotboard.sync.log.entries import START
 from tests.live import until
 from tests.planting import planted
 from tests.search.helpers import found, put

@@ -8,19 +8,25 @@ from dotboard.protocol.client_messages import parse_hello
 from dotboard.protocol.frames import decode_frame, encode_frames
 from dotboard.store.catalog import create_board
 from dotboard.store.memory import MemoryStore
-from dotboard.store.reading import finish_forgetting, load_ledger, load_tail, reader, run_job
-from dotboard.sync.client_core import ClientCore
-from dotboard.sync.effects import Close, Consult, Send, Stream
-from dotboard.sync.events import Event, Reply
-from dotboard.sync.history import Past
-from dotboard.sync.hooks import Hooks
+from dotboard.store.reading import (
+    finish_forgetting,
+    load_board,
+    load_replay_buffer,
+    reader,
+    run_job,
+)
+from dotboard.sync.client.client import Client
+from dotboard.sync.client.events import Event, Reply
 from dotboard.sync.identity import Identity, from_host
-from dotboard.sync.server_core import ServerCore
+from dotboard.sync.policy.hooks import Hooks
+from dotboard.sync.room.effects import Close, Consult, Send, Stream
+from dotboard.sync.room.history import Past
+from dotboard.sync.room.room import Room
 
 _actors = itertools.count(1)
 
 
-class Player(ClientCore):
+class Player(Client):
     def __init__(self, table, user, role, saved=None):
         super().__init__(lambda: f"a{next(_actors)}", saved)
         self.table, self.who = table, from_host(Identity(user, role, user.title()))
@@ -113,8 +119,10 @@ class Table:
 
     def start_server(self):
         finish_forgetting(self.store, "b")
-        ledger, _ = load_ledger(self.store, "b")
-        self.servers.append(ServerCore(ledger, self.hooks, load_tail(self.store, "b", ledger)))
+        board_state, _ = load_board(self.store, "b")
+        self.servers.append(
+            Room(board_state, self.hooks, load_replay_buffer(self.store, "b", board_state))
+        )
         return self.servers[-1]
 
     def restart(self):
@@ -166,7 +174,7 @@ class Table:
                 busy += len(self.deliver(server))
 
     def history(self, user, id, field):
-        past = Past(self.server.ledger, user, id)
+        past = Past(self.server.board, user, id)
         return [revision.value for revision in past.revisions(reader(self.store, "b"), field, 0)]
 
     @property

@@ -87,7 +87,7 @@ def test_a_vote_is_taken_back_only_so_many_times(open_table):
 
     ann.say(vote, *({"type": "op", "dot": d, "delta": [{}, {}, {}, {"v:1": [d]}]} for d in dots))
 
-    assert len(open_table.server.ledger.engine.unvotes("v:1")) == MAX_UNVOTES
+    assert len(open_table.server.board.doc.unvotes("v:1")) == MAX_UNVOTES
     assert open_table.server.decided["too_large"] == 2
 
 
@@ -101,35 +101,35 @@ def test_a_new_actor_costs_its_user_more_than_a_known_one(open_table):
 
 
 def test_work_on_one_hidden_sticker_looks_at_no_other(table, monkeypatch):
-    ann, bob, ledger, asked = table.seat("ann"), table.seat("bob"), table.server.ledger, set()
+    ann, bob, board_state, asked = table.seat("ann"), table.seat("bob"), table.server.board, set()
     for _ in range(20):
         bob.writes("Another")
-    own, owner_of = ann.writes("Mine"), ledger.actors.owner_of
-    monkeypatch.setattr(ledger.actors, "owner_of", lambda id: asked.add(id) or owner_of(id))
+    own, owner_of = ann.writes("Mine"), board_state.actors.owner_of
+    monkeypatch.setattr(board_state.actors, "owner_of", lambda id: asked.add(id) or owner_of(id))
 
     ann.tries(ops.EditText(own, "Still mine"))
     ann.cut()
     bytes_to_join(table, ann)
 
-    assert (ledger.secrets_of("ann"), asked & ledger.hidden) == ([own], {own})
+    assert (board_state.secrets_of("ann"), asked & board_state.hidden) == ([own], {own})
 
 
 def test_what_is_public_is_kept_up_as_drafts_show_and_commits_fail(table, ann):
     id = ann.writes("Deploys are slow")
     ann.tries(ops.Delete(id))
     table.enter("group")
-    server, ledger = table.server, table.server.ledger
-    public, trails = ledger.public(), ledger.trails.copy()
+    server, board_state = table.server, table.server.board
+    public, trails = board_state.public(), board_state.trails.copy()
     ann.do(ops.Restore(id))
     ann.speak()
 
     server.next_job(0)
     assert id in public.view().stickers
     server.fail()
-    assert (public.state, ledger.trails) == (ledger.state_for(None), trails)
+    assert (public.state, board_state.trails) == (board_state.state_for(None), trails)
     assert id not in public.view().stickers
     table.settle()
 
-    assert ledger.public() is public
+    assert board_state.public() is public
     assert id in public.view().stickers
-    assert public.state == ledger.state_for(None)
+    assert public.state == board_state.state_for(None)

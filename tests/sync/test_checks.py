@@ -4,7 +4,7 @@ from dotboard.crdt import Clock, State, merge, ops
 from dotboard.protocol import commands
 from dotboard.protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP
 from dotboard.protocol.packing import pack
-from dotboard.sync import permissions
+from dotboard.sync.policy import permissions
 from tests.sync.table import Table
 
 PLACE = ("stop", "V")
@@ -77,7 +77,7 @@ def test_a_dot_cannot_be_reused_or_filled_in_later(ann):
 )
 def test_a_delta_that_no_operation_makes_is_refused(table, ann, delta):
     assert ann.forge("m:1", delta) == "invalid_shape"
-    assert table.server.ledger.engine.state == State()
+    assert table.server.board.doc.state == State()
 
 
 def test_a_delta_past_a_limit_is_too_large(ann):

@@ -4,7 +4,7 @@ import pytest
 
 from dotboard.crdt import Clock, ops
 from dotboard.sync.identity import Identity, from_host
-from dotboard.sync.tail import TAIL_BYTES
+from dotboard.sync.room.replay_buffer import TAIL_BYTES
 from tests.sync.table import Player, Table
 
 
@@ -133,7 +133,7 @@ def test_offline_moves_of_a_revealed_sticker_are_all_taken(table, ann, bob):
 
 def test_a_restore_that_loses_to_a_delete_publishes_nothing(table, ann, bob):
     sticker = ann.writes("I quit")
-    stale = ops.restore(ann.local.engine.state, ops.Restore(sticker), Clock("_", 1, 2))
+    stale = ops.restore(ann.local.doc.state, ops.Restore(sticker), Clock("_", 1, 2))
     ann.tries(ops.Delete(sticker))
     table.enter("group")
 

@@ -2,19 +2,19 @@ from itertools import count
 
 from dotboard.protocol import Settings
 from dotboard.protocol.frames import encode_frames
-from dotboard.sync.client_core import ClientCore
-from dotboard.sync.saved import Saved
+from dotboard.sync.client.client import Client
+from dotboard.sync.client.outbox import Saved
 
 
 def test_an_outbox_opens_that_was_saved_before_a_custom_boards_first_snapshot_had_ended():
     new_actor = map("actor{}".format, count()).__next__
-    core = ClientCore(new_actor, Saved(None, [], True, {}))
+    core = Client(new_actor, Saved(None, [], True, {}))
     settings = Settings(mode="custom").model_dump()
     status = {"type": "status", "settings": settings, "phase": None, "timer_ends_ms": None}
     core.hello(None, None, "Ann")
     core.receive(encode_frames([{"type": "role", "role": "owner"}, status])[0])
 
-    reopened = ClientCore(new_actor, core.unsaved())
+    reopened = Client(new_actor, core.unsaved())
 
     assert reopened.standing.settings.mode == "custom"
     assert not reopened.view().entities

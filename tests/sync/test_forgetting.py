@@ -4,9 +4,9 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import commands
-from dotboard.store.reading import load_ledger, records
-from dotboard.sync.forgetting import rewritten
-from dotboard.sync.log import Forget
+from dotboard.store.reading import load_board, records
+from dotboard.sync.log.entries import Forget
+from dotboard.sync.log.forgetting import rewritten
 from tests.sync.test_checks import made
 
 
@@ -84,7 +84,7 @@ def test_a_rewrite_that_a_crash_cut_short_is_still_owed(table):
     table.server.request(Forget(None))
     table.work(table.server)
 
-    assert load_ledger(table.store, "b")[0].forgetting == Forget(None)
+    assert load_board(table.store, "b")[0].forgetting == Forget(None)
 
 
 @pytest.mark.parametrize("is_vote", [False, True])

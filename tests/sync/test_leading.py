@@ -6,9 +6,9 @@ from dotboard.crdt import ops
 from dotboard.protocol import commands
 from dotboard.protocol.packing import unpack
 from dotboard.schema import AtMost, Field, Kind, Place, Schema
-from dotboard.sync.log import Forget
-from dotboard.sync.members import Member, members_of
-from dotboard.sync.snapshot import decode_snapshot, encode_snapshot
+from dotboard.sync.log.entries import Forget
+from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot
+from dotboard.sync.policy.members import Member, members_of
 from tests.sync.table import Table
 
 WITHOUT_STOP = commands.Configure(columns=["start", "continue"])
@@ -49,7 +49,7 @@ def test_the_current_entity_is_one_that_all_can_see_and_is_kept(table, ann):
 
     table.restart()
     assert ann.events("current") == [secret] == [table.seat("cat").standing.current]
-    assert decode_snapshot(encode_snapshot(table.server.ledger)).current == secret
+    assert decode_snapshot(encode_snapshot(table.server.board)).current == secret
 
 
 @pytest.mark.parametrize(
@@ -96,19 +96,19 @@ def test_signing_in_makes_a_member_and_writing_or_voting_does_not(table, ann, bo
     bob.tries(ops.Vote(id))
     table.owner.orders(commands.Grant(user="ann", role=None))
 
-    ledger = decode_snapshot(encode_snapshot(table.server.ledger))
-    assert members_of(ledger) == [Member("ann", "Ann", None, shut_out=True)]
+    board_state = decode_snapshot(encode_snapshot(table.server.board))
+    assert members_of(board_state) == [Member("ann", "Ann", None, shut_out=True)]
     table.owner.orders(commands.Configure(show_authors=True))
-    assert [member.name for member in members_of(table.server.ledger)] == ["Ann", "Bob"]
+    assert [member.name for member in members_of(table.server.board)] == ["Ann", "Bob"]
 
 
 def test_the_members_do_not_give_an_author_away_before_the_reveal(table, ann):
     table.owner.orders(commands.Configure(show_authors=True))
     table.seat("fay", "facilitator").makes("action", text="Cache the build")
 
-    assert members_of(table.server.ledger) == []
+    assert members_of(table.server.board) == []
     table.enter("group")
-    assert [member.name for member in members_of(table.server.ledger)] == ["Fay"]
+    assert [member.name for member in members_of(table.server.board)] == ["Fay"]
 
 
 def test_only_the_owner_may_ask_for_the_members(table):
@@ -124,7 +124,7 @@ def test_a_viewer_signs_in_once(table):
 
 
 def test_viewers_leave_half_of_the_members_places_to_those_who_write(table, monkeypatch):
-    monkeypatch.setattr("dotboard.sync.members.MAX_MEMBERS", 4)
+    monkeypatch.setattr("dotboard.sync.policy.members.MAX_MEMBERS", 4)
     roles = ["viewer"] * 3 + ["participant"] * 3
 
     answers = [table.seat(f"u{n}", role).orders(commands.SignIn()) for n, role in enumerate(roles)]
@@ -142,4 +142,4 @@ def test_an_erased_user_is_no_member(table, ann, bob, forgotten):
         table.work(table.server)
         table.restart()
 
-    assert table.server.ledger.members == {"bob": "Bob"}
+    assert table.server.board.members == {"bob": "Bob"}

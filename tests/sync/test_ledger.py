@@ -6,18 +6,18 @@ from dotboard.crdt import ops
 from dotboard.protocol import commands
 from dotboard.schema import RETRO, Field, Flag, Kind
 from dotboard.store.reading import run_job
-from dotboard.sync.effects import Commit
-from dotboard.sync.log import Archive
-from dotboard.sync.snapshot import decode_snapshot, encode_snapshot, replay
+from dotboard.sync.log.entries import Archive
+from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot, replay
+from dotboard.sync.room.effects import Commit
 from tests.sync.table import Table
 
 
-def contents(ledger):
+def contents(board_state):
     """Every attribute, so that one which is added later is compared too."""
-    engine, parts = ledger.engine, vars(ledger) | vars(ledger.actors)
+    doc, parts = board_state.doc, vars(board_state) | vars(board_state.actors)
     return {name: part for name, part in parts.items() if not name.startswith("_")} | {
         "actors": None,
-        "engine": (tuple(engine.state), engine.lamport, engine.schema),
+        "engine": (tuple(doc.state), doc.lamport, doc.schema),
     }
 
 
@@ -61,7 +61,7 @@ def test_a_commit_that_fails_leaves_nothing_in_the_ledger():
                 if isinstance(job, Commit) and job.after != self.failed_after:
                     self.failed_after = job.after
                     server.fail()
-                    assert contents(server.ledger) == contents(replay(self.log))
+                    assert contents(server.board) == contents(replay(self.log))
                 else:
                     server.finish(run_job(self.store, "b", job))
 
@@ -74,5 +74,5 @@ def test_a_snapshot_holds_all_of_the_ledger_at_each_point_of_a_meeting():
     hold_a_retro(table := Table())
 
     for end in range(1, len(table.log) + 1):
-        ledger = replay(table.log[:end])
-        assert contents(decode_snapshot(encode_snapshot(ledger))) == contents(ledger)
+        board_state = replay(table.log[:end])
+        assert contents(decode_snapshot(encode_snapshot(board_state))) == contents(board_state)

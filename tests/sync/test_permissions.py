@@ -1,10 +1,10 @@
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.crdt.performing import OPERATIONS
+from dotboard.crdt.ops._registry import OPERATIONS
 from dotboard.protocol import commands
 from dotboard.schema import RETRO
-from dotboard.sync.permissions import COMMANDS
+from dotboard.sync.policy.permissions import COMMANDS
 from tests.sync.table import Table
 
 PLACE = ("start", "V")
@@ -147,7 +147,7 @@ def test_a_revoked_user_is_shut_out_and_keeps_their_unsent_work(table, ann):
 
     assert ann.closing["reason"] == "unauthorized"
     assert len(ann.local.pending) == 1
-    assert not table.server.ledger.engine.state.entities
+    assert not table.server.board.doc.state.entities
 
 
 def test_the_reveal_cannot_be_undone(table):

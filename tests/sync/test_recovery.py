@@ -6,11 +6,11 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.protocol import ProtocolError, commands
 from dotboard.protocol.frames import encode_frames
-from dotboard.store.reading import load_ledger
-from dotboard.sync import editor
-from dotboard.sync.events import OutboxFull, Reply
-from dotboard.sync.saved import Saved
-from dotboard.sync.snapshot import encode_snapshot
+from dotboard.store.reading import load_board
+from dotboard.sync.client import editor
+from dotboard.sync.client.events import OutboxFull, Reply
+from dotboard.sync.client.outbox import Saved
+from dotboard.sync.log.snapshot import encode_snapshot
 from tests.sync.table import Player
 
 
@@ -24,8 +24,8 @@ def welcome(player):
 
 
 def snapshot(table):
-    ledger = table.server.ledger
-    table.store.save_snapshot("b", ledger.head, encode_snapshot(ledger))
+    board_state = table.server.board
+    table.store.save_snapshot("b", board_state.head, encode_snapshot(board_state))
 
 
 def test_nothing_is_said_before_the_commit_or_after_a_failed_one(table, ann, bob):
@@ -150,15 +150,15 @@ def test_a_core_whose_log_was_replaced_under_it_ends(table, ann):
 
 def test_a_snapshot_with_a_flipped_bit_is_passed_over_and_logged(table, ann, caplog):
     ann.writes("Deploys are slow")
-    good = encode_snapshot(table.server.ledger)
+    good = encode_snapshot(table.server.board)
     for at in range(0, len(good), 7):
         bad = good[:at] + bytes([good[at] ^ 4]) + good[at + 1 :]
-        table.store.save_snapshot("b", table.server.ledger.head, bad)
+        table.store.save_snapshot("b", table.server.board.head, bad)
         caplog.clear()
         with caplog.at_level(logging.WARNING):
-            ledger, snapshot_seq = load_ledger(table.store, "b")
+            board_state, snapshot_seq = load_board(table.store, "b")
 
-        assert (ledger.engine.state, snapshot_seq) == (table.server.ledger.engine.state, 0)
+        assert (board_state.doc.state, snapshot_seq) == (table.server.board.doc.state, 0)
         assert "opening from the log" in caplog.text
 
 
@@ -168,7 +168,7 @@ def test_a_damaged_log_is_named_and_not_served(table, ann):
     records[1] = records[1]._replace(body=records[1].body.replace(b"slow", b"fast"))
 
     with pytest.raises(ProtocolError, match="entry 2"):
-        load_ledger(table.store, "b")
+        load_board(table.store, "b")
 
 
 def test_an_operation_is_not_sent_before_it_is_saved(table):

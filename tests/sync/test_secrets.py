@@ -2,7 +2,7 @@ from dotboard.crdt import Clock, ops
 from dotboard.crdt.dots import actor_of
 from dotboard.protocol import commands
 from dotboard.store.reading import reader
-from dotboard.sync import history
+from dotboard.sync.room import history
 
 
 def test_a_sticker_reaches_its_author_alone_until_the_reveal(table, ann, bob):
@@ -56,7 +56,7 @@ def test_a_hidden_sticker_is_refused_in_the_words_of_an_unknown_one(table, ann):
     hidden = ann.writes("Deploys are slow")
     answers = []
     for counter, id in enumerate([hidden, "nobody:1"], 1):
-        state = ann.local.engine.state._replace(entities={id: ("sticker", 1)}, fields={})
+        state = ann.local.doc.state._replace(entities={id: ("sticker", 1)}, fields={})
         delta = ops.edit_text(state, ops.EditText(id, "?"), Clock("m", counter, 1))
         [answer] = table.owner.say({"type": "op", "dot": f"m:{counter}", "delta": delta})
         answers.append((answer["reason"], answer["message"]))
@@ -156,7 +156,7 @@ def test_history_names_no_author_before_the_reveal_even_where_authors_are_to_sho
     action = table.owner.makes("action", text="Cache the build")
 
     def authors():
-        past = history.Past(table.server.ledger, "bob", action)
+        past = history.Past(table.server.board, "bob", action)
         return [one.author for one in past.revisions(reader(table.store, "b"), "text", 0)]
 
     assert authors() == [None]

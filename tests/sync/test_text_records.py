@@ -7,17 +7,17 @@ from dotboard.crdt.anchors import anchor_at
 from dotboard.protocol import ProtocolError, commands
 from dotboard.protocol.old_clients import for_old_client
 from dotboard.store.reading import reader
-from dotboard.sync import trail
-from dotboard.sync.history import Past
-from dotboard.sync.log import Accepted, to_entry
-from dotboard.sync.text_history import MAX_SITTING_MS, PAUSE_MS, Spells
+from dotboard.sync.log import history_index as trail
+from dotboard.sync.log.entries import Accepted, to_entry
+from dotboard.sync.room.history import Past
+from dotboard.sync.room.text_history import MAX_SITTING_MS, PAUSE_MS, Spells
 from tests.crdt.notebook import Typist, body
 from tests.sync.test_typing import Desk
 
 
 def history(desk, user, field="body", after=0, for_old=False):
     desk.settle()
-    past = Past(desk.server.ledger, user, desk.page, for_old)
+    past = Past(desk.server.board, user, desk.page, for_old)
     return past.revisions(reader(desk.store, "b"), field, after)
 
 
@@ -108,7 +108,7 @@ def carets_of(player, user):
 def test_a_caret_reaches_the_others_where_anybody_may_type():
     desk = Desk()
     desk.splice(desk.ann, 0, 0, "Hello")
-    start, end = (anchor_at(desk.ann.local.engine, desk.page, "body", at) for at in (0, 4))
+    start, end = (anchor_at(desk.ann.local.doc, desk.page, "body", at) for at in (0, 4))
 
     desk.ann.set_caret(start, end)
     desk.settle()
@@ -127,7 +127,7 @@ def test_a_caret_in_a_private_entity_tells_nobody_anything():
     desk = Desk("alone", show_authors=True)
     heard = len(desk.bob.heard)
 
-    desk.ann.set_caret(anchor_at(desk.ann.local.engine, desk.page, "body", 0))
+    desk.ann.set_caret(anchor_at(desk.ann.local.doc, desk.page, "body", 0))
     desk.settle()
 
     assert len(desk.bob.heard) == heard
@@ -152,10 +152,10 @@ def test_a_client_of_release_0_1_is_sent_no_notes(open_table):
     ann = open_table.seat("ann")
     sticker = ann.writes("Slow reviews")
     typed = ann.do(ops.Splice(sticker, "notes", 0, 0, "Ask Cy")).delta
-    engine = ann.local.engine
-    messages = [{"type": "delta", "delta": delta} for delta in (typed, engine.value())]
+    doc = ann.local.doc
+    messages = [{"type": "delta", "delta": delta} for delta in (typed, doc.value())]
 
-    [message] = for_old_client(messages, engine.schema, engine.kind_of)
+    [message] = for_old_client(messages, doc.schema, doc.kind_of)
 
     assert message["delta"][1].keys() == {"text", "color", "place"}
 
@@ -173,7 +173,7 @@ def test_anybody_types_in_a_retros_notes_once_it_is_discussed(table, ann, bob):
 def test_a_caret_that_comes_before_its_entity_is_shown_once_that_is_committed():
     desk = Desk()
     page = desk.ann.do(ops.Create("page", {})).id
-    desk.ann.set_caret(caret := anchor_at(desk.ann.local.engine, page, "body", 0))
+    desk.ann.set_caret(caret := anchor_at(desk.ann.local.doc, page, "body", 0))
     desk.ann.speak()
     desk.server.announce_presence()
 

@@ -10,8 +10,8 @@ from dotboard import sync
 from dotboard.crdt import Clock, State, ops
 from dotboard.protocol import commands
 from dotboard.schema import KANBAN, RETRO, Allow, Field, Flag, SchemaError
-from dotboard.store.reading import load_ledger
-from dotboard.sync.snapshot import decode_snapshot, encode_snapshot
+from dotboard.store.reading import load_board
+from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot
 from tests.sync.table import Table
 from tests.sync.tickets import COLUMNS, TICKETS
 
@@ -213,8 +213,8 @@ def test_an_upgrade_reaches_open_clients_other_processes_and_a_restart(table, an
     assert ann.events("schema")[-1] == bob.schema == newer
     assert ann.view().entities[ticket].values["blocked"] is False
     assert ann.tries(ops.Write(ticket, {"blocked": True})) == "ack"
-    assert load_ledger(table.store, "b")[0].schema == newer
-    assert decode_snapshot(encode_snapshot(table.server.ledger)).schema == newer
+    assert load_board(table.store, "b")[0].schema == newer
+    assert decode_snapshot(encode_snapshot(table.server.board)).schema == newer
 
 
 def test_work_done_offline_is_judged_by_the_rules_of_the_upgrade(table, ann):

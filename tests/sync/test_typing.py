@@ -11,8 +11,8 @@ from dotboard.protocol.frames import encode_frames
 from dotboard.protocol.limits import MAX_FRAME_BYTES
 from dotboard.schema import Allow, Field, Schema, Text
 from dotboard.schema.upgrading import check_upgrade
-from dotboard.sync import splices
-from dotboard.sync.saved import Saved
+from dotboard.sync.client import splices
+from dotboard.sync.client.outbox import Saved
 from tests.crdt.notebook import NOTEBOOK
 from tests.sync.table import Player, Table
 

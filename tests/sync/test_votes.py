@@ -2,7 +2,7 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import commands
-from dotboard.sync.snapshot import encode_snapshot
+from dotboard.sync.log.snapshot import encode_snapshot
 
 
 @pytest.fixture
@@ -107,13 +107,13 @@ def test_a_large_reset_is_finished_before_any_later_vote(
     dot = table.owner.command(commands.ResetVotes())
     table.owner.speak()
     server.finish(table.store.append("b", *server.next_job(0)))
-    assert len(server.ledger.engine.votes) == 3
+    assert len(server.board.doc.votes) == 3
     table.deliver(server)
     assert table.owner.messages()[-1]["type"] != "ack"
     late = ann.do(ops.Vote(sticker))
 
     if successor == "its snapshot":
-        table.store.save_snapshot("b", server.head, encode_snapshot(server.ledger))
+        table.store.save_snapshot("b", server.head, encode_snapshot(server.board))
     if successor == "another process":
         ann.connect(other)
         ann.speak()

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from dotboard import DotboardError
 from dotboard.crdt import Clock, InvalidOperation, State, materialize, merge, ops
 from dotboard.protocol import decode_state, encode_state
-from dotboard.testing import LawViolation, check_laws, histories, ids, states, texts
+from dotboard.testing.gate import LawViolation, check_laws
+from dotboard.testing.history import histories, states
+from dotboard.testing.strategies import ids, texts
 from tests.crdt.planner import PLANNER
 
 UNSHRUNK = settings(phases=[Phase.generate], max_examples=300)

@@ -7,10 +7,10 @@ from ...crdt import ops
 from ...crdt.dots import Id
 from ...crdt.replica import Change
 from ...crdt.view import View
-from ...sync.batch import Request
-from ...sync.events import Event, Reply
-from ...sync.hooks import Context
-from ...sync.ledger import Ledger
+from ...sync.client.events import Event, Reply
+from ...sync.log.board_state import BoardState
+from ...sync.policy.hooks import Context
+from ...sync.room.batch import Request
 from ..acts import Act, Values, Way
 from ..device import Device
 from ..link import Link
@@ -101,7 +101,7 @@ class Checker:
     def told(self, device: Device, news: Event | Reply) -> None:
         """A client tells its application something."""
 
-    def loaded(self, ledger: Ledger) -> None:
+    def loaded(self, board_state: BoardState) -> None:
         """A server has read the whole log into this ledger."""
 
     def drained(self, devices: Sequence[Device]) -> None:

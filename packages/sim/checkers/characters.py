@@ -114,9 +114,9 @@ class Carets(Checker):
 
     def drained(self, devices: Sequence[Device]) -> None:
         for device in devices:
-            server, engine = device.link and device.link.server, device.core.local.engine
+            server, doc = device.link and device.link.server, device.core.local.doc
             for person in device.core.people:
-                shown = [(*start[:2], locate(engine, start)) for start, _ in person.carets]
+                shown = [(*start[:2], locate(doc, start)) for start, _ in person.carets]
                 due = [
                     caret
                     for other in devices

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...sync.events import Event, Reply
+from ...sync.client.events import Event, Reply
 from ..device import Device
 from ..model import Board, Entity
 from .base import Checker, Message
@@ -66,7 +66,7 @@ class Convergence(Checker):
             self._check_presence(device, devices)
             self._check_order(device, view, visible)
             self._check_ownership(device, [*visible, *votes])
-            if tuple(core.local.confirmed.state) != tuple(core.local.engine.state):
+            if tuple(core.local.confirmed.state) != tuple(core.local.doc.state):
                 self.fail(f"{device.name} has nothing pending, and shows more than is confirmed")
 
     def _due(self, entity: Entity) -> dict[str, Any]:

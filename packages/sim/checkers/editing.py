@@ -52,7 +52,7 @@ class Undo(Checker):
         back = {(deed.new, "deleted", "True")} if deed.new else set()
         for id, name, _, _ in deed.puts:
             if id != deed.new:
-                field = kinds[device.core.local.engine.entities[id][0]]["fields"].get(name, {})
+                field = kinds[device.core.local.doc.entities[id][0]]["fields"].get(name, {})
                 unset = False if name == "deleted" else field.get("default")
                 back.add((id, name, repr(before.get((id, name), unset))))
         self._ways_back.add((device, frozenset(back)))

@@ -122,13 +122,13 @@ class Forgetting(Checker):
             return
         local, heard = device.core.local, (device.core.standing.resume or (0,))[0]
         if gone := {m for m in _held_in(made.delta) if self._gone.get(m, heard + 1) <= heard}:
-            for mark in gone & _held_in(local.engine.state) - _held_in([*local.pending.values()]):
+            for mark in gone & _held_in(local.doc.state) - _held_in([*local.pending.values()]):
                 self.fail(f"{device.name} keeps {mark.decode()} of {dot}, which is gone")
 
     def drained(self, devices: Sequence[Device]) -> None:
         self.stored()
         for device in devices if self._gone else ():
-            if left := self._gone.keys() & _held_in(device.core.local.engine.state):
+            if left := self._gone.keys() & _held_in(device.core.local.doc.state):
                 self.fail(f"{device.name} still has {min(left).decode()}, which is gone")
 
 

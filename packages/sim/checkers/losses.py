@@ -155,7 +155,7 @@ class Rollback(Checker):
 
     def released(self, device: Device, dot: Id) -> None:
         core = device.core
-        if dot in core.rejections and _holds(core.local.engine.state, self._deltas[dot], dot):
+        if dot in core.rejections and _holds(core.local.doc.state, self._deltas[dot], dot):
             self.fail(f"{device.name} still has {dot}, which was refused")
 
 

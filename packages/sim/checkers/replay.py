@@ -4,8 +4,8 @@ from typing import Any
 
 from ...store.base import Store
 from ...store.reading import records
-from ...sync.ledger import Ledger
-from ...sync.snapshot import replay
+from ...sync.log.board_state import BoardState
+from ...sync.log.snapshot import replay
 from ..device import BOARD
 from ..model import Board
 from .base import Checker
@@ -19,24 +19,24 @@ class Replay(Checker):
     def __init__(self, board: Board, store: Store) -> None:
         super().__init__(board)
         self._store = store
-        self._replayed, self._era = Ledger(), (0, 0)
+        self._replayed, self._era = BoardState(), (0, 0)
 
-    def loaded(self, ledger: Ledger) -> None:
+    def loaded(self, board_state: BoardState) -> None:
         if self._era != (era := (self.board.restores, self.board.rewritten_seq)):
-            self._replayed, self._era = Ledger(), era
+            self._replayed, self._era = BoardState(), era
         log = records(self._store, BOARD, self._replayed.head.seq)
         self._replayed = replay(log, self._replayed)
-        held, replayed = _parts(ledger), _parts(self._replayed)
+        held, replayed = _parts(board_state), _parts(self._replayed)
         for name in replayed:
             if held[name] != replayed[name]:
                 self.fail(f"a server's {name!r} is not what a replay of the log gives")
 
 
-def _parts(ledger: Ledger) -> dict[str, Any]:
-    engine = ledger.engine
-    parts = vars(ledger) | vars(ledger.actors)
+def _parts(board_state: BoardState) -> dict[str, Any]:
+    doc = board_state.doc
+    parts = vars(board_state) | vars(board_state.actors)
     return {name: part for name, part in parts.items() if not name.startswith("_")} | {
         "actors": None,
-        "engine": (tuple(engine.state), engine.lamport, engine.schema),
-        "votes_cast": {user: count for user, count in ledger.votes_cast.items() if count},
+        "engine": (tuple(doc.state), doc.lamport, doc.schema),
+        "votes_cast": {user: count for user, count in board_state.votes_cast.items() if count},
     }

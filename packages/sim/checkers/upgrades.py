@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...sync.batch import Request
+from ...sync.room.batch import Request
 from ..device import Device
 from ..model import Board, Entry, Rulebook
 from ..model.rulebook import Data

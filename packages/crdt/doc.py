@@ -1,0 +1,317 @@
+"""A live board: a state that deltas join into in place, its lamport, and its view.
+
+`merge` copies, which is right for a value and too slow for a live board. The engine does the same
+joins and compacts what it touches, so its state always equals `compact` of the merge of every delta
+that came in. A replica, a client and a server each hold an engine.
+
+Only the engine writes to its tables. A result that is called "borrowed" is not a copy: it changes
+with the next join, and the caller must not write to it.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any, Self
+
+from ..pacing import paced
+from ..schema import RETRO, Schema
+from ..schema.patterns import MAX_INT
+from .census import Census
+from .dots import Clock, Id, Place
+from .entities import Birth
+from .entity import Entity
+from .fugue.live import LiveText, Trail, live_text
+from .fugue.value import TEXT_PREFIX, is_text
+from .placing import Placer
+from .reader import Reader
+from .register import EMPTY, Entry, Register, absorb, compact
+from .state import State, copied, is_deleted, only, register_of
+from .view import View
+from .viewer import Viewer
+from .votes import Tombstones, Votes, join_unvotes, standing
+
+MANY_PIECES = 100
+"""A text with more runs and ranges than this keeps its order once `entity` has read it."""
+VERY_MANY_PIECES = 2_000
+
+
+class Doc:
+    def __init__(self, state: State | None = None, schema: Schema = RETRO) -> None:
+        self._entities: dict[Id, Birth] = {}
+        self._fields: dict[str, dict[Id, Any]] = {}
+        self._votes: dict[Id, Id] = {}
+        self._tombstones: dict[Id, tuple[Id, ...]] = {}
+        self.state = State(self._entities, self._fields, self._votes, self._tombstones)
+        """Borrowed, to pass to a pure function."""
+        self.lamport = 0
+        """The greatest lamport that has come in."""
+        self._journal: list[tuple[dict[Id, Any], Id, Any]] | None = None
+        """Since the checkpoint: each table that was written to, the key, and what it held."""
+        self._trails: list[tuple[Id, LiveText, Trail]] = []
+        """Since the checkpoint: what undoes each join into a text, since texts change in place."""
+        self._lamport_before = 0
+        self.adopt(schema)
+        if state is not None:
+            self._load(state)
+
+    def adopt(self, schema: Schema) -> None:
+        """Read the state by this schema from now on."""
+        self.schema = schema
+        self._viewer: Viewer | None = None
+        self._census: Census | None = None
+        self._placer: Placer | None = None
+        self._stale: list[set[Id]] = []
+        """The viewer, the census and the placer each get a set of the entities that changed."""
+
+    def _follow(self) -> set[Id]:
+        self._stale.append(set())
+        return self._stale[-1]
+
+    def _load(self, state: State) -> None:
+        self._entities.update(state.entities)
+        self._votes.update(standing(state.votes, state.tombstones))
+        self._tombstones.update(state.tombstones)
+        lamport = max([birth[1] for birth in state.entities.values()], default=0)
+        for name, registers in state.fields.items():
+            own = self._fields[name] = copied(name, registers)
+            for id, (entries, covered) in () if is_text(name) else paced(registers.items()):
+                if covered or len(entries) > 1:
+                    own[id] = compact(own[id])
+                if entries and entries[0][0] > lamport:
+                    lamport = entries[0][0]
+        self.lamport = lamport
+
+    def copy(self) -> Self:
+        twin = type(self)(schema=self.schema)
+        twin._entities.update(self._entities)
+        twin._fields.update({name: copied(name, held) for name, held in self._fields.items()})
+        twin._votes.update(self._votes)
+        twin._tombstones.update(self._tombstones)
+        twin.lamport = self.lamport
+        return twin
+
+    # Reading
+
+    def value(self) -> State:
+        """The state as it is now, which later joins leave alone."""
+        return self.copy().state
+
+    def part(self, ids: Iterable[Id]) -> State:
+        """A copy of the part of the state that is about these entities and votes."""
+        return only(self.state, ids)
+
+    def view(self) -> View:
+        if not self._viewer:
+            self._viewer = Viewer(self.state, self.schema, self._follow())
+        return self._viewer.view()
+
+    def place(self, column: str, after: Id | None, before: Id | None, clock: Clock) -> Place:
+        """A place at the end of a column, or beside one of its items. No view is laid out."""
+        self._placer = self._placer or Placer(self.state, self.schema, self._follow())
+        return self._placer.place(column, after, before, clock)
+
+    def census(self, author_of: Callable[[Id], object]) -> Census:
+        """The counts for the schema's limits, which are kept up to date from the first call on."""
+        self._census = self._census or Census(self.state, self.schema, self._follow(), author_of)
+        return self._census
+
+    @property
+    def entities(self) -> Mapping[Id, Birth]:
+        """Borrowed: every entity, including those in the trash."""
+        return self._entities
+
+    @property
+    def votes(self) -> Votes:
+        """Borrowed: each standing vote's target."""
+        return self._votes
+
+    def kind_of(self, id: Id) -> str | None:
+        return self._entities[id][0] if id in self._entities else None
+
+    def has_had_vote(self, vote: Id) -> bool:
+        return vote in self._votes or vote in self._tombstones
+
+    def unvotes(self, vote: Id) -> tuple[Id, ...]:
+        return self._tombstones.get(vote, ())
+
+    def is_deleted(self, id: Id) -> bool:
+        return is_deleted(self.state, id)
+
+    def entries(self, id: Id, field: str) -> tuple[Entry, ...]:
+        """The writes to a field that nothing has replaced, the winner first."""
+        return register_of(self.state, id, field)[0]  # A compact register has only live entries.
+
+    def text(self, id: Id, field: str) -> LiveText:
+        """Borrowed. A text stays the value that it was loaded as, until it is first needed."""
+        texts = self._fields.get(TEXT_PREFIX + field, {})
+        text = live_text(texts.get(id))
+        if id in texts:
+            texts[id] = text
+        return text
+
+    def entity(self, id: Id) -> Entity | None:
+        """One entity, without its votes and members, and without laying out a view."""
+        kind = self.schema.kinds.get(self.kind_of(id) or "")
+        for name in kind.texts if kind else ():
+            held = self._fields.get(TEXT_PREFIX + name, {}).get(id)
+            if type(held) is tuple and len(held[0]) + len(held[1]) > MANY_PIECES:
+                self.text(id, name)
+        return Reader(self.state, self.schema, {}).entity(id)
+
+    def order_long_texts(self, among: State) -> None:
+        """Put the texts of very many pieces in order now. Each later join keeps that order up.
+
+        A server does this as a text grows or is loaded, so that no later read is a long step.
+        """
+        for key in filter(is_text, among.fields):
+            for id in list(among.fields[key]):
+                text = self._fields[key][id]
+                pieces = text.pieces if type(text) is LiveText else len(text[0]) + len(text[1])
+                if pieces > VERY_MANY_PIECES:
+                    _ = self.text(id, key.removeprefix(TEXT_PREFIX)).tree
+
+    def clock(self, actor: str, counter: int) -> Clock:
+        """The clock for an operation that follows every delta so far. `actor` is not checked."""
+        # At its ceiling the lamport stays put: a write still replaces what it saw.
+        lamport = self.lamport + 1 if self.lamport < MAX_INT else MAX_INT
+        clock = tuple.__new__(Clock, (actor, counter, lamport))
+        clock.schema = self.schema
+        return clock
+
+    # Changing
+
+    def join(self, delta: State) -> set[Id]:
+        """Take in a delta. Returns the entities whose data or votes it changed."""
+        entities, fields, votes, tombstones = delta
+        changed: set[Id] = set()
+        for name, registers in fields.items():
+            own = self._fields.get(name) or self._fields.setdefault(name, {})
+            if name[0] == TEXT_PREFIX:
+                self._join_texts(own, registers, changed)
+                continue
+            for id, written in registers.items():
+                if written[0] and written[0][0][0] > self.lamport:
+                    self.lamport = written[0][0][0]
+                held = own.get(id, EMPTY)
+                joined = absorb(held, written)
+                if joined is not held:
+                    if self._journal is not None:
+                        self._journal.append((own, id, own.get(id)))
+                    own[id] = joined
+                    changed.add(id)
+        if entities:
+            self._join_entities(entities, changed)
+        if tombstones:
+            self._join_tombstones(tombstones, changed)
+        if votes:
+            self._join_votes(votes, changed)
+        for stale in self._stale:
+            stale |= changed
+        if self._viewer and (votes or tombstones):
+            self._viewer.stale_votes.update(votes, tombstones)
+        return changed
+
+    def join_write(self, name: str, id: Id, written: Register) -> set[Id]:
+        """`join`, for a delta that is one write, without the cost of making a `State` of it."""
+        if written[0][0][0] > self.lamport:
+            self.lamport = written[0][0][0]
+        own = self._fields.get(name) or self._fields.setdefault(name, {})
+        held = own.get(id, EMPTY)
+        joined = absorb(held, written)
+        if joined is held:
+            return set()
+        self._set(own, id, joined)
+        for stale in self._stale:
+            stale.add(id)
+        return {id}
+
+    def _join_texts(self, own: dict[Id, Any], texts: Mapping[Id, Any], changed: set[Id]) -> None:
+        for id, delta in texts.items():
+            text = own.get(id)
+            if text is None:
+                self._set(own, id, tuple(delta))
+                changed.add(id)
+                continue
+            if type(text) is not LiveText:
+                text = own[id] = LiveText(text)
+            if self._journal is not None:
+                text.trail = []
+                self._trails.append((id, text, text.trail))
+            if text.join(delta):
+                changed.add(id)
+            text.trail = None
+
+    def _join_entities(self, entities: Mapping[Id, Birth], changed: set[Id]) -> None:
+        for id, birth in entities.items():
+            if birth[1] > self.lamport:
+                self.lamport = birth[1]
+            if id not in self._entities or birth > self._entities[id]:
+                self._set(self._entities, id, birth)
+                changed.add(id)
+
+    def _join_tombstones(self, tombstones: Tombstones, changed: set[Id]) -> None:
+        for vote, unvotes in tombstones.items():
+            self._set(self._tombstones, vote, join_unvotes(self._tombstones.get(vote, ()), unvotes))
+            if vote in self._votes:
+                changed.add(self._votes[vote])
+                self._set(self._votes, vote, None)
+
+    def _join_votes(self, votes: Votes, changed: set[Id]) -> None:
+        for vote, target in votes.items():
+            held = self._votes.get(vote)
+            if vote not in self._tombstones and (held is None or target > held):
+                self._set(self._votes, vote, target)
+                changed.update((target, held or target))
+
+    def _set(self, table: dict[Id, Any], id: Id, value: Any) -> None:
+        """A value of None removes the key."""
+        if self._journal is not None:
+            self._journal.append((table, id, table.get(id)))
+        if value is None:
+            table.pop(id, None)
+        else:
+            table[id] = value
+
+    # Taking changes back
+
+    def checkpoint(self) -> None:
+        """What is joined from now on can be taken back, until `keep` or `roll_back` is called."""
+        self._journal, self._trails, self._lamport_before = [], [], self.lamport
+
+    def keep(self) -> None:
+        self._journal, self._trails = None, []
+
+    def roll_back(self) -> set[Id]:
+        """Return to the checkpoint. Returns the entities and votes that had changed."""
+        journal, self._journal = self._journal or [], None
+        ids = {id for _, id, _ in journal}
+        while self._trails:
+            id, text, trail = self._trails.pop()
+            if trail:
+                text.take_back(trail)
+                ids.add(id)
+        for table, id, held in reversed(journal):
+            self._set(table, id, held)
+        self._forgot(ids)
+        self.lamport = self._lamport_before
+        return ids
+
+    def revert(self, ids: Iterable[Id], base: "Doc") -> None:
+        """Replace what is known of these entities and votes by what `base` knows of them.
+
+        The lamport goes back to that of `base` too.
+        """
+        ids = list(ids)
+        tables: list[dict[Id, Any]] = [self._entities, self._votes, self._tombstones]
+        for table in (*tables, *self._fields.values()):
+            for id in ids:
+                table.pop(id, None)
+        self._forgot(ids)
+        self.join(base.part(ids))
+        self.lamport = base.lamport
+
+    def _forgot(self, ids: Collection[Id]) -> None:
+        for name in [name for name, registers in self._fields.items() if not registers]:
+            del self._fields[name]
+        for stale in self._stale:
+            stale.update(ids)
+        if self._viewer:
+            self._viewer.stale_votes.update(ids)  # Any of the ids may be a vote's.

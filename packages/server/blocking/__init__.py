@@ -1,0 +1,1 @@
+"""The server's calls for synchronous code, such as the views of Django and Flask."""

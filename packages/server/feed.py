@@ -1,0 +1,176 @@
+"""Reads logs as typed changes for the host's own code, which is trusted and sees secrets too."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias, TypeVar, TypeVarTuple
+
+from ..crdt import ops
+from ..crdt.dots import Id
+from ..crdt.operation import read_operation
+from ..crdt.parts import parts_by_name
+from ..protocol.commands import Command
+from ..protocol.errors import ProtocolError
+from ..protocol.limits import MAX_NAME_LEN
+from ..protocol.settings import Model
+from ..schema import Text
+from ..store.abilities import Bookmarking, able
+from ..store.base import Store, StoreError, UnknownBoard
+from ..store.reading import PAGE_RECORDS, load_board
+from ..sync.log.entries import Accepted, Base, Head, Record, Spacer, to_entry
+from .rooms import Rooms
+
+Args = TypeVarTuple("Args")
+Result = TypeVar("Result")
+Start: TypeAlias = Callable[[], Awaitable[Rooms]]
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Changes were missed, since the board's history was forgotten. Read the board afresh."""
+
+    after: int
+    """The sequence number that the consumer had reached."""
+
+
+@dataclass(frozen=True, slots=True)
+class LoggedChange:
+    seq: int
+    params: ops.Params | Command | Gap
+    id: Id | None
+    """The entity that was made or changed, or the vote. None for a command."""
+    user: str | None
+    """None for a vote or its taking back, for what was imported, and for an erased user."""
+    hidden: bool
+    """True if only its author could see the change then. Keep such a change from everybody else."""
+    at_ms: int
+    board: str = field(default="", compare=False)
+
+
+async def follow(
+    start: Start, board: str, after: int, commands: bool
+) -> AsyncGenerator[LoggedChange, None]:
+    rooms = await start()
+    store, known = rooms.backend.store, None
+    with rooms.watcher.alarm(board) as alarm:
+        head = (await rooms.backend.commits.run(store.heads, [board])).get(board)
+        if head is None:
+            raise UnknownBoard(board)
+        if head.seq < after:
+            raise StoreError(
+                f"the log of board {board!r} has no entry {after}: was a backup restored?"
+            )
+        while not rooms.closing:
+            alarm.take()
+            page = await _patiently(rooms, _page_from, store, board, after, known)
+            if page is None:
+                return
+            if isinstance(page, StoreError):
+                raise page
+            is_last = len(page) < PAGE_RECORDS
+            for change in _changes(board, _whole_operations(page), after, commands):
+                yield change
+            known, after = page[-1].head, page[-1].seq
+            if is_last:
+                await alarm.wait()
+
+
+def _page_from(
+    store: Store, board: str, seq: int, known: Head | None
+) -> list[Record] | StoreError | None:
+    """The records from `seq` on, or None if the board is gone.
+
+    The record at `seq` is read again and compared with `known`, to notice a replaced log.
+    """
+    page = store.read(board, max(seq, 1) - 1, PAGE_RECORDS)
+    if page and known in (None, page[0].head):
+        return page
+    try:
+        if page and load_board(store, board)[0].rewritten_seq > seq:
+            return page
+    except UnknownBoard:
+        return None
+    if not store.heads([board]):
+        return None
+    return StoreError(f"the log of board {board!r} was replaced: was a backup restored?")
+
+
+async def feed(
+    start: Start, name: str, follow: bool, commands: bool
+) -> AsyncGenerator[LoggedChange, None]:
+    if fault := Text(MAX_NAME_LEN).fault(name):
+        raise ProtocolError(f"a feed's name {fault}")
+    rooms = await start()
+    marks = able(rooms.backend.store, Bookmarking, "keep a feed")
+    with rooms.watcher.alarm() as alarm:
+        due: list[str] | None = None
+        while not rooms.closing:
+            unread = await _patiently(rooms, marks.unread, name, due)
+            # Each board gets one page in turn, so that a long log holds up no other board.
+            due = []
+            for board, after in unread.items():
+                page = await _patiently(rooms, rooms.backend.store.read, board, after, PAGE_RECORDS)
+                if after and await _patiently(rooms, marks.unread, name, [board]) != {board: after}:
+                    # The board was deleted meanwhile, and a new board may have its id.
+                    due.append(board)
+                    continue
+                try:
+                    due += [board] if len(page) == PAGE_RECORDS else []
+                    changes = list(_changes(board, _whole_operations(page), after, commands))
+                except ProtocolError as error:
+                    # The other boards go on, and this board is tried again later.
+                    rooms.backend.failed("feed", board, error)
+                    due = [id for id in due if id != board]
+                    continue
+                for change in changes:
+                    yield change
+                    if rooms.closing:
+                        return
+                    handled = page[change.seq - page[0].seq].head
+                    await _patiently(rooms, marks.bookmark, name, {board: handled})
+                if page and not (changes and changes[-1].seq == page[-1].seq):
+                    await _patiently(rooms, marks.bookmark, name, {board: page[-1].head})
+            if not (due or follow):
+                return
+            changed = alarm.take() if due else await alarm.wait()
+            due = None if changed is None else [*{*due, *changed}]
+
+
+async def _patiently(rooms: Rooms, work: Callable[[*Args], Result], *args: *Args) -> Result:
+    """Run `work` on the store, and keep trying while the store fails."""
+    while True:
+        try:
+            return await rooms.backend.commits.run(work, *args)
+        except StoreError as error:
+            rooms.backend.failed("store", "*", error)
+            await asyncio.sleep(1)
+            if rooms.closing:
+                raise
+
+
+def _whole_operations(page: list[Record]) -> list[Record]:
+    """If the page ends among the parts of an operation, leave those parts to the next page."""
+    while page and isinstance(to_entry(page[-1]).event, Spacer):
+        page.pop()
+    return page
+
+
+def _changes(
+    board: str, records: Sequence[Record], after: int, commands: bool
+) -> Iterator[LoggedChange]:
+    for record in records:
+        if record.seq <= after:
+            continue
+        at_ms, user, _, _, event = to_entry(record)
+        if isinstance(event, Accepted):
+            parts = parts_by_name(read_operation(event.delta), event.classes)
+            for seq, (verb, id, _, params) in enumerate(parts, record.seq - len(parts) + 1):
+                if seq > after:
+                    named = None if verb == "vote" else user or None
+                    yield LoggedChange(seq, params, id, named, event.hidden, at_ms, board)
+        elif commands and isinstance(event, Model):
+            yield LoggedChange(record.seq, event, None, user or None, False, at_ms, board)
+        elif isinstance(event, Base):
+            missed = max(event.last_operation_seq, event.last_command_seq if commands else 0)
+            if missed > after:
+                yield LoggedChange(record.seq, Gap(after), None, None, False, at_ms, board)

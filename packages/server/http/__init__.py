@@ -1,0 +1,1 @@
+"""The HTTP routes. Each shows and allows a caller what their socket would."""

@@ -1,0 +1,63 @@
+"""The next board, which an owner or a facilitator starts from the one that they lead."""
+
+from typing import Literal
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from ...protocol.errors import ProtocolError, from_validation
+from ...protocol.settings import Columns, Model, Name
+from ...schema.builtin import BUILT_IN
+from ...store import Store
+from ...store.base import StoreError
+from ...store.catalog import BoardInfo, create_board
+from ...sync.log.board_state import BoardState
+from .. import new_board as founding
+from ..driver import RoomDriver
+
+
+class NextBoard(Model):
+    """The body of `POST /boards/ID/next`. A setting that is left out stays as it was."""
+
+    title: Name
+    mode: Literal["retro", "open", "kanban"] | None = None
+    columns: Columns | None = None
+    anonymous: bool | None = None
+    show_authors: bool | None = None
+    secret_ballot: bool | None = None
+
+
+def read_next_board(body: bytes) -> NextBoard:
+    try:
+        wanted = NextBoard.model_validate(from_json(body))
+    except ValidationError as error:
+        raise from_validation("the body", error) from None
+    except ValueError:
+        raise ProtocolError("the body must be JSON") from None
+    if not wanted.title.strip():
+        raise ProtocolError("the title must not be blank")
+    return wanted
+
+
+async def template_after(room: RoomDriver) -> founding.Template:
+    """A board may have very many actions, so they are copied as a job that takes turns."""
+    template = await room.share.run(
+        "read", founding.template_like, await room.read(BoardState.copy)
+    )
+    if room.core.ended:  # the copy may hold the words of a user who has been erased meanwhile
+        raise StoreError(f"board {room.id!r} was closed while it was copied: try again")
+    return template
+
+
+async def start_after(room: RoomDriver, wanted: NextBoard) -> BoardInfo:
+    """The new board keeps the old one's metadata, by which a host knows whose it is."""
+    metadata, template = await room.read(lambda old: old.metadata), await template_after(room)
+    if wanted.mode and "action" not in BUILT_IN[wanted.mode].kinds:
+        template = template._replace(deltas=(), sources={})
+
+    def make(store: Store) -> BoardInfo:
+        plan = founding.plan(wanted.mode, None, wanted.model_dump(exclude={"mode"}), template)
+        content = plan.deltas, plan.schema, metadata, template.sources
+        return create_board(store, plan.settings, None, *content)
+
+    return await room.backend.commits.run(make, room.backend.store)

@@ -1,0 +1,314 @@
+"""The HTTP routes. Each shows and allows a caller what their socket would."""
+
+import asyncio
+import math
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict
+from typing import Any
+
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from ...protocol.client_messages import parse_message
+from ...protocol.errors import ProtocolError
+from ...protocol.limits import MAX_FRAME_BYTES, MAX_QUERY_LEN
+from ...schema import SchemaError
+from ...store.base import UnknownBoard
+from ...sync.identity import Credentials
+from ...sync.policy.permissions import LEADERS
+from ...sync.room.history import Forgotten
+from ...sync.room.transaction import KEY_REUSED
+from .. import questions
+from ..authentication import Access
+from ..backend import SearchOff
+from ..driver import RoomDriver
+from ..metrics import Metrics
+from ..rooms import Rooms
+from ..throttle import Throttle
+from .exports import MEDIA_TYPES, exported
+from .health import Health
+from .next_board import read_next_board, start_after
+from .operation_body import read_posted
+from .operations import Unanswered, call
+
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+_MAX_KEY_LEN = 255
+
+Handler = Callable[[Request], Awaitable[Response]]
+
+
+class _Failure(Exception):
+    def __init__(self, status: int, reason: str, message: str, **headers: str) -> None:
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        self.response = JSONResponse({"reason": reason, "message": message}, status, headers)
+
+
+def http_routes(
+    rooms: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics, publish: bool
+) -> list[Route]:
+    api = _Api(rooms, access, metrics)
+    handlers = {
+        "/boards/{board}/view": api.view,
+        "/boards/{board}/search": api.search,
+        "/boards/{board}/export": api.export,
+        "/boards/{board}/history": api.history,
+        "/search": api.search_boards,
+        "/healthz": api.health,
+    } | ({"/metrics": api.metrics} if publish else {})
+    cors = access.cors()
+
+    def route(method: str, path: str, handler: Handler) -> Route:
+        methods = [method, "OPTIONS"] if cors else [method]
+        return Route(path, api.guarded(handler), methods=methods, middleware=cors)
+
+    reading = [route("GET", path, handler) for path, handler in handlers.items()]
+    posting = {"/boards/{board}/ops": api.operate, "/boards/{board}/next": api.start_next}
+    return reading + [route("POST", path, handler) for path, handler in posting.items()]
+
+
+class _Api:
+    def __init__(
+        self, rooms: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics
+    ) -> None:
+        self._rooms, self._access, self._metrics = rooms, access, metrics
+        self._health = Health()
+        self._new_boards: Throttle | None = None
+
+    def guarded(self, handler: Handler) -> Handler:
+        async def endpoint(request: Request) -> Response:
+            try:
+                response = await handler(request)
+            except _Failure as failure:
+                response = failure.response
+            except UnknownBoard as error:
+                response = _Failure(404, "unknown_board", str(error)).response
+            except SearchOff as error:
+                response = _Failure(404, "unavailable", str(error)).response
+            except Unanswered as error:
+                response = _turned_away(error).response
+            except ClientDisconnect:
+                response = _Failure(408, "unavailable", "the caller has gone").response
+            except Forgotten as error:
+                response = _Failure(410, "forgotten", str(error)).response
+            except Exception as error:
+                self._metrics.failed("request", "*", error)
+                response = _Failure(503, "unavailable", "the server cannot answer now").response
+            response.headers.update(_HEADERS)
+            return response
+
+        return endpoint
+
+    async def view(self, request: Request) -> Response:
+        async with self._admit(request) as (room, user):
+            is_past = "at" in request.query_params
+            at = _question(request, "state_at", seq="at")["seq"] if is_past else None
+            return await exported(request, room, user, "json", at)
+
+    async def export(self, request: Request) -> Response:
+        format = request.query_params.get("format", "json")
+        if format not in MEDIA_TYPES:
+            raise _Failure(400, "invalid_shape", f"format must be one of {', '.join(MEDIA_TYPES)}")
+        async with self._admit(request) as (room, user):
+            response = await exported(request, room, user, format)
+            response.headers["Content-Disposition"] = f'attachment; filename="{room.id}.{format}"'
+            return response
+
+    async def search(self, request: Request) -> Response:
+        question = _search(request)
+        async with self._admit(request) as (room, user):
+            return JSONResponse({"hits": list(await questions.answer(room, user, question))})
+
+    async def history(self, request: Request) -> Response:
+        question = _question(request, "history", entity="entity", field="field", after="after")
+        async with self._admit(request) as (room, user):
+            return JSONResponse({"revisions": list(await questions.answer(room, user, question))})
+
+    async def operate(self, request: Request) -> Response:
+        key, rooms = self._check_post(request), await self._rooms()
+        body = await _body(request, rooms.backend.limits.hello_timeout_s)
+        await rooms.watcher.started.wait()
+        asked_at = time.monotonic()
+        async with self._enter(request) as (room, who):
+            _charge(room.writes, who.user, max(1, len(body) / 1024))
+            try:
+                posted = read_posted(body)
+            except ProtocolError as error:
+                status = 413 if error.reason == "too_large" else 400
+                raise _Failure(status, error.reason, str(error)) from None
+            room.writes.charge(who.user, max(0, len(posted.operations) - max(1, len(body) / 1024)))
+            results = await call(rooms, room, who, asked_at, posted, key)
+            headers = {"Dotboard-Seq": str(room.core.head.seq)}
+        refused = next((result for result in results if "reason" in result), None)
+        if refused and refused["reason"] == KEY_REUSED.reason:
+            raise _Failure(409, *KEY_REUSED)
+        return JSONResponse(
+            {**(refused or {}), "results": results}, 422 if refused else 200, headers
+        )
+
+    async def start_next(self, request: Request) -> Response:
+        self._check_post(request)
+        if not self._access.next_boards:
+            raise _Failure(403, "forbidden", "the host does not let users start boards")
+        limits = (await self._rooms()).backend.limits
+        body = await _body(request, limits.hello_timeout_s)
+        async with self._enter(request) as (room, who):
+            if await room.read(lambda board_state: board_state.role_of(who)) not in LEADERS:
+                raise _Failure(403, "forbidden", "only an owner or a facilitator starts a board")
+            self._new_boards = self._new_boards or Throttle(limits.new_boards_per_s)
+            self._new_boards.forget_the_idle()
+            try:
+                wanted = read_next_board(body)
+                # The rate is the board's, since one invite can be used by many users.
+                _charge(self._new_boards, room.id, 1)
+                info = await start_after(room, wanted)
+            except (ProtocolError, SchemaError) as error:
+                raise _Failure(400, "invalid_shape", str(error)) from None
+        invites = dict(info.invites) if self._access.by_invite else {}
+        return JSONResponse({"id": info.id, "invites": invites}, 201)
+
+    def _check_post(self, request: Request) -> str | None:
+        """Check a POST's method and headers. Returns its idempotency key, if it has one."""
+        headers = request.headers
+        if request.method != "POST":
+            raise _Failure(405, "invalid_shape", "send this request with POST", Allow="POST")
+        if not self._access.allows_origin(request):
+            raise _Failure(403, "forbidden", "the page's origin is not among the server's origins")
+        # No page can send this type to another site, unless CORS has allowed it first.
+        if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+            raise _Failure(415, "invalid_shape", "the Content-Type must be application/json")
+        if self._access.by_invite and not _bearer(request):
+            raise _Unauthorized
+        if self._access.by_invite and not 16 <= len(headers.get("dotboard-secret", "")) <= 200:
+            message = (
+                "an invite is shared, so say who writes: send Dotboard-Secret, with 16 to 200"
+                " random characters that you keep"
+            )
+            raise _Failure(400, "invalid_shape", message)
+        key = headers.get("idempotency-key")
+        if key is not None and not 0 < len(key) <= _MAX_KEY_LEN:
+            message = f"an Idempotency-Key must have 1 to {_MAX_KEY_LEN} characters"
+            raise _Failure(400, "invalid_shape", message)
+        return key
+
+    async def search_boards(self, request: Request) -> Response:
+        """Search the boards that `?board=` names, or else all that the caller may read."""
+        question, rooms = _search(request), await self._rooms()
+        boards = list(dict.fromkeys(request.query_params.getlist("board")))
+        readable = []
+        for board in boards or await self._boards_of(request, rooms):
+            with questions.passing_over(rooms, board), suppress(_Unauthorized):
+                async with self._admit(request, board):
+                    readable.append(board)
+        limit, neighbours = question.get("limit", 10), question.get("neighbours", 0)
+        hits = await questions.search_boards(rooms, readable, question["query"], limit, neighbours)
+        return JSONResponse({"hits": list(map(asdict, hits))})
+
+    async def _boards_of(self, request: Request, rooms: Rooms) -> list[str]:
+        if (boards := await self._access.boards_of(request, _bearer(request))) is not None:
+            return boards
+        if self._access.by_invite:
+            raise _Failure(400, "invalid_shape", "an invite opens one board: name it with ?board=")
+        return list(await rooms.backend.commits.run(rooms.backend.store.summaries))
+
+    async def health(self, request: Request) -> Response:
+        if trouble := await self._health.trouble(await self._rooms()):
+            raise _Failure(503, "unavailable", trouble)
+        return JSONResponse({"ok": True})
+
+    async def metrics(self, request: Request) -> Response:
+        return Response(self._metrics.render(), media_type=CONTENT_TYPE_LATEST)
+
+    @asynccontextmanager
+    async def _admit(
+        self, request: Request, board: str = ""
+    ) -> AsyncIterator[tuple[RoomDriver, str]]:
+        async with self._enter(request, board) as (room, who):
+            _charge(room.reads, who.user, 1)
+            yield room, who.user
+
+    @asynccontextmanager
+    async def _enter(
+        self, request: Request, board: str = ""
+    ) -> AsyncIterator[tuple[RoomDriver, Credentials]]:
+        board = board or request.path_params["board"]
+        who = await self._identify(request, board)
+        if not await (await self._rooms()).may_admit(board, who):
+            raise _Unauthorized
+        async with (await self._rooms()).borrow(board, fresh=True) as room:
+            if await room.read(lambda board_state: board_state.role_of(who)) is None:
+                raise _Unauthorized
+            yield room, who
+
+    async def _identify(self, request: Request, board: str) -> Credentials:
+        bearer = _bearer(request)
+        # Without a secret, all holders of an invite count as one user. The padding makes this
+        # stand-in longer than any secret of a socket, so no socket can be that user.
+        secret = request.headers.get("dotboard-secret") or (bearer and f"{bearer:#<256}")
+        if who := await self._access.identify(request, board, bearer, secret):
+            return who
+        raise _Unauthorized
+
+
+class _Unauthorized(_Failure):
+    def __init__(self) -> None:
+        message = "the token or login does not open this board"
+        super().__init__(401, "unauthorized", message, WWW_Authenticate="Bearer")
+
+
+def _turned_away(error: Unanswered) -> _Failure:
+    if error.reason in ("unauthorized", "revoked"):
+        return _Unauthorized()
+    if error.reason == "board_deleted":
+        return _Failure(404, "unknown_board", str(error))
+    message = f"{error}: send the request again, with the same Idempotency-Key"
+    return _Failure(503, "unavailable", message, Retry_After="1")
+
+
+def _charge(throttle: Throttle, user: str, cost: float) -> None:
+    if wait_s := throttle.wait_s(user):
+        seconds = str(math.ceil(wait_s))
+        raise _Failure(429, "too_fast", f"try again in {seconds} s", Retry_After=seconds)
+    throttle.charge(user, cost)
+
+
+async def _body(request: Request, timeout_s: float) -> bytes:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(timeout_s):
+            async for chunk in request.stream():
+                if len(body) + len(chunk) > MAX_FRAME_BYTES:
+                    message = f"the body may be {MAX_FRAME_BYTES:,} bytes at most"
+                    raise _Failure(413, "too_large", message)
+                body += chunk
+    except (TimeoutError, ClientDisconnect):
+        raise _Failure(408, "unavailable", "the body did not arrive in time") from None
+    return bytes(body)
+
+
+def _bearer(request: Request) -> str | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def _search(request: Request) -> Any:
+    query = request.query_params.get("q", "")[:MAX_QUERY_LEN]
+    return _question(request, "search", {"query": query}, limit="limit", neighbours="neighbours")
+
+
+def _question(
+    request: Request, type: str, given: dict[str, str] | None = None, **params: str
+) -> Any:
+    """The socket's message for this request, held to the same schema."""
+    message: dict[str, object] = {"type": type, "id": 1, **(given or {})}
+    for key, param in params.items():
+        if (value := request.query_params.get(param)) is not None:
+            is_number = value.isascii() and value.isdigit() and len(value) < 20
+            message[key] = int(value) if is_number else value
+    try:
+        return parse_message(message)
+    except ProtocolError as error:
+        raise _Failure(400, error.reason, str(error)) from None

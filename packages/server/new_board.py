@@ -1,0 +1,96 @@
+"""Works out a new board's type, settings and first operations from what the host has given."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..crdt import InvalidOperation, State
+from ..crdt.doc import Doc
+from ..crdt.operation import check_operation, read_operation
+from ..exchange import Imported
+from ..exchange.building import build
+from ..exchange.draft import Card, Draft
+from ..protocol.settings import Mode, Settings
+from ..schema import OPEN, RETRO, Schema, SchemaError
+from ..schema.builtin import BUILT_IN
+from ..store.catalog import settings_for
+from ..sync.log.board_state import BoardState
+from ..sync.log.entries import Sources
+from ..sync.log.erasure import sources_of
+
+
+class Plan(NamedTuple):
+    schema: Schema
+    settings: Settings
+    deltas: Sequence[State]
+
+
+class Template(NamedTuple):
+    """What a board starts from. The host's own arguments override the template."""
+
+    schema: Schema = RETRO
+    settings: Mapping[str, Any] = {}
+    deltas: Sequence[State] = ()
+    sources: Sources = {}
+
+
+def template_of(content: Imported | None, like: str | None) -> Template:
+    if content is None:
+        return Template()
+    if like is not None:
+        raise TypeError("a board starts either from `content` or `like` another, not from both")
+    if not isinstance(content, Imported):
+        raise TypeError(f"content must be what read_board gives, not {type(content).__name__}")
+    # Notes name no type, and are read as an open board. They suit a retro just as well.
+    schema = RETRO if content.schema == OPEN else content.schema
+    settings = content.settings.model_dump(exclude={"title", "mode", "show_authors"})
+    return Template(schema, settings, content.deltas)
+
+
+def template_like(board_state: BoardState) -> Template:
+    """A template with this board's type and settings, and copies of its open actions.
+
+    The actions are made as an import would make them, without their references.
+    """
+    ids = [id for id, (kind, _) in board_state.doc.entities.items() if kind == "action"]
+    old = Doc(board_state.doc.part(set(ids) - board_state.hidden), board_state.schema).view()
+    draft = Draft(board_state.settings.title)
+    draft.schema = board_state.schema
+    carried = [id for id, action in old.actions.items() if not action.done]
+    for number, entity in enumerate(map(old.entities.__getitem__, carried), 1):
+        references = board_state.schema.kinds["action"].references
+        values = {name: value for name, value in entity.values.items() if name not in references}
+        others = {name: list(held[1:]) for name, held in entity.variants.items()}
+        card = Card("action", f"action {entity.id}", [], fields=values, concurrent=others)
+        card.id = f"carried:{number}"  # By this id, a page tells which actions were carried over.
+        draft.add(card)
+    settings = board_state.settings.model_dump(exclude={"mode"})
+    return Template(board_state.schema, settings, build(draft), sources_of(carried, board_state))
+
+
+def plan(
+    mode: Mode | None, schema: Schema | None, given: Mapping[str, Any], template: Template
+) -> Plan:
+    """Settings come from `given`, then from the template where that has None, then the type."""
+    named = template.schema if mode is None else BUILT_IN.get(Settings(mode=mode).mode)
+    if (schema := named if schema is None else schema) is None:
+        raise SchemaError('a board of mode "custom" needs its schema')
+    chosen = {name: value for name, value in given.items() if value is not None}
+    inherited = dict(template.settings)
+    if chosen.get("anonymous"):
+        inherited.pop("show_authors", None)
+    settings = settings_for(schema, **inherited | chosen)
+    _check_fit(template.deltas, schema, settings)
+    return Plan(schema, settings, template.deltas)
+
+
+def _check_fit(deltas: Sequence[State], schema: Schema, settings: Settings) -> None:
+    """Refuse content that the type or the columns cannot show, since it would be stored unseen."""
+    doc = Doc(schema=schema)
+    for delta in deltas:
+        try:
+            check_operation(read_operation(delta), doc.entities.get, schema)
+        except InvalidOperation as error:
+            raise SchemaError(f"the content does not fit a {schema.name} board: {error}") from None
+        doc.join(delta)
+    if strays := doc.view().columns.keys() - dict(settings.columns).keys():
+        raise SchemaError(f"the content needs these columns too: {', '.join(sorted(strays))}")

@@ -1,0 +1,75 @@
+"""The user of each of a board's actors, and the actor's last counter."""
+
+from typing import NamedTuple, Self
+
+from ...crdt.dots import Id, actor_of, split_dot
+from ..identity import NOBODY
+from ..policy.permissions import Refusal
+from .entries import Entry
+from .rollback import Rollback
+
+SERVER_ACTOR = "_server"
+
+
+class Binding(NamedTuple):
+    """An actor's user, and the last counter that was answered."""
+
+    user: str
+    name: str
+    counter: int
+
+
+class Actors:
+    """Every visit adds actors. So a client is told only of those that have made something."""
+
+    def __init__(self, rollback: Rollback) -> None:
+        self.bindings = {SERVER_ACTOR: Binding(NOBODY, "", 0)}
+        self.makers: dict[str, set[str]] = {}
+        """Each user's actors that have made an entity or a vote."""
+        self.authors: set[str] = set()
+        """The actors that have made an entity which everybody can see."""
+        self.forgotten_counters: dict[str, int] = {}
+        """Each actor's counter at the time when the board's history was forgotten."""
+        self.forgotten_gaps: dict[str, tuple[tuple[int, int], ...]] = {}
+        """The first and the last of each stretch of those counters that was never answered."""
+        self.old_answers: dict[Id, Refusal | None] = {}
+        """The answers that a rewritten log no longer shows, by dot. None stands for an ack."""
+        self._rollback = rollback
+
+    def copy(self, rollback: Rollback) -> Self:
+        twin = type(self)(rollback)
+        twin.bindings, twin.authors = self.bindings.copy(), self.authors.copy()
+        twin.makers = {user: actors.copy() for user, actors in self.makers.items()}
+        twin.forgotten_counters = self.forgotten_counters
+        twin.forgotten_gaps, twin.old_answers = self.forgotten_gaps, self.old_answers
+        return twin
+
+    def owner_of(self, dot: Id) -> str | None:
+        binding = self.bindings.get(actor_of(dot))
+        return binding.user if binding else None
+
+    def was_forgotten(self, dot: Id) -> bool:
+        """Whether the dot was answered before the board's history was forgotten."""
+        actor, counter = split_dot(dot)
+        return counter <= self.forgotten_counters.get(actor, 0) and not any(
+            first <= counter <= last for first, last in self.forgotten_gaps.get(actor, ())
+        )
+
+    def count_answer(self, entry: Entry) -> bool:
+        """Returns whether the actor is new."""
+        actor, counter = split_dot(entry.dot)
+        user, name, last = self.bindings.get(actor) or (entry.user, entry.name, -1)
+        self._rollback.put(self.bindings, actor, Binding(user, name, max(counter, last)))
+        return last < 0
+
+    def count_making(self, entry: Entry) -> bool:
+        """Returns whether the actor had made nothing before."""
+        actor = actor_of(entry.dot)
+        if entry.user not in self.makers:
+            self._rollback.put(self.makers, entry.user, set())
+        made = self.makers[entry.user]
+        return actor not in made and bool(self._rollback.add(made, {actor}))
+
+    def credit(self, entities: set[Id]) -> set[str]:
+        """Note that everybody can see these entities. Returns the actors that become authors."""
+        return self._rollback.add(self.authors, set(map(actor_of, entities)))

@@ -1,0 +1,70 @@
+"""The first records of a board."""
+
+from collections.abc import Iterable, Mapping
+
+from ...crdt.dots import Id
+from ...crdt.operation import read_operation
+from ...crdt.parts import class_names, parts_of
+from ...crdt.state import State
+from ...protocol.settings import Role, Settings
+from ...schema import Schema, SchemaError
+from ...schema.builtin import BUILT_IN, mode_of
+from ..identity import NOBODY, digest_of
+from .entries import (
+    START,
+    Accepted,
+    Created,
+    Entry,
+    Metadata,
+    Record,
+    Sources,
+    to_record,
+    to_records,
+)
+from .snapshot import replay
+
+
+def first_records(
+    settings: Settings,
+    tokens: Mapping[Role, str],
+    secret: bytes,
+    now_ms: int,
+    deltas: Iterable[State] = (),
+    schema: Schema | None = None,
+    metadata: Metadata | None = None,
+    sources: Sources | None = None,
+) -> list[Record]:
+    """Each of `deltas` is one operation. These are trusted, have no author, and are public.
+
+    Without a `schema`, the board has the built-in one that the settings' mode names.
+    """
+    schema = schema or BUILT_IN.get(settings.mode)
+    if schema is None:
+        raise SchemaError('a board of mode "custom" needs its schema')
+    settings = settings.model_copy(update={"mode": mode_of(schema)})
+    check_columns(schema, settings)
+    invites = {digest_of(token): role for role, token in tokens.items()}
+    stored = None if schema == BUILT_IN.get(settings.mode) else schema
+    created = Created(settings, invites, secret, stored, metadata or {}, sources or {})
+    first = to_record(Entry(now_ms, NOBODY, "", "", created), START)
+    records = [first._replace(summary=replay([first]).summary())]
+    kinds: dict[Id, str] = {}
+    for delta in deltas:
+        operation = read_operation(delta)
+        if operation.made:
+            kinds[operation.dot] = operation.made
+        classes = class_names(operation, parts_of(operation, schema, kinds.get))
+        entry = Entry(now_ms, NOBODY, "", operation.dot, Accepted(delta, classes=classes))
+        records += to_records(entry, records[-1].head)
+    return records
+
+
+def check_columns(schema: Schema, settings: Settings) -> None:
+    """A limit on a column that the board lacks would never bind, and is most likely a slip."""
+    columns = dict(settings.columns)
+    for limit in schema.limits:
+        if limit.column is not None and limit.column not in columns:
+            raise SchemaError(
+                f"kind {limit.kind!r} has a limit in column {limit.column!r}, and the board's"
+                f" columns are {', '.join(columns)}"
+            )

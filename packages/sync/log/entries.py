@@ -1,0 +1,266 @@
+"""A board's log: its entries, and the hash-chained records that a store keeps them as."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+from ...crdt.dots import Id
+from ...crdt.state import State
+from ...protocol.client_messages import parse_command
+from ...protocol.commands import NEWER_COMMANDS, Command
+from ...protocol.errors import ProtocolError
+from ...protocol.old_clients import OLD_MODES
+from ...protocol.packing import pack, unpack
+from ...protocol.settings import NEWER_SETTINGS, Model, Role, Settings
+from ...protocol.state_codec import canonical
+from ...protocol.types import parse_state
+from ...schema import Schema, SchemaError
+from ..policy.permissions import Refusal
+
+LOG_VERSION = 2
+"""An entry that release 0.1 would read rightly is written as version 1, for a rolling upgrade."""
+
+
+class Head(NamedTuple):
+    """A place in a log. The hash stands for the whole history up to there."""
+
+    seq: int
+    hash: bytes
+
+
+START = Head(0, b"")
+
+
+class Record(NamedTuple):
+    seq: int
+    hash: bytes
+    dot: str
+    """The dot that the entry answers, by which a resend is looked up. Empty in the first record."""
+    body: bytes
+    summary: bytes | None = None
+    """What a listing shows of the board, where this entry changes that. It saves a replay."""
+
+    @property
+    def head(self) -> Head:
+        return Head(self.seq, self.hash)
+
+
+Metadata: TypeAlias = Mapping[str, str | int | bool]
+Sources: TypeAlias = Mapping[str, tuple[str, ...]]
+"""For each user, the digests of their texts and names that were carried over from another board.
+
+What is carried over has no author. This lets an erasure find it all the same.
+"""
+
+
+class Created(NamedTuple):
+    settings: Settings
+    invites: dict[str, Role]
+    secret: bytes
+    """The key of the resume tokens. A bare hash would let a client test guesses at hidden entries.
+    """
+    schema: Schema | None = None
+    """None for the built-in type that the settings' mode names."""
+    metadata: Metadata = {}
+    sources: Sources = {}
+
+
+class Accepted(NamedTuple):
+    delta: State
+    hidden: bool = False
+    """Only its author was told."""
+    held: tuple[Id, ...] | None = None
+    """The operation's entities that stay hidden, whatever they refer to.
+
+    None stands for all of them if `hidden`, and otherwise for none. None also means that the
+    operation reveals no other entity.
+    """
+    classes: tuple[str, ...] = ()
+    """The class of each of its parts, unless it is one of the named operations."""
+
+
+class Spacer(NamedTuple):
+    """Takes a sequence number for a part of the operation that follows. Each part has its own."""
+
+
+class LoggedRefusal(NamedTuple):
+    digest: bytes
+    refusal: Refusal
+
+    def without_message(self) -> Refusal:
+        """A hook's message may name a user, or quote what was typed."""
+        return Refusal(self.refusal.reason, "it was refused when it first came")
+
+
+class Archive(NamedTuple):
+    archived: bool
+
+
+class Forget(NamedTuple):
+    """The log is to be rewritten: without this user, or without its history if there is none.
+
+    It is always the last entry, since whoever finds it does the rewriting before anything else.
+    """
+
+    user: str | None
+
+
+class Base(NamedTuple):
+    """Replaces `Forget` and all entries before it. It keeps `Forget`'s hash until an erasure."""
+
+    snapshot: bytes
+    last_operation_seq: int
+    last_command_seq: int
+
+
+class Erased(NamedTuple):
+    """Replaces `Forget` once the entries before it are rewritten. It keeps `Forget`'s hash."""
+
+    after_hash: bytes
+    dropped: tuple[Id, ...]
+    """The user's entities that nobody else had seen."""
+    covers: State
+    """Removes the user's blanked variants where another's stands beside them."""
+    altered: tuple[Id, ...]
+    """Other users' accepted entries that named the user. A resend no longer matches them."""
+
+
+HostEvent: TypeAlias = Schema | Archive | Forget | Command
+"""What the host's own code can ask for. A `Schema` is an upgrade to that schema."""
+Event: TypeAlias = Created | Accepted | Spacer | LoggedRefusal | HostEvent | Base | Erased
+
+
+class Entry(NamedTuple):
+    at_ms: int
+    user: str
+    name: str
+    """The user's name, in the entry that binds an actor to them."""
+    dot: str
+    event: Event
+
+
+def content_digest(content: State | Model | None) -> bytes:
+    """A digest that tells a resend from a reused dot. All malformed content has the same digest."""
+    if content is None:
+        return b""
+    return _hash(pack(canonical(content) if isinstance(content, State) else content.model_dump()))
+
+
+def to_record(entry: Entry, after: Head) -> Record:
+    at_ms, user, name, dot, event = entry
+    version, *content = _flatten(event)
+    body = pack((version, at_ms, user, name, dot, *content))
+    return Record(after.seq + 1, _hash(after.hash + body), dot, body)
+
+
+def to_records(entry: Entry, after: Head) -> list[Record]:
+    """One record for each part of an operation. The last holds all parts, so they apply at once."""
+    records = []
+    for part in range(1, len(entry.event.classes) if isinstance(entry.event, Accepted) else 0):
+        records.append(
+            to_record(Entry(entry.at_ms, "", "", f"{entry.dot}/{part}", Spacer()), after)
+        )
+        after = records[-1].head
+    return [*records, to_record(entry, after)]
+
+
+def check_link(record: Record, after: Head) -> None:
+    if record.head != (after.seq + 1, _hash(after.hash + record.body)) and not _is_anchor(
+        record, after
+    ):
+        raise ProtocolError(f"the log is damaged: entry {after.seq + 1} is missing or altered")
+
+
+def _is_anchor(record: Record, after: Head) -> bool:
+    """A rewrite ends in a record that keeps its old hash, so that later records still follow."""
+    try:
+        event = to_entry(record).event
+    except (ValueError, TypeError):
+        return False
+    if isinstance(event, Erased):
+        return after == (record.seq - 1, event.after_hash)
+    return isinstance(event, Base) and after == START
+
+
+def to_entry(record: Record) -> Entry:
+    match unpack(record.body):
+        case (int(version), *_) if version > LOG_VERSION:
+            message = f"the log is of version {version}, and this dotboard reads {LOG_VERSION}"
+            raise ProtocolError(f"{message}: upgrade it", "unsupported_version")
+        case (_, int(at_ms), str(user), str(name), str(dot), *event):
+            return Entry(at_ms, user, name, dot, _inflate(event))
+    raise ProtocolError(f"the log is damaged: entry {record.seq} cannot be read")
+
+
+def is_operation(record: Record) -> bool:
+    """Quicker than `to_entry`, since it does not check what the operation says."""
+    match unpack(record.body):
+        case (_, _, _, _, _, "op" | "part", *_):
+            return True
+    return False
+
+
+def _flatten(event: Event) -> tuple[Any, ...]:
+    """The lowest log version that can hold the event, followed by the event's fields."""
+    if isinstance(event, Accepted):
+        if event.classes or event.held is not None:
+            return 2, "op", *event
+        return 1, "op", event.delta, event.hidden
+    if isinstance(event, LoggedRefusal):
+        return 1, "refused", event.digest, *event.refusal
+    if isinstance(event, Spacer):
+        return 2, "part"
+    if isinstance(event, Schema):
+        return 2, "schema", event.data
+    if isinstance(event, Archive | Forget | Base | Erased):
+        return 2, type(event).__name__.lower(), *event
+    if not isinstance(event, Created):
+        command = event.model_dump()
+        is_old = NEWER_SETTINGS.isdisjoint(command) and not isinstance(event, NEWER_COMMANDS)
+        return 1 if is_old else 2, "command", command
+    settings = event.settings.model_dump()
+    created = "created", settings, event.invites, event.secret
+    is_old = event.settings.mode in OLD_MODES and NEWER_SETTINGS.isdisjoint(settings)
+    if is_old and not (event.schema or event.metadata or event.sources):
+        return 1, *created
+    return 2, *created, event.schema and event.schema.data, event.metadata, event.sources
+
+
+def _inflate(event: list[Any]) -> Event:
+    match event:
+        case ["op", delta, *rest]:
+            return Accepted(parse_state(delta), *rest)
+        case ["part"]:
+            return Spacer()
+        case ["schema", data]:
+            return stored_schema(data)
+        case ["refused", digest, reason, message]:
+            return LoggedRefusal(digest, Refusal(reason, message))
+        case ["command", command]:
+            return parse_command(command)
+        case ["created", settings, invites, secret]:
+            return Created(Settings(**settings), invites, secret)
+        case ["created", settings, invites, secret, data, *rest]:
+            return Created(
+                Settings(**settings), invites, secret, data and stored_schema(data), *rest
+            )
+        case ["archive", archived]:
+            return Archive(archived)
+        case ["forget", user]:
+            return Forget(user)
+        case ["base", *parts]:
+            return Base(*parts)
+        case ["erased", after_hash, dropped, covers, altered]:
+            return Erased(after_hash, dropped, parse_state(covers), altered)
+    raise ProtocolError("the log is damaged: an entry is of no known kind")
+
+
+def stored_schema(data: object) -> Schema:
+    try:
+        return Schema.from_data(data)
+    except SchemaError as error:
+        raise ProtocolError(f"the board's schema cannot be read: {error}") from None
+
+
+def _hash(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]

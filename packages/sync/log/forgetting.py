@@ -1,0 +1,100 @@
+"""Rewrites a log that ends in `Forget`: without its history, or without one user.
+
+The last record keeps its hash, so a client that had come that far can go on.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ...crdt.dots import Id, split_dot
+from ...crdt.fugue.value import is_text
+from ...crdt.state import only
+from ...pacing import paced
+from ...protocol.settings import Model
+from ...schema.parts import DELETED
+from ..identity import NOBODY
+from .board_state import BoardState
+from .entries import (
+    START,
+    Accepted,
+    Base,
+    Entry,
+    Event,
+    LoggedRefusal,
+    Record,
+    Spacer,
+    to_entry,
+    to_record,
+)
+from .erasure import Eraser
+from .hidden import targets_of
+from .snapshot import encode_snapshot, replay
+
+
+def rewritten(log: Sequence[Record]) -> list[Record]:
+    """The records that replace a whole log."""
+    board = replay(log)
+    assert board.forgetting
+    if (user := board.forgetting.user) is not None:
+        records = Eraser(board, user).rewritten(log)
+    else:
+        records = [to_record(_base(board, log), START)]
+    summary = board.summary()
+    return [
+        *records[:-1],
+        records[-1]._replace(seq=log[-1].seq, hash=log[-1].hash, summary=summary),
+    ]
+
+
+def _base(board: BoardState, log: Iterable[Record]) -> Entry:
+    actors, last_operation_seq, last_command_seq = board.actors, 0, 0
+    counters, gaps = dict(actors.forgotten_counters), defaultdict[str, list[tuple[int, int]]](list)
+    for record in paced(log):
+        at_ms, _, _, dot, event = to_entry(record)
+        if dot and not isinstance(event, Spacer):
+            actor, counter = split_dot(dot)
+            if counter > counters.get(actor, 0) + 1:
+                gaps[actor].append((counters.get(actor, 0) + 1, counter - 1))
+            counters[actor] = counter + _counters_taken(event) - 1
+        if isinstance(event, Base):
+            _, last_operation_seq, last_command_seq = event
+        elif isinstance(event, Accepted):
+            last_operation_seq = record.seq
+        elif isinstance(event, Model):
+            last_command_seq = record.seq
+        elif isinstance(event, LoggedRefusal):
+            actors.old_answers.setdefault(dot, event.without_message())
+    for actor, stretches in gaps.items():
+        actors.forgotten_gaps[actor] = (*actors.forgotten_gaps.get(actor, ()), *stretches)
+    actors.forgotten_counters = {actor: held.counter for actor, held in actors.bindings.items()}
+    _empty_the_trash(board)
+    board.trails, board.first_seq = {}, board.head.seq
+    base = Base(encode_snapshot(board), last_operation_seq, last_command_seq)
+    return Entry(at_ms, NOBODY, "", "", base)
+
+
+def _counters_taken(event: Event) -> int:
+    """A splice takes a counter for each character. These counters must not count as a gap."""
+    fields = event.delta.fields if isinstance(event, Accepted) else {}
+    texts = [text for name in filter(is_text, fields) for text in fields[name].values()]
+    return sum(run[2] for text in texts for run in text[0]) or 1
+
+
+def _empty_the_trash(board: BoardState) -> None:
+    """Votes for what is in the trash return to their voters."""
+    doc = board.doc
+    trash = set(filter(doc.is_deleted, doc.entities))
+    husks = only(doc.state, _holding_others_back(board, trash))
+    board.drop([*trash, *(vote for vote, target in doc.votes.items() if target in trash)])
+    if husks.entities:
+        doc.join(husks._replace(fields={DELETED: husks.fields[DELETED]}))
+        board.hidden.update(husks.entities)
+
+
+def _holding_others_back(board: BoardState, trash: set[Id]) -> set[Id]:
+    """The hidden entities in the trash that other hidden entities refer to.
+
+    Each is kept, with no content, because the entities that refer to it must stay hidden.
+    """
+    referred = (targets_of(board.doc, id) for id in board.hidden - trash)
+    return trash & board.hidden & set[Id]().union(*referred)

@@ -1,0 +1,1 @@
+"""May this user do that, and may they see it?"""

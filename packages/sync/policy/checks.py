@@ -1,0 +1,221 @@
+"""The server's checks on an operation or a command. It takes nothing on a client's word."""
+
+from collections.abc import Iterator, Set
+
+from ...crdt.doc import Doc
+from ...crdt.dots import Id, split_dot
+from ...crdt.entities import Birth
+from ...crdt.errors import InvalidOperation
+from ...crdt.fugue.value import START
+from ...crdt.operation import Operation, TextEdit, check_operation
+from ...crdt.parts import Part, class_names, parts_of
+from ...crdt.reader import Reader
+from ...crdt.state import State, is_deleted
+from ...crdt.validity import check_growth, text_field
+from ...protocol import commands
+from ...protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP, MAX_UNVOTES
+from ...protocol.settings import Role
+from ...schema import Schema
+from ..log.board_state import BoardState
+from ..log.entries import Accepted
+from ..log.hidden import outcome_of, secrecy_of, showable, targets_of
+from ..room.submission import UNKNOWN, Submission, refusal_for
+from .permissions import Refusal, Seat, judge, judge_command, judge_showing
+
+_WITHDRAWN = Refusal(
+    "withdrawn", "the reveal came first, and you had withdrawn this wording, so nobody has seen it"
+)
+
+
+def check_submission(
+    operation: Operation, submission: Submission, seat: Seat, board: BoardState
+) -> tuple[Accepted, list[Part]] | Refusal:
+    """What to log and to ask the host about, or else why the operation is refused."""
+    invalid = _check_validity(operation, seat)
+    if invalid and invalid.reason != UNKNOWN.reason:
+        return invalid
+    if refusal := _check_stamp(operation, seat) or _check_supersedes(operation, board) or invalid:
+        return refusal
+    doc, draft = board.doc, submission.draft is not None
+    parts = parts_of(operation, doc.schema, doc.kind_of)
+    if refusal := judge(operation, parts, seat, draft):
+        return refusal
+    if operation.splice and (refusal := check_splice(operation.splice, doc)):
+        return refusal
+
+    if operation.unvote and len(doc.unvotes(operation.unvote)) >= MAX_UNVOTES:
+        return Refusal("too_large", f"this vote has been taken back {MAX_UNVOTES} times already")
+
+    accepted = Accepted(operation.delta, classes=class_names(operation, parts))
+    if operation.vote_for or operation.unvote:
+        sealed = board.seals_votes if operation.vote_for else operation.unvote in board.sealed
+        return accepted._replace(hidden=sealed), parts
+    can_be_hidden = doc.schema.private_phase is not None
+    if can_be_hidden and True in secrecy_of(operation, doc, seat.phase, seat.is_hidden, draft):
+        concealed = _concealed(accepted, operation, submission, seat, board)
+        return concealed if isinstance(concealed, Refusal) else (concealed, parts)
+    # A draft of something that everybody can see by now cannot be taken in secret.
+    return _WITHDRAWN if submission.draft == "withdrawn" else (accepted, parts)
+
+
+def _check_validity(operation: Operation, seat: Seat) -> Refusal | None:
+    def find(id: Id) -> Birth | None:
+        return seat.doc.entities.get(id) if seat.may_see(id) else None
+
+    try:
+        check_operation(operation, find, seat.doc.schema)
+    except InvalidOperation as error:
+        return refusal_for(error)
+    vote = operation.unvote
+    return UNKNOWN if vote and not (seat.doc.has_had_vote(vote) and seat.may_see(vote)) else None
+
+
+def _check_stamp(operation: Operation, seat: Seat) -> Refusal | None:
+    if operation.lamport > seat.doc.lamport + MAX_LAMPORT_JUMP:
+        message = f"a lamport may be at most {MAX_LAMPORT_JUMP:,} above the board's"
+        return Refusal("invalid_stamp", message)
+    own = split_dot(operation.dot)
+    for id, field, _, supersedes in operation.writes:
+        reaches = dict([*supersedes, own])
+        for stamp, writer, written, _ in seat.doc.entries(id, field):
+            if stamp < operation.lamport:
+                break
+            if written <= reaches.get(writer, 0) and seat.may_see(id):
+                return Refusal("invalid_stamp", "a write's lamport must be above those it replaces")
+    return None
+
+
+def _check_supersedes(operation: Operation, board: BoardState) -> Refusal | None:
+    """A write may replace only writes that exist, or it would swallow future ones unseen."""
+    bindings = board.actors.bindings
+    for write in operation.writes:
+        for actor, counter in write.supersedes:
+            if actor not in bindings or counter > bindings[actor].counter:
+                message = f"the write replaces {actor}:{counter}, which this board has never had"
+                return Refusal("unjustified_supersede", message)
+    return None
+
+
+def _concealed(
+    accepted: Accepted, operation: Operation, submission: Submission, seat: Seat, board: BoardState
+) -> Accepted | Refusal:
+    """An operation on hidden entities, with what it leaves hidden: see `secrecy.py`."""
+    if board.is_before_reveal:
+        return accepted._replace(hidden=True)
+    subjects, after = set(operation.subjects), outcome_of(operation, board.doc)
+    unfinished = subjects - set(submission.finished) if submission.draft else set()
+    held = unfinished | set(filter(after.is_deleted, subjects))
+    if held == subjects:
+        return accepted._replace(hidden=True)
+    shown = showable(
+        board.waiting_for(subjects - held) - held,
+        lambda id: id in subjects or id in board.hidden,
+        lambda id: targets_of(after if id in subjects else board.doc, id),
+    )
+    if refusal := judge_showing(operation, shown, seat):
+        return refusal
+    if shown == subjects:
+        return accepted
+    return accepted._replace(hidden=not subjects <= shown, held=tuple(sorted(held)))
+
+
+def check_command(command: commands.Command, role: Role, board: BoardState) -> Refusal | None:
+    if refusal := judge_command(command, role):
+        return refusal
+    settings = board.settings
+    match command:
+        case commands.SetPhase(phase=phase):
+            return _check_phase(phase, board)
+        case commands.Configure(show_authors=True) if settings.anonymous:
+            return Refusal("forbidden", "this board is anonymous: its authors can never be shown")
+        case commands.Configure(columns=columns, fields=fields):
+            if lost := set(settings.fields) - set(settings.fields if fields is None else fields):
+                message = f"custom fields cannot be removed: keep {', '.join(sorted(lost))}"
+                return Refusal("invalid_shape", message)
+            if lost := dict(settings.columns).keys() - dict(columns or settings.columns).keys():
+                return _check_removal(lost, board)
+        case commands.SetCurrent(entity=str(id)):
+            if id not in board.doc.entities or board.is_hidden(id):
+                return Refusal("unknown_target", "the current entity must be one that all can see")
+        case commands.AddInvite(digest=digest) if digest in board.invites:
+            return Refusal("forbidden", "that token is an invite already")
+        case commands.AddInvite(replace=False) if len(board.invites) >= MAX_INVITES:
+            return Refusal("too_large", f"a board has {MAX_INVITES} invites at most: renew one")
+    return None
+
+
+def _check_removal(columns: set[str], board: BoardState) -> Refusal | None:
+    """What is hidden does not count, since a refusal would give it away."""
+    limited = {limit.column for limit in board.schema.limits}
+    public = board.state_for(None) if board.hidden else board.doc.state
+    empty = empty_among(columns - limited, public, board.schema)
+    if kept := sorted(columns - empty):
+        message = f"only an empty column with no limit can be removed: keep {', '.join(kept)}"
+        return Refusal("invalid_shape", message)
+    return None
+
+
+def _check_phase(phase: str, board: BoardState) -> Refusal | None:
+    schema = board.schema
+    if not schema.phases:
+        return Refusal("wrong_phase", "this board has no phases")
+    if phase not in schema.phases:
+        return Refusal("invalid_shape", f"the phase must be one of {', '.join(schema.phases)}")
+    if schema.is_before_reveal(phase) and not board.is_before_reveal:
+        return Refusal("irreversible_phase", "what has been revealed cannot be hidden again")
+    return None
+
+
+# The server's checks on a splice, against the text as the server has accepted it.
+
+_NOT_ACCEPTED = Refusal("unknown_target", "the splice names characters that this text never had")
+
+
+def check_splice(edit: TextEdit, doc: Doc) -> Refusal | None:
+    """The entity is one that the user may see, and the field one that merges by characters."""
+    text = doc.text(edit.id, edit.field)
+    if edit.run:
+        actor, counter, _, hook, _ = edit.run
+        if hook != START and text.standing(*hook[:2], 1) is None:
+            return _NOT_ACCEPTED
+        if counter <= text.last_counter(actor):
+            return Refusal("dot_reused", f"{actor}:{counter} is not past that actor's characters")
+    counts = [text.standing(*stretch) for stretch in edit.removed]
+    if None in counts:
+        return _NOT_ACCEPTED
+    shape = text_field(doc.entities.get, doc.schema, edit.id, edit.field)
+    try:
+        check_growth(edit.field, shape, text.size, sum(filter(None, counts)), edit.inserted)
+    except InvalidOperation as error:
+        return refusal_for(error)
+    return None
+
+
+# Finds empty columns without laying out a view, which would hold up a server for too long.
+
+
+def empty_among(columns: Set[str], state: State, schema: Schema) -> set[str]:
+    """The columns, among these, that a view of the state would show with no item."""
+    empty, reader = set(columns), Reader(state, schema, {}, places_only=True)
+    for id in _candidates(empty, state, schema):
+        entity = None if is_deleted(state, id) else reader.entity(id)
+        if entity and entity.column and not entity.holder:
+            empty.discard(entity.column)
+        if not empty:
+            break
+    return empty
+
+
+def _candidates(columns: Set[str], state: State, schema: Schema) -> Iterator[Id]:
+    """At least each entity that stands in one of these columns, and as a rule few others."""
+    for field in {kind.place for kind in schema.kinds.values() if kind.place}:
+        registers = state.fields.get(field, {})
+        for id, (entries, _) in registers.items():
+            place = entries[0][3] if len(entries) == 1 else None
+            if type(place) is not tuple or not place or place[0] in columns:
+                yield id
+        defaults = (
+            kind.fields[field].default for kind in schema.kinds.values() if kind.place == field
+        )
+        if any(type(default) is tuple for default in defaults):
+            yield from state.entities.keys() - registers.keys()

@@ -1,0 +1,212 @@
+"""The host's hooks, and what becomes of their answers. A hook that fails lets nothing through."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple, TypeAlias
+
+from ...crdt import ops
+from ...crdt.dots import Id
+from ...crdt.operation import Operation
+from ...crdt.parts import Part
+from ...crdt.state import State
+from ...crdt.view import View
+from ...errors import DotboardError
+from ...protocol.commands import Command
+from ...protocol.settings import Phase, Settings
+from ..client.standpoint import with_empty_columns
+from ..identity import Identity
+from ..log.board_state import BoardState
+from .permissions import Refusal
+
+MAX_MESSAGE_LEN = 1_000
+
+
+class Deny(DotboardError):
+    """Raise it in a hook to refuse. Its message reaches the user, with the reason `forbidden`."""
+
+
+class TryLater(DotboardError):
+    """Raise it in `authorize` to leave the operation pending. The hook is asked again."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """The board as the user may see it, just before the change that `validate` is asked about."""
+
+    board_id: str
+    identity: Identity
+    phase: Phase | None
+    settings: Settings
+    _look: Callable[[], View] = field(repr=False)
+
+    @cached_property
+    def view(self) -> View:
+        """The view is built at the first read. Read it before the hook returns."""
+        return self._look()
+
+
+Authorize: TypeAlias = Callable[[Identity, str, ops.Params], Awaitable[object] | object]
+Validate: TypeAlias = Callable[[Context, ops.Params | Command], object]
+
+
+class AuthorizationRequest(NamedTuple):
+    """What `authorize` is asked about one operation."""
+
+    dot: Id
+    identity: Identity
+    parts: Sequence[ops.Params]
+
+
+class AuthorizationResult(NamedTuple):
+    request: AuthorizationRequest
+    refusal: Refusal | None
+
+
+class Hooks:
+    """The hooks for one board. `failed` is told a hook's name, and what it raised."""
+
+    def __init__(
+        self,
+        board_id: str = "",
+        authorize: Authorize | None = None,
+        validate: Validate | None = None,
+        failed: Callable[[str, Exception], None] = lambda name, error: None,
+    ) -> None:
+        self.board_id = board_id
+        self.authorizes, self.validates = authorize is not None, validate is not None
+        self._authorize, self._validate, self._failed = authorize, validate, failed
+        self._is_async = inspect.iscoroutinefunction(authorize)
+
+    def without_validate(self) -> "Hooks":
+        return Hooks(self.board_id, self._authorize)
+
+    def validate(self, context: Context, params: ops.Params | Command) -> Refusal | None:
+        assert self._validate
+        try:
+            answer = self._validate(context, params)
+            if _discard_awaitable(answer):
+                raise DotboardError("it must not be async: it runs between a check and its commit")
+        except Exception as error:
+            return self._refusal("validate", params, error)
+        return _plain_refusal(params) if answer is False else None
+
+    def authorize_now(self, request: AuthorizationRequest) -> Refusal | None:
+        """Raises `TryLater` if the answer must be awaited."""
+        assert self._authorize
+        for params in request.parts:
+            if self._is_async:
+                raise TryLater
+            try:
+                answer = self._authorize(request.identity, self.board_id, params)
+                if _discard_awaitable(answer):
+                    self._is_async = True
+                    raise TryLater
+                if not answer:
+                    return _plain_refusal(params)
+            except TryLater:
+                raise
+            except Exception as error:
+                return self._refusal("authorize", params, error)
+        return None
+
+    async def authorize(self, request: AuthorizationRequest) -> AuthorizationResult:
+        """Raises `TryLater` if the hook does."""
+        assert self._authorize
+        for params in request.parts:
+            try:
+                # A petition that the hook had changed would never match its operation again.
+                answer = self._authorize(request.identity, self.board_id, deepcopy(params))
+                answer = await answer if inspect.isawaitable(answer) else answer
+                if _discard_awaitable(answer):  # it is truthy, and so would allow everything
+                    raise DotboardError("it returned an awaitable: an `await` is missing in it")
+                if not answer:
+                    return AuthorizationResult(request, _plain_refusal(params))
+            except TryLater:
+                raise
+            except Exception as error:
+                return AuthorizationResult(request, self._refusal("authorize", params, error))
+        return AuthorizationResult(request, None)
+
+    def cancelled(self, request: AuthorizationRequest) -> AuthorizationResult:
+        """`authorize` has awaited something that was cancelled, which is a failure like any."""
+        error = DotboardError("something that it awaited was cancelled")
+        return AuthorizationResult(request, self._refusal("authorize", request.parts[0], error))
+
+    def _refusal(self, hook: str, params: object, error: Exception) -> Refusal:
+        if not isinstance(error, Deny):
+            self._failed(hook, error)
+        elif message := str(error)[:MAX_MESSAGE_LEN].encode(errors="replace").decode():
+            return Refusal("forbidden", message)
+        return _plain_refusal(params)
+
+
+def takes(function: object, parameters: tuple[str, ...]) -> bool:
+    """Whether the function takes these arguments. A decorator's own signature is what counts."""
+    if not callable(function):
+        return False
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*parameters)
+    except TypeError:
+        return False
+    except ValueError:  # compiled functions may have no signature
+        pass
+    return True
+
+
+def _plain_refusal(params: object) -> Refusal:
+    return Refusal("forbidden", f"the host does not allow this {type(params).__name__}")
+
+
+def _discard_awaitable(answer: object) -> bool:
+    if inspect.iscoroutine(answer):
+        answer.close()
+    return inspect.isawaitable(answer)
+
+
+# Asks the host's `validate`, and shows it the board as the user may see it.
+
+
+def validate_operation(
+    hooks: Hooks, board: BoardState, who: Identity, operation: Operation, parts: Sequence[Part]
+) -> Refusal | None:
+    for number, part in enumerate(parts):
+
+        def look(number: int = number) -> View:
+            so_far = _without(operation.delta, parts[number:]) if number else State()
+            return _view(board, who.user, so_far)
+
+        context = Context(hooks.board_id, who, board.phase, board.settings, look)
+        if refusal := hooks.validate(context, part.params):
+            return refusal
+    return None
+
+
+def validate_command(
+    hooks: Hooks, board: BoardState, who: Identity, command: Command
+) -> Refusal | None:
+    look = partial(_view, board, who.user, State())
+    return hooks.validate(Context(hooks.board_id, who, board.phase, board.settings, look), command)
+
+
+def _without(delta: State, parts: Sequence[Part]) -> State:
+    """The delta without these parts. They are all writes, since a creation comes first."""
+    later = {(part.subject, part.field) for part in parts}
+    fields = {
+        name: {id: held for id, held in registers.items() if (id, name) not in later}
+        for name, registers in delta.fields.items()
+    }
+    return delta._replace(fields={name: held for name, held in fields.items() if held})
+
+
+def _view(board: BoardState, user: str, earlier_parts: State) -> View:
+    doc = board.public()
+    doc.checkpoint()
+    try:
+        doc.join(board.doc.part(board.secrets_of(user)))
+        doc.join(earlier_parts)
+        return with_empty_columns(doc.view(), board.settings)
+    finally:
+        doc.roll_back()

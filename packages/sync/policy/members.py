@@ -1,0 +1,47 @@
+"""The list of a board's people that its owner may read, so as to shut out one who is away.
+
+Writing and voting put nobody on it. A list of those who had acted would tell who wrote the one
+new entity, or who cast the vote that has just come.
+"""
+
+from typing import NamedTuple
+
+from ...protocol.limits import MAX_MEMBERS
+from ...protocol.settings import Role
+from ..identity import NOBODY
+from ..log.board_state import BoardState
+from .permissions import Refusal
+
+
+class Member(NamedTuple):
+    user: str
+    name: str
+    role: Role | None
+    """The role that the owner has granted. None leaves it to their invite, or to the host."""
+    shut_out: bool
+
+
+def members_of(board: BoardState) -> list[Member]:
+    """The users who have signed in or have a grant, and the authors if the board shows them."""
+    names, grants = dict.fromkeys(board.grants, ""), board.grants
+    for actor in sorted(board.actors.authors) if board.shows_authors else ():
+        user, name, _ = board.actors.bindings[actor]
+        names[user] = name
+    names |= board.members
+    names.pop(NOBODY, None)
+    members = [
+        Member(user, name, grants.get(user), user in grants and grants[user] is None)
+        for user, name in names.items()
+    ]
+    return sorted(members, key=lambda member: (member.name.casefold(), member.user))
+
+
+def check_sign_in(board: BoardState, user: str, role: Role) -> Refusal | None:
+    """Limit sign-ins, since a viewer must not be able to make the board grow for ever."""
+    if user in board.members:
+        return Refusal("forbidden", "a viewer signs in only once") if role == "viewer" else None
+    if role == "viewer" and len(board.members) >= MAX_MEMBERS // 2:
+        return Refusal("too_large", "the places left among the members are for those who can write")
+    if len(board.members) >= MAX_MEMBERS:
+        return Refusal("too_large", f"a board lists {MAX_MEMBERS:,} members at most")
+    return None

@@ -1,0 +1,130 @@
+"""A board's past, as one user would have been told it.
+
+So history holds no secret that the live board keeps: others' history begins at the reveal.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
+from operator import attrgetter
+from typing import NamedTuple
+
+from ...crdt.doc import Doc
+from ...crdt.dots import Id
+from ...crdt.fugue.value import TEXT_PREFIX, is_text
+from ...crdt.state import State, only
+from ...errors import DotboardError
+from ...pacing import paced
+from ...protocol.limits import MAX_HISTORY_LEN, MAX_REVISIONS
+from ...protocol.old_clients import is_old
+from ...schema.shapes import Value
+from ..log.board_state import BoardState
+from ..log.entries import Accepted, Record, to_entry
+from ..log.history_index import disclosure_in, whole, writes_in
+from ..log.snapshot import replay
+from .text_history import Spell, Spells
+
+
+class Forgotten(DotboardError):
+    """The log no longer goes back that far."""
+
+
+class Revision(NamedTuple):
+    """A value that a field was given."""
+
+    seq: int
+    at_ms: int
+    """When the server took it, in milliseconds since 1970."""
+    field: str
+    value: Value
+    author: str | None
+    """The writer's name, where the board shows authors."""
+
+
+Read = Callable[[int], Record]
+"""Gives the record with a sequence number. It is asked in rising order."""
+
+
+class Past:
+    """One entity's history. Once it is made, it can be read on any thread."""
+
+    def __init__(self, board: BoardState, user: str, id: Id, for_old: bool = False) -> None:
+        """`for_old` leaves out the fields that a client of release 0.1 does not know."""
+        self._id, self._first_seq = id, board.first_seq
+        self._trail = whole(board.trails.get(id, b"")) if board.may_see(user, id) else b""
+        self._is_own = board.actors.owner_of(id) == user
+        self._bindings = board.actors.bindings if board.shows_authors else None
+        kind, fields = board.doc.kind_of(id), board.doc.state.fields
+        self._keys = {
+            key.removeprefix(TEXT_PREFIX): key
+            for key in sorted(fields)
+            if id in fields[key] and (not for_old or is_old(kind, key))
+        }
+
+    def revisions(self, read: Read, field: str | None, after: int) -> list[Revision]:
+        """The revisions past sequence number `after`, oldest first.
+
+        An answer never splits a log entry.
+        """
+        keys = {name: key for name, key in self._keys.items() if field in (None, name)}
+        texts = self._texts(read, [name for name, key in keys.items() if is_text(key)])
+        found: list[Revision] = []
+        characters = 0
+
+        def note(name: str, spell: Spell | None) -> None:
+            nonlocal characters
+            if spell and spell.seq > after:
+                text, author = str(spell.text), self._names(spell.actors)
+                found.append(Revision(spell.seq, spell.at_ms, name, text, author))
+                characters += len(text)
+
+        for seq, at_ms, told in self._told(read, 0 if texts else after):
+            for name, key in keys.items():
+                held = told.fields[key][self._id] if key in told.fields else None
+                if held and name in texts:
+                    note(name, texts[name].add(seq, at_ms, held))
+                elif held and seq > after:
+                    for _, actor, _, value in reversed(held[0]):
+                        found.append(Revision(seq, at_ms, name, value, self._names([actor])))
+            if len(found) >= MAX_REVISIONS or characters >= MAX_HISTORY_LEN:
+                break
+        for name, spells in texts.items():
+            note(name, spells.end())
+        return sorted(found, key=attrgetter("seq"))
+
+    def _texts(self, read: Read, names: list[str]) -> dict[str, Spells]:
+        """Splices build on the text that the log starts with, if its history was forgotten."""
+        start = Doc()
+        if names and self._trail and self._first_seq > 1:
+            start = replay([read(self._first_seq)]).doc
+        return {name: Spells(start.text(self._id, name).value()) for name in names}
+
+    def _names(self, actors: Iterable[str]) -> str | None:
+        if not self._bindings:
+            return None
+        return ", ".join(filter(None, dict.fromkeys(self._bindings[a].name for a in actors)))
+
+    def _told(self, read: Read, after: int) -> Iterator[tuple[int, int, State]]:
+        """What the user was told of the entity, and when."""
+        disclosed_seq = 0 if self._is_own else disclosure_in(self._trail)
+        if disclosed_seq > after:
+            result = Doc()
+            for seq in paced(takewhile(disclosed_seq.__ge__, writes_in(self._trail))):
+                result.join(self._write(read(seq))[1])
+            yield disclosed_seq, to_entry(read(disclosed_seq)).at_ms, result.state
+        for seq in paced(writes_in(self._trail, max(after, disclosed_seq))):
+            yield seq, *self._write(read(seq))
+
+    def _write(self, record: Record) -> tuple[int, State]:
+        entry = to_entry(record)
+        assert isinstance(entry.event, Accepted)
+        return entry.at_ms, only(entry.event.delta, [self._id])
+
+
+def state_at(records: Iterable[Record], user: str, seq: int) -> State:
+    """The board as this user could see it once `seq` entries were in its log."""
+    return replay(takewhile(lambda record: record.seq <= seq, records)).state_for(user)
+
+
+def check_remembered(board: BoardState, seq: int) -> None:
+    if 0 < seq < board.first_seq:
+        raise Forgotten(f"the board's history before entry {board.first_seq:,} is forgotten")

@@ -1,0 +1,70 @@
+"""Who is on a board, and what they show to the others. None of it is in the log."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ...crdt.dots import Id
+from ...protocol.server_messages import Attendee
+from ...protocol.types import Caret
+from ..log.board_state import BoardState
+from .session import Session
+
+MAX_ATTENDEES = 500
+
+
+class Present(NamedTuple):
+    own: tuple[Attendee, ...]
+    """The people who are connected to this process."""
+    all: tuple[Attendee, ...]
+
+
+def together(
+    own: Sequence[Attendee], others: Sequence[Attendee], board: BoardState
+) -> tuple[Attendee, ...]:
+    """One entry for each user. Another process may not know yet that authors are now hidden."""
+    people = {person["user"]: person for person in own}
+    for other in others[: MAX_ATTENDEES - len(own)]:
+        known = people.get(other["user"])
+        person = people[other["user"]] = (other | known) if known else other.copy()
+        editing = other["editing"] if board.shows_authors else ()
+        person["editing"] = (*(known["editing"] if known else ()), *editing)
+        carets = [caret for caret in other.get("carets", ()) if passed_on(caret, board)]
+        if "carets" in other:
+            person["carets"] = (*(known.get("carets", ()) if known else ()), *carets)
+    return tuple(people.values())
+
+
+def shown_of(peer: Session, board: BoardState) -> tuple[Id | None, Caret | None]:
+    """While authors are hidden, what somebody edits would give them away, so it is left out."""
+    id = peer.editing
+    shows = board.shows_authors and id in board.doc.entities and id not in board.hidden
+    return id if shows else None, passed_on(peer.caret, board)
+
+
+def attendees(peers: Iterable[Session]) -> tuple[Attendee, ...]:
+    people: dict[str, Attendee] = {}
+    present = [(peer, peer.role) for peer in peers if peer.role and peer.is_listed]
+    for peer, role in present[:MAX_ATTENDEES]:
+        user, name, (id, caret) = peer.who.user, peer.who.name, peer.shown
+        person = people.setdefault(user, Attendee(user=user, name=name, role=role, editing=()))
+        if id:
+            person["editing"] += (id,)
+        if peer.data is not None:
+            person["data"] = peer.data
+        if caret:
+            person["carets"] = (*person.get("carets", ()), caret)
+    return tuple(people.values())
+
+
+def passed_on(caret: Caret | None, board: BoardState) -> Caret | None:
+    """While authors are hidden, a caret where only the author may type would give them away."""
+    if caret is None or caret[0] in board.hidden:
+        return None
+    schema, kind, name = board.schema, board.doc.kind_of(caret[0]) or "", caret[1]
+    if not (kind in schema.kinds and name in schema.kinds[kind].texts):
+        return None
+    is_for_all = schema.allow is None or any(
+        rule.covers(name) and not rule.own and (rule.phases is None or board.phase in rule.phases)
+        for rule in schema.rules("write", kind)
+    )
+    return caret if is_for_all or board.shows_authors else None
