@@ -13,8 +13,8 @@ from ...store import Store, StoreError
 from ...store.urls import DEFAULT_URL, sqlite_path
 from ...sync.identity import Identity
 from ...sync.policy.hooks import Authorize, Validate
+from ..app import BoardServer
 from ..feed import LoggedChange
-from ..host import Host
 from ..limits import Limits
 from ..service import check_hooks
 from .board import BlockingBoard, awaited
@@ -41,7 +41,15 @@ class BlockingBoards:
     ) -> None:
         check_hooks(authorize=authorize, validate=validate)
         hooks = in_a_thread(authorize), beside_the_loop(validate)
-        self._new_host = partial(Host, store, *hooks, limits, search)
+        self._new_host = partial(
+            BoardServer,
+            store,
+            authorize=hooks[0],
+            validate=hooks[1],
+            limits=limits,
+            search=search,
+            page=False,
+        )
         self._host = self._new_host()
         self._is_sqlite = isinstance(store, str) and sqlite_path(store) is not None
         self._lock, self._closing = threading.RLock(), threading.RLock()
@@ -50,16 +58,16 @@ class BlockingBoards:
         """The parent's bridges, after a fork. Freeing one would close the parent's connections."""
         _all.add(self)
 
-    create_board = awaited(Host.create_board)
-    list_boards = awaited(Host.list_boards)
-    upgrade = awaited(Host.upgrade)
-    invite = awaited(Host.invite)
-    archive = awaited(Host.archive)
-    unarchive = awaited(Host.unarchive)
-    reauthenticate = awaited(Host.reauthenticate)
-    forget_history = awaited(Host.forget_history)
-    erase_user = awaited(Host.erase_user)
-    search = awaited(Host.search)
+    create_board = awaited(BoardServer.create_board)
+    list_boards = awaited(BoardServer.list_boards)
+    upgrade = awaited(BoardServer.upgrade)
+    invite = awaited(BoardServer.invite)
+    archive = awaited(BoardServer.archive)
+    unarchive = awaited(BoardServer.unarchive)
+    reauthenticate = awaited(BoardServer.reauthenticate)
+    forget_history = awaited(BoardServer.forget_history)
+    erase_user = awaited(BoardServer.erase_user)
+    search = awaited(BoardServer.search)
 
     @contextmanager
     def open(
@@ -106,17 +114,17 @@ class BlockingBoards:
                     self._bridge = None
 
     def __enter__(self) -> Self:
-        self._call(Host.__aenter__)
+        self._call(BoardServer.__aenter__)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call(self, work: Callable[[Host], Any]) -> Any:
+    def _call(self, work: Callable[[BoardServer], Any]) -> Any:
         with self._using() as bridge:
             return bridge.call(lambda: work(bridge.host))
 
-    def _each(self, items: Callable[[Host], AsyncIterator[Item]]) -> Iterator[Item]:
+    def _each(self, items: Callable[[BoardServer], AsyncIterator[Item]]) -> Iterator[Item]:
         with self._using() as bridge:
             yield from bridge.each(items(bridge.host))
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ...client.errors import Disconnected
 from ...sync.policy.hooks import Authorize, Validate
-from ..host import Host
+from ..app import BoardServer
 
 Result = TypeVar("Result")
 
@@ -43,13 +43,15 @@ def in_a_thread(authorize: Authorize | None) -> Authorize | None:
 
 def beside_the_loop(validate: Validate | None) -> Validate | None:
     """Run `validate` in a thread too. The loop waits, so nothing comes between check and commit."""
-    if validate is None or inspect.iscoroutinefunction(validate):  # a `Host` refuses an async one
+    if validate is None or inspect.iscoroutinefunction(
+        validate
+    ):  # a `BoardServer` refuses an async one
         return validate
     return lambda *args: _thread.helper.submit(validate, *args).result()
 
 
 class Bridge:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: BoardServer) -> None:
         self.host = host
         self.users: set[object] = set()
         """A token for each call, open board and iterator that is under way."""

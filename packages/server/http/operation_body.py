@@ -17,7 +17,7 @@ from ...protocol.limits import MAX_FRAME_MESSAGES
 _CLASSES = {kind.__name__: kind for kind in OPERATIONS}
 
 
-class Spot(NamedTuple):
+class RelativePlace(NamedTuple):
     """Stands for a place, since a caller with no client cannot make an order key."""
 
     column: str
@@ -25,31 +25,31 @@ class Spot(NamedTuple):
     before: Id | None = None
 
 
-class Wish(NamedTuple):
+class RequestedOperation(NamedTuple):
     params: ops.Params
-    """Each place in the params is still a `Spot`."""
+    """Each place in the params is still a `RelativePlace`."""
     replacing: dict[Id, Replacing]
 
 
-class Posted(NamedTuple):
-    operations: list[Wish]
+class OperationsBody(NamedTuple):
+    operations: list[RequestedOperation]
     content: bytes
     """The body in a canonical form, so that spacing and the order of keys make no difference."""
     size: int
 
 
-def read_posted(body: bytes) -> Posted:
+def read_operations_body(body: bytes) -> OperationsBody:
     try:
         data = from_json(body, allow_inf_nan=False)
     except ValueError as error:
         raise ProtocolError(f"the body is not JSON: {error}") from None
     if not (isinstance(data, dict) and data.keys() == {"ops"}):
         raise ProtocolError('the body must be an object with the one key "ops"')
-    wishes = []
+    operations = []
     for at, raw in enumerate(_listed(data["ops"], "ops", MAX_FRAME_MESSAGES)):
         replacing: dict[Id, Replacing] = {}
-        wishes.append(Wish(_params(raw, f"ops[{at}]", replacing), replacing))
-    return Posted(wishes, json.dumps(data, sort_keys=True).encode(), len(body))
+        operations.append(RequestedOperation(_params(raw, f"ops[{at}]", replacing), replacing))
+    return OperationsBody(operations, json.dumps(data, sort_keys=True).encode(), len(body))
 
 
 def _listed(raw: object, where: str, most: int) -> list[Any]:
@@ -105,10 +105,10 @@ def _value(raw: object, where: str) -> object:
     if not isinstance(raw, dict):
         return tuple(raw) if isinstance(raw, list) else raw
     given = {key: value for key, value in raw.items() if value is not None}
-    is_spot = "column" in given and given.keys() <= set(Spot._fields) and len(given) < 3
+    is_spot = "column" in given and given.keys() <= set(RelativePlace._fields) and len(given) < 3
     if not (is_spot and all(isinstance(value, str) for value in given.values())):
         raise ProtocolError(
             f'{where} is an object, so it must be a place: {{"column": ID}}, perhaps with "after"'
             ' or "before"'
         )
-    return Spot(**given)
+    return RelativePlace(**given)

@@ -35,23 +35,23 @@ from ..consulting import consult
 from ..driver import Guest, RoomDriver
 from ..rooms import Rooms
 from ..send_queue import Outlet
-from .operation_body import Posted, Spot, Wish
+from .operation_body import OperationsBody, RelativePlace, RequestedOperation
 
 
 def submissions_for(
-    user: str, posted: Posted, key: str | None, board_state: BoardState
+    user: str, body: OperationsBody, key: str | None, board_state: BoardState
 ) -> tuple[Claim, list[Submission]]:
     """Each operation is made on the result of those before it. The ledger is left as it was."""
-    claim, dots = _dots(board_state.secret, user, posted, key)
+    claim, dots = _dots(board_state.secret, user, body, key)
     submissions = []
     with _as_seen_by(user, board_state) as doc:
-        for wish, (actor, counter) in zip(posted.operations, dots, strict=True):
+        for requested, (actor, counter) in zip(body.operations, dots, strict=True):
             clock, binding = doc.clock(actor, counter), board_state.actors.bindings.get(actor)
             if binding and counter <= binding.counter:  # A retry: the log already has the answer.
                 submissions.append(Submission(clock.dot, UNKNOWN))
                 continue
             try:
-                delta = _delta(wish, doc, clock)
+                delta = _delta(requested, doc, clock)
             except InvalidOperation as error:
                 submissions.append(Submission(clock.dot, refusal_for(error)))
             else:
@@ -84,7 +84,7 @@ def _as_seen_by(user: str, board_state: BoardState) -> Iterator[Doc]:
 
 
 def _dots(
-    secret: bytes, user: str, posted: Posted, key: str | None
+    secret: bytes, user: str, body: OperationsBody, key: str | None
 ) -> tuple[Claim, list[tuple[str, int]]]:
     """The request's claim, and the actor and counter of each of its operations.
 
@@ -96,21 +96,21 @@ def _dots(
     def digest(*parts: object) -> bytes:
         return hashlib.blake2s(pack((*request, *parts)), key=secret).digest()
 
-    first = 1 if key is None else 1 + int.from_bytes(digest(posted.content)[:6])
-    voices = dict.fromkeys(voice_of(wish.params) for wish in posted.operations)
+    first = 1 if key is None else 1 + int.from_bytes(digest(body.content)[:6])
+    voices = dict.fromkeys(voice_of(requested.params) for requested in body.operations)
     actors = {v: urlsafe_b64encode(digest(at)[:9]).decode() for at, v in enumerate(voices)}
     leading, dots = next(iter(actors.values())), []
     counters = dict.fromkeys(actors.values(), 1) | {leading: first}
-    for params, _ in posted.operations:
+    for params, _ in body.operations:
         actor, inserted = actors[voice_of(params)], getattr(params, "insert", "")
         dots.append((actor, counters[actor]))
         counters[actor] += max(len(inserted), 1) if isinstance(inserted, str) else 1
     return Claim(leading, range(first, counters[leading])), dots
 
 
-def _delta(wish: Wish, doc: Doc, clock: Clock) -> State:
+def _delta(requested: RequestedOperation, doc: Doc, clock: Clock) -> State:
     def placed(value: Any) -> Any:
-        if isinstance(value, Spot):
+        if isinstance(value, RelativePlace):
             return doc.place(*value, clock)
         if isinstance(value, dict):
             return {name: placed(held) for name, held in value.items()}
@@ -121,10 +121,10 @@ def _delta(wish: Wish, doc: Doc, clock: Clock) -> State:
         return value
 
     state = doc.state
-    delta = perform(state, placed(wish.params), clock)
+    delta = perform(state, placed(requested.params), clock)
     written: dict[str, dict[Id, Any]] = {}
     for id in subjects_of(delta):
-        part = replacing_only(wish.replacing.get(id, ()), only(delta, [id]), state, doc.schema)
+        part = replacing_only(requested.replacing.get(id, ()), only(delta, [id]), state, doc.schema)
         for name, held in part.fields.items():
             written.setdefault(name, {}).update(held)
     return check_limits(delta._replace(fields=written))
@@ -164,7 +164,7 @@ async def call(
     room: RoomDriver,
     who: Credentials,
     asked_at: float,
-    posted: Posted,
+    body: OperationsBody,
     key: str | None,
 ) -> list[dict[str, str]]:
     """For each operation, its `id`, or else a `reason` and a `message`."""
@@ -174,7 +174,7 @@ async def call(
     def prepare(board_state: BoardState) -> tuple[Claim, list[Submission]]:
         """Making the deltas counts against the user's rate, so it takes half a core at most."""
         began = time.thread_time()
-        prepared = submissions_for(who.user, posted, key, board_state)
+        prepared = submissions_for(who.user, body, key, board_state)
         spent_s = time.thread_time() - began
         room.writes.charge(who.user, 2 * spent_s * room.backend.limits.ops_per_s)
         return prepared
@@ -185,7 +185,7 @@ async def call(
     if rooms.is_outdated(who.user, asked_at):
         raise Unanswered("the login must be checked again")
     with room.hosting(guest):
-        room.core.call(guest, who, claim, submissions, posted.size)
+        room.core.call(guest, who, claim, submissions, body.size)
         room.kick()
         try:
             async with asyncio.timeout(room.backend.limits.send_timeout_s):

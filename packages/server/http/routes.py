@@ -32,7 +32,7 @@ from ..throttle import Throttle
 from .exports import MEDIA_TYPES, exported
 from .health import Health
 from .next_board import read_next_board, start_after
-from .operation_body import read_posted
+from .operation_body import read_operations_body
 from .operations import Unanswered, call
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
@@ -135,7 +135,7 @@ class _Api:
         async with self._enter(request) as (room, who):
             _charge(room.writes, who.user, max(1, len(body) / 1024))
             try:
-                posted = read_posted(body)
+                posted = read_operations_body(body)
             except ProtocolError as error:
                 status = 413 if error.reason == "too_large" else 400
                 raise _Failure(status, error.reason, str(error)) from None
