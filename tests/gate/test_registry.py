@@ -105,7 +105,7 @@ def browser_knows(name):
     return [f"\n  {name}: " in table for table in tables] == [True, True]
 
 
-# A splice reads back without its start, and has an undo of its own: see tests/sync/test_typing.py.
+# A splice reads back without its start, and has an undo of its own: see tests/sync/client/test_typing.py.
 @pytest.mark.parametrize(
     "operation", [cls for cls in OPERATIONS if cls is not ops.Splice], ids=lambda cls: cls.__name__
 )

@@ -12,7 +12,7 @@ from dotboard.sync.log.entries import Accepted, to_entry
 from dotboard.sync.room.history import Past
 from dotboard.sync.room.text_history import MAX_SITTING_MS, PAUSE_MS, Spells
 from tests.crdt.notebook import Typist, body
-from tests.sync.test_typing import Desk
+from tests.sync.client.test_typing import Desk
 
 
 def history(desk, user, field="body", after=0, for_old=False):
