@@ -8,8 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from itertools import count
 
 from ..protocol.errors import ProtocolError
-from ..store.abilities import NEWS_KEPT_S
-from ..store.base import StoreError, UnknownBoard
+from ..store.base import NEWS_KEPT_S, StoreError, UnknownBoard
 from ..store.catalog import is_board_id
 from ..store.door import Door, read_door
 from ..store.reading import finish_forgetting, load_replay_buffer, load_with_trails

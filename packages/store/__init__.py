@@ -1,19 +1,23 @@
 """Each board's operation log and snapshot: in memory, on SQLite or on PostgreSQL."""
 
 from ..sync.log.entries import Head, Record
-from .abilities import Bookmarking, Rewritable
-from .base import Store, StoreError, UnknownBoard
+from ..sync.room.effects import Commit
+from .base import Listed, News, Store, StoreError, UnknownBoard
 from .catalog import BoardExists
+from .listing import labels_of, time_of
 from .urls import open_store
 
 __all__ = [
     "BoardExists",
-    "Bookmarking",
+    "Commit",
     "Head",
+    "Listed",
+    "News",
     "Record",
-    "Rewritable",
     "Store",
     "StoreError",
     "UnknownBoard",
+    "labels_of",
     "open_store",
+    "time_of",
 ]

@@ -1,10 +1,15 @@
 """What a store must do. `dotboard.testing` has the suite that each one passes."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from ..errors import DotboardError, shown_id
 from ..sync.log.entries import Head, Record
+from ..sync.room.effects import Commit
+
+NEWS_KEPT_S = 30.0
+"""A reader that has not asked for news in this long must look at every board again."""
 
 
 class StoreError(DotboardError):
@@ -18,40 +23,165 @@ class UnknownBoard(DotboardError, LookupError):
         super().__init__(f"there is no board {shown_id(board)}")
 
 
+class Listed(NamedTuple):
+    """A board in a listing."""
+
+    id: str
+    summary: bytes
+    """The last summary that its records carried."""
+    first_ms: int
+    """The time of its log's first record, as `time_of` reads it."""
+    last_ms: int
+
+
+class News(NamedTuple):
+    """What the processes that share a store have done since a cursor."""
+
+    cursor: object
+    heads: dict[str, Head | None] | None
+    """Where each log ends that has changed since the last cursor. A deleted board has None.
+
+    It is None as a whole if the store cannot tell what has changed.
+    """
+    signals: list[bytes]
+
+
 class Store(Protocol):
-    """An append-only log for each board, and its latest snapshot.
+    """Each board's log, snapshot and bookmarks, and the news that processes pass to each other.
 
     Methods block, may be called from any thread, and raise `StoreError` when they fail.
     """
 
-    def append(self, board: str, after: Head, records: Sequence[Record]) -> bool:
-        """Add all the records durably and return True, or none if the log does not end at `after`.
+    # The log
 
-        There is at least one record. Appending after `Head(0, b"")` makes the board. Its first
+    @abstractmethod
+    def append_all(self, commits: Mapping[str, Commit]) -> set[str]:
+        """Add each board's records durably, or none of them if its log does not end at `after`.
+
+        It returns the boards that were appended to. A database uses one transaction for them all.
+        A commit has at least one record. Appending after `Head(0, b"")` makes the board. Its first
         sequence number is 1, unless it is a copy of a board whose history was forgotten.
         """
 
+    def append(self, board: str, after: Head, records: Sequence[Record]) -> bool:
+        """`append_all` for one board."""
+        return bool(self.append_all({board: Commit(after, records)}))
+
+    @abstractmethod
     def read(self, board: str, after: int, limit: int) -> list[Record]:
         """Up to `limit` records that follow sequence number `after`, in order."""
 
+    @abstractmethod
     def find(self, board: str, dots: Sequence[str]) -> list[Record]:
         """The records that have these dots."""
 
+    @abstractmethod
     def heads(self, boards: Sequence[str]) -> dict[str, Head]:
         """Where the logs of these boards end, for those that exist."""
 
-    def summaries(self) -> dict[str, bytes]:
-        """Each board's id, in order, with the last summary that its records carried."""
+    @abstractmethod
+    def rewrite(self, board: str, records: Sequence[Record]) -> bool:
+        """Replace the log up to the last of `records`, durably and in one step.
 
-    def save_snapshot(self, board: str, head: Head, data: bytes) -> None:
-        """Keep the snapshot, if the log holds `head` and has no later snapshot."""
+        The log must hold that record's head, or else nothing changes and the result is False. Later
+        records stay. The snapshot goes. No byte of what was replaced remains in the store.
+        A large SQLite file loses its last fragments a moment later, or at `clear_signals`.
+        """
 
-    def load_snapshot(self, board: str) -> bytes | None: ...
-
+    @abstractmethod
     def delete(self, board: str) -> None:
         """Remove all of a board, if there is any."""
 
-    def close(self) -> None: ...
+    # Snapshots
+
+    @abstractmethod
+    def save_snapshot(self, board: str, head: Head, data: bytes) -> None:
+        """Keep the snapshot, if the log holds `head` and has no later snapshot."""
+
+    @abstractmethod
+    def load_snapshot(self, board: str) -> bytes | None:
+        """The board's snapshot, if it has one."""
+
+    # Listing the boards
+
+    @abstractmethod
+    def summaries(self) -> dict[str, bytes]:
+        """Each board's id, in order, with the last summary that its records carried."""
+
+    @abstractmethod
+    def listing(
+        self, labels: Sequence[str], after: str | None, limit: int | None, newest_first: bool
+    ) -> list[Listed]:
+        """The boards that have all of `labels`: by id, or the last that was made first.
+
+        It starts past the board `after`. With `newest_first`, it raises `UnknownBoard` if that
+        board is gone. A board's labels are `labels_of` the records that made it, and never change.
+        """
+
+    # How far each feed has read
+
+    @abstractmethod
+    def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
+        """The boards whose log goes past the feed's bookmark, among `boards` unless that is None.
+
+        Each comes with the bookmark's sequence number, or with 0 if it has none.
+        """
+
+    @abstractmethod
+    def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
+        """Move each bookmark forward, if the log holds that head. It is deleted with its board."""
+
+    @abstractmethod
+    def bookmarks(self, board: str) -> dict[str, int]:
+        """Each feed that has a bookmark on this board, with its sequence number."""
+
+    # Between processes
+
+    @abstractmethod
+    def news(self, cursor: object) -> News:
+        """What any process has committed or signalled since `cursor`, which is None at first.
+
+        News is kept for at least twice `NEWS_KEPT_S`, and is then removed by whoever writes next.
+        """
+
+    @abstractmethod
+    def signal(self, signals: Sequence[bytes]) -> None:
+        """Put these in the news of every process, this one included."""
+
+    @abstractmethod
+    def clear_signals(self) -> None:
+        """Leave no byte of any signal in the store."""
+
+    @abstractmethod
+    def notify(self) -> None:
+        """Wake the processes that listen, so that they ask for news before their next poll.
+
+        It is only a hint and may be lost, so a store with no way to wake a process does nothing.
+        """
+
+    @abstractmethod
+    def listen(self, wake: Callable[[], None]) -> Callable[[], None]:
+        """Call `wake`, on any thread, after a `notify`. Returns the function that stops this."""
+
+    # The store itself
+
+    @abstractmethod
+    def check_writable(self) -> None:
+        """Raise `StoreError` if the store takes no writes. It changes nothing."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the store's files, connections and threads."""
+
+
+def check_complete(store: object) -> None:
+    """Refuse a host's own store at the start, and not when one of its methods is first missed."""
+    methods = [name for name in vars(Store) if not name.startswith("_")]
+    if missing := [name for name in methods if not callable(getattr(store, name, None))]:
+        raise StoreError(
+            f"a store must be a URL or a dotboard.store.Store, and {type(store).__name__} lacks"
+            f" {', '.join(missing)}"
+        )
 
 
 def last_summary(records: Sequence[Record]) -> bytes | None:

@@ -11,35 +11,30 @@ from ..protocol.errors import ProtocolError
 from ..sync.log.board_state import BoardState
 from ..sync.log.entries import START, Head, Record, check_link
 from ..sync.log.snapshot import encode_snapshot
-from .abilities import Bookmarking, Listing, Rewritable
 from .base import Store, StoreError, UnknownBoard
 from .reading import PAGE_RECORDS, holds, load_board, records
-from .summaries import time_of
 
 _CONTESTED = "something else is writing to this board in the target"
 
 
 def oldest_first(store: Store) -> list[str]:
     """The boards in the order of their making, which a copy must keep for `newest_first`."""
-    if isinstance(store, Listing):
-        return [board.id for board in reversed(store.listing((), None, None, newest_first=True))]
-    return sorted(store.summaries(), key=lambda id: [time_of(r.body) for r in store.read(id, 0, 1)])
+    return [board.id for board in reversed(store.listing((), None, None, newest_first=True))]
 
 
 def copy_board(source: Store, target: Store, board: str) -> int:
     """Returns how many records the target lacked. Raises `UnknownBoard` if it has been deleted."""
     # Read first, so that no bookmark is past the end of the copy.
-    bookmarks = source.bookmarks(board) if isinstance(source, Bookmarking) else {}
+    bookmarks = source.bookmarks(board)
     try:
         count = _copy_log(source, target, board)
     except ProtocolError:  # a log that is rewritten while it is read looks damaged, but only once
         count = _copy_log(source, target, board)
-    if isinstance(target, Bookmarking):
-        for feed, seq in bookmarks.items() - target.bookmarks(board).items():
-            for record in target.read(board, seq - 1, 1):
-                # A forgotten record needs no bookmark, since the feed is told of a gap anyway.
-                if record.seq == seq:
-                    target.bookmark(feed, {board: record.head})
+    for feed, seq in bookmarks.items() - target.bookmarks(board).items():
+        for record in target.read(board, seq - 1, 1):
+            # A forgotten record needs no bookmark, since the feed is told of a gap anyway.
+            if record.seq == seq:
+                target.bookmark(feed, {board: record.head})
     return count
 
 
@@ -98,9 +93,6 @@ def _is_older(store: Store, board: str, head: Head, other: Store, later: BoardSt
 
 def _replace(source: Store, target: Store, board: str, theirs: Head, until: int) -> Head:
     """Give the target the source's rewritten records. Returns where its log then ends."""
-    if not isinstance(target, Rewritable):
-        target.delete(board)
-        return START
     last = next((record.head for record in source.read(board, until - 1, 1)), START)
     rewritten = list(_chain(source, board, START, last))
     # A rewrite must end at a head that the log holds, so blanks lead up to it. That keeps the

@@ -1,14 +1,18 @@
-"""Lists a store's boards: by the store itself if it can, and otherwise from all its summaries."""
+"""Lists a store's boards, from what their records say without a replay of any log."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+
+import msgpack
 
 from ..protocol.errors import ProtocolError
 from ..protocol.packing import unpack
-from ..sync.log.entries import Metadata
-from .abilities import Listed, Listing
-from .base import Store, UnknownBoard
+from ..sync.log.entries import Metadata, Record
+from .base import Listed, Store
 from .catalog import BoardInfo, checked_metadata, is_board_id
-from .summaries import labels_for, labels_of, time_of
+
+TIME_PREFIX_BYTES = 16
+"""This much of a record's body is enough for `time_of`."""
 
 
 def list_boards(
@@ -22,9 +26,8 @@ def list_boards(
         raise ProtocolError("limit must be a whole number, 0 or more")
     if not (after is None or is_board_id(after)):
         raise ProtocolError("after must be a board's id: the last of the page before")
-    asked = labels_for(checked_metadata(metadata)), after, limit, newest_first
-    found = store.listing(*asked) if isinstance(store, Listing) else _sift(store, *asked)
-    return list(map(_info, found))
+    labels = labels_for(checked_metadata(metadata))
+    return list(map(_info, store.listing(labels, after, limit, newest_first)))
 
 
 def _info(listed: Listed) -> BoardInfo:
@@ -40,24 +43,28 @@ def _info(listed: Listed) -> BoardInfo:
     )
 
 
-def _sift(
-    store: Store, labels: Sequence[str], after: str | None, limit: int | None, newest_first: bool
-) -> list[Listed]:
-    summaries = store.summaries()
-    ids = list(summaries)
-    if newest_first:
-        ids.sort(key=lambda id: _info(_listed(store, id, summaries[id])).created_ms)
-        if not (after is None or after in summaries):
-            raise UnknownBoard(after)
-        ids = ids[: ids.index(after) if after else None][::-1]
-    elif after:
-        ids = [id for id in ids if id > after]
-    ids = [id for id in ids if set(labels) <= set(labels_of(summaries[id]))]
-    return [_listed(store, id, summaries[id]) for id in ids[:limit]]
+def time_of(body: bytes) -> int:
+    """When the server made a record. It is 0 for a body that is no entry of a log."""
+    unpacker = msgpack.Unpacker()
+    unpacker.feed(body[:TIME_PREFIX_BYTES])
+    try:
+        unpacker.read_array_header()
+        unpacker.skip()
+        at_ms = unpacker.unpack()
+    except (ValueError, msgpack.UnpackException):
+        return 0
+    return at_ms if type(at_ms) is int else 0
 
 
-def _listed(store: Store, id: str, summary: bytes) -> Listed:
-    """A board that is deleted meanwhile has no times."""
-    head = store.heads([id]).get(id)
-    ends = [store.read(id, after, 1) for after in (0, head.seq - 1 if head else 0)]
-    return Listed(id, summary, *(time_of(found[0].body) if found else 0 for found in ends))
+def labels_for(metadata: Mapping[str, object]) -> list[str]:
+    """Each key with its value, as one ASCII string that a database can index."""
+    return [json.dumps(pair) for pair in metadata.items()]
+
+
+def labels_of(records: Sequence[Record]) -> list[str]:
+    """The labels of the board that these records make, from the first summary that they carry."""
+    summary = next((record.summary for record in records if record.summary), b"")
+    try:
+        return labels_for(unpack(summary)["metadata"])
+    except (ValueError, LookupError, TypeError):
+        return []

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ..sync.log.entries import START, Head, Record
-from .abilities import NEWS_KEPT_S, Bookmarking, News, Rewritable, Watchable
-from .base import last_summary
+from ..sync.room.effects import Commit
+from .base import NEWS_KEPT_S, Listed, News, Store, UnknownBoard, last_summary
+from .listing import labels_of, time_of
 
 
 @dataclass
@@ -17,6 +18,7 @@ class _Log:
     records: list[Record] = field(default_factory=list)
     by_dot: dict[str, Record] = field(default_factory=dict)
     summary: bytes = b""
+    labels: frozenset[str] = frozenset()
     snapshot: tuple[int, bytes] | None = None
     bookmarks: dict[str, int] = field(default_factory=dict)
 
@@ -31,10 +33,14 @@ class _Log:
     def holds(self, head: Head) -> bool:
         return [record.head for record in self.read(head.seq - 1, 1)] == [head]
 
+    def listed(self, id: str) -> Listed:
+        first, last = self.records[0], self.records[-1]
+        return Listed(id, self.summary, time_of(first.body), time_of(last.body))
 
-class MemoryStore(Rewritable, Bookmarking, Watchable):
+
+class MemoryStore(Store):
     def __init__(self) -> None:
-        self._logs: dict[str, _Log] = {}
+        self._logs: dict[str, _Log] = {}  # in the order of their making
         self._lock = threading.Lock()
         self._news: deque[tuple[int, float, str | bytes]] = deque()  # a board's id, or a signal
         self._cursor = 0
@@ -42,11 +48,17 @@ class MemoryStore(Rewritable, Bookmarking, Watchable):
     def _log(self, board: str) -> _Log:
         return self._logs.get(board) or _Log()
 
+    def append_all(self, commits: Mapping[str, Commit]) -> set[str]:
+        """There is no cost of a transaction to share, so the boards are appended to one by one."""
+        return {board for board, commit in commits.items() if self.append(board, *commit)}
+
     def append(self, board: str, after: Head, records: Sequence[Record]) -> bool:
         with self._lock:
             log = self._log(board)
             if log.head != after:
                 return False
+            if after == START:
+                log.labels = frozenset(labels_of(records))
             log.records += records
             log.by_dot.update((record.dot, record) for record in records)
             log.summary = last_summary(records) or log.summary
@@ -71,6 +83,19 @@ class MemoryStore(Rewritable, Bookmarking, Watchable):
         with self._lock:
             return {board: self._logs[board].summary for board in sorted(self._logs)}
 
+    def listing(
+        self, labels: Sequence[str], after: str | None, limit: int | None, newest_first: bool
+    ) -> list[Listed]:
+        with self._lock:
+            if newest_first:
+                if not (after is None or after in self._logs):
+                    raise UnknownBoard(after)
+                ids = list(takewhile(lambda id: id != after, self._logs))[::-1]
+            else:
+                ids = sorted(id for id in self._logs if after is None or id > after)
+            ids = [id for id in ids if self._logs[id].labels.issuperset(labels)]
+            return [self._logs[id].listed(id) for id in ids[:limit]]
+
     def save_snapshot(self, board: str, head: Head, data: bytes) -> None:
         with self._lock:
             log = self._log(board)
@@ -86,9 +111,6 @@ class MemoryStore(Rewritable, Bookmarking, Watchable):
         with self._lock:
             if self._logs.pop(board, None):
                 self._announce(board)
-
-    def close(self) -> None:
-        """There is nothing to release."""
 
     def rewrite(self, board: str, records: Sequence[Record]) -> bool:
         with self._lock:
@@ -146,3 +168,15 @@ class MemoryStore(Rewritable, Bookmarking, Watchable):
     def clear_signals(self) -> None:
         with self._lock:
             self._news = deque(row for row in self._news if isinstance(row[2], str))
+
+    def notify(self) -> None:
+        """Servers that share this store find the news by polling, as they do on SQLite."""
+
+    def listen(self, wake: Callable[[], None]) -> Callable[[], None]:
+        return lambda: None
+
+    def check_writable(self) -> None:
+        """Memory always takes writes."""
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -13,19 +13,8 @@ import psycopg
 
 from ..sync.log.entries import Head, Record
 from ..sync.room.effects import Commit
-from .abilities import (
-    Bookmarking,
-    Checkable,
-    Grouping,
-    Listed,
-    Listing,
-    News,
-    Rewritable,
-    Ringing,
-    Watchable,
-)
 from .additions import Additions
-from .base import StoreError, last_summary
+from .base import Listed, News, Store, StoreError, last_summary
 from .postgres_bell import RING, Listener
 from .postgres_news import announcing, read_news, signalling
 from .postgres_pool import Connection, MalformedUrl, borrow, cause_of, open_pool
@@ -80,7 +69,7 @@ class _Lost(psycopg.OperationalError):
     """The connection ended, and the statement may or may not have been committed."""
 
 
-class PostgresStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchable, Ringing):
+class PostgresStore(Store):
     def __init__(self, url: str) -> None:
         def prepare_all(connection: Connection) -> None:
             prepare(connection)
@@ -261,7 +250,7 @@ class PostgresStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watch
         gone = "DELETE FROM dotboard_news WHERE signals IS NOT NULL"
         self._query(f"WITH gone AS ({gone}) SELECT {_DURABLY}")
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         with suppress(StoreError):
             self._query(RING)
 

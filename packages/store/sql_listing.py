@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..sync.log.entries import Record
-from .abilities import Listed
-from .base import UnknownBoard
-from .summaries import TIME_PREFIX_BYTES, labels_of, time_of
+from .base import Listed, UnknownBoard
+from .listing import TIME_PREFIX_BYTES, labels_of, time_of
 
 _COUNTED = 1_000  # a label's boards are counted only up to this number
 
@@ -22,7 +21,7 @@ class Dialect(NamedTuple):
 
 def first_labels(records: Sequence[Record]) -> list[bytes]:
     """What the labels table holds for a board that these records make."""
-    return _digests(labels_of(next((r.summary for r in records if r.summary), b"")))
+    return _digests(labels_of(records))
 
 
 def _digests(labels: Sequence[str]) -> list[bytes]:

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -13,18 +13,8 @@ from typing import Any
 from ..pacing import pause
 from ..sync.log.entries import Head, Record
 from ..sync.room.effects import Commit
-from .abilities import (
-    Bookmarking,
-    Checkable,
-    Grouping,
-    Listed,
-    Listing,
-    News,
-    Rewritable,
-    Watchable,
-)
 from .additions import Additions, check_version
-from .base import StoreError, last_summary
+from .base import Listed, News, Store, StoreError, last_summary
 from .sql_listing import Dialect, first_labels, page
 from .sqlite_additions import BOOKMARK, UNREAD, announce, make_additions, read_news
 from .sqlite_leftovers import UNUSED_KEY, remove_slice
@@ -57,7 +47,7 @@ _ENDS = """
     WHERE id IN (SELECT value FROM json_each(?))"""
 
 
-class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchable):
+class SqliteStore(Store):
     """Reads and signals have connections of their own, which do not wait for the disk to sync."""
 
     def __init__(self, path: str | Path) -> None:
@@ -265,6 +255,12 @@ class SqliteStore(Grouping, Checkable, Listing, Rewritable, Bookmarking, Watchab
             db.execute("UPDATE news SET signal = NULL WHERE signal IS NOT NULL")
             self._owes_vacuum = True
         self._scrubber.scrub()
+
+    def notify(self) -> None:
+        """SQLite cannot wake a process, so the others find the news by polling."""
+
+    def listen(self, wake: Callable[[], None]) -> Callable[[], None]:
+        return lambda: None
 
     def _scrub(self, may_vacuum: bool = True) -> bool:
         """SQLite zeroes a deleted row, but not the copies that it left when it moved that row."""

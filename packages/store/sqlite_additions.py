@@ -8,8 +8,8 @@ from typing import Any
 
 from ..sync.log.entries import Head
 from . import sqlite_leftovers
-from .abilities import NEWS_KEPT_S, News
 from .additions import ADDITIONS_VERSION, check_version
+from .base import NEWS_KEPT_S, News
 
 _SCHEMA = (
     "CREATE TABLE additions_version (version INTEGER NOT NULL)",

@@ -14,7 +14,7 @@ import pytest
 from dotboard.protocol.packing import pack
 from dotboard.store import Record, StoreError, open_store
 from dotboard.store.sqlite import SqliteStore
-from dotboard.store.summaries import labels_for
+from dotboard.store.listing import labels_for
 from dotboard.store.urls import sqlite_path
 from dotboard.sync.log.entries import START
 from tests.conftest import POSTGRES

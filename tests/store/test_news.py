@@ -135,7 +135,7 @@ async def test_a_ring_is_heard_again_after_the_connection_was_lost(postgres, pos
     rung.clear()
 
     with closing(open_store(postgres_url)) as other:
-        other.ring()
+        other.notify()
 
     await until(rung.is_set)
     stop()
@@ -149,7 +149,7 @@ async def test_a_tenant_is_not_woken_by_another(postgres, postgres_url):
 
         for _ in range(3):
             ours.clear()
-            postgres.ring()
+            postgres.notify()
             await until(ours.is_set)
 
         assert not theirs.is_set()
@@ -159,7 +159,7 @@ async def test_behind_a_pooler_nothing_listens(pgbouncer_url, caplog):
     caplog.set_level("INFO", "dotboard.store")
     with closing(open_store(pgbouncer_url)) as store:
         store.listen(list)
-        store.ring()
+        store.notify()
 
         await until(lambda: "behind a pooler" in caplog.text)
 

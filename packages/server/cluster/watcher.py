@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
 from ...protocol.packing import pack, unpack
-from ...store.abilities import NEWS_KEPT_S, Ringing, Watchable, able
-from ...store.base import StoreError
+from ...store.abilities import Ringing, Watchable, able
+from ...store.base import NEWS_KEPT_S, StoreError
 from ...sync.log.entries import Head
 from ..backend import Backend
 
