@@ -4,8 +4,7 @@ from ..store.catalog import BoardInfo
 from ..sync.identity import Identity
 from ..sync.policy.hooks import Context, Deny, TryLater
 from .app import BoardServer
-from .blocking.board import BlockingBoard
-from .blocking.boards import BlockingBoards
+from .blocking.boards import BlockingBoard, BlockingBoards
 from .feed import Gap, LoggedChange
 from .limits import Limits
 

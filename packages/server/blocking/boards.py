@@ -1,13 +1,17 @@
-"""`BlockingBoards`: the host's calls for synchronous code, such as Django's and Flask's views."""
+"""`BlockingBoards` and `BlockingBoard`: a `BoardServer` and a `Board` for synchronous code.
+
+Each member runs the original on the bridge's event loop, and waits for its result.
+"""
 
 import os
 import threading
 import weakref
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, Self, TypeVar
+from functools import partial, wraps
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
+from ...client import Board, Event
 from ...search import SearchSettings
 from ...store import Store, StoreError
 from ...store.urls import DEFAULT_URL, sqlite_path
@@ -17,10 +21,108 @@ from ..app import BoardServer
 from ..feed import LoggedChange
 from ..limits import Limits
 from ..service import check_hooks
-from .board import BlockingBoard, awaited
-from .bridge import Bridge, beside_the_loop, check_may_block, in_a_thread
+from .bridge import Bridge, check_may_block, threaded_authorize, threaded_validate
 
-Item = TypeVar("Item")
+Params = ParamSpec("Params")
+Result = TypeVar("Result")
+
+
+def _blocking(
+    method: Callable[Concatenate[Any, Params], Result],
+) -> Callable[Concatenate[Any, Params], Result]:
+    @wraps(method)
+    def call(self: Any, /, *args: Params.args, **kwargs: Params.kwargs) -> Result:
+        result: Result = self._call(lambda target: method(target, *args, **kwargs))
+        return result
+
+    return call
+
+
+def _blocking_async(
+    method: Callable[Concatenate[Any, Params], Coroutine[Any, Any, Result]],
+) -> Callable[Concatenate[Any, Params], Result]:
+    """`_blocking`, typed for an async method. The bridge awaits the coroutine."""
+    call: Any = _blocking(method)
+    return call  # type: ignore[no-any-return]
+
+
+class _BlockingProperty(Generic[Result]):
+    def __init__(self, read: Callable[[Board], Result]) -> None:
+        self._read = read
+
+    def __get__(self, board: "BlockingBoard", owner: object = None) -> Result:
+        result: Result = self if board is None else board._call(self._read)
+        return result
+
+
+class BlockingBoard:
+    """Made by `BlockingBoards.open`. It is a `Board` without `await`, for any thread."""
+
+    def __init__(self, bridge: Bridge, board: Board, timeout_s: float | None) -> None:
+        self._bridge, self._board, self._timeout_s = bridge, board, timeout_s
+
+    def _call(self, work: Callable[[Board], Any]) -> Any:
+        return self._bridge.call(lambda: work(self._board), self._timeout_s)
+
+    def events(self) -> Iterator[Event]:
+        """The board's events, from this call on."""
+        return self._bridge.each(self._call(Board.events))
+
+    schema = _BlockingProperty(lambda board: board.schema)
+    settings = _BlockingProperty(lambda board: board.settings)
+    phase = _BlockingProperty(lambda board: board.phase)
+    timer_ends_ms = _BlockingProperty(lambda board: board.timer_ends_ms)
+    timer_paused_ms = _BlockingProperty(lambda board: board.timer_paused_ms)
+    current = _BlockingProperty(lambda board: board.current)
+    archived = _BlockingProperty(lambda board: board.archived)
+    ballots = _BlockingProperty(lambda board: board.ballots)
+    seq = _BlockingProperty(lambda board: board.seq)
+    connected = _BlockingProperty(lambda board: board.connected)
+    people = _BlockingProperty(lambda board: board.people)
+    user = _BlockingProperty(lambda board: board.user)
+    role = _BlockingProperty(lambda board: board.role)
+    mine = _BlockingProperty(lambda board: board.mine)
+    private = _BlockingProperty(lambda board: board.private)
+    votes_left = _BlockingProperty(lambda board: board.votes_left)
+    pending = _BlockingProperty(lambda board: board.pending)
+    rejections = _BlockingProperty(lambda board: board.rejections)
+
+    view = _blocking(Board.view)
+    author = _blocking(Board.author)
+    place = _blocking(Board.place)
+    can = _blocking(Board.can)
+    do = _blocking(Board.do)
+    undo = _blocking(Board.undo)
+    redo = _blocking(Board.redo)
+    next_undo = _blocking(Board.next_undo)
+    next_redo = _blocking(Board.next_redo)
+    dismiss = _blocking(Board.dismiss)
+    set_editing = _blocking(Board.set_editing)
+    anchor = _blocking(Board.anchor)
+    locate = _blocking(Board.locate)
+    set_caret = _blocking(Board.set_caret)
+    set_presence = _blocking(Board.set_presence)
+
+    saved = _blocking_async(Board.saved)
+    synced = _blocking_async(Board.synced)
+    search = _blocking_async(Board.search)
+    suggest_groups = _blocking_async(Board.suggest_groups)
+    members = _blocking_async(Board.members)
+    history = _blocking_async(Board.history)
+    view_at = _blocking_async(Board.view_at)
+    set_phase = _blocking_async(Board.set_phase)
+    start_timer = _blocking_async(Board.start_timer)
+    stop_timer = _blocking_async(Board.stop_timer)
+    pause_timer = _blocking_async(Board.pause_timer)
+    set_current = _blocking_async(Board.set_current)
+    sign_in = _blocking_async(Board.sign_in)
+    reset_votes = _blocking_async(Board.reset_votes)
+    configure = _blocking_async(Board.configure)
+    grant = _blocking_async(Board.grant)
+    revoke = _blocking_async(Board.revoke)
+    invite = _blocking_async(Board.invite)
+    revoke_invites = _blocking_async(Board.revoke_invites)
+    delete = _blocking_async(Board.delete)
 
 
 class BlockingBoards:
@@ -40,17 +142,16 @@ class BlockingBoards:
         search: SearchSettings | bool | None = None,
     ) -> None:
         check_hooks(authorize=authorize, validate=validate)
-        hooks = in_a_thread(authorize), beside_the_loop(validate)
-        self._new_host = partial(
+        self._new_server = partial(
             BoardServer,
             store,
-            authorize=hooks[0],
-            validate=hooks[1],
+            authorize=threaded_authorize(authorize),
+            validate=threaded_validate(validate),
             limits=limits,
             search=search,
             page=False,
         )
-        self._host = self._new_host()
+        self._server = self._new_server()
         self._is_sqlite = isinstance(store, str) and sqlite_path(store) is not None
         self._lock, self._closing = threading.RLock(), threading.RLock()
         self._bridge: Bridge | None = None
@@ -58,16 +159,16 @@ class BlockingBoards:
         """The parent's bridges, after a fork. Freeing one would close the parent's connections."""
         _all.add(self)
 
-    create_board = awaited(BoardServer.create_board)
-    list_boards = awaited(BoardServer.list_boards)
-    upgrade = awaited(BoardServer.upgrade)
-    invite = awaited(BoardServer.invite)
-    archive = awaited(BoardServer.archive)
-    unarchive = awaited(BoardServer.unarchive)
-    reauthenticate = awaited(BoardServer.reauthenticate)
-    forget_history = awaited(BoardServer.forget_history)
-    erase_user = awaited(BoardServer.erase_user)
-    search = awaited(BoardServer.search)
+    create_board = _blocking_async(BoardServer.create_board)
+    list_boards = _blocking_async(BoardServer.list_boards)
+    upgrade = _blocking_async(BoardServer.upgrade)
+    invite = _blocking_async(BoardServer.invite)
+    archive = _blocking_async(BoardServer.archive)
+    unarchive = _blocking_async(BoardServer.unarchive)
+    reauthenticate = _blocking_async(BoardServer.reauthenticate)
+    forget_history = _blocking_async(BoardServer.forget_history)
+    erase_user = _blocking_async(BoardServer.erase_user)
+    search = _blocking_async(BoardServer.search)
 
     @contextmanager
     def open(
@@ -80,7 +181,7 @@ class BlockingBoards:
     ) -> Iterator[BlockingBoard]:
         """The client, in this process. A call that waits for `timeout_s` raises `TimeoutError`."""
         with self._using() as bridge:
-            opening = bridge.host.open(board_id, identity, presence=presence)
+            opening = bridge.server.open(board_id, identity, presence=presence)
             board = bridge.call(opening.__aenter__)
             try:
                 yield BlockingBoard(bridge, board, timeout_s)
@@ -92,13 +193,13 @@ class BlockingBoards:
         self, board_id: str, *, after: int = 0, commands: bool = False
     ) -> Iterator[LoggedChange]:
         """As `BoardServer.changes`. Calling `close` from another thread ends the iteration."""
-        return self._each(lambda host: host.changes(board_id, after=after, commands=commands))
+        return self._each(lambda server: server.changes(board_id, after=after, commands=commands))
 
     def feed(
         self, name: str, *, follow: bool = True, commands: bool = False
     ) -> Iterator[LoggedChange]:
         """As `BoardServer.feed`: a change counts as handled when the next is asked for."""
-        return self._each(lambda host: host.feed(name, follow=follow, commands=commands))
+        return self._each(lambda server: server.feed(name, follow=follow, commands=commands))
 
     def close(self) -> None:
         """Commit what has been received, save, and end the threads. A later call starts again."""
@@ -122,11 +223,11 @@ class BlockingBoards:
 
     def _call(self, work: Callable[[BoardServer], Any]) -> Any:
         with self._using() as bridge:
-            return bridge.call(lambda: work(bridge.host))
+            return bridge.call(lambda: work(bridge.server))
 
-    def _each(self, items: Callable[[BoardServer], AsyncIterator[Item]]) -> Iterator[Item]:
+    def _each(self, items: Callable[[BoardServer], AsyncIterator[Result]]) -> Iterator[Result]:
         with self._using() as bridge:
-            yield from bridge.each(items(bridge.host))
+            yield from bridge.each(items(bridge.server))
 
     @contextmanager
     def _using(self) -> Iterator[Bridge]:
@@ -137,7 +238,7 @@ class BlockingBoards:
                     "this process was forked while its parent had a board open, a feed or a call"
                     " under way, and SQLite's locks do not survive that: fork first, or use spawn"
                 )
-            bridge = self._bridge = self._bridge or Bridge(self._host)
+            bridge = self._bridge = self._bridge or Bridge(self._server)
             bridge.users.add(user := object())
         try:
             yield bridge
@@ -155,7 +256,7 @@ class BlockingBoards:
         if in_child and self._bridge:
             self._bridge.abandon()
             self._inherited.append(self._bridge)
-            self._bridge, self._host = None, self._new_host()
+            self._bridge, self._server = None, self._new_server()
         self._lock.release()
         self._closing.release()
 

@@ -1,12 +1,15 @@
 """A server on an event loop in a thread of its own, which other threads call and wait for."""
 
 import asyncio
-import contextvars
 import inspect
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack
+from contextvars import Context
 from typing import Any, TypeVar
+
+from anyio.from_thread import start_blocking_portal
 
 from ...client.errors import Disconnected
 from ...sync.policy.hooks import Authorize, Validate
@@ -29,67 +32,67 @@ def check_may_block() -> None:
         )
 
 
-def in_a_thread(authorize: Authorize | None) -> Authorize | None:
+def threaded_authorize(authorize: Authorize | None) -> Authorize | None:
     """Run a plain hook in a thread: it may block, and Django's ORM refuses to run on a loop."""
     if authorize is None or inspect.iscoroutinefunction(authorize):
         return authorize
 
-    async def asking(*args: Any) -> object:
+    async def in_a_thread(*args: Any) -> object:
         answer = await asyncio.to_thread(authorize, *args)
         return await answer if inspect.isawaitable(answer) else answer
 
-    return asking
+    return in_a_thread
 
 
-def beside_the_loop(validate: Validate | None) -> Validate | None:
+def threaded_validate(validate: Validate | None) -> Validate | None:
     """Run `validate` in a thread too. The loop waits, so nothing comes between check and commit."""
-    if validate is None or inspect.iscoroutinefunction(
-        validate
-    ):  # a `BoardServer` refuses an async one
-        return validate
-    return lambda *args: _thread.helper.submit(validate, *args).result()
+    if validate is None or inspect.iscoroutinefunction(validate):
+        return validate  # The server refuses an async `validate`.
+    return lambda *args: _thread.validator.submit(validate, *args).result()
 
 
 class Bridge:
-    def __init__(self, host: BoardServer) -> None:
-        self.host = host
+    def __init__(self, server: BoardServer) -> None:
+        self.server = server
         self.users: set[object] = set()
         """A token for each call, open board and iterator that is under way."""
-        self._lock = threading.Lock()
         self.is_open = True
-        self._stopping = asyncio.Event()
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._run, name="dotboard-loop", daemon=True)
-        self._thread.start()
+        self._lock = threading.Lock()
+        self._stack = ExitStack()
+        self._portal = self._stack.enter_context(start_blocking_portal(name="dotboard-loop"))
+        self._portal.start_task_soon(self._run_until_closed)
 
-    def _run(self) -> None:
+    async def _run_until_closed(self) -> None:
+        """Own the thread for `validate`, and keep the bridge from being freed while it is open.
+
+        Freeing the bridge would wait for the portal to stop. That never happens in a forked child
+        or at the interpreter's exit, where the loop's thread no longer runs.
+        """
         _mark_as_holding_the_loop()
-        _thread.helper = ThreadPoolExecutor(1, "dotboard-validate", _mark_as_holding_the_loop)
-        with _thread.helper, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._stopping.wait())
+        _thread.validator = ThreadPoolExecutor(1, "dotboard-validate", _mark_as_holding_the_loop)
+        with _thread.validator:
+            await self._portal.sleep_until_stopped()
 
     def call(self, work: Callable[[], Any], timeout_s: float | None = None) -> Any:
-        """Run `work` on the loop, await what it gives if that is a coroutine, and return that."""
+        """Run `work` on the loop, await what it gives if that is a coroutine, and return that.
+
+        After Ctrl+C the work is cancelled, so that it does not go on unseen.
+        """
         check_may_block()
-        with self._lock:
-            if not self.is_open:
-                raise _closed()
-            future = self._submit(work, timeout_s)
+        is_wanted, future = True, None
         try:
+            with self._lock:
+                if not self.is_open:
+                    raise _closed()
+                # This waits for a busy loop, so Ctrl+C may come before there is a future.
+                future = self._portal.start_task_soon(_run, lambda: is_wanted and work(), timeout_s)
             return future.result()
         except CancelledError:
             raise _closed() from None
         finally:
-            future.cancel()  # after Ctrl+C, the work must not go on unseen
-
-    def _submit(self, work: Callable[[], Any], timeout_s: float | None = None) -> Future[Any]:
-        async def run() -> Any:
-            async with asyncio.timeout(timeout_s):
-                result = work()
-                return await result if inspect.iscoroutine(result) else result
-
-        # In the caller's context, Django would run a hook's queries in the thread that waits here.
-        return contextvars.Context().run(asyncio.run_coroutine_threadsafe, run(), self._loop)
+            is_wanted = False
+            if future:
+                future.cancel()
 
     def each(self, items: AsyncIterator[Result]) -> Iterator[Result]:
         """Iterate until the bridge closes. If the caller stops early, the loop closes `items`."""
@@ -112,13 +115,34 @@ class Bridge:
         self._lock, self.is_open = threading.Lock(), False
 
     def close(self) -> None:
+        """Stop the server, cancel the calls that still wait, and end the threads."""
         with self._lock:
             self.is_open = False
-        try:
-            self._submit(self.host.__aexit__).result()
-        finally:
-            self._loop.call_soon_threadsafe(self._stopping.set)
-            self._thread.join()
+        with self._stack:
+            try:
+                self._portal.call(_run, self.server.__aexit__)
+            finally:
+                self._portal.call(self._portal.stop, True)
+
+
+async def _run(work: Callable[[], Any], timeout_s: float | None = None) -> Any:
+    """Run `work` in an asyncio task of its own, for two reasons.
+
+    The task has an empty context. In the caller's context, Django would run a hook's queries in
+    the thread that waits for this call. And the task is cancelled once, as the server expects,
+    where anyio would also cancel each `await` of its cleanup.
+    """
+
+    async def with_timeout() -> Any:
+        async with asyncio.timeout(timeout_s):
+            result = work()
+            return await result if inspect.iscoroutine(result) else result
+
+    task = asyncio.create_task(with_timeout(), context=Context())
+    try:
+        return await asyncio.shield(task)
+    finally:
+        task.cancel()
 
 
 def _closed() -> Disconnected:

@@ -1,20 +1,45 @@
-"""Reads the body of `POST /boards/ID/ops`. Whether a value suits the board is decided later."""
+"""Reads the body of `POST /boards/ID/ops`, with a pydantic model for each class of `ops`.
 
+The models check the body's form, and a fault there refuses the whole request. An argument's value
+is checked later by its operation, as a client's would be, so a bad value refuses only that one.
+"""
+
+import dataclasses
 import json
-from dataclasses import MISSING, fields
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    NamedTuple,
+    Self,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    create_model,
+    model_validator,
+)
 from pydantic_core import from_json
 
 from ...crdt import ops
-from ...crdt.dots import Id
+from ...crdt.dots import Id, Place
 from ...crdt.operation import MAX_WRITES
-from ...crdt.ops._registry import OPERATIONS
 from ...crdt.replacing import Replacing
 from ...protocol.errors import ProtocolError
 from ...protocol.limits import MAX_FRAME_MESSAGES
 
-_CLASSES = {kind.__name__: kind for kind in OPERATIONS}
+_CLASSES = {cls.__name__: cls for cls in get_args(ops.Params)}
 
 
 class RelativePlace(NamedTuple):
@@ -34,7 +59,11 @@ class RequestedOperation(NamedTuple):
 class OperationsBody(NamedTuple):
     operations: list[RequestedOperation]
     content: bytes
-    """The body in a canonical form, so that spacing and the order of keys make no difference."""
+    """The body in a canonical form, so that spacing and the order of keys make no difference.
+
+    The dots in stored logs are made from these bytes. If the form changed, the retry of an earlier
+    request would pass for another request with the same key.
+    """
     size: int
 
 
@@ -43,72 +72,156 @@ def read_operations_body(body: bytes) -> OperationsBody:
         data = from_json(body, allow_inf_nan=False)
     except ValueError as error:
         raise ProtocolError(f"the body is not JSON: {error}") from None
-    if not (isinstance(data, dict) and data.keys() == {"ops"}):
-        raise ProtocolError('the body must be an object with the one key "ops"')
+    try:
+        checked: Any = body_model().model_validate(data)
+    except ValidationError as error:
+        raise _first_fault(error) from None
     operations = []
-    for at, raw in enumerate(_listed(data["ops"], "ops", MAX_FRAME_MESSAGES)):
+    for at, model in enumerate(checked.ops):
         replacing: dict[Id, Replacing] = {}
-        operations.append(RequestedOperation(_params(raw, f"ops[{at}]", replacing), replacing))
+        operations.append(RequestedOperation(_params(model, replacing, f"ops[{at}]"), replacing))
     return OperationsBody(operations, json.dumps(data, sort_keys=True).encode(), len(body))
 
 
-def _listed(raw: object, where: str, most: int) -> list[Any]:
-    if not (isinstance(raw, list) and raw):
-        raise ProtocolError(f"{where} must be a list of one or more operations")
-    if len(raw) > most:
-        raise ProtocolError(f"{where} may hold {most} operations at most", "too_large")
-    return raw
+def _params(model: Any, replacing: dict[Id, Replacing], where: str) -> Any:
+    """The params that a model describes. What it and its parts replace is added to `replacing`."""
+    arguments = {name: getattr(model, name) for name in model.model_fields_set - {"op"}}
+    variants = arguments.pop("replacing", None)
+    if variants is not None and isinstance(model.id, str):
+        if model.id in replacing:
+            raise ProtocolError(
+                f"{where} gives replacing for {model.id!r:.60} again: use one Write"
+            )
+        replacing[model.id] = variants
+    if "parts" in arguments:
+        arguments["parts"] = [_params(part, replacing, where) for part in model.parts]
+    return _CLASSES[model.op](**arguments)
 
 
-def _params(raw: object, where: str, replacing: dict[Id, Replacing], is_part: bool = False) -> Any:
-    given = dict(raw) if isinstance(raw, dict) else {}
-    name = given.pop("op", None)
-    if not (isinstance(name, str) and name in _CLASSES):
-        raise ProtocolError(f"{where} must be an object whose op is one of {', '.join(_CLASSES)}")
-    kind = _CLASSES[name]
-    if "replacing" in given and isinstance(id := given.get("id"), str):
-        if id in replacing:
-            raise ProtocolError(f"{where} gives replacing for {id!r:.60} again: use one Write")
-        replacing[id] = _variants(given.pop("replacing"), where)
-    known = {field.name: field.default is MISSING for field in fields(kind)}
-    if strays := [key for key in given if key not in known]:
-        raise ProtocolError(f"{where} has {strays[0]!r:.40}, but {name} takes {', '.join(known)}")
-    if lacking := [key for key, required in known.items() if required and key not in given]:
-        raise ProtocolError(f"{where} lacks {', '.join(lacking)}, which {name} needs")
-    if kind is not ops.Together:
-        return kind(**{key: _argument(key, given[key], where) for key in known if key in given})
-    if is_part:
-        raise ProtocolError(
-            f"{where} is a Together inside another: list its parts in the outer one"
-        )
-    parts = enumerate(_listed(given["parts"], f"{where}.parts", MAX_WRITES))
-    return ops.Together([_params(p, f"{where}.parts[{at}]", replacing, True) for at, p in parts])
+# The models
 
 
-def _variants(raw: Any, where: str) -> Replacing:
-    for values in raw.values() if isinstance(raw, dict) else [raw]:
-        if not isinstance(values, list) or any(isinstance(value, dict) for value in values):
-            raise ProtocolError(f"{where}.replacing must be a list of variants, or lists by field")
-    if isinstance(raw, dict):
-        return {name: [_value(value, where) for value in values] for name, values in raw.items()}
-    return [_value(value, where) for value in raw]
+class _Object(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
 
 
-def _argument(key: str, raw: object, where: str) -> object:
-    if key == "values" and isinstance(raw, dict):
-        return {name: _value(value, f"{where}.values.{name:.40}") for name, value in raw.items()}
-    return _value(raw, f"{where}.{key}")
+class _Place(_Object):
+    model_config = ConfigDict(title="Place")
+
+    column: str
+    after: Id | None = None
+    before: Id | None = None
+
+    @model_validator(mode="after")
+    def _has_one_neighbour_at_most(self) -> Self:
+        if self.after is not None and self.before is not None:
+            raise ValueError("it has both after and before")
+        return self
 
 
-def _value(raw: object, where: str) -> object:
+def _read_value(raw: object, read_place: ValidatorFunctionWrapHandler) -> object:
     """No field holds an object, so an object is a place."""
     if not isinstance(raw, dict):
-        return tuple(raw) if isinstance(raw, list) else raw
-    given = {key: value for key, value in raw.items() if value is not None}
-    is_spot = "column" in given and given.keys() <= set(RelativePlace._fields) and len(given) < 3
-    if not (is_spot and all(isinstance(value, str) for value in given.values())):
-        raise ProtocolError(
-            f'{where} is an object, so it must be a place: {{"column": ID}}, perhaps with "after"'
-            ' or "before"'
-        )
-    return RelativePlace(**given)
+        return _frozen(raw)
+    try:
+        return RelativePlace(**dict(read_place(raw)))
+    except ValidationError:
+        raise ValueError(
+            'is an object, so it must be a place: {"column": ID}, perhaps with "after" or "before"'
+        ) from None
+
+
+def _read_replacing(raw: object, read: ValidatorFunctionWrapHandler) -> Replacing:
+    try:
+        variants = read(raw)
+    except ValidationError:
+        raise ValueError("must be a list of variants, or lists by field") from None
+    if isinstance(variants, dict):
+        return {name: list(map(_frozen, values)) for name, values in variants.items()}
+    return list(map(_frozen, variants))
+
+
+def _frozen(raw: object) -> object:
+    """JSON has a list where a field holds a tuple."""
+    return tuple(raw) if isinstance(raw, list) else raw
+
+
+_Variants = Annotated[list[str | bool | int | float | list[Any] | None], Field(fail_fast=True)]
+_Replacing = Annotated[
+    _Variants | Annotated[dict[str, _Variants], Field(fail_fast=True)],
+    WrapValidator(_read_replacing),
+]
+
+
+@cache
+def body_model() -> type[BaseModel]:
+    """The model of a whole body. It is made at the first use, so that a server starts quickly."""
+    operations = _list_of(list(_CLASSES.values()), MAX_FRAME_MESSAGES)
+    return create_model("OperationsBody", __base__=_Object, ops=operations)
+
+
+def _list_of(classes: list[type], max_length: int) -> Any:
+    models: Any = Union[tuple(map(_model_of, classes))]  # noqa: UP007
+    return Annotated[
+        list[Annotated[models, Field(discriminator="op")]],
+        Field(min_length=1, max_length=max_length, fail_fast=True),
+    ]
+
+
+@cache
+def _model_of(cls: type) -> type[BaseModel]:
+    # These two aliases refer to themselves, so the annotations hold their names.
+    hints = get_type_hints(cls, localns={"Params": ops.Params, "Value": Any})
+    fields: dict[str, Any] = {"op": Literal[cls.__name__]}
+    for field in dataclasses.fields(cls):
+        default = ... if field.default is dataclasses.MISSING else field.default
+        fields[field.name] = _argument_type(hints[field.name]), default
+    if "id" in fields:
+        fields["replacing"] = _Replacing, []
+    return create_model(cls.__name__, __base__=_Object, **fields)
+
+
+def _argument_type(hint: Any) -> Any:
+    """How JSON gives an argument that the params class annotates with `hint`."""
+    if hint == Sequence[ops.Params]:
+        return _list_of([cls for cls in _CLASSES.values() if cls is not ops.Together], MAX_WRITES)
+    if get_origin(hint) is Mapping:
+        value: Any = _argument_type(get_args(hint)[1])
+        return Annotated[dict[str, value], Field(fail_fast=True)]
+    described = _Place if hint == Place else hint
+    return Annotated[_Place, WrapValidator(_read_value, json_schema_input_type=described)]
+
+
+# The errors
+
+
+def _first_fault(error: ValidationError) -> ProtocolError:
+    """Name the place and the cause. The input is left out, since it may be private or huge."""
+    fault = error.errors(include_url=False, include_input=False)[0]
+    path, op = "", None
+    for previous, step in zip((None, *fault["loc"]), fault["loc"], strict=False):
+        if isinstance(previous, int):  # After an operation's index, pydantic names its model.
+            op = str(step)
+        else:
+            path += f"[{step}]" if isinstance(step, int) else f".{step:.40}"
+    where, context = path[1:] or "the body", fault.get("ctx", {})
+    match fault["type"]:
+        case "too_long":
+            limit = context["max_length"]
+            return ProtocolError(f"{where} may hold {limit} operations at most", "too_large")
+        case "too_short" | "list_type":
+            cause = "must be a list of one or more operations"
+        case "union_tag_invalid" if context["tag"] == op:
+            cause = f"is a {op} inside another: list its parts in the outer one"
+        case "union_tag_invalid" | "union_tag_not_found" | "model_attributes_type":
+            cause = f"must be an object whose op is one of {', '.join(_CLASSES)}"
+        case "model_type" | "dict_type":
+            cause = "must be an object"
+        case "missing":
+            cause = "is missing"
+        case "extra_forbidden":
+            model = _model_of(_CLASSES[op]) if op else body_model()
+            cause = f"is not known: the keys are {', '.join(model.model_fields)}"
+        case _:
+            cause = str(context.get("error", fault["msg"]))
+    return ProtocolError(f"{where} {cause}")

@@ -2,13 +2,16 @@ import asyncio
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from contextvars import ContextVar
 
 import pytest
 
 from dotboard.client import Board, Disconnected, Refused
 from dotboard.crdt import ops
 from dotboard.server import BlockingBoard, BlockingBoards, BoardServer, Deny, Identity, TryLater
+from dotboard.server.blocking.bridge import Bridge
 
 OLGA = Identity("olga", "owner")
 
@@ -131,6 +134,53 @@ def test_a_call_on_a_board_gives_up_after_its_timeout(store):
             with pytest.raises(TimeoutError):
                 board.synced()
             answered.set()
+
+
+def test_a_hook_does_not_run_in_the_callers_context(store):
+    caller, seen = ContextVar("caller", default=None), []
+
+    def authorize(*_):
+        seen.append(caller.get())
+        return True
+
+    caller.set("a view")
+    with BlockingBoards(store, authorize=authorize) as boards:
+        boards.create_board("Team", id="b", mode="open")
+        add(boards, "a")
+
+    assert seen == [None]
+
+
+def test_ctrl_c_cancels_a_call_and_lets_it_clean_up(monkeypatch):
+    bridge, started, cleaned_up = Bridge(BoardServer("memory://")), threading.Event(), Future()
+
+    async def work():
+        try:
+            started.set()
+            await asyncio.Event().wait()
+        finally:
+            cleaned_up.set_result(await asyncio.to_thread(lambda: "done"))
+
+    def interrupt():
+        started.wait()
+        raise KeyboardInterrupt
+
+    def start_task_soon(*args, start=bridge._portal.start_task_soon):
+        future = start(*args)
+        future.result = interrupt
+        return future
+
+    with closing(bridge), monkeypatch.context() as patch:
+        patch.setattr(bridge._portal, "start_task_soon", start_task_soon)
+        with pytest.raises(KeyboardInterrupt):
+            bridge.call(work)
+        assert cleaned_up.result() == "done"
+
+
+def test_a_process_may_exit_without_closing():
+    forgetful = "from dotboard.server import *; print(BlockingBoards('memory://').list_boards())"
+
+    assert python("-c", forgetful) == "[]\n"
 
 
 FORKING = """

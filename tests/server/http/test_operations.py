@@ -235,11 +235,22 @@ async def test_a_request_does_not_copy_the_board(mode, monkeypatch):
     ("operation", "cause"),
     [
         ("Delete", "whose op is one of"),
-        ({"op": "Delete"}, "lacks id"),
-        ({"op": "Delete", "id": "a:1", "why": "x"}, "has 'why', but Delete takes id"),
+        ({"op": "Delete"}, "ops[1].id is missing"),
+        ({"op": "Delete", "id": "a:1", "why": "x"}, "ops[1].why is not known: the keys are op, id"),
         (sticker("a", near="a:1"), "ops[1].place is an object, so it must be a place"),
         ({"op": "EditText", "id": "a:1", "text": "", "replacing": "a"}, "a list of variants"),
         ({"op": "Together", "parts": [{"op": "Together", "parts": []}]}, "inside another"),
+        ({"op": "Together", "parts": [{"op": "Vote"}]}, "ops[1].parts[0].target is missing"),
+        ({"op": "Together", "parts": []}, "ops[1].parts must be a list of one or more"),
+        ({"op": ["Delete"]}, "ops[1] must be an object whose op is one of"),
+        ({"op": "Write", "id": "a:1", "values": []}, "ops[1].values must be an object"),
+        ({"op": "Write", "id": "a:1", "values": {"at": {}}}, "ops[1].values.at is an object"),
+        (sticker("a", after="a:1", before="a:2"), "must be a place"),
+        (sticker("a") | {"replacing": []}, "ops[1].replacing is not known"),
+        (
+            {"op": "Together", "parts": [{"op": "Delete", "id": "a:1", "replacing": []}] * 2},
+            "gives replacing for 'a:1' again",
+        ),
     ],
 )
 async def test_a_malformed_operation_is_named_and_nothing_is_done(operation, cause):
