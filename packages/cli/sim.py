@@ -4,6 +4,7 @@ import hashlib
 import json
 import shlex
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,9 +14,10 @@ from rich.progress import track
 
 from ..schema import Schema
 from ..sim import Report, SimulationError, replay, simulate
-from ..sim.api import CLIENTS, OPS, check_request, shrunk
-from ..sim.host import Host
+from ..sim.api import CLIENTS, OPS, check_request
+from ..sim.nodes.host import Host
 from ..sim.profiles import PROFILES
+from ..sim.shrink import TIME_LIMIT_S, shrunk
 from ..sim.sweep import ALL_PROFILES, missed_by_profile, profile_for, sweep
 from ..sim.timeline import draw
 from .options import AsJson, read_type
@@ -59,10 +61,13 @@ def sim(
     html: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Draw the run as a timeline.")
     ] = None,
+    shrink_seconds: Annotated[
+        int, typer.Option(min=0, help="How long to look for a shorter run that fails too.")
+    ] = TIME_LIMIT_S,
     as_json: AsJson = False,
 ) -> None:
     """Test the sync code under faults. Exits 0 if every promise held, and 1 if not."""
-    log = Console(stderr=True, soft_wrap=True)
+    out, log = Console(soft_wrap=True, quiet=as_json), Console(stderr=True, soft_wrap=True)
     for path in filter(None, (save, html)):
         if not path.parent.is_dir():
             raise SimulationError(f"cannot write {path}: there is no folder {path.parent}")
@@ -74,36 +79,67 @@ def sim(
         raise SimulationError("--replay takes the board's type from its file")
     schema = None if board_type is None else read_type(board_type)
 
+    runs: Iterable[Report]
     if trace:
-        reports = [replay(trace)]
+        runs = [replay(trace)]
     else:
         check_request(seed, ops, clients, profile_for(seed, profile))
         runs = sweep(range(seed, seed + seeds), ops, clients, profile, schema)
-        shows = seeds > 1 and log.is_terminal
-        reports = list(track(runs, "Seeds", seeds, console=log, transient=True) if shows else runs)
-
+        if seeds > 1 and log.is_terminal:
+            runs = track(runs, "Seeds", seeds, console=log, transient=True)
+    reports = _collect(runs, log if as_json else out)
     summary = _summarize(reports, schema)
+    _print(summary, out)
+
     shown = next((report for report in reports if not report.ok), reports[0])
     if not (shown.ok or trace):
         command = f"dotboard sim --profile {shown.profile} --seed {shown.seed}"
         command += f" --type {shlex.quote(board_type)}" if board_type else ""
         summary["command"] = f"{command} --ops {ops} --clients {clients}"
-        with log.status(f"Seed {shown.seed} fails: shrinking it"):
-            shown = shrunk(shown, Host())
+        out.print(literal(f"Run it again: {summary['command']}"))
         save = save or Path(f"sim-{shown.profile}-{shown.seed}.json")
+        shown.save(save)  # So a user who interrupts the shrinking still has a trace.
+        shown = _shrink(shown, shrink_seconds, log)
     elif (save or html) and not trace:
         shown = simulate(seed, ops=ops, clients=clients, profile=shown.profile, schema=schema)
     if save:
         shown.save(save)
-        summary |= {"trace": str(save), "trace_steps": len(shown._trace.steps)}
+        summary |= {"trace": str(save), "trace_steps": len(shown.trace.steps)}
+        again = shlex.join(["dotboard", "sim", "--replay", str(save)])
+        out.print(literal(f"Saved in {len(shown.trace.steps):,} steps: {again}"))
     if html:
-        html.write_text(draw(shown._trace), encoding="utf-8")
-
+        html.write_text(draw(shown.trace), encoding="utf-8")
     if as_json:
         print(json.dumps(summary))
-    else:
-        _print(summary)
     raise typer.Exit(0 if summary["ok"] else 1)
+
+
+def _collect(runs: Iterable[Report], console: Console) -> list[Report]:
+    """Print each failure as soon as its run has ended."""
+    reports, failures = [], 0
+    for report in runs:
+        reports.append(report)
+        if report.violation and (failures := failures + 1) <= _LISTED_FAILURES:
+            checker, message = report.violation
+            where = f"Seed {report.seed} of {report.profile}"
+            console.print(literal(f"{where}, {checker}: {message:.500}"))
+    return reports
+
+
+def _shrink(report: Report, limit_s: int, log: Console) -> Report:
+    """A terminal shows every try. Any log gets a line each time the steps have halved."""
+    logged = len(report.trace.steps)
+    log.print(f"Shrinking {logged:,} steps, for {limit_s} seconds at most")
+
+    def show(steps: int) -> None:
+        nonlocal logged
+        status.update(f"Shrinking: {steps:,} steps")
+        if 2 * steps < logged:
+            logged = steps
+            log.print(f"Down to {steps:,} steps")
+
+    with log.status("Shrinking") as status:
+        return shrunk(report, Host(), limit_s, show)
 
 
 def _summarize(reports: list[Report], schema: Schema | None) -> dict[str, Any]:
@@ -131,8 +167,8 @@ def _summarize(reports: list[Report], schema: Schema | None) -> dict[str, Any]:
     }
 
 
-def _print(summary: dict[str, Any]) -> None:
-    say = Console(soft_wrap=True).print
+def _print(summary: dict[str, Any], console: Console) -> None:
+    say = console.print
     first, failures = summary["seed"], summary["failures"]
     last = first + summary["seeds"] - 1
     which = f"seeds {first} to {last}" if last > first else f"seed {first}"
@@ -142,15 +178,8 @@ def _print(summary: dict[str, Any]) -> None:
     say(literal(f"{summary['ops']:,} operations, {summary['accepted']:,} accepted{digest}"))
     if not failures:
         reached = ", ".join(f"{name} {times:,}" for name, times in summary["counters"].items())
-        Console().print(literal(f"Reached: {reached}", "dim"))
+        say(literal(f"Reached: {reached}", "dim"), soft_wrap=False)
     for profile, paths in summary["missed"].items():
         say(literal(f"Profile {profile} never reached: {', '.join(paths)}"))
-    for failure in failures[:_LISTED_FAILURES]:
-        say(literal("Seed {seed} of {profile}, {checker}: {message:.500}".format(**failure)))
     if len(failures) > _LISTED_FAILURES:
-        say(literal(f"And {len(failures) - _LISTED_FAILURES:,} more, which --json lists"))
-    if "command" in summary:
-        say(literal(f"Run it again: {summary['command']}"))
-    if "trace" in summary:
-        again = shlex.join(["dotboard", "sim", "--replay", summary["trace"]])
-        say(literal(f"Saved in {summary['trace_steps']:,} steps: {again}"))
+        say(literal(f"{len(failures):,} seeds failed, and --json lists them all"))

@@ -1,7 +1,6 @@
 """The simulator's two ways in: from a seed, and from a saved trace."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ..crdt.performing import Perform
@@ -9,13 +8,13 @@ from ..protocol.settings import Settings
 from ..schema import Schema
 from ..sync.identity import Identity
 from ..sync.policy.hooks import Authorize, Validate
-from .device import BOARD
-from .host import OWN_STEP, Draw, Host, Invariant, checked_host
+from .nodes.device import BOARD
+from .nodes.host import OWN_STEP, Draw, Invariant, checked_host
 from .profiles import PROFILES
 from .run import Report, run
 from .schedule import Schedule
-from .shrink import Shrinker
-from .steps import CLIENT_STEPS, SERVER_STEPS
+from .shrink import shrunk
+from .steps.table import CLIENT_STEPS, SERVER_STEPS
 from .trace import MAX_CLIENTS, SimulationError, load_trace
 
 OPS = 500
@@ -83,14 +82,6 @@ def replay(
             raise SimulationError(f"{path} does {name}: pass that to `replay` in `operations`")
         raise SimulationError(f"step {number} of {path} is of no known kind: {kind!a:.40}")
     return run(trace, host)
-
-
-def shrunk(report: Report, host: Host) -> Report:
-    """The report with the shortest trace that still fails. Its counts stay those of the run."""
-    if report.ok:
-        return report
-    least = Shrinker(report, host).shrink()
-    return replace(report, violation=least.violation, _trace=least._trace)
 
 
 def check_request(seed: int, ops: int, clients: int, profile: str) -> None:

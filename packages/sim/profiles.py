@@ -5,42 +5,49 @@ from dataclasses import dataclass, field
 
 from ..protocol.settings import Mode
 from ..schema import Schema
-from .forgeries import FORGERIES
-from .hand import LONG
-from .menu import Menu
+from .generators.choices import Choices
+from .generators.values import LONG
+from .steps.misbehaving import MISBEHAVIOURS
 
 # A rate is the number of such steps for every 100 operations. The seed scales each up or down.
 TRAFFIC = {"exchange": 6, "save": 3, "send": 8, "deliver": 8, "work": 6, "receive": 12}
 USUAL: Mapping[str, float] = (
     TRAFFIC
-    | {"connect": 8, "poll": 2, "notice": 0.5, "lead": 4}
-    | {"undo": 3, "redo": 2, "dismiss": 1, "edit": 1, "sync": 0.5}
-    | {"share": 0.5, "move_caret": 0.5, "consult": 4}
+    | {"connect": 8, "poll": 2, "notice": 0.5, "facilitate": 4}
+    | {"undo": 3, "redo": 2, "dismiss": 1, "set_editing": 1, "sync": 0.5}
+    | {"share": 0.5, "move_caret": 0.5, "authorize": 4}
     | {"SetPhase": 0.1, "StartTimer": 0.05, "StopTimer": 0.05, "Configure": 0.3, "ResetVotes": 0.1}
     | {"PauseTimer": 0.05, "SetCurrent": 0.1, "SignIn": 0.1}
     | {"Grant": 0.2, "AddInvite": 0.3, "RevokeInvites": 0.03, "DeleteBoard": 0.05}
     | {"cut": 1, "lose_ack": 0.4, "reload": 0.3, "swap_outbox": 0.1, "compact_outbox": 0.1}
-    | {"open_editor": 3, "save_editor": 3, "quarrel": 0.3, "fail_disk": 0.1, "mend_disk": 2}
+    | {"open_editor": 3, "save_editor": 3, "edit_conflict": 0.3, "fail_disk": 0.1, "mend_disk": 2}
     | {"snapshot": 0.3, "crash": 0.15, "fail_commit": 0.15}
 )
 
 WHOLE_BOARD = (
     *("reload", "swap_outbox", "compact_outbox", "read_history", "paste"),
-    *("fill_tail", "probe_tail", "upgrade", "forget_history", "erase_user", "late_rewrite"),
-    *("farewell", "snapshot", "crash", "fail_commit", "restore"),
+    *(
+        "fill_replay_buffer",
+        "probe_replay_buffer",
+        "upgrade",
+        "forget_history",
+        "erase_user",
+        "late_rewrite",
+    ),
+    *("forget_unanswered", "snapshot", "crash", "fail_commit", "restore"),
 )
 """The cost of these steps grows with the board, so a long run has no more than a short one."""
 
 _BUSY = {kind: rate * 2.5 for kind, rate in TRAFFIC.items()}
-_STORM = (
+_FAULTY = (
     _BUSY
     | {"connect": 25, "poll": 6, "notice": 2, "cut": 3, "lose_ack": 3, "sync": 10, "paste": 0.6}
     | {"reload": 2, "swap_outbox": 1, "snapshot": 2, "crash": 1, "fail_commit": 2, "restore": 0.4}
     | {"fail_disk": 1, "mend_disk": 4, "upgrade": 1}
 )
 _FORGETTING = {"forget_history": 1, "erase_user": 1, "late_rewrite": 2}
-_HOST = {"consult": 15, "fail_hook": 1, "mend_hook": 8, "archive": 0.5} | _FORGETTING
-_FORGED = [forgery.__name__ for forgery in FORGERIES]
+_HOST = {"authorize": 15, "fail_hook": 1, "mend_hook": 8, "archive": 0.5} | _FORGETTING
+_MISBEHAVIOURS = [misbehaviour.__name__ for misbehaviour in MISBEHAVIOURS]
 _REFUSALS = ("invalid_shape", "too_large", "forbidden", "stale_dot", "dot_reused", "invalid_stamp")
 _OF_VARIANTS = (
     *("concurrent_texts", "edit_in_trash", "editor_overtaken"),
@@ -72,7 +79,7 @@ class Profile:
     hooks: float = 0
     """The chance that a run awaits `authorize`, and also the chance that it has a `validate`."""
     twin: bool = False
-    """Whether each run is made a second time with other secrets. See `twins.py`."""
+    """Whether each run is made a second time with other secrets. See `non_interference.py`."""
 
     def paths_for(self, schema: Schema | None) -> list[str]:
         """Those of its rare paths that a board of this type can reach."""
@@ -80,9 +87,9 @@ class Profile:
 
 
 def _can_reach(schema: Schema, path: str) -> bool:
-    menus = [Menu(schema, phase) for phase in schema.phases] or [Menu(schema, None)]
-    kinds, texts = schema.kinds, menus[0].texts
-    voting = [any(aim.verb == "vote" for aim in menu.allowed) for menu in menus]
+    by_phase = [Choices(schema, phase) for phase in schema.phases] or [Choices(schema, None)]
+    kinds, texts = schema.kinds, by_phase[0].texts
+    voting = [any(intent.verb == "vote" for intent in choices.allowed) for choices in by_phase]
     match path:
         case "revealed" | "withheld" | "restored_after_reveal" | "undo_stopped_at_reveal":
             return schema.private_phase is not None
@@ -96,7 +103,7 @@ def _can_reach(schema: Schema, path: str) -> bool:
                 for target in getattr(field.shape, "kinds", ())
             )
         case "refers_to_new":
-            return any(a.field in kinds[a.kind].references for m in menus for a in m.allowed)
+            return any(a.field in kinds[a.kind].references for m in by_phase for a in m.allowed)
         case _ if path in _OF_VOTES:
             return any(voting)
         case "refused.wrong_phase":
@@ -104,7 +111,7 @@ def _can_reach(schema: Schema, path: str) -> bool:
         case "tail_end_found" | "split_parcel":
             return any(max_len > LONG for fields in texts.values() for max_len in fields.values())
         case _ if path in _OF_SPLICES:
-            return any(a.field in kinds[a.kind].texts for m in menus for a in m.allowed)
+            return any(a.field in kinds[a.kind].texts for m in by_phase for a in m.allowed)
         case _ if path in _OF_VARIANTS:
             return any(
                 kinds[k].fields[name].merge == "variants" for k in texts for name in texts[k]
@@ -124,15 +131,15 @@ PROFILES = {
         ),
         rates=_BUSY
         | {"undo": 12, "redo": 4, "cut": 3, "open_editor": 10, "save_editor": 10}
-        | {"quarrel": 3, "upgrade": 0.5},
+        | {"edit_conflict": 3, "upgrade": 0.5},
         modes=("open",),
         focus=(1, 2, 4),
         favours=("Write", "Write", "Together", "Delete", "Restore", "Move"),
     ),
     "chaos": Profile(
         ("history_lost", "lost_commit_race", "closed.revoked", "old_outbox", "refused.dot_reused"),
-        rates=_STORM
-        | dict.fromkeys(_FORGED, 0.4)
+        rates=_FAULTY
+        | dict.fromkeys(_MISBEHAVIOURS, 0.4)
         | {"reuse_dot": 1.5, "Grant": 2, "read_history": 0.3}
         | _HOST
         | {"forget_history": 0.2, "erase_user": 0.2, "archive": 0.2},
@@ -145,9 +152,16 @@ PROFILES = {
             "hidden_by_reference",
         ),
         rates=_BUSY
-        | {"probe_hidden": 2, "read_history": 1, "edit": 5, "poll": 6, "Configure": 2, "paste": 0.3}
+        | {
+            "probe_hidden": 2,
+            "read_history": 1,
+            "set_editing": 5,
+            "poll": 6,
+            "Configure": 2,
+            "paste": 0.3,
+        }
         | {"reload": 1, "swap_outbox": 2, "snapshot": 2, "crash": 1, "connect": 20}
-        | {"probe_tail": 2, "undo": 8, "refer_to_hidden": 2, "upgrade": 0.3},
+        | {"probe_replay_buffer": 2, "undo": 8, "refer_to_hidden": 2, "upgrade": 0.3},
         modes=("retro",),
         collect=(0.3, 0.7),
         favours=("Create", "Create", "Write", "Together", "Delete", "Delete", "Restore"),
@@ -157,7 +171,12 @@ PROFILES = {
         (*_OF_VOTES, "refused.wrong_phase", "twin_agreed", "tail_end_found"),
         rates=_BUSY
         | {"ResetVotes": 1.5, "Configure": 1.5, "lose_ack": 2, "snapshot": 2, "crash": 1}
-        | {"probe_tail": 1, "fill_tail": 1, "read_history": 0.5, "swap_outbox": 1},
+        | {
+            "probe_replay_buffer": 1,
+            "fill_replay_buffer": 1,
+            "read_history": 0.5,
+            "swap_outbox": 1,
+        },
         secret_ballots=0.7,
         collect=(0.05, 0.15),
         favours=("Vote", "Vote", "Unvote"),
@@ -170,12 +189,14 @@ PROFILES = {
             *("late_frame", "lost_ack", "resend", "old_outbox", "tail_sent", "split_parcel"),
             *("sent_unsaved", "disk_mended", "upgraded"),
         ),
-        rates=_STORM | {"notice": 6, "cut": 6, "sync": 20, "poll": 2},
+        rates=_FAULTY | {"notice": 6, "cut": 6, "sync": 20, "poll": 2},
         servers=(1, 2, 2),
     ),
     "hostile": Profile(
         tuple(f"refused.{r}" for r in (*_REFUSALS, "unjustified_supersede", "unknown_target")),
-        rates=_BUSY | dict.fromkeys(_FORGED, 3) | {"Grant": 1, "SetPhase": 1, "DeleteBoard": 1},
+        rates=_BUSY
+        | dict.fromkeys(_MISBEHAVIOURS, 3)
+        | {"Grant": 1, "SetPhase": 1, "DeleteBoard": 1},
     ),
     "host": Profile(
         (
@@ -186,7 +207,7 @@ PROFILES = {
         | _HOST
         | {"connect": 30, "poll": 4, "lose_ack": 5, "reload": 1, "swap_outbox": 1, "undo": 8}
         | {"snapshot": 3, "crash": 0.5, "fail_commit": 0.5, "read_history": 2, "Grant": 1}
-        | {"reuse_dot": 2, "borrow_actor": 1, "share": 2, "farewell": 0.8},
+        | {"reuse_dot": 2, "borrow_actor": 1, "share": 2, "forget_unanswered": 0.8},
         servers=(1, 2, 2),
         hooks=0.7,
     ),

@@ -11,13 +11,14 @@ from pathlib import Path
 from ..protocol import commands
 from ..protocol.packing import pack
 from ..protocol.state_codec import canonical
-from .checkers.base import Violated, Violation
-from .host import Host
+from .events import TimelineEvent
+from .nodes.host import Host
+from .non_interference import Variation, compare
 from .profiles import PROFILES
-from .steps import take_step
+from .steps.table import take_step
 from .trace import Step, Trace
-from .twins import Disguise, compare
-from .world import Moment, World
+from .violation import Violated, Violation
+from .world import World
 
 _MAX_ROUNDS = 100
 
@@ -38,7 +39,8 @@ class Report:
     """The `checker` that objected and its `message`, or None if every promise held."""
     counters: Mapping[str, int] = field(repr=False)
     """How often each rare path was reached."""
-    _trace: Trace = field(repr=False)
+    trace: Trace = field(repr=False)
+    """The run as data, which `save` writes."""
     _own_steps: tuple[str, ...] = field(default=(), repr=False)
 
     @property
@@ -53,7 +55,7 @@ class Report:
 
     def save(self, path: str | Path) -> None:
         """Write the steps as JSON, for `replay`. A failed run saves its shrunk steps."""
-        self._trace.save(path)
+        self.trace.save(path)
 
 
 @contextmanager
@@ -73,17 +75,17 @@ def run(
     trace: Trace,
     host: Host,
     draw: Callable[[World], Iterable[Step]] | None = None,
-    story: list[Moment] | None = None,
+    timeline: list[TimelineEvent] | None = None,
 ) -> Report:
-    """Take the steps of `trace`, or those that `draw` gives. What happens goes into `story`."""
+    """Take the steps of `trace`, or those that `draw` gives. What happens goes into `timeline`."""
     # A user's own operation may rightly act on a secret, and then a twin would differ.
-    world = World(trace, host, story, PROFILES[trace.profile].twin and not host.operations)
+    world = World(trace, host, timeline, PROFILES[trace.profile].twin and not host.operations)
     taken: list[Step] = []
     digest = violation = None
     try:
         _play(world, draw(world) if draw else trace.steps, taken)
         final = _judge(world)
-        _judge_by_twin(world, trace.with_steps(taken))
+        _check_non_interference(world, trace.with_steps(taken))
         digest = final
     except Violated as violated:
         violation = violated.violation
@@ -92,10 +94,10 @@ def run(
         place = f"{Path(where.filename).name}:{where.lineno}"
         violation = Violation("exception", f"{type(error).__name__} at {place}: {error}")
 
-    world.dissolve()
+    world.close()
     forged = {dot.split(":")[0] for dots in world.forged.values() for dot in dots[:1]}
     accepted = sum(
-        bool(entry.deed and entry.user) and entry.dot.split(":")[0] not in forged
+        bool(entry.operation and entry.user) and entry.dot.split(":")[0] not in forged
         for entry in world.board.log
     )
     counters = {name: times for name, times in sorted(world.count.items()) if times}
@@ -123,46 +125,48 @@ def _play(world: World, steps: Iterable[Step], taken: list[Step]) -> None:
     _drain(world)
 
 
-def _judge_by_twin(world: World, trace: Trace) -> None:
-    if world.tape is None:
+def _check_non_interference(world: World, trace: Trace) -> None:
+    if world.transcript is None:
         return
     board = world.board
-    secrets = world.props.secrets_from(world.observer, board.public)
+    secrets = world.pool.secrets_from(world.observer, board.public)
     votes = {vote for vote in board.unseen_votes if board.voters[vote] != world.observer}
     world.count.update(twin_secret=len(secrets), twin_vote=len(votes))
-    # The milder disguise is tried only if the drastic one could not be compared to the end.
+    # The milder variation is tried only if the drastic one could not be compared to the end.
     for drastic in (True, False):
-        disguise = Disguise(world.observer, secrets, votes, drastic)
-        twin = World(trace, world.host, None, True, disguise)
+        variation = Variation(world.observer, secrets, votes, drastic)
+        twin = World(trace, world.host, None, True, variation)
         try:
             _play(twin, trace.steps, [])
         finally:
-            twin.dissolve()
-        assert twin.tape
-        if compare(world.tape, twin.tape, world.count):
+            twin.close()
+        assert twin.transcript
+        if compare(world.transcript, twin.transcript, world.count):
             return
 
 
 def _drain(world: World) -> None:
     """Deliver everything until no traffic is left. Users who were shut out are let back in."""
-    world.hooked.is_down = False
+    world.hooks.is_down = False
     for _ in range(_MAX_ROUNDS):
         before = world.traffic
-        for user in world.props.users:
+        for user in world.pool.users:
             if world.board.role(user) is None:
                 world.servers[0].started().request(commands.Grant(user=user, role="participant"))
         for server in world.servers:
-            for link in [link for link in server.links if link.cut]:
-                server.drop(link)
+            for connection in [connection for connection in server.connections if connection.cut]:
+                server.drop(connection)
             server.started().poke()
             server.work()
             server.announce_presence()
         for number, device in enumerate(world.devices):
-            if device.link is None or device.link.cut:
+            if device.connection is None or device.connection.cut:
                 world.connect(device, number)
             world.exchange(device)
-        if world.traffic == before and all(server.core for server in world.servers):
-            if not any(link.requests for server in world.servers for link in server.links):
+        if world.traffic == before and all(server.room for server in world.servers):
+            if not any(
+                connection.requests for server in world.servers for connection in server.connections
+            ):
                 return
             world.count["drain_waited"] += 1
     if world.count["drain_waited"]:

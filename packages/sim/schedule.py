@@ -8,10 +8,10 @@ from typing import NamedTuple, cast
 from ..protocol.settings import Mode, Settings
 from ..schema import Place, Schema
 from ..schema.builtin import BUILT_IN, mode_of
-from .actions import ACTIONS
-from .commanding import COMMANDS
-from .host import Host
-from .menu import Menu
+from .generators.choices import Choices
+from .generators.commands import COMMANDS
+from .generators.operations import OPERATIONS
+from .nodes.host import Host
 from .profiles import PROFILES, TRAFFIC, USUAL, WHOLE_BOARD
 from .trace import PICK_BITS, Step, Trace, schema_in
 from .world import World
@@ -22,7 +22,7 @@ _OWN_SHARE = 0.25
 _COMMANDS = {command.__name__ for command in COMMANDS}
 
 
-class Offer(NamedTuple):
+class Weights(NamedTuple):
     """The operations to draw from in one phase. A name is repeated to be drawn more often."""
 
     possible: list[str]
@@ -30,17 +30,17 @@ class Offer(NamedTuple):
     favoured: list[str]
 
 
-def _offer(menu: Menu, favours: tuple[str, ...]) -> Offer:
+def _weights_for(choices: Choices, favours: tuple[str, ...]) -> Weights:
     """An operation is drawn less often if it is allowed only on minor kinds, such as comments."""
     possible, suited, main = list[str](), list[str](), set[str]()
-    for operation, (fits, _, weight) in ACTIONS.items():
+    for operation, (fits, _, weight) in OPERATIONS.items():
         name = operation.__name__
-        possible += [name] * any(fits(menu.schema, aim) for aim in menu.possible)
-        kinds = {aim.kind for aim in set(menu.allowed) if fits(menu.schema, aim)}
-        if kinds.intersection(menu.main_kinds):
+        possible += [name] * any(fits(choices.schema, intent) for intent in choices.possible)
+        kinds = {intent.kind for intent in set(choices.allowed) if fits(choices.schema, intent)}
+        if kinds.intersection(choices.main_kinds):
             main.add(name)
         suited += [name] * weight * (5 if name in main else bool(kinds))
-    return Offer(possible, suited or possible, [name for name in favours if name in main])
+    return Weights(possible, suited or possible, [name for name in favours if name in main])
 
 
 def _columns_for(schema: Schema, mode: Mode) -> list[tuple[str, str]]:
@@ -67,7 +67,7 @@ class Schedule:
         self._profile = chosen = PROFILES[profile]
         self._ops = ops
         self._own_steps = list(host.operations)
-        self._offers: dict[Menu, Offer] = {}
+        self._weights: dict[Choices, Weights] = {}
         if settings is None:
             schema = schema or BUILT_IN[random.choice(chosen.modes)]
             mode = cast(Mode, mode_of(schema))
@@ -86,7 +86,7 @@ class Schedule:
             clients=clients,
             servers=random.choice(chosen.servers),
             focus=random.choice(chosen.focus),
-            consults=random.random() < chosen.hooks,
+            async_authorize=random.random() < chosen.hooks,
             validates=random.random() < chosen.hooks,
             settings=settings,
             board_type=schema.data if schema else None,
@@ -105,7 +105,9 @@ class Schedule:
         later, favours = list(schema.phases[1:]), self._profile.favours
         if not later:
             return []
-        best = max(later, key=lambda phase: len(_offer(Menu(schema, phase), favours).favoured))
+        best = max(
+            later, key=lambda phase: len(_weights_for(Choices(schema, phase), favours).favoured)
+        )
         agenda = (later + [best] * (2 * len(later) if favours else 1)) * 2
         return self._random.sample(agenda, len(agenda))
 
@@ -120,42 +122,46 @@ class Schedule:
             for kind in random.choices(kinds, cum_weights=weights, k=100):
                 who, pick = random.randrange(2 * clients), random.getrandbits(PICK_BITS)
                 if kind == "operate":
-                    menu = world.props.menu(world.devices[who % clients].core)
-                    yield Step(self._operation(menu), who, pick)
+                    choices = world.pool.choices(world.devices[who % clients].client)
+                    yield Step(self._operation(choices), who, pick)
                 elif kind == "paste":
                     yield from [Step(kind, who, pick)] * 4
-                elif kind == "fill_tail":
-                    yield from self._fill_tail(who, pick)
-                elif kind == "quarrel":
-                    yield from self._quarrel(who, pick)
+                elif kind == "fill_replay_buffer":
+                    yield from self._fill_replay_buffer(who, pick)
+                elif kind == "edit_conflict":
+                    yield from self._edit_conflict(who, pick)
                 elif kind == "redo" and pick % 2:
                     yield from (Step("undo", who), Step("redo", who))
-                elif kind == "farewell":
-                    yield from self._farewell(world, who) if pick % 2 else self._regrets(who)
-                elif kind == "lead":
-                    yield from self._lead(world, who)
+                elif kind == "forget_unanswered":
+                    yield from (
+                        self._erase_unanswered(world, who)
+                        if pick % 2
+                        else self._forget_before_undo(who)
+                    )
+                elif kind == "facilitate":
+                    yield from self._facilitate(world, who)
                 else:
                     owners = kind in _COMMANDS and kind != "DeleteBoard" and random.random() < 0.7
                     yield Step(kind, 0 if owners else who, pick)
 
-    def _fill_tail(self, first: int, pick: int) -> Iterator[Step]:
+    def _fill_replay_buffer(self, first: int, pick: int) -> Iterator[Step]:
         """Long texts push the log's tail on, until it ends among a few fresh votes."""
         for who in range(first, first + 3):
             yield from (Step("Unvote", who), Step("Vote", who), Step("exchange", who))
-        yield from [Step("fill_tail", 0, pick)] * 2
-        yield from (Step("exchange"), Step("probe_tail", 0, pick))
+        yield from [Step("fill_replay_buffer", 0, pick)] * 2
+        yield from (Step("exchange"), Step("probe_replay_buffer", 0, pick))
 
-    def _operation(self, menu: Menu) -> str:
+    def _operation(self, choices: Choices) -> str:
         """Mostly an operation that is allowed in the phase that this client believes it is in."""
         random = self._random
         if self._own_steps and random.random() < _OWN_SHARE:
             return random.choice(self._own_steps)
-        if menu not in self._offers:
-            self._offers[menu] = _offer(menu, self._profile.favours)
-        luck, (possible, suited, favoured) = random.random(), self._offers[menu]
+        if choices not in self._weights:
+            self._weights[choices] = _weights_for(choices, self._profile.favours)
+        luck, (possible, suited, favoured) = random.random(), self._weights[choices]
         return random.choice(possible if luck < 0.1 else (luck > 0.5 and favoured) or suited)
 
-    def _quarrel(self, first: int, pick: int) -> Iterator[Step]:
+    def _edit_conflict(self, first: int, pick: int) -> Iterator[Step]:
         """Three users open editors on one thing and save in turn. Two then do so again."""
         random, users = self._random, range(first, first + 3)
         yield from (Step("exchange", who) for who in users)
@@ -170,14 +176,14 @@ class Schedule:
                 yield Step("undo", who)
             yield Step("exchange", who)
 
-    def _farewell(self, world: World, who: int) -> Iterator[Step]:
+    def _erase_unanswered(self, world: World, who: int) -> Iterator[Step]:
         """The owner names a user in a command and misses the answer. Then that user is erased."""
-        if others := len(world.props.users) - 1:
+        if others := len(world.pool.users) - 1:
             yield from (Step("connect"), Step("Grant", 0, who % others), Step("lose_ack"))
             yield from (Step("work", server) for server in (0, 1, 0, 1))
             yield Step("erase_user", who, 1 + who % others)
 
-    def _regrets(self, server: int) -> Iterator[Step]:
+    def _forget_before_undo(self, server: int) -> Iterator[Step]:
         """The history is forgotten between an edit and its undo, and before an answer comes."""
         yield from (Step(kind, 1) for kind in ("connect", "Create", "Delete", "lose_ack"))
         yield from (Step(kind) for kind in ("connect", "Create", "Write", "exchange"))
@@ -185,9 +191,9 @@ class Schedule:
         yield Step("forget_history", server, 1)
         yield from (Step(kind) for kind in ("exchange", "connect", "exchange", "undo"))
 
-    def _lead(self, world: World, who: int) -> Iterator[Step]:
+    def _facilitate(self, world: World, who: int) -> Iterator[Step]:
         """The owner moves through the phases, repeats lost commands, and lets users back in."""
-        roles = map(world.board.role, world.props.users)
+        roles = map(world.board.role, world.pool.users)
         if {None, "viewer"} & set(roles) and self._random.random() < 0.3:
             yield Step("readmit")
         if world.board.archived:
@@ -196,13 +202,13 @@ class Schedule:
         if self._agenda and 0 <= past < 1:
             phase = self._agenda[int(past * len(self._agenda))]
             if phase != world.board.phase:
-                turn = Step("SetPhase", 0, world.board.rulebook.phases.index(phase))
+                turn = Step("SetPhase", 0, world.board.schema.phases.index(phase))
                 if world.board.before_reveal and self._random.random() < 0.5:
-                    yield from self._second_thoughts(who, turn)
+                    yield from self._edit_across_reveal(who, turn)
                 else:
                     yield from (turn, Step("exchange"))
 
-    def _second_thoughts(self, first: int, reveal: Step) -> Iterator[Step]:
+    def _edit_across_reveal(self, first: int, reveal: Step) -> Iterator[Step]:
         """Three users rework a text just too late for the reveal. One reloads, and one undoes."""
         second, third, random = first + 1, first + 2, self._random
         yield from (Step(kind, third) for kind in ("Create", "exchange", "Delete", "Write"))

@@ -59,7 +59,7 @@ def _follow_the_parent() -> None:
 def _run_seed(ops: int, clients: int, profile: str, schema: Schema | None, seed: int) -> Report:
     profile = profile_for(seed, profile)
     report = simulate(seed, ops=ops, clients=clients, profile=profile, schema=schema, shrink=False)
-    return replace(report, _trace=report._trace.with_steps(())) if report.ok else report
+    return replace(report, trace=report.trace.with_steps(())) if report.ok else report
 
 
 def missed_by_profile(

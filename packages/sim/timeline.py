@@ -4,12 +4,12 @@ import re
 from html import escape
 from string import Template
 
-from .cast import cast_of, server_names
-from .host import Host
-from .menu import TAG
+from .events import TimelineEvent
+from .model.markers import TAG
+from .nodes.host import Host
+from .nodes.users import server_names, users_by_device
 from .run import Report, run
 from .trace import Trace
-from .world import Moment
 
 MAX_ROWS = 5_000
 """A longer run shows its end, which is where a violation is."""
@@ -65,19 +65,19 @@ $rows
 
 
 def draw(trace: Trace) -> str:
-    story: list[Moment] = []
-    report = run(trace, Host(), story=story)
-    clients = list(cast_of(trace))
+    timeline: list[TimelineEvent] = []
+    report = run(trace, Host(), timeline=timeline)
+    clients = list(users_by_device(trace))
     middle = (len(clients) + 1) // 2  # servers in the middle keep the arrows short
     lanes = [*clients[:middle], *server_names(trace), *clients[middle:]]
     # Every run begins with the same greetings. They matter only if it ended there.
-    shown = ([moment for moment in story if moment.step] or story)[-MAX_ROWS:]
+    shown = ([event for event in timeline if event.step] or timeline)[-MAX_ROWS:]
     return _PAGE.substitute(
         title=escape(f"dotboard sim: profile {trace.profile}, seed {trace.seed}"),
         verdict=_verdict(report, len(trace.steps)),
         note=f"The last {MAX_ROWS:,} events are shown." if len(shown) == MAX_ROWS else "",
         lanes="".join(f"<b>{escape(lane)}</b>" for lane in lanes),
-        rows="\n".join(_row(moment, lanes) for moment in shown),
+        rows="\n".join(_row(event, lanes) for event in shown),
         lane=_LANE_PX,
         half=_LANE_PX // 2,
         width=_LANE_PX * len(lanes),
@@ -92,18 +92,18 @@ def _verdict(report: Report, steps: int) -> str:
     return f'<b class="fault">Violated ({escape(checker)}): {_text(message)}.</b> {size}'
 
 
-def _row(moment: Moment, lanes: list[str]) -> str:
-    label = _text(moment.label)
+def _row(event: TimelineEvent, lanes: list[str]) -> str:
+    label = _text(event.label)
     at, source = (
         40 + _LANE_PX * lanes.index(lane) + _LANE_PX // 2
-        for lane in (moment.lane, moment.source or moment.lane)
+        for lane in (event.lane, event.source or event.lane)
     )
-    if moment.source is None:
+    if event.source is None:
         mark = f'<span style="left:{at}px">{label}</span>'
     else:
         line = f'<i style="left:{min(at, source)}px;width:{abs(at - source)}px">{label}</i>'
         mark = f'{line}<em style="left:{at}px">{"▶" if at > source else "◀"}</em>'
-    return f'<li class="{moment.kind}" title="{label}"><small>{moment.step}</small>{mark}</li>'
+    return f'<li class="{event.kind}" title="{label}"><small>{event.step}</small>{mark}</li>'
 
 
 def _text(label: str) -> str:

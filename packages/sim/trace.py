@@ -9,14 +9,13 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 from pydantic import Field, ValidationError
 
 from ..errors import DotboardError
+from ..migrations.trace import VERSION, migrate_trace
 from ..protocol.errors import from_validation
 from ..protocol.settings import Model, Settings
 from ..schema import Schema, SchemaError
 from ..schema.builtin import BUILT_IN, read_schema
 from ..sync.log.creation import check_columns
 
-VERSION = 2
-"""Version 1 had no schema, and no step for `Create`, `Write`, `Together` or an upgrade."""
 MAX_CLIENTS = 100
 PICK_BITS = 53  # what any reader of JSON keeps exactly
 
@@ -68,8 +67,8 @@ class Trace(Model):
     clients: Annotated[int, Field(ge=1, le=MAX_CLIENTS)] = 3
     servers: Annotated[int, Field(ge=1, le=2)] = 1
     focus: Annotated[int, Field(ge=1)] = 8
-    """Most operations aim at one of this many newest entities."""
-    consults: bool = False
+    """Most operations intent at one of this many newest entities."""
+    async_authorize: bool = False
     """Servers must await `authorize`, even if it is a plain function."""
     validates: bool = False
     """The simulator brings a `validate` of its own, unless it is given one."""
@@ -83,7 +82,7 @@ class Trace(Model):
 
     def save(self, path: str | Path) -> None:
         """As JSON, with a line for each step."""
-        head = json.dumps(self.model_dump(exclude={"steps"}) | {"version": VERSION})[:-1]
+        head = json.dumps(self.model_dump(exclude={"steps"}))[:-1]
         steps = ",".join(f"\n  {json.dumps(step)}" for step in self.steps)
         Path(path).write_text(f'{head}, "steps": [{steps}\n]}}\n', encoding="utf-8")
 
@@ -110,8 +109,9 @@ def load_trace(path: str | Path) -> Trace:
         case {"version": int(version)} if version > VERSION:
             message = f"{path} is of version {version}, and this dotboard reads {VERSION}"
             raise SimulationError(f"{message}: upgrade it")
-        case {"version": int(), "steps": list(steps)}:
-            data["steps"] = tuple(tuple(s) if isinstance(s, list) else s for s in steps)
+        case {"version": int(), "steps": list()}:
+            data = migrate_trace(data)
+            data["steps"] = tuple(tuple(s) if isinstance(s, list) else s for s in data["steps"])
         case _:
             raise SimulationError(f"{path} is not a trace: it needs a version and a list of steps")
     try:

@@ -3,7 +3,6 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ..crdt.replica import Change
 from ..protocol.client_messages import Resume
@@ -15,46 +14,35 @@ from ..sync.client.outbox import Saved
 from ..sync.log.creation import first_records
 from ..sync.log.entries import START, Record
 from ..sync.room.effects import Commit
-from .cast import cast_of, server_names
 from .checkers.answers import Answers
-from .checkers.base import Checker, Message, Validated, listeners_among
+from .checkers.base import Checker, listeners_among
 from .checkers.characters import Carets, Characters
 from .checkers.convergence import Convergence
+from .checkers.coverage import Coverage
+from .checkers.durability import Durability, NoTextLost, Rollback
 from .checkers.editing import OpenEditors, Undo, Withdrawals
 from .checkers.forgetting import Forgetting
 from .checkers.invariant import OwnInvariant
-from .checkers.losses import Durability, Rollback, Texts
 from .checkers.parts import Parts
 from .checkers.replay import Replay
 from .checkers.rules import Rules
-from .checkers.secrets import HiddenEntities, SecretBallot
+from .checkers.secrecy import HiddenEntities, SecretBallot
 from .checkers.upgrades import Upgrades
 from .checkers.validation import Validation
-from .commanding import INVITE
-from .device import BOARD, Device
-from .hand import Props
-from .hooking import Hooked
-from .host import Host
-from .link import Link, Packet, as_bytes
-from .marks import RarePaths
-from .menu import TAG
+from .events import TimelineEvent, describe_entries, describe_messages
+from .generators.values import Pool
 from .model import Board, read_entry
-from .narration import describe_entries, describe_messages
-from .process import Process
+from .model.markers import TAG
+from .nodes.connection import Connection, Message, Packet, as_bytes
+from .nodes.device import BOARD, Device
+from .nodes.hooks import SimulatedHooks, ValidateCall
+from .nodes.host import Host
+from .nodes.server import Server
+from .nodes.users import INVITE, server_names, users_by_device
+from .non_interference import Transcript, Variation, VoteSwapper
 from .trace import Trace, schema_in
-from .twins import Decoys, Disguise, Tape
 
 ALL = 1 << 30
-
-
-class Moment(NamedTuple):
-    """A line of the timeline. If it has a `source`, it is a message from that lane."""
-
-    step: int
-    lane: str
-    kind: str
-    label: str
-    source: str | None = None
 
 
 class World:
@@ -62,16 +50,16 @@ class World:
         self,
         trace: Trace,
         host: Host,
-        story: list[Moment] | None,
-        taped: bool,
-        disguise: Disguise | None = None,
+        timeline: list[TimelineEvent] | None,
+        transcribed: bool,
+        variation: Variation | None = None,
     ) -> None:
-        """A world with a `disguise` is the twin of a run that passed, so it needs no checkers."""
+        """A world with a `variation` is the twin of a run that passed, so it needs no checkers."""
         self.host = host
         self.step = 0
         self.traffic = 0
         self.count: Counter[str] = Counter()
-        self.story = story
+        self.timeline = timeline
         self.store = MemoryStore()
         self.commit_ends: list[int] = []
         """The log's length after each commit. A backup can end at any of these."""
@@ -79,28 +67,30 @@ class World:
         self.forged: defaultdict[str, list[str]] = defaultdict(list)
         self.actors: list[str] = []
         self.stalled_rewrites: list[list[Record]] = []
-        self.validations: dict[bytes, dict[int, list[Validated]]] = {}
+        self.validations: dict[bytes, dict[int, list[ValidateCall]]] = {}
         """The calls of `validate`, by their commit's last hash and then by sequence number."""
         self._seed = trace.seed
 
-        cast = cast_of(trace, host.identities)
-        users = {who.user: who for who in cast.values()}
-        self.hooked = Hooked(host, trace, users)
+        by_device = users_by_device(trace, host.identities)
+        users = {who.user: who for who in by_device.values()}
+        self.hooks = SimulatedHooks(host, trace, users)
         self.devices = [
-            Device(name, disguise.of(who) if disguise else who, n % 5 == 2, self.new_actor)
-            for n, (name, who) in enumerate(cast.items())
+            Device(name, variation.of(who) if variation else who, n % 5 == 2, self.new_actor)
+            for n, (name, who) in enumerate(by_device.items())
         ]
-        self.servers = [Process(name, self) for name in server_names(trace)]
+        self.servers = [Server(name, self) for name in server_names(trace)]
         schema = schema_in(trace)
         self.board = board = Board({user: who.role for user, who in users.items()}, schema.data)
-        self.props = Props(users, trace.focus, disguise)
-        self._decoys = Decoys(board, disguise.votes) if disguise and disguise.votes else None
-        self.observer = self.props.users[trace.seed % len(self.props.users)]
+        self.pool = Pool(users, trace.focus, variation)
+        self._vote_swapper = (
+            VoteSwapper(board, variation.votes) if variation and variation.votes else None
+        )
+        self.observer = self.pool.users[trace.seed % len(self.pool.users)]
         self.observers_tokens: dict[Resume, None] = {}
-        self.tape = Tape(self.observer) if taped else None
+        self.transcript = Transcript(self.observer) if transcribed else None
         checkers: list[Checker] = [
             Answers(board),
-            Rules(board, self.hooked.allows),
+            Rules(board, self.hooks.allows),
             Parts(board),
             Upgrades(board),
             Validation(board),
@@ -109,7 +99,7 @@ class World:
             SecretBallot(board),
             Durability(board),
             Rollback(board),
-            Texts(board),
+            NoTextLost(board),
             OpenEditors(board),
             Undo(board),
             Withdrawals(board),
@@ -117,11 +107,11 @@ class World:
             Convergence(board),
             Carets(board),
             Replay(board, self.store),
-            RarePaths(board, self.count),
+            Coverage(board, self.count),
         ]
         if host.invariant:
             checkers.append(OwnInvariant(board, host.invariant))
-        self.checkers = [] if disguise else checkers
+        self.checkers = [] if variation else checkers
         self.listeners = listeners_among(self.checkers)
         first = first_records(trace.settings, {"participant": INVITE}, b"simulated", 0, (), schema)
         self.commit(self.servers[0].name, Commit(START, first))
@@ -130,9 +120,9 @@ class World:
     def now_ms(self) -> int:
         return self.step * 10
 
-    def dissolve(self) -> None:
+    def close(self) -> None:
         """Break the reference cycles, so that the world is freed without a garbage collection."""
-        self.hooked.close()
+        self.hooks.close()
         for parts in (self.devices, self.servers, self.checkers, self.listeners):
             parts.clear()
 
@@ -143,12 +133,12 @@ class World:
         return self.actors[-1]
 
     def note(self, lane: str, kind: str, label: str, source: str | None = None) -> None:
-        if self.story is not None:
-            self.story.append(Moment(self.step, lane, kind, label, source))
+        if self.timeline is not None:
+            self.timeline.append(TimelineEvent(self.step, lane, kind, label, source))
 
     def record(self, to: str | None, content: object) -> None:
-        if self.tape:
-            self.tape.note(self.step, to, content)
+        if self.transcript:
+            self.transcript.note(self.step, to, content)
 
     # Clients
 
@@ -156,8 +146,8 @@ class World:
         self.count["ops"] += 1
         device.made(change.id)
         for kind, _ in change.delta.entities.values():
-            self.props.add(change.id, kind, device.user)
-        if self.story is not None:
+            self.pool.add(change.id, kind, device.user)
+        if self.timeline is not None:
             self.note(device.name, "op", f"{change.id} {params!r}")
         for listener in self.listeners["made"]:
             listener(device, change, params)
@@ -167,49 +157,53 @@ class World:
         self.hang_up(device)
         server %= len(self.servers)
         era = self.board.restores, len(self.board.log)
-        device.link = Link(device.name, device.who, device.text, server, *era)
-        self.servers[server].links.append(device.link)
-        self.post(device.link, device.core.hello(None, None, device.user))
+        device.connection = Connection(device.name, device.who, device.text, server, *era)
+        self.servers[server].connections.append(device.connection)
+        self.post(device.connection, device.client.hello(None, None, device.user))
 
     def hang_up(self, device: Device) -> None:
-        if device.link:
-            device.link.break_off(ALL, 0)
-            device.link = None
-            device.core.disconnected()
+        if device.connection:
+            device.connection.cut_after(ALL, 0)
+            device.connection = None
+            device.client.disconnected()
 
-    def post(self, link: Link, frame: Frame) -> Sequence[Message]:
-        """Put a well-formed frame on the wire, in the connection's own codec."""
+    def post(self, connection: Connection, frame: Frame) -> Sequence[Message]:
+        """FieldWrite a well-formed frame on the wire, in the connection's own codec."""
         messages = decode_frame(frame)
-        if not link.cut:
-            for part in encode_frames(messages, text=True) if link.text else [frame]:
-                link.up.append(Packet(part, decode_frame(part) if link.text else messages))
-                self.record(None, (link.client, len(link.up[-1].messages)))
+        if not connection.cut:
+            for part in encode_frames(messages, text=True) if connection.text else [frame]:
+                connection.up.append(
+                    Packet(part, decode_frame(part) if connection.text else messages)
+                )
+                self.record(None, (connection.device, len(connection.up[-1].messages)))
         return messages
 
     def send(self, device: Device) -> None:
-        if device.link:
-            for frame in device.core.outgoing():
-                messages = self.post(device.link, self._decoys.up(frame) if self._decoys else frame)
+        if device.connection:
+            for frame in device.client.outgoing():
+                messages = self.post(
+                    device.connection, self._vote_swapper.up(frame) if self._vote_swapper else frame
+                )
                 for listener in self.listeners["sending"]:
                     listener(device, messages)
 
     def receive(self, device: Device, frames: int) -> None:
-        link = device.link
-        while link and frames and (frame := link.next_down()):
+        connection = device.connection
+        while connection and frames and (frame := connection.next_down()):
             frames -= 1
-            if self.story is not None:
+            if self.timeline is not None:
                 label = describe_messages(decode_frame(frame))
-                self.note(device.name, "message", label, self.servers[link.server].name)
+                self.note(device.name, "message", label, self.servers[connection.server].name)
             self._hand_over(device, frame)
 
     def _hand_over(self, device: Device, frame: Frame) -> None:
-        core = device.core
-        pending = list(core.local.pending)
-        core.receive(self._decoys.down(frame) if self._decoys else frame)
-        if device.user == self.observer and core.standing.resume:
-            self.observers_tokens[core.standing.resume] = None
-        released = [dot for dot in pending if dot not in core.local.pending]
-        news = [n for n in core.drain() if not (isinstance(n, Event) and n.kind == "change")]
+        client = device.client
+        pending = list(client.local.pending)
+        client.receive(self._vote_swapper.down(frame) if self._vote_swapper else frame)
+        if device.user == self.observer and client.standing.resume:
+            self.observers_tokens[client.standing.resume] = None
+        released = [dot for dot in pending if dot not in client.local.pending]
+        news = [n for n in client.drain() if not (isinstance(n, Event) and n.kind == "change")]
         for dot in released:
             for listener in self.listeners["released"]:
                 listener(device, dot)
@@ -223,47 +217,51 @@ class World:
         """Save, send, let the server work, and receive its answers, all without a fault."""
         device.save()
         self.send(device)
-        if link := device.link:
-            self.servers[link.server].take(link, ALL)
-            self.servers[link.server].work()
+        if connection := device.connection:
+            self.servers[connection.server].take(connection, ALL)
+            self.servers[connection.server].work()
             self.receive(device, ALL)
 
     # Servers
 
-    def arriving(self, link: Link, frame: Frame, messages: Sequence[Message]) -> None:
+    def arriving(self, connection: Connection, frame: Frame, messages: Sequence[Message]) -> None:
         self.traffic += 1
-        if self.story is not None:
-            server = self.servers[link.server].name
-            self.note(server, "message", describe_messages(messages), link.client)
+        if self.timeline is not None:
+            server = self.servers[connection.server].name
+            self.note(server, "message", describe_messages(messages), connection.device)
         for message in messages:
             if message["type"] == "op":
                 marking = message.get("draft"), message.get("finished", ())
                 self.board.drafts[message["dot"]][marking] = None
         data = as_bytes(frame)
         for listener in self.listeners["arrived"]:
-            listener(link, data, messages)
+            listener(connection, data, messages)
 
-    def leaving(self, link: Link, frames: Sequence[Frame], messages: Sequence[Message]) -> None:
+    def leaving(
+        self, connection: Connection, frames: Sequence[Frame], messages: Sequence[Message]
+    ) -> None:
         self.traffic += 1
-        if self.tape:
-            self.tape.frames(self.step, link.user, frames, [m["type"] for m in messages])
+        if self.transcript:
+            self.transcript.frames(
+                self.step, connection.user, frames, [m["type"] for m in messages]
+            )
         data = b"".join(map(as_bytes, frames))
         messages = [message for message in messages if message["type"] != "delta"]
         for listener in self.listeners["sent"]:
-            listener(link, data, messages)
+            listener(connection, data, messages)
 
     def commit(self, server: str, job: Commit) -> bool:
         if not run_job(self.store, BOARD, job):
             self.note(server, "fault", "the log has moved on: nothing is committed")
             return False
         entries = [read_entry(record.seq, record.body) for record in job.records]
-        if self.story is not None:
+        if self.timeline is not None:
             self.note(server, "store", describe_entries(entries))
         self.record(None, [(entry.dot, entry.type) for entry in entries])
-        validations, calls = self.validations.get(job.records[-1].hash, {}), list[Validated]()
+        validations, calls = self.validations.get(job.records[-1].hash, {}), list[ValidateCall]()
         for entry in entries:
             calls += validations.get(entry.seq, ())
-            if self.hooked.validate and entry.type != "part":
+            if self.hooks.validate and entry.type != "part":
                 for listener in self.listeners["validated"]:
                     listener(entry, calls)
                 calls = []
@@ -279,10 +277,12 @@ class World:
 
     def _log_out(self, user: str) -> None:
         """An erased user's devices are wiped. The user then starts afresh, under the same id."""
-        for link in [link for server in self.servers for link in server.links]:
-            if link.user == user:
-                link.break_off(0, 0)
-                link.restores = -1
+        for connection in [
+            connection for server in self.servers for connection in server.connections
+        ]:
+            if connection.user == user:
+                connection.cut_after(0, 0)
+                connection.restores = -1
         self.old_outboxes.pop(user, None)
         for device in [device for device in self.devices if device.user == user]:
             self.hang_up(device)

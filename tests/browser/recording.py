@@ -9,7 +9,7 @@ from unittest.mock import patch
 from dotboard.crdt.entity import Entity
 from dotboard.protocol.frames import decode_frame
 from dotboard.sim import simulate
-from dotboard.sim.device import Device
+from dotboard.sim.nodes.device import Device
 from dotboard.sync.client.client import Client
 from tests.browser.edge_vectors import params_data
 
@@ -24,7 +24,7 @@ def record(profile, seed, ops, schema):
     class Recorded(RecordedDevice):
         log, saves = events, {}
 
-    with patch("dotboard.sim.world.Device", Recorded), patch("dotboard.sim.run._judge_by_twin"):
+    with patch("dotboard.sim.world.Device", Recorded), patch("dotboard.sim.run._check_non_interference"):
         report = simulate(seed, ops=ops, profile=profile, schema=schema, shrink=False)
     assert report.ok, report.violation
     return {"name": f"{schema.name} {profile} {seed}", "events": events}
@@ -35,7 +35,7 @@ class RecordedDevice(Device):
 
     def _start(self, outbox):
         _, save = self.saves.get(id(outbox), (None, None))
-        with patch("dotboard.sim.device.ClientCore", lambda *given: Core(self, save, *given)):
+        with patch("dotboard.sim.nodes.device.Client", lambda *given: Core(self, save, *given)):
             super()._start(outbox)
         self._name_outbox(save)
 
@@ -43,7 +43,7 @@ class RecordedDevice(Device):
         before = self.outbox
         super().write()
         if self.outbox is not before:
-            self._name_outbox(self.core.last_save)
+            self._name_outbox(self.client.last_save)
 
     def _name_outbox(self, save):
         self.saves[id(self.outbox)] = self.outbox, save  # kept alive, so that its id is not reused

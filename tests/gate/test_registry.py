@@ -15,7 +15,7 @@ from dotboard.crdt.parts import params_of
 from dotboard.crdt.performing import perform
 from dotboard.protocol import ProtocolError, decode_state, encode_state
 from dotboard.schema import RETRO
-from dotboard.sim.actions import ACTIONS
+from dotboard.sim.generators.operations import OPERATIONS
 from dotboard.sync.client import undo
 from dotboard.testing.generators import generators
 from tests.browser.vectors import operations_used
@@ -44,7 +44,7 @@ def missing(operation, samples):
         "its case in sync/undo.py": all(map(can_be_undone, deltas)),
         "its two rows in web/static/client/operations.js": browser_knows(name),
         "a conformance vector in tests/browser": operation in operations_used(),
-        "its action in sim/actions.py": operation in ACTIONS,
+        "its action in sim/actions.py": operation in OPERATIONS,
     }
     return [need for need, met in needs.items() if not met]
 

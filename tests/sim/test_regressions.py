@@ -3,7 +3,7 @@
 import pytest
 
 from dotboard.crdt import Replica, ops
-from dotboard.sim.host import Host
+from dotboard.sim.nodes.host import Host
 from dotboard.sim.run import run
 from dotboard.sim.trace import Step, Trace
 
@@ -19,11 +19,11 @@ def says(who, *steps):
 
 
 def play(*steps):
-    story = []
-    report = run(Trace(clients=2, steps=steps), Host(), story=story)
+    timeline = []
+    report = run(Trace(clients=2, steps=steps), Host(), timeline=timeline)
     assert report.ok, report.violation
     assert report.counters["closed.revoked"] == 1
-    return story
+    return timeline
 
 
 @pytest.mark.parametrize("then", [[], [Step("restore")]], ids=["as it is", "and then a restore"])
@@ -48,13 +48,13 @@ def test_who_is_shut_out_twice_in_one_commit_gets_the_delta_of_what_they_did_in_
 
 
 def test_who_is_shut_out_gets_nothing_that_follows_in_the_same_commit():
-    story = play(
+    timeline = play(
         *says(ANN, Step("CreateSticker", ANN), SHUT_BOB_OUT, REVEAL),
         Step("work"),
         Step("receive", BOB),
     )
 
-    frames = [m.label for m in story if m.step and m.lane == "bob" and m.source]
+    frames = [m.label for m in timeline if m.step and m.lane == "bob" and m.source]
     assert frames[: frames.index("closing revoked")] in ([], ["cursor"])
 
 

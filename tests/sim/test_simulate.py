@@ -13,9 +13,9 @@ from dotboard.crdt import ops
 from dotboard.protocol import Settings, commands
 from dotboard.server import Identity
 from dotboard.sim import SimulationError, model, replay, simulate
-from dotboard.sim.commanding import COMMANDS
+from dotboard.sim.generators.commands import COMMANDS
 from dotboard.sim.profiles import PROFILES, USUAL
-from dotboard.sim.steps import CLIENT_STEPS, SERVER_STEPS
+from dotboard.sim.steps.table import CLIENT_STEPS, SERVER_STEPS
 from tests.planting import planted
 from tests.sim.schemas import PLANS
 
@@ -146,7 +146,7 @@ def test_misuse_names_its_cause(arguments, cause):
         ("", "not JSON"),
         ("[" * 100_000, "not JSON"),
         ("[]", "not a trace"),
-        ('{"version": 3, "steps": "new"}', "version 3, and this dotboard reads 2"),
+        ('{"version": 4, "steps": "new"}', "version 4, and this dotboard reads 3"),
         ('{"version": 1, "steps": [["fly", 0, 0]]}', "step 1 .* no known kind: 'fly'"),
         ('{"version": 1, "steps": [["cut", -1, 0]]}', "steps.0"),
         ('{"version": 1, "steps": [], "clients": 0}', "clients"),
@@ -169,7 +169,7 @@ def test_each_command_is_simulated():
 def test_each_kind_of_step_is_drawn_by_some_profile():
     drawn = set(USUAL).union(*(profile.rates for profile in PROFILES.values()))
     by_the_schedule = {"readmit", "unarchive", *(kind.__name__ for kind in get_args(ops.Params))}
-    scenes = {"lead", "quarrel", "farewell"}
+    scenes = {"facilitate", "edit_conflict", "forget_unanswered"}
 
     assert {*CLIENT_STEPS, *SERVER_STEPS} == (drawn - scenes) | by_the_schedule
 

@@ -4,10 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import Any
 
-from ..device import Device
-from ..link import Link
 from ..model import Board, Entry
-from .base import Checker, Message
+from ..nodes.connection import Connection, Message
+from ..nodes.device import Device
+from .base import Checker
 
 
 class Answers(Checker):
@@ -17,16 +17,16 @@ class Answers(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._owed: defaultdict[Link, deque[tuple[str, Any]]] = defaultdict(deque)
+        self._owed: defaultdict[Connection, deque[tuple[str, Any]]] = defaultdict(deque)
         self._first: dict[str, Any] = {}
         self._reused: set[str] = set()
         self._ever_accepted: set[tuple[str, str]] = set()
 
-    def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def arrived(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
             if dot := message.get("dot"):
                 content = message.get("delta") or message.get("command")
-                self._owed[link].append((dot, content))
+                self._owed[connection].append((dot, content))
                 if self._first.setdefault(dot, content) != content:
                     self._reused.add(dot)
 
@@ -36,20 +36,20 @@ class Answers(Checker):
         if entry.type != "refused":
             self._ever_accepted.add((entry.user, entry.dot))
 
-    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
             if dot := message.get("dot"):
-                owed = self._owed[link]
+                owed = self._owed[connection]
                 if not owed or owed[0][0] != dot:
-                    self.fail(f"{link.user} got an answer to {dot} out of turn")
-                self._judge(link, *owed.popleft(), message.get("reason", "ack"))
+                    self.fail(f"{connection.user} got an answer to {dot} out of turn")
+                self._judge(connection, *owed.popleft(), message.get("reason", "ack"))
 
-    def _judge(self, link: Link, dot: str, content: Any, answer: str) -> None:
-        if answer == "ack" and (link.user, dot) not in self._ever_accepted:
-            self.fail(f"{dot} was acknowledged to {link.user}, and no commit holds it")
+    def _judge(self, connection: Connection, dot: str, content: Any, answer: str) -> None:
+        if answer == "ack" and (connection.user, dot) not in self._ever_accepted:
+            self.fail(f"{dot} was acknowledged to {connection.user}, and no commit holds it")
         # A connection that is older than a restore may speak of a log that is gone.
-        if link.restores == self.board.restores:
-            right = self._answers_to(link.user, dot, content)
+        if connection.restores == self.board.restores:
+            right = self._answers_to(connection.user, dot, content)
             if answer not in right:
                 self.fail(f"{dot} was answered with {answer}, and the log says {right[0]}")
 
@@ -69,6 +69,8 @@ class Answers(Checker):
 
     def drained(self, devices: Sequence[Device]) -> None:
         for device in devices:
-            unanswered = [dot for dot, _ in self._owed[device.link]] if device.link else []
-            for dot in [*unanswered, *device.core.local.pending]:
+            unanswered = (
+                [dot for dot, _ in self._owed[device.connection]] if device.connection else []
+            )
+            for dot in [*unanswered, *device.client.local.pending]:
                 self.fail(f"{dot} of {device.name} was never answered")

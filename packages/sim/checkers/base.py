@@ -1,43 +1,20 @@
 """What a checker is shown, and how it objects."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 from ...crdt import ops
 from ...crdt.dots import Id
 from ...crdt.replica import Change
-from ...crdt.view import View
 from ...sync.client.events import Event, Reply
 from ...sync.log.board_state import BoardState
-from ...sync.policy.hooks import Context
 from ...sync.room.batch import Request
-from ..acts import Act, Values, Way
-from ..device import Device
-from ..link import Link
 from ..model import Board, Entry
-
-Message: TypeAlias = Mapping[str, Any]
-
-
-class Violation(NamedTuple):
-    checker: str
-    message: str
-
-
-class Violated(BaseException):
-    """Ends a run. Not an `Exception`, so that the code under test cannot swallow it."""
-
-    def __init__(self, checker: str, message: str) -> None:
-        self.violation = Violation(checker, message)
-
-
-class Validated(NamedTuple):
-    """One call of the host's `validate`."""
-
-    context: Context
-    params: object
-    view: View | None
-    allowed: bool
+from ..nodes.connection import Connection, Message
+from ..nodes.device import Device
+from ..nodes.hooks import ValidateCall
+from ..observations import Direction, TextEdit, Values
+from ..violation import Violated
 
 
 class Checker:
@@ -54,14 +31,19 @@ class Checker:
     def made(self, device: Device, change: Change, params: object) -> None:
         """An honest client has performed an operation."""
 
-    def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
+    def stepped(self, device: Device, direction: Direction, change: Change, before: Values) -> None:
         """A user has done, undone or redone something. `before` has the earlier values."""
 
-    def acted(self, device: Device, act: Act) -> None:
+    def edited(self, device: Device, edit: TextEdit) -> None:
         """A user has made or changed an entity. This is called for each of its text fields."""
 
     def spliced(
-        self, device: Device, way: Way, made: Sequence[Change], params: ops.Splice, before: str
+        self,
+        device: Device,
+        direction: Direction,
+        made: Sequence[Change],
+        params: ops.Splice,
+        before: str,
     ) -> None:
         """A user has typed in a text that merges by character. This replaces `stepped`."""
 
@@ -71,10 +53,10 @@ class Checker:
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         """An honest client puts these on the wire."""
 
-    def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def arrived(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         """A frame is about to reach a server."""
 
-    def validated(self, entry: Entry, calls: Sequence[Validated]) -> None:
+    def validated(self, entry: Entry, calls: Sequence[ValidateCall]) -> None:
         """These are the calls of `validate` about this entry. This comes before `committing`."""
 
     def committing(self, entry: Entry) -> None:
@@ -89,7 +71,7 @@ class Checker:
     def restored(self) -> None:
         """A backup has been restored, and `board` has gone back to it."""
 
-    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         """A server has written these bytes to a connection. `messages` leaves the deltas out."""
 
     def received(self, device: Device) -> None:
@@ -102,7 +84,7 @@ class Checker:
         """A client tells its application something."""
 
     def loaded(self, board_state: BoardState) -> None:
-        """A server has read the whole log into this ledger."""
+        """A server has read the whole log into this state."""
 
     def drained(self, devices: Sequence[Device]) -> None:
         """The faults have stopped, and nothing moves any more."""

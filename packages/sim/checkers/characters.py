@@ -1,4 +1,4 @@
-"""Texts that merge by character: what typing and undo do to one, and where a caret stands."""
+"""NoTextLost that merge by character: what typing and undo do to one, and where a caret stands."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from ...crdt import ops
 from ...crdt.anchors import locate
 from ...crdt.dots import Id
 from ...crdt.replica import Change
-from ..acts import Spot, Way, typed_in
-from ..device import Device
-from ..link import Link
 from ..model import SERVER, Board, CharId, Entry, Splice, read_delta
-from .base import Checker, Message
+from ..nodes.connection import Connection, Message
+from ..nodes.device import Device
+from ..observations import Direction, FieldRef, typed_in
+from .base import Checker
 
 
 class Characters(Checker):
@@ -34,9 +34,14 @@ class Characters(Checker):
         """Each device's state right after its last splice, and the text that an undo must give."""
 
     def spliced(
-        self, device: Device, way: Way, made: Sequence[Change], params: ops.Splice, before: str
+        self,
+        device: Device,
+        direction: Direction,
+        made: Sequence[Change],
+        params: ops.Splice,
+        before: str,
     ) -> None:
-        core, spot, new, gone = device.core, (params.id, params.field), "", set[CharId]()
+        client, ref, new, gone = device.client, (params.id, params.field), "", set[CharId]()
         for change in made:
             splice = read_delta(change.delta).splice
             assert splice
@@ -45,7 +50,7 @@ class Characters(Checker):
                 gone.update(splice.removed)
             self._splices[change.id] = device, splice
             self._typed |= splice.inserted
-        after, removed = typed_in(core, spot), sorted(self._typed.get(id, "?") for id in gone)
+        after, removed = typed_in(client, ref), sorted(self._typed.get(id, "?") for id in gone)
         if params.start is not None:
             end = params.start + params.remove
             if after != before[: params.start] + params.insert + before[end:]:
@@ -53,47 +58,55 @@ class Characters(Checker):
             if (new, removed) != (params.insert, sorted(before[params.start : end])):
                 self.fail(f"{made[0].id} holds other characters than {device.name} chose")
         else:
-            self._judge_undo(device, way, spot, after, new, removed)
+            self._judge_undo(device, direction, ref, after, new, removed)
         self._own[device].update(new)
         self._removed[device] |= gone
         self._last.pop(device, None)
-        if way == "do" and params.remove + len(params.insert) > 1:  # a keystroke may join a step
-            self._last[device] = _moment(device, spot), before
+        if (
+            direction == "do" and params.remove + len(params.insert) > 1
+        ):  # a keystroke may join a step
+            self._last[device] = _moment(device, ref), before
 
     def _judge_undo(
-        self, device: Device, way: Way, spot: Spot, after: str, new: str, removed: list[str]
+        self,
+        device: Device,
+        direction: Direction,
+        ref: FieldRef,
+        after: str,
+        new: str,
+        removed: list[str],
     ) -> None:
         if not self._own[device].issuperset(removed):
-            self.fail(f"{device.name}'s {way} removes characters that another has typed")
+            self.fail(f"{device.name}'s {direction} removes characters that another has typed")
         if not {self._typed[id] for id in self._removed[device]}.issuperset(new):
-            self.fail(f"{device.name}'s {way} types characters that it had never removed")
+            self.fail(f"{device.name}'s {direction} types characters that it had never removed")
         moment, text = self._last.get(device, (None, ""))
-        if way == "undo" and moment == _moment(device, spot) and after != text:
+        if direction == "undo" and moment == _moment(device, ref) and after != text:
             self.fail(f"{device.name}'s undo does not give the text from before its splice")
 
     def committing(self, entry: Entry) -> None:
-        if entry.deed and entry.deed.splice:  # it may be a forger's
-            self._typed |= entry.deed.splice.inserted
+        if entry.operation and entry.operation.splice:  # it may be forged
+            self._typed |= entry.operation.splice.inserted
 
-    def stepped(self, device: Device, way: Way, change: Change, before: object) -> None:
+    def stepped(self, device: Device, direction: Direction, change: Change, before: object) -> None:
         self._last.pop(device, None)
 
     def released(self, device: Device, dot: Id) -> None:
-        rejection = device.core.rejections.get(dot)
+        rejection = device.client.rejections.get(dot)
         if rejection and isinstance(params := rejection.params, ops.Splice):
             self._handed_back[device].update(params.insert)
             self._last.pop(device, None)
 
-    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
             if message["type"] == "ack" and message["dot"] in self._splices:
-                self._acknowledged[message["dot"]] = link.restores
+                self._acknowledged[message["dot"]] = connection.restores
 
     def drained(self, devices: Sequence[Device]) -> None:
         board = self.board
         for dot, (device, splice) in self._splices.items():
             entry = board.answered.get(dot)
-            logged = entry.deed.splice if entry and entry.deed else None
+            logged = entry.operation.splice if entry and entry.operation else None
             newer_than_backup = self._acknowledged.get(dot, board.restores) < board.restores
             if newer_than_backup or dot in device.never_saved or dot in device.dismissed:
                 continue
@@ -103,8 +116,8 @@ class Characters(Checker):
                     self.fail(f"a character of {dot} is neither in the log nor in a rejection")
 
 
-def _moment(device: Device, spot: Spot) -> object:
-    return spot, device.core, device.core.standing.resume
+def _moment(device: Device, ref: FieldRef) -> object:
+    return ref, device.client, device.client.standing.resume
 
 
 class Carets(Checker):
@@ -114,13 +127,15 @@ class Carets(Checker):
 
     def drained(self, devices: Sequence[Device]) -> None:
         for device in devices:
-            server, doc = device.link and device.link.server, device.core.local.doc
-            for person in device.core.people:
+            server, doc = device.connection and device.connection.server, device.client.local.doc
+            for person in device.client.people:
                 shown = [(*start[:2], locate(doc, start)) for start, _ in person.carets]
                 due = [
                     caret
                     for other in devices
-                    if other.user == person.user and other.link and other.link.server == server
+                    if other.user == person.user
+                    and other.connection
+                    and other.connection.server == server
                     if other.caret and (caret := self._due(*other.caret))
                 ]
                 if sorted(shown, key=str) != sorted(due, key=str):
@@ -129,10 +144,10 @@ class Carets(Checker):
     def _due(self, id: str, field: str, after: str | None) -> tuple[str, str, int | None] | None:
         board = self.board
         entity = board.visible(id, SERVER)
-        if not (entity and board.rulebook.merges_characters(entity.kind, field)):
+        if not (entity and board.schema.merges_characters(entity.kind, field)):
             return None
         question = "write", entity.kind, field, False, board.phase
-        if not (board.shows_authors or board.rulebook.permits("participant", *question)):
+        if not (board.shows_authors or board.schema.permits("participant", *question)):
             return None
         if after is None:
             return id, field, 0

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...sync.client.events import Event, Reply
-from ..device import Device
 from ..model import Board, Entity
-from .base import Checker, Message
+from ..nodes.connection import Message
+from ..nodes.device import Device
+from .base import Checker
 
 
 class Convergence(Checker):
@@ -27,7 +28,7 @@ class Convergence(Checker):
         """`synced` means that the client has all that any server had when it asked."""
         if isinstance(news, Reply) and (device.name, news.key) in self._syncs:
             length, restores = self._syncs.pop((device.name, news.key))
-            reached = (device.core.standing.resume or (0,))[0]
+            reached = (device.client.standing.resume or (0,))[0]
             if reached < length and restores == self.board.restores:
                 self.fail(f"{device.name} was told that it is in sync at {reached} of {length}")
 
@@ -37,8 +38,8 @@ class Convergence(Checker):
             id: self._due(entity) for id, entity in board.entities.items() if board.is_whole(entity)
         }
         for device in devices:
-            core, user = device.core, device.user
-            view, standing = core.view(), core.standing
+            client, user = device.client, device.user
+            view, standing = client.view(), client.standing
             visible = {id: dict(facts) for id, facts in due.items() if board.visible(id, user)}
             votes = board.votes_for(user)
             for id, count in Counter(votes.values()).items():
@@ -46,11 +47,11 @@ class Convergence(Checker):
                     facts["votes"] += count
                     if facts["holder"] and not facts["deleted"]:
                         visible[facts["holder"]]["votes"] += count
-            self._compare(device, core.schema.data, board.rulebook.data)
+            self._compare(device, client.schema.data, board.schema.data)
             self._compare(device, dict(_shown(view)), visible)
             hidden = {id for id in board.hidden if board.visible(id, user)}
-            if core.private() != hidden:
-                id = min(core.private() ^ hidden)
+            if client.private() != hidden:
+                id = min(client.private() ^ hidden)
                 self.fail(f"{device.name} is wrong about whether others can see {id}")
             self._compare(device, dict(view.votes), votes)
             self._compare(device, standing.settings.model_dump(), board.settings)
@@ -60,18 +61,18 @@ class Convergence(Checker):
                 {"phase": board.phase, "role": board.role(user), "archived": board.archived},
             )
             ballots = len(board.votes) if board.seals_votes else None
-            self._compare(device, {"ballots": core.ballots}, {"ballots": ballots})
+            self._compare(device, {"ballots": client.ballots}, {"ballots": ballots})
             named = board.writers if board.shows_authors else ()
             self._compare(device, standing.authors, {actor: board.names[actor] for actor in named})
             self._check_presence(device, devices)
             self._check_order(device, view, visible)
             self._check_ownership(device, [*visible, *votes])
-            if tuple(core.local.confirmed.state) != tuple(core.local.doc.state):
+            if tuple(client.local.confirmed.state) != tuple(client.local.doc.state):
                 self.fail(f"{device.name} has nothing pending, and shows more than is confirmed")
 
     def _due(self, entity: Entity) -> dict[str, Any]:
         board = self.board
-        fields = board.rulebook.kinds[entity.kind]["fields"]
+        fields = board.schema.kinds[entity.kind]["fields"]
         values = board.values(entity)
         column, holder = board.standing(entity, {})
         return {
@@ -92,11 +93,13 @@ class Convergence(Checker):
 
     def _check_presence(self, device: Device, devices: Sequence[Device]) -> None:
         """A process tells only of those who are connected to it."""
-        server = device.link and device.link.server
-        beside = [other for other in devices if other.link and other.link.server == server]
-        shown = {person.user: person.role for person in device.core.people}
+        server = device.connection and device.connection.server
+        beside = [
+            other for other in devices if other.connection and other.connection.server == server
+        ]
+        shown = {person.user: person.role for person in device.client.people}
         self._compare(device, shown, {other.user: self.board.role(other.user) for other in beside})
-        for person in device.core.people:
+        for person in device.client.people:
             shared = [o.shared for o in beside if o.user == person.user and o.shared is not None]
             if person.data not in (shared or [None]):
                 self.fail(f"{device.name} has {person.data!r:.100} as what {person.user} shares")
@@ -112,7 +115,7 @@ class Convergence(Checker):
             self.fail(f"{device.name} has its columns' items in the wrong order")
 
     def _check_ownership(self, device: Device, ids: list[str]) -> None:
-        mine = device.core.mine()
+        mine = device.client.mine()
         for id in ids:
             own = self.board.owners[id.split(":")[0]] == device.user
             # A thief who takes an actor that a restore has freed can pass for its old user.

@@ -10,12 +10,12 @@ from ...crdt.replica import Change
 from ...protocol.state_codec import decode_state
 from ...store.base import Store
 from ...store.reading import records
-from ..acts import Values, Way
-from ..device import BOARD, Device
-from ..link import Link
-from ..menu import TAG
-from ..model import SERVER, Board, Entry, marks_in
-from .base import Checker, Message
+from ..model import SERVER, Board, Entry, markers_in
+from ..model.markers import TAG
+from ..nodes.connection import Connection, Message
+from ..nodes.device import BOARD, Device
+from ..observations import Direction, Values
+from .base import Checker
 
 
 class Forgetting(Checker):
@@ -28,7 +28,7 @@ class Forgetting(Checker):
         super().__init__(board)
         self._store, self._seeks_names = store, seeks_names
         self._gone: dict[bytes, int] = {}
-        """The mark of each text that is gone, with the entry that asked for that."""
+        """The marker of each text that is gone, with the entry that asked for that."""
         self._made: defaultdict[Device, dict[Id, Change]] = defaultdict(dict)
         self._mentioned: set[str] = set()
         """The values of required text fields. Erasing a user leaves their name in those."""
@@ -37,12 +37,14 @@ class Forgetting(Checker):
         self._made[device][change.id] = change
 
     def restored(self) -> None:
-        self._gone = {mark: seq for mark, seq in self._gone.items() if seq <= len(self.board.log)}
+        self._gone = {
+            marker: seq for marker, seq in self._gone.items() if seq <= len(self.board.log)
+        }
 
     def committing(self, entry: Entry) -> None:
-        for id, name, (*_, value), _ in entry.deed.puts if entry.deed else ():
-            if entry.deed and type(value) is str and not value.startswith(TAG):
-                field = self.board.rulebook.field(self.board.kind_of(id, entry.deed), name)
+        for id, name, (*_, value), _ in entry.operation.puts if entry.operation else ():
+            if entry.operation and type(value) is str and not value.startswith(TAG):
+                field = self.board.schema.field(self.board.kind_of(id, entry.operation), name)
                 if field and field.get("default", "") is not None:
                     self._mentioned.add(value)
 
@@ -50,22 +52,24 @@ class Forgetting(Checker):
         for entry in entries:
             if entry.type == "forget":
                 self._gone = dict.fromkeys(self._going(entry.content), entry.seq) | self._gone
-            elif self._gone and entry.deed:  # somebody who had the text has written it again
-                for mark in marks_in(entry.body):
-                    self._gone.pop(mark, None)
+            elif self._gone and entry.operation:  # somebody who had the text has written it again
+                for marker in markers_in(entry.body):
+                    self._gone.pop(marker, None)
 
     def _going(self, user: str | None) -> set[bytes]:
         board = self.board
-        logged = {mark for entry in board.log for mark in _texts_in(entry.body)}
+        logged = {marker for entry in board.log for marker in _texts_in(entry.body)}
         if user is None:
             return logged - _texts_in(b"".join(e.content() for e in board.entities.values()))
-        others = [e for e in board.log if e.deed and board.owners[e.dot.split(":")[0]] != SERVER]
+        others = [
+            e for e in board.log if e.operation and board.owners[e.dot.split(":")[0]] != SERVER
+        ]
         return logged.difference(*(_texts_in(entry.body) for entry in others))
 
     def stored(self) -> None:
         if not (self.board.rewritten_seq and (held := b"".join(self._stored_bytes()))):
             return
-        if left := self._gone.keys() & marks_in(held):
+        if left := self._gone.keys() & markers_in(held):
             self.fail(f"the store still holds {min(left).decode()}")
         if self._seeks_names and len(self.board.log) == self.board.rewritten_seq:
             for name in sorted(self.board.erased_names - self._mentioned):
@@ -81,54 +85,63 @@ class Forgetting(Checker):
         yield from bodies
         for snapshot in (self._store.load_snapshot(BOARD), first[0] == "base" and first[1]):
             if snapshot:  # a header and a checksum surround it, and its state is compressed
-                yield snapshot
+                yield snapshot[4:-4]
                 yield msgpack.packb(decode_state(msgpack.unpackb(snapshot[4:-4])["state"]))
 
-    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         """An older connection may be to a process that has yet to hear of the forgetting."""
         board = self.board
         if not board.restores and any(message.get("history_lost") for message in messages):
-            self.fail(f"{link.user} was told that history is lost, and no backup was restored")
-        if not self._gone or link.restores != board.restores:
+            self.fail(
+                f"{connection.user} was told that history is lost, and no backup was restored"
+            )
+        if not self._gone or connection.restores != board.restores:
             return
-        for mark in sorted(self._gone.keys() & marks_in(data)):
-            if self._gone[mark] <= link.opened_seq:
-                self.fail(f"{link.user} was sent {mark.decode()}, which is gone")
+        for marker in sorted(self._gone.keys() & markers_in(data)):
+            if self._gone[marker] <= connection.opened_seq:
+                self.fail(f"{connection.user} was sent {marker.decode()}, which is gone")
 
     def spliced(
-        self, device: Device, way: Way, made: Sequence[Change], params: object, before: str
+        self,
+        device: Device,
+        direction: Direction,
+        made: Sequence[Change],
+        params: object,
+        before: str,
     ) -> None:
         for change in made:
-            self.stepped(device, way, change, {})
+            self.stepped(device, direction, change, {})
 
-    def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
-        if way == "do" or not self._gone or self.board.restores:
+    def stepped(self, device: Device, direction: Direction, change: Change, before: Values) -> None:
+        if direction == "do" or not self._gone or self.board.restores:
             return
-        for mark in self._gone.keys() & _held_in(change.delta):
-            seq = self._gone[mark]
+        for marker in self._gone.keys() & _held_in(change.delta):
+            seq = self._gone[marker]
             since = [
                 made.delta
                 for made in self._made[device].values()
                 if made.id != change.id
                 if (entry := self.board.answered.get(made.id)) is None or entry.seq > seq
             ]
-            has_heard = (device.core.standing.resume or (0,))[0] >= seq
-            if has_heard and mark not in _held_in(since):
-                self.fail(f"{device.name}'s {way} brings back {mark.decode()}, which is gone")
+            has_heard = (device.client.standing.resume or (0,))[0] >= seq
+            if has_heard and marker not in _held_in(since):
+                self.fail(
+                    f"{device.name}'s {direction} brings back {marker.decode()}, which is gone"
+                )
 
     def released(self, device: Device, dot: Id) -> None:
         """The answer to an operation may come after its text has been forgotten."""
         if not (self._gone and (made := self._made[device].get(dot))) or self.board.restores:
             return
-        local, heard = device.core.local, (device.core.standing.resume or (0,))[0]
+        local, heard = device.client.local, (device.client.standing.resume or (0,))[0]
         if gone := {m for m in _held_in(made.delta) if self._gone.get(m, heard + 1) <= heard}:
-            for mark in gone & _held_in(local.doc.state) - _held_in([*local.pending.values()]):
-                self.fail(f"{device.name} keeps {mark.decode()} of {dot}, which is gone")
+            for marker in gone & _held_in(local.doc.state) - _held_in([*local.pending.values()]):
+                self.fail(f"{device.name} keeps {marker.decode()} of {dot}, which is gone")
 
     def drained(self, devices: Sequence[Device]) -> None:
         self.stored()
         for device in devices if self._gone else ():
-            if left := self._gone.keys() & _held_in(device.core.local.doc.state):
+            if left := self._gone.keys() & _held_in(device.client.local.doc.state):
                 self.fail(f"{device.name} still has {min(left).decode()}, which is gone")
 
 
@@ -137,4 +150,4 @@ def _held_in(states: object) -> set[bytes]:
 
 
 def _texts_in(data: bytes) -> set[bytes]:
-    return {mark for mark in marks_in(data) if b":" not in mark}
+    return {marker for marker in markers_in(data) if b":" not in marker}

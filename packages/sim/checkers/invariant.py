@@ -1,8 +1,8 @@
 """The user's own invariant holds of all that the server has confirmed to a client."""
 
-from ..device import Device
-from ..host import Invariant
 from ..model import Board
+from ..nodes.device import Device
+from ..nodes.host import Invariant
 from .base import Checker
 
 
@@ -17,11 +17,11 @@ class OwnInvariant(Checker):
         self._checked: dict[Device, object] = {}
 
     def received(self, device: Device) -> None:
-        standing = device.core.standing
+        standing = device.client.standing
         if self._checked.get(device) == standing.resume:
             return
         self._checked[device] = standing.resume
-        view = device.core.local.confirmed.view()
+        view = device.client.local.confirmed.view()
         empty = dict.fromkeys(dict(standing.settings.columns), ())
         try:
             verdict = self._invariant(view._replace(columns={**empty, **view.columns}))

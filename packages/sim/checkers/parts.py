@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ...crdt import ops
 from ...schema import RETRO
-from ..model import Board, Deed, Entry, Rulebook
+from ..model import Board, Entry, Operation, SchemaModel
 from .base import Checker
 
 # No schema says which class stands for what. These are the classes that hooks know.
@@ -24,7 +24,7 @@ _WRITES: dict[str, dict[str, Any]] = {
     "group": {"title": ops.RenameGroup, "place": ops.Move},
     "action": {"text": ops.EditText, "assignee": ops.Assign, "done": ops.SetDone},
 }
-_RETRO = Rulebook(RETRO.data)
+_RETRO = SchemaModel(RETRO.data)
 
 
 class Part(NamedTuple):
@@ -37,39 +37,39 @@ class Part(NamedTuple):
 class Splitter:
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._named: dict[Rulebook, set[str]] = {}
+        self._named: dict[SchemaModel, set[str]] = {}
 
-    def parts(self, deed: Deed) -> list[Part]:
+    def parts(self, operation: Operation) -> list[Part]:
         """Of an operation whose entities and fields exist."""
-        if deed.vote_for:
-            return [Part("vote", deed.vote_for, None, ops.Vote(deed.vote_for))]
-        if deed.unvote:
-            target = self._board.votes.get(deed.unvote, "")
-            return [Part("vote", target, None, ops.Unvote(deed.unvote))]
-        if splice := deed.splice:
+        if operation.vote_for:
+            return [Part("vote", operation.vote_for, None, ops.Vote(operation.vote_for))]
+        if operation.unvote:
+            target = self._board.votes.get(operation.unvote, "")
+            return [Part("vote", target, None, ops.Unvote(operation.unvote))]
+        if splice := operation.splice:
             typed = len(splice.removed), "".join(splice.inserted.values())
             return [Part("write", *splice[:2], ops.Splice(splice.id, splice.field, None, *typed))]
-        rulebook = self._board.rulebook
-        if rulebook not in self._named:
-            self._named[rulebook] = {kind for kind in _WRITES if _is_as_in_retro(rulebook, kind)}
-        named, parts, taken = self._named[rulebook], [], dict[str, Any]()
-        if deed.new:
-            params, taken = _creation(rulebook, deed, deed.kind in named)
-            parts.append(Part("create", deed.new, None, params))
-        for id, field, write, _ in deed.puts:
+        schema = self._board.schema
+        if schema not in self._named:
+            self._named[schema] = {kind for kind in _WRITES if _is_as_in_retro(schema, kind)}
+        named, parts, taken = self._named[schema], [], dict[str, Any]()
+        if operation.new:
+            params, taken = _creation(schema, operation, operation.kind in named)
+            parts.append(Part("create", operation.new, None, params))
+        for id, field, write, _ in operation.puts:
             if field == "deleted":
                 parts.append(Part("delete", id, None, (ops.Restore, ops.Delete)[write.value](id)))
-            elif not (id == deed.new and field in taken):
-                kind = self._board.kind_of(id, deed)
-                params = _write(rulebook, kind, kind in named, id, field, write.value)
+            elif not (id == operation.new and field in taken):
+                kind = self._board.kind_of(id, operation)
+                params = _write(schema, kind, kind in named, id, field, write.value)
                 parts.append(Part("write", id, field, params))
         return parts
 
 
-def _is_as_in_retro(rulebook: Rulebook, kind: str) -> bool:
+def _is_as_in_retro(schema: SchemaModel, kind: str) -> bool:
     for name in _WRITES[kind]:
         usual = _RETRO.kinds[kind]["fields"][name]
-        field = rulebook.field(kind, name) if kind in rulebook.kinds else None
+        field = schema.field(kind, name) if kind in schema.kinds else None
         if field is None or field["shape"]["type"] != usual["shape"]["type"]:
             return False
         other_default = "default" in field and field["default"] != usual.get("default", ...)
@@ -78,22 +78,26 @@ def _is_as_in_retro(rulebook: Rulebook, kind: str) -> bool:
     return True
 
 
-def _creation(rulebook: Rulebook, deed: Deed, named: bool) -> tuple[ops.Params, dict[str, Any]]:
-    own = rulebook.kinds[deed.kind]["fields"]
-    given = {p.field: p.write.value for p in deed.puts if p.id == deed.new and p.field in own}
+def _creation(
+    schema: SchemaModel, operation: Operation, named: bool
+) -> tuple[ops.Params, dict[str, Any]]:
+    own = schema.kinds[operation.kind]["fields"]
+    given = {
+        p.field: p.write.value for p in operation.puts if p.id == operation.new and p.field in own
+    }
     if not named:
-        return ops.Create(deed.kind, given), given
-    params, usual = _CREATIONS[deed.kind], _RETRO.kinds[deed.kind]["fields"]
+        return ops.Create(operation.kind, given), given
+    params, usual = _CREATIONS[operation.kind], _RETRO.kinds[operation.kind]["fields"]
     taken = {name: given.get(name, usual[name].get("default")) for name in params.__match_args__}
     return params(**taken), taken
 
 
-def _write(rulebook: Rulebook, kind: str, named: bool, id: str, field: str, value: Any) -> Any:
+def _write(schema: SchemaModel, kind: str, named: bool, id: str, field: str, value: Any) -> Any:
     if field.startswith("x."):
         return ops.SetField(id, field, value)
     if named and field in _WRITES[kind]:
         return _WRITES[kind][field](id, value)
-    return ops.Move(id, value) if field in rulebook.places[kind] else ops.Write(id, {field: value})
+    return ops.Move(id, value) if field in schema.places[kind] else ops.Write(id, {field: value})
 
 
 class Parts(Checker):
@@ -110,8 +114,12 @@ class Parts(Checker):
         if entry.type == "part":
             self._spacers.append(entry.dot)
             return
-        deed = entry.deed
-        parts = len(self._splitter.parts(deed)) if deed and (deed.new or deed.puts[1:]) else 1
+        operation = entry.operation
+        parts = (
+            len(self._splitter.parts(operation))
+            if operation and (operation.new or operation.puts[1:])
+            else 1
+        )
         if self._spacers != [f"{entry.dot}/{n}" for n in range(1, parts)]:
             self.fail(f"{entry.dot} has {parts} parts, and follows the records {self._spacers}")
         self._spacers = []

@@ -6,8 +6,8 @@ from ...store.base import Store
 from ...store.reading import records
 from ...sync.log.board_state import BoardState
 from ...sync.log.snapshot import replay
-from ..device import BOARD
 from ..model import Board
+from ..nodes.device import BOARD
 from .base import Checker
 
 
@@ -37,6 +37,6 @@ def _parts(board_state: BoardState) -> dict[str, Any]:
     parts = vars(board_state) | vars(board_state.actors)
     return {name: part for name, part in parts.items() if not name.startswith("_")} | {
         "actors": None,
-        "engine": (tuple(doc.state), doc.lamport, doc.schema),
+        "doc": (tuple(doc.state), doc.lamport, doc.schema),
         "votes_cast": {user: count for user, count in board_state.votes_cast.items() if count},
     }

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...crdt.replica import Change
-from ..device import Device
-from ..model import SERVER, Board, Deed, Entry, Put, Splice, broken_limit, read_delta
+from ..model import SERVER, Board, Entry, FieldWrite, Operation, Splice, broken_limit, read_delta
 from ..model.limits import limit_broken_by_showing
-from ..model.rulebook import LEADERS
-from .base import Checker, Validated
+from ..model.schema import LEADERS
+from ..nodes.device import Device
+from ..nodes.hooks import ValidateCall
+from .base import Checker
 from .parts import Splitter
 
 _LAMPORT_JUMP = 100_000
@@ -32,18 +33,18 @@ class Rules(Checker):
     def made(self, device: Device, change: Change, params: object) -> None:
         self._honest[device.user, change.id] = change
 
-    def validated(self, entry: Entry, calls: Sequence[Validated]) -> None:
+    def validated(self, entry: Entry, calls: Sequence[ValidateCall]) -> None:
         self._is_denied = not all(call.allowed for call in calls)
 
     def committing(self, entry: Entry) -> None:
         if entry.user == SERVER:
-            if entry.deed and (self._resetting is None or not entry.deed.unvote):
+            if entry.operation and (self._resetting is None or not entry.operation.unvote):
                 self.fail(f"the server did {entry.dot} at nobody's command")
             return
         self._finish_reset()
         if entry.type == "refused":
             self._judge_refusal(entry)
-        elif objection := self._objection(entry, entry.deed):
+        elif objection := self._objection(entry, entry.operation):
             self.fail(f"{entry.dot} of {entry.user} was accepted, but {objection}")
         elif entry.type == "command" and entry.content["name"] == "reset_votes":
             self._resetting = self.board.restores
@@ -63,17 +64,17 @@ class Rules(Checker):
         honest = self._honest.get((entry.user, entry.dot))
         if honest is None or reason == "too_large" or (self._is_denied and reason == "forbidden"):
             return
-        deed = read_delta(honest.delta)
+        operation = read_delta(honest.delta)
         withdrawn = reason == "withdrawn" and reason in dict(list(board.drafts[entry.dot]))
-        if withdrawn and any(board.visible(id, SERVER) for id in deed.subjects):
+        if withdrawn and any(board.visible(id, SERVER) for id in operation.subjects):
             return
-        objection = self._objection(entry, deed)
+        objection = self._objection(entry, operation)
         # Only a restored backup can put an honest client's clock or schema ahead of the board's.
-        slandered = reason in _FORGERS_FAULTS and not board.restores
-        if not objection or (slandered and not self._is_mixed(deed)):
+        is_blamed = reason in _FORGERS_FAULTS and not board.restores
+        if not objection or (is_blamed and not self._is_mixed(operation)):
             self.fail(f"{entry.dot} of {entry.user} is in order, and was refused: {reason}")
 
-    def _objection(self, entry: Entry, deed: Deed | None) -> str | None:
+    def _objection(self, entry: Entry, operation: Operation | None) -> str | None:
         role = self.board.role(entry.user)
         if role and entry.type == "command" and entry.content["name"] == "sign_in":
             again = role == "viewer" and entry.user in self.board.members
@@ -82,16 +83,16 @@ class Rules(Checker):
             return f"the user's role is {role}"
         if self.board.archived:
             return "the board is archived"
-        if deed is None:
+        if operation is None:
             return self._against_dot(entry) or self._against_command(entry.content, role)
         return (
             self._against_dot(entry)
-            or self._against_vote(deed, entry.user)
-            or self._against_content(deed, entry.user)
-            or self._against_secrecy(deed)
-            or self._against_clock(deed)
-            or self._against_parts(deed, entry.user, role)
-            or self._against_limits(deed, entry)
+            or self._against_vote(operation, entry.user)
+            or self._against_content(operation, entry.user)
+            or self._against_secrecy(operation)
+            or self._against_clock(operation)
+            or self._against_parts(operation, entry.user, role)
+            or self._against_limits(operation, entry)
         )
 
     def _against_dot(self, entry: Entry) -> str | None:
@@ -105,47 +106,49 @@ class Rules(Checker):
             return f"a {role} may not {command['name']}"
         if command.get("entity") and not self.board.visible(command["entity"], SERVER):
             return "the current entity is missing or hidden"
-        phase, wanted, rulebook = self.board.phase, command.get("phase"), self.board.rulebook
-        if wanted and (wanted not in rulebook.phases or wanted == rulebook.secret_phase != phase):
+        phase, wanted, schema = self.board.phase, command.get("phase"), self.board.schema
+        if wanted and (wanted not in schema.phases or wanted == schema.secret_phase != phase):
             return f"the phase cannot go from {phase} to {wanted}"
         if command.get("show_authors") and self.board.settings.get("anonymous"):
             return "the board is anonymous"
         return None
 
-    def _against_vote(self, deed: Deed, user: str) -> str | None:
+    def _against_vote(self, operation: Operation, user: str) -> str | None:
         board = self.board
-        if deed.unvote:
-            return None if board.voters.get(deed.unvote) == user else "the vote is not the user's"
-        if not deed.vote_for:
+        if operation.unvote:
+            return (
+                None if board.voters.get(operation.unvote) == user else "the vote is not the user's"
+            )
+        if not operation.vote_for:
             return None
-        target = board.visible(deed.vote_for, SERVER)
-        if not (target and board.rulebook.kinds[target.kind].get("votable")):
+        target = board.visible(operation.vote_for, SERVER)
+        if not (target and board.schema.kinds[target.kind].get("votable")):
             return "its target is missing or hidden, or takes no votes"
         cast = [board.voters[vote] for vote in board.votes].count(user)
         limit = board.settings["vote_limit"]
         return f"the user has cast {cast} votes of {limit}" if cast >= limit else None
 
-    def _against_content(self, deed: Deed, user: str) -> str | None:
+    def _against_content(self, operation: Operation, user: str) -> str | None:
         board = self.board
-        if deed.splice:
-            return self._against_splice(deed.splice, user)
-        if deed.new:
-            if deed.kind not in board.rulebook.kinds:
-                return f"there is no kind {deed.kind}"
-            given = {put.field for put in deed.puts if put.id == deed.new}
-            for name, field in board.rulebook.kinds[deed.kind]["fields"].items():
+        if operation.splice:
+            return self._against_splice(operation.splice, user)
+        if operation.new:
+            if operation.kind not in board.schema.kinds:
+                return f"there is no kind {operation.kind}"
+            given = {put.field for put in operation.puts if put.id == operation.new}
+            for name, field in board.schema.kinds[operation.kind]["fields"].items():
                 if "default" not in field and name not in given:
                     return f"its {name} is missing"
-        for put in deed.puts:
-            if not (put.id == deed.new or board.visible(put.id, user)):
+        for put in operation.puts:
+            if not (put.id == operation.new or board.visible(put.id, user)):
                 return "its target is missing or hidden"
-            if objection := self._against_value(put, deed, user):
+            if objection := self._against_value(put, operation, user):
                 return objection
         return None
 
     def _against_splice(self, splice: Splice, user: str) -> str | None:
-        entity, rulebook = self.board.visible(splice.id, user), self.board.rulebook
-        if not (entity and rulebook.merges_characters(entity.kind, splice.field)):
+        entity, schema = self.board.visible(splice.id, user), self.board.schema
+        if not (entity and schema.merges_characters(entity.kind, splice.field)):
             return "its target is missing or hidden, or has no such text"
         text = entity.text(splice.field)
         if not text.known.issuperset([splice.hook[0], *splice.removed]):
@@ -153,45 +156,45 @@ class Rules(Checker):
         if not text.known.isdisjoint(splice.inserted):
             return "it types a character under an id that the text has"
         growth = len(splice.inserted) - len(text.standing.keys() & splice.removed)
-        max_len = rulebook.kinds[entity.kind]["fields"][splice.field]["shape"]["max_len"]
+        max_len = schema.kinds[entity.kind]["fields"][splice.field]["shape"]["max_len"]
         return "it is too long" if growth > max(0, max_len - len(text.standing)) else None
 
-    def _against_value(self, put: Put, deed: Deed, user: str) -> str | None:
+    def _against_value(self, put: FieldWrite, operation: Operation, user: str) -> str | None:
         board, name, value = self.board, put.field, put.write.value
-        field = board.rulebook.field(board.kind_of(put.id, deed), name)
+        field = board.schema.field(board.kind_of(put.id, operation), name)
         if field is None or (name.startswith("x.") and name not in board.settings["fields"]):
             return f"there is no field {name}"
-        if field.get("fixed") and put.id != deed.new:
+        if field.get("fixed") and put.id != operation.new:
             return f"{name} is fixed"
-        if not board.rulebook.fits(field, value):
+        if not board.schema.fits(field, value):
             return f"{name} does not take its value"
         shape = field["shape"]
         if value and shape["type"] == "place" and value[0] not in dict(board.settings["columns"]):
             return "there is no such column"
         if value and shape["type"] == "ref":
-            exists = value == deed.new or board.visible(value, user)
-            if not (exists and board.kind_of(value, deed) in shape["kinds"]):
+            exists = value == operation.new or board.visible(value, user)
+            if not (exists and board.kind_of(value, operation) in shape["kinds"]):
                 return f"its {name} is missing, hidden or of another kind"
         return None
 
-    def _is_mixed(self, deed: Deed) -> bool:
-        return 0 < len(self.board.secret_subjects(deed)) < len(deed.subjects)
+    def _is_mixed(self, operation: Operation) -> bool:
+        return 0 < len(self.board.secret_subjects(operation)) < len(operation.subjects)
 
-    def _against_secrecy(self, deed: Deed) -> str | None:
+    def _against_secrecy(self, operation: Operation) -> str | None:
         board = self.board
-        if board.secret_subjects(deed):
-            return _MIXED if self._is_mixed(deed) else None
-        for id, name, write, _ in deed.puts if board.hidden else ():
-            references = board.rulebook.references[board.kind_of(id, deed)]
+        if board.secret_subjects(operation):
+            return _MIXED if self._is_mixed(operation) else None
+        for id, name, write, _ in operation.puts if board.hidden else ():
+            references = board.schema.references[board.kind_of(id, operation)]
             if name in references and write.value in board.hidden:
                 return "it makes a public entity refer to a hidden one"
         return None
 
-    def _against_clock(self, deed: Deed) -> str | None:
+    def _against_clock(self, operation: Operation) -> str | None:
         board = self.board
-        if deed.lamport > board.lamport + _LAMPORT_JUMP:
-            return f"its lamport, {deed.lamport}, is out of range"
-        for put in deed.puts:
+        if operation.lamport > board.lamport + _LAMPORT_JUMP:
+            return f"its lamport, {operation.lamport}, is out of range"
+        for put in operation.puts:
             for actor, counter in put.supersedes:
                 if counter > board.counters[actor]:
                     return "it supersedes a write that nobody has made"
@@ -200,18 +203,20 @@ class Rules(Checker):
                 return f"its lamport, {put.write.lamport}, is out of range"
         return None
 
-    def _against_parts(self, deed: Deed, user: str, role: Any) -> str | None:
+    def _against_parts(self, operation: Operation, user: str, role: Any) -> str | None:
         board = self.board
-        for verb, id, field, params in self._splitter.parts(deed):
-            kind = board.kind_of(id, deed) if id else None
-            own = bool(id) and (id == deed.new or board.entities[id].author == user)
-            if not board.rulebook.permits(role, verb, kind, field, own, board.phase):
+        for verb, id, field, params in self._splitter.parts(operation):
+            kind = board.kind_of(id, operation) if id else None
+            own = bool(id) and (id == operation.new or board.entities[id].author == user)
+            if not board.schema.permits(role, verb, kind, field, own, board.phase):
                 return f"no rule lets a {role} {verb} this {kind} ({field}) in {board.phase}"
             if not self._allows(user, role, params):
                 return f"the host's hook refuses its {type(params).__name__}"
         return None
 
-    def _against_limits(self, deed: Deed, entry: Entry) -> str | None:
+    def _against_limits(self, operation: Operation, entry: Entry) -> str | None:
         board = self.board
-        limit = broken_limit(board, deed, entry.user) or limit_broken_by_showing(board, deed, entry)
+        limit = broken_limit(board, operation, entry.user) or limit_broken_by_showing(
+            board, operation, entry
+        )
         return f"it breaks the limit {limit}" if limit else None

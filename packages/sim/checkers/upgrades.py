@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ...sync.room.batch import Request
-from ..device import Device
-from ..model import Board, Entry, Rulebook
-from ..model.rulebook import Data
+from ..model import Board, Entry, SchemaModel
+from ..model.schema import Data
+from ..nodes.device import Device
 from .base import Checker
 
 
@@ -15,7 +15,7 @@ class Upgrades(Checker):
     def __init__(self, board: Board) -> None:
         super().__init__(board)
         self._requests: list[tuple[Request, Data]] = []
-        self._ever = [board.rulebook]
+        self._ever = [board.schema]
 
     def upgrading(self, request: Request, schema: Data) -> None:
         self._requests.append((request, schema))
@@ -25,9 +25,9 @@ class Upgrades(Checker):
             return
         if all(data != entry.content for _, data in self._requests):
             self.fail(f"{entry.dot} logs a schema that the host never asked for")
-        if not self.board.rulebook.may_become(entry.content):
+        if not self.board.schema.may_become(entry.content):
             self.fail(f"the upgrade {entry.dot} changes or removes what the board had")
-        self._ever.append(Rulebook(entry.content))
+        self._ever.append(SchemaModel(entry.content))
 
     def drained(self, devices: Sequence[Device]) -> None:
         """A request that is not done was lost when its server stopped."""
@@ -35,9 +35,9 @@ class Upgrades(Checker):
             if (
                 request.error
                 and request.done
-                and all(rulebook.may_become(data) for rulebook in self._ever)
+                and all(schema.may_become(data) for schema in self._ever)
             ):
                 self.fail(f"an upgrade that only adds was refused: {request.error}")
-            logged = any(rulebook.data == data for rulebook in self._ever)
+            logged = any(schema.data == data for schema in self._ever)
             if request.done and not (request.error or logged):
                 self.fail("the host was told of an upgrade that no commit holds")

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..model import SERVER, Board, Deed, Entity, Entry
-from .base import Checker, Validated
+from ..model import SERVER, Board, Entity, Entry, Operation
+from ..nodes.hooks import ValidateCall
+from .base import Checker
 from .parts import Splitter
 
 
@@ -15,7 +16,7 @@ class Validation(Checker):
         super().__init__(board)
         self._splitter = Splitter(board)
 
-    def validated(self, entry: Entry, calls: Sequence[Validated]) -> None:
+    def validated(self, entry: Entry, calls: Sequence[ValidateCall]) -> None:
         board = self.board
         if entry.user == SERVER or not (calls or entry.type in ("op", "command")):
             return
@@ -28,18 +29,20 @@ class Validation(Checker):
             if context.settings.model_dump() != board.settings:
                 self.fail(f"validate was told other settings than the board's about {entry.dot}")
         self._judge_view(entry, calls[0].view, {})
-        if entry.deed:
-            self._judge_parts(entry, entry.deed, calls)
+        if entry.operation:
+            self._judge_parts(entry, entry.operation, calls)
 
-    def _judge_parts(self, entry: Entry, deed: Deed, calls: Sequence[Validated]) -> None:
-        parts, done = self._splitter.parts(deed), set[tuple[str, str | None]]()
+    def _judge_parts(
+        self, entry: Entry, operation: Operation, calls: Sequence[ValidateCall]
+    ) -> None:
+        parts, done = self._splitter.parts(operation), set[tuple[str, str | None]]()
         for call in calls:
             if (part := next((p for p in parts if p.params == call.params), None)) is None:
                 self.fail(f"validate was asked about {call.params!r:.200}, not in {entry.dot}")
             if done:
                 later = {(p.id, "deleted" if p.verb == "delete" else p.field) for p in parts}
-                puts = tuple(put for put in deed.puts if put[:2] not in later)
-                changed = self.board.outcome(deed._replace(puts=puts), entry.user)
+                puts = tuple(put for put in operation.puts if put[:2] not in later)
+                changed = self.board.outcome(operation._replace(puts=puts), entry.user)
                 self._judge_view(entry, call.view, changed)
             parts.remove(part)
             done.add((part.id, part.field))

@@ -6,23 +6,24 @@ data, and imports nothing else of dotboard: a mistake there must not be a mistak
 
 from .board import SERVER, Board
 from .entity import Entity
-from .entries import CharId, Deed, Entry, Put, Splice, marks_in, own_marks, read_delta, read_entry
+from .entries import CharId, Entry, FieldWrite, Operation, Splice, read_delta, read_entry
 from .limits import broken_limit
-from .rulebook import Rulebook
+from .markers import leading_markers, markers_in
+from .schema import SchemaModel
 
 __all__ = [
     "SERVER",
     "Board",
     "CharId",
-    "Deed",
     "Entity",
     "Entry",
-    "Put",
-    "Rulebook",
+    "FieldWrite",
+    "Operation",
+    "SchemaModel",
     "Splice",
     "broken_limit",
-    "marks_in",
-    "own_marks",
+    "leading_markers",
+    "markers_in",
     "read_delta",
     "read_entry",
 ]

@@ -1,29 +1,10 @@
 """Reads the log's records, and the deltas in them."""
 
-import re
-from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import msgpack
 
-_MARK = re.compile(rb"a-\w++[:.]\d+")
-_CHARACTER = re.compile(rb"\xf3[\xb0-\xbf][\x80-\xbf]{2}")  # of the private plane 15
-
 CharId: TypeAlias = tuple[str, int]
-
-
-@lru_cache(maxsize=4)  # Several checkers search a frame, and several users are sent the same one.
-def marks_in(data: bytes) -> frozenset[bytes]:
-    """The dots, the texts and the typed characters of a run, in bytes of any encoding."""
-    marks = _MARK.findall(data)
-    return frozenset(marks + _CHARACTER.findall(data) if 0xF3 in data else marks)
-
-
-def own_marks(texts: Iterable[str]) -> set[bytes]:
-    """The mark that each text begins with. A typed character is its own mark."""
-    heads = [text[:40].encode() for text in texts]
-    return {mark[0] for head in heads if (mark := _MARK.search(head) or _CHARACTER.search(head))}
 
 
 class Write(NamedTuple):
@@ -33,7 +14,7 @@ class Write(NamedTuple):
     value: Any
 
 
-class Put(NamedTuple):
+class FieldWrite(NamedTuple):
     """A write to one field of one entity."""
 
     id: str
@@ -51,12 +32,12 @@ class Splice(NamedTuple):
     removed: list[CharId]
 
 
-class Deed(NamedTuple):
+class Operation(NamedTuple):
     """One operation."""
 
     subjects: tuple[str, ...] = ()
     """The entities that it makes or writes to."""
-    puts: tuple[Put, ...] = ()
+    puts: tuple[FieldWrite, ...] = ()
     new: str = ""
     """The id of the entity that it makes, if any. `kind` and `lamport` are that entity's."""
     kind: str = ""
@@ -66,23 +47,23 @@ class Deed(NamedTuple):
     splice: Splice | None = None
 
 
-def read_delta(delta: Any) -> Deed:
+def read_delta(delta: Any) -> Operation:
     entities, fields, votes, tombstones = delta
     for target in votes.values():
-        return Deed(vote_for=target)
+        return Operation(vote_for=target)
     for vote in tombstones:
-        return Deed(unvote=vote)
+        return Operation(unvote=vote)
     puts, subjects = [], dict.fromkeys(entities)
     for name, registers in fields.items():
         if name[0] == "~":
             [(id, text)] = registers.items()
-            return Deed((id,), splice=_read_splice(id, name[1:], *text[:2]))
+            return Operation((id,), splice=_read_splice(id, name[1:], *text[:2]))
         for id, ([entry], covered) in registers.items():
-            puts.append(Put(id, name, Write(*entry), covered))
+            puts.append(FieldWrite(id, name, Write(*entry), covered))
             subjects[id] = None
     for id, (kind, lamport) in entities.items():
-        return Deed(tuple(subjects), tuple(puts), id, kind, lamport)
-    return Deed(tuple(subjects), tuple(puts))
+        return Operation(tuple(subjects), tuple(puts), id, kind, lamport)
+    return Operation(tuple(subjects), tuple(puts))
 
 
 def _read_splice(id: str, field: str, runs: Any, ranges: Any) -> Splice:
@@ -103,7 +84,7 @@ class Entry(NamedTuple):
     """It depends on the type: the delta of an op, the reason of a refusal, and so on."""
     body: bytes
     name: str
-    deed: Deed | None = None
+    operation: Operation | None = None
     held: tuple[str, ...] = ()
     """The entities of an operation that the server says it holds back from others."""
 
@@ -113,7 +94,7 @@ def read_entry(seq: int, body: bytes) -> Entry:
     if type != "op":
         return Entry(seq, user, dot, type, rest[type == "refused"] if rest else None, body, name)
     delta, hidden, held = rest[0], rest[1], rest[2] if rest[2:] else None
-    deed = read_delta(delta)
+    operation = read_delta(delta)
     if held is None:
-        held = deed.subjects if hidden else ()
-    return Entry(seq, user, dot, type, delta, body, name, deed, held)
+        held = operation.subjects if hidden else ()
+    return Entry(seq, user, dot, type, delta, body, name, operation, held)

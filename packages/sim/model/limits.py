@@ -6,21 +6,21 @@ from typing import Any
 
 from .board import Board
 from .entity import Entity
-from .entries import Deed, Entry
-from .rulebook import Data
+from .entries import Entry, Operation
+from .schema import Data
 
 
-def broken_limit(board: Board, deed: Deed, user: str) -> Data | None:
+def broken_limit(board: Board, operation: Operation, user: str) -> Data | None:
     """A limit whose count the operation would raise and leave too high, as `user` can count."""
-    touched = {board.kind_of(id, deed) for id in deed.subjects}
-    for limit in board.rulebook.data["limits"]:
+    touched = {board.kind_of(id, operation) for id in operation.subjects}
+    for limit in board.schema.data["limits"]:
         holders = touched & _holding_kinds(board, limit)
         if not (holders or limit["kind"] in touched):
             continue
-        changed = board.outcome(deed, user)
+        changed = board.outcome(operation, user)
         everything = [id for id in board.of_kind[limit["kind"]] if board.visible(id, user)]
-        if deed.kind == limit["kind"]:
-            everything.append(deed.new)
+        if operation.kind == limit["kind"]:
+            everything.append(operation.new)
         moved = everything if holders else [id for id in everything if id in changed]
         grown = _count(board, limit, moved, changed) - _count(board, limit, moved, {})
         if grown:
@@ -30,12 +30,12 @@ def broken_limit(board: Board, deed: Deed, user: str) -> Data | None:
     return None
 
 
-def limit_broken_by_showing(board: Board, deed: Deed, entry: Entry) -> Data | None:
+def limit_broken_by_showing(board: Board, operation: Operation, entry: Entry) -> Data | None:
     """A limit that the public entities would break once this operation shows a hidden one."""
-    if board.before_reveal or not board.hidden.keys() & deed.subjects:
+    if board.before_reveal or not board.hidden.keys() & operation.subjects:
         return None
-    after = board.tried(entry, deed)
-    for limit in board.rulebook.data["limits"]:
+    after = board.tried(entry, operation)
+    for limit in board.schema.data["limits"]:
         old, new = (
             _count(b, limit, [id for id in b.of_kind[limit["kind"]] if id not in b.hidden], {})
             for b in (board, after)
@@ -47,7 +47,7 @@ def limit_broken_by_showing(board: Board, deed: Deed, entry: Entry) -> Data | No
 
 def _holding_kinds(board: Board, limit: Data) -> set[str]:
     """A holder takes its members along to another column."""
-    kind = board.rulebook.kinds[limit["kind"]]
+    kind = board.schema.kinds[limit["kind"]]
     if "column" in limit and "inside" in kind:
         return set(kind["fields"][kind["inside"]]["shape"]["kinds"])
     return set()

@@ -1,4 +1,4 @@
-"""Stands between the servers and the host's hooks: it makes them slow, and notes their answers."""
+"""Wraps the host's hooks, to delay them and to record their answers for the checkers."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
@@ -6,14 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from inspect import isawaitable, iscoroutinefunction
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from ..crdt import ops
-from ..sync.identity import Credentials, Identity
-from ..sync.policy.hooks import Context, Deny, Hooks, TryLater
-from .checkers.base import Validated, Violated
-from .host import Host, house_rules, house_validation
-from .trace import Trace
+from ...crdt import ops
+from ...crdt.view import View
+from ...sync.identity import Credentials, Identity
+from ...sync.policy.hooks import Context, Deny, Hooks, TryLater
+from ..trace import Trace
+from ..violation import Violated
+from .host import Host, default_authorize, default_validate
 
 _MAX_TRIES = 100
 _SMALL_BOARD = 300  # past this many entities, a view is made only if the hook reads it
@@ -21,13 +22,22 @@ _SMALL_BOARD = 300  # past this many entities, a view is made only if the hook r
 T = TypeVar("T")
 
 
-class Hooked:
+class ValidateCall(NamedTuple):
+    """One call of the host's `validate`."""
+
+    context: Context
+    params: object
+    view: View | None
+    allowed: bool
+
+
+class SimulatedHooks:
     def __init__(self, host: Host, trace: Trace, users: Mapping[str, Credentials]) -> None:
         self.is_down = False
         """The host's database is down, so `authorize` raises `TryLater`."""
-        self.validate = host.validate or (house_validation if trace.validates else None)
+        self.validate = host.validate or (default_validate if trace.validates else None)
         self._host, self._users = host, users
-        self._is_async = trace.consults or iscoroutinefunction(host.authorize)
+        self._is_async = trace.async_authorize or iscoroutinefunction(host.authorize)
         self._board_size = 0
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._thread: ThreadPoolExecutor | None = None
@@ -37,7 +47,7 @@ class Hooked:
             self._thread.submit(self._runner.close).result()
             self._thread.shutdown()
 
-    def for_a_server(self, note: Callable[[Validated], None]) -> Hooks:
+    def for_a_server(self, note: Callable[[ValidateCall], None]) -> Hooks:
         async def authorize_later(identity: Identity, board_id: str, params: ops.Params) -> object:
             return self._authorize(identity, board_id, params)
 
@@ -61,7 +71,7 @@ class Hooked:
     def _authorize(self, identity: Identity, board_id: str, params: ops.Params) -> object:
         if self.is_down:
             raise TryLater
-        return self._ask(self._undisguised(identity), board_id, params)
+        return self._ask(self._with_real_name(identity), board_id, params)
 
     def _ask(self, identity: Identity, board_id: str, params: ops.Params) -> object:
         try:
@@ -70,13 +80,15 @@ class Hooked:
         except (Deny, TryLater):
             raise
         except Exception as error:
-            if self._host.authorize is house_rules:  # it shows that a server then refuses
+            if self._host.authorize is default_authorize:  # it shows that a server then refuses
                 raise
             raise _broken("authorize", identity, params, error) from error
 
-    def _validate(self, context: Context, params: Any, note: Callable[[Validated], None]) -> object:
+    def _validate(
+        self, context: Context, params: Any, note: Callable[[ValidateCall], None]
+    ) -> object:
         assert self.validate
-        identity = self._undisguised(context.identity)
+        identity = self._with_real_name(context.identity)
         if identity is not context.identity:
             context = replace(context, identity=identity)
         allowed = False
@@ -96,9 +108,9 @@ class Hooked:
             if self._board_size <= _SMALL_BOARD or "view" in vars(context):
                 view = context.view
                 self._board_size = max(self._board_size, len(view.entities))
-            note(Validated(context, params, view, allowed))
+            note(ValidateCall(context, params, view, allowed))
 
-    def _undisguised(self, identity: Identity) -> Identity:
+    def _with_real_name(self, identity: Identity) -> Identity:
         """In a twin run users have other names, and a hook must answer as it did before."""
         name = self._users[identity.user].name or None
         return identity if identity.name == name else replace(identity, name=name)

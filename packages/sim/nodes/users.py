@@ -1,12 +1,13 @@
-"""Who takes part in a run."""
+"""The users, devices and servers that take part in a run."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from ..protocol.settings import ROLES, Role
-from ..sync.identity import Credentials, Identity, digest_of, from_host
-from .commanding import INVITE
-from .trace import Trace
+from ...protocol.settings import ROLES, Role
+from ...sync.identity import Credentials, Identity, digest_of, from_host
+from ..trace import Trace
+
+INVITE = "the participants' invite"
 
 _USUAL: tuple[tuple[str, Role | None], ...] = (
     # a device's user, and the role that the host gives; None for one who comes by the invite
@@ -18,7 +19,7 @@ _USUAL: tuple[tuple[str, Role | None], ...] = (
 )
 
 
-def cast_of(trace: Trace, identities: Sequence[Identity] = ()) -> dict[str, Credentials]:
+def users_by_device(trace: Trace, identities: Sequence[Identity] = ()) -> dict[str, Credentials]:
     """Each device's name and its user. The first device leads the board."""
     if identities:
         people = [from_host(who) for who in sorted(identities, key=lambda i: ROLES.index(i.role))]
@@ -28,11 +29,11 @@ def cast_of(trace: Trace, identities: Sequence[Identity] = ()) -> dict[str, Cred
             Credentials(user, user.title(), role, None if role else digest_of(INVITE))
             for user, role in [*_USUAL, *guests]
         ]
-    cast, devices = {}, Counter[str]()
+    by_device, devices = {}, Counter[str]()
     for who in people[: trace.clients]:
         n = devices[who.user] = devices[who.user] + 1
-        cast[who.user + {1: "", 2: "'s phone"}.get(n, f"'s device {n}")] = who
-    return cast
+        by_device[who.user + {1: "", 2: "'s phone"}.get(n, f"'s device {n}")] = who
+    return by_device
 
 
 def server_names(trace: Trace) -> list[str]:

@@ -6,11 +6,11 @@ from typing import Any
 from ...crdt import ops
 from ...crdt.dots import Id
 from ...crdt.replica import Change
-from ..acts import entries_in
-from ..device import Device
-from ..link import Link
 from ..model import Board, Entry, read_delta
-from .base import Checker, Message
+from ..nodes.connection import Connection, Message
+from ..nodes.device import Device
+from ..observations import entries_in
+from .base import Checker
 
 
 class Durability(Checker):
@@ -34,30 +34,30 @@ class Durability(Checker):
             if message["dot"] not in device.outbox.operations:
                 self.fail(f"{device.name} sent {message['dot']} before it was in the outbox")
 
-    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
             if message["type"] == "ack":
-                self._acknowledged[message["dot"]] = link.restores
+                self._acknowledged[message["dot"]] = connection.restores
 
     def released(self, device: Device, dot: Id) -> None:
         """The operation must now be in the client's confirmed state, or among its rejections."""
-        core, board = device.core, self.board
-        if dot not in self._made and (dot in core.rejections or dot not in self._acknowledged):
+        client, board = device.client, self.board
+        if dot not in self._made and (dot in client.rejections or dot not in self._acknowledged):
             return  # a splice that was refused, or that shares the rejection of one
-        if rejection := core.rejections.get(dot):
+        if rejection := client.rejections.get(dot):
             if not _does_again(rejection.params, self._made[dot][1], dot):
                 self.fail(f"{device.name} was not handed back what it did in {dot}")
-        elif device.link and device.link.restores == board.restores:
+        elif device.connection and device.connection.restores == board.restores:
             entry = board.answered.get(dot)
-            if entry is None or entry.seq > (core.standing.resume or (0,))[0]:
+            if entry is None or entry.seq > (client.standing.resume or (0,))[0]:
                 self.fail(f"{device.name} has let go of {dot}, which its confirmed state lacks")
 
     def drained(self, devices: Sequence[Device]) -> None:
         board = self.board
-        handed_back = {dot for d in devices for dot in (*d.core.rejections, *d.dismissed)}
+        handed_back = {dot for d in devices for dot in (*d.client.rejections, *d.dismissed)}
         for dot, (device, _) in self._made.items():
             entry = board.answered.get(dot)
-            logged = entry and entry.deed and entry.user == device.user
+            logged = entry and entry.operation and entry.user == device.user
             newer_than_backup = self._acknowledged.get(dot, board.restores) < board.restores
             if not (logged or dot in handed_back or newer_than_backup or dot in device.never_saved):
                 self.fail(f"{dot} of {device.name} is neither in the log nor among the rejections")
@@ -65,9 +65,12 @@ class Durability(Checker):
 
 def _does_again(params: Any, delta: Any, dot: str) -> bool:
     """Whether the params of a rejection hold all that its operation did."""
-    deed = read_delta(delta)
-    if not deed.subjects:
-        return bool(params == (ops.Unvote(deed.unvote) if deed.unvote else ops.Vote(deed.vote_for)))
+    operation = read_delta(delta)
+    if not operation.subjects:
+        return bool(
+            params
+            == (ops.Unvote(operation.unvote) if operation.unvote else ops.Vote(operation.vote_for))
+        )
     held, kinds = set(), []
     for part in params.parts if isinstance(params, ops.Together) else [params]:
         values = {name: getattr(part, name) for name in part.__match_args__}
@@ -82,14 +85,14 @@ def _does_again(params: Any, delta: Any, dot: str) -> bool:
         for name, value in values.items():
             name = "" if isinstance(part, ops.Move) else name  # a place may have any name
             held.add((dot if id in (None, ops.NEW) else id, name, repr(value)))
-    return kinds == ([deed.kind] if deed.new else []) and all(
+    return kinds == ([operation.kind] if operation.new else []) and all(
         any((id, name, repr(value)) in held for name in (field, "") for value in values)
-        for id, field, write, _ in deed.puts
+        for id, field, write, _ in operation.puts
         for values in [(write.value, ops.NEW) if write.value == dot else (write.value,)]
     )
 
 
-class Texts(Checker):
+class NoTextLost(Checker):
     """A text is replaced only by a write whose maker had it, and else stays as a variant."""
 
     name = "no-text-lost"
@@ -101,7 +104,7 @@ class Texts(Checker):
     def made(self, device: Device, change: Change, params: object) -> None:
         if isinstance(params, ops.Splice):
             return
-        local = device.core.local
+        local = device.client.local
         for name, registers in change.delta.fields.items():
             for id, (_, supersedes) in registers.items():
                 if supersedes:
@@ -114,7 +117,7 @@ class Texts(Checker):
                     }
 
     def committing(self, entry: Entry) -> None:
-        for put in entry.deed.puts if entry.deed else ():
+        for put in entry.operation.puts if entry.operation else ():
             if (seen := self._seen.get((entry.user, entry.dot, put.id, put.field))) is None:
                 continue
             # A restore can bring back a text, and take away the later one that the maker did see.
@@ -129,12 +132,12 @@ class Texts(Checker):
             (id, name, write.value)
             for id, entity in board.entities.items()
             if board.is_whole(entity)
-            for name, field in board.rulebook.kinds[entity.kind]["fields"].items()
+            for name, field in board.schema.kinds[entity.kind]["fields"].items()
             if field.get("merge") == "variants"
             for write in entity.fields.get(name, ())
         ]
         for device in devices:
-            view = device.core.view()
+            view = device.client.view()
             shown = {e.id: e.variants for e in (*view.entities.values(), *view.deleted.values())}
             for id, name, value in due:
                 if value not in shown.get(id, {}).get(name, ()) and board.visible(id, device.user):
@@ -154,8 +157,8 @@ class Rollback(Checker):
         self._deltas[change.id] = change.delta
 
     def released(self, device: Device, dot: Id) -> None:
-        core = device.core
-        if dot in core.rejections and _holds(core.local.doc.state, self._deltas[dot], dot):
+        client = device.client
+        if dot in client.rejections and _holds(client.local.doc.state, self._deltas[dot], dot):
             self.fail(f"{device.name} still has {dot}, which was refused")
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from ...crdt import ops
 from ...crdt.replica import Change
-from ..device import Device
-from ..link import Link
-from ..model import Board, marks_in
-from .base import Checker, Message
+from ..model import Board, markers_in
+from ..nodes.connection import Connection, Message
+from ..nodes.device import Device
+from .base import Checker
 
 _ACTOR = re.compile(r"a-[0-9a-f]+\b")
 
@@ -31,18 +31,20 @@ class HiddenEntities(Checker):
                 for actor, counter in covered:
                     self._knows[device.user].add(f"{actor}:{counter}".encode())
 
-    def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
-        marks = marks_in(data)
-        self._uttered.update(marks)
-        self._knows[link.user].update(marks)
+    def arrived(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
+        markers = markers_in(data)
+        self._uttered.update(markers)
+        self._knows[connection.user].update(markers)
         for message in messages:  # a caret's entity may be a secret, and its characters' ids not
             if caret := message.get("caret"):
                 self.board.public.update(id.encode() for id in caret[2:] if id)
 
-    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
-        private = marks_in(data) - self.board.public - self._knows[link.user]
+    def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
+        private = markers_in(data) - self.board.public - self._knows[connection.user]
         if leaked := private & self._uttered:
-            self.fail(f"{link.user} was sent {min(leaked).decode()}, which is another's secret")
+            self.fail(
+                f"{connection.user} was sent {min(leaked).decode()}, which is another's secret"
+            )
 
 
 class SecretBallot(Checker):
@@ -65,18 +67,18 @@ class SecretBallot(Checker):
         if (first := self._uses.setdefault(actor, use)) != use:
             self.fail(f"{actor} both {first} and {use}, which ties the one to the other")
 
-    def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
-        self._own[link.user].update(m["dot"].split(":")[0] for m in messages if "dot" in m)
+    def arrived(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
+        self._own[connection.user].update(m["dot"].split(":")[0] for m in messages if "dot" in m)
 
-    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
             if message["type"] in ("item", "cursor", "ack", "refused"):
                 continue  # the board's contents, and echoes of the user's own words
             said = {**message, "current": None}  # an entity's id, so it is content too
             if message["type"] == "presence":  # `Carets` judges those
                 said["people"] = [{**person, "carets": None} for person in message["people"]]
-            actors = set(_ACTOR.findall(repr(said))) - self._own[link.user]
+            actors = set(_ACTOR.findall(repr(said))) - self._own[connection.user]
             if message["type"] in ("authors", "presence"):
                 actors -= self.board.named
             if actors:
-                self.fail(f"a message {message['type']!r} to {link.user} names {min(actors)}")
+                self.fail(f"a message {message['type']!r} to {connection.user} names {min(actors)}")

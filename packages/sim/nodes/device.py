@@ -1,15 +1,15 @@
-"""A client's machine: the real client core, and a model of its outbox file."""
+"""A client's machine: the real `Client`, and a model of its outbox file."""
 
 from collections.abc import Callable
 
-from ..crdt.anchors import Anchor
-from ..crdt.dots import Id
-from ..protocol.state_codec import decode_state, encode_state
-from ..sync.client.client import Client
-from ..sync.client.outbox import Saved
-from ..sync.identity import Credentials
-from .acts import Look, Spot
-from .link import Link
+from ...crdt.anchors import Anchor
+from ...crdt.dots import Id
+from ...protocol.state_codec import decode_state, encode_state
+from ...sync.client.client import Client
+from ...sync.client.outbox import Saved
+from ...sync.identity import Credentials
+from ..observations import FieldRef, TextState
+from .connection import Connection
 
 BOARD = "simulated"
 
@@ -23,20 +23,20 @@ class Device:
         self, name: str, who: Credentials, text: bool, new_actor: Callable[[], str]
     ) -> None:
         self.name, self.who, self.user, self.text = name, who, who.user, text
-        self.link: Link | None = None
+        self.connection: Connection | None = None
         self.never_saved: set[Id] = set()
         """The operations that died with the program before they were on disk."""
         self.dismissed: set[Id] = set()
         self.failed_to_save: set[Id] = set()
         """The operations that were pending while the disk failed, and so may leave unsaved."""
-        self.editor: tuple[Spot, Look] | None = None
+        self.editor: tuple[FieldRef, TextState] | None = None
         """The field that is open in an editor, and how the field looked when it was opened."""
         self._new_actor = new_actor
         self._start(blank_outbox())
 
     def _start(self, outbox: Saved) -> None:
         self.outbox = _copy(outbox)
-        self.core = Client(self._new_actor, _copy(outbox))
+        self.client = Client(self._new_actor, _copy(outbox))
         self.disk_fails = self._disk_has_failed = False
         self._writing: Saved | None = None
         self._unwritten: Saved | None = None
@@ -46,7 +46,7 @@ class Device:
 
     def reopen(self, outbox: Saved | None = None) -> Saved:
         """Restart the program on a copy of `outbox`, or else of its own. Returns the original."""
-        self.never_saved.update(self.core.local.pending.keys() - self.outbox.operations.keys())
+        self.never_saved.update(self.client.local.pending.keys() - self.outbox.operations.keys())
         self.never_saved.update(self.failed_to_save - self.outbox.operations.keys())
         outbox = outbox or self.outbox
         self._start(outbox)
@@ -54,23 +54,23 @@ class Device:
 
     def wipe(self) -> None:
         """Empty the device, because its user has been erased."""
-        self.dismissed.update(self.core.local.pending, self.core.rejections)
+        self.dismissed.update(self.client.local.pending, self.client.rejections)
         self.editor = None
         self.reopen(blank_outbox())
 
     def dismiss_all(self) -> None:
-        for id in list(self.core.rejections):
+        for id in list(self.client.rejections):
             self.dismissed.add(id)
-            self.core.dismiss(id)
+            self.client.dismiss(id)
 
     def write(self) -> None:
-        """Put the next change on disk. The core hears of it only from `finish_write`."""
-        if self._writing or not (change := self._unwritten or self.core.unsaved()):
+        """FieldWrite the next change on disk. The client hears of it only from `finish_write`."""
+        if self._writing or not (change := self._unwritten or self.client.unsaved()):
             return
         if self.disk_fails:
             self._unwritten, self._disk_has_failed = change, True
-            self.failed_to_save.update(self.core.local.pending)
-            self.core.saving_failed(OSError("the disk is full"))
+            self.failed_to_save.update(self.client.local.pending)
+            self.client.saving_failed(OSError("the disk is full"))
             return
         self._writing, self._unwritten = change, None
         standing, confirmed, _, operations = self.outbox
@@ -87,7 +87,7 @@ class Device:
 
     def finish_write(self) -> None:
         if self._writing:
-            self.core.saved(self._writing)
+            self.client.saved(self._writing)
             self._writing, self._disk_has_failed = None, False
 
     def save(self) -> None:

@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..crdt import ops
-from ..crdt.dots import Id
-from ..crdt.replica import Change
-from .acts import Act, Values, Way
-from .checkers.base import Checker, Message, Validated
-from .device import Device
-from .link import Link
-from .model import Board, Deed, Entry
+from ...crdt import ops
+from ...crdt.dots import Id
+from ...crdt.replica import Change
+from ..model import Board, Entry, Operation
+from ..nodes.connection import Connection, Message
+from ..nodes.device import Device
+from ..nodes.hooks import ValidateCall
+from ..observations import Direction, TextEdit, Values
+from .base import Checker
 
 
-class RarePaths(Checker):
+class Coverage(Checker):
     """It listens where the checkers do, and never objects. A fault is counted where it strikes."""
 
     def __init__(self, board: Board, count: Counter[str]) -> None:
@@ -22,24 +23,29 @@ class RarePaths(Checker):
         self._had_sealed = False
         self._splices: set[Id] = set()
 
-    def stepped(self, device: Device, way: Way, change: Change, before: Values) -> None:
-        if way != "do":
+    def stepped(self, device: Device, direction: Direction, change: Change, before: Values) -> None:
+        if direction != "do":
             self._count["undo_of_parts"] += sum(map(len, change.delta.fields.values())) > 1
 
     def spliced(
-        self, device: Device, way: Way, made: Sequence[Change], params: ops.Splice, before: str
+        self,
+        device: Device,
+        direction: Direction,
+        made: Sequence[Change],
+        params: ops.Splice,
+        before: str,
     ) -> None:
-        self._count["undo_of_typing"] += way != "do"
+        self._count["undo_of_typing"] += direction != "do"
         self._count["keystroke_joined"] += made[0].id in self._splices
         self._splices.update(change.id for change in made)
 
     def released(self, device: Device, dot: Id) -> None:
-        self._count["splice_refused"] += dot in self._splices and dot in device.core.rejections
+        self._count["splice_refused"] += dot in self._splices and dot in device.client.rejections
 
-    def acted(self, device: Device, act: Act) -> None:
-        count, before = self._count, act.before
-        count["conflict_brought_back"] += act.way != "do" and len(act.written) > 1
-        if opened := act.opened_on:
+    def edited(self, device: Device, edit: TextEdit) -> None:
+        count, before = self._count, edit.before
+        count["conflict_brought_back"] += edit.direction != "do" and len(edit.written) > 1
+        if opened := edit.opened_on:
             news = {text for dot, text in before.writes.items() if dot not in opened.writes}
             count["editor_overtaken"] += bool(news - opened.texts)
             count["conflict_settled_twice"] += bool(
@@ -53,20 +59,20 @@ class RarePaths(Checker):
                 late = message.get("draft") == "withdrawn" and not self.board.before_reveal
                 self._count["withdrawn_after_reveal"] += late
 
-    def arrived(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def arrived(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
             if entry := self.board.answered.get(message.get("dot", "")):
                 self._count["resend"] += 1
                 self._count["resend_after_rewrite"] += entry.seq < self.board.rewritten_seq
 
-    def validated(self, entry: Entry, calls: Sequence[Validated]) -> None:
+    def validated(self, entry: Entry, calls: Sequence[ValidateCall]) -> None:
         self._count["validate_refused"] += not all(call.allowed for call in calls)
 
     def committed(self, entries: Sequence[Entry]) -> None:
         self._count["ballot_opened"] += self._had_sealed and not self.board.seals_votes
         self._had_sealed = bool(self.board.sealed)
 
-    def sent(self, link: Link, data: bytes, messages: Sequence[Message]) -> None:
+    def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
             if message["type"] == "refused":
                 self._count[f"refused.{message['reason']}"] += 1
@@ -76,9 +82,9 @@ class RarePaths(Checker):
 
     def committing(self, entry: Entry) -> None:
         board, count = self.board, self._count
-        if entry.deed and entry.user:
-            self._count_operation(entry.deed)
-        elif entry.deed:
+        if entry.operation and entry.user:
+            self._count_operation(entry.operation)
+        elif entry.operation:
             count["vote_reset"] += 1
         elif entry.type == "forget":
             count["user_erased" if entry.content else "history_forgotten"] += 1
@@ -90,26 +96,26 @@ class RarePaths(Checker):
                 for id in board.hidden:
                     count["withheld" if board.entities[id].deleted else "revealed"] += 1
 
-    def _count_operation(self, deed: Deed) -> None:
+    def _count_operation(self, operation: Operation) -> None:
         board, count = self.board, self._count
-        count["sealed_vote"] += bool(deed.vote_for) and board.seals_votes
-        if splice := deed.splice:
+        count["sealed_vote"] += bool(operation.vote_for) and board.seals_votes
+        if splice := operation.splice:
             count["splice"] += 1
             count["hidden_splice"] += splice.id in board.hidden
             standing = board.entities[splice.id].text(splice.field).standing
             count["removed_twice"] += any(id not in standing for id in splice.removed)
-        count["several_entities"] += len(deed.subjects) > 1
-        for put in deed.puts:
+        count["several_entities"] += len(operation.subjects) > 1
+        for put in operation.puts:
             value = put.write.value
-            if put.id == deed.new:
-                refers = put.field in board.rulebook.references[deed.kind]
+            if put.id == operation.new:
+                refers = put.field in board.schema.references[operation.kind]
                 count["hidden_by_reference"] += refers and value in board.hidden
                 continue
-            count["refers_to_new"] += bool(deed.new) and value == deed.new
+            count["refers_to_new"] += bool(operation.new) and value == operation.new
             entity, replaced = board.entities[put.id], board.replaced_by(put)
             rivals = [old for old in entity.fields.get(put.field, ()) if old not in replaced]
             count["stamp_tie"] += any(old.lamport == put.write.lamport for old in rivals)
-            if (board.rulebook.field(entity.kind, put.field) or {}).get("merge") == "variants":
+            if (board.schema.field(entity.kind, put.field) or {}).get("merge") == "variants":
                 count["concurrent_texts"] += bool(rivals)
                 count["edit_in_trash"] += entity.deleted
             if put.id in board.hidden and not board.before_reveal:

@@ -3,22 +3,24 @@
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from ..protocol.frames import Frame
-from ..sync.identity import Credentials
-from ..sync.policy.hooks import AuthorizationRequest
+from ...protocol.frames import Frame
+from ...sync.identity import Credentials
+from ...sync.policy.hooks import AuthorizationRequest
+
+Message: TypeAlias = Mapping[str, Any]
 
 
 class Packet(NamedTuple):
     frame: Frame
-    messages: Sequence[Mapping[str, Any]]
+    messages: Sequence[Message]
     """What the frame holds, for the checkers. Empty if it cannot be read."""
 
 
 @dataclass(eq=False, slots=True)
-class Link:
-    client: str
+class Connection:
+    device: str
     who: Credentials
     text: bool
     """It speaks JSON, as a browser does."""
@@ -31,7 +33,7 @@ class Link:
     down: deque[Frame | Iterator[Frame]] = field(default_factory=deque)
     """A snapshot's frames are made only as the client takes them."""
     requests: Sequence[AuthorizationRequest] = ()
-    """The operations for which the server awaits the verdicts of `authorize`."""
+    """The operations for which the server awaits the results of `authorize`."""
     greeted: bool = False
     cut: bool = False
     """A cut connection takes no new frames. Each side notices the cut in its own time."""
@@ -40,7 +42,7 @@ class Link:
     def user(self) -> str:
         return self.who.user
 
-    def break_off(self, up: int, down: int) -> None:
+    def cut_after(self, up: int, down: int) -> None:
         """Only the first `up` and `down` frames of those under way will still arrive."""
         self.cut = True
         self.up, self.down = deque(list(self.up)[:up]), deque(list(self.down)[:down])

@@ -1,24 +1,17 @@
-"""The host gives the board another schema, in the middle of a run."""
+"""Draws the schemas that the host upgrades a board to, in the middle of a run."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
-from ..schema import Allow, AtMost, Choice, Field, Kind, Point, Ref, Schema, SchemaError, Text
-from ..schema.builtin import read_schema
-from .process import Process
-from .trace import Dice
-from .world import World
+from ...schema import Allow, AtMost, Choice, Field, Kind, Point, Ref, Schema, Text
+from ...schema.builtin import read_schema
+from ..model import Board
+from ..trace import Dice
 
 
-def upgrade(world: World, server: Process, dice: Dice) -> None:
-    """Two upgrades that race may not fit together, and then the second must be refused."""
-    with suppress(SchemaError):  # the change does not suit this schema
-        schema = dice.choose(_CHANGES)(read_schema(world.board.rulebook.data), world, dice)
-        request = server.started().request(schema)
-        world.note(server.name, "op", f"is asked to upgrade to {schema!r}")
-        for listener in world.listeners["upgrading"]:
-            listener(request, schema.data)
+def draw_upgrade(board: Board, dice: Dice) -> Schema:
+    """Raises `SchemaError` if the change that is drawn does not suit the board's schema."""
+    return dice.choose(_CHANGES)(read_schema(board.schema.data), board, dice)
 
 
 def _allowing(schema: Schema, *rules: Allow) -> list[Allow] | None:
@@ -29,7 +22,7 @@ def _with_fields(schema: Schema, name: str, fields: dict[str, Field]) -> Schema:
     return replace(schema, kinds={**schema.kinds, name: replace(schema.kinds[name], fields=fields)})
 
 
-def _add_kind(schema: Schema, world: World, dice: Dice) -> Schema:
+def _add_kind(schema: Schema, board: Board, dice: Dice) -> Schema:
     name = f"added{len(schema.kinds)}"
     fields = {
         "words": Field(Text(300), merge="variants"),
@@ -40,7 +33,7 @@ def _add_kind(schema: Schema, world: World, dice: Dice) -> Schema:
     return replace(schema, kinds={**schema.kinds, name: kind}, allow=_allowing(schema, *rules))
 
 
-def _add_field(schema: Schema, world: World, dice: Dice) -> Schema:
+def _add_field(schema: Schema, board: Board, dice: Dice) -> Schema:
     name = dice.choose(list(schema.kinds))
     fields = dict(schema.kinds[name].fields)
     fields[f"added{len(fields)}"] = dice.choose(
@@ -54,32 +47,32 @@ def _add_field(schema: Schema, world: World, dice: Dice) -> Schema:
     return _with_fields(schema, name, fields)
 
 
-def _add_choice(schema: Schema, world: World, dice: Dice) -> Schema:
+def _add_choice(schema: Schema, board: Board, dice: Dice) -> Schema:
     for name, kind in schema.kinds.items():
         for field_name, field in kind.fields.items():
             if isinstance(field.shape, Choice):
                 shape = Choice([*field.shape.options, f"added{len(field.shape.options)}"])
                 fields = {**kind.fields, field_name: replace(field, shape=shape)}
                 return _with_fields(schema, name, fields)
-    return _add_field(schema, world, dice)
+    return _add_field(schema, board, dice)
 
 
-def _add_phase(schema: Schema, world: World, dice: Dice) -> Schema:
+def _add_phase(schema: Schema, board: Board, dice: Dice) -> Schema:
     """A board that has no phases must refuse this upgrade."""
     return replace(schema, phases=[*schema.phases, f"added{len(schema.phases)}"])
 
 
-def _change_rule(schema: Schema, world: World, dice: Dice) -> Schema:
+def _change_rule(schema: Schema, board: Board, dice: Dice) -> Schema:
     if not (rules := list(schema.allow or ())):
-        return _add_limit(schema, world, dice)
+        return _add_limit(schema, board, dice)
     at = dice.below(len(rules))
     rules[at] = replace(rules[at], own=dice.one_in(2), strict=dice.one_in(2))
     return replace(schema, allow=rules)
 
 
-def _add_limit(schema: Schema, world: World, dice: Dice) -> Schema:
+def _add_limit(schema: Schema, board: Board, dice: Dice) -> Schema:
     """A limit that the board is about to reach, or has already passed."""
-    name, board = dice.choose(list(schema.kinds)), world.board
+    name = dice.choose(list(schema.kinds))
     n = max(1, len(board.of_kind[name]) // 3 + dice.below(3))
     if schema.kinds[name].place:
         limit = AtMost(n, name, column=dice.choose(board.settings["columns"])[0])
@@ -88,13 +81,13 @@ def _add_limit(schema: Schema, world: World, dice: Dice) -> Schema:
     return replace(schema, limits=[*schema.limits, limit])
 
 
-def _drop_field(schema: Schema, world: World, dice: Dice) -> Schema:
+def _drop_field(schema: Schema, board: Board, dice: Dice) -> Schema:
     """Every board must refuse this upgrade."""
     name = dice.choose(list(schema.kinds))
     return _with_fields(schema, name, dict(list(schema.kinds[name].fields.items())[:-1]))
 
 
-_CHANGES: tuple[Callable[[Schema, World, Dice], Schema], ...] = (
+_CHANGES: tuple[Callable[[Schema, Board, Dice], Schema], ...] = (
     *(_add_kind, _add_field, _add_limit) * 2,
     *(_add_choice, _add_phase, _change_rule, _drop_field),
 )

@@ -1,10 +1,21 @@
-"""Short labels for the timeline."""
+"""The events that a run records for its timeline, and their labels."""
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import NamedTuple
 
-from .checkers.base import Message
 from .model import Entry
+from .nodes.connection import Message
+
+
+class TimelineEvent(NamedTuple):
+    """A line of the timeline. If it has a `source`, it is a message from that lane."""
+
+    step: int
+    lane: str
+    kind: str
+    label: str
+    source: str | None = None
 
 
 def describe_messages(messages: Sequence[Message]) -> str:

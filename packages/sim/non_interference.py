@@ -17,15 +17,15 @@ from ..protocol.frames import Frame, decode_frame
 from ..protocol.limits import MAX_NAME_LEN
 from ..protocol.packing import pack
 from ..sync.identity import Credentials
-from .checkers.base import Violated
 from .model import SERVER, Board
+from .violation import Violated
 
 NAME_ENDING = " " + "🎭" * 60
 _TELLS_NAMES = ("presence", "authors", "item")
 _FILLERS = (0, 3, 40, 2_000, 19_000)
 
 
-class Disguise(NamedTuple):
+class Variation(NamedTuple):
     """What a twin changes."""
 
     observer: str
@@ -48,8 +48,8 @@ class Disguise(NamedTuple):
         return f"secret.{10**9 - number}{ending}"
 
 
-class Decoys:
-    """Gives secret votes other targets on their way up, and their own again on the way down.
+class VoteSwapper:
+    """Gives secret votes other targets on their way up, and their own again on the direction down.
 
     So the servers hold another ballot, while the voters notice nothing and act as they did.
     """
@@ -57,17 +57,17 @@ class Decoys:
     def __init__(self, board: Board, votes: Set[str]) -> None:
         self._board, self._votes = board, votes
         self._real: dict[str, str] = {}
-        self._decoy: dict[str, str] = {}
+        self._swapped: dict[str, str] = {}
 
     def up(self, frame: Frame) -> Frame:
         board = self._board
         for message in decode_frame(frame):
             if (dot := message.get("dot")) in self._votes and dot not in self._real:
-                target = self._real[dot] = self._decoy[dot] = message["delta"][2][dot]
+                target = self._real[dot] = self._swapped[dot] = message["delta"][2][dot]
                 if entity := board.visible(target, SERVER):
                     others = (id for id in board.of_kind[entity.kind] if id != target)
-                    self._decoy[dot] = next((o for o in others if o not in board.hidden), target)
-        return _retargeted(frame, self._decoy)
+                    self._swapped[dot] = next((o for o in others if o not in board.hidden), target)
+        return _retargeted(frame, self._swapped)
 
     def down(self, frame: Frame) -> Frame:
         return _retargeted(frame, self._real)
@@ -89,7 +89,7 @@ class Line(NamedTuple):
     content: object
 
 
-class Tape:
+class Transcript:
     """All that the observer is sent, and the shape of all other traffic."""
 
     def __init__(self, observer: str) -> None:
@@ -113,7 +113,7 @@ def _plain(message: dict[str, Any]) -> str:
     return text.replace(NAME_ENDING, "") if message["type"] in _TELLS_NAMES else text
 
 
-def compare(first: Tape, twin: Tape, count: Counter[str]) -> bool:
+def compare(first: Transcript, twin: Transcript, count: Counter[str]) -> bool:
     """Returns whether the runs could be compared to their end."""
     for ours, theirs in zip(first.lines, twin.lines, strict=False):
         if ours == theirs:

@@ -1,19 +1,15 @@
-"""What a schema offers its users in one phase. Actions draw on this, and checkers never do."""
+"""What users can choose to do in one phase. Generators draw on this, and checkers never do."""
 
 from typing import NamedTuple
 
-from ..schema import Kind, Ref, Schema, Text
-from ..schema.parts import ALL_CUSTOM, REQUIRED, Verb
-
-TAG = "a-"
-"""Every actor and every text begins with this, so a checker finds them in any bytes."""
-MARK_LEN = 32
-"""The room that a simulated text needs for the mark by which checkers follow it."""
+from ...schema import Kind, Ref, Schema, Text
+from ...schema.parts import ALL_CUSTOM, REQUIRED, Verb
+from ..model.markers import MARKER_LEN
 
 _MAIN_WEIGHT = 3
 
 
-class Aim(NamedTuple):
+class Intent(NamedTuple):
     """Something that a user may try, such as to write the field `text` of a sticker."""
 
     verb: Verb
@@ -21,15 +17,15 @@ class Aim(NamedTuple):
     field: str | None = None
 
 
-class Menu:
-    """An aim is listed several times if it is to be drawn more often."""
+class Choices:
+    """An intent is listed several times if it is to be drawn more often."""
 
     def __init__(self, schema: Schema, phase: str | None) -> None:
         self.schema = schema
         self.main_kinds = [name for name, kind in schema.kinds.items() if _stands_alone(kind)]
         """The kinds that can be created on an empty board, such as stickers but not comments."""
-        self.possible = [aim for name in schema.kinds for aim in self._aims_at(name)]
-        self.allowed = [aim for aim in self.possible if _is_allowed(schema, aim, phase)]
+        self.possible = [intent for name in schema.kinds for intent in self._intents_for(name)]
+        self.allowed = [intent for intent in self.possible if _is_allowed(schema, intent, phase)]
         """What participants may do in this phase, if only to their own entities."""
         self.personal = {
             kind
@@ -44,29 +40,31 @@ class Menu:
             name: {
                 field_name: field.shape.max_len
                 for field_name, field in kind.fields.items()
-                if isinstance(field.shape, Text) and field.shape.max_len >= MARK_LEN
+                if isinstance(field.shape, Text) and field.shape.max_len >= MARKER_LEN
                 if (name, field_name) not in self.counted and field_name not in kind.texts
             }
             for name, kind in schema.kinds.items()
         }
         """For each kind, the fields that get marked texts, and the length that each may have."""
 
-    def _aims_at(self, name: str) -> list[Aim]:
+    def _intents_for(self, name: str) -> list[Intent]:
         kind = self.schema.kinds[name]
-        aims = [Aim("create", name), Aim("delete", name)]
+        intents = [Intent("create", name), Intent("delete", name)]
         for field_name, field in kind.fields.items():
             if not field.fixed:
-                aims += [Aim("write", name, field_name)] * (3 if field.merge == "variants" else 1)
-        aims += [Aim("write", name, ALL_CUSTOM), *[Aim("vote", name)] * kind.votable]
-        return aims * (_MAIN_WEIGHT if name in self.main_kinds else 1)
+                intents += [Intent("write", name, field_name)] * (
+                    3 if field.merge == "variants" else 1
+                )
+        intents += [Intent("write", name, ALL_CUSTOM), *[Intent("vote", name)] * kind.votable]
+        return intents * (_MAIN_WEIGHT if name in self.main_kinds else 1)
 
 
 def _stands_alone(kind: Kind) -> bool:
     return not any(isinstance(f.shape, Ref) and f.default is REQUIRED for f in kind.fields.values())
 
 
-def _is_allowed(schema: Schema, aim: Aim, phase: str | None) -> bool:
+def _is_allowed(schema: Schema, intent: Intent, phase: str | None) -> bool:
     return schema.allow is None or any(
-        rule.covers(aim.field) and (rule.phases is None or phase in rule.phases)
-        for rule in schema.rules(aim.verb, aim.kind)
+        rule.covers(intent.field) and (rule.phases is None or phase in rule.phases)
+        for rule in schema.rules(intent.verb, intent.kind)
     )

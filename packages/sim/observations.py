@@ -1,20 +1,20 @@
-"""What a user did to a text, and how it looked on their own board before and after."""
+"""What the checkers are told of an edit: how a text looked to its user before and after."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from ..crdt.fugue.shown import Shown
 from ..sync.client.client import Client
-from .menu import TAG, Menu
+from .model.markers import TAG
 
-Way = Literal["do", "undo", "redo"]
-Spot = tuple[str, str]
+Direction = Literal["do", "undo", "redo"]
+FieldRef = tuple[str, str]
 """An entity, and one of its fields."""
-Values = Mapping[Spot, Any]
+Values = Mapping[FieldRef, Any]
 """The winning value of each field that has been written."""
 
 
-class Look(NamedTuple):
+class TextState(NamedTuple):
     """One text field of one entity, on one client's board."""
 
     writes: Mapping[str, str] = {}
@@ -36,17 +36,17 @@ class Look(NamedTuple):
         return frozenset() if self.deleted else self.texts
 
 
-class Act(NamedTuple):
+class TextEdit(NamedTuple):
     """What one do, undo or redo did to one text field."""
 
-    way: Way
+    direction: Direction
     subject: str
     field: str
     dots: tuple[str, ...]
     """The operations made. An undo makes one for each wording that it brings back."""
-    before: Look
-    after: Look
-    opened_on: Look | None
+    before: TextState
+    after: TextState
+    opened_on: TextState | None
     """If it is an editor's save: the text as it was when the editor was opened."""
     typed: str
     """The characters that it inserts."""
@@ -57,32 +57,34 @@ class Act(NamedTuple):
         return frozenset(text for dot, text in self.after.writes.items() if dot in dots)
 
 
-def look_at(core: Client, menu: Menu, ids: Iterable[str]) -> dict[Spot, Look]:
-    """Each text field of these entities."""
-    entities, fields, _, _ = core.local.doc.state
-    looks = {}
+def text_states(
+    client: Client, marked: Mapping[str, Iterable[str]], ids: Iterable[str]
+) -> dict[FieldRef, TextState]:
+    """Each text field of these entities. `marked` has each kind's fields that get markers."""
+    entities, fields, _, _ = client.local.doc.state
+    states = {}
     for id in ids:
-        if id in entities and (kind := entities[id][0]) in menu.texts:
+        if id in entities and (kind := entities[id][0]) in marked:
             deleted = any(entry[3] for entry in entries_in(fields, id, "deleted")[:1])
-            private = menu.schema.private_phase is not None and core.is_private(id)
-            for name in menu.schema.kinds[kind].texts:
+            private = client.schema.private_phase is not None and client.is_private(id)
+            for name in client.schema.kinds[kind].texts:
                 if id in fields.get(f"~{name}", ()):
-                    characters = {c: c for c in typed_in(core, (id, name))}
-                    looks[id, name] = Look(characters, deleted, private)
-            for name in menu.texts[kind]:
+                    characters = {c: c for c in typed_in(client, (id, name))}
+                    states[id, name] = TextState(characters, deleted, private)
+            for name in marked[kind]:
                 writes = {
                     f"{actor}:{n}": text
                     for _, actor, n, text in entries_in(fields, id, name)
                     if text and text.startswith(TAG)
                 }
-                keeps_variants = menu.schema.kinds[kind].fields[name].merge == "variants"
-                looks[id, name] = Look(writes, deleted, private, keeps_variants)
-    return looks
+                keeps_variants = client.schema.kinds[kind].fields[name].merge == "variants"
+                states[id, name] = TextState(writes, deleted, private, keeps_variants)
+    return states
 
 
-def typed_in(core: Client, spot: Spot) -> str:
+def typed_in(client: Client, ref: FieldRef) -> str:
     """A text that merges by character, as this client shows it."""
-    text = core.local.doc.state.fields.get(f"~{spot[1]}", {}).get(spot[0])
+    text = client.local.doc.state.fields.get(f"~{ref[1]}", {}).get(ref[0])
     return "" if text is None else str(Shown(text))
 
 

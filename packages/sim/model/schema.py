@@ -29,7 +29,7 @@ _FITS: dict[str, Callable[[Data, Any], object]] = {
 }
 
 
-class Rulebook:
+class SchemaModel:
     def __init__(self, data: Data) -> None:
         self.data = data
         self.kinds: Mapping[str, Data] = data["kinds"]
@@ -38,7 +38,7 @@ class Rulebook:
         self.secret_phase = self.phases[0] if has_secrets else None
         self.references = self._fields_of_shape("ref")
         self.places = self._fields_of_shape("place")
-        self._verdicts: dict[tuple[object, ...], bool] = {}
+        self._permitted: dict[tuple[object, ...], bool] = {}
 
     def _fields_of_shape(self, shape: str) -> dict[str, list[str]]:
         return {
@@ -66,9 +66,9 @@ class Rulebook:
     ) -> bool:
         """`role` is not the viewer's. `kind` is None for a vote that has been taken back."""
         question = role in LEADERS, verb, kind, field, own, phase
-        if question not in self._verdicts:
-            self._verdicts[question] = self.data["allow"] is None or self._by_rules(*question)
-        return self._verdicts[question]
+        if question not in self._permitted:
+            self._permitted[question] = self.data["allow"] is None or self._by_rules(*question)
+        return self._permitted[question]
 
     def _by_rules(
         self, leads: bool, verb: str, kind: str | None, field: str | None, own: bool, phase: Any

@@ -5,14 +5,14 @@ from inspect import iscoroutinefunction, signature
 from random import Random
 from typing import Any, NamedTuple, TypeAlias
 
-from ..crdt import ops
-from ..crdt.performing import Perform
-from ..crdt.view import View
-from ..sync.identity import Identity
-from ..sync.policy.hooks import Authorize, Context, Deny, Validate
+from ...crdt import ops
+from ...crdt.performing import Perform
+from ...crdt.view import View
+from ...sync.identity import Identity
+from ...sync.policy.hooks import Authorize, Context, Deny, Validate
+from ..model.markers import MARKER_LEN
+from ..trace import MAX_CLIENTS, SimulationError
 from .device import BOARD
-from .menu import MARK_LEN
-from .trace import MAX_CLIENTS, SimulationError
 
 Draw: TypeAlias = Callable[[Random, View], Any]
 Invariant: TypeAlias = Callable[[View], object]
@@ -21,7 +21,7 @@ OWN_STEP = "do."
 """The prefix of a step that performs the caller's own function, as in `do.hand_over`."""
 
 
-def house_rules(identity: Identity, board_id: str, params: ops.Params) -> bool:
+def default_authorize(identity: Identity, board_id: str, params: ops.Params) -> bool:
     """The hook of a run that is given none. It refuses now and then, and it can raise."""
     match params:
         case ops.SetColor(_, value) | ops.SetField(_, _, value):
@@ -33,17 +33,17 @@ def house_rules(identity: Identity, board_id: str, params: ops.Params) -> bool:
     return "red" not in values and 2**53 - 1 not in values
 
 
-def house_validation(context: Context, params: object) -> None:
+def default_validate(context: Context, params: object) -> None:
     """The `validate` of some runs that are given none. Its message quotes the board."""
     if isinstance(params, ops.Delete) and len(context.view.deleted) % 3 == 2:
         newest = list(context.view.entities.values())[-20:]
         texts = [text for entity in newest for text, *_ in entity.variants.values() if text]
-        words = [str(text).split(" ")[0][:MARK_LEN] for text in texts[:20]]
+        words = [str(text).split(" ")[0][:MARKER_LEN] for text in texts[:20]]
         raise Deny(f"The trash is too full. Keep {' '.join(words)}")
 
 
 class Host(NamedTuple):
-    authorize: Authorize = house_rules
+    authorize: Authorize = default_authorize
     operations: Mapping[str, tuple[Perform, Draw]] = {}
     """Each function and what draws its params, by the name of their step."""
     invariant: Invariant | None = None
@@ -79,7 +79,9 @@ def checked_host(
         _check_function(f"what draws the params of {name}", draw, "random", "view")
         if steps.setdefault(OWN_STEP + name, (function, draw))[0] is not function:
             raise SimulationError(f"two operations are named {name}, and a trace goes by names")
-    return Host(authorize or house_rules, steps, invariant, validate, identities or (), board_id)
+    return Host(
+        authorize or default_authorize, steps, invariant, validate, identities or (), board_id
+    )
 
 
 def _check_identities(identities: object) -> None:

@@ -1,0 +1,1 @@
+"""Draws what users and the host ask for: values, operations, commands and upgrades."""

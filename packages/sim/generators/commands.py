@@ -1,0 +1,65 @@
+"""Draws a command. `COMMANDS` has a row for each command."""
+
+from collections.abc import Callable
+
+from ...protocol import commands
+from ...protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS
+from ...protocol.settings import Role
+from ...sync.identity import digest_of
+from ..nodes.users import INVITE
+from .values import Generator, NothingToActOn
+
+_ROLES: tuple[Role | None, ...] = ("participant", "participant", "facilitator", "viewer", None)
+
+
+def _set_phase(gen: Generator) -> commands.SetPhase:
+    return commands.SetPhase(phase=gen.dice.choose([*gen.schema.phases, "unheard-of"]))
+
+
+def _configure(gen: Generator) -> commands.Configure:
+    settings, dice = gen.settings, gen.dice
+    match dice.below(5):
+        case 0:
+            return commands.Configure(show_authors=not settings.show_authors)
+        case 1:
+            return commands.Configure(vote_limit=1 + dice.below(5))
+        case 2:
+            return commands.Configure(
+                fields=tuple(sorted({*settings.fields, "x.size"}))[:MAX_CUSTOM_FIELDS]
+            )
+        case 4:
+            return commands.Configure(secret_ballot=not settings.secret_ballot)
+    columns = dict(reversed(settings.columns)) | {f"extra{dice.below(3)}": "Extra"}
+    return commands.Configure(columns=tuple(columns.items())[:MAX_COLUMNS])
+
+
+def _grant(gen: Generator) -> commands.Grant:
+    """The owner stays the owner, so that somebody can let the others back in."""
+    if not (others := gen.pool.users[1:]):
+        raise NothingToActOn
+    return commands.Grant(user=gen.dice.choose(others), role=gen.dice.choose(_ROLES))
+
+
+def _delete_board(gen: Generator) -> commands.DeleteBoard:
+    """Only users who will be refused try this, since a deleted board leaves nothing to check."""
+    if gen.user in gen.pool.owners:
+        raise NothingToActOn
+    return commands.DeleteBoard()
+
+
+COMMANDS: dict[type, Callable[[Generator], commands.Command]] = {
+    commands.SetPhase: _set_phase,
+    commands.StartTimer: lambda gen: commands.StartTimer(seconds=1 + gen.dice.below(600)),
+    commands.StopTimer: lambda gen: commands.StopTimer(),
+    commands.PauseTimer: lambda gen: commands.PauseTimer(),
+    commands.SetCurrent: lambda gen: commands.SetCurrent(entity=gen.entity(*gen.schema.kinds)),
+    commands.SignIn: lambda gen: commands.SignIn(),
+    commands.ResetVotes: lambda gen: commands.ResetVotes(),
+    commands.Configure: _configure,
+    commands.Grant: _grant,
+    commands.AddInvite: lambda gen: commands.AddInvite(
+        role="participant", digest=digest_of(INVITE)
+    ),
+    commands.RevokeInvites: lambda gen: commands.RevokeInvites(role="participant"),
+    commands.DeleteBoard: _delete_board,
+}

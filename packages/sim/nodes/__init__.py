@@ -1,0 +1,1 @@
+"""The parts of the simulated system: devices, servers, their connections, and the host."""

@@ -1,0 +1,239 @@
+"""What an honest user does: operations, editors that stay open, undo, commands and questions."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ...crdt import InvalidOperation, ops
+from ...crdt.anchors import anchor_at
+from ...crdt.parts import writing
+from ...crdt.performing import Doable, perform
+from ...crdt.replica import Change
+from ...crdt.state import subjects_of
+from ...protocol.commands import Grant
+from ...sync.room.replay_buffer import TAIL_BYTES
+from ..generators.commands import COMMANDS
+from ..generators.operations import OPERATIONS
+from ..generators.values import LONG, Generator, NothingToActOn
+from ..nodes.device import Device
+from ..observations import Direction, FieldRef, TextEdit, TextState, text_states, typed_in
+from ..trace import Dice
+from ..world import World
+
+_UNMADE = TextState()
+_SHARED = (None, True, '"<b>\\\n', "🙂" * 200)
+
+
+def generator_for(world: World, device: Device, dice: Dice) -> Generator:
+    """An application gets its board only once the first snapshot has come."""
+    if device.client.standing.resume is None:
+        raise NothingToActOn
+    return Generator(device.user, device.client, world.pool, dice)
+
+
+def operate(operation: type, world: World, device: Device, dice: Dice) -> None:
+    gen, row = generator_for(world, device, dice.stretched()), OPERATIONS[operation]
+    params = row.draw(gen, gen.intent(row.fits))
+    _do(world, device, params, _subjects(params))
+
+
+def operate_custom(step: str, world: World, device: Device, dice: Dice) -> None:
+    """A draw gives None, or raises as `random.choice([])` does, if it finds nothing to act on."""
+    (function, draw), client = (
+        world.host.operations[step],
+        generator_for(world, device, dice).client,
+    )
+    try:
+        argument = draw(dice.random(), client.view())
+    except IndexError:
+        return
+    if argument is None:
+        return
+    doc = client.local.doc
+    try:
+        subjects = subjects_of(perform(doc.state, function, doc.clock("try", 1), argument))
+    except InvalidOperation:
+        world.count[f"{step}.invalid"] += 1
+        return
+    _do(world, device, function, sorted(subjects), argument)
+    world.count[step] += 1
+
+
+def paste(world: World, device: Device, dice: Dice) -> None:
+    """Paste a long text. A few overflow a frame, a snapshot's page and a server's tail."""
+    _paste(world, device, generator_for(world, device, dice), LONG)
+
+
+def fill_replay_buffer(world: World, device: Device, dice: Dice) -> None:
+    """Paste a text of half a server's tail. After two, a few bytes decide where it ends."""
+    size_bytes = TAIL_BYTES // 2 - 250 - dice.below(500)
+    _paste(world, device, generator_for(world, device, dice), min(LONG, size_bytes // 4))
+
+
+def _paste(world: World, device: Device, gen: Generator, filler: int) -> None:
+    """Create an entity of the kind that takes the longest text, and fill that text."""
+    texts = gen.choices.texts
+    if not (fields := [(kind, name) for kind in texts for name in texts[kind]]):
+        raise NothingToActOn
+    kind, name = max(fields, key=lambda field: texts[field[0]][field[1]])
+    values = {name: gen.value(kind, name, filler)}
+    _do(world, device, ops.Create(kind, gen.first_values(kind) | values), ())
+
+
+def open_editor(world: World, device: Device, dice: Dice) -> None:
+    """TextState at three entities, and open the text that has the most conflicting wordings."""
+    gen = generator_for(world, device, dice)
+    kinds = gen.choices.main_kinds * 2 + list(gen.schema.kinds)
+    states = text_states(device.client, gen.choices.texts, [gen.entity(*kinds) for _ in range(3)])
+    editable = [pair for pair in states.items() if pair[1].keeps_variants]
+    device.editor = max(editable, key=lambda pair: len(pair[1].texts), default=None)
+
+
+def save_editor(world: World, device: Device, dice: Dice) -> None:
+    """Save a new text, or one of the conflicting wordings that the editor was opened on."""
+    gen, editor, device.editor = generator_for(world, device, dice), device.editor, None
+    if editor is None:
+        raise NothingToActOn
+    (id, name), opened_on = editor
+    kind = device.client.local.doc.kind_of(id) or ""
+    if name not in gen.choices.texts.get(kind, ()) or gen.schema.kinds[kind].fields[name].fixed:
+        raise NothingToActOn
+    variants = _variants(opened_on)
+    keeps_one = variants[1:] and not dice.one_in(3)
+    text = dice.choose(variants) if keeps_one else gen.text(gen.choices.texts[kind][name])
+    _do(world, device, writing(gen.schema, kind, id, name, text), [id], editor=editor)
+
+
+def move_caret(world: World, device: Device, dice: Dice) -> None:
+    gen = generator_for(world, device, dice)
+    kinds, doc = gen.schema.kinds, device.client.local.doc
+    refs = [(kind, name) for kind in kinds for name in sorted(kinds[kind].texts)]
+    caret = None
+    if refs and not dice.one_in(6):
+        kind, name = dice.choose(refs)
+        id = gen.entity(kind)
+        caret = anchor_at(doc, id, name, dice.below(len(typed_in(device.client, (id, name))) + 1))
+    device.caret = caret
+    device.client.set_caret(caret)
+
+
+def take_back(direction: Direction, world: World, device: Device, dice: Dice) -> None:
+    client = device.client
+    announced = client.next_undo() if direction == "undo" else client.next_redo()
+    world.count["undo_stopped_at_reveal"] += announced.reason == "revealed"
+    recorder = _EditRecorder(world, device, announced.params, _subjects(announced.params))
+    earlier = len(client.local.pending)
+    if client.undo() if direction == "undo" else client.redo():
+        world.count[direction] += 1
+        made = [Change(*pair) for pair in list(client.local.pending.items())[earlier:]]
+        for change in made:
+            world.made(device, change, announced.params)
+        world.count["ops"] -= len(made) - 1  # bringing several variants back counts as one
+        recorder.report(direction, made)
+
+
+def give_command(command_type: type, world: World, device: Device, dice: Dice) -> None:
+    command = COMMANDS[command_type](generator_for(world, device, dice))
+    dot = device.client.command(command)
+    world.note(device.name, "op", f"{dot} {command!r}")
+
+
+def readmit(world: World, device: Device, dice: Dice) -> None:
+    for user in world.pool.users:
+        if world.board.role(user) in (None, "viewer"):
+            device.client.command(Grant(user=user, role="participant"))
+
+
+def dismiss(world: World, device: Device, dice: Dice) -> None:
+    device.dismiss_all()
+
+
+def set_editing(world: World, device: Device, dice: Dice) -> None:
+    gen = generator_for(world, device, dice)
+    device.client.set_editing(None if dice.one_in(4) else gen.entity(*gen.schema.kinds))
+
+
+def share(world: World, device: Device, dice: Dice) -> None:
+    device.shared = None if dice.one_in(4) else {"shared": [world.step, dice.choose(_SHARED)]}
+    device.client.set_presence(device.shared)
+
+
+def sync(world: World, device: Device, dice: Dice) -> None:
+    device.client.ask("sync")
+
+
+def read_history(world: World, device: Device, dice: Dice) -> None:
+    """Ask for an earlier board, or for the history of an entity, even a hidden one."""
+    if (ids := world.pool.ids[None, None]) and dice.one_in(2):
+        device.client.ask("history", entity=dice.choose(ids))
+    else:
+        device.client.ask("state_at", seq=len(world.board.log) - dice.below(len(world.board.log)))
+
+
+def _do(
+    world: World,
+    device: Device,
+    params: Doable,
+    subjects: Iterable[str],
+    argument: Any = None,
+    editor: tuple[FieldRef, TextState] | None = None,
+) -> None:
+    recorder = _EditRecorder(world, device, params, subjects)
+    change = device.client.do(params, argument, replacing=_variants(editor[1]) if editor else None)
+    world.made(device, change, params)
+    recorder.report("do", [change], editor)
+
+
+class _EditRecorder:
+    """Notes how some entities stand before a step, and tells the checkers of it afterwards."""
+
+    def __init__(
+        self, world: World, device: Device, params: object, subjects: Iterable[str]
+    ) -> None:
+        self._world, self._device, client = world, device, device.client
+        self._marked = world.pool.choices(client).texts
+        entities, fields, _, _ = client.local.doc.state
+        known = [id for id in subjects if id in entities]
+        self._values = {
+            (id, name): registers[id][0][0][3]
+            for id in known
+            for name, registers in fields.items()
+            if id in registers and name[0] != "~" and registers[id][0]
+        }
+        self._splice = params if isinstance(params, ops.Splice) else None
+        self._text = typed_in(client, (self._splice.id, self._splice.field)) if self._splice else ""
+        self._states = text_states(client, self._marked, known)
+
+    def report(
+        self,
+        direction: Direction,
+        made: list[Change],
+        editor: tuple[FieldRef, TextState] | None = None,
+    ) -> None:
+        world, device, delta = self._world, self._device, made[0].delta
+        if splice := self._splice:
+            for listener in world.listeners["spliced"]:
+                listener(device, direction, made, splice, self._text)
+        else:
+            for listener in world.listeners["stepped"]:
+                listener(device, direction, made[0], self._values)
+        dots = tuple([change.id for change in made])
+        for ref, after in text_states(
+            device.client, self._marked, sorted(subjects_of(delta))
+        ).items():
+            before = self._states.get(ref, _UNMADE)
+            if before != after or after.private:
+                opened_on = editor[1] if editor and editor[0] == ref else None
+                edit = TextEdit(
+                    direction, *ref, dots, before, after, opened_on, splice.insert if splice else ""
+                )
+                for listener in world.listeners["edited"]:
+                    listener(device, edit)
+
+
+def _subjects(params: Any) -> list[str]:
+    parts = params.parts if isinstance(params, ops.Together) else [params]
+    return [part.id for part in parts if hasattr(part, "id")]
+
+
+def _variants(state: TextState) -> list[str]:
+    return list(dict.fromkeys(state.writes.values()))
