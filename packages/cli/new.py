@@ -51,7 +51,7 @@ def new(
 
 def _columns(given: list[str]) -> list[tuple[str, str]]:
     """A title that is given no id has the one that an import would give it."""
-    from ..exchange.names import free_id  # here, so that the command starts quickly without it
+    from ..exchange.titles import free_id
 
     columns: list[tuple[str, str]] = []
     for text in given[: MAX_COLUMNS + 1]:

@@ -2,11 +2,11 @@
 
 from ..crdt import View
 from ..protocol import Settings
-from .csv_writer import write_csv
 from .errors import ExchangeError
-from .json_writer import write_json
+from .json.writer import write_json
 from .kinds import every_entity
-from .markdown_writer import write_markdown
+from .markdown.writer import write_markdown
+from .table.csv_writer import write_csv
 
 _WRITERS = {"json": write_json, "md": write_markdown, "csv": write_csv}
 

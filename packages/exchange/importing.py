@@ -2,20 +2,20 @@
 
 import re
 from pathlib import PurePath
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 from ..crdt import State
 from ..protocol import Settings
 from ..protocol.limits import MAX_NAME_LEN
-from ..schema import OPEN, Schema
-from .building import build
-from .csv_reader import read_csv
+from ..schema import Schema
 from .decoding import decode
-from .draft import Draft
+from .deltas import deltas_of
 from .errors import ExchangeError
 from .exporting import check_format
-from .json_reader import read_json
-from .markdown_reader import read_markdown
+from .json.reader import read_json
+from .markdown.reader import read_markdown
+from .parsed import ParsedBoard
+from .table.csv_reader import read_csv
 
 _READERS = {"json": read_json, "md": read_markdown, "csv": read_csv}
 _SUFFIXES = {".json": "json", ".md": "md", ".markdown": "md", ".csv": "csv", ".tsv": "csv"}
@@ -24,23 +24,15 @@ _TABLE = re.compile(r'sep=|"?[^\W\d][^\t\r\n]*\t|"?[^\W\d][\w ]*"?([,;])\S.*[\r\
 _FENCE = re.compile(r"\s*```(json|csv|tsv|markdown|md)[ \t]*(?=[\r\n])")
 
 
-class _Imported(NamedTuple):
+class Imported(NamedTuple):
+    """A board that was read from a file."""
+
     settings: Settings
     deltas: list[State]
     """One for each operation, in the order of a log."""
     remarks: list[str]
     """What was guessed, and each line that is not on the board. Show them to whoever imports."""
-
-
-class Imported(_Imported):
-    """A board that was read from a file. Its type is an attribute, and no part of the tuple."""
-
-    schema: Schema = OPEN
-
-    def _replace(self, /, **changes: Any) -> Self:
-        imported = super()._replace(**changes)
-        imported.schema = self.schema
-        return imported
+    schema: Schema
 
 
 def read_board(
@@ -57,13 +49,11 @@ def read_board(
             "use path.read_bytes() or text.encode()"
         )
     path = PurePath(name.encode(errors="replace").decode().replace("\0", ""))
-    draft = Draft(path.stem[:MAX_NAME_LEN] or Settings().title)
-    text = _unfenced(decode(data, encoding, draft.remarks))
+    board = ParsedBoard(path.stem[:MAX_NAME_LEN] or Settings().title)
+    text = _unfenced(decode(data, encoding, board.remarks))
     format = format or _SUFFIXES.get(path.suffix.lower()) or _guess_format(text)
-    _READERS[check_format(format)](text, draft)
-    imported = Imported(draft.settings(), build(draft), draft.remarks)
-    imported.schema = draft.schema
-    return imported
+    _READERS[check_format(format)](text, board)
+    return Imported(board.settings(), deltas_of(board), board.remarks, board.schema)
 
 
 def _unfenced(text: str) -> str:

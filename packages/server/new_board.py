@@ -7,8 +7,8 @@ from ..crdt import InvalidOperation, State
 from ..crdt.doc import Doc
 from ..crdt.operation import check_operation, read_operation
 from ..exchange import Imported
-from ..exchange.building import build
-from ..exchange.draft import Card, Draft
+from ..exchange.deltas import deltas_of
+from ..exchange.parsed import ParsedBoard, ParsedEntity
 from ..protocol.settings import Mode, Settings
 from ..schema import OPEN, RETRO, Schema, SchemaError
 from ..schema.builtin import BUILT_IN
@@ -53,18 +53,20 @@ def template_like(board_state: BoardState) -> Template:
     """
     ids = [id for id, (kind, _) in board_state.doc.entities.items() if kind == "action"]
     old = Doc(board_state.doc.part(set(ids) - board_state.hidden), board_state.schema).view()
-    draft = Draft(board_state.settings.title)
+    draft = ParsedBoard(board_state.settings.title)
     draft.schema = board_state.schema
     carried = [id for id, action in old.actions.items() if not action.done]
     for number, entity in enumerate(map(old.entities.__getitem__, carried), 1):
         references = board_state.schema.kinds["action"].references
         values = {name: value for name, value in entity.values.items() if name not in references}
         others = {name: list(held[1:]) for name, held in entity.variants.items()}
-        card = Card("action", f"action {entity.id}", [], fields=values, concurrent=others)
+        card = ParsedEntity("action", f"action {entity.id}", [], fields=values, concurrent=others)
         card.id = f"carried:{number}"  # By this id, a page tells which actions were carried over.
         draft.add(card)
     settings = board_state.settings.model_dump(exclude={"mode"})
-    return Template(board_state.schema, settings, build(draft), sources_of(carried, board_state))
+    return Template(
+        board_state.schema, settings, deltas_of(draft), sources_of(carried, board_state)
+    )
 
 
 def plan(

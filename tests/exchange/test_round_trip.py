@@ -42,7 +42,8 @@ def test_every_format_keeps_the_whole_board_and_json_its_ids_too(board):
         assert without_ids(*again(board, format)) == without_ids(view, settings), format
 
     new_view, new_settings = again(board, "json")
-    assert new_settings == settings.model_copy(update={"mode": "open"})
+    assert new_settings == settings.model_copy(update={"mode": "retro"})
+    assert new_view.schema == view.schema
     assert (new_view.columns, new_view.votes) == (view.columns, view.votes)
     assert export_board(new_view, settings, "json") == export_board(view, settings, "json")
 
@@ -79,7 +80,7 @@ def test_json_lists_stickers_as_the_board_has_them():
 
     document = json.loads(export_board(ann.view(), Settings(), "json"))
 
-    assert document["version"] == 1
+    assert document["version"] == 2
     assert [column["items"] for column in document["columns"]] == [[first.id], [last.id], []]
     assert [(s["text"], s["votes"]) for s in document["stickers"]] == [("First", 1), ("Last", 0)]
     assert document["votes"] == {vote.id: first.id}

@@ -88,12 +88,8 @@ def test_json_carries_a_board_of_any_type_whole(types, data):
 
     again = load(text, "a.json")
 
-    if json.loads(text)["version"] == 2:
-        assert whole(again[0]) == whole(view)
-        assert again[1].mode == board[1].mode
-    else:
-        assert {e.kind for e in view.entities.values()} <= {"sticker", "group", "action"}
-        assert (again[0].columns, again[0].trash.keys()) == (view.columns, view.trash.keys())
+    assert whole(again[0]) == whole(view)
+    assert again[1].mode == board[1].mode
     rows = list(csv.DictReader(io.StringIO(export_board(*board, "csv").lstrip("\ufeff"), "")))
     lines = [line for line in export_board(*board, "md").split("\n") if line.lstrip()[:2] == "- "]
     count = len(view.entities) + len(view.deleted)
@@ -190,7 +186,7 @@ def test_notes_on_a_kind_that_has_none_become_a_custom_field():
     assert [action.fields for action in view.actions.values()] == [{"x.notes": "Ask ops"}]
 
 
-def test_a_program_for_version_1_finds_a_discussed_retros_stickers(discussed):
+def test_a_retro_lists_its_stickers_apart_from_its_comments(discussed):
     document = json.loads(export_board(*discussed, "json"))
 
     assert document["version"] == 2
@@ -198,10 +194,8 @@ def test_a_program_for_version_1_finds_a_discussed_retros_stickers(discussed):
     assert {entity["kind"] for entity in document["entities"]} == {"comment", "reaction"}
 
 
-def test_the_type_is_an_attribute_and_the_tuple_keeps_its_length(discussed):
-    imported = _, _, _ = read_board(export_board(*discussed, "json").encode())
-
-    assert imported.schema == imported._replace(remarks=[]).schema == RETRO
+def test_json_gives_its_type_and_notes_give_an_open_board(discussed):
+    assert read_board(export_board(*discussed, "json").encode()).schema == RETRO
     assert read_board(b"- a").schema == OPEN
 
 
@@ -286,7 +280,6 @@ def test_a_program_may_leave_out_the_schema_of_a_built_in_type_and_refer_ahead()
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (kanban(version=1), 'need "version": 2'),
         (kanban(mode="custom"), 'needs its "schema"'),
         (kanban(schema={"name": "x"}), "schema: the key 'kinds' is missing"),
         (kanban(schema=LIMITED.data), "has a limit in column 'doing'"),

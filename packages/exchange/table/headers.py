@@ -3,7 +3,7 @@
 import re
 from typing import TypeAlias
 
-from .names import folded, is_usual, means_actions, slug
+from ..titles import folded, is_usual, means_actions, slug
 
 Cells: TypeAlias = list[str | None]
 """The cells of a row. A blank cell is None."""

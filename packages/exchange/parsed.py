@@ -11,17 +11,17 @@ from ..schema.builtin import mode_of
 from ..schema.parts import CUSTOM_PREFIX
 from ..schema.shapes import Text, column_fault
 from ..sync.log.creation import check_columns
-from .cells import parse_flag, parse_value, spelled_color
 from .errors import ExchangeError, quoted
 from .kinds import excerpt, text_fields
-from .names import folded, free_id
+from .titles import folded, free_id
+from .values import parse_flag, parse_value, spelled_color
 
 DEFAULT_COLUMN = "Notes"
 _FIELDS = {name: field for kind in OPEN.kinds.values() for name, field in kind.fields.items()}
 
 
 @dataclass(eq=False, slots=True)
-class Card:
+class ParsedEntity:
     """An entity of any kind. What the file doesn't say is None."""
 
     kind: str
@@ -32,7 +32,7 @@ class Card:
     column: str = ""
     id: Id | None = None
     key: str | None = None
-    group: "Card | None" = None
+    group: "ParsedEntity | None" = None
     """The entity that holds it."""
     votes: int | None = None
     """As a view counts them: a group's include its stickers'."""
@@ -40,19 +40,19 @@ class Card:
     """For a file that counts a group's votes apart from its stickers'."""
     deleted: bool = False
     fields: dict[str, Any] = field(default_factory=dict)
-    """Its other values, custom ones too. A reference is an id, or the card that it names."""
+    """Its other values, custom ones too. A reference is an id, or the entity that it names."""
     concurrent: dict[str, list[Any]] = field(default_factory=dict)
 
 
-class Draft:
+class ParsedBoard:
     def __init__(self, title: str) -> None:
         self.title, self.schema = title, OPEN
         self.options: dict[str, Any] = {}
         """The other settings that the file gives."""
         self.columns: dict[str, str] = {}
         self.fields: dict[str, None] = {}
-        self.cards: list[Card] = []
-        self.votes: dict[Id, Card] = {}
+        self.entities: list[ParsedEntity] = []
+        self.votes: dict[Id, ParsedEntity] = {}
         """The votes whose ids the file gives."""
         self.absent: set[Id] = set()
         """The ids that references name, though the board no longer holds those entities."""
@@ -78,47 +78,49 @@ class Draft:
         self._by_title[folded(title)] = id
         return id
 
-    def add(self, card: Card) -> Card:
-        if len(self.cards) == MAX_ENTITIES:
+    def add(self, entity: ParsedEntity) -> ParsedEntity:
+        if len(self.entities) == MAX_ENTITIES:
             message = f"a board holds {MAX_ENTITIES:,} stickers, groups and actions at most"
-            raise ExchangeError(f"{card.where}: {message}")
-        if card.kind not in self.schema.kinds:
-            raise ExchangeError(f"{card.where}: the board's type has no kind {quoted(card.kind)}")
-        if card.texts:
-            self.check_text(card)
-            self._by_text[card.kind, excerpt(card.texts[0])] = len(self.cards)
-        for name in card.fields:
+            raise ExchangeError(f"{entity.where}: {message}")
+        if entity.kind not in self.schema.kinds:
+            raise ExchangeError(
+                f"{entity.where}: the board's type has no kind {quoted(entity.kind)}"
+            )
+        if entity.texts:
+            self.check_text(entity)
+            self._by_text[entity.kind, excerpt(entity.texts[0])] = len(self.entities)
+        for name in entity.fields:
             if name.startswith(CUSTOM_PREFIX):
-                self.declare(name, card.where)
-        self.cards.append(card)
-        return card
+                self.declare(name, entity.where)
+        self.entities.append(entity)
+        return entity
 
-    def check_text(self, card: Card) -> None:
-        kind = self.schema.kinds[card.kind]
-        fault = kind.fields[text_fields(self.schema)[card.kind] or ""].fault(card.texts[0])
-        require(card.where, f"the {card.kind}'s text", fault)
+    def check_text(self, entity: ParsedEntity) -> None:
+        kind = self.schema.kinds[entity.kind]
+        fault = kind.fields[text_fields(self.schema)[entity.kind] or ""].fault(entity.texts[0])
+        require(entity.where, f"the {entity.kind}'s text", fault)
 
-    def put(self, card: Card, name: str, words: str) -> None:
+    def put(self, entity: ParsedEntity, name: str, words: str) -> None:
         """Set a field from a Markdown tag or a table's cell, by what an open board holds in it."""
         field = _FIELDS.get(name)
         if field is None:
-            card.fields[name] = parse_value(words)
+            entity.fields[name] = parse_value(words)
         elif isinstance(field.shape, Ref):
-            self._refer(card, name, words)
+            self._refer(entity, name, words)
         elif not isinstance(field.shape, Flag):
-            card.fields[name] = spelled_color(words) if name == "color" else words
-        elif (flag := parse_flag(words, name, card.where)) != field.default:
-            card.fields[name] = flag
+            entity.fields[name] = spelled_color(words) if name == "color" else words
+        elif (flag := parse_flag(words, name, entity.where)) != field.default:
+            entity.fields[name] = flag
 
-    def _refer(self, card: Card, name: str, text: str) -> None:
-        """Point the card's reference `name` at the latest card that has this text."""
-        field = OPEN.kinds[card.kind].fields.get(name)
+    def _refer(self, entity: ParsedEntity, name: str, text: str) -> None:
+        """Point the entity's reference `name` at the latest entity that has this text."""
+        field = OPEN.kinds[entity.kind].fields.get(name)
         kinds = field.shape.kinds if field and isinstance(field.shape, Ref) else ()
         at = max((self._by_text.get((kind, excerpt(text)), -1) for kind in kinds), default=-1)
         if at < 0:
-            self.leave_out(f"{name}: {text}", f"part of {card.where}")
+            self.leave_out(f"{name}: {text}", f"part of {entity.where}")
         else:
-            card.fields[name] = self.cards[at]
+            entity.fields[name] = self.entities[at]
 
     def declare(self, field: str, where: str) -> None:
         self.fields[field] = None
@@ -129,7 +131,7 @@ class Draft:
         self.remarks.append(f"{where} is not on the board: {quoted(text)}")
 
     def settings(self) -> Settings:
-        if not (self.cards or self.columns):
+        if not (self.entities or self.columns):
             raise ExchangeError("the file has no column, sticker or action")
         values: dict[str, Any] = self.options | {
             "title": self.title,

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise, takewhile
 
-from ..protocol.limits import MAX_NAME_LEN
-from .draft import DEFAULT_COLUMN, Draft, unreadable_type
-from .markdown_blocks import LABEL_LEVEL, Block, Scanner
-from .markdown_filler import Filler, Section
-from .markdown_labels import is_date
-from .markdown_text import undecorated
-from .markdown_writer import TRASH_NOTE, is_as_exported
-from .names import action_titles, folded, is_usual, means_actions
+from ...protocol.limits import MAX_NAME_LEN
+from ..parsed import DEFAULT_COLUMN, ParsedBoard, unreadable_type
+from ..titles import action_titles, folded, is_usual, means_actions
+from .blocks import LABEL_LEVEL, Block, Scanner, is_date
+from .escaping import undecorated
+from .sections import Section, SectionReader
+from .writer import TRASH_NOTE, is_as_exported
 
 _STATED_ID = re.compile(r"(?<!\S)<!-- id: ([\w-]{1,32}) -->$")
 _STATED_TYPE = re.compile(r"<!-- board type: ([\w-]+) -->")
@@ -23,39 +22,39 @@ _KEY = r"[*_]{0,3}\w{1,30}(?: \w{1,30}){0,2}[*_]{0,3}[:：][*_]{0,3} "
 _DETAIL = re.compile(rf"{_KEY}.{{0,59}}[^.。]|(?:{_KEY})?{_LINK}")
 
 
-def read_markdown(text: str, draft: Draft) -> None:
+def read_markdown(text: str, board: ParsedBoard) -> None:
     """An export says exactly what it holds, so nothing in a file of its form is guessed at."""
     guessing = not is_as_exported(text)
-    top, *sections = _sections(Scanner(text).blocks(), draft, guessing)
-    titled = _take_title(top, sections, draft)
+    top, *sections = _sections(Scanner(text).blocks(), board, guessing)
+    titled = _take_title(top, sections, board)
     column_level = min((section.level for section in sections), default=LABEL_LEVEL)
     if len(sections) > 1 and _is_subtitle(sections[0], sections[1], column_level):
         subtitle = sections.pop(0)
         top.blocks.append(Block("paragraph", subtitle.line, [subtitle.title]))
-    _drop(top, ("paragraph",), is_date, draft)
+    _drop(top, ("paragraph",), is_date, board)
     if not titled and (sections or any(block.kind == "table" for block in top.blocks)):
-        _take_bare_title(top, draft)
+        _take_bare_title(top, board)
     if sections:
-        _drop(top, ("paragraph", "item"), lambda line: _DETAIL.fullmatch(line) is not None, draft)
+        _drop(top, ("paragraph", "item"), lambda line: _DETAIL.fullmatch(line) is not None, board)
 
     repeats = Counter(folded(section.title) for section in sections)
     of_actions = action_titles([section.title for section in sections if not section.id])
-    filler, level = Filler(draft, top, guessing), LABEL_LEVEL
-    filler.fill(top.blocks)
+    reader, level = SectionReader(board, top, guessing), LABEL_LEVEL
+    reader.fill(top.blocks)
     for at, section in enumerate(sections):
         announces = section.title in of_actions and not section.id
         is_known = is_usual(section.title) or announces
         if section.level <= level or (is_known and repeats[folded(section.title)] == 1):
             level = section.level  # once a `**Start**` is a column, so are the labels after it
-            filler.begin_column(section, announces)
+            reader.begin_column(section, announces)
         elif _is_prompt(section, sections[at - 1], sections[at + 1 : at + 2]):
-            draft.leave_out(section.title, section.where)
+            board.leave_out(section.title, section.where)
         elif section.level == LABEL_LEVEL and not section.blocks:  # it heads nothing after all
             section.blocks.append(Block("paragraph", section.line, [section.title]))
         else:
-            filler.begin_group(section)
-        filler.fill(section.blocks)
-    filler.end_column()
+            reader.begin_group(section)
+        reader.fill(section.blocks)
+    reader.end_column()
 
 
 def _is_prompt(section: Section, before: Section, after: list[Section]) -> bool:
@@ -64,7 +63,7 @@ def _is_prompt(section: Section, before: Section, after: list[Section]) -> bool:
     return is_alone and section.level == LABEL_LEVEL and section.title.endswith(("?", "？"))
 
 
-def _sections(blocks: list[Block], draft: Draft, guessing: bool) -> list[Section]:
+def _sections(blocks: list[Block], board: ParsedBoard, guessing: bool) -> list[Section]:
     sections = [Section(1, 0, DEFAULT_COLUMN)]
     for block in blocks:
         if block.lines == [TRASH_NOTE]:
@@ -72,7 +71,7 @@ def _sections(blocks: list[Block], draft: Draft, guessing: bool) -> list[Section
         if block.kind == "comment":
             if stated := _STATED_TYPE.fullmatch(block.lines[0].strip()):
                 raise unreadable_type(stated[1], block.where)
-            draft.leave_out(" ".join(block.lines).strip(), block.where)
+            board.leave_out(" ".join(block.lines).strip(), block.where)
         elif block.kind == "heading":
             sections.append(_section(block, guessing))
         else:
@@ -88,28 +87,28 @@ def _section(heading: Block, guessing: bool) -> Section:
     return Section(heading.line, heading.depth, undecorated(source), id)
 
 
-def _take_title(top: Section, sections: list[Section], draft: Draft) -> bool:
+def _take_title(top: Section, sections: list[Section], board: ParsedBoard) -> bool:
     """From the front matter, or from a first heading that stands above all the others."""
     titled = False
     if top.blocks and top.blocks[0].kind == "front matter":
         block = top.blocks.pop(0)
         for number, line in enumerate(block.lines, block.line):
             if not titled and (setting := _TITLE_SETTING.fullmatch(line[: 2 * MAX_NAME_LEN])):
-                draft.retitle(line[setting.start(2) : len(line) - len(setting[1])], block.where)
+                board.retitle(line[setting.start(2) : len(line) - len(setting[1])], block.where)
                 titled = True
             elif line:
-                draft.leave_out(line, f"line {number}")
+                board.leave_out(line, f"line {number}")
     elif len(top.blocks) == 1 and sections and _is_first_line_of(sections[0], top.blocks[0]):
-        draft.retitle(undecorated(top.blocks.pop().lines[0]), "line 1")
+        board.retitle(undecorated(top.blocks.pop().lines[0]), "line 1")
         titled = True
     for _ in range(2):  # as in `# Team`, and then `## Sprint 12`
         if not (sections and _is_title(sections[0], sections[1:])):
             break
         section = sections.pop(0)
         if not titled:
-            draft.retitle(section.title, section.where)
-        elif section.title != draft.title:
-            draft.leave_out(section.title, section.where)
+            board.retitle(section.title, section.where)
+        elif section.title != board.title:
+            board.leave_out(section.title, section.where)
         top.blocks += section.blocks
         top.title, titled = DEFAULT_COLUMN if sections else section.title, True
     return titled
@@ -149,7 +148,7 @@ def _is_date(block: Block) -> bool:
 
 
 def _drop(
-    top: Section, kinds: tuple[str, ...], is_aside: Callable[[str], bool], draft: Draft
+    top: Section, kinds: tuple[str, ...], is_aside: Callable[[str], bool], board: ParsedBoard
 ) -> None:
     """Leave out the lines above the columns that only say when and who."""
     for block in top.blocks:
@@ -157,16 +156,16 @@ def _drop(
         if block.kind in kinds and is_short:
             for number, line in enumerate(block.lines, block.line):
                 if is_aside(line):
-                    draft.leave_out(line, f"line {number}")
+                    board.leave_out(line, f"line {number}")
             block.lines = [line for line in block.lines if not is_aside(line)]
     top.blocks = [block for block in top.blocks if block.lines]
 
 
-def _take_bare_title(top: Section, draft: Draft) -> None:
+def _take_bare_title(top: Section, board: ParsedBoard) -> None:
     if top.blocks and top.blocks[0].kind == "paragraph":
         first, *rest = top.blocks[0].lines
         if len(first) <= 80 and first[-1] not in ".。" and not (rest and rest[0][:1].islower()):
-            draft.retitle(undecorated(first), top.blocks[0].where)
+            board.retitle(undecorated(first), top.blocks[0].where)
             top.blocks[0].lines = rest
             if not rest:
                 del top.blocks[0]

@@ -1,8 +1,4 @@
-"""Text in a spreadsheet's cell, both ways.
-
-An apostrophe goes before whatever a spreadsheet would run as a formula, and before whatever a
-reader would tidy: white space at an end, a carriage return, nothing at all. The rest is exact.
-"""
+"""Values as text, both ways: in a table's cell, in a Markdown tag, or as a task's box."""
 
 import json
 import re
@@ -11,13 +7,14 @@ from typing import Any
 from ..schema.parts import CUSTOM_FIELD
 from ..schema.shapes import Value
 from .errors import ExchangeError, quoted
-from .names import DONE
+from .titles import DONE
 
 YES = DONE | {"yes", "y", "true", "1", "x", "✓", "✔"}
 _NO = frozenset(["no", "n", "false", "0", "open"])
 # Not 1.000 or 1,000, either of which may be one or a thousand.
 _COUNT = re.compile(r"\+?\d{1,9}([.,]00?)?|\d(\.\d{1,9})?E\+0?\d", re.IGNORECASE)
 _FORMULA = tuple("=+-@＝＋－＠")
+_BOX = re.compile(r"(?:\[ ?[xX*✓✔]? ?\](?![(\[:])|[☐☑☒]\ufe0f?)[ \t]*")
 
 
 def _needs_guard(text: str) -> bool:
@@ -26,6 +23,11 @@ def _needs_guard(text: str) -> bool:
 
 
 def to_cell(text: str) -> str:
+    """The text as a cell that `from_cell` reads back exactly.
+
+    An apostrophe goes before whatever a spreadsheet would run as a formula, and before whatever a
+    reader would tidy: white space at an end, a carriage return, or an empty text.
+    """
     return f"'{text}" if _needs_guard(text) else text
 
 
@@ -73,3 +75,9 @@ def parse_flag(cell: str, name: str, where: str) -> bool:
     if cell.lower() not in YES and cell.lower() not in _NO:
         raise ExchangeError(f"{where}: {name} must be yes or no, not {quoted(cell)}")
     return cell.lower() in YES
+
+
+def split_task(text: str) -> tuple[bool | None, str]:
+    """Whether a task is done, and its text. A text with no box is no task, and gives None."""
+    box = _BOX.match(text)
+    return (None, text) if box is None else (box[0].strip("[] \t☐") != "", text[box.end() :])

@@ -6,6 +6,7 @@ import pytest
 from dotboard.crdt import Replica
 from dotboard.exchange import ExchangeError, export_board, read_board
 from dotboard.protocol import Settings
+from dotboard.schema import RETRO
 from tests.exchange.boards import columns, load
 
 COLUMNS = [{"id": "a"}, {"id": "b"}]
@@ -14,7 +15,7 @@ TWO = {"id": "ann:2", "text": "Two", "place": ["a", "W"]}
 
 
 def document(**members):
-    return json.dumps({"version": 1, "columns": COLUMNS} | members)
+    return json.dumps({"version": 2, "columns": COLUMNS} | members)
 
 
 def test_a_program_may_leave_out_ids_and_places():
@@ -80,19 +81,19 @@ def test_a_document_that_is_broken_or_at_odds_with_itself_is_refused(text, cause
 
 
 def test_the_example_in_the_manual_is_a_board():
-    manual = (Path(__file__).parents[2] / "docs" / "import-export.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "import-export.md").read_text(encoding="utf-8")
     example = manual.partition("```json")[2].partition("```")[0]
 
     exported = json.loads(export_board(*load(example, "a.json"), "json"))
 
-    assert exported | {"mode": "retro", "trash": []} == json.loads(example) | {"trash": []}
+    left_out = {"schema": RETRO.data, "entities": [], "absent": [], "trash": []}
+    assert exported | {"trash": []} == json.loads(json.dumps(json.loads(example) | left_out))
 
 
 @pytest.mark.parametrize("setting", ["anonymous", "secret_ballot"])
-def test_a_setting_that_release_0_1_lacks_comes_back(setting):
+def test_a_privacy_setting_comes_back(setting):
     settings = Settings(**{setting: True})
 
     exported = export_board(Replica("ann").view(), settings, "json")
 
-    assert json.loads(exported)["version"] == 2
     assert read_board(exported.encode()).settings == settings

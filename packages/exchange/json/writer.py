@@ -1,20 +1,19 @@
 """A board as JSON: the form that keeps everything, and the one that the HTTP API serves.
 
-Version 2 only adds to version 1, so a program that reads a retro's stickers finds them in both.
+A retro or an open board lists its stickers, groups and actions apart, in the form of the view's
+classes for them. Every other entity is under `entities`.
 """
 
 import json
 from typing import Any
 
-from ..crdt import Action, Entity, Group, Sticker, View
-from ..crdt.entity import by_age
-from ..crdt.retro import RETRO_FIELDS
-from ..pacing import paced
-from ..protocol import Settings
-from ..protocol.settings import NEWER_SETTINGS
-from ..schema import OPEN, RETRO
-from ..schema.builtin import mode_of
-from .kinds import every_entity, variants_of
+from ...crdt import Action, Entity, Group, Sticker, View
+from ...crdt.entity import by_age
+from ...crdt.retro import RETRO_FIELDS
+from ...pacing import paced
+from ...protocol import Settings
+from ...schema.builtin import mode_of
+from ..kinds import every_entity, variants_of
 
 JSON_VERSION = 2
 
@@ -25,30 +24,24 @@ def write_json(view: View, settings: Settings) -> str:
     columns = {id: list(view.columns.get(id, ())) for id, _ in settings.columns}
     lists = _retro_lists(view, [i for items in columns.values() for i in items]) if apart else {}
     others = sorted((entity for entity in every.values() if entity.kind not in apart), key=by_age)
-    document: dict[str, Any] = {
-        "version": 1,
+    for entry in paced(entry for entries in lists.values() for entry in entries):
+        if values := _other_values(every[entry["id"]], view):
+            entry |= _values(values)
+    named = {id for entity in paced(every.values()) for id in _targets(entity, view)}
+    document = {
+        "version": JSON_VERSION,
         **settings.model_dump(exclude={"columns"}),
+        "mode": mode,
         "columns": [
             {"id": id, "title": title, "items": [item.id for item in columns[id]]}
             for id, title in settings.columns
         ],
         **lists,
         "votes": {vote: target for vote, target in view.votes.items() if target in every},
+        "schema": view.schema.data,
+        "entities": [_entity(entity, view) for entity in paced(others)],
+        "absent": sorted(named - every.keys()),
     }
-    listed = (entry for entries in lists.values() for entry in entries)
-    unsaid = [(e, values) for e in paced(listed) if (values := _unsaid(every[e["id"]], view))]
-    is_newer = others or view.schema not in (RETRO, OPEN) or document.keys() & NEWER_SETTINGS
-    if is_newer or any(values.keys() - {"group"} for _, values in unsaid):
-        for entry, values in paced(unsaid):
-            entry |= _values(values)
-        named = {id for e in paced(every.values()) for id in _targets(e, view)}
-        document |= {
-            "version": JSON_VERSION,
-            "mode": mode,
-            "schema": view.schema.data,
-            "entities": [_entity(entity, view) for entity in paced(others)],
-            "absent": sorted(named - every.keys()),
-        }
     members = [f" {_dump(name)}: {_laid_out(value)}" for name, value in paced(document.items())]
     for entries in paced(lists.values()):
         entries.clear()  # Freeing them is a long step, which need not share a slice with others.
@@ -73,8 +66,8 @@ def _object(item: Sticker | Group | Action) -> dict[str, Any]:
     return values
 
 
-def _unsaid(entity: Entity, view: View) -> dict[str, tuple[Any, ...]]:
-    """What `_object` leaves out: the fields added since version 1, and a group in the trash."""
+def _other_values(entity: Entity, view: View) -> dict[str, tuple[Any, ...]]:
+    """What `_object` leaves out: fields such as notes, and a group that is in the trash."""
     fields, held = view.schema.kinds[entity.kind].fields, variants_of(entity)
     said = [name for name in RETRO_FIELDS[entity.kind] if name != "group" or entity.holder]
     return {n: held[n] for n, f in fields.items() if n not in said and held[n] != (f.default,)}

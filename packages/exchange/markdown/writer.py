@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from ..crdt import View
-from ..protocol import Settings
-from ..schema import Flag, Schema
-from .kinds import has_retro_fields
-from .markdown_text import entity, escape
-from .names import ids_to_state
-from .walk import Entry, Walk
+from ...crdt import View
+from ...protocol import Settings
+from ...schema import Flag, Schema
+from ..kinds import has_retro_fields
+from ..outline import Entry, Outline
+from ..titles import ids_to_state
+from .escaping import entity, escape
 
 TRASH_NOTE = "*This export includes the trash. What was deleted is struck through.*"
 _MAX_DEPTH = 8  # a viewer drops a list that is nested much deeper
@@ -32,10 +32,10 @@ def is_as_exported(text: str) -> bool:
 
 
 def write_markdown(view: View, settings: Settings) -> str:
-    walk, stated = Walk(view), ids_to_state(settings.columns)
+    outline, stated = Outline(view), ids_to_state(settings.columns)
 
     def listed(entries: Iterable[Entry]) -> str:
-        return "\n".join(line for e in entries for line in _lines(e, view.schema, walk.holders))
+        return "\n".join(line for e in entries for line in _lines(e, view.schema, outline.holders))
 
     sections = [f"# {_heading(settings.title)}"]
     if not has_retro_fields(view.schema):
@@ -44,8 +44,8 @@ def write_markdown(view: View, settings: Settings) -> str:
         sections.append(TRASH_NOTE)
     for id, title in settings.columns:
         sections.append(f"## {_heading(title)}" + (f" <!-- id: {id} -->" if id in stated else ""))
-        sections.append(listed(walk.column(id)))
-    for kind, entries in walk.others().items():
+        sections.append(listed(outline.column(id)))
+    for kind, entries in outline.others().items():
         sections += [f"## {escape(_plural(kind))}", listed(entries)]
     return "\n\n".join(filter(None, sections)) + "\n"
 

@@ -5,20 +5,19 @@ cells are the board's columns, and each cell under them is a sticker.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..schema import OPEN
-from ..schema.parts import CUSTOM_FIELD
-from ..schema.shapes import custom_name_fault
-from .cells import YES, parse_count, parse_flag, parse_value
+from ...schema import OPEN
+from ...schema.parts import CUSTOM_FIELD
+from ...schema.shapes import custom_name_fault
+from ..errors import ExchangeError, quoted
+from ..parsed import DEFAULT_COLUMN, ParsedBoard, ParsedEntity, as_title, unreadable_type
+from ..titles import action_titles, folded, free_id, means_actions, slug
+from ..values import YES, parse_count, parse_flag, parse_value, split_task
 from .csv_writer import TRASH_NOTE
-from .draft import DEFAULT_COLUMN, Card, Draft, unreadable_type
-from .errors import ExchangeError, quoted
-from .grouping import name_stacks, take_group_votes
 from .headers import Cells, is_grid, is_list, roles_of, vote_cells
-from .markdown_text import split_task
-from .names import action_titles, folded, free_id, means_actions, slug
 
 _VARIANT = re.compile(r"variant(-\d+)?")
 _STRICT_ROLES = ("color", "assignee", "done")  # on a row of the wrong kind, these are an error
@@ -32,11 +31,13 @@ class Row(NamedTuple):
     after_gap: bool = False
 
 
-def read_table(header: Row, rows: Iterable[Row], draft: Draft, of_actions: bool = False) -> None:
+def read_table(
+    header: Row, rows: Iterable[Row], board: ParsedBoard, of_actions: bool = False
+) -> None:
     body = []
     for row in rows:
         if row.cells == header.cells:  # as on each page of a printout
-            draft.leave_out("the header again", row.where)
+            board.leave_out("the header again", row.where)
             continue
         for at, cell in enumerate(row.cells):
             if cell is not None and (at >= len(header.cells) or header.cells[at] is None):
@@ -46,12 +47,12 @@ def read_table(header: Row, rows: Iterable[Row], draft: Draft, of_actions: bool 
                 )
         body.append(row)
     if of_actions or is_list(header.cells):
-        _List(header, roles_of(header.cells, of_actions), draft).read(body)
+        _List(header, roles_of(header.cells, of_actions), board).read(body)
     else:
-        _read_grid(header, body, draft)
+        _read_grid(header, body, board)
 
 
-def _read_grid(header: Row, rows: list[Row], draft: Draft) -> None:
+def _read_grid(header: Row, rows: list[Row], board: ParsedBoard) -> None:
     roles, votes = roles_of(header.cells), vote_cells(header.cells)
     if "column" in roles and len(roles) > 1 and not is_grid(header.cells):
         raise ExchangeError(f"{header.where}: the header has no cell named 'text'")
@@ -59,34 +60,36 @@ def _read_grid(header: Row, rows: list[Row], draft: Draft) -> None:
         at: c for at, c in enumerate(header.cells) if c is not None and at not in votes.values()
     }
     of_actions = action_titles(titles.values())
-    ids = {at: draft.column(t, header.where) for at, t in titles.items() if t not in of_actions}
+    ids = {at: board.column(t, header.where) for at, t in titles.items() if t not in of_actions}
     for where, listed, _ in rows:
         cells = {at: cell for at, cell in enumerate(listed) if cell is not None}
         texts = [cell for at, cell in cells.items() if at in titles]
         if votes and len(texts) == 1 and slug(texts[0]) in _TOTALS:
-            draft.leave_out(", ".join(cells.values()), where)
+            board.leave_out(", ".join(cells.values()), where)
             continue
         for at in sorted(titles.keys() & cells.keys() | votes.keys()):
             count = cells.get(votes.get(at, -1))
             done, text = split_task(cells.get(at, ""))
             if at in cells and at in ids and done is None:
-                draft.add(Card("sticker", where, [text], ids[at], votes=parse_count(count, where)))
+                board.add(
+                    ParsedEntity("sticker", where, [text], ids[at], votes=parse_count(count, where))
+                )
                 continue
             if at in cells:
-                draft.add(Card("action", where, [text], fields={"done": bool(done)}))
+                board.add(ParsedEntity("action", where, [text], fields={"done": bool(done)}))
             if count not in (None, "0"):
-                draft.leave_out(f"{header.cells[votes[at]]}: {count}", f"part of {where}")
+                board.leave_out(f"{header.cells[votes[at]]}: {count}", f"part of {where}")
 
 
 class _List:
     """A cell that its row has no use for becomes a custom field, so that nothing is dropped."""
 
-    def __init__(self, header: Row, roles: dict[str, int], draft: Draft) -> None:
-        self._header, self._roles, self._draft = header, roles, draft
+    def __init__(self, header: Row, roles: dict[str, int], board: ParsedBoard) -> None:
+        self._header, self._roles, self._board = header, roles, board
         self._fields: dict[int, str] = {}
-        self._groups: dict[tuple[str, str], Card] = {}
+        self._groups: dict[tuple[str, str], ParsedEntity] = {}
         self._action_columns: set[str] = set()
-        self._implied: set[Card] = set()  # the groups that have had no row of their own yet
+        self._implied: set[ParsedEntity] = set()  # the groups that have had no row of their own yet
         named = {at: cell for at, cell in enumerate(header.cells) if cell is not None}
         self._variants = {at for at, cell in named.items() if _VARIANT.fullmatch(slug(cell))}
         for at in sorted(named.keys() - self._variants - set(roles.values())):
@@ -99,10 +102,10 @@ class _List:
             if custom_name_fault(name) or name[2:] in taken:
                 field = f"x.{free_id(name, taken, 'field')}"
                 remark = f"the cells under {quoted(name)} are the custom field {field}"
-                self._draft.remarks.append(remark)
+                self._board.remarks.append(remark)
                 name = field
             self._fields[at] = name
-            self._draft.declare(name, self._header.where)
+            self._board.declare(name, self._header.where)
         return self._fields[at]
 
     def read(self, rows: list[Row]) -> None:
@@ -111,9 +114,9 @@ class _List:
         if "kind" not in self._roles:
             if len({named.get("board") for named in table} - {None}) > 1:
                 table = [{r: c for r, c in named.items() if r != "board"} for named in table]
-            name_stacks(table)
-            if take_group_votes(table):
-                self._draft.remarks.append(
+            _group_by_parent(table)
+            if _take_group_votes(table):
+                self._board.remarks.append(
                     "the rows of each group have one count, which was read as the group's votes"
                 )
         for row, named in zip(rows, table, strict=True):
@@ -129,36 +132,36 @@ class _List:
         if "board type" in named:
             raise unreadable_type(named["board type"], where)
         if kind == "board" and "text" in named:
-            self._draft.retitle(named["text"], where)
+            self._board.retitle(named["text"], where)
             self._leave_out_the_rest(row, "text", "deleted" if TRASH_NOTE in row.cells else "")
         elif "column" in named and (kind == "column" or len(cells) == 1):
-            self._draft.column(named["column"], where, named.get("column id"))
+            self._board.column(named["column"], where, named.get("column id"))
             self._leave_out_the_rest(row, "column", "column id")
         elif not kind and ("text" not in named or _is_total(named)):
-            self._draft.leave_out(", ".join(cells.values()), where)
+            self._board.leave_out(", ".join(cells.values()), where)
         elif "column id" in named or kind not in (*OPEN.kinds, ""):
             raise ExchangeError(
                 f"{where}: a row of kind {quoted(kind)} is not understood. The kinds are "
                 f"{', '.join(OPEN.kinds)}; board, with a text; and column, with a column"
             )
         else:
-            card = Card(kind, where, [named.get("text", "")])
+            entity = ParsedEntity(kind, where, [named.get("text", "")])
             if not kind:
-                self._guess_kind(card, named)
-            self._fill(card, named, cells)
-            if "on" in OPEN.kinds[card.kind].fields and "on" not in card.fields:
-                self._draft.leave_out(card.texts[0], where)
+                self._guess_kind(entity, named)
+            self._fill(entity, named, cells)
+            if "on" in OPEN.kinds[entity.kind].fields and "on" not in entity.fields:
+                self._board.leave_out(entity.texts[0], where)
             else:
-                self._place(card, named)
+                self._place(entity, named)
 
     def _leave_out_the_rest(self, row: Row, *roles: str) -> None:
         used = {self._roles.get(role) for role in ("kind", *roles)}
         if rest := [cell for at, cell in enumerate(row.cells) if cell and at not in used]:
-            self._draft.leave_out(", ".join(rest), f"part of {row.where}")
+            self._board.leave_out(", ".join(rest), f"part of {row.where}")
 
-    def _guess_kind(self, card: Card, named: dict[str, str]) -> None:
+    def _guess_kind(self, entity: ParsedEntity, named: dict[str, str]) -> None:
         """It also removes from `named` the cells that the guessed kind has no use for."""
-        ticked, card.texts[0] = split_task(card.texts[0])
+        ticked, entity.texts[0] = split_task(entity.texts[0])
         column, said = named.get("column"), named.pop("type", "")
         is_action = (
             ticked is not None
@@ -167,66 +170,108 @@ class _List:
             or (column in self._action_columns if column else "done" in named)
         )
         is_comment = said.lower() in ("comment", "reply") and "group" in named and not column
-        card.kind = "action" if is_action else "comment" if is_comment else "sticker"
+        entity.kind = "action" if is_action else "comment" if is_comment else "sticker"
         if not is_action:
             named.pop("done", None)
         elif named.pop("status", "").lower() in YES or ticked:
             named["done"] = "yes"
-        if card.kind == "sticker":
+        if entity.kind == "sticker":
             return
         if named.get("votes") != "0":
             named.pop("votes", None)
         if "group" in named:
             named["about" if is_action else "on"] = named.pop("group")
 
-    def _fill(self, card: Card, named: dict[str, str], cells: dict[int, str]) -> None:
-        draft, where = self._draft, card.where
-        card.deleted = parse_flag(named.get("deleted", "no"), "deleted", where)
-        card.votes = parse_count(named.get("votes"), where)
+    def _fill(self, entity: ParsedEntity, named: dict[str, str], cells: dict[int, str]) -> None:
+        board, where = self._board, entity.where
+        entity.deleted = parse_flag(named.get("deleted", "no"), "deleted", where)
+        entity.votes = parse_count(named.get("votes"), where)
         if "total votes" in self._roles:
-            card.votes, card.own_votes = None, card.votes or 0
+            entity.votes, entity.own_votes = None, entity.votes or 0
         if "board" in named:
-            draft.retitle(named["board"], where)
+            board.retitle(named["board"], where)
         for name in filter(named.__contains__, _FIELD_ROLES):
-            if name in OPEN.kinds[card.kind].fields or name in _STRICT_ROLES:
-                draft.put(card, name, named[name])
+            if name in OPEN.kinds[entity.kind].fields or name in _STRICT_ROLES:
+                board.put(entity, name, named[name])
             else:
                 del named[name]  # which leaves its cell for a custom field
         used = {self._roles.get(role) for role in (*named, "kind", "group")}
         for at, cell in cells.items():
             if at in self._variants:
-                card.texts.append(cell)
+                entity.texts.append(cell)
             elif at not in used and CUSTOM_FIELD.fault(value := parse_value(cell)):
-                card.texts[0] += f"\n\n{cell}"  # too long for a field, as a description may be
+                entity.texts[0] += f"\n\n{cell}"  # too long for a field, as a description may be
             elif at not in used:
-                card.fields[self._field(at)] = value
+                entity.fields[self._field(at)] = value
 
-    def _place(self, card: Card, named: dict[str, str]) -> None:
-        draft, title = self._draft, named.get("column", DEFAULT_COLUMN)
-        if OPEN.kinds[card.kind].place or ("column" in named and not means_actions(title)):
-            card.column = draft.column(title, card.where)
-        if card.kind == "group" and not card.deleted:
-            key = card.column, folded(card.texts[0])
+    def _place(self, entity: ParsedEntity, named: dict[str, str]) -> None:
+        board, title = self._board, named.get("column", DEFAULT_COLUMN)
+        if OPEN.kinds[entity.kind].place or ("column" in named and not means_actions(title)):
+            entity.column = board.column(title, entity.where)
+        if entity.kind == "group" and not entity.deleted:
+            key = entity.column, folded(entity.texts[0])
             if (implied := self._groups.get(key)) and implied in self._implied:
                 self._implied.remove(implied)
-                implied.texts, implied.fields = card.texts, card.fields
-                implied.votes, implied.own_votes = card.votes, card.own_votes
+                implied.texts, implied.fields = entity.texts, entity.fields
+                implied.votes, implied.own_votes = entity.votes, entity.own_votes
                 return
-            self._groups[key] = card
+            self._groups[key] = entity
         if "alone in" in named:
-            draft.leave_out(named["alone in"], f"the group of one on {card.where}")
+            board.leave_out(named["alone in"], f"the group of one on {entity.where}")
         if "group" in named:
-            if card.kind != "sticker":
-                raise ExchangeError(f"{card.where}: only a sticker can be in a group")
-            key = card.column, named.get("stack") or folded(named["group"])
+            if entity.kind != "sticker":
+                raise ExchangeError(f"{entity.where}: only a sticker can be in a group")
+            key = entity.column, named.get("stack") or folded(named["group"])
             if key not in self._groups:
-                group = self._groups[key] = Card("group", card.where, [named["group"]], card.column)
-                group.own_votes = parse_count(named.get("group votes"), card.where) or 0
-                self._implied.add(draft.add(group))
-            card.group = self._groups[key]
-        draft.add(card)
+                group = self._groups[key] = ParsedEntity(
+                    "group", entity.where, [named["group"]], entity.column
+                )
+                group.own_votes = parse_count(named.get("group votes"), entity.where) or 0
+                self._implied.add(board.add(group))
+            entity.group = self._groups[key]
+        board.add(entity)
 
 
 def _is_total(named: dict[str, str]) -> bool:
     """A spreadsheet's sum of the votes above it."""
     return named.keys() == {"text", "votes"} and slug(named["text"]) in _TOTALS
+
+
+# The groups of a list that has no row for a group. Each row is its cells by their roles.
+
+
+def _group_by_parent(table: list[dict[str, str]]) -> None:
+    """Rows that name another row as their parent form a group with it, under the parent's text."""
+    by_id = {row.pop("id"): row for row in table if "id" in row and "text" in row}
+    for row in table:
+        id = row.get("parent", "")
+        if id in by_id and by_id[id] is not row:
+            group = {"stack": id, "group": as_title(by_id[id]["text"])}
+            row |= group
+            by_id[id].update(group | by_id[id])
+        elif id.lower() not in ("null", "none"):
+            row.pop("parent", None)
+
+
+def _take_group_votes(table: list[dict[str, str]]) -> bool:
+    """Some tools put each note in a group, even alone, and repeat the group's votes on its rows."""
+    groups = defaultdict(list)
+    asides = [row for row in table if "type" in row and "column" not in row]  # such as tasks
+    for row in table:
+        if "text" in row and ("type" not in row or "column" in row):
+            groups["" if "stack" in row else folded(row.get("group", ""))].append(row)
+    counts = [{slug(row.get("votes", "")) for row in rows} for rows in groups.values()]
+    if "" in groups or any(len(count) > 1 or "" in count for count in counts):
+        return False
+    if not asides and not 1 < len(groups) < sum(map(len, groups.values())):
+        return False
+    for row in asides:
+        if rows := groups.get(folded(row.get("group", ""))):
+            row |= {"votes": "0", "group": rows[0]["group" if rows[1:] else "text"]}
+    for rows in groups.values():
+        for row in rows:
+            if rows[1:]:
+                row["group votes"], row["votes"] = row["votes"], "0"
+            else:
+                row["alone in"] = row.pop("group")
+    return bool(groups)

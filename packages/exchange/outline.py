@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     """The details that an outline omits: a default, or a reference to the entry above."""
 
 
-class Walk:
+class Outline:
     """An entity stands under its holder, or under what it was made for, as a comment does.
 
     What is in the trash follows what is not.

@@ -7,7 +7,7 @@ lose nothing. Only what stands for a character is resolved: an escape, an entity
 import re
 from html.entities import html5
 
-from ..protocol.limits import MAX_NAME_LEN
+from ...protocol.limits import MAX_NAME_LEN
 
 _MARKUP = re.compile(
     r"""[\\`*\[\]<|~$] | (?<![^\W_])_ | _(?![^\W_]) | &(?=\#?\w+;) | \#$ | ^[-+#>=]""",
@@ -22,7 +22,6 @@ _STAND_IN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _EMPHASIS = re.compile(r"([^\w*\\]{0,8})(\*{1,3}|__)((?:(?!\2).)+)\2([^\w*]{0,8})")
-_BOX = re.compile(r"(?:\[ ?[xX*✓✔]? ?\](?![(\[:])|[☐☑☒]\ufe0f?)[ \t]*")
 
 
 def escape(text: str) -> str:
@@ -55,9 +54,3 @@ def _resolve(found: re.Match[str]) -> str:
         is_character = 0 < code < 0xD800 or 0xE000 <= code < 0x110000
         return chr(code) if is_character else found[0]
     return "\n" if line_break else escaped or html5.get(name, found[0])
-
-
-def split_task(text: str) -> tuple[bool | None, str]:
-    """Whether a task is done, and its text. A text with no box is no task, and gives None."""
-    box = _BOX.match(text)
-    return (None, text) if box is None else (box[0].strip("[] \t☐") != "", text[box.end() :])

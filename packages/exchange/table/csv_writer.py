@@ -4,13 +4,13 @@ import csv
 import io
 from collections.abc import Iterator
 
-from ..crdt import View
-from ..pacing import paced
-from ..protocol import Settings
-from .cells import spell_value, to_cell
-from .kinds import has_retro_fields
-from .names import ids_to_state
-from .walk import Entry, Walk
+from ...crdt import View
+from ...pacing import paced
+from ...protocol import Settings
+from ..kinds import has_retro_fields
+from ..outline import Entry, Outline
+from ..titles import ids_to_state
+from ..values import spell_value, to_cell
 
 _HEADER = ("kind", "column", "group", "text", "color", "votes", "assignee", "done", "deleted")
 _OF_ANY_TYPE = ("kind", "column", "text", "votes", "deleted")
@@ -32,16 +32,16 @@ def write_csv(view: View, settings: Settings) -> str:
 
 
 def _rows(view: View, settings: Settings) -> Iterator[dict[str, str]]:
-    walk, stated = Walk(view), ids_to_state(settings.columns)
+    outline, stated = Outline(view), ids_to_state(settings.columns)
     board = {"kind": "board", "text": settings.title}
     if not has_retro_fields(view.schema):
         board["board type"] = view.schema.name
     yield board | ({"deleted": TRASH_NOTE} if view.deleted else {})
     for id, title in settings.columns:
         yield {"kind": "column", "column": title} | ({"column id": id} if id in stated else {})
-        for entry in walk.column(id):
+        for entry in outline.column(id):
             yield {"column": title} | _row(entry, view)
-    for entries in walk.others().values():
+    for entries in outline.others().values():
         yield from (_row(entry, view) for entry in entries)
 
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
 
-from ..protocol.limits import MAX_ENTITIES, MAX_NAME_LEN
-from .cells import from_cell
-from .draft import Draft
-from .errors import ExchangeError
+from ...protocol.limits import MAX_ENTITIES, MAX_NAME_LEN
+from ..errors import ExchangeError
+from ..limits import MAX_TABLE_WIDTH, MAX_VALUES
+from ..parsed import ParsedBoard
+from ..titles import is_usual, means_actions
+from ..values import from_cell
 from .headers import is_grid, is_list, roles_of
-from .limits import MAX_TABLE_WIDTH, MAX_VALUES
-from .names import is_usual, means_actions
-from .table import Row, read_table
+from .layouts import Row, read_table
 
 _DELIMITERS = ",;\t|"
 _EXCELS_HINT = re.compile(r'"?sep=([^\w"\r\n ])"?[,;]*(?=[\r\n])', re.IGNORECASE)
@@ -23,7 +23,7 @@ _SAMPLE_ROWS = 30
 _SAMPLE_LEN = 200_000
 
 
-def read_csv(text: str, draft: Draft) -> None:
+def read_csv(text: str, board: ParsedBoard) -> None:
     if hint := _EXCELS_HINT.match(text):
         delimiter, text = hint[1], text[hint.end() :]
     else:
@@ -42,20 +42,20 @@ def read_csv(text: str, draft: Draft) -> None:
         is_comment = line.startswith(("#", "//")) or (len(row.cells) > 1 and ":" in line)
         could_be_a_title = len(line) <= MAX_NAME_LEN and None not in row.cells[1:]
         if number == 0 and could_be_a_title and not is_comment:
-            draft.retitle(line, row.where)
+            board.retitle(line, row.where)
         else:
-            draft.leave_out(line, row.where)
+            board.leave_out(line, row.where)
     starts = [n for n in range(at + 1, len(rows)) if _starts_a_table(rows[n : n + 2], rows[at])]
     for start, end in pairwise([at, *starts, len(rows)]):
         header, *body = rows[start:end]
         caption = rows[at - 1] if start == at > 0 else None
         if start > at and len(header.cells) == 1 and body:
             caption, header = header, body.pop(0)
-            draft.leave_out(str(caption.cells[0]), caption.where)
+            board.leave_out(str(caption.cells[0]), caption.where)
         of_actions = _announces_actions(caption) and not is_grid(header.cells)
         if not of_actions:
             _check_is_header(header, body[:_SAMPLE_ROWS])
-        read_table(header, body, draft, of_actions)
+        read_table(header, body, board, of_actions)
 
 
 def _starts_a_table(rows: list[Row], first_header: Row) -> bool:

@@ -1,0 +1,1 @@
+"""JSON, the one format that carries a board of any type whole."""

@@ -1,0 +1,1 @@
+"""Markdown: meeting notes as people write them, and the readable export."""

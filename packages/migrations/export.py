@@ -1,0 +1,17 @@
+"""Old versions of a board's JSON export."""
+
+from typing import Any
+
+from ..errors import DotboardError
+
+
+def upgrade_export(document: dict[str, Any]) -> dict[str, Any]:
+    """The document in the newest version. It is not checked here, but by its reader afterwards."""
+    return _from_version_1(document) if document["version"] == 1 else document
+
+
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 carries no type. It has always been read as an open board, whatever its `mode`."""
+    if document.keys() & {"schema", "entities", "absent"}:
+        raise DotboardError('"schema", "entities" and "absent" need "version": 2')
+    return document | {"version": 2, "mode": "open"}
