@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-prop test-sim coverage lint lint-js check soak bench
+.PHONY: demo test test-prop test-sim test-faults coverage lint lint-js check soak bench
 
 demo: .venv/.installed
 	$(BIN)/dotboard demo
@@ -14,6 +14,10 @@ test-prop: .venv/.installed
 
 test-sim: .venv/.installed
 	$(BIN)/pytest -n auto tests/sim
+
+# Not part of CI, since these faults match exact source text and go stale in a refactoring.
+test-faults: .venv/.installed
+	DOTBOARD_TEST_FAULTS=1 $(BIN)/pytest -n auto tests/faults
 
 coverage: .venv/.installed
 	$(BIN)/pytest -q -n auto tests/schema tests/crdt tests/text \

@@ -1,11 +1,13 @@
-"""Plants a one-line mistake in the real code for the length of a test, to show that a check fails.
+"""Puts a mistake into the real code for the length of a test, to show that a check can fail.
 
+    with wrapped("dotboard.crdt", "compact", lambda compact, state: State()):
+        ...
     with planted("dotboard.crdt", "reverse=True", "reverse=False"):
         ...
 
-The text is looked for in a whole package, whatever its white space, so a fault survives a move to
-another file or a new line break. The function that holds it has its code swapped in place, so every
-module that has imported that function runs the mistake. Nothing is written to disk.
+`wrapped` needs only a function's name, so it survives most refactorings. Use it in `make test`.
+`planted` can change any line, and goes stale when that line changes. Use it in `tests/faults`.
+Both search a whole package, so a fault survives a move to another file. Nothing is written to disk.
 """
 
 import ast
@@ -13,8 +15,10 @@ import importlib
 import inspect
 import pkgutil
 import re
-from contextlib import contextmanager
+import sys
+from contextlib import ExitStack, contextmanager
 from types import CodeType
+from unittest.mock import patch
 
 
 class StalePlant(Exception):
@@ -22,8 +26,36 @@ class StalePlant(Exception):
 
 
 @contextmanager
+def wrapped(where, name, fault):
+    """Each call of `name`, such as `merge` or `Room.step`, becomes `fault(sound, *arguments)`."""
+    outer, _, method = name.partition(".")
+    found = [
+        vars(module)[outer]
+        for module in _modules(where)
+        if getattr(vars(module).get(outer), "__module__", None) == module.__name__
+    ]
+    if len(found) != 1 or (method and not hasattr(found[0], method)):
+        raise StalePlant(f"{where} does not define {name} exactly once")
+    sound = getattr(found[0], method) if method else found[0]
+    importers = [m for key, m in sys.modules.items() if key.startswith(("dotboard", "tests"))]
+    holders = found if method else [m for m in importers if vars(m).get(name) is sound]
+
+    def faulty(*arguments, **named):
+        return fault(sound, *arguments, **named)
+
+    with ExitStack() as stack:
+        for holder in holders:
+            stack.enter_context(patch.object(holder, method or name, faulty))
+        yield
+
+
+@contextmanager
 def planted(where, old, new):
-    """`where` names a module or a package, in whose functions `old` stands exactly once."""
+    """`where` names a module or a package, in whose functions `old` stands exactly once.
+
+    White space does not count. The function's code is swapped in place, so every module that has
+    imported the function runs the mistake.
+    """
     pattern = re.compile(r"\s+".join(map(re.escape, old.split())))
     found = [
         (module, match) for module in _modules(where) for match in pattern.finditer(_source(module))

@@ -1,8 +1,10 @@
 """The shortest runs in which the simulator has shown a real fault."""
 
+import msgpack
 import pytest
 
 from dotboard.crdt import Replica, ops
+from dotboard.sim.model import markers_in
 from dotboard.sim.nodes.host import Host
 from dotboard.sim.run import run
 from dotboard.sim.trace import Step, Trace
@@ -71,3 +73,11 @@ def test_an_editor_spares_the_choice_that_settled_its_conflict_though_a_new_text
     dan.do(ops.EditText(id, "Dan's"), replacing=conflict)
 
     assert set(dan.view().stickers[id].variants) == {"Bob's", "Cat's", "Dan's"}
+
+
+def test_a_hash_that_spells_a_typed_character_is_not_taken_for_one():
+    by_chance, typed = "\U000fdca5".encode(), "\U000f0001"
+    refusal = msgpack.packb(["refused", by_chance + bytes(12), "forbidden"])
+
+    assert markers_in(refusal + msgpack.packb({"text": typed})) == {typed.encode()}
+    assert markers_in(refusal[:-1]) == {by_chance}  # Bytes that cannot be read stay suspect.

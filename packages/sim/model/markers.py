@@ -34,11 +34,12 @@ def _strings_in(data: bytes) -> bytes:
     """
     with suppress(UnicodeDecodeError):
         return data.decode().encode()
-    try:
-        values = list(msgpack.Unpacker(BytesIO(data), strict_map_key=False, use_list=False))
-    except (ValueError, TypeError):
-        return data  # It is in no known encoding, so any of its bytes may be text.
-    return json.dumps(values, ensure_ascii=False, skipkeys=True, default=lambda _: "").encode()
+    with suppress(ValueError, TypeError, msgpack.OutOfData):
+        unpacker, values = msgpack.Unpacker(BytesIO(data), strict_map_key=False), []
+        while unpacker.tell() < len(data):
+            values.append(unpacker.unpack())
+        return json.dumps(values, ensure_ascii=False, skipkeys=True, default=lambda _: "").encode()
+    return data  # It is in no known encoding, so any of its bytes may be text.
 
 
 def leading_markers(texts: Iterable[str]) -> set[bytes]:

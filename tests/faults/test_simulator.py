@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.faults.hosts import IN_HOSTING
+from tests.faults.schemas import IN_TYPES
+from tests.faults.sync import IN_SYNC
+from tests.faults.texts import IN_TYPING
 from tests.planting import planted
 from tests.sim.budget import runs
-from tests.sim.mistakes import IN_SYNC
-from tests.sim.mistakes_of_hosts import IN_HOSTING
-from tests.sim.mistakes_of_types import IN_TYPES
-from tests.sim.mistakes_of_typing import IN_TYPING
 
 FAULTS = IN_SYNC | IN_TYPES | IN_HOSTING | IN_TYPING
 FIRST_SEEDS = json.loads(Path(__file__).with_name("first_seeds.json").read_text())

@@ -1,4 +1,4 @@
-"""Mistakes in what reads a schema, for `test_planted_faults.py`."""
+"""Mistakes in what reads a schema, for `test_simulator.py`."""
 
 from dotboard.schema import KANBAN
 from tests.sim.schemas import PLANS, SHELVES

@@ -1,4 +1,4 @@
-"""Mistakes in drafts and in text that merges by character, for `test_planted_faults.py`."""
+"""Mistakes in drafts and in text that merges by character, for `test_simulator.py`."""
 
 from tests.sim.schemas import PLANS
 

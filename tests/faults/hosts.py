@@ -1,4 +1,4 @@
-"""Mistakes in the host's controls and the secret ballot, for `test_planted_faults.py`."""
+"""Mistakes in the host's controls and the secret ballot, for `test_simulator.py`."""
 
 IN_HOSTING = {
     # name: (the profile and the checker that catch it, the module, the sound code, the mistake)

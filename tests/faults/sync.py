@@ -1,4 +1,4 @@
-"""Mistakes in answering, storing and telling, for `test_planted_faults.py`."""
+"""Mistakes in answering, storing and telling, for `test_simulator.py`."""
 
 from tests.sim.schemas import PLANS
 

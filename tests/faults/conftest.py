@@ -1,0 +1,5 @@
+"""These tests match exact source text, so only `make test-faults` collects them, and CI does not."""
+
+import os
+
+collect_ignore_glob = [] if os.environ.get("DOTBOARD_TEST_FAULTS") else ["test_*.py"]
