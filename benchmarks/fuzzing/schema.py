@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from dotboard.crdt import InvalidOperation, Replica, materialize
+from dotboard.crdt.schema.upgrading import check_upgrade
 from dotboard.protocol.packing import pack, unpack
 from dotboard.schema import AtMost, Schema, SchemaError
 from dotboard.schema.builtin import BUILT_IN, mode_of
-from dotboard.schema.upgrading import check_upgrade
 from tests.crdt import planner, samples
 
 _LIMITED = replace(planner.PLANNER, limits=[AtMost(2, "task", column="todo", per="size")])

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from ..crdt.values import column_fault
 from ..protocol.limits import MAX_COLUMNS
 from ..schema import SchemaError
 from ..schema.builtin import BUILT_IN
-from ..schema.shapes import column_fault
 from ..store import open_store
 from ..store.catalog import create_board, settings_for
 from ..store.urls import DEFAULT_URL

@@ -7,7 +7,7 @@ from .entity import Entity
 from .errors import InvalidOperation
 from .layout import materialize
 from .replica import Change, Replica
-from .retro import Action, Group, Sticker
+from .retro.view import Action, Group, Sticker
 from .state import State, compact, merge
 from .view import View
 

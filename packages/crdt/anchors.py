@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from ..schema.shapes import id_fault
 from .doc import Doc
 from .dots import Id, split_dot
 from .errors import InvalidOperation
 from .validity import check_position, text_field
+from .values import id_fault
 
 
 class Anchor(NamedTuple):

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Set
 from typing import Any, TypeAlias
 
-from ..schema import AtMost, Schema
-from ..schema.parts import PER_USER
 from .dots import Id
 from .entity import Entity
 from .reader import Reader
+from .schema.model import Schema
+from .schema.parts import PER_USER, AtMost
 from .state import State, is_deleted, merge, only, subjects_of, without_texts
 
 Bucket: TypeAlias = tuple[Any, ...]

@@ -12,18 +12,20 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Self
 
 from ..pacing import paced
-from ..schema import RETRO, Schema
-from ..schema.patterns import MAX_INT
 from .census import Census
 from .dots import Clock, Id, Place
 from .entities import Birth
 from .entity import Entity
-from .fugue.live import LiveText, Trail, live_text
+from .fugue.live import LiveText, live_text
 from .fugue.value import TEXT_PREFIX, is_text
+from .lattice import UndoLog
 from .placing import Placer
 from .reader import Reader
 from .register import EMPTY, Entry, Register, absorb, compact
+from .retro.schema import RETRO
+from .schema.model import Schema
 from .state import State, copied, is_deleted, only, register_of
+from .values import MAX_INT
 from .view import View
 from .viewer import Viewer
 from .votes import Tombstones, Votes, join_unvotes, standing
@@ -45,7 +47,7 @@ class Doc:
         """The greatest lamport that has come in."""
         self._journal: list[tuple[dict[Id, Any], Id, Any]] | None = None
         """Since the checkpoint: each table that was written to, the key, and what it held."""
-        self._trails: list[tuple[Id, LiveText, Trail]] = []
+        self._trails: list[tuple[Id, LiveText, UndoLog]] = []
         """Since the checkpoint: what undoes each join into a text, since texts change in place."""
         self._lamport_before = 0
         self.adopt(schema)
@@ -107,6 +109,9 @@ class Doc:
         """A place at the end of a column, or beside one of its items. No view is laid out."""
         self._placer = self._placer or Placer(self.state, self.schema, self._follow())
         return self._placer.place(column, after, before, clock)
+
+    def limit_counts(self, author_of: Callable[[Id], object]) -> Census:
+        return self.census(author_of)
 
     def census(self, author_of: Callable[[Id], object]) -> Census:
         """The counts for the schema's limits, which are kept up to date from the first call on."""
@@ -233,11 +238,11 @@ class Doc:
             if type(text) is not LiveText:
                 text = own[id] = LiveText(text)
             if self._journal is not None:
-                text.trail = []
-                self._trails.append((id, text, text.trail))
+                text.undo_log = []
+                self._trails.append((id, text, text.undo_log))
             if text.join(delta):
                 changed.add(id)
-            text.trail = None
+            text.undo_log = None
 
     def _join_entities(self, entities: Mapping[Id, Birth], changed: set[Id]) -> None:
         for id, birth in entities.items():

@@ -6,9 +6,10 @@ A dot is `(actor, counter)`, written `"ann:7"`. A stamp is `(lamport, actor)`.
 import re
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from ..schema import RETRO, Schema
-from ..schema.patterns import ACTOR_PATTERN, MAX_INT
 from .errors import InvalidOperation
+from .retro.schema import RETRO
+from .schema.model import Schema
+from .values import ACTOR_PATTERN, MAX_INT
 
 Id: TypeAlias = str
 """The dot that made an entity or a vote."""

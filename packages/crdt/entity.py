@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..schema.shapes import Value
 from .dots import Id, Place, actor_of
+from .values import Value
 
 
 class Form(NamedTuple):

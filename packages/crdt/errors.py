@@ -20,3 +20,7 @@ class WrongKind(InvalidOperation):
 
 class Oversized(InvalidOperation):
     """A value, or a whole operation, is past a limit of size."""
+
+
+class SchemaError(DotboardError, ValueError):
+    """A schema is not sound, or cannot follow the one that a board has. Nothing was changed."""

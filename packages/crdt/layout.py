@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
 
-from ..schema import RETRO, Schema
-from ..schema.parts import DELETED
 from .dots import Id, checked_schema
 from .entity import Entity, shelf_of, sort_key
 from .reader import Reader
-from .retro import RETRO_FIELDS
+from .retro.schema import RETRO
+from .retro.view import RETRO_FIELDS
+from .schema.model import Schema
+from .schema.parts import DELETED
 from .sorted_map import SortedMap
 from .state import State, is_deleted
 from .tables import Entities, Items, OldestFirst, Projected, Table

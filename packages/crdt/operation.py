@@ -6,12 +6,11 @@ all under one dot and one stamp.
 
 from typing import Any, NamedTuple
 
-from ..schema import Schema
 from .dots import Clock, Id, split_dot
 from .errors import InvalidOperation, Oversized
-from .fingerprint import to_json
 from .fugue.value import Range, Run
 from .register import MAX_SUPERSEDES, Covered
+from .schema.model import Schema
 from .state import State, holds_text
 from .validity import (
     Find,
@@ -22,6 +21,7 @@ from .validity import (
     text_field,
     votable_kinds,
 )
+from .values import to_json
 
 MAX_WRITES = 500
 MAX_DELTA_BYTES = 255 * 1024

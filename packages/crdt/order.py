@@ -7,8 +7,8 @@ key come from the clock, so that two actors who fill one gap leave room between 
 import string
 import zlib
 
-from ..schema.patterns import MAX_KEY_LEN
 from .dots import Clock
+from .values import MAX_KEY_LEN
 
 _DIGITS = string.digits + string.ascii_uppercase + string.ascii_lowercase
 _BASE = len(_DIGITS)

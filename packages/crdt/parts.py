@@ -9,12 +9,14 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
-from ..schema import RETRO, Schema
-from ..schema.parts import CUSTOM_PREFIX, DELETED, REQUIRED, Verb
 from . import ops
 from .dots import Id
+from .fields.base import REQUIRED
 from .operation import FieldWrite, Operation
-from .retro import RETRO_FIELDS, is_retro_kind
+from .retro.schema import RETRO
+from .retro.view import RETRO_FIELDS, is_retro_kind
+from .schema.model import Schema
+from .schema.parts import CUSTOM_PREFIX, DELETED, Verb
 
 _CREATORS: dict[str, Any] = {
     "sticker": ops.CreateSticker,

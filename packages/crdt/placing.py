@@ -9,13 +9,13 @@ from collections import defaultdict
 from itertools import chain
 
 from ..errors import shown_id
-from ..schema import Schema
-from ..schema.shapes import column_fault
 from .dots import Clock, Id, Place
 from .errors import InvalidOperation
 from .order import key_between
 from .reader import Reader
+from .schema.model import Schema
 from .state import State, is_deleted
+from .values import column_fault
 
 
 class Placer:

@@ -11,17 +11,17 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from ..pacing import paced
-from ..schema import Field, Ref, Schema
-from ..schema.parts import CUSTOM_FIELD, CUSTOM_PREFIX, REQUIRED
-from ..schema.shapes import Value, custom_name_fault
 from .dots import Id, Place
 from .entity import Entity, Form
-from .fugue.shown import Shown
-from .fugue.value import TEXT_PREFIX
-from .register import EMPTY, Register, live
-from .retro import RETRO_FIELDS, is_retro_kind
+from .fields import Field
+from .fields.base import REQUIRED
+from .register import EMPTY, Register
+from .retro.view import RETRO_FIELDS, is_retro_kind
+from .schema.model import Schema
+from .schema.parts import CUSTOM_FIELD, CUSTOM_PREFIX
 from .sorted_map import SortedMap
 from .state import State, is_deleted
+from .values import Value, custom_name_fault
 
 _NO_FIELDS: Mapping[str, Value] = SortedMap({})
 _BATCH_LEN = 250
@@ -29,10 +29,7 @@ _BATCH_LEN = 250
 
 def shown_values(register: Register, field: Field) -> tuple[Any, ...]:
     """What a field shows: one value, or all its variants. Empty if a required value is missing."""
-    values = [entry[3] for entry in live(register) if field.fault(entry[3]) is None]
-    if not values:
-        return () if field.default is REQUIRED else (field.default,)
-    return tuple(dict.fromkeys(values)) if field.merge == "variants" else (values[0],)
+    return field.values(register)
 
 
 class _Cell(NamedTuple):
@@ -72,29 +69,19 @@ def _plan(schema: Schema, name: str, places_only: bool) -> _Plan:
     with_variants = frozenset(name for name in names if fields[name].merge == "variants")
     is_retro = is_retro_kind(schema, name) and not places_only
     as_retro = tuple(map(names.index, RETRO_FIELDS[name])) if is_retro else None
-    inside = fields[kind.inside].shape if kind.inside else None
     return _Plan(
         Form(names, with_variants, as_retro, () if places_only else kind.texts),
         tuple(_cell(name, field) for name, field in fields.items()),
         names.index(kind.place) if kind.place else None,
         names.index(kind.inside) if kind.inside else None,
-        inside.kinds if isinstance(inside, Ref) else (),
+        kind.holder_kinds,
     )
 
 
 def _cell(name: str, field: Field) -> _Cell:
-    if field.merge == "characters":
-        return _Cell(TEXT_PREFIX + name, Shown, "")
-    fault, keeps_variants = field.shape.fault, field.merge == "variants"
-
-    def read(register: Register) -> Any:
-        entries = live(register) if register[1] else register[0]
-        if len(entries) == 1 and not fault(value := entries[0][3]):  # the usual case
-            return (value,) if keeps_variants else value
-        values = shown_values(register, field)
-        return REQUIRED if not values else values if keeps_variants else values[0]
-
-    return _Cell(name, read, read(EMPTY))
+    read = field.type.reader(field)
+    unwritten = read(EMPTY) if field.takes_writes else field.default
+    return _Cell(field.type.lattice.prefix + name, read, unwritten)
 
 
 def _row(cells: Sequence[_Cell], fields: Mapping[str, Any], id: Id) -> list[Any] | None:

@@ -7,11 +7,11 @@ actor's earlier writes without naming them, so an actor's writes may arrive in a
 """
 
 from bisect import bisect_left
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from ..schema.shapes import Value
-from .dots import Clock
-from .fingerprint import fingerprint
+from .lattice import Lattice
+from .values import fingerprint
 
 Entry: TypeAlias = tuple[int, str, int, Any]
 """Lamport, actor, counter, value."""
@@ -23,16 +23,15 @@ EMPTY: Register = ((), ())
 MAX_SUPERSEDES = 64
 
 
-def overwrite(seen: Register, value: Value, clock: Clock) -> Register:
+def overwrite(seen: Register, entry: Entry) -> Register:
     """The delta of a write, which supersedes the live entries of other actors in `seen`."""
-    actor, counter, lamport = clock
     supersedes = []
     if seen[0]:
         for _, writer, written, _ in live(seen) if seen[1] or len(seen[0]) > 1 else seen[0]:
-            if writer != actor:
+            if writer != entry[1]:
                 supersedes.append((writer, written))
     covered = tuple(sorted(supersedes[:MAX_SUPERSEDES])) if supersedes else ()
-    return ((lamport, actor, counter, value),), covered
+    return (entry,), covered
 
 
 def join(left: Register, right: Register) -> Register:
@@ -66,14 +65,14 @@ def live(register: Register) -> tuple[Entry, ...]:
     return tuple([entry for entry in entries if entry[2] > floor[entry[1]]])
 
 
-def compact(register: Register) -> Register:
+def compact(held: Register) -> Register:
     """Keep one record of each writer: its live entry, or else its counter in `covered`."""
-    entries, covered = register
+    entries, covered = held
     if len(entries) == 1 and not _reach(covered, entries[0][1]):
-        return register
-    entries = live(register)
+        return held
+    entries = live(held)
     writers = {entry[1] for entry in entries}
-    return entries, tuple([pair for pair in register[1] if pair[0] not in writers])
+    return entries, tuple([pair for pair in covered if pair[0] not in writers])
 
 
 def absorb(held: Register, delta: Register) -> Register:
@@ -147,3 +146,29 @@ def same(left: Register, right: Register) -> bool:
 def _pick(left: Entry, right: Entry) -> Entry:
     """Two payloads under one dot are a caller's fault. The greater stays, so the laws hold."""
     return max(left, right, key=lambda entry: (entry[0], fingerprint(entry[3])))
+
+
+class _Registers(Lattice):
+    prefix = ""
+    join = staticmethod(join)
+    compact = staticmethod(compact)
+    same = staticmethod(same)
+
+    def copied(self, table: Mapping[str, Register]) -> dict[str, Register]:
+        return dict(table)
+
+    def last_counter(self, several: Iterable[Register], actor: str, counter: int) -> int:
+        for entries, covered in several:
+            for _, writer, written, _ in entries:
+                if writer == actor and written > counter:
+                    counter = written
+            for writer, written in covered:
+                if writer == actor and written > counter:
+                    counter = written
+        return counter
+
+    def writers(self, held: Register) -> set[str]:
+        return {entry[1] for entry in live(held)}
+
+
+REGISTERS = _Registers()

@@ -8,9 +8,9 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
 
-from ..schema import Schema
 from .errors import InvalidOperation
 from .register import Register, live
+from .schema.model import Schema
 from .state import State, register_of
 
 Replacing: TypeAlias = Collection[Any] | Mapping[str, Collection[Any]]

@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from ..schema import RETRO, Schema
-from ..schema.patterns import MAX_INT
 from .anchors import Anchor, anchor_at, locate
 from .doc import Doc
 from .dots import Clock, Id, Place, checked_schema
@@ -11,8 +9,11 @@ from .errors import InvalidOperation
 from .ops import Splice
 from .performing import Doable, perform
 from .replacing import Replacing, replacing_only
+from .retro.schema import RETRO
+from .schema.model import Schema
 from .state import State, last_counter
 from .summary import lacking, summarize
+from .values import MAX_INT
 from .view import View
 
 

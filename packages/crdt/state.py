@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
-from ..schema.parts import DELETED
 from . import register
 from .dots import Id
 from .entities import Birth, union_by_dot
-from .fugue import live, value
-from .fugue.value import TEXT_PREFIX, is_text
-from .register import EMPTY, Register
+from .fugue.live import TEXTS
+from .fugue.value import is_text
+from .lattice import Lattice
+from .register import EMPTY, REGISTERS, Register
+from .schema.parts import DELETED
 from .votes import Tombstones, Votes, join_tombstones, standing
 
 
@@ -42,10 +43,10 @@ class State(NamedTuple):
     def __eq__(self, other: object) -> bool:
         if not (isinstance(other, State) and tuple.__eq__(self, other)):
             return False
-        for name, registers in self.fields.items():
-            for id, held in () if is_text(name) else registers.items():
-                if not register.same(held, other.fields[name][id]):
-                    return False
+        for key, table in self.fields.items():
+            same = lattice_of(key).same
+            if not all(same(held, other.fields[key][id]) for id, held in table.items()):
+                return False
         return True
 
     def __ne__(self, other: object) -> bool:
@@ -56,9 +57,17 @@ state_of: Callable[[tuple[Any, Any, Any, Any]], State] = partial(tuple.__new__, 
 """`State(*parts)` at half the cost, for the paths that every operation takes."""
 
 
-def copied(name: str, held: Mapping[Id, Any]) -> dict[Id, Any]:
-    """A copy of one of `State.fields`. A live text changes in place, so its value is taken."""
-    return {id: tuple(text) for id, text in held.items()} if is_text(name) else dict(held)
+_LATTICES: dict[str, Lattice] = {TEXTS.prefix: TEXTS}
+
+
+def lattice_of(key: str) -> Lattice:
+    """The lattice that a key of `State.fields` holds."""
+    return _LATTICES.get(key[:1], REGISTERS)
+
+
+def copied(key: str, table: Mapping[Id, Any]) -> dict[Id, Any]:
+    """A copy of one of `State.fields`, which later joins in place leave alone."""
+    return lattice_of(key).copied(table)
 
 
 def holds_text(state: State) -> bool:
@@ -75,7 +84,7 @@ def merge(left: State, right: State) -> State:
     fields = {name: copied(name, registers) for name, registers in left.fields.items()}
     for name, registers in right.fields.items():
         joined = fields.setdefault(name, {})
-        join: Callable[[Any, Any], Any] = live.join if is_text(name) else register.join
+        join = lattice_of(name).join
         for id, delta in copied(name, registers).items():
             joined[id] = join(joined[id], delta) if id in joined else delta
     return State(
@@ -91,12 +100,10 @@ def compact(state: State) -> State:
 
     Covered counters and tombstones stay for ever, so a delta of any age still merges.
     """
-    fields = {
-        name: copied(name, registers)
-        if is_text(name)
-        else {id: register.compact(held) for id, held in registers.items()}
-        for name, registers in state.fields.items()
-    }
+    fields = {}
+    for key, table in state.fields.items():
+        lattice = lattice_of(key)
+        fields[key] = {id: lattice.compact(held) for id, held in lattice.copied(table).items()}
     return state._replace(fields=fields, votes=standing(state.votes, state.tombstones))
 
 
@@ -118,18 +125,8 @@ def is_deleted(state: State, id: Id) -> bool:
 def last_counter(state: State, actor: str, counter: int) -> int:
     """The greatest counter of `actor` in `state`, or `counter` if that is greater."""
     entities, fields, votes, tombstones = state
-    for name, registers in fields.items():
-        if name[0] == TEXT_PREFIX:
-            for text in registers.values():
-                counter = value.last_counter(text, actor, counter)
-            continue
-        for entries, covered in registers.values():
-            for _, writer, written, _ in entries:
-                if writer == actor and written > counter:
-                    counter = written
-            for writer, written in covered:
-                if writer == actor and written > counter:
-                    counter = written
+    for key, table in fields.items():
+        counter = _LATTICES.get(key[0], REGISTERS).last_counter(table.values(), actor, counter)
     if not (entities or votes or tombstones):
         return counter
     dots = [*entities, *votes, *tombstones]

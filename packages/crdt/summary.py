@@ -13,8 +13,8 @@ from typing import Any
 
 from .dots import Id
 from .errors import InvalidOperation
-from .fingerprint import to_json
 from .state import State, only
+from .values import to_json
 
 _HEADER = b"dS\x01"
 _ROWS = 2

@@ -9,7 +9,7 @@ from typing import Any, Self, overload
 from ..pacing import paced
 from .dots import Id
 from .entity import Entity, by_age
-from .retro import project
+from .retro.view import project
 from .sorted_map import SortedMap
 
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, NoReturn, TypeAlias
 
 from ..errors import shown_id
-from ..schema import Ref, Schema, Text
-from ..schema.parts import REQUIRED
-from ..schema.patterns import MAX_INT
-from ..schema.shapes import TooLarge
 from .dots import Id
 from .entities import Birth
 from .errors import InvalidOperation, Oversized, UnknownTarget, WrongKind
+from .fields import Ref, Text
+from .fields.base import REQUIRED
+from .schema.model import Schema
+from .values import MAX_INT, TooLarge
 
 Find: TypeAlias = Callable[[Id], Birth | None]
 

@@ -1,13 +1,14 @@
 """What a board looks like. A view is a value: later changes leave it as it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from ..schema import RETRO, Schema
 from .dots import Id
 from .entity import Entity, by_age
 from .errors import InvalidOperation
-from .retro import Action, Group, Sticker
+from .retro.schema import RETRO
+from .retro.view import Action, Group, Sticker
+from .schema.model import Schema
 from .tables import Entities
 
 
@@ -67,3 +68,8 @@ class View(_View):
         columns = {name: [item.id for item in items] for name, items in self.columns.items()}
         entities, deleted, votes = self.entities, self.deleted, self.votes
         return f"View({columns=}, {entities=}, {deleted=}, {votes=})"
+
+
+def view_of(doc: Any, column_ids: Iterable[str] = ()) -> View:
+    view: View = doc.view()
+    return view._replace(columns={**dict.fromkeys(column_ids, ()), **view.columns})

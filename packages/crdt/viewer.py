@@ -5,10 +5,10 @@
 
 from typing import Any
 
-from ..schema import Schema
 from .dots import Id
 from .entity import Entity, shelf_of, sort_key
 from .layout import Layout
+from .schema.model import Schema
 from .sorted_map import SortedMap
 from .state import State, is_deleted
 from .tables import Items

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from ..crdt import Entity, View
-from ..crdt.retro import RETRO_FIELDS, is_retro_kind
+from ..crdt.retro.view import RETRO_FIELDS, is_retro_kind
+from ..crdt.values import Value
 from ..schema import OPEN, Schema, Text
-from ..schema.shapes import Value
 
 _EXCERPT_LEN = 60
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ..crdt import Entity, View
 from ..crdt.entity import by_age, shelf_of, sort_key
+from ..crdt.values import Value
 from ..pacing import paced
 from ..schema import Field, Place, Ref
-from ..schema.shapes import Value
 from .kinds import every_entity, excerpt, text_fields, variants_of
 
 

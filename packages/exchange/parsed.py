@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..crdt.dots import Id
+from ..crdt.fields import Text
+from ..crdt.schema.parts import CUSTOM_PREFIX
+from ..crdt.values import column_fault
 from ..protocol import ProtocolError, Settings
 from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES, MAX_NAME_LEN
 from ..schema import OPEN, Flag, Ref, SchemaError
 from ..schema.builtin import mode_of
-from ..schema.parts import CUSTOM_PREFIX
-from ..schema.shapes import Text, column_fault
 from ..sync.log.creation import check_columns
 from .errors import ExchangeError, quoted
 from .kinds import excerpt, text_fields

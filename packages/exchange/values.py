@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from ..schema.parts import CUSTOM_FIELD
-from ..schema.shapes import Value
+from ..crdt.schema.parts import CUSTOM_FIELD
+from ..crdt.values import Value
 from .errors import ExchangeError, quoted
 from .titles import DONE
 

@@ -11,7 +11,7 @@ from pydantic_core import PydanticCustomError, from_json
 from typing_extensions import TypedDict
 
 from ..crdt.operation import MAX_WRITES
-from ..schema.patterns import MAX_INT
+from ..crdt.values import MAX_INT
 from .commands import Command
 from .errors import ProtocolError, from_validation
 from .limits import (

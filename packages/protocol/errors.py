@@ -2,8 +2,8 @@
 
 from pydantic import ValidationError
 
+from ..crdt.values import COLUMN_PATTERN, CUSTOM_PATTERN
 from ..errors import DotboardError
-from ..schema.patterns import COLUMN_PATTERN, CUSTOM_PATTERN
 
 NO_NUL = r"^[^\x00]*$"
 

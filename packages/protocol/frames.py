@@ -6,8 +6,8 @@ from itertools import filterfalse
 from typing import Any, TypeAlias
 
 from ..crdt.dots import Id
-from ..crdt.fingerprint import to_json
 from ..crdt.state import State, only
+from ..crdt.values import to_json
 from .compact import expand, shorten
 from .errors import ProtocolError
 from .limits import MAX_DEPTH, MAX_FRAME_BYTES, MAX_FRAME_MESSAGES

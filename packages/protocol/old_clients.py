@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from ..crdt.dots import Id
-from ..crdt.retro import RETRO_FIELDS
+from ..crdt.retro.view import RETRO_FIELDS
+from ..crdt.schema.parts import CUSTOM_PREFIX, DELETED
 from ..schema import RETRO, Schema
-from ..schema.parts import CUSTOM_PREFIX, DELETED
 from .server_messages import ServerMessage
 
 OLD_MODES = ("retro", "open")

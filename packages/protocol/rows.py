@@ -20,7 +20,7 @@ from ..crdt.doc import Doc
 from ..crdt.dots import Id
 from ..crdt.fugue.value import START, TEXT_PREFIX, fault
 from ..crdt.state import State, state_of
-from ..schema.patterns import MAX_INT
+from ..crdt.values import MAX_INT
 from .errors import ProtocolError, from_validation
 from .types import (
     STRICT,

@@ -13,8 +13,15 @@ from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError
 from ..crdt.fugue.value import TEXT_PREFIX, fault
 from ..crdt.register import Register
 from ..crdt.state import State, state_of
-from ..schema.patterns import ACTOR_PATTERN, DOT_PATTERN, MAX_INT, MAX_KEY_LEN, NAME_PATTERN
-from ..schema.shapes import MAX_ITEMS, MAX_TEXT_LEN
+from ..crdt.values import (
+    ACTOR_PATTERN,
+    DOT_PATTERN,
+    MAX_INT,
+    MAX_ITEMS,
+    MAX_KEY_LEN,
+    MAX_TEXT_LEN,
+    NAME_PATTERN,
+)
 from .errors import NO_NUL, ProtocolError, from_validation
 
 STRICT = ConfigDict(strict=True)

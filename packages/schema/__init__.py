@@ -1,13 +1,14 @@
 """Board types: plain data that names a board's kinds, fields, phases, permissions and limits.
 
-Everything else reads a schema: the view, the server's checks, search, export and the simulator.
+This package is the public face of the model in `crdt/schema` and the field types in `crdt/fields`.
 """
 
-from .builtin import KANBAN, OPEN, RETRO
-from .errors import SchemaError
-from .model import Schema
-from .parts import Allow, AtMost, Field, Kind
-from .shapes import Choice, Color, Flag, Integer, Place, Point, Ref, Text
+from ..crdt.errors import SchemaError
+from ..crdt.fields import Choice, Color, Field, Flag, Integer, Place, Point, Ref, Text
+from ..crdt.retro.schema import RETRO
+from ..crdt.schema.model import Schema
+from ..crdt.schema.parts import Allow, AtMost, Kind
+from .builtin import KANBAN, OPEN
 
 __all__ = [
     "KANBAN",

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..crdt.dots import Id, Place
+from ..crdt.fields.base import REQUIRED
 from ..schema import Ref, Schema, Text
-from ..schema.parts import REQUIRED
 from ..sync.log.board_state import BoardState
 from .index import Index, clusters
 from .suggestion import Suggestion

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from ..crdt.fugue.shown import Shown
+from ..crdt.fields.shared_text import Shown
 from ..sync.client.client import Client
 from .model.markers import TAG
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..crdt.state import State
+from ..crdt.values import MAX_INT
 from ..errors import DotboardError
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_METADATA, MAX_NAME_LEN
@@ -15,7 +16,6 @@ from ..protocol.packing import unpack
 from ..protocol.settings import BOARD_ID_PATTERN, ROLES, Mode, Role, Settings
 from ..schema import Schema, SchemaError, Text
 from ..schema.builtin import mode_of
-from ..schema.patterns import MAX_INT
 from ..sync.log.creation import first_records
 from ..sync.log.entries import START, Metadata, Sources
 from .base import Store

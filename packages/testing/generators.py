@@ -7,11 +7,12 @@ from typing import Any, TypeAlias
 from hypothesis import strategies as st
 
 from ..crdt import ops
+from ..crdt.fields.base import REQUIRED
 from ..crdt.fugue.live import live_text
 from ..crdt.fugue.value import TEXT_PREFIX
-from ..crdt.retro import is_retro_kind
+from ..crdt.retro.view import is_retro_kind
+from ..crdt.schema.parts import CUSTOM_FIELD, DELETED
 from ..schema import Kind, Schema
-from ..schema.parts import CUSTOM_FIELD, DELETED, REQUIRED
 from .strategies import detours, ids, stages, values
 
 Generators: TypeAlias = dict[type, st.SearchStrategy[Any]]

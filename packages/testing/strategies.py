@@ -1,16 +1,15 @@
 """Strategies for ids and values. Each draws from only a few values, so that operations collide."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from hypothesis import strategies as st
 
 from ..crdt import Clock, State, ops
-from ..crdt.dots import Id, Place
-from ..schema import Choice, Color, Field, Flag, Integer, Point, Ref, Text
-from ..schema import Place as PlaceShape
-from ..schema.patterns import MAX_INT
-from ..schema.shapes import Shape
+from ..crdt.dots import Id
+from ..schema import Field, Place
+
+T = TypeVar("T")
 
 Perform: TypeAlias = Callable[[State, Any, Clock], State]
 Operations: TypeAlias = Mapping[Perform, st.SearchStrategy[Any]]
@@ -55,34 +54,34 @@ def texts() -> st.SearchStrategy[str]:
     return st.sampled_from(["a", "b", "c", "d", ""]) | anything
 
 
-def places() -> st.SearchStrategy[Place]:
+def places() -> st.SearchStrategy[tuple[str, str]]:
     """Places in two columns, whose order keys often tie or begin with one another."""
-    keys = ["V", "V1", "W", "a", "01"]
-    return st.sampled_from([(column, key) for column in ("start", "stop") for key in keys])
+    return values(Field(Place()))
 
 
-def values(field: Field) -> st.SearchStrategy[Any]:
+@st.composite
+def values(draw: st.DrawFn, field: Field) -> Any:
     """What can be written to a field."""
-    shaped = _shaped(field.shape)
-    return st.one_of(shaped, shaped, st.none()) if field.default is None else shaped
+    return field.example(_Drawn(draw))
 
 
-def _shaped(shape: Shape) -> st.SearchStrategy[Any]:
-    match shape:
-        case Text(max_len):
-            return texts().map(lambda text: text[:max_len])
-        case Integer(least, most):
-            return st.sampled_from([least, most, (least + most) // 2, min(least + 1, most)])
-        case Flag():
-            return st.booleans()
-        case Choice(options):
-            return st.sampled_from(options)
-        case Color():
-            return st.sampled_from(["yellow", "red", "blue", "#00ffAA"])
-        case PlaceShape():
-            return places()
-        case Point():
-            return st.sampled_from([(0, 0), (0, 1), (1, 0), (-MAX_INT, MAX_INT)])
-        case Ref(kinds):
-            return ids(*kinds)
-    return st.sampled_from([1, True, 0, False, "", "1", -MAX_INT, (), (1,), (True,)])
+class _Drawn:
+    """The `Choices` of a field type's examples, drawn by Hypothesis so that they shrink."""
+
+    def __init__(self, draw: st.DrawFn) -> None:
+        self._draw = draw
+
+    def pick(self, options: Sequence[T]) -> T:
+        return options[self._draw(st.integers(0, len(options) - 1))]
+
+    def text(self) -> str:
+        return self._draw(_TEXTS)
+
+    def column(self) -> str:
+        return self.pick(["start", "stop"])
+
+    def id(self, kinds: Sequence[str]) -> Id:
+        return self._draw(ids(*kinds))
+
+
+_TEXTS = texts()

@@ -4,16 +4,15 @@ from dataclasses import fields, is_dataclass, replace
 from random import Random
 
 from dotboard.crdt import Clock, InvalidOperation, State, compact, ops
+from dotboard.crdt.fields.color import COLOR_NAMES
 from dotboard.crdt.operation import MAX_DELTA_BYTES, MAX_WRITES, read_operation
 from dotboard.crdt.order import key_between
 from dotboard.crdt.parts import params_of
 from dotboard.crdt.performing import perform
 from dotboard.crdt.register import MAX_SUPERSEDES
+from dotboard.crdt.values import MAX_INT, MAX_ITEMS, MAX_KEY_LEN
 from dotboard.protocol import limits
 from dotboard.schema import RETRO, Field, Ref, Schema
-from dotboard.schema.colors import COLOR_NAMES
-from dotboard.schema.patterns import MAX_INT, MAX_KEY_LEN
-from dotboard.schema.shapes import MAX_ITEMS
 from dotboard.sync.client.sender import WINDOW_BYTES, WINDOW_MESSAGES
 from dotboard.sync.client.splices import MAX_GROWN, MAX_INSERTED, MAX_RANGES
 from dotboard.sync.client.undo import MAX_STEPS

@@ -9,9 +9,9 @@ from dotboard.crdt.doc import Doc
 from dotboard.crdt.fugue.value import without
 from dotboard.crdt.operation import check_operation, read_operation
 from dotboard.crdt.parts import class_names, parts_by_name, parts_of
+from dotboard.crdt.values import MAX_INT
 from dotboard.protocol import decode_state, encode_state
 from dotboard.schema import AtMost, Field, Flag, Kind, Schema, SchemaError, Text
-from dotboard.schema.patterns import MAX_INT
 from tests.crdt.notebook import BLANK, NOTEBOOK, PAGE, Typist, body, sync
 
 
@@ -315,7 +315,7 @@ def test_the_spans_can_be_walked_in_order_with_the_removed_among_them(ann):
 
 @pytest.mark.parametrize("is_in_use", [False, True])
 def test_a_text_of_very_many_pieces_is_put_in_order_before_it_is_read(monkeypatch, is_in_use):
-    monkeypatch.setattr("dotboard.crdt.engine.VERY_MANY_PIECES", 2)
+    monkeypatch.setattr("dotboard.crdt.doc.VERY_MANY_PIECES", 2)
     ann = Replica("ann")
     long, short = (ann.do(ops.CreateSticker("", ann.place("stop"))).id for _ in range(2))
     for id, letter in [(long, "c"), (long, "b"), (long, "a"), (short, "z")]:

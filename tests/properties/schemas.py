@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
+from dotboard.crdt.fields.base import REQUIRED
 from dotboard.schema import (
     RETRO,
     Allow,
@@ -20,7 +21,6 @@ from dotboard.schema import (
     Schema,
     Text,
 )
-from dotboard.schema.parts import REQUIRED
 from dotboard.testing.history import histories
 
 PHASES = ["early", "late"]

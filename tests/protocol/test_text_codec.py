@@ -5,12 +5,12 @@ from random import Random
 import pytest
 
 from dotboard.crdt import State, ops
+from dotboard.crdt.values import MAX_INT
 from dotboard.protocol import ProtocolError, decode_state, encode_state
 from dotboard.protocol.frames import decode_frame, encode_frames
 from dotboard.protocol.packing import pack, seal
 from dotboard.protocol.text_columns import from_text_columns, to_text_columns
 from dotboard.protocol.types import parse_state
-from dotboard.schema.patterns import MAX_INT
 from tests.crdt.notebook import BLANK, PAGE, Typist
 
 START = ("", 0, 1)

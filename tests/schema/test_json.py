@@ -71,7 +71,7 @@ def changed(path, value):
         ([*TITLE, "shape", "max_len"], 5.5, f"{AT_TITLE}max_len must be an integer"),
         ([*TITLE, "shape", "pattern"], "a+", f"{AT_TITLE}the key 'pattern' is not one of: max_len"),
         (["allow", 1, "verb"], GONE, "rule 2: the key 'verb' is missing"),
-        (["allow"], "all", "allow must be a list of Allow"),
+        (["allow"], "all", "allow must be a list, not str"),
         (["limits", 0], [], "limit 1: it must be a JSON object, not list"),
     ],
 )

@@ -4,6 +4,7 @@ import dataclasses
 
 import pytest
 
+from dotboard.crdt.schema.parts import CUSTOM_FIELD
 from dotboard.schema import (
     KANBAN,
     OPEN,
@@ -21,7 +22,6 @@ from dotboard.schema import (
     Schema,
     Text,
 )
-from dotboard.schema.parts import CUSTOM_FIELD
 from tests.crdt.planner import PLANNER
 
 LAST = 2**53 - 1

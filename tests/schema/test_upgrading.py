@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from dotboard.crdt.schema.upgrading import check_upgrade
 from dotboard.schema import (
     KANBAN,
     OPEN,
@@ -17,7 +18,6 @@ from dotboard.schema import (
     Text,
 )
 from dotboard.schema.builtin import mode_of
-from dotboard.schema.upgrading import check_upgrade
 from tests.crdt.planner import PLANNER
 
 OLD = replace(PLANNER, phases=["plan", "work", "review"])

@@ -8,5 +8,4 @@
 | `spans` | the parts of the tree, by the ids of their characters |
 | `tree` | the order of the characters, from what each hangs on |
 | `sequence` | that order by position |
-| `shown` | a text in a view |
 """

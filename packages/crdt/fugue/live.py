@@ -6,19 +6,17 @@ The order of the characters is worked out when it is first asked for, and kept u
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
+from ..lattice import Lattice, UndoLog
 from .ranges import count, gaps, glued, last_of, less, overlapping, part_of, widened
 from .sequence import Span
 from .spans import Spans
 from .tree import Tree
-from .value import NO_CHARACTERS, Characters, Range, Run, Stretch, pieces
-
-Trail: TypeAlias = list[Callable[[], object]]
-"""For each change that some joins have made, a call that undoes the change."""
+from .value import NO_CHARACTERS, TEXT_PREFIX, Characters, Range, Run, Stretch, pieces
 
 LONG_RANGE_LEN = 64
 """Checking a range walks its runs, so what has arrived of a longer range is remembered."""
@@ -43,7 +41,7 @@ class LiveText:
         """Which run the latest change lengthened or added, if that run has its actor's last id."""
         self.size = sum(map(len, map(_TEXT, runs)))
         """How many characters have not been removed, counting those that wait for a neighbour."""
-        self.trail: Trail | None = None
+        self.undo_log: UndoLog | None = None
         """While this is a list, each join adds to the list what `take_back` needs."""
 
     # As a value
@@ -129,7 +127,7 @@ class LiveText:
                 self._marks[actor], is_new = counter, True
         if is_new:
             self._value = None
-            if self.trail is not None:
+            if self.undo_log is not None:
                 self._note(self._rewind, size, self._spans)
         return is_new
 
@@ -187,7 +185,7 @@ class LiveText:
         self.size += length
         if self._spans:
             self._spans.add(run)
-        if self.trail is not None:
+        if self.undo_log is not None:
             self._note(self._cut_off, at, counter)
         return True
 
@@ -238,21 +236,21 @@ class LiveText:
         self._put(self._runs, at, until, row)
 
     def _put(self, held: list[Any], at: int, until: int, items: list[Any]) -> None:
-        if self.trail is not None:
+        if self.undo_log is not None:
             self._note(held.__setitem__, slice(at, at + len(items)), held[at:until])
         held[at:until], self._appended_at = items, None
 
     # Taking joins back
 
-    def take_back(self, trail: Trail) -> None:
-        """Undo the joins that left this trail. They must be the latest."""
+    def take_back(self, undo_log: UndoLog) -> None:
+        """Undo the joins that left this undo_log. They must be the latest."""
         self._value, self._arrived, self._appended_at = None, [], None
-        for undo in reversed(trail):
+        for undo in reversed(undo_log):
             undo()
 
     def _note(self, undo: Callable[..., object], *args: object) -> None:
-        if self.trail is not None:
-            self.trail.append(partial(undo, *args))
+        if self.undo_log is not None:
+            self.undo_log.append(partial(undo, *args))
 
     def _rewind(self, size: int, spans: Spans | None) -> None:
         """Spans that were made after a join have no record of it, so they are dropped."""
@@ -266,7 +264,7 @@ class LiveText:
             del self._marks[actor]
 
     def _cut_off(self, at: int, counter: int) -> None:
-        """Undo `_append`. A trail that kept the old run would hold a string for each keystroke."""
+        """Undo `_append`. An undo log of the old runs would hold a string for each keystroke."""
         actor, first, length, hook, text = self._runs[at]
         added = first + length - counter
         kept = actor, first, length - added, hook, text[:-added]
@@ -293,3 +291,34 @@ def join(left: Any, right: Any) -> Characters:
     joined = LiveText(tuple(left))
     joined.join(tuple(right))
     return joined.value()
+
+
+class _Texts(Lattice):
+    prefix = TEXT_PREFIX
+    join = staticmethod(join)
+
+    def compact(self, held: Characters) -> Characters:
+        """A join has already dropped the removed characters, and their ids must stay."""
+        return held
+
+    def same(self, left: Characters, right: Characters) -> bool:
+        return left == right
+
+    def copied(self, table: Mapping[str, Any]) -> dict[str, Any]:
+        return {id: tuple(text) for id, text in table.items()}
+
+    def last_counter(self, several: Iterable[Characters], actor: str, counter: int) -> int:
+        for runs, removed, marks in several:
+            for ids in runs + removed:
+                if ids[0] == actor:
+                    counter = max(counter, ids[1] + ids[2] - 1)
+            for writer, marked in marks:
+                if writer == actor:
+                    counter = max(counter, marked)
+        return counter
+
+    def writers(self, held: Any) -> set[str]:
+        return set(live_text(held).writers)
+
+
+TEXTS = _Texts()

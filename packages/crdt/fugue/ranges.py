@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import TypeAlias
 
-from ...schema.patterns import MAX_INT
+from ..values import MAX_INT
 from .value import RIGHT, Range, Run
 
 Sorted: TypeAlias = Sequence[Range | Run]

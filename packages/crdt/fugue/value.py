@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from ...pacing import paced
-from ...schema.patterns import MAX_INT
+from ..values import MAX_INT
 
 TEXT_PREFIX = "~"
 """In `State.fields`, a text stands under this prefix and its field's name, as in `~notes`."""
@@ -80,18 +80,6 @@ def without(text: Characters, actors: Container[str]) -> Characters:
     theirs = [run[:3] for run in runs if run[0] in actors]
     kept = tuple((*run[:4], "") if run[0] in actors else run for run in runs)
     return kept, coalesced([*removed, *theirs]), marks
-
-
-def last_counter(text: Characters, actor: str, counter: int) -> int:
-    """The greatest counter of `actor` in `text`, or `counter` if that is greater."""
-    runs, removed, marks = text
-    for ids in runs + removed:
-        if ids[0] == actor:
-            counter = max(counter, ids[1] + ids[2] - 1)
-    for writer, marked in marks:
-        if writer == actor:
-            counter = max(counter, marked)
-    return counter
 
 
 def fault(text: Characters) -> str | None:

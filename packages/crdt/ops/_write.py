@@ -39,7 +39,14 @@ def put_in(kind: str, state: State, id: Id, field: str, value: Any, clock: Clock
             value = clock.dot
         check_value(state.entities.get, clock.schema, kind, field, value)
     seen = state.fields[field].get(id, EMPTY) if field in state.fields else EMPTY
-    return state_of(({}, {field: {id: overwrite(seen, value, clock)}}, {}, {}))
+    return state_of(
+        (
+            {},
+            {field: {id: overwrite(seen, (clock.lamport, clock.actor, clock.counter, value))}},
+            {},
+            {},
+        )
+    )
 
 
 def kind_of(state: State, id: Id, clock: Clock, kinds: Collection[str] | None = None) -> str:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...schema.parts import DELETED
 from ..dots import Clock, Id
+from ..schema.parts import DELETED
 from ..state import State
 from ._write import put
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from ...schema.shapes import Value, custom_name_fault
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
 from ..state import State
+from ..values import Value, custom_name_fault
 from ._write import put
 
 

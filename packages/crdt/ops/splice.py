@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from ...schema.patterns import MAX_INT
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
 from ..fugue.live import live_text
 from ..fugue.value import TEXT_PREFIX
 from ..state import State, state_of
 from ..validity import check_growth, check_position, text_field
+from ..values import MAX_INT
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from ...crdt.schema.model import json_number
+from ...crdt.values import custom_name_fault
 from ...errors import DotboardError
 from ...migrations.export import upgrade_export
 from ...protocol.errors import from_validation
@@ -18,8 +20,6 @@ from ...protocol.limits import MAX_DEPTH, MAX_ENTITIES
 from ...protocol.settings import Mode
 from ...schema import Place, SchemaError
 from ...schema.builtin import BUILT_IN, mode_of, read_schema
-from ...schema.model import json_number
-from ...schema.shapes import custom_name_fault
 from ..errors import ExchangeError, quoted
 from ..limits import MAX_VALUES, MAX_VOTES
 from ..parsed import ParsedBoard, ParsedEntity, require

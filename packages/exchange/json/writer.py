@@ -9,7 +9,7 @@ from typing import Any
 
 from ...crdt import Action, Entity, Group, Sticker, View
 from ...crdt.entity import by_age
-from ...crdt.retro import RETRO_FIELDS
+from ...crdt.retro.view import RETRO_FIELDS
 from ...pacing import paced
 from ...protocol import Settings
 from ...schema.builtin import mode_of

@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ...crdt.schema.parts import CUSTOM_FIELD
+from ...crdt.values import custom_name_fault
 from ...schema import OPEN
-from ...schema.parts import CUSTOM_FIELD
-from ...schema.shapes import custom_name_fault
 from ..errors import ExchangeError, quoted
 from ..parsed import DEFAULT_COLUMN, ParsedBoard, ParsedEntity, as_title, unreadable_type
 from ..titles import action_titles, folded, free_id, means_actions, slug

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from ...crdt.fields.base import REQUIRED
+from ...crdt.schema.parts import ALL_CUSTOM, Verb
 from ...schema import Kind, Ref, Schema, Text
-from ...schema.parts import ALL_CUSTOM, REQUIRED, Verb
 from ..model.markers import MARKER_LEN
 
 _MAIN_WEIGHT = 3

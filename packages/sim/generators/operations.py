@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...crdt import ops
-from ...crdt.retro import is_retro_kind
+from ...crdt.fields.base import REQUIRED
+from ...crdt.retro.view import is_retro_kind
+from ...crdt.schema.parts import ALL_CUSTOM, DELETED
 from ...schema import Ref, Schema
-from ...schema.parts import ALL_CUSTOM, DELETED, REQUIRED
 from ..observations import typed_in
 from .choices import Intent
 from .values import Fits, Generator, NothingToActOn

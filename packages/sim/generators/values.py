@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ...crdt import fields as shapes
 from ...crdt.dots import Id, Place
-from ...schema import Schema, shapes
-from ...schema.parts import REQUIRED
+from ...crdt.fields.base import REQUIRED
+from ...crdt.values import Value
+from ...schema import Schema
 from ...sync.client.client import Client
 from ...sync.identity import Credentials
 from ..model.markers import MARKER_LEN, TAG
@@ -20,7 +22,7 @@ LONG = 19_000
 _LARGE_BOARD = 500  # past this many entities, keeping each client's view up slows a run
 _COLORS = ("yellow", "green", "#00aaff", "pink", "blue", "orange", "red", "black")
 _ENDINGS = ("", "", " релиз", " 🙂", ' "<b>\\\n')
-_CUSTOM_VALUES: tuple[shapes.Value, ...] = (None, True, 1, 2**53 - 1, ("a", 1, None))
+_CUSTOM_VALUES: tuple[Value, ...] = (None, True, 1, 2**53 - 1, ("a", 1, None))
 _POINTS = ((0, 0), (1, -1), (640, 480), (2**53 - 1, 1 - 2**53))
 
 Fits = Callable[[Schema, Intent], bool]
@@ -194,6 +196,6 @@ class Generator:
         declared = self.settings.fields
         return self.dice.choose(declared) if declared and not self.dice.one_in(8) else "x.size"
 
-    def custom_value(self) -> shapes.Value:
+    def custom_value(self) -> Value:
         others = (*_CUSTOM_VALUES, self.dice.choose(self.pool.names))
         return self.text(1_000) if self.dice.one_in(2) else self.dice.choose(others)

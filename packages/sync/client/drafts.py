@@ -8,11 +8,12 @@ they would have at the reveal.
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
+from ...crdt.fields import Text
+from ...crdt.fields.plain import Plain
 from ...crdt.operation import read_operation
 from ...crdt.register import MAX_SUPERSEDES, Register
 from ...crdt.state import State, register_of, subjects_of
 from ...protocol.client_messages import Op
-from ...schema.shapes import Plain, Text
 
 
 class Drafts:

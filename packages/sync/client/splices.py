@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
+from ...crdt.fields.shared_text import Shown
 from ...crdt.fugue.live import LiveText
-from ...crdt.fugue.shown import Shown
 from ...crdt.fugue.value import LEFT, RIGHT, START, TEXT_PREFIX, Characters, Hook, Range, coalesced
 from ...crdt.operation import TextEdit, read_operation
 from ...crdt.state import State, holds_text

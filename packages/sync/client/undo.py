@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from ...crdt import ops
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
-from ...crdt.fingerprint import fingerprint
 from ...crdt.fugue.value import Range, is_text
 from ...crdt.operation import FieldWrite, Operation
 from ...crdt.parts import joined, writing
 from ...crdt.reader import shown_values
-from ...schema.parts import DELETED
+from ...crdt.schema.parts import DELETED
+from ...crdt.values import fingerprint
 from .text_undo import Typed, continued, following, reversal
 
 MAX_STEPS = 100

@@ -16,6 +16,7 @@ from typing import NamedTuple, Self
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
+from ...crdt.schema.parts import DELETED
 from ...crdt.state import State, subjects_of
 from ...protocol import commands
 from ...protocol.client_messages import Resume
@@ -23,7 +24,6 @@ from ...protocol.packing import pack
 from ...protocol.settings import Model, Phase, Role, Settings
 from ...schema import Schema
 from ...schema.builtin import BUILT_IN
-from ...schema.parts import DELETED
 from ..identity import NOBODY, Credentials
 from ..policy.permissions import Seat
 from . import history_index as trail

@@ -10,12 +10,12 @@ from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
 from ...crdt.parts import Part
+from ...crdt.schema.parts import CUSTOM_PREFIX
 from ...protocol import commands
 from ...protocol.limits import MAX_ENTITIES
 from ...protocol.server_messages import Reason
 from ...protocol.settings import ROLES, Phase, Role, Settings
 from ...schema import Allow, AtMost
-from ...schema.parts import CUSTOM_PREFIX
 from ..log.hidden import IsHidden, secrecy_of, written_references
 
 

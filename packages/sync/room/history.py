@@ -12,11 +12,11 @@ from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.fugue.value import TEXT_PREFIX, is_text
 from ...crdt.state import State, only
+from ...crdt.values import Value
 from ...errors import DotboardError
 from ...pacing import paced
 from ...protocol.limits import MAX_HISTORY_LEN, MAX_REVISIONS
 from ...protocol.old_clients import is_old
-from ...schema.shapes import Value
 from ..log.board_state import BoardState
 from ..log.entries import Accepted, Record, to_entry
 from ..log.history_index import disclosure_in, whole, writes_in

@@ -7,8 +7,8 @@ one.
 
 from typing import NamedTuple
 
+from ...crdt.fields.shared_text import Shown
 from ...crdt.fugue.live import LiveText
-from ...crdt.fugue.shown import Shown
 from ...crdt.fugue.value import Characters
 
 PAUSE_MS = 30_000

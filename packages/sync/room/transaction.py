@@ -10,6 +10,7 @@ from itertools import islice
 
 from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.operation import Operation
+from ...crdt.schema.upgrading import check_upgrade
 from ...crdt.state import State
 from ...protocol import commands
 from ...protocol.errors import ProtocolError
@@ -17,7 +18,6 @@ from ...protocol.limits import MAX_IDLE_REFUSALS
 from ...protocol.server_messages import Ack, RefusalMessage
 from ...protocol.settings import Model, Role
 from ...schema import Schema
-from ...schema.upgrading import check_upgrade
 from ..identity import NOBODY
 from ..log.actors import SERVER_ACTOR
 from ..log.board_state import BoardState

@@ -6,11 +6,11 @@ from random import Random
 import pytest
 
 from dotboard.crdt import State, ops
+from dotboard.crdt.schema.upgrading import check_upgrade
 from dotboard.protocol import decode_state, encode_state
 from dotboard.protocol.frames import encode_frames
 from dotboard.protocol.limits import MAX_FRAME_BYTES
 from dotboard.schema import Allow, Field, Schema, Text
-from dotboard.schema.upgrading import check_upgrade
 from dotboard.sync.client import splices
 from dotboard.sync.client.outbox import Saved
 from tests.crdt.notebook import NOTEBOOK

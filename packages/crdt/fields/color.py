@@ -1,4 +1,9 @@
-"""The colours that a `Color` takes: the names of CSS, or `#rrggbb`."""
+"""A colour."""
+
+from dataclasses import dataclass
+
+from ..values import pattern_fault
+from .base import Choices, FieldType
 
 _NAMES = """
 aliceblue antiquewhite aqua aquamarine azure beige bisque black blanchedalmond blue blueviolet brown
@@ -20,3 +25,18 @@ whitesmoke yellow yellowgreen
 """
 
 COLOR_NAMES = frozenset(_NAMES.split())
+
+_hex_fault = pattern_fault("#[0-9a-fA-F]{6}", "a lower-case CSS colour name or #rrggbb")
+
+
+@dataclass(frozen=True)
+class Color(FieldType):
+    """A lower-case CSS colour name, or `#rrggbb`."""
+
+    tag = "color"
+
+    def fault(self, value: object) -> str | None:
+        return None if isinstance(value, str) and value in COLOR_NAMES else _hex_fault(value)
+
+    def example(self, choices: Choices) -> str:
+        return choices.pick(["yellow", "red", "blue", "#00ffAA"])

@@ -4,12 +4,10 @@ An upgrade only adds, so all that is stored, and all that an offline client stil
 meaning. Rules and limits may change freely, since they bind only what comes after.
 """
 
-from dataclasses import replace
-
-from .errors import SchemaError
+from ..errors import SchemaError
+from ..fields import REQUIRED, Field
 from .model import Schema
-from .parts import REQUIRED, Field, Kind
-from .shapes import Choice
+from .parts import Kind
 from .soundness import located
 
 
@@ -44,11 +42,8 @@ def _check_field(old: Field | None, new: Field | None) -> None:
         if new.default is REQUIRED:
             raise SchemaError("a new field needs a default, for the entities that exist already")
         return
-    if isinstance(old.shape, Choice) and isinstance(new.shape, Choice):
-        if lost := [option for option in old.shape.options if option not in new.shape.options]:
-            raise SchemaError(f"the choice {lost[0]!r} cannot be removed")
-        new = replace(new, shape=old.shape)
-    _check_unchanged(old, new, "shape", "merge", "default", "fixed")
+    old.shape.check_upgrade(new.shape)
+    _check_unchanged(old, new, "merge", "default", "fixed")
 
 
 def _check_unchanged(old: object, new: object, *names: str) -> None:

@@ -1,9 +1,13 @@
 """A retrospective: stickers are written in private, revealed, grouped, voted on and acted on."""
 
-from ..model import Schema
-from ..parts import Allow, Field, Kind
-from ..shapes import Color, Flag, Place, Ref, Text
-from .discussion import DISCUSSION_RULES, ONE_REACTION, discussion_of
+from ..fields import Place, Text
+from ..fields.base import Field
+from ..fields.color import Color
+from ..fields.flag import Flag
+from ..fields.ref import Ref
+from ..schema.discussion import DISCUSSION_RULES, ONE_REACTION, discussion_of
+from ..schema.model import Schema
+from ..schema.parts import Allow, Kind
 
 RETRO = Schema(
     "retro",

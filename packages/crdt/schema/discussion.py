@@ -1,7 +1,10 @@
 """Comments and reactions, which every built-in type has."""
 
-from ..parts import Allow, AtMost, Field, Kind
-from ..shapes import Flag, Ref, Text
+from ..fields import Text
+from ..fields.base import Field
+from ..fields.flag import Flag
+from ..fields.ref import Ref
+from .parts import Allow, AtMost, Kind
 
 
 def discussion_of(*kinds: str) -> dict[str, Kind]:

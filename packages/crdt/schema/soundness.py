@@ -5,41 +5,29 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, get_args
 
-from .errors import SchemaError
-from .parts import (
-    ALL_CUSTOM,
-    DELETED,
-    PER_USER,
-    REQUIRED,
-    Allow,
-    AtMost,
-    Field,
-    Kind,
-    Merge,
-    Verb,
-)
-from .patterns import MAX_INT, NAME_PATTERN
-from .shapes import MAX_TEXT_LEN, SHAPES, Choice, Integer, Place, Ref, Text, column_fault
+from ..errors import SchemaError
+from ..fields import FIELD_TYPES, REQUIRED, Field, Integer
+from ..fields.base import Merge, need, need_valid
+from ..fields.text import LABEL
+from ..values import MAX_INT, NAME_PATTERN, column_fault
+from .parts import ALL_CUSTOM, DELETED, PER_USER, Allow, AtMost, Kind, Verb
 
 MAX_SCHEMA_BYTES = 64 * 1024
 MAX_KINDS = 32
 MAX_FIELDS = 32
 MAX_PHASES = 32
-MAX_OPTIONS = 200
 MAX_RULES = 200
 MAX_LIMITS = 32
-
-_LABEL = Text(200)
 
 
 def check_soundness(name: Any, kinds: Any, phases: Any, allow: Any, limits: Any) -> None:
     _check_name("a schema", name)
-    _need(isinstance(kinds, dict) and kinds, "kinds must map at least one name to its Kind")
-    _need(len(kinds) <= MAX_KINDS, f"a schema may have {MAX_KINDS} kinds at most")
+    need(isinstance(kinds, dict) and kinds, "kinds must map at least one name to its Kind")
+    need(len(kinds) <= MAX_KINDS, f"a schema may have {MAX_KINDS} kinds at most")
     _check_list("phases", phases, str, MAX_PHASES)
     for phase in phases:
         _check_name("a phase", phase)
-    _need(len(set(phases)) == len(phases), "two phases have one name")
+    need(len(set(phases)) == len(phases), "two phases have one name")
     for kind_name in kinds:  # all of them first, since an error about a reference lists them
         _check_name("a kind", kind_name, reserved="vote")
     for kind_name, kind in kinds.items():
@@ -67,111 +55,84 @@ def located(where: str) -> Iterator[None]:
         raise SchemaError(f"{where}: {error}") from None
 
 
-def _need(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise SchemaError(otherwise)
-
-
-def _check_value(what: str, fault: str | None) -> None:
-    _need(fault is None, f"{what} {fault}")
-
-
 def _shown(value: object) -> str:
     return f"{value!a:.40}" if isinstance(value, str | int | None) else type(value).__name__
 
 
 def _check_name(what: str, name: object, *, reserved: str = "") -> None:
-    _need(
+    need(
         isinstance(name, str) and re.fullmatch(NAME_PATTERN, name),
         f"the name of {what} is a letter and up to 31 of A-Z a-z 0-9 _ -, not {_shown(name)}",
     )
-    _need(name not in reserved.split(), f"{what} cannot be named {name!r}, which is reserved")
+    need(name not in reserved.split(), f"{what} cannot be named {name!r}, which is reserved")
 
 
 def _check_list(what: str, items: object, of: type, most: int) -> None:
     is_list = isinstance(items, tuple) and all(isinstance(item, of) for item in items)
-    _need(is_list, f"{what} must be a list of {'strings' if of is str else of.__name__}")
+    need(is_list, f"{what} must be a list of {'strings' if of is str else of.__name__}")
     assert isinstance(items, tuple)
-    _need(len(items) <= most, f"{what} may have {most} entries at most")
+    need(len(items) <= most, f"{what} may have {most} entries at most")
 
 
 def _check_among(what: str, name: object, known: Collection[str]) -> None:
     choices = f"take one of {', '.join(known)}" if known else "there are none"
-    _need(isinstance(name, str), f"a {what} is named by one string, not {_shown(name)}: {choices}")
-    _need(name in known, f"there is no {what} {_shown(name)}: {choices}")
+    need(isinstance(name, str), f"a {what} is named by one string, not {_shown(name)}: {choices}")
+    need(name in known, f"there is no {what} {_shown(name)}: {choices}")
 
 
 def _check_names(what: str, names: Any, known: Collection[str]) -> None:
-    _need(isinstance(names, tuple) and names, f"it must list at least one {what}")
+    need(isinstance(names, tuple) and names, f"it must list at least one {what}")
     for name in names:
         _check_among(what, name, known)
 
 
 def _check_flags(holder: object, *names: str) -> None:
     for name in names:
-        _need(isinstance(getattr(holder, name), bool), f"{name} must be True or False")
+        need(isinstance(getattr(holder, name), bool), f"{name} must be True or False")
 
 
 def _check_kind(kind: Any, kinds: Mapping[str, Kind], phases: tuple[str, ...]) -> None:
-    _need(isinstance(kind, Kind), f"it must be a Kind, not {type(kind).__name__}")
-    _need(isinstance(kind.fields, dict) and kind.fields, "it needs at least one field, by name")
-    _need(len(kind.fields) <= MAX_FIELDS, f"a kind may have {MAX_FIELDS} fields at most")
+    need(isinstance(kind, Kind), f"it must be a Kind, not {type(kind).__name__}")
+    need(isinstance(kind.fields, dict) and kind.fields, "it needs at least one field, by name")
+    need(len(kind.fields) <= MAX_FIELDS, f"a kind may have {MAX_FIELDS} fields at most")
     for name, field in kind.fields.items():
         _check_name("a field", name, reserved=f"{DELETED} {PER_USER}")
         with located(f"field {name!r}"):
             _check_field(field, kinds)
     _check_flags(kind, "votable", "private")
-    _need(len(kind.named(Place)) <= 1, "a kind may have one Place at most")
-    _need(
+    need(
+        sum(field.type.is_place for field in kind.fields.values()) <= 1,
+        "a kind may have one Place at most",
+    )
+    need(
         len(phases) > 1 or not kind.private,
         "a private kind needs a second phase, to be revealed in",
     )
 
 
 def _check_field(field: Any, kinds: Mapping[str, Kind]) -> None:
-    _need(isinstance(field, Field), f"it must be a Field, not {type(field).__name__}")
-    shape = field.shape
-    _need(type(shape) in SHAPES.values(), "its shape must be such as Text(200) or Flag()")
-    if isinstance(shape, Text):
-        _check_value("max_len", Integer(1, MAX_TEXT_LEN).fault(shape.max_len))
-    elif isinstance(shape, Integer):
-        _check_value("min", Integer(-MAX_INT, MAX_INT).fault(shape.min))
-        _check_value("max", Integer(shape.min, MAX_INT).fault(shape.max))
-    elif isinstance(shape, Choice):
-        _check_list("options", shape.options, str, MAX_OPTIONS)
-        _need(
-            0 < len(set(shape.options)) == len(shape.options),
-            "options must be distinct, and not none",
-        )
-        for option in shape.options:
-            _check_value("an option", _LABEL.fault(option))
-    elif isinstance(shape, Ref):
-        _check_names("kind", shape.kinds, kinds)
-        _need(field.default in (REQUIRED, None), "the default of a reference can only be None")
+    need(isinstance(field, Field), f"it must be a Field, not {type(field).__name__}")
+    need(type(field.shape) in FIELD_TYPES.values(), "its shape must be such as Text(200) or Flag()")
     _check_among("merge", field.merge, get_args(Merge))
-    if field.merge == "characters":
-        _need(isinstance(shape, Text), "only a Text can merge by characters")
-        _need(field.default == "", 'a text that merges by characters starts empty: give default=""')
-        _need(not field.fixed, "a text that merges by characters cannot be fixed")
-    _need(field.merge == "latest" or not isinstance(shape, Place), "a Place cannot keep variants")
+    field.type.check_field(field)
+    for kind in field.type.target_kinds:
+        _check_among("kind", kind, kinds)
     _check_flags(field, "fixed")
     if field.default is not REQUIRED:
-        _check_value("its default", field.fault(field.default))
+        need_valid("its default", field.fault(field.default))
 
 
 def _check_holder(kind: Kind, kinds: Mapping[str, Kind]) -> None:
     if kind.inside is None:
         return
     _check_among("reference to be inside of named", kind.inside, kind.references)
-    reference = kind.fields[kind.inside].shape
-    assert isinstance(reference, Ref)
-    _need(kind.fields[kind.inside].merge == "latest", "what it is inside of cannot keep variants")
-    for name in reference.kinds:
+    need(kind.fields[kind.inside].merge == "latest", "what it is inside of cannot keep variants")
+    for name in kind.holder_kinds:
         holder = kinds[name]
-        _need(
+        need(
             holder.inside is None, f"it is inside {name!r}, which cannot be inside anything itself"
         )
-        _need(holder.place or not kind.place, f"it has a Place, so {name!r} needs one to hold it")
+        need(holder.place or not kind.place, f"it has a Place, so {name!r} needs one to hold it")
 
 
 def _check_rule(rule: Allow, kinds: Mapping[str, Kind], phases: tuple[str, ...]) -> None:
@@ -181,7 +142,7 @@ def _check_rule(rule: Allow, kinds: Mapping[str, Kind], phases: tuple[str, ...])
     if rule.phases is not None:
         _check_names("phase", rule.phases, phases)
     if rule.fields is not None:
-        _need(rule.verb == "write", "only a rule to write can list fields")
+        need(rule.verb == "write", "only a rule to write can list fields")
         own = [name for kind in rule.kinds for name in kinds[kind].fields]
         given = rule.fields if isinstance(rule.fields, tuple) else ()
         custom = [
@@ -191,19 +152,19 @@ def _check_rule(rule: Allow, kinds: Mapping[str, Kind], phases: tuple[str, ...])
         ]
         _check_names("field", rule.fields, dict.fromkeys([*own, *custom, ALL_CUSTOM]))
     for kind in rule.kinds:
-        _need(rule.verb != "vote" or kinds[kind].votable, f"kind {kind!r} is not votable")
+        need(rule.verb != "vote" or kinds[kind].votable, f"kind {kind!r} is not votable")
 
 
 def _check_limit(limit: AtMost, kinds: Mapping[str, Kind]) -> None:
-    _check_value("n", Integer(0, MAX_INT).fault(limit.n))
+    need_valid("n", Integer(0, MAX_INT).fault(limit.n))
     _check_among("kind", limit.kind, kinds)
     kind = kinds[limit.kind]
     if limit.column is not None:
-        _check_value("column", column_fault(limit.column))
-        _need(kind.place, f"kind {limit.kind!r} has no Place, so it is in no column")
+        need_valid("column", column_fault(limit.column))
+        need(kind.place, f"kind {limit.kind!r} has no Place, so it is in no column")
     if limit.per != ():
         written = [name for name in kind.fields if name not in kind.texts]
         with located(f"per, of kind {limit.kind!r}"):
             _check_names("field", limit.per, [PER_USER, *written])
     if limit.message is not None:
-        _check_value("message", _LABEL.fault(limit.message))
+        need_valid("message", LABEL.fault(limit.message))

@@ -2,49 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from enum import Enum
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-from .shapes import Flag, Place, Plain, Ref, Shape, Text, custom_name_fault
+from ..fields import Field, Flag, Plain, Text
+from ..values import custom_name_fault
 
-Merge: TypeAlias = Literal["latest", "variants", "characters"]
 Verb: TypeAlias = Literal["create", "write", "delete", "vote"]
-
-
-class _Required(Enum):
-    REQUIRED = "required"
-
-    def __repr__(self) -> str:
-        return self.name
-
-
-REQUIRED = _Required.REQUIRED
-"""The default of a field that has none."""
-
-
-@dataclass(frozen=True, slots=True)
-class Field:
-    """A field with no default must be given at creation. `default=None` also lets it be cleared.
-
-    Of concurrent values, `merge="latest"` shows the one with the later stamp, and `"variants"`
-    shows all. A `Text` with `merge="characters"` starts empty, and takes `Splice` in place of
-    writes. A `fixed` field is never written again.
-    """
-
-    shape: Shape
-    _: KW_ONLY
-    merge: Merge = "latest"
-    default: Any = REQUIRED
-    fixed: bool = False
-
-    def __post_init__(self) -> None:
-        if self.merge == "characters" and self.default is REQUIRED:
-            object.__setattr__(self, "default", "")
-
-    def fault(self, value: object) -> str | None:
-        return None if value is None and self.default is None else self.shape.fault(value)
-
 
 DELETED = "deleted"
 CUSTOM_PREFIX = "x."
@@ -81,31 +45,44 @@ class Kind:
             return _DELETED_FIELD
         return None if custom_name_fault(name) else CUSTOM_FIELD
 
-    def named(self, shape: type[Shape]) -> tuple[str, ...]:
-        """The names of its fields of this shape."""
-        return tuple(name for name, field in self.fields.items() if isinstance(field.shape, shape))
+    def _names(self, where: Callable[[Field], object]) -> tuple[str, ...]:
+        return tuple(name for name, field in self.fields.items() if where(field))
+
+    def named(self, shape: type) -> tuple[str, ...]:
+        return self._names(lambda field: isinstance(field.shape, shape))
 
     @cached_property
     def place(self) -> str | None:
         """The name of the field that puts an entity in a column, if the kind has one."""
-        return next(iter(self.named(Place)), None)
+        return next(iter(self._names(lambda field: field.type.is_place)), None)
+
+    @cached_property
+    def text_fields(self) -> tuple[str, ...]:
+        """The names of its fields whose value is one text, which search indexes."""
+        return self._names(lambda field: field.type.text_len)
 
     @cached_property
     def texts(self) -> tuple[str, ...]:
         """The names of its fields that merge by characters."""
-        return tuple(name for name, field in self.fields.items() if field.merge == "characters")
+        return self._names(lambda field: not field.takes_writes)
 
     @cached_property
     def references(self) -> tuple[str, ...]:
-        return self.named(Ref)
+        return self._names(lambda field: field.type.target_kinds)
+
+    @cached_property
+    def holder_kinds(self) -> tuple[str, ...]:
+        """The kinds that an entity of this kind can be inside of."""
+        return self.fields[self.inside].type.target_kinds if self.inside else ()
 
     @cached_property
     def plain_checks(self) -> dict[str, Callable[[object], str | None]]:
-        """The check of each field that takes any value of its shape, at any time."""
+        """The check of each field in which any valid value replaces what is there, at any time."""
         return {
-            name: field.shape.fault
+            name: field.type.fault
             for name, field in self.fields.items()
-            if not (field.fixed or name in self.texts or name in self.references)
+            if field.takes_writes and field.type.replaces_others
+            if not (field.fixed or name in self.references)
         }
 
 

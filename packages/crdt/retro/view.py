@@ -7,11 +7,12 @@ The named operations, such as `EditText`, work on the same kinds.
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..schema import RETRO, Schema
-from ..schema.parts import REQUIRED
-from ..schema.shapes import Value
-from .dots import Id, Place
-from .entity import Entity
+from ..dots import Id, Place
+from ..entity import Entity
+from ..fields.base import REQUIRED
+from ..retro.schema import RETRO
+from ..schema.model import Schema
+from ..values import Value
 
 RETRO_FIELDS = {
     "sticker": ("text", "color", "place", "group"),

@@ -6,11 +6,16 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from .data import from_data, to_data
-from .errors import SchemaError
+from ..errors import SchemaError
+from ..fields import Field, Plain, Text
+from ..fugue.value import TEXT_PREFIX
+from ..values import MAX_TEXT_LEN
+from .json_form import from_data, to_data
 from .parts import Allow, AtMost, Kind, Verb
-from .shapes import Ref
 from .soundness import MAX_SCHEMA_BYTES, check_soundness
+
+_UNKNOWN_FIELD = Field(Plain(Text(MAX_TEXT_LEN)), default="")
+_UNKNOWN_TEXT = Field(Text(MAX_TEXT_LEN), merge="characters")
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,19 @@ class Schema:
 
     @classmethod
     def from_data(cls, data: object) -> Self:
-        return cls(**from_data(data))
+        schema: Self = from_data(cls, data)
+        return schema
+
+    def field_at(self, kind: str | None, key: str) -> Field:
+        """The field behind a key of `State.fields`, for an entity of this kind.
+
+        A key that the schema does not know counts as typed text, so that an erasure reaches it.
+        """
+        name = key.removeprefix(TEXT_PREFIX)
+        field = self.kinds[kind].field(name) if kind in self.kinds else None
+        if field and field.type.lattice.prefix + name == key:
+            return field
+        return _UNKNOWN_FIELD if name == key else _UNKNOWN_TEXT
 
     @cached_property
     def private_phase(self) -> str | None:
@@ -105,9 +122,9 @@ class Schema:
         Only a change to these can raise a count.
         """
         counted = {limit.kind for limit in self.limits}
-        for kind in [self.kinds[limit.kind] for limit in self.limits if limit.column]:
-            if kind.inside and isinstance(reference := kind.fields[kind.inside].shape, Ref):
-                counted.update(reference.kinds)
+        for limit in self.limits:
+            if limit.column:
+                counted.update(self.kinds[limit.kind].holder_kinds)
         return frozenset(counted)
 
     def rules(self, verb: Verb, kind: str) -> Sequence[Allow]:

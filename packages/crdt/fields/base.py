@@ -1,0 +1,261 @@
+"""The interface of a field type, and `Field`, through which everything else asks one.
+
+A type must say what a valid value is and draw examples. Each other method has a default that suits
+one value in a register, so a type overrides only what sets it apart.
+
+A state holds a value in its *stored* form, which is JSON with tuples for lists. Only `encode`,
+`decode` and `describe` deal with the form that a program sees, and for most types the two are one.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Sequence
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias, TypeVar
+
+from ..errors import SchemaError
+from ..lattice import Lattice
+from ..register import REGISTERS, live
+
+T = TypeVar("T")
+
+Merge: TypeAlias = Literal["latest", "variants", "characters"]
+NameOf: TypeAlias = Callable[[str], str | None]
+"""Gives the words for an entity's id, or None if there is no such entity."""
+IsErased: TypeAlias = Callable[[str, list[str]], bool]
+"""Whether a write is to be blanked, given its actor and its words."""
+
+
+class _Required(Enum):
+    REQUIRED = "required"
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+REQUIRED = _Required.REQUIRED
+"""The default of a field that has none."""
+
+
+class Choices(Protocol):
+    """Where examples get their randomness: from Hypothesis in the laws, or from a seed."""
+
+    def pick(self, options: Sequence[T]) -> T: ...
+
+    def text(self) -> str: ...
+
+    def column(self) -> str: ...
+
+    def id(self, kinds: Sequence[str]) -> str:
+        """The id of an entity of one of these kinds."""
+
+
+class FieldType(ABC):
+    """A subclass is a frozen dataclass. Its fields are its arguments, also in a schema's JSON."""
+
+    tag: ClassVar[str]
+    """The type's name in a schema's JSON."""
+    lattice: ClassVar[Lattice] = REGISTERS
+    """How its values are stored and joined."""
+    replaces_others: ClassVar[bool] = True
+    """Whether a write replaces the writes of other actors that it saw. It replaces its own."""
+    implied_default: ClassVar[Any] = REQUIRED
+    """The default of a field that is given none."""
+    holds_words: ClassVar[bool] = False
+    """Whether people type into it. Such a value can be private, and is erased with its writer."""
+    is_place: ClassVar[bool] = False
+    """Whether its value is a column and an order key, by which an entity stands on the board."""
+
+    @property
+    def text_len(self) -> int:
+        """The most characters in a value that is one text, which search indexes. Otherwise 0."""
+        return 0
+
+    @property
+    def target_kinds(self) -> tuple[str, ...]:
+        """The kinds that a value may refer to."""
+        return ()
+
+    # In a schema
+
+    @classmethod
+    def from_arguments(cls, **arguments: Any) -> Self:
+        """The type that a schema's JSON describes. Its arguments are checked later."""
+        return cls(**arguments)
+
+    def merging(self, merge: Merge) -> "FieldType":
+        """The type that a field of this shape has with this `merge`."""
+        return self
+
+    def check_field(self, field: "Field") -> None:
+        """Raise `SchemaError` if the arguments are wrong, or do not suit the field's options."""
+        need(field.merge != "characters", "only a Text can merge by characters")
+
+    def check_upgrade(self, new: "FieldType") -> None:
+        """Raise `SchemaError` unless a field of this shape may be given the shape `new`."""
+        need(new == self, f"shape must stay {self!r:.80}")
+
+    # Values
+
+    @abstractmethod
+    def fault(self, value: object) -> str | None:
+        """What is wrong with a stored value, or None."""
+
+    @abstractmethod
+    def example(self, choices: Choices) -> Any:
+        """A valid stored value. Draw from only a few, so that concurrent writes often collide."""
+
+    def encode(self, value: Any) -> Any:
+        """The stored form of a value. Anything else, a stored value too, is returned as it is."""
+        return value
+
+    def decode(self, stored: Any) -> Any:
+        """The value that a program sees for a valid stored value."""
+        return stored
+
+    def words(self, value: Any) -> list[str]:
+        """The strings in a value that a person typed."""
+        return []
+
+    def targets(self, value: Any) -> tuple[str, ...]:
+        """The ids that a value refers to."""
+        return ()
+
+    def retargeted(self, value: Any, old: str, new: str) -> Any:
+        """The value with each reference to `old` changed to `new`. The value may be invalid."""
+        return value
+
+    def describe(self, value: Any, name_of: NameOf) -> str | None:
+        """The value in words, for Markdown and tables. None if words would say nothing."""
+        return str(value)
+
+    # What a state holds
+
+    def combine(self, values: Sequence[Any]) -> Any:
+        """The value that shows for concurrent values, which come latest first.
+
+        A single value must give itself, since a view takes a lone value without asking.
+        """
+        return values[0]
+
+    def reader(self, field: "Field") -> Callable[[Any], Any]:
+        """A function from what a state holds to what an entity keeps of it.
+
+        The result is a value, a tuple of variants, or `REQUIRED` if the entity cannot be shown.
+        """
+        fault, keeps_variants = self.fault, field.keeps_variants
+        is_stored_as_shown = type(self).decode is FieldType.decode
+
+        def read(held: Any) -> Any:
+            entries = live(held) if held[1] else held[0]
+            if len(entries) == 1 and is_stored_as_shown and not fault(value := entries[0][3]):
+                return (value,) if keeps_variants else value  # the usual case
+            values = tuple([field.decode(value) for value in field.values(held)])
+            return REQUIRED if not values else values if keeps_variants else values[0]
+
+        return read
+
+    def invert(self, field: "Field", held: Any, actor: str) -> tuple[Any, ...]:
+        """What to write, to take back a write of `actor` over `held`: a value and its variants."""
+        return field.values(held)
+
+    def redact(self, field: "Field", held: Any, actors: Container[str], also: IsErased) -> Any:
+        """`held` without the words of these actors, and without those that `also` picks."""
+        blank, entries = None if field.default is None else "", []
+        for lamport, actor, counter, value in held[0]:
+            is_erased = (words := field.words(value)) and (actor in actors or also(actor, words))
+            entries.append((lamport, actor, counter, blank if is_erased else value))
+        return tuple(entries), held[1]
+
+
+@dataclass(frozen=True)
+class Field:
+    """A field with no default must be given at creation. `default=None` also lets it be cleared.
+
+    Of concurrent values, `merge="latest"` shows the one with the later stamp, and `"variants"`
+    shows all. A `Text` with `merge="characters"` starts empty, and takes `Splice` in place of
+    writes. A `fixed` field is never written again.
+    """
+
+    __pydantic_config__ = {"arbitrary_types_allowed": True}
+
+    shape: FieldType
+    _: KW_ONLY
+    merge: Merge = "latest"
+    default: Any = REQUIRED
+    fixed: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.shape, FieldType):  # If it is not, the schema's check says so.
+            given = self.type.implied_default if self.default is REQUIRED else self.default
+            object.__setattr__(self, "default", self.type.encode(given))
+
+    # The members below are internal: only dotboard's own packages may rely on them. They pass a
+    # question on to the field's type, and answer for None, which a cleared field holds.
+
+    @cached_property
+    def type(self) -> FieldType:
+        return self.shape.merging(self.merge)
+
+    @property
+    def keeps_variants(self) -> bool:
+        return self.merge == "variants"
+
+    @property
+    def takes_writes(self) -> bool:
+        """Whether it is written as a whole value. A shared text takes splices instead."""
+        return self.type.lattice is REGISTERS
+
+    def fault(self, value: object) -> str | None:
+        return None if value is None and self.default is None else self.type.fault(value)
+
+    def example(self, choices: Choices) -> Any:
+        is_cleared = self.default is None and choices.pick([False, False, True])
+        return None if is_cleared else self.type.example(choices)
+
+    def decode(self, stored: Any) -> Any:
+        return None if stored is None else self.type.decode(stored)
+
+    def to_json(self, value: Any) -> Any:
+        return self.type.encode(value)
+
+    def from_json(self, data: Any) -> Any:
+        """The stored value that JSON spells, which a write takes too. It is not checked."""
+        return tuple(data) if isinstance(data, list) else data
+
+    def words(self, value: Any) -> list[str]:
+        return [] if value is None else self.type.words(value)
+
+    def targets(self, value: Any) -> tuple[str, ...]:
+        return () if value is None else self.type.targets(value)
+
+    def describe(self, value: Any, name_of: NameOf) -> str | None:
+        is_empty = value is None or value == self.default == ""
+        return None if is_empty else self.type.describe(value, name_of)
+
+    def values(self, held: Any) -> tuple[Any, ...]:
+        """What a register shows: one stored value, or all variants. Empty if one is missing."""
+        values = [entry[3] for entry in live(held) if self.fault(entry[3]) is None]
+        if not values:
+            return () if self.default is REQUIRED else (self.default,)
+        return tuple(dict.fromkeys(values)) if self.keeps_variants else (self.type.combine(values),)
+
+    def writers(self, held: Any) -> set[str]:
+        return self.type.lattice.writers(held)
+
+    def invert(self, held: Any, actor: str) -> tuple[Any, ...]:
+        return self.type.invert(self, held, actor)
+
+    def redact(self, held: Any, actors: Container[str], also: IsErased | None = None) -> Any:
+        return self.type.redact(self, held, actors, also or (lambda actor, words: False))
+
+
+def need(condition: object, otherwise: str) -> None:
+    """For the checks of a schema."""
+    if not condition:
+        raise SchemaError(otherwise)
+
+
+def need_valid(what: str, fault: str | None) -> None:
+    need(fault is None, f"{what} {fault}")

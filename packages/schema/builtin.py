@@ -1,0 +1,70 @@
+"""The built-in board types. A board with no stored schema has the one that its mode names."""
+
+from dataclasses import replace
+
+from ..crdt.errors import SchemaError
+from ..crdt.fields import Color, Field, Flag, Place, Text
+from ..crdt.retro.schema import RETRO
+from ..crdt.schema.discussion import DISCUSSION_RULES, ONE_REACTION, discussion_of
+from ..crdt.schema.model import Schema
+from ..crdt.schema.parts import Allow, Kind
+from ..crdt.schema.upgrading import check_upgrade
+
+KANBAN = Schema(
+    "kanban",
+    kinds={
+        "card": Kind(
+            {
+                "title": Field(Text(500), merge="variants"),
+                "place": Field(Place()),
+                "assignee": Field(Text(100), default=None),
+                "color": Field(Color(), default="yellow"),
+                "blocked": Field(Flag(), default=False),
+                "description": Field(Text(100_000), merge="characters", default=""),
+            },
+            votable=True,
+        ),
+        **discussion_of("card"),
+    },
+    allow=[
+        Allow("create", "card"),
+        Allow("write", "card"),
+        Allow("delete", "card"),
+        Allow("vote", "card"),
+        *DISCUSSION_RULES,
+    ],
+    limits=[ONE_REACTION],
+)
+"""Cards that anybody moves through the columns."""
+
+_SHARED = [name for name in RETRO.kinds if name not in discussion_of()]
+
+OPEN = Schema(
+    "open",
+    kinds={name: replace(kind, private=False) for name, kind in RETRO.kinds.items()},
+    allow=[
+        Allow("create", _SHARED),
+        Allow("write", _SHARED),
+        Allow("delete", _SHARED),
+        Allow("vote", [name for name in _SHARED if RETRO.kinds[name].votable]),
+        *DISCUSSION_RULES,
+    ],
+    limits=[ONE_REACTION],
+)
+"""The retro's kinds, with no phases and nothing hidden."""
+
+BUILT_IN = {schema.name: schema for schema in (RETRO, OPEN, KANBAN)}
+
+
+def read_schema(data: object) -> Schema:
+    """`Schema.from_data`, which has nothing to check if the data is that of a built-in type."""
+    return next((s for s in BUILT_IN.values() if s.data == data), None) or Schema.from_data(data)
+
+
+def mode_of(schema: Schema) -> str:
+    """The name of the built-in type that `schema` is or extends, or else "custom"."""
+    try:
+        check_upgrade(BUILT_IN[schema.name], schema)
+    except (KeyError, SchemaError):
+        return "custom"
+    return schema.name
