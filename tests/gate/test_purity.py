@@ -73,5 +73,5 @@ def test_the_model_and_the_chunker_load_no_web_database_or_cli_library():
     assert "dotboard" in loaded
     assert not loaded & {
         *("asyncio", "fastapi", "http", "httpx", "socket", "starlette", "uvicorn", "websockets"),
-        *("psycopg", "sqlite3", "argparse", "click", "rich", "typer", "hypothesis"),
+        *("psycopg", "sqlite3", "argparse", "click", "rich", "typer", "pydantic", "hypothesis"),
     }

@@ -10,7 +10,6 @@ from ..errors import SchemaError
 from ..fields import Field, Plain, Text
 from ..fugue.value import TEXT_PREFIX
 from ..values import MAX_TEXT_LEN
-from .json_form import from_data, to_data
 from .parts import Allow, AtMost, Kind, Verb
 from .soundness import MAX_SCHEMA_BYTES, check_soundness
 
@@ -40,7 +39,9 @@ class Schema:
         if isinstance(self.kinds, Mapping):
             object.__setattr__(self, "kinds", dict(self.kinds))
         check_soundness(self.name, self.kinds, self.phases, self.allow, self.limits)
-        if len(self._json) > MAX_SCHEMA_BYTES:
+        # JSON is under four times as long as Python's notation, so a small type need not write it.
+        longest = 4 * len(ascii([self.name, self.kinds, self.phases, self.allow, self.limits]))
+        if longest > MAX_SCHEMA_BYTES and len(self._json) > MAX_SCHEMA_BYTES:
             raise SchemaError(f"a schema may be {MAX_SCHEMA_BYTES:,} bytes of JSON at most")
 
     def __eq__(self, other: object) -> bool:
@@ -79,6 +80,8 @@ class Schema:
 
         The result is shared, so do not change it.
         """
+        from .json_form import to_data  # loads pydantic, which doubles the time of an import
+
         return to_data(self.name, self.kinds, self.phases, self.allow, self.limits)
 
     @cached_property
@@ -87,6 +90,8 @@ class Schema:
 
     @classmethod
     def from_data(cls, data: object) -> Self:
+        from .json_form import from_data
+
         schema: Self = from_data(cls, data)
         return schema
 
