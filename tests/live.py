@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 import uvicorn
 from prometheus_client.parser import text_string_to_metric_families
 
-from dotboard.cli.listening import listen
+from dotboard.cli.web_server import listen
 
 DOTBOARD = [sys.executable, "-m", "dotboard"]
 

@@ -11,7 +11,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
-from dotboard.cli.listening import listen
+from dotboard.cli.web_server import listen
 from dotboard.server import BoardServer
 
 _rooms = defaultdict(list)

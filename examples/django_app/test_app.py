@@ -7,7 +7,7 @@ import sys
 import httpx
 import pytest
 
-from dotboard.cli.listening import listen
+from dotboard.cli.web_server import listen
 from dotboard.client import connect
 from dotboard.crdt import ops
 from tests.live import until

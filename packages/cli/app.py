@@ -12,15 +12,15 @@ from typer.core import TyperGroup
 from ..errors import DotboardError
 
 _COMMANDS = {
-    "demo": "demo.demo",
+    "demo": "demo.command.demo",
     "new": "new.new",
     "serve": "serve.serve",
-    "list": "governing.list_",
-    "invite": "governing.invite",
-    "archive": "governing.archive",
-    "erase": "governing.erase",
-    "import": "exchange.import_",
-    "export": "exchange.export",
+    "list": "admin.list_",
+    "invite": "admin.invite",
+    "archive": "admin.archive",
+    "erase": "admin.erase",
+    "import": "import_export.import_",
+    "export": "import_export.export",
     "search": "search.search",
     "reindex": "search.reindex",
     "copy": "copy.copy",
@@ -40,7 +40,7 @@ class _Commands(TyperGroup):
         if cmd_name not in _COMMANDS:
             self.commands = dict.fromkeys(_COMMANDS, self)  # the names that Typer may suggest
             return None
-        module, function = _COMMANDS[cmd_name].split(".")
+        module, function = _COMMANDS[cmd_name].rsplit(".", 1)
         single = typer.Typer(add_completion=False)
         single.command(cmd_name)(getattr(import_module(f".{module}", __package__), function))
         return typer.main.get_command(single)

@@ -29,7 +29,7 @@ from .terminal import one_line
 # With Python's default thresholds, messages in flight survive two collections and cause full ones.
 # No board is served during a collection, so the middle generation is kept small.
 _COLLECT_EVERY = (20_000, 1, 250)
-_NAMED = 10
+_MAX_LISTED = 10
 
 
 def serve(
@@ -72,24 +72,24 @@ async def _serve(
     base_url: str | None,
 ) -> None:
     from ..server import BoardServer  # here, so that `--help` need not load it
-    from .listening import listen, web_server
+    from .web_server import listen, web_server
 
     async with BoardServer(store, origins=origins, page=page, search=search) as boards:
         bound, url = listen(host, port)
         print(f"Serving on {url}", flush=True)
-        if newest := await boards.list_boards(limit=_NAMED + 1, newest_first=True):
-            _name_boards(newest, base_url or url)
+        if newest := await boards.list_boards(limit=_MAX_LISTED + 1, newest_first=True):
+            _print_boards(newest, base_url or url)
         else:
             print_new_board(await boards.create_board("Retrospective"), False, base_url or url)
         await web_server(boards).serve([bound])
 
 
-def _name_boards(newest: list[BoardInfo], base_url: str) -> None:
+def _print_boards(newest: list[BoardInfo], base_url: str) -> None:
     """A store keeps only the hashes of invites, so the links cannot be printed again."""
     base_url = base_url.rstrip("/")
-    for info in newest[:_NAMED]:
+    for info in newest[:_MAX_LISTED]:
         print(f"  {base_url}/boards/{info.id}  {one_line(info.title).plain}")
-    if len(newest) > _NAMED:
+    if len(newest) > _MAX_LISTED:
         print("  and older boards, which `dotboard list` prints")
     advice = f"dotboard invite BOARD --role owner --base-url {base_url}"
     print(f"Their invites still work. For a new link, with the same --store: {advice}", flush=True)

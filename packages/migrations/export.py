@@ -14,4 +14,5 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     """Version 1 carries no type. It has always been read as an open board, whatever its `mode`."""
     if document.keys() & {"schema", "entities", "absent"}:
         raise DotboardError('"schema", "entities" and "absent" need "version": 2')
-    return document | {"version": 2, "mode": "open"}
+    is_known = document.get("mode") in ("retro", "kanban", "custom")  # The reader refuses a typo.
+    return document | {"version": 2} | ({"mode": "open"} if is_known else {})

@@ -7,8 +7,8 @@ import pytest
 from rich.cells import cell_len
 from typer.testing import CliRunner
 
-from dotboard.cli import demo_stage
 from dotboard.cli.app import app
+from dotboard.cli.demo import environment
 from dotboard.client import connect
 from dotboard.errors import DotboardError
 from dotboard.sync.log.board_state import BoardState
@@ -69,7 +69,7 @@ def test_notes_without_a_sticker_get_a_message(demo):
 
 
 def test_the_demo_fails_if_the_stored_board_is_another(demo, monkeypatch):
-    monkeypatch.setattr(demo_stage, "load_ledger", lambda store, board: (BoardState(), 0))
+    monkeypatch.setattr(environment, "load_board", lambda store, board: (BoardState(), 0))
 
     result = demo()
 

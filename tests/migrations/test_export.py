@@ -24,3 +24,8 @@ def test_version_1_is_an_open_board_whatever_its_mode():
 def test_a_key_of_version_2_is_refused_in_version_1(key):
     with pytest.raises(ExchangeError, match='need "version": 2'):
         read(version=1, **{key: []})
+
+
+def test_a_mode_that_never_existed_is_refused_in_version_1():
+    with pytest.raises(ExchangeError, match="not valid at mode"):
+        read(version=1, mode="Retro")

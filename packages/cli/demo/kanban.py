@@ -4,22 +4,22 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from ..client import Board, connect
-from ..crdt import ops
-from ..schema import KANBAN, AtMost
-from .demo_stage import Stage, check, sync
+from ...client import Board, connect
+from ...crdt import ops
+from ...schema import KANBAN, AtMost
+from .environment import Environment, check, sync
 
 _ONE_AT_A_TIME = AtMost(1, "card", column="doing", message="Doing is full")
 _SCHEMA = replace(KANBAN, limits=[*KANBAN.limits, _ONE_AT_A_TIME])
 
 
 class Kanban:
-    def __init__(self, stage: Stage) -> None:
-        self._stage, self._link = stage, ""
+    def __init__(self, env: Environment) -> None:
+        self._env, self._link = env, ""
 
     @asynccontextmanager
     async def _two_people(self) -> AsyncIterator[tuple[Board, Board]]:
-        self._link = self._link or self._stage.add_board(_SCHEMA)
+        self._link = self._link or self._env.add_board(_SCHEMA)
         async with connect(self._link, name="ann") as ann, connect(self._link, name="bob") as bob:
             yield ann, bob
 

@@ -10,9 +10,9 @@ from rich.style import Style
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..crdt import Action, Group, Sticker, View
-from ..protocol import Settings
-from .terminal import counted, literal, terminal
+from ...crdt import Action, Group, Sticker, View
+from ...protocol import Settings
+from ..terminal import counted, literal, terminal
 
 _MAX_WIDTH = 120
 _MIN_COLUMN_WIDTH = 24
@@ -36,15 +36,15 @@ class Screen:
         plain = self._console.options.ascii_only
         self._ok, self._failed, self._note, self._group = "+x->" if plain else "✓✗▪▾"
 
-    def step(self, name: str, story: str) -> None:
-        self._line(Text(self._ok, "green"), name, story)
+    def step(self, name: str, description: str) -> None:
+        self._line(Text(self._ok, "green"), name, description)
 
     def failure(self, name: str, why: str) -> None:
         self._line(Text(self._failed, "bold red"), name, f"FAILED: {why}.")
 
-    def _line(self, mark: Text, name: str, story: str) -> None:
+    def _line(self, mark: Text, name: str, description: str) -> None:
         grid = Table.grid(Column(), Column(width=9, style="bold"), _folding(), padding=(0, 1))
-        grid.add_row(mark, name, literal(story))
+        grid.add_row(mark, name, literal(description))
         self._console.print(grid)
 
     def result(self, text: str) -> None:
@@ -61,25 +61,23 @@ class Screen:
         columns = [(title, view.columns.get(id, ())) for id, title in settings.columns]
         is_prose = any(len(sticker.text) > _PROSE_LEN for sticker in view.stickers.values())
         fitting = 1 if is_prose else max(self._console.width // _MIN_COLUMN_WIDTH, 1)
-        bands = -(-len(columns) // fitting)
-        abreast = -(-len(columns) // bands)
-        for at in range(0, len(columns), abreast):
-            self._console.print(self._band(columns[at : at + abreast]))
+        row_count = -(-len(columns) // fitting)
+        per_row = -(-len(columns) // row_count)
+        for at in range(0, len(columns), per_row):
+            self._console.print(self._panel_row(columns[at : at + per_row]))
         if view.actions:
             self._console.print(self._actions(list(view.actions.values())))
 
-    def _band(self, columns: list[tuple[str, Sequence[Sticker | Group]]]) -> RenderableType:
+    def _panel_row(self, columns: list[tuple[str, Sequence[Sticker | Group]]]) -> RenderableType:
         """Panels of one height, side by side."""
         lists = [self._list(items) for _, items in columns]
         width = self._console.width // len(columns)
         inside = self._console.options.update_width(max(width - 4, 1))
         height = 2 + max(len(self._console.render_lines(each, inside)) for each in lists)
         spare = self._console.width % len(columns)
-        band = Table.grid(*(Column(width=width + (at < spare)) for at in range(len(columns))))
-        band.add_row(
-            *(_panel(t, each, height) for (t, _), each in zip(columns, lists, strict=True))
-        )
-        return band
+        row = Table.grid(*(Column(width=width + (at < spare)) for at in range(len(columns))))
+        row.add_row(*(_panel(t, each, height) for (t, _), each in zip(columns, lists, strict=True)))
+        return row
 
     def _list(self, items: Sequence[Sticker | Group]) -> Table:
         rows = _rows()

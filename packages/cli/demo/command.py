@@ -1,4 +1,4 @@
-"""`dotboard demo`."""
+"""The arguments of `dotboard demo`."""
 
 import asyncio
 from importlib.resources import files
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .exchange import read_file
+from ..import_export import read_file
 
 
 def demo(
@@ -19,10 +19,10 @@ def demo(
     ] = False,
 ) -> None:
     """Run a retro and a kanban board through a real server, and check that all clients agree."""
-    from ..exchange import read_board  # here, so that `--help` need not load it
-    from .demo_run import run_demo
+    from ...exchange import read_board
+    from .run import run_demo
 
-    sample = files(__package__) / "demo_notes.md"
+    sample = files(__package__) / "notes.md"
     imported = read_file(notes) if notes else read_board(sample.read_bytes(), sample.name)
     if not asyncio.run(run_demo(imported, stay_open)):
         raise typer.Exit(1)

@@ -24,7 +24,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 def web_server(boards: BoardServer) -> uvicorn.Server:
     config = uvicorn.Config(
         boards,
-        lifespan="off",  # the first request starts it, and `Draining` stops it
+        lifespan="off",  # the first request starts it, and `GracefulServer` stops it
         log_level="warning",  # at `info`, it logs each URL with its query
         # Above our own limit, so that our server refuses a large frame itself and says why.
         ws_max_size=4 * MAX_FRAME_BYTES,
@@ -32,7 +32,7 @@ def web_server(boards: BoardServer) -> uvicorn.Server:
         timeout_graceful_shutdown=10,
     )
 
-    class Draining(uvicorn.Server):
+    class GracefulServer(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             """uvicorn would cut the connections first, and the last commits would go unanswered."""
             for listener in self.servers:
@@ -40,4 +40,4 @@ def web_server(boards: BoardServer) -> uvicorn.Server:
             await boards.__aexit__()
             await super().shutdown(sockets)
 
-    return Draining(config)
+    return GracefulServer(config)

@@ -2,20 +2,21 @@
 
 import json
 import sys
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..crdt import materialize
+from ..crdt import Entity, Replica, materialize
 from ..store import UnknownBoard, open_store
 from ..store.catalog import create_board, is_board_id
 from ..store.reading import load_board
 from ..store.urls import DEFAULT_URL
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, print_new_board
-from .summary import in_words, summarize
-from .terminal import literal
+from .terminal import counted, literal, one_line
 
 if TYPE_CHECKING:
     from ..exchange import Imported
@@ -56,7 +57,7 @@ def import_(
 
 def read_file(file: Path, format: str | None = None, encoding: str | None = None) -> "Imported":
     """The reader's remarks go to standard error."""
-    from ..exchange import ExchangeError, read_board  # here, so that `--help` need not load it
+    from ..exchange import ExchangeError, read_board
     from ..exchange.limits import MAX_FILE_BYTES
 
     piped = str(file) == "-"
@@ -95,3 +96,56 @@ def export(
     )
     sys.stdout.buffer.write((literal(text).plain if sys.stdout.isatty() else text).encode())
     sys.stdout.buffer.flush()
+
+
+# What an import made, so that a misreading shows at once.
+
+_ALWAYS_COUNTED = ("sticker", "group", "action")
+
+
+def summarize(board: "Imported") -> dict[str, Any]:
+    """`counts` has the live entities of each kind, for the whole board and for each column."""
+    replica = Replica("summary", schema=board.schema)
+    for delta in board.deltas:
+        replica.apply(delta)
+    view = replica.view()
+    by_column: dict[str | None, list[Entity]] = {}
+    for entity in view.entities.values():
+        by_column.setdefault(entity.column, []).append(entity)
+
+    def by_kind(entities: Iterable[Entity], always: Iterable[str] = ()) -> dict[str, int]:
+        counts = Counter(entity.kind for entity in entities)
+        return {k: counts[k] for k in board.schema.kinds if counts[k] or k in always}
+
+    return {
+        "title": board.settings.title,
+        "type": board.schema.name,
+        "counts": by_kind(view.entities.values(), _ALWAYS_COUNTED),
+        "votes": len(view.votes),
+        "deleted": len(view.deleted),
+        "columns": [
+            {
+                "id": id,
+                "title": title,
+                "counts": by_kind(by_column.get(id, ())),
+                "votes": sum(item.votes for item in view.columns.get(id, ())),
+            }
+            for id, title in board.settings.columns
+        ],
+    }
+
+
+def in_words(summary: dict[str, Any]) -> str:
+    total = _listed(
+        {"column": len(summary["columns"]), **summary["counts"], "vote": summary["votes"]}
+    )
+    trash = f", {summary['deleted']:,} in the trash" if summary["deleted"] else ""
+    lines = [f"{summary['title']} ({summary['type']}): {total}{trash}"]
+    for column in summary["columns"]:
+        counts = column["counts"] | ({"vote": column["votes"]} if column["votes"] else {})
+        lines.append(f"  {column['title']}: {_listed(counts) or 'empty'}")
+    return "\n".join(one_line(line).plain for line in lines)
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(counted(count, noun) for noun, count in counts.items())

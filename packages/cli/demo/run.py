@@ -1,4 +1,4 @@
-"""Runs the demo's steps on a stage, and reports each."""
+"""Runs the demo's steps, and reports each."""
 
 import asyncio
 import signal
@@ -8,14 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..crdt import Replica
-from ..errors import DotboardError
-from ..exchange import Imported
-from ..protocol import Settings
-from .demo_kanban import Kanban
-from .demo_retro import Retro
-from .demo_screen import Screen
-from .demo_stage import CheckFailed, Stage
+from ...crdt import Replica
+from ...errors import DotboardError
+from ...exchange import Imported
+from ...protocol import Settings
+from .environment import CheckFailed, Environment
+from .kanban import Kanban
+from .retro import Retro
+from .screen import Screen
 
 _STEP_TIMEOUT_S = 60  # plus a little for each entity
 
@@ -35,19 +35,19 @@ async def run_demo(imported: Imported, stay_open: bool) -> bool:
 
     screen = Screen()
     with TemporaryDirectory(prefix="dotboard-demo-") as folder:
-        stage = Stage(Path(folder), settings)
+        env = Environment(Path(folder), settings)
         try:
-            passed = await _perform(Retro(stage, reader.view(), settings), Kanban(stage), screen)
+            passed = await _run_steps(Retro(env, reader.view(), settings), Kanban(env), screen)
             if passed and stay_open:
-                await _stay_open(stage, screen)
+                await _stay_open(env, screen)
         except asyncio.CancelledError:  # by Ctrl-C, before all was checked
             passed = False
         finally:
-            await stage.close()
+            await env.close()
     return passed
 
 
-async def _perform(retro: Retro, kanban: Kanban, screen: Screen) -> bool:
+async def _run_steps(retro: Retro, kanban: Kanban, screen: Screen) -> bool:
     steps = {
         "Join": retro.join,
         "Collect": retro.collect,
@@ -69,15 +69,15 @@ async def _perform(retro: Retro, kanban: Kanban, screen: Screen) -> bool:
         except (CheckFailed, TimeoutError) as failure:
             screen.failure(name, str(failure) or "the server did not answer in time")
             return False
-    screen.board(retro.lead.view(), retro.lead.settings)
+    screen.board(retro.facilitator.view(), retro.facilitator.settings)
     screen.result("All three replicas equal the server.")
     return True
 
 
-async def _stay_open(stage: Stage, screen: Screen) -> None:
+async def _stay_open(env: Environment, screen: Screen) -> None:
     with suppress(asyncio.CancelledError):  # here, Ctrl-C is the way to finish
-        screen.links({role: stage.link(role) for role in ("facilitator", "participant", "viewer")})
+        screen.links({role: env.link(role) for role in ("facilitator", "participant", "viewer")})
         # In a thread, since a browser's launcher may not return until it is closed.
-        link = stage.link("facilitator")
+        link = env.link("facilitator")
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         await asyncio.Event().wait()

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import uvicorn
 
-from ..client import Board, connect
-from ..crdt import View, materialize
-from ..protocol.settings import Role, Settings
-from ..schema import Schema
-from ..server import BoardServer
-from ..store import open_store
-from ..store.catalog import create_board, settings_for
-from ..store.reading import load_board
-from .listening import listen, web_server
-from .options import link_to
+from ...client import Board, connect
+from ...crdt import View, materialize
+from ...protocol.settings import Role, Settings
+from ...schema import Schema
+from ...server import BoardServer
+from ...store import open_store
+from ...store.catalog import create_board, settings_for
+from ...store.reading import load_board
+from ..options import link_to
+from ..web_server import listen, web_server
 
 _HOST = "127.0.0.1"
 
@@ -36,7 +36,7 @@ async def sync(*boards: Board) -> None:
         await asyncio.gather(*(board.synced() for board in boards))
 
 
-class Stage:
+class Environment:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self._folder, self._store = folder, f"sqlite:///{folder / 'boards.db'}"
         with closing(open_store(self._store)) as store:
@@ -81,10 +81,10 @@ class Stage:
 
     async def go_offline(self, name: str) -> Board:
         """Open the board again, at a port of our own where nothing listens."""
-        deaf = socket.socket()
-        deaf.bind((_HOST, 0))
-        board = await self.join(name, port=deaf.getsockname()[1])
-        self._connections[name].enter_context(deaf)
+        unserved = socket.socket()
+        unserved.bind((_HOST, 0))
+        board = await self.join(name, port=unserved.getsockname()[1])
+        self._connections[name].enter_context(unserved)
         return board
 
     async def leave(self, name: str) -> None:

@@ -84,7 +84,7 @@ def erase(
 def _as_host(
     store: str, call: Callable[["BoardServer"], Awaitable[Result]], search: bool = False
 ) -> Result:
-    from ..server import BoardServer  # here, so that `--help` need not load it
+    from ..server import BoardServer
 
     async def run() -> Result:
         async with BoardServer(store, search=search) as boards:
