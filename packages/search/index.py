@@ -201,17 +201,17 @@ def dropping(index: Index, board: str, *, thorough: bool = True) -> Iterator[Non
         return
     index._engine.forget(board)
     with suppress(IndexDamaged):  # A damaged index is made anew, so every board is gone.
-        if index._writer.condemn(board):
+        if index._writer.mark_dropped(board):
             yield from index._writer.emptying(board)
             yield from index._database.scrubbing(thorough)
-            index._writer.forget(board)
+            index._writer.remove(board)
             index._database.flush()
 
 
 def invalidate(index: Index, board: str) -> None:
     """Make the board count as not indexed, so that it is indexed anew."""
     with suppress(IndexDamaged):
-        index._writer.condemn(board)
+        index._writer.mark_dropped(board)
 
 
 def _storable(name: str) -> bool:

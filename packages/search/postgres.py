@@ -11,49 +11,21 @@ from typing import Any
 
 import psycopg
 
-from ..store.postgres_pool import (
+from ..migrations.search import POSTGRES_STEPS
+from ..migrations.steps import MigrationError
+from ..store.postgres.connection import (
     BULK_ANSWER_S,
     Connection,
     MalformedUrl,
     borrow,
     cause_of,
     open_pool,
-    schemas_with,
 )
+from ..store.postgres.tables import migrate
 from .errors import IndexDamaged, SearchError
-from .tables import SCHEMA_VERSION, Entry, Match, Tables, Wanted, check_version
+from .tables import Entry, Match, Tables, Wanted
 
 _LOCK_CLASS = 0x646F7473  # sets our advisory locks apart from the host application's
-
-_SCHEMA = f"""
-CREATE TABLE dotboard_search_version (version integer NOT NULL);
-INSERT INTO dotboard_search_version VALUES ({SCHEMA_VERSION});
-CREATE TABLE dotboard_search_boards (
-    number integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text NOT NULL UNIQUE,
-    position text NOT NULL, settings text NOT NULL, revision text NOT NULL,
-    chunks bigint NOT NULL DEFAULT 0, words bigint NOT NULL DEFAULT 0);
-CREATE TABLE dotboard_search_entities (
-    board integer NOT NULL, id text COLLATE "C" NOT NULL, digest text NOT NULL,
-    chunks integer NOT NULL, words integer NOT NULL, terms text[] NOT NULL,
-    document bytea NOT NULL, vectors bytea, PRIMARY KEY (board, id));
-CREATE TABLE dotboard_search_postings (
-    board integer NOT NULL, piece integer NOT NULL, times integer NOT NULL, words integer NOT NULL,
-    term text COLLATE "C" NOT NULL, id text COLLATE "C" NOT NULL,
-    PRIMARY KEY (board, term, id, piece) INCLUDE (times, words));
-"""
-
-# Release 0.1 lacks these, and can share the database with them.
-_ADDITIONS = """
-CREATE TABLE dotboard_search_words (
-    board integer NOT NULL REFERENCES dotboard_search_boards ON DELETE CASCADE,
-    word text COLLATE "C" NOT NULL, term text COLLATE "C" NOT NULL,
-    backwards text COLLATE "C" NOT NULL, holders integer NOT NULL, PRIMARY KEY (board, word, term));
-CREATE INDEX dotboard_search_endings ON dotboard_search_words (board, backwards);
-CREATE TABLE dotboard_search_sequences (
-    board integer NOT NULL REFERENCES dotboard_search_boards ON DELETE CASCADE,
-    piece integer NOT NULL, id text COLLATE "C" NOT NULL, terms text COLLATE "C" NOT NULL,
-    PRIMARY KEY (board, id, piece));
-"""
 
 _BM25 = """
 WITH totals AS (
@@ -195,15 +167,7 @@ class PostgresDatabase:
 
 def _prepare(connection: Connection) -> None:
     """The index is derived, so one that is further along `search_path` is simply not used."""
-    tables = PostgresTables(connection)
-    tables.lock("")  # processes often start together
-    own, holders = schemas_with(connection, "dotboard_search_version")
-    if own in holders:
-        check_version(tables.run("SELECT version FROM dotboard_search_version")[0][0])
-    else:
-        connection.execute(_SCHEMA)
-    if own not in schemas_with(connection, "dotboard_search_words")[1]:
-        connection.execute(_ADDITIONS)
+    migrate(connection, POSTGRES_STEPS, "dotboard_search_version")
 
 
 def _spaced(terms: Sequence[str]) -> str:
@@ -216,6 +180,8 @@ def _errors() -> Iterator[None]:
         yield
     except MalformedUrl as error:
         raise SearchError(str(error)) from None
+    except MigrationError as error:
+        raise SearchError(f"the search index cannot be used: {error}") from None
     except psycopg.Error as error:
         raise SearchError(f"the search index cannot be used: {cause_of(error)}") from None
     except IndexDamaged as error:

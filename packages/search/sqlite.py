@@ -9,40 +9,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..store.sqlite import make_durable
-from ..store.sqlite_log import Scrubber, truncate_log
+from ..migrations.search import SQLITE_STEPS
+from ..migrations.steps import MigrationError
+from ..store.sqlite.connection import error_code, prepare
+from ..store.sqlite.scrubbing import Scrubber, truncate_wal
 from .errors import IndexDamaged, SearchError
 from .fts5 import BOARD_SHIFT, Ranking, rows_of
 from .scrubbing import merging
-from .tables import SCHEMA_VERSION, Entry, Match, Tables, Wanted, check_version
+from .tables import Entry, Match, Tables, Wanted
 
 logger = logging.getLogger("dotboard.search")
 
 BUSY_TIMEOUT_S = 30
 QUICK_REWRITE_BYTES = 32 << 20
-
-_SCHEMA = (
-    """CREATE TABLE dotboard_search_boards (
-        number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, position TEXT NOT NULL,
-        settings TEXT NOT NULL, revision TEXT NOT NULL)""",
-    """CREATE TABLE dotboard_search_entities (
-        board INTEGER NOT NULL, id TEXT NOT NULL, digest TEXT NOT NULL,
-        first_row INTEGER NOT NULL, last_row INTEGER NOT NULL,
-        document BLOB NOT NULL, vectors BLOB, PRIMARY KEY (board, id))""",
-    # Terms arrive finished, so the tokeniser has only to split at spaces.
-    """CREATE VIRTUAL TABLE dotboard_search_chunks USING fts5(
-        terms, id UNINDEXED, piece UNINDEXED, tokenize = "ascii tokenchars '+#'")""",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
-)
-# Release 0.1 lacks these, and can share the file with them.
-_VOCABULARY = (
-    """CREATE TABLE dotboard_search_words (
-        board INTEGER NOT NULL, word TEXT NOT NULL, term TEXT NOT NULL, backwards TEXT NOT NULL,
-        holders INTEGER NOT NULL, PRIMARY KEY (board, word, term)) WITHOUT ROWID""",
-    "CREATE INDEX dotboard_search_endings ON dotboard_search_words (board, backwards)",
-    """CREATE TRIGGER dotboard_search_forget AFTER DELETE ON dotboard_search_boards
-       BEGIN DELETE FROM dotboard_search_words WHERE board = old.number; END""",
-)
 
 
 class SqliteTables(Tables):
@@ -102,7 +81,7 @@ class SqliteDatabase:
         self._writing = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._file: tuple[int, int] | None = None
-        self._scrubber = Scrubber(self._truncate_log)
+        self._scrubber = Scrubber(self._truncate_wal)
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Tables]:
@@ -139,9 +118,9 @@ class SqliteDatabase:
     def flush(self) -> None:
         self._scrubber.scrub()
 
-    def _truncate_log(self) -> bool:
+    def _truncate_wal(self) -> bool:
         with self._connected() as connection:
-            return truncate_log(connection)
+            return truncate_wal(connection)
 
     def close(self) -> None:
         self._scrubber.close()
@@ -155,7 +134,7 @@ class SqliteDatabase:
                 if self._connection and self._file != self._file_on_disk():
                     self._discard()  # it was deleted, or another process found it damaged
                 yield self._connection or self._connect()
-            except (sqlite3.Error, IndexDamaged) as error:
+            except (sqlite3.Error, IndexDamaged, MigrationError) as error:
                 where = f"the search index {self._path or 'in memory'}"
                 if not _is_damage(error):
                     raise SearchError(f"{where} cannot be used: {error}") from error
@@ -180,7 +159,9 @@ class SqliteDatabase:
         )
         self._file = self._file_on_disk()
         try:
-            _prepare(connection)
+            prepare(connection, SQLITE_STEPS, BUSY_TIMEOUT_S)
+            connection.execute("PRAGMA synchronous = NORMAL")  # the log makes up for a lost commit
+            connection.execute("PRAGMA cache_size = -32768")  # in KiB
         except BaseException:
             connection.close()
             raise
@@ -211,28 +192,6 @@ class SqliteDatabase:
         return (status.st_dev, status.st_ino) if status else None
 
 
-def _prepare(connection: sqlite3.Connection) -> None:
-    def missing() -> tuple[str, ...]:
-        [(version,)] = connection.execute("PRAGMA user_version")
-        check_version(version)
-        has_words = connection.execute("PRAGMA table_info(dotboard_search_words)").fetchall()
-        return (*(_SCHEMA if version < SCHEMA_VERSION else ()), *(() if has_words else _VOCABULARY))
-
-    is_incomplete = missing()
-    make_durable(connection, BUSY_TIMEOUT_S)
-    connection.execute("PRAGMA synchronous = NORMAL")  # a lost commit is made again from the log
-    connection.execute("PRAGMA cache_size = -32768")  # in KiB
-    if is_incomplete:
-        with connection:
-            connection.execute("BEGIN IMMEDIATE")
-            for statement in missing():  # another process may have come first
-                connection.execute(statement)
-
-
 def _is_damage(error: Exception) -> bool:
     damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-    return isinstance(error, IndexDamaged) or _code(error) in damage
-
-
-def _code(error: Exception) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF  # the upper bits are detail
+    return isinstance(error, IndexDamaged) or error_code(error) in damage

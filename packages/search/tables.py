@@ -6,9 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
-from .errors import SearchError
-
-SCHEMA_VERSION = 1
 _BATCH = 500  # parameters in one statement
 _TEXT_LEN = "2 * length(document)"  # roughly, since a document is compressed
 
@@ -128,7 +125,7 @@ class Tables(ABC):
         return last is not None
 
     def remove_board(self, board: int) -> None:
-        """The board's words go with its row, even when release 0.1 deletes that row."""
+        """The board's words go with its row."""
         self.remove(board, list(self.digests(board)))
         self.run("DELETE FROM dotboard_search_boards WHERE number = ?", board)
 
@@ -144,11 +141,3 @@ class Database(Protocol):
         """Empty the write-ahead log, if that is ours to do."""
 
     def close(self) -> None: ...
-
-
-def check_version(found: int) -> None:
-    if found > SCHEMA_VERSION:
-        raise SearchError(
-            f"the search index has schema version {found}, and this dotboard knows only "
-            f"{SCHEMA_VERSION}: upgrade dotboard"
-        )

@@ -86,11 +86,11 @@ class Writer:
         with self._transaction() as tables:
             if all(map(self._is_current, tables.boards([name]))):
                 return
-        if self.condemn(name, unless_current=True):
+        if self.mark_dropped(name, unless_current=True):
             yield from self.emptying(name)
-            self.forget(name)
+            self.remove(name)
 
-    def condemn(self, name: str, unless_current: bool = False) -> bool:
+    def mark_dropped(self, name: str, unless_current: bool = False) -> bool:
         """From now on the board counts as not indexed. False if there is nothing to remove."""
         with self._transaction(write=True) as tables:
             tables.lock(name)
@@ -101,10 +101,10 @@ class Writer:
             return True
 
     def emptying(self, name: str) -> Iterator[None]:
-        """Remove a condemned board's entities and words. Any process may help, or finish first."""
+        """Remove a dropped board's entities and words. Any process may help, or finish first."""
         while True:
             with self._transaction(write=True) as tables:
-                if (number := _condemned(tables, name)) is None:
+                if (number := _dropped(tables, name)) is None:
                     return
                 ids = _sliced(tables.first_sizes(number, SLICE_LEN // _ENTITY_LEN))[0]
                 tables.remove(number, ids)
@@ -112,17 +112,17 @@ class Writer:
                     return
             yield
 
-    def forget(self, name: str) -> None:
-        """Remove the last trace of a condemned board that has been emptied."""
+    def remove(self, name: str) -> None:
+        """Remove the last trace of a dropped board that has been emptied."""
         with self._transaction(write=True) as tables:
-            if (number := _condemned(tables, name)) is not None:
+            if (number := _dropped(tables, name)) is not None:
                 tables.remove_board(number)
 
     def _is_current(self, board: IndexedBoard) -> bool:
         return board.settings == self._engine.fingerprint
 
 
-def _condemned(tables: Tables, name: str) -> int | None:
+def _dropped(tables: Tables, name: str) -> int | None:
     tables.lock(name)
     return next((b.number for b in tables.boards([name]) if b.settings == _DROPPED), None)
 

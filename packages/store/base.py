@@ -1,5 +1,6 @@
 """What a store must do. `dotboard.testing` has the suite that each one passes."""
 
+import time
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -10,6 +11,7 @@ from ..sync.room.effects import Commit
 
 NEWS_KEPT_S = 30.0
 """A reader that has not asked for news in this long must look at every board again."""
+_PRUNE_EVERY_S = 5.0
 
 
 class StoreError(DotboardError):
@@ -182,6 +184,18 @@ def check_complete(store: object) -> None:
             f"a store must be a URL or a dotboard.store.Store, and {type(store).__name__} lacks"
             f" {', '.join(missing)}"
         )
+
+
+class PruneTimer:
+    """Is due now and then, so that few commits pay for the removal of old news."""
+
+    def __init__(self) -> None:
+        self._due_at = 0.0
+
+    def is_due(self) -> bool:
+        if due := time.monotonic() >= self._due_at:
+            self._due_at = time.monotonic() + _PRUNE_EVERY_S
+        return due
 
 
 def last_summary(records: Sequence[Record]) -> bytes | None:

@@ -12,7 +12,6 @@ from dotboard.store.memory import MemoryStore
 from dotboard.store.reading import load_board, records
 from dotboard.sync.log.entries import START
 from tests.store.boards import make_board, store_url, write
-from tests.store.test_acceptance import OfReleaseOne
 
 __all__ = ["store_url"]
 
@@ -70,14 +69,12 @@ async def test_a_copy_forgets_what_its_source_has(source, forget, store_url):
         assert oldest_first(target) == ["retro", "later"]
 
 
-async def test_so_does_an_empty_store_and_one_that_cannot_rewrite(source, forget):
-    empty, plain = MemoryStore(), OfReleaseOne()
-    copy_board(source, plain, "retro")
+async def test_a_first_copy_of_a_rewritten_log_is_equal_to_it(source, forget):
     await forget()
 
-    for target in (empty, plain):
-        copy_board(source, target, "retro")
-        assert_equal_and_forgotten(source, target)
+    copy_board(source, target := MemoryStore(), "retro")
+
+    assert_equal_and_forgotten(source, target)
 
 
 async def test_a_replacement_that_was_cut_short_is_finished(source, forget, monkeypatch):

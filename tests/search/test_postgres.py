@@ -71,16 +71,6 @@ def test_a_dropped_board_leaves_no_row(postgres_url):
         assert execute(postgres_url, f"SELECT * FROM dotboard_search_{table}") == []
 
 
-def test_a_newer_schema_is_refused_untouched(postgres_url):
-    execute(postgres_url, "CREATE TABLE dotboard_search_version AS SELECT 2 AS version")
-
-    with pytest.raises(SearchError, match="schema version 2"):
-        open_index(postgres_url)
-
-    tables = execute(postgres_url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
-    assert tables == [("dotboard_search_version",)]
-
-
 def test_a_malformed_url_is_not_repeated():
     with pytest.raises(SearchError, match=r"^the PostgreSQL URL is malformed$"):
         open_index("postgresql://ann:secret%zz@/boards")

@@ -68,16 +68,6 @@ def test_a_file_deleted_while_in_use_is_made_again(index, url, file):
         assert found(other, "note") == ["b"]
 
 
-def test_a_newer_schema_is_refused_untouched(url, file):
-    execute(file, "PRAGMA user_version = 2")
-    before = file.read_bytes()
-
-    with pytest.raises(SearchError, match="schema version 2"):
-        open_index(url)
-
-    assert file.read_bytes() == before
-
-
 def test_a_folder_that_is_missing_is_named(tmp_path):
     with pytest.raises(SearchError, match="nowhere"):
         open_index(f"sqlite:///{tmp_path}/nowhere/boards.db")

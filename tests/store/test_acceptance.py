@@ -2,7 +2,8 @@ from contextlib import closing
 
 import pytest
 
-from dotboard.store import Store, open_store
+from dotboard.store import StoreError, open_store
+from dotboard.store.base import check_complete
 from dotboard.store.memory import MemoryStore
 from dotboard.testing.stores import StoreSuite
 
@@ -20,20 +21,13 @@ class TestSqliteAndPostgres(StoreSuite):
             yield store
 
 
-class OfReleaseOne:
-    """It has the methods of `Store`, and no ability."""
+def test_a_store_that_lacks_methods_is_told_which():
+    class OnlyALog:
+        append = append_all = read = find = heads = rewrite = delete = print
 
-    def __init__(self):
-        inner = MemoryStore()
-        for name in vars(Store):
-            if not name.startswith("_"):
-                setattr(self, name, getattr(inner, name))
-
-
-class TestAStoreWithNoAbility(StoreSuite):
-    @pytest.fixture
-    def store(self):
-        return OfReleaseOne()
+    check_complete(MemoryStore())
+    with pytest.raises(StoreError, match=r"OnlyALog lacks save_snapshot, .*, close$"):
+        check_complete(OnlyALog())
 
 
 class RewritesNothing(MemoryStore):

@@ -120,24 +120,24 @@ async def test_a_rewrite_holds_up_no_append_and_lets_in_no_old_snapshot(postgres
 
 
 async def listening(store):
-    rung = threading.Event()
-    stop = store.listen(rung.set)
-    await until(rung.is_set)
-    rung.clear()
-    return rung, stop
+    woken = threading.Event()
+    stop = store.listen(woken.set)
+    await until(woken.is_set)
+    woken.clear()
+    return woken, stop
 
 
-async def test_a_ring_is_heard_again_after_the_connection_was_lost(postgres, postgres_url):
-    rung, stop = await listening(postgres)
+async def test_a_notification_is_heard_again_after_the_connection_was_lost(postgres, postgres_url):
+    woken, stop = await listening(postgres)
     [pid] = sessions(postgres_url, "query LIKE 'LISTEN%'")
     run_sql(POSTGRES, f"SELECT pg_terminate_backend({pid})")
-    await until(rung.is_set)
-    rung.clear()
+    await until(woken.is_set)
+    woken.clear()
 
     with closing(open_store(postgres_url)) as other:
         other.notify()
 
-    await until(rung.is_set)
+    await until(woken.is_set)
     stop()
     await until(lambda: not sessions(postgres_url, "query LIKE 'LISTEN%'"))
 

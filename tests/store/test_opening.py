@@ -8,7 +8,6 @@ import pytest
 
 from dotboard.store import StoreError, open_store
 from dotboard.store.reading import load_board
-from dotboard.store.urls import sqlite_path
 from tests.store.boards import logs, make_board, run_sql, write
 
 
@@ -26,22 +25,6 @@ def test_many_may_start_at_once_on_an_empty_store(store_url):
         list(pool.map(lambda id: make_board(store_url, id), ids))
 
     assert list(logs(store_url)) == ids
-
-
-def test_a_newer_schema_is_refused_untouched(store_url):
-    make_board(store_url)
-    before = run_sql(store_url, "SELECT * FROM {log}")
-    if sqlite_path(store_url):
-        upgrade, version = "PRAGMA user_version = 2", "PRAGMA user_version"
-    else:
-        upgrade, version = "UPDATE dotboard_version SET version = 2", "TABLE dotboard_version"
-    run_sql(store_url, upgrade)
-
-    with pytest.raises(StoreError, match=r"schema version 2.*upgrade"):
-        open_store(store_url)
-
-    assert run_sql(store_url, version) == [(2,)]
-    assert run_sql(store_url, "SELECT * FROM {log}") == before
 
 
 def test_an_append_that_fails_halfway_leaves_nothing(store_url):
@@ -100,7 +83,8 @@ def test_an_error_names_the_cause_and_never_the_password(url, says, caplog):
 
 
 def test_postgres_without_its_extra_says_what_to_install(monkeypatch):
-    monkeypatch.delitem(sys.modules, "dotboard.store.postgres", raising=False)
+    for module in ("dotboard.store.postgres", "dotboard.store.postgres.store"):
+        monkeypatch.delitem(sys.modules, module, raising=False)
     monkeypatch.setitem(sys.modules, "psycopg", None)
 
     with pytest.raises(StoreError, match=r"pip install 'dotboard\[postgres\]'"):

@@ -127,7 +127,7 @@ async def test_a_statement_that_gets_no_answer_is_given_up(postgres_url, monkeyp
     with closing(open_store(postgres_url)) as store, open_index(postgres_url) as index:
         with psycopg.connect(postgres_url) as blocker, monkeypatch.context() as patch:
             blocker.execute("LOCK dotboard_boards, dotboard_search_boards")
-            patch.setattr("dotboard.store.postgres_pool.ANSWER_S", 0.3)
+            patch.setattr("dotboard.store.postgres.connection.ANSWER_S", 0.3)
 
             with pytest.raises(StoreError, match="no answer"):
                 store.heads(["retro"])

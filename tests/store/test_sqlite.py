@@ -10,12 +10,12 @@ from dotboard.protocol import Settings
 from dotboard.search import SearchError, open_index
 from dotboard.store import Record, StoreError, open_store
 from dotboard.store.catalog import create_board
-from dotboard.store.sqlite_leftovers import remove_slice
+from dotboard.store.sqlite.scrubbing import remove_slice
 from dotboard.sync.log.entries import START
 from tests.live import until
 from tests.planting import planted
 from tests.search.helpers import found, put
-from tests.store.boards import make_board, run_sql, write
+from tests.store.boards import make_board, write
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_a_store_that_does_not_wait_for_the_drive_is_caught(url, sound):
 async def test_a_delete_does_not_wait_for_a_backup_and_the_text_goes_after_it(
     url, file, monkeypatch
 ):
-    monkeypatch.setattr("dotboard.store.sqlite._BUSY_TIMEOUT_S", 3600)  # to wait is to hang
+    monkeypatch.setattr("dotboard.store.sqlite.store._BUSY_TIMEOUT_S", 3600)  # to wait is to hang
     make_board(url, "doomed"), make_board(url, "other")
     with closing(open_store(url)) as store:
         write(store, "doomed", "zqxjkvw")
@@ -104,7 +104,7 @@ def pausing(hook):
 @pytest.fixture
 def doomed(url, monkeypatch):
     """A store whose newest board takes several slices to delete."""
-    monkeypatch.setattr("dotboard.store.sqlite_leftovers.SLICE_ROWS", 2)
+    monkeypatch.setattr("dotboard.store.sqlite.scrubbing.SLICE_ROWS", 2)
     make_board(url, "other"), make_board(url, "doomed")
     with closing(open_store(url)) as store:
         write(store, "doomed", *["zqxjkvw"] * 7)
@@ -129,20 +129,15 @@ def test_other_boards_are_written_and_made_between_the_slices_of_a_delete(doomed
     assert b"zqxjkvw" not in on_disk(file)
 
 
-@pytest.mark.parametrize("heir", [False, True], ids=["the next start", "a board of release 0.1"])
-def test_a_delete_that_is_cut_short_is_finished_by(doomed, url, file, heir):
+def test_a_delete_that_is_cut_short_is_finished_at_the_next_start(doomed, url, file):
     def stop():
         raise StoreError("the server is shutting down")
 
     with pausing(stop), pytest.raises(StoreError):
         doomed.delete("doomed")
     assert b"zqxjkvw" in on_disk(file)
-    if heir:  # it takes the lowest key past those of the boards
-        run_sql(url, "INSERT INTO boards (id, summary) VALUES ('heir', x'')")
-        run_sql(url, "INSERT INTO log VALUES (2, 1, x'01', '', x'02', NULL)")
 
-    with closing(open_store(url)) as store:
-        assert [record.body for record in store.read("heir", 0, 99)] == [b"\x02"] * heir
+    with closing(open_store(url)):
         assert b"zqxjkvw" not in on_disk(file)
 
 
@@ -150,13 +145,13 @@ async def test_a_delete_that_fails_between_slices_is_finished_in_the_background(
     doomed, file, monkeypatch
 ):
     def fail(db):
-        monkeypatch.setattr("dotboard.store.sqlite.remove_slice", attempts.pop())
+        monkeypatch.setattr("dotboard.store.sqlite.store.remove_slice", attempts.pop())
         raise sqlite3.OperationalError("database is locked")
 
     attempts = [remove_slice, fail]
-    monkeypatch.setattr("dotboard.store.sqlite.remove_slice", fail)
-    monkeypatch.setattr("dotboard.store.sqlite.RETRY_S", 0)
-    monkeypatch.setattr("dotboard.store.sqlite_log._AFTER_FAILURE_S", 0)
+    monkeypatch.setattr("dotboard.store.sqlite.store.remove_slice", fail)
+    monkeypatch.setattr("dotboard.store.sqlite.store.RETRY_S", 0)
+    monkeypatch.setattr("dotboard.store.sqlite.scrubbing._AFTER_FAILURE_S", 0)
 
     with pytest.raises(StoreError, match="locked"):
         doomed.delete("doomed")
@@ -190,8 +185,8 @@ def test_a_rewrite_leaves_no_copy_of_a_row_that_had_moved(shuffled, file):
 
 @pytest.mark.parametrize("then", ["wait", "close", "clear_signals"])
 async def test_rewrites_of_a_large_file_share_one_vacuum(shuffled, file, monkeypatch, then):
-    monkeypatch.setattr("dotboard.store.sqlite._VACUUM_AT_ONCE_BYTES", 0)
-    monkeypatch.setattr("dotboard.store.sqlite._VACUUM_DELAY_S", 3600)
+    monkeypatch.setattr("dotboard.store.sqlite.store._VACUUM_AT_ONCE_BYTES", 0)
+    monkeypatch.setattr("dotboard.store.sqlite.store._VACUUM_DELAY_S", 3600)
     store, anchors = shuffled
     statements = []
     store._writer.set_trace_callback(statements.append)
@@ -199,7 +194,7 @@ async def test_rewrites_of_a_large_file_share_one_vacuum(shuffled, file, monkeyp
         store.rewrite(id, [anchor])
 
     if then == "wait":
-        monkeypatch.setattr("dotboard.store.sqlite._VACUUM_DELAY_S", 0)
+        monkeypatch.setattr("dotboard.store.sqlite.store._VACUUM_DELAY_S", 0)
         store.rewrite(id, [anchor])
         await until(lambda: "VACUUM" in statements and b"zqxjkvw" not in on_disk(file))
     else:

@@ -40,7 +40,7 @@ Result = TypeVar("Result")
 
 
 class Unusable(psycopg.OperationalError):
-    """A failure that this module has found. Its message is a whole sentence."""
+    """A failure that dotboard has found. Its message is a whole sentence."""
 
 
 class Connection(psycopg.Connection[Any]):
@@ -99,12 +99,11 @@ def _unless_silent(
 
 
 def open_pool(url: str, prepare: Callable[[Connection], None]) -> ConnectionPool[Connection]:
-    """`prepare` makes or checks the tables, in one transaction."""
+    """`prepare` makes or migrates the tables, in one transaction."""
     options = _options(url)
     # The first connection is not taken from the pool, which would hide why it fails.
     with Connection.connect(**options) as connection:
         connection.begin()
-        _check_first_schema(connection)
         prepare(connection)
     return ConnectionPool(
         connection_class=Connection,
@@ -140,32 +139,11 @@ def borrow(pool: ConnectionPool[Connection], bulk: bool = False) -> Iterator[Con
         pool.putconn(connection)
 
 
-def schemas_with(connection: Connection, table: str) -> tuple[str | None, list[str]]:
-    """The schema for our tables, which is the first of `search_path`; and all that have `table`."""
-    sql = """SELECT current_schema(), ARRAY(
-        SELECT name::text FROM unnest(current_schemas(false)) WITH ORDINALITY AS path (name, rank)
-        JOIN pg_tables ON schemaname = name AND tablename = %s ORDER BY rank)"""
-    [(own, holders)] = connection.execute(sql, [table])
-    return own, holders
-
-
 def cause_of(error: psycopg.Error) -> str:
     """It leaves out the detail of a message, which can quote a row, and so a sticker."""
     if isinstance(error, PoolTimeout):
         return f"PostgreSQL gave no connection in {_CONNECT_S} s"
     return error.diag.message_primary or " ".join(str(error).split())
-
-
-def _check_first_schema(connection: Connection) -> None:
-    """PostgreSQL passes over a schema that is missing, and would give us the next one's boards."""
-    [(path, own)] = connection.execute("SELECT current_setting('search_path'), current_schema()")
-    if match := re.match(r'\s*(?:"((?:[^"]|"")+)"|([^\s,"]+))', path):
-        first = match[1].replace('""', '"') if match[1] else match[2]
-        if first != "$user" and first.lower() != (own or "").lower():
-            raise Unusable(
-                f"search_path starts with the schema {first}, which does not exist or which this"
-                " user may not use: create it, or take it out of search_path"
-            )
 
 
 class MalformedUrl(Unusable):

@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from ..sync.log.entries import Head, Record
-from ..sync.room.effects import Commit
-from .additions import Additions
-from .base import Listed, News, Store, StoreError, last_summary
-from .postgres_bell import RING, Listener
-from .postgres_news import announcing, read_news, signalling
-from .postgres_pool import Connection, MalformedUrl, borrow, cause_of, open_pool
-from .postgres_schema import make_additions, prepare
-from .sql_listing import Dialect, first_labels, page
+from ...migrations.steps import MigrationError
+from ...sync.log.entries import Head, Record
+from ...sync.room.effects import Commit
+from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary
+from ..sql_listing import Dialect, first_labels, page
+from .connection import Connection, MalformedUrl, borrow, cause_of, open_pool
+from .news import announcing, read_news, signalling
+from .notifications import NOTIFY, Listener
+from .tables import migrate_store
 
 Result = TypeVar("Result")
 
@@ -71,15 +71,10 @@ class _Lost(psycopg.OperationalError):
 
 class PostgresStore(Store):
     def __init__(self, url: str) -> None:
-        def prepare_all(connection: Connection) -> None:
-            prepare(connection)
-            self._additions = Additions(
-                lambda: self._transact(make_additions), make_additions(connection)
-            )
-
+        self._pruning = PruneTimer()
         self._listeners: list[Listener] = []
         with _errors():
-            self._pool = open_pool(url, prepare_all)
+            self._pool = open_pool(url, migrate_store)
 
     def _transact(self, work: Callable[[Connection], Result], bulk: bool = False) -> Result:
         """`work` is done again if the connection was stale, so repeating it must be harmless."""
@@ -126,7 +121,7 @@ class PostgresStore(Store):
 
     def _announced(self, changes: str) -> str:
         """Finish a WITH whose `won` has the boards that it changed."""
-        news = announcing(self._additions.is_time_to_prune()) if self._additions.present() else ""
+        news = announcing(self._pruning.is_due())
         return f"{changes}{news} SELECT id, {_DURABLY} FROM won"
 
     def check_writable(self) -> None:
@@ -138,8 +133,7 @@ class PostgresStore(Store):
         ]
         rows = [(id, *record) for id, (_, new) in commits.items() for record in new]
         made = {id: new for id, (after, new) in commits.items() if not after.seq}
-        if labels := [(id, label) for id, new in made.items() for label in first_labels(new)]:
-            self._additions.require()
+        labels = [(id, label) for id, new in made.items() for label in first_labels(new)]
         sql = self._announced(_APPEND + _LABEL if labels else _APPEND)
         params = _arrays("a", asked) | _arrays("r", rows) | _arrays("l", labels)
         with _errors():
@@ -206,12 +200,9 @@ class PostgresStore(Store):
             dialect = Dialect("dotboard_", "%({})s", lambda *ask: db.execute(*ask).fetchall())
             return page(dialect, labels, after, limit, newest_first)
 
-        if labels:
-            self._additions.require()
         return self._transact(work)
 
     def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
-        self._additions.require()
         sql = f"""SELECT id, coalesce(mark.seq, 0) FROM dotboard_boards AS boards
             LEFT JOIN dotboard_bookmarks AS mark ON board = key AND feed = %(feed)s
             WHERE boards.seq > coalesce(mark.seq, 0)
@@ -219,7 +210,6 @@ class PostgresStore(Store):
         return dict(self._query(sql, feed=feed, boards=list(boards or ())))
 
     def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
-        self._additions.require()
         sql = """
             INSERT INTO dotboard_bookmarks AS kept SELECT key, %(feed)s, asked.seq
             FROM unnest(%(h0)b::text[], %(h1)b::bigint[], %(h2)b::bytea[]) AS asked (id, seq, hash)
@@ -233,26 +223,22 @@ class PostgresStore(Store):
 
     def bookmarks(self, board: str) -> dict[str, int]:
         sql = f"SELECT feed, seq FROM dotboard_bookmarks WHERE board = {_KEY}"
-        return dict(self._query(sql, board=board)) if self._additions.present() else {}
+        return dict(self._query(sql, board=board))
 
     def news(self, cursor: object) -> News:
-        if not self._additions.present():
-            return News(None, None, [])
         return read_news(self._query, self.heads, cursor)
 
     def signal(self, signals: Sequence[bytes]) -> None:
-        self._additions.require()
         if signals:
-            self._query(signalling(self._additions.is_time_to_prune()), signals=list(signals))
+            self._query(signalling(self._pruning.is_due()), signals=list(signals))
 
     def clear_signals(self) -> None:
-        self._additions.require()
         gone = "DELETE FROM dotboard_news WHERE signals IS NOT NULL"
         self._query(f"WITH gone AS ({gone}) SELECT {_DURABLY}")
 
     def notify(self) -> None:
         with suppress(StoreError):
-            self._query(RING)
+            self._query(NOTIFY)
 
     def listen(self, wake: Callable[[], None]) -> Callable[[], None]:
         assert isinstance(self._pool.kwargs, dict)
@@ -302,5 +288,7 @@ def _errors() -> Iterator[None]:
             f"{error}. It is postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
             " with any @ / % or space in a part percent-encoded"
         ) from None
+    except MigrationError as error:
+        raise StoreError(f"the PostgreSQL store cannot be opened: {error}") from None
     except psycopg.Error as error:
         raise StoreError(f"the PostgreSQL store failed: {cause_of(error)}") from None

@@ -1,7 +1,7 @@
 """Wakes other processes with NOTIFY, on a channel for each schema.
 
-A ring is a statement of its own: a commit that notifies holds a lock on the whole server until it
-is on disk.
+A notification is a statement of its own: a commit that notifies holds a lock on the whole server
+until it is on disk.
 """
 
 import logging
@@ -12,19 +12,19 @@ from typing import Any
 import psycopg
 from psycopg.sql import SQL, Identifier
 
-from .postgres_pool import Connection, cause_of
+from .connection import Connection, cause_of
 
 RECONNECT_S = 1.0
 _STOP_S = 0.1
 
 _CHANNEL = "'dotboard_' || left(encode(sha256(textsend(current_schema())), 'hex'), 32)"
-RING = f"SELECT pg_notify({_CHANNEL}, '')::text, set_config('synchronous_commit', 'off', true)"
+NOTIFY = f"SELECT pg_notify({_CHANNEL}, '')::text, set_config('synchronous_commit', 'off', true)"
 
 logger = logging.getLogger("dotboard.store")
 
 
 class Listener:
-    """Calls `wake` after each ring, and on connecting, since rings may have been missed."""
+    """Calls `wake` after each notification, and on connecting, since some may have been missed."""
 
     def __init__(self, options: Mapping[str, Any], wake: Callable[[], None]) -> None:
         self._options, self._wake = options, wake
@@ -54,11 +54,11 @@ class Listener:
             logger.info("behind a pooler, other processes are heard only by polling")
             return
         connection.execute(SQL("LISTEN {}").format(Identifier(channel)))
-        rung = True
+        notified = True
         while True:
             with self._waking:
                 if self._stopped.is_set():
                     return
-                if rung:
+                if notified:
                     self._wake()
-            rung = bool(list(connection.notifies(timeout=_STOP_S, stop_after=1)))
+            notified = bool(list(connection.notifies(timeout=_STOP_S, stop_after=1)))

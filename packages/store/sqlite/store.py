@@ -10,41 +10,41 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..pacing import pause
-from ..sync.log.entries import Head, Record
-from ..sync.room.effects import Commit
-from .additions import Additions, check_version
-from .base import Listed, News, Store, StoreError, last_summary
-from .sql_listing import Dialect, first_labels, page
-from .sqlite_additions import BOOKMARK, UNREAD, announce, make_additions, read_news
-from .sqlite_leftovers import UNUSED_KEY, remove_slice
-from .sqlite_log import RETRY_S, Scrubber, truncate_log
+from ...migrations.sqlite import APPLICATION_ID, STEPS
+from ...migrations.steps import MigrationError
+from ...pacing import pause
+from ...sync.log.entries import Head, Record
+from ...sync.room.effects import Commit
+from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary
+from ..sql_listing import Dialect, first_labels, page
+from .connection import make_durable, prepare
+from .news import announce, read_news
+from .scrubbing import RETRY_S, Scrubber, remove_slice, truncate_wal
 
-SCHEMA_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"dotB")
 _BUSY_TIMEOUT_S = 10
 _ROWS_PER_INSERT = 50
 _VACUUM_AT_ONCE_BYTES = 4 * 2**20
 _VACUUM_DELAY_S = 5.0
 _BETWEEN_SLICES_S = 0.001  # so that a writer that waits gets the lock
 
-_SCHEMA = (
-    """CREATE TABLE boards (
-        key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, summary BLOB NOT NULL)""",
-    """CREATE TABLE log (
-        board INTEGER NOT NULL, seq INTEGER NOT NULL, hash BLOB NOT NULL, dot TEXT NOT NULL,
-        body BLOB NOT NULL, summary BLOB, PRIMARY KEY (board, seq)) WITHOUT ROWID""",
-    "CREATE INDEX log_by_dot ON log (board, dot)",
-    "CREATE TABLE snapshots (board INTEGER PRIMARY KEY, seq INTEGER NOT NULL, data BLOB NOT NULL)",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
-)
 _KEY = "(SELECT key FROM boards WHERE id = ?)"
 _COLUMNS = "seq, hash, dot, body, summary"
 _ENDS = """
     SELECT json_group_object(id, json_array(key, seq, hex(hash))) FROM boards JOIN log
     ON board = key AND seq = (SELECT max(seq) FROM log WHERE board = key)
     WHERE id IN (SELECT value FROM json_each(?))"""
+_UNREAD = """
+    SELECT json_group_object(id, coalesce(mark.seq, 0))
+    FROM boards LEFT JOIN bookmarks AS mark ON mark.board = key AND feed = ?
+    WHERE EXISTS (SELECT 1 FROM log WHERE board = key AND seq > coalesce(mark.seq, 0))"""
+_BOOKMARK = """
+    INSERT INTO bookmarks SELECT key, ?, seq FROM boards JOIN log ON board = key
+    WHERE id = ? AND seq = ? AND hash = ?
+    ON CONFLICT (board, feed) DO UPDATE SET seq = excluded.seq WHERE excluded.seq > bookmarks.seq"""
+# A deleted board's key is not free until the last of its log has been removed.
+_UNUSED_KEY = """1 + max(
+    (SELECT coalesce(max(key), 0) FROM boards),
+    (SELECT coalesce(max(board), 0) FROM unfinished_deletions))"""
 
 
 class SqliteStore(Store):
@@ -56,15 +56,15 @@ class SqliteStore(Store):
         with self._errors():
             self._writer = self._connect()
             try:
-                self._prepare()
-                self._additions = Additions(self._make_additions, self._make_additions())
+                self._check_is_ours()
+                prepare(self._writer, STEPS, _BUSY_TIMEOUT_S)
             except BaseException:
                 self._writer.close()
                 raise
             self._reader, self._signaller = self._connect(), self._connect()
             make_durable(self._signaller, _BUSY_TIMEOUT_S)
             self._signaller.execute("PRAGMA synchronous = NORMAL")  # a power cut may lose a signal
-        self._owes_vacuum = False
+        self._owes_vacuum, self._pruning = False, PruneTimer()
         self._scrubber = Scrubber(self._scrub)
         self._scrubber.scrub_or_warn()  # the last process may have ended before it could
 
@@ -73,34 +73,21 @@ class SqliteStore(Store):
             self._path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
         )
 
-    def _prepare(self) -> None:
-        fresh = self._is_fresh()  # before any change, so that a file that isn't ours is left alone
-        make_durable(self._writer, _BUSY_TIMEOUT_S)
-        if fresh:
-            with self._writing() as db:
-                for statement in _SCHEMA if self._is_fresh() else ():
-                    db.execute(statement)
-
-    def _is_fresh(self) -> bool:
-        application, version, tables = self._writer.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_master)"
-            " FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if tables and application != _APPLICATION_ID:
+    def _check_is_ours(self) -> None:
+        [(application, tables)] = self._writer.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
+        )
+        if tables and application != APPLICATION_ID:
             raise StoreError(
                 f"{self._path} is a database of another program: give dotboard its own"
             )
-        check_version(str(self._path), version, SCHEMA_VERSION)
-        return not tables
-
-    def _make_additions(self) -> str | None:
-        with self._write_lock, self._errors():
-            return make_additions(self._writer, self._path)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
+        except MigrationError as error:
+            raise StoreError(f"the store {self._path} cannot be opened: {error}") from error
         except sqlite3.Error as error:
             raise StoreError(f"the store {self._path} failed: {error}") from error
 
@@ -119,9 +106,7 @@ class SqliteStore(Store):
 
     def append_all(self, commits: Mapping[str, Commit]) -> set[str]:
         """It uses few statements, since each gives up the GIL and must wait to get it back."""
-        won, rows, has_news = set(), [], self._additions.present()
-        if not has_news and any(first_labels(new) for at, new in commits.values() if not at.seq):
-            self._additions.require()
+        won, rows = set(), []
         with self._writing() as db:
             [(found,)] = db.execute(_ENDS, (json.dumps(list(commits)),))
             ends = json.loads(found)
@@ -135,8 +120,8 @@ class SqliteStore(Store):
                 won.add(board)
                 rows += [(key, *record) for record in records]
             _insert(db, rows)
-            if won and has_news:
-                announce(db, list(won), (), self._additions.is_time_to_prune())
+            if won:
+                announce(db, list(won), (), self._pruning.is_due())
         return won
 
     def read(self, board: str, after: int, limit: int) -> list[Record]:
@@ -171,17 +156,15 @@ class SqliteStore(Store):
         return rows[0][0] if rows else None
 
     def delete(self, board: str) -> None:
-        has_additions = self._additions.present()
         with self._writing() as db:
-            if has_additions:  # The log is removed below, in slices.
-                db.execute("INSERT INTO leftovers SELECT key FROM boards WHERE id = ?", (board,))
-            else:
-                db.execute(f"DELETE FROM log WHERE board = {_KEY}", (board,))
-            db.execute(f"DELETE FROM snapshots WHERE board = {_KEY}", (board,))
-            if db.execute("DELETE FROM boards WHERE id = ?", (board,)).rowcount and has_additions:
+            mark = "INSERT INTO unfinished_deletions SELECT key FROM boards WHERE id = ?"
+            if db.execute(mark, (board,)).rowcount:  # The log is removed below, in slices.
+                for table in ("snapshots", "labels", "bookmarks"):
+                    db.execute(f"DELETE FROM {table} WHERE board = {_KEY}", (board,))
+                db.execute("DELETE FROM boards WHERE id = ?", (board,))
                 announce(db, [board], (), prune=True)
         try:
-            self._remove_leftovers()
+            self._finish_deletions()
         except StoreError:
             self._scrubber.scrub_in(RETRY_S)
             raise
@@ -217,40 +200,32 @@ class SqliteStore(Store):
     def listing(
         self, labels: Sequence[str], after: str | None, limit: int | None, newest_first: bool
     ) -> list[Listed]:
-        if labels:
-            self._additions.require()
         return page(Dialect("", ":{}", self._fetch), labels, after, limit, newest_first)
 
     def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
-        self._additions.require()
         if boards is None:
-            [(found,)] = self._query(UNREAD, feed)
+            [(found,)] = self._query(_UNREAD, feed)
         else:
-            among = f"{UNREAD} AND id IN (SELECT value FROM json_each(?))"
+            among = f"{_UNREAD} AND id IN (SELECT value FROM json_each(?))"
             [(found,)] = self._query(among, feed, json.dumps(list(boards)))
         return dict(json.loads(found))
 
     def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
-        self._additions.require()
         with self._writing() as db:
-            db.executemany(BOOKMARK, [(feed, id, *head) for id, head in heads.items()])
+            db.executemany(_BOOKMARK, [(feed, id, *head) for id, head in heads.items()])
 
     def bookmarks(self, board: str) -> dict[str, int]:
         sql = f"SELECT feed, seq FROM bookmarks WHERE board = {_KEY}"
-        return dict(self._query(sql, board)) if self._additions.present() else {}
+        return dict(self._query(sql, board))
 
     def news(self, cursor: object) -> News:
-        if not self._additions.present():
-            return News(None, None, [])
         return read_news(self._query, self.heads, cursor)
 
     def signal(self, signals: Sequence[bytes]) -> None:
-        self._additions.require()
         with self._writing(self._signaller) as db:
-            announce(db, (), signals, self._additions.is_time_to_prune())
+            announce(db, (), signals, self._pruning.is_due())
 
     def clear_signals(self) -> None:
-        self._additions.require()
         with self._writing() as db:
             db.execute("UPDATE news SET signal = NULL WHERE signal IS NOT NULL")
             self._owes_vacuum = True
@@ -264,15 +239,15 @@ class SqliteStore(Store):
 
     def _scrub(self, may_vacuum: bool = True) -> bool:
         """SQLite zeroes a deleted row, but not the copies that it left when it moved that row."""
-        self._remove_leftovers()
+        self._finish_deletions()
         with self._write_lock, self._errors():
             if self._owes_vacuum and may_vacuum:
                 self._writer.execute("VACUUM")
                 self._owes_vacuum = False
-            return truncate_log(self._writer)
+            return truncate_wal(self._writer)
 
-    def _remove_leftovers(self) -> None:
-        while self._additions.present() and self._query("SELECT 1 FROM leftovers LIMIT 1"):
+    def _finish_deletions(self) -> None:
+        while self._query("SELECT 1 FROM unfinished_deletions LIMIT 1"):
             pause()
             with self._writing() as db:
                 remove_slice(db)
@@ -293,7 +268,7 @@ class SqliteStore(Store):
 
 
 def _make_board(db: sqlite3.Connection, id: str, records: Sequence[Record]) -> int | None:
-    key = db.execute(f"INSERT INTO boards VALUES ({UNUSED_KEY}, ?, x'')", (id,)).lastrowid
+    key = db.execute(f"INSERT INTO boards VALUES ({_UNUSED_KEY}, ?, x'')", (id,)).lastrowid
     for label in first_labels(records):
         db.execute("INSERT INTO labels VALUES (?, ?, ?)", (key, label, id))
     return key
@@ -304,28 +279,3 @@ def _insert(db: sqlite3.Connection, rows: Sequence[Sequence[object]]) -> None:
         some = rows[at : at + _ROWS_PER_INSERT]
         marks = ", ".join(["(?, ?, ?, ?, ?, ?)"] * len(some))
         db.execute(f"INSERT INTO log VALUES {marks}", list(chain.from_iterable(some)))
-
-
-def make_durable(db: sqlite3.Connection, timeout_s: float) -> None:
-    """Set up a connection that writes: a commit outlives a power cut, and deleted text is zeroed.
-
-    Call it on each such connection, outside a transaction. It waits `timeout_s` for a busy file.
-    """
-    db.execute("PRAGMA fullfsync = ON")  # on macOS, a plain sync does not flush the drive's cache
-    _enable_wal(db, timeout_s)
-    db.execute("PRAGMA synchronous = FULL")  # less can lose commits at a power cut
-    db.execute("PRAGMA secure_delete = ON")
-
-
-def _enable_wal(db: sqlite3.Connection, timeout_s: float) -> None:
-    """This one statement does not wait for a busy file, and processes often start together."""
-    deadline = time.monotonic() + timeout_s
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the upper bits are detail
-            if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)

@@ -1,12 +1,21 @@
-"""Empties SQLite's write-ahead log, where the pages of a deleted board linger."""
+"""Removes deleted text from SQLite's files: a deleted board's log, and the write-ahead log.
+
+A board's row goes first, so the board is gone at once. Its log is then removed in slices, because
+all boards share SQLite's one writer. Its key stays in the table `unfinished_deletions` until the
+last slice, and any process can finish the job from there.
+"""
 
 import logging
 import sqlite3
 import threading
+from bisect import bisect_left
 from collections.abc import Callable
+from itertools import accumulate
 
-from ..errors import DotboardError
+from ...errors import DotboardError
 
+SLICE_ROWS = 2_000
+_SLICE_BYTES = 1 << 20
 RETRY_S = 1.0
 _AFTER_FAILURE_S = 30.0
 _WAIT_MS = 20  # enough for an ordinary read to end; every writer waits this long too
@@ -14,7 +23,19 @@ _WAIT_MS = 20  # enough for an ordinary read to end; every writer waits this lon
 logger = logging.getLogger("dotboard.store")
 
 
-def truncate_log(db: sqlite3.Connection) -> bool:
+def remove_slice(db: sqlite3.Connection) -> None:
+    """Remove the start of one deleted board's log. Call it in a transaction."""
+    for (key,) in db.execute("SELECT board FROM unfinished_deletions LIMIT 1").fetchall():
+        sql = "SELECT seq, length(body) FROM log WHERE board = ? ORDER BY seq LIMIT ?"
+        if rows := db.execute(sql, (key, SLICE_ROWS)).fetchall():
+            totals = list(accumulate(size for _, size in rows))
+            last_seq, _ = rows[min(bisect_left(totals, _SLICE_BYTES), len(rows) - 1)]
+            db.execute("DELETE FROM log WHERE board = ? AND seq <= ?", (key, last_seq))
+        else:
+            db.execute("DELETE FROM unfinished_deletions WHERE board = ?", (key,))
+
+
+def truncate_wal(db: sqlite3.Connection) -> bool:
     """False if a long read, such as a backup, still needs the old pages."""
     [(usual_ms,)] = db.execute("PRAGMA busy_timeout")
     db.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")

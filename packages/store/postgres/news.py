@@ -7,8 +7,8 @@ what that snapshot could not see: later transactions, and those that were still 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ..sync.log.entries import Head
-from .base import NEWS_KEPT_S, News
+from ...sync.log.entries import Head
+from ..base import NEWS_KEPT_S, News
 
 # Ids may be used again after a restart, a crash (which resets the statistics) or a failover. A
 # restored dump makes the table anew, and a standby's snapshots leave out what is running.
