@@ -1,13 +1,12 @@
 """Writes a set of golden files: `python -m tests.release.record FOLDER POSTGRES_URL`.
 
 Run it when a stored format changes, into a new folder under golden/. The older ones stay as they
-are. The PostgreSQL database must be empty, and `pg_dump` on the path.
+are. The PostgreSQL database must be empty, and `pg_dump` on the path. Then run `record_histories`
+with the same folder and another empty database.
 """
 
 import asyncio
 import json
-import socket
-import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -20,8 +19,10 @@ from dotboard.sim import simulate
 from dotboard.store import open_store
 from tests.crdt.samples import OPENING, SAMPLES
 from tests.live import dotboard, serving
+from tests.release.observe import offline
+from tests.release.record_histories import dump
 from tests.release.record_types import record_types
-from tests.release.wire import BOARD, exchange, opened_copy
+from tests.release.wire import BOARD, READS, exchange, opened_copy
 
 
 def states():
@@ -84,11 +85,8 @@ async def hold_a_retro(folder):
             await bob.set_phase("group")
             await ann.synced()
 
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        nowhere = f"ws://127.0.0.1:{deaf.getsockname()[1]}/boards/{BOARD}"
-        async with connect(nowhere, outbox=folder / "ann.outbox") as ann:
-            ann.do(ops.CreateSticker("Written offline", ann.place("continue")))
+    async with offline(BOARD, folder / "ann.outbox") as ann:
+        ann.do(ops.CreateSticker("Written offline", ann.place("continue")))
     return invites
 
 
@@ -98,8 +96,9 @@ async def record_the_wire(folder, token):
 
     cy = Replica("cy")
     made = cy.do(ops.CreateSticker("Pair more", ("start", "z")))
+    hello = {"type": "hello", "version": 1, "token": token, "secret": "s" * 16, "name": "Cy"}
     frames = [
-        [{"type": "hello", "version": 1, "token": token, "secret": "s" * 16, "name": "Cy"}],
+        [hello | READS],
         [op(*made)],
         [op(*cy.do(ops.EditText(made.id, "Pair on reviews")))],
         [op(*Replica("cy-votes", cy.state).do(ops.Vote(made.id)))],
@@ -111,15 +110,6 @@ async def record_the_wire(folder, token):
     async with opened_copy(folder) as url:
         answers = await exchange(url, frames, text=True)
     return [{"sent": s, "received": r} for s, r in zip(frames, answers, strict=True)]
-
-
-def dump(source, postgres):
-    dotboard("copy", source, postgres, check=True)
-    dotboard("reindex", "--store", postgres, check=True)
-    command = ["pg_dump", "--inserts", "--no-owner", "--no-privileges", postgres]
-    lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
-    noise = ("--", "\\", "SET ", "SELECT pg_catalog.set_config")
-    return "".join(f"{line}\n" for line in lines if line and not line.startswith(noise))
 
 
 def write_list(path, items):
@@ -138,7 +128,9 @@ async def main(folder, postgres):
     for format in ("json", "md", "csv"):
         exported = dotboard("export", BOARD, "--store", url, "--format", format, check=True)
         (folder / f"export.{format}").write_text(exported.stdout, encoding="utf-8")
-    (folder / "postgres.sql").write_text(dump(url, postgres), encoding="utf-8")
+    dotboard("copy", url, postgres, check=True)
+    dotboard("reindex", "--store", postgres, check=True)
+    (folder / "postgres.sql").write_text(dump(postgres), encoding="utf-8")
     write_list(folder / "wire.json", await record_the_wire(folder, invites["participant"]))
     await record_types(folder)
     simulate(1, ops=10, profile="chaos").save(folder / "trace.json")

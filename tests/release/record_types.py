@@ -1,6 +1,5 @@
-"""The golden files of what came after release 0.1: board types, typed text, and forgetting."""
+"""Writes the golden files of a board with a type of its own, typed text, and forgetting."""
 
-import socket
 from dataclasses import replace
 
 from dotboard.client import connect
@@ -8,6 +7,7 @@ from dotboard.crdt import Replica, ops
 from dotboard.schema import KANBAN, AtMost
 from dotboard.server import BoardServer, Identity
 from tests.live import dotboard, serving
+from tests.release.observe import offline
 
 SCHEMA = replace(KANBAN, limits=[*KANBAN.limits, AtMost(1, "card", column="doing")])
 
@@ -46,12 +46,8 @@ async def record_types(folder):
         card = await hold_a_kanban(boards)
         async with connect(f"{base}/boards/k", outbox=outbox) as ann:
             await ann.synced()
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        async with connect(
-            f"ws://127.0.0.1:{deaf.getsockname()[1]}/boards/k", outbox=outbox
-        ) as ann:
-            ann.do(ops.Splice(card, "description", 7, 0, " today"))
+    async with offline("k", outbox) as ann:
+        ann.do(ops.Splice(card, "description", 7, 0, " today"))
     exported = dotboard("export", "k", "--store", f"sqlite:///{folder / 'types.db'}", check=True)
     (folder / "types.json").write_text(exported.stdout, encoding="utf-8")
     (folder / "schema.json").write_text(SCHEMA.to_json(), encoding="utf-8")

@@ -12,6 +12,8 @@ from dotboard.server import BoardServer
 from tests.live import serving
 
 BOARD = "sprint-12"
+READS = {"reads": 2}
+"""What a hello must say: that the client reads board types."""
 _LAST_OF_AN_ANSWER = {"hello": ["cursor"], "op": ["ack", "refused"], "command": ["ack", "refused"]}
 
 

@@ -1,10 +1,5 @@
 """What each release since 0.2 stored of board types, typed text and forgetting still opens."""
 
-import shutil
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-
 import pytest
 
 from dotboard.client import connect
@@ -13,13 +8,12 @@ from dotboard.exchange import read_board
 from dotboard.schema import Schema
 from tests.live import serving
 from tests.release.record_types import server
+from tests.release.stored import copy_of, drop_snapshots, releases_with
 
-RELEASES = sorted(path.parent for path in Path(__file__).with_name("golden").glob("*/types.db"))
 
-
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+@pytest.fixture(params=releases_with("types.db"))
 def golden(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "golden")
+    return copy_of(request.param, tmp_path)
 
 
 def assert_is_the_kanban(view, description):
@@ -31,8 +25,8 @@ def assert_is_the_kanban(view, description):
 
 @pytest.mark.parametrize("from_snapshot", [True, False])
 async def test_a_store_and_an_outbox(golden, from_snapshot):
-    with closing(sqlite3.connect(golden / "types.db")) as db, db:
-        assert from_snapshot or db.execute("DELETE FROM snapshots").rowcount == 1
+    if not from_snapshot:
+        drop_snapshots(golden / "types.db")
 
     async with (
         serving(boards := server(golden)) as base,

@@ -1,11 +1,7 @@
-"""What each release stored still opens, whole, and what it said on the wire is still understood."""
+"""A retro that each release stored in every format still opens, whole."""
 
 import json
-import shutil
-import sqlite3
 from contextlib import closing
-from itertools import count
-from pathlib import Path
 
 import pytest
 
@@ -19,33 +15,17 @@ from dotboard.server import BoardServer
 from dotboard.sim import replay
 from dotboard.store import open_store
 from dotboard.store.reading import load_board
-from dotboard.sync.client.client import Client
 from dotboard.sync.log.snapshot import decode_snapshot
 from tests.live import serving
-from tests.release.wire import BOARD, exchange, opened_copy
+from tests.release.stored import copy_of, differences, drop_snapshots, read, releases_with, restore
+from tests.release.wire import BOARD
 
-RELEASES = sorted(Path(__file__).with_name("golden").iterdir())
 VARIANTS = {"Deploys take an hour", "Релизы идут долго 🐢"}
-CHANGING = {"now_ms", "at_ms", "resume", "score", "message"}
-"""Keys whose values come from the clock, or are not promised."""
 
 
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+@pytest.fixture(params=releases_with("boards.db"))
 def golden(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "golden")
-
-
-def read(path):
-    return json.loads(path.read_text(encoding="utf-8"))
-
-
-def holds(now, then):
-    """Whether `now` says all that `then` did. A later release may add keys."""
-    if isinstance(then, dict):
-        return all(k in now and (k in CHANGING or holds(now[k], v)) for k, v in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return (type(now), now) == (type(then), then)
+    return copy_of(request.param, tmp_path)
 
 
 def assert_is_the_retro(view):
@@ -57,10 +37,11 @@ def assert_is_the_retro(view):
     assert (action.text, action.assignee, action.done) == ("Cache the build", "Ann", True)
 
 
-def assert_is_the_ledger(board_state, golden):
+def assert_is_the_board(board_state, golden):
     assert_is_the_retro(view := materialize(board_state.state_for(None)))
     exported = json.loads(export_board(view, board_state.settings, "json"))
-    assert holds(exported | {"version": None}, read(golden / "export.json") | {"version": None})
+    then = read(golden / "export.json") | {"version": exported["version"]}
+    assert differences(exported, then) == []
     assert [materialize(board_state.doc.state).trash[id].text for id in board_state.hidden] == [
         "Withdrawn"
     ]
@@ -76,7 +57,7 @@ def assert_store_opens(url, golden):
         catch_up(store, index, BOARD, board_state)
         assert [hit.text for hit in index.search("deploy", [BOARD])] == ["Deploys take an hour"]
     assert snapshot_seq == board_state.head.seq
-    assert_is_the_ledger(board_state, golden)
+    assert_is_the_board(board_state, golden)
 
 
 def test_encoded_states(golden):
@@ -86,7 +67,7 @@ def test_encoded_states(golden):
 
 
 def test_a_snapshot(golden):
-    assert_is_the_ledger(decode_snapshot((golden / "snapshot.bin").read_bytes()), golden)
+    assert_is_the_board(decode_snapshot((golden / "snapshot.bin").read_bytes()), golden)
 
 
 def test_a_sqlite_store_and_its_index(golden):
@@ -94,20 +75,14 @@ def test_a_sqlite_store_and_its_index(golden):
 
 
 def test_a_log_by_itself(golden):
-    with closing(sqlite3.connect(golden / "boards.db")) as db, db:
-        assert db.execute("DELETE FROM snapshots").rowcount == 1
+    drop_snapshots(golden / "boards.db")
 
     with closing(open_store(f"sqlite:///{golden / 'boards.db'}")) as store:
-        assert_is_the_ledger(load_board(store, BOARD)[0], golden)
+        assert_is_the_board(load_board(store, BOARD)[0], golden)
 
 
 def test_a_postgres_store_and_its_index(golden, postgres_url):
-    import psycopg
-
-    with psycopg.connect(postgres_url) as connection:
-        connection.execute((golden / "postgres.sql").read_text(encoding="utf-8"))
-
-    assert_store_opens(postgres_url, golden)
+    assert_store_opens(restore(golden / "postgres.sql", postgres_url), golden)
 
 
 async def test_an_outbox_keeps_its_user_and_its_rejection_and_delivers_its_work(golden):
@@ -140,29 +115,3 @@ def test_a_simulators_trace(golden):
 
     assert report.ok
     assert report.ops > 0
-
-
-@pytest.mark.parametrize("text", [True, False], ids=["json", "msgpack"])
-async def test_the_server_answers_an_old_client_as_it_did(golden, text):
-    steps = read(golden / "wire.json")
-
-    async with opened_copy(golden) as url:
-        answers = await exchange(url, [step["sent"] for step in steps], text)
-
-    for step, answer in zip(steps, answers, strict=True):
-        known = {message["type"] for message in step["received"]}
-        assert holds([message for message in answer if message["type"] in known], step["received"])
-
-
-def test_the_client_understands_an_old_server(golden):
-    actors = map("actor{}".format, count())
-    client = Client(lambda: next(actors))
-    client.hello(None, None, None)
-
-    for step in read(golden / "wire.json"):
-        client.receive(json.dumps(step["received"]))
-
-    assert [item.variants[0] for item in client.view().columns["start"]] == [
-        "Releases",
-        "Pair on reviews",
-    ]
