@@ -29,11 +29,8 @@ class StalePlant(Exception):
 def wrapped(where, name, fault):
     """Each call of `name`, such as `merge` or `Room.step`, becomes `fault(sound, *arguments)`."""
     outer, _, method = name.partition(".")
-    found = [
-        vars(module)[outer]
-        for module in _modules(where)
-        if getattr(vars(module).get(outer), "__module__", None) == module.__name__
-    ]
+    exported = vars(importlib.import_module(where)).get(outer)
+    found = [exported] if exported else _definitions(where, outer)
     if len(found) != 1 or (method and not hasattr(found[0], method)):
         raise StalePlant(f"{where} does not define {name} exactly once")
     sound = getattr(found[0], method) if method else found[0]
@@ -79,6 +76,11 @@ def planted(where, old, new):
         yield
     finally:
         function.__code__ = sound
+
+
+def _definitions(where, name):
+    named = ((module, vars(module).get(name)) for module in _modules(where))
+    return [found for module, found in named if getattr(found, "__module__", "") == module.__name__]
 
 
 def _modules(name):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..protocol.settings import Mode
 from ..schema import Schema
-from .generators.choices import Choices
+from .generators.choices import PhaseChoices
 from .generators.values import LONG
 from .steps.misbehaving import MISBEHAVIOURS
 
@@ -87,7 +87,9 @@ class Profile:
 
 
 def _can_reach(schema: Schema, path: str) -> bool:
-    by_phase = [Choices(schema, phase) for phase in schema.phases] or [Choices(schema, None)]
+    by_phase = [PhaseChoices(schema, phase) for phase in schema.phases] or [
+        PhaseChoices(schema, None)
+    ]
     kinds, texts = schema.kinds, by_phase[0].texts
     voting = [any(intent.verb == "vote" for intent in choices.allowed) for choices in by_phase]
     match path:

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from ..protocol.settings import Mode, Settings
 from ..schema import Place, Schema
 from ..schema.builtin import BUILT_IN, mode_of
-from .generators.choices import Choices
+from .generators.choices import PhaseChoices
 from .generators.commands import COMMANDS
 from .generators.operations import OPERATIONS
 from .nodes.host import Host
@@ -30,7 +30,7 @@ class Weights(NamedTuple):
     favoured: list[str]
 
 
-def _weights_for(choices: Choices, favours: tuple[str, ...]) -> Weights:
+def _weights_for(choices: PhaseChoices, favours: tuple[str, ...]) -> Weights:
     """An operation is drawn less often if it is allowed only on minor kinds, such as comments."""
     possible, suited, main = list[str](), list[str](), set[str]()
     for operation, (fits, _, weight) in OPERATIONS.items():
@@ -67,7 +67,7 @@ class Schedule:
         self._profile = chosen = PROFILES[profile]
         self._ops = ops
         self._own_steps = list(host.operations)
-        self._weights: dict[Choices, Weights] = {}
+        self._weights: dict[PhaseChoices, Weights] = {}
         if settings is None:
             schema = schema or BUILT_IN[random.choice(chosen.modes)]
             mode = cast(Mode, mode_of(schema))
@@ -106,7 +106,8 @@ class Schedule:
         if not later:
             return []
         best = max(
-            later, key=lambda phase: len(_weights_for(Choices(schema, phase), favours).favoured)
+            later,
+            key=lambda phase: len(_weights_for(PhaseChoices(schema, phase), favours).favoured),
         )
         agenda = (later + [best] * (2 * len(later) if favours else 1)) * 2
         return self._random.sample(agenda, len(agenda))
@@ -151,7 +152,7 @@ class Schedule:
         yield from [Step("fill_replay_buffer", 0, pick)] * 2
         yield from (Step("exchange"), Step("probe_replay_buffer", 0, pick))
 
-    def _operation(self, choices: Choices) -> str:
+    def _operation(self, choices: PhaseChoices) -> str:
         """Mostly an operation that is allowed in the phase that this client believes it is in."""
         random = self._random
         if self._own_steps and random.random() < _OWN_SHARE:

@@ -10,7 +10,7 @@ from dotboard.protocol import Settings
 from dotboard.schema import KANBAN
 from dotboard.sim import simulate
 from dotboard.sim.profiles import PROFILES, Profile
-from tests.planting import planted
+from tests.sim.faults import fault_for
 from tests.sim.schemas import PLANS
 
 
@@ -38,12 +38,13 @@ def test_json_tells_what_the_library_does(dotboard):
 
 
 def test_a_failure_prints_commands_that_show_it_again(dotboard):
-    with planted("dotboard.sync.local", "self._withdrawn |= ids_in(delta)", "pass"):
+    with fault_for("rollback"):
         code, printed = dotboard("dotboard sim --seed 2 --ops 60 --profile votes")
-        again, replay = [line.partition(": ")[2] for line in printed.splitlines()[-2:]]
+        again, replay = [line.partition(": ")[2] for line in printed.splitlines()[3:5]]
 
         assert code == 1
-        assert "Seed 2 of votes, rollback: " in printed
+        assert printed.startswith("Seed 2 of votes, rollback: ")
+        assert "Down to " in printed
         assert dotboard(again) == (1, printed)
         assert replay == "dotboard sim --replay sim-votes-2.json"
         assert dotboard(f"{replay} --html failure.html")[0] == 1
@@ -51,6 +52,18 @@ def test_a_failure_prints_commands_that_show_it_again(dotboard):
     with open("failure.html", encoding="utf-8") as page:
         assert "Violated (rollback)" in page.read()
     assert dotboard(replay)[0] == 0
+
+
+def test_a_failure_is_printed_and_saved_before_it_is_shrunk(dotboard, monkeypatch):
+    def interrupted(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("dotboard.cli.sim.shrunk", interrupted)
+    with fault_for("rollback"):
+        _, printed = dotboard("dotboard sim --seed 2 --ops 60 --profile votes --json")
+
+        assert printed.startswith("Seed 2 of votes, rollback: ")
+        assert dotboard("dotboard sim --replay sim-votes-2.json")[0] == 1
 
 
 def test_many_seeds_take_the_profiles_in_turn(dotboard):

@@ -1,4 +1,4 @@
-"""These tests match exact source text, so only `make test-faults` collects them, and CI does not."""
+"""These tests match exact source text, so only `make test-faults` collects them."""
 
 import os
 

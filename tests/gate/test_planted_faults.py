@@ -25,8 +25,8 @@ def a_delta_that_comes_early_is_dropped(apply, replica, delta):
     return apply(replica, State() if is_early else delta)
 
 
-def the_trash_is_not_shown(materialize, *given, **named):
-    return materialize(*given, **named)._replace(deleted={})
+def the_votes_are_not_shown(materialize, state, **named):
+    return materialize(state._replace(votes={}), **named)
 
 
 def columns_come_in_reverse(materialize, *given, **named):
@@ -41,7 +41,7 @@ def compaction_forgets_the_tombstones(compact, *given, **named):
 FAULTS = {
     "lattice": ("merge", merge_keeps_the_right_sides_fields),
     "convergence": ("Replica.apply", a_delta_that_comes_early_is_dropped),
-    "no-loss": ("materialize", the_trash_is_not_shown),
+    "no-loss": ("materialize", the_votes_are_not_shown),
     "materialize": ("materialize", columns_come_in_reverse),
     "compact": ("compact", compaction_forgets_the_tombstones),
 }

@@ -1,4 +1,5 @@
 import ast
+import itertools
 import json
 import os
 import subprocess
@@ -14,9 +15,11 @@ from dotboard.protocol import Settings, commands
 from dotboard.server import Identity
 from dotboard.sim import SimulationError, model, replay, simulate
 from dotboard.sim.generators.commands import COMMANDS
+from dotboard.sim.nodes.host import Host
 from dotboard.sim.profiles import PROFILES, USUAL
+from dotboard.sim.shrink import shrunk
 from dotboard.sim.steps.table import CLIENT_STEPS, SERVER_STEPS
-from tests.planting import planted
+from tests.sim.faults import fault_for
 from tests.sim.schemas import PLANS
 
 
@@ -82,28 +85,45 @@ def test_a_saved_trace_replays_to_the_same_run(tmp_path):
 
 def test_a_failure_shrinks_to_a_few_steps_that_fail_until_the_fault_is_mended(tmp_path):
     trace = tmp_path / "failure.json"
-    with planted("dotboard.sync.decider", "<= binding.counter:", "< binding.counter:"):
+    with fault_for("rules"):
         report = simulate(1, ops=100, profile="faults")
         report.save(trace)
 
         assert replay(trace).violation == report.violation
 
-    assert report.violation.checker == "answers"
+    assert report.violation.checker == "rules"
     assert len(json.loads(trace.read_text())["steps"]) <= 3
     assert replay(trace).ok
 
 
-def test_an_exception_in_the_cores_is_a_violation():
-    with planted("dotboard.sync.local", "self.pending[dot] = delta", "self.pending[dot] += delta"):
-        report = simulate(0, ops=20)
+def test_shrinking_tells_its_progress_and_stops_when_its_time_is_up(monkeypatch):
+    monkeypatch.setattr("dotboard.sim.shrink.monotonic", itertools.count().__next__)
+    progress = []
+    with fault_for("rules"):
+        report = simulate(1, ops=100, profile="faults", shrink=False)
+        shorter = shrunk(report, Host(), limit_s=6, on_progress=progress.append)
 
-    assert report.violation.checker == "exception"
-    assert report.violation.message.startswith("KeyError at local.py")
+    assert len(progress) == 5  # The clock gains a second at each look.
+    assert 3 < len(shorter.trace.steps) == progress[-1] < len(report.trace.steps)
+    assert shorter.violation.checker == "rules"
 
 
-def test_a_server_that_never_settles_is_a_violation():
-    with planted("dotboard.sync.server_core", "_job = False, fetch", "_job = True, fetch"):
-        assert simulate(0, ops=20, shrink=False).violation.checker == "liveness"
+def test_an_exception_is_a_violation_that_names_its_place():
+    with fault_for("exception"):
+        report = simulate(0, ops=20, shrink=False)
+
+    assert report.violation.message.startswith("KeyError at faults.py")
+
+
+def test_a_trace_of_release_0_2_gets_todays_names(tmp_path):
+    steps = [["edit", 1, 2], ["consult"], ["fill_tail"], ["probe_tail"], ["cut", 0, 0]]
+    (tmp_path / "old.json").write_text(json.dumps({"version": 2, "consults": True, "steps": steps}))
+
+    report = replay(tmp_path / "old.json")
+
+    assert report.ok, report.violation
+    assert report.trace.async_authorize
+    assert report.trace.steps[:2] == (("set_editing", 1, 2), ("authorize", 0, 0))
 
 
 async def coroutine(context, params):
@@ -207,11 +227,9 @@ def test_a_hook_with_the_wrong_parameters_is_refused_and_does_not_pass_an_empty_
         simulate(ops=10, authorize=lambda identity, params: True)
 
 
-def test_a_difference_between_twin_runs_shrinks_and_replays(tmp_path, monkeypatch):
-    monkeypatch.setattr("dotboard.sim.shrink.BUDGET_STEPS", 12_000)
+def test_a_difference_between_twin_runs_shrinks_and_replays(tmp_path):
     trace = tmp_path / "failure.json"
-    leak = '"now_ms": now_ms + len(repr(ledger.engine.state)),'
-    with planted("dotboard.sync.audience", '"now_ms": now_ms,', leak):
+    with fault_for("non-interference"):
         report = simulate(1, ops=15, profile="reveal")
         report.save(trace)
 

@@ -18,7 +18,7 @@ class Intent(NamedTuple):
     field: str | None = None
 
 
-class Choices:
+class PhaseChoices:
     """An intent is listed several times if it is to be drawn more often."""
 
     def __init__(self, schema: Schema, phase: str | None) -> None:

@@ -14,7 +14,7 @@ from ...sync.identity import Credentials
 from ..model.markers import MARKER_LEN, TAG
 from ..non_interference import Variation
 from ..trace import Dice
-from .choices import Choices, Intent
+from .choices import Intent, PhaseChoices
 
 LONG = 19_000
 """The most characters that are added to a text's marker."""
@@ -48,8 +48,8 @@ class Pool:
         """Who typed each text."""
         self._typed = 0
         self._variation = variation
-        self._choices: dict[tuple[int, str | None], Choices] = {}
-        self._intents: dict[tuple[Choices, Fits], tuple[list[Intent], list[Intent]]] = {}
+        self._choices: dict[tuple[int, str | None], PhaseChoices] = {}
+        self._intents: dict[tuple[PhaseChoices, Fits], tuple[list[Intent], list[Intent]]] = {}
 
     def text(self, user: str, ending: str, room: int) -> str:
         """A text that begins with a unique marker, by which checkers follow it wherever it goes."""
@@ -76,14 +76,14 @@ class Pool:
         for key in ((kind, user), (kind, None), (None, None)):
             self.ids[key].append(id)
 
-    def choices(self, client: Client) -> Choices:
+    def choices(self, client: Client) -> PhaseChoices:
         """The choices for the schema and the phase as this client knows them."""
         key = id(client.schema), client.standing.phase  # comparing two schemas takes long
         if key not in self._choices:
-            self._choices[key] = Choices(client.schema, client.standing.phase)
+            self._choices[key] = PhaseChoices(client.schema, client.standing.phase)
         return self._choices[key]
 
-    def intents(self, choices: Choices, fits: Fits) -> tuple[list[Intent], list[Intent]]:
+    def intents(self, choices: PhaseChoices, fits: Fits) -> tuple[list[Intent], list[Intent]]:
         """Two lists of the intents that fit: those that the rules allow now, and all of them."""
         if (choices, fits) not in self._intents:
             self._intents[choices, fits] = (
