@@ -77,7 +77,7 @@ def text_states(
                     for _, actor, n, text in entries_in(fields, id, name)
                     if text and text.startswith(TAG)
                 }
-                keeps_variants = client.schema.kinds[kind].fields[name].merge == "variants"
+                keeps_variants = client.schema.kinds[kind].fields[name].keeps_variants
                 states[id, name] = TextState(writes, deleted, private, keeps_variants)
     return states
 

@@ -102,7 +102,7 @@ def _can_reach(schema: Schema, path: str) -> bool:
                 kinds[target].private
                 for kind in kinds.values()
                 for field in kind.fields.values()
-                for target in getattr(field.shape, "kinds", ())
+                for target in field.type.target_kinds
             )
         case "refers_to_new":
             return any(a.field in kinds[a.kind].references for m in by_phase for a in m.allowed)
@@ -115,9 +115,7 @@ def _can_reach(schema: Schema, path: str) -> bool:
         case _ if path in _OF_SPLICES:
             return any(a.field in kinds[a.kind].texts for m in by_phase for a in m.allowed)
         case _ if path in _OF_VARIANTS:
-            return any(
-                kinds[k].fields[name].merge == "variants" for k in texts for name in texts[k]
-            )
+            return any(kinds[k].fields[name].keeps_variants for k in texts for name in texts[k])
     return True
 
 

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple, cast
 
 from ..protocol.settings import Mode, Settings
-from ..schema import Place, Schema
+from ..schema import Schema
 from ..schema.builtin import BUILT_IN, mode_of
 from .generators.choices import PhaseChoices
 from .generators.commands import COMMANDS
@@ -47,7 +47,7 @@ def _columns_for(schema: Schema, mode: Mode) -> list[tuple[str, str]]:
     """The mode's usual columns, and every column that the schema names."""
     named = [limit.column for limit in schema.limits if limit.column]
     for kind in schema.kinds.values():
-        defaults = [f.default for f in kind.fields.values() if isinstance(f.shape, Place)]
+        defaults = [f.default for f in kind.fields.values() if f.type.is_place]
         named += [default[0] for default in defaults if isinstance(default, tuple)]
     return list(({id: id for id in named} | dict(Settings(mode=mode).columns)).items())
 
@@ -105,10 +105,8 @@ class Schedule:
         later, favours = list(schema.phases[1:]), self._profile.favours
         if not later:
             return []
-        best = max(
-            later,
-            key=lambda phase: len(_weights_for(PhaseChoices(schema, phase), favours).favoured),
-        )
+        weights = {phase: _weights_for(PhaseChoices(schema, phase), favours) for phase in later}
+        best = max(later, key=lambda phase: len(weights[phase].favoured))
         agenda = (later + [best] * (2 * len(later) if favours else 1)) * 2
         return self._random.sample(agenda, len(agenda))
 

@@ -14,7 +14,7 @@ from .parts import Splitter
 
 _LAMPORT_JUMP = 100_000
 _OWNERS_COMMANDS = ("grant", "revoke_invites", "delete_board")
-_FORGERS_FAULTS = ("invalid_shape", "invalid_stamp", "unjustified_supersede")
+_ONLY_FOR_MISBEHAVIOUR = ("invalid_shape", "invalid_stamp", "unjustified_supersede")
 _MIXED = "it changes both hidden and public entities"
 
 
@@ -70,7 +70,7 @@ class Rules(Checker):
             return
         objection = self._objection(entry, operation)
         # Only a restored backup can put an honest client's clock or schema ahead of the board's.
-        is_blamed = reason in _FORGERS_FAULTS and not board.restores
+        is_blamed = reason in _ONLY_FOR_MISBEHAVIOUR and not board.restores
         if not objection or (is_blamed and not self._is_mixed(operation)):
             self.fail(f"{entry.dot} of {entry.user} is in order, and was refused: {reason}")
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...crdt.fields.base import REQUIRED
 from ...crdt.schema.parts import ALL_CUSTOM, Verb
-from ...schema import Kind, Ref, Schema, Text
+from ...schema import Kind, Schema
 from ..model.markers import MARKER_LEN
 
 _MAIN_WEIGHT = 3
@@ -39,9 +39,9 @@ class PhaseChoices:
         """The fields by whose values a limit counts. Their values must repeat."""
         self.texts = {
             name: {
-                field_name: field.shape.max_len
+                field_name: field.type.text_len
                 for field_name, field in kind.fields.items()
-                if isinstance(field.shape, Text) and field.shape.max_len >= MARKER_LEN
+                if field.type.text_len >= MARKER_LEN
                 if (name, field_name) not in self.counted and field_name not in kind.texts
             }
             for name, kind in schema.kinds.items()
@@ -53,15 +53,13 @@ class PhaseChoices:
         intents = [Intent("create", name), Intent("delete", name)]
         for field_name, field in kind.fields.items():
             if not field.fixed:
-                intents += [Intent("write", name, field_name)] * (
-                    3 if field.merge == "variants" else 1
-                )
+                intents += [Intent("write", name, field_name)] * (3 if field.keeps_variants else 1)
         intents += [Intent("write", name, ALL_CUSTOM), *[Intent("vote", name)] * kind.votable]
         return intents * (_MAIN_WEIGHT if name in self.main_kinds else 1)
 
 
 def _stands_alone(kind: Kind) -> bool:
-    return not any(isinstance(f.shape, Ref) and f.default is REQUIRED for f in kind.fields.values())
+    return not any(f.type.target_kinds and f.default is REQUIRED for f in kind.fields.values())
 
 
 def _is_allowed(schema: Schema, intent: Intent, phase: str | None) -> bool:

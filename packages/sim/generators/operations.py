@@ -8,7 +8,7 @@ from ...crdt import ops
 from ...crdt.fields.base import REQUIRED
 from ...crdt.retro.view import is_retro_kind
 from ...crdt.schema.parts import ALL_CUSTOM, DELETED
-from ...schema import Ref, Schema
+from ...schema import Schema
 from ..observations import typed_in
 from .choices import Intent
 from .values import Fits, Generator, NothingToActOn
@@ -88,7 +88,7 @@ def _together(gen: Generator, intent: Intent) -> ops.Params:
 
 def _refers_to(schema: Schema, intent: Intent, kind: str | None) -> bool:
     field = schema.kinds[intent.kind].fields.get(intent.field or "")
-    return field is not None and isinstance(field.shape, Ref) and kind in field.shape.kinds
+    return field is not None and kind in field.type.target_kinds
 
 
 def _part(gen: Generator, intent: Intent, made: str | None) -> ops.Params:
@@ -106,8 +106,8 @@ def _splice(gen: Generator, intent: Intent) -> ops.Params:
     size = len(typed_in(gen.client, (id, name)))
     start = dice.below(size + 1) if dice.one_in(2) else max(0, size - dice.choose((0, 0, 1, 3)))
     remove = min(size - start, dice.choose((0, 0, 1, 3, 8)))
-    shape: Any = gen.schema.kinds[intent.kind].fields[name].shape
-    count = min(dice.choose((1, 1, 0, 2, 6)), max(remove, shape.max_len - size + remove))
+    max_len = gen.schema.kinds[intent.kind].fields[name].type.text_len
+    count = min(dice.choose((1, 1, 0, 2, 6)), max(remove, max_len - size + remove))
     if not (remove or count):
         raise NothingToActOn
     return ops.Splice(id, name, start, remove, gen.pool.characters(count))

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from ...crdt import fields as shapes
 from ...crdt.dots import Id, Place
 from ...crdt.fields.base import REQUIRED
 from ...crdt.values import Value
@@ -20,11 +19,10 @@ LONG = 19_000
 """The most characters that are added to a text's marker."""
 
 _LARGE_BOARD = 500  # past this many entities, keeping each client's view up slows a run
-_COLORS = ("yellow", "green", "#00aaff", "pink", "blue", "orange", "red", "black")
 _ENDINGS = ("", "", " релиз", " 🙂", ' "<b>\\\n')
 _CUSTOM_VALUES: tuple[Value, ...] = (None, True, 1, 2**53 - 1, ("a", 1, None))
-_POINTS = ((0, 0), (1, -1), (640, 480), (2**53 - 1, 1 - 2**53))
 
+T = TypeVar("T")
 Fits = Callable[[Schema, Intent], bool]
 
 
@@ -137,8 +135,8 @@ class Generator:
         return {
             name: self.value(kind, name)
             for name, field in self.schema.kinds[kind].fields.items()
-            if field.merge != "characters"
-            if field.default is REQUIRED or (field.merge == "variants") != self.dice.one_in(5)
+            if field.takes_writes
+            if field.default is REQUIRED or field.keeps_variants != self.dice.one_in(5)
         }
 
     def value(self, kind: str, name: str, filler: int = 0) -> Any:
@@ -146,28 +144,18 @@ class Generator:
         field, dice = self.schema.kinds[kind].fields[name], self.dice
         if field.default is None and not filler and dice.one_in(4):
             return None
-        match field.shape:
-            case shapes.Text(max_len) if name in self.choices.texts[kind]:
-                if field.merge == "latest" and not filler and dice.one_in(3):  # as for an assignee
-                    return dice.choose(self.pool.names)[:max_len]
-                return self.text(max_len, filler)
-            case shapes.Text(max_len):
-                return dice.choose(("👍", "?!", "👍", ""))[:max_len]
-            case shapes.Integer(low, high):
-                return dice.choose((low, high, (low + high) // 2))
-            case shapes.Flag():
-                return dice.one_in(2)
-            case shapes.Choice(options):
-                return dice.choose(options)
-            case shapes.Color():
-                return dice.choose(_COLORS)
-            case shapes.Place():
-                return self.place()
-            case shapes.Point():
-                return dice.choose(_POINTS)
-            case shapes.Ref(kinds):
-                return self._target(kinds, optional=field.default is None)
-        raise AssertionError(f"no value is drawn for {field.shape}")
+        if max_len := self.choices.texts[kind].get(name):
+            if not (field.keeps_variants or filler) and dice.one_in(3):  # as for an assignee
+                return dice.choose(self.pool.names)[:max_len]
+            return self.text(max_len, filler)
+        if field.type.is_place:
+            return self.place()
+        try:
+            return field.type.example(_ExampleChoices(self))
+        except NothingToActOn:
+            if field.default is None:
+                return None
+            raise
 
     def text(self, max_len: int, filler: int = 0) -> str:
         """A twin run may lengthen the text. Only a step's first text gets much room for that."""
@@ -175,18 +163,12 @@ class Generator:
         room, self._room = min(self._room, max_len - MARKER_LEN - filler), 100
         return self.pool.text(self.user, self.dice.choose(_ENDINGS) + "🙂" * filler, room)
 
-    def _target(self, kinds: Sequence[str], optional: bool) -> Id | None:
-        try:
-            return self.entity(*kinds)
-        except NothingToActOn:
-            if optional:
-                return None
-            raise
+    def column(self) -> str:
+        return "nowhere" if self.dice.one_in(50) else self.dice.choose(self.settings.columns)[0]
 
     def place(self) -> Place:
         """Mostly one of a few fixed keys, so that places tie. Otherwise it calls `place`."""
-        dice = self.dice
-        column = "nowhere" if dice.one_in(50) else dice.choose(self.settings.columns)[0]
+        dice, column = self.dice, self.column()
         if not dice.one_in(16) or len(self.pool.ids[None, None]) > _LARGE_BOARD:
             return column, dice.choose("15AVaz")
         items = self.client.view().columns.get(column)
@@ -199,3 +181,22 @@ class Generator:
     def custom_value(self) -> Value:
         others = (*_CUSTOM_VALUES, self.dice.choose(self.pool.names))
         return self.text(1_000) if self.dice.one_in(2) else self.dice.choose(others)
+
+
+class _ExampleChoices:
+    """What a field type draws its example from. These texts have no marker, so they repeat."""
+
+    def __init__(self, gen: Generator) -> None:
+        self._gen = gen
+
+    def pick(self, options: Sequence[T]) -> T:
+        return self._gen.dice.choose(options)
+
+    def text(self) -> str:
+        return self.pick(("👍", "?!", "👍", ""))
+
+    def column(self) -> str:
+        return self._gen.column()
+
+    def id(self, kinds: Sequence[str]) -> Id:
+        return self._gen.entity(*kinds)

@@ -28,7 +28,7 @@ def default_authorize(identity: Identity, board_id: str, params: ops.Params) -> 
             values: Any = [value]
         case _:
             values = params.values.values() if isinstance(params, ops.Write) else ()
-    if "black" in values:
+    if "red" in values and identity.user == "bob":
         raise RuntimeError("the host's hook has a fault")
     return "red" not in values and 2**53 - 1 not in values
 

@@ -7,7 +7,6 @@ from typing import Any
 from ...protocol.client_messages import Resume
 from ...protocol.frames import decode_frame, encode_frames
 from ...protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP, PROTOCOL_VERSION, READS_SCHEMAS
-from ...schema import Ref, Text
 from ..generators.values import Generator, NothingToActOn
 from ..nodes.connection import Connection, Packet
 from ..nodes.device import Device
@@ -158,9 +157,9 @@ def break_schema(client: MisbehavingClient) -> None:
     name, field = dice.choose(list(gen.schema.kinds[kind].fields.items()))
     id, value = gen.entity(kind), gen.value(kind, name)
     if not field.fixed:
-        shape = field.shape
-        wrong: Any = "x" * (shape.max_len + 1) if isinstance(shape, Text) else 2**53 - 1
-        value = dice.choose((id if isinstance(shape, Ref) else wrong, None, (1, "2")))
+        max_len = field.type.text_len
+        wrong: Any = "x" * (max_len + 1) if max_len else 2**53 - 1
+        value = dice.choose((id if field.type.target_kinds else wrong, None, (1, "2")))
     dot = client.dot()
     client.send((dot, ({}, {name: {id: _register(dot, client.board.lamport + 1, value)}}, {}, {})))
 
