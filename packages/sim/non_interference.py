@@ -49,7 +49,7 @@ class Variation(NamedTuple):
 
 
 class VoteSwapper:
-    """Gives secret votes other targets on their way up, and their own again on the direction down.
+    """Gives secret votes other targets on their way up, and their own again on the way down.
 
     So the servers hold another ballot, while the voters notice nothing and act as they did.
     """

@@ -87,9 +87,7 @@ class Profile:
 
 
 def _can_reach(schema: Schema, path: str) -> bool:
-    by_phase = [PhaseChoices(schema, phase) for phase in schema.phases] or [
-        PhaseChoices(schema, None)
-    ]
+    by_phase = [PhaseChoices(schema, phase) for phase in schema.phases or (None,)]
     kinds, texts = schema.kinds, by_phase[0].texts
     voting = [any(intent.verb == "vote" for intent in choices.allowed) for choices in by_phase]
     match path:

@@ -67,7 +67,7 @@ class Trace(Model):
     clients: Annotated[int, Field(ge=1, le=MAX_CLIENTS)] = 3
     servers: Annotated[int, Field(ge=1, le=2)] = 1
     focus: Annotated[int, Field(ge=1)] = 8
-    """Most operations intent at one of this many newest entities."""
+    """Most operations aim at one of this many newest entities."""
     async_authorize: bool = False
     """Servers must await `authorize`, even if it is a plain function."""
     validates: bool = False

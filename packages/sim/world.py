@@ -168,7 +168,7 @@ class World:
             device.client.disconnected()
 
     def post(self, connection: Connection, frame: Frame) -> Sequence[Message]:
-        """FieldWrite a well-formed frame on the wire, in the connection's own codec."""
+        """Put a well-formed frame on the wire, in the connection's own codec."""
         messages = decode_frame(frame)
         if not connection.cut:
             for part in encode_frames(messages, text=True) if connection.text else [frame]:

@@ -56,7 +56,7 @@ def test_a_mistake_breaks_the_law(law):
 def test_generated_histories_catch_a_mistake_and_name_its_law():
     unshrunk = settings(phases=[Phase.generate], max_examples=500)
 
-    with wrapped("dotboard.crdt", *FAULTS["no-loss"]), pytest.raises(LawViolation) as caught:
+    with wrapped("dotboard.crdt", *FAULTS["convergence"]), pytest.raises(LawViolation) as caught:
         check_laws(settings=unshrunk)
 
-    assert caught.value.law == "no-loss"
+    assert caught.value.law == "convergence"

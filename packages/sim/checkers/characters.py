@@ -1,4 +1,4 @@
-"""NoTextLost that merge by character: what typing and undo do to one, and where a caret stands."""
+"""Texts that merge by character: what typing and undo do to one, and where a caret stands."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -64,7 +64,7 @@ class Device:
             self.client.dismiss(id)
 
     def write(self) -> None:
-        """FieldWrite the next change on disk. The client hears of it only from `finish_write`."""
+        """Put the next change on disk. The client hears of it only from `finish_write`."""
         if self._writing or not (change := self._unwritten or self.client.unsaved()):
             return
         if self.disk_fails:

@@ -112,7 +112,7 @@ def snapshot(world: World, server: Server, dice: Dice) -> None:
 
 
 def restore(world: World, server: Server, dice: Dice) -> None:
-    """FieldWrite the store back by some commits, with the servers stopped or behind their backs."""
+    """Put the store back by some commits, with the servers stopped or behind their backs."""
     store, ends = world.store, world.commit_ends
     del ends[max(1, len(ends) - 1 - dice.below(dice.choose((2, 8, 40)))) :]
     backup, saved = list(records(store, BOARD, until=ends[-1])), store.load_snapshot(BOARD)

@@ -34,7 +34,7 @@ _GARBAGE: tuple[bytes | str, ...] = (
 
 
 class MisbehavingClient:
-    """It reads the model, so it can intent at what no real client would know."""
+    """It reads the model, so it can aim at what no real client would know."""
 
     def __init__(self, world: World, connection: Connection, gen: Generator) -> None:
         self.world, self.connection, self.gen = world, connection, gen
@@ -198,12 +198,12 @@ def send_garbage(client: MisbehavingClient) -> None:
 
 
 def probe_replay_buffer(world: World, device: Device, dice: Dice) -> None:
-    """The observer states for the oldest of their resume tokens that still gets a tail."""
+    """The observer looks for the oldest of their resume tokens that still gets a replay."""
     observer = next(device for device in world.devices if device.user == world.observer)
     number = dice.below(len(world.servers))
     server = world.servers[number]
 
-    def gets_tail(resume: Resume) -> bool:
+    def gets_replay(resume: Resume) -> bool:
         connection = Connection(
             observer.name,
             observer.who,
@@ -225,7 +225,7 @@ def probe_replay_buffer(world: World, device: Device, dice: Dice) -> None:
 
     world.note(observer.name, "fault", "tries old resume tokens")
     tokens = list(world.observers_tokens)
-    world.count["tail_end_found"] += 0 < bisect_left(tokens, True, key=gets_tail) < len(tokens)
+    world.count["tail_end_found"] += 0 < bisect_left(tokens, True, key=gets_replay) < len(tokens)
 
 
 MISBEHAVIOURS: tuple[Callable[[MisbehavingClient], None], ...] = (

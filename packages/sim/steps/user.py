@@ -80,7 +80,7 @@ def _paste(world: World, device: Device, gen: Generator, filler: int) -> None:
 
 
 def open_editor(world: World, device: Device, dice: Dice) -> None:
-    """TextState at three entities, and open the text that has the most conflicting wordings."""
+    """Look at three entities, and open the text that has the most conflicting wordings."""
     gen = generator_for(world, device, dice)
     kinds = gen.choices.main_kinds * 2 + list(gen.schema.kinds)
     states = text_states(device.client, gen.choices.texts, [gen.entity(*kinds) for _ in range(3)])
