@@ -16,11 +16,11 @@ from dotboard.protocol.settings import Settings
 from dotboard.store.memory import MemoryStore
 from dotboard.store.reading import load_board, run_job
 from dotboard.sync.client.client import Client
-from dotboard.sync.identity import Credentials, from_invite
 from dotboard.sync.log.board_state import BoardState
 from dotboard.sync.log.creation import first_records
 from dotboard.sync.log.entries import START, Record
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot, replay
+from dotboard.sync.policy.identity import Credentials, from_invite
 from dotboard.sync.room.effects import Ask, Close, Send
 from dotboard.sync.room.room import Room
 from tests.crdt.samples import OPENING, SAMPLES, SPLICES, STICKER, opened

@@ -19,8 +19,8 @@ from dotboard.protocol.packing import pack, unpack
 from dotboard.protocol.types import parse_state
 from dotboard.store import open_store
 from dotboard.store.catalog import create_board
-from dotboard.sync.identity import from_invite
 from dotboard.sync.log.entries import Accepted, Entry, to_record
+from dotboard.sync.policy.identity import from_invite
 from tests.live import ServerProcess
 
 from .rig import cpu_s, throwaway

@@ -17,8 +17,7 @@ from dotboard.protocol import Settings
 from dotboard.server import BoardServer, Identity
 from dotboard.store import open_store
 from dotboard.sync.log.creation import first_records
-from dotboard.sync.log.entries import START
-from dotboard.sync.room.effects import Commit
+from dotboard.sync.log.entries import START, Commit
 from tests.live import ServerProcess, until
 
 from .rig import throwaway

@@ -21,6 +21,7 @@ from .limits import (
     MAX_QUERY_LEN,
     MAX_TOKEN_LEN,
     PROTOCOL_VERSION,
+    READS_SCHEMAS,
 )
 from .settings import Name
 from .types import STRICT, Caret, Count, Dot, FieldName, Many, matching
@@ -141,6 +142,9 @@ def parse_hello(raw: object) -> Hello:
         message = f"this server speaks version {PROTOCOL_VERSION} of the protocol"
         raise ProtocolError(message, "unsupported_version")
     hello: Hello = _parse(_HELLO, raw, "the hello")
+    if hello.get("reads", 0) < READS_SCHEMAS:
+        message = "this client is too old for the server: upgrade it, and its work is then sent"
+        raise ProtocolError(message, "unsupported_version")
     return hello
 
 

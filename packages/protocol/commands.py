@@ -71,6 +71,7 @@ class Configure(Model):
     vote_limit: VoteLimit | None = None
     show_authors: bool | None = None
     fields: CustomFields | None = None
+    # Logs hold digests of this command's dump that were taken before it had this field.
     secret_ballot: Annotated[bool | None, Field(exclude_if=lambda value: value is None)] = None
 
 
@@ -116,6 +117,3 @@ Command: TypeAlias = Annotated[
     | DeleteBoard,
     Field(discriminator="name"),
 ]
-
-NEWER_COMMANDS = (PauseTimer, SetCurrent, SignIn)
-"""Release 0.1 cannot read these in a log."""

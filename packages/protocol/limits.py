@@ -2,7 +2,7 @@
 
 PROTOCOL_VERSION = 1
 READS_SCHEMAS = 2
-"""What a client says that it `reads`, if it takes any board type. Release 0.1 says nothing."""
+"""What a client must say that it `reads`. An older client knows only the retro, and is closed."""
 
 MAX_FRAME_BYTES = 256 * 1024
 """One WebSocket message from a client."""
@@ -14,9 +14,6 @@ MAX_ENTITIES = 100_000
 MAX_LAMPORT_JUMP = 100_000
 MAX_UNVOTES = 100
 """How often one vote may be taken back. Each of the voter's devices may do so once."""
-MAX_IDLE_REFUSALS = 1_000
-"""Once a log holds this many refusals, it takes none of a viewer's, and none while archived."""
-
 MAX_COLUMNS = 100
 MAX_CUSTOM_FIELDS = 32
 MAX_VOTE_LIMIT = 1_000

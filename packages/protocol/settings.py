@@ -1,7 +1,6 @@
 """A board's settings, and the words for its modes, phases and roles."""
 
 from collections.abc import Mapping, Sequence
-from operator import not_
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import (
@@ -14,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from ..crdt.values import CUSTOM_PATTERN
+from ..crdt.view import View
+from ..schema.patterns import CUSTOM_PATTERN
 from .errors import from_validation
 from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_NAME_LEN, MAX_VOTE_LIMIT
 from .types import Actor, matching, text_up_to
@@ -67,9 +67,6 @@ CustomFields: TypeAlias = Annotated[
 ]
 
 
-NEWER_SETTINGS = frozenset({"anonymous", "secret_ballot"})
-"""Release 0.1 refuses these keys, so they are left out of a dump unless they are set."""
-
 _WORK_COLUMNS = (("todo", "To do"), ("doing", "Doing"), ("done", "Done"))
 
 
@@ -98,9 +95,9 @@ class Settings(Model):
     """Whether all may know who wrote what, from the reveal on. On by default, except in a retro."""
     fields: CustomFields = ()
     """The names of the board's custom fields."""
-    anonymous: Annotated[bool, Field(exclude_if=not_)] = False
+    anonymous: bool = False
     """Authors can never be shown. This is set when the board is made."""
-    secret_ballot: Annotated[bool, Field(exclude_if=not_)] = False
+    secret_ballot: bool = False
     """While the rules allow voting, each user is sent only their own votes."""
 
     if TYPE_CHECKING:  # The constructor takes more forms than the fields keep.
@@ -131,3 +128,9 @@ class Settings(Model):
         if self.anonymous and self.show_authors:
             raise ValueError("an anonymous board cannot show authors")
         return self
+
+
+def with_empty_columns(view: View, settings: Settings) -> View:
+    """The view with all of the board's columns, in the board's order."""
+    empty = dict.fromkeys((id for id, _ in settings.columns), ())
+    return view._replace(columns={**empty, **view.columns})

@@ -22,6 +22,7 @@ from ..store.base import Store
 from ..store.reading import holds, records
 from ..sync.log.board_state import BoardState
 from ..sync.log.entries import Accepted, Erased, Head, to_entry
+from ..sync.policy.visibility import may_see
 from .hit import Hit
 from .index import Index, dropping, slices
 
@@ -57,10 +58,10 @@ def find_lag(
     ids: set[Id] = set()
     for record in paced(records(store, board, indexed.seq, head.seq)):
         match to_entry(record).event:
-            case Accepted(delta, hidden=False, held=None):
-                ids |= subjects_of(delta)  # any write can be the one that reveals it
-            case Accepted(held=tuple()):  # it may have revealed other entities than its own
+            case Accepted(reveals=True):  # it may have revealed other entities than its own
                 return Lag(position, head, None)
+            case Accepted(delta, hidden=False):
+                ids |= subjects_of(delta)  # any write can be the one that reveals it
             case SetPhase() | Schema() | Erased():  # a reveal, a new default or blanked texts
                 return Lag(position, head, None)
     return Lag(position, head, ids)
@@ -70,7 +71,8 @@ def lagging_part(board_state: BoardState, lag: Lag) -> tuple[State, Schema]:
     """A copy of what is to be indexed."""
     if lag.ids is None:
         return board_state.state_for(None), board_state.schema
-    return board_state.doc.part(lag.ids - board_state.hidden), board_state.schema
+    public = (id for id in lag.ids if may_see(board_state, None, id))
+    return board_state.doc.part(public), board_state.schema
 
 
 def closing_lag(
@@ -116,7 +118,7 @@ def locate(hits: Iterable[Hit], board_state: BoardState) -> list[Hit]:
     """Give each hit its field and its path. Drop any that the board has since left behind."""
     located = []
     for hit in hits:
-        texts = texts_of(board_state.doc, hit.id) if board_state.may_see(None, hit.id) else []
+        texts = texts_of(board_state.doc, hit.id) if may_see(board_state, None, hit.id) else []
         for field, variant, text in texts[hit.variant : hit.variant + 1]:
             if text[hit.start : hit.end] == hit.text:
                 path = (board_state.settings.title, *_whereabouts(board_state, hit.id), *hit.path)

@@ -1,8 +1,8 @@
 """The server: an ASGI app to mount in a backend, or to run with `dotboard serve`."""
 
 from ..store.catalog import BoardInfo
-from ..sync.identity import Identity
 from ..sync.policy.hooks import Context, Deny, TryLater
+from ..sync.policy.identity import Identity
 from .app import BoardServer
 from .blocking.boards import BlockingBoard, BlockingBoards
 from .feed import Gap, LoggedChange

@@ -1,24 +1,51 @@
-"""`BoardServer`: the ASGI app."""
+"""`BoardServer`: the ASGI app, and the calls of the host's own code, which is trusted."""
 
-from collections.abc import Iterable
+import asyncio
+import inspect
+import os
+import secrets
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
+from typing import Self
 
 from starlette.routing import Match, Router, WebSocketRoute
 from starlette.types import Receive, Scope, Send
 
-from ..search import SearchSettings
-from ..store import Store
-from ..store.urls import DEFAULT_URL
-from ..sync.policy.hooks import Authorize, Validate
+from ..client import Board
+from ..client.connecting import open_board
+from ..client.session import Login
+from ..exchange import Imported
+from ..protocol import commands
+from ..protocol.errors import ProtocolError
+from ..protocol.settings import ColumnsLike, Mode, Role
+from ..schema import Schema, SchemaError
+from ..search import Hit, Index, SearchSettings, open_index
+from ..store import Store, StoreError, UnknownBoard, open_store
+from ..store.base import check_complete
+from ..store.catalog import BoardInfo, create_board
+from ..store.listing import list_boards
+from ..store.reading import load_board, records
+from ..store.urls import DEFAULT_URL, is_in_memory
+from ..sync.log.entries import Archive, Forget, HostEvent, Metadata
+from ..sync.log.erasure import Eraser
+from ..sync.policy.hooks import Authorize, Hooks, Validate, check_hooks
+from ..sync.policy.identity import Credentials, Identity, digest_of, from_host
 from ..web.routes import page_routes
-from .authentication import Access, Authenticate, BoardsOf
-from .host import Host
+from . import new_board
+from .authentication import Authenticate, Authenticator, BoardsOf
+from .backend import Backend
+from .feed import LoggedChange, follow_all, follow_board
+from .http.next_board import template_after
 from .http.routes import http_routes
 from .limits import Limits
-from .links import SocketEndpoint
-from .service import check_hooks
+from .metrics import Metrics
+from .questions import search_boards
+from .rooms import Rooms
+from .transports import SocketEndpoint, dial_in_process
 
 
-class BoardServer(Host):
+class BoardServer:
     """Serves every board of one store. Any number of processes may do so at once.
 
     `store` is a URL, or a `Store` of your own, which is indexed in memory and yours to close.
@@ -46,15 +73,34 @@ class BoardServer(Host):
         metrics: bool = True,
         next_boards: bool | None = None,
     ) -> None:
-        super().__init__(store, authorize, validate, limits, search)
-        check_hooks(authenticate=authenticate, boards_of=boards_of)
-        self._access = Access(authenticate, origins, boards_of, next_boards)
+        check_hooks(
+            authenticate=authenticate, authorize=authorize, validate=validate, boards_of=boards_of
+        )
+        if not isinstance(limits, Limits | None):
+            raise TypeError(f"limits must be a Limits, not {type(limits).__name__}")
+        if not isinstance(search, SearchSettings | bool | None):
+            given = type(search).__name__
+            raise TypeError(f"search must be a SearchSettings or False, not {given}")
+        if inspect.iscoroutinefunction(validate):
+            raise TypeError("validate must not be async: it runs between a check and its commit")
+        if isinstance(store, os.PathLike):
+            raise TypeError(f"store must be a URL, such as 'sqlite:///{store}', not a path")
+        if not isinstance(store, str):
+            check_complete(store)
+        self._source, self._search = store, search
+        self._authorize, self._validate = authorize, validate
+        self._limits, self._metrics = limits or Limits(), Metrics()
+        self._storage: tuple[Store, Index | None] | None = None
+        self._opening: asyncio.Task[None] | None = None
+        self._running: Rooms | None = None
+
+        self._authenticator = Authenticator(authenticate, origins, boards_of, next_boards)
         routes = [
             WebSocketRoute(
-                "/boards/{board}", SocketEndpoint(self._started, self._access, self._metrics)
+                "/boards/{board}", SocketEndpoint(self._started, self._authenticator, self._metrics)
             ),
-            *http_routes(self._started, self._access, self._metrics, metrics),
-            *page_routes(page, self._access.by_invite, self._access.next_boards),
+            *http_routes(self._started, self._authenticator, self._metrics, metrics),
+            *page_routes(page, self._authenticator.by_invite, self._authenticator.next_boards),
         ]
         self._router = Router(routes, lifespan=self.lifespan)
 
@@ -71,3 +117,251 @@ class BoardServer(Host):
             **scope,
             "root_path": scope["path"].removesuffix(scope["path_remaining"]).rstrip("/"),
         }
+
+    # Starting and stopping
+
+    async def __aenter__(self) -> Self:
+        await self._started()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        """Commit what has been received, tell the clients to come back later, and save."""
+        if self._opening and not self._opening.get_loop().is_closed():
+            await asyncio.wait([self._opening])
+        if self._running:
+            await self._running.close()
+            self._running = None
+        if self._storage and isinstance(self._source, str) and not is_in_memory(self._source):
+            (store, index), self._storage = self._storage, None
+            await asyncio.to_thread(store.close)
+            if index:
+                await asyncio.to_thread(index.close)
+
+    @asynccontextmanager
+    async def lifespan(self, app: object = None) -> AsyncIterator[None]:
+        """For the host's app, since a mounted app's own lifespan never runs."""
+        async with self:
+            yield
+
+    async def _started(self) -> Rooms:
+        """Start the server if this is its first use. So the lifespan is needed only to stop."""
+        while self._storage is None:
+            if self._opening is None or self._opening.get_loop().is_closed():
+                self._opening = asyncio.create_task(self._open())
+            await asyncio.shield(self._opening)
+        return self._rooms()
+
+    async def _open(self) -> None:
+        """Open the store in a thread, since a database may take seconds to answer."""
+        try:
+            self._storage = await asyncio.to_thread(self._open_storage)
+        finally:
+            self._opening = None
+
+    def _rooms(self) -> Rooms:
+        assert self._storage
+        if self._running is None or self._running.loop.is_closed():
+            backend = Backend(*self._storage, self._limits, self._metrics)
+            self._running = Rooms(backend, self._hooks_for)
+        elif self._running.loop is not asyncio.get_running_loop():
+            raise RuntimeError("a BoardServer belongs to the event loop that started it")
+        return self._running
+
+    def _open_storage(self) -> tuple[Store, Index | None]:
+        if not isinstance(self._source, str):
+            return self._source, self._open_index("memory://")
+        store = open_store(self._source)
+        try:
+            return store, self._open_index(self._source)
+        except BaseException:
+            store.close()
+            raise
+
+    def _open_index(self, url: str) -> Index | None:
+        if self._search is False:
+            return None
+        return open_index(url, None if self._search is True else self._search)
+
+    def _hooks_for(self, board: str) -> Hooks:
+        return Hooks(
+            board, self._authorize, self._validate, partial(self._metrics.hook_failed, board)
+        )
+
+    # Making and listing
+
+    async def create_board(
+        self,
+        title: str,
+        *,
+        id: str | None = None,
+        mode: Mode | None = None,
+        schema: Schema | None = None,
+        columns: ColumnsLike | None = None,
+        vote_limit: int | None = None,
+        show_authors: bool | None = None,
+        fields: Sequence[str] | None = None,
+        anonymous: bool | None = None,
+        secret_ballot: bool | None = None,
+        content: Imported | None = None,
+        like: str | None = None,
+        metadata: Metadata | None = None,
+    ) -> BoardInfo:
+        """The board's type is `schema`, or the built-in one that `mode` names; by default a retro.
+
+        It starts with `content`, which `read_board` gives, or `like` another board: with its type,
+        its settings and its open actions. Raises `BoardExists` if the id is taken.
+        """
+        rooms, template = await self._started(), new_board.template_of(content, like)
+        if like is not None:
+            async with rooms.borrow(like, fresh=True) as driver:
+                template = await template_after(driver)
+        given = {
+            "title": title,
+            "columns": columns,
+            "vote_limit": vote_limit,
+            "show_authors": show_authors,
+            "fields": fields,
+            "anonymous": anonymous,
+            "secret_ballot": secret_ballot,
+        }
+
+        def make(store: Store) -> BoardInfo:
+            plan = new_board.plan(mode, schema, given, template)
+            return create_board(
+                store, plan.settings, id, plan.deltas, plan.schema, metadata, template.sources
+            )
+
+        return await rooms.backend.run(make, rooms.backend.store)
+
+    async def list_boards(
+        self,
+        *,
+        metadata: Metadata | None = None,
+        after: str | None = None,
+        limit: int | None = None,
+        newest_first: bool = False,
+    ) -> list[BoardInfo]:
+        """The boards that have all of `metadata`, ordered by id unless `newest_first`.
+
+        `after` is the last id of the previous page.
+        """
+        backend = (await self._started()).backend
+        return await backend.run(list_boards, backend.store, metadata, after, limit, newest_first)
+
+    # Managing
+
+    async def upgrade(self, board_id: str, schema: Schema) -> None:
+        """Give a board a schema that adds to its own, or has other rules and limits.
+
+        For any other schema, it raises `SchemaError` with the cause, and changes nothing.
+        """
+        if not isinstance(schema, Schema):
+            raise SchemaError(f"schema must be a Schema, not {type(schema).__name__}")
+        await self._request(board_id, schema)
+
+    async def invite(self, board_id: str, role: Role, *, renew: bool = False) -> str:
+        """A new token for this role. With `renew`, the role's earlier tokens stop working."""
+        token = secrets.token_hex(16)
+        await self._request(
+            board_id, commands.AddInvite(role=role, digest=digest_of(token), replace=renew)
+        )
+        return token
+
+    async def archive(self, board_id: str) -> None:
+        """Make a board read-only for everybody."""
+        await self._request(board_id, Archive(True))
+
+    async def unarchive(self, board_id: str) -> None:
+        await self._request(board_id, Archive(False))
+
+    async def reauthenticate(self, user: str) -> None:
+        """In every process, this user's connections go through `authenticate` again."""
+        await (await self._started()).logins.reauthenticate(Identity(user).user)
+
+    async def _request(self, board_id: str, event: HostEvent) -> None:
+        rooms = await self._started()
+        while True:
+            async with rooms.borrow(board_id, fresh=True) as driver:
+                if await driver.request(event):
+                    return
+
+    # Forgetting
+
+    async def forget_history(self, board_id: str) -> None:
+        """Start the log again from the board as it stands. Old values and the trash are gone."""
+        await self._forget(board_id, None)
+
+    async def erase_user(self, user: str) -> None:
+        """Remove a user's texts, name and id from every board. This reads each board in turn."""
+        rooms, user = await self._started(), Identity(user).user
+        store, run, failed = rooms.backend.store, rooms.backend.run, list[str]()
+        for board in await run(store.summaries):
+            try:
+                if await rooms.backend.scheduler.of(board).run(
+                    "load", _mentions, store, board, user
+                ):
+                    await self._forget(board, user)
+            except UnknownBoard:
+                pass
+            except ProtocolError as error:
+                # A damaged board must not stop the erasure on the others.
+                failed.append(f"{board} ({error})")
+        await rooms.erase_from_signals(user)
+        if failed:
+            raise StoreError(f"the user is erased from all boards but these: {', '.join(failed)}")
+
+    async def _forget(self, board_id: str, user: str | None) -> None:
+        rooms = await self._started()
+        await self._request(board_id, Forget(user))
+        async with rooms.borrow(board_id):  # Loading the board rewrites its log.
+            pass
+
+    # Reading
+
+    def open(
+        self, board_id: str, identity: Identity, *, presence: bool = True
+    ) -> AbstractAsyncContextManager[Board]:
+        """The client, in this process. It is held to the same rules, but not to the rates.
+
+        With `presence=False` it is not listed among the people on the board, which suits a bot.
+        """
+        if not isinstance(identity, Identity):
+            raise TypeError(f"identity must be an Identity, not {type(identity).__name__}")
+        return self._open_board(board_id, from_host(identity), Login(presence=presence))
+
+    @asynccontextmanager
+    async def _open_board(self, id: str, who: Credentials, login: Login) -> AsyncIterator[Board]:
+        rooms = await self._started()
+        async with open_board(lambda: dial_in_process(rooms, id, who), login) as board:
+            yield board
+
+    def changes(
+        self, board_id: str, *, after: int = 0, commands: bool = False
+    ) -> AsyncGenerator[LoggedChange, None]:
+        """Each accepted operation past sequence number `after`, and then each as it comes.
+
+        With `commands=True`, commands come too: a `SetPhase` that leaves the first phase is the
+        reveal. The iteration ends when the board is deleted or the server stops.
+        """
+        return follow_board(self._started, board_id, after, commands)
+
+    def feed(
+        self, name: str, *, follow: bool = True, commands: bool = False
+    ) -> AsyncGenerator[LoggedChange, None]:
+        """The changes of all boards, at least once, from where the feed of this name left off.
+
+        A change counts as handled when the next is asked for. Without `follow`, the feed ends once
+        it has caught up.
+        """
+        return follow_all(self._started, name, follow, commands)
+
+    async def search(
+        self, query: str, board_ids: Iterable[str], *, limit: int = 10, neighbours: int = 0
+    ) -> list[Hit]:
+        """The best chunks of these boards. The trash and what is private never show."""
+        return await search_boards(await self._started(), board_ids, query, limit, neighbours)
+
+
+def _mentions(store: Store, board: str, user: str) -> bool:
+    board_state, _ = load_board(store, board)
+    return Eraser(board_state, user).is_mentioned(records(store, board))

@@ -12,7 +12,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection
 
 from ..errors import DotboardError
-from ..sync.identity import Credentials, Identity, from_host, from_invite
+from ..sync.policy.identity import Credentials, Identity, from_host, from_invite
 from .metrics import logger
 
 _MAX_WARNINGS = 100  # anybody can send another Origin, and must not fill the log with them
@@ -25,7 +25,7 @@ BoardsOf: TypeAlias = Callable[
 ]
 
 
-class Access:
+class Authenticator:
     def __init__(
         self,
         authenticate: Authenticate | None,

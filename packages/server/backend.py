@@ -1,54 +1,50 @@
-"""What all of a process's rooms share: the store, the index, and the threads that wait on them."""
+"""What all of a process's rooms share: the store, the index, the loop and the threads."""
 
 import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar, TypeVarTuple
 
 from ..search import Index, SearchError
 from ..search.index import dropping
-from ..store.abilities import Grouping
-from ..store.base import Store
-from .beat import Beat
-from .committer import Committer
-from .courier import Courier
+from ..store.base import Store, StoreError
 from .limits import Limits
+from .loop import Loop
 from .metrics import Metrics
-from .scheduler import Turns
+from .scheduler import Scheduler
+from .send_queue import Sender
 
 Args = TypeVarTuple("Args")
 Result = TypeVar("Result")
+
+_STORE_THREADS = 8
 
 
 class SearchOff(SearchError):
     """The host has turned the index off."""
 
 
-class Lane:
-    """A pool of threads that wait for the store. Work that needs the CPU goes through `Turns`."""
-
-    def __init__(self, name: str, threads: int) -> None:
-        self._pool = ThreadPoolExecutor(threads, f"dotboard-{name}")
-
-    def run(self, work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Result]:
-        return asyncio.get_running_loop().run_in_executor(self._pool, work, *args)
-
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
-
-
 class Backend:
     def __init__(self, store: Store, index: Index | None, limits: Limits, metrics: Metrics) -> None:
         self.store, self._index, self.limits, self.metrics = store, index, limits, metrics
-        self.commits = Lane("commit", 8)
-        self.turns, self.beat, self.courier = Turns(), Beat(), Courier()
+        self.loop = Loop(lambda commits: self.run(store.append_all, commits))
+        self.scheduler, self.sender = Scheduler(), Sender()
         self.failed = metrics.failed
         self.last_write_failed = False
         self.out_of_time = asyncio.Event()
         """Set soon after a stop has begun: indexing ends at its next slice."""
-        self.committer = None
-        if isinstance(store, Grouping):
-            self.committer = Committer(lambda group: self.commits.run(store.append_all, group))
+        self._threads = ThreadPoolExecutor(_STORE_THREADS, "dotboard-store")
+        self._is_closed = False
+
+    def run(self, work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Result]:
+        """Wait for the store in a thread. Work that needs the CPU goes through the scheduler."""
+        loop = asyncio.get_running_loop()
+        if not self._is_closed:
+            return loop.run_in_executor(self._threads, work, *args)
+        refused: asyncio.Future[Result] = loop.create_future()
+        refused.set_exception(StoreError("the server is shutting down"))
+        return refused
 
     @property
     def searches(self) -> bool:
@@ -69,6 +65,8 @@ class Backend:
         if self._index:
             yield from dropping(self._index, board, thorough=False)
 
-    def close(self) -> None:
-        self.turns.close()
-        self.commits.close()
+    async def close(self) -> None:
+        self._is_closed = True
+        self.sender.close()
+        await asyncio.to_thread(self.scheduler.close)
+        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)

@@ -5,33 +5,30 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ..client.link import Link
 from ..protocol.client_messages import Hello, Question, parse_hello
 from ..protocol.errors import ProtocolError
-from ..protocol.frames import Frame, Parcel, decode_client_frame
+from ..protocol.frames import Parcel, decode_client_frame
 from ..protocol.server_messages import Closing, closing
 from ..store.base import UnknownBoard
 from ..sync.client.sender import WINDOW_MESSAGES
-from ..sync.identity import Credentials, digest_of
-from ..sync.policy.hooks import AuthorizationRequest
-from ..sync.room.effects import Ask, Consult
+from ..sync.policy.identity import Credentials, digest_of
+from ..sync.room.effects import Ask, Authorize, Close, Effect, Send, Stream
 from ..sync.room.history import Forgotten
+from .authorization import authorize
 from .backend import SearchOff
-from .consulting import consult
-from .driver import Guest, RoomDriver
-from .heartbeat import Receipts
+from .driver import RoomDriver
+from .heartbeat import Heartbeat
 from .questions import answer
 from .rooms import Rooms
-from .send_queue import Outlet
+from .send_queue import SendQueue
+from .throttle import ConnectionRate
 
-_MAX_BACKLOG_BYTES = 2 * 1024 * 1024  # more than a client that keeps to its window can have
-_MAX_UNTAKEN_BYTES = 4 * 1024 * 1024
-_FRAME_OVERHEAD_BYTES = 64
-_MESSAGES_PER_PIECE = 100
+_MAX_INBOX_BYTES = 6 * 1024 * 1024  # far more than a client that keeps to its window can have
 
-Messages = tuple[Any, ...]
 Identify = Callable[[Hello], Awaitable[Credentials | None]]
 
 
@@ -39,8 +36,8 @@ class LinkClosed(ConnectionError):
     """The other end has gone."""
 
 
-async def converse(
-    rooms: Rooms, board: str, link: Link, identify: Identify, throttled: bool = True
+async def serve(
+    rooms: Rooms, board: str, link: Link, identify: Identify, is_remote: bool = True
 ) -> Closing | None:
     """Serve a link until it ends. Returns the server's `closing` message, if it sent one."""
     rooms.count_connection(+1)
@@ -58,14 +55,15 @@ async def converse(
         elif (who := await identify(hello)) is None or not await rooms.may_admit(board, who):
             last = closing("unauthorized", "the token or login does not open this board")
         else:
-            async with rooms.borrow(board) as room:
-                if room.failing:  # The client's messages would pile up, and outlast its connection.
+            async with rooms.borrow(board) as driver:
+                if driver.is_failing:  # The client's messages would pile up, and outlast it.
                     last = closing("unavailable", "the server's store is failing")
-                elif rooms.is_outdated(who.user, asked_at):
+                elif rooms.logins.is_outdated(who.user, asked_at):
                     last = closing("unavailable", "the login must be checked again")
                 else:
-                    visit = _Visit(rooms, room, who, text, hello.get("compact", False), throttled)
-                    return await visit.run(link, hello, tuple(rest), len(frame))
+                    encode = partial(Parcel.frames, text=text, compact=hello.get("compact", False))
+                    connection = Connection(rooms, driver, link, who, encode, is_remote)
+                    return await connection.run(hello, rest)
     except LinkClosed:
         return None
     except UnknownBoard as error:
@@ -85,174 +83,129 @@ async def converse(
     return last
 
 
-class _Visit:
+class Connection:
+    """The I/O of one session. It runs in the task that the ASGI server gave to the socket."""
+
     def __init__(
         self,
         rooms: Rooms,
-        room: RoomDriver,
+        driver: RoomDriver,
+        link: Link,
         who: Credentials,
-        text: bool,
-        compact: bool,
-        throttled: bool,
+        encode: Callable[[Parcel], list[Any]],
+        is_remote: bool,
     ) -> None:
-        self._rooms, self._room, self._who, self._throttled = rooms, room, who, throttled
-        self._receipts = Receipts(room.backend.limits) if throttled else None
-        self._outlet = Outlet(text, room.backend.limits, self._receipts, room.share, compact)
-        self._untaken: deque[Frame] = deque()
-        self._pieces: list[tuple[Messages, int]] = []
-        """What is left of the frame that is being taken, with the next piece last."""
-        self._end: LinkClosed | None = None
-        self._arrived = asyncio.Event()
-        self._untaken_bytes = 0
-        self._guest = Guest(self._outlet, self._ask, digest_of(who.user))
-        self._consulting: asyncio.Task[None] | None = None
+        """A client in this process is trusted to read, and is held to no rate."""
+        backend = rooms.backend
+        self.user_digest = digest_of(who.user)
+        self._rooms, self._driver, self._link, self._who = rooms, driver, link, who
+        self._heartbeat = Heartbeat(backend.limits) if is_remote else None
+        self._rate = ConnectionRate(driver.writes, who.user, self._wake) if is_remote else None
+        self._queue = SendQueue(
+            link.send,
+            encode,
+            self._stop_reading,
+            backend.sender,
+            driver.budget,
+            backend.limits,
+            self._heartbeat,
+        )
+        self._reading: asyncio.Timeout | None = None
+        self._authorizing: asyncio.Task[None] | None = None
         self._answering: asyncio.Task[None] | None = None
         """This task runs only while there are questions, since most connections ask none."""
-        self._questions: list[Ask] = []
-        self._is_over = False
+        self._questions: deque[Question] = deque()
 
-    async def run(self, link: Link, hello: Hello, rest: Messages, size: int) -> Closing | None:
-        room, guest = self._room, self._guest
-        room.core.join(guest, hello, self._who)
-        room.kick()
-        work = (
-            self._listen(link),
-            self._read(rest, size),
-            self._outlet.pour(link.send, room.backend.courier),
-        )
-        tasks = [asyncio.create_task(part) for part in work]
+    async def run(self, hello: Hello, rest: Sequence[Any]) -> Closing | None:
+        driver, queue = self._driver, self._queue
         try:
-            with room.hosting(guest):
-                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            with driver.hosting(self), suppress(TimeoutError):
+                async with asyncio.timeout(None) as self._reading:
+                    driver.room.join(self, hello, self._who, self._rate, rest)
+                    driver.wake()
+                    await self._read()
         finally:
-            self._is_over = True
-            for task in filter(None, [*tasks, self._consulting, self._answering]):
+            self._reading = None
+            queue.end()
+            for task in filter(None, [self._authorizing, self._answering]):
                 task.cancel()
-        if self._outlet.is_dropped:
-            room.backend.metrics.dropped.inc()
-        for error in [task.exception() for task in done]:
-            if error:
-                raise error
-        return self._outlet.last_word
+        if queue.is_dropped:
+            driver.backend.metrics.dropped.inc()
+        if queue.error:
+            raise queue.error
+        return queue.closing
 
-    async def _listen(self, link: Link) -> None:
+    async def _read(self) -> None:
         """Receive even while the client's messages must wait their turn.
 
         Otherwise its pongs would wait too, and some ASGI servers would buffer without a bound.
         """
-        try:
-            while self._untaken_bytes <= _MAX_UNTAKEN_BYTES:
-                frame = await link.recv()
-                if not (self._receipts and self._receipts.take_pong(frame)):
-                    self._untaken_bytes += len(frame) + _FRAME_OVERHEAD_BYTES
-                    self._untaken.append(frame)
-                    self._room.backend.beat.call(self._room.id, self._arrived.set)
-                    if self._untaken_bytes > _MAX_UNTAKEN_BYTES:
-                        self._arrived.set()
-                        await asyncio.sleep(0)  # Give `_read` a chance to catch up.
-        except LinkClosed as end:
-            self._end = end  # what came before the end is still taken
-            self._arrived.set()
-            await asyncio.Future()
-        self._outlet.last_word = closing("too_slow", "the client sent too far ahead of its answers")
+        driver, heartbeat, waiting_bytes = self._driver, self._heartbeat, 0
+        while waiting_bytes <= _MAX_INBOX_BYTES:
+            frame = await self._link.recv()
+            if not ((heartbeat and heartbeat.take_pong(frame)) or self._rooms.closing):
+                waiting_bytes = driver.room.receive(self, frame)
+                driver.wake()
+        self._queue.closing = closing("too_slow", "the client sent too far ahead of its answers")
 
-    async def _read(self, rest: Messages, size: int) -> None:
-        """Hand the client's messages to the core, as fast as the user's rate allows.
+    def _stop_reading(self) -> None:
+        if self._reading:
+            self._reading.reschedule(0)
 
-        `rest` came in the hello's frame. It counts too, or reconnecting would get around the rate.
-        """
-        room, untaken = self._room, self._untaken
-        if await self._wait_until_due():
-            self._accept(rest, size, hellos=1)
-        while True:
-            while not (self._pieces or untaken):
-                if self._end:
-                    raise self._end
-                self._arrived.clear()
-                await self._arrived.wait()
-            if self._pieces or await self._wait_until_due():
-                async with room.share.turn() as is_time_up:
-                    self._take()
-                    while (self._pieces or (untaken and self._is_due())) and not is_time_up():
-                        self._take()
-                room.kick()
-            else:
-                self._untaken_bytes -= len(untaken.popleft()) + _FRAME_OVERHEAD_BYTES
+    def _wake(self) -> None:
+        self._driver.room.wake(self)
+        self._driver.wake()
 
-    async def _wait_until_due(self) -> bool:
-        """Wait until a frame may be taken. False if the server is stopping, and takes no more."""
-        room = self._room
-        while room.core.backlog(self._guest) > _MAX_BACKLOG_BYTES:
-            await room.progress()
-        if self._throttled:
-            await room.writes.wait(self._who.user)
-        return not self._rooms.closing
+    # What the room asks for
 
-    def _is_due(self) -> bool:
-        """Whether the next frame need not wait."""
-        if self._throttled and self._room.writes.wait_s(self._who.user):
-            return False
-        return self._room.core.backlog(self._guest) <= _MAX_BACKLOG_BYTES
+    def deliver(self, effect: Effect) -> None:
+        match effect:
+            case Send():
+                self._queue.put(effect.parcel)
+            case Stream():
+                self._queue.stream(effect.parcels)
+            case Close():
+                self._queue.close(effect.message)
+            case _ if not self._reading:  # The client has left, and nothing would end a new task.
+                pass
+            case Authorize():
+                self._authorizing = asyncio.create_task(authorize(self._driver, effect))
+            case Ask():
+                self._ask(effect.question)
 
-    def _take(self) -> None:
-        """Hand the core one piece of a frame. Nearly every frame is one piece."""
-        if not self._pieces:
-            frame = self._untaken.popleft()
-            self._untaken_bytes -= len(frame) + _FRAME_OVERHEAD_BYTES
-            self._accept(self._room.core.unpack(self._guest, frame), len(frame))
-        if self._pieces:
-            self._room.core.receive_messages(self._guest, *self._pieces.pop())
+    def check_pace(self) -> None:
+        self._queue.check_pace()
 
-    def _accept(self, messages: Messages, size: int, hellos: int = 0) -> None:
-        """Charge the user for a frame, and cut it into pieces."""
-        room, cost = self._room, max(1, hellos + len(messages), size / 1024)
-        # A stranger must not use up the board's rate.
-        if self._throttled and room.core.board.role_of(self._who):
-            room.writes.charge(self._who.user, cost)
-        for at in reversed(range(0, len(messages), _MESSAGES_PER_PIECE)):
-            some = messages[at : at + _MESSAGES_PER_PIECE]
-            self._pieces.append((some, size * len(some) // len(messages)))
-
-    async def _consult(self, requests: Sequence[AuthorizationRequest]) -> None:
-        results = await consult(self._room.core.hooks, requests)
-        self._room.core.consulted(self._guest, results)
-        self._room.kick()
-
-    def _ask(self, ask: Ask | Consult) -> None:
-        if self._is_over:  # The client has just left, and nothing would cancel a new task.
+    def _ask(self, question: Question) -> None:
+        if len(self._questions) >= WINDOW_MESSAGES:
+            self._refuse(question, "too_large", f"{WINDOW_MESSAGES:,} questions may wait at most")
             return
-        if isinstance(ask, Consult):
-            self._consulting = asyncio.create_task(self._consult(ask.requests))
-        elif len(self._questions) >= WINDOW_MESSAGES:
-            message = f"{WINDOW_MESSAGES:,} questions may wait at most"
-            self._refuse(ask.question, "too_large", message)
-        else:
-            self._questions.append(ask)
-            if not self._answering or self._answering.done():
-                self._answering = asyncio.create_task(self._answer())
+        self._questions.append(question)
+        if not self._answering or self._answering.done():
+            self._answering = asyncio.create_task(self._answer())
 
     async def _answer(self) -> None:
-        room, user = self._room, self._who.user
+        driver, user = self._driver, self._who.user
         while self._questions:
-            _, _, question, is_old = self._questions.pop(0)
-            if self._throttled:
-                await room.reads.wait(user)
-                room.reads.charge(user, 1)
+            question = self._questions.popleft()
+            if self._rate:
+                await driver.reads.wait(user)
+                driver.reads.charge(user, 1)
             try:
-                items = await answer(room, user, question, is_old)
+                items = await answer(driver, user, question)
             except SearchOff as error:
                 self._refuse(question, "unavailable", str(error))
             except Forgotten as error:
                 self._refuse(question, "forgotten", str(error))
             except Exception as error:
-                room.backend.failed(question["type"], room.id, error)
+                driver.backend.failed(question["type"], driver.id, error)
                 self._refuse(question, "unavailable", "the server cannot answer this now")
             else:
-                await self._outlet.sent(_parcels(question["id"], items))
+                await self._queue.stream_and_wait(_parcels(question["id"], items))
 
     def _refuse(self, question: Question, reason: str, message: str) -> None:
         refusal = {"type": "refused", "id": question["id"], "reason": reason, "message": message}
-        self._outlet.put(Parcel([refusal]))
+        self._queue.put(Parcel([refusal]))
 
 
 def _parcels(id: int, items: Iterable[object]) -> Iterator[Parcel]:

@@ -5,16 +5,16 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Seque
 from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar, TypeVarTuple
 
+from ..backoff import Backoff
 from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.operation import read_operation
-from ..crdt.parts import parts_by_name
+from ..crdt.parts import Part, parts_of
 from ..protocol.commands import Command
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_NAME_LEN
 from ..protocol.settings import Model
-from ..schema import Text
-from ..store.abilities import Bookmarking, able
+from ..schema import Schema, Text
 from ..store.base import Store, StoreError, UnknownBoard
 from ..store.reading import PAGE_RECORDS, load_board
 from ..sync.log.entries import Accepted, Base, Head, Record, Spacer, to_entry
@@ -47,13 +47,13 @@ class LoggedChange:
     board: str = field(default="", compare=False)
 
 
-async def follow(
+async def follow_board(
     start: Start, board: str, after: int, commands: bool
 ) -> AsyncGenerator[LoggedChange, None]:
     rooms = await start()
     store, known = rooms.backend.store, None
-    with rooms.watcher.alarm(board) as alarm:
-        head = (await rooms.backend.commits.run(store.heads, [board])).get(board)
+    with rooms.watcher.subscribe(board) as subscription:
+        head = (await rooms.backend.run(store.heads, [board])).get(board)
         if head is None:
             raise UnknownBoard(board)
         if head.seq < after:
@@ -61,18 +61,18 @@ async def follow(
                 f"the log of board {board!r} has no entry {after}: was a backup restored?"
             )
         while not rooms.closing:
-            alarm.take()
+            subscription.take()
             page = await _patiently(rooms, _page_from, store, board, after, known)
             if page is None:
                 return
             if isinstance(page, StoreError):
                 raise page
             is_last = len(page) < PAGE_RECORDS
-            for change in _changes(board, _whole_operations(page), after, commands):
+            for change in await _changes_in(rooms, board, page, after, commands):
                 yield change
             known, after = page[-1].head, page[-1].seq
             if is_last:
-                await alarm.wait()
+                await subscription.wait()
 
 
 def _page_from(
@@ -95,28 +95,28 @@ def _page_from(
     return StoreError(f"the log of board {board!r} was replaced: was a backup restored?")
 
 
-async def feed(
+async def follow_all(
     start: Start, name: str, follow: bool, commands: bool
 ) -> AsyncGenerator[LoggedChange, None]:
     if fault := Text(MAX_NAME_LEN).fault(name):
         raise ProtocolError(f"a feed's name {fault}")
     rooms = await start()
-    marks = able(rooms.backend.store, Bookmarking, "keep a feed")
-    with rooms.watcher.alarm() as alarm:
+    store = rooms.backend.store
+    with rooms.watcher.subscribe() as subscription:
         due: list[str] | None = None
         while not rooms.closing:
-            unread = await _patiently(rooms, marks.unread, name, due)
+            unread = await _patiently(rooms, store.unread, name, due)
             # Each board gets one page in turn, so that a long log holds up no other board.
             due = []
             for board, after in unread.items():
                 page = await _patiently(rooms, rooms.backend.store.read, board, after, PAGE_RECORDS)
-                if after and await _patiently(rooms, marks.unread, name, [board]) != {board: after}:
+                if after and await _patiently(rooms, store.unread, name, [board]) != {board: after}:
                     # The board was deleted meanwhile, and a new board may have its id.
                     due.append(board)
                     continue
                 try:
                     due += [board] if len(page) == PAGE_RECORDS else []
-                    changes = list(_changes(board, _whole_operations(page), after, commands))
+                    changes = await _changes_in(rooms, board, page, after, commands)
                 except ProtocolError as error:
                     # The other boards go on, and this board is tried again later.
                     rooms.backend.failed("feed", board, error)
@@ -127,43 +127,56 @@ async def feed(
                     if rooms.closing:
                         return
                     handled = page[change.seq - page[0].seq].head
-                    await _patiently(rooms, marks.bookmark, name, {board: handled})
+                    await _patiently(rooms, store.bookmark, name, {board: handled})
                 if page and not (changes and changes[-1].seq == page[-1].seq):
-                    await _patiently(rooms, marks.bookmark, name, {board: page[-1].head})
+                    await _patiently(rooms, store.bookmark, name, {board: page[-1].head})
             if not (due or follow):
                 return
-            changed = alarm.take() if due else await alarm.wait()
+            changed = subscription.take() if due else await subscription.wait()
             due = None if changed is None else [*{*due, *changed}]
 
 
 async def _patiently(rooms: Rooms, work: Callable[[*Args], Result], *args: *Args) -> Result:
     """Run `work` on the store, and keep trying while the store fails."""
+    return await _retrying(rooms, lambda: rooms.backend.run(work, *args))
+
+
+async def _retrying(rooms: Rooms, attempt: Callable[[], Awaitable[Result]]) -> Result:
+    backoff = Backoff(0.25, 2)
     while True:
         try:
-            return await rooms.backend.commits.run(work, *args)
+            return await attempt()
         except StoreError as error:
             rooms.backend.failed("store", "*", error)
-            await asyncio.sleep(1)
+            await asyncio.sleep(backoff.next_s())
             if rooms.closing:
                 raise
 
 
-def _whole_operations(page: list[Record]) -> list[Record]:
-    """If the page ends among the parts of an operation, leave those parts to the next page."""
+async def _changes_in(
+    rooms: Rooms, board: str, page: list[Record], after: int, commands: bool
+) -> list[LoggedChange]:
+    """If the page ends among the parts of an operation, those parts are taken off the page."""
     while page and isinstance(to_entry(page[-1]).event, Spacer):
         page.pop()
-    return page
+    if not page or page[-1].seq <= after:
+        return []
+    try:
+        schema = (await _retrying(rooms, lambda: rooms.outline(board))).schema
+    except UnknownBoard:  # it has just been deleted
+        return []
+    return list(_changes(board, schema, page, after, commands))
 
 
 def _changes(
-    board: str, records: Sequence[Record], after: int, commands: bool
+    board: str, schema: Schema, records: Sequence[Record], after: int, commands: bool
 ) -> Iterator[LoggedChange]:
     for record in records:
         if record.seq <= after:
             continue
         at_ms, user, _, _, event = to_entry(record)
         if isinstance(event, Accepted):
-            parts = parts_by_name(read_operation(event.delta), event.classes)
+            parts = _parts(event, schema)
             for seq, (verb, id, _, params) in enumerate(parts, record.seq - len(parts) + 1):
                 if seq > after:
                     named = None if verb == "vote" else user or None
@@ -174,3 +187,7 @@ def _changes(
             missed = max(event.last_operation_seq, event.last_command_seq if commands else 0)
             if missed > after:
                 yield LoggedChange(record.seq, Gap(after), None, None, False, at_ms, board)
+
+
+def _parts(event: Accepted, schema: Schema) -> list[Part]:
+    return parts_of(read_operation(event.delta), schema, event.kinds.get)

@@ -3,8 +3,6 @@
 ASGI has no pings, and a send may return at once though the client reads nothing. So a `ping`
 message follows every so many bytes, and every so many seconds. The `pong` that repeats its token
 proves that the client has read all that came before.
-
-A client of release 0.1 ignores pings. So only a client that has sent a pong must answer.
 """
 
 import asyncio
@@ -18,23 +16,22 @@ from ..protocol.limits import MAX_FRAME_BYTES
 from .limits import Limits
 
 _MAX_PONG_BYTES = 48
-_MAX_PINGS = 1_000  # Beyond this, the oldest ping is forgotten. A later pong covers it.
-_TRUST_FACTOR = 16
 
 
-class Receipts:
+class Heartbeat:
     def __init__(self, limits: Limits) -> None:
+        self.ping_due = False
         self._limits = limits
         self._ping_bytes = min(MAX_FRAME_BYTES, limits.send_queue_bytes / 4)
-        self._has_answered = self.ping_due = False
-        self._pings: deque[tuple[str, int]] = deque(maxlen=_MAX_PINGS)
+        self._pings: deque[tuple[str, int]] = deque()
+        """The token of each unanswered ping, and the bytes that were sent before that ping."""
         self._sent = self._pinged = self._read = 0  # in bytes, from the start of the connection
         self._pinged_at = self._owed_since = time.monotonic()
         self._heard = asyncio.Event()
 
     def count(self, frame: Frame) -> bool:
         """Count a frame as sent, unless the client has too much unread. Returns whether it did."""
-        if self._has_answered and self._sent - self._read > self._limits.send_queue_bytes:
+        if self._sent - self._read > self._limits.send_queue_bytes:
             return False
         self._sent += len(frame)
         self.ping_due |= self._sent - self._pinged > self._ping_bytes
@@ -58,8 +55,8 @@ class Receipts:
         return Parcel([{"type": "ping", "token": token}])
 
     def take_pong(self, frame: Frame) -> bool:
-        """Take the frame if it is a single pong that tells something new. Returns whether it is."""
-        if len(frame) > _MAX_PONG_BYTES:
+        """Take the frame if it is a single pong that answers a ping. Returns whether it is."""
+        if len(frame) > _MAX_PONG_BYTES or not self._pings:
             return False
         try:
             message, *rest = decode_client_frame(frame)
@@ -67,7 +64,6 @@ class Receipts:
             return False
         if rest or not (isinstance(message, dict) and message.get("type") == "pong"):
             return False
-        is_first, self._has_answered = not self._has_answered, True
         for token, sent in self._pings:
             if token == message.get("token"):
                 while self._pings.popleft()[0] != token:
@@ -75,14 +71,9 @@ class Receipts:
                 self._read, self._owed_since = sent, time.monotonic()
                 self._heard.set()
                 return True
-        return is_first
+        return False
 
     @property
-    def overdue(self) -> bool:
+    def is_overdue(self) -> bool:
         waited_s = time.monotonic() - self._owed_since
-        return self._has_answered and bool(self._pings) and waited_s > self._limits.send_timeout_s
-
-    @property
-    def trust_spent(self) -> bool:
-        """Whether a client that answers no pings has been sent as much as may be left buffered."""
-        return not self._has_answered and self._sent > _TRUST_FACTOR * self._limits.send_queue_bytes
+        return bool(self._pings) and waited_s > self._limits.send_timeout_s

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
+from ..backoff import Backoff
 from ..search.boards import closing_lag, find_lag, is_under_way, lagging_part
 from ..store.base import StoreError
 from ..store.reading import holds
@@ -25,7 +26,6 @@ A board with more entities than this waits for as many entries as it has entitie
 of saving is the same for each entry.
 """
 _PAUSE_S = 2.0
-_FIRST_WAIT_S, _LAST_WAIT_S = 0.01, 30.0  # after another process has written to the index first
 _LOOK_S = 0.05  # how often another process's indexing of the same board is looked at
 _STALLED_S = 2.0  # when that has not moved for this long, this process takes over
 
@@ -37,12 +37,12 @@ class Interrupted(StoreError):
 Read = Callable[[Callable[[BoardState], Any]], Awaitable[Any]]
 
 
-class Upkeep:
+class Maintenance:
     def __init__(
-        self, backend: Backend, board: str, core: Room, read: Read, snapshot_seq: int
+        self, backend: Backend, board: str, room: Room, read: Read, snapshot_seq: int
     ) -> None:
-        self._backend, self._board, self._core, self._read = backend, board, core, read
-        self._share = backend.turns.of(board)
+        self._backend, self._board, self._room, self._read = backend, board, room, read
+        self._budget = backend.scheduler.of(board)
         self._snapshot_seq = snapshot_seq
         self._indexed = START
         self._indexing = asyncio.Lock()
@@ -51,20 +51,20 @@ class Upkeep:
 
     @property
     def is_resting(self) -> bool:
-        """Whether upkeep is running, or ran too recently to start again."""
+        """Whether maintenance is running, or ran too recently to start again."""
         is_running = self._task is not None and not self._task.done()
         return is_running or time.monotonic() < self._worked_at + _PAUSE_S
 
     @property
     def due(self) -> bool:
-        head = self._core.head
+        head = self._room.head
         return head != self._indexed or head.seq - self._snapshot_seq >= self._snapshot_every()
 
     def start(self) -> None:
         self._task = asyncio.create_task(self._work(self._snapshot_every()))
 
     def _snapshot_every(self) -> int:
-        return max(SNAPSHOT_EVERY, len(self._core.board.doc.entities))
+        return max(SNAPSHOT_EVERY, len(self._room.board.doc.entities))
 
     async def finish(self) -> None:
         """Before the room is unloaded: save a snapshot, and bring the index up to date."""
@@ -86,35 +86,34 @@ class Upkeep:
         self._worked_at = time.monotonic()
 
     async def _save(self, entries: int) -> None:
-        if self._core.head.seq - self._snapshot_seq < entries:
+        if self._room.head.seq - self._snapshot_seq < entries:
             return
         copy, store = await self._read(BoardState.copy), self._backend.store
         if _is_being_removed(copy):
             return
-        data = await self._share.run("snapshot", encode_snapshot, copy)
-        await self._share.run("snapshot", store.save_snapshot, self._board, copy.head, data)
+        data = await self._budget.run("snapshot", encode_snapshot, copy)
+        await self._budget.run("snapshot", store.save_snapshot, self._board, copy.head, data)
         self._snapshot_seq = copy.head.seq
 
     async def index(self) -> None:
         """Bring the index up to all that is committed."""
-        backend, run = self._backend, self._share.run
+        backend, run = self._backend, self._budget.run
         async with self._indexing:
-            head, wait_s = self._core.head, _FIRST_WAIT_S
-            while backend.searches and not _is_being_removed(self._core.board):
+            head, backoff = self._room.head, Backoff(0.01, 30)
+            while backend.searches and not _is_being_removed(self._room.board):
                 find = partial(find_lag, backend.store, backend.index, self._board, head)
-                lag = await run("index", find, len(self._core.board.doc.entities))
+                lag = await run("index", find, len(self._room.board.doc.entities))
                 if lag is None:
                     break
                 if await self._wait_for_another(lag.position):
                     continue
                 part = await self._read(partial(lagging_part, lag=lag))
                 steps = closing_lag(backend.store, backend.index, self._board, lag, part)
-                wanted = takewhile(lambda _: not _is_being_removed(self._core.board), steps)
-                if await self._in_slices(wanted) or _is_being_removed(self._core.board):
+                wanted = takewhile(lambda _: not _is_being_removed(self._room.board), steps)
+                if await self._in_slices(wanted) or _is_being_removed(self._room.board):
                     break
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._backend.out_of_time.wait(), wait_s)
-                wait_s = min(2 * wait_s, _LAST_WAIT_S)
+                with suppress(TimeoutError):  # Another process has written to the index first.
+                    await asyncio.wait_for(self._backend.out_of_time.wait(), backoff.next_s())
             self._indexed = head
 
     async def _wait_for_another(self, position: str | None) -> bool:
@@ -125,21 +124,21 @@ class Upkeep:
         """
         backend, seen, moved_at = self._backend, position, time.monotonic()
         while is_under_way(seen) and time.monotonic() < moved_at + _STALLED_S:
-            if backend.out_of_time.is_set() or _is_being_removed(self._core.board):
+            if backend.out_of_time.is_set() or _is_being_removed(self._room.board):
                 break
             await asyncio.sleep(_LOOK_S)
-            now = await self._share.run("index", backend.index.position, self._board)
+            now = await self._budget.run("index", backend.index.position, self._board)
             if now != seen:
                 seen, moved_at = now, time.monotonic()
         return seen != position
 
     async def purge(self) -> None:
         """Delete the board. The log goes last, so that after a crash the delete is finished."""
-        store, drop, run = self._backend.store, self._backend.dropping, self._share.run
+        store, drop, run = self._backend.store, self._backend.dropping, self._budget.run
         async with self._indexing:
             await self._in_slices(drop(self._board))
             # A new board may have taken the same id, and its log must stay.
-            if await run("index", holds, store, self._board, self._core.head):
+            if await run("index", holds, store, self._board, self._room.head):
                 await run("index", store.delete, self._board)
             await self._in_slices(drop(self._board))  # another process may have indexed it again
 
@@ -150,7 +149,7 @@ class Upkeep:
         """
         ended = object()
         while not self._backend.out_of_time.is_set():
-            step = await self._share.run("index", lambda: next(steps, ended))
+            step = await self._budget.run("index", lambda: next(steps, ended))
             if step is ended or step:
                 return step is True
         raise Interrupted("the server is shutting down")

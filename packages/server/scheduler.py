@@ -42,52 +42,58 @@ _UNQUEUED_S = 0.002  # a heavy board with no rival may do this much before it qu
 _THREADS = 32
 
 
-class Turns:
+class Scheduler:
     def __init__(self) -> None:
         self.pool = ThreadPoolExecutor(_THREADS, "dotboard-work")
         self.closed = False
         self._loop = asyncio.get_running_loop()
-        self._shares: WeakValueDictionary[str, Share] = WeakValueDictionary()
-        self._waiting: dict[Share, deque[asyncio.Future[None]]] = {}
+        self._budgets: WeakValueDictionary[str, Budget] = WeakValueDictionary()
+        self._waiting: dict[Budget, deque[asyncio.Future[None]]] = {}
         self._holder: asyncio.Future[None] | None = None
         self._timer: asyncio.Handle | None = None
         """The timer that starts the next turn. It is None while nobody waits for or holds a turn.
         """
         self._least_had_s = self._owed_rest_s = self._light_until = 0.0
 
-    def of(self, board: str) -> "Share":
-        return self._shares.setdefault(board, Share(self))
+    def of(self, board: str) -> "Budget":
+        return self._budgets.setdefault(board, Budget(self))
 
-    async def take(self, share: "Share") -> asyncio.Future[None] | None:
-        """Wait for a turn. Pass the result to `give_back`."""
+    def request(self, budget: "Budget") -> asyncio.Future[None] | None:
+        """The turn to wait for, or None if the board may go at once. Pass it to `give_back`."""
         now = time.monotonic()
-        debt_s = (share.paid_at - now) * _LIGHT_SHARE
-        if debt_s < _LIGHT_BURST_S and share not in self._waiting:
+        debt_s = (budget.paid_at - now) * _LIGHT_SHARE
+        if debt_s < _LIGHT_BURST_S and budget not in self._waiting:
             if debt_s < _LIGHT_BURST_S / 2:
                 self._light_until = now + _ACTIVE_S
             return None
         is_alone = not (self._waiting or self._holder or now < self._light_until)
-        if is_alone and share.run_s < _UNQUEUED_S:
+        if is_alone and budget.run_s < _UNQUEUED_S:
             return None
         turn: asyncio.Future[None] = self._loop.create_future()
-        share.had_s = max(share.had_s, self._least_had_s)  # time spent idle is not saved up
-        self._waiting.setdefault(share, deque()).append(turn)
+        budget.had_s = max(budget.had_s, self._least_had_s)  # time spent idle is not saved up
+        self._waiting.setdefault(budget, deque()).append(turn)
         self._timer = self._timer or self._loop.call_soon(self._give)
+        return turn
+
+    async def take(self, budget: "Budget") -> asyncio.Future[None] | None:
+        """`request`, and wait for the turn."""
+        turn = self.request(budget)
         try:
-            await turn
+            if turn:
+                await turn
         except asyncio.CancelledError:
-            self.give_back(share, turn, 0)
+            self.give_back(budget, turn, 0)
             raise
         return turn
 
-    def give_back(self, share: "Share", turn: asyncio.Future[None] | None, cpu_s: float) -> None:
+    def give_back(self, budget: "Budget", turn: asyncio.Future[None] | None, cpu_s: float) -> None:
         now = time.monotonic()
-        share.run_s = cpu_s if turn else share.run_s + cpu_s
+        budget.run_s = cpu_s if turn else budget.run_s + cpu_s
         # A board is light again within a second of its last heavy work.
-        share.paid_at = min(max(share.paid_at, now) + cpu_s / _LIGHT_SHARE, now + 1)
+        budget.paid_at = min(max(budget.paid_at, now) + cpu_s / _LIGHT_SHARE, now + 1)
         if turn is None:
             return
-        share.had_s += cpu_s
+        budget.had_s += cpu_s
         # A light board may be waiting for this very slice. After a long one, its message may not
         # even have been read yet.
         if now - (_LATELY_S if cpu_s > _OVERRUN_S else cpu_s) < self._light_until:
@@ -102,13 +108,13 @@ class Turns:
             self._timer = self._loop.call_later(self._owed_rest_s, self._give)
             self._owed_rest_s = 0
         while self._waiting and not self._timer:
-            share = min(self._waiting, key=lambda share: share.had_s)
-            turn = self._waiting[share].popleft()
-            if not self._waiting[share]:
-                del self._waiting[share]
+            budget = min(self._waiting, key=lambda budget: budget.had_s)
+            turn = self._waiting[budget].popleft()
+            if not self._waiting[budget]:
+                del self._waiting[budget]
             if not turn.cancelled():
                 turn.set_result(None)
-                self._holder, self._least_had_s = turn, share.had_s
+                self._holder, self._least_had_s = turn, budget.had_s
                 self._timer = self._loop.call_later(_OVERRUN_S, self._overrun)
 
     def _overrun(self) -> None:
@@ -122,22 +128,37 @@ class Turns:
         self.pool.shutdown(cancel_futures=True)
 
 
-class Share:
+class Budget:
     """One board's part of the CPU."""
 
-    def __init__(self, turns: Turns) -> None:
+    def __init__(self, scheduler: Scheduler) -> None:
         self.had_s = 0.0
         """The CPU time that the board has spent in turns, to compare with other heavy boards."""
         self.run_s = 0.0
         """The CPU time that the board has spent since it last waited for a turn."""
         self.paid_at = 0.0
         """The time by which a light board's allowance would cover all that this board spent."""
-        self._turns, self._owed_s = turns, 0.0
+        self._scheduler, self._owed_s = scheduler, 0.0
         self._locks: dict[Kind, asyncio.Lock] = {}
 
     def turn(self) -> "_Turn":
         """A turn for work on the loop, which must not await. It yields an `is_time_up` test."""
-        return _Turn(self._turns, self)
+        return _Turn(self._scheduler, self)
+
+    def call(self, work: Callable[[Callable[[], bool]], None]) -> None:
+        """Like `turn`, with no task. A light board's work is done within this call."""
+
+        def run(turn: asyncio.Future[None] | None) -> None:
+            measured = _Turn(self._scheduler, self)
+            try:
+                work(measured.begin(turn))
+            finally:
+                measured.end()
+
+        if turn := self._scheduler.request(self):
+            turn.add_done_callback(run)
+        else:
+            run(None)
 
     def owe(self, cpu_s: float) -> bool:
         """Note a small cost that can only be estimated. Returns whether it is time to `pay`."""
@@ -146,9 +167,9 @@ class Share:
 
     async def pay(self, cpu_s: float = 0) -> None:
         """Wait for a turn, for work on the loop that costs about `cpu_s`, and for what is owed."""
-        turn = await self._turns.take(self)
+        turn = await self._scheduler.take(self)
         cpu_s, self._owed_s = cpu_s + self._owed_s, 0
-        self._turns.give_back(self, turn, cpu_s)
+        self._scheduler.give_back(self, turn, cpu_s)
 
     async def run(
         self,
@@ -162,21 +183,21 @@ class Share:
         If the caller is cancelled, the work stops at its next pause.
         """
         async with self._locks.setdefault(kind, asyncio.Lock()):
-            job = _Job(self._turns)
+            job = _Job(self._scheduler)
             try:
-                turn = await self._turns.take(self)
-                if self._turns.closed:
+                turn = await self._scheduler.take(self)
+                if self._scheduler.closed:
                     raise StoreError("the server is shutting down")
-                result = self._turns.pool.submit(Context().run, lambda: job.run(work, *args))
+                result = self._scheduler.pool.submit(Context().run, lambda: job.run(work, *args))
                 result.add_done_callback(lambda _: job.report())
                 while True:
                     cpu_s = await job.slices.get()
-                    self._turns.give_back(self, turn, cpu_s)
+                    self._scheduler.give_back(self, turn, cpu_s)
                     if charge:
                         charge(cpu_s)
                     if result.done():
                         return result.result()
-                    turn = await self._turns.take(self)
+                    turn = await self._scheduler.take(self)
                     job.resume.release()
             finally:
                 job.abandoned = True
@@ -184,13 +205,19 @@ class Share:
 
 
 class _Turn:
-    """A class, because each operation takes several turns, and a generator costs twice as much."""
+    """Measures one piece of work on the loop."""
 
-    def __init__(self, turns: Turns, share: Share) -> None:
-        self._turns, self._share = turns, share
+    def __init__(self, scheduler: Scheduler, budget: Budget) -> None:
+        self._scheduler, self._budget = scheduler, budget
 
     async def __aenter__(self) -> Callable[[], bool]:
-        self._turn = await self._turns.take(self._share)
+        return self.begin(await self._scheduler.take(self._budget))
+
+    async def __aexit__(self, *_: object) -> None:
+        self.end()
+
+    def begin(self, turn: asyncio.Future[None] | None) -> Callable[[], bool]:
+        self._turn = turn
         self._began, self._ends_at = time.thread_time(), time.monotonic() + 2 * SLICE_S
         return self._is_time_up
 
@@ -198,19 +225,19 @@ class _Turn:
         """A turn may last two slices, because a batch that is cut short costs one more commit."""
         return time.monotonic() > self._ends_at and time.thread_time() - self._began > 2 * SLICE_S
 
-    async def __aexit__(self, *_: object) -> None:
-        self._turns.give_back(self._share, self._turn, time.thread_time() - self._began)
+    def end(self) -> None:
+        self._scheduler.give_back(self._budget, self._turn, time.thread_time() - self._began)
 
 
 class _Job:
-    """The thread's side of `Share.run`."""
+    """The thread's side of `Budget.run`."""
 
-    def __init__(self, turns: Turns) -> None:
+    def __init__(self, scheduler: Scheduler) -> None:
         self.slices: asyncio.Queue[float] = asyncio.Queue()
         """The CPU time of each slice that has ended."""
         self.resume = threading.Semaphore(0)
         self.abandoned = False
-        self._turns, self._loop = turns, asyncio.get_running_loop()
+        self._scheduler, self._loop = scheduler, asyncio.get_running_loop()
         self._began_cpu_s = self._cpu_s = self._ends_at = 0.0
 
     def run(self, work: Callable[[*Args], Result], *args: *Args) -> Result:
@@ -243,4 +270,4 @@ class _Job:
         self._begin()
 
     def _is_unwanted(self) -> bool:
-        return self.abandoned or self._turns.closed or not self._loop.is_running()
+        return self.abandoned or self._scheduler.closed or not self._loop.is_running()

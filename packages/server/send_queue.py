@@ -4,68 +4,121 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import nullcontext
+from contextvars import Context
 from typing import TypeAlias
 
 from ..protocol.frames import Frame, Parcel
 from ..protocol.server_messages import Closing, closing
-from .courier import Courier
-from .heartbeat import Receipts
+from .heartbeat import Heartbeat
 from .limits import Limits
-from .scheduler import Share
+from .scheduler import Budget
 
 _FRAME_CPU_S, _BYTE_CPU_S = 40e-6, 4e-9  # a send may wait, so its cost cannot be measured
 
-Send: TypeAlias = Callable[[Frame], Awaitable[None]]
+Flush: TypeAlias = Callable[[], Awaitable[None]]
+"""Sends what one connection has waiting, and raises nothing."""
 
 
-class Outlet:
+class Sender:
+    """Flushes all of a process's send queues from one task, as waking a task for each is costly.
+
+    A send almost never waits. When one does, its connection keeps the task, and each queue behind
+    it gets a new task. So a client that does not read holds up nobody.
+    """
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._due: deque[Flush] = deque()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._idle: asyncio.Future[deque[Flush]] | None = None
+        """What the task that has nothing to send waits for."""
+        self._is_closed = False
+
+    def schedule(self, flush: Flush) -> None:
+        """The flush runs soon, and never within this call."""
+        if not self._due:
+            self._loop.call_soon(self._start_round)
+        self._due.append(flush)
+
+    def close(self) -> None:
+        """End the idle task. What is scheduled later is still sent."""
+        self._is_closed = True
+        if self._idle:
+            self._idle.cancel()
+
+    def _start_round(self) -> None:
+        due, self._due = self._due, deque()
+        self._start(due)
+        # This runs once the round's task has flushed every queue, or has had to wait.
+        self._loop.call_soon(self._start_the_rest, due)
+
+    def _start_the_rest(self, due: deque[Flush]) -> None:
+        while due:
+            self._start(deque([due.popleft()]))
+
+    def _start(self, due: deque[Flush]) -> None:
+        idle, self._idle = self._idle, None
+        if idle and not idle.done():
+            idle.set_result(due)
+        else:
+            task = self._loop.create_task(self._work(due), context=Context())
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+    async def _work(self, due: deque[Flush]) -> None:
+        while True:
+            while due:
+                await due.popleft()()
+            if self._idle or self._is_closed:
+                return
+            self._idle = self._loop.create_future()
+            due = await self._idle
+
+
+class SendQueue:
     def __init__(
         self,
-        text: bool,
+        send: Callable[[Frame], Awaitable[None]],
+        encode: Callable[[Parcel], list[Frame]],
+        on_end: Callable[[], None],
+        sender: Sender,
+        budget: Budget,
         limits: Limits,
-        receipts: Receipts | None = None,
-        share: Share | None = None,
-        compact: bool = False,
+        heartbeat: Heartbeat | None,
     ) -> None:
-        """A client in this process needs no `receipts`. Sending counts against `share`."""
-        self._share, self._compact = share, compact
-        self.last_word: Closing | None = None
+        """`on_end` is called once the `closing` message is out, or nothing more can be sent.
+
+        Sending counts against the board's `budget`. A client in this process needs no `heartbeat`.
+        """
+        self.closing: Closing | None = None
         self.is_dropped = False
-        """The client was not reading, so `pour` has given up."""
-        self._text, self._limits, self._receipts = text, limits, receipts
+        """The client was not reading, so the queue has given up."""
+        self.error: Exception | None = None
+        self._send, self._encode, self._on_end = send, encode, on_end
+        self._sender, self._budget, self._limits = sender, budget, limits
+        self._heartbeat = heartbeat
         self._queue: deque[Frame | Iterator[Parcel]] = deque()
         self._bytes = 0
-        self._courier: Courier | None = None
-        self._is_called = False
-        self._carrier: asyncio.Task[None] | None = None
-        """The courier's task that is sending here now."""
-        self._ended = asyncio.Event()
-        self._error: Exception | None = None
+        self._is_scheduled = self._has_ended = False
+        self._flushing: asyncio.Task[None] | None = None
         self._sending_since: float | None = None
 
     def put(self, parcel: Parcel) -> None:
-        self._check_trust()
-        self._enqueue(parcel)
-
-    def _enqueue(self, parcel: Parcel) -> None:
         if self._bytes > self._limits.send_queue_bytes:
             self._drop()
-        elif not self.last_word:
-            for frame in parcel.frames(self._text, self._compact):
+        elif not self.closing:
+            for frame in self._encode(parcel):
                 self._queue.append(frame)
                 self._bytes += len(frame)
-            self._call()
+            self._schedule()
 
     def stream(self, parcels: Iterator[Parcel]) -> None:
         """Queue parcels that are made only as fast as the client reads them."""
-        self._check_trust()
-        if not self.last_word:
+        if not self.closing:
             self._queue.append(parcels)
-            self._call()
+            self._schedule()
 
-    async def sent(self, parcels: Iterator[Parcel]) -> None:
-        """Like `stream`, but wait until the last parcel has been sent."""
+    async def stream_and_wait(self, parcels: Iterator[Parcel]) -> None:
         taken = asyncio.Event()
 
         def then_tell() -> Iterator[Parcel]:
@@ -76,50 +129,41 @@ class Outlet:
         await taken.wait()
 
     def close(self, message: Closing) -> None:
-        self._enqueue(Parcel([message]))
-        self.last_word = self.last_word or message
+        """Send what is queued, and then this last message."""
+        self.put(Parcel([message]))
+        self.closing = self.closing or message
+
+    def end(self) -> None:
+        """Send nothing more, and give up a send that is waiting."""
+        if not self._has_ended:
+            self._has_ended = True
+            self._queue.clear()
+            if self._flushing:
+                self._flushing.cancel()
+            self._on_end()
 
     def check_pace(self) -> None:
-        since = self._sending_since
+        """Call this now and then, to ping the client, or to drop it if it has stopped reading."""
+        since, heartbeat = self._sending_since, self._heartbeat
         stuck = since is not None and time.monotonic() - since > self._limits.send_timeout_s
-        if stuck or (self._receipts and self._receipts.overdue):
+        if stuck or (heartbeat and heartbeat.is_overdue):
             self._drop()
-        elif self._receipts and self._receipts.check_silence():
-            self._call()
-
-    def _check_trust(self) -> None:
-        """Close if the client answers no pings. The queue is sent first, even a large snapshot."""
-        if self._receipts and self._receipts.trust_spent and not self.last_word:
-            self.close(closing("too_slow", "the client answers no pings, and must connect again"))
+        elif heartbeat and heartbeat.check_silence():
+            self._schedule()
 
     def _drop(self) -> None:
-        self._queue.clear()
-        self.last_word = closing("too_slow", "the client was not reading")
-        self.is_dropped = True
-        self._ended.set()
+        self.closing, self.is_dropped = closing("too_slow", "the client was not reading"), True
+        self.end()
 
-    async def pour(self, send: Send, courier: Courier) -> None:
-        """Send until the `closing` message is out, or the client is dropped."""
-        self._send, self._courier = send, courier
-        self._call()
-        try:
-            await self._ended.wait()
-        finally:
-            self._ended.set()
-            if self._carrier:
-                self._carrier.cancel()
-        if self._error:
-            raise self._error
+    def _schedule(self) -> None:
+        if not self._is_scheduled:
+            self._is_scheduled = True
+            self._sender.schedule(self._flush)
 
-    def _call(self) -> None:
-        if self._courier and not self._is_called:
-            self._is_called = True
-            self._courier.call(self._flush)
-
-    async def _flush(self, carrier: asyncio.Task[None]) -> None:
-        if self._ended.is_set():
+    async def _flush(self) -> None:
+        if self._has_ended:
             return
-        self._carrier = carrier
+        self._flushing = asyncio.current_task()
         try:
             if not self._queue:
                 await self._ping()
@@ -130,16 +174,16 @@ class Outlet:
                 else:
                     await self._send_next(item)
         except Exception as error:
-            self._error = error
-        self._carrier, self._sending_since, self._is_called = None, None, False
-        if self.last_word or self._error:
-            self._ended.set()
+            self.error = error
+        self._flushing, self._sending_since, self._is_scheduled = None, None, False
+        if self.closing or self.error:
+            self.end()
 
     async def _send_next(self, parcels: Iterator[Parcel]) -> None:
         self._sending_since = time.monotonic()
-        async with self._share.turn() if self._share else nullcontext():
+        async with self._budget.turn():
             parcel = next(parcels, None)
-            frames = parcel.frames(self._text, self._compact) if parcel else []
+            frames = self._encode(parcel) if parcel else []
         if frames:
             self._queue.appendleft(parcels)
             for frame in frames:
@@ -147,17 +191,17 @@ class Outlet:
             await asyncio.sleep(0)  # a send that doesn't block lets nobody else run
 
     async def _send_frame(self, frame: Frame) -> None:
-        self._sending_since, receipts = time.monotonic(), self._receipts
-        while receipts and not receipts.count(frame):
-            await receipts.next_pong()
-        if self._share and self._share.owe(_FRAME_CPU_S + _BYTE_CPU_S * len(frame)):
-            await self._share.pay()
+        self._sending_since, heartbeat = time.monotonic(), self._heartbeat
+        while heartbeat and not heartbeat.count(frame):
+            await heartbeat.next_pong()
+        if self._budget.owe(_FRAME_CPU_S + _BYTE_CPU_S * len(frame)):
+            await self._budget.pay()
         await self._send(frame)
-        if receipts and receipts.ping_due:
+        if heartbeat and heartbeat.ping_due:
             await self._ping()
 
     async def _ping(self) -> None:
-        is_over = self.last_word and not self._queue
-        if self._receipts and self._receipts.ping_due and not is_over:
+        is_over = self.closing and not self._queue
+        if self._heartbeat and self._heartbeat.ping_due and not is_over:
             self._sending_since = time.monotonic()
-            await self._send(self._receipts.ping().frames(self._text)[0])
+            await self._send(self._encode(self._heartbeat.ping())[0])

@@ -25,7 +25,11 @@ class Throttle:
         wait_s = self.wait_s(user)
         while wait_s:
             await asyncio.sleep(wait_s)
-            wait_s = _wait_s(self._users.get(user, 0))
+            wait_s = self.own_wait_s(user)
+
+    def own_wait_s(self, user: str) -> float:
+        """The wait without the board's part, for a user who has waited once already."""
+        return _wait_s(self._users.get(user, 0))
 
     def charge(self, user: str, cost: float) -> None:
         now, seconds = time.monotonic(), cost / self._per_s
@@ -39,6 +43,30 @@ class Throttle:
     def forget_the_idle(self) -> None:
         now = time.monotonic()
         self._users = {user: paid for user, paid in self._users.items() if paid > now}
+
+
+class ConnectionRate:
+    """Holds one connection to its user's rate. `wake` is called when a wait is over."""
+
+    def __init__(self, throttle: Throttle, user: str, wake: Callable[[], None]) -> None:
+        self._throttle, self._user, self._wake = throttle, user, wake
+        self._is_waiting = self._has_waited = False
+
+    def is_due(self) -> bool:
+        if self._is_waiting:
+            return False
+        throttle, has_waited, self._has_waited = self._throttle, self._has_waited, False
+        if wait_s := (throttle.own_wait_s if has_waited else throttle.wait_s)(self._user):
+            self._is_waiting = True
+            asyncio.get_running_loop().call_later(wait_s, self._end_wait)
+        return not wait_s
+
+    def _end_wait(self) -> None:
+        self._is_waiting, self._has_waited = False, True
+        self._wake()
+
+    def charge(self, cost: float) -> None:
+        self._throttle.charge(self._user, cost)
 
 
 def _wait_s(paid_at: float) -> float:

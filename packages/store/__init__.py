@@ -1,7 +1,6 @@
 """Each board's operation log and snapshot: in memory, on SQLite or on PostgreSQL."""
 
-from ..sync.log.entries import Head, Record
-from ..sync.room.effects import Commit
+from ..sync.log.entries import Commit, Head, Record
 from .base import Listed, News, Store, StoreError, UnknownBoard
 from .catalog import BoardExists
 from .listing import labels_of, time_of

@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from ..errors import DotboardError, shown_id
-from ..sync.log.entries import Head, Record
-from ..sync.room.effects import Commit
+from ..sync.log.entries import Commit, Head, Record
 
 NEWS_KEPT_S = 30.0
 """A reader that has not asked for news in this long must look at every board again."""

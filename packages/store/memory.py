@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from ..sync.log.entries import START, Head, Record
-from ..sync.room.effects import Commit
+from ..sync.log.entries import START, Commit, Head, Record
 from .base import NEWS_KEPT_S, Listed, News, Store, UnknownBoard, last_summary
 from .listing import labels_of, time_of
 

@@ -1,4 +1,4 @@
-"""Reads a board out of a store, and runs the server core's jobs on one."""
+"""Reads a board out of a store, and runs a room's jobs on one."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -6,13 +6,26 @@ from contextlib import suppress
 
 from ..pacing import paced
 from ..protocol.errors import ProtocolError
+from ..schema import Schema
 from ..sync.log.board_state import BoardState
-from ..sync.log.entries import Forget, Head, Record, to_entry
+from ..sync.log.entries import (
+    START,
+    Base,
+    Commit,
+    Created,
+    Erased,
+    Forget,
+    Head,
+    Record,
+    is_operation,
+    to_entry,
+)
 from ..sync.log.forgetting import rewritten
 from ..sync.log.snapshot import decode_snapshot, replay
-from ..sync.room.effects import Commit, Fetched, Job
-from ..sync.room.replay_buffer import RECALLED_RECORDS, ReplayBuffer, recall
-from .abilities import Rewritable, able
+from ..sync.policy.access_list import AccessCommand
+from ..sync.room.effects import Fetched, Job
+from ..sync.room.replay_buffer import ReplayBuffer, refill
+from ..sync.room.thresholds import THRESHOLDS, Thresholds
 from .base import Store, StoreError, UnknownBoard
 
 PAGE_RECORDS = 1_000
@@ -39,16 +52,11 @@ def holds(store: Store, board: str, head: Head) -> bool:
 def load_board(store: Store, board: str) -> tuple[BoardState, int]:
     """A board as its log now has it, and the sequence number of the snapshot that it came from."""
     try:
-        return _load(store, board, store.load_snapshot(board))
+        loaded = _load(store, board, store.load_snapshot(board))
     except ProtocolError:  # perhaps the log was rewritten as it was read
-        return _load(store, board, store.load_snapshot(board))
-
-
-def load_with_trails(store: Store, board: str) -> tuple[BoardState, int]:
-    """A snapshot of release 0.1 has no trails, so a sound log is replayed once."""
-    loaded = load_board(store, board)
-    with suppress(ProtocolError):
-        return loaded if loaded[0].has_trails else _load(store, board, None)
+        loaded = _load(store, board, store.load_snapshot(board))
+    with suppress(ProtocolError):  # Only a replay can index the history, and only of a sound log.
+        return loaded if loaded[0].has_history_index else _load(store, board, None)
     return loaded
 
 
@@ -61,9 +69,37 @@ def _load(store: Store, board: str, snapshot: bytes | None) -> tuple[BoardState,
     return board_state, snapshot_seq
 
 
-def load_replay_buffer(store: Store, board: str, board_state: BoardState) -> ReplayBuffer:
-    after = max(board_state.head.seq - RECALLED_RECORDS, board_state.resumable_seq)
-    return recall(board_state, list(records(store, board, after, board_state.head.seq)))
+def load_outline(store: Store, board: str, known: BoardState | None = None) -> BoardState:
+    """A board's access list and schema, without its content. It is far quicker than `load_board`.
+
+    Only what follows `known` is read, if the log still holds that. `known` is left as it was.
+    """
+    if known and holds(store, board, known.head):
+        outline = known.copy()
+    else:
+        data = store.load_snapshot(board)
+        outline = (data and _from_snapshot(store, board, data, outline=True)) or BoardState()
+    for record in paced(records(store, board, outline.head.seq)):
+        if not is_operation(record):
+            entry = to_entry(record)
+            if isinstance(entry.event, Base):
+                outline = decode_snapshot(entry.event.snapshot, outline=True)
+            elif isinstance(entry.event, Erased) and known:  # A grant may have gone from the log.
+                return load_outline(store, board)
+            elif isinstance(entry.event, Created | Schema | AccessCommand):
+                outline.apply(entry, record.head)
+        outline.head = record.head
+    if outline.head == START:
+        raise UnknownBoard(board)
+    return outline
+
+
+def load_replay_buffer(
+    store: Store, board: str, board_state: BoardState, thresholds: Thresholds = THRESHOLDS
+) -> ReplayBuffer:
+    head = board_state.head
+    after = max(head.seq - thresholds.replay_records, board_state.resumable_seq)
+    return refill(board_state, list(records(store, board, after, head.seq)), thresholds)
 
 
 def reader(store: Store, board: str) -> Callable[[int], Record]:
@@ -84,16 +120,17 @@ def reader(store: Store, board: str) -> Callable[[int], Record]:
 
 def finish_forgetting(store: Store, board: str) -> None:
     """Rewrite a log that ends in `Forget`. Any number of processes may try at once."""
-    rewritable = able(store, Rewritable, "forget")
     log = list(paced(records(store, board)))
     if log and isinstance(to_entry(log[-1]).event, Forget):
-        rewritable.rewrite(board, rewritten(log))
+        store.rewrite(board, rewritten(log))
 
 
-def _from_snapshot(store: Store, board: str, data: bytes) -> BoardState | None:
+def _from_snapshot(
+    store: Store, board: str, data: bytes, outline: bool = False
+) -> BoardState | None:
     """A snapshot only saves time, so a bad one is passed over."""
     try:
-        board_state = decode_snapshot(data)
+        board_state = decode_snapshot(data, outline)
     except ProtocolError as error:
         logger.warning("board %s: opening from the log, since %s", board, error)
         return None
@@ -106,7 +143,7 @@ def _from_snapshot(store: Store, board: str, data: bytes) -> BoardState | None:
 def run_job(store: Store, board: str, job: Job) -> Fetched | bool:
     if isinstance(job, Commit):
         return store.append(board, job.after, job.records)
-    # Reading from one record back shows that the log is still the one that the core knows.
+    # Reading from one record back shows that the log is still the one that the room knows.
     page = store.read(board, job.after.seq - 1, PAGE_RECORDS)
     if not page or page[0].head != job.after:
         return Fetched(None, False, [])

@@ -14,7 +14,7 @@ from dotboard.schema import Allow
 from dotboard.schema.builtin import BUILT_IN
 from dotboard.server import Limits
 from dotboard.sync.client.events import Event
-from dotboard.sync.policy.permissions import COMMANDS
+from dotboard.sync.policy.policy import COMMANDS
 
 DOCS = Path(__file__).parents[2] / "docs"
 

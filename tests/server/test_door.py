@@ -9,7 +9,7 @@ from dotboard.store import UnknownBoard
 from dotboard.store.door import read_door
 from dotboard.store.memory import MemoryStore
 from dotboard.store.reading import load_board
-from dotboard.sync.identity import from_invite
+from dotboard.sync.policy.identity import from_invite
 from tests.live import serving
 
 OLGA, SECRET = Identity("olga", "owner"), "s" * 16

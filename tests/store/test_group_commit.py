@@ -8,8 +8,7 @@ from dotboard.crdt import ops
 from dotboard.server import BoardServer, Identity
 from dotboard.store import Head, Record, open_store
 from dotboard.store.sqlite import SqliteStore
-from dotboard.sync.log.entries import START
-from dotboard.sync.room.effects import Commit
+from dotboard.sync.log.entries import START, Commit
 from tests.store.boards import run_sql
 
 

@@ -7,7 +7,7 @@ from dotboard.protocol.client_messages import parse_hello
 from dotboard.protocol.frames import decode_frame, encode_frames
 from dotboard.sync.client.client import Client
 from dotboard.sync.client.events import Event, Reply
-from dotboard.sync.identity import Identity, from_host
+from dotboard.sync.policy.identity import Identity, from_host
 
 _actors = itertools.count(1)
 

@@ -12,7 +12,7 @@ from dotboard.store.reading import (
     run_job,
 )
 from dotboard.sync.policy.hooks import Hooks
-from dotboard.sync.room.effects import Close, Consult, Send, Stream
+from dotboard.sync.room.effects import Authorize, Close, Send, Stream
 from dotboard.sync.room.history import Past
 from dotboard.sync.room.room import Room
 from tests.sync.player import Player
@@ -66,7 +66,7 @@ class Table:
             if isinstance(effect, Close):
                 player.hear(encode_frames([effect.message])[0])
                 player.cut()
-            elif isinstance(effect, Consult):
+            elif isinstance(effect, Authorize):
                 self.consults.append(effect)
             elif isinstance(effect, Send | Stream):
                 for parcel in [effect.parcel] if isinstance(effect, Send) else effect.parcels:

@@ -4,7 +4,7 @@ from hypothesis import given
 
 from dotboard.crdt import State, materialize
 from dotboard.schema import RETRO, Field, Kind, Place, Schema
-from dotboard.sync.policy.checks import empty_among
+from dotboard.sync.room.checks import empty_among
 from dotboard.testing.history import merged
 from tests.crdt.planner import PLANNER
 from tests.properties import arbitrary

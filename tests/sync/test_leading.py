@@ -4,11 +4,12 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import commands
+from dotboard.protocol.answers import Member
 from dotboard.protocol.packing import unpack
 from dotboard.schema import AtMost, Field, Kind, Place, Schema
 from dotboard.sync.log.entries import Forget
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot
-from dotboard.sync.policy.members import Member, members_of
+from dotboard.sync.room.members import members_of
 from tests.sync.table import Table
 
 WITHOUT_STOP = commands.Configure(columns=["start", "continue"])

@@ -6,9 +6,8 @@ from dotboard.crdt import ops
 from dotboard.protocol import commands
 from dotboard.schema import RETRO, Field, Flag, Kind
 from dotboard.store.reading import run_job
-from dotboard.sync.log.entries import Archive
+from dotboard.sync.log.entries import Archive, Commit
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot, replay
-from dotboard.sync.room.effects import Commit
 from tests.sync.table import Table
 
 

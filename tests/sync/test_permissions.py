@@ -4,7 +4,7 @@ from dotboard.crdt import ops
 from dotboard.crdt.ops._registry import OPERATIONS
 from dotboard.protocol import commands
 from dotboard.schema import RETRO
-from dotboard.sync.policy.permissions import COMMANDS
+from dotboard.sync.policy.policy import COMMANDS
 from tests.sync.table import Table
 
 PLACE = ("start", "V")

@@ -47,15 +47,16 @@ class Precedence:
             self._others[origin] = since_seq, time.monotonic() + _HOLD_S
         self._heard.set()
 
-    async def give_way(self) -> bool:
-        """Wait while another process is first in line. Returns whether one was."""
-        has_waited, until = False, time.monotonic() + 2 * _HOLD_S
-        while self._others and (wait_s := min(self._wait_s(), until - time.monotonic())) > 0:
-            has_waited = True
+    def is_another_first(self) -> bool:
+        return bool(self._others) and self._wait_s() > 0
+
+    async def give_way(self) -> None:
+        """Wait while another process is first in line."""
+        until = time.monotonic() + 2 * _HOLD_S
+        while (wait_s := min(self._wait_s(), until - time.monotonic())) > 0:
             self._heard.clear()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._heard.wait(), wait_s)
-        return has_waited
 
     def _wait_s(self) -> float:
         now, own = time.monotonic(), (self._since_seq, self._watcher.origin)

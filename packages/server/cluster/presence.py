@@ -14,9 +14,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ...protocol.server_messages import Attendee
-from ...store.abilities import Watchable, able
 from ...store.base import StoreError
-from ...sync.identity import digest_of
+from ...sync.policy.identity import digest_of
 from ..backend import Backend
 from .watcher import Watcher
 
@@ -28,7 +27,7 @@ _GRACE_S = 0.25  # How long another process may take to store a signal that it h
 
 
 @dataclass
-class _Party:
+class _OpenBoard:
     """One board that is open here."""
 
     show: Callable[[People], None]
@@ -39,10 +38,10 @@ class _Party:
         self.show([person for people in self.others.values() for person in people])
 
 
-class Company:
+class ClusterPresence:
     def __init__(self, backend: Backend, watcher: Watcher) -> None:
         self._backend, self._watcher = backend, watcher
-        self._parties: dict[str, _Party] = {}
+        self._boards: dict[str, _OpenBoard] = {}
         self._shared: set[str] = set()
         self._opened: set[str] = set()
         """Boards about which the other processes are to be asked."""
@@ -60,19 +59,19 @@ class Company:
 
     def open(self, board: str, show: Callable[[People], None]) -> None:
         """`show` gets the people of the other processes, whenever they change."""
-        self._parties[board] = _Party(show)
+        self._boards[board] = _OpenBoard(show)
         self._opened.add(board)
 
     def tell(self, board: str, own: People) -> None:
-        if (party := self._parties.get(board)) and party.own != own:
-            party.own = own
-            if party.others:
+        if (opened_board := self._boards.get(board)) and opened_board.own != own:
+            opened_board.own = own
+            if opened_board.others:
                 self._changed.add(board)
 
     def close(self, board: str, show: Callable[[People], None]) -> None:
-        # If a later room has opened the same board since, its party must stay.
-        if board in self._parties and self._parties[board].show == show:
-            del self._parties[board]
+        # If a later room has opened the same board since, its entry must stay.
+        if board in self._boards and self._boards[board].show == show:
+            del self._boards[board]
             self._opened.discard(board)
             self._changed |= self._shared & {board}
             self._shared.discard(board)
@@ -81,31 +80,31 @@ class Company:
     def hear(self, origin: bytes, opened: Sequence[str], people: dict[str, People | None]) -> None:
         """`people` has None for a board that the process has closed."""
         self._heard_at[origin] = time.monotonic()
-        for board in filter(self._parties.__contains__, {*opened, *people}):
-            party = self._parties[board]
-            if (theirs := people.get(board, party.others.get(origin, ()))) is None:
+        for board in filter(self._boards.__contains__, {*opened, *people}):
+            opened_board = self._boards[board]
+            if (theirs := people.get(board, opened_board.others.get(origin, ()))) is None:
                 self._part(board, origin)
                 continue
-            if board in opened or origin not in party.others:
+            if board in opened or origin not in opened_board.others:
                 self._changed.add(board)
-            party.others[origin] = theirs
+            opened_board.others[origin] = theirs
             self._shared.add(board)
-            party.show_others()
+            opened_board.show_others()
 
     def start_over(self) -> None:
         """Signals may have been missed, so the others are asked again, and told again."""
         for board in self._shared:  # a process that has closed the board will not answer
-            party = self._parties[board]
-            party.others = dict.fromkeys(party.others, ())
-            party.show_others()
-        self._opened.update(self._parties)
+            opened_board = self._boards[board]
+            opened_board.others = dict.fromkeys(opened_board.others, ())
+            opened_board.show_others()
+        self._opened.update(self._boards)
         self._changed |= self._shared
 
     def _part(self, board: str, origin: bytes) -> None:
-        party = self._parties[board]
-        if party.others.pop(origin, None):
-            party.show_others()
-        if not party.others:
+        opened_board = self._boards[board]
+        if opened_board.others.pop(origin, None):
+            opened_board.show_others()
+        if not opened_board.others:
             self._shared.discard(board)
 
     # Signalling
@@ -115,7 +114,7 @@ class Company:
         now = time.monotonic()
         for origin in [origin for origin, at in self._heard_at.items() if polled_at - at > FADE_S]:
             del self._heard_at[origin]
-            for board in [b for b in self._shared if origin in self._parties[b].others]:
+            for board in [b for b in self._shared if origin in self._boards[b].others]:
                 self._part(board, origin)
                 self._opened.add(board)  # if the process was only held up, it will answer
         if now < self._retry_at or (self._sending and not self._sending.done()):
@@ -130,9 +129,9 @@ class Company:
         opened, changed, self._opened, self._changed = self._opened, self._changed, set(), set()
         people = {board: self._publishable(board) for board in changed}
         try:
-            await self._watcher.signal("company", list(opened), people)
+            await self._watcher.signal("presence", list(opened), people)
         except StoreError:  # Boards work without this signal, and the poll reports the outage.
-            self._opened |= opened & self._parties.keys()
+            self._opened |= opened & self._boards.keys()
             self._changed |= changed
             self._retry_at = time.monotonic() + HEARTBEAT_S
         self._sent_at = time.monotonic()
@@ -140,10 +139,10 @@ class Company:
             self._late_at = self._sent_at
 
     def _publishable(self, board: str) -> People | None:
-        if (party := self._parties.get(board)) is None:
+        if (opened_board := self._boards.get(board)) is None:
             return None
         erased = self._erased
-        return [p for p in party.own if not (erased and digest_of(p["user"]) in erased)]
+        return [p for p in opened_board.own if not (erased and digest_of(p["user"]) in erased)]
 
     async def leave(self) -> None:
         """Tell the other processes that this one is stopping, so that its people go at once."""
@@ -151,7 +150,7 @@ class Company:
             await asyncio.wait([self._sending], timeout=HEARTBEAT_S)
         if boards := self._shared | self._changed:
             with suppress(StoreError, TimeoutError):
-                farewell = self._watcher.signal("company", [], dict.fromkeys(boards))
+                farewell = self._watcher.signal("presence", [], dict.fromkeys(boards))
                 await asyncio.wait_for(farewell, HEARTBEAT_S)
 
     # Erasing
@@ -171,8 +170,7 @@ class Company:
         self._changed |= self._shared
 
     async def _clear(self) -> None:
-        store = able(self._backend.store, Watchable, "erase a user")
-        await self._backend.commits.run(store.clear_signals)
+        await self._backend.run(self._backend.store.clear_signals)
         await self._watcher.signal("cleared")
         self.start_over()
 

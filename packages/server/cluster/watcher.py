@@ -1,7 +1,7 @@
 """The one poll of a process: which logs have changed, and what other processes have signalled.
 
-A store that keeps news makes this cheap, however many boards are idle. Every board that is watched
-is also looked at now and then, since a restored backup and a process of release 0.1 make no news.
+The store's news makes this cheap, however many boards are idle. Every board that is watched is also
+looked at now and then, since a restored backup makes no news.
 """
 
 import asyncio
@@ -13,13 +13,12 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
 from ...protocol.packing import pack, unpack
-from ...store.abilities import Ringing, Watchable, able
 from ...store.base import NEWS_KEPT_S, StoreError
 from ...sync.log.entries import Head
 from ..backend import Backend
 
 _SWEEP_BOARDS = 500  # at a time, since asking about one takes some microseconds
-_LEAST_POLL_S = 0.01  # however often the store rings
+_LEAST_POLL_S = 0.01  # however often the store notifies
 _QUIET_S, _QUIET_FACTOR = 5.0, 3  # after this long with no news, polls are this much rarer
 _FEED_SWEEP_S = 30.0
 _SWEEP_S = 1.0
@@ -29,28 +28,28 @@ Signal: TypeAlias = tuple[Any, ...]
 """A signal's sender, its kind and its arguments. A signal of an unknown kind is ignored."""
 
 
-class Alarm:
+class Subscription:
     """Collects the boards that have changed, for a task that comes to look when it has time."""
 
     def __init__(self) -> None:
         self._boards: set[str] | None = set()
-        self._rung = asyncio.Event()
+        self._notified = asyncio.Event()
 
-    def ring(self, board: str | None) -> None:
+    def notify(self, board: str | None) -> None:
         """None says that any board may have changed."""
         if board is None:
             self._boards = None
         elif self._boards is not None:
             self._boards.add(board)
-        self._rung.set()
+        self._notified.set()
 
     def take(self) -> set[str] | None:
         boards, self._boards = self._boards, set()
-        self._rung.clear()
+        self._notified.clear()
         return boards
 
     async def wait(self) -> set[str] | None:
-        await self._rung.wait()
+        await self._notified.wait()
         return self.take()
 
 
@@ -66,10 +65,10 @@ class Watcher:
         self._unswept: deque[str] = deque()
         self._posted: list[tuple[object, ...]] = []
         self._posting: asyncio.Task[None] | None = None
-        self._ring_due = False
+        self._notify_due = False
         self._watching: defaultdict[str, set[Tell]] = defaultdict(set)
-        self._alarms: set[Alarm] = set()
-        self._of_all: set[Alarm] = set()
+        self._subscriptions: set[Subscription] = set()
+        self._of_all: set[Subscription] = set()
         self._cursor: object = None
         self._has_missed = False
         self._news_at = self._polled_at = self._swept_at = self._feeds_swept_at = time.monotonic()
@@ -84,58 +83,54 @@ class Watcher:
             del self._watching[board]
 
     @contextmanager
-    def alarm(self, board: str | None = None) -> Iterator[Alarm]:
-        """An alarm for changes to one board, or to any. It also rings when the server stops."""
-        alarm, last = Alarm(), list[Head | None]()
+    def subscribe(self, board: str | None = None) -> Iterator[Subscription]:
+        """Subscribe to changes of one board, or of any. It is also notified when the server stops."""
+        subscription, last = Subscription(), list[Head | None]()
 
         def tell(head: Head | None) -> None:
             if last != [head]:
                 last[:] = [head]
-                alarm.ring(board)
+                subscription.notify(board)
 
-        self._alarms.add(alarm)
+        self._subscriptions.add(subscription)
         if board is None:
-            self._of_all.add(alarm)
+            self._of_all.add(subscription)
         else:
             self.watch(board, tell)
         try:
-            yield alarm
+            yield subscription
         finally:
-            self._alarms.discard(alarm)
-            self._of_all.discard(alarm)
+            self._subscriptions.discard(subscription)
+            self._of_all.discard(subscription)
             if board is not None:
                 self.unwatch(board, tell)
 
     async def signal(self, *message: object) -> None:
-        store = able(self._backend.store, Watchable, "reach other processes")
-        await self._backend.commits.run(store.signal, [pack((self.origin, *message))])
-        self.ring()
+        await self._backend.run(self._backend.store.signal, [pack((self.origin, *message))])
+        self.notify()
 
     def post(self, *message: object) -> None:
         """Send a signal without waiting. Such signals go out in order, but may be lost."""
         self._posted.append(message)
         self._start_posting()
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         """Where the store can, wake the other processes before their next poll."""
-        if isinstance(self._backend.store, Ringing):
-            self._ring_due = True
-            self._start_posting()
+        self._notify_due = True
+        self._start_posting()
 
     def _start_posting(self) -> None:
         if not self._posting or self._posting.done():
             self._posting = asyncio.create_task(self._post())
 
     async def _post(self) -> None:
-        store = self._backend.store
-        with suppress(RuntimeError):  # the server has stopped, and its threads with it
-            while self._posted or self._ring_due:
+        while self._posted or self._notify_due:
+            with suppress(StoreError):
                 if self._posted:
-                    with suppress(StoreError):
-                        await self.signal(*self._posted.pop(0))
-                elif isinstance(store, Ringing):
-                    self._ring_due = False
-                    await self._backend.commits.run(store.ring)
+                    await self.signal(*self._posted.pop(0))
+                else:
+                    self._notify_due = False
+                    await self._backend.run(self._backend.store.notify)
                     await asyncio.sleep(_LEAST_POLL_S)
 
     async def run(self, after_poll: Callable[[float], None]) -> None:
@@ -146,7 +141,7 @@ class Watcher:
             with suppress(RuntimeError):  # the loop has been closed
                 loop.call_soon_threadsafe(self._woken.set)
 
-        stop_listening = store.listen(wake) if isinstance(store, Ringing) else None
+        stop_listening = store.listen(wake)
         try:
             while True:
                 self._woken.clear()
@@ -164,25 +159,23 @@ class Watcher:
                 if (early_s := self._polled_at + _LEAST_POLL_S - time.monotonic()) > 0:
                     await asyncio.sleep(early_s)
         finally:
-            if stop_listening:
-                stop_listening()
+            stop_listening()
             if self._posting:
                 self._posting.cancel()
             self.started.set()
-            for alarm in self._alarms:
-                alarm.ring(None)
+            for subscription in self._subscriptions:
+                subscription.notify(None)
 
     async def _poll(self) -> None:
-        store, run, now = self._backend.store, self._backend.commits.run, time.monotonic()
-        is_blind, has_news = True, False  # blind: the news does not tell all that has changed
-        if isinstance(store, Watchable):
-            news = await run(store.news, self._cursor)
-            is_blind = news.heads is None or now - self._polled_at > NEWS_KEPT_S
-            if self._has_missed and not is_blind:  # Report a long gap in the news only once.
-                self._hear(None)
-            self._has_missed = is_blind and self.started.is_set()
-            self._cursor, has_news = news.cursor, bool(news.heads or news.signals)
-            self._spread(news.heads or {}, news.signals)
+        store, run, now = self._backend.store, self._backend.run, time.monotonic()
+        news = await run(store.news, self._cursor)
+        # The process is blind if the news does not tell all that has changed.
+        is_blind = news.heads is None or now - self._polled_at > NEWS_KEPT_S
+        if self._has_missed and not is_blind:  # Report a long gap in the news only once.
+            self._hear(None)
+        self._has_missed = is_blind and self.started.is_set()
+        self._cursor, has_news = news.cursor, bool(news.heads or news.signals)
+        self._spread(news.heads or {}, news.signals)
         self._polled_at = now
         self._news_at = now if is_blind or has_news else self._news_at
 
@@ -192,8 +185,8 @@ class Watcher:
             self._tell({board: heads.get(board) for board in boards})
         if now - self._feeds_swept_at > (_SWEEP_S if is_blind else _FEED_SWEEP_S):
             self._feeds_swept_at = now
-            for alarm in self._of_all:
-                alarm.ring(None)
+            for subscription in self._of_all:
+                subscription.notify(None)
 
     def _to_sweep(self, is_blind: bool) -> list[str]:
         if is_blind:
@@ -203,9 +196,9 @@ class Watcher:
 
     def _spread(self, heads: Mapping[str, Head | None], signals: list[bytes]) -> None:
         self._tell(heads)
-        for alarm in self._of_all:
+        for subscription in self._of_all:
             for board in heads:
-                alarm.ring(board)
+                subscription.notify(board)
         for signal in map(unpack, signals):
             if signal[0] != self.origin:
                 self._hear(signal)

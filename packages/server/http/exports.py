@@ -21,13 +21,13 @@ _Copy: TypeAlias = tuple[int, Settings, Schema, State]
 
 
 async def exported(
-    request: Request, room: RoomDriver, user: str, format: str, at: int | None = None
+    request: Request, driver: RoomDriver, user: str, format: str, at: int | None = None
 ) -> Response:
     """The board as it stands, or as it was at a sequence number.
 
     Raises `ClientDisconnect` if the caller leaves first, and the work then stops.
     """
-    work = asyncio.create_task(_export(room, user, format, at))
+    work = asyncio.create_task(_export(driver, user, format, at))
     leaving = asyncio.create_task(_until_gone(request))
     try:
         await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
@@ -44,9 +44,9 @@ async def _until_gone(request: Request) -> None:
         pass
 
 
-async def _export(room: RoomDriver, user: str, format: Any, at: int | None) -> Response:
-    seq = room.core.head.seq if at is None else min(room.core.head.seq, at)
-    past = None if at is None else await questions.state_at(room, user, seq)
+async def _export(driver: RoomDriver, user: str, format: Any, at: int | None) -> Response:
+    seq = driver.room.head.seq if at is None else min(driver.room.head.seq, at)
+    past = None if at is None else await questions.state_at(driver, user, seq)
 
     def look(board_state: BoardState) -> _Copy:
         if past is None:
@@ -65,5 +65,5 @@ async def _export(room: RoomDriver, user: str, format: Any, at: int | None) -> R
         pause()  # Freeing a large view is a long step of its own.
         return seq, text.encode()
 
-    seq, text = await room.compute(user, "read", look, write)
+    seq, text = await driver.compute(user, "read", look, write)
     return Response(text, headers={"Dotboard-Seq": str(seq)}, media_type=MEDIA_TYPES[format])

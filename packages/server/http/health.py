@@ -2,7 +2,6 @@
 
 import asyncio
 
-from ...store.abilities import Checkable
 from ..rooms import Rooms
 
 DEADLINE_S = 3.0
@@ -10,9 +9,9 @@ DEADLINE_S = 3.0
 
 class Health:
     def __init__(self) -> None:
-        self._probe: asyncio.Future[object] | None = None
+        self._probe: asyncio.Future[None] | None = None
 
-    async def trouble(self, rooms: Rooms) -> str | None:
+    async def fault(self, rooms: Rooms) -> str | None:
         """What is wrong, or None. Raises the store's error, if it gives one."""
         if rooms.closing:
             return "the server is shutting down"
@@ -20,11 +19,7 @@ class Health:
             return "the store is refusing writes"
         # Requests share one probe, so that a store that hangs takes only one thread.
         if self._probe is None or self._probe.done() or self._probe.get_loop() is not rooms.loop:
-            store, run = rooms.backend.store, rooms.backend.commits.run
-            if isinstance(store, Checkable):
-                self._probe = run(store.check_writable)
-            else:
-                self._probe = run(store.heads, ["healthz"])
+            self._probe = rooms.backend.run(rooms.backend.store.check_writable)
             # Take the probe's error, since no request may be waiting for it any more.
             self._probe.add_done_callback(lambda done: done.cancelled() or done.exception())
         probe = self._probe

@@ -12,7 +12,7 @@ from ...store import Store
 from ...store.base import StoreError
 from ...store.catalog import BoardInfo, create_board
 from ...sync.log.board_state import BoardState
-from .. import new_board as founding
+from .. import new_board
 from ..driver import RoomDriver
 
 
@@ -39,25 +39,25 @@ def read_next_board(body: bytes) -> NextBoard:
     return wanted
 
 
-async def template_after(room: RoomDriver) -> founding.Template:
+async def template_after(driver: RoomDriver) -> new_board.Template:
     """A board may have very many actions, so they are copied as a job that takes turns."""
-    template = await room.share.run(
-        "read", founding.template_like, await room.read(BoardState.copy)
+    template = await driver.budget.run(
+        "read", new_board.template_like, await driver.read(BoardState.copy)
     )
-    if room.core.ended:  # the copy may hold the words of a user who has been erased meanwhile
-        raise StoreError(f"board {room.id!r} was closed while it was copied: try again")
+    if driver.room.ended:  # the copy may hold the words of a user who has been erased meanwhile
+        raise StoreError(f"board {driver.id!r} was closed while it was copied: try again")
     return template
 
 
-async def start_after(room: RoomDriver, wanted: NextBoard) -> BoardInfo:
+async def start_after(driver: RoomDriver, wanted: NextBoard) -> BoardInfo:
     """The new board keeps the old one's metadata, by which a host knows whose it is."""
-    metadata, template = await room.read(lambda old: old.metadata), await template_after(room)
+    metadata, template = await driver.read(lambda old: old.metadata), await template_after(driver)
     if wanted.mode and "action" not in BUILT_IN[wanted.mode].kinds:
         template = template._replace(deltas=(), sources={})
 
     def make(store: Store) -> BoardInfo:
-        plan = founding.plan(wanted.mode, None, wanted.model_dump(exclude={"mode"}), template)
+        plan = new_board.plan(wanted.mode, None, wanted.model_dump(exclude={"mode"}), template)
         content = plan.deltas, plan.schema, metadata, template.sources
         return create_board(store, plan.settings, None, *content)
 
-    return await room.backend.commits.run(make, room.backend.store)
+    return await driver.backend.run(make, driver.backend.store)

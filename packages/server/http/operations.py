@@ -1,4 +1,6 @@
-"""Makes the deltas that a caller's client would have made, on the server's own copy of the board.
+"""Does the operations of an HTTP request, whose caller has no client.
+
+The server makes the deltas that a client would have made, on its own copy of the board.
 
 The dots come from the idempotency key and the board's secret. So a retry has the same dots as the
 first try, in any process, and the log answers it as it answers a client's resend.
@@ -9,8 +11,6 @@ import hashlib
 import secrets
 import time
 from base64 import urlsafe_b64encode
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any
 
@@ -22,65 +22,117 @@ from ...crdt.operation import check_limits
 from ...crdt.performing import perform
 from ...crdt.replacing import replacing_only
 from ...crdt.state import State, only, subjects_of
-from ...protocol.frames import Parcel
 from ...protocol.packing import pack
-from ...protocol.server_messages import Closing
+from ...protocol.server_messages import RefusalMessage
 from ...sync.client.actor_ids import voice_of
-from ...sync.identity import Credentials, digest_of
 from ...sync.log.board_state import BoardState
-from ...sync.room.effects import Ask, Consult
-from ...sync.room.session import Claim
-from ...sync.room.submission import UNKNOWN, Submission, read_submission, refusal_for
-from ..consulting import consult
-from ..driver import Guest, RoomDriver
+from ...sync.policy.identity import Credentials, digest_of
+from ...sync.refusal import UNKNOWN, Refusal, refusal_for
+from ...sync.room.effects import Authorize, Close, Effect, Send
+from ...sync.room.session import Claim, Message
+from ..authorization import authorize
+from ..driver import RoomDriver
 from ..rooms import Rooms
-from ..send_queue import Outlet
+from ..throttle import ConnectionRate
 from .operation_body import OperationsBody, RelativePlace, RequestedOperation
 
 
-def submissions_for(
-    user: str, body: OperationsBody, key: str | None, board_state: BoardState
-) -> tuple[Claim, list[Submission]]:
-    """Each operation is made on the result of those before it. The ledger is left as it was."""
-    claim, dots = _dots(board_state.secret, user, body, key)
-    submissions = []
-    with _as_seen_by(user, board_state) as doc:
+class Unanswered(Exception):
+    """Not every operation has its answer. The first ones may have been committed."""
+
+    def __init__(self, message: str, reason: str = "unavailable") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class _Request:
+    """The I/O of a request's session. It collects what a connection would be sent."""
+
+    def __init__(self, user: str) -> None:
+        self.user_digest = digest_of(user)
+        self.effects: asyncio.Queue[Effect] = asyncio.Queue()
+
+    def deliver(self, effect: Effect) -> None:
+        self.effects.put_nowait(effect)
+
+    def check_pace(self) -> None:
+        """A request has a deadline of its own."""
+
+
+async def call(
+    rooms: Rooms,
+    driver: RoomDriver,
+    who: Credentials,
+    asked_at: float,
+    body: OperationsBody,
+    key: str | None,
+) -> list[dict[str, str]]:
+    """For each operation, its `id`, or else a `reason` and a `message`."""
+    request, results, limits = _Request(who.user), list[dict[str, str]](), driver.backend.limits
+    rate = ConnectionRate(driver.writes, who.user, driver.wake)
+
+    def prepare(board: BoardState) -> tuple[Claim, list[Message]]:
+        """Making the deltas counts against the user's rate, so it takes half a core at most."""
+        began = time.thread_time()
+        prepared = messages_for(who.user, body, key, board)
+        rate.charge(2 * (time.thread_time() - began) * limits.ops_per_s)
+        return prepared
+
+    claim, messages = await driver.read(prepare)
+    if driver.is_failing or driver.room.ended or rooms.closing:
+        raise Unanswered("the board cannot be written to now")
+    if rooms.logins.is_outdated(who.user, asked_at):
+        raise Unanswered("the login must be checked again")
+    with driver.hosting(request):
+        driver.room.call(request, who, claim, messages, rate)
+        driver.wake()
+        try:
+            async with asyncio.timeout(limits.send_timeout_s):
+                while len(results) < len(messages):
+                    match await request.effects.get():
+                        case Send(_, parcel):
+                            results += map(_result, parcel.messages)
+                        case Authorize() as effect:
+                            await authorize(driver, effect)
+                        case Close(_, message):
+                            raise Unanswered(message["message"], message["reason"])
+        except TimeoutError:
+            # Operations that still wait must not be applied after the caller has got an error.
+            driver.dismiss([request])
+            raise Unanswered("the store or the host did not answer in time") from None
+    return results
+
+
+def _result(answer: Any) -> dict[str, str]:
+    if answer["type"] == "ack":
+        return {"id": answer["dot"]}
+    return {"reason": answer["reason"], "message": answer["message"]}
+
+
+def messages_for(
+    user: str, body: OperationsBody, key: str | None, board: BoardState
+) -> tuple[Claim, list[Message]]:
+    """Each operation is made on the result of those before it. The board is left as it was."""
+    claim, dots = _dots(board.secret, user, body, key)
+    messages: list[Message] = []
+    with board.seen_by(user) as doc:
         for requested, (actor, counter) in zip(body.operations, dots, strict=True):
-            clock, binding = doc.clock(actor, counter), board_state.actors.bindings.get(actor)
+            clock, binding = doc.clock(actor, counter), board.actors.bindings.get(actor)
             if binding and counter <= binding.counter:  # A retry: the log already has the answer.
-                submissions.append(Submission(clock.dot, UNKNOWN))
+                messages.append(_refused(clock.dot, UNKNOWN))
                 continue
             try:
                 delta = _delta(requested, doc, clock)
             except InvalidOperation as error:
-                submissions.append(Submission(clock.dot, refusal_for(error)))
+                messages.append(_refused(clock.dot, refusal_for(error)))
             else:
-                submissions.append(
-                    read_submission({"type": "op", "dot": clock.dot, "delta": delta})
-                )
+                messages.append({"type": "op", "dot": clock.dot, "delta": delta})
                 doc.join(delta)
-    return claim, submissions
+    return claim, messages
 
 
-@contextmanager
-def _as_seen_by(user: str, board_state: BoardState) -> Iterator[Doc]:
-    """Lend an engine that holds what this user may see. What is joined to it is undone after.
-
-    If the user may see everything, this is the ledger's own engine. Otherwise it is the public
-    engine with the user's secrets joined in, so the board is not copied for each request.
-
-    Whatever is joined to it is taken back at the end.
-    """
-    own = board_state.secrets_of(user)
-    sees_all = len(own) == len(board_state.hidden) + len(board_state.sealed)
-    doc = board_state.doc if sees_all else board_state.public()
-    doc.checkpoint()
-    try:
-        if not sees_all:
-            doc.join(board_state.doc.part(own))
-        yield doc
-    finally:
-        doc.roll_back()
+def _refused(dot: Id, refusal: Refusal) -> RefusalMessage:
+    return {"type": "refused", "dot": dot, "reason": refusal.reason, "message": refusal.message}
 
 
 def _dots(
@@ -88,7 +140,7 @@ def _dots(
 ) -> tuple[Claim, list[tuple[str, int]]]:
     """The request's claim, and the actor and counter of each of its operations.
 
-    Each voice (see `sync/voices.py`) gets an actor. The first actor's counters start at a hash of
+    Writes, votes and splices each get an actor, as in a client. The first actor's counters start at a hash of
     the body, so the log shows whether a key is used again with another body.
     """
     request = user, secrets.token_bytes(16) if key is None else key
@@ -128,84 +180,3 @@ def _delta(requested: RequestedOperation, doc: Doc, clock: Clock) -> State:
         for name, held in part.fields.items():
             written.setdefault(name, {}).update(held)
     return check_limits(delta._replace(fields=written))
-
-
-# Hands the operations of an HTTP request to a room, and waits for their answers.
-
-
-class Unanswered(Exception):
-    """Not every operation has its answer. The first ones may have been committed."""
-
-    def __init__(self, message: str, reason: str = "unavailable") -> None:
-        super().__init__(message)
-        self.reason = reason
-
-
-class _Mailbox(Outlet):
-    """Takes what a connection would be sent, and the core's questions for the host."""
-
-    def __init__(self, room: RoomDriver) -> None:
-        super().__init__(True, room.backend.limits)
-        self.items: asyncio.Queue[Any] = asyncio.Queue()
-
-    def put(self, parcel: Parcel) -> None:
-        for message in parcel.messages:
-            self.items.put_nowait(message)
-
-    def close(self, message: Closing) -> None:
-        self.items.put_nowait(message)
-
-    def ask(self, ask: Ask | Consult) -> None:
-        self.items.put_nowait(ask)
-
-
-async def call(
-    rooms: Rooms,
-    room: RoomDriver,
-    who: Credentials,
-    asked_at: float,
-    body: OperationsBody,
-    key: str | None,
-) -> list[dict[str, str]]:
-    """For each operation, its `id`, or else a `reason` and a `message`."""
-    mailbox, results = _Mailbox(room), list[dict[str, str]]()
-    guest = Guest(mailbox, mailbox.ask, digest_of(who.user))
-
-    def prepare(board_state: BoardState) -> tuple[Claim, list[Submission]]:
-        """Making the deltas counts against the user's rate, so it takes half a core at most."""
-        began = time.thread_time()
-        prepared = submissions_for(who.user, body, key, board_state)
-        spent_s = time.thread_time() - began
-        room.writes.charge(who.user, 2 * spent_s * room.backend.limits.ops_per_s)
-        return prepared
-
-    claim, submissions = await room.read(prepare)
-    if room.failing or room.core.ended or rooms.closing:
-        raise Unanswered("the board cannot be written to now")
-    if rooms.is_outdated(who.user, asked_at):
-        raise Unanswered("the login must be checked again")
-    with room.hosting(guest):
-        room.core.call(guest, who, claim, submissions, body.size)
-        room.kick()
-        try:
-            async with asyncio.timeout(room.backend.limits.send_timeout_s):
-                while len(results) < len(submissions):
-                    item = await mailbox.items.get()
-                    if isinstance(item, Consult):
-                        room.core.consulted(guest, await consult(room.core.hooks, item.requests))
-                        room.kick()
-                    else:
-                        results.append(_result(item))
-        except TimeoutError:
-            # Operations that still wait must not be applied after the caller has got an error.
-            room.dismiss([guest])
-            raise Unanswered("the store or the host did not answer in time") from None
-    return results
-
-
-def _result(message: Any) -> dict[str, str]:
-    if message["type"] == "closing":
-        raise Unanswered(message["message"], message["reason"])
-    if message["type"] == "ack":
-        return {"id": message["dot"]}
-    return {"reason": message["reason"], "message": message["message"]}

@@ -18,12 +18,12 @@ from ...protocol.errors import ProtocolError
 from ...protocol.limits import MAX_FRAME_BYTES, MAX_QUERY_LEN
 from ...schema import SchemaError
 from ...store.base import UnknownBoard
-from ...sync.identity import Credentials
-from ...sync.policy.permissions import LEADERS
+from ...sync.policy.identity import Credentials
+from ...sync.policy.policy import LEADERS
+from ...sync.refusal import KEY_REUSED
 from ...sync.room.history import Forgotten
-from ...sync.room.transaction import KEY_REUSED
 from .. import questions
-from ..authentication import Access
+from ..authentication import Authenticator
 from ..backend import SearchOff
 from ..driver import RoomDriver
 from ..metrics import Metrics
@@ -48,9 +48,12 @@ class _Failure(Exception):
 
 
 def http_routes(
-    rooms: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics, publish: bool
+    rooms: Callable[[], Awaitable[Rooms]],
+    authenticator: Authenticator,
+    metrics: Metrics,
+    publish: bool,
 ) -> list[Route]:
-    api = _Api(rooms, access, metrics)
+    api = _Api(rooms, authenticator, metrics)
     handlers = {
         "/boards/{board}/view": api.view,
         "/boards/{board}/search": api.search,
@@ -59,7 +62,7 @@ def http_routes(
         "/search": api.search_boards,
         "/healthz": api.health,
     } | ({"/metrics": api.metrics} if publish else {})
-    cors = access.cors()
+    cors = authenticator.cors()
 
     def route(method: str, path: str, handler: Handler) -> Route:
         methods = [method, "OPTIONS"] if cors else [method]
@@ -72,9 +75,9 @@ def http_routes(
 
 class _Api:
     def __init__(
-        self, rooms: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics
+        self, rooms: Callable[[], Awaitable[Rooms]], authenticator: Authenticator, metrics: Metrics
     ) -> None:
-        self._rooms, self._access, self._metrics = rooms, access, metrics
+        self._rooms, self._authenticator, self._metrics = rooms, authenticator, metrics
         self._health = Health()
         self._new_boards: Throttle | None = None
 
@@ -103,45 +106,47 @@ class _Api:
         return endpoint
 
     async def view(self, request: Request) -> Response:
-        async with self._admit(request) as (room, user):
+        async with self._admit(request) as (driver, user):
             is_past = "at" in request.query_params
             at = _question(request, "state_at", seq="at")["seq"] if is_past else None
-            return await exported(request, room, user, "json", at)
+            return await exported(request, driver, user, "json", at)
 
     async def export(self, request: Request) -> Response:
         format = request.query_params.get("format", "json")
         if format not in MEDIA_TYPES:
             raise _Failure(400, "invalid_shape", f"format must be one of {', '.join(MEDIA_TYPES)}")
-        async with self._admit(request) as (room, user):
-            response = await exported(request, room, user, format)
-            response.headers["Content-Disposition"] = f'attachment; filename="{room.id}.{format}"'
+        async with self._admit(request) as (driver, user):
+            response = await exported(request, driver, user, format)
+            response.headers["Content-Disposition"] = f'attachment; filename="{driver.id}.{format}"'
             return response
 
     async def search(self, request: Request) -> Response:
         question = _search(request)
-        async with self._admit(request) as (room, user):
-            return JSONResponse({"hits": list(await questions.answer(room, user, question))})
+        async with self._admit(request) as (driver, user):
+            return JSONResponse({"hits": list(await questions.answer(driver, user, question))})
 
     async def history(self, request: Request) -> Response:
         question = _question(request, "history", entity="entity", field="field", after="after")
-        async with self._admit(request) as (room, user):
-            return JSONResponse({"revisions": list(await questions.answer(room, user, question))})
+        async with self._admit(request) as (driver, user):
+            return JSONResponse({"revisions": list(await questions.answer(driver, user, question))})
 
     async def operate(self, request: Request) -> Response:
         key, rooms = self._check_post(request), await self._rooms()
         body = await _body(request, rooms.backend.limits.hello_timeout_s)
         await rooms.watcher.started.wait()
         asked_at = time.monotonic()
-        async with self._enter(request) as (room, who):
-            _charge(room.writes, who.user, max(1, len(body) / 1024))
+        async with self._enter(request) as (driver, who):
+            _charge(driver.writes, who.user, max(1, len(body) / 1024))
             try:
                 posted = read_operations_body(body)
             except ProtocolError as error:
                 status = 413 if error.reason == "too_large" else 400
                 raise _Failure(status, error.reason, str(error)) from None
-            room.writes.charge(who.user, max(0, len(posted.operations) - max(1, len(body) / 1024)))
-            results = await call(rooms, room, who, asked_at, posted, key)
-            headers = {"Dotboard-Seq": str(room.core.head.seq)}
+            driver.writes.charge(
+                who.user, max(0, len(posted.operations) - max(1, len(body) / 1024))
+            )
+            results = await call(rooms, driver, who, asked_at, posted, key)
+            headers = {"Dotboard-Seq": str(driver.room.head.seq)}
         refused = next((result for result in results if "reason" in result), None)
         if refused and refused["reason"] == KEY_REUSED.reason:
             raise _Failure(409, *KEY_REUSED)
@@ -151,23 +156,26 @@ class _Api:
 
     async def start_next(self, request: Request) -> Response:
         self._check_post(request)
-        if not self._access.next_boards:
+        if not self._authenticator.next_boards:
             raise _Failure(403, "forbidden", "the host does not let users start boards")
         limits = (await self._rooms()).backend.limits
         body = await _body(request, limits.hello_timeout_s)
-        async with self._enter(request) as (room, who):
-            if await room.read(lambda board_state: board_state.role_of(who)) not in LEADERS:
+        async with self._enter(request) as (driver, who):
+            if (
+                await driver.read(lambda board_state: board_state.access.role_of(who))
+                not in LEADERS
+            ):
                 raise _Failure(403, "forbidden", "only an owner or a facilitator starts a board")
             self._new_boards = self._new_boards or Throttle(limits.new_boards_per_s)
             self._new_boards.forget_the_idle()
             try:
                 wanted = read_next_board(body)
                 # The rate is the board's, since one invite can be used by many users.
-                _charge(self._new_boards, room.id, 1)
-                info = await start_after(room, wanted)
+                _charge(self._new_boards, driver.id, 1)
+                info = await start_after(driver, wanted)
             except (ProtocolError, SchemaError) as error:
                 raise _Failure(400, "invalid_shape", str(error)) from None
-        invites = dict(info.invites) if self._access.by_invite else {}
+        invites = dict(info.invites) if self._authenticator.by_invite else {}
         return JSONResponse({"id": info.id, "invites": invites}, 201)
 
     def _check_post(self, request: Request) -> str | None:
@@ -175,14 +183,17 @@ class _Api:
         headers = request.headers
         if request.method != "POST":
             raise _Failure(405, "invalid_shape", "send this request with POST", Allow="POST")
-        if not self._access.allows_origin(request):
+        if not self._authenticator.allows_origin(request):
             raise _Failure(403, "forbidden", "the page's origin is not among the server's origins")
         # No page can send this type to another site, unless CORS has allowed it first.
         if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             raise _Failure(415, "invalid_shape", "the Content-Type must be application/json")
-        if self._access.by_invite and not _bearer(request):
+        if self._authenticator.by_invite and not _bearer(request):
             raise _Unauthorized
-        if self._access.by_invite and not 16 <= len(headers.get("dotboard-secret", "")) <= 200:
+        if (
+            self._authenticator.by_invite
+            and not 16 <= len(headers.get("dotboard-secret", "")) <= 200
+        ):
             message = (
                 "an invite is shared, so say who writes: send Dotboard-Secret, with 16 to 200"
                 " random characters that you keep"
@@ -208,15 +219,15 @@ class _Api:
         return JSONResponse({"hits": list(map(asdict, hits))})
 
     async def _boards_of(self, request: Request, rooms: Rooms) -> list[str]:
-        if (boards := await self._access.boards_of(request, _bearer(request))) is not None:
+        if (boards := await self._authenticator.boards_of(request, _bearer(request))) is not None:
             return boards
-        if self._access.by_invite:
+        if self._authenticator.by_invite:
             raise _Failure(400, "invalid_shape", "an invite opens one board: name it with ?board=")
-        return list(await rooms.backend.commits.run(rooms.backend.store.summaries))
+        return list(await rooms.backend.run(rooms.backend.store.summaries))
 
     async def health(self, request: Request) -> Response:
-        if trouble := await self._health.trouble(await self._rooms()):
-            raise _Failure(503, "unavailable", trouble)
+        if fault := await self._health.fault(await self._rooms()):
+            raise _Failure(503, "unavailable", fault)
         return JSONResponse({"ok": True})
 
     async def metrics(self, request: Request) -> Response:
@@ -226,9 +237,9 @@ class _Api:
     async def _admit(
         self, request: Request, board: str = ""
     ) -> AsyncIterator[tuple[RoomDriver, str]]:
-        async with self._enter(request, board) as (room, who):
-            _charge(room.reads, who.user, 1)
-            yield room, who.user
+        async with self._enter(request, board) as (driver, who):
+            _charge(driver.reads, who.user, 1)
+            yield driver, who.user
 
     @asynccontextmanager
     async def _enter(
@@ -238,17 +249,17 @@ class _Api:
         who = await self._identify(request, board)
         if not await (await self._rooms()).may_admit(board, who):
             raise _Unauthorized
-        async with (await self._rooms()).borrow(board, fresh=True) as room:
-            if await room.read(lambda board_state: board_state.role_of(who)) is None:
+        async with (await self._rooms()).borrow(board, fresh=True) as driver:
+            if await driver.read(lambda board_state: board_state.access.role_of(who)) is None:
                 raise _Unauthorized
-            yield room, who
+            yield driver, who
 
     async def _identify(self, request: Request, board: str) -> Credentials:
         bearer = _bearer(request)
         # Without a secret, all holders of an invite count as one user. The padding makes this
         # stand-in longer than any secret of a socket, so no socket can be that user.
         secret = request.headers.get("dotboard-secret") or (bearer and f"{bearer:#<256}")
-        if who := await self._access.identify(request, board, bearer, secret):
+        if who := await self._authenticator.identify(request, board, bearer, secret):
             return who
         raise _Unauthorized
 

@@ -3,10 +3,10 @@
 from typing import NamedTuple, Self
 
 from ...crdt.dots import Id, actor_of, split_dot
-from ..identity import NOBODY
-from ..policy.permissions import Refusal
+from ..policy.identity import NOBODY
+from ..refusal import Refusal
+from ..rollback import Rollback
 from .entries import Entry
-from .rollback import Rollback
 
 SERVER_ACTOR = "_server"
 

@@ -4,20 +4,20 @@ from collections.abc import Iterable, Mapping
 
 from ...crdt.dots import Id
 from ...crdt.operation import read_operation
-from ...crdt.parts import class_names, parts_of
+from ...crdt.parts import parts_of
 from ...crdt.state import State
 from ...protocol.settings import Role, Settings
 from ...schema import Schema, SchemaError
 from ...schema.builtin import BUILT_IN, mode_of
-from ..identity import NOBODY, digest_of
+from ..policy.identity import NOBODY, digest_of
 from .entries import (
     START,
-    Accepted,
     Created,
     Entry,
     Metadata,
     Record,
     Sources,
+    accepted,
     to_record,
     to_records,
 )
@@ -53,8 +53,8 @@ def first_records(
         operation = read_operation(delta)
         if operation.made:
             kinds[operation.dot] = operation.made
-        classes = class_names(operation, parts_of(operation, schema, kinds.get))
-        entry = Entry(now_ms, NOBODY, "", operation.dot, Accepted(delta, classes=classes))
+        event = accepted(operation, len(parts_of(operation, schema, kinds.get)), kinds.get)
+        entry = Entry(now_ms, NOBODY, "", operation.dot, event)
         records += to_records(entry, records[-1].head)
     return records
 

@@ -1,24 +1,24 @@
 """A board's log: its entries, and the hash-chained records that a store keeps them as."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ...crdt.dots import Id
+from ...crdt.operation import Operation
 from ...crdt.state import State
+from ...migrations.log import upgrade_event
 from ...protocol.client_messages import parse_command
-from ...protocol.commands import NEWER_COMMANDS, Command
+from ...protocol.commands import Command
 from ...protocol.errors import ProtocolError
-from ...protocol.old_clients import OLD_MODES
 from ...protocol.packing import pack, unpack
-from ...protocol.settings import NEWER_SETTINGS, Model, Role, Settings
+from ...protocol.settings import Model, Role, Settings
 from ...protocol.state_codec import canonical
 from ...protocol.types import parse_state
 from ...schema import Schema, SchemaError
-from ..policy.permissions import Refusal
+from ..refusal import Refusal
 
-LOG_VERSION = 2
-"""An entry that release 0.1 would read rightly is written as version 1, for a rolling upgrade."""
+LOG_VERSION = 3
 
 
 class Head(NamedTuple):
@@ -45,6 +45,13 @@ class Record(NamedTuple):
         return Head(self.seq, self.hash)
 
 
+class Commit(NamedTuple):
+    """Append these durably, all or none, if the log still ends at `after`."""
+
+    after: Head
+    records: Sequence[Record]
+
+
 Metadata: TypeAlias = Mapping[str, str | int | bool]
 Sources: TypeAlias = Mapping[str, tuple[str, ...]]
 """For each user, the digests of their texts and names that were carried over from another board.
@@ -69,14 +76,20 @@ class Accepted(NamedTuple):
     delta: State
     hidden: bool = False
     """Only its author was told."""
-    held: tuple[Id, ...] | None = None
-    """The operation's entities that stay hidden, whatever they refer to.
+    held: tuple[Id, ...] = ()
+    """The operation's entities that stay hidden, whatever they refer to."""
+    reveals: bool = False
+    """Whether the operation may bring other entities to light than its own."""
+    kinds: Mapping[Id, str] = {}
+    """The kind of each older entity that it writes to, so that a feed need not load the board."""
+    parts: int = 1
+    """How many sequence numbers the operation takes: one for each of its parts."""
 
-    None stands for all of them if `hidden`, and otherwise for none. None also means that the
-    operation reveals no other entity.
-    """
-    classes: tuple[str, ...] = ()
-    """The class of each of its parts, unless it is one of the named operations."""
+
+def accepted(operation: Operation, parts: int, kind_of: Callable[[Id], str | None]) -> Accepted:
+    """The event for an operation that everybody sees."""
+    older = (id for id in operation.subjects if id != operation.dot)
+    return Accepted(operation.delta, kinds={id: kind_of(id) or "" for id in older}, parts=parts)
 
 
 class Spacer(NamedTuple):
@@ -148,15 +161,14 @@ def content_digest(content: State | Model | None) -> bytes:
 
 def to_record(entry: Entry, after: Head) -> Record:
     at_ms, user, name, dot, event = entry
-    version, *content = _flatten(event)
-    body = pack((version, at_ms, user, name, dot, *content))
+    body = pack((LOG_VERSION, at_ms, user, name, dot, *_flatten(event)))
     return Record(after.seq + 1, _hash(after.hash + body), dot, body)
 
 
 def to_records(entry: Entry, after: Head) -> list[Record]:
     """One record for each part of an operation. The last holds all parts, so they apply at once."""
     records = []
-    for part in range(1, len(entry.event.classes) if isinstance(entry.event, Accepted) else 0):
+    for part in range(1, entry.event.parts if isinstance(entry.event, Accepted) else 0):
         records.append(
             to_record(Entry(entry.at_ms, "", "", f"{entry.dot}/{part}", Spacer()), after)
         )
@@ -187,8 +199,8 @@ def to_entry(record: Record) -> Entry:
         case (int(version), *_) if version > LOG_VERSION:
             message = f"the log is of version {version}, and this dotboard reads {LOG_VERSION}"
             raise ProtocolError(f"{message}: upgrade it", "unsupported_version")
-        case (_, int(at_ms), str(user), str(name), str(dot), *event):
-            return Entry(at_ms, user, name, dot, _inflate(event))
+        case (int(version), int(at_ms), str(user), str(name), str(dot), *event):
+            return Entry(at_ms, user, name, dot, _inflate(upgrade_event(version, event)))
     raise ProtocolError(f"the log is damaged: entry {record.seq} cannot be read")
 
 
@@ -201,29 +213,28 @@ def is_operation(record: Record) -> bool:
 
 
 def _flatten(event: Event) -> tuple[Any, ...]:
-    """The lowest log version that can hold the event, followed by the event's fields."""
-    if isinstance(event, Accepted):
-        if event.classes or event.held is not None:
-            return 2, "op", *event
-        return 1, "op", event.delta, event.hidden
-    if isinstance(event, LoggedRefusal):
-        return 1, "refused", event.digest, *event.refusal
-    if isinstance(event, Spacer):
-        return 2, "part"
-    if isinstance(event, Schema):
-        return 2, "schema", event.data
-    if isinstance(event, Archive | Forget | Base | Erased):
-        return 2, type(event).__name__.lower(), *event
-    if not isinstance(event, Created):
-        command = event.model_dump()
-        is_old = NEWER_SETTINGS.isdisjoint(command) and not isinstance(event, NEWER_COMMANDS)
-        return 1 if is_old else 2, "command", command
-    settings = event.settings.model_dump()
-    created = "created", settings, event.invites, event.secret
-    is_old = event.settings.mode in OLD_MODES and NEWER_SETTINGS.isdisjoint(settings)
-    if is_old and not (event.schema or event.metadata or event.sources):
-        return 1, *created
-    return 2, *created, event.schema and event.schema.data, event.metadata, event.sources
+    """The event's tag, followed by its fields."""
+    match event:
+        case Accepted():
+            return "op", *event
+        case Spacer():
+            return ("part",)
+        case Schema():
+            return "schema", event.data
+        case LoggedRefusal():
+            return "refused", event.digest, *event.refusal
+        case Created(settings, invites, secret, schema, metadata, sources):
+            data = schema and schema.data
+            return "created", settings.model_dump(), invites, secret, data, metadata, sources
+        case Archive():
+            return "archive", *event
+        case Forget():
+            return "forget", *event
+        case Base():
+            return "base", *event
+        case Erased():
+            return "erased", *event
+    return "command", event.model_dump()
 
 
 def _inflate(event: list[Any]) -> Event:
@@ -238,8 +249,6 @@ def _inflate(event: list[Any]) -> Event:
             return LoggedRefusal(digest, Refusal(reason, message))
         case ["command", command]:
             return parse_command(command)
-        case ["created", settings, invites, secret]:
-            return Created(Settings(**settings), invites, secret)
         case ["created", settings, invites, secret, data, *rest]:
             return Created(
                 Settings(**settings), invites, secret, data and stored_schema(data), *rest

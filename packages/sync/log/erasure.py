@@ -10,17 +10,15 @@ from itertools import chain
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
-from ...crdt.fields import Text
-from ...crdt.fields.plain import Plain
 from ...crdt.fugue.value import is_text, without
 from ...crdt.register import Entry as Written
 from ...crdt.register import Register, live
 from ...crdt.state import State, without_texts
-from ...crdt.values import Value
 from ...pacing import paced
 from ...protocol import commands
-from ..identity import NOBODY, digest_of
-from ..policy.permissions import Refusal
+from ...schema.shapes import Plain, Text, Value
+from ..policy.identity import NOBODY, digest_of
+from ..refusal import Refusal
 from .actors import Binding
 from .board_state import BoardState
 from .entries import (
@@ -69,7 +67,7 @@ def _texts_in(value: Value) -> list[str]:
 
 class Eraser:
     def __init__(self, board: BoardState, user: str) -> None:
-        """`ledger` is the board as it stands."""
+        """`board` is the board as it stands."""
         self._board, self._user = board, user
         bindings = board.actors.bindings
         self._actors = {actor for actor, held in bindings.items() if held.user == user}
@@ -81,7 +79,7 @@ class Eraser:
 
     def is_mentioned(self, log: Iterable[Record]) -> bool:
         """Whether the board holds anything of the user, if only as a former assignee."""
-        if self._actors or self._carried or self._user in self._board.grants:
+        if self._actors or self._carried or self._user in self._board.access.grants:
             return True
         return any(self._blank(state) != state for state in self._states_to_search(log))
 
@@ -136,7 +134,7 @@ class Eraser:
         bindings, lamport = board.actors.bindings, board.doc.lamport
         for actor in self._actors & bindings.keys():
             bindings[actor] = Binding(NOBODY, "", bindings[actor].counter)
-        board.grants.pop(self._user, None)
+        board.access.grants.pop(self._user, None)
         board.sources = self._others(board.sources)
         board.members.pop(self._user, None)
         board.doc = Doc(self._blank(board.doc.state), board.schema)

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Sequence
 
 from ...crdt.dots import Id, split_dot
 from ...crdt.fugue.value import is_text
-from ...crdt.schema.parts import DELETED
 from ...crdt.state import only
 from ...pacing import paced
 from ...protocol.settings import Model
-from ..identity import NOBODY
+from ...schema.parts import DELETED
+from ..policy.identity import NOBODY
+from ..policy.visibility import targets_of
 from .board_state import BoardState
 from .entries import (
     START,
@@ -27,7 +28,6 @@ from .entries import (
     to_record,
 )
 from .erasure import Eraser
-from .hidden import targets_of
 from .snapshot import encode_snapshot, replay
 
 
@@ -68,7 +68,7 @@ def _base(board: BoardState, log: Iterable[Record]) -> Entry:
         actors.forgotten_gaps[actor] = (*actors.forgotten_gaps.get(actor, ()), *stretches)
     actors.forgotten_counters = {actor: held.counter for actor, held in actors.bindings.items()}
     _empty_the_trash(board)
-    board.trails, board.first_seq = {}, board.head.seq
+    board.history_index, board.first_seq = {}, board.head.seq
     base = Base(encode_snapshot(board), last_operation_seq, last_command_seq)
     return Entry(at_ms, NOBODY, "", "", base)
 

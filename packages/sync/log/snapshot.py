@@ -1,22 +1,24 @@
-"""A ledger as bytes, so that a board opens without replaying its whole log."""
+"""A board's state as bytes, so that a board opens without replaying its whole log."""
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 from ...crdt.doc import Doc
 from ...crdt.dots import actor_of
+from ...migrations.snapshot import Parts, upgrade_snapshot
 from ...pacing import paced
 from ...protocol.packing import pack, seal, unpack, unseal
-from ...protocol.settings import Role, Settings
+from ...protocol.settings import Settings
 from ...protocol.state_codec import decode_state, encode_state
-from ..policy.permissions import Refusal
+from ..policy.access_list import AccessList
+from ..refusal import Refusal
 from .actors import Binding
 from .board_state import BoardState
 from .entries import Base, Forget, Head, Record, check_link, stored_schema, to_entry
 
-_HEADER = b"dBS\x02"
-_OLD_HEADER = b"dBS\x01"  # release 0.1 wrote this one
+SNAPSHOT_VERSION = 3
+_MAGIC = b"dBS"
+
 _AS_THEY_ARE = (
     "secret",
     "created_ms",
@@ -24,17 +26,15 @@ _AS_THEY_ARE = (
     "sources",
     "phase",
     "timer_ends_ms",
-    "archived",
-    "deleted",
-    "is_resetting",
     "timer_paused_ms",
     "current",
+    "archived",
+    "deleted",
     "members",
-    "invites",
-    "grants",
-    "trails",
-    "has_trails",
-    "refusals",
+    "idle_refusals",
+    "is_resetting",
+    "history_index",
+    "has_history_index",
     "resumable_seq",
     "first_seq",
     "rewritten_seq",
@@ -50,6 +50,8 @@ def encode_snapshot(board: BoardState) -> bytes:
         "head": board.head,
         "settings": board.settings.model_dump(),
         "schema": board.stored_schema and board.stored_schema.data,
+        "invites": board.access.invites,
+        "grants": board.access.grants,
         "forgetting": board.forgetting,
         "actors": actors.bindings,
         "makers": sorted(set[str]().union(*actors.makers.values())),
@@ -58,51 +60,47 @@ def encode_snapshot(board: BoardState) -> bytes:
         "lamport": board.doc.lamport,
         "state": encode_state(board.doc.state),
     }
-    return seal(_HEADER, pack(parts))
+    return seal(_MAGIC + bytes([SNAPSHOT_VERSION]), pack(parts))
 
 
-def _parts_of(data: bytes) -> Any:
-    header = _OLD_HEADER if data[:4] == _OLD_HEADER else _HEADER
-    return unpack(unseal(header, data, "a board's snapshot"))
-
-
-def access_in(data: bytes) -> tuple[Head, dict[str, Role], dict[str, Role | None]]:
-    """A snapshot's head, invites and grants. Its state is not decoded."""
-    parts = _parts_of(data)
-    return Head(*parts["head"]), parts["invites"], parts["grants"]
-
-
-def decode_snapshot(data: bytes) -> BoardState:
-    parts = _parts_of(data)
-    board = BoardState()
-    board.has_trails = False
-    for name in parts.keys() & _AS_THEY_ARE:
-        setattr(board, name, parts[name])
-    for name in parts.keys() & _SETS:
-        setattr(board, name, set(parts[name]))
-    board.head = Head(*parts["head"])
-    board.resumable_seq = parts.get("resumable_seq", board.head.seq)
-    board.settings = Settings(**parts["settings"])
-    board.forgetting = Forget(*parts["forgetting"]) if parts.get("forgetting") else None
-    board.doc = Doc(decode_state(parts["state"]))
-    board.doc.lamport = parts["lamport"]
-    board.adopt(stored_schema(parts["schema"]) if parts.get("schema") else None)
-
-    actors = board.actors
-    actors.bindings = {
-        actor: Binding(*binding) for actor, binding in paced(parts["actors"].items())
-    }
-    actors.authors = set(parts.get("authors", parts.get("writers")))
-    for actor in parts.get("makers", actors.bindings):
-        actors.makers.setdefault(actors.bindings[actor].user, set()).add(actor)
-    actors.forgotten_counters, actors.forgotten_gaps, answers = parts.get("forgotten", ({}, {}, {}))
-    actors.old_answers = {dot: refusal and Refusal(*refusal) for dot, refusal in answers.items()}
-    board.votes_cast = Counter(actors.bindings[actor_of(v)].user for v in board.doc.votes)
+def decode_snapshot(data: bytes, outline: bool = False) -> BoardState:
+    """With `outline`, the board's content and its actors are left out, which is far quicker."""
+    parts, board = _parts_of(data), BoardState()
+    board.head, board.settings = Head(*parts["head"]), Settings(**parts["settings"])
+    board.access = AccessList(parts["invites"], parts["grants"])
+    if not outline:
+        _read_content(parts, board)
+    board.adopt(parts["schema"] and stored_schema(parts["schema"]))
     return board
 
 
+def _parts_of(data: bytes) -> Parts:
+    version = min(max(int.from_bytes(data[len(_MAGIC) :][:1]), 1), SNAPSHOT_VERSION)
+    body = unseal(_MAGIC + bytes([version]), data, "a board's snapshot")
+    return upgrade_snapshot(version, unpack(body))
+
+
+def _read_content(parts: Parts, board: BoardState) -> None:
+    for name in _AS_THEY_ARE:
+        setattr(board, name, parts[name])
+    for name in _SETS:
+        setattr(board, name, set(parts[name]))
+    board.forgetting = Forget(*parts["forgetting"]) if parts["forgetting"] else None
+    board.doc = Doc(decode_state(parts["state"]))
+    board.doc.lamport = parts["lamport"]
+
+    actors = board.actors
+    actors.bindings = {actor: Binding(*held) for actor, held in paced(parts["actors"].items())}
+    actors.authors = set(parts["authors"])
+    for actor in parts["makers"]:
+        actors.makers.setdefault(actors.bindings[actor].user, set()).add(actor)
+    actors.forgotten_counters, actors.forgotten_gaps, answers = parts["forgotten"]
+    actors.old_answers = {dot: refusal and Refusal(*refusal) for dot, refusal in answers.items()}
+    board.votes_by_user = Counter(actors.bindings[actor_of(v)].user for v in board.doc.votes)
+
+
 def replay(records: Iterable[Record], board: BoardState | None = None) -> BoardState:
-    """Fold a log from its start, or on from `ledger`. Each record must be the chain's next link."""
+    """Fold a log from its start, or on from `board`. Each record must be the chain's next link."""
     board = board or BoardState()
     for record in paced(records):
         check_link(record, board.head)

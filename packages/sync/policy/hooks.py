@@ -4,22 +4,17 @@ import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from ...crdt import ops
 from ...crdt.dots import Id
-from ...crdt.operation import Operation
-from ...crdt.parts import Part
-from ...crdt.state import State
 from ...crdt.view import View
 from ...errors import DotboardError
 from ...protocol.commands import Command
 from ...protocol.settings import Phase, Settings
-from ..client.standpoint import with_empty_columns
-from ..identity import Identity
-from ..log.board_state import BoardState
-from .permissions import Refusal
+from ..refusal import Refusal
+from .identity import Identity
 
 MAX_MESSAGE_LEN = 1_000
 
@@ -79,9 +74,6 @@ class Hooks:
         self.authorizes, self.validates = authorize is not None, validate is not None
         self._authorize, self._validate, self._failed = authorize, validate, failed
         self._is_async = inspect.iscoroutinefunction(authorize)
-
-    def without_validate(self) -> "Hooks":
-        return Hooks(self.board_id, self._authorize)
 
     def validate(self, context: Context, params: ops.Params | Command) -> Refusal | None:
         assert self._validate
@@ -143,7 +135,23 @@ class Hooks:
         return _plain_refusal(params)
 
 
-def takes(function: object, parameters: tuple[str, ...]) -> bool:
+_HOOK_PARAMETERS = {
+    "authenticate": ("request", "board_id", "token"),
+    "authorize": ("identity", "board_id", "params"),
+    "validate": ("context", "params"),
+    "boards_of": ("request", "token"),
+}
+
+
+def check_hooks(**hooks: object) -> None:
+    """Check the hooks' parameters now. A mistake would otherwise show as refused clients."""
+    for name, hook in hooks.items():
+        parameters = _HOOK_PARAMETERS[name]
+        if hook is not None and not _takes(hook, parameters):
+            raise TypeError(f"{name} must be a function of ({', '.join(parameters)})")
+
+
+def _takes(function: object, parameters: tuple[str, ...]) -> bool:
     """Whether the function takes these arguments. A decorator's own signature is what counts."""
     if not callable(function):
         return False
@@ -164,49 +172,3 @@ def _discard_awaitable(answer: object) -> bool:
     if inspect.iscoroutine(answer):
         answer.close()
     return inspect.isawaitable(answer)
-
-
-# Asks the host's `validate`, and shows it the board as the user may see it.
-
-
-def validate_operation(
-    hooks: Hooks, board: BoardState, who: Identity, operation: Operation, parts: Sequence[Part]
-) -> Refusal | None:
-    for number, part in enumerate(parts):
-
-        def look(number: int = number) -> View:
-            so_far = _without(operation.delta, parts[number:]) if number else State()
-            return _view(board, who.user, so_far)
-
-        context = Context(hooks.board_id, who, board.phase, board.settings, look)
-        if refusal := hooks.validate(context, part.params):
-            return refusal
-    return None
-
-
-def validate_command(
-    hooks: Hooks, board: BoardState, who: Identity, command: Command
-) -> Refusal | None:
-    look = partial(_view, board, who.user, State())
-    return hooks.validate(Context(hooks.board_id, who, board.phase, board.settings, look), command)
-
-
-def _without(delta: State, parts: Sequence[Part]) -> State:
-    """The delta without these parts. They are all writes, since a creation comes first."""
-    later = {(part.subject, part.field) for part in parts}
-    fields = {
-        name: {id: held for id, held in registers.items() if (id, name) not in later}
-        for name, registers in delta.fields.items()
-    }
-    return delta._replace(fields={name: held for name, held in fields.items() if held})
-
-
-def _view(board: BoardState, user: str, earlier_parts: State) -> View:
-    doc = board.public()
-    doc.checkpoint()
-    try:
-        doc.join(board.doc.part(board.secrets_of(user)))
-        doc.join(earlier_parts)
-        return with_empty_columns(doc.view(), board.settings)
-    finally:
-        doc.roll_back()

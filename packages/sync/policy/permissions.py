@@ -3,46 +3,20 @@
 The server enforces these rules, and a client's `can` asks the same ones.
 """
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
 from ...crdt.parts import Part
-from ...crdt.schema.parts import CUSTOM_PREFIX
-from ...protocol import commands
 from ...protocol.limits import MAX_ENTITIES
-from ...protocol.server_messages import Reason
-from ...protocol.settings import ROLES, Phase, Role, Settings
+from ...protocol.settings import Phase, Role, Settings
 from ...schema import Allow, AtMost
-from ..log.hidden import IsHidden, secrecy_of, written_references
-
-
-class Refusal(NamedTuple):
-    reason: Reason | str
-    """One of `Reason`. A newer server may give another string."""
-    message: str
-
-
-ARCHIVED = Refusal("archived", "the board is archived, and takes no changes")
-
-LEADERS: tuple[Role, ...] = ("owner", "facilitator")
-
-COMMANDS: dict[type, tuple[Role, ...]] = {
-    commands.SetPhase: LEADERS,
-    commands.StartTimer: LEADERS,
-    commands.StopTimer: LEADERS,
-    commands.PauseTimer: LEADERS,
-    commands.SetCurrent: LEADERS,
-    commands.SignIn: ROLES,
-    commands.ResetVotes: LEADERS,
-    commands.Configure: LEADERS,
-    commands.AddInvite: LEADERS,
-    commands.RevokeInvites: ("owner",),
-    commands.Grant: ("owner",),
-    commands.DeleteBoard: ("owner",),
-}
+from ...schema.parts import CUSTOM_PREFIX
+from ..refusal import Refusal
+from .policy import LEADERS
+from .visibility import IsHidden, secrecy_of, written_references
 
 
 class Seat(NamedTuple):
@@ -171,28 +145,8 @@ def _by_limits(operation: Operation, seat: Seat) -> Refusal | None:
     return _over(limit) if limit else None
 
 
-def judge_showing(operation: Operation, shown: Set[Id], seat: Seat) -> Refusal | None:
-    """Check the limits for entities about to show. Others may have filled the places meanwhile."""
-    doc = seat.doc
-    if doc.schema.counted_kinds.isdisjoint(map(doc.kind_of, shown)):
-        return None
-    limit = doc.census(seat.author_of).exceeded(
-        operation.delta, seat.user, lambda id: id in shown or not seat.is_hidden(id), shown
-    )
-    return _over(limit) if limit else None
-
-
 def _over(limit: AtMost) -> Refusal:
     where = f"column {limit.column!r}" if limit.column else "the board"
     each = f" for each {' and '.join(limit.per)}" if limit.per else ""
     spelled = f"{where} holds {limit.n} of kind {limit.kind} at most{each}"
     return Refusal("limit", limit.message or spelled)
-
-
-def judge_command(command: commands.Command, role: Role) -> Refusal | None:
-    roles = COMMANDS.get(type(command), ())
-    if isinstance(command, commands.AddInvite) and (command.replace or command.role in LEADERS):
-        roles = ("owner",)  # Replacing shuts people out, and a leader's invite makes new leaders.
-    if role not in roles:
-        return Refusal("forbidden", f"{command.name} is for the {' or a '.join(roles)}")
-    return None

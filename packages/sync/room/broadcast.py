@@ -1,135 +1,126 @@
-"""The connections to one board, and what each is sent of the committed log."""
+"""The sessions of one board, and what each is sent of the committed log."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from ...protocol.client_messages import Hello, Resume
 from ...protocol.frames import Parcel
-from ...protocol.old_clients import for_old_client
 from ...protocol.server_messages import Attendee, Cursor, ServerMessage, Welcome, closing
 from ...protocol.settings import Role
 from ..log.board_state import BoardState
 from ..log.entries import Head
-from .effects import Close, Connection, Effect, Send, Stream
-from .notices import News, Notice, addressed_to, opening
-from .presence import Present, attendees, shown_of, together
+from ..refusal import Refusal
+from .effects import Close, Effect, Send, Stream
+from .presence import Present, attendees, passed_on, shown_of, together
 from .replay_buffer import ReplayBuffer
-from .session import Session
-from .snapshot_cache import Edition
+from .session import Connection, Received, Session
+from .snapshot_cache import PagedState
+from .updates import Addressed, Update, addressed_to, opening
 
-REVOKED = ("revoked", "your access to this board was revoked")
-_EDITION_KEPT_MS = 10_000
+REVOKED = Refusal("revoked", "your access to this board was revoked")
+_SNAPSHOT_KEPT_MS = 10_000
 
 Answers = Mapping[Session, Sequence[ServerMessage]]
 
 
-class Audience:
-    """Call its methods only while the ledger holds nothing that is not committed."""
+class Broadcast:
+    """Call its methods only while the board's state holds nothing that is not committed."""
 
-    def __init__(self, board: BoardState, tail: ReplayBuffer) -> None:
-        self.peers: dict[Connection, Session] = {}
+    def __init__(self, board: BoardState, replay_buffer: ReplayBuffer) -> None:
+        self.sessions: dict[Connection, Session] = {}
         self.effects: list[Effect] = []
         self.presence_stale = False
         self.others: Sequence[Attendee] = ()
         """The people on this board in other processes."""
-        self._board, self._tail = board, tail
-        self._edition: Edition | None = None
-        self._edition_used_ms = 0
+        self._board, self._replay_buffer = board, replay_buffer
+        self._snapshot: PagedState | None = None
+        self._snapshot_used_ms = 0
 
-    def publish(self, news: Sequence[News], answers: Answers) -> None:
-        """Send each peer the news, and then its own answers. A command must be the last news."""
-        notices: list[Notice] = []
-        for seq, told, disclosure, afterwards, _ in news:
-            for notice in told:
-                self._tail.add(seq, notice)
-            notices += told
+    def publish(self, updates: Sequence[Update], answers: Answers) -> None:
+        """Send each session the updates, and then its own answers. A command must come last."""
+        messages: list[Addressed] = []
+        for seq, told, disclosure, afterwards, _ in updates:
+            for message in told:
+                self._replay_buffer.add(seq, message)
+            messages += told
             if disclosure:
-                self._broadcast(notices, (), {})
-                for peer in self._welcomed():
-                    self.effects.append(Stream(peer.connection, self._pages(peer, disclosure)))
-                notices = []
-            notices += afterwards
-        if news or answers:
-            owed_to_all = any(item.disclosure for item in news)
-            self._broadcast(notices, [self._cursor()], answers, owed_to_all)
-        for peer in answers:
-            if peer.claim:
-                self.send(peer, *answers[peer])
-        if news and news[-1].is_command:
+                self._send_to_all(messages, (), {})
+                self.effects += [Stream(s.connection, iter(disclosure)) for s in self._welcomed()]
+                messages = []
+            messages += afterwards
+        if updates or answers:
+            cursor_is_owed = any(update.disclosure for update in updates)
+            self._send_to_all(messages, [self._cursor()], answers, cursor_is_owed)
+        for session in answers:
+            if session.claim:
+                self._send(session, *answers[session])
+        if updates and updates[-1].is_command:
             self._review_roles()
-        if news:
-            self._notice_arrivals()
-
-    def _notice_arrivals(self) -> None:
-        """Presence is not queued, so it can name an entity that is made or shown only later."""
-        board = self._board
-        for peer in self.peers.values():
-            if peer.editing or peer.caret:
-                was, peer.shown = peer.shown, shown_of(peer, board)
-                self.presence_stale |= peer.is_listed and was != peer.shown
+        if updates:
+            self._review_presence()
 
     def _welcomed(self) -> list[Session]:
-        return [peer for peer in self.peers.values() if peer.role]
+        return [session for session in self.sessions.values() if session.role]
 
-    def _broadcast(
-        self, notices: list[Notice], end: Sequence[Cursor], answers: Answers, to_all: bool = False
+    def _send_to_all(
+        self,
+        messages: list[Addressed],
+        end: Sequence[Cursor],
+        answers: Answers,
+        cursor_is_owed: bool = False,
     ) -> None:
-        singled_out = {notice.only for notice in notices}
-        public = [notice.message for notice in notices if notice.only is None]
-        shared: dict[bool, Parcel] = {}
-        for peer in self._welcomed():
-            if peer in answers or peer.who.user in singled_out:
-                self.send(peer, *addressed_to(peer.who.user, notices), *end, *answers.get(peer, ()))
-            elif public or to_all:
-                if peer.is_old not in shared:
-                    shared[peer.is_old] = self._parcel(peer.is_old, [*public, *end])
-                if shared[peer.is_old].messages:
-                    self.effects.append(Send(peer.connection, shared[peer.is_old]))
+        """The sessions that get only the public messages share one parcel."""
+        singled_out = {only for _, only in messages}
+        public = [message for message, only in messages if only is None]
+        shared = Parcel([*public, *end])
+        for session in self._welcomed():
+            if session in answers or session.who.user in singled_out:
+                own = addressed_to(session.who.user, messages)
+                self._send(session, *own, *end, *answers.get(session, ()))
+            elif public or cursor_is_owed:
+                self.effects.append(Send(session.connection, shared))
 
     def _review_roles(self) -> None:
         """A grant or a revoked invite takes effect on open connections."""
         self.presence_stale = True
-        for peer in self._welcomed():
-            role = self._board.role_of(peer.who)
+        for session in self._welcomed():
+            role = self._board.access.role_of(session.who)
             if role is None:
-                self.close(peer, *REVOKED)
-            elif role != peer.role:
-                peer.role = role
-                self.send(peer, {"type": "role", "role": role})
+                self.close(session, REVOKED)
+            elif role != session.role:
+                session.role = role
+                self._send(session, {"type": "role", "role": role})
 
     # Joining
 
     def welcome(
-        self, peer: Session, role: Role, hello: Hello, known: Head | None, now_ms: int
+        self, session: Session, role: Role, hello: Hello, known: Head | None, now_ms: int
     ) -> None:
         """`known` is the log's head at the sequence number of its resume token, if there is one."""
-        board, user, resume = self._board, peer.who.user, hello.get("resume")
+        board, user, resume = self._board, session.who.user, hello.get("resume")
         lost = resume is not None and self._is_of_another_history(resume, known)
         since = resume[0] if resume and not (lost or hello.get("snapshot")) else 0
         resumes = since > 0 and self._reaches(since, user)
-        # A client that resumes keeps the actors that it knows, and the tail names the new ones.
-        from_scratch = peer.is_old or not resumes
+        # A client that resumes keeps the actors that it knows, and the replay names the new ones.
         welcome: Welcome = {
             "type": "welcome",
             "user": user,
-            "actors": tuple(sorted(board.actors.makers.get(user, ()))) if from_scratch else (),
+            "actors": () if resumes else tuple(sorted(board.actors.makers.get(user, ()))),
             "snapshot": not resumes,
             "history_lost": lost,
             "now_ms": now_ms,
+            "schema": board.schema.data,
         }
-        if not peer.is_old:
-            welcome["schema"] = board.schema.data
-            if resume and resume[0] < board.rewritten_seq:
-                welcome["forgotten"] = True
+        if resume and resume[0] < board.rewritten_seq:
+            welcome["forgotten"] = True
         messages: list[ServerMessage] = [welcome, {"type": "role", "role": role}]
-        messages += opening(board, user, board.actors.authors if from_scratch else ())
+        messages += opening(board, user, () if resumes else board.actors.authors)
         if resumes:
-            missed = *self._tail.after(since, None), *self._tail.after(since, user)
-            self.send(peer, *messages, *missed, self._cursor())
+            missed = chain(*(self._replay_buffer.after(since, only) for only in (None, user)))
+            self._send(session, *messages, *missed, self._cursor())
         else:
-            self._send_snapshot(peer, messages, now_ms)
-        peer.role = role
+            self._send_snapshot(session, messages, now_ms)
+        session.role = role
         self.presence_stale = True
 
     def _is_of_another_history(self, resume: Resume, known: Head | None) -> bool:
@@ -138,63 +129,79 @@ class Audience:
         return known is None or self._board.resume_token(known) != resume
 
     def _reaches(self, seq: int, user: str | None) -> bool:
-        return seq >= self._board.resumable_seq and self._tail.reaches(seq, user)
+        return seq >= self._board.resumable_seq and self._replay_buffer.reaches(seq, user)
 
-    def _send_snapshot(self, peer: Session, first: list[ServerMessage], now_ms: int) -> None:
+    def _send_snapshot(self, session: Session, first: list[ServerMessage], now_ms: int) -> None:
         """Send a snapshot, in three parts, so that clients who join together share the first.
 
         The parts are a recent copy of the public state, this user's secrets, and the public deltas
         that came after the copy.
         """
         board = self._board
-        if not (self._edition and self._reaches(self._edition.seq, None)):
-            self._edition = Edition(board.state_for(None), board.head.seq)
-        self._edition_used_ms = now_ms
-        own = Edition(board.doc.part(board.secrets_of(peer.who.user)), board.head.seq)
-        last = [*self._tail.after(self._edition.seq, None), self._cursor()]
-        parcels = chain(
-            [self._parcel(peer.is_old, first)],
-            self._pages(peer, self._edition),
-            self._pages(peer, own),
-            [self._parcel(peer.is_old, last)],
-        )
-        self.effects.append(Stream(peer.connection, parcels))
+        if not (self._snapshot and self._reaches(self._snapshot.seq, None)):
+            self._snapshot = PagedState(board.state_for(None), board.head.seq)
+        self._snapshot_used_ms = now_ms
+        own = PagedState(board.doc.part(board.secrets_of(session.who.user)), board.head.seq)
+        last = [*self._replay_buffer.after(self._snapshot.seq, None), self._cursor()]
+        parcels = chain([Parcel(first)], self._snapshot, own, [Parcel(last)])
+        self.effects.append(Stream(session.connection, parcels))
 
-    def rest(self, now_ms: int) -> None:
+    def free_snapshot(self, now_ms: int) -> None:
         """Let go of the shared snapshot, if nobody has joined for a while."""
-        if now_ms - self._edition_used_ms > _EDITION_KEPT_MS:
-            self._edition = None
+        if now_ms - self._snapshot_used_ms > _SNAPSHOT_KEPT_MS:
+            self._snapshot = None
 
-    # Sending
+    # Presence
+
+    def note_presence(self, received: Received) -> bool:
+        """Take the message if it is about presence. Returns whether it is."""
+        session, message, _ = received
+        if message["type"] == "editing":
+            # A broadcast that names nothing would still tell, by its time, who is typing.
+            self.presence_stale |= self._board.shows_authors
+            session.editing = message["entity"]
+        elif message["type"] == "caret":
+            was, now = (passed_on(c, self._board) for c in (session.caret, message["caret"]))
+            self.presence_stale |= session.is_listed and was != now
+            session.caret = message["caret"]
+        elif message["type"] == "share":
+            self.presence_stale |= session.is_listed
+            session.data = message["data"]
+        else:
+            return False
+        return True
+
+    def _review_presence(self) -> None:
+        """Presence waits for no commit, so it can name an entity that is made or shown later."""
+        for session in self.sessions.values():
+            if session.editing or session.caret:
+                was, session.shown = session.shown, shown_of(session, self._board)
+                self.presence_stale |= session.is_listed and was != session.shown
 
     def announce_presence(self) -> Present:
         self.presence_stale = False
-        for peer in self.peers.values():
-            peer.shown = shown_of(peer, self._board)
+        for session in self.sessions.values():
+            session.shown = shown_of(session, self._board)
         own = attendees(self._welcomed())
         present = Present(own, together(own, self.others, self._board))
         parcel = Parcel([{"type": "presence", "people": present.all}])
-        self.effects += [Send(peer.connection, parcel) for peer in self._welcomed()]
+        self.effects += [Send(session.connection, parcel) for session in self._welcomed()]
         return present
 
-    def send(self, peer: Session, *messages: ServerMessage) -> None:
-        if (parcel := self._parcel(peer.is_old, messages)).messages:
-            self.effects.append(Send(peer.connection, parcel))
+    # One session
 
-    def _parcel(self, is_old: bool, messages: Sequence[ServerMessage]) -> Parcel:
-        doc = self._board.doc
-        return Parcel(for_old_client(messages, doc.schema, doc.kind_of) if is_old else messages)
+    def _send(self, session: Session, *messages: ServerMessage) -> None:
+        if messages:
+            self.effects.append(Send(session.connection, Parcel(messages)))
 
-    def _pages(self, peer: Session, edition: Edition) -> Iterator[Parcel]:
-        return edition.parcels(peer.is_old, partial(self._parcel, peer.is_old))
-
-    def close(self, peer: Session, reason: str, message: str) -> None:
-        peer.closed = True
-        self.remove(peer.connection)
-        self.effects.append(Close(peer.connection, closing(reason, message)))
+    def close(self, session: Session, why: Refusal) -> None:
+        if not session.closed:
+            session.closed = True
+            self.remove(session.connection)
+            self.effects.append(Close(session.connection, closing(*why)))
 
     def remove(self, connection: Connection) -> None:
-        if (peer := self.peers.pop(connection, None)) and peer.role:
+        if (session := self.sessions.pop(connection, None)) and session.role:
             self.presence_stale = True
 
     def _cursor(self) -> Cursor:

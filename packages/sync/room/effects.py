@@ -1,17 +1,15 @@
-"""What the server core asks its driver to do: work on the store, and work on connections."""
+"""What a room asks its driver to do: jobs on the store, and effects on connections."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from ...crdt.dots import Id
 from ...protocol.client_messages import Question
 from ...protocol.frames import Parcel
 from ...protocol.server_messages import Closing
-from ..log.entries import Head, Record
+from ..log.entries import Commit, Head, Record
 from ..policy.hooks import AuthorizationRequest
-
-Connection: TypeAlias = Hashable
-"""Whatever the driver knows a connection by."""
+from .session import Connection
 
 
 class Fetch(NamedTuple):
@@ -23,17 +21,10 @@ class Fetch(NamedTuple):
 
 
 class Fetched(NamedTuple):
-    tail: Sequence[Record] | None
+    records: Sequence[Record] | None
     """None if the log no longer holds `after`: a backup was restored, or the board deleted."""
     more: bool
     found: Sequence[Record]
-
-
-class Commit(NamedTuple):
-    """Append these durably, all or none, if the log still ends at `after`."""
-
-    after: Head
-    records: Sequence[Record]
 
 
 Job: TypeAlias = Fetch | Commit
@@ -64,15 +55,13 @@ class Ask(NamedTuple):
     connection: Connection
     user: str
     question: Question
-    is_old: bool
-    """The client is of release 0.1, so the answer must leave out what that cannot read."""
 
 
-class Consult(NamedTuple):
-    """Await the host's `authorize`, and pass its verdicts to the core's `consulted`."""
+class Authorize(NamedTuple):
+    """Await the host's `authorize`, and pass its results to `Room.authorized`."""
 
     connection: Connection
     requests: Sequence[AuthorizationRequest]
 
 
-Effect: TypeAlias = Send | Stream | Close | Ask | Consult
+Effect: TypeAlias = Send | Stream | Close | Ask | Authorize

@@ -6,38 +6,25 @@ So history holds no secret that the live board keeps: others' history begins at 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from operator import attrgetter
-from typing import NamedTuple
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.fugue.value import TEXT_PREFIX, is_text
 from ...crdt.state import State, only
-from ...crdt.values import Value
 from ...errors import DotboardError
 from ...pacing import paced
+from ...protocol.answers import Revision
 from ...protocol.limits import MAX_HISTORY_LEN, MAX_REVISIONS
-from ...protocol.old_clients import is_old
 from ..log.board_state import BoardState
 from ..log.entries import Accepted, Record, to_entry
 from ..log.history_index import disclosure_in, whole, writes_in
 from ..log.snapshot import replay
-from .text_history import Spell, Spells
+from ..policy.visibility import may_see
+from .text_history import Burst, Bursts
 
 
 class Forgotten(DotboardError):
     """The log no longer goes back that far."""
-
-
-class Revision(NamedTuple):
-    """A value that a field was given."""
-
-    seq: int
-    at_ms: int
-    """When the server took it, in milliseconds since 1970."""
-    field: str
-    value: Value
-    author: str | None
-    """The writer's name, where the board shows authors."""
 
 
 Read = Callable[[int], Record]
@@ -47,17 +34,16 @@ Read = Callable[[int], Record]
 class Past:
     """One entity's history. Once it is made, it can be read on any thread."""
 
-    def __init__(self, board: BoardState, user: str, id: Id, for_old: bool = False) -> None:
-        """`for_old` leaves out the fields that a client of release 0.1 does not know."""
+    def __init__(self, board: BoardState, user: str, id: Id) -> None:
         self._id, self._first_seq = id, board.first_seq
-        self._trail = whole(board.trails.get(id, b"")) if board.may_see(user, id) else b""
-        self._is_own = board.actors.owner_of(id) == user
+        positions = board.history_index.get(id, b"") if may_see(board, user, id) else b""
+        self._positions = whole(positions)
+        saw_it_made = may_see(board.as_of(1), user, id)
+        self._disclosed_seq = 0 if saw_it_made else disclosure_in(self._positions)
         self._bindings = board.actors.bindings if board.shows_authors else None
-        kind, fields = board.doc.kind_of(id), board.doc.state.fields
+        fields = board.doc.state.fields
         self._keys = {
-            key.removeprefix(TEXT_PREFIX): key
-            for key in sorted(fields)
-            if id in fields[key] and (not for_old or is_old(kind, key))
+            key.removeprefix(TEXT_PREFIX): key for key in sorted(fields) if id in fields[key]
         }
 
     def revisions(self, read: Read, field: str | None, after: int) -> list[Revision]:
@@ -70,11 +56,11 @@ class Past:
         found: list[Revision] = []
         characters = 0
 
-        def note(name: str, spell: Spell | None) -> None:
+        def note(name: str, burst: Burst | None) -> None:
             nonlocal characters
-            if spell and spell.seq > after:
-                text, author = str(spell.text), self._names(spell.actors)
-                found.append(Revision(spell.seq, spell.at_ms, name, text, author))
+            if burst and burst.seq > after:
+                text, author = str(burst.text), self._names(burst.actors)
+                found.append(Revision(burst.seq, burst.at_ms, name, text, author))
                 characters += len(text)
 
         for seq, at_ms, told in self._told(read, 0 if texts else after):
@@ -87,16 +73,16 @@ class Past:
                         found.append(Revision(seq, at_ms, name, value, self._names([actor])))
             if len(found) >= MAX_REVISIONS or characters >= MAX_HISTORY_LEN:
                 break
-        for name, spells in texts.items():
-            note(name, spells.end())
+        for name, bursts in texts.items():
+            note(name, bursts.end())
         return sorted(found, key=attrgetter("seq"))
 
-    def _texts(self, read: Read, names: list[str]) -> dict[str, Spells]:
+    def _texts(self, read: Read, names: list[str]) -> dict[str, Bursts]:
         """Splices build on the text that the log starts with, if its history was forgotten."""
         start = Doc()
-        if names and self._trail and self._first_seq > 1:
+        if names and self._positions and self._first_seq > 1:
             start = replay([read(self._first_seq)]).doc
-        return {name: Spells(start.text(self._id, name).value()) for name in names}
+        return {name: Bursts(start.text(self._id, name).value()) for name in names}
 
     def _names(self, actors: Iterable[str]) -> str | None:
         if not self._bindings:
@@ -105,13 +91,13 @@ class Past:
 
     def _told(self, read: Read, after: int) -> Iterator[tuple[int, int, State]]:
         """What the user was told of the entity, and when."""
-        disclosed_seq = 0 if self._is_own else disclosure_in(self._trail)
+        disclosed_seq = self._disclosed_seq
         if disclosed_seq > after:
             result = Doc()
-            for seq in paced(takewhile(disclosed_seq.__ge__, writes_in(self._trail))):
+            for seq in paced(takewhile(disclosed_seq.__ge__, writes_in(self._positions))):
                 result.join(self._write(read(seq))[1])
             yield disclosed_seq, to_entry(read(disclosed_seq)).at_ms, result.state
-        for seq in paced(writes_in(self._trail, max(after, disclosed_seq))):
+        for seq in paced(writes_in(self._positions, max(after, disclosed_seq))):
             yield seq, *self._write(read(seq))
 
     def _write(self, record: Record) -> tuple[int, State]:

@@ -7,6 +7,7 @@ from ...crdt.dots import Id
 from ...protocol.server_messages import Attendee
 from ...protocol.types import Caret
 from ..log.board_state import BoardState
+from ..policy.visibility import may_see
 from .session import Session
 
 MAX_ATTENDEES = 500
@@ -34,23 +35,25 @@ def together(
     return tuple(people.values())
 
 
-def shown_of(peer: Session, board: BoardState) -> tuple[Id | None, Caret | None]:
+def shown_of(session: Session, board: BoardState) -> tuple[Id | None, Caret | None]:
     """While authors are hidden, what somebody edits would give them away, so it is left out."""
-    id = peer.editing
-    shows = board.shows_authors and id in board.doc.entities and id not in board.hidden
-    return id if shows else None, passed_on(peer.caret, board)
+    id = session.editing
+    shows = board.shows_authors and id in board.doc.entities and may_see(board, None, id or "")
+    return id if shows else None, passed_on(session.caret, board)
 
 
-def attendees(peers: Iterable[Session]) -> tuple[Attendee, ...]:
+def attendees(sessions: Iterable[Session]) -> tuple[Attendee, ...]:
     people: dict[str, Attendee] = {}
-    present = [(peer, peer.role) for peer in peers if peer.role and peer.is_listed]
-    for peer, role in present[:MAX_ATTENDEES]:
-        user, name, (id, caret) = peer.who.user, peer.who.name, peer.shown
+    present = [
+        (session, session.role) for session in sessions if session.role and session.is_listed
+    ]
+    for session, role in present[:MAX_ATTENDEES]:
+        user, name, (id, caret) = session.who.user, session.who.name, session.shown
         person = people.setdefault(user, Attendee(user=user, name=name, role=role, editing=()))
         if id:
             person["editing"] += (id,)
-        if peer.data is not None:
-            person["data"] = peer.data
+        if session.data is not None:
+            person["data"] = session.data
         if caret:
             person["carets"] = (*person.get("carets", ()), caret)
     return tuple(people.values())
@@ -58,7 +61,7 @@ def attendees(peers: Iterable[Session]) -> tuple[Attendee, ...]:
 
 def passed_on(caret: Caret | None, board: BoardState) -> Caret | None:
     """While authors are hidden, a caret where only the author may type would give them away."""
-    if caret is None or caret[0] in board.hidden:
+    if caret is None or not may_see(board, None, caret[0]):
         return None
     schema, kind, name = board.schema, board.doc.kind_of(caret[0]) or "", caret[1]
     if not (kind in schema.kinds and name in schema.kinds[kind].texts):

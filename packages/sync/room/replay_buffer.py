@@ -15,77 +15,73 @@ from ...protocol.packing import pack, unpack
 from ...protocol.server_messages import ServerMessage
 from ..log.board_state import BoardState
 from ..log.entries import Accepted, Record, to_entry
-from .notices import Notice, names_of
-
-TAIL_BYTES = 128 * 1024
-RECALLED_RECORDS = 500
-"""How much of the log is read back when a board is loaded."""
+from .thresholds import Thresholds
+from .updates import Addressed, addressed_delta, names_of
 
 _NAME_BYTES = 100  # so that the budget says nothing of a name's length
 _KEPT = ("delta", "actor", "authors")
 
 
-class _Shelf:
-    """The deltas for one audience. They are packed: as objects they take ten times the room."""
+class _Messages:
+    """The messages for one reader. They are packed: as objects they take ten times the room."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_bytes: int) -> None:
         self.dropped_seq = 0
-        """The sequence number of the last delta that had to make room."""
-        self._deltas: deque[tuple[int, bytes, int]] = deque()
-        self._size = 0
+        """The sequence number of the last message that had to make room."""
+        self._packed: deque[tuple[int, bytes, int]] = deque()
+        self._free_bytes = most_bytes
 
     def add(self, seq: int, message: ServerMessage) -> None:
         packed = pack(message)
         size = _NAME_BYTES * len(message["names"]) if message["type"] == "authors" else len(packed)
-        self._deltas.append((seq, packed, size))
-        self._size += size
-        while self._size > TAIL_BYTES:
-            self.dropped_seq, _, size = self._deltas.popleft()
-            self._size -= size
+        self._packed.append((seq, packed, size))
+        self._free_bytes -= size
+        while self._free_bytes < 0:
+            self.dropped_seq, _, size = self._packed.popleft()
+            self._free_bytes += size
 
     def after(self, seq: int) -> list[ServerMessage]:
-        missed = takewhile(lambda delta: delta[0] > seq, reversed(self._deltas))
+        missed = takewhile(lambda item: item[0] > seq, reversed(self._packed))
         return [unpack(packed) for _, packed, _ in missed][::-1]
 
 
 class ReplayBuffer:
-    def __init__(self, seq: int) -> None:
-        """The tail will hold what follows sequence number `seq`."""
-        self._start_seq = seq
-        self._shelves: dict[str | None, _Shelf] = {}
+    def __init__(self, seq: int, thresholds: Thresholds) -> None:
+        """The buffer will hold what follows sequence number `seq`."""
+        self._start_seq, self._most_bytes = seq, thresholds.replay_bytes
+        self._by_reader: dict[str | None, _Messages] = {}
 
-    def add(self, seq: int, notice: Notice) -> None:
-        if notice.message["type"] in _KEPT:
-            if notice.only not in self._shelves:
-                self._shelves[notice.only] = _Shelf()
-            self._shelves[notice.only].add(seq, notice.message)
+    def add(self, seq: int, addressed: Addressed) -> None:
+        message, only = addressed
+        if message["type"] in _KEPT:
+            if only not in self._by_reader:
+                self._by_reader[only] = _Messages(self._most_bytes)
+            self._by_reader[only].add(seq, message)
 
     def reaches(self, seq: int, user: str | None) -> bool:
-        """Whether the tail has all that this user, or everybody, has been sent since `seq`."""
-        shelves = [self._shelves[only] for only in (None, user) if only in self._shelves]
-        return seq >= self._start_seq and all(seq >= shelf.dropped_seq for shelf in shelves)
+        """Whether the buffer has all that this user, or everybody, has been sent since `seq`."""
+        kept = [self._by_reader[only] for only in (None, user) if only in self._by_reader]
+        return seq >= self._start_seq and all(seq >= messages.dropped_seq for messages in kept)
 
     def after(self, seq: int, only: str | None) -> list[ServerMessage]:
         """What was sent since `seq` to this user alone; for None, to everybody."""
-        return self._shelves[only].after(seq) if only in self._shelves else []
+        return self._by_reader[only].after(seq) if only in self._by_reader else []
 
 
-def recall(board: BoardState, records: Sequence[Record]) -> ReplayBuffer:
-    """The tail of a board that was just loaded, from its log's last records."""
+def refill(board: BoardState, records: Sequence[Record], thresholds: Thresholds) -> ReplayBuffer:
+    """The replay buffer of a board that was just loaded, from its log's last records."""
     start_seq = max(records[0].seq - 1 if records else board.head.seq, board.resumable_seq)
-    tail, makers = ReplayBuffer(start_seq), set[str]()
+    buffer, makers = ReplayBuffer(start_seq, thresholds), set[str]()
     for record in paced(records):
-        entry = to_entry(record)
-        if record.seq <= start_seq or not isinstance(entry.event, Accepted):
+        entry, seq = to_entry(record), record.seq
+        if seq <= start_seq or not isinstance(entry.event, Accepted):
             continue
         delta, actor = entry.event.delta, actor_of(entry.dot)
-        owner = board.actors.owner_of(next(iter(delta.tombstones), entry.dot))
+        addressed = addressed_delta(board, seq, delta)
         if (delta.entities or delta.votes) and actor not in makers:
-            tail.add(record.seq, Notice({"type": "actor", "actor": actor}, entry.user))
-        if delta.entities and not entry.event.hidden and board.shows_authors:
-            tail.add(record.seq, Notice(names_of(board, [actor])))
-        if delta.entities or delta.votes:
             makers.add(actor)
-        only = owner if entry.event.hidden else None
-        tail.add(record.seq, Notice({"type": "delta", "delta": delta}, only))
-    return tail
+            buffer.add(seq, Addressed({"type": "actor", "actor": actor}, entry.user))
+        if delta.entities and addressed.only is None and board.shows_authors:
+            buffer.add(seq, Addressed(names_of(board, [actor])))
+        buffer.add(seq, addressed)
+    return buffer

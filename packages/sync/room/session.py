@@ -1,20 +1,48 @@
-"""One connection, as the server core knows it."""
+"""One connection to a room, and its inbox."""
 
+from collections import deque
+from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from ...crdt.dots import Id
-from ...protocol.client_messages import Hello, Question, Sync
+from ...protocol.client_messages import (
+    CaretMessage,
+    CommandMessage,
+    Editing,
+    Hello,
+    Op,
+    Question,
+    Share,
+    Sync,
+    parse_message,
+)
+from ...protocol.errors import ProtocolError
+from ...protocol.frames import Frame, decode_client_frame
 from ...protocol.server_messages import RefusalMessage
 from ...protocol.settings import Role
 from ...protocol.types import Caret
-from ..identity import Credentials
 from ..policy.hooks import AuthorizationResult
-from .effects import Connection
-from .submission import Submission
+from ..policy.identity import Credentials
+from ..refusal import refusal_for
 
-Message: TypeAlias = Submission | Hello | Sync | Question | RefusalMessage
-"""A refusal stands for a message that could not be read. It is queued to keep the order."""
+Connection: TypeAlias = Hashable
+"""Whatever the driver knows a connection by."""
+
+Message: TypeAlias = Op | CommandMessage | Sync | Question | RefusalMessage
+"""A message that gets an answer. A refusal stands in for one that could not be read or made."""
+Presence: TypeAlias = Editing | CaretMessage | Share
+
+_OVERHEAD_BYTES = 64  # about what even the smallest frame or message takes while it waits
+
+
+class RateLimit(Protocol):
+    """How a driver slows a client down. A cost is counted in messages."""
+
+    def is_due(self) -> bool:
+        """Whether the next frame may be read. If not, the driver calls `Room.wake` later."""
+
+    def charge(self, cost: float) -> None: ...
 
 
 class Claim(NamedTuple):
@@ -24,33 +52,93 @@ class Claim(NamedTuple):
     counters: range
 
 
+class Received(NamedTuple):
+    session: "Session"
+    message: Message | Presence
+    size: int
+
+
 @dataclass(eq=False, slots=True)
 class Session:
     connection: Connection
     who: Credentials
-    is_old: bool
-    """The peer is a client of release 0.1, which knows no schema."""
-    is_listed: bool = True
-    """False for a bot, which the others are not shown."""
+    rate_limit: RateLimit | None = None
+    hello: Hello | None = None
     claim: Claim | None = None
-    """Only an HTTP request has a claim. Such a peer is not welcomed, and gets only its answers."""
+    """An HTTP request has a claim in place of a hello. It gets nothing but its own answers."""
     role: Role | None = None
-    """None until the peer has been welcomed."""
+    """None until the client has been welcomed."""
     closed: bool = False
     """The server has closed the connection, so its waiting messages are dropped."""
+
+    inbox: deque[Frame | Received] = field(default_factory=deque)
+    """What the client has sent, in order. A frame stays undecoded until its turn comes."""
+    inbox_bytes: int = 0
+    is_paused: bool = False
+    """The inbox waits for the welcome, or for the host's `authorize`."""
+    authorizations: dict[Id, AuthorizationResult] = field(default_factory=dict)
+
     editing: Id | None = None
     data: str | None = None
     caret: Caret | None = None
     shown: tuple[Id | None, Caret | None] = None, None
     """`editing` and `caret` as the others are told them. Each is None if it must stay secret."""
-    backlog: int = 0
-    """The size in bytes of the peer's messages that are not decided yet."""
-    parked: list["Waiting"] = field(default_factory=list)
-    """The peer's messages that wait, in order, while the host is asked about the first."""
-    results: dict[Id, AuthorizationResult] = field(default_factory=dict)
+
+    @property
+    def is_listed(self) -> bool:
+        """False for a bot, which the others are not shown."""
+        return bool(self.hello and self.hello.get("presence", True))
+
+    def put(self, item: Frame | Received, first: bool = False) -> None:
+        self.inbox_bytes += _size(item)
+        if first:
+            self.inbox.appendleft(item)
+        else:
+            self.inbox.append(item)
+
+    def take(self) -> Received | None:
+        """The next message. None if there is none, or if it must wait."""
+        if self.is_paused or self.closed or not self.inbox:
+            return None
+        is_frame = not isinstance(self.inbox[0], Received)
+        if is_frame and self.rate_limit and not self.rate_limit.is_due():
+            return None
+        item = self.inbox.popleft()
+        self.inbox_bytes -= _size(item)
+        if isinstance(item, Received):
+            return item
+        first, *rest = self._decode(item)
+        for received in reversed(rest):
+            self.put(received, first=True)
+        return first
+
+    def _decode(self, frame: Frame) -> list[Received]:
+        try:
+            messages = list(map(read_message, decode_client_frame(frame)))
+        except ProtocolError as error:
+            messages = [_unreadable(error, None)]
+        self.charge(max(len(messages), len(frame) / 1024))
+        return [Received(self, message, len(frame) // len(messages)) for message in messages]
+
+    def charge(self, cost: float) -> None:
+        if self.rate_limit:
+            self.rate_limit.charge(cost)
 
 
-class Waiting(NamedTuple):
-    peer: Session
-    message: Message
-    size: int
+def read_message(raw: Any) -> Message | Presence:
+    try:
+        return parse_message(raw)
+    except ProtocolError as error:
+        return _unreadable(error, raw)
+
+
+def _unreadable(error: ProtocolError, raw: object) -> RefusalMessage:
+    reason, message = refusal_for(error)
+    refused: RefusalMessage = {"type": "refused", "reason": reason, "message": message}
+    if isinstance(raw, dict) and type(raw.get("id")) is int and 0 < raw["id"] < 2**53:
+        refused["id"] = raw["id"]
+    return refused
+
+
+def _size(item: Frame | Received) -> int:
+    return _OVERHEAD_BYTES + (item.size if isinstance(item, Received) else len(item))

@@ -1,24 +1,29 @@
-"""Decides a batch of submissions, each against the board as those before it have left it.
+"""Decides a batch of messages, each against the board as those before it have left it.
 
-The ledger then runs ahead of the log. Nothing of it may reach a client until its records are
-committed.
+The board's state then runs ahead of the log. Nothing of it may reach a client until the
+transaction's records are committed.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 from ...crdt.dots import Id, actor_of, split_dot
-from ...crdt.operation import Operation
-from ...crdt.schema.upgrading import check_upgrade
+from ...crdt.errors import InvalidOperation
+from ...crdt.operation import Operation, read_operation
+from ...crdt.parts import Part
 from ...crdt.state import State
+from ...crdt.view import View
+from ...errors import DotboardError
 from ...protocol import commands
+from ...protocol.client_messages import CommandMessage, Op, Question, parse_command
 from ...protocol.errors import ProtocolError
-from ...protocol.limits import MAX_IDLE_REFUSALS
-from ...protocol.server_messages import Ack, RefusalMessage
-from ...protocol.settings import Model, Role
+from ...protocol.server_messages import RefusalMessage, ServerMessage
+from ...protocol.settings import Model, Role, with_empty_columns
+from ...protocol.types import parse_state
 from ...schema import Schema
-from ..identity import NOBODY
+from ...schema.upgrading import check_upgrade
 from ..log.actors import SERVER_ACTOR
 from ..log.board_state import BoardState
 from ..log.creation import check_columns
@@ -33,101 +38,172 @@ from ..log.entries import (
     content_digest,
     to_records,
 )
-from ..policy.checks import check_command, check_submission
-from ..policy.hooks import AuthorizationRequest, Hooks, validate_command, validate_operation
-from ..policy.members import check_sign_in
-from ..policy.permissions import ARCHIVED, Refusal
-from .notices import News, news_of
-from .session import Session
-from .submission import Submission
+from ..policy.hooks import AuthorizationRequest, Context, Hooks, TryLater
+from ..policy.identity import NOBODY, Identity
+from ..policy.policy import Policy
+from ..refusal import ARCHIVED, KEY_REUSED, Refusal, refusal_for
+from .batch import Batch, HostRequest
+from .broadcast import REVOKED
+from .checks import check_command, check_operation_on
+from .session import Received, Session
+from .thresholds import Thresholds
+from .updates import Update, update_for
 
-UNVOTES_AT_ONCE = 500
+TimeIsUp: TypeAlias = Callable[[], bool]
+"""The driver's test of whether this board has had the CPU for long enough."""
+
+Content: TypeAlias = Operation | commands.Command | Refusal
+"""What was sent under a dot. It is a refusal if it has the shape of neither of the others."""
+
 _NEW_ACTOR_COST = 10  # a board keeps each actor for ever
+_OWNER_ONLY = "the list of members is for the owner"
+_TOO_MANY_REFUSALS = Refusal("too_large", "this board answers no more operations from its viewers")
 
-KEY_REUSED = Refusal("key_reused", "this Idempotency-Key was used for other operations")
+
+class Decision(NamedTuple):
+    """What became of one operation or command that was not a resend."""
+
+    session: Session
+    result: str
+    """"accepted", or the reason for the refusal."""
+    extra_cost: int
+    """Its cost beyond one message, for its further parts and for a new actor."""
 
 
-class Decider:
+class Transaction:
     def __init__(
-        self, board: BoardState, earlier: Mapping[Id, Entry | None], now_ms: int, hooks: Hooks
+        self,
+        board: BoardState,
+        batch: Batch,
+        hooks: Hooks,
+        thresholds: Thresholds,
+        now_ms: int,
+        authorize: Callable[[Session, AuthorizationRequest], Refusal | None] | None = None,
     ) -> None:
-        """`ledger` is changed in place. `earlier` has the log's entry for each resent dot."""
-        self.board = board
-        self.records: list[Record] = []
-        self.news: list[News] = []
-        self.results: defaultdict[str, int] = defaultdict(int)
-        """The number of submissions that were "accepted", or refused for each reason.
+        """The board is changed in place. Call its `keep` or its `roll_back` afterwards.
 
-        Resends are not counted.
+        A dry run passes `authorize`, which is then asked in place of the host.
         """
-        self.surcharges: defaultdict[str, int] = defaultdict(int)
-        """Each user's extra cost, in messages, for operations of many parts and for new actors."""
-        self._answered = dict(earlier)
-        self._now_ms = now_ms
-        self._hooks = hooks
+        self._authorize = authorize or (self._ask_the_host if hooks.authorizes else None)
+        self._board, self._batch, self._hooks = board, batch, hooks
+        self._thresholds, self._now_ms = thresholds, now_ms
+        self._answered = dict(batch.earlier)
+        board.checkpoint()
 
-    def decide(self, peer: Session, role: Role, submission: Submission) -> Ack | RefusalMessage:
+        self.records: list[Record] = []
+        # The rest is what is to be said and done once the records are committed.
+        self.updates: list[Update] = []
+        self.decisions: list[Decision] = []
+        self.answers: dict[Session, list[ServerMessage]] = {}
+        self.questions: list[tuple[Session, Question]] = []
+        self.turned_away: dict[Session, Refusal] = {}
+        self.unauthorized: dict[Session, None] = {}
+        """The sessions whose next operation waits for the host's `authorize`."""
+        self.deferred: list[Received] = []
+        """The messages that were not decided. They go back to their inboxes."""
+
+    def run(self, is_time_up: TimeIsUp) -> None:
+        board, messages = self._board, self._batch.messages
+        if board.is_resetting:
+            self._take_votes_back()
+        if self._batch.request:
+            self._do_for_the_host(self._batch.request)
+        for number, received in enumerate(messages):
+            session = received.session
+            # Once a session's message is deferred or dropped, so are its later messages. The
+            # client resends what is dropped.
+            if session in self.unauthorized or (number and is_time_up()):
+                self.deferred.append(received)
+            elif not (session.closed or session in self.turned_away):
+                try:
+                    self._decide(received)
+                except TryLater:
+                    self.unauthorized[session] = None
+                    self.deferred.append(received)
+        if messages and board.is_resetting:
+            # The last message began a large reset. It is answered as a resend, when that is over.
+            self.answers[messages[-1].session].pop()
+            self.deferred.append(messages[-1])
+
+    def _decide(self, received: Received) -> None:
+        session, message, _ = received
+        answer: ServerMessage | None = None
+        if (role := self._board.access.role_of(session.who)) is None:
+            self.turned_away[session] = REVOKED
+        elif message["type"] == "op" or message["type"] == "command":
+            answer = self._answer(session, role, message)
+        elif message["type"] == "refused":
+            answer = self._answer(session, role, message) if "dot" in message else message
+        elif message["type"] == "sync":
+            answer = {"type": "done", "id": message["id"]}
+        elif message["type"] == "members" and role != "owner":
+            id = message["id"]
+            answer = {"type": "refused", "id": id, "reason": "forbidden", "message": _OWNER_ONLY}
+        else:
+            self.questions.append((session, message))  # type: ignore[arg-type]
+        if answer and session not in self.turned_away:
+            self.answers.setdefault(session, []).append(answer)
+
+    # Operations and commands
+
+    def _answer(
+        self, session: Session, role: Role, message: Op | CommandMessage | RefusalMessage
+    ) -> ServerMessage:
         """Raises `TryLater`, and changes nothing, if the host has yet to answer."""
-        dot = submission.dot
-        refusal = self._settle(peer, role, submission)
-        if refusal is None:
+        dot = message["dot"]
+        if (refusal := self._settle(session, role, message)) is None:
             return {"type": "ack", "dot": dot}
         return {"type": "refused", "dot": dot, "reason": refusal.reason, "message": refusal.message}
 
-    def obey(self, event: HostEvent) -> None:
-        """Log what the host asks for, if it is not so already. Raises if it cannot be done."""
-        board = self.board
-        if isinstance(event, Schema):
-            if event == board.schema:
-                return
-            check_upgrade(board.schema, event)
-            check_columns(event, board.settings)
-        elif isinstance(event, Archive) and event.archived == board.archived:
-            return
-        elif isinstance(event, commands.AddInvite) and event.digest in board.invites:
-            return  # an earlier try was committed, though the store reported a failure
-        elif isinstance(event, Model) and (refusal := check_command(event, "owner", board)):
-            raise ProtocolError(refusal.message, refusal.reason)
-        self._log(Entry(self._now_ms, NOBODY, "", self._own_dot(), event))
+    def _settle(
+        self, session: Session, role: Role, message: Op | CommandMessage | RefusalMessage
+    ) -> Refusal | None:
+        board, who, claim, dot = self._board, session.who, session.claim, message["dot"]
+        actor, counter = split_dot(dot)
 
-    def take_votes_back(self) -> None:
-        """Take back the next slice of a reset's votes. All other work waits until all are gone."""
-        for vote in sorted(islice(self.board.doc.votes, UNVOTES_AT_ONCE)):
-            dot = self._own_dot()
-            unvote = Accepted(State(tombstones={vote: (dot,)}), vote in self.board.sealed)
-            self._log(Entry(self._now_ms, NOBODY, "", dot, unvote))
-
-    def _settle(self, peer: Session, role: Role, submission: Submission) -> Refusal | None:
         # The first three answers are not logged, so that nobody can use up another's counters.
-        who, (actor, counter) = peer.who, split_dot(submission.dot)
-        binding = self.board.actors.bindings.get(actor)
+        binding = board.actors.bindings.get(actor)
         if binding and binding.user != who.user:
             return Refusal("forbidden", f"the actor {actor!r} is another user's")
-        claimed = peer.claim and self.board.actors.bindings.get(peer.claim.actor)
-        if peer.claim and claimed and claimed.counter not in peer.claim.counters:
+        claimed = claim and board.actors.bindings.get(claim.actor)
+        if claim and claimed and claimed.counter not in claim.counters:
             return KEY_REUSED
+        content = _read(message)
         if binding and counter <= binding.counter:
-            return self._repeat(peer, submission)
+            return self._repeat(session, dot, content)
 
-        event = self._judge(peer, role, submission)
+        event = self._check(session, role, message, content)
         refusal = event if isinstance(event, Refusal) else None
-        self.results[refusal.reason if refusal else "accepted"] += 1
         if isinstance(event, Refusal):
-            is_idle = role == "viewer" or self.board.archived
-            if is_idle and self.board.refusals >= MAX_IDLE_REFUSALS:
-                # A user who can change nothing must not be able to grow the log for ever.
+            if self._is_flooding(who.user, role):
+                self.turned_away[session] = _TOO_MANY_REFUSALS
                 return refusal
-            event = LoggedRefusal(_digest(submission.content), event)
-        self._log(Entry(self._now_ms, who.user, "" if binding else who.name, submission.dot, event))
-        if self.board.is_resetting:
-            self.take_votes_back()
-        ends_ms = self.board.timer_ends_ms
+            event = LoggedRefusal(_digest(content), event)
+        records = self._log(Entry(self._now_ms, who.user, "" if binding else who.name, dot, event))
+        extra_cost = records - 1 + (0 if binding else _NEW_ACTOR_COST)
+        result = refusal.reason if refusal else "accepted"
+        self.decisions.append(Decision(session, result, extra_cost))
+
+        if board.is_resetting:
+            self._take_votes_back()
+        ends_ms = board.timer_ends_ms
         if isinstance(event, commands.SetPhase) and ends_ms is not None and ends_ms <= self._now_ms:
-            self.obey(commands.StopTimer())  # The timer ran out in the previous phase.
+            self._log_own(commands.StopTimer())  # The timer ran out in the previous phase.
         return refusal
 
-    def _repeat(self, peer: Session, submission: Submission) -> Refusal | None:
-        dot, actors = submission.dot, self.board.actors
+    def _is_flooding(self, user: str, role: Role) -> bool:
+        """Whether to close the connection in place of refusing.
+
+        A user who can change nothing must not be able to grow the log for ever. But a refusal that
+        is not logged could turn into an ack when it is resent. So the operation gets no answer.
+        """
+        board = self._board
+        is_idle = role == "viewer" and user not in board.actors.makers
+        return is_idle and board.idle_refusals >= self._thresholds.idle_refusals
+
+    def _repeat(self, session: Session, dot: Id, content: Content) -> Refusal | None:
+        """A resend gets the answer that the log holds."""
+        actors = self._board.actors
         if dot in actors.old_answers or actors.was_forgotten(dot):
             return actors.old_answers.get(dot)
         entry = self._answered.get(dot)
@@ -136,74 +212,156 @@ class Decider:
         event = entry.event
         digest = event.digest if isinstance(event, LoggedRefusal) else _digest(event)
         # An HTTP request's delta is made anew for each try, so its claim is compared instead.
-        if not peer.claim and digest != _digest(submission.content):
+        if not session.claim and digest != _digest(content):
             return Refusal("dot_reused", f"{dot} was used for something else")
         return event.refusal if isinstance(event, LoggedRefusal) else None
 
-    def _judge(self, peer: Session, role: Role, submission: Submission) -> Event | Refusal:
-        content, board, hooks, who = submission.content, self.board, self._hooks, peer.who
+    def _check(
+        self,
+        session: Session,
+        role: Role,
+        message: Op | CommandMessage | RefusalMessage,
+        content: Content,
+    ) -> Event | Refusal:
+        board, hooks, who = self._board, self._hooks, session.who
         if isinstance(content, Refusal):
             return content
         if board.archived:
             return ARCHIVED
+        policy = Policy(board, who.user, role)
         if not isinstance(content, Operation):
-            refusal = check_command(content, role, board)
-            if isinstance(content, commands.SignIn):
-                refusal = check_sign_in(board, who.user, role)
+            refusal = check_command(board, policy, content)
             if hooks.validates and not refusal:
-                refusal = validate_command(hooks, board, who.identity(role), content)
+                refusal = hooks.validate(self._context(who.identity(role), State()), content)
             return refusal or content
 
-        checked = check_submission(content, submission, board.seat(who.user, role), board)
+        assert message["type"] == "op"
+        checked = check_operation_on(board, policy, content, message)
         if isinstance(checked, Refusal):
             return checked
-        accepted, parts = checked
-        if hooks.authorizes:
+        event, parts = checked
+        if self._authorize:
             request = AuthorizationRequest(
-                content.dot, who.identity(role), [part.params for part in parts]
+                content.dot, who.identity(role), [p.params for p in parts]
             )
-            if refusal := self._authorize(peer, request):
+            if refusal := self._authorize(session, request):
                 return refusal
-        if hooks.validates:
-            return validate_operation(hooks, board, who.identity(role), content, parts) or accepted
-        return accepted
+        for number, part in enumerate(parts) if hooks.validates else ():
+            so_far = _without(content.delta, parts[number:]) if number else State()
+            if refusal := hooks.validate(self._context(who.identity(role), so_far), part.params):
+                return refusal
+        return event
 
-    def _authorize(self, peer: Session, request: AuthorizationRequest) -> Refusal | None:
-        result = peer.results.get(request.dot)
+    def _ask_the_host(self, session: Session, request: AuthorizationRequest) -> Refusal | None:
+        result = session.authorizations.get(request.dot)
         if result and result.request == request:
             return result.refusal
         return self._hooks.authorize_now(request)
 
-    def _own_dot(self) -> Id:
-        return f"{SERVER_ACTOR}:{self.board.actors.bindings[SERVER_ACTOR].counter + 1}"
+    def _context(self, who: Identity, earlier_parts: State) -> Context:
+        board = self._board
+        look = partial(_view, board, who.user, earlier_parts)
+        return Context(self._hooks.board_id, who, board.phase, board.settings, look)
 
-    def _log(self, entry: Entry) -> None:
-        board = self.board
-        is_new = board.actors.owner_of(entry.dot) is None
+    # What the server does itself
+
+    def _do_for_the_host(self, request: HostRequest) -> None:
+        """Log what the host asks for, unless it is so already or cannot be done."""
+        try:
+            request.error = None
+            if not request.abandoned and self._changes_the_board(request.event):
+                self._log_own(request.event)
+        except DotboardError as error:
+            request.error = error
+
+    def _changes_the_board(self, event: HostEvent) -> bool:
+        """Raises if the host's event is not allowed."""
+        board = self._board
+        if isinstance(event, Schema) and event != board.schema:
+            check_upgrade(board.schema, event)
+            check_columns(event, board.settings)
+        elif isinstance(event, Schema):
+            return False
+        elif isinstance(event, Archive):
+            return event.archived != board.archived
+        elif isinstance(event, commands.AddInvite) and event.digest in board.access.invites:
+            return False  # an earlier try was committed, though the store reported a failure
+        owner = Policy(board, NOBODY, "owner")
+        if isinstance(event, Model) and (refusal := check_command(board, owner, event)):
+            raise ProtocolError(refusal.message, refusal.reason)
+        return True
+
+    def _take_votes_back(self) -> None:
+        """Take back the next slice of a reset's votes. All other work waits until all are gone."""
+        board = self._board
+        for vote in sorted(islice(board.doc.votes, self._thresholds.unvotes_at_once)):
+            unvote = State(tombstones={vote: (self._own_dot(),)})
+            self._log_own(Accepted(unvote, hidden=board.is_hidden(vote)))
+
+    def _own_dot(self) -> Id:
+        return f"{SERVER_ACTOR}:{self._board.actors.bindings[SERVER_ACTOR].counter + 1}"
+
+    def _log_own(self, event: Event) -> None:
+        self._log(Entry(self._now_ms, NOBODY, "", self._own_dot(), event))
+
+    def _log(self, entry: Entry) -> int:
+        """Apply an entry to the board. Returns how many records it takes."""
+        board = self._board
         records = to_records(entry, board.head)
         applied = board.apply(entry, records[-1].head)
         if isinstance(entry.event, commands.Configure | Archive):
             records[-1] = records[-1]._replace(summary=board.summary())
-        if surcharge := len(records) - 1 + (_NEW_ACTOR_COST if is_new else 0):
-            self.surcharges[entry.user] += surcharge
         self.records += records
-        self.news.append(news_of(applied, board))
+        self.updates.append(update_for(applied, board))
         self._answered[entry.dot] = entry
+        return len(records)
 
 
-class Rehearsal(Decider):
-    """Collects the petitions that `authorize` would get. Roll the ledger back afterwards."""
+def authorization_requests(
+    board: BoardState, messages: list[Received], thresholds: Thresholds
+) -> list[AuthorizationRequest]:
+    """A dry run: what `authorize` would be asked about these operations, if it allowed each."""
+    requests: list[AuthorizationRequest] = []
 
-    def __init__(self, board: BoardState, hooks: Hooks) -> None:
-        super().__init__(board, {}, 0, hooks.without_validate())
-        self.requests: list[AuthorizationRequest] = []
+    def allow(_: Session, request: AuthorizationRequest) -> None:
+        requests.append(request)
 
-    def _authorize(self, peer: Session, request: AuthorizationRequest) -> Refusal | None:
-        self.requests.append(request)
-        return None
+    Transaction(board, Batch(messages), Hooks(), thresholds, 0, allow).run(lambda: False)
+    board.roll_back()
+    return requests
+
+
+def _read(message: Op | CommandMessage | RefusalMessage) -> Content:
+    if message["type"] == "refused":
+        return Refusal(message["reason"], message["message"])
+    try:
+        if message["type"] == "command":
+            return parse_command(message["command"])
+        operation = read_operation(parse_state(message["delta"]))
+        if operation.dot != message["dot"]:
+            raise ProtocolError("the delta has another dot than the message")
+        return operation
+    except (ProtocolError, InvalidOperation) as error:
+        return refusal_for(error)
 
 
 def _digest(content: object) -> bytes:
     if isinstance(content, Operation | Accepted):
         return content_digest(content.delta)
     return content_digest(content if isinstance(content, Model) else None)
+
+
+def _without(delta: State, parts: Sequence[Part]) -> State:
+    """The delta without these parts. They are all writes, since a creation comes first."""
+    later = {(part.subject, part.field) for part in parts}
+    fields = {
+        name: {id: held for id, held in registers.items() if (id, name) not in later}
+        for name, registers in delta.fields.items()
+    }
+    return delta._replace(fields={name: held for name, held in fields.items() if held})
+
+
+def _view(board: BoardState, user: str, earlier_parts: State) -> View:
+    with board.seen_by(user) as doc:
+        doc.join(earlier_parts)
+        return with_empty_columns(doc.view(), board.settings)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from ..protocol.errors import ProtocolError
-from ..protocol.limits import MAX_NAME_LEN
-from ..protocol.settings import ROLES, Role
-from ..schema import Text
+from ...protocol.errors import ProtocolError
+from ...protocol.limits import MAX_NAME_LEN
+from ...protocol.settings import ROLES, Role
+from ...schema import Text
 
 NOBODY = ""
 """The user of what the server does itself. No client can be it."""

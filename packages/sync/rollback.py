@@ -13,6 +13,10 @@ class Rollback:
     def __init__(self) -> None:
         self._steps: list[tuple[Callable[..., object], tuple[Any, ...]]] | None = None
 
+    @property
+    def is_recording(self) -> bool:
+        return self._steps is not None
+
     def begin(self) -> None:
         self._steps = []
 

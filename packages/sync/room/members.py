@@ -4,26 +4,17 @@ Writing and voting put nobody on it. A list of those who had acted would tell wh
 new entity, or who cast the vote that has just come.
 """
 
-from typing import NamedTuple
-
+from ...protocol.answers import Member
 from ...protocol.limits import MAX_MEMBERS
 from ...protocol.settings import Role
-from ..identity import NOBODY
 from ..log.board_state import BoardState
-from .permissions import Refusal
-
-
-class Member(NamedTuple):
-    user: str
-    name: str
-    role: Role | None
-    """The role that the owner has granted. None leaves it to their invite, or to the host."""
-    shut_out: bool
+from ..policy.identity import NOBODY
+from ..refusal import Refusal
 
 
 def members_of(board: BoardState) -> list[Member]:
     """The users who have signed in or have a grant, and the authors if the board shows them."""
-    names, grants = dict.fromkeys(board.grants, ""), board.grants
+    names, grants = dict.fromkeys(board.access.grants, ""), board.access.grants
     for actor in sorted(board.actors.authors) if board.shows_authors else ():
         user, name, _ = board.actors.bindings[actor]
         names[user] = name

@@ -1,21 +1,45 @@
-"""Which entities are hidden from all but their author.
+"""Who may see what.
 
-An entity of a private kind is hidden until the reveal, and so is a new entity that refers to a
-hidden entity. From the reveal on, a hidden entity shows as soon as nothing holds it back. It is
-held back while it is in the trash, while more of its author's drafts are to come, and while it
-refers to a hidden entity.
+`sole_reader` decides it. Live delivery, resumes, snapshots, history, search, exports, presence and
+refusals all ask that function, directly or through `may_see`.
+
+The other functions say what becomes hidden, and what shows again. An entity of a private kind is
+hidden until the reveal, and so is a new entity that refers to a hidden entity. From the reveal on,
+a hidden entity shows as soon as nothing holds it back. It is held back while it is in the trash,
+while more of its author's drafts are to come, and while it refers to a hidden entity. A vote is
+hidden while its secret ballot goes on.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
+from typing import Protocol, TypeAlias
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
 from ...crdt.state import merge, only, without_texts
-from .rollback import Rollback
+from .identity import NOBODY
 
-IsHidden = Callable[[Id], bool]
+IsHidden: TypeAlias = Callable[[Id], bool]
+
+
+class Secrets(Protocol):
+    """What is hidden on a board, now or at some point of its log."""
+
+    def is_hidden(self, id: Id) -> bool: ...
+
+    def author_of(self, id: Id) -> str | None:
+        """The user of an entity or a vote. A client knows only whether that is its own user."""
+
+
+def sole_reader(board: Secrets, id: Id) -> str | None:
+    """The one user who may see this entity or vote, or None if everybody may."""
+    return (board.author_of(id) or NOBODY) if board.is_hidden(id) else None
+
+
+def may_see(board: Secrets, user: str | None, id: Id) -> bool:
+    """With None as the user, it tells whether everybody may."""
+    return sole_reader(board, id) in (None, user)
 
 
 def targets_of(doc: Doc, id: Id) -> list[Id]:
@@ -73,33 +97,3 @@ def showable(free: Set[Id], is_hidden: IsHidden, targets: Callable[[Id], Iterabl
             shown.discard(id)
             held.append(id)
     return shown
-
-
-class Secrets:
-    """Finds what is hidden by its owner, or by what it refers to, without a walk over all of it."""
-
-    def __init__(self, rollback: Rollback) -> None:
-        self._rollback = rollback
-        self._by_owner: defaultdict[str | None, set[Id]] = defaultdict(set)
-        self._referrers: defaultdict[Id, set[Id]] = defaultdict(set)
-        """The entities that refer to each target. Entries are never removed, so some are stale."""
-
-    def add(self, id: Id, owner: str | None, targets: Iterable[Id]) -> None:
-        self._rollback.add(self._by_owner[owner], {id})
-        for target in targets:
-            self._referrers[target].add(id)
-
-    def remove(self, id: Id, owner: str | None) -> None:
-        self._rollback.remove(self._by_owner[owner], {id})
-
-    def of(self, owner: str | None) -> Set[Id]:
-        return self._by_owner.get(owner, frozenset())
-
-    def with_referrers(self, ids: Set[Id], among: Set[Id]) -> set[Id]:
-        """`ids`, and at least each entity of `among` that refers to them, directly or not."""
-        found, unvisited = set(ids), list(ids)
-        while unvisited:
-            more = (self._referrers.get(unvisited.pop(), set()) & among) - found
-            found |= more
-            unvisited += more
-        return found

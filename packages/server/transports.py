@@ -1,4 +1,4 @@
-"""The two ways in to `converse`: a WebSocket, and a pair of queues for a client in this process."""
+"""The two ways in to `serve`: a WebSocket, and a pair of queues for a client in this process."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -12,9 +12,9 @@ from ..client.link import Link
 from ..protocol.client_messages import Hello
 from ..protocol.frames import Frame
 from ..protocol.server_messages import CLOSE_CODES
-from ..sync.identity import Credentials
-from .authentication import Access
-from .connection import LinkClosed, converse
+from ..sync.policy.identity import Credentials
+from .authentication import Authenticator
+from .connection import LinkClosed, serve
 from .metrics import Metrics
 from .rooms import Rooms
 
@@ -47,14 +47,14 @@ class SocketEndpoint:
     """The ASGI app of a board's WebSocket route."""
 
     def __init__(
-        self, start: Callable[[], Awaitable[Rooms]], access: Access, metrics: Metrics
+        self, start: Callable[[], Awaitable[Rooms]], authenticator: Authenticator, metrics: Metrics
     ) -> None:
-        self._start, self._access, self._metrics = start, access, metrics
+        self._start, self._authenticator, self._metrics = start, authenticator, metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         socket = WebSocket(scope, receive, send)
-        if not self._access.allows_origin(socket):
-            self._access.warn_of_origin(socket)
+        if not self._authenticator.allows_origin(socket):
+            self._authenticator.warn_of_origin(socket)
             await socket.close()  # before `accept`, this is HTTP 403
             return
         await socket.accept()  # so that a browser can be told why it is turned away
@@ -68,9 +68,9 @@ class SocketEndpoint:
 
         async def identify(hello: Hello) -> Credentials | None:
             token, secret, name = hello.get("token"), hello.get("secret"), hello.get("name")
-            return await self._access.identify(socket, board, token, secret, name)
+            return await self._authenticator.identify(socket, board, token, secret, name)
 
-        if last := await converse(rooms, board, _SocketLink(receive, send), identify):
+        if last := await serve(rooms, board, _SocketLink(receive, send), identify):
             await _close(socket, last["reason"])
 
 
@@ -107,7 +107,7 @@ async def dial_in_process(rooms: Rooms, board: str, who: Credentials) -> AsyncIt
 
     if rooms.closing:
         raise Disconnected("unavailable", "the server has shut down")
-    serving = asyncio.create_task(converse(rooms, board, _QueueLink(up, down), identify, False))
+    serving = asyncio.create_task(serve(rooms, board, _QueueLink(up, down), identify, False))
     serving.add_done_callback(lambda _: down.put_nowait(None))
     try:
         yield _QueueLink(down, up)

@@ -1,38 +1,46 @@
-"""Who is told what of each entry of the log. This is where secrets are kept."""
+"""What the clients are told of each entry of the log, and which of them is told."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...crdt.dots import Id, actor_of
+from ...crdt.state import State, ids_in
 from ...protocol.server_messages import Authors, Ballot, ServerMessage, Status
 from ...protocol.settings import Model
 from ...schema import Schema
 from ..log.board_state import Applied, BoardState
 from ..log.entries import Accepted
-from .snapshot_cache import Edition
+from ..policy.visibility import sole_reader
+from .snapshot_cache import PagedState
 
 
-class Notice(NamedTuple):
+class Addressed(NamedTuple):
     message: ServerMessage
     only: str | None = None
     """The one user to tell. None is everybody."""
 
 
-class News(NamedTuple):
+class Update(NamedTuple):
     """What is to be said of one entry, once it is committed."""
 
     seq: int
-    notices: list[Notice]
-    disclosure: Edition | None = None
+    messages: list[Addressed]
+    disclosure: PagedState | None = None
     """The current state of what the entry disclosed, without withdrawn values. It may be large."""
-    afterwards: Sequence[Notice] = ()
+    afterwards: Sequence[Addressed] = ()
     is_command: bool = False
     """A command may have changed who is let in."""
 
 
-def addressed_to(user: str, notices: Sequence[Notice]) -> list[ServerMessage]:
-    return [notice.message for notice in notices if notice.only in (None, user)]
+def addressed_to(user: str, messages: Sequence[Addressed]) -> list[ServerMessage]:
+    return [message for message, only in messages if only in (None, user)]
+
+
+def addressed_delta(board: BoardState, seq: int, delta: State) -> Addressed:
+    """The delta of entry `seq`. An operation never mixes ids that have different readers."""
+    reader = sole_reader(board.as_of(seq), ids_in(delta).pop())
+    return Addressed({"type": "delta", "delta": delta}, reader)
 
 
 def opening(board: BoardState, user: str, authors: Iterable[str]) -> list[ServerMessage]:
@@ -43,45 +51,44 @@ def opening(board: BoardState, user: str, authors: Iterable[str]) -> list[Server
     return [_status(board), names_of(board, authors), *privacy, *ballot]
 
 
-def news_of(applied: Applied, board: BoardState) -> News:
-    """Call it right after the ledger has applied the entry."""
-    entry, only, seq = applied.entry, applied.only_for, board.head.seq
-    event, notices = entry.event, list[Notice]()
+def update_for(applied: Applied, board: BoardState) -> Update:
+    """Call it right after the board has applied the entry."""
+    entry, event, seq = applied.entry, applied.entry.event, board.head.seq
+    messages: list[Addressed] = []
     if applied.new_actor:
-        notices.append(Notice({"type": "actor", "actor": actor_of(entry.dot)}, entry.user))
+        messages.append(Addressed({"type": "actor", "actor": actor_of(entry.dot)}, entry.user))
+    disclosure = PagedState(board.doc.part(applied.disclosed), seq) if applied.disclosed else None
     if not isinstance(event, Accepted):
-        return _news_of_other_entry(applied, board, notices)
+        return Update(seq, messages, disclosure, _changes(applied, board), isinstance(event, Model))
+
+    delta = event.delta
     if applied.new_authors and board.shows_authors:
-        notices.append(Notice(names_of(board, applied.new_authors)))
-    notices.append(Notice({"type": "delta", "delta": event.delta}, only))
-    if (event.delta.votes or event.delta.tombstones) and board.seals_votes:
-        notices.append(Notice(_ballot(board)))
-    if only is not None:
-        made = board.hidden.intersection(event.delta.entities)
-        notices += _privacy(board, _unimplied(board, made), True)
-    if not applied.disclosed:
-        return News(seq, notices)
-    return News(
-        seq, notices, _disclosure(applied, board), _privacy(board, applied.disclosed, False)
-    )
+        messages.append(Addressed(names_of(board, applied.new_authors)))
+    messages.append(addressed_delta(board, seq, delta))
+    if (delta.votes or delta.tombstones) and board.seals_votes:
+        messages.append(Addressed(_ballot(board)))
+    if delta.entities and (made := board.hidden.intersection(delta.entities)):
+        messages += _privacy(board, _unimplied(board, made), True)
+    afterwards = _privacy(board, applied.disclosed, False) if disclosure else ()
+    return Update(seq, messages, disclosure, afterwards)
 
 
-def _news_of_other_entry(applied: Applied, board: BoardState, notices: list[Notice]) -> News:
-    event, after = applied.entry.event, list[Notice]()
+def _changes(applied: Applied, board: BoardState) -> list[Addressed]:
+    """What an entry that is no operation has changed about the board."""
+    event, messages = applied.entry.event, list[Addressed]()
     if applied.was_reveal:
         shown = applied.disclosed & board.doc.entities.keys()
         told_before = [id for id in shown if not _is_of_private_kind(board, id)]
-        after += _privacy(board, told_before, False) + _privacy(board, board.hidden, True)
+        messages += _privacy(board, told_before, False) + _privacy(board, board.hidden, True)
     if isinstance(event, Schema):
-        after.append(Notice({"type": "schema", "schema": event.data}))
-    if applied.restated:
-        after.append(Notice(_status(board)))
+        messages.append(Addressed({"type": "schema", "schema": event.data}))
+    if applied.changed_status:
+        messages.append(Addressed(_status(board)))
     if applied.new_authors:
-        after.append(Notice(names_of(board, applied.new_authors)))
-    if (applied.restated or isinstance(event, Schema)) and board.settings.secret_ballot:
-        after.append(Notice(_ballot(board)))
-    disclosure = _disclosure(applied, board) if applied.disclosed else None
-    return News(board.head.seq, notices, disclosure, after, isinstance(event, Model))
+        messages.append(Addressed(names_of(board, applied.new_authors)))
+    if (applied.changed_status or isinstance(event, Schema)) and board.settings.secret_ballot:
+        messages.append(Addressed(_ballot(board)))
+    return messages
 
 
 def names_of(board: BoardState, actors: Iterable[str]) -> Authors:
@@ -107,10 +114,6 @@ def _ballot(board: BoardState) -> Ballot:
     return {"type": "ballot", "cast": len(board.doc.votes) if board.seals_votes else None}
 
 
-def _disclosure(applied: Applied, board: BoardState) -> Edition:
-    return Edition(board.doc.part(applied.disclosed), board.head.seq)
-
-
 def _unimplied(board: BoardState, hidden: Iterable[Id]) -> Iterable[Id]:
     """Before the reveal, a client knows by itself that a private kind is hidden."""
     if not board.is_before_reveal:
@@ -122,11 +125,11 @@ def _is_of_private_kind(board: BoardState, id: Id) -> bool:
     return board.schema.kinds[board.doc.entities[id][0]].private
 
 
-def _privacy(board: BoardState, ids: Iterable[Id], private: bool) -> list[Notice]:
+def _privacy(board: BoardState, ids: Iterable[Id], private: bool) -> list[Addressed]:
     by_author: defaultdict[str, list[Id]] = defaultdict(list)
     for id in sorted(ids):
         by_author[board.actors.bindings[actor_of(id)].user].append(id)
     return [
-        Notice({"type": "privacy", "ids": tuple(own), "private": private}, author)
+        Addressed({"type": "privacy", "ids": tuple(own), "private": private}, author)
         for author, own in by_author.items()
     ]

@@ -8,79 +8,83 @@ from ...crdt.entities import Birth
 from ...crdt.errors import InvalidOperation
 from ...crdt.fugue.value import START
 from ...crdt.operation import Operation, TextEdit, check_operation
-from ...crdt.parts import Part, class_names, parts_of
+from ...crdt.parts import Part, parts_of
 from ...crdt.reader import Reader
 from ...crdt.state import State, is_deleted
 from ...crdt.validity import check_growth, text_field
 from ...protocol import commands
+from ...protocol.client_messages import Op
 from ...protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP, MAX_UNVOTES
-from ...protocol.settings import Role
 from ...schema import Schema
 from ..log.board_state import BoardState
-from ..log.entries import Accepted
-from ..log.hidden import outcome_of, secrecy_of, showable, targets_of
-from ..room.submission import UNKNOWN, Submission, refusal_for
-from .permissions import Refusal, Seat, judge, judge_command, judge_showing
+from ..log.entries import Accepted, accepted
+from ..policy.policy import Policy
+from ..policy.visibility import may_see, outcome_of, secrecy_of, showable, targets_of
+from ..refusal import UNKNOWN, Refusal, refusal_for
+from .members import check_sign_in
 
+_NOT_ACCEPTED = Refusal("unknown_target", "the splice names characters that this text never had")
 _WITHDRAWN = Refusal(
     "withdrawn", "the reveal came first, and you had withdrawn this wording, so nobody has seen it"
 )
 
 
-def check_submission(
-    operation: Operation, submission: Submission, seat: Seat, board: BoardState
+def check_operation_on(
+    board: BoardState, policy: Policy, operation: Operation, message: Op
 ) -> tuple[Accepted, list[Part]] | Refusal:
     """What to log and to ask the host about, or else why the operation is refused."""
-    invalid = _check_validity(operation, seat)
+    doc, draft = board.doc, message.get("draft")
+    invalid = _check_validity(doc, policy, operation)
     if invalid and invalid.reason != UNKNOWN.reason:
         return invalid
-    if refusal := _check_stamp(operation, seat) or _check_supersedes(operation, board) or invalid:
+    refusal = _check_stamp(doc, policy, operation) or _check_supersedes(operation, board)
+    if refusal := refusal or invalid:
         return refusal
-    doc, draft = board.doc, submission.draft is not None
     parts = parts_of(operation, doc.schema, doc.kind_of)
-    if refusal := judge(operation, parts, seat, draft):
+    if refusal := policy.check(operation, parts, bool(draft)):
         return refusal
-    if operation.splice and (refusal := check_splice(operation.splice, doc)):
+    if operation.splice and (refusal := _check_splice(operation.splice, doc)):
         return refusal
-
     if operation.unvote and len(doc.unvotes(operation.unvote)) >= MAX_UNVOTES:
         return Refusal("too_large", f"this vote has been taken back {MAX_UNVOTES} times already")
 
-    accepted = Accepted(operation.delta, classes=class_names(operation, parts))
+    event = accepted(operation, len(parts), doc.kind_of)
     if operation.vote_for or operation.unvote:
         sealed = board.seals_votes if operation.vote_for else operation.unvote in board.sealed
-        return accepted._replace(hidden=sealed), parts
+        return event._replace(hidden=sealed), parts
     can_be_hidden = doc.schema.private_phase is not None
-    if can_be_hidden and True in secrecy_of(operation, doc, seat.phase, seat.is_hidden, draft):
-        concealed = _concealed(accepted, operation, submission, seat, board)
+    if can_be_hidden and True in secrecy_of(
+        operation, doc, board.phase, board.is_hidden, bool(draft)
+    ):
+        concealed = _concealed(board, policy, operation, message, event)
         return concealed if isinstance(concealed, Refusal) else (concealed, parts)
     # A draft of something that everybody can see by now cannot be taken in secret.
-    return _WITHDRAWN if submission.draft == "withdrawn" else (accepted, parts)
+    return _WITHDRAWN if draft == "withdrawn" else (event, parts)
 
 
-def _check_validity(operation: Operation, seat: Seat) -> Refusal | None:
+def _check_validity(doc: Doc, policy: Policy, operation: Operation) -> Refusal | None:
     def find(id: Id) -> Birth | None:
-        return seat.doc.entities.get(id) if seat.may_see(id) else None
+        return doc.entities.get(id) if policy.may_see(id) else None
 
     try:
-        check_operation(operation, find, seat.doc.schema)
+        check_operation(operation, find, doc.schema)
     except InvalidOperation as error:
         return refusal_for(error)
     vote = operation.unvote
-    return UNKNOWN if vote and not (seat.doc.has_had_vote(vote) and seat.may_see(vote)) else None
+    return UNKNOWN if vote and not (doc.has_had_vote(vote) and policy.may_see(vote)) else None
 
 
-def _check_stamp(operation: Operation, seat: Seat) -> Refusal | None:
-    if operation.lamport > seat.doc.lamport + MAX_LAMPORT_JUMP:
+def _check_stamp(doc: Doc, policy: Policy, operation: Operation) -> Refusal | None:
+    if operation.lamport > doc.lamport + MAX_LAMPORT_JUMP:
         message = f"a lamport may be at most {MAX_LAMPORT_JUMP:,} above the board's"
         return Refusal("invalid_stamp", message)
     own = split_dot(operation.dot)
     for id, field, _, supersedes in operation.writes:
         reaches = dict([*supersedes, own])
-        for stamp, writer, written, _ in seat.doc.entries(id, field):
+        for stamp, writer, written, _ in doc.entries(id, field):
             if stamp < operation.lamport:
                 break
-            if written <= reaches.get(writer, 0) and seat.may_see(id):
+            if written <= reaches.get(writer, 0) and policy.may_see(id):
                 return Refusal("invalid_stamp", "a write's lamport must be above those it replaces")
     return None
 
@@ -97,30 +101,49 @@ def _check_supersedes(operation: Operation, board: BoardState) -> Refusal | None
 
 
 def _concealed(
-    accepted: Accepted, operation: Operation, submission: Submission, seat: Seat, board: BoardState
+    board: BoardState, policy: Policy, operation: Operation, message: Op, event: Accepted
 ) -> Accepted | Refusal:
-    """An operation on hidden entities, with what it leaves hidden: see `secrecy.py`."""
-    if board.is_before_reveal:
-        return accepted._replace(hidden=True)
-    subjects, after = set(operation.subjects), outcome_of(operation, board.doc)
-    unfinished = subjects - set(submission.finished) if submission.draft else set()
-    held = unfinished | set(filter(after.is_deleted, subjects))
+    """An operation on hidden entities, with what it leaves hidden: see `policy/visibility.py`."""
+    subjects = held = set(operation.subjects)
+    if not board.is_before_reveal:
+        after = outcome_of(operation, board.doc)
+        unfinished = subjects - set(message.get("finished", ())) if "draft" in message else set()
+        held = unfinished | set(filter(after.is_deleted, subjects))
     if held == subjects:
-        return accepted._replace(hidden=True)
+        return event._replace(hidden=True, held=tuple(sorted(held)))
     shown = showable(
         board.waiting_for(subjects - held) - held,
         lambda id: id in subjects or id in board.hidden,
         lambda id: targets_of(after if id in subjects else board.doc, id),
     )
-    if refusal := judge_showing(operation, shown, seat):
+    if refusal := policy.check_showing(operation, shown):
         return refusal
-    if shown == subjects:
-        return accepted
-    return accepted._replace(hidden=not subjects <= shown, held=tuple(sorted(held)))
+    hidden, reveals = not subjects <= shown, shown != subjects
+    return event._replace(hidden=hidden, held=tuple(sorted(held)), reveals=reveals)
 
 
-def check_command(command: commands.Command, role: Role, board: BoardState) -> Refusal | None:
-    if refusal := judge_command(command, role):
+def _check_splice(edit: TextEdit, doc: Doc) -> Refusal | None:
+    """The entity is one that the user may see, and the field one that merges by characters."""
+    text = doc.text(edit.id, edit.field)
+    if edit.run:
+        actor, counter, _, hook, _ = edit.run
+        if hook != START and text.standing(*hook[:2], 1) is None:
+            return _NOT_ACCEPTED
+        if counter <= text.last_counter(actor):
+            return Refusal("dot_reused", f"{actor}:{counter} is not past that actor's characters")
+    counts = [text.standing(*stretch) for stretch in edit.removed]
+    if None in counts:
+        return _NOT_ACCEPTED
+    shape = text_field(doc.entities.get, doc.schema, edit.id, edit.field)
+    try:
+        check_growth(edit.field, shape, text.size, sum(filter(None, counts)), edit.inserted)
+    except InvalidOperation as error:
+        return refusal_for(error)
+    return None
+
+
+def check_command(board: BoardState, policy: Policy, command: commands.Command) -> Refusal | None:
+    if refusal := policy.check_command(command):
         return refusal
     settings = board.settings
     match command:
@@ -134,12 +157,14 @@ def check_command(command: commands.Command, role: Role, board: BoardState) -> R
                 return Refusal("invalid_shape", message)
             if lost := dict(settings.columns).keys() - dict(columns or settings.columns).keys():
                 return _check_removal(lost, board)
+        case commands.SignIn():
+            return check_sign_in(board, policy.user, policy.role)
         case commands.SetCurrent(entity=str(id)):
-            if id not in board.doc.entities or board.is_hidden(id):
+            if id not in board.doc.entities or not may_see(board, None, id):
                 return Refusal("unknown_target", "the current entity must be one that all can see")
-        case commands.AddInvite(digest=digest) if digest in board.invites:
+        case commands.AddInvite(digest=digest) if digest in board.access.invites:
             return Refusal("forbidden", "that token is an invite already")
-        case commands.AddInvite(replace=False) if len(board.invites) >= MAX_INVITES:
+        case commands.AddInvite(replace=False) if len(board.access.invites) >= MAX_INVITES:
             return Refusal("too_large", f"a board has {MAX_INVITES} invites at most: renew one")
     return None
 
@@ -166,36 +191,11 @@ def _check_phase(phase: str, board: BoardState) -> Refusal | None:
     return None
 
 
-# The server's checks on a splice, against the text as the server has accepted it.
-
-_NOT_ACCEPTED = Refusal("unknown_target", "the splice names characters that this text never had")
-
-
-def check_splice(edit: TextEdit, doc: Doc) -> Refusal | None:
-    """The entity is one that the user may see, and the field one that merges by characters."""
-    text = doc.text(edit.id, edit.field)
-    if edit.run:
-        actor, counter, _, hook, _ = edit.run
-        if hook != START and text.standing(*hook[:2], 1) is None:
-            return _NOT_ACCEPTED
-        if counter <= text.last_counter(actor):
-            return Refusal("dot_reused", f"{actor}:{counter} is not past that actor's characters")
-    counts = [text.standing(*stretch) for stretch in edit.removed]
-    if None in counts:
-        return _NOT_ACCEPTED
-    shape = text_field(doc.entities.get, doc.schema, edit.id, edit.field)
-    try:
-        check_growth(edit.field, shape, text.size, sum(filter(None, counts)), edit.inserted)
-    except InvalidOperation as error:
-        return refusal_for(error)
-    return None
-
-
-# Finds empty columns without laying out a view, which would hold up a server for too long.
-
-
 def empty_among(columns: Set[str], state: State, schema: Schema) -> set[str]:
-    """The columns, among these, that a view of the state would show with no item."""
+    """The columns, among these, that a view of the state would show with no item.
+
+    No view is laid out, since that would hold up the server for too long.
+    """
     empty, reader = set(columns), Reader(state, schema, {}, places_only=True)
     for id in _candidates(empty, state, schema):
         entity = None if is_deleted(state, id) else reader.entity(id)

@@ -1,0 +1,26 @@
+"""The items with which a server answers a question about history or about members."""
+
+from typing import NamedTuple
+
+from ..schema.shapes import Value
+from .settings import Role
+
+
+class Revision(NamedTuple):
+    """A value that a field was given."""
+
+    seq: int
+    at_ms: int
+    """When the server took it, in milliseconds since 1970."""
+    field: str
+    value: Value
+    author: str | None
+    """The writer's name, where the board shows authors."""
+
+
+class Member(NamedTuple):
+    user: str
+    name: str
+    role: Role | None
+    """The role that the owner has granted. None leaves it to their invite, or to the host."""
+    shut_out: bool

@@ -1,0 +1,30 @@
+"""Awaits the host's `authorize` for one connection, while the board goes on."""
+
+import asyncio
+import time
+
+from ..backoff import Backoff
+from ..sync.policy.hooks import AuthorizationResult, TryLater
+from ..sync.room.effects import Authorize
+from .driver import RoomDriver
+
+_HOLD_S = 0.05  # how long a result may wait for later ones, to share their commit
+
+
+async def authorize(driver: RoomDriver, effect: Authorize) -> None:
+    """Give the room the results of the first requests, in order. It waits for at least one."""
+    hooks, backoff, began = driver.room.hooks, Backoff(0.05, 5), time.monotonic()
+    requests, results = effect.requests, list[AuthorizationResult]()
+    while len(results) < len(requests) and not (results and time.monotonic() - began > _HOLD_S):
+        try:
+            results.append(await hooks.authorize(requests[len(results)]))
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            results.append(hooks.cancelled(requests[len(results)]))
+        except TryLater:
+            if results:
+                break
+            await asyncio.sleep(backoff.next_s())
+    driver.room.authorized(effect.connection, results)
+    driver.wake()

@@ -1,0 +1,192 @@
+"""Who may do what, and when, by the board's schema. What no rule allows is denied.
+
+The server enforces these rules, and a client's `can` asks the same ones.
+"""
+
+from collections.abc import Sequence, Set
+from typing import Protocol
+
+from ...crdt.doc import Doc
+from ...crdt.dots import Id
+from ...crdt.operation import Operation
+from ...crdt.parts import Part
+from ...protocol import commands
+from ...protocol.limits import MAX_ENTITIES
+from ...protocol.settings import ROLES, Phase, Role, Settings
+from ...schema import Allow, AtMost
+from ...schema.parts import CUSTOM_PREFIX
+from ..refusal import Refusal
+from .visibility import Secrets, may_see, secrecy_of, written_references
+
+LEADERS: tuple[Role, ...] = ("owner", "facilitator")
+
+COMMANDS: dict[type, tuple[Role, ...]] = {
+    commands.SetPhase: LEADERS,
+    commands.StartTimer: LEADERS,
+    commands.StopTimer: LEADERS,
+    commands.PauseTimer: LEADERS,
+    commands.SetCurrent: LEADERS,
+    commands.SignIn: ROLES,
+    commands.ResetVotes: LEADERS,
+    commands.Configure: LEADERS,
+    commands.AddInvite: LEADERS,
+    commands.RevokeInvites: ("owner",),
+    commands.Grant: ("owner",),
+    commands.DeleteBoard: ("owner",),
+}
+"""The roles that may give each command."""
+
+
+class Board(Secrets, Protocol):
+    """All that the rules need to know of a board. The server and a client each provide it."""
+
+    @property
+    def doc(self) -> Doc: ...
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def phase(self) -> Phase | None: ...
+
+    def votes_cast(self, user: str) -> int: ...
+
+
+class Policy:
+    """What one user may do and see on a board, as it stands. Make a new one after each change."""
+
+    def __init__(self, board: Board, user: str, role: Role) -> None:
+        self.user, self.role = user, role
+        self._board, self._doc = board, board.doc
+
+    def may_see(self, id: Id) -> bool:
+        return may_see(self._board, self.user, id)
+
+    def check(
+        self, operation: Operation, parts: Sequence[Part], draft: bool = False
+    ) -> Refusal | None:
+        """The refusal, if this user may not do this now. The operation must be valid already."""
+        if refusal := self._by_settings(operation) or self._by_secrecy(operation, draft):
+            return refusal
+        for part in parts:
+            if refusal := self._by_rules(operation, part):
+                return refusal
+        return self._by_votes(operation) or self._by_limits(operation)
+
+    def check_showing(self, operation: Operation, shown: Set[Id]) -> Refusal | None:
+        """Check the limits for entities about to show. Others may have filled their places."""
+        doc, board = self._doc, self._board
+        if doc.schema.counted_kinds.isdisjoint(map(doc.kind_of, shown)):
+            return None
+        limit = doc.census(board.author_of).exceeded(
+            operation.delta, self.user, lambda id: id in shown or may_see(board, None, id), shown
+        )
+        return _over(limit) if limit else None
+
+    def check_command(self, command: commands.Command) -> Refusal | None:
+        roles = COMMANDS.get(type(command), ())
+        if isinstance(command, commands.AddInvite) and (command.replace or command.role in LEADERS):
+            roles = ("owner",)  # Replacing shuts people out, and a leader's invite makes leaders.
+        if self.role not in roles:
+            return Refusal("forbidden", f"{command.name} is for the {' or a '.join(roles)}")
+        return None
+
+    def _owns(self, id: Id) -> bool:
+        return self._board.author_of(id) == self.user
+
+    def _kind(self, operation: Operation, id: Id) -> str:
+        return self._doc.kind_of(id) or operation.made or ""
+
+    def _by_settings(self, operation: Operation) -> Refusal | None:
+        settings, kinds = self._board.settings, self._doc.schema.kinds
+        for id, field, value, _ in operation.writes:
+            if field.startswith(CUSTOM_PREFIX) and field not in settings.fields:
+                return Refusal("unknown_target", f"this board declares no field {field!r}")
+            is_place = value and field == kinds[self._kind(operation, id)].place
+            if is_place and value[0] not in dict(settings.columns):
+                return Refusal("unknown_target", f"this board has no column {value[0]!r}")
+        return None
+
+    def _by_secrecy(self, operation: Operation, draft: bool) -> Refusal | None:
+        doc, board = self._doc, self._board
+        if doc.schema.private_phase is None:
+            return None
+        if operation.vote_for and not may_see(board, None, operation.vote_for):
+            # Even from its author: the vote would show the entity to all, and name the voter.
+            return Refusal("unknown_target", "what is still private takes no votes")
+        secrecy = secrecy_of(operation, doc, board.phase, board.is_hidden, draft)
+        if len(secrecy) > 1:
+            message = "one operation cannot change private and public entities"
+            return Refusal("invalid_shape", message)
+        for id, target in written_references(operation, doc) if False in secrecy else ():
+            if not may_see(board, None, target):
+                what = f"{self._kind(operation, id)} that others can see"
+                return Refusal("unknown_target", f"{_a(what)} cannot refer to something private")
+        return None
+
+    def _by_rules(self, operation: Operation, part: Part) -> Refusal | None:
+        schema, phase, verb, subject = self._doc.schema, self._board.phase, part.verb, part.subject
+        if verb == "vote":
+            subject = operation.vote_for or self._doc.votes.get(subject, "")
+        kind = self._kind(operation, subject)
+        if self.role == "viewer":
+            return Refusal("forbidden", f"a viewer may not {_describe(part, kind)}")
+        if schema.allow is None:
+            return None
+        # A vote that has been taken back already has no target, and so no kind.
+        rules: Sequence[Allow] = schema.rules(verb, kind) if kind else schema.allow
+        rules = [rule for rule in rules if rule.verb == verb and rule.covers(part.field)]
+        # Leaders vote only as a rule allows, since a vote out of phase would name them.
+        if self.role in LEADERS and verb != "vote" and not any(rule.strict for rule in rules):
+            return None
+        if not rules:
+            return Refusal("forbidden", f"{_a(self.role)} may not {_describe(part, kind)}")
+        if not (subject == operation.dot or self._owns(subject)):
+            rules = [rule for rule in rules if not rule.own]
+        if not rules:
+            return Refusal("forbidden", f"only its author may {_describe(part, kind)}")
+        if any(rule.phases is None or phase in rule.phases for rule in rules):
+            return None
+        phases = [name for name in schema.phases if any(name in (r.phases or ()) for r in rules)]
+        needs = f"the {' or '.join(phases)} phase, and the board is in {phase}"
+        return Refusal("wrong_phase", f"to {_describe(part, kind)} needs {needs}")
+
+    def _by_votes(self, operation: Operation) -> Refusal | None:
+        limit = self._board.settings.vote_limit
+        if operation.vote_for and self._board.votes_cast(self.user) >= limit:
+            return Refusal("vote_limit", f"you have used all {limit} of your votes")
+        if operation.unvote and not self._owns(operation.unvote):
+            return Refusal("not_own_vote", "you can take back only your own votes")
+        return None
+
+    def _by_limits(self, operation: Operation) -> Refusal | None:
+        doc = self._doc
+        if operation.made and len(doc.entities) >= MAX_ENTITIES:
+            return Refusal("too_large", f"a board holds {MAX_ENTITIES:,} entities at most")
+        kinds = (self._kind(operation, id) for id in operation.subjects)
+        if operation.splice or doc.schema.counted_kinds.isdisjoint(kinds):
+            return None
+        limit = doc.census(self._board.author_of).exceeded(operation.delta, self.user, self.may_see)
+        return _over(limit) if limit else None
+
+
+def _describe(part: Part, kind: str) -> str:
+    match part.verb:
+        case "write":
+            return f"change the {part.field} of {_a(kind)}"
+        case "create":
+            return f"create {_a(kind)}"
+        case "delete":
+            return f"delete or restore {_a(kind)}"
+    return part.verb
+
+
+def _a(noun: str) -> str:
+    return f"{'an' if noun[:1].lower() in 'aeiou' else 'a'} {noun}"
+
+
+def _over(limit: AtMost) -> Refusal:
+    where = f"column {limit.column!r}" if limit.column else "the board"
+    each = f" for each {' and '.join(limit.per)}" if limit.per else ""
+    spelled = f"{where} holds {limit.n} of kind {limit.kind} at most{each}"
+    return Refusal("limit", limit.message or spelled)
