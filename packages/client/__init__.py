@@ -1,9 +1,8 @@
 """An asyncio client that works offline, reconnects by itself, and keeps its outbox in a file."""
 
+from ..protocol.answers import Member, Revision
 from ..sync.client.events import Event, OutboxFull, Person, Rejection
 from ..sync.client.undo import Reversal
-from ..sync.policy.members import Member
-from ..sync.room.history import Revision
 from .actors import new_actor
 from .board import Board
 from .connecting import connect

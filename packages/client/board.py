@@ -13,6 +13,7 @@ from ..crdt.dots import Id, Place, actor_of
 from ..crdt.performing import Doable
 from ..crdt.replacing import Replacing
 from ..protocol import commands
+from ..protocol.answers import Member, Revision
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_HISTORY_LEN, MAX_QUERY_LEN, MAX_REVISIONS
 from ..protocol.settings import ColumnsLike, Phase, Role, Settings
@@ -21,9 +22,7 @@ from ..schema import RETRO, Schema
 from ..search import Hit, Suggestion
 from ..sync.client.events import Event, Person, Rejection
 from ..sync.client.undo import Reversal
-from ..sync.identity import digest_of
-from ..sync.policy.members import Member
-from ..sync.room.history import Revision
+from ..sync.policy.identity import digest_of
 from .errors import Disconnected
 from .session import Session
 

@@ -23,7 +23,7 @@ from ..protocol.errors import ProtocolError
 from ..protocol.packing import pack, unpack
 from ..protocol.state_codec import decode_state, encode_state
 from ..sync.client.outbox import Saved, Standing, Unanswered
-from ..sync.policy.permissions import Refusal
+from ..sync.refusal import Refusal
 from .errors import OutboxError
 
 OUTBOX_VERSION = 2

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..schema.shapes import Value
+from ..crdt.values import Value
 from .settings import Role
 
 

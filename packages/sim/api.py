@@ -6,8 +6,8 @@ from pathlib import Path
 from ..crdt.performing import Perform
 from ..protocol.settings import Settings
 from ..schema import Schema
-from ..sync.identity import Identity
 from ..sync.policy.hooks import Authorize, Validate
+from ..sync.policy.identity import Identity
 from .nodes.device import BOARD
 from .nodes.host import OWN_STEP, Draw, Invariant, checked_host
 from .profiles import PROFILES

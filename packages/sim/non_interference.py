@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from ..protocol.frames import Frame, decode_frame
 from ..protocol.limits import MAX_NAME_LEN
 from ..protocol.packing import pack
-from ..sync.identity import Credentials
+from ..sync.policy.identity import Credentials
 from .model import SERVER, Board
 from .violation import Violated
 

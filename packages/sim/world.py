@@ -12,8 +12,7 @@ from ..store.reading import run_job
 from ..sync.client.events import Event
 from ..sync.client.outbox import Saved
 from ..sync.log.creation import first_records
-from ..sync.log.entries import START, Record
-from ..sync.room.effects import Commit
+from ..sync.log.entries import START, Commit, Record
 from .checkers.answers import Answers
 from .checkers.base import Checker, listeners_among
 from .checkers.characters import Carets, Characters

@@ -16,7 +16,7 @@ from dotboard.schema import RETRO, Field, Ref, Schema
 from dotboard.sync.client.sender import WINDOW_BYTES, WINDOW_MESSAGES
 from dotboard.sync.client.splices import MAX_GROWN, MAX_INSERTED, MAX_RANGES
 from dotboard.sync.client.undo import MAX_STEPS
-from dotboard.sync.room.submission import refusal_for
+from dotboard.sync.refusal import refusal_for
 from dotboard.testing.history import merged
 from tests.browser.every_shape import EVERY_SHAPE
 

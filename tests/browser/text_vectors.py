@@ -8,7 +8,7 @@ from dotboard.protocol.errors import ProtocolError
 from dotboard.protocol.types import parse_state
 from dotboard.sync.client.editor import Editor
 from dotboard.sync.client.splices import MAX_INSERTED, MAX_RANGES
-from dotboard.sync.policy.permissions import Refusal
+from dotboard.sync.refusal import Refusal
 from tests.browser.edge_vectors import params_data
 
 NOTE = "ann:1"

@@ -15,25 +15,27 @@ from dotboard.sync.policy.hooks import Hooks
 from dotboard.sync.room.effects import Authorize, Close, Send, Stream
 from dotboard.sync.room.history import Past
 from dotboard.sync.room.room import Room
+from dotboard.sync.room.thresholds import THRESHOLDS
 from tests.sync.player import Player
 
 
 class Table:
-    def __init__(self, authorize=None, schema=None, validate=None, **settings):
+    def __init__(
+        self, authorize=None, schema=None, validate=None, thresholds=THRESHOLDS, **settings
+    ):
         asked = authorize and (lambda identity, board, params: authorize(identity, params))
         self.store, self.hooks, self.lines = MemoryStore(), Hooks("b", asked, validate), {}
         self.consults, self.now_ms = [], 1_000
         create_board(self.store, Settings(**settings), "b", schema=schema)
-        self.servers = []
+        self.servers, self.thresholds = [], thresholds
         self.server = self.start_server()
         self.owner = self.seat("olga", "owner")
 
     def start_server(self):
         finish_forgetting(self.store, "b")
         board_state, _ = load_board(self.store, "b")
-        self.servers.append(
-            Room(board_state, self.hooks, load_replay_buffer(self.store, "b", board_state))
-        )
+        buffer = load_replay_buffer(self.store, "b", board_state, self.thresholds)
+        self.servers.append(Room(board_state, self.hooks, buffer, self.thresholds))
         return self.servers[-1]
 
     def restart(self):
@@ -55,8 +57,9 @@ class Table:
         assert self.owner.orders(commands.SetPhase(phase=phase)) == "ack"
 
     def work(self, server):
-        while job := server.next_job(self.now_ms):
-            server.finish(run_job(self.store, "b", job))
+        while server.has_work:
+            if job := server.step(self.now_ms):
+                server.finish(run_job(self.store, "b", job))
 
     def deliver(self, server):
         effects = server.drain()

@@ -15,12 +15,11 @@ from ...client import Board, Event
 from ...search import SearchSettings
 from ...store import Store, StoreError
 from ...store.urls import DEFAULT_URL, sqlite_path
-from ...sync.identity import Identity
-from ...sync.policy.hooks import Authorize, Validate
+from ...sync.policy.hooks import Authorize, Validate, check_hooks
+from ...sync.policy.identity import Identity
 from ..app import BoardServer
 from ..feed import LoggedChange
 from ..limits import Limits
-from ..service import check_hooks
 from .bridge import Bridge, check_may_block, threaded_authorize, threaded_validate
 
 Params = ParamSpec("Params")

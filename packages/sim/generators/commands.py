@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ...protocol import commands
 from ...protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS
 from ...protocol.settings import Role
-from ...sync.identity import digest_of
+from ...sync.policy.identity import digest_of
 from ..nodes.users import INVITE
 from .values import Generator, NothingToActOn
 

@@ -9,7 +9,7 @@ from ...crdt.fields.base import REQUIRED
 from ...crdt.values import Value
 from ...schema import Schema
 from ...sync.client.client import Client
-from ...sync.identity import Credentials
+from ...sync.policy.identity import Credentials
 from ..model.markers import MARKER_LEN, TAG
 from ..non_interference import Variation
 from ..trace import Dice

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from ...protocol.frames import Frame
-from ...sync.identity import Credentials
 from ...sync.policy.hooks import AuthorizationRequest
+from ...sync.policy.identity import Credentials
 
 Message: TypeAlias = Mapping[str, Any]
 

@@ -7,7 +7,7 @@ from ...crdt.dots import Id
 from ...protocol.state_codec import decode_state, encode_state
 from ...sync.client.client import Client
 from ...sync.client.outbox import Saved
-from ...sync.identity import Credentials
+from ...sync.policy.identity import Credentials
 from ..observations import FieldRef, TextState
 from .connection import Connection
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...crdt import ops
 from ...crdt.view import View
-from ...sync.identity import Credentials, Identity
 from ...sync.policy.hooks import Context, Deny, Hooks, TryLater
+from ...sync.policy.identity import Credentials, Identity
 from ..trace import Trace
 from ..violation import Violated
 from .host import Host, default_authorize, default_validate

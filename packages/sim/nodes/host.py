@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 from ...crdt import ops
 from ...crdt.performing import Perform
 from ...crdt.view import View
-from ...sync.identity import Identity
 from ...sync.policy.hooks import Authorize, Context, Deny, Validate
+from ...sync.policy.identity import Identity
 from ..model.markers import MARKER_LEN
 from ..trace import MAX_CLIENTS, SimulationError
 from .device import BOARD

@@ -17,8 +17,9 @@ from ...store.reading import (
     records,
     run_job,
 )
+from ...sync.log.entries import Commit
 from ...sync.policy.hooks import TryLater
-from ...sync.room.effects import Ask, Close, Commit, Consult, Fetched, Job, Send, Stream
+from ...sync.room.effects import Ask, Close, Consult, Fetched, Job, Send, Stream
 from ...sync.room.history import Forgotten, Past, check_remembered, state_at
 from ...sync.room.room import Room
 from ..violation import Violated

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...protocol.settings import ROLES, Role
-from ...sync.identity import Credentials, Identity, digest_of, from_host
+from ...sync.policy.identity import Credentials, Identity, digest_of, from_host
 from ..trace import Trace
 
 INVITE = "the participants' invite"

@@ -1,9 +1,8 @@
 """What goes wrong: with a connection, a client's machine, a server or the store."""
 
 from ...store.reading import records
-from ...sync.log.entries import START
+from ...sync.log.entries import START, Commit
 from ...sync.log.snapshot import decode_snapshot, encode_snapshot
-from ...sync.room.effects import Commit
 from ..nodes.device import BOARD, Device, blank_outbox
 from ..nodes.server import Server
 from ..trace import Dice

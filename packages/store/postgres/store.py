@@ -12,8 +12,7 @@ from typing import Any, TypeVar
 import psycopg
 
 from ...migrations.steps import MigrationError
-from ...sync.log.entries import Head, Record
-from ...sync.room.effects import Commit
+from ...sync.log.entries import Commit, Head, Record
 from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary
 from ..sql_listing import Dialect, first_labels, page
 from .connection import Connection, MalformedUrl, borrow, cause_of, open_pool

@@ -13,8 +13,7 @@ from typing import Any
 from ...migrations.sqlite import APPLICATION_ID, STEPS
 from ...migrations.steps import MigrationError
 from ...pacing import pause
-from ...sync.log.entries import Head, Record
-from ...sync.room.effects import Commit
+from ...sync.log.entries import Commit, Head, Record
 from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary
 from ..sql_listing import Dialect, first_labels, page
 from .connection import make_durable, prepare

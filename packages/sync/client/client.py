@@ -30,7 +30,7 @@ from ...protocol.server_messages import (
 from ...protocol.settings import Settings
 from ...protocol.types import parse_state
 from ...schema import SchemaError
-from ..policy.permissions import Refusal
+from ..refusal import Refusal
 from .actor_ids import Voices
 from .editor import Editor
 from .events import Event, Person, Reply

@@ -13,7 +13,7 @@ from ...crdt.replacing import Replacing, replacing_only
 from ...crdt.replica import Change
 from ...crdt.state import State, holds_text
 from ...protocol.limits import MAX_OUTBOX
-from ..policy.permissions import Refusal
+from ..refusal import Refusal
 from .actor_ids import Voices, voice_of
 from .drafts import self_sufficient
 from .events import Event, OutboxFull, Rejection, Reply

@@ -7,7 +7,7 @@ from ...crdt.dots import Id
 from ...crdt.ops import Params
 from ...errors import DotboardError
 from ...protocol.settings import Role
-from ..policy.permissions import Refusal
+from ..refusal import Refusal
 
 
 class OutboxFull(DotboardError):

@@ -9,7 +9,7 @@ from ...crdt.dots import Id
 from ...crdt.state import State
 from ...protocol.client_messages import Resume
 from ...protocol.settings import Model, Phase, Role, Settings
-from ..policy.permissions import Refusal
+from ..refusal import Refusal
 
 _MAX_DELTAS = 10_000  # past this many unsaved ones, the whole state is saved instead
 

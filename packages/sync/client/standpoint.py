@@ -11,9 +11,9 @@ from ...crdt.view import View
 from ...protocol.settings import Settings
 from ...schema import RETRO, Schema
 from ...schema.builtin import BUILT_IN, read_schema
-from ..log.hidden import outcome_of, secrecy_of, targets_of
-from ..policy.permissions import ARCHIVED, Refusal, Seat, judge
-from ..room.submission import refusal_for
+from ..policy.permissions import Seat, judge
+from ..policy.visibility import outcome_of, secrecy_of, targets_of
+from ..refusal import ARCHIVED, Refusal, refusal_for
 from .actor_ids import TextVoice, Voice, Voices, voice_of
 from .drafts import Drafts
 from .local import LocalBoard

@@ -17,6 +17,7 @@ from typing import NamedTuple, Self
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
+from ...crdt.schema.parts import DELETED
 from ...crdt.state import State, subjects_of
 from ...protocol import commands
 from ...protocol.client_messages import Resume
@@ -24,7 +25,6 @@ from ...protocol.packing import pack
 from ...protocol.settings import Model, Phase, Settings
 from ...schema import Schema
 from ...schema.builtin import BUILT_IN
-from ...schema.parts import DELETED
 from ..policy.access_list import AccessCommand, AccessList
 from ..policy.identity import NOBODY
 from ..policy.visibility import may_see, showable, targets_of

@@ -10,13 +10,14 @@ from itertools import chain
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
+from ...crdt.fields import Plain, Text
 from ...crdt.fugue.value import is_text, without
 from ...crdt.register import Entry as Written
 from ...crdt.register import Register, live
 from ...crdt.state import State, without_texts
+from ...crdt.values import Value
 from ...pacing import paced
 from ...protocol import commands
-from ...schema.shapes import Plain, Text, Value
 from ..policy.identity import NOBODY, digest_of
 from ..refusal import Refusal
 from .actors import Binding

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 
 from ...crdt.dots import Id, split_dot
 from ...crdt.fugue.value import is_text
+from ...crdt.schema.parts import DELETED
 from ...crdt.state import only
 from ...pacing import paced
 from ...protocol.settings import Model
-from ...schema.parts import DELETED
 from ..policy.identity import NOBODY
 from ..policy.visibility import targets_of
 from .board_state import BoardState

@@ -10,10 +10,10 @@ from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
 from ...crdt.parts import Part
+from ...crdt.schema.parts import CUSTOM_PREFIX
 from ...protocol.limits import MAX_ENTITIES
 from ...protocol.settings import Phase, Role, Settings
 from ...schema import Allow, AtMost
-from ...schema.parts import CUSTOM_PREFIX
 from ..refusal import Refusal
 from .policy import LEADERS
 from .visibility import IsHidden, secrecy_of, written_references

@@ -10,11 +10,11 @@ from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
 from ...crdt.parts import Part
+from ...crdt.schema.parts import CUSTOM_PREFIX
 from ...protocol import commands
 from ...protocol.limits import MAX_ENTITIES
 from ...protocol.settings import ROLES, Phase, Role, Settings
 from ...schema import Allow, AtMost
-from ...schema.parts import CUSTOM_PREFIX
 from ..refusal import Refusal
 from .visibility import Secrets, may_see, secrecy_of, written_references
 

@@ -13,6 +13,7 @@ from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.errors import InvalidOperation
 from ...crdt.operation import Operation, read_operation
 from ...crdt.parts import Part
+from ...crdt.schema.upgrading import check_upgrade
 from ...crdt.state import State
 from ...crdt.view import View
 from ...errors import DotboardError
@@ -23,7 +24,6 @@ from ...protocol.server_messages import RefusalMessage, ServerMessage
 from ...protocol.settings import Model, Role, with_empty_columns
 from ...protocol.types import parse_state
 from ...schema import Schema
-from ...schema.upgrading import check_upgrade
 from ..log.actors import SERVER_ACTOR
 from ..log.board_state import BoardState
 from ..log.creation import check_columns

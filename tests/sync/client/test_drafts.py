@@ -3,7 +3,7 @@
 import pytest
 
 from dotboard.crdt import Clock, ops
-from dotboard.sync.identity import Identity, from_host
+from dotboard.sync.policy.identity import Identity, from_host
 from dotboard.sync.room.replay_buffer import TAIL_BYTES
 from tests.sync.table import Player, Table
 
