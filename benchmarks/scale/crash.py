@@ -22,14 +22,14 @@ from pathlib import Path
 
 from dotboard.cli.serve import serve
 from dotboard.client import Board
-from dotboard.client.connecting import open_board
+from dotboard.client.board import open_board
 from dotboard.client.link import dial_websocket, parse_address
-from dotboard.client.outbox import Outbox
-from dotboard.client.session import Login
+from dotboard.client.reconnecting import Login
 from dotboard.crdt import materialize, ops
 from dotboard.server import BoardServer
 from dotboard.store import open_store
 from dotboard.store.reading import load_board
+from dotboard.sync.client.outbox import Outbox
 from dotboard.sync.log.snapshot import replay
 from tests.live import until
 from tests.store.boards import logs, make_board, run_sql

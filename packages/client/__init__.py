@@ -1,11 +1,11 @@
 """An asyncio client that works offline, reconnects by itself, and keeps its outbox in a file."""
 
 from ..protocol.answers import Member, Revision
-from ..sync.client.events import Event, OutboxFull, Person, Rejection
+from ..sync.client.events import Event, Person, Rejection
+from ..sync.client.outbox import OutboxFull
 from ..sync.client.undo import Reversal
-from .actors import new_actor
-from .board import Board
-from .connecting import connect
+from .board import Board, connect
+from .connection import new_actor
 from .errors import Disconnected, OutboxError, Refused
 
 __all__ = [

@@ -1,7 +1,11 @@
-"""A connected board: what an application holds."""
+"""A connected board, which is what an application holds, and `connect`, which opens one."""
 
+import asyncio
+import os
 import secrets
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, nullcontext
+from functools import partial
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -20,11 +24,17 @@ from ..protocol.settings import ColumnsLike, Phase, Role, Settings
 from ..protocol.types import parse_state
 from ..schema import RETRO, Schema
 from ..search import Hit, Suggestion
+from ..sync.client.client import Client, checked_hello
 from ..sync.client.events import Event, Person, Rejection
 from ..sync.client.undo import Reversal
 from ..sync.policy.identity import digest_of
+from .connection import Connection, new_actor
 from .errors import Disconnected
-from .session import Session
+from .link import Dial, dial_websocket, parse_address
+from .outbox_file import OutboxFile, new_secret
+from .reconnecting import Login, Token
+
+CONNECT_TIMEOUT_S = 10.0
 
 _HITS = TypeAdapter(list[Hit])
 _SUGGESTIONS = TypeAdapter(list[Suggestion])
@@ -37,127 +47,127 @@ class Board:
     an outage: put it under `asyncio.timeout` to give up.
     """
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._core = session.core
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._client = connection.client
 
     # What the board is now
 
     def view(self) -> View:
         """The confirmed board with this client's pending operations. Empty columns are listed."""
-        return self._core.view()
+        return self._client.view()
 
     @property
     def schema(self) -> Schema:
         """The board's type, as the server has sent it."""
-        return self._core.schema
+        return self._client.schema
 
     @property
     def settings(self) -> Settings:
-        return self._core.standing.settings
+        return self._client.metadata.settings
 
     @property
     def phase(self) -> Phase | None:
         """None on a board that has no phases."""
-        return self._core.standing.phase
+        return self._client.metadata.phase
 
     @property
     def timer_ends_ms(self) -> int | None:
         """By the server's clock, in milliseconds since 1970."""
-        return self._core.standing.timer_ends_ms
+        return self._client.metadata.timer_ends_ms
 
     @property
     def timer_paused_ms(self) -> int | None:
         """The time that is left on a paused timer. `timer_ends_ms` is None meanwhile."""
-        return self._core.standing.timer_paused_ms
+        return self._client.metadata.timer_paused_ms
 
     @property
     def current(self) -> Id | None:
         """The entity that a facilitator has asked everybody to look at."""
-        return self._core.standing.current
+        return self._client.metadata.current
 
     @property
     def archived(self) -> bool:
         """The host has made the board read-only."""
-        return self._core.standing.archived
+        return self._client.metadata.archived
 
     @property
     def ballots(self) -> int | None:
         """How many votes stand in all, while a secret ballot hides the others'. Otherwise None."""
-        return self._core.ballots
+        return self._client.ballots
 
     @property
     def seq(self) -> int:
         """How far into the board's log this client has been told."""
-        return (self._core.standing.resume or (0,))[0]
+        return (self._client.metadata.resume or (0,))[0]
 
     @property
     def connected(self) -> bool:
-        return self._core.connected
+        return self._client.connected
 
     @property
     def people(self) -> tuple[Person, ...]:
-        return self._core.people
+        return self._client.people
 
     def author(self, id: Id) -> str | None:
         """The name of whoever made this entity, where the board shows authors."""
-        return self._core.standing.authors.get(actor_of(id))
+        return self._client.metadata.authors.get(actor_of(id))
 
     def events(self) -> AsyncIterator[Event]:
         """What happens from this call on. Raises `Disconnected` if the server ends it for good."""
-        return self._session.events()
+        return self._connection.events()
 
     # This user
 
     @property
     def user(self) -> str:
-        return self._core.standing.user or ""
+        return self._client.metadata.user or ""
 
     @property
     def role(self) -> Role:
-        return self._core.standing.role
+        return self._client.metadata.role
 
     @property
     def mine(self) -> frozenset[Id]:
         """The entities that this user made, and their standing votes."""
-        return self._core.mine()
+        return self._client.mine()
 
     @property
     def private(self) -> frozenset[Id]:
         """The entities of this user's that nobody else can see yet."""
-        return self._core.private()
+        return self._client.private()
 
     @property
     def votes_left(self) -> int:
-        return max(self.settings.vote_limit - self._core.votes_cast(), 0)
+        return max(self.settings.vote_limit - self._client.votes_cast(), 0)
 
     @property
     def pending(self) -> int:
         """How many operations await the server's answer."""
-        return len(self._core.local.pending)
+        return self._client.outbox.pending_count
 
     @property
     def rejections(self) -> list[Rejection]:
         """Refused operations, oldest first. Each stays until it is dismissed."""
-        return list(self._core.rejections.values())
+        return list(self._client.rejections.values())
 
     # Operations
 
     def place(self, column: str, *, after: Id | None = None, before: Id | None = None) -> Place:
         """A place at the end of `column`, or right after or before one of its items."""
-        return self._core.place(column, after, before)
+        return self._client.place(column, after, before)
 
     def anchor(self, id: Id, field: str, position: int) -> Anchor:
         """A position in a text that merges by characters. It stays after the same character."""
-        return anchor_at(self._core.local.doc, id, field, position)
+        return anchor_at(self._client.doc, id, field, position)
 
     def locate(self, anchor: Anchor) -> int | None:
         """Where an anchor is now. None if the character that it follows is not here."""
-        return locate(self._core.local.doc, anchor)
+        return locate(self._client.doc, anchor)
 
     def can(self, params: Doable, argument: Any = None) -> bool:
         """Whether the board's rules allow this now. A host's `authorize` is not asked."""
-        return self._core.can(params, argument)
+        return self._client.can(params, argument)
 
     def do(
         self, params: Doable, argument: Any = None, *, replacing: Replacing | None = None
@@ -169,57 +179,58 @@ class Board:
         since then stays beside the new one.
         """
         self._check_open()
-        change = self._core.do(params, argument, replacing=replacing)
-        self._session.dispatch()
+        change = self._client.do(params, argument, replacing=replacing)
+        self._connection.dispatch()
         return change
 
     def undo(self) -> Change | None:
         """Take back this client's last operation that nobody has built on, if there is one."""
         self._check_open()
-        change = self._core.undo()
-        self._session.dispatch()
+        change = self._client.undo()
+        self._connection.dispatch()
         return change
 
     def redo(self) -> Change | None:
         self._check_open()
-        change = self._core.redo()
-        self._session.dispatch()
+        change = self._client.redo()
+        self._connection.dispatch()
         return change
 
     def next_undo(self) -> Reversal:
         """What `undo` would take back, or why it would do nothing."""
-        return self._core.next_undo()
+        return self._client.next_undo()
 
     def next_redo(self) -> Reversal:
-        return self._core.next_redo()
+        return self._client.next_redo()
 
     def dismiss(self, rejection: Rejection) -> None:
-        self._core.dismiss(rejection.id)
-        self._session.dispatch()
+        self._client.dismiss(rejection.id)
+        self._connection.dispatch()
 
     def set_editing(self, id: Id | None) -> None:
         """Tell the others what this user is editing, unless the board hides its authors."""
-        self._core.set_editing(id)
-        self._session.dispatch()
+        self._client.set_editing(id)
+        self._connection.dispatch()
 
     def set_caret(self, start: Anchor | None, end: Anchor | None = None) -> None:
         """Show the others a caret or a selection, as `person.carets`. None takes it away."""
-        self._core.set_caret(start, end)
-        self._session.dispatch()
+        self._client.set_caret(start, end)
+        self._connection.dispatch()
 
     def set_presence(self, data: object) -> None:
         """Share up to 1 kB of JSON, such as a cursor. The others read it as `person.data`."""
-        self._core.set_presence(data)
-        self._session.dispatch()
+        self._client.set_presence(data)
+        self._connection.dispatch()
 
     async def saved(self) -> None:
         """Wait until all that was done is in the outbox file. This needs no server."""
-        await self._session.flush()
+        if error := await self._connection.flush():
+            raise error
 
     async def synced(self) -> None:
         """Wait until all that was done is answered, and all that the server had is here."""
         await self._ask("sync")
-        await self._session.flush(strict=False)
+        await self._connection.flush()
 
     # Questions
 
@@ -329,12 +340,66 @@ class Board:
         await self._command(commands.DeleteBoard())
 
     async def _ask(self, type: str, **question: object) -> list[Any]:
-        return await self._session.reply(self._core.ask(type, **question))
+        return await self._connection.reply(self._client.ask(type, **question))
 
     async def _command(self, command: commands.Command) -> None:
-        await self._session.reply(self._core.command(command))
+        await self._connection.reply(self._client.command(command))
 
     def _check_open(self) -> None:
         """A board that the server has disconnected still takes work, but a closed one does not."""
-        if self._session.closed:
+        if self._connection.is_closed:
             raise Disconnected("closed", "the board has been closed")
+
+
+@asynccontextmanager
+async def connect(
+    url: str,
+    *,
+    token: Token = None,
+    outbox: str | os.PathLike[str] | None = None,
+    name: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    timeout_s: float = CONNECT_TIMEOUT_S,
+    presence: bool = True,
+) -> AsyncIterator[Board]:
+    """Join the board at `ws://HOST/boards/ID`, and stay connected until the block ends.
+
+    With an `outbox` file, work and identity outlive the process, and a board that was opened before
+    opens at once, even offline. Otherwise this waits for the board, and raises `Disconnected` if it
+    is turned away or reaches no server in `timeout_s`. `headers` are for the host's `authenticate`.
+    A `token` that expires can be a function, sync or async, which is called before each dial.
+    """
+    address = parse_address(url)
+    token = token or address.token
+    fixed = None if callable(token) else token
+    checked_hello(token=fixed, name=name)  # so that a bad argument raises here, and not at a dial
+    file = None if outbox is None else await asyncio.to_thread(OutboxFile, outbox, address.board)
+    with closing(file) if file else nullcontext():
+        login = Login(token, file.secret if file else new_secret(), name, presence)
+        dial = partial(dial_websocket, address, headers or {})
+        async with open_board(dial, login, file, timeout_s, f"board {address.board!r}") as board:
+            yield board
+
+
+@asynccontextmanager
+async def open_board(
+    dial: Dial,
+    login: Login,
+    file: OutboxFile | None = None,
+    timeout_s: float = CONNECT_TIMEOUT_S,
+    label: str = "a board",
+) -> AsyncIterator[Board]:
+    """`label` is what the log calls the board."""
+    stored = await asyncio.to_thread(file.load) if file else None
+    connection = Connection(Client(new_actor, stored), dial, login, file, label)
+    linger = False
+    try:
+        await connection.ready(timeout_s)
+        yield Board(connection)
+        linger = True
+    except Exception:
+        # What was done before the error is still sent. Only a cancelled task closes at once.
+        linger = True
+        raise
+    finally:
+        await connection.close(linger)

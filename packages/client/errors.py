@@ -25,9 +25,9 @@ class OutboxError(DotboardError):
     """The outbox file cannot be read or written, or is another board's."""
 
 
-class Obstacle(ConnectionError):
+class LastingDialError(ConnectionError):
     """A failure to connect that waiting is unlikely to mend. It never reaches the application."""
 
 
-class Redirected(Obstacle):
+class Redirected(LastingDialError):
     """The server pointed to another origin, which must not be given the user's secrets."""

@@ -11,7 +11,7 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from ..protocol.frames import Frame
-from .errors import Disconnected, Obstacle, Redirected
+from .errors import Disconnected, LastingDialError, Redirected
 
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 _PORTS = {"ws": 80, "wss": 443}
@@ -103,7 +103,9 @@ async def dial_websocket(address: Address, headers: Mapping[str, str]) -> AsyncI
         ) as socket:
             yield socket
     except ssl.SSLCertVerificationError as error:
-        raise Obstacle(f"the server's certificate is refused: {error.verify_message}") from error
+        raise LastingDialError(
+            f"the server's certificate is refused: {error.verify_message}"
+        ) from error
     except InvalidStatus as error:
         raise _status_error(error.response.status_code) from error
     except ConnectionClosed as error:
@@ -116,4 +118,4 @@ async def dial_websocket(address: Address, headers: Mapping[str, str]) -> AsyncI
 def _status_error(status: int) -> ConnectionError:
     if status >= 500 or status in (408, 429):  # what a proxy says during a restart, or under load
         return ConnectionError(f"the server answered HTTP {status}")
-    return Obstacle(f"the server answered HTTP {status}: check the URL and the headers")
+    return LastingDialError(f"the server answered HTTP {status}: check the URL and the headers")

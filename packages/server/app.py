@@ -13,8 +13,8 @@ from starlette.routing import Match, Router, WebSocketRoute
 from starlette.types import Receive, Scope, Send
 
 from ..client import Board
-from ..client.connecting import open_board
-from ..client.session import Login
+from ..client.board import open_board
+from ..client.reconnecting import Login
 from ..exchange import Imported
 from ..protocol import commands
 from ..protocol.errors import ProtocolError

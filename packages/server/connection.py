@@ -14,7 +14,7 @@ from ..protocol.errors import ProtocolError
 from ..protocol.frames import Parcel, decode_client_frame
 from ..protocol.server_messages import Closing, closing
 from ..store.base import UnknownBoard
-from ..sync.client.sender import WINDOW_MESSAGES
+from ..sync.client.outbox import WINDOW_MESSAGES
 from ..sync.policy.identity import Credentials, digest_of
 from ..sync.room.effects import Ask, Authorize, Close, Effect, Send, Stream
 from ..sync.room.history import Forgotten

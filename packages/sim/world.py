@@ -10,7 +10,7 @@ from ..protocol.frames import Frame, decode_frame, encode_frames
 from ..store.memory import MemoryStore
 from ..store.reading import run_job
 from ..sync.client.events import Event
-from ..sync.client.outbox import Saved
+from ..sync.client.outbox import OutboxUpdate
 from ..sync.log.creation import first_records
 from ..sync.log.entries import START, Commit, Record
 from .checkers.answers import Answers
@@ -62,7 +62,7 @@ class World:
         self.store = MemoryStore()
         self.commit_ends: list[int] = []
         """The log's length after each commit. A backup can end at any of these."""
-        self.old_outboxes: defaultdict[str, list[Saved]] = defaultdict(list)
+        self.old_outboxes: defaultdict[str, list[OutboxUpdate]] = defaultdict(list)
         self.forged: defaultdict[str, list[str]] = defaultdict(list)
         self.actors: list[str] = []
         self.stalled_rewrites: list[list[Record]] = []

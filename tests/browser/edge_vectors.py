@@ -13,7 +13,7 @@ from dotboard.crdt.register import MAX_SUPERSEDES
 from dotboard.crdt.values import MAX_INT, MAX_ITEMS, MAX_KEY_LEN
 from dotboard.protocol import limits
 from dotboard.schema import RETRO, Field, Ref, Schema
-from dotboard.sync.client.sender import WINDOW_BYTES, WINDOW_MESSAGES
+from dotboard.sync.client.outbox import WINDOW_BYTES, WINDOW_MESSAGES
 from dotboard.sync.client.splices import MAX_GROWN, MAX_INSERTED, MAX_RANGES
 from dotboard.sync.client.undo import MAX_STEPS
 from dotboard.sync.refusal import refusal_for

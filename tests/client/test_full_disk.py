@@ -5,11 +5,11 @@ import gc
 
 import pytest
 
-from dotboard.client import OutboxError, saver, session
-from dotboard.client.outbox import Outbox
+from dotboard.client import OutboxError, connection, outbox_file
+from dotboard.client.outbox_file import OutboxFile
 from dotboard.crdt import ops
 from tests.client.test_board import next_of
-from tests.client.test_outbox import texts, write
+from tests.client.test_outbox_file import texts, write
 from tests.live import until
 
 
@@ -20,7 +20,7 @@ class Disk:
 
 @pytest.fixture
 def disk(monkeypatch):
-    disk, real_write = Disk(), Outbox.write
+    disk, real_write = Disk(), OutboxFile.write
 
     def write_if_there_is_room(outbox, change):
         if disk.full:
@@ -28,8 +28,8 @@ def disk(monkeypatch):
             raise OutboxError("the disk is full")
         real_write(outbox, change)
 
-    monkeypatch.setattr(Outbox, "write", write_if_there_is_room)
-    monkeypatch.setattr(saver, "_RETRY_S", 0.001)
+    monkeypatch.setattr(OutboxFile, "write", write_if_there_is_room)
+    monkeypatch.setattr(outbox_file, "_RETRY_S", 0.001)
     return disk
 
 
@@ -100,7 +100,7 @@ async def test_leaving_raises_for_work_that_is_neither_on_disk_nor_on_the_server
             disk.full = True
             write(ann, "nowhere")
 
-    monkeypatch.setattr(session, "_LINGER_S", 0)
+    monkeypatch.setattr(connection, "_LINGER_S", 0)
     with pytest.raises(OutboxError, match=r"lost \(1\), since the disk is full"):
         await type_offline()
 

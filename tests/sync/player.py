@@ -13,8 +13,8 @@ _actors = itertools.count(1)
 
 
 class Player(Client):
-    def __init__(self, table, user, role, saved=None):
-        super().__init__(lambda: f"a{next(_actors)}", saved)
+    def __init__(self, table, user, role, stored=None, **options):
+        super().__init__(lambda: f"a{next(_actors)}", stored, **options)
         self.table, self.who = table, from_host(Identity(user, role, user.title()))
         self.heard, self.news, self.server = [], [], None
 
@@ -66,7 +66,7 @@ class Player(Client):
         """Do it, let the table settle, and give "ack" or the reason for its refusal."""
         id = self.do(params, argument).id
         self.table.settle()
-        assert id not in self.local.pending
+        assert not self.outbox.is_pending(id)
         return self.rejections[id].reason if id in self.rejections else "ack"
 
     def orders(self, command):

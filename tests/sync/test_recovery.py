@@ -8,8 +8,8 @@ from dotboard.protocol import ProtocolError, commands
 from dotboard.protocol.frames import encode_frames
 from dotboard.store.reading import load_board
 from dotboard.sync.client import editor
-from dotboard.sync.client.events import OutboxFull, Reply
-from dotboard.sync.client.outbox import Saved
+from dotboard.sync.client.events import Reply
+from dotboard.sync.client.outbox import OutboxFull, OutboxUpdate
 from dotboard.sync.log.snapshot import encode_snapshot
 from tests.sync.table import Player
 
@@ -172,7 +172,7 @@ def test_a_damaged_log_is_named_and_not_served(table, ann):
 
 
 def test_an_operation_is_not_sent_before_it_is_saved(table):
-    ann = Player(table, "ann", "participant", Saved(None, [], True, {})).connect()
+    ann = Player(table, "ann", "participant", OutboxUpdate(None, [], True, {})).connect()
     id = ann.do(ops.CreateAction("Cache the build")).id
     change = ann.unsaved()
     assert id in change.operations

@@ -24,7 +24,7 @@ from ...crdt.replacing import replacing_only
 from ...crdt.state import State, only, subjects_of
 from ...protocol.packing import pack
 from ...protocol.server_messages import RefusalMessage
-from ...sync.client.actor_ids import voice_of
+from ...sync.client.actor_ids import purpose_of
 from ...sync.log.board_state import BoardState
 from ...sync.policy.identity import Credentials, digest_of
 from ...sync.refusal import UNKNOWN, Refusal, refusal_for
@@ -149,12 +149,12 @@ def _dots(
         return hashlib.blake2s(pack((*request, *parts)), key=secret).digest()
 
     first = 1 if key is None else 1 + int.from_bytes(digest(body.content)[:6])
-    voices = dict.fromkeys(voice_of(requested.params) for requested in body.operations)
+    voices = dict.fromkeys(purpose_of(requested.params) for requested in body.operations)
     actors = {v: urlsafe_b64encode(digest(at)[:9]).decode() for at, v in enumerate(voices)}
     leading, dots = next(iter(actors.values())), []
     counters = dict.fromkeys(actors.values(), 1) | {leading: first}
     for params, _ in body.operations:
-        actor, inserted = actors[voice_of(params)], getattr(params, "insert", "")
+        actor, inserted = actors[purpose_of(params)], getattr(params, "insert", "")
         dots.append((actor, counters[actor]))
         counters[actor] += max(len(inserted), 1) if isinstance(inserted, str) else 1
     return Claim(leading, range(first, counters[leading])), dots

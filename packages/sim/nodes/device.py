@@ -6,7 +6,7 @@ from ...crdt.anchors import Anchor
 from ...crdt.dots import Id
 from ...protocol.state_codec import decode_state, encode_state
 from ...sync.client.client import Client
-from ...sync.client.outbox import Saved
+from ...sync.client.outbox import OutboxUpdate
 from ...sync.policy.identity import Credentials
 from ..observations import FieldRef, TextState
 from .connection import Connection
@@ -14,8 +14,8 @@ from .connection import Connection
 BOARD = "simulated"
 
 
-def blank_outbox() -> Saved:
-    return Saved(None, [], True, {})
+def blank_outbox() -> OutboxUpdate:
+    return OutboxUpdate(None, [], True, {})
 
 
 class Device:
@@ -34,17 +34,17 @@ class Device:
         self._new_actor = new_actor
         self._start(blank_outbox())
 
-    def _start(self, outbox: Saved) -> None:
+    def _start(self, outbox: OutboxUpdate) -> None:
         self.outbox = _copy(outbox)
         self.client = Client(self._new_actor, _copy(outbox))
         self.disk_fails = self._disk_has_failed = False
-        self._writing: Saved | None = None
-        self._unwritten: Saved | None = None
+        self._writing: OutboxUpdate | None = None
+        self._unwritten: OutboxUpdate | None = None
         self.shared: object = None
         """The value last given to `set_presence`."""
         self.caret: Anchor | None = None
 
-    def reopen(self, outbox: Saved | None = None) -> Saved:
+    def reopen(self, outbox: OutboxUpdate | None = None) -> OutboxUpdate:
         """Restart the program on a copy of `outbox`, or else of its own. Returns the original."""
         self.never_saved.update(self.client.local.pending.keys() - self.outbox.operations.keys())
         self.never_saved.update(self.failed_to_save - self.outbox.operations.keys())
@@ -83,7 +83,7 @@ class Device:
                 operations[dot] = held
             else:
                 operations.pop(dot, None)
-        self.outbox = Saved(change.standing or standing, confirmed, True, operations)
+        self.outbox = OutboxUpdate(change.standing or standing, confirmed, True, operations)
 
     def finish_write(self) -> None:
         if self._writing:
@@ -100,5 +100,5 @@ class Device:
             self.failed_to_save.add(dot)
 
 
-def _copy(outbox: Saved) -> Saved:
+def _copy(outbox: OutboxUpdate) -> OutboxUpdate:
     return outbox._replace(confirmed=list(outbox.confirmed), operations=dict(outbox.operations))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from ...sync.client.events import OutboxFull
+from ...sync.client.outbox import OutboxFull
 from ..generators.commands import COMMANDS
 from ..generators.operations import OPERATIONS
 from ..generators.values import NothingToActOn

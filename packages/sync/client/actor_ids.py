@@ -1,4 +1,4 @@
-"""The actors that a client speaks with.
+"""The actors that a client uses, one for each purpose.
 
 A dot names its actor, so votes have an actor of their own, which nothing ties to the one that
 writes. Commands have a third: they are not kept in the outbox, and must leave no gap in it.
@@ -14,41 +14,43 @@ from ...crdt import ops
 from ...crdt.dots import Id
 
 
-class TextVoice(NamedTuple):
+class Typing(NamedTuple):
+    """The purpose of the actor that types in one text."""
+
     id: Id
     field: str
     phase: str | None
-    is_private: bool
+    is_hidden: bool
 
 
-Voice: TypeAlias = Literal["write", "vote", "command", "splice"] | TextVoice
+Purpose: TypeAlias = Literal["write", "vote", "command", "splice"] | Typing
 
 
-def voice_of(params: object) -> Voice:
-    """The voice for these params. A client gives each text its own voice instead of "splice"."""
+def purpose_of(params: object) -> Purpose:
+    """A client uses a `Typing` for each text in place of "splice"."""
     if isinstance(params, ops.Splice):
         return "splice"
     return "vote" if isinstance(params, ops.Vote | ops.Unvote) else "write"
 
 
-class Voices:
+class ActorIds:
     def __init__(self, new_actor: Callable[[], str]) -> None:
         self._new_actor = new_actor
-        self._actors: dict[Voice, str] = {v: new_actor() for v in ("write", "vote", "command")}
-        self._counters: Counter[Voice] = Counter()
+        self._actors: dict[Purpose, str] = {p: new_actor() for p in ("write", "vote", "command")}
+        self._counters: Counter[Purpose] = Counter()
 
-    def __contains__(self, voice: Voice) -> bool:
-        return voice in self._actors
+    def __contains__(self, purpose: Purpose) -> bool:
+        return purpose in self._actors
 
     @property
-    def actors(self) -> set[str]:
+    def in_use(self) -> set[str]:
         return set(self._actors.values())
 
-    def peek(self, voice: Voice) -> tuple[str, int]:
-        """The actor and the counter of this voice's next operation."""
-        if voice not in self._actors:
-            self._actors[voice] = self._new_actor()
-        return self._actors[voice], self._counters[voice] + 1
+    def peek(self, purpose: Purpose) -> tuple[str, int]:
+        """The actor and the counter of the next operation for this purpose."""
+        if purpose not in self._actors:
+            self._actors[purpose] = self._new_actor()
+        return self._actors[purpose], self._counters[purpose] + 1
 
-    def advance(self, voice: Voice, counters: int = 1) -> None:
-        self._counters[voice] += counters
+    def advance(self, purpose: Purpose, counters: int = 1) -> None:
+        self._counters[purpose] += counters

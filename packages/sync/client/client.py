@@ -1,20 +1,32 @@
 """A board's client, as a state machine. It does no I/O.
 
 The driver opens a connection, sends `hello`, and from then on feeds frames to `receive` and sends
-those of `outgoing`. It writes down what `unsaved` gives and reports that with `saved`, for no
-operation leaves before it is in the outbox, unless `saving_failed`. `drain` gives what to tell the
-application.
+those of `outgoing`. It writes what `unsaved` gives to the outbox file, and reports the result with
+`saved` or `saving_failed`. `drain` gives what to tell the application.
+
+The client has two documents. `confirmed` is what the server has sent, and `doc` is that joined with
+the outbox's pending operations.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeGuard
 
+from ...crdt import ops
 from ...crdt.anchors import Anchor
-from ...crdt.dots import Id, actor_of
-from ...crdt.state import State
-from ...protocol.client_messages import ClientMessage, Resume, parse_hello, parse_message
+from ...crdt.doc import Doc
+from ...crdt.dots import Clock, Id, Place, actor_of
+from ...crdt.errors import InvalidOperation
+from ...crdt.fugue.value import Hook, Range
+from ...crdt.operation import Operation, TextEdit, check_limits, read_operation
+from ...crdt.parts import params_of, parts_of
+from ...crdt.performing import Doable, perform
+from ...crdt.replacing import Replacing, replacing_only
+from ...crdt.replica import Change
+from ...crdt.state import State, holds_text, ids_in, subjects_of
+from ...crdt.view import View
+from ...protocol.client_messages import ClientMessage, Hello, Resume, parse_hello, parse_message
 from ...protocol.commands import Command
 from ...protocol.errors import ProtocolError
 from ...protocol.frames import Frame, decode_frame, encode_frames
@@ -23,21 +35,24 @@ from ...protocol.server_messages import (
     Attendee,
     Closing,
     ServerMessage,
-    Status,
     Welcome,
     parse_server_message,
 )
-from ...protocol.settings import Settings
+from ...protocol.settings import Phase, Settings, with_empty_columns
 from ...protocol.types import parse_state
-from ...schema import SchemaError
-from ..refusal import Refusal
-from .actor_ids import Voices
-from .editor import Editor
-from .events import Event, Person, Reply
-from .outbox import Saved
-from .sender import Key
-from .standpoint import schema_of
+from ...schema import RETRO, Schema, SchemaError
+from ...schema.builtin import BUILT_IN, read_schema
+from ..policy.policy import Policy
+from ..refusal import ARCHIVED, Refusal, refusal_for
+from . import drafts, splices
+from .actor_ids import ActorIds, Typing, purpose_of
+from .events import Event, Person, Rejection, Reply
+from .metadata import Metadata
+from .outbox import WINDOW_MESSAGES, Entry, Key, Outbox, OutboxUpdate
+from .text_undo import typed_by
+from .undo import Reversal, UndoManager
 
+_ME = ":"  # what the policy calls this client's user; no actor has this name
 _NO_PRESENCE: dict[str, ClientMessage] = {
     "editing": {"type": "editing", "entity": None},
     "share": {"type": "share", "data": None},
@@ -46,48 +61,313 @@ _NO_PRESENCE: dict[str, ClientMessage] = {
 _to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
-class Client(Editor):
-    def __init__(self, new_actor: Callable[[], str], saved: Saved | None = None) -> None:
-        super().__init__(new_actor, saved)
-        self.people: tuple[Person, ...] = ()
+class Client:
+    def __init__(
+        self,
+        new_actor: Callable[[], str],
+        stored: OutboxUpdate | None = None,
+        *,
+        window: int = WINDOW_MESSAGES,
+    ) -> None:
+        """`stored` is what the outbox file holds, which may be nothing. None means no file.
+
+        At most `window` messages are in flight at a time.
+        """
+        metadata = stored and stored.metadata
+        self.metadata = metadata.model_copy(deep=True) if metadata else Metadata()
+        self.outbox = Outbox(stored, window)
         self.connected = False
         """Whether the client has been welcomed, and has caught up."""
         self.closing: Closing | None = None
         """The `closing` message with which the server ended the last connection."""
-        self._questions = 0
+        self.people: tuple[Person, ...] = ()
         self.ballots: int | None = None
         """How many votes stand in all, while a secret ballot hides them."""
-        self._presence: dict[str, ClientMessage] = {}  # the last message of each type
-        self._forget_connection()
 
-    def _forget_connection(self) -> None:
-        self._open = False
+        self._new_actor = new_actor
+        self._actor_ids = ActorIds(new_actor)
+        self._undo = UndoManager(self)
+        self._events: list[Event | Reply] = []
+        self._questions = 0
+        self._presence: dict[str, ClientMessage] = {}  # the last message of each type
+        self._refused_kinds: dict[Id, str] = {}  # of the entities whose creation was refused
+        self._dependents: splices.Dependents | None = None
+        """Built at a refusal, and kept until another operation is submitted."""
+
+        self._load_snapshot(stored.confirmed if stored else [], _schema_of(self.metadata))
+        for entry in self.outbox.refused():
+            entry.params = self._params_of_refused(entry.delta)
+        self._find_own_actors()
+        self._reset_connection()
+
+    def _load_snapshot(self, pages: list[State], schema: Schema) -> None:
+        """Start again from a snapshot. What is pending survives."""
+        self.confirmed = Doc(schema=schema)
+        for page in pages:
+            self.confirmed.join(page)
+        self._doc = self.confirmed.copy()
+        self._withdrawn: set[Id] = set()
+        for dot, delta in self.outbox.pending().items():
+            self._doc.join(delta)
+            self.outbox.entries[dot].predates_snapshot = True
+
+    def _reset_connection(self) -> None:
+        self._is_open = False
         self._welcome: Welcome | None = None
-        self._staged: list[State] = []
-        self._items: dict[Key, list[Any]] = {}
+        self._staged: list[State] = []  # the deltas since the last cursor
         self._presence_told = dict(_NO_PRESENCE)
         self._ping: str | None = None
+        self.outbox.rewind()
 
-    # Asking
+    # The board
+
+    @property
+    def doc(self) -> Doc:
+        """The confirmed state with all that is pending.
+
+        A join can't be undone, so the entities that withdrawn operations touched are built again
+        here. That is done once for all the withdrawals since the last call.
+        """
+        if self._withdrawn:
+            self._doc.revert(self._withdrawn, self.confirmed)
+            self._withdrawn = set()
+            for delta in self.outbox.pending().values():
+                self._doc.join(delta)
+        return self._doc
+
+    def confirm(self, delta: State) -> set[Id]:
+        """Take in a delta from the server. Returns the entities that it changed."""
+        self.confirmed.join(delta)
+        return self._doc.join(delta)
+
+    def _withdraw(self, delta: State) -> set[Id]:
+        """Take a delta out of `doc`. Returns the entities that this may change."""
+        self._withdrawn |= ids_in(delta)
+        votes = self.confirmed.votes
+        targets = {*delta.votes.values(), *(votes[id] for id in delta.tombstones if id in votes)}
+        return targets | subjects_of(delta)
+
+    @property
+    def schema(self) -> Schema:
+        return self.confirmed.schema
+
+    @property
+    def settings(self) -> Settings:
+        return self.metadata.settings
+
+    @property
+    def phase(self) -> Phase | None:
+        return self.metadata.phase
+
+    @property
+    def is_before_reveal(self) -> bool:
+        return self.schema.is_before_reveal(self.phase)
+
+    def view(self) -> View:
+        return with_empty_columns(self.doc.view(), self.settings)
+
+    def place(self, column: str, after: Id | None = None, before: Id | None = None) -> Place:
+        return self.doc.place(column, after, before, self._clock(None))
+
+    # What is the user's own, and what is private
+
+    def _find_own_actors(self) -> None:
+        pending = map(actor_of, self.outbox.pending())
+        self._own_actors = {*self.metadata.actors, *self._actor_ids.in_use, *pending}
+
+    def owns(self, id: Id) -> bool:
+        return actor_of(id) in self._own_actors
+
+    def author_of(self, id: Id) -> str:
+        return _ME if self.owns(id) else actor_of(id)
+
+    def mine(self) -> frozenset[Id]:
+        return frozenset(filter(self.owns, [*self.doc.entities, *self.doc.votes]))
+
+    def votes_cast(self, user: str = _ME) -> int:
+        return sum(self.author_of(vote) == user for vote in self.doc.votes)
+
+    def private(self) -> frozenset[Id]:
+        """This user's entities that nobody else can see."""
+        return frozenset(filter(self.is_hidden, self.doc.entities))
+
+    def is_hidden(self, id: Id) -> bool:
+        if self.is_before_reveal:
+            kind = self.schema.kinds.get(self.doc.kind_of(id) or "")
+            return self._is_withheld(id) or bool(kind and kind.private and self.owns(id))
+        return self._is_withheld(id) and not drafts.is_being_published(
+            id, self.doc, self.outbox, self._is_withheld
+        )
+
+    def _is_withheld(self, id: Id) -> bool:
+        return self.outbox.is_draft(id) or id in self.metadata.withheld
+
+    def is_draft(self, operation: Operation) -> bool:
+        return drafts.is_draft(operation, self.doc, self.phase, self.is_hidden)
+
+    # What the rules allow
+
+    def can(self, params: Doable, argument: object = None) -> bool:
+        return self.check(params, argument) is None
+
+    def check(self, params: Doable, argument: object = None) -> Refusal | None:
+        """The refusal that the rules, as this client knows them, would give now."""
+        try:
+            operation = self.dry_run(params, argument)
+        except InvalidOperation as error:
+            return refusal_for(error)
+        if self.metadata.archived:
+            return ARCHIVED
+        parts = parts_of(operation, self.schema, self.doc.kind_of)
+        return Policy(self, _ME, self.metadata.role).check(operation, parts)
+
+    def dry_run(self, params: Doable, argument: object = None) -> Operation:
+        """The operation that `params` would be."""
+        if _names_a_text(params):
+            self.doc.text(params.id, params.field)  # or else each call would lay the text out anew
+        return read_operation(perform(self.doc.state, params, self._clock(params), argument))
+
+    def _clock(self, params: object) -> Clock:
+        """A text gets its actor when it is typed in. Until then, the "write" actor stands in."""
+        purpose = purpose_of(params)
+        if _names_a_text(params):
+            purpose = self._typing(params.id, params.field)
+        if purpose not in self._actor_ids:
+            purpose = "write"
+        return self.doc.clock(*self._actor_ids.peek(purpose))
+
+    def _typing(self, id: Id, field: str) -> Typing:
+        return Typing(id, field, self.phase, self.is_hidden(id))
+
+    # Operations
+
+    def do(
+        self, params: Doable, argument: object = None, *, replacing: Replacing | None = None
+    ) -> Change:
+        if type(params) is ops.Splice:
+            return self._splice(params, self.dry_run(params, argument))
+        self.outbox.check_room(1)
+        state = self.doc.state
+        delta = perform(state, params, self._clock(params), argument)
+        if replacing is not None:
+            delta = replacing_only(replacing, delta, state, self.schema)
+        operation = read_operation(delta)
+        entry = self._entry(operation.dot, delta, self.is_draft(operation))
+        self._undo.record(operation, entry.draft)
+        self._actor_ids.advance(purpose_of(params))
+        return self._submit(entry)
+
+    def submit_concurrent(self, variants: Sequence[ops.Params]) -> Change:
+        """Submit operations that do not replace one another. The first wins, and is returned.
+
+        A register holds one live value for each actor, so each further operation needs an actor of
+        its own. All are written on the same state, and the first gets the greatest stamp.
+        """
+        count, doc = len(variants), self.doc
+        self.outbox.check_room(count)
+        clocks = [self._clock(variants[0])]
+        clocks += [doc.clock(self._new_actor(), 1) for _ in variants[1:]]
+        clocks = [c._replace(lamport=c.lamport + count - n) for n, c in enumerate(clocks, 1)]
+        deltas = [perform(doc.state, *pair) for pair in zip(variants, clocks, strict=True)]
+        draft = self.is_draft(read_operation(deltas[0]))
+        entries = [self._entry(c.dot, d, draft) for c, d in zip(clocks, deltas, strict=True)]
+        self._actor_ids.advance(purpose_of(variants[0]))
+        first, *_ = map(self._submit, entries)
+        return first
+
+    def _entry(self, dot: Id, delta: State, draft: bool) -> Entry:
+        if draft:
+            delta = drafts.self_sufficient(delta, self.doc.state)
+        return Entry(dot, check_limits(delta), draft)
+
+    def _submit(self, entry: Entry) -> Change:
+        self._dependents = None
+        self._own_actors.add(actor_of(entry.dot))
+        self.outbox.add(entry)
+        self._changed(self._doc.join(entry.delta))
+        return Change(entry.dot, entry.delta)
+
+    def undo(self) -> Change | None:
+        return self._undo.undo()
+
+    def redo(self) -> Change | None:
+        return self._undo.redo()
+
+    def next_undo(self) -> Reversal:
+        return self._undo.next_undo()
+
+    def next_redo(self) -> Reversal:
+        return self._undo.next_redo()
+
+    @property
+    def rejections(self) -> dict[Id, Rejection]:
+        return {entry.dot: entry.rejection for entry in self.outbox.refused()}
+
+    def dismiss(self, id: Id) -> None:
+        if (entry := self.outbox.entries.get(id)) and entry.refusal:
+            self.outbox.remove(entry)
+
+    # Typing
+
+    def _splice(self, params: ops.Splice, operation: Operation) -> Change:
+        edit, draft = operation.splice, self.is_draft(operation)
+        assert edit
+        text = self.doc.text(edit.id, edit.field)
+        typed = typed_by(params, text, (edit.run[:3],) if edit.run else ())
+        if not (change := self._grow(edit, operation.delta, draft)):
+            runs = [edit.run[3:]] if edit.run else []
+            change, firsts = self.submit_typing(edit.id, edit.field, edit.removed, runs, draft)
+            inserted = tuple((actor_of(change.id), at, len(edit.inserted)) for at in firsts)
+            typed = typed._replace(inserted=inserted)
+        self._undo.record_typing(change.id, typed, params, draft)
+        return change
+
+    def _grow(self, edit: TextEdit, delta: State, draft: bool) -> Change | None:
+        """Add keystrokes to the last operation, if that has been neither sent nor saved."""
+        entry = self.outbox.growable
+        if not (entry and entry.draft == draft and (whole := splices.grown(entry.delta, edit))):
+            return None
+        self._actor_ids.advance(self._typing(edit.id, edit.field), len(edit.inserted))
+        entry.delta = whole
+        self._changed(self._doc.join(delta))
+        return Change(entry.dot, whole)
+
+    def submit_typing(
+        self,
+        id: Id,
+        field: str,
+        removed: Sequence[Range],
+        insertions: Sequence[tuple[Hook, str]],
+        draft: bool,
+    ) -> tuple[Change, list[int]]:
+        """Submit as many operations as it takes. Also gives each insertion's first counter."""
+        purpose = self._typing(id, field)
+        actor, counter = self._actor_ids.peek(purpose)
+        operations, firsts, end = splices.in_operations(actor, counter, removed, insertions)
+        self.outbox.check_room(len(operations))
+        self._actor_ids.advance(purpose, end - counter)
+        deltas = {dot: splices.delta_of(id, field, text) for dot, text in operations.items()}
+        first, *more = (self._submit(Entry(dot, delta, draft)) for dot, delta in deltas.items())
+        whole = splices.together(list(deltas.values())) if more else first.delta
+        return Change(first.id, whole), firsts
+
+    # Commands, questions and presence
 
     def command(self, command: Command) -> Key:
         """Send a command until it is answered. It applies once. Returns the key of its `Reply`."""
-        dot = "{}:{}".format(*self._voices.peek("command"))
-        self._voices.advance("command")
-        self._sender.add(dot, {"type": "command", "dot": dot, "command": command.model_dump()})
+        dot = "{}:{}".format(*self._actor_ids.peek("command"))
+        self._actor_ids.advance("command")
+        self.outbox.add_request(
+            dot, {"type": "command", "dot": dot, "command": command.model_dump()}
+        )
         return dot
 
     def ask(self, type: str, **question: object) -> Key:
         """A question is answered after all that was done before it."""
         self._questions += 1
         message = parse_message({"type": type, "id": self._questions, **question})
-        self._sender.add(self._questions, message)
+        self.outbox.add_request(self._questions, message)
         return self._questions
-
-    def abandon(self, key: Key) -> None:
-        """Nobody waits for this command or question any more, so it is not sent again."""
-        self._sender.settle(key)
-        self._items.pop(key, None)
 
     def set_editing(self, id: Id | None) -> None:
         self._presence["editing"] = parse_message({"type": "editing", "entity": id})
@@ -96,10 +376,7 @@ class Client(Editor):
         match start, end or start:
             case None, None:
                 caret = None
-            case [id, field, first], [other_id, other_field, last] if (id, field) == (
-                other_id,
-                other_field,
-            ):
+            case [id, field, first], [*end_text, last] if end_text == [id, field]:
                 caret = id, field, first, last
             case _:
                 raise ProtocolError("a caret is one anchor, or two of the same text")
@@ -112,31 +389,30 @@ class Client(Editor):
             raise ProtocolError(f"what is shared must be JSON: {error}") from None
         self._presence["share"] = parse_message({"type": "share", "data": text})
 
-    # The connection
+    # Sending
 
     def hello(
         self, token: str | None, secret: str | None, name: str | None, listed: bool = True
     ) -> Frame:
         """A connection has opened: this is its first frame."""
-        hello = parse_hello(
-            {"type": "hello", "version": PROTOCOL_VERSION, "token": token, "secret": secret}
-            | {"name": name, "user": self.standing.user, "resume": self.standing.resume}
-            | {
-                "reads": READS_SCHEMAS,
-                "snapshot": self.standing.board_type is None,
-                "compact": True,
-            }
-            | ({} if listed else {"presence": False})
+        hello = checked_hello(
+            token=token,
+            secret=secret,
+            name=name,
+            user=self.metadata.user,
+            resume=self.metadata.resume,
+            snapshot=self.metadata.board_type is None,
+            compact=True,
+            **{} if listed else {"presence": False},
         )
         self.disconnected()
-        self._open, self.closing = True, None
-        self._sender.rewind()
+        self._is_open, self.closing = True, None
         return encode_frames([hello])[0]
 
     def outgoing(self) -> list[Frame]:
-        if not self._open:
+        if not self._is_open:
             return []
-        messages = list(map(self._marked, self._sender.take(self._journal.held_back)))
+        messages = list(map(self._marked, self.outbox.take_messages()))
         messages += [m for type, m in self._presence.items() if m != self._presence_told[type]]
         self._presence_told |= self._presence
         frames = encode_frames(messages) if messages else []
@@ -146,15 +422,17 @@ class Client(Editor):
         return frames
 
     def _marked(self, message: ClientMessage) -> ClientMessage:
-        if message["type"] != "op" or message["dot"] not in self._drafts:
-            return message
-        return self._drafts.marked(message, self.local.doc)
+        if message["type"] == "op" and self.outbox.is_draft(message["dot"]):
+            return drafts.marked(message, self.doc, self.outbox)
+        return message
 
     def disconnected(self) -> None:
-        self._forget_connection()
+        self._reset_connection()
         if self.connected:
             self.connected, self.people = False, ()
-            self._news.append(Event("connection", False))
+            self._events.append(Event("connection", False))
+
+    # Receiving
 
     def receive(self, frame: Frame) -> None:
         """Raises `ProtocolError` for what no server should send. Drop the connection then."""
@@ -163,154 +441,218 @@ class Client(Editor):
                 self._handle(message)
 
     def _handle(self, message: ServerMessage) -> None:
-        standing = self.standing
+        metadata = self.metadata
         match message["type"]:
             case "delta":
                 self._staged.append(parse_state(message["delta"]))
             case "cursor":
-                self._advance(message["resume"])
+                self._on_cursor(message["resume"])
             case "ack":
-                self._settle(message["dot"], None)
+                self._on_answer(message["dot"], None)
             case "done":
-                self._settle(message["id"], None)
+                self._on_answer(message["id"], None)
             case "refused":
                 key = message.get("dot") or message.get("id", 0)
-                self._settle(key, Refusal(message["reason"], message["message"]))
+                self._on_answer(key, Refusal(message["reason"], message["message"]))
             case "item":
-                if message["id"] in self._sender.unanswered:
-                    self._items.setdefault(message["id"], []).append(message["item"])
+                if request := self.outbox.requests.get(message["id"]):
+                    request.items.append(message["item"])
             case "welcome":
-                self._welcome, standing.user, standing.withheld = message, message["user"], ()
-                if message["snapshot"]:
-                    in_use = () if message["history_lost"] else self._voices.actors
-                    standing.actors = tuple(filter(in_use.__contains__, standing.actors))
-                    standing.authors = {}
-                standing.actors = tuple(dict.fromkeys(standing.actors + message["actors"]))
-                self._recall_actors()
-                self._count_ballots(None)
+                self._on_welcome(message)
             case "actor":
-                if message["actor"] not in standing.actors:
-                    standing.actors += (message["actor"],)
-                self._own.add(message["actor"])
+                if message["actor"] not in metadata.actors:
+                    metadata.actors += (message["actor"],)
+                self._own_actors.add(message["actor"])
             case "ballot":
-                self._count_ballots(message["cast"])
+                self._set_ballots(message["cast"])
             case "authors":
-                standing.authors.update(message["names"])
+                metadata.authors.update(message["names"])
             case "privacy":
                 ids = set(message["ids"])
-                others = [id for id in standing.withheld if id not in ids]
-                standing.withheld = (*others, *(message["ids"] if message["private"] else ()))
+                others = [id for id in metadata.withheld if id not in ids]
+                metadata.withheld = (*others, *(message["ids"] if message["private"] else ()))
                 self._changed(ids)
             case "schema":
-                self._retype(message["schema"])
+                self._set_schema(message["schema"])
             case "status":
-                self._restate(message)
+                self._events += metadata.apply_status(message)
+                if not self.settings.secret_ballot:
+                    self._set_ballots(None)
             case "role":
-                if standing.role != message["role"]:
-                    standing.role = message["role"]
-                    self._journal.confirmed([])
-                    self._news.append(Event("role", standing.role))
+                if metadata.role != message["role"]:
+                    metadata.role = message["role"]
+                    self.outbox.save_confirmed([])
+                    self._events.append(Event("role", metadata.role))
             case "presence":
                 self.people = tuple(map(_person, message["people"]))
-                self._news.append(Event("presence", self.people))
+                self._events.append(Event("presence", self.people))
             case "ping":
                 self._ping = message["token"]
             case "closing":
                 self.closing = message
 
-    def _restate(self, status: Status) -> None:
-        standing, settings = self.standing, Settings(**_known(status["settings"]))
-        if settings != standing.settings:
-            self._news.append(Event("settings", settings))
-        if status["phase"] != standing.phase:
-            self._news.append(Event("phase", status["phase"]))
-        timer = status["timer_ends_ms"], status.get("timer_paused_ms")
-        if timer != (standing.timer_ends_ms, standing.timer_paused_ms):
-            standing.timer_ends_ms, standing.timer_paused_ms = timer
-            self._news.append(Event("timer", standing.timer_ends_ms))
-        if status.get("current") != standing.current:
-            standing.current = status.get("current")
-            self._news.append(Event("current", standing.current))
-        if status.get("archived", False) != standing.archived:
-            standing.archived = not standing.archived
-            self._news.append(Event("archived", standing.archived))
-        if not settings.secret_ballot:
-            self._count_ballots(None)
-        standing.settings, standing.phase = settings, status["phase"]
-        if not settings.show_authors:
-            standing.authors = {}
+    def _on_welcome(self, welcome: Welcome) -> None:
+        metadata = self.metadata
+        self._welcome, metadata.user, metadata.withheld = welcome, welcome["user"], ()
+        if welcome["snapshot"]:
+            in_use = () if welcome["history_lost"] else self._actor_ids.in_use
+            metadata.actors = tuple(actor for actor in metadata.actors if actor in in_use)
+            metadata.authors = {}
+        metadata.actors = tuple(dict.fromkeys(metadata.actors + welcome["actors"]))
+        self._find_own_actors()
+        self._set_ballots(None)
 
-    def _count_ballots(self, cast: int | None) -> None:
-        if cast != self.ballots:
-            self.ballots = cast
-            self._news.append(Event("ballot", cast))
-
-    def _retype(self, data: dict[str, Any] | None) -> None:
-        standing = self.standing
-        if data is not None and data == standing.board_type:
-            return
-        try:
-            schema = schema_of(standing.model_copy(update={"board_type": data}))
-        except SchemaError as error:
-            raise ProtocolError(f"the board's schema cannot be read: {error}") from None
-        standing.board_type = data
-        if schema != self.schema:
-            self.local.adopt(schema)
-            self._news.append(Event("schema", schema))
-
-    def _advance(self, resume: Resume) -> None:
+    def _on_cursor(self, resume: Resume) -> None:
         """Apply the staged deltas at their cursor, so the state always matches the resume token."""
         deltas, self._staged = self._staged, []
         welcome, self._welcome = self._welcome, None
-        snapshot = welcome is not None and welcome["snapshot"]
-        if welcome and welcome["history_lost"]:
-            self._news.append(Event("history_lost", self.view()))
-        if welcome and welcome.get("forgotten"):
-            self._steps.clear()  # undo would bring back what the board has forgotten
         if welcome:
-            self._retype(welcome.get("schema"))
-        if snapshot:
-            changed = set(self.local.doc.entities)
-            self.local.replace(deltas)
-            changed.update(self.local.doc.entities)
+            if welcome["history_lost"]:
+                self._events.append(Event("history_lost", self.view()))
+            if welcome.get("forgotten"):
+                self._undo.clear()  # undo would bring back what the board has forgotten
+            self._set_schema(welcome.get("schema"))
+        is_snapshot = welcome is not None and welcome["snapshot"]
+        if is_snapshot:
+            changed = set(self.doc.entities)
+            self._load_snapshot(deltas, self.schema)
+            changed.update(self.doc.entities)
         else:
-            changed = set[Id]().union(*map(self.local.confirm, deltas))
-        self.standing.resume = resume
-        self._journal.confirmed(deltas, whole=snapshot)
+            changed = set[Id]().union(*map(self.confirm, deltas))
+        self.metadata.resume = resume
+        self.outbox.save_confirmed(deltas, whole=is_snapshot)
         self._changed(changed)
         if welcome:
             self.connected = True
-            self._news.append(Event("connection", True))
+            self._events.append(Event("connection", True))
 
-    def _settle(self, key: Key, refusal: Refusal | None) -> None:
-        if self._sender.settle(key) is None:
+    def _set_schema(self, data: dict[str, Any] | None) -> None:
+        if data is not None and data == self.metadata.board_type:
             return
-        if isinstance(key, str) and key in self.local.pending:
-            self._answered(key, refusal)
-        else:
-            self._news.append(Reply(key, self._items.pop(key, []), refusal))
-        if refusal and isinstance(key, str) and actor_of(key) not in self.standing.actors:
-            self._give_up(actor_of(key))
+        try:
+            schema = read_schema(data)
+        except SchemaError as error:
+            raise ProtocolError(f"the board's schema cannot be read: {error}") from None
+        self.metadata.board_type = data
+        if schema != self.schema:
+            self.confirmed.adopt(schema)
+            self._doc.adopt(schema)
+            self._events.append(Event("schema", schema))
 
-    def _give_up(self, actor: str) -> None:
-        """Stop using an actor. After a backup was restored, another user may have taken it."""
-        if actor in self._voices.actors:
-            self._voices = Voices(self._new_actor)
-        self._recall_actors()
+    def _set_ballots(self, cast: int | None) -> None:
+        if cast != self.ballots:
+            self.ballots = cast
+            self._events.append(Event("ballot", cast))
+
+    def _on_answer(self, key: Key, refusal: Refusal | None) -> None:
+        if isinstance(key, str) and self.outbox.is_pending(key):
+            if refusal:
+                self._on_refused(self.outbox.entries[key], refusal)
+            else:
+                self._on_accepted(self.outbox.entries[key])
+        elif request := self.outbox.remove_request(key):
+            self._events.append(Reply(key, request.items, refusal))
+        else:
+            return
+        if refusal and isinstance(key, str) and actor_of(key) not in self.metadata.actors:
+            self._give_up_actor(actor_of(key))
+
+    def _on_accepted(self, entry: Entry) -> None:
+        """The operation's delta has come already, as everybody's does, unless it is forgotten."""
+        self.outbox.remove(entry)
+        if entry.predates_snapshot:
+            self._changed(self._withdraw(entry.delta))
+
+    def _on_refused(self, entry: Entry, refusal: Refusal) -> None:
+        changed = self._withdraw(entry.delta)
+        if holds_text(entry.delta):
+            deltas = [entry.delta, *self._remove_dependents(entry.dot)]
+            entry.delta = splices.as_one(entry.dot, deltas, self.confirmed)
+        entry.params = self._params_of_refused(entry.delta)
+        self.outbox.refuse(entry, refusal)
+        self._undo.forget(entry.dot)
+        self._changed(changed)
+        self._events.append(Event("rejection", entry.rejection))
+
+    def _remove_dependents(self, dot: Id) -> list[State]:
+        """The splices that need a refused one will be refused too, so they share its rejection."""
+        self._dependents = self._dependents or splices.Dependents(self.outbox.pending())
+        dots = filter(self.outbox.is_pending, self._dependents.of(dot))
+        entries = [self.outbox.entries[other] for other in dots]
+        for entry in entries:
+            self.outbox.remove(entry)
+            self._undo.forget(entry.dot)
+            self._withdraw(entry.delta)
+        return [entry.delta for entry in entries]
+
+    def _params_of_refused(self, delta: State) -> ops.Params:
+        def kind_of(id: Id) -> str | None:
+            return self.confirmed.kind_of(id) or self._refused_kinds.get(id)
+
+        operation = read_operation(delta)
+        if operation.made:
+            self._refused_kinds[operation.dot] = operation.made
+        return params_of(operation, self.schema, kind_of)
+
+    def _give_up_actor(self, actor: str) -> None:
+        """After a backup was restored, another user may have taken the actor."""
+        if actor in self._actor_ids.in_use:
+            self._actor_ids = ActorIds(self._new_actor)
+        self._find_own_actors()
+
+    # Events, and the outbox file
+
+    def _changed(self, ids: set[Id]) -> None:
+        if ids:
+            self._events.append(Event("change", frozenset(ids)))
+
+    def drain(self) -> list[Event | Reply]:
+        events, self._events = self._events, []
+        return events
+
+    def unsaved(self) -> OutboxUpdate | None:
+        """The next update of the outbox file. Keep trying it until it is written."""
+        return self.outbox.take_update(self.metadata, self.confirmed)
+
+    def saved(self, update: OutboxUpdate) -> None:
+        if self.outbox.is_file_failing:
+            self._events.append(Event("outbox", None))
+        self.outbox.saved(update)
+
+    def saving_failed(self, error: Exception) -> None:
+        if not self.outbox.is_file_failing:
+            self.outbox.saving_failed()
+            self._events.append(Event("outbox", error))
+
+    def save_whole(self) -> None:
+        """Make the next update hold the whole confirmed state."""
+        self.outbox.save_confirmed([], whole=True)
+
+
+def checked_hello(**fields: object) -> Hello:
+    """Raises `ProtocolError` for a field that is outside the protocol's limits."""
+    fixed = {"type": "hello", "version": PROTOCOL_VERSION, "reads": READS_SCHEMAS}
+    return parse_hello(fixed | fields)
+
+
+def _schema_of(metadata: Metadata) -> Schema:
+    """Until a snapshot has brought the schema, the board's mode names the best guess."""
+    if metadata.board_type is None:
+        return BUILT_IN.get(metadata.settings.mode, RETRO)
+    return read_schema(metadata.board_type)
+
+
+def _names_a_text(params: object) -> TypeGuard[ops.Splice]:
+    return type(params) is ops.Splice and type(params.id) is type(params.field) is str
 
 
 def _person(attendee: Attendee) -> Person:
-    person = Person(attendee["user"], attendee["name"], attendee["role"], attendee["editing"])
-    if "data" in attendee:
-        with suppress(ValueError):
-            person.data = json.loads(attendee["data"])
-    person.carets = tuple(
+    data = None
+    with suppress(ValueError):
+        data = json.loads(attendee.get("data", "null"))
+    carets = tuple(
         (Anchor(id, field, first), Anchor(id, field, last))
         for id, field, first, last in attendee.get("carets", ())
     )
-    return person
-
-
-def _known(settings: dict[str, Any]) -> dict[str, Any]:
-    """Leave out the settings that a newer server has and this client does not know."""
-    return {name: value for name, value in settings.items() if name in Settings.model_fields}
+    user, name, role = attendee["user"], attendee["name"], attendee["role"]
+    return Person(user, name, role, attendee["editing"], data, carets)

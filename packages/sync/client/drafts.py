@@ -6,49 +6,73 @@ server keeps the entity hidden until the last draft has come, and others get onl
 they would have at the reveal.
 """
 
+from collections.abc import Callable
+
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.fields import Text
 from ...crdt.fields.plain import Plain
-from ...crdt.operation import read_operation
+from ...crdt.operation import Operation, read_operation
 from ...crdt.register import MAX_SUPERSEDES, Register
 from ...crdt.state import State, register_of, subjects_of
 from ...protocol.client_messages import Op
+from ..policy.visibility import IsHidden, outcome_of, secrecy_of, targets_of
+from .outbox import Outbox
 
 
-class Drafts:
-    def __init__(self) -> None:
-        self._subjects: dict[Id, set[Id]] = {}
-        self._last: dict[Id, Id] = {}
+def is_draft(operation: Operation, doc: Doc, phase: str | None, is_hidden: IsHidden) -> bool:
+    """Whether nobody else will see this operation, as far as the client knows.
 
-    def __contains__(self, dot: Id) -> bool:
-        return dot in self._subjects
+    An operation that changes both private and public entities counts as a draft. The server refuses
+    such a mix, but if the client has missed the reveal, the entities may all be public by now.
+    """
+    if doc.schema.private_phase is None:
+        return False
+    secrecy = secrecy_of(operation, doc, phase, is_hidden, False)
+    if True not in secrecy:
+        return False
+    if doc.schema.is_before_reveal(phase):
+        return True
+    after, subjects = outcome_of(operation, doc), operation.subjects
+    return all(
+        after.is_deleted(id)
+        or any(target not in subjects and is_hidden(target) for target in targets_of(after, id))
+        for id in subjects
+        if False not in secrecy or is_hidden(id)
+    )
 
-    def add(self, dot: Id, delta: State) -> None:
-        self._subjects[dot] = subjects_of(delta)
-        self._last.update(dict.fromkeys(self._subjects[dot], dot))
 
-    def remove(self, dot: Id) -> None:
-        for subject in self._subjects.pop(dot, ()):
-            if self._last.get(subject) == dot:
-                del self._last[subject]
+def is_being_published(id: Id, doc: Doc, outbox: Outbox, is_withheld: Callable[[Id], bool]) -> bool:
+    """A pending operation that is no draft shows its entities, and what refers to them."""
+    published = (delta for dot, delta in outbox.pending().items() if not outbox.is_draft(dot))
+    written = set[Id]().union(*map(subjects_of, published))
+    reached, unvisited = {id}, [id]
+    while unvisited and reached.isdisjoint(written):
+        last = unvisited.pop()
+        targets = () if doc.is_deleted(last) else targets_of(doc, last)
+        unvisited += [target for target in targets if target not in reached and is_withheld(target)]
+        reached.update(unvisited)
+    return not reached.isdisjoint(written)
 
-    def marked(self, message: Op, doc: Doc) -> Op:
-        """A draft's message, marked by what later drafts do. `engine` has all that is pending."""
-        dot, subjects = message["dot"], self._subjects[message["dot"]]
-        # What is in the trash counts as unfinished, since the server may refuse the delete.
-        unshown = {id for id in subjects if self._last.get(id, dot) != dot or doc.is_deleted(id)}
-        if not unshown:
-            return message
-        operation = read_operation(message["delta"])
-        writes = [write for write in operation.writes if write.id in unshown]
-        withdrawn = any(_is_withdrawn(dot, write.id, write.field, doc) for write in writes)
-        if (edit := operation.splice) and edit.run:
-            standing = doc.text(edit.id, edit.field).standing(*edit.run[:3])
-            withdrawn = standing != edit.run[2] or doc.is_deleted(edit.id)
-        finished = subjects - unshown
-        marked: Op = {**message, "draft": "withdrawn" if withdrawn else "unfinished"}
-        return {**marked, "finished": tuple(sorted(finished))} if finished else marked
+
+def marked(message: Op, doc: Doc, outbox: Outbox) -> Op:
+    """A draft's message, marked by what later drafts do. `doc` has all that is pending."""
+    dot, subjects = message["dot"], subjects_of(message["delta"])
+    # What is in the trash counts as unfinished, since the server may refuse the delete.
+    unshown = {
+        id for id in subjects if outbox.last_draft_of(id) not in (None, dot) or doc.is_deleted(id)
+    }
+    if not unshown:
+        return message
+    operation = read_operation(message["delta"])
+    writes = [write for write in operation.writes if write.id in unshown]
+    withdrawn = any(_is_withdrawn(dot, write.id, write.field, doc) for write in writes)
+    if (edit := operation.splice) and edit.run:
+        standing = doc.text(edit.id, edit.field).standing(*edit.run[:3])
+        withdrawn = standing != edit.run[2] or doc.is_deleted(edit.id)
+    finished = subjects - unshown
+    message = {**message, "draft": "withdrawn" if withdrawn else "unfinished"}
+    return {**message, "finished": tuple(sorted(finished))} if finished else message
 
 
 def _is_withdrawn(dot: Id, id: Id, name: str, doc: Doc) -> bool:

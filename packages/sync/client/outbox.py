@@ -1,106 +1,281 @@
-"""What a client keeps across restarts. The core says what changed; its driver writes that down."""
+"""A client's outbox: one table of its operations, in the order in which they were made.
 
-from typing import Any, NamedTuple
+    unsaved --saved--> unsent --sent--> sent --refused--> refused
+                         ^               |
+                         +--disconnected-+
 
-from pydantic import ConfigDict
+An operation leaves the table when the server accepts it, or when the user dismisses its rejection.
+Until it is accepted or refused it is *pending*. No operation is sent before it is in the outbox
+file, unless there is no such file or the file cannot be written.
+
+Commands and questions are *requests*. They are sent in order with the operations, and again on each
+new connection until they are answered, but they are not saved.
+"""
+
+from collections import deque
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
-from ...crdt.state import State
-from ...protocol.client_messages import Resume
-from ...protocol.settings import Model, Phase, Role, Settings
+from ...crdt.ops import Params
+from ...crdt.state import State, subjects_of
+from ...errors import DotboardError
+from ...protocol.client_messages import ClientMessage
+from ...protocol.limits import MAX_OUTBOX
+from ...protocol.packing import pack
 from ..refusal import Refusal
+from .events import Rejection
+from .metadata import Metadata
 
-_MAX_DELTAS = 10_000  # past this many unsaved ones, the whole state is saved instead
+Key: TypeAlias = Id | int
+"""The dot of an operation or a command, or the id of a question."""
 
+# With little in flight the server never has to stop reading, which would hold up the pings too.
+WINDOW_MESSAGES = 1_000
+WINDOW_BYTES = 1024 * 1024
 
-class Standing(Model):
-    """What the server last said of the board, and of this user's part in it."""
-
-    model_config = ConfigDict(frozen=False)
-
-    user: str | None = None
-    role: Role = "viewer"
-    settings: Settings = Settings()
-    phase: Phase | None = None
-    timer_ends_ms: int | None = None
-    timer_paused_ms: int | None = None
-    current: Id | None = None
-    archived: bool = False
-    actors: tuple[str, ...] = ()
-    authors: dict[str, str] = {}
-    withheld: tuple[Id, ...] = ()
-    """This user's entities that are private, where the schema and the phase don't say so."""
-    board_type: dict[str, Any] | None = None
-    """The schema's data. None if the confirmed state may lack what release 0.1 cannot read."""
-    resume: Resume | None = None
-    """None until the first snapshot has come."""
+_MAX_UNSAVED_DELTAS = 10_000  # past this many, the whole confirmed state is saved instead
 
 
-class Unanswered(NamedTuple):
-    """An operation in the outbox: pending, or refused and not yet dismissed."""
+class OutboxFull(DotboardError):
+    """Too many operations await an answer or a dismissal. Nothing was changed."""
 
+
+@dataclass(slots=True)
+class Entry:
+    """An operation in the outbox. The outbox file stores the first four fields."""
+
+    dot: Id
     delta: State
-    refusal: Refusal | None = None
     draft: bool = False
     """The operation was made in private: see `drafts.py`."""
+    refusal: Refusal | None = None
+    stage: Literal["unsaved", "unsent", "sent", "refused"] = "unsent"
+    is_in_file: bool = False
+    predates_snapshot: bool = False
+    """The board may have accepted the operation before the snapshot, and forgotten it since."""
+    params: Params | None = None
+    """What a refused operation did, for its rejection to show."""
+
+    @property
+    def rejection(self) -> Rejection:
+        assert self.refusal
+        assert self.params
+        return Rejection(self.dot, self.params, *self.refusal)
 
 
-class Saved(NamedTuple):
-    """All that a client keeps, or a change to it that must be written atomically."""
+@dataclass(slots=True)
+class Request:
+    message: ClientMessage
+    items: list[Any] = field(default_factory=list)
+    """The part of the answer that has come on this connection."""
 
-    standing: Standing | None
+
+class OutboxUpdate(NamedTuple):
+    """One atomic write to the outbox file. A whole file reads as the update that would fill it."""
+
+    metadata: Metadata | None
     """None if it has not changed, and then neither has the confirmed state."""
     confirmed: list[State]
     whole: bool
     """Whether `confirmed` replaces the stored state. Otherwise it is joined to it."""
-    operations: dict[Id, Unanswered | None]
+    operations: dict[Id, Entry | None]
     """The operations in the order in which they were made. None removes an operation."""
 
 
-class Journal:
-    """What has changed since the last save. For a client with no outbox file, it keeps nothing."""
+class Outbox:
+    def __init__(self, stored: OutboxUpdate | None, window: int) -> None:
+        self.entries: dict[Id, Entry] = {}
+        self.requests: dict[Key, Request] = {}
+        self.refused_count = 0
+        self.growable: Entry | None = None
+        """The last operation, until it is sent, handed out to be saved, or followed by anything."""
+        self._last_draft: dict[Id, Id] = {}  # by the entity that it changes
 
-    def __init__(self, enabled: bool) -> None:
-        self.held_back: set[Id] = set()
-        """Operations that may not be sent yet, since they are not on disk."""
-        self.failing = False
-        """The outbox cannot be written, so operations leave without waiting for it."""
-        self._enabled = enabled
-        self._clear()
+        self._window = window
+        self._send_queue: deque[Key] = deque()
+        self._in_flight: dict[Key, int] = {}  # the size of each message, in the order of sending
+        self._bytes_in_flight = 0
 
-    def _clear(self) -> None:
-        self._operations: dict[Id, Unanswered | None] = {}
-        self._confirmed: list[State] = []
-        self._standing = self._whole = False
+        self._has_file = stored is not None
+        self.is_file_failing = False
+        self._update = OutboxUpdate(None, [], False, {})  # what the file lacks, less the metadata
+        self._has_new_metadata = False
 
-    def operation(self, dot: Id, held: Unanswered | None) -> None:
-        if self._enabled:
-            self._operations[dot] = held
-            if held and not (held.refusal or self.failing):
-                self.held_back.add(dot)
+        for old in filter(None, stored.operations.values()) if stored else ():
+            stage: Literal["refused", "unsent"] = "refused" if old.refusal else "unsent"
+            self._insert(Entry(old.dot, old.delta, old.draft, old.refusal, stage, is_in_file=True))
 
-    def is_unwritten(self, dot: Id) -> bool:
-        """Whether no driver has been given this operation to write."""
-        return not self._enabled or dot in self._operations
+    # Reading the table
 
-    def confirmed(self, deltas: list[State], whole: bool = False) -> None:
-        """The standing has changed, and the confirmed state by these deltas, or wholly."""
-        if self._enabled:
-            self._standing = True
-            self._whole |= whole or len(self._confirmed) > _MAX_DELTAS
-            self._confirmed = [] if self._whole else self._confirmed + deltas
+    @property
+    def pending_count(self) -> int:
+        return len(self.entries) - self.refused_count
 
-    def take(self, standing: Standing, confirmed: Doc) -> Saved | None:
-        if not (self._standing or self._operations):
+    def pending(self) -> dict[Id, State]:
+        """The delta of each operation that awaits the server's answer, oldest first."""
+        return {dot: entry.delta for dot, entry in self.entries.items() if not entry.refusal}
+
+    def refused(self) -> list[Entry]:
+        # Answers come in order, so the search ends before it has reached the pending operations.
+        refused = (entry for entry in self.entries.values() if entry.refusal)
+        return list(islice(refused, self.refused_count))
+
+    def is_pending(self, dot: Id) -> bool:
+        return dot in self.entries and not self.entries[dot].refusal
+
+    def is_draft(self, dot: Id) -> bool:
+        return dot in self.entries and self.entries[dot].draft
+
+    def last_draft_of(self, id: Id) -> Id | None:
+        return self._last_draft.get(id)
+
+    def count_not_in_file(self) -> int:
+        """How many operations would be lost if the program ended now."""
+        return sum(not entry.is_in_file for entry in self.entries.values())
+
+    # Changing the table
+
+    def check_room(self, operations: int) -> None:
+        if len(self.entries) + operations > MAX_OUTBOX:
+            raise OutboxFull(
+                f"the outbox holds {MAX_OUTBOX:,} operations at most: {self.pending_count:,} await "
+                f"the server's answer, and {self.refused_count:,} were refused and await `dismiss`"
+            )
+
+    def add(self, entry: Entry) -> None:
+        entry.stage = "unsaved" if self._has_file and not self.is_file_failing else "unsent"
+        self._insert(entry)
+        self._save(entry.dot, entry)
+        self.growable = entry
+
+    def _insert(self, entry: Entry) -> None:
+        self.entries[entry.dot] = entry
+        if entry.refusal:
+            self.refused_count += 1
+        else:
+            self._send_queue.append(entry.dot)
+        if entry.draft:
+            self._last_draft.update(dict.fromkeys(subjects_of(entry.delta), entry.dot))
+
+    def refuse(self, entry: Entry, refusal: Refusal) -> None:
+        self._end_pending(entry)
+        entry.stage, entry.refusal, entry.draft = "refused", refusal, False
+        self.refused_count += 1
+        self._save(entry.dot, entry)
+
+    def remove(self, entry: Entry) -> None:
+        if entry.refusal:
+            self.refused_count -= 1
+        else:
+            self._end_pending(entry)
+        del self.entries[entry.dot]
+        self._save(entry.dot, None)
+
+    def _end_pending(self, entry: Entry) -> None:
+        self._bytes_in_flight -= self._in_flight.pop(entry.dot, 0)
+        if entry is self.growable:
+            self.growable = None
+        for id in subjects_of(entry.delta) if entry.draft else ():
+            if self._last_draft.get(id) == entry.dot:
+                del self._last_draft[id]
+
+    def add_request(self, key: Key, message: ClientMessage) -> None:
+        self.requests[key] = Request(message)
+        self._send_queue.append(key)
+        self.growable = None
+
+    def remove_request(self, key: Key) -> Request | None:
+        self._bytes_in_flight -= self._in_flight.pop(key, 0)
+        return self.requests.pop(key, None)
+
+    # Sending
+
+    def take_messages(self) -> list[ClientMessage]:
+        """The next messages that fit the window, up to the first operation that is unsaved."""
+        messages = []
+        while self._send_queue and self._has_room_in_window():
+            key = self._send_queue[0]
+            entry = self._entry(key)
+            if entry and entry.stage == "unsaved":
+                break
+            self._send_queue.popleft()
+            message: ClientMessage
+            if entry and entry.stage == "unsent":
+                entry.stage = "sent"
+                message = {"type": "op", "dot": entry.dot, "delta": entry.delta}
+                if entry is self.growable:
+                    self.growable = None
+            elif key in self.requests:
+                message = self.requests[key].message
+            else:
+                continue  # It was answered or given up while it waited.
+            self._in_flight[key] = size = len(pack(message))
+            self._bytes_in_flight += size
+            messages.append(message)
+        return messages
+
+    def _entry(self, key: Key) -> Entry | None:
+        return self.entries.get(key) if isinstance(key, str) else None
+
+    def _has_room_in_window(self) -> bool:
+        return len(self._in_flight) < self._window and self._bytes_in_flight < WINDOW_BYTES
+
+    def rewind(self) -> None:
+        """The connection has ended, so all that is in flight must be sent again."""
+        for key in self._in_flight:
+            if entry := self._entry(key):
+                entry.stage = "unsent"
+        for request in self.requests.values():
+            request.items.clear()
+        self._send_queue.extendleft(reversed(self._in_flight))
+        self._in_flight, self._bytes_in_flight = {}, 0
+
+    # Saving
+
+    def _save(self, dot: Id, entry: Entry | None) -> None:
+        if self._has_file:
+            self._update.operations[dot] = entry
+
+    def save_confirmed(self, deltas: list[State], whole: bool = False) -> None:
+        """The metadata has changed, and the confirmed state by these deltas, or wholly."""
+        if not self._has_file:
+            return
+        self._has_new_metadata = True
+        if whole or self._update.whole or len(self._update.confirmed) > _MAX_UNSAVED_DELTAS:
+            self._update = self._update._replace(confirmed=[], whole=True)
+        else:
+            self._update.confirmed.extend(deltas)
+
+    def take_update(self, metadata: Metadata, confirmed: Doc) -> OutboxUpdate | None:
+        """What the file lacks. It is a copy, so another thread may write it."""
+        _, deltas, whole, operations = self._update
+        if not (self._has_new_metadata or operations):
             return None
-        change = Saved(
-            standing.model_copy(update={"authors": dict(standing.authors)})
-            if self._standing
+        update = OutboxUpdate(
+            metadata.model_copy(update={"authors": dict(metadata.authors)})
+            if self._has_new_metadata
             else None,
-            [confirmed.value()] if self._whole else self._confirmed,
-            self._whole,
-            self._operations,
+            [confirmed.value()] if whole else deltas,
+            whole,
+            {dot: entry and replace(entry) for dot, entry in operations.items()},
         )
-        self._clear()
-        return change
+        self._update, self._has_new_metadata = OutboxUpdate(None, [], False, {}), False
+        self.growable = None
+        return update
+
+    def saved(self, update: OutboxUpdate) -> None:
+        self.is_file_failing = False
+        for entry in filter(None, map(self.entries.get, update.operations)):
+            entry.is_in_file = True
+            if entry.stage == "unsaved":
+                entry.stage = "unsent"
+
+    def saving_failed(self) -> None:
+        """Until a write succeeds, operations are sent unsaved: the server is their only chance."""
+        self.is_file_failing = True
+        for entry in self.entries.values():
+            if entry.stage == "unsaved":
+                entry.stage = "unsent"

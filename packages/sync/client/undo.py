@@ -2,18 +2,20 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from ...crdt import ops
 from ...crdt.doc import Doc
-from ...crdt.dots import Id
-from ...crdt.fugue.value import Range, is_text
+from ...crdt.dots import Id, actor_of
+from ...crdt.fugue.value import Hook, Range, coalesced, is_text
 from ...crdt.operation import FieldWrite, Operation
 from ...crdt.parts import joined, writing
 from ...crdt.reader import shown_values
+from ...crdt.replica import Change
 from ...crdt.schema.parts import DELETED
 from ...crdt.values import fingerprint
-from .text_undo import Typed, continued, following, reversal
+from ..refusal import Refusal
+from .text_undo import Typed, continued, following, plan, retyped, reversal
 
 MAX_STEPS = 100
 
@@ -72,7 +74,7 @@ class Step(NamedTuple):
 
 
 def step_of(operation: Operation, doc: Doc, owns: Owns) -> Step | None:
-    """The step of an operation that is about to be joined to `engine`."""
+    """The step of an operation that is about to be joined to `doc`."""
     dot = operation.dot
     if operation.vote_for:
         return Step(dot, "the vote", voted_for=operation.vote_for)
@@ -148,12 +150,64 @@ def _all_own(doc: Doc, id: Id, field: str, owns: Owns) -> bool:
     return all(owns(f"{entry[1]}:{entry[2]}") for entry in doc.entries(id, field))
 
 
-class Steps:
-    def __init__(self) -> None:
-        self.done: deque[Step] = deque(maxlen=MAX_STEPS)
-        self.undone: deque[Step] = deque(maxlen=MAX_STEPS)
+class Author(Protocol):
+    """What the undo manager needs of its client."""
 
-    def push(self, step: Step, onto: deque[Step]) -> None:
+    @property
+    def doc(self) -> Doc: ...
+    @property
+    def is_before_reveal(self) -> bool: ...
+    def owns(self, id: Id) -> bool: ...
+    def dry_run(self, params: ops.Params) -> Operation: ...
+    def is_draft(self, operation: Operation) -> bool: ...
+    def check(self, params: ops.Params) -> Refusal | None: ...
+    def submit_concurrent(self, variants: Sequence[ops.Params]) -> Change: ...
+    def submit_typing(
+        self,
+        id: Id,
+        field: str,
+        removed: Sequence[Range],
+        insertions: Sequence[tuple[Hook, str]],
+        draft: bool,
+    ) -> tuple[Change, list[int]]: ...
+
+
+class UndoManager:
+    def __init__(self, client: Author) -> None:
+        self._client = client
+        self._done: deque[Step] = deque(maxlen=MAX_STEPS)
+        self._undone: deque[Step] = deque(maxlen=MAX_STEPS)
+
+    # Recording what the user does
+
+    def record(self, operation: Operation, draft: bool) -> None:
+        """Call this before the operation is joined to the client's document."""
+        client = self._client
+        if step := step_of(operation, client.doc, client.owns):
+            self._push(step._replace(private=draft or client.is_before_reveal), self._done)
+        self._undone.clear()
+
+    def record_typing(self, dot: Id, typed: Typed, params: ops.Splice, draft: bool) -> None:
+        """The keystrokes of one word are one step."""
+        if not (typed.inserted or typed.removed):
+            return
+        done, private = self._done, draft or self._client.is_before_reveal
+        last = done[-1].typed if done and done[-1].private == private else None
+        if last and (word := continued(last, typed, params)):
+            done[-1] = done[-1]._replace(typed=word)
+        else:
+            done.append(Step(dot, f"the typing in {typed.field}", private=private, typed=typed))
+        self._undone.clear()
+
+    def forget(self, dot: Id) -> None:
+        """A refused operation has nothing to take back."""
+        self._remove(lambda step: step.dot == dot)
+
+    def clear(self) -> None:
+        self._done.clear()
+        self._undone.clear()
+
+    def _push(self, step: Step, onto: deque[Step]) -> None:
         # Undoing this step puts others' values back under our name. Older steps must not see those
         # as ours to take.
         if theirs := {rewrite[:2] for rewrite in step.rewrites if rewrite.over_another}:
@@ -166,35 +220,84 @@ class Steps:
             )
         onto.append(step)
 
-    def push_typing(self, step: Step, params: ops.Splice) -> None:
-        """The keystrokes of one word are one step."""
-        last = self.done[-1].typed if self.done and self.done[-1].private == step.private else None
-        if last and step.typed and (typed := continued(last, step.typed, params)):
-            self.done[-1] = self.done[-1]._replace(typed=typed)
-        else:
-            self.done.append(step)
-
-    @property
-    def typing(self) -> list[Typed]:
-        return [step.typed for step in (*self.done, *self.undone) if step.typed]
-
-    def follow(self, pairs: Sequence[tuple[Range, Range]]) -> None:
-        """An undo or a redo has typed these characters again. It also ends the word being typed."""
-        for steps in (self.done, self.undone):
-            for at, step in enumerate(list(steps)):
-                if step.typed:
-                    typed = following(step.typed, pairs)._replace(caret=None)
-                    steps[at] = step._replace(typed=typed)
-
-    def clear(self) -> None:
-        self.done.clear()
-        self.undone.clear()
-
-    def forget(self, dot: Id) -> None:
-        """A refused operation has nothing to take back."""
-        self._remove(lambda step: step.dot == dot)
-
-    def _remove(self, doomed: Callable[[Step], bool]) -> None:
-        for steps in (self.done, self.undone):
-            for step in list(filter(doomed, steps)):
+    def _remove(self, is_obsolete: Callable[[Step], bool]) -> None:
+        for steps in (self._done, self._undone):
+            for step in list(filter(is_obsolete, steps)):
                 steps.remove(step)
+
+    # Taking it back
+
+    def undo(self) -> Change | None:
+        return self._take_back(self._done, self._undone)
+
+    def redo(self) -> Change | None:
+        return self._take_back(self._undone, self._done)
+
+    def next_undo(self) -> Reversal:
+        return self._preview(self._done)
+
+    def next_redo(self) -> Reversal:
+        return self._preview(self._undone)
+
+    def _find(self, steps: deque[Step]) -> tuple[Step, list[ops.Params]] | Reversal:
+        """The last step that can be taken back, and how; or why there is none."""
+        client = self._client
+        for step in reversed(steps):
+            back = reverse(step, client.doc, client.owns)
+            is_revealed = step.private and not client.is_before_reveal
+            if is_revealed and not (back and self._would_be_draft(back[0])):
+                return REVEALED  # going on could publish a text that was withdrawn
+            if back:
+                return step, back
+        return NOTHING
+
+    def _would_be_draft(self, params: ops.Params) -> bool:
+        return self._client.is_draft(self._client.dry_run(_doable(params)))
+
+    def _preview(self, steps: deque[Step]) -> Reversal:
+        found = self._find(steps)
+        if isinstance(found, Reversal):
+            return found
+        step, [params, *_] = found
+        return Reversal(params, *self._client.check(_doable(params)) or (None, step.what))
+
+    def _take_back(self, steps: deque[Step], onto: deque[Step]) -> Change | None:
+        found = self._find(steps)
+        if isinstance(found, Reversal):
+            return None
+        client, (step, back) = self._client, found
+        if step.typed:
+            change, typed = self._untype(step.typed, self._would_be_draft(back[0]))
+            opposite: Step | None = step._replace(dot=change.id, typed=typed)
+        else:
+            opposite = step_of(client.dry_run(back[0]), client.doc, client.owns)
+            opposite = opposite and opposite.reversing(step)
+            change = client.submit_concurrent(back)
+        while steps.pop() is not step:  # The steps that were skipped go too.
+            pass
+        if opposite:
+            self._push(opposite, onto)
+        return change
+
+    def _untype(self, typed: Typed, draft: bool) -> tuple[Change, Typed]:
+        """Take typing back. Also returns what that did to the text."""
+        id, field = typed.id, typed.field
+        others = [s.typed for s in (*self._done, *self._undone) if s.typed and s.typed is not typed]
+        back = plan(typed, others, self._client.doc.text(id, field))
+        removed = coalesced((actor, at, len(text)) for actor, at, text in back.removed)
+        insertions = [(hook, "".join(s[2] for s in again)) for hook, again in back.insertions]
+        change, firsts = self._client.submit_typing(id, field, removed, insertions, draft)
+
+        # The other steps learn of the characters that were typed again, and their words end.
+        pairs = retyped(back, actor_of(change.id), firsts)
+        for steps in (self._done, self._undone):
+            for at, step in enumerate(list(steps)):
+                if step.typed and step.typed is not typed:
+                    followed = following(step.typed, pairs)._replace(caret=None)
+                    steps[at] = step._replace(typed=followed)
+        return change, Typed(id, field, coalesced(new for _, new in pairs), back.removed)
+
+
+def _doable(params: ops.Params) -> ops.Params:
+    """An undo's splice has no single start. The rules treat it like any splice of that text."""
+    return ops.Splice(params.id, params.field, 0) if isinstance(params, ops.Splice) else params

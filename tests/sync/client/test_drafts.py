@@ -4,8 +4,9 @@ import pytest
 
 from dotboard.crdt import Clock, ops
 from dotboard.sync.policy.identity import Identity, from_host
-from dotboard.sync.room.replay_buffer import TAIL_BYTES
-from tests.sync.table import Player, Table
+from dotboard.sync.room.thresholds import THRESHOLDS
+from tests.sync.player import Player
+from tests.sync.table import Table
 
 
 def come_back_after_the_reveal(table, ann):
@@ -133,7 +134,7 @@ def test_offline_moves_of_a_revealed_sticker_are_all_taken(table, ann, bob):
 
 def test_a_restore_that_loses_to_a_delete_publishes_nothing(table, ann, bob):
     sticker = ann.writes("I quit")
-    stale = ops.restore(ann.local.doc.state, ops.Restore(sticker), Clock("_", 1, 2))
+    stale = ops.restore(ann.doc.state, ops.Restore(sticker), Clock("_", 1, 2))
     ann.tries(ops.Delete(sticker))
     table.enter("group")
 
@@ -209,7 +210,7 @@ def test_the_size_of_anothers_hidden_text_does_not_decide_on_a_snapshot(table, a
     bob.cut()
     phone = table.seat("ann")
     phone.cut()
-    for _ in range(TAIL_BYTES // 20_000 + 1):
+    for _ in range(THRESHOLDS.replay_bytes // 20_000 + 1):
         ann.writes("x" * 20_000)
 
     assert not gets_a_snapshot(table, bob)
@@ -229,10 +230,10 @@ def test_the_length_of_a_voters_name_does_not_decide_on_a_snapshot():
         for _ in range(6):
             table.owner.writes("x" * 20_000)
         table.owner.writes("x" * 8_500)
-        resume, found = viewer.standing.resume, []
+        resume, found = viewer.metadata.resume, []
         while not any(found):  # each turn adds fewer bytes than the names differ by
             table.owner.tries(ops.SetColor(sticker, "red"))
-            viewer.standing.resume = resume
+            viewer.metadata.resume = resume
             found.append(gets_a_snapshot(table, viewer))
         return found
 

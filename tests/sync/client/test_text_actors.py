@@ -22,14 +22,14 @@ def cards(*rules, private=False):
 
 def named_by_caret(table, ann, bob, id, field):
     """The actor that Bob sees beside Ann's name, when her caret is after the first character."""
-    ann.set_caret(anchor_at(ann.local.doc, id, field, 1))
+    ann.set_caret(anchor_at(ann.doc, id, field, 1))
     table.settle()
     [(caret, _)] = [caret for person in bob.people for caret in person.carets]
     return caret.after.split(":")[0]
 
 
 def writers(player, id, field):
-    return set(player.local.doc.text(id, field).writers)
+    return set(player.doc.text(id, field).writers)
 
 
 @pytest.mark.parametrize("on_her_card", [False, True])

@@ -12,9 +12,10 @@ from dotboard.protocol.frames import encode_frames
 from dotboard.protocol.limits import MAX_FRAME_BYTES
 from dotboard.schema import Allow, Field, Schema, Text
 from dotboard.sync.client import splices
-from dotboard.sync.client.outbox import Saved
+from dotboard.sync.client.outbox import OutboxUpdate
 from tests.crdt.notebook import NOTEBOOK
-from tests.sync.table import Player, Table
+from tests.sync.player import Player
+from tests.sync.table import Table
 
 DIARY = Schema(
     "diary",
@@ -83,13 +84,13 @@ def test_splices_have_an_actor_that_writes_nothing_else(desk):
 
 
 def test_only_an_operation_that_is_neither_sent_nor_saved_grows(desk):
-    ann = Player(desk, "ann", "participant", Saved(None, [], True, {})).connect()
+    ann = Player(desk, "ann", "participant", OutboxUpdate(None, [], True, {})).connect()
     desk.settle()
     desk.type(ann, 0, "one")
-    assert len(ann.local.pending) == 1
+    assert ann.outbox.pending_count == 1
     change = ann.unsaved()
     desk.type(ann, 3, "two")
-    assert len(ann.local.pending) == 2
+    assert ann.outbox.pending_count == 2
     ann.saved(change)
     ann.saved(ann.unsaved())
 
@@ -98,14 +99,14 @@ def test_only_an_operation_that_is_neither_sent_nor_saved_grows(desk):
     desk.bob.connect()
     desk.type(desk.bob, 1, "b")
 
-    assert len(desk.bob.local.pending) == 2
+    assert desk.bob.outbox.pending_count == 2
     assert desk.agreed() in ("onetwoab", "abonetwo")
 
 
 def test_a_long_splice_goes_as_operations_that_fit_a_frame(desk, monkeypatch):
     worst = "\x01" * 100_000
     desk.splice(desk.ann, 0, 0, worst)
-    assert len(desk.ann.local.pending) == 7
+    assert desk.ann.outbox.pending_count == 7
     assert desk.agreed() == worst
 
     monkeypatch.setattr(splices, "MAX_RANGES", 2)
@@ -113,7 +114,7 @@ def test_a_long_splice_goes_as_operations_that_fit_a_frame(desk, monkeypatch):
         desk.splice(desk.ann, at, 1)
     desk.settle()
     desk.splice(desk.ann, 0, 99_994, "short")
-    assert len(desk.ann.local.pending) == 3
+    assert desk.ann.outbox.pending_count == 3
     assert desk.agreed() == "short"
 
 
@@ -130,7 +131,7 @@ def test_the_largest_splice_fits_a_frame_as_json():
 
 def test_refused_typing_comes_back_as_one_rejection_that_survives_a_restart(desk):
     desk.splice(desk.bob, 0, 0, "Hi. ")
-    ann = Player(desk, "ann", "participant", Saved(None, [], True, {})).connect()
+    ann = Player(desk, "ann", "participant", OutboxUpdate(None, [], True, {})).connect()
     desk.settle()
     ann.cut()
     changes = []
@@ -143,12 +144,12 @@ def test_refused_typing_comes_back_as_one_rejection_that_survives_a_restart(desk
     assert desk.agreed() == desk.text(ann) == "Hi. "
     [rejection] = ann.events("rejection")
     assert rejection.params == ops.Splice(desk.page, "body", None, 1, "We all should")
-    assert (rejection.reason, ann.local.pending, ann.undo()) == ("wrong_phase", {}, None)
+    assert (rejection.reason, ann.outbox.pending(), ann.undo()) == ("wrong_phase", {}, None)
     held = {
         dot: op for change in [*changes, ann.unsaved()] for dot, op in change.operations.items()
     }
-    reopened = Player(desk, "ann", "participant", Saved(ann.standing, [], True, held))
-    assert (reopened.rejections, reopened.local.pending) == (ann.rejections, {})
+    reopened = Player(desk, "ann", "participant", OutboxUpdate(ann.metadata, [], True, held))
+    assert (reopened.rejections, reopened.outbox.pending()) == (ann.rejections, {})
 
 
 def test_a_hook_sees_a_splice_and_typing_that_does_not_need_a_refused_one_stands():
@@ -294,10 +295,10 @@ def test_a_rejection_that_removed_its_own_actors_accepted_typing_can_be_stored()
     desk.settle()
     for start, remove, insert in [(2, 1, "rude"), (0, 0, "k"), (7, 0, "xx"), (0, 4, "")]:
         desk.splice(desk.ann, start, remove, insert)
-    refused, *others = desk.ann.local.pending
-    deltas = [desk.ann.local.pending[dot] for dot in (refused, *others[1:])]
+    refused, *others = desk.ann.outbox.pending()
+    deltas = [desk.ann.outbox.pending()[dot] for dot in (refused, *others[1:])]
 
-    stored = splices.as_one(refused, deltas, desk.ann.local.confirmed)
+    stored = splices.as_one(refused, deltas, desk.ann.confirmed)
 
     assert decode_state(encode_state(stored)) == stored
     assert desk.agreed() == "ka b"

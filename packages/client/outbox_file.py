@@ -6,27 +6,30 @@ pieces to the confirmed state. Writing that state whole gives it a new mark. A c
 unknown mark adds nothing, until it sees that the file has reached a resume token of its own.
 """
 
+import asyncio
 import logging
 import os
 import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
 
+from ..backoff import Backoff
 from ..crdt.doc import Doc
+from ..migrations.outbox import OUTBOX_VERSION, upgrade_outbox
 from ..protocol.client_messages import Resume
 from ..protocol.errors import ProtocolError
 from ..protocol.packing import pack, unpack
 from ..protocol.state_codec import decode_state, encode_state
-from ..sync.client.outbox import Saved, Standing, Unanswered
+from ..sync.client.client import Client
+from ..sync.client.metadata import Metadata
+from ..sync.client.outbox import Entry, OutboxUpdate
 from ..sync.refusal import Refusal
 from .errors import OutboxError
 
-OUTBOX_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"dotO")
 _MAX_PIECES = 500  # the confirmed state is written whole again once it has this many pieces
 # A large state may have one piece for this many bytes, so that the cost of rewriting it, spread
@@ -34,7 +37,9 @@ _MAX_PIECES = 500  # the confirmed state is written whole again once it has this
 _BYTES_PER_PIECE = 50
 # The least time between two rewrites that are needed only because another client shares the file.
 _TAKEOVER_S = 5.0
+_RETRY_S = 1.0  # the longest pause after a write has failed
 
+# The column `standing` holds the client's `Metadata`.
 _SCHEMA = (
     """CREATE TABLE outbox (
         board TEXT NOT NULL, secret TEXT NOT NULL, standing BLOB, mark BLOB)""",
@@ -45,17 +50,20 @@ _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {OUTBOX_VERSION}",
 )
+# A refusal may change the delta too: a refused splice takes in the splices that needed it.
+_PUT = """INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT (dot)
+    DO UPDATE SET delta = excluded.delta, reason = excluded.reason, message = excluded.message"""
 _PIECES = """SELECT (SELECT max(n) FROM confirmed) - n, length(state)
     FROM confirmed ORDER BY n LIMIT 1"""
 
 logger = logging.getLogger("dotboard.client")
 
 
-class Outbox:
+class OutboxFile:
     def __init__(self, path: str | os.PathLike[str], board: str) -> None:
         self._path = Path(path)
         self.wants_whole = False
-        """The next change should hold the whole confirmed state."""
+        """The next update should hold the whole confirmed state."""
         self.is_ahead = False
         """The file lacks some of the confirmed state, so the state must be written whole."""
         # The mark of a stored state that is known to hold all that this client has confirmed.
@@ -96,63 +104,56 @@ class Outbox:
                     f"{self._path} is an outbox of version {version}, and this dotboard reads"
                     f" {OUTBOX_VERSION}: upgrade it"
                 )
-            [(owner, secret, standing)] = db.execute("SELECT board, secret, standing FROM outbox")
+            [(owner, secret)] = db.execute("SELECT board, secret FROM outbox")
             if owner != board:
                 raise OutboxError(f"{self._path} is the outbox of board {owner!r}, not {board!r}")
-            if tables and version == 1:
-                _upgrade(db, Standing(**unpack(standing)) if standing else Standing())
+            if tables:
+                upgrade_outbox(db, version)
             return str(secret)
 
-    def load(self) -> Saved:
+    def load(self) -> OutboxUpdate:
         with self._transaction() as db:
-            [(packed, self._mark)] = db.execute("SELECT standing, mark FROM outbox")
+            metadata, self._mark = _read_metadata(db)
             pieces = db.execute("SELECT state FROM confirmed ORDER BY n").fetchall()
             rows = db.execute(
-                "SELECT dot, delta, reason, message, draft FROM operations ORDER BY n"
+                "SELECT dot, delta, draft, reason, message FROM operations ORDER BY n"
             )
-            operations: dict[str, Unanswered | None] = {
-                dot: Unanswered(
-                    decode_state(delta), reason and Refusal(reason, message), bool(draft)
-                )
-                for dot, delta, reason, message, draft in rows
+            operations: dict[str, Entry | None] = {
+                dot: Entry(dot, decode_state(delta), bool(draft), reason and Refusal(reason, text))
+                for dot, delta, draft, reason, text in rows
             }
-            standing = Standing(**unpack(packed)) if packed else Standing()
         try:
             confirmed = [decode_state(piece) for [piece] in pieces]
         except ProtocolError as error:  # nothing is lost, since the server has the confirmed state
             logger.warning("%s: asking for a new snapshot, since %s", self._path, error)
-            confirmed, standing.resume = [], None
-        self._resume = standing.resume
-        return Saved(standing, confirmed, True, operations)
+            confirmed, metadata.resume = [], None
+        self._resume = metadata.resume
+        return OutboxUpdate(metadata, confirmed, True, operations)
 
-    def write(self, change: Saved) -> None:
+    def write(self, update: OutboxUpdate) -> None:
         joined = Doc()
-        for delta in change.confirmed:
+        for delta in update.confirmed:
             joined.join(delta)
-        piece = encode_state(joined.state) if change.confirmed else None
-        mark = self._mark
+        piece = encode_state(joined.state) if update.confirmed else None
         with self._transaction() as db:
-            for dot, held in change.operations.items():
-                if held is None:
+            for dot, entry in update.operations.items():
+                if entry is None:
                     db.execute("DELETE FROM operations WHERE dot = ?", (dot,))
-                    continue
-                db.execute(
-                    """INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT (dot)
-                    DO UPDATE SET reason = excluded.reason, message = excluded.message""",
-                    (dot, encode_state(held.delta), *(held.refusal or (None, None)), held.draft),
-                )
-            if change.standing:
-                mark = self._write_confirmed(db, change.standing, piece, change.whole)
-        self._mark = mark
-        if change.standing:
-            self._resume = change.standing.resume
+                else:
+                    refusal = entry.refusal or (None, None)
+                    db.execute(_PUT, (dot, encode_state(entry.delta), *refusal, entry.draft))
+            if not update.metadata:
+                return
+            mark = self._write_confirmed(db, update.metadata, piece, update.whole)
+        self._mark, self._resume = mark, update.metadata.resume
 
     def _write_confirmed(
-        self, db: sqlite3.Connection, standing: Standing, piece: bytes | None, whole: bool
+        self, db: sqlite3.Connection, metadata: Metadata, piece: bytes | None, whole: bool
     ) -> bytes | None:
-        [(mark, packed)] = db.execute("SELECT mark, standing FROM outbox")
-        stored = Standing(**unpack(packed)).resume if packed else None
-        is_ours = mark == self._mark or (stored and stored in (self._resume, standing.resume))
+        """Returns the mark of a stored state that holds all that this client has confirmed."""
+        stored, mark = _read_metadata(db)
+        reached = stored.resume
+        is_ours = mark == self._mark or (reached and reached in (self._resume, metadata.resume))
         self.is_ahead, self.wants_whole = not (whole or is_ours), False
         if self.is_ahead:
             if time.monotonic() >= self._take_over_at:
@@ -161,14 +162,14 @@ class Outbox:
         if whole:
             db.execute("DELETE FROM confirmed")
             mark = secrets.token_bytes(8)
-        elif stored and standing.resume and stored[0] > standing.resume[0]:
-            return cast(bytes | None, mark)  # another client has written all this, and more
+        elif reached and metadata.resume and reached[0] > metadata.resume[0]:
+            return mark  # another client has written all this, and more
         if piece:
             db.execute("INSERT INTO confirmed VALUES (NULL, ?)", (piece,))
-        db.execute("UPDATE outbox SET standing = ?, mark = ?", (pack(standing.model_dump()), mark))
+        db.execute("UPDATE outbox SET standing = ?, mark = ?", (pack(metadata.model_dump()), mark))
         for pieces, first_bytes in db.execute(_PIECES):
             self.wants_whole = pieces >= max(_MAX_PIECES, first_bytes // _BYTES_PER_PIECE)
-        return cast(bytes | None, mark)
+        return mark
 
     def close(self) -> None:
         with self._lock:
@@ -188,15 +189,89 @@ class Outbox:
             yield db
 
 
-def _upgrade(db: sqlite3.Connection, standing: Standing) -> None:
-    """Version 1 did not mark drafts. Before the reveal, every write of the user's may be one."""
-    db.execute("ALTER TABLE operations ADD draft INTEGER NOT NULL DEFAULT 0")
-    if standing.phase == "collect":
-        for n, delta in db.execute("SELECT n, delta FROM operations").fetchall():
-            draft = bool(decode_state(delta).fields)
-            db.execute("UPDATE operations SET draft = ? WHERE n = ?", (draft, n))
-    db.execute(f"PRAGMA user_version = {OUTBOX_VERSION}")
+def _read_metadata(db: sqlite3.Connection) -> tuple[Metadata, bytes | None]:
+    """Also returns the mark of the confirmed state."""
+    [(packed, mark)] = db.execute("SELECT standing, mark FROM outbox")
+    return Metadata(**unpack(packed)) if packed else Metadata(), mark
 
 
 def new_secret() -> str:
     return secrets.token_urlsafe(24)
+
+
+class OutboxWriter:
+    """Writes a client's updates to the file, off the event loop and many operations at a time."""
+
+    def __init__(self, client: Client, file: OutboxFile, after_write: Callable[[], None]) -> None:
+        """`after_write` is called whether or not the write succeeded."""
+        self._client, self._file, self._after_write = client, file, after_write
+        self._is_closing = False
+        self._lock = asyncio.Lock()
+        self._unwritten: OutboxUpdate | None = None  # taken from the client, and not yet written
+        self._due = asyncio.Event()
+        self._task = asyncio.create_task(self._run())
+
+    def wake(self) -> None:
+        self._due.set()
+
+    async def _run(self) -> None:
+        backoff = Backoff(_RETRY_S / 8, _RETRY_S)
+        while True:
+            await self._due.wait()
+            self._due.clear()
+            backoff.reset()
+            while await self.flush():
+                await asyncio.sleep(backoff.next_s())
+
+    async def flush(self) -> OutboxError | None:
+        """Write all that was done before the call.
+
+        An error is returned, since asyncio logs one that is raised after its caller has gone.
+        """
+        # A thread can't be cancelled, so neither can a write.
+        return await asyncio.shield(self._flush())
+
+    async def _flush(self) -> OutboxError | None:
+        client, file = self._client, self._file
+        async with self._lock:
+            try:
+                await self._write(self._unwritten)
+                await self._write(client.unsaved())
+                if file.wants_whole or (self._is_closing and file.is_ahead):
+                    client.save_whole()
+                    await self._write(client.unsaved())
+            except OutboxError as error:
+                if not client.outbox.is_file_failing:
+                    logger.warning("operations are sent without being saved, since %s", error)
+                client.saving_failed(error)
+                self._after_write()
+                return error
+        return None
+
+    async def _write(self, update: OutboxUpdate | None) -> None:
+        if update:
+            self._unwritten = update
+            await asyncio.to_thread(self._file.write, update)
+            self._unwritten = None
+            self._client.saved(update)
+            self._after_write()
+
+    async def close(self) -> None:
+        """The file is closed next, so a cancel waits for the last write.
+
+        If that write fails, this raises `OutboxError` only if an operation is lost by it.
+        """
+        self._task.cancel()
+        self._is_closing = True
+        last, cancel = asyncio.create_task(self._flush()), None
+        while not last.done():
+            try:
+                await asyncio.wait([last])
+            except asyncio.CancelledError as error:
+                cancel = error
+        if (failure := last.result()) and (lost := self._client.outbox.count_not_in_file()):
+            raise OutboxError(
+                f"operations that the server has not accepted are lost ({lost}), since {failure}"
+            ) from failure
+        if cancel:
+            raise cancel

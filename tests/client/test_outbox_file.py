@@ -8,12 +8,13 @@ from functools import partial
 import pytest
 
 from dotboard.client import OutboxError, connect
-from dotboard.client.outbox import Outbox
+from dotboard.client.outbox_file import OutboxFile
 from dotboard.crdt import ops
 from dotboard.server import BoardServer
 from dotboard.store import open_store
 from dotboard.store.copying import copy_board
-from dotboard.sync.client.outbox import Saved, Standing
+from dotboard.sync.client.metadata import Metadata
+from dotboard.sync.client.outbox import OutboxUpdate
 from tests.live import until
 
 
@@ -102,7 +103,7 @@ async def test_two_tabs_share_an_outbox_and_lose_nothing(site, join, outbox):
 
 async def test_an_edit_does_not_rewrite_a_shared_outbox(join, outbox, monkeypatch):
     async with join(outbox=outbox) as one, join(outbox=outbox) as two:
-        changes, plain = [], Outbox.write
+        changes, plain = [], OutboxFile.write
 
         async def edit(tab, text):
             write(tab, text)
@@ -111,7 +112,9 @@ async def test_an_edit_does_not_rewrite_a_shared_outbox(join, outbox, monkeypatc
                 await each.saved()
 
         await edit(one, "a")
-        monkeypatch.setattr(Outbox, "write", lambda *args: changes.append(args[1]) or plain(*args))
+        monkeypatch.setattr(
+            OutboxFile, "write", lambda *args: changes.append(args[1]) or plain(*args)
+        )
         for tab, text in zip([one, two] * 3, "bcdefg", strict=True):
             await edit(tab, text)
 
@@ -130,6 +133,23 @@ async def test_a_rejection_is_kept_in_the_file_until_it_is_dismissed(join, outbo
         ann.dismiss(rejection)
     async with join(outbox=outbox) as ann:
         assert ann.rejections == []
+
+
+async def test_a_rejection_of_typing_keeps_all_of_its_text_in_the_file(site, outbox):
+    team = await site.boards.create_board("Team", id="team", mode="kanban")
+    join = partial(connect, f"{site.base}/boards/team", token=team.invites["participant"])
+    async with join(outbox=outbox) as ann:
+        await site.down()
+        card = ann.do(ops.Create("card", {"title": "Ship it", "place": ("nowhere", "V")})).id
+        for start, text in [(0, "Ask "), (4, "Cy")]:
+            ann.do(ops.Splice(card, "description", start, 0, text))
+            await ann.saved()
+        await site.up()
+        await ann.synced()
+
+    async with join(outbox=outbox) as ann:
+        _, typing = ann.rejections
+        assert typing.params.insert == "Ask Cy"
 
 
 async def test_offline_operations_leave_in_the_order_of_their_making(site, join, outbox):
@@ -160,7 +180,7 @@ async def test_a_damaged_confirmed_state_is_fetched_again(join, outbox):
 async def test_a_file_that_is_not_this_boards_outbox_is_named_and_left_alone(site, join, tmp_path):
     files = {name: tmp_path / name for name in ("other", "newer", "notes", "tiny", "foreign")}
     for name in ("other", "newer"):
-        Outbox(files[name], "b" if name == "newer" else "another").close()
+        OutboxFile(files[name], "b" if name == "newer" else "another").close()
     alter(files["newer"], "PRAGMA user_version = 99")
     alter(files["foreign"], "CREATE TABLE t (x)")
     files["notes"].write_text("my notes " * 100)
@@ -188,13 +208,13 @@ async def test_a_script_that_writes_and_leaves_at_once_delivers_on_every_run(joi
 
 
 async def test_a_cancel_while_leaving_waits_for_the_last_write(site, join, outbox, monkeypatch):
-    may_write, real_write, boards = threading.Event(), Outbox.write, []
+    may_write, real_write, boards = threading.Event(), OutboxFile.write, []
 
     async def type_and_stay():
         async with join(outbox=outbox) as ann:
             await site.down()
             monkeypatch.setattr(
-                Outbox, "write", lambda *args: may_write.wait(30) and real_write(*args)
+                OutboxFile, "write", lambda *args: may_write.wait(30) and real_write(*args)
             )
             write(ann, "just typed")
             boards.append(ann)
@@ -250,15 +270,15 @@ async def test_what_was_withdrawn_offline_stays_private_after_a_restart_and_the_
         assert [one.value for one in await bob.history(sticker, "text")] == ["Reviews are slow"]
 
 
-def test_a_sharer_that_is_behind_does_not_take_the_files_standing_back(outbox):
+def test_a_sharer_that_is_behind_does_not_take_the_files_metadata_back(outbox):
     def reached(seq, phase, whole=False):
-        return Saved(Standing(resume=(seq, f"{seq:016}"), phase=phase), [], whole, {})
+        return OutboxUpdate(Metadata(resume=(seq, f"{seq:016}"), phase=phase), [], whole, {})
 
-    with closing(Outbox(outbox, "b")) as ahead, closing(Outbox(outbox, "b")) as behind:
+    with closing(OutboxFile(outbox, "b")) as ahead, closing(OutboxFile(outbox, "b")) as behind:
         ahead.write(reached(1, "collect", whole=True))
         behind.load()
 
         ahead.write(reached(3, "vote"))
         behind.write(reached(2, "group"))
 
-        assert behind.load().standing == reached(3, "vote").standing
+        assert behind.load().metadata == reached(3, "vote").metadata

@@ -12,9 +12,9 @@ import pytest
 from websockets import Headers, InvalidStatus, Response
 from websockets.asyncio.server import serve
 
-from dotboard.client import Disconnected, connect, link, session
-from dotboard.client.errors import Obstacle, Redirected
-from dotboard.client.trouble import Trouble
+from dotboard.client import Disconnected, connect, connection, link, reconnecting
+from dotboard.client.errors import LastingDialError, Redirected
+from dotboard.client.reconnecting import DialErrorLog
 from dotboard.crdt import ops
 from dotboard.protocol.packing import pack
 from tests.live import until
@@ -25,8 +25,8 @@ PRIVATE = "a private text"
 
 @pytest.fixture(autouse=True)
 def eager(monkeypatch, caplog):
-    monkeypatch.setattr(session, "_FIRST_RETRY_S", 0.001)
-    monkeypatch.setattr(session, "_LAST_RETRY_S", 0.001)
+    monkeypatch.setattr(reconnecting, "_FIRST_RETRY_S", 0.001)
+    monkeypatch.setattr(reconnecting, "_LAST_RETRY_S", 0.001)
     caplog.set_level(logging.DEBUG, "dotboard.client")
 
 
@@ -39,22 +39,22 @@ def logged(caplog, level):
 async def stand_in(*, status=None, location=None, says=None, port=0, **options):
     """A server that notes each request's path. With a `status`, it refuses the board's."""
 
-    def answer(connection, request):
+    def answer(peer, request):
         paths.append(request.path)
         if status and request.path == "/boards/b":
-            response = connection.respond(status, "")
+            response = peer.respond(status, "")
             if location:
                 response.headers["Location"] = location
             return response
         return None
 
-    async def converse(connection):
-        async for _ in connection:
+    async def reply(peer):
+        async for _ in peer:
             if says:
-                await connection.send(pack([says]))
+                await peer.send(pack([says]))
 
     paths = []
-    async with serve(converse, "127.0.0.1", port, process_request=answer, **options) as server:
+    async with serve(reply, "127.0.0.1", port, process_request=answer, **options) as server:
         server.paths, server.port = paths, server.sockets[0].getsockname()[1]
         server.url = f"ws://127.0.0.1:{server.port}/boards/b"
         yield server
@@ -159,7 +159,7 @@ async def test_a_header_that_cannot_be_sent_is_not_quoted(caplog):
 
 
 async def test_a_server_that_never_answers_the_hello_is_given_up(monkeypatch):
-    monkeypatch.setattr(session, "_GREETING_S", 0.01)
+    monkeypatch.setattr(reconnecting, "_GREETING_S", 0.01)
     async with stand_in() as server:
         error = await failure_of(server.url, timeout_s=0)
 
@@ -167,7 +167,7 @@ async def test_a_server_that_never_answers_the_hello_is_given_up(monkeypatch):
 
 
 async def test_the_timeout_cuts_a_handshake_that_hangs(monkeypatch):
-    monkeypatch.setattr(session, "_FIRST_TRY_S", 0)
+    monkeypatch.setattr(connection, "_FIRST_TRY_S", 0)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         port = mute.getsockname()[1]
         error = await failure_of(f"ws://127.0.0.1:{port}/boards/b", timeout_s=0.01)
@@ -175,14 +175,14 @@ async def test_the_timeout_cuts_a_handshake_that_hangs(monkeypatch):
     assert "did not answer in time" in error.message
 
 
-def warned_at(caplog, trouble, error, seconds, connects=False):
+def warned_at(caplog, errors, error, seconds, connects=False):
     """The seconds at which a failure gave a warning."""
     found = []
     for now_s in seconds:
         caplog.clear()
         if connects:
-            trouble.connected(now_s - 0.5)
-        trouble.failed(error, now_s)
+            errors.connected(now_s - 0.5)
+        errors.failed(error, now_s)
         found += [now_s] * len(logged(caplog, logging.WARNING))
     return found
 
@@ -190,20 +190,20 @@ def warned_at(caplog, trouble, error, seconds, connects=False):
 @pytest.mark.parametrize("connects", [False, True])
 def test_an_outage_is_a_warning_once_it_lasts_and_then_now_and_again(caplog, connects):
     """A connection that drops again at once does not end the outage."""
-    assert warned_at(caplog, Trouble("b"), OSError(), range(700), connects) == [10, 310, 610]
+    assert warned_at(caplog, DialErrorLog("b"), OSError(), range(700), connects) == [10, 310, 610]
 
 
 def test_a_steady_connection_ends_an_outage(caplog):
-    trouble = Trouble("b")
-    assert warned_at(caplog, trouble, OSError(), range(20)) == [10]
-    trouble.connected(20)
-    assert warned_at(caplog, trouble, OSError(), range(40, 60)) == [50]
+    errors = DialErrorLog("b")
+    assert warned_at(caplog, errors, OSError(), range(20)) == [10]
+    errors.connected(20)
+    assert warned_at(caplog, errors, OSError(), range(40, 60)) == [50]
 
 
-def test_an_obstacle_that_follows_an_outage_has_a_warning_of_its_own(caplog):
-    trouble = Trouble("b")
-    assert warned_at(caplog, trouble, OSError(), range(20)) == [10]
-    assert warned_at(caplog, trouble, Obstacle("HTTP 401"), range(20, 400)) == [20, 320]
+def test_a_lasting_error_that_follows_an_outage_has_a_warning_of_its_own(caplog):
+    errors = DialErrorLog("b")
+    assert warned_at(caplog, errors, OSError(), range(20)) == [10]
+    assert warned_at(caplog, errors, LastingDialError("HTTP 401"), range(20, 400)) == [20, 320]
 
 
 @pytest.mark.parametrize(
