@@ -16,6 +16,7 @@ from ..crdt.doc import Doc
 from ..crdt.dots import Id, Place, actor_of
 from ..crdt.performing import Doable
 from ..crdt.replacing import Replacing
+from ..crdt.view import view_of
 from ..protocol import commands
 from ..protocol.answers import Member, Revision
 from ..protocol.errors import ProtocolError
@@ -265,7 +266,7 @@ class Board:
         past = Doc(schema=self.schema)
         for page in await self._ask("state_at", seq=seq):
             past.join(parse_state(page))
-        return past.view()
+        return view_of(past)
 
     # Commands. Each applies once, and raises `Refused` if it is not this user's to give.
 

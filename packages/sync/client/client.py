@@ -18,14 +18,13 @@ from ...crdt.anchors import Anchor
 from ...crdt.doc import Doc
 from ...crdt.dots import Clock, Id, Place, actor_of
 from ...crdt.errors import InvalidOperation
-from ...crdt.fugue.value import Hook, Range
 from ...crdt.operation import Operation, TextEdit, check_limits, read_operation
 from ...crdt.parts import params_of, parts_of
 from ...crdt.performing import Doable, perform
 from ...crdt.replacing import Replacing, replacing_only
 from ...crdt.replica import Change
 from ...crdt.state import State, holds_text, ids_in, subjects_of
-from ...crdt.view import View
+from ...crdt.view import View, view_of
 from ...protocol.client_messages import ClientMessage, Hello, Resume, parse_hello, parse_message
 from ...protocol.commands import Command
 from ...protocol.errors import ProtocolError
@@ -38,7 +37,7 @@ from ...protocol.server_messages import (
     Welcome,
     parse_server_message,
 )
-from ...protocol.settings import Phase, Settings, with_empty_columns
+from ...protocol.settings import Phase, Settings
 from ...protocol.types import parse_state
 from ...schema import RETRO, Schema, SchemaError
 from ...schema.builtin import BUILT_IN, read_schema
@@ -164,7 +163,7 @@ class Client:
         return self.schema.is_before_reveal(self.phase)
 
     def view(self) -> View:
-        return with_empty_columns(self.doc.view(), self.settings)
+        return view_of(self.doc, [id for id, _ in self.settings.columns])
 
     def place(self, column: str, after: Id | None = None, before: Id | None = None) -> Place:
         return self.doc.place(column, after, before, self._clock(None))
@@ -316,7 +315,8 @@ class Client:
         typed = typed_by(params, text, (edit.run[:3],) if edit.run else ())
         if not (change := self._grow(edit, operation.delta, draft)):
             runs = [edit.run[3:]] if edit.run else []
-            change, firsts = self.submit_typing(edit.id, edit.field, edit.removed, runs, draft)
+            edits = splices.Edits(edit.id, edit.field, edit.removed, runs)
+            change, firsts = self.submit_edits(edits, draft)
             inserted = tuple((actor_of(change.id), at, len(edit.inserted)) for at in firsts)
             typed = typed._replace(inserted=inserted)
         self._undo.record_typing(change.id, typed, params, draft)
@@ -332,15 +332,9 @@ class Client:
         self._changed(self._doc.join(delta))
         return Change(entry.dot, whole)
 
-    def submit_typing(
-        self,
-        id: Id,
-        field: str,
-        removed: Sequence[Range],
-        insertions: Sequence[tuple[Hook, str]],
-        draft: bool,
-    ) -> tuple[Change, list[int]]:
+    def submit_edits(self, edits: splices.Edits, draft: bool) -> tuple[Change, list[int]]:
         """Submit as many operations as it takes. Also gives each insertion's first counter."""
+        id, field, removed, insertions = edits
         purpose = self._typing(id, field)
         actor, counter = self._actor_ids.peek(purpose)
         operations, firsts, end = splices.in_operations(actor, counter, removed, insertions)

@@ -10,8 +10,6 @@ from collections.abc import Callable
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
-from ...crdt.fields import Text
-from ...crdt.fields.plain import Plain
 from ...crdt.operation import Operation, read_operation
 from ...crdt.register import MAX_SUPERSEDES, Register
 from ...crdt.state import State, register_of, subjects_of
@@ -79,7 +77,7 @@ def _is_withdrawn(dot: Id, id: Id, name: str, doc: Doc) -> bool:
     """Whether a write held typed text, and that has been replaced or is in the trash."""
     kind = doc.schema.kinds.get(doc.kind_of(id) or "")
     field = kind and kind.field(name)
-    if not (field and isinstance(field.shape, Text | Plain)):
+    if not (field and field.type.holds_words):
         return False
     stands = any(f"{actor}:{n}" == dot for _, actor, n, _ in doc.entries(id, name))
     return doc.is_deleted(id) or not stands

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
@@ -19,6 +20,15 @@ MAX_RANGES = 2_000
 
 MAX_GROWN = 1_000
 """An operation that inserts this many characters takes no further keystrokes."""
+
+
+class Edits(NamedTuple):
+    """Changes to one text, before they have an actor and are cut into operations."""
+
+    id: Id
+    field: str
+    removed: Sequence[Range]
+    insertions: Sequence[tuple[Hook, str]]
 
 
 def delta_of(id: Id, field: str, text: Characters) -> State:

@@ -12,6 +12,7 @@ from ...crdt.dots import Id
 from ...crdt.fugue.live import LiveText
 from ...crdt.fugue.sequence import Span
 from ...crdt.fugue.value import Hook, Range, Stretch, coalesced
+from .splices import Edits
 
 _MAX_KEYSTROKES = 40
 
@@ -72,9 +73,22 @@ def reversal(typed: Typed, text: LiveText) -> list[ops.Params]:
 
 
 class Plan(NamedTuple):
+    typed: Typed
+    """The step to take back."""
     removed: tuple[Stretch, ...]
     insertions: list[tuple[Hook, list[Stretch]]]
     """Where each insertion goes, and the removed characters that it types again."""
+
+    @property
+    def edits(self) -> Edits:
+        removed = coalesced((actor, counter, len(text)) for actor, counter, text in self.removed)
+        insertions = [(hook, "".join(s[2] for s in again)) for hook, again in self.insertions]
+        return Edits(self.typed.id, self.typed.field, removed, insertions)
+
+    def opposite(self, pairs: Sequence[tuple[Range, Range]]) -> Typed:
+        """What the edits did to the text, given the result of `retyped`."""
+        inserted = coalesced(new for _, new in pairs)
+        return Typed(self.typed.id, self.typed.field, inserted, self.removed)
 
 
 def plan(typed: Typed, others: Iterable[Typed], text: LiveText) -> Plan:
@@ -92,7 +106,8 @@ def plan(typed: Typed, others: Iterable[Typed], text: LiveText) -> Plan:
             insertions[-1][1].append((span.actor, span.counter, gone[span]))
         is_open = span in gone or (is_open and not span.text and span not in pinned)
         before = span
-    return Plan(tuple((span.actor, span.counter, span.text) for span in standing), insertions)
+    removed = tuple((span.actor, span.counter, span.text) for span in standing)
+    return Plan(typed, removed, insertions)
 
 
 def retyped(plan: Plan, actor: str, firsts: Sequence[int]) -> list[tuple[Range, Range]]:
@@ -106,11 +121,11 @@ def retyped(plan: Plan, actor: str, firsts: Sequence[int]) -> list[tuple[Range, 
 
 
 def following(typed: Typed, pairs: Sequence[tuple[Range, Range]]) -> Typed:
-    """A step that also stands for the new copies of what it inserted."""
+    """A step that also stands for the new copies of what it inserted. Its word has ended."""
     copies = []
     for (owner, old, length), (actor, new, _) in pairs:
         for writer, counter, count in typed.inserted:
             first, end = max(old, counter), min(old + length, counter + count)
             if writer == owner and first < end:
                 copies.append((actor, new + first - old, end - first))
-    return typed._replace(inserted=coalesced([*typed.inserted, *copies]))
+    return typed._replace(inserted=coalesced([*typed.inserted, *copies]), caret=None)

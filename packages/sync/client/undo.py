@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Protocol
 from ...crdt import ops
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
-from ...crdt.fugue.value import Hook, Range, coalesced, is_text
 from ...crdt.operation import FieldWrite, Operation
 from ...crdt.parts import joined, writing
-from ...crdt.reader import shown_values
 from ...crdt.replica import Change
 from ...crdt.schema.parts import DELETED
+from ...crdt.state import lattice_of, register_of
 from ...crdt.values import fingerprint
 from ..refusal import Refusal
+from .splices import Edits
 from .text_undo import Typed, continued, following, plan, retyped, reversal
 
 MAX_STEPS = 100
@@ -81,14 +81,14 @@ def step_of(operation: Operation, doc: Doc, owns: Owns) -> Step | None:
     if operation.unvote:
         target = doc.votes.get(operation.unvote)
         return Step(dot, "taking the vote back", unvoted_for=target) if target else None
-    rewrites = tuple(_rewrite(w, doc, owns) for w in operation.writes if w.id != dot)
+    rewrites = tuple(_rewrite(w, actor_of(dot), doc, owns) for w in operation.writes if w.id != dot)
     return Step(dot, _name(operation), bool(operation.made), rewrites)
 
 
-def _rewrite(write: FieldWrite, doc: Doc, owns: Owns) -> Rewrite:
+def _rewrite(write: FieldWrite, actor: str, doc: Doc, owns: Owns) -> Rewrite:
     id, name, value, _ = write
     field = doc.schema.kinds[doc.entities[id][0]].field(name)
-    before = shown_values((doc.entries(id, name), ()), field) if field else ()
+    before = field.invert(register_of(doc.state, id, name), actor) if field else ()
     return Rewrite(id, name, before, (value,), not _all_own(doc, id, name, owns))
 
 
@@ -128,26 +128,27 @@ def reverse(step: Step, doc: Doc, owns: Owns) -> list[ops.Params]:
 
 
 def _can_be_rewritten(rewrite: Rewrite, doc: Doc, owns: Owns) -> bool:
-    id, field, before, after, _ = rewrite
-    if not ((kind := doc.kind_of(id)) and before and _all_own(doc, id, field, owns)):
+    id, name, before, after, _ = rewrite
+    kind = doc.schema.kinds.get(doc.kind_of(id) or "")
+    field = kind and kind.field(name)
+    if not (field and before and _all_own(doc, id, name, owns)):
         return False
-    if field in doc.schema.kinds[kind].references:  # its target may have been refused since
-        before = tuple(target for target in before if target is None or doc.kind_of(target))
-    now = [fingerprint(entry[3]) for entry in doc.entries(id, field)]
-    return before == rewrite.before and now == list(map(fingerprint, after))
+    if not all(doc.kind_of(target) for value in before for target in field.targets(value)):
+        return False  # The creation of a target has been refused since.
+    now = [fingerprint(entry[3]) for entry in doc.entries(id, name)]
+    return now == list(map(fingerprint, after))
 
 
 def _can_be_trashed(id: Id, doc: Doc, owns: Owns) -> bool:
     """Undoing a creation trashes the entity, so no other user may have written to any field."""
-    fields = [field for field, held in doc.state.fields.items() if id in held]
-    untouched = all(_all_own(doc, id, field, owns) for field in fields)
+    untouched = all(_all_own(doc, id, key, owns) for key in doc.state.fields)
     return untouched and id in doc.entities and not doc.is_deleted(id)
 
 
-def _all_own(doc: Doc, id: Id, field: str, owns: Owns) -> bool:
-    if is_text(field):
-        return all(owns(f"{actor}:1") for actor in doc.text(id, field[1:]).writers)
-    return all(owns(f"{entry[1]}:{entry[2]}") for entry in doc.entries(id, field))
+def _all_own(doc: Doc, id: Id, key: str, owns: Owns) -> bool:
+    """Whether all that shows in one of an entity's `State.fields` is this user's work."""
+    held = doc.state.fields.get(key, {}).get(id)
+    return held is None or all(owns(f"{actor}:1") for actor in lattice_of(key).writers(held))
 
 
 class Author(Protocol):
@@ -162,14 +163,7 @@ class Author(Protocol):
     def is_draft(self, operation: Operation) -> bool: ...
     def check(self, params: ops.Params) -> Refusal | None: ...
     def submit_concurrent(self, variants: Sequence[ops.Params]) -> Change: ...
-    def submit_typing(
-        self,
-        id: Id,
-        field: str,
-        removed: Sequence[Range],
-        insertions: Sequence[tuple[Hook, str]],
-        draft: bool,
-    ) -> tuple[Change, list[int]]: ...
+    def submit_edits(self, edits: Edits, draft: bool) -> tuple[Change, list[int]]: ...
 
 
 class UndoManager:
@@ -281,21 +275,15 @@ class UndoManager:
 
     def _untype(self, typed: Typed, draft: bool) -> tuple[Change, Typed]:
         """Take typing back. Also returns what that did to the text."""
-        id, field = typed.id, typed.field
         others = [s.typed for s in (*self._done, *self._undone) if s.typed and s.typed is not typed]
-        back = plan(typed, others, self._client.doc.text(id, field))
-        removed = coalesced((actor, at, len(text)) for actor, at, text in back.removed)
-        insertions = [(hook, "".join(s[2] for s in again)) for hook, again in back.insertions]
-        change, firsts = self._client.submit_typing(id, field, removed, insertions, draft)
-
-        # The other steps learn of the characters that were typed again, and their words end.
+        back = plan(typed, others, self._client.doc.text(typed.id, typed.field))
+        change, firsts = self._client.submit_edits(back.edits, draft)
         pairs = retyped(back, actor_of(change.id), firsts)
         for steps in (self._done, self._undone):
             for at, step in enumerate(list(steps)):
                 if step.typed and step.typed is not typed:
-                    followed = following(step.typed, pairs)._replace(caret=None)
-                    steps[at] = step._replace(typed=followed)
-        return change, Typed(id, field, coalesced(new for _, new in pairs), back.removed)
+                    steps[at] = step._replace(typed=following(step.typed, pairs))
+        return change, back.opposite(pairs)
 
 
 def _doable(params: ops.Params) -> ops.Params:
