@@ -85,7 +85,7 @@ async def test_presence_says_who_edits_what(join):
 async def test_the_history_of_a_shared_text_is_whole_across_answers(join, monkeypatch):
     for module in ("sync.room.history", "client.board"):
         monkeypatch.setattr(f"dotboard.{module}.MAX_HISTORY_LEN", 1)
-    monkeypatch.setattr("dotboard.sync.text_history.PAUSE_MS", 0)
+    monkeypatch.setattr("dotboard.sync.room.text_history.PAUSE_MS", 0)
     async with join() as ann:
         sticker = write(ann, "Deploys")
         for at, letter in enumerate("slow"):

@@ -251,8 +251,9 @@ async def test_a_restored_backup_is_logged_though_nobody_reads_the_events(
     assert "backup" in caplog.text
 
 
+@pytest.mark.parametrize("version", [1, 2])
 async def test_what_was_withdrawn_offline_stays_private_after_a_restart_and_the_reveal(
-    site, outbox
+    site, outbox, version
 ):
     retro = await site.boards.create_board("Sprint 12", id="retro")
     join = partial(connect, f"{site.base}/boards/retro", token=retro.invites["facilitator"])
@@ -260,6 +261,9 @@ async def test_what_was_withdrawn_offline_stays_private_after_a_restart_and_the_
         await site.down()
         sticker = write(ann, "The boss is slow")
         ann.do(ops.EditText(sticker, "Reviews are slow"))
+    if version == 1:  # which did not mark drafts
+        alter(outbox, "ALTER TABLE operations DROP draft")
+        alter(outbox, "PRAGMA user_version = 1")
     await site.up()
 
     async with join() as bob:
