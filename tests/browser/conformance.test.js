@@ -4,18 +4,16 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { COLOR_NAMES } from "../../packages/web/static/client/colors.js";
-import { FIRST_OPEN, FIRST_RETRO } from "../../packages/web/static/client/first-types.js";
+import { Doc } from "../../packages/web/static/client/crdt/doc.js";
+import { COLOR_NAMES } from "../../packages/web/static/client/crdt/fields/color.js";
+import { Operation } from "../../packages/web/static/client/crdt/operation.js";
+import { findPlace, keyBetween } from "../../packages/web/static/client/crdt/order.js";
 import { LIMITS } from "../../packages/web/static/client/limits.js";
-import { readOperation } from "../../packages/web/static/client/operation.js";
-import { OPERATIONS } from "../../packages/web/static/client/operations.js";
-import { findPlace, keyBetween } from "../../packages/web/static/client/order.js";
-import { paramsOf } from "../../packages/web/static/client/parts.js";
-import { judge } from "../../packages/web/static/client/permissions.js";
-import { Schema } from "../../packages/web/static/client/schema.js";
-import { State } from "../../packages/web/static/client/state.js";
+import { migrateCopy } from "../../packages/web/static/client/migrations.js";
+import { readSchema } from "../../packages/web/static/client/retro/layer.js";
+import { Policy } from "../../packages/web/static/client/sync/policy.js";
+import { reverse, stepOf } from "../../packages/web/static/client/sync/undo.js";
 import { digestOf } from "../../packages/web/static/client/tokens.js";
-import { reverse, stepOf } from "../../packages/web/static/client/undo.js";
 import { InvalidOperation, ops, perform, Replica } from "../../packages/web/static/dotboard.js";
 
 const vectors = JSON.parse(readFileSync(process.env.DOTBOARD_VECTORS, "utf8"));
@@ -23,17 +21,17 @@ const vectors = JSON.parse(readFileSync(process.env.DOTBOARD_VECTORS, "utf8"));
 const plain = (value) =>
   JSON.parse(JSON.stringify(value, (_, part) => (part instanceof Map ? [...part] : part)));
 const ids = (entities) => entities.map(({ id }) => id);
-const schemas = new Map(Object.values(vectors.schemas).map((one) => [one.name, new Schema(one)]));
+const schemas = new Map(Object.values(vectors.schemas).map((one) => [one.name, readSchema(one)]));
 const retro = schemas.get("retro");
 
 const steps = vectors.histories.flatMap((history) => {
   const [schema, deltas] = [schemas.get(history.schema), history.steps.map((step) => step.delta)];
-  const end = new State(schema, deltas);
+  const end = new Doc(schema, deltas);
   return history.steps.map((step) => ({
     ...step,
     end,
-    operation: readOperation(step.delta),
-    state: new State(
+    operation: new Operation(step.delta),
+    state: new Doc(
       schema,
       step.seen.map((at) => deltas[at]),
     ),
@@ -48,11 +46,11 @@ const merges = vectors.histories.flatMap((history) =>
   })),
 );
 
-function checkVerdicts({ operation, owns, verdicts }, state) {
+function checkRefusals({ operation, owns, verdicts }, state) {
   for (const [{ settings, hidden, ...given }, refusal] of verdicts) {
     const isHidden = (id) => hidden.includes(id);
-    const seat = { ...given, settings: vectors.settings[settings], state, owns, isHidden };
-    assert.deepEqual(judge(operation, seat), refusal);
+    const context = { ...given, settings: vectors.settings[settings], doc: state, owns, isHidden };
+    assert.deepEqual(new Policy(context).check(operation), refusal);
   }
 }
 
@@ -64,7 +62,6 @@ test("the limits and the colours are Python's", () => {
 
 test("the vectors and the client have the same operations", () => {
   const used = [...new Set(steps.map((step) => step.params.op))].sort();
-  assert.deepEqual(Object.keys(OPERATIONS).sort(), used);
   assert.deepEqual(Object.keys(ops).sort(), [...used, "NEW"].sort());
 });
 
@@ -79,14 +76,14 @@ test("an operation takes Python's params, and makes its delta", () => {
 test("a function of one's own may make any delta that the operations can", () => {
   for (const { state, operation, clock, delta } of steps) {
     const attempt = () => perform(state, () => delta, clock);
-    if (operation.subjects.length && !operation.splice) assert.deepEqual(attempt(), delta);
+    if (operation.subjects.length && !operation.standalone) assert.deepEqual(attempt(), delta);
     else assert.throws(attempt, /a (vote|splice) cannot be part/);
   }
 });
 
 test("a delta is read back as Python's params", () => {
   for (const { state, operation, again } of steps) {
-    assert.deepEqual(paramsOf(operation, state), again);
+    assert.deepEqual(operation.params(state), again);
   }
 });
 
@@ -103,12 +100,12 @@ test("an editor replaces just the variants that it would in Python", () => {
 
 test("a write supersedes only the newest of very many variants", () => {
   const { state, params, clock, delta } = vectors.crowd;
-  assert.deepEqual(perform(new State(retro, [state]), params, clock), delta);
+  assert.deepEqual(perform(new Doc(retro, [state]), params, clock), delta);
 });
 
 test("params are refused just where Python refuses them, and for its reason", () => {
   for (const { schema, state: held, cases } of vectors.values) {
-    const state = new State(new Schema(schema), [held]);
+    const state = new Doc(readSchema(schema), [held]);
     for (const [params, reason] of cases) {
       let found = null;
       try {
@@ -124,8 +121,8 @@ test("params are refused just where Python refuses them, and for its reason", ()
 
 test("deltas in any order, twice or with gaps merge to Python's state", () => {
   for (const { deltas, state } of [...merges, ...vectors.clashes]) {
-    assert.deepEqual(plain(new State(retro, deltas)), state);
-    assert.deepEqual(plain(new State(retro, [state, ...deltas])), state);
+    assert.deepEqual(plain(new Doc(retro, deltas)), state);
+    assert.deepEqual(plain(new Doc(retro, [state, ...deltas])), state);
   }
 });
 
@@ -154,8 +151,8 @@ test("a summary is Python's, byte for byte, and so is the diff for it", () => {
 
 test("a rejection's params can be done again, where a named creation would lack a field", () => {
   const { schema, delta, again } = vectors.needsCreate;
-  const state = new State(new Schema(schema));
-  assert.deepEqual(paramsOf(readOperation(delta), state), again);
+  const state = new Doc(readSchema(schema));
+  assert.deepEqual(new Operation(delta).params(state), again);
   assert.deepEqual(perform(state, again, { actor: "ann", counter: 1, lamport: 1 }), delta);
 });
 
@@ -164,18 +161,18 @@ test("order keys and places are Python's", () => {
     assert.equal(keyBetween(low ?? undefined, high ?? undefined, dot), key);
   }
   for (const { schema, deltas, dot, places } of merges) {
-    const view = new State(schema, deltas).view();
+    const view = new Doc(schema, deltas).view();
     for (const [column, beside, place] of places) {
       assert.deepEqual(findPlace(view, column, beside, dot), place);
     }
   }
 });
 
-test("the rules give the server's verdict, word for word", () => {
-  for (const step of steps) checkVerdicts(step, step.state);
+test("the rules give the server's answer, word for word", () => {
+  for (const step of steps) checkRefusals(step, step.state);
 });
 
-test("the verdicts have every reason that the rules can give, and each limit", () => {
+test("the refusals have every reason that the rules can give, and each limit", () => {
   const refusals = steps.flatMap((step) => step.verdicts.flatMap(([, refusal]) => refusal ?? []));
   const reasons =
     "forbidden invalid_shape limit not_own_vote unknown_target vote_limit wrong_phase";
@@ -187,21 +184,22 @@ test("the verdicts have every reason that the rules can give, and each limit", (
   );
 });
 
-test("the types that stand in for a missing schema rule as today's do, on what they have", () => {
-  for (const first of [FIRST_RETRO, FIRST_OPEN]) {
+test("the types given to a copy from release 0.1 rule as today's do, on what they have", () => {
+  for (const mode of ["retro", "open"]) {
+    const first = readSchema(migrateCopy({ standing: { settings: { mode } } }).standing.schema);
     const known = steps.filter(({ state, operation, params }) => {
       const kind = state.kindName(operation.subjects[0]) ?? "sticker";
       const isNamed = !["Create", "Write", "Together", "Splice"].includes(params.op);
       return state.schema.data.name === first.data.name && isNamed && first.kinds.has(kind);
     });
     assert.ok(known.length > 20);
-    for (const step of known) checkVerdicts(step, step.state.copy(first));
+    for (const step of known) checkRefusals(step, step.state.copy(first));
   }
 });
 
 test("undo takes back what Python's would", () => {
   for (const { state, end, owns, operation, undo } of steps) {
-    const step = operation.splice ? null : stepOf(operation, state, owns);
+    const step = operation.standalone ? null : stepOf(operation, state, owns);
     assert.deepEqual(step && [step.what, reverse(step, end, owns)], undo);
   }
 });

@@ -1,5 +1,7 @@
 /** A socket and a storage that a test controls. */
 
+import { BARE_RETRO } from "../../packages/web/static/client/retro/kinds.js";
+
 const SETTINGS = {
   title: "Board",
   mode: "retro",
@@ -16,6 +18,9 @@ export const CURSOR = { type: "cursor", resume: [1, "0123456789abcdef"] };
 export const sockets = [];
 
 export const settled = () => new Promise(setImmediate);
+
+/** Give a `Client` one frame. */
+export const hear = (client, ...messages) => client.receive(JSON.stringify(messages));
 
 export class Socket {
   static OPEN = 1;
@@ -35,12 +40,20 @@ export class Socket {
   say(...messages) {
     this.onmessage({ data: JSON.stringify(messages) });
   }
-  /** With no `schema`, it speaks as a server of release 0.1. */
   welcome({ user = "ann", snapshot = true, history_lost = false, deltas = [], ...more } = {}) {
     this.readyState = Socket.OPEN;
     this.onopen();
     this.say(
-      { type: "welcome", user, actors: [], snapshot, history_lost, now_ms: Date.now(), ...more },
+      {
+        type: "welcome",
+        user,
+        actors: [],
+        snapshot,
+        history_lost,
+        now_ms: Date.now(),
+        schema: BARE_RETRO,
+        ...more,
+      },
       { type: "role", role: "owner" },
       { type: "status", settings: SETTINGS, phase: null, timer_ends_ms: null },
       ...deltas.map((delta) => ({ type: "delta", delta })),
@@ -66,11 +79,5 @@ export class Storage extends Map {
   }
 }
 
-/** A class's methods and getters by name, with those that it inherits. */
-export function membersOf({ prototype }) {
-  const parent = Object.getPrototypeOf(prototype).constructor;
-  return {
-    ...(parent !== Object && membersOf(parent)),
-    ...Object.getOwnPropertyDescriptors(prototype),
-  };
-}
+/** A class's methods and getters by name. */
+export const membersOf = ({ prototype }) => Object.getOwnPropertyDescriptors(prototype);

@@ -6,8 +6,11 @@ import pytest
 
 from dotboard import client
 from dotboard.crdt.ops._registry import OPERATIONS
-from tests.browser.node import dev_file, program, run
+from tests.browser.node import ROOT, dev_file, program, run
 from tests.browser.vectors import operations_used, vectors
+
+NODE_TESTS = sorted(path.name for path in (ROOT / "tests/browser").glob("*.test.js"))
+CONFORMANCE = ["conformance.test.js", "text-conformance.test.js"]
 
 
 def test_the_vectors_use_every_operation():
@@ -18,15 +21,13 @@ def test_javascript_gives_pythons_results(tmp_path):
     node, path = program("node"), tmp_path / "vectors.json"
     path.write_text(json.dumps(vectors()))
 
-    files = [f"tests/browser/{name}.test.js" for name in ("conformance", "text-conformance")]
+    files = [f"tests/browser/{name}" for name in CONFORMANCE]
     run(node, "--test", *files, DOTBOARD_VECTORS=str(path))
 
 
-@pytest.mark.parametrize(
-    "name", ["session", "sending", "promises", "types", "hosts", "replica", "text"]
-)
+@pytest.mark.parametrize("name", [n for n in NODE_TESTS if n not in CONFORMANCE])
 def test_under_node(name):
-    run(program("node"), "--test", f"tests/browser/{name}.test.js")
+    run(program("node"), "--test", f"tests/browser/{name}")
 
 
 def test_the_board_has_pythons_verbs():

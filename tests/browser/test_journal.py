@@ -1,5 +1,8 @@
 """The journal of `localStorage`, against a real IndexedDB. A crash is played by rolling back."""
 
+import json
+from pathlib import Path
+
 import pytest
 import pytest_asyncio
 
@@ -16,7 +19,7 @@ async def load(browser, boards):
     async def load(script):
         await tab.page.reload()
         result = await tab.page.evaluate(f"""async () => {{
-          const {{ journaled: open }} = await import("/static/client/journal.js");
+          const {{ journaled: open }} = await import("/static/client/storage/journal.js");
           {script}
         }}""")
         await tab.committed()
@@ -27,14 +30,14 @@ async def load(browser, boards):
 
 async def test_only_the_writes_that_a_crash_undid_are_done_again(load):
     await load("""
-        const shelf = await open();
-        for (const key of ["kept", "removed", "changed", "bypassed"]) shelf.setItem(key, "old");
+        const storage = await open();
+        for (const key of ["kept", "removed", "changed", "bypassed"]) storage.setItem(key, "old");
         localStorage.removeItem("bypassed"); // as a tab of release 0.1 would
         localStorage.setItem("unknown", "old");
         const onDisk = { ...localStorage };
-        shelf.removeItem("removed");
-        shelf.setItem("changed", "new");
-        shelf.setItem("added", "new");
+        storage.removeItem("removed");
+        storage.setItem("changed", "new");
+        storage.setItem("added", "new");
         localStorage.clear();
         Object.assign(localStorage, onDisk);
     """)
@@ -47,11 +50,11 @@ async def test_only_the_writes_that_a_crash_undid_are_done_again(load):
 
 async def test_a_write_comes_back_though_the_clock_was_set_back_before_it(load):
     await load("""
-        const shelf = await open();
-        shelf.setItem("work", "old");
+        const storage = await open();
+        storage.setItem("work", "old");
         const [onDisk, now] = [{ ...localStorage }, Date.now()];
         Date.now = () => now - 3600_000;
-        shelf.setItem("work", "new");
+        storage.setItem("work", "new");
         Object.assign(localStorage, onDisk);
     """)
 
@@ -83,3 +86,17 @@ async def test_a_newer_journal_is_left_alone_and_that_is_logged(load):
 
     assert ("IndexedDB failed" in warnings[0], version) == (True, 2)
     assert await load("return localStorage.work;") == "kept"
+
+
+async def test_a_journal_that_release_0_2_wrote_brings_back_all_of_its_storage(load):
+    golden = json.loads((Path(__file__).parent / "golden/storage-2.json").read_text("utf-8"))
+    await load(f"""
+        const request = indexedDB.open("dotboard", 1);
+        request.onupgradeneeded = () => {{
+          const writes = request.result.createObjectStore("writes", {{ keyPath: "key" }});
+          for (const write of {json.dumps(golden["journal"])}) writes.put(write);
+        }};
+        await new Promise((resolve) => {{ request.onsuccess = resolve; }});
+    """)
+
+    assert await load("await open(); return { ...localStorage };") == golden["localStorage"]

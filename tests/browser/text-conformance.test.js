@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { Editor } from "../../packages/web/static/client/editor.js";
-import { Schema } from "../../packages/web/static/client/schema.js";
+import { Client } from "../../packages/web/static/client/sync/client.js";
 import { InvalidOperation, Replica } from "../../packages/web/static/dotboard.js";
+import { CURSOR, hear } from "./doubles.js";
 
 const { texts, schemas } = JSON.parse(readFileSync(process.env.DOTBOARD_VECTORS, "utf8"));
 
@@ -49,29 +49,29 @@ const CALLS = {
   do: (me, params) => me.do(params),
   undo: (me) => me.takeBack("done"),
   redo: (me) => me.takeBack("undone"),
-  hear: (me, delta) => void me.local.confirm(delta),
+  hear: (me, delta) => hear(me, { type: "delta", delta }, CURSOR),
   answer(me, [isRefused, delta]) {
-    while (me.sender.take(() => ({})));
-    const [queued] = me.local.pending.values();
-    assert.deepEqual(queued.delta, delta);
-    if (!isRefused) me.local.confirm(delta);
-    me.sender.settle(queued.id);
-    me.answered(queued, isRefused ? { reason: "forbidden", message: "no" } : null);
+    Array.from(me.outgoing());
+    const [{ operation }] = me.outbox.pending;
+    const { dot } = operation;
+    assert.deepEqual(operation.delta, delta);
+    if (isRefused) hear(me, { type: "refused", dot, reason: "forbidden", message: "no" });
+    else hear(me, { type: "delta", delta }, CURSOR, { type: "ack", dot });
   },
 };
 
 test("a client types, grows operations, undoes and is refused as Python's is", () => {
   for (const [number, calls] of texts.sittings.entries()) {
-    const me = new Editor(null);
-    me.local.adopt(new Schema(schemas.retro));
-    me.local.confirm(texts.board);
-    me.voiceIn(NOTE, "notes").actor = "me";
+    const me = new Client(null);
+    hear(me, { type: "schema", schema: schemas.retro }, { type: "delta", delta: texts.board });
+    hear(me, { type: "actor", actor: "me" }, CURSOR);
+    me.actorIds.for(JSON.stringify([NOTE, "notes", null, false])).actor = "me";
     for (const [at, [call, given, shown]] of calls.entries()) {
       const found = {
         change: CALLS[call](me, given) ?? null,
-        text: notes(me.local.state),
-        pending: [...me.local.pending.keys()],
-        rejections: [...me.rejections.values()].map(({ params }) => params),
+        text: notes(me.doc),
+        pending: me.outbox.pending.map(({ operation }) => operation.dot),
+        rejections: me.outbox.rejections.map(({ params }) => params),
         next: [me.preview("done").params, me.preview("undone").params],
       };
       assert.deepEqual({ number, at, call, ...found }, { number, at, call, ...shown });

@@ -2,10 +2,8 @@
 
 import assert from "node:assert/strict";
 import { afterEach, test } from "node:test";
-import { Editor } from "../../packages/web/static/client/editor.js";
-import { FIRST_OPEN } from "../../packages/web/static/client/first-types.js";
-import { Schema } from "../../packages/web/static/client/schema.js";
-import { difference } from "../../packages/web/static/client/showing.js";
+import { Client } from "../../packages/web/static/client/sync/client.js";
+import { difference } from "../../packages/web/static/client/textarea/shown-text.js";
 import {
   connect,
   InvalidOperation,
@@ -13,10 +11,16 @@ import {
   ops,
   Replica,
 } from "../../packages/web/static/dotboard.js";
-import { ADDRESS, CURSOR, Socket, Storage, settled, sockets } from "./doubles.js";
+import { ADDRESS, CURSOR, hear, Socket, Storage, settled, sockets } from "./doubles.js";
 
 const text = { shape: { type: "text", max_len: 100_000 }, merge: "characters", default: "" };
-const schema = { ...FIRST_OPEN.data, name: "pads", kinds: { pad: { fields: { text } } } };
+const schema = {
+  version: 1,
+  name: "pads",
+  kinds: { pad: { fields: { text } } },
+  phases: [],
+  allow: null,
+};
 const pad = new Replica("maker", { schema }).do(ops.Create("pad", {}));
 
 const splice = (...edit) => ops.Splice(pad.id, "text", ...edit);
@@ -55,10 +59,10 @@ test("100,000 characters that each hang on the last are read without recursion",
 });
 
 test("each text has its own actor, and a new one after the reveal, for undo and redo too", () => {
-  const me = new Editor(null);
+  const me = new Client(null);
   const kinds = { pad: { fields: { text, notes: text }, private: true } };
-  me.local.adopt(new Schema({ ...schema, kinds, phases: ["alone", "together"] }));
-  me.standing.phase = "alone";
+  hear(me, { type: "schema", schema: { ...schema, kinds, phases: ["alone", "together"] } });
+  me.metadata.phase = "alone";
   const [one, two] = [1, 2].map(() => me.do(ops.Create("pad", {})).id);
   const actor = (change) => change.id.split(":")[0];
   const type = (id, field) => actor(me.do(ops.Splice(id, field, 0, 0, "a b")));
@@ -67,10 +71,9 @@ test("each text has its own actor, and a new one after the reveal, for undo and 
   const before = [type(one, "text"), type(one, "notes"), type(two, "text")];
   assert.deepEqual(back(), [before[2], before[1], before[1], before[2]]);
   assert.equal(type(one, "text"), before[0]);
-  me.standing.phase = "together";
-  for (const queued of [...me.local.pending.values()]) {
-    me.local.confirm(queued.delta);
-    me.answered(queued, null);
+  me.metadata.phase = "together";
+  for (const { dot, delta } of me.outbox.pending.map((row) => row.operation)) {
+    hear(me, { type: "delta", delta }, CURSOR, { type: "ack", dot });
   }
   const after = [type(one, "text"), type(two, "text")];
 

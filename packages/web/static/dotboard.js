@@ -1,8 +1,8 @@
 /** The browser's client of a dotboard server. Its manual is docs/browser.md. */
 
-export { bindText } from "./client/binding.js";
 export { Board } from "./client/board.js";
-export { connect, durableStorage } from "./client/connecting.js";
+export { connect } from "./client/connect.js";
+export { perform } from "./client/crdt/perform.js";
 export {
   Disconnected,
   DotboardError,
@@ -11,9 +11,10 @@ export {
   OutboxFull,
   Refused,
 } from "./client/errors.js";
-export { ops } from "./client/operations.js";
-export { perform } from "./client/performing.js";
 export { Replica } from "./client/replica.js";
+export { ops } from "./client/retro/layer.js";
+export { durableStorage } from "./client/storage/journal.js";
+export { bindText } from "./client/textarea/binding.js";
 export { newActor } from "./client/tokens.js";
 
 /** @typedef {import("./client/types.js").Action} Action */
@@ -43,7 +44,7 @@ export { newActor } from "./client/tokens.js";
 /** @typedef {import("./client/types.js").Settings} Settings */
 /** @typedef {import("./client/types.js").Sticker} Sticker */
 /** @typedef {import("./client/types.js").Suggestion} Suggestion */
-/** @typedef {import("./client/binding.js").TextBinding} TextBinding */
+/** @typedef {import("./client/textarea/binding.js").TextBinding} TextBinding */
 /** @typedef {import("./client/types.js").Value} Value */
 /**
  * @template [InColumn=Item]

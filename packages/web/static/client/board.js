@@ -1,31 +1,225 @@
 /** A connected board: what an application holds. Its verbs are those of Python's `Board`. */
 
-import { caretOf } from "./anchors.js";
-import { Disconnected } from "./errors.js";
+import { anchorAt, caretOf, locate } from "./crdt/anchors.js";
+import { Doc } from "./crdt/doc.js";
+import { findPlace } from "./crdt/order.js";
+import { Disconnected, InvalidOperation } from "./errors.js";
 import { LIMITS } from "./limits.js";
-import { ops } from "./operations.js";
-import { ReadableBoard } from "./readable.js";
-import { State } from "./state.js";
+import { ops } from "./retro/layer.js";
 import { digestOf, newToken } from "./tokens.js";
-import { clip, presenceText } from "./values.js";
+import { actorOf, byteLength, clip, dotOf, same } from "./values.js";
 
-/** @import { Session } from "./session.js" */
+/** @import { Connection } from "./connection/connection.js" */
+/** @import { Client } from "./sync/client.js" */
 /** @import * as T from "./types.js" */
+
+/** @type {<V>(left: Set<V>, right: Set<V>) => boolean} */
+const sameMembers = (left, right) =>
+  left.size === right.size && [...left].every((v) => right.has(v));
+
+/** @type {<V>(left: V[], right: V[]) => boolean} */
+const sameItems = (left, right) =>
+  left.length === right.length && left.every((item, at) => item === right[at]);
+
+/** For `bindText`, which reads the ids of characters. @type {WeakMap<object, Client>} */
+export const clients = new WeakMap();
 
 /**
  * Operations show at once. Whatever is awaited needs the server, and waits through an outage.
+ * What a board reads as is the same object until it changes, as React's stores require.
  * @template [Item=T.Item] what stands in a column
- * @extends {ReadableBoard<Item>}
  */
-export class Board extends ReadableBoard {
-  #session;
-  #core;
+export class Board {
+  #connection;
+  #client;
+  /** What each getter gave last. @type {Map<string, any>} */
+  #given = new Map();
 
-  /** Made by `connect`. @param {Session} session */
-  constructor(session) {
-    super(session);
-    this.#session = session;
-    this.#core = session.core;
+  /** Made by `connect`. @param {Connection} connection */
+  constructor(connection) {
+    this.#connection = connection;
+    this.#client = connection.client;
+    clients.set(this, connection.client);
+  }
+
+  // What the board is now
+
+  /**
+   * The confirmed board with this client's pending operations. Empty columns are listed.
+   * @returns {T.View<Item>}
+   */
+  view() {
+    return this.#client.view();
+  }
+
+  get settings() {
+    return this.#client.metadata.settings;
+  }
+
+  /** The board's type: its kinds, fields, phases, rules and limits. */
+  get schema() {
+    return this.#client.confirmed.schema.data;
+  }
+
+  /** Null if the board's type has no phases. */
+  get phase() {
+    return this.#client.metadata.phase;
+  }
+
+  /** By the server's clock, in milliseconds since 1970. */
+  get timerEndsMs() {
+    return this.#client.metadata.timerEndsMs;
+  }
+
+  /** The time that is left on a paused timer. `timerEndsMs` is null meanwhile. */
+  get timerPausedMs() {
+    return this.#client.metadata.timerPausedMs;
+  }
+
+  /** The time by the server's clock, which is right even if this device's is wrong. */
+  nowMs() {
+    return Date.now() + this.#client.skewMs;
+  }
+
+  /** The entity that a facilitator has asked everybody to look at. */
+  get current() {
+    return this.#client.metadata.current;
+  }
+
+  /** The host has made the board read-only. */
+  get archived() {
+    return this.#client.metadata.archived;
+  }
+
+  /** How many votes stand in all, while a secret ballot hides the others'. Otherwise null. */
+  get ballots() {
+    return this.#client.ballots;
+  }
+
+  /** How far into the board's log this client has been told. */
+  get seq() {
+    return this.#client.metadata.resume?.[0] ?? 0;
+  }
+
+  get connected() {
+    return this.#client.connected;
+  }
+
+  get people() {
+    return this.#client.people;
+  }
+
+  /** The name of whoever made this entity, where the board shows authors. @param {T.Id} id */
+  author(id) {
+    return this.#client.authors.get(actorOf(id)) ?? null;
+  }
+
+  /**
+   * @param {(event: T.BoardEvent) => void} listener
+   * @returns {() => void} what unsubscribes it
+   */
+  subscribe(listener) {
+    this.#connection.listeners.add(listener);
+    return () => {
+      this.#connection.listeners.delete(listener);
+    };
+  }
+
+  // This user
+
+  get user() {
+    return this.#client.outbox.user;
+  }
+
+  /** With an invite, this is who the user is. Whoever has it can act as them. */
+  get secret() {
+    return this.#connection.login.secret;
+  }
+
+  get role() {
+    return this.#client.metadata.role;
+  }
+
+  /** The entities that this user made, and their standing votes. */
+  get mine() {
+    const { entities, votes } = this.#client.doc;
+    const ids = [...entities.keys(), ...votes.keys()].filter(this.#client.owns);
+    return this.#stable("mine", new Set(ids), sameMembers);
+  }
+
+  /** The entities of this user's that nobody else can see yet. */
+  get private() {
+    const ids = [...this.#client.doc.entities.keys()].filter(this.#client.isHidden);
+    return this.#stable("private", new Set(ids), sameMembers);
+  }
+
+  get votesLeft() {
+    return this.#client.policy.votesLeft;
+  }
+
+  /** How many operations await the server's answer. */
+  get pending() {
+    return this.#client.outbox.pendingCount;
+  }
+
+  /** The entities that those operations make or write to. */
+  get unsent() {
+    const ids = this.#client.outbox.pending.flatMap(({ operation }) => operation.subjects);
+    return this.#stable("unsent", new Set(ids), sameMembers);
+  }
+
+  /** Refused operations, oldest first. Each stays until it is dismissed. */
+  get rejections() {
+    return this.#stable("rejections", this.#client.outbox.rejections, sameItems);
+  }
+
+  // What an operation needs, and what it would do
+
+  /**
+   * A place at the end of `column`, or right after or before one of its items.
+   * @param {string} column @param {{ after?: T.Id, before?: T.Id }} [beside]
+   */
+  place(column, beside = {}) {
+    const dot = dotOf(this.#client.actorIds.for("write"));
+    return findPlace(this.view(), column, beside, dot);
+  }
+
+  /**
+   * A position in a text that merges by characters. It stays after the same character.
+   * @param {T.Id} id @param {string} field @param {number} position in code points
+   */
+  anchor(id, field, position) {
+    return anchorAt(this.#client.doc, id, field, position);
+  }
+
+  /** Where an anchor is now. Null if its character is not here. @param {T.Anchor} anchor */
+  locate(anchor) {
+    return locate(this.#client.doc, anchor);
+  }
+
+  /**
+   * Whether the rules and the limits allow it now. A host's hooks are not asked.
+   * @param {T.Doable} params @param {Pick<T.DoOptions, "argument">} [options]
+   */
+  can(params, options) {
+    return !this.whyNot(params, options);
+  }
+
+  /**
+   * The refusal for which `can` says no, or null.
+   * @param {T.Doable} params @param {Pick<T.DoOptions, "argument">} [options]
+   */
+  whyNot(params, options) {
+    return this.#client.whyNot(params, options?.argument);
+  }
+
+  /** What `undo` would take back, or why it would do nothing. */
+  nextUndo() {
+    return this.#stable("nextUndo", this.#client.preview("done"), same);
+  }
+
+  nextRedo() {
+    return this.#stable("nextRedo", this.#client.preview("undone"), same);
   }
 
   // Operations
@@ -35,27 +229,27 @@ export class Board extends ReadableBoard {
    * @param {T.Doable} params @param {T.DoOptions} [options]
    */
   do(params, options) {
-    return this.#edit(() => this.#core.do(params, options ?? {}));
+    return this.#edit(() => this.#client.do(params, options ?? {}));
   }
 
   /** Take back this client's last operation that nobody has built on, if there is one. */
   undo() {
-    return this.#edit(() => this.#core.takeBack("done"));
+    return this.#edit(() => this.#client.takeBack("done"));
   }
 
   redo() {
-    return this.#edit(() => this.#core.takeBack("undone"));
+    return this.#edit(() => this.#client.takeBack("undone"));
   }
 
   /** @param {T.Rejection} rejection */
   dismiss(rejection) {
-    this.#edit(() => this.#core.dismiss(rejection.id));
+    this.#edit(() => this.#client.dismiss(rejection.id));
   }
 
   /** Tell the others, unless the board hides its authors. @param {T.Id | null} id */
   setEditing(id) {
-    this.#core.editing = id;
-    this.#session.dispatch();
+    this.#client.presence.entity = id;
+    this.#connection.dispatch();
   }
 
   /**
@@ -63,19 +257,19 @@ export class Board extends ReadableBoard {
    * @param {T.Anchor | null} start @param {T.Anchor | null} [end]
    */
   setCaret(start, end = null) {
-    this.#core.caret = caretOf(start, end);
-    this.#session.dispatch();
+    this.#client.presence.caret = caretOf(start, end);
+    this.#connection.dispatch();
   }
 
   /** Share up to 1 kB of JSON, which the others read as `person.data`. @param {unknown} data */
   setPresence(data) {
-    this.#core.shared = presenceText(data);
-    this.#session.dispatch();
+    this.#client.presence.data = presenceText(data);
+    this.#connection.dispatch();
   }
 
   /** What is unanswered stays in the outbox, for the next `connect`. */
   close() {
-    this.#session.close();
+    this.#connection.close();
   }
 
   // Questions
@@ -134,7 +328,7 @@ export class Board extends ReadableBoard {
    */
   async viewAt(seq) {
     const pages = await this.#ask({ type: "state_at", seq });
-    return new State(this.#core.schema, pages).view();
+    return new Doc(this.#client.confirmed.schema, pages).view();
   }
 
   // Commands. Each applies once, and rejects with `Refused` if it is not this user's to give.
@@ -209,20 +403,44 @@ export class Board extends ReadableBoard {
    * @param {() => Result} work
    */
   #edit(work) {
-    if (this.#session.closed) throw new Disconnected("closed", "the board has been closed");
-    this.#session.dispatch();
+    if (this.#connection.closed) throw new Disconnected("closed", "the board has been closed");
+    this.#connection.dispatch();
     return work();
   }
 
   /** @param {object} question */
   #ask(question) {
-    const { ended } = this.#session;
-    return ended ? Promise.reject(ended) : this.#edit(() => this.#core.ask(question));
+    const { ended } = this.#connection;
+    return ended ? Promise.reject(ended) : this.#edit(() => this.#client.ask(question));
   }
 
   /** @param {object} command */
   async #command(command) {
-    if (this.#session.ended) throw this.#session.ended;
-    await this.#edit(() => this.#core.command(command));
+    if (this.#connection.ended) throw this.#connection.ended;
+    await this.#edit(() => this.#client.command(command));
   }
+
+  /**
+   * What was given under this name before, if that equals `now`.
+   * @template Value
+   * @param {string} name @param {Value} now @param {(last: Value, now: Value) => boolean} equal
+   * @returns {Value}
+   */
+  #stable(name, now, equal) {
+    if (!this.#given.has(name) || !equal(this.#given.get(name), now)) this.#given.set(name, now);
+    return this.#given.get(name);
+  }
+}
+
+/** What `setPresence` sends. @param {unknown} data */
+function presenceText(data) {
+  let text;
+  try {
+    text = JSON.stringify(data ?? null);
+  } catch {}
+  if (text === undefined) throw new InvalidOperation("what is shared must be JSON");
+  if (byteLength(text) > LIMITS.MAX_PRESENCE_BYTES) {
+    throw new InvalidOperation(`what is shared may be ${LIMITS.MAX_PRESENCE_BYTES} bytes at most`);
+  }
+  return text === "null" ? null : text;
 }

@@ -1,5 +1,7 @@
 /** What the client throws. */
 
+import { quoted } from "./values.js";
+
 export class DotboardError extends Error {
   name = this.constructor.name;
 }
@@ -8,7 +10,7 @@ export class DotboardError extends Error {
 export class InvalidOperation extends DotboardError {}
 
 /** An `InvalidOperation` that a server would refuse for another reason than its shape. */
-export class Unfit extends InvalidOperation {
+export class Unacceptable extends InvalidOperation {
   name = "InvalidOperation";
 
   /** @param {string} message @param {string} reason @param {string} [told] the server's words */
@@ -41,3 +43,20 @@ export class Disconnected extends DotboardError {
     this.reason = reason;
   }
 }
+
+// A server gives the same message for an entity that is hidden and for one that does not exist.
+const UNKNOWN = "this board has nothing that the operation can apply to";
+
+/** @type {(what: string, id: unknown, where?: string) => InvalidOperation} */
+export const unknownTarget = (what, id, where = "") =>
+  new Unacceptable(
+    `${where}this board has no ${what} ${quoted(id)}`,
+    "unknown_target",
+    where + UNKNOWN,
+  );
+
+/** @type {(message: string) => InvalidOperation} */
+export const wrongKind = (message) => new Unacceptable(message, "unknown_target");
+
+/** @type {(message: string) => InvalidOperation} */
+export const oversized = (message) => new Unacceptable(message, "too_large");

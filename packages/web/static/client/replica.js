@@ -1,17 +1,16 @@
 /** One actor's copy of a board, with no server: a state, and the counter of its own operations. */
 
-import { anchorAt, locate } from "./anchors.js";
-import { checkDelta, registersOf, textsOf } from "./deltas.js";
+import { anchorAt, locate } from "./crdt/anchors.js";
+import { actorFault } from "./crdt/checks.js";
+import { checkDelta, dotsIn, payloadsOf } from "./crdt/delta.js";
+import { Doc } from "./crdt/doc.js";
+import { findPlace } from "./crdt/order.js";
+import { perform } from "./crdt/perform.js";
+import { lacking, summarize } from "./crdt/summary.js";
 import { InvalidOperation } from "./errors.js";
-import { FIRST_RETRO } from "./first-types.js";
-import { formFault } from "./fugue/value.js";
-import { findPlace } from "./order.js";
-import { perform } from "./performing.js";
-import { Schema } from "./schema.js";
-import { actorFault } from "./shapes.js";
-import { State } from "./state.js";
-import { lacking, summarize } from "./summary.js";
-import { actorOf, copyOf, dotOf, writerOf } from "./values.js";
+import { BARE_RETRO } from "./retro/kinds.js";
+import { readSchema } from "./retro/layer.js";
+import { copyOf, dotOf, splitDot } from "./values.js";
 
 /** @import * as T from "./types.js" */
 
@@ -23,7 +22,7 @@ import { actorOf, copyOf, dotOf, writerOf } from "./values.js";
  */
 export class Replica {
   #actor;
-  #state;
+  #doc;
   #counter = 0;
 
   /**
@@ -31,11 +30,11 @@ export class Replica {
    * @param {{ state?: T.Delta, schema?: T.SchemaData }} [options] With no `schema`, it has the
    *   retro's stickers, groups and actions.
    */
-  constructor(actor, { state, schema } = {}) {
+  constructor(actor, { state, schema = BARE_RETRO } = {}) {
     const fault = actorFault(actor);
     if (fault) throw new InvalidOperation(`an actor ${fault.text}`);
     this.#actor = actor;
-    this.#state = new State(schema === undefined ? FIRST_RETRO : new Schema(schema));
+    this.#doc = new Doc(readSchema(schema));
     if (state !== undefined) this.apply(state);
   }
 
@@ -45,12 +44,12 @@ export class Replica {
 
   /** All that this replica knows, as JSON data. It is the same object until that changes. */
   get state() {
-    return this.#state.derived(exported);
+    return this.#doc.derived(exported);
   }
 
   /** @returns {T.View<Item>} */
   view() {
-    return this.#state.view();
+    return this.#doc.view();
   }
 
   /**
@@ -60,9 +59,9 @@ export class Replica {
    */
   do(params, options) {
     const clock = this.#nextClock();
-    const delta = perform(this.#state, params, clock, options);
-    this.#state.join(copyOf(delta));
-    this.#counter += textsOf(delta)[0]?.text[0][0]?.[2] ?? 1; // each new character takes a counter
+    const delta = perform(this.#doc, params, clock, options);
+    this.#doc.join(copyOf(delta));
+    this.#skipUsedDots(delta);
     return { id: dotOf(clock), delta };
   }
 
@@ -73,15 +72,12 @@ export class Replica {
    */
   apply(delta) {
     const own = copyOf(checkDelta(delta));
-    const fault = textsOf(own)
-      .map(({ text }) => formFault(text))
-      .find(Boolean);
-    if (fault) throw new InvalidOperation(fault);
-    for (const dot of dotsIn(own)) {
-      if (actorOf(dot) !== this.#actor) continue;
-      this.#counter = Math.max(this.#counter, Number(dot.slice(this.#actor.length + 1)));
+    for (const { lattice, payload } of payloadsOf(own)) {
+      const fault = lattice.formFault?.(payload);
+      if (fault) throw new InvalidOperation(fault);
     }
-    return this.#state.join(own);
+    this.#skipUsedDots(own);
+    return this.#doc.join(own);
   }
 
   /**
@@ -97,17 +93,17 @@ export class Replica {
    * @param {T.Id} id @param {string} field @param {number} position in code points
    */
   anchor(id, field, position) {
-    return anchorAt(this.#state, id, field, position);
+    return anchorAt(this.#doc, id, field, position);
   }
 
   /** Where an anchor is now. Null if its character has not arrived. @param {T.Anchor} anchor */
   locate(anchor) {
-    return locate(this.#state, anchor);
+    return locate(this.#doc, anchor);
   }
 
   /** A few kilobytes from which another replica's `diff` can tell what this one lacks. */
   summary() {
-    return summarize(this.#state.toJSON());
+    return summarize(this.#doc.toJSON());
   }
 
   /**
@@ -115,38 +111,23 @@ export class Replica {
    * @param {Uint8Array} summary
    */
   diff(summary) {
-    return copyOf(lacking(this.#state.toJSON(), summary));
+    return copyOf(lacking(this.#doc.toJSON(), summary));
+  }
+
+  /** @param {T.Delta} delta */
+  #skipUsedDots(delta) {
+    for (const [actor, counter] of dotsIn(delta).map(splitDot)) {
+      if (actor === this.#actor) this.#counter = Math.max(this.#counter, counter);
+    }
   }
 
   #nextClock() {
     if (this.#counter === Number.MAX_SAFE_INTEGER) {
       throw new InvalidOperation(`actor '${this.#actor}' has used its last counter: take another`);
     }
-    return this.#state.clock(this.#actor, this.#counter + 1);
+    return this.#doc.clock({ actor: this.#actor, counter: this.#counter + 1 });
   }
 }
 
-/** @param {State} state */
-const exported = (state) => copyOf(state.toJSON());
-
-/** @param {T.Delta} delta */
-function dotsIn(delta) {
-  const [entities, , votes, tombstones] = delta;
-  const written = registersOf(delta).flatMap(({ register: [entries, covered] }) => [
-    ...entries.map(writerOf),
-    ...covered.map((dot) => dot.join(":")),
-  ]);
-  const typed = textsOf(delta).flatMap(({ text: [runs, removed, marks] }) => [
-    ...[...runs, ...removed].map(
-      ([actor, counter, length]) => `${actor}:${counter + (length - 1)}`,
-    ),
-    ...marks.map((dot) => dot.join(":")),
-  ]);
-  return [
-    written,
-    typed,
-    Object.keys(entities),
-    Object.keys(votes),
-    Object.entries(tombstones),
-  ].flat(3);
-}
+/** @param {Doc} doc */
+const exported = (doc) => copyOf(doc.toJSON());

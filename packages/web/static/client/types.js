@@ -8,16 +8,15 @@
  * @typedef {null | boolean | number | string} Scalar
  * @typedef {Scalar | readonly Scalar[]} Value
  * @typedef {{ op: string } & Record<string, any>} Params Made by one of `ops`.
+ * @typedef {{ actor: string, counter: number }} Actor An actor id, with its next free counter.
  * @typedef {{ actor: string, counter: number, lamport: number }} Clock
- * @typedef {[kind: string, lamport: number]} Birth
- * @typedef {[lamport: number, actor: string, counter: number, value: any]} Entry
- * @typedef {[entries: Entry[], covered: [actor: string, counter: number][]]} Register
+ * @typedef {[kind: string, lamport: number]} Creation
  * @typedef {[
- *   entities: Record<Id, Birth>,
- *   fields: Record<string, Record<Id, Register | Characters>>,
+ *   entities: Record<Id, Creation>,
+ *   fields: Record<string, Record<Id, any>>,
  *   votes: Record<Id, Id>,
  *   tombstones: Record<Id, Id[]>,
- * ]} Delta A state or a part of one, as it is on the wire.
+ * ]} Delta A state or a part of one, as it is on the wire. What a field holds is up to its type.
  * @typedef {{ id: Id, delta: Delta }} Change
  * @typedef {{ reason: string, message: string }} Refusal
  * @typedef {{ id: Id, params: Params } & Refusal} Rejection
@@ -185,7 +184,7 @@
  */
 
 /**
- * @typedef {object} Standing What the server has said of the board and of this user.
+ * @typedef {object} Metadata What the server has said of the board and of this user.
  * @property {string | null} user
  * @property {Role} role
  * @property {Settings} settings
@@ -195,9 +194,9 @@
  * @property {Id | null} current
  * @property {boolean} archived
  * @property {string[]} actors This user's.
- * @property {Id[]} [withheld] This user's entities that are private, where the schema and the phase
+ * @property {Id[]} withheld This user's entities that are private, where the schema and the phase
  *   don't say so.
- * @property {SchemaData} [schema] Missing if the state may lack what release 0.1 cannot read.
+ * @property {SchemaData} schema
  * @property {[seq: number, proof: string] | null} resume
  */
 
@@ -249,7 +248,7 @@
  * @typedef {{
  *   readonly length: number, key(at: number): string | null, getItem(key: string): string | null,
  *   setItem(key: string, value: string): void, removeItem(key: string): void,
- * }} Shelf What an outbox needs of a `Storage`.
+ * }} KeyValueStorage What the client needs of a `Storage`.
  * @typedef {new (url: string) => any} SocketClass
  * @typedef {string | null | undefined} Token
  */
@@ -261,7 +260,7 @@
  * @property {string} [name] What the others see, where invites give the roles.
  * @property {string} [secret] Another device's `board.secret`, to be that same user from now on.
  * @property {boolean} [presence] With false, this connection is not listed among `people`.
- * @property {Shelf | null} [outbox] Where the outbox is kept: `localStorage` by default, which gets
+ * @property {KeyValueStorage | null} [outbox] Where the outbox is kept: `localStorage` by default, which gets
  *   a journal in IndexedDB. With null, nothing is kept.
  * @property {number} [timeoutMs] How long to try for a board that is not in the outbox.
  * @property {SocketClass} [WebSocket] For a runtime that has none, such as Node.js 20.

@@ -1,15 +1,9 @@
-/** Dots and values: how they are spelled, and how they compare. */
+/** Dots and values: how they are written, and how they compare. */
 
-import { InvalidOperation } from "./errors.js";
-import { LIMITS } from "./limits.js";
+/** @import { Actor, Id } from "./types.js" */
 
-/** @import { Clock, Entry, Id } from "./types.js" */
-
-/** @type {(clock: Clock) => Id} */
+/** @type {(actor: Actor) => Id} */
 export const dotOf = ({ actor, counter }) => `${actor}:${counter}`;
-
-/** @type {(entry: Entry) => Id} */
-export const writerOf = ([, actor, counter]) => `${actor}:${counter}`;
 
 /** @type {(dot: Id) => string} */
 export const actorOf = (dot) => dot.slice(0, dot.indexOf(":"));
@@ -26,17 +20,11 @@ export const compare = (left, right) => (left < right ? -1 : left > right ? 1 : 
 /** @type {(left: unknown, right: unknown) => boolean} */
 export const same = (left, right) => JSON.stringify(left) === JSON.stringify(right);
 
-/** An ASCII form that orders any two values. @param {unknown} value */
-export function fingerprint(value) {
-  const spell = (/** @type {string} */ unit) => unit.charCodeAt(0).toString(16).padStart(4, "0");
-  return JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${spell(unit)}`);
-}
-
 /**
  * Text that a board takes: without NUL, and with U+FFFD for each half of a cut emoji.
  * @param {string} text
  */
-export function mend(text) {
+export function sanitize(text) {
   return text.replaceAll("\0", "").replace(/\p{Surrogate}/gu, "\ufffd");
 }
 
@@ -45,11 +33,11 @@ export function mend(text) {
  * @param {string} text @param {number} maxLen
  */
 export function clip(text, maxLen) {
-  return [...mend(text)].slice(0, maxLen).join("");
+  return [...sanitize(text)].slice(0, maxLen).join("");
 }
 
 /** @type {(number: number) => string} */
-export const spelled = (number) => number.toLocaleString("en");
+export const formatNumber = (number) => number.toLocaleString("en");
 
 /** Any value, as an error message shows it. @param {unknown} name */
 export const quoted = (name) =>
@@ -61,20 +49,12 @@ export const isRecord = (value) => Object.prototype.toString.call(value) === "[o
 /** A copy of JSON data, which its giver cannot change. @type {<T>(value: T) => T} */
 export const copyOf = (value) => JSON.parse(JSON.stringify(value));
 
-/** What `setPresence` sends. @param {unknown} data */
-export function presenceText(data) {
-  let text;
-  try {
-    text = JSON.stringify(data ?? null);
-  } catch {}
-  if (text === undefined) throw new InvalidOperation("what is shared must be JSON");
-  if (new TextEncoder().encode(text).length > LIMITS.MAX_PRESENCE_BYTES) {
-    throw new InvalidOperation(`what is shared may be ${LIMITS.MAX_PRESENCE_BYTES} bytes at most`);
-  }
-  return text === "null" ? null : text;
-}
-
 /** @type {<K, V>(lists: Map<K, V[]>, key: K, value: V) => void} */
 export function append(lists, key, value) {
   if (!lists.get(key)?.push(value)) lists.set(key, [value]);
 }
+
+/** The size of a text in UTF-8. @type {(text: string) => number} */
+export const byteLength = (text) => encoder.encode(text).length;
+
+const encoder = new TextEncoder();

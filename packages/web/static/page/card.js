@@ -1,56 +1,54 @@
 /** An entity of any kind, as a card. It touches its elements only when what it shows changes. */
 
 import { ops } from "../dotboard.js";
-import { act, asOne } from "./act.js";
+import { badgesOf, chip, detailBadgesOf } from "./badges.js";
+import { act, asOne, makeCurrent } from "./commands.js";
 import { button, icon, iconButton, paint } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
-import { openEditor } from "./editor.js";
-import { chip, factsOf, talkOf } from "./facts.js";
-import { canEdit } from "./fields.js";
-import { kindOf, kindsOf, leads, targetsOf } from "./kinds.js";
+import { canEdit } from "./form.js";
+import { kindOf, kindsOf, leads, opensWhole, targetsOf } from "./kinds.js";
+import { excerpt, textOf, wordingsOf } from "./labels.js";
 import { byArrow, canMove, groupOf, liveOne, moving } from "./moves.js";
-import { makeCurrent } from "./stage.js";
-import { opensWhole, openTalk } from "./talk.js";
 import { paragraph } from "./text.js";
 import { ballot, ownVotesOn } from "./votes.js";
-import { excerpt, textOf, wordingsOf } from "./words.js";
 
 /** @import { Board, Entity, Id } from "../dotboard.js" */
-/** @import { Scene } from "./scene.js" */
-/** @typedef {(entity: Entity, scene: Scene, label?: string) => HTMLElement} DrawCard */
+/** @import { DrawContext } from "./draw-context.js" */
+/** @typedef {(entity: Entity, context: DrawContext, label?: string) => HTMLElement} DrawCard */
+/** @typedef {Record<"edit" | "details", (board: Board, id: Id) => void>} Dialogs What a card opens. */
 
-/** Keeps one card for each entity. Call `sweep` after each draw. @param {Board} board */
-export function deck(board) {
-  const cards = pool((id) => card(board, /** @type {Entity} */ (liveOne(board, id))));
+/** Keeps one card for each entity. Call `sweep` after each draw. @param {Board} board @param {Dialogs} dialogs */
+export function cardPool(board, dialogs) {
+  const cards = pool((id) => card(board, /** @type {Entity} */ (liveOne(board, id)), dialogs));
   /** @type {DrawCard} */
-  function draw(entity, scene, label = "") {
+  function draw(entity, context, label = "") {
     const { element, members, update } = cards.get(entity.id);
-    update(entity, scene, label);
+    update(entity, context, label);
     arrange(
       members,
-      entity.members.map((member) => draw(member, scene)),
+      entity.members.map((member) => draw(member, context)),
     );
     return element;
   }
   return { draw, sweep: cards.sweep };
 }
 
-/** @param {Board} board @param {Entity} first */
-function card(board, first) {
+/** @param {Board} board @param {Entity} first @param {Dialogs} dialogs */
+function card(board, first, dialogs) {
   const { id } = first;
   const { isGroup, isPaper, anchor } = kindOf(board, first);
   const [changed, reworded, retold] = [watcher(), watcher(), watcher()];
   /** @type {Entity | undefined} */
   let drawn;
 
-  const edit = () => openEditor(board, id);
+  const edit = () => dialogs.edit(board, id);
   const tick = h("input", { type: "checkbox", class: "tick" });
   const text = h("div", { class: "words" });
   const tag = h("p", { class: "tag" });
   const [facts, note] = [h("div", { class: "facts" }), h("span", { class: "note" })];
   const grip = iconButton("grip", "Drag, or use the arrow keys", edit);
   const pen = iconButton("edit", "Edit", edit);
-  const open = iconButton("comments", "Open", () => openTalk(board, id));
+  const open = iconButton("comments", "Open", () => dialogs.details(board, id));
   const pick = iconButton("next", "Discuss this", () => makeCurrent(board, id));
   const votes = ballot(board, id);
   const tools = h("div", { class: "tools" }, pen, open, pick, grip);
@@ -78,18 +76,18 @@ function card(board, first) {
     requestAnimationFrame(() => element.scrollIntoView({ block: "nearest", inline: "nearest" }));
   });
 
-  /** @param {Entity} entity @param {Scene} scene @param {string} label its rank and column, if ranked */
-  function update(entity, scene, label) {
+  /** @param {Entity} entity @param {DrawContext} context @param {string} label its rank and column, if ranked */
+  function update(entity, context, label) {
     const loose = !groupOf(board, entity);
-    const told = [...factsOf(board, entity), ...(loose ? talkOf(board, entity) : [])];
-    const remark = remarkOn(board, entity, scene);
-    const own = [scene.mine.has(id), ownVotesOn(entity, scene), board.ballots === null];
-    if (!changed(told, remark, own, label, loose, scene.rights) && entity === drawn) return;
+    const told = [...badgesOf(board, entity), ...(loose ? detailBadgesOf(board, entity) : [])];
+    const remark = remarkOn(board, entity, context);
+    const own = [context.mine.has(id), ownVotesOn(entity, context), board.ballots === null];
+    if (!changed(told, remark, own, label, loose, context.rights) && entity === drawn) return;
     drawn = entity;
 
     const kind = kindOf(board, entity);
     const editable = canEdit(board, entity);
-    const movable = !scene.ranked && canMove(board, entity);
+    const movable = !context.ranked && canMove(board, entity);
     const whole = editable && opensWhole(board, entity);
     const about = excerpt(board, entity);
     if (kind.color) paint(element, String(entity.values[kind.color] ?? "gray"));
@@ -100,7 +98,7 @@ function card(board, first) {
     if (reworded(wordingsOf(board, entity), editable))
       drawText(text, board, entity, editable && edit);
     if (retold(told)) fill(facts, ...told.map(chip));
-    votes.draw(entity, scene, !whole || board.settings.mode !== "kanban");
+    votes.draw(entity, context, !whole || board.settings.mode !== "kanban");
     setText(tag, label);
     setText(note, remark);
     setAttribute(grip, "aria-label", `Move with the arrow keys: ${about}`);
@@ -118,9 +116,12 @@ function card(board, first) {
     show(pen, editable || (!kind.place && board.can(ops.Delete(id))));
     show(
       open,
-      loose && !whole && hasTalk(board, entity) && (!scene.quiet || talkOf(board, entity).length),
+      loose &&
+        !whole &&
+        hasDetails(board, entity) &&
+        (!context.quiet || detailBadgesOf(board, entity).length),
     );
-    show(pick, label && scene.staged && leads(board) && !board.archived);
+    show(pick, label && context.discussing && leads(board) && !board.archived);
     show(footer, remark || told.length || !votes.element.hidden);
   }
 
@@ -131,7 +132,7 @@ function card(board, first) {
  * Whether an entity takes notes, comments or reactions.
  * @param {Board} board @param {Entity} entity
  */
-function hasTalk(board, entity) {
+function hasDetails(board, entity) {
   const { notes, anchor } = kindOf(board, entity);
   const about = [...kindsOf(board).values()].filter(({ fields, anchor }) =>
     targetsOf(fields.get(anchor)).includes(entity.kind),
@@ -139,7 +140,7 @@ function hasTalk(board, entity) {
   return notes.length > 0 || about.some(({ isReaction }) => !(isReaction && anchor));
 }
 
-/** @param {Board} board @param {Entity} entity @param {Scene} scene */
+/** @param {Board} board @param {Entity} entity @param {DrawContext} context */
 function remarkOn(board, entity, { unsent, editors, mine }) {
   const [{ id }, { isPaper, anchor }] = [entity, kindOf(board, entity)];
   if (unsent.has(id)) return "Not sent yet";

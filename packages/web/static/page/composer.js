@@ -1,15 +1,15 @@
 /** A box that adds an entity by its text. Its draft outlives a change of phase, a reload and its tab. */
 
 import { ops } from "../dotboard.js";
-import { act } from "./act.js";
+import { act } from "./commands.js";
 import { button, form, swatches, textBox } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
-import { Draft } from "./drafts.js";
-import { openMaker } from "./editor.js";
-import { sampleOf } from "./fields.js";
+import { openCreator } from "./editor.js";
+import { sampleOf } from "./form.js";
 import { isInSeason, missing } from "./kinds.js";
+import { explain, withArticle } from "./labels.js";
 import { isBlank, tidy } from "./text.js";
-import { explain, withArticle } from "./words.js";
+import { Draft } from "./unsaved-text.js";
 
 /** @import { Board, Value } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
@@ -76,7 +76,7 @@ export function composer(board, kind, { draft: name, column, color, given = () =
   }
 
   function openForm() {
-    openMaker(board, kind, entered(), {
+    openCreator(board, kind, entered(), {
       filled,
       keep(...typed) {
         [box.value, filled, open] = typed;

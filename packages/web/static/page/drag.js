@@ -1,6 +1,6 @@
 /** Dragging a card: anywhere on it with a mouse, and by its grip with a finger. */
 
-import { act, asOne } from "./act.js";
+import { act, asOne } from "./commands.js";
 import { beside, groupKindFor, groupOf, joining, liveOne, moving } from "./moves.js";
 
 /** @import { Board, Entity, Params } from "../dotboard.js" */

@@ -5,25 +5,17 @@
  */
 
 import { ops } from "../dotboard.js";
-import { act, asOne, say } from "./act.js";
+import { act, asOne, say } from "./commands.js";
 import { button, copyButton, field, form, icon, paint, textBox } from "./controls.js";
+import { follow, openDialog } from "./dialog.js";
 import { elementOf, fill, h, watcher } from "./dom.js";
-import { Draft, drafts } from "./drafts.js";
-import { watchEdit } from "./edits.js";
-import {
-  canEdit,
-  canWrite,
-  controlFor,
-  fieldsOf,
-  formFields,
-  placeControls,
-  sampleOf,
-} from "./fields.js";
-import { entityOf, kindOf } from "./kinds.js";
-import { follow, openSheet } from "./sheet.js";
-import { addTalk, opensWhole } from "./talk.js";
+import { canEdit, canWrite, fieldsOf, formFields, placeControls, sampleOf } from "./form.js";
+import { entityOf, kindOf, opensWhole } from "./kinds.js";
+import { capital, labelOf, withArticle, wordingsOf } from "./labels.js";
 import { isBlank, paragraph, tidy } from "./text.js";
-import { capital, labelOf, withArticle, wordingsOf } from "./words.js";
+import { watchEdit } from "./trashed-edits.js";
+import { Draft, drafts } from "./unsaved-text.js";
+import { controlFor } from "./widgets.js";
 
 /** @import { Board, Entity, Id, Params, Value } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
@@ -67,8 +59,10 @@ function controlsOf(board, entity, drafted) {
   return { elements: controls.map(({ element }) => element), changes };
 }
 
-/** @param {Board} board @param {Id} id */
-export function openEditor(board, id) {
+/** @typedef {(dialog: HTMLDialogElement, board: Board, id: Id) => void} AddDetails */
+
+/** @param {Board} board @param {Id} id @param {AddDetails} addDetails for a card that opens whole */
+export function openEditor(board, id, addDetails) {
   const entity = entityOf(board, id);
   if (!entity) return;
   const kind = kindOf(board, entity);
@@ -152,8 +146,8 @@ export function openEditor(board, id) {
   );
   const verb = !kind.place || writable || canEdit(board, entity) ? "Edit" : "Move";
   const title = whole ? capital(kind.noun) : `${verb} ${kind.noun}`;
-  const dialog = openSheet(resolving ? "Edited at the same time" : title, sheet);
-  if (whole) addTalk(dialog, board, id);
+  const dialog = openDialog(resolving ? "Edited at the same time" : title, sheet);
+  if (whole) addDetails(dialog, board, id);
   if (kind.isPaper) paint(box, String(found?.values?.[kind.color] ?? entity.values[kind.color]));
   box.setSelectionRange(box.value.length, box.value.length);
   if (writable) follow(dialog, board, newsOf(board, id, variants, news));
@@ -175,7 +169,7 @@ export function openEditor(board, id) {
  * @param {(text: string, filled: Record<string, Value>, open: boolean) => void} draft.keep
  * @param {() => void} draft.discard
  */
-export function openMaker(board, kind, given, draft) {
+export function openCreator(board, kind, given, draft) {
   const sample = sampleOf(board, kind);
   const box = textBox({ class: "short" });
   box.value = given[kind.headline] ?? "";
@@ -204,7 +198,7 @@ export function openMaker(board, kind, given, draft) {
     if (kind.headline) values[kind.headline] = tidy(box.value);
     if (isWorded(kind, box.value) && act(board, ops.Create(kind.name, values))) leave();
   }
-  const dialog = openSheet(
+  const dialog = openDialog(
     `New ${kind.noun}`,
     form(
       "stack maker",
@@ -220,19 +214,19 @@ export function openMaker(board, kind, given, draft) {
   keep();
 }
 
-/** Open the dialog that a reload, Back or a closed tab took away. @param {Board} board */
-export function reopenEditor(board) {
+/** Open the dialog that a reload, Back or a closed tab took away. @param {Board} board @param {AddDetails} addDetails */
+export function reopenEditor(board, addDetails) {
   const left = drafts().find(({ name, typed }) => name.startsWith(DRAFT) && typed.open);
   if (!left) return;
   const id = left.name.slice(DRAFT.length);
-  if (entityOf(board, id)) return openEditor(board, id);
+  if (entityOf(board, id)) return openEditor(board, id, addDetails);
 
   const box = h("textarea", { readonly: true, dir: "auto" }, left.typed.text);
   const discard = () => {
     new Draft(left.name).keep(null);
     dialog.close();
   };
-  const dialog = openSheet(
+  const dialog = openDialog(
     "Your edit was not saved",
     field("The card that you were editing is not on the board. You had typed:", box),
     h("footer", {}, button("danger", discard, "Discard"), copyButton(box)),

@@ -1,11 +1,11 @@
 /** The export dialog. */
 
-import { online } from "./act.js";
+import { online } from "./commands.js";
 import { button, copyButton, icon } from "./controls.js";
+import { openDialog } from "./dialog.js";
 import { h } from "./dom.js";
+import { isBeforeReveal, secretsOf } from "./labels.js";
 import { request } from "./login.js";
-import { isBeforeReveal, secretsOf } from "./phases.js";
-import { openSheet } from "./sheet.js";
 import { summaryOf, tableOf } from "./summary.js";
 
 /** @import { Board } from "../dotboard.js" */
@@ -42,7 +42,7 @@ export function openExport(board) {
     summaryOf(board),
   );
   const about = h("p", { class: "grow muted" }, "A summary to paste into a wiki or a chat.");
-  const dialog = openSheet(
+  const dialog = openDialog(
     "Export",
     h(
       "div",

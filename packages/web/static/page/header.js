@@ -1,18 +1,18 @@
 /** The top bar: the title, whether work is saved, who is here, and the tools. */
 
-import { attempt, commandsWaiting, say } from "./act.js";
+import { attempt, commandsWaiting, say } from "./commands.js";
 import { button, HOME, icon, iconButton, logo } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { openExport } from "./export.js";
 import { openInvites } from "./invites.js";
 import { leads } from "./kinds.js";
+import { counted, explain } from "./labels.js";
 import { byInvite } from "./login.js";
-import { mayStartNext, openNext } from "./next.js";
+import { mayStartNext, openNext } from "./next-board.js";
 import { faces } from "./people.js";
 import { openSearch } from "./search.js";
 import { openSettings } from "./settings.js";
 import { openTrash } from "./trash.js";
-import { counted, explain } from "./words.js";
 
 /** @import { Board, Reversal } from "../dotboard.js" */
 

@@ -1,12 +1,12 @@
 /** The home page: the boards that this browser has joined. It asks the server for nothing. */
 
-import { actOncePerGesture } from "./clicks.js";
 import { iconButton, logo } from "./controls.js";
+import { confirm } from "./dialog.js";
 import { fill, h } from "./dom.js";
-import { openMemory } from "./memory.js";
-import { confirm } from "./sheet.js";
+import { actOncePerGesture } from "./double-click.js";
+import { counted, labelOf } from "./labels.js";
+import { openStorage } from "./storage.js";
 import { forgetVisit, visitsUnder } from "./visited.js";
-import { counted, labelOf } from "./words.js";
 
 /** @import { Visit } from "./visited.js" */
 
@@ -76,6 +76,6 @@ function draw() {
 }
 
 actOncePerGesture();
-await openMemory();
+await openStorage();
 addEventListener("pageshow", ({ persisted }) => persisted && draw());
 draw();

@@ -1,11 +1,11 @@
 /** Links that invite others. The server keeps only a digest of each, so this makes new ones. */
 
-import { command } from "./act.js";
+import { command } from "./commands.js";
 import { button, linkBox } from "./controls.js";
+import { confirm, openDialog } from "./dialog.js";
 import { fill, h, show } from "./dom.js";
+import { capital, withArticle } from "./labels.js";
 import { linkWith } from "./login.js";
-import { confirm, openSheet } from "./sheet.js";
-import { capital, withArticle } from "./words.js";
 
 /** @import { Board, Role } from "../dotboard.js" */
 
@@ -20,7 +20,7 @@ const INVITES = [
 /** @param {Board} board */
 export function openInvites(board) {
   const offered = board.role === "owner" ? INVITES : INVITES.slice(0, 2);
-  openSheet(
+  openDialog(
     "Invite people",
     h("p", { class: "muted" }, "Anyone who has a link joins in its role. One link serves many."),
     h("ul", { class: "rows" }, ...offered.map(([role, does]) => inviteRow(board, role, does))),

@@ -120,3 +120,13 @@ export function isInSeason({ schema, phase }, { name }) {
 
 /** Whether this user runs the board: its phases, its timer and its settings. @param {Board} board */
 export const leads = (board) => ["owner", "facilitator"].includes(board.role);
+
+/**
+ * Whether a card's form and its comments open in one dialog, as on a kanban board. A sticker's form
+ * opens alone.
+ * @param {Board} board @param {Entity} entity
+ */
+export function opensWhole(board, entity) {
+  const { place, isPaper, isGroup } = kindOf(board, entity);
+  return place !== "" && !isPaper && !isGroup && !board.phase;
+}

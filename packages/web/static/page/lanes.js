@@ -2,16 +2,16 @@
 
 import { composer } from "./composer.js";
 import { PALETTE, paint } from "./controls.js";
+import { agendaOf } from "./discussion.js";
 import { arrange, h, pool, setAttribute, setText, show } from "./dom.js";
 import { kindOf, kindsOf, linkOf } from "./kinds.js";
+import { capital, columnTitle, plural } from "./labels.js";
 import { cardsIn } from "./moves.js";
-import { agendaOf } from "./stage.js";
-import { capital, columnTitle, plural } from "./words.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
 /** @import { DrawCard } from "./card.js" */
 /** @import { Kind } from "./kinds.js" */
-/** @import { Scene } from "./scene.js" */
+/** @import { DrawContext } from "./draw-context.js" */
 
 const FLOW = ["gray", "blue", "purple", "orange", "pink"]; // of work, whose last column is green
 
@@ -38,9 +38,9 @@ export function columnLane(board, id) {
   const attributes = { class: "lane", "data-column": id, tabindex: -1 };
   const element = h("section", attributes, header, list, nothing, foot);
 
-  /** Returns whether something is typed in it. @param {Scene} scene @param {DrawCard} drawn */
-  function draw(scene, drawn) {
-    const cards = scene.ranked ? [] : cardsIn(board, id);
+  /** Returns whether something is typed in it. @param {DrawContext} context @param {DrawCard} drawn */
+  function draw(context, drawn) {
+    const cards = context.ranked ? [] : cardsIn(board, id);
     const all = cards.flatMap((one) => (kindOf(board, one).isGroup ? one.members : [one]));
     const limit = board.schema.limits.find(({ column, per }) => column === id && !per?.length);
     const counted = limit ? all.filter(({ kind }) => kind === limit.kind) : all;
@@ -50,7 +50,7 @@ export function columnLane(board, id) {
     setAttribute(count, "data-full", limit && counted.length >= limit.n);
     arrange(
       list,
-      cards.map((one) => drawn(one, scene)),
+      cards.map((one) => drawn(one, context)),
     );
     const kinds = [...kindsOf(board).values()].filter(({ place, isGroup }) => place && !isGroup);
     const adding = kinds.map(({ name }) => boxes.get(name));
@@ -99,22 +99,22 @@ export function listLane(board, kind) {
     adding.element,
   );
 
-  /** Returns whether it is of use now. @param {Scene} scene @param {DrawCard} drawn */
-  function draw(scene, drawn) {
+  /** Returns whether it is of use now. @param {DrawContext} context @param {DrawCard} drawn */
+  function draw(context, drawn) {
     const entities = [...board.view().entities.values()];
     const all = entities.filter((one) => one.kind === kind.name && !one.holder).sort(byAge);
     const done = all.filter(({ values }) => kind.hasTick && values.done).length;
-    const isReview = scene.quiet && all.every(({ id }) => id.startsWith("carried:"));
+    const isReview = context.quiet && all.every(({ id }) => id.startsWith("carried:"));
     setText(title, isReview ? "From last time" : capital(plural(kind.noun)));
     setText(count, done ? `${done} of ${all.length} done` : String(all.length));
     arrange(
       list,
-      all.map((one) => drawn(one, scene)),
+      all.map((one) => drawn(one, context)),
     );
     adding.draw();
     show(nothing, !all.length && adding.element.hidden);
     // A retro opens with last time's actions, and then puts them aside until the discussion.
-    const aside = scene.quiet && (board.phase !== board.schema.phases[0] || !all.length);
+    const aside = context.quiet && (board.phase !== board.schema.phases[0] || !all.length);
     return !aside || !adding.element.hidden;
   }
 

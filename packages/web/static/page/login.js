@@ -5,7 +5,7 @@
  */
 
 import { Disconnected, Refused } from "../dotboard.js";
-import { recall, remember } from "./memory.js";
+import { recall, remember } from "./storage.js";
 import { keepVisit, visitOf } from "./visited.js";
 
 /** @import { Board } from "../dotboard.js" */

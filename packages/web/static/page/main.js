@@ -1,18 +1,19 @@
 /** The board's page: joins the board of its address, and draws it again after every event. */
 
 import { connect, DotboardError, Refused } from "../dotboard.js";
-import { toasts } from "./act.js";
-import { actOncePerGesture } from "./clicks.js";
+import { toasts } from "./commands.js";
+import { addDetails } from "./details.js";
 import { fill, keepingFocus } from "./dom.js";
+import { actOncePerGesture } from "./double-click.js";
 import { reopenEditor } from "./editor.js";
-import { askName, askWhose, greet, turnAway } from "./greeting.js";
-import { guide } from "./guide.js";
+import { askName, askWhose, showClosed, showScreen } from "./entry-screens.js";
 import { header } from "./header.js";
 import { byInvite, fallBack, noteVisit, takeLink } from "./login.js";
-import { openMemory, recall, remember, scope } from "./memory.js";
-import { welcomeTheMaker } from "./next.js";
+import { welcomeTheCreator } from "./next-board.js";
 import { notices } from "./notices.js";
+import { phaseHint } from "./phase-hint.js";
 import { phaseBar } from "./phases.js";
+import { openStorage, recall, remember, scope } from "./storage.js";
 import { forgetVisit } from "./visited.js";
 import { returnStrandedVotes } from "./votes.js";
 import { wall } from "./wall.js";
@@ -22,7 +23,7 @@ import { wall } from "./wall.js";
 /** @param {Board} board @param {string} name */
 function showBoard(board, name) {
   document.body.dataset.user = board.user;
-  const parts = [header, phaseBar, guide, notices, wall].map((part) => part(board));
+  const parts = [header, phaseBar, phaseHint, notices, wall].map((part) => part(board));
   fill(document.body, ...parts.map((part) => part.element), toasts);
   let [due, ended] = [false, false];
   function draw() {
@@ -51,8 +52,8 @@ function showBoard(board, name) {
   draw();
   note();
   signIn(board, name);
-  reopenEditor(board);
-  welcomeTheMaker(board);
+  reopenEditor(board, addDetails);
+  welcomeTheCreator(board);
 }
 
 /** So that the owner finds this user while they are away. @param {Board} board @param {string} name */
@@ -72,17 +73,17 @@ function end(why, board) {
   const { reason = "" } = why;
   if (reason === "board_deleted") forgetVisit(location.pathname);
   if (["unauthorized", "revoked"].includes(reason) && fallBack()) location.reload();
-  else turnAway(why, board);
+  else showClosed(why, board);
 }
 
 addEventListener("hashchange", () => location.reload());
 actOncePerGesture();
-await openMemory();
+await openStorage();
 try {
   const link = takeLink();
   const secret = link.secret && (await askWhose(link.name)) ? link.secret : undefined;
   const name = byInvite && link.token ? recall("localStorage", "name") || (await askName()) : "";
-  greet("Connecting…");
+  showScreen("Connecting…");
   const options = { token: link.token, name, secret, timeoutMs: Infinity };
   showBoard(await connect(location.pathname, options), name);
 } catch (error) {

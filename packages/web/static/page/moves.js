@@ -1,9 +1,9 @@
 /** Where cards stand, and the operations that move and group them. */
 
 import { ops } from "../dotboard.js";
-import { asOne } from "./act.js";
+import { asOne } from "./commands.js";
 import { kindOf, kindsOf, offers, targetsOf } from "./kinds.js";
-import { wordingsOf } from "./words.js";
+import { wordingsOf } from "./labels.js";
 
 /** @import { Board, Entity, Id, Params } from "../dotboard.js" */
 /** @typedef {{ column: string, group: Id | null, after?: Id, before?: Id }} Destination */

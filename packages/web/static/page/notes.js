@@ -1,11 +1,11 @@
 /** A text that several people type in at once, with each one's caret. */
 
 import { bindText, ops } from "../dotboard.js";
-import { say } from "./act.js";
+import { say } from "./commands.js";
 import { hueOf, paint } from "./controls.js";
 import { fill, h, setAttribute, show, watcher } from "./dom.js";
+import { explain, labelOf } from "./labels.js";
 import { linkTo, pieces } from "./text.js";
-import { explain, labelOf } from "./words.js";
 
 /** @import { Board, Caret, Id } from "../dotboard.js" */
 
@@ -16,7 +16,7 @@ const AT_ONCE = "Saves as you type. Cancel does not undo it.";
  * carets in it. The copy also gives the text area its height.
  * @param {Board} board @param {Id} id @param {string} name
  * @param {boolean} byCancel it stands beside a form that has a Cancel button
- * @returns {import("./talk.js").Section}
+ * @returns {import("./details.js").Section}
  */
 export function notes(board, id, name, byCancel) {
   const [changed, relinked] = [watcher(), watcher()];

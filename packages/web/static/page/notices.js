@@ -1,17 +1,17 @@
 /** What must not be missed: being offline, refused or trashed edits, a new phase, a restored backup. */
 
 import { ops } from "../dotboard.js";
-import { act, redraw, say } from "./act.js";
+import { act, redraw, say } from "./commands.js";
 import { button, copyButton, icon } from "./controls.js";
+import { openDetails } from "./details.js";
 import { arrange, h, pool, setText, show } from "./dom.js";
-import { Draft, draftAbout, draftsAboutCards } from "./drafts.js";
-import { editsInTheTrash, unwatch } from "./edits.js";
 import { entityOf, kindOf, spoken } from "./kinds.js";
-import { isDurable } from "./memory.js";
+import { explain, labelOf, wordingsOf } from "./labels.js";
 import { groupOf, liveOne } from "./moves.js";
 import { lossesOf } from "./refusals.js";
-import { openTalk } from "./talk.js";
-import { explain, labelOf, wordingsOf } from "./words.js";
+import { isDurable } from "./storage.js";
+import { editsInTheTrash, unwatch } from "./trashed-edits.js";
+import { Draft, draftAbout, draftsAboutCards } from "./unsaved-text.js";
 
 /** @import { Board, Entity, View } from "../dotboard.js" */
 /** @import { Loss } from "./refusals.js" */
@@ -137,7 +137,7 @@ function draftNotice(board, { kind, id, text, grouped }) {
   };
   if (grouped) {
     const resume = () => {
-      openTalk(board, id);
+      openDetails(board, id);
       redraw();
     };
     const title = `Your ${spoken(kind)} is not saved yet.`;

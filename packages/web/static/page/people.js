@@ -1,14 +1,14 @@
 /** Who is on the board. The owner also sees who is away, gives roles, and shuts people out. */
 
-import { command, online } from "./act.js";
+import { command, online } from "./commands.js";
 import { avatar, button, linkBox, select } from "./controls.js";
+import { confirm, follow, openDialog } from "./dialog.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
-import { isDone } from "./guide.js";
 import { leads } from "./kinds.js";
+import { capital } from "./labels.js";
 import { byInvite, personalLink, ROLES } from "./login.js";
-import { remember } from "./memory.js";
-import { confirm, follow, openSheet } from "./sheet.js";
-import { capital } from "./words.js";
+import { isDone } from "./phase-hint.js";
+import { remember } from "./storage.js";
 
 /** @import { Board, Member, Role } from "../dotboard.js" */
 /** @typedef {{ user: string, name: string, role: Role | null, state: string }} Listed */
@@ -86,7 +86,7 @@ function openPeople(board) {
     draw();
   }
 
-  follow(openSheet("People", list, byInvite && footer), board, draw);
+  follow(openDialog("People", list, byInvite && footer), board, draw);
 }
 
 /** @param {Board} board @param {string} user @param {() => Promise<void>} refresh */
@@ -140,7 +140,7 @@ function openRole(board, person, refresh) {
     confirm(`Shut ${name} out?`, `What they wrote stays.${again}`, "Shut out", () =>
       give(() => board.revoke(person.user)),
     );
-  const dialog = openSheet(
+  const dialog = openDialog(
     name,
     h("label", { class: "field" }, h("span", {}, "Role"), roles),
     h(
@@ -155,7 +155,7 @@ function openRole(board, person, refresh) {
 
 /** @param {Board} board */
 function openDeviceLink(board) {
-  openSheet(
+  openDialog(
     "Use another device",
     h(
       "div",

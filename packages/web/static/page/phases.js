@@ -1,27 +1,17 @@
 /** The bar that stays in sight: where the board is, the votes left, the timer, and the next step. */
 
-import { command } from "./act.js";
+import { command } from "./commands.js";
 import { button, icon } from "./controls.js";
+import { confirm } from "./dialog.js";
 import { arrange, h, pool, setAttribute, setText, show } from "./dom.js";
-import { kindsOf, leads } from "./kinds.js";
-import { mayStartNext, openNext } from "./next.js";
-import { confirm } from "./sheet.js";
+import { leads } from "./kinds.js";
+import { isBeforeReveal, labelOf, secretsOf } from "./labels.js";
+import { mayStartNext, openNext } from "./next-board.js";
 import { suggester } from "./suggestions.js";
 import { timer } from "./timer.js";
 import { votesLeft } from "./votes.js";
-import { labelOf, plural } from "./words.js";
 
 /** @import { Board, Phase } from "../dotboard.js" */
-
-/** What only its author sees in the first phase, such as "stickers". Empty if there is none. @param {Board} board */
-export function secretsOf(board) {
-  const kinds = [...kindsOf(board).values()].filter((kind) => kind.private);
-  return kinds.map(({ noun }) => plural(noun)).join(" and ");
-}
-
-/** @type {(board: Board) => boolean} */
-export const isBeforeReveal = (board) =>
-  board.phase === board.schema.phases[0] && secretsOf(board) !== "";
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function phaseBar(board) {

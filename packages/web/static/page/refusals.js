@@ -1,7 +1,7 @@
 /** Refused operations, gathered so that all that was done to one card is one notice. */
 
 import { ops } from "../dotboard.js";
-import { asOne } from "./act.js";
+import { asOne } from "./commands.js";
 import { entityOf, kindOf, kindsOf } from "./kinds.js";
 
 /** @import { Board, Id, Params, Rejection } from "../dotboard.js" */

@@ -1,13 +1,12 @@
 /** The search dialog. */
 
-import { online } from "./act.js";
+import { online } from "./commands.js";
 import { button, form } from "./controls.js";
+import { openDetails } from "./details.js";
+import { openDialog } from "./dialog.js";
 import { elementOf, fill, h, setText } from "./dom.js";
 import { entityOf, kindOf } from "./kinds.js";
-import { isBeforeReveal, secretsOf } from "./phases.js";
-import { openSheet } from "./sheet.js";
-import { openTalk } from "./talk.js";
-import { capital, counted, excerpt } from "./words.js";
+import { capital, counted, excerpt, isBeforeReveal, secretsOf } from "./labels.js";
 
 /** @import { Board, Hit } from "../dotboard.js" */
 
@@ -18,7 +17,7 @@ export function openSearch(board) {
   const attributes = { type: "search", "aria-label": "Search the board", autofocus: true };
   const box = h("input", { ...attributes, placeholder: "A word, or a question", dir: "auto" });
   const [status, list] = [h("p", { class: "muted", role: "status" }), h("ul", { class: "hits" })];
-  const dialog = openSheet("Search", form("stack", search, box, status), list);
+  const dialog = openDialog("Search", form("stack", search, box, status), list);
   const secret = isBeforeReveal(board)
     ? `${capital(secretsOf(board))} can be found once they are revealed.`
     : "";
@@ -54,7 +53,7 @@ export function openSearch(board) {
       const { anchor, notes } = kindOf(board, entity);
       const id = anchor ? String(entity.values[anchor]) : hit.id;
       const card = elementOf(id);
-      if (anchor || notes.includes(hit.field) || !card?.offsetParent) return openTalk(board, id);
+      if (anchor || notes.includes(hit.field) || !card?.offsetParent) return openDetails(board, id);
       card.focus();
       card.scrollIntoView({ block: "center" });
       const ring = { outline: "4px solid var(--accent)", outlineOffset: "2px" };

@@ -1,11 +1,11 @@
 /** The facilitator's dialog of a board's settings. */
 
 import { newActor } from "../dotboard.js";
-import { command, say } from "./act.js";
+import { command, say } from "./commands.js";
 import { button, checkbox, field, form, icon, iconButton } from "./controls.js";
+import { confirm, openDialog } from "./dialog.js";
 import { arrange, h, keepingFocus, setAttribute } from "./dom.js";
 import { kindsOf } from "./kinds.js";
-import { confirm, openSheet } from "./sheet.js";
 import { isBlank, tidy } from "./text.js";
 
 /** @import { Board } from "../dotboard.js" */
@@ -86,7 +86,7 @@ export function openSettings(board) {
     () => board.delete(),
   );
 
-  const dialog = openSheet(
+  const dialog = openDialog(
     "Settings",
     form(
       "stack",

@@ -1,13 +1,12 @@
 /** The groups that the server suggests. Accepting one is one operation, and one step to undo. */
 
-import { act, online } from "./act.js";
+import { act, online } from "./commands.js";
 import { button, icon } from "./controls.js";
+import { follow, openDialog } from "./dialog.js";
 import { fill, h, setText, show } from "./dom.js";
 import { isInSeason, kindOf } from "./kinds.js";
+import { capital, excerpt, isBeforeReveal } from "./labels.js";
 import { groupKindFor, liveOne } from "./moves.js";
-import { isBeforeReveal } from "./phases.js";
-import { follow, openSheet } from "./sheet.js";
-import { capital, excerpt } from "./words.js";
 
 /** @import { Board, Suggestion } from "../dotboard.js" */
 
@@ -34,7 +33,7 @@ export function suggester(board, belongsHere) {
 async function openSuggestions(board) {
   const status = h("p", { class: "muted", role: "status" }, "Looking for cards that are alike…");
   const list = h("ul", { class: "rows" });
-  const dialog = openSheet("Suggested groups", h("div", { tabindex: -1 }, status, list));
+  const dialog = openDialog("Suggested groups", h("div", { tabindex: -1 }, status, list));
   /** @type {Suggestion[]} */
   let found = [];
   const answered = await online(board, async () => {

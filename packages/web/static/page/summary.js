@@ -1,10 +1,10 @@
 /** The board for people to read: a summary in Markdown, and a table. Neither has the trash. */
 
-import { factsOf, referrersOf } from "./facts.js";
+import { badgesOf, referrersOf } from "./badges.js";
 import { kindOf, kindsOf } from "./kinds.js";
+import { capital, columnTitle, counted, nameOf, plural, textOf, wordingsOf } from "./labels.js";
 import { cardsIn, ranking } from "./moves.js";
 import { pieces } from "./text.js";
-import { capital, columnTitle, counted, nameOf, plural, textOf, wordingsOf } from "./words.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
 
@@ -49,7 +49,7 @@ const votesOf = (board, { votes }) => (board.ballots === null ? votes : 0);
  */
 function item(board, entity, indent, more = []) {
   const kind = kindOf(board, entity);
-  const facts = factsOf(board, entity).map(({ text }) => text);
+  const facts = badgesOf(board, entity).map(({ text }) => text);
   const aside = [...more, ...facts.filter((fact) => !(indent && fact.startsWith("About: ")))];
   const tick = kind.hasTick ? `[${entity.values.done ? "x" : " "}] ` : "";
   const label = kind.anchor && kind.headline ? `${capital(kind.noun)}: ` : "";
@@ -108,7 +108,7 @@ export function tableOf(board) {
   function row(where, entity, group) {
     const { noun, notes, votable } = kindOf(board, entity);
     const facts = [
-      ...factsOf(board, entity).map(({ text }) => text),
+      ...badgesOf(board, entity).map(({ text }) => text),
       ...(entity.values.done === true ? ["Done"] : []),
     ];
     const votes = votable && !group && board.ballots === null ? entity.votes : "";

@@ -1,10 +1,10 @@
 /** The countdown that all see, and the facilitator's dialog for it. */
 
-import { command, say } from "./act.js";
+import { command, say } from "./commands.js";
 import { button, field, form, icon } from "./controls.js";
+import { openDialog } from "./dialog.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { leads } from "./kinds.js";
-import { openSheet } from "./sheet.js";
 
 /** @import { Board } from "../dotboard.js" */
 
@@ -97,7 +97,7 @@ function openTimer(board) {
     start(() => left() + 60_000),
     "Add a minute",
   );
-  const dialog = openSheet(
+  const dialog = openDialog(
     "Timer",
     h("div", { class: "stack" }, h("div", { class: "presets" }, ...presets), other),
     leftMsOf(board) !== null && h("footer", {}, stop, longer, hold),

@@ -1,13 +1,13 @@
 /** The trash dialog. A vote on something deleted still counts, so it can be taken back here. */
 
 import { ops } from "../dotboard.js";
-import { act } from "./act.js";
 import { drawText } from "./card.js";
+import { act } from "./commands.js";
 import { button } from "./controls.js";
+import { follow, openDialog } from "./dialog.js";
 import { arrange, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
 import { kindOf } from "./kinds.js";
-import { follow, openSheet } from "./sheet.js";
-import { capital, excerpt, wordingsOf } from "./words.js";
+import { capital, excerpt, wordingsOf } from "./labels.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
 
@@ -16,7 +16,7 @@ export function openTrash(board) {
   const list = h("ul", { class: "rows" });
   const nothing = h("p", { class: "empty" }, "The trash is empty.");
   const rows = pool((id) => row(board, id));
-  follow(openSheet("Trash", h("div", { tabindex: -1 }, list, nothing)), board, () => {
+  follow(openDialog("Trash", h("div", { tabindex: -1 }, list, nothing)), board, () => {
     const [{ deleted, votes }, { mine, private: hidden }] = [board.view(), board];
     const own = new Map([...votes].filter(([vote]) => mine.has(vote)).map(([id, on]) => [on, id]));
     // A group that all its cards have left would not show if it were restored.

@@ -1,6 +1,6 @@
 /** The boards that this browser has joined, with the links that it joined them by. */
 
-import { recall, recallKeys, remember } from "./memory.js";
+import { recall, recallKeys, remember } from "./storage.js";
 
 /**
  * @typedef {object} Visit

@@ -1,23 +1,23 @@
 /** Voting on a card, and the votes that are left. */
 
 import { ops } from "../dotboard.js";
-import { act, say } from "./act.js";
-import { repeatable } from "./clicks.js";
+import { act, say } from "./commands.js";
 import { button, icon, iconButton } from "./controls.js";
 import { fill, h, setAttribute, setText, show, watcher } from "./dom.js";
+import { repeatable } from "./double-click.js";
+import { isVoting } from "./draw-context.js";
 import { entityOf, kindOf } from "./kinds.js";
+import { counted, excerpt } from "./labels.js";
 import { groupOf, isHusk, liveOne } from "./moves.js";
-import { isVoting } from "./scene.js";
-import { counted, excerpt } from "./words.js";
 
 /** @import { Board, Entity, Id } from "../dotboard.js" */
-/** @import { Scene } from "./scene.js" */
+/** @import { DrawContext } from "./draw-context.js" */
 
 const MAX_DOTS = 10;
 
 /**
  * This user's votes on a card and on its members.
- * @type {(entity: Entity, scene: Scene) => Id[]}
+ * @type {(entity: Entity, context: DrawContext) => Id[]}
  */
 export const ownVotesOn = (entity, { ownVotes }) =>
   [entity, ...entity.members].flatMap(({ id }) => ownVotes.get(id) ?? []);
@@ -61,12 +61,12 @@ export function ballot(board, id) {
   const element = h("div", { class: "ballot" }, total, less, dots, more);
   repeatable(less, more);
 
-  /** @param {Entity} entity @param {Scene} scene @param {boolean} offered */
-  function draw(entity, scene, offered) {
-    own = ownVotesOn(entity, scene);
+  /** @param {Entity} entity @param {DrawContext} context @param {boolean} offered */
+  function draw(entity, context, offered) {
+    own = ownVotesOn(entity, context);
     const about = excerpt(board, entity);
     const counts = kindOf(board, entity).votable && !groupOf(board, entity);
-    const voting = counts && scene.voting && offered;
+    const voting = counts && context.voting && offered;
     const sealed = board.ballots !== null; // the total would be only this user's own votes
     setText(total, counted(entity.votes, "vote"));
     fill(dots, ...own.slice(0, MAX_DOTS).map(() => h("i")));

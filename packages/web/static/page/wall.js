@@ -1,39 +1,40 @@
 /** The wall: columns of cards, or one ranked list once the votes are in. And the other kinds' lists. */
 
-import { deck } from "./card.js";
+import { cardPool } from "./card.js";
+import { CARD_DIALOGS } from "./details.js";
+import { discussionPanel } from "./discussion.js";
 import { arrange, h, pool, setAttribute, setText, show } from "./dom.js";
 import { enableDrag } from "./drag.js";
+import { drawContextOf } from "./draw-context.js";
 import { kindOf, kindsOf } from "./kinds.js";
+import { columnTitle } from "./labels.js";
 import { columnLane, listLane } from "./lanes.js";
 import { ranking } from "./moves.js";
-import { sceneOf } from "./scene.js";
-import { stage } from "./stage.js";
-import { columnTitle } from "./words.js";
 
 /** @import { Board } from "../dotboard.js" */
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function wall(board) {
-  const cards = deck(board);
+  const cards = cardPool(board, CARD_DIALOGS);
   const columns = pool((id) => columnLane(board, id));
   const lists = pool((kind) => listLane(board, kindOf(board, { kind })));
   const [title, order] = [h("h2"), h("ol", { class: "cards" })];
   const nothing = h("p", { class: "empty" }, "There is nothing to discuss.");
   const ranked = h("section", { class: "lane ranked" }, h("header", {}, title), order, nothing);
-  const discussed = stage(board);
+  const discussed = discussionPanel(board);
   const element = h("main", { class: "wall", tabindex: -1 });
   enableDrag(board, element);
 
   function draw() {
-    const [scene, kinds] = [sceneOf(board), [...kindsOf(board).values()]];
-    const current = discussed.draw(scene);
+    const [context, kinds] = [drawContextOf(board), [...kindsOf(board).values()]];
+    const current = discussed.draw(context);
 
-    const top = scene.ranked ? ranking(board) : [];
+    const top = context.ranked ? ranking(board) : [];
     const voted = top.some(({ entity }) => entity.votes);
     const rows = top.map(({ entity, rank }) => {
       const row = cards.draw(
         entity,
-        scene,
+        context,
         (voted ? `${rank} · ` : "") + columnTitle(board, entity.column),
       );
       setAttribute(row, "aria-current", entity === current && "true");
@@ -46,22 +47,22 @@ export function wall(board) {
     const ids = kinds.some(({ place }) => place) ? [...board.view().columns.keys()] : [];
     const shownColumns = ids
       .map((id) => columns.get(id))
-      .filter((lane) => lane.draw(scene, cards.draw) || !scene.ranked);
+      .filter((lane) => lane.draw(context, cards.draw) || !context.ranked);
     const shownLists = kinds
       .filter(({ place, anchor }) => !place && !anchor)
       .map(({ name }) => lists.get(name))
-      .filter((lane) => lane.draw(scene, cards.draw));
+      .filter((lane) => lane.draw(context, cards.draw));
     const lanes =
-      scene.quiet || scene.ranked
+      context.quiet || context.ranked
         ? [...shownLists, ...shownColumns]
         : [...shownColumns, ...shownLists];
-    const first = scene.ranked ? [ranked, ...(current ? [discussed.element] : [])] : [];
+    const first = context.ranked ? [ranked, ...(current ? [discussed.element] : [])] : [];
     arrange(element, [...first, ...lanes.map((lane) => lane.element)]);
     setAttribute(element, "data-phase", board.phase);
     setAttribute(
       element,
       "data-layout",
-      current ? "stage" : scene.ranked ? "ranked" : ids.length ? "columns" : "lists",
+      current ? "stage" : context.ranked ? "ranked" : ids.length ? "columns" : "lists",
     );
     setAttribute(element, "data-spent", board.votesLeft === 0);
     for (const kept of [cards, columns, lists]) kept.sweep();

@@ -1,0 +1,134 @@
+/**
+ * The field types, and the one interface through which the rest of the client uses them.
+ *
+ * To add a type, write its file and list it in `FIELD_TYPES`. Most types start from `REGISTER`, and
+ * only add a `name` and a `check`. A type that merges in a way of its own has its own `prefix`.
+ *
+ * A *cell* is what a `Doc` holds for one field of one entity, and is undefined until the first
+ * write. A *payload* is a cell, or a change to one, as JSON in a delta.
+ */
+
+import { CHOICE } from "./choice.js";
+import { COLOR } from "./color.js";
+import { FLAG } from "./flag.js";
+import { INTEGER } from "./integer.js";
+import { PLACE } from "./place.js";
+import { PLAIN } from "./plain.js";
+import { POINT } from "./point.js";
+import { REF } from "./ref.js";
+import { REGISTER } from "./register.js";
+import { SHARED_TEXT } from "./shared-text.js";
+import { TEXT } from "./text.js";
+
+/** @import { Actor, Clock, FieldData, Id, Params } from "../../types.js" */
+/** @import { Fault } from "../checks.js" */
+/** @import { Write } from "../operation.js" */
+/** @import { Field } from "../schema.js" */
+
+/**
+ * @typedef {object} Lattice How cells merge, read and are undone.
+ * @property {string} prefix In a delta, this stands before the field's name.
+ * @property {string[]} merges The values that a field's `merge` may have.
+ * @property {(payload: any) => boolean} isPayload Whether any data has a payload's structure.
+ * @property {(payload: any) => string | null} [formFault] Why a payload is not in canonical form.
+ * @property {(cell: any, payload: any) => any} join The joined cell, or null if nothing was new.
+ * @property {boolean} [joinsInPlace] `join` changes the cell, so two docs cannot share one.
+ * @property {(cell: any) => any} encode The payload that holds all of a cell.
+ * @property {(payload: any) => number} lamport The greatest stamp in a payload, or 0.
+ * @property {(payload: any) => Id[]} dots The dots that a payload shows to be used.
+ * @property {(cell: any) => Id[]} writers A dot of each actor whose work is in the cell.
+ * @property {(cell: any, field: Field) => any[]} read The value that shows, and then its other
+ *   variants. It is empty if a required value is missing.
+ * @property {(cell: any) => any[]} [values] All the values that would be sent, shown or not.
+ * @property {(cell: any, value: any, clock: Clock) => any} [write] The payload that sets a value.
+ * @property {(payload: any, openedOn: readonly unknown[], cell: any) => void} [supersedeOnly]
+ *   Changes such a payload so that it replaces only these variants.
+ * @property {(payload: any, cell: any) => void} [supersedeAll] Changes such a payload so that it
+ *   has the same effect if the earlier writes to the cell are refused.
+ * @property {(payload: any, isNew: boolean) => Stamped | null} readWrite Reads a payload as one
+ *   operation's write, if it is one. `isNew` says that the operation also creates the entity.
+ * @property {(slot: Slot, value: any) => any} [remember] What `invert` will need, to undo a write
+ *   that is about to be joined. This *memo* has `overAnother` if the write replaces another's work.
+ * @property {(memo: any, undone: any) => any} [asUndoOf] The memo of the first operation of an undo,
+ *   made to stand for all of them.
+ * @property {(slot: Slot, memo: any) => any[]} invert The values to write, each in an operation of
+ *   its own, to undo that write. It is empty if the write can no longer be undone.
+ * @property {Record<string, Mutator>} [mutators] The type's own operations, by their name in `ops`.
+ * @property {string} [notMutable] What to say of a field that is given those but has another type.
+ * @property {(write: Write) => Params} [paramsOf] A write as one of those operations.
+ * @property {(write: Write, cell: any, isDeleted: boolean) => boolean} [isWithdrawn] Whether a write
+ *   held a user's words that no longer show.
+ * @property {Standalone} [standalone]
+ */
+
+/**
+ * @typedef {object} ValueType Which values a field takes.
+ * @property {string} name The shape's `type` in a schema.
+ * @property {(shape: any, value: any) => Fault} check Why this value may not be written.
+ * @property {(shape: any) => string[]} [targets] The kinds that the value, an id, may refer to.
+ * @property {boolean} [isPlace] The value says where in a column the entity stands.
+ */
+
+/**
+ * @typedef {Lattice & ValueType} FieldType
+ * @typedef {{ dot: Id, lamport: number, value: any }} Stamped
+ * @typedef {{ cell: any, field: Field | undefined, owns: (id: Id) => boolean }} Slot One field of
+ *   one entity, as one user sees it.
+ * @typedef {(cell: any, field: Field, params: Params, clock: Clock) => any} Mutator Gives a payload.
+ */
+
+/**
+ * @typedef {object} Standalone For a type whose every write is a whole operation, under an actor
+ *   that writes to that one cell only. Such a write has no stamp, and may take several counters.
+ * @property {string} noun What people call such a write, as in "the typing in notes".
+ * @property {(write: Write, cell: any, params: Params, actor: Actor) => Plan} plan
+ * @property {(memo: any, others: any[], cell: any, actor: Actor) => Required<Plan>} planUndo
+ *   `others` are the memos of the other undo steps in this cell.
+ * @property {(params: Params) => Params} sample A write that can always be performed, and that the
+ *   rules treat as they do this one.
+ * @property {(last: any, next: any) => any} joinMemos One memo, if two writes are one undo step.
+ * @property {(earlier: Write, next: Write) => any} extend One payload for both writes, or null.
+ * @property {(pending: Write[]) => (dot: Id) => Id[]} dependents Finds the pending writes that the
+ *   server will refuse once it has refused this one.
+ * @property {(dot: Id, payloads: any[], confirmed: any) => any} joinRefused One payload that shows
+ *   the user all of these. No server is sent it.
+ */
+
+/**
+ * @typedef {object} Plan A standalone write, cut into operations that each fit a frame.
+ * @property {Map<Id, any>} payloads By dot.
+ * @property {number} counter The actor's next free counter.
+ * @property {any} memo What `invert` will need, or null if there is nothing to undo.
+ * @property {(memo: any) => any} [follow] Brings the memo of another undo step up to date.
+ */
+
+/** @type {FieldType[]} */
+export const FIELD_TYPES = [
+  CHOICE,
+  COLOR,
+  FLAG,
+  INTEGER,
+  PLACE,
+  PLAIN,
+  POINT,
+  REF,
+  SHARED_TEXT,
+  TEXT,
+];
+
+/** @param {FieldData} field */
+export function fieldTypeOf({ shape, merge = "latest" }) {
+  return FIELD_TYPES.find(({ name, merges }) => name === shape?.type && merges.includes(merge));
+}
+
+const BY_PREFIX = new Map(FIELD_TYPES.map((type) => [type.prefix, type]));
+
+/**
+ * A field's key in a delta says how it merges, so a delta can be joined without a schema.
+ * @type {(key: string) => Lattice}
+ */
+export const latticeOf = (key) => (key && BY_PREFIX.get(key[0])) || REGISTER;
+
+/** The type that has this operation of its own. @type {(op: string) => FieldType | undefined} */
+export const typeWith = (op) =>
+  FIELD_TYPES.find(({ mutators }) => mutators && Object.hasOwn(mutators, op));

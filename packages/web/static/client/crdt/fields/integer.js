@@ -1,0 +1,16 @@
+/** An integer between two bounds. */
+
+import { formatNumber } from "../../values.js";
+import { REGISTER } from "./register.js";
+
+/** @import { FieldType } from "./index.js" */
+
+/** @type {FieldType} */
+export const INTEGER = {
+  ...REGISTER,
+  name: "integer",
+  check({ min, max }, value) {
+    if (Number.isSafeInteger(value) && min <= value && value <= max) return undefined;
+    return { text: `must be an integer from ${formatNumber(min)} to ${formatNumber(max)}` };
+  },
+};

@@ -1,0 +1,179 @@
+/**
+ * A delta read back as one operation: a vote, an unvote, a standalone write such as a splice, or some
+ * writes and at most one creation, all under one dot and one stamp.
+ *
+ * An operation's parts are what the rules see, and what a rejection gives back. There is one part for
+ * a creation and one for each other write, with the most specific params for it.
+ */
+
+import { InvalidOperation } from "../errors.js";
+import { compare } from "../values.js";
+import { payloadsOf, subjectsOf } from "./delta.js";
+import { coreOps, NEW } from "./ops.js";
+import {
+  CUSTOM_PREFIX,
+  checkCreation,
+  checkValue,
+  DELETED,
+  including,
+  needEntity,
+} from "./schema.js";
+
+/** @import { Delta, Id, Params, Verb } from "../types.js" */
+/** @import { Lattice, Stamped, Standalone } from "./fields/index.js" */
+/** @import { Lookup, Schema } from "./schema.js" */
+
+/**
+ * @typedef {{ id: Id, field: string, key: string, lattice: Lattice, payload: any } & Stamped} Write
+ * @typedef {{ verb: Verb, subject: Id, field: string | null, params: Params }} Part
+ */
+
+/** @param {unknown} holds @returns {asserts holds} */
+function insist(holds) {
+  if (!holds) throw new InvalidOperation("the delta is not that of one operation");
+}
+
+export class Operation {
+  /** @type {Id} */
+  dot;
+  /** It is 1 for a vote, an unvote or a standalone write, which have no stamp. */
+  lamport = 1;
+  /** By entity, and then by field. @type {Write[]} */
+  writes = [];
+  /** The kind of the entity that it creates, whose id is `dot`. @type {string | undefined} */
+  made;
+  /** @type {Id | undefined} */
+  voteFor;
+  /** @type {Id | undefined} */
+  unvote;
+  /** Set if its one write is of a standalone type. @type {Standalone | undefined} */
+  standalone;
+
+  /** @param {Delta} delta */
+  constructor(delta) {
+    const [creations, fields, votes, tombstones] = delta.map((table) => Object.entries(table));
+    this.delta = delta;
+    /** The entities that it creates or writes to. */
+    this.subjects = [...subjectsOf(delta)];
+    if (votes.length || tombstones.length) {
+      insist(!this.subjects.length && votes.length + tombstones.length === 1);
+      insist(votes.length || tombstones[0][1].length === 1);
+      if (votes.length) [[this.dot, this.voteFor]] = votes;
+      else [[this.unvote, [this.dot]]] = tombstones;
+      return;
+    }
+    for (const held of payloadsOf(delta)) {
+      const write = held.lattice.readWrite(held.payload, Object.hasOwn(delta[0], held.id));
+      insist(write);
+      this.writes.push({ ...held, ...write });
+      this.standalone ??= held.lattice.standalone;
+    }
+    insist(
+      !this.standalone || (!creations.length && fields.length === 1 && this.writes.length === 1),
+    );
+    const stamps = [...creations.map(([dot, [, lamport]]) => ({ dot, lamport })), ...this.writes];
+    insist(stamps.length);
+    [this.dot, this.lamport] = [stamps[0].dot, stamps[0].lamport];
+    insist(stamps.every(({ dot, lamport }) => dot === this.dot && lamport === this.lamport));
+    this.writes.sort(
+      (left, right) => compare(left.id, right.id) || compare(left.field, right.field),
+    );
+    this.made = creations[0]?.[1][0];
+  }
+
+  /** Throw unless the operations of `ops` could have made these writes. @param {Lookup} before */
+  check(before) {
+    const { dot, made, writes, delta } = this;
+    const board = including(before, delta[0]);
+    if (made) checkCreation(board, made, valuesOf(dot, writes));
+    for (const { id, field, value } of writes) {
+      if (!(made && id === dot)) checkValue(board, needEntity(board, id), field, value);
+    }
+  }
+
+  /** @param {Lookup} before @returns {Part[]} */
+  parts(before) {
+    const { dot, voteFor, unvote } = this;
+    if (voteFor)
+      return [{ verb: "vote", subject: dot, field: null, params: coreOps.Vote(voteFor) }];
+    if (unvote)
+      return [{ verb: "vote", subject: unvote, field: null, params: coreOps.Unvote(unvote) }];
+    return this.#split(before, dot, this.writes, false);
+  }
+
+  /** Params that would do the operation again, under another dot. @param {Lookup} before */
+  params(before) {
+    const { dot, made, delta } = this;
+    if (!made) return joinParams(this.parts(before).map((part) => part.params));
+    const board = including(before, delta[0]);
+    const writes = this.writes.map((write) => {
+      const { id, field, value } = write;
+      const refers = board.schema.kinds.get(board.kindName(id) ?? "")?.fields.get(field)?.targets;
+      return { ...write, id: id === dot ? NEW : id, value: refers && value === dot ? NEW : value };
+    });
+    return joinParams(this.#split(before, NEW, writes, true).map((part) => part.params));
+  }
+
+  /**
+   * @param {Lookup} before @param {Id} newId what to call the entity that it creates
+   * @param {Write[]} writes @param {boolean} toRepeat
+   */
+  #split(before, newId, writes, toRepeat) {
+    const board = including(before, this.made ? { [newId]: [this.made, 1] } : {});
+    /** @type {Part[]} */
+    const parts = [];
+    let taken = {};
+    if (this.made) {
+      const params = creating(board.schema, this.made, valuesOf(newId, writes), toRepeat);
+      const { op, ...named } = params;
+      taken = op === "Create" ? params.values : named;
+      parts.push({ verb: "create", subject: newId, field: null, params });
+    }
+    for (const write of writes) {
+      const { id, field } = write;
+      if (id === newId && Object.hasOwn(taken, field)) continue;
+      const verb = field === DELETED ? "delete" : "write";
+      parts.push({ verb, subject: id, field, params: writing(board, write) });
+    }
+    return parts;
+  }
+}
+
+/** @type {(entity: Id, writes: Write[]) => Record<string, any>} */
+const valuesOf = (entity, writes) =>
+  Object.fromEntries(writes.filter(({ id }) => id === entity).map((w) => [w.field, w.value]));
+
+/**
+ * The values that these params cannot hold are separate writes.
+ * @param {Schema} schema @param {string} name @param {Record<string, any>} values
+ * @param {boolean} toRepeat
+ */
+function creating(schema, name, values, toRepeat) {
+  const kind = schema.kinds.get(name);
+  const own = Object.entries(values).filter(([n]) => n !== DELETED && !n.startsWith(CUSTOM_PREFIX));
+  const named = kind && schema.layer.creation(kind, values, toRepeat);
+  return named ?? coreOps.Create(name, Object.fromEntries(own));
+}
+
+/** The most specific params that make this write. @param {Lookup} board @param {Write} write */
+export function writing(board, write) {
+  const { id, field, value, lattice } = write;
+  if (lattice.paramsOf) return lattice.paramsOf(write);
+  if (field === DELETED) return value ? coreOps.Delete(id) : coreOps.Restore(id);
+  if (field.startsWith(CUSTOM_PREFIX)) return coreOps.SetField(id, field, value);
+  const { kinds, layer } = board.schema;
+  // The kind is not known if the creation was refused, or went with a restored backup.
+  const kind =
+    kinds.get(board.kindName(id) ?? "") ?? [...kinds.values()].find((k) => k.fields.has(field));
+  const named = kind && layer.writing(kind, id, field, value);
+  if (named) return named;
+  return field === kind?.place ? coreOps.Move(id, value) : coreOps.Write(id, { [field]: value });
+}
+
+/** One operation that does all of these. @param {Params[]} parts */
+export function joinParams(parts) {
+  const [first] = parts;
+  if (parts.length === 1) return first;
+  if (parts.some(({ op, id }) => op !== "Write" || id !== first.id)) return coreOps.Together(parts);
+  return coreOps.Write(first.id, Object.assign({}, ...parts.map((part) => part.values)));
+}

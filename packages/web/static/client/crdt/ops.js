@@ -1,0 +1,186 @@
+/** The engine's operations. Each has a row in `coreOps`, which makes its params, and a performer. */
+
+import { InvalidOperation, unknownTarget, wrongKind } from "../errors.js";
+import { dotOf, isRecord } from "../values.js";
+import { customNameFault } from "./checks.js";
+import { fieldDelta, payloadsOf } from "./delta.js";
+import { typeWith } from "./fields/index.js";
+import { Splice } from "./fields/shared-text.js";
+import { checkCreation, checkValue, DELETED, including, needEntity, needField } from "./schema.js";
+
+/** @import { Clock, Delta, Id, Params, Place, Value } from "../types.js" */
+/** @import { Doc } from "./doc.js" */
+/** @import { Field, Lookup } from "./schema.js" */
+
+/**
+ * @typedef {Lookup & Pick<Doc, "cell" | "votes" | "tombstones">} Target What a performer may read.
+ * @typedef {(board: Target, params: Params, clock: Clock) => Delta} Performer
+ */
+
+/** Stands for the id of the entity that this same operation creates. */
+export const NEW = "new";
+
+export const coreOps = {
+  /** @type {(kind: string, values: Readonly<Record<string, Value>>) => Params} */
+  Create: (kind, values) => ({ op: "Create", kind, values }),
+  /** @type {(id: Id, values: Readonly<Record<string, Value>>) => Params} */
+  Write: (id, values) => ({ op: "Write", id, values }),
+  /** @type {(id: Id, place: Place) => Params} */
+  Move: (id, place) => ({ op: "Move", id, place }),
+  /** @type {(id: Id, field: string, value: Value) => Params} */
+  SetField: (id, field, value) => ({ op: "SetField", id, field, value }),
+  /** @type {(id: Id) => Params} */
+  Delete: (id) => ({ op: "Delete", id }),
+  /** @type {(id: Id) => Params} */
+  Restore: (id) => ({ op: "Restore", id }),
+  /** @type {(target: Id) => Params} */
+  Vote: (target) => ({ op: "Vote", target }),
+  /** @type {(vote: Id) => Params} */
+  Unvote: (vote) => ({ op: "Unvote", vote }),
+  /** @type {(parts: readonly Params[]) => Params} */
+  Together: (parts) => ({ op: "Together", parts }),
+  Splice,
+};
+
+/** Those that no field type brings along. @type {Record<string, Performer>} */
+const PERFORMERS = {
+  Create: create,
+  Write: write,
+  Move: move,
+  SetField: setField,
+  Delete: (board, { id }, clock) => writeField(board, id, DELETED, true, clock),
+  Restore: (board, { id }, clock) => writeField(board, id, DELETED, false, clock),
+  Vote: vote,
+  Unvote: unvote,
+  Together: together,
+};
+
+/** The delta of one of `ops`. It changes nothing. @type {Performer} */
+export function deltaOf(board, params, clock) {
+  const op = params?.op;
+  const performer = Object.hasOwn(PERFORMERS, op)
+    ? PERFORMERS[op]
+    : board.schema.layer.performers.get(op);
+  if (performer) return performer(board, params, clock);
+  const type = typeWith(op);
+  if (!type?.mutators) throw new InvalidOperation("params must be made by one of `ops`");
+  const field = needField(board, params.id, params.field, type);
+  const payload = type.mutators[op](board.cell(params.id, field.key), field, params, clock);
+  return fieldDelta(params.id, field.key, payload);
+}
+
+/** @type {(id: any, clock: Clock) => any} */
+const resolved = (id, clock) => (id === NEW ? dotOf(clock) : id);
+
+/** @param {unknown} values */
+function checkValues(values) {
+  if (isRecord(values)) return values;
+  throw new InvalidOperation("values must be an object that maps fields to values");
+}
+
+/** A new entity may refer to itself. @type {Performer} */
+function create(board, { kind, values }, clock) {
+  const references = board.schema.kinds.get(kind)?.references.map(({ name }) => name) ?? [];
+  const own = Object.entries(checkValues(values)).map(([name, value]) => {
+    return [name, references.includes(name) ? resolved(value, clock) : value];
+  });
+  const withIt = including(board, { [dotOf(clock)]: [kind, clock.lamport] });
+  const toItself = references.some((name) => values[name] === NEW);
+  return createEntity(toItself ? withIt : board, kind, Object.fromEntries(own), clock);
+}
+
+/** @type {(board: Lookup, kind: string, values: Record<string, unknown>, clock: Clock) => Delta} */
+export function createEntity(board, kind, values, clock) {
+  const checked = checkCreation(board, kind, values);
+  const id = dotOf(clock);
+  const fields = Object.entries(values).map(([name, value]) => {
+    const { key, type } = /** @type {Field} */ (checked.field(name));
+    return [key, { [id]: type.write?.(undefined, value, clock) }];
+  });
+  return [{ [id]: [kind, clock.lamport] }, Object.fromEntries(fields), {}, {}];
+}
+
+/**
+ * Write a field of an entity of one of these kinds, or of any kind that has the field.
+ * @param {Target} board @param {Id} named @param {string} field @param {unknown} given
+ * @param {Clock} clock @param {string[]} [kinds]
+ * @returns {Delta}
+ */
+export function writeField(board, named, field, given, clock, kinds) {
+  const id = resolved(named, clock);
+  const kind = needEntity(board, id, kinds);
+  const value = kind.fields.get(field)?.targets ? resolved(given, clock) : given;
+  const { key, type } = checkValue(board, kind, field, value);
+  return fieldDelta(id, key, type.write?.(board.cell(id, key), value, clock));
+}
+
+/** @type {Performer} */
+function move(board, { id, place }, clock) {
+  const kind = needEntity(board, resolved(id, clock));
+  if (!kind.place) throw wrongKind(`'${id}' is of kind ${kind.name}, which has no place`);
+  return writeField(board, id, kind.place, place, clock);
+}
+
+/** @type {Performer} */
+function setField(board, { id, field, value }, clock) {
+  const fault = customNameFault(field);
+  if (fault) throw new InvalidOperation(`field ${fault.text}`);
+  return writeField(board, id, field, value, clock);
+}
+
+/** @type {Performer} */
+function write(board, { id, values }, clock) {
+  const fields = Object.entries(checkValues(values)).flatMap(([field, value]) =>
+    Object.entries(writeField(board, id, field, value, clock)[1]),
+  );
+  if (!fields.length) throw new InvalidOperation("a Write needs at least one field");
+  return [{}, Object.fromEntries(fields), {}, {}];
+}
+
+/**
+ * Each part runs on the result of those before it, and the last write to a field wins.
+ * @type {Performer}
+ */
+function together(board, { parts }, clock) {
+  if (!Array.isArray(parts) || !parts.length) {
+    throw new InvalidOperation("Together takes an array of one or more operations");
+  }
+  /** @type {Delta[0]} */
+  const made = {};
+  /** @type {Map<string, Delta[1][string]>} */
+  const fields = new Map();
+  // All the writes share one dot, so each must supersede what was there before any of them.
+  const { votes, tombstones } = board;
+  const soFar = { ...including(board, made), votes, tombstones, cell: board.cell.bind(board) };
+  for (const part of parts) {
+    const delta = deltaOf(soFar, part, clock);
+    if (Object.keys({ ...delta[2], ...delta[3] }).length) {
+      throw new InvalidOperation("a vote cannot be part of Together: it has an actor of its own");
+    }
+    if (typeWith(part.op)?.standalone) {
+      throw new InvalidOperation(
+        `a ${part.op.toLowerCase()} cannot be part of Together: it has an actor of its own`,
+      );
+    }
+    if (made[dotOf(clock)] && delta[0][dotOf(clock)]) {
+      throw new InvalidOperation("Together may create one entity at most");
+    }
+    Object.assign(made, delta[0]);
+    for (const { key, id, payload } of payloadsOf(delta)) {
+      fields.set(key, Object.assign(fields.get(key) ?? {}, { [id]: payload }));
+    }
+  }
+  return [made, Object.fromEntries(fields), {}, {}];
+}
+
+/** @type {Performer} */
+function vote(board, { target }, clock) {
+  needEntity(board, target, board.schema.votable);
+  return [{}, {}, { [dotOf(clock)]: target }, {}];
+}
+
+/** @type {Performer} */
+function unvote(board, { vote }, clock) {
+  if (!board.votes.has(vote) && !board.tombstones.has(vote)) throw unknownTarget("vote", vote);
+  return [{}, {}, {}, { [vote]: [dotOf(clock)] }];
+}

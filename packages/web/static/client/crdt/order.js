@@ -1,0 +1,111 @@
+/**
+ * Order keys: fractions between 0 and 1 in base 62, which sort as strings. The low digits of a
+ * new key come from its dot, so that two actors who fill one gap leave room between their keys.
+ */
+
+import { InvalidOperation } from "../errors.js";
+import { LIMITS } from "../limits.js";
+import { quoted } from "../values.js";
+import { columnFault } from "./checks.js";
+
+/** @import { Id, Place, View } from "../types.js" */
+
+const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+const BASE = 62n;
+const STEP_LEN = 4;
+const JITTER_LEN = 5;
+const JITTER = BASE ** BigInt(JITTER_LEN);
+
+/**
+ * Where neighbours tie or their gap is full, this takes the next gap that has room.
+ * @param {View<any>} view @param {string} column @param {{ after?: Id, before?: Id }} beside
+ * @param {Id} dot
+ * @returns {Place}
+ */
+export function findPlace(view, column, { after, before }, dot) {
+  const fault = columnFault(column);
+  if (fault) throw new InvalidOperation(`column ${fault.text}`);
+  /** @type {readonly { id: Id, place: Place | null }[]} */
+  let items = view.columns.get(column) ?? [];
+  let gap = items.length;
+  const neighbour = after ?? before;
+  if (neighbour) {
+    const item = view.entities.get(neighbour);
+    if (!item?.place || item.column !== column) {
+      throw new InvalidOperation(`column '${column}' shows no item ${quoted(neighbour)}`);
+    }
+    items = view.entities.get(item.holder ?? "")?.members.filter(({ place }) => place) ?? items;
+    gap = items.findIndex(({ id }) => id === neighbour) + (after ? 1 : 0);
+  }
+  for (let tried = 0; ; tried++) {
+    const at = gap + tried <= items.length ? gap + tried : items.length - tried;
+    const key = keyBetween(items[at - 1]?.place?.[1], items[at]?.place?.[1], dot);
+    if (key) return [column, key];
+  }
+}
+
+/**
+ * A key above `low` and below `high`, either of which may be missing. Null if there is no room.
+ * @param {string | undefined} low @param {string | undefined} high @param {Id} dot
+ */
+export function keyBetween(low, high, dot) {
+  const jitter = BigInt(crc32(dot)) % JITTER;
+  if (low && high) return inside(low, high, jitter);
+  let key = step("V", 0n, "", jitter);
+  if (low) key = step(low, 1n, "z", jitter);
+  if (high) key = step(high, -1n, "0", jitter);
+  return key.length <= LIMITS.MAX_KEY_LEN ? key : inside(low ?? "", high, jitter);
+}
+
+/**
+ * A small step outwards. Halving the way to the end would add a digit every six keys.
+ * @param {string} key @param {bigint} direction @param {string} edge @param {bigint} jitter
+ */
+function step(key, direction, edge, jitter) {
+  let run = 0;
+  while (key[run] === edge) run++;
+  const width = run + STEP_LEN;
+  return spell((read(key, width) + direction) * JITTER + jitter, width + JITTER_LEN);
+}
+
+/**
+ * A key in the middle third of the gap, just long enough to hold the jitter.
+ * @param {string} low @param {string | undefined} high @param {bigint} jitter
+ */
+function inside(low, high, jitter) {
+  let width = Math.max(low.length, high?.length ?? 0);
+  let start = read(low, width);
+  let room = (high ? read(high, width) : BASE ** BigInt(width)) - start;
+  while (room < 3n * JITTER && width < LIMITS.MAX_KEY_LEN) {
+    [start, room, width] = [start * BASE, room * BASE, width + 1];
+  }
+  while (room >= 3n * JITTER * BASE) {
+    [start, room, width] = [start / BASE, room / BASE, width - 1];
+  }
+  if (room < 2n) return null;
+  const third = room / 3n || 1n;
+  return spell(start + third + (third * jitter) / JITTER, width);
+}
+
+/** @param {string} key @param {number} width */
+function read(key, width) {
+  const digits = [...key.slice(0, width).padEnd(width, "0")];
+  return digits.reduce((number, digit) => number * BASE + BigInt(DIGITS.indexOf(digit)), 0n);
+}
+
+/** @param {bigint} number @param {number} width */
+function spell(number, width) {
+  let key = "";
+  for (let rest = number; key.length < width; rest /= BASE) key = DIGITS[Number(rest % BASE)] + key;
+  return key.replace(/0+$/, "");
+}
+
+/** @param {string} ascii */
+function crc32(ascii) {
+  let crc = ~0;
+  for (const char of ascii) {
+    crc ^= char.charCodeAt(0);
+    for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+  }
+  return ~crc >>> 0;
+}

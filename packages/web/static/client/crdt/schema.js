@@ -1,0 +1,213 @@
+/**
+ * A board's type, read from its JSON, and what it lets an operation create and write. Python has
+ * checked that it is sound. Names are looked up in Maps, since a kind may be called `constructor`.
+ */
+
+import { InvalidOperation, oversized, unknownTarget, wrongKind } from "../errors.js";
+import { isRecord, quoted } from "../values.js";
+import { customNameFault } from "./checks.js";
+import { fieldTypeOf } from "./fields/index.js";
+
+/** @import { Delta, Entity, FieldData, Id, KindData, Params, SchemaData } from "../types.js" */
+/** @import { View } from "../types.js" */
+/** @import { Fault } from "./checks.js" */
+/** @import { FieldType } from "./fields/index.js" */
+/** @import { Performer } from "./ops.js" */
+
+/** @typedef {{ schema: Schema, kindName: (id: Id) => string | undefined }} Lookup */
+
+/**
+ * @typedef {Pick<View<Entity>, "entities" | "deleted" | "columns" | "votes" | "ranked" | "referring">}
+ *   PlainView
+ * @typedef {object} Layer Names that some types of board have on top of the engine's own.
+ * @property {ReadonlyMap<string, Performer>} performers Its operations, by their name in `ops`.
+ * @property {(kind: Kind, values: Record<string, any>, toRepeat: boolean) => Params | undefined} creation
+ *   A creation as one of those operations, whose params are the fields that it sets. With
+ *   `toRepeat`, it must be possible to write the other fields afterwards.
+ * @property {(kind: Kind, id: Id, field: string, value: any) => Params | undefined} writing
+ * @property {(view: PlainView) => View<any>} view Adds to the engine's view.
+ */
+
+const VERSION = 1;
+
+export const DELETED = "deleted";
+export const CUSTOM_PREFIX = "x.";
+
+export class Field {
+  /** @param {string} name @param {FieldData} data */
+  constructor(name, data) {
+    this.name = name;
+    this.type = /** @type {FieldType} */ (fieldTypeOf(data));
+    /** Its name in a delta. */
+    this.key = this.type.prefix + name;
+    /** The type's parameters. @type {any} */
+    this.shape = data.shape;
+    this.merge = data.merge ?? "latest";
+    this.default = data.default;
+    this.fixed = data.fixed ?? false;
+    /** The kinds that it may refer to, or null if it is no reference. */
+    this.targets = this.type.targets?.(data.shape) ?? null;
+  }
+
+  /** @param {unknown} value @returns {Fault} */
+  check(value) {
+    return value === null && this.default === null ? undefined : this.type.check(this.shape, value);
+  }
+}
+
+/** Every kind has this field. */
+export const DELETED_FIELD = new Field(DELETED, { shape: { type: "flag" }, default: false });
+/** @type {FieldData} */
+const CUSTOM = { shape: { type: "plain", max_len: 1000 }, default: null };
+
+export class Kind {
+  /** @param {string} name @param {KindData} data */
+  constructor(name, { fields, votable = false, private: hidden = false, inside }) {
+    const all = Object.entries(fields).map(([field, data]) => new Field(field, data));
+    this.name = name;
+    this.fields = new Map(all.map((field) => [field.name, field]));
+    this.votable = votable;
+    this.private = hidden;
+    /** The reference to the entity that it is inside of. */
+    this.inside = this.fields.get(inside ?? "");
+    /** The name of the field that puts it in a column. */
+    this.place = all.find(({ type }) => type.isPlace)?.name;
+    this.references = all.filter(({ targets }) => targets);
+  }
+
+  /** One of the kind's own fields, or `deleted`, or a custom field. @param {string} name */
+  field(name) {
+    if (name === DELETED) return DELETED_FIELD;
+    return this.fields.get(name) ?? (customNameFault(name) ? undefined : new Field(name, CUSTOM));
+  }
+}
+
+export class Schema {
+  /** @param {SchemaData} data @param {(schema: Schema) => Layer} layerFor */
+  constructor(data, layerFor) {
+    checkReadable(data);
+    this.data = data;
+    this.kinds = new Map(Object.entries(data.kinds).map(([n, kind]) => [n, new Kind(n, kind)]));
+    this.phases = data.phases ?? [];
+    this.limits = data.limits ?? [];
+    const kinds = [...this.kinds.values()];
+    this.votable = kinds.filter((kind) => kind.votable).map((kind) => kind.name);
+    /** The first phase, if a kind is private. Leaving that phase is the reveal. */
+    this.privatePhase = kinds.some((kind) => kind.private) ? this.phases[0] : null;
+    /** The kinds that a limit counts, and their holders. Only a change to these raises a count. */
+    this.countedKinds = new Set(
+      this.limits.flatMap(({ kind: name, column }) => {
+        const kind = this.kinds.get(name);
+        return column && kind ? [name, ...(kind.inside?.targets ?? [])] : [name];
+      }),
+    );
+    /** @type {Layer} */
+    this.layer = layerFor(this);
+  }
+
+  /** @param {string | null} phase */
+  isBeforeReveal(phase) {
+    return phase !== null && phase === this.privatePhase;
+  }
+
+  /** @param {string} name */
+  needKind(name) {
+    const kind = this.kinds.get(name);
+    if (kind) return kind;
+    const known = [...this.kinds.keys()].join(", ");
+    throw new InvalidOperation(`this board has no kind ${quoted(name)}: take one of ${known}`);
+  }
+}
+
+/** A client that guessed at a later release's shapes would write wrong values. @param {any} data */
+function checkReadable(data) {
+  if (!isRecord(data) || !isRecord(data.kinds)) {
+    throw new InvalidOperation("a schema must be an object with `kinds`, such as `board.schema`");
+  }
+  const { version = VERSION, kinds } = data;
+  if (version !== VERSION) {
+    throw new InvalidOperation(`the schema is of version ${version}, and this client reads 1`);
+  }
+  for (const [kind, held] of Object.entries(kinds)) {
+    if (!isRecord(held?.fields)) throw new InvalidOperation(`kind ${kind} must have \`fields\``);
+    for (const [name, field] of Object.entries(held.fields)) {
+      if (!fieldTypeOf(field ?? {})) {
+        throw new InvalidOperation(`${kind} ${name} has a shape or a merge that this client lacks`);
+      }
+    }
+  }
+}
+
+/**
+ * The kind of `id`. An entity in the trash will do.
+ * @param {Lookup} board @param {Id} id
+ * @param {readonly string[]} [kinds] those that it may be; by default, any of the schema's
+ * @param {string} [where] how a message begins
+ */
+export function needEntity(board, id, kinds, where = "") {
+  const { schema } = board;
+  const wanted = kinds ?? [...schema.kinds.keys()];
+  const either = () => wanted.join(" or ") || "such kind";
+  const name = board.kindName(id);
+  if (!name) throw unknownTarget(kinds ? either() : "entity", id, where);
+  if (!wanted.includes(name))
+    throw wrongKind(`${where}'${id}' is of kind ${name}, not ${either()}`);
+  const kind = schema.kinds.get(name);
+  if (kind) return kind;
+  throw new InvalidOperation(`'${id}' is of kind ${name}, which this board's type does not have`);
+}
+
+/** @param {Lookup} board @param {string} kindName @param {Record<string, unknown>} values */
+export function checkCreation(board, kindName, values) {
+  const kind = board.schema.needKind(kindName);
+  for (const [name, value] of Object.entries(values)) checkValue(board, kind, name, value, true);
+  for (const [name, field] of kind.fields) {
+    if (field.default === undefined && !Object.hasOwn(values, name)) {
+      throw new InvalidOperation(`${kindName} ${name} must be given, since it has no default`);
+    }
+  }
+  return kind;
+}
+
+/** Gives the field. @param {Lookup} board @param {Kind} kind @param {string} name @param {any} value */
+export function checkValue(board, kind, name, value, isNew = false) {
+  const [field, where] = [fieldOf(board, kind, name, isNew), `${kind.name} ${name}`];
+  if (field.fixed && !isNew) {
+    throw new InvalidOperation(`${where} is fixed, and cannot be written again`);
+  }
+  const fault = field.check(value);
+  if (fault?.tooLarge) throw oversized(`${where} ${fault.text}`);
+  if (fault) throw new InvalidOperation(`${where} ${fault.text}`);
+  if (field.targets && value) needEntity(board, value, field.targets, `${where}: `);
+  return field;
+}
+
+/** @param {Lookup} board @param {Kind} kind @param {string} name */
+function fieldOf(board, kind, name, isNew = false) {
+  const field = kind.field(name);
+  if (field) return field;
+  const known = [...kind.fields.keys()].join(", ");
+  const message = `kind ${kind.name} has no field ${quoted(name)}: it has ${known}`;
+  const elsewhere = [...board.schema.kinds.values()].some((other) => other.field(name));
+  throw elsewhere && !isNew ? wrongKind(message) : new InvalidOperation(message);
+}
+
+/**
+ * The board with the entity that an operation makes.
+ * @type {(board: Lookup, made: Delta[0]) => Lookup}
+ */
+export const including = (board, made) => ({
+  schema: board.schema,
+  kindName: (id) => (Object.hasOwn(made, id) ? made[id][0] : board.kindName(id)),
+});
+
+/**
+ * An entity's field, which must be of this type.
+ * @param {Lookup} board @param {Id} id @param {string} name @param {FieldType} type
+ */
+export function needField(board, id, name, type) {
+  const kind = needEntity(board, id);
+  const field = fieldOf(board, kind, name);
+  if (field.type === type) return field;
+  throw new InvalidOperation(`${kind.name} ${name} ${type.notMutable}`);
+}

@@ -1,0 +1,47 @@
+/**
+ * What older releases left in a browser's storage, turned into today's form as it is read.
+ *
+ * | Version | Release | It lacks |
+ * |---|---|---|
+ * | 1 | 0.1 | The schema, some of the metadata, and the marks of drafts. |
+ * | 2 | 0.2 | Nothing. But a version 2 store may still hold entries that 0.1 wrote. |
+ */
+
+import { BARE_RETRO, RETRO_KINDS } from "./retro/kinds.js";
+
+/** @import { Copy, StoredOperation } from "./storage/outbox-store.js" */
+
+/** @type {(stored: any) => StoredOperation} */
+export const migrateOperation = (stored) => ({ private: null, login: "", ...stored });
+
+/** Release 0.1 was sent only the kinds and fields that it could read. @type {(copy: any) => Copy} */
+export function migrateCopy(copy) {
+  if (copy.standing.schema) return copy;
+  const schema = copy.standing.settings.mode === "open" ? OPEN_0_1 : RETRO_0_1;
+  const added = { timerPausedMs: null, current: null, archived: false, withheld: [] };
+  return { ...copy, standing: { ...added, ...copy.standing, schema }, isPartial: true };
+}
+
+// The two types of board that release 0.1 had. They stand in until the server sends the board's own.
+
+const [writing, grouping, acting] = [["collect", "group"], ["group"], ["discuss", "actions"]];
+const authors = { kinds: ["sticker"], phases: writing, own: true };
+
+const RETRO_0_1 = {
+  ...BARE_RETRO,
+  kinds: { ...RETRO_KINDS, sticker: { ...RETRO_KINDS.sticker, private: true } },
+  phases: ["collect", "group", "vote", "discuss", "actions"],
+  allow: [
+    { verb: "create", kinds: ["sticker"], phases: writing },
+    { verb: "write", fields: ["text", "color", "place", "x.*"], ...authors },
+    { verb: "write", kinds: ["sticker"], fields: ["place", "group"], phases: grouping },
+    { verb: "delete", ...authors },
+    { verb: "vote", kinds: ["sticker", "group"], phases: ["vote"] },
+    ...["create", "write", "delete"].flatMap((verb) => [
+      { verb, kinds: ["group"], phases: grouping },
+      { verb, kinds: ["action"], phases: acting },
+    ]),
+  ],
+};
+
+const OPEN_0_1 = { ...BARE_RETRO, name: "open" };

@@ -1,0 +1,159 @@
+/**
+ * What a client keeps in the browser's storage, for one board.
+ *
+ * Each operation has a key of its own, under its user and its dot, so tabs never overwrite each
+ * other's work. Any tab may send any of them: the server gives a resent dot its first answer.
+ * The copy of the board is only a cache, and gives way when an operation needs its room.
+ * The version is read again at each use, since a newer client in another tab may have raised it.
+ * Opening an older store raises its version, so that a tab of an older release leaves it alone.
+ */
+
+import { checkDelta } from "../crdt/delta.js";
+import { Operation } from "../crdt/operation.js";
+import { OutboxError, OutboxFull } from "../errors.js";
+import { migrateCopy, migrateOperation } from "../migrations.js";
+import { newToken } from "../tokens.js";
+
+/** @import { Delta, Id, KeyValueStorage, Metadata, Refusal } from "../types.js" */
+
+/**
+ * @typedef {object} StoredOperation
+ * @property {Id} id
+ * @property {number} order
+ * @property {Delta} delta
+ * @property {boolean | null} private Whether it is a draft. Null if that is not known.
+ * @property {string} login
+ * @property {Refusal} [refusal]
+ * @typedef {object} Copy The board as the server last confirmed it.
+ * @property {string} login
+ * @property {Metadata} standing
+ * @property {[actor: string, name: string][]} authors
+ * @property {Delta} state
+ * @property {boolean} [isPartial] It may lack some of the board. Such a copy is never written.
+ */
+
+const VERSION = 2;
+const ROOT = "dotboard ";
+const USER = " user";
+const COPY = " copy";
+
+export class OutboxStore {
+  #storage;
+  #prefix;
+
+  /** @param {KeyValueStorage} storage @param {string} url @param {string} [given] a secret to take on */
+  constructor(storage, url, given) {
+    this.#storage = storage;
+    this.#prefix = ROOT + url;
+    this.#checkVersion();
+    const held = this.#read(this.#prefix + USER)?.secret;
+    /** With an invite, this is who the user is. @type {string} */
+    this.secret = given ?? (typeof held === "string" ? held : newToken());
+    if (given && given !== held) this.putCopy(null); // the copy is the former user's
+    this.#write(this.#prefix + USER, { version: VERSION, secret: this.secret });
+  }
+
+  /** Whether a storage event's key is that of an operation here. @param {string | null} key */
+  holds(key) {
+    return key?.startsWith(`${this.#prefix} op `) ?? false;
+  }
+
+  /**
+   * The operations of every tab, in the order in which they were made.
+   * @param {string} user
+   * @returns {StoredOperation[]}
+   */
+  operations(user) {
+    if (this.#isNewer()) return [];
+    const keys = this.#keys().filter((key) => key.startsWith(this.#keyOf(user, "")));
+    const whole = keys
+      .map((key) => this.#read(key))
+      .filter(isWhole)
+      .map(migrateOperation);
+    return whole.sort((left, right) => left.order - right.order);
+  }
+
+  /** @param {string} user @param {StoredOperation} stored */
+  put(user, stored) {
+    this.#checkVersion();
+    this.#write(this.#keyOf(user, stored.id), stored);
+  }
+
+  /** @param {string} user @param {Id} id */
+  remove(user, id) {
+    if (!this.#isNewer()) this.#storage.removeItem(this.#keyOf(user, id));
+  }
+
+  /** The board as it was last seen, unless that was under another login. @param {string} login */
+  copy(login) {
+    const copy = this.#read(this.#prefix + COPY);
+    return copy?.login === login ? migrateCopy(copy) : null;
+  }
+
+  /** @param {Copy | null} copy */
+  putCopy(copy) {
+    if (this.#isNewer()) return;
+    this.#storage.removeItem(this.#prefix + COPY);
+    if (copy) this.#fits(this.#prefix + COPY, JSON.stringify(copy));
+  }
+
+  #isNewer(prefix = this.#prefix) {
+    return this.#read(prefix + USER)?.version > VERSION;
+  }
+
+  #checkVersion() {
+    if (!this.#isNewer()) return;
+    const { version } = this.#read(this.#prefix + USER);
+    throw new OutboxError(
+      `the outbox is of version ${version}, and this client reads ${VERSION}: reload, or upgrade it`,
+    );
+  }
+
+  /** @param {string} user @param {Id} id */
+  #keyOf(user, id) {
+    return `${this.#prefix} op ${JSON.stringify(user)} ${id}`;
+  }
+
+  #keys() {
+    return Array.from({ length: this.#storage.length }, (_, at) => this.#storage.key(at) ?? "");
+  }
+
+  /** @param {string} key */
+  #read(key) {
+    try {
+      return JSON.parse(this.#storage.getItem(key) ?? "null");
+    } catch {
+      return null; // left as it is, for whoever can make sense of it
+    }
+  }
+
+  /** @param {string} key @param {object} value */
+  #write(key, value) {
+    const text = JSON.stringify(value);
+    if (this.#fits(key, text)) return;
+    for (const other of this.#keys()) {
+      const isCopy = other.startsWith(ROOT) && other.endsWith(COPY);
+      if (isCopy && !this.#isNewer(other.slice(0, -COPY.length))) this.#storage.removeItem(other);
+    }
+    if (!this.#fits(key, text)) throw new OutboxFull("the browser's storage is full");
+  }
+
+  /** @param {string} key @param {string} text */
+  #fits(key, text) {
+    try {
+      this.#storage.setItem(key, text);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}
+
+/** One damaged entry must not keep the others from being sent. @param {any} held */
+function isWhole(held) {
+  try {
+    return new Operation(checkDelta(held.delta)).dot === held.id;
+  } catch {
+    return false;
+  }
+}

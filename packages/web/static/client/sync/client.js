@@ -1,0 +1,705 @@
+/**
+ * The client's side of docs/spec/protocol.md, as a state machine with no socket and no timer. It has
+ * a `Doc`, an `Outbox` and an `UndoManager`. A `Connection` gives it frames, and takes its frames
+ * and its events.
+ */
+
+import { isId, isName } from "../crdt/checks.js";
+import { checkLimits, fieldDelta } from "../crdt/delta.js";
+import { Doc } from "../crdt/doc.js";
+import { typeWith } from "../crdt/fields/index.js";
+import { Operation } from "../crdt/operation.js";
+import { perform } from "../crdt/perform.js";
+import { withColumns } from "../crdt/view.js";
+import { InvalidOperation, Refused, Unacceptable } from "../errors.js";
+import { LIMITS } from "../limits.js";
+import { readSchema } from "../retro/layer.js";
+import { digestOf } from "../tokens.js";
+import { actorOf, copyOf, dotOf, same } from "../values.js";
+import { ActorIds } from "./actor-ids.js";
+import { Outbox } from "./outbox.js";
+import { Policy } from "./policy.js";
+import { standaloneStep, stepOf, UndoManager } from "./undo.js";
+
+/** @import { Plan } from "../crdt/fields/index.js" */
+/** @import { Write } from "../crdt/operation.js" */
+/** @import { Copy, OutboxStore } from "../storage/outbox-store.js" */
+/** @import { Actor, BoardEvent, Change, Delta, DoOptions, Doable, Id } from "../types.js" */
+/** @import { Metadata, Params, Person, Refusal, Rejection, Reversal, SchemaData } from "../types.js" */
+/** @import { Settings, View } from "../types.js" */
+/** @import { Key, OperationRow } from "./outbox.js" */
+/** @import { Stack } from "./undo.js" */
+
+/** @typedef {{ token?: string, secret: string, name?: string, presence?: false }} Login */
+
+const LOGIN_LEN = 8;
+
+/** What stands until the server or the stored copy says otherwise. @type {Metadata} */
+const NO_METADATA = {
+  user: null,
+  role: "viewer",
+  settings: {
+    title: "",
+    mode: "custom",
+    columns: [],
+    vote_limit: 0,
+    show_authors: false,
+    fields: [],
+  },
+  schema: { version: 1, name: "", kinds: {}, phases: [], allow: null, limits: [] },
+  phase: null,
+  timerEndsMs: null,
+  timerPausedMs: null,
+  current: null,
+  archived: false,
+  actors: [],
+  withheld: [],
+  resume: null,
+};
+
+export class Client {
+  metadata = { ...NO_METADATA };
+  /** The board as the server has confirmed it. */
+  confirmed = new Doc(readSchema(NO_METADATA.schema));
+  actorIds = new ActorIds();
+  /** What has happened since the connection last took these. @type {BoardEvent[]} */
+  events = [];
+  /** Whether the server has welcomed this client, and the client has caught up. */
+  connected = false;
+  /** @type {readonly Person[]} */
+  people = [];
+  /** Each actor's name, where the board shows authors. @type {Map<string, string>} */
+  authors = new Map();
+  /**
+   * The `closing` message, if this connection has had one.
+   * @type {Refusal & { retry: boolean } | null}
+   */
+  closing = null;
+  /** What the others are told of this user, as it is on the wire. */
+  presence = {
+    /** @type {Id | null} */
+    entity: null,
+    /** JSON. @type {string | null} */
+    data: null,
+    /** @type {unknown[] | null} */
+    caret: null,
+  };
+  /** How many votes stand in all, while a secret ballot hides them. @type {number | null} */
+  ballots = null;
+  /** How far the server's clock is ahead of this one. */
+  skewMs = 0;
+  /** What this connection was last told of this user's presence, by type. @type {Map<string, any>} */
+  #told = new Map();
+  /** @type {{ snapshot: boolean, history_lost: boolean, [more: string]: any } | null} */
+  #welcome = null;
+  /** @type {Delta[]} */
+  #staged = [];
+  #questions = 0;
+  /** The token of a ping that is not answered yet. @type {string | null} */
+  #ping = null;
+  /** The stored copy may lack some of the board, so the next connection asks for all of it. */
+  #isPartial = false;
+  /** @type {Doc | null} */
+  #doc = null;
+  /** @type {{ view: View<any>, bare: View<any>, settings: Settings } | null} */
+  #shown = null;
+  /** The kind of each entity whose creation was refused. @type {Map<Id, string>} */
+  #refusedKinds = new Map();
+  #undo = new UndoManager();
+  #store;
+
+  /** @param {OutboxStore | null} store @param {Copy | null} [copy] what to start from */
+  constructor(store, copy) {
+    this.#store = store;
+    this.outbox = new Outbox(store);
+    if (!copy) return;
+    this.metadata = { ...copy.standing };
+    this.confirmed = new Doc(readSchema(this.metadata.schema), [copy.state]);
+    this.authors = new Map(copy.authors);
+    this.#isPartial = copy.isPartial ?? false;
+    this.outbox.user = this.metadata.user ?? "";
+    this.outbox.login = copy.login.slice(0, LOGIN_LEN);
+    this.loadOutbox();
+    this.events = [];
+  }
+
+  // What the board is now
+
+  /**
+   * The confirmed board with the pending operations. A join cannot be undone, so after a refusal
+   * this doc is built again at its next use.
+   */
+  get doc() {
+    if (!this.#doc) {
+      this.#doc = this.confirmed.copy();
+      for (const { operation } of this.outbox.pending) this.#doc.join(operation.delta);
+    }
+    return this.#doc;
+  }
+
+  /** The settings' columns come first, even if they are empty. */
+  view() {
+    const [bare, { settings }] = [this.doc.view(), this.metadata];
+    if (this.#shown?.bare !== bare || this.#shown.settings !== settings) {
+      const empty = settings.columns.map(([id]) => /** @type {const} */ ([id, []]));
+      const view = { ...bare, ...withColumns(new Map([...empty, ...bare.columns])) };
+      this.#shown = { view, bare, settings };
+    }
+    return this.#shown.view;
+  }
+
+  get policy() {
+    const { settings, phase, role, archived } = this.metadata;
+    return new Policy({
+      settings,
+      phase,
+      role,
+      archived,
+      doc: this.doc,
+      owns: this.owns,
+      isHidden: this.isHidden,
+    });
+  }
+
+  owns = (/** @type {Id} */ id) => this.actorIds.owns(id);
+
+  /** Whether it is this user's, and nobody else can see it. */
+  isHidden = (/** @type {Id} */ id) => {
+    if (!this.#isBeforeReveal) return this.#isWithheld(id) && !this.#isBeingPublished(id);
+    return this.#isWithheld(id) || (this.owns(id) && Boolean(this.doc.kindOf(id)?.private));
+  };
+
+  get #isBeforeReveal() {
+    return this.confirmed.schema.isBeforeReveal(this.metadata.phase);
+  }
+
+  /** @param {Id} id */
+  #isWithheld(id) {
+    return Boolean(this.outbox.find(id)?.isDraft) || this.metadata.withheld.includes(id);
+  }
+
+  /** A pending operation that is no draft shows its entities, and what refers to them. @param {Id} id */
+  #isBeingPublished(id) {
+    const reached = new Set([id]);
+    for (const last of reached) {
+      const targets = this.doc.isDeleted(last) ? [] : this.doc.targetsOf(last);
+      for (const target of targets) if (this.#isWithheld(target)) reached.add(target);
+    }
+    return this.outbox.pending.some(
+      ({ isDraft, operation }) => !isDraft && operation.subjects.some((one) => reached.has(one)),
+    );
+  }
+
+  /**
+   * Why the rules, as this client knows them, forbid it now.
+   * @param {Doable} params @param {unknown} [argument]
+   * @returns {Refusal | null}
+   */
+  whyNot(params, argument) {
+    try {
+      return this.policy.check(this.#dryRun(params, argument));
+    } catch (error) {
+      if (error instanceof Unacceptable) return error.refusal;
+      if (error instanceof InvalidOperation)
+        return { reason: "invalid_shape", message: error.message };
+      throw error;
+    }
+  }
+
+  /** @param {Doable} params @param {unknown} [argument] */
+  #dryRun(params, argument) {
+    const clock = this.doc.clock(this.actorIds.for(isVoting(params) ? "vote" : "write"));
+    return new Operation(perform(this.doc, params, clock, { argument }));
+  }
+
+  // Operations
+
+  /** @param {Doable} params @param {DoOptions} [options] @returns {Change} */
+  do(params, options) {
+    const [{ doc }, actor] = [this, this.#actorFor(params)];
+    const operation = new Operation(perform(doc, params, doc.clock(actor), options));
+    const isDraft = this.policy.isDraft(operation);
+    const isPrivate = isDraft || this.#isBeforeReveal;
+    const {
+      standalone,
+      writes: [write],
+    } = operation;
+    if (!standalone) {
+      const step = stepOf(operation, doc, this.owns);
+      const change = this.#submit([operation], isDraft, actor);
+      this.#undo.record(step && { ...step, private: isPrivate });
+      return change;
+    }
+    const plan = standalone.plan(
+      write,
+      doc.cell(write.id, write.key),
+      /** @type {Params} */ (params),
+      actor,
+    );
+    const change = this.#extend(operation, isDraft) ?? this.#submitPlan(write, plan, isDraft);
+    actor.counter = plan.counter;
+    if (plan.memo)
+      this.#undo.record({ ...standaloneStep(change.id, write, plan.memo), private: isPrivate });
+    return change;
+  }
+
+  /**
+   * A caret shows who typed a splice, and must not tell who wrote anything else. So each standalone
+   * field has an actor, and gets a new one when the phase changes or its entity is no longer private.
+   * @param {any} params
+   */
+  #actorFor(params) {
+    const { op, id, field } = params ?? {};
+    if (!(typeWith(op)?.standalone && isId(id) && isName(field))) {
+      return this.actorIds.for(isVoting(params) ? "vote" : "write");
+    }
+    return this.actorIds.for(JSON.stringify([id, field, this.metadata.phase, this.isHidden(id)]));
+  }
+
+  /** @param {Operation[]} operations @param {boolean} isDraft @param {Actor} actor that of the first */
+  #submit(operations, isDraft, actor) {
+    // The server may refuse the earlier drafts.
+    for (const { delta, writes } of isDraft ? operations : []) {
+      for (const { id, key, lattice, payload } of writes)
+        lattice.supersedeAll?.(payload, this.doc.cell(id, key));
+      checkLimits(delta);
+    }
+    this.#queue(operations, isDraft);
+    actor.counter++;
+    return changeOf(operations[0]);
+  }
+
+  /** @param {Write} write @param {Plan} plan @param {boolean} isDraft */
+  #submitPlan({ id, key, lattice }, { payloads }, isDraft) {
+    const operations = [...payloads.values()].map((one) => new Operation(fieldDelta(id, key, one)));
+    this.#queue(operations, isDraft);
+    if (operations.length === 1) return changeOf(operations[0]);
+    const whole = [...payloads.values()].reduce(
+      (cell, one) => lattice.join(cell, one) ?? cell,
+      undefined,
+    );
+    return { id: operations[0].dot, delta: fieldDelta(id, key, lattice.encode(whole)) };
+  }
+
+  /** @param {Operation[]} operations @param {boolean} isDraft */
+  #queue(operations, isDraft) {
+    const { doc } = this;
+    this.outbox.add(operations, isDraft);
+    for (const { delta } of operations) this.#changed(doc.join(delta));
+    this.#tellPending();
+  }
+
+  /** @param {Operation} operation @param {boolean} isDraft */
+  #extend(operation, isDraft) {
+    const { doc } = this;
+    const extended = this.outbox.extendLast(operation, isDraft);
+    if (extended) this.#changed(doc.join(operation.delta));
+    return extended && changeOf(extended);
+  }
+
+  /** @param {Id} id */
+  dismiss(id) {
+    if (this.outbox.dismiss(id)) this.#tellPending();
+  }
+
+  // Undo
+
+  /** What `takeBack` would do. @param {Stack} from @returns {Reversal} */
+  preview(from) {
+    const next = this.#nextBack(from);
+    if (!("step" in next)) return next;
+    const [params] = next.back;
+    return {
+      params,
+      ...(this.whyNot(sampleOf(params)) ?? { reason: null, message: next.step.what }),
+    };
+  }
+
+  /** @param {Stack} from */
+  #nextBack(from) {
+    return this.#undo.next(
+      from,
+      this.doc,
+      this.owns,
+      (params) => this.#isBeforeReveal || (params ? this.#wouldBeDraft(params) : false),
+    );
+  }
+
+  /** @param {Params} params */
+  #wouldBeDraft(params) {
+    return this.policy.isDraft(this.#dryRun(sampleOf(params)));
+  }
+
+  /** Undo, or with "undone" redo. @param {Stack} from */
+  takeBack(from) {
+    const next = this.#nextBack(from);
+    if (!("step" in next)) return null;
+    const { step, back } = next;
+    const [{ doc }, actor] = [this, this.#actorFor(back[0])];
+    if (step.standalone) {
+      const [write] = step.writes;
+      const cell = doc.cell(write.id, write.key);
+      const plan = step.standalone.planUndo(write.memo, this.#undo.memosBeside(step), cell, actor);
+      const change = this.#submitPlan(write, plan, this.#wouldBeDraft(back[0]));
+      actor.counter = plan.counter;
+      this.#undo.takenBack(from, step, standaloneStep(change.id, write, plan.memo), plan.follow);
+      return change;
+    }
+    // A register holds one live value for each actor, so each further variant needs an actor of its
+    // own. All are written on the same state, and the first gets the greatest stamp.
+    const operations = back.map((params, at) => {
+      const clock = doc.clock(at ? this.actorIds.fresh() : actor);
+      clock.lamport += back.length - 1 - at;
+      return new Operation(perform(doc, params, clock));
+    });
+    const undo = stepOf(operations[0], doc, this.owns);
+    const change = this.#submit(operations, this.policy.isDraft(operations[0]), actor);
+    this.#undo.takenBack(from, step, undo);
+    return change;
+  }
+
+  // Commands and questions
+
+  /** A command is sent again until it is answered, and the server applies it once. @param {object} command */
+  command(command) {
+    const actor = this.actorIds.for("command");
+    const dot = dotOf(actor);
+    actor.counter++;
+    return this.outbox.request(dot, { type: "command", dot, command });
+  }
+
+  /** A question is answered after all that was done before it. @param {object} question */
+  ask(question) {
+    const id = ++this.#questions;
+    return this.outbox.request(id, { ...question, id });
+  }
+
+  // The store
+
+  /** Take up what other tabs, open or closed, have left in the store. */
+  loadOutbox() {
+    if (!this.#store) return;
+    const stored = this.#store.operations(this.outbox.user);
+    const ids = new Set(stored.map(({ id }) => id));
+    for (const { id } of this.outbox.rejections) if (!ids.has(id)) this.dismiss(id);
+    for (const { id, delta, order, login, refusal, private: wasDraft } of stored) {
+      if (this.outbox.has(id)) continue;
+      const operation = new Operation(delta);
+      const row = { operation, order, login, isDraft: wasDraft ?? this.policy.isDraft(operation) };
+      if (refusal) {
+        this.outbox.insert({
+          ...row,
+          stage: "refused",
+          rejection: this.#reject(operation, refusal),
+        });
+      } else if (this.metadata.role !== "viewer" || login === this.outbox.login) {
+        // A tab that was opened by a viewer's link would only get the other links' work refused.
+        this.#changed(this.doc.join(delta));
+        this.outbox.insert({ ...row, stage: "unsent", mayBeForgotten: true });
+        this.#tellPending();
+      }
+    }
+    this.#recallActors();
+  }
+
+  /**
+   * An accepted operation leaves the store only now, so that a stored copy never lacks it.
+   * @param {string | null} login null to store no copy
+   */
+  save(login) {
+    if (!login || !this.metadata.resume) this.#store?.putCopy(null);
+    else if (!this.#isPartial) {
+      const [standing, authors] = [this.metadata, [...this.authors]];
+      this.#store?.putCopy({ login, standing, authors, state: this.confirmed.toJSON() });
+    }
+    this.outbox.removeAccepted();
+  }
+
+  // Sending
+
+  /** A connection has opened: this is its first frame. @param {Login} login */
+  hello(login) {
+    const { user, resume } = this.metadata;
+    this.outbox.login = login.token ? digestOf(login.token).slice(0, LOGIN_LEN) : "";
+    this.outbox.rewind();
+    this.closing = null;
+    const hello = { type: "hello", version: LIMITS.PROTOCOL_VERSION, reads: LIMITS.READS_SCHEMAS };
+    const snapshot = this.#isPartial || !resume;
+    return JSON.stringify([{ ...hello, ...login, user, resume, snapshot, compact: true }]);
+  }
+
+  /** A frame that the server answers, and that nobody waits for. */
+  heartbeat() {
+    return JSON.stringify([{ type: "sync", id: ++this.#questions }]);
+  }
+
+  *outgoing() {
+    const token = this.#ping;
+    this.#ping = null;
+    // The answer needs a frame of its own, which passes any queue in the server.
+    if (token) yield JSON.stringify([{ type: "pong", token }]);
+    const take = () => this.outbox.takeFrame(() => this.doc);
+    for (let frame = take(); frame; frame = take()) yield frame;
+    for (const [type, key] of PRESENCE_MESSAGES) {
+      const value = this.presence[key];
+      if (same(value, this.#told.get(type) ?? null)) continue;
+      this.#told.set(type, value);
+      yield JSON.stringify([{ type, [key]: value }]);
+    }
+  }
+
+  disconnected() {
+    this.#welcome = this.#ping = null;
+    this.#told.clear();
+    this.#staged = [];
+    if (!this.connected) return;
+    this.connected = false;
+    this.people = [];
+    this.events.push({ kind: "connection", value: false });
+  }
+
+  // Receiving
+
+  /** Types that a later server has added are passed over. @param {string} frame */
+  receive(frame) {
+    for (const message of JSON.parse(frame).map(expand))
+      this.#handlers.get(message.type)?.(message);
+  }
+
+  /** @type {Record<string, (message: any) => unknown>} */
+  #on = {
+    delta: ({ delta }) => this.#staged.push(delta),
+    cursor: ({ resume }) => this.#advance(resume),
+    ack: ({ dot }) => this.#settle(dot, null),
+    done: ({ id }) => this.#settle(id, null),
+    refused: ({ dot, id, reason, message }) => this.#settle(dot ?? id, { reason, message }),
+    item: ({ id, item }) => this.outbox.addItem(id, item),
+    welcome: (message) => {
+      this.#welcome = message;
+      this.skewMs = message.now_ms - Date.now();
+      const { metadata } = this;
+      metadata.user = this.outbox.user = message.user;
+      metadata.withheld = [];
+      // On a resumed connection, the server names only the actors and the authors that are new.
+      if (message.snapshot) {
+        metadata.actors = metadata.actors.filter(
+          (old) => !message.history_lost && this.actorIds.isActive(old),
+        );
+        this.authors.clear();
+      }
+      this.#learnActors(message.actors);
+      this.#recallActors();
+      this.#countBallots(null);
+    },
+    actor: ({ actor }) => this.#learnActors([actor]),
+    ballot: ({ cast }) => this.#countBallots(cast),
+    authors: ({ names }) => {
+      for (const [actor, name] of Object.entries(names)) this.authors.set(actor, name);
+    },
+    privacy: (message) => {
+      const ids = new Set(message.ids);
+      const others = this.metadata.withheld.filter((id) => !ids.has(id));
+      this.metadata.withheld = message.private ? [...others, ...ids] : others;
+      this.#changed(ids);
+    },
+    schema: ({ schema }) => this.#setSchema(schema),
+    status: ({ settings, phase, timer_ends_ms, archived = false, ...more }) => {
+      const { timer_paused_ms = null, current = null } = more;
+      this.#setMetadata("settings", "settings", settings);
+      this.#setMetadata("phase", "phase", phase);
+      if (timer_paused_ms !== this.metadata.timerPausedMs) {
+        Object.assign(this.metadata, {
+          timerPausedMs: timer_paused_ms,
+          timerEndsMs: timer_ends_ms,
+        });
+        this.events.push({ kind: "timer", value: timer_ends_ms });
+      }
+      this.#setMetadata("timerEndsMs", "timer", timer_ends_ms);
+      this.#setMetadata("current", "current", current);
+      this.#setMetadata("archived", "archived", archived);
+      if (!settings.secret_ballot) this.#countBallots(null);
+      if (!settings.show_authors) this.authors.clear();
+    },
+    role: ({ role }) => this.#setMetadata("role", "role", role),
+    presence: (message) => {
+      const people = message.people.map(personOf);
+      if (!same(people, this.people)) this.people = people;
+      this.events.push({ kind: "presence", value: this.people });
+    },
+    ping: ({ token }) => {
+      this.#ping = token;
+    },
+    closing: (message) => {
+      this.closing = message;
+    },
+  };
+  #handlers = new Map(Object.entries(this.#on));
+
+  /** @param {string[]} actors */
+  #learnActors(actors) {
+    this.metadata.actors = [...new Set([...this.metadata.actors, ...actors])];
+    this.actorIds.add(actors);
+  }
+
+  #recallActors() {
+    const pending = this.outbox.pending.map(({ operation }) => actorOf(operation.dot));
+    this.actorIds.reset([...this.metadata.actors, ...pending]);
+  }
+
+  /** @param {number | null} cast */
+  #countBallots(cast) {
+    if (cast !== this.ballots) this.events.push({ kind: "ballot", value: cast });
+    this.ballots = cast;
+  }
+
+  /** @param {keyof Metadata} key @param {any} kind @param {any} value */
+  #setMetadata(key, kind, value) {
+    if (same(this.metadata[key], value)) return;
+    Object.assign(this.metadata, { [key]: value });
+    this.events.push({ kind, value });
+  }
+
+  /** @param {SchemaData} data */
+  #setSchema(data) {
+    if (same(data, this.confirmed.schema.data)) return;
+    this.confirmed = this.confirmed.copy(readSchema(data));
+    this.#doc = null;
+    this.#setMetadata("schema", "schema", data);
+  }
+
+  /**
+   * Deltas are joined only when their cursor comes, so the state always matches the resume token.
+   * @param {Metadata["resume"]} resume
+   */
+  #advance(resume) {
+    const [deltas, welcome] = [this.#staged, this.#welcome];
+    [this.#staged, this.#welcome] = [[], null];
+    if (welcome?.history_lost) this.events.push({ kind: "history_lost", value: this.view() });
+    if (welcome?.forgotten) this.#undo.clear(); // undo would bring back what the board has forgotten
+    if (welcome) this.#setSchema(welcome.schema);
+    if (welcome?.snapshot) this.#replace(deltas);
+    else this.#changed(new Set(deltas.flatMap((delta) => [...this.#confirm(delta)])));
+    this.metadata.resume = resume;
+    if (!welcome) return;
+    this.loadOutbox();
+    this.connected = true;
+    this.events.push({ kind: "connection", value: true });
+  }
+
+  /** @param {Delta} delta */
+  #confirm(delta) {
+    const changed = this.doc.join(delta);
+    this.confirmed.join(delta);
+    return changed;
+  }
+
+  /** Start again from a snapshot. What is pending survives. @param {Delta[]} pages */
+  #replace(pages) {
+    const before = this.confirmed;
+    this.confirmed = new Doc(before.schema, pages);
+    [this.#doc, this.#isPartial] = [null, false];
+    for (const row of this.outbox.pending) row.mayBeForgotten = true;
+    this.#changed(new Set([...before.entities.keys(), ...this.confirmed.entities.keys()]));
+  }
+
+  /** The server has sent an accepted operation's delta before its answer. @param {Key} key @param {Refusal | null} refusal */
+  #settle(key, refusal) {
+    this.outbox.settleRequest(key, refusal && new Refused(refusal.reason, refusal.message));
+    const row = this.outbox.find(key);
+    if (row && refusal) this.#refuse(row, refusal);
+    else if (row) {
+      this.outbox.accept(row);
+      if (row.mayBeForgotten) this.#withdraw(row.operation);
+    }
+    if (row) this.#tellPending();
+    if (!refusal || typeof key !== "string" || this.metadata.actors.includes(actorOf(key))) return;
+    // After a restored backup forgot whose an actor was, another user can have taken it.
+    if (this.actorIds.isActive(actorOf(key))) this.actorIds.renew();
+    this.#recallActors();
+  }
+
+  /**
+   * The writes that need a refused one will be refused too, so they share its rejection.
+   * @param {OperationRow} row @param {Refusal} refusal
+   */
+  #refuse(row, refusal) {
+    const dependents = this.outbox.dependentsOf(row.operation);
+    const all = [row, ...dependents].map(({ operation }) => operation);
+    for (const { dot } of all) this.#undo.forget(dot);
+    let [operation] = all;
+    this.#withdraw(operation);
+    if (operation.standalone) {
+      const [{ id, key, dot }] = operation.writes;
+      const payloads = all.map(({ writes }) => writes[0].payload);
+      const joined = operation.standalone.joinRefused(dot, payloads, this.confirmed.cell(id, key));
+      operation = new Operation(fieldDelta(id, key, joined));
+    }
+    this.outbox.refuse(row, dependents, operation, this.#reject(operation, refusal));
+  }
+
+  /** Stop showing an operation that is no longer pending. @param {Operation} operation */
+  #withdraw({ subjects, voteFor, unvote }) {
+    this.#doc = null;
+    const target = voteFor ?? (unvote && this.confirmed.votes.get(unvote));
+    this.#changed(new Set(target ? [target] : subjects));
+  }
+
+  /** @param {Operation} operation @param {Refusal} refusal @returns {Rejection} */
+  #reject(operation, refusal) {
+    const [{ dot: id, made }, { confirmed }] = [operation, this];
+    if (made) this.#refusedKinds.set(id, made);
+    const kindName = (/** @type {Id} */ entity) =>
+      confirmed.kindName(entity) ?? this.#refusedKinds.get(entity);
+    const params = copyOf(operation.params({ schema: confirmed.schema, kindName }));
+    const rejection = { id, params, ...refusal };
+    this.events.push({ kind: "rejection", value: rejection });
+    return rejection;
+  }
+
+  /** @param {Set<Id>} ids */
+  #changed(ids) {
+    if (ids.size) this.events.push({ kind: "change", value: ids });
+  }
+
+  #tellPending() {
+    this.events.push({ kind: "pending", value: this.outbox.pendingCount });
+  }
+}
+
+/** Each message's type, and the key of `presence` that it holds. */
+const PRESENCE_MESSAGES = /** @type {const} */ ([
+  ["editing", "entity"],
+  ["share", "data"],
+  ["caret", "caret"],
+]);
+
+/** @type {(params: any) => boolean} */
+const isVoting = (params) => params?.op === "Vote" || params?.op === "Unvote";
+
+/** The caller may change what it is given. @type {(operation: Operation) => Change} */
+const changeOf = ({ dot, delta }) => ({ id: dot, delta: copyOf(delta) });
+
+/** The undo of a standalone write cannot be performed as it reads. @type {(params: Params) => Params} */
+const sampleOf = (params) => typeWith(params.op)?.standalone?.sample(params) ?? params;
+
+/** What another client shares is text that nobody has checked. @param {any} attendee */
+function personOf({ data = "null", carets = [], ...person }) {
+  person.carets = carets.map((/** @type {any} */ [id, field, ...ends]) =>
+    ends.map((/** @type {Id | null} */ after) => [id, field, after]),
+  );
+  try {
+    return { ...person, data: JSON.parse(data) };
+  } catch {
+    return { ...person, data: null };
+  }
+}
+
+/** A server sends its two commonest messages as arrays. @param {any} message */
+function expand(message) {
+  if (!Array.isArray(message)) return message;
+  if (message.length === 2) return { type: "cursor", resume: message };
+  const [field, target, lamport, actor, counter, value, covered] = message;
+  const id = typeof target === "number" ? `${actor}:${target}` : target;
+  const register = [[[lamport, actor, counter, value]], covered];
+  return { type: "delta", delta: [{}, { [field]: { [id]: register } }, {}, {}] };
+}

@@ -1,0 +1,331 @@
+/**
+ * One ordered table of a client's operations, from their making to the server's answer.
+ *
+ * | Stage    | The operation… |
+ * |----------|----------------|
+ * | unsaved  | is known to nothing outside this client, so keystrokes may still extend it. |
+ * | unsent   | is in the store, where another tab may find it, or was sent on a lost connection. |
+ * | sent     | awaits its answer on this connection. |
+ * | accepted | stays in the store until the stored copy of the board holds it. |
+ * | refused  | is a rejection, until the user dismisses it. |
+ *
+ * The first three are *pending*. A command or a question is a row too, because it is answered after
+ * all that was done before it. Such a row is never stored.
+ *
+ * A *draft* is an operation that a user made while they were told that nobody would see it. It can
+ * reach the server after the reveal, for example when it was typed offline. So each draft is marked
+ * as it is sent, if a later draft changes the same entity or the entity is in the trash. The server
+ * keeps the entity hidden until the last draft has come, and others get only the result.
+ */
+
+import { fieldDelta } from "../crdt/delta.js";
+import { Operation } from "../crdt/operation.js";
+import { OutboxFull } from "../errors.js";
+import { LIMITS } from "../limits.js";
+import { byteLength, copyOf } from "../values.js";
+
+/** @import { Doc } from "../crdt/doc.js" */
+/** @import { Standalone } from "../crdt/fields/index.js" */
+/** @import { OutboxStore } from "../storage/outbox-store.js" */
+/** @import { Id, Rejection } from "../types.js" */
+
+/**
+ * @typedef {string | number} Key The dot of an operation or a command, or a question's id.
+ * @typedef {"unsaved" | "unsent" | "sent" | "accepted" | "refused"} Stage
+ * @typedef {object} OperationRow
+ * @property {Stage} stage
+ * @property {number} [bytes] Its size, once it has been sent.
+ * @property {Operation} operation
+ * @property {number} order Its place among the operations of all tabs.
+ * @property {string} login The `login` of the tab that made it.
+ * @property {boolean} isDraft
+ * @property {boolean} [mayBeForgotten] The board may have accepted it, and then forgotten it.
+ * @property {Rejection} [rejection]
+ * @typedef {object} RequestRow
+ * @property {Stage} stage
+ * @property {number} [bytes]
+ * @property {undefined} [operation]
+ * @property {object} message
+ * @property {any[]} items What has come of the answer.
+ * @property {(items: any[]) => void} resolve
+ * @property {(why: Error) => void} reject
+ */
+
+/** @type {(row: OperationRow | RequestRow) => boolean} */
+const isPending = ({ stage }) => stage !== "accepted" && stage !== "refused";
+
+export class Outbox {
+  /** Whose operations these are. */
+  user = "";
+  /** The start of the digest of this tab's token, if it has one. */
+  login = "";
+  /** @type {Map<Key, OperationRow | RequestRow>} */
+  #rows = new Map();
+  /** How many operations are in each stage. */
+  #counts = { unsaved: 0, unsent: 0, sent: 0, accepted: 0, refused: 0 };
+  /** The row that was added last. @type {OperationRow | RequestRow | undefined} */
+  #last;
+  #order = 0;
+  /**
+   * Finds the dependents of a refused write. It is made at a refusal, and kept for the next.
+   * @type {Map<Standalone, (dot: Id) => Id[]>}
+   */
+  #dependents = new Map();
+  #store;
+
+  /** @param {OutboxStore | null} store */
+  constructor(store) {
+    this.#store = store;
+  }
+
+  // Reading
+
+  /** @param {Key} key */
+  has(key) {
+    return this.#rows.has(key);
+  }
+
+  get pendingCount() {
+    return this.#counts.unsaved + this.#counts.unsent + this.#counts.sent;
+  }
+
+  get pending() {
+    return this.#operations.filter(isPending);
+  }
+
+  /** Oldest first. */
+  get rejections() {
+    return this.#operations.flatMap(({ rejection }) => rejection ?? []);
+  }
+
+  /** The row of a pending operation. @param {Key} key */
+  find(key) {
+    const row = this.#rows.get(key);
+    return row?.operation && isPending(row) ? row : undefined;
+  }
+
+  get #operations() {
+    return [...this.#rows.values()].filter((row) => row.operation !== undefined);
+  }
+
+  // Adding
+
+  /** Store and queue all of these, or none. @param {Operation[]} operations @param {boolean} isDraft */
+  add(operations, isDraft) {
+    if (this.pendingCount + this.#counts.refused + operations.length > LIMITS.MAX_OUTBOX) {
+      throw new OutboxFull(`the outbox holds ${LIMITS.MAX_OUTBOX} operations at most`);
+    }
+    const first = Math.max(Date.now(), this.#order + 1);
+    /** @type {OperationRow[]} */
+    const rows = operations.map((operation, at) => {
+      const stage = this.#store ? "unsent" : "unsaved";
+      return { stage, operation, order: first + at, login: this.login, isDraft };
+    });
+    try {
+      for (const row of rows) this.#save(row);
+    } catch (error) {
+      for (const { dot } of operations) this.#store?.remove(this.user, dot);
+      throw error;
+    }
+    for (const row of rows) this.insert(row);
+  }
+
+  /** Add a row that needs no saving, since it comes from the store. @param {OperationRow} row */
+  insert(row) {
+    this.#rows.set(row.operation.dot, row);
+    this.#counts[row.stage]++;
+    if (!isPending(row)) return;
+    this.#last = row;
+    this.#order = Math.max(this.#order, row.order);
+    this.#dependents.clear();
+  }
+
+  /**
+   * Make a standalone write a part of the last operation, if that is unsaved and can take it.
+   * @param {Operation} operation @param {boolean} isDraft
+   */
+  extendLast({ writes: [next], standalone }, isDraft) {
+    const row = this.#last;
+    if (!row?.operation || row.stage !== "unsaved" || row.isDraft !== isDraft) return null;
+    const [earlier] = row.operation.writes;
+    const isSameCell = earlier?.id === next.id && earlier.key === next.key;
+    const payload = isSameCell && standalone?.extend(earlier, next);
+    if (!payload) return null;
+    row.operation = new Operation(fieldDelta(next.id, next.key, payload));
+    this.#dependents.clear();
+    return row.operation;
+  }
+
+  /** Queue a command or a question. @type {(key: Key, message: object) => Promise<any[]>} */
+  request(key, message) {
+    return new Promise((resolve, reject) => {
+      this.#last = { stage: "unsent", message: copyOf(message), items: [], resolve, reject };
+      this.#rows.set(key, this.#last);
+    });
+  }
+
+  // Sending
+
+  /** The next frame, if the window has room for one. @param {() => Doc} doc with all that is pending */
+  takeFrame(doc) {
+    const messages = [];
+    let [frameBytes, windowBytes, windowMessages] = [2, 0, 0];
+    /** @type {Map<Id, Id> | undefined} */
+    let lastDrafts;
+    for (const row of this.#rows.values()) {
+      if (!isPending(row)) continue;
+      if (windowMessages >= LIMITS.WINDOW_MESSAGES || windowBytes >= LIMITS.WINDOW_BYTES) break;
+      if (row.stage !== "sent") {
+        const { operation } = row;
+        let message = operation
+          ? { type: "op", dot: operation.dot, delta: operation.delta }
+          : row.message;
+        if (operation && row.isDraft) {
+          lastDrafts ??= this.#lastDrafts();
+          message = { ...message, ...draftMarks(operation, lastDrafts, doc()) };
+        }
+        const text = JSON.stringify(message);
+        row.bytes = byteLength(text) + 1;
+        frameBytes += row.bytes;
+        const fits = frameBytes <= LIMITS.MAX_FRAME_BYTES || !messages.length;
+        if (!fits || messages.length === LIMITS.MAX_FRAME_MESSAGES) break;
+        this.#move(row, "sent");
+        messages.push(text);
+      }
+      windowBytes += row.bytes ?? 0;
+      windowMessages++;
+    }
+    return messages.length ? `[${messages.join(",")}]` : null;
+  }
+
+  /** The dot of each entity's last pending draft. */
+  #lastDrafts() {
+    const drafts = this.pending.filter((row) => row.isDraft).map((row) => row.operation);
+    return new Map(drafts.flatMap(({ dot, subjects }) => subjects.map((id) => [id, dot])));
+  }
+
+  /** A new connection sends all again. The server gives a repeated dot its first answer. */
+  rewind() {
+    for (const row of this.#rows.values()) {
+      if (row.stage === "sent") this.#move(row, "unsent");
+      if (!row.operation) row.items = [];
+    }
+  }
+
+  // Answers
+
+  /** @param {Key} key @param {unknown} item a part of the answer to a question */
+  addItem(key, item) {
+    const row = this.#rows.get(key);
+    if (row && !row.operation) row.items.push(item);
+  }
+
+  /** End a command or a question. @param {Key} key @param {Error | null} error */
+  settleRequest(key, error) {
+    const row = this.#rows.get(key);
+    if (!row || row.operation) return;
+    this.#rows.delete(key);
+    if (error) row.reject(error);
+    else row.resolve(row.items);
+  }
+
+  /** @param {Error} why */
+  abandonRequests(why) {
+    for (const key of this.#rows.keys()) this.settleRequest(key, why);
+  }
+
+  /** @param {OperationRow} row */
+  accept(row) {
+    this.#move(row, "accepted");
+  }
+
+  /** The stored copy of the board now holds the accepted operations. */
+  removeAccepted() {
+    for (const row of this.#operations) if (row.stage === "accepted") this.#remove(row);
+  }
+
+  /** The pending operations that the server will refuse, since it has refused this one. @param {Operation} refused */
+  dependentsOf({ dot, standalone }) {
+    if (!standalone) return [];
+    if (!this.#dependents.has(standalone)) {
+      const alike = this.pending.filter(({ operation }) => operation.standalone === standalone);
+      this.#dependents.set(
+        standalone,
+        standalone.dependents(alike.map((row) => row.operation.writes[0])),
+      );
+    }
+    return (this.#dependents.get(standalone)?.(dot) ?? []).flatMap((id) => this.find(id) ?? []);
+  }
+
+  /**
+   * Replace a row and its dependents by one rejection.
+   * @param {OperationRow} row @param {OperationRow[]} dependents
+   * @param {Operation} operation all of them as one @param {Rejection} rejection
+   */
+  refuse(row, dependents, operation, rejection) {
+    /** @type {OperationRow} */
+    const refused = { ...row, stage: "refused", operation, rejection };
+    for (const one of [row, ...dependents]) this.#unlist(one);
+    this.insert(refused);
+    try {
+      this.#save(refused);
+      for (const one of dependents) this.#store?.remove(this.user, one.operation.dot);
+    } catch {
+      // With no room it stays stored as pending, and the server refuses it again next time.
+    }
+  }
+
+  /** Gives whether it was a rejection. @param {Id} id */
+  dismiss(id) {
+    const row = this.#rows.get(id);
+    if (!row?.operation || row.stage !== "refused") return false;
+    this.#remove(row);
+    return true;
+  }
+
+  /** @param {OperationRow | RequestRow} row @param {Stage} stage */
+  #move(row, stage) {
+    if (row.operation) {
+      this.#counts[row.stage]--;
+      this.#counts[stage]++;
+    }
+    row.stage = stage;
+  }
+
+  /** @param {OperationRow} row */
+  #save({ operation: { dot: id, delta }, order, isDraft, login, rejection }) {
+    const refusal = rejection && { reason: rejection.reason, message: rejection.message };
+    this.#store?.put(this.user, { id, order, delta, private: isDraft, login, refusal });
+  }
+
+  /** @param {OperationRow} row */
+  #remove(row) {
+    this.#unlist(row);
+    this.#store?.remove(this.user, row.operation.dot);
+  }
+
+  /** @param {OperationRow} row */
+  #unlist(row) {
+    this.#rows.delete(row.operation.dot);
+    this.#counts[row.stage]--;
+    if (row === this.#last) this.#last = undefined;
+  }
+}
+
+/**
+ * What to add to a draft's message.
+ * @param {Operation} draft @param {Map<Id, Id>} lastDrafts @param {Doc} doc
+ */
+function draftMarks({ dot, subjects, writes }, lastDrafts, doc) {
+  // What is in the trash counts as unfinished, since the server may refuse the delete.
+  const isUnfinished = (/** @type {Id} */ id) => lastDrafts.get(id) !== dot || doc.isDeleted(id);
+  const finished = subjects.filter((id) => !isUnfinished(id)).sort();
+  if (finished.length === subjects.length) return {};
+  const isWithdrawn = writes.some((write) => {
+    const { id, field, key, lattice } = write;
+    const type = doc.kindOf(id)?.field(field)?.type ?? lattice;
+    return isUnfinished(id) && type.isWithdrawn?.(write, doc.cell(id, key), doc.isDeleted(id));
+  });
+  const draft = isWithdrawn ? "withdrawn" : "unfinished";
+  return finished.length ? { draft, finished } : { draft };
+}

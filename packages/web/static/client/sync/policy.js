@@ -1,0 +1,226 @@
+/**
+ * Permissions and secrecy: may this user do that, and will anybody else see it? The policy asks the
+ * schema's rules as the server does, so that a page offers only what will be accepted.
+ *
+ * An entity of a private kind is hidden from all but its author until the reveal, and so is a new
+ * one that refers to a hidden one.
+ */
+
+import { CUSTOM_PREFIX } from "../crdt/schema.js";
+import { LIMITS } from "../limits.js";
+import { actorOf, formatNumber } from "../values.js";
+import { exceededLimit } from "./limit-counts.js";
+
+/** @import { Doc } from "../crdt/doc.js" */
+/** @import { Operation, Part } from "../crdt/operation.js" */
+/** @import { Id, Metadata, Refusal, Role, RuleData } from "../types.js" */
+
+/**
+ * @typedef {Pick<Metadata, "settings" | "phase" | "role"> & {
+ *   archived?: boolean, doc: Doc, owns: (id: Id) => boolean, isHidden: (id: Id) => boolean,
+ * }} Context A board as it stands for one user.
+ */
+
+/** @type {Role[]} */
+const LEADERS = ["owner", "facilitator"];
+
+const ME = ":"; // no actor has this name
+
+/** @type {(reason: string, message: string) => Refusal} */
+const refusal = (reason, message) => ({ reason, message });
+
+/** @type {(noun: string) => string} */
+const a = (noun) => `${/^[aeiou]/i.test(noun) ? "an" : "a"} ${noun}`;
+
+export class Policy {
+  #context;
+
+  /** @param {Context} context */
+  constructor(context) {
+    this.#context = context;
+  }
+
+  get votesLeft() {
+    const { doc, owns, settings } = this.#context;
+    return Math.max(settings.vote_limit - [...doc.votes.keys()].filter(owns).length, 0);
+  }
+
+  // Permissions
+
+  /** Why this user may not do this valid operation now, or null. @param {Operation} operation @returns {Refusal | null} */
+  check(operation) {
+    const { archived, doc } = this.#context;
+    if (archived) return refusal("archived", "the board is archived, and takes no changes");
+    return (
+      this.#bySettings(operation) ??
+      this.#bySecrecy(operation) ??
+      operation
+        .parts(doc)
+        .map((part) => this.#byRules(operation, part))
+        .find(Boolean) ??
+      this.#byVotes(operation) ??
+      this.#byLimits(operation)
+    );
+  }
+
+  /** @param {Operation} operation */
+  #bySettings(operation) {
+    const { settings, doc } = this.#context;
+    for (const { id, field, value } of operation.writes) {
+      if (field.startsWith(CUSTOM_PREFIX) && !settings.fields.includes(field)) {
+        return refusal("unknown_target", `this board declares no field '${field}'`);
+      }
+      const isPlace = value && field === doc.schema.kinds.get(this.#kindIn(operation, id))?.place;
+      if (isPlace && !settings.columns.some(([column]) => column === value[0])) {
+        return refusal("unknown_target", `this board has no column '${value[0]}'`);
+      }
+    }
+    return null;
+  }
+
+  /** @param {Operation} operation */
+  #bySecrecy(operation) {
+    const { doc, isHidden } = this.#context;
+    if (!doc.schema.privatePhase) return null;
+    if (operation.voteFor && isHidden(operation.voteFor)) {
+      return refusal("unknown_target", "what is still private takes no votes");
+    }
+    const secrecy = this.#secrecyOf(operation);
+    if (secrecy.size > 1) {
+      return refusal("invalid_shape", "one operation cannot change private and public entities");
+    }
+    const telling = this.#references(operation).find(({ value }) => isHidden(value));
+    if (!telling || !secrecy.has(false)) return null;
+    const what = a(this.#kindIn(operation, telling.id));
+    return refusal(
+      "unknown_target",
+      `${what} that others can see cannot refer to something private`,
+    );
+  }
+
+  /** @param {Operation} operation @param {Part} part */
+  #byRules(operation, part) {
+    const { doc, role, phase, owns } = this.#context;
+    const { verb, field } = part;
+    const subject =
+      verb === "vote" ? (operation.voteFor ?? doc.votes.get(part.subject) ?? "") : part.subject;
+    const kind = this.#kindIn(operation, subject);
+    const { allow } = doc.schema.data;
+    const action = describe(part, kind);
+    if (role === "viewer") return refusal("forbidden", `a viewer may not ${action}`);
+    if (!allow) return null;
+
+    // A vote that has been taken back already has no target, and so no kind.
+    let rules = allow.filter(
+      (rule) => rule.verb === verb && (!kind || rule.kinds.includes(kind)) && covers(rule, field),
+    );
+    // Leaders vote only as a rule allows, since a vote out of phase would name them.
+    if (LEADERS.includes(role) && verb !== "vote" && !rules.some((rule) => rule.strict))
+      return null;
+    if (!rules.length) return refusal("forbidden", `${a(role)} may not ${action}`);
+    if (subject !== operation.dot && !owns(subject)) rules = rules.filter((rule) => !rule.own);
+    if (!rules.length) return refusal("forbidden", `only its author may ${action}`);
+    const allows = (/** @type {string} */ name) =>
+      rules.some((rule) => rule.phases?.includes(name) ?? true);
+    if (allows(phase ?? "")) return null;
+    const phases = doc.schema.phases.filter(allows).join(" or ");
+    return refusal(
+      "wrong_phase",
+      `to ${action} needs the ${phases} phase, and the board is in ${phase}`,
+    );
+  }
+
+  /** @param {Operation} operation */
+  #byVotes({ voteFor, unvote }) {
+    const { settings, owns } = this.#context;
+    if (voteFor && !this.votesLeft) {
+      return refusal("vote_limit", `you have used all ${settings.vote_limit} of your votes`);
+    }
+    if (!unvote || owns(unvote)) return null;
+    return refusal("not_own_vote", "you can take back only your own votes");
+  }
+
+  /** @param {Operation} operation */
+  #byLimits(operation) {
+    const { doc, owns } = this.#context;
+    if (operation.made && doc.entities.size >= LIMITS.MAX_ENTITIES) {
+      return refusal(
+        "too_large",
+        `a board holds ${formatNumber(LIMITS.MAX_ENTITIES)} entities at most`,
+      );
+    }
+    if (operation.standalone) return null;
+    const { countedKinds } = doc.schema;
+    if (!operation.subjects.some((id) => countedKinds.has(this.#kindIn(operation, id))))
+      return null;
+    // A client knows only whether an entity is its own user's.
+    const limit = exceededLimit(operation, doc, (id) => (owns(id) ? ME : actorOf(id)));
+    if (!limit) return null;
+    const { n, kind, column, per, message } = limit;
+    const where = column ? `column '${column}'` : "the board";
+    const each = per?.length ? ` for each ${per.join(" and ")}` : "";
+    return refusal("limit", message || `${where} holds ${n} of kind ${kind} at most${each}`);
+  }
+
+  // Secrecy
+
+  /**
+   * Whether nobody else will see it, as far as this client knows. One that also changes something
+   * public counts. The server refuses such a mix, but after a missed reveal it may not be one.
+   * @param {Operation} operation
+   */
+  isDraft(operation) {
+    const { doc, phase, isHidden } = this.#context;
+    if (!doc.schema.privatePhase) return false;
+    const secrecy = this.#secrecyOf(operation);
+    if (!secrecy.has(true)) return false;
+    if (doc.schema.isBeforeReveal(phase)) return true;
+    const { subjects, delta } = operation;
+    const after = doc.part(subjects);
+    after.join(delta);
+    const holdsBack = (/** @type {Id} */ id) => !subjects.includes(id) && isHidden(id);
+    const hidden = secrecy.has(false) ? subjects.filter(isHidden) : subjects;
+    return hidden.every((id) => after.isDeleted(id) || after.targetsOf(id).some(holdsBack));
+  }
+
+  /** For each entity that an operation writes to, whether it is hidden. @param {Operation} operation */
+  #secrecyOf(operation) {
+    const { doc, phase, isHidden } = this.#context;
+    const { dot, made, subjects } = operation;
+    const others = new Set(subjects.filter((id) => !(made && id === dot)).map(isHidden));
+    if (!made) return others;
+    const hidden = doc.schema.isBeforeReveal(phase)
+      ? doc.schema.kinds.get(made)?.private
+      : others.has(true) && !others.has(false);
+    const refersToHidden = this.#references(operation).some(
+      ({ id, value }) => id === dot && value !== dot && isHidden(value),
+    );
+    return others.add(hidden || refersToHidden);
+  }
+
+  /** The writes that give an entity a reference. @param {Operation} operation */
+  #references(operation) {
+    const { kinds } = this.#context.doc.schema;
+    return operation.writes.filter(
+      ({ id, field, value }) =>
+        value && kinds.get(this.#kindIn(operation, id))?.fields.get(field)?.targets,
+    );
+  }
+
+  /** @param {Operation} operation @param {Id} id */
+  #kindIn(operation, id) {
+    return this.#context.doc.kindName(id) ?? operation.made ?? "";
+  }
+}
+
+/** @param {RuleData} rule @param {string | null} field */
+function covers({ fields }, field) {
+  if (!field || !fields || fields.includes(field)) return true;
+  return field.startsWith(CUSTOM_PREFIX) && fields.includes(`${CUSTOM_PREFIX}*`);
+}
+
+/** @param {Part} part @param {string} kind */
+function describe({ verb, field }, kind) {
+  if (verb === "write") return `change the ${field} of ${a(kind)}`;
+  return verb === "vote" ? verb : `${verb === "delete" ? "delete or restore" : verb} ${a(kind)}`;
+}

@@ -1,0 +1,89 @@
+/** Does what the user asks, and says why when it cannot be done. */
+
+import { DotboardError, ops, Refused } from "../dotboard.js";
+import { h } from "./dom.js";
+import { explain } from "./labels.js";
+import { overlookOwnDeletions } from "./trashed-edits.js";
+
+/** @import { Board, Params } from "../dotboard.js" */
+
+const TOAST_MS = 5000;
+
+export const toasts = h("div", { class: "toasts", role: "status" });
+
+/** How many commands await the server's answer. */
+export let commandsWaiting = 0;
+
+/** For a change that is the page's own, and so no event of the board's. */
+export const redraw = () => dispatchEvent(new Event("redraw"));
+
+/** Under an open dialog a toast would go unseen, so it shows there. @param {string} text */
+export function say(text) {
+  const inDialog = [...document.querySelectorAll("dialog[open] .problem")].at(-1);
+  const toast = h("p", {}, text);
+  (inDialog ?? toasts).replaceChildren(toast);
+  if (inDialog) toast.scrollIntoView({ block: "nearest" });
+  else setTimeout(() => toast.remove(), TOAST_MS);
+}
+
+/** @param {Board} board @param {unknown} error */
+function report(board, error) {
+  if (!(error instanceof DotboardError)) throw error;
+  say(explain(error, board.phase));
+}
+
+/** Whether `work` went through. @param {Board} board @param {() => unknown} work */
+export function attempt(board, work) {
+  try {
+    overlookOwnDeletions(board, work);
+    return true;
+  } catch (error) {
+    report(board, error);
+    return false;
+  }
+}
+
+/** One operation, and so one step to undo. @type {(parts: Params[]) => Params} */
+export const asOne = (parts) => (parts.length === 1 ? parts[0] : ops.Together(parts));
+
+/**
+ * Whether it was done. What the server would refuse is not queued.
+ * @param {Board} board @param {Params} params @param {Parameters<Board["do"]>[1]} [options]
+ */
+export function act(board, params, options) {
+  return attempt(board, () => {
+    const refusal = board.whyNot(params);
+    if (refusal) throw new Refused(refusal.reason, refusal.message);
+    board.do(params, options);
+  });
+}
+
+/**
+ * Whether it went through. Nothing is asked offline: the answer would come at a surprising time.
+ * @param {Board} board @param {() => Promise<unknown>} request
+ */
+export async function online(board, request) {
+  try {
+    if (!board.connected) throw new DotboardError("that needs a connection, and you are offline");
+    await request();
+    return true;
+  } catch (error) {
+    report(board, error);
+    return false;
+  }
+}
+
+/** `online`, for a request that changes the board, which is not saved meanwhile. @type {typeof online} */
+export async function command(board, request) {
+  commandsWaiting++;
+  redraw();
+  try {
+    return await online(board, request);
+  } finally {
+    commandsWaiting--;
+    redraw();
+  }
+}
+
+/** @type {(board: Board, id: string) => unknown} */
+export const makeCurrent = (board, id) => command(board, () => board.setCurrent(id));

@@ -1,0 +1,56 @@
+/** A modal dialog. It stands apart from the wall, so no redraw touches what is typed in it. */
+
+import { button, iconButton } from "./controls.js";
+import { h, keepingFocus } from "./dom.js";
+
+/** @import { Board } from "../dotboard.js" */
+/** @import { Child } from "./dom.js" */
+
+let opened = 0;
+
+/** @param {string} title @param {...Child} content */
+export function openDialog(title, ...content) {
+  const id = `sheet-${++opened}`;
+  /** @type {HTMLDialogElement} */
+  const dialog = h(
+    "dialog",
+    { "aria-labelledby": id, close: () => dialog.remove() },
+    h(
+      "header",
+      {},
+      h("h2", { id, dir: "auto" }, title),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
+    h("div", { class: "problem", role: "alert" }),
+    ...content,
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/**
+ * Ask before what cannot be taken back. The dialog closes once `work` says that it went through.
+ * @param {string} question @param {string} consequence @param {string} yes
+ * @param {() => boolean | Promise<boolean>} work
+ */
+export function confirm(question, consequence, yes, work) {
+  const agree = async () => (await work()) && dialog.close();
+  const no = button("plain", () => dialog.close(), "Cancel");
+  const footer = h("footer", {}, no, button("primary", agree, yes));
+  const dialog = openDialog(question, h("p", {}, consequence), footer);
+  dialog.classList.add("narrow");
+  return dialog;
+}
+
+/**
+ * Draw now, and after each of the board's events until the dialog closes.
+ * @param {HTMLDialogElement} dialog @param {Board} board @param {() => void} draw
+ */
+export function follow(dialog, board, draw) {
+  draw();
+  dialog.addEventListener(
+    "close",
+    board.subscribe(() => keepingFocus(draw)),
+  );
+}

@@ -1,0 +1,120 @@
+/** Starts the next board, from a template or like this one. */
+
+import { online } from "./commands.js";
+import { checkbox, field, form } from "./controls.js";
+import { openDialog } from "./dialog.js";
+import { h, show } from "./dom.js";
+import { openInvites } from "./invites.js";
+import { leads } from "./kinds.js";
+import { counted } from "./labels.js";
+import { byInvite, request } from "./login.js";
+import { recall, remember } from "./storage.js";
+import { tidy } from "./text.js";
+
+/** @import { Board } from "../dotboard.js" */
+
+const TEMPLATES = [
+  { name: "Start, Stop, Continue", mode: "retro", titles: ["Start", "Stop", "Continue"] },
+  { name: "Mad, Sad, Glad", mode: "retro", titles: ["Mad", "Sad", "Glad"] },
+  { name: "4Ls", mode: "retro", titles: ["Liked", "Learned", "Lacked", "Longed for"] },
+  { name: "Kanban", mode: "kanban", titles: ["To do", "Doing", "Done"] },
+];
+const JUST_MADE = "just made";
+
+/** @type {(board: Board) => boolean} */
+export const mayStartNext = (board) =>
+  leads(board) && document.documentElement.dataset.nextBoards === "on";
+
+/** "Sprint 13" after "Sprint 12". A date is left for the user to change. @param {string} title */
+const titleAfter = (title) =>
+  title.replace(
+    /^(\D*)(\d{1,9})(\D*)$/,
+    (_, start, number, end) => `${start}${Number(number) + 1}${end}`,
+  );
+
+/** @param {Board} board */
+export function openNext(board) {
+  const { settings } = board;
+  const title = h("input", {
+    value: titleAfter(settings.title),
+    required: true,
+    maxlength: 200,
+    dir: "auto",
+    autofocus: true,
+  });
+  const alike = {
+    name: "Like this one",
+    mode: undefined,
+    titles: settings.columns.map(([, name]) => name),
+  };
+  let chosen = /** @type {{ mode?: string, titles: string[] }} */ (alike);
+  const open = [...board.view().actions.values()].filter(({ done }) => !done).length;
+  const carried = h(
+    "p",
+    { class: "muted", hidden: !open },
+    `It will begin with this board's ${counted(open, "open action")}.`,
+  );
+  const choices = [alike, ...TEMPLATES].map((template) => {
+    const change = () => {
+      chosen = template;
+      show(carried, open && template.mode !== "kanban");
+    };
+    const radio = h("input", {
+      type: "radio",
+      name: "template",
+      checked: template === alike,
+      change,
+    });
+    const columns = h("small", { dir: "auto" }, template.titles.join(" · "));
+    return h("label", { class: "template" }, radio, h("strong", {}, template.name), columns);
+  });
+  const named = checkbox(
+    "Show who wrote what",
+    false,
+    "Without this the board is anonymous, and that can never be changed.",
+  );
+  const submit = h("button", { class: "primary" }, "Start the board");
+
+  async function start() {
+    const { mode, titles } = chosen;
+    const columns = mode && titles.map((name) => [name.toLowerCase().replace(" ", ""), name]);
+    const authors = { anonymous: !named.box.checked, show_authors: named.box.checked };
+    const wish = { title: tidy(title.value), mode, columns, ...authors, secret_ballot: true };
+    submit.disabled = true;
+    await online(board, async () => {
+      await board.synced();
+      const { id, invites } = await (await request(board, "next", wish)).json();
+      const address = new URL(`./${id}`, location.href);
+      remember("sessionStorage", JUST_MADE, address.pathname);
+      address.hash = invites.owner ?? "";
+      dialog.close();
+      location.assign(address);
+    });
+    submit.disabled = false;
+  }
+
+  const templates = h(
+    "div",
+    { class: "templates", role: "radiogroup", "aria-label": "Template" },
+    ...choices,
+  );
+  const dialog = openDialog(
+    "Start a new board",
+    form(
+      "stack",
+      start,
+      field("Title", title),
+      templates,
+      named.element,
+      carried,
+      h("footer", {}, submit),
+    ),
+  );
+}
+
+/** A board that was just made has nobody on it, so the first thing to do is to invite them. @param {Board} board */
+export function welcomeTheCreator(board) {
+  if (recall("sessionStorage", JUST_MADE) !== location.pathname) return;
+  remember("sessionStorage", JUST_MADE, "");
+  if (byInvite) openInvites(board);
+}

@@ -1,0 +1,108 @@
+"""The page on boards of other types than the retro."""
+
+from dataclasses import replace
+
+import pytest
+from playwright.async_api import expect
+
+from dotboard.crdt import ops
+from dotboard.schema import (
+    KANBAN,
+    AtMost,
+    Choice,
+    Field,
+    Flag,
+    Integer,
+    Kind,
+    Place,
+    Point,
+    Ref,
+    Schema,
+    Text,
+)
+from dotboard.server import Identity
+from tests.browser.chromium import Visitor
+from tests.live import until
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+async def test_two_people_work_on_a_kanban_board_with_a_limit(browser, boards):
+    limit = AtMost(1, "card", column="doing", message="Doing is full")
+    info = await boards.create_board("Team", schema=replace(KANBAN, limits=[limit]))
+    ann, cy = [await Visitor.join(browser, boards.link(info, "participant"), n) for n in "AC"]
+    doing = cy.page.locator("[data-column=doing]")
+    await ann.page.get_by_label("Add a card to To do").press_sequentially("Ship it\nTest it\n")
+
+    await cy.drag("Ship it", onto=doing)
+    await expect(ann.page.locator("[data-column=doing] .count")).to_have_text("1 of 1")
+    await cy.button("Move with the arrow keys: Test it").press("ArrowRight")
+    await expect(cy.page.locator(".toasts")).to_have_text("Doing is full.")
+
+    for visitor in (ann, cy):
+        await visitor.card("Ship it").click()
+    await ann.dialog.get_by_label("Description").fill("By Friday")
+    await expect(cy.dialog.get_by_label("Description")).to_have_value("By Friday")
+    await cy.dialog.get_by_label("Add a comment").press_sequentially("On it\n")
+    await cy.press("Vote for: Ship it")
+    await cy.dialog.get_by_label("Blocked").check()
+    await ann.dialog.get_by_label("Assignee").fill("Cy")
+    for visitor in (ann, cy):
+        await visitor.press("Save")
+
+    for visitor in (ann, cy):
+        await expect(visitor.card("Ship it").locator(".chip")).to_have_text(
+            ["Cy", "Blocked", "", "1"]
+        )
+        await expect(visitor.card("Ship it")).to_contain_text("1 vote")
+
+
+async def test_a_description_says_that_cancel_does_not_take_it_back(browser, boards):
+    info = await boards.create_board("Team", schema=KANBAN)
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+    await ann.page.get_by_label("Add a card to To do").press_sequentially("Ship it\n")
+    await ann.press("Edit: Ship it")
+
+    await expect(ann.dialog.locator(".notes").get_by_text("Saves as you type")).to_be_visible()
+    await ann.dialog.get_by_label("Description").fill("By Friday")
+    await ann.press("Cancel")
+
+    await ann.press("Edit: Ship it")
+    await expect(ann.dialog.get_by_label("Description")).to_have_value("By Friday")
+
+
+async def test_a_form_is_made_from_the_shapes_of_any_type(browser, boards):
+    fields = {
+        "name": Field(Text(50)),
+        "where": Field(Place()),
+        "size": Field(Choice(["S", "L"])),
+        "cost": Field(Integer(1, 9), default=None),
+        "urgent": Field(Flag(), default=False),
+        "spot": Field(Point(), default=None),
+        "after": Field(Ref("job"), default=None),
+    }
+    schema = Schema("jobs", {"job": Kind(fields)}, phases=["plan", "do"])
+    info = await boards.create_board("Jobs", schema=schema, columns=["all"], fields=["x.due"])
+    ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
+    async with boards.open(info.id, Identity("bo")) as bo:
+        first = bo.do(ops.Create("job", {"name": "Dig", "where": bo.place("all"), "size": "S"})).id
+        await expect(ann.card("Dig")).to_contain_text("Size: S")
+
+        await ann.page.get_by_label("Add a job to all").press_sequentially("Build\n")
+        await ann.dialog.get_by_label("Size").select_option("L")
+        await ann.press("Add")
+        await ann.press("Edit: Build")
+        for label, value in {"Cost": "7", "Spot, x": "3", "Spot, y": "-4", "Due": "May"}.items():
+            await ann.dialog.get_by_label(label).fill(value)
+        await ann.dialog.get_by_label("Urgent").check()
+        await ann.dialog.get_by_label("After").select_option(label="Dig")
+        await ann.press("Save")
+        await ann.press("Next: Do")
+
+        await until(lambda: bo.phase == "do")
+        values = dict(bo.view().columns["all"][1].values)
+        wanted = {"size": "L", "cost": 7, "urgent": True, "spot": (3, -4), "x.due": "May"}
+        assert values == {"name": "Build", "where": values["where"], "after": first, **wanted}
+
+        await boards.upgrade(info.id, replace(schema, phases=["plan", "do", "check"]))
+        await expect(ann.button("Next: Check")).to_be_visible()
