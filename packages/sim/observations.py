@@ -61,12 +61,12 @@ def text_states(
     client: Client, marked: Mapping[str, Iterable[str]], ids: Iterable[str]
 ) -> dict[FieldRef, TextState]:
     """Each text field of these entities. `marked` has each kind's fields that get markers."""
-    entities, fields, _, _ = client.local.doc.state
+    entities, fields, _, _ = client.doc.state
     states = {}
     for id in ids:
         if id in entities and (kind := entities[id][0]) in marked:
             deleted = any(entry[3] for entry in entries_in(fields, id, "deleted")[:1])
-            private = client.schema.private_phase is not None and client.is_private(id)
+            private = client.schema.private_phase is not None and client.is_hidden(id)
             for name in client.schema.kinds[kind].texts:
                 if id in fields.get(f"~{name}", ()):
                     characters = {c: c for c in typed_in(client, (id, name))}
@@ -84,7 +84,7 @@ def text_states(
 
 def typed_in(client: Client, ref: FieldRef) -> str:
     """A text that merges by character, as this client shows it."""
-    text = client.local.doc.state.fields.get(f"~{ref[1]}", {}).get(ref[0])
+    text = client.doc.state.fields.get(f"~{ref[1]}", {}).get(ref[0])
     return "" if text is None else str(Shown(text))
 
 

@@ -151,7 +151,7 @@ def _drain(world: World) -> None:
     for _ in range(_MAX_ROUNDS):
         before = world.traffic
         for user in world.pool.users:
-            if world.board.role(user) is None:
+            if _is_shut_out(world, user):
                 world.servers[0].started().request(commands.Grant(user=user, role="participant"))
         for server in world.servers:
             for connection in [connection for connection in server.connections if connection.cut]:
@@ -172,6 +172,13 @@ def _drain(world: World) -> None:
     if world.count["drain_waited"]:
         raise Violated("hook", "authorize still raises TryLater, long after the last fault")
     raise Violated("liveness", f"there is still traffic {_MAX_ROUNDS} rounds after the last fault")
+
+
+def _is_shut_out(world: World, user: str) -> bool:
+    """A viewer is shut out too, once the log takes no more refusals of idle users."""
+    role = world.board.role(user)
+    reasons = (d.connection.close_reason for d in world.devices if d.user == user and d.connection)
+    return role is None or (role == "viewer" and "too_large" in reasons)
 
 
 def _judge(world: World) -> str:

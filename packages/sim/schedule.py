@@ -1,4 +1,4 @@
-"""Draws a run from its seed: first the board and the fault rates, then step after step."""
+"""Draws a run from its seed: the board, the thresholds and the rates, then step after step."""
 
 from collections.abc import Iterator
 from itertools import accumulate, takewhile
@@ -13,7 +13,7 @@ from .generators.commands import COMMANDS
 from .generators.operations import OPERATIONS
 from .nodes.host import Host
 from .profiles import PROFILES, TRAFFIC, USUAL, WHOLE_BOARD
-from .trace import PICK_BITS, Step, Trace, schema_in
+from .trace import PICK_BITS, USUAL_THRESHOLDS, Step, Trace, schema_in
 from .world import World
 
 _SHORT_RUN = 1_000
@@ -52,6 +52,18 @@ def _columns_for(schema: Schema, mode: Mode) -> list[tuple[str, str]]:
     return list(({id: id for id in named} | dict(Settings(mode=mode).columns)).items())
 
 
+def _small_thresholds(random: Random) -> dict[str, int]:
+    """About half of the thresholds, made so small that a short run reaches them.
+
+    A count of 500 becomes 1 to 12, and 128 KiB becomes about 100 bytes to 12 KiB.
+    """
+    return {
+        name: int(usual ** (random.uniform(0, 0.4) + 0.4 * name.endswith("_bytes")))
+        for name, usual in USUAL_THRESHOLDS.items()
+        if random.random() < 0.5
+    }
+
+
 class Schedule:
     def __init__(
         self,
@@ -88,6 +100,7 @@ class Schedule:
             focus=random.choice(chosen.focus),
             async_authorize=random.random() < chosen.hooks,
             validates=random.random() < chosen.hooks,
+            thresholds=_small_thresholds(random),
             settings=settings,
             board_type=schema.data if schema else None,
         )
@@ -144,7 +157,7 @@ class Schedule:
                     yield Step(kind, 0 if owners else who, pick)
 
     def _fill_replay_buffer(self, first: int, pick: int) -> Iterator[Step]:
-        """Long texts push the log's tail on, until it ends among a few fresh votes."""
+        """Long texts push the replay buffer on, until it ends among a few fresh votes."""
         for who in range(first, first + 3):
             yield from (Step("Unvote", who), Step("Vote", who), Step("exchange", who))
         yield from [Step("fill_replay_buffer", 0, pick)] * 2

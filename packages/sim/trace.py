@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from random import Random
 from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from ..errors import DotboardError
 from ..migrations.trace import VERSION, migrate_trace
@@ -14,10 +15,14 @@ from ..protocol.errors import from_validation
 from ..protocol.settings import Model, Settings
 from ..schema import Schema, SchemaError
 from ..schema.builtin import BUILT_IN, read_schema
+from ..sync.client.outbox import WINDOW_MESSAGES
 from ..sync.log.creation import check_columns
+from ..sync.room.thresholds import THRESHOLDS
 
 MAX_CLIENTS = 100
 PICK_BITS = 53  # what any reader of JSON keeps exactly
+USUAL_THRESHOLDS: dict[str, int] = asdict(THRESHOLDS) | {"window": WINDOW_MESSAGES}
+"""The fields of a room's `Thresholds`, and how many messages a client has in flight at most."""
 
 _STRETCH = 3**600
 
@@ -72,10 +77,19 @@ class Trace(Model):
     """Servers must await `authorize`, even if it is a plain function."""
     validates: bool = False
     """The simulator brings a `validate` of its own, unless it is given one."""
+    thresholds: dict[str, Annotated[int, Field(ge=1)]] = {}
+    """Those of `USUAL_THRESHOLDS` that differ in this run."""
     settings: Settings = Settings()
     board_type: dict[str, Any] | None = None
     """The data of the board's first schema. None is the built-in one of the settings' mode."""
     steps: tuple[Step, ...] = ()
+
+    @field_validator("thresholds")
+    @classmethod
+    def _check_thresholds(cls, thresholds: dict[str, int]) -> dict[str, int]:
+        if unknown := thresholds.keys() - USUAL_THRESHOLDS.keys():
+            raise ValueError(f"there is no threshold {min(unknown)!a:.40}")
+        return thresholds
 
     def with_steps(self, steps: Sequence[Step]) -> "Trace":
         return self.model_copy(update={"steps": tuple(steps)})

@@ -13,6 +13,7 @@ from ..sync.client.events import Event
 from ..sync.client.outbox import OutboxUpdate
 from ..sync.log.creation import first_records
 from ..sync.log.entries import START, Commit, Record
+from ..sync.room.thresholds import Thresholds
 from .checkers.answers import Answers
 from .checkers.base import Checker, listeners_among
 from .checkers.characters import Carets, Characters
@@ -39,7 +40,7 @@ from .nodes.host import Host
 from .nodes.server import Server
 from .nodes.users import INVITE, server_names, users_by_device
 from .non_interference import Transcript, Variation, VoteSwapper
-from .trace import Trace, schema_in
+from .trace import USUAL_THRESHOLDS, Trace, schema_in
 
 ALL = 1 << 30
 
@@ -69,12 +70,17 @@ class World:
         self.validations: dict[bytes, dict[int, list[ValidateCall]]] = {}
         """The calls of `validate`, by their commit's last hash and then by sequence number."""
         self._seed = trace.seed
+        thresholds = USUAL_THRESHOLDS | trace.thresholds
+        window = thresholds.pop("window")
+        self.thresholds = Thresholds(**thresholds)
 
         by_device = users_by_device(trace, host.identities)
         users = {who.user: who for who in by_device.values()}
         self.hooks = SimulatedHooks(host, trace, users)
         self.devices = [
-            Device(name, variation.of(who) if variation else who, n % 5 == 2, self.new_actor)
+            Device(
+                name, variation.of(who) if variation else who, n % 5 == 2, self.new_actor, window
+            )
             for n, (name, who) in enumerate(by_device.items())
         ]
         self.servers = [Server(name, self) for name in server_names(trace)]
@@ -106,7 +112,7 @@ class World:
             Convergence(board),
             Carets(board),
             Replay(board, self.store),
-            Coverage(board, self.count),
+            Coverage(board, self.count, self.thresholds),
         ]
         if host.invariant:
             checkers.append(OwnInvariant(board, host.invariant))
@@ -197,11 +203,11 @@ class World:
 
     def _hand_over(self, device: Device, frame: Frame) -> None:
         client = device.client
-        pending = list(client.local.pending)
+        pending = list(client.outbox.pending())
         client.receive(self._vote_swapper.down(frame) if self._vote_swapper else frame)
-        if device.user == self.observer and client.standing.resume:
-            self.observers_tokens[client.standing.resume] = None
-        released = [dot for dot in pending if dot not in client.local.pending]
+        if device.user == self.observer and client.metadata.resume:
+            self.observers_tokens[client.metadata.resume] = None
+        released = [dot for dot in pending if not client.outbox.is_pending(dot)]
         news = [n for n in client.drain() if not (isinstance(n, Event) and n.kind == "change")]
         for dot in released:
             for listener in self.listeners["released"]:

@@ -72,5 +72,5 @@ class Answers(Checker):
             unanswered = (
                 [dot for dot, _ in self._owed[device.connection]] if device.connection else []
             )
-            for dot in [*unanswered, *device.client.local.pending]:
+            for dot in [*unanswered, *device.client.outbox.pending()]:
                 self.fail(f"{dot} of {device.name} was never answered")

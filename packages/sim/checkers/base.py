@@ -7,8 +7,8 @@ from ...crdt import ops
 from ...crdt.dots import Id
 from ...crdt.replica import Change
 from ...sync.client.events import Event, Reply
-from ...sync.client.outbox import Request
 from ...sync.log.board_state import BoardState
+from ...sync.room.batch import HostRequest
 from ..model import Board, Entry
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
@@ -47,7 +47,7 @@ class Checker:
     ) -> None:
         """A user has typed in a text that merges by character. This replaces `stepped`."""
 
-    def upgrading(self, request: Request, schema: Mapping[str, Any]) -> None:
+    def upgrading(self, request: HostRequest, schema: Mapping[str, Any]) -> None:
         """The host has asked a server for an upgrade, to the schema with this data."""
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:

@@ -117,7 +117,7 @@ class Characters(Checker):
 
 
 def _moment(device: Device, ref: FieldRef) -> object:
-    return ref, device.client, device.client.standing.resume
+    return ref, device.client, device.client.metadata.resume
 
 
 class Carets(Checker):
@@ -127,7 +127,7 @@ class Carets(Checker):
 
     def drained(self, devices: Sequence[Device]) -> None:
         for device in devices:
-            server, doc = device.connection and device.connection.server, device.client.local.doc
+            server, doc = device.connection and device.connection.server, device.client.doc
             for person in device.client.people:
                 shown = [(*start[:2], locate(doc, start)) for start, _ in person.carets]
                 due = [

@@ -28,7 +28,7 @@ class Convergence(Checker):
         """`synced` means that the client has all that any server had when it asked."""
         if isinstance(news, Reply) and (device.name, news.key) in self._syncs:
             length, restores = self._syncs.pop((device.name, news.key))
-            reached = (device.client.standing.resume or (0,))[0]
+            reached = (device.client.metadata.resume or (0,))[0]
             if reached < length and restores == self.board.restores:
                 self.fail(f"{device.name} was told that it is in sync at {reached} of {length}")
 
@@ -39,7 +39,7 @@ class Convergence(Checker):
         }
         for device in devices:
             client, user = device.client, device.user
-            view, standing = client.view(), client.standing
+            view, metadata = client.view(), client.metadata
             visible = {id: dict(facts) for id, facts in due.items() if board.visible(id, user)}
             votes = board.votes_for(user)
             for id, count in Counter(votes.values()).items():
@@ -54,20 +54,20 @@ class Convergence(Checker):
                 id = min(client.private() ^ hidden)
                 self.fail(f"{device.name} is wrong about whether others can see {id}")
             self._compare(device, dict(view.votes), votes)
-            self._compare(device, standing.settings.model_dump(), board.settings)
+            self._compare(device, metadata.settings.model_dump(), board.settings)
             self._compare(
                 device,
-                {"phase": standing.phase, "role": standing.role, "archived": standing.archived},
+                {"phase": metadata.phase, "role": metadata.role, "archived": metadata.archived},
                 {"phase": board.phase, "role": board.role(user), "archived": board.archived},
             )
             ballots = len(board.votes) if board.seals_votes else None
             self._compare(device, {"ballots": client.ballots}, {"ballots": ballots})
             named = board.writers if board.shows_authors else ()
-            self._compare(device, standing.authors, {actor: board.names[actor] for actor in named})
+            self._compare(device, metadata.authors, {actor: board.names[actor] for actor in named})
             self._check_presence(device, devices)
             self._check_order(device, view, visible)
             self._check_ownership(device, [*visible, *votes])
-            if tuple(client.local.confirmed.state) != tuple(client.local.doc.state):
+            if tuple(client.confirmed.state) != tuple(client.doc.state):
                 self.fail(f"{device.name} has nothing pending, and shows more than is confirmed")
 
     def _due(self, entity: Entity) -> dict[str, Any]:

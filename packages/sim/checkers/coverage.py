@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from ...crdt import ops
 from ...crdt.dots import Id
 from ...crdt.replica import Change
-from ..model import Board, Entry, Operation
+from ...sync.room.thresholds import Thresholds
+from ..model import SERVER, Board, Entry, Operation
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..nodes.hooks import ValidateCall
@@ -17,9 +18,10 @@ from .base import Checker
 class Coverage(Checker):
     """It listens where the checkers do, and never objects. A fault is counted where it strikes."""
 
-    def __init__(self, board: Board, count: Counter[str]) -> None:
+    def __init__(self, board: Board, count: Counter[str], thresholds: Thresholds) -> None:
         super().__init__(board)
-        self._count = count
+        self._count, self._thresholds = count, thresholds
+        self._resuming: set[Connection] = set()
         self._had_sealed = False
         self._splices: set[Id] = set()
 
@@ -53,6 +55,8 @@ class Coverage(Checker):
             )
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
+        entries = device.client.outbox.entries.values()
+        self._count["window_full"] += any(entry.stage == "unsent" for entry in entries)
         for message in messages:
             if message["type"] == "op":
                 self._count["sent_unsaved"] += message["dot"] not in device.outbox.operations
@@ -61,6 +65,8 @@ class Coverage(Checker):
 
     def arrived(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
+            if message.get("resume"):
+                self._resuming.add(connection)
             if entry := self.board.answered.get(message.get("dot", "")):
                 self._count["resend"] += 1
                 self._count["resend_after_rewrite"] += entry.seq < self.board.rewritten_seq
@@ -71,6 +77,10 @@ class Coverage(Checker):
     def committed(self, entries: Sequence[Entry]) -> None:
         self._count["ballot_opened"] += self._had_sealed and not self.board.seals_votes
         self._had_sealed = bool(self.board.sealed)
+        by_users = sum(entry.user != SERVER for entry in entries)
+        self._count["batch_full"] += by_users >= self._thresholds.batch_messages
+        is_unvote = entries[0].operation and entries[0].user == SERVER
+        self._count["reset_in_slices"] += bool(is_unvote)  # The command was in an earlier commit.
 
     def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -78,6 +88,8 @@ class Coverage(Checker):
                 self._count[f"refused.{message['reason']}"] += 1
             elif message["type"] == "welcome":
                 self._count["snapshot_sent" if message["snapshot"] else "tail_sent"] += 1
+                is_resuming = connection in self._resuming
+                self._count["snapshot_on_resume"] += is_resuming and message["snapshot"]
                 self._count["history_lost"] += message["history_lost"]
 
     def committing(self, entry: Entry) -> None:

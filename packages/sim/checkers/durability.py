@@ -49,7 +49,7 @@ class Durability(Checker):
                 self.fail(f"{device.name} was not handed back what it did in {dot}")
         elif device.connection and device.connection.restores == board.restores:
             entry = board.answered.get(dot)
-            if entry is None or entry.seq > (client.standing.resume or (0,))[0]:
+            if entry is None or entry.seq > (client.metadata.resume or (0,))[0]:
                 self.fail(f"{device.name} has let go of {dot}, which its confirmed state lacks")
 
     def drained(self, devices: Sequence[Device]) -> None:
@@ -104,15 +104,15 @@ class NoTextLost(Checker):
     def made(self, device: Device, change: Change, params: object) -> None:
         if isinstance(params, ops.Splice):
             return
-        local = device.client.local
+        client = device.client
         for name, registers in change.delta.fields.items():
             for id, (_, supersedes) in registers.items():
                 if supersedes:
                     # A draft also replaces what its maker knows to have been replaced.
-                    _, gone = local.confirmed.state.fields.get(name, {}).get(id, ((), ()))
+                    _, gone = client.confirmed.state.fields.get(name, {}).get(id, ((), ()))
                     self._seen[device.user, change.id, id, name] = set(gone) | {
                         entry[1:3]
-                        for state in (local.confirmed.state, *local.pending.values())
+                        for state in (client.confirmed.state, *client.outbox.pending().values())
                         for entry in entries_in(state.fields, id, name)
                     }
 
@@ -158,7 +158,7 @@ class Rollback(Checker):
 
     def released(self, device: Device, dot: Id) -> None:
         client = device.client
-        if dot in client.rejections and _holds(client.local.doc.state, self._deltas[dot], dot):
+        if dot in client.rejections and _holds(client.doc.state, self._deltas[dot], dot):
             self.fail(f"{device.name} still has {dot}, which was refused")
 
 

@@ -54,7 +54,7 @@ class Undo(Checker):
         back = {(operation.new, "deleted", "True")} if operation.new else set()
         for id, name, _, _ in operation.puts:
             if id != operation.new:
-                field = kinds[device.client.local.doc.entities[id][0]]["fields"].get(name, {})
+                field = kinds[device.client.doc.entities[id][0]]["fields"].get(name, {})
                 unset = False if name == "deleted" else field.get("default")
                 back.add((id, name, repr(before.get((id, name), unset))))
         self._inverses.add((device, frozenset(back)))
@@ -114,7 +114,7 @@ class Withdrawals(Checker):
             self._of_entity[edit.subject].add(marker)
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
-        pending = device.client.local.pending
+        pending = device.client.outbox.pending()
         for message in messages:
             if made := self._made.get(message.get("dot", "")):
                 held = {m for m in made[2] if m in self._guarded and self._guarded[m][1] in pending}

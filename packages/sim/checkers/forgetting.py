@@ -123,7 +123,7 @@ class Forgetting(Checker):
                 if made.id != change.id
                 if (entry := self.board.answered.get(made.id)) is None or entry.seq > seq
             ]
-            has_heard = (device.client.standing.resume or (0,))[0] >= seq
+            has_heard = (device.client.metadata.resume or (0,))[0] >= seq
             if has_heard and marker not in _held_in(since):
                 self.fail(
                     f"{device.name}'s {direction} brings back {marker.decode()}, which is gone"
@@ -133,15 +133,17 @@ class Forgetting(Checker):
         """The answer to an operation may come after its text has been forgotten."""
         if not (self._gone and (made := self._made[device].get(dot))) or self.board.restores:
             return
-        local, heard = device.client.local, (device.client.standing.resume or (0,))[0]
+        client, heard = device.client, (device.client.metadata.resume or (0,))[0]
         if gone := {m for m in _held_in(made.delta) if self._gone.get(m, heard + 1) <= heard}:
-            for marker in gone & _held_in(local.doc.state) - _held_in([*local.pending.values()]):
+            for marker in gone & _held_in(client.doc.state) - _held_in(
+                [*client.outbox.pending().values()]
+            ):
                 self.fail(f"{device.name} keeps {marker.decode()} of {dot}, which is gone")
 
     def drained(self, devices: Sequence[Device]) -> None:
         self.stored()
         for device in devices if self._gone else ():
-            if left := self._gone.keys() & _held_in(device.client.local.doc.state):
+            if left := self._gone.keys() & _held_in(device.client.doc.state):
                 self.fail(f"{device.name} still has {min(left).decode()}, which is gone")
 
 

@@ -17,12 +17,12 @@ class OwnInvariant(Checker):
         self._checked: dict[Device, object] = {}
 
     def received(self, device: Device) -> None:
-        standing = device.client.standing
-        if self._checked.get(device) == standing.resume:
+        metadata = device.client.metadata
+        if self._checked.get(device) == metadata.resume:
             return
-        self._checked[device] = standing.resume
-        view = device.client.local.confirmed.view()
-        empty = dict.fromkeys(dict(standing.settings.columns), ())
+        self._checked[device] = metadata.resume
+        view = device.client.confirmed.view()
+        empty = dict.fromkeys(dict(metadata.settings.columns), ())
         try:
             verdict = self._invariant(view._replace(columns={**empty, **view.columns}))
         except Exception as error:

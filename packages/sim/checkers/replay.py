@@ -38,5 +38,5 @@ def _parts(board_state: BoardState) -> dict[str, Any]:
     return {name: part for name, part in parts.items() if not name.startswith("_")} | {
         "actors": None,
         "doc": (tuple(doc.state), doc.lamport, doc.schema),
-        "votes_cast": {user: count for user, count in board_state.votes_cast.items() if count},
+        "votes_by_user": +board_state.votes_by_user,
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...sync.client.outbox import Request
+from ...sync.room.batch import HostRequest
 from ..model import Board, Entry, SchemaModel
 from ..model.schema import Data
 from ..nodes.device import Device
@@ -14,10 +14,10 @@ class Upgrades(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._requests: list[tuple[Request, Data]] = []
+        self._requests: list[tuple[HostRequest, Data]] = []
         self._ever = [board.schema]
 
-    def upgrading(self, request: Request, schema: Data) -> None:
+    def upgrading(self, request: HostRequest, schema: Data) -> None:
         self._requests.append((request, schema))
 
     def committing(self, entry: Entry) -> None:

@@ -76,9 +76,9 @@ class Pool:
 
     def choices(self, client: Client) -> PhaseChoices:
         """The choices for the schema and the phase as this client knows them."""
-        key = id(client.schema), client.standing.phase  # comparing two schemas takes long
+        key = id(client.schema), client.metadata.phase  # comparing two schemas takes long
         if key not in self._choices:
-            self._choices[key] = PhaseChoices(client.schema, client.standing.phase)
+            self._choices[key] = PhaseChoices(client.schema, client.metadata.phase)
         return self._choices[key]
 
     def intents(self, choices: PhaseChoices, fits: Fits) -> tuple[list[Intent], list[Intent]]:
@@ -96,7 +96,7 @@ class Generator:
 
     def __init__(self, user: str, client: Client, pool: Pool, dice: Dice) -> None:
         self.user, self.client, self.pool, self.dice = user, client, pool, dice
-        self.settings, self.schema = client.standing.settings, client.schema
+        self.settings, self.schema = client.metadata.settings, client.schema
         self.choices = pool.choices(client)
         self._room = LONG
 
@@ -109,7 +109,7 @@ class Generator:
 
     def entity(self, *kinds: str) -> Id:
         """An entity that this client has. If rules favour its author, mostly the user's own."""
-        dice, known = self.dice, self.client.local.doc.entities
+        dice, known = self.dice, self.client.doc.entities
         first = dice.below(len(kinds))
         own = kinds[first] in self.choices.personal and not dice.one_in(4)
         for kind in kinds[first:] + kinds[:first]:
@@ -123,7 +123,7 @@ class Generator:
         raise NothingToActOn
 
     def vote(self) -> Id:
-        votes = sorted(self.client.local.doc.votes)
+        votes = sorted(self.client.doc.votes)
         if not self.dice.one_in(6):
             votes = list(filter(self.client.owns, votes))
         if not votes:

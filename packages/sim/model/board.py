@@ -268,8 +268,6 @@ class Board:
                     self._reveal()
             case "configure":
                 self.settings |= {k: v for k, v in command.items() if k != "name" and v is not None}
-                if not self.settings.get("secret_ballot"):
-                    self.settings.pop("secret_ballot", None)
             case "sign_in":
                 self.members.add(user)
             case "grant":

@@ -93,8 +93,6 @@ def read_entry(seq: int, body: bytes) -> Entry:
     _, _, user, name, dot, type, *rest = msgpack.unpackb(body, use_list=False)
     if type != "op":
         return Entry(seq, user, dot, type, rest[type == "refused"] if rest else None, body, name)
-    delta, hidden, held = rest[0], rest[1], rest[2] if rest[2:] else None
+    delta, _, held, *_ = rest
     operation = read_delta(delta)
-    if held is None:
-        held = operation.subjects if hidden else ()
     return Entry(seq, user, dot, type, delta, body, name, operation, held)

@@ -35,6 +35,8 @@ class Connection:
     requests: Sequence[AuthorizationRequest] = ()
     """The operations for which the server awaits the results of `authorize`."""
     greeted: bool = False
+    close_reason: str | None = None
+    """Why the server has closed it, if it has."""
     cut: bool = False
     """A cut connection takes no new frames. Each side notices the cut in its own time."""
 

@@ -20,7 +20,7 @@ def blank_outbox() -> OutboxUpdate:
 
 class Device:
     def __init__(
-        self, name: str, who: Credentials, text: bool, new_actor: Callable[[], str]
+        self, name: str, who: Credentials, text: bool, new_actor: Callable[[], str], window: int
     ) -> None:
         self.name, self.who, self.user, self.text = name, who, who.user, text
         self.connection: Connection | None = None
@@ -31,12 +31,12 @@ class Device:
         """The operations that were pending while the disk failed, and so may leave unsaved."""
         self.editor: tuple[FieldRef, TextState] | None = None
         """The field that is open in an editor, and how the field looked when it was opened."""
-        self._new_actor = new_actor
+        self._new_actor, self._window = new_actor, window
         self._start(blank_outbox())
 
     def _start(self, outbox: OutboxUpdate) -> None:
         self.outbox = _copy(outbox)
-        self.client = Client(self._new_actor, _copy(outbox))
+        self.client = Client(self._new_actor, _copy(outbox), window=self._window)
         self.disk_fails = self._disk_has_failed = False
         self._writing: OutboxUpdate | None = None
         self._unwritten: OutboxUpdate | None = None
@@ -46,7 +46,7 @@ class Device:
 
     def reopen(self, outbox: OutboxUpdate | None = None) -> OutboxUpdate:
         """Restart the program on a copy of `outbox`, or else of its own. Returns the original."""
-        self.never_saved.update(self.client.local.pending.keys() - self.outbox.operations.keys())
+        self.never_saved.update(self.client.outbox.pending().keys() - self.outbox.operations.keys())
         self.never_saved.update(self.failed_to_save - self.outbox.operations.keys())
         outbox = outbox or self.outbox
         self._start(outbox)
@@ -54,7 +54,7 @@ class Device:
 
     def wipe(self) -> None:
         """Empty the device, because its user has been erased."""
-        self.dismissed.update(self.client.local.pending, self.client.rejections)
+        self.dismissed.update(self.client.outbox.pending(), self.client.rejections)
         self.editor = None
         self.reopen(blank_outbox())
 
@@ -69,11 +69,11 @@ class Device:
             return
         if self.disk_fails:
             self._unwritten, self._disk_has_failed = change, True
-            self.failed_to_save.update(self.client.local.pending)
+            self.failed_to_save.update(self.client.outbox.pending())
             self.client.saving_failed(OSError("the disk is full"))
             return
         self._writing, self._unwritten = change, None
-        standing, confirmed, _, operations = self.outbox
+        metadata, confirmed, _, operations = self.outbox
         if change.whole:
             confirmed = [decode_state(encode_state(state)) for state in change.confirmed]
         else:
@@ -83,7 +83,7 @@ class Device:
                 operations[dot] = held
             else:
                 operations.pop(dot, None)
-        self.outbox = OutboxUpdate(change.standing or standing, confirmed, True, operations)
+        self.outbox = OutboxUpdate(change.metadata or metadata, confirmed, True, operations)
 
     def finish_write(self) -> None:
         if self._writing:

@@ -19,9 +19,10 @@ from ...store.reading import (
 )
 from ...sync.log.entries import Commit
 from ...sync.policy.hooks import TryLater
-from ...sync.room.effects import Ask, Close, Consult, Fetched, Job, Send, Stream
+from ...sync.room.effects import Ask, Authorize, Close, Fetched, Job, Send, Stream
 from ...sync.room.history import Forgotten, Past, check_remembered, state_at
 from ...sync.room.room import Room
+from ...sync.room.thresholds import Thresholds
 from ..violation import Violated
 from .connection import Connection, Message
 from .device import BOARD
@@ -36,6 +37,7 @@ class Environment(Protocol):
     hooks: SimulatedHooks
     validations: dict[bytes, dict[int, list[ValidateCall]]]
     store: MemoryStore
+    thresholds: Thresholds
     count: Counter[str]
     listeners: dict[str, list[Callable[..., None]]]
 
@@ -81,8 +83,9 @@ class Server:
             world.count["opened_from_snapshot"] += snapshot_seq > 0
             for listener in world.listeners["loaded"]:
                 listener(board_state)
-            tail = load_replay_buffer(world.store, BOARD, board_state)
-            self.room = Room(board_state, world.hooks.for_a_server(self._validated), tail)
+            replay_buffer = load_replay_buffer(world.store, BOARD, board_state, world.thresholds)
+            hooks = world.hooks.for_a_server(self._validated)
+            self.room = Room(board_state, hooks, replay_buffer, world.thresholds)
         return self.room
 
     def _validated(self, call: ValidateCall) -> None:
@@ -127,11 +130,10 @@ class Server:
             for request in connection.requests[:most]:
                 results.append(at_once(self.room.hooks.authorize(request)))
         if results:
-            count[
-                "some_verdicts" if len(results) < len(connection.requests) else "all_verdicts"
-            ] += 1
+            is_partial = len(results) < len(connection.requests)
+            count["some_verdicts" if is_partial else "all_verdicts"] += 1
             connection.requests = ()
-            self.room.consulted(connection, results)
+            self.room.authorized(connection, results)
         else:
             count["try_later"] += 1
         return bool(results)
@@ -164,13 +166,8 @@ class Server:
         for _ in range(_MAX_MOVES):
             if until_commit and isinstance(self.job, Commit):
                 return
-            waiting = (connection for connection in self.connections if connection.requests)
-            if not (
-                self.move()
-                or any(
-                    self.authorize(connection, len(connection.requests)) for connection in waiting
-                )
-            ):
+            waiting = (other for other in self.connections if other.requests)
+            if not (self.move() or any(self.authorize(c, len(c.requests)) for c in waiting)):
                 return
         raise Violated("liveness", f"{self.name} never runs out of work")
 
@@ -199,14 +196,17 @@ class Server:
                 self._send(connection, effect.parcel)
             elif isinstance(effect, Ask):
                 self._send(connection, self._answer(effect, room))
-            elif isinstance(effect, Consult):
+            elif isinstance(effect, Authorize):
                 connection.requests = effect.requests
+                most = self._world.thresholds.authorizations_at_once
+                self._world.count["authorizations_capped"] += len(effect.requests) == most
             elif isinstance(effect, Stream):
                 self._world.record(connection.user, "a snapshot")
                 if not connection.cut:
                     connection.down.append(self._frames(connection, effect.parcels))
             elif isinstance(effect, Close) and connection in self.connections:
-                self._world.count[f"closed.{effect.message['reason']}"] += 1
+                connection.close_reason = effect.message["reason"]
+                self._world.count[f"closed.{connection.close_reason}"] += 1
                 self._send(connection, Parcel([effect.message]))
                 connection.cut_after(0, len(connection.down))
                 self.connections.remove(connection)

@@ -35,24 +35,24 @@ def reload(world: World, device: Device, dice: Dice) -> None:
         device.save()
     world.hang_up(device)
     world.old_outboxes[device.user].append(device.reopen())
-    world.count["reload_with_outbox"] += bool(device.client.local.pending)
-    world.note(device.name, "fault", f"reloads, {len(device.client.local.pending)} pending")
+    world.count["reload_with_outbox"] += bool(device.client.outbox.pending())
+    world.note(device.name, "fault", f"reloads, {device.client.outbox.pending_count} pending")
 
 
 def swap_outbox(world: World, device: Device, dice: Dice) -> None:
     """If nothing is pending, restart on a blank outbox or on an old one of this user's."""
     world.exchange(device)
-    if not device.client.local.pending:
+    if not device.client.outbox.pending():
         outbox = dice.choose([blank_outbox(), *world.old_outboxes[device.user][-3:]])
         device.dismiss_all()
         world.hang_up(device)
         device.reopen(outbox)
         world.count["old_outbox"] += bool(outbox.operations)
-        world.note(device.name, "fault", f"opens {'an old' if outbox.standing else 'a new'} outbox")
+        world.note(device.name, "fault", f"opens {'an old' if outbox.metadata else 'a new'} outbox")
 
 
 def compact_outbox(world: World, device: Device, dice: Dice) -> None:
-    if device.client.standing.resume:
+    if device.client.metadata.resume:
         device.client.save_whole()
 
 

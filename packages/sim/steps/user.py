@@ -10,7 +10,6 @@ from ...crdt.performing import Doable, perform
 from ...crdt.replica import Change
 from ...crdt.state import subjects_of
 from ...protocol.commands import Grant
-from ...sync.room.replay_buffer import TAIL_BYTES
 from ..generators.commands import COMMANDS
 from ..generators.operations import OPERATIONS
 from ..generators.values import LONG, Generator, NothingToActOn
@@ -25,7 +24,7 @@ _SHARED = (None, True, '"<b>\\\n', "🙂" * 200)
 
 def generator_for(world: World, device: Device, dice: Dice) -> Generator:
     """An application gets its board only once the first snapshot has come."""
-    if device.client.standing.resume is None:
+    if device.client.metadata.resume is None:
         raise NothingToActOn
     return Generator(device.user, device.client, world.pool, dice)
 
@@ -48,7 +47,7 @@ def operate_custom(step: str, world: World, device: Device, dice: Dice) -> None:
         return
     if argument is None:
         return
-    doc = client.local.doc
+    doc = client.doc
     try:
         subjects = subjects_of(perform(doc.state, function, doc.clock("try", 1), argument))
     except InvalidOperation:
@@ -59,13 +58,13 @@ def operate_custom(step: str, world: World, device: Device, dice: Dice) -> None:
 
 
 def paste(world: World, device: Device, dice: Dice) -> None:
-    """Paste a long text. A few overflow a frame, a snapshot's page and a server's tail."""
+    """Paste a long text. A few overflow a frame, a snapshot's page and a replay buffer."""
     _paste(world, device, generator_for(world, device, dice), LONG)
 
 
 def fill_replay_buffer(world: World, device: Device, dice: Dice) -> None:
-    """Paste a text of half a server's tail. After two, a few bytes decide where it ends."""
-    size_bytes = TAIL_BYTES // 2 - 250 - dice.below(500)
+    """Paste a text of half a replay buffer. After two, a few bytes decide where it ends."""
+    size_bytes = max(0, world.thresholds.replay_bytes // 2 - 250 - dice.below(500))
     _paste(world, device, generator_for(world, device, dice), min(LONG, size_bytes // 4))
 
 
@@ -94,7 +93,7 @@ def save_editor(world: World, device: Device, dice: Dice) -> None:
     if editor is None:
         raise NothingToActOn
     (id, name), opened_on = editor
-    kind = device.client.local.doc.kind_of(id) or ""
+    kind = device.client.doc.kind_of(id) or ""
     if name not in gen.choices.texts.get(kind, ()) or gen.schema.kinds[kind].fields[name].fixed:
         raise NothingToActOn
     variants = _variants(opened_on)
@@ -105,7 +104,7 @@ def save_editor(world: World, device: Device, dice: Dice) -> None:
 
 def move_caret(world: World, device: Device, dice: Dice) -> None:
     gen = generator_for(world, device, dice)
-    kinds, doc = gen.schema.kinds, device.client.local.doc
+    kinds, doc = gen.schema.kinds, device.client.doc
     refs = [(kind, name) for kind in kinds for name in sorted(kinds[kind].texts)]
     caret = None
     if refs and not dice.one_in(6):
@@ -121,10 +120,10 @@ def take_back(direction: Direction, world: World, device: Device, dice: Dice) ->
     announced = client.next_undo() if direction == "undo" else client.next_redo()
     world.count["undo_stopped_at_reveal"] += announced.reason == "revealed"
     recorder = _EditRecorder(world, device, announced.params, _subjects(announced.params))
-    earlier = len(client.local.pending)
+    earlier = client.outbox.pending_count
     if client.undo() if direction == "undo" else client.redo():
         world.count[direction] += 1
-        made = [Change(*pair) for pair in list(client.local.pending.items())[earlier:]]
+        made = [Change(*pair) for pair in list(client.outbox.pending().items())[earlier:]]
         for change in made:
             world.made(device, change, announced.params)
         world.count["ops"] -= len(made) - 1  # bringing several variants back counts as one
@@ -191,7 +190,7 @@ class _EditRecorder:
     ) -> None:
         self._world, self._device, client = world, device, device.client
         self._marked = world.pool.choices(client).texts
-        entities, fields, _, _ = client.local.doc.state
+        entities, fields, _, _ = client.doc.state
         known = [id for id in subjects if id in entities]
         self._values = {
             (id, name): registers[id][0][0][3]
