@@ -34,8 +34,9 @@ class Replay(Checker):
 
 def _parts(board_state: BoardState) -> dict[str, Any]:
     doc = board_state.doc
-    parts = vars(board_state) | vars(board_state.actors)
+    parts = vars(board_state) | vars(board_state.actors) | vars(board_state.access)
     return {name: part for name, part in parts.items() if not name.startswith("_")} | {
+        "access": None,
         "actors": None,
         "doc": (tuple(doc.state), doc.lamport, doc.schema),
         "votes_by_user": +board_state.votes_by_user,
