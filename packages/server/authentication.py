@@ -96,7 +96,7 @@ class Authenticator:
         secret: str | None,
         name: str | None = None,
     ) -> Credentials | None:
-        """The caller's credentials. The board's ledger then decides whether they open it."""
+        """The caller's credentials. The board's access list then decides whether they open it."""
         if self._authenticate is None:
             return from_invite(board, token, secret, name) if secret else None
         try:

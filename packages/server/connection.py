@@ -3,15 +3,14 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from ..client.link import Link
 from ..protocol.client_messages import Hello, Question, parse_hello
 from ..protocol.errors import ProtocolError
-from ..protocol.frames import Parcel, decode_client_frame
+from ..protocol.frames import Frame, Parcel, decode_client_frame
 from ..protocol.server_messages import Closing, closing
 from ..store.base import UnknownBoard
 from ..sync.client.outbox import WINDOW_MESSAGES
@@ -46,8 +45,7 @@ async def serve(
         async with asyncio.timeout(rooms.backend.limits.hello_timeout_s):
             frame = await link.recv()
         text = isinstance(frame, str)
-        first, *rest = decode_client_frame(frame)
-        hello = parse_hello(first)
+        hello = parse_hello(decode_client_frame(frame)[0])
         await rooms.watcher.started.wait()
         asked_at = time.monotonic()
         if rooms.connections > rooms.backend.limits.connections:
@@ -63,7 +61,7 @@ async def serve(
                 else:
                     encode = partial(Parcel.frames, text=text, compact=hello.get("compact", False))
                     connection = Connection(rooms, driver, link, who, encode, is_remote)
-                    return await connection.run(hello, rest)
+                    return await connection.run(hello, frame)
     except LinkClosed:
         return None
     except UnknownBoard as error:
@@ -92,7 +90,7 @@ class Connection:
         driver: RoomDriver,
         link: Link,
         who: Credentials,
-        encode: Callable[[Parcel], list[Any]],
+        encode: Callable[[Parcel], list[Frame]],
         is_remote: bool,
     ) -> None:
         """A client in this process is trusted to read, and is held to no rate."""
@@ -116,12 +114,12 @@ class Connection:
         """This task runs only while there are questions, since most connections ask none."""
         self._questions: deque[Question] = deque()
 
-    async def run(self, hello: Hello, rest: Sequence[Any]) -> Closing | None:
+    async def run(self, hello: Hello, frame: Frame) -> Closing | None:
         driver, queue = self._driver, self._queue
         try:
             with driver.hosting(self), suppress(TimeoutError):
                 async with asyncio.timeout(None) as self._reading:
-                    driver.room.join(self, hello, self._who, self._rate, rest)
+                    driver.room.join(self, hello, self._who, self._rate, frame)
                     driver.wake()
                     await self._read()
         finally:

@@ -46,7 +46,7 @@ class Endpoint(Hashable, Protocol):
     def deliver(self, effect: Effect) -> None: ...
 
     def check_pace(self) -> None:
-        """Is called now and then, to give up on a peer that has stopped reading."""
+        """Is called now and then, to give up on a client that has stopped reading."""
 
 
 class RoomDriver:
@@ -99,15 +99,21 @@ class RoomDriver:
         if self.precedence.is_another_first():
             self._wait(self._give_way())
         else:
-            self.budget.call(self._step)
+            self._take_turn(self._step)
+
+    def _take_turn(self, work: Callable[[TimeIsUp], None]) -> None:
+        """Whatever `work` raises ends this room alone. The other rooms of the round go on."""
+
+        def guarded(is_time_up: TimeIsUp) -> None:
+            try:
+                work(is_time_up)
+            except (Exception, asyncio.CancelledError) as error:  # a hook may raise the latter
+                self._break_down(error)
+
+        self.budget.call(guarded)
 
     def _step(self, is_time_up: TimeIsUp) -> None:
-        try:
-            job = self.room.step(now_ms(), is_time_up) if self.room.has_work else None
-        except Exception as error:
-            self._break_down(error)
-            return
-        if job:
+        if job := self.room.has_work and self.room.step(now_ms(), is_time_up):
             self._deliver()
             self._start_job(job)
         else:
@@ -137,16 +143,12 @@ class RoomDriver:
                 backend.last_write_failed = False
                 backend.metrics.commit_seconds.observe(time.monotonic() - began)
                 self._count_race(won=result)
-            self.budget.call(partial(self._finish, result))
+            self._take_turn(partial(self._finish, result))
 
     def _finish(self, result: Fetched | bool, is_time_up: TimeIsUp) -> None:
         before = self.room.head
-        try:
-            if not self.room.ended:
-                self.room.finish(result, is_time_up)
-        except Exception as error:
-            self._break_down(error)
-            return
+        if not self.room.ended:
+            self.room.finish(result, is_time_up)
         if self.room.head != before:
             self._on_growth(self)
         if self.room.board.deleted:
@@ -164,7 +166,7 @@ class RoomDriver:
         self._progress.set()
         self.wake()
 
-    def _break_down(self, error: Exception) -> None:
+    def _break_down(self, error: BaseException) -> None:
         """The cause is a damaged log, or a bug. The board will be loaded afresh."""
         self.backend.failed("room", self.id, error)
         self.room.end(Refusal("unavailable", "the board has failed on the server"))
@@ -191,7 +193,7 @@ class RoomDriver:
     async def _give_way(self) -> None:
         await self.precedence.give_way()
         self.room.poke()
-        self.budget.call(self._step)
+        self._take_turn(self._step)
 
     async def _retry_later(self, error: BaseException) -> None:
         self.backend.failed("store", self.id, error)

@@ -17,9 +17,9 @@ from ..sync.policy.identity import Credentials
 from ..sync.room.replay_buffer import ReplayBuffer
 from ..sync.room.room import Room
 from .backend import Backend
+from .cluster.logins import Logins
 from .cluster.presence import ClusterPresence
 from .cluster.watcher import Signal, Watcher
-from .cluster.logins import Logins
 from .driver import RoomDriver
 from .metrics import logger
 
@@ -45,7 +45,7 @@ class Rooms:
         self._idle: OrderedDict[RoomDriver, None] = OrderedDict()
         """The rooms that nobody has borrowed. The one that has been idle longest is first."""
         self._grown: OrderedDict[RoomDriver, None] = OrderedDict()
-        """The rooms whose logs have grown, and which may need maintenance. The next in turn is first."""
+        """The rooms whose logs have grown, so that they may need maintenance, in order of turn."""
         self._unswept: deque[RoomDriver] = deque()
         self._rooms: dict[str, RoomDriver] = {}
         self._loading: dict[str, asyncio.Task[None]] = {}
@@ -148,7 +148,7 @@ class Rooms:
             self._start_unloading()
 
     def _start_maintenance(self) -> None:
-        """Start one room's maintenance a tick, so that its cost does not grow with the busy boards."""
+        """Start one room's maintenance a tick, so that more busy boards do not cost more."""
         for _ in range(len(self._grown)):
             driver, _ = self._grown.popitem(last=False)
             if (

@@ -84,7 +84,7 @@ class Watcher:
 
     @contextmanager
     def subscribe(self, board: str | None = None) -> Iterator[Subscription]:
-        """Subscribe to changes of one board, or of any. It is also notified when the server stops."""
+        """The changes of one board, or of any. A stop of the server counts as a change too."""
         subscription, last = Subscription(), list[Head | None]()
 
         def tell(head: Head | None) -> None:

@@ -140,8 +140,8 @@ def _dots(
 ) -> tuple[Claim, list[tuple[str, int]]]:
     """The request's claim, and the actor and counter of each of its operations.
 
-    Writes, votes and splices each get an actor, as in a client. The first actor's counters start at a hash of
-    the body, so the log shows whether a key is used again with another body.
+    Writes, votes and splices each get an actor, as in a client. The first actor's counters start
+    at a hash of the body, so the log shows whether a key is used again with another body.
     """
     request = user, secrets.token_bytes(16) if key is None else key
 
@@ -149,8 +149,8 @@ def _dots(
         return hashlib.blake2s(pack((*request, *parts)), key=secret).digest()
 
     first = 1 if key is None else 1 + int.from_bytes(digest(body.content)[:6])
-    voices = dict.fromkeys(purpose_of(requested.params) for requested in body.operations)
-    actors = {v: urlsafe_b64encode(digest(at)[:9]).decode() for at, v in enumerate(voices)}
+    purposes = dict.fromkeys(purpose_of(requested.params) for requested in body.operations)
+    actors = {p: urlsafe_b64encode(digest(at)[:9]).decode() for at, p in enumerate(purposes)}
     leading, dots = next(iter(actors.values())), []
     counters = dict.fromkeys(actors.values(), 1) | {leading: first}
     for params, _ in body.operations:

@@ -136,16 +136,15 @@ class _Api:
         await rooms.watcher.started.wait()
         asked_at = time.monotonic()
         async with self._enter(request) as (driver, who):
-            _charge(driver.writes, who.user, max(1, len(body) / 1024))
+            cost = max(1, len(body) / 1024)
+            _charge(driver.writes, who.user, cost)
             try:
-                posted = read_operations_body(body)
+                wanted = read_operations_body(body)
             except ProtocolError as error:
                 status = 413 if error.reason == "too_large" else 400
                 raise _Failure(status, error.reason, str(error)) from None
-            driver.writes.charge(
-                who.user, max(0, len(posted.operations) - max(1, len(body) / 1024))
-            )
-            results = await call(rooms, driver, who, asked_at, posted, key)
+            driver.writes.charge(who.user, max(0, len(wanted.operations) - cost))
+            results = await call(rooms, driver, who, asked_at, wanted, key)
             headers = {"Dotboard-Seq": str(driver.room.head.seq)}
         refused = next((result for result in results if "reason" in result), None)
         if refused and refused["reason"] == KEY_REUSED.reason:
@@ -161,10 +160,7 @@ class _Api:
         limits = (await self._rooms()).backend.limits
         body = await _body(request, limits.hello_timeout_s)
         async with self._enter(request) as (driver, who):
-            if (
-                await driver.read(lambda board_state: board_state.access.role_of(who))
-                not in LEADERS
-            ):
+            if await driver.read(lambda board: board.access.role_of(who)) not in LEADERS:
                 raise _Failure(403, "forbidden", "only an owner or a facilitator starts a board")
             self._new_boards = self._new_boards or Throttle(limits.new_boards_per_s)
             self._new_boards.forget_the_idle()
@@ -275,6 +271,8 @@ def _turned_away(error: Unanswered) -> _Failure:
         return _Unauthorized()
     if error.reason == "board_deleted":
         return _Failure(404, "unknown_board", str(error))
+    if error.reason == "too_large":
+        return _Failure(403, "forbidden", str(error))
     message = f"{error}: send the request again, with the same Idempotency-Key"
     return _Failure(503, "unavailable", message, Retry_After="1")
 

@@ -109,7 +109,7 @@ class Hooks:
         assert self._authorize
         for params in request.parts:
             try:
-                # A petition that the hook had changed would never match its operation again.
+                # A request that the hook had changed would never match its operation again.
                 answer = self._authorize(request.identity, self.board_id, deepcopy(params))
                 answer = await answer if inspect.isawaitable(answer) else answer
                 if _discard_awaitable(answer):  # it is truthy, and so would allow everything

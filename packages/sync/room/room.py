@@ -12,7 +12,6 @@ or another process came first, the state is rolled back and the batch is decided
 from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import islice, takewhile
-from typing import Any
 
 from ...protocol.client_messages import Hello
 from ...protocol.frames import Frame
@@ -27,7 +26,7 @@ from .broadcast import Broadcast
 from .effects import Ask, Authorize, Effect, Fetch, Fetched, Job
 from .presence import Present
 from .replay_buffer import ReplayBuffer
-from .session import Claim, Connection, Message, RateLimit, Received, Session, read_message
+from .session import Claim, Connection, Message, RateLimit, Received, Session
 from .thresholds import THRESHOLDS, Thresholds
 from .transaction import TimeIsUp, Transaction, authorization_requests
 from .updates import Update, update_for
@@ -89,14 +88,18 @@ class Room:
         hello: Hello,
         who: Credentials,
         rate_limit: RateLimit | None = None,
-        rest: Sequence[Any] = (),
+        frame: Frame | None = None,
     ) -> None:
-        """A client has said hello. `rest` has the messages that came in the same frame."""
+        """A client has said hello. Its `frame` may hold more messages, which follow the welcome.
+
+        That frame is held to the rate like any other, or reconnecting would get around the rate.
+        """
         session = Session(connection, who, rate_limit, hello=hello, is_paused=True)
         self._sessions[connection] = session
         self._joining.append(session)
-        for raw in rest:
-            session.put(Received(session, read_message(raw), 0))
+        if frame:
+            session.put(frame)
+            session.skips_hello = True
 
     def call(
         self,
@@ -272,8 +275,6 @@ class Room:
                 resume = hello.get("resume")
                 known = self._batch.known[resume[0]] if resume else None
                 self._broadcast.welcome(session, role, hello, known, now_ms)
-            # A hello counts against the rate too, or reconnecting would get around the rate.
-            session.charge(1 + len(session.inbox))
             self._unpause(session)
 
     def _catch_up(self, asked: Fetch, fetched: Fetched, is_time_up: TimeIsUp) -> None:

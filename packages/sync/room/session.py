@@ -74,6 +74,8 @@ class Session:
     inbox: deque[Frame | Received] = field(default_factory=deque)
     """What the client has sent, in order. A frame stays undecoded until its turn comes."""
     inbox_bytes: int = 0
+    skips_hello: bool = False
+    """The first frame in the inbox begins with the hello, which has been read already."""
     is_paused: bool = False
     """The inbox waits for the welcome, or for the host's `authorize`."""
     authorizations: dict[Id, AuthorizationResult] = field(default_factory=dict)
@@ -98,26 +100,25 @@ class Session:
 
     def take(self) -> Received | None:
         """The next message. None if there is none, or if it must wait."""
-        if self.is_paused or self.closed or not self.inbox:
-            return None
-        is_frame = not isinstance(self.inbox[0], Received)
-        if is_frame and self.rate_limit and not self.rate_limit.is_due():
-            return None
-        item = self.inbox.popleft()
-        self.inbox_bytes -= _size(item)
-        if isinstance(item, Received):
-            return item
-        first, *rest = self._decode(item)
-        for received in reversed(rest):
-            self.put(received, first=True)
-        return first
+        while self.inbox and not (self.is_paused or self.closed):
+            is_frame = not isinstance(self.inbox[0], Received)
+            if is_frame and self.rate_limit and not self.rate_limit.is_due():
+                break
+            item = self.inbox.popleft()
+            self.inbox_bytes -= _size(item)
+            if isinstance(item, Received):
+                return item
+            for received in reversed(self._decode(item)):
+                self.put(received, first=True)
+        return None
 
     def _decode(self, frame: Frame) -> list[Received]:
+        skipped, self.skips_hello = int(self.skips_hello), False
         try:
-            messages = list(map(read_message, decode_client_frame(frame)))
+            messages = list(map(_read, decode_client_frame(frame)[skipped:]))
         except ProtocolError as error:
             messages = [_unreadable(error, None)]
-        self.charge(max(len(messages), len(frame) / 1024))
+        self.charge(max(skipped + len(messages), len(frame) / 1024))
         return [Received(self, message, len(frame) // len(messages)) for message in messages]
 
     def charge(self, cost: float) -> None:
@@ -125,7 +126,7 @@ class Session:
             self.rate_limit.charge(cost)
 
 
-def read_message(raw: Any) -> Message | Presence:
+def _read(raw: Any) -> Message | Presence:
     try:
         return parse_message(raw)
     except ProtocolError as error:

@@ -20,7 +20,7 @@ class Thresholds:
     replay_records: int = 500
     """How much of the log is read back into the replay buffer when a board is loaded."""
     idle_refusals: int = 1_000
-    """How many refusals a log takes for viewers who have never made anything on the board."""
+    """How many refusals a log takes for users who have made nothing and may make nothing."""
 
 
 THRESHOLDS = Thresholds()

@@ -57,7 +57,7 @@ Content: TypeAlias = Operation | commands.Command | Refusal
 
 _NEW_ACTOR_COST = 10  # a board keeps each actor for ever
 _OWNER_ONLY = "the list of members is for the owner"
-_TOO_MANY_REFUSALS = Refusal("too_large", "this board answers no more operations from its viewers")
+_TOO_MANY_REFUSALS = Refusal("too_large", "this board has refused too many operations already")
 
 
 class Decision(NamedTuple):
@@ -109,10 +109,13 @@ class Transaction:
         if self._batch.request:
             self._do_for_the_host(self._batch.request)
         for number, received in enumerate(messages):
+            if number and is_time_up():
+                self.deferred += messages[number:]
+                break
             session = received.session
             # Once a session's message is deferred or dropped, so are its later messages. The
             # client resends what is dropped.
-            if session in self.unauthorized or (number and is_time_up()):
+            if session in self.unauthorized:
                 self.deferred.append(received)
             elif not (session.closed or session in self.turned_away):
                 try:
@@ -198,7 +201,7 @@ class Transaction:
         is not logged could turn into an ack when it is resent. So the operation gets no answer.
         """
         board = self._board
-        is_idle = role == "viewer" and user not in board.actors.makers
+        is_idle = (role == "viewer" or board.archived) and user not in board.actors.makers
         return is_idle and board.idle_refusals >= self._thresholds.idle_refusals
 
     def _repeat(self, session: Session, dot: Id, content: Content) -> Refusal | None:
