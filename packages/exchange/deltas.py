@@ -13,7 +13,7 @@ from ..crdt.fugue.value import START
 from ..crdt.order import key_between
 from ..crdt.performing import perform
 from ..crdt.values import id_fault
-from ..schema import Kind, Ref, Schema
+from ..schema import Kind, Schema
 from ..sync.client.splices import delta_of, in_operations
 from ..sync.log.actors import SERVER_ACTOR
 from .errors import ExchangeError
@@ -49,7 +49,7 @@ def deltas_of(board: ParsedBoard) -> list[State]:
     if len(board.votes) + unnamed_votes.total() > MAX_VOTES:
         raise ExchangeError(f"a file may hold {MAX_VOTES:,} votes at most")
     values = sum(
-        len(c.texts) + len(c.fields) + sum(map(len, c.concurrent.values())) for c in entities
+        len(e.texts) + len(e.fields) + sum(map(len, e.concurrent.values())) for e in entities
     )
     if values > MAX_OPERATIONS:
         raise ExchangeError(f"a file may hold {MAX_OPERATIONS:,} texts and field values at most")
@@ -62,12 +62,9 @@ def deltas_of(board: ParsedBoard) -> list[State]:
             if name in board.schema.kinds[entity.kind].texts:
                 output.splice(entity, name, value)
             else:
-                output.do(
-                    ops.Write(output.ids[entity], {name: value}),
-                    output.clock(writer=writer),
-                    entity,
-                )
-    for vote, entity in [*board.votes.items(), *((None, c) for c in unnamed_votes.elements())]:
+                write = ops.Write(output.ids[entity], {name: value})
+                output.do(write, output.clock(writer=writer), entity)
+    for vote, entity in [*board.votes.items(), *((None, e) for e in unnamed_votes.elements())]:
         output.do(ops.Vote(output.ids[entity]), output.clock(vote), entity)
     return output.deltas
 
@@ -80,7 +77,7 @@ class _DeltaWriter:
         self._free_actors = (name for name in names if name not in taken)
         self._first = {name: _first_fields(name, kind) for name, kind in board.schema.kinds.items()}
         self._writers = [next(self._free_actors)]
-        self.ids = {c: c.id or f"{self._writers[0]}:{n}" for n, c in enumerate(board.entities, 1)}
+        self.ids = {e: e.id or f"{self._writers[0]}:{n}" for n, e in enumerate(board.entities, 1)}
         # All entities are known from the start, so a reference may name a later entity.
         self._entities: dict[Id, Birth] = {id: (entity.kind, 1) for entity, id in self.ids.items()}
         # With no registers in it, no write supersedes another.
@@ -107,7 +104,7 @@ class _DeltaWriter:
             if field is None and name in _OWNERS and entity.texts:
                 raise ExchangeError(f"{entity.where}: {_OWNERS[name]}")
             if len(values) > 1:
-                if not (field and field.merge == "variants") or len(values) > MAX_VARIANTS:
+                if not (field and field.keeps_variants) or len(values) > MAX_VARIANTS:
                     most = f"{MAX_VARIANTS} variants at most, if the field keeps variants"
                     raise ExchangeError(f"{entity.where}: {name!r:.40} may have {most}")
                 # Variants are concurrent writes: each has an actor of its own. The winner is last.
@@ -159,9 +156,10 @@ class _DeltaWriter:
     def _assume_absent(self, params: ops.Create | ops.Write, kind: Kind) -> None:
         """Treat an absent target as an entity of a kind that the reference accepts."""
         for name, field in kind.fields.items():
-            id = params.values.get(name)
-            if isinstance(field.shape, Ref) and isinstance(id, str) and id in self._absent:
-                self._entities[id] = field.shape.kinds[0], 1
+            value = params.values.get(name)
+            if field.type.target_kinds and not field.fault(value):
+                for id in self._absent.intersection(field.targets(value)):
+                    self._entities[id] = field.type.target_kinds[0], 1
 
 
 def _first_fields(kind_name: str, kind: Kind) -> dict[str, Any]:
@@ -188,11 +186,8 @@ def _actors_named(board: ParsedBoard) -> set[str]:
 
 def _unnamed_votes(board: ParsedBoard) -> Counter[ParsedEntity]:
     """How many votes each entity lacks, to show the count that the file gives it."""
-    named, of_members, lacking = (
-        Counter(board.votes.values()),
-        Counter[ParsedEntity](),
-        Counter[ParsedEntity](),
-    )
+    named = Counter(board.votes.values())
+    of_members, lacking = Counter[ParsedEntity](), Counter[ParsedEntity]()
     holders = {entity.group for entity in board.entities}
     for entity in sorted(board.entities, key=lambda entity: entity in holders):
         known = named[entity] + of_members[entity]

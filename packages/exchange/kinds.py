@@ -5,7 +5,7 @@ from functools import lru_cache
 from ..crdt import Entity, View
 from ..crdt.retro.view import RETRO_FIELDS, is_retro_kind
 from ..crdt.values import Value
-from ..schema import OPEN, Schema, Text
+from ..schema import OPEN, Schema
 
 _EXCERPT_LEN = 60
 
@@ -17,7 +17,7 @@ def text_fields(schema: Schema) -> dict[str, str | None]:
     For a retro's kinds the field is chosen by name, since a tool that sorts a file's keys changes
     which field is first.
     """
-    first = {name: next(iter(kind.named(Text)), None) for name, kind in schema.kinds.items()}
+    first = {name: next(iter(kind.text_fields), None) for name, kind in schema.kinds.items()}
     return first | {n: fields[0] for n, fields in RETRO_FIELDS.items() if is_retro_kind(schema, n)}
 
 

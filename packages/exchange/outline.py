@@ -8,7 +8,7 @@ from ..crdt import Entity, View
 from ..crdt.entity import by_age, shelf_of, sort_key
 from ..crdt.values import Value
 from ..pacing import paced
-from ..schema import Field, Place, Ref
+from ..schema import Field
 from .kinds import every_entity, excerpt, text_fields, variants_of
 
 
@@ -62,11 +62,12 @@ class Outline:
 
         A subject must be older, and a holder has no subject, so that no circle can form.
         """
-        kind, values = self._kinds[entity.kind], entity.values
+        kind = self._kinds[entity.kind]
         for name in () if entity.kind in self.holders else kind.references:
-            target = self._all.get(values[name])
-            if kind.fields[name].fixed and target and by_age(target) < by_age(entity):
-                return target.id
+            field = kind.fields[name]
+            for id in field.targets(entity.values[name]) if field.fixed else ():
+                if id in self._all and by_age(self._all[id]) < by_age(entity):
+                    return id
         return None
 
     def _outline(self, entities: list[Entity]) -> Iterator[Entry]:
@@ -90,20 +91,20 @@ class Outline:
                 if entity.holder:
                     entry.details[name] = self._text(entity.holder)
                     entry.plain.add(name)
-            elif words := [w for value in values if (w := self._words(value, field)) is not None]:
+            elif words := self._words(field, values):
                 entry.details[name] = " / ".join(words)
-                if values == (above if isinstance(field.shape, Ref) else field.default,):
+                [value, *variants] = values
+                is_usual = field.to_json(value) == field.default or field.targets(value) == (above,)
+                if is_usual and not variants:
                     entry.plain.add(name)
         return entry
 
-    def _words(self, value: Value, field: Field) -> str | None:
-        if value is None or value == field.default == "" or isinstance(field.shape, Place):
-            return None
-        if isinstance(field.shape, Ref):
-            return excerpt(self._text(str(value))) if value in self._all else None
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        return str(value)
+    def _words(self, field: Field, values: tuple[Value, ...]) -> list[str]:
+        described = (field.describe(value, self._excerpt) for value in values)
+        return [words for words in described if words is not None]
+
+    def _excerpt(self, id: str) -> str | None:
+        return excerpt(self._text(id)) if id in self._all else None
 
     def _text(self, id: str) -> str:
         """An entity whose kind has no text goes by its id."""
@@ -113,4 +114,4 @@ class Outline:
 
 def _targets(fields: Iterable[Field]) -> set[str]:
     """The kinds that these fields can refer to."""
-    return {kind for field in fields if isinstance(field.shape, Ref) for kind in field.shape.kinds}
+    return {kind for field in fields for kind in field.type.target_kinds}

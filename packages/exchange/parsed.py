@@ -9,7 +9,7 @@ from ..crdt.schema.parts import CUSTOM_PREFIX
 from ..crdt.values import column_fault
 from ..protocol import ProtocolError, Settings
 from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES, MAX_NAME_LEN
-from ..schema import OPEN, Flag, Ref, SchemaError
+from ..schema import OPEN, SchemaError
 from ..schema.builtin import mode_of
 from ..sync.log.creation import check_columns
 from .errors import ExchangeError, quoted
@@ -106,9 +106,9 @@ class ParsedBoard:
         field = _FIELDS.get(name)
         if field is None:
             entity.fields[name] = parse_value(words)
-        elif isinstance(field.shape, Ref):
+        elif field.type.target_kinds:
             self._refer(entity, name, words)
-        elif not isinstance(field.shape, Flag):
+        elif not isinstance(field.default, bool):
             entity.fields[name] = spelled_color(words) if name == "color" else words
         elif (flag := parse_flag(words, name, entity.where)) != field.default:
             entity.fields[name] = flag
@@ -116,7 +116,7 @@ class ParsedBoard:
     def _refer(self, entity: ParsedEntity, name: str, text: str) -> None:
         """Point the entity's reference `name` at the latest entity that has this text."""
         field = OPEN.kinds[entity.kind].fields.get(name)
-        kinds = field.shape.kinds if field and isinstance(field.shape, Ref) else ()
+        kinds = field.type.target_kinds if field else ()
         at = max((self._by_text.get((kind, excerpt(text)), -1) for kind in kinds), default=-1)
         if at < 0:
             self.leave_out(f"{name}: {text}", f"part of {entity.where}")

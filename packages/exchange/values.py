@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import Any
 
 from ..crdt.schema.parts import CUSTOM_FIELD
 from ..crdt.values import Value
@@ -49,18 +48,13 @@ def spell_value(value: Value) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def as_value(data: Any) -> Any:
-    """JSON has a list where a field holds a tuple."""
-    return tuple(data) if type(data) is list else data
-
-
 def parse_value(text: str) -> Value:
     """What is not the JSON of a value, such as `1.5` or `soon`, is a string."""
     try:
-        found: Value = as_value(json.loads(text))
+        found: Value = CUSTOM_FIELD.from_json(json.loads(text))
     except (ValueError, RecursionError):
         return text
-    return text if found is None or CUSTOM_FIELD.shape.fault(found) else found
+    return text if found is None or CUSTOM_FIELD.fault(found) else found
 
 
 def parse_count(cell: str | None, where: str) -> int | None:

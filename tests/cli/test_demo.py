@@ -2,6 +2,8 @@ import asyncio
 import os
 import signal
 import sys
+from dataclasses import replace
+from functools import partial
 
 import pytest
 from rich.cells import cell_len
@@ -11,6 +13,8 @@ from dotboard.cli.app import app
 from dotboard.cli.demo import environment
 from dotboard.client import connect
 from dotboard.errors import DotboardError
+from dotboard.schema import RETRO
+from dotboard.store.catalog import create_board
 from dotboard.sync.log.board_state import BoardState
 from tests.live import DOTBOARD, until
 
@@ -79,7 +83,8 @@ def test_the_demo_fails_if_the_stored_board_is_another(demo, monkeypatch):
 
 
 def test_the_demo_fails_if_a_hidden_sticker_shows(demo, monkeypatch):
-    monkeypatch.setattr("dotboard.sync.checks.secrecy_of", lambda *_: {False})
+    public = replace(RETRO, kinds={n: replace(k, private=False) for n, k in RETRO.kinds.items()})
+    monkeypatch.setattr(environment, "create_board", partial(create_board, schema=public))
 
     result = demo()
 

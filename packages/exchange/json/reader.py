@@ -12,18 +12,19 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ...crdt.schema.model import json_number
+from ...crdt.schema.parts import CUSTOM_FIELD
 from ...crdt.values import custom_name_fault
 from ...errors import DotboardError
 from ...migrations.export import upgrade_export
 from ...protocol.errors import from_validation
 from ...protocol.limits import MAX_DEPTH, MAX_ENTITIES
 from ...protocol.settings import Mode
-from ...schema import Place, SchemaError
+from ...schema import Schema, SchemaError
 from ...schema.builtin import BUILT_IN, mode_of, read_schema
 from ..errors import ExchangeError, quoted
 from ..limits import MAX_VALUES, MAX_VOTES
 from ..parsed import ParsedBoard, ParsedEntity, require
-from ..values import as_value, spelled_color
+from ..values import spelled_color
 from .writer import JSON_VERSION
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -121,8 +122,13 @@ def read_json(text: str, board: ParsedBoard) -> None:
     entities: dict[ParsedEntity, _Sticker | _Group | _Action] = {}
     for name in ("groups", "stickers", "actions", "trash"):
         for at, entry in enumerate(getattr(document, name)):
-            entities[board.add(_entity(entry, f"{name}.{at}", name == "trash"))] = entry
-    others = [board.add(_other(e, f"entities.{at}")) for at, e in enumerate(document.entities)]
+            entities[
+                board.add(_retro_entity(entry, f"{name}.{at}", name == "trash", board.schema))
+            ] = entry
+    others = [
+        board.add(_other(e, f"entities.{at}", board.schema))
+        for at, e in enumerate(document.entities)
+    ]
     by_id = {entity.id: entity for entity in board.entities if entity.id}
     for entity in others:
         _settle_other(entity, board)
@@ -205,7 +211,9 @@ def _validated(data: Any) -> _Document:
         raise ExchangeError(message.partition(" or instance of _")[0]) from None
 
 
-def _entity(entry: _Sticker | _Group | _Action, where: str, deleted: bool) -> ParsedEntity:
+def _retro_entity(
+    entry: _Sticker | _Group | _Action, where: str, deleted: bool, schema: Schema
+) -> ParsedEntity:
     texts = list(dict.fromkeys([entry.text, *entry.variants]))
     entity = ParsedEntity(entry.kind, where, texts, id=entry.id, deleted=deleted)
     for name in entry.fields:
@@ -218,32 +226,37 @@ def _entity(entry: _Sticker | _Group | _Action, where: str, deleted: bool) -> Pa
     if isinstance(entry, _Sticker):
         entity.fields = {} if entry.color is None else {"color": spelled_color(entry.color)}
         said |= {"group"} if entry.group else set()
-    _take_values(entity, entry, said | entity.fields.keys())
-    entity.fields |= {name: as_value(value) for name, value in entry.fields.items()}
+    _take_values(entity, entry, said | entity.fields.keys(), schema)
+    entity.fields |= {name: CUSTOM_FIELD.from_json(value) for name, value in entry.fields.items()}
     return entity
 
 
-def _other(entry: _OfAnyKind, where: str) -> ParsedEntity:
+def _other(entry: _OfAnyKind, where: str, schema: Schema) -> ParsedEntity:
     entity = ParsedEntity(
         entry.kind, where, [], entry.column or "", entry.id, deleted=entry.deleted
     )
     entity.votes = entry.votes
-    _take_values(entity, entry, {"deleted"})
+    _take_values(entity, entry, {"deleted"}, schema)
     return entity
 
 
-def _take_values(entity: ParsedEntity, entry: _Valued, said: set[str]) -> None:
+def _take_values(entity: ParsedEntity, entry: _Valued, said: set[str], schema: Schema) -> None:
+    def read(name: str, data: Any) -> Any:
+        """An unknown kind or field is refused later, with its name."""
+        field = schema.kinds[entity.kind].field(name) if entity.kind in schema.kinds else None
+        return field.from_json(data) if field else data
+
     for name, value in entry.values.items():
         if name in said:
             message = f'{quoted(name)} belongs beside its "values", not in them'
             raise ExchangeError(f"{entity.where}: {message}")
-        entity.fields[name] = as_value(value)
+        entity.fields[name] = read(name, value)
     for name, held in entry.concurrent.items():
         if name not in entry.values:
             raise ExchangeError(
                 f'{entity.where}: {quoted(name)} is "concurrent", but not in "values"'
             )
-        entity.concurrent[name] = list(map(as_value, held))
+        entity.concurrent[name] = [read(name, value) for value in held]
 
 
 def _settle_other(entity: ParsedEntity, board: ParsedBoard) -> None:
@@ -251,7 +264,9 @@ def _settle_other(entity: ParsedEntity, board: ParsedBoard) -> None:
     name = board.schema.kinds[entity.kind].place or ""
     if name and entity.fields.get(name) is not None and name not in entity.concurrent:
         place = entity.fields.pop(name)
-        require(entity.where, f"its {name}", Place().fault(place))
+        require(
+            entity.where, f"its {name}", board.schema.kinds[entity.kind].fields[name].fault(place)
+        )
         if entity.column not in ("", place[0]):
             raise ExchangeError(f'{entity.where}: its "column" is not that of its place')
         entity.column, entity.key = place
@@ -277,7 +292,8 @@ def _settle(
         raise ExchangeError(f'{entity.where}: its "group" is not one of the board\'s "groups"')
     if entry.place:
         entity.column, entity.key = entry.place
-        require(entity.where, "the second of its place", Place().fault(("any", entity.key)))
+        field = board.schema.kinds[entity.kind].fields["place"]
+        require(entity.where, "the second of its place", field.fault(("any", entity.key)))
     else:
         entity.column = entry.column or (entity.group or entity).column
     if entity.column not in board.columns:

@@ -5,11 +5,13 @@ classes for them. Every other entity is under `entities`.
 """
 
 import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...crdt import Action, Entity, Group, Sticker, View
 from ...crdt.entity import by_age
 from ...crdt.retro.view import RETRO_FIELDS
+from ...crdt.schema.parts import CUSTOM_FIELD
 from ...pacing import paced
 from ...protocol import Settings
 from ...schema.builtin import mode_of
@@ -25,8 +27,9 @@ def write_json(view: View, settings: Settings) -> str:
     lists = _retro_lists(view, [i for items in columns.values() for i in items]) if apart else {}
     others = sorted((entity for entity in every.values() if entity.kind not in apart), key=by_age)
     for entry in paced(entry for entries in lists.values() for entry in entries):
-        if values := _other_values(every[entry["id"]], view):
-            entry |= _values(values)
+        entity = every[entry["id"]]
+        if names := _fields_without_a_key(entity, view):
+            entry |= _values(entity, names, view)
     named = {id for entity in paced(every.values()) for id in _targets(entity, view)}
     document = {
         "version": JSON_VERSION,
@@ -66,29 +69,35 @@ def _object(item: Sticker | Group | Action) -> dict[str, Any]:
     return values
 
 
-def _other_values(entity: Entity, view: View) -> dict[str, tuple[Any, ...]]:
+def _fields_without_a_key(entity: Entity, view: View) -> list[str]:
     """What `_object` leaves out: fields such as notes, and a group that is in the trash."""
     fields, held = view.schema.kinds[entity.kind].fields, variants_of(entity)
-    said = [name for name in RETRO_FIELDS[entity.kind] if name != "group" or entity.holder]
-    return {n: held[n] for n, f in fields.items() if n not in said and held[n] != (f.default,)}
+    keys = [name for name in RETRO_FIELDS[entity.kind] if name != "group" or entity.holder]
+    return [n for n, field in fields.items() if n not in keys and held[n] != (field.default,)]
 
 
 def _entity(entity: Entity, view: View) -> dict[str, Any]:
-    found: dict[str, Any] = {"id": entity.id, "kind": entity.kind, **_values(variants_of(entity))}
+    found = {"id": entity.id, "kind": entity.kind, **_values(entity, entity.values, view)}
     if entity.votes:
         found["votes"] = entity.votes
     return found | ({"deleted": True} if entity.id in view.deleted else {})
 
 
-def _values(held: dict[str, tuple[Any, ...]]) -> dict[str, Any]:
-    concurrent = {name: values[1:] for name, values in held.items() if values[1:]}
-    found: dict[str, Any] = {"values": {name: values[0] for name, values in held.items()}}
-    return found | ({"concurrent": concurrent} if concurrent else {})
+def _values(entity: Entity, names: Iterable[str], view: View) -> dict[str, Any]:
+    kind, held = view.schema.kinds[entity.kind], variants_of(entity)
+    values, concurrent = {}, {}
+    for name in names:
+        values[name], *variants = map(kind.fields.get(name, CUSTOM_FIELD).to_json, held[name])
+        if variants:
+            concurrent[name] = variants
+    return {"values": values} | ({"concurrent": concurrent} if concurrent else {})
 
 
-def _targets(entity: Entity, view: View) -> list[Any]:
-    names = view.schema.kinds[entity.kind].references
-    return [id for name in names for id in variants_of(entity)[name] if id]
+def _targets(entity: Entity, view: View) -> Iterator[str]:
+    kind, held = view.schema.kinds[entity.kind], variants_of(entity)
+    for name in kind.references:
+        for value in held[name]:
+            yield from kind.fields[name].targets(value)
 
 
 def _laid_out(value: object) -> str:

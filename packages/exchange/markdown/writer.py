@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ...crdt import View
 from ...protocol import Settings
-from ...schema import Flag, Schema
+from ...schema import Schema
 from ..kinds import has_retro_fields
 from ..outline import Entry, Outline
 from ..titles import ids_to_state
@@ -67,7 +67,7 @@ def _lines(entry: Entry, schema: Schema, holders: set[str]) -> Iterator[str]:
     text, *variants = map(escape, entry.texts)
     usual = "sticker" if "sticker" in schema.kinds else next(iter(schema.kinds))
     box, tags = "", [] if kind == usual else [escape(kind)]
-    if entry.details.get("done") in ("yes", "no") and "done" in schema.kinds[kind].named(Flag):
+    if entry.details.get("done") in ("yes", "no") and type(entry.entity.values["done"]) is bool:
         box, tags = "[x]" if entry.details.pop("done") == "yes" else "[ ]", []
     tags += _tags(entry, schema.kinds[kind].texts)
     if entry.deleted:
