@@ -2,14 +2,11 @@
 
 from . import ops
 from .anchors import Anchor
-from .dots import Clock
-from .entity import Entity
 from .errors import InvalidOperation
-from .layout import materialize
-from .replica import Change, Replica
-from .retro.view import Action, Group, Sticker
+from .replica import Change, Clock, Replica, materialize
+from .retro.view import Action, Group, Sticker, View
 from .state import State, compact, merge
-from .view import View
+from .view import Entity
 
 __all__ = [
     "Action",

@@ -1,10 +1,10 @@
 """A live board: a state that deltas join into in place, its lamport, and its view.
 
-`merge` copies, which is right for a value and too slow for a live board. The engine does the same
+`merge` copies, which is right for a value and too slow for a live board. A `Doc` does the same
 joins and compacts what it touches, so its state always equals `compact` of the merge of every delta
-that came in. A replica, a client and a server each hold an engine.
+that came in. A replica, a client and a server each hold a `Doc`.
 
-Only the engine writes to its tables. A result that is called "borrowed" is not a copy: it changes
+Only the doc writes to its tables. A result that is called "borrowed" is not a copy: it changes
 with the next join, and the caller must not write to it.
 """
 
@@ -12,23 +12,29 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Self
 
 from ..pacing import paced
-from .census import Census
 from .dots import Clock, Id, Place
-from .entities import Birth
-from .entity import Entity
 from .fugue.live import LiveText, live_text
 from .fugue.value import TEXT_PREFIX, is_text
 from .lattice import UndoLog
+from .layout import Layout, Reader
+from .limit_counts import LimitCounts
 from .placing import Placer
-from .reader import Reader
 from .register import EMPTY, Entry, Register, absorb, compact
-from .retro.schema import RETRO
 from .schema.model import Schema
-from .state import State, copied, is_deleted, only, register_of
+from .state import (
+    Birth,
+    State,
+    Tombstones,
+    Votes,
+    copied,
+    is_deleted,
+    join_unvotes,
+    only,
+    register_of,
+    standing,
+)
 from .values import MAX_INT
-from .view import View
-from .viewer import Viewer
-from .votes import Tombstones, Votes, join_unvotes, standing
+from .view import Entity, PlainView
 
 MANY_PIECES = 100
 """A text with more runs and ranges than this keeps its order once `entity` has read it."""
@@ -36,7 +42,7 @@ VERY_MANY_PIECES = 2_000
 
 
 class Doc:
-    def __init__(self, state: State | None = None, schema: Schema = RETRO) -> None:
+    def __init__(self, state: State | None, schema: Schema) -> None:
         self._entities: dict[Id, Birth] = {}
         self._fields: dict[str, dict[Id, Any]] = {}
         self._votes: dict[Id, Id] = {}
@@ -45,9 +51,9 @@ class Doc:
         """Borrowed, to pass to a pure function."""
         self.lamport = 0
         """The greatest lamport that has come in."""
-        self._journal: list[tuple[dict[Id, Any], Id, Any]] | None = None
+        self._undo_log: list[tuple[dict[Id, Any], Id, Any]] | None = None
         """Since the checkpoint: each table that was written to, the key, and what it held."""
-        self._trails: list[tuple[Id, LiveText, UndoLog]] = []
+        self._text_undo_logs: list[tuple[Id, LiveText, UndoLog]] = []
         """Since the checkpoint: what undoes each join into a text, since texts change in place."""
         self._lamport_before = 0
         self.adopt(schema)
@@ -57,13 +63,13 @@ class Doc:
     def adopt(self, schema: Schema) -> None:
         """Read the state by this schema from now on."""
         self.schema = schema
-        self._viewer: Viewer | None = None
-        self._census: Census | None = None
+        self._layout: Layout | None = None
+        self._limit_counts: LimitCounts | None = None
         self._placer: Placer | None = None
         self._stale: list[set[Id]] = []
-        """The viewer, the census and the placer each get a set of the entities that changed."""
+        """The layout, the limit counts and the placer each get a set of the changed entities."""
 
-    def _follow(self) -> set[Id]:
+    def _new_stale_set(self) -> set[Id]:
         self._stale.append(set())
         return self._stale[-1]
 
@@ -82,13 +88,13 @@ class Doc:
         self.lamport = lamport
 
     def copy(self) -> Self:
-        twin = type(self)(schema=self.schema)
-        twin._entities.update(self._entities)
-        twin._fields.update({name: copied(name, held) for name, held in self._fields.items()})
-        twin._votes.update(self._votes)
-        twin._tombstones.update(self._tombstones)
-        twin.lamport = self.lamport
-        return twin
+        copy = type(self)(None, self.schema)
+        copy._entities.update(self._entities)
+        copy._fields.update({name: copied(name, held) for name, held in self._fields.items()})
+        copy._votes.update(self._votes)
+        copy._tombstones.update(self._tombstones)
+        copy.lamport = self.lamport
+        return copy
 
     # Reading
 
@@ -100,23 +106,22 @@ class Doc:
         """A copy of the part of the state that is about these entities and votes."""
         return only(self.state, ids)
 
-    def view(self) -> View:
-        if not self._viewer:
-            self._viewer = Viewer(self.state, self.schema, self._follow())
-        return self._viewer.view()
+    def view(self) -> PlainView:
+        if not self._layout:
+            self._layout = Layout(self.state, self.schema, self._new_stale_set())
+        return self._layout.view()
 
     def place(self, column: str, after: Id | None, before: Id | None, clock: Clock) -> Place:
         """A place at the end of a column, or beside one of its items. No view is laid out."""
-        self._placer = self._placer or Placer(self.state, self.schema, self._follow())
+        self._placer = self._placer or Placer(self.state, self.schema, self._new_stale_set())
         return self._placer.place(column, after, before, clock)
 
-    def limit_counts(self, author_of: Callable[[Id], object]) -> Census:
-        return self.census(author_of)
-
-    def census(self, author_of: Callable[[Id], object]) -> Census:
+    def limit_counts(self, author_of: Callable[[Id], object]) -> LimitCounts:
         """The counts for the schema's limits, which are kept up to date from the first call on."""
-        self._census = self._census or Census(self.state, self.schema, self._follow(), author_of)
-        return self._census
+        self._limit_counts = self._limit_counts or LimitCounts(
+            self.state, self.schema, self._new_stale_set(), author_of
+        )
+        return self._limit_counts
 
     @property
     def entities(self) -> Mapping[Id, Birth]:
@@ -177,9 +182,7 @@ class Doc:
         """The clock for an operation that follows every delta so far. `actor` is not checked."""
         # At its ceiling the lamport stays put: a write still replaces what it saw.
         lamport = self.lamport + 1 if self.lamport < MAX_INT else MAX_INT
-        clock = tuple.__new__(Clock, (actor, counter, lamport))
-        clock.schema = self.schema
-        return clock
+        return tuple.__new__(Clock, (actor, counter, lamport, self.schema))
 
     # Changing
 
@@ -198,8 +201,8 @@ class Doc:
                 held = own.get(id, EMPTY)
                 joined = absorb(held, written)
                 if joined is not held:
-                    if self._journal is not None:
-                        self._journal.append((own, id, own.get(id)))
+                    if self._undo_log is not None:
+                        self._undo_log.append((own, id, own.get(id)))
                     own[id] = joined
                     changed.add(id)
         if entities:
@@ -210,8 +213,8 @@ class Doc:
             self._join_votes(votes, changed)
         for stale in self._stale:
             stale |= changed
-        if self._viewer and (votes or tombstones):
-            self._viewer.stale_votes.update(votes, tombstones)
+        if self._layout and (votes or tombstones):
+            self._layout.stale_votes.update(votes, tombstones)
         return changed
 
     def join_write(self, name: str, id: Id, written: Register) -> set[Id]:
@@ -237,9 +240,9 @@ class Doc:
                 continue
             if type(text) is not LiveText:
                 text = own[id] = LiveText(text)
-            if self._journal is not None:
+            if self._undo_log is not None:
                 text.undo_log = []
-                self._trails.append((id, text, text.undo_log))
+                self._text_undo_logs.append((id, text, text.undo_log))
             if text.join(delta):
                 changed.add(id)
             text.undo_log = None
@@ -268,8 +271,8 @@ class Doc:
 
     def _set(self, table: dict[Id, Any], id: Id, value: Any) -> None:
         """A value of None removes the key."""
-        if self._journal is not None:
-            self._journal.append((table, id, table.get(id)))
+        if self._undo_log is not None:
+            self._undo_log.append((table, id, table.get(id)))
         if value is None:
             table.pop(id, None)
         else:
@@ -279,23 +282,23 @@ class Doc:
 
     def checkpoint(self) -> None:
         """What is joined from now on can be taken back, until `keep` or `roll_back` is called."""
-        self._journal, self._trails, self._lamport_before = [], [], self.lamport
+        self._undo_log, self._text_undo_logs, self._lamport_before = [], [], self.lamport
 
     def keep(self) -> None:
-        self._journal, self._trails = None, []
+        self._undo_log, self._text_undo_logs = None, []
 
     def roll_back(self) -> set[Id]:
         """Return to the checkpoint. Returns the entities and votes that had changed."""
-        journal, self._journal = self._journal or [], None
-        ids = {id for _, id, _ in journal}
-        while self._trails:
-            id, text, trail = self._trails.pop()
-            if trail:
-                text.take_back(trail)
+        undo_log, self._undo_log = self._undo_log or [], None
+        ids = {id for _, id, _ in undo_log}
+        while self._text_undo_logs:
+            id, text, text_undo_log = self._text_undo_logs.pop()
+            if text_undo_log:
+                text.take_back(text_undo_log)
                 ids.add(id)
-        for table, id, held in reversed(journal):
+        for table, id, held in reversed(undo_log):
             self._set(table, id, held)
-        self._forgot(ids)
+        self._mark_removed(ids)
         self.lamport = self._lamport_before
         return ids
 
@@ -309,14 +312,14 @@ class Doc:
         for table in (*tables, *self._fields.values()):
             for id in ids:
                 table.pop(id, None)
-        self._forgot(ids)
+        self._mark_removed(ids)
         self.join(base.part(ids))
         self.lamport = base.lamport
 
-    def _forgot(self, ids: Collection[Id]) -> None:
+    def _mark_removed(self, ids: Collection[Id]) -> None:
         for name in [name for name, registers in self._fields.items() if not registers]:
             del self._fields[name]
         for stale in self._stale:
             stale.update(ids)
-        if self._viewer:
-            self._viewer.stale_votes.update(ids)  # Any of the ids may be a vote's.
+        if self._layout:
+            self._layout.stale_votes.update(ids)  # Any of the ids may be a vote's.

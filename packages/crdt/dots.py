@@ -4,10 +4,9 @@ A dot is `(actor, counter)`, written `"ann:7"`. A stamp is `(lamport, actor)`.
 """
 
 import re
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from .errors import InvalidOperation
-from .retro.schema import RETRO
 from .schema.model import Schema
 from .values import ACTOR_PATTERN, MAX_INT
 
@@ -20,35 +19,27 @@ Place: TypeAlias = tuple[str, str]
 _ACTOR = re.compile(ACTOR_PATTERN)
 
 
-class _Clock(NamedTuple):
+class Clock(NamedTuple):
+    """Gives one operation its dot and its stamp, and carries the board's schema to it."""
+
     actor: str
     counter: int
     lamport: int
-
-
-class Clock(_Clock):
-    """Gives one operation its dot and its stamp, and carries the board's schema to it."""
-
-    schema: Schema = RETRO
-
-    def __new__(cls, actor: str, counter: int, lamport: int, *, schema: Schema = RETRO) -> Self:
-        if not (isinstance(actor, str) and _ACTOR.fullmatch(actor)):
-            raise InvalidOperation(f"an actor must match {ACTOR_PATTERN}, not {actor!r:.40}")
-        for number in (counter, lamport):
-            if not (type(number) is int and 1 <= number <= MAX_INT):
-                raise InvalidOperation(
-                    "a counter and a lamport must be integers from 1 to 2^53 - 1"
-                )
-        clock = tuple.__new__(cls, (actor, counter, lamport))
-        clock.schema = checked_schema(schema)
-        return clock
-
-    def _replace(self, /, **changes: Any) -> Self:
-        return type(self)(**{**self._asdict(), "schema": self.schema, **changes})
+    schema: Schema
 
     @property
     def dot(self) -> Id:
         return f"{self.actor}:{self.counter}"
+
+
+def checked_dot(actor: object, counter: object, lamport: object) -> Id:
+    """The dot of an operation, unless its dot or its stamp is out of bounds."""
+    if not (isinstance(actor, str) and _ACTOR.fullmatch(actor)):
+        raise InvalidOperation(f"an actor must match {ACTOR_PATTERN}, not {actor!r:.40}")
+    for number in (counter, lamport):
+        if not (type(number) is int and 1 <= number <= MAX_INT):
+            raise InvalidOperation("a counter and a lamport must be integers from 1 to 2^53 - 1")
+    return f"{actor}:{counter}"
 
 
 def checked_schema(schema: object) -> Schema:

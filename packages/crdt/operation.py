@@ -2,30 +2,55 @@
 
 An operation is a vote, an unvote, a splice, or up to `MAX_WRITES` writes and at most one creation,
 all under one dot and one stamp.
+
+Rules, hooks and the change stream see its *parts*: one for a creation, and one for each other
+write. A part has the most specific class that there is for it, however it was made. So a hook that
+refuses `Delete` also stops `Write(id, {"deleted": True})`, alone or inside `Together`.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple, Self, TypeAlias
 
-from .dots import Clock, Id, split_dot
+from .dots import Id, checked_dot, split_dot
 from .errors import InvalidOperation, Oversized
 from .fugue.value import Range, Run
+from .operations.base import NEW, including
+from .operations.create import Create
+from .operations.delete import Delete
+from .operations.move import Move
+from .operations.restore import Restore
+from .operations.set_field import SetField
+from .operations.splice import Splice
+from .operations.together import Together
+from .operations.unvote import Unvote
+from .operations.vote import Vote
+from .operations.write import Write
 from .register import MAX_SUPERSEDES, Covered
 from .schema.model import Schema
+from .schema.parts import CUSTOM_PREFIX, DELETED, Verb
 from .state import State, holds_text
 from .validity import (
     Find,
-    check_creation,
+    check_required,
     check_value,
+    check_write_count,
     has_field,
+    kind_named,
     require,
     text_field,
     votable_kinds,
 )
-from .values import to_json
 
-MAX_WRITES = 500
-MAX_DELTA_BYTES = 255 * 1024
-"""Measured as JSON, the longer of the two codecs. The delta and its envelope then fit a frame."""
+KindOf: TypeAlias = Callable[[Id], str | None]
+"""Gives None for an entity whose kind is not known, as when its creation was refused."""
+
+
+class Part(NamedTuple):
+    verb: Verb
+    subject: Id
+    """The entity that it creates or writes to, or the vote that it casts or takes back."""
+    field: str | None
+    params: Any
 
 
 class FieldWrite(NamedTuple):
@@ -76,6 +101,69 @@ class Operation(NamedTuple):
     def first_values(self) -> dict[str, Any]:
         return {write.field: write.value for write in self.writes if write.id == self.dot}
 
+    def kind_of(self, id: Id, known: KindOf) -> str | None:
+        return self.made if self.made and id == self.dot else known(id)
+
+    def parts(
+        self, schema: Schema, kind_of: KindOf, created: Collection[str] | None = None
+    ) -> list[Part]:
+        """A `Create` holds the first values of the fields in `created`, or else of its kind's own.
+
+        Each other value is a write of its own.
+        """
+        if self.vote_for:
+            return [Part("vote", self.dot, None, Vote(self.vote_for))]
+        if self.unvote:
+            return [Part("vote", self.unvote, None, Unvote(self.unvote))]
+        if edit := self.splice:
+            removed = sum(length for _, _, length in edit.removed) - edit.blanked
+            splice = Splice(edit.id, edit.field, None, removed, edit.inserted)
+            return [Part("write", edit.id, edit.field, splice)]
+        values: dict[str, Any] = {}
+        parts = [Part("create", self.dot, None, Create(self.made, values))] if self.made else []
+        for id, field, value, _ in self.writes:
+            is_first = self.made and id == self.dot
+            if is_first and (_is_own(field) if created is None else field in created):
+                values[field] = value
+            else:
+                params = write_params(schema, self.kind_of(id, kind_of), id, field, value)
+                parts.append(Part("delete" if field == DELETED else "write", id, field, params))
+        return parts
+
+    def with_new(self, schema: Schema, kind_of: KindOf) -> Self:
+        """The operation with `NEW` for the id of what it creates, so that it can be done again."""
+        if not self.made:
+            return self
+        writes = []
+        for id, name, value, supersedes in self.writes:
+            field_type = schema.field_at(self.kind_of(id, kind_of), name).type
+            value = field_type.retargeted(value, self.dot, NEW)
+            writes.append(FieldWrite(NEW if id == self.dot else id, name, value, supersedes))
+        return self._replace(dot=NEW, writes=tuple(writes))
+
+
+def _is_own(field: str) -> bool:
+    return field != DELETED and not field.startswith(CUSTOM_PREFIX)
+
+
+def write_params(schema: Schema, kind: str | None, id: Id, field: str, value: Any) -> Any:
+    """The operation that gives one field this value. An unknown kind may be any of the schema's."""
+    if field == DELETED:
+        return Delete(id) if value else Restore(id)
+    if field.startswith(CUSTOM_PREFIX):
+        return SetField(id, field, value)
+    kinds = [schema.kinds[kind]] if kind in schema.kinds else schema.kinds.values()
+    is_place = any(field == candidate.place for candidate in kinds)
+    return Move(id, value) if is_place else Write(id, {field: value})
+
+
+def joined(params: Sequence[Any]) -> Any:
+    """One operation that does all of these."""
+    writes = [part for part in params if isinstance(part, Write)]
+    if len(params) > 1 and len(writes) == len(params) and len({part.id for part in writes}) == 1:
+        return Write(writes[0].id, {k: v for part in writes for k, v in part.values.items()})
+    return params[0] if len(params) == 1 else Together(params)
+
 
 def read_operation(delta: State) -> Operation:
     """Check a delta's structure, which needs no board and no schema."""
@@ -103,7 +191,7 @@ def _read_splice(delta: State) -> Operation:
     [(id, (runs, removed, marks))] = texts.items()
     [(actor, counter, *_)] = runs + marks
     edit = TextEdit(id, key[1:], runs[0] if runs else None, removed)
-    return Operation(Clock(actor, counter, 1).dot, 1, delta, splice=edit)
+    return Operation(checked_dot(actor, counter, 1), 1, delta, splice=edit)
 
 
 def _read_writes(delta: State) -> Operation:
@@ -117,9 +205,9 @@ def _read_writes(delta: State) -> Operation:
             writes.append(FieldWrite(id, name, value, covered))
             if covered:
                 _check_covers(covered, actor, id in delta.entities)
-    _check_count(len(writes))
+    check_write_count(len(writes))
     [(lamport, actor, counter)] = stamps
-    dot = Clock(actor, counter, lamport).dot
+    dot = checked_dot(actor, counter, lamport)
     return Operation(dot, lamport, delta, made, tuple(sorted(writes)))
 
 
@@ -138,28 +226,19 @@ def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
         if operation.splice.blanked:
             raise InvalidOperation("a splice cannot remove what it inserts")
         text_field(find, schema, *operation.splice[:2])
-    if operation.made:
-        dot, outer = operation.dot, find
-
-        def find(id: Id) -> tuple[str, int] | None:
-            return operation.delta.entities.get(id) or outer(id)
-
-        check_creation(find, schema, operation.made, operation.first_values)
-    for id, name, value, _ in operation.writes:
-        if not (operation.made and id == dot):
+    if made := operation.made:
+        find, values = including(operation.delta.entities, find), operation.first_values
+        kind = kind_named(schema, made)
+        for name, value in values.items():
+            fault = kind.plain_checks.get(name)
+            if fault is None or fault(value):
+                check_value(find, schema, made, name, value, is_new=True)
+        check_required(made, kind, values)
+    for id, name, value, supersedes in operation.writes:
+        if not (made and id == operation.dot):
             if not (find(id) or has_field(schema, name)):
                 raise InvalidOperation(f"no kind of this board has a field {name!r}")
-            check_value(find, schema, require(find, id, schema.kinds, "entity"), name, value)
-
-
-def check_limits(delta: State) -> State:
-    """The delta, unless it is too large to be sent as one operation."""
-    _check_count(sum(map(len, delta.fields.values())))
-    if (size := len(to_json(delta).encode())) > MAX_DELTA_BYTES:
-        raise Oversized(f"an operation may be {MAX_DELTA_BYTES:,} bytes at most, not {size:,}")
-    return delta
-
-
-def _check_count(writes: int) -> None:
-    if writes > MAX_WRITES:
-        raise Oversized(f"an operation may hold {MAX_WRITES} writes at most, not {writes:,}")
+            kind_name = require(find, id, schema.kinds, "entity")
+            check_value(find, schema, kind_name, name, value)
+            if supersedes and name in schema.kinds[kind_name].additive:
+                raise InvalidOperation(f"a write to {kind_name} {name} cannot replace another's")

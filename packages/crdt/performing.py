@@ -1,19 +1,23 @@
 """Performs an operation: one of `ops`, or a pure function of the user's own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from .dots import Clock
 from .errors import InvalidOperation
-from .operation import check_limits, check_operation, read_operation
-from .ops import Params
-from .ops._registry import OPERATIONS, not_an_operation
-from .state import State, holds_text
+from .operation import check_operation, read_operation
+from .operations.base import OPERATIONS, BaseParams, not_an_operation
+from .register import Register, live
+from .schema.model import Schema
+from .state import State, holds_text, register_of
+from .validity import check_limits
 
-__all__ = ["OPERATIONS", "Doable", "Perform", "perform"]
-
-Perform: TypeAlias = Callable[[State, Any, Clock], State]
-Doable: TypeAlias = Params | Perform
+Perform: TypeAlias = Callable[[State, Any, Any], State]
+"""A pure function `(state, params, clock) -> delta`."""
+Doable: TypeAlias = BaseParams | Perform
+Replacing: TypeAlias = Collection[Any] | Mapping[str, Collection[Any]]
+"""One field's variants, or the `variants` of an entity, which has them by field."""
 
 
 def perform(state: State, params: Doable, clock: Clock, argument: Any = None) -> State:
@@ -40,3 +44,37 @@ def _checked(delta: object, state: State, clock: Clock) -> State:
         raise InvalidOperation("an operation must write under the clock that it is given")
     check_operation(operation, state.entities.get, clock.schema)
     return check_limits(delta)
+
+
+def replacing_only(variants: Replacing, delta: State, state: State, schema: Schema) -> State:
+    """`delta`, which was made on `state`, changed to supersede only the variants that an editor saw.
+
+    Without this, a write replaces all that its replica has received, even a text that arrived while
+    the user was typing and that the user never saw.
+    """
+    opened_on = variants if isinstance(variants, Mapping) else dict.fromkeys(delta.fields, variants)
+    seen = {name: _as_set(values) for name, values in opened_on.items()}
+    fields = {name: dict(registers) for name, registers in delta.fields.items()}
+    for name, registers in fields.items():
+        for id in registers.keys() & state.entities.keys():
+            if schema.field_at(state.entities[id][0], name).keeps_variants:
+                held = register_of(state, id, name)
+                registers[id] = _sparing(registers[id], held, seen.get(name, set()))
+    return delta._replace(fields=fields)
+
+
+def _as_set(variants: object) -> set[Any]:
+    if isinstance(variants, Collection) and not isinstance(variants, str | bytes):
+        with suppress(TypeError):
+            return set(variants)
+    raise InvalidOperation("replacing must be a list of texts, such as an entity's `variants`")
+
+
+def _sparing(written: Register, held: Register, opened_on: set[Any]) -> Register:
+    entries = live(held)
+    if not opened_on <= {entry[3] for entry in entries}:
+        # A variant is gone, so somebody may have settled the conflict by keeping another one.
+        # Their choice reads like a text that the editor saw, but the editor did not see the choice.
+        return written[0], ()
+    seen = {entry[1:3] for entry in entries if entry[3] in opened_on}
+    return written[0], tuple(dot for dot in written[1] if dot in seen)

@@ -11,8 +11,8 @@ from itertools import chain
 from ..errors import shown_id
 from .dots import Clock, Id, Place
 from .errors import InvalidOperation
+from .layout import Reader
 from .order import key_between
-from .reader import Reader
 from .schema.model import Schema
 from .state import State, is_deleted
 from .values import column_fault
@@ -20,17 +20,17 @@ from .values import column_fault
 
 class Placer:
     def __init__(self, state: State, schema: Schema, stale: set[Id]) -> None:
-        """`state` is an engine's own, and the engine adds to `stale` each entity that changes."""
+        """The owner of `state` adds to `stale` each entity that changes."""
         self._state, self._reader = state, Reader(state, schema, {}, places_only=True)
         self._stale = stale
-        self._claims: defaultdict[Id, set[Id]] = defaultdict(set)
-        self._spots: dict[Id, tuple[str | None, str, str]] = {}
-        """For each live item: its column, its shelf and its sort key."""
-        self._shelves: defaultdict[str, list[str]] = defaultdict(list)
+        self._declared_members: defaultdict[Id, set[Id]] = defaultdict(set)
+        self._positions: dict[Id, tuple[str | None, str, str]] = {}
+        """For each live item: its column, its parent and its sort key."""
+        self._children: defaultdict[str, list[str]] = defaultdict(list)
         """The sort keys of the items in each column, and in each holder."""
-        for _, shelf, key in filter(None, map(self._file, state.entities)):
-            self._shelves[shelf].append(key)
-        for keys in self._shelves.values():
+        for _, parent, key in filter(None, map(self._index, state.entities)):
+            self._children[parent].append(key)
+        for keys in self._children.values():
             keys.sort()
 
     def place(self, column: str, after: Id | None, before: Id | None, clock: Clock) -> Place:
@@ -39,7 +39,7 @@ class Placer:
             raise InvalidOperation(f"column {fault}")
         if self._stale:
             self._refresh()
-        keys = self._shelves.get(column, [])
+        keys = self._children.get(column, [])
         gap = len(keys)
         if before is not None:
             keys, gap = self._locate(column, before)
@@ -52,36 +52,36 @@ class Placer:
         return column, next(filter(None, (_key_in(keys, at, clock) for at in others)))
 
     def _locate(self, column: str, id: Id) -> tuple[list[str], int]:
-        """The sort keys of an item's shelf, and the item's position among them."""
-        spot = self._spots.get(id) if isinstance(id, str) else None
-        if spot is None or spot[0] != column:
+        """The sort keys of an item's siblings, and the item's position among them."""
+        position = self._positions.get(id) if isinstance(id, str) else None
+        if position is None or position[0] != column:
             raise InvalidOperation(f"column {column!r} shows no item {shown_id(id)}")
-        keys = self._shelves[spot[1]]
-        return keys, bisect_left(keys, spot[2])
+        keys = self._children[position[1]]
+        return keys, bisect_left(keys, position[2])
 
     def _refresh(self) -> None:
         stale = self._stale
-        for holder in self._claims.keys() & stale:
-            stale |= self._claims.pop(holder)
-        self._reader.look_again()
+        for holder in self._declared_members.keys() & stale:
+            stale |= self._declared_members.pop(holder)
+        self._reader.forget_holders()
         for id in stale:
-            if was := self._spots.pop(id, None):
-                keys = self._shelves[was[1]]
+            if was := self._positions.pop(id, None):
+                keys = self._children[was[1]]
                 del keys[bisect_left(keys, was[2])]
-            if now := self._file(id):
-                insort(self._shelves[now[1]], now[2])
+            if now := self._index(id):
+                insort(self._children[now[1]], now[2])
         stale.clear()
 
-    def _file(self, id: Id) -> tuple[str | None, str, str] | None:
+    def _index(self, id: Id) -> tuple[str | None, str, str] | None:
         """Note where an entity stands, if it is a live item. The key is the one of `sort_key`."""
-        found = self._reader.whereabouts(id)
+        found = self._reader.position_of(id)
         if found is None or is_deleted(self._state, id):
             return None
-        place, column, holder, claim = found
-        if claim:
-            self._claims[claim].add(id)
-        spot = self._spots[id] = column, holder or place[0], f"{place[1]} {id}"
-        return spot
+        place, column, holder, declared = found
+        if declared:
+            self._declared_members[declared].add(id)
+        position = self._positions[id] = column, holder or place[0], f"{place[1]} {id}"
+        return position
 
 
 def _key_in(sort_keys: list[str], gap: int, clock: Clock) -> str | None:

@@ -1,20 +1,36 @@
-"""One actor's copy of a board: an engine, and the counter of the actor's own operations."""
+"""The public face of a `Doc`: one actor's copy of a board, whose type is the retro by default."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from . import dots
 from .anchors import Anchor, anchor_at, locate
 from .doc import Doc
-from .dots import Clock, Id, Place, checked_schema
+from .dots import Id, Place, checked_dot, checked_schema
 from .errors import InvalidOperation
-from .ops import Splice
-from .performing import Doable, perform
-from .replacing import Replacing, replacing_only
+from .layout import Layout
+from .operations.splice import Splice
+from .performing import Doable, Replacing, perform, replacing_only
 from .retro.schema import RETRO
+from .retro.view import View
 from .schema.model import Schema
 from .state import State, last_counter
 from .summary import lacking, summarize
 from .values import MAX_INT
-from .view import View
+
+
+class Clock(dots.Clock):
+    """An operation's dot and stamp, for calling its function yourself. They are checked."""
+
+    __slots__ = ()
+
+    def __new__(cls, actor: str, counter: int, lamport: int, schema: Schema = RETRO) -> Self:
+        checked_dot(actor, counter, lamport)
+        return tuple.__new__(cls, (actor, counter, lamport, checked_schema(schema)))
+
+
+def materialize(state: State, *, schema: Schema = RETRO) -> View:
+    """What a board of this type looks like in this state."""
+    return View(Layout(state, checked_schema(schema), set()).view())
 
 
 class Change(NamedTuple):
@@ -35,7 +51,7 @@ class Replica:
         self._actor = Clock(actor, 1, 1).actor
         if not isinstance(state, State | None):
             raise InvalidOperation(f"what is resumed must be a State, not {type(state).__name__}")
-        self._engine = Doc(state, checked_schema(schema))
+        self._doc = Doc(state, checked_schema(schema))
         self._counter = 0
         self._has_counted = state is None
         """The state is searched for this actor's dots only when the first new dot is needed."""
@@ -47,7 +63,7 @@ class Replica:
     @property
     def state(self) -> State:
         """A compacted copy of all that this replica knows."""
-        return self._engine.value()
+        return self._doc.value()
 
     def do(
         self, params: Doable, argument: Any = None, *, replacing: Replacing | None = None
@@ -58,7 +74,7 @@ class Replica:
         editor passes the variants that it was opened on as `replacing`. A text that has arrived
         since then stays beside the new one.
         """
-        doc, clock = self._engine, self._next_clock()
+        doc, clock = self._doc, self._next_clock()
         delta = perform(doc.state, params, clock, argument)
         if replacing is not None:
             delta = replacing_only(replacing, delta, doc.state, doc.schema)
@@ -75,7 +91,7 @@ class Replica:
         if not isinstance(delta, State):
             raise InvalidOperation(f"a delta must be a State, not {type(delta).__name__}")
         self._counter = last_counter(delta, self._actor, self._counter)
-        return self._engine.join(delta)
+        return self._doc.join(delta)
 
     def summary(self) -> bytes:
         """A few kilobytes from which another replica's `diff` can tell what this one lacks."""
@@ -86,32 +102,32 @@ class Replica:
         return lacking(self.state, summary)
 
     def view(self) -> View:
-        return self._engine.view()
+        return View(self._doc.view())
 
     def place(self, column: str, *, after: Id | None = None, before: Id | None = None) -> Place:
         """A place at the end of `column`, or right after or before one of its items."""
-        return self._engine.place(column, after, before, self._next_clock())
+        return self._doc.place(column, after, before, self._next_clock())
 
     def anchor(self, id: Id, field: str, position: int) -> Anchor:
         """A position in a text that merges by characters. It stays after the same character."""
-        return anchor_at(self._engine, id, field, position)
+        return anchor_at(self._doc, id, field, position)
 
     def locate(self, anchor: Anchor) -> int | None:
         """Where an anchor is now. None if the character that it follows has not arrived."""
-        return locate(self._engine, anchor)
+        return locate(self._doc, anchor)
 
-    def _next_clock(self) -> Clock:
+    def _next_clock(self) -> dots.Clock:
         if not self._has_counted:
-            self._counter = last_counter(self._engine.state, self._actor, self._counter)
+            self._counter = last_counter(self._doc.state, self._actor, self._counter)
             self._has_counted = True
         if self._counter == MAX_INT:
             raise InvalidOperation(f"actor {self._actor!r} has used its last counter: take another")
-        return self._engine.clock(self._actor, self._counter + 1)
+        return self._doc.clock(self._actor, self._counter + 1)
 
 
-def engine_unless_named(replica: Replica, encoded: bytes) -> Doc | None:
-    """The replica's engine, or None if the encoded delta may name the replica's actor.
+def doc_unless_named(replica: Replica, encoded: bytes) -> Doc | None:
+    """The replica's doc, or None if the encoded delta may name the replica's actor.
 
-    Any other delta cannot move the actor's counter, so it may go straight into the engine.
+    Any other delta cannot move the actor's counter, so it may go straight into the doc.
     """
-    return None if replica._actor.encode() in encoded else replica._engine
+    return None if replica._actor.encode() in encoded else replica._doc

@@ -4,6 +4,7 @@ A view must outlive later changes, and copying a large board for each one would 
 operation. So the items lie in pages, and a change copies one page and the list of pages.
 """
 
+from abc import abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from itertools import chain
@@ -19,7 +20,40 @@ _PAGE_RATIO = 4
 _MISSING = object()
 
 
-class SortedMap(Mapping[str, V]):
+class WalkedMapping(Mapping[str, V]):
+    """A mapping that walks its values, which is quicker than looking up each key."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def walk(self) -> Iterator[V]:
+        """The values, in the order of iteration."""
+
+    def values(self) -> ValuesView[V]:
+        return _Values(self)
+
+    def items(self) -> ItemsView[str, V]:
+        return _Items(self)
+
+    def __repr__(self) -> str:
+        return repr(dict(self.items()))
+
+
+class _Values(ValuesView[V]):
+    _mapping: WalkedMapping[V]
+
+    def __iter__(self) -> Iterator[V]:
+        return self._mapping.walk()
+
+
+class _Items(ItemsView[str, V]):
+    _mapping: WalkedMapping[V]
+
+    def __iter__(self) -> Iterator[tuple[str, V]]:
+        return zip(self._mapping, self._mapping.walk(), strict=True)
+
+
+class SortedMap(WalkedMapping[V]):
     __slots__ = ("_bounds", "_keys", "_values")
 
     def __init__(self, items: Mapping[str, V]) -> None:
@@ -60,18 +94,8 @@ class SortedMap(Mapping[str, V]):
     def __len__(self) -> int:
         return sum(map(len, self._keys))
 
-    def __repr__(self) -> str:
-        return repr(dict(self.items()))
-
     def walk(self) -> Iterator[V]:
-        """The values, in the order of iteration."""
         return chain.from_iterable(self._values)
-
-    def values(self) -> ValuesView[V]:
-        return _Values(self)
-
-    def items(self) -> ItemsView[str, V]:
-        return _Items(self)
 
     def at(self, index: int) -> V:
         """The value at a position, counted from 0."""
@@ -119,17 +143,3 @@ class SortedMap(Mapping[str, V]):
             new._keys = self._keys.copy()
             new._keys[page] = self._keys[page].copy()
         return new
-
-
-class _Values(ValuesView[V]):
-    _mapping: SortedMap[V]
-
-    def __iter__(self) -> Iterator[V]:
-        return self._mapping.walk()
-
-
-class _Items(ItemsView[str, V]):
-    _mapping: SortedMap[V]
-
-    def __iter__(self) -> Iterator[tuple[str, V]]:
-        return zip(self._mapping, self._mapping.walk(), strict=True)

@@ -1,18 +1,34 @@
-"""A board's state: the product of the four lattices. A delta is a small state."""
+"""A board's state, which is a product of lattices. A delta is a small state.
 
+| Part | Joins as |
+|---|---|
+| `entities` | a union by dot. An entity is never removed; deletion is a field. |
+| `fields` | each key's lattice: a register, or a text that merges by characters |
+| `votes`, `tombstones` | a two-phase set. A vote that is taken back never returns. |
+"""
+
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
-from . import register
 from .dots import Id
-from .entities import Birth, union_by_dot
 from .fugue.live import TEXTS
 from .fugue.value import is_text
 from .lattice import Lattice
-from .register import EMPTY, REGISTERS, Register
+from .register import EMPTY, REGISTERS, Register, live
 from .schema.parts import DELETED
-from .votes import Tombstones, Votes, join_tombstones, standing
+
+Birth: TypeAlias = tuple[str, int]
+"""An entity's kind, and the lamport of its creation. The stamp's actor is in the id."""
+
+Votes: TypeAlias = Mapping[Id, Id]
+"""A vote's dot, and its target."""
+
+Tombstones: TypeAlias = Mapping[Id, tuple[Id, ...]]
+"""A vote's dot, and the sorted dots of the unvotes that took it back."""
+
+Payload = TypeVar("Payload", Birth, Id)
 
 
 class _Nothing(dict[Any, Any]):
@@ -95,6 +111,36 @@ def merge(left: State, right: State) -> State:
     )
 
 
+def union_by_dot(left: Mapping[Id, Payload], right: Mapping[Id, Payload]) -> dict[Id, Payload]:
+    """Two payloads under one dot are a caller's fault. The greater stays, so the laws hold."""
+    union = dict(left)
+    for dot, payload in right.items():
+        union[dot] = max(payload, union.get(dot, payload))
+    return union
+
+
+def join_unvotes(left: tuple[Id, ...], right: tuple[Id, ...]) -> tuple[Id, ...]:
+    if len(right) != 1:
+        return tuple(sorted({*left, *right}))
+    at = bisect_left(left, right[0])
+    return left if left[at : at + 1] == right else left[:at] + right + left[at:]
+
+
+def join_tombstones(left: Tombstones, right: Tombstones) -> Tombstones:
+    union = dict(left)
+    for vote, unvotes in right.items():
+        union[vote] = join_unvotes(union.get(vote, ()), unvotes)
+    return union
+
+
+def standing(votes: Votes, tombstones: Tombstones) -> dict[Id, Id]:
+    """The votes that have not been taken back."""
+    left = dict(votes)
+    for vote in tombstones:
+        left.pop(vote, None)
+    return left
+
+
 def compact(state: State) -> State:
     """Drop replaced entries and the bodies of votes taken back.
 
@@ -116,7 +162,7 @@ def is_deleted(state: State, id: Id) -> bool:
     registers = state.fields.get(DELETED)
     if not (registers and id in registers):
         return False
-    for _, _, _, flag in register.live(registers[id]):
+    for _, _, _, flag in live(registers[id]):
         if isinstance(flag, bool):
             return flag
     return False

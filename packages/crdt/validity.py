@@ -3,17 +3,21 @@
 `find` looks an entity up. A server passes a `find` that finds only what the user may see.
 """
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Any, NoReturn, TypeAlias
+from collections.abc import Callable, Collection
+from typing import Any, TypeAlias
 
 from ..errors import shown_id
 from .dots import Id
-from .entities import Birth
 from .errors import InvalidOperation, Oversized, UnknownTarget, WrongKind
-from .fields import Ref, Text
-from .fields.base import REQUIRED
+from .fields import REQUIRED, Field, FieldType
 from .schema.model import Schema
-from .values import MAX_INT, TooLarge
+from .schema.parts import Kind
+from .state import Birth, State
+from .values import TooLarge, characters_fault, to_json
+
+MAX_WRITES = 500
+MAX_DELTA_BYTES = 255 * 1024
+"""Measured as JSON, the longer of the two codecs. The delta and its envelope then fit a frame."""
 
 Find: TypeAlias = Callable[[Id], Birth | None]
 
@@ -32,55 +36,56 @@ def _either(kinds: Collection[str]) -> str:
     return " or ".join(kinds) or "such kind"
 
 
-def check_creation(find: Find, schema: Schema, kind_name: str, values: Mapping[str, Any]) -> None:
-    kind = schema.kinds.get(kind_name) if isinstance(kind_name, str) else None
+def kind_named(schema: Schema, name: object) -> Kind:
+    kind = schema.kinds.get(name) if isinstance(name, str) else None
     if kind is None:
         known = ", ".join(schema.kinds)
-        raise InvalidOperation(f"this board has no kind {kind_name!r:.40}: take one of {known}")
-    for name, value in values.items():
-        fault = kind.plain_checks.get(name)
-        if fault is None or fault(value):
-            check_value(find, schema, kind_name, name, value, is_new=True)
+        raise InvalidOperation(f"this board has no kind {name!r:.40}: take one of {known}")
+    return kind
+
+
+def field_named(schema: Schema, kind_name: str, name: object, is_new: bool = False) -> Field:
+    kind = schema.kinds[kind_name]
+    field = kind.field(name) if isinstance(name, str) else None
+    if field is None:
+        message = f"kind {kind_name} has no field {name!r:.70}: it has {', '.join(kind.fields)}"
+        raise (WrongKind if not is_new and has_field(schema, name) else InvalidOperation)(message)
+    return field
+
+
+def check_required(kind_name: str, kind: Kind, given: Collection[str]) -> None:
     for name, field in kind.fields.items():
-        if field.default is REQUIRED and name not in values:
+        if field.default is REQUIRED and name not in given:
             raise InvalidOperation(f"{kind_name} {name} must be given, since it has no default")
 
 
 def check_value(
-    find: Find, schema: Schema, kind_name: str, name: str, value: Any, is_new: bool = False
+    find: Find, schema: Schema, kind: str, name: str, value: Any, is_new: bool = False
 ) -> None:
-    kind = schema.kinds[kind_name]
-    field = (kind.fields.get(name) or kind.field(name)) if isinstance(name, str) else None
-    if field is None:
-        _no_such_field(schema, kind_name, name, is_new)
+    field = field_named(schema, kind, name, is_new)
     if field.fixed and not is_new:
-        raise InvalidOperation(f"{kind_name} {name} is fixed, and cannot be written again")
-    if field.merge == "characters":
-        raise InvalidOperation(f"{kind_name} {name} merges by characters: change it with a Splice")
-    if value is None and field.default is None:
-        return
-    shape = field.shape
-    if fault := shape.fault(value):
+        raise InvalidOperation(f"{kind} {name} is fixed, and cannot be written again")
+    if not field.takes_writes:
+        raise InvalidOperation(f"{kind} {name} merges by characters: change it with a Splice")
+    if fault := field.fault(value):
         error = Oversized if isinstance(fault, TooLarge) else InvalidOperation
-        raise error(f"{kind_name} {name} {fault}")
-    if type(shape) is Ref:
+        raise error(f"{kind} {name} {fault}")
+    for target in field.targets(value):
         try:
-            require(find, value, shape.kinds)
+            require(find, target, field.type.target_kinds)
         except (UnknownTarget, WrongKind) as cause:
-            located = type(cause)(f"{kind_name} {name}: {cause}")
-            located.where = f"{kind_name} {name}: "  # type: ignore[union-attr]
+            located = type(cause)(f"{kind} {name}: {cause}")
+            located.where = f"{kind} {name}: "  # type: ignore[union-attr]
             raise located from None
 
 
-def text_field(find: Find, schema: Schema, id: Id, name: str) -> Text:
-    """The shape of an entity's field, which must be one that merges by characters."""
+def text_field(find: Find, schema: Schema, id: Id, name: str) -> FieldType:
+    """The type of an entity's field, which must be one that merges by characters."""
     kind = require(find, id, schema.kinds, "entity")
-    field = schema.kinds[kind].field(name) if isinstance(name, str) else None
-    if field is None:
-        _no_such_field(schema, kind, name, False)
-    if field.merge != "characters":
+    field = field_named(schema, kind, name)
+    if field.takes_writes:
         raise InvalidOperation(f"{kind} {name} does not merge by characters: write it whole")
-    return field.shape  # type: ignore[return-value]
+    return field.type
 
 
 def check_position(what: str, position: object, most: int) -> None:
@@ -88,20 +93,12 @@ def check_position(what: str, position: object, most: int) -> None:
         raise InvalidOperation(f"{what} must be an integer from 0 to {most:,} in this text")
 
 
-def check_growth(name: str, shape: Text, size: int, removed: int, insert: str) -> None:
+def check_growth(name: str, text: FieldType, size: int, removed: int, insert: str) -> None:
     """Concurrent splices can leave a text too long, so a splice that adds no length passes."""
-    if not (type(insert) is str and insert.isascii() and "\0" not in insert):
-        fault = Text(MAX_INT).fault(insert)
-        if fault:
-            raise InvalidOperation(f"what is inserted in {name} {fault}")
-    if len(insert) > removed and (length := size - removed + len(insert)) > shape.max_len:
-        raise Oversized(f"{name} must be at most {shape.max_len:,} characters, not {length:,}")
-
-
-def _no_such_field(schema: Schema, kind_name: str, name: object, is_new: bool) -> NoReturn:
-    known = ", ".join(schema.kinds[kind_name].fields)
-    message = f"kind {kind_name} has no field {name!r:.70}: it has {known}"
-    raise (WrongKind if not is_new and has_field(schema, name) else InvalidOperation)(message)
+    if fault := characters_fault(insert):
+        raise InvalidOperation(f"what is inserted in {name} {fault}")
+    if len(insert) > removed and (length := size - removed + len(insert)) > text.text_len:
+        raise Oversized(f"{name} must be at most {text.text_len:,} characters, not {length:,}")
 
 
 def has_field(schema: Schema, name: object) -> bool:
@@ -111,3 +108,16 @@ def has_field(schema: Schema, name: object) -> bool:
 
 def votable_kinds(schema: Schema) -> list[str]:
     return [name for name, kind in schema.kinds.items() if kind.votable]
+
+
+def check_limits(delta: State) -> State:
+    """The delta, unless it is too large to be sent as one operation."""
+    check_write_count(sum(map(len, delta.fields.values())))
+    if (size := len(to_json(delta).encode())) > MAX_DELTA_BYTES:
+        raise Oversized(f"an operation may be {MAX_DELTA_BYTES:,} bytes at most, not {size:,}")
+    return delta
+
+
+def check_write_count(writes: int) -> None:
+    if writes > MAX_WRITES:
+        raise Oversized(f"an operation may hold {MAX_WRITES} writes at most, not {writes:,}")

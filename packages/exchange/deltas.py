@@ -7,11 +7,11 @@ from typing import Any
 
 from ..crdt import Clock, Entity, InvalidOperation, State, ops
 from ..crdt.dots import Id, Place, actor_of, split_dot
-from ..crdt.entities import Birth
 from ..crdt.fields.base import REQUIRED
 from ..crdt.fugue.value import START
 from ..crdt.order import key_between
 from ..crdt.performing import perform
+from ..crdt.state import Birth
 from ..crdt.values import id_fault
 from ..schema import Kind, Schema
 from ..sync.client.splices import delta_of, in_operations

@@ -3,7 +3,8 @@
 from functools import lru_cache
 
 from ..crdt import Entity, View
-from ..crdt.retro.view import RETRO_FIELDS, is_retro_kind
+from ..crdt.retro.schema import RETRO_FIELDS
+from ..crdt.retro.view import is_retro_kind
 from ..crdt.values import Value
 from ..schema import OPEN, Schema
 

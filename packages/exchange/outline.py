@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..crdt import Entity, View
-from ..crdt.entity import by_age, shelf_of, sort_key
 from ..crdt.values import Value
+from ..crdt.view import by_age, parent_of, sort_key
 from ..pacing import paced
 from ..schema import Field
 from .kinds import every_entity, excerpt, text_fields, variants_of
@@ -41,7 +41,7 @@ class Outline:
         self._loose: dict[str, list[Entity]] = {name: [] for name in kinds}
         ordered = sorted((self._order(entity), entity) for entity in paced(self._all.values()))
         for _, entity in paced(ordered):
-            shelf = shelf_of(entity) or self._subject(entity)
+            shelf = parent_of(entity) or self._subject(entity)
             (self._shelves[shelf] if shelf else self._loose[entity.kind]).append(entity)
 
     def column(self, id: str) -> Iterable[Entry]:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 from pydantic_core import PydanticCustomError, from_json
 from typing_extensions import TypedDict
 
-from ..crdt.operation import MAX_WRITES
+from ..crdt.validity import MAX_WRITES
 from ..crdt.values import MAX_INT
 from .commands import Command
 from .errors import ProtocolError, from_validation

@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from ..crdt.retro.view import View
 from ..crdt.values import CUSTOM_PATTERN
-from ..crdt.view import View
 from .errors import from_validation
 from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_NAME_LEN, MAX_VOTE_LIMIT
 from .types import Actor, matching, text_up_to

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..crdt.dots import Id
 from ..crdt.fugue.value import TEXT_PREFIX, is_text
-from ..crdt.replica import Replica, engine_unless_named
+from ..crdt.replica import Replica, doc_unless_named
 from ..crdt.state import State, copied, holds_text, without_texts
 from ..pacing import paced
 from .columnar import from_columns, to_columns
@@ -61,7 +61,7 @@ def decode_state(data: bytes) -> State:
 def apply_encoded(replica: Replica, data: bytes) -> set[Id]:
     """`replica.apply(decode_state(data))`, but quicker: most deltas go straight into the board."""
     may_be_row = type(data) is bytes and data[:4] in _ROW_STARTS
-    if not (may_be_row and (doc := engine_unless_named(replica, data))):
+    if not (may_be_row and (doc := doc_unless_named(replica, data))):
         return replica.apply(decode_state(data))
     raw = unpack(unseal(_HEADER, data, "an encoded state"))
     changed = join_row(doc, raw)

@@ -8,8 +8,8 @@ from typing import TypeAlias, TypeVar, TypeVarTuple
 from ..backoff import Backoff
 from ..crdt import ops
 from ..crdt.dots import Id
-from ..crdt.operation import read_operation
-from ..crdt.parts import Part, parts_of
+from ..crdt.operation import Part, read_operation
+from ..crdt.retro.parts import parts_of
 from ..protocol.commands import Command
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_NAME_LEN

@@ -10,7 +10,8 @@ from ..crdt import ops
 from ..crdt.fields.base import REQUIRED
 from ..crdt.fugue.live import live_text
 from ..crdt.fugue.value import TEXT_PREFIX
-from ..crdt.retro.view import is_retro_kind
+from ..crdt.retro.parts import CREATORS, WRITERS
+from ..crdt.retro.schema import is_retro
 from ..crdt.schema.parts import CUSTOM_FIELD, DELETED
 from ..schema import Kind, Schema
 from .strategies import detours, ids, stages, values
@@ -19,25 +20,11 @@ Generators: TypeAlias = dict[type, st.SearchStrategy[Any]]
 
 _CUSTOM = ["x.a", "x.b"]
 
-# The retro's named operations, and the kinds that each is for. Its params are named as the fields.
-_NAMED_CREATIONS: dict[Any, str] = {
-    ops.CreateSticker: "sticker",
-    ops.CreateGroup: "group",
-    ops.CreateAction: "action",
-}
-_NAMED_WRITES: dict[Any, list[str]] = {
-    ops.EditText: ["sticker", "action"],
-    ops.RenameGroup: ["group"],
-    ops.SetColor: ["sticker"],
-    ops.SetGroup: ["sticker"],
-    ops.Assign: ["action"],
-    ops.SetDone: ["action"],
-}
 _RETRO_OPENING = [
-    ("sticker", ops.CreateSticker("first", ("start", "V"))),
-    ("group", ops.CreateGroup("theme", ("stop", "V"))),
-    ("action", ops.CreateAction("to do")),
-    ("sticker", ops.CreateSticker("second", ("start", "V"))),
+    ops.CreateSticker("first", ("start", "V")),
+    ops.CreateGroup("theme", ("stop", "V")),
+    ops.CreateAction("to do"),
+    ops.CreateSticker("second", ("start", "V")),
 ]
 
 
@@ -64,8 +51,8 @@ def generators(schema: Schema) -> Generators:
     table = {
         **{
             named: st.builds(named, *_arguments(named, schema.kinds[name]))
-            for named, name in _NAMED_CREATIONS.items()
-            if is_retro_kind(schema, name)
+            for name, named in CREATORS.items()
+            if is_retro(schema)
         },
         **changes,
         ops.Create: create,
@@ -82,20 +69,18 @@ def generators(schema: Schema) -> Generators:
 @lru_cache(maxsize=16)
 def opening(schema: Schema) -> list[st.SearchStrategy[Any]]:
     """Params that furnish an empty board: some of each kind, something in a holder, and a vote."""
-    steps = [st.just(params) for name, params in _RETRO_OPENING if is_retro_kind(schema, name)]
-    others = [name for name in _targets_first(schema) if not is_retro_kind(schema, name)]
+    steps = [st.just(params) for params in _RETRO_OPENING if is_retro(schema)]
+    others = [name for name in _targets_first(schema) if not (steps and name in CREATORS)]
     made = [_creations(name, schema.kinds[name]) for name in others]
     inside = [
-        st.builds(ops.Write, ids(name), st.fixed_dictionaries({kind.inside: ids(*holders)}))
+        st.builds(
+            ops.Write, ids(name), st.fixed_dictionaries({kind.inside: ids(*kind.holder_kinds)})
+        )
         for name, kind in schema.kinds.items()
-        if kind.inside and (holders := _targets(kind, kind.inside))
+        if kind.inside
     ]
     votes = [params for cls, params in generators(schema).items() if cls is ops.Vote]
     return [*steps, *made, *([] if steps else made[:2]), *inside, *votes]
-
-
-def _targets(kind: Kind, reference: str) -> tuple[str, ...]:
-    return tuple(getattr(kind.fields[reference].shape, "kinds", ()))
 
 
 def _targets_first(schema: Schema) -> list[str]:
@@ -103,8 +88,10 @@ def _targets_first(schema: Schema) -> list[str]:
     ready: dict[str, None] = {}
     for _ in schema.kinds:
         for name, kind in schema.kinds.items():
-            needed = [ref for ref in kind.references if kind.fields[ref].default is REQUIRED]
-            if all(ready.keys() & _targets(kind, reference) for reference in needed):
+            needed = [
+                f for f in kind.fields.values() if f.type.target_kinds and f.default is REQUIRED
+            ]
+            if all(ready.keys() & field.type.target_kinds for field in needed):
                 ready[name] = None
     return list(ready)
 
@@ -114,11 +101,13 @@ def _arguments(named: Any, kind: Kind) -> list[st.SearchStrategy[Any]]:
 
 
 def _named_writes(schema: Schema) -> Generators:
-    table = {}
-    for named, names in _NAMED_WRITES.items():
-        if names := [name for name in names if is_retro_kind(schema, name)]:
-            table[named] = st.builds(named, ids(*names), *_arguments(named, schema.kinds[names[0]]))
-    return table
+    kinds: dict[Any, list[str]] = {}
+    for (kind, _), named in WRITERS.items() if is_retro(schema) else ():
+        kinds.setdefault(named, []).append(str(kind))
+    return {
+        named: st.builds(named, ids(*names), *_arguments(named, schema.kinds[names[0]]))
+        for named, names in kinds.items()
+    }
 
 
 def _creations(name: str, kind: Kind) -> st.SearchStrategy[ops.Create]:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ..crdt import Clock, InvalidOperation, State, merge, ops
 from ..crdt.dots import checked_schema
-from ..crdt.ops._registry import OPERATIONS
+from ..crdt.operations.base import OPERATIONS
 from ..crdt.state import without_texts
 from ..schema import RETRO, Schema
 from .generators import generators, opening
@@ -115,7 +115,7 @@ class Actor:
 _usually = st.sampled_from([False, True, True, True, True, True])
 _nearly_always = st.sampled_from([False, *[True] * 31])
 _teams = st.sampled_from([team for size in (1, 2, 3, 3) for team in combinations(ACTORS, size)])
-_news = st.sampled_from(["none", "all", "some"])
+_received = st.sampled_from(["none", "all", "some"])
 
 
 class _Play:
@@ -124,7 +124,7 @@ class _Play:
     def __init__(self, own: Operations, schema: Schema, stage: Stage) -> None:
         built_in = [(OPERATIONS[cls], params) for cls, params in generators(schema).items()]
         weight = len(built_in) // len(own) + 1 if own else 0
-        self.menu = [*own.items()] * weight + built_in
+        self.operations = [*own.items()] * weight + built_in
         self.choice = 0
         self.stage = stage
         self.actors = {name: Actor(name, schema) for name in ACTORS}
@@ -133,19 +133,19 @@ class _Play:
 
 @st.composite
 def _round(draw: st.DrawFn, play: _Play) -> bool:
-    """Some actors hear some news, and then race to do one operation, mostly on one target."""
+    """Some actors receive some steps, and then race to do one operation, mostly on one target."""
     if not draw(_nearly_always):
         return False
     # Half of the rounds keep the last round's operation and target, so that a register gets many
     # writes.
-    if (choice := draw(st.integers(0, 2 * len(play.menu) - 1))) < len(play.menu):
+    if (choice := draw(st.integers(0, 2 * len(play.operations) - 1))) < len(play.operations):
         play.choice, play.stage.focus = choice, draw(st.integers(0, 11))
-    perform, params = play.menu[play.choice]
-    news, past = draw(_news), range(len(play.steps))
+    perform, params = play.operations[play.choice]
+    received, past = draw(_received), range(len(play.steps))
     for name in draw(_teams):
         actor = play.actors[name]
-        if news != "none":
-            mask = -1 if news == "all" else draw(st.integers(0, 255))
+        if received != "none":
+            mask = -1 if received == "all" else draw(st.integers(0, 255))
             actor.receive(play.steps, [at for at in past if mask >> at % 8 & 1])
         play.stage.state = actor.state
         actor.act(play.steps, perform, draw(params))

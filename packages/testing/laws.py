@@ -80,7 +80,7 @@ def no_loss(history: History) -> None:
     dots, kept = _dots(state), compact(state)
     kept_dots, covers = _dots(kept) | kept.tombstones.keys(), _covers(kept)
     for step in history.steps:
-        dot, (actor, counter, _) = step.clock.dot, step.clock
+        dot, (actor, counter) = step.clock.dot, step.clock[:2]
         if step.is_built_in and isinstance(step.params, ops.Splice):
             continue  # its characters are looked for on the board
         if dot not in dots:

@@ -1,7 +1,7 @@
 """What a board must show once every step has arrived, worked out from who had seen what.
 
-It reads no `covered`, calls no join and takes only data from the schema, so it shares no mistake
-with the code that it judges.
+It reads no `covered` and calls no join, so it shares no mistake with the code that it judges. It asks
+a field's type only what the values that survive mean.
 """
 
 from collections import Counter, defaultdict
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.state import without_texts
-from ..schema import Place, Ref, Schema
+from ..schema import Kind, Schema
 from .history import History, Step
 from .text_oracle import expected_texts
 
@@ -54,21 +54,21 @@ def asked(step: Step) -> Writes:
             parts[:0] = part.parts
         elif not isinstance(part, ops.Vote | ops.Unvote | ops.Splice):
             id = dot if getattr(part, "id", ops.NEW) == ops.NEW else part.id
-            fields = step.clock.schema.kinds[kinds[id][0]].fields
-            shapes = {name: type(field.shape) for name, field in fields.items()}
-            for name, value in _values_in(part, shapes).items():
-                writes[id, name] = dot if shapes.get(name) is Ref and value == ops.NEW else value
+            kind = step.clock.schema.kinds[kinds[id][0]]
+            for name, value in _values_in(part, kind).items():
+                field = step.clock.schema.field_at(kinds[id][0], name)
+                writes[id, name] = field.type.retargeted(value, ops.NEW, dot)
     return writes
 
 
-def _values_in(params: Any, shapes: dict[str, Any]) -> dict[str, Any]:
+def _values_in(params: Any, kind: Kind) -> dict[str, Any]:
     match params:
         case ops.Create() | ops.Write():
             return dict(params.values)
         case ops.Delete() | ops.Restore():
             return {"deleted": isinstance(params, ops.Delete)}
         case ops.Move():
-            return {name: params.place for name, shape in shapes.items() if shape is Place}
+            return {str(kind.place): params.place}
         case ops.SetField():
             return {params.field: params.value}
     return {name: value for name, value in asdict(params).items() if name != "id"}
@@ -84,9 +84,16 @@ def surviving(history: History) -> dict[Id, dict[str, list[Any]]]:
     def stamp(at: int) -> tuple[int, str]:
         return history.steps[at].clock.lamport, history.steps[at].clock.actor
 
+    kinds = {id: birth[0] for delta in history.deltas for id, birth in delta.entities.items()}
     values: dict[Id, dict[str, list[Any]]] = {}
     for (id, name), by_step in writes.items():
-        replaced = set().union(*(history.steps[at].seen for at in by_step))
+        field_type = history.schema.field_at(kinds.get(id), name).type
+        replaced = {
+            earlier
+            for at in by_step
+            for earlier in history.steps[at].seen
+            if field_type.replaces_others or stamp(earlier)[1] == stamp(at)[1]
+        }
         latest_first = sorted(by_step.keys() - replaced, key=stamp, reverse=True)
         values.setdefault(id, {})[name] = [by_step[at] for at in latest_first]
     return values
@@ -128,10 +135,10 @@ def _resolved(schema: Schema, kind: str, left: dict[str, list[Any]]) -> Expected
     values, variants, place = {}, {}, None
     for name, field in schema.kinds[kind].fields.items():
         candidates = left.get(name, [field.default])
-        values[name] = candidates[0]
-        if field.merge == "variants":
-            variants[name] = tuple(dict.fromkeys(candidates))
-        if isinstance(field.shape, Place):
+        values[name] = field.decode(field.type.combine(candidates))
+        if field.keeps_variants:
+            variants[name] = tuple(map(field.decode, dict.fromkeys(candidates)))
+        if field.type.is_place:
             place = values[name]
     custom = {name: left[name][0] for name in sorted(left) if name.startswith("x.")}
     values |= {name: value for name, value in custom.items() if value is not None}

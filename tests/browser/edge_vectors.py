@@ -5,11 +5,12 @@ from random import Random
 
 from dotboard.crdt import Clock, InvalidOperation, State, compact, ops
 from dotboard.crdt.fields.color import COLOR_NAMES
-from dotboard.crdt.operation import MAX_DELTA_BYTES, MAX_WRITES, read_operation
+from dotboard.crdt.operation import read_operation
 from dotboard.crdt.order import key_between
-from dotboard.crdt.parts import params_of
 from dotboard.crdt.performing import perform
 from dotboard.crdt.register import MAX_SUPERSEDES
+from dotboard.crdt.retro.parts import params_of
+from dotboard.crdt.validity import MAX_DELTA_BYTES, MAX_WRITES
 from dotboard.crdt.values import MAX_INT, MAX_ITEMS, MAX_KEY_LEN
 from dotboard.protocol import limits
 from dotboard.schema import RETRO, Field, Ref, Schema

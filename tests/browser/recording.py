@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import is_dataclass
 from unittest.mock import patch
 
-from dotboard.crdt.entity import Entity
+from dotboard.crdt.view import Entity
 from dotboard.protocol.frames import decode_frame
 from dotboard.sim import simulate
 from dotboard.sim.nodes.device import Device
@@ -24,7 +24,10 @@ def record(profile, seed, ops, schema):
     class Recorded(RecordedDevice):
         log, saves = events, {}
 
-    with patch("dotboard.sim.world.Device", Recorded), patch("dotboard.sim.run._check_non_interference"):
+    with (
+        patch("dotboard.sim.world.Device", Recorded),
+        patch("dotboard.sim.run._check_non_interference"),
+    ):
         report = simulate(seed, ops=ops, profile=profile, schema=schema, shrink=False)
     assert report.ok, report.violation
     return {"name": f"{schema.name} {profile} {seed}", "events": events}

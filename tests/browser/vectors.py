@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from dotboard.crdt import Clock, compact, materialize, ops
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.dots import actor_of
-from dotboard.crdt.entity import Entity
 from dotboard.crdt.operation import read_operation
-from dotboard.crdt.ops._registry import OPERATIONS
-from dotboard.crdt.parts import params_of, parts_of
-from dotboard.crdt.replacing import replacing_only
+from dotboard.crdt.operations.base import OPERATIONS
+from dotboard.crdt.performing import replacing_only
+from dotboard.crdt.retro.parts import params_of, parts_of
 from dotboard.crdt.summary import lacking, summarize
+from dotboard.crdt.view import Entity
 from dotboard.protocol.settings import ROLES, Settings
 from dotboard.schema import KANBAN, OPEN, RETRO
 from dotboard.sync.client.undo import reverse, step_of

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, InvalidOperation, State, merge, ops
 from dotboard.crdt.doc import Doc
-from dotboard.crdt.operation import check_operation, read_operation
-from dotboard.crdt.parts import joined, params_of, parts_of, writing
+from dotboard.crdt.operation import check_operation, joined, read_operation
 from dotboard.crdt.performing import perform
+from dotboard.crdt.retro.parts import params_of, parts_of, writing
 from dotboard.schema import RETRO, Field, Integer
 from tests.crdt import planner
 from tests.crdt.samples import ACTION, GROUP, OTHER, SAMPLES, STICKER, VOTE, opened

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotboard.crdt import Clock, InvalidOperation, Replica, State, materialize, merge, ops, reader
+from dotboard.crdt import Clock, InvalidOperation, Replica, State, materialize, merge, ops
+from dotboard.crdt import layout as reader
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.order import key_between
 from dotboard.crdt.state import ids_in, last_counter

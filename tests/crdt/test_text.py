@@ -8,7 +8,7 @@ from dotboard.crdt import InvalidOperation, Replica, State, compact, materialize
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.fugue.value import without
 from dotboard.crdt.operation import check_operation, read_operation
-from dotboard.crdt.parts import class_names, parts_by_name, parts_of
+from dotboard.crdt.retro.parts import class_names, parts_by_name, parts_of
 from dotboard.crdt.values import MAX_INT
 from dotboard.protocol import decode_state, encode_state
 from dotboard.schema import AtMost, Field, Flag, Kind, Schema, SchemaError, Text

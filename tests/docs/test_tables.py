@@ -7,8 +7,8 @@ from typing import get_args
 
 import pytest
 
-from dotboard.crdt.operation import MAX_DELTA_BYTES, MAX_WRITES
 from dotboard.crdt.register import MAX_SUPERSEDES
+from dotboard.crdt.validity import MAX_DELTA_BYTES, MAX_WRITES
 from dotboard.protocol import client_messages, commands, limits, server_messages
 from dotboard.schema import Allow
 from dotboard.schema.builtin import BUILT_IN

@@ -3,7 +3,7 @@
 import pytest
 
 from dotboard.crdt import Replica, ops
-from dotboard.crdt.operation import check_limits
+from dotboard.crdt.validity import check_limits
 from dotboard.exchange import ExchangeError, export_board, read_board
 from dotboard.schema import KANBAN, RETRO, Field, Kind, Place, Schema, Text
 from dotboard.store.catalog import settings_for

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dotboard.crdt import Replica, materialize, ops
-from dotboard.crdt.entity import by_age
+from dotboard.crdt.view import by_age
 from dotboard.exchange import ExchangeError, export_board, read_board
 from dotboard.protocol import Settings
 from dotboard.schema import (

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from dotboard.crdt import compact, materialize, merge, ops
 from dotboard.crdt.doc import Doc
-from dotboard.crdt.ops._registry import OPERATIONS
+from dotboard.crdt.operations.base import OPERATIONS
 from dotboard.testing.history import ACTORS, Actor, History
 from dotboard.testing.laws import Broken, no_loss
 

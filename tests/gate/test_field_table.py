@@ -7,7 +7,7 @@ import pytest
 import dotboard.schema
 from dotboard.crdt import Replica, ops
 from dotboard.crdt.fields.base import REQUIRED
-from dotboard.crdt.parts import writing
+from dotboard.crdt.retro.parts import writing
 from dotboard.crdt.schema.parts import CUSTOM_FIELD
 from dotboard.protocol.types import parse_state
 from dotboard.schema import KANBAN, RETRO, Field, Kind

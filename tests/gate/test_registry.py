@@ -10,9 +10,9 @@ import pytest
 from dotboard.crdt import Clock, InvalidOperation, State, materialize, merge, ops
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.operation import check_operation, read_operation
-from dotboard.crdt.ops._registry import OPERATIONS
-from dotboard.crdt.parts import params_of
+from dotboard.crdt.operations.base import OPERATIONS
 from dotboard.crdt.performing import perform
+from dotboard.crdt.retro.parts import params_of
 from dotboard.protocol import ProtocolError, decode_state, encode_state
 from dotboard.schema import RETRO
 from dotboard.sim.generators.operations import OPERATIONS

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 from hypothesis import settings
 
-from dotboard.crdt.ops._registry import OPERATIONS
+from dotboard.crdt.operations.base import OPERATIONS
 from dotboard.schema import RETRO
 from dotboard.testing.history import ACTORS, Actor, History
 from tests.crdt import planner, samples

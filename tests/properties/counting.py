@@ -33,7 +33,7 @@ def counts(state, schema, visible):
     return found
 
 
-def verdicts_of_the_census(history, schema, unseen):
+def verdicts_of_the_limit_counts(history, schema, unseen):
     """It must agree with a count of the whole board, as steps arrive and as some are taken back."""
 
     def visible(id):
@@ -63,5 +63,5 @@ def verdicts_on_the_planner(limit):
         verdict
         for history in planner_histories()
         for unseen in ("", "bob")
-        for verdict in verdicts_of_the_census(history, schema, unseen)
+        for verdict in verdicts_of_the_limit_counts(history, schema, unseen)
     }

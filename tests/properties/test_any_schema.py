@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 from dotboard.crdt import Replica, materialize, merge
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.operation import check_operation, read_operation
-from dotboard.crdt.parts import class_names, params_of, parts_by_name, parts_of
 from dotboard.crdt.performing import perform
+from dotboard.crdt.retro.parts import class_names, params_of, parts_by_name, parts_of
 from dotboard.schema import Schema
 from dotboard.testing.history import merged
 from dotboard.testing.laws import LAWS
 from tests.properties.budget import fixed_histories, planner_histories
 from tests.properties.counting import (
     PLANNER_LIMITS,
-    verdicts_of_the_census,
+    verdicts_of_the_limit_counts,
     verdicts_on_the_planner,
 )
 from tests.properties.schemas import histories_of_any_type, schemas
@@ -83,7 +83,7 @@ def test_and_so_is_each_of_the_fixed_histories():
 
 @given(histories_of_any_type, st.sampled_from(["", "bob"]))
 def test_the_census_agrees_with_counting_the_whole_board(history, unseen):
-    verdicts_of_the_census(history, history.schema, unseen)
+    verdicts_of_the_limit_counts(history, history.schema, unseen)
 
 
 @pytest.mark.parametrize("limit", PLANNER_LIMITS)

@@ -6,9 +6,7 @@ from hypothesis import strategies as st
 
 from dotboard.crdt import Replica, State, compact, materialize, merge, register
 from dotboard.crdt.doc import Doc
-from dotboard.crdt.entities import union_by_dot
-from dotboard.crdt.state import ids_in, only
-from dotboard.crdt.votes import join_tombstones
+from dotboard.crdt.state import ids_in, join_tombstones, only, union_by_dot
 from dotboard.testing.laws import check_compaction, check_semilattice
 from tests.properties import arbitrary
 from tests.properties.budget import budget

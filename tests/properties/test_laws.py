@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 
-from dotboard.crdt.ops._registry import OPERATIONS
+from dotboard.crdt.operations.base import OPERATIONS
 from dotboard.schema import KANBAN, OPEN, RETRO
 from dotboard.testing.gate import check, check_laws
 from dotboard.testing.generators import generators

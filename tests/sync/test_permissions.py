@@ -1,7 +1,7 @@
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.crdt.ops._registry import OPERATIONS
+from dotboard.crdt.operations.base import OPERATIONS
 from dotboard.protocol import commands
 from dotboard.schema import RETRO
 from dotboard.sync.policy.policy import COMMANDS

@@ -202,7 +202,7 @@ class Field:
     def keeps_variants(self) -> bool:
         return self.merge == "variants"
 
-    @property
+    @cached_property
     def takes_writes(self) -> bool:
         """Whether it is written as a whole value. A shared text takes splices instead."""
         return self.type.lattice is REGISTERS

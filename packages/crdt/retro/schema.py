@@ -1,10 +1,8 @@
 """A retrospective: stickers are written in private, revealed, grouped, voted on and acted on."""
 
-from ..fields import Place, Text
-from ..fields.base import Field
-from ..fields.color import Color
-from ..fields.flag import Flag
-from ..fields.ref import Ref
+from functools import lru_cache
+
+from ..fields import REQUIRED, Color, Field, Flag, Place, Ref, Text
 from ..schema.discussion import DISCUSSION_RULES, ONE_REACTION, discussion_of
 from ..schema.model import Schema
 from ..schema.parts import Allow, Kind
@@ -66,3 +64,29 @@ RETRO = Schema(
     ],
     limits=[ONE_REACTION],
 )
+
+RETRO_FIELDS = {
+    "sticker": ("text", "color", "place", "group"),
+    "group": ("title", "place"),
+    "action": ("text", "assignee", "done"),
+}
+"""The fields that `Sticker`, `Group` and `Action` show."""
+
+
+@lru_cache(maxsize=256)
+def is_retro(schema: Schema) -> bool:
+    """Whether the type has the retro's three kinds with their fields, as a copy of `RETRO` does."""
+    return all(
+        kind in schema.kinds
+        and _is_like(schema.kinds[kind].field(name), RETRO.kinds[kind].fields[name])
+        for kind, names in RETRO_FIELDS.items()
+        for name in names
+    )
+
+
+def _is_like(field: Field | None, usual: Field) -> bool:
+    return (
+        field is not None
+        and (type(field.shape), field.merge) == (type(usual.shape), usual.merge)
+        and field.default in (usual.default, REQUIRED)
+    )

@@ -1,24 +1,18 @@
-"""The retro's three kinds as classes of their own, in which a view also shows them.
+"""The view that users get. On a retro it also has the three kinds as classes of their own."""
 
-Any schema gets these classes for a kind that has the name and the fields of one of the retro's.
-The named operations, such as `EditText`, work on the same kinds.
-"""
+import heapq
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeAlias
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
-
+from ..doc import Doc
 from ..dots import Id, Place
-from ..entity import Entity
-from ..fields.base import REQUIRED
-from ..retro.schema import RETRO
 from ..schema.model import Schema
+from ..sorted_map import WalkedMapping
 from ..values import Value
-
-RETRO_FIELDS = {
-    "sticker": ("text", "color", "place", "group"),
-    "group": ("title", "place"),
-    "action": ("text", "assignee", "done"),
-}
+from ..view import Entities, Entity, Items, PlainView, Table, by_age
+from .schema import RETRO_FIELDS, is_retro
 
 
 class Sticker(NamedTuple):
@@ -59,28 +53,97 @@ class Action(NamedTuple):
     fields: Mapping[str, Value]
 
 
-def is_retro_kind(schema: Schema, name: str) -> bool:
-    if not (name in RETRO_FIELDS and name in schema.kinds):
-        return False
-    for field_name in RETRO_FIELDS[name]:
-        field, usual = schema.kinds[name].field(field_name), RETRO.kinds[name].fields[field_name]
-        if field is None or (type(field.shape), field.merge) != (type(usual.shape), usual.merge):
-            return False
-        if field.default not in (usual.default, REQUIRED):
-            return False
-    return True
+class View(PlainView):
+    """A board at one moment. On a retro, its columns list `Sticker` and `Group` objects."""
+
+    def __init__(self, plain: PlainView, column_ids: Iterable[str] = ()) -> None:
+        """The columns in `column_ids` come first, and are listed even if they are empty."""
+        super().__init__(plain.schema, plain.entities, plain.deleted, plain.votes, plain._columns)
+        self._column_ids = tuple(column_ids)
+
+    @cached_property
+    def columns(self) -> Mapping[str, Sequence[Any]]:
+        project = partial(_project, _offsets(self.schema))
+        filled = {id: Items(items, project) for id, items in self._columns.items()}
+        return {**dict.fromkeys(self._column_ids, ()), **filled}
+
+    @property
+    def stickers(self) -> Mapping[Id, Sticker]:
+        return _Projected(self.entities, ["sticker"], self.schema)
+
+    @property
+    def groups(self) -> Mapping[Id, Group]:
+        return _Projected(self.entities, ["group"], self.schema)
+
+    @property
+    def actions(self) -> Mapping[Id, Action]:
+        """In the order in which they were made."""
+        return _OldestFirst(self.entities, ["action"], self.schema)
+
+    @property
+    def trash(self) -> Mapping[Id, Sticker | Group | Action]:
+        return _Projected(self.deleted, RETRO_FIELDS, self.schema)
 
 
-def project(entity: Entity) -> Any:
+def view_of(doc: Doc, column_ids: Iterable[str] = ()) -> View:
+    return View(doc.view(), column_ids)
+
+
+Offsets: TypeAlias = Mapping[str, list[int]]
+"""For each of the retro's kinds, where its `RETRO_FIELDS` stand in an entity's row."""
+
+
+@lru_cache(maxsize=256)
+def _offsets(schema: Schema) -> Offsets:
+    return {
+        kind: list(map(list(schema.kinds[kind].fields).index, names))
+        for kind, names in RETRO_FIELDS.items()
+        if is_retro(schema)
+    }
+
+
+def _project(offsets: Offsets, entity: Entity) -> Any:
     """A `Sticker`, a `Group` or an `Action`; or the entity itself, if it is none of those."""
-    id, kind, votes, column, place, holder, members, _, row, custom, form = entity
-    if (at := form.as_retro) is None:
+    id, kind, votes, column, place, holder, members, _, row, custom, _ = entity
+    if (at := offsets.get(kind)) is None:
         return entity
     texts = row[at[0]]
     if kind == "sticker":
         parts = id, texts[0], texts, row[at[1]], column, holder, votes, place, custom
         return tuple.__new__(Sticker, parts)  # half the cost of `Sticker(*parts)`
     if kind == "group":
-        stickers = tuple([item for item in map(project, members) if type(item) is Sticker])
+        stickers = tuple([_project(offsets, one) for one in members if one.kind == "sticker"])
         return Group._make((id, texts[0], texts, column, stickers, votes, place, custom))
     return Action(id, texts[0], texts, row[at[1]], row[at[2]], entity.created, custom)
+
+
+class _Projected(WalkedMapping[Any]):
+    """The entities of some of the retro's kinds, in their own classes, by id."""
+
+    def __init__(self, entities: Entities, kinds: Iterable[str], schema: Schema) -> None:
+        self._offsets = offsets = _offsets(schema)
+        by_kind = entities.by_kind
+        self._tables = [by_kind[kind] for kind in kinds if kind in offsets and kind in by_kind]
+
+    def _entities(self) -> Iterable[Entity]:
+        return heapq.merge(*map(Table.walk, self._tables), key=attrgetter("id"))
+
+    def walk(self) -> Iterator[Any]:
+        return map(partial(_project, self._offsets), self._entities())
+
+    def __getitem__(self, id: Id) -> Any:
+        for table in self._tables:
+            if entity := table.get(id):
+                return _project(self._offsets, entity)
+        raise KeyError(id)
+
+    def __iter__(self) -> Iterator[Id]:
+        return map(attrgetter("id"), self._entities())
+
+    def __len__(self) -> int:
+        return sum(map(len, self._tables))
+
+
+class _OldestFirst(_Projected):
+    def _entities(self) -> Iterable[Entity]:
+        return sorted(super()._entities(), key=by_age)

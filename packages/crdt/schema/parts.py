@@ -48,9 +48,6 @@ class Kind:
     def _names(self, where: Callable[[Field], object]) -> tuple[str, ...]:
         return tuple(name for name, field in self.fields.items() if where(field))
 
-    def named(self, shape: type) -> tuple[str, ...]:
-        return self._names(lambda field: isinstance(field.shape, shape))
-
     @cached_property
     def place(self) -> str | None:
         """The name of the field that puts an entity in a column, if the kind has one."""
@@ -71,6 +68,11 @@ class Kind:
         return self._names(lambda field: field.type.target_kinds)
 
     @cached_property
+    def additive(self) -> tuple[str, ...]:
+        """The names of its fields in which a write leaves other actors' writes standing."""
+        return self._names(lambda field: not field.type.replaces_others)
+
+    @cached_property
     def holder_kinds(self) -> tuple[str, ...]:
         """The kinds that an entity of this kind can be inside of."""
         return self.fields[self.inside].type.target_kinds if self.inside else ()
@@ -81,8 +83,7 @@ class Kind:
         return {
             name: field.type.fault
             for name, field in self.fields.items()
-            if field.takes_writes and field.type.replaces_others
-            if not (field.fixed or name in self.references)
+            if not (field.fixed or name in (*self.texts, *self.references, *self.additive))
         }
 
 

@@ -34,8 +34,8 @@ from pydantic_core import from_json
 
 from ...crdt import ops
 from ...crdt.dots import Id, Place
-from ...crdt.operation import MAX_WRITES
-from ...crdt.replacing import Replacing
+from ...crdt.performing import Replacing
+from ...crdt.validity import MAX_WRITES
 from ...protocol.errors import ProtocolError
 from ...protocol.limits import MAX_FRAME_MESSAGES
 

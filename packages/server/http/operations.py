@@ -18,10 +18,9 @@ from ...crdt import ops
 from ...crdt.doc import Doc
 from ...crdt.dots import Clock, Id
 from ...crdt.errors import InvalidOperation
-from ...crdt.operation import check_limits
-from ...crdt.performing import perform
-from ...crdt.replacing import replacing_only
+from ...crdt.performing import perform, replacing_only
 from ...crdt.state import State, only, subjects_of
+from ...crdt.validity import check_limits
 from ...protocol.packing import pack
 from ...protocol.server_messages import RefusalMessage
 from ...sync.client.actor_ids import purpose_of

@@ -9,7 +9,7 @@ from inspect import isawaitable, iscoroutinefunction
 from typing import Any, NamedTuple, TypeVar
 
 from ...crdt import ops
-from ...crdt.view import View
+from ...crdt.retro.view import View
 from ...sync.policy.hooks import Context, Deny, Hooks, TryLater
 from ...sync.policy.identity import Credentials, Identity
 from ..trace import Trace

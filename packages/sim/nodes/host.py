@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ...crdt import ops
 from ...crdt.performing import Perform
-from ...crdt.view import View
+from ...crdt.retro.view import View
 from ...sync.policy.hooks import Authorize, Context, Deny, Validate
 from ...sync.policy.identity import Identity
 from ..model.markers import MARKER_LEN

@@ -5,9 +5,9 @@ from typing import Any
 
 from ...crdt import InvalidOperation, ops
 from ...crdt.anchors import anchor_at
-from ...crdt.parts import writing
 from ...crdt.performing import Doable, perform
 from ...crdt.replica import Change
+from ...crdt.retro.parts import writing
 from ...crdt.state import subjects_of
 from ...protocol.commands import Grant
 from ..generators.commands import COMMANDS

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ...crdt.dots import Id
 from ...crdt.operation import read_operation
-from ...crdt.parts import parts_of
+from ...crdt.retro.parts import parts_of
 from ...crdt.state import State
 from ...protocol.settings import Role, Settings
 from ...schema import Schema, SchemaError

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from ...crdt import ops
 from ...crdt.dots import Id
-from ...crdt.view import View
+from ...crdt.retro.view import View
 from ...errors import DotboardError
 from ...protocol.commands import Command
 from ...protocol.settings import Phase, Settings

@@ -8,8 +8,7 @@ from typing import Protocol
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
-from ...crdt.operation import Operation
-from ...crdt.parts import Part
+from ...crdt.operation import Operation, Part
 from ...crdt.schema.parts import CUSTOM_PREFIX
 from ...protocol import commands
 from ...protocol.limits import MAX_ENTITIES

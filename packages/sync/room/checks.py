@@ -4,13 +4,12 @@ from collections.abc import Iterator, Set
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
-from ...crdt.entities import Birth
 from ...crdt.errors import InvalidOperation
 from ...crdt.fugue.value import START
-from ...crdt.operation import Operation, TextEdit, check_operation
-from ...crdt.parts import Part, parts_of
-from ...crdt.reader import Reader
-from ...crdt.state import State, is_deleted
+from ...crdt.layout import Reader
+from ...crdt.operation import Operation, Part, TextEdit, check_operation
+from ...crdt.retro.parts import parts_of
+from ...crdt.state import Birth, State, is_deleted
 from ...crdt.validity import check_growth, text_field
 from ...protocol import commands
 from ...protocol.client_messages import Op

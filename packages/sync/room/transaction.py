@@ -11,11 +11,10 @@ from typing import NamedTuple, TypeAlias
 
 from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.errors import InvalidOperation
-from ...crdt.operation import Operation, read_operation
-from ...crdt.parts import Part
+from ...crdt.operation import Operation, Part, read_operation
+from ...crdt.retro.view import View
 from ...crdt.schema.upgrading import check_upgrade
 from ...crdt.state import State
-from ...crdt.view import View
 from ...errors import DotboardError
 from ...protocol import commands
 from ...protocol.client_messages import CommandMessage, Op, Question, parse_command

@@ -6,13 +6,15 @@ from ...errors import shown_id
 from ..dots import Clock, Id
 from ..errors import UnknownTarget
 from ..state import State
+from .base import BaseParams, operation
 
 
 @dataclass(frozen=True, slots=True)
-class Unvote:
+class Unvote(BaseParams):
     vote: Id
 
 
+@operation
 def unvote(state: State, params: Unvote, clock: Clock) -> State:
     """A second unvote only adds a second tombstone."""
     vote = params.vote

@@ -6,17 +6,18 @@ from typing import Any
 
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
-from ..operation import check_limits
 from ..state import State
-from ._write import check_values, put
+from ..validity import check_limits
+from .base import BaseParams, check_values, operation, put
 
 
 @dataclass(frozen=True, slots=True)
-class Write:
+class Write(BaseParams):
     id: Id
     values: Mapping[str, Any]
 
 
+@operation
 def write(state: State, params: Write, clock: Clock) -> State:
     """Each field resolves on its own, as its `merge` says."""
     check_values(params.values)

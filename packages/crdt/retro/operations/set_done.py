@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock, Id
-from ..state import State
-from ._write import put
+from ...dots import Clock, Id
+from ...operations.base import BaseParams, operation, put
+from ...state import State
 
 
 @dataclass(frozen=True, slots=True)
-class SetDone:
+class SetDone(BaseParams):
     id: Id
     done: bool
 
 
+@operation
 def set_done(state: State, params: SetDone, clock: Clock) -> State:
     """Of concurrent ticks, the later stamp wins."""
     return put(state, params.id, "done", params.done, clock, kinds=["action"])

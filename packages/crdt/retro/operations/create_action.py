@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock
-from ..state import State
-from ._write import make
+from ...dots import Clock
+from ...operations.base import BaseParams, make, operation
+from ...state import State
 
 
 @dataclass(frozen=True, slots=True)
-class CreateAction:
+class CreateAction(BaseParams):
     text: str
     assignee: str | None = None
 
 
+@operation
 def create_action(state: State, params: CreateAction, clock: Clock) -> State:
     """Its id is the clock's dot, and its stamp is its place in the list."""
     return make(state, "action", {"text": params.text, "assignee": params.assignee}, clock)

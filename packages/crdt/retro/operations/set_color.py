@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock, Id
-from ..state import State
-from ._write import put
+from ...dots import Clock, Id
+from ...operations.base import BaseParams, operation, put
+from ...state import State
 
 
 @dataclass(frozen=True, slots=True)
-class SetColor:
+class SetColor(BaseParams):
     id: Id
     color: str
 
 
+@operation
 def set_color(state: State, params: SetColor, clock: Clock) -> State:
     """Of concurrent colours, the later stamp wins."""
     return put(state, params.id, "color", params.color, clock, kinds=["sticker"])

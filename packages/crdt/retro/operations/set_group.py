@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock, Id
-from ..state import State
-from ._write import put
+from ...dots import Clock, Id
+from ...operations.base import BaseParams, operation, put
+from ...state import State
 
 
 @dataclass(frozen=True, slots=True)
-class SetGroup:
+class SetGroup(BaseParams):
     id: Id
     group: Id | None
 
 
+@operation
 def set_group(state: State, params: SetGroup, clock: Clock) -> State:
     """The sticker names its group, so it is never in two."""
     return put(state, params.id, "group", params.group, clock, kinds=["sticker"])

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from ..dots import Clock, Id, Place
 from ..errors import WrongKind
 from ..state import State
-from ._write import NEW, kind_of, put_in
+from .base import NEW, BaseParams, kind_of, operation, put_in
 
 
 @dataclass(frozen=True, slots=True)
-class Move:
+class Move(BaseParams):
     id: Id
     place: Place
 
 
+@operation
 def move(state: State, params: Move, clock: Clock) -> State:
     """Of concurrent moves, the later stamp wins, so nothing is ever in two places."""
     id = clock.dot if params.id == NEW else params.id

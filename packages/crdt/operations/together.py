@@ -3,25 +3,22 @@
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..dots import Clock, Id
-from ..entities import Birth
 from ..errors import InvalidOperation
-from ..operation import check_limits
 from ..register import Register
-from ..state import State, holds_text
-from ._registry import OPERATIONS, not_an_operation
-
-if TYPE_CHECKING:
-    from . import Params
+from ..state import Birth, State, holds_text
+from ..validity import check_limits
+from .base import OPERATIONS, BaseParams, not_an_operation, operation
 
 
 @dataclass(frozen=True, slots=True)
-class Together:
-    parts: Sequence["Params"]
+class Together(BaseParams):
+    parts: Sequence[BaseParams]
 
 
+@operation
 def together(state: State, params: Together, clock: Clock) -> State:
     """Each part runs on the result of those before it, and the last write to a field wins.
 

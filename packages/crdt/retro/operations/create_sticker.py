@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock, Place
-from ..state import State
-from ._write import make
+from ...dots import Clock, Place
+from ...operations.base import BaseParams, make, operation
+from ...state import State
 
 
 @dataclass(frozen=True, slots=True)
-class CreateSticker:
+class CreateSticker(BaseParams):
     text: str
     place: Place
     color: str = "yellow"
 
 
+@operation
 def create_sticker(state: State, params: CreateSticker, clock: Clock) -> State:
     """Its id is the clock's dot."""
     values = {"text": params.text, "place": params.place, "color": params.color}

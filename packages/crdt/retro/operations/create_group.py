@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock, Place
-from ..state import State
-from ._write import make
+from ...dots import Clock, Place
+from ...operations.base import BaseParams, make, operation
+from ...state import State
 
 
 @dataclass(frozen=True, slots=True)
-class CreateGroup:
+class CreateGroup(BaseParams):
     title: str
     place: Place
 
 
+@operation
 def create_group(state: State, params: CreateGroup, clock: Clock) -> State:
     """Its id is the clock's dot. Stickers join it with `SetGroup`."""
     return make(state, "group", {"title": params.title, "place": params.place}, clock)

@@ -9,10 +9,11 @@ from ..fugue.value import TEXT_PREFIX
 from ..state import State, state_of
 from ..validity import check_growth, check_position, text_field
 from ..values import MAX_INT
+from .base import BaseParams, operation
 
 
 @dataclass(frozen=True, slots=True)
-class Splice:
+class Splice(BaseParams):
     id: Id
     field: str
     start: int | None
@@ -21,18 +22,19 @@ class Splice:
     insert: str = ""
 
 
+@operation
 def splice(state: State, params: Splice, clock: Clock) -> State:
     """The new characters take one counter each, from the clock's on."""
     id, start, remove, insert = params.id, params.start, params.remove, params.insert
-    shape = text_field(state.entities.get, clock.schema, id, params.field)
-    key, (actor, counter, _) = TEXT_PREFIX + params.field, clock
+    text_type = text_field(state.entities.get, clock.schema, id, params.field)
+    key, (actor, counter, _, _) = TEXT_PREFIX + params.field, clock
     tree = live_text(state.fields[key].get(id) if key in state.fields else None).tree
     size = tree.sequence.root.size
     if not (type(start) is type(remove) is int and 0 <= start <= start + remove <= size):
         check_position("start", start, size)
         check_position("remove", remove, size - (start or 0))
     assert start is not None
-    check_growth(params.field, shape, size, remove, insert)
+    check_growth(params.field, text_type, size, remove, insert)
     if counter + len(insert) - 1 > MAX_INT:
         raise InvalidOperation(f"actor {actor!r} has too few counters left: take another")
     removed = tree.ranges(start, remove) if remove else ()

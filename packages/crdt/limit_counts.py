@@ -5,25 +5,25 @@ from collections.abc import Callable, Iterator, Set
 from typing import Any, TypeAlias
 
 from .dots import Id
-from .entity import Entity
-from .reader import Reader
+from .layout import Reader
 from .schema.model import Schema
 from .schema.parts import PER_USER, AtMost
 from .state import State, is_deleted, merge, only, subjects_of, without_texts
+from .view import Entity
 
 Bucket: TypeAlias = tuple[Any, ...]
 """What one count is about: a limit, and then a value for each name in the limit's `per`."""
 
 
-class Census:
+class LimitCounts:
     def __init__(
         self, state: State, schema: Schema, stale: set[Id], author_of: Callable[[Id], object]
     ) -> None:
-        """`state` is an engine's own, and the engine adds to `stale` each entity that changes."""
+        """The owner of `state` adds to `stale` each entity that changes."""
         self._state, self._schema, self._author_of = state, schema, author_of
         self._buckets: defaultdict[Bucket, set[Id]] = defaultdict(set)
-        self._filed: dict[Id, list[Bucket]] = {}
-        self._claims: defaultdict[Id, set[Id]] = defaultdict(set)
+        self._buckets_by_id: dict[Id, list[Bucket]] = {}
+        self._declared_members: defaultdict[Id, set[Id]] = defaultdict(set)
         limited = {limit.kind for limit in schema.limits}
         self._stale = stale
         stale.update(id for id, (kind, _) in state.entities.items() if kind in limited)
@@ -39,18 +39,20 @@ class Census:
 
         The entities in `shown` were hidden until this delta, so they count as new.
         """
-        self._refile()
+        self._recount()
         affected = sorted(filter(visible, self._with_members(subjects_of(delta).union(shown))))
         before = without_texts(self._state)
         after = merge(only(before, affected), delta)
         reader = Reader(after, self._schema, {})
-        holders = {reader.claim(entity) for entity in filter(None, map(reader.entity, affected))}
+        holders = {
+            reader.declared_holder(entity) for entity in filter(None, map(reader.entity, affected))
+        }
         after = merge(after, only(before, filter(None, holders)))
 
         growth: Counter[Bucket] = Counter()
         reader = Reader(after, self._schema, {})
         for id in affected:
-            growth.subtract(() if id in shown else self._filed.get(id, ()))
+            growth.subtract(() if id in shown else self._buckets_by_id.get(id, ()))
             if (entity := reader.entity(id)) and not is_deleted(after, id):
                 owner = author if id in delta.entities else self._author_of(id)
                 growth.update(self._buckets_of(entity, owner))
@@ -67,21 +69,23 @@ class Census:
 
     def _with_members(self, ids: set[Id]) -> set[Id]:
         """The ids and their members, since a holder gives its members their column."""
-        return ids.union(*(self._claims[id] for id in self._claims.keys() & ids))
+        return ids.union(
+            *(self._declared_members[id] for id in self._declared_members.keys() & ids)
+        )
 
-    def _refile(self) -> None:
+    def _recount(self) -> None:
         stale = self._with_members(self._stale)
         self._stale.clear()
         reader = Reader(without_texts(self._state), self._schema, {})
         for id in stale:
-            for bucket in self._filed.pop(id, ()):
+            for bucket in self._buckets_by_id.pop(id, ()):
                 self._buckets[bucket].discard(id)
             if (entity := reader.entity(id)) is None or is_deleted(self._state, id):
                 continue
-            if claim := reader.claim(entity):
-                self._claims[claim].add(id)
+            if holder := reader.declared_holder(entity):
+                self._declared_members[holder].add(id)
             if buckets := list(self._buckets_of(entity, self._author_of(id))):
-                self._filed[id] = buckets
+                self._buckets_by_id[id] = buckets
             for bucket in buckets:
                 self._buckets[bucket].add(id)
 

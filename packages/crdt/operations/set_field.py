@@ -6,16 +6,17 @@ from ..dots import Clock, Id
 from ..errors import InvalidOperation
 from ..state import State
 from ..values import Value, custom_name_fault
-from ._write import put
+from .base import BaseParams, operation, put
 
 
 @dataclass(frozen=True, slots=True)
-class SetField:
+class SetField(BaseParams):
     id: Id
     field: str
     value: Value
 
 
+@operation
 def set_field(state: State, params: SetField, clock: Clock) -> State:
     """Of concurrent values, the later stamp wins."""
     if fault := custom_name_fault(params.field):

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock, Id
-from ..state import State
-from ._write import put
+from ...dots import Clock, Id
+from ...operations.base import BaseParams, operation, put
+from ...state import State
 
 
 @dataclass(frozen=True, slots=True)
-class RenameGroup:
+class RenameGroup(BaseParams):
     id: Id
     title: str
 
 
+@operation
 def rename_group(state: State, params: RenameGroup, clock: Clock) -> State:
     """It replaces the variants that it saw. A concurrent title stays beside it."""
     return put(state, params.id, "title", params.title, clock, kinds=["group"])

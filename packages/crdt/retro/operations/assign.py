@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock, Id
-from ..state import State
-from ._write import put
+from ...dots import Clock, Id
+from ...operations.base import BaseParams, operation, put
+from ...state import State
 
 
 @dataclass(frozen=True, slots=True)
-class Assign:
+class Assign(BaseParams):
     id: Id
     assignee: str | None
 
 
+@operation
 def assign(state: State, params: Assign, clock: Clock) -> State:
     """Of concurrent assignees, the later stamp wins."""
     return put(state, params.id, "assignee", params.assignee, clock, kinds=["action"])

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from ..dots import Clock, Id
-from ..state import State
-from ._write import put
+from ...dots import Clock, Id
+from ...operations.base import BaseParams, operation, put
+from ...state import State
 
 
 @dataclass(frozen=True, slots=True)
-class EditText:
+class EditText(BaseParams):
     id: Id
     text: str
 
 
+@operation
 def edit_text(state: State, params: EditText, clock: Clock) -> State:
     """It replaces the variants that it saw. A concurrent text stays beside it."""
     return put(state, params.id, "text", params.text, clock, kinds=["sticker", "action"])
