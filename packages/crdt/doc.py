@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from ..pacing import paced
 from .dots import Clock, Id, Place
+from .fields import Field, Flag
 from .fugue.live import LiveText, live_text
 from .fugue.value import TEXT_PREFIX, is_text
 from .lattice import UndoLog
@@ -21,6 +22,7 @@ from .limit_counts import LimitCounts
 from .placing import Placer
 from .register import EMPTY, Entry, Register, absorb, compact
 from .schema.model import Schema
+from .schema.parts import Kind
 from .state import (
     Birth,
     State,
@@ -40,9 +42,12 @@ MANY_PIECES = 100
 """A text with more runs and ranges than this keeps its order once `entity` has read it."""
 VERY_MANY_PIECES = 2_000
 
+UNTYPED = Schema("untyped", {"untyped": Kind({"untyped": Field(Flag())})})
+"""Joins need no schema. A doc that is given none has this one, in which nothing shows."""
+
 
 class Doc:
-    def __init__(self, state: State | None, schema: Schema) -> None:
+    def __init__(self, state: State | None = None, schema: Schema = UNTYPED) -> None:
         self._entities: dict[Id, Birth] = {}
         self._fields: dict[str, dict[Id, Any]] = {}
         self._votes: dict[Id, Id] = {}
@@ -88,7 +93,7 @@ class Doc:
         self.lamport = lamport
 
     def copy(self) -> Self:
-        copy = type(self)(None, self.schema)
+        copy = type(self)(schema=self.schema)
         copy._entities.update(self._entities)
         copy._fields.update({name: copied(name, held) for name, held in self._fields.items()})
         copy._votes.update(self._votes)

@@ -152,7 +152,7 @@ def write_params(schema: Schema, kind: str | None, id: Id, field: str, value: An
         return Delete(id) if value else Restore(id)
     if field.startswith(CUSTOM_PREFIX):
         return SetField(id, field, value)
-    kinds = [schema.kinds[kind]] if kind in schema.kinds else schema.kinds.values()
+    kinds = [schema.kinds[kind]] if kind and kind in schema.kinds else schema.kinds.values()
     is_place = any(field == candidate.place for candidate in kinds)
     return Move(id, value) if is_place else Write(id, {field: value})
 

@@ -47,7 +47,7 @@ def _checked(delta: object, state: State, clock: Clock) -> State:
 
 
 def replacing_only(variants: Replacing, delta: State, state: State, schema: Schema) -> State:
-    """`delta`, which was made on `state`, changed to supersede only the variants that an editor saw.
+    """`delta`, made on `state`, changed to supersede only the variants that an editor saw.
 
     Without this, a write replaces all that its replica has received, even a text that arrived while
     the user was typing and that the user never saw.

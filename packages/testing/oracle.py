@@ -1,7 +1,7 @@
 """What a board must show once every step has arrived, worked out from who had seen what.
 
-It reads no `covered` and calls no join, so it shares no mistake with the code that it judges. It asks
-a field's type only what the values that survive mean.
+It reads no `covered` and calls no join, so it shares no mistake with the code that it judges. It
+asks a field's type only what the values that survive mean.
 """
 
 from collections import Counter, defaultdict

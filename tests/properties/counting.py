@@ -1,4 +1,4 @@
-"""The census's oracle: it counts every entity of the view, before and after each operation."""
+"""The oracle of the limit counts: it counts every entity of the view, before and after each operation."""
 
 from collections import Counter
 from dataclasses import replace
@@ -45,14 +45,14 @@ def verdicts_of_the_limit_counts(history, schema, unseen):
         after = counts(merge(doc.state, step.delta), schema, visible)
         worse = {key[0] for key, count in after.items() if count > max(before[key], key[0].n)}
 
-        if at:  # so that the census is made from a board that has something on it
-            verdict = doc.census(author_of).exceeded(step.delta, step.clock.actor, visible)
+        if at:  # so that the counts are made from a board that has something on it
+            verdict = doc.limit_counts(author_of).exceeded(step.delta, step.clock.actor, visible)
             assert verdict in (worse or {None})
             verdicts.append(verdict)
         base = doc.copy()
         doc.join(step.delta)
         if at % 7 == 6:
-            doc.census(author_of).exceeded(State(), "ann", visible)
+            doc.limit_counts(author_of).exceeded(State(), "ann", visible)
             doc.revert(ids_in(step.delta), base)
     return verdicts
 

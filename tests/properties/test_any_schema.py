@@ -82,10 +82,10 @@ def test_and_so_is_each_of_the_fixed_histories():
 
 
 @given(histories_of_any_type, st.sampled_from(["", "bob"]))
-def test_the_census_agrees_with_counting_the_whole_board(history, unseen):
+def test_the_limit_counts_agree_with_counting_the_whole_board(history, unseen):
     verdicts_of_the_limit_counts(history, history.schema, unseen)
 
 
 @pytest.mark.parametrize("limit", PLANNER_LIMITS)
-def test_the_census_agrees_on_the_fixed_histories_and_both_passes_and_refuses(limit):
+def test_the_limit_counts_agree_on_the_fixed_histories_and_both_passes_and_refuses(limit):
     assert verdicts_on_the_planner(limit) == {None, limit}

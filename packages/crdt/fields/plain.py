@@ -31,7 +31,8 @@ class Plain(FieldType):
 
     def example(self, choices: Choices) -> Value:
         """Several of the examples only look equal, as 1 and True do."""
-        return choices.pick([1, True, 0, False, "", "1", -MAX_INT, (), (1,), (True,)])
+        examples: list[Value] = [1, True, 0, False, "", "1", -MAX_INT, (), (1,), (True,)]
+        return choices.pick(examples)
 
     def words(self, value: Value) -> list[str]:
         items = value if isinstance(value, tuple) else (value,)

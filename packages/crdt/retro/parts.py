@@ -43,7 +43,7 @@ def params_of(operation: Operation, schema: Schema, kind_of: KindOf) -> Any:
     """Params that would do the operation again, under another dot."""
 
     def likely_kind(id: Id) -> str | None:
-        """An entity may be gone, as when its creation was refused. Its fields then tell its kind."""
+        """If an entity is gone, as when its creation was refused, its fields tell its kind."""
         written = [write.field for write in operation.writes if write.id == id]
         fitting = (name for name, kind in schema.kinds.items() if all(map(kind.field, written)))
         return kind_of(id) or next(fitting, None)

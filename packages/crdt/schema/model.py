@@ -101,7 +101,7 @@ class Schema:
         A key that the schema does not know counts as typed text, so that an erasure reaches it.
         """
         name = key.removeprefix(TEXT_PREFIX)
-        field = self.kinds[kind].field(name) if kind in self.kinds else None
+        field = self.kinds[kind].field(name) if kind and kind in self.kinds else None
         if field and field.type.lattice.prefix + name == key:
             return field
         return _UNKNOWN_FIELD if name == key else _UNKNOWN_TEXT
