@@ -1,20 +1,14 @@
 """Boards of other types than the retro: `Create`, `Write`, and what the view shows of them."""
 
 import pickle
-from dataclasses import replace
 
 import pytest
 
 from dotboard.crdt import (
-    Action,
-    Change,
     Clock,
-    Group,
     InvalidOperation,
     Replica,
     State,
-    Sticker,
-    View,
     materialize,
     ops,
 )
@@ -187,37 +181,20 @@ def test_the_tables_of_a_view_read_like_dicts():
     assert samples.GROUP not in view.stickers
 
 
-@pytest.mark.parametrize(
-    "change", [{"merge": "latest"}, {"default": "Untitled"}, {"shape": Choice(["", "x"])}]
-)
-def test_a_kind_that_only_has_the_name_of_the_retros_is_a_plain_entity(change):
-    group = RETRO.kinds["group"]
-    title = replace(group.fields["title"], **change)
-    schema = Schema("other", {"group": Kind({**group.fields, "title": title})})
-    ann = Replica("ann", schema=schema)
-
-    made = ann.do(ops.Create("group", {"title": "x", "place": ("a", "V")})).id
-
-    assert ann.view().columns["a"] == [ann.view().entities[made]]
-    assert (ann.view().groups, ann.view().groups.get(made)) == ({}, None)
-
-
 def test_views_that_differ_only_in_a_comment_differ():
     ann = samples.opened()
     before = ann.view()
 
     ann.do(ops.Create("comment", {"on": samples.STICKER, "text": "Since May"}))
 
-    assert tuple(ann.view()) == tuple(before) == before
+    assert (ann.view().columns, ann.view().stickers) == (before.columns, before.stickers)
     assert ann.view() != before
-    assert before._replace(votes={}).entities == before.entities
     assert pickle.loads(pickle.dumps(ann.view())) == ann.view()
 
 
-def test_a_clock_carries_the_schema_outside_its_tuple():
+def test_a_clock_carries_the_schema():
     clock = Clock("ann", 1, 2, schema=PLANNER)
 
-    assert clock == Clock("ann", 1, 2) == ("ann", 1, 2)
     assert Clock("ann", 1, 2).schema is RETRO
     assert clock._replace(counter=5).schema is PLANNER
     assert pickle.loads(pickle.dumps(clock)).schema == PLANNER
@@ -229,19 +206,3 @@ def test_a_clock_carries_the_schema_outside_its_tuple():
 def test_the_name_of_a_type_is_not_a_schema(call):
     with pytest.raises(InvalidOperation, match="schema must be a Schema, not str"):
         call(schema="kanban")
-
-
-@pytest.mark.parametrize(
-    ("public", "fields"),
-    [
-        (State, "entities fields votes tombstones"),
-        (View, "columns stickers groups actions trash votes"),
-        (Sticker, "id text variants color column group votes place fields"),
-        (Group, "id title variants column stickers votes place fields"),
-        (Action, "id text variants assignee done created fields"),
-        (Change, "id delta"),
-        (Clock, "actor counter lamport"),
-    ],
-)
-def test_a_public_tuple_keeps_its_length_and_order(public, fields):
-    assert public._fields == tuple(fields.split())

@@ -15,12 +15,12 @@ def test_any_operation_can_be_reverted_while_a_later_one_stays():
     for first in SAMPLES:
         refused = perform(base, first, Clock("bob", 1, 9))
         kept = perform(base, SAMPLES[0], Clock("bob", 2, 10))
-        doc = Doc(base)
+        doc = Doc(base, RETRO)
         doc.join(refused)
         doc.join(kept)
         doc.view()
 
-        doc.revert(iter(ids_in(refused)), Doc(base))
+        doc.revert(iter(ids_in(refused)), Doc(base, RETRO))
 
         assert doc.value() == compact(merge(base, kept))
         assert doc.view() == materialize(merge(base, kept))
@@ -31,7 +31,7 @@ def test_a_state_names_its_entities_and_its_votes():
 
 
 def test_reverting_only_a_vote_finds_its_target():
-    base, doc = Doc(opened().state), Doc(opened().state)
+    base, doc = Doc(opened().state, RETRO), Doc(opened().state, RETRO)
     doc.join(perform(base.state, ops.Unvote(VOTE), Clock("bob", 1, 9)))
     assert (doc.view().stickers[STICKER].votes, doc.votes) == (0, {})
     assert doc.has_had_vote(VOTE)
@@ -42,7 +42,7 @@ def test_reverting_only_a_vote_finds_its_target():
 
 
 def test_an_engine_answers_for_one_entity_without_a_view():
-    doc = Doc(opened().state)
+    doc = Doc(opened().state, RETRO)
     doc.join(perform(doc.state, ops.Delete(STICKER), doc.clock("bob", 1)))
 
     assert doc.entities[GROUP] == ("group", 2)
@@ -66,19 +66,19 @@ def test_an_engine_reads_its_state_by_the_schema_that_it_adopted_last():
 def test_rolling_back_returns_to_the_checkpoint_whatever_was_joined():
     base = opened().state
     for first, second in pairwise(SAMPLES):
-        doc = Doc(base)
+        doc = Doc(base, RETRO)
         doc.checkpoint()
         for counter, params in enumerate([first, second], 1):
             doc.join(perform(doc.state, params, doc.clock("bob", counter)))
         doc.view()
 
         assert doc.roll_back()
-        assert (doc.state, doc.lamport) == (base, Doc(base).lamport)
+        assert (doc.state, doc.lamport) == (base, Doc(base, RETRO).lamport)
         assert doc.view() == materialize(base)
 
 
 def test_what_was_kept_is_not_rolled_back():
-    doc = Doc(opened().state)
+    doc = Doc(opened().state, RETRO)
     doc.checkpoint()
     doc.join(perform(doc.state, ops.Delete(STICKER), doc.clock("bob", 1)))
 

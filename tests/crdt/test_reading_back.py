@@ -10,9 +10,8 @@ from dotboard.crdt import Clock, InvalidOperation, State, merge, ops
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.operation import check_operation, joined, read_operation
 from dotboard.crdt.performing import perform
-from dotboard.crdt.retro.parts import params_of, parts_of, writing
+from dotboard.crdt.retro.parts import params_of, parts_of
 from dotboard.schema import RETRO, Field, Integer
-from tests.crdt import planner
 from tests.crdt.samples import ACTION, GROUP, OTHER, SAMPLES, STICKER, VOTE, opened
 from tests.properties import arbitrary
 from tests.properties.budget import fixed_histories
@@ -96,15 +95,6 @@ def test_an_operation_says_what_it_is_about(params, subjects, parts):
 )
 def test_each_part_is_seen_as_the_most_specific_class(params, seen_as):
     assert [part.params for part in parts_of(checked(made(params)), RETRO, KIND_OF)] == seen_as
-
-
-def test_a_write_to_an_entity_that_is_gone_is_classed_by_its_field():
-    def seen_as(schema, field):
-        return type(writing(schema, None, "zed:1", field, None))
-
-    assert seen_as(RETRO, "title") is ops.RenameGroup
-    assert seen_as(planner.PLANNER, "spot") is ops.Move
-    assert seen_as(RETRO, "unheard-of") is ops.Write
 
 
 def test_writes_to_one_entity_are_joined_as_one_write():

@@ -24,7 +24,7 @@ def story():
 
 @given(st.permutations(story()), st.integers(0, 8), st.integers(0, 8))
 def test_what_was_joined_since_the_checkpoint_leaves_no_trace(deltas, start, count):
-    doc = Doc()
+    doc = Doc(schema=RETRO)
     for delta in deltas[:start]:
         doc.join(delta)
     before, lamport = doc.value(), doc.lamport
@@ -40,7 +40,7 @@ def test_what_was_joined_since_the_checkpoint_leaves_no_trace(deltas, start, cou
 
 def test_what_is_kept_stays():
     first, second, *_ = story()
-    doc = Doc(first)
+    doc = Doc(first, RETRO)
 
     doc.checkpoint()
     doc.join(second)

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, InvalidOperation, Replica, State, materialize, merge, ops
-from dotboard.crdt import layout as reader
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.order import key_between
 from dotboard.crdt.state import ids_in, last_counter
@@ -32,9 +31,9 @@ def histories():
 
 
 def assert_batches_read_as_single_entities_do(state, schema):
-    one_by_one = map(reader.Reader(state, schema, {"a:1": 2}).entity, state.entities)
-    with mock.patch.object(reader, "_BATCH_LEN", 2):
-        in_batches = list(reader.Reader(state, schema, {"a:1": 2}).entities())
+    one_by_one = map(layout.Reader(state, schema, {"a:1": 2}).entity, state.entities)
+    with mock.patch.object(layout, "_BATCH_LEN", 2):
+        in_batches = list(layout.Reader(state, schema, {"a:1": 2}).entities())
 
     assert repr(sorted(map(tuple, in_batches))) == repr(
         sorted(map(tuple, filter(None, one_by_one)))
@@ -80,8 +79,8 @@ def assert_places_follow_the_view(doc):
             with pytest.raises(InvalidOperation, match="shows no item"):
                 doc.place(column, id, None, CLOCK)
             continue
-        shelf = view.entities[item.holder].members if item.holder else view.columns[column]
-        items = [other for other in shelf if other.place]
+        siblings = view.entities[item.holder].members if item.holder else view.columns[column]
+        items = [other for other in siblings if other.place]
         at = [other.id for other in items].index(id)
         assert doc.place(column, None, id, CLOCK) == plain_place(items, column, at)
         assert doc.place(column, id, None, CLOCK) == plain_place(items, column, at + 1)
@@ -89,7 +88,7 @@ def assert_places_follow_the_view(doc):
 
 @given(arbitrary.states, st.lists(st.tuples(arbitrary.deltas, st.booleans()), min_size=4))
 def test_places_follow_the_view_as_deltas_arrive_and_are_taken_back(state, arrivals):
-    doc = Doc(state)
+    doc = Doc(state, RETRO)
     assert_places_follow_the_view(doc)
     for delta, stays in arrivals:
         doc.checkpoint()
@@ -138,7 +137,7 @@ def test_a_replica_goes_on_past_a_dot_of_its_own_that_arrives_as_bytes(write):
 
 
 def test_a_write_joins_as_its_state_does_and_can_be_taken_back():
-    quick, plain = Doc(), Doc()
+    quick, plain = Doc(schema=RETRO), Doc(schema=RETRO)
     quick.view(), quick.place("c", None, None, CLOCK)
     for delta in deltas_of_every_operation():
         row = to_row(delta)

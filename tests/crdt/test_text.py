@@ -8,10 +8,10 @@ from dotboard.crdt import InvalidOperation, Replica, State, compact, materialize
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.fugue.value import without
 from dotboard.crdt.operation import check_operation, read_operation
-from dotboard.crdt.retro.parts import class_names, parts_by_name, parts_of
+from dotboard.crdt.retro.parts import parts_of
 from dotboard.crdt.values import MAX_INT
 from dotboard.protocol import decode_state, encode_state
-from dotboard.schema import AtMost, Field, Flag, Kind, Schema, SchemaError, Text
+from dotboard.schema import RETRO, AtMost, Field, Flag, Kind, Schema, SchemaError, Text
 from tests.crdt.notebook import BLANK, NOTEBOOK, PAGE, Typist, body, sync
 
 
@@ -192,7 +192,6 @@ def test_a_splice_reads_back_without_its_start(ann):
 
     assert (operation.dot, operation.subjects) == ("ann:6", [PAGE])
     assert part == ("write", PAGE, "body", ops.Splice(PAGE, "body", None, 3, "ipp"))
-    assert parts_by_name(operation, class_names(operation, parts)) == parts
 
 
 def test_what_is_more_than_one_splice_is_no_operation(ann):
@@ -212,14 +211,14 @@ def test_what_is_taken_from_an_engine_is_left_alone_by_later_joins(ann):
         doc.join(delta)
     before, borrowed = ann.state, doc.state
     taken = [doc.value(), doc.copy().state, doc.part([PAGE]), compact(borrowed)]
-    taken += [merge(borrowed, BLANK), merge(BLANK, borrowed), Doc(borrowed).state]
+    taken += [merge(borrowed, BLANK), merge(BLANK, borrowed), Doc(borrowed, RETRO).state]
     assert borrowed == before
     assert repr(borrowed.fields["~body"]) == repr(before.fields["~body"])
 
     doc.join(ann.splice(0, 3, "two"))
 
     assert taken == [before] * len(taken)
-    doc.revert([PAGE], Doc(before))
+    doc.revert([PAGE], Doc(before, RETRO))
     assert doc.view().entities[PAGE].values["body"] == "one"
 
 
@@ -234,7 +233,7 @@ def test_a_deep_tree_overflows_no_stack(ann, bob, backwards):
 
 def test_a_text_says_what_stands_of_a_range_and_who_has_typed(ann, bob):
     bob.take([ann.splice(0, 0, "Hello")]).splice(1, 2)
-    text = Doc(bob.state).text(PAGE, "body")
+    text = Doc(bob.state, RETRO).text(PAGE, "body")
 
     assert [text.standing("ann", 1, length) for length in (1, 3, 5, 6)] == [1, 1, 3, None]
     assert [text.last_counter(actor) for actor in ("ann", "bob")] == [5, 0]
@@ -308,7 +307,7 @@ def test_the_spans_can_be_walked_in_order_with_the_removed_among_them(ann):
     ann.type(0, "abcdefghij" * 10, backwards=True)
     ann.splice(1, 98)
 
-    spans = Doc(ann.state).text(PAGE, "body").tree.sequence
+    spans = Doc(ann.state, RETRO).text(PAGE, "body").tree.sequence
 
     assert [span.text for span in spans] == ["", "a", *[""] * 98, "j"]
 

@@ -122,7 +122,7 @@ class Deliveries:
 
     def __init__(self, opening):
         self._deltas = {}
-        self._reached = {frozenset(): (opening, Doc(opening))}
+        self._reached = {frozenset(): (opening, Doc(opening, RETRO))}
 
     def check(self, deltas):
         named = {repr(delta): delta for delta in deltas}

@@ -80,7 +80,7 @@ def is_read_back(delta):
     try:
         operation = read_operation(delta)
         check_operation(operation, BOARD.entities.get, RETRO)
-        again = perform(BOARD, params_of(operation, RETRO, Doc(BOARD).kind_of), CLOCK)
+        again = perform(BOARD, params_of(operation, RETRO, Doc(BOARD, RETRO).kind_of), CLOCK)
     except InvalidOperation:
         return False
     return materialize(merge(BOARD, again)) == materialize(merge(BOARD, delta))
@@ -90,7 +90,7 @@ def can_be_undone(delta):
     def mine(dot):
         return True
 
-    doc = Doc(BOARD)
+    doc = Doc(BOARD, RETRO)
     step = undo.step_of(read_operation(delta), doc, mine)
     doc.join(delta)
     reversal = undo.reverse(step, doc, mine)

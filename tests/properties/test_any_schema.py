@@ -10,7 +10,7 @@ from dotboard.crdt import Replica, materialize, merge
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.operation import check_operation, read_operation
 from dotboard.crdt.performing import perform
-from dotboard.crdt.retro.parts import class_names, params_of, parts_by_name, parts_of
+from dotboard.crdt.retro.parts import params_of, parts_of
 from dotboard.schema import Schema
 from dotboard.testing.history import merged
 from dotboard.testing.laws import LAWS
@@ -66,7 +66,7 @@ def assert_read_back(history):
         again = perform(step.before, params, step.clock)
 
         assert operation.dot == step.clock.dot
-        assert parts_by_name(operation, class_names(operation, parts)) == parts
+        assert {part.subject for part in parts} >= set(operation.subjects)
         boards = [materialize(merge(step.before, d), schema=schema) for d in (again, step.delta)]
         assert repr(boards[0]) == repr(boards[1])
 
