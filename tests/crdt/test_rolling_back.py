@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from dotboard.crdt import Replica, compact, materialize, merge, ops
 from dotboard.crdt.doc import Doc
+from dotboard.schema import RETRO
 
 
 def story():

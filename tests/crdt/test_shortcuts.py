@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotboard.crdt import Clock, InvalidOperation, Replica, State, materialize, merge, ops
+from dotboard.crdt import Clock, InvalidOperation, Replica, State, layout, materialize, merge, ops
 from dotboard.crdt.doc import Doc
+from dotboard.crdt.layout import Reader
 from dotboard.crdt.order import key_between
 from dotboard.crdt.state import ids_in, last_counter
 from dotboard.crdt.validity import check_value
@@ -31,9 +32,9 @@ def histories():
 
 
 def assert_batches_read_as_single_entities_do(state, schema):
-    one_by_one = map(layout.Reader(state, schema, {"a:1": 2}).entity, state.entities)
+    one_by_one = map(Reader(state, schema, {"a:1": 2}).entity, state.entities)
     with mock.patch.object(layout, "_BATCH_LEN", 2):
-        in_batches = list(layout.Reader(state, schema, {"a:1": 2}).entities())
+        in_batches = list(Reader(state, schema, {"a:1": 2}).entities())
 
     assert repr(sorted(map(tuple, in_batches))) == repr(
         sorted(map(tuple, filter(None, one_by_one)))

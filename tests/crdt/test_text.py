@@ -188,7 +188,7 @@ def test_a_bad_anchor_is_refused(ann):
 def test_a_splice_reads_back_without_its_start(ann):
     ann.splice(0, 0, "Hello")
     operation = read_operation(ann.splice(1, 3, "ipp"))
-    [part] = parts = parts_of(operation, NOTEBOOK, lambda id: "page")
+    [part] = parts_of(operation, NOTEBOOK, lambda id: "page")
 
     assert (operation.dot, operation.subjects) == ("ann:6", [PAGE])
     assert part == ("write", PAGE, "body", ops.Splice(PAGE, "body", None, 3, "ipp"))

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from dotboard.crdt import compact, materialize, merge, ops
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.operations.base import OPERATIONS
+from dotboard.schema import RETRO
 from dotboard.testing.history import ACTORS, Actor, History
 from dotboard.testing.laws import Broken, no_loss
 

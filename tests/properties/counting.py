@@ -1,4 +1,4 @@
-"""The oracle of the limit counts: it counts every entity of the view, before and after each operation."""
+"""The oracle of the limit counts: it counts a whole view before and after each operation."""
 
 from collections import Counter
 from dataclasses import replace
