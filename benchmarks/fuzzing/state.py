@@ -13,7 +13,7 @@ from dotboard.protocol import ProtocolError, decode_state, encode_state
 from dotboard.protocol.columnar import to_columns
 from dotboard.protocol.packing import pack, seal
 from dotboard.protocol.rows import to_row
-from dotboard.protocol.state_codec import _COLUMNAR, _HEADER, _TEXT_HEADER, _compress, canonical
+from dotboard.protocol.state_codec import _COLUMNAR, _HEADER, _OLD_HEADERS, _compress, canonical
 from dotboard.protocol.text_columns import to_text_columns
 from dotboard.schema import RETRO
 from tests.crdt import planner
@@ -33,8 +33,7 @@ def seeds() -> list[Any]:
 
 def _as_columns(state: State) -> object:
     texts = {key: held for key, held in state.fields.items() if is_text(key)}
-    columns = to_columns(without_texts(state))
-    return (columns, to_text_columns(texts)) if texts else columns
+    return to_columns(without_texts(state)), to_text_columns(texts)
 
 
 def check(body: bytes) -> None:
@@ -42,7 +41,7 @@ def check(body: bytes) -> None:
     at = sum(body) % len(compressed)
     damaged = compressed[:at] + body[-1:] + compressed[at + 1 :]
     forms = body, _COLUMNAR + compressed, _COLUMNAR + damaged
-    for data in (body, *starmap(seal, product((_HEADER, _TEXT_HEADER), forms))):
+    for data in (body, *starmap(seal, product((_HEADER, *_OLD_HEADERS), forms))):
         state = None
         with suppress(ProtocolError):
             state = decode_state(data)

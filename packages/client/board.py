@@ -14,9 +14,8 @@ from ..crdt import Change, View
 from ..crdt.anchors import Anchor, anchor_at, locate
 from ..crdt.doc import Doc
 from ..crdt.dots import Id, Place, actor_of
-from ..crdt.performing import Doable
-from ..crdt.replacing import Replacing
-from ..crdt.view import view_of
+from ..crdt.performing import Doable, Replacing
+from ..crdt.retro.view import view_of
 from ..protocol import commands
 from ..protocol.answers import Member, Revision
 from ..protocol.errors import ProtocolError

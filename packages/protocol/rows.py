@@ -1,19 +1,22 @@
 """The commonest deltas as flat rows, which cost half as much as nested maps to pack and to check.
 
+A row begins with a string, and its length says which of these it is:
+
 | Delta | Row |
 |---|---|
-| one write to a field of `_ROW_FIELDS` | `(field, id, (lamport, actor, counter, value), covered)` |
-| a new sticker | `("sticker", lamport, actor, counter, text, place, color)` |
-| one vote | `("vote", dot, target)` |
+| one vote | `(dot, target)` |
+| one write | `(field, id, (lamport, actor, counter, value), covered)` |
+| one creation | `(kind, lamport, actor, counter, {field: value})` |
+| one removed range of a text | `(key, id, actor, counter, range's actor, counter and length)` |
 | one insertion in a text | `(key, id, actor, counter, hook's actor, counter and side, text)` |
-| one removed range | `(key, id, actor, counter, range's actor, counter and length)` |
 
 `parse_state` is the oracle: a row is taken just when the state that it stands for would be.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
+import pydantic
 from pydantic import TypeAdapter, ValidationError
 
 from ..crdt.doc import Doc
@@ -29,8 +32,10 @@ from .types import (
     Covered,
     Dot,
     Entry,
+    FieldName,
     HookActor,
     Index,
+    SchemaName,
     Side,
     TextKey,
     Typed,
@@ -39,9 +44,6 @@ from .types import (
 )
 
 Row: TypeAlias = tuple[Any, ...]
-
-_ROW_FIELDS = frozenset(["text", "title", "color", "place", "group", "assignee", "done", "deleted"])
-"""Part of the format: a write to any other field is stored as nested maps."""
 
 SHORT_TEXT = 1_000
 """Part of the format: a state with a longer run is stored as compressed columns."""
@@ -55,55 +57,59 @@ def to_row(state: State) -> Row | None:
     if tombstones:
         return None
     if votes:
-        return None if entities or fields or len(votes) > 1 else ("vote", *votes, *votes.values())
+        return None if entities or fields or len(votes) > 1 else (*votes, *votes.values())
     if entities:
-        return _sticker_row(state) if len(entities) == 1 else None
-    if len(fields) == 1:
-        [name] = fields
-        if name in _ROW_FIELDS and len(registers := fields[name]) == 1:
-            [id] = registers
-            entries, covered = registers[id]
-            if len(entries) == 1:
-                return name, id, entries[0], covered
-        elif name[0] == TEXT_PREFIX and len(texts := fields[name]) == 1:
-            [(id, (runs, removed, marks))] = texts.items()
-            if len(runs) == 1 and not (removed or marks):
-                [(actor, counter, _, hook, text)] = runs
-                return (name, id, actor, counter, *hook, text) if len(text) <= SHORT_TEXT else None
-            if len(removed) == len(marks) == 1 and not runs:
-                return name, id, *marks[0], *removed[0]
+        return _creation_row(state) if len(entities) == 1 else None
+    if len(fields) != 1:
+        return None
+    [key] = fields
+    if len(table := fields[key]) != 1:
+        return None
+    [id] = table
+    if key[:1] != TEXT_PREFIX:
+        entries, covered = table[id]
+        return (key, id, entries[0], covered) if len(entries) == 1 else None
+    runs, removed, marks = table[id]
+    if len(runs) == 1 and not (removed or marks):
+        [(actor, counter, _, hook, text)] = runs
+        return (key, id, actor, counter, *hook, text) if len(text) <= SHORT_TEXT else None
+    if len(removed) == len(marks) == 1 and not runs:
+        return key, id, *marks[0], *removed[0]
     return None
 
 
-def _sticker_row(state: State) -> Row | None:
-    [id], fields = state.entities, state.fields
-    try:
-        lamport, actor, counter, text = fields["text"][id][0][0]
-        place, color = fields["place"][id][0][0][3], fields["color"][id][0][0][3]
-    except LookupError:
-        return None
-    row = "sticker", lamport, actor, counter, text, place, color
-    return row if tuple.__eq__(_new_sticker(row), state) else None
+def _creation_row(state: State) -> Row | None:
+    """None unless the state is one entity with first values, all written under the entity's dot."""
+    [(id, (kind, lamport))], fields = state.entities.items(), state.fields
+    values, stamp = {}, None
+    for name in sorted(fields):
+        table = fields[name]
+        held = table.get(id) if len(table) == 1 and name[:1] != TEXT_PREFIX else None
+        if not held or held[1] or len(held[0]) != 1:
+            return None
+        entry = held[0][0]
+        if entry[:3] != (stamp := stamp or entry[:3]):
+            return None
+        values[name] = entry[3]
+    is_own = stamp and stamp[0] == lamport and id == f"{stamp[1]}:{stamp[2]}"
+    return (kind, *stamp, values) if stamp and is_own else None
 
 
-def from_row(raw: Any) -> State | None:
-    """None for data that does not begin as a row does."""
-    try:
-        validate, build = _FORMS[raw[0]]
-    except (LookupError, TypeError):
-        return None
+def is_row(raw: object) -> bool:
+    return type(raw) is tuple and len(raw) in _FORMS and type(raw[0]) is str
+
+
+def from_row(raw: Row) -> State:
+    validate, build = _FORMS[len(raw)]
     try:
         return build(validate(raw))
     except ValidationError as error:
         raise from_validation("the delta", error) from None
 
 
-def join_row(doc: Doc, raw: Any) -> set[Id] | None:
-    """`engine.join(from_row(raw))`, or None where `from_row` gives None."""
-    try:
-        validate, build = _FORMS[raw[0]]
-    except (LookupError, TypeError):
-        return None
+def join_row(doc: Doc, raw: Row) -> set[Id]:
+    """`doc.join(from_row(raw))`, which for a write makes no `State`."""
+    validate, build = _FORMS[len(raw)]
     try:
         row = validate(raw)
     except ValidationError as error:
@@ -113,23 +119,8 @@ def join_row(doc: Doc, raw: Any) -> set[Id] | None:
     return doc.join(build(row))
 
 
-def from_text_row(raw: Row) -> State:
-    try:
-        if len(raw) == 8:
-            key, id, actor, counter, neighbour, at, side, typed = _check_insertion(raw)
-            hook = neighbour, at, side
-            text: Any = ((actor, counter, len(typed), hook, typed),), (), ()
-            is_sound = (neighbour and at) or hook == START
-            is_sound = is_sound and 0 < len(typed) <= MAX_INT + 1 - counter
-        else:
-            key, id, actor, counter, owner, at, length = _check_removal(raw)
-            text = (), ((owner, at, length),), ((actor, counter),)
-            is_sound = at + length - 1 <= MAX_INT
-    except ValidationError as error:
-        raise from_validation("the delta", error) from None
-    if not is_sound:
-        raise ProtocolError(fault(text) or "a run must not be empty")
-    return state_of(({}, {key: {id: text}}, {}, {}))
+def _vote(row: Row) -> State:
+    return state_of(({}, {}, {row[0]: row[1]}, {}))
 
 
 def _write(row: Row) -> State:
@@ -140,30 +131,44 @@ def _write(row: Row) -> State:
     return state_of(({}, {name: {id: register}}, {}, {}))
 
 
-def _new_sticker(row: Row) -> State:
-    kind, lamport, actor, counter, text, place, color = row
-    id = f"{actor}:{counter}"
-    fields = {
-        "text": {id: (((lamport, actor, counter, text),), ())},
-        "place": {id: (((lamport, actor, counter, place),), ())},
-        "color": {id: (((lamport, actor, counter, color),), ())},
-    }
+def _creation(row: Row) -> State:
+    kind, lamport, actor, counter, values = row
+    id, fields = f"{actor}:{counter}", {}
+    for name, value in values.items():
+        fields[name] = {id: (((lamport, actor, counter, value),), ())}
     return state_of(({id: (kind, lamport)}, fields, {}, {}))
 
 
-def _vote(row: Row) -> State:
-    return state_of(({}, {}, {row[1]: row[2]}, {}))
+def _removal(row: Row) -> State:
+    key, id, actor, counter, owner, at, length = row
+    text = (), ((owner, at, length),), ((actor, counter),)
+    return _text(key, id, text, is_sound=at + length - 1 <= MAX_INT)
+
+
+def _insertion(row: Row) -> State:
+    key, id, actor, counter, neighbour, at, side, typed = row
+    hook = neighbour, at, side
+    is_sound = ((neighbour and at) or hook == START) and 0 < len(typed) <= MAX_INT + 1 - counter
+    return _text(key, id, (((actor, counter, len(typed), hook, typed),), (), ()), is_sound)
+
+
+def _text(key: str, id: Id, text: Any, is_sound: bool) -> State:
+    if not is_sound:
+        raise ProtocolError(fault(text) or "a run must not be empty")
+    return state_of(({}, {key: {id: text}}, {}, {}))
 
 
 def _checker(*types: Any) -> Callable[[Any], Row]:
     return TypeAdapter(_tuple[*types], config=STRICT).validator.validate_python
 
 
-_check_insertion = _checker(TextKey, Dot, Actor, Count, HookActor, Index, Side, Typed)
-_check_removal = _checker(TextKey, Dot, Actor, Count, Actor, Count, Count)
+_Values: TypeAlias = Annotated[dict[FieldName, Value], pydantic.Field(fail_fast=True)]
 
-_FORMS: dict[str, tuple[Callable[[Any], Row], Callable[[Row], State]]] = {
-    "vote": (_checker(Any, Dot, Dot), _vote),
-    "sticker": (_checker(Any, Count, Actor, Count, Value, Value, Value), _new_sticker),
-    **dict.fromkeys(_ROW_FIELDS, (_checker(Any, Dot, Entry, Covered), _write)),
+_FORMS: dict[int, tuple[Callable[[Any], Row], Callable[[Row], State]]] = {
+    2: (_checker(Dot, Dot), _vote),
+    4: (_checker(FieldName, Dot, Entry, Covered), _write),
+    5: (_checker(SchemaName, Count, Actor, Count, _Values), _creation),
+    7: (_checker(TextKey, Dot, Actor, Count, Actor, Count, Count), _removal),
+    8: (_checker(TextKey, Dot, Actor, Count, HookActor, Index, Side, Typed), _insertion),
 }
+ROW_LENGTHS = tuple(_FORMS)

@@ -1,8 +1,7 @@
 """A state as bytes, for snapshots and deltas alike: canonical, versioned and checksummed.
 
 The state alone decides its form: a row for the commonest deltas, compressed columns for a large
-state, and otherwise the nested maps that the wire carries too. The state decides the version
-too: 2 if it holds a text that merges by characters, and otherwise 1, which release 0.1 reads.
+state, and otherwise the nested maps that the wire carries too.
 """
 
 import zlib
@@ -10,21 +9,22 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..crdt.dots import Id
-from ..crdt.fugue.value import TEXT_PREFIX, is_text
+from ..crdt.fugue.value import is_text
 from ..crdt.replica import Replica, doc_unless_named
-from ..crdt.state import State, copied, holds_text, without_texts
+from ..crdt.state import State, copied, without_texts
+from ..migrations.state import OLD_VERSIONS, upgrade_state
 from ..pacing import paced
 from .columnar import from_columns, to_columns
 from .errors import ProtocolError
 from .limits import MAX_STATE_BYTES
 from .packing import pack, pack_in_pieces, seal, unpack, unseal
-from .rows import SHORT_TEXT, from_row, from_text_row, join_row, to_row
-from .text_columns import from_text_columns, to_text_columns
+from .rows import ROW_LENGTHS, SHORT_TEXT, from_row, is_row, join_row, to_row
+from .text_columns import Texts, from_text_columns, to_text_columns
 from .types import parse_state
 
-_HEADER = b"dB\x01"
-_TEXT_HEADER = b"dB\x02"
-_ROW_STARTS = frozenset(_HEADER + bytes([0x90 + items]) for items in (3, 4, 7))  # msgpack arrays
+_HEADER = b"dB\x03"
+_OLD_HEADERS = [_HEADER[:-1] + bytes([version]) for version in OLD_VERSIONS]
+_ROW_STARTS = frozenset(_HEADER + bytes([0x90 + length]) for length in ROW_LENGTHS)  # as msgpack
 _COLUMNAR = b"\xc1"  # the one byte that msgpack never begins with
 _BYTES = bytes, bytearray, memoryview
 _MAX_ROWS = 32  # a state with a longer table than this is stored as compressed columns
@@ -37,25 +37,39 @@ def encode_state(state: State) -> bytes:
     if not isinstance(state, State):
         raise ProtocolError(f"only a State can be encoded, not {type(state).__name__}")
     if row := to_row(state):
-        return seal(_TEXT_HEADER if row[0][0] == TEXT_PREFIX else _HEADER, pack(row))
+        return seal(_HEADER, pack(row))
+    texts = {key: copied(key, held) for key, held in state.fields.items() if is_text(key)}
+    if not _is_large(state, texts):
+        return seal(_HEADER, pack(canonical(state)))
+    columns = to_columns(without_texts(state)), to_text_columns(texts)
+    return seal(_HEADER, _COLUMNAR + _compress(pack_in_pieces(columns)))
+
+
+def _is_large(state: State, texts: Texts) -> bool:
     entities, fields, votes, tombstones = state
-    longest = max(len(entities), len(votes), len(tombstones), *map(len, fields.values()))
-    if holds_text(state):
-        return seal(_TEXT_HEADER, _with_texts(state, longest > _MAX_ROWS))
-    if longest > _MAX_ROWS:
-        return seal(_HEADER, _COLUMNAR + _compress(pack_in_pieces(to_columns(state))))
-    return seal(_HEADER, pack(canonical(state)))
+    if max(map(len, (entities, votes, tombstones, *fields.values()))) > _MAX_ROWS:
+        return True
+    return any(
+        len(runs) + len(removed) > _MAX_ROWS or sum(len(run[4]) for run in runs) > SHORT_TEXT
+        for table in texts.values()
+        for runs, removed, _ in table.values()
+    )
 
 
 def decode_state(data: bytes) -> State:
     """Raises `ProtocolError` for anything but a whole, valid state."""
-    if not (isinstance(data, _BYTES) and data[:3] == _HEADER):
-        return _from_version_2(unseal(_TEXT_HEADER, data, "an encoded state"))
-    body = unseal(_HEADER, data, "an encoded state")
-    if body[:1] == _COLUMNAR:
-        return from_columns(unpack(_decompress(body[1:])))
-    raw = unpack(body)
-    return from_row(raw) or parse_state(raw)
+    is_old = isinstance(data, _BYTES) and data[:3] in _OLD_HEADERS
+    body = unseal(bytes(data[:3]) if is_old else _HEADER, data, "an encoded state")
+    is_columnar = body[:1] == _COLUMNAR
+    raw = unpack(_decompress(body[1:]) if is_columnar else body)
+    if is_old:
+        raw = upgrade_state(data[2], raw, is_columnar)
+    if not is_columnar:
+        return from_row(raw) if is_row(raw) else parse_state(raw)
+    if not (type(raw) is tuple and len(raw) == 2):
+        raise ProtocolError("the snapshot must hold the columns of its registers and of its texts")
+    state = from_columns(raw[0])
+    return state._replace(fields={**state.fields, **from_text_columns(raw[1])})
 
 
 def apply_encoded(replica: Replica, data: bytes) -> set[Id]:
@@ -64,35 +78,7 @@ def apply_encoded(replica: Replica, data: bytes) -> set[Id]:
     if not (may_be_row and (doc := doc_unless_named(replica, data))):
         return replica.apply(decode_state(data))
     raw = unpack(unseal(_HEADER, data, "an encoded state"))
-    changed = join_row(doc, raw)
-    return doc.join(parse_state(raw)) if changed is None else changed
-
-
-def _with_texts(state: State, is_large: bool) -> bytes:
-    texts = {key: copied(key, held) for key, held in state.fields.items() if is_text(key)}
-    for runs, removed, _ in (text for held in texts.values() for text in held.values()):
-        is_large |= len(runs) + len(removed) > _MAX_ROWS
-        is_large |= sum(len(run[4]) for run in runs) > SHORT_TEXT
-    if not is_large:
-        return pack(canonical(state))
-    columns = to_columns(without_texts(state)), to_text_columns(texts)
-    return _COLUMNAR + _compress(pack_in_pieces(columns))
-
-
-def _from_version_2(body: bytes) -> State:
-    if body[:1] != _COLUMNAR:
-        raw = unpack(body)
-        if type(raw) is tuple and len(raw) > 4:
-            return from_text_row(raw)
-        if holds_text(state := parse_state(raw)):
-            return state
-    else:
-        match unpack(_decompress(body[1:])):
-            case (columns, text_columns) if texts := from_text_columns(text_columns):
-                state = from_columns(columns)
-                return state._replace(fields={**state.fields, **texts})
-    message = "an encoded state of version 2 holds no text that this dotboard reads: upgrade it"
-    raise ProtocolError(message, "unsupported_version")
+    return join_row(doc, raw) if type(raw[0]) is str else doc.join(parse_state(raw))
 
 
 def canonical(state: State) -> State:

@@ -5,7 +5,7 @@ from importlib.metadata import version
 import pytest
 
 from dotboard import client
-from dotboard.crdt.ops._registry import OPERATIONS
+from dotboard.crdt.operations.base import OPERATIONS
 from tests.browser.node import ROOT, dev_file, program, run
 from tests.browser.vectors import operations_used, vectors
 

@@ -1,5 +1,7 @@
 """A small board, and params of every operation that are valid on it."""
 
+import itertools
+
 from dotboard.crdt import Replica, ops
 
 STICKER, GROUP, ACTION, OTHER, VOTE = "ann:1", "ann:2", "ann:3", "ann:4", "ann:5"
@@ -69,3 +71,20 @@ def opened():
     for params in OPENING:
         ann.do(params)
     return ann
+
+
+def deltas_of_every_operation():
+    """Made in turn by two actors, so that writes cover one another."""
+    ann, bob = Replica("ann"), Replica("bob")
+    for params in OPENING:
+        yield (delta := ann.do(params).delta)
+        bob.apply(delta)
+    for params, (maker, other) in itertools.product(SAMPLES, [(bob, ann), (ann, bob)]):
+        yield (delta := maker.do(params).delta)
+        other.apply(delta)
+
+
+ODD = [None, True, 0, 1, 1.0, 2**53, "", "\0", "a b", "b:1", "red", "x" * 20_001, b"x", (), {}]
+
+
+ODD += [("c", "V0"), (("b", 1), ("a", 1)), (("a", 1), ("a", 2)), (("a", 1), ("b", 2))]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from dotboard.client import new_actor
 from dotboard.crdt import InvalidOperation, Replica, State, ops
 from dotboard.protocol import encode_state
-from tests.crdt.test_rolling_back import story
+from tests.crdt.test_doc import story
 
 
 def having(deltas):

@@ -15,7 +15,7 @@ from dotboard.crdt.performing import perform
 from dotboard.crdt.retro.parts import params_of
 from dotboard.protocol import ProtocolError, decode_state, encode_state
 from dotboard.schema import RETRO
-from dotboard.sim.generators.operations import OPERATIONS
+from dotboard.sim.generators import operations as simulated
 from dotboard.sync.client import undo
 from dotboard.testing.generators import generators
 from tests.browser.vectors import operations_used
@@ -34,17 +34,17 @@ def missing(operation, samples):
         "its samples in tests/crdt/samples.py": samples,
         "its row in §1.6 of the consistency model": has_row(section("1.6"), name),
         "values that the wire carries": all(map(can_be_sent, deltas)),
-        "a file of its own in crdt/ops": is_alone(operation, function),
-        "its names in crdt/ops/__init__.py": {name, function.__name__} <= set(ops.__all__),
+        "a file of its own in crdt/operations": is_alone(operation, function),
+        "its names in crdt/ops.py": {name, function.__name__} <= set(ops.__all__),
         "its place in ops.Params": operation in get_args(ops.Params),
-        "a delta that crdt/parts.py reads back, for rules and hooks": all(
+        "a delta that crdt/operation.py reads back, for rules and hooks": all(
             map(is_read_back, deltas)
         ),
         "its generator in testing/generators.py": operation in generators(RETRO),
-        "its case in sync/undo.py": all(map(can_be_undone, deltas)),
+        "its case in sync/client/undo.py": all(map(can_be_undone, deltas)),
         "its two rows in web/static/client/operations.js": browser_knows(name),
         "a conformance vector in tests/browser": operation in operations_used(),
-        "its action in sim/actions.py": operation in OPERATIONS,
+        "its row in sim/generators/operations.py": operation in simulated.OPERATIONS,
     }
     return [need for need, met in needs.items() if not met]
 
@@ -58,7 +58,8 @@ def is_alone(operation, function):
     together = [other for other in OPERATIONS if other.__module__ == module]
     return (
         together == [operation]
-        and module == function.__module__ == f"{ops.__name__}.{function.__name__}"
+        and module == function.__module__
+        and module.endswith(f".operations.{function.__name__}")
         and list(inspect.signature(function).parameters) == ["state", "params", "clock"]
         and is_dataclass(operation)
     )
@@ -116,7 +117,9 @@ def test_an_operation_has_all_that_the_checklist_asks(operation):
 
 
 def test_every_file_of_an_operation_is_in_the_registry():
-    files = {path.stem for path in (ROOT / "packages/crdt/ops").glob("[!_]*.py")}
+    files = {path.stem for path in (ROOT / "packages/crdt").glob("**/operations/[!_]*.py")} - {
+        "base"
+    }
 
     assert files == {function.__name__ for function in OPERATIONS.values()}
 

@@ -267,7 +267,7 @@ def test_concurrent_passages_never_interleave(seed, ways):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_an_engine_returns_to_its_checkpoint(seed):
+def test_a_doc_returns_to_its_checkpoint(seed):
     random, deltas = history(seed)
     random.shuffle(deltas)
     doc, kept = Doc(BLANK, NOTEBOOK), []

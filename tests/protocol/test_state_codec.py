@@ -16,7 +16,7 @@ from tests.crdt.samples import SAMPLES, opened
 from tests.properties import arbitrary
 from tests.properties.budget import fixed_histories
 
-HEADER = b"dB\x01"
+HEADER = b"dB\x03"
 LAST = 2**53 - 1
 
 
@@ -112,8 +112,8 @@ def test_only_a_state_is_encoded():
 def test_a_newer_version_is_refused_by_name():
     body = encode_state(BALLAST)[len(HEADER) : -4]
 
-    with pytest.raises(ProtocolError, match=r"version 2.*upgrade"):
-        decode_state(sealed(body, b"dB\x02"))
+    with pytest.raises(ProtocolError, match=r"version 4, and this dotboard reads 3: upgrade"):
+        decode_state(sealed(body, b"dB\x04"))
 
 
 def text(entries, covered=(), name="text"):

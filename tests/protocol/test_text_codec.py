@@ -35,13 +35,6 @@ def test_a_state_with_a_text_comes_back_from_bytes_and_from_both_codecs():
             assert parse_state(message["delta"]) == state
 
 
-def test_only_a_state_with_a_text_is_of_version_2():
-    assert {encode_state(state)[:3] for state in states()} == {b"dB\x02"}
-    assert encode_state(BLANK)[:3] == b"dB\x01"
-    with pytest.raises(ProtocolError, match=r"version 3, and this dotboard reads 2: upgrade"):
-        decode_state(seal(b"dB\x03", b"\x90"))
-
-
 @pytest.mark.parametrize(
     ("runs", "removed", "marks", "cause"),
     [
@@ -79,7 +72,7 @@ def test_a_text_in_any_form_but_its_own_is_refused(runs, removed, marks, cause):
 )
 def test_a_bad_row_is_refused(row):
     with pytest.raises(ProtocolError):
-        decode_state(seal(b"dB\x02", pack(row)))
+        decode_state(seal(b"dB\x03", pack(row)))
 
 
 def test_columns_that_do_not_line_up_are_refused():

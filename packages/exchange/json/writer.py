@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...crdt import Action, Entity, Group, Sticker, View
-from ...crdt.entity import by_age
-from ...crdt.retro.view import RETRO_FIELDS
+from ...crdt.retro.schema import RETRO_FIELDS
 from ...crdt.schema.parts import CUSTOM_FIELD
+from ...crdt.view import by_age
 from ...pacing import paced
 from ...protocol import Settings
 from ...schema.builtin import mode_of

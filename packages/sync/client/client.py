@@ -18,13 +18,13 @@ from ...crdt.anchors import Anchor
 from ...crdt.doc import Doc
 from ...crdt.dots import Clock, Id, Place, actor_of
 from ...crdt.errors import InvalidOperation
-from ...crdt.operation import Operation, TextEdit, check_limits, read_operation
-from ...crdt.parts import params_of, parts_of
-from ...crdt.performing import Doable, perform
-from ...crdt.replacing import Replacing, replacing_only
+from ...crdt.operation import Operation, TextEdit, read_operation
+from ...crdt.performing import Doable, Replacing, perform, replacing_only
 from ...crdt.replica import Change
+from ...crdt.retro.parts import params_of, parts_of
+from ...crdt.retro.view import View, view_of
 from ...crdt.state import State, holds_text, ids_in, subjects_of
-from ...crdt.view import View, view_of
+from ...crdt.validity import check_limits
 from ...protocol.client_messages import ClientMessage, Hello, Resume, parse_hello, parse_message
 from ...protocol.commands import Command
 from ...protocol.errors import ProtocolError

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol
 from ...crdt import ops
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
-from ...crdt.operation import FieldWrite, Operation
-from ...crdt.parts import joined, writing
+from ...crdt.operation import FieldWrite, Operation, joined
 from ...crdt.replica import Change
+from ...crdt.retro.parts import writing
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import lattice_of, register_of
 from ...crdt.values import fingerprint

@@ -2,7 +2,10 @@
 
 from itertools import pairwise
 
-from dotboard.crdt import Clock, State, compact, materialize, merge, ops
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dotboard.crdt import Clock, Replica, State, compact, materialize, merge, ops
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.performing import perform
 from dotboard.crdt.state import ids_in
@@ -41,7 +44,7 @@ def test_reverting_only_a_vote_finds_its_target():
     assert (doc.view().stickers[STICKER].votes, doc.votes) == (1, {VOTE: STICKER})
 
 
-def test_an_engine_answers_for_one_entity_without_a_view():
+def test_a_doc_answers_for_one_entity_without_a_view():
     doc = Doc(opened().state, RETRO)
     doc.join(perform(doc.state, ops.Delete(STICKER), doc.clock("bob", 1)))
 
@@ -53,7 +56,7 @@ def test_an_engine_answers_for_one_entity_without_a_view():
     assert not doc.has_had_vote(STICKER)
 
 
-def test_an_engine_reads_its_state_by_the_schema_that_it_adopted_last():
+def test_a_doc_reads_its_state_by_the_schema_that_it_adopted_last():
     doc = Doc(opened().state, KANBAN)
     assert not doc.view().entities
 
@@ -88,7 +91,49 @@ def test_what_was_kept_is_not_rolled_back():
     assert (doc.roll_back(), doc.is_deleted(STICKER)) == (set(), True)
 
 
-def test_an_engine_tells_who_took_a_vote_back():
+def test_a_doc_tells_who_took_a_vote_back():
     doc = Doc(State(tombstones={VOTE: ("bob:1",)}))
 
     assert (doc.unvotes(VOTE), doc.unvotes("ann:99")) == (("bob:1",), ())
+
+
+def story():
+    ann, bob = Replica("ann"), Replica("bob")
+    sticker = ann.do(ops.CreateSticker("Slow builds", ("stop", "V")))
+    bob.apply(sticker.delta)
+    group, vote = ann.do(ops.CreateGroup("CI", ("start", "V"))), bob.do(ops.Vote(sticker.id))
+    rest = [
+        ann.do(ops.SetGroup(sticker.id, group.id)),
+        ann.do(ops.EditText(sticker.id, "Slow tests")),
+        bob.do(ops.EditText(sticker.id, "Slow reviews")),
+        bob.do(ops.Unvote(vote.id)),
+        ann.do(ops.Delete(group.id)),
+    ]
+    return [change.delta for change in [sticker, group, vote, *rest]]
+
+
+@given(st.permutations(story()), st.integers(0, 8), st.integers(0, 8))
+def test_what_was_joined_since_the_checkpoint_leaves_no_trace(deltas, start, count):
+    doc = Doc(schema=RETRO)
+    for delta in deltas[:start]:
+        doc.join(delta)
+    before, lamport = doc.value(), doc.lamport
+
+    doc.checkpoint()
+    for delta in deltas[start : start + count]:
+        doc.join(delta)
+        doc.view()
+    doc.roll_back()
+
+    assert (doc.state, doc.lamport, doc.view()) == (before, lamport, materialize(before))
+
+
+def test_what_is_kept_stays():
+    first, second, *_ = story()
+    doc = Doc(first, RETRO)
+
+    doc.checkpoint()
+    doc.join(second)
+    doc.keep()
+
+    assert doc.state == compact(merge(first, second))

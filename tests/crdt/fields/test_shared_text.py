@@ -205,7 +205,7 @@ def test_what_is_more_than_one_splice_is_no_operation(ann):
             check_operation(read_operation(delta), BLANK.entities.get, NOTEBOOK)
 
 
-def test_what_is_taken_from_an_engine_is_left_alone_by_later_joins(ann):
+def test_what_is_taken_from_a_doc_is_left_alone_by_later_joins(ann):
     doc = Doc(BLANK, NOTEBOOK)
     for delta in ann.type(0, "one"):
         doc.join(delta)
@@ -319,7 +319,7 @@ def test_a_text_of_very_many_pieces_is_put_in_order_before_it_is_read(monkeypatc
     long, short = (ann.do(ops.CreateSticker("", ann.place("stop"))).id for _ in range(2))
     for id, letter in [(long, "c"), (long, "b"), (long, "a"), (short, "z")]:
         ann.do(ops.Splice(id, "notes", 0, 0, letter))
-    doc = Doc(decode_state(encode_state(ann.state)))
+    doc = Doc(decode_state(encode_state(ann.state)), RETRO)
     if is_in_use:
         doc.text(long, "notes")
 

@@ -1,4 +1,4 @@
-"""Reading in batches, checking, finding a place and applying bytes, each against the plain way."""
+"""Batched reads, quick checks and the placer, each against the plain way to the same result."""
 
 from itertools import islice, product
 from unittest import mock
@@ -7,19 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotboard.crdt import Clock, InvalidOperation, Replica, State, layout, materialize, merge, ops
+from dotboard.crdt import Clock, InvalidOperation, State, layout, materialize
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.layout import Reader
 from dotboard.crdt.order import key_between
-from dotboard.crdt.state import ids_in, last_counter
+from dotboard.crdt.state import ids_in
 from dotboard.crdt.validity import check_value
-from dotboard.protocol import ProtocolError, apply_encoded, decode_state, encode_state
-from dotboard.protocol.packing import pack, seal
-from dotboard.protocol.rows import join_row, to_row
 from dotboard.schema import KANBAN, RETRO
 from dotboard.testing.history import merged
 from tests.crdt.planner import PLANNER
-from tests.crdt.test_fast_paths import ODD, deltas_of_every_operation, with_one_part_replaced
+from tests.crdt.samples import ODD
 from tests.properties import arbitrary
 from tests.properties.budget import fixed_histories, planner_histories
 
@@ -105,79 +102,3 @@ def test_places_follow_the_view_of_boards_that_people_make():
         for delta in deltas:
             doc.join(delta)
             assert_places_follow_the_view(doc)
-
-
-def assert_bytes_apply_as_their_states_do(deltas, actor):
-    quick, plain = Replica(actor), Replica(actor)
-    for delta in deltas:
-        assert apply_encoded(quick, encode_state(delta)) == plain.apply(delta)
-        assert (quick.state, quick.view()) == (plain.state, plain.view())
-        assert quick.place("c") == plain.place("c")
-    assert quick.do(ops.CreateAction("Next")) == plain.do(ops.CreateAction("Next"))
-
-
-@given(st.lists(arbitrary.deltas, min_size=4), st.sampled_from(["b", "reader"]))
-def test_any_bytes_apply_as_their_states_do(deltas, actor):
-    assert_bytes_apply_as_their_states_do(deltas + deltas[:2], actor)
-
-
-@pytest.mark.parametrize("actor", ["ann", "bob", "reader"])
-def test_the_bytes_of_every_operation_apply_as_their_states_do(actor):
-    deltas = list(deltas_of_every_operation())
-
-    assert_bytes_apply_as_their_states_do([*deltas, *deltas, merged(deltas)], actor)
-
-
-@pytest.mark.parametrize("write", [((1, "ann", 7, "x"), ()), ((1, "bob", 1, "x"), (("ann", 7),))])
-def test_a_replica_goes_on_past_a_dot_of_its_own_that_arrives_as_bytes(write):
-    ann, (entry, covered) = Replica("ann"), write
-
-    apply_encoded(ann, encode_state(State({}, {"text": {"bob:1": ((entry,), covered)}})))
-
-    assert ann.do(ops.CreateAction("Next")).id == "ann:8"
-
-
-def test_a_write_joins_as_its_state_does_and_can_be_taken_back():
-    quick, plain = Doc(schema=RETRO), Doc(schema=RETRO)
-    quick.view(), quick.place("c", None, None, CLOCK)
-    for delta in deltas_of_every_operation():
-        row = to_row(delta)
-        for stays in (False, True):
-            before = quick.value()
-            quick.checkpoint()
-            changed = join_row(quick, row) if row else quick.join(delta)
-            quick.keep() if stays else quick.roll_back()
-            assert stays or quick.value() == before
-
-        assert changed == plain.join(delta)
-        assert (quick.state, quick.lamport, quick.view()) == (
-            plain.state,
-            plain.lamport,
-            plain.view(),
-        )
-
-
-def outcome(apply, data):
-    replica = Replica("reader")
-    try:
-        return apply(replica, data), replica.state
-    except ProtocolError as error:
-        return str(error), replica.state
-
-
-def test_bad_bytes_are_refused_as_decoding_refuses_them():
-    rows = {row[0]: row for row in filter(None, map(to_row, deltas_of_every_operation()))}
-    odd = [seal(b"dB\x01", pack(o)) for row in rows.values() for o in with_one_part_replaced(row)]
-    whole = seal(b"dB\x01", pack(rows["text"]))
-    for data in [*odd, whole[:-1], whole[:4], bytearray(whole), b"", None, "text"]:
-        assert outcome(apply_encoded, data) == outcome(lambda r, d: r.apply(decode_state(d)), data)
-
-
-@given(arbitrary.states, arbitrary.deltas, st.sampled_from(arbitrary.ACTORS))
-def test_a_resumed_replica_that_counts_late_goes_on_past_every_dot_of_its_own(state, delta, actor):
-    replica = Replica(actor, state)
-    replica.apply(delta)
-
-    made = replica.do(ops.CreateAction("Next"))
-
-    assert made.id == f"{actor}:{last_counter(merge(state, delta), actor, 0) + 1}"
