@@ -46,8 +46,8 @@ const merges = vectors.histories.flatMap((history) =>
   })),
 );
 
-function checkRefusals({ operation, owns, verdicts }, state) {
-  for (const [{ settings, hidden, ...given }, refusal] of verdicts) {
+function checkRefusals({ operation, owns, refusals }, state) {
+  for (const [{ settings, hidden, ...given }, refusal] of refusals) {
     const isHidden = (id) => hidden.includes(id);
     const context = { ...given, settings: vectors.settings[settings], doc: state, owns, isHidden };
     assert.deepEqual(new Policy(context).check(operation), refusal);
@@ -173,7 +173,7 @@ test("the rules give the server's answer, word for word", () => {
 });
 
 test("the refusals have every reason that the rules can give, and each limit", () => {
-  const refusals = steps.flatMap((step) => step.verdicts.flatMap(([, refusal]) => refusal ?? []));
+  const refusals = steps.flatMap((step) => step.refusals.flatMap(([, refusal]) => refusal ?? []));
   const reasons =
     "forbidden invalid_shape limit not_own_vote unknown_target vote_limit wrong_phase";
   assert.equal([...new Set(refusals.map(({ reason }) => reason))].sort().join(" "), reasons);

@@ -1,4 +1,4 @@
-"""Records all that the simulator's Python cores are given, and all that they send and show."""
+"""Records all that the simulator's Python clients are given, and all that they send and show."""
 
 import json
 import re
@@ -38,7 +38,9 @@ class RecordedDevice(Device):
 
     def _start(self, outbox):
         _, save = self.saves.get(id(outbox), (None, None))
-        with patch("dotboard.sim.nodes.device.Client", lambda *given: Core(self, save, *given)):
+        with patch(
+            "dotboard.sim.nodes.device.Client", lambda *given: RecordedClient(self, save, *given)
+        ):
             super()._start(outbox)
         self._name_outbox(save)
 
@@ -52,7 +54,7 @@ class RecordedDevice(Device):
         self.saves[id(self.outbox)] = self.outbox, save  # kept alive, so that its id is not reused
 
 
-class Core(Client):
+class RecordedClient(Client):
     def __init__(self, device, save, new_actor, saved):
         self._device, self._drawn, self._shown = device, [], {}
 
@@ -66,7 +68,7 @@ class Core(Client):
 
     def _note(self, call, *given, sent=None):
         """Of what is shown, an event holds only the parts that have changed."""
-        shown = self._shows() if self.standing.resume else {}
+        shown = self._shows() if self.metadata.resume else {}
         spelled = {part: repr(now) for part, now in shown.items()}  # `==` takes True for 1
         changed = {part: shown[part] for part in shown if self._shown.get(part) != spelled[part]}
         self._shown |= spelled
@@ -84,7 +86,7 @@ class Core(Client):
             "columns": {name: [item.id for item in items] for name, items in view.columns.items()},
             "mine": sorted(self.mine()),
             "private": sorted(self.private()),
-            "pending": list(self.local.pending),
+            "pending": list(self.outbox.pending()),
             "rejections": dict(self.rejections),
             "nextUndo": self.next_undo(),
             "nextRedo": self.next_redo(),
@@ -93,7 +95,7 @@ class Core(Client):
     def unsaved(self):
         if change := super().unsaved():
             self.last_save = len(self._device.log)
-            with_copy = change.standing is not None or None in change.operations.values()
+            with_copy = change.metadata is not None or None in change.operations.values()
             self._note("save", self.last_save, with_copy)
         return change
 
@@ -147,7 +149,7 @@ def _recorded(name):
 
 
 for _name in ("undo", "redo", "dismiss", "set_editing", "set_presence", "disconnected"):
-    setattr(Core, _name, _recorded(_name))
+    setattr(RecordedClient, _name, _recorded(_name))
 
 
 def plain(value, brief=False):

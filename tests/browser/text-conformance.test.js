@@ -61,7 +61,7 @@ const CALLS = {
 };
 
 test("a client types, grows operations, undoes and is refused as Python's is", () => {
-  for (const [number, calls] of texts.sittings.entries()) {
+  for (const [number, calls] of texts.sessions.entries()) {
     const me = new Client(null);
     hear(me, { type: "schema", schema: schemas.retro }, { type: "delta", delta: texts.board });
     hear(me, { type: "actor", actor: "me" }, CURSOR);

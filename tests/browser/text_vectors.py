@@ -6,7 +6,7 @@ from random import Random
 from dotboard.crdt import Replica, State, ops
 from dotboard.protocol.errors import ProtocolError
 from dotboard.protocol.types import parse_state
-from dotboard.sync.client.editor import Editor
+from dotboard.sync.client.client import Client
 from dotboard.sync.client.splices import MAX_INSERTED, MAX_RANGES
 from dotboard.sync.refusal import Refusal
 from tests.browser.edge_vectors import params_data
@@ -21,7 +21,7 @@ def text_vectors():
         "board": BOARD,
         "merges": [merge_vector(Random(seed)) for seed in range(40)],
         "forms": form_vectors(),
-        "sittings": [*(sitting(Random(seed)) for seed in range(30)), long_sitting()],
+        "sessions": [*(session(Random(seed)) for seed in range(30)), long_session()],
     }
 
 
@@ -88,20 +88,20 @@ def form_vectors():
     return [[text, is_taken(text)] for text in [sound, [[], [], []], *changed(sound)]]
 
 
-class Typist(Editor):
+class Typist(Client):
     """A client with no outbox, so that its keystrokes grow an operation. It notes each call."""
 
     def __init__(self):
         super().__init__(lambda: "me")
         self.calls, self.bob = [], Replica("bob", BOARD)
-        self.local.confirm(BOARD)
-        self.standing.role = "owner"
+        self.confirm(BOARD)
+        self.metadata.role, self.metadata.actors = "owner", ("me",)
 
     def note(self, call, given, change=None):
         shown = {
             "change": change and change._asdict(),
             "text": notes(self),
-            "pending": list(self.local.pending),
+            "pending": list(self.outbox.pending()),
             "rejections": [params_data(one.params) for one in self.rejections.values()],
             "next": [one.params and params_data(one.params) for one in self.previews()],
         }
@@ -116,22 +116,21 @@ class Typist(Editor):
 
     def hear(self, params):
         delta = self.bob.do(params).delta
-        self.local.confirm(delta)
+        self.confirm(delta)
         self.note("hear", delta)
 
     def answer(self, is_refused):
         """All is sent, and the oldest operation gets its answer."""
-        self._sender.take(())
-        dot, delta = next(iter(self.local.pending.items()))
+        self.outbox.take_messages()
+        dot, delta = next(iter(self.outbox.pending().items()))
         if not is_refused:
-            self.local.confirm(delta)
+            self.confirm(delta)
             self.bob.apply(delta)
-        self._sender.settle(dot)
-        self._answered(dot, Refusal("forbidden", "no") if is_refused else None)
+        self._on_answer(dot, Refusal("forbidden", "no") if is_refused else None)
         self.note("answer", [is_refused, delta])
 
 
-def sitting(random):
+def session(random):
     me, caret = Typist(), 0
     for _ in range(120):
         size, luck = len(notes(me)), random.random()
@@ -151,17 +150,17 @@ def sitting(random):
         elif luck < 0.82:
             params = any_splice(random, len(notes(me.bob)))
             me.hear(ops.Splice(NOTE, "notes", params.start, params.remove, params.insert[:3]))
-        elif me.local.pending:
+        elif me.outbox.pending():
             me.answer(random.random() < 0.2)
     return me.calls
 
 
-def long_sitting():
+def long_session():
     """A splice that removes too many ranges, and inserts too much, to be one operation."""
     me, count = Typist(), MAX_RANGES + 1
     runs = tuple(("cy", 2 * n + 1, 1, ("", 0, 1), "x") for n in range(count))
     scattered = State({}, {"~notes": {NOTE: (runs, (), ())}})
-    me.local.confirm(scattered)
+    me.confirm(scattered)
     me.note("hear", scattered)
     me.type(0, count, "😀" * (MAX_INSERTED + 1))
     me.answer(False)

@@ -7,8 +7,9 @@ draws. The histories of the five laws come on top, for each type of board.
 from collections.abc import Mapping
 from functools import cache
 from random import Random
+from types import SimpleNamespace
 
-from hypothesis import Phase, given, seed, settings
+from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from dotboard.crdt import Clock, compact, materialize, ops
@@ -23,7 +24,7 @@ from dotboard.crdt.view import Entity
 from dotboard.protocol.settings import ROLES, Settings
 from dotboard.schema import KANBAN, OPEN, RETRO
 from dotboard.sync.client.undo import reverse, step_of
-from dotboard.sync.policy.permissions import Seat, judge
+from dotboard.sync.policy.policy import Policy
 from dotboard.testing.history import ACTORS, Actor, History, histories, merged
 from dotboard.testing.strategies import ids
 from tests.browser.edge_vectors import SCRIPTS, edge_vectors, params_data, value_vector
@@ -72,14 +73,14 @@ def scripted_histories():
 
 
 def scripted_history(script, seed):
-    """Each of the params is done once, by an actor that has heard only some of the news."""
+    """Each of the params is done once, by an actor that has heard only some of the others' work."""
     random, steps, actors = Random(seed), [], [Actor(name) for name in ACTORS]
     for params in OPENING:
         actors[0].act(steps, OPERATIONS[type(params)], params)
     for params in random.sample(script, len(script)):
         actor = random.choice(actors)
-        news = [at for at in range(len(steps)) if at < len(OPENING) or random.random() < 0.15]
-        actor.receive(steps, news)
+        heard = [at for at in range(len(steps)) if at < len(OPENING) or random.random() < 0.15]
+        actor.receive(steps, heard)
         actor.act(steps, OPERATIONS[type(params)], params)
     ending = [*SPLICES, REACTION, REACTION]  # the second is past a limit
     for params in ending:
@@ -95,7 +96,12 @@ def drawn(strategy, count):
     found = []
 
     @seed(6)
-    @settings(max_examples=count, phases=[Phase.generate], derandomize=False)
+    @settings(
+        max_examples=count,
+        phases=[Phase.generate],
+        derandomize=False,
+        suppress_health_check=[HealthCheck.too_slow],
+    )
     @given(strategy)
     def collect(history):
         found.append(history)
@@ -138,22 +144,28 @@ def step_vector(step, end, random):
         "delta": step.delta,
         "again": params_data(params_of(operation, end.schema, before.kind_of)),
         "replacing": [opened_on, replacing_only(opened_on, step.delta, before.state, end.schema)],
-        "verdicts": [
-            verdict_vector(operation, before, random.choice(roles), random)
+        "refusals": [
+            refusal_vector(operation, before, random.choice(roles), random)
             for roles in (ROLES, ["owner"], ["participant"], ["participant"])
         ],
         "undo": taken and [taken.what, list(map(params_data, reverse(taken, end, owns)))],
     }
 
 
-def verdict_vector(operation, doc, role, random):
+def refusal_vector(operation, doc, role, random):
     user, schema = actor_of(operation.dot), doc.schema
     at, phase = random.choice([0, 0, 1, 2]), random.choice(schema.phases or [None])
     own = [id for id in doc.entities if actor_of(id) == user]
     hidden = [id for id in own if schema.private_phase and random.random() < 0.15]
-    cast = sum(actor_of(id) == user for id in doc.votes)
-    seat = Seat(doc, SETTINGS[at], phase, role, user, actor_of, hidden.__contains__, cast)
-    refusal = judge(operation, parts_of(operation, schema, doc.kind_of), seat)
+    board = SimpleNamespace(
+        doc=doc,
+        settings=SETTINGS[at],
+        phase=phase,
+        author_of=actor_of,
+        is_hidden=hidden.__contains__,
+        votes_cast=lambda user: sum(actor_of(id) == user for id in doc.votes),
+    )
+    refusal = Policy(board, user, role).check(operation, parts_of(operation, schema, doc.kind_of))
     given = {"settings": at, "phase": phase, "role": role, "hidden": hidden}
     return [given, refusal and refusal._asdict()]
 

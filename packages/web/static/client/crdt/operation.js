@@ -101,9 +101,17 @@ export class Operation {
     return this.#split(before, dot, this.writes, false);
   }
 
-  /** Params that would do the operation again, under another dot. @param {Lookup} before */
-  params(before) {
+  /** Params that would do the operation again, under another dot. @param {Lookup} known */
+  params(known) {
     const { dot, made, delta } = this;
+    const { schema } = known;
+    /** If an entity is gone, as when its creation was refused, its fields tell its kind. */
+    const likelyKind = (/** @type {Id} */ id) => {
+      const names = Object.keys(valuesOf(id, this.writes));
+      return [...schema.kinds.values()].find((kind) => names.every((n) => kind.field(n)))?.name;
+    };
+    /** @type {Lookup} */
+    const before = { schema, kindName: (id) => known.kindName(id) ?? likelyKind(id) };
     if (!made) return joinParams(this.parts(before).map((part) => part.params));
     const board = including(before, delta[0]);
     const writes = this.writes.map((write) => {
@@ -162,9 +170,7 @@ export function writing(board, write) {
   if (field === DELETED) return value ? coreOps.Delete(id) : coreOps.Restore(id);
   if (field.startsWith(CUSTOM_PREFIX)) return coreOps.SetField(id, field, value);
   const { kinds, layer } = board.schema;
-  // The kind is not known if the creation was refused, or went with a restored backup.
-  const kind =
-    kinds.get(board.kindName(id) ?? "") ?? [...kinds.values()].find((k) => k.fields.has(field));
+  const kind = kinds.get(board.kindName(id) ?? "");
   const named = kind && layer.writing(kind, id, field, value);
   if (named) return named;
   return field === kind?.place ? coreOps.Move(id, value) : coreOps.Write(id, { [field]: value });

@@ -4,8 +4,7 @@ import { InvalidOperation, unknownTarget, wrongKind } from "../errors.js";
 import { dotOf, isRecord } from "../values.js";
 import { customNameFault } from "./checks.js";
 import { fieldDelta, payloadsOf } from "./delta.js";
-import { typeWith } from "./fields/index.js";
-import { Splice } from "./fields/shared-text.js";
+import { FIELD_OPS, typeWith } from "./fields/index.js";
 import { checkCreation, checkValue, DELETED, including, needEntity, needField } from "./schema.js";
 
 /** @import { Clock, Delta, Id, Params, Place, Value } from "../types.js" */
@@ -39,7 +38,7 @@ export const coreOps = {
   Unvote: (vote) => ({ op: "Unvote", vote }),
   /** @type {(parts: readonly Params[]) => Params} */
   Together: (parts) => ({ op: "Together", parts }),
-  Splice,
+  ...FIELD_OPS,
 };
 
 /** Those that no field type brings along. @type {Record<string, Performer>} */
@@ -64,9 +63,13 @@ export function deltaOf(board, params, clock) {
   if (performer) return performer(board, params, clock);
   const type = typeWith(op);
   if (!type?.mutators) throw new InvalidOperation("params must be made by one of `ops`");
-  const field = needField(board, params.id, params.field, type);
-  const payload = type.mutators[op](board.cell(params.id, field.key), field, params, clock);
-  return fieldDelta(params.id, field.key, payload);
+  const id = resolved(params.id, clock);
+  const field = needField(board, id, params.field, type);
+  return fieldDelta(
+    id,
+    field.key,
+    type.mutators[op](board.cell(id, field.key), field, params, clock),
+  );
 }
 
 /** @type {(id: any, clock: Clock) => any} */

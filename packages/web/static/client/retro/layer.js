@@ -16,7 +16,7 @@ import { retroView } from "./view.js";
 
 /** @type {Layer} */
 const RETRO = {
-  performers: new Map(Object.entries(RETRO_PERFORMERS)),
+  performers: RETRO_PERFORMERS,
   creation: namedCreation,
   writing: namedWrite,
   view: retroView,
@@ -31,7 +31,7 @@ function refuse(_, { op }) {
 
 /** @type {Layer} */
 const NOT_RETRO = {
-  performers: new Map(Object.keys(RETRO_PERFORMERS).map((op) => [op, refuse])),
+  performers: new Map([...RETRO_PERFORMERS.keys()].map((op) => [op, refuse])),
   creation: () => undefined,
   writing: () => undefined,
   view: (view) => ({

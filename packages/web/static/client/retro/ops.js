@@ -1,7 +1,6 @@
 /** The retro's named operations. Each is a short way to say a `Create` or a `Write`. */
 
-import { coreOps, createEntity, writeField } from "../crdt/ops.js";
-import { RETRO_KINDS } from "./kinds.js";
+import { createEntity, writeField } from "../crdt/ops.js";
 
 /** @import { Performer } from "../crdt/ops.js" */
 /** @import { Layer } from "../crdt/schema.js" */
@@ -28,51 +27,35 @@ export const retroOps = {
   SetDone: (id, done) => ({ op: "SetDone", id, done }),
 };
 
-/** Each of its params is a field of the new entity. @type {(kind: string) => Performer} */
-const creates =
-  (kind) =>
-  (board, { op, ...values }, clock) =>
-    createEntity(board, kind, values, clock);
-
-/**
- * The value is the param of the field's name.
- * @type {(field: string, ...kinds: string[]) => Performer}
- */
-const writes =
-  (field, ...kinds) =>
-  (board, params, clock) =>
-    writeField(board, params.id, field, params[field], clock, kinds);
-
-/** @type {Record<keyof typeof retroOps, Performer>} */
-export const RETRO_PERFORMERS = {
-  CreateSticker: creates("sticker"),
-  CreateGroup: creates("group"),
-  CreateAction: creates("action"),
-  EditText: writes("text", "sticker", "action"),
-  RenameGroup: writes("title", "group"),
-  SetColor: writes("color", "sticker"),
-  SetGroup: writes("group", "sticker"),
-  Assign: writes("assignee", "action"),
-  SetDone: writes("done", "action"),
-};
-
-/** @type {Record<string, (values: any) => Params>} */
+/** The operation that creates each kind. @type {Record<string, (values: any) => Params>} */
 const CREATORS = {
   sticker: ({ text = "", place, color }) => retroOps.CreateSticker(text, place, color),
   group: ({ title = "", place }) => retroOps.CreateGroup(title, place),
   action: ({ text = "", assignee }) => retroOps.CreateAction(text, assignee),
 };
 
-/** @type {Record<string, (id: Id, value: any) => Params>} */
-const WRITERS = {
-  text: retroOps.EditText,
-  title: retroOps.RenameGroup,
-  color: retroOps.SetColor,
-  place: coreOps.Move,
-  group: retroOps.SetGroup,
-  assignee: retroOps.Assign,
-  done: retroOps.SetDone,
-};
+/** Each operation that writes, with its field and the kinds that it is for. @type {[string, string, string[]][]} */
+const WRITERS = [
+  ["EditText", "text", ["sticker", "action"]],
+  ["RenameGroup", "title", ["group"]],
+  ["SetColor", "color", ["sticker"]],
+  ["SetGroup", "group", ["sticker"]],
+  ["Assign", "assignee", ["action"]],
+  ["SetDone", "done", ["action"]],
+];
+
+/** A param has the name of the field that it sets. @type {Map<string, Performer>} */
+export const RETRO_PERFORMERS = new Map();
+for (const [kind, create] of Object.entries(CREATORS)) {
+  RETRO_PERFORMERS.set(create({}).op, (board, { op, ...values }, clock) =>
+    createEntity(board, kind, values, clock),
+  );
+}
+for (const [op, field, kinds] of WRITERS) {
+  RETRO_PERFORMERS.set(op, (board, params, clock) =>
+    writeField(board, params.id, field, params[field], clock, kinds),
+  );
+}
 
 /** @type {Layer["creation"]} */
 export function namedCreation({ name, fields }, values, toRepeat) {
@@ -88,7 +71,6 @@ export function namedCreation({ name, fields }, values, toRepeat) {
 
 /** @type {Layer["writing"]} */
 export function namedWrite({ name }, id, field, value) {
-  const isUsual =
-    Object.hasOwn(RETRO_KINDS, name) && Object.hasOwn(RETRO_KINDS[name].fields, field);
-  return isUsual ? WRITERS[field](id, value) : undefined;
+  const row = WRITERS.find(([, written, kinds]) => written === field && kinds.includes(name));
+  return row && { op: row[0], id, [field]: value };
 }

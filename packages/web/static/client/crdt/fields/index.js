@@ -1,8 +1,9 @@
 /**
  * The field types, and the one interface through which the rest of the client uses them.
  *
- * To add a type, write its file and list it in `FIELD_TYPES`. Most types start from `REGISTER`, and
- * only add a `name` and a `check`. A type that merges in a way of its own has its own `prefix`.
+ * To add a type, write its file, list it in `FIELD_TYPES`, and add its shape to `Shape` in types.js.
+ * Most types start from `REGISTER`, and only add a `name` and a `check`. A type that merges in a way
+ * of its own has its own `prefix`, and lists its operations in `FIELD_OPS`.
  *
  * A *cell* is what a `Doc` holds for one field of one entity, and is undefined until the first
  * write. A *payload* is a cell, or a change to one, as JSON in a delta.
@@ -17,7 +18,7 @@ import { PLAIN } from "./plain.js";
 import { POINT } from "./point.js";
 import { REF } from "./ref.js";
 import { REGISTER } from "./register.js";
-import { SHARED_TEXT } from "./shared-text.js";
+import { SHARED_TEXT, Splice } from "./shared-text.js";
 import { TEXT } from "./text.js";
 
 /** @import { Actor, Clock, FieldData, Id, Params } from "../../types.js" */
@@ -115,6 +116,9 @@ export const FIELD_TYPES = [
   SHARED_TEXT,
   TEXT,
 ];
+
+/** The rows of `ops` that make the params of the types' own operations. */
+export const FIELD_OPS = { Splice };
 
 /** @param {FieldData} field */
 export function fieldTypeOf({ shape, merge = "latest" }) {
