@@ -279,13 +279,18 @@ export class Board {
     await this.#ask({ type: "sync" });
   }
 
-  /** @type {(query: string, options?: { limit?: number, neighbours?: number }) => Promise<T.Hit[]>} */
+  /**
+   * @type {(query: string, options?: { limit?: number, neighbours?: number }) => Promise<T.Hit[]>}
+   */
   search(query, { limit, neighbours } = {}) {
     const clipped = clip(query, LIMITS.MAX_QUERY_LEN);
     return this.#ask({ type: "search", query: clipped, limit, neighbours });
   }
 
-  /** Groups of similar loose items. `do` an `operation` to accept one. @returns {Promise<T.Suggestion[]>} */
+  /**
+   * Groups of similar loose items. `do` an `operation` to accept one.
+   * @returns {Promise<T.Suggestion[]>}
+   */
   async suggestGroups() {
     return (await this.#ask({ type: "suggest_groups" })).map(({ title, members, ...holder }) => {
       const moves = members.map((/** @type {T.Id} */ id) =>
@@ -299,13 +304,17 @@ export class Board {
     });
   }
 
-  /** For the owner: those who have signed in or have been granted a role. @returns {Promise<T.Member[]>} */
+  /**
+   * For the owner: those who have signed in or have been granted a role.
+   * @returns {Promise<T.Member[]>}
+   */
   members() {
     return this.#ask({ type: "members" });
   }
 
   /**
-   * Each value that an entity's field has had, oldest first. With no `field`, those of all its fields.
+   * Each value that an entity's field has had, oldest first. With no `field`, those of all its
+   * fields.
    * @param {T.Id} id @param {string} [field]
    */
   async history(id, field) {

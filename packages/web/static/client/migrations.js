@@ -14,7 +14,10 @@ import { BARE_RETRO, RETRO_KINDS } from "./retro/kinds.js";
 /** @type {(stored: any) => StoredOperation} */
 export const migrateOperation = (stored) => ({ private: null, login: "", ...stored });
 
-/** Release 0.1 was sent only the kinds and fields that it could read. @type {(copy: any) => Copy} */
+/**
+ * Release 0.1 was sent only the kinds and fields that it could read.
+ * @type {(copy: any) => Copy}
+ */
 export function migrateCopy(copy) {
   if (copy.standing.schema) return copy;
   const schema = copy.standing.settings.mode === "open" ? OPEN_0_1 : RETRO_0_1;
@@ -22,7 +25,7 @@ export function migrateCopy(copy) {
   return { ...copy, standing: { ...added, ...copy.standing, schema }, isPartial: true };
 }
 
-// The two types of board that release 0.1 had. They stand in until the server sends the board's own.
+// Release 0.1's two types of board. They stand in until the server sends the board's own.
 
 const [writing, grouping, acting] = [["collect", "group"], ["group"], ["discuss", "actions"]];
 const authors = { kinds: ["sticker"], phases: writing, own: true };

@@ -10,7 +10,7 @@ import { lacking, summarize } from "./crdt/summary.js";
 import { InvalidOperation } from "./errors.js";
 import { BARE_RETRO } from "./retro/kinds.js";
 import { readSchema } from "./retro/layer.js";
-import { copyOf, dotOf, splitDot } from "./values.js";
+import { actorOf, copyOf, dotOf, splitDot } from "./values.js";
 
 /** @import * as T from "./types.js" */
 
@@ -116,8 +116,8 @@ export class Replica {
 
   /** @param {T.Delta} delta */
   #skipUsedDots(delta) {
-    for (const [actor, counter] of dotsIn(delta).map(splitDot)) {
-      if (actor === this.#actor) this.#counter = Math.max(this.#counter, counter);
+    for (const dot of dotsIn(delta)) {
+      if (actorOf(dot) === this.#actor) this.#counter = Math.max(this.#counter, splitDot(dot)[1]);
     }
   }
 

@@ -33,7 +33,8 @@
  * @typedef {[actor: string, counter: number, side: number]} Hook What a character hangs on.
  * @typedef {[actor: string, counter: number, length: number]} Range
  * @typedef {[actor: string, counter: number, length: number, hook: Hook, text: string]} Run
- * @typedef {[actor: string, counter: number, text: string]} Stretch Characters with consecutive ids.
+ * @typedef {[actor: string, counter: number, text: string]} Stretch Characters with consecutive
+ *   ids.
  * @typedef {[runs: Run[], removed: Range[], marks: [actor: string, counter: number][]]} Characters
  *   A text that merges by characters. Among a delta's fields, its name has `~` before it.
  * @typedef {readonly [id: Id, field: string, after: Id | null]} Anchor A position in such a text,
@@ -171,6 +172,8 @@
  * @property {() => InColumn[]} ranked The columns' items by falling votes.
  */
 
+/** @typedef {Omit<View<Entity>, "stickers" | "groups" | "actions" | "trash">} PlainView */
+
 /**
  * @typedef {object} Settings
  * @property {string} title
@@ -260,8 +263,8 @@
  * @property {string} [name] What the others see, where invites give the roles.
  * @property {string} [secret] Another device's `board.secret`, to be that same user from now on.
  * @property {boolean} [presence] With false, this connection is not listed among `people`.
- * @property {KeyValueStorage | null} [outbox] Where the outbox is kept: `localStorage` by default, which gets
- *   a journal in IndexedDB. With null, nothing is kept.
+ * @property {KeyValueStorage | null} [outbox] Where the outbox is kept: `localStorage` by default,
+ *   which gets a journal in IndexedDB. With null, nothing is kept.
  * @property {number} [timeoutMs] How long to try for a board that is not in the outbox.
  * @property {SocketClass} [WebSocket] For a runtime that has none, such as Node.js 20.
  */

@@ -17,7 +17,7 @@ export function badgesOf(board, entity) {
   const kind = kindOf(board, entity);
   const { headline, place, color, inside, anchor, notes } = kind;
   const elsewhere = [headline, place, color, inside, anchor, ...notes, kind.hasTick && "done"];
-  const facts = Object.entries(entity.values).flatMap(([name, value]) => {
+  const badges = Object.entries(entity.values).flatMap(([name, value]) => {
     if (elsewhere.includes(name) || value === null || value === "" || value === false) return [];
     if (value === true)
       return [{ look: name === "blocked" ? "alarm" : "flag", text: labelOf(name) }];
@@ -26,7 +26,7 @@ export function badgesOf(board, entity) {
     return text === null ? [] : [{ look: "value", text: `${labelOf(name)}: ${text}` }];
   });
   const carried = entity.id.startsWith("carried:") && board.phase !== board.schema.phases[0];
-  return carried ? [...facts, { look: "value", text: "From last time" }] : facts;
+  return carried ? [...badges, { look: "value", text: "From last time" }] : badges;
 }
 
 /**
@@ -78,7 +78,7 @@ export function detailBadgesOf(board, entity) {
   ];
 }
 
-/** @param {Badge} fact */
+/** @param {Badge} badge */
 export function chip({ look, text }) {
   const attributes = { class: "chip", "data-look": look };
   if (look === "notes" || look === "comments") {

@@ -45,14 +45,14 @@ function card(board, first, dialogs) {
   const tick = h("input", { type: "checkbox", class: "tick" });
   const text = h("div", { class: "words" });
   const tag = h("p", { class: "tag" });
-  const [facts, note] = [h("div", { class: "facts" }), h("span", { class: "note" })];
+  const [badges, note] = [h("div", { class: "facts" }), h("span", { class: "note" })];
   const grip = iconButton("grip", "Drag, or use the arrow keys", edit);
   const pen = iconButton("edit", "Edit", edit);
   const open = iconButton("comments", "Open", () => dialogs.details(board, id));
   const pick = iconButton("next", "Discuss this", () => makeCurrent(board, id));
   const votes = ballot(board, id);
   const tools = h("div", { class: "tools" }, pen, open, pick, grip);
-  const footer = h("div", { class: "footer" }, facts, note, votes.element);
+  const footer = h("div", { class: "footer" }, badges, note, votes.element);
   const members = h("ul", { class: "cards" });
   const face = h("div", { class: "face" }, tick, tools, tag, text, footer);
   const look = isGroup ? "group" : isPaper ? "sticker" : anchor ? "remark" : "tile";
@@ -97,7 +97,7 @@ function card(board, first, dialogs) {
     // scroll.
     if (reworded(wordingsOf(board, entity), editable))
       drawText(text, board, entity, editable && edit);
-    if (retold(told)) fill(facts, ...told.map(chip));
+    if (retold(told)) fill(badges, ...told.map(chip));
     votes.draw(entity, context, !whole || board.settings.mode !== "kanban");
     setText(tag, label);
     setText(note, remark);

@@ -67,13 +67,13 @@ export function cardPreview(board) {
   /** @param {Entity} entity */
   function draw(entity) {
     const { isGroup, isPaper } = kindOf(board, entity);
-    const [members, facts] = [isGroup ? entity.members : [], badgesOf(board, entity)];
+    const [members, badges] = [isGroup ? entity.members : [], badgesOf(board, entity)];
     const shown = [entity, ...members].map((one) => [wordingsOf(board, one), one.values.color]);
-    if (!changed(shown, facts)) return;
+    if (!changed(shown, badges)) return;
     fill(
       element,
       words(entity, { class: isPaper ? "lead paper" : "lead" }),
-      facts.length > 0 && h("div", { class: "facts" }, ...facts.map(chip)),
+      badges.length > 0 && h("div", { class: "facts" }, ...badges.map(chip)),
       ...members.map((member) => words(member, { class: "paper" })),
     );
   }

@@ -14,7 +14,7 @@ import { kindOf, kindsOf, offers } from "./kinds.js";
  * @property {boolean} voting
  * @property {boolean} ranked The cards are one list, by their votes.
  * @property {boolean} discussing One card is being discussed, and all follow.
- * @property {boolean} quiet A retro's talk has not begun, so its cards do not offer comments.
+ * @property {boolean} quiet A retro's discussion has not begun, so its cards do not offer comments.
  */
 
 /** @param {Board} board */

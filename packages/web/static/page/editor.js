@@ -127,14 +127,14 @@ export function openEditor(board, id, addDetails) {
       button("plain small", () => finish({ [kind.headline]: text }), "Keep this one"),
     );
 
-  const news = h("div", { class: "news", role: "status" });
-  const sheet = form(
+  const warning = h("div", { class: "news", role: "status" });
+  const formElement = form(
     "stack",
     save,
     resolving && h("div", { class: "variants" }, ...variants.map(choice)),
     kind.headline && field(resolving ? "Or write the merged text" : labelOf(kind.headline), box),
     found && h("p", { class: "muted" }, UNSAVED),
-    news,
+    warning,
     fieldsOf([...(controls?.elements ?? []), ...(place?.elements ?? [])]),
     h(
       "footer",
@@ -146,14 +146,15 @@ export function openEditor(board, id, addDetails) {
   );
   const verb = !kind.place || writable || canEdit(board, entity) ? "Edit" : "Move";
   const title = whole ? capital(kind.noun) : `${verb} ${kind.noun}`;
-  const dialog = openDialog(resolving ? "Edited at the same time" : title, sheet);
+  const dialog = openDialog(resolving ? "Edited at the same time" : title, formElement);
   if (whole) addDetails(dialog, board, id);
   if (kind.isPaper) paint(box, String(found?.values?.[kind.color] ?? entity.values[kind.color]));
   box.setSelectionRange(box.value.length, box.value.length);
-  if (writable) follow(dialog, board, newsOf(board, id, variants, news));
+  if (writable) follow(dialog, board, warnOfChanges(board, id, variants, warning));
   board.setEditing(writable ? id : null);
   if (found && !found.open) keep(true);
-  for (const type of ["input", "change"]) sheet.addEventListener(type, () => keep(dialog.open));
+  for (const type of ["input", "change"])
+    formElement.addEventListener(type, () => keep(dialog.open));
   dialog.addEventListener("close", () => {
     keep(false);
     board.setEditing(null);
@@ -235,9 +236,9 @@ export function reopenEditor(board, addDetails) {
 
 /**
  * Tells what others have done to the entity since the edit was begun.
- * @param {Board} board @param {Id} id @param {readonly string[]} begunOn @param {HTMLElement} news
+ * @param {Board} board @param {Id} id @param {readonly string[]} begunOn @param {HTMLElement} warning
  */
-function newsOf(board, id, begunOn, news) {
+function warnOfChanges(board, id, begunOn, warning) {
   const changed = watcher();
   return () => {
     const entity = entityOf(board, id);
@@ -251,7 +252,7 @@ function newsOf(board, id, begunOn, news) {
     const keepsBoth = entity && kindOf(board, entity).headline in entity.variants;
     const then = keepsBoth ? "Saving keeps both versions." : "Saving a new text replaces it.";
     fill(
-      news,
+      warning,
       trashed && h("p", {}, "Someone has put this in the trash. What you save is kept there."),
       theirs.length > 0 && h("p", {}, `Someone has just ${what}. ${then}`),
       ...theirs.map((text) => h("blockquote", { class: "text", dir: "auto" }, text)),

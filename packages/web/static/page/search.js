@@ -49,7 +49,7 @@ export function openSearch(board) {
       dialog.close();
       const entity = entityOf(board, hit.id);
       if (!entity) return;
-      // A comment or a note shows only in the talk of its card.
+      // A comment or a note shows only in the details of its card.
       const { anchor, notes } = kindOf(board, entity);
       const id = anchor ? String(entity.values[anchor]) : hit.id;
       const card = elementOf(id);

@@ -19,8 +19,8 @@ import { tidy } from "./text.js";
  * @typedef {object} Widget
  * @property {(input: Input) => Control} control
  * @property {(board: Board, data: Input["data"]) => Value} sample Some value that the field takes.
- * @property {(board: Board, value: Value) => string | null} [describe] The value in words, or null to
- *   leave it out. By default it is shown as it is.
+ * @property {(board: Board, value: Value) => string | null} [describe] The value in words, or null
+ *   to leave it out. By default it is shown as it is.
  */
 
 /** @type {Record<FieldData["shape"]["type"], Widget>} */
@@ -69,7 +69,10 @@ export function controlFor(board, name, data, value) {
 /** @type {(board: Board, data: FieldData) => Value} */
 export const sampleValue = (board, data) => WIDGETS[data.shape.type].sample(board, data);
 
-/** A custom field has no `data`. @type {(board: Board, data: FieldData | undefined, value: Value) => string | null} */
+/**
+ * A custom field has no `data`.
+ * @type {(board: Board, data: FieldData | undefined, value: Value) => string | null}
+ */
 export function describe(board, data, value) {
   const own = data && WIDGETS[data.shape.type].describe;
   return own ? own(board, value) : listed(value);

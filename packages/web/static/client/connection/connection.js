@@ -1,4 +1,6 @@
-/** The client's I/O: it keeps a socket up, saves, and hands the client's events to the listeners. */
+/**
+ * The client's I/O: it keeps a socket up, saves, and hands the client's events to the listeners.
+ */
 
 import { Disconnected } from "../errors.js";
 import { Client } from "../sync/client.js";
@@ -42,7 +44,8 @@ export class Connection {
 
   /**
    * @param {string} url
-   * @param {Pick<Options, "token" | "name" | "secret" | "presence"> & { Socket: SocketClass }} options
+   * @param {Pick<Options, "token" | "name" | "secret" | "presence"> & { Socket: SocketClass }}
+   *   options
    * @param {OutboxStore | null} store
    */
   constructor(url, { token, name, secret, presence, Socket }, store) {

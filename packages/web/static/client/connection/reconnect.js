@@ -3,8 +3,8 @@
  * backoff: the waits double, and a connection that lasts starts them anew.
  *
  * A failed WebSocket tells a page nothing of why, so a probe asks over HTTP whether the server is
- * there. Firefox also delays each new WebSocket after a failure, by up to a minute, so it is best not
- * to open one in vain.
+ * there. Firefox also delays each new WebSocket after a failure, by up to a minute, so it is best
+ * not to open one in vain.
  */
 
 import { Timers } from "./timers.js";
@@ -34,7 +34,8 @@ export class Reconnector {
     this.#url = url;
     this.#dial = dial;
     this.#probe = globalThis.location ? new Probe(url) : null;
-    this.#probe?.isWorthDialling(); // to learn, while the server is likely there, whether HTTP reaches it
+    // This learns, while the server is likely there, whether HTTP reaches it.
+    this.#probe?.isWorthDialling();
   }
 
   /** Why there is no connection. */

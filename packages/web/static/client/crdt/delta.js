@@ -63,12 +63,12 @@ export const fieldDelta = (id, key, payload) => [{}, { [key]: { [id]: payload } 
 /** The dots that a delta shows to be used. @param {Delta} delta */
 export function dotsIn(delta) {
   const [entities, , votes, tombstones] = delta;
-  const dots = [
-    ...Object.keys(entities),
-    ...Object.keys(votes),
-    ...Object.entries(tombstones).flat(2),
-  ];
-  return dots.concat(payloadsOf(delta).flatMap(({ lattice, payload }) => lattice.dots(payload)));
+  const dots = [...Object.keys(entities), ...Object.keys(votes)];
+  for (const [vote, unvotes] of Object.entries(tombstones)) dots.push(vote, ...unvotes);
+  for (const { lattice, payload } of payloadsOf(delta)) {
+    for (const dot of lattice.dots(payload)) dots.push(dot);
+  }
+  return dots;
 }
 
 /** The delta, unless it is too large to be sent as one operation. @param {Delta} delta */

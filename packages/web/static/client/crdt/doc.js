@@ -1,7 +1,7 @@
 /**
  * A board's live state, which deltas join into in place, and how its entities read. It is always
- * compact. Any state can be read: a kind, a field or a value that the schema does not take is passed
- * over, and so is an entity that lacks a field with no default.
+ * compact. Any state can be read: a kind, a field or a value that the schema does not take is
+ * passed over, and so is an entity that lacks a field with no default.
  */
 
 import { append, compare } from "../values.js";
@@ -31,7 +31,8 @@ export class Doc {
   /** @type {Map<Id, Creation>} */
   entities = new Map();
   /**
-   * By entity, then by a field's key. An inner map is replaced at each write, so copies can share it.
+   * By entity, then by a field's key. An inner map is replaced at each write, so copies can share
+   * it.
    * @type {Map<Id, ReadonlyMap<string, unknown>>}
    */
   cells = new Map();
@@ -63,7 +64,10 @@ export class Doc {
     return copy;
   }
 
-  /** A cheap copy of just these entities, without the cells that change in place. @param {Iterable<Id>} ids */
+  /**
+   * A cheap copy of just these entities, without the cells that change in place.
+   * @param {Iterable<Id>} ids
+   */
   part(ids, schema = this.schema) {
     const part = new Doc(schema);
     for (const id of ids) {

@@ -1,9 +1,9 @@
 /**
- * A delta read back as one operation: a vote, an unvote, a standalone write such as a splice, or some
- * writes and at most one creation, all under one dot and one stamp.
+ * A delta read back as one operation: a vote, an unvote, a standalone write such as a splice, or
+ * some writes and at most one creation, all under one dot and one stamp.
  *
- * An operation's parts are what the rules see, and what a rejection gives back. There is one part for
- * a creation and one for each other write, with the most specific params for it.
+ * An operation's parts are what the rules see, and what a rejection gives back. There is one part
+ * for a creation and one for each other write, with the most specific params for it.
  */
 
 import { InvalidOperation } from "../errors.js";

@@ -1,4 +1,6 @@
-/** The engine's operations. Each has a row in `coreOps`, which makes its params, and a performer. */
+/**
+ * The engine's operations. Each has a row in `coreOps`, which makes its params, and a performer.
+ */
 
 import { InvalidOperation, unknownTarget, wrongKind } from "../errors.js";
 import { dotOf, isRecord } from "../values.js";

@@ -8,8 +8,8 @@ import { isRecord, quoted } from "../values.js";
 import { customNameFault } from "./checks.js";
 import { fieldTypeOf } from "./fields/index.js";
 
-/** @import { Delta, Entity, FieldData, Id, KindData, Params, SchemaData } from "../types.js" */
-/** @import { View } from "../types.js" */
+/** @import { Delta, FieldData, Id, KindData, Params, PlainView } from "../types.js" */
+/** @import { SchemaData, View } from "../types.js" */
 /** @import { Fault } from "./checks.js" */
 /** @import { FieldType } from "./fields/index.js" */
 /** @import { Performer } from "./ops.js" */
@@ -17,12 +17,10 @@ import { fieldTypeOf } from "./fields/index.js";
 /** @typedef {{ schema: Schema, kindName: (id: Id) => string | undefined }} Lookup */
 
 /**
- * @typedef {Pick<View<Entity>, "entities" | "deleted" | "columns" | "votes" | "ranked" | "referring">}
- *   PlainView
  * @typedef {object} Layer Names that some types of board have on top of the engine's own.
  * @property {ReadonlyMap<string, Performer>} performers Its operations, by their name in `ops`.
- * @property {(kind: Kind, values: Record<string, any>, toRepeat: boolean) => Params | undefined} creation
- *   A creation as one of those operations, whose params are the fields that it sets. With
+ * @property {(kind: Kind, values: Record<string, any>, toRepeat: boolean) => Params | undefined}
+ *   creation A creation as one of those operations, whose params are the fields that it sets. With
  *   `toRepeat`, it must be possible to write the other fields afterwards.
  * @property {(kind: Kind, id: Id, field: string, value: any) => Params | undefined} writing
  * @property {(view: PlainView) => View<any>} view Adds to the engine's view.
@@ -169,7 +167,10 @@ export function checkCreation(board, kindName, values) {
   return kind;
 }
 
-/** Gives the field. @param {Lookup} board @param {Kind} kind @param {string} name @param {any} value */
+/**
+ * Gives the field.
+ * @param {Lookup} board @param {Kind} kind @param {string} name @param {any} value
+ */
 export function checkValue(board, kind, name, value, isNew = false) {
   const [field, where] = [fieldOf(board, kind, name, isNew), `${kind.name} ${name}`];
   if (field.fixed && !isNew) {

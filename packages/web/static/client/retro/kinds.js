@@ -41,7 +41,10 @@ export const BARE_RETRO = {
   limits: [],
 };
 
-/** Whether a type has all three kinds with their fields. It may have more. @param {Schema} schema */
+/**
+ * Whether a type has all three kinds with their fields. It may have more.
+ * @param {Schema} schema
+ */
 export function isRetro(schema) {
   return Object.entries(RETRO_KINDS).every(([kind, { fields }]) =>
     Object.entries(fields).every(([name, usual]) => {

@@ -34,7 +34,10 @@ const CREATORS = {
   action: ({ text = "", assignee }) => retroOps.CreateAction(text, assignee),
 };
 
-/** Each operation that writes, with its field and the kinds that it is for. @type {[string, string, string[]][]} */
+/**
+ * Each operation that writes, with its field and the kinds that it is for.
+ * @type {[string, string, string[]][]}
+ */
 const WRITERS = [
   ["EditText", "text", ["sticker", "action"]],
   ["RenameGroup", "title", ["group"]],

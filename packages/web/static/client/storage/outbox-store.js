@@ -26,7 +26,7 @@ import { newToken } from "../tokens.js";
  * @property {Refusal} [refusal]
  * @typedef {object} Copy The board as the server last confirmed it.
  * @property {string} login
- * @property {Metadata} standing
+ * @property {Metadata} standing The stored name of the client's `metadata`.
  * @property {[actor: string, name: string][]} authors
  * @property {Delta} state
  * @property {boolean} [isPartial] It may lack some of the board. Such a copy is never written.
@@ -41,7 +41,10 @@ export class OutboxStore {
   #storage;
   #prefix;
 
-  /** @param {KeyValueStorage} storage @param {string} url @param {string} [given] a secret to take on */
+  /**
+   * @param {KeyValueStorage} storage @param {string} url
+   * @param {string} [given] a secret to take on
+   */
   constructor(storage, url, given) {
     this.#storage = storage;
     this.#prefix = ROOT + url;

@@ -1,7 +1,7 @@
 /**
- * The client's side of docs/spec/protocol.md, as a state machine with no socket and no timer. It has
- * a `Doc`, an `Outbox` and an `UndoManager`. A `Connection` gives it frames, and takes its frames
- * and its events.
+ * The client's side of docs/spec/protocol.md, as a state machine with no socket and no timer. It
+ * has a `Doc`, an `Outbox` and an `UndoManager`. A `Connection` gives it frames, and takes its
+ * frames and its events.
  */
 
 import { isId, isName } from "../crdt/checks.js";
@@ -25,8 +25,8 @@ import { standaloneStep, stepOf, UndoManager } from "./undo.js";
 /** @import { Write } from "../crdt/operation.js" */
 /** @import { Copy, OutboxStore } from "../storage/outbox-store.js" */
 /** @import { Actor, BoardEvent, Change, Delta, DoOptions, Doable, Id } from "../types.js" */
-/** @import { Metadata, Params, Person, Refusal, Rejection, Reversal, SchemaData } from "../types.js" */
-/** @import { Settings, View } from "../types.js" */
+/** @import { Metadata, Params, Person, Refusal, Rejection, Reversal } from "../types.js" */
+/** @import { SchemaData, Settings, View } from "../types.js" */
 /** @import { Key, OperationRow } from "./outbox.js" */
 /** @import { Stack } from "./undo.js" */
 
@@ -88,7 +88,10 @@ export class Client {
   ballots = null;
   /** How far the server's clock is ahead of this one. */
   skewMs = 0;
-  /** What this connection was last told of this user's presence, by type. @type {Map<string, any>} */
+  /**
+   * What this connection was last told of this user's presence, by type.
+   * @type {Map<string, any>}
+   */
   #told = new Map();
   /** @type {{ snapshot: boolean, history_lost: boolean, [more: string]: any } | null} */
   #welcome = null;
@@ -178,7 +181,10 @@ export class Client {
     return Boolean(this.outbox.find(id)?.isDraft) || this.metadata.withheld.includes(id);
   }
 
-  /** A pending operation that is no draft shows its entities, and what refers to them. @param {Id} id */
+  /**
+   * A pending operation that is no draft shows its entities, and what refers to them.
+   * @param {Id} id
+   */
   #isBeingPublished(id) {
     const reached = new Set([id]);
     for (const last of reached) {
@@ -245,7 +251,8 @@ export class Client {
 
   /**
    * A caret shows who typed a splice, and must not tell who wrote anything else. So each standalone
-   * field has an actor, and gets a new one when the phase changes or its entity is no longer private.
+   * field has an actor, and gets a new one when the phase changes or its entity is no longer
+   * private.
    * @param {any} params
    */
   #actorFor(params) {
@@ -256,7 +263,9 @@ export class Client {
     return this.actorIds.for(JSON.stringify([id, field, this.metadata.phase, this.isHidden(id)]));
   }
 
-  /** @param {Operation[]} operations @param {boolean} isDraft @param {Actor} actor that of the first */
+  /**
+   * @param {Operation[]} operations @param {boolean} isDraft @param {Actor} actor that of the first
+   */
   #submit(operations, isDraft, actor) {
     // The server may refuse the earlier drafts.
     for (const { delta, writes } of isDraft ? operations : []) {
@@ -360,7 +369,10 @@ export class Client {
 
   // Commands and questions
 
-  /** A command is sent again until it is answered, and the server applies it once. @param {object} command */
+  /**
+   * A command is sent again until it is answered, and the server applies it once.
+   * @param {object} command
+   */
   command(command) {
     const actor = this.actorIds.for("command");
     const dot = dotOf(actor);
@@ -575,7 +587,8 @@ export class Client {
     const [deltas, welcome] = [this.#staged, this.#welcome];
     [this.#staged, this.#welcome] = [[], null];
     if (welcome?.history_lost) this.events.push({ kind: "history_lost", value: this.view() });
-    if (welcome?.forgotten) this.#undo.clear(); // undo would bring back what the board has forgotten
+    // Undo would bring back what the board has forgotten.
+    if (welcome?.forgotten) this.#undo.clear();
     if (welcome) this.#setSchema(welcome.schema);
     if (welcome?.snapshot) this.#replace(deltas);
     else this.#changed(new Set(deltas.flatMap((delta) => [...this.#confirm(delta)])));
@@ -602,7 +615,10 @@ export class Client {
     this.#changed(new Set([...before.entities.keys(), ...this.confirmed.entities.keys()]));
   }
 
-  /** The server has sent an accepted operation's delta before its answer. @param {Key} key @param {Refusal | null} refusal */
+  /**
+   * The server has sent an accepted operation's delta before its answer.
+   * @param {Key} key @param {Refusal | null} refusal
+   */
   #settle(key, refusal) {
     this.outbox.settleRequest(key, refusal && new Refused(refusal.reason, refusal.message));
     const row = this.outbox.find(key);
@@ -679,7 +695,10 @@ const isVoting = (params) => params?.op === "Vote" || params?.op === "Unvote";
 /** The caller may change what it is given. @type {(operation: Operation) => Change} */
 const changeOf = ({ dot, delta }) => ({ id: dot, delta: copyOf(delta) });
 
-/** The undo of a standalone write cannot be performed as it reads. @type {(params: Params) => Params} */
+/**
+ * The undo of a standalone write cannot be performed as it reads.
+ * @type {(params: Params) => Params}
+ */
 const sampleOf = (params) => typeWith(params.op)?.standalone?.sample(params) ?? params;
 
 /** What another client shares is text that nobody has checked. @param {any} attendee */

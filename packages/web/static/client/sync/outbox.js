@@ -110,7 +110,10 @@ export class Outbox {
 
   // Adding
 
-  /** Store and queue all of these, or none. @param {Operation[]} operations @param {boolean} isDraft */
+  /**
+   * Store and queue all of these, or none.
+   * @param {Operation[]} operations @param {boolean} isDraft
+   */
   add(operations, isDraft) {
     if (this.pendingCount + this.#counts.refused + operations.length > LIMITS.MAX_OUTBOX) {
       throw new OutboxFull(`the outbox holds ${LIMITS.MAX_OUTBOX} operations at most`);
@@ -166,7 +169,10 @@ export class Outbox {
 
   // Sending
 
-  /** The next frame, if the window has room for one. @param {() => Doc} doc with all that is pending */
+  /**
+   * The next frame, if the window has room for one.
+   * @param {() => Doc} doc with all that is pending
+   */
   takeFrame(doc) {
     const messages = [];
     let [frameBytes, windowBytes, windowMessages] = [2, 0, 0];
@@ -244,7 +250,10 @@ export class Outbox {
     for (const row of this.#operations) if (row.stage === "accepted") this.#remove(row);
   }
 
-  /** The pending operations that the server will refuse, since it has refused this one. @param {Operation} refused */
+  /**
+   * The pending operations that the server will refuse, since it has refused this one.
+   * @param {Operation} refused
+   */
   dependentsOf({ dot, standalone }) {
     if (!standalone) return [];
     if (!this.#dependents.has(standalone)) {

@@ -47,7 +47,10 @@ export class Policy {
 
   // Permissions
 
-  /** Why this user may not do this valid operation now, or null. @param {Operation} operation @returns {Refusal | null} */
+  /**
+   * Why this user may not do this valid operation now, or null.
+   * @param {Operation} operation @returns {Refusal | null}
+   */
   check(operation) {
     const { archived, doc } = this.#context;
     if (archived) return refusal("archived", "the board is archived, and takes no changes");
@@ -183,7 +186,10 @@ export class Policy {
     return hidden.every((id) => after.isDeleted(id) || after.targetsOf(id).some(holdsBack));
   }
 
-  /** For each entity that an operation writes to, whether it is hidden. @param {Operation} operation */
+  /**
+   * For each entity that an operation writes to, whether it is hidden.
+   * @param {Operation} operation
+   */
   #secrecyOf(operation) {
     const { doc, phase, isHidden } = this.#context;
     const { dot, made, subjects } = operation;

@@ -59,7 +59,10 @@ export class UndoManager {
   /** @type {Record<Stack, Step[]>} */
   #stacks = { done: [], undone: [] };
 
-  /** The user has done something new. The keystrokes of one word are one step. @param {Step | null} step */
+  /**
+   * The user has done something new. The keystrokes of one word are one step.
+   * @param {Step | null} step
+   */
   record(step) {
     this.#stacks.undone = [];
     if (step && !this.#joinLast(step)) this.#push(step, "done");
@@ -92,7 +95,10 @@ export class UndoManager {
     return NOTHING;
   }
 
-  /** The memos of the other steps that have changed the cell of this standalone step. @param {Step} step */
+  /**
+   * The memos of the other steps that have changed the cell of this standalone step.
+   * @param {Step} step
+   */
   memosBeside({ writes: [write] }) {
     const others = this.#standaloneWrites.filter((other) => other !== write);
     return others.filter((other) => cellOf(other) === cellOf(write)).map(({ memo }) => memo);
@@ -100,7 +106,8 @@ export class UndoManager {
 
   /**
    * `step` has been taken back by `undo`, which goes onto the other stack.
-   * @param {Stack} from @param {Step} step @param {Step | null} undo @param {Plan["follow"]} [follow]
+   * @param {Stack} from @param {Step} step @param {Step | null} undo
+   * @param {Plan["follow"]} [follow]
    */
   takenBack(from, step, undo, follow) {
     // The later steps can no longer be taken back, so they are dropped with this one.

@@ -117,7 +117,10 @@ export class ShownText {
     return found;
   }
 
-  /** An offset inside a pair counts as the one before it. @param {number} start @param {number} end */
+  /**
+   * An offset inside a pair counts as the one before it.
+   * @param {number} start @param {number} end
+   */
   #between(start, end) {
     const [from, to] = [start, end].map((at) => at - Number(splitsPair(this.value, at)));
     /** @type {Stretch[]} */

@@ -1,9 +1,9 @@
 /**
  * The field types, and the one interface through which the rest of the client uses them.
  *
- * To add a type, write its file, list it in `FIELD_TYPES`, and add its shape to `Shape` in types.js.
- * Most types start from `REGISTER`, and only add a `name` and a `check`. A type that merges in a way
- * of its own has its own `prefix`, and lists its operations in `FIELD_OPS`.
+ * To add a type, write its file, list it in `FIELD_TYPES`, and add its shape to `Shape` in
+ * types.js. Most types start from `REGISTER`, and only add a `name` and a `check`. A type that
+ * merges in a way of its own has its own `prefix`, and lists its operations in `FIELD_OPS`.
  *
  * A *cell* is what a `Doc` holds for one field of one entity, and is undefined until the first
  * write. A *payload* is a cell, or a change to one, as JSON in a delta.
@@ -50,15 +50,15 @@ import { TEXT } from "./text.js";
  *   operation's write, if it is one. `isNew` says that the operation also creates the entity.
  * @property {(slot: Slot, value: any) => any} [remember] What `invert` will need, to undo a write
  *   that is about to be joined. This *memo* has `overAnother` if the write replaces another's work.
- * @property {(memo: any, undone: any) => any} [asUndoOf] The memo of the first operation of an undo,
- *   made to stand for all of them.
+ * @property {(memo: any, undone: any) => any} [asUndoOf] The memo of the first operation of an
+ *   undo, made to stand for all of them.
  * @property {(slot: Slot, memo: any) => any[]} invert The values to write, each in an operation of
  *   its own, to undo that write. It is empty if the write can no longer be undone.
  * @property {Record<string, Mutator>} [mutators] The type's own operations, by their name in `ops`.
  * @property {string} [notMutable] What to say of a field that is given those but has another type.
  * @property {(write: Write) => Params} [paramsOf] A write as one of those operations.
- * @property {(write: Write, cell: any, isDeleted: boolean) => boolean} [isWithdrawn] Whether a write
- *   held a user's words that no longer show.
+ * @property {(write: Write, cell: any, isDeleted: boolean) => boolean} [isWithdrawn] Whether a
+ *   write held a user's words that no longer show.
  * @property {Standalone} [standalone]
  */
 
@@ -75,7 +75,8 @@ import { TEXT } from "./text.js";
  * @typedef {{ dot: Id, lamport: number, value: any }} Stamped
  * @typedef {{ cell: any, field: Field | undefined, owns: (id: Id) => boolean }} Slot One field of
  *   one entity, as one user sees it.
- * @typedef {(cell: any, field: Field, params: Params, clock: Clock) => any} Mutator Gives a payload.
+ * @typedef {(cell: any, field: Field, params: Params, clock: Clock) => any} Mutator Gives a
+ *   payload.
  */
 
 /**
@@ -133,6 +134,9 @@ const BY_PREFIX = new Map(FIELD_TYPES.map((type) => [type.prefix, type]));
  */
 export const latticeOf = (key) => (key && BY_PREFIX.get(key[0])) || REGISTER;
 
+const BY_OP = new Map(
+  FIELD_TYPES.flatMap((type) => Object.keys(type.mutators ?? {}).map((op) => [op, type])),
+);
+
 /** The type that has this operation of its own. @type {(op: string) => FieldType | undefined} */
-export const typeWith = (op) =>
-  FIELD_TYPES.find(({ mutators }) => mutators && Object.hasOwn(mutators, op));
+export const typeWith = (op) => BY_OP.get(op);

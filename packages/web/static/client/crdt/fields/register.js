@@ -129,7 +129,8 @@ function supersedeOnly(payload, openedOn, [entries] = EMPTY) {
 }
 
 /**
- * Make a write also supersede what the cell's earlier writes did, since the server may refuse those.
+ * Make a write also supersede what the cell's earlier writes did, since the server may refuse
+ * those.
  * @param {Register} payload which is changed @param {Register} [cell]
  */
 function supersedeAll(payload, [, superseded] = EMPTY) {

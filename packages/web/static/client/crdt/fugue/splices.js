@@ -1,4 +1,6 @@
-/** A client's splices as operations: cut to fit a frame, extended by keystrokes, refused together. */
+/**
+ * A client's splices as operations: cut to fit a frame, extended by keystrokes, refused together.
+ */
 
 import { LIMITS } from "../../limits.js";
 import { append, compare, splitDot } from "../../values.js";

@@ -112,7 +112,10 @@ export class Tree {
   }
 }
 
-/** Where a span stands, or would, among its siblings. @param {Span[]} siblings @param {Span} span */
+/**
+ * Where a span stands, or would, among its siblings.
+ * @param {Span[]} siblings @param {Span} span
+ */
 function rank(siblings, { actor, counter }) {
   return bisect(siblings, (other) => (compare(other.actor, actor) || other.counter - counter) >= 0);
 }

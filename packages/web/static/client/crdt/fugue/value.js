@@ -18,7 +18,9 @@ export const points = (text) => (/[\ud800-\udbff]/.test(text) ? [...text] : text
 /** @type {(text: string) => number} */
 export const lengthOf = (text) => points(text).length;
 
-/** @param {string | string[]} text as `points` gives it @param {number} from @param {number} [to] */
+/**
+ * @param {string | string[]} text as `points` gives it @param {number} from @param {number} [to]
+ */
 export function cut(text, from, to) {
   const part = text.slice(from, to);
   return typeof part === "string" ? part : part.join("");
