@@ -78,6 +78,8 @@ class Profile:
     """The share of the runs that start with a secret ballot."""
     hooks: float = 0
     """The chance that a run awaits `authorize`, and also the chance that it has a `validate`."""
+    has_idle_viewer: bool = False
+    """Whether a run whose `idle_refusals` is small begins with a viewer who reaches it."""
     twin: bool = False
     """Whether each run is made a second time with other secrets. See `non_interference.py`."""
 
@@ -142,6 +144,7 @@ PROFILES = {
         | _HOST
         | {"forget_history": 0.2, "erase_user": 0.2, "archive": 0.2},
         hooks=0.3,
+        has_idle_viewer=True,
     ),
     "reveal": Profile(
         (
@@ -195,6 +198,7 @@ PROFILES = {
         rates=_BUSY
         | dict.fromkeys(_MISBEHAVIOURS, 3)
         | {"Grant": 1, "SetPhase": 1, "DeleteBoard": 1},
+        has_idle_viewer=True,
     ),
     "host": Profile(
         (

@@ -9,7 +9,7 @@ from ..protocol.settings import Mode, Settings
 from ..schema import Schema
 from ..schema.builtin import BUILT_IN, mode_of
 from .generators.choices import PhaseChoices
-from .generators.commands import COMMANDS
+from .generators.commands import COMMANDS, ROLES
 from .generators.operations import OPERATIONS
 from .nodes.host import Host
 from .profiles import PROFILES, TRAFFIC, USUAL, WHOLE_BOARD
@@ -130,6 +130,8 @@ class Schedule:
     def _endless(self, world: World) -> Iterator[Step]:
         random, clients = self._random, len(world.devices)
         kinds, weights = list(self._rates), list(accumulate(self._rates.values()))
+        if self._profile.has_idle_viewer and "idle_refusals" in self.trace.thresholds:
+            yield from self._idle_viewer(world)
         for _ in range(self._ops + 10):  # enough, unless the clients can do nothing at all
             for kind in random.choices(kinds, cum_weights=weights, k=100):
                 who, pick = random.randrange(2 * clients), random.getrandbits(PICK_BITS)
@@ -155,6 +157,14 @@ class Schedule:
                 else:
                     owners = kind in _COMMANDS and kind != "DeleteBoard" and random.random() < 0.7
                     yield Step(kind, 0 if owners else who, pick)
+
+    def _idle_viewer(self, world: World) -> Iterator[Step]:
+        """A viewer works until the log takes no more of the refusals, and is then promoted."""
+        if others := len(world.pool.users) - 1:
+            yield from (Step("Grant", 0, others * ROLES.index("viewer")), Step("exchange"))
+            for _ in range(world.thresholds.idle_refusals + 1):
+                yield from (Step("Create", 1), Step("exchange", 1))
+            yield from (Step("readmit"), Step("exchange"))
 
     def _fill_replay_buffer(self, first: int, pick: int) -> Iterator[Step]:
         """Long texts push the replay buffer on, until it ends among a few fresh votes."""

@@ -6,6 +6,7 @@
 import pytest
 
 from dotboard.sim.checkers.base import Checker
+from tests.planting import wrapped
 from tests.sim.budget import runs
 from tests.sim.faults import FAULTS, fault_for
 
@@ -24,3 +25,14 @@ def test_each_checker_has_a_mistake():
     names = {vars(checker).get("name") for checker in Checker.__subclasses__()}
 
     assert names - {None, *FAULTS} == {"invariant"}
+
+
+def test_a_short_run_catches_a_refusal_that_is_not_logged_past_the_threshold():
+    def answer_all_the_same(settle, transaction, *arguments):
+        refusal = settle(transaction, *arguments)
+        transaction.turned_away.clear()
+        return refusal
+
+    with wrapped("dotboard.sync", "Transaction._settle", answer_all_the_same):
+        violations = (report.violation for report in runs("hostile") if not report.ok)
+        assert any("the log says nothing yet" in message for _, message in violations)

@@ -170,6 +170,8 @@ def test_misuse_names_its_cause(arguments, cause):
         ('{"version": 1, "steps": [["fly", 0, 0]]}', "step 1 .* no known kind: 'fly'"),
         ('{"version": 1, "steps": [["cut", -1, 0]]}', "steps.0"),
         ('{"version": 1, "steps": [], "clients": 0}', "clients"),
+        ('{"version": 3, "steps": [], "thresholds": {"depth": 1}}', "no threshold 'depth'"),
+        ('{"version": 3, "steps": [], "thresholds": {"window": 0}}', "thresholds.window"),
         ('{"version": 1, "steps": [], "profile": "x"}', "no profile"),
         ('{"version": 2, "steps": [], "board_type": {}}', "the key 'name' is missing"),
     ],

@@ -9,7 +9,7 @@ from ...sync.policy.identity import digest_of
 from ..nodes.users import INVITE
 from .values import Generator, NothingToActOn
 
-_ROLES: tuple[Role | None, ...] = ("participant", "participant", "facilitator", "viewer", None)
+ROLES: tuple[Role | None, ...] = ("participant", "participant", "facilitator", "viewer", None)
 
 
 def _set_phase(gen: Generator) -> commands.SetPhase:
@@ -37,7 +37,7 @@ def _grant(gen: Generator) -> commands.Grant:
     """The owner stays the owner, so that somebody can let the others back in."""
     if not (others := gen.pool.users[1:]):
         raise NothingToActOn
-    return commands.Grant(user=gen.dice.choose(others), role=gen.dice.choose(_ROLES))
+    return commands.Grant(user=gen.dice.choose(others), role=gen.dice.choose(ROLES))
 
 
 def _delete_board(gen: Generator) -> commands.DeleteBoard:
