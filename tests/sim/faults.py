@@ -77,8 +77,8 @@ def a_refused_delta_stays(withdraw, client, delta):
     return set()
 
 
-def a_snapshot_forgets_what_is_hidden(decode_snapshot, data):
-    board = decode_snapshot(data)
+def a_snapshot_forgets_what_is_hidden(decode_snapshot, *arguments):
+    board = decode_snapshot(*arguments)
     board.hidden.clear()
     return board
 
@@ -111,7 +111,7 @@ FAULTS = {
     "hidden-stickers": Fault("addressed_delta", every_delta_goes_to_everybody, "reveal"),
     "secret-ballot": Fault("purpose_of", one_actor_does_everything, "votes"),
     "withdrawn": Fault("marked", drafts_are_not_marked, "reveal"),
-    "non-interference": Fault("Room.step", the_clock_depends_on_hidden_texts, "reveal"),
+    "non-interference": Fault("Room.step", the_clock_depends_on_hidden_texts, "reveal", None, 2),
     "durability": Fault("Client.outgoing", operations_do_not_wait_for_the_disk),
     "no-text-lost": Fault("ReplayBuffer.after", the_first_item_is_left_out, "conflicts"),
     "open-editor": Fault("Client.do", an_editor_replaces_all_that_has_arrived, "conflicts"),

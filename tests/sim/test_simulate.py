@@ -232,7 +232,7 @@ def test_a_hook_with_the_wrong_parameters_is_refused_and_does_not_pass_an_empty_
 def test_a_difference_between_twin_runs_shrinks_and_replays(tmp_path):
     trace = tmp_path / "failure.json"
     with fault_for("non-interference"):
-        report = simulate(1, ops=15, profile="reveal")
+        report = simulate(2, ops=20, profile="reveal")
         report.save(trace)
 
         assert replay(trace).violation == report.violation

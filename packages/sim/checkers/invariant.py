@@ -1,5 +1,6 @@
 """The user's own invariant holds of all that the server has confirmed to a client."""
 
+from ...crdt.retro.view import view_of
 from ..model import Board
 from ..nodes.device import Device
 from ..nodes.host import Invariant
@@ -21,10 +22,9 @@ class OwnInvariant(Checker):
         if self._checked.get(device) == metadata.resume:
             return
         self._checked[device] = metadata.resume
-        view = device.client.confirmed.view()
-        empty = dict.fromkeys(dict(metadata.settings.columns), ())
+        view = view_of(device.client.confirmed, dict(metadata.settings.columns))
         try:
-            verdict = self._invariant(view._replace(columns={**empty, **view.columns}))
+            verdict = self._invariant(view)
         except Exception as error:
             self.fail(f"on the board of {device.name}: {type(error).__name__}: {error}")
         if verdict is False:

@@ -38,6 +38,7 @@ class Splitter:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._named: dict[SchemaModel, set[str]] = {}
+        """The kinds that have classes of their own: the retro's three, or else none."""
 
     def parts(self, operation: Operation) -> list[Part]:
         """Of an operation whose entities and fields exist."""
@@ -51,7 +52,8 @@ class Splitter:
             return [Part("write", *splice[:2], ops.Splice(splice.id, splice.field, None, *typed))]
         schema = self._board.schema
         if schema not in self._named:
-            self._named[schema] = {kind for kind in _WRITES if _is_as_in_retro(schema, kind)}
+            is_retro = all(_is_as_in_retro(schema, kind) for kind in _WRITES)
+            self._named[schema] = set(_WRITES if is_retro else ())
         named, parts, taken = self._named[schema], [], dict[str, Any]()
         if operation.new:
             params, taken = _creation(schema, operation, operation.kind in named)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...crdt import ops
 from ...crdt.fields.base import REQUIRED
-from ...crdt.retro.view import is_retro_kind
+from ...crdt.retro.schema import is_retro
 from ...crdt.schema.parts import ALL_CUSTOM, DELETED
 from ...schema import Schema
 from ..observations import typed_in
@@ -123,15 +123,13 @@ def _named_creation(params: Any, kind: str) -> OperationGenerator:
 def _takes(schema: Schema, params: Any, kind: str) -> bool:
     """A schema may have given the kind a required field that the named operation lacks."""
     required = {name for name, f in schema.kinds[kind].fields.items() if f.default is REQUIRED}
-    return is_retro_kind(schema, kind) and required <= set(params.__match_args__)
+    return is_retro(schema) and required <= set(params.__match_args__)
 
 
 def _named_write(params: Any, *kinds: str) -> OperationGenerator:
     field = params.__match_args__[1]
     return OperationGenerator(
-        lambda schema, intent: (
-            intent.kind in kinds and intent.field == field and is_retro_kind(schema, intent.kind)
-        ),
+        lambda schema, intent: intent.kind in kinds and intent.field == field and is_retro(schema),
         lambda gen, intent: params(gen.entity(intent.kind), gen.value(intent.kind, field)),
     )
 
