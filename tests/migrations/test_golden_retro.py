@@ -45,18 +45,19 @@ def assert_is_the_board(board_state, golden):
     assert [materialize(board_state.doc.state).trash[id].text for id in board_state.hidden] == [
         "Withdrawn"
     ]
-    assert (board_state.phase, board_state.grants) == ("group", {"eve": "viewer"})
-    assert sorted(board_state.invites.values()) == ["owner", "participant", "viewer"]
+    assert (board_state.phase, board_state.access.grants) == ("group", {"eve": "viewer"})
+    assert sorted(board_state.access.invites.values()) == ["owner", "participant", "viewer"]
     assert (+board_state.votes_cast).total() == 2
 
 
 def assert_store_opens(url, golden):
-    """From its snapshot. Its index is built again only if the stemmer's version has changed."""
+    """From its snapshot, unless that is of version 1, which has no index of the history."""
     with closing(open_store(url)) as store, open_index(url) as index:
         board_state, snapshot_seq = load_board(store, BOARD)
         catch_up(store, index, BOARD, board_state)
         assert [hit.text for hit in index.search("deploy", [BOARD])] == ["Deploys take an hour"]
-    assert snapshot_seq == board_state.head.seq
+    is_version_1 = (golden / "snapshot.bin").read_bytes().startswith(b"dBS\x01")
+    assert snapshot_seq == (0 if is_version_1 else board_state.head.seq)
     assert_is_the_board(board_state, golden)
 
 
