@@ -47,7 +47,7 @@ def assert_is_the_board(board_state, golden):
     ]
     assert (board_state.phase, board_state.access.grants) == ("group", {"eve": "viewer"})
     assert sorted(board_state.access.invites.values()) == ["owner", "participant", "viewer"]
-    assert (+board_state.votes_cast).total() == 2
+    assert board_state.votes_by_user.total() == 2
 
 
 def assert_store_opens(url, golden):
