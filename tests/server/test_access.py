@@ -1,4 +1,5 @@
 import json
+from urllib.parse import urlsplit
 
 import pytest
 from websockets.asyncio.client import connect as dial
@@ -11,10 +12,10 @@ from tests.live import serving
 
 
 def hello(token, **more):
-    return {"type": "hello", "version": 1, "token": token, "secret": "s" * 16, **more}
+    return {"type": "hello", "version": 1, "reads": 2, "token": token, "secret": "s" * 16, **more}
 
 
-async def last_word(url, frame):
+async def closing_after(url, frame):
     async with dial(url, proxy=None) as socket:
         await socket.send(frame)
         [message] = json.loads(await socket.recv())
@@ -88,14 +89,17 @@ async def test_only_the_servers_own_pages_and_the_listed_ones_may_connect():
 async def test_a_bad_first_frame_is_answered_with_a_code_and_a_reason(retro, url):
     token = retro.invites["owner"]
 
-    assert await last_word(url, "nonsense") == (4400, "invalid_shape")
-    assert await last_word(url, json.dumps([{"type": "sync", "id": 1}])) == (4400, "invalid_shape")
-    assert await last_word(url, json.dumps([hello(token, version=2)])) == (
+    assert await closing_after(url, "nonsense") == (4400, "invalid_shape")
+    assert await closing_after(url, json.dumps([{"type": "sync", "id": 1}])) == (
+        4400,
+        "invalid_shape",
+    )
+    assert await closing_after(url, json.dumps([hello(token, version=2)])) == (
         4426,
         "unsupported_version",
     )
-    assert await last_word(url, " " * 300_000) == (4413, "too_large")
-    assert await last_word(url, json.dumps([hello(token, user="bob")])) == (4409, "wrong_user")
+    assert await closing_after(url, " " * 300_000) == (4413, "too_large")
+    assert await closing_after(url, json.dumps([hello(token, user="bob")])) == (4409, "wrong_user")
 
 
 async def test_a_json_client_may_send_an_operation_in_its_hellos_frame(retro, url):
@@ -124,4 +128,15 @@ async def test_a_full_server_says_to_come_back():
         info = await boards.create_board("Sprint", id="b")
         url, token = f"{base}/boards/b".replace("http", "ws"), info.invites["owner"]
         async with connect(url, token=token):
-            assert await last_word(url, json.dumps([hello(token)])) == (4503, "unavailable")
+            assert await closing_after(url, json.dumps([hello(token)])) == (4503, "unavailable")
+
+
+async def test_a_refused_origin_is_logged_once_with_the_host_and_no_other_text(url, caplog):
+    for origin in ["https://boards.example"] * 2 + ["https://x/?token=swordfish ERROR forged"]:
+        with pytest.raises(InvalidStatus):
+            await dial(url, origin=origin, proxy=None)
+
+    first, second = [r.getMessage() for r in caplog.records if r.levelname == "WARNING"]
+    assert f"Origin https://boards.example and Host {urlsplit(url).netloc}:" in first
+    assert "Origin (malformed)" in second
+    assert "swordfish" not in caplog.text

@@ -1,21 +1,15 @@
 import asyncio
-import json
 import threading
-from itertools import count
 
 import pytest
-from websockets.asyncio.client import connect as dial
 
 from dotboard.client import Disconnected, connect
-from dotboard.crdt import Replica, ops
-from dotboard.protocol.frames import Parcel
-from dotboard.server import BoardServer, Identity, Limits, throttle
-from dotboard.server import maintenance as upkeep
-from dotboard.server.courier import Courier
-from dotboard.server.send_queue import Outlet
+from dotboard.crdt import ops
+from dotboard.server import BoardServer, Identity, Limits
 from dotboard.store import StoreError
 from dotboard.store.memory import MemoryStore
-from tests.live import serving, until
+from dotboard.sync.room.effects import Ask
+from tests.live import until
 
 ANN, BOB = Identity("ann"), Identity("bob")
 
@@ -93,37 +87,6 @@ async def test_an_idle_room_unloads_and_opens_again_from_its_snapshot(boards, st
         assert bob.view() == view
 
 
-async def test_a_busy_room_saves_snapshots_as_it_goes(monkeypatch, store):
-    monkeypatch.setattr(upkeep, "SNAPSHOT_EVERY", 5)
-    monkeypatch.setattr(upkeep, "_PAUSE_S", 0)
-    async with BoardServer(store) as boards:
-        await boards.create_board("Ideas", id="b", mode="open")
-        async with boards.open("b", ANN) as ann:
-            for _ in range(5):
-                ann.do(ops.CreateAction("Cache the build"))
-            await until(lambda: store.load_snapshot("b"))
-            assert ann.connected
-
-
-async def test_a_room_that_never_rests_leaves_others_their_upkeep(monkeypatch, store):
-    monkeypatch.setattr(upkeep, "SNAPSHOT_EVERY", 5)
-    monkeypatch.setattr(upkeep, "_PAUSE_S", 0)
-    async with BoardServer(store) as boards:
-        for id in ("loud", "quiet"):
-            await boards.create_board("Ideas", id=id, mode="open")
-        async with boards.open("loud", ANN) as loud, boards.open("quiet", ANN) as quiet:
-            for _ in range(5):
-                quiet.do(ops.CreateAction("Cache the build"))
-            action, turns = loud.do(ops.CreateAction("Talk")).id, count()
-
-            def quiet_is_saved():
-                loud.do(ops.EditText(action, f"Talk {next(turns)}"))
-                return store.load_snapshot("quiet")
-
-            await until(quiet_is_saved)
-            assert quiet.connected
-
-
 async def test_while_the_store_refuses_writes_nothing_is_answered_or_lost(boards, store, http):
     async with boards.open("b", ANN) as ann, boards.open("b", BOB) as bob:
         store.refusing = True
@@ -194,63 +157,47 @@ async def test_a_change_made_through_another_server_arrives_unasked(boards, stor
         await until(lambda: made.id in ann.view().actions)
 
 
-def test_a_rate_allows_a_burst_and_then_slows_that_user_alone(monkeypatch):
-    monkeypatch.setattr(throttle.time, "monotonic", lambda: 100.0)
-    rate = throttle.Throttle(per_s=10)
+async def test_a_question_whose_client_has_just_left_starts_no_task(boards, monkeypatch):
+    async with boards._rooms().borrow("b") as driver:
+        drain, held = driver.room.drain, []
 
-    rate.charge("ann", 50)
-    assert rate.wait_s("ann") == 0
-    rate.charge("ann", 20)
-    assert (rate.wait_s("ann"), rate.wait_s("bob")) == (2, 0)
-    for n in range(10):
-        rate.charge(f"sock puppet {n}", 50)
-    assert rate.wait_s("bob") > 0
+        def drain_all_but_questions():
+            effects = drain()
+            held.extend(effect for effect in effects if isinstance(effect, Ask))
+            return [effect for effect in effects if not isinstance(effect, Ask)]
 
+        monkeypatch.setattr(driver.room, "drain", drain_all_but_questions)
+        async with boards.open("b", Identity("olga", "owner")) as olga:
+            asking = asyncio.create_task(olga.members())
+            await until(lambda: held)
+            asking.cancel()
+        await until(lambda: not driver.endpoints)
+        monkeypatch.setattr(driver.room, "drain", lambda: [*held, *drain()])
+        before = asyncio.all_tasks()
 
-async def test_a_users_connections_take_turns_at_one_rate(monkeypatch):
-    now = [0.0]
-    rate = throttle.Throttle(per_s=1)
+        driver._deliver()
 
-    async def sleep_while_another_goes_first(seconds):
-        first, now[0] = now[0] == 0, now[0] + seconds
-        if first:
-            rate.charge("ann", 20)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(throttle.time, "monotonic", lambda: now[0])
-        patch.setattr(throttle.asyncio, "sleep", sleep_while_another_goes_first)
-        rate.charge("ann", 10)
-        await rate.wait("ann")
-
-    assert now == [25]
+        held.clear()
+        assert asyncio.all_tasks() == before
 
 
-async def test_operations_in_a_hellos_frame_are_held_to_the_rate():
-    boards = BoardServer("memory://", limits=Limits(ops_per_s=0.001))
-    async with serving(boards) as base:
-        info = await boards.create_board("Ideas", id="b", mode="open")
-        hello = {"type": "hello", "version": 1, "token": info.invites["owner"], "secret": "s" * 16}
-        for actor in ("first", "second"):
-            made = Replica(actor).do(ops.CreateAction(actor))
-            op = {"type": "op", "dot": made.id, "delta": made.delta}
-            async with dial(f"{base}/boards/b".replace("http", "ws"), proxy=None) as socket:
-                await socket.send(json.dumps([hello, op]))
-                await socket.recv()
+async def test_a_delete_that_a_stop_cuts_short_is_not_acknowledged(monkeypatch):
+    purging = asyncio.Event()
 
-        async with boards.open("b", BOB) as bob:
-            assert list(bob.view().actions) == ["first:1"]
+    async def purge_for_ever(_):
+        purging.set()
+        await asyncio.Future()
 
+    monkeypatch.setattr("dotboard.server.maintenance.Maintenance.purge", purge_for_ever)
+    monkeypatch.setattr("dotboard.server.rooms._DRAIN_TIMEOUT_S", 0)
+    boards = BoardServer("memory://")
+    await boards.create_board("Ideas", id="b")
+    async with boards.open("b", Identity("olga", "owner")) as olga:
+        deleting = asyncio.create_task(olga.delete())
+        await purging.wait()
 
-async def test_an_outlet_that_is_not_read_is_dropped_by_size_or_by_time():
-    full = Outlet(False, Limits(send_queue_bytes=100))
-    for _ in range(3):
-        full.put(Parcel([{"text": "x" * 80}]))
-    stuck = Outlet(False, Limits(send_timeout_s=1e-9))
-    stuck.put(Parcel([{}]))
-    pouring = asyncio.create_task(stuck.pour(lambda frame: asyncio.Future(), Courier()))
-    await until(lambda: stuck.check_pace() or stuck.is_dropped)
-    pouring.cancel()
+        await boards.__aexit__()
 
-    for outlet in (full, stuck):
-        assert outlet.is_dropped
-        assert outlet.last_word["retry"]
+        await until(lambda: not olga.connected)
+        assert not deleting.done() or deleting.exception()
+        deleting.cancel()

@@ -6,9 +6,10 @@ from contextlib import closing
 import httpx
 import pytest
 
+from dotboard.client import Refused
 from dotboard.crdt import Replica, ops
 from dotboard.protocol import Settings
-from dotboard.search import Index, open_index
+from dotboard.search import Index, SearchError, open_index
 from dotboard.search.boards import closing_lag, find_lag
 from dotboard.server import BoardServer, Identity, rooms
 from dotboard.server import maintenance as upkeep
@@ -212,3 +213,16 @@ async def test_a_large_update_is_left_to_the_process_that_is_at_it(tmp_path, mon
 
     assert len(hits) == 4
     assert len(prepared) == (0 if finishes else 1)
+
+
+async def test_search_can_be_turned_off(tmp_path):
+    async with BoardServer(f"sqlite:///{tmp_path}/boards.db", search=False) as boards:
+        await boards.create_board("Ideas", id="b")
+        with pytest.raises(SearchError, match="turned off"):
+            await boards.search("cache", ["b"])
+        async with boards.open("b", Identity("olga", "owner")) as olga:
+            olga.do(ops.CreateAction("Cache the build"))
+            with pytest.raises(Refused, match="turned off"):
+                await olga.search("cache")
+
+    assert not list(tmp_path.glob("*search*"))

@@ -1,4 +1,4 @@
-"""A server core and its clients around one table: real cores, real frames, no network."""
+"""Real rooms and real clients around one table. They exchange real frames, with no network."""
 
 from dotboard.protocol import Settings, commands
 from dotboard.protocol.frames import encode_frames
@@ -12,11 +12,19 @@ from dotboard.store.reading import (
     run_job,
 )
 from dotboard.sync.policy.hooks import Hooks
-from dotboard.sync.room.effects import Authorize, Close, Send, Stream
+from dotboard.sync.room.effects import Close, Send, Stream
 from dotboard.sync.room.history import Past
 from dotboard.sync.room.room import Room
 from dotboard.sync.room.thresholds import THRESHOLDS
 from tests.sync.player import Player
+
+
+def next_job(room):
+    """Step until the room has a job for the store. None if it runs out of work first."""
+    while room.has_work:
+        if job := room.step(0):
+            return job
+    return None
 
 
 class Table:
@@ -25,7 +33,7 @@ class Table:
     ):
         asked = authorize and (lambda identity, board, params: authorize(identity, params))
         self.store, self.hooks, self.lines = MemoryStore(), Hooks("b", asked, validate), {}
-        self.consults, self.now_ms = [], 1_000
+        self.now_ms = 1_000
         create_board(self.store, Settings(**settings), "b", schema=schema)
         self.servers, self.thresholds = [], thresholds
         self.server = self.start_server()
@@ -69,8 +77,6 @@ class Table:
             if isinstance(effect, Close):
                 player.hear(encode_frames([effect.message])[0])
                 player.cut()
-            elif isinstance(effect, Authorize):
-                self.consults.append(effect)
             elif isinstance(effect, Send | Stream):
                 for parcel in [effect.parcel] if isinstance(effect, Send) else effect.parcels:
                     for frame in parcel.frames():

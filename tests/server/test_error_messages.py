@@ -3,7 +3,6 @@
 import pytest
 
 from dotboard import DotboardError
-from dotboard.client import Person
 from dotboard.crdt import InvalidOperation, ops
 from dotboard.protocol import ProtocolError
 from dotboard.schema import RETRO, Schema, SchemaError
@@ -83,13 +82,6 @@ def test_a_schemas_file_must_be_read_and_not_parsed(tmp_path):
     for given in (RETRO.data, tmp_path / "tasks.json"):
         with pytest.raises(SchemaError, match="from_json takes the text of a file"):
             Schema.from_json(given)
-
-
-def test_printing_a_person_shows_what_they_share():
-    ann = Person("ann", "Ann", "viewer", ())
-    ann.data = {"cursor": [1, 2]}
-
-    assert repr(ann).endswith("editing=(), data={'cursor': [1, 2]}, carets=())")
 
 
 async def test_a_posted_place_that_is_only_a_column(boards, http):

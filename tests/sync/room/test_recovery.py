@@ -7,11 +7,11 @@ from dotboard.crdt import ops
 from dotboard.protocol import ProtocolError, commands
 from dotboard.protocol.frames import encode_frames
 from dotboard.store.reading import load_board
-from dotboard.sync.client import editor
+from dotboard.sync.client import outbox
 from dotboard.sync.client.events import Reply
 from dotboard.sync.client.outbox import OutboxFull, OutboxUpdate
 from dotboard.sync.log.snapshot import encode_snapshot
-from tests.sync.table import Player
+from tests.sync.table import Player, next_job
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_nothing_is_said_before_the_commit_or_after_a_failed_one(table, ann, bob
     ann.do(ops.CreateAction("Cache the build"))
     ann.speak()
 
-    assert table.server.next_job(0).records
+    assert next_job(table.server).records
     assert table.server.drain() == []
     table.server.fail()
     assert table.server.drain() == []
@@ -44,12 +44,12 @@ def test_nothing_is_said_before_the_commit_or_after_a_failed_one(table, ann, bob
 def test_a_commit_that_landed_but_raised_counts_once(table, ann):
     ann.do(ops.CreateAction("Cache the build"))
     ann.speak()
-    table.store.append("b", *table.server.next_job(0))
+    table.store.append("b", *next_job(table.server))
     table.server.fail()
     table.settle()
 
     assert len(table.log) == 2
-    assert not ann.local.pending
+    assert not ann.outbox.pending()
     assert not ann.rejections
 
 
@@ -67,7 +67,7 @@ def test_after_a_lost_ack_another_process_answers_and_nothing_doubles(table):
 
     assert len(table.log) == length
     assert olga.view().stickers[sticker].votes == 1
-    assert not olga.local.pending
+    assert not olga.outbox.pending()
 
 
 def test_a_restart_duplicates_nothing_and_sends_no_snapshot_to_the_up_to_date(table, ann):
@@ -79,7 +79,7 @@ def test_a_restart_duplicates_nothing_and_sends_no_snapshot_to_the_up_to_date(ta
     assert not welcome(ann)["snapshot"]
 
 
-def test_a_client_that_was_away_briefly_gets_only_the_tail(table, ann, bob):
+def test_a_client_that_was_away_briefly_gets_only_what_it_missed(table, ann, bob):
     ann.writes("before")
     bob.cut()
     ann.writes("after")
@@ -99,7 +99,7 @@ def test_an_edit_older_than_the_last_snapshot_merges(table, ann, bob):
         ann.tries(ops.EditText(sticker, f"take {n}"))
     snapshot(table)
     table.restart()
-    bob.standing.resume = None
+    bob.metadata.resume = None
     bob.connect()
     table.settle()
 
@@ -138,7 +138,7 @@ def test_after_a_restored_backup_the_client_is_told_and_keeps_its_outbox(table, 
     assert ann.view().stickers[kept].text == "still good"
 
 
-def test_a_core_whose_log_was_replaced_under_it_ends(table, ann):
+def test_a_room_whose_log_was_replaced_under_it_ends(table, ann):
     backup = copy.deepcopy(table.store._logs)
     ann.writes("after the backup")
     table.store._logs = backup
@@ -194,7 +194,7 @@ def test_another_users_outbox_is_not_taken_for_ones_own(table, ann):
 
 
 def test_a_full_outbox_raises_and_changes_nothing(monkeypatch, ann):
-    monkeypatch.setattr(editor, "MAX_OUTBOX", 2)
+    monkeypatch.setattr(outbox, "MAX_OUTBOX", 2)
     ann.do(ops.CreateAction("one"))
     ann.do(ops.CreateAction("two"))
     view = ann.view()

@@ -1,10 +1,8 @@
-"""On an ASGI server that never pings, and that buffers without a bound in both directions."""
+"""A client must read and answer pings, even where the ASGI server buffers without a bound."""
 
 import asyncio
 import json
 from contextlib import asynccontextmanager
-
-import pytest
 
 from dotboard.client import connect
 from dotboard.crdt import ops
@@ -14,16 +12,14 @@ from tests.live import serving, until
 QUEUE_BYTES = 50_000
 
 
-class Peer:
+class RawClient:
     """A client as the app sees it. While `answering`, it answers each ping."""
 
     def __init__(self, boards, token, answering):
         self.answering, self.messages, self.bytes, self.code = answering, [], 0, None
         self._inward = asyncio.Queue()
         self._inward.put_nowait({"type": "websocket.connect"})
-        self.say({"type": "hello", "version": 1, "token": token, "secret": "s" * 16})
-        if answering:
-            self.say({"type": "pong"})
+        self.say({"type": "hello", "version": 1, "reads": 2, "token": token, "secret": "s" * 16})
         scope = {"type": "websocket", "path": "/boards/b", "headers": []}
         self.serving = asyncio.create_task(boards(scope, self._inward.get, self._send))
 
@@ -47,11 +43,11 @@ async def joined(answering, **limits):
     limits = Limits(**{"send_queue_bytes": QUEUE_BYTES, "idle_s": 0, **limits})
     async with BoardServer("memory://", limits=limits) as boards:
         info = await boards.create_board("Ideas", id="b", mode="open")
-        peer = Peer(boards, info.invites["participant"], answering)
-        await until(lambda: peer.got("cursor"))
+        client = RawClient(boards, info.invites["participant"], answering)
+        await until(lambda: client.got("cursor"))
         async with boards.open("b", Identity("ann")) as ann:
-            yield peer, ann
-    await peer.serving
+            yield client, ann
+    await client.serving
 
 
 async def type_a_lot(board, edits):
@@ -62,72 +58,78 @@ async def type_a_lot(board, edits):
 
 
 async def test_a_client_that_falls_silent_is_dropped():
-    async with joined(True, send_timeout_s=0.2) as (peer, _):
-        peer.answering = False
+    async with joined(True, send_timeout_s=0.2) as (client, _):
+        client.answering = False
 
-        await until(lambda: peer.code, 10)
+        await until(lambda: client.code, 10)
 
-        assert peer.code == 4508
+        assert client.code == 4508
 
 
-@pytest.mark.parametrize("answering", [True, False], ids=["answers pings", "knows no pings"])
-async def test_an_idle_client_stays(answering):
-    async with joined(answering, send_timeout_s=0.2) as (peer, _):
-        await until(lambda: len(peer.got("ping")) >= 4, 10)
+async def test_a_client_that_never_answers_a_ping_is_dropped():
+    async with joined(False, send_timeout_s=0.2) as (client, _):
+        await until(lambda: client.code, 10)
 
-        assert (peer.code, peer.got("refused")) == (None, [])
+        assert (client.code, bool(client.got("ping"))) == (4508, True)
+
+
+async def test_an_idle_client_that_answers_pings_stays():
+    async with joined(True, send_timeout_s=0.2) as (client, _):
+        await until(lambda: len(client.got("ping")) >= 4, 10)
+
+        assert (client.code, client.got("refused")) == (None, [])
 
 
 async def test_a_client_that_reads_is_sent_any_amount():
-    async with joined(True) as (peer, ann):
+    async with joined(True) as (client, ann):
         await type_a_lot(ann, 100)
-        await until(lambda: peer.bytes > 20 * QUEUE_BYTES, 10)
+        await until(lambda: client.bytes > 20 * QUEUE_BYTES, 10)
 
-        assert peer.got("ping")
-        assert peer.code is None
+        assert client.got("ping")
+        assert client.code is None
 
 
 async def test_a_client_that_stops_reading_is_sent_little_more_whatever_it_claims():
-    async with joined(True) as (peer, ann):
-        peer.answering = False
+    async with joined(True) as (client, ann):
+        client.answering = False
         for _ in range(4):
             await type_a_lot(ann, 4)
-            peer.say({"type": "pong", "token": "0" * 16})
+            client.say({"type": "pong", "token": "0" * 16})
 
-        await until(lambda: peer.code, 10)
-        assert peer.code == 4508
-        assert peer.bytes < 2 * QUEUE_BYTES
+        await until(lambda: client.code, 10)
+        assert client.code == 4508
+        assert client.bytes < 2 * QUEUE_BYTES
 
 
-async def test_a_client_that_knows_no_pings_is_sent_a_bounded_amount_and_told_to_come_back():
-    async with joined(False) as (peer, ann):
+async def test_a_client_that_never_answers_a_ping_is_sent_a_bounded_amount():
+    async with joined(False) as (client, ann):
         await type_a_lot(ann, 100)
 
-        await until(lambda: peer.code, 10)
-        assert peer.got("closing")[0]["retry"]
-        assert 16 * QUEUE_BYTES < peer.bytes < 17 * QUEUE_BYTES
+        await until(lambda: client.code, 10)
+        assert client.code == 4508
+        assert QUEUE_BYTES < client.bytes < 2 * QUEUE_BYTES
 
 
 async def test_a_client_that_is_slowed_cannot_pile_up_messages():
-    async with joined(False, ops_per_s=0.001) as (peer, _):
-        for id in range(1, 30):
-            peer.say({"type": "sync", "id": id, "padding": "x" * 200_000})
+    async with joined(True, ops_per_s=0.001) as (client, _):
+        for id in range(1, 40):
+            client.say({"type": "sync", "id": id, "padding": "x" * 200_000})
 
-        await until(lambda: peer.code, 10)
+        await until(lambda: client.code, 10)
 
-        assert peer.code == 4508
+        assert client.code == 4508
 
 
 async def test_a_client_that_is_slowed_is_not_taken_for_silent():
-    async with joined(True, ops_per_s=0.001, send_timeout_s=0.2) as (peer, _):
-        peer.say({"type": "sync", "id": 1})
+    async with joined(True, ops_per_s=0.001, send_timeout_s=0.2) as (client, _):
+        client.say({"type": "sync", "id": 1})
 
-        await until(lambda: len(peer.got("ping")) >= 4, 10)
+        await until(lambda: len(client.got("ping")) >= 4, 10)
 
-        assert (peer.code, peer.got("done")) == (None, [])
+        assert (client.code, client.got("done")) == (None, [])
 
 
-async def test_the_python_client_answers_pings_and_so_is_never_told_to_come_back():
+async def test_the_python_client_answers_pings_and_so_is_never_dropped():
     async with BoardServer("memory://", limits=Limits(send_queue_bytes=QUEUE_BYTES)) as boards:
         token = (await boards.create_board("Ideas", id="b", mode="open")).invites["participant"]
         async with serving(boards) as url, connect(f"{url}/boards/b", token=token) as ann:

@@ -7,7 +7,7 @@ from dotboard.protocol import commands
 from dotboard.store.reading import load_board, records
 from dotboard.sync.log.entries import Forget
 from dotboard.sync.log.forgetting import rewritten
-from tests.sync.test_checks import made
+from tests.sync.room.test_checks import made
 
 
 def forget(table, user=None):

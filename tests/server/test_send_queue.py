@@ -5,19 +5,22 @@ import pytest
 from dotboard.protocol.frames import Parcel, decode_frame
 from dotboard.protocol.server_messages import closing
 from dotboard.server import Limits
-from dotboard.server.courier import Courier
-from dotboard.server.send_queue import Outlet
+from dotboard.server.scheduler import Scheduler
+from dotboard.server.send_queue import Sender, SendQueue
 from tests.live import until
 
 
 class Line:
     """A connection whose sends wait while it is not `open`."""
 
-    def __init__(self, courier, error=None):
-        self.outlet, self.open, self.error = Outlet(False, Limits()), asyncio.Event(), error
+    def __init__(self, sender, **limits):
+        self.open, self.ended, self.error = asyncio.Event(), asyncio.Event(), None
         self.got, self.tasks = [], set()
         self.open.set()
-        self.pouring = asyncio.create_task(self.outlet.pour(self.send, courier))
+        budget = Scheduler().of("b")
+        self.queue = SendQueue(
+            self.send, Parcel.frames, self.ended.set, sender, budget, Limits(**limits), None
+        )
 
     async def send(self, frame):
         self.tasks.add(asyncio.current_task())
@@ -28,18 +31,20 @@ class Line:
 
 
 @pytest.fixture
-async def lines():
-    courier = Courier()
-    made = [Line(courier) for _ in range(3)]
-    await asyncio.sleep(0)
-    yield made
-    for line in made:
-        line.pouring.cancel()
+async def sender():
+    sender = Sender()
+    yield sender
+    sender.close()
+
+
+@pytest.fixture
+async def lines(sender):
+    return [Line(sender) for _ in range(3)]
 
 
 def broadcast(lines, id):
     for line in lines:
-        line.outlet.put(Parcel([{"type": "done", "id": id}]))
+        line.queue.put(Parcel([{"type": "done", "id": id}]))
 
 
 async def test_one_task_sends_to_all(lines):
@@ -68,20 +73,34 @@ async def test_a_connection_that_ends_takes_only_its_own_send_with_it(lines):
     broadcast(lines, 1)
     await until(lambda: slow.tasks)
 
-    slow.pouring.cancel()
+    slow.queue.end()
     broadcast(lines, 2)
 
     await until(lambda: all(task.cancelled() for task in slow.tasks))
     await until(lambda: all(line.got == [1, 2] for line in others))
 
 
-async def test_a_failed_send_and_a_last_word_each_end_their_own_connection(lines):
+async def test_a_failed_send_and_a_closing_message_each_end_their_own_connection(lines):
     broken, closed, healthy = lines
     broken.error = ConnectionError("gone")
     broadcast(lines, 1)
-    closed.outlet.close(closing("revoked", "goodbye"))
+    closed.queue.close(closing("revoked", "goodbye"))
 
-    with pytest.raises(ConnectionError, match="gone"):
-        await broken.pouring
-    await closed.pouring
-    assert (closed.got, healthy.got, healthy.pouring.done()) == ([1, None], [1], False)
+    await broken.ended.wait()
+    await closed.ended.wait()
+    assert (broken.queue.error, closed.queue.error) == (broken.error, None)
+    assert (closed.got, healthy.got, healthy.ended.is_set()) == ([1, None], [1], False)
+
+
+async def test_a_client_that_does_not_read_is_dropped_by_size_or_by_time(sender):
+    full, stuck = Line(sender, send_queue_bytes=100), Line(sender, send_timeout_s=1e-9)
+    stuck.open.clear()
+
+    for _ in range(3):
+        full.queue.put(Parcel([{"text": "x" * 80}]))
+    stuck.queue.put(Parcel([{}]))
+    await until(lambda: stuck.queue.check_pace() or stuck.queue.is_dropped)
+
+    for line in (full, stuck):
+        assert (line.queue.is_dropped, line.ended.is_set()) == (True, True)
+        assert line.queue.closing["retry"]

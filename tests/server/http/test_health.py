@@ -1,16 +1,13 @@
-"""What the host and its operator see: health, metrics, logs and routes."""
+"""`/healthz` says whether the process can write to its store."""
 
 import asyncio
-import os
-import subprocess
-import sys
 import threading
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
 from websockets.asyncio.client import connect as dial
-from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.exceptions import ConnectionClosed
 
 from dotboard.crdt import ops
 from dotboard.server import BoardServer, Identity
@@ -68,7 +65,7 @@ async def test_health_is_bad_on_a_read_only_database_though_nobody_writes(postgr
 
 async def test_health_does_not_wait_for_a_store_that_hangs(monkeypatch):
     store, thawed, asked = MemoryStore(), threading.Event(), []
-    monkeypatch.setattr(store, "heads", lambda boards: asked.append(boards) or thawed.wait(30))
+    monkeypatch.setattr(store, "check_writable", lambda: asked.append(1) or thawed.wait(30))
     monkeypatch.setattr("dotboard.server.http.health.DEADLINE_S", 0.01)
     async with BoardServer(store) as boards:
         statuses = [await health(boards) for _ in range(3)]
@@ -87,7 +84,7 @@ async def test_the_first_connect_leaves_the_hosts_event_loop_free(monkeypatch):
         opened.append(turned.wait(5))
         return MemoryStore()
 
-    monkeypatch.setattr("dotboard.server.service.open_store", open_slowly)
+    monkeypatch.setattr("dotboard.server.app.open_store", open_slowly)
     boards = BoardServer("memory://")
     await asyncio.gather(health(boards), boards.list_boards(), boards.__aenter__())
     await boards.__aexit__()
@@ -108,62 +105,3 @@ async def test_a_store_that_cannot_be_opened_is_reported_and_tried_again(tmp_pat
         (tmp_path / "later").mkdir()
         async with boards:
             assert await health(boards) == 200
-
-
-async def test_counters_exist_before_anything_is_counted(http):
-    metrics = (await http.get("/metrics")).text
-
-    assert samples(metrics, "dotboard_failures_total")["store"] == 0
-    assert samples(metrics, "dotboard_operations_total")["accepted"] == 0
-
-
-WORKER = """
-import asyncio, os, httpx, prometheus_client
-from dotboard.crdt import ops
-from dotboard.server import BoardServer, Identity
-
-async def main():
-    prometheus_client.Counter("hosts_own", "Not ours to publish").inc()
-    boards = BoardServer("memory://")
-    await boards.create_board("Ideas", id="b", mode="open")
-    async with boards.open("b", Identity("ann")) as ann:
-        ann.do(ops.CreateAction("Cache the build"))
-        await ann.synced()
-        http = httpx.AsyncClient(transport=httpx.ASGITransport(boards))
-        print((await http.get("http://boards/metrics")).text, flush=True)
-        os._exit(0)  # so that its gauges stay, like those of a worker that is still running
-
-asyncio.run(main())
-"""
-
-
-def test_any_worker_gives_the_metrics_of_all(tmp_path):
-    env = {**os.environ, "PROMETHEUS_MULTIPROC_DIR": str(tmp_path)}
-    for _ in range(2):
-        metrics = subprocess.check_output([sys.executable, "-c", WORKER], env=env, text=True)
-
-    assert samples(metrics, "dotboard_operations_total")["accepted"] == 2
-    assert samples(metrics, "dotboard_connections") == samples(metrics, "dotboard_rooms") == {"": 2}
-    assert "hosts_own" not in metrics
-
-
-async def test_a_refused_origin_is_logged_once_with_the_host_and_no_other_text(url, caplog):
-    for origin in ["https://boards.example"] * 2 + ["https://x/?token=swordfish ERROR forged"]:
-        with pytest.raises(InvalidStatus):
-            await dial(url, origin=origin, proxy=None)
-
-    first, second = [r.getMessage() for r in caplog.records if r.levelname == "WARNING"]
-    assert f"Origin https://boards.example and Host {urlsplit(url).netloc}:" in first
-    assert "Origin (malformed)" in second
-    assert "swordfish" not in caplog.text
-
-
-@pytest.mark.parametrize(
-    ("matched", "path"),
-    [("/retro/", "/retro/boards/b"), ("/a/b", "/a/b/healthz"), ("/boards/", "/boards/b")],
-)
-async def test_it_is_found_under_the_router_of_django_channels(boards, matched, path):
-    async def router(scope, receive, send):
-        await boards({**scope, "path_remaining": path.removeprefix(matched)}, receive, send)
-
-    assert (await get(router, path)).status_code == 200

@@ -4,7 +4,7 @@ from dotboard.crdt import Clock, State, merge, ops
 from dotboard.protocol import commands
 from dotboard.protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP
 from dotboard.protocol.packing import pack
-from dotboard.sync.policy import permissions
+from dotboard.sync.policy import policy
 from tests.sync.table import Table
 
 PLACE = ("stop", "V")
@@ -89,7 +89,7 @@ def test_a_delta_past_a_limit_is_too_large(ann):
 
 
 def test_a_full_board_takes_no_more_entities(monkeypatch, ann):
-    monkeypatch.setattr(permissions, "MAX_ENTITIES", 1)
+    monkeypatch.setattr(policy, "MAX_ENTITIES", 1)
     sticker = ann.writes("one")
 
     assert ann.tries(ops.CreateAction("two")) == "too_large"

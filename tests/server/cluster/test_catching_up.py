@@ -13,8 +13,10 @@ from dotboard.crdt import ops
 from dotboard.server import BoardServer, Identity, Limits
 from dotboard.store import StoreError
 from dotboard.store.memory import MemoryStore
+from dotboard.sync.rollback import Rollback
+from dotboard.sync.room.effects import Fetched
 from tests.live import until
-from tests.planting import planted
+from tests.planting import wrapped
 from tests.store.boards import write
 
 OLGA = Identity("olga", "owner")
@@ -86,21 +88,34 @@ async def a_role_is_not_taken_away_before_that_is_committed():
             assert (before, await status("bob")) == (200, 401), "stale"
 
 
+def without_reading_the_log(borrow, rooms, id, fresh=False):
+    return borrow(rooms, id)
+
+
+def taking_each_page_for_the_last(run_job, *arguments):
+    result = run_job(*arguments)
+    return result._replace(more=False) if isinstance(result, Fetched) else result
+
+
+def with_no_way_back(apply, access, command, rollback):
+    apply(access, command, Rollback())
+
+
 FAULTS = {
     an_invite_revoked_through_one_process_reads_nothing_through_another: (
-        "dotboard.server.http",
-        "fresh=True",
-        "fresh=False",
+        "dotboard.server",
+        "Rooms.borrow",
+        without_reading_the_log,
     ),
     a_joiner_sees_all_of_a_log_that_has_grown_by_several_pages: (
-        "dotboard.store.reading",
-        "len(page) == PAGE_RECORDS",
-        "False",
+        "dotboard.store",
+        "run_job",
+        taking_each_page_for_the_last,
     ),
     a_role_is_not_taken_away_before_that_is_committed: (
-        "dotboard.sync.obeying",
-        "rollback.put(ledger.grants, user, role)",
-        "ledger.grants[user] = role",
+        "dotboard.sync",
+        "AccessList.apply",
+        with_no_way_back,
     ),
 }
 
@@ -118,5 +133,5 @@ async def test_that(check):
 
 @pytest.mark.parametrize("check", FAULTS)
 async def test_a_planted_fault_is_caught(check):
-    with planted(*FAULTS[check]), pytest.raises(AssertionError, match="stale"):
+    with wrapped(*FAULTS[check]), pytest.raises(AssertionError, match="stale"):
         await check()

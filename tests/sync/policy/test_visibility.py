@@ -3,6 +3,7 @@ from dotboard.crdt.dots import actor_of
 from dotboard.protocol import commands
 from dotboard.store.reading import reader
 from dotboard.sync.room import history
+from tests.sync.table import next_job
 
 
 def test_a_sticker_reaches_its_author_alone_until_the_reveal(table, ann, bob):
@@ -56,7 +57,7 @@ def test_a_hidden_sticker_is_refused_in_the_words_of_an_unknown_one(table, ann):
     hidden = ann.writes("Deploys are slow")
     answers = []
     for counter, id in enumerate([hidden, "nobody:1"], 1):
-        state = ann.local.doc.state._replace(entities={id: ("sticker", 1)}, fields={})
+        state = ann.doc.state._replace(entities={id: ("sticker", 1)}, fields={})
         delta = ops.edit_text(state, ops.EditText(id, "?"), Clock("m", counter, 1))
         [answer] = table.owner.say({"type": "op", "dot": f"m:{counter}", "delta": delta})
         answers.append((answer["reason"], answer["message"]))
@@ -99,13 +100,13 @@ def test_a_votes_actor_is_in_nothing_else_that_others_hear(table, ann, bob):
 def test_authors_show_only_when_set_to_and_revealed(table, ann, bob):
     sticker = ann.writes("Deploys are slow")
     table.owner.orders(commands.Configure(show_authors=True))
-    assert bob.standing.authors == {}
+    assert bob.metadata.authors == {}
 
     table.enter("group")
-    assert bob.standing.authors == {actor_of(sticker): "Ann"}
+    assert bob.metadata.authors == {actor_of(sticker): "Ann"}
 
     table.owner.orders(commands.Configure(show_authors=False))
-    assert bob.standing.authors == table.seat("cat").standing.authors == {}
+    assert bob.metadata.authors == table.seat("cat").metadata.authors == {}
 
 
 def test_presence_names_no_entity_while_authors_are_hidden(table, ann, bob):
@@ -129,7 +130,7 @@ def test_presence_names_no_entity_while_authors_are_hidden(table, ann, bob):
 def test_a_resume_token_does_not_hold_the_logs_hash(table, ann):
     ann.writes("Deploys are slow")
 
-    assert ann.standing.resume[1] not in table.log[-1].hash.hex()
+    assert ann.metadata.resume[1] not in table.log[-1].hash.hex()
 
 
 def test_what_is_edited_through_another_process_is_not_named_while_authors_are_hidden(
@@ -172,7 +173,7 @@ def test_a_restore_whose_commit_fails_once_still_shows_what_waited_for_it(table,
     ann.do(ops.Restore(sticker))
     ann.speak()
 
-    assert table.server.next_job(0).records
+    assert next_job(table.server).records
     table.server.fail()
     table.settle()
 

@@ -2,7 +2,10 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import commands
+from dotboard.protocol.limits import MAX_UNVOTES
 from dotboard.sync.log.snapshot import encode_snapshot
+from dotboard.sync.room.thresholds import Thresholds
+from tests.sync.table import Table, next_job
 
 
 @pytest.fixture
@@ -78,7 +81,7 @@ def test_the_limit_is_the_users_whatever_the_device_or_the_process(table, ann, s
         device.do(ops.Vote(sticker))
         device.do(ops.Vote(sticker))
         device.speak()
-    jobs = [server.next_job(0) for server in table.servers]  # both decide before either commits
+    jobs = [next_job(server) for server in table.servers]  # both decide before either commits
     for server, job in zip(table.servers, jobs, strict=True):
         server.finish(table.store.append("b", *job))
     table.settle()
@@ -97,16 +100,16 @@ def test_resetting_votes_gives_everybody_theirs_back(table, ann, bob, sticker):
 
 
 @pytest.mark.parametrize("successor", ["itself", "its log", "its snapshot", "another process"])
-def test_a_large_reset_is_finished_before_any_later_vote(
-    table, ann, bob, sticker, monkeypatch, successor
-):
-    monkeypatch.setattr("dotboard.sync.decider.UNVOTES_AT_ONCE", 2)
+def test_a_large_reset_is_finished_before_any_later_vote(successor):
+    table = Table(mode="open", thresholds=Thresholds(unvotes_at_once=2))
+    ann, bob = table.seat("ann"), table.seat("bob")
+    sticker = ann.writes("Deploys are slow")
     other, server = table.start_server(), table.server
     vote(ann, sticker, 3)
     vote(bob, sticker, 2)
     dot = table.owner.command(commands.ResetVotes())
     table.owner.speak()
-    server.finish(table.store.append("b", *server.next_job(0)))
+    server.finish(table.store.append("b", *next_job(server)))
     assert len(server.board.doc.votes) == 3
     table.deliver(server)
     assert table.owner.messages()[-1]["type"] != "ack"
@@ -134,3 +137,14 @@ def test_a_sticker_put_in_a_group_that_is_being_deleted_shows_and_takes_votes(an
     assert bob.tries(ops.SetGroup(sticker, group)) == "ack"
     assert bob.tries(ops.Vote(sticker)) == "ack"
     assert [(item.id, item.votes) for item in ann.view().columns["stop"]] == [(sticker, 1)]
+
+
+def test_a_vote_is_taken_back_only_so_many_times(open_table):
+    ann = open_table.seat("ann")
+    vote = {"type": "op", "dot": "v:1", "delta": [{}, {}, {"v:1": ann.writes("Slow reviews")}, {}]}
+    dots = [f"v:{n}" for n in range(2, MAX_UNVOTES + 4)]
+
+    ann.say(vote, *({"type": "op", "dot": d, "delta": [{}, {}, {}, {"v:1": [d]}]} for d in dots))
+
+    assert len(open_table.server.board.doc.unvotes("v:1")) == MAX_UNVOTES
+    assert open_table.server.decided["too_large"] == 2

@@ -146,7 +146,7 @@ def test_a_revoked_user_is_shut_out_and_keeps_their_unsent_work(table, ann):
     table.settle()
 
     assert ann.closing["reason"] == "unauthorized"
-    assert len(ann.local.pending) == 1
+    assert ann.outbox.pending_count == 1
     assert not table.server.board.doc.state.entities
 
 
@@ -182,3 +182,13 @@ def test_a_late_copy_stays_refused_in_a_phase_that_would_allow_it(table, ann):
 
     assert ann.forge(early.id, early.delta) == "wrong_phase"
     assert ann.tries(ops.CreateAction("Cache the build")) == "ack"
+
+
+def test_anybody_types_in_a_retros_notes_once_it_is_discussed(table, ann, bob):
+    splice = ops.Splice(ann.writes("Slow reviews"), "notes", 0, 0, "x")
+    answers = []
+    for phase in ("group", "vote", "discuss", "actions"):
+        table.enter(phase)
+        answers.append(bob.tries(splice))
+
+    assert answers == ["wrong_phase", "wrong_phase", "ack", "ack"]

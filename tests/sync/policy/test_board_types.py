@@ -12,7 +12,7 @@ from dotboard.protocol import commands
 from dotboard.schema import KANBAN, RETRO, Allow, Field, Flag, SchemaError
 from dotboard.store.reading import load_board
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot
-from tests.sync.table import Table
+from tests.sync.table import Table, next_job
 from tests.sync.tickets import COLUMNS, TICKETS
 
 
@@ -130,7 +130,7 @@ def test_of_two_processes_that_race_for_a_columns_last_place_one_wins(table, ann
     for player in (ann, bob):
         player.do(ops.Create("card", {"title": "Mine", "place": player.place("doing")}))
         player.speak()
-    commits = [server.next_job(0) for server in table.servers]  # both have decided on one board
+    commits = [next_job(server) for server in table.servers]  # both have decided on one board
 
     for server, commit in zip(table.servers, commits, strict=True):
         server.finish(table.store.append("b", *commit))

@@ -1,8 +1,20 @@
+import asyncio
+import threading
+from collections import deque
+from functools import partial
+from itertools import count
+
 import httpx
 import pytest
 
 from dotboard.crdt import ops
+from dotboard.pacing import paced
 from dotboard.server import BoardServer, Identity, Limits
+from dotboard.store.memory import MemoryStore
+from dotboard.sync.log.entries import START
+from dotboard.sync.room.room import Room
+from dotboard.sync.room.thresholds import Thresholds
+from tests.live import until
 
 ROUTES = [
     "view",
@@ -129,3 +141,99 @@ async def test_health_follows_the_store(http, boards):
 async def test_metrics_can_be_turned_off():
     async with BoardServer("memory://", metrics=False) as boards, client(boards) as http:
         assert (await http.get("/metrics")).status_code == 404
+
+
+async def test_a_read_over_http_finishes_the_reset_that_a_process_died_in(monkeypatch):
+    one_by_one = partial(Room, thresholds=Thresholds(unvotes_at_once=1))
+    monkeypatch.setattr("dotboard.server.rooms.Room", one_by_one)
+    store, crashed = MemoryStore(), MemoryStore()
+    async with BoardServer(store) as boards:
+        token = (await boards.create_board("Ideas", id="b", mode="open")).invites["viewer"]
+        async with boards.open("b", Identity("olga", "owner")) as olga:
+            sticker = olga.do(ops.CreateSticker("one", olga.place("stop"))).id
+            for _ in range(3):
+                olga.do(ops.Vote(sticker))
+            await olga.reset_votes()
+            await olga.synced()
+    assert crashed.append("b", START, store.read("b", 0, 100)[:-2])
+
+    async with (
+        BoardServer(crashed) as boards,
+        httpx.AsyncClient(transport=httpx.ASGITransport(boards)) as http,
+    ):
+        headers = {"Authorization": f"Bearer {token}"}
+        response = await http.get("http://boards/boards/b/view", headers=headers)
+
+    assert int(response.headers["Dotboard-Seq"]) == store.heads(["b"])["b"].seq
+
+
+async def test_an_export_stops_when_its_caller_has_gone(boards, retro, monkeypatch):
+    events, sent = asyncio.Queue(), []
+    began, ended = threading.Event(), threading.Event()
+
+    def endless(*_):
+        began.set()
+        try:
+            deque(paced(count()), 0)
+        finally:
+            ended.set()
+
+    async def send(message):
+        sent.append(message)
+
+    monkeypatch.setattr("dotboard.server.http.exports.export_board", endless)
+    headers = [(b"authorization", f"Bearer {retro.invites['viewer']}".encode())]
+    scope = {"type": "http", "method": "GET", "path": f"/boards/{retro.id}/export"}
+    events.put_nowait({"type": "http.request"})
+    request = asyncio.create_task(
+        boards({**scope, "headers": headers, "query_string": b""}, events.get, send)
+    )
+    await until(began.is_set)
+
+    events.put_nowait({"type": "http.disconnect"})
+
+    await request
+    await until(ended.is_set)
+    assert sent[0]["status"] == 408
+
+
+async def test_a_search_of_all_boards_asks_only_about_the_callers():
+    asked = []
+
+    def authenticate(request, board_id, token):
+        asked.append(board_id)
+        return Identity(token)
+
+    async def boards_of(request, token):
+        return [token, "gone"]
+
+    async with BoardServer("memory://", authenticate=authenticate, boards_of=boards_of) as boards:
+        for id in ("ours", "theirs"):
+            await boards.create_board("Ideas", id=id)
+            async with boards.open(id, Identity("olga", "owner")) as olga:
+                olga.do(ops.CreateAction("Cache the build"))
+        async with client(boards) as http:
+            found = await http.get("/search?q=cache", headers={"Authorization": "Bearer ours"})
+
+    assert ([hit["board"] for hit in found.json()["hits"]], asked) == (["ours"], ["ours", "gone"])
+
+
+@pytest.mark.parametrize(
+    ("origins", "allowed", "with_cookies"),
+    [
+        (["https://app.example"], "https://app.example", "true"),
+        (["*"], "*", None),
+        ([], None, None),
+    ],
+)
+async def test_origins_also_answer_cors(origins, allowed, with_cookies):
+    asking = {"Origin": "https://app.example", "Access-Control-Request-Method": "GET"}
+    async with BoardServer("memory://", origins=origins) as boards, client(boards) as http:
+        before = await http.options("/boards/b/view", headers=asking)
+        answer = await http.get("/boards/b/view", headers=asking)
+        foreign = await http.get("/boards/b/view", headers={"Origin": "https://evil.example"})
+
+    for response in (before, answer):
+        assert response.headers.get("access-control-allow-origin") == allowed
+        assert response.headers.get("access-control-allow-credentials") == with_cookies
+    assert foreign.headers.get("access-control-allow-origin") in (None, "*")

@@ -1,4 +1,4 @@
-"""A ledger holds just what its log gives: after a failed commit, and when read from a snapshot."""
+"""A board's state is just what its log gives, also after a failed commit and from a snapshot."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from dotboard.schema import RETRO, Field, Flag, Kind
 from dotboard.store.reading import run_job
 from dotboard.sync.log.entries import Archive, Commit
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot, replay
-from tests.sync.table import Table
+from tests.sync.table import Table, next_job
 
 
 def contents(board_state):
@@ -16,7 +16,8 @@ def contents(board_state):
     doc, parts = board_state.doc, vars(board_state) | vars(board_state.actors)
     return {name: part for name, part in parts.items() if not name.startswith("_")} | {
         "actors": None,
-        "engine": (tuple(doc.state), doc.lamport, doc.schema),
+        "access": vars(board_state.access),
+        "doc": (tuple(doc.state), doc.lamport, doc.schema),
     }
 
 
@@ -48,20 +49,21 @@ def hold_a_retro(table):
     for event in (replace(RETRO, kinds={**RETRO.kinds, "pin": pin}), Archive(True)):
         table.server.request(event)
         table.settle()
-    assert ("pin" in bob.schema.kinds, bob.standing.archived) == (True, True)
+    assert ("pin" in bob.schema.kinds, bob.metadata.archived) == (True, True)
 
 
-def test_a_commit_that_fails_leaves_nothing_in_the_ledger():
+def test_a_commit_that_fails_leaves_nothing_in_the_state():
     class EachCommitFailsOnce(Table):
         failed_after = None
 
         def work(self, server):
-            while job := server.next_job(self.now_ms):
+            while server.has_work:
+                job = server.step(self.now_ms)
                 if isinstance(job, Commit) and job.after != self.failed_after:
                     self.failed_after = job.after
                     server.fail()
                     assert contents(server.board) == contents(replay(self.log))
-                else:
+                elif job:
                     server.finish(run_job(self.store, "b", job))
 
     hold_a_retro(table := EachCommitFailsOnce())
@@ -69,9 +71,45 @@ def test_a_commit_that_fails_leaves_nothing_in_the_ledger():
     assert table.failed_after == table.log[-2].head
 
 
-def test_a_snapshot_holds_all_of_the_ledger_at_each_point_of_a_meeting():
+def test_a_snapshot_holds_all_of_the_state_at_each_point_of_a_meeting():
     hold_a_retro(table := Table())
 
     for end in range(1, len(table.log) + 1):
         board_state = replay(table.log[:end])
         assert contents(decode_snapshot(encode_snapshot(board_state))) == contents(board_state)
+
+
+def test_work_on_one_hidden_sticker_looks_at_no_other(table, monkeypatch):
+    ann, bob, board_state, asked = table.seat("ann"), table.seat("bob"), table.server.board, set()
+    for _ in range(20):
+        bob.writes("Another")
+    own, owner_of = ann.writes("Mine"), board_state.actors.owner_of
+    monkeypatch.setattr(board_state.actors, "owner_of", lambda id: asked.add(id) or owner_of(id))
+
+    ann.tries(ops.EditText(own, "Still mine"))
+    ann.connect()
+    table.settle()
+
+    assert (board_state.secrets_of("ann"), asked & board_state.hidden) == ([own], {own})
+
+
+def test_what_is_public_is_kept_up_as_drafts_show_and_commits_fail(table, ann):
+    id = ann.writes("Deploys are slow")
+    ann.tries(ops.Delete(id))
+    table.enter("group")
+    server, board_state = table.server, table.server.board
+    with board_state.seen_by("bob") as public:
+        index = board_state.history_index.copy()
+    ann.do(ops.Restore(id))
+    ann.speak()
+
+    next_job(server)
+    assert id in public.entities
+    server.fail()
+    assert (public.state, board_state.history_index) == (board_state.state_for(None), index)
+    assert id not in public.entities
+    table.settle()
+
+    assert board_state._public is public
+    assert id in public.entities
+    assert public.state == board_state.state_for(None)

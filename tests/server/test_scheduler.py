@@ -8,8 +8,7 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.pacing import paced
-from dotboard.server import BoardServer, Identity
-from dotboard.server import scheduler as turns
+from dotboard.server import BoardServer, Identity, scheduler
 from dotboard.store.memory import MemoryStore
 from tests.live import until
 from tests.store.boards import write
@@ -17,12 +16,12 @@ from tests.store.boards import write
 
 @pytest.fixture(autouse=True)
 def shortest_slices(monkeypatch):
-    monkeypatch.setattr(turns, "SLICE_S", -1)
+    monkeypatch.setattr(scheduler, "SLICE_S", -1)
 
 
 @pytest.fixture
 async def cpu():
-    cpu = turns.Turns()
+    cpu = scheduler.Scheduler()
     yield cpu
     await asyncio.to_thread(cpu.close)
 
@@ -59,12 +58,12 @@ async def test_work_is_charged_as_it_goes_and_stops_when_its_caller_has_gone(cpu
 
 async def test_of_two_heavy_boards_the_one_with_cheap_steps_takes_more_of_them(cpu):
     order, dear, cheap = [], cpu.of("dear"), cpu.of("cheap")
-    for share in (dear, cheap):
-        await share.pay(1)
+    for budget in (dear, cheap):
+        await budget.pay(1)
 
-    async def step(share, cost_s):
-        await share.pay(cost_s)
-        order.append(share)
+    async def step(budget, cost_s):
+        await budget.pay(cost_s)
+        order.append(budget)
 
     await asyncio.gather(*(step(s, c) for s, c in [(dear, 0.01)] * 20 + [(cheap, 0.001)] * 20))
 
@@ -87,44 +86,19 @@ async def test_a_batch_and_a_catching_up_that_are_cut_short_lose_nothing():
 
 async def test_a_read_counts_against_its_users_rate_by_its_cpu_time(boards, retro, monkeypatch):
     monkeypatch.setattr("dotboard.server.driver._READ_CPU_S", 1e-9)
-    async with boards._rooms().borrow(retro.id) as room:
-        await room.compute("ann", "read", lambda board_state: range(10_000), sum)
+    async with boards._rooms().borrow(retro.id) as driver:
+        await driver.compute("ann", "read", lambda board_state: range(10_000), sum)
 
-        assert room.reads.wait_s("ann") > 0
-
-
-async def test_a_deletion_does_not_wait_for_the_boards_indexing(boards, owner, monkeypatch):
-    slices = []
-    monkeypatch.setattr("dotboard.server.maintenance._PAUSE_S", 0)
-    monkeypatch.setattr(
-        "dotboard.server.maintenance.closing_lag", lambda *_: (slices.append(n) for n in count())
-    )
-    await until(lambda: slices)
-
-    await asyncio.wait_for(owner.delete(), 30)
-
-    assert await boards.list_boards() == []
-
-
-async def test_an_idle_board_is_due_for_nothing(boards, owner, monkeypatch):
-    monkeypatch.setattr("dotboard.server.maintenance._PAUSE_S", 0)
-    rooms = boards._rooms()
-    owner.do(ops.CreateSticker("Slow reviews", owner.place("stop")))
-    await owner.synced()
-    [room] = rooms._rooms.values()
-
-    await until(lambda: not rooms._grown and room._announcing.done())
-
-    assert (room.upkeep.due, room.busy, len(rooms._idle)) == (False, False, 0)
+        assert driver.reads.wait_s("ann") > 0
 
 
 async def test_a_heavy_board_with_no_rival_queues_only_after_a_run_of_small_steps(cpu):
-    share, queued = cpu.of("b"), []
-    cpu.give_back(share, None, 1)
+    budget, queued = cpu.of("b"), []
+    cpu.give_back(budget, None, 1)
 
     for _ in range(6):
-        turn = await cpu.take(share)
-        cpu.give_back(share, turn, 0.0008)
+        turn = await cpu.take(budget)
+        cpu.give_back(budget, turn, 0.0008)
         queued.append(turn is not None)
 
     assert queued == [True, False, False] * 2
@@ -136,9 +110,9 @@ async def test_a_board_that_becomes_heavy_gets_no_credit_for_the_time_it_was_idl
         await early.pay(1)
     await late.pay(1)
 
-    async def step(share):
-        await share.pay(0.01)
-        order.append(share)
+    async def step(budget):
+        await budget.pay(0.01)
+        order.append(budget)
 
     await early.pay(0.01)
     await asyncio.gather(*map(step, [late] * 10 + [early] * 10))
@@ -147,9 +121,9 @@ async def test_a_board_that_becomes_heavy_gets_no_credit_for_the_time_it_was_idl
 
 
 async def test_a_caller_that_leaves_the_queue_holds_up_nobody_behind_it(cpu):
-    share = cpu.of("b")
-    await share.pay(1)
-    leaving, staying = (asyncio.create_task(share.pay(0.01)) for _ in range(2))
+    budget = cpu.of("b")
+    await budget.pay(1)
+    leaving, staying = (asyncio.create_task(budget.pay(0.01)) for _ in range(2))
     await asyncio.sleep(0)
 
     leaving.cancel()

@@ -6,9 +6,8 @@ import pytest
 from dotboard.client import Disconnected, connect
 from dotboard.server import BoardServer, Identity
 from dotboard.store import UnknownBoard
-from dotboard.store.door import read_door
 from dotboard.store.memory import MemoryStore
-from dotboard.store.reading import load_board
+from dotboard.store.reading import load_board, load_outline
 from dotboard.sync.policy.identity import from_invite
 from tests.live import serving
 
@@ -30,20 +29,18 @@ async def test_a_wrong_token_is_turned_away_and_a_new_invite_is_let_in():
             assert board.role == "viewer"
 
 
-async def test_the_door_agrees_with_the_board_through_grants_snapshots_and_rewrites():
+async def test_the_outline_agrees_with_the_board_through_grants_snapshots_and_rewrites():
     store, known = MemoryStore(), None
     granted = from_invite("b", "wrong", SECRET, None)
 
     def admits():
         nonlocal known
         board_state, _ = load_board(store, "b")
-        known = read_door(store, "b", known)
-        assert (
-            known
-            == read_door(store, "b")
-            == (board_state.head, board_state.invites, board_state.grants)
-        )
-        return known.admits(granted)
+        known = load_outline(store, "b", known)
+        for outline in (known, load_outline(store, "b")):
+            assert (outline.head, outline.schema) == (board_state.head, board_state.schema)
+            assert vars(outline.access) == vars(board_state.access)
+        return known.access.role_of(granted) is not None
 
     async with BoardServer(store) as boards:
         await boards.create_board("Ideas", id="b")
@@ -60,4 +57,4 @@ async def test_the_door_agrees_with_the_board_through_grants_snapshots_and_rewri
         await boards.erase_user(granted.user)
         assert not admits()
     with pytest.raises(UnknownBoard):
-        read_door(store, "other")
+        load_outline(store, "other")
