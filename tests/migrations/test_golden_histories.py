@@ -51,6 +51,7 @@ def generic(params):
     """Release 0.2 gave the retro's classes for any kind that had a sticker's name and fields."""
     values = {name: value for name, value in params.items() if name not in ("class", "id")}
     if params["class"] == "CreateSticker":
+        del values["color"]  # That class filled in the default, which the operation left out.
         return {"class": "Create", "kind": "sticker", "values": values}
     if params["class"] in ("EditText", "SetColor", "SetGroup"):
         return {"class": "Write", "id": params["id"], "values": values}
