@@ -17,7 +17,7 @@ from ..crdt.dots import Id
 from ..crdt.state import State, subjects_of
 from ..pacing import paced
 from ..protocol.commands import SetPhase
-from ..schema import Schema, Text
+from ..schema import Schema
 from ..store.base import Store
 from ..store.reading import holds, records
 from ..sync.log.board_state import BoardState
@@ -145,7 +145,7 @@ def texts_of(doc: Doc, id: Id) -> list[tuple[str, int, str]]:
     values, variants = entity.values, entity.variants
     return [
         (field, number, text)
-        for field in doc.schema.kinds[entity.kind].named(Text)
+        for field in doc.schema.kinds[entity.kind].text_fields
         for number, text in enumerate(variants.get(field, [values[field]]))
         if text is not None
     ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..crdt.dots import Id, Place
 from ..crdt.fields.base import REQUIRED
-from ..schema import Ref, Schema, Text
+from ..schema import Schema
 from ..sync.log.board_state import BoardState
 from ..sync.policy.visibility import may_see
 from .index import Index, clusters
@@ -47,7 +47,7 @@ def loose_items(board_state: BoardState) -> list[Loose]:
         entity = doc.entity(id) if is_shown and len(items) < MAX_ITEMS else None
         if entity and not entity.holder:
             # The first text is what an item says. A later one may be an assignee.
-            texts = schema.kinds[entity.kind].named(Text)
+            texts = schema.kinds[entity.kind].text_fields
             text = (entity.values[texts[0]] or "")[:MAX_TEXT_LEN]
             items.append(Loose(id, text, entity.place, holders[entity.kind]))
     return items[::-1]
@@ -74,19 +74,16 @@ def suggest_groups(index: Index, board: str, items: Sequence[Loose]) -> list[Sug
 def _holder(schema: Schema, name: str) -> Holder | None:
     """The first kind that can hold this one, and needs no more than a title and a place."""
     kind = schema.kinds[name]
-    if not kind.inside or kind.fields[kind.inside].fixed or not kind.named(Text):
+    if not kind.inside or kind.fields[kind.inside].fixed or not kind.text_fields:
         return None
-    reference = kind.fields[kind.inside].shape
-    assert isinstance(reference, Ref)
-    for candidate in reference.kinds:
+    for candidate in kind.holder_kinds:
         holder = schema.kinds[candidate]
-        title = next(iter(holder.named(Text)), None)
+        title = next(iter(holder.text_fields), None)
         known = (title, holder.place if kind.place else None)
         if all(
             field in known or holder.fields[field].default is not REQUIRED
             for field in holder.fields
         ):
-            shape = holder.fields[title].shape if title else None
-            title_len = shape.max_len if isinstance(shape, Text) else MAX_TEXT_LEN
+            title_len = holder.fields[title].type.text_len if title else MAX_TEXT_LEN
             return Holder(candidate, kind.inside, title, title_len, holder.place)
     return None

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from ..crdt import InvalidOperation, State
 from ..crdt.doc import Doc
 from ..crdt.operation import check_operation, read_operation
+from ..crdt.view import view_of
 from ..exchange import Imported
-from ..exchange.deltas import deltas_of
-from ..exchange.parsed import ParsedBoard, ParsedEntity
+from ..exchange.deltas import copy_entities
 from ..protocol.settings import Mode, Settings
 from ..schema import OPEN, RETRO, Schema, SchemaError
 from ..schema.builtin import BUILT_IN
@@ -16,6 +16,7 @@ from ..store.catalog import settings_for
 from ..sync.log.board_state import BoardState
 from ..sync.log.entries import Sources
 from ..sync.log.erasure import sources_of
+from ..sync.policy.visibility import may_see
 
 
 class Plan(NamedTuple):
@@ -52,21 +53,14 @@ def template_like(board_state: BoardState) -> Template:
     The actions are made as an import would make them, without their references.
     """
     ids = [id for id, (kind, _) in board_state.doc.entities.items() if kind == "action"]
-    old = Doc(board_state.doc.part(set(ids) - board_state.hidden), board_state.schema).view()
-    draft = ParsedBoard(board_state.settings.title)
-    draft.schema = board_state.schema
+    public = (id for id in ids if may_see(board_state, None, id))
+    old = view_of(Doc(board_state.doc.part(public), board_state.schema))
     carried = [id for id, action in old.actions.items() if not action.done]
-    for number, entity in enumerate(map(old.entities.__getitem__, carried), 1):
-        references = board_state.schema.kinds["action"].references
-        values = {name: value for name, value in entity.values.items() if name not in references}
-        others = {name: list(held[1:]) for name, held in entity.variants.items()}
-        card = ParsedEntity("action", f"action {entity.id}", [], fields=values, concurrent=others)
-        card.id = f"carried:{number}"  # By this id, a page tells which actions were carried over.
-        draft.add(card)
+    # By these ids, a page tells which actions were carried over.
+    copies = {f"carried:{number}": old.entities[id] for number, id in enumerate(carried, 1)}
+    deltas = copy_entities(board_state.schema, copies)
     settings = board_state.settings.model_dump(exclude={"mode"})
-    return Template(
-        board_state.schema, settings, deltas_of(draft), sources_of(carried, board_state)
-    )
+    return Template(board_state.schema, settings, deltas, sources_of(carried, board_state))
 
 
 def plan(

@@ -6,16 +6,12 @@ user. The user's votes stay too, with no user.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from typing import Any
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
-from ...crdt.fields import Plain, Text
-from ...crdt.fugue.value import is_text, without
-from ...crdt.register import Entry as Written
 from ...crdt.register import Register, live
 from ...crdt.state import State, without_texts
-from ...crdt.values import Value
 from ...pacing import paced
 from ...protocol import commands
 from ..policy.identity import NOBODY, digest_of
@@ -48,9 +44,10 @@ def sources_of(ids: Iterable[Id], board: BoardState) -> Sources:
     named = defaultdict[str, set[str]](set)
     for user, name, _ in bindings.values():
         named[name].add(user)
-    for registers in without_texts(board.doc.part(ids)).fields.values():
-        for _, actor, _, value in chain.from_iterable(map(live, registers.values())):
-            for text in _texts_in(value):
+    for key, registers in without_texts(board.doc.part(ids)).fields.items():
+        entries = ((id, entry) for id, held in registers.items() for entry in live(held))
+        for id, (_, actor, _, value) in entries:
+            for text in board.schema.field_at(board.doc.kind_of(id), key).words(value):
                 digest, namesakes = digest_of(text), named.get(text, set())
                 earlier = [user for user, held in board.sources.items() if digest in held]
                 for user in {
@@ -60,10 +57,6 @@ def sources_of(ids: Iterable[Id], board: BoardState) -> Sources:
                 }:
                     found[user].add(digest)
     return {user: tuple(sorted(held)) for user, held in sorted(found.items()) if user != NOBODY}
-
-
-def _texts_in(value: Value) -> list[str]:
-    return [item for item in (value if isinstance(value, tuple) else [value]) if type(item) is str]
 
 
 class Eraser:
@@ -147,40 +140,29 @@ class Eraser:
 
     def _blank(self, state: State) -> State:
         fields = {
-            name: {
-                id: without(held, self._actors) if is_text(name) else self._register(id, name, held)
-                for id, held in paced(registers.items())
-            }
-            for name, registers in state.fields.items()
+            key: {id: self._redacted(id, key, held) for id, held in paced(by_id.items())}
+            for key, by_id in state.fields.items()
         }
         return state._replace(fields=fields)
 
-    def _register(self, id: Id, name: str, register: Register) -> Register:
-        kind = self._board.schema.kinds.get(self._board.doc.kind_of(id) or "")
-        field = kind.field(name) if kind else None
-        if field and not isinstance(field.shape, Text | Plain):
-            return register
-        # An optional text, such as an assignee, is a label. Others hold people's own words.
-        is_label = field is not None and field.default is None
-        blank = None if is_label else ""
-        entries = [(*e[:3], blank) if self._goes(e, is_label) else e for e in register[0]]
-        return tuple(entries), register[1]
+    def _redacted(self, id: Id, key: str, held: Any) -> Any:
+        field = self._board.schema.field_at(self._board.doc.kind_of(id), key)
 
-    def _goes(self, entry: Written, is_label: bool) -> bool:
-        _, actor, _, value = entry
-        if not (texts := _texts_in(value)):
-            return False
-        if actor in self._actors or (is_label and not self._names.isdisjoint(texts)):
-            return True
-        is_copy = self._carried and self._board.actors.bindings[actor].user == NOBODY
-        return bool(is_copy) and not self._carried.isdisjoint(map(digest_of, texts))
+        def is_the_users(actor: str, words: list[str]) -> bool:
+            # An optional text, such as an assignee, is a label. Others hold people's own words.
+            if field.default is None and not self._names.isdisjoint(words):
+                return True
+            is_copy = self._carried and self._board.actors.bindings[actor].user == NOBODY
+            return bool(is_copy) and not self._carried.isdisjoint(map(digest_of, words))
+
+        return field.redact(held, self._actors, is_the_users)
 
     def _covers(self, unseen: set[Id]) -> State:
         """A delta that removes each blanked variant that stands beside another user's text."""
         doc, fields = self._board.doc, dict[str, dict[Id, Register]]()
         for name, registers in without_texts(doc.state).fields.items():
             for id, register in paced(registers.items()):
-                blanked = self._register(id, name, register)[0]
+                blanked = self._redacted(id, name, register)[0]
                 gone = [
                     old[1:3] for old, new in zip(register[0], blanked, strict=True) if old != new
                 ]
