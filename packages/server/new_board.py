@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ..crdt import InvalidOperation, State
 from ..crdt.doc import Doc
 from ..crdt.operation import check_operation, read_operation
-from ..crdt.view import view_of
+from ..crdt.retro.view import view_of
 from ..exchange import Imported
 from ..exchange.deltas import copy_entities
 from ..protocol.settings import Mode, Settings
