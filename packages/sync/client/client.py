@@ -163,7 +163,7 @@ class Client:
         return self.schema.is_before_reveal(self.phase)
 
     def view(self) -> View:
-        return view_of(self.doc, [id for id, _ in self.settings.columns])
+        return view_of(self.doc, dict(self.settings.columns))
 
     def place(self, column: str, after: Id | None = None, before: Id | None = None) -> Place:
         return self.doc.place(column, after, before, self._clock(None))
