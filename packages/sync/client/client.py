@@ -21,7 +21,7 @@ from ...crdt.errors import InvalidOperation
 from ...crdt.operation import Operation, TextEdit, read_operation
 from ...crdt.performing import Doable, Replacing, perform, replacing_only
 from ...crdt.replica import Change
-from ...crdt.retro.parts import params_of, parts_of
+from ...crdt.retro.parts import params_of
 from ...crdt.retro.view import View, view_of
 from ...crdt.state import State, holds_text, ids_in, subjects_of
 from ...crdt.validity import check_limits
@@ -217,7 +217,7 @@ class Client:
             return refusal_for(error)
         if self.metadata.archived:
             return ARCHIVED
-        parts = parts_of(operation, self.schema, self.doc.kind_of)
+        parts = operation.parts(self.schema, self.doc.kind_of)
         return Policy(self, _ME, self.metadata.role).check(operation, parts)
 
     def dry_run(self, params: Doable, argument: object = None) -> Operation:
@@ -586,7 +586,8 @@ class Client:
         operation = read_operation(delta)
         if operation.made:
             self._refused_kinds[operation.dot] = operation.made
-        return params_of(operation, self.schema, kind_of)
+        params: ops.Params = params_of(operation, self.schema, kind_of)
+        return params
 
     def _give_up_actor(self, actor: str) -> None:
         """After a backup was restored, another user may have taken the actor."""
