@@ -3,8 +3,7 @@
 from functools import lru_cache
 
 from ..crdt import Entity, View
-from ..crdt.retro.schema import RETRO_FIELDS
-from ..crdt.retro.view import is_retro_kind
+from ..crdt.retro.schema import RETRO_FIELDS, is_retro
 from ..crdt.values import Value
 from ..schema import OPEN, Schema
 
@@ -19,7 +18,8 @@ def text_fields(schema: Schema) -> dict[str, str | None]:
     which field is first.
     """
     first = {name: next(iter(kind.text_fields), None) for name, kind in schema.kinds.items()}
-    return first | {n: fields[0] for n, fields in RETRO_FIELDS.items() if is_retro_kind(schema, n)}
+    by_name = {kind: fields[0] for kind, fields in RETRO_FIELDS.items()}
+    return first | by_name if is_retro(schema) else first
 
 
 def has_retro_fields(schema: Schema) -> bool:

@@ -37,15 +37,15 @@ class Outline:
         self.holders = _targets(kind.fields[kind.inside] for kind in kinds.values() if kind.inside)
         """The kinds that hold others."""
         self._referable = _targets(f for kind in kinds.values() for f in kind.fields.values())
-        self._shelves: defaultdict[str, list[Entity]] = defaultdict(list)
+        self._children: defaultdict[str, list[Entity]] = defaultdict(list)
         self._loose: dict[str, list[Entity]] = {name: [] for name in kinds}
         ordered = sorted((self._order(entity), entity) for entity in paced(self._all.values()))
         for _, entity in paced(ordered):
-            shelf = parent_of(entity) or self._subject(entity)
-            (self._shelves[shelf] if shelf else self._loose[entity.kind]).append(entity)
+            parent = parent_of(entity) or self._subject(entity)
+            (self._children[parent] if parent else self._loose[entity.kind]).append(entity)
 
     def column(self, id: str) -> Iterable[Entry]:
-        return paced(self._outline(self._shelves.get(id, [])))
+        return paced(self._outline(self._children.get(id, [])))
 
     def others(self) -> dict[str, Iterable[Entry]]:
         """What stands in no column, by kind."""
@@ -75,7 +75,7 @@ class Outline:
         while stack:
             entity, depth, above = stack.pop()
             yield self._entry(entity, depth, above)
-            if below := self._shelves.get(entity.id):
+            if below := self._children.get(entity.id):
                 stack += [(each, depth + 1, entity.id) for each in reversed(below)]
 
     def _entry(self, entity: Entity, depth: int, above: str) -> Entry:

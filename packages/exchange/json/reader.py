@@ -311,11 +311,11 @@ def _find(id: str, by_id: dict[str, ParsedEntity], where: str) -> ParsedEntity:
 
 
 def _check_listing(
-    ids: list[str], shelf: str | ParsedEntity, by_id: dict[str, ParsedEntity], where: str
+    ids: list[str], parent: str | ParsedEntity, by_id: dict[str, ParsedEntity], where: str
 ) -> None:
     entities = [_find(id, by_id, where) for id in ids]
     for entity in entities:
-        if entity.deleted or (entity.group or entity.column) != shelf:
+        if entity.deleted or (entity.group or entity.column) != parent:
             raise ExchangeError(
                 f"{where}: it lists {entity.where}, which says that it is elsewhere"
             )
