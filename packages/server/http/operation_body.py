@@ -34,6 +34,7 @@ from pydantic_core import from_json
 
 from ...crdt import ops
 from ...crdt.dots import Id, Place
+from ...crdt.operations.base import BaseParams
 from ...crdt.performing import Replacing
 from ...crdt.validity import MAX_WRITES
 from ...protocol.errors import ProtocolError
@@ -170,8 +171,8 @@ def _list_of(classes: list[type], max_length: int) -> Any:
 
 @cache
 def _model_of(cls: type) -> type[BaseModel]:
-    # These two aliases refer to themselves, so the annotations hold their names.
-    hints = get_type_hints(cls, localns={"Params": ops.Params, "Value": Any})
+    # The alias `Value` refers to itself, so an annotation holds its name.
+    hints = get_type_hints(cls, localns={"Value": Any})
     fields: dict[str, Any] = {"op": Literal[cls.__name__]}
     for field in dataclasses.fields(cls):
         default = ... if field.default is dataclasses.MISSING else field.default
@@ -183,7 +184,7 @@ def _model_of(cls: type) -> type[BaseModel]:
 
 def _argument_type(hint: Any) -> Any:
     """How JSON gives an argument that the params class annotates with `hint`."""
-    if hint == Sequence[ops.Params]:
+    if hint == Sequence[BaseParams]:
         return _list_of([cls for cls in _CLASSES.values() if cls is not ops.Together], MAX_WRITES)
     if get_origin(hint) is Mapping:
         value: Any = _argument_type(get_args(hint)[1])
