@@ -66,6 +66,10 @@ def params_data(params):
     return {"op": type(params).__name__, **data}
 
 
+def clock_data(clock):
+    return {"actor": clock.actor, "counter": clock.counter, "lamport": clock.lamport}
+
+
 def key_vectors():
     """Each as `[low, high, dot, key]`: a column filled at random, then gaps that are tight."""
     random, keys, found = Random(6), [], []
@@ -183,4 +187,4 @@ def crowd_vector():
     edits = [ops.edit_text(made, edit, Clock(f"a{n}", 1, 2 + n % 7)) for n in range(70)]
     state, clock = merged([made, *edits]), Clock("a3", 2, 9)
     delta = ops.edit_text(state, edit, clock)
-    return {"state": state, "params": params_data(edit), "clock": clock._asdict(), "delta": delta}
+    return {"state": state, "params": params_data(edit), "clock": clock_data(clock), "delta": delta}

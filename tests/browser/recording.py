@@ -12,6 +12,7 @@ from dotboard.sim import simulate
 from dotboard.sim.nodes.device import Device
 from dotboard.sync.client.client import Client
 from tests.browser.edge_vectors import params_data
+from tests.browser.vectors import TABLES
 
 _FILLER = re.compile("🙂{100,}")
 _OF_AN_ENTITY = ["id", "values", "variants", "votes", "column", "holder", "members"]
@@ -80,9 +81,7 @@ class RecordedClient(Client):
     def _shows(self):
         view = self.view()
         return {
-            **{part: dict(table) for part, table in view._asdict().items()},
-            "entities": dict(view.entities),
-            "deleted": dict(view.deleted),
+            **{part: dict(getattr(view, part)) for part in TABLES},
             "columns": {name: [item.id for item in items] for name, items in view.columns.items()},
             "mine": sorted(self.mine()),
             "private": sorted(self.private()),

@@ -27,11 +27,12 @@ from dotboard.sync.client.undo import reverse, step_of
 from dotboard.sync.policy.policy import Policy
 from dotboard.testing.history import ACTORS, Actor, History, histories, merged
 from dotboard.testing.strategies import ids
-from tests.browser.edge_vectors import SCRIPTS, edge_vectors, params_data, value_vector
+from tests.browser.edge_vectors import SCRIPTS, clock_data, edge_vectors, params_data, value_vector
 from tests.browser.every_shape import EVERY_SHAPE
 from tests.browser.text_vectors import splice_values, text_vectors
 from tests.crdt.samples import GROUP, OPENING, SAMPLES, SPLICES, STICKER
 
+TABLES = ["entities", "deleted", "columns", "votes", "stickers", "groups", "actions", "trash"]
 REACTION = ops.Create("reaction", {"on": STICKER, "emoji": "👍"})
 SETTINGS = [
     Settings(fields=["x.a", "x.b", "x.size"]),
@@ -140,7 +141,7 @@ def step_vector(step, end, random):
     return {
         "seen": sorted(step.seen),
         "params": params_data(step.params),
-        "clock": step.clock._asdict(),
+        "clock": clock_data(step.clock),
         "delta": step.delta,
         "again": params_data(params_of(operation, end.schema, before.kind_of)),
         "replacing": [opened_on, replacing_only(opened_on, step.delta, before.state, end.schema)],
@@ -181,9 +182,8 @@ def merge_vector(order, history, schema, random):
                 [item.column, {"after": id}, place(item.column, id, None, clock)],
                 [item.column, {"before": id}, place(item.column, None, id, clock)],
             ]
-    more = {
-        "entities": plain(view.entities),
-        "deleted": plain(view.deleted),
+    shown = {
+        **{name: plain(getattr(view, name)) for name in TABLES},
         "ranked": [item.id for item in view.ranked()],
         "referring": {id: [one.id for one in view.referring(id)] for id in state.entities},
     }
@@ -195,7 +195,7 @@ def merge_vector(order, history, schema, random):
         "schema": schema.name,
         "order": order,
         "state": compact(state),
-        "view": plain(view) | more,
+        "view": shown,
         "dot": clock.dot,
         "places": places,
     }
