@@ -39,9 +39,12 @@ class RecordedDevice(Device):
 
     def _start(self, outbox):
         _, save = self.saves.get(id(outbox), (None, None))
-        with patch(
-            "dotboard.sim.nodes.device.Client", lambda *given: RecordedClient(self, save, *given)
-        ):
+
+        def client(new_actor, stored, window):
+            """It keeps the usual window, since that is the only one that a browser has."""
+            return RecordedClient(self, save, new_actor, stored)
+
+        with patch("dotboard.sim.nodes.device.Client", client):
             super()._start(outbox)
         self._name_outbox(save)
 
