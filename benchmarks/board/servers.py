@@ -15,7 +15,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from dotboard.crdt import Replica
 from dotboard.protocol.frames import decode_frame
 
-from ..scale.speakers import ToDotboard, ToRelease
+from ..scale.speakers import ToDotboard
 from .hosts import Host, dotboard_service, hosted, pycrdt_service
 from .on_dotboard import actor, params_of
 from .on_pycrdt import Pycrdt
@@ -38,7 +38,6 @@ _LOADS = {"single": (1, 1), "burst": (BURST_OPS, 1), "merged": (BURST_OPS, BURST
 class DotboardWire:
     def __init__(self, release: str | None = None) -> None:
         self.service = partial(dotboard_service, release=release)
-        self._asks = (ToRelease if release else ToDotboard).asks
         self._replica = Replica(actor(0))
 
     def write(self, ops: list[Op]) -> tuple[bytes, int]:
@@ -48,7 +47,7 @@ class DotboardWire:
 
     async def greet(self, socket: ClientConnection, token: str) -> None:
         hello = {"type": "hello", "version": 1, "token": token, "secret": secrets.token_hex(16)}
-        await socket.send(msgpack.packb([hello | self._asks]))
+        await socket.send(msgpack.packb([hello | ToDotboard.asks]))
         while all(message["type"] != "cursor" for message in decode_frame(await socket.recv())):
             pass
 

@@ -1,4 +1,4 @@
-"""A client's frame, through the server core to the log and on to another client."""
+"""A client's frame, through a room to the log and on to another client."""
 
 from functools import cache
 from itertools import count
@@ -7,6 +7,7 @@ from typing import Any
 import msgpack
 
 from dotboard.crdt import Replica, materialize
+from dotboard.crdt.retro.view import view_of
 from dotboard.protocol import ProtocolError, commands
 from dotboard.protocol.client_messages import parse_hello
 from dotboard.protocol.frames import decode_client_frame, decode_frame
@@ -25,7 +26,7 @@ from dotboard.sync.room.effects import Ask, Close, Send
 from dotboard.sync.room.room import Room
 from tests.crdt.samples import OPENING, SAMPLES, SPLICES, STICKER, opened
 
-_HELLO = {"type": "hello", "version": 1, "secret": "s" * 16, "name": "Bob"}
+_HELLO = {"type": "hello", "version": 1, "reads": READS_SCHEMAS, "secret": "s" * 16, "name": "Bob"}
 _COMMANDS = [
     commands.SetPhase(phase="vote"),
     commands.StartTimer(seconds=60),
@@ -56,7 +57,7 @@ def seeds() -> list[Any]:
         {"type": "command", "dot": f"boss:{number}", "command": command.model_dump()}
         for number, command in enumerate(_COMMANDS, 1)
     ]
-    owner = _HELLO | {"token": "owner", "reads": READS_SCHEMAS}
+    owner = _HELLO | {"token": "owner"}
     frames = [[owner, message] for message in (*edits, *commanded, *_QUESTIONS)]
     frames += [
         [owner, edits[0], commanded[0], *edits[at : at + 4]] for at in range(0, len(edits), 4)
@@ -64,7 +65,7 @@ def seeds() -> list[Any]:
     frames += [[_HELLO | {"token": role}, edits[0], commanded[0]] for role in ("viewer", "guest")]
     drafts = [edit | {"draft": "unfinished", "finished": [STICKER]} for edit in edits[-2:]]
     frames += [[owner | {"snapshot": True}, commanded[0], *drafts]]
-    frames += [[_HELLO | {"token": "owner"}, *edits[-6:], *_QUESTIONS]]  # as release 0.1 greets
+    frames += [[owner, *edits[-6:], *_QUESTIONS]]
     frames += [[owner | {"resume": (3, "0" * 16), "user": None}, *_QUESTIONS]]
     return [msgpack.unpackb(pack(frame)) for frame in frames]
 
@@ -73,38 +74,37 @@ def check(data: bytes, text: bool) -> None:
     """The frame opens a connection, and then comes again as a later frame, which is a resend."""
     frame = data.decode(errors="replace") if text else data
     records, board_state = _board("retro" if len(data) % 2 else "open")
-    store, core = MemoryStore(), Room(board_state.copy())
+    store, room = MemoryStore(), Room(board_state.copy())
     store.append("board", START, records)
     watcher = Client(map("watcher{}".format, count()).__next__)
     [greeting] = decode_frame(watcher.hello(None, None, None))
-    core.join("watcher", parse_hello(greeting), Credentials("watcher", "", "viewer"))
+    room.join("watcher", parse_hello(greeting), Credentials("watcher", "", "viewer"))
     try:
-        first, *rest = decode_client_frame(frame)
-        hello = parse_hello(first)
+        hello, first_frame = parse_hello(decode_client_frame(frame)[0]), frame
     except ProtocolError as error:
         pack(str(error))
-        hello, rest = parse_hello(_HELLO | {"token": "owner"}), []
+        hello, first_frame = parse_hello(_HELLO | {"token": "owner"}), None
     who = from_invite("board", hello.get("token"), hello.get("secret") or "", hello.get("name"))
-    core.join("sender", hello, who)
-    core.receive_messages("sender", tuple(rest), len(frame))
-    _serve(core, store, watcher, text)
-    core.receive("sender", frame)
-    _serve(core, store, watcher, text)
+    room.join("sender", hello, who, frame=first_frame)
+    _serve(room, store, watcher, text)
+    room.receive("sender", frame)
+    _serve(room, store, watcher, text)
 
-    if core.board.head != board_state.head and sum(data) % 4 == 0:  # this costs more than the rest
-        snapshot = encode_snapshot(core.board)
+    if room.board.head != board_state.head and sum(data) % 4 == 0:  # this costs more than the rest
+        snapshot = encode_snapshot(room.board)
         assert encode_snapshot(load_board(store, "board")[0]) == snapshot
         assert encode_snapshot(decode_snapshot(snapshot)) == snapshot
         if not watcher.closing:
-            visible = materialize(core.board.state_for("watcher"), schema=core.board.schema)
-            assert watcher.local.doc.view() == visible
+            visible = materialize(room.board.state_for("watcher"), schema=room.board.schema)
+            assert view_of(watcher.doc) == visible
 
 
-def _serve(core: Room, store: MemoryStore, watcher: Client, text: bool) -> None:
-    while job := core.next_job(0):
-        core.finish(run_job(store, "board", job))
-    core.announce_presence()
-    for effect in core.drain():
+def _serve(room: Room, store: MemoryStore, watcher: Client, text: bool) -> None:
+    while room.has_work:
+        if job := room.step(0):
+            room.finish(run_job(store, "board", job))
+    room.announce_presence()
+    for effect in room.drain():
         if isinstance(effect, Close) and effect.connection == "watcher":
             watcher.closing = effect.message
         elif not isinstance(effect, Ask | Close):

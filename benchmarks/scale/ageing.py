@@ -27,6 +27,7 @@ from .rig import cpu_s, throwaway
 from .wire import Wire, edit, stickers
 
 STICKERS, EDITS_PER_VISIT, ROUNDS = 500, 5, 60
+_KINDS = {"seed:1": "sticker"}
 SECRET = "the same user at each visit"
 
 
@@ -40,7 +41,7 @@ class Aged:
             user = from_invite(id, self.token, SECRET, None).user
             head, log = (start := store.heads([id])[id]), []
             for message in (m for _ in range(visits) for m in self._visit(EDITS_PER_VISIT)):
-                event = Accepted(parse_state(unpack(pack(message["delta"]))))
+                event = Accepted(parse_state(unpack(pack(message["delta"]))), kinds=_KINDS)
                 log.append(to_record(Entry(0, user, "Ann", message["dot"], event), head))
                 head = log[-1].head
             assert store.append(id, start, log)

@@ -13,7 +13,7 @@ from dotboard.store.catalog import create_board
 
 from ..other_release import command_of, module_of
 from .rig import throwaway
-from .speakers import Speaker, ToDotboard, ToHocuspocus, ToRelay, ToRelease
+from .speakers import Speaker, ToDotboard, ToHocuspocus, ToRelay
 
 OURS, MOUNTED, RELEASE = "dotboard", "mounted", "other release"
 HOCUSPOCUS, STORING, RELAY = "Hocuspocus", "Hocuspocus, SQLite", "relay"
@@ -45,7 +45,7 @@ def running(
         command, speaker = {
             OURS: ([sys.executable, "-m", "dotboard", *serve], ToDotboard),
             MOUNTED: ([*apps, rig.url], ToDotboard),
-            RELEASE: ([*command_of(release), *serve], ToRelease),
+            RELEASE: ([*command_of(release), *serve], ToDotboard),
             HOCUSPOCUS: (node, ToHocuspocus),
             STORING: ([*node, rig.folder / "documents.db"], ToHocuspocus),
             RELAY: (apps, ToRelay),

@@ -24,12 +24,12 @@ from dotboard.cli.serve import serve
 from dotboard.client import Board
 from dotboard.client.board import open_board
 from dotboard.client.link import dial_websocket, parse_address
+from dotboard.client.outbox_file import OutboxFile
 from dotboard.client.reconnecting import Login
 from dotboard.crdt import materialize, ops
 from dotboard.server import BoardServer
 from dotboard.store import open_store
 from dotboard.store.reading import load_board
-from dotboard.sync.client.outbox import Outbox
 from dotboard.sync.log.snapshot import replay
 from tests.live import until
 from tests.store.boards import logs, make_board, run_sql
@@ -58,7 +58,7 @@ class Server:
 
     _context = multiprocessing.get_context("forkserver")
     _context.set_forkserver_preload(
-        ["dotboard.cli", "dotboard.cli.listening", "dotboard.store.postgres", __spec__.name]
+        ["dotboard.cli", "dotboard.cli.web_server", "dotboard.store.postgres", __spec__.name]
     )
 
     def __init__(self, store: str) -> None:
@@ -180,7 +180,9 @@ async def run(rig: Rig, store: str, kills: int) -> None:
             stack.callback(server.kill)
         typists = [Typist(BOARDS[number % len(BOARDS)], servers) for number in range(CLIENTS)]
         for number, typist in enumerate(typists):
-            file = Outbox(rig.folder / f"{number}.outbox", typist.board_id) if number < 4 else None
+            file = (
+                OutboxFile(rig.folder / f"{number}.outbox", typist.board_id) if number < 4 else None
+            )
             login = Login(tokens[typist.board_id], secrets.token_hex(16))
             typist.board = await stack.enter_async_context(
                 open_board(typist.dial, login, file, _PATIENCE_S)

@@ -53,12 +53,12 @@ class Crowd:
         self._poller = select.epoll()
         self._clients: list[Speaker] = []
         self._by_socket: dict[int, Speaker] = {}
-        seats = [seat for seat in server.tokens.items() for _ in range(per_board)]
-        for at in range(0, len(seats), _JOINING_AT_ONCE):
-            self._join(seats[at : at + _JOINING_AT_ONCE])
+        logins = [login for login in server.tokens.items() for _ in range(per_board)]
+        for at in range(0, len(logins), _JOINING_AT_ONCE):
+            self._join(logins[at : at + _JOINING_AT_ONCE])
 
-    def _join(self, seats: list[tuple[str, str]]) -> None:
-        joining = [self._server.speaker(self._server.port, *seat) for seat in seats]
+    def _join(self, logins: list[tuple[str, str]]) -> None:
+        joining = [self._server.speaker(self._server.port, *login) for login in logins]
         self._clients += joining
         for client in joining:
             self._by_socket[client.socket.fileno()] = client

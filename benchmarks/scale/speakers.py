@@ -106,12 +106,6 @@ class ToDotboard(Speaker):
                 raise AssertionError(message)
 
 
-class ToRelease(ToDotboard):
-    """A client of release 0.1."""
-
-    asks = {}
-
-
 class ToRelay(ToDotboard):
     def greet(self, token: str) -> None:
         pass
