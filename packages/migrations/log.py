@@ -60,5 +60,6 @@ def _kinds(entities: Any, writes: list[tuple[str, str]], classes: tuple[str, ...
     names = list(classes[len(entities) :])
     first = sum(id < made for id, _ in others for made in entities)
     del names[first : first + len(names) - len(others)]
-    pairs = zip(others, names, strict=True)
+    # `EditText` goes first, so that another class of the same entity overrules it.
+    pairs = sorted(zip(others, names, strict=True), key=lambda pair: pair[1] != "EditText")
     return {id: _KIND_BY_CLASS[name] for (id, _), name in pairs if name in _KIND_BY_CLASS}

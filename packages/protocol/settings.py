@@ -13,7 +13,6 @@ from pydantic import (
     model_validator,
 )
 
-from ..crdt.retro.view import View
 from ..crdt.values import CUSTOM_PATTERN
 from .errors import from_validation
 from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_NAME_LEN, MAX_VOTE_LIMIT
@@ -128,9 +127,3 @@ class Settings(Model):
         if self.anonymous and self.show_authors:
             raise ValueError("an anonymous board cannot show authors")
         return self
-
-
-def with_empty_columns(view: View, settings: Settings) -> View:
-    """The view with all of the board's columns, in the board's order."""
-    empty = dict.fromkeys((id for id, _ in settings.columns), ())
-    return view._replace(columns={**empty, **view.columns})

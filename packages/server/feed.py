@@ -190,4 +190,10 @@ def _changes(
 
 
 def _parts(event: Accepted, schema: Schema) -> list[Part]:
-    return parts_of(read_operation(event.delta), schema, event.kinds.get)
+    """The entry has a sequence number for each of its parts, and no upgrade can add more.
+
+    An upgrade may have made the type a retro, whose classes split a creation further.
+    """
+    operation = read_operation(event.delta)
+    parts = parts_of(operation, schema, event.kinds.get)
+    return parts if len(parts) <= event.parts else operation.parts(schema, event.kinds.get)

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import aclosing
 
 from dotboard.crdt import ops
+from dotboard.schema import OPEN, Schema
 from dotboard.server import BoardServer, Gap, Identity
 from tests.server.stores import two_servers
 
@@ -60,7 +61,7 @@ async def test_a_feed_and_a_follower_end_when_the_server_stops():
 
 
 async def test_an_operations_parts_are_not_split_by_the_end_of_a_page(boards, monkeypatch):
-    monkeypatch.setattr("dotboard.server.changes.PAGE_RECORDS", 4)
+    monkeypatch.setattr("dotboard.server.feed.PAGE_RECORDS", 4)
     await boards.create_board("Ideas", id="b")
     async with boards.open("b", OLGA) as olga:
         for _ in range(3):
@@ -116,3 +117,24 @@ async def test_a_feed_skips_nothing_of_a_board_that_is_made_anew_while_it_reads_
     await write(boards, other, "first", "second")
 
     assert [change.params.text async for change in feed] == ["first", "second"]
+
+
+async def test_an_upgrade_to_a_retro_gives_no_operation_more_parts_than_it_had(boards):
+    kinds = {name: OPEN.kinds[name] for name in ("sticker", "group")}
+    await boards.create_board("Ideas", id="b", schema=Schema("wall", kinds))
+    async with boards.open("b", OLGA) as olga:
+        group = olga.do(ops.Create("group", {"place": olga.place("stop")})).id
+        grouped = ops.Create("sticker", {"place": olga.place("stop"), "group": group})
+        olga.do(grouped)
+
+    await boards.upgrade("b", Schema("wall", {**kinds, "action": OPEN.kinds["action"]}))
+    async with boards.open("b", OLGA) as olga:
+        olga.do(grouped)
+
+    changes = [change async for change in boards.feed("tracker", follow=False)]
+    assert [(change.seq, type(change.params)) for change in changes] == [
+        (2, ops.CreateGroup),
+        (3, ops.Create),
+        (5, ops.CreateSticker),
+        (6, ops.SetGroup),
+    ]

@@ -77,7 +77,7 @@ class Policy:
         doc, board = self._doc, self._board
         if doc.schema.counted_kinds.isdisjoint(map(doc.kind_of, shown)):
             return None
-        limit = doc.census(board.author_of).exceeded(
+        limit = doc.limit_counts(board.author_of).exceeded(
             operation.delta, self.user, lambda id: id in shown or may_see(board, None, id), shown
         )
         return _over(limit) if limit else None
@@ -165,7 +165,9 @@ class Policy:
         kinds = (self._kind(operation, id) for id in operation.subjects)
         if operation.splice or doc.schema.counted_kinds.isdisjoint(kinds):
             return None
-        limit = doc.census(self._board.author_of).exceeded(operation.delta, self.user, self.may_see)
+        limit = doc.limit_counts(self._board.author_of).exceeded(
+            operation.delta, self.user, self.may_see
+        )
         return _over(limit) if limit else None
 
 

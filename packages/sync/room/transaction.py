@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.errors import InvalidOperation
 from ...crdt.operation import Operation, Part, read_operation
-from ...crdt.retro.view import View
+from ...crdt.retro.view import View, view_of
 from ...crdt.schema.upgrading import check_upgrade
 from ...crdt.state import State
 from ...errors import DotboardError
@@ -20,7 +20,7 @@ from ...protocol import commands
 from ...protocol.client_messages import CommandMessage, Op, Question, parse_command
 from ...protocol.errors import ProtocolError
 from ...protocol.server_messages import RefusalMessage, ServerMessage
-from ...protocol.settings import Model, Role, with_empty_columns
+from ...protocol.settings import Model, Role
 from ...protocol.types import parse_state
 from ...schema import Schema
 from ..log.actors import SERVER_ACTOR
@@ -366,4 +366,4 @@ def _without(delta: State, parts: Sequence[Part]) -> State:
 def _view(board: BoardState, user: str, earlier_parts: State) -> View:
     with board.seen_by(user) as doc:
         doc.join(earlier_parts)
-        return with_empty_columns(doc.view(), board.settings)
+        return view_of(doc, dict(board.settings.columns))

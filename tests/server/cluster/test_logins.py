@@ -83,5 +83,5 @@ async def test_a_reauthentication_outlasts_the_clearing_of_signals():
         await one.reauthenticate(BOB.user)
         await one.erase_user(ANN.user)
 
-        late._rooms().watcher._woken.set()
-        await until(lambda: late._rooms().logins.is_outdated(BOB.user, 1e-9))
+        rooms = late._rooms()
+        await until(lambda: rooms.watcher._woken.set() or rooms.logins.is_outdated(BOB.user, 1e-9))

@@ -6,8 +6,7 @@ import httpx
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.server import BoardServer, Identity
-from dotboard.server import new_board as founding
+from dotboard.server import BoardServer, Identity, new_board
 
 
 async def start(http, info, role="facilitator", headers=None, **body):
@@ -98,17 +97,17 @@ async def test_erasing_a_user_reaches_their_actions_on_the_next_board(boards, ht
 async def test_the_board_works_on_while_its_actions_are_copied(
     boards, http, retro, owner, monkeypatch, by_host
 ):
-    loop, build = asyncio.get_running_loop(), founding.build
+    loop, copy = asyncio.get_running_loop(), new_board.template_like
 
     async def edit():
         owner.do(ops.CreateAction("Later"))
         await owner.synced()
 
-    def slow_build(draft):
+    def slow_copy(board_state):
         asyncio.run_coroutine_threadsafe(edit(), loop).result(timeout=5)
-        return build(draft)
+        return copy(board_state)
 
-    monkeypatch.setattr(founding, "build", slow_build)
+    monkeypatch.setattr(new_board, "template_like", slow_copy)
     await (boards.create_board("Next", like=retro.id) if by_host else start(http, retro))
 
     assert (len(owner.view().actions), len(await boards.list_boards())) == (1, 2)
