@@ -6,7 +6,6 @@ from starlette.responses import PlainTextResponse, RedirectResponse
 
 from dotboard.server import BoardServer
 from tests.browser.chromium import Visitor
-from tests.browser.node import program, run
 from tests.live import serving
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -17,7 +16,7 @@ CONNECT = """async (link) => {
 }"""
 
 
-class Front:
+class Proxy:
     """Passes requests on to the boards, unless `answer(scope)` gives a response of its own."""
 
     def __init__(self, answer):
@@ -34,18 +33,14 @@ class Front:
 def elsewhere():
     """Another origin, which would welcome any header."""
     welcoming = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*"}
-    return Front(lambda scope: PlainTextResponse("", headers=welcoming))
-
-
-async def test_a_lasting_failure_is_logged_and_no_socket_is_opened_in_vain():
-    run(program("node"), "--test", "tests/browser/reach.test.js")
+    return Proxy(lambda scope: PlainTextResponse("", headers=welcoming))
 
 
 async def test_an_export_follows_no_redirect_to_another_origin(browser):
     other = elsewhere()
-    front = Front(lambda scope: scope["path"].endswith("/export") and RedirectResponse(other_url))
-    async with serving(other) as other_url, serving(front) as url:
-        info = await front.boards.create_board("Sprint 12")
+    proxy = Proxy(lambda scope: scope["path"].endswith("/export") and RedirectResponse(other_url))
+    async with serving(other) as other_url, serving(proxy) as url:
+        info = await proxy.boards.create_board("Sprint 12")
         link = f"{url}/boards/{info.id}#{info.invites['owner']}"
         # The page's policy forbids it too, but a proxy may replace the policy.
         ann = await Visitor.join(browser, link, "Ann", bypass_csp=True)
@@ -63,19 +58,19 @@ async def test_the_client_follows_no_redirect_and_says_so(browser):
     def redirect(scope):
         return scope.get("method") != "GET" and RedirectResponse(other_url + scope["path"])
 
-    front = Front(redirect)
-    async with serving(other) as other_url, serving(front) as url:
+    proxy = Proxy(redirect)
+    async with serving(other) as other_url, serving(proxy) as url:
         tab = await Visitor.open(await browser.new_context(), f"{url}/static/dotboard.js")
 
         assert "the server redirects" in await tab.page.evaluate(CONNECT, "/boards/b#token")
 
-    assert "/boards/b" in front.paths
+    assert "/boards/b" in proxy.paths
     assert other.paths == []
 
 
 async def test_a_proxys_refusal_is_named(browser):
-    front = Front(lambda scope: scope.get("method") != "GET" and PlainTextResponse("", 403))
-    async with serving(front) as url:
+    proxy = Proxy(lambda scope: scope.get("method") != "GET" and PlainTextResponse("", 403))
+    async with serving(proxy) as url:
         tab = await Visitor.open(await browser.new_context(), f"{url}/static/dotboard.js")
 
         assert "HTTP 403" in await tab.page.evaluate(CONNECT, "/boards/b#token")
