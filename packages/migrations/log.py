@@ -6,6 +6,16 @@ are never rewritten, since the hashes of all later entries depend on them.
 
 from typing import Any
 
+CREATED_FIELDS = {
+    "sticker": ("text", "place", "color"),
+    "group": ("title", "place"),
+    "action": ("text", "assignee"),
+}
+"""In version 2, a creation of a kind with one of these names held only these fields, in any type.
+
+Each other first value was a part of its own, and took a sequence number.
+"""
+
 # Version 2 named the Python class of each part of an operation. These names tell which kind of
 # entity the part wrote to. `EditText` may have been an action's, which reads the same.
 _KIND_BY_CLASS = {

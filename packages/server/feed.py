@@ -10,6 +10,7 @@ from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.operation import Part, read_operation
 from ..crdt.retro.parts import parts_of
+from ..migrations.log import CREATED_FIELDS
 from ..protocol.commands import Command
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_NAME_LEN
@@ -190,10 +191,14 @@ def _changes(
 
 
 def _parts(event: Accepted, schema: Schema) -> list[Part]:
-    """The entry has a sequence number for each of its parts, and no upgrade can add more.
+    """As many parts as the entry has sequence numbers, whatever the board's type is by now.
 
-    An upgrade may have made the type a retro, whose classes split a creation further.
+    Only a creation splits in more than one way. It has too many parts if an upgrade has since made
+    the type a retro, and too few if an earlier release took the type for one.
     """
-    operation = read_operation(event.delta)
-    parts = parts_of(operation, schema, event.kinds.get)
-    return parts if len(parts) <= event.parts else operation.parts(schema, event.kinds.get)
+    operation, kind_of = read_operation(event.delta), event.kinds.get
+    parts = parts_of(operation, schema, kind_of)
+    if not operation.made or len(parts) == event.parts:
+        return parts
+    created = CREATED_FIELDS.get(operation.made) if len(parts) < event.parts else None
+    return operation.parts(schema, kind_of, created)

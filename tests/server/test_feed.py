@@ -121,7 +121,7 @@ async def test_a_feed_skips_nothing_of_a_board_that_is_made_anew_while_it_reads_
 
 async def test_an_upgrade_to_a_retro_gives_no_operation_more_parts_than_it_had(boards):
     kinds = {name: OPEN.kinds[name] for name in ("sticker", "group")}
-    await boards.create_board("Ideas", id="b", schema=Schema("wall", kinds))
+    await boards.create_board("Ideas", id="b", schema=Schema("wall", kinds), columns=["stop"])
     async with boards.open("b", OLGA) as olga:
         group = olga.do(ops.Create("group", {"place": olga.place("stop")})).id
         grouped = ops.Create("sticker", {"place": olga.place("stop"), "group": group})
