@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from ..crdt.values import CUSTOM_PATTERN
+from ..crdt.values import CUSTOM_PATTERN, characters_fault
 from .errors import from_validation
 from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_NAME_LEN, MAX_VOTE_LIMIT
 from .types import Actor, matching, text_up_to
@@ -67,6 +67,13 @@ CustomFields: TypeAlias = Annotated[
 
 
 _WORK_COLUMNS = (("todo", "To do"), ("doing", "Doing"), ("done", "Done"))
+
+
+def name_fault(value: object) -> str | None:
+    """Why the value is no `Name`, or None if it is one."""
+    if isinstance(value, str) and len(value) > MAX_NAME_LEN:
+        return f"must be at most {MAX_NAME_LEN:,} characters, not {len(value):,}"
+    return characters_fault(value)
 
 
 class Model(BaseModel):

@@ -13,9 +13,8 @@ from ..crdt.retro.parts import parts_of
 from ..migrations.log import CREATED_FIELDS
 from ..protocol.commands import Command
 from ..protocol.errors import ProtocolError
-from ..protocol.limits import MAX_NAME_LEN
-from ..protocol.settings import Model
-from ..schema import Schema, Text
+from ..protocol.settings import Model, name_fault
+from ..schema import Schema
 from ..store.base import Store, StoreError, UnknownBoard
 from ..store.reading import PAGE_RECORDS, load_board
 from ..sync.log.entries import Accepted, Base, Head, Record, Spacer, to_entry
@@ -99,7 +98,7 @@ def _page_from(
 async def follow_all(
     start: Start, name: str, follow: bool, commands: bool
 ) -> AsyncGenerator[LoggedChange, None]:
-    if fault := Text(MAX_NAME_LEN).fault(name):
+    if fault := name_fault(name):
         raise ProtocolError(f"a feed's name {fault}")
     rooms = await start()
     store = rooms.backend.store

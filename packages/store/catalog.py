@@ -11,10 +11,10 @@ from ..crdt.state import State
 from ..crdt.values import MAX_INT
 from ..errors import DotboardError
 from ..protocol.errors import ProtocolError
-from ..protocol.limits import MAX_METADATA, MAX_NAME_LEN
+from ..protocol.limits import MAX_METADATA
 from ..protocol.packing import unpack
-from ..protocol.settings import BOARD_ID_PATTERN, ROLES, Mode, Role, Settings
-from ..schema import Schema, SchemaError, Text
+from ..protocol.settings import BOARD_ID_PATTERN, ROLES, Mode, Role, Settings, name_fault
+from ..schema import Schema, SchemaError
 from ..schema.builtin import mode_of
 from ..sync.log.creation import first_records
 from ..sync.log.entries import START, Metadata, Sources
@@ -61,11 +61,10 @@ def checked_metadata(metadata: Metadata | None) -> Metadata:
         raise ProtocolError(f"metadata must be a dict, not {type(metadata).__name__}")
     if len(metadata := dict(metadata or {})) > MAX_METADATA:
         raise ProtocolError(f"metadata may have {MAX_METADATA} keys at most", "too_large")
-    text = Text(MAX_NAME_LEN)
     for key, value in metadata.items():
-        if fault := text.fault(key):
+        if fault := name_fault(key):
             raise ProtocolError(f"a key of metadata {fault}")
-        if not (isinstance(value, int) and abs(value) <= MAX_INT) and (fault := text.fault(value)):
+        if not (isinstance(value, int) and abs(value) <= MAX_INT) and (fault := name_fault(value)):
             raise ProtocolError(
                 f"metadata {key!r} is no integer below 2^53 or boolean, so it {fault}"
             )

@@ -7,9 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ...protocol.errors import ProtocolError
-from ...protocol.limits import MAX_NAME_LEN
-from ...protocol.settings import ROLES, Role
-from ...schema import Text
+from ...protocol.settings import ROLES, Role, name_fault
 
 NOBODY = ""
 """The user of what the server does itself. No client can be it."""
@@ -30,7 +28,7 @@ class Identity:
         if isinstance(user, int) or type(user).__name__ == "UUID":  # a primary key
             object.__setattr__(self, "user", str(user))
         for part, value in (("user", self.user), ("name", self.name or "")):
-            if fault := Text(MAX_NAME_LEN).fault(value):
+            if fault := name_fault(value):
                 raise ProtocolError(f"an identity's {part} {fault}")
         if self.user == NOBODY:
             raise ProtocolError("an identity's user must not be empty")

@@ -45,8 +45,14 @@ def may_see(board: Secrets, user: str | None, id: Id) -> bool:
 def targets_of(doc: Doc, id: Id) -> list[Id]:
     """All that an entity refers to, concurrent values included, since each would be sent."""
     kind = doc.schema.kinds.get(doc.kind_of(id) or "")
-    fields = kind.references if kind else ()
-    return [entry[3] for name in fields for entry in doc.entries(id, name) if entry[3]]
+    if kind is None:
+        return []
+    return [
+        target
+        for name in kind.references
+        for *_, value in doc.entries(id, name)
+        for target in kind.fields[name].targets(value)
+    ]
 
 
 def outcome_of(operation: Operation, doc: Doc) -> Doc:
@@ -57,11 +63,10 @@ def outcome_of(operation: Operation, doc: Doc) -> Doc:
 
 def written_references(operation: Operation, doc: Doc) -> list[tuple[Id, Id]]:
     """Each entity that the operation gives a reference, with the reference's target."""
-    kinds = doc.schema.kinds
     return [
-        (id, value)
-        for id, field, value, _ in operation.writes
-        if value and field in kinds[doc.kind_of(id) or operation.made or ""].references
+        (id, target)
+        for id, name, value, _ in operation.writes
+        for target in doc.schema.field_at(operation.kind_of(id, doc.kind_of), name).targets(value)
     ]
 
 
