@@ -14,8 +14,7 @@ from .effects import Close, Effect, Send, Stream
 from .presence import Present, attendees, passed_on, shown_of, together
 from .replay_buffer import ReplayBuffer
 from .session import Connection, Received, Session
-from .snapshot_cache import PagedState
-from .updates import Addressed, Update, addressed_to, opening
+from .updates import Addressed, PagedState, Update, addressed_to, opening
 
 REVOKED = Refusal("revoked", "your access to this board was revoked")
 _SNAPSHOT_KEPT_MS = 10_000

@@ -1,18 +1,38 @@
 """What the clients are told of each entry of the log, and which of them is told."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from ...crdt.dots import Id, actor_of
 from ...crdt.state import State, ids_in
+from ...protocol.frames import Parcel, pages
 from ...protocol.server_messages import Authors, Ballot, ServerMessage, Status
 from ...protocol.settings import Model
 from ...schema import Schema
 from ..log.board_state import Applied, BoardState
 from ..log.entries import Accepted
 from ..policy.visibility import sole_reader
-from .snapshot_cache import PagedState
+
+
+class PagedState:
+    """A large state on its way to clients. Each page is encoded once, however many get it."""
+
+    def __init__(self, state: State, seq: int) -> None:
+        """`state` is a copy, taken when the log was `seq` entries long."""
+        self.seq = seq
+        self._unpaged = pages(state)
+        self._parcels: list[Parcel] = []
+
+    def __iter__(self) -> Iterator[Parcel]:
+        """A page is made when the first client asks for it."""
+        for number in count():
+            if number == len(self._parcels):
+                if (page := next(self._unpaged, None)) is None:
+                    return
+                self._parcels.append(Parcel([{"type": "delta", "delta": page}]))
+            yield self._parcels[number]
 
 
 class Addressed(NamedTuple):
@@ -133,3 +153,6 @@ def _privacy(board: BoardState, ids: Iterable[Id], private: bool) -> list[Addres
         Addressed({"type": "privacy", "ids": tuple(own), "private": private}, author)
         for author, own in by_author.items()
     ]
+
+
+# A large state on its way to clients. Each page is encoded once, however many clients get it.
