@@ -111,15 +111,7 @@ class Doc:
         """A copy of the part of the state that is about these entities and votes."""
         return only(self.state, ids)
 
-    def view(self) -> Any:
-        from .retro.view import View
-
-        return View(self._plain_view())
-
-    def census(self, author_of: Callable[[Id], object]) -> LimitCounts:
-        return self.limit_counts(author_of)
-
-    def _plain_view(self) -> PlainView:
+    def view(self) -> PlainView:
         if not self._layout:
             self._layout = Layout(self.state, self.schema, self._new_stale_set())
         return self._layout.view()

@@ -330,7 +330,3 @@ def _tables(entities: Iterable[Entity]) -> Entities:
     """The entities of one kind must come together."""
     by_kind = groupby(entities, attrgetter("kind"))
     return Entities({kind: Table({one.id: one for one in same}) for kind, same in by_kind})
-
-
-def shown_values(register: Any, field: Field) -> tuple[Any, ...]:
-    return field.values(register)

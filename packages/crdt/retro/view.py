@@ -67,9 +67,6 @@ class View(PlainView):
         filled = {id: Items(items, project) for id, items in self._columns.items()}
         return {**dict.fromkeys(self._column_ids, ()), **filled}
 
-    def _replace(self, columns: Any) -> "View":
-        return View(self, columns)
-
     @property
     def stickers(self) -> Mapping[Id, Sticker]:
         return _Projected(self.entities, ["sticker"], self.schema)
@@ -150,7 +147,3 @@ class _Projected(WalkedMapping[Any]):
 class _OldestFirst(_Projected):
     def _entities(self) -> Iterable[Entity]:
         return sorted(super()._entities(), key=by_age)
-
-
-def is_retro_kind(schema: Schema, name: str) -> bool:
-    return name in RETRO_FIELDS and is_retro(schema)

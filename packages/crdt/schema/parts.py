@@ -48,9 +48,6 @@ class Kind:
     def _names(self, where: Callable[[Field], object]) -> tuple[str, ...]:
         return tuple(name for name, field in self.fields.items() if where(field))
 
-    def named(self, shape: type) -> tuple[str, ...]:
-        return self._names(lambda field: isinstance(field.shape, shape))
-
     @cached_property
     def place(self) -> str | None:
         """The name of the field that puts an entity in a column, if the kind has one."""
