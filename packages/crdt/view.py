@@ -6,7 +6,6 @@ A change makes new collections, which share most of the old ones.
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
@@ -194,10 +193,16 @@ class PlainView:
         self.votes = votes
         """Each standing vote's target."""
         self._columns = columns
+        self._listing: Mapping[str, Sequence[Any]] | None = None
 
-    @cached_property
+    @property
     def columns(self) -> Mapping[str, Sequence[Any]]:
         """What stands in each column, in order. What is inside an entity is in its `members`."""
+        if self._listing is None:
+            self._listing = self._listed()
+        return self._listing
+
+    def _listed(self) -> Mapping[str, Sequence[Any]]:
         return {id: tuple(items.walk()) for id, items in self._columns.items()}
 
     def referring(self, id: Id, kind: str | None = None) -> list[Entity]:
@@ -215,6 +220,7 @@ class PlainView:
         return sorted(items, key=lambda item: -item.votes)
 
     def __eq__(self, other: object) -> bool:
+        """Views are equal if they show the same things, whichever empty columns they list."""
         parts = attrgetter("entities", "deleted", "votes", "_columns")
         return isinstance(other, PlainView) and parts(self) == parts(other)
 

@@ -81,18 +81,18 @@ def to_row(state: State) -> Row | None:
 def _creation_row(state: State) -> Row | None:
     """None unless the state is one entity with first values, all written under the entity's dot."""
     [(id, (kind, lamport))], fields = state.entities.items(), state.fields
-    values, stamp = {}, None
+    values = {}
     for name in sorted(fields):
         table = fields[name]
-        held = table.get(id) if len(table) == 1 and name[:1] != TEXT_PREFIX else None
-        if not held or held[1] or len(held[0]) != 1:
+        if len(table) != 1 or id not in table or name[:1] == TEXT_PREFIX:
             return None
-        entry = held[0][0]
-        if entry[:3] != (stamp := stamp or entry[:3]):
+        entries, covered = table[id]
+        if covered or len(entries) != 1:
             return None
-        values[name] = entry[3]
-    is_own = stamp and stamp[0] == lamport and id == f"{stamp[1]}:{stamp[2]}"
-    return (kind, *stamp, values) if stamp and is_own else None
+        at, actor, counter, values[name] = entries[0]
+        if at != lamport or id != f"{actor}:{counter}":
+            return None
+    return (kind, lamport, actor, counter, values) if values else None
 
 
 def is_row(raw: object) -> bool:

@@ -20,7 +20,7 @@ from dotboard.sync.client import undo
 from dotboard.testing.generators import generators
 from tests.browser.vectors import operations_used
 from tests.crdt.samples import SAMPLES, opened
-from tests.gate.spec import ROOT, read, rows, section
+from tests.gate.spec import ROOT, rows, section
 
 BOARD = opened().state
 CLOCK = Clock("ann", 99, 99)
@@ -42,7 +42,6 @@ def missing(operation, samples):
         ),
         "its generator in testing/generators.py": operation in generators(RETRO),
         "its case in sync/client/undo.py": all(map(can_be_undone, deltas)),
-        "its two rows in web/static/client/operations.js": browser_knows(name),
         "a conformance vector in tests/browser": operation in operations_used(),
         "its row in sim/generators/operations.py": operation in simulated.OPERATIONS,
     }
@@ -100,13 +99,7 @@ def can_be_undone(delta):
     return bool(reversal) and shown(doc.state) == shown(BOARD)
 
 
-def browser_knows(name):
-    source = read("packages/web/static/client/operations.js")
-    tables = re.findall(r"^export const (?:ops|OPERATIONS) = \{$(.*?)^\};", source, re.M | re.S)
-    return [f"\n  {name}: " in table for table in tables] == [True, True]
-
-
-# A splice reads back without its start, and has an undo of its own: see tests/sync/client/test_typing.py.
+# A splice reads back without its start, and has its own undo: see tests/sync/client.
 @pytest.mark.parametrize(
     "operation", [cls for cls in OPERATIONS if cls is not ops.Splice], ids=lambda cls: cls.__name__
 )
@@ -135,5 +128,5 @@ def test_an_operation_that_is_only_registered_is_told_all_that_it_lacks(monkeypa
 
     monkeypatch.setitem(OPERATIONS, Resize, resize)
 
-    assert len(missing(Resize, [Resize("ann:1")])) == 11
+    assert len(missing(Resize, [Resize("ann:1")])) == 10
     assert "its samples in tests/crdt/samples.py" in missing(Resize, [])

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from ..errors import InvalidOperation
 from ..fields import REQUIRED, Color, Field, Flag, Place, Ref, Text
 from ..schema.discussion import DISCUSSION_RULES, ONE_REACTION, discussion_of
 from ..schema.model import Schema
@@ -90,3 +91,11 @@ def _is_like(field: Field | None, usual: Field) -> bool:
         and (type(field.shape), field.merge) == (type(usual.shape), usual.merge)
         and field.default in (usual.default, REQUIRED)
     )
+
+
+def require_retro(schema: Schema, params: object) -> None:
+    if not is_retro(schema):
+        raise InvalidOperation(
+            f"{type(params).__name__} needs a board with the retro's stickers, groups and actions:"
+            " use Create or Write"
+        )

@@ -1,10 +1,10 @@
 """The view that users get. On a retro it also has the three kinds as classes of their own."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from ..doc import Doc
 from ..dots import Id, Place
@@ -61,26 +61,27 @@ class View(PlainView):
         super().__init__(plain.schema, plain.entities, plain.deleted, plain.votes, plain._columns)
         self._column_ids = tuple(column_ids)
 
-    @cached_property
-    def columns(self) -> Mapping[str, Sequence[Any]]:
-        project = partial(_project, _offsets(self.schema))
-        filled = {id: Items(items, project) for id, items in self._columns.items()}
-        return {**dict.fromkeys(self._column_ids, ()), **filled}
+    def _listed(self) -> Mapping[str, Sequence[Any]]:
+        columns: dict[str, Sequence[Any]] = dict.fromkeys(self._column_ids, ())
+        project = _projection(self.schema)
+        for id, items in self._columns.items():
+            columns[id] = Items(items, project)
+        return columns
 
-    @property
+    @cached_property
     def stickers(self) -> Mapping[Id, Sticker]:
         return _Projected(self.entities, ["sticker"], self.schema)
 
-    @property
+    @cached_property
     def groups(self) -> Mapping[Id, Group]:
         return _Projected(self.entities, ["group"], self.schema)
 
-    @property
+    @cached_property
     def actions(self) -> Mapping[Id, Action]:
         """In the order in which they were made."""
         return _OldestFirst(self.entities, ["action"], self.schema)
 
-    @property
+    @cached_property
     def trash(self) -> Mapping[Id, Sticker | Group | Action]:
         return _Projected(self.deleted, RETRO_FIELDS, self.schema)
 
@@ -89,21 +90,21 @@ def view_of(doc: Doc, column_ids: Iterable[str] = ()) -> View:
     return View(doc.view(), column_ids)
 
 
-Offsets: TypeAlias = Mapping[str, list[int]]
-"""For each of the retro's kinds, where its `RETRO_FIELDS` stand in an entity's row."""
-
-
 @lru_cache(maxsize=256)
-def _offsets(schema: Schema) -> Offsets:
-    return {
+def _projection(schema: Schema) -> Callable[[Entity], Any]:
+    offsets = {
         kind: list(map(list(schema.kinds[kind].fields).index, names))
         for kind, names in RETRO_FIELDS.items()
         if is_retro(schema)
     }
+    return partial(_project, offsets)
 
 
-def _project(offsets: Offsets, entity: Entity) -> Any:
-    """A `Sticker`, a `Group` or an `Action`; or the entity itself, if it is none of those."""
+def _project(offsets: Mapping[str, list[int]], entity: Entity) -> Any:
+    """A `Sticker`, a `Group` or an `Action`; or the entity itself, if it is none of those.
+
+    `offsets` says where the `RETRO_FIELDS` of each kind stand in an entity's row.
+    """
     id, kind, votes, column, place, holder, members, _, row, custom, _ = entity
     if (at := offsets.get(kind)) is None:
         return entity
@@ -121,20 +122,20 @@ class _Projected(WalkedMapping[Any]):
     """The entities of some of the retro's kinds, in their own classes, by id."""
 
     def __init__(self, entities: Entities, kinds: Iterable[str], schema: Schema) -> None:
-        self._offsets = offsets = _offsets(schema)
-        by_kind = entities.by_kind
-        self._tables = [by_kind[kind] for kind in kinds if kind in offsets and kind in by_kind]
+        self._project = _projection(schema)
+        by_kind = entities.by_kind if is_retro(schema) else {}
+        self._tables = [by_kind[kind] for kind in kinds if kind in by_kind]
 
     def _entities(self) -> Iterable[Entity]:
         return heapq.merge(*map(Table.walk, self._tables), key=attrgetter("id"))
 
     def walk(self) -> Iterator[Any]:
-        return map(partial(_project, self._offsets), self._entities())
+        return map(self._project, self._entities())
 
     def __getitem__(self, id: Id) -> Any:
         for table in self._tables:
             if entity := table.get(id):
-                return _project(self._offsets, entity)
+                return self._project(entity)
         raise KeyError(id)
 
     def __iter__(self) -> Iterator[Id]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from dotboard.crdt import Clock, Entity, Replica, Sticker, ops
+from dotboard.crdt import Clock, Entity, InvalidOperation, Replica, Sticker, ops
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.operation import read_operation
 from dotboard.crdt.performing import perform
@@ -73,6 +73,8 @@ def test_in_any_other_type_the_name_sticker_means_nothing(schema):
     assert seen_as(made, ann, schema) == [creation]
     assert seen_as(edit, ann, schema) == [ops.Write(made.id, {"text": "Slower"})]
     assert writing(schema, "sticker", made.id, "text", "x") == ops.Write(made.id, {"text": "x"})
+    with pytest.raises(InvalidOperation, match="EditText needs a board with the retro's stickers"):
+        ann.do(ops.EditText(made.id, "x"))
 
 
 def operation_of(params):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ...dots import Clock
 from ...operations.base import BaseParams, make, operation
 from ...state import State
+from ..schema import require_retro
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,4 +17,5 @@ class CreateAction(BaseParams):
 @operation
 def create_action(state: State, params: CreateAction, clock: Clock) -> State:
     """Its id is the clock's dot, and its stamp is its place in the list."""
+    require_retro(clock.schema, params)
     return make(state, "action", {"text": params.text, "assignee": params.assignee}, clock)
