@@ -124,14 +124,14 @@ def assert_reads_as(text, plain):
 def test_joining_in_place_and_taking_back_agree_with_one_entry_for_each_character(first, steps):
     text, plain = live.LiveText(body(first)), by_character(body(first))
     for state, is_read, stays in steps:
-        after, text.trail = plain_join(plain, by_character(body(state))), []
+        after, text.undo_log = plain_join(plain, by_character(body(state))), []
 
         assert text.join(body(state)) == (after != plain)
         assert_reads_as(text, after)
         if stays:
             plain = after
         else:
-            text.take_back(text.trail)
+            text.take_back(text.undo_log)
 
         assert_reads_as(text, plain)
         if is_read:
@@ -152,9 +152,9 @@ def test_a_removal_over_earlier_ones_does_the_same_by_walking_or_by_looking_up(
     reading = text.tree.sequence if is_read else None
     for length in [1] * 8 + [6, 12, 20]:
         removed = coalesced(("a", random.randint(1, 28 - length), length) for _ in range(2))
-        removal, text.trail = ((), removed, ()), []
+        removal, text.undo_log = ((), removed, ()), []
         text.join(removal)
-        text.take_back(text.trail)
+        text.take_back(text.undo_log)
         assert_reads_as(text, plain)
         assert not reading or sequence.flattened(reading.rope()) == letters_of(text)
 
