@@ -36,12 +36,12 @@ def test_a_state_names_its_entities_and_its_votes():
 def test_reverting_only_a_vote_finds_its_target():
     base, doc = Doc(opened().state, RETRO), Doc(opened().state, RETRO)
     doc.join(perform(base.state, ops.Unvote(VOTE), Clock("bob", 1, 9)))
-    assert (doc.view().stickers[STICKER].votes, doc.votes) == (0, {})
+    assert (doc.view().entities[STICKER].votes, doc.votes) == (0, {})
     assert doc.has_had_vote(VOTE)
 
     doc.revert([VOTE], base)
 
-    assert (doc.view().stickers[STICKER].votes, doc.votes) == (1, {VOTE: STICKER})
+    assert (doc.view().entities[STICKER].votes, doc.votes) == (1, {VOTE: STICKER})
 
 
 def test_a_doc_answers_for_one_entity_without_a_view():

@@ -1,7 +1,7 @@
 """What the operations share: their registry, making an entity, and writing one of its fields."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, ClassVar, TypeVar, get_type_hints
 
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
@@ -22,6 +22,7 @@ class BaseParams:
     """The params of an operation are a frozen dataclass that derives from this one."""
 
     __slots__ = ()
+    __match_args__: ClassVar[tuple[str, ...]]
 
 
 def operation(function: Function) -> Function:
@@ -84,14 +85,11 @@ def _stored(find: Find, kind: str, name: str, value: Any, clock: Clock, is_new: 
 
 
 def kind_of(state: State, id: Id, clock: Clock, kinds: Collection[str] | None = None) -> str:
-    known = clock.schema.kinds
+    allowed = kinds or clock.schema.kinds
     birth = state.entities.get(id) if isinstance(id, str) else None
-    if birth and birth[0] in known and (kinds is None or birth[0] in kinds):
+    if birth and birth[0] in allowed:  # the usual case, without the cost of a call
         return birth[0]
-    kind = require(
-        state.entities.get, id, known if kinds is None else kinds, None if kinds else "entity"
-    )
-    raise InvalidOperation(f"{id!r} is of kind {kind}, which this board's type does not have")
+    return require(state.entities.get, id, allowed, None if kinds else "entity")
 
 
 def check_values(values: object) -> None:

@@ -126,9 +126,8 @@ def _explained(error: ErrorDetails, keys: list[str]) -> str:
             return f"{key} must be a list, not {type(error['input']).__name__}"
         case "dict_type", where:
             return _not_a_map(error["input"], str(where[0]) if where else "it")
-        case _, where:
-            key = where[0] if where else error["input"]
-            return f"the key {key!a:.40} is not one of: {', '.join(keys) or 'type'}"
+    key = error["loc"][0] if error["loc"] else error["input"]
+    return f"the key {key!a:.40} is not one of: {', '.join(keys) or 'type'}"
 
 
 def _as_map(data: object, what: str) -> dict[Any, Any]:

@@ -138,3 +138,7 @@ def test_a_key_that_the_schema_does_not_know_is_redacted_as_typed_text(kind, key
         ("ann", "")
     )
     assert not RETRO.field_at(kind, "~color").takes_writes
+
+
+def test_search_is_given_the_fields_that_are_one_text():
+    assert RETRO.kinds["sticker"].text_fields == ("text", "notes")
