@@ -1,150 +1,114 @@
 """Mistakes in the host's controls and the secret ballot, for `test_simulator.py`."""
 
+from tests.faults.fault import Fault
+
 IN_HOSTING = {
-    # name: (the profile and the checker that catch it, the module, the sound code, the mistake)
-    "a late verdict that refuses lets the operation through": (
-        ("host", "rules", "sync.decider"),
-        "return verdict.refusal",
-        "return None",
+    "a late refusal of authorize lets the operation through": Fault(
+        "host", "rules", "return result.refusal", "return None"
     ),
-    "what waited for the host comes back in the wrong order": (
-        ("host", "answers", "sync.server_core"),
-        "extendleft(reversed(peer.parked))",
-        "extendleft(peer.parked)",
+    "what waited for the host comes back in the wrong order": Fault(
+        "host", "answers", "for received in reversed(messages):", "for received in messages:"
     ),
-    "a message passes those that wait for the host": (
-        ("host", "answers", "sync.batch"),
-        "(peer.parked or taken).append(waiting)",
-        "taken.append(waiting)",
+    "a message passes those that wait for the host": Fault(
+        "host", "answers", "if session in self.unauthorized or (", "if ("
     ),
-    "TryLater refuses the operation": (
-        ("host", "rules", "sync.hooks"),
+    "TryLater refuses the operation": Fault(
+        "host",
+        "rules",
         "_plain_refusal(params)) except TryLater:",
         "_plain_refusal(params))\n            except KeyError:",
     ),
-    "validate's refusal is ignored": (
-        ("host", "validate", "sync.validating"),
-        "return refusal",
-        "pass",
+    "validate's refusal is ignored": Fault(
+        "host", "validate", 'return self._refusal("validate", params, error)', "return None"
     ),
-    "validate is asked only about the first part": (
-        ("host", "validate", "sync.validating"),
-        "enumerate(parts)",
-        "enumerate(parts[:1])",
+    "validate is asked only about the first part": Fault(
+        "host", "validate", "enumerate(parts)", "enumerate(parts[:1])"
     ),
-    "validate sees others' hidden entities": (
-        ("host", "validate", "sync.validating"),
-        "ledger.secrets_of(user)",
-        "[*ledger.secrets_of(user), *ledger.hidden]",
+    "validate sees others' hidden entities": Fault(
+        "host",
+        "validate",
+        "doc.join(self.doc.part(own))",
+        "doc.join(self.doc.part([*own, *self.hidden]))",
     ),
-    "validate sees others' secret votes": (
-        ("host", "validate", "sync.validating"),
-        "ledger.secrets_of(user)",
-        "[*ledger.secrets_of(user), *ledger.sealed]",
+    "validate sees others' secret votes": Fault(
+        "host",
+        "validate",
+        "doc.join(self.doc.part(own))",
+        "doc.join(self.doc.part([*own, *self.sealed]))",
     ),
-    "validate does not see the earlier parts": (
-        ("host", "validate", "sync.validating"),
-        "engine.join(earlier_parts)",
-        "pass",
+    "validate does not see the earlier parts": Fault(
+        "host", "validate", "doc.join(earlier_parts)", "pass"
     ),
-    "an archived board takes changes": (
-        ("host", "rules", "sync.decider"),
-        "if ledger.archived: return ARCHIVED",
-        "pass",
+    "an archived board takes changes": Fault(
+        "host", "rules", "if board.archived: return ARCHIVED", "pass"
     ),
-    "forgetting keeps the trash": (
-        ("host", "forgetting", "sync.forgetting"),
-        "trash = set(filter(engine.is_deleted, engine.entities))",
-        "trash = set()",
+    "forgetting keeps the trash": Fault(
+        "host", "forgetting", "trash = set(filter(doc.is_deleted, doc.entities))", "trash = set()"
     ),
-    "forgetting loses the refusals": (
-        ("host", "answers", "sync.forgetting"),
-        "actors.old_answers.setdefault(dot, event.without_message())",
-        "pass",
+    "forgetting loses the refusals": Fault(
+        "host", "answers", "actors.old_answers.setdefault(dot, event.without_message())", "pass"
     ),
-    "forgetting acknowledges a counter that was skipped": (
-        ("host", "answers", "sync.forgetting"),
-        "if counter > counters.get(actor, 0) + 1:",
-        "if False:",
+    "forgetting acknowledges a counter that was skipped": Fault(
+        "host", "answers", "if counter > counters.get(actor, 0) + 1:", "if False:"
     ),
-    "a rewrite is taken for a lost history": (
-        ("host", "forgetting", "sync.audience"),
-        "if resume[0] < self._ledger.rewritten_seq:",
-        "if False:",
+    "a rewrite is taken for a lost history": Fault(
+        "host", "forgetting", "if resume[0] < self._board.rewritten_seq:", "if False:"
     ),
-    "an erasure leaves the user's name": (
-        ("host", "forgetting", "sync.erasing"),
-        'user=NOBODY, name=""',
-        "user=NOBODY",
+    "an erasure leaves the user's name": Fault(
+        "host", "forgetting", 'user=NOBODY, name=""', "user=NOBODY"
     ),
-    "an erasure leaves the user's texts": (
-        ("host", "forgetting", "sync.erasing"),
-        "if actor in self._actors or",
-        "if",
+    "an erasure leaves the user's texts": Fault(
+        "host", "forgetting", "if actor in self._actors or", "if"
     ),
-    "an erasure leaves what a forgotten log starts with": (
-        ("host", "forgetting", "sync.erasing"),
-        "self._snapshot(event.snapshot)",
-        "event.snapshot",
+    "an erasure leaves what a forgotten log starts with": Fault(
+        "host", "forgetting", "self._snapshot(event.snapshot)", "event.snapshot"
     ),
-    "an erasure leaves what a refusal quotes": (
-        ("host", "forgetting", "sync.erasing"),
-        "event._replace(refusal=event.without_message())",
-        "event",
+    "an erasure leaves what a refusal quotes": Fault(
+        "host", "forgetting", "event._replace(refusal=event.without_message())", "event"
     ),
-    "an erasure blanks other users' texts": (
-        ("host", "no-text-lost", "sync.erasing"),
-        "if actor in self._actors or",
-        "if True or",
+    "an erasure blanks other users' texts": Fault(
+        "host", "no-text-lost", "if actor in self._actors or", "if True or"
     ),
-    "an erasure changes the answer to what named the user": (
-        ("host", "answers", "sync.erasing"),
-        "altered.append(entry.dot)",
-        "pass",
+    "an erasure changes the answer to what named the user": Fault(
+        "host", "answers", "altered.append(entry.dot)", "pass"
     ),
-    "a rewrite that stalled undoes an erasure": (
-        ("host", "forgetting", "sync.erasing"),
+    "a rewrite that stalled undoes an erasure": Fault(
+        "host",
+        "forgetting",
         "new._replace(seq=record.seq)",
         "new._replace(seq=record.seq, hash=record.hash if isinstance(event, Base) else new.hash)",
     ),
-    "undo brings back what was forgotten": (
-        ("host", "forgetting", "sync.client_core"),
-        "self._steps.clear()",
-        "pass",
+    "undo brings back what was forgotten": Fault(
+        "host", "forgetting", "self._undo.clear()", "pass"
     ),
-    "a late ack leaves what was forgotten on the board": (
-        ("host", "forgetting", "sync.local"),
-        "if dot in self._doubted:",
-        "if False:",
+    "a late ack leaves what was forgotten on the board": Fault(
+        "host", "forgetting", "if entry.predates_snapshot:", "if False:"
     ),
-    "a secret vote is sent to all": (
-        ("votes", "hidden-stickers", "sync.checks"),
-        "accepted._replace(hidden=sealed)",
-        "accepted",
+    "a secret vote is sent to all": Fault(
+        "votes", "hidden-stickers", "event._replace(hidden=sealed)", "event"
     ),
-    "a snapshot holds the secret votes": (
-        ("votes", "hidden-stickers", "sync.board"),
-        "(self.hidden | self.sealed) - self._index().of(user), Engine()",
-        "self.hidden - self._index().of(user), Engine()",
+    "a snapshot holds the secret votes": Fault(
+        "votes",
+        "hidden-stickers",
+        "for id in (*self.hidden, *self.sealed) if",
+        "for id in self.hidden if",
     ),
-    "a reset tells all of the secret votes": (
-        ("votes", "hidden-stickers", "sync.decider"),
-        "vote in self.board.sealed",
-        "False",
+    "a reset tells all of the secret votes": Fault(
+        "votes",
+        "hidden-stickers",
+        "self._log_own(Accepted(unvote, hidden=board.is_hidden(vote)))",
+        "board.sealed = board.sealed - {vote}; self._log_own(Accepted(unvote))",
     ),
-    "a ballot's total depends on what the votes are for": (
-        ("votes", "non-interference", "sync.notices"),
+    "a ballot's total depends on what the votes are for": Fault(
+        "votes",
+        "non-interference",
         '{"type": "ballot",',
-        '{"type": "ballot", "for": len(set(ledger.engine.votes.values())),',
+        '{"type": "ballot", "for": len(set(board.doc.votes.values())),',
     ),
-    "a ballot is never opened": (
-        ("votes", "convergence", "sync.board"),
-        "if self.sealed and not self.seals_votes:",
-        "if False:",
+    "a ballot is never opened": Fault(
+        "votes", "convergence", "if self.sealed and not self.seals_votes:", "if False:"
     ),
-    "what a user shares is not passed on": (
-        ("host", "convergence", "sync.presence"),
-        "if peer.data is not None:",
-        "if False:",
+    "what a user shares is not passed on": Fault(
+        "host", "convergence", "if session.data is not None:", "if False:"
     ),
 }

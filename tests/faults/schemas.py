@@ -1,118 +1,128 @@
 """Mistakes in what reads a schema, for `test_simulator.py`."""
 
 from dotboard.schema import KANBAN
+from tests.faults.fault import Fault
 from tests.sim.schemas import PLANS, SHELVES
 
 IN_TYPES = {
-    # name: (the profile, the checker, the module and the type; the sound code; the mistake)
-    "a rule for an author's own is for everybody": (
-        ("default", "rules", "sync.permissions", KANBAN),
+    "a rule for an author's own is for everybody": Fault(
+        "default",
+        "rules",
         "rules = [rule for rule in rules if not rule.own]",
         "pass",
+        schema=KANBAN,
     ),
-    "a strict rule spares facilitators": (
-        ("conflicts", "rules", "sync.permissions", KANBAN),
-        "and not any(rule.strict for rule in rules)",
-        "",
+    "a strict rule spares facilitators": Fault(
+        "conflicts", "rules", "and not any(rule.strict for rule in rules)", "", schema=KANBAN
     ),
-    "a rule covers fields that it does not list": (
-        ("default", "rules", "sync.permissions", PLANS),
-        "and rule.covers(part.field)",
-        "",
+    "a rule covers fields that it does not list": Fault(
+        "default", "rules", "and rule.covers(part.field)", "", schema=PLANS
     ),
-    "only the first part is held to the rules": (
-        ("default", "rules", "sync.permissions", PLANS),
-        "for part in parts:",
-        "for part in parts[:1]:",
+    "only the first part is held to the rules": Fault(
+        "default",
+        "rules",
+        "for part in parts: if refusal",
+        "for part in parts[:1]:\n            if refusal",
+        schema=PLANS,
     ),
-    "the hook is asked only about the first part": (
-        ("conflicts", "rules", "sync.decider", KANBAN),
-        "for part in parts]",
-        "for part in parts[:1]]",
+    "the hook is asked only about the first part": Fault(
+        "conflicts",
+        "rules",
+        "[p.params for p in parts]",
+        "[p.params for p in parts[:1]]",
+        schema=KANBAN,
     ),
-    "a fixed field is written again": (
-        ("hostile", "rules", "crdt.validity", KANBAN),
+    "a fixed field is written again": Fault(
+        "hostile",
+        "rules",
         "if field.fixed and not is_new:",
         "if False:",
+        schema=KANBAN,
+        package="crdt",
     ),
-    "a reference may name what its writer cannot see": (
-        ("reveal", "rules", "sync.checks", PLANS),
-        "if seat.may_see(id) else None",
-        "if seat.may_see(id) or operation.made else None",
+    "a reference may name what its writer cannot see": Fault(
+        "reveal",
+        "rules",
+        "if policy.may_see(id) else None",
+        "if policy.may_see(id) or operation.made else None",
+        schema=PLANS,
     ),
-    "a comment on a hidden entity is public": (
-        ("reveal", "rules", "sync.secrecy", PLANS),
-        "{hidden or any(",
-        "{hidden or False and any(",
+    "a comment on a hidden entity is public": Fault(
+        "reveal", "rules", "{hidden or any(", "{hidden or False and any(", schema=PLANS
     ),
-    "a comment is revealed though its target is withheld": (
-        ("reveal", "hidden-stickers", "sync.secrecy", PLANS),
-        "shown.discard(id)",
-        "pass",
+    "a comment is revealed though its target is withheld": Fault(
+        "reveal", "hidden-stickers", "shown.discard(id)", "pass", schema=PLANS
     ),
-    "a public entity may refer to a hidden one": (
-        ("reveal", "rules", "sync.permissions", PLANS),
-        "if seat.is_hidden(target):",
-        "if False:",
+    "a public entity may refer to a hidden one": Fault(
+        "reveal", "rules", "if not may_see(board, None, target):", "if False:", schema=PLANS
     ),
-    "one operation may change hidden and public entities": (
-        ("reveal", "rules", "sync.permissions", PLANS),
-        "if len(secrecy) > 1:",
-        "if False:",
+    "one operation may change hidden and public entities": Fault(
+        "reveal", "rules", "if len(secrecy) > 1:", "if False:", schema=PLANS
     ),
-    "a limit is one too high": (
-        ("default", "rules", "crdt.census", PLANS),
+    "a limit is one too high": Fault(
+        "default",
+        "rules",
         "in shown) + more > limit.n",
         "in shown) + more > limit.n + 1",
+        schema=PLANS,
+        package="crdt",
     ),
-    "a limit counts what the user may not see": (
-        ("reveal", "rules", "crdt.census", PLANS),
+    "a limit counts what the user may not see": Fault(
+        "reveal",
+        "rules",
         "sum(visible(id) for id in counted if id not in shown)",
         "len(counted)",
+        schema=PLANS,
+        package="crdt",
     ),
-    "a limit counts the trash": (
-        ("default", "rules", "crdt.census", PLANS),
-        "is None or is_deleted(self._state, id):",
-        "is None:",
+    "a limit counts the trash": Fault(
+        "default",
+        "rules",
+        "(entity := reader.entity(id)) is None or is_deleted(self._state, id):",
+        "(entity := reader.entity(id)) is None:",
+        schema=PLANS,
+        package="crdt",
     ),
-    "a limit misses the members of a holder that moves": (
-        ("conflicts", "rules", "crdt.census", SHELVES),
+    "a limit misses the members of a holder that moves": Fault(
+        "conflicts",
+        "rules",
         "self._with_members(subjects_of(delta).union(shown))",
         "subjects_of(delta).union(shown)",
+        schema=SHELVES,
+        package="crdt",
     ),
-    "a limit for each user is one for all": (
-        ("conflicts", "rules", "crdt.census", KANBAN),
-        "PER_USER: author",
-        "PER_USER: None",
+    "a limit for each user is one for all": Fault(
+        "conflicts", "rules", "PER_USER: author", "PER_USER: None", schema=KANBAN, package="crdt"
     ),
-    "the parts of an operation share a sequence number": (
-        ("default", "parts", "sync.log", KANBAN),
-        "for part in range(1,",
-        "for part in range(2,",
+    "the parts of an operation share a sequence number": Fault(
+        "default", "parts", "for part in range(1,", "for part in range(2,", schema=KANBAN
     ),
-    "a rejection hands back only the first part": (
-        ("default", "durability", "crdt.parts", PLANS),
-        "else ops.Together(params)",
-        "else params[0]",
+    "a rejection hands back only the first part": Fault(
+        "default",
+        "durability",
+        "joined([part.params for part in parts])",
+        "parts[0].params",
+        schema=PLANS,
+        package="crdt",
     ),
-    "undo takes back only the first write": (
-        ("conflicts", "undo", "sync.undo", KANBAN),
+    "undo takes back only the first write": Fault(
+        "conflicts",
+        "undo",
         "for w in operation.writes if w.id != dot",
         "for w in operation.writes[:1] if w.id != dot",
+        schema=KANBAN,
     ),
-    "an upgrade may remove a field": (
-        ("faults", "upgrades", "sync.decider", KANBAN),
-        "check_upgrade(ledger.schema, event)",
-        "pass",
+    "an upgrade may remove a field": Fault(
+        "faults", "upgrades", "check_upgrade(board.schema, event)", "pass", schema=KANBAN
     ),
-    "clients are not told of an upgrade": (
-        ("conflicts", "convergence", "sync.client_core", KANBAN),
-        'self._retype(message["schema"])',
-        "pass",
+    "clients are not told of an upgrade": Fault(
+        "conflicts", "convergence", 'self._set_schema(message["schema"])', "pass", schema=KANBAN
     ),
-    "a snapshot forgets an upgrade": (
-        ("faults", "replay", "sync.snapshot", KANBAN),
-        "ledger.stored_schema and ledger.stored_schema.data",
+    "a snapshot forgets an upgrade": Fault(
+        "faults",
+        "replay",
+        "board.stored_schema and board.stored_schema.data",
         "None",
+        schema=KANBAN,
     ),
 }

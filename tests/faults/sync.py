@@ -1,236 +1,224 @@
 """Mistakes in answering, storing and telling, for `test_simulator.py`."""
 
+from tests.faults.fault import Fault
 from tests.sim.schemas import PLANS
 
 IN_SYNC = {
-    # name: (the profile and the checker that catch it, the module, the sound code, the mistake)
-    "an ack goes out before its commit": (
-        ("default", "answers", "sync.server_core"),
-        "self._outcome = self._batch.decide(decider, is_time_up)",
-        "self._outcome = self._batch.decide(decider, is_time_up); self._audience.publish([], "
-        "self._outcome.answers)",
+    "an ack goes out before its commit": Fault(
+        "default",
+        "answers",
+        "transaction.run(is_time_up)",
+        "transaction.run(is_time_up); self._broadcast.publish([], transaction.answers)",
     ),
-    "a commit that lost the race counts as done": (
-        ("faults", "answers", "sync.server_core"),
-        "elif self._outcome and result:",
-        "elif self._outcome:",
+    "a commit that lost the race counts as done": Fault(
+        "faults", "answers", "elif self._transaction and result:", "elif self._transaction:"
     ),
-    "a failed commit is not rolled back": (
-        ("faults", "no-text-lost", "sync.server_core"),
-        "if self.board.head != self.head:",
-        "if False:",
+    "a failed commit is not rolled back": Fault(
+        "faults", "no-text-lost", "self.board.roll_back()", "self.board.keep()"
     ),
-    "a sync is answered without reading the log": (
-        ("faults", "convergence", "sync.batch"),
-        "any(isinstance(w.message, dict) for",
-        'any("resume" in w.message for',
+    "a sync is answered without reading the log": Fault(
+        "faults",
+        "convergence",
+        "bool(asks or self.request or self.joins)",
+        "bool(self.request or self.joins)",
     ),
-    "an append does not look at what it follows": (
-        ("faults", "answers", "store.memory"),
+    "an append does not look at what it follows": Fault(
+        "faults",
+        "answers",
         "if log.head != after:",
         "if log.head.seq < after.seq:",
+        package="store",
     ),
-    "the tail after a snapshot is not read": (
-        ("faults", "replay", "store.reading"),
+    "the tail after a snapshot is not read": Fault(
+        "faults",
+        "replay",
         "records(store, board, snapshot_seq), start",
         "records(store, board, snapshot_seq, snapshot_seq or None), start",
+        package="store",
     ),
-    "an actor is taken on trust": (
-        ("hostile", "rules", "sync.decider"),
+    "an actor is taken on trust": Fault(
+        "hostile",
+        "rules",
         "if binding and binding.user != who.user:",
         "if binding and not binding.user:",
     ),
-    "a resend is applied twice": (
-        ("default", "answers", "sync.decider"),
-        "counter <= binding.counter:",
-        "counter < binding.counter:",
+    "a resend is applied twice": Fault(
+        "default",
+        "answers",
+        "if binding and counter <= binding.counter:",
+        "if binding and counter < binding.counter:",
     ),
-    "a reused dot is taken for a resend": (
-        ("hostile", "answers", "sync.decider"),
-        "if not peer.claim and digest != _digest(submission.content):",
+    "a reused dot is taken for a resend": Fault(
+        "hostile",
+        "answers",
+        "if not session.claim and digest != _digest(content):",
         "if digest is None:",
     ),
-    "a refused operation is acknowledged when it comes again": (
-        ("faults", "answers", "sync.decider"),
-        'for something else") return event.refusal if isinstance(event, LoggedRefusal) else None',
-        'for something else")\n        return None',
-    ),
-    "a hook that raises lets the operation through": (
-        ("conflicts", "rules", "sync.hooks"),
-        'return self._refusal("authorize", params, error)',
+    "a refused operation is acknowledged when it comes again": Fault(
+        "faults",
+        "answers",
+        "return event.refusal if isinstance(event, LoggedRefusal) else None",
         "return None",
     ),
-    "a reset leaves a vote": (
-        ("votes", "rules", "sync.decider"),
-        "dot, unvote))",
-        "dot, unvote)); self.board.is_resetting = False; break",
+    "a hook that raises lets the operation through": Fault(
+        "conflicts", "rules", 'return self._refusal("authorize", params, error)', "return None"
     ),
-    "the vote limit is one too high": (
-        ("votes", "rules", "sync.permissions"),
-        "seat.votes_cast >= seat.settings.vote_limit",
-        "seat.votes_cast > seat.settings.vote_limit",
+    "a reset leaves a vote": Fault(
+        "votes",
+        "rules",
+        "hidden=board.is_hidden(vote)))",
+        "hidden=board.is_hidden(vote))); board.is_resetting = False; break",
     ),
-    "a vote that is taken back is not returned": (
-        ("votes", "rules", "sync.board"),
-        "(vote in self.engine.votes) - stood",
-        "(vote in self.engine.votes) > stood",
+    "the vote limit is one too high": Fault(
+        "votes", "rules", "votes_cast(self.user) >= limit", "votes_cast(self.user) > limit"
     ),
-    "anybody takes back any vote": (
-        ("votes", "rules", "sync.permissions"),
-        "operation.unvote and not seat.owns(operation.unvote)",
-        "False",
+    "a vote that is taken back is not returned": Fault(
+        "votes", "rules", "(vote in self.doc.votes) - stood", "(vote in self.doc.votes) > stood"
     ),
-    "a facilitator votes in any phase": (
-        ("default", "rules", "sync.permissions"),
-        'seat.role in LEADERS and verb != "vote"',
-        "seat.role in LEADERS",
+    "anybody takes back any vote": Fault(
+        "votes", "rules", "operation.unvote and not self._owns(operation.unvote)", "False"
     ),
-    "a write may supersede the next counter": (
-        ("hostile", "rules", "sync.checks"),
+    "a facilitator votes in any phase": Fault(
+        "default", "rules", 'self.role in LEADERS and verb != "vote"', "self.role in LEADERS"
+    ),
+    "a write may supersede the next counter": Fault(
+        "hostile",
+        "rules",
         "counter > bindings[actor].counter:",
         "counter > bindings[actor].counter + 1:",
     ),
-    "a lamport may jump any distance": (
-        ("hostile", "rules", "sync.checks"),
-        "operation.lamport > seat.engine.lamport + MAX_LAMPORT_JUMP",
-        "seat.engine.lamport > operation.lamport + MAX_LAMPORT_JUMP",
+    "a lamport may jump any distance": Fault(
+        "hostile", "rules", "operation.lamport > doc.lamport + MAX_LAMPORT_JUMP", "False"
     ),
-    "an edit of a hidden sticker is broadcast": (
-        ("reveal", "hidden-stickers", "sync.notices"),
-        '"delta": event.delta}, only)',
-        '"delta": event.delta}, only if event.delta.entities else None)',
+    "an edit of a hidden sticker is broadcast": Fault(
+        "reveal",
+        "hidden-stickers",
+        '"delta": delta}, reader)',
+        '"delta": delta}, reader if delta.entities else None)',
     ),
-    "a client's snapshot holds others' hidden stickers": (
-        ("reveal", "hidden-stickers", "sync.audience"),
-        "ledger.state_for(None)",
-        "ledger.engine.value()",
+    "a client's snapshot holds others' hidden stickers": Fault(
+        "reveal",
+        "hidden-stickers",
+        "PagedState(board.state_for(None),",
+        "PagedState(board.doc.value(),",
     ),
-    "the log's tail is sent unfiltered": (
-        ("reveal", "hidden-stickers", "sync.tail"),
-        "self._shelves[only].after(seq) if only in self._shelves else []",
-        "[m for shelf in self._shelves.values() for m in shelf.after(seq) if 'delta' in m]",
+    "the replay buffer is sent unfiltered": Fault(
+        "reveal",
+        "hidden-stickers",
+        "self._by_reader[only].after(seq) if only in self._by_reader else []",
+        "[m for kept in self._by_reader.values() for m in kept.after(seq) if 'delta' in m]",
     ),
-    "the reveal shows the trash too": (
-        ("reveal", "hidden-stickers", "sync.board"),
-        "self.hidden - {id for id in ever_deleted if self.engine.is_deleted(id)}",
+    "the reveal shows the trash too": Fault(
+        "reveal",
+        "hidden-stickers",
+        "self.hidden - {id for id in ever_deleted if self.doc.is_deleted(id)}",
         "set(self.hidden)",
     ),
-    "history tells what was said before the reveal": (
-        ("reveal", "hidden-stickers", "sync.history"),
-        "0 if self._is_own else disclosure_in(self._trail)",
-        "0",
+    "history tells what was said before the reveal": Fault(
+        "reveal", "hidden-stickers", "0 if saw_it_made else disclosure_in(self._positions)", "0"
     ),
-    "a snapshot forgets what is hidden": (
-        ("reveal", "replay", "sync.snapshot"),
-        "set(parts[name]))",
-        'set(parts[name] if name != "hidden" else ()))',
+    "a snapshot forgets what is hidden": Fault(
+        "reveal", "replay", "set(parts[name]))", 'set(parts[name] if name != "hidden" else ()))'
     ),
-    "votes are cast under the writer's actor": (
-        ("votes", "secret-ballot", "sync.voices"),
+    "votes are cast under the writer's actor": Fault(
+        "votes",
+        "secret-ballot",
         '"vote" if isinstance(params, ops.Vote | ops.Unvote) else "write"',
         '"write"',
     ),
-    "a voter is credited as an author": (
-        ("votes", "secret-ballot", "sync.board"),
-        "self._accept_vote(event))",
-        "self._accept_vote(event), new_authors=self.actors.credit({entry.dot}))",
+    "a voter is credited as an author": Fault(
+        "votes",
+        "secret-ballot",
+        "self._apply_vote(event)",
+        "self._apply_vote(event); self.actors.credit({entry.dot})",
     ),
-    "authors are named though the board hides them": (
-        ("reveal", "secret-ballot", "sync.notices"),
-        "sorted(actors) if ledger.shows_authors else []",
-        "sorted(actors)",
+    "authors are named though the board hides them": Fault(
+        "reveal", "secret-ballot", "sorted(actors) if board.shows_authors else []", "sorted(actors)"
     ),
-    "a refusal is not rolled back": (
-        ("default", "rollback", "sync.local"),
+    "a refusal is not rolled back": Fault(
+        "default",
+        "rollback",
         "self._withdrawn |= ids_in(delta)",
         "self._withdrawn &= ids_in(delta)",
     ),
-    "an operation leaves before it is in the outbox": (
-        ("default", "durability", "sync.client_core"),
-        "self._sender.take(self._journal.held_back)",
-        "self._sender.take(())",
+    "an operation leaves before it is in the outbox": Fault(
+        "default",
+        "durability",
+        '"unsaved" if self._has_file and not self.is_file_failing else "unsent"',
+        '"unsent"',
     ),
-    "a rejection does not outlive a reload": (
-        ("faults", "durability", "sync.editor"),
-        "self._journal.operation(dot, Unanswered(delta, refusal))",
-        "self._journal.operation(dot, None)",
+    "a rejection does not outlive a reload": Fault(
+        "faults",
+        "durability",
+        "self.refused_count += 1 self._save(entry.dot, entry)",
+        "self.refused_count += 1; self._save(entry.dot, None)",
     ),
-    "nothing is sent again on a new connection": (
-        ("conflicts", "answers", "sync.client_core"),
-        "self._sender.rewind()",
-        "pass",
+    "nothing is sent again on a new connection": Fault(
+        "conflicts", "answers", "self.outbox.rewind()", "pass"
     ),
-    "the tail is one entry short": (
-        ("conflicts", "no-text-lost", "sync.tail"),
-        "delta[0] > seq,",
-        "delta[0] > seq + 1,",
+    "a replay is one entry short": Fault(
+        "conflicts", "no-text-lost", "item[0] > seq,", "item[0] > seq + 1,"
     ),
-    "a snapshot is merged into what a client had": (
-        ("faults", "convergence", "sync.client_core"),
-        "self.local.replace(deltas)",
-        "self.local.replace([self.local.confirmed.value(), *deltas])",
+    "a snapshot is merged into what a client had": Fault(
+        "faults",
+        "convergence",
+        "self._load_snapshot(deltas,",
+        "self._load_snapshot([self.confirmed.value(), *deltas],",
     ),
-    "the outbox misses confirmed deltas": (
-        ("faults", "no-text-lost", "sync.saved"),
-        "self._confirmed + deltas",
-        "deltas",
+    "the outbox misses confirmed deltas": Fault(
+        "faults",
+        "no-text-lost",
+        "self._update.confirmed.extend(deltas)",
+        "self._update.confirmed[:] = deltas",
     ),
-    "another's hidden texts decide between a tail and a snapshot": (
-        ("reveal", "non-interference", "sync.tail"),
-        "shelf.dropped_seq for shelf in shelves",
-        "shelf.dropped_seq for shelf in self._shelves.values()",
+    "another's hidden texts decide between a replay and a snapshot": Fault(
+        "reveal",
+        "non-interference",
+        "for messages in kept)",
+        "for messages in self._by_reader.values())",
     ),
-    "a voter's name takes room in the tail": (
-        ("votes", "non-interference", "sync.audience"),
-        "self._tail.add(seq, notice)",
-        "self._tail.add(seq, notice); [setattr(shelf, '_size', shelf._size + "
-        "len(name.encode())) for vote in notice.message.get('delta', [()] * 3)[2] for shelf "
-        "in [self._tail._shelves[None]] for name in "
-        "[self._ledger.actors.bindings[vote.split(':')[0]].name]]",
+    "a voter's name takes room in the replay buffer": Fault(
+        "votes",
+        "non-interference",
+        "self._replay_buffer.add(seq, message)",
+        "self._replay_buffer.add(seq, message); [setattr(kept, '_free_bytes', "
+        "kept._free_bytes - "
+        "len(self._board.actors.bindings[vote.split(':')[0]].name.encode())) for vote in "
+        "message.message.get('delta', [()] * 3)[2] for kept in filter(None, "
+        "[self._replay_buffer._by_reader.get(None)])]",
     ),
-    "an editor replaces all that has arrived": (
-        ("conflicts", "open-editor", "sync.editor"),
-        "if replacing is not None:",
-        "if False:",
+    "an editor replaces all that has arrived": Fault(
+        "conflicts", "open-editor", "if replacing is not None:", "if False:"
     ),
-    "the second to settle a conflict replaces the first's choice": (
-        ("conflicts", "open-editor", "crdt.replacing"),
-        "return written[0], ()",
-        "pass",
+    "the second to settle a conflict replaces the first's choice": Fault(
+        "conflicts", "open-editor", "return written[0], ()", "pass", package="crdt"
     ),
-    "undo crosses the reveal": (
-        ("reveal", "undo", "sync.editor"),
-        "if step.private and not (",
-        "if False and not (",
+    "undo crosses the reveal": Fault(
+        "reveal", "undo", "if is_revealed and not (", "if False and not ("
     ),
-    "undo brings back one wording of a conflict": (
-        ("conflicts", "undo", "sync.undo"),
+    "undo brings back one wording of a conflict": Fault(
+        "conflicts",
+        "undo",
         "for id, field, before, _, _ in step.rewrites:",
         "for id, field, before in [(*r[:2], r.before[:1]) for r in step.rewrites]:",
     ),
-    "a client does not mark its drafts": (
-        ("reveal", "withdrawn", "sync.client_core"),
-        "self._drafts.marked(message, self.local.engine)",
-        "message",
+    "a client does not mark its drafts": Fault(
+        "reveal", "withdrawn", "drafts.marked(message, self.doc, self.outbox)", "message"
     ),
-    "a withdrawn wording of a revealed sticker is accepted": (
-        ("reveal", "withdrawn", "sync.checks"),
-        'submission.draft == "withdrawn"',
-        "False",
+    "a withdrawn wording of a revealed sticker is accepted": Fault(
+        "reveal", "withdrawn", '_WITHDRAWN if draft == "withdrawn" else', "_WITHDRAWN if False else"
     ),
-    "a reload forgets what was a draft": (
-        ("reveal", "withdrawn", "sync.editor", PLANS),
-        "self._journal.operation(dot, held)",
-        "self._journal.operation(dot, Unanswered(delta))",
+    "a reload forgets what was a draft": Fault(
+        "reveal",
+        "withdrawn",
+        "Entry(old.dot, old.delta, old.draft,",
+        "Entry(old.dot, old.delta, False,",
+        schema=PLANS,
     ),
-    "operations wait for a disk that is full": (
-        ("faults", "answers", "sync.editor"),
-        "self._journal.held_back.clear()",
-        "pass",
+    "operations wait for a disk that is full": Fault(
+        "faults", "answers", "self.outbox.saving_failed()", "pass"
     ),
-    "operations leave unsaved though the disk has room again": (
-        ("faults", "durability", "sync.editor"),
-        "self._journal.failing = False",
-        "pass",
+    "operations leave unsaved though the disk has room again": Fault(
+        "faults", "durability", "self.is_file_failing = False for entry", "for entry"
     ),
 }

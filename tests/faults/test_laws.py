@@ -97,9 +97,9 @@ FAULTS = {
     ),
     "a Create writes the defaults too": (
         "no-loss",
-        "values = dict(params.values)",
-        "values = {**{n: f.default for n, f in clock.schema.kinds[params.kind].fields.items()"
-        " if f.default is None}, **params.values}",
+        "make(state, params.kind, params.values, clock)",
+        "make(state, params.kind, {n: None for n, f in clock.schema.kinds[params.kind].fields"
+        ".items() if f.default is None} | dict(params.values), clock)",
     ),
     "a holder does not sum its members' votes": (
         "no-loss",
@@ -138,13 +138,13 @@ FAULTS = {
     ),
     "a restored entity stays among the deleted": (
         "materialize",
-        "layout.deleted = layout.deleted.drop(trashed)",
+        "self._deleted = self._deleted.drop(trashed)",
         "pass",
     ),
     "columns are walked unsorted": (
         "materialize",
-        "for id in sorted(shelves)",
-        "for id in shelves",
+        "sorted([*self._columns.items(), (parent, items)])",
+        "[*self._columns.items(), (parent, items)]",
     ),
     "items with one order key collide": (
         "materialize",
@@ -153,12 +153,12 @@ FAULTS = {
     ),
     "a view shares its columns with the replica": (
         "materialize",
-        "self.columns.copy()",
-        "self.columns",
+        "self._columns.copy()",
+        "self._columns",
     ),
     "a group's stickers don't follow its move": (
         "materialize",
-        "ids |= layout.claims.pop(holder)",
+        "ids |= self._declared_members.pop(holder)",
         "pass",
     ),
     "a resumed replica forgets its unvotes' dots": (
@@ -168,7 +168,7 @@ FAULTS = {
     ),
     "compaction forgets what was covered": (
         "compact",
-        "tuple([pair for pair in register[1] if pair[0] not in writers])",
+        "tuple([pair for pair in covered if pair[0] not in writers])",
         "()",
     ),
     "compaction forgets the tombstones": (
@@ -196,12 +196,12 @@ def breaks(law, history):
     return False
 
 
-CENSUS_FAULTS = {
+LIMIT_FAULTS = {
     "a holder's move leaves its members' counts": (
-        "self._claims[claim].add(id)",
+        "self._declared_members[holder].add(id)",
         "pass",
     ),
-    "what moves is counted twice": ("() if id in shown else self._filed.get(id, ())", "()"),
+    "what moves is counted twice": ("() if id in shown else self._buckets_by_id.get(id, ())", "()"),
     "what has left is still counted": ("self._buckets[bucket].discard(id)", "pass"),
     "hidden entities are counted": ("sum(visible(id) for id in counted", "sum(1 for id in counted"),
     "a full column refuses any change": ("more > 0 and len", "len"),
@@ -209,7 +209,7 @@ CENSUS_FAULTS = {
 }
 
 
-@pytest.mark.parametrize("fault", CENSUS_FAULTS)
+@pytest.mark.parametrize("fault", LIMIT_FAULTS)
 def test_counting_the_whole_board_catches(fault):
-    with planted("dotboard.crdt.census", *CENSUS_FAULTS[fault]), pytest.raises(AssertionError):
+    with planted("dotboard.crdt.limit_counts", *LIMIT_FAULTS[fault]), pytest.raises(AssertionError):
         list(map(verdicts_on_the_planner, PLANNER_LIMITS))

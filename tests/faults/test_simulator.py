@@ -23,8 +23,8 @@ FIRST_SEEDS = json.loads(Path(__file__).with_name("first_seeds.json").read_text(
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_simulator_catches(fault):
-    (profile, checker, module, *schema), sound, mistake = FAULTS[fault]
+    profile, checker, sound, mistake, schema, package = FAULTS[fault]
 
-    with planted(f"dotboard.{module}", sound, mistake):
-        reports = runs(profile, *schema, first=FIRST_SEEDS.get(fault, 0))
+    with planted(f"dotboard.{package}", sound, mistake):
+        reports = runs(profile, schema, first=FIRST_SEEDS.get(fault, 0))
         assert checker in (report.violation.checker for report in reports if not report.ok)
