@@ -11,6 +11,7 @@ from pathlib import Path
 from ..protocol import commands
 from ..protocol.packing import pack
 from ..protocol.state_codec import canonical
+from ..sync.log.entries import Archive
 from .events import TimelineEvent
 from .nodes.host import Host
 from .non_interference import Variation, compare
@@ -150,9 +151,7 @@ def _drain(world: World) -> None:
     world.hooks.is_down = False
     for _ in range(_MAX_ROUNDS):
         before = world.traffic
-        for user in world.pool.users:
-            if _is_shut_out(world, user):
-                world.servers[0].started().request(commands.Grant(user=user, role="participant"))
+        _let_everybody_in(world)
         for server in world.servers:
             for connection in [connection for connection in server.connections if connection.cut]:
                 server.drop(connection)
@@ -174,11 +173,17 @@ def _drain(world: World) -> None:
     raise Violated("liveness", f"there is still traffic {_MAX_ROUNDS} rounds after the last fault")
 
 
-def _is_shut_out(world: World, user: str) -> bool:
-    """A viewer is shut out too, once the log takes no more refusals of idle users."""
-    role = world.board.role(user)
-    reasons = (d.connection.close_reason for d in world.devices if d.user == user and d.connection)
-    return role is None or (role == "viewer" and "too_large" in reasons)
+def _let_everybody_in(world: World) -> None:
+    """A user who can change nothing is shut out too, once the log takes no more of the refusals."""
+    board, server = world.board, world.servers[0]
+    idle = {
+        d.user for d in world.devices if d.connection and d.connection.close_reason == "too_large"
+    }
+    if idle and board.archived:
+        server.started().request(Archive(False))
+    for user in world.pool.users:
+        if board.role(user) is None or (board.role(user) == "viewer" and user in idle):
+            server.started().request(commands.Grant(user=user, role="participant"))
 
 
 def _judge(world: World) -> str:

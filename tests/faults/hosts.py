@@ -10,7 +10,7 @@ IN_HOSTING = {
         "host", "answers", "for received in reversed(messages):", "for received in messages:"
     ),
     "a message passes those that wait for the host": Fault(
-        "host", "answers", "if session in self.unauthorized or (", "if ("
+        "host", "answers", "if session in self.unauthorized:", "if False:"
     ),
     "TryLater refuses the operation": Fault(
         "host",

@@ -14,7 +14,7 @@ IN_SYNC = {
         "faults", "answers", "elif self._transaction and result:", "elif self._transaction:"
     ),
     "a failed commit is not rolled back": Fault(
-        "faults", "no-text-lost", "self.board.roll_back()", "self.board.keep()"
+        "faults", "replay", "self.board.roll_back()", "self.board.keep()"
     ),
     "a sync is answered without reading the log": Fault(
         "faults",
@@ -181,11 +181,10 @@ IN_SYNC = {
         "votes",
         "non-interference",
         "self._replay_buffer.add(seq, message)",
-        "self._replay_buffer.add(seq, message); [setattr(kept, '_free_bytes', "
-        "kept._free_bytes - "
-        "len(self._board.actors.bindings[vote.split(':')[0]].name.encode())) for vote in "
-        "message.message.get('delta', [()] * 3)[2] for kept in filter(None, "
-        "[self._replay_buffer._by_reader.get(None)])]",
+        "self._replay_buffer.add(seq, message); [setattr(kept, '_free_bytes', max(0, "
+        "kept._free_bytes - len(self._board.actors.bindings[vote.split(':')[0]].name.encode()))) "
+        "for vote in message.message.get('delta', [()] * 3)[2] "
+        "for kept in filter(None, [self._replay_buffer._by_reader.get(None)])]",
     ),
     "an editor replaces all that has arrived": Fault(
         "conflicts", "open-editor", "if replacing is not None:", "if False:"

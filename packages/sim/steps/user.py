@@ -163,7 +163,10 @@ def sync(world: World, device: Device, dice: Dice) -> None:
 def read_history(world: World, device: Device, dice: Dice) -> None:
     """Ask for an earlier board, or for the history of an entity, even a hidden one."""
     if (ids := world.pool.ids[None, None]) and dice.one_in(2):
-        device.client.ask("history", entity=dice.choose(ids))
+        changes = (e for e in world.board.log if e.operation and not e.operation.new)
+        changed_in_private = [id for entry in changes for id in entry.held]
+        likely = [] if dice.one_in(3) else changed_in_private
+        device.client.ask("history", entity=dice.choose(likely or ids))
     else:
         device.client.ask("state_at", seq=len(world.board.log) - dice.below(len(world.board.log)))
 
