@@ -42,13 +42,17 @@ def text_about(package):
 
 
 def members(package):
-    """The attributes and fields of the classes that a package exports."""
+    """The attributes, fields and constructor arguments of the classes that a package exports."""
     kinds = filter(inspect.isclass, (getattr(package, name) for name in package.__all__))
     return {
         name
         for kind in kinds
         for base in kind.__mro__
-        for name in (*vars(base), *inspect.get_annotations(base))
+        for name in (
+            *vars(base),
+            *inspect.get_annotations(base),
+            *inspect.signature(base.__init__).parameters,
+        )
     }
 
 
