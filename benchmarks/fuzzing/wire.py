@@ -11,7 +11,7 @@ from dotboard.crdt.retro.view import view_of
 from dotboard.protocol import ProtocolError, commands
 from dotboard.protocol.client_messages import parse_hello
 from dotboard.protocol.frames import decode_client_frame, decode_frame
-from dotboard.protocol.limits import READS_SCHEMAS
+from dotboard.protocol.limits import READS
 from dotboard.protocol.packing import pack
 from dotboard.protocol.settings import Settings
 from dotboard.store.memory import MemoryStore
@@ -26,7 +26,7 @@ from dotboard.sync.room.effects import Ask, Close, Send
 from dotboard.sync.room.room import Room
 from tests.crdt.samples import OPENING, SAMPLES, SPLICES, STICKER, opened
 
-_HELLO = {"type": "hello", "version": 1, "reads": READS_SCHEMAS, "secret": "s" * 16, "name": "Bob"}
+_HELLO = {"type": "hello", "version": 1, "reads": READS, "secret": "s" * 16, "name": "Bob"}
 _COMMANDS = [
     commands.SetPhase(phase="vote"),
     commands.StartTimer(seconds=60),

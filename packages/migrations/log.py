@@ -37,13 +37,18 @@ _KIND_BY_FIELD = {
 }
 
 
-def upgrade_event(version: int, event: list[Any]) -> list[Any]:
-    """`event` is an entry's tag and the items that follow the tag."""
-    if version < 3 and event[:1] == ["op"]:
-        return _operation(*event[1:])
-    if version < 2 and event[:1] == ["created"]:
-        return [*event, None, {}, {}]  # no schema of its own, no metadata and no sources
-    return event
+def upgrade_entry(version: int, items: list[Any]) -> list[Any]:
+    """`items` follow an entry's dot. Today they are an invite, a tag and the tag's own items."""
+    if version >= 3:
+        return items
+    match items:
+        case ["op", *rest]:
+            items = _operation(*rest)
+        case ["created", settings, invites, secret]:  # It had no schema, metadata or sources.
+            items = ["created", settings, invites, secret, None, {}, {}]
+        case ["command", {"name": "add_invite"} as command]:  # A grant outlasted a renewal.
+            items = ["command", {**command, "keep": None}]
+    return ["", *items]
 
 
 def _operation(
@@ -57,7 +62,7 @@ def _operation(
         held = tuple(sorted({*entities, *(id for id, _ in writes)})) if hidden else ()
     kinds = _kinds(entities, writes, classes)
     # Each part took a sequence number, so the number of classes must be kept.
-    return ["op", delta, hidden, held, reveals, kinds, len(classes) or 1]
+    return ["op", delta, hidden, held, reveals, kinds, len(classes) or 1, None, None]
 
 
 def _kinds(entities: Any, writes: list[tuple[str, str]], classes: tuple[str, ...]) -> Any:

@@ -31,7 +31,6 @@ def _from_1(parts: Parts) -> Parts:
         "attached": (),
         "sealed": (),
         "trails": {},
-        "has_trails": False,
         "refusals": 0,
         "resumable_seq": parts["head"][0],
         "first_seq": 1,
@@ -45,11 +44,32 @@ def _from_1(parts: Parts) -> Parts:
 
 
 def _from_2(parts: Parts) -> Parts:
-    """Version 2 counted everybody's refusals together, so the count of idle ones starts anew."""
+    """Version 2 lacks what only its log can tell, so a board that still has its log is replayed.
+
+    Otherwise its authors are named only if they are being shown already. It kept no closed invites,
+    so each user who has a grant stays in, whatever invite they hold.
+    """
+    makers, authors = set(parts["makers"]), set(parts["authors"])
+    signed = parts["settings"]["show_authors"]
+    users = {binding[:2]: None for binding in parts["actors"].values()}
+    numbers = {user: number for number, user in enumerate(users)}
+    granted = tuple(user for user, role in parts["grants"].items() if role)
     return parts | {
         "history_index": parts["trails"],
-        "has_history_index": parts["has_trails"],
+        "needs_replay": True,
         "idle_refusals": 0,
+        "users": tuple(users),
+        "actors": tuple(
+            (actor, numbers[user, name], counter, signed, actor in makers, actor in authors)
+            for actor, (user, name, counter) in parts["actors"].items()
+        ),
+        "closed": {"*": ("viewer", granted)} if granted else {},
+        "came_by": {},
+        "bans": (),
+        "origins": {},
+        "withheld": (),
+        "typed_in_private": (),
+        "voting_phase": parts["phase"],
     }
 
 

@@ -24,3 +24,5 @@ class Member(NamedTuple):
     role: Role | None
     """The role that the owner has granted. None leaves it to their invite, or to the host."""
     shut_out: bool
+    invited_as: Role | None
+    """The role of the invite that they came by, if the board knows of one."""

@@ -21,7 +21,7 @@ from .limits import (
     MAX_QUERY_LEN,
     MAX_TOKEN_LEN,
     PROTOCOL_VERSION,
-    READS_SCHEMAS,
+    READS,
 )
 from .settings import Name
 from .types import STRICT, Caret, Count, Dot, FieldName, Many, matching
@@ -56,6 +56,12 @@ class Op(TypedDict):
     delta: Any
     draft: NotRequired[DraftMark]
     finished: NotRequired[Annotated[Many[Dot], Field(max_length=MAX_WRITES)]]
+    signed: NotRequired[bool]
+    """It was made while the board showed authors. Other work is never attributed."""
+    before_reveal: NotRequired[bool]
+    """It was made before the client heard of the reveal."""
+    undo: NotRequired[bool]
+    """It was made by undo or redo, so a wording in it keeps its first author."""
 
 
 class CommandMessage(TypedDict):
@@ -111,6 +117,11 @@ class Members(TypedDict):
     id: Count
 
 
+class ClosedRoles(TypedDict):
+    type: Literal["closed_roles"]
+    id: Count
+
+
 class History(TypedDict):
     type: Literal["history"]
     id: Count
@@ -125,7 +136,7 @@ class StateAt(TypedDict):
     seq: Annotated[int, Field(ge=0, le=MAX_INT)]
 
 
-Question: TypeAlias = Search | SuggestGroups | Members | History | StateAt
+Question: TypeAlias = Search | SuggestGroups | Members | ClosedRoles | History | StateAt
 ClientMessage: TypeAlias = Op | CommandMessage | Editing | Share | CaretMessage | Sync | Question
 
 _HELLO = TypeAdapter(Hello | None, config=STRICT)
@@ -142,7 +153,7 @@ def parse_hello(raw: object) -> Hello:
         message = f"this server speaks version {PROTOCOL_VERSION} of the protocol"
         raise ProtocolError(message, "unsupported_version")
     hello: Hello = _parse(_HELLO, raw, "the hello")
-    if hello.get("reads", 0) < READS_SCHEMAS:
+    if hello.get("reads", 0) < READS:
         message = "this client is too old for the server: upgrade it, and its work is then sent"
         raise ProtocolError(message, "unsupported_version")
     return hello

@@ -1,12 +1,14 @@
 """Commands: what the server does to a board itself, at a facilitator's or the owner's word."""
 
+from operator import not_
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from .limits import MAX_TIMER_S
-from .settings import Columns, CustomFields, Model, Name, Role, VoteLimit
-from .types import Dot, SchemaName, matching
+from .columns import ColumnEdit, edited
+from .limits import MAX_COLUMNS, MAX_MEMBERS, MAX_TIMER_S
+from .settings import Columns, CustomFields, Model, Name, Role, Settings, VoteLimit
+from .types import Dot, Many, SchemaName, matching
 
 __all__ = [
     "AddInvite",
@@ -68,15 +70,25 @@ class Configure(Model):
     name: Literal["configure"] = "configure"
     title: Name | None = None
     columns: Columns | None = None
+    """All columns anew. The clients send `edit_columns` instead, so that changes merge."""
     vote_limit: VoteLimit | None = None
     show_authors: bool | None = None
     fields: CustomFields | None = None
-    # Logs hold digests of this command's dump that were taken before it had this field.
+    # Logs hold digests of this command's dump that were taken before it had these two fields.
     secret_ballot: Annotated[bool | None, Field(exclude_if=lambda value: value is None)] = None
+    edit_columns: Annotated[
+        Many[ColumnEdit], Field(max_length=3 * MAX_COLUMNS, exclude_if=not_)
+    ] = ()
+
+    def applied_to(self, settings: Settings) -> Settings:
+        """Raises `ProtocolError` if the columns cannot be edited in this way."""
+        changes = self.model_dump(exclude={"name", "edit_columns"}, exclude_none=True)
+        columns = edited(self.columns or settings.columns, self.edit_columns)
+        return settings.model_copy(update=changes | {"columns": columns})
 
 
 class Grant(Model):
-    """Give a user a role, whatever their invite or the host says. A role of None shuts them out."""
+    """Give a user a role, in place of their invite's or the host's. None shuts them out."""
 
     name: Literal["grant"] = "grant"
     user: Annotated[Name, Field(min_length=1)]
@@ -90,7 +102,9 @@ class AddInvite(Model):
     role: Role
     digest: Annotated[str, matching("[0-9a-f]{64}")]
     replace: bool = False
-    """Revoke the role's other invites."""
+    """Close the role's other invites to all but the sender, and the users in `keep`."""
+    keep: Annotated[Many[Name], Field(max_length=MAX_MEMBERS)] | None = ()
+    """None stands for every user who has been granted a role."""
 
 
 class RevokeInvites(Model):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Any, TypeAlias
 
 from ..crdt.dots import Id
@@ -10,12 +10,13 @@ from ..crdt.state import State, only
 from ..crdt.values import to_json
 from .compact import expand, shorten
 from .errors import ProtocolError
-from .limits import MAX_DEPTH, MAX_FRAME_BYTES, MAX_FRAME_MESSAGES
+from .limits import MAX_DEPTH, MAX_FRAME_BYTES, MAX_FRAME_MESSAGES, MAX_SERVER_FRAME_BYTES
 from .packing import pack, unpack
 
 Frame: TypeAlias = bytes | str
 
 _PAGE_IDS = 500
+_FRAGMENT_LEN = MAX_SERVER_FRAME_BYTES // 16  # JSON can spell one character in twelve bytes
 
 
 def encode_frames(messages: Sequence[object], text: bool = False) -> list[Frame]:
@@ -71,9 +72,9 @@ def _halve(state: State, ids: list[Id]) -> Iterator[State]:
         yield from _halve(state, ids[len(ids) // 2 :])
 
 
-def _fits(frame: Frame) -> bool:
+def _fits(frame: Frame, most_bytes: int = MAX_FRAME_BYTES) -> bool:
     data = frame.encode(errors="surrogatepass") if isinstance(frame, str) else frame
-    return len(data) <= MAX_FRAME_BYTES
+    return len(data) <= most_bytes
 
 
 def _from_json(frame: str) -> Any:
@@ -107,5 +108,38 @@ class Parcel:
     def frames(self, text: bool = False, compact: bool = False) -> list[Frame]:
         if not (frames := self._frames.get((text, compact))):
             messages = list(map(shorten, self.messages)) if compact else self.messages
-            frames = self._frames[text, compact] = encode_frames(messages, text)
+            whole = encode_frames(messages, text)
+            frames = self._frames[text, compact] = [*chain.from_iterable(map(_fragments, whole))]
         return frames
+
+
+def _fragments(frame: Frame) -> list[Frame]:
+    """The frame itself, or else frames of one `fragment` message each, which join to it."""
+    if len(frame) <= _FRAGMENT_LEN or _fits(frame, MAX_SERVER_FRAME_BYTES):
+        return [frame]
+    pieces = [frame[at : at + _FRAGMENT_LEN] for at in range(0, len(frame), _FRAGMENT_LEN)]
+    encode = to_json if isinstance(frame, str) else pack
+    return [
+        encode([{"type": "fragment", "data": piece, "last": number == len(pieces)}])
+        for number, piece in enumerate(pieces, 1)
+    ]
+
+
+class FrameReader:
+    """Decodes a server's frames on one connection, and joins those that came in fragments."""
+
+    def __init__(self) -> None:
+        self._pieces: list[Any] = []
+
+    def read(self, frame: Frame) -> tuple[Any, ...]:
+        """The messages that this frame completes, as `decode_frame` gives them."""
+        match messages := decode_frame(frame):
+            case [{"type": "fragment", "data": piece, "last": is_last}]:
+                if type(piece) is not type(frame):
+                    raise ProtocolError("a fragment must hold a piece of a frame")
+                self._pieces.append(piece)
+                if not is_last:
+                    return ()
+                pieces, self._pieces = self._pieces, []
+                return decode_frame(frame[:0].join(pieces))
+        return messages

@@ -1,11 +1,13 @@
 """The limits of the wire and of a board. Those of a field's value are in its schema."""
 
 PROTOCOL_VERSION = 1
-READS_SCHEMAS = 2
-"""What a client must say that it `reads`. An older client knows only the retro, and is closed."""
+READS = 3
+"""What a client must say that it `reads`. Older clients give authors away, and are closed."""
 
 MAX_FRAME_BYTES = 256 * 1024
 """One WebSocket message from a client."""
+MAX_SERVER_FRAME_BYTES = 512 * 1024
+"""Some ASGI servers take no more than 1 MiB, so a larger frame is sent in fragments."""
 MAX_FRAME_MESSAGES = 500
 MAX_DEPTH = 16
 """How deep the arrays and maps of a frame may nest."""

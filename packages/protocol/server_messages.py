@@ -54,7 +54,7 @@ class Welcome(TypedDict):
     snapshot: bool
     history_lost: bool
     now_ms: int
-    schema: NotRequired[dict[str, Any]]
+    schema: dict[str, Any]
     forgotten: NotRequired[bool]
 
 
@@ -74,10 +74,11 @@ class Status(TypedDict):
 
 
 class Ballot(TypedDict):
-    """How many votes stand in all, while a secret ballot hides whom they are for."""
+    """How many votes stand in all, and from how many people, while a secret ballot hides them."""
 
     type: Literal["ballot"]
     cast: int | None
+    voters: int | None
 
 
 class YourRole(TypedDict):

@@ -21,7 +21,7 @@ from ..schema import Schema
 from ..store.base import Store
 from ..store.reading import holds, records
 from ..sync.log.board_state import BoardState
-from ..sync.log.entries import Accepted, Erased, Head, to_entry
+from ..sync.log.entries import Accepted, Erased, Head, LoggedRefusal, to_entry
 from ..sync.policy.visibility import may_see
 from .hit import Hit
 from .index import Index, dropping, slices
@@ -58,7 +58,7 @@ def find_lag(
     ids: set[Id] = set()
     for record in paced(records(store, board, indexed.seq, head.seq)):
         match to_entry(record).event:
-            case Accepted(reveals=True):  # it may have revealed other entities than its own
+            case Accepted(reveals=True) | LoggedRefusal(released=[_, *_]):  # others may show now
                 return Lag(position, head, None)
             case Accepted(delta, hidden=False):
                 ids |= subjects_of(delta)  # any write can be the one that reveals it

@@ -25,10 +25,10 @@ from ..store import Store, StoreError, UnknownBoard, open_store
 from ..store.base import check_complete
 from ..store.catalog import BoardInfo, create_board
 from ..store.listing import list_boards
-from ..store.reading import load_board, records
+from ..store.reading import load_board
 from ..store.urls import DEFAULT_URL, is_in_memory
 from ..sync.log.entries import Archive, Forget, HostEvent, Metadata
-from ..sync.log.erasure import Eraser
+from ..sync.log.erasure import is_mentioned
 from ..sync.policy.hooks import Authorize, Hooks, Validate, check_hooks
 from ..sync.policy.identity import Credentials, Identity, digest_of, from_host
 from ..web.routes import page_routes
@@ -364,4 +364,4 @@ class BoardServer:
 
 def _mentions(store: Store, board: str, user: str) -> bool:
     board_state, _ = load_board(store, board)
-    return Eraser(board_state, user).is_mentioned(records(store, board))
+    return is_mentioned(board_state, user)

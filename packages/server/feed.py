@@ -174,7 +174,7 @@ def _changes(
     for record in records:
         if record.seq <= after:
             continue
-        at_ms, user, _, _, event = to_entry(record)
+        at_ms, user, _, _, event, _ = to_entry(record)
         if isinstance(event, Accepted):
             parts = _parts(event, schema)
             for seq, (verb, id, _, params) in enumerate(parts, record.seq - len(parts) + 1):

@@ -28,6 +28,7 @@ Part: TypeAlias = Literal[
     "store",
     "suggest_groups",
     "members",
+    "closed_roles",
 ]
 """The work that can fail."""
 

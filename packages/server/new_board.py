@@ -13,10 +13,13 @@ from ..protocol.settings import Mode, Settings
 from ..schema import OPEN, RETRO, Schema, SchemaError
 from ..schema.builtin import BUILT_IN
 from ..store.catalog import settings_for
+from ..sync.log.authorship import Authorship
 from ..sync.log.board_state import BoardState
 from ..sync.log.entries import Sources
 from ..sync.log.erasure import sources_of
+from ..sync.log.history_index import whole, writes_in
 from ..sync.policy.visibility import may_see
+from ..sync.room.history import Read
 
 
 class Plan(NamedTuple):
@@ -47,7 +50,7 @@ def template_of(content: Imported | None, like: str | None) -> Template:
     return Template(schema, settings, content.deltas)
 
 
-def template_like(board_state: BoardState) -> Template:
+def template_like(board_state: BoardState, read: Read) -> Template:
     """A template with this board's type and settings, and copies of its open actions.
 
     The actions are made as an import would make them, without their references.
@@ -59,8 +62,11 @@ def template_like(board_state: BoardState) -> Template:
     # By these ids, a page tells which actions were carried over.
     copies = {f"carried:{number}": old.entities[id] for number, id in enumerate(carried, 1)}
     deltas = copy_entities(board_state.schema, copies)
+    positions = (whole(board_state.history_index.get(id, b"")) for id in carried)
+    seqs = sorted({board_state.first_seq}.union(*map(writes_in, positions)))
+    sources = sources_of(carried, board_state, Authorship(board_state).read(map(read, seqs)))
     settings = board_state.settings.model_dump(exclude={"mode"})
-    return Template(board_state.schema, settings, deltas, sources_of(carried, board_state))
+    return Template(board_state.schema, settings, deltas, sources)
 
 
 def plan(
@@ -72,6 +78,8 @@ def plan(
         raise SchemaError('a board of mode "custom" needs its schema')
     chosen = {name: value for name, value in given.items() if value is not None}
     inherited = dict(template.settings)
+    if not inherited.get("secret_ballot"):  # Only the host's own word turns the secret ballot off.
+        inherited.pop("secret_ballot", None)
     if chosen.get("anonymous"):
         inherited.pop("show_authors", None)
     settings = settings_for(schema, **inherited | chosen)

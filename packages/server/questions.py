@@ -111,6 +111,8 @@ async def answer(driver: RoomDriver, user: str, question: Question) -> Iterable[
         return [asdict(suggestion) for suggestion in await suggest_groups(driver, user)]
     if question["type"] == "members":
         return [member._asdict() for member in await driver.read(members_of)]
+    if question["type"] == "closed_roles":
+        return await driver.read(lambda board: board.access.closed_roles())
     if question["type"] == "history":
         field, after = question.get("field"), question.get("after", 0)
         found = await revisions(driver, user, question["entity"], field, after)

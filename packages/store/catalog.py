@@ -53,6 +53,8 @@ def settings_for(schema: Schema, **given: Any) -> Settings:
         raise SchemaError(f"schema must be a Schema, not {type(schema).__name__}")
     shows_authors = schema.private_phase is None and not given.get("anonymous")
     usual: dict[str, Any] = {"mode": mode_of(schema), "show_authors": shows_authors}
+    # Where votes are cast in some phases only, totals that show meanwhile would sway the voters.
+    usual["secret_ballot"] = len(set(map(schema.takes_votes, schema.phases))) > 1
     return Settings(**usual | {name: value for name, value in given.items() if value is not None})
 
 

@@ -22,7 +22,7 @@ from ..sync.log.entries import (
 )
 from ..sync.log.forgetting import rewritten
 from ..sync.log.snapshot import decode_snapshot, replay
-from ..sync.policy.access_list import AccessCommand
+from ..sync.policy.access_list import AccessEvent
 from ..sync.room.effects import Fetched, Job
 from ..sync.room.replay_buffer import ReplayBuffer, refill
 from ..sync.room.thresholds import THRESHOLDS, Thresholds
@@ -55,8 +55,8 @@ def load_board(store: Store, board: str) -> tuple[BoardState, int]:
         loaded = _load(store, board, store.load_snapshot(board))
     except ProtocolError:  # perhaps the log was rewritten as it was read
         loaded = _load(store, board, store.load_snapshot(board))
-    with suppress(ProtocolError):  # Only a replay can index the history, and only of a sound log.
-        return loaded if loaded[0].has_history_index else _load(store, board, None)
+    with suppress(ProtocolError):  # If the log is damaged, the old snapshot is the best there is.
+        return _load(store, board, None) if loaded[0].needs_replay else loaded
     return loaded
 
 
@@ -86,7 +86,7 @@ def load_outline(store: Store, board: str, known: BoardState | None = None) -> B
                 outline = decode_snapshot(entry.event.snapshot, outline=True)
             elif isinstance(entry.event, Erased) and known:  # A grant may have gone from the log.
                 return load_outline(store, board)
-            elif isinstance(entry.event, Created | Schema | AccessCommand):
+            elif isinstance(entry.event, Created | Schema | AccessEvent):
                 outline.apply(entry, record.head)
         outline.head = record.head
     if outline.head == START:

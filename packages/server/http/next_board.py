@@ -11,6 +11,7 @@ from ...schema.builtin import BUILT_IN
 from ...store import Store
 from ...store.base import StoreError
 from ...store.catalog import BoardInfo, create_board
+from ...store.reading import reader
 from ...sync.log.board_state import BoardState
 from .. import new_board
 from ..driver import RoomDriver
@@ -41,9 +42,8 @@ def read_next_board(body: bytes) -> NextBoard:
 
 async def template_after(driver: RoomDriver) -> new_board.Template:
     """A board may have very many actions, so they are copied as a job that takes turns."""
-    template = await driver.budget.run(
-        "read", new_board.template_like, await driver.read(BoardState.copy)
-    )
+    board, read = await driver.read(BoardState.copy), reader(driver.backend.store, driver.id)
+    template = await driver.budget.run("read", new_board.template_like, board, read)
     if driver.room.ended:  # the copy may hold the words of a user who has been erased meanwhile
         raise StoreError(f"board {driver.id!r} was closed while it was copied: try again")
     return template

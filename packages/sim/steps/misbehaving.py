@@ -6,7 +6,7 @@ from typing import Any
 
 from ...protocol.client_messages import Resume
 from ...protocol.frames import decode_frame, encode_frames
-from ...protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP, PROTOCOL_VERSION, READS_SCHEMAS
+from ...protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP, PROTOCOL_VERSION, READS
 from ..generators.values import Generator, NothingToActOn
 from ..nodes.connection import Connection, Packet
 from ..nodes.device import Device
@@ -214,7 +214,7 @@ def probe_replay_buffer(world: World, device: Device, dice: Dice) -> None:
         )
         server.connections.append(connection)
         hello = {"type": "hello", "version": PROTOCOL_VERSION, "user": observer.user}
-        hello |= {"resume": resume, "reads": READS_SCHEMAS}
+        hello |= {"resume": resume, "reads": READS}
         world.post(connection, encode_frames([hello])[0])
         server.take(connection, 1)
         server.work()

@@ -29,7 +29,7 @@ from ...protocol.client_messages import ClientMessage, Hello, Resume, parse_hell
 from ...protocol.commands import Command
 from ...protocol.errors import ProtocolError
 from ...protocol.frames import Frame, decode_frame, encode_frames
-from ...protocol.limits import PROTOCOL_VERSION, READS_SCHEMAS
+from ...protocol.limits import PROTOCOL_VERSION, READS
 from ...protocol.server_messages import (
     Attendee,
     Closing,
@@ -626,7 +626,7 @@ class Client:
 
 def checked_hello(**fields: object) -> Hello:
     """Raises `ProtocolError` for a field that is outside the protocol's limits."""
-    fixed = {"type": "hello", "version": PROTOCOL_VERSION, "reads": READS_SCHEMAS}
+    fixed = {"type": "hello", "version": PROTOCOL_VERSION, "reads": READS}
     return parse_hello(fixed | fields)
 
 

@@ -17,6 +17,8 @@ class Binding(NamedTuple):
     user: str
     name: str
     counter: int
+    signed: bool | None = None
+    """Whether all of the actor's operations were signed. None until one has been accepted."""
 
 
 class Actors:
@@ -55,11 +57,17 @@ class Actors:
             first <= counter <= last for first, last in self.forgotten_gaps.get(actor, ())
         )
 
-    def count_answer(self, entry: Entry) -> bool:
-        """Returns whether the actor is new."""
+    def is_anonymous(self, actor: str) -> bool:
+        """Whether the actor's user must never be named. What nobody wrote needs no such care."""
+        binding = self.bindings[actor]
+        return not binding.signed and binding.user != NOBODY
+
+    def count_answer(self, entry: Entry, signed: bool | None = None) -> bool:
+        """`signed` is for an accepted operation. Returns whether the actor is new."""
         actor, counter = split_dot(entry.dot)
-        user, name, last = self.bindings.get(actor) or (entry.user, entry.name, -1)
-        self._rollback.put(self.bindings, actor, Binding(user, name, max(counter, last)))
+        user, name, last, was = self.bindings.get(actor) or (entry.user, entry.name, -1, None)
+        signed = was if signed is None or was is False else signed
+        self._rollback.put(self.bindings, actor, Binding(user, name, max(counter, last), signed))
         return last < 0
 
     def count_making(self, entry: Entry) -> bool:

@@ -10,13 +10,14 @@ and never changed in place, and a large table is changed through the `Rollback`.
 import copy
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple, Self
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
+from ...crdt.fugue.value import is_text
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import State, subjects_of
 from ...protocol import commands
@@ -25,9 +26,9 @@ from ...protocol.packing import pack
 from ...protocol.settings import Model, Phase, Settings
 from ...schema import Schema
 from ...schema.builtin import BUILT_IN
-from ..policy.access_list import AccessCommand, AccessList
+from ..policy.access_list import AccessEvent, AccessList
 from ..policy.identity import NOBODY
-from ..policy.visibility import may_see, showable, targets_of
+from ..policy.visibility import may_see, reworded, showable, targets_of
 from ..rollback import Rollback
 from .actors import SERVER_ACTOR, Actors
 from .entries import (
@@ -79,7 +80,7 @@ class BoardState:
         self.archived = self.deleted = False
 
         self._rollback = Rollback()
-        self.access = AccessList({}, {})
+        self.access = AccessList()
         self.members: dict[str, str] = {}
         """The name of each user who has signed in."""
         self.actors = Actors(self._rollback)
@@ -96,10 +97,18 @@ class BoardState:
         """After the reveal: the entities that are hidden only because they refer to hidden ones."""
         self.sealed: set[Id] = set()
         """The votes of a secret ballot that is still going on."""
+        self.voting_phase: Phase | None = None
+        """The last phase of the board that took votes. A ballot opens only in a later one."""
+        self.withheld: set[Id] = set()
+        """Hidden entities that hold words which their author tried to withdraw, and could not."""
+        self.typed_in_private: set[tuple[Id, str]] = set()
+        """The shared texts, by entity and key, that somebody anonymous typed in while hidden."""
+        self.origins: Mapping[str, str] = {}
+        """What `authorship.py` knew of the writes that stood when the history was forgotten."""
 
         self.history_index: dict[Id, Positions] = {}
-        self.has_history_index = True
-        """False if the state came from a snapshot that was made without that index."""
+        self.needs_replay = False
+        """The state came from an old snapshot, which lacks some of what the log can tell."""
         self.resumable_seq = 0
         """A client whose resume token is before this entry needs a snapshot, and not deltas."""
         self.first_seq = 1
@@ -139,6 +148,14 @@ class BoardState:
     def seals_votes(self) -> bool:
         return self.settings.secret_ballot and self.schema.takes_votes(self.phase)
 
+    @property
+    def has_secret_ballot(self) -> bool:
+        return self.seals_votes or bool(self.sealed)
+
+    def names(self, actor: str) -> bool:
+        """Whether everybody may be told whose actor this is."""
+        return self.shows_authors and not self.actors.is_anonymous(actor)
+
     def author_of(self, id: Id) -> str | None:
         return self.actors.owner_of(id)
 
@@ -157,6 +174,9 @@ class BoardState:
 
     def is_hidden(self, id: Id) -> bool:
         return id in self.hidden or id in self.sealed
+
+    def was_ever_hidden(self, id: Id) -> bool:
+        return self.as_of(1).is_hidden(id)
 
     def as_of(self, seq: int) -> "_Earlier":
         """What was hidden when entry `seq` was written, including what that entry disclosed."""
@@ -236,18 +256,24 @@ class BoardState:
         self.head, event = head, entry.event
         if self.is_resetting:  # Any entry but an unvote of the server's ends the reset.
             self.is_resetting = isinstance(event, Accepted) and actor_of(entry.dot) == SERVER_ACTOR
+        if entry.invite:
+            self.access.note_invite(entry.user, entry.invite, self._rollback)
         if isinstance(event, Accepted):
             return self._apply_operation(entry, event)
         if isinstance(event, Created):
             self.settings, invites, self.secret, schema, self.metadata, self.sources = event
-            self.access = AccessList(dict(invites), {})
+            self.access = AccessList(self.secret, dict(invites))
             self.adopt(schema)
             self.created_ms, self.phase = entry.at_ms, next(iter(self.schema.phases), None)
+            self.voting_phase = self.phase
         if isinstance(event, Created | Spacer):
             return Applied(entry)
         applied = Applied(entry, self.actors.count_answer(entry))
         if isinstance(event, LoggedRefusal):
             self.idle_refusals += entry.user != NOBODY and entry.user not in self.actors.makers
+            return self._apply_refusal(applied, event)
+        if isinstance(event, AccessEvent):
+            self.access.apply(event, entry.user, self._rollback)
         elif isinstance(event, Forget):
             self.forgetting = event
         elif isinstance(event, Erased):
@@ -270,14 +296,15 @@ class BoardState:
         self.doc.revert(gone, Doc())
         self.doc.lamport, self._public, self._hidden_index = lamport, None, None
         self.hidden, self.sealed = self.hidden - gone, self.sealed - gone
-        self.attached = self.attached - gone
+        self.attached, self.withheld = self.attached - gone, self.withheld - gone
         self.current = None if self.current in gone else self.current
         self.history_index = {id: at for id, at in self.history_index.items() if id not in gone}
         self.resumable_seq = self.rewritten_seq = self.head.seq
         self.forgetting = None
 
     def _apply_operation(self, entry: Entry, event: Accepted) -> Applied:
-        delta, is_new = event.delta, self.actors.count_answer(entry)
+        signed = self.settings.show_authors if event.signed is None else event.signed
+        delta, is_new = event.delta, self.actors.count_answer(entry, signed)
         if delta.entities or delta.votes:
             is_new |= self.actors.count_making(entry)
         if delta.votes or delta.tombstones:
@@ -296,12 +323,23 @@ class BoardState:
 
         self._rollback.add(self.hidden, subjects)
         self._add_to_index(subjects)
+        if not signed:
+            texts = {(id, key) for key, ids in delta.fields.items() if is_text(key) for id in ids}
+            self._rollback.add(self.typed_in_private, texts)
         if self.is_before_reveal:
             return Applied(entry, is_new)
         free = subjects.difference(event.held)
+        self._rollback.remove(self.withheld, free | reworded(self.doc, delta))
         self._rollback.add(self.attached, free)
         self._rollback.remove(self.attached, set(event.held))
         return Applied(entry, is_new, *self._disclose(self.waiting_for(free)))
+
+    def _apply_refusal(self, applied: Applied, event: LoggedRefusal) -> Applied:
+        self._rollback.add(self.withheld, self.hidden.intersection(event.withheld))
+        if not (free := self.hidden.intersection(event.released)):
+            return applied
+        self._rollback.add(self.attached, free)
+        return Applied(applied.entry, applied.new_actor, *self._disclose(self.waiting_for(free)))
 
     def _apply_vote(self, event: Accepted) -> None:
         [vote] = event.delta.votes or event.delta.tombstones
@@ -358,7 +396,9 @@ class BoardState:
             self.attached = self.hidden - {id for id in ever_deleted if self.doc.is_deleted(id)}
             self._hidden_index = None
             shown, _ = self._disclose(self.attached)
-        if self.sealed and not self.seals_votes:
+        if self.schema.takes_votes(self.phase):
+            self.voting_phase = self.phase
+        if self.sealed and self._is_ballot_over():
             shown, self.sealed = shown | self.sealed, set()
             self._public = self._hidden_index = None
         authors = set(self.actors.authors) if self.shows_authors and not showed else set()
@@ -366,6 +406,14 @@ class BoardState:
             self.resumable_seq = self.head.seq
         changed_status = self._status() != before
         return Applied(applied.entry, applied.new_actor, shown, authors, was_reveal, changed_status)
+
+    def _is_ballot_over(self) -> bool:
+        phases = self.schema.phases
+        if not self.settings.secret_ballot:
+            return True
+        if not (self.phase and self.voting_phase):
+            return False
+        return phases.index(self.phase) > phases.index(self.voting_phase)
 
     def _apply_command(self, command: commands.Command, entry: Entry) -> None:
         match command:
@@ -384,14 +432,11 @@ class BoardState:
                 name = self.actors.bindings[actor_of(entry.dot)].name
                 self._rollback.put(self.members, entry.user, name)
             case commands.Configure():
-                changes = command.model_dump(exclude={"name"}, exclude_none=True)
-                self.settings = self.settings.model_copy(update=changes)
+                self.settings = command.applied_to(self.settings)
             case commands.DeleteBoard():
                 self.deleted = True
             case commands.ResetVotes():
                 self.is_resetting = bool(self.doc.votes)  # the server's own unvotes follow
-            case _ if isinstance(command, AccessCommand):
-                self.access.apply(command, self._rollback)
 
     def _status(self) -> tuple[object, ...]:
         timer = self.timer_ends_ms, self.timer_paused_ms

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
 from ...crdt.state import State
-from ...migrations.log import upgrade_event
+from ...migrations.log import upgrade_entry
 from ...protocol.client_messages import parse_command
 from ...protocol.commands import Command
 from ...protocol.errors import ProtocolError
@@ -16,6 +16,7 @@ from ...protocol.settings import Model, Role, Settings
 from ...protocol.state_codec import canonical
 from ...protocol.types import parse_state
 from ...schema import Schema, SchemaError
+from ..policy.access_list import Ban, CloseInvites
 from ..refusal import Refusal
 
 LOG_VERSION = 3
@@ -84,6 +85,10 @@ class Accepted(NamedTuple):
     """The kind of each older entity that it writes to, so that a feed need not load the board."""
     parts: int = 1
     """How many sequence numbers the operation takes: one for each of its parts."""
+    signed: bool | None = False
+    """Its author may be named. An old entry has None, and the board's setting then tells."""
+    undo: bool | None = False
+    """A wording that it brings back keeps its first author. An old entry has None."""
 
 
 def accepted(operation: Operation, parts: int, kind_of: Callable[[Id], str | None]) -> Accepted:
@@ -99,6 +104,10 @@ class Spacer(NamedTuple):
 class LoggedRefusal(NamedTuple):
     digest: bytes
     refusal: Refusal
+    released: tuple[Id, ...] = ()
+    """Hidden entities whose last draft this was. They show as they stand."""
+    withheld: tuple[Id, ...] = ()
+    """Hidden entities from which this would have withdrawn words. They stay hidden."""
 
     def without_message(self) -> Refusal:
         """A hook's message may name a user, or quote what was typed."""
@@ -140,7 +149,9 @@ class Erased(NamedTuple):
 
 HostEvent: TypeAlias = Schema | Archive | Forget | Command
 """What the host's own code can ask for. A `Schema` is an upgrade to that schema."""
-Event: TypeAlias = Created | Accepted | Spacer | LoggedRefusal | HostEvent | Base | Erased
+Event: TypeAlias = (
+    Created | Accepted | Spacer | LoggedRefusal | HostEvent | CloseInvites | Ban | Base | Erased
+)
 
 
 class Entry(NamedTuple):
@@ -150,6 +161,8 @@ class Entry(NamedTuple):
     """The user's name, in the entry that binds an actor to them."""
     dot: str
     event: Event
+    invite: str = ""
+    """The digest of the invite that the user came by, in their first entry through that invite."""
 
 
 def content_digest(content: State | Model | None) -> bytes:
@@ -160,8 +173,8 @@ def content_digest(content: State | Model | None) -> bytes:
 
 
 def to_record(entry: Entry, after: Head) -> Record:
-    at_ms, user, name, dot, event = entry
-    body = pack((LOG_VERSION, at_ms, user, name, dot, *_flatten(event)))
+    at_ms, user, name, dot, event, invite = entry
+    body = pack((LOG_VERSION, at_ms, user, name, dot, invite, *_flatten(event)))
     return Record(after.seq + 1, _hash(after.hash + body), dot, body)
 
 
@@ -199,16 +212,17 @@ def to_entry(record: Record) -> Entry:
         case (int(version), *_) if version > LOG_VERSION:
             message = f"the log is of version {version}, and this dotboard reads {LOG_VERSION}"
             raise ProtocolError(f"{message}: upgrade it", "unsupported_version")
-        case (int(version), int(at_ms), str(user), str(name), str(dot), *event):
-            return Entry(at_ms, user, name, dot, _inflate(upgrade_event(version, event)))
+        case (int(version), int(at_ms), str(user), str(name), str(dot), *rest):
+            invite, *event = upgrade_entry(version, rest)
+            return Entry(at_ms, user, name, dot, _inflate(event), invite)
     raise ProtocolError(f"the log is damaged: entry {record.seq} cannot be read")
 
 
 def is_operation(record: Record) -> bool:
     """Quicker than `to_entry`, since it does not check what the operation says."""
     match unpack(record.body):
-        case (_, _, _, _, _, "op" | "part", *_):
-            return True
+        case (int(version), _, _, _, _, *rest):
+            return upgrade_entry(version, rest)[1:2] in (["op"], ["part"])
     return False
 
 
@@ -222,7 +236,7 @@ def _flatten(event: Event) -> tuple[Any, ...]:
         case Schema():
             return "schema", event.data
         case LoggedRefusal():
-            return "refused", event.digest, *event.refusal
+            return "refused", event.digest, *event.refusal, event.released, event.withheld
         case Created(settings, invites, secret, schema, metadata, sources):
             data = schema and schema.data
             return "created", settings.model_dump(), invites, secret, data, metadata, sources
@@ -230,6 +244,10 @@ def _flatten(event: Event) -> tuple[Any, ...]:
             return "archive", *event
         case Forget():
             return "forget", *event
+        case CloseInvites():
+            return "close_invites", *event
+        case Ban():
+            return "ban", *event
         case Base():
             return "base", *event
         case Erased():
@@ -245,8 +263,8 @@ def _inflate(event: list[Any]) -> Event:
             return Spacer()
         case ["schema", data]:
             return stored_schema(data)
-        case ["refused", digest, reason, message]:
-            return LoggedRefusal(digest, Refusal(reason, message))
+        case ["refused", digest, reason, message, *ids]:
+            return LoggedRefusal(digest, Refusal(reason, message), *ids)
         case ["command", command]:
             return parse_command(command)
         case ["created", settings, invites, secret, data, *rest]:
@@ -257,6 +275,10 @@ def _inflate(event: list[Any]) -> Event:
             return Archive(archived)
         case ["forget", user]:
             return Forget(user)
+        case ["close_invites", digests, users]:
+            return CloseInvites(digests, users)
+        case ["ban", digest]:
+            return Ban(digest)
         case ["base", *parts]:
             return Base(*parts)
         case ["erased", after_hash, dropped, covers, altered]:

@@ -1,22 +1,26 @@
 """Takes one user out of a log, and leaves everybody else's entries where they are.
 
-The user's operations stay, since others have built on them, but with every text blank and with no
-user. The user's votes stay too, with no user.
+The user's operations stay, since others have built on them, but with no user and with none of the
+user's words. It goes by who first wrote a value, and never by what the value says. The one
+exception is the `assignee` of a built-in type, which names a person. The user's votes stay too,
+with no user.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
-from ...crdt.register import Register, live
+from ...crdt.register import EMPTY, Register, absorb, live
+from ...crdt.register import Entry as Written
 from ...crdt.state import State, without_texts
 from ...pacing import paced
 from ...protocol import commands
+from ..policy.access_list import CloseInvites, without
 from ..policy.identity import NOBODY, digest_of
 from ..refusal import Refusal
-from .actors import Binding
+from .authorship import Authorship
 from .board_state import BoardState
 from .entries import (
     START,
@@ -35,64 +39,65 @@ from .entries import (
 )
 from .snapshot import decode_snapshot, encode_snapshot
 
-_NOTHING = LoggedRefusal(b"", Refusal("forbidden", "this was erased"))
+_ERASED = LoggedRefusal(b"", Refusal("forbidden", "this was erased"))
 
 
-def sources_of(ids: Iterable[Id], board: BoardState) -> Sources:
-    """Whose texts and names these entities hold, for a board that is given copies of them."""
+def is_mentioned(board: BoardState, user: str) -> bool:
+    """Whether the board holds anything of the user."""
+    has_acted = any(binding.user == user for binding in board.actors.bindings.values())
+    return has_acted or user in board.sources or board.access.mentions(user)
+
+
+def sources_of(ids: Iterable[Id], board: BoardState, authorship: Authorship) -> Sources:
+    """Whose words and names these entities hold, for a board that is given copies of them."""
     bindings, found = board.actors.bindings, defaultdict[str, set[str]](set)
-    named = defaultdict[str, set[str]](set)
-    for user, name, _ in bindings.values():
-        named[name].add(user)
+    named = _users_by_name(board)
     for key, registers in without_texts(board.doc.part(ids)).fields.items():
         entries = ((id, entry) for id, held in registers.items() for entry in live(held))
-        for id, (_, actor, _, value) in entries:
+        for id, (_, actor, counter, value) in entries:
             for text in board.schema.field_at(board.doc.kind_of(id), key).words(value):
-                digest, namesakes = digest_of(text), named.get(text, set())
-                earlier = [user for user, held in board.sources.items() if digest in held]
-                for user in {
-                    bindings[actor].user,
-                    *earlier,
-                    *(namesakes if len(namesakes) == 1 else ()),
-                }:
+                digest, author = digest_of(text), authorship.author_of(id, key, actor, counter)
+                users = {bindings[author].user}
+                if users == {NOBODY}:  # It is a copy already.
+                    users = {user for user, held in board.sources.items() if digest in held}
+                if _names_a_person(board, key) and text in named:
+                    users.add(named[text])
+                for user in users:
                     found[user].add(digest)
-    return {user: tuple(sorted(held)) for user, held in sorted(found.items()) if user != NOBODY}
+    return {user: tuple(sorted(held)) for user, held in sorted(found.items())}
+
+
+def _names_a_person(board: BoardState, field: str) -> bool:
+    return field == "assignee" and board.settings.mode != "custom"
+
+
+def _users_by_name(board: BoardState) -> dict[str, str]:
+    """The user whom each id or name means on this board. A name that two users share means none."""
+    users = defaultdict[str, set[str]](set)
+    for binding in board.actors.bindings.values():
+        users[binding.name].add(binding.user)
+    named = {name: user for name, [user, *others] in users.items() if name and not others}
+    ids = {*board.access.grants, *(user for known in users.values() for user in known)} - {NOBODY}
+    return named | {user: user for user in ids}
 
 
 class Eraser:
-    def __init__(self, board: BoardState, user: str) -> None:
-        """`board` is the board as it stands."""
-        self._board, self._user = board, user
-        bindings = board.actors.bindings
-        self._actors = {actor for actor, held in bindings.items() if held.user == user}
-        names = {bindings[actor].name for actor in self._actors}
-        shared = {held.name for held in bindings.values() if held.user != user}
-        self._names = {user, *(names - shared)} - {""}
-        """The user's id and names. A label that equals one, such as an assignee, is erased too."""
+    def __init__(self, board: BoardState, user: str, log: Sequence[Record]) -> None:
+        """`board` is what the whole log adds up to."""
+        self._board, self._user, self._log = board, user, log
+        self._actors = {actor for actor, held in board.actors.bindings.items() if held.user == user}
+        self._names = {name for name, meant in _users_by_name(board).items() if meant == user}
         self._carried = set(board.sources.get(user, ()))
+        self._authorship = Authorship(board).read(paced(log))
+        self._registers: dict[tuple[Id, str], Register] = {}
+        """Each field that holds words, as the entries that are rewritten so far have left it."""
 
-    def is_mentioned(self, log: Iterable[Record]) -> bool:
-        """Whether the board holds anything of the user, if only as a former assignee."""
-        if self._actors or self._carried or self._user in self._board.access.grants:
-            return True
-        return any(self._blank(state) != state for state in self._states_to_search(log))
-
-    def _states_to_search(self, log: Iterable[Record]) -> Iterator[State]:
-        """Decode only records that contain the id, and the first, which may be compressed."""
-        id = self._user.encode()
-        for record in paced(log):
-            event = to_entry(record).event if id in record.body or not record.dot else None
-            if isinstance(event, Accepted):
-                yield event.delta
-            elif isinstance(event, Base):
-                yield decode_snapshot(event.snapshot).doc.state
-
-    def rewritten(self, log: Sequence[Record]) -> list[Record]:
+    def rewritten(self) -> list[Record]:
         records, altered = list[Record](), list[Id]()
-        for record in paced(log):
+        for record in paced(self._log):
             after, entry = records[-1].head if records else START, to_entry(record)
             if entry.user == self._user:
-                entry = entry._replace(user=NOBODY, name="")
+                entry = entry._replace(user=NOBODY, name="", invite="")
             event = self._event(entry, after.hash, altered)
             if entry.user and event != entry.event and not isinstance(entry.event, LoggedRefusal):
                 altered.append(entry.dot)
@@ -102,23 +107,31 @@ class Eraser:
         return records
 
     def _event(self, entry: Entry, after_hash: bytes, altered: Sequence[Id]) -> Event:
+        user, access = self._user, self._board.access
         match event := entry.event:
             case Created():
                 return event._replace(sources=self._others(event.sources))
             case Accepted():
-                return event._replace(delta=self._blank(event.delta))
+                delta = self._without_the_users_words(event.delta)
+                # A wording that now stands in for the user's is brought back, as by an undo.
+                return event if delta == event.delta else event._replace(delta=delta, undo=True)
             case LoggedRefusal() if actor_of(entry.dot) in self._actors:
-                return _NOTHING
+                return event._replace(digest=_ERASED.digest, refusal=_ERASED.refusal)
             case LoggedRefusal():
                 return event._replace(refusal=event.without_message())
-            case commands.Grant(user=self._user):
-                return _NOTHING
+            case commands.Grant() if event.user == user:
+                is_shut_out = event.role is None and access.grants.get(user, "") is None
+                return access.ban_of(user) if is_shut_out else _ERASED
+            case commands.AddInvite() if event.keep:
+                return event.model_copy(update={"keep": without(event.keep, user)})
+            case CloseInvites():
+                return event._replace(users=without(event.users, user))
             case Base():
                 return event._replace(snapshot=self._snapshot(event.snapshot))
             case Erased():
                 return event._replace(after_hash=after_hash)
             case Forget():
-                unseen = self._board.hidden.intersection(self._board.secrets_of(self._user))
+                unseen = self._board.hidden.intersection(self._board.secrets_of(user))
                 covers = self._covers(unseen)
                 return Erased(after_hash, tuple(sorted(unseen)), covers, tuple(altered))
         return event
@@ -127,45 +140,64 @@ class Eraser:
         board = decode_snapshot(data)
         bindings, lamport = board.actors.bindings, board.doc.lamport
         for actor in self._actors & bindings.keys():
-            bindings[actor] = Binding(NOBODY, "", bindings[actor].counter)
-        board.access.grants.pop(self._user, None)
+            bindings[actor] = bindings[actor]._replace(user=NOBODY, name="")
+        if self._board.access.grants.get(self._user):  # The user has been let in again since.
+            board.access.grants.pop(self._user, None)
+        board.access.erase(self._user)
         board.sources = self._others(board.sources)
         board.members.pop(self._user, None)
-        board.doc = Doc(self._blank(board.doc.state), board.schema)
+        board.doc = Doc(self._without_the_users_words(board.doc.state), board.schema)
         board.doc.lamport = lamport
         return encode_snapshot(board)
 
     def _others(self, sources: Sources) -> Sources:
         return {user: digests for user, digests in sources.items() if user != self._user}
 
-    def _blank(self, state: State) -> State:
+    def _without_the_users_words(self, state: State) -> State:
         fields = {
-            key: {id: self._redacted(id, key, held) for id, held in paced(by_id.items())}
+            key: {id: self._rewritten(id, key, held) for id, held in paced(by_id.items())}
             for key, by_id in state.fields.items()
         }
         return state._replace(fields=fields)
 
-    def _redacted(self, id: Id, key: str, held: Any) -> Any:
+    def _rewritten(self, id: Id, key: str, held: Any) -> Any:
+        """A wording of the user's gives way to the one that showed before, or else to a blank."""
         field = self._board.schema.field_at(self._board.doc.kind_of(id), key)
+        if not (field.takes_writes and field.type.holds_words):
+            return field.redact(held, self._actors)
+        before, entries = self._registers.get((id, key), EMPTY), []
+        for entry in held[0]:
+            if self._is_the_users(id, key, entry) and before[0]:
+                entry = *entry[:3], before[0][0][3]
+            elif self._is_the_users(id, key, entry) or self._names_the_user(key, entry):
+                [entry], _ = field.redact(((entry,), ()), {entry[1]})
+            entries.append(entry)
+        rewritten = tuple(entries), held[1]
+        self._registers[id, key] = absorb(before, rewritten)
+        return rewritten
 
-        def is_the_users(actor: str, words: list[str]) -> bool:
-            # An optional text, such as an assignee, is a label. Others hold people's own words.
-            if field.default is None and not self._names.isdisjoint(words):
-                return True
-            is_copy = self._carried and self._board.actors.bindings[actor].user == NOBODY
-            return bool(is_copy) and not self._carried.isdisjoint(map(digest_of, words))
+    def _is_the_users(self, id: Id, key: str, entry: Written) -> bool:
+        _, actor, counter, value = entry
+        words = self._board.schema.field_at(self._board.doc.kind_of(id), key).words(value)
+        author = self._authorship.author_of(id, key, actor, counter)
+        if author in self._actors or not self._carried:
+            return bool(words) and author in self._actors
+        is_copy = self._board.actors.bindings[author].user == NOBODY
+        return is_copy and not self._carried.isdisjoint(map(digest_of, words))
 
-        return field.redact(held, self._actors, is_the_users)
+    def _names_the_user(self, key: str, entry: Written) -> bool:
+        return _names_a_person(self._board, key) and entry[3] in self._names
 
     def _covers(self, unseen: set[Id]) -> State:
-        """A delta that removes each blanked variant that stands beside another user's text."""
-        doc, fields = self._board.doc, dict[str, dict[Id, Register]]()
-        for name, registers in without_texts(doc.state).fields.items():
-            for id, register in paced(registers.items()):
-                blanked = self._redacted(id, name, register)[0]
+        """A delta that removes each of the user's variants that stands beside another user's."""
+        fields = dict[str, dict[Id, Register]]()
+        for key, registers in without_texts(self._board.doc.state).fields.items():
+            for id, (entries, _) in paced(registers.items()):
                 gone = [
-                    old[1:3] for old, new in zip(register[0], blanked, strict=True) if old != new
+                    entry[1:3]
+                    for entry in entries
+                    if self._is_the_users(id, key, entry) or self._names_the_user(key, entry)
                 ]
-                if 0 < len(gone) < len(blanked) and id not in unseen:
-                    fields.setdefault(name, {})[id] = (), tuple(sorted(gone))
+                if 0 < len(gone) < len(entries) and id not in unseen:
+                    fields.setdefault(key, {})[id] = (), tuple(sorted(gone))
         return State(fields=fields)

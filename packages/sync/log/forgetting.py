@@ -4,7 +4,7 @@ The last record keeps its hash, so a client that had come that far can go on.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ...crdt.dots import Id, split_dot
 from ...crdt.fugue.value import is_text
@@ -14,6 +14,7 @@ from ...pacing import paced
 from ...protocol.settings import Model
 from ..policy.identity import NOBODY
 from ..policy.visibility import targets_of
+from .authorship import Authorship
 from .board_state import BoardState
 from .entries import (
     START,
@@ -36,7 +37,7 @@ def rewritten(log: Sequence[Record]) -> list[Record]:
     board = replay(log)
     assert board.forgetting
     if (user := board.forgetting.user) is not None:
-        records = Eraser(board, user).rewritten(log)
+        records = Eraser(board, user, log).rewritten()
     else:
         records = [to_record(_base(board, log), START)]
     summary = board.summary()
@@ -46,11 +47,11 @@ def rewritten(log: Sequence[Record]) -> list[Record]:
     ]
 
 
-def _base(board: BoardState, log: Iterable[Record]) -> Entry:
+def _base(board: BoardState, log: Sequence[Record]) -> Entry:
     actors, last_operation_seq, last_command_seq = board.actors, 0, 0
     counters, gaps = dict(actors.forgotten_counters), defaultdict[str, list[tuple[int, int]]](list)
     for record in paced(log):
-        at_ms, _, _, dot, event = to_entry(record)
+        at_ms, _, _, dot, event, _ = to_entry(record)
         if dot and not isinstance(event, Spacer):
             actor, counter = split_dot(dot)
             if counter > counters.get(actor, 0) + 1:
@@ -67,7 +68,9 @@ def _base(board: BoardState, log: Iterable[Record]) -> Entry:
     for actor, stretches in gaps.items():
         actors.forgotten_gaps[actor] = (*actors.forgotten_gaps.get(actor, ()), *stretches)
     actors.forgotten_counters = {actor: held.counter for actor, held in actors.bindings.items()}
+    authorship = Authorship(board).read(paced(log))
     _empty_the_trash(board)
+    board.origins = authorship.origins_in(board.doc.state)
     board.history_index, board.first_seq = {}, board.head.seq
     base = Base(encode_snapshot(board), last_operation_seq, last_command_seq)
     return Entry(at_ms, NOBODY, "", "", base)

@@ -10,7 +10,7 @@ from ...pacing import paced
 from ...protocol.packing import pack, seal, unpack, unseal
 from ...protocol.settings import Settings
 from ...protocol.state_codec import decode_state, encode_state
-from ..policy.access_list import AccessList
+from ..policy.access_list import AccessList, ClosedInvite
 from ..refusal import Refusal
 from .actors import Binding
 from .board_state import BoardState
@@ -34,28 +34,39 @@ _AS_THEY_ARE = (
     "idle_refusals",
     "is_resetting",
     "history_index",
-    "has_history_index",
+    "needs_replay",
+    "origins",
+    "voting_phase",
     "resumable_seq",
     "first_seq",
     "rewritten_seq",
 )
-_SETS = ("hidden", "attached", "sealed")
+_SETS = ("hidden", "attached", "sealed", "withheld", "typed_in_private")
 
 
 def encode_snapshot(board: BoardState) -> bytes:
-    actors = board.actors
+    actors, access = board.actors, board.access
+    makers = set[str]().union(*actors.makers.values())
+    users = {binding[:2]: None for binding in actors.bindings.values()}
+    numbers = {user: number for number, user in enumerate(users)}
     parts = {name: getattr(board, name) for name in _AS_THEY_ARE}
     parts |= {name: sorted(getattr(board, name)) for name in _SETS}
     parts |= {
         "head": board.head,
         "settings": board.settings.model_dump(),
         "schema": board.stored_schema and board.stored_schema.data,
-        "invites": board.access.invites,
-        "grants": board.access.grants,
+        "invites": access.invites,
+        "closed": access.closed,
+        "came_by": access.came_by,
+        "grants": access.grants,
+        "bans": sorted(access.bans),
         "forgetting": board.forgetting,
-        "actors": actors.bindings,
-        "makers": sorted(set[str]().union(*actors.makers.values())),
-        "authors": sorted(actors.authors),
+        # A user may have thousands of actors, so each user's id and name are stored once.
+        "users": list(users),
+        "actors": [
+            (actor, numbers[user, name], counter, signed, actor in makers, actor in actors.authors)
+            for actor, (user, name, counter, signed) in paced(actors.bindings.items())
+        ],
         "forgotten": (actors.forgotten_counters, actors.forgotten_gaps, actors.old_answers),
         "lamport": board.doc.lamport,
         "state": encode_state(board.doc.state),
@@ -67,7 +78,9 @@ def decode_snapshot(data: bytes, outline: bool = False) -> BoardState:
     """With `outline`, the board's content and its actors are left out, which is far quicker."""
     parts, board = _parts_of(data), BoardState()
     board.head, board.settings = Head(*parts["head"]), Settings(**parts["settings"])
-    board.access = AccessList(parts["invites"], parts["grants"])
+    closed = {digest: ClosedInvite(*held) for digest, held in parts["closed"].items()}
+    tables = parts["invites"], closed, parts["came_by"], parts["grants"], set(parts["bans"])
+    board.access = AccessList(parts["secret"], *tables)
     if not outline:
         _read_content(parts, board)
     board.adopt(parts["schema"] and stored_schema(parts["schema"]))
@@ -90,10 +103,13 @@ def _read_content(parts: Parts, board: BoardState) -> None:
     board.doc.lamport = parts["lamport"]
 
     actors = board.actors
-    actors.bindings = {actor: Binding(*held) for actor, held in paced(parts["actors"].items())}
-    actors.authors = set(parts["authors"])
-    for actor in parts["makers"]:
-        actors.makers.setdefault(actors.bindings[actor].user, set()).add(actor)
+    for actor, number, counter, signed, is_maker, is_author in paced(parts["actors"]):
+        user, name = parts["users"][number]
+        actors.bindings[actor] = Binding(user, name, counter, signed)
+        if is_maker:
+            actors.makers.setdefault(user, set()).add(actor)
+        if is_author:
+            actors.authors.add(actor)
     actors.forgotten_counters, actors.forgotten_gaps, answers = parts["forgotten"]
     actors.old_answers = {dot: refusal and Refusal(*refusal) for dot, refusal in answers.items()}
     board.votes_by_user = Counter(actors.bindings[actor_of(v)].user for v in board.doc.votes)
@@ -107,6 +123,7 @@ def replay(records: Iterable[Record], board: BoardState | None = None) -> BoardS
         entry = to_entry(record)
         if isinstance(entry.event, Base):
             board = decode_snapshot(entry.event.snapshot)
+            board.needs_replay = False  # there is no earlier entry to replay
             board.head = record.head  # an erasure since then has given it another hash
         else:
             board.apply(entry, record.head)

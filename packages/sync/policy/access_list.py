@@ -1,42 +1,138 @@
-"""Who is let into a board, and in which role."""
+"""Who is let into a board, and in which role.
 
-from typing import Self, TypeAlias
+A user comes by the host's login or by an invite. An invite is *open* to whoever holds its token,
+until it is renewed or revoked, or somebody who came by it is shut out. It is then *closed*, and
+admits only the users who were named at that moment.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self, TypeAlias
 
 from ...protocol import commands
-from ...protocol.settings import Role
+from ...protocol.settings import ROLES, Role
 from ..rollback import Rollback
 from .identity import Credentials
 
-AccessCommand: TypeAlias = commands.Grant | commands.AddInvite | commands.RevokeInvites
+ANY_INVITE = "*"
+"""Stands for the closed invites whose digests an early snapshot did not keep."""
 
 
+class ClosedInvite(NamedTuple):
+    role: Role
+    users: tuple[str, ...]
+
+
+class CloseInvites(NamedTuple):
+    """The server logs this when a user is shut out. The invites then admit only these users."""
+
+    digests: tuple[str, ...]
+    users: tuple[str, ...]
+
+
+class Ban(NamedTuple):
+    """What an erasure leaves of a user who was shut out. It holds a keyed hash of their id."""
+
+    digest: str
+
+
+AccessEvent: TypeAlias = (
+    commands.Grant | commands.AddInvite | commands.RevokeInvites | CloseInvites | Ban
+)
+
+
+@dataclass
 class AccessList:
-    def __init__(self, invites: dict[str, Role], grants: dict[str, Role | None]) -> None:
-        self.invites = invites
-        """The role of each invite, by the digest of its token."""
-        self.grants = grants
-        """The role that the owner has given to each user. None shuts the user out."""
+    secret: bytes = b""
+    invites: dict[str, Role] = field(default_factory=dict)
+    """The role of each open invite, by the digest of its token."""
+    closed: dict[str, ClosedInvite] = field(default_factory=dict)
+    came_by: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The invites that each user has used for an entry of the log."""
+    grants: dict[str, Role | None] = field(default_factory=dict)
+    """The role that the owner has given to each user. None shuts the user out."""
+    bans: set[str] = field(default_factory=set)
 
     def copy(self) -> Self:
-        return type(self)(self.invites.copy(), self.grants.copy())
+        tables = self.invites.copy(), self.closed.copy(), self.came_by.copy(), self.grants.copy()
+        return type(self)(self.secret, *tables, self.bans.copy())
 
     def role_of(self, who: Credentials) -> Role | None:
-        """None if the user is not let in."""
-        if who.user in self.grants:
-            return self.grants[who.user]
-        return who.role or self.invites.get(who.invite or "")
+        """None if the user is not let in. A grant sets the role, and lets nobody in by itself."""
+        invite = who.invite or ""
+        role = who.role or self.invites.get(invite)
+        if not role and (closed := self.closed.get(invite) or self.closed.get(ANY_INVITE)):
+            role = closed.role if who.user in closed.users else None
+        if not role or (self.bans and self.ban_of(who.user).digest in self.bans):
+            return None
+        return self.grants.get(who.user, role)
 
-    def apply(self, command: AccessCommand, rollback: Rollback) -> None:
-        match command:
+    def invited_as(self, user: str) -> Role | None:
+        """The role of the last invite that the user came by, if the board knows of one."""
+        for digest in self.came_by.get(user, ())[-1:]:
+            return self.closed[digest].role if digest in self.closed else self.invites.get(digest)
+        return None
+
+    def closed_roles(self) -> list[Role]:
+        """The roles that had an invite, and now have no open one."""
+        closed = {held.role for digest, held in self.closed.items() if digest != ANY_INVITE}
+        return [role for role in ROLES if role in closed and role not in self.invites.values()]
+
+    def ban_of(self, user: str) -> Ban:
+        return Ban(hashlib.blake2s(user.encode(), key=self.secret, person=b"ban").hexdigest())
+
+    def mentions(self, user: str) -> bool:
+        is_named = any(user in closed.users for closed in self.closed.values())
+        return is_named or user in self.grants or user in self.came_by
+
+    # Changing
+
+    def note_invite(self, user: str, digest: str, rollback: Rollback) -> None:
+        rollback.put(self.came_by, user, (*self.came_by.get(user, ()), digest))
+
+    def apply(self, event: AccessEvent, sender: str, rollback: Rollback) -> None:
+        match event:
             case commands.Grant(user=user, role=role):
                 rollback.put(self.grants, user, role)
-            case commands.AddInvite(role=role, digest=digest, replace=replace):
+                rollback.remove(self.bans, {self.ban_of(user).digest})
+            case commands.AddInvite(role=role, digest=digest, replace=replace, keep=keep):
                 if replace:
-                    self._revoke_invites(role, rollback)
+                    kept = self._granted() if keep is None else [sender, *keep]
+                    self._close(self._digests_of(role), kept, rollback)
                 rollback.put(self.invites, digest, role)
             case commands.RevokeInvites(role=role):
-                self._revoke_invites(role, rollback)
+                self._close(self._digests_of(role), self._granted(), rollback)
+            case CloseInvites(digests, users):
+                self._close(digests, users, rollback)
+            case Ban(digest):
+                rollback.add(self.bans, {digest})
 
-    def _revoke_invites(self, role: Role, rollback: Rollback) -> None:
+    def erase(self, user: str) -> None:
+        """Take a user's id out of every table. If they were shut out, they stay out."""
+        if user in self.grants and self.grants.pop(user) is None:
+            self.bans.add(self.ban_of(user).digest)
+        self.came_by.pop(user, None)
+        for digest, (role, users) in self.closed.items():
+            self.closed[digest] = ClosedInvite(role, without(users, user))
+
+    def _granted(self) -> list[str]:
+        return [user for user, role in self.grants.items() if role]
+
+    def _digests_of(self, role: Role) -> list[str]:
+        closed = {digest: held.role for digest, held in self.closed.items() if digest != ANY_INVITE}
+        return [digest for digest, held in (self.invites | closed).items() if held == role]
+
+    def _close(self, digests: Iterable[str], users: Iterable[str], rollback: Rollback) -> None:
+        """An invite that is closed already lets nobody back in whom it had left out."""
+        kept = set(filter(None, users))
         rollback.note(setattr, self, "invites", self.invites)
-        self.invites = {digest: held for digest, held in self.invites.items() if held != role}
+        self.invites = self.invites.copy()
+        for digest in digests:
+            role, earlier = self.closed.get(digest) or (self.invites.pop(digest), kept)
+            closed = ClosedInvite(role, tuple(sorted(kept.intersection(earlier))))
+            rollback.put(self.closed, digest, closed)
+
+
+def without(users: tuple[str, ...], user: str) -> tuple[str, ...]:
+    return tuple(other for other in users if other != user)

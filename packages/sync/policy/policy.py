@@ -8,6 +8,7 @@ from typing import Protocol
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
+from ...crdt.fields.base import REQUIRED
 from ...crdt.operation import Operation, Part
 from ...crdt.schema.parts import CUSTOM_PREFIX
 from ...protocol import commands
@@ -62,13 +63,20 @@ class Policy:
         return may_see(self._board, self.user, id)
 
     def check(
-        self, operation: Operation, parts: Sequence[Part], draft: bool = False
+        self,
+        operation: Operation,
+        parts: Sequence[Part],
+        draft: bool = False,
+        made_in: Phase | None = None,
     ) -> Refusal | None:
-        """The refusal, if this user may not do this now. The operation must be valid already."""
+        """The refusal, if this user may not do this now. The operation must be valid already.
+
+        With `made_in`, the rules of that phase count as well as those of the present one.
+        """
         if refusal := self._by_settings(operation) or self._by_secrecy(operation, draft):
             return refusal
         for part in parts:
-            if refusal := self._by_rules(operation, part):
+            if refusal := self._by_rules(operation, part, made_in):
                 return refusal
         return self._by_votes(operation) or self._by_limits(operation)
 
@@ -123,7 +131,37 @@ class Policy:
                 return Refusal("unknown_target", f"{_a(what)} cannot refer to something private")
         return None
 
-    def _by_rules(self, operation: Operation, part: Part) -> Refusal | None:
+    def _by_rules(self, operation: Operation, part: Part, made_in: Phase | None) -> Refusal | None:
+        if not (operation.made and part.subject == operation.dot and part.verb != "delete"):
+            return self._by_allow(operation, part, made_in)
+        if part.verb == "write":
+            return self._by_first_value(operation, part)
+        if refusal := self._by_allow(operation, part):
+            return refusal
+        for name, value in operation.first_values.items():
+            field = self._doc.schema.kinds[operation.made].fields.get(name)
+            is_free = not field or field.fixed or field.default in (REQUIRED, value)
+            write = part._replace(verb="write", field=name)
+            if not is_free and (refusal := self._by_first_value(operation, write)):
+                return refusal
+        return None
+
+    def _by_first_value(self, operation: Operation, write: Part) -> Refusal | None:
+        """A creation may set a field that the user could write, or that a rule to create lists."""
+        kind, phase = operation.made or "", self._board.phase
+        if (refusal := self._by_allow(operation, write)) is None:
+            return None
+        for rule in self._doc.schema.rules("create", kind):
+            is_in_phase = rule.phases is None or phase in rule.phases
+            if is_in_phase and rule.fields and rule.covers(write.field):
+                return None
+        needed = f'Allow("create", "{kind}", fields=["{write.field}"])'
+        why = f"{refusal.message}, so a new {kind} cannot have it set; {needed} would allow that"
+        return refusal._replace(message=why)
+
+    def _by_allow(
+        self, operation: Operation, part: Part, made_in: Phase | None = None
+    ) -> Refusal | None:
         schema, phase, verb, subject = self._doc.schema, self._board.phase, part.verb, part.subject
         if verb == "vote":
             subject = operation.vote_for or self._doc.votes.get(subject, "")
@@ -144,7 +182,9 @@ class Policy:
             rules = [rule for rule in rules if not rule.own]
         if not rules:
             return Refusal("forbidden", f"only its author may {_describe(part, kind)}")
-        if any(rule.phases is None or phase in rule.phases for rule in rules):
+        if any(
+            rule.phases is None or phase in rule.phases or made_in in rule.phases for rule in rules
+        ):
             return None
         phases = [name for name in schema.phases if any(name in (r.phases or ()) for r in rules)]
         needs = f"the {' or '.join(phases)} phase, and the board is in {phase}"

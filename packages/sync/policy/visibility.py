@@ -17,7 +17,7 @@ from typing import Protocol, TypeAlias
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
-from ...crdt.state import merge, only, without_texts
+from ...crdt.state import State, merge, only, without_texts
 from .identity import NOBODY
 
 IsHidden: TypeAlias = Callable[[Id], bool]
@@ -68,6 +68,16 @@ def written_references(operation: Operation, doc: Doc) -> list[tuple[Id, Id]]:
         for id, name, value, _ in operation.writes
         for target in doc.schema.field_at(operation.kind_of(id, doc.kind_of), name).targets(value)
     ]
+
+
+def reworded(doc: Doc, delta: State) -> set[Id]:
+    """The entities in which a delta changes a field that people type in."""
+    return {
+        id
+        for key, ids in delta.fields.items()
+        for id in ids
+        if doc.schema.field_at(doc.kind_of(id), key).type.holds_words
+    }
 
 
 def secrecy_of(

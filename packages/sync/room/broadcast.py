@@ -9,9 +9,10 @@ from ...protocol.server_messages import Attendee, Cursor, ServerMessage, Welcome
 from ...protocol.settings import Role
 from ..log.board_state import BoardState
 from ..log.entries import Head
+from ..policy.identity import Credentials
 from ..refusal import Refusal
 from .effects import Close, Effect, Send, Stream
-from .presence import Present, attendees, passed_on, shown_of, together
+from .presence import Present, attendees, passed_on, shown_entity, shown_of, together
 from .replay_buffer import ReplayBuffer
 from .session import Connection, Received, Session
 from .updates import Addressed, PagedState, Update, addressed_to, opening
@@ -57,6 +58,11 @@ class Broadcast:
             self._review_roles()
         if updates:
             self._review_presence()
+
+    def present(self) -> list[Credentials]:
+        """Who is on the board. The invites of those in other processes are not known."""
+        elsewhere = [Credentials(person["user"], person["name"]) for person in self.others]
+        return [*(session.who for session in self._welcomed()), *elsewhere]
 
     def _welcomed(self) -> list[Session]:
         return [session for session in self.sessions.values() if session.role]
@@ -157,7 +163,8 @@ class Broadcast:
         session, message, _ = received
         if message["type"] == "editing":
             # A broadcast that names nothing would still tell, by its time, who is typing.
-            self.presence_stale |= self._board.shows_authors
+            ids = session.editing, message["entity"]
+            self.presence_stale |= any(shown_entity(id, self._board) for id in ids)
             session.editing = message["entity"]
         elif message["type"] == "caret":
             was, now = (passed_on(c, self._board) for c in (session.caret, message["caret"]))

@@ -5,24 +5,24 @@ from collections.abc import Iterator, Set
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.errors import InvalidOperation
-from ...crdt.fugue.value import START
 from ...crdt.layout import Reader
-from ...crdt.operation import Operation, Part, TextEdit, check_operation
+from ...crdt.operation import Operation, Part, check_operation
 from ...crdt.retro.parts import parts_of
+from ...crdt.schema.parts import DELETED
 from ...crdt.state import Birth, State, is_deleted
-from ...crdt.validity import check_growth, text_field
 from ...protocol import commands
 from ...protocol.client_messages import Op
+from ...protocol.errors import ProtocolError
 from ...protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP, MAX_UNVOTES
 from ...schema import Schema
 from ..log.board_state import BoardState
-from ..log.entries import Accepted, accepted
+from ..log.entries import Accepted, LoggedRefusal, accepted
 from ..policy.policy import Policy
-from ..policy.visibility import may_see, outcome_of, secrecy_of, showable, targets_of
+from ..policy.visibility import may_see, outcome_of, reworded, secrecy_of, showable, targets_of
 from ..refusal import UNKNOWN, Refusal, refusal_for
 from .members import check_sign_in
+from .splice_checks import check_splice
 
-_NOT_ACCEPTED = Refusal("unknown_target", "the splice names characters that this text never had")
 _WITHDRAWN = Refusal(
     "withdrawn", "the reveal came first, and you had withdrawn this wording, so nobody has seen it"
 )
@@ -40,9 +40,10 @@ def check_operation_on(
     if refusal := refusal or invalid:
         return refusal
     parts = parts_of(operation, doc.schema, doc.kind_of)
-    if refusal := policy.check(operation, parts, bool(draft)):
+    made_in = doc.schema.private_phase if _was_private(board, policy, operation, message) else None
+    if refusal := policy.check(operation, parts, bool(draft), made_in):
         return refusal
-    if operation.splice and (refusal := _check_splice(operation.splice, doc)):
+    if operation.splice and (refusal := check_splice(operation.splice, doc)):
         return refusal
     if operation.unvote and len(doc.unvotes(operation.unvote)) >= MAX_UNVOTES:
         return Refusal("too_large", f"this vote has been taken back {MAX_UNVOTES} times already")
@@ -51,6 +52,7 @@ def check_operation_on(
     if operation.vote_for or operation.unvote:
         sealed = board.seals_votes if operation.vote_for else operation.unvote in board.sealed
         return event._replace(hidden=sealed), parts
+    event = event._replace(signed=message.get("signed", False), undo=message.get("undo", False))
     can_be_hidden = doc.schema.private_phase is not None
     if can_be_hidden and True in secrecy_of(
         operation, doc, board.phase, board.is_hidden, bool(draft)
@@ -59,6 +61,42 @@ def check_operation_on(
         return concealed if isinstance(concealed, Refusal) else (concealed, parts)
     # A draft of something that everybody can see by now cannot be taken in secret.
     return _WITHDRAWN if draft == "withdrawn" else (event, parts)
+
+
+def _was_private(board: BoardState, policy: Policy, operation: Operation, message: Op) -> bool:
+    """Whether an author changed their private entities, and had not heard of the reveal yet."""
+    if not (message.get("before_reveal") and operation.subjects) or operation.made:
+        return False
+    return all(
+        board.author_of(id) == policy.user and board.was_ever_hidden(id)
+        for id in operation.subjects
+    )
+
+
+def refusal_of_draft(
+    board: BoardState, user: str, operation: Operation, message: Op, event: LoggedRefusal
+) -> LoggedRefusal:
+    """The refusal, with what becomes of the hidden entities that the operation would have changed.
+
+    An entity must not stay hidden for good because its last draft was refused. But showing it must
+    not publish words that the draft would have replaced, removed or put in the trash.
+    """
+    doc = board.doc
+    own = {id for id in operation.subjects if id in board.hidden and board.author_of(id) == user}
+    if board.is_before_reveal or not own:
+        return event
+    withheld = {id for id, name, _, _ in operation.writes if _holds_words(doc, id, name)}
+    withheld.update(id for id, name, value, _ in operation.writes if name == DELETED and value)
+    if operation.splice and operation.splice.removed:
+        withheld.add(operation.splice.id)
+    finished = own.intersection(message.get("finished", ())) if "draft" in message else own
+    released = {id for id in finished - withheld - board.withheld if not doc.is_deleted(id)}
+    return event._replace(released=tuple(sorted(released)), withheld=tuple(sorted(own & withheld)))
+
+
+def _holds_words(doc: Doc, id: Id, name: str) -> bool:
+    field = doc.schema.field_at(doc.kind_of(id), name)
+    return any(any(field.words(entry[3])) for entry in doc.entries(id, name))
 
 
 def _check_validity(doc: Doc, policy: Policy, operation: Operation) -> Refusal | None:
@@ -108,6 +146,8 @@ def _concealed(
         after = outcome_of(operation, board.doc)
         unfinished = subjects - set(message.get("finished", ())) if "draft" in message else set()
         held = unfinished | set(filter(after.is_deleted, subjects))
+        if message.get("before_reveal"):
+            held |= (subjects & board.withheld) - reworded(board.doc, operation.delta)
     if held == subjects:
         return event._replace(hidden=True, held=tuple(sorted(held)))
     shown = showable(
@@ -121,26 +161,6 @@ def _concealed(
     return event._replace(hidden=hidden, held=tuple(sorted(held)), reveals=reveals)
 
 
-def _check_splice(edit: TextEdit, doc: Doc) -> Refusal | None:
-    """The entity is one that the user may see, and the field one that merges by characters."""
-    text = doc.text(edit.id, edit.field)
-    if edit.run:
-        actor, counter, _, hook, _ = edit.run
-        if hook != START and text.standing(*hook[:2], 1) is None:
-            return _NOT_ACCEPTED
-        if counter <= text.last_counter(actor):
-            return Refusal("dot_reused", f"{actor}:{counter} is not past that actor's characters")
-    counts = [text.standing(*stretch) for stretch in edit.removed]
-    if None in counts:
-        return _NOT_ACCEPTED
-    shape = text_field(doc.entities.get, doc.schema, edit.id, edit.field)
-    try:
-        check_growth(edit.field, shape, text.size, sum(filter(None, counts)), edit.inserted)
-    except InvalidOperation as error:
-        return refusal_for(error)
-    return None
-
-
 def check_command(board: BoardState, policy: Policy, command: commands.Command) -> Refusal | None:
     if refusal := policy.check_command(command):
         return refusal
@@ -150,22 +170,32 @@ def check_command(board: BoardState, policy: Policy, command: commands.Command) 
             return _check_phase(phase, board)
         case commands.Configure(show_authors=True) if settings.anonymous:
             return Refusal("forbidden", "this board is anonymous: its authors can never be shown")
-        case commands.Configure(columns=columns, fields=fields):
-            if lost := set(settings.fields) - set(settings.fields if fields is None else fields):
-                message = f"custom fields cannot be removed: keep {', '.join(sorted(lost))}"
-                return Refusal("invalid_shape", message)
-            if lost := dict(settings.columns).keys() - dict(columns or settings.columns).keys():
-                return _check_removal(lost, board)
+        case commands.Configure():
+            return _check_settings(command, board)
         case commands.SignIn():
             return check_sign_in(board, policy.user, policy.role)
         case commands.SetCurrent(entity=str(id)):
             if id not in board.doc.entities or not may_see(board, None, id):
                 return Refusal("unknown_target", "the current entity must be one that all can see")
-        case commands.AddInvite(digest=digest) if digest in board.access.invites:
+        case commands.AddInvite(digest=digest) if (
+            digest in board.access.invites or digest in board.access.closed
+        ):
             return Refusal("forbidden", "that token is an invite already")
         case commands.AddInvite(replace=False) if len(board.access.invites) >= MAX_INVITES:
             return Refusal("too_large", f"a board has {MAX_INVITES} invites at most: renew one")
     return None
+
+
+def _check_settings(command: commands.Configure, board: BoardState) -> Refusal | None:
+    try:
+        old, new = board.settings, command.applied_to(board.settings)
+    except ProtocolError as error:
+        return refusal_for(error)
+    if lost := set(old.fields) - set(new.fields):
+        message = f"custom fields cannot be removed: keep {', '.join(sorted(lost))}"
+        return Refusal("invalid_shape", message)
+    lost = dict(old.columns).keys() - dict(new.columns).keys()
+    return _check_removal(lost, board) if lost else None
 
 
 def _check_removal(columns: set[str], board: BoardState) -> Refusal | None:

@@ -40,7 +40,7 @@ class Past:
         self._positions = whole(positions)
         saw_it_made = may_see(board.as_of(1), user, id)
         self._disclosed_seq = 0 if saw_it_made else disclosure_in(self._positions)
-        self._bindings = board.actors.bindings if board.shows_authors else None
+        self._actors = board.actors if board.shows_authors else None
         fields = board.doc.state.fields
         self._keys = {
             key.removeprefix(TEXT_PREFIX): key for key in sorted(fields) if id in fields[key]
@@ -85,9 +85,10 @@ class Past:
         return {name: Bursts(start.text(self._id, name).value()) for name in names}
 
     def _names(self, actors: Iterable[str]) -> str | None:
-        if not self._bindings:
+        if not self._actors:
             return None
-        return ", ".join(filter(None, dict.fromkeys(self._bindings[a].name for a in actors)))
+        named = [self._actors.bindings[a].name for a in actors if not self._actors.is_anonymous(a)]
+        return ", ".join(filter(None, dict.fromkeys(named))) if named else None
 
     def _told(self, read: Read, after: int) -> Iterator[tuple[int, int, State]]:
         """What the user was told of the entity, and when."""

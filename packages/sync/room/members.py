@@ -15,13 +15,18 @@ from ..refusal import Refusal
 def members_of(board: BoardState) -> list[Member]:
     """The users who have signed in or have a grant, and the authors if the board shows them."""
     names, grants = dict.fromkeys(board.access.grants, ""), board.access.grants
-    for actor in sorted(board.actors.authors) if board.shows_authors else ():
-        user, name, _ = board.actors.bindings[actor]
+    for actor in sorted(filter(board.names, board.actors.authors)):
+        user, name, _, _ = board.actors.bindings[actor]
         names[user] = name
     names |= board.members
     names.pop(NOBODY, None)
+
+    def invited_as(user: str) -> Role | None:
+        """Only for those who signed in, since the board knows of another's link by their work."""
+        return board.access.invited_as(user) if user in board.members else None
+
     members = [
-        Member(user, name, grants.get(user), user in grants and grants[user] is None)
+        Member(user, name, grants.get(user), grants.get(user, "") is None, invited_as(user))
         for user, name in names.items()
     ]
     return sorted(members, key=lambda member: (member.name.casefold(), member.user))

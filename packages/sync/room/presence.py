@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...crdt.dots import Id
+from ...crdt.dots import Id, actor_of
+from ...crdt.fugue.value import TEXT_PREFIX
 from ...protocol.server_messages import Attendee
 from ...protocol.types import Caret
 from ..log.board_state import BoardState
@@ -27,7 +28,7 @@ def together(
     for other in others[: MAX_ATTENDEES - len(own)]:
         known = people.get(other["user"])
         person = people[other["user"]] = (other | known) if known else other.copy()
-        editing = other["editing"] if board.shows_authors else ()
+        editing = [id for id in other["editing"] if shown_entity(id, board)]
         person["editing"] = (*(known["editing"] if known else ()), *editing)
         carets = [caret for caret in other.get("carets", ()) if passed_on(caret, board)]
         if "carets" in other:
@@ -36,10 +37,14 @@ def together(
 
 
 def shown_of(session: Session, board: BoardState) -> tuple[Id | None, Caret | None]:
-    """While authors are hidden, what somebody edits would give them away, so it is left out."""
-    id = session.editing
-    shows = board.shows_authors and id in board.doc.entities and may_see(board, None, id or "")
-    return id if shows else None, passed_on(session.caret, board)
+    return shown_entity(session.editing, board), passed_on(session.caret, board)
+
+
+def shown_entity(id: Id | None, board: BoardState) -> Id | None:
+    """Whoever edits an entity is likely its author, so that is told only of an author who shows."""
+    if id is None or id not in board.doc.entities or not may_see(board, None, id):
+        return None
+    return id if board.names(actor_of(id)) else None
 
 
 def attendees(sessions: Iterable[Session]) -> tuple[Attendee, ...]:
@@ -60,14 +65,19 @@ def attendees(sessions: Iterable[Session]) -> tuple[Attendee, ...]:
 
 
 def passed_on(caret: Caret | None, board: BoardState) -> Caret | None:
-    """While authors are hidden, a caret where only the author may type would give them away."""
+    """The caret, unless it would give an anonymous author away.
+
+    It would in a text that was typed in private, and in one that only the author may type in.
+    """
     if caret is None or not may_see(board, None, caret[0]):
         return None
     schema, kind, name = board.schema, board.doc.kind_of(caret[0]) or "", caret[1]
     if not (kind in schema.kinds and name in schema.kinds[kind].texts):
         return None
+    if (caret[0], TEXT_PREFIX + name) in board.typed_in_private:
+        return None
     is_for_all = schema.allow is None or any(
         rule.covers(name) and not rule.own and (rule.phases is None or board.phase in rule.phases)
         for rule in schema.rules("write", kind)
     )
-    return caret if is_for_all or board.shows_authors else None
+    return caret if is_for_all or shown_entity(caret[0], board) else None

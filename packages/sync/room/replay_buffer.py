@@ -81,7 +81,7 @@ def refill(board: BoardState, records: Sequence[Record], thresholds: Thresholds)
         if (delta.entities or delta.votes) and actor not in makers:
             makers.add(actor)
             buffer.add(seq, Addressed({"type": "actor", "actor": actor}, entry.user))
-        if delta.entities and addressed.only is None and board.shows_authors:
+        if delta.entities and addressed.only is None and board.names(actor):
             buffer.add(seq, Addressed(names_of(board, [actor])))
         buffer.add(seq, addressed)
     return buffer

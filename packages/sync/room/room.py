@@ -54,6 +54,8 @@ class Room:
         self.hooks = hooks or Hooks()
         self.ended = False
         """The board is deleted, or its log is not the one that was loaded. Drop this room."""
+        self.is_read_only = False
+        """The log takes no entry until it has been rewritten, so operations and commands wait."""
         self.decided: Counter[str] = Counter()
         """How many operations and commands had each result. The driver may clear it."""
         self._thresholds = thresholds
@@ -240,9 +242,15 @@ class Room:
         for session in list(self._ready):
             del self._ready[session]
             while received := session.take():
+                if self.is_read_only and "dot" in received.message:
+                    session.put(received, first=True)
+                    session.is_paused = True
+                    break
                 if not self._broadcast.note_presence(received):
                     batch.messages.append(received)
                     size += received.size
+                if received.message["type"] == "command":
+                    batch.present = self._broadcast.present()
                 is_full = len(batch.messages) >= most.batch_messages or size >= most.batch_bytes
                 if is_full or received.message["type"] == "command" or is_time_up():
                     self._unpause(session)  # The rest of its inbox waits behind the others.

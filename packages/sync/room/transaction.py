@@ -40,12 +40,13 @@ from ..log.entries import (
     to_entry,
     to_records,
 )
+from ..policy.access_list import CloseInvites
 from ..policy.hooks import AuthorizationRequest, Context, Hooks, TryLater
-from ..policy.identity import NOBODY, Identity
+from ..policy.identity import NOBODY, Credentials, Identity
 from ..policy.policy import Policy
 from ..refusal import ARCHIVED, KEY_REUSED, Refusal, refusal_for
 from .broadcast import REVOKED
-from .checks import check_command, check_operation_on
+from .checks import check_command, check_operation_on, refusal_of_draft
 from .effects import Fetch
 from .session import Received, Session
 from .thresholds import Thresholds
@@ -57,8 +58,8 @@ TimeIsUp: TypeAlias = Callable[[], bool]
 Content: TypeAlias = Operation | commands.Command | Refusal
 """What was sent under a dot. It is a refusal if it has the shape of neither of the others."""
 
-_NEW_ACTOR_COST = 10  # a board keeps each actor for ever
-_OWNER_ONLY = "the list of members is for the owner"
+_NEW_ACTOR_COST = 1  # a board keeps each actor for ever
+_OWNER_ONLY = "only the owner may ask who is let in"
 _TOO_MANY_REFUSALS = Refusal("too_large", "this board has refused too many operations already")
 
 
@@ -80,6 +81,8 @@ class Batch:
     messages: list[Received] = field(default_factory=list)
     request: HostRequest | None = None
     joins: list[Session] = field(default_factory=list)
+    present: Sequence[Credentials] = ()
+    """Who is on the board, in any process. Only a batch that ends in a command has it."""
     earlier: dict[Id, Entry | None] = field(default_factory=dict)
     """The log's entry for each dot that is resent, or None where it has none."""
     known: dict[int, Head | None] = field(default_factory=dict)
@@ -196,7 +199,7 @@ class Transaction:
             answer = self._answer(session, role, message) if "dot" in message else message
         elif message["type"] == "sync":
             answer = {"type": "done", "id": message["id"]}
-        elif message["type"] == "members" and role != "owner":
+        elif message["type"] in ("members", "closed_roles") and role != "owner":
             id = message["id"]
             answer = {"type": "refused", "id": id, "reason": "forbidden", "message": _OWNER_ONLY}
         else:
@@ -239,13 +242,19 @@ class Transaction:
                 self.turned_away[session] = _TOO_MANY_REFUSALS
                 return refusal
             event = LoggedRefusal(_digest(content), event)
-        records = self._log(Entry(self._now_ms, who.user, "" if binding else who.name, dot, event))
+            if isinstance(content, Operation) and message["type"] == "op":
+                event = refusal_of_draft(board, who.user, content, message, event)
+        is_new_invite = who.invite and who.invite not in board.access.came_by.get(who.user, ())
+        name, invite = "" if binding else who.name, who.invite if is_new_invite else None
+        records = self._log(Entry(self._now_ms, who.user, name, dot, event, invite or ""))
         extra_cost = records - 1 + (0 if binding else _NEW_ACTOR_COST)
         result = refusal.reason if refusal else "accepted"
         self.decisions.append(Decision(session, result, extra_cost))
 
         if board.is_resetting:
             self._take_votes_back()
+        if isinstance(event, commands.Grant) and event.role is None:
+            self._close_invites_of(event.user)
         ends_ms = board.timer_ends_ms
         if isinstance(event, commands.SetPhase) and ends_ms is not None and ends_ms <= self._now_ms:
             self._log_own(commands.StopTimer())  # The timer ran out in the previous phase.
@@ -350,6 +359,17 @@ class Transaction:
         if isinstance(event, Model) and (refusal := check_command(board, owner, event)):
             raise ProtocolError(refusal.message, refusal.reason)
         return True
+
+    def _close_invites_of(self, user: str) -> None:
+        """Close the links of a user who is shut out, or they could come back as somebody new."""
+        access, present = self._board.access, self._batch.present
+        held = {*access.came_by.get(user, ()), *(who.invite for who in present if who.user == user)}
+        if not any(held):  # Any link but the owner's may be the one.
+            held = {digest for digest, role in access.invites.items() if role != "owner"}
+        known = {binding.user for binding in self._board.actors.bindings.values()}
+        known.update(access.grants, (who.user for who in present))
+        if digests := tuple(digest for digest in access.invites if digest in held):
+            self._log_own(CloseInvites(digests, tuple(sorted(known - {NOBODY}))))
 
     def _take_votes_back(self) -> None:
         """Take back the next slice of a reset's votes. All other work waits until all are gone."""

@@ -12,7 +12,8 @@ from ...protocol.server_messages import Authors, Ballot, ServerMessage, Status
 from ...protocol.settings import Model
 from ...schema import Schema
 from ..log.board_state import Applied, BoardState
-from ..log.entries import Accepted
+from ..log.entries import Accepted, LoggedRefusal
+from ..policy.access_list import CloseInvites
 from ..policy.visibility import sole_reader
 
 
@@ -67,7 +68,7 @@ def opening(board: BoardState, user: str, authors: Iterable[str]) -> list[Server
     """How the board stands, for a user who has just come."""
     own = _unimplied(board, board.hidden.intersection(board.secrets_of(user)))
     privacy = addressed_to(user, _privacy(board, own, True))
-    ballot = [_ballot(board)] if board.seals_votes else []
+    ballot = [_ballot(board)] if board.has_secret_ballot else []
     return [_status(board), names_of(board, authors), *privacy, *ballot]
 
 
@@ -79,13 +80,14 @@ def update_for(applied: Applied, board: BoardState) -> Update:
         messages.append(Addressed({"type": "actor", "actor": actor_of(entry.dot)}, entry.user))
     disclosure = PagedState(board.doc.part(applied.disclosed), seq) if applied.disclosed else None
     if not isinstance(event, Accepted):
-        return Update(seq, messages, disclosure, _changes(applied, board), isinstance(event, Model))
+        is_command = isinstance(event, Model | CloseInvites)
+        return Update(seq, messages, disclosure, _changes(applied, board), is_command)
 
     delta = event.delta
-    if applied.new_authors and board.shows_authors:
+    if any(map(board.names, applied.new_authors)):
         messages.append(Addressed(names_of(board, applied.new_authors)))
     messages.append(addressed_delta(board, seq, delta))
-    if (delta.votes or delta.tombstones) and board.seals_votes:
+    if (delta.votes or delta.tombstones) and board.has_secret_ballot:
         messages.append(Addressed(_ballot(board)))
     if delta.entities and (made := board.hidden.intersection(delta.entities)):
         messages += _privacy(board, _unimplied(board, made), True)
@@ -100,19 +102,21 @@ def _changes(applied: Applied, board: BoardState) -> list[Addressed]:
         shown = applied.disclosed & board.doc.entities.keys()
         told_before = [id for id in shown if not _is_of_private_kind(board, id)]
         messages += _privacy(board, told_before, False) + _privacy(board, board.hidden, True)
+    if isinstance(event, LoggedRefusal):
+        messages += _privacy(board, applied.disclosed, False)
     if isinstance(event, Schema):
         messages.append(Addressed({"type": "schema", "schema": event.data}))
     if applied.changed_status:
         messages.append(Addressed(_status(board)))
-    if applied.new_authors:
+    if any(map(board.names, applied.new_authors)):
         messages.append(Addressed(names_of(board, applied.new_authors)))
-    if (applied.changed_status or isinstance(event, Schema)) and board.settings.secret_ballot:
+    if applied.changed_status or isinstance(event, Schema):
         messages.append(Addressed(_ballot(board)))
     return messages
 
 
 def names_of(board: BoardState, actors: Iterable[str]) -> Authors:
-    shown, bindings = sorted(actors) if board.shows_authors else [], board.actors.bindings
+    shown, bindings = sorted(filter(board.names, actors)), board.actors.bindings
     return {"type": "authors", "names": {actor: bindings[actor].name for actor in shown}}
 
 
@@ -131,7 +135,10 @@ def _status(board: BoardState) -> Status:
 
 
 def _ballot(board: BoardState) -> Ballot:
-    return {"type": "ballot", "cast": len(board.doc.votes) if board.seals_votes else None}
+    if not board.has_secret_ballot:
+        return {"type": "ballot", "cast": None, "voters": None}
+    voters = sum(count > 0 for count in board.votes_by_user.values())
+    return {"type": "ballot", "cast": len(board.doc.votes), "voters": voters}
 
 
 def _unimplied(board: BoardState, hidden: Iterable[Id]) -> Iterable[Id]:

@@ -1,0 +1,75 @@
+"""Who first wrote each wording of a field.
+
+A write usually holds its writer's own words. But an undo, or keeping one of several variants,
+brings back a wording that somebody else wrote. That wording keeps its first author, and goes with
+them when they are erased.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from ...crdt.dots import Id
+from ...crdt.register import Register, live
+from ...crdt.state import State, without_texts
+from .board_state import BoardState
+from .entries import Accepted, Base, Record, to_entry
+from .snapshot import decode_snapshot
+
+Origins: TypeAlias = Mapping[str, str]
+"""The first author's actor for each write that brought a wording back, by `write_key`."""
+
+
+def write_key(id: Id, field: str, actor: str, counter: int) -> str:
+    return f"{id} {field} {actor}:{counter}"
+
+
+class Authorship:
+    """Follows a log from its start, or only the entries of some entities."""
+
+    def __init__(self, board: BoardState) -> None:
+        """`board` is the board as it stands. It gives the kinds and their fields."""
+        self._doc = board.doc
+        self._origins = dict(board.origins)
+        self._wordings: dict[tuple[Id, str, Any], tuple[str, str]] = {}
+        """For each wording of a field: its last writer's actor, and its first author's."""
+
+    def read(self, records: Iterable[Record]) -> "Authorship":
+        for record in records:
+            event = to_entry(record).event
+            if isinstance(event, Accepted):
+                self._note(event.delta, event.undo)
+            elif isinstance(event, Base):
+                self._note(decode_snapshot(event.snapshot).doc.state, None)
+        return self
+
+    def author_of(self, id: Id, field: str, actor: str, counter: int) -> str:
+        """The actor who first wrote the wording of this write."""
+        return self._origins.get(write_key(id, field, actor, counter), actor)
+
+    def origins_in(self, state: State) -> Origins:
+        """What must be kept of this knowledge, once the log holds nothing but `state`."""
+        keys = (
+            write_key(id, field, actor, counter)
+            for field, registers in without_texts(state).fields.items()
+            for id, register in registers.items()
+            for _, actor, counter, _ in live(register)
+        )
+        return {key: self._origins[key] for key in keys if key in self._origins}
+
+    def _note(self, state: State, is_undo: bool | None) -> None:
+        for name, registers in without_texts(state).fields.items():
+            for id, register in registers.items():
+                self._note_register(id, name, register, is_undo)
+
+    def _note_register(self, id: Id, name: str, register: Register, is_undo: bool | None) -> None:
+        """`is_undo` is None where the log does not tell. A repeated variant then counts as one."""
+        field = self._doc.schema.field_at(self._doc.kind_of(id), name)
+        for _, actor, counter, value in register[0]:
+            if not field.words(value):
+                continue
+            author = self.author_of(id, name, actor, counter)
+            if earlier := self._wordings.get((id, name, value)):
+                replaces_it = earlier[0] == actor or earlier[0] in dict(register[1])
+                if is_undo or (field.keeps_variants and (replaces_it or is_undo is None)):
+                    author = self._origins[write_key(id, name, actor, counter)] = earlier[1]
+            self._wordings[id, name, value] = actor, author
