@@ -3,7 +3,7 @@
 import asyncio
 import os
 import secrets
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, nullcontext
 from functools import partial
 from typing import Any
@@ -18,6 +18,7 @@ from ..crdt.performing import Doable, Replacing
 from ..crdt.retro.view import view_of
 from ..protocol import commands
 from ..protocol.answers import Member, Revision
+from ..protocol.columns import column_edits
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_HISTORY_LEN, MAX_QUERY_LEN, MAX_REVISIONS
 from ..protocol.settings import ColumnsLike, Phase, Role, Settings
@@ -95,6 +96,11 @@ class Board:
     def ballots(self) -> int | None:
         """How many votes stand in all, while a secret ballot hides the others'. Otherwise None."""
         return self._client.ballots
+
+    @property
+    def voters(self) -> int | None:
+        """How many people have a standing vote, during a secret ballot. Otherwise None."""
+        return self._client.voters
 
     @property
     def seq(self) -> int:
@@ -308,7 +314,10 @@ class Board:
         fields: Sequence[str] | None = None,
         secret_ballot: bool | None = None,
     ) -> None:
-        """`columns` and `fields` list all that the board is to have. An empty column may go."""
+        """`columns` and `fields` list all that the board is to have. An empty column may go.
+
+        Only the difference from `settings.columns` is sent, so others' changes to columns stay.
+        """
         changes: dict[str, Any] = {
             "title": title,
             "columns": columns,
@@ -317,19 +326,37 @@ class Board:
             "fields": fields,
             "secret_ballot": secret_ballot,
         }
-        await self._command(commands.Configure(**changes))
+        command = commands.Configure(**changes)
+        if command.columns:
+            edits = column_edits(self.settings.columns, command.columns)
+            command = command.model_copy(update={"columns": None, "edit_columns": edits})
+        await self._command(command)
 
     async def grant(self, user: str, role: Role) -> None:
         await self._command(commands.Grant(user=user, role=role))
 
-    async def revoke(self, user: str) -> None:
-        """Shut a user out, until they are granted a role."""
-        await self._command(commands.Grant(user=user, role=None))
+    async def revoke(self, user: str) -> dict[Role, str]:
+        """Shut a user out, until they are granted a role. Their link then admits nobody new.
 
-    async def invite(self, role: Role, *, renew: bool = False) -> str:
-        """A new token for this role. With `renew`, it replaces the role's others."""
-        token = secrets.token_hex(16)
-        await self._command(commands.AddInvite(role=role, digest=digest_of(token), replace=renew))
+        Returns a fresh token for each role that is left without an open invite.
+        """
+        await self._command(commands.Grant(user=user, role=None))
+        if user == self.user:
+            return {}
+        return {role: await self.invite(role) for role in await self._ask("closed_roles")}
+
+    async def invite(self, role: Role, *, renew: bool = False, keep: Iterable[str] = ()) -> str:
+        """A new token for this role.
+
+        With `renew`, the role's other tokens admit only this user, and the users in `keep`.
+        """
+        if isinstance(keep, str):
+            raise ProtocolError("keep must be a list of users' ids, and not one string")
+        token, kept = secrets.token_hex(16), tuple(keep)
+        if kept and not renew:
+            raise ProtocolError("keep names those who stay in at a renewal, so it needs renew=True")
+        digest = digest_of(token)
+        await self._command(commands.AddInvite(role=role, digest=digest, replace=renew, keep=kept))
         return token
 
     async def revoke_invites(self, role: Role) -> None:

@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ..backoff import Backoff
 from ..crdt.doc import Doc
@@ -46,13 +47,17 @@ _SCHEMA = (
     "CREATE TABLE confirmed (n INTEGER PRIMARY KEY, state BLOB NOT NULL)",
     """CREATE TABLE operations (
         n INTEGER PRIMARY KEY, dot TEXT NOT NULL UNIQUE, delta BLOB NOT NULL,
-        reason TEXT, message TEXT, draft INTEGER NOT NULL)""",
+        reason TEXT, message TEXT, draft INTEGER NOT NULL, flags TEXT NOT NULL)""",
+    "CREATE TABLE actors (actor TEXT PRIMARY KEY, signed INTEGER NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {OUTBOX_VERSION}",
 )
+_COLUMNS = "dot, delta, reason, message, draft, flags"
 # A refusal may change the delta too: a refused splice takes in the splices that needed it.
-_PUT = """INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?) ON CONFLICT (dot)
+_PUT = """INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (dot)
     DO UPDATE SET delta = excluded.delta, reason = excluded.reason, message = excluded.message"""
+_PUT_ACTOR = """INSERT INTO actors VALUES (?, ?) ON CONFLICT (actor)
+    DO UPDATE SET signed = max(signed, excluded.signed)"""
 _PIECES = """SELECT (SELECT max(n) FROM confirmed) - n, length(state)
     FROM confirmed ORDER BY n LIMIT 1"""
 
@@ -115,12 +120,10 @@ class OutboxFile:
         with self._transaction() as db:
             metadata, self._mark = _read_metadata(db)
             pieces = db.execute("SELECT state FROM confirmed ORDER BY n").fetchall()
-            rows = db.execute(
-                "SELECT dot, delta, draft, reason, message FROM operations ORDER BY n"
-            )
-            operations: dict[str, Entry | None] = {
-                dot: Entry(dot, decode_state(delta), bool(draft), reason and Refusal(reason, text))
-                for dot, delta, draft, reason, text in rows
+            rows = db.execute(f"SELECT {_COLUMNS} FROM operations ORDER BY n")
+            operations: dict[str, Entry | None] = {row[0]: _entry(*row) for row in rows}
+            actors: dict[str, bool | None] = {
+                actor: bool(signed) for actor, signed in db.execute("SELECT * FROM actors")
             }
         try:
             confirmed = [decode_state(piece) for [piece] in pieces]
@@ -128,7 +131,7 @@ class OutboxFile:
             logger.warning("%s: asking for a new snapshot, since %s", self._path, error)
             confirmed, metadata.resume = [], None
         self._resume = metadata.resume
-        return OutboxUpdate(metadata, confirmed, True, operations)
+        return OutboxUpdate(metadata, confirmed, True, operations, actors)
 
     def write(self, update: OutboxUpdate) -> None:
         joined = Doc()
@@ -140,8 +143,12 @@ class OutboxFile:
                 if entry is None:
                     db.execute("DELETE FROM operations WHERE dot = ?", (dot,))
                 else:
-                    refusal = entry.refusal or (None, None)
-                    db.execute(_PUT, (dot, encode_state(entry.delta), *refusal, entry.draft))
+                    db.execute(_PUT, _row(entry))
+            for actor, signed in update.actors.items():
+                if signed is None:
+                    db.execute("DELETE FROM actors WHERE actor = ?", (actor,))
+                else:
+                    db.execute(_PUT_ACTOR, (actor, signed))
             if not update.metadata:
                 return
             mark = self._write_confirmed(db, update.metadata, piece, update.whole)
@@ -187,6 +194,16 @@ class OutboxFile:
         with self._lock, self._errors(), self._db as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
+
+
+def _row(entry: Entry) -> tuple[object, ...]:
+    refusal = entry.refusal or (None, None)
+    return entry.dot, encode_state(entry.delta), *refusal, entry.draft, " ".join(entry.flags)
+
+
+def _entry(dot: str, delta: bytes, reason: str, message: str, draft: int, flags: Any) -> Entry:
+    refusal = Refusal(reason, message) if reason else None
+    return Entry(dot, decode_state(delta), bool(draft), refusal, tuple(flags.split()))
 
 
 def _read_metadata(db: sqlite3.Connection) -> tuple[Metadata, bytes | None]:

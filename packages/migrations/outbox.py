@@ -17,8 +17,28 @@ def _mark_drafts(db: sqlite3.Connection) -> None:
         db.execute("UPDATE operations SET draft = 1")
 
 
+def _add_flags_and_actors(db: sqlite3.Connection) -> None:
+    """Version 2 had no flags, and kept the user's actors in a list among the metadata.
+
+    None of its operations is signed. A board's private phase is its first.
+    """
+    db.execute("ALTER TABLE operations ADD flags TEXT NOT NULL DEFAULT ''")
+    db.execute("CREATE TABLE actors (actor TEXT PRIMARY KEY, signed INTEGER NOT NULL)")
+    [(packed,)] = db.execute("SELECT standing FROM outbox")
+    if not packed:
+        return
+    metadata = msgpack.unpackb(packed)
+    actors = [(actor,) for actor in metadata.pop("actors", ())]
+    db.executemany("INSERT OR IGNORE INTO actors VALUES (?, 0)", actors)
+    db.execute("UPDATE outbox SET standing = ?", (msgpack.packb(metadata),))
+    phases = (metadata.get("board_type") or {}).get("phases") or ["collect"]
+    if metadata.get("phase") == phases[0]:
+        db.execute("UPDATE operations SET flags = 'before_reveal' WHERE draft")
+
+
 STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
     2: _mark_drafts,  # release 0.2
+    3: _add_flags_and_actors,
 }
 """The step that leads to each version from the version before it."""
 

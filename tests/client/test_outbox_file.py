@@ -276,7 +276,7 @@ async def test_what_was_withdrawn_offline_stays_private_after_a_restart_and_the_
 
 def test_a_sharer_that_is_behind_does_not_take_the_files_metadata_back(outbox):
     def reached(seq, phase, whole=False):
-        return OutboxUpdate(Metadata(resume=(seq, f"{seq:016}"), phase=phase), [], whole, {})
+        return OutboxUpdate(Metadata(resume=(seq, f"{seq:016}"), phase=phase), [], whole, {}, {})
 
     with closing(OutboxFile(outbox, "b")) as ahead, closing(OutboxFile(outbox, "b")) as behind:
         ahead.write(reached(1, "collect", whole=True))

@@ -4,7 +4,7 @@ import itertools
 
 from dotboard.crdt import ops
 from dotboard.protocol.client_messages import parse_hello
-from dotboard.protocol.frames import decode_frame, encode_frames
+from dotboard.protocol.frames import FrameReader, decode_frame, encode_frames
 from dotboard.sync.client.client import Client
 from dotboard.sync.client.events import Event, Reply
 from dotboard.sync.policy.identity import Identity, from_host
@@ -60,7 +60,8 @@ class Player(Client):
         return answer.get("reason", "ack")
 
     def messages(self, since=0):
-        return [message for frame in self.heard[since:] for message in decode_frame(frame)]
+        reader = FrameReader()
+        return [message for frame in self.heard[since:] for message in reader.read(frame)]
 
     def tries(self, params, argument=None):
         """Do it, let the table settle, and give "ack" or the reason for its refusal."""

@@ -75,6 +75,7 @@ class BlockingBoard:
     current = _BlockingProperty(lambda board: board.current)
     archived = _BlockingProperty(lambda board: board.archived)
     ballots = _BlockingProperty(lambda board: board.ballots)
+    voters = _BlockingProperty(lambda board: board.voters)
     seq = _BlockingProperty(lambda board: board.seq)
     connected = _BlockingProperty(lambda board: board.connected)
     people = _BlockingProperty(lambda board: board.people)

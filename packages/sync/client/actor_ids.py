@@ -1,12 +1,18 @@
-"""The actors that a client uses, one for each purpose.
+"""Which actor each of a client's operations takes.
 
-A dot names its actor, so votes have an actor of their own, which nothing ties to the one that
-writes. Commands have a third: they are not kept in the outbox, and must leave no gap in it.
-A caret shows who typed a splice, and must not tell who wrote anything else. So each text has an
-actor, and gets a new one when the phase changes or its entity is no longer private.
+A dot names its actor, and everybody sees dots. So two operations share an actor only if it does no
+harm to know that one person made both:
+
+| Purpose | Its operations |
+|---|---|
+| "signed" | The writes and creations that carry their user's name. |
+| `Writing` | The unsigned writes to one entity, or the splices of one text. |
+| "single" | A vote, an unvote, an unsigned creation, or an unsigned change of several entities. |
+| "command" | Commands. They are not kept in the outbox, and must leave no gap in it. |
+
+docs/adr/0006-three-actors.md has the reasons.
 """
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -14,43 +20,50 @@ from ...crdt import ops
 from ...crdt.dots import Id
 
 
-class Typing(NamedTuple):
-    """The purpose of the actor that types in one text."""
+class Writing(NamedTuple):
+    """The purpose of an actor that serves one entity, for as long as nothing here changes."""
 
     id: Id
-    field: str
     phase: str | None
     is_hidden: bool
+    text: str | None = None
+    """The field, if the actor types in a shared text."""
+    signed: bool = False
 
 
-Purpose: TypeAlias = Literal["write", "vote", "command", "splice"] | Typing
+Purpose: TypeAlias = Literal["signed", "single", "command"] | Writing
 
 
-def purpose_of(params: object) -> Purpose:
-    """A client uses a `Typing` for each text in place of "splice"."""
+def purpose_of(params: object) -> str:
     if isinstance(params, ops.Splice):
         return "splice"
     return "vote" if isinstance(params, ops.Vote | ops.Unvote) else "write"
 
 
 class ActorIds:
+    """One actor is drawn ahead, and goes to the next purpose that needs one.
+
+    So an operation that is only tried out uses up nothing.
+    """
+
     def __init__(self, new_actor: Callable[[], str]) -> None:
+        self.used: set[str] = set()
         self._new_actor = new_actor
-        self._actors: dict[Purpose, str] = {p: new_actor() for p in ("write", "vote", "command")}
-        self._counters: Counter[Purpose] = Counter()
-
-    def __contains__(self, purpose: Purpose) -> bool:
-        return purpose in self._actors
-
-    @property
-    def in_use(self) -> set[str]:
-        return set(self._actors.values())
+        self._spare = new_actor()
+        self._next: dict[Purpose, tuple[str, int]] = {}
 
     def peek(self, purpose: Purpose) -> tuple[str, int]:
         """The actor and the counter of the next operation for this purpose."""
-        if purpose not in self._actors:
-            self._actors[purpose] = self._new_actor()
-        return self._actors[purpose], self._counters[purpose] + 1
+        return self._next.get(purpose) or (self._spare, 1)
 
     def advance(self, purpose: Purpose, counters: int = 1) -> None:
-        self._counters[purpose] += counters
+        actor, counter = self.peek(purpose)
+        if purpose not in self._next:
+            self.used.add(actor)
+            self._spare = self._new_actor()
+        if purpose != "single":
+            self._next[purpose] = actor, counter + counters
+
+    def start_again(self) -> None:
+        """From now on, each purpose has a new actor."""
+        self._next.clear()

@@ -9,9 +9,10 @@ the outbox's pending operations.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any, TypeGuard
+from itertools import chain
+from typing import Any, NamedTuple, TypeGuard
 
 from ...crdt import ops
 from ...crdt.anchors import Anchor
@@ -28,7 +29,7 @@ from ...crdt.validity import check_limits
 from ...protocol.client_messages import ClientMessage, Hello, Resume, parse_hello, parse_message
 from ...protocol.commands import Command
 from ...protocol.errors import ProtocolError
-from ...protocol.frames import Frame, decode_frame, encode_frames
+from ...protocol.frames import Frame, FrameReader, encode_frames
 from ...protocol.limits import PROTOCOL_VERSION, READS
 from ...protocol.server_messages import (
     Attendee,
@@ -42,12 +43,15 @@ from ...protocol.types import parse_state
 from ...schema import RETRO, Schema, SchemaError
 from ...schema.builtin import BUILT_IN, read_schema
 from ..policy.policy import Policy
+from ..policy.visibility import IsHidden, written_references
 from ..refusal import ARCHIVED, Refusal, refusal_for
-from . import drafts, splices
-from .actor_ids import ActorIds, Typing, purpose_of
+from . import drafts, splices, stamps
+from .actor_ids import ActorIds, Purpose, Writing
 from .events import Event, Person, Rejection, Reply
 from .metadata import Metadata
-from .outbox import WINDOW_MESSAGES, Entry, Key, Outbox, OutboxUpdate
+from .outbox import WINDOW_MESSAGES, Entry, Flag, Key, Outbox, OutboxUpdate
+from .recovery import writers_in
+from .superseding import with_own_replaced
 from .text_undo import typed_by
 from .undo import Reversal, UndoManager
 
@@ -58,6 +62,16 @@ _NO_PRESENCE: dict[str, ClientMessage] = {
     "caret": {"type": "caret", "caret": None},
 }
 _to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+class _Prepared(NamedTuple):
+    """An operation with its own dot and stamp, which has not been submitted."""
+
+    operation: Operation
+    clock: Clock
+    purpose: Purpose
+    draft: bool
+    signed: bool
 
 
 class Client:
@@ -82,9 +96,14 @@ class Client:
         self.people: tuple[Person, ...] = ()
         self.ballots: int | None = None
         """How many votes stand in all, while a secret ballot hides them."""
+        self.voters: int | None = None
+        """How many people those votes are from."""
 
         self._new_actor = new_actor
         self._actor_ids = ActorIds(new_actor)
+        pending = (entry for entry in self.outbox.entries.values() if not entry.refusal)
+        self._unbound = {actor_of(entry.dot): "signed" in entry.flags for entry in pending}
+        """Like `Outbox.actors`, for the actors that the server has not answered yet."""
         self._undo = UndoManager(self)
         self._events: list[Event | Reply] = []
         self._questions = 0
@@ -96,7 +115,6 @@ class Client:
         self._load_snapshot(stored.confirmed if stored else [], _schema_of(self.metadata))
         for entry in self.outbox.refused():
             entry.params = self._params_of_refused(entry.delta)
-        self._find_own_actors()
         self._reset_connection()
 
     def _load_snapshot(self, pages: list[State], schema: Schema) -> None:
@@ -106,13 +124,16 @@ class Client:
             self.confirmed.join(page)
         self._doc = self.confirmed.copy()
         self._withdrawn: set[Id] = set()
+        self._public_lamport: int | None = None  # None until it is needed again
         for dot, delta in self.outbox.pending().items():
             self._doc.join(delta)
             self.outbox.entries[dot].predates_snapshot = True
 
     def _reset_connection(self) -> None:
         self._is_open = False
+        self._frames = FrameReader()
         self._welcome: Welcome | None = None
+        self._named_actors: set[str] = set()  # the user's, from the welcome to its cursor
         self._staged: list[State] = []  # the deltas since the last cursor
         self._presence_told = dict(_NO_PRESENCE)
         self._ping: str | None = None
@@ -137,11 +158,13 @@ class Client:
     def confirm(self, delta: State) -> set[Id]:
         """Take in a delta from the server. Returns the entities that it changed."""
         self.confirmed.join(delta)
+        self._raise_public_lamport(delta, self._is_hidden_on_server)
         return self._doc.join(delta)
 
     def _withdraw(self, delta: State) -> set[Id]:
         """Take a delta out of `doc`. Returns the entities that this may change."""
         self._withdrawn |= ids_in(delta)
+        self._public_lamport = None
         votes = self.confirmed.votes
         targets = {*delta.votes.values(), *(votes[id] for id in delta.tombstones if id in votes)}
         return targets | subjects_of(delta)
@@ -166,16 +189,20 @@ class Client:
         return view_of(self.doc, dict(self.settings.columns))
 
     def place(self, column: str, after: Id | None = None, before: Id | None = None) -> Place:
-        return self.doc.place(column, after, before, self._clock(None))
+        """The key's last digits come from a name that is never used, so they tie it to nobody."""
+        return self.doc.place(column, after, before, Clock(self._new_actor(), 1, 1, self.schema))
 
     # What is the user's own, and what is private
 
-    def _find_own_actors(self) -> None:
-        pending = map(actor_of, self.outbox.pending())
-        self._own_actors = {*self.metadata.actors, *self._actor_ids.in_use, *pending}
-
     def owns(self, id: Id) -> bool:
-        return actor_of(id) in self._own_actors
+        actor = actor_of(id)
+        return actor in self.outbox.actors or actor in self._unbound
+
+    def is_signed(self, id: Id) -> bool:
+        """Whether the actor of this dot is known to carry its user's name."""
+        actor = actor_of(id)
+        is_own = self.outbox.actors.get(actor) or self._unbound.get(actor)
+        return is_own or actor in self.metadata.authors
 
     def author_of(self, id: Id) -> str:
         return _ME if self.owns(id) else actor_of(id)
@@ -201,6 +228,11 @@ class Client:
     def _is_withheld(self, id: Id) -> bool:
         return self.outbox.is_draft(id) or id in self.metadata.withheld
 
+    def _is_hidden_on_server(self, id: Id) -> bool:
+        """`is_hidden` for a confirmed entity, whatever is pending."""
+        kind = self.is_before_reveal and self.schema.kinds.get(self.confirmed.kind_of(id) or "")
+        return bool(kind and kind.private) or id in self.metadata.withheld
+
     def is_draft(self, operation: Operation) -> bool:
         return drafts.is_draft(operation, self.doc, self.phase, self.is_hidden)
 
@@ -212,7 +244,7 @@ class Client:
     def check(self, params: Doable, argument: object = None) -> Refusal | None:
         """The refusal that the rules, as this client knows them, would give now."""
         try:
-            operation = self.dry_run(params, argument)
+            operation = self._perform(params, argument, self._likely_clock(params))
         except InvalidOperation as error:
             return refusal_for(error)
         if self.metadata.archived:
@@ -220,23 +252,84 @@ class Client:
         parts = operation.parts(self.schema, self.doc.kind_of)
         return Policy(self, _ME, self.metadata.role).check(operation, parts)
 
-    def dry_run(self, params: Doable, argument: object = None) -> Operation:
+    def dry_run(
+        self, params: Doable, argument: object = None, *, may_sign: bool = True
+    ) -> Operation:
         """The operation that `params` would be."""
+        return self._prepare(params, argument, may_sign).operation
+
+    # Actors and stamps
+
+    def _prepare(self, params: Doable, argument: object, may_sign: bool = True) -> _Prepared:
+        """The clock depends on what an operation touches, so it may have to be performed twice."""
+        likely = self._likely_clock(params, may_sign)
+        operation = self._perform(params, argument, likely)
+        draft, purpose = self.is_draft(operation), self._purpose(operation, may_sign)
+        lamport = likely.lamport
+        if operation.made or operation.writes:
+            public = 0 if draft else self._public_clock()
+            lamport = stamps.lamport_for(operation, self.doc, self.is_hidden, public)
+        clock = Clock(*self._actor_ids.peek(purpose), lamport, self.schema)
+        if clock[:3] != likely[:3]:
+            operation = self._perform(params, argument, clock)
+        signed = purpose.signed if isinstance(purpose, Writing) else purpose == "signed"
+        return _Prepared(operation, clock, purpose, draft, signed)
+
+    def _perform(self, params: Doable, argument: object, clock: Clock) -> Operation:
         if _names_a_text(params):
             self.doc.text(params.id, params.field)  # or else each call would lay the text out anew
-        return read_operation(perform(self.doc.state, params, self._clock(params), argument))
+        return read_operation(perform(self.doc.state, params, clock, argument))
 
-    def _clock(self, params: object) -> Clock:
-        """A text gets its actor when it is typed in. Until then, the "write" actor stands in."""
-        purpose = purpose_of(params)
+    def _likely_clock(self, params: Doable, may_sign: bool = True) -> Clock:
+        purpose: Purpose = "signed" if may_sign and self.settings.show_authors else "single"
         if _names_a_text(params):
-            purpose = self._typing(params.id, params.field)
-        if purpose not in self._actor_ids:
-            purpose = "write"
+            purpose = self._typing(params.id, params.field, may_sign)
         return self.doc.clock(*self._actor_ids.peek(purpose))
 
-    def _typing(self, id: Id, field: str) -> Typing:
-        return Typing(id, field, self.phase, self.is_hidden(id))
+    def _purpose(self, operation: Operation, may_sign: bool) -> Purpose:
+        if edit := operation.splice:
+            return self._typing(edit.id, edit.field, may_sign)
+        if not (subjects := operation.subjects):
+            return "single"
+        # Only its author can refer to a hidden entity, so a signed reference would name them too.
+        targets = (target for _, target in written_references(operation, self.doc))
+        if may_sign and self._signs(chain(subjects, filter(self.is_hidden, targets))):
+            return "signed"
+        if operation.made or len(subjects) > 1:
+            return "single"
+        return Writing(subjects[0], self.phase, self.is_hidden(subjects[0]))
+
+    def _typing(self, id: Id, field: str, may_sign: bool = True) -> Writing:
+        return Writing(id, self.phase, self.is_hidden(id), field, may_sign and self._signs([id]))
+
+    def _signs(self, touched: Iterable[Id]) -> bool:
+        """A signed change of an entity that the user made anonymously could give them away."""
+        return self.settings.show_authors and all(map(self.is_signed, filter(self.owns, touched)))
+
+    def _flags(self, signed: bool, undo: bool = False) -> tuple[Flag, ...]:
+        flags: dict[Flag, bool] = {
+            "signed": signed,
+            "before_reveal": self.is_before_reveal,
+            "undo": undo,
+        }
+        return tuple(flag for flag, is_set in flags.items() if is_set)
+
+    def _public_clock(self) -> int:
+        """The greatest lamport of what everybody can see, and of what is pending and no draft."""
+        if self.schema.private_phase is None:
+            return self.doc.lamport
+        if self._public_lamport is None:
+            self._public_lamport = 0
+            self._raise_public_lamport(self.confirmed.state, self._is_hidden_on_server)
+            for dot, delta in self.outbox.pending().items():
+                if not self.outbox.is_draft(dot):
+                    self._raise_public_lamport(delta)
+        return self._public_lamport
+
+    def _raise_public_lamport(self, delta: State, is_hidden: IsHidden = lambda _: False) -> None:
+        if self._public_lamport is not None:
+            lamport = stamps.public_lamport(delta, is_hidden)
+            self._public_lamport = max(self._public_lamport, lamport)
 
     # Operations
 
@@ -244,44 +337,47 @@ class Client:
         self, params: Doable, argument: object = None, *, replacing: Replacing | None = None
     ) -> Change:
         if type(params) is ops.Splice:
-            return self._splice(params, self.dry_run(params, argument))
+            return self._splice(params, self._prepare(params, argument))
         self.outbox.check_room(1)
-        state = self.doc.state
-        delta = perform(state, params, self._clock(params), argument)
+        operation, _, purpose, draft, signed = self._prepare(params, argument)
+        doc, delta = self.doc, operation.delta
         if replacing is not None:
-            delta = replacing_only(replacing, delta, state, self.schema)
-        operation = read_operation(delta)
-        entry = self._entry(operation.dot, delta, self.is_draft(operation))
-        self._undo.record(operation, entry.draft)
-        self._actor_ids.advance(purpose_of(params))
-        return self._submit(entry)
+            delta = replacing_only(replacing, delta, doc.state, self.schema)
+        delta = check_limits(with_own_replaced(delta, doc, self.outbox, self._actor_ids.used))
+        self._undo.record(operation, draft, signed)
+        self._actor_ids.advance(purpose)
+        return self._submit(Entry(operation.dot, delta, draft, flags=self._flags(signed)))
 
-    def submit_concurrent(self, variants: Sequence[ops.Params]) -> Change:
-        """Submit operations that do not replace one another. The first wins, and is returned.
+    def submit_concurrent(self, variants: Sequence[ops.Params], may_sign: bool) -> Change:
+        """Submit an undo's operations, which do not replace one another. Returns the first.
 
         A register holds one live value for each actor, so each further operation needs an actor of
-        its own. All are written on the same state, and the first gets the greatest stamp.
+        its own. All are written on the same state, and the first wins, by the greatest stamp.
         """
         count, doc = len(variants), self.doc
         self.outbox.check_room(count)
-        clocks = [self._clock(variants[0])]
-        clocks += [doc.clock(self._new_actor(), 1) for _ in variants[1:]]
-        clocks = [c._replace(lamport=c.lamport + count - n) for n, c in enumerate(clocks, 1)]
-        deltas = [perform(doc.state, *pair) for pair in zip(variants, clocks, strict=True)]
-        draft = self.is_draft(read_operation(deltas[0]))
-        entries = [self._entry(c.dot, d, draft) for c, d in zip(clocks, deltas, strict=True)]
-        self._actor_ids.advance(purpose_of(variants[0]))
+        _, clock, purpose, draft, signed = self._prepare(variants[0], None, may_sign)
+        clocks = [
+            clock,
+            *(clock._replace(actor=self._new_actor(), counter=1) for _ in variants[1:]),
+        ]
+        entries, flags = [], self._flags(signed, undo=True)
+        for number, (params, clock) in enumerate(zip(variants, clocks, strict=True), 1):
+            delta = perform(
+                doc.state, params, clock._replace(lamport=clock.lamport + count - number)
+            )
+            delta = check_limits(with_own_replaced(delta, doc, self.outbox, self._actor_ids.used))
+            entries.append(Entry(clock.dot, delta, draft, flags=flags))
+        self._actor_ids.advance(purpose)
         first, *_ = map(self._submit, entries)
         return first
 
-    def _entry(self, dot: Id, delta: State, draft: bool) -> Entry:
-        if draft:
-            delta = drafts.self_sufficient(delta, self.doc.state)
-        return Entry(dot, check_limits(delta), draft)
-
     def _submit(self, entry: Entry) -> Change:
         self._dependents = None
-        self._own_actors.add(actor_of(entry.dot))
+        if (actor := actor_of(entry.dot)) not in self.outbox.actors:
+            self._unbound[actor] = "signed" in entry.flags
+        if not entry.draft:
+            self._raise_public_lamport(entry.delta)
         self.outbox.add(entry)
         self._changed(self._doc.join(entry.delta))
         return Change(entry.dot, entry.delta)
@@ -308,8 +404,9 @@ class Client:
 
     # Typing
 
-    def _splice(self, params: ops.Splice, operation: Operation) -> Change:
-        edit, draft = operation.splice, self.is_draft(operation)
+    def _splice(self, params: ops.Splice, prepared: _Prepared) -> Change:
+        operation, _, _, draft, signed = prepared
+        edit = operation.splice
         assert edit
         text = self.doc.text(edit.id, edit.field)
         typed = typed_by(params, text, (edit.run[:3],) if edit.run else ())
@@ -319,29 +416,34 @@ class Client:
             change, firsts = self.submit_edits(edits, draft)
             inserted = tuple((actor_of(change.id), at, len(edit.inserted)) for at in firsts)
             typed = typed._replace(inserted=inserted)
-        self._undo.record_typing(change.id, typed, params, draft)
+        self._undo.record_typing(change.id, typed, params, draft, signed)
         return change
 
     def _grow(self, edit: TextEdit, delta: State, draft: bool) -> Change | None:
         """Add keystrokes to the last operation, if that has been neither sent nor saved."""
         entry = self.outbox.growable
-        if not (entry and entry.draft == draft and (whole := splices.grown(entry.delta, edit))):
+        if not entry or entry.draft != draft or "undo" in entry.flags:
+            return None
+        if not (whole := splices.grown(entry.delta, edit)):
             return None
         self._actor_ids.advance(self._typing(edit.id, edit.field), len(edit.inserted))
         entry.delta = whole
         self._changed(self._doc.join(delta))
         return Change(entry.dot, whole)
 
-    def submit_edits(self, edits: splices.Edits, draft: bool) -> tuple[Change, list[int]]:
+    def submit_edits(
+        self, edits: splices.Edits, draft: bool, *, undo: bool = False, may_sign: bool = True
+    ) -> tuple[Change, list[int]]:
         """Submit as many operations as it takes. Also gives each insertion's first counter."""
         id, field, removed, insertions = edits
-        purpose = self._typing(id, field)
+        purpose = self._typing(id, field, may_sign)
         actor, counter = self._actor_ids.peek(purpose)
         operations, firsts, end = splices.in_operations(actor, counter, removed, insertions)
         self.outbox.check_room(len(operations))
         self._actor_ids.advance(purpose, end - counter)
         deltas = {dot: splices.delta_of(id, field, text) for dot, text in operations.items()}
-        first, *more = (self._submit(Entry(dot, delta, draft)) for dot, delta in deltas.items())
+        flags = self._flags(purpose.signed, undo)
+        first, *more = (self._submit(Entry(*pair, draft, flags=flags)) for pair in deltas.items())
         whole = splices.together(list(deltas.values())) if more else first.delta
         return Change(first.id, whole), firsts
 
@@ -430,7 +532,7 @@ class Client:
 
     def receive(self, frame: Frame) -> None:
         """Raises `ProtocolError` for what no server should send. Drop the connection then."""
-        for raw in decode_frame(frame):
+        for raw in self._frames.read(frame):
             if message := parse_server_message(raw):
                 self._handle(message)
 
@@ -454,24 +556,24 @@ class Client:
             case "welcome":
                 self._on_welcome(message)
             case "actor":
-                if message["actor"] not in metadata.actors:
-                    metadata.actors += (message["actor"],)
-                self._own_actors.add(message["actor"])
+                self._bind(message["actor"])
             case "ballot":
-                self._set_ballots(message["cast"])
+                self._set_ballots(message["cast"], message["voters"])
             case "authors":
                 metadata.authors.update(message["names"])
             case "privacy":
                 ids = set(message["ids"])
                 others = [id for id in metadata.withheld if id not in ids]
                 metadata.withheld = (*others, *(message["ids"] if message["private"] else ()))
+                if not message["private"]:
+                    self._public_lamport = None
                 self._changed(ids)
             case "schema":
                 self._set_schema(message["schema"])
             case "status":
+                if message["phase"] != self.phase:
+                    self._public_lamport = None
                 self._events += metadata.apply_status(message)
-                if not self.settings.secret_ballot:
-                    self._set_ballots(None)
             case "role":
                 if metadata.role != message["role"]:
                     metadata.role = message["role"]
@@ -488,13 +590,33 @@ class Client:
     def _on_welcome(self, welcome: Welcome) -> None:
         metadata = self.metadata
         self._welcome, metadata.user, metadata.withheld = welcome, welcome["user"], ()
+        self._public_lamport, self._named_actors = None, set()
         if welcome["snapshot"]:
-            in_use = () if welcome["history_lost"] else self._actor_ids.in_use
-            metadata.actors = tuple(actor for actor in metadata.actors if actor in in_use)
             metadata.authors = {}
-        metadata.actors = tuple(dict.fromkeys(metadata.actors + welcome["actors"]))
-        self._find_own_actors()
-        self._set_ballots(None)
+        for actor in welcome["actors"]:
+            self._bind(actor)
+        self._set_ballots(None, None)
+
+    def _bind(self, actor: str) -> None:
+        """The server takes this actor for the user's."""
+        signed = self._unbound.pop(actor, False) or self.outbox.actors.get(actor, False)
+        self.outbox.set_actor(actor, signed)
+        if self._welcome:
+            self._named_actors.add(actor)
+
+    def _prune_actors(self) -> None:
+        """After a snapshot, keep the actors that the server has named, and those that still matter.
+
+        A welcome names only the actors that have made something. If it leaves out such an actor,
+        then the user was erased, or another user has taken the actor since a backup was restored.
+        """
+        state = self.confirmed.state
+        writers = writers_in(state) - set(map(actor_of, chain(state.entities, state.votes)))
+        for actor in self.outbox.actors.keys() - self._named_actors - writers:
+            self.outbox.set_actor(actor, None)
+        for dot in self.outbox.pending():
+            if actor_of(dot) not in self.outbox.actors:
+                self._unbound[actor_of(dot)] = "signed" in self.outbox.entries[dot].flags
 
     def _on_cursor(self, resume: Resume) -> None:
         """Apply the staged deltas at their cursor, so the state always matches the resume token."""
@@ -510,6 +632,7 @@ class Client:
         if is_snapshot:
             changed = set(self.doc.entities)
             self._load_snapshot(deltas, self.schema)
+            self._prune_actors()
             changed.update(self.doc.entities)
         else:
             changed = set[Id]().union(*map(self.confirm, deltas))
@@ -531,11 +654,12 @@ class Client:
         if schema != self.schema:
             self.confirmed.adopt(schema)
             self._doc.adopt(schema)
+            self._public_lamport = None
             self._events.append(Event("schema", schema))
 
-    def _set_ballots(self, cast: int | None) -> None:
-        if cast != self.ballots:
-            self.ballots = cast
+    def _set_ballots(self, cast: int | None, voters: int | None) -> None:
+        if (cast, voters) != (self.ballots, self.voters):
+            self.ballots, self.voters = cast, voters
             self._events.append(Event("ballot", cast))
 
     def _on_answer(self, key: Key, refusal: Refusal | None) -> None:
@@ -548,12 +672,14 @@ class Client:
             self._events.append(Reply(key, request.items, refusal))
         else:
             return
-        if refusal and isinstance(key, str) and actor_of(key) not in self.metadata.actors:
+        if refusal and isinstance(key, str) and actor_of(key) not in self.outbox.actors:
             self._give_up_actor(actor_of(key))
 
     def _on_accepted(self, entry: Entry) -> None:
         """The operation's delta has come already, as everybody's does, unless it is forgotten."""
         self.outbox.remove(entry)
+        self._unbound[actor_of(entry.dot)] = "signed" in entry.flags
+        self._bind(actor_of(entry.dot))
         if entry.predates_snapshot:
             self._changed(self._withdraw(entry.delta))
 
@@ -591,9 +717,9 @@ class Client:
 
     def _give_up_actor(self, actor: str) -> None:
         """After a backup was restored, another user may have taken the actor."""
-        if actor in self._actor_ids.in_use:
-            self._actor_ids = ActorIds(self._new_actor)
-        self._find_own_actors()
+        self._unbound.pop(actor, None)
+        if actor in self._actor_ids.used:
+            self._actor_ids.start_again()
 
     # Events, and the outbox file
 

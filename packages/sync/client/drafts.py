@@ -11,8 +11,7 @@ from collections.abc import Callable
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation, read_operation
-from ...crdt.register import MAX_SUPERSEDES, Register
-from ...crdt.state import State, register_of, subjects_of
+from ...crdt.state import subjects_of
 from ...protocol.client_messages import Op
 from ..policy.visibility import IsHidden, outcome_of, secrecy_of, targets_of
 from .outbox import Outbox
@@ -81,19 +80,3 @@ def _is_withdrawn(dot: Id, id: Id, name: str, doc: Doc) -> bool:
         return False
     stands = any(f"{actor}:{n}" == dot for _, actor, n, _ in doc.entries(id, name))
     return doc.is_deleted(id) or not stands
-
-
-def self_sufficient(delta: State, state: State) -> State:
-    """Make a draft replace all that earlier drafts replaced, since those may be refused."""
-    fields = {
-        name: {id: _covering(written, register_of(state, id, name)) for id, written in held.items()}
-        for name, held in delta.fields.items()
-    }
-    return delta._replace(fields=fields)
-
-
-def _covering(written: Register, held: Register) -> Register:
-    entries, covered = written
-    named = {entries[0][1], *dict(covered)}
-    traces = [trace for trace in held[1] if trace[0] not in named]
-    return entries, tuple(sorted([*covered, *traces][:MAX_SUPERSEDES]))

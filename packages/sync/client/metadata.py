@@ -24,8 +24,6 @@ class Metadata(Model):
     timer_paused_ms: int | None = None
     current: Id | None = None
     archived: bool = False
-    actors: tuple[str, ...] = ()
-    """The actors that the server knows to be this user's."""
     authors: dict[str, str] = {}
     """The name of each actor's user, where the board shows authors."""
     withheld: tuple[Id, ...] = ()

@@ -32,6 +32,9 @@ from .metadata import Metadata
 Key: TypeAlias = Id | int
 """The dot of an operation or a command, or the id of a question."""
 
+Flag: TypeAlias = Literal["signed", "before_reveal", "undo"]
+"""Says how an operation was made. Each is a key of the `op` message."""
+
 # With little in flight the server never has to stop reading, which would hold up the pings too.
 WINDOW_MESSAGES = 1_000
 WINDOW_BYTES = 1024 * 1024
@@ -45,13 +48,14 @@ class OutboxFull(DotboardError):
 
 @dataclass(slots=True)
 class Entry:
-    """An operation in the outbox. The outbox file stores the first four fields."""
+    """An operation in the outbox. The outbox file stores the first five fields."""
 
     dot: Id
     delta: State
     draft: bool = False
     """The operation was made in private: see `drafts.py`."""
     refusal: Refusal | None = None
+    flags: tuple[Flag, ...] = ()
     stage: Literal["unsaved", "unsent", "sent", "refused"] = "unsent"
     is_in_file: bool = False
     predates_snapshot: bool = False
@@ -83,12 +87,20 @@ class OutboxUpdate(NamedTuple):
     """Whether `confirmed` replaces the stored state. Otherwise it is joined to it."""
     operations: dict[Id, Entry | None]
     """The operations in the order in which they were made. None removes an operation."""
+    actors: dict[str, bool | None]
+    """The changes to `Outbox.actors`. None removes an actor."""
+
+    @classmethod
+    def empty(cls) -> "OutboxUpdate":
+        return cls(None, [], False, {}, {})
 
 
 class Outbox:
     def __init__(self, stored: OutboxUpdate | None, window: int) -> None:
         self.entries: dict[Id, Entry] = {}
         self.requests: dict[Key, Request] = {}
+        self.actors = {a: s for a, s in stored.actors.items() if s is not None} if stored else {}
+        """The actors that the server takes for this user's, and whether each is known to sign."""
         self.refused_count = 0
         self.growable: Entry | None = None
         """The last operation, until it is sent, handed out to be saved, or followed by anything."""
@@ -101,12 +113,13 @@ class Outbox:
 
         self._has_file = stored is not None
         self.is_file_failing = False
-        self._update = OutboxUpdate(None, [], False, {})  # what the file lacks, less the metadata
+        self._update = OutboxUpdate.empty()  # what the file lacks, less the metadata
         self._has_new_metadata = False
 
         for old in filter(None, stored.operations.values()) if stored else ():
             stage: Literal["refused", "unsent"] = "refused" if old.refusal else "unsent"
-            self._insert(Entry(old.dot, old.delta, old.draft, old.refusal, stage, is_in_file=True))
+            entry = Entry(old.dot, old.delta, old.draft, old.refusal, old.flags, stage, True)
+            self._insert(entry)
 
     # Reading the table
 
@@ -182,6 +195,17 @@ class Outbox:
             if self._last_draft.get(id) == entry.dot:
                 del self._last_draft[id]
 
+    def set_actor(self, actor: str, signed: bool | None) -> None:
+        """None removes the actor."""
+        if self.actors.get(actor) == signed:
+            return
+        if signed is None:
+            del self.actors[actor]
+        else:
+            self.actors[actor] = signed
+        if self._has_file:
+            self._update.actors[actor] = signed
+
     def add_request(self, key: Key, message: ClientMessage) -> None:
         self.requests[key] = Request(message)
         self._send_queue.append(key)
@@ -206,6 +230,8 @@ class Outbox:
             if entry and entry.stage == "unsent":
                 entry.stage = "sent"
                 message = {"type": "op", "dot": entry.dot, "delta": entry.delta}
+                for flag in entry.flags:
+                    message[flag] = True
                 if entry is self.growable:
                     self.growable = None
             elif key in self.requests:
@@ -251,8 +277,8 @@ class Outbox:
 
     def take_update(self, metadata: Metadata, confirmed: Doc) -> OutboxUpdate | None:
         """What the file lacks. It is a copy, so another thread may write it."""
-        _, deltas, whole, operations = self._update
-        if not (self._has_new_metadata or operations):
+        _, deltas, whole, operations, actors = self._update
+        if not (self._has_new_metadata or operations or actors):
             return None
         update = OutboxUpdate(
             metadata.model_copy(update={"authors": dict(metadata.authors)})
@@ -261,8 +287,9 @@ class Outbox:
             [confirmed.value()] if whole else deltas,
             whole,
             {dot: entry and replace(entry) for dot, entry in operations.items()},
+            actors,
         )
-        self._update, self._has_new_metadata = OutboxUpdate(None, [], False, {}), False
+        self._update, self._has_new_metadata = OutboxUpdate.empty(), False
         self.growable = None
         return update
 

@@ -65,12 +65,16 @@ class Step(NamedTuple):
     private: bool = False
     """The step came before the reveal, or changed something that nobody else could see."""
     typed: Typed | None = None
+    signed: bool = False
+    """The step and all values that it replaced were signed. Otherwise its undo is not signed."""
 
     def reversing(self, step: "Step") -> "Step":
         """This step as the undo of `step`. It brought back all variants that `step` replaced."""
         restored = {(old.id, old.field): old.before for old in step.rewrites}
         rewrites = tuple(r._replace(after=restored.get(r[:2], r.after)) for r in self.rewrites)
-        return self._replace(what=step.what, rewrites=rewrites, private=step.private)
+        return self._replace(
+            what=step.what, rewrites=rewrites, private=step.private, signed=step.signed
+        )
 
 
 def step_of(operation: Operation, doc: Doc, owns: Owns) -> Step | None:
@@ -159,11 +163,14 @@ class Author(Protocol):
     @property
     def is_before_reveal(self) -> bool: ...
     def owns(self, id: Id) -> bool: ...
-    def dry_run(self, params: ops.Params) -> Operation: ...
+    def is_signed(self, id: Id) -> bool: ...
+    def dry_run(self, params: ops.Params, *, may_sign: bool = True) -> Operation: ...
     def is_draft(self, operation: Operation) -> bool: ...
     def check(self, params: ops.Params) -> Refusal | None: ...
-    def submit_concurrent(self, variants: Sequence[ops.Params]) -> Change: ...
-    def submit_edits(self, edits: Edits, draft: bool) -> tuple[Change, list[int]]: ...
+    def submit_concurrent(self, variants: Sequence[ops.Params], may_sign: bool) -> Change: ...
+    def submit_edits(
+        self, edits: Edits, draft: bool, *, undo: bool, may_sign: bool
+    ) -> tuple[Change, list[int]]: ...
 
 
 class UndoManager:
@@ -174,23 +181,33 @@ class UndoManager:
 
     # Recording what the user does
 
-    def record(self, operation: Operation, draft: bool) -> None:
+    def record(self, operation: Operation, draft: bool, signed: bool) -> None:
         """Call this before the operation is joined to the client's document."""
         client = self._client
         if step := step_of(operation, client.doc, client.owns):
-            self._push(step._replace(private=draft or client.is_before_reveal), self._done)
+            replaced = (e for id, name, *_ in step.rewrites for e in client.doc.entries(id, name))
+            signed = signed and all(client.is_signed(f"{entry[1]}:1") for entry in replaced)
+            private = draft or client.is_before_reveal
+            self._push(step._replace(private=private, signed=signed), self._done)
         self._undone.clear()
 
-    def record_typing(self, dot: Id, typed: Typed, params: ops.Splice, draft: bool) -> None:
+    def record_typing(
+        self, dot: Id, typed: Typed, params: ops.Splice, draft: bool, signed: bool
+    ) -> None:
         """The keystrokes of one word are one step."""
         if not (typed.inserted or typed.removed):
             return
         done, private = self._done, draft or self._client.is_before_reveal
-        last = done[-1].typed if done and done[-1].private == private else None
+        is_alike = done and (done[-1].private, done[-1].signed) == (private, signed)
+        last = done[-1].typed if is_alike else None
         if last and (word := continued(last, typed, params)):
             done[-1] = done[-1]._replace(typed=word)
         else:
-            done.append(Step(dot, f"the typing in {typed.field}", private=private, typed=typed))
+            done.append(
+                Step(
+                    dot, f"the typing in {typed.field}", private=private, typed=typed, signed=signed
+                )
+            )
         self._undone.clear()
 
     def forget(self, dot: Id) -> None:
@@ -261,23 +278,25 @@ class UndoManager:
             return None
         client, (step, back) = self._client, found
         if step.typed:
-            change, typed = self._untype(step.typed, self._would_be_draft(back[0]))
+            change, typed = self._untype(step.typed, self._would_be_draft(back[0]), step.signed)
             opposite: Step | None = step._replace(dot=change.id, typed=typed)
         else:
-            opposite = step_of(client.dry_run(back[0]), client.doc, client.owns)
+            opposite = step_of(
+                client.dry_run(back[0], may_sign=step.signed), client.doc, client.owns
+            )
             opposite = opposite and opposite.reversing(step)
-            change = client.submit_concurrent(back)
+            change = client.submit_concurrent(back, step.signed)
         while steps.pop() is not step:  # The steps that were skipped go too.
             pass
         if opposite:
             self._push(opposite, onto)
         return change
 
-    def _untype(self, typed: Typed, draft: bool) -> tuple[Change, Typed]:
+    def _untype(self, typed: Typed, draft: bool, signed: bool) -> tuple[Change, Typed]:
         """Take typing back. Also returns what that did to the text."""
         others = [s.typed for s in (*self._done, *self._undone) if s.typed and s.typed is not typed]
         back = plan(typed, others, self._client.doc.text(typed.id, typed.field))
-        change, firsts = self._client.submit_edits(back.edits, draft)
+        change, firsts = self._client.submit_edits(back.edits, draft, undo=True, may_sign=signed)
         pairs = retyped(back, actor_of(change.id), firsts)
         for steps in (self._done, self._undone):
             for at, step in enumerate(list(steps)):

@@ -11,7 +11,7 @@ from tests.sync.player import Player
 @pytest.fixture
 def ann(table):
     """A client that has an outbox file."""
-    ann = Player(table, "ann", "participant", OutboxUpdate(None, [], True, {})).connect()
+    ann = Player(table, "ann", "participant", OutboxUpdate.empty()).connect()
     table.settle()
     return ann
 

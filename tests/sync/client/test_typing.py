@@ -84,7 +84,7 @@ def test_splices_have_an_actor_that_writes_nothing_else(desk):
 
 
 def test_only_an_operation_that_is_neither_sent_nor_saved_grows(desk):
-    ann = Player(desk, "ann", "participant", OutboxUpdate(None, [], True, {})).connect()
+    ann = Player(desk, "ann", "participant", OutboxUpdate.empty()).connect()
     desk.settle()
     desk.type(ann, 0, "one")
     assert ann.outbox.pending_count == 1
@@ -131,7 +131,7 @@ def test_the_largest_splice_fits_a_frame_as_json():
 
 def test_refused_typing_comes_back_as_one_rejection_that_survives_a_restart(desk):
     desk.splice(desk.bob, 0, 0, "Hi. ")
-    ann = Player(desk, "ann", "participant", OutboxUpdate(None, [], True, {})).connect()
+    ann = Player(desk, "ann", "participant", OutboxUpdate.empty()).connect()
     desk.settle()
     ann.cut()
     changes = []

@@ -172,7 +172,7 @@ def test_a_damaged_log_is_named_and_not_served(table, ann):
 
 
 def test_an_operation_is_not_sent_before_it_is_saved(table):
-    ann = Player(table, "ann", "participant", OutboxUpdate(None, [], True, {})).connect()
+    ann = Player(table, "ann", "participant", OutboxUpdate.empty()).connect()
     id = ann.do(ops.CreateAction("Cache the build")).id
     change = ann.unsaved()
     assert id in change.operations

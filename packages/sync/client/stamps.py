@@ -1,0 +1,56 @@
+"""The lamport of a new operation. Hidden work raises no stamp of other work.
+
+With one clock for everything, a person's private stickers would be numbered 1, 2, 3, and their next
+public write would tell how many they had made. So a draft follows only the entities that it is
+about. Any other operation also follows the *public lamport*, which is the same for everybody who
+has seen the same board.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from ...crdt.doc import Doc
+from ...crdt.dots import Id
+from ...crdt.operation import Operation
+from ...crdt.state import State, without_texts
+from ...crdt.values import MAX_INT
+from ..policy.visibility import IsHidden, targets_of, written_references
+
+
+def lamport_for(operation: Operation, doc: Doc, is_hidden: IsHidden, public: int) -> int:
+    """The lamport that an operation should have, whichever it has now.
+
+    `public` is 0 for a draft, and the public lamport for any other operation.
+    """
+    targets = {target for _, target in written_references(operation, doc)} & doc.entities.keys()
+    # What refers to one entity is listed by birth, as comments are, so a new one must come last.
+    referrers = _referrers(doc, set(filter(is_hidden, targets)))
+    births = (doc.entities[id][1] for id in chain(targets, referrers))
+    return min(max(public, *births, *_stamps_on(doc.state, operation.subjects), 0) + 1, MAX_INT)
+
+
+def public_lamport(state: State, is_hidden: IsHidden) -> int:
+    """The greatest lamport in a state or a delta, among the entities that everybody can see."""
+    births = (birth[1] for id, birth in state.entities.items() if not is_hidden(id))
+    writes = (
+        entries[0][0]
+        for registers in without_texts(state).fields.values()
+        for id, (entries, _) in registers.items()
+        if entries and not is_hidden(id)
+    )
+    return max(chain(births, writes), default=0)
+
+
+def _stamps_on(state: State, ids: Iterable[Id]) -> Iterator[int]:
+    tables = without_texts(state).fields.values()
+    for id in filter(state.entities.__contains__, ids):
+        yield state.entities[id][1]
+        yield from (table[id][0][0][0] for table in tables if id in table and table[id][0])
+
+
+def _referrers(doc: Doc, targets: set[Id]) -> set[Id]:
+    if not targets:
+        return set()
+    names = {name for kind in doc.schema.kinds.values() for name in kind.references}
+    candidates = {id for name in names for id in doc.state.fields.get(name, ())}
+    return {id for id in candidates if not targets.isdisjoint(targets_of(doc, id))}
