@@ -82,3 +82,19 @@ def test_the_hosts_hook_sees_others_votes_only_once_the_voting_has_ended():
     table.enter("actions")
 
     assert seen[-2:] == [0, 1]
+
+
+def test_stepping_back_from_the_voting_phase_opens_no_ballot():
+    table = Table(secret_ballot=True)
+    ann, bob = table.seat("ann"), table.seat("bob")
+    id = ann.writes("More cake")
+    table.enter("vote")
+    for voter in ann, ann, bob:
+        voter.tries(ops.Vote(id))
+
+    table.enter("group")
+    table.restart()
+    assert (table.owner.view().votes, table.owner.ballots, table.owner.voters) == ({}, 3, 2)
+
+    table.enter("discuss")
+    assert (len(table.owner.view().votes), table.owner.ballots) == (3, None)
