@@ -113,8 +113,8 @@ def test_an_editor_replaces_only_the_variants_that_it_saw_of_each_field():
         (ops.Write(ops.NEW, {"name": "x"}), "no entity"),
         (ops.Move(PIN, ("todo", "V")), "kind pin, which has no place"),
         (ops.Vote(PIN), "kind pin, not task or epic"),
-        (ops.CreateSticker("x", ("todo", "V")), "no kind 'sticker'"),
-        (ops.EditText(TASK, "x"), "kind task, not sticker or action"),
+        (ops.CreateSticker("x", ("todo", "V")), "needs a board with the retro's"),
+        (ops.EditText(TASK, "x"), "needs a board with the retro's"),
     ],
     ids=lambda value: value if isinstance(value, str) else type(value).__name__,
 )
@@ -130,7 +130,7 @@ def test_a_bad_value_or_reference_is_named_and_changes_nothing(params, cause):
 def test_an_entity_of_a_kind_that_the_type_lacks_is_kept_and_cannot_be_changed():
     ann = Replica("cy", samples.opened().state, schema=TICKETS)
 
-    for params in (ops.EditText(samples.STICKER, "x"), ops.Delete(samples.STICKER)):
+    for params in (ops.Write(samples.STICKER, {"text": "x"}), ops.Delete(samples.STICKER)):
         with pytest.raises(InvalidOperation, match="is of kind sticker"):
             ann.do(params)
     assert (ann.view().entities, ann.state) == ({}, samples.opened().state)
