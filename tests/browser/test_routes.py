@@ -50,7 +50,7 @@ def test_the_page_is_built_only_on_the_clients_public_names():
 
     imported = set(re.findall(r"""(?:from|import)[ (]+["']([^"']+)["']""", sources))
 
-    assert {name for name in imported if not re.fullmatch(r"\./\w+\.js", name)} == {
+    assert {name for name in imported if not re.fullmatch(r"\./[\w-]+\.js", name)} == {
         "../dotboard.js"
     }
 
