@@ -93,4 +93,5 @@ class LimitCounts:
         for limit in dict.fromkeys(self._schema.limits):
             if limit.kind == entity.kind and limit.column in (None, entity.column):
                 values = {**entity.values, PER_USER: author}
-                yield limit, *(values[name] for name in limit.per)
+                if all(name == PER_USER or values[name] is not None for name in limit.per):
+                    yield limit, *(values[name] for name in limit.per)

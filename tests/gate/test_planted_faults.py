@@ -8,7 +8,7 @@ from itertools import chain
 import pytest
 from hypothesis import Phase, settings
 
-from dotboard.crdt import State
+from dotboard.crdt import State, View
 from dotboard.testing.gate import LawViolation, check_laws
 from dotboard.testing.laws import LAWS, Broken
 from tests.planting import wrapped
@@ -31,7 +31,7 @@ def the_votes_are_not_shown(materialize, state, **named):
 
 def columns_come_in_reverse(materialize, *given, **named):
     view = materialize(*given, **named)
-    return view._replace(columns=dict(reversed(list(view.columns.items()))))
+    return View(view, reversed(list(view.columns)))
 
 
 def compaction_forgets_the_tombstones(compact, *given, **named):

@@ -1,5 +1,6 @@
 """Boards that were erased from, forgotten or left half done show what their release showed."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -11,6 +12,9 @@ from tests.release import observe
 from tests.release.stored import copy_of, differences, drop_snapshots, read, releases_with, restore
 
 ERASED_FROM = ("erased", "erased-next", "erasing", "forgotten-erased", "typed-erased")
+# An erasure that 0.2 left unfinished is finished by today's rules. So in the past of that board,
+# another user's wording stands where 0.2 would have left a blank.
+WORDING_KEPT = r"/erasing, (feed \w+|to \w+/(history|view at \d+))/.* was (''|None|\['', )"
 
 
 @pytest.fixture(params=["sqlite", "sqlite without snapshots", "postgres"])
@@ -37,7 +41,9 @@ async def test_a_store_shows_the_same_views_histories_and_feeds(golden, url):
     for change in then["lone, feed new"] + then["lone, feed midway"] + then["lone, feed behind"]:
         del change["params"]  # A lone sticker's classes have a test of their own.
 
-    assert differences(await observe.of_store(url), then) == []
+    changed = differences(await observe.of_store(url), then)
+
+    assert [line for line in changed if not re.match(WORDING_KEPT, line)] == []
 
 
 async def test_an_outbox_keeps_its_drafts_splices_and_refusals_and_sends_them(golden, url):

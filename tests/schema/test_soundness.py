@@ -109,7 +109,7 @@ def test_a_fault_of_a_kind_names_the_kind(kind, cause):
         (Allow("write", "card", strict=1), "strict must be True or False"),
         (Allow("write", "card", phases="work"), "there is no phase 'work': there are none"),
         (Allow("write", "card", phases=[]), "it must list at least one phase"),
-        (Allow("create", "card", fields="on"), "only a rule to write can list fields"),
+        (Allow("delete", "card", fields="on"), "only a rule to create or write can list fields"),
         (Allow("write", "card", fields="of"), "there is no field 'of': take one of on, x.*"),
         (Allow("write", "card", fields="deleted"), "there is no field 'deleted'"),
         (Allow("write", "card", fields=7), "it must list at least one field"),

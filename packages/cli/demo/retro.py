@@ -180,8 +180,7 @@ class Retro:
         stored = self._env.stored_view()
         for name, board in self._env.clients.items():
             view = board.view()
-            used = {id: items for id, items in view.columns.items() if items}
-            check(view._replace(columns=used) == stored, f"{name}'s replica equals the server's")
+            check(view == stored, f"{name}'s replica equals the server's")
             check(not (board.pending or board.rejections), f"{name}'s outbox is empty")
         return "Each client's board is compared with the one that the server has stored."
 

@@ -61,10 +61,6 @@ class View(PlainView):
         super().__init__(plain.schema, plain.entities, plain.deleted, plain.votes, plain._columns)
         self._column_ids = tuple(column_ids)
 
-    def _replace(self, columns: Iterable[str]) -> "View":
-        """This view with other columns listed first."""
-        return View(self, columns)
-
     def _listed(self) -> Mapping[str, Sequence[Any]]:
         columns: dict[str, Sequence[Any]] = dict.fromkeys(self._column_ids, ())
         project = _projection(self.schema)

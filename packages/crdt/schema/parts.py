@@ -97,7 +97,10 @@ def _keep_as_tuples(holder: object, *names: str) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Allow:
-    """Participants may do `verb` to these kinds. `fields` and `phases` narrow that, if given.
+    """Participants may do `verb` to these kinds. `phases` narrows that, if given.
+
+    `fields` narrows a rule to write. In a rule to create, it lists fields that a new entity may be
+    given although the user may not write them.
 
     `delete` includes restoring, and `vote` taking the vote back. With `own`, the rule is only for
     what the user has made. A `strict` rule binds facilitators and the owner too.
@@ -128,7 +131,8 @@ PER_USER = "user"
 class AtMost:
     """There may be `n` live entities of a kind: on the board, or in one `column`.
 
-    With `per`, they are counted apart for each `"user"` and for each value of the fields named.
+    With `per`, they are counted apart for each `"user"` and for each value of the fields named. An
+    entity in which one of those fields is None is not counted.
     """
 
     n: int

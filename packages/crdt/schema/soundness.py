@@ -142,7 +142,7 @@ def _check_rule(rule: Allow, kinds: Mapping[str, Kind], phases: tuple[str, ...])
     if rule.phases is not None:
         _check_names("phase", rule.phases, phases)
     if rule.fields is not None:
-        need(rule.verb == "write", "only a rule to write can list fields")
+        need(rule.verb in ("create", "write"), "only a rule to create or write can list fields")
         own = [name for kind in rule.kinds for name in kinds[kind].fields]
         given = rule.fields if isinstance(rule.fields, tuple) else ()
         custom = [

@@ -13,7 +13,7 @@ from ...crdt.state import Birth, State, is_deleted
 from ...protocol import commands
 from ...protocol.client_messages import Op
 from ...protocol.errors import ProtocolError
-from ...protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP, MAX_UNVOTES
+from ...protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP, MAX_UNVOTES, MAX_VARIANTS
 from ...schema import Schema
 from ..log.board_state import BoardState
 from ..log.entries import Accepted, LoggedRefusal, accepted
@@ -44,6 +44,8 @@ def check_operation_on(
     if refusal := policy.check(operation, parts, bool(draft), made_in):
         return refusal
     if operation.splice and (refusal := check_splice(operation.splice, doc)):
+        return refusal
+    if refusal := _check_variants(doc, operation):
         return refusal
     if operation.unvote and len(doc.unvotes(operation.unvote)) >= MAX_UNVOTES:
         return Refusal("too_large", f"this vote has been taken back {MAX_UNVOTES} times already")
@@ -123,6 +125,17 @@ def _check_stamp(doc: Doc, policy: Policy, operation: Operation) -> Refusal | No
                 break
             if written <= reaches.get(writer, 0) and policy.may_see(id):
                 return Refusal("invalid_stamp", "a write's lamport must be above those it replaces")
+    return None
+
+
+def _check_variants(doc: Doc, operation: Operation) -> Refusal | None:
+    """A field that is full takes only writes that replace at least one of its values."""
+    for id, field, _, supersedes in operation.writes:
+        if len(entries := doc.entries(id, field)) >= MAX_VARIANTS:
+            reaches = dict([*supersedes, split_dot(operation.dot)])
+            if all(written > reaches.get(writer, 0) for _, writer, written, _ in entries):
+                message = f"{field} has {MAX_VARIANTS} concurrent values: write over some of them"
+                return Refusal("too_large", message)
     return None
 
 

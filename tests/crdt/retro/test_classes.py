@@ -112,4 +112,3 @@ def test_a_view_lists_the_columns_that_it_is_given_first_even_if_they_are_empty(
 
     assert list(view.columns) == ["stop", "later", "start"]
     assert view.columns["later"] == ()
-    assert list(view._replace(columns=["start"]).columns) == ["start", "stop"]

@@ -3,6 +3,7 @@
 import pytest
 
 from dotboard.crdt import ops
+from dotboard.crdt.anchors import anchor_at
 from dotboard.crdt.dots import actor_of
 from dotboard.protocol import commands
 from dotboard.schema import Field, Kind, Place, Schema, Text
@@ -80,7 +81,7 @@ def test_no_caret_shows_in_a_text_that_was_typed_in_private(typed_in_private, ca
     table.enter("work")
     table.restart()
 
-    ann.set_caret(ann.anchor(id, "details", 0))
+    ann.set_caret(anchor_at(ann.doc, id, "details", 0))
     table.settle()
 
     assert sum(len(person.carets) for person in table.owner.people) == carets

@@ -9,7 +9,18 @@ import pytest
 from dotboard import sync
 from dotboard.crdt import Clock, State, ops
 from dotboard.protocol import commands
-from dotboard.schema import KANBAN, RETRO, Allow, Field, Flag, SchemaError
+from dotboard.schema import (
+    KANBAN,
+    RETRO,
+    Allow,
+    AtMost,
+    Field,
+    Flag,
+    Kind,
+    Schema,
+    SchemaError,
+    Text,
+)
 from dotboard.store.reading import load_board
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot
 from tests.sync.table import Table, next_job
@@ -253,3 +264,15 @@ def test_no_file_of_sync_names_a_phase_or_a_kind():
     sources = Path(sync.__file__).parent.glob("*.py")
 
     assert [path.name for path in sources if pattern.search(path.read_text("utf-8"))] == []
+
+
+def test_entities_with_no_value_in_a_counted_field_are_not_counted():
+    card = Kind({"assignee": Field(Text(20), default=None)})
+    schema = Schema("cards", kinds={"card": card}, limits=[AtMost(1, "card", per=["assignee"])])
+    ann = Table(schema=schema, mode="custom").seat("ann")
+
+    answers = [
+        ann.tries(ops.Create("card", {"assignee": name})) for name in (None, None, "cy", "cy")
+    ]
+
+    assert answers == ["ack", "ack", "ack", "limit"]

@@ -98,8 +98,8 @@ def test_a_votes_actor_is_in_nothing_else_that_others_hear(table, ann, bob):
 
 
 def test_authors_show_only_when_set_to_and_revealed(table, ann, bob):
-    sticker = ann.writes("Deploys are slow")
     table.owner.orders(commands.Configure(show_authors=True))
+    sticker = ann.writes("Deploys are slow")
     assert bob.metadata.authors == {}
 
     table.enter("group")
@@ -109,8 +109,15 @@ def test_authors_show_only_when_set_to_and_revealed(table, ann, bob):
     assert bob.metadata.authors == table.seat("cat").metadata.authors == {}
 
 
+def signed_while_authors_showed(player):
+    player.table.owner.orders(commands.Configure(show_authors=True))
+    sticker = player.writes("Deploys are slow")
+    player.table.owner.orders(commands.Configure(show_authors=False))
+    return sticker
+
+
 def test_presence_names_no_entity_while_authors_are_hidden(table, ann, bob):
-    sticker = ann.writes("Deploys are slow")
+    sticker = signed_while_authors_showed(ann)
     table.enter("group")
     heard, logged = len(bob.heard), len(table.log)
     ann.set_editing(sticker)
@@ -137,7 +144,7 @@ def test_what_is_edited_through_another_process_is_not_named_while_authors_are_h
     table, ann, bob
 ):
     """The other process may not have read yet that authors are hidden."""
-    sticker = ann.writes("Deploys are slow")
+    sticker = signed_while_authors_showed(ann)
     table.enter("group")
     cat = {"user": "cat", "name": "Cat", "role": "participant", "editing": (sticker,)}
 

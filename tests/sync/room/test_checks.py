@@ -1,8 +1,8 @@
 import pytest
 
-from dotboard.crdt import Clock, State, merge, ops
+from dotboard.crdt import Clock, Replica, State, merge, ops
 from dotboard.protocol import commands
-from dotboard.protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP
+from dotboard.protocol.limits import MAX_FRAME_BYTES, MAX_LAMPORT_JUMP, MAX_VARIANTS
 from dotboard.protocol.packing import pack
 from dotboard.sync.policy import policy
 from tests.sync.table import Table
@@ -180,3 +180,18 @@ def test_a_malformed_command_is_refused_under_its_dot(table):
 
     assert (answer["dot"], answer["reason"]) == ("c:1", "invalid_shape")
     assert table.owner.orders(commands.StopTimer()) == "ack"
+
+
+def test_a_field_that_is_full_of_variants_takes_only_writes_that_replace_some(open_table):
+    ann = open_table.seat("ann")
+    action = ann.do(ops.CreateAction("Plan"))
+
+    def blind_edit(number):
+        replica = Replica(f"blind{number}", action.delta)
+        change = replica.do(ops.EditText(action.id, f"Plan {number}"))
+        return ann.forge(change.id, change.delta)
+
+    answers = [blind_edit(number) for number in range(MAX_VARIANTS + 1)]
+
+    assert answers == ["ack"] * MAX_VARIANTS + ["too_large"]
+    assert ann.tries(ops.EditText(action.id, "One plan")) == "ack"

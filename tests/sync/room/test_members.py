@@ -19,8 +19,11 @@ def test_signing_in_makes_a_member_and_writing_or_voting_does_not(table, ann, bo
     table.owner.orders(commands.Grant(user="ann", role=None))
 
     board_state = decode_snapshot(encode_snapshot(table.server.board))
-    assert members_of(board_state) == [Member("ann", "Ann", None, shut_out=True)]
+    assert members_of(board_state) == [Member("ann", "Ann", None, shut_out=True, invited_as=None)]
     table.owner.orders(commands.Configure(show_authors=True))
+    assert [member.name for member in members_of(table.server.board)] == ["Ann"]
+    table.enter("group")
+    bob.writes("Signed")
     assert [member.name for member in members_of(table.server.board)] == ["Ann", "Bob"]
 
 

@@ -25,6 +25,8 @@ def test_a_caret_reaches_the_others_where_anybody_may_type():
     desk.enter("closed")
     assert carets_of(desk.bob, "ann") == ()
     desk.owner.orders(commands.Configure(show_authors=True))
+    assert carets_of(desk.bob, "ann") == ()  # she made the page while authors were hidden
+    desk.enter(desk.server.board.schema.phases[-2])
     assert carets_of(desk.bob, "ann") == ((start, end),)
     desk.ann.set_caret(None)
     desk.settle()

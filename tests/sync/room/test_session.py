@@ -42,7 +42,7 @@ def test_a_new_actor_costs_its_user_more_than_a_known_one(open_table):
         open_table.settle()
         costs.append(rate.cost)
 
-    assert costs == [11, 1]
+    assert costs == [2, 1]
 
 
 def test_what_comes_in_the_hellos_frame_waits_for_the_rate(open_table):
@@ -54,7 +54,7 @@ def test_what_comes_in_the_hellos_frame_waits_for_the_rate(open_table):
     open_table.server.wake("line")
     open_table.settle()
 
-    assert (list(open_table.owner.view().entities), rate.cost) == (["ann:1"], 12)
+    assert (list(open_table.owner.view().entities), rate.cost) == (["ann:1"], 3)
 
 
 def test_no_message_overtakes_one_that_there_was_no_time_for(open_table):

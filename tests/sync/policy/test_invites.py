@@ -10,14 +10,14 @@ from tests.live import serving
 
 @pytest.fixture
 async def site(tmp_path):
-    async with BoardServer("memory://") as boards, serving(boards) as port:
+    async with BoardServer("memory://") as boards, serving(boards) as url:
         info = await boards.create_board("Team", id="b", mode="open")
-        yield Site(boards, f"127.0.0.1:{port}", info.invites, tmp_path)
+        yield Site(boards, url, info.invites, tmp_path)
 
 
 class Site:
-    def __init__(self, boards, address, invites, folder):
-        self.boards, self.url, self.invites = boards, f"ws://{address}/boards/b", invites
+    def __init__(self, boards, url, invites, folder):
+        self.boards, self.url, self.invites = boards, f"ws{url[4:]}/boards/b", invites
         self.folder = folder
 
     def visit(self, name, token="participant"):
@@ -29,7 +29,8 @@ class Site:
             async with self.visit(name, token) as board:
                 await board.synced()
         except Disconnected as error:
-            assert error.reason == "unauthorized"
+            if error.reason != "unauthorized":
+                raise
             return False
         return True
 
