@@ -58,7 +58,7 @@ IN_HOSTING = {
         "host", "forgetting", 'user=NOBODY, name=""', "user=NOBODY"
     ),
     "an erasure leaves the user's texts": Fault(
-        "host", "forgetting", "if actor in self._actors or", "if"
+        "host", "forgetting", "field.redact(held, self._actors,", "field.redact(held, (),"
     ),
     "an erasure leaves what a forgotten log starts with": Fault(
         "host", "forgetting", "self._snapshot(event.snapshot)", "event.snapshot"
@@ -67,7 +67,7 @@ IN_HOSTING = {
         "host", "forgetting", "event._replace(refusal=event.without_message())", "event"
     ),
     "an erasure blanks other users' texts": Fault(
-        "host", "no-text-lost", "if actor in self._actors or", "if True or"
+        "host", "no-text-lost", "self._actors, is_the_users)", "self._actors, lambda *_: True)"
     ),
     "an erasure changes the answer to what named the user": Fault(
         "host", "answers", "altered.append(entry.dot)", "pass"

@@ -65,6 +65,6 @@ IN_TYPING = {
         "typing", "carets", "counter - span.counter + 1", "counter - span.counter", package="crdt"
     ),
     "an erasure leaves the user's characters": Fault(
-        "typing", "forgetting", "without(held, self._actors)", "held"
+        "typing", "forgetting", "return without(held, actors)", "return held", package="crdt"
     ),
 }
