@@ -183,14 +183,16 @@ class World:
                 self.record(None, (connection.device, len(connection.up[-1].messages)))
         return messages
 
-    def send(self, device: Device) -> None:
-        if device.connection:
-            for frame in device.client.outgoing():
-                messages = self.post(
-                    device.connection, self._vote_swapper.up(frame) if self._vote_swapper else frame
-                )
-                for listener in self.listeners["sending"]:
-                    listener(device, messages)
+    def send(self, device: Device) -> bool:
+        """Returns whether the client had anything to send."""
+        frames = device.client.outgoing() if device.connection else []
+        for frame in frames:
+            assert device.connection
+            swapped = self._vote_swapper.up(frame) if self._vote_swapper else frame
+            messages = self.post(device.connection, swapped)
+            for listener in self.listeners["sending"]:
+                listener(device, messages)
+        return bool(frames)
 
     def receive(self, device: Device, frames: int) -> None:
         connection = device.connection
@@ -219,13 +221,18 @@ class World:
             listener(device)
 
     def exchange(self, device: Device) -> None:
-        """Save, send, let the server work, and receive its answers, all without a fault."""
+        """Save, send, let the server work, and receive its answers, all without a fault.
+
+        A small window takes several rounds to send everything.
+        """
         device.save()
         self.send(device)
-        if connection := device.connection:
+        while connection := device.connection:
             self.servers[connection.server].take(connection, ALL)
             self.servers[connection.server].work()
             self.receive(device, ALL)
+            if connection.cut or not self.send(device):
+                return
 
     # Servers
 

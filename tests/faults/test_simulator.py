@@ -1,8 +1,8 @@
-"""The checkers can fail: each of these mistakes, put into the real code, is caught in CI's budget.
+"""The checkers can fail: each of these mistakes, put into the real code, is caught in 40 short runs.
 
 When a refactoring makes a fault stale, write the same mistake for the new code. Don't drop it.
 `first_seeds.json` has a seed that catches a fault sooner than seed 0 does. It is tried first, which
-only saves time: if it no longer catches the fault, the other seeds of the budget still may.
+only saves time: if it no longer catches the fault, the other seeds still may.
 """
 
 import json
@@ -26,5 +26,5 @@ def test_the_simulator_catches(fault):
     profile, checker, sound, mistake, schema, package = FAULTS[fault]
 
     with planted(f"dotboard.{package}", sound, mistake):
-        reports = runs(profile, schema, first=FIRST_SEEDS.get(fault, 0))
+        reports = runs(profile, schema, first=FIRST_SEEDS.get(fault, 0), seeds=range(40))
         assert checker in (report.violation.checker for report in reports if not report.ok)
