@@ -1,4 +1,4 @@
-"""The checkers can fail: each of these mistakes, put into the real code, is caught in 40 short runs.
+"""The checkers can fail: each of these mistakes in the real code is caught in 40 short runs.
 
 When a refactoring makes a fault stale, write the same mistake for the new code. Don't drop it.
 `first_seeds.json` has a seed that catches a fault sooner than seed 0 does. It is tried first, which
