@@ -1,6 +1,7 @@
 """Boards of other types, with a user's own operations and invariant."""
 
 import json
+from itertools import chain
 
 import pytest
 
@@ -9,6 +10,7 @@ from dotboard.protocol import Settings
 from dotboard.schema import KANBAN
 from dotboard.sim import SimulationError, replay, simulate
 from dotboard.sim.profiles import PROFILES
+from tests.sim.budget import runs
 from tests.sim.schemas import PLANS, SHELVES, random_schema
 
 TYPES = {"kanban": lambda seed: KANBAN, "plans": lambda seed: PLANS, "random": random_schema}
@@ -23,7 +25,8 @@ def test_every_promise_holds_in_each_profile(type):
 
     assert [(report.seed, report.violation) for report in reports if not report.ok] == []
     assert sum(report.accepted for report in reports) > sum(report.ops for report in reports) / 3
-    assert any(report.counters.get("refused.limit") for report in reports)
+    more = runs("conflicts", TYPES[type](0))  # They are run only until a limit is reached.
+    assert any(r.ok and r.counters.get("refused.limit") for r in chain(reports, more))
 
 
 def test_a_columns_limit_counts_what_a_holder_brings_along():
