@@ -395,6 +395,8 @@ async def connect(
     opens at once, even offline. Otherwise this waits for the board, and raises `Disconnected` if it
     is turned away or reaches no server in `timeout_s`. `headers` are for the host's `authenticate`.
     A `token` that expires can be a function, sync or async, which is called before each dial.
+
+    Leaving the block raises `Disconnected` if work is neither on the server nor in an outbox file.
     """
     address = parse_address(url)
     token = token or address.token
@@ -419,14 +421,13 @@ async def open_board(
     """`label` is what the log calls the board."""
     stored = await asyncio.to_thread(file.load) if file else None
     connection = Connection(Client(new_actor, stored), dial, login, file, label)
-    linger = False
     try:
         await connection.ready(timeout_s)
         yield Board(connection)
-        linger = True
-    except Exception:
-        # What was done before the error is still sent. Only a cancelled task closes at once.
-        linger = True
+    except BaseException as error:
+        # What was done before an error is still sent. Only a cancelled task closes at once.
+        if loss := await connection.close(linger=isinstance(error, Exception)):
+            error.add_note(str(loss))
         raise
-    finally:
-        await connection.close(linger)
+    if loss := await connection.close(linger=True):
+        raise loss

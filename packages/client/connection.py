@@ -10,7 +10,7 @@ from typing import Any
 
 from ..sync.client.client import Client
 from ..sync.client.events import Reply
-from ..sync.client.outbox import Key
+from ..sync.client.outbox import Entry, Key
 from .errors import Disconnected, OutboxError, Refused
 from .event_queue import EventQueue
 from .link import Dial
@@ -132,26 +132,40 @@ class Connection:
 
     # Closing
 
-    async def close(self, linger: bool) -> None:
-        outbox = self.client.outbox
+    async def close(self, linger: bool) -> Disconnected | OutboxError | None:
+        """Returns an error if work is lost by closing."""
+        outbox, failure = self.client.outbox, None
+        # Without a file, the application has had its chance to deal with the rejections so far.
+        known = set() if self._writer else {entry.dot for entry in outbox.refused()}
         try:
             if linger:
                 await self._linger()
         finally:
+            why = self._ended.message if self._ended else self._reconnector.errors.cause
             self.is_closed = True
             self._task.cancel()
             self._end(self._ended or Disconnected("closed", "the board has been closed"))
             try:
-                if self._writer:
-                    await self._writer.close()
-                elif outbox.entries:
-                    logger.warning(
-                        "no outbox file, so closing drops %d unanswered and %d refused operations",
-                        outbox.pending_count,
-                        outbox.refused_count,
-                    )
+                failure = await self._writer.close() if self._writer else None
             finally:
+                if lost := [entry for entry in outbox.not_in_file() if entry.dot not in known]:
+                    logger.warning("closing the board loses operations (%d)", len(lost))
                 await asyncio.wait([self._task])
+        return self._error_for(lost, failure, why) if lost else None
+
+    def _error_for(
+        self, lost: list[Entry], failure: OutboxError | None, why: str | None
+    ) -> Disconnected | OutboxError:
+        what = f"operations that the server has not accepted are lost ({len(lost):,})"
+        error: Disconnected | OutboxError
+        if failure:
+            error = OutboxError(f"{what}, since {failure}")
+        else:
+            refusal = lost[-1].refusal
+            why = refusal.message if refusal else why or "the server did not answer in time"
+            error = Disconnected("work_lost", f"{what}, since no outbox file keeps them: {why}")
+        error.lost, error.__cause__ = tuple(map(self.client.params_of, lost)), failure
+        return error
 
     async def _linger(self) -> None:
         """Wait for the pending operations to be answered, for as long as answers keep coming.
@@ -164,7 +178,7 @@ class Connection:
             while waiting := outbox.pending_count:
                 async with asyncio.timeout(_LINGER_S):
                     while outbox.pending_count >= waiting:
-                        if self._ended or (errors.cause and not outbox.count_not_in_file()):
+                        if self._ended or (errors.cause and not any(outbox.not_in_file())):
                             return
                         await self._next_progress()
 

@@ -1,5 +1,6 @@
 """What a connected board raises."""
 
+from ..crdt.ops import Params
 from ..errors import DotboardError
 
 
@@ -20,9 +21,15 @@ class Refused(_Reasoned):
 class Disconnected(_Reasoned):
     """The board could not be reached, or its connection has ended for good."""
 
+    lost: tuple[Params, ...] = ()
+    """If leaving the board has lost work: those operations, oldest first."""
+
 
 class OutboxError(DotboardError):
     """The outbox file cannot be read or written, or is another board's."""
+
+    lost: tuple[Params, ...] = ()
+    """As for `Disconnected`."""
 
 
 class LastingDialError(ConnectionError):

@@ -1,6 +1,7 @@
 """One connection's frames, over a WebSocket or anything else."""
 
 import ipaddress
+import re
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -11,10 +12,13 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from ..protocol.frames import Frame
+from ..protocol.limits import MAX_SERVER_FRAME_BYTES
 from .errors import Disconnected, LastingDialError, Redirected
 
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 _PORTS = {"ws": 80, "wss": 443}
+_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9a-zA-Z]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 class Link(Protocol):
@@ -91,6 +95,7 @@ class _ConnectWithinOrigin(connect):
 @asynccontextmanager
 async def dial_websocket(address: Address, headers: Mapping[str, str]) -> AsyncIterator[Link]:
     """Errors are logged, so they omit the library's messages, which can quote a header."""
+    _check_headers(headers)
     try:
         async with _ConnectWithinOrigin(
             address.url,
@@ -98,7 +103,7 @@ async def dial_websocket(address: Address, headers: Mapping[str, str]) -> AsyncI
             # The library would use https_proxy even for a loopback address.
             proxy=None if address.is_loopback else True,
             compression=None,
-            max_size=None,  # one sticker's variants are never split, however many
+            max_size=MAX_SERVER_FRAME_BYTES,
             close_timeout=1,
         ) as socket:
             yield socket
@@ -113,6 +118,15 @@ async def dial_websocket(address: Address, headers: Mapping[str, str]) -> AsyncI
         raise ConnectionError(f"the connection was closed{code}") from error
     except (WebSocketException, EOFError) as error:
         raise ConnectionError(f"the handshake failed with {type(error).__name__}") from error
+
+
+def _check_headers(headers: Mapping[str, str]) -> None:
+    """Before version 17, websockets sends a line break, and so lets a value add other headers."""
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise LastingDialError("a header's name holds a character that HTTP does not allow")
+        if _CONTROL.search(str(value)):
+            raise LastingDialError(f"the header {name} holds a line break or a control character")
 
 
 def _status_error(status: int) -> ConnectionError:

@@ -273,11 +273,8 @@ class OutboxWriter:
             self._client.saved(update)
             self._after_write()
 
-    async def close(self) -> None:
-        """The file is closed next, so a cancel waits for the last write.
-
-        If that write fails, this raises `OutboxError` only if an operation is lost by it.
-        """
+    async def close(self) -> OutboxError | None:
+        """Returns the last write's error. The file is closed next, so a cancel waits for it."""
         self._task.cancel()
         self._is_closing = True
         last, cancel = asyncio.create_task(self._flush()), None
@@ -286,9 +283,6 @@ class OutboxWriter:
                 await asyncio.wait([last])
             except asyncio.CancelledError as error:
                 cancel = error
-        if (failure := last.result()) and (lost := self._client.outbox.count_not_in_file()):
-            raise OutboxError(
-                f"operations that the server has not accepted are lost ({lost}), since {failure}"
-            ) from failure
         if cancel:
             raise cancel
+        return last.result()

@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import AsyncExitStack
 
 import pytest
 
@@ -171,3 +172,62 @@ async def test_a_reader_who_falls_behind_gets_a_summary(monkeypatch):
         ("phase", "vote"),
         ("timer", None),
     ]
+
+
+async def test_two_facilitators_change_different_columns_at_once(join):
+    async with join() as ann, join() as bob:
+        columns = dict(ann.settings.columns)
+        await asyncio.gather(
+            ann.configure(columns=[*columns.items(), ("ideas", "Ideas")]),
+            bob.configure(columns=[*(columns | {"stop": "Halt"}).items()]),
+        )
+        await ann.synced()
+
+        assert dict(ann.settings.columns) == columns | {"stop": "Halt", "ideas": "Ideas"}
+
+
+async def test_shutting_out_gives_a_fresh_link_in_place_of_the_users(site, join):
+    async with join(token=site.info.invites["owner"]) as olga, join() as eve:
+        await eve.sign_in()
+        assert [member.invited_as for member in await olga.members()] == ["facilitator"]
+
+        fresh = await olga.revoke(eve.user)
+
+    assert list(fresh) == ["facilitator"]
+    async with join(token=fresh["facilitator"]) as newcomer:
+        assert newcomer.role == "facilitator"
+
+
+async def test_renewing_a_link_leaves_in_only_those_who_are_kept(site, join):
+    async with join(token=site.info.invites["owner"]) as olga, join() as ann, join() as eve:
+        await olga.invite("facilitator", renew=True, keep=[ann.user])
+
+        await ann.synced()
+        with pytest.raises(Disconnected):
+            await eve.synced()
+
+
+async def test_a_secret_ballot_tells_how_many_people_have_voted(join):
+    async with join() as ann, join() as bob:
+        await ann.configure(secret_ballot=True)
+        sticker = ann.do(ops.CreateSticker("Text", ann.place("stop"))).id
+        ann.do(ops.Vote(sticker))
+        ann.do(ops.Vote(sticker))
+        await ann.synced()
+        await bob.synced()
+
+        assert (bob.ballots, bob.voters) == (2, 1)
+
+
+async def test_an_entity_that_is_larger_than_a_frame_arrives(join):
+    async with AsyncExitStack() as stack:
+        ann = await stack.enter_async_context(join())
+        sticker = ann.do(ops.CreateSticker("", ann.place("stop"))).id
+        await ann.synced()
+        writers = [await stack.enter_async_context(join()) for _ in range(8)]
+        for number, writer in enumerate(writers):
+            writer.do(ops.EditText(sticker, chr(0x1F600 + number) * 20_000))
+        await asyncio.gather(*(writer.synced() for writer in writers))
+
+        async with join() as bob:
+            assert len(bob.view().stickers[sticker].variants) == 8

@@ -251,7 +251,7 @@ async def test_a_restored_backup_is_logged_though_nobody_reads_the_events(
     assert "backup" in caplog.text
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 async def test_what_was_withdrawn_offline_stays_private_after_a_restart_and_the_reveal(
     site, outbox, version
 ):
@@ -261,9 +261,12 @@ async def test_what_was_withdrawn_offline_stays_private_after_a_restart_and_the_
         await site.down()
         sticker = write(ann, "The boss is slow")
         ann.do(ops.EditText(sticker, "Reviews are slow"))
+    if version < 3:
+        alter(outbox, "ALTER TABLE operations DROP flags")
+        alter(outbox, "DROP TABLE actors")
+        alter(outbox, f"PRAGMA user_version = {version}")
     if version == 1:  # which did not mark drafts
         alter(outbox, "ALTER TABLE operations DROP draft")
-        alter(outbox, "PRAGMA user_version = 1")
     await site.up()
 
     async with join() as bob:
@@ -286,3 +289,34 @@ def test_a_sharer_that_is_behind_does_not_take_the_files_metadata_back(outbox):
         behind.write(reached(2, "group"))
 
         assert behind.load().metadata == reached(3, "vote").metadata
+
+
+async def test_a_private_sticker_that_was_deleted_offline_is_deleted_after_the_reveal(site, outbox):
+    retro = await site.boards.create_board("Sprint 12", id="retro")
+    join = partial(connect, f"{site.base}/boards/retro", token=retro.invites["participant"])
+    async with join(outbox=outbox) as ann:
+        sticker = write(ann, "The boss is slow")
+        await ann.synced()
+        await site.down()
+        ann.do(ops.Delete(sticker))
+    await site.up()
+
+    async with join(token=retro.invites["facilitator"]) as bob:
+        await bob.set_phase("vote")
+        async with join(outbox=outbox) as ann:
+            await ann.synced()
+        await bob.synced()
+
+        assert (texts(bob), ann.rejections) == ([], [])
+
+
+async def test_signed_work_stays_signed_after_a_restart(site, join, outbox):
+    async with join(outbox=outbox, name="Ann") as ann:
+        await ann.configure(show_authors=True)
+        await site.down()
+        sticker = write(ann, "Signed offline")
+    await site.up()
+
+    async with join(outbox=outbox, name="Ann") as ann:
+        await ann.synced()
+        assert ann.author(sticker) == "Ann"

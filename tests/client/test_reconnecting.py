@@ -154,7 +154,7 @@ async def test_a_header_that_cannot_be_sent_is_not_quoted(caplog):
         headers = {"Authorization": f"Bearer {TOKEN}\n"}
         error = await failure_of(server.url, headers=headers, timeout_s=0)
 
-    assert "InvalidHeader" in error.message
+    assert "Authorization holds a line break" in error.message
     assert TOKEN not in error.message + caplog.text
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import partial, wraps
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from ...client import Board, Event
+from ...client import Board, Disconnected, Event
 from ...search import SearchSettings
 from ...store import Store, StoreError
 from ...store.urls import DEFAULT_URL, sqlite_path
@@ -183,11 +183,20 @@ class BlockingBoards:
         with self._using() as bridge:
             opening = bridge.server.open(board_id, identity, presence=presence)
             board = bridge.call(opening.__aenter__)
-            try:
-                yield BlockingBoard(bridge, board, timeout_s)
-            finally:
+
+            def leave() -> None:
                 if bridge.is_open:
                     bridge.call(partial(opening.__aexit__, None, None, None))
+
+            try:
+                yield BlockingBoard(bridge, board, timeout_s)
+            except BaseException as error:
+                try:
+                    leave()
+                except Disconnected as loss:
+                    error.add_note(str(loss))
+                raise
+            leave()
 
     def changes(
         self, board_id: str, *, after: int = 0, commands: bool = False

@@ -398,6 +398,10 @@ class Client:
     def rejections(self) -> dict[Id, Rejection]:
         return {entry.dot: entry.rejection for entry in self.outbox.refused()}
 
+    def params_of(self, entry: Entry) -> ops.Params:
+        """What an operation of the outbox does, whether it is pending or refused."""
+        return entry.params or params_of(read_operation(entry.delta), self.schema, self.doc.kind_of)
+
     def dismiss(self, id: Id) -> None:
         if (entry := self.outbox.entries.get(id)) and entry.refusal:
             self.outbox.remove(entry)

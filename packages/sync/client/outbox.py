@@ -13,6 +13,7 @@ new connection until they are answered, but they are not saved.
 """
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -145,9 +146,9 @@ class Outbox:
     def last_draft_of(self, id: Id) -> Id | None:
         return self._last_draft.get(id)
 
-    def count_not_in_file(self) -> int:
-        """How many operations would be lost if the program ended now."""
-        return sum(not entry.is_in_file for entry in self.entries.values())
+    def not_in_file(self) -> Iterator[Entry]:
+        """The operations that would be lost if the program ended now."""
+        return (entry for entry in self.entries.values() if not entry.is_in_file)
 
     # Changing the table
 

@@ -238,3 +238,17 @@ def test_the_length_of_a_voters_name_does_not_decide_on_a_snapshot():
         return found
 
     assert outcomes("A") == outcomes("A" * 200) != [True]
+
+
+def test_a_sticker_whose_last_draft_is_refused_shows_as_it_stood():
+    table = Table(lambda _, params: not isinstance(params, ops.SetColor))
+    ann = table.seat("ann")
+    ann.cut()
+    sticker = ann.do(ops.CreateSticker("Deploys are slow", ann.place("stop"))).id
+    ann.do(ops.SetColor(sticker, "pink"))
+    table.enter("group")
+    ann.connect()
+    table.settle()
+
+    assert table.owner.view().stickers[sticker].text == "Deploys are slow"
+    assert (len(ann.rejections), ann.private()) == (1, frozenset())

@@ -58,7 +58,7 @@ def test_a_question_waits_behind_an_unsaved_operation_until_saving_fails(ann):
     ann.saving_failed(OSError("the disk is full"))
 
     assert sent_by(ann) == keys
-    assert ann.outbox.count_not_in_file() == 1
+    assert len(list(ann.outbox.not_in_file())) == 1
 
 
 def test_a_new_connection_sends_what_was_in_flight_before_what_waited(table):
