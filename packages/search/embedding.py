@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from contextlib import suppress
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -20,24 +21,41 @@ Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 512
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-_POOLING = "1_Pooling/config.json"
+_NEEDED = f"it needs tokenizer.json and one of {', '.join(_WEIGHTS)}"
+# By the names that sentence-transformers saves: as the value of `pooling_mode` from its version 5.4
+# on, and before that as flags. Dividing a mean by a number changes no cosine.
+_POOLINGS: dict[str, Pooling] = {
+    "cls": "first",
+    "cls_token": "first",
+    "mean": "mean",
+    "mean_tokens": "mean",
+    "mean_sqrt_len_tokens": "mean",
+}
+_KNOWN_MODULES = ("Transformer", "Pooling", "Normalize")
+
+
+class _Files(NamedTuple):
+    weights: Path
+    tokenizer: Path
+    modules: dict[str, str]  # each module of sentence-transformers, with its folder
+    pooling: Path | None
 
 
 class Embedder:
     def __init__(self, model: str, pooling: Pooling | None = None) -> None:
         try:
-            weights, tokenizer, pooling_file = _locate(model)
-            self._tokenizer = _load_tokenizer(tokenizer)
+            files = _locate(model)
+            self._tokenizer = _load_tokenizer(files.tokenizer)
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = 1  # the other cores belong to the server
             self._session = onnxruntime.InferenceSession(
-                str(weights), options, providers=["CPUExecutionProvider"]
+                str(files.weights), options, providers=["CPUExecutionProvider"]
             )
             self._inputs = [wanted.name for wanted in self._session.get_inputs()]
-            config = json.loads(pooling_file.read_bytes()) if pooling_file else {}
-            self.pooling = pooling or ("first" if config.get("pooling_mode_cls_token") else "mean")
+            pools_itself = self._run("a first try").ndim == 1
+            self.pooling = pooling or ("mean" if pools_itself else _pooling_of(files))
             self.dimensions = len(self._embed("a first try"))
-            with weights.open("rb") as file:
+            with files.weights.open("rb") as file:
                 self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
         except Exception as error:  # these libraries share no base class
             raise SearchError(f"the model {model!r} cannot be loaded: {error}") from error
@@ -50,16 +68,33 @@ class Embedder:
             raise SearchError(f"the embedding model failed: {error}") from error
 
     def _embed(self, text: str) -> Vectors:
+        output = self._run(text)
+        if output.ndim == 2:  # one vector a token
+            output = output[0] if self.pooling == "first" else output.mean(axis=0)
+        return np.asarray(output / (np.linalg.norm(output) or 1), dtype=np.float32)
+
+    def _run(self, text: str) -> Any:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         offered = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        output = self._session.run(None, {name: offered[name] for name in self._inputs})[0][0]
-        if output.ndim == 2:  # one vector a token
-            output = output[0] if self.pooling == "first" else output.mean(axis=0)
-        return np.asarray(output / (np.linalg.norm(output) or 1), dtype=np.float32)
+        return self._session.run(None, {name: offered[name] for name in self._inputs})[0][0]
+
+
+def _pooling_of(files: _Files) -> Pooling:
+    """The pooling that the model was trained with. Any other would give worse hits, unnoticed."""
+    remedy = "choose another model, or set pooling to 'mean' or 'first' to use it all the same"
+    if others := [name for name in files.modules if name not in _KNOWN_MODULES]:
+        raise ValueError(f"it has a {others[0]} module, which dotboard does not run: {remedy}")
+    config = json.loads(files.pooling.read_bytes()) if files.pooling else {}
+    flags = [key for key, is_on in config.items() if key.startswith("pooling_mode_") and is_on]
+    named = config.get("pooling_mode") or [key.removeprefix("pooling_mode_") for key in flags]
+    modes = [named] if isinstance(named, str) else named or ["mean"]
+    if len(modes) > 1 or modes[0] not in _POOLINGS:
+        raise ValueError(f"it pools by {' and '.join(modes)}, which dotboard cannot: {remedy}")
+    return _POOLINGS[modes[0]]
 
 
 def _load_tokenizer(path: Path) -> Any:
@@ -75,21 +110,57 @@ def _load_tokenizer(path: Path) -> Any:
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
-def _locate(model: str) -> tuple[Path, Path, Path | None]:
-    """The weights, the tokeniser and the pooling's settings. A cached model needs no network."""
-    for download in (False, True):
-        weights = next(filter(None, (_file(model, name, download) for name in _WEIGHTS)), None)
-        if weights and (tokenizer := _file(model, "tokenizer.json", download)):
-            return weights, tokenizer, _file(model, _POOLING, download)
-    raise FileNotFoundError(f"it needs tokenizer.json and one of {', '.join(_WEIGHTS)}")
-
-
-def _file(model: str, name: str, download: bool) -> Path | None:
+def _locate(model: str) -> _Files:
+    """A cached model needs no network."""
     folder = Path(model).expanduser()
     if folder.is_dir():
-        return folder / name if (folder / name).is_file() else None
-    if folder.is_absolute() or model.startswith("."):
+        files = _gather(lambda name: folder / name if (folder / name).is_file() else None)
+    elif folder.is_absolute() or model.startswith("."):
         raise FileNotFoundError("there is no such folder")
-    with suppress(EntryNotFoundError):
+    elif not (files := _gather(partial(_from_hub, model, download=False))):
+        _check_hub(model)
+        files = _gather(partial(_from_hub, model, download=True))
+    if not files:
+        raise FileNotFoundError(_NEEDED)
+    return files
+
+
+def _gather(find: Callable[[str], Path | None]) -> _Files | None:
+    """The weights come last, so that a download that is cut short never looks complete."""
+    listed = json.loads(path.read_bytes()) if (path := find("modules.json")) else []
+    modules = {module["type"].rpartition(".")[2]: module["path"] for module in listed}
+    pooling = find(f"{modules.get('Pooling', '1_Pooling')}/config.json")
+    tokenizer = find("tokenizer.json")
+    weights = tokenizer and next(filter(None, map(find, _WEIGHTS)), None)
+    return _Files(weights, tokenizer, modules, pooling) if weights and tokenizer else None
+
+
+def _from_hub(model: str, name: str, download: bool) -> Path | None:
+    try:
         return Path(hf_hub_download(model, name, local_files_only=not download))
+    except LocalEntryNotFoundError as error:
+        if download:  # The hub gave no answer, so the model may well have this file.
+            raise _out_of_reach(error) from error
+    except EntryNotFoundError:
+        pass
     return None
+
+
+def _check_hub(model: str) -> None:
+    """Ask once. A download would go on trying for minutes."""
+    url = hf_hub_url(model, "tokenizer.json")
+    try:
+        get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    except EntryNotFoundError:
+        raise FileNotFoundError(_NEEDED) from None
+    except HfHubHTTPError:
+        raise
+    except Exception as error:  # each version of the library has another HTTP client
+        raise _out_of_reach(error) from error
+
+
+def _out_of_reach(cause: Exception) -> ConnectionError:
+    return ConnectionError(
+        f"it is not downloaded yet, and the model hub is out of reach ({cause})."
+        " Try again when it is back, or set model to a folder that holds the model"
+    )
