@@ -2,6 +2,19 @@
 
 from .steps import Steps
 
+
+def without_statistics(table: str, **types: str) -> tuple[str, str]:
+    """The statements that keep samples of these columns out of `pg_stats`, where no DELETE reaches.
+
+    Giving a column the type that it has removes the samples taken so far, and rewrites nothing.
+    """
+    stop = ", ".join(f"ALTER {column} SET STATISTICS 0" for column in types)
+    clear = ", ".join(f"ALTER {column} TYPE {type}" for column, type in types.items())
+    return f"ALTER TABLE {table} {stop}", f"ALTER TABLE {table} {clear}"
+
+
+C_TEXT = 'text COLLATE "C"'
+
 STEPS: Steps = {
     1: (
         "CREATE TABLE dotboard_version (version integer NOT NULL)",
@@ -36,4 +49,12 @@ STEPS: Steps = {
     ),
     # Release 0.2 kept a second version, for the tables of step 2.
     3: ("DROP TABLE IF EXISTS dotboard_additions_version",),
+    4: (
+        "CREATE TABLE dotboard_tombstones (digest bytea PRIMARY KEY)",
+        *without_statistics("dotboard_boards", id=C_TEXT, summary="bytea"),
+        *without_statistics("dotboard_log", body="bytea", summary="bytea"),
+        *without_statistics("dotboard_snapshots", data="bytea"),
+        *without_statistics("dotboard_labels", label="bytea", id=C_TEXT),
+        *without_statistics("dotboard_news", boards="text[]", signals="bytea[]"),
+    ),
 }

@@ -4,6 +4,7 @@ The version is `PRAGMA user_version`, or is in `dotboard_search_version`. No ste
 indexed: a board that was analysed in another way counts as not indexed, and is indexed anew.
 """
 
+from .postgres import C_TEXT, without_statistics
 from .steps import Steps
 
 SQLITE_STEPS: Steps = {
@@ -29,6 +30,19 @@ SQLITE_STEPS: Steps = {
         """CREATE TRIGGER IF NOT EXISTS dotboard_search_forget
             AFTER DELETE ON dotboard_search_boards
             BEGIN DELETE FROM dotboard_search_words WHERE board = old.number; END""",
+    ),
+    3: (
+        # Earlier releases did not vacuum a large index after deleting a board.
+        "CREATE TABLE owed_vacuums (token INTEGER PRIMARY KEY)",
+        "INSERT INTO owed_vacuums SELECT 0 FROM dotboard_search_boards LIMIT 1",
+        # Each board has its own totals for BM25.
+        "ALTER TABLE dotboard_search_boards ADD COLUMN chunks INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE dotboard_search_boards ADD COLUMN words INTEGER NOT NULL DEFAULT 0",
+        """UPDATE dotboard_search_boards SET (chunks, words) = (
+            SELECT count(*),
+                total(length(terms) - length(replace(terms, ' ', '')) + (terms != ''))
+            FROM dotboard_search_chunks
+            WHERE rowid >= number << 36 AND rowid < (number + 1) << 36)""",
     ),
 }
 
@@ -62,5 +76,18 @@ POSTGRES_STEPS: Steps = {
             board integer NOT NULL REFERENCES dotboard_search_boards ON DELETE CASCADE,
             piece integer NOT NULL, id text COLLATE "C" NOT NULL, terms text COLLATE "C" NOT NULL,
             PRIMARY KEY (board, id, piece))""",
+    ),
+    3: (
+        *without_statistics("dotboard_search_boards", name="text"),
+        *without_statistics(
+            "dotboard_search_entities",
+            digest="text",
+            terms="text[]",
+            document="bytea",
+            vectors="bytea",
+        ),
+        *without_statistics("dotboard_search_postings", term=C_TEXT),
+        *without_statistics("dotboard_search_words", word=C_TEXT, term=C_TEXT, backwards=C_TEXT),
+        *without_statistics("dotboard_search_sequences", terms=C_TEXT),
     ),
 }

@@ -37,4 +37,10 @@ STEPS: Steps = {
         "DROP TRIGGER IF EXISTS key_reused",
         "ALTER TABLE leftovers RENAME TO unfinished_deletions",
     ),
+    # Earlier releases did not vacuum after deleting a board, so a file with boards owes a vacuum.
+    4: (
+        "CREATE TABLE tombstones (digest BLOB PRIMARY KEY) WITHOUT ROWID",
+        "CREATE TABLE owed_vacuums (token INTEGER PRIMARY KEY)",
+        "INSERT INTO owed_vacuums SELECT 0 FROM boards LIMIT 1",
+    ),
 }

@@ -3,11 +3,15 @@
 Scoring is nearly all of a query's cost, and most rows match only its commonest terms. So this
 follows MaxScore: rows with the rarest terms set a bar, and rows whose terms could not reach it
 even together are never scored. The result is that of scoring them all.
+
+FTS5 only finds the rows. Its own `bm25` counts words in the whole table, so its scores would tell
+how common a word is on other boards. The scores here come from the searched boards alone.
 """
 
+import heapq
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -17,8 +21,9 @@ TABLE = "dotboard_search_chunks"
 # A chunk's row id is its board's number followed by this many bits, so that a board is one
 # range of the index and a search can skip the others.
 BOARD_SHIFT = 36
-FEW_ROWS = 4_000  # scoring this many costs less than working out which to skip
-_MAX_TERM_WEIGHT = 2.2  # BM25's k1 + 1: no term adds more than this, times its rarity
+FEW_ROWS = 500  # scoring this many costs less than working out which to skip
+_ROWS_AT_ONCE = 2_000
+_K1, _B = 1.2, 0.75  # BM25's usual constants
 
 Scored = list[tuple[int, float]]  # row id and score, the best first
 
@@ -33,46 +38,43 @@ class Ranking:
     def __init__(self, run: Callable[..., list[Any]], boards: Sequence[int], limit: int) -> None:
         self._run = run
         self._limit = limit
-        self._scope = [rows_of(min(boards))[0], rows_of(max(boards))[1], json.dumps(boards)]
+        self._low, self._high = rows_of(min(boards))[0], rows_of(max(boards))[1]
+        self._among = [json.dumps(boards)]
         self._matching = f"""FROM {TABLE} WHERE {TABLE} MATCH ? AND rowid BETWEEN ? AND ?
                              AND rowid >> {BOARD_SHIFT} IN (SELECT value FROM json_each(?))"""
+        sql = """SELECT total(chunks), total(words) FROM dotboard_search_boards
+                 WHERE number IN (SELECT value FROM json_each(?))"""
+        [(self._chunks, self._words)] = run(sql, *self._among)
+        self._rarities: dict[str, float] = {}
+        self._scored: set[int] = set()
         self._best: Scored = []
 
     def best(self, wanted: Wanted) -> Scored:
         terms, guesses, phrases = wanted
+        holders = {term: self._count(_any([term])) for term in (*terms, *guesses)}
+        self._rarities = {term: _rarity(n, self._chunks) for term, n in holders.items() if n}
+        if not (terms := sorted(filter(holders.get, terms), key=holders.__getitem__)):
+            return []
         if phrases:
-            holding = _any([" ".join(phrase) for phrase in phrases])
-            rows = [
-                row for (row,) in self._run(f"SELECT rowid {self._matching}", holding, *self._scope)
-            ]
-            if not rows:
-                return []
-            # The plus keeps SQLite from running the whole match again for each of these rows.
-            self._matching += " AND +rowid IN (SELECT value FROM json_each(?))"
-            self._scope = [min(rows), max(rows), self._scope[2], json.dumps(rows)]
-        if guesses:
-            self._score(f"{_any(terms)} AND {_any(guesses)}")
-        sql = f"SELECT count(*) FROM (SELECT 1 {self._matching} LIMIT {FEW_ROWS})"
-        if self._count(sql, _any(terms), *self._scope) < FEW_ROWS:
+            self._score(f"{_any([' '.join(phrase) for phrase in phrases])} AND {_any(terms)}")
+        elif sum(map(holders.__getitem__, terms)) < FEW_ROWS:
             self._score(_any(terms))
         else:
-            self._score_the_promising(terms)
+            if guesses:
+                self._score(f"{_any(terms)} AND {_any(guesses)}")
+            self._score_the_promising(terms, holders)
         return self._best
 
-    def _score_the_promising(self, terms: Sequence[str]) -> None:
-        total = self._count(f"SELECT count(*) FROM {TABLE}_docsize")
-        sql = f"SELECT count(*) FROM {TABLE} WHERE {TABLE} MATCH ?"
-        holders = {term: self._count(sql, _any([term])) for term in terms}
-        terms = sorted(filter(holders.get, terms), key=holders.__getitem__)
-
+    def _score_the_promising(self, terms: Sequence[str], holders: Mapping[str, int]) -> None:
+        """`terms` has the rarest first."""
         # Each round scores the rows with both a rare and a common term. Those with only common
         # terms are below the bar, and those with only rare ones are left to the next round.
-        rare = 1 + sum(rows < FEW_ROWS // 8 for rows in accumulate(map(holders.__getitem__, terms)))
+        rare = 1 + sum(rows < FEW_ROWS for rows in accumulate(map(holders.__getitem__, terms)))
         if rare < len(terms):
             self._score(f"{_any(terms[:rare])} AND {_any(terms[rare:])}")  # a first bar
         while terms:
             bar = self._best[-1][1] if len(self._best) == self._limit else 0.0
-            ceilings = (_ceiling(holders[term], total) for term in reversed(terms))
+            ceilings = ((_K1 + 1) * self._rarities[term] for term in reversed(terms))
             needed = len(terms) - sum(reach < bar for reach in accumulate(ceilings))
             if not needed:
                 return
@@ -87,15 +89,37 @@ class Ranking:
             rare = 0
 
     def _score(self, expression: str) -> None:
-        """A row that comes up again, for fewer of its terms, keeps its full score."""
-        sql = f"SELECT rowid, -bm25({TABLE}) AS score {self._matching} ORDER BY score DESC, rowid"
-        found = self._run(f"{sql} LIMIT ?", expression, *self._scope, self._limit)
-        highest = dict(sorted(self._best + found, key=lambda row: row[1]))
-        self._best = sorted(highest.items(), key=lambda row: (-row[1], row[0]))[: self._limit]
+        """Rows come joined in one value, since each row of a result would give up the GIL."""
+        found = json.loads(self._ask("json_group_array(rowid)", expression))
+        rows = [row for row in found if row not in self._scored]
+        self._scored.update(rows)
+        sql = f"""SELECT group_concat(id || ' ' || c0, char(10)) FROM {TABLE}_content
+                  WHERE id IN (SELECT value FROM json_each(?))"""
+        for at in range(0, len(rows), _ROWS_AT_ONCE):
+            [(lines,)] = self._run(sql, json.dumps(rows[at : at + _ROWS_AT_ONCE]))
+            scored = self._best + list(self._bm25(lines.split("\n")))
+            self._best = heapq.nsmallest(self._limit, scored, key=lambda row: (-row[1], row[0]))
 
-    def _count(self, sql: str, *params: object) -> int:
-        count: int = self._run(sql, *params)[0][0]
-        return count
+    def _bm25(self, lines: Sequence[str]) -> Iterator[tuple[int, float]]:
+        """Each line is a row's id and then its terms, with spaces between."""
+        weights = [(f" {term} ", (_K1 + 1) * rarity) for term, rarity in self._rarities.items()]
+        least, per_word = _K1 * (1 - _B), _K1 * _B * self._chunks / self._words
+        for line in lines:
+            # With two spaces between terms, a term that is repeated at once is counted each time.
+            spaced = line.replace(" ", "  ") + " "
+            damping = least + per_word * (len(spaced) - len(line) - 1)
+            score = 0.0
+            for term, weight in weights:
+                if times := spaced.count(term):
+                    score += weight * times / (times + damping)
+            yield int(line[: line.index(" ")]), score
+
+    def _count(self, expression: str) -> int:
+        return int(self._ask("count(*)", expression))
+
+    def _ask(self, aggregate: str, expression: str) -> Any:
+        sql = f"SELECT {aggregate} {self._matching}"
+        return self._run(sql, expression, self._low, self._high, *self._among)[0][0]
 
 
 def _any(terms: Sequence[str]) -> str:
@@ -103,6 +127,5 @@ def _any(terms: Sequence[str]) -> str:
     return "(" + " OR ".join(f'"{term}"' for term in terms) + ")"
 
 
-def _ceiling(holders: int, total: int) -> float:
-    rarity = math.log((total - holders + 0.5) / (holders + 0.5))
-    return _MAX_TERM_WEIGHT * max(rarity, 1e-6)
+def _rarity(holders: int, chunks: float) -> float:
+    return max(math.log((chunks - holders + 0.5) / (holders + 0.5)), 1e-6)

@@ -33,7 +33,7 @@ def _database(url: str) -> Database:
     if is_in_memory(url):
         return SqliteDatabase(None)
     if path := sqlite_path(url):
-        return SqliteDatabase(Path(f"{path}-search").absolute())
+        return SqliteDatabase(_file_beside(path))
     if url.startswith(("postgresql://", "postgres://")):
         try:
             from .postgres import PostgresDatabase
@@ -42,6 +42,22 @@ def _database(url: str) -> Database:
         return PostgresDatabase(url)
     # The URL may hold a password, so it is not repeated.
     raise SearchError("a store's URL is memory://, sqlite:///PATH or postgresql://HOST/DATABASE")
+
+
+def _file_beside(store_path: str) -> Path:
+    return Path(f"{store_path}-search").resolve()
+
+
+def _has_index(store_url: str) -> bool:
+    from ..store.urls import is_in_memory, sqlite_path
+
+    if is_in_memory(store_url):
+        return False
+    if path := sqlite_path(store_url):
+        return _file_beside(path).exists()
+    from .postgres import has_index
+
+    return has_index(store_url)
 
 
 class Index:
@@ -56,8 +72,8 @@ class Index:
         chunker = partial(split_markdown, chunk_len=settings.chunk_len, overlap=settings.overlap)
         self._writer = Writer(self._transaction, self._engine, chunker)
         self._closed = False
-        with suppress(IndexDamaged), self._transaction():
-            pass  # a wrong path or a newer schema is reported now, not at the first search
+        with suppress(IndexDamaged):  # A wrong path or a newer schema is reported here already.
+            database.resume_scrubbing()
 
     def position(self, board: str) -> str | None:
         """What the last `write` to the board was given, or None if it is not indexed."""
@@ -195,7 +211,7 @@ def dropping(index: Index, board: str, *, thorough: bool = True) -> Iterator[Non
     """`Index.drop`, one short slice at each step. If it is left unfinished, drop the board again.
 
     On SQLite the last step rewrites the file, which takes longer the more other boards hold.
-    A large file is spared that step unless `thorough` is set.
+    For a large file that step comes later, in the background, unless `thorough` is set.
     """
     if not _storable(board):
         return
@@ -206,6 +222,13 @@ def dropping(index: Index, board: str, *, thorough: bool = True) -> Iterator[Non
             yield from index._database.scrubbing(thorough)
             index._writer.remove(board)
             index._database.flush()
+
+
+def dropping_if_indexed(store_url: str, board: str) -> Iterator[None]:
+    """`dropping`, for a process that does not search. It makes no index, and loads no model."""
+    if _has_index(store_url):
+        with open_index(store_url) as index:
+            yield from dropping(index, board)
 
 
 def invalidate(index: Index, board: str) -> None:

@@ -1,7 +1,7 @@
 """The index on PostgreSQL, with no extension.
 
 PostgreSQL's own text ranking ignores how rare a word is, so this keeps a table of postings and
-computes BM25 over it, with the constants that SQLite's FTS5 uses.
+computes BM25 over it, with the same constants as on SQLite.
 """
 
 from collections import Counter
@@ -19,6 +19,7 @@ from ..store.postgres.connection import (
     MalformedUrl,
     borrow,
     cause_of,
+    has_table,
     open_pool,
 )
 from ..store.postgres.tables import migrate
@@ -158,11 +159,19 @@ class PostgresDatabase:
         """Dead rows are autovacuum's to reclaim."""
         return iter(())
 
+    def resume_scrubbing(self) -> None:
+        """Nothing is ever put off."""
+
     def flush(self) -> None:
         """The write-ahead log is the database's own."""
 
     def close(self) -> None:
         self._pool.close()
+
+
+def has_index(url: str) -> bool:
+    with _errors():
+        return has_table(url, "dotboard_search_version")
 
 
 def _prepare(connection: Connection) -> None:

@@ -1,5 +1,6 @@
 """The index on SQLite's FTS5, in memory or in a file of its own."""
 
+import json
 import logging
 import sqlite3
 import threading
@@ -11,8 +12,9 @@ from typing import Any
 
 from ..migrations.search import SQLITE_STEPS
 from ..migrations.steps import MigrationError
-from ..store.sqlite.connection import error_code, prepare
-from ..store.sqlite.scrubbing import Scrubber, truncate_wal
+from ..store.sqlite.connection import error_code, make_durable, prepare
+from ..store.sqlite.scrubbing import OWE_VACUUM, Scrubber, vacuum_delay_s, vacuum_if_owed
+from ..store.sqlite.wal import checkpoint, checkpoint_if_due, truncate_wal
 from .errors import IndexDamaged, SearchError
 from .fts5 import BOARD_SHIFT, Ranking, rows_of
 from .scrubbing import merging
@@ -22,6 +24,7 @@ logger = logging.getLogger("dotboard.search")
 
 BUSY_TIMEOUT_S = 30
 QUICK_REWRITE_BYTES = 32 << 20
+_WORDS = "length(terms) - length(replace(terms, ' ', '')) + (terms != '')"
 
 
 class SqliteTables(Tables):
@@ -52,15 +55,26 @@ class SqliteTables(Tables):
             "INSERT INTO dotboard_search_chunks (rowid, terms, id, piece) VALUES (?, ?, ?, ?)",
             chunks,
         )
+        sizes = [len(words) for entry in entries for words in entry.terms.values()]
+        self._tally(board, len(sizes), sum(sizes))
 
     def remove_terms(self, board: int, ids: Sequence[str]) -> None:
         sql = """SELECT first_row, last_row FROM dotboard_search_entities
                  WHERE board = ? AND id IN (...)"""
         ranges = sorted(self.run_in(sql, board, among=ids))
+        rows = [row for first, last in ranges for row in range(first, last + 1)]
+        sql = f"""SELECT count(*), coalesce(sum({_WORDS}), 0) FROM dotboard_search_chunks
+                  WHERE rowid IN (SELECT value FROM json_each(?))"""
+        [(chunks, words)] = self.run(sql, json.dumps(rows))
+        self._tally(board, -chunks, -words)
         self._connection.executemany(
-            "DELETE FROM dotboard_search_chunks WHERE rowid = ?",
-            [(row,) for first, last in ranges for row in range(first, last + 1)],
+            "DELETE FROM dotboard_search_chunks WHERE rowid = ?", zip(rows)
         )
+
+    def _tally(self, board: int, chunks: int, words: int) -> None:
+        sql = """UPDATE dotboard_search_boards SET chunks = chunks + ?, words = words + ?
+                 WHERE number = ?"""
+        self.run(sql, chunks, words, board)
 
     def match(self, wanted: Wanted, boards: Sequence[int], limit: int) -> list[Match]:
         matches = []
@@ -82,47 +96,61 @@ class SqliteDatabase:
         self._connection: sqlite3.Connection | None = None
         self._file: tuple[int, int] | None = None
         self._scrubber = Scrubber(self._truncate_wal)
+        self._vacuumer = Scrubber(self._vacuum)
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Tables]:
         writing = self._writing if write else nullcontext()
-        with writing, self._connected() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield SqliteTables(connection)
+        with writing, self._connected() as connection:
+            with connection:
+                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield SqliteTables(connection)
+            if write and self._path:
+                checkpoint_if_due(connection, self._path)
 
     def scrubbing(self, thorough: bool) -> Iterator[None]:
         yield from merging(partial(self.transaction, write=True))
         yield
-        with self.transaction() as tables:
-            sql = """SELECT (page_count - freelist_count) * page_size
-                     FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
-            [(used_bytes,)] = tables.run(sql)
-        if self._path and (thorough or used_bytes <= QUICK_REWRITE_BYTES):
-            self._rewrite(self._path)
+        if not self._path:
+            return
+        with self.transaction(write=True) as tables:
+            tables.run(OWE_VACUUM)
+        if thorough:
+            self._vacuumer.scrub()
+        else:
+            self.resume_scrubbing()
 
-    def _rewrite(self, path: Path) -> None:
-        """When SQLite moves rows between pages it leaves copies, which no deletion overwrites.
+    def resume_scrubbing(self) -> None:
+        with self._connected() as connection:
+            delay_s = vacuum_delay_s(connection, QUICK_REWRITE_BYTES)
+        if delay_s == 0:
+            self._vacuumer.scrub_or_warn()
+        elif delay_s:
+            self._vacuumer.scrub_within(delay_s)
 
-        On a connection of its own, this holds up writes and lets searches go on.
-        """
+    def _vacuum(self) -> bool:
+        """On a connection of its own, this holds up writes and lets searches go on."""
+        if not (self._path and self._file_on_disk()):
+            return True
         try:
-            with (
-                self._writing,
-                closing(sqlite3.connect(path, timeout=BUSY_TIMEOUT_S)) as connection,
-            ):
-                connection.execute("VACUUM")
-                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+            with self._writing, closing(self._open()) as connection:
+                make_durable(connection, BUSY_TIMEOUT_S)
+                vacuum_if_owed(connection)
+                checkpoint(connection, self._path)
         except sqlite3.Error as error:
-            raise SearchError(f"the search index {path} cannot be rewritten: {error}") from error
+            cause = f"the search index {self._path} cannot be rewritten: {error}"
+            raise SearchError(cause) from error
+        return self._truncate_wal()
 
     def flush(self) -> None:
         self._scrubber.scrub()
 
     def _truncate_wal(self) -> bool:
         with self._connected() as connection:
-            return truncate_wal(connection)
+            return not self._path or truncate_wal(connection, self._path)
 
     def close(self) -> None:
+        self._vacuumer.close()
         self._scrubber.close()
         with self._lock:
             self._disconnect()
@@ -152,11 +180,14 @@ class SqliteDatabase:
         finally:
             self._lock.release()
 
-    def _connect(self) -> sqlite3.Connection:
+    def _open(self) -> sqlite3.Connection:
         path = self._path or ":memory:"
-        connection = sqlite3.connect(
+        return sqlite3.connect(
             path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
         )
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = self._open()
         self._file = self._file_on_disk()
         try:
             prepare(connection, SQLITE_STEPS, BUSY_TIMEOUT_S)

@@ -137,6 +137,9 @@ class Database(Protocol):
     def scrubbing(self, thorough: bool) -> Iterator[None]:
         """Erase what remains on disk of removed text, as far as the database allows, in slices."""
 
+    def resume_scrubbing(self) -> None:
+        """See to what was put off, by this process or by one that has ended."""
+
     def flush(self) -> None:
         """Empty the write-ahead log, if that is ours to do."""
 

@@ -2,7 +2,7 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from ..errors import DotboardError, shown_id
@@ -86,12 +86,22 @@ class Store(Protocol):
 
         The log must hold that record's head, or else nothing changes and the result is False. Later
         records stay. The snapshot goes. No byte of what was replaced remains in the store.
-        A large SQLite file loses its last fragments a moment later, or at `clear_signals`.
+        A large SQLite file loses its last fragments a little later, or at `clear_signals`.
         """
 
     @abstractmethod
     def delete(self, board: str) -> None:
         """Remove all of a board, if there is any."""
+
+    def add_tombstones(self, tombstones: Collection[bytes]) -> None:
+        """Keep these digests of deleted boards durably, and for ever.
+
+        Only `dotboard copy` reads them, so a store that it cannot open need not keep them.
+        """
+
+    def tombstones(self) -> set[bytes]:
+        """All that `add_tombstones` was given."""
+        return set()
 
     # Snapshots
 
@@ -130,7 +140,10 @@ class Store(Protocol):
 
     @abstractmethod
     def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
-        """Move each bookmark forward, if the log holds that head. It is deleted with its board."""
+        """Move each bookmark forward, if the log holds that head. It is deleted with its board.
+
+        For `dotboard copy`, the built-in stores also take a head from before the log's start.
+        """
 
     @abstractmethod
     def bookmarks(self, board: str) -> dict[str, int]:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -40,6 +40,7 @@ class _Log:
 class MemoryStore(Store):
     def __init__(self) -> None:
         self._logs: dict[str, _Log] = {}  # in the order of their making
+        self._tombstones: set[bytes] = set()
         self._lock = threading.Lock()
         self._news: deque[tuple[int, float, str | bytes]] = deque()  # a board's id, or a signal
         self._cursor = 0
@@ -111,6 +112,14 @@ class MemoryStore(Store):
             if self._logs.pop(board, None):
                 self._announce(board)
 
+    def add_tombstones(self, tombstones: Collection[bytes]) -> None:
+        with self._lock:
+            self._tombstones.update(tombstones)
+
+    def tombstones(self) -> set[bytes]:
+        with self._lock:
+            return set(self._tombstones)
+
     def rewrite(self, board: str, records: Sequence[Record]) -> bool:
         with self._lock:
             log, last = self._log(board), records[-1]
@@ -133,7 +142,8 @@ class MemoryStore(Store):
     def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
         with self._lock:
             for board, head in heads.items():
-                if (log := self._log(board)).holds(head):
+                log = self._log(board)
+                if log.holds(head) or 0 < head.seq <= log.head.seq - len(log.records):
                     log.bookmarks[feed] = max(head.seq, log.bookmarks.get(feed, 0))
 
     def bookmarks(self, board: str) -> dict[str, int]:

@@ -117,13 +117,17 @@ async def test_neither_a_namesake_nor_a_fork_is_overwritten(source, forget, tmp_
             assert log(target) == before
 
 
-async def test_a_feed_that_was_behind_what_is_forgotten_is_told_of_the_gap_in_the_copy(source, url):
-    source.bookmark("tracker", {"retro": log(source)[1].head})
+@pytest.mark.parametrize(("handled", "expected"), [(2, [Gap(2)]), (3, [])])
+async def test_a_feed_keeps_its_place_within_forgotten_history(
+    source, url, store_url, handled, expected
+):
+    source.bookmark("tracker", {"retro": log(source)[handled - 1].head})
     async with BoardServer(url) as boards:
         await boards.forget_history("retro")
 
-    copy_board(source, target := MemoryStore(), "retro")
+    with closing(open_store(store_url)) as target:
+        copy_board(source, target, "retro")
 
-    async with BoardServer(target) as boards:
+    async with BoardServer(store_url) as boards:
         told = [change.params async for change in boards.feed("tracker", follow=False)]
-    assert list(map(type, told)) == [Gap]
+    assert told == expected

@@ -86,6 +86,35 @@ def test_a_migrated_database_has_the_tables_of_a_new_one_and_its_log(old):
     assert (open_both(new), tables(new)) == ([], migrated)
 
 
+def sampled(url):
+    """The columns of text or bytes whose values PostgreSQL's statistics hold."""
+    sql = """SELECT attname::text FROM pg_stats JOIN information_schema.columns
+        ON (table_name, column_name) = (tablename, attname)
+        WHERE schemaname = 'public' AND data_type IN ('text', 'bytea', 'ARRAY')"""
+    return {name for (name,) in run_sql(url, sql)}
+
+
+def test_statistics_lose_the_text_that_they_had_and_take_no_more(old_postgres):
+    harmless = {"id", "hash", "dot", "feed", "position", "settings", "revision"}
+    run_sql(old_postgres, "ANALYZE")
+    assert sampled(old_postgres) >= {"body", "summary", "term", "document"}
+
+    open_both(old_postgres)
+    assert sampled(old_postgres) <= harmless
+
+    run_sql(old_postgres, "ANALYZE")
+    assert sampled(old_postgres) <= harmless
+
+
+def test_a_migrated_index_counts_its_chunks_and_words(golden):
+    url = f"sqlite:///{golden / 'boards.db'}"
+    open_both(url)
+
+    chunks = run_sql(f"{url}-search", "SELECT terms FROM dotboard_search_chunks")
+    totals = run_sql(f"{url}-search", "SELECT chunks, words FROM dotboard_search_boards")
+    assert totals == [(len(chunks), sum(len(terms.split()) for (terms,) in chunks))]
+
+
 def test_a_migrated_store_keeps_labels_bookmarks_and_news(old):
     first = Record(1, b"#", "", b"", pack({"metadata": {"team": "red"}}))
     with closing(open_store(old)) as store:

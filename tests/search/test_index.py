@@ -230,3 +230,14 @@ def test_a_row_deep_in_a_table_is_found_by_its_headings_and_comes_with_its_heade
 def test_misuse_is_explained(memory, misuse, message):
     with pytest.raises(SearchError, match=message):
         misuse(memory)
+
+
+@pytest.mark.parametrize("query", ["layoffs deploys ", '"slow deploys" layoffs ', "layofs depl"])
+def test_a_score_tells_nothing_of_boards_that_are_not_searched(index, query):
+    put(index, {"a": "Layoffs", "b": "Slow deploys"} | {f"c{n}": "Lunch" for n in range(9)})
+    alone = index.search(query, ["b"])
+
+    put(index, {f"a{n}": "Layoffs are planned for the spring" for n in range(50)}, "other")
+
+    assert len(alone) == 2
+    assert index.search(query, ["b"]) == alone

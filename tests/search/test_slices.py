@@ -122,6 +122,23 @@ def test_dropping_and_indexing_again_leaves_no_old_word_in_any_byte(tmp_path, mo
             assert secrets_in(tmp_path) == []
 
 
+def test_a_large_index_is_rewritten_after_a_quick_drop_at_its_closing_at_the_latest(
+    tmp_path, monkeypatch
+):
+    def free_pages():
+        with closing(sqlite3.connect(tmp_path / "boards.db-search")) as database:
+            return database.execute("PRAGMA freelist_count").fetchone()[0]
+
+    monkeypatch.setattr(sqlite, "QUICK_REWRITE_BYTES", 0)
+    monkeypatch.setattr("dotboard.store.sqlite.scrubbing._LEAST_VACUUM_DELAY_S", 3600)
+    with open_index(f"sqlite:///{tmp_path}/boards.db") as index:
+        scribble(index, random.Random(0), 30)
+        list(dropping(index, "b", thorough=False))
+        assert free_pages()
+
+    assert (free_pages(), secrets_in(tmp_path)) == (0, [])
+
+
 def test_a_drop_that_was_interrupted_is_finished_by_the_next(tmp_path):
     with open_index(f"sqlite:///{tmp_path}/boards.db") as index:
         scribble(index, random.Random(0), 20)

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from dotboard.search import SearchError, fts5, open_index
+from dotboard.search.tables import Wanted
 from tests.search.helpers import found, put
 
 
@@ -85,6 +86,21 @@ def test_a_dropped_board_leaves_no_word_in_the_files(index, tmp_path):
     index.drop("b")
 
     assert b"qxjkvw" not in on_disk()
+
+
+def test_the_scores_of_a_lone_board_are_those_of_fts5(index, file):
+    rng = random.Random(0)
+    for _ in range(3):
+        texts = (rng.choices([f"w{n}" for n in range(30)], k=rng.randrange(9)) for _ in range(90))
+        put(index, {f"a:{rng.randrange(150)}": " ".join(words * 2) or "?" for words in texts})
+        put(index, {"a:0": "w1 w1 w1"})
+
+    sql = "SELECT -rank FROM dotboard_search_chunks('w1 OR w2') ORDER BY rank LIMIT 20"
+    with closing(sqlite3.connect(file)) as connection:
+        theirs = [score for (score,) in connection.execute(sql)]
+    with index._transaction() as tables:
+        ours = tables.match(Wanted(["w1", "w2"]), [1], 20)
+    assert [match.score for match in ours] == pytest.approx(theirs)
 
 
 def test_skipping_hopeless_rows_gives_the_result_of_scoring_them_all(memory, monkeypatch):

@@ -123,6 +123,26 @@ def test_a_tenant_whose_schema_is_missing_is_not_given_the_next(postgres_url):
         open_store(with_path(postgres_url, "tenant,public"))
 
 
+def test_the_search_path_of_supabase_works(postgres_url):
+    run_sql(postgres_url, "CREATE SCHEMA extensions")
+    set_default(postgres_url, r"""search_path = "\$user", public, extensions""")
+
+    make_board(postgres_url)
+
+    assert list(logs(with_path(postgres_url, "public"))) == ["retro"]
+    with open_index(postgres_url) as index:
+        put(index, {"a": "note"})
+        assert found(index, "note") == ["a"]
+
+
+def test_a_server_that_is_too_old_is_refused_by_name(postgres_url, monkeypatch):
+    monkeypatch.setattr("dotboard.store.postgres.connection.OLDEST_VERSION", 99)
+
+    for open, error in [(open_store, StoreError), (open_index, SearchError)]:
+        with pytest.raises(error, match=r"is PostgreSQL \d+, and dotboard needs 99 or later"):
+            open(postgres_url)
+
+
 async def test_a_statement_that_gets_no_answer_is_given_up(postgres_url, monkeypatch):
     with closing(open_store(postgres_url)) as store, open_index(postgres_url) as index:
         with psycopg.connect(postgres_url) as blocker, monkeypatch.context() as patch:

@@ -183,24 +183,57 @@ def test_a_rewrite_leaves_no_copy_of_a_row_that_had_moved(shuffled, file):
     assert b"zqxjkvw" not in on_disk(file)
 
 
-@pytest.mark.parametrize("then", ["wait", "close", "clear_signals"])
-async def test_rewrites_of_a_large_file_share_one_vacuum(shuffled, file, monkeypatch, then):
+def test_a_delete_leaves_no_copy_of_a_row_that_had_moved(shuffled, file):
+    store, doomed = shuffled
+
+    for id in doomed:
+        store.delete(id)
+
+    assert b"zqxjkvw" not in on_disk(file)
+
+
+@pytest.mark.parametrize("then", ["wait", "close", "clear_signals", "crash"])
+@pytest.mark.parametrize("removal", ["rewrite", "delete"])
+async def test_removals_from_a_large_file_share_one_vacuum(
+    shuffled, url, file, monkeypatch, removal, then
+):
     monkeypatch.setattr("dotboard.store.sqlite.store._VACUUM_AT_ONCE_BYTES", 0)
-    monkeypatch.setattr("dotboard.store.sqlite.store._VACUUM_DELAY_S", 3600)
+    monkeypatch.setattr("dotboard.store.sqlite.scrubbing._LEAST_VACUUM_DELAY_S", 3600)
     store, anchors = shuffled
     statements = []
     store._writer.set_trace_callback(statements.append)
     for id, anchor in anchors.items():
-        store.rewrite(id, [anchor])
+        store.rewrite(id, [anchor]) if removal == "rewrite" else store.delete(id)
+    assert "VACUUM" not in statements
 
     if then == "wait":
-        monkeypatch.setattr("dotboard.store.sqlite.store._VACUUM_DELAY_S", 0)
-        store.rewrite(id, [anchor])
+        monkeypatch.setattr("dotboard.store.sqlite.scrubbing._LEAST_VACUUM_DELAY_S", 0)
+        store.delete("absent")
         await until(lambda: "VACUUM" in statements and b"zqxjkvw" not in on_disk(file))
+    elif then == "crash":  # The first store does no more, and the next one finds what is owed.
+        with closing(open_store(url)) as later:
+            later._writer.set_trace_callback(statements.append)
     else:
         getattr(store, then)()
 
     assert (statements.count("VACUUM"), b"zqxjkvw" in on_disk(file)) == (1, False)
+
+
+async def test_a_delete_with_no_room_to_vacuum_succeeds_and_the_vacuum_follows(
+    shuffled, file, monkeypatch, caplog
+):
+    def fail(db):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    store, doomed = shuffled
+    monkeypatch.setattr("dotboard.store.sqlite.scrubbing._AFTER_FAILURE_S", 0.05)
+    with monkeypatch.context() as patch:
+        patch.setattr("dotboard.store.sqlite.store.vacuum_if_owed", fail)
+        for id in doomed:
+            store.delete(id)
+        assert "disk is full" in caplog.text
+
+    await until(lambda: b"zqxjkvw" not in on_disk(file))
 
 
 def test_cleared_signals_are_in_no_file(url, file):

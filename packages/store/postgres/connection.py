@@ -14,6 +14,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
+OLDEST_VERSION = 13  # the first with the type `xid8`
 MAX_CONNECTIONS = 8
 ANSWER_S = 30.0
 """How long the database may stay silent over a statement."""
@@ -103,6 +104,7 @@ def open_pool(url: str, prepare: Callable[[Connection], None]) -> ConnectionPool
     options = _options(url)
     # The first connection is not taken from the pool, which would hide why it fails.
     with Connection.connect(**options) as connection:
+        _check_version(connection)
         connection.begin()
         prepare(connection)
     return ConnectionPool(
@@ -116,6 +118,20 @@ def open_pool(url: str, prepare: Callable[[Connection], None]) -> ConnectionPool
         num_workers=1,
         open=True,
     )
+
+
+def has_table(url: str, table: str) -> bool:
+    """Whether the first schema of `search_path` has this table."""
+    sql = "SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = %s"
+    with Connection.connect(**_options(url)) as connection:
+        return connection.execute(sql, [table]).rowcount > 0
+
+
+def _check_version(connection: Connection) -> None:
+    if (version := connection.info.server_version // 10_000) < OLDEST_VERSION:
+        raise Unusable(
+            f"the server is PostgreSQL {version}, and dotboard needs {OLDEST_VERSION} or later"
+        )
 
 
 @contextmanager

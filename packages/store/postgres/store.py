@@ -5,7 +5,7 @@ numbered without gaps, in the order of its commits. Every write but `rewrite` is
 process that stalls or dies holds no lock. Only a stricter default isolation may need more.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -187,6 +187,14 @@ class PostgresStore(Store):
         sql = "WITH won AS (DELETE FROM dotboard_boards WHERE id = %(board)s RETURNING id)"
         self._query(self._announced(sql), bulk=True, board=board)
 
+    def add_tombstones(self, tombstones: Collection[bytes]) -> None:
+        sql = f"""WITH added AS (INSERT INTO dotboard_tombstones
+            SELECT unnest(%(digests)b::bytea[]) ON CONFLICT DO NOTHING) SELECT {_DURABLY}"""
+        self._query(sql, digests=sorted(tombstones))
+
+    def tombstones(self) -> set[bytes]:
+        return {digest for (digest,) in self._query("SELECT digest FROM dotboard_tombstones")}
+
     def rewrite(self, board: str, records: Sequence[Record]) -> bool:
         return self._transact(lambda db: _rewrite(db, board, records), bulk=True)
 
@@ -214,6 +222,7 @@ class PostgresStore(Store):
             FROM unnest(%(h0)b::text[], %(h1)b::bigint[], %(h2)b::bytea[]) AS asked (id, seq, hash)
             JOIN dotboard_boards AS boards USING (id)
             WHERE asked.hash = (SELECT hash FROM dotboard_log WHERE board = key AND seq = asked.seq)
+                OR asked.seq BETWEEN 1 AND (SELECT min(seq) FROM dotboard_log WHERE board = key) - 1
             ORDER BY key FOR KEY SHARE OF boards
             ON CONFLICT (board, feed) DO UPDATE SET seq = excluded.seq
             WHERE excluded.seq > kept.seq RETURNING board"""

@@ -66,7 +66,8 @@ def _first_schema(connection: Connection) -> str:
     [(own,)] = connection.execute("SELECT coalesce(current_schema(), '')")
     if match := re.match(r'\s*(?:"((?:[^"]|"")+)"|([^\s,"]+))', _search_path(connection)):
         first = match[1].replace('""', '"') if match[1] else match[2]
-        if first != "$user" and first.lower() != own.lower():
+        # Supabase's path starts with "\$user", which means the same to whoever wrote it.
+        if first not in ("$user", "\\$user") and first.lower() != own.lower():
             raise Unusable(
                 f"search_path starts with the schema {first}, which does not exist or which this"
                 " user may not use: create it, or take it out of search_path"

@@ -4,6 +4,7 @@ import sqlite3
 import time
 
 from ...migrations.steps import MigrationError, Steps, statements_after
+from .wal import turn_off_automatic_checkpoints
 
 
 def prepare(db: sqlite3.Connection, steps: Steps, timeout_s: float) -> None:
@@ -45,6 +46,7 @@ def make_durable(db: sqlite3.Connection, timeout_s: float) -> None:
     _enable_wal(db, timeout_s)
     db.execute("PRAGMA synchronous = FULL")  # less can lose commits at a power cut
     db.execute("PRAGMA secure_delete = ON")
+    turn_off_automatic_checkpoints(db)
 
 
 def _enable_wal(db: sqlite3.Connection, timeout_s: float) -> None:

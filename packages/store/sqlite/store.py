@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -18,12 +18,12 @@ from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary
 from ..sql_listing import Dialect, first_labels, page
 from .connection import make_durable, prepare
 from .news import announce, read_news
-from .scrubbing import RETRY_S, Scrubber, remove_slice, truncate_wal
+from .scrubbing import OWE_VACUUM, RETRY_S, Scrubber, remove_slice, vacuum_delay_s, vacuum_if_owed
+from .wal import checkpoint_if_due, truncate_wal
 
 _BUSY_TIMEOUT_S = 10
 _ROWS_PER_INSERT = 50
 _VACUUM_AT_ONCE_BYTES = 4 * 2**20
-_VACUUM_DELAY_S = 5.0
 _BETWEEN_SLICES_S = 0.001  # so that a writer that waits gets the lock
 
 _KEY = "(SELECT key FROM boards WHERE id = ?)"
@@ -37,8 +37,9 @@ _UNREAD = """
     FROM boards LEFT JOIN bookmarks AS mark ON mark.board = key AND feed = ?
     WHERE EXISTS (SELECT 1 FROM log WHERE board = key AND seq > coalesce(mark.seq, 0))"""
 _BOOKMARK = """
-    INSERT INTO bookmarks SELECT key, ?, seq FROM boards JOIN log ON board = key
-    WHERE id = ? AND seq = ? AND hash = ?
+    INSERT INTO bookmarks SELECT key, :feed, :seq FROM boards WHERE id = :id AND (
+        :hash = (SELECT hash FROM log WHERE board = key AND seq = :seq)
+        OR :seq BETWEEN 1 AND (SELECT min(seq) FROM log WHERE board = key) - 1)
     ON CONFLICT (board, feed) DO UPDATE SET seq = excluded.seq WHERE excluded.seq > bookmarks.seq"""
 # A deleted board's key is not free until the last of its log has been removed.
 _UNUSED_KEY = """1 + max(
@@ -50,7 +51,7 @@ class SqliteStore(Store):
     """Reads and signals have connections of their own, which do not wait for the disk to sync."""
 
     def __init__(self, path: str | Path) -> None:
-        self._path = Path(path)
+        self._path, self._real_path = Path(path), Path(path).resolve()
         self._write_lock, self._read_lock = threading.Lock(), threading.Lock()
         with self._errors():
             self._writer = self._connect()
@@ -63,8 +64,8 @@ class SqliteStore(Store):
             self._reader, self._signaller = self._connect(), self._connect()
             make_durable(self._signaller, _BUSY_TIMEOUT_S)
             self._signaller.execute("PRAGMA synchronous = NORMAL")  # a power cut may lose a signal
-        self._owes_vacuum, self._pruning = False, PruneTimer()
-        self._scrubber = Scrubber(self._scrub)
+        self._pruning = PruneTimer()
+        self._scrubber, self._vacuumer = Scrubber(self._scrub), Scrubber(self._vacuum)
         self._scrubber.scrub_or_warn()  # the last process may have ended before it could
 
     def _connect(self) -> sqlite3.Connection:
@@ -92,9 +93,11 @@ class SqliteStore(Store):
 
     @contextmanager
     def _writing(self, writer: sqlite3.Connection | None = None) -> Iterator[sqlite3.Connection]:
-        with self._write_lock, self._errors(), writer or self._writer as db:
-            db.execute("BEGIN IMMEDIATE")  # a deferred transaction fails at once on a busy file
-            yield db
+        with self._write_lock, self._errors():
+            with writer or self._writer as db:
+                db.execute("BEGIN IMMEDIATE")  # a deferred transaction fails at once on a busy file
+                yield db
+            checkpoint_if_due(self._writer, self._real_path)
 
     def _query(self, sql: str, *params: object) -> list[Any]:
         return self._fetch(sql, params)
@@ -165,9 +168,16 @@ class SqliteStore(Store):
         try:
             self._finish_deletions()
         except StoreError:
-            self._scrubber.scrub_in(RETRY_S)
+            self._scrubber.scrub_within(RETRY_S)
             raise
         self._scrubber.scrub()
+
+    def add_tombstones(self, tombstones: Collection[bytes]) -> None:
+        with self._writing() as db:
+            db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?)", zip(tombstones))
+
+    def tombstones(self) -> set[bytes]:
+        return {digest for (digest,) in self._query("SELECT digest FROM tombstones")}
 
     def rewrite(self, board: str, records: Sequence[Record]) -> bool:
         last = records[-1]
@@ -185,15 +195,8 @@ class SqliteStore(Store):
                 WHERE key = ?""",
                 (key,),
             )
-            self._owes_vacuum = True
-            [(size,)] = db.execute(
-                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-            )
-        if size <= _VACUUM_AT_ONCE_BYTES:
-            self._scrubber.scrub()
-        else:  # a run of rewrites shares one vacuum
-            self._scrub(may_vacuum=False)
-            self._scrubber.scrub_in(_VACUUM_DELAY_S)
+            db.execute(OWE_VACUUM)
+        self._scrubber.scrub()
         return True
 
     def listing(
@@ -211,7 +214,8 @@ class SqliteStore(Store):
 
     def bookmark(self, feed: str, heads: Mapping[str, Head]) -> None:
         with self._writing() as db:
-            db.executemany(_BOOKMARK, [(feed, id, *head) for id, head in heads.items()])
+            rows = [{"feed": feed, "id": id, **head._asdict()} for id, head in heads.items()]
+            db.executemany(_BOOKMARK, rows)
 
     def bookmarks(self, board: str) -> dict[str, int]:
         sql = f"SELECT feed, seq FROM bookmarks WHERE board = {_KEY}"
@@ -227,8 +231,8 @@ class SqliteStore(Store):
     def clear_signals(self) -> None:
         with self._writing() as db:
             db.execute("UPDATE news SET signal = NULL WHERE signal IS NOT NULL")
-            self._owes_vacuum = True
-        self._scrubber.scrub()
+            db.execute(OWE_VACUUM)
+        self._vacuumer.scrub()
 
     def notify(self) -> None:
         """SQLite cannot wake a process, so the others find the news by polling."""
@@ -236,14 +240,21 @@ class SqliteStore(Store):
     def listen(self, wake: Callable[[], None]) -> Callable[[], None]:
         return lambda: None
 
-    def _scrub(self, may_vacuum: bool = True) -> bool:
-        """SQLite zeroes a deleted row, but not the copies that it left when it moved that row."""
+    def _scrub(self) -> bool:
         self._finish_deletions()
         with self._write_lock, self._errors():
-            if self._owes_vacuum and may_vacuum:
-                self._writer.execute("VACUUM")
-                self._owes_vacuum = False
-            return truncate_wal(self._writer)
+            delay_s = vacuum_delay_s(self._writer, _VACUUM_AT_ONCE_BYTES)
+        if delay_s == 0:
+            self._vacuumer.scrub_or_warn()  # on a full disk, a deletion must still succeed
+        elif delay_s:
+            self._vacuumer.scrub_within(delay_s)
+        with self._write_lock, self._errors():
+            return truncate_wal(self._writer, self._real_path)
+
+    def _vacuum(self) -> bool:
+        with self._write_lock, self._errors():
+            vacuum_if_owed(self._writer)
+            return truncate_wal(self._writer, self._real_path)
 
     def _finish_deletions(self) -> None:
         while self._query("SELECT 1 FROM unfinished_deletions LIMIT 1"):
@@ -257,9 +268,8 @@ class SqliteStore(Store):
             db.execute("DELETE FROM boards WHERE 0")
 
     def close(self) -> None:
-        if self._owes_vacuum:
-            self._scrubber.scrub_or_warn()
         self._scrubber.close()
+        self._vacuumer.close()
         with self._write_lock, self._read_lock:
             self._reader.close()
             self._signaller.close()
