@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from .dots import Id, checked_dot, split_dot
 from .errors import InvalidOperation, Oversized
-from .fugue.value import Range, Run
+from .fugue.value import FOR_GOOD, Range, Removal, Run, Stretch, coalesced
 from .operations.base import NEW, including
 from .operations.create import Create
 from .operations.delete import Delete
@@ -64,11 +64,19 @@ class TextEdit(NamedTuple):
     id: Id
     field: str
     run: Run | None
-    removed: tuple[Range, ...]
+    removals: tuple[Removal, ...]
+    kept: tuple[Stretch, ...]
+    """The characters that it brings back."""
+
+    @property
+    def removed(self) -> tuple[Range, ...]:
+        return coalesced([removal for removal in self.removals if removal[3] % 2])
 
     @property
     def inserted(self) -> str:
-        return self.run[4] if self.run else ""
+        """What it types, and what it brings back."""
+        typed = self.run[4] if self.run else ""
+        return typed + "".join([stretch[3] for stretch in self.kept]) if self.kept else typed
 
     @property
     def blanked(self) -> int:
@@ -188,9 +196,9 @@ def _read_splice(delta: State) -> Operation:
     if delta.entities or len(delta.fields) > 1:
         raise InvalidOperation("the delta is not that of one operation: a splice is never a part")
     [(key, texts)] = delta.fields.items()
-    [(id, (runs, removed, marks))] = texts.items()
+    [(id, (runs, removals, marks, kept))] = texts.items()
     [(actor, counter, *_)] = runs + marks
-    edit = TextEdit(id, key[1:], runs[0] if runs else None, removed)
+    edit = TextEdit(id, key[1:], runs[0] if runs else None, removals, kept)
     return Operation(checked_dot(actor, counter, 1), 1, delta, splice=edit)
 
 
@@ -218,13 +226,23 @@ def _check_covers(covered: Covered, actor: str, is_new: bool) -> None:
         raise InvalidOperation("the delta is not that of one operation: it covers what it cannot")
 
 
+def _check_removals(edit: TextEdit, actor: str) -> None:
+    if not edit.removals:
+        return
+    if edit.blanked:
+        raise InvalidOperation("a splice cannot remove what it inserts")
+    if {removal[4] for removal in edit.removals} not in ({actor}, {FOR_GOOD}):
+        raise InvalidOperation("a splice can make and take back only its own actor's removals")
+    if coalesced(edit.kept) != coalesced([r for r in edit.removals if not r[3] % 2]):
+        raise InvalidOperation("a splice must hold just the characters that it brings back")
+
+
 def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
     """Raise unless the functions of `ops` could have made this operation on this board."""
     if operation.vote_for:
         require(find, operation.vote_for, votable_kinds(schema))
     if operation.splice:
-        if operation.splice.blanked:
-            raise InvalidOperation("a splice cannot remove what it inserts")
+        _check_removals(operation.splice, split_dot(operation.dot)[0])
         text_field(find, schema, *operation.splice[:2])
     if made := operation.made:
         find, values = including(operation.delta.entities, find), operation.first_values

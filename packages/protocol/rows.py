@@ -7,7 +7,7 @@ A row begins with a string, and its length says which of these it is:
 | one vote | `(dot, target)` |
 | one write | `(field, id, (lamport, actor, counter, value), covered)` |
 | one creation | `(kind, lamport, actor, counter, {field: value})` |
-| one removed range of a text | `(key, id, actor, counter, range's actor, counter and length)` |
+| a first removal of one range | `(key, id, actor, counter, range's actor, counter and length)` |
 | one insertion in a text | `(key, id, actor, counter, hook's actor, counter and side, text)` |
 
 `parse_state` is the oracle: a row is taken just when the state that it stands for would be.
@@ -28,12 +28,12 @@ from .errors import ProtocolError, from_validation
 from .types import (
     STRICT,
     Actor,
+    ActorOrNone,
     Count,
     Covered,
     Dot,
     Entry,
     FieldName,
-    HookActor,
     Index,
     SchemaName,
     Side,
@@ -69,12 +69,14 @@ def to_row(state: State) -> Row | None:
     if key[:1] != TEXT_PREFIX:
         entries, covered = table[id]
         return (key, id, entries[0], covered) if len(entries) == 1 else None
-    runs, removed, marks = table[id]
-    if len(runs) == 1 and not (removed or marks):
+    runs, removals, marks, kept = table[id]
+    if len(runs) == 1 and not (removals or marks):
         [(actor, counter, _, hook, text)] = runs
         return (key, id, actor, counter, *hook, text) if len(text) <= SHORT_TEXT else None
-    if len(removed) == len(marks) == 1 and not runs:
-        return key, id, *marks[0], *removed[0]
+    if len(removals) == len(marks) == 1 and not (runs or kept):
+        return (
+            (key, id, *marks[0], *removals[0][:3]) if removals[0][3:] == (1, marks[0][0]) else None
+        )
     return None
 
 
@@ -141,7 +143,7 @@ def _creation(row: Row) -> State:
 
 def _removal(row: Row) -> State:
     key, id, actor, counter, owner, at, length = row
-    text = (), ((owner, at, length),), ((actor, counter),)
+    text = (), ((owner, at, length, 1, actor),), ((actor, counter),), ()
     return _text(key, id, text, is_sound=at + length - 1 <= MAX_INT)
 
 
@@ -149,7 +151,7 @@ def _insertion(row: Row) -> State:
     key, id, actor, counter, neighbour, at, side, typed = row
     hook = neighbour, at, side
     is_sound = ((neighbour and at) or hook == START) and 0 < len(typed) <= MAX_INT + 1 - counter
-    return _text(key, id, (((actor, counter, len(typed), hook, typed),), (), ()), is_sound)
+    return _text(key, id, (((actor, counter, len(typed), hook, typed),), (), (), ()), is_sound)
 
 
 def _text(key: str, id: Id, text: Any, is_sound: bool) -> State:
@@ -169,6 +171,6 @@ _FORMS: dict[int, tuple[Callable[[Any], Row], Callable[[Row], State]]] = {
     4: (_checker(FieldName, Dot, Entry, Covered), _write),
     5: (_checker(SchemaName, Count, Actor, Count, _Values), _creation),
     7: (_checker(TextKey, Dot, Actor, Count, Actor, Count, Count), _removal),
-    8: (_checker(TextKey, Dot, Actor, Count, HookActor, Index, Side, Typed), _insertion),
+    8: (_checker(TextKey, Dot, Actor, Count, ActorOrNone, Index, Side, Typed), _insertion),
 }
 ROW_LENGTHS = tuple(_FORMS)

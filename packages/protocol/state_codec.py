@@ -50,9 +50,10 @@ def _is_large(state: State, texts: Texts) -> bool:
     if max(map(len, (entities, votes, tombstones, *fields.values()))) > _MAX_ROWS:
         return True
     return any(
-        len(runs) + len(removed) > _MAX_ROWS or sum(len(run[4]) for run in runs) > SHORT_TEXT
+        len(runs) + len(removals) > _MAX_ROWS
+        or sum(len(ids[-1]) for ids in runs + kept) > SHORT_TEXT
         for table in texts.values()
-        for runs, removed, _ in table.values()
+        for runs, removals, _, kept in table.values()
     )
 
 

@@ -22,6 +22,7 @@ from ..crdt.values import (
     MAX_TEXT_LEN,
     NAME_PATTERN,
 )
+from ..migrations.state import upgrade_texts
 from .errors import NO_NUL, ProtocolError, from_validation
 
 STRICT = ConfigDict(strict=True)
@@ -70,10 +71,13 @@ _Fields: TypeAlias = Annotated[dict[FieldName, ByDot[tuple[Many[Entry], Covered]
 TextKey: TypeAlias = Annotated[str, matching(TEXT_PREFIX + NAME_PATTERN)]
 Typed: TypeAlias = Annotated[str, StringConstraints(pattern=NO_NUL)]
 Side: TypeAlias = Annotated[int, pydantic.Field(ge=0, le=1)]
-HookActor: TypeAlias = Annotated[str, matching(f"|{ACTOR_PATTERN}")]
-_Hook: TypeAlias = tuple[HookActor, Index, Side]
+ActorOrNone: TypeAlias = Annotated[str, matching(f"|{ACTOR_PATTERN}")]
+_Hook: TypeAlias = tuple[ActorOrNone, Index, Side]
 _Characters: TypeAlias = tuple[
-    Many[tuple[Actor, Count, Count, _Hook, Typed]], Many[tuple[Actor, Count, Count]], Covered
+    Many[tuple[Actor, Count, Count, _Hook, Typed]],
+    Many[tuple[Actor, Count, Count, Count, ActorOrNone]],
+    Covered,
+    Many[tuple[Actor, Count, Count, Typed]],
 ]
 _validate_texts = TypeAdapter(
     Annotated[dict[TextKey, ByDot[_Characters]], _FAIL_FAST], config=STRICT
@@ -110,7 +114,7 @@ def _texts_apart(raw: Any) -> tuple[Any, dict[str, Any] | None]:
     keys = [key for key in fields if type(key) is str and key[:1] == TEXT_PREFIX]
     if not keys:
         return raw, None
-    texts = _validate_texts({key: fields[key] for key in keys})
+    texts = _validate_texts({key: upgrade_texts(fields[key]) for key in keys})
     for held in texts.values():
         if found := next(filter(None, map(fault, held.values())), None):
             raise ProtocolError(found)

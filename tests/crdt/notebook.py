@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 
-from dotboard.crdt import Replica, ops
+from dotboard.crdt import Replica, State, ops
+from dotboard.crdt.fugue.live import live_text
+from dotboard.crdt.fugue.value import coalesced
 from dotboard.schema import Field, Kind, Place, Schema, Text
 
 NOTEBOOK = Schema(
@@ -44,6 +46,19 @@ class Typist(Replica):
         insert = "".join(random.choices(letters, k=random.choice([0, 1, 1, 1, 4])))
         return self.splice(start, remove, insert)
 
+    def toggle(self, random):
+        """Take back some of this actor's removals, or remove any characters, in sight or not."""
+        text = live_text(body(self.state))
+        if not (runs := text.value()[0]):
+            return self.dabble(random)
+        removals = text.removals.reviving(self.actor, [random.choice(runs)[:3]])
+        removals = removals or text.removals.removing(self.actor, [random.choice(runs)[:3]])
+        back = coalesced(removal for removal in removals if removal[3] % 2 == 0)
+        kept = tuple((*stretch, "k" * stretch[2]) for stretch in back)
+        delta = State({}, {"~body": {PAGE: ((), removals, (("undo", 1),), kept)}})
+        self.apply(delta)
+        return delta
+
     def take(self, deltas):
         for delta in deltas:
             self.apply(delta)
@@ -61,19 +76,34 @@ def sync(*replicas):
 
 
 def body(state):
-    return tuple(state.fields.get("~body", {}).get(PAGE, ((), (), ())))
+    return tuple(state.fields.get("~body", {}).get(PAGE, ((), (), (), ())))
 
 
 def ids(stretches):
     return [(s[0], counter) for s in stretches for counter in range(s[1], s[1] + s[2])]
 
 
+def levels_of(texts):
+    """The greatest level of each id and remover."""
+    found = [((id, r[4]), r[3]) for text in texts for r in text[1] for id in ids([r])]
+    return dict(sorted(found))
+
+
+def kept_of(texts):
+    found = [pair for text in texts for s in text[3] for pair in zip(ids([s]), s[3], strict=True)]
+    return dict(sorted(found))
+
+
+def revived_of(levels, kept):
+    standing = {id for (id, _), level in levels.items() if level % 2}
+    return {id: letter for id, letter in kept.items() if id not in standing}
+
+
 def plain_reading(texts):
     """The ids and the letters that show, from one node for each character."""
-    letters, hooks, removed = {}, {}, set()
-    for runs, ranges, _ in texts:
-        gone = set(ids(ranges))
-        removed |= gone
+    texts, letters, hooks = list(texts), {}, {}
+    for runs, removals, _, _ in texts:
+        gone = set(ids(removals))
         for run in runs:
             own = ids([run])
             letters.update(zip([id for id in own if id not in gone], run[4], strict=True))
@@ -89,7 +119,11 @@ def plain_reading(texts):
         for child in children[(*id, 1)]:
             yield from read(child)
 
-    return [(id, letters[id]) for id in read(("", 0)) if id in letters and id not in removed]
+    levels = levels_of(texts)
+    for id, _ in levels:
+        letters.pop(id, None)
+    letters |= revived_of(levels, kept_of(texts))
+    return [(id, letters[id]) for id in read(("", 0)) if id in letters]
 
 
 def plain_text(deltas):

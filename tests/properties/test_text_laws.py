@@ -11,9 +11,22 @@ from hypothesis import strategies as st
 from dotboard.crdt import State, compact, materialize, merge
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.fugue import live, sequence, spans
-from dotboard.crdt.fugue.value import START, coalesced, fault
+from dotboard.crdt.fugue.removals import stripped
+from dotboard.crdt.fugue.value import START, coalesced, fault, for_good
 from dotboard.protocol import decode_state, encode_state
-from tests.crdt.notebook import BLANK, NOTEBOOK, PAGE, Typist, body, ids, plain_reading, plain_text
+from tests.crdt.notebook import (
+    BLANK,
+    NOTEBOOK,
+    PAGE,
+    Typist,
+    body,
+    ids,
+    kept_of,
+    levels_of,
+    plain_reading,
+    plain_text,
+    revived_of,
+)
 from tests.properties.budget import budget
 
 SEEDS = range(12)
@@ -36,7 +49,7 @@ def history(seed, steps=60):
         typist, odds = random.choice(typists), random.random() ** 3
         heard = [delta for delta in deltas if random.random() < odds]
         typist.take(random.sample(heard, len(heard)))
-        deltas.append(typist.dabble(random))
+        deltas.append(typist.dabble(random) if random.random() < 0.75 else typist.toggle(random))
     return random, deltas
 
 
@@ -55,10 +68,15 @@ def any_text(draw):
     hooks = st.just(START) | st.tuples(actors, counters, st.integers(0, 1))
     runs = st.tuples(actors, counters, hooks, st.text("xyz", min_size=1, max_size=4))
     texts = [
-        (((a, n, len(s), hook, s),), (), ()) for a, n, hook, s in draw(st.lists(runs, max_size=4))
+        (((a, n, len(s), hook, s),), (), (), ())
+        for a, n, hook, s in draw(st.lists(runs, max_size=4))
     ]
-    removed = draw(st.lists(st.tuples(actors, counters, st.integers(1, 4)), max_size=2))
-    texts.append(((), coalesced(removed), ((draw(actors), draw(counters)),)))
+    removers = st.just((1, "")) | st.tuples(st.sampled_from([1, 2, 2, 3, 4]), actors)
+    letters = st.text("xyz", min_size=1, max_size=4)
+    removals = st.tuples(actors, counters, letters, removers, st.integers(0, 3))
+    for a, n, s, remover, keeps in draw(st.lists(removals, max_size=4)):
+        texts.append(((), ((a, n, len(s), *remover),), (), ((a, n, len(s), s),) if keeps else ()))
+    texts.append(((), (), ((draw(actors), draw(counters)),), ()))
     return joined(State({}, {"~body": {PAGE: text}}) for text in texts)
 
 
@@ -82,25 +100,28 @@ def test_any_texts_show_the_same_joined_in_place_merged_or_read_plainly(states):
     assert typist.text == shown(whole) == plain_text([whole])
     assert body(typist.state) == body(whole)
     assert decode_state(encode_state(whole)) == whole
+    assert plain_reading([stripped(body(whole))]) == plain_reading([body(whole)])
+    assert kept_of([stripped(body(whole))]) == revived_of(*by_character(body(whole))[1::2])
 
 
 def by_character(text):
-    """Each id's hook and letter, the removed ids, and the marks."""
-    runs, removed, marks = text
-    gone, held = set(ids(removed)), {}
+    """Each id's hook and letter, the levels, the marks, and what is kept."""
+    runs, removals, marks, _ = text
+    gone, held = set(ids(removals)), {}
     for run in runs:
         own, letters = ids([run]), iter(run[4])
         for id, hook in zip(own, [run[3], *((*id, 1) for id in own)], strict=False):
             held[id] = hook, "" if id in gone else next(letters)
-    return held, gone, dict(marks)
+    return held, levels_of([text]), dict(marks), kept_of([text])
 
 
 def plain_join(left, right):
-    gone, held = left[1] | right[1], {}
+    levels, marks, kept = (dict(sorted([*left[n].items(), *right[n].items()])) for n in (1, 2, 3))
+    gone, held = {id for id, _ in levels}, {}
     for id in left[0].keys() | right[0].keys():
         hooks, letters = zip(*[side[0][id] for side in (left, right) if id in side[0]], strict=True)
         held[id] = max(hooks), "" if id in gone else max(letters)
-    return held, gone, dict(sorted([*left[2].items(), *right[2].items()]))
+    return held, levels, marks, kept
 
 
 def letters_of(text):
@@ -108,15 +129,20 @@ def letters_of(text):
 
 
 def assert_reads_as(text, plain):
-    held, gone, _ = plain
+    held, levels, _, kept = plain
+    revived = revived_of(levels, kept).keys()
+    removed = {id for id, _ in levels}
+    gone = removed - revived
     assert by_character(text.value()) == plain
     assert fault(text.value()) is None
-    assert text.size == len(held.keys() - gone)
+    assert text.size == len(held.keys() - gone | revived)
     for stretch in itertools.product("ab", range(1, 12, 2), (1, 2, 3, 7)):
         named = set(ids([stretch]))
         assert set(ids(text.missing(*stretch))) == named - held.keys()
+        in_runs = {id: held[id][1] for id in named & held.keys() - removed}
+        assert kept_of([((), (), (), text.in_runs([stretch]))]) == in_runs
         assert text.standing(*stretch) == (len(named - gone) if named <= held.keys() else None)
-    assert text.last_counter("a") == max([n for a, n in [*held, *gone] if a == "a"], default=0)
+    assert text.last_counter("a") == max([n for a, n in [*held, *removed] if a == "a"], default=0)
 
 
 @budget(100)
@@ -152,7 +178,7 @@ def test_a_removal_over_earlier_ones_does_the_same_by_walking_or_by_looking_up(
     reading = text.tree.sequence if is_read else None
     for length in [1] * 8 + [6, 12, 20]:
         removed = coalesced(("a", random.randint(1, 28 - length), length) for _ in range(2))
-        removal, text.undo_log = ((), removed, ()), []
+        removal, text.undo_log = ((), for_good(removed), (), ()), []
         text.join(removal)
         text.take_back(text.undo_log)
         assert_reads_as(text, plain)
@@ -287,8 +313,8 @@ def test_a_doc_returns_to_its_checkpoint(seed):
             deltas = [delta for delta in deltas if delta not in batch]
 
         assert doc.view().entities[PAGE].values["body"] == plain_text(kept)
-        runs, removed, _ = body(doc.state)
-        assert doc.text(PAGE, "body").size == len(set(ids(runs)) - set(ids(removed)))
+        if kept:
+            assert_reads_as(doc.text(PAGE, "body"), by_character(body(joined(kept))))
 
 
 def test_every_small_history_converges_in_every_order():

@@ -11,7 +11,7 @@ from dotboard.protocol.frames import decode_frame, encode_frames
 from dotboard.protocol.packing import pack, seal
 from dotboard.protocol.text_columns import from_text_columns, to_text_columns
 from dotboard.protocol.types import parse_state
-from tests.crdt.notebook import BLANK, PAGE, Typist
+from tests.crdt.notebook import BLANK, PAGE, Typist, body
 
 START = ("", 0, 1)
 
@@ -19,6 +19,7 @@ START = ("", 0, 1)
 def states():
     ann, random = Typist("ann"), Random(0)
     yield from [ann.dabble(random) for _ in range(150)]
+    yield from [ann.toggle(random) for _ in range(60)]
     yield ann.splice(0, 0, "long " * 1000)
     yield ann.splice(0, 0, "hi", "motto")
     yield ann.state
@@ -40,7 +41,7 @@ def test_a_state_with_a_text_comes_back_from_bytes_and_from_both_codecs():
     [
         ([], [], [], "must not be empty"),
         ([("a", 1, 2, START, "x")], [], [], "just those"),
-        ([("a", 1, 2, START, "xy")], [("a", 2, 5)], [], "just those"),
+        ([("a", 1, 2, START, "xy")], [("a", 2, 5, 2, "b")], [], "just those"),
         ([("a", 1, 1, START, "\0")], [], [], "NUL"),
         ([("a", 1, 1, START, "\ud800")], [], [], "not valid"),
         ([("a", 1, 0, START, "")], [], [], "not valid"),
@@ -50,13 +51,43 @@ def test_a_state_with_a_text_comes_back_from_bytes_and_from_both_codecs():
         ([("a", MAX_INT, 2, START, "xy")], [], [], "below 2\\^53"),
         ([("a", 1, 2, START, "xy"), ("a", 2, 1, START, "z")], [], [], "runs must be sorted"),
         ([("a", 1, 1, START, "x"), ("a", 2, 1, ("a", 1, 1), "y")], [], [], "runs must be sorted"),
-        ([], [("a", 1, 1), ("a", 2, 1)], [], "ranges must be sorted"),
+        ([], [("a", 1, 1, 1, "b"), ("a", 2, 1, 1, "b")], [], "removals must be sorted"),
+        ([], [("a", 1, 2, 1, "b"), ("a", 2, 1, 2, "b")], [], "removals must be sorted"),
+        ([], [("a", 1, 1, 1, "c"), ("a", 5, 1, 1, "b")], [], "removals must be sorted"),
+        ([], [("a", 1, 1, 2, "")], [], "must have level 1"),
+        ([], [("a", 1, 1, 0, "b")], [], "not valid"),
         ([], [], [("a", 1), ("a", 2)], "each actor's mark once"),
     ],
 )
 def test_a_text_in_any_form_but_its_own_is_refused(runs, removed, marks, cause):
     with pytest.raises(ProtocolError, match=cause):
-        parse_state(({}, {"~body": {PAGE: (tuple(runs), tuple(removed), tuple(marks))}}, {}, {}))
+        parse_text(runs, removed, marks, [])
+
+
+def parse_text(*parts):
+    return body(parse_state(({}, {"~body": {PAGE: tuple(map(tuple, parts))}}, {}, {})))
+
+
+@pytest.mark.parametrize(
+    ("kept", "cause"),
+    [
+        ([("a", 1, 2, "x")], "one character for each"),
+        ([("a", 1, 1, "x"), ("a", 2, 1, "y")], "stretches must be sorted"),
+        ([("a", 3, 2, "xy")], "that a removal names"),
+        ([("a", 1, 1, "\0")], "NUL"),
+    ],
+)
+def test_kept_characters_in_any_form_but_their_own_are_refused(kept, cause):
+    with pytest.raises(ProtocolError, match=cause):
+        parse_text([], [("a", 1, 3, 2, "b")], [], kept)
+
+
+def test_what_an_earlier_release_removed_is_removed_for_good():
+    upgraded = (), (("a", 1, 2, 1, ""),), (("b", 1),), ()
+    row = "~body", PAGE, "b", 1, "a", 1, 2
+
+    assert parse_text([], [("a", 1, 2)], [("b", 1)]) == upgraded
+    assert body(decode_state(seal(b"dB\x02", pack(row)))) == upgraded
 
 
 @pytest.mark.parametrize(
@@ -87,7 +118,7 @@ def test_columns_that_do_not_line_up_are_refused():
 
 
 def test_a_huge_removed_range_costs_nothing():
-    text = (("a", 1, 10**15, START, "x"),), (("a", 1, 10**15 - 1),), ()
+    text = (("a", 1, 10**15, START, "x"),), (("a", 1, 10**15 - 1, 1, "a"),), (), ()
     state = decode_state(encode_state(State(BLANK.entities, {"~body": {PAGE: text}})))
     ann = Typist("ann", state)
 

@@ -1,6 +1,6 @@
 """A text that deltas join into in place, at a cost that follows the delta and not the text.
 
-It keeps the runs and the removed ranges as its value has them, in sorted lists. That is all that a
+It keeps the runs and the removals as its value has them, in sorted lists. That is all that a
 join and a server's checks need, so opening a text, or copying it, is as quick as copying a list.
 The order of the characters is worked out when it is first asked for, and kept up from then on.
 """
@@ -12,11 +12,34 @@ from operator import itemgetter
 from typing import Any
 
 from ..lattice import Lattice, UndoLog
-from .ranges import count, gaps, glued, last_of, less, overlapping, part_of, widened
+from .ranges import (
+    count,
+    gaps,
+    glued,
+    inside,
+    last_of,
+    less,
+    outside,
+    overlapping,
+    part_of,
+    read,
+    widened,
+)
+from .removals import Removals
 from .sequence import Span
 from .spans import Spans
 from .tree import Tree
-from .value import NO_CHARACTERS, TEXT_PREFIX, Characters, Range, Run, Stretch, pieces
+from .value import (
+    NO_CHARACTERS,
+    TEXT_PREFIX,
+    Characters,
+    Ids,
+    Range,
+    Run,
+    Stretch,
+    coalesced,
+    pieces,
+)
 
 LONG_RANGE_LEN = 64
 """Checking a range walks its runs, so what has arrived of a longer range is remembered."""
@@ -31,16 +54,19 @@ class LiveText:
     """A live text unpacks and compares as its value does, and `tuple(text)` is that value."""
 
     def __init__(self, value: Characters = NO_CHARACTERS) -> None:
-        runs, removed, marks = value
-        self._runs, self._removed, self._marks = list(runs), list(removed), dict(marks)
+        runs, removals, marks, kept = value
+        self._runs, self._marks = list(runs), dict(marks)
+        self.removals = Removals(removals, kept)
+        self._removed = list(coalesced(removals))
+        """The ids that any removal names, at any level. The runs lack their characters."""
         self._value: Characters | None = value
         self._spans: Spans | None = None
         self._arrived: list[Range] = []
         """The ids that `missing` has found to be there, in long ranges."""
         self._appended_at: int | None = None
         """Which run the latest change lengthened or added, if that run has its actor's last id."""
-        self.size = sum(map(len, map(_TEXT, runs)))
-        """How many characters have not been removed, counting those that wait for a neighbour."""
+        self._in_runs = sum(map(len, map(_TEXT, runs)))
+        """How many characters the runs hold."""
         self.undo_log: UndoLog | None = None
         """While this is a list, each join adds to the list what `take_back` needs."""
 
@@ -49,8 +75,13 @@ class LiveText:
     def value(self) -> Characters:
         if self._value is None:
             marks = tuple(sorted(self._marks.items()))
-            self._value = tuple(self._runs), tuple(self._removed), marks
+            self._value = tuple(self._runs), self.removals.value(), marks, tuple(self.removals.kept)
         return self._value
+
+    @property
+    def size(self) -> int:
+        """How many characters show, counting those that wait for their run or for a neighbour."""
+        return self._in_runs + self.removals.size
 
     @property
     def pieces(self) -> int:
@@ -69,10 +100,23 @@ class LiveText:
     # Reading by id
 
     def standing(self, actor: str, counter: int, length: int) -> int | None:
-        """How many characters of a range are not removed. None unless all of them have arrived."""
+        """How many characters of a range show. None unless all of them have arrived."""
         if self.missing(actor, counter, length):
             return None
-        return length - count(self._removed, actor, counter, counter + length)
+        ids = actor, counter, counter + length
+        return length - count(self._removed, *ids) + count(self.removals.revived, *ids)
+
+    def in_runs(self, ranges: Iterable[Ids]) -> list[Stretch]:
+        """The characters of these sorted ranges that have arrived, and that no removal names."""
+        found, runs = [], self._runs
+        at, counter, offset = -1, 0, 0  # A long run is walked once, for all of its ranges.
+        for actor, first, length in inside(outside(ranges, self._removed), runs):
+            if at != (holder := overlapping(runs, actor, first, first + 1)[0]):
+                at, counter, offset = holder, runs[holder][1], 0
+            offset += first - counter - count(self._removed, actor, counter, first)
+            found.append((actor, first, length, runs[at][4][offset : offset + length]))
+            counter = first
+        return found
 
     def missing(self, actor: str, counter: int, length: int) -> list[Range]:
         """The parts of a range whose characters have not arrived."""
@@ -99,7 +143,9 @@ class LiveText:
 
     @property
     def spans(self) -> Spans:
-        self._spans = self._spans or Spans(self.value())
+        if not self._spans:
+            self._spans = Spans(self._runs, self._removed)
+            self._restore(read(self.removals.revived, self.removals.kept))
         return self._spans
 
     @property
@@ -112,15 +158,32 @@ class LiveText:
     def within(self, actor: str, counter: int, length: int) -> list[Span]:
         return self.spans.within(actor, counter, length)
 
+    def in_reading_order(self, stretches: Sequence[Stretch]) -> str:
+        """The characters of these sorted stretches, in the order of their places in this text."""
+        if not stretches:
+            return ""
+        ids = [(span.actor, span.counter, span.length) for span in self.tree.sequence]
+        return "".join([stretch[3] for stretch in read(ids, stretches)])
+
     # Joining
 
     def join(self, delta: Characters) -> bool:
         """Take in a delta or a whole text. Returns whether any of it was new."""
-        runs, removed, marks = delta
-        size = self.size
-        is_new = self._remove(removed) if removed else False
+        runs, removals, marks, kept = delta
+        removed: Sequence[Range] = ()
+        size, is_new = self._in_runs, False
+        if removals:
+            removed = coalesced(removals)
+            is_new = self._remove(removed)
+            if (hidden := self.removals.join(removals, kept, self.undo_log)) is not None:
+                self._show(removed, hidden)
+                is_new = True
         for run in runs:
-            is_new |= self._append(run) or self._take(run, removed)
+            if self._append(run):
+                is_new = True
+            elif self._take(run, removed):
+                self._show([run], [])
+                is_new = True
         for actor, counter in marks:
             if counter > self._marks.get(actor, 0):
                 self._note(self._mark, actor, self._marks.get(actor, 0))
@@ -142,19 +205,32 @@ class LiveText:
                     in_part.setdefault(at, []).append(fresh)
                 if until > at + 1:
                     in_part[until - 1], inner = [fresh], runs[at + 1 : until - 1]
-                    self.size -= sum(map(len, map(_TEXT, inner)))
+                    self._in_runs -= sum(map(len, map(_TEXT, inner)))
                     self._put(runs, at + 1, until - 1, [(*run[:4], "") for run in inner])
                 if self._spans:
                     self._note(self._restore, self._spans.remove(*fresh))
                 is_new = True
         for at, ranges in in_part.items():
             run = less(runs[at], ranges, self._removed)
-            self.size -= len(runs[at][4]) - len(run[4])
+            self._in_runs -= len(runs[at][4]) - len(run[4])
             self._put(runs, at, at + 1, [run])
         for actor, counter, length in removed if is_new else ():
             at, until, whole = widened(self._removed, actor, counter, counter + length)
             self._put(self._removed, at, until, [whole])
         return is_new
+
+    def _show(self, changed: Sequence[Ids], hidden: list[Range]) -> None:
+        """Let the spans show what is revived among `changed`, and hide what no longer is."""
+        removals = self.removals
+        if self._spans and (hidden or removals.revived):
+            revived = inside(changed, removals.revived)
+            self._note(self._restore, self._hide(hidden + revived))
+            self._restore(read(revived, removals.kept))
+            self._note(self._hide, revived)
+
+    def _hide(self, ranges: list[Range]) -> list[Stretch]:
+        spans = self._spans
+        return [stretch for ids in ranges for stretch in spans.remove(*ids)] if spans else []
 
     def _to_remove(self, actor: str, first: int, end: int) -> list[Range]:
         """Ranges that hold those of these ids that are not removed yet, and perhaps others."""
@@ -182,7 +258,7 @@ class LiveText:
         else:
             return False
         self._appended_at = at
-        self.size += length
+        self._in_runs += length
         if self._spans:
             self._spans.add(run)
         if self.undo_log is not None:
@@ -203,7 +279,7 @@ class LiveText:
         for _, counter, size in gaps(self._runs, actor, first, end):
             part, is_new = part_of(run, counter, counter + size, known), True
             self._write(part)
-            self.size += len(part[4])
+            self._in_runs += len(part[4])
             if self._spans:
                 at, until = overlapping(known, actor, counter, counter + size)
                 for piece in pieces([part], known[at:until]):
@@ -254,7 +330,7 @@ class LiveText:
 
     def _rewind(self, size: int, spans: Spans | None) -> None:
         """Spans that were made after a join have no record of it, so they are dropped."""
-        self.size = size
+        self._in_runs = size
         if self._spans is not spans:
             self._spans = None
 
@@ -287,7 +363,7 @@ def live_text(text: Any) -> LiveText:
 
 
 def join(left: Any, right: Any) -> Characters:
-    """The union of the runs and of the removed ranges, without the removed characters."""
+    """The union of the runs and of what is kept, and the greatest of each level and mark."""
     joined = LiveText(tuple(left))
     joined.join(tuple(right))
     return joined.value()
@@ -308,8 +384,8 @@ class _Texts(Lattice):
         return {id: tuple(text) for id, text in table.items()}
 
     def last_counter(self, several: Iterable[Characters], actor: str, counter: int) -> int:
-        for runs, removed, marks in several:
-            for ids in runs + removed:
+        for runs, removals, marks, _ in several:
+            for ids in runs + removals:
                 if ids[0] == actor:
                     counter = max(counter, ids[1] + ids[2] - 1)
             for writer, marked in marks:

@@ -4,14 +4,14 @@ Ids are given as an actor and its counters from `first` up to, and not including
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import TypeAlias
 
 from ..values import MAX_INT
-from .value import RIGHT, Range, Run
+from .value import RIGHT, Ids, Range, Run, Stretch
 
-Sorted: TypeAlias = Sequence[Range | Run]
+Sorted: TypeAlias = Sequence[Ids]
 
 _LENGTH = itemgetter(2)
 
@@ -39,8 +39,8 @@ def count(held: Sorted, actor: str, first: int, end: int) -> int:
     if at == until:
         return 0
     last = held[until - 1]
-    outside = max(first - held[at][1], 0) + max(last[1] + last[2] - end, 0)
-    return sum(map(_LENGTH, held[at:until]), -outside)
+    beyond = max(first - held[at][1], 0) + max(last[1] + last[2] - end, 0)
+    return sum(map(_LENGTH, held[at:until]), -beyond)
 
 
 def gaps(held: Sorted, actor: str, first: int, end: int) -> list[Range]:
@@ -56,11 +56,37 @@ def gaps(held: Sorted, actor: str, first: int, end: int) -> list[Range]:
     return found
 
 
-def widened(held: Sequence[Range], actor: str, first: int, end: int) -> tuple[int, int, Range]:
+def outside(ranges: Iterable[Ids], held: Sorted) -> list[Range]:
+    """The parts of these ranges that `held` lacks."""
+    return [gap for ids in ranges for gap in gaps(held, ids[0], ids[1], ids[1] + ids[2])]
+
+
+def inside(ranges: Iterable[Ids], held: Sorted) -> list[Range]:
+    """The parts of these ranges that `held` has."""
+    found = []
+    for actor, first, length, *_ in ranges:
+        for each in held[slice(*overlapping(held, actor, first, first + length))]:
+            start = max(first, each[1])
+            found.append((actor, start, min(first + length, each[1] + each[2]) - start))
+    return found
+
+
+def read(ranges: Iterable[Ids], held: Sequence[Stretch]) -> list[Stretch]:
+    """The characters that `held` has of these ranges."""
+    found = []
+    for actor, first, length, *_ in ranges:
+        for _, counter, _, text in held[slice(*overlapping(held, actor, first, first + length))]:
+            part = text[max(first - counter, 0) : first + length - counter]
+            found.append((actor, max(first, counter), len(part), part))
+    return found
+
+
+def widened(held: Sorted, actor: str, first: int, end: int) -> tuple[int, int, Range]:
     """The slice of `held` that these ids overlap or touch, and one range to put in its place."""
     at, until = overlapping(held, actor, first - 1, end + 1)
     if at < until:
-        first, end = min(first, held[at][1]), max(end, sum(held[until - 1][1:]))
+        last = held[until - 1]
+        first, end = min(first, held[at][1]), max(end, last[1] + last[2])
     return at, until, (actor, first, end - first)
 
 

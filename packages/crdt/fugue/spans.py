@@ -2,12 +2,13 @@
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
+from collections.abc import Sequence
 from operator import attrgetter
 
 from ...pacing import paced
 from .sequence import Span
 from .tree import Tree
-from .value import LEFT, RIGHT, Characters, Hook, Run, Stretch, pieces
+from .value import LEFT, RIGHT, Hook, Range, Run, Stretch, pieces
 
 MAX_SPAN_LEN = 256
 """A longer text lies in several spans, so that a keystroke copies no more than this."""
@@ -16,8 +17,7 @@ _COUNTER = attrgetter("counter")
 
 
 class Spans:
-    def __init__(self, text: Characters) -> None:
-        runs, removed, _ = text
+    def __init__(self, runs: Sequence[Run], removed: Sequence[Range]) -> None:
         hooked: defaultdict[str, set[int]] = defaultdict(set)
         for _, _, _, (actor, counter, side), _ in paced(runs):
             hooked[actor].add(counter + side)
@@ -95,13 +95,16 @@ class Spans:
         removed = []
         for span in self.within(actor, counter, length):
             if span.text:
-                removed.append((actor, span.counter, span.text))
+                removed.append((actor, span.counter, span.length, span.text))
                 self.tree.sequence.rewrite(span, "")
         return removed
 
-    def restore(self, actor: str, counter: int, text: str) -> None:
-        for span in self.within(actor, counter, len(text)):
-            self.tree.sequence.rewrite(span, text[span.counter - counter :][: span.length])
+    def restore(self, actor: str, counter: int, length: int, text: str) -> None:
+        """Show those characters of a stretch whose run has arrived."""
+        for at in range(0, length, MAX_SPAN_LEN):
+            for span in self.within(actor, counter + at, min(length - at, MAX_SPAN_LEN)):
+                offset = span.counter - counter
+                self.tree.sequence.rewrite(span, text[offset : offset + span.length])
 
     # Cutting
 

@@ -101,14 +101,13 @@ class Tree:
         while position < end:
             span, offset = self.sequence.find(position)
             text = span.text[offset : offset + end - position]
-            found.append((span.actor, span.counter + offset, text))
+            found.append((span.actor, span.counter + offset, len(text), text))
             position += len(text)
         return found
 
     def ranges(self, position: int, count: int) -> tuple[Range, ...]:
         """The ids of the characters that `stretches` gives."""
-        found = [(actor, at, len(text)) for actor, at, text in self.stretches(position, count)]
-        return coalesced(found) if len(found) > 1 else tuple(found)
+        return coalesced(self.stretches(position, count))
 
 
 def _among(siblings: list[Span] | None, span: Span) -> list[Span]:

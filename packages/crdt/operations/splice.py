@@ -28,7 +28,8 @@ def splice(state: State, params: Splice, clock: Clock) -> State:
     id, start, remove, insert = params.id, params.start, params.remove, params.insert
     text_type = text_field(state.entities.get, clock.schema, id, params.field)
     key, (actor, counter, _, _) = TEXT_PREFIX + params.field, clock
-    tree = live_text(state.fields[key].get(id) if key in state.fields else None).tree
+    text = live_text(state.fields[key].get(id) if key in state.fields else None)
+    tree = text.tree
     size = tree.sequence.root.size
     if not (type(start) is type(remove) is int and 0 <= start <= start + remove <= size):
         check_position("start", start, size)
@@ -37,8 +38,8 @@ def splice(state: State, params: Splice, clock: Clock) -> State:
     check_growth(params.field, text_type, size, remove, insert)
     if counter + len(insert) - 1 > MAX_INT:
         raise InvalidOperation(f"actor {actor!r} has too few counters left: take another")
-    removed = tree.ranges(start, remove) if remove else ()
+    removals = text.removals.removing(actor, tree.ranges(start, remove)) if remove else ()
     if insert:
         run = actor, counter, len(insert), tree.hook_at(start), insert
-        return state_of(({}, {key: {id: ((run,), removed, ())}}, {}, {}))
-    return state_of(({}, {key: {id: ((), removed, ((actor, counter),))}}, {}, {}))
+        return state_of(({}, {key: {id: ((run,), removals, (), ())}}, {}, {}))
+    return state_of(({}, {key: {id: ((), removals, ((actor, counter),), ())}}, {}, {}))

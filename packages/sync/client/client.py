@@ -409,47 +409,49 @@ class Client:
     # Typing
 
     def _splice(self, params: ops.Splice, prepared: _Prepared) -> Change:
-        operation, _, _, draft, signed = prepared
+        operation, clock, purpose, draft, _ = prepared
         edit = operation.splice
         assert edit
-        text = self.doc.text(edit.id, edit.field)
-        typed = typed_by(params, text, (edit.run[:3],) if edit.run else ())
-        if not (change := self._grow(edit, operation.delta, draft)):
-            runs = [edit.run[3:]] if edit.run else []
-            edits = splices.Edits(edit.id, edit.field, edit.removed, runs)
-            change, firsts = self.submit_edits(edits, draft)
-            inserted = tuple((actor_of(change.id), at, len(edit.inserted)) for at in firsts)
-            typed = typed._replace(inserted=inserted)
-        self._undo.record_typing(change.id, typed, params, draft, signed)
+        assert isinstance(purpose, Writing)
+        removed = self.doc.text(edit.id, edit.field).tree.stretches(
+            params.start or 0, params.remove
+        )
+        change, first = self._grow(edit, purpose, draft), clock.counter
+        if not change:
+            change, first = self.submit_edit(edit, purpose, draft)
+        typed = typed_by(params, purpose, clock.actor, first, removed)
+        self._undo.record_typing(change.id, typed, params, draft)
         return change
 
-    def _grow(self, edit: TextEdit, delta: State, draft: bool) -> Change | None:
-        """Add keystrokes to the last operation, if that has been neither sent nor saved."""
+    def _grow(self, edit: TextEdit, purpose: Writing, draft: bool) -> Change | None:
+        """Add keystrokes to the last operation, if that has never been sent."""
         entry = self.outbox.growable
         if not entry or entry.draft != draft or "undo" in entry.flags:
             return None
-        if not (whole := splices.grown(entry.delta, edit)):
+        if not (found := splices.grown(entry.delta, edit, self._actor_ids.peek(purpose)[0])):
             return None
-        self._actor_ids.advance(self._typing(edit.id, edit.field), len(edit.inserted))
-        entry.delta = whole
-        self._changed(self._doc.join(delta))
+        whole, new = found
+        self._actor_ids.advance(purpose, len(edit.inserted))
+        self._dependents = None
+        self.outbox.grow(entry, whole)
+        self._changed(self._doc.join(new))
         return Change(entry.dot, whole)
 
-    def submit_edits(
-        self, edits: splices.Edits, draft: bool, *, undo: bool = False, may_sign: bool = True
-    ) -> tuple[Change, list[int]]:
-        """Submit as many operations as it takes. Also gives each insertion's first counter."""
-        id, field, removed, insertions = edits
-        purpose = self._typing(id, field, may_sign)
+    def submit_edit(
+        self, edit: TextEdit, purpose: Writing, draft: bool, *, undo: bool = False
+    ) -> tuple[Change, int]:
+        """Submit as many operations as it takes. Also gives the first typed character's counter."""
+        id, field, run, removals, kept = edit
         actor, counter = self._actor_ids.peek(purpose)
-        operations, firsts, end = splices.in_operations(actor, counter, removed, insertions)
+        insertions = [run[3:]] if run else []
+        operations, firsts, end = splices.in_operations(actor, counter, removals, insertions, kept)
         self.outbox.check_room(len(operations))
         self._actor_ids.advance(purpose, end - counter)
         deltas = {dot: splices.delta_of(id, field, text) for dot, text in operations.items()}
-        flags = self._flags(purpose.signed, undo)
+        flags = self._flags(purpose.signed and self.settings.show_authors, undo)
         first, *more = (self._submit(Entry(*pair, draft, flags=flags)) for pair in deltas.items())
         whole = splices.together(list(deltas.values())) if more else first.delta
-        return Change(first.id, whole), firsts
+        return Change(first.id, whole), firsts[0] if firsts else end
 
     # Commands, questions and presence
 
@@ -724,6 +726,7 @@ class Client:
         self._unbound.pop(actor, None)
         if actor in self._actor_ids.used:
             self._actor_ids.start_again()
+            self._undo.forget_typing()
 
     # Events, and the outbox file
 
@@ -737,6 +740,8 @@ class Client:
 
     def unsaved(self) -> OutboxUpdate | None:
         """The next update of the outbox file. Keep trying it until it is written."""
+        if self._is_open:  # An operation that kept on growing would never get to be sent.
+            self.outbox.growable = None
         return self.outbox.take_update(self.metadata, self.confirmed)
 
     def saved(self, update: OutboxUpdate) -> None:

@@ -14,6 +14,7 @@ from ...crdt.operation import Operation, read_operation
 from ...crdt.state import subjects_of
 from ...protocol.client_messages import Op
 from ..policy.visibility import IsHidden, outcome_of, secrecy_of, targets_of
+from . import splices
 from .outbox import Outbox
 
 
@@ -64,9 +65,8 @@ def marked(message: Op, doc: Doc, outbox: Outbox) -> Op:
     operation = read_operation(message["delta"])
     writes = [write for write in operation.writes if write.id in unshown]
     withdrawn = any(_is_withdrawn(dot, write.id, write.field, doc) for write in writes)
-    if (edit := operation.splice) and edit.run:
-        standing = doc.text(edit.id, edit.field).standing(*edit.run[:3])
-        withdrawn = standing != edit.run[2] or doc.is_deleted(edit.id)
+    if operation.splice:
+        withdrawn = splices.is_withdrawn(operation.splice, doc)
     finished = subjects - unshown
     message = {**message, "draft": "withdrawn" if withdrawn else "unfinished"}
     return {**message, "finished": tuple(sorted(finished))} if finished else message

@@ -104,7 +104,9 @@ class Outbox:
         """The actors that the server takes for this user's, and whether each is known to sign."""
         self.refused_count = 0
         self.growable: Entry | None = None
-        """The last operation, until it is sent, handed out to be saved, or followed by anything."""
+        """The last operation, until it is sent or followed by anything.
+
+        It is never one that was read from the file, which may have been sent before a crash."""
         self._last_draft: dict[Id, Id] = {}  # by the entity that it changes
 
         self._window = window
@@ -160,10 +162,15 @@ class Outbox:
             )
 
     def add(self, entry: Entry) -> None:
-        entry.stage = "unsaved" if self._has_file and not self.is_file_failing else "unsent"
         self._insert(entry)
-        self._save(entry.dot, entry)
+        self.grow(entry, entry.delta)
         self.growable = entry
+
+    def grow(self, entry: Entry, delta: State) -> None:
+        """Give an operation that was never sent more content. It waits until that is saved."""
+        entry.delta, entry.is_in_file = delta, False
+        entry.stage = "unsaved" if self._has_file and not self.is_file_failing else "unsent"
+        self._save(entry.dot, entry)
 
     def _insert(self, entry: Entry) -> None:
         self.entries[entry.dot] = entry
@@ -291,12 +298,13 @@ class Outbox:
             actors,
         )
         self._update, self._has_new_metadata = OutboxUpdate.empty(), False
-        self.growable = None
         return update
 
     def saved(self, update: OutboxUpdate) -> None:
         self.is_file_failing = False
         for entry in filter(None, map(self.entries.get, update.operations)):
+            if entry.dot in self._update.operations and not entry.is_in_file:
+                continue  # It has changed since the update was taken.
             entry.is_in_file = True
             if entry.stage == "unsaved":
                 entry.stage = "unsent"

@@ -10,7 +10,9 @@ def writers_in(state: State) -> set[str]:
     actors = {actor_of(dot) for unvotes in state.tombstones.values() for dot in unvotes}
     for key, table in state.fields.items():
         if is_text(key):
-            actors.update(part[0] for runs, _, marks in table.values() for part in (*runs, *marks))
+            actors.update(
+                part[0] for runs, _, marks, _ in table.values() for part in (*runs, *marks)
+            )
         else:
             actors.update(entry[1] for entries, _ in table.values() for entry in entries)
     return actors

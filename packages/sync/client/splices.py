@@ -3,32 +3,37 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.fields.shared_text import Shown
 from ...crdt.fugue.live import LiveText
-from ...crdt.fugue.value import LEFT, RIGHT, START, TEXT_PREFIX, Characters, Hook, Range, coalesced
+from ...crdt.fugue.ranges import glued, outside, read
+from ...crdt.fugue.value import (
+    LEFT,
+    NO_CHARACTERS,
+    RIGHT,
+    START,
+    TEXT_PREFIX,
+    Characters,
+    Hook,
+    Removal,
+    Stretch,
+    coalesced,
+    for_good,
+    in_order,
+)
 from ...crdt.operation import TextEdit, read_operation
 from ...crdt.state import State, holds_text
 
 # With both at their limits, an operation still fits a frame as JSON.
 MAX_INSERTED = 16_000
-MAX_RANGES = 2_000
+MAX_RANGES = 800
 
+# An operation that inserts or removes this much takes no further keystrokes.
 MAX_GROWN = 1_000
-"""An operation that inserts this many characters takes no further keystrokes."""
-
-
-class Edits(NamedTuple):
-    """Changes to one text, before they have an actor and are cut into operations."""
-
-    id: Id
-    field: str
-    removed: Sequence[Range]
-    insertions: Sequence[tuple[Hook, str]]
+MAX_GROWN_RANGES = 100
 
 
 def delta_of(id: Id, field: str, text: Characters) -> State:
@@ -36,46 +41,85 @@ def delta_of(id: Id, field: str, text: Characters) -> State:
 
 
 def in_operations(
-    actor: str, counter: int, removed: Sequence[Range], insertions: Iterable[tuple[Hook, str]]
+    actor: str,
+    counter: int,
+    removals: Sequence[Removal],
+    insertions: Iterable[tuple[Hook, str]],
+    kept: Sequence[Stretch] = (),
 ) -> tuple[dict[Id, Characters], list[int], int]:
-    """Operations that remove and then insert, by dot, from this counter on.
+    """Operations that remove, then bring back, and then insert, by dot, from this counter on.
 
     Also returns the counter of each insertion's first character, and the next free counter.
     """
-    batches = [tuple(removed[at : at + MAX_RANGES]) for at in range(0, len(removed), MAX_RANGES)]
-    insertions = list(insertions)
+    batches, insertions = list(_in_batches(removals)), list(insertions)
     along = batches.pop() if batches and insertions else ()
     operations: dict[Id, Characters] = {}
     for batch in batches if batches or insertions else [()]:
-        operations[f"{actor}:{counter}"] = (), batch, ((actor, counter),)
+        back = read(coalesced([removal for removal in batch if not removal[3] % 2]), kept)
+        operations[f"{actor}:{counter}"] = (), batch, ((actor, counter),), tuple(back)
         counter += 1
     firsts = []
     for hook, text in insertions:
         firsts.append(counter)
         for at in range(0, len(text), MAX_INSERTED):
             part = text[at : at + MAX_INSERTED]
-            operations[f"{actor}:{counter}"] = ((actor, counter, len(part), hook, part),), along, ()
+            run = actor, counter, len(part), hook, part
+            operations[f"{actor}:{counter}"] = (run,), along, (), ()
             counter += len(part)
             hook, along = (actor, counter - 1, RIGHT), ()
     return operations, firsts, counter
 
 
-def grown(earlier: State, edit: TextEdit) -> State | None:
-    """One operation for both, if `edit` only goes on with the run that `earlier` inserts."""
+def _in_batches(removals: Sequence[Removal]) -> Iterator[tuple[Removal, ...]]:
+    """The removals of each operation. Those that stand come first, since they make room."""
+    batch, room = list[Removal](), MAX_INSERTED
+    for actor, first, length, level, remover in sorted(removals, key=lambda r: not r[3] % 2):
+        at, end = first, first + length
+        while at < end:
+            size = end - at if level % 2 else min(end - at, room)
+            batch.append((actor, at, size, level, remover))
+            at, room = at + size, room if level % 2 else room - size
+            if len(batch) == MAX_RANGES or not room:
+                yield in_order(batch)
+                batch, room = [], MAX_INSERTED
+    if batch:
+        yield in_order(batch)
+
+
+def grown(earlier: State, edit: TextEdit, actor: str) -> tuple[State, State] | None:
+    """One operation for both, if `edit` goes on typing where `earlier` ends, or both only remove.
+
+    Also returns the part of that operation which is new.
+    """
     texts = earlier.fields.get(TEXT_PREFIX + edit.field, {})
-    runs, removed, _ = texts.get(edit.id) or ((), (), ())
-    if not (runs and edit.run) or edit.removed:
+    runs, removals, marks, kept = texts.get(edit.id) or NO_CHARACTERS
+    whole: Characters
+    new: Characters
+    if runs and edit.run and not edit.removals:
+        run = glued(runs[0], edit.run)
+        if not run or run[2] > MAX_GROWN:
+            return None
+        whole, new = ((run,), removals, (), ()), ((edit.run,), (), (), ())
+    elif marks and marks[0][0] == actor and edit.removals and not (kept or edit.run):
+        if len(removals) + len(edit.removals) > MAX_GROWN_RANGES:
+            return None
+        whole, new = (
+            ((), in_order(removals + edit.removals), marks, ()),
+            ((), edit.removals, (), ()),
+        )
+    else:
         return None
-    [(actor, counter, length, hook, text)], end = runs, runs[0][1] + runs[0][2]
-    goes_on = edit.run[:2] == (actor, end) and edit.run[3] == (actor, end - 1, RIGHT)
-    if not goes_on or length + edit.run[2] > MAX_GROWN:
-        return None
-    run = actor, counter, length + edit.run[2], hook, text + edit.inserted
-    return delta_of(edit.id, edit.field, ((run,), removed, ()))
+    return delta_of(edit.id, edit.field, whole), delta_of(edit.id, edit.field, new)
+
+
+def is_withdrawn(edit: TextEdit, doc: Doc) -> bool:
+    """Whether any character that a pending splice types or brings back is out of sight again."""
+    text, shown = doc.text(edit.id, edit.field), coalesced([edit.run] if edit.run else edit.kept)
+    return any(doc.is_deleted(edit.id) or text.standing(*ids) != ids[2] for ids in shown)
 
 
 class Dependents:
-    """Finds the pending splices that insert beside, or remove, another splice's characters."""
+    """Finds the pending splices that hang on, remove or bring back another's characters."""
 
     def __init__(self, pending: Mapping[Id, State]) -> None:
         edits = {
@@ -89,7 +133,7 @@ class Dependents:
         self._direct: defaultdict[Id, list[Id]] = defaultdict(list)
         for dot, edit in edits.items():
             hook = [(*edit.run[3][:2], 1)] if edit.run else []
-            for actor, counter, length in (*hook, *edit.removed):
+            for actor, counter, length in (*hook, *coalesced(edit.removals)):
                 first = bisect_right(ends, (actor, counter))
                 for _, needed in runs[first : bisect_left(firsts, (actor, counter + length))]:
                     self._direct[needed].append(dot)
@@ -116,12 +160,12 @@ def together(deltas: Sequence[State]) -> State:
 def as_one(dot: Id, deltas: Sequence[State], confirmed: Doc) -> State:
     """Combine refused splices of one text into one, for a rejection to show. It is never sent.
 
-    The result inserts what is left of the text that they typed, and removes the other characters
-    that they removed.
+    The result inserts what they would have brought back and what is left of their typing. It
+    removes the other characters that they removed.
     """
     [(key, texts)] = together(deltas).fields.items()
-    [(id, (runs, removed, _))] = texts.items()
-    own, text = LiveText((runs, removed, ())), confirmed.text(id, key[1:])
+    [(id, (runs, removals, _, kept))] = texts.items()
+    own, text = LiveText((runs, removals, (), kept)), confirmed.text(id, key[1:])
 
     def where(hook: Hook) -> tuple[float, int]:
         span = text.find(*hook[:2])
@@ -132,16 +176,19 @@ def as_one(dot: Id, deltas: Sequence[State], confirmed: Doc) -> State:
     # The passages read in the order of their places, each hung on a stand-in for its neighbour.
     sequence = text.tree.sequence
     hooks = dict.fromkeys(run[3] for run in runs)
-    outside = sorted((h for h in hooks if own.standing(h[0], h[1], 1) is None), key=where)
-    stand_ins = {hook: ("", number, LEFT) for number, hook in enumerate(outside, 1)}
+    foreign = sorted((h for h in hooks if own.standing(h[0], h[1], 1) is None), key=where)
+    stand_ins = {hook: ("", number, LEFT) for number, hook in enumerate(foreign, 1)}
     alone = [(*run[:3], stand_ins.get(run[3], run[3]), run[4]) for run in runs]
-    count = len(outside) + 1
-    typed = str(Shown(((("", 1, count, START, ""), *alone), (("", 1, count), *removed), ())))
+    count = len(foreign) + 1
+    stand_in = "", 1, count
+    left = ((*stand_in, START, ""), *alone), for_good([stand_in]) + removals, (), kept
+    back = [ids for ids in outside(own.removals.revived, runs) if text.standing(*ids) != ids[2]]
+    typed = text.in_reading_order(read(back, kept)) + str(Shown(left))
 
-    gaps = [gap for stretch in removed for gap in own.missing(*stretch)]
+    gaps = outside([removal for removal in removals if removal[3] % 2], runs)
     actor, counter = split_dot(dot)
     # The typed text takes the ids from `counter` on, so none of those may count as removed.
-    others = coalesced(g for g in gaps if g[0] != actor or not 0 <= g[1] - counter < len(typed))
+    others = for_good(outside(coalesced(gaps), [(actor, counter, len(typed))] if typed else []))
     if not typed:
-        return delta_of(id, key[1:], ((), others, ((actor, counter),)))
-    return delta_of(id, key[1:], (((actor, counter, len(typed), START, typed),), others, ()))
+        return delta_of(id, key[1:], ((), others, ((actor, counter),), ()))
+    return delta_of(id, key[1:], (((actor, counter, len(typed), START, typed),), others, (), ()))

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, Protocol
 from ...crdt import ops
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
-from ...crdt.operation import FieldWrite, Operation, joined
+from ...crdt.operation import FieldWrite, Operation, TextEdit, joined
 from ...crdt.replica import Change
 from ...crdt.retro.parts import writing
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import lattice_of, register_of
 from ...crdt.values import fingerprint
 from ..refusal import Refusal
-from .splices import Edits
-from .text_undo import Typed, continued, following, plan, retyped, reversal
+from .actor_ids import Writing
+from .text_undo import Typed, continued, reversal, undoing
 
 MAX_STEPS = 100
 
@@ -111,8 +111,8 @@ def reverse(step: Step, doc: Doc, owns: Owns) -> list[ops.Params]:
     There are none if any part of the step is no longer this client's to take back.
     """
     if typed := step.typed:
-        is_there = typed.id in doc.entities  # its creation may have been refused since
-        return reversal(typed, doc.text(typed.id, typed.field)) if is_there else []
+        is_there = typed.purpose.id in doc.entities  # its creation may have been refused since
+        return reversal(typed, doc.text(typed.purpose.id, typed.field)) if is_there else []
     if step.unvoted_for:
         return [ops.Vote(step.unvoted_for)] if doc.kind_of(step.unvoted_for) else []
     if step.voted_for:
@@ -168,9 +168,9 @@ class Author(Protocol):
     def is_draft(self, operation: Operation) -> bool: ...
     def check(self, params: ops.Params) -> Refusal | None: ...
     def submit_concurrent(self, variants: Sequence[ops.Params], may_sign: bool) -> Change: ...
-    def submit_edits(
-        self, edits: Edits, draft: bool, *, undo: bool, may_sign: bool
-    ) -> tuple[Change, list[int]]: ...
+    def submit_edit(
+        self, edit: TextEdit, purpose: Writing, draft: bool, *, undo: bool
+    ) -> tuple[Change, int]: ...
 
 
 class UndoManager:
@@ -191,28 +191,25 @@ class UndoManager:
             self._push(step._replace(private=private, signed=signed), self._done)
         self._undone.clear()
 
-    def record_typing(
-        self, dot: Id, typed: Typed, params: ops.Splice, draft: bool, signed: bool
-    ) -> None:
+    def record_typing(self, dot: Id, typed: Typed, params: ops.Splice, draft: bool) -> None:
         """The keystrokes of one word are one step."""
         if not (typed.inserted or typed.removed):
             return
         done, private = self._done, draft or self._client.is_before_reveal
-        is_alike = done and (done[-1].private, done[-1].signed) == (private, signed)
-        last = done[-1].typed if is_alike else None
+        last = done[-1].typed if done and done[-1].private == private else None
         if last and (word := continued(last, typed, params)):
             done[-1] = done[-1]._replace(typed=word)
         else:
-            done.append(
-                Step(
-                    dot, f"the typing in {typed.field}", private=private, typed=typed, signed=signed
-                )
-            )
+            done.append(Step(dot, f"the typing in {typed.field}", private=private, typed=typed))
         self._undone.clear()
 
     def forget(self, dot: Id) -> None:
         """A refused operation has nothing to take back."""
         self._remove(lambda step: step.dot == dot)
+
+    def forget_typing(self) -> None:
+        """The actors that typed are no longer in use, and no other can take their work back."""
+        self._remove(lambda step: step.typed is not None)
 
     def clear(self) -> None:
         self._done.clear()
@@ -277,8 +274,10 @@ class UndoManager:
         if isinstance(found, Reversal):
             return None
         client, (step, back) = self._client, found
-        if step.typed:
-            change, typed = self._untype(step.typed, self._would_be_draft(back[0]), step.signed)
+        if typed := step.typed:
+            edit, typed = undoing(typed, client.doc.text(typed.purpose.id, typed.field))
+            draft = self._would_be_draft(back[0])
+            change, _ = client.submit_edit(edit, typed.purpose, draft, undo=True)
             opposite: Step | None = step._replace(dot=change.id, typed=typed)
         else:
             opposite = step_of(
@@ -291,18 +290,6 @@ class UndoManager:
         if opposite:
             self._push(opposite, onto)
         return change
-
-    def _untype(self, typed: Typed, draft: bool, signed: bool) -> tuple[Change, Typed]:
-        """Take typing back. Also returns what that did to the text."""
-        others = [s.typed for s in (*self._done, *self._undone) if s.typed and s.typed is not typed]
-        back = plan(typed, others, self._client.doc.text(typed.id, typed.field))
-        change, firsts = self._client.submit_edits(back.edits, draft, undo=True, may_sign=signed)
-        pairs = retyped(back, actor_of(change.id), firsts)
-        for steps in (self._done, self._undone):
-            for at, step in enumerate(list(steps)):
-                if step.typed and step.typed is not typed:
-                    steps[at] = step._replace(typed=following(step.typed, pairs))
-        return change, back.opposite(pairs)
 
 
 def _doable(params: ops.Params) -> ops.Params:

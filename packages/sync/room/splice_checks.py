@@ -1,13 +1,20 @@
 """The server's checks on a splice, against the text as the server has accepted it."""
 
+from collections.abc import Sequence
+
 from ...crdt.doc import Doc
 from ...crdt.errors import InvalidOperation
-from ...crdt.fugue.value import START
+from ...crdt.fugue.live import LiveText
+from ...crdt.fugue.ranges import read
+from ...crdt.fugue.value import START, Range, coalesced, glued_stretches
 from ...crdt.operation import TextEdit
 from ...crdt.validity import check_growth, text_field
 from ..refusal import Refusal, refusal_for
 
 _NOT_ACCEPTED = Refusal("unknown_target", "the splice names characters that this text never had")
+_NOT_KEPT = Refusal(
+    "unknown_target", "the board has forgotten or erased these characters, or never had them"
+)
 
 
 def check_splice(edit: TextEdit, doc: Doc) -> Refusal | None:
@@ -19,12 +26,35 @@ def check_splice(edit: TextEdit, doc: Doc) -> Refusal | None:
             return _NOT_ACCEPTED
         if counter <= text.last_counter(actor):
             return Refusal("dot_reused", f"{actor}:{counter} is not past that actor's characters")
-    counts = [text.standing(*stretch) for stretch in edit.removed]
-    if None in counts:
+    if any(text.missing(*removal[:3]) for removal in edit.removals):
         return _NOT_ACCEPTED
+    if not all(map(text.removals.would_take, edit.removals)):
+        return Refusal("dot_reused", "a removal's level is below one that its actor has reached")
+    if edit.kept and not _is_as_typed(edit, text):
+        return _NOT_KEPT
     shape = text_field(doc.entities.get, doc.schema, edit.id, edit.field)
+    removed = _showing(text, edit.removed)
+    inserted = edit.inserted[: (edit.run[2] if edit.run else 0) + _coming_back(edit, text)]
     try:
-        check_growth(edit.field, shape, text.size, sum(filter(None, counts)), edit.inserted)
+        check_growth(edit.field, shape, text.size, removed, inserted)
     except InvalidOperation as error:
         return refusal_for(error)
     return None
+
+
+def _is_as_typed(edit: TextEdit, text: LiveText) -> bool:
+    """If the removal that the splice takes back was refused, the runs still hold the characters."""
+    known = read(edit.kept, text.removals.kept) + text.in_runs(edit.kept)
+    return glued_stretches(known) == edit.kept
+
+
+def _coming_back(edit: TextEdit, text: LiveText) -> int:
+    """How many characters would show that do not show now."""
+    if not edit.kept:
+        return 0
+    freed = text.removals.freed_by(edit.removals[0][4], coalesced(edit.kept))
+    return sum(length for _, _, length in freed) - _showing(text, freed)
+
+
+def _showing(text: LiveText, ranges: Sequence[Range]) -> int:
+    return sum(text.standing(*ids) or 0 for ids in ranges)

@@ -33,7 +33,7 @@ class Bursts:
 
     def add(self, seq: int, at_ms: int, delta: Characters) -> Burst | None:
         """Take a splice. If it begins a new burst, returns the burst that has ended."""
-        runs, _, marks = delta
+        runs, _, marks, _ = delta
         actors = dict.fromkeys([run[0] for run in runs] + [actor for actor, _ in marks])
         if at_ms - self._at_ms >= PAUSE_MS or at_ms - self._began_ms >= MAX_SITTING_MS:
             self._sitting, self._began_ms = set(), at_ms

@@ -37,7 +37,7 @@ def test_positions_are_code_points(ann):
 def test_consecutive_keystrokes_are_one_run(ann):
     ann.type(0, "Hello " * 100)
 
-    assert body(ann.state) == ((("ann", 1, 600, ("", 0, 1), "Hello " * 100),), (), ())
+    assert body(ann.state) == ((("ann", 1, 600, ("", 0, 1), "Hello " * 100),), (), (), ())
 
 
 def test_removed_characters_are_gone_and_an_old_edit_among_them_still_merges(ann, bob):
@@ -197,8 +197,8 @@ def test_a_splice_reads_back_without_its_start(ann):
 def test_what_is_more_than_one_splice_is_no_operation(ann):
     first, second, removal = ann.splice(0, 0, "ab"), ann.splice(0, 0, "c"), ann.splice(1, 1)
     ann.do(ops.Write(PAGE, {"title": "x"}))
-    runs, removed, _ = body(merge(first, removal))
-    own = State({}, {"~body": {PAGE: (runs, removed, ())}})
+    runs, removed, _, _ = body(merge(first, removal))
+    own = State({}, {"~body": {PAGE: (runs, removed, (), ())}})
 
     for delta in (merge(first, second), merge(second, removal), merge(first, BLANK), own):
         with pytest.raises(InvalidOperation, match=r"one operation|what it inserts"):
@@ -272,7 +272,8 @@ def work_on_a_text_of(pieces):
         doc.checkpoint()
         doc.join(keystroke)
         assert text.standing(*everything) == 1
-        doc.join(State({}, {"~body": {PAGE: ((), (everything,), (("bob", 1),))}}))
+        removal = (), ((*everything, 1, "bob"),), (("bob", 1),), ()
+        doc.join(State({}, {"~body": {PAGE: removal}}))
         doc.part([PAGE])
         doc.roll_back()
         assert text.tree.sequence.root.size == 1

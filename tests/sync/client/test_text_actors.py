@@ -22,8 +22,8 @@ def named_by_caret(table, ann, bob, id, field):
     """The actor that Bob sees beside Ann's name, when her caret is after the first character."""
     ann.set_caret(anchor_at(ann.doc, id, field, 1))
     table.settle()
-    [(caret, _)] = [caret for person in bob.people for caret in person.carets]
-    return caret.after.split(":")[0]
+    carets = [caret for person in bob.people for caret, _ in person.carets]
+    return carets[0].after.split(":")[0] if carets else None
 
 
 def writers(player, id, field):
@@ -65,5 +65,5 @@ def test_a_caret_does_not_name_who_typed_while_the_text_was_theirs_alone():
 
     named = named_by_caret(table, ann, bob, card, "body")
 
-    assert named not in before
-    assert writers(bob, card, "body") == {named, *before}
+    [later] = writers(bob, card, "body") - before
+    assert named == (None if private else later)

@@ -54,8 +54,8 @@ class Desk(Table):
         [text] = {self.text(player) for player in (self.ann, self.bob, self.owner)}
         return text
 
-    def forge(self, dot, runs=(), removed=(), marks=(), key="~body"):
-        return self.bob.forge(dot, State({}, {key: {self.page: (runs, removed, marks)}}))
+    def forge(self, dot, runs=(), removed=(), marks=(), kept=(), key="~body"):
+        return self.bob.forge(dot, State({}, {key: {self.page: (runs, removed, marks, kept)}}))
 
 
 @pytest.fixture
@@ -80,10 +80,43 @@ def test_two_people_type_at_once_and_one_through_an_outage(desk):
 def test_splices_have_an_actor_that_writes_nothing_else(desk):
     ids = [desk.splice(desk.ann, 0, 0, "a").id, desk.ann.do(ops.Delete(desk.page)).id, desk.page]
 
-    assert [id.split(":")[0] == desk.page.split(":")[0] for id in ids] == [False, True, True]
+    assert len({id.split(":")[0] for id in ids}) == 3
 
 
-def test_only_an_operation_that_is_neither_sent_nor_saved_grows(desk):
+def test_offline_keystrokes_join_after_they_were_saved_and_only_what_is_saved_is_sent(desk):
+    ann = Player(desk, "ann", "participant", OutboxUpdate.empty()).connect()
+    desk.settle()
+    ann.cut()
+    for at, letter in enumerate("one two!!"):
+        desk.splice(ann, at, 0, letter)
+        ann.saved(ann.unsaved())
+    desk.splice(ann, 8, 1)
+    earlier = ann.unsaved()
+    desk.splice(ann, 7, 1)
+    ann.saved(earlier)
+    assert (ann.outbox.pending_count, ann.outbox.count_not_in_file()) == (2, 1)
+
+    ann.connect()
+    desk.settle()
+    assert desk.text(desk.bob) == "one two!!"
+    ann.saved(ann.unsaved())
+
+    assert desk.agreed() == "one two"
+    assert ann.doc.state.fields == ann.confirmed.state.fields
+
+
+def test_an_operation_that_was_read_from_the_file_takes_no_keystrokes(desk):
+    ann = Player(desk, "ann", "participant", OutboxUpdate.empty()).connect()
+    desk.settle()
+    desk.type(ann, 0, "one")
+
+    reopened = Player(desk, "ann", "participant", ann.unsaved())
+    desk.type(reopened, 3, "two")
+
+    assert reopened.outbox.pending_count == 2
+
+
+def test_an_operation_does_not_grow_once_it_is_sent_or_waits_to_be(desk):
     ann = Player(desk, "ann", "participant", OutboxUpdate.empty()).connect()
     desk.settle()
     desk.type(ann, 0, "one")
@@ -120,9 +153,9 @@ def test_a_long_splice_goes_as_operations_that_fit_a_frame(desk, monkeypatch):
 
 def test_the_largest_splice_fits_a_frame_as_json():
     actor, big = "a" * 32, 2**52
-    removed = tuple((actor, big + 2 * n, 99_999) for n in range(splices.MAX_RANGES))
-    run = actor, big, splices.MAX_INSERTED, (actor, big, 1), "\x01" * splices.MAX_INSERTED
-    delta = splices.delta_of(f"{actor}:{big}", "f" * 32, ((run,), removed, ()))
+    removed = tuple((actor, big + 2 * n, 99_999, big, actor) for n in range(splices.MAX_RANGES))
+    kept = tuple((*ids[:3], "\x01" * (splices.MAX_INSERTED // len(removed))) for ids in removed)
+    delta = splices.delta_of(f"{actor}:{big}", "f" * 32, ((), removed, ((actor, big),), kept))
 
     [frame] = encode_frames([{"type": "op", "dot": f"{actor}:{big}", "delta": delta}], text=True)
 
@@ -148,7 +181,7 @@ def test_refused_typing_comes_back_as_one_rejection_that_survives_a_restart(desk
     held = {
         dot: op for change in [*changes, ann.unsaved()] for dot, op in change.operations.items()
     }
-    reopened = Player(desk, "ann", "participant", OutboxUpdate(ann.metadata, [], True, held))
+    reopened = Player(desk, "ann", "participant", OutboxUpdate(ann.metadata, [], True, held, {}))
     assert (reopened.rejections, reopened.outbox.pending()) == (ann.rejections, {})
 
 
@@ -181,7 +214,7 @@ def test_the_server_takes_no_splice_on_trust(desk):
     assert desk.forge("f:4", (("f", 4, 1, ("g", 1, 1), "x"),)) == "unknown_target"
     assert desk.forge("f:5", (("f", 5, 1, ("f", 4, 1), "x"),)) == "unknown_target"
     assert desk.forge("f:6", (("f", 6, 1, ("f", 6, 0), "x"),)) == "unknown_target"
-    assert desk.forge("f:7", (), (("f", 3, 2**50),), (("f", 7),)) == "unknown_target"
+    assert desk.forge("f:7", (), (("f", 3, 2**50, 1, "f"),), (("f", 7),)) == "unknown_target"
     assert desk.forge("f:8", (("g", 8, 1, START, "x"),)) == "invalid_shape"
     assert desk.forge("f:9", (("f", 9, 1, START, "x"),), key="~title") == "invalid_shape"
     write = State({}, {"body": {desk.page: (((9, "f", 10, "x"),), ())}})

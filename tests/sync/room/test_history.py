@@ -54,7 +54,7 @@ def test_an_answer_ends_once_its_texts_are_long_and_the_next_goes_on_from_there(
 
 def test_a_pause_and_a_long_sitting_each_end_a_burst():
     times = [0, 1, 1 + PAUSE_MS, *range(PAUSE_MS + 2, MAX_SITTING_MS + 3 * PAUSE_MS, PAUSE_MS - 1)]
-    bursts, deltas = Bursts(((), (), ())), Typist("ann").type(0, "x" * len(times))
+    bursts, deltas = Bursts(((), (), (), ())), Typist("ann").type(0, "x" * len(times))
 
     ended = [bursts.add(n, at, body(deltas[n])) for n, at in enumerate(times)]
 
