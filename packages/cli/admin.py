@@ -43,6 +43,10 @@ def invite(
     renew: Annotated[
         bool, typer.Option("--renew", help="End the role's other invites, as for a leaked link.")
     ] = False,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="USER", help="With --renew: a user's id who stays in. Repeatable."),
+    ] = None,
     store: StoreUrl = DEFAULT_URL,
     base_url: BaseUrl = DEFAULT_BASE_URL,
     as_json: AsJson = False,
@@ -51,7 +55,9 @@ def invite(
     if role not in ROLES:
         raise ProtocolError(f"--role must be one of {', '.join(ROLES)}")
     given: Any = role
-    token = _as_host(store, lambda boards: boards.invite(board, given, renew=renew))
+    token = _as_host(
+        store, lambda boards: boards.invite(board, given, renew=renew, keep=keep or ())
+    )
     link = link_to(base_url, board, token)
     print(
         json.dumps({"id": board, "role": role, "token": token, "link": link}) if as_json else link
@@ -77,17 +83,15 @@ def erase(
     shown = one_line(user).plain
     if not yes:
         typer.confirm(f"Erase {shown} from every board? It cannot be undone.", abort=True, err=True)
-    _as_host(store, lambda boards: boards.erase_user(user), search=True)  # the index has texts too
+    _as_host(store, lambda boards: boards.erase_user(user))
     print(f"No board holds anything of {shown} now. Backups and devices are not reached.")
 
 
-def _as_host(
-    store: str, call: Callable[["BoardServer"], Awaitable[Result]], search: bool = False
-) -> Result:
+def _as_host(store: str, call: Callable[["BoardServer"], Awaitable[Result]]) -> Result:
     from ..server import BoardServer
 
     async def run() -> Result:
-        async with BoardServer(store, search=search) as boards:
+        async with BoardServer(store, search=False) as boards:
             return await call(boards)
 
     with existing_store(store):

@@ -12,7 +12,7 @@ import typer
 
 from ..crdt import Entity, Replica, materialize
 from ..store import UnknownBoard, open_store
-from ..store.catalog import create_board, is_board_id
+from ..store.catalog import create_board, is_board_id, settings_for
 from ..store.reading import load_board
 from ..store.urls import DEFAULT_URL
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, print_new_board
@@ -46,8 +46,11 @@ def import_(
     if dry_run:
         print(json.dumps(summary) if as_json else f"{in_words(summary)}\nNothing was stored.")
         return
+    # A file may turn the secret ballot on, but not off.
+    is_secret = board.settings.secret_ballot or settings_for(board.schema).secret_ballot
+    settings = board.settings.model_copy(update={"secret_ballot": is_secret})
     with closing(open_store(store)) as opened:
-        info = create_board(opened, board.settings, id, board.deltas, board.schema)
+        info = create_board(opened, settings, id, board.deltas, board.schema)
     if as_json:
         print(json.dumps({"id": info.id, "invites": dict(info.invites), **summary}))
     else:

@@ -40,6 +40,7 @@ def serve(
         list[str] | None, typer.Option(help="Another site whose pages may connect. Repeatable.")
     ] = None,
     page: Annotated[bool, typer.Option(help="Serve the board's page.")] = True,
+    metrics: Annotated[bool, typer.Option(help="Serve /metrics, which needs no login.")] = False,
     base_url: Annotated[str | None, BASE_URL] = None,
     language: Languages = None,
     model: Model = None,
@@ -59,7 +60,7 @@ def serve(
         signal.signal(stop, lambda *_: sys.exit(0))
     gc.set_threshold(*_COLLECT_EVERY)
     search = search_settings(language, model, chunk_len, overlap, pooling)
-    run(_serve(store, host, port, origin or [], page, search, base_url))
+    run(_serve(store, host, port, origin or [], page, metrics, search, base_url))
 
 
 async def _serve(
@@ -68,13 +69,15 @@ async def _serve(
     port: int,
     origins: list[str],
     page: bool,
+    metrics: bool,
     search: SearchSettings,
     base_url: str | None,
 ) -> None:
     from ..server import BoardServer  # here, so that `--help` need not load it
     from .web_server import listen, web_server
 
-    async with BoardServer(store, origins=origins, page=page, search=search) as boards:
+    boards = BoardServer(store, origins=origins, page=page, metrics=metrics, search=search)
+    async with boards:
         bound, url = listen(host, port)
         print(f"Serving on {url}", flush=True)
         if newest := await boards.list_boards(limit=_MAX_LISTED + 1, newest_first=True):

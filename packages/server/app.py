@@ -37,6 +37,7 @@ from .authentication import Authenticate, Authenticator, BoardsOf
 from .backend import Backend
 from .feed import LoggedChange, follow_all, follow_board
 from .http.next_board import template_after
+from .http.redirects import redirect_or_refuse
 from .http.routes import http_routes
 from .limits import Limits
 from .metrics import Metrics
@@ -58,6 +59,9 @@ class BoardServer:
     owner or a facilitator may start another board; by default only without `authenticate`.
     """
 
+    _path_routing = True
+    """Tells Django Channels' router that this app takes every path under its prefix."""
+
     def __init__(
         self,
         store: str | Store = DEFAULT_URL,
@@ -70,7 +74,7 @@ class BoardServer:
         limits: Limits | None = None,
         search: SearchSettings | bool | None = None,
         page: bool = True,
-        metrics: bool = True,
+        metrics: bool = False,
         next_boards: bool | None = None,
     ) -> None:
         check_hooks(
@@ -102,7 +106,8 @@ class BoardServer:
             *http_routes(self._started, self._authenticator, self._metrics, metrics),
             *page_routes(page, self._authenticator.by_invite, self._authenticator.next_boards),
         ]
-        self._router = Router(routes, lifespan=self.lifespan)
+        self._router = Router(routes, redirect_slashes=False, lifespan=self.lifespan)
+        self._router.default = partial(redirect_or_refuse, self._router)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._router(self._with_root_path(scope), receive, send)
@@ -161,7 +166,8 @@ class BoardServer:
     def _rooms(self) -> Rooms:
         assert self._storage
         if self._running is None or self._running.loop.is_closed():
-            backend = Backend(*self._storage, self._limits, self._metrics)
+            url = self._source if isinstance(self._source, str) else None
+            backend = Backend(*self._storage, url, self._limits, self._metrics)
             self._running = Rooms(backend, self._hooks_for)
         elif self._running.loop is not asyncio.get_running_loop():
             raise RuntimeError("a BoardServer belongs to the event loop that started it")
@@ -259,12 +265,20 @@ class BoardServer:
             raise SchemaError(f"schema must be a Schema, not {type(schema).__name__}")
         await self._request(board_id, schema)
 
-    async def invite(self, board_id: str, role: Role, *, renew: bool = False) -> str:
-        """A new token for this role. With `renew`, the role's earlier tokens stop working."""
-        token = secrets.token_hex(16)
-        await self._request(
-            board_id, commands.AddInvite(role=role, digest=digest_of(token), replace=renew)
-        )
+    async def invite(
+        self, board_id: str, role: Role, *, renew: bool = False, keep: Sequence[str] = ()
+    ) -> str:
+        """A new token for this role.
+
+        With `renew`, the role's earlier tokens admit only the users whose ids are in `keep`.
+        """
+        if isinstance(keep, str):
+            raise ProtocolError(f"keep must be a list of users' ids, such as [{keep!r}]")
+        if keep and not renew:
+            raise ProtocolError("keep names those who stay when an invite is renewed: renew it")
+        token, kept = secrets.token_hex(16), tuple(keep) if renew else None
+        command = commands.AddInvite(role=role, digest=digest_of(token), replace=renew, keep=kept)
+        await self._request(board_id, command)
         return token
 
     async def archive(self, board_id: str) -> None:

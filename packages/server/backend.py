@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
 from ..search import Index, SearchError
-from ..search.index import dropping
+from ..search.index import dropping, dropping_if_indexed
 from ..store.base import Store, StoreError
 from .limits import Limits
 from .loop import Loop
@@ -25,7 +25,11 @@ class SearchOff(SearchError):
 
 
 class Backend:
-    def __init__(self, store: Store, index: Index | None, limits: Limits, metrics: Metrics) -> None:
+    def __init__(
+        self, store: Store, index: Index | None, url: str | None, limits: Limits, metrics: Metrics
+    ) -> None:
+        """`url` is the store's. It is None for a store of the host's own."""
+        self._url = url
         self.store, self._index, self.limits, self.metrics = store, index, limits, metrics
         self.loop = Loop(lambda commits: self.run(store.append_all, commits))
         self.scheduler, self.sender = Scheduler(), Sender()
@@ -58,11 +62,16 @@ class Backend:
     def drop_index(self, board: str) -> None:
         if self._index:
             self._index.drop(board)
+        else:
+            for _ in self.dropping(board):
+                pass
 
     def dropping(self, board: str) -> Iterator[None]:
         """Like `drop_index`, but in short slices, with a yield after each."""
         if self._index:
             yield from dropping(self._index, board, thorough=False)
+        elif self._url:  # Search is off here, but an earlier run may have left an index.
+            yield from dropping_if_indexed(self._url, board)
 
     async def close(self) -> None:
         self._is_closed = True

@@ -12,6 +12,7 @@ from ..backoff import Backoff
 from ..search.boards import closing_lag, find_lag, is_under_way, lagging_part
 from ..store.base import StoreError
 from ..store.reading import holds
+from ..store.tombstones import delete_board
 from ..sync.log.board_state import BoardState
 from ..sync.log.entries import START
 from ..sync.log.snapshot import encode_snapshot
@@ -139,7 +140,7 @@ class Maintenance:
             await self._in_slices(drop(self._board))
             # A new board may have taken the same id, and its log must stay.
             if await run("index", holds, store, self._board, self._room.head):
-                await run("index", store.delete, self._board)
+                await run("index", delete_board, store, self._board, self._room.board.secret)
             await self._in_slices(drop(self._board))  # another process may have indexed it again
 
     async def _in_slices(self, steps: Iterator[bool | None]) -> bool:

@@ -8,7 +8,7 @@ from tests.server.stores import source  # noqa: F401
 
 @pytest.fixture
 async def boards(tmp_path):
-    async with BoardServer(f"sqlite:///{tmp_path}/boards.db") as boards:
+    async with BoardServer(f"sqlite:///{tmp_path}/boards.db", metrics=True) as boards:
         yield boards
 
 

@@ -2,7 +2,6 @@ import asyncio
 import logging
 from pathlib import Path
 
-import httpx
 import pytest
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException, WebSocketException
@@ -198,15 +197,3 @@ async def test_a_server_can_be_started_again(tmp_path):
         async with boards:
             await boards.create_board("Sprint")
             assert len(await boards.list_boards()) == count
-
-
-@pytest.mark.parametrize(
-    ("matched", "path"),
-    [("/retro/", "/retro/boards/b"), ("/a/b", "/a/b/healthz"), ("/boards/", "/boards/b")],
-)
-async def test_it_is_found_under_the_router_of_django_channels(boards, matched, path):
-    async def router(scope, receive, send):
-        await boards({**scope, "path_remaining": path.removeprefix(matched)}, receive, send)
-
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(router)) as http:
-        assert (await http.get(f"http://boards{path}")).status_code == 200

@@ -184,7 +184,7 @@ class _Api:
         # No page can send this type to another site, unless CORS has allowed it first.
         if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             raise _Failure(415, "invalid_shape", "the Content-Type must be application/json")
-        if self._authenticator.by_invite and not _bearer(request):
+        if self._authenticator.by_invite and not _token(request):
             raise _Unauthorized
         if (
             self._authenticator.by_invite
@@ -215,7 +215,7 @@ class _Api:
         return JSONResponse({"hits": list(map(asdict, hits))})
 
     async def _boards_of(self, request: Request, rooms: Rooms) -> list[str]:
-        if (boards := await self._authenticator.boards_of(request, _bearer(request))) is not None:
+        if (boards := await self._authenticator.boards_of(request, _token(request))) is not None:
             return boards
         if self._authenticator.by_invite:
             raise _Failure(400, "invalid_shape", "an invite opens one board: name it with ?board=")
@@ -251,11 +251,11 @@ class _Api:
             yield driver, who
 
     async def _identify(self, request: Request, board: str) -> Credentials:
-        bearer = _bearer(request)
+        token = _token(request)
         # Without a secret, all holders of an invite count as one user. The padding makes this
         # stand-in longer than any secret of a socket, so no socket can be that user.
-        secret = request.headers.get("dotboard-secret") or (bearer and f"{bearer:#<256}")
-        if who := await self._authenticator.identify(request, board, bearer, secret):
+        secret = request.headers.get("dotboard-secret") or (token and f"{token:#<256}")
+        if who := await self._authenticator.identify(request, board, token, secret):
             return who
         raise _Unauthorized
 
@@ -298,7 +298,10 @@ async def _body(request: Request, timeout_s: float) -> bytes:
     return bytes(body)
 
 
-def _bearer(request: Request) -> str | None:
+def _token(request: Request) -> str | None:
+    """A header of our own leaves `Authorization` free for a proxy's login."""
+    if own := request.headers.get("dotboard-token", "").strip():
+        return own
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else None
 

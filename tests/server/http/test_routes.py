@@ -139,7 +139,7 @@ async def test_health_follows_the_store(http, boards):
 
 
 async def test_metrics_can_be_turned_off():
-    async with BoardServer("memory://", metrics=False) as boards, client(boards) as http:
+    async with BoardServer("memory://") as boards, client(boards) as http:
         assert (await http.get("/metrics")).status_code == 404
 
 
