@@ -15,11 +15,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..backoff import Backoff
 from ..crdt.doc import Doc
+from ..crdt.state import holds_text
 from ..migrations.outbox import OUTBOX_VERSION, upgrade_outbox
 from ..protocol.client_messages import Resume
 from ..protocol.errors import ProtocolError
@@ -28,6 +30,7 @@ from ..protocol.state_codec import decode_state, encode_state
 from ..sync.client.client import Client
 from ..sync.client.metadata import Metadata
 from ..sync.client.outbox import Entry, OutboxUpdate
+from ..sync.client.rejected_text import with_both_texts
 from ..sync.refusal import Refusal
 from .errors import OutboxError
 
@@ -143,7 +146,7 @@ class OutboxFile:
                 if entry is None:
                     db.execute("DELETE FROM operations WHERE dot = ?", (dot,))
                 else:
-                    db.execute(_PUT, _row(entry))
+                    db.execute(_PUT, _row(_with_stored_refusal(db, entry)))
             for actor, signed in update.actors.items():
                 if signed is None:
                     db.execute("DELETE FROM actors WHERE actor = ?", (actor,))
@@ -194,6 +197,15 @@ class OutboxFile:
         with self._lock, self._errors(), self._db as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
+
+
+def _with_stored_refusal(db: sqlite3.Connection, entry: Entry) -> Entry:
+    """Another client may have stored a refusal of the same splice, with other text in it."""
+    query = f"SELECT {_COLUMNS} FROM operations WHERE dot = ? AND reason NOT NULL"
+    if row := holds_text(entry.delta) and db.execute(query, (entry.dot,)).fetchone():
+        stored = _entry(*row)
+        return replace(stored, delta=with_both_texts(stored.delta, entry.delta))
+    return entry
 
 
 def _row(entry: Entry) -> tuple[object, ...]:

@@ -10,11 +10,15 @@ import pytest
 from dotboard.client import OutboxError, connect
 from dotboard.client.outbox_file import OutboxFile
 from dotboard.crdt import ops
+from dotboard.crdt.fugue.value import START
+from dotboard.crdt.operation import read_operation
 from dotboard.server import BoardServer
 from dotboard.store import open_store
 from dotboard.store.copying import copy_board
 from dotboard.sync.client.metadata import Metadata
-from dotboard.sync.client.outbox import OutboxUpdate
+from dotboard.sync.client.outbox import Entry, OutboxUpdate
+from dotboard.sync.client.splices import delta_of
+from dotboard.sync.refusal import Refusal
 from tests.live import until
 
 
@@ -233,7 +237,7 @@ async def test_a_cancel_while_leaving_waits_for_the_last_write(site, join, outbo
         assert texts(ann) == ["just typed"]
 
 
-async def test_a_restored_backup_is_logged_though_nobody_reads_the_events(
+async def test_a_restored_backup_is_logged_and_the_file_gives_back_what_it_lost(
     site, join, outbox, tmp_path, caplog
 ):
     backup = open_store("memory://")
@@ -247,7 +251,7 @@ async def test_a_restored_backup_is_logged_though_nobody_reads_the_events(
 
     async with join(outbox=outbox) as ann:
         await ann.synced()
-        assert texts(ann) == []
+        assert (texts(ann), ann.pending) == (["since the backup"], 0)
     assert "backup" in caplog.text
 
 
@@ -320,3 +324,26 @@ async def test_signed_work_stays_signed_after_a_restart(site, join, outbox):
     async with join(outbox=outbox, name="Ann") as ann:
         await ann.synced()
         assert ann.author(sticker) == "Ann"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kept"),
+    [
+        ("Ask Cy today", "Ask Cy", "Ask Cy today"),
+        ("Ask Cy", "Ask Cy today", "Ask Cy today"),
+        ("Ask Cy", "", "Ask Cy"),
+        ("Ask Cy today.", "Ask Cy, or Di.", "Ask Cy today, or Di."),
+    ],
+)
+def test_sharers_that_store_the_same_refused_splice_keep_the_text_of_both(
+    outbox, first, second, kept
+):
+    for text in (first, second):
+        runs, marks = ((("a", 1, len(text), START, text),), ()) if text else ((), (("a", 1),))
+        delta = delta_of("card:1", "notes", (runs, (), marks, ()))
+        entry = Entry("a:1", delta, refusal=Refusal("wrong_phase", "too late"))
+        with closing(OutboxFile(outbox, "b")) as file:
+            file.write(OutboxUpdate.empty()._replace(operations={"a:1": entry}))
+            stored = file.load().operations["a:1"]
+
+    assert read_operation(stored.delta).splice.inserted == kept

@@ -45,12 +45,11 @@ from ...schema.builtin import BUILT_IN, read_schema
 from ..policy.policy import Policy
 from ..policy.visibility import IsHidden, written_references
 from ..refusal import ARCHIVED, Refusal, refusal_for
-from . import drafts, splices, stamps
+from . import drafts, recovery, splices, stamps
 from .actor_ids import ActorIds, Purpose, Writing
 from .events import Event, Person, Rejection, Reply
 from .metadata import Metadata
 from .outbox import WINDOW_MESSAGES, Entry, Flag, Key, Outbox, OutboxUpdate
-from .recovery import writers_in
 from .superseding import with_own_replaced
 from .text_undo import typed_by
 from .undo import Reversal, UndoManager
@@ -72,6 +71,20 @@ class _Prepared(NamedTuple):
     purpose: Purpose
     draft: bool
     signed: bool
+
+
+class _OldCopy(NamedTuple):
+    """What the server had confirmed, before it lost some of its history."""
+
+    doc: Doc
+    metadata: Metadata
+    actors: dict[str, bool]
+
+    def was_hidden(self, id: Id) -> bool:
+        return _is_hidden_on_server(id, self.doc, self.metadata)
+
+    def was_signed(self, dot: Id) -> bool:
+        return self.actors.get(actor_of(dot)) or actor_of(dot) in self.metadata.authors
 
 
 class Client:
@@ -111,10 +124,13 @@ class Client:
         self._refused_kinds: dict[Id, str] = {}  # of the entities whose creation was refused
         self._dependents: splices.Dependents | None = None
         """Built at a refusal, and kept until another operation is submitted."""
+        self._before_loss: Metadata | None = None
+        """The metadata that goes with `confirmed`, once the server has reported a loss."""
 
         self._load_snapshot(stored.confirmed if stored else [], _schema_of(self.metadata))
         for entry in self.outbox.refused():
             entry.params = self._params_of_refused(entry.delta)
+        self._put_recovered_first()
         self._reset_connection()
 
     def _load_snapshot(self, pages: list[State], schema: Schema) -> None:
@@ -131,6 +147,8 @@ class Client:
 
     def _reset_connection(self) -> None:
         self._is_open = False
+        # If the server has lost work, that must go out before all that was built on it.
+        self._may_send = self.metadata.resume is None
         self._frames = FrameReader()
         self._welcome: Welcome | None = None
         self._named_actors: set[str] = set()  # the user's, from the welcome to its cursor
@@ -229,9 +247,7 @@ class Client:
         return self.outbox.is_draft(id) or id in self.metadata.withheld
 
     def _is_hidden_on_server(self, id: Id) -> bool:
-        """`is_hidden` for a confirmed entity, whatever is pending."""
-        kind = self.is_before_reveal and self.schema.kinds.get(self.confirmed.kind_of(id) or "")
-        return bool(kind and kind.private) or id in self.metadata.withheld
+        return _is_hidden_on_server(id, self.confirmed, self.metadata)
 
     def is_draft(self, operation: Operation) -> bool:
         return drafts.is_draft(operation, self.doc, self.phase, self.is_hidden)
@@ -307,12 +323,7 @@ class Client:
         return self.settings.show_authors and all(map(self.is_signed, filter(self.owns, touched)))
 
     def _flags(self, signed: bool, undo: bool = False) -> tuple[Flag, ...]:
-        flags: dict[Flag, bool] = {
-            "signed": signed,
-            "before_reveal": self.is_before_reveal,
-            "undo": undo,
-        }
-        return tuple(flag for flag, is_set in flags.items() if is_set)
+        return _those_set({"signed": signed, "before_reveal": self.is_before_reveal, "undo": undo})
 
     def _public_clock(self) -> int:
         """The greatest lamport of what everybody can see, and of what is pending and no draft."""
@@ -514,7 +525,7 @@ class Client:
     def outgoing(self) -> list[Frame]:
         if not self._is_open:
             return []
-        messages = list(map(self._marked, self.outbox.take_messages()))
+        messages = list(map(self._marked, self.outbox.take_messages() if self._may_send else ()))
         messages += [m for type, m in self._presence.items() if m != self._presence_told[type]]
         self._presence_told |= self._presence
         frames = encode_frames(messages) if messages else []
@@ -595,6 +606,10 @@ class Client:
 
     def _on_welcome(self, welcome: Welcome) -> None:
         metadata = self.metadata
+        if welcome["history_lost"]:
+            self._before_loss = self._before_loss or metadata.model_copy(deep=True)
+        else:
+            self._may_send = True
         self._welcome, metadata.user, metadata.withheld = welcome, welcome["user"], ()
         self._public_lamport, self._named_actors = None, set()
         if welcome["snapshot"]:
@@ -617,7 +632,9 @@ class Client:
         then the user was erased, or another user has taken the actor since a backup was restored.
         """
         state = self.confirmed.state
-        writers = writers_in(state) - set(map(actor_of, chain(state.entities, state.votes)))
+        writers = recovery.writers_in(state) - set(
+            map(actor_of, chain(state.entities, state.votes))
+        )
         for actor in self.outbox.actors.keys() - self._named_actors - writers:
             self.outbox.set_actor(actor, None)
         for dot in self.outbox.pending():
@@ -628,8 +645,11 @@ class Client:
         """Apply the staged deltas at their cursor, so the state always matches the resume token."""
         deltas, self._staged = self._staged, []
         welcome, self._welcome = self._welcome, None
+        lost = None
         if welcome:
-            if welcome["history_lost"]:
+            before, self._before_loss = self._before_loss, None
+            if welcome["history_lost"] and before:
+                lost = _OldCopy(self.confirmed.copy(), before, dict(self.outbox.actors))
                 self._events.append(Event("history_lost", self.view()))
             if welcome.get("forgotten"):
                 self._undo.clear()  # undo would bring back what the board has forgotten
@@ -639,6 +659,8 @@ class Client:
             changed = set(self.doc.entities)
             self._load_snapshot(deltas, self.schema)
             self._prune_actors()
+            if lost:
+                self._recover(lost)
             changed.update(self.doc.entities)
         else:
             changed = set[Id]().union(*map(self.confirm, deltas))
@@ -646,8 +668,40 @@ class Client:
         self.outbox.save_confirmed(deltas, whole=is_snapshot)
         self._changed(changed)
         if welcome:
-            self.connected = True
+            self.connected = self._may_send = True
             self._events.append(Event("connection", True))
+
+    def _recover(self, old: _OldCopy) -> None:
+        """Send the user's work again that the server has lost. It is saved with the new copy."""
+        self._undo.clear()
+        self._actor_ids.start_again()
+        others = set(map(actor_of, chain(self.confirmed.entities, self.confirmed.votes)))
+        own = old.actors.keys() - (others - self.outbox.actors.keys())
+        operations = recovery.lost_operations(
+            old.doc, self.confirmed, own, self.outbox.pending(), self._new_actor
+        )
+        for operation in recovery.in_sending_order(operations, old.doc):
+            if operation.dot in self.outbox.entries:
+                continue  # The server has refused it before, and its rejection is still there.
+            draft = any(map(old.was_hidden, operation.subjects)) or (
+                self.is_before_reveal and self._is_private_again(operation)
+            )
+            signed = bool(operation.subjects) and old.was_signed(operation.dot)
+            flags: dict[Flag, bool] = {"signed": signed, "before_reveal": draft, "recovered": True}
+            entry = Entry(operation.dot, operation.delta, draft, flags=_those_set(flags))
+            entry.predates_snapshot = True
+            self._submit(entry)
+        self._put_recovered_first()
+
+    def _is_private_again(self, operation: Operation) -> bool:
+        """A backup may be from before the reveal, or from before the type had this kind."""
+        return operation.made in (None, *self.schema.kinds) and self.is_draft(operation)
+
+    def _put_recovered_first(self) -> None:
+        entries = (e for e in self.outbox.entries.values() if "recovered" in e.flags)
+        if operations := [read_operation(entry.delta) for entry in entries if not entry.refusal]:
+            ordered = recovery.in_sending_order(operations, self.doc)
+            self.outbox.put_first([operation.dot for operation in ordered])
 
     def _set_schema(self, data: dict[str, Any] | None) -> None:
         if data is not None and data == self.metadata.board_type:
@@ -670,16 +724,25 @@ class Client:
 
     def _on_answer(self, key: Key, refusal: Refusal | None) -> None:
         if isinstance(key, str) and self.outbox.is_pending(key):
-            if refusal:
-                self._on_refused(self.outbox.entries[key], refusal)
+            entry = self.outbox.entries[key]
+            if refusal and not self._was_recovered_elsewhere(entry, refusal):
+                self._on_refused(entry, refusal)
             else:
-                self._on_accepted(self.outbox.entries[key])
+                self._on_accepted(entry)
         elif request := self.outbox.remove_request(key):
             self._events.append(Reply(key, request.items, refusal))
         else:
             return
         if refusal and isinstance(key, str) and actor_of(key) not in self.outbox.actors:
             self._give_up_actor(actor_of(key))
+
+    def _was_recovered_elsewhere(self, entry: Entry, refusal: Refusal) -> bool:
+        """Another device of the user's may have rebuilt the same work from a different copy."""
+        return (
+            "recovered" in entry.flags
+            and refusal.reason in ("dot_reused", "stale_dot")
+            and recovery.has_arrived(read_operation(entry.delta), self.confirmed)
+        )
 
     def _on_accepted(self, entry: Entry) -> None:
         """The operation's delta has come already, as everybody's does, unless it is forgotten."""
@@ -742,7 +805,7 @@ class Client:
         """The next update of the outbox file. Keep trying it until it is written."""
         if self._is_open:  # An operation that kept on growing would never get to be sent.
             self.outbox.growable = None
-        return self.outbox.take_update(self.metadata, self.confirmed)
+        return self.outbox.take_update(self._before_loss or self.metadata, self.confirmed)
 
     def saved(self, update: OutboxUpdate) -> None:
         if self.outbox.is_file_failing:
@@ -770,6 +833,17 @@ def _schema_of(metadata: Metadata) -> Schema:
     if metadata.board_type is None:
         return BUILT_IN.get(metadata.settings.mode, RETRO)
     return read_schema(metadata.board_type)
+
+
+def _is_hidden_on_server(id: Id, confirmed: Doc, metadata: Metadata) -> bool:
+    """Whether a confirmed entity is hidden, whatever is pending."""
+    schema = confirmed.schema
+    kind = schema.is_before_reveal(metadata.phase) and schema.kinds.get(confirmed.kind_of(id) or "")
+    return bool(kind and kind.private) or id in metadata.withheld
+
+
+def _those_set(flags: dict[Flag, bool]) -> tuple[Flag, ...]:
+    return tuple(flag for flag, is_set in flags.items() if is_set)
 
 
 def _names_a_text(params: object) -> TypeGuard[ops.Splice]:

@@ -13,7 +13,7 @@ new connection until they are answered, but they are not saved.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -33,8 +33,9 @@ from .metadata import Metadata
 Key: TypeAlias = Id | int
 """The dot of an operation or a command, or the id of a question."""
 
-Flag: TypeAlias = Literal["signed", "before_reveal", "undo"]
-"""Says how an operation was made. Each is a key of the `op` message."""
+Flag: TypeAlias = Literal["signed", "before_reveal", "undo", "recovered"]
+"""Says how an operation was made. Each is a key of the `op` message, except "recovered", which
+marks what `recovery.py` has rebuilt."""
 
 # With little in flight the server never has to stop reading, which would hold up the pings too.
 WINDOW_MESSAGES = 1_000
@@ -181,6 +182,17 @@ class Outbox:
         if entry.draft:
             self._last_draft.update(dict.fromkeys(subjects_of(entry.delta), entry.dot))
 
+    def put_first(self, dots: Sequence[Id]) -> None:
+        """Move these operations before the other pending ones. Nothing may be in flight."""
+        first = dict.fromkeys(dots)
+        waiting = [key for key in self._send_queue if key not in first]
+        entries = [*self.refused(), *(self.entries[dot] for dot in first), *self.entries.values()]
+        self.entries, self.refused_count, self.growable = {}, 0, None
+        for entry in entries:
+            if entry.dot not in self.entries:
+                self._insert(entry)
+        self._send_queue = deque([*first, *waiting])
+
     def refuse(self, entry: Entry, refusal: Refusal) -> None:
         self._end_pending(entry)
         entry.stage, entry.refusal, entry.draft = "refused", refusal, False
@@ -239,7 +251,8 @@ class Outbox:
                 entry.stage = "sent"
                 message = {"type": "op", "dot": entry.dot, "delta": entry.delta}
                 for flag in entry.flags:
-                    message[flag] = True
+                    if flag != "recovered":
+                        message[flag] = True
                 if entry is self.growable:
                     self.growable = None
             elif key in self.requests:
