@@ -1,5 +1,7 @@
 """A caret ties an actor to a name, so that actor must have typed nothing that is anonymous."""
 
+from dataclasses import replace
+
 import pytest
 
 from dotboard.crdt import ops
@@ -11,8 +13,8 @@ TEXT = Field(Text(1000), merge="characters", default="")
 CARD = Kind({"body": TEXT, "notes": TEXT})
 
 
-def cards(*rules):
-    kinds, allow = {"card": CARD}, [Allow("create", "card"), *rules]
+def cards(*rules, private=False):
+    kinds, allow = {"card": replace(CARD, private=private)}, [Allow("create", "card"), *rules]
     schema = Schema("cards", kinds=kinds, phases=["alone", "together"], allow=allow)
     table = Table(schema=schema, anonymous=True)
     return table, table.seat("ann"), table.seat("bob")
@@ -50,9 +52,12 @@ def test_a_caret_in_shared_notes_does_not_name_the_author_of_another_text(on_her
     assert named not in writers(bob, hers, "body")
 
 
-def test_a_caret_does_not_name_who_typed_while_the_text_was_theirs_alone():
+@pytest.mark.parametrize("private", [False, True])
+def test_a_caret_does_not_name_who_typed_while_the_text_was_theirs_alone(private):
     table, ann, bob = cards(
-        Allow("write", "card", own=True), Allow("write", "card", phases=["together"])
+        Allow("write", "card", own=True),
+        Allow("write", "card", phases=["together"]),
+        private=private,
     )
     card = ann.makes("card")
     ann.do(ops.Splice(card, "body", 0, 0, "My boss is awful"))

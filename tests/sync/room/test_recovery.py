@@ -133,7 +133,7 @@ def test_after_a_restored_backup_the_client_is_told_and_keeps_its_outbox(table, 
 
     [before] = ann.events("history_lost")
     assert lost in before.stickers
-    assert [r.params.text for r in ann.rejections.values()] == ["names what is lost"]
+    assert ann.view().stickers[lost].text == "names what is lost"
     assert ann.view() == table.owner.view()
     assert ann.view().stickers[kept].text == "still good"
 
