@@ -3,7 +3,7 @@
 import copy
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import ops
@@ -308,7 +308,6 @@ KINDS = ["create", "edit", "move", "trash", "group", "type", "cut", "vote", "und
 STEPS = st.lists(st.tuples(st.sampled_from(KINDS), st.integers(0, 5), st.integers(0, 20)))
 
 
-@settings(deadline=None)
 @given(STEPS, STEPS, st.booleans())
 def test_a_board_with_one_user_comes_back_as_it_was(in_backup, lost, show_authors):
     table = Table(mode="open", show_authors=show_authors)

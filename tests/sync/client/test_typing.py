@@ -94,7 +94,7 @@ def test_offline_keystrokes_join_after_they_were_saved_and_only_what_is_saved_is
     earlier = ann.unsaved()
     desk.splice(ann, 7, 1)
     ann.saved(earlier)
-    assert (ann.outbox.pending_count, ann.outbox.count_not_in_file()) == (2, 1)
+    assert (ann.outbox.pending_count, len(list(ann.outbox.not_in_file()))) == (2, 1)
 
     ann.connect()
     desk.settle()
