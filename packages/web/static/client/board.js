@@ -1,13 +1,15 @@
 /** A connected board: what an application holds. Its verbs are those of Python's `Board`. */
 
 import { anchorAt, caretOf, locate } from "./crdt/anchors.js";
+import { isList, isPair } from "./crdt/checks.js";
 import { Doc } from "./crdt/doc.js";
 import { findPlace } from "./crdt/order.js";
 import { Disconnected, InvalidOperation } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { ops } from "./retro/layer.js";
-import { digestOf, newToken } from "./tokens.js";
-import { actorOf, byteLength, clip, dotOf, same } from "./values.js";
+import { columnEdits } from "./sync/columns.js";
+import { digestOf, newActor, newToken } from "./tokens.js";
+import { actorOf, byteLength, clip, same } from "./values.js";
 
 /** @import { Connection } from "./connection/connection.js" */
 /** @import { Client } from "./sync/client.js" */
@@ -96,6 +98,11 @@ export class Board {
     return this.#client.ballots;
   }
 
+  /** How many people those votes are from. Null when `ballots` is. */
+  get voters() {
+    return this.#client.voters;
+  }
+
   /** How far into the board's log this client has been told. */
   get seq() {
     return this.#client.metadata.resume?.[0] ?? 0;
@@ -180,8 +187,8 @@ export class Board {
    * @param {string} column @param {{ after?: T.Id, before?: T.Id }} [beside]
    */
   place(column, beside = {}) {
-    const dot = dotOf(this.#client.actorIds.for("write"));
-    return findPlace(this.view(), column, beside, dot);
+    // The key's last digits come from a name that is never used, so they tie it to nobody.
+    return findPlace(this.view(), column, beside, `${newActor()}:1`);
   }
 
   /**
@@ -308,8 +315,9 @@ export class Board {
    * For the owner: those who have signed in or have been granted a role.
    * @returns {Promise<T.Member[]>}
    */
-  members() {
-    return this.#ask({ type: "members" });
+  async members() {
+    const members = await this.#ask({ type: "members" });
+    return members.map(({ invited_as, ...member }) => ({ ...member, invitedAs: invited_as }));
   }
 
   /**
@@ -374,9 +382,16 @@ export class Board {
     return this.#command({ name: "reset_votes" });
   }
 
-  /** Only empty columns can be left out. @param {Partial<Omit<T.Settings, "mode">>} settings */
-  configure(settings) {
-    return this.#command({ ...settings, name: "configure" });
+  /**
+   * Only empty columns can be left out. Only the difference from `was` is sent, so that others'
+   * changes to the columns stay.
+   * @param {Partial<Omit<T.Settings, "mode">>} settings
+   * @param {{ was?: T.Columns }} [options] `was` is the columns that a form was opened on.
+   */
+  async configure({ columns, ...settings }, { was = this.settings.columns } = {}) {
+    // The server says what is wrong with any other columns.
+    const changes = areColumns(columns) ? { edit_columns: columnEdits(was, columns) } : { columns };
+    await this.#command({ ...settings, ...changes, name: "configure" });
   }
 
   /** @param {string} user @param {T.Role} role */
@@ -384,15 +399,31 @@ export class Board {
     return this.#command({ name: "grant", user, role });
   }
 
-  /** Shut a user out, until they are granted a role. @param {string} user */
-  revoke(user) {
-    return this.#command({ name: "grant", user, role: null });
+  /**
+   * Shut a user out, until they are granted a role. Their link then admits nobody new.
+   * @param {string} user
+   * @returns {Promise<Partial<Record<T.Role, string>>>} a fresh token for each role that is left
+   *   without an open invite
+   */
+  async revoke(user) {
+    await this.#command({ name: "grant", user, role: null });
+    const roles = user === this.user ? [] : await this.#ask({ type: "closed_roles" });
+    const tokens = roles.map(async (role) => [role, await this.invite(role)]);
+    return Object.fromEntries(await Promise.all(tokens));
   }
 
-  /** A new token for this role. With `renew`, it replaces the others. @param {T.Role} role */
-  async invite(role, { renew = false } = {}) {
+  /**
+   * A new token for this role. With `renew`, the role's other tokens admit only this user, and the
+   * users in `keep`.
+   * @param {T.Role} role @param {{ renew?: boolean, keep?: readonly string[] }} [options]
+   */
+  async invite(role, { renew = false, keep = [] } = {}) {
+    if (keep.length && !renew) {
+      throw new InvalidOperation("keep names those who stay in at a renewal, so it needs `renew`");
+    }
     const token = newToken();
-    await this.#command({ name: "add_invite", role, digest: digestOf(token), replace: renew });
+    const digest = digestOf(token);
+    await this.#command({ name: "add_invite", role, digest, replace: renew, keep });
     return token;
   }
 
@@ -439,6 +470,11 @@ export class Board {
     if (!this.#given.has(name) || !equal(this.#given.get(name), now)) this.#given.set(name, now);
     return this.#given.get(name);
   }
+}
+
+/** Whether it is some pairs with distinct ids. @param {any} columns @returns {columns is T.Columns} */
+function areColumns(columns) {
+  return isList(columns, isPair) && columns.length > 0 && new Map(columns).size === columns.length;
 }
 
 /** What `setPresence` sends. @param {unknown} data */

@@ -4,7 +4,8 @@
  * | Version | Release | It lacks |
  * |---|---|---|
  * | 1 | 0.1 | The schema, some of the metadata, and the marks of drafts. |
- * | 2 | 0.2 | Nothing. But a version 2 store may still hold entries that 0.1 wrote. |
+ * | 2 | 0.2 | The flags of operations, and whether each of the user's actors is signed. |
+ * | 3 | | Nothing. But a store may still hold entries that an older release wrote. |
  */
 
 import { BARE_RETRO, RETRO_KINDS } from "./retro/kinds.js";
@@ -12,13 +13,20 @@ import { BARE_RETRO, RETRO_KINDS } from "./retro/kinds.js";
 /** @import { Copy, StoredOperation } from "./storage/outbox-store.js" */
 
 /** @type {(stored: any) => StoredOperation} */
-export const migrateOperation = (stored) => ({ private: null, login: "", ...stored });
+export const migrateOperation = (stored) => ({ private: null, flags: null, login: "", ...stored });
 
-/**
- * Release 0.1 was sent only the kinds and fields that it could read.
- * @type {(copy: any) => Copy}
- */
-export function migrateCopy(copy) {
+/** @type {(copy: any) => Copy} */
+export const migrateCopy = (copy) => withActors(withSchema(copy));
+
+/** Releases 0.1 and 0.2 listed the actors in the metadata, and signed none. @param {any} copy */
+function withActors(copy) {
+  if (copy.actors) return copy;
+  const { actors, ...standing } = copy.standing;
+  return { ...copy, standing, actors: actors.map((/** @type {string} */ one) => [one, false]) };
+}
+
+/** Release 0.1 was sent only the kinds and fields that it could read. @param {any} copy */
+function withSchema(copy) {
   if (copy.standing.schema) return copy;
   const schema = copy.standing.settings.mode === "open" ? OPEN_0_1 : RETRO_0_1;
   const added = { timerPausedMs: null, current: null, archived: false, withheld: [] };

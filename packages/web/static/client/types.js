@@ -25,7 +25,10 @@
  *   user: string, name: string, role: Role, editing: Id[], data: unknown,
  *   carets: [start: Anchor, end: Anchor][],
  * }} Person
- * @typedef {{ user: string, name: string, role: Role | null, shut_out: boolean }} Member
+ * @typedef {{
+ *   user: string, name: string, role: Role | null, shut_out: boolean, invitedAs: Role | null,
+ * }} Member
+ * @typedef {readonly (readonly [id: string, title: string])[]} Columns From left to right.
  * @typedef {{ title: string, members: Id[], operation: Params }} Suggestion
  */
 
@@ -196,7 +199,6 @@
  * @property {number | null} timerPausedMs
  * @property {Id | null} current
  * @property {boolean} archived
- * @property {string[]} actors This user's.
  * @property {Id[]} withheld This user's entities that are private, where the schema and the phase
  *   don't say so.
  * @property {SchemaData} schema

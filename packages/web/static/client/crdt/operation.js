@@ -91,6 +91,14 @@ export class Operation {
     }
   }
 
+  /** The writes that give an entity a reference. @param {Lookup} before */
+  references(before) {
+    return this.writes.filter(({ id, field, value }) => {
+      const kind = before.schema.kinds.get(before.kindName(id) ?? this.made ?? "");
+      return value && kind?.fields.get(field)?.targets;
+    });
+  }
+
   /** @param {Lookup} before @returns {Part[]} */
   parts(before) {
     const { dot, voteFor, unvote } = this;

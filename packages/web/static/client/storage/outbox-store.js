@@ -14,6 +14,7 @@ import { OutboxError, OutboxFull } from "../errors.js";
 import { migrateCopy, migrateOperation } from "../migrations.js";
 import { newToken } from "../tokens.js";
 
+/** @import { Flag } from "../sync/outbox.js" */
 /** @import { Delta, Id, KeyValueStorage, Metadata, Refusal } from "../types.js" */
 
 /**
@@ -22,17 +23,19 @@ import { newToken } from "../tokens.js";
  * @property {number} order
  * @property {Delta} delta
  * @property {boolean | null} private Whether it is a draft. Null if that is not known.
+ * @property {Flag[] | null} flags Null if they are not known.
  * @property {string} login
  * @property {Refusal} [refusal]
  * @typedef {object} Copy The board as the server last confirmed it.
  * @property {string} login
  * @property {Metadata} standing The stored name of the client's `metadata`.
  * @property {[actor: string, name: string][]} authors
+ * @property {[actor: string, signed: boolean][]} actors The user's.
  * @property {Delta} state
  * @property {boolean} [isPartial] It may lack some of the board. Such a copy is never written.
  */
 
-const VERSION = 2;
+const VERSION = 3;
 const ROOT = "dotboard ";
 const USER = " user";
 const COPY = " copy";

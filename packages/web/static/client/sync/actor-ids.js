@@ -1,62 +1,65 @@
 /**
- * The actor ids under which one client writes, and all those that are its user's.
+ * Which actor each of a client's operations takes.
  *
- * A dot names its actor, so work that must not be tied together gets actors of its own. Votes have
- * one, to stay anonymous. So do commands, which must leave no gap in the writing actor's counters.
+ * A dot names its actor, and everybody sees dots. So two operations share an actor only if it does
+ * no harm to know that one person made both:
+ *
+ * | Purpose | Its operations |
+ * |---|---|
+ * | "signed" | The writes and creations that carry their user's name. |
+ * | `Writing` | The unsigned writes to one entity, or the splices of one text. |
+ * | "single" | A vote, an unvote, an unsigned creation, or an unsigned change of several entities. |
+ * | "command" | Commands. They are not kept in the outbox, and must leave no gap in it. |
  */
 
 import { newActor } from "../tokens.js";
-import { actorOf } from "../values.js";
 
-/** @import { Actor, Id } from "../types.js" */
+/** @import { Actor, Id, Phase } from "../types.js" */
 
+/**
+ * @typedef {object} Writing The purpose of an actor that serves one entity, for as long as nothing
+ *   here changes.
+ * @property {Id} id
+ * @property {Phase | null} phase
+ * @property {boolean} isHidden
+ * @property {string} [text] The field, if the actor types in a shared text.
+ * @property {boolean} [signed]
+ * @typedef {"signed" | "single" | "command" | Writing} Purpose
+ */
+
+/** @type {(purpose: Purpose) => boolean} */
+export const isSigning = (purpose) =>
+  typeof purpose === "string" ? purpose === "signed" : Boolean(purpose.signed);
+
+/**
+ * One actor is drawn ahead, and goes to the next purpose that needs one. So an operation that is
+ * only tried out uses up nothing.
+ */
 export class ActorIds {
-  /** Those that this client writes under, by purpose. @type {Map<string, Actor>} */
-  #active = new Map();
-  /** @type {Set<string>} */
-  #own = new Set();
+  /** The actors that have had a purpose in this run. @type {Set<string>} */
+  used = new Set();
+  #spare = newActor();
+  /** By purpose, as JSON. @type {Map<string, Actor>} */
+  #next = new Map();
 
-  constructor() {
-    this.renew();
+  /** The actor and the counter of the next operation for this purpose. @param {Purpose} purpose */
+  peek(purpose) {
+    return { ...(this.#next.get(JSON.stringify(purpose)) ?? { actor: this.#spare, counter: 1 }) };
   }
 
-  /** Whether this user made the entity, the vote or the write. @param {Id} id */
-  owns(id) {
-    return this.#own.has(actorOf(id));
+  /** @param {Purpose} purpose */
+  advance(purpose, counters = 1) {
+    const { actor, counter } = this.peek(purpose);
+    if (actor === this.#spare) {
+      this.used.add(actor);
+      this.#spare = newActor();
+    }
+    if (purpose === "single") return;
+    this.#next.set(JSON.stringify(purpose), { actor, counter: counter + counters });
   }
 
-  /** @param {string} actor */
-  isActive(actor) {
-    return [...this.#active.values()].some((one) => one.actor === actor);
-  }
-
-  /** The actor for this purpose, which is made at its first use. @param {string} purpose */
-  for(purpose) {
-    const actor = this.#active.get(purpose) ?? this.fresh();
-    this.#active.set(purpose, actor);
-    return actor;
-  }
-
-  /** An actor for a single operation. @returns {Actor} */
-  fresh() {
-    const actor = newActor();
-    this.#own.add(actor);
-    return { actor, counter: 1 };
-  }
-
-  /** Write under new actors from now on. */
-  renew() {
-    this.#active.clear();
-    for (const purpose of ["write", "vote", "command"]) this.for(purpose);
-  }
-
-  /** @param {Iterable<string>} actors more of this user's */
-  add(actors) {
-    for (const actor of actors) this.#own.add(actor);
-  }
-
-  /** @param {Iterable<string>} actors all of this user's, beside the active ones */
-  reset(actors) {
-    this.#own = new Set([...actors, ...[...this.#active.values()].map((one) => one.actor)]);
+  /** From now on, each purpose has a new actor. */
+  startAgain() {
+    this.#next.clear();
   }
 }

@@ -5,7 +5,7 @@
  */
 
 import { isId, isName } from "../crdt/checks.js";
-import { checkLimits, fieldDelta } from "../crdt/delta.js";
+import { fieldDelta } from "../crdt/delta.js";
 import { Doc } from "../crdt/doc.js";
 import { typeWith } from "../crdt/fields/index.js";
 import { Operation } from "../crdt/operation.js";
@@ -14,20 +14,24 @@ import { withColumns } from "../crdt/view.js";
 import { InvalidOperation, Refused, Unacceptable } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import { readSchema } from "../retro/layer.js";
-import { digestOf } from "../tokens.js";
+import { digestOf, newActor } from "../tokens.js";
 import { actorOf, copyOf, dotOf, same } from "../values.js";
-import { ActorIds } from "./actor-ids.js";
+import { ActorIds, isSigning } from "./actor-ids.js";
 import { Outbox } from "./outbox.js";
 import { Policy } from "./policy.js";
+import { writersIn } from "./recovery.js";
+import { lamportFor, publicLamport } from "./stamps.js";
+import { withOwnReplaced } from "./superseding.js";
 import { standaloneStep, stepOf, UndoManager } from "./undo.js";
 
 /** @import { Plan } from "../crdt/fields/index.js" */
 /** @import { Write } from "../crdt/operation.js" */
 /** @import { Copy, OutboxStore } from "../storage/outbox-store.js" */
-/** @import { Actor, BoardEvent, Change, Delta, DoOptions, Doable, Id } from "../types.js" */
+/** @import { BoardEvent, Change, Clock, Delta, DoOptions, Doable, Id } from "../types.js" */
 /** @import { Metadata, Params, Person, Refusal, Rejection, Reversal } from "../types.js" */
 /** @import { SchemaData, Settings, View } from "../types.js" */
-/** @import { Key, OperationRow } from "./outbox.js" */
+/** @import { Purpose, Writing } from "./actor-ids.js" */
+/** @import { Flag, Key, OperationRow } from "./outbox.js" */
 /** @import { Stack } from "./undo.js" */
 
 /** @typedef {{ token?: string, secret: string, name?: string, presence?: false }} Login */
@@ -52,7 +56,6 @@ const NO_METADATA = {
   timerPausedMs: null,
   current: null,
   archived: false,
-  actors: [],
   withheld: [],
   resume: null,
 };
@@ -86,6 +89,8 @@ export class Client {
   };
   /** How many votes stand in all, while a secret ballot hides them. @type {number | null} */
   ballots = null;
+  /** How many people those votes are from. @type {number | null} */
+  voters = null;
   /** How far the server's clock is ahead of this one. */
   skewMs = 0;
   /**
@@ -97,6 +102,17 @@ export class Client {
   #welcome = null;
   /** @type {Delta[]} */
   #staged = [];
+  /** The start of a frame that comes in fragments. */
+  #fragments = "";
+  /**
+   * Like `Outbox.actors`, for the actors that the server has not answered yet.
+   * @type {Map<string, boolean>}
+   */
+  #unbound = new Map();
+  /** The user's actors that the server has named since its welcome. @type {Set<string>} */
+  #namedActors = new Set();
+  /** Null until it is needed again. @type {number | null} */
+  #publicLamport = null;
   #questions = 0;
   /** The token of a ping that is not answered yet. @type {string | null} */
   #ping = null;
@@ -119,6 +135,7 @@ export class Client {
     this.metadata = { ...copy.standing };
     this.confirmed = new Doc(readSchema(this.metadata.schema), [copy.state]);
     this.authors = new Map(copy.authors);
+    this.outbox.actors = new Map(copy.actors);
     this.#isPartial = copy.isPartial ?? false;
     this.outbox.user = this.metadata.user ?? "";
     this.outbox.login = copy.login.slice(0, LOGIN_LEN);
@@ -164,13 +181,25 @@ export class Client {
     });
   }
 
-  owns = (/** @type {Id} */ id) => this.actorIds.owns(id);
+  owns = (/** @type {Id} */ id) =>
+    this.outbox.actors.has(actorOf(id)) || this.#unbound.has(actorOf(id));
+
+  /** Whether the actor of this dot is known to carry its user's name. */
+  #isSigned = (/** @type {Id} */ dot) => {
+    const actor = actorOf(dot);
+    return this.outbox.actors.get(actor) || this.#unbound.get(actor) || this.authors.has(actor);
+  };
 
   /** Whether it is this user's, and nobody else can see it. */
   isHidden = (/** @type {Id} */ id) => {
     if (!this.#isBeforeReveal) return this.#isWithheld(id) && !this.#isBeingPublished(id);
     return this.#isWithheld(id) || (this.owns(id) && Boolean(this.doc.kindOf(id)?.private));
   };
+
+  /** `isHidden` for a confirmed entity, whatever is pending. */
+  #isHiddenOnServer = (/** @type {Id} */ id) =>
+    (this.#isBeforeReveal && this.confirmed.kindOf(id)?.private) ||
+    this.metadata.withheld.includes(id);
 
   get #isBeforeReveal() {
     return this.confirmed.schema.isBeforeReveal(this.metadata.phase);
@@ -212,76 +241,145 @@ export class Client {
     }
   }
 
-  /** @param {Doable} params @param {unknown} [argument] */
+  /** The operation, perhaps under another clock. @param {Doable} params @param {unknown} [argument] */
   #dryRun(params, argument) {
-    const clock = this.doc.clock(this.actorIds.for(isVoting(params) ? "vote" : "write"));
-    return new Operation(perform(this.doc, params, clock, { argument }));
+    return new Operation(perform(this.doc, params, this.#likelyClock(params), { argument }));
+  }
+
+  // Actors and stamps
+
+  /**
+   * An operation with its own dot and stamp, which has not been submitted. The clock depends on
+   * what the operation touches, so it may have to be performed twice.
+   * @param {Doable} params @param {DoOptions} [options]
+   */
+  #prepare(params, options, maySign = true) {
+    const [{ doc }, likely] = [this, this.#likelyClock(params, maySign)];
+    let operation = new Operation(perform(doc, params, likely, options));
+    const [isDraft, purpose] = [this.policy.isDraft(operation), this.#purpose(operation, maySign)];
+    const clock = doc.clock(this.actorIds.peek(purpose));
+    if (operation.subjects.length && !operation.standalone) {
+      clock.lamport = lamportFor(operation, doc, this.isHidden, isDraft ? 0 : this.#publicClock);
+    }
+    if (!same(clock, likely)) operation = new Operation(perform(doc, params, clock, options));
+    return { operation, clock, purpose, isDraft };
+  }
+
+  /** @param {any} params @returns {Clock} */
+  #likelyClock(params, maySign = true) {
+    const { op, id, field } = params ?? {};
+    /** @type {Purpose} */
+    let purpose = maySign && this.metadata.settings.show_authors ? "signed" : "single";
+    if (typeWith(op)?.standalone && isId(id) && isName(field)) {
+      purpose = this.#typing(id, field, maySign);
+    }
+    return this.doc.clock(this.actorIds.peek(purpose));
+  }
+
+  /** @param {Operation} operation @param {boolean} maySign @returns {Purpose} */
+  #purpose(operation, maySign) {
+    const { standalone, subjects, writes, made } = operation;
+    if (standalone) return this.#typing(writes[0].id, writes[0].field, maySign);
+    if (!subjects.length) return "single";
+    // Only its author can refer to a hidden entity, so a signed reference would name them too.
+    const targets = operation.references(this.doc).map(({ value }) => value);
+    if (maySign && this.#signs([...subjects, ...targets.filter(this.isHidden)])) return "signed";
+    if (made || subjects.length > 1) return "single";
+    return { id: subjects[0], phase: this.metadata.phase, isHidden: this.isHidden(subjects[0]) };
+  }
+
+  /** @param {Id} id @param {string} text @returns {Writing} */
+  #typing(id, text, maySign = true) {
+    const signed = maySign && this.#signs([id]);
+    return { id, phase: this.metadata.phase, isHidden: this.isHidden(id), text, signed };
+  }
+
+  /**
+   * A signed change of an entity that the user made anonymously could give them away.
+   * @param {Id[]} touched
+   */
+  #signs(touched) {
+    return this.metadata.settings.show_authors && touched.filter(this.owns).every(this.#isSigned);
+  }
+
+  /** @param {Purpose} purpose */
+  #flags(purpose, undo = false) {
+    const flags = { signed: isSigning(purpose), before_reveal: this.#isBeforeReveal, undo };
+    return /** @type {Flag[]} */ (Object.keys(flags)).filter((flag) => flags[flag]);
+  }
+
+  /** The greatest lamport of what everybody can see, and of what is pending and no draft. */
+  get #publicClock() {
+    const { confirmed } = this;
+    if (!confirmed.schema.privatePhase) return this.doc.lamport;
+    if (this.#publicLamport === null) {
+      const state = confirmed.part(confirmed.entities.keys()).toJSON();
+      this.#publicLamport = publicLamport(state, this.#isHiddenOnServer);
+      for (const { isDraft, operation } of this.outbox.pending) {
+        if (!isDraft) this.#raisePublicLamport(operation.delta);
+      }
+    }
+    return this.#publicLamport;
+  }
+
+  /** @param {Delta} delta @param {(id: Id) => boolean} [isHidden] */
+  #raisePublicLamport(delta, isHidden) {
+    if (this.#publicLamport === null) return;
+    this.#publicLamport = Math.max(this.#publicLamport, publicLamport(delta, isHidden));
   }
 
   // Operations
 
   /** @param {Doable} params @param {DoOptions} [options] @returns {Change} */
   do(params, options) {
-    const [{ doc }, actor] = [this, this.#actorFor(params)];
-    const operation = new Operation(perform(doc, params, doc.clock(actor), options));
-    const isDraft = this.policy.isDraft(operation);
-    const isPrivate = isDraft || this.#isBeforeReveal;
+    const { doc } = this;
+    const { operation, clock, purpose, isDraft } = this.#prepare(params, options);
+    const [isPrivate, flags] = [isDraft || this.#isBeforeReveal, this.#flags(purpose)];
     const {
       standalone,
       writes: [write],
     } = operation;
     if (!standalone) {
       const step = stepOf(operation, doc, this.owns);
-      const change = this.#submit([operation], isDraft, actor);
-      this.#undo.record(step && { ...step, private: isPrivate });
+      const replaced = operation.writes.flatMap((one) =>
+        one.lattice.writers(doc.cell(one.id, one.key)),
+      );
+      const signed = isSigning(purpose) && replaced.every(this.#isSigned);
+      const change = this.#submit([operation], isDraft, purpose, flags);
+      this.#undo.record(step && { ...step, private: isPrivate, signed });
       return change;
     }
     const plan = standalone.plan(
       write,
       doc.cell(write.id, write.key),
       /** @type {Params} */ (params),
-      actor,
+      clock,
     );
-    const change = this.#extend(operation, isDraft) ?? this.#submitPlan(write, plan, isDraft);
-    actor.counter = plan.counter;
-    if (plan.memo)
-      this.#undo.record({ ...standaloneStep(change.id, write, plan.memo), private: isPrivate });
+    const change =
+      this.#extend(operation, isDraft) ?? this.#submitPlan(write, plan, isDraft, flags);
+    this.actorIds.advance(purpose, plan.counter - clock.counter);
+    if (plan.memo) {
+      const step = standaloneStep(change.id, write, plan.memo);
+      this.#undo.record({ ...step, private: isPrivate, signed: isSigning(purpose) });
+    }
     return change;
   }
 
   /**
-   * A caret shows who typed a splice, and must not tell who wrote anything else. So each standalone
-   * field has an actor, and gets a new one when the phase changes or its entity is no longer
-   * private.
-   * @param {any} params
+   * @param {Operation[]} operations @param {boolean} isDraft
+   * @param {Purpose} purpose that of the first @param {Flag[]} flags
    */
-  #actorFor(params) {
-    const { op, id, field } = params ?? {};
-    if (!(typeWith(op)?.standalone && isId(id) && isName(field))) {
-      return this.actorIds.for(isVoting(params) ? "vote" : "write");
-    }
-    return this.actorIds.for(JSON.stringify([id, field, this.metadata.phase, this.isHidden(id)]));
-  }
-
-  /**
-   * @param {Operation[]} operations @param {boolean} isDraft @param {Actor} actor that of the first
-   */
-  #submit(operations, isDraft, actor) {
-    // The server may refuse the earlier drafts.
-    for (const { delta, writes } of isDraft ? operations : []) {
-      for (const { id, key, lattice, payload } of writes)
-        lattice.supersedeAll?.(payload, this.doc.cell(id, key));
-      checkLimits(delta);
-    }
-    this.#queue(operations, isDraft);
-    actor.counter++;
+  #submit(operations, isDraft, purpose, flags) {
+    for (const one of operations) withOwnReplaced(one, this.doc, this.outbox, this.actorIds.used);
+    this.#queue(operations, isDraft, flags);
+    this.actorIds.advance(purpose);
     return changeOf(operations[0]);
   }
 
-  /** @param {Write} write @param {Plan} plan @param {boolean} isDraft */
-  #submitPlan({ id, key, lattice }, { payloads }, isDraft) {
+  /** @param {Write} write @param {Plan} plan @param {boolean} isDraft @param {Flag[]} flags */
+  #submitPlan({ id, key, lattice }, { payloads }, isDraft, flags) {
     const operations = [...payloads.values()].map((one) => new Operation(fieldDelta(id, key, one)));
-    this.#queue(operations, isDraft);
+    this.#queue(operations, isDraft, flags);
     if (operations.length === 1) return changeOf(operations[0]);
     const whole = [...payloads.values()].reduce(
       (cell, one) => lattice.join(cell, one) ?? cell,
@@ -290,12 +388,28 @@ export class Client {
     return { id: operations[0].dot, delta: fieldDelta(id, key, lattice.encode(whole)) };
   }
 
-  /** @param {Operation[]} operations @param {boolean} isDraft */
-  #queue(operations, isDraft) {
+  /** @param {Operation[]} operations @param {boolean} isDraft @param {Flag[]} flags */
+  #queue(operations, isDraft, flags) {
     const { doc } = this;
-    this.outbox.add(operations, isDraft);
-    for (const { delta } of operations) this.#changed(doc.join(delta));
+    this.outbox.add(operations, isDraft, flags);
+    for (const operation of operations) this.#show(doc, { operation, isDraft, flags });
     this.#tellPending();
+  }
+
+  /**
+   * An operation has become pending.
+   * @param {Doc} doc which lacks it @param {Pick<OperationRow, "operation" | "isDraft" | "flags">} row
+   */
+  #show(doc, row) {
+    this.#claimActor(row);
+    if (!row.isDraft) this.#raisePublicLamport(row.operation.delta);
+    this.#changed(doc.join(row.operation.delta));
+  }
+
+  /** @param {Pick<OperationRow, "operation" | "flags">} row */
+  #claimActor({ operation, flags }) {
+    const actor = actorOf(operation.dot);
+    if (!this.outbox.actors.has(actor)) this.#unbound.set(actor, flags.includes("signed"));
   }
 
   /** @param {Operation} operation @param {boolean} isDraft */
@@ -344,25 +458,27 @@ export class Client {
     const next = this.#nextBack(from);
     if (!("step" in next)) return null;
     const { step, back } = next;
-    const [{ doc }, actor] = [this, this.#actorFor(back[0])];
+    const [{ doc }, maySign] = [this, Boolean(step.signed)];
+    const { clock, purpose, isDraft } = this.#prepare(sampleOf(back[0]), {}, maySign);
+    const flags = this.#flags(purpose, true);
     if (step.standalone) {
       const [write] = step.writes;
       const cell = doc.cell(write.id, write.key);
-      const plan = step.standalone.planUndo(write.memo, this.#undo.memosBeside(step), cell, actor);
-      const change = this.#submitPlan(write, plan, this.#wouldBeDraft(back[0]));
-      actor.counter = plan.counter;
+      const plan = step.standalone.planUndo(write.memo, this.#undo.memosBeside(step), cell, clock);
+      const change = this.#submitPlan(write, plan, isDraft, flags);
+      this.actorIds.advance(purpose, plan.counter - clock.counter);
       this.#undo.takenBack(from, step, standaloneStep(change.id, write, plan.memo), plan.follow);
       return change;
     }
     // A register holds one live value for each actor, so each further variant needs an actor of its
     // own. All are written on the same state, and the first gets the greatest stamp.
     const operations = back.map((params, at) => {
-      const clock = doc.clock(at ? this.actorIds.fresh() : actor);
-      clock.lamport += back.length - 1 - at;
-      return new Operation(perform(doc, params, clock));
+      const actor = at ? { actor: newActor(), counter: 1 } : clock;
+      const lamport = clock.lamport + back.length - 1 - at;
+      return new Operation(perform(doc, params, { ...actor, lamport }));
     });
     const undo = stepOf(operations[0], doc, this.owns);
-    const change = this.#submit(operations, this.policy.isDraft(operations[0]), actor);
+    const change = this.#submit(operations, isDraft, purpose, flags);
     this.#undo.takenBack(from, step, undo);
     return change;
   }
@@ -374,9 +490,8 @@ export class Client {
    * @param {object} command
    */
   command(command) {
-    const actor = this.actorIds.for("command");
-    const dot = dotOf(actor);
-    actor.counter++;
+    const dot = dotOf(this.actorIds.peek("command"));
+    this.actorIds.advance("command");
     return this.outbox.request(dot, { type: "command", dot, command });
   }
 
@@ -394,10 +509,13 @@ export class Client {
     const stored = this.#store.operations(this.outbox.user);
     const ids = new Set(stored.map(({ id }) => id));
     for (const { id } of this.outbox.rejections) if (!ids.has(id)) this.dismiss(id);
-    for (const { id, delta, order, login, refusal, private: wasDraft } of stored) {
+    for (const { id, delta, order, login, refusal, private: wasDraft, flags: known } of stored) {
       if (this.outbox.has(id)) continue;
       const operation = new Operation(delta);
-      const row = { operation, order, login, isDraft: wasDraft ?? this.policy.isDraft(operation) };
+      const isDraft = wasDraft ?? this.policy.isDraft(operation);
+      /** @type {Flag[]} */
+      const flags = known ?? (isDraft && this.#isBeforeReveal ? ["before_reveal"] : []);
+      const row = { operation, order, login, isDraft, flags };
       if (refusal) {
         this.outbox.insert({
           ...row,
@@ -406,12 +524,11 @@ export class Client {
         });
       } else if (this.metadata.role !== "viewer" || login === this.outbox.login) {
         // A tab that was opened by a viewer's link would only get the other links' work refused.
-        this.#changed(this.doc.join(delta));
+        this.#show(this.doc, row);
         this.outbox.insert({ ...row, stage: "unsent", mayBeForgotten: true });
         this.#tellPending();
       }
     }
-    this.#recallActors();
   }
 
   /**
@@ -421,8 +538,9 @@ export class Client {
   save(login) {
     if (!login || !this.metadata.resume) this.#store?.putCopy(null);
     else if (!this.#isPartial) {
-      const [standing, authors] = [this.metadata, [...this.authors]];
-      this.#store?.putCopy({ login, standing, authors, state: this.confirmed.toJSON() });
+      const [authors, actors] = [[...this.authors], [...this.outbox.actors]];
+      const state = this.confirmed.toJSON();
+      this.#store?.putCopy({ login, standing: this.metadata, authors, actors, state });
     }
     this.outbox.removeAccepted();
   }
@@ -435,7 +553,7 @@ export class Client {
     this.outbox.login = login.token ? digestOf(login.token).slice(0, LOGIN_LEN) : "";
     this.outbox.rewind();
     this.closing = null;
-    const hello = { type: "hello", version: LIMITS.PROTOCOL_VERSION, reads: LIMITS.READS_SCHEMAS };
+    const hello = { type: "hello", version: LIMITS.PROTOCOL_VERSION, reads: LIMITS.READS };
     const snapshot = this.#isPartial || !resume;
     return JSON.stringify([{ ...hello, ...login, user, resume, snapshot, compact: true }]);
   }
@@ -463,6 +581,7 @@ export class Client {
   disconnected() {
     this.#welcome = this.#ping = null;
     this.#told.clear();
+    this.#fragments = "";
     this.#staged = [];
     if (!this.connected) return;
     this.connected = false;
@@ -480,6 +599,11 @@ export class Client {
 
   /** @type {Record<string, (message: any) => unknown>} */
   #on = {
+    fragment: ({ data, last }) => {
+      const frame = this.#fragments + data;
+      this.#fragments = last ? "" : frame;
+      if (last) this.receive(frame);
+    },
     delta: ({ delta }) => this.#staged.push(delta),
     cursor: ({ resume }) => this.#advance(resume),
     ack: ({ dot }) => this.#settle(dot, null),
@@ -492,19 +616,15 @@ export class Client {
       const { metadata } = this;
       metadata.user = this.outbox.user = message.user;
       metadata.withheld = [];
+      this.#publicLamport = null;
+      this.#namedActors.clear();
       // On a resumed connection, the server names only the actors and the authors that are new.
-      if (message.snapshot) {
-        metadata.actors = metadata.actors.filter(
-          (old) => !message.history_lost && this.actorIds.isActive(old),
-        );
-        this.authors.clear();
-      }
-      this.#learnActors(message.actors);
-      this.#recallActors();
-      this.#countBallots(null);
+      if (message.snapshot) this.authors.clear();
+      for (const actor of message.actors) this.#bind(actor);
+      this.#countBallots(null, null);
     },
-    actor: ({ actor }) => this.#learnActors([actor]),
-    ballot: ({ cast }) => this.#countBallots(cast),
+    actor: ({ actor }) => this.#bind(actor),
+    ballot: ({ cast, voters }) => this.#countBallots(cast, voters),
     authors: ({ names }) => {
       for (const [actor, name] of Object.entries(names)) this.authors.set(actor, name);
     },
@@ -512,12 +632,14 @@ export class Client {
       const ids = new Set(message.ids);
       const others = this.metadata.withheld.filter((id) => !ids.has(id));
       this.metadata.withheld = message.private ? [...others, ...ids] : others;
+      if (!message.private) this.#publicLamport = null;
       this.#changed(ids);
     },
     schema: ({ schema }) => this.#setSchema(schema),
     status: ({ settings, phase, timer_ends_ms, archived = false, ...more }) => {
       const { timer_paused_ms = null, current = null } = more;
       this.#setMetadata("settings", "settings", settings);
+      if (phase !== this.metadata.phase) this.#publicLamport = null;
       this.#setMetadata("phase", "phase", phase);
       if (timer_paused_ms !== this.metadata.timerPausedMs) {
         Object.assign(this.metadata, {
@@ -529,7 +651,6 @@ export class Client {
       this.#setMetadata("timerEndsMs", "timer", timer_ends_ms);
       this.#setMetadata("current", "current", current);
       this.#setMetadata("archived", "archived", archived);
-      if (!settings.secret_ballot) this.#countBallots(null);
       if (!settings.show_authors) this.authors.clear();
     },
     role: ({ role }) => this.#setMetadata("role", "role", role),
@@ -547,21 +668,37 @@ export class Client {
   };
   #handlers = new Map(Object.entries(this.#on));
 
-  /** @param {string[]} actors */
-  #learnActors(actors) {
-    this.metadata.actors = [...new Set([...this.metadata.actors, ...actors])];
-    this.actorIds.add(actors);
+  /** The server takes this actor for the user's. @param {string} actor */
+  #bind(actor) {
+    const { actors } = this.outbox;
+    actors.set(actor, Boolean(this.#unbound.get(actor) || actors.get(actor)));
+    this.#unbound.delete(actor);
+    if (this.#welcome) this.#namedActors.add(actor);
   }
 
-  #recallActors() {
-    const pending = this.outbox.pending.map(({ operation }) => actorOf(operation.dot));
-    this.actorIds.reset([...this.metadata.actors, ...pending]);
+  /**
+   * After a snapshot, keep the actors that the server has named, and those that still matter.
+   *
+   * A welcome names only the actors that have made something. If it leaves out such an actor, then
+   * the user was erased, or another user has taken the actor since a backup was restored.
+   */
+  #pruneActors() {
+    const [{ confirmed }, { actors }] = [this, this.outbox];
+    const writers = writersIn(confirmed);
+    for (const id of [...confirmed.entities.keys(), ...confirmed.votes.keys()]) {
+      writers.delete(actorOf(id));
+    }
+    for (const actor of actors.keys()) {
+      if (!this.#namedActors.has(actor) && !writers.has(actor)) actors.delete(actor);
+    }
+    for (const row of this.outbox.pending) this.#claimActor(row);
   }
 
-  /** @param {number | null} cast */
-  #countBallots(cast) {
-    if (cast !== this.ballots) this.events.push({ kind: "ballot", value: cast });
-    this.ballots = cast;
+  /** @param {number | null} cast @param {number | null} voters */
+  #countBallots(cast, voters) {
+    if (cast === this.ballots && voters === this.voters) return;
+    [this.ballots, this.voters] = [cast, voters];
+    this.events.push({ kind: "ballot", value: cast });
   }
 
   /** @param {keyof Metadata} key @param {any} kind @param {any} value */
@@ -575,7 +712,7 @@ export class Client {
   #setSchema(data) {
     if (same(data, this.confirmed.schema.data)) return;
     this.confirmed = this.confirmed.copy(readSchema(data));
-    this.#doc = null;
+    this.#doc = this.#publicLamport = null;
     this.#setMetadata("schema", "schema", data);
   }
 
@@ -603,6 +740,7 @@ export class Client {
   #confirm(delta) {
     const changed = this.doc.join(delta);
     this.confirmed.join(delta);
+    this.#raisePublicLamport(delta, this.#isHiddenOnServer);
     return changed;
   }
 
@@ -610,7 +748,8 @@ export class Client {
   #replace(pages) {
     const before = this.confirmed;
     this.confirmed = new Doc(before.schema, pages);
-    [this.#doc, this.#isPartial] = [null, false];
+    [this.#doc, this.#publicLamport, this.#isPartial] = [null, null, false];
+    this.#pruneActors();
     for (const row of this.outbox.pending) row.mayBeForgotten = true;
     this.#changed(new Set([...before.entities.keys(), ...this.confirmed.entities.keys()]));
   }
@@ -625,13 +764,15 @@ export class Client {
     if (row && refusal) this.#refuse(row, refusal);
     else if (row) {
       this.outbox.accept(row);
+      this.#claimActor(row);
+      this.#bind(actorOf(row.operation.dot));
       if (row.mayBeForgotten) this.#withdraw(row.operation);
     }
     if (row) this.#tellPending();
-    if (!refusal || typeof key !== "string" || this.metadata.actors.includes(actorOf(key))) return;
+    if (!refusal || typeof key !== "string" || this.outbox.actors.has(actorOf(key))) return;
     // After a restored backup forgot whose an actor was, another user can have taken it.
-    if (this.actorIds.isActive(actorOf(key))) this.actorIds.renew();
-    this.#recallActors();
+    this.#unbound.delete(actorOf(key));
+    if (this.actorIds.used.has(actorOf(key))) this.actorIds.startAgain();
   }
 
   /**
@@ -655,7 +796,7 @@ export class Client {
 
   /** Stop showing an operation that is no longer pending. @param {Operation} operation */
   #withdraw({ subjects, voteFor, unvote }) {
-    this.#doc = null;
+    this.#doc = this.#publicLamport = null;
     const target = voteFor ?? (unvote && this.confirmed.votes.get(unvote));
     this.#changed(new Set(target ? [target] : subjects));
   }
@@ -688,9 +829,6 @@ const PRESENCE_MESSAGES = /** @type {const} */ ([
   ["share", "data"],
   ["caret", "caret"],
 ]);
-
-/** @type {(params: any) => boolean} */
-const isVoting = (params) => params?.op === "Vote" || params?.op === "Unvote";
 
 /** The caller may change what it is given. @type {(operation: Operation) => Change} */
 const changeOf = ({ dot, delta }) => ({ id: dot, delta: copyOf(delta) });

@@ -19,7 +19,7 @@ function bucketsOf(doc, id) {
   return doc.schema.limits.flatMap((limit, at) => {
     if (limit.kind !== reading.kind.name || (limit.column && limit.column !== column)) return [];
     const values = (limit.per ?? []).map((name) => name !== PER_USER && reading.values[name]);
-    return [{ limit, key: JSON.stringify([at, ...values]) }];
+    return values.includes(null) ? [] : [{ limit, key: JSON.stringify([at, ...values]) }];
   });
 }
 

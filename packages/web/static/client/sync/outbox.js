@@ -32,6 +32,8 @@ import { byteLength, copyOf } from "../values.js";
 /**
  * @typedef {string | number} Key The dot of an operation or a command, or a question's id.
  * @typedef {"unsaved" | "unsent" | "sent" | "accepted" | "refused"} Stage
+ * @typedef {"signed" | "before_reveal" | "undo"} Flag Says how an operation was made. Each is a key
+ *   of the `op` message.
  * @typedef {object} OperationRow
  * @property {Stage} stage
  * @property {number} [bytes] Its size, once it has been sent.
@@ -39,6 +41,7 @@ import { byteLength, copyOf } from "../values.js";
  * @property {number} order Its place among the operations of all tabs.
  * @property {string} login The `login` of the tab that made it.
  * @property {boolean} isDraft
+ * @property {Flag[]} flags
  * @property {boolean} [mayBeForgotten] The board may have accepted it, and then forgotten it.
  * @property {Rejection} [rejection]
  * @typedef {object} RequestRow
@@ -59,6 +62,11 @@ export class Outbox {
   user = "";
   /** The start of the digest of this tab's token, if it has one. */
   login = "";
+  /**
+   * The actors that the server takes for this user's, and whether each is known to sign.
+   * @type {Map<string, boolean>}
+   */
+  actors = new Map();
   /** @type {Map<Key, OperationRow | RequestRow>} */
   #rows = new Map();
   /** How many operations are in each stage. */
@@ -112,9 +120,9 @@ export class Outbox {
 
   /**
    * Store and queue all of these, or none.
-   * @param {Operation[]} operations @param {boolean} isDraft
+   * @param {Operation[]} operations @param {boolean} isDraft @param {Flag[]} flags
    */
-  add(operations, isDraft) {
+  add(operations, isDraft, flags) {
     if (this.pendingCount + this.#counts.refused + operations.length > LIMITS.MAX_OUTBOX) {
       throw new OutboxFull(`the outbox holds ${LIMITS.MAX_OUTBOX} operations at most`);
     }
@@ -122,7 +130,7 @@ export class Outbox {
     /** @type {OperationRow[]} */
     const rows = operations.map((operation, at) => {
       const stage = this.#store ? "unsent" : "unsaved";
-      return { stage, operation, order: first + at, login: this.login, isDraft };
+      return { stage, operation, order: first + at, login: this.login, isDraft, flags };
     });
     try {
       for (const row of rows) this.#save(row);
@@ -150,6 +158,7 @@ export class Outbox {
   extendLast({ writes: [next], standalone }, isDraft) {
     const row = this.#last;
     if (!row?.operation || row.stage !== "unsaved" || row.isDraft !== isDraft) return null;
+    if (row.flags.includes("undo")) return null;
     const [earlier] = row.operation.writes;
     const isSameCell = earlier?.id === next.id && earlier.key === next.key;
     const payload = isSameCell && standalone?.extend(earlier, next);
@@ -183,9 +192,7 @@ export class Outbox {
       if (windowMessages >= LIMITS.WINDOW_MESSAGES || windowBytes >= LIMITS.WINDOW_BYTES) break;
       if (row.stage !== "sent") {
         const { operation } = row;
-        let message = operation
-          ? { type: "op", dot: operation.dot, delta: operation.delta }
-          : row.message;
+        let message = operation ? messageOf(row) : row.message;
         if (operation && row.isDraft) {
           lastDrafts ??= this.#lastDrafts();
           message = { ...message, ...draftMarks(operation, lastDrafts, doc()) };
@@ -302,9 +309,9 @@ export class Outbox {
   }
 
   /** @param {OperationRow} row */
-  #save({ operation: { dot: id, delta }, order, isDraft, login, rejection }) {
+  #save({ operation: { dot: id, delta }, order, isDraft, flags, login, rejection }) {
     const refusal = rejection && { reason: rejection.reason, message: rejection.message };
-    this.#store?.put(this.user, { id, order, delta, private: isDraft, login, refusal });
+    this.#store?.put(this.user, { id, order, delta, private: isDraft, flags, login, refusal });
   }
 
   /** @param {OperationRow} row */
@@ -319,6 +326,11 @@ export class Outbox {
     this.#counts[row.stage]--;
     if (row === this.#last) this.#last = undefined;
   }
+}
+
+/** @param {OperationRow} row @returns {object} */
+function messageOf({ operation: { dot, delta }, flags }) {
+  return { type: "op", dot, delta, ...Object.fromEntries(flags.map((flag) => [flag, true])) };
 }
 
 /**

@@ -8,7 +8,7 @@
 
 import { CUSTOM_PREFIX } from "../crdt/schema.js";
 import { LIMITS } from "../limits.js";
-import { actorOf, formatNumber } from "../values.js";
+import { actorOf, formatNumber, same } from "../values.js";
 import { exceededLimit } from "./limit-counts.js";
 
 /** @import { Doc } from "../crdt/doc.js" */
@@ -92,7 +92,7 @@ export class Policy {
     if (secrecy.size > 1) {
       return refusal("invalid_shape", "one operation cannot change private and public entities");
     }
-    const telling = this.#references(operation).find(({ value }) => isHidden(value));
+    const telling = operation.references(doc).find(({ value }) => isHidden(value));
     if (!telling || !secrecy.has(false)) return null;
     const what = a(this.#kindIn(operation, telling.id));
     return refusal(
@@ -103,6 +103,47 @@ export class Policy {
 
   /** @param {Operation} operation @param {Part} part */
   #byRules(operation, part) {
+    const { dot, made, writes } = operation;
+    if (!made || part.subject !== dot || part.verb === "delete") {
+      return this.#byAllow(operation, part);
+    }
+    if (part.verb === "write") return this.#byFirstValue(operation, part);
+    const { fields } = this.#context.doc.schema.needKind(made);
+    const chosen = writes.filter(({ id, field: name, value }) => {
+      const field = id === dot && fields.get(name);
+      return field && !field.fixed && field.default !== undefined && !same(field.default, value);
+    });
+    return (
+      this.#byAllow(operation, part) ??
+      chosen
+        .map(({ field }) => this.#byFirstValue(operation, { ...part, verb: "write", field }))
+        .find(Boolean)
+    );
+  }
+
+  /**
+   * A creation may set a field that the user could write, or that a rule to create lists.
+   * @param {Operation} operation @param {Part} write
+   */
+  #byFirstValue(operation, write) {
+    const { doc, phase } = this.#context;
+    const [kind, refused] = [operation.made ?? "", this.#byAllow(operation, write)];
+    const lists = (/** @type {RuleData} */ rule) =>
+      rule.verb === "create" &&
+      rule.kinds.includes(kind) &&
+      (rule.phases?.includes(phase ?? "") ?? true) &&
+      rule.fields &&
+      covers(rule, write.field);
+    if (!refused || doc.schema.data.allow?.some(lists)) return null;
+    const needed = `Allow("create", "${kind}", fields=["${write.field}"])`;
+    return refusal(
+      refused.reason,
+      `${refused.message}, so a new ${kind} cannot have it set; ${needed} would allow that`,
+    );
+  }
+
+  /** @param {Operation} operation @param {Part} part */
+  #byAllow(operation, part) {
     const { doc, role, phase, owns } = this.#context;
     const { verb, field } = part;
     const subject =
@@ -198,19 +239,10 @@ export class Policy {
     const hidden = doc.schema.isBeforeReveal(phase)
       ? doc.schema.kinds.get(made)?.private
       : others.has(true) && !others.has(false);
-    const refersToHidden = this.#references(operation).some(
-      ({ id, value }) => id === dot && value !== dot && isHidden(value),
-    );
+    const refersToHidden = operation
+      .references(doc)
+      .some(({ id, value }) => id === dot && value !== dot && isHidden(value));
     return others.add(hidden || refersToHidden);
-  }
-
-  /** The writes that give an entity a reference. @param {Operation} operation */
-  #references(operation) {
-    const { kinds } = this.#context.doc.schema;
-    return operation.writes.filter(
-      ({ id, field, value }) =>
-        value && kinds.get(this.#kindIn(operation, id))?.fields.get(field)?.targets,
-    );
   }
 
   /** @param {Operation} operation @param {Id} id */

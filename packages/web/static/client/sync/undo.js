@@ -29,6 +29,8 @@ import { same } from "../values.js";
  * @property {Id} [votedFor]
  * @property {Id} [unvotedFor]
  * @property {boolean} [private] It came before the reveal, or changed what nobody else could see.
+ * @property {boolean} [signed] It and all values that it replaced were signed. Otherwise its undo is
+ *   not signed.
  */
 
 /** @type {Reversal} */
@@ -69,9 +71,10 @@ export class UndoManager {
   }
 
   /** @param {Step} step */
-  #joinLast({ standalone, writes: [write], private: isPrivate }) {
+  #joinLast({ standalone, writes: [write], private: isPrivate, signed }) {
     const last = this.#stacks.done.at(-1);
     if (!(standalone && last?.standalone) || last.private !== isPrivate) return false;
+    if (last.signed !== signed) return false;
     const [earlier] = last.writes;
     const memo =
       cellOf(earlier) === cellOf(write) && standalone.joinMemos(earlier.memo, write.memo);
@@ -121,7 +124,7 @@ export class UndoManager {
       if (undone) write.memo = write.lattice.asUndoOf?.(write.memo, undone.memo) ?? write.memo;
     }
     this.#push(
-      { ...undo, what: step.what, private: step.private },
+      { ...undo, what: step.what, private: step.private, signed: step.signed },
       from === "done" ? "undone" : "done",
     );
   }

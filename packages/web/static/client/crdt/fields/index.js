@@ -44,8 +44,9 @@ import { TEXT } from "./text.js";
  * @property {(cell: any, value: any, clock: Clock) => any} [write] The payload that sets a value.
  * @property {(payload: any, openedOn: readonly unknown[], cell: any) => void} [supersedeOnly]
  *   Changes such a payload so that it replaces only these variants.
- * @property {(payload: any, cell: any) => void} [supersedeAll] Changes such a payload so that it
- *   has the same effect if the earlier writes to the cell are refused.
+ * @property {(payload: any, cell: any, own: ReadonlySet<string>, pending: (dot: Id) => any) => void}
+ *   [supersedeOwn] Changes such a payload so that it also replaces the writes of these actors, and
+ *   all that the pending writes which it replaces did. `pending` gives such a write's payload.
  * @property {(payload: any, isNew: boolean) => Stamped | null} readWrite Reads a payload as one
  *   operation's write, if it is one. `isNew` says that the operation also creates the entity.
  * @property {(slot: Slot, value: any) => any} [remember] What `invert` will need, to undo a write

@@ -61,7 +61,7 @@ export const REGISTER = {
   values: liveValues,
   write: overwrite,
   supersedeOnly,
-  supersedeAll,
+  supersedeOwn,
   readWrite(/** @type {Register} */ [entries, covered], isNew) {
     if (entries.length !== 1 || covered.length > (isNew ? 0 : LIMITS.MAX_SUPERSEDES)) return null;
     const [[lamport, actor, , value]] = entries;
@@ -129,16 +129,20 @@ function supersedeOnly(payload, openedOn, [entries] = EMPTY) {
 }
 
 /**
- * Make a write also supersede what the cell's earlier writes did, since the server may refuse
- * those.
- * @param {Register} payload which is changed @param {Register} [cell]
+ * @param {Register} payload which is changed @param {Register | undefined} cell
+ * @param {ReadonlySet<string>} own @param {(dot: Id) => Register | undefined} pending
  */
-function supersedeAll(payload, [, superseded] = EMPTY) {
-  const [[entry], covered] = payload;
-  const named = new Set([entry[1], ...covered.map(([actor]) => actor)]);
-  payload[1] = [...covered, ...superseded.filter(([actor]) => !named.has(actor))]
-    .slice(0, LIMITS.MAX_SUPERSEDES)
-    .sort(byActor);
+function supersedeOwn(payload, cell, own, pending) {
+  const [[[, actor]], named] = payload;
+  const [entries] = cell ?? EMPTY;
+  const covered = new Map(named);
+  const replaced = entries.filter(([, writer]) => own.has(writer) || covered.has(writer));
+  for (const [, writer, counter] of replaced) covered.set(writer, counter);
+  for (const [writer, counter] of replaced.flatMap((old) => pending(writerOf(old))?.[1] ?? [])) {
+    covered.set(writer, Math.max(counter, covered.get(writer) ?? 0));
+  }
+  covered.delete(actor);
+  payload[1] = [...covered].slice(0, LIMITS.MAX_SUPERSEDES).sort(byActor);
 }
 
 /**
