@@ -39,16 +39,12 @@ class Actors:
         self._rollback = rollback
 
     def copy(self, rollback: Rollback) -> Self:
-        twin = type(self)(rollback)
-        twin.bindings, twin.authors = self.bindings.copy(), self.authors.copy()
-        twin.makers = {user: actors.copy() for user, actors in self.makers.items()}
-        twin.forgotten_counters = self.forgotten_counters
-        twin.forgotten_gaps, twin.old_answers = self.forgotten_gaps, self.old_answers
-        return twin
-
-    def owner_of(self, dot: Id) -> str | None:
-        binding = self.bindings.get(actor_of(dot))
-        return binding.user if binding else None
+        other = type(self)(rollback)
+        other.bindings, other.authors = self.bindings.copy(), self.authors.copy()
+        other.makers = {user: actors.copy() for user, actors in self.makers.items()}
+        other.forgotten_counters = self.forgotten_counters
+        other.forgotten_gaps, other.old_answers = self.forgotten_gaps, self.old_answers
+        return other
 
     def was_forgotten(self, dot: Id) -> bool:
         """Whether the dot was answered before the board's history was forgotten."""

@@ -122,13 +122,13 @@ class BoardState:
         self._hidden_index: HiddenIndex | None = None
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
+        other = copy.copy(self)
         for name, part in vars(self).items():
             if isinstance(part, dict | set | Doc | AccessList) and name != "_public":
-                setattr(twin, name, part.copy())
-        twin._rollback, twin._public, twin._hidden_index = Rollback(), None, None
-        twin.actors = self.actors.copy(twin._rollback)
-        return twin
+                setattr(other, name, part.copy())
+        other._rollback, other._public, other._hidden_index = Rollback(), None, None
+        other.actors = self.actors.copy(other._rollback)
+        return other
 
     # Reading
 
@@ -157,7 +157,8 @@ class BoardState:
         return self.shows_authors and not self.actors.is_anonymous(actor)
 
     def author_of(self, id: Id) -> str | None:
-        return self.actors.owner_of(id)
+        binding = self.actors.bindings.get(actor_of(id))
+        return binding.user if binding else None
 
     def votes_cast(self, user: str) -> int:
         return self.votes_by_user[user]
@@ -186,6 +187,9 @@ class BoardState:
         """The hidden entities and votes that this user may see."""
         return sorted(id for id in self._index().of(user) if may_see(self, user, id))
 
+    def shows_all_to(self, user: str | None) -> bool:
+        return len(self.secrets_of(user)) == len(self.hidden) + len(self.sealed)
+
     def state_for(self, user: str | None) -> State:
         """A copy of what this user may see; for None, of what everybody may."""
         visible = self.doc.copy()
@@ -201,7 +205,7 @@ class BoardState:
         it is the board's own doc. Otherwise it is the public doc with the user's secrets joined in.
         """
         own = self.secrets_of(user)
-        if len(own) == len(self.hidden) + len(self.sealed) and not self._rollback.is_recording:
+        if self.shows_all_to(user) and not self._rollback.is_recording:
             doc, own = self.doc, []
         else:
             doc = self._public = self._public or Doc(self.state_for(None), self.schema)

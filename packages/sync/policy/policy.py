@@ -138,17 +138,19 @@ class Policy:
             return self._by_first_value(operation, part)
         if refusal := self._by_allow(operation, part):
             return refusal
-        for name, value in operation.first_values.items():
-            field = self._doc.schema.kinds[operation.made].fields.get(name)
-            is_free = not field or field.fixed or field.default in (REQUIRED, value)
-            write = part._replace(verb="write", field=name)
-            if not is_free and (refusal := self._by_first_value(operation, write)):
+        declared = self._doc.schema.kinds[operation.made].fields
+        for name in filter(declared.__contains__, operation.first_values):
+            if refusal := self._by_first_value(operation, part._replace(verb="write", field=name)):
                 return refusal
         return None
 
     def _by_first_value(self, operation: Operation, write: Part) -> Refusal | None:
-        """A creation may set a field that the user could write, or that a rule to create lists."""
+        """A creation may set what it must, what the user could write, and what its rule lists."""
         kind, phase = operation.made or "", self._board.phase
+        field = self._doc.schema.kinds[kind].fields.get(write.field or "")
+        value = operation.first_values[write.field or ""]
+        if field and (field.fixed or field.default in (REQUIRED, value)):
+            return None
         if (refusal := self._by_allow(operation, write)) is None:
             return None
         for rule in self._doc.schema.rules("create", kind):

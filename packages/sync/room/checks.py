@@ -52,7 +52,7 @@ def check_operation_on(
 
     event = accepted(operation, len(parts), doc.kind_of)
     if operation.vote_for or operation.unvote:
-        sealed = board.seals_votes if operation.vote_for else operation.unvote in board.sealed
+        sealed = board.seals_votes if operation.vote_for else board.is_hidden(operation.unvote or "")
         return event._replace(hidden=sealed), parts
     event = event._replace(signed=message.get("signed", False), undo=message.get("undo", False))
     can_be_hidden = doc.schema.private_phase is not None
@@ -84,7 +84,7 @@ def refusal_of_draft(
     not publish words that the draft would have replaced, removed or put in the trash.
     """
     doc = board.doc
-    own = {id for id in operation.subjects if id in board.hidden and board.author_of(id) == user}
+    own = {id for id in operation.subjects if board.is_hidden(id) and board.author_of(id) == user}
     if board.is_before_reveal or not own:
         return event
     withheld = {id for id, name, _, _ in operation.writes if _holds_words(doc, id, name)}
@@ -165,7 +165,7 @@ def _concealed(
         return event._replace(hidden=True, held=tuple(sorted(held)))
     shown = showable(
         board.waiting_for(subjects - held) - held,
-        lambda id: id in subjects or id in board.hidden,
+        lambda id: id in subjects or board.is_hidden(id),
         lambda id: targets_of(after if id in subjects else board.doc, id),
     )
     if refusal := policy.check_showing(operation, shown):
@@ -214,7 +214,7 @@ def _check_settings(command: commands.Configure, board: BoardState) -> Refusal |
 def _check_removal(columns: set[str], board: BoardState) -> Refusal | None:
     """What is hidden does not count, since a refusal would give it away."""
     limited = {limit.column for limit in board.schema.limits}
-    public = board.state_for(None) if board.hidden else board.doc.state
+    public = board.doc.state if board.shows_all_to(None) else board.state_for(None)
     empty = empty_among(columns - limited, public, board.schema)
     if kept := sorted(columns - empty):
         message = f"only an empty column with no limit can be removed: keep {', '.join(kept)}"

@@ -447,4 +447,3 @@ def _view(board: BoardState, user: str, earlier_parts: State) -> View:
         return view_of(doc, dict(board.settings.columns))
 
 
-# What a room takes on in one step, and what it must look up in the log for that.

@@ -162,4 +162,3 @@ def _privacy(board: BoardState, ids: Iterable[Id], private: bool) -> list[Addres
     ]
 
 
-# A large state on its way to clients. Each page is encoded once, however many clients get it.

@@ -83,8 +83,8 @@ def test_work_on_one_hidden_sticker_looks_at_no_other(table, monkeypatch):
     ann, bob, board_state, asked = table.seat("ann"), table.seat("bob"), table.server.board, set()
     for _ in range(20):
         bob.writes("Another")
-    own, owner_of = ann.writes("Mine"), board_state.actors.owner_of
-    monkeypatch.setattr(board_state.actors, "owner_of", lambda id: asked.add(id) or owner_of(id))
+    own, author_of = ann.writes("Mine"), board_state.author_of
+    monkeypatch.setattr(board_state, "author_of", lambda id: asked.add(id) or author_of(id))
 
     ann.tries(ops.EditText(own, "Still mine"))
     ann.connect()

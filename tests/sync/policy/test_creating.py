@@ -57,3 +57,11 @@ def test_a_facilitator_sets_any_field():
     fay = board_with(Allow("create", "card"), role="facilitator")
 
     assert fay.tries(card(approved=True)) == "ack"
+
+
+@pytest.mark.parametrize("has_group", [False, True])
+def test_a_client_and_the_server_agree_on_a_stickers_group(table, ann, has_group):
+    group = table.owner.makes("group", place=ann.place("stop")) if has_group else None
+    sticker = ops.Create("sticker", {"text": "Hi", "place": ann.place("stop"), "group": group})
+
+    assert ann.can(sticker) == (ann.tries(sticker) == "ack") == (not has_group)
