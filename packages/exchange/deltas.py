@@ -15,7 +15,7 @@ from ..crdt.state import Birth
 from ..crdt.values import id_fault
 from ..schema import Kind, Schema
 from ..sync.client.splices import delta_of, in_operations
-from ..sync.log.actors import SERVER_ACTOR
+from ..sync.log.board_state import SERVER_ACTOR
 from .errors import ExchangeError
 from .kinds import text_fields
 from .limits import MAX_OPERATIONS, MAX_VARIANTS, MAX_VOTES

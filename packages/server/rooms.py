@@ -14,7 +14,7 @@ from ..store.reading import finish_forgetting, load_board, load_outline, load_re
 from ..sync.log.board_state import BoardState
 from ..sync.policy.hooks import Hooks
 from ..sync.policy.identity import Credentials
-from ..sync.room.replay_buffer import ReplayBuffer
+from ..sync.room.broadcast import ReplayBuffer
 from ..sync.room.room import Room
 from .backend import Backend
 from .cluster.logins import Logins

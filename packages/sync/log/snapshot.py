@@ -12,8 +12,7 @@ from ...protocol.settings import Settings
 from ...protocol.state_codec import decode_state, encode_state
 from ..policy.access_list import AccessList, ClosedInvite
 from ..refusal import Refusal
-from .actors import Binding
-from .board_state import BoardState
+from .board_state import Binding, BoardState
 from .entries import Base, Forget, Head, Record, check_link, stored_schema, to_entry
 
 SNAPSHOT_VERSION = 3

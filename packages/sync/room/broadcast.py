@@ -1,26 +1,264 @@
 """The sessions of one board, and what each is sent of the committed log."""
 
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, takewhile
+from typing import NamedTuple
 
+from ...crdt.dots import Id, actor_of
+from ...crdt.state import State, ids_in
+from ...pacing import paced
 from ...protocol.client_messages import Hello, Resume
-from ...protocol.frames import Parcel
-from ...protocol.server_messages import Attendee, Cursor, ServerMessage, Welcome, closing
-from ...protocol.settings import Role
-from ..log.board_state import BoardState
-from ..log.entries import Head
+from ...protocol.frames import Parcel, pages
+from ...protocol.packing import pack, unpack
+from ...protocol.server_messages import (
+    Attendee,
+    Authors,
+    Ballot,
+    Cursor,
+    ServerMessage,
+    Status,
+    Welcome,
+    closing,
+)
+from ...protocol.settings import Model, Role
+from ...schema import Schema
+from ..log.board_state import Applied, BoardState
+from ..log.entries import Accepted, Head, LoggedRefusal, Record, to_entry
+from ..policy.access_list import CloseInvites
 from ..policy.identity import Credentials
+from ..policy.visibility import sole_reader
 from ..refusal import Refusal
 from .effects import Close, Effect, Send, Stream
 from .presence import Present, attendees, passed_on, shown_entity, shown_of, together
-from .replay_buffer import ReplayBuffer
 from .session import Connection, Received, Session
-from .updates import Addressed, PagedState, Update, addressed_to, opening
+from .thresholds import Thresholds
 
 REVOKED = Refusal("revoked", "your access to this board was revoked")
 _SNAPSHOT_KEPT_MS = 10_000
 
 Answers = Mapping[Session, Sequence[ServerMessage]]
+
+
+class PagedState:
+    """A large state on its way to clients. Each page is encoded once, however many get it."""
+
+    def __init__(self, state: State, seq: int) -> None:
+        """`state` is a copy, taken when the log was `seq` entries long."""
+        self.seq = seq
+        self._unpaged = pages(state)
+        self._parcels: list[Parcel] = []
+
+    def __iter__(self) -> Iterator[Parcel]:
+        """A page is made when the first client asks for it."""
+        for number in count():
+            if number == len(self._parcels):
+                if (page := next(self._unpaged, None)) is None:
+                    return
+                self._parcels.append(Parcel([{"type": "delta", "delta": page}]))
+            yield self._parcels[number]
+
+
+class Addressed(NamedTuple):
+    message: ServerMessage
+    only: str | None = None
+    """The one user to tell. None is everybody."""
+
+
+class Update(NamedTuple):
+    """What is to be said of one entry, once it is committed."""
+
+    seq: int
+    messages: list[Addressed]
+    disclosure: PagedState | None = None
+    """The current state of what the entry disclosed, without withdrawn values. It may be large."""
+    afterwards: Sequence[Addressed] = ()
+    is_command: bool = False
+    """A command may have changed who is let in."""
+
+
+def addressed_to(user: str, messages: Sequence[Addressed]) -> list[ServerMessage]:
+    return [message for message, only in messages if only in (None, user)]
+
+
+def addressed_delta(board: BoardState, seq: int, delta: State) -> Addressed:
+    """The delta of entry `seq`. An operation never mixes ids that have different readers."""
+    reader = sole_reader(board.as_of(seq), ids_in(delta).pop())
+    return Addressed({"type": "delta", "delta": delta}, reader)
+
+
+def opening(board: BoardState, user: str, authors: Iterable[str]) -> list[ServerMessage]:
+    """How the board stands, for a user who has just come."""
+    own = _unimplied(board, board.hidden.intersection(board.secrets_of(user)))
+    privacy = addressed_to(user, _privacy(board, own, True))
+    ballot = [_ballot(board)] if board.has_secret_ballot else []
+    return [_status(board), names_of(board, authors), *privacy, *ballot]
+
+
+def update_for(applied: Applied, board: BoardState) -> Update:
+    """Call it right after the board has applied the entry."""
+    entry, event, seq = applied.entry, applied.entry.event, board.head.seq
+    messages: list[Addressed] = []
+    if applied.new_actor:
+        messages.append(Addressed({"type": "actor", "actor": actor_of(entry.dot)}, entry.user))
+    disclosure = PagedState(board.doc.part(applied.disclosed), seq) if applied.disclosed else None
+    if not isinstance(event, Accepted):
+        is_command = isinstance(event, Model | CloseInvites)
+        return Update(seq, messages, disclosure, _changes(applied, board), is_command)
+
+    delta = event.delta
+    if any(map(board.names, applied.new_authors)):
+        messages.append(Addressed(names_of(board, applied.new_authors)))
+    messages.append(addressed_delta(board, seq, delta))
+    if (delta.votes or delta.tombstones) and board.has_secret_ballot:
+        messages.append(Addressed(_ballot(board)))
+    if delta.entities and (made := board.hidden.intersection(delta.entities)):
+        messages += _privacy(board, _unimplied(board, made), True)
+    afterwards = _privacy(board, applied.disclosed, False) if disclosure else ()
+    return Update(seq, messages, disclosure, afterwards)
+
+
+def _changes(applied: Applied, board: BoardState) -> list[Addressed]:
+    """What an entry that is no operation has changed about the board."""
+    event, messages = applied.entry.event, list[Addressed]()
+    if applied.was_reveal:
+        shown = applied.disclosed & board.doc.entities.keys()
+        told_before = [id for id in shown if not _is_of_private_kind(board, id)]
+        messages += _privacy(board, told_before, False) + _privacy(board, board.hidden, True)
+    if isinstance(event, LoggedRefusal):
+        messages += _privacy(board, applied.disclosed, False)
+    if isinstance(event, Schema):
+        messages.append(Addressed({"type": "schema", "schema": event.data}))
+    if applied.changed_status:
+        messages.append(Addressed(_status(board)))
+    if any(map(board.names, applied.new_authors)):
+        messages.append(Addressed(names_of(board, applied.new_authors)))
+    if applied.changed_status or isinstance(event, Schema):
+        messages.append(Addressed(_ballot(board)))
+    return messages
+
+
+def names_of(board: BoardState, actors: Iterable[str]) -> Authors:
+    shown, bindings = sorted(filter(board.names, actors)), board.actors.bindings
+    return {"type": "authors", "names": {actor: bindings[actor].name for actor in shown}}
+
+
+def _status(board: BoardState) -> Status:
+    status: Status = {
+        "type": "status",
+        "settings": board.settings.model_dump(),
+        "phase": board.phase,
+        "timer_ends_ms": board.timer_ends_ms,
+    }
+    if board.timer_paused_ms is not None:
+        status["timer_paused_ms"] = board.timer_paused_ms
+    if board.current is not None:
+        status["current"] = board.current
+    return {**status, "archived": True} if board.archived else status
+
+
+def _ballot(board: BoardState) -> Ballot:
+    if not board.has_secret_ballot:
+        return {"type": "ballot", "cast": None, "voters": None}
+    voters = sum(count > 0 for count in board.votes_by_user.values())
+    return {"type": "ballot", "cast": len(board.doc.votes), "voters": voters}
+
+
+def _unimplied(board: BoardState, hidden: Iterable[Id]) -> Iterable[Id]:
+    """Before the reveal, a client knows by itself that a private kind is hidden."""
+    if not board.is_before_reveal:
+        return hidden
+    return [id for id in hidden if not _is_of_private_kind(board, id)]
+
+
+def _is_of_private_kind(board: BoardState, id: Id) -> bool:
+    return board.schema.kinds[board.doc.entities[id][0]].private
+
+
+def _privacy(board: BoardState, ids: Iterable[Id], private: bool) -> list[Addressed]:
+    by_author: defaultdict[str, list[Id]] = defaultdict(list)
+    for id in sorted(ids):
+        by_author[board.actors.bindings[actor_of(id)].user].append(id)
+    return [
+        Addressed({"type": "privacy", "ids": tuple(own), "private": private}, author)
+        for author, own in by_author.items()
+    ]
+
+
+_NAME_BYTES = 100  # so that the budget says nothing of a name's length
+_KEPT = ("delta", "actor", "authors")
+
+
+class _Messages:
+    """The messages for one reader. They are packed: as objects they take ten times the room."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self.dropped_seq = 0
+        """The sequence number of the last message that had to make room."""
+        self._packed: deque[tuple[int, bytes, int]] = deque()
+        self._free_bytes = most_bytes
+
+    def add(self, seq: int, message: ServerMessage) -> None:
+        packed = pack(message)
+        size = _NAME_BYTES * len(message["names"]) if message["type"] == "authors" else len(packed)
+        self._packed.append((seq, packed, size))
+        self._free_bytes -= size
+        while self._free_bytes < 0:
+            self.dropped_seq, _, size = self._packed.popleft()
+            self._free_bytes += size
+
+    def after(self, seq: int) -> list[ServerMessage]:
+        missed = takewhile(lambda item: item[0] > seq, reversed(self._packed))
+        return [unpack(packed) for _, packed, _ in missed][::-1]
+
+
+class ReplayBuffer:
+    """The latest deltas of a board, for clients that come back after a short absence.
+
+    Whether a client gets these or a snapshot is something that it can observe. So that must not depend
+    on the size of anything that its user may not see, such as a hidden text or a voter's name. Public
+    deltas therefore have one budget of bytes, and each user's hidden deltas have a budget of their own.
+    """
+
+    def __init__(self, seq: int, thresholds: Thresholds) -> None:
+        """The buffer will hold what follows sequence number `seq`."""
+        self._start_seq, self._most_bytes = seq, thresholds.replay_bytes
+        self._by_reader: dict[str | None, _Messages] = {}
+
+    def add(self, seq: int, addressed: Addressed) -> None:
+        message, only = addressed
+        if message["type"] in _KEPT:
+            if only not in self._by_reader:
+                self._by_reader[only] = _Messages(self._most_bytes)
+            self._by_reader[only].add(seq, message)
+
+    def reaches(self, seq: int, user: str | None) -> bool:
+        """Whether the buffer has all that this user, or everybody, has been sent since `seq`."""
+        kept = [self._by_reader[only] for only in (None, user) if only in self._by_reader]
+        return seq >= self._start_seq and all(seq >= messages.dropped_seq for messages in kept)
+
+    def after(self, seq: int, only: str | None) -> list[ServerMessage]:
+        """What was sent since `seq` to this user alone; for None, to everybody."""
+        return self._by_reader[only].after(seq) if only in self._by_reader else []
+
+
+def refill(board: BoardState, records: Sequence[Record], thresholds: Thresholds) -> ReplayBuffer:
+    """The replay buffer of a board that was just loaded, from its log's last records."""
+    start_seq = max(records[0].seq - 1 if records else board.head.seq, board.resumable_seq)
+    buffer, makers = ReplayBuffer(start_seq, thresholds), set[str]()
+    for record in paced(records):
+        entry, seq = to_entry(record), record.seq
+        if seq <= start_seq or not isinstance(entry.event, Accepted):
+            continue
+        delta, actor = entry.event.delta, actor_of(entry.dot)
+        addressed = addressed_delta(board, seq, delta)
+        if (delta.entities or delta.votes) and actor not in makers:
+            makers.add(actor)
+            buffer.add(seq, Addressed({"type": "actor", "actor": actor}, entry.user))
+        if delta.entities and addressed.only is None and board.names(actor):
+            buffer.add(seq, Addressed(names_of(board, [actor])))
+        buffer.add(seq, addressed)
+    return buffer
 
 
 class Broadcast:

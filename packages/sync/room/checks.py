@@ -52,7 +52,9 @@ def check_operation_on(
 
     event = accepted(operation, len(parts), doc.kind_of)
     if operation.vote_for or operation.unvote:
-        sealed = board.seals_votes if operation.vote_for else board.is_hidden(operation.unvote or "")
+        sealed = (
+            board.seals_votes if operation.vote_for else board.is_hidden(operation.unvote or "")
+        )
         return event._replace(hidden=sealed), parts
     event = event._replace(signed=message.get("signed", False), undo=message.get("undo", False))
     can_be_hidden = doc.schema.private_phase is not None

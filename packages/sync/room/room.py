@@ -21,14 +21,12 @@ from ..log.entries import Commit, Erased, Forget, HostEvent, check_link, to_entr
 from ..policy.hooks import AuthorizationResult, Hooks
 from ..policy.identity import Credentials
 from ..refusal import Refusal
-from .broadcast import Broadcast
+from .broadcast import Broadcast, ReplayBuffer, Update, update_for
 from .effects import Ask, Authorize, Effect, Fetch, Fetched, Job
 from .presence import Present
-from .replay_buffer import ReplayBuffer
 from .session import Claim, Connection, Message, RateLimit, Received, Session
 from .thresholds import THRESHOLDS, Thresholds
 from .transaction import Batch, HostRequest, TimeIsUp, Transaction, authorization_requests
-from .updates import Update, update_for
 
 _REWRITTEN = Refusal("unavailable", "the board's history is being rewritten")
 _STRANGER = Refusal("unauthorized", "the invite is not valid, or the access was revoked")

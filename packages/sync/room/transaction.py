@@ -24,8 +24,7 @@ from ...protocol.server_messages import RefusalMessage, ServerMessage
 from ...protocol.settings import Model, Role
 from ...protocol.types import parse_state
 from ...schema import Schema
-from ..log.actors import SERVER_ACTOR
-from ..log.board_state import BoardState
+from ..log.board_state import SERVER_ACTOR, BoardState
 from ..log.creation import check_columns
 from ..log.entries import (
     Accepted,
@@ -45,12 +44,11 @@ from ..policy.hooks import AuthorizationRequest, Context, Hooks, TryLater
 from ..policy.identity import NOBODY, Credentials, Identity
 from ..policy.policy import Policy
 from ..refusal import ARCHIVED, KEY_REUSED, Refusal, refusal_for
-from .broadcast import REVOKED
+from .broadcast import REVOKED, Update, update_for
 from .checks import check_command, check_operation_on, refusal_of_draft
 from .effects import Fetch
 from .session import Received, Session
 from .thresholds import Thresholds
-from .updates import Update, update_for
 
 TimeIsUp: TypeAlias = Callable[[], bool]
 """The driver's test of whether this board has had the CPU for long enough."""
@@ -445,5 +443,3 @@ def _view(board: BoardState, user: str, earlier_parts: State) -> View:
     with board.seen_by(user) as doc:
         doc.join(earlier_parts)
         return view_of(doc, dict(board.settings.columns))
-
-
