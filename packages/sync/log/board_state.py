@@ -46,6 +46,7 @@ from .entries import (
     Spacer,
 )
 from .history_index import EMPTY, Positions, disclosure_in, with_disclosure, with_write
+from .removed_text import keeping_removed_text, without_removed_text
 
 SERVER_ACTOR = "_server"
 
@@ -187,7 +188,7 @@ class BoardState:
         """How many of the logged refusals went to users who have never made anything here."""
 
         self.doc = Doc()
-        """The board's whole content, including what is hidden."""
+        """The board's whole content, including what is hidden, and removed characters."""
         self.votes_by_user: Counter[str] = Counter()
         self.is_resetting = False
         """The votes are being reset, and some have yet to be taken back."""
@@ -294,7 +295,11 @@ class BoardState:
         visible = self.doc.copy()
         unseen = [id for id in (*self.hidden, *self.sealed) if not may_see(self, user, id)]
         visible.revert(unseen, Doc())
-        return visible.state
+        return without_removed_text(visible.state)
+
+    def part(self, ids: Iterable[Id]) -> State:
+        """A copy of these entities and votes, for a user who may see them."""
+        return without_removed_text(self.doc.part(ids))
 
     @contextmanager
     def seen_by(self, user: str) -> Iterator[Doc]:
@@ -310,7 +315,7 @@ class BoardState:
             doc = self._public = self._public or Doc(self.state_for(None), self.schema)
         doc.checkpoint()
         try:
-            doc.join(self.doc.part(own))
+            doc.join(self.part(own))
             yield doc
         finally:
             doc.roll_back()
@@ -414,7 +419,7 @@ class BoardState:
             self._apply_vote(event)
             return Applied(entry, is_new)
 
-        self.doc.join(delta)
+        self.doc.join(keeping_removed_text(delta, self.doc))
         self.doc.order_long_texts(delta)
         subjects = subjects_of(delta)
         self._note_in_history(subjects, with_write)
@@ -476,7 +481,7 @@ class BoardState:
                 for id in shown:
                     self._hidden_index.remove(id, self.author_of(id))
             if self._public:
-                self._public.join(self.doc.part(shown))
+                self._public.join(self.part(shown))
                 self._rollback.note(self._public.revert, shown, Doc())
             self.resumable_seq = self.head.seq
         return shown, self.actors.credit(shown)

@@ -6,6 +6,7 @@ The last record keeps its hash, so a client that had come that far can go on.
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.fugue.value import is_text
 from ...crdt.schema.parts import DELETED
@@ -29,6 +30,7 @@ from .entries import (
     to_record,
 )
 from .erasure import Eraser
+from .removed_text import without_removed_text
 from .snapshot import encode_snapshot, replay
 
 
@@ -70,6 +72,8 @@ def _base(board: BoardState, log: Sequence[Record]) -> Entry:
     actors.forgotten_counters = {actor: held.counter for actor, held in actors.bindings.items()}
     authorship = Authorship(board).read(paced(log))
     _empty_the_trash(board)
+    lamport, board.doc = board.doc.lamport, Doc(without_removed_text(board.doc.state), board.schema)
+    board.doc.lamport = lamport
     board.origins = authorship.origins_in(board.doc.state)
     board.history_index, board.first_seq = {}, board.head.seq
     base = Base(encode_snapshot(board), last_operation_seq, last_command_seq)

@@ -68,10 +68,17 @@ class AccessList:
             return None
         return self.grants.get(who.user, role)
 
+    def new_invite_of(self, who: Credentials) -> str:
+        """The invite that a user has come by, unless it is noted already."""
+        return "" if who.invite in self.came_by.get(who.user, ()) else who.invite or ""
+
     def invited_as(self, user: str) -> Role | None:
-        """The role of the last invite that the user came by, if the board knows of one."""
-        for digest in self.came_by.get(user, ())[-1:]:
-            return self.closed[digest].role if digest in self.closed else self.invites.get(digest)
+        """The role of the last invite that the user came by, and that still admits them."""
+        for digest in reversed(self.came_by.get(user, ())):
+            if digest in self.invites:
+                return self.invites[digest]
+            if digest in self.closed and user in self.closed[digest].users:
+                return self.closed[digest].role
         return None
 
     def closed_roles(self) -> list[Role]:

@@ -11,6 +11,7 @@ from ...crdt.dots import Id
 from ...crdt.fields.base import REQUIRED
 from ...crdt.operation import Operation, Part
 from ...crdt.schema.parts import CUSTOM_PREFIX
+from ...crdt.state import State
 from ...protocol import commands
 from ...protocol.limits import MAX_ENTITIES
 from ...protocol.settings import ROLES, Phase, Role, Settings
@@ -80,13 +81,13 @@ class Policy:
                 return refusal
         return self._by_votes(operation) or self._by_limits(operation)
 
-    def check_showing(self, operation: Operation, shown: Set[Id]) -> Refusal | None:
+    def check_showing(self, delta: State, shown: Set[Id]) -> Refusal | None:
         """Check the limits for entities about to show. Others may have filled their places."""
         doc, board = self._doc, self._board
         if doc.schema.counted_kinds.isdisjoint(map(doc.kind_of, shown)):
             return None
         limit = doc.limit_counts(board.author_of).exceeded(
-            operation.delta, self.user, lambda id: id in shown or may_see(board, None, id), shown
+            delta, self.user, lambda id: id in shown or may_see(board, None, id), shown
         )
         return _over(limit) if limit else None
 

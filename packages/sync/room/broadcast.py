@@ -101,7 +101,7 @@ def update_for(applied: Applied, board: BoardState) -> Update:
     messages: list[Addressed] = []
     if applied.new_actor:
         messages.append(Addressed({"type": "actor", "actor": actor_of(entry.dot)}, entry.user))
-    disclosure = PagedState(board.doc.part(applied.disclosed), seq) if applied.disclosed else None
+    disclosure = PagedState(board.part(applied.disclosed), seq) if applied.disclosed else None
     if not isinstance(event, Accepted):
         is_command = isinstance(event, Model | CloseInvites)
         return Update(seq, messages, disclosure, _changes(applied, board), is_command)
@@ -215,9 +215,10 @@ class _Messages:
 class ReplayBuffer:
     """The latest deltas of a board, for clients that come back after a short absence.
 
-    Whether a client gets these or a snapshot is something that it can observe. So that must not depend
-    on the size of anything that its user may not see, such as a hidden text or a voter's name. Public
-    deltas therefore have one budget of bytes, and each user's hidden deltas have a budget of their own.
+    Whether a client gets these or a snapshot is something that it can observe. So that must not
+    depend on the size of anything that its user may not see, such as a hidden text or a voter's
+    name. Public deltas therefore have one budget of bytes, and each user's hidden deltas have a
+    budget of their own.
     """
 
     def __init__(self, seq: int, thresholds: Thresholds) -> None:
@@ -384,7 +385,7 @@ class Broadcast:
         if not (self._snapshot and self._reaches(self._snapshot.seq, None)):
             self._snapshot = PagedState(board.state_for(None), board.head.seq)
         self._snapshot_used_ms = now_ms
-        own = PagedState(board.doc.part(board.secrets_of(session.who.user)), board.head.seq)
+        own = PagedState(board.part(board.secrets_of(session.who.user)), board.head.seq)
         last = [*self._replay_buffer.after(self._snapshot.seq, None), self._cursor()]
         parcels = chain([Parcel(first)], self._snapshot, own, [Parcel(last)])
         self.effects.append(Stream(session.connection, parcels))

@@ -78,7 +78,7 @@ def _was_private(board: BoardState, policy: Policy, operation: Operation, messag
 
 
 def refusal_of_draft(
-    board: BoardState, user: str, operation: Operation, message: Op, event: LoggedRefusal
+    board: BoardState, policy: Policy, operation: Operation, message: Op, event: LoggedRefusal
 ) -> LoggedRefusal:
     """The refusal, with what becomes of the hidden entities that the operation would have changed.
 
@@ -86,7 +86,7 @@ def refusal_of_draft(
     not publish words that the draft would have replaced, removed or put in the trash.
     """
     doc = board.doc
-    own = {id for id in operation.subjects if board.is_hidden(id) and board.author_of(id) == user}
+    own = {id for id in operation.subjects if board.is_hidden(id) and policy.may_see(id)}
     if board.is_before_reveal or not own:
         return event
     withheld = {id for id, name, _, _ in operation.writes if _holds_words(doc, id, name)}
@@ -95,6 +95,8 @@ def refusal_of_draft(
         withheld.add(operation.splice.id)
     finished = own.intersection(message.get("finished", ())) if "draft" in message else own
     released = {id for id in finished - withheld - board.withheld if not doc.is_deleted(id)}
+    if policy.check_showing(State(), board.waiting_for(released)):
+        released = set()  # There is no room for them as they stand.
     return event._replace(released=tuple(sorted(released)), withheld=tuple(sorted(own & withheld)))
 
 
@@ -170,13 +172,16 @@ def _concealed(
         lambda id: id in subjects or board.is_hidden(id),
         lambda id: targets_of(after if id in subjects else board.doc, id),
     )
-    if refusal := policy.check_showing(operation, shown):
+    if refusal := policy.check_showing(operation.delta, shown):
         return refusal
     hidden, reveals = not subjects <= shown, shown != subjects
     return event._replace(hidden=hidden, held=tuple(sorted(held)), reveals=reveals)
 
 
-def check_command(board: BoardState, policy: Policy, command: commands.Command) -> Refusal | None:
+def check_command(
+    board: BoardState, policy: Policy, command: commands.Command, invite: str = ""
+) -> Refusal | None:
+    """`invite` is the one that the user came by, if they have not used it for an entry before."""
     if refusal := policy.check_command(command):
         return refusal
     settings = board.settings
@@ -188,7 +193,7 @@ def check_command(board: BoardState, policy: Policy, command: commands.Command) 
         case commands.Configure():
             return _check_settings(command, board)
         case commands.SignIn():
-            return check_sign_in(board, policy.user, policy.role)
+            return check_sign_in(board, policy.user, policy.role, invite)
         case commands.SetCurrent(entity=str(id)):
             if id not in board.doc.entities or not may_see(board, None, id):
                 return Refusal("unknown_target", "the current entity must be one that all can see")

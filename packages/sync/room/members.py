@@ -32,10 +32,11 @@ def members_of(board: BoardState) -> list[Member]:
     return sorted(members, key=lambda member: (member.name.casefold(), member.user))
 
 
-def check_sign_in(board: BoardState, user: str, role: Role) -> Refusal | None:
+def check_sign_in(board: BoardState, user: str, role: Role, new_invite: str) -> Refusal | None:
     """Limit sign-ins, since a viewer must not be able to make the board grow for ever."""
     if user in board.members:
-        return Refusal("forbidden", "a viewer signs in only once") if role == "viewer" else None
+        is_repeat = role == "viewer" and not new_invite
+        return Refusal("forbidden", "a viewer signs in only once") if is_repeat else None
     if role == "viewer" and len(board.members) >= MAX_MEMBERS // 2:
         return Refusal("too_large", "the places left among the members are for those who can write")
     if len(board.members) >= MAX_MEMBERS:

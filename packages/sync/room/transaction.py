@@ -241,10 +241,11 @@ class Transaction:
                 return refusal
             event = LoggedRefusal(_digest(content), event)
             if isinstance(content, Operation) and message["type"] == "op":
-                event = refusal_of_draft(board, who.user, content, message, event)
-        is_new_invite = who.invite and who.invite not in board.access.came_by.get(who.user, ())
-        name, invite = "" if binding else who.name, who.invite if is_new_invite else None
-        records = self._log(Entry(self._now_ms, who.user, name, dot, event, invite or ""))
+                event = refusal_of_draft(
+                    board, Policy(board, who.user, role), content, message, event
+                )
+        name, invite = "" if binding else who.name, board.access.new_invite_of(who)
+        records = self._log(Entry(self._now_ms, who.user, name, dot, event, invite))
         extra_cost = records - 1 + (0 if binding else _NEW_ACTOR_COST)
         result = refusal.reason if refusal else "accepted"
         self.decisions.append(Decision(session, result, extra_cost))
@@ -297,7 +298,7 @@ class Transaction:
             return ARCHIVED
         policy = Policy(board, who.user, role)
         if not isinstance(content, Operation):
-            refusal = check_command(board, policy, content)
+            refusal = check_command(board, policy, content, board.access.new_invite_of(who))
             if hooks.validates and not refusal:
                 refusal = hooks.validate(self._context(who.identity(role), State()), content)
             return refusal or content
