@@ -23,6 +23,7 @@ coverage: .venv/.installed
 	$(BIN)/pytest -q -n auto tests/schema tests/crdt tests/text \
 		tests/properties/test_any_state.py tests/properties/test_any_schema.py \
 		tests/properties/test_text_laws.py tests/protocol/test_text_codec.py \
+		tests/protocol/test_fast_paths.py \
 		--cov=packages/schema --cov=packages/crdt --cov=packages/text --cov-branch --cov-fail-under=100 \
 		--cov-report=term-missing:skip-covered
 

@@ -1,9 +1,12 @@
 """The shortest runs in which the simulator has shown a real fault."""
 
+from pathlib import Path
+
 import msgpack
 import pytest
 
 from dotboard.crdt import Replica, ops
+from dotboard.sim import replay
 from dotboard.sim.model import markers_in
 from dotboard.sim.nodes.host import Host
 from dotboard.sim.run import run
@@ -81,3 +84,10 @@ def test_a_hash_that_spells_a_typed_character_is_not_taken_for_one():
 
     assert markers_in(refusal + msgpack.packb({"text": typed})) == {typed.encode()}
     assert markers_in(refusal[:-1]) == {by_chance}  # Bytes that cannot be read stay suspect.
+
+
+def test_a_text_is_not_withdrawn_by_a_delete_that_was_refused_before_the_text_was_written():
+    report = replay(Path(__file__).with_name("write_after_a_refused_delete.json"))
+
+    assert report.ok, report.violation
+    assert report.counters["validate_refused"] == 1

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence, Set
 
+from ...crdt.dots import Id
 from ...crdt.replica import Change
 from ..model import Board, Entry, leading_markers, markers_in, read_delta
 from ..nodes.connection import Connection, Message
@@ -129,6 +130,13 @@ class Withdrawals(Checker):
             if markers := self._of_entity.get(subject, set()):
                 guarded = markers & self._guarded.keys()
                 self._release({m for m in guarded if refused or self._guarded[m][0] is not maker})
+
+    def released(self, device: Device, dot: Id) -> None:
+        """A text may be withdrawn between a refusal and its author's hearing of it."""
+        rejection = device.client.rejections.get(dot)
+        if rejection and rejection.reason != "withdrawn" and dot in self._made:
+            for subject in self._made[dot][1]:
+                self._release(self._of_entity[subject] & self._guarded.keys())
 
     def _release(self, markers: Set[bytes]) -> None:
         self._let_go |= markers
