@@ -107,7 +107,10 @@ async def test_the_owner_who_renews_their_own_link_stays_in_and_is_granted_nothi
         owner.do(ops.CreateAction("Still here"))
         members = await owner.members()
 
-    assert {(member.role, member.invited_as) for member in members} == {(None, "owner")}
+    assert [(member.role, member.invited_as) for member in members] == [
+        (None, "owner"),
+        (None, None),
+    ]
     assert (await site.admits("olga", "owner"), await site.admits("oscar", "owner")) == (
         True,
         False,
