@@ -23,7 +23,7 @@ from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_HISTORY_LEN, MAX_QUERY_LEN, MAX_REVISIONS
 from ..protocol.settings import ColumnsLike, Phase, Role, Settings
 from ..protocol.types import parse_state
-from ..schema import RETRO, Schema
+from ..schema import Schema
 from ..search import Hit, Suggestion
 from ..sync.client.client import Client, checked_hello
 from ..sync.client.events import Event, Person, Rejection
@@ -277,11 +277,11 @@ class Board:
 
     async def set_phase(self, phase: Phase) -> None:
         command = commands.SetPhase(phase=phase)
-        if phase not in (self.schema.phases or RETRO.phases):
+        if self.schema.phases and phase not in self.schema.phases:
             if self.connected:
                 await self.synced()  # the board may just have been upgraded
-            if phase not in (phases := self.schema.phases or RETRO.phases):
-                raise ProtocolError(f"the phase must be one of {', '.join(phases)}")
+            if phase not in self.schema.phases:
+                raise ProtocolError(f"the phase must be one of {', '.join(self.schema.phases)}")
         await self._command(command)
 
     async def start_timer(self, seconds: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..sync.client.client import Client
 from ..sync.client.events import Reply
-from ..sync.client.outbox import Entry, Key
+from ..sync.client.outbox import Key, OutboxEntry
 from .errors import Disconnected, OutboxError, Refused
 from .event_queue import EventQueue
 from .link import Dial
@@ -154,7 +154,7 @@ class Connection:
         return self._error_for(lost, failure, why) if lost else None
 
     def _error_for(
-        self, lost: list[Entry], failure: OutboxError | None, why: str | None
+        self, lost: list[OutboxEntry], failure: OutboxError | None, why: str | None
     ) -> Disconnected | OutboxError:
         what = f"operations that the server has not accepted are lost ({len(lost):,})"
         error: Disconnected | OutboxError

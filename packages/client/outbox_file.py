@@ -28,8 +28,8 @@ from ..protocol.errors import ProtocolError
 from ..protocol.packing import pack, unpack
 from ..protocol.state_codec import decode_state, encode_state
 from ..sync.client.client import Client
-from ..sync.client.metadata import Metadata
-from ..sync.client.outbox import Entry, OutboxUpdate
+from ..sync.client.metadata import ClientMetadata
+from ..sync.client.outbox import OutboxEntry, OutboxUpdate
 from ..sync.client.rejected_text import with_both_texts
 from ..sync.refusal import Refusal
 from .errors import OutboxError
@@ -43,7 +43,7 @@ _BYTES_PER_PIECE = 50
 _TAKEOVER_S = 5.0
 _RETRY_S = 1.0  # the longest pause after a write has failed
 
-# The column `standing` holds the client's `Metadata`.
+# The column `standing` holds the client's `ClientMetadata`.
 _SCHEMA = (
     """CREATE TABLE outbox (
         board TEXT NOT NULL, secret TEXT NOT NULL, standing BLOB, mark BLOB)""",
@@ -124,7 +124,7 @@ class OutboxFile:
             metadata, self._mark = _read_metadata(db)
             pieces = db.execute("SELECT state FROM confirmed ORDER BY n").fetchall()
             rows = db.execute(f"SELECT {_COLUMNS} FROM operations ORDER BY n")
-            operations: dict[str, Entry | None] = {row[0]: _entry(*row) for row in rows}
+            operations: dict[str, OutboxEntry | None] = {row[0]: _entry(*row) for row in rows}
             actors: dict[str, bool | None] = {
                 actor: bool(signed) for actor, signed in db.execute("SELECT * FROM actors")
             }
@@ -158,7 +158,7 @@ class OutboxFile:
         self._mark, self._resume = mark, update.metadata.resume
 
     def _write_confirmed(
-        self, db: sqlite3.Connection, metadata: Metadata, piece: bytes | None, whole: bool
+        self, db: sqlite3.Connection, metadata: ClientMetadata, piece: bytes | None, whole: bool
     ) -> bytes | None:
         """Returns the mark of a stored state that holds all that this client has confirmed."""
         stored, mark = _read_metadata(db)
@@ -199,7 +199,7 @@ class OutboxFile:
             yield db
 
 
-def _with_stored_refusal(db: sqlite3.Connection, entry: Entry) -> Entry:
+def _with_stored_refusal(db: sqlite3.Connection, entry: OutboxEntry) -> OutboxEntry:
     """Another client may have stored a refusal of the same splice, with other text in it."""
     query = f"SELECT {_COLUMNS} FROM operations WHERE dot = ? AND reason NOT NULL"
     if row := holds_text(entry.delta) and db.execute(query, (entry.dot,)).fetchone():
@@ -208,20 +208,22 @@ def _with_stored_refusal(db: sqlite3.Connection, entry: Entry) -> Entry:
     return entry
 
 
-def _row(entry: Entry) -> tuple[object, ...]:
+def _row(entry: OutboxEntry) -> tuple[object, ...]:
     refusal = entry.refusal or (None, None)
     return entry.dot, encode_state(entry.delta), *refusal, entry.draft, " ".join(entry.flags)
 
 
-def _entry(dot: str, delta: bytes, reason: str, message: str, draft: int, flags: Any) -> Entry:
+def _entry(
+    dot: str, delta: bytes, reason: str, message: str, draft: int, flags: Any
+) -> OutboxEntry:
     refusal = Refusal(reason, message) if reason else None
-    return Entry(dot, decode_state(delta), bool(draft), refusal, tuple(flags.split()))
+    return OutboxEntry(dot, decode_state(delta), bool(draft), refusal, tuple(flags.split()))
 
 
-def _read_metadata(db: sqlite3.Connection) -> tuple[Metadata, bytes | None]:
+def _read_metadata(db: sqlite3.Connection) -> tuple[ClientMetadata, bytes | None]:
     """Also returns the mark of the confirmed state."""
     [(packed, mark)] = db.execute("SELECT standing, mark FROM outbox")
-    return Metadata(**unpack(packed)) if packed else Metadata(), mark
+    return ClientMetadata(**unpack(packed)) if packed else ClientMetadata(), mark
 
 
 def new_secret() -> str:

@@ -125,7 +125,7 @@ async def test_bad_arguments_raise_at_once_and_change_nothing(join):
     async with join() as ann:
         with pytest.raises(InvalidOperation):
             ann.do(ops.EditText("nobody:1", "?"))
-        for call in (ann.set_phase("party"), ann.search("a", limit=0), ann.start_timer(-1)):
+        for call in (ann.set_phase("a party!"), ann.search("a", limit=0), ann.start_timer(-1)):
             with pytest.raises(ProtocolError):
                 await call
         assert ann.pending == 0

@@ -15,8 +15,8 @@ from dotboard.crdt.operation import read_operation
 from dotboard.server import BoardServer
 from dotboard.store import open_store
 from dotboard.store.copying import copy_board
-from dotboard.sync.client.metadata import Metadata
-from dotboard.sync.client.outbox import Entry, OutboxUpdate
+from dotboard.sync.client.metadata import ClientMetadata
+from dotboard.sync.client.outbox import OutboxEntry, OutboxUpdate
 from dotboard.sync.client.splices import delta_of
 from dotboard.sync.refusal import Refusal
 from tests.live import until
@@ -283,7 +283,9 @@ async def test_what_was_withdrawn_offline_stays_private_after_a_restart_and_the_
 
 def test_a_sharer_that_is_behind_does_not_take_the_files_metadata_back(outbox):
     def reached(seq, phase, whole=False):
-        return OutboxUpdate(Metadata(resume=(seq, f"{seq:016}"), phase=phase), [], whole, {}, {})
+        return OutboxUpdate(
+            ClientMetadata(resume=(seq, f"{seq:016}"), phase=phase), [], whole, {}, {}
+        )
 
     with closing(OutboxFile(outbox, "b")) as ahead, closing(OutboxFile(outbox, "b")) as behind:
         ahead.write(reached(1, "collect", whole=True))
@@ -341,7 +343,7 @@ def test_sharers_that_store_the_same_refused_splice_keep_the_text_of_both(
     for text in (first, second):
         runs, marks = ((("a", 1, len(text), START, text),), ()) if text else ((), (("a", 1),))
         delta = delta_of("card:1", "notes", (runs, (), marks, ()))
-        entry = Entry("a:1", delta, refusal=Refusal("wrong_phase", "too late"))
+        entry = OutboxEntry("a:1", delta, refusal=Refusal("wrong_phase", "too late"))
         with closing(OutboxFile(outbox, "b")) as file:
             file.write(OutboxUpdate.empty()._replace(operations={"a:1": entry}))
             stored = file.load().operations["a:1"]

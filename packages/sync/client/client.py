@@ -48,8 +48,8 @@ from ..refusal import ARCHIVED, Refusal, refusal_for
 from . import drafts, recovery, splices, stamps
 from .actor_ids import ActorIds, Purpose, Writing
 from .events import Event, Person, Rejection, Reply
-from .metadata import Metadata
-from .outbox import WINDOW_MESSAGES, Entry, Flag, Key, Outbox, OutboxUpdate
+from .metadata import ClientMetadata
+from .outbox import WINDOW_MESSAGES, Flag, Key, Outbox, OutboxEntry, OutboxUpdate
 from .superseding import with_own_replaced
 from .text_undo import typed_by
 from .undo import Reversal, UndoManager
@@ -77,7 +77,7 @@ class _OldCopy(NamedTuple):
     """What the server had confirmed, before it lost some of its history."""
 
     doc: Doc
-    metadata: Metadata
+    metadata: ClientMetadata
     actors: dict[str, bool]
 
     def was_hidden(self, id: Id) -> bool:
@@ -100,7 +100,7 @@ class Client:
         At most `window` messages are in flight at a time.
         """
         metadata = stored and stored.metadata
-        self.metadata = metadata.model_copy(deep=True) if metadata else Metadata()
+        self.metadata = metadata.model_copy(deep=True) if metadata else ClientMetadata()
         self.outbox = Outbox(stored, window)
         self.connected = False
         """Whether the client has been welcomed, and has caught up."""
@@ -124,7 +124,7 @@ class Client:
         self._refused_kinds: dict[Id, str] = {}  # of the entities whose creation was refused
         self._dependents: splices.Dependents | None = None
         """Built at a refusal, and kept until another operation is submitted."""
-        self._before_loss: Metadata | None = None
+        self._before_loss: ClientMetadata | None = None
         """The metadata that goes with `confirmed`, once the server has reported a loss."""
 
         self._load_snapshot(stored.confirmed if stored else [], _schema_of(self.metadata))
@@ -279,6 +279,8 @@ class Client:
     def _prepare(self, params: Doable, argument: object, may_sign: bool = True) -> _Prepared:
         """The clock depends on what an operation touches, so it may have to be performed twice."""
         likely = self._likely_clock(params, may_sign)
+        if self.is_before_reveal:
+            likely = likely._replace(lamport=1)  # as a new private entity has
         operation = self._perform(params, argument, likely)
         draft, purpose = self.is_draft(operation), self._purpose(operation, may_sign)
         lamport = likely.lamport
@@ -307,10 +309,11 @@ class Client:
             return self._typing(edit.id, edit.field, may_sign)
         if not (subjects := operation.subjects):
             return "single"
-        # Only its author can refer to a hidden entity, so a signed reference would name them too.
-        targets = (target for _, target in written_references(operation, self.doc))
-        if may_sign and self._signs(chain(subjects, filter(self.is_hidden, targets))):
-            return "signed"
+        if may_sign and self.settings.show_authors:
+            # Only its author can refer to a hidden entity, so a signed reference would name them.
+            targets = (target for _, target in written_references(operation, self.doc))
+            if self._signs(chain(subjects, filter(self.is_hidden, targets))):
+                return "signed"
         if operation.made or len(subjects) > 1:
             return "single"
         return Writing(subjects[0], self.phase, self.is_hidden(subjects[0]))
@@ -357,7 +360,7 @@ class Client:
         delta = check_limits(with_own_replaced(delta, doc, self.outbox, self._actor_ids.used))
         self._undo.record(operation, draft, signed)
         self._actor_ids.advance(purpose)
-        return self._submit(Entry(operation.dot, delta, draft, flags=self._flags(signed)))
+        return self._submit(OutboxEntry(operation.dot, delta, draft, flags=self._flags(signed)))
 
     def submit_concurrent(self, variants: Sequence[ops.Params], may_sign: bool) -> Change:
         """Submit an undo's operations, which do not replace one another. Returns the first.
@@ -378,12 +381,12 @@ class Client:
                 doc.state, params, clock._replace(lamport=clock.lamport + count - number)
             )
             delta = check_limits(with_own_replaced(delta, doc, self.outbox, self._actor_ids.used))
-            entries.append(Entry(clock.dot, delta, draft, flags=flags))
+            entries.append(OutboxEntry(clock.dot, delta, draft, flags=flags))
         self._actor_ids.advance(purpose)
         first, *_ = map(self._submit, entries)
         return first
 
-    def _submit(self, entry: Entry) -> Change:
+    def _submit(self, entry: OutboxEntry) -> Change:
         self._dependents = None
         if (actor := actor_of(entry.dot)) not in self.outbox.actors:
             self._unbound[actor] = "signed" in entry.flags
@@ -409,7 +412,7 @@ class Client:
     def rejections(self) -> dict[Id, Rejection]:
         return {entry.dot: entry.rejection for entry in self.outbox.refused()}
 
-    def params_of(self, entry: Entry) -> ops.Params:
+    def params_of(self, entry: OutboxEntry) -> ops.Params:
         """What an operation of the outbox does, whether it is pending or refused."""
         return entry.params or params_of(read_operation(entry.delta), self.schema, self.doc.kind_of)
 
@@ -460,7 +463,9 @@ class Client:
         self._actor_ids.advance(purpose, end - counter)
         deltas = {dot: splices.delta_of(id, field, text) for dot, text in operations.items()}
         flags = self._flags(purpose.signed and self.settings.show_authors, undo)
-        first, *more = (self._submit(Entry(*pair, draft, flags=flags)) for pair in deltas.items())
+        first, *more = (
+            self._submit(OutboxEntry(*pair, draft, flags=flags)) for pair in deltas.items()
+        )
         whole = splices.together(list(deltas.values())) if more else first.delta
         return Change(first.id, whole), firsts[0] if firsts else end
 
@@ -688,7 +693,7 @@ class Client:
             )
             signed = bool(operation.subjects) and old.was_signed(operation.dot)
             flags: dict[Flag, bool] = {"signed": signed, "before_reveal": draft, "recovered": True}
-            entry = Entry(operation.dot, operation.delta, draft, flags=_those_set(flags))
+            entry = OutboxEntry(operation.dot, operation.delta, draft, flags=_those_set(flags))
             entry.predates_snapshot = True
             self._submit(entry)
         self._put_recovered_first()
@@ -736,7 +741,7 @@ class Client:
         if refusal and isinstance(key, str) and actor_of(key) not in self.outbox.actors:
             self._give_up_actor(actor_of(key))
 
-    def _was_recovered_elsewhere(self, entry: Entry, refusal: Refusal) -> bool:
+    def _was_recovered_elsewhere(self, entry: OutboxEntry, refusal: Refusal) -> bool:
         """Another device of the user's may have rebuilt the same work from a different copy."""
         return (
             "recovered" in entry.flags
@@ -744,7 +749,7 @@ class Client:
             and recovery.has_arrived(read_operation(entry.delta), self.confirmed)
         )
 
-    def _on_accepted(self, entry: Entry) -> None:
+    def _on_accepted(self, entry: OutboxEntry) -> None:
         """The operation's delta has come already, as everybody's does, unless it is forgotten."""
         self.outbox.remove(entry)
         self._unbound[actor_of(entry.dot)] = "signed" in entry.flags
@@ -752,7 +757,7 @@ class Client:
         if entry.predates_snapshot:
             self._changed(self._withdraw(entry.delta))
 
-    def _on_refused(self, entry: Entry, refusal: Refusal) -> None:
+    def _on_refused(self, entry: OutboxEntry, refusal: Refusal) -> None:
         changed = self._withdraw(entry.delta)
         if holds_text(entry.delta):
             deltas = [entry.delta, *self._remove_dependents(entry.dot)]
@@ -828,14 +833,14 @@ def checked_hello(**fields: object) -> Hello:
     return parse_hello(fixed | fields)
 
 
-def _schema_of(metadata: Metadata) -> Schema:
+def _schema_of(metadata: ClientMetadata) -> Schema:
     """Until a snapshot has brought the schema, the board's mode names the best guess."""
     if metadata.board_type is None:
         return BUILT_IN.get(metadata.settings.mode, RETRO)
     return read_schema(metadata.board_type)
 
 
-def _is_hidden_on_server(id: Id, confirmed: Doc, metadata: Metadata) -> bool:
+def _is_hidden_on_server(id: Id, confirmed: Doc, metadata: ClientMetadata) -> bool:
     """Whether a confirmed entity is hidden, whatever is pending."""
     schema = confirmed.schema
     kind = schema.is_before_reveal(metadata.phase) and schema.kinds.get(confirmed.kind_of(id) or "")

@@ -11,7 +11,7 @@ from ...protocol.settings import Model, Phase, Role, Settings
 from .events import Event
 
 
-class Metadata(Model):
+class ClientMetadata(Model):
     """The outbox file stores these fields by name."""
 
     model_config = ConfigDict(frozen=False)

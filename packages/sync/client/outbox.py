@@ -28,7 +28,7 @@ from ...protocol.limits import MAX_OUTBOX
 from ...protocol.packing import pack
 from ..refusal import Refusal
 from .events import Rejection
-from .metadata import Metadata
+from .metadata import ClientMetadata
 
 Key: TypeAlias = Id | int
 """The dot of an operation or a command, or the id of a question."""
@@ -49,7 +49,7 @@ class OutboxFull(DotboardError):
 
 
 @dataclass(slots=True)
-class Entry:
+class OutboxEntry:
     """An operation in the outbox. The outbox file stores the first five fields."""
 
     dot: Id
@@ -82,12 +82,12 @@ class Request:
 class OutboxUpdate(NamedTuple):
     """One atomic write to the outbox file. A whole file reads as the update that would fill it."""
 
-    metadata: Metadata | None
+    metadata: ClientMetadata | None
     """None if it has not changed, and then neither has the confirmed state."""
     confirmed: list[State]
     whole: bool
     """Whether `confirmed` replaces the stored state. Otherwise it is joined to it."""
-    operations: dict[Id, Entry | None]
+    operations: dict[Id, OutboxEntry | None]
     """The operations in the order in which they were made. None removes an operation."""
     actors: dict[str, bool | None]
     """The changes to `Outbox.actors`. None removes an actor."""
@@ -99,12 +99,12 @@ class OutboxUpdate(NamedTuple):
 
 class Outbox:
     def __init__(self, stored: OutboxUpdate | None, window: int) -> None:
-        self.entries: dict[Id, Entry] = {}
+        self.entries: dict[Id, OutboxEntry] = {}
         self.requests: dict[Key, Request] = {}
         self.actors = {a: s for a, s in stored.actors.items() if s is not None} if stored else {}
         """The actors that the server takes for this user's, and whether each is known to sign."""
         self.refused_count = 0
-        self.growable: Entry | None = None
+        self.growable: OutboxEntry | None = None
         """The last operation, until it is sent or followed by anything.
 
         It is never one that was read from the file, which may have been sent before a crash."""
@@ -122,7 +122,8 @@ class Outbox:
 
         for old in filter(None, stored.operations.values()) if stored else ():
             stage: Literal["refused", "unsent"] = "refused" if old.refusal else "unsent"
-            entry = Entry(old.dot, old.delta, old.draft, old.refusal, old.flags, stage, True)
+            entry = OutboxEntry(old.dot, old.delta, old.draft, old.refusal, old.flags, stage, True)
+            entry.draft &= not old.refusal
             self._insert(entry)
 
     # Reading the table
@@ -135,7 +136,7 @@ class Outbox:
         """The delta of each operation that awaits the server's answer, oldest first."""
         return {dot: entry.delta for dot, entry in self.entries.items() if not entry.refusal}
 
-    def refused(self) -> list[Entry]:
+    def refused(self) -> list[OutboxEntry]:
         # Answers come in order, so the search ends before it has reached the pending operations.
         refused = (entry for entry in self.entries.values() if entry.refusal)
         return list(islice(refused, self.refused_count))
@@ -149,7 +150,7 @@ class Outbox:
     def last_draft_of(self, id: Id) -> Id | None:
         return self._last_draft.get(id)
 
-    def not_in_file(self) -> Iterator[Entry]:
+    def not_in_file(self) -> Iterator[OutboxEntry]:
         """The operations that would be lost if the program ended now."""
         return (entry for entry in self.entries.values() if not entry.is_in_file)
 
@@ -162,18 +163,18 @@ class Outbox:
                 f"the server's answer, and {self.refused_count:,} were refused and await `dismiss`"
             )
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: OutboxEntry) -> None:
         self._insert(entry)
         self.grow(entry, entry.delta)
         self.growable = entry
 
-    def grow(self, entry: Entry, delta: State) -> None:
+    def grow(self, entry: OutboxEntry, delta: State) -> None:
         """Give an operation that was never sent more content. It waits until that is saved."""
         entry.delta, entry.is_in_file = delta, False
         entry.stage = "unsaved" if self._has_file and not self.is_file_failing else "unsent"
         self._save(entry.dot, entry)
 
-    def _insert(self, entry: Entry) -> None:
+    def _insert(self, entry: OutboxEntry) -> None:
         self.entries[entry.dot] = entry
         if entry.refusal:
             self.refused_count += 1
@@ -193,13 +194,13 @@ class Outbox:
                 self._insert(entry)
         self._send_queue = deque([*first, *waiting])
 
-    def refuse(self, entry: Entry, refusal: Refusal) -> None:
+    def refuse(self, entry: OutboxEntry, refusal: Refusal) -> None:
         self._end_pending(entry)
         entry.stage, entry.refusal, entry.draft = "refused", refusal, False
         self.refused_count += 1
         self._save(entry.dot, entry)
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: OutboxEntry) -> None:
         if entry.refusal:
             self.refused_count -= 1
         else:
@@ -207,7 +208,7 @@ class Outbox:
         del self.entries[entry.dot]
         self._save(entry.dot, None)
 
-    def _end_pending(self, entry: Entry) -> None:
+    def _end_pending(self, entry: OutboxEntry) -> None:
         self._bytes_in_flight -= self._in_flight.pop(entry.dot, 0)
         if entry is self.growable:
             self.growable = None
@@ -264,7 +265,7 @@ class Outbox:
             messages.append(message)
         return messages
 
-    def _entry(self, key: Key) -> Entry | None:
+    def _entry(self, key: Key) -> OutboxEntry | None:
         return self.entries.get(key) if isinstance(key, str) else None
 
     def _has_room_in_window(self) -> bool:
@@ -282,7 +283,7 @@ class Outbox:
 
     # Saving
 
-    def _save(self, dot: Id, entry: Entry | None) -> None:
+    def _save(self, dot: Id, entry: OutboxEntry | None) -> None:
         if self._has_file:
             self._update.operations[dot] = entry
 
@@ -296,7 +297,7 @@ class Outbox:
         else:
             self._update.confirmed.extend(deltas)
 
-    def take_update(self, metadata: Metadata, confirmed: Doc) -> OutboxUpdate | None:
+    def take_update(self, metadata: ClientMetadata, confirmed: Doc) -> OutboxUpdate | None:
         """What the file lacks. It is a copy, so another thread may write it."""
         _, deltas, whole, operations, actors = self._update
         if not (self._has_new_metadata or operations or actors):

@@ -1,10 +1,13 @@
 """The stages that an operation passes through in the outbox."""
 
+from dataclasses import replace
+
 import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol.frames import decode_frame, encode_frames
 from dotboard.sync.client.outbox import OutboxUpdate
+from dotboard.sync.refusal import Refusal
 from tests.sync.player import Player
 
 
@@ -81,3 +84,13 @@ def test_an_update_that_is_being_written_does_not_change_with_the_table(table, a
 
     assert update.operations[dot].refusal is None
     assert ann.unsaved().operations[dot].refusal.reason == "unknown_target"
+
+
+def test_a_refused_draft_is_no_draft_after_a_restart(table, ann):
+    change = ann.do(ops.CreateSticker("Refused", ann.place("stop")))
+    entry = replace(ann.outbox.entries[change.id], refusal=Refusal("forbidden", "no"), draft=True)
+    stored = OutboxUpdate.empty()._replace(operations={change.id: entry})
+
+    outbox = Player(table, "ann", "participant", stored).outbox
+
+    assert (outbox.is_draft(change.id), outbox.last_draft_of(change.id)) == (False, None)
