@@ -7,13 +7,15 @@ they would have at the reveal.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation, read_operation
+from ...crdt.schema.parts import DELETED
 from ...crdt.state import subjects_of
 from ...protocol.client_messages import Op
-from ..policy.visibility import IsHidden, outcome_of, secrecy_of, targets_of
+from ..policy.visibility import IsHidden, outcome_of, secrecy_of, showable, targets_of
 from . import splices
 from .outbox import Outbox
 
@@ -31,23 +33,26 @@ def is_draft(operation: Operation, doc: Doc, phase: str | None, is_hidden: IsHid
         return False
     if doc.schema.is_before_reveal(phase):
         return True
-    after, subjects = outcome_of(operation, doc), operation.subjects
-    return all(
-        after.is_deleted(id)
-        or any(target not in subjects and is_hidden(target) for target in targets_of(after, id))
-        for id in subjects
-        if False not in secrecy or is_hidden(id)
-    )
+    after = outcome_of(operation, doc)
+    hidden = {id for id in operation.subjects if False not in secrecy or is_hidden(id)}
+    free = {id for id in hidden if not after.is_deleted(id)}
+    return not showable(free, lambda id: id in hidden or is_hidden(id), partial(targets_of, after))
 
 
 def is_being_published(id: Id, doc: Doc, outbox: Outbox, is_withheld: Callable[[Id], bool]) -> bool:
-    """A pending operation that is no draft shows its entities, and what refers to them."""
-    published = (delta for dot, delta in outbox.pending().items() if not outbox.is_draft(dot))
+    """A pending operation that is no draft shows its entities, and what refers to them.
+
+    An entity that has been in the trash all along stays hidden, and so does what refers to it.
+    """
+    published = [delta for dot, delta in outbox.pending().items() if not outbox.is_draft(dot)]
     written = set[Id]().union(*map(subjects_of, published))
+    moved = {other for delta in published for other in delta.fields.get(DELETED, ())}
     reached, unvisited = {id}, [id]
-    while unvisited and reached.isdisjoint(written):
+    while unvisited:
         last = unvisited.pop()
-        targets = () if doc.is_deleted(last) else targets_of(doc, last)
+        if doc.is_deleted(last) and last not in moved:
+            return False
+        targets = targets_of(doc, last)
         unvisited += [target for target in targets if target not in reached and is_withheld(target)]
         reached.update(unvisited)
     return not reached.isdisjoint(written)

@@ -252,3 +252,22 @@ def test_a_sticker_whose_last_draft_is_refused_shows_as_it_stood():
 
     assert table.owner.view().stickers[sticker].text == "Deploys are slow"
     assert (len(ann.rejections), ann.private()) == (1, frozenset())
+
+
+@pytest.mark.parametrize("restores_another", [False, True])
+def test_what_stays_in_the_trash_stays_private_when_it_is_changed_with_others(
+    table, ann, restores_another
+):
+    trashed, other = ann.writes("Withdrawn"), ann.writes("Other")
+    comment = ann.makes("comment", on=trashed, text="Mine")
+    ann.do(ops.Together([ops.Delete(trashed), ops.Delete(other)]))
+    table.settle()
+    table.enter("group")
+    second = ops.Restore(other) if restores_another else ops.Write(comment, {"text": "Still mine"})
+
+    change = ann.do(ops.Together([ops.EditText(trashed, "Reworded"), second]))
+
+    expected = {trashed, comment} if restores_another else {trashed, comment, other}
+    assert (ann.private(), ann.outbox.is_draft(change.id)) == (expected, not restores_another)
+    table.settle()
+    assert (ann.private(), ann.rejections) == (expected, {})
