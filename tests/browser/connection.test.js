@@ -174,12 +174,12 @@ test("a damaged entry of the storage costs nothing else", async () => {
 
 test("a newer outbox is refused untouched", async () => {
   (await join()).close();
-  storage.set(keyOf("user"), '{"version":3}');
+  storage.set(keyOf("user"), '{"version":4}');
   const before = [...storage];
 
   await assert.rejects(connect(ADDRESS, { outbox: storage }), {
     name: "OutboxError",
-    message: /version 3/,
+    message: /version 4/,
   });
 
   assert.deepEqual([...storage], before);
@@ -188,7 +188,7 @@ test("a newer outbox is refused untouched", async () => {
 test("an open tab leaves alone an outbox that a newer client has taken over", async () => {
   const board = await join();
   const { id } = board.do(ops.CreateAction("Before"));
-  storage.set(keyOf("user"), '{"version":3}');
+  storage.set(keyOf("user"), '{"version":4}');
   const before = [...storage];
 
   assert.throws(() => board.do(ops.CreateAction("After")), OutboxError);

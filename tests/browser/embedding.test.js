@@ -184,12 +184,12 @@ test("an archived board allows nothing, and a secret ballot tells only its count
   const board = await join();
   const settings = { ...board.settings, secret_ballot: true };
   const status = { type: "status", settings, phase: null, timer_ends_ms: null };
-  const now = () => [board.archived, board.can(ops.CreateAction("")), board.ballots];
+  const now = () => [board.archived, board.can(ops.CreateAction("")), board.ballots, board.voters];
 
-  sockets[0].say({ ...status, archived: true }, { type: "ballot", cast: 3 });
-  assert.deepEqual(now(), [true, false, 3]);
-  sockets[0].say({ ...status, settings: { ...settings, secret_ballot: false } });
-  assert.deepEqual(now(), [false, true, null]);
+  sockets[0].say({ ...status, archived: true }, { type: "ballot", cast: 3, voters: 2 });
+  assert.deepEqual(now(), [true, false, 3, 2]);
+  sockets[0].say(status, { type: "ballot", cast: null, voters: null });
+  assert.deepEqual(now(), [false, true, null, null]);
 });
 
 test("a user's actors outlast a resumed connection", async () => {

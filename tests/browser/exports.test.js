@@ -9,7 +9,7 @@ const names = (text) => text.trim().split(/\s+/).sort();
 
 test("the module exports just these", () => {
   const promised = names(`
-    Board connect ops DotboardError Disconnected InvalidOperation OutboxError OutboxFull Refused
+    Board connect forget ops DotboardError Disconnected InvalidOperation OutboxError OutboxFull Refused
     Replica newActor perform durableStorage bindText
   `);
   assert.deepEqual(Object.keys(dotboard).sort(), promised);
@@ -25,7 +25,7 @@ test("there are just these operations", () => {
 
 test("a board has just these members", () => {
   const promised = names(`
-    constructor view schema settings phase timerEndsMs archived ballots seq connected people author subscribe
+    constructor view schema settings phase timerEndsMs archived ballots voters seq connected people author subscribe
     user role mine private votesLeft pending rejections
     place can do undo redo nextUndo nextRedo dismiss setEditing setPresence close
     synced search history viewAt suggestGroups members

@@ -81,7 +81,7 @@ test("opening storage of version 1 shuts out 0.1's tabs, and keeps the user", as
 
   await open(ADDRESS, first);
 
-  assert.deepEqual(JSON.parse(localStorage.get(key)), { ...JSON.parse(first[key]), version: 2 });
+  assert.deepEqual(JSON.parse(localStorage.get(key)), { ...JSON.parse(first[key]), version: 3 });
 });
 
 test("drafts of version 2 stay private, and are sent with their marks", async () => {
@@ -95,7 +95,7 @@ test("drafts of version 2 stay private, and are sent with their marks", async ()
   ]);
 
   const [, ...messages] = resume(board);
-  const [harsh, kind] = pendingIn("private");
+  const [harsh, kind] = pendingIn("private").map((one) => ({ ...one, before_reveal: true }));
   assert.deepEqual(messages, [{ ...harsh, draft: "withdrawn" }, kind]);
 });
 

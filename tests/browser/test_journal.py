@@ -44,7 +44,7 @@ async def test_only_the_writes_that_a_crash_undid_are_done_again(load):
 
     held = await load("await open(); return { ...localStorage };")
 
-    del held["dotboard-journal 1 stamp"]
+    del held["dotboard-journal 1 stamp"], held["dotboard-journal 1 since"]
     assert held == {"kept": "old", "unknown": "old", "changed": "new", "added": "new"}
 
 
@@ -64,7 +64,8 @@ async def test_a_write_comes_back_though_the_clock_was_set_back_before_it(load):
 async def test_a_write_that_finds_no_room_comes_back_when_there_is_room(load):
     await load("""
         (await open()).setItem("work", "w".repeat(2e6));
-        localStorage.clear();
+        localStorage.removeItem("work");
+        localStorage.setItem("dotboard-journal 1 stamp", "1");
         localStorage.setItem("the host's", "h".repeat(4e6));
     """)
     script = "(await open()).setItem('later', '1'); return localStorage.work?.length;"
@@ -91,6 +92,7 @@ async def test_a_newer_journal_is_left_alone_and_that_is_logged(load):
 async def test_a_journal_that_release_0_2_wrote_brings_back_all_of_its_storage(load):
     golden = json.loads((Path(__file__).parent / "golden/storage-2.json").read_text("utf-8"))
     await load(f"""
+        localStorage.setItem("dotboard-journal 1 stamp", "1");
         const request = indexedDB.open("dotboard", 1);
         request.onupgradeneeded = () => {{
           const writes = request.result.createObjectStore("writes", {{ keyPath: "key" }});

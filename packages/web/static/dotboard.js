@@ -1,7 +1,7 @@
 /** The browser's client of a dotboard server. Its manual is docs/browser.md. */
 
 export { Board } from "./client/board.js";
-export { connect } from "./client/connect.js";
+export { connect, forget } from "./client/connect.js";
 export { perform } from "./client/crdt/perform.js";
 export {
   Disconnected,

@@ -274,7 +274,10 @@ export class Board {
     this.#connection.dispatch();
   }
 
-  /** What is unanswered stays in the outbox, for the next `connect`. */
+  /**
+   * What is unanswered stays in the outbox, for the next `connect`. If there is no outbox to keep
+   * it, this closes the board and throws `Disconnected`, whose `lost` has those operations.
+   */
   close() {
     this.#connection.close();
   }
@@ -315,9 +318,8 @@ export class Board {
    * For the owner: those who have signed in or have been granted a role.
    * @returns {Promise<T.Member[]>}
    */
-  async members() {
-    const members = await this.#ask({ type: "members" });
-    return members.map(({ invited_as, ...member }) => ({ ...member, invitedAs: invited_as }));
+  members() {
+    return this.#ask({ type: "members" });
   }
 
   /**
@@ -385,10 +387,10 @@ export class Board {
   /**
    * Only empty columns can be left out. Only the difference from `was` is sent, so that others'
    * changes to the columns stay.
-   * @param {Partial<Omit<T.Settings, "mode">>} settings
-   * @param {{ was?: T.Columns }} [options] `was` is the columns that a form was opened on.
+   * @param {Partial<Omit<T.Settings, "mode">> & { was?: T.Columns }} changes `was` is the columns
+   *   that a form was opened on.
    */
-  async configure({ columns, ...settings }, { was = this.settings.columns } = {}) {
+  async configure({ columns, was = this.settings.columns, ...settings }) {
     // The server says what is wrong with any other columns.
     const changes = areColumns(columns) ? { edit_columns: columnEdits(was, columns) } : { columns };
     await this.#command({ ...settings, ...changes, name: "configure" });

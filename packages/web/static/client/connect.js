@@ -5,10 +5,10 @@ import { Connection } from "./connection/connection.js";
 import { Disconnected } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { browserStorage, journaled } from "./storage/journal.js";
-import { OutboxStore } from "./storage/outbox-store.js";
+import { OutboxStore, removeStore } from "./storage/outbox-store.js";
 import { clip } from "./values.js";
 
-/** @import { Item, Options } from "./types.js" */
+/** @import { Item, KeyValueStorage, Options } from "./types.js" */
 
 /**
  * Resolves at once if this browser has the board, even offline; otherwise with the first snapshot.
@@ -30,13 +30,29 @@ export async function connect(url, options = {}) {
   }
   const token = options.token || address.token;
   const name = options.name ? clip(options.name, LIMITS.MAX_NAME_LEN) : undefined;
-  const journals = given && given === browserStorage() && globalThis.indexedDB;
-  const storage = journals ? await journaled() : given;
+  const storage = needsJournal(given) ? await journaled() : given;
   const store = storage && new OutboxStore(storage, address.url, secret);
   const connection = new Connection(address.url, { token, name, secret, presence, Socket }, store);
   await connection.ready(timeoutMs);
   return new Board(connection);
 }
+
+/**
+ * Remove all that is stored for a board: the user's secret, the copy, and any unsent work. Wherever
+ * the board is open, it ends with the reason "forgotten".
+ * @param {string | URL} url as for `connect` @param {Pick<Options, "outbox">} [options]
+ */
+export async function forget(url, { outbox: given = browserStorage() } = {}) {
+  const address = parseAddress(url);
+  const storage = needsJournal(given) ? await journaled() : given;
+  const removing = storage && removeStore(storage, address.url);
+  // Other tabs get a storage event.
+  for (const connection of Connection.live) connection.dispatch();
+  await removing;
+}
+
+/** @param {KeyValueStorage | null} storage */
+const needsJournal = (storage) => storage && storage === browserStorage() && globalThis.indexedDB;
 
 /** @param {string | URL} url */
 function parseAddress(url) {

@@ -37,6 +37,12 @@ export class Refused extends DotboardError {
 
 /** The board cannot be reached, or has ended the connection for good. */
 export class Disconnected extends DotboardError {
+  /**
+   * If closing the board has lost work: those operations, oldest first.
+   * @type {import("./types.js").Params[]}
+   */
+  lost = [];
+
   /** @param {string} reason @param {string} message */
   constructor(reason, message) {
     super(message);

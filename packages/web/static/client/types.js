@@ -19,14 +19,14 @@
  * ]} Delta A state or a part of one, as it is on the wire. What a field holds is up to its type.
  * @typedef {{ id: Id, delta: Delta }} Change
  * @typedef {{ reason: string, message: string }} Refusal
- * @typedef {{ id: Id, params: Params } & Refusal} Rejection
+ * @typedef {{ id: Id, params: Params, signed: boolean } & Refusal} Rejection
  * @typedef {{ params: Params | null, reason: string | null, message: string }} Reversal
  * @typedef {{
  *   user: string, name: string, role: Role, editing: Id[], data: unknown,
  *   carets: [start: Anchor, end: Anchor][],
  * }} Person
  * @typedef {{
- *   user: string, name: string, role: Role | null, shut_out: boolean, invitedAs: Role | null,
+ *   user: string, name: string, role: Role | null, shut_out: boolean, invited_as: Role | null,
  * }} Member
  * @typedef {readonly (readonly [id: string, title: string])[]} Columns From left to right.
  * @typedef {{ title: string, members: Id[], operation: Params }} Suggestion
@@ -64,6 +64,8 @@
 /**
  * @typedef {object} DoOptions
  * @property {unknown} [argument] What an operation of your own is given.
+ * @property {boolean} [anonymous] The operation never carries the user's name, even if the board
+ *   shows authors now.
  * @property {Replacing} [replacing] The variants that an editor was opened on: those of one field,
  *   or an entity's `variants`. A text that has arrived since then stays beside the new one.
  */

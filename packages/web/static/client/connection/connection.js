@@ -3,6 +3,7 @@
  */
 
 import { Disconnected } from "../errors.js";
+import { forgotten } from "../storage/outbox-store.js";
 import { Client } from "../sync/client.js";
 import { digestOf, newToken } from "../tokens.js";
 import { Reconnector } from "./reconnect.js";
@@ -18,6 +19,8 @@ const SAVE_AFTER_MS = 500;
 const LOAD_AFTER_MS = 1500; // by then a tab that is online has sent its own work
 
 export class Connection {
+  /** Those that have not ended. @type {Set<Connection>} */
+  static live = new Set();
   /** @type {Disconnected | null} */
   ended = null;
   closed = false;
@@ -61,8 +64,14 @@ export class Connection {
     this.#on("online", () => this.#socket || this.#asking || this.#reconnector.dialNow());
     this.#on("offline", () => this.#drop());
     this.#on("pagehide", () => this.#save());
-    this.#on("storage", ({ key }) => store?.holds(key) && this.#loadOutboxSoon());
+    this.#on("pageshow", () => this.#flush());
+    this.#on("storage", (event) => {
+      store?.notice(event);
+      if (store?.holds(event.key)) this.#loadOutboxSoon();
+      this.#flush();
+    });
     this.#dial();
+    Connection.live.add(this);
   }
 
   /** Wait until there is a board to show. @param {number} timeoutMs */
@@ -98,13 +107,21 @@ export class Connection {
     queueMicrotask(() => this.#flush());
   }
 
+  /** The board is closed even if this throws. */
   close() {
+    if (this.closed) return;
     this.#flush();
     this.closed = true;
     this.#end(new Disconnected("closed", "the board has been closed"));
+    const lost = this.#store ? [] : this.client.pendingParams();
+    if (!lost.length) return;
+    const message = `operations that the server has not accepted are lost (${lost.length})`;
+    const advice = "await `synced()` before closing, or give an `outbox`";
+    throw Object.assign(new Disconnected("work_lost", `${message}: ${advice}`), { lost });
   }
 
   #flush() {
+    if (this.#store?.isForgotten) this.#end(forgotten());
     const socket = this.#socket;
     if (socket?.readyState === OPEN) {
       for (const frame of this.client.outgoing()) socket.send(frame);
@@ -228,6 +245,7 @@ export class Connection {
   #end(why) {
     if (this.ended) return;
     this.ended = why;
+    Connection.live.delete(this);
     this.#closeSocket();
     this.#save();
     this.#stop.abort();

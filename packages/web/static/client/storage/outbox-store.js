@@ -6,13 +6,15 @@
  * The copy of the board is only a cache, and gives way when an operation needs its room.
  * The version is read again at each use, since a newer client in another tab may have raised it.
  * Opening an older store raises its version, so that a tab of an older release leaves it alone.
+ * A store whose `user` key has gone is *forgotten*, and nothing is written to it any more.
  */
 
 import { checkDelta } from "../crdt/delta.js";
 import { Operation } from "../crdt/operation.js";
-import { OutboxError, OutboxFull } from "../errors.js";
+import { Disconnected, OutboxError, OutboxFull } from "../errors.js";
 import { migrateCopy, migrateOperation } from "../migrations.js";
 import { newToken } from "../tokens.js";
+import { keysOf, removeAll } from "./journal.js";
 
 /** @import { Flag } from "../sync/outbox.js" */
 /** @import { Delta, Id, KeyValueStorage, Metadata, Refusal } from "../types.js" */
@@ -40,7 +42,14 @@ const ROOT = "dotboard ";
 const USER = " user";
 const COPY = " copy";
 
+/** Remove all that is stored for a board. @param {KeyValueStorage} storage @param {string} url */
+export const removeStore = (storage, url) => removeAll(storage, `${ROOT}${url} `);
+
+export const forgotten = () =>
+  new Disconnected("forgotten", "what this browser had stored of the board has been removed");
+
 export class OutboxStore {
+  #wasForgotten = false;
   #storage;
   #prefix;
 
@@ -59,6 +68,19 @@ export class OutboxStore {
     this.#write(this.#prefix + USER, { version: VERSION, secret: this.secret });
   }
 
+  get isForgotten() {
+    this.#wasForgotten ||= this.#storage.getItem(this.#prefix + USER) === null;
+    return this.#wasForgotten;
+  }
+
+  /**
+   * Another tab may have removed the store, and begun a new one before this tab could look.
+   * @param {StorageEvent} event
+   */
+  notice({ key, newValue }) {
+    this.#wasForgotten ||= key === this.#prefix + USER && newValue === null;
+  }
+
   /** Whether a storage event's key is that of an operation here. @param {string | null} key */
   holds(key) {
     return key?.startsWith(`${this.#prefix} op `) ?? false;
@@ -71,7 +93,7 @@ export class OutboxStore {
    */
   operations(user) {
     if (this.#isNewer()) return [];
-    const keys = this.#keys().filter((key) => key.startsWith(this.#keyOf(user, "")));
+    const keys = keysOf(this.#storage).filter((key) => key.startsWith(this.#keyOf(user, "")));
     const whole = keys
       .map((key) => this.#read(key))
       .filter(isWhole)
@@ -81,13 +103,14 @@ export class OutboxStore {
 
   /** @param {string} user @param {StoredOperation} stored */
   put(user, stored) {
+    if (this.isForgotten) throw forgotten();
     this.#checkVersion();
     this.#write(this.#keyOf(user, stored.id), stored);
   }
 
   /** @param {string} user @param {Id} id */
   remove(user, id) {
-    if (!this.#isNewer()) this.#storage.removeItem(this.#keyOf(user, id));
+    if (!this.#isNewer()) this.#remove(this.#keyOf(user, id));
   }
 
   /** The board as it was last seen, unless that was under another login. @param {string} login */
@@ -99,8 +122,8 @@ export class OutboxStore {
   /** @param {Copy | null} copy */
   putCopy(copy) {
     if (this.#isNewer()) return;
-    this.#storage.removeItem(this.#prefix + COPY);
-    if (copy) this.#fits(this.#prefix + COPY, JSON.stringify(copy));
+    this.#remove(this.#prefix + COPY);
+    if (copy && !this.isForgotten) this.#fits(this.#prefix + COPY, JSON.stringify(copy));
   }
 
   #isNewer(prefix = this.#prefix) {
@@ -120,8 +143,9 @@ export class OutboxStore {
     return `${this.#prefix} op ${JSON.stringify(user)} ${id}`;
   }
 
-  #keys() {
-    return Array.from({ length: this.#storage.length }, (_, at) => this.#storage.key(at) ?? "");
+  /** The journal notes each removal, and must not name a forgotten board. @param {string} key */
+  #remove(key) {
+    if (this.#storage.getItem(key) !== null) this.#storage.removeItem(key);
   }
 
   /** @param {string} key */
@@ -137,7 +161,7 @@ export class OutboxStore {
   #write(key, value) {
     const text = JSON.stringify(value);
     if (this.#fits(key, text)) return;
-    for (const other of this.#keys()) {
+    for (const other of keysOf(this.#storage)) {
       const isCopy = other.startsWith(ROOT) && other.endsWith(COPY);
       if (isCopy && !this.#isNewer(other.slice(0, -COPY.length))) this.#storage.removeItem(other);
     }

@@ -332,8 +332,8 @@ export class Client {
 
   /** @param {Doable} params @param {DoOptions} [options] @returns {Change} */
   do(params, options) {
-    const { doc } = this;
-    const { operation, clock, purpose, isDraft } = this.#prepare(params, options);
+    const [{ doc }, maySign] = [this, !options?.anonymous];
+    const { operation, clock, purpose, isDraft } = this.#prepare(params, options, maySign);
     const [isPrivate, flags] = [isDraft || this.#isBeforeReveal, this.#flags(purpose)];
     const {
       standalone,
@@ -418,6 +418,11 @@ export class Client {
     const extended = this.outbox.extendLast(operation, isDraft);
     if (extended) this.#changed(doc.join(operation.delta));
     return extended && changeOf(extended);
+  }
+
+  /** What the pending operations do, oldest first. */
+  pendingParams() {
+    return this.outbox.pending.map(({ operation }) => copyOf(operation.params(this.doc)));
   }
 
   /** @param {Id} id */
@@ -520,7 +525,7 @@ export class Client {
         this.outbox.insert({
           ...row,
           stage: "refused",
-          rejection: this.#reject(operation, refusal),
+          rejection: this.#reject(operation, refusal, row.flags),
         });
       } else if (this.metadata.role !== "viewer" || login === this.outbox.login) {
         // A tab that was opened by a viewer's link would only get the other links' work refused.
@@ -791,7 +796,7 @@ export class Client {
       const joined = operation.standalone.joinRefused(dot, payloads, this.confirmed.cell(id, key));
       operation = new Operation(fieldDelta(id, key, joined));
     }
-    this.outbox.refuse(row, dependents, operation, this.#reject(operation, refusal));
+    this.outbox.refuse(row, dependents, operation, this.#reject(operation, refusal, row.flags));
   }
 
   /** Stop showing an operation that is no longer pending. @param {Operation} operation */
@@ -801,14 +806,17 @@ export class Client {
     this.#changed(new Set(target ? [target] : subjects));
   }
 
-  /** @param {Operation} operation @param {Refusal} refusal @returns {Rejection} */
-  #reject(operation, refusal) {
+  /**
+   * @param {Operation} operation @param {Refusal} refusal @param {Flag[]} flags
+   * @returns {Rejection}
+   */
+  #reject(operation, refusal, flags) {
     const [{ dot: id, made }, { confirmed }] = [operation, this];
     if (made) this.#refusedKinds.set(id, made);
     const kindName = (/** @type {Id} */ entity) =>
       confirmed.kindName(entity) ?? this.#refusedKinds.get(entity);
     const params = copyOf(operation.params({ schema: confirmed.schema, kindName }));
-    const rejection = { id, params, ...refusal };
+    const rejection = { id, params, ...refusal, signed: flags.includes("signed") };
     this.events.push({ kind: "rejection", value: rejection });
     return rejection;
   }

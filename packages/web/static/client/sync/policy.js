@@ -109,25 +109,32 @@ export class Policy {
     }
     if (part.verb === "write") return this.#byFirstValue(operation, part);
     const { fields } = this.#context.doc.schema.needKind(made);
-    const chosen = writes.filter(({ id, field: name, value }) => {
-      const field = id === dot && fields.get(name);
-      return field && !field.fixed && field.default !== undefined && !same(field.default, value);
-    });
     return (
       this.#byAllow(operation, part) ??
-      chosen
+      writes
+        .filter(({ id, field }) => id === dot && fields.has(field))
         .map(({ field }) => this.#byFirstValue(operation, { ...part, verb: "write", field }))
         .find(Boolean)
     );
   }
 
   /**
-   * A creation may set a field that the user could write, or that a rule to create lists.
+   * A creation may set what it must, what the user could write, and what its rule lists.
    * @param {Operation} operation @param {Part} write
    */
   #byFirstValue(operation, write) {
     const { doc, phase } = this.#context;
     const [kind, refused] = [operation.made ?? "", this.#byAllow(operation, write)];
+    const field = doc.schema.needKind(kind).fields.get(write.field ?? "");
+    const given = operation.writes.find(
+      (one) => one.id === write.subject && one.field === write.field,
+    );
+    if (
+      field &&
+      (field.fixed || field.default === undefined || same(field.default, given?.value))
+    ) {
+      return null;
+    }
     const lists = (/** @type {RuleData} */ rule) =>
       rule.verb === "create" &&
       rule.kinds.includes(kind) &&
