@@ -143,7 +143,7 @@ test("only the changes to the columns that a form was opened on are sent", async
   const board = await join();
   const was = ["a", "b", "c", "d"].map((id) => [id, id]);
 
-  board.configure({ was, columns: [["b", "B"], ["new", "New"], was[2], was[0]] });
+  board.configure({ columns: [["b", "B"], ["new", "New"], was[2], was[0]] }, { was });
   await settled();
 
   assert.deepEqual(sockets[0].sent.at(-1).command, {

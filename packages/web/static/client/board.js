@@ -318,8 +318,9 @@ export class Board {
    * For the owner: those who have signed in or have been granted a role.
    * @returns {Promise<T.Member[]>}
    */
-  members() {
-    return this.#ask({ type: "members" });
+  async members() {
+    const members = await this.#ask({ type: "members" });
+    return members.map(({ invited_as, ...member }) => ({ ...member, invitedAs: invited_as }));
   }
 
   /**
@@ -387,10 +388,10 @@ export class Board {
   /**
    * Only empty columns can be left out. Only the difference from `was` is sent, so that others'
    * changes to the columns stay.
-   * @param {Partial<Omit<T.Settings, "mode">> & { was?: T.Columns }} changes `was` is the columns
-   *   that a form was opened on.
+   * @param {Partial<Omit<T.Settings, "mode">>} settings
+   * @param {{ was?: T.Columns }} [options] `was` is the columns that a form was opened on.
    */
-  async configure({ columns, was = this.settings.columns, ...settings }) {
+  async configure({ columns, ...settings }, { was = this.settings.columns } = {}) {
     // The server says what is wrong with any other columns.
     const changes = areColumns(columns) ? { edit_columns: columnEdits(was, columns) } : { columns };
     await this.#command({ ...settings, ...changes, name: "configure" });

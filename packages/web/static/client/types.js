@@ -26,7 +26,7 @@
  *   carets: [start: Anchor, end: Anchor][],
  * }} Person
  * @typedef {{
- *   user: string, name: string, role: Role | null, shut_out: boolean, invited_as: Role | null,
+ *   user: string, name: string, role: Role | null, shut_out: boolean, invitedAs: Role | null,
  * }} Member
  * @typedef {readonly (readonly [id: string, title: string])[]} Columns From left to right.
  * @typedef {{ title: string, members: Id[], operation: Params }} Suggestion
