@@ -74,7 +74,8 @@ export class Storage extends Map {
   getItem = (key) => this.get(key) ?? null;
   removeItem = (key) => this.delete(key);
   setItem(key, value) {
-    if (this.used - (this.get(key)?.length ?? 0) + value.length > this.room) throw new Error();
+    const others = this.room === Infinity ? 0 : this.used - (this.get(key)?.length ?? 0);
+    if (others + value.length > this.room) throw new Error();
     this.set(key, value);
   }
 }

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { afterEach, beforeEach, test } from "node:test";
+import { migrateDelta } from "../../packages/web/static/client/migrations.js";
 import { connect, ops } from "../../packages/web/static/dotboard.js";
 import { recall } from "../../packages/web/static/page/storage.js";
 import { ADDRESS, Socket, Storage, sockets } from "./doubles.js";
@@ -37,7 +38,7 @@ function pendingIn(name) {
     .map(([, value]) => JSON.parse(value))
     .filter(({ refusal }) => !refusal)
     .sort((left, right) => left.order - right.order)
-    .map(({ id, delta }) => ({ type: "op", dot: id, delta }));
+    .map(({ id, delta }) => ({ type: "op", dot: id, delta: migrateDelta(delta) }));
 }
 
 const rejectionsOf = (board) => board.rejections.map(({ params, reason }) => [params, reason]);

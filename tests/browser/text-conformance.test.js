@@ -65,7 +65,8 @@ test("a client types, grows operations, undoes and is refused as Python's is", (
     const me = new Client(null);
     hear(me, { type: "schema", schema: schemas.retro }, { type: "delta", delta: texts.board });
     hear(me, { type: "actor", actor: "me" }, CURSOR);
-    me.actorIds.for(JSON.stringify([NOTE, "notes", null, false])).actor = "me";
+    const peek = me.actorIds.peek.bind(me.actorIds);
+    me.actorIds.peek = (purpose) => ({ ...peek(purpose), actor: "me" });
     for (const [at, [call, given, shown]] of calls.entries()) {
       const found = {
         change: CALLS[call](me, given) ?? null,

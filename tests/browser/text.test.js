@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { afterEach, test } from "node:test";
+import { OutboxStore } from "../../packages/web/static/client/storage/outbox-store.js";
 import { Client } from "../../packages/web/static/client/sync/client.js";
-import { difference } from "../../packages/web/static/client/textarea/shown-text.js";
+import { difference, userEdit } from "../../packages/web/static/client/textarea/shown-text.js";
 import {
   connect,
   InvalidOperation,
@@ -48,7 +49,7 @@ test("100,000 characters that each hang on the last are read without recursion",
   const runs = Array.from({ length }, (_, at) => {
     return ["ann", at + 1, 1, at ? ["ann", at, 0] : ["", 0, 1], String(at % 10)];
   });
-  const delta = (some) => [{}, { "~text": { [pad.id]: [some, [], []] } }, {}, {}];
+  const delta = (some) => [{}, { "~text": { [pad.id]: [some, [], [], []] } }, {}, {}];
   const replica = new Replica("bob", { schema, state: pad.delta });
 
   replica.apply(delta(runs.slice(1)));
@@ -122,16 +123,82 @@ test("what is not a summary is refused, with the cause", () => {
   assert.throws(() => ann.diff(summary.with(2, 7)), /of version 7/);
 });
 
-test("keystrokes come back after a reload, and a stored one never grows", async () => {
+test("offline keystrokes join in the store, and what a reload has found never grows", async () => {
   const outbox = new Storage();
   const board = await join(outbox);
   sockets.at(-1).onclose();
-  for (const [at, letter] of [..."a😀c"].entries()) board.do(splice(at, 0, letter));
+  for (const [at, letter] of [..."a😀cde"].entries()) board.do(splice(at, 0, letter));
+  for (const at of [4, 3]) board.do(splice(at, 1));
   board.close();
 
   const again = await reopen(outbox);
+  assert.deepEqual([read(again), again.pending], ["a😀c", 2]);
+  again.do(splice(2, 1));
+  assert.equal(again.pending, 3);
+});
 
-  assert.deepEqual([read(again), again.pending], ["a😀c", 3]);
+test("an operation that another tab has taken up gets no more keystrokes", async () => {
+  const outbox = new Storage();
+  const board = await join(outbox);
+  sockets.at(-1).onclose();
+  board.close();
+  const typist = await reopen(outbox);
+  const first = typist.do(splice(0, 0, "a"));
+
+  const other = await reopen(outbox);
+  sockets.at(-1).welcome({ schema, snapshot: false });
+  await settled();
+  const second = typist.do(splice(1, 0, "b"));
+
+  assert.deepEqual(sockets.at(-1).sent.find(({ dot }) => dot === first.id).delta, first.delta);
+  assert.notEqual(second.id, first.id);
+  assert.deepEqual([read(typist), read(other)], ["ab", "a"]);
+});
+
+test("a tab leaves alone the operation that is growing in another, until that stops", () => {
+  const storage = new Storage();
+  const [typist, other] = [1, 2].map(() => {
+    const client = new Client(new OutboxStore(storage, ADDRESS));
+    hear(client, { type: "schema", schema }, { type: "delta", delta: pad.delta }, CURSOR);
+    client.loadOutbox();
+    return client;
+  });
+
+  typist.do(splice(0, 0, "a"));
+  other.loadOutbox();
+  typist.do(splice(1, 0, "b"));
+  assert.deepEqual([typist.outbox.pendingCount, other.outbox.pendingCount], [1, 0]);
+  typist.outbox.stopGrowing();
+  other.loadOutbox();
+
+  assert.equal(read(other.doc), "ab");
+});
+
+test("100,000 offline keystrokes with their corrections fit the store", async () => {
+  const outbox = new Storage();
+  const board = await join(outbox);
+  sockets.at(-1).onclose();
+  let length = 0;
+  for (let keystroke = 0; keystroke < 100_000; keystroke++) {
+    if (keystroke % 40 < 37) board.do(splice(length++, 0, "typing "[keystroke % 7]));
+    else board.do(splice(--length, 1));
+  }
+  board.close();
+
+  assert.ok(outbox.used < 2_500_000, `${outbox.used} characters are stored`);
+  assert.equal(read(await reopen(outbox)), read(board));
+  assert.equal(read(board).length, length);
+});
+
+test("a text that an earlier release stored opens, with its removals for good", () => {
+  const old = [[["ann", 1, 3, ["", 0, 1], "ac"]], [["ann", 2, 1]], []];
+  const delta = [{}, { "~text": { [pad.id]: old } }, {}, {}];
+  const replica = new Replica("bob", { schema, state: pad.delta });
+
+  replica.apply(delta);
+
+  assert.equal(read(replica), "ac");
+  assert.deepEqual(replica.state[1]["~text"][pad.id][1], [["ann", 2, 1, 1, ""]]);
 });
 
 test("refused keystrokes are one rejection, also after a reload", async () => {
@@ -256,5 +323,18 @@ for (const [before, now, caret, edit] of [
 ]) {
   test(`the edit from ${before} to ${now} is found by the caret, in whole characters`, () => {
     assert.deepEqual(difference(before, now, caret), edit);
+  });
+}
+
+for (const [before, now, caret, edit] of [
+  ["a🇩🇪b", "a🇩🇰b", 5, { from: 1, to: 5, insert: "🇩🇰" }],
+  ["🇫🇷🇩🇪", "🇫🇷🇧🇪", 0, { from: 4, to: 8, insert: "🇧🇪" }],
+  ["👍🏻!", "👍🏿!", 4, { from: 0, to: 4, insert: "👍🏿" }],
+  ["e\u0301", "e\u0300", 2, { from: 0, to: 2, insert: "e\u0300" }],
+  ["👍", "👍🏿", 4, { from: 0, to: 2, insert: "👍🏿" }],
+  ["e", "e\u0301", 2, { from: 1, to: 1, insert: "\u0301" }],
+]) {
+  test(`a user's edit from ${before} to ${now} replaces whole graphemes`, () => {
+    assert.deepEqual(userEdit(before, now, caret), edit);
   });
 }

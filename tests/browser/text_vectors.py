@@ -10,6 +10,7 @@ from dotboard.sync.client.client import Client
 from dotboard.sync.client.splices import MAX_INSERTED, MAX_RANGES
 from dotboard.sync.refusal import Refusal
 from tests.browser.edge_vectors import params_data
+from tests.crdt.notebook import toggle
 
 NOTE = "ann:1"
 BOARD = Replica("ann").do(ops.CreateSticker("", ("start", "V"))).delta
@@ -45,6 +46,8 @@ def merge_vector(random):
         for delta in random.sample(deltas, random.randint(0, min(len(deltas), 8))):
             typist.apply(delta)
         deltas.append(typist.do(any_splice(random, len(notes(typist)))).delta)
+        if random.random() < 0.3:
+            deltas.append(toggle(typist, random, NOTE, "notes"))
         anchors.append(typist.anchor(NOTE, "notes", random.randint(0, len(notes(typist)))))
     heard = random.choices([*deltas, typists[0].state], k=random.choice([40, 120]))
     reader, lengths = Replica("eve", BOARD), []
@@ -65,7 +68,9 @@ def merge_vector(random):
 def form_vectors():
     """Texts that are one change away from a sound one, and whether a codec takes each."""
     runs = [["a", 1, 3, ["", 0, 1], "x😀"], ["a", 4, 1, ["a", 3, 0], "y"]]
-    sound = [runs, [["a", 2, 1], ["a", 6, 2]], [["a", 9], ["b", 1]]]
+    removals = [["a", 6, 2, 1, ""], ["a", 2, 1, 2, "b"], ["a", 6, 1, 1, "b"], ["a", 7, 1, 2, "b"]]
+    sound = [runs, removals, [["a", 9], ["b", 1]], [["a", 2, 1, "😀"], ["a", 6, 2, "xy"]]]
+    old = [runs, [["a", 2, 1], ["a", 6, 2]], [["a", 9]]]
     others = [0, 1, 2, 3, 5, 2**53 - 1, 0.5, True, None, "", "a", "b", "\0", "\ud83d", []]
 
     def changed(part):
@@ -85,7 +90,7 @@ def form_vectors():
             return False
         return True
 
-    return [[text, is_taken(text)] for text in [sound, [[], [], []], *changed(sound)]]
+    return [[text, is_taken(text)] for text in [sound, [[], [], [], []], *changed(sound), old, *changed(old)]]
 
 
 class Typist(Client):
@@ -95,7 +100,8 @@ class Typist(Client):
         super().__init__(lambda: "me")
         self.calls, self.bob = [], Replica("bob", BOARD)
         self.confirm(BOARD)
-        self.metadata.role, self.metadata.actors = "owner", ("me",)
+        self.metadata.role = "owner"
+        self.outbox.set_actor("me", False)
 
     def note(self, call, given, change=None):
         shown = {
@@ -159,13 +165,18 @@ def long_session():
     """A splice that removes too many ranges, and inserts too much, to be one operation."""
     me, count = Typist(), MAX_RANGES + 1
     runs = tuple(("cy", 2 * n + 1, 1, ("", 0, 1), "x") for n in range(count))
-    scattered = State({}, {"~notes": {NOTE: (runs, (), ())}})
+    scattered = State({}, {"~notes": {NOTE: (runs, (), (), ())}})
     me.confirm(scattered)
     me.note("hear", scattered)
     me.type(0, count, "😀" * (MAX_INSERTED + 1))
     me.answer(False)
     me.answer(True)
     me.note("undo", None, me.undo())
+    me.type(0, 0, "😀" * (MAX_INSERTED + 1))
+    for call in ("undo", "redo"):
+        me.note(call, None, getattr(me, call)())
+    while me.outbox.pending():
+        me.answer(False)
     return me.calls
 
 

@@ -47,17 +47,7 @@ class Typist(Replica):
         return self.splice(start, remove, insert)
 
     def toggle(self, random):
-        """Take back some of this actor's removals, or remove any characters, in sight or not."""
-        text = live_text(body(self.state))
-        if not (runs := text.value()[0]):
-            return self.dabble(random)
-        removals = text.removals.reviving(self.actor, [random.choice(runs)[:3]])
-        removals = removals or text.removals.removing(self.actor, [random.choice(runs)[:3]])
-        back = coalesced(removal for removal in removals if removal[3] % 2 == 0)
-        kept = tuple((*stretch, "k" * stretch[2]) for stretch in back)
-        delta = State({}, {"~body": {PAGE: ((), removals, (("undo", 1),), kept)}})
-        self.apply(delta)
-        return delta
+        return toggle(self, random, PAGE, "body")
 
     def take(self, deltas):
         for delta in deltas:
@@ -67,6 +57,19 @@ class Typist(Replica):
     @property
     def text(self):
         return self.view().entities[PAGE].values["body"]
+
+
+def toggle(replica, random, id, field):
+    """Take back some of the replica's removals, or remove any characters, in sight or not."""
+    text, actor = live_text(replica.state.fields.get(f"~{field}", {}).get(id)), replica.actor
+    runs = text.value()[0] or [("nobody", 1, 1)]
+    removals = text.removals.reviving(actor, [random.choice(runs)[:3]])
+    removals = removals or text.removals.removing(actor, [random.choice(runs)[:3]])
+    back = coalesced(removal for removal in removals if removal[3] % 2 == 0)
+    kept = tuple((*part, random.choice("k😀") * part[2]) for part in back)
+    delta = State({}, {f"~{field}": {id: ((), removals, (("undo", 1),), kept)}})
+    replica.apply(delta)
+    return delta
 
 
 def sync(*replicas):

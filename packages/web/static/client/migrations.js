@@ -4,19 +4,47 @@
  * | Version | Release | It lacks |
  * |---|---|---|
  * | 1 | 0.1 | The schema, some of the metadata, and the marks of drafts. |
- * | 2 | 0.2 | The flags of operations, and whether each of the user's actors is signed. |
+ * | 2 | 0.2 | The flags of operations, which actors are signed, and the removers in texts. |
  * | 3 | | Nothing. But a store may still hold entries that an older release wrote. |
  */
 
 import { BARE_RETRO, RETRO_KINDS } from "./retro/kinds.js";
+import { isRecord } from "./values.js";
 
 /** @import { Copy, StoredOperation } from "./storage/outbox-store.js" */
 
-/** @type {(stored: any) => StoredOperation} */
-export const migrateOperation = (stored) => ({ private: null, flags: null, login: "", ...stored });
+/** The data is not checked yet. @type {(stored: any) => StoredOperation} */
+export function migrateOperation(stored) {
+  return { private: null, flags: null, login: "", ...stored, delta: migrateDelta(stored?.delta) };
+}
+
+/**
+ * A text was `[runs, removed, marks]`. Its removed ranges named no remover, so they are removed for
+ * good. Anything that is not an old form is passed on, for the reader to refuse.
+ * @param {any} delta
+ */
+export function migrateDelta(delta) {
+  if (!(Array.isArray(delta) && isRecord(delta[1]))) return delta;
+  const tables = Object.entries(delta[1]).map(([key, table]) => {
+    if (!(key.startsWith("~") && isRecord(table))) return [key, table];
+    const texts = Object.entries(table).map(([id, text]) => [id, migrateText(text)]);
+    return [key, Object.fromEntries(texts)];
+  });
+  return [delta[0], Object.fromEntries(tables), ...delta.slice(2)];
+}
+
+/** @param {any} text */
+function migrateText(text) {
+  const [runs, removed, marks] = Array.isArray(text) && text.length === 3 ? text : [];
+  if (!(Array.isArray(removed) && removed.every(Array.isArray))) return text;
+  return [runs, removed.map((range) => [...range, 1, ""]), marks, []];
+}
 
 /** @type {(copy: any) => Copy} */
-export const migrateCopy = (copy) => withActors(withSchema(copy));
+export const migrateCopy = (copy) => ({
+  ...withActors(withSchema(copy)),
+  state: migrateDelta(copy.state),
+});
 
 /** Releases 0.1 and 0.2 listed the actors in the metadata, and signed none. @param {any} copy */
 function withActors(copy) {

@@ -8,6 +8,7 @@ import { findPlace } from "./crdt/order.js";
 import { perform } from "./crdt/perform.js";
 import { lacking, summarize } from "./crdt/summary.js";
 import { InvalidOperation } from "./errors.js";
+import { migrateDelta } from "./migrations.js";
 import { BARE_RETRO } from "./retro/kinds.js";
 import { readSchema } from "./retro/layer.js";
 import { actorOf, copyOf, dotOf, splitDot } from "./values.js";
@@ -71,7 +72,7 @@ export class Replica {
    * @returns {Set<T.Id>} the entities whose data or votes changed
    */
   apply(delta) {
-    const own = copyOf(checkDelta(delta));
+    const own = copyOf(checkDelta(migrateDelta(delta)));
     for (const { lattice, payload } of payloadsOf(own)) {
       const fault = lattice.formFault?.(payload);
       if (fault) throw new InvalidOperation(fault);

@@ -38,7 +38,11 @@
  * @typedef {[actor: string, counter: number, length: number, hook: Hook, text: string]} Run
  * @typedef {[actor: string, counter: number, text: string]} Stretch Characters with consecutive
  *   ids.
- * @typedef {[runs: Run[], removed: Range[], marks: [actor: string, counter: number][]]} Characters
+ * @typedef {[actor: string, counter: number, length: number, level: number, remover: string]}
+ *   Removal It stands while its level is odd.
+ * @typedef {[actor: string, counter: number, length: number, text: string]} Kept Removed characters
+ *   that can show again.
+ * @typedef {[runs: Run[], removals: Removal[], marks: [string, number][], kept: Kept[]]} Characters
  *   A text that merges by characters. Among a delta's fields, its name has `~` before it.
  * @typedef {readonly [id: Id, field: string, after: Id | null]} Anchor A position in such a text,
  *   which stays after the same character.

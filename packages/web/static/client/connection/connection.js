@@ -64,6 +64,14 @@ export class Connection {
     this.#on("online", () => this.#socket || this.#asking || this.#reconnector.dialNow());
     this.#on("offline", () => this.#drop());
     this.#on("pagehide", () => this.#save());
+    this.#on("blur", () => {
+      this.#timers.cancel("focus");
+      this.client.outbox.stopGrowing();
+    });
+    // A tab that crashed may have left an operation growing. Any other has stopped by then.
+    this.#on("focus", () =>
+      this.#timers.start("focus", LOAD_AFTER_MS, () => this.#loadOutbox(true)),
+    );
     this.#on("pageshow", () => this.#flush());
     this.#on("storage", (event) => {
       store?.notice(event);
@@ -257,15 +265,19 @@ export class Connection {
   }
 
   #save() {
+    this.client.outbox.stopGrowing();
     if (this.client.metadata.resume) this.client.save(this.#copyFor);
   }
 
   #loadOutboxSoon() {
     if (this.#timers.has("load")) return;
-    this.#timers.start("load", this.client.connected ? LOAD_AFTER_MS : 0, () => {
-      if (this.client.metadata.resume) this.client.loadOutbox();
-      this.#flush();
-    });
+    this.#timers.start("load", this.client.connected ? LOAD_AFTER_MS : 0, () => this.#loadOutbox());
+  }
+
+  /** @param {boolean} [isUserHere] */
+  #loadOutbox(isUserHere) {
+    if (this.client.metadata.resume) this.client.loadOutbox(isUserHere);
+    this.#flush();
   }
 
   /** @param {string} type @param {(event: any) => unknown} listener */

@@ -28,6 +28,7 @@ import { keysOf, removeAll } from "./journal.js";
  * @property {Flag[] | null} flags Null if they are not known.
  * @property {string} login
  * @property {Refusal} [refusal]
+ * @property {boolean} [growing] Its tab may still add keystrokes to it.
  * @typedef {object} Copy The board as the server last confirmed it.
  * @property {string} login
  * @property {Metadata} standing The stored name of the client's `metadata`.
@@ -96,8 +97,8 @@ export class OutboxStore {
     const keys = keysOf(this.#storage).filter((key) => key.startsWith(this.#keyOf(user, "")));
     const whole = keys
       .map((key) => this.#read(key))
-      .filter(isWhole)
-      .map(migrateOperation);
+      .map(migrateOperation)
+      .filter(isWhole);
     return whole.sort((left, right) => left.order - right.order);
   }
 
@@ -106,6 +107,11 @@ export class OutboxStore {
     if (this.isForgotten) throw forgotten();
     this.#checkVersion();
     this.#write(this.#keyOf(user, stored.id), stored);
+  }
+
+  /** False once another tab has taken the operation up. @param {string} user @param {Id} id */
+  isGrowing(user, id) {
+    return this.#read(this.#keyOf(user, id))?.growing === true;
   }
 
   /** @param {string} user @param {Id} id */

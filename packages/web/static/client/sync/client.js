@@ -118,6 +118,7 @@ export class Client {
   #ping = null;
   /** The stored copy may lack some of the board, so the next connection asks for all of it. */
   #isPartial = false;
+  #hasLoadedOutbox = false;
   /** @type {Doc | null} */
   #doc = null;
   /** @type {{ view: View<any>, bare: View<any>, settings: Settings } | null} */
@@ -304,7 +305,8 @@ export class Client {
 
   /** @param {Purpose} purpose */
   #flags(purpose, undo = false) {
-    const flags = { signed: isSigning(purpose), before_reveal: this.#isBeforeReveal, undo };
+    const signed = isSigning(purpose) && Boolean(this.metadata.settings.show_authors);
+    const flags = { signed, before_reveal: this.#isBeforeReveal, undo };
     return /** @type {Flag[]} */ (Object.keys(flags)).filter((flag) => flags[flag]);
   }
 
@@ -355,12 +357,11 @@ export class Client {
       /** @type {Params} */ (params),
       clock,
     );
-    const change =
-      this.#extend(operation, isDraft) ?? this.#submitPlan(write, plan, isDraft, flags);
-    this.actorIds.advance(purpose, plan.counter - clock.counter);
+    const extended = this.#extend(operation, isDraft, purpose);
+    const change = extended ?? this.#submitPlan(write, plan, isDraft, purpose, flags);
     if (plan.memo) {
-      const step = standaloneStep(change.id, write, plan.memo);
-      this.#undo.record({ ...step, private: isPrivate, signed: isSigning(purpose) });
+      const step = standaloneStep(change.id, write, plan.memo, purpose);
+      this.#undo.record({ ...step, private: isPrivate });
     }
     return change;
   }
@@ -376,10 +377,14 @@ export class Client {
     return changeOf(operations[0]);
   }
 
-  /** @param {Write} write @param {Plan} plan @param {boolean} isDraft @param {Flag[]} flags */
-  #submitPlan({ id, key, lattice }, { payloads }, isDraft, flags) {
+  /**
+   * @param {Write} write @param {Plan} plan @param {boolean} isDraft
+   * @param {Purpose} purpose @param {Flag[]} flags
+   */
+  #submitPlan({ id, key, lattice }, { payloads, counter }, isDraft, purpose, flags) {
     const operations = [...payloads.values()].map((one) => new Operation(fieldDelta(id, key, one)));
     this.#queue(operations, isDraft, flags);
+    this.actorIds.advance(purpose, counter - this.actorIds.peek(purpose).counter);
     if (operations.length === 1) return changeOf(operations[0]);
     const whole = [...payloads.values()].reduce(
       (cell, one) => lattice.join(cell, one) ?? cell,
@@ -412,12 +417,14 @@ export class Client {
     if (!this.outbox.actors.has(actor)) this.#unbound.set(actor, flags.includes("signed"));
   }
 
-  /** @param {Operation} operation @param {boolean} isDraft */
-  #extend(operation, isDraft) {
+  /** @param {Operation} operation @param {boolean} isDraft @param {Purpose} purpose */
+  #extend(operation, isDraft, purpose) {
     const { doc } = this;
     const extended = this.outbox.extendLast(operation, isDraft);
-    if (extended) this.#changed(doc.join(operation.delta));
-    return extended && changeOf(extended);
+    if (!extended) return null;
+    this.actorIds.advance(purpose, extended.counters);
+    this.#changed(doc.join(extended.added));
+    return changeOf(extended.operation);
   }
 
   /** What the pending operations do, oldest first. */
@@ -465,16 +472,15 @@ export class Client {
     const { step, back } = next;
     const [{ doc }, maySign] = [this, Boolean(step.signed)];
     const { clock, purpose, isDraft } = this.#prepare(sampleOf(back[0]), {}, maySign);
-    const flags = this.#flags(purpose, true);
-    if (step.standalone) {
-      const [write] = step.writes;
-      const cell = doc.cell(write.id, write.key);
-      const plan = step.standalone.planUndo(write.memo, this.#undo.memosBeside(step), cell, clock);
-      const change = this.#submitPlan(write, plan, isDraft, flags);
-      this.actorIds.advance(purpose, plan.counter - clock.counter);
-      this.#undo.takenBack(from, step, standaloneStep(change.id, write, plan.memo), plan.follow);
+    if (step.standalone && step.purpose) {
+      const [[write], writer] = [step.writes, this.actorIds.peek(step.purpose)];
+      const plan = step.standalone.planUndo(write.memo, doc.cell(write.id, write.key), writer);
+      const flags = this.#flags(step.purpose, true);
+      const change = this.#submitPlan(write, plan, isDraft, step.purpose, flags);
+      this.#undo.takenBack(from, step, standaloneStep(change.id, write, plan.memo, step.purpose));
       return change;
     }
+    const flags = this.#flags(purpose, true);
     // A register holds one live value for each actor, so each further variant needs an actor of its
     // own. All are written on the same state, and the first gets the greatest stamp.
     const operations = back.map((params, at) => {
@@ -508,14 +514,20 @@ export class Client {
 
   // The store
 
-  /** Take up what other tabs, open or closed, have left in the store. */
-  loadOutbox() {
+  /**
+   * Take up what other tabs, open or closed, have left in the store.
+   * @param {boolean} [isUserHere] So nobody types in another tab, and what grew there can be taken.
+   */
+  loadOutbox(isUserHere = !this.#hasLoadedOutbox) {
     if (!this.#store) return;
+    this.#hasLoadedOutbox = true;
     const stored = this.#store.operations(this.outbox.user);
     const ids = new Set(stored.map(({ id }) => id));
     for (const { id } of this.outbox.rejections) if (!ids.has(id)) this.dismiss(id);
-    for (const { id, delta, order, login, refusal, private: wasDraft, flags: known } of stored) {
-      if (this.outbox.has(id)) continue;
+    for (const { growing, ...held } of stored) {
+      const { id, delta, order, login, refusal, private: wasDraft, flags: known } = held;
+      if (this.outbox.has(id) || (growing && !isUserHere)) continue;
+      if (growing) this.#store.put(this.outbox.user, held);
       const operation = new Operation(delta);
       const isDraft = wasDraft ?? this.policy.isDraft(operation);
       /** @type {Flag[]} */
@@ -584,6 +596,7 @@ export class Client {
   }
 
   disconnected() {
+    this.outbox.disconnected();
     this.#welcome = this.#ping = null;
     this.#told.clear();
     this.#fragments = "";
@@ -777,7 +790,9 @@ export class Client {
     if (!refusal || typeof key !== "string" || this.outbox.actors.has(actorOf(key))) return;
     // After a restored backup forgot whose an actor was, another user can have taken it.
     this.#unbound.delete(actorOf(key));
-    if (this.actorIds.used.has(actorOf(key))) this.actorIds.startAgain();
+    if (!this.actorIds.used.has(actorOf(key))) return;
+    this.actorIds.startAgain();
+    this.#undo.forgetStandalone();
   }
 
   /**

@@ -3,7 +3,7 @@
  *
  * | Stage    | The operation… |
  * |----------|----------------|
- * | unsaved  | is known to nothing outside this client, so keystrokes may still extend it. |
+ * | unsaved  | is known to nothing outside this client, which has no store. |
  * | unsent   | is in the store, where another tab may find it, or was sent on a lost connection. |
  * | sent     | awaits its answer on this connection. |
  * | accepted | stays in the store until the stored copy of the board holds it. |
@@ -11,6 +11,10 @@
  *
  * The first three are *pending*. A command or a question is a row too, because it is answered after
  * all that was done before it. Such a row is never stored.
+ *
+ * Keystrokes join the last operation until it is sent. If it is in the store, they do so only while
+ * there is no connection, and it is stored as *growing*. No tab sends such an operation without
+ * first taking that mark away, and no keystroke joins it after that. So a dot has one content.
  *
  * A *draft* is an operation that a user made while they were told that nobody would see it. It can
  * reach the server after the reveal, for example when it was typed offline. So each draft is marked
@@ -71,8 +75,9 @@ export class Outbox {
   #rows = new Map();
   /** How many operations are in each stage. */
   #counts = { unsaved: 0, unsent: 0, sent: 0, accepted: 0, refused: 0 };
-  /** The row that was added last. @type {OperationRow | RequestRow | undefined} */
-  #last;
+  /** The row that keystrokes may join. @type {OperationRow | undefined} */
+  #growing;
+  #isOffline = true;
   #order = 0;
   /**
    * Finds the dependents of a refused write. It is made at a refusal, and kept for the next.
@@ -132,13 +137,17 @@ export class Outbox {
       const stage = this.#store ? "unsent" : "unsaved";
       return { stage, operation, order: first + at, login: this.login, isDraft, flags };
     });
+    const mayGrow = operations[0].standalone && !flags.includes("undo");
+    const growing = mayGrow && (this.#isOffline || !this.#store) ? rows.at(-1) : undefined;
+    this.stopGrowing();
     try {
-      for (const row of rows) this.#save(row);
+      for (const row of rows) this.#save(row, row === growing);
     } catch (error) {
       for (const { dot } of operations) this.#store?.remove(this.user, dot);
       throw error;
     }
     for (const row of rows) this.insert(row);
+    this.#growing = growing;
   }
 
   /** Add a row that needs no saving, since it comes from the store. @param {OperationRow} row */
@@ -146,33 +155,50 @@ export class Outbox {
     this.#rows.set(row.operation.dot, row);
     this.#counts[row.stage]++;
     if (!isPending(row)) return;
-    this.#last = row;
     this.#order = Math.max(this.#order, row.order);
     this.#dependents.clear();
   }
 
   /**
-   * Make a standalone write a part of the last operation, if that is unsaved and can take it.
+   * Make a standalone write a part of the last operation, if that is growing and can take it.
    * @param {Operation} operation @param {boolean} isDraft
    */
   extendLast({ writes: [next], standalone }, isDraft) {
-    const row = this.#last;
-    if (!row?.operation || row.stage !== "unsaved" || row.isDraft !== isDraft) return null;
-    if (row.flags.includes("undo")) return null;
+    const row = this.#growing;
+    if (!row || row.isDraft !== isDraft) return null;
     const [earlier] = row.operation.writes;
-    const isSameCell = earlier?.id === next.id && earlier.key === next.key;
-    const payload = isSameCell && standalone?.extend(earlier, next);
-    if (!payload) return null;
-    row.operation = new Operation(fieldDelta(next.id, next.key, payload));
+    const isSameCell = earlier.id === next.id && earlier.key === next.key;
+    const found = isSameCell && standalone?.extend(earlier, next);
+    if (!found || this.#store?.isGrowing(this.user, earlier.dot) === false) return null;
+    const operation = new Operation(fieldDelta(next.id, next.key, found.whole));
+    this.#save({ ...row, operation }, true);
+    row.operation = operation;
     this.#dependents.clear();
-    return row.operation;
+    return {
+      operation,
+      added: fieldDelta(next.id, next.key, found.added),
+      counters: found.counters,
+    };
+  }
+
+  /** No more keystrokes join the last operation, so any tab may send it. */
+  stopGrowing() {
+    const row = this.#growing;
+    this.#growing = undefined;
+    if (row && this.#store?.isGrowing(this.user, row.operation.dot)) this.#save(row);
   }
 
   /** Queue a command or a question. @type {(key: Key, message: object) => Promise<any[]>} */
   request(key, message) {
     return new Promise((resolve, reject) => {
-      this.#last = { stage: "unsent", message: copyOf(message), items: [], resolve, reject };
-      this.#rows.set(key, this.#last);
+      this.stopGrowing();
+      this.#rows.set(key, {
+        stage: "unsent",
+        message: copyOf(message),
+        items: [],
+        resolve,
+        reject,
+      });
     });
   }
 
@@ -202,6 +228,7 @@ export class Outbox {
         frameBytes += row.bytes;
         const fits = frameBytes <= LIMITS.MAX_FRAME_BYTES || !messages.length;
         if (!fits || messages.length === LIMITS.MAX_FRAME_MESSAGES) break;
+        if (row === this.#growing) this.stopGrowing();
         this.#move(row, "sent");
         messages.push(text);
       }
@@ -219,10 +246,16 @@ export class Outbox {
 
   /** A new connection sends all again. The server gives a repeated dot its first answer. */
   rewind() {
+    this.#isOffline = false;
+    if (this.#store) this.stopGrowing();
     for (const row of this.#rows.values()) {
       if (row.stage === "sent") this.#move(row, "unsent");
       if (!row.operation) row.items = [];
     }
+  }
+
+  disconnected() {
+    this.#isOffline = true;
   }
 
   // Answers
@@ -309,9 +342,22 @@ export class Outbox {
   }
 
   /** @param {OperationRow} row */
-  #save({ operation: { dot: id, delta }, order, isDraft, flags, login, rejection }) {
+  #save(
+    { operation: { dot: id, delta }, order, isDraft, flags, login, rejection },
+    isGrowing = false,
+  ) {
     const refusal = rejection && { reason: rejection.reason, message: rejection.message };
-    this.#store?.put(this.user, { id, order, delta, private: isDraft, flags, login, refusal });
+    const growing = isGrowing || undefined;
+    this.#store?.put(this.user, {
+      id,
+      order,
+      delta,
+      private: isDraft,
+      flags,
+      login,
+      refusal,
+      growing,
+    });
   }
 
   /** @param {OperationRow} row */
@@ -324,7 +370,7 @@ export class Outbox {
   #unlist(row) {
     this.#rows.delete(row.operation.dot);
     this.#counts[row.stage]--;
-    if (row === this.#last) this.#last = undefined;
+    if (row === this.#growing) this.#growing = undefined;
   }
 }
 

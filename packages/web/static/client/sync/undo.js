@@ -8,9 +8,10 @@ import { LIMITS } from "../limits.js";
 import { same } from "../values.js";
 
 /** @import { Doc } from "../crdt/doc.js" */
-/** @import { Plan, Slot, Standalone } from "../crdt/fields/index.js" */
+/** @import { Slot, Standalone } from "../crdt/fields/index.js" */
 /** @import { Operation, Write } from "../crdt/operation.js" */
 /** @import { Id, Params, Reversal } from "../types.js" */
+/** @import { Purpose } from "./actor-ids.js" */
 
 /**
  * @typedef {(id: Id) => boolean} Owns
@@ -25,6 +26,7 @@ import { same } from "../values.js";
  * @property {string} what Its name for people. An undo has the name of the step that it takes back.
  * @property {Remembered[]} writes
  * @property {Standalone} [standalone]
+ * @property {Purpose} [purpose] That of a standalone step's actor, which also sends its undo.
  * @property {boolean} [made]
  * @property {Id} [votedFor]
  * @property {Id} [unvotedFor]
@@ -71,10 +73,9 @@ export class UndoManager {
   }
 
   /** @param {Step} step */
-  #joinLast({ standalone, writes: [write], private: isPrivate, signed }) {
+  #joinLast({ standalone, writes: [write], private: isPrivate }) {
     const last = this.#stacks.done.at(-1);
     if (!(standalone && last?.standalone) || last.private !== isPrivate) return false;
-    if (last.signed !== signed) return false;
     const [earlier] = last.writes;
     const memo =
       cellOf(earlier) === cellOf(write) && standalone.joinMemos(earlier.memo, write.memo);
@@ -99,25 +100,12 @@ export class UndoManager {
   }
 
   /**
-   * The memos of the other steps that have changed the cell of this standalone step.
-   * @param {Step} step
-   */
-  memosBeside({ writes: [write] }) {
-    const others = this.#standaloneWrites.filter((other) => other !== write);
-    return others.filter((other) => cellOf(other) === cellOf(write)).map(({ memo }) => memo);
-  }
-
-  /**
    * `step` has been taken back by `undo`, which goes onto the other stack.
    * @param {Stack} from @param {Step} step @param {Step | null} undo
-   * @param {Plan["follow"]} [follow]
    */
-  takenBack(from, step, undo, follow) {
+  takenBack(from, step, undo) {
     // The later steps can no longer be taken back, so they are dropped with this one.
     this.#stacks[from].splice(this.#stacks[from].indexOf(step));
-    for (const write of follow ? this.#standaloneWrites : []) {
-      if (write.lattice === step.writes[0].lattice) write.memo = follow?.(write.memo);
-    }
     if (!undo) return;
     for (const write of undo.writes) {
       const undone = step.writes.find((other) => cellOf(other) === cellOf(write));
@@ -134,13 +122,13 @@ export class UndoManager {
     this.#remove((step) => step.dot === dot);
   }
 
-  clear() {
-    this.#remove(() => true);
+  /** The actors that typed are no longer in use, and no other can take their work back. */
+  forgetStandalone() {
+    this.#remove((step) => Boolean(step.standalone));
   }
 
-  get #standaloneWrites() {
-    const { done, undone } = this.#stacks;
-    return [...done, ...undone].flatMap((step) => (step.standalone ? step.writes : []));
+  clear() {
+    this.#remove(() => true);
   }
 
   /** @param {Step} step @param {Stack} onto */
@@ -189,14 +177,18 @@ export function stepOf(operation, doc, owns) {
   return { dot, what: nameOf(operation), made: Boolean(made), writes };
 }
 
-/** The step of a standalone write. @type {(dot: Id, write: Write, memo: any) => Step} */
-export function standaloneStep(dot, write, memo) {
+/**
+ * The step of a standalone write.
+ * @type {(dot: Id, write: Write, memo: any, purpose: Purpose) => Step}
+ */
+export function standaloneStep(dot, write, memo, purpose) {
   const { standalone } = write.lattice;
   return {
     dot,
     what: `the ${standalone?.noun} in ${write.field}`,
     writes: [{ ...write, memo }],
     standalone,
+    purpose,
   };
 }
 

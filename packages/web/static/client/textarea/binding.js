@@ -7,7 +7,7 @@ import { needField } from "../crdt/schema.js";
 import { InvalidOperation } from "../errors.js";
 import { ops } from "../retro/layer.js";
 import { same, sanitize } from "../values.js";
-import { difference, ShownText } from "./shown-text.js";
+import { difference, ShownText, userEdit } from "./shown-text.js";
 
 /** @import { Board } from "../board.js" */
 /** @import { Anchor, BindOptions, Caret, Id } from "../types.js" */
@@ -123,7 +123,7 @@ export class TextBinding {
   #commit() {
     const [{ value, selectionEnd }, before] = [this.#area, this.#shown];
     if (value === before.value) return;
-    const { from, to, insert: raw } = difference(before.value, value, selectionEnd);
+    const { from, to, insert: raw } = userEdit(before.value, value, selectionEnd);
     const insert = sanitize(raw.replaceAll("\0", "\ufffd"));
     // The board's text may have moved on. Only what the user saw is removed.
     const start = before.locate(from, RIGHT, this.#text);
@@ -172,12 +172,13 @@ export class TextBinding {
     const isHere =
       params?.op === "Splice" && params.id === this.#id && params.field === this.#field;
     if (!isHere || area.readOnly) return;
-    const before = area.value;
+    const before = this.#shown;
     if (isUndo) board.undo();
     else board.redo();
     this.#show();
-    const { from, insert } = difference(before, area.value);
-    area.setSelectionRange(from + insert.length, from + insert.length);
+    if (before.value === area.value) return; // What another user has removed stays out of sight.
+    const caret = this.#shown.endOfChangeFrom(before);
+    area.setSelectionRange(caret, caret);
   }
 
   // Carets
@@ -221,8 +222,11 @@ export class TextBinding {
 }
 
 /** The input that a key stands for. A browser fires none while its own history is empty. */
-function historyKey(/** @type {KeyboardEvent} */ { key, ctrlKey, metaKey, shiftKey, altKey }) {
+function historyKey(/** @type {KeyboardEvent} */ event) {
+  const { key, code, ctrlKey, metaKey, shiftKey, altKey } = event;
   if (altKey || !(ctrlKey || metaKey)) return null;
-  if (key.toLowerCase() === "z") return shiftKey ? "historyRedo" : "historyUndo";
-  return key.toLowerCase() === "y" && ctrlKey ? "historyRedo" : null;
+  // A Latin layout may have its letters anywhere. On any other, the key's place stands in.
+  const letter = (/^[ -~]$/.test(key) ? key : code.replace("Key", "")).toLowerCase();
+  if (letter === "z") return shiftKey ? "historyRedo" : "historyUndo";
+  return letter === "y" && ctrlKey ? "historyRedo" : null;
 }

@@ -11,6 +11,39 @@ import { LEFT, lengthOf, RIGHT, rangeOf } from "../crdt/fugue/value.js";
 /** Whether an offset lies between the halves of a pair. @param {string} text @param {number} at */
 const splitsPair = (text, at) => Number(text.codePointAt(at - 1)) > 0xffff;
 
+const GRAPHEMES = new Intl.Segmenter();
+const PART_OF_AN_EMOJI = /\p{Emoji_Modifier}|\p{Regional_Indicator}|\u200d/u;
+
+/**
+ * The offsets at which the grapheme around an offset begins and ends. They are equal between two.
+ * @param {string} text @param {number} at
+ */
+function graphemeAround(text, at) {
+  const found = GRAPHEMES.segment(text).containing(at);
+  return found && found.index < at ? [found.index, found.index + found.segment.length] : [at, at];
+}
+
+/**
+ * A user's edit, widened so that it replaces whole graphemes. Otherwise two people who each replace
+ * a flag would keep a half each, and get a third flag. Outside emoji, an edit that only inserts or
+ * only removes is left as it is: that is how an accent or a vowel sign is typed, and taken off.
+ * @param {string} before @param {string} now @param {number} caret
+ */
+export function userEdit(before, now, caret) {
+  const edit = difference(before, now, caret);
+  const removed = before.slice(edit.from, edit.to);
+  if (!((removed && edit.insert) || PART_OF_AN_EMOJI.test(removed + edit.insert))) return edit;
+  let [head, tail] = [edit.from, before.length - edit.to];
+  for (let last = -1; last !== head + tail; ) {
+    last = head + tail;
+    for (const text of [before, now]) {
+      head = graphemeAround(text, head)[0];
+      tail = text.length - graphemeAround(text, text.length - tail)[1];
+    }
+  }
+  return { from: head, to: before.length - tail, insert: now.slice(head, now.length - tail) };
+}
+
 /**
  * The one replacement that makes `now` of `before`. It never splits a surrogate pair.
  * @param {string} before @param {string} now
@@ -59,6 +92,25 @@ export class ShownText {
   /** @param {number} from @param {number} to @param {Stretch[]} inserted */
   spliced(from, to, inserted) {
     return new ShownText([...this.#between(0, from), ...inserted, ...this.#between(to, Infinity)]);
+  }
+
+  /**
+   * The offset of the last change that made this text of an earlier one: after the characters that
+   * came, or where characters went. It goes by their ids, since equal letters would mislead.
+   * @param {ShownText} earlier
+   */
+  endOfChangeFrom(earlier) {
+    const [before, now] = [earlier, this].map((shown) => shown.#units());
+    let end = now.length;
+    while (end && now[end - 1] === before[end - 1 + before.length - now.length]) end--;
+    return end;
+  }
+
+  /** The id of the character of each UTF-16 unit. */
+  #units() {
+    return this.#stretches.flatMap(([actor, counter, text]) =>
+      [...text].flatMap((one, at) => Array(one.length).fill(`${actor}:${counter + at}`)),
+    );
   }
 
   /** @param {number} position */

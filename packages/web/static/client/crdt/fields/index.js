@@ -85,12 +85,12 @@ import { TEXT } from "./text.js";
  *   that writes to that one cell only. Such a write has no stamp, and may take several counters.
  * @property {string} noun What people call such a write, as in "the typing in notes".
  * @property {(write: Write, cell: any, params: Params, actor: Actor) => Plan} plan
- * @property {(memo: any, others: any[], cell: any, actor: Actor) => Required<Plan>} planUndo
- *   `others` are the memos of the other undo steps in this cell.
+ * @property {(memo: any, cell: any, actor: Actor) => Plan} planUndo For the actor of the step.
  * @property {(params: Params) => Params} sample A write that can always be performed, and that the
  *   rules treat as they do this one.
  * @property {(last: any, next: any) => any} joinMemos One memo, if two writes are one undo step.
- * @property {(earlier: Write, next: Write) => any} extend One payload for both writes, or null.
+ * @property {(earlier: Write, next: Write) => { whole: any, added: any, counters: number } | null}
+ *   extend One payload for both writes, the part of it that is new, and the counters that it takes.
  * @property {(pending: Write[]) => (dot: Id) => Id[]} dependents Finds the pending writes that the
  *   server will refuse once it has refused this one.
  * @property {(dot: Id, payloads: any[], confirmed: any) => any} joinRefused One payload that shows
@@ -102,7 +102,6 @@ import { TEXT } from "./text.js";
  * @property {Map<Id, any>} payloads By dot.
  * @property {number} counter The actor's next free counter.
  * @property {any} memo What `invert` will need, or null if there is nothing to undo.
- * @property {(memo: any) => any} [follow] Brings the memo of another undo step up to date.
  */
 
 /** @type {FieldType[]} */

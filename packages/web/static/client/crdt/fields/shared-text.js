@@ -6,13 +6,22 @@ import { isCount, isDot, isList, textFault } from "../checks.js";
 import { LiveText } from "../fugue/live.js";
 import { dependents, extended, inOperations, joinRefused } from "../fugue/splices.js";
 import { continued, inverse, planUndo, typedBy } from "../fugue/undo.js";
-import { coalesced, countOf, formFault, lengthOf, rangeOf, START } from "../fugue/value.js";
+import {
+  coalesced,
+  countOf,
+  FOR_GOOD,
+  formFault,
+  lengthOf,
+  rangeOf,
+  START,
+  stands,
+} from "../fugue/value.js";
 
-/** @import { Characters, Id, Params, Range, Run } from "../../types.js" */
+/** @import { Characters, Id, Kept, Params, Removal, Run } from "../../types.js" */
 /** @import { Doc } from "../doc.js" */
 /** @import { FieldType, Mutator } from "./index.js" */
 
-/** @typedef {{ run?: Run, removed: Range[] }} TextEdit What one splice inserts and removes. */
+/** @typedef {{ run?: Run, removals: Removal[], kept: Kept[] }} TextEdit What one splice does. */
 
 /** Nothing is ever joined into it. */
 const EMPTY = new LiveText();
@@ -25,8 +34,8 @@ export const SHARED_TEXT = {
   check: () => ({ text: "merges by characters: change it with a Splice" }),
   isPayload: (held) =>
     Array.isArray(held) &&
-    held.length === 3 &&
-    [isRun, isRange, isDot].every((holds, at) => isList(held[at], (item) => holds(item))),
+    held.length === 4 &&
+    [isRun, isRemoval, isDot, isKept].every((holds, at) => isList(held[at], (item) => holds(item))),
   formFault,
   join: (cell = new LiveText(), payload) => (cell.join(payload) ? cell : null),
   joinsInPlace: true,
@@ -38,31 +47,39 @@ export const SHARED_TEXT = {
   ],
   writers: (/** @type {LiveText} */ cell = EMPTY) => cell.writers.map((actor) => `${actor}:1`),
   read: (cell = EMPTY) => [String(cell)],
-  readWrite([runs, removed, marks]) {
+  readWrite([runs, removals, marks, kept]) {
     const dots = [...runs, ...marks];
     if (dots.length !== 1) return null;
-    return { dot: dots[0].slice(0, 2).join(":"), lamport: 1, value: { run: runs[0], removed } };
+    return {
+      dot: dots[0].slice(0, 2).join(":"),
+      lamport: 1,
+      value: { run: runs[0], removals, kept },
+    };
   },
   invert: ({ cell = EMPTY }, memo) => inverse(memo, cell),
   mutators: { Splice: splice },
   notMutable: "does not merge by characters: write it whole",
-  paramsOf: ({ id, field, value }) =>
-    Splice(id, field, null, countOf(value.removed), value.run?.[4]),
-  isWithdrawn({ value: { run } }, /** @type {LiveText} */ cell = EMPTY, isDeleted) {
-    return Boolean(run) && (isDeleted || cell.within(run).some((span) => !span.text));
+  paramsOf({ id, field, value }) {
+    const { run, removals, kept } = /** @type {TextEdit} */ (value);
+    const insert = [run?.[4] ?? "", ...kept.map((stretch) => stretch[3])].join("");
+    return Splice(id, field, null, countOf(removals.filter(stands)), insert);
+  },
+  isWithdrawn({ value: { run, kept } }, /** @type {LiveText} */ cell = EMPTY, isDeleted) {
+    /** @type {any[]} */
+    const shown = run ? [run] : kept;
+    return shown.some((ids) => isDeleted || cell.within(ids).some((span) => !span.text));
   },
   standalone: {
     noun: "typing",
-    plan({ value: { run, removed } }, cell = EMPTY, params, actor) {
-      const { firsts, ...plan } = inOperations(actor, removed, run ? [[run[3], run[4]]] : []);
-      /** @type {Range[]} */
-      const inserted = run ? [[actor.actor, firsts[0], run[2]]] : [];
-      return { ...plan, memo: run || removed.length ? typedBy(params, cell, inserted) : null };
+    plan({ value }, cell = EMPTY, params, actor) {
+      const { first, ...plan } = inOperations(actor, value);
+      const changes = value.run || value.removals.length;
+      return { ...plan, memo: changes ? typedBy(params, cell, actor.actor, first) : null };
     },
     planUndo,
     sample: ({ id, field }) => Splice(id, field, 0),
     joinMemos: continued,
-    extend: (earlier, next) => extended(earlier.value, next.value),
+    extend: extended,
     dependents,
     joinRefused: (dot, payloads, confirmed = EMPTY) => joinRefused(dot, payloads, confirmed),
   },
@@ -102,9 +119,9 @@ function splice(
   if (!Number.isSafeInteger(counter + (length - 1))) {
     throw new InvalidOperation(`actor '${actor}' has too few counters left: take another`);
   }
-  const removed = coalesced(tree.stretches(start, remove).map(rangeOf));
-  if (!insert) return [[], removed, [[actor, counter]]];
-  return [[[actor, counter, length, tree.hookAt(start), insert]], removed, []];
+  const removals = cell.removing(actor, coalesced(tree.stretches(start, remove).map(rangeOf)));
+  if (!insert) return [[], removals, [[actor, counter]], []];
+  return [[[actor, counter, length, tree.hookAt(start), insert]], removals, [], []];
 }
 
 /** @param {string} what @param {any} position @param {number} most */
@@ -119,16 +136,25 @@ export function checkPosition(what, position, most) {
 const startsWithDot = (list, length) =>
   Array.isArray(list) && list.length === length && isDot(list.slice(0, 2));
 
-/** @type {(range: any, length?: number) => boolean} */
-const isRange = (range, length = 3) =>
+/** @type {(range: any, length: number) => boolean} */
+const isRange = (range, length) =>
   startsWithDot(range, length) && isCount(range[2]) && isCount(range[1] + (range[2] - 1));
 
 /** @type {(run: any) => boolean} */
 const isRun = (run) =>
   isRange(run, 5) &&
   (startsWithDot(run[3], 3) ? [0, 1].includes(run[3][2]) : same(run[3], START)) &&
-  typeof run[4] === "string" &&
-  sanitize(run[4]) === run[4];
+  isTyped(run[4]);
+
+/** @type {(text: any) => boolean} */
+const isTyped = (text) => typeof text === "string" && sanitize(text) === text;
+
+/** @type {(removal: any) => boolean} */
+const isRemoval = (removal) =>
+  isRange(removal, 5) && isCount(removal[3]) && (removal[4] === FOR_GOOD || isDot([removal[4], 1]));
+
+/** @type {(stretch: any) => boolean} */
+const isKept = (stretch) => isRange(stretch, 4) && isTyped(stretch[3]);
 
 /** @type {(doc: Doc, id: Id, field: string) => LiveText} */
 export const textIn = (doc, id, field) => doc.cell(id, SHARED_TEXT.prefix + field) ?? EMPTY;

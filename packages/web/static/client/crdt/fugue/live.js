@@ -9,9 +9,20 @@ import { compare } from "../../values.js";
 import { Span } from "./sequence.js";
 import { Sorted } from "./sorted.js";
 import { Tree } from "./tree.js";
-import { byId, coalesced, cut, follows, LEFT, pieces, points, RIGHT } from "./value.js";
+import {
+  byId,
+  coalesced,
+  cut,
+  follows,
+  glued,
+  inOrder,
+  LEFT,
+  pieces,
+  points,
+  RIGHT,
+} from "./value.js";
 
-/** @import { Characters, Hook, Range, Run } from "../../types.js" */
+/** @import { Characters, Hook, Kept, Range, Removal, Run } from "../../types.js" */
 
 /** A longer text lies in several spans, so that a keystroke copies no more than this. */
 const MAX_SPAN_LEN = 256;
@@ -19,9 +30,16 @@ const MAX_SPAN_LEN = 256;
 /** @type {(left: Hook, right: Hook) => number} */
 const byHook = (left, right) => byId(left, right) || left[2] - right[2];
 
-/** @type {(left: string, right: string) => string} */
-const greater = (left, right) =>
-  Number(left.codePointAt(0)) > Number(right.codePointAt(0)) ? left : right;
+/**
+ * Of two characters under one id, the greater stays. `held` may be empty.
+ * @type {(held: string, given: string) => string}
+ */
+function greater(held, given) {
+  if (!held || held === given) return given;
+  const code = (/** @type {string} */ character) => Number(character.codePointAt(0));
+  const ours = points(held);
+  return [...given].map((one, at) => (code(one) > code(ours[at]) ? one : ours[at])).join("");
+}
 
 export class LiveText {
   /** How many joins have changed it. */
@@ -45,17 +63,21 @@ export class LiveText {
   /** @returns {Characters} the same object until the text changes */
   value() {
     if (this.#value) return this.#value;
-    /** @type {[Run[], Range[]]} */
-    const [runs, removed] = [[], []];
-    for (const { actor, counter, length, hook, text } of this.#all()) {
-      if (!text) removed.push([actor, counter, length]);
+    /** @type {[Run[], Removal[], Kept[]]} */
+    const [runs, removals, kept] = [[], [], []];
+    for (const span of this.#all()) {
+      const { actor, counter, length, hook, levels } = span;
+      for (const [remover, level] of levels)
+        removals.push([actor, counter, length, level, remover]);
+      if (span.kept) kept.push([actor, counter, length, span.kept]);
+      const text = levels.length ? "" : span.text;
       const last = runs.at(-1);
       if (last?.[0] === actor && last[1] + last[2] === counter && follows(hook, actor, counter)) {
         last[2] += length;
         last[4] += text;
       } else if (hook) runs.push([actor, counter, length, hook, text]);
     }
-    this.#value = [runs, coalesced(removed), [...this.#marks].sort(byId)];
+    this.#value = [runs, inOrder(removals), [...this.#marks].sort(byId), glued(kept)];
     return this.#value;
   }
 
@@ -101,6 +123,30 @@ export class LiveText {
     return [...(this.#spans.get(actor)?.between(counter, counter + length) ?? [])];
   }
 
+  /** The characters of these stretches, in the order of their places. @param {Kept[]} stretches */
+  inReadingOrder(stretches) {
+    if (!stretches.length) return "";
+    const { sequence } = this.tree;
+    /** @type {Map<Span, string>} */
+    const texts = new Map();
+    for (const [actor, first, length, text] of stretches) {
+      const characters = points(text);
+      for (const span of this.within([actor, first, length])) {
+        texts.set(span, cut(characters, span.counter - first, span.end - first));
+      }
+    }
+    return sequence.all().reduce((sum, span) => sum + (texts.get(span) ?? ""), "");
+  }
+
+  /**
+   * The removals by which a remover removes characters that show.
+   * @param {string} remover @param {Range[]} ranges
+   */
+  removing(remover, ranges) {
+    const spans = ranges.flatMap((range) => this.within(range));
+    return inOrder(spans.map((span) => span.raisedBy(remover)));
+  }
+
   #all() {
     const actors = [...this.#spans].sort((left, right) => compare(left[0], right[0]));
     return actors.flatMap(([, spans]) => spans.all());
@@ -109,14 +155,15 @@ export class LiveText {
   // Joining
 
   /** Take in a delta or a whole text. Gives whether any of it was new. @param {Characters} delta */
-  join([runs, removed, marks]) {
+  join([runs, removals, marks, kept]) {
     let isNew = false;
-    for (const [actor, counter, length, hook, text] of pieces(runs, removed)) {
+    for (const [actor, counter, length, hook, text] of pieces(runs, coalesced(removals))) {
       /** @type {Range} */
       const range = [actor, counter, length];
       if (this.#append(range, hook, text) || this.#take(range, hook, text)) isNew = true;
     }
-    for (const range of removed) if (this.#take(range, null, "")) isNew = true;
+    for (const removal of removals) if (this.#remove(removal)) isNew = true;
+    for (const stretch of kept) if (this.#keep(stretch)) isNew = true;
     for (const [actor, counter] of marks) {
       if (counter <= (this.#marks.get(actor) ?? 0)) continue;
       this.#marks.set(actor, counter);
@@ -124,6 +171,42 @@ export class LiveText {
     }
     if (isNew) [this.#value, this.version] = [null, this.version + 1];
     return isNew;
+  }
+
+  /** @param {Removal} removal */
+  #remove([actor, counter, length, level, remover]) {
+    this.#take([actor, counter, length], null, "");
+    const lower = this.within([actor, counter, length]).filter((s) => s.levelOf(remover) < level);
+    for (const span of lower) {
+      span.levels = [...span.levels.filter(([one]) => one !== remover), [remover, level]];
+      this.#show(span);
+    }
+    return lower.length > 0;
+  }
+
+  /** A removal has named these ids, so they have their spans. @param {Kept} stretch */
+  #keep([actor, counter, length, text]) {
+    const characters = points(text);
+    let isNew = false;
+    for (let at = 0; at < length; at += MAX_SPAN_LEN) {
+      for (const span of this.within([actor, counter + at, Math.min(length - at, MAX_SPAN_LEN)])) {
+        const kept = greater(
+          span.kept,
+          cut(characters, span.counter - counter, span.end - counter),
+        );
+        isNew ||= kept !== span.kept;
+        span.kept = kept;
+        this.#show(span);
+      }
+    }
+    return isNew;
+  }
+
+  /** Removed characters show again while no removal of them stands. @param {Span} span */
+  #show(span) {
+    const { size } = span;
+    span.text = span.levels.some(([, level]) => level % 2) ? "" : span.kept;
+    if (size || span.size) this.#tree?.sequence.resized(span, span.size - size);
   }
 
   /**
@@ -134,7 +217,7 @@ export class LiveText {
     const [span, tree] = [this.#spans.get(actor)?.last, this.#tree];
     if (!(text && span?.text && span.end === counter && follows(hook, actor, counter)))
       return false;
-    if (span.length + length > MAX_SPAN_LEN) return false;
+    if (span.levels.length || span.length + length > MAX_SPAN_LEN) return false;
     if (tree && (span.rights || !span.node || tree.waiting.has(actor))) return false;
     span.text += text;
     span.length += length;
@@ -191,8 +274,8 @@ export class LiveText {
    * @param {Span} span @param {Hook | null} given @param {string} typed
    */
   #update(span, given, typed) {
-    const [held, size] = [points(span.text), span.size];
-    const text = span.text && [...typed].map((one, at) => greater(one, held[at])).join("");
+    const { size } = span;
+    const text = span.levels.length ? span.text : span.text && greater(span.text, typed);
     const hook = given && (!span.hook || byHook(given, span.hook) > 0) ? given : span.hook;
     if (text === span.text && hook === span.hook) return false;
     const arrives = !span.hook;
@@ -212,6 +295,8 @@ export class LiveText {
     const hook = span.hook && [actor, counter - 1, RIGHT];
     const tail = new Span(actor, counter, length - offset, hook, cut(text, offset));
     [span.length, span.text] = [offset, cut(text, 0, offset)];
+    const kept = points(span.kept);
+    [tail.levels, tail.kept, span.kept] = [span.levels, cut(kept, offset), cut(kept, 0, offset)];
     this.#spans.get(actor)?.add(tail);
     if (hook) this.#tree?.split(span, tail);
     return tail;

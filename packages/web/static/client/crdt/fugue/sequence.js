@@ -3,9 +3,13 @@
  * So a position is found, and a span put in, without a walk through the text.
  */
 
-/** @import { Hook } from "../../types.js" */
+/** @import { Hook, Removal } from "../../types.js" */
+
+/** @typedef {readonly [remover: string, level: number][]} Levels */
 
 const MAX_ITEMS = 24;
+/** @type {Levels} */
+const NO_LEVELS = [];
 
 /** A part of a run, which is removed whole or not at all. Others hang only on its two ends. */
 export class Span {
@@ -15,11 +19,15 @@ export class Span {
   rights = null;
   /** Null until it has its place in the sequence. @type {Node | null} */
   node = null;
+  /** Each remover's level. The array is shared, and never changed. @type {Levels} */
+  levels = NO_LEVELS;
+  /** The characters, if they were removed and an undo has brought them. */
+  kept = "";
 
   /**
    * @param {string} actor @param {number} counter @param {number} length
    * @param {Hook | null} hook null if only their removal has arrived
-   * @param {string} text empty if they are removed
+   * @param {string} text empty if they do not show
    */
   constructor(actor, counter, length, hook, text) {
     this.actor = actor;
@@ -32,6 +40,16 @@ export class Span {
   /** How many characters it shows. */
   get size() {
     return this.text ? this.length : 0;
+  }
+
+  /** Zero if this remover has never removed it. @param {string} remover */
+  levelOf(remover) {
+    return this.levels.find(([one]) => one === remover)?.[1] ?? 0;
+  }
+
+  /** The removal that raises this remover's level by one. @type {(remover: string) => Removal} */
+  raisedBy(remover) {
+    return [this.actor, this.counter, this.length, this.levelOf(remover) + 1, remover];
   }
 
   get end() {
