@@ -14,11 +14,12 @@ from tests.browser.node import ROOT
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
+CONTROL, SHIFT = 2, 8
 OPEN = """async ([link, name, id]) => {
   const { bindText, connect, ops } = await import("/static/dotboard.js");
   const textarea = document.body.appendChild(document.createElement("textarea"));
   const board = await connect(link, { name });
-  Object.assign(window, { bindText, board, id, ops, textarea, errors: [], drawn: [] });
+  Object.assign(window, { bindText, board, id, link, ops, textarea, errors: [], drawn: [] });
   window.binding = bindText(textarea, board, id, "notes", {
     onCarets: (carets) => { window.drawn = carets; },
     onError: (error) => errors.push(error.message),
@@ -240,6 +241,76 @@ async def test_ctrl_z_takes_back_a_word_of_ones_own(sit_down, cy):
     await ann.sees("zero one two three four|")
 
 
+async def test_an_undo_among_equal_letters_leaves_the_caret_at_the_edit(sit_down, cy):
+    ann = await sit_down("Ann")
+    await ann.select(4)
+    await ann.type("t")
+    await ann.select(0)
+
+    await ann.page.keyboard.press("Control+z")
+    await ann.sees("one |two")
+    await ann.page.keyboard.press("Control+y")
+    await ann.sees("one t|two")
+    await ann.page.keyboard.press("Backspace")
+    await ann.page.keyboard.press("Control+z")
+    await ann.sees("one t|two")
+
+
+@pytest.mark.parametrize(("key", "code"), [("я", "KeyZ"), ("z", "KeyW"), ("ז", "KeyZ")])
+async def test_the_undo_shortcut_works_on_any_layout(sit_down, key, code):
+    ann = await sit_down("Ann")
+    await ann.select(0, 4)
+    await ann.page.evaluate("board.do(ops.Splice(id, 'notes', 0, 4))")
+    keyboard = await ann.page.context.new_cdp_session(ann.page)
+
+    async def press(key, code, modifiers):
+        event = {"type": "rawKeyDown", "key": key, "code": code, "modifiers": modifiers}
+        await keyboard.send("Input.dispatchKeyEvent", event)
+
+    await press("w", "KeyZ", CONTROL)  # On a French layout, this is no undo.
+    await ann.sees("|two")
+    await press(key, code, CONTROL)
+    await ann.sees("one |two")
+    await press(key.upper(), code, CONTROL | SHIFT)
+    await ann.sees("|two")
+
+
+async def test_two_who_replace_one_flag_get_both_flags_and_no_third(sit_down, cable, cy):
+    await splice(cy, 0, 7, "🇩🇪")
+    ann, bob = await sit_down("Ann", cable.url), await sit_down("Bob")
+    cable.unplug()
+    await ann.page.wait_for_function("() => !board.connected")
+
+    for typist, flag in [(ann, "🇩🇰"), (bob, "🇧🇪")]:
+        await typist.select(0, 4)
+        await typist.page.keyboard.insert_text(flag)
+    await bob.synced()
+    cable.plug()
+
+    assert await notes(cy, ann) in ("🇩🇰🇧🇪", "🇧🇪🇩🇰")
+
+
+async def test_offline_keystrokes_join_and_a_second_tab_sends_them_once(sit_down, cable, cy):
+    ann = await sit_down("Ann", cable.url)
+    link = await ann.page.evaluate("link")
+    await ann.page.evaluate("dispatchEvent(new Event('pagehide'))")  # which stores the board
+    cable.unplug()
+    await ann.page.wait_for_function("() => !board.connected")
+    await ann.select(7)
+    await ann.type(" three")
+    assert await ann.page.evaluate("board.pending") == 1
+
+    cable.plug()
+    other = await Typist.open(ann.page.context, ann.page.url)
+    await other.page.evaluate(OPEN, [link, "Ann", cy.note])
+    await other.synced()
+    await ann.type(" four")
+
+    assert await notes(cy, ann) == "one two three four"
+    for tab in (ann, other):
+        assert await tab.page.evaluate("board.rejections") == []
+
+
 async def test_typing_that_is_refused_goes_away_and_comes_back_as_a_rejection(sit_down, cable, cy):
     ann = await sit_down("Ann", cable.url)
     user = await ann.page.evaluate("board.user")
@@ -256,7 +327,7 @@ async def test_typing_that_is_refused_goes_away_and_comes_back_as_a_rejection(si
     assert await ann.page.evaluate("board.rejections.map((r) => r.params.insert)") == [" more"]
 
 
-async def test_the_manuals_example_runs(sit_down, cy):
+async def test_the_manuals_example_runs_and_goes_on_after_back(sit_down, cy):
     manual = (ROOT / "docs/browser.md").read_text(encoding="utf-8")
     [example] = [js for js in re.findall(r"```js\n(.*?)```", manual, re.S) if "bindText" in js]
     ann = await sit_down("Ann")
@@ -264,3 +335,13 @@ async def test_the_manuals_example_runs(sit_down, cy):
     await ann.page.evaluate(f"() => {{ window.binding.close(); {{ {example} }} }}")
 
     await expect(ann.page.locator("textarea")).to_have_value("Agenda: one two")
+
+    await ann.select(0)
+    await ann.compose("に")
+    for type in ("pagehide", "pageshow"):  # as when the user leaves, and comes back with Back
+        event = f"new PageTransitionEvent('{type}', {{ persisted: true }})"
+        await ann.page.evaluate(f"dispatchEvent({event})")
+    assert await notes(cy, ann) == "にAgenda: one two"
+    await ann.page.keyboard.insert_text("二")
+    await ann.type("!")
+    assert await notes(cy, ann) == "二!Agenda: one two"

@@ -69,6 +69,8 @@ export class TextBinding {
     on("input", () => this.#settle());
     on("compositionstart", () => this.#compose(true));
     on("compositionend", () => this.#compose(false));
+    // The binding stays open, since Back may show this very page again.
+    on("pagehide", () => this.#compose(false), globalThis);
     on("keydown", (event) => this.#takeBack(event, historyKey(event)));
     on("beforeinput", (event) => this.#takeBack(event, event.inputType));
     for (const type of ["focus", "blur", "selectionchange"]) on(type, () => this.#shareSoon());
