@@ -1,9 +1,10 @@
 """What the checkers are told of an edit: how a text looked to its user before and after."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any, Literal, NamedTuple
 
 from ..crdt.fields.shared_text import Shown
+from ..crdt.state import State
 from ..sync.client.client import Client
 from .model.markers import TAG
 
@@ -55,6 +56,14 @@ class TextEdit(NamedTuple):
     def written(self) -> frozenset[str]:
         dots = (*self.dots, *self.typed)
         return frozenset(text for dot, text in self.after.writes.items() if dot in dots)
+
+
+class OldCopy(NamedTuple):
+    """What a client held of the board, until a snapshot replaced it."""
+
+    state: State
+    actors: Set[str]
+    """The actors that the client knew to be its user's."""
 
 
 def text_states(

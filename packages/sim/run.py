@@ -12,6 +12,7 @@ from ..protocol import commands
 from ..protocol.packing import pack
 from ..protocol.state_codec import canonical
 from ..sync.log.entries import Archive
+from ..sync.policy.identity import digest_of
 from .events import TimelineEvent
 from .nodes.host import Host
 from .non_interference import Variation, compare
@@ -182,8 +183,11 @@ def _let_everybody_in(world: World) -> None:
     if idle and board.archived:
         server.started().request(Archive(False))
     for user in world.pool.users:
-        if board.role(user) is None or (board.role(user) == "viewer" and user in idle):
+        if board.access.is_shut_out(user) or (board.role(user) == "viewer" and user in idle):
             server.started().request(commands.Grant(user=user, role="participant"))
+    if not (board.access.open or all(map(board.role, world.pool.users))):
+        digest = digest_of(f"the invite of entry {len(board.log)}")
+        server.started().request(commands.AddInvite(role="participant", digest=digest))
 
 
 def _judge(world: World) -> str:

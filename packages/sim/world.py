@@ -31,7 +31,7 @@ from .checkers.upgrades import Upgrades
 from .checkers.validation import Validation
 from .events import TimelineEvent, describe_entries, describe_messages
 from .generators.values import Pool
-from .model import Board, read_entry
+from .model import Board, Copy, read_copy, read_entry
 from .model.markers import TAG
 from .nodes.connection import Connection, Message, Packet, as_bytes
 from .nodes.device import BOARD, Device
@@ -40,6 +40,7 @@ from .nodes.host import Host
 from .nodes.server import Server
 from .nodes.users import INVITE, server_names, users_by_device
 from .non_interference import Transcript, Variation, VoteSwapper
+from .observations import OldCopy
 from .trace import USUAL_THRESHOLDS, Trace, schema_in
 
 ALL = 1 << 30
@@ -65,6 +66,7 @@ class World:
         """The log's length after each commit. A backup can end at any of these."""
         self.old_outboxes: defaultdict[str, list[OutboxUpdate]] = defaultdict(list)
         self.forged: defaultdict[str, list[str]] = defaultdict(list)
+        self.arrived: defaultdict[str, list[Copy]] = defaultdict(list)
         self.actors: list[str] = []
         self.stalled_rewrites: list[list[Record]] = []
         self.validations: dict[bytes, dict[int, list[ValidateCall]]] = {}
@@ -86,6 +88,8 @@ class World:
         self.servers = [Server(name, self) for name in server_names(trace)]
         schema = schema_in(trace)
         self.board = board = Board({user: who.role for user, who in users.items()}, schema.data)
+        for who in users.values():
+            board.invites_held[who.user] = [who.invite] if who.invite else []
         self.pool = Pool(users, trace.focus, variation)
         self._vote_swapper = (
             VoteSwapper(board, variation.votes) if variation and variation.votes else None
@@ -161,10 +165,23 @@ class World:
         """Open a new connection. The old one is cut, and its server finds that out later."""
         self.hang_up(device)
         server %= len(self.servers)
+        if device.who.invite:
+            device.who = device.who._replace(invite=self._invite_for(device.user))
         era = self.board.restores, len(self.board.log)
         device.connection = Connection(device.name, device.who, device.text, server, *era)
         self.servers[server].connections.append(device.connection)
         self.post(device.connection, device.client.hello(None, None, device.user))
+
+    def _invite_for(self, user: str) -> str:
+        """A user whom none of their links admits any more is handed an open one, if there is one."""
+        access, held = self.board.access, self.board.invites_held[user]
+        for invite in [*held, *access.open]:
+            if access.admits(user, invite):
+                if invite not in held:
+                    held.insert(0, invite)
+                    self.count["new_invite_taken"] += 1
+                return invite
+        return held[0]
 
     def hang_up(self, device: Device) -> None:
         if device.connection:
@@ -205,12 +222,17 @@ class World:
 
     def _hand_over(self, device: Device, frame: Frame) -> None:
         client = device.client
-        pending = list(client.outbox.pending())
+        pending, old_copy = dict(client.outbox.pending()), client.confirmed
+        knew = {*client.outbox.actors} if self.board.restores and not client.connected else set()
         client.receive(self._vote_swapper.down(frame) if self._vote_swapper else frame)
         if device.user == self.observer and client.metadata.resume:
             self.observers_tokens[client.metadata.resume] = None
         released = [dot for dot in pending if not client.outbox.is_pending(dot)]
         news = [n for n in client.drain() if not (isinstance(n, Event) and n.kind == "change")]
+        if client.confirmed is not old_copy and self.board.restores:
+            again = [Change(*p) for p in client.outbox.pending().items() if p[0] not in pending]
+            for listener in self.listeners["recovered"]:
+                listener(device, OldCopy(old_copy.state, knew), again)
         for dot in released:
             for listener in self.listeners["released"]:
                 listener(device, dot)
@@ -242,9 +264,10 @@ class World:
             server = self.servers[connection.server].name
             self.note(server, "message", describe_messages(messages), connection.device)
         for message in messages:
-            if message["type"] == "op":
-                marking = message.get("draft"), message.get("finished", ())
-                self.board.drafts[message["dot"]][marking] = None
+            if "dot" in message:
+                copy = read_copy(connection.user, connection.who.invite, message)
+                if copy not in (copies := self.arrived[message["dot"]]):
+                    copies.append(copy)
         data = as_bytes(frame)
         for listener in self.listeners["arrived"]:
             listener(connection, data, messages)
@@ -266,7 +289,7 @@ class World:
         if not run_job(self.store, BOARD, job):
             self.note(server, "fault", "the log has moved on: nothing is committed")
             return False
-        entries = [read_entry(record.seq, record.body) for record in job.records]
+        entries = [read_entry(record.seq, record.body, self.arrived) for record in job.records]
         if self.timeline is not None:
             self.note(server, "store", describe_entries(entries))
         self.record(None, [(entry.dot, entry.type) for entry in entries])

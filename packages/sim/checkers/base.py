@@ -13,7 +13,7 @@ from ..model import Board, Entry
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..nodes.hooks import ValidateCall
-from ..observations import Direction, TextEdit, Values
+from ..observations import Direction, OldCopy, TextEdit, Values
 from ..violation import Violated
 
 
@@ -76,6 +76,9 @@ class Checker:
 
     def received(self, device: Device) -> None:
         """A client has taken in a frame."""
+
+    def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
+        """A client has taken a snapshot since a restore. It will send these operations again."""
 
     def released(self, device: Device, dot: Id) -> None:
         """A client has had its answer, and no longer holds this operation as pending."""

@@ -10,7 +10,7 @@ from ...crdt.replica import Change
 from ..model import SERVER, Board, CharId, Entry, Splice, read_delta
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
-from ..observations import Direction, FieldRef, typed_in
+from ..observations import Direction, FieldRef, OldCopy, typed_in
 from .base import Checker
 
 
@@ -42,12 +42,14 @@ class Characters(Checker):
         before: str,
     ) -> None:
         client, ref, new, gone = device.client, (params.id, params.field), "", set[CharId]()
+        back = set[CharId]()
         for change in made:
             splice = read_delta(change.delta).splice
             assert splice
             new += "".join(text for id, text in splice.inserted.items() if id not in self._typed)
-            if change.id not in self._splices:  # or else keystrokes have joined an operation
-                gone.update(splice.removed)
+            earlier = self._splices.get(change.id)  # keystrokes may have joined an operation
+            gone.update(set(splice.removed).difference(earlier[1].removed if earlier else ()))
+            back.update(splice.kept)
             self._splices[change.id] = device, splice
             self._typed |= splice.inserted
         after, removed = typed_in(client, ref), sorted(self._typed.get(id, "?") for id in gone)
@@ -58,8 +60,8 @@ class Characters(Checker):
             if (new, removed) != (params.insert, sorted(before[params.start : end])):
                 self.fail(f"{made[0].id} holds other characters than {device.name} chose")
         else:
-            self._judge_undo(device, direction, ref, after, new, removed)
-        self._own[device].update(new)
+            self._judge_undo(device, direction, ref, after, new, gone, back)
+        self._own[device].update(new, (self._typed[id] for id in back))
         self._removed[device] |= gone
         self._last.pop(device, None)
         if (
@@ -74,19 +76,31 @@ class Characters(Checker):
         ref: FieldRef,
         after: str,
         new: str,
-        removed: list[str],
+        gone: set[CharId],
+        back: set[CharId],
     ) -> None:
-        if not self._own[device].issuperset(removed):
+        if new:
+            self.fail(f"{device.name}'s {direction} types characters anew")
+        if not self._own[device].issuperset(self._typed[id] for id in gone):
             self.fail(f"{device.name}'s {direction} removes characters that another has typed")
-        if not {self._typed[id] for id in self._removed[device]}.issuperset(new):
-            self.fail(f"{device.name}'s {direction} types characters that it had never removed")
+        if not self._removed[device].issuperset(back):
+            self.fail(f"{device.name}'s {direction} brings back characters that it never removed")
         moment, text = self._last.get(device, (None, ""))
         if direction == "undo" and moment == _moment(device, ref) and after != text:
             self.fail(f"{device.name}'s undo does not give the text from before its splice")
 
+    def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
+        """What had been removed comes back as blanks, which are removed at once."""
+        for change in again:
+            if splice := read_delta(change.delta).splice:
+                self._splices[change.id] = device, splice
+                self._acknowledged.pop(change.id, None)
+                self._removed[device].update(splice.removed)
+
     def committing(self, entry: Entry) -> None:
         if entry.operation and entry.operation.splice:  # it may be forged
-            self._typed |= entry.operation.splice.inserted
+            for id, character in entry.operation.splice.inserted.items():
+                self._typed.setdefault(id, character)
 
     def stepped(self, device: Device, direction: Direction, change: Change, before: object) -> None:
         self._last.pop(device, None)
@@ -147,7 +161,9 @@ class Carets(Checker):
         if not (entity and board.schema.merges_characters(entity.kind, field)):
             return None
         question = "write", entity.kind, field, False, board.phase
-        if not (board.shows_authors or board.schema.permits("participant", *question)):
+        if (id, field) in board.typed_in_private:
+            return None
+        if not (board.may_name(id.split(":")[0]) or board.schema.permits("participant", *question)):
             return None
         if after is None:
             return id, field, 0

@@ -60,9 +60,13 @@ class Convergence(Checker):
                 {"phase": metadata.phase, "role": metadata.role, "archived": metadata.archived},
                 {"phase": board.phase, "role": board.role(user), "archived": board.archived},
             )
-            ballots = len(board.votes) if board.seals_votes else None
-            self._compare(device, {"ballots": client.ballots}, {"ballots": ballots})
-            named = board.writers if board.shows_authors else ()
+            ballot = len(board.votes), len({board.voters[vote] for vote in board.votes})
+            self._compare(
+                device,
+                {"the ballot": (client.ballots, client.voters)},
+                {"the ballot": ballot if board.seals_votes or board.sealed else (None, None)},
+            )
+            named = filter(board.may_name, board.writers)
             self._compare(device, metadata.authors, {actor: board.names[actor] for actor in named})
             self._check_presence(device, devices)
             self._check_order(device, view, visible)

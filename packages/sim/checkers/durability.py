@@ -9,7 +9,7 @@ from ...crdt.replica import Change
 from ..model import Board, Entry, read_delta
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
-from ..observations import entries_in
+from ..observations import OldCopy, entries_in
 from .base import Checker
 
 
@@ -26,6 +26,12 @@ class Durability(Checker):
     def made(self, device: Device, change: Change, params: object) -> None:
         if not isinstance(params, ops.Splice):  # `Characters` follows those
             self._made[change.id] = device, change.delta
+
+    def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
+        for change in again:
+            self._acknowledged.pop(change.id, None)
+            if not read_delta(change.delta).splice:
+                self._made[change.id] = device, change.delta
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -116,6 +122,14 @@ class NoTextLost(Checker):
                         for entry in entries_in(state.fields, id, name)
                     }
 
+    def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
+        """An operation that is sent again may replace what its client knew to be replaced."""
+        for change in again:
+            for id, name, _, _ in read_delta(change.delta).puts:
+                _, gone = old.state.fields[name][id]
+                known = {(actor, n + 1) for actor, last in gone for n in range(last)}
+                self._seen.setdefault((device.user, change.id, id, name), set()).update(known)
+
     def committing(self, entry: Entry) -> None:
         for put in entry.operation.puts if entry.operation else ():
             if (seen := self._seen.get((entry.user, entry.dot, put.id, put.field))) is None:
@@ -155,6 +169,9 @@ class Rollback(Checker):
 
     def made(self, device: Device, change: Change, params: object) -> None:
         self._deltas[change.id] = change.delta
+
+    def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
+        self._deltas.update(again)
 
     def released(self, device: Device, dot: Id) -> None:
         client = device.client

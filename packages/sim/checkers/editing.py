@@ -17,13 +17,20 @@ class OpenEditors(Checker):
 
     name = "open-editor"
 
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
+        self._written_by: dict[str, object] = {}
+        """The run of a client that made each operation."""
+
+    def made(self, device: Device, change: Change, params: object) -> None:
+        self._written_by[change.id] = device.client
+
     def edited(self, device: Device, edit: TextEdit) -> None:
         if (opened := edit.opened_on) is None:
             return
-        actor = edit.dots[0].split(":")[0]
         for dot, text in edit.before.writes.items():
-            # A register has room for one text of each actor, so a write replaces its actor's last.
-            if dot in edit.after.writes or dot in opened.writes or dot.split(":")[0] == actor:
+            is_own = self._written_by.get(dot) is device.client  # no client conflicts with itself
+            if dot in edit.after.writes or dot in opened.writes or is_own:
                 continue
             if text not in opened.texts:
                 self.fail(f"{device.name}'s editor replaced {text!r}, and was not opened on it")

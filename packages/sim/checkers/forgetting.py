@@ -30,8 +30,8 @@ class Forgetting(Checker):
         self._gone: dict[bytes, int] = {}
         """The marker of each text that is gone, with the entry that asked for that."""
         self._made: defaultdict[Device, dict[Id, Change]] = defaultdict(dict)
-        self._mentioned: set[str] = set()
-        """The values of required text fields. Erasing a user leaves their name in those."""
+        self._mentioned: defaultdict[str, set[str]] = defaultdict(set)
+        """Who has written each word that has no marker. An erasure leaves others' words alone."""
 
     def made(self, device: Device, change: Change, params: object) -> None:
         self._made[device][change.id] = change
@@ -42,11 +42,10 @@ class Forgetting(Checker):
         }
 
     def committing(self, entry: Entry) -> None:
-        for id, name, (*_, value), _ in entry.operation.puts if entry.operation else ():
-            if entry.operation and type(value) is str and not value.startswith(TAG):
-                field = self.board.schema.field(self.board.kind_of(id, entry.operation), name)
-                if field and field.get("default", "") is not None:
-                    self._mentioned.add(value)
+        for _, name, (*_, value), _ in entry.operation.puts if entry.operation else ():
+            is_word = type(value) is str and not value.startswith(TAG)
+            if is_word and not self.board.names_a_person(name):
+                self._mentioned[value].add(entry.user)
 
     def committed(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
@@ -61,10 +60,7 @@ class Forgetting(Checker):
         logged = {marker for entry in board.log for marker in _texts_in(entry.body)}
         if user is None:
             return logged - _texts_in(b"".join(e.content() for e in board.entities.values()))
-        others = [
-            e for e in board.log if e.operation and board.owners[e.dot.split(":")[0]] != SERVER
-        ]
-        return logged.difference(*(_texts_in(entry.body) for entry in others))
+        return logged - words_of_others(board)
 
     def stored(self) -> None:
         if not (self.board.rewritten_seq and (held := b"".join(self._stored_bytes()))):
@@ -72,14 +68,15 @@ class Forgetting(Checker):
         if left := self._gone.keys() & markers_in(held):
             self.fail(f"the store still holds {min(left).decode()}")
         if self._seeks_names and len(self.board.log) == self.board.rewritten_seq:
-            for name in sorted(self.board.erased_names - self._mentioned):
-                if msgpack.packb(name) in held:
+            erased = self.board.log[-1].content
+            for name in sorted(self.board.erased_names):
+                if self._mentioned[name] <= {erased} and msgpack.packb(name) in held:
                     self.fail(f"the store still names {name}, who was erased")
 
     def _stored_bytes(self) -> Iterator[bytes]:
         """The log and the snapshots, or nothing while the log still awaits its rewrite."""
         bodies = [record.body for record in records(self._store, BOARD)]
-        first, last = (msgpack.unpackb(body)[5:] for body in (bodies[0], bodies[-1]))
+        first, last = (msgpack.unpackb(body)[6:] for body in (bodies[0], bodies[-1]))
         if last[0] == "forget":
             return
         yield from bodies
@@ -145,6 +142,13 @@ class Forgetting(Checker):
         for device in devices if self._gone else ():
             if left := self._gone.keys() & _held_in(device.client.doc.state):
                 self.fail(f"{device.name} still has {min(left).decode()}, which is gone")
+
+
+def words_of_others(board: Board) -> set[bytes]:
+    """The markers of the texts and the characters that the board still has, of unerased users."""
+    wordings = [w.write.value for held in board.wordings.values() for w in held.all]
+    letters = [[*t.letters.values()] for e in board.entities.values() for t in e.texts.values()]
+    return _held_in([wordings, letters])
 
 
 def _held_in(states: object) -> set[bytes]:

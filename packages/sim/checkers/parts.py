@@ -48,7 +48,7 @@ class Splitter:
             target = self._board.votes.get(operation.unvote, "")
             return [Part("vote", target, None, ops.Unvote(operation.unvote))]
         if splice := operation.splice:
-            typed = len(splice.removed), "".join(splice.inserted.values())
+            typed = len(splice.removed), "".join([*splice.inserted.values(), *splice.kept.values()])
             return [Part("write", *splice[:2], ops.Splice(splice.id, splice.field, None, *typed))]
         schema = self._board.schema
         if schema not in self._named:

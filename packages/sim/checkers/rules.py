@@ -4,11 +4,22 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...crdt.replica import Change
-from ..model import SERVER, Board, Entry, FieldWrite, Operation, Splice, broken_limit, read_delta
+from ..model import (
+    SERVER,
+    Board,
+    Copy,
+    Entry,
+    FieldWrite,
+    Operation,
+    Splice,
+    broken_limit,
+    read_delta,
+)
 from ..model.limits import limit_broken_by_showing
 from ..model.schema import LEADERS
 from ..nodes.device import Device
 from ..nodes.hooks import ValidateCall
+from ..observations import OldCopy
 from .base import Checker
 from .parts import Splitter
 
@@ -27,11 +38,14 @@ class Rules(Checker):
         self._allows = allows
         self._is_denied = False
         self._splitter = Splitter(board)
-        self._honest: dict[tuple[str, str], Change] = {}
+        self._honest: set[tuple[str, str]] = set()
         self._resetting: int | None = None
 
     def made(self, device: Device, change: Change, params: object) -> None:
-        self._honest[device.user, change.id] = change
+        self._honest.add((device.user, change.id))
+
+    def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
+        self._honest.update((device.user, change.id) for change in again)
 
     def validated(self, entry: Entry, calls: Sequence[ValidateCall]) -> None:
         self._is_denied = not all(call.allowed for call in calls)
@@ -44,10 +58,24 @@ class Rules(Checker):
         self._finish_reset()
         if entry.type == "refused":
             self._judge_refusal(entry)
-        elif objection := self._objection(entry, entry.operation):
-            self.fail(f"{entry.dot} of {entry.user} was accepted, but {objection}")
+            return
+        objections = [self._objection(entry, entry.operation, copy) for copy in entry.copies]
+        if all(objections):
+            why = objections[-1] if objections else "the user never sent it"
+            self.fail(f"{entry.dot} of {entry.user} was accepted, but {why}")
+        if entry.operation and entry.operation.subjects:
+            if (entry.signed, entry.undo) not in [(c.signed, c.undo) for c in entry.copies]:
+                self.fail(f"{entry.dot} is logged with other flags than it was sent with")
         elif entry.type == "command" and entry.content["name"] == "reset_votes":
             self._resetting = self.board.restores
+
+    def committed(self, entries: Sequence[Entry]) -> None:
+        access = self.board.access
+        for entry in entries:
+            is_grant = entry.type == "command" and entry.content["name"] == "grant"
+            if is_grant and access.is_shut_out(user := entry.content["user"]):
+                if access.came_by[user].intersection(access.open):
+                    self.fail(f"{user} is shut out, and the invite that they came by is open")
 
     def drained(self, devices: Sequence[Device]) -> None:
         self._finish_reset()
@@ -61,23 +89,36 @@ class Rules(Checker):
         board, reason = self.board, entry.content
         if objection := self._against_dot(entry):
             self.fail(f"the refusal of {entry.dot} was logged, but {objection}")
-        honest = self._honest.get((entry.user, entry.dot))
-        if honest is None or reason == "too_large" or (self._is_denied and reason == "forbidden"):
+        if (entry.user, entry.dot) not in self._honest:
             return
-        operation = read_delta(honest.delta)
-        withdrawn = reason == "withdrawn" and reason in dict(list(board.drafts[entry.dot]))
-        if withdrawn and any(board.visible(id, SERVER) for id in operation.subjects):
+        tries = [(read_delta(copy.delta), copy) for copy in entry.copies]
+        if not any(self._frees_rightly(entry, *pair) for pair in tries):
+            said = f"frees {entry.released} and withholds {entry.withheld}"
+            self.fail(f"the refusal of {entry.dot} {said}, which its draft does not call for")
+        if reason == "too_large" or (self._is_denied and reason == "forbidden"):
             return
-        objection = self._objection(entry, operation)
-        # Only a restored backup can put an honest client's clock or schema ahead of the board's.
-        is_blamed = reason in _ONLY_FOR_MISBEHAVIOUR and not board.restores
-        if not objection or (is_blamed and not self._is_mixed(operation)):
+        if not any(self._is_refused_rightly(entry, *pair) for pair in tries):
             self.fail(f"{entry.dot} of {entry.user} is in order, and was refused: {reason}")
 
-    def _objection(self, entry: Entry, operation: Operation | None) -> str | None:
-        role = self.board.role(entry.user)
+    def _frees_rightly(self, entry: Entry, operation: Operation, copy: Copy) -> bool:
+        free, withheld = self.board.after_refusal(operation, copy)
+        if limit_broken_by_showing(self.board, entry._replace(released=tuple(free))):
+            free = set()
+        return (free, withheld) == (set(entry.released), set(entry.withheld))
+
+    def _is_refused_rightly(self, entry: Entry, operation: Operation, copy: Copy) -> bool:
+        board, reason = self.board, entry.content
+        if reason == copy.draft == "withdrawn":
+            return any(board.visible(id, SERVER) for id in operation.subjects)
+        objection = self._objection(entry, operation, copy)
+        # Only a restored backup can put an honest client's clock or schema ahead of the board's.
+        is_blamed = reason in _ONLY_FOR_MISBEHAVIOUR and not board.restores
+        return bool(objection) and not (is_blamed and not self._is_mixed(operation))
+
+    def _objection(self, entry: Entry, operation: Operation | None, copy: Copy) -> str | None:
+        role = self.board.access.role(entry.user, [copy.invite])
         if role and entry.type == "command" and entry.content["name"] == "sign_in":
-            again = role == "viewer" and entry.user in self.board.members
+            again = role == "viewer" and entry.user in self.board.members and not entry.invite
             return "a viewer signs in only once" if again else self._against_dot(entry)
         if role is None or role == "viewer":
             return f"the user's role is {role}"
@@ -91,8 +132,8 @@ class Rules(Checker):
             or self._against_content(operation, entry.user)
             or self._against_secrecy(operation)
             or self._against_clock(operation)
-            or self._against_parts(operation, entry.user, role)
-            or self._against_limits(operation, entry)
+            or self._against_parts(operation, copy, role)
+            or self._against_limits(entry._replace(operation=operation, copies=(copy,)), operation)
         )
 
     def _against_dot(self, entry: Entry) -> str | None:
@@ -111,6 +152,21 @@ class Rules(Checker):
             return f"the phase cannot go from {phase} to {wanted}"
         if command.get("show_authors") and self.board.settings.get("anonymous"):
             return "the board is anonymous"
+        if command.get("replace") and role != "owner":
+            return "only the owner may renew an invite"
+        return self._against_columns(command) if command["name"] == "configure" else None
+
+    def _against_columns(self, command: dict[str, Any]) -> str | None:
+        board = self.board
+        if not (columns := board.settings_after(command)["columns"]):
+            return "it adds a column twice, or leaves none"
+        if removed := dict(board.settings["columns"]).keys() - dict(columns).keys():
+            used = {limit.get("column") for limit in board.schema.data["limits"]}
+            for id, entity in board.entities.items():
+                if id not in board.hidden and board.is_whole(entity) and not entity.deleted:
+                    used.add(board.standing(entity, {})[0])
+            if removed & used:
+                return "it removes a column that has an item or a limit"
         return None
 
     def _against_vote(self, operation: Operation, user: str) -> str | None:
@@ -151,11 +207,13 @@ class Rules(Checker):
         if not (entity and schema.merges_characters(entity.kind, splice.field)):
             return "its target is missing or hidden, or has no such text"
         text = entity.text(splice.field)
-        if not text.known.issuperset([splice.hook[0], *splice.removed]):
+        if not text.known.issuperset([splice.hook[0], *splice.removed, *splice.kept]):
             return "it names a character that the text has never had"
         if not text.known.isdisjoint(splice.inserted):
             return "it types a character under an id that the text has"
-        growth = len(splice.inserted) - len(text.standing.keys() & splice.removed)
+        if any(text.letters.get(id) != letter for id, letter in splice.kept.items()):
+            return "it brings back a character that the board does not have"
+        growth = text.growth(splice)
         max_len = schema.kinds[entity.kind]["fields"][splice.field]["shape"]["max_len"]
         return "it is too long" if growth > max(0, max_len - len(text.standing)) else None
 
@@ -203,20 +261,31 @@ class Rules(Checker):
                 return f"its lamport, {put.write.lamport}, is out of range"
         return None
 
-    def _against_parts(self, operation: Operation, user: str, role: Any) -> str | None:
-        board = self.board
+    def _against_parts(self, operation: Operation, copy: Copy, role: Any) -> str | None:
+        board, schema, user = self.board, self.board.schema, copy.user
+        for id, name, write, _ in operation.puts if operation.new else ():
+            if id == operation.new and name != "deleted":
+                if not schema.permits_first_value(
+                    role, operation.kind, name, write.value, board.phase
+                ):
+                    return f"no rule lets a {role} set {name} of a new {operation.kind}"
+        phases = [board.phase]
+        if copy.before_reveal and operation.subjects and not operation.new:
+            own_secrets = [i for i in operation.subjects if board.entities[i].author == user]
+            if board.once_hidden.intersection(own_secrets) == set(operation.subjects):
+                phases.append(schema.secret_phase)
         for verb, id, field, params in self._splitter.parts(operation):
             kind = board.kind_of(id, operation) if id else None
             own = bool(id) and (id == operation.new or board.entities[id].author == user)
-            if not board.schema.permits(role, verb, kind, field, own, board.phase):
+            is_first_value = verb == "write" and id == operation.new
+            allowed = (schema.permits(role, verb, kind, field, own, phase) for phase in phases)
+            if not (is_first_value or any(allowed)):
                 return f"no rule lets a {role} {verb} this {kind} ({field}) in {board.phase}"
             if not self._allows(user, role, params):
                 return f"the host's hook refuses its {type(params).__name__}"
         return None
 
-    def _against_limits(self, operation: Operation, entry: Entry) -> str | None:
+    def _against_limits(self, entry: Entry, operation: Operation) -> str | None:
         board = self.board
-        limit = broken_limit(board, operation, entry.user) or limit_broken_by_showing(
-            board, operation, entry
-        )
+        limit = broken_limit(board, operation, entry.user) or limit_broken_by_showing(board, entry)
         return f"it breaks the limit {limit}" if limit else None

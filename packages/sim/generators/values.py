@@ -44,7 +44,7 @@ class Pool:
         """The entities by kind and author, oldest first. None stands for any kind or author."""
         self.authors: list[str] = []
         """Who typed each text."""
-        self._typed = 0
+        self._typed = self._tokens = 0
         self._variation = variation
         self._choices: dict[tuple[int, str | None], PhaseChoices] = {}
         self._intents: dict[tuple[PhaseChoices, Fits], tuple[list[Intent], list[Intent]]] = {}
@@ -61,6 +61,10 @@ class Pool:
         """Characters to type. They are private-use code points, and repeat only after 65,000."""
         self._typed += count
         return "".join(chr(0xF0000 + (self._typed - n) % 65_000) for n in range(count))
+
+    def token(self) -> str:
+        self._tokens += 1
+        return f"invite {self._tokens}"
 
     def secrets_from(self, observer: str, public: set[bytes]) -> set[int]:
         """The numbers of the texts that others typed, and that are not among the public markers."""

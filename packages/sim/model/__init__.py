@@ -6,7 +6,17 @@ data, and imports nothing else of dotboard: a mistake there must not be a mistak
 
 from .board import SERVER, Board
 from .entity import Entity
-from .entries import CharId, Entry, FieldWrite, Operation, Splice, read_delta, read_entry
+from .entries import (
+    CharId,
+    Copy,
+    Entry,
+    FieldWrite,
+    Operation,
+    Splice,
+    read_copy,
+    read_delta,
+    read_entry,
+)
 from .limits import broken_limit
 from .markers import leading_markers, markers_in
 from .schema import SchemaModel
@@ -15,6 +25,7 @@ __all__ = [
     "SERVER",
     "Board",
     "CharId",
+    "Copy",
     "Entity",
     "Entry",
     "FieldWrite",
@@ -24,6 +35,7 @@ __all__ = [
     "broken_limit",
     "leading_markers",
     "markers_in",
+    "read_copy",
     "read_delta",
     "read_entry",
 ]

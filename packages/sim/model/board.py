@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from .entity import Entity, erase
-from .entries import Entry, FieldWrite, Operation, Write
+from .access import Access
+from .columns import edited_columns
+from .entity import Entity
+from .entries import Copy, Entry, FieldWrite, Operation, Write
 from .markers import markers_in
-from .schema import Data, SchemaModel
+from .schema import Data, SchemaModel, words_in
+from .wordings import Wordings
 
 SERVER = ""
 
@@ -22,8 +25,8 @@ class Board:
         """The markers that all may know. A restored backup cannot make them secret again."""
         self.named: set[str] = set()
         """The actors whose user everybody may know. A restore does not undo this either."""
-        self.drafts: defaultdict[str, dict[tuple[Any, Any], None]] = defaultdict(dict)
-        """Each `draft` and `finished` that an operation was sent with. A resend may differ."""
+        self.invites_held: defaultdict[str, list[str]] = defaultdict(list)
+        """The invites that each user has been handed, the newest first."""
         self.restores = 0
         self._start()
 
@@ -34,27 +37,36 @@ class Board:
         self.settings: dict[str, Any] = {}
         self.phase: str | None = None
         self.archived = False
-        self.invite_valid = True
-        self.grants: dict[str, str | None] = {}
+        self.access = Access(self._host_roles)
         self.members: set[str] = set()
         self.owners = {"_server": SERVER}
         self.names: dict[str, str] = {}
         """The name of each actor's user."""
+        self.unsigned: set[str] = set()
+        """The actors that have an operation which is not signed."""
         self.counters: defaultdict[str, int] = defaultdict(int)
         self.lamport = 0
         self.entities: dict[str, Entity] = {}
         self.of_kind: defaultdict[str, list[str]] = defaultdict(list)
         self.hidden: dict[str, bool] = {}
         """The entities that only their author may see, and whether more drafts of each follow."""
+        self.once_hidden: set[str] = set()
+        """The entities that are hidden, or were so within the history that is remembered."""
+        self.withheld: set[str] = set()
+        """The hidden entities that hold words which a refused draft would have withdrawn."""
+        self.typed_in_private: set[tuple[str, str]] = set()
+        """The shared texts that had an unsigned splice while they were hidden."""
+        self.wordings: dict[tuple[str, str], Wordings] = {}
         self.votes: dict[str, str] = {}
         self.voters: dict[str, str] = {}
         """Who cast each vote, including the votes that were taken back."""
         self.sealed: dict[str, list[bytes]] = {}
         """The votes of a secret ballot that still goes on, and the markers that each hides."""
+        self._voting_phase: str | None = None
         self.unseen_votes: set[str] = set()
         """The votes whose target only their voter has ever been shown."""
         self.writers: set[str] = set()
-        """The actors whose writes all have seen."""
+        """The actors that have made an entity which all have seen."""
         self.rewritten_seq = 0
         self.erased_names: set[str] = set()
         """The id and the name of the user whom the last rewrite erased."""
@@ -85,12 +97,19 @@ class Board:
         return {v: id for v, id in self.votes.items() if v not in sealed or voters[v] == user}
 
     def role(self, user: str) -> str | None:
-        by_invite = "participant" if self.invite_valid else None
-        return self.grants.get(user, self._host_roles[user] or by_invite)
+        return self.access.role(user, self.invites_held[user])
+
+    def may_name(self, actor: str) -> bool:
+        """An erased user's actors have no name left to hide."""
+        is_anonymous = actor in self.unsigned and self.owners[actor] != SERVER
+        return self.shows_authors and not is_anonymous
 
     def visible(self, id: str, user: str) -> Entity | None:
         entity = self.entities.get(id)
         return entity if entity and (id not in self.hidden or entity.author == user) else None
+
+    def names_a_person(self, field: str) -> bool:
+        return field == "assignee" and self.settings["mode"] != "custom"
 
     def kind_of(self, id: str, operation: Operation) -> str:
         return operation.kind if id == operation.new else self.entities[id].kind
@@ -167,38 +186,87 @@ class Board:
         ]
         return [*secret, operation.new] if begins_hidden or self.hidden.keys() & targets else secret
 
+    def after_refusal(self, operation: Operation, copy: Copy) -> tuple[set[str], set[str]]:
+        """The hidden entities that a refusal frees, and those whose words it leaves withdrawn."""
+        own = {id for id in operation.subjects if id in self.hidden and self.visible(id, copy.user)}
+        if self.before_reveal:
+            return set(), set()
+        withheld = {operation.splice.id} if operation.splice and operation.splice.removed else set()
+        for id, name, write, _ in [put for put in operation.puts if put.id in own]:
+            entity = self.entities[id]
+            words = [w for old in entity.fields.get(name, ()) for w in words_in(old.value)]
+            has_words = any(words) and self.schema.holds_words(entity.kind, name)
+            if has_words or (name == "deleted" and write.value):
+                withheld.add(id)
+        finished = own & set(copy.finished) if copy.draft else own
+        free = {id for id in finished - withheld - self.withheld if not self.entities[id].deleted}
+        return free, own & withheld
+
+    def settings_after(self, configure: Data) -> dict[str, Any]:
+        given = {k: v for k, v in configure.items() if k in self.settings and v is not None}
+        settings = self.settings | given
+        edits = configure.get("edit_columns", ())
+        return settings | {"columns": edited_columns(settings["columns"], edits)}
+
     # Folding
 
     def apply(self, entry: Entry) -> None:
         self.log.append(entry)
         if entry.type == "created":
-            self.settings = dict(entry.content)
-            self.phase = next(iter(self.schema.phases), None)
+            self.settings, self.access.invites = map(dict, entry.content[:2])
+            self.phase = self._voting_phase = next(iter(self.schema.phases), None)
         if entry.type in ("created", "part"):
             return
         actor, counter = entry.dot.split(":")
         self.answered[entry.dot] = entry
         self.owners[actor], self.counters[actor] = entry.user, int(counter)
         self.names.setdefault(actor, entry.name)
+        if entry.invite:
+            self.access.came_by[entry.user].add(entry.invite)
         if entry.operation:
-            self._do(entry, entry.operation, actor)
+            self._note_authorship(entry, entry.operation, actor)
+            self._do(entry, entry.operation)
             return
-        if entry.type == "schema":
+        if entry.type == "refused":
+            self._refuse(entry)
+        elif entry.type == "schema":
             self.schema = SchemaModel(entry.content)
         elif entry.type == "archive":
             self.archived = entry.content
+        elif entry.type == "close_invites":
+            self.access.close(*entry.content)
         elif entry.type == "forget":
             self.rewritten_seq, self.erased_names = entry.seq, set()
-            self._erase(entry.content) if entry.content else self._empty_the_trash()
+            self._erase(entry.content) if entry.content else self._forget_history()
         elif entry.type == "command":
             self._apply_command(entry.content, entry.user)
+        if entry.type in ("command", "forget"):
             self._name(self.writers)
-        if self.sealed and not self.seals_votes:
+        if self.schema.takes_votes(self.phase):
+            self._voting_phase = self.phase
+        if self.sealed and self._is_ballot_over():
             self.public.update(*self.sealed.values())
             self.unseen_votes -= self.votes.keys()
             self.sealed = {}
 
-    def _do(self, entry: Entry, operation: Operation, actor: str) -> None:
+    def _is_ballot_over(self) -> bool:
+        """Stepping back to an earlier phase does not end it."""
+        phases = [None, *self.schema.phases]
+        has_moved_on = phases.index(self.phase) > phases.index(self._voting_phase)
+        return has_moved_on or not self.settings["secret_ballot"]
+
+    def _note_authorship(self, entry: Entry, operation: Operation, actor: str) -> None:
+        if not entry.signed:
+            self.unsigned.add(actor)
+            if (splice := operation.splice) and splice.id in self.hidden:
+                self.typed_in_private.add((splice.id, splice.field))
+        for put in operation.puts:
+            kind = self.kind_of(put.id, operation)
+            if self.schema.holds_words(kind, put.field):
+                field = self.schema.field(kind, put.field) or {}
+                self.wordings.setdefault(put[:2], Wordings(field)).add(put, entry.undo)
+
+    def _do(self, entry: Entry, operation: Operation) -> None:
         if operation.vote_for:
             self.votes[entry.dot], self.voters[entry.dot] = operation.vote_for, entry.user
             if self.seals_votes:
@@ -207,48 +275,62 @@ class Board:
         elif operation.unvote:
             self.votes.pop(operation.unvote, None)
         else:
-            unfinished = self._unfinished(entry, operation)
-            marked = [bool(draft) for draft, _ in self.drafts[entry.dot]]
-            is_draft = any(marked) and (
-                all(marked) or bool(unfinished) or operation.new in entry.held
-            )
+            marked = [bool(copy.draft) for copy in entry.copies]
+            is_draft = any(marked) and (all(marked) or bool(entry.held))
             secret = self.secret_subjects(operation, is_draft)
             self._write(operation, entry.user)
             if secret:
-                self.hidden |= {id: id in unfinished for id in secret}
-                if not (self.before_reveal or all(map(self._is_held, secret))):
-                    self._reveal()
+                self._keep_secret(secret, entry, operation)
                 return
-            self._name({actor} if entry.dot in self.entities else set())
+            self._name({entry.dot.split(":")[0]} if operation.new else set())
         if (vote := operation.unvote or entry.dot) in self.sealed:
             self.sealed[vote] += markers_in(entry.body)
         else:
             self.public.update(markers_in(entry.body))
 
-    def tried(self, entry: Entry, operation: Operation) -> "Board":
-        """A copy to count entities on, as this operation on hidden entities would leave it."""
-        trial = copy.copy(self)
-        for name in ("entities", "hidden", "public", "named", "writers"):
-            setattr(trial, name, getattr(self, name).copy())
-        trial.of_kind = defaultdict(list, {kind: [*ids] for kind, ids in self.of_kind.items()})
-        if operation.splice:  # the copy shares its texts with this board
-            operation = operation._replace(
-                splice=operation.splice._replace(inserted={}, removed=[])
-            )
-        trial._do(entry, operation, entry.dot.split(":")[0])
-        return trial
-
-    def _unfinished(self, entry: Entry, operation: Operation) -> set[str]:
-        """The entities of an operation that its sender says later drafts go on to change."""
-        if self.before_reveal or not self.schema.secret_phase:
-            return set()
+    def _keep_secret(self, ids: list[str], entry: Entry, operation: Operation) -> None:
+        self.once_hidden.update(ids)
+        if self.before_reveal:
+            self.hidden |= dict.fromkeys(ids, False)
+            return
+        fields = [operation.splice[:2]] if operation.splice else [p[:2] for p in operation.puts]
+        self.withheld -= {
+            id for id, name in fields if self.schema.holds_words(self.entities[id].kind, name)
+        }
         claims = [
-            set(operation.subjects) - set(finished) if draft else set()
-            for draft, finished in self.drafts[entry.dot]
+            {id for id in ids if copy.draft and id not in copy.finished}
+            | {id for id in ids if copy.before_reveal and id in self.withheld}
+            for copy in entry.copies
         ]
         if claims[1:]:  # where its copies were marked differently, the log says which one counted
             claims = [claim for claim in claims if claim <= set(entry.held)] or claims
-        return max(claims, key=len, default=set())
+        held = max(claims, key=len, default=set())
+        self.hidden |= {id: id in held for id in ids}
+        if free := {id for id in ids if not self._is_held(id)}:
+            self.withheld -= free
+            self._reveal()
+
+    def _refuse(self, entry: Entry) -> None:
+        """`Rules` has checked what the entry says."""
+        self.withheld.update(entry.withheld)
+        if entry.released:
+            self.hidden |= dict.fromkeys(entry.released, False)
+            self._reveal()
+
+    def tried(self, entry: Entry) -> "Board":
+        """A copy to count entities on, as this entry about hidden entities would leave it."""
+        trial = copy.copy(self)
+        for name in ("entities", "hidden", "once_hidden", "withheld", "public", "named", "writers"):
+            setattr(trial, name, getattr(self, name).copy())
+        trial.of_kind = defaultdict(list, {kind: [*ids] for kind, ids in self.of_kind.items()})
+        trial.owners = self.owners | {entry.dot.split(":")[0]: entry.user}
+        if not (operation := entry.operation):
+            trial._refuse(entry)
+        elif splice := operation.splice:  # the copy shares its texts with this board
+            trial._do(entry, operation._replace(splice=splice._replace(inserted={}, levels={})))
+        else:
+            trial._do(entry, operation)
+        return trial
 
     def _write(self, operation: Operation, user: str) -> None:
         if splice := operation.splice:
@@ -267,13 +349,11 @@ class Board:
                 if was_secret and not self.before_reveal:
                     self._reveal()
             case "configure":
-                self.settings |= {k: v for k, v in command.items() if k != "name" and v is not None}
+                self.settings = self.settings_after(command)
             case "sign_in":
                 self.members.add(user)
-            case "grant":
-                self.grants[command["user"]] = command["role"]
-            case "add_invite" | "revoke_invites":
-                self.invite_valid = command["name"] == "add_invite"
+            case "grant" | "add_invite" | "revoke_invites":
+                self.access.apply(command, user)
 
     def _is_held(self, id: str) -> bool:
         return self.hidden[id] or self.entities[id].deleted
@@ -296,10 +376,18 @@ class Board:
 
     def _name(self, writers: set[str]) -> None:
         self.writers |= writers
-        if self.shows_authors:
-            self.named |= writers
+        self.named.update(filter(self.may_name, writers))
 
     # Forgetting
+
+    def _forget_history(self) -> None:
+        self._empty_the_trash()
+        self.once_hidden = set(self.hidden)
+        for (id, name), wordings in self.wordings.items():
+            wordings.forget_all_but(self.entities[id].fields.get(name, []))
+        for entity in self.entities.values():
+            for text in entity.texts.values():
+                text.letters = dict(text.standing)
 
     def _empty_the_trash(self) -> None:
         """A deleted entity stays, emptied, if a hidden one refers to it and would else show."""
@@ -313,21 +401,29 @@ class Board:
     def _erase(self, user: str) -> None:
         actors = {actor for actor, owner in self.owners.items() if owner == user}
         shared = {name for actor, name in self.names.items() if actor not in actors}
-        self.erased_names = {user} | ({self.names[actor] for actor in actors} - shared - {""})
+        names = {self.names[actor] for actor in actors} - shared - {""}
+        self.erased_names = names | {user} if actors or user in self.access.grants else set()
         self._drop({id for id in self.hidden if self.entities[id].author == user})
+        for (id, name), wordings in self.wordings.items():
+            if standing := (fields := self.entities[id].fields).get(name):
+                named = self.erased_names if self.names_a_person(name) else set()
+                fields[name] = wordings.erase(standing, actors, named)
         for entity in self.entities.values():
-            erase(entity, self.schema, actors, self.erased_names)
+            for text in entity.texts.values():
+                text.erase(actors)
             entity.author = SERVER if entity.author == user else entity.author
         self.owners |= dict.fromkeys(actors, SERVER)
         self.names |= dict.fromkeys(actors, "")
         self.voters |= {vote: SERVER for vote, voter in self.voters.items() if voter == user}
-        self.grants.pop(user, None)
+        self.access.erase(user)
         self.members.discard(user)
 
     def _drop(self, ids: set[str]) -> None:
         for id in ids:
             self.of_kind[self.entities.pop(id).kind].remove(id)
             self.hidden.pop(id, None)
+        self.withheld -= ids
+        self.wordings = {ref: held for ref, held in self.wordings.items() if ref[0] not in ids}
         for vote in [vote for vote, target in self.votes.items() if target in ids]:
             del self.votes[vote], self.voters[vote]
             self.sealed.pop(vote, None)

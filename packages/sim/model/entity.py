@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import msgpack
 
 from .entries import CharId, Splice, Write
-from .schema import SchemaModel
 
 _START = ("", 0)
 
@@ -17,6 +16,9 @@ class Text:
 
     def __init__(self) -> None:
         self.standing: dict[CharId, str] = {}
+        self.letters: dict[CharId, str] = {}
+        """The characters that stand, and the removed ones that an undo can still bring back."""
+        self.levels: defaultdict[CharId, dict[str, int]] = defaultdict(dict)
         self.known: set[CharId] = {_START}
         """Every character that the text has ever had, including the removed ones."""
         self._hanging: defaultdict[tuple[CharId, int], list[CharId]] = defaultdict(list)
@@ -25,11 +27,32 @@ class Text:
         parent, side = splice.hook
         for id, character in splice.inserted.items():
             self.known.add(id)
-            self.standing[id] = character
+            self.standing[id] = self.letters[id] = character
             self._hanging[parent, side].append(id)
             parent, side = id, 1
-        for id in splice.removed:
-            self.standing.pop(id, None)
+        for (id, remover), level in splice.levels.items():
+            self.levels[id][remover] = max(level, self.levels[id].get(remover, 0))
+            if self._is_removed(self.levels[id]) or id not in self.letters:
+                self.standing.pop(id, None)
+            else:
+                self.standing[id] = self.letters[id]
+
+    def growth(self, splice: Splice) -> int:
+        """By how many characters the splice would lengthen what stands."""
+        back = [
+            id
+            for (id, remover), level in splice.levels.items()
+            if not (id in self.standing or self._is_removed(self.levels[id] | {remover: level}))
+        ]
+        return len(splice.inserted) + len(back) - len(self.standing.keys() & splice.removed)
+
+    @staticmethod
+    def _is_removed(levels: dict[str, int]) -> bool:
+        return any(level % 2 for level in levels.values())
+
+    def erase(self, actors: Set[str]) -> None:
+        self.letters = {id: kept for id, kept in self.letters.items() if id[0] not in actors}
+        self.standing = {id: kept for id, kept in self.standing.items() if id[0] not in actors}
 
     def order(self) -> Iterator[CharId]:
         """What hangs to a character's left, then the character, then what hangs to its right."""
@@ -74,20 +97,3 @@ class Entity:
         """The entity's current values as bytes, in which to search for markers."""
         texts = ["".join(text.standing.values()) for text in self.texts.values()]
         return bytes(msgpack.packb([self.fields, texts]))
-
-
-def erase(entity: Entity, schema: SchemaModel, actors: Set[str], names: Set[str]) -> None:
-    """Blank what these actors typed, and each optional text that is one of these names."""
-    for text in entity.texts.values():
-        text.standing = {id: kept for id, kept in text.standing.items() if id[0] not in actors}
-    for name, writes in entity.fields.items():
-        field = schema.field(entity.kind, name)
-        if not field or field["shape"]["type"] not in ("text", "custom"):
-            continue
-        is_label = field.get("default", "") is None
-        blank, labels, kept = None if is_label else "", names if is_label else (), []
-        for write in writes:
-            items = write.value if type(write.value) is tuple else [write.value]
-            goes = any(type(i) is str and (write.actor in actors or i in labels) for i in items)
-            kept += [write] * (write.value == blank or not goes)
-        entity.fields[name] = kept or [write._replace(value=blank) for write in writes]

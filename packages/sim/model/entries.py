@@ -1,5 +1,6 @@
 """Reads the log's records, and the deltas in them."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import msgpack
@@ -29,7 +30,14 @@ class Splice(NamedTuple):
     inserted: dict[CharId, str]
     hook: tuple[CharId, int]
     """The character that the first new one hangs on, and its side."""
-    removed: list[CharId]
+    levels: dict[tuple[CharId, str], int]
+    """The new level of each character and remover. At an odd level, the removal stands."""
+    kept: dict[CharId, str]
+    """The characters whose removal it takes back."""
+
+    @property
+    def removed(self) -> list[CharId]:
+        return [id for (id, _), level in self.levels.items() if level % 2]
 
 
 class Operation(NamedTuple):
@@ -57,7 +65,7 @@ def read_delta(delta: Any) -> Operation:
     for name, registers in fields.items():
         if name[0] == "~":
             [(id, text)] = registers.items()
-            return Operation((id,), splice=_read_splice(id, name[1:], *text[:2]))
+            return Operation((id,), splice=_read_splice(id, name[1:], text))
         for id, ([entry], covered) in registers.items():
             puts.append(FieldWrite(id, name, Write(*entry), covered))
             subjects[id] = None
@@ -66,12 +74,41 @@ def read_delta(delta: Any) -> Operation:
     return Operation(tuple(subjects), tuple(puts))
 
 
-def _read_splice(id: str, field: str, runs: Any, ranges: Any) -> Splice:
-    removed = [(actor, first + n) for actor, first, length in ranges for n in range(length)]
+def _read_splice(id: str, field: str, text: Any) -> Splice:
+    runs, removals, _, stretches = text
+    levels = {
+        ((actor, first + n), remover): level
+        for actor, first, length, level, remover in removals
+        for n in range(length)
+    }
+    kept = {id: c for stretch in stretches for id, c in _characters(*stretch[:2], stretch[3])}
     for actor, first, _, hook, characters in runs:
-        inserted = {(actor, counter): text for counter, text in enumerate(characters, first)}
-        return Splice(id, field, inserted, (hook[:2], hook[2]), removed)
-    return Splice(id, field, {}, (("", 0), 1), removed)
+        inserted = dict(_characters(actor, first, characters))
+        return Splice(id, field, inserted, (hook[:2], hook[2]), levels, kept)
+    return Splice(id, field, {}, (("", 0), 1), levels, kept)
+
+
+def _characters(actor: str, first: int, text: str) -> list[tuple[CharId, str]]:
+    return [((actor, counter), character) for counter, character in enumerate(text, first)]
+
+
+class Copy(NamedTuple):
+    """A message that came to a server under some dot. A resend may be marked differently."""
+
+    user: str
+    invite: str | None
+    delta: Any
+    draft: str | None
+    finished: tuple[str, ...]
+    before_reveal: bool
+    signed: bool
+    undo: bool
+
+
+def read_copy(user: str, invite: str | None, message: Mapping[str, Any]) -> Copy:
+    marks = message.get("delta"), message.get("draft"), message.get("finished", ())
+    flags = (bool(message.get(flag)) for flag in ("before_reveal", "signed", "undo"))
+    return Copy(user, invite, *marks, *flags)
 
 
 class Entry(NamedTuple):
@@ -79,20 +116,35 @@ class Entry(NamedTuple):
     user: str
     dot: str
     type: str
-    """created, op, part, command, schema, refused, archive or forget."""
+    """created, op, part, command, schema, refused, archive, forget or close_invites."""
     content: Any
     """It depends on the type: the delta of an op, the reason of a refusal, and so on."""
     body: bytes
     name: str
+    invite: str
+    """The invite that the user came by, in their first entry through it."""
+    copies: tuple[Copy, ...]
+    """All that the user had sent under this dot. The log does not say which copy counted."""
     operation: Operation | None = None
     held: tuple[str, ...] = ()
     """The entities of an operation that the server says it holds back from others."""
+    signed: bool = False
+    undo: bool = False
+    released: tuple[str, ...] = ()
+    """The hidden entities that the server says a refusal lets show."""
+    withheld: tuple[str, ...] = ()
+    """The hidden entities from which the server says a refused draft would have taken words."""
 
 
-def read_entry(seq: int, body: bytes) -> Entry:
-    _, _, user, name, dot, type, *rest = msgpack.unpackb(body, use_list=False)
-    if type != "op":
-        return Entry(seq, user, dot, type, rest[type == "refused"] if rest else None, body, name)
-    delta, _, held, *_ = rest
-    operation = read_delta(delta)
-    return Entry(seq, user, dot, type, delta, body, name, operation, held)
+def read_entry(seq: int, body: bytes, arrived: Mapping[str, list[Copy]] = {}) -> Entry:
+    """`arrived` has the messages that servers have been sent, by dot."""
+    _, _, user, name, dot, invite, type, *rest = msgpack.unpackb(body, use_list=False)
+    copies = tuple(copy for copy in arrived.get(dot, ()) if copy.user == user)
+    entry = Entry(seq, user, dot, type, rest[0] if rest else None, body, name, invite, copies)
+    if type == "op":
+        delta, _, held, _, _, _, signed, undo = rest
+        return entry._replace(operation=read_delta(delta), held=held, signed=signed, undo=undo)
+    if type == "refused":
+        _, reason, _, released, withheld = rest
+        return entry._replace(content=reason, released=released, withheld=withheld)
+    return entry._replace(content=rest) if type in ("created", "close_invites") else entry

@@ -30,11 +30,12 @@ def broken_limit(board: Board, operation: Operation, user: str) -> Data | None:
     return None
 
 
-def limit_broken_by_showing(board: Board, operation: Operation, entry: Entry) -> Data | None:
-    """A limit that the public entities would break once this operation shows a hidden one."""
-    if board.before_reveal or not board.hidden.keys() & operation.subjects:
+def limit_broken_by_showing(board: Board, entry: Entry) -> Data | None:
+    """A limit that the public entities would break once this entry shows a hidden one."""
+    subjects = entry.operation.subjects if entry.operation else entry.released
+    if board.before_reveal or not board.hidden.keys() & subjects:
         return None
-    after = board.tried(entry, operation)
+    after = board.tried(entry)
     for limit in board.schema.data["limits"]:
         old, new = (
             _count(b, limit, [id for id in b.of_kind[limit["kind"]] if id not in b.hidden], {})
@@ -57,10 +58,11 @@ def _count(
     board: Board, limit: Data, ids: Iterable[str], changed: Mapping[str, Entity]
 ) -> Counter[Any]:
     per, column = limit.get("per", ()), limit.get("column")
-    return Counter(
+    buckets = (
         tuple([entity.author if name == "user" else board.value(entity, name) for name in per])
         for id in ids
         if (entity := changed.get(id) or board.entities.get(id)) and not entity.deleted
         if board.is_whole(entity)
         if column is None or board.standing(entity, changed)[0] == column
     )
+    return Counter(bucket for bucket in buckets if None not in bucket)

@@ -16,6 +16,11 @@ def _is_pair(value: Any, of: type) -> bool:
     return type(value) is tuple and [type(item) for item in value] == [of, of]
 
 
+def words_in(value: Any) -> list[str]:
+    """The strings in the value of a field that holds words."""
+    return [item for item in (value if type(value) is tuple else [value]) if type(item) is str]
+
+
 _FITS: dict[str, Callable[[Data, Any], object]] = {
     "text": lambda shape, value: type(value) is str and len(value) <= shape["max_len"],
     "integer": lambda shape, value: type(value) is int and shape["min"] <= value <= shape["max"],
@@ -50,6 +55,10 @@ class SchemaModel:
         own: Data | None = self.kinds[kind]["fields"].get(name)
         return own or (_DELETED if name == "deleted" else _CUSTOM if name[:2] == "x." else None)
 
+    def holds_words(self, kind: str, name: str) -> bool:
+        field = self.field(kind, name)
+        return bool(field and field["shape"]["type"] in ("text", "custom"))
+
     def merges_characters(self, kind: str, name: str) -> bool:
         return (self.field(kind, name) or {}).get("merge") == "characters"
 
@@ -73,17 +82,27 @@ class SchemaModel:
     def _by_rules(
         self, leads: bool, verb: str, kind: str | None, field: str | None, own: bool, phase: Any
     ) -> bool:
-        names = {field, "x.*"} if field and field.startswith("x.") else {field}
         rules = [
             rule
             for rule in self.data["allow"]
             if rule["verb"] == verb and kind in (None, *rule["kinds"])
-            if "fields" not in rule or names & set(rule["fields"])
+            if "fields" not in rule or not field or _names_of(field) & set(rule["fields"])
         ]
         if leads and verb != "vote" and not any(rule.get("strict") for rule in rules):
             return True
         return any(
             (own or not rule.get("own")) and phase in rule.get("phases", [phase]) for rule in rules
+        )
+
+    def permits_first_value(self, role: str, kind: str, name: str, value: Any, phase: Any) -> bool:
+        """Whether a creation may set this field."""
+        field = self.kinds[kind]["fields"].get(name)
+        if field and (field.get("fixed") or field.get("default", value) == value):
+            return True
+        return self.permits(role, "write", kind, name, True, phase) or any(
+            _names_of(name) & set(rule.get("fields", ())) and phase in rule.get("phases", [phase])
+            for rule in self.data["allow"]
+            if rule["verb"] == "create" and kind in rule["kinds"]
         )
 
     def takes_votes(self, phase: Any) -> bool:
@@ -98,6 +117,11 @@ class SchemaModel:
             name in new["kinds"] and _only_adds(kind, new["kinds"][name])
             for name, kind in self.kinds.items()
         )
+
+
+def _names_of(field: str) -> set[str]:
+    """The names by which a rule can list a field."""
+    return {field, "x.*"} if field.startswith("x.") else {field}
 
 
 def _only_adds(old: Data, new: Data) -> bool:

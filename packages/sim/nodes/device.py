@@ -15,7 +15,7 @@ BOARD = "simulated"
 
 
 def blank_outbox() -> OutboxUpdate:
-    return OutboxUpdate(None, [], True, {})
+    return OutboxUpdate(None, [], True, {}, {})
 
 
 class Device:
@@ -73,7 +73,7 @@ class Device:
             self.client.saving_failed(OSError("the disk is full"))
             return
         self._writing, self._unwritten = change, None
-        metadata, confirmed, _, operations = self.outbox
+        metadata, confirmed, _, operations, actors = self.outbox
         if change.whole:
             confirmed = [decode_state(encode_state(state)) for state in change.confirmed]
         else:
@@ -83,7 +83,12 @@ class Device:
                 operations[dot] = held
             else:
                 operations.pop(dot, None)
-        self.outbox = OutboxUpdate(change.metadata or metadata, confirmed, True, operations)
+        for actor, signed in change.actors.items():
+            if signed is None:
+                actors.pop(actor, None)
+            else:
+                actors[actor] = signed or actors.get(actor, False)
+        self.outbox = OutboxUpdate(change.metadata or metadata, confirmed, True, operations, actors)
 
     def finish_write(self) -> None:
         if self._writing:
@@ -101,4 +106,5 @@ class Device:
 
 
 def _copy(outbox: OutboxUpdate) -> OutboxUpdate:
-    return outbox._replace(confirmed=list(outbox.confirmed), operations=dict(outbox.operations))
+    metadata, confirmed, whole, operations, actors = outbox
+    return OutboxUpdate(metadata, list(confirmed), whole, dict(operations), dict(actors))

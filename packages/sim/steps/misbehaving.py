@@ -174,9 +174,9 @@ def splice_falsely(client: MisbehavingClient) -> None:
     id, future = gen.entity(kind) if dice.one_in(2) else client.guess(), client.foreign_actor()
     actor, counter = (dot := client.dot()).split(":")
     hook = (future, 2**40, 1) if dice.one_in(3) else ("", 0, 1)
-    removed = [(future, 2**40, 2)] if dice.one_in(3) else []
+    removed = [(future, 2**40, 2, 1, actor)] if dice.one_in(3) else []
     run = actor, int(counter), 2, hook, gen.pool.characters(2)
-    client.send((dot, ({}, {f"~{name}": {id: ([run], removed, [])}}, {}, {})))
+    client.send((dot, ({}, {f"~{name}": {id: ([run], removed, [], [])}}, {}, {})))
 
 
 def mangle_delta(client: MisbehavingClient) -> None:

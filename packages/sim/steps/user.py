@@ -10,7 +10,7 @@ from ...crdt.replica import Change
 from ...crdt.retro.parts import writing
 from ...crdt.state import subjects_of
 from ...protocol.commands import Grant
-from ..generators.commands import COMMANDS
+from ..generators.commands import COMMANDS, fresh_invite
 from ..generators.operations import OPERATIONS
 from ..generators.values import LONG, Generator, NothingToActOn
 from ..nodes.device import Device
@@ -140,6 +140,8 @@ def readmit(world: World, device: Device, dice: Dice) -> None:
     for user in world.pool.users:
         if world.board.role(user) in (None, "viewer"):
             device.client.command(Grant(user=user, role="participant"))
+    if not world.board.access.open:
+        device.client.command(fresh_invite(generator_for(world, device, dice)))
 
 
 def dismiss(world: World, device: Device, dice: Dice) -> None:

@@ -1,0 +1,62 @@
+"""Who first wrote each wording of a field, and what an erasure leaves of the field."""
+
+from collections.abc import Set
+from typing import Any, NamedTuple
+
+from .entries import FieldWrite, Write
+from .schema import Data, words_in
+
+
+class Wording(NamedTuple):
+    write: Write
+    supersedes: tuple[tuple[str, int], ...]
+    author: str
+    """The actor who first wrote these words."""
+    is_oldest: bool = False
+    """All that came before it has been forgotten."""
+
+    def replaces(self, old: Write) -> bool:
+        seen = dict(self.supersedes) | {self.write.actor: self.write.counter}
+        return old.counter <= seen.get(old.actor, 0)
+
+
+class Wordings:
+    """Every write to one field that holds words, in the log's order."""
+
+    def __init__(self, field: Data) -> None:
+        self._field = field
+        self.all: list[Wording] = []
+
+    def add(self, put: FieldWrite, is_undo: bool) -> None:
+        """An undo, or keeping one of several variants, brings back another's words."""
+        new = Wording(put.write, put.supersedes, put.write.actor)
+        keeps_variants = self._field.get("merge") == "variants"
+        for old in reversed(self.all) if is_undo or keeps_variants else ():
+            if old.write.value == put.write.value and (is_undo or new.replaces(old.write)):
+                new = new._replace(author=old.author)
+                break
+        self.all.append(new)
+
+    def forget_all_but(self, standing: list[Write]) -> None:
+        self.all = [w._replace(is_oldest=True) for w in self.all if w.write in standing]
+
+    def erase(self, standing: list[Write], actors: Set[str], names: Set[str]) -> list[Write]:
+        """What stands once these actors' words are gone, and each value that is among `names`.
+
+        An erased wording gives way to the one that showed before it, or else to a blank. Where it
+        stands beside another's, it just goes.
+        """
+        blank: Any = None if self._field.get("default", "") is None else ""
+        shown, stand_ins = list[Wording](), dict[Write, Write]()
+        for number, wording in enumerate(self.all):
+            old = wording.write
+            is_theirs = wording.author in actors and words_in(old.value)
+            if is_theirs or old.value in names:
+                value, author = blank, wording.author
+                if is_theirs and shown and not wording.is_oldest:
+                    value, author = max(shown).write.value, max(shown).author
+                stand_ins[old] = old._replace(value=value)
+                wording = self.all[number] = wording._replace(write=stand_ins[old], author=author)
+            shown = [*(other for other in shown if not wording.replaces(other.write)), wording]
+        others = [write for write in standing if write not in stand_ins]
+        return others or [stand_ins[write] for write in standing]
