@@ -42,10 +42,10 @@ def executable():
 
 
 @asynccontextmanager
-async def chromium():
+async def chromium(**options):
     path = executable()
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=path, args=FLAGS)
+        browser = await playwright.chromium.launch(executable_path=path, args=FLAGS, **options)
         yield browser
         await browser.close()
 

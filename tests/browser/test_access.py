@@ -4,11 +4,24 @@ import pytest
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
+from dotboard.server import Identity
 from tests.browser.chromium import Visitor
 from tests.browser.stickers import add, id_of
 from tests.live import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+async def held_tokens(visitor):
+    return await visitor.page.evaluate(
+        "JSON.parse(localStorage[`dotboard-page 1 board ${location.pathname}`]).tokens"
+    )
+
+
+async def is_turned_away(browser, link):
+    stranger = await Visitor.open(await browser.new_context(), link)
+    await stranger.page.get_by_label("Your name").press_sequentially("Somebody new\n")
+    await expect(stranger.page.get_by_text("does not open the board")).to_be_visible()
 
 
 async def test_the_address_opens_the_board_only_in_the_browser_that_joined(
@@ -47,11 +60,8 @@ async def test_a_second_device_gets_no_second_set_of_votes(browser, ann, bo):
     add(bo, "One")
     await bo.set_phase("vote")
     await ann.press("Vote for: One")
-    await ann.press("Who is here")
-    await ann.press("Use another device")
-    link = await ann.dialog.get_by_role("textbox").input_value()
 
-    phone = await Visitor.open(await browser.new_context(), link)
+    phone = await Visitor.open(await browser.new_context(), await personal_link(ann))
     await expect(phone.page.get_by_text("Continue as Ann?")).to_be_visible()
     await phone.press("Yes, this is my link")
     await phone.press("Vote for: One")
@@ -73,6 +83,8 @@ async def test_the_owner_shuts_out_one_who_is_away_and_lets_them_back_in(owner, 
 
     for name in ("Change the access of Ann", "Shut out", "Shut out"):
         await owner.press(name)
+    await expect(owner.dialog).to_contain_text("A new link")
+    await owner.press("Close")
     await expect(row).to_contain_text("Shut out")
     cable.plug()
 
@@ -85,6 +97,108 @@ async def test_the_owner_shuts_out_one_who_is_away_and_lets_them_back_in(owner, 
     await expect(row).to_contain_text("Away")
     await ann.page.reload()
     await id_of(bo, "Unsent words")
+
+
+async def test_shutting_out_closes_the_link_and_gives_the_owner_a_fresh_one(
+    browser, boards, info, owner, ann
+):
+    old = boards.link(info, "participant")
+    also = await Visitor.open(owner.page.context, old)
+    await also.saved()
+    await also.page.close()
+    eve = await Visitor.join(browser, old, "Eve")
+
+    for name in ("Who is here", "Change the access of Eve", "Shut out…"):
+        await owner.press(name)
+    await expect(owner.dialog).to_contain_text("closes the link that they came by")
+    await owner.press("Shut out")
+    fresh = await owner.page.get_by_role("textbox", name="Link for a participant").input_value()
+
+    await expect(eve.page.get_by_text("This board is closed to you")).to_be_visible()
+    await is_turned_away(browser, old)
+    await Visitor.join(browser, fresh, "Cy")
+    await ann.page.reload()
+    await ann.saved()
+    assert (await held_tokens(owner))["participant"] == fresh.partition("#")[2]
+
+
+async def test_shutting_out_closes_the_second_link_of_one_who_only_watched(
+    browser, boards, info, bo, owner
+):
+    eve = await Visitor.join(browser, boards.link(info, "participant"), "Eve")
+    second = f"{boards.url}/boards/{info.id}#{await bo.invite('participant')}"
+    again = await Visitor.open(eve.page.context, second)
+    await again.page.wait_for_function(
+        "token => Object.values(localStorage).includes(`as Eve by ${token}`)",
+        arg=second.partition("#")[2],
+    )  # which it stores once it has signed in
+    await eve.page.context.close()
+    await until(lambda: "Eve" not in [person.name for person in bo.people])
+
+    for name in ("Who is here", "Change the access of Eve", "Shut out…", "Shut out"):
+        await owner.press(name)
+
+    await expect(owner.dialog).to_contain_text("A new link")
+    await is_turned_away(browser, second)
+
+
+async def test_a_renewal_keeps_in_only_those_whom_it_names_and_grants_nothing(
+    browser, boards, info, owner, ann
+):
+    eve = await Visitor.join(browser, boards.link(info, "participant"), "Eve")
+    async with boards.open(info.id, Identity("host", "owner")) as host:
+        eves_id = await eve.page.evaluate("document.body.dataset.user")
+        await host.grant(eves_id, "facilitator")
+
+        await owner.press("Invite")
+        await owner.press("Renew the participant link")
+        await expect(owner.dialog).to_contain_text("You stay in, and so do those whom you tick")
+        await expect(owner.dialog.locator(".check")).to_have_text(["AnnHere now", "EveHere now"])
+        await owner.dialog.get_by_label("Ann").check()
+        await owner.press("Renew the link")
+        await expect(eve.page.get_by_text("Your access to this board has ended")).to_be_visible()
+        await owner.press("Renew the owner link")
+        await owner.press("Renew the link")
+        fresh = await owner.page.get_by_role("textbox", name="an owner").input_value()
+
+        assert [member.name for member in await host.members() if member.role] == ["Eve"]
+    assert await held_tokens(owner) == {"owner": fresh.partition("#")[2]}
+    for visitor in (ann, owner):
+        await visitor.page.reload()
+        await visitor.saved()
+
+
+async def personal_link(visitor):
+    await visitor.press("Who is here")
+    await visitor.press("Use another device")
+    return await visitor.dialog.get_by_role("textbox").input_value()
+
+
+async def test_declining_a_personal_link_gives_a_stranger_nothing(browser, info, owner):
+    stranger = await Visitor.open(await browser.new_context(), await personal_link(owner))
+    await stranger.page.reload()  # to leave the question unanswered is no way in either
+
+    await stranger.press("No, join as myself")
+
+    await expect(stranger.page.get_by_text("an invite of your own")).to_be_visible()
+    assert "#" not in stranger.page.url
+    stored = await stranger.page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    assert info.invites["owner"] not in stored
+    await stranger.page.reload()
+    await expect(stranger.page.get_by_text("does not open the board")).to_be_visible()
+
+
+async def test_declining_a_personal_link_leaves_a_participant_their_own_role(
+    boards, info, browser, owner
+):
+    cy = await Visitor.join(browser, boards.link(info, "participant"), "Cy")
+    tab = await Visitor.open(cy.page.context, await personal_link(owner))
+
+    await tab.press("No, join as myself")
+
+    await tab.saved()
+    await expect(tab.button("Settings")).to_have_count(0)
+    assert await held_tokens(tab) == {"participant": info.invites["participant"]}
 
 
 async def test_an_arrow_key_gives_no_role_and_an_owner_is_made_only_after_a_question(owner, bo):
@@ -122,7 +236,7 @@ async def test_a_renewed_link_ends_the_old_one_and_a_board_can_be_deleted(boards
     assert await boards.list_boards() == []
 
 
-async def test_settings_change_the_columns_and_show_the_authors(owner, ann, bo):
+async def test_settings_change_the_columns(owner, ann, bo):
     add(bo, "Bo's", "stop")
     await expect(owner.card("Bo's")).to_be_visible()
     await owner.press("Settings")
@@ -133,13 +247,22 @@ async def test_settings_change_the_columns_and_show_the_authors(owner, ann, bo):
         await owner.button(name).press("Enter")
     await owner.page.keyboard.type("Ideas")
     await owner.dialog.get_by_label("Column 1", exact=True).fill("Keep")
-    await owner.dialog.get_by_label("Show who wrote what").check()
     await owner.press("Save")
 
     await expect(ann.page.locator(".lane h2")).to_have_text(["Keep", "Stop", "Ideas"])
-    await expect(ann.card("Bo's").locator(".note")).to_have_text("Bo")
     await ann.add("Ideas", "In the new column")
     await id_of(bo, "In the new column")
+
+
+async def test_two_facilitators_changes_to_the_columns_both_stand(owner, bo):
+    await owner.press("Settings")
+    await bo.configure(columns={"start": "Begin", "ideas": "Ideas", "stop": "Stop"})
+    await expect(owner.page.locator(".lane h2")).to_have_text(["Begin", "Ideas", "Stop"])
+
+    await owner.dialog.get_by_label("Column 2", exact=True).fill("Quit")
+    await owner.press("Save")
+
+    await expect(owner.page.locator(".lane h2")).to_have_text(["Begin", "Ideas", "Quit"])
 
 
 async def test_an_archived_board_offers_no_change(boards, info, owner, bo):

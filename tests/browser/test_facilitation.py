@@ -111,18 +111,21 @@ async def test_the_facilitator_sees_how_many_are_done_and_a_secret_ballot_only_c
     owner, ann, bo
 ):
     first, second, _ = [add(bo, text) for text in ("First", "Second", "Third")]
-    await bo.configure(secret_ballot=True)
     await ann.press("I'm done")
     await expect(owner.page.get_by_text("1 of 3 done")).to_be_visible()
     await bo.set_phase("vote")
     await expect(owner.page.get_by_text("0 of 3 done")).to_be_visible()
 
     bo.do(ops.Vote(first))
+    await expect(owner.page.get_by_text("1 person has voted · 1 vote cast")).to_be_visible()
     await ann.press("Vote for: Second")
 
-    await expect(owner.page.get_by_text("2 votes cast")).to_be_visible()
-    for visitor in (owner, ann):
-        await expect(visitor.page.locator(".total:visible")).to_have_count(0)
+    for phase in ("vote", "group"):  # to step back opens no ballot
+        await bo.set_phase(phase)
+        for visitor in (owner, ann):
+            await visitor.in_phase(phase)
+            await expect(visitor.page.locator(".tally")).to_contain_text("2 people have voted")
+            await expect(visitor.page.locator(".total:visible")).to_have_count(0)
     await bo.set_phase("discuss")
     assert bo.view().stickers[second].votes == 1
     await expect(ann.page.locator(".tag")).to_have_text(["1 · Start", "1 · Start", "3 · Start"])
@@ -178,6 +181,7 @@ async def test_the_summary_and_the_table_are_for_people(ann, bo):
     await bo.set_phase("vote")
     for target in (inner, group):
         bo.do(ops.Vote(target))
+    await bo.configure(secret_ballot=False)
     await expect(ann.card("Builds")).to_contain_text("2 votes")
     await ann.press("Export")
 

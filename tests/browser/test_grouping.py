@@ -18,6 +18,7 @@ def gather(bo, title, *texts, column="start"):
 
 
 async def test_votes_follow_the_stickers_through_a_merge_and_a_deletion(ann, bo):
+    await bo.configure(secret_ballot=False)
     gather(bo, "Builds", "One", "Two")
     tests = gather(bo, "Tests", "Three", "Four", column="stop")
     await bo.set_phase("vote")

@@ -43,6 +43,18 @@ async def test_the_next_board_opens_with_last_times_actions(browser, boards, own
     await expect(owner.page).to_have_title("Sprint 12")
 
 
+async def test_a_kanban_board_has_no_secret_ballot_and_a_retro_after_it_has(boards, owner):
+    for template, is_secret in (("Kanban", False), ("Like this one", False), ("4Ls", True)):
+        await owner.press("Start a new board")
+        await owner.dialog.get_by_label(template).check()
+        await owner.press("Start the board")
+        await expect(owner.dialog).to_contain_text("Invite people")
+        await owner.press("Close")
+
+        async with boards.open(owner.page.url.rpartition("/")[2], Identity("bo")) as made:
+            assert made.settings.secret_ballot is is_secret
+
+
 async def test_the_home_page_shows_a_stranger_nothing(browser, boards, info):
     stranger = await Visitor.open(await browser.new_context(), boards.url)
 

@@ -1,4 +1,4 @@
-"""A whole retro behind nginx, with TLS and under a path, as docs/operations.md sets it up."""
+"""A whole retro behind nginx, with TLS, Basic auth and a path, as docs/operations.md sets it up."""
 
 import re
 import shutil
@@ -15,6 +15,10 @@ from tests.live import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
+OPTIONS = {
+    "ignore_https_errors": True,  # the certificate is self-signed
+    "http_credentials": {"username": "team", "password": "sesame"},
+}
 CONFIGURATION = """
 daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
@@ -22,6 +26,7 @@ http {{
     {temporary}
     server {{
         listen 127.0.0.1:{port} ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+        auth_basic team; auth_basic_user_file users;
         {location}
     }}
 }}
@@ -46,6 +51,7 @@ async def site(boards, tmp_path):
     uses = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     temporary = " ".join(f"{use}_temp_path {use};" for use in uses)
     text = CONFIGURATION.format(port=port, location=location, temporary=temporary)
+    (tmp_path / "users").write_text("team:{PLAIN}sesame\n")
     (tmp_path / "nginx.conf").write_text(text)
 
     with subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as process:
@@ -57,13 +63,12 @@ async def site(boards, tmp_path):
 
 
 async def test_a_whole_retro(browser, boards, info, site):
-    self_signed = {"ignore_https_errors": True}
-    ann = await Visitor.join(browser, boards.link(info, "owner", site), "Ann", **self_signed)
+    ann = await Visitor.join(browser, boards.link(info, "owner", site), "Ann", **OPTIONS)
     await ann.press("Invite")
     await ann.press("Make a link for a participant")
     link = await ann.dialog.get_by_role("textbox").input_value()
     await ann.press("Close")
-    bo = await Visitor.join(browser, link, "Bo", **self_signed)
+    bo = await Visitor.join(browser, link, "Bo", **OPTIONS)
 
     await ann.add("Stop", "Deploys are slow")
     await bo.add("Start", "Flaky tests")
@@ -75,7 +80,7 @@ async def test_a_whole_retro(browser, boards, info, site):
     await ann.edit("Untitled group", "The pipeline")
     await ann.press("Next: Vote")
     await bo.press("Vote for: The pipeline")
-    await expect(ann.card("The pipeline")).to_contain_text("1 vote")
+    await expect(ann.page.get_by_text("1 person has voted")).to_be_visible()
     await ann.press("Next: Discuss")
     await bo.page.get_by_label("Add an action").press_sequentially("Cache the build\n")
     await expect(ann.card("Cache the build")).to_contain_text("About: The pipeline")
@@ -92,3 +97,13 @@ async def test_a_whole_retro(browser, boards, info, site):
     await ann.page.get_by_role("link", name="Your boards").click()
     await expect(ann.page.get_by_role("link")).to_have_text(["Sprint 13", "Sprint 12"])
     assert all(url.startswith(site) for url in ann.requests + bo.requests)
+
+
+async def test_a_trailing_slash_stays_under_the_path(browser, info, site):
+    address = f"{site}/boards/{info.id}"
+    stranger = await browser.new_context(ignore_https_errors=True)
+    assert (await stranger.request.get(address)).status == 401
+
+    ann = await Visitor.join(browser, f"{address}/#{info.invites['owner']}", "Ann", **OPTIONS)
+
+    assert ann.page.url == address

@@ -170,6 +170,35 @@ async def test_the_owner_runs_the_timer_and_the_settings(browser, boards, info, 
     await until(lambda: bo.votes_left == 5)
 
 
+@pytest.mark.parametrize(
+    ("undo", "redo", "search"),
+    [
+        [("я", "KeyZ", 90), ("н", "KeyY", 89), ("л", "KeyK", 75)],
+        [("ζ", "KeyZ", 0), ("υ", "KeyY", 0), ("κ", "KeyK", 0)],
+        [("z", "KeyY", 90), ("y", "KeyZ", 89), ("k", "KeyK", 75)],
+        [("z", "Slash", 90), ("y", "KeyT", 89), ("k", "KeyV", 75)],
+    ],
+    ids=["Russian", "Greek, with no key codes", "German", "Dvorak"],
+)
+async def test_shortcuts_work_on_any_keyboard_layout(ann, undo, redo, search):
+    keyboard = await ann.page.context.new_cdp_session(ann.page)
+
+    async def control(key, code, key_code):
+        event = {"key": key, "code": code, "windowsVirtualKeyCode": key_code, "modifiers": 2}
+        await keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", **event})
+
+    await ann.add("Start", "One")
+    await ann.page.locator("main").focus()
+
+    await control(*undo)
+    await expect(ann.texts()).to_have_count(0)
+    await control(*redo)
+    await control(";", "KeyZ", 186)  # Dvorak has no letter in the place of Z
+    await control(*search)
+    await expect(ann.dialog).to_contain_text("Search")
+    await expect(ann.texts()).to_have_text(["One"])
+
+
 async def test_settings_sends_only_what_was_changed(browser, boards, info, bo):
     ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
     await ann.press("Settings")

@@ -112,7 +112,7 @@ async def vote_through_a_restart(ann, bo, cy, server):
     await expect(bo.page.get_by_role("timer")).to_have_text(re.compile(r"^\d+:\d\d$"))
     await expect(ann.button(re.compile(r"^Timer: \d+:\d\d$"))).to_be_visible()
     await bo.press("Vote for: The pipeline")
-    await expect(ann.card("The pipeline")).to_contain_text("1 vote")
+    await expect(ann.page.get_by_text("1 person has voted · 1 vote cast")).to_be_visible()
 
     server.kill()
     await bo.status_is("Offline")
@@ -126,7 +126,7 @@ async def vote_through_a_restart(ann, bo, cy, server):
     await asyncio.to_thread(server.start)
 
     await asyncio.gather(cy.synced(), bo.saved())
-    await expect(ann.card("The pipeline")).to_contain_text("2 votes")
+    await expect(ann.page.get_by_text("2 people have voted · 3 votes cast")).to_be_visible()
 
 
 async def discuss_and_export(ann, bo, cy):

@@ -169,6 +169,35 @@ async def other_types(profile, boards, url, look):
         await look(ann, "whiteboard")
 
 
+async def access(profile, boards, url, look):
+    info = await boards.create_board("Sprint 12 retro")
+    link = f"{url}/boards/{info.id}#"
+    for name in ("Bo", "Eve"):
+        guest = await Visitor.join(profile.browser, link + info.invites["participant"], name)
+    ann = await Visitor.open(profile, link + info.invites["owner"])
+    await ann.give_name("Ann")
+    await ann.press("Settings")
+    await ann.dialog.get_by_label("Show who wrote what").check()
+    await ann.press("Save")
+    await expect(guest.page.get_by_text("Authors are now shown")).to_be_visible()
+    await look(guest, "authors-shown")
+
+    await ann.press("Invite")
+    await ann.press("Renew the participant link")
+    await ann.dialog.get_by_label("Bo").check()
+    await look(ann, "renew")
+    for name in ("Cancel", "Close", "Who is here", "Change the access of Eve", "Shut out…"):
+        await ann.press(name)
+    await look(ann, "shutting-out")
+    await ann.press("Shut out")
+    await expect(ann.dialog).to_contain_text("A new link")
+    await look(ann, "fresh-link")
+
+    await ann.page.goto(url)
+    await ann.press("Remove from this list")
+    await look(ann, "remove")
+
+
 async def trouble(profile, boards, url, look):
     info = await boards.create_board("Sprint 12 retro")
     ann = await Visitor.open(profile, url)
@@ -202,4 +231,4 @@ async def trouble(profile, boards, url, look):
         await look(ann, "shut-out")
 
 
-TOURS = [retro, kanban, other_types, trouble]
+TOURS = [retro, kanban, other_types, access, trouble]

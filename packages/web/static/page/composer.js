@@ -1,4 +1,4 @@
-/** A box that adds an entity by its text. Its draft outlives a change of phase, a reload and its tab. */
+/** A box that adds an entity by its text. What is typed outlives a change of phase, a reload and its tab. */
 
 import { ops } from "../dotboard.js";
 import { act } from "./commands.js";
@@ -9,13 +9,13 @@ import { sampleOf } from "./form.js";
 import { isInSeason, missing } from "./kinds.js";
 import { explain, withArticle } from "./labels.js";
 import { isBlank, tidy } from "./text.js";
-import { Draft } from "./unsaved-text.js";
+import { UnsavedText } from "./unsaved-text.js";
 
 /** @import { Board, Value } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
 /**
  * @typedef {object} Setting
- * @property {string} draft The name of its draft.
+ * @property {string} name What its unsaved text is stored under.
  * @property {string} [column] Where what it adds stands.
  * @property {string} [color] What is chosen at first.
  * @property {() => Record<string, Value>} [given] The references that it adds. They are read when
@@ -23,27 +23,27 @@ import { Draft } from "./unsaved-text.js";
  */
 
 /** @param {Board} board @param {Kind} kind @param {Setting} setting */
-export function composer(board, kind, { draft: name, column, color, given = () => ({}) }) {
+export function composer(board, kind, { name, column, color, given = () => ({}) }) {
   const invitation = `Add ${withArticle(kind.noun)}`;
-  const draft = new Draft(name);
+  const unsaved = new UnsavedText(board, name);
   const box = textBox({ placeholder: `${invitation}…`, "aria-label": invitation });
-  box.value = draft.found?.text ?? "";
+  box.value = unsaved.found?.text ?? "";
   /** @type {Record<string, any>} */
-  let values = { ...draft.found?.values };
+  let values = { ...unsaved.found?.values };
   if (kind.color) {
     const { default: usual = "yellow" } = kind.fields.get(kind.color) ?? {};
     values[kind.color] ??= color ?? usual;
   }
   let begun = box.value !== "";
   // A kind that needs more than a text gets a form. These are its changes, and whether it is open.
-  let [filled, open] = [draft.found?.filled ?? {}, false];
+  let [filled, open] = [unsaved.found?.filled ?? {}, false];
 
   function keep() {
     if (!begun) values = { [kind.color]: values[kind.color], ...given() };
     begun = box.value !== "";
     if (asksWho) values.assignee = tidy(who.value) || null;
     const touched = box.value || who.value || Object.keys(filled).length;
-    draft.keep(touched ? { text: box.value, values, filled, open } : null);
+    unsaved.keep(touched ? { text: box.value, values, filled, open } : null);
   }
   const choose = (/** @type {string} */ chosen) => {
     values[kind.color] = chosen;
@@ -64,7 +64,7 @@ export function composer(board, kind, { draft: name, column, color, given = () =
   extras.addEventListener("mousedown", (event) => event.target === who || event.preventDefault());
 
   // A form that a reload, Back or a closed tab took away opens again, once the page is drawn.
-  if (draft.found?.open) queueMicrotask(() => document.querySelector(".maker") || openForm());
+  if (unsaved.found?.open) queueMicrotask(() => document.querySelector(".maker") || openForm());
 
   function entered() {
     const all = Object.fromEntries(
@@ -82,6 +82,7 @@ export function composer(board, kind, { draft: name, column, color, given = () =
         [box.value, filled, open] = typed;
         box.dispatchEvent(new Event("input"));
       },
+      create,
       discard: clear,
     });
   }
@@ -91,7 +92,12 @@ export function composer(board, kind, { draft: name, column, color, given = () =
     const all = entered();
     if (kind.headline && isBlank(all[kind.headline])) box.focus();
     else if (!kind.headline || missing(kind, Object.keys(all)).length) openForm();
-    else if (act(board, ops.Create(kind.name, all))) clear();
+    else if (create(all)) clear();
+  }
+
+  /** @param {Record<string, Value>} all */
+  function create(all) {
+    return act(board, ops.Create(kind.name, all), { anonymous: unsaved.anonymous });
   }
 
   function clear() {

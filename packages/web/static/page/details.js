@@ -14,7 +14,7 @@ import { canEdit } from "./form.js";
 import { entityOf, kindOf, kindsOf, linkOf, opensWhole, targetsOf } from "./kinds.js";
 import { capital, plural, wordingsOf } from "./labels.js";
 import { notes } from "./notes.js";
-import { draftAbout } from "./unsaved-text.js";
+import { boxAbout } from "./unsaved-text.js";
 import { ballot } from "./votes.js";
 
 /** @import { Board, Entity, Id } from "../dotboard.js" */
@@ -148,7 +148,7 @@ function reactions(board, kind, id, withVotes) {
 function thread(board, kind, { id, kind: target }) {
   const [cards, list] = [cardPool(board, CARD_DIALOGS), h("ul", { class: "cards" })];
   const given = () => ({ [kind.anchor || String(linkOf(kind, target))]: id });
-  const adding = composer(board, kind, { draft: draftAbout(kind.name, id), given });
+  const adding = composer(board, kind, { name: boxAbout(kind.name, id), given });
   const heading = h("h3", {}, capital(plural(kind.noun)));
   const element = h("section", { class: "thread", tabindex: -1 }, heading, list, adding.element);
 

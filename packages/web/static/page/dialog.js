@@ -33,12 +33,13 @@ export function openDialog(title, ...content) {
  * Ask before what cannot be taken back. The dialog closes once `work` says that it went through.
  * @param {string} question @param {string} consequence @param {string} yes
  * @param {() => boolean | Promise<boolean>} work
+ * @param {Child} [choices] controls that `work` reads
  */
-export function confirm(question, consequence, yes, work) {
+export function confirm(question, consequence, yes, work, choices) {
   const agree = async () => (await work()) && dialog.close();
   const no = button("plain", () => dialog.close(), "Cancel");
   const footer = h("footer", {}, no, button("primary", agree, yes));
-  const dialog = openDialog(question, h("p", {}, consequence), footer);
+  const dialog = openDialog(question, h("p", {}, consequence), choices, footer);
   dialog.classList.add("narrow");
   return dialog;
 }

@@ -58,7 +58,8 @@ export function discussionPanel(board) {
     const { cards = [], at = 0, current = undefined } = context.discussing ? agendaOf(board) : {};
     if (current?.id !== said?.id) turnTo(current);
     if (!current) return undefined;
-    const votes = current.votes ? ` · ${counted(current.votes, "vote")}` : "";
+    const isCounted = current.votes && board.ballots === null;
+    const votes = isCounted ? ` · ${counted(current.votes, "vote")}` : "";
     setText(where, `${at + 1} of ${cards.length} · ${columnTitle(board, current.column)}${votes}`);
     // Not `disabled`, which would drop the focus of whoever has just pressed it.
     setAttribute(back, "aria-disabled", at === 0 && "true");

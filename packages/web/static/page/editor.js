@@ -1,7 +1,7 @@
 /**
  * The dialog that edits one entity, or resolves its variants. It writes only what was changed in
- * it, and replaces only the texts that it began from. What is typed in it is a draft until it is
- * saved or cancelled. Escape keeps the draft, since a phone's Back button closes a dialog that way.
+ * it, and replaces only the texts that it began from. What is typed in it is kept until it is
+ * saved or cancelled. Escape keeps it too, since a phone's Back button closes a dialog that way.
  */
 
 import { ops } from "../dotboard.js";
@@ -14,13 +14,13 @@ import { entityOf, kindOf, opensWhole } from "./kinds.js";
 import { capital, labelOf, withArticle, wordingsOf } from "./labels.js";
 import { isBlank, paragraph, tidy } from "./text.js";
 import { watchEdit } from "./trashed-edits.js";
-import { Draft, drafts } from "./unsaved-text.js";
+import { UnsavedText, unsavedTexts } from "./unsaved-text.js";
 import { controlFor } from "./widgets.js";
 
 /** @import { Board, Entity, Id, Params, Value } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
 
-const DRAFT = "edit "; // a draft's name is this and its entity's id
+const EDIT = "edit "; // an editor's box is named by this and its entity's id
 const UNSAVED = "You had not saved this yet. Cancel discards it.";
 
 /** @type {(left: unknown, right: unknown) => boolean} */
@@ -41,15 +41,15 @@ function isWorded(kind, text) {
 
 /**
  * A control for each other field that this user may write.
- * @param {Board} board @param {Entity} entity @param {Record<string, Value>} drafted
+ * @param {Board} board @param {Entity} entity @param {Record<string, Value>} typed
  */
-function controlsOf(board, entity, drafted) {
+function controlsOf(board, entity, typed) {
   const fields = formFields(board, kindOf(board, entity));
   const controls = fields
     .filter(([name]) => canWrite(board, entity, name))
     .map(([name, data]) => {
       const stored = controlFor(board, name, data, entity.values[name] ?? null);
-      const shown = name in drafted ? controlFor(board, name, data, drafted[name]) : stored;
+      const shown = name in typed ? controlFor(board, name, data, typed[name]) : stored;
       const rivals = entity.variants[name]?.slice(1) ?? [];
       if (rivals.length)
         shown.element.append(h("small", {}, `Saving replaces: ${rivals.join(" / ")}`));
@@ -66,10 +66,10 @@ export function openEditor(board, id, addDetails) {
   const entity = entityOf(board, id);
   if (!entity) return;
   const kind = kindOf(board, entity);
-  const draft = new Draft(DRAFT + id);
-  const { found } = draft;
+  const unsaved = new UnsavedText(board, EDIT + id);
+  const { found } = unsaved;
   const variants = found?.variants ?? wordingsOf(board, entity);
-  // A draft shows even if the rules now forbid it. Saving it then says why.
+  // An unsaved text shows even if the rules now forbid it. Saving it then says why.
   const writable = canWrite(board, entity, kind.headline) || found !== undefined;
   const resolving = writable && variants.length > 1;
   const whole = !resolving && canEdit(board, entity) && opensWhole(board, entity);
@@ -91,7 +91,7 @@ export function openEditor(board, id, addDetails) {
     const values = controls?.changes() ?? {};
     if (kind.isPaper) paint(box, String(values[kind.color] ?? entity?.values[kind.color]));
     const touched = box.value !== begunWith || Object.keys(values).length > 0;
-    draft.keep(touched && !finished ? { values, text: box.value, variants, open } : null);
+    unsaved.keep(touched && !finished ? { values, text: box.value, variants, open } : null);
   }
 
   function leave() {
@@ -105,7 +105,8 @@ export function openEditor(board, id, addDetails) {
     const writes = Object.keys(values).length ? [ops.Write(id, values)] : [];
     const replacing = { ...entity.variants, [kind.headline]: variants };
     const parts = [...writes, ...moves];
-    if (parts.length && !act(board, asOne(parts), { replacing })) return;
+    const options = { replacing, anonymous: unsaved.anonymous };
+    if (parts.length && !act(board, asOne(parts), options)) return;
     if (writes.length) watchEdit(id);
     leave();
   };
@@ -116,7 +117,7 @@ export function openEditor(board, id, addDetails) {
   }
   const remove = () => {
     if (!act(board, ops.Delete(id))) return;
-    dialog.close(); // what was typed stays a draft, in case the card is restored
+    dialog.close(); // what was typed is kept, in case the card is restored
     say(`The ${kind.noun} is in the trash.${kind.isGroup ? " What was in it stays." : ""}`);
   };
   const choice = (/** @type {string} */ text) =>
@@ -163,32 +164,33 @@ export function openEditor(board, id, addDetails) {
 }
 
 /**
- * The form for a new entity that needs more than a text. The box that opens it keeps its draft.
+ * The form for a new entity that needs more than a text. The box that opens it keeps what is typed.
  * @param {Board} board @param {Kind} kind @param {Record<string, any>} given
- * @param {object} draft
- * @param {Record<string, Value>} draft.filled What was changed in the form before.
- * @param {(text: string, filled: Record<string, Value>, open: boolean) => void} draft.keep
- * @param {() => void} draft.discard
+ * @param {object} unsaved
+ * @param {Record<string, Value>} unsaved.filled What was changed in the form before.
+ * @param {(text: string, filled: Record<string, Value>, open: boolean) => void} unsaved.keep
+ * @param {(values: Record<string, Value>) => boolean} unsaved.create Whether it was made.
+ * @param {() => void} unsaved.discard
  */
-export function openCreator(board, kind, given, draft) {
+export function openCreator(board, kind, given, unsaved) {
   const sample = sampleOf(board, kind);
   const box = textBox({ class: "short" });
   box.value = given[kind.headline] ?? "";
   const controls = formFields(board, kind).map(([name, data]) => {
     const fresh = controlFor(board, name, data, given[name] ?? sample[name] ?? data.default);
-    const drafted = Object.hasOwn(draft.filled, name);
-    const shown = drafted ? controlFor(board, name, data, draft.filled[name]) : fresh;
+    const isFilled = Object.hasOwn(unsaved.filled, name);
+    const shown = isFilled ? controlFor(board, name, data, unsaved.filled[name]) : fresh;
     return { name, usual: data.default, was: fresh.read(), ...shown };
   });
   let finished = false;
 
   function keep() {
-    if (!finished) draft.keep(box.value, changesIn(controls), dialog.open);
+    if (!finished) unsaved.keep(box.value, changesIn(controls), dialog.open);
   }
   function leave() {
     finished = true;
     dialog.close();
-    draft.discard();
+    unsaved.discard();
   }
   function add() {
     // A default need not be written, unless it has to replace what the box gave.
@@ -197,7 +199,7 @@ export function openCreator(board, kind, given, draft) {
     );
     const values = { ...given, ...Object.fromEntries(set.map(({ name, read }) => [name, read()])) };
     if (kind.headline) values[kind.headline] = tidy(box.value);
-    if (isWorded(kind, box.value) && act(board, ops.Create(kind.name, values))) leave();
+    if (isWorded(kind, box.value) && unsaved.create(values)) leave();
   }
   const dialog = openDialog(
     `New ${kind.noun}`,
@@ -205,7 +207,7 @@ export function openCreator(board, kind, given, draft) {
       "stack maker",
       add,
       kind.headline && field(labelOf(kind.headline), box),
-      Object.keys(draft.filled).length > 0 && h("p", { class: "muted" }, UNSAVED),
+      Object.keys(unsaved.filled).length > 0 && h("p", { class: "muted" }, UNSAVED),
       fieldsOf(controls.map(({ element }) => element)),
       h("footer", {}, button("plain", leave, "Cancel"), h("button", { class: "primary" }, "Add")),
     ),
@@ -217,14 +219,14 @@ export function openCreator(board, kind, given, draft) {
 
 /** Open the dialog that a reload, Back or a closed tab took away. @param {Board} board @param {AddDetails} addDetails */
 export function reopenEditor(board, addDetails) {
-  const left = drafts().find(({ name, typed }) => name.startsWith(DRAFT) && typed.open);
+  const left = unsavedTexts().find(({ name, typed }) => name.startsWith(EDIT) && typed.open);
   if (!left) return;
-  const id = left.name.slice(DRAFT.length);
+  const id = left.name.slice(EDIT.length);
   if (entityOf(board, id)) return openEditor(board, id, addDetails);
 
   const box = h("textarea", { readonly: true, dir: "auto" }, left.typed.text);
   const discard = () => {
-    new Draft(left.name).keep(null);
+    new UnsavedText(board, left.name).keep(null);
     dialog.close();
   };
   const dialog = openDialog(

@@ -16,6 +16,17 @@ import { openTrash } from "./trash.js";
 
 /** @import { Board, Reversal } from "../dotboard.js" */
 
+/**
+ * The Latin letter of a shortcut's key. On a layout such as Cyrillic, `key` is another script's
+ * letter. The browser then gives the Latin one as `keyCode`, or at least the key's place as `code`.
+ * @param {KeyboardEvent} event
+ */
+function letterOf({ key, keyCode, code }) {
+  if (/^[a-z]$/i.test(key)) return key.toLowerCase();
+  const latin = keyCode ? String.fromCharCode(keyCode) : code.replace("Key", "");
+  return /^[A-Z]$/.test(latin) ? latin.toLowerCase() : "";
+}
+
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function header(board) {
   const title = h("h1", { dir: "auto" });
@@ -54,7 +65,7 @@ export function header(board) {
 
   addEventListener("keydown", (event) => {
     if (!element.isConnected || document.querySelector("dialog[open]")) return;
-    const chord = (event.ctrlKey || event.metaKey) && !event.altKey ? event.key.toLowerCase() : "";
+    const chord = (event.ctrlKey || event.metaKey) && !event.altKey ? letterOf(event) : "";
     const tool = { z: event.shiftKey ? redo : undo, y: redo, k: search }[chord];
     // A text box has an undo of its own.
     const typing = /** @type {Element} */ (event.target).closest("textarea, input:not([type])");

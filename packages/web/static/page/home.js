@@ -6,7 +6,7 @@ import { fill, h } from "./dom.js";
 import { actOncePerGesture } from "./double-click.js";
 import { counted, labelOf } from "./labels.js";
 import { openStorage } from "./storage.js";
-import { forgetVisit, visitsUnder } from "./visited.js";
+import { forgetBoard, visitsUnder } from "./visited.js";
 
 /** @import { Visit } from "./visited.js" */
 
@@ -18,10 +18,10 @@ function entry({ path, title, type, role, phase, openActions, atMs }) {
   const forget = () =>
     confirm(
       `Remove “${title}” from this list?`,
-      "The board stays on the server. This browser forgets its link, so you will need one to come back.",
+      "The board stays on the server. This browser forgets its link, who you are on it, and anything that you have not sent. You will need a link to come back.",
       "Remove",
-      () => {
-        forgetVisit(path);
+      async () => {
+        await forgetBoard(path);
         draw();
         return true;
       },
@@ -78,4 +78,5 @@ function draw() {
 actOncePerGesture();
 await openStorage();
 addEventListener("pageshow", ({ persisted }) => persisted && draw());
+addEventListener("storage", ({ key }) => key === null && draw()); // it was cleared
 draw();

@@ -1,13 +1,13 @@
 /** Links that invite others. The server keeps only a digest of each, so this makes new ones. */
 
-import { command } from "./commands.js";
-import { button, linkBox } from "./controls.js";
+import { command, online } from "./commands.js";
+import { button, checkbox, linkBox } from "./controls.js";
 import { confirm, openDialog } from "./dialog.js";
 import { fill, h, show } from "./dom.js";
 import { capital, withArticle } from "./labels.js";
-import { linkWith } from "./login.js";
+import { linkWith, ROLES, replaceLinks } from "./login.js";
 
-/** @import { Board, Role } from "../dotboard.js" */
+/** @import { Board, Member, Role } from "../dotboard.js" */
 
 /** @type {[Role, string][]} */
 const INVITES = [
@@ -27,25 +27,69 @@ export function openInvites(board) {
   );
 }
 
+/** After somebody was shut out. @param {Partial<Record<Role, string>>} fresh */
+export function showFreshLinks(fresh) {
+  const rows = ROLES.flatMap((role) => {
+    const token = fresh[role];
+    return token
+      ? h("div", { class: "field" }, h("span", {}, capital(role)), inviteBox(role, token))
+      : [];
+  });
+  if (!rows.length) return;
+  const why =
+    "The link that they came by admits nobody new. Invite people with this one from now on.";
+  openDialog("A new link", h("div", { class: "stack" }, h("p", {}, why), ...rows));
+}
+
+/** @type {(role: Role, token: string) => HTMLElement} */
+const inviteBox = (role, token) => linkBox(linkWith(`#${token}`), `Link for ${withArticle(role)}`);
+
+/** @param {Board} board @param {Role} role @param {(keep: string[]) => Promise<boolean>} renew */
+async function askToRenew(board, role, renew) {
+  /** @type {Member[]} */
+  let members = [];
+  const answered = await online(board, async () => {
+    members = await board.members();
+  });
+  if (!answered) return;
+  const here = new Set(board.people.map(({ user }) => user));
+  const others = members
+    .filter(
+      ({ user, invited_as, shut_out }) => invited_as === role && !shut_out && user !== board.user,
+    )
+    .map(({ user, name }) => ({
+      user,
+      ...checkbox(name || "Guest", false, here.has(user) ? "Here now" : "Away"),
+    }));
+  const stays = others.length ? "You stay in, and so do those whom you tick." : "You stay in.";
+  const ticks = h(
+    "div",
+    { class: "stack kept", role: "group", "aria-label": "Who stays in" },
+    ...others.map(({ element }) => element),
+  );
+  confirm(
+    `Renew the ${role} link?`,
+    `${stays} Everybody else who came by an earlier ${role} link needs the new one, whatever role they were given.`,
+    "Renew the link",
+    () => renew(others.filter(({ box }) => box.checked).map(({ user }) => user)),
+    others.length > 0 && ticks,
+  );
+}
+
 /** @param {Board} board @param {Role} role @param {string} does */
 function inviteRow(board, role, does) {
   const made = h("div", { class: "made", hidden: true });
-  const make = button("plain small", () => create(false), "Make a link");
+  const make = button("plain small", () => create(), "Make a link");
   make.setAttribute("aria-label", `Make a link for ${withArticle(role)}`);
-  const consequence =
-    "All earlier links for this role stop working. Whoever came by one needs the new link to come back.";
-  const ask = () =>
-    confirm(`Renew the ${role} link?`, consequence, "Renew the link", () => create(true));
-  const renewal = button("quiet small", ask, "Renew");
+  const renewal = button("quiet small", () => askToRenew(board, role, create), "Renew");
   renewal.setAttribute("aria-label", `Renew the ${role} link`);
 
-  /** @param {boolean} renew */
-  function create(renew) {
+  /** @param {string[]} [keep] who stays in, if it is a renewal */
+  function create(keep) {
     return command(board, async () => {
-      // The owner may have come by one of the links that are about to end.
-      if (renew) await board.grant(board.user, "owner");
-      const token = await board.invite(role, { renew });
-      fill(made, linkBox(linkWith(`#${token}`), `Link for ${withArticle(role)}`));
+      const token = await board.invite(role, keep && { renew: true, keep });
+      if (keep) replaceLinks({ [role]: token });
+      fill(made, inviteBox(role, token));
       show(make, false);
       show(made, true);
       made.querySelector("button")?.focus();

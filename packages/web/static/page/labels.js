@@ -17,6 +17,8 @@ export const HINTS = new Map([
 const REASONS = {
   vote_limit: "You have no votes left. Take one back to spend it elsewhere.",
   unauthorized: "This link or login does not open the board. Ask the facilitator for an invite.",
+  not_own: "That link is somebody's personal link. Ask the facilitator for an invite of your own.",
+  forgotten: "This browser has forgotten the board. Use its link, or log in, to come back.",
   revoked: "Your access to this board has ended. Ask its owner for a new link.",
   board_deleted: "The owner has deleted this board.",
   unknown_board: "There is no board at this address.",

@@ -31,9 +31,9 @@ export function columnLane(board, id) {
   const foot = h("div", { class: "foot" });
   const boxes = pool((name) => {
     const kind = kindOf(board, { kind: name });
-    const draft = `${name === "sticker" ? "column" : name} ${id}`;
+    const box = `${name === "sticker" ? "column" : name} ${id}`;
     const color = kind.isPaper ? colorOf(board, id) : undefined;
-    return composer(board, kind, { draft, column: id, color });
+    return composer(board, kind, { name: box, column: id, color });
   });
   const attributes = { class: "lane", "data-column": id, tabindex: -1 };
   const element = h("section", attributes, header, list, nothing, foot);
@@ -88,7 +88,7 @@ export function listLane(board, kind) {
     const link = current && linkOf(kind, current.kind);
     return link ? { [link]: current.id } : {};
   }
-  const adding = composer(board, kind, { draft: kind.name, given });
+  const adding = composer(board, kind, { name: kind.name, given });
   const header = h("header", {}, title, count);
   const element = h(
     "section",

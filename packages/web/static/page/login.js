@@ -1,14 +1,15 @@
 /**
  * The link that opens the board. Its token leaves the address bar at once, so that a pasted address
  * or a shared screen gives nothing away. A tab keeps the link that opened it, and a tab that was
- * opened without one takes the strongest that this browser has joined by.
+ * opened without one takes the strongest that this browser has joined by. Once the browser
+ * has forgotten the board, so has every tab.
  */
 
 import { Disconnected, Refused } from "../dotboard.js";
-import { recall, remember } from "./storage.js";
-import { keepVisit, visitOf } from "./visited.js";
+import { forgetEntries, recall, remember } from "./storage.js";
+import { ensureLoginId, keepVisit, loginIdOf, visitOf } from "./visited.js";
 
-/** @import { Board } from "../dotboard.js" */
+/** @import { Board, Role } from "../dotboard.js" */
 
 export const ROLES = /** @type {const} */ (["owner", "facilitator", "participant", "viewer"]);
 export const byInvite = document.documentElement.dataset.login === "invite";
@@ -16,22 +17,67 @@ export const byInvite = document.documentElement.dataset.login === "invite";
 const PERSONAL = "#me?";
 const path = location.pathname;
 const TAB_KEY = `token ${path}`;
+const ID_KEY = `login ${path}`;
 
 let token = "";
+let loginId = "";
 
-/** What the address says, or else what is remembered. A personal link has a `secret` and a `name`. */
-export function takeLink() {
-  const isPersonal = byInvite && location.hash.startsWith(PERSONAL);
-  const personal = new URLSearchParams(isPersonal ? location.hash.slice(PERSONAL.length) : "");
-  const given = isPersonal ? personal.get("token") : location.hash.slice(1);
+export const currentToken = () => token;
+
+/**
+ * Take what the address says, or else what is remembered. A personal link holds its maker's token,
+ * so nothing of it is used or stored unless `isOwn` agrees.
+ * @param {(name: string) => Promise<boolean>} isOwn
+ * @returns {Promise<string | undefined>} the secret of a personal link
+ */
+export async function takeLink(isOwn) {
+  const { given, secret, declined } = await readAddress(isOwn);
+  const tabsId = recall("sessionStorage", ID_KEY);
+  if (tabsId && tabsId !== loginIdOf(path)) forgetEntries("sessionStorage", path);
   // Where nothing can be stored, only the address can bring the user back after a reload.
-  if (given && remember("sessionStorage", TAB_KEY, given)) {
-    history.replaceState(null, "", path + location.search);
+  if (declined || (given && remember("sessionStorage", TAB_KEY, given))) {
+    history.replaceState(null, "", location.href.split("#")[0]);
   }
   const tokens = visitOf(path)?.tokens ?? {};
   const [strongest = ""] = ROLES.flatMap((role) => tokens[role] ?? []);
   token = given || recall("sessionStorage", TAB_KEY) || strongest;
-  return { token, secret: personal.get("secret") ?? undefined, name: personal.get("name") ?? "" };
+  if (byInvite && !token)
+    throw new Disconnected(declined ? "not_own" : "unauthorized", "no invite");
+  loginId = ensureLoginId(path);
+  remember("sessionStorage", ID_KEY, loginId);
+  return secret;
+}
+
+/** @param {(name: string) => Promise<boolean>} isOwn */
+async function readAddress(isOwn) {
+  if (!byInvite || !location.hash.startsWith(PERSONAL)) return { given: location.hash.slice(1) };
+  const link = Object.fromEntries(new URLSearchParams(location.hash.slice(PERSONAL.length)));
+  const agreed = link.secret && (await isOwn(link.name ?? ""));
+  return agreed ? { given: link.token, secret: link.secret } : { declined: true };
+}
+
+/** Whether the board was removed from the list, or the storage was cleared, since this tab opened. */
+export const isForgotten = () => loginId !== "" && loginId !== loginIdOf(path);
+
+/** Whether the board was forgotten and then joined again, so that what is stored is not this tab's. */
+export const isSuperseded = () => isForgotten() && loginIdOf(path) !== "";
+
+/**
+ * Hold these new links in place of the closed ones of the same roles.
+ * @param {Partial<Record<Role, string>>} fresh
+ */
+export function replaceLinks(fresh) {
+  const visit = visitOf(path);
+  if (!visit) return;
+  for (const role of ROLES) {
+    const [old, now] = [visit.tokens[role], fresh[role]];
+    if (!old || !now) continue;
+    visit.tokens[role] = now;
+    if (old !== token) continue;
+    token = now;
+    remember("sessionStorage", TAB_KEY, now);
+  }
+  keepVisit(visit);
 }
 
 /** Drop a link that no longer works, if this browser has another. Returns whether it has. */
@@ -52,8 +98,8 @@ export function noteVisit(board) {
   keepVisit({ ...about, path, tokens, atMs: Date.now() });
 }
 
-/** @type {(fragment: string) => string} */
-export const linkWith = (fragment) => new URL(path + fragment, location.href).href;
+/** @type {(ending: string) => string} */
+export const linkWith = (ending) => location.origin + path + ending;
 
 /** A link that makes another device this same user. @param {Board} board */
 export function personalLink({ secret }) {
@@ -67,11 +113,12 @@ export function personalLink({ secret }) {
  */
 export async function request(board, route, json) {
   const headers = new Headers(json && { "Content-Type": "application/json" });
-  if (token) headers.set("Authorization", `Bearer ${token}`);
+  // `Authorization` is left to the browser, which may need it for a proxy's own login.
+  if (token) headers.set("Dotboard-Token", token);
   if (byInvite) headers.set("Dotboard-Secret", board.secret);
   const posting = json && { method: "POST", body: JSON.stringify(json) };
   // In this mode no redirect can carry the secret to another origin.
-  const asked = fetch(`${path}/${route}`, { headers, mode: "same-origin", ...posting });
+  const asked = fetch(linkWith(`/${route}`), { headers, mode: "same-origin", ...posting });
   const response = await asked.catch(() => {
     throw new Disconnected("unavailable", "the board cannot be reached");
   });

@@ -8,24 +8,36 @@ import { actOncePerGesture } from "./double-click.js";
 import { reopenEditor } from "./editor.js";
 import { askName, askWhose, showClosed, showScreen } from "./entry-screens.js";
 import { header } from "./header.js";
-import { byInvite, fallBack, noteVisit, takeLink } from "./login.js";
+import {
+  byInvite,
+  currentToken,
+  fallBack,
+  isForgotten,
+  isSuperseded,
+  noteVisit,
+  takeLink,
+} from "./login.js";
 import { welcomeTheCreator } from "./next-board.js";
 import { notices } from "./notices.js";
 import { phaseHint } from "./phase-hint.js";
 import { phaseBar } from "./phases.js";
-import { openStorage, recall, remember, scope } from "./storage.js";
-import { forgetVisit } from "./visited.js";
+import { openStorage, recall, remember, scope, stopRemembering } from "./storage.js";
+import { forgetBoard, forgetVisit } from "./visited.js";
 import { returnStrandedVotes } from "./votes.js";
 import { wall } from "./wall.js";
 
 /** @import { Board, Disconnected } from "../dotboard.js" */
+
+/** @type {Board | undefined} */
+let joined;
+let ended = false;
 
 /** @param {Board} board @param {string} name */
 function showBoard(board, name) {
   document.body.dataset.user = board.user;
   const parts = [header, phaseBar, phaseHint, notices, wall].map((part) => part(board));
   fill(document.body, ...parts.map((part) => part.element), toasts);
-  let [due, ended] = [false, false];
+  let due = false;
   function draw() {
     due = false;
     if (ended) return;
@@ -38,8 +50,10 @@ function showBoard(board, name) {
     if (!due) requestAnimationFrame(draw);
     due = true;
   }
-  const note = () => board.connected && noteVisit(board);
+  const note = () => !isForgotten() && board.connected && noteVisit(board);
   board.subscribe((event) => {
+    if (ended) return;
+    if (event.kind === "connection" && board.connected) signIn(board, name);
     if (["connection", "settings", "phase", "role"].includes(event.kind)) note();
     if (event.kind === "ended") {
       ended = true;
@@ -51,41 +65,60 @@ function showBoard(board, name) {
   addEventListener("pagehide", note);
   draw();
   note();
-  signIn(board, name);
+  if (board.connected) signIn(board, name);
   reopenEditor(board, addDetails);
   welcomeTheCreator(board);
 }
 
-/** So that the owner finds this user while they are away. @param {Board} board @param {string} name */
+/**
+ * So that the owner finds this user while they are away, and the board knows which link they hold.
+ * @param {Board} board @param {string} name
+ */
 async function signIn(board, name) {
-  const key = `signed ${scope()}`;
-  if (board.archived || recall("localStorage", key) === `as ${name}`) return;
+  const key = `signed ${scope()} ${board.role}`;
+  const login = `as ${name} by ${byInvite ? currentToken() : "the host"}`;
+  if (board.archived || recall("localStorage", key) === login) return;
   try {
     await board.signIn();
   } catch (error) {
     if (!(error instanceof Refused)) return; // the next visit tries again
   }
-  remember("localStorage", key, `as ${name}`);
+  remember("localStorage", key, login);
 }
 
 /** @param {Partial<Disconnected>} why @param {Board} [board] */
 function end(why, board) {
   const { reason = "" } = why;
+  if (reason === "forgotten") return leave();
   if (reason === "board_deleted") forgetVisit(location.pathname);
   if (["unauthorized", "revoked"].includes(reason) && fallBack()) location.reload();
   else showClosed(why, board);
 }
 
+/** The browser has forgotten the board, so this tab must too. */
+function leave() {
+  stopRemembering();
+  ended = true;
+  joined?.close();
+  document.title = "dotboard";
+  showClosed({ reason: "forgotten" });
+  // This tab may have stored something before it heard.
+  if (!isSuperseded()) forgetBoard(location.pathname);
+}
+
+// Back may bring this page out of the browser's cache, with the whole board in it.
+for (const type of ["storage", "pageshow"]) addEventListener(type, () => isForgotten() && leave());
 addEventListener("hashchange", () => location.reload());
 actOncePerGesture();
 await openStorage();
 try {
-  const link = takeLink();
-  const secret = link.secret && (await askWhose(link.name)) ? link.secret : undefined;
-  const name = byInvite && link.token ? recall("localStorage", "name") || (await askName()) : "";
+  const secret = await takeLink(askWhose);
+  const name = byInvite ? recall("localStorage", "name") || (await askName()) : "";
   showScreen("Connecting…");
-  const options = { token: link.token, name, secret, timeoutMs: Infinity };
-  showBoard(await connect(location.pathname, options), name);
+  const options = { token: currentToken, name, secret, timeoutMs: Infinity };
+  joined = await connect(location.pathname, options);
+  if (isForgotten()) leave();
+  else showBoard(joined, name);
 } catch (error) {
   if (!(error instanceof DotboardError)) throw error;
   end(error);

@@ -79,7 +79,9 @@ export function openNext(board) {
     const { mode, titles } = chosen;
     const columns = mode && titles.map((name) => [name.toLowerCase().replace(" ", ""), name]);
     const authors = { anonymous: !named.box.checked, show_authors: named.box.checked };
-    const wish = { title: tidy(title.value), mode, columns, ...authors, secret_ballot: true };
+    // A kanban board has no later phase, in which a secret ballot would open.
+    const ballot = mode && { secret_ballot: mode !== "kanban" };
+    const wish = { title: tidy(title.value), mode, columns, ...authors, ...ballot };
     submit.disabled = true;
     await online(board, async () => {
       await board.synced();

@@ -1,17 +1,20 @@
-/** What must not be missed: being offline, refused or trashed edits, a new phase, a restored backup. */
+/**
+ * What must not be missed: being offline, refused or trashed edits, a new phase, authors that are
+ * now shown or hidden, a restored backup.
+ */
 
 import { ops } from "../dotboard.js";
 import { act, redraw, say } from "./commands.js";
 import { button, copyButton, icon } from "./controls.js";
 import { openDetails } from "./details.js";
-import { arrange, h, pool, setText, show } from "./dom.js";
+import { arrange, fill, h, pool, setText, show } from "./dom.js";
 import { entityOf, kindOf, spoken } from "./kinds.js";
 import { explain, labelOf, wordingsOf } from "./labels.js";
 import { groupOf, liveOne } from "./moves.js";
 import { lossesOf } from "./refusals.js";
-import { isDurable } from "./storage.js";
+import { isDurable, recall, remember, scope } from "./storage.js";
 import { editsInTheTrash, unwatch } from "./trashed-edits.js";
-import { Draft, draftAbout, draftsAboutCards } from "./unsaved-text.js";
+import { boxAbout, textsAboutCards, UnsavedText } from "./unsaved-text.js";
 
 /** @import { Board, Entity, View } from "../dotboard.js" */
 /** @import { Loss } from "./refusals.js" */
@@ -22,17 +25,19 @@ const GRACE_MS = 1000; // a connection that is back by then needs no banner
 export function notices(board) {
   const state = h("p", { class: "notice", hidden: true });
   const list = h("div");
+  const authors = authorsNotice(board);
   const element = h(
     "aside",
     { class: "notices", "aria-label": "Notices", "aria-live": "polite", tabindex: -1 },
     state,
+    authors.element,
     list,
   );
   const refused = pool((key) =>
     refusalNotice(board, /** @type {Loss} */ (lossesOf(board).get(key.split(" ")[0]))),
   );
   const trashed = pool((id) => trashNotice(board, /** @type {Entity} */ (entityOf(board, id))));
-  const stranded = pool((key) => draftNotice(board, JSON.parse(key)));
+  const stranded = pool((key) => strandedNotice(board, JSON.parse(key)));
   let offlineSince = 0;
 
   board.subscribe((event) => {
@@ -62,6 +67,8 @@ export function notices(board) {
     );
     show(state, board.archived || (offlineSince && Date.now() - offlineSince > GRACE_MS));
 
+    authors.draw();
+
     const losses = [...lossesOf(board)];
     for (const [, loss] of losses) if (loss.withdrawn && !board.pending) dismiss(board, loss);
     arrange(list, [
@@ -69,13 +76,42 @@ export function notices(board) {
         .filter(([, loss]) => !loss.withdrawn)
         .map(([id, { rejections }]) => refused.get(`${id} ${rejections.length}`)),
       ...editsInTheTrash(board).map(({ id }) => trashed.get(id)),
-      ...strandedDrafts(board).map((draft) => stranded.get(JSON.stringify(draft))),
+      ...strandedTexts(board).map((unsaved) => stranded.get(JSON.stringify(unsaved))),
     ]);
     refused.sweep();
     trashed.sweep();
     stranded.sweep();
   }
 
+  return { element, draw };
+}
+
+/**
+ * Says that authors are now shown, or now hidden, until it is dismissed. The browser remembers what
+ * the user last knew, so somebody who was away at the change is told too.
+ * @param {Board} board @returns {import("./dom.js").Part}
+ */
+function authorsNotice(board) {
+  const key = `authors ${scope()}`;
+  const now = () => (board.settings.show_authors ? "shown" : "hidden");
+  const element = h("div");
+  let told = recall("localStorage", key) || now();
+  remember("localStorage", key, told);
+
+  function acknowledge() {
+    remember("localStorage", key, told);
+    fill(element);
+  }
+  function draw() {
+    if (told === now()) return;
+    told = now();
+    const title = `Authors are now ${told}.`;
+    const meaning = board.settings.show_authors
+      ? "What you write from now on carries your name. What you wrote or began while authors were hidden stays anonymous."
+      : "What you write from now on stays anonymous.";
+    fill(element, notice(title, meaning, "", acknowledge));
+    if (document.querySelector("dialog[open] textarea")) say(`${title} ${meaning}`);
+  }
   return { element, draw };
 }
 
@@ -87,8 +123,9 @@ function dismiss(board, { rejections }) {
 /** @param {Board} board @param {Loss} loss */
 function refusalNotice(board, loss) {
   const { noun, text, again, rejections } = loss;
+  const options = { anonymous: !rejections.every(({ signed }) => signed) };
   const retry =
-    again && button("plain", () => act(board, again) && dismiss(board, loss), "Try again");
+    again && button("plain", () => act(board, again, options) && dismiss(board, loss), "Try again");
   return notice(
     `Your ${noun} was not saved.`,
     explain(rejections[0]),
@@ -116,23 +153,23 @@ function trashNotice(board, entity) {
 }
 
 /**
- * The drafts whose box is out of reach: their card is gone, or is in a group. A group has a box of
+ * The unsaved texts whose box is out of reach: their card is gone, or is in a group. A group has a box of
  * its own, and its cards have none.
  * @param {Board} board
  */
-function strandedDrafts(board) {
+function strandedTexts(board) {
   const isTalking = document.querySelector("dialog[open] .talk") !== null;
-  return draftsAboutCards().flatMap((draft) => {
-    const card = liveOne(board, draft.id);
+  return textsAboutCards().flatMap((unsaved) => {
+    const card = liveOne(board, unsaved.id);
     const grouped = Boolean(card && groupOf(board, card));
-    return !card || (grouped && !isTalking) ? [{ ...draft, grouped }] : [];
+    return !card || (grouped && !isTalking) ? [{ ...unsaved, grouped }] : [];
   });
 }
 
-/** @param {Board} board @param {ReturnType<typeof strandedDrafts>[number]} draft */
-function draftNotice(board, { kind, id, text, grouped }) {
+/** @param {Board} board @param {ReturnType<typeof strandedTexts>[number]} unsaved */
+function strandedNotice(board, { kind, id, text, grouped }) {
   const discard = () => {
-    new Draft(draftAbout(kind, id)).keep(null);
+    new UnsavedText(board, boxAbout(kind, id)).keep(null);
     redraw();
   };
   if (grouped) {

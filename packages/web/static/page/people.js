@@ -4,9 +4,10 @@ import { command, online } from "./commands.js";
 import { avatar, button, linkBox, select } from "./controls.js";
 import { confirm, follow, openDialog } from "./dialog.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
+import { showFreshLinks } from "./invites.js";
 import { leads } from "./kinds.js";
 import { capital } from "./labels.js";
-import { byInvite, personalLink, ROLES } from "./login.js";
+import { byInvite, personalLink, ROLES, replaceLinks } from "./login.js";
 import { isDone } from "./phase-hint.js";
 import { remember } from "./storage.js";
 
@@ -133,13 +134,17 @@ function openRole(board, person, refresh) {
     roles.value === "owner"
       ? confirm(`Make ${name} an owner?`, power, "Make an owner", grant)
       : grant();
-  const again = byInvite
-    ? " They could join as someone new by a link that they have, so renew that too."
+  async function revoke() {
+    const fresh = await board.revoke(person.user);
+    if (!byInvite) return;
+    replaceLinks(fresh);
+    showFreshLinks(fresh);
+  }
+  const closes = byInvite
+    ? " This also closes the link that they came by, so that they cannot join as somebody new. The others stay in."
     : "";
   const shutOut = () =>
-    confirm(`Shut ${name} out?`, `What they wrote stays.${again}`, "Shut out", () =>
-      give(() => board.revoke(person.user)),
-    );
+    confirm(`Shut ${name} out?`, `What they wrote stays.${closes}`, "Shut out", () => give(revoke));
   const dialog = openDialog(
     name,
     h("label", { class: "field" }, h("span", {}, "Role"), roles),

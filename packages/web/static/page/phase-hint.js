@@ -22,6 +22,13 @@ function hintFor(board) {
   return isBeforeReveal(board) ? `Nobody else sees your ${secretsOf(board)} until the reveal.` : "";
 }
 
+/** In a secret ballot, this is all that anybody sees of the others' votes. @param {Board} board */
+function turnoutOf({ phase, ballots, voters }) {
+  if (phase === null || ballots === null || voters === null) return "";
+  const people = voters === 1 ? "1 person has" : `${voters} people have`;
+  return `${people} voted · ${counted(ballots, "vote")} cast`;
+}
+
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function phaseHint(board) {
   const key = `done ${scope()}`;
@@ -57,11 +64,10 @@ export function phaseHint(board) {
     const working = board.phase !== null && !isRanked(board) && !board.archived;
     const workers = board.people.filter(({ role }) => role !== "viewer");
     const ready = workers.filter((person) => isDone(board, person)).length;
-    const cast = board.phase && board.ballots !== null && `${counted(board.ballots, "vote")} cast`;
     const count =
       working && leads(board) && workers.length > 1 && `${ready} of ${workers.length} done`;
     setText(hint, hintFor(board));
-    setText(tally, [cast, count].filter(Boolean).join(" · "));
+    setText(tally, [turnoutOf(board), count].filter(Boolean).join(" · "));
     setAttribute(done, "aria-pressed", String(doneIn !== ""));
     show(done, working && board.role !== "viewer");
     suggest.draw();

@@ -28,17 +28,20 @@ export function openSettings(board) {
   const secret = checkbox(
     "Secret ballot",
     Boolean(settings.secret_ballot),
-    "Nobody sees the totals while voting is open.",
+    board.phase === null
+      ? "Nobody sees the totals until you turn this off."
+      : "Nobody sees the totals until the board moves on from voting.",
   );
   const authors = checkbox(
     "Show who wrote what",
     settings.show_authors,
     settings.anonymous
       ? "This board is anonymous for good."
-      : "This also names the authors of what is already written.",
+      : "This covers only what is written from now on. Everybody on the board is told.",
   );
   authors.box.disabled = Boolean(settings.anonymous);
   const columns = columnList(board);
+  const was = columns.read();
 
   const read = () => ({
     title: tidy(title.value),
@@ -61,9 +64,8 @@ export function openSettings(board) {
     if (isBlank(changes.title ?? "kept")) return say("The board needs a title.");
     if (changes.columns?.some(([, name]) => isBlank(name)))
       return say("Each column needs a title.");
-    const known = new Map(settings.columns);
-    changes.columns?.push(...board.settings.columns.filter(([id]) => !known.has(id)));
-    if (!changed.length || (await command(board, () => board.configure(changes)))) dialog.close();
+    const order = () => board.configure({ ...changes, ...(changes.columns && { was }) });
+    if (!changed.length || (await command(board, order))) dialog.close();
   }
 
   /** @type {(label: string, question: string, consequence: string, order: () => Promise<void>) => HTMLElement} */

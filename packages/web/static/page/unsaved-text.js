@@ -2,11 +2,14 @@
  * What is typed but not yet saved. It outlives a reload, its tab and a crash.
  *
  * Each box stores under a key of its own, so two tabs never overwrite each other. A new box starts
- * from the draft that its tab stored last, or else from the newest, and takes that draft over when
- * it first stores. If the tab that wrote the draft is still open, that tab stores its text again.
+ * from the text that its tab stored last, or else from the newest, and takes that text over when
+ * it first stores. If the tab that wrote the text is still open, that tab stores it again.
+ *
+ * A text of which any part was typed while the board hid its authors is saved anonymously.
  */
 
 import { newActor } from "../dotboard.js";
+import { isForgotten } from "./login.js";
 import { recall, recallKeys, remember, scope } from "./storage.js";
 
 /**
@@ -17,6 +20,7 @@ import { recall, recallKeys, remember, scope } from "./storage.js";
  * @property {Record<string, import("../dotboard.js").Value>} [filled] For a new entity, what was
  *   changed in its form.
  * @property {boolean} [open] Whether its dialog was open.
+ * @property {boolean} [signed] Whether the board showed its authors all the while it was typed.
  * @typedef {{ key: string, stored: string, name: string, atMs: number, typed: Typed }} Entry
  */
 
@@ -28,15 +32,15 @@ const start = () => `draft ${VERSION} ${scope()} `;
 const held = new Map();
 
 addEventListener("storage", ({ newValue }) => {
-  if (newValue !== null) return;
+  if (newValue !== null || isForgotten()) return;
   for (const [key, stored] of held) {
     if (!recall("localStorage", key)) remember("localStorage", key, stored);
   }
 });
 
-/** This user's drafts on this board: this tab's first, and then the newest. @returns {Entry[]} */
-export function drafts() {
-  const entries = recallKeys(start()).flatMap((key) => {
+/** This user's unsaved texts on this board: this tab's first, and then the newest. @returns {Entry[]} */
+export function unsavedTexts() {
+  const entries = recallKeys("localStorage", start()).flatMap((key) => {
     const stored = recall("localStorage", key);
     try {
       const { name, atMs, typed } = JSON.parse(stored);
@@ -50,13 +54,13 @@ export function drafts() {
   return entries.sort((left, right) => own(right) - own(left) || right.atMs - left.atMs);
 }
 
-/** The name of the draft of something about a card. @type {(kind: string, id: string) => string} */
-export const draftAbout = (kind, id) => `${kind} on ${id}`;
+/** The name of the box for something about a card. @type {(kind: string, id: string) => string} */
+export const boxAbout = (kind, id) => `${kind} on ${id}`;
 
 /** For each box under a card, the text that it would start from. */
-export function draftsAboutCards() {
+export function textsAboutCards() {
   const firsts = new Map(
-    drafts()
+    unsavedTexts()
       .reverse()
       .map(({ name, typed }) => [name, typed.text]),
   );
@@ -66,26 +70,40 @@ export function draftsAboutCards() {
   });
 }
 
-export class Draft {
+export class UnsavedText {
   /** What was typed in this box before. @type {Typed | undefined} */
   found;
+  /** Whether saving it must not name its author. */
+  anonymous;
+  #board;
   #name;
   #key = start() + newActor();
   /** @type {Entry | undefined} */
   #source;
 
-  /** @param {string} name which box it is, such as "column stop" */
-  constructor(name) {
+  /**
+   * @param {import("../dotboard.js").Board} board
+   * @param {string} name which box it is, such as "column stop"
+   */
+  constructor(board, name) {
+    this.#board = board;
     this.#name = name;
-    this.#source = drafts().find((entry) => entry.name === name);
-    const text = recall("sessionStorage", `${scope()} ${name}`); // where release 0.1 kept it
+    this.#source = unsavedTexts().find((entry) => entry.name === name);
+    const text = recall("sessionStorage", `${scope()} ${name}`); // the fallback, see `keep`
     this.found = text ? { text } : this.#source?.typed;
     if (text) this.#source = undefined;
+    this.anonymous = this.found !== undefined && !this.found.signed;
   }
 
   /** @param {Typed | null} typed null once it is saved or discarded */
   keep(typed) {
-    const stored = typed ? JSON.stringify({ name: this.#name, atMs: Date.now(), typed }) : "";
+    this.anonymous = typed !== null && (this.anonymous || !this.#board.settings.show_authors);
+    const entry = {
+      name: this.#name,
+      atMs: Date.now(),
+      typed: { ...typed, signed: !this.anonymous },
+    };
+    const stored = typed ? JSON.stringify(entry) : "";
     if (typed) held.set(this.#key, stored);
     else held.delete(this.#key);
     const kept = remember("localStorage", this.#key, stored);

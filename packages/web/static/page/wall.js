@@ -30,7 +30,7 @@ export function wall(board) {
     const current = discussed.draw(context);
 
     const top = context.ranked ? ranking(board) : [];
-    const voted = top.some(({ entity }) => entity.votes);
+    const voted = board.ballots === null && top.some(({ entity }) => entity.votes);
     const rows = top.map(({ entity, rank }) => {
       const row = cards.draw(
         entity,
