@@ -58,3 +58,18 @@ export function append(lists, key, value) {
 export const byteLength = (text) => encoder.encode(text).length;
 
 const encoder = new TextEncoder();
+
+/**
+ * The index of the first item that `isPast` holds for. It must hold for all the later ones.
+ * @template Item
+ * @param {Item[]} items @param {(item: Item) => boolean} isPast
+ */
+export function bisect(items, isPast) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isPast(items[middle])) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

@@ -121,7 +121,7 @@ export class Connection {
     this.#flush();
     this.closed = true;
     this.#end(new Disconnected("closed", "the board has been closed"));
-    const lost = this.#store ? [] : this.client.pendingParams();
+    const lost = this.client.notInStore();
     if (!lost.length) return;
     const message = `operations that the server has not accepted are lost (${lost.length})`;
     const advice = "await `synced()` before closing, or give an `outbox`";

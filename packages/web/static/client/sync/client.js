@@ -10,6 +10,7 @@ import { Doc } from "../crdt/doc.js";
 import { typeWith } from "../crdt/fields/index.js";
 import { Operation } from "../crdt/operation.js";
 import { perform } from "../crdt/perform.js";
+import { DELETED } from "../crdt/schema.js";
 import { withColumns } from "../crdt/view.js";
 import { InvalidOperation, Refused, Unacceptable } from "../errors.js";
 import { LIMITS } from "../limits.js";
@@ -19,7 +20,7 @@ import { actorOf, copyOf, dotOf, same } from "../values.js";
 import { ActorIds, isSigning } from "./actor-ids.js";
 import { Outbox } from "./outbox.js";
 import { Policy } from "./policy.js";
-import { writersIn } from "./recovery.js";
+import { hasArrived, inSendingOrder, lostOperations, writersIn } from "./recovery.js";
 import { lamportFor, publicLamport } from "./stamps.js";
 import { withOwnReplaced } from "./superseding.js";
 import { standaloneStep, stepOf, UndoManager } from "./undo.js";
@@ -35,6 +36,14 @@ import { standaloneStep, stepOf, UndoManager } from "./undo.js";
 /** @import { Stack } from "./undo.js" */
 
 /** @typedef {{ token?: string, secret: string, name?: string, presence?: false }} Login */
+
+/**
+ * @typedef {object} OldCopy What the server had confirmed, before it may have lost some history.
+ * @property {Doc} doc
+ * @property {Metadata} metadata
+ * @property {Map<string, boolean>} actors
+ * @property {Map<string, string>} authors
+ */
 
 const LOGIN_LEN = 8;
 
@@ -113,6 +122,12 @@ export class Client {
   #namedActors = new Set();
   /** Null until it is needed again. @type {number | null} */
   #publicLamport = null;
+  /** Set until the cursor after a welcome, if work may be lost. @type {OldCopy | null} */
+  #beforeLoss = null;
+  /** The stored copy is of a history that the server has lost, and its work has been rebuilt. */
+  #isStoredCopyLost = false;
+  /** If the server has lost work, that must go out before all that was built on it. */
+  #maySend = false;
   #questions = 0;
   /** The token of a ping that is not answered yet. @type {string | null} */
   #ping = null;
@@ -197,10 +212,7 @@ export class Client {
     return this.#isWithheld(id) || (this.owns(id) && Boolean(this.doc.kindOf(id)?.private));
   };
 
-  /** `isHidden` for a confirmed entity, whatever is pending. */
-  #isHiddenOnServer = (/** @type {Id} */ id) =>
-    (this.#isBeforeReveal && this.confirmed.kindOf(id)?.private) ||
-    this.metadata.withheld.includes(id);
+  #isHiddenOnServer = (/** @type {Id} */ id) => isHiddenOnServer(id, this.confirmed, this.metadata);
 
   get #isBeforeReveal() {
     return this.confirmed.schema.isBeforeReveal(this.metadata.phase);
@@ -212,18 +224,21 @@ export class Client {
   }
 
   /**
-   * A pending operation that is no draft shows its entities, and what refers to them.
+   * A pending operation that is no draft shows its entities, and what refers to them. An entity
+   * that has been in the trash all along stays hidden, and so does what refers to it.
    * @param {Id} id
    */
   #isBeingPublished(id) {
+    const published = this.outbox.pending.flatMap((row) => (row.isDraft ? [] : row.operation));
     const reached = new Set([id]);
     for (const last of reached) {
-      const targets = this.doc.isDeleted(last) ? [] : this.doc.targetsOf(last);
-      for (const target of targets) if (this.#isWithheld(target)) reached.add(target);
+      const moves = (/** @type {Operation} */ { delta }) => delta[1][DELETED]?.[last];
+      if (this.doc.isDeleted(last) && !published.some(moves)) return false;
+      for (const target of this.doc.targetsOf(last).filter((to) => this.#isWithheld(to))) {
+        reached.add(target);
+      }
     }
-    return this.outbox.pending.some(
-      ({ isDraft, operation }) => !isDraft && operation.subjects.some((one) => reached.has(one)),
-    );
+    return published.some(({ subjects }) => subjects.some((one) => reached.has(one)));
   }
 
   /**
@@ -306,8 +321,7 @@ export class Client {
   /** @param {Purpose} purpose */
   #flags(purpose, undo = false) {
     const signed = isSigning(purpose) && Boolean(this.metadata.settings.show_authors);
-    const flags = { signed, before_reveal: this.#isBeforeReveal, undo };
-    return /** @type {Flag[]} */ (Object.keys(flags)).filter((flag) => flags[flag]);
+    return thoseSet({ signed, before_reveal: this.#isBeforeReveal, undo });
   }
 
   /** The greatest lamport of what everybody can see, and of what is pending and no draft. */
@@ -427,9 +441,9 @@ export class Client {
     return changeOf(extended.operation);
   }
 
-  /** What the pending operations do, oldest first. */
-  pendingParams() {
-    return this.outbox.pending.map(({ operation }) => copyOf(operation.params(this.doc)));
+  /** What would be lost if the tab closed now, oldest first. */
+  notInStore() {
+    return this.outbox.notInStore.map(({ operation }) => copyOf(operation.params(this.doc)));
   }
 
   /** @param {Id} id */
@@ -546,18 +560,42 @@ export class Client {
         this.#tellPending();
       }
     }
+    this.#putRecoveredFirst();
   }
 
   /**
-   * An accepted operation leaves the store only now, so that a stored copy never lacks it.
+   * The stored copy, if another tab has got further into the board's log than this one.
+   * @param {string} login
+   * @returns {OldCopy | null}
+   */
+  #furtherCopy(login) {
+    const { user, resume } = this.metadata;
+    if (!resume || this.#isStoredCopyLost) return null;
+    try {
+      const copy = this.#store?.copy(login);
+      if (copy?.standing.user !== user || (copy.standing.resume?.[0] ?? 0) <= resume[0])
+        return null;
+      const { standing: metadata, state, actors, authors } = copy;
+      const doc = new Doc(readSchema(metadata.schema), [state]);
+      return { doc, metadata, actors: new Map(actors), authors: new Map(authors) };
+    } catch {
+      return null; // a damaged copy
+    }
+  }
+
+  /**
+   * An accepted operation leaves the store only now, so that a stored copy never lacks it. The
+   * stored copy stays while it may be the last that holds some work.
    * @param {string | null} login null to store no copy
    */
   save(login) {
     if (!login || !this.metadata.resume) this.#store?.putCopy(null);
-    else if (!this.#isPartial) {
+    else if (this.#beforeLoss) return;
+    else if (!this.#isPartial && (this.connected || !this.#furtherCopy(login))) {
       const [authors, actors] = [[...this.authors], [...this.outbox.actors]];
       const state = this.confirmed.toJSON();
       this.#store?.putCopy({ login, standing: this.metadata, authors, actors, state });
+      this.#isStoredCopyLost = false;
     }
     this.outbox.removeAccepted();
   }
@@ -566,12 +604,16 @@ export class Client {
 
   /** A connection has opened: this is its first frame. @param {Login} login */
   hello(login) {
-    const { user, resume } = this.metadata;
-    this.outbox.login = login.token ? digestOf(login.token).slice(0, LOGIN_LEN) : "";
+    const digest = login.token ? digestOf(login.token) : "";
+    // The server can tell of a loss only for the copy whose resume token it is given.
+    this.#beforeLoss ??= this.#furtherCopy(digest);
+    const { user, resume } = this.#beforeLoss?.metadata ?? this.metadata;
+    this.outbox.login = digest.slice(0, LOGIN_LEN);
+    this.#maySend = !resume;
     this.outbox.rewind();
     this.closing = null;
     const hello = { type: "hello", version: LIMITS.PROTOCOL_VERSION, reads: LIMITS.READS };
-    const snapshot = this.#isPartial || !resume;
+    const snapshot = this.#isPartial || !resume || Boolean(this.#beforeLoss);
     return JSON.stringify([{ ...hello, ...login, user, resume, snapshot, compact: true }]);
   }
 
@@ -585,7 +627,7 @@ export class Client {
     this.#ping = null;
     // The answer needs a frame of its own, which passes any queue in the server.
     if (token) yield JSON.stringify([{ type: "pong", token }]);
-    const take = () => this.outbox.takeFrame(() => this.doc);
+    const take = () => this.#maySend && this.outbox.takeFrame(() => this.doc);
     for (let frame = take(); frame; frame = take()) yield frame;
     for (const [type, key] of PRESENCE_MESSAGES) {
       const value = this.presence[key];
@@ -631,7 +673,11 @@ export class Client {
     welcome: (message) => {
       this.#welcome = message;
       this.skewMs = message.now_ms - Date.now();
-      const { metadata } = this;
+      const { metadata, confirmed: doc } = this;
+      if (message.history_lost) {
+        const [actors, authors] = [new Map(this.outbox.actors), new Map(this.authors)];
+        this.#beforeLoss ??= { doc, metadata: { ...metadata }, actors, authors };
+      } else this.#maySend = true;
       metadata.user = this.outbox.user = message.user;
       metadata.withheld = [];
       this.#publicLamport = null;
@@ -749,9 +795,59 @@ export class Client {
     else this.#changed(new Set(deltas.flatMap((delta) => [...this.#confirm(delta)])));
     this.metadata.resume = resume;
     if (!welcome) return;
+    if (welcome.history_lost && this.#beforeLoss) this.#recover(this.#beforeLoss);
+    this.#beforeLoss = null;
     this.loadOutbox();
-    this.connected = true;
+    this.connected = this.#maySend = true;
     this.events.push({ kind: "connection", value: true });
+  }
+
+  /**
+   * Send the user's work again that the server has lost. It is stored before the old copy goes.
+   * @param {OldCopy} old
+   */
+  #recover(old) {
+    const { confirmed, outbox } = this;
+    this.#undo.clear();
+    this.actorIds.startAgain();
+    const makers = new Set([...confirmed.entities.keys(), ...confirmed.votes.keys()].map(actorOf));
+    const own = [...old.actors.keys()].filter((one) => !makers.has(one) || outbox.actors.has(one));
+    // What another tab has rebuilt is built anew, since that tab's copy may have held less.
+    const pending = outbox.pending.filter(({ flags }) => !flags.includes("recovered"));
+    const dots = pending.map(({ operation }) => operation.dot);
+    const lost = lostOperations(old.doc, confirmed, own, dots);
+    for (const operation of inSendingOrder(lost, old.doc)) {
+      const { dot, subjects } = operation;
+      if (outbox.isRefused(dot)) continue;
+      const wasHidden = subjects.some((id) => isHiddenOnServer(id, old.doc, old.metadata));
+      // A backup may be from before the reveal.
+      const isDraft = wasHidden || (this.#isBeforeReveal && this.policy.isDraft(operation));
+      const wasSigned = old.actors.get(actorOf(dot)) || old.authors.has(actorOf(dot));
+      const signed = subjects.length > 0 && wasSigned;
+      const flags = thoseSet({ signed, before_reveal: isDraft, recovered: true });
+      const [{ doc }, row] = [this, { operation, isDraft, flags }];
+      outbox.addRecovered(row);
+      this.#show(doc, row);
+    }
+    outbox.removeAccepted();
+    [this.#doc, this.#isStoredCopyLost] = [null, true];
+    if (lost.length) this.#tellPending();
+    this.#putRecoveredFirst();
+  }
+
+  #putRecoveredFirst() {
+    const rows = this.outbox.pending.filter(({ flags }) => flags.includes("recovered"));
+    const operations = rows.map(({ operation }) => operation);
+    if (operations.length) this.outbox.putFirst(inSendingOrder(operations, this.doc));
+  }
+
+  /**
+   * Another tab or device may have rebuilt the same work from a different copy.
+   * @param {OperationRow} row @param {Refusal} refusal
+   */
+  #wasRecoveredElsewhere({ flags, operation }, { reason }) {
+    const isRepeat = flags.includes("recovered") && ["dot_reused", "stale_dot"].includes(reason);
+    return isRepeat && hasArrived(operation, this.confirmed);
   }
 
   /** @param {Delta} delta */
@@ -779,7 +875,7 @@ export class Client {
   #settle(key, refusal) {
     this.outbox.settleRequest(key, refusal && new Refused(refusal.reason, refusal.message));
     const row = this.outbox.find(key);
-    if (row && refusal) this.#refuse(row, refusal);
+    if (row && refusal && !this.#wasRecoveredElsewhere(row, refusal)) this.#refuse(row, refusal);
     else if (row) {
       this.outbox.accept(row);
       this.#claimActor(row);
@@ -852,6 +948,18 @@ const PRESENCE_MESSAGES = /** @type {const} */ ([
   ["share", "data"],
   ["caret", "caret"],
 ]);
+
+/** @param {Partial<Record<Flag, boolean>>} flags */
+const thoseSet = (flags) => /** @type {Flag[]} */ (Object.keys(flags)).filter((one) => flags[one]);
+
+/**
+ * Whether a confirmed entity is hidden, whatever is pending.
+ * @param {Id} id @param {Doc} confirmed @param {Metadata} metadata
+ */
+function isHiddenOnServer(id, confirmed, { phase, withheld }) {
+  const isPrivate = confirmed.schema.isBeforeReveal(phase) && confirmed.kindOf(id)?.private;
+  return isPrivate || withheld.includes(id);
+}
 
 /** The caller may change what it is given. @type {(operation: Operation) => Change} */
 const changeOf = ({ dot, delta }) => ({ id: dot, delta: copyOf(delta) });

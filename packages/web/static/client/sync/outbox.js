@@ -36,8 +36,8 @@ import { byteLength, copyOf } from "../values.js";
 /**
  * @typedef {string | number} Key The dot of an operation or a command, or a question's id.
  * @typedef {"unsaved" | "unsent" | "sent" | "accepted" | "refused"} Stage
- * @typedef {"signed" | "before_reveal" | "undo"} Flag Says how an operation was made. Each is a key
- *   of the `op` message.
+ * @typedef {"signed" | "before_reveal" | "undo" | "recovered"} Flag Says how an operation was made.
+ *   Each is a key of the `op` message, except "recovered", which marks what recovery.js has rebuilt.
  * @typedef {object} OperationRow
  * @property {Stage} stage
  * @property {number} [bytes] Its size, once it has been sent.
@@ -47,6 +47,7 @@ import { byteLength, copyOf } from "../values.js";
  * @property {boolean} isDraft
  * @property {Flag[]} flags
  * @property {boolean} [mayBeForgotten] The board may have accepted it, and then forgotten it.
+ * @property {boolean} [foundNoRoom] The store could not take it.
  * @property {Rejection} [rejection]
  * @typedef {object} RequestRow
  * @property {Stage} stage
@@ -98,12 +99,22 @@ export class Outbox {
     return this.#rows.has(key);
   }
 
+  /** @param {Key} key */
+  isRefused(key) {
+    return this.#rows.get(key)?.stage === "refused";
+  }
+
   get pendingCount() {
     return this.#counts.unsaved + this.#counts.unsent + this.#counts.sent;
   }
 
   get pending() {
     return this.#operations.filter(isPending);
+  }
+
+  /** The pending operations that would be lost if the tab closed now. */
+  get notInStore() {
+    return this.pending.filter((row) => !this.#store || row.foundNoRoom);
   }
 
   /** Oldest first. */
@@ -148,6 +159,35 @@ export class Outbox {
     }
     for (const row of rows) this.insert(row);
     this.#growing = growing;
+  }
+
+  /**
+   * Store and queue what has been rebuilt, in place of any earlier row under its dot. What the
+   * store has no room for is queued all the same, since the server is its only chance.
+   * @param {Pick<OperationRow, "operation" | "isDraft" | "flags">} rebuilt
+   */
+  addRecovered(rebuilt) {
+    const earlier = this.#rows.get(rebuilt.operation.dot);
+    if (earlier?.operation) this.#unlist(earlier);
+    /** @type {OperationRow} */
+    const row = { ...rebuilt, stage: "unsent", order: 0, login: this.login, mayBeForgotten: true };
+    try {
+      this.#save(row);
+    } catch {
+      row.foundNoRoom = true;
+    }
+    this.insert(row);
+  }
+
+  /** Move these rows before the other pending ones. @param {Operation[]} operations */
+  putFirst(operations) {
+    const refused = this.rejections.map(({ id }) => id);
+    const rows = this.#rows;
+    this.#rows = new Map();
+    for (const key of [...refused, ...operations.map(({ dot }) => dot), ...rows.keys()]) {
+      const row = rows.get(key);
+      if (row) this.#rows.set(key, row);
+    }
   }
 
   /** Add a row that needs no saving, since it comes from the store. @param {OperationRow} row */
@@ -376,7 +416,8 @@ export class Outbox {
 
 /** @param {OperationRow} row @returns {object} */
 function messageOf({ operation: { dot, delta }, flags }) {
-  return { type: "op", dot, delta, ...Object.fromEntries(flags.map((flag) => [flag, true])) };
+  const sent = flags.filter((flag) => flag !== "recovered");
+  return { type: "op", dot, delta, ...Object.fromEntries(sent.map((flag) => [flag, true])) };
 }
 
 /**

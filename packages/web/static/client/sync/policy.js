@@ -229,9 +229,16 @@ export class Policy {
     const { subjects, delta } = operation;
     const after = doc.part(subjects);
     after.join(delta);
-    const holdsBack = (/** @type {Id} */ id) => !subjects.includes(id) && isHidden(id);
     const hidden = secrecy.has(false) ? subjects.filter(isHidden) : subjects;
-    return hidden.every((id) => after.isDeleted(id) || after.targetsOf(id).some(holdsBack));
+    // An entity stays hidden if it is in the trash, or refers to one that stays hidden.
+    const shown = new Set(hidden.filter((id) => !after.isDeleted(id)));
+    const staysHidden = (/** @type {Id} */ id) =>
+      !shown.has(id) && (hidden.includes(id) || isHidden(id));
+    const isHeldBack = (/** @type {Id} */ id) => after.targetsOf(id).some(staysHidden);
+    for (let id = [...shown].find(isHeldBack); id; id = [...shown].find(isHeldBack)) {
+      shown.delete(id);
+    }
+    return !shown.size;
   }
 
   /**

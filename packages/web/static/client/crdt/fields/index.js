@@ -3,7 +3,8 @@
  *
  * To add a type, write its file, list it in `FIELD_TYPES`, and add its shape to `Shape` in
  * types.js. Most types start from `REGISTER`, and only add a `name` and a `check`. A type that
- * merges in a way of its own has its own `prefix`, and lists its operations in `FIELD_OPS`.
+ * merges in a way of its own has its own `prefix`, lists its operations in `FIELD_OPS`, and has an
+ * entry in `RECOVERIES`.
  *
  * A *cell* is what a `Doc` holds for one field of one entity, and is undefined until the first
  * write. A *payload* is a cell, or a change to one, as JSON in a delta.
@@ -18,11 +19,14 @@ import { PLAIN } from "./plain.js";
 import { POINT } from "./point.js";
 import { REF } from "./ref.js";
 import { REGISTER } from "./register.js";
+import { REGISTER_RECOVERY } from "./register-recovery.js";
 import { SHARED_TEXT, Splice } from "./shared-text.js";
+import { SHARED_TEXT_RECOVERY } from "./shared-text-recovery.js";
 import { TEXT } from "./text.js";
 
-/** @import { Actor, Clock, FieldData, Id, Params } from "../../types.js" */
+/** @import { Actor, Clock, Delta, FieldData, Id, Params } from "../../types.js" */
 /** @import { Fault } from "../checks.js" */
+/** @import { Doc } from "../doc.js" */
 /** @import { Write } from "../operation.js" */
 /** @import { Field } from "../schema.js" */
 
@@ -104,6 +108,17 @@ import { TEXT } from "./text.js";
  * @property {any} memo What `invert` will need, or null if there is nothing to undo.
  */
 
+/**
+ * @typedef {(actor: string) => number} Limit A client rebuilds an actor's counters below this
+ *   limit. It is 0 for others' actors.
+ * @typedef {object} Recovery How writes are rebuilt after a server has lost them.
+ * @property {(old: Doc, now: Doc, limit: Limit) => Delta[]} lost The operations that `old` holds
+ *   and `now` lacks.
+ * @property {(write: Write, cell: any) => boolean} hasArrived
+ * @property {(write: Write) => [actor: string, counter: number][]} needs What must be sent first.
+ * @property {(write: Write) => number[]} rank Two numbers that order the other writes.
+ */
+
 /** @type {FieldType[]} */
 export const FIELD_TYPES = [
   CHOICE,
@@ -133,6 +148,15 @@ const BY_PREFIX = new Map(FIELD_TYPES.map((type) => [type.prefix, type]));
  * @type {(key: string) => Lattice}
  */
 export const latticeOf = (key) => (key && BY_PREFIX.get(key[0])) || REGISTER;
+
+/** By prefix. */
+export const RECOVERIES = new Map([
+  [REGISTER.prefix, REGISTER_RECOVERY],
+  [SHARED_TEXT.prefix, SHARED_TEXT_RECOVERY],
+]);
+
+/** @type {(write: Write) => Recovery} */
+export const recoveryOf = ({ lattice }) => RECOVERIES.get(lattice.prefix) ?? REGISTER_RECOVERY;
 
 const BY_OP = new Map(
   FIELD_TYPES.flatMap((type) => Object.keys(type.mutators ?? {}).map((op) => [op, type])),
