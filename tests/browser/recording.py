@@ -114,6 +114,12 @@ class RecordedClient(Client):
         self._note("outgoing", sent=[m for frame in frames for m in decode_frame(frame)])
         return frames
 
+    def place(self, *given, **options):
+        """The key goes into the params, so JavaScript needs no name for it."""
+        place = super().place(*given, **options)
+        self._drawn.clear()
+        return place
+
     def do(self, params, argument=None, *, replacing=None):
         change = super().do(params, argument, replacing=replacing)
         self._note("do", params, replacing)

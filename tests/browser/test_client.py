@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 from importlib.metadata import version
@@ -6,8 +7,10 @@ import pytest
 
 from dotboard import client
 from dotboard.crdt.operations.base import OPERATIONS
-from tests.browser.node import ROOT, dev_file, program, run
+from dotboard.server import BoardServer, Identity
+from tests.browser.node import ROOT, bound, dev_file, program, run
 from tests.browser.vectors import operations_used, vectors
+from tests.live import serving
 
 NODE_TESTS = sorted(path.name for path in (ROOT / "tests/browser").glob("*.test.js"))
 CONFORMANCE = ["conformance.test.js", "text-conformance.test.js"]
@@ -47,8 +50,32 @@ def test_the_board_has_pythons_verbs():
     }
 
 
-def test_the_npm_package_imports_and_has_types(tmp_path):
+@pytest.mark.parametrize("storage", ["none", "a file"])
+async def test_the_newest_node_works_with_its_own_websocket_and_storage(storage, tmp_path):
+    flags = [f"--localstorage-file={tmp_path / 'storage'}"] if storage == "a file" else []
+    script = """
+        import { connect, forget, ops } from "./packages/web/static/dotboard.js";
+        const board = await connect(process.env.LINK);
+        board.do(ops.CreateAction("From Node.js"));
+        await board.synced();
+        board.close();
+        await forget(process.env.LINK);
+    """
+    command = [bound("node"), *flags, "--input-type=module", "--eval", script]
+    async with serving(server := BoardServer("memory://")) as url:
+        info = await server.create_board("Sprint 12", mode="open")
+        link = f"{url}/boards/{info.id}#{info.invites['participant']}"
+
+        await asyncio.to_thread(run, *command, LINK=link)
+
+        async with server.open(info.id, Identity("bo")) as board:
+            assert [action.text for action in board.view().actions.values()] == ["From Node.js"]
+
+
+@pytest.mark.parametrize("typescript", ["newest", "oldest"])
+def test_the_npm_package_imports_and_has_types(typescript, tmp_path):
     npm, tsc = program("npm"), dev_file(".bin/tsc")
+    tsc = bound("tsc") if typescript == "oldest" else tsc
     run(npm, "pack", "--pack-destination", tmp_path)
     [tarball] = tmp_path.glob(f"dotboard-{version('dotboard')}.tgz")
     (tmp_path / "package.json").write_text('{"type": "module"}')

@@ -124,8 +124,8 @@ export class Client {
   #publicLamport = null;
   /** Set until the cursor after a welcome, if work may be lost. @type {OldCopy | null} */
   #beforeLoss = null;
-  /** The stored copy is of a history that the server has lost, and its work has been rebuilt. */
-  #isStoredCopyLost = false;
+  /** Then the stored copy is the older one, though a lost history may have left it a greater seq. */
+  #hasUnsavedSnapshot = false;
   /** If the server has lost work, that must go out before all that was built on it. */
   #maySend = false;
   #questions = 0;
@@ -570,7 +570,7 @@ export class Client {
    */
   #furtherCopy(login) {
     const { user, resume } = this.metadata;
-    if (!resume || this.#isStoredCopyLost) return null;
+    if (!resume || this.#hasUnsavedSnapshot) return null;
     try {
       const copy = this.#store?.copy(login);
       if (copy?.standing.user !== user || (copy.standing.resume?.[0] ?? 0) <= resume[0])
@@ -595,7 +595,7 @@ export class Client {
       const [authors, actors] = [[...this.authors], [...this.outbox.actors]];
       const state = this.confirmed.toJSON();
       this.#store?.putCopy({ login, standing: this.metadata, authors, actors, state });
-      this.#isStoredCopyLost = false;
+      this.#hasUnsavedSnapshot = false;
     }
     this.outbox.removeAccepted();
   }
@@ -830,7 +830,7 @@ export class Client {
       this.#show(doc, row);
     }
     outbox.removeAccepted();
-    [this.#doc, this.#isStoredCopyLost] = [null, true];
+    this.#doc = null;
     if (lost.length) this.#tellPending();
     this.#putRecoveredFirst();
   }
@@ -863,6 +863,7 @@ export class Client {
     const before = this.confirmed;
     this.confirmed = new Doc(before.schema, pages);
     [this.#doc, this.#publicLamport, this.#isPartial] = [null, null, false];
+    this.#hasUnsavedSnapshot = true;
     this.#pruneActors();
     for (const row of this.outbox.pending) row.mayBeForgotten = true;
     this.#changed(new Set([...before.entities.keys(), ...this.confirmed.entities.keys()]));
