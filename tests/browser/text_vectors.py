@@ -90,7 +90,10 @@ def form_vectors():
             return False
         return True
 
-    return [[text, is_taken(text)] for text in [sound, [[], [], [], []], *changed(sound), old, *changed(old)]]
+    return [
+        [text, is_taken(text)]
+        for text in [sound, [[], [], [], []], *changed(sound), old, *changed(old)]
+    ]
 
 
 class Typist(Client):

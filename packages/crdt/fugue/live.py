@@ -106,16 +106,19 @@ class LiveText:
         ids = actor, counter, counter + length
         return length - count(self._removed, *ids) + count(self.removals.revived, *ids)
 
-    def in_runs(self, ranges: Iterable[Ids]) -> list[Stretch]:
+    def in_runs(self, ranges: Sequence[Ids]) -> list[Stretch]:
         """The characters of these sorted ranges that have arrived, and that no removal names."""
-        found, runs = [], self._runs
-        at, counter, offset = -1, 0, 0  # A long run is walked once, for all of its ranges.
-        for actor, first, length in inside(outside(ranges, self._removed), runs):
-            if at != (holder := overlapping(runs, actor, first, first + 1)[0]):
-                at, counter, offset = holder, runs[holder][1], 0
-            offset += first - counter - count(self._removed, actor, counter, first)
-            found.append((actor, first, length, runs[at][4][offset : offset + length]))
-            counter = first
+        found, runs, removed = [], self._runs, self._removed
+        lacking = [gap for ids in ranges for gap in self.missing(*ids[:3])]
+        last, counter, offset = -1, 0, 0  # A long run is walked once, for all of its ranges.
+        for actor, first, length in outside(outside(ranges, lacking), removed):
+            at, until = overlapping(runs, actor, first, first + length)
+            if at != last:
+                counter, offset = runs[at][1], 0
+            offset += first - counter - count(removed, actor, counter, first)
+            last, counter = at, first
+            text = runs[at][4][offset : offset + length] + "".join(map(_TEXT, runs[at + 1 : until]))
+            found.append((actor, first, length, text[:length]))
         return found
 
     def missing(self, actor: str, counter: int, length: int) -> list[Range]:
@@ -173,7 +176,7 @@ class LiveText:
         removed: Sequence[Range] = ()
         size, is_new = self._in_runs, False
         if removals:
-            removed = coalesced(removals)
+            removed = (removals[0][:3],) if len(removals) == 1 else coalesced(removals)
             is_new = self._remove(removed)
             if (hidden := self.removals.join(removals, kept, self.undo_log)) is not None:
                 self._show(removed, hidden)

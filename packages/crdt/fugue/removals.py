@@ -16,14 +16,14 @@ from ..lattice import UndoLog
 from .ranges import gaps, inside, outside, overlapping, read, widened
 from .value import FOR_GOOD, Characters, Ids, Range, Removal, Stretch, coalesced, in_order
 
-_REMOVER = itemgetter(4)
+_LEVEL, _REMOVER = itemgetter(3), itemgetter(4)
 
 
 class Removals:
     def __init__(self, removals: Sequence[Removal], kept: Sequence[Stretch]) -> None:
         self._by_remover = {remover: list(own) for remover, own in groupby(removals, _REMOVER)}
         self.kept = list(kept)
-        self.revived: Sequence[Range] = self.free(coalesced(kept), self._by_remover) if kept else ()
+        self.revived = list(self.free(coalesced(kept), self._by_remover)) if kept else []
         self.size = sum(ids[2] for ids in self.revived)
         """How many characters are revived."""
 
@@ -91,14 +91,17 @@ class Removals:
         # Most deltas only remove, and then their own remover settles it.
         unsettled = self.free(inside(changed, self.kept), set(map(_REMOVER, removals)))
         was, now = inside(changed, self.revived), self.free(unsettled, self._by_remover)
-        if was != now:
-            if undo_log is not None:
-                undo_log.append(partial(self._set_revived, self.revived))
-            self._set_revived(coalesced([*outside(self.revived, changed), *now]))
+        if was == now:
+            return []
+        for actor, first, length in changed:
+            at, until, _ = widened(self.revived, actor, first, first + length)
+            ids = [(actor, first, length)]
+            row = coalesced([*outside(self.revived[at:until], ids), *inside(ids, now)])
+            _put(self.revived, at, until, list(row), undo_log)
+        if undo_log is not None:
+            undo_log.append(partial(setattr, self, "size", self.size))
+        self.size += sum(ids[2] for ids in now) - sum(ids[2] for ids in was)
         return outside(was, now)
-
-    def _set_revived(self, revived: Sequence[Range]) -> None:
-        self.revived, self.size = revived, sum(ids[2] for ids in revived)
 
 
 def stripped(text: Characters) -> Characters:
@@ -136,7 +139,7 @@ def _with_removal(own: list[Removal], new: Removal) -> tuple[int, int, list[Remo
     actor, first, length, level, remover = new
     at, until, whole = widened(own, actor, first, first + length)
     near = own[at:until]
-    if all(held[3] == level for held in near):
+    if {level}.issuperset(map(_LEVEL, near)):
         return at, until, [(*whole, level, remover)]
     higher = [held for held in near if held[3] > level]
     row = higher + [(*ids, level, remover) for ids in gaps(higher, actor, first, first + length)]

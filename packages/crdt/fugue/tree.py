@@ -107,7 +107,8 @@ class Tree:
 
     def ranges(self, position: int, count: int) -> tuple[Range, ...]:
         """The ids of the characters that `stretches` gives."""
-        return coalesced(self.stretches(position, count))
+        found = self.stretches(position, count)
+        return (found[0][:3],) if len(found) == 1 else coalesced(found)
 
 
 def _among(siblings: list[Span] | None, span: Span) -> list[Span]:

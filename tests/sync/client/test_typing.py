@@ -9,7 +9,7 @@ from dotboard.crdt import State, ops
 from dotboard.crdt.schema.upgrading import check_upgrade
 from dotboard.protocol import decode_state, encode_state
 from dotboard.protocol.frames import encode_frames
-from dotboard.protocol.limits import MAX_FRAME_BYTES
+from dotboard.protocol.limits import MAX_FRAME_BYTES, MAX_OUTBOX
 from dotboard.schema import Allow, Field, Schema, Text
 from dotboard.sync.client import splices
 from dotboard.sync.client.outbox import OutboxUpdate
@@ -336,3 +336,20 @@ def test_a_rejection_that_removed_its_own_actors_accepted_typing_can_be_stored()
     assert decode_state(encode_state(stored)) == stored
     assert desk.agreed() == "ka b"
     assert [rejection.params.insert for rejection in desk.ann.rejections.values()] == ["udexx"]
+
+
+def test_a_hundred_thousand_offline_keystrokes_would_fit_the_outbox(desk):
+    """A fiftieth of them, with corrections, take no more than a fiftieth of the room."""
+    ann = Player(desk, "ann", "participant", OutboxUpdate.empty()).connect()
+    desk.settle()
+    ann.cut()
+    length = 0
+    for keystroke in range(2_000):
+        is_letter = keystroke % 40 < 37
+        desk.splice(ann, *(length, 0, "typing "[keystroke % 7]) if is_letter else (length - 1, 1))
+        length += 1 if is_letter else -1
+        ann.saved(ann.unsaved())
+
+    assert ann.outbox.pending_count <= MAX_OUTBOX // 50
+    ann.connect()
+    assert len(desk.agreed()) == length
