@@ -173,10 +173,10 @@ async def test_the_owner_runs_the_timer_and_the_settings(browser, boards, info, 
 @pytest.mark.parametrize(
     ("undo", "redo", "search"),
     [
-        [("я", "KeyZ", 90), ("н", "KeyY", 89), ("л", "KeyK", 75)],
-        [("ζ", "KeyZ", 0), ("υ", "KeyY", 0), ("κ", "KeyK", 0)],
-        [("z", "KeyY", 90), ("y", "KeyZ", 89), ("k", "KeyK", 75)],
-        [("z", "Slash", 90), ("y", "KeyT", 89), ("k", "KeyV", 75)],
+        (("я", "KeyZ", 90), ("н", "KeyY", 89), ("л", "KeyK", 75)),
+        (("ζ", "KeyZ", 0), ("υ", "KeyY", 0), ("κ", "KeyK", 0)),
+        (("z", "KeyY", 90), ("y", "KeyZ", 89), ("k", "KeyK", 75)),
+        (("z", "Slash", 90), ("y", "KeyT", 89), ("k", "KeyV", 75)),
     ],
     ids=["Russian", "Greek, with no key codes", "German", "Dvorak"],
 )

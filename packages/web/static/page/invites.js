@@ -55,7 +55,7 @@ async function askToRenew(board, role, renew) {
   const here = new Set(board.people.map(({ user }) => user));
   const others = members
     .filter(
-      ({ user, invited_as, shut_out }) => invited_as === role && !shut_out && user !== board.user,
+      ({ user, invitedAs, shut_out }) => invitedAs === role && !shut_out && user !== board.user,
     )
     .map(({ user, name }) => ({
       user,

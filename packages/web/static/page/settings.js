@@ -64,7 +64,7 @@ export function openSettings(board) {
     if (isBlank(changes.title ?? "kept")) return say("The board needs a title.");
     if (changes.columns?.some(([, name]) => isBlank(name)))
       return say("Each column needs a title.");
-    const order = () => board.configure({ ...changes, ...(changes.columns && { was }) });
+    const order = () => board.configure(changes, { was });
     if (!changed.length || (await command(board, order))) dialog.close();
   }
 
