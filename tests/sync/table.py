@@ -2,6 +2,7 @@
 
 from dotboard.protocol import Settings, commands
 from dotboard.protocol.frames import encode_frames
+from dotboard.sim.nodes.hooks import at_once
 from dotboard.store.catalog import create_board
 from dotboard.store.memory import MemoryStore
 from dotboard.store.reading import (
@@ -12,7 +13,7 @@ from dotboard.store.reading import (
     run_job,
 )
 from dotboard.sync.policy.hooks import Hooks
-from dotboard.sync.room.effects import Close, Send, Stream
+from dotboard.sync.room.effects import Authorize, Close, Send, Stream
 from dotboard.sync.room.history import Past
 from dotboard.sync.room.room import Room
 from dotboard.sync.room.thresholds import THRESHOLDS
@@ -77,6 +78,9 @@ class Table:
             if isinstance(effect, Close):
                 player.hear(encode_frames([effect.message])[0])
                 player.cut()
+            elif isinstance(effect, Authorize):
+                results = [at_once(self.hooks.authorize(request)) for request in effect.requests]
+                server.authorized(effect.connection, results)
             elif isinstance(effect, Send | Stream):
                 for parcel in [effect.parcel] if isinstance(effect, Send) else effect.parcels:
                     for frame in parcel.frames():

@@ -1,7 +1,7 @@
 """One connection to a room, and its inbox."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -22,6 +22,7 @@ from ...protocol.frames import Frame, decode_client_frame
 from ...protocol.server_messages import RefusalMessage
 from ...protocol.settings import Role
 from ...protocol.types import Caret
+from ..log.board_state import BoardState
 from ..policy.hooks import AuthorizationResult
 from ..policy.identity import Credentials
 from ..refusal import refusal_for
@@ -50,6 +51,8 @@ class Claim(NamedTuple):
 
     actor: str
     counters: range
+    is_overtaken: Callable[[BoardState, Id], bool] | None = None
+    """Is asked just before each operation. If it says yes, the rest is dropped and not logged."""
 
 
 class Received(NamedTuple):

@@ -43,7 +43,7 @@ from ..policy.access_list import CloseInvites
 from ..policy.hooks import AuthorizationRequest, Context, Hooks, TryLater
 from ..policy.identity import NOBODY, Credentials, Identity
 from ..policy.policy import Policy
-from ..refusal import ARCHIVED, KEY_REUSED, Refusal, refusal_for
+from ..refusal import ARCHIVED, KEY_REUSED, OVERTAKEN, Refusal, refusal_for
 from .broadcast import REVOKED, Update, update_for
 from .checks import check_command, check_operation_on, refusal_of_draft
 from .effects import Fetch
@@ -232,6 +232,9 @@ class Transaction:
         content = _read(message)
         if binding and counter <= binding.counter:
             return self._repeat(session, dot, content)
+        if claim and claim.is_overtaken and claim.is_overtaken(board, dot):
+            self.turned_away[session] = OVERTAKEN
+            return OVERTAKEN
 
         event = self._check(session, role, message, content)
         refusal = event if isinstance(event, Refusal) else None
@@ -324,7 +327,7 @@ class Transaction:
         result = session.authorizations.get(request.dot)
         if result and result.request == request:
             return result.refusal
-        return self._hooks.authorize_now(request)
+        raise TryLater
 
     def _context(self, who: Identity, earlier_parts: State) -> Context:
         board = self._board
