@@ -2,6 +2,7 @@
 # Source this. It starts a throw-away PostgreSQL on a free loopback port, exports its URL as
 # DOTBOARD_TEST_POSTGRES, and removes it when the shell exits (it takes the shell's EXIT trap).
 # If that variable is set already, the server that it names is used instead.
+# With POSTGRES_FROM_CONDA set to a major version, micromamba gets that one from conda-forge.
 
 source "$(dirname "${BASH_SOURCE[0]}")/apt.sh"
 
@@ -24,9 +25,15 @@ _postgres_stop() {
 
 _postgres_start() {
   local port password
-  _postgres_bin >/dev/null || apt_install postgresql || return
-  _postgres_tools=$(_postgres_bin) || return
   _postgres_dir=$(mktemp -d /tmp/dotboard-postgres.XXXXXX) || return # $TMPDIR may be root's alone
+  if [ -n "${POSTGRES_FROM_CONDA:-}" ]; then
+    micromamba create --quiet --yes --always-copy --prefix "$_postgres_dir/conda" \
+      --channel conda-forge "postgresql=$POSTGRES_FROM_CONDA" || return
+    _postgres_tools=$_postgres_dir/conda/bin
+  else
+    _postgres_bin >/dev/null || apt_install postgresql || return
+    _postgres_tools=$(_postgres_bin) || return
+  fi
   trap _postgres_stop EXIT
 
   password=$(python3 -c 'import secrets; print(secrets.token_hex())') || return

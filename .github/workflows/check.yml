@@ -25,6 +25,7 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
+      - uses: mamba-org/setup-micromamba@v2 # for the oldest PostgreSQL
       - run: make check
         env:
           DOTBOARD_TEST_CHROMIUM: google-chrome # Ubuntu has Chromium only as a snap

@@ -213,3 +213,10 @@ def test_a_mistyped_source_makes_no_file(dotboard, backup, tmp_path):
     assert code == 2
     assert "there is no store at" in said
     assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_argument_is_named(dotboard, backup):
+    code, said = dotboard("copy", backup)
+
+    assert code == 2
+    assert "Missing argument" in said
