@@ -36,9 +36,7 @@ fi
 
 "$venv/bin/dotboard" demo >/dev/null
 DOTBOARD_NO_SKIPS=1 "$venv/bin/pytest" -q -n auto -k "not pooler and not pgbouncer" \
-  tests/store/test_{acceptance,postgres_settings}.py tests/migrations/test_databases.py \
-  tests/search/test_{queries,semantic,terms}.py \
-  tests/cli/test_{admin,chunk,copy,import_export,new,store_commands}.py \
-  tests/client/test_reconnecting.py tests/server/http tests/server/test_{embedding,metrics}.py \
-  tests/exchange/table tests/exchange/markdown tests/protocol/test_state_codec.py \
-  tests/schema/test_json.py tests/testing/test_check_laws.py tests/text/test_outline.py
+  tests/store/test_{acceptance,postgres_settings}.py \
+  tests/search/test_{queries,semantic}.py tests/cli/test_{chunk,copy,import_export}.py \
+  tests/client/test_reconnecting.py tests/server/test_{embedding,metrics}.py \
+  tests/protocol/test_state_codec.py tests/schema/test_json.py

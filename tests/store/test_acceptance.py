@@ -24,6 +24,7 @@ class TestSqliteAndPostgres(StoreSuite):
 def test_a_store_that_lacks_methods_is_told_which():
     class OnlyALog:
         append = append_all = read = find = heads = rewrite = delete = print
+        add_tombstones = tombstones = print
 
     check_complete(MemoryStore())
     with pytest.raises(StoreError, match=r"OnlyALog lacks save_snapshot, .*, close$"):

@@ -13,7 +13,7 @@ from dotboard.store.catalog import create_board
 from dotboard.store.sqlite.scrubbing import remove_slice
 from dotboard.sync.log.entries import START
 from tests.live import until
-from tests.planting import planted
+from tests.planting import wrapped
 from tests.search.helpers import found, put
 from tests.store.boards import make_board, write
 
@@ -54,10 +54,13 @@ def test_a_commit_waits_for_the_drive_in_a_new_file_and_in_an_old_one(url):
         assert_commits_reach_the_drive(url)
 
 
-@pytest.mark.parametrize("sound", ["PRAGMA synchronous = FULL", "PRAGMA fullfsync = ON"])
-def test_a_store_that_does_not_wait_for_the_drive_is_caught(url, sound):
-    faulty = f"{sound.rpartition(' ')[0]} OFF"
-    with planted("dotboard.store.sqlite", sound, faulty), pytest.raises(AssertionError):
+@pytest.mark.parametrize("setting", ["synchronous", "fullfsync"])
+def test_a_store_that_does_not_wait_for_the_drive_is_caught(url, setting):
+    def fault(make_durable, db, timeout_s):
+        make_durable(db, timeout_s)
+        db.execute(f"PRAGMA {setting} = OFF")
+
+    with wrapped("dotboard.store.sqlite", "make_durable", fault), pytest.raises(AssertionError):
         assert_commits_reach_the_drive(url)
 
 

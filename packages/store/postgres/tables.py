@@ -87,7 +87,7 @@ def _check_not_ours(connection: Connection, other: str, own: str, note: str) -> 
     """Tables further along `search_path` are another tenant's, or ours from before.
 
     To use a tenant's would show its boards, and to pass over ours would hide them. Only a note of
-    another path settles the question. Tables that release 0.1 made have no note.
+    another path settles the question. Tables without a note may be ours.
     """
     table = Identifier(other, "dotboard_version").as_string(connection)
     [(theirs,)] = connection.execute("SELECT obj_description(%s::regclass, 'pg_class')", [table])

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 
+from ...backoff import Backoff
 from ...migrations.steps import MigrationError, Steps, statements_after
 from .wal import turn_off_automatic_checkpoints
 
@@ -51,7 +52,7 @@ def make_durable(db: sqlite3.Connection, timeout_s: float) -> None:
 
 def _enable_wal(db: sqlite3.Connection, timeout_s: float) -> None:
     """This one statement does not wait for a busy file, and processes often start together."""
-    deadline = time.monotonic() + timeout_s
+    deadline, backoff = time.monotonic() + timeout_s, Backoff(0.005, 0.1)
     while True:
         try:
             db.execute("PRAGMA journal_mode = WAL")
@@ -59,7 +60,7 @@ def _enable_wal(db: sqlite3.Connection, timeout_s: float) -> None:
         except sqlite3.OperationalError as error:
             if error_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
-            time.sleep(0.01)
+            time.sleep(backoff.next_s())
 
 
 def error_code(error: Exception) -> int:
