@@ -70,7 +70,7 @@ class Speaker:
 
 
 class ToDotboard(Speaker):
-    asks = {"reads": 2, "compact": True}
+    asks = {"reads": 3, "compact": True}
     _WRITES = {"text": ops.EditText, "place": ops.Move, "color": ops.SetColor}
 
     def __init__(self, port: int, board: str, token: str) -> None:

@@ -20,7 +20,7 @@ class Wire:
             url, proxy=None, compression=None, max_size=None, ping_interval=None, open_timeout=120
         )
         login = {"token": token, "secret": self.secret}
-        await self.send({"type": "hello", "version": 1, "reads": 2, **login, **hello})
+        await self.send({"type": "hello", "version": 1, "reads": 3, **login, **hello})
         await self.until("cursor", "closing")
         return self
 
@@ -80,12 +80,12 @@ def edit(actor: str, counter: int, id: str, text: str, lamport: int, replaces=()
 
 def typing(actor: str, counter: int, id: str, text: str, hook) -> dict:
     run = [actor, counter, len(text), hook, text]
-    return op(f"{actor}:{counter}", [{}, {"~notes": {id: [[run], [], []]}}, {}, {}])
+    return op(f"{actor}:{counter}", [{}, {"~notes": {id: [[run], [], [], []]}}, {}, {}])
 
 
 def removal(actor: str, counter: int, id: str, typed: int) -> dict:
     """Removes the character that the same actor typed with the counter `typed`."""
-    text = [[], [[actor, typed, 1]], [[actor, counter]]]
+    text = [[], [[actor, typed, 1, 1, actor]], [[actor, counter]], []]
     return op(f"{actor}:{counter}", [{}, {"~notes": {id: text}}, {}, {}])
 
 

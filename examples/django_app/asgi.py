@@ -1,6 +1,5 @@
 """Serves the live boards under /retro, with Django's session as their login, and Django beside."""
 
-from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.core.asgi import get_asgi_application
@@ -27,10 +26,5 @@ def authenticate(connection: HTTPConnection, board_id: str, token: str | None) -
     return identity_of(user, board_id) if user.is_authenticated else None
 
 
-# A BoardServer calls its hooks on the event loop, where Django's ORM may not run.
-live = BoardServer(
-    settings.DOTBOARD_STORE,
-    authenticate=sync_to_async(authenticate),
-    authorize=sync_to_async(authorize),
-)
+live = BoardServer(settings.DOTBOARD_STORE, authenticate=authenticate, authorize=authorize)
 application = Starlette(routes=[Mount("/retro", live), Mount("", site)], lifespan=live.lifespan)

@@ -13,8 +13,10 @@ import typer
 from ..crdt import Entity, Replica, materialize
 from ..store import UnknownBoard, open_store
 from ..store.catalog import create_board, is_board_id, settings_for
-from ..store.reading import load_board
+from ..store.reading import load_board, records
 from ..store.urls import DEFAULT_URL
+from ..sync.log.forgetting import rewritten
+from ..sync.log.snapshot import replay
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, print_new_board
 from .terminal import counted, literal, one_line
 
@@ -90,6 +92,10 @@ def export(
         raise UnknownBoard(board)
     with existing_store(store) as opened:
         board_state, _ = load_board(opened, board)
+        if board_state.forgetting:  # An erasure is under way, or was cut short.
+            log = list(records(opened, board))
+            board_state = replay(log)
+            board_state = replay(rewritten(log)) if board_state.forgetting else board_state
     if board_state.deleted:
         raise UnknownBoard(board)
     text = export_board(

@@ -15,6 +15,7 @@ from starlette.types import Receive, Scope, Send
 from ..client import Board
 from ..client.board import open_board
 from ..client.reconnecting import Login
+from ..crdt import ops
 from ..exchange import Imported
 from ..protocol import commands
 from ..protocol.errors import ProtocolError
@@ -29,20 +30,21 @@ from ..store.reading import load_board
 from ..store.urls import DEFAULT_URL, is_in_memory
 from ..sync.log.entries import Archive, Forget, HostEvent, Metadata
 from ..sync.log.erasure import is_mentioned
-from ..sync.policy.hooks import Authorize, Hooks, Validate, check_hooks
+from ..sync.policy.hooks import Authorize, Hooks, TryLater, Validate, check_hooks
 from ..sync.policy.identity import Credentials, Identity, digest_of, from_host
 from ..web.routes import page_routes
 from . import new_board
 from .authentication import Authenticate, Authenticator, BoardsOf
 from .backend import Backend
 from .feed import LoggedChange, follow_all, follow_board
+from .hook_runner import HookRunner, HookTimeout
 from .http.next_board import template_after
 from .http.redirects import redirect_or_refuse
 from .http.routes import http_routes
 from .limits import Limits
 from .metrics import Metrics
 from .questions import search_boards
-from .rooms import Rooms
+from .rooms import NotRewritten, Rooms
 from .transports import SocketEndpoint, dial_in_process
 
 
@@ -98,7 +100,8 @@ class BoardServer:
         self._opening: asyncio.Task[None] | None = None
         self._running: Rooms | None = None
 
-        self._authenticator = Authenticator(authenticate, origins, boards_of, next_boards)
+        self._runner = runner = HookRunner(self._limits)
+        self._authenticator = Authenticator(authenticate, origins, boards_of, next_boards, runner)
         routes = [
             WebSocketRoute(
                 "/boards/{board}", SocketEndpoint(self._started, self._authenticator, self._metrics)
@@ -136,6 +139,7 @@ class BoardServer:
         if self._running:
             await self._running.close()
             self._running = None
+        self._runner.close()
         if self._storage and isinstance(self._source, str) and not is_in_memory(self._source):
             (store, index), self._storage = self._storage, None
             await asyncio.to_thread(store.close)
@@ -189,9 +193,21 @@ class BoardServer:
         return open_index(url, None if self._search is True else self._search)
 
     def _hooks_for(self, board: str) -> Hooks:
-        return Hooks(
-            board, self._authorize, self._validate, partial(self._metrics.hook_failed, board)
-        )
+        runner, failed = self._runner, partial(self._metrics.hook_failed, board)
+
+        async def authorize(identity: Identity, board: str, params: ops.Params) -> object:
+            assert self._authorize
+            args = identity, board, params
+            try:
+                return await runner.call(
+                    "authorize", self._authorize, *args, board=board, by=identity.user
+                )
+            except HookTimeout as error:  # The host's database may be down: nothing must be lost.
+                failed("authorize", error)
+                raise TryLater from None
+
+        validate = None if self._validate is None else partial(runner.validate, self._validate)
+        return Hooks(board, None if self._authorize is None else authorize, validate, failed)
 
     # Making and listing
 
@@ -296,7 +312,9 @@ class BoardServer:
         rooms = await self._started()
         while True:
             async with rooms.borrow(board_id, fresh=True) as driver:
-                if await driver.request(event):
+                if driver.room.is_read_only:
+                    await rooms.rewrite(driver)
+                elif await driver.request(event):
                     return
 
     # Forgetting
@@ -317,8 +335,8 @@ class BoardServer:
                     await self._forget(board, user)
             except UnknownBoard:
                 pass
-            except ProtocolError as error:
-                # A damaged board must not stop the erasure on the others.
+            except (ProtocolError, NotRewritten) as error:
+                # One board must not stop the erasure on the others.
                 failed.append(f"{board} ({error})")
         await rooms.erase_from_signals(user)
         if failed:
@@ -327,8 +345,9 @@ class BoardServer:
     async def _forget(self, board_id: str, user: str | None) -> None:
         rooms = await self._started()
         await self._request(board_id, Forget(user))
-        async with rooms.borrow(board_id):  # Loading the board rewrites its log.
-            pass
+        async with rooms.borrow(board_id) as driver:  # Loading the board rewrites its log.
+            if driver.room.is_read_only:
+                await rooms.rewrite(driver)
 
     # Reading
 

@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from functools import partial
 from typing import TypeAlias
 from urllib.parse import urlsplit
 
@@ -13,6 +14,7 @@ from starlette.requests import HTTPConnection
 
 from ..errors import DotboardError
 from ..sync.policy.identity import Credentials, Identity, from_host, from_invite
+from .hook_runner import HookRunner
 from .metrics import logger
 
 _MAX_WARNINGS = 100  # anybody can send another Origin, and must not fill the log with them
@@ -32,7 +34,9 @@ class Authenticator:
         origins: Iterable[str],
         boards_of: BoardsOf | None,
         next_boards: bool | None,
+        runner: HookRunner,
     ) -> None:
+        self._runner = runner
         self.by_invite = authenticate is None
         self.next_boards = self.by_invite if next_boards is None else next_boards
         self._authenticate, self._boards_of = authenticate, boards_of
@@ -64,11 +68,18 @@ class Authenticator:
 
     async def boards_of(self, request: HTTPConnection, token: str | None) -> list[str] | None:
         """The caller's boards, or None without the hook. `identify` must still check each board."""
-        if self._boards_of is None:
+        if (hook := self._boards_of) is None:
             return None
+
+        def listed() -> object:
+            """A lazy answer, such as Django's `QuerySet`, is read in the hook's thread too."""
+            found = hook(request, token)
+            return found if isinstance(found, str | Awaitable) else list(found or ())
+
         try:
-            found = self._boards_of(request, token)
-            boards = await found if inspect.isawaitable(found) else found
+            ask = partial(hook, request, token) if inspect.iscoroutinefunction(hook) else listed
+            caller = _caller(request, token)
+            boards = await self._runner.call("boards_of", ask, board=None, by=caller)
         except HTTPException as error:
             if error.status_code >= 500:
                 raise
@@ -100,8 +111,10 @@ class Authenticator:
         if self._authenticate is None:
             return from_invite(board, token, secret, name) if secret else None
         try:
-            found = self._authenticate(request, board, token)
-            identity = await found if inspect.isawaitable(found) else found
+            hook, caller = self._authenticate, _caller(request, token)
+            identity = await self._runner.call(
+                "authenticate", hook, request, board, token, board=board, by=caller
+            )
         except (HTTPException, WebSocketException) as error:
             # A host's login often refuses by raising.
             if isinstance(error, HTTPException) and error.status_code >= 500:
@@ -111,6 +124,11 @@ class Authenticator:
             kind = type(identity).__name__
             raise DotboardError(f"authenticate must return an Identity or None, not {kind}")
         return from_host(identity) if identity else None
+
+
+def _caller(request: HTTPConnection, token: str | None) -> Hashable:
+    """Before a user is known, requests count as one caller's if they could hold the same login."""
+    return token, *(pair for pair in request.headers.items() if pair[0] != "sec-websocket-key")
 
 
 def _shown(header: str) -> str:

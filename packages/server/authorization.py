@@ -18,10 +18,6 @@ async def authorize(driver: RoomDriver, effect: Authorize) -> None:
     while len(results) < len(requests) and not (results and time.monotonic() - began > _HOLD_S):
         try:
             results.append(await hooks.authorize(requests[len(results)]))
-        except asyncio.CancelledError:
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise
-            results.append(hooks.cancelled(requests[len(results)]))
         except TryLater:
             if results:
                 break

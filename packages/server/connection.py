@@ -174,6 +174,9 @@ class Connection:
     def check_pace(self) -> None:
         self._queue.check_pace()
 
+    def cut_backlog(self) -> None:
+        self._queue.cut_backlog()
+
     def _ask(self, question: Question) -> None:
         if len(self._questions) >= WINDOW_MESSAGES:
             self._refuse(question, "too_large", f"{WINDOW_MESSAGES:,} questions may wait at most")

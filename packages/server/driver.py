@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar, cast
 from ..backoff import Backoff
 from ..protocol.packing import pack
 from ..protocol.server_messages import closing
-from ..store.base import StoreError
+from ..store.base import Store, StoreError
 from ..store.catalog import now_ms
 from ..store.reading import run_job
 from ..sync.log.board_state import BoardState
@@ -24,6 +24,7 @@ from .cluster.precedence import Precedence
 from .cluster.presence import ClusterPresence, People
 from .cluster.watcher import Watcher
 from .maintenance import Interrupted, Maintenance
+from .metrics import KEY_NOTED
 from .scheduler import Kind
 from .throttle import Throttle
 
@@ -48,6 +49,9 @@ class Endpoint(Hashable, Protocol):
     def check_pace(self) -> None:
         """Is called now and then, to give up on a client that has stopped reading."""
 
+    def cut_backlog(self) -> None:
+        """End at once if the client is behind with its reading."""
+
 
 class RoomDriver:
     def __init__(
@@ -55,17 +59,22 @@ class RoomDriver:
         id: str,
         room: Room,
         snapshot_seq: int,
+        log: Store,
         backend: Backend,
         watcher: Watcher,
         presence: ClusterPresence,
         on_growth: Callable[["RoomDriver"], None],
     ) -> None:
         self.id, self.room, self.backend = id, room, backend
+        self.log = log
+        """Where to read the board's past. It is the store, unless the room is read-only."""
         self.budget, self.precedence = backend.scheduler.of(id), Precedence(watcher, id)
         self.maintenance = Maintenance(backend, id, room, self.read, snapshot_seq)
         self.writes = Throttle(backend.limits.ops_per_s)
         self.reads = Throttle(backend.limits.reads_per_s)
         self.endpoints: set[Endpoint] = set()
+        self.making_deltas = asyncio.Lock()
+        """Readers that have waited are served all at once, so only one of them may take a slice."""
         self.borrowers = 0
         self.idle_since = time.monotonic()
         self.is_busy = False
@@ -80,6 +89,7 @@ class RoomDriver:
         self._announcing: asyncio.Task[None] | None = None
         self._computing: dict[Kind, asyncio.Lock] = {}
         self._last_reported_head: Head | None = None
+        self._is_stopping = False
 
     @property
     def is_failing(self) -> bool:
@@ -107,7 +117,7 @@ class RoomDriver:
         def guarded(is_time_up: TimeIsUp) -> None:
             try:
                 work(is_time_up)
-            except (Exception, asyncio.CancelledError) as error:  # a hook may raise the latter
+            except Exception as error:
                 self._break_down(error)
 
         self.budget.call(guarded)
@@ -163,8 +173,15 @@ class RoomDriver:
             self._backoff.reset()
         self._serve_readers()
         self._deliver()
+        self._cut_backlogs()
         self._progress.set()
         self.wake()
+
+    def _cut_backlogs(self) -> None:
+        """What an ended room has yet to send may have been erased or deleted since."""
+        if self.room.ended and not self._is_stopping:
+            for endpoint in list(self.endpoints):
+                endpoint.cut_backlog()
 
     def _break_down(self, error: BaseException) -> None:
         """The cause is a damaged log, or a bug. The board will be loaded afresh."""
@@ -175,7 +192,8 @@ class RoomDriver:
     def _deliver(self) -> None:
         while self.room.decided:
             result, count = self.room.decided.popitem()
-            self.backend.metrics.operations(result).inc(count)
+            if result != KEY_NOTED.reason:
+                self.backend.metrics.operations(result).inc(count)
         for effect in self.room.drain():
             cast(Endpoint, effect.connection).deliver(effect)
 
@@ -219,7 +237,13 @@ class RoomDriver:
         for endpoint in list(self.endpoints):
             endpoint.deliver(Close(endpoint, closing(*_SHUTTING_DOWN)))
 
+    def reload(self) -> None:
+        """End the room, so that the board is loaded afresh."""
+        self.room.end(Refusal("unavailable", "the board's history has been rewritten"))
+        self._end_step()
+
     def shut_down(self) -> None:
+        self._is_stopping = True
         self.room.end(_SHUTTING_DOWN)
         if self.room.board.deleted and self.is_busy:
             self._leave_the_delete_unanswered()
@@ -340,6 +364,8 @@ class RoomDriver:
             self._deliver()
 
     def sweep(self) -> None:
+        if not self.is_busy:
+            self._cut_backlogs()
         self.room.free_caches(now_ms())
         self.writes.forget_the_idle()
         self.reads.forget_the_idle()

@@ -1,7 +1,7 @@
 """Reads logs as typed changes for the host's own code, which is trusted and sees secrets too."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar, TypeVarTuple
 
@@ -16,7 +16,7 @@ from ..protocol.errors import ProtocolError
 from ..protocol.settings import Model, name_fault
 from ..schema import Schema
 from ..store.base import Store, StoreError, UnknownBoard
-from ..store.reading import PAGE_RECORDS, load_board
+from ..store.reading import PAGE_RECORDS, holds, load_board
 from ..sync.log.entries import Accepted, Base, Head, Record, Spacer, to_entry
 from .rooms import Rooms
 
@@ -68,11 +68,23 @@ async def follow_board(
             if isinstance(page, StoreError):
                 raise page
             is_last = len(page) < PAGE_RECORDS
-            for change in await _changes_in(rooms, board, page, after, commands):
+            for head, change in await _changes_in(rooms, board, page, after, commands):
+                if not await _is_current(rooms, board, head):
+                    break
                 yield change
-            known, after = page[-1].head, page[-1].seq
-            if is_last:
-                await subscription.wait()
+                known, after = page[change.seq - page[0].seq].head, change.seq
+            else:
+                known, after = page[-1].head, page[-1].seq
+                if is_last:
+                    await subscription.wait()
+
+
+async def _is_current(rooms: Rooms, board: str, head: Head) -> bool:
+    """Whether the log still has this record. Any process may have erased a user since it was read.
+
+    An erasure gives each record that it alters another hash.
+    """
+    return not rooms.closing and await _patiently(rooms, holds, rooms.backend.store, board, head)
 
 
 def _page_from(
@@ -122,14 +134,18 @@ async def follow_all(
                     rooms.backend.failed("feed", board, error)
                     due = [id for id in due if id != board]
                     continue
-                for change in changes:
+                for head, change in changes:
+                    if not await _is_current(rooms, board, head):
+                        due.append(board)
+                        break
                     yield change
                     if rooms.closing:
                         return
                     handled = page[change.seq - page[0].seq].head
                     await _patiently(rooms, store.bookmark, name, {board: handled})
-                if page and not (changes and changes[-1].seq == page[-1].seq):
-                    await _patiently(rooms, store.bookmark, name, {board: page[-1].head})
+                else:
+                    if page and not (changes and changes[-1][1].seq == page[-1].seq):
+                        await _patiently(rooms, store.bookmark, name, {board: page[-1].head})
             if not (due or follow):
                 return
             changed = subscription.take() if due else await subscription.wait()
@@ -155,8 +171,11 @@ async def _retrying(rooms: Rooms, attempt: Callable[[], Awaitable[Result]]) -> R
 
 async def _changes_in(
     rooms: Rooms, board: str, page: list[Record], after: int, commands: bool
-) -> list[LoggedChange]:
-    """If the page ends among the parts of an operation, those parts are taken off the page."""
+) -> list[tuple[Head, LoggedChange]]:
+    """Each change, with the record that holds it.
+
+    If the page ends among the parts of an operation, those parts are taken off the page.
+    """
     while page and isinstance(to_entry(page[-1]).event, Spacer):
         page.pop()
     if not page or page[-1].seq <= after:
@@ -165,28 +184,30 @@ async def _changes_in(
         schema = (await _retrying(rooms, lambda: rooms.outline(board))).schema
     except UnknownBoard:  # it has just been deleted
         return []
-    return list(_changes(board, schema, page, after, commands))
+    return [
+        (record.head, change)
+        for record in page
+        if record.seq > after
+        for change in _changes(board, schema, record, after, commands)
+    ]
 
 
 def _changes(
-    board: str, schema: Schema, records: Sequence[Record], after: int, commands: bool
+    board: str, schema: Schema, record: Record, after: int, commands: bool
 ) -> Iterator[LoggedChange]:
-    for record in records:
-        if record.seq <= after:
-            continue
-        at_ms, user, _, _, event, _ = to_entry(record)
-        if isinstance(event, Accepted):
-            parts = _parts(event, schema)
-            for seq, (verb, id, _, params) in enumerate(parts, record.seq - len(parts) + 1):
-                if seq > after:
-                    named = None if verb == "vote" else user or None
-                    yield LoggedChange(seq, params, id, named, event.hidden, at_ms, board)
-        elif commands and isinstance(event, Model):
-            yield LoggedChange(record.seq, event, None, user or None, False, at_ms, board)
-        elif isinstance(event, Base):
-            missed = max(event.last_operation_seq, event.last_command_seq if commands else 0)
-            if missed > after:
-                yield LoggedChange(record.seq, Gap(after), None, None, False, at_ms, board)
+    at_ms, user, _, _, event, _ = to_entry(record)
+    if isinstance(event, Accepted):
+        parts = _parts(event, schema)
+        for seq, (verb, id, _, params) in enumerate(parts, record.seq - len(parts) + 1):
+            if seq > after:
+                named = None if verb == "vote" else user or None
+                yield LoggedChange(seq, params, id, named, event.hidden, at_ms, board)
+    elif commands and isinstance(event, Model):
+        yield LoggedChange(record.seq, event, None, user or None, False, at_ms, board)
+    elif isinstance(event, Base):
+        missed = max(event.last_operation_seq, event.last_command_seq if commands else 0)
+        if missed > after:
+            yield LoggedChange(record.seq, Gap(after), None, None, False, at_ms, board)
 
 
 def _parts(event: Accepted, schema: Schema) -> list[Part]:

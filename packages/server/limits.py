@@ -29,6 +29,12 @@ class Limits:
     """A client with this much unread is dropped, and later resumes."""
     send_timeout_s: float = 30
     hello_timeout_s: float = 10
+    hook_timeout_s: float = 10
+    """How long `authenticate`, `authorize` and `boards_of` may take."""
+    validate_timeout_s: float = 2
+    """How long `validate` may take. Every board of the process waits meanwhile."""
+    hook_threads: int = 40
+    """The threads of each plain hook. One board may take a quarter, and one caller a sixteenth."""
     poll_s: float = 0.05
     """How often the store is asked what other processes have written."""
 

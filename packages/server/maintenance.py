@@ -59,7 +59,15 @@ class Maintenance:
     @property
     def due(self) -> bool:
         head = self._room.head
+        if self._room.is_read_only:
+            return False
         return head != self._indexed or head.seq - self._snapshot_seq >= self._snapshot_every()
+
+    @property
+    def _is_being_removed(self) -> bool:
+        """Whether the board is being deleted or rewritten. No snapshot or index is written then."""
+        board = self._room.board
+        return board.deleted or board.forgetting is not None or self._room.is_read_only
 
     def start(self) -> None:
         self._task = asyncio.create_task(self._work(self._snapshot_every()))
@@ -90,7 +98,7 @@ class Maintenance:
         if self._room.head.seq - self._snapshot_seq < entries:
             return
         copy, store = await self._read(BoardState.copy), self._backend.store
-        if _is_being_removed(copy):
+        if self._is_being_removed:
             return
         data = await self._budget.run("snapshot", encode_snapshot, copy)
         await self._budget.run("snapshot", store.save_snapshot, self._board, copy.head, data)
@@ -101,7 +109,7 @@ class Maintenance:
         backend, run = self._backend, self._budget.run
         async with self._indexing:
             head, backoff = self._room.head, Backoff(0.01, 30)
-            while backend.searches and not _is_being_removed(self._room.board):
+            while backend.searches and not self._is_being_removed:
                 find = partial(find_lag, backend.store, backend.index, self._board, head)
                 lag = await run("index", find, len(self._room.board.doc.entities))
                 if lag is None:
@@ -110,8 +118,8 @@ class Maintenance:
                     continue
                 part = await self._read(partial(lagging_part, lag=lag))
                 steps = closing_lag(backend.store, backend.index, self._board, lag, part)
-                wanted = takewhile(lambda _: not _is_being_removed(self._room.board), steps)
-                if await self._in_slices(wanted) or _is_being_removed(self._room.board):
+                wanted = takewhile(lambda _: not self._is_being_removed, steps)
+                if await self._in_slices(wanted) or self._is_being_removed:
                     break
                 with suppress(TimeoutError):  # Another process has written to the index first.
                     await asyncio.wait_for(self._backend.out_of_time.wait(), backoff.next_s())
@@ -125,7 +133,7 @@ class Maintenance:
         """
         backend, seen, moved_at = self._backend, position, time.monotonic()
         while is_under_way(seen) and time.monotonic() < moved_at + _STALLED_S:
-            if backend.out_of_time.is_set() or _is_being_removed(self._room.board):
+            if backend.out_of_time.is_set() or self._is_being_removed:
                 break
             await asyncio.sleep(_LOOK_S)
             now = await self._budget.run("index", backend.index.position, self._board)
@@ -154,8 +162,3 @@ class Maintenance:
             if step is ended or step:
                 return step is True
         raise Interrupted("the server is shutting down")
-
-
-def _is_being_removed(board_state: BoardState) -> bool:
-    """Whether the board is being deleted or rewritten. No snapshot or index may be written then."""
-    return board_state.deleted or board_state.forgetting is not None

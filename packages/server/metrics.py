@@ -13,6 +13,8 @@ from prometheus_client.registry import Collector
 
 from ..errors import DotboardError
 from ..protocol.server_messages import Reason
+from ..sync.refusal import Refusal
+from .hook_runner import HookAborted, HookTimeout
 
 Part: TypeAlias = Literal[
     "connection",
@@ -31,6 +33,9 @@ Part: TypeAlias = Literal[
     "closed_roles",
 ]
 """The work that can fail."""
+
+KEY_NOTED = Refusal("key_noted", "this entry stands for an Idempotency-Key")
+"""It is logged as a refusal is, but it is no operation, and is not counted."""
 
 logger = logging.getLogger("dotboard.server")
 
@@ -85,7 +90,11 @@ class Metrics:
     def hook_failed(self, board: str, hook: str, error: Exception) -> None:
         self.failures.labels("hook").inc()
         where = "".join(traceback.format_tb(error.__traceback__))
-        logger.warning("board %s: %s raised %s\n%s", board, hook, type(error).__name__, where)
+        if isinstance(error, HookTimeout):
+            logger.warning("board %s: %s", board, error)
+        else:
+            name = error.raised if isinstance(error, HookAborted) else type(error).__name__
+            logger.warning("board %s: %s raised %s\n%s", board, hook, name, where)
 
     def render(self) -> bytes:
         """In prometheus-client's multiprocess mode, these are the sums over all workers."""

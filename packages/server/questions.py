@@ -13,9 +13,9 @@ from ..protocol.answers import Revision
 from ..protocol.client_messages import Question
 from ..protocol.errors import ProtocolError
 from ..protocol.frames import pages
-from ..search import Hit, SearchError, Suggestion, grouping
+from ..search import Hit, Index, SearchError, Suggestion, grouping
 from ..search.boards import locate, position_of
-from ..store.base import UnknownBoard
+from ..store.base import StoreError, UnknownBoard
 from ..store.catalog import is_board_id
 from ..store.reading import reader, records
 from ..sync.room import history
@@ -24,11 +24,19 @@ from .driver import RoomDriver
 from .rooms import Rooms
 
 
+async def _index_for(driver: RoomDriver) -> Index:
+    """The index, once it is up to date. That of a read-only room may still hold erased words."""
+    index = driver.backend.index
+    if driver.room.is_read_only:
+        raise StoreError("the board cannot be searched until its log has been rewritten")
+    await driver.maintenance.index()
+    return index
+
+
 async def search(
     driver: RoomDriver, user: str, query: str, limit: int, neighbours: int
 ) -> list[Hit]:
-    index = driver.backend.index
-    await driver.maintenance.index()
+    index = await _index_for(driver)
     find = partial(index.search, query, limit=limit, neighbours=neighbours)
     hits = await driver.compute(user, "search", lambda _: [driver.id], find)
     return await driver.read(partial(locate, hits))
@@ -54,6 +62,8 @@ async def search_boards(
         with passing_over(rooms, id):
             async with rooms.borrow(id, fresh=True) as driver:
                 await driver.maintenance.index()
+                if driver.room.is_read_only:
+                    del heads[id]
     find = partial(index.search, query, limit=limit, neighbours=neighbours)
     hits = await run("search", find, list(heads))
     located = []
@@ -76,8 +86,7 @@ def passing_over(rooms: Rooms, board: str) -> Iterator[None]:
 
 
 async def suggest_groups(driver: RoomDriver, user: str) -> list[Suggestion]:
-    index = driver.backend.index
-    await driver.maintenance.index()
+    index = await _index_for(driver)
     suggest = partial(grouping.suggest_groups, index, driver.id)
     return await driver.compute(user, "read", grouping.loose_items, suggest)
 
@@ -85,7 +94,7 @@ async def suggest_groups(driver: RoomDriver, user: str) -> list[Suggestion]:
 async def revisions(
     driver: RoomDriver, user: str, id: Id, field: str | None, after: int
 ) -> list[Revision]:
-    read = reader(driver.backend.store, driver.id)
+    read = reader(driver.log, driver.id)
     return await driver.compute(
         user,
         "read",
@@ -96,7 +105,7 @@ async def revisions(
 
 async def state_at(driver: RoomDriver, user: str, seq: int) -> State:
     seq = min(seq, driver.room.head.seq)
-    log = records(driver.backend.store, driver.id, until=seq)
+    log = records(driver.log, driver.id, until=seq)
     check = partial(history.check_remembered, seq=seq)
     return await driver.compute(user, "read", check, lambda _: history.state_at(log, user, seq))
 

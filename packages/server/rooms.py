@@ -7,11 +7,16 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 
+from ..backoff import Backoff
 from ..protocol.errors import ProtocolError
-from ..store.base import StoreError, UnknownBoard
+from ..search import SearchError
+from ..store.base import Store, StoreError, UnknownBoard
 from ..store.catalog import is_board_id
-from ..store.reading import finish_forgetting, load_board, load_outline, load_replay_buffer
+from ..store.memory import MemoryStore
+from ..store.reading import finish_forgetting, load_board, load_outline, load_replay_buffer, records
 from ..sync.log.board_state import BoardState
+from ..sync.log.entries import START, Forget, to_entry
+from ..sync.log.forgetting import rewritten
 from ..sync.policy.hooks import Hooks
 from ..sync.policy.identity import Credentials
 from ..sync.room.broadcast import ReplayBuffer
@@ -31,6 +36,10 @@ _DRAIN_TIMEOUT_S = 10.0
 _LAST_INDEXING_S = 2.0
 
 
+class NotRewritten(StoreError):
+    """The store has not taken a board's rewritten log, as when its disk is full."""
+
+
 class Rooms:
     def __init__(self, backend: Backend, hooks_for: Callable[[str], Hooks]) -> None:
         self.backend = backend
@@ -47,9 +56,12 @@ class Rooms:
         self._grown: OrderedDict[RoomDriver, None] = OrderedDict()
         """The rooms whose logs have grown, so that they may need maintenance, in order of turn."""
         self._unswept: deque[RoomDriver] = deque()
+        self._replaced: set[RoomDriver] = set()
+        """The rooms that have ended and been loaded afresh, while they still have connections."""
         self._rooms: dict[str, RoomDriver] = {}
         self._loading: dict[str, asyncio.Task[None]] = {}
         self._unloading: dict[RoomDriver, asyncio.Task[None]] = {}
+        self._rewriting: set[asyncio.Task[None]] = set()
         chores = self._tick(), self.watcher.run(self.presence.publish)
         self._chores = [asyncio.create_task(chore) for chore in chores]
 
@@ -124,20 +136,54 @@ class Rooms:
     async def _load(self, id: str) -> None:
         try:
             budget = self.backend.scheduler.of(id)
-            board, snapshot_seq, replay_buffer = await budget.run("load", _read, self.backend, id)
+            board, snapshot_seq, replay_buffer, log = await budget.run(
+                "load", _read, self.backend, id
+            )
             room = Room(board, self._hooks_for(id), replay_buffer)
+            room.is_read_only = log is not self.backend.store
             shared = self.backend, self.watcher, self.presence, self._note_growth
-            driver = RoomDriver(id, room, snapshot_seq, *shared)
+            driver = RoomDriver(id, room, snapshot_seq, log, *shared)
             if board.deleted:  # a process died in the middle of deleting it
                 await driver.maintenance.purge()
                 raise UnknownBoard(id)
+            self._replaced.update(filter(None, [self._rooms.get(id)]))
             self._rooms[id] = driver
+            if room.is_read_only and not self.closing:
+                self._rewriting.add(task := asyncio.create_task(self._keep_rewriting(driver)))
+                task.add_done_callback(self._rewriting.discard)
             self._note_if_idle(driver)
             self._note_growth(driver)
             self._count_rooms()
             logger.info("board %s: loaded at entry %d", id, board.head.seq)
         finally:
             del self._loading[id]
+
+    async def rewrite(self, driver: RoomDriver) -> None:
+        """Try again to rewrite a read-only room's log. The room ends if that works."""
+        try:
+            await driver.budget.run("load", _rewrite, self.backend, driver.id)
+        except (StoreError, SearchError) as error:
+            raise NotRewritten(
+                f"the log of board {driver.id!r} cannot be rewritten now, so the board is read-only"
+                f" until it can: {error}"
+            ) from None
+        driver.reload()
+
+    async def _keep_rewriting(self, driver: RoomDriver) -> None:
+        """The room stays loaded meanwhile."""
+        backoff = Backoff(1, 30)
+        driver.borrowers += 1
+        self._idle.pop(driver, None)
+        try:
+            while not driver.room.ended:
+                await asyncio.sleep(backoff.next_s())
+                try:
+                    await self.rewrite(driver)
+                except Exception as error:
+                    self.backend.failed("store", driver.id, error)
+        finally:
+            driver.borrowers -= 1
+            self._note_if_idle(driver)
 
     async def _tick(self) -> None:
         for tick in count():
@@ -167,6 +213,9 @@ class Rooms:
         unswept = self._unswept = self._unswept or deque(self._rooms.values())
         for _ in range(min(len(unswept), 1 + int(len(self._rooms) * _TICK_S / round_s))):
             unswept.popleft().sweep()
+        self._replaced = {driver for driver in self._replaced if driver.endpoints}
+        for driver in self._replaced:
+            driver.sweep()
 
     def _start_unloading(self) -> None:
         limits = self.backend.limits
@@ -226,9 +275,10 @@ class Rooms:
         """Commit what has been received, tell the clients to come back, and save."""
         self.closing = True
         self.loop.call_later(_LAST_INDEXING_S, self.backend.out_of_time.set)
-        for chore in self._chores:
+        chores = [*self._chores, *self._rewriting]
+        for chore in chores:
             chore.cancel()
-        tasks = [*self._chores, *self._loading.values(), *self._unloading.values()]
+        tasks = [*chores, *self._loading.values(), *self._unloading.values()]
         await asyncio.gather(*tasks, return_exceptions=True)
         await asyncio.gather(self.presence.leave(), *map(self._drain, self._rooms.values()))
         for rooms in (self._rooms, self._idle, self._grown, self._unswept):
@@ -247,17 +297,31 @@ class Rooms:
             await driver.maintenance.finish()
 
 
-def _read(backend: Backend, id: str) -> tuple[BoardState, int, ReplayBuffer]:
+def _read(backend: Backend, id: str) -> tuple[BoardState, int, ReplayBuffer, Store]:
     """Load a board. If its log ends in `Forget`, rewrite the log first.
 
-    The index is dropped before the rewrite, because only the `Forget` entry would tell the next
-    process, after a crash, that the index still has to go.
+    If the store does not take the rewritten log, the board is read from a copy in memory. The last
+    result is the store that the board was read from.
     """
-    board_state, snapshot_seq = load_board(backend.store, id)
+    store = backend.store
+    board_state, snapshot_seq = load_board(store, id)
     while board_state.forgetting:
-        backend.drop_index(id)
-        finish_forgetting(backend.store, id)
-        backend.drop_index(id)  # another process may have indexed it meanwhile
-        board_state, snapshot_seq = load_board(backend.store, id)
+        try:
+            _rewrite(backend, id)
+        except (StoreError, SearchError) as error:
+            backend.failed("store", id, error)
+            log = list(records(store, id))
+            if not (log and isinstance(to_entry(log[-1]).event, Forget)):
+                raise
+            store = MemoryStore()
+            store.append(id, START, rewritten(log))
+        board_state, snapshot_seq = load_board(store, id)
     board_state.doc.order_long_texts(board_state.doc.state)
-    return board_state, snapshot_seq, load_replay_buffer(backend.store, id, board_state)
+    return board_state, snapshot_seq, load_replay_buffer(store, id, board_state), store
+
+
+def _rewrite(backend: Backend, id: str) -> None:
+    """The index is dropped first: after a crash, only the `Forget` entry tells that it must go."""
+    backend.drop_index(id)
+    finish_forgetting(backend.store, id)
+    backend.drop_index(id)  # another process may have indexed it meanwhile

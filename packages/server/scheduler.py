@@ -42,6 +42,22 @@ _UNQUEUED_S = 0.002  # a heavy board with no rival may do this much before it qu
 _THREADS = 32
 
 
+class _Waited(threading.local):
+    seconds = 0.0
+
+
+_waited = _Waited()
+
+
+def count_wait(seconds: float) -> None:
+    """The loop has stood still while another thread worked for it. That counts as its own work."""
+    _waited.seconds += seconds
+
+
+def _loop_time() -> float:
+    return time.thread_time() + _waited.seconds
+
+
 class Scheduler:
     def __init__(self) -> None:
         self.pool = ThreadPoolExecutor(_THREADS, "dotboard-work")
@@ -218,15 +234,15 @@ class _Turn:
 
     def begin(self, turn: asyncio.Future[None] | None) -> Callable[[], bool]:
         self._turn = turn
-        self._began, self._ends_at = time.thread_time(), time.monotonic() + 2 * SLICE_S
+        self._began, self._ends_at = _loop_time(), time.monotonic() + 2 * SLICE_S
         return self._is_time_up
 
     def _is_time_up(self) -> bool:
         """A turn may last two slices, because a batch that is cut short costs one more commit."""
-        return time.monotonic() > self._ends_at and time.thread_time() - self._began > 2 * SLICE_S
+        return time.monotonic() > self._ends_at and _loop_time() - self._began > 2 * SLICE_S
 
     def end(self) -> None:
-        self._scheduler.give_back(self._budget, self._turn, time.thread_time() - self._began)
+        self._scheduler.give_back(self._budget, self._turn, _loop_time() - self._began)
 
 
 class _Job:

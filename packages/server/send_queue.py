@@ -142,6 +142,11 @@ class SendQueue:
                 self._flushing.cancel()
             self._on_end()
 
+    def cut_backlog(self) -> None:
+        """End now, if a send has been waiting."""
+        if self._sending_since is not None:
+            self.end()
+
     def check_pace(self) -> None:
         """Call this now and then, to ping the client, or to drop it if it has stopped reading."""
         since, heartbeat = self._sending_since, self._heartbeat

@@ -100,3 +100,22 @@ def test_a_mistake_is_named(args, cause):
 
     with pytest.raises(DotboardError, match=cause):
         run(*args)
+
+
+def test_a_new_or_imported_retro_has_a_secret_ballot():
+    run("new", "A", "--id", "new")
+    with BlockingBoards(STORE) as boards:
+        boards.create_board("B", id="public", secret_ballot=False)
+        run("import", "-", "--id", "imported", input=run("export", "public"))
+
+        for id in ("new", "imported"):
+            with boards.open(id, Identity("ann")) as board:
+                assert board.settings.secret_ballot
+
+
+def test_keep_needs_renew():
+    run("new", "A", "--id", "a")
+
+    with pytest.raises(DotboardError, match="renew it"):
+        run("invite", "a", "--keep", "ann")
+    assert "/boards/a#" in run("invite", "a", "--renew", "--keep", "ann")

@@ -42,7 +42,7 @@ async def test_a_client_that_does_not_read_is_dropped_and_resumes(tmp_path):
     store = f"sqlite:///{tmp_path / 'boards.db'}"
     token = make_board(store).invites["participant"]
 
-    with ServerProcess(store) as server:
+    with ServerProcess(store, "--metrics") as server:
         async with (
             valve(server.port) as (through_valve, flowing),
             httpx.AsyncClient(base_url=server.url, trust_env=False) as http,

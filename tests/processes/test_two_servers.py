@@ -14,7 +14,7 @@ from tests.store.boards import logs, make_board
 @pytest.fixture
 async def servers(store_url):
     """They start at the same moment, on an empty store."""
-    pair = [ServerProcess(store_url), ServerProcess(store_url)]
+    pair = [ServerProcess(store_url, "--metrics") for _ in range(2)]
     try:
         await asyncio.gather(*(asyncio.to_thread(server.start) for server in pair))
         yield pair

@@ -12,7 +12,7 @@ from tests.live import serving
 
 
 def hello(token, **more):
-    return {"type": "hello", "version": 1, "reads": 2, "token": token, "secret": "s" * 16, **more}
+    return {"type": "hello", "version": 1, "reads": 3, "token": token, "secret": "s" * 16, **more}
 
 
 async def closing_after(url, frame):
@@ -42,12 +42,13 @@ async def test_an_invite_gives_its_role_and_is_stored_hashed(retro, url, tmp_pat
     assert await turned_away(url + "x", token=token) == "unknown_board"
 
 
-async def test_renewing_an_invite_shuts_out_its_holders_but_not_the_granted(retro, url, owner):
+async def test_renewing_an_invite_shuts_out_its_holders_but_not_the_kept(retro, url, owner):
     old = retro.invites["participant"]
     async with connect(url, token=old) as ann, connect(url, token=old) as bob:
         await owner.grant(bob.user, "facilitator")
+        await owner.grant(ann.user, "facilitator")
         events = ann.events()
-        new = await owner.invite("participant", renew=True)
+        new = await owner.invite("participant", renew=True, keep=[bob.user])
 
         with pytest.raises(Disconnected, match="revoked"):
             async for _ in events:

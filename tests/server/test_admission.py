@@ -31,7 +31,6 @@ async def test_a_wrong_token_is_turned_away_and_a_new_invite_is_let_in():
 
 async def test_the_outline_agrees_with_the_board_through_grants_snapshots_and_rewrites():
     store, known = MemoryStore(), None
-    granted = from_invite("b", "wrong", SECRET, None)
 
     def admits():
         nonlocal known
@@ -43,8 +42,9 @@ async def test_the_outline_agrees_with_the_board_through_grants_snapshots_and_re
         return known.access.role_of(granted) is not None
 
     async with BoardServer(store) as boards:
-        await boards.create_board("Ideas", id="b")
-        assert not admits()
+        info = await boards.create_board("Ideas", id="b")
+        granted = from_invite("b", info.invites["participant"], SECRET, None)
+        assert admits()
         async with boards.open("b", OLGA) as olga:
             await olga.grant(granted.user, "viewer")
             await olga.revoke_invites("participant")

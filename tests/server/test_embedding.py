@@ -165,7 +165,7 @@ async def test_changes_are_typed_and_name_no_voter(boards, retro, owner):
 
     assert [(c.params, c.id, c.user, c.hidden) for c in [first, *later]] == [
         (create, sticker, "olga", True),
-        (ops.Vote(sticker), vote, None, False),
+        (ops.Vote(sticker), vote, None, True),
         (ops.EditText(sticker, "Slow"), sticker, "olga", False),
     ]
     resumed = await take(boards.changes(retro.id, after=first.seq, commands=True), 3)

@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import aclosing
 
+import pytest
+
 from dotboard.crdt import ops
 from dotboard.schema import OPEN, Schema
 from dotboard.server import BoardServer, Gap, Identity
@@ -138,3 +140,24 @@ async def test_an_upgrade_to_a_retro_gives_no_operation_more_parts_than_it_had(b
         (5, ops.CreateSticker),
         (6, ops.SetGroup),
     ]
+
+
+@pytest.mark.parametrize("stream", ["feed", "changes"])
+async def test_no_erased_word_is_given_once_another_process_has_erased_its_user(source, stream):
+    async with two_servers(source) as (one, other):
+        await one.create_board("Ideas", id="b", mode="open")
+        for user in ("ann", "bob"):
+            async with one.open("b", Identity(user)) as board:
+                for number in range(5):
+                    board.do(ops.CreateAction(f"{user} {number}"))
+
+        async with aclosing(one.feed("tracker") if stream == "feed" else one.changes("b")) as feed:
+            before = [await anext(feed) for _ in range(2)]
+            await other.erase_user("ann")
+            after = [await anext(feed)]
+            while after[-1].params.text != "bob 4":
+                after.append(await anext(feed))
+
+        assert "ann" not in repr(after)
+        assert len({change.seq for change in before + after}) == 10
+        assert len(before + after) <= 11

@@ -53,7 +53,7 @@ async def test_forgetting_leaves_the_board_as_it_stands_and_nothing_else(source)
 async def test_an_erased_user_is_in_no_byte_and_others_work_stays(source):
     async with two_servers(source) as (one, other):
         for id in ("b", "untouched"):
-            await one.create_board("Ideas", id=id, show_authors=True)
+            await one.create_board("Ideas", id=id, show_authors=True, secret_ballot=False)
         async with one.open("b", ZOE) as zoe, other.open("b", OLGA) as olga:
             hers = sticker(zoe, "xylophone")
             zoe.do(ops.Delete(sticker(zoe, "withdrawn walrus")))
@@ -130,11 +130,11 @@ async def test_an_idle_process_does_not_bring_back_what_was_erased_after_a_forge
 
 
 @pytest.mark.parametrize("also_forget", [False, True])
-async def test_an_erased_id_leaves_the_history_of_a_board_that_they_never_joined(
-    boards, also_forget
-):
+async def test_an_erased_id_leaves_the_history_of_a_board_that_they_used(boards, also_forget):
     await boards.create_board("Ideas", id="b", mode="open")
     async with boards.open("b", OLGA) as olga:
+        async with boards.open("b", ZOE) as zoe:
+            await zoe.sign_in()
         action = olga.do(ops.CreateAction("Cache the build", ZOE.user)).id
         await olga.synced()
         if also_forget:
@@ -161,6 +161,7 @@ async def test_an_erasure_reaches_what_a_hook_told_another_user(tmp_path):
             hers = sticker(zoe, "xylophone")
         async with boards.open("b", OLGA) as olga:
             olga.do(ops.Delete(hers))
+            await olga.synced()
 
         await boards.erase_user(ZOE.user)
 
@@ -188,6 +189,8 @@ async def test_an_erasure_reaches_actions_that_were_carried_over(boards, tmp_pat
 async def test_another_users_text_that_equals_the_erased_id_stays(boards, retro, owner):
     action = owner.do(ops.CreateAction("5", "5")).id
     await owner.synced()
+    async with boards.open(retro.id, Identity(5)) as five:
+        await five.sign_in()
 
     await boards.erase_user(5)
 

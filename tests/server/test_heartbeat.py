@@ -19,7 +19,7 @@ class RawClient:
         self.answering, self.messages, self.bytes, self.code = answering, [], 0, None
         self._inward = asyncio.Queue()
         self._inward.put_nowait({"type": "websocket.connect"})
-        self.say({"type": "hello", "version": 1, "reads": 2, "token": token, "secret": "s" * 16})
+        self.say({"type": "hello", "version": 1, "reads": 3, "token": token, "secret": "s" * 16})
         scope = {"type": "websocket", "path": "/boards/b", "headers": []}
         self.serving = asyncio.create_task(boards(scope, self._inward.get, self._send))
 

@@ -92,7 +92,7 @@ async def test_the_owner_leads_a_member_and_still_finds_them_when_they_have_left
         await ann.synced()
         assert (ann.current, ann.timer_ends_ms) == (action, None)
         assert 0 < ann.timer_paused_ms <= 600_000
-        with pytest.raises(Refused, match="for the owner"):
+        with pytest.raises(Refused, match="only the owner"):
             await ann.members()
 
     assert await owner.members() == [("ann", "Ann", None, False)]

@@ -11,7 +11,7 @@ from dotboard.server import BoardServer, Identity
 
 async def main():
     prometheus_client.Counter("hosts_own", "Not ours to publish").inc()
-    boards = BoardServer("memory://")
+    boards = BoardServer("memory://", metrics=True)
     await boards.create_board("Ideas", id="b", mode="open")
     async with boards.open("b", Identity("ann")) as ann:
         ann.do(ops.CreateAction("Cache the build"))

@@ -53,7 +53,7 @@ def store():
 
 @pytest.fixture
 async def boards(store):
-    async with BoardServer(store, limits=Limits(idle_s=0)) as boards:
+    async with BoardServer(store, metrics=True, limits=Limits(idle_s=0)) as boards:
         await boards.create_board("Ideas", id="b", mode="open")
         yield boards
         store.may_save.set()

@@ -11,8 +11,7 @@ from dotboard.crdt import Replica, ops
 from dotboard.protocol import Settings
 from dotboard.search import Index, SearchError, open_index
 from dotboard.search.boards import closing_lag, find_lag
-from dotboard.server import BoardServer, Identity, rooms
-from dotboard.server import maintenance as upkeep
+from dotboard.server import BoardServer, Identity, maintenance, rooms
 from dotboard.store import StoreError, open_store
 from dotboard.store.catalog import create_board
 from dotboard.store.reading import load_board
@@ -161,7 +160,7 @@ async def test_no_guess_finds_a_sticker_that_is_hidden_or_trashed(owner):
 
 
 async def test_endless_indexing_holds_up_neither_another_board_nor_a_stop(tmp_path, monkeypatch):
-    busy, real = set(), upkeep.closing_lag
+    busy, real = set(), maintenance.closing_lag
 
     def endless(store, index, board, *rest):
         if board == "small":
@@ -169,7 +168,7 @@ async def test_endless_indexing_holds_up_neither_another_board_nor_a_stop(tmp_pa
         busy.add(board)
         return itertools.repeat(False)
 
-    monkeypatch.setattr(upkeep, "closing_lag", endless)
+    monkeypatch.setattr(maintenance, "closing_lag", endless)
     monkeypatch.setattr(rooms, "_LAST_INDEXING_S", 0)
     async with BoardServer(f"sqlite:///{tmp_path}/boards.db") as boards:
         for id in ("a", "b", "c", "small"):
@@ -188,11 +187,13 @@ async def test_endless_indexing_holds_up_neither_another_board_nor_a_stop(tmp_pa
 
 @pytest.mark.parametrize("finishes", [True, False], ids=["it finishes", "it dies"])
 async def test_a_large_update_is_left_to_the_process_that_is_at_it(tmp_path, monkeypatch, finishes):
-    url, prepared, real = f"sqlite:///{tmp_path}/boards.db", [], upkeep.lagging_part
+    url, prepared, real = f"sqlite:///{tmp_path}/boards.db", [], maintenance.lagging_part
     monkeypatch.setattr("dotboard.search.writer.SLICE_LEN", 1)
-    monkeypatch.setattr(upkeep, "_LOOK_S", 0.001)
-    monkeypatch.setattr(upkeep, "_STALLED_S", 60 if finishes else 0.01)
-    monkeypatch.setattr(upkeep, "lagging_part", lambda *a, **k: prepared.append(1) or real(*a, **k))
+    monkeypatch.setattr(maintenance, "_LOOK_S", 0.001)
+    monkeypatch.setattr(maintenance, "_STALLED_S", 60 if finishes else 0.01)
+    monkeypatch.setattr(
+        maintenance, "lagging_part", lambda *a, **k: prepared.append(1) or real(*a, **k)
+    )
     with closing(open_store(url)) as store, closing(open_index(url)) as index:
         replica = Replica("ann")
         made = [ops.CreateSticker(f"Deploy {n}", ("stop", "V")) for n in range(4)]

@@ -36,7 +36,7 @@ async def test_neither_private_nor_trashed_stickers_are_seen(owner):
 
     await owner.set_phase("group")
 
-    assert await members(owner) == [(first, second)]
+    assert list(map(set, await members(owner))) == [{first, second}]
 
 
 async def test_only_the_newest_items_of_a_large_board_are_read(owner, monkeypatch):

@@ -49,7 +49,7 @@ async def test_operations_in_a_hellos_frame_are_held_to_the_rate():
         hello = {
             "type": "hello",
             "version": 1,
-            "reads": 2,
+            "reads": 3,
             "token": info.invites["owner"],
             "secret": "s" * 16,
         }

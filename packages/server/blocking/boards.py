@@ -20,7 +20,7 @@ from ...sync.policy.identity import Identity
 from ..app import BoardServer
 from ..feed import LoggedChange
 from ..limits import Limits
-from .bridge import Bridge, check_may_block, threaded_authorize, threaded_validate
+from .bridge import Bridge, check_may_block, guarded_validate
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
@@ -128,8 +128,7 @@ class BlockingBoard:
 class BlockingBoards:
     """The calls of a `BoardServer` without `await`, from any thread. It serves no routes.
 
-    It starts a thread at the first call. Hooks that are not async run outside the event loop, so
-    they may use Django's ORM.
+    It starts a thread at the first call.
     """
 
     def __init__(
@@ -145,8 +144,8 @@ class BlockingBoards:
         self._new_server = partial(
             BoardServer,
             store,
-            authorize=threaded_authorize(authorize),
-            validate=threaded_validate(validate),
+            authorize=authorize,
+            validate=guarded_validate(validate),
             limits=limits,
             search=search,
             page=False,

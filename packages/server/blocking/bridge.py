@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from contextvars import Context
 from typing import Any, TypeVar
@@ -12,16 +12,12 @@ from typing import Any, TypeVar
 from anyio.from_thread import start_blocking_portal
 
 from ...client.errors import Disconnected
-from ...sync.policy.hooks import Authorize, Validate
+from ...sync.policy.hooks import Validate
 from ..app import BoardServer
 
 Result = TypeVar("Result")
 
 _thread = threading.local()
-
-
-def _mark_as_holding_the_loop() -> None:
-    _thread.holds_the_loop = True
 
 
 def check_may_block() -> None:
@@ -32,23 +28,19 @@ def check_may_block() -> None:
         )
 
 
-def threaded_authorize(authorize: Authorize | None) -> Authorize | None:
-    """Run a plain hook in a thread: it may block, and Django's ORM refuses to run on a loop."""
-    if authorize is None or inspect.iscoroutinefunction(authorize):
-        return authorize
-
-    async def in_a_thread(*args: Any) -> object:
-        answer = await asyncio.to_thread(authorize, *args)
-        return await answer if inspect.isawaitable(answer) else answer
-
-    return in_a_thread
-
-
-def threaded_validate(validate: Validate | None) -> Validate | None:
-    """Run `validate` in a thread too. The loop waits, so nothing comes between check and commit."""
+def guarded_validate(validate: Validate | None) -> Validate | None:
+    """The loop waits for `validate`, so the hook's thread must not wait for the loop."""
     if validate is None or inspect.iscoroutinefunction(validate):
         return validate  # The server refuses an async `validate`.
-    return lambda *args: _thread.validator.submit(validate, *args).result()
+
+    def guarded(*args: Any) -> object:
+        _thread.holds_the_loop = True
+        try:
+            return validate(*args)
+        finally:
+            _thread.holds_the_loop = False
+
+    return guarded
 
 
 class Bridge:
@@ -63,15 +55,13 @@ class Bridge:
         self._portal.start_task_soon(self._run_until_closed)
 
     async def _run_until_closed(self) -> None:
-        """Own the thread for `validate`, and keep the bridge from being freed while it is open.
+        """Keep the bridge from being freed while it is open.
 
         Freeing the bridge would wait for the portal to stop. That never happens in a forked child
         or at the interpreter's exit, where the loop's thread no longer runs.
         """
-        _mark_as_holding_the_loop()
-        _thread.validator = ThreadPoolExecutor(1, "dotboard-validate", _mark_as_holding_the_loop)
-        with _thread.validator:
-            await self._portal.sleep_until_stopped()
+        _thread.holds_the_loop = True
+        await self._portal.sleep_until_stopped()
 
     def call(self, work: Callable[[], Any], timeout_s: float | None = None) -> Any:
         """Run `work` on the loop, await what it gives if that is a coroutine, and return that.

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
+from ...backoff import Backoff
 from ...protocol.packing import pack, unpack
 from ...store.base import NEWS_KEPT_S, StoreError
 from ...sync.log.entries import Head
@@ -141,16 +142,17 @@ class Watcher:
             with suppress(RuntimeError):  # the loop has been closed
                 loop.call_soon_threadsafe(self._woken.set)
 
-        stop_listening = store.listen(wake)
+        stop_listening, backoff = store.listen(wake), Backoff(0.25, 2)
         try:
             while True:
                 self._woken.clear()
                 try:
                     await self._poll()
                     after_poll(self._polled_at)
+                    backoff.reset()
                 except Exception as error:
                     self._backend.failed("store", "*", error)
-                    await asyncio.sleep(1)
+                    await asyncio.sleep(backoff.next_s())
                 self.started.set()
                 factor = _QUIET_FACTOR if self._polled_at - self._news_at > _QUIET_S else 1
                 timer = loop.call_later(factor * self._backend.limits.poll_s, self._woken.set)

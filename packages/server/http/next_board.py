@@ -42,7 +42,7 @@ def read_next_board(body: bytes) -> NextBoard:
 
 async def template_after(driver: RoomDriver) -> new_board.Template:
     """A board may have very many actions, so they are copied as a job that takes turns."""
-    board, read = await driver.read(BoardState.copy), reader(driver.backend.store, driver.id)
+    board, read = await driver.read(BoardState.copy), reader(driver.log, driver.id)
     template = await driver.budget.run("read", new_board.template_like, board, read)
     if driver.room.ended:  # the copy may hold the words of a user who has been erased meanwhile
         raise StoreError(f"board {driver.id!r} was closed while it was copied: try again")

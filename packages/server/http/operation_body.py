@@ -55,6 +55,8 @@ class RequestedOperation(NamedTuple):
     params: ops.Params
     """Each place in the params is still a `RelativePlace`."""
     replacing: dict[Id, Replacing]
+    find: str | None = None
+    """In a `Splice`: the text to replace, which stands for `start` and `remove`."""
 
 
 class OperationsBody(NamedTuple):
@@ -65,7 +67,10 @@ class OperationsBody(NamedTuple):
     The dots in stored logs are made from these bytes. If the form changed, the retry of an earlier
     request would pass for another request with the same key.
     """
-    size: int
+
+    @property
+    def removes_by_position(self) -> bool:
+        return any(isinstance(p, ops.Splice) and p.remove for p, _, _ in self.operations)
 
 
 def read_operations_body(body: bytes) -> OperationsBody:
@@ -80,8 +85,9 @@ def read_operations_body(body: bytes) -> OperationsBody:
     operations = []
     for at, model in enumerate(checked.ops):
         replacing: dict[Id, Replacing] = {}
-        operations.append(RequestedOperation(_params(model, replacing, f"ops[{at}]"), replacing))
-    return OperationsBody(operations, json.dumps(data, sort_keys=True).encode(), len(body))
+        params = _params(model, replacing, f"ops[{at}]")
+        operations.append(RequestedOperation(params, replacing, getattr(model, "find", None)))
+    return OperationsBody(operations, json.dumps(data, sort_keys=True).encode())
 
 
 def _params(model: Any, replacing: dict[Id, Replacing], where: str) -> Any:
@@ -94,6 +100,13 @@ def _params(model: Any, replacing: dict[Id, Replacing], where: str) -> Any:
                 f"{where} gives replacing for {model.id!r:.60} again: use one Write"
             )
         replacing[model.id] = variants
+    if model.op == "Splice":
+        if arguments.pop("find", None) is None:
+            if "start" not in arguments:
+                raise ProtocolError(f"{where}.start is missing: give it, or give find")
+        elif arguments.keys() & {"start", "remove"}:
+            raise ProtocolError(f"{where} has find, which takes the place of start and remove")
+        arguments.setdefault("start", None)
     if "parts" in arguments:
         arguments["parts"] = [_params(part, replacing, where) for part in model.parts]
     return _CLASSES[model.op](**arguments)
@@ -142,6 +155,12 @@ def _read_replacing(raw: object, read: ValidatorFunctionWrapHandler) -> Replacin
     return list(map(_frozen, variants))
 
 
+def _read_find(raw: object, _: ValidatorFunctionWrapHandler) -> str:
+    if not (isinstance(raw, str) and raw):
+        raise ValueError("must be a text that is not empty")
+    return raw
+
+
 def _frozen(raw: object) -> object:
     """JSON has a list where a field holds a tuple."""
     return tuple(raw) if isinstance(raw, list) else raw
@@ -177,7 +196,10 @@ def _model_of(cls: type) -> type[BaseModel]:
     for field in dataclasses.fields(cls):
         default = ... if field.default is dataclasses.MISSING else field.default
         fields[field.name] = _argument_type(hints[field.name]), default
-    if "id" in fields:
+    if cls is ops.Splice:
+        fields["start"] = fields["start"][0], None
+        fields["find"] = Annotated[str, WrapValidator(_read_find)], None
+    elif "id" in fields:
         fields["replacing"] = _Replacing, []
     return create_model(cls.__name__, __base__=_Object, **fields)
 

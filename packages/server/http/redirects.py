@@ -13,9 +13,9 @@ async def redirect_or_refuse(router: Router, scope: Scope, receive: Receive, sen
     The redirect is relative. Starlette's own would lose a prefix that a proxy has stripped.
     """
     path = scope["path"]
-    bare = path.rstrip("/")
-    name, slashes = quote(bare.rpartition("/")[2]), len(path) - len(bare)
-    other, location = (bare, "../" * slashes + name) if slashes else (f"{path}/", f"./{name}/")
+    bare = path.removesuffix("/")
+    name = quote(bare.rpartition("/")[2])
+    other, location = (f"{path}/", f"./{name}/") if bare == path else (bare, f"../{name}")
     matches = (route.matches({**scope, "path": other})[0] for route in router.routes)
     if scope["type"] == "http" and name and any(match != Match.NONE for match in matches):
         query = scope["query_string"].decode("latin-1")

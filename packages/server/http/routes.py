@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -33,7 +34,7 @@ from .exports import MEDIA_TYPES, exported
 from .health import Health
 from .next_board import read_next_board, start_after
 from .operation_body import read_operations_body
-from .operations import Unanswered, call
+from .operations import OperationsRequest, Unanswered
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _MAX_KEY_LEN = 255
@@ -131,7 +132,7 @@ class _Api:
             return JSONResponse({"revisions": list(await questions.answer(driver, user, question))})
 
     async def operate(self, request: Request) -> Response:
-        key, rooms = self._check_post(request), await self._rooms()
+        key, since, rooms = self._check_post(request), _if_match(request), await self._rooms()
         body = await _body(request, rooms.backend.limits.hello_timeout_s)
         await rooms.watcher.started.wait()
         asked_at = time.monotonic()
@@ -143,8 +144,14 @@ class _Api:
             except ProtocolError as error:
                 status = 413 if error.reason == "too_large" else 400
                 raise _Failure(status, error.reason, str(error)) from None
+            if since is None and wanted.removes_by_position:
+                message = (
+                    "the text may have changed since you read it: give the Splice find in place of"
+                    ' start and remove, or send If-Match: "SEQ" with the Dotboard-Seq of your view'
+                )
+                raise _Failure(428, "precondition_required", message)
             driver.writes.charge(who.user, max(0, len(wanted.operations) - cost))
-            results = await call(rooms, driver, who, asked_at, wanted, key)
+            results = await OperationsRequest(rooms, driver, who, asked_at).run(wanted, key, since)
             headers = {"Dotboard-Seq": str(driver.room.head.seq)}
         refused = next((result for result in results if "reason" in result), None)
         if refused and refused["reason"] == KEY_REUSED.reason:
@@ -271,6 +278,8 @@ def _turned_away(error: Unanswered) -> _Failure:
         return _Unauthorized()
     if error.reason == "board_deleted":
         return _Failure(404, "unknown_board", str(error))
+    if error.reason == "changed":
+        return _Failure(412, error.reason, f"{error}: read the board again")
     if error.reason == "too_large":
         return _Failure(403, "forbidden", str(error))
     message = f"{error}: send the request again, with the same Idempotency-Key"
@@ -304,6 +313,15 @@ def _token(request: Request) -> str | None:
         return own
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else None
+
+
+def _if_match(request: Request) -> int | None:
+    if (header := request.headers.get("if-match")) is None:
+        return None
+    if not (match := re.fullmatch(r'("?)([0-9]{1,15})\1', header.strip())):
+        message = 'If-Match must be one Dotboard-Seq in quotes, such as "12"'
+        raise _Failure(400, "invalid_shape", message)
+    return int(match[2])
 
 
 def _search(request: Request) -> Any:

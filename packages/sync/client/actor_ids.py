@@ -16,7 +16,6 @@ docs/adr/0006-three-actors.md has the reasons.
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
-from ...crdt import ops
 from ...crdt.dots import Id
 
 
@@ -32,12 +31,6 @@ class Writing(NamedTuple):
 
 
 Purpose: TypeAlias = Literal["signed", "single", "command"] | Writing
-
-
-def purpose_of(params: object) -> str:
-    if isinstance(params, ops.Splice):
-        return "splice"
-    return "vote" if isinstance(params, ops.Vote | ops.Unvote) else "write"
 
 
 class ActorIds:

@@ -73,7 +73,6 @@ class Hooks:
         self.board_id = board_id
         self.authorizes, self.validates = authorize is not None, validate is not None
         self._authorize, self._validate, self._failed = authorize, validate, failed
-        self._is_async = inspect.iscoroutinefunction(authorize)
 
     def validate(self, context: Context, params: ops.Params | Command) -> Refusal | None:
         assert self._validate
@@ -84,25 +83,6 @@ class Hooks:
         except Exception as error:
             return self._refusal("validate", params, error)
         return _plain_refusal(params) if answer is False else None
-
-    def authorize_now(self, request: AuthorizationRequest) -> Refusal | None:
-        """Raises `TryLater` if the answer must be awaited."""
-        assert self._authorize
-        for params in request.parts:
-            if self._is_async:
-                raise TryLater
-            try:
-                answer = self._authorize(request.identity, self.board_id, params)
-                if _discard_awaitable(answer):
-                    self._is_async = True
-                    raise TryLater
-                if not answer:
-                    return _plain_refusal(params)
-            except TryLater:
-                raise
-            except Exception as error:
-                return self._refusal("authorize", params, error)
-        return None
 
     async def authorize(self, request: AuthorizationRequest) -> AuthorizationResult:
         """Raises `TryLater` if the hook does."""
@@ -121,11 +101,6 @@ class Hooks:
             except Exception as error:
                 return AuthorizationResult(request, self._refusal("authorize", params, error))
         return AuthorizationResult(request, None)
-
-    def cancelled(self, request: AuthorizationRequest) -> AuthorizationResult:
-        """`authorize` has awaited something that was cancelled, which is a failure like any."""
-        error = DotboardError("something that it awaited was cancelled")
-        return AuthorizationResult(request, self._refusal("authorize", request.parts[0], error))
 
     def _refusal(self, hook: str, params: object, error: Exception) -> Refusal:
         if not isinstance(error, Deny):

@@ -97,8 +97,8 @@ def taking_each_page_for_the_last(run_job, *arguments):
     return result._replace(more=False) if isinstance(result, Fetched) else result
 
 
-def with_no_way_back(apply, access, command, rollback):
-    apply(access, command, Rollback())
+def with_no_way_back(apply, access, command, sender, rollback):
+    apply(access, command, sender, Rollback())
 
 
 FAULTS = {

@@ -93,7 +93,7 @@ async def test_the_first_connect_leaves_the_hosts_event_loop_free(monkeypatch):
 
 
 async def test_a_store_that_cannot_be_opened_is_reported_and_tried_again(tmp_path):
-    boards = BoardServer(f"sqlite:///{tmp_path}/later/boards.db")
+    boards = BoardServer(f"sqlite:///{tmp_path}/later/boards.db", metrics=True)
     async with serving(boards, lifespan="off") as base:
         assert await health(boards) == 503
         async with dial(f"{base}/boards/b".replace("http", "ws"), proxy=None) as socket:

@@ -103,11 +103,18 @@ async def test_the_board_works_on_while_its_actions_are_copied(
         owner.do(ops.CreateAction("Later"))
         await owner.synced()
 
-    def slow_copy(board_state):
+    def slow_copy(*args):
         asyncio.run_coroutine_threadsafe(edit(), loop).result(timeout=5)
-        return copy(board_state)
+        return copy(*args)
 
     monkeypatch.setattr(new_board, "template_like", slow_copy)
     await (boards.create_board("Next", like=retro.id) if by_host else start(http, retro))
 
     assert (len(owner.view().actions), len(await boards.list_boards())) == (1, 2)
+
+
+async def test_it_has_a_secret_ballot_even_if_the_last_board_had_none(boards, http):
+    last = await boards.create_board("Sprint 12", secret_ballot=False)
+
+    async with boards.open((await start(http, last)).json()["id"], Identity("ann")) as board:
+        assert board.settings.secret_ballot

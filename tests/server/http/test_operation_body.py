@@ -12,7 +12,7 @@ def read(*operations):
     return read_operations_body(json.dumps({"ops": operations}).encode())
 
 
-def test_the_canonical_content_is_the_one_that_stored_idempotency_keys_were_made_from():
+def test_the_canonical_content_that_stored_idempotency_keys_are_made_from_stays_the_same():
     body = '{"ops":[ {"text":"é","op":"CreateSticker","place":{"column":"a","after":null}} ]}'
 
     assert read_operations_body(body.encode()).content == (

@@ -1,19 +1,20 @@
 """`POST /boards/ID/ops`."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 import httpx
 import pytest
 
 from dotboard.crdt import ops
 from dotboard.crdt.doc import Doc
-from dotboard.crdt.dots import actor_of
+from dotboard.crdt.dots import actor_of, split_dot
 from dotboard.server import BoardServer, Deny, Identity, Limits, TryLater
 
 
 def authenticate(request, board_id, token):
-    return (token and Identity(token, "viewer" if token == "vic" else "participant")) or None
+    role = "viewer" if token == "vic" else "participant"
+    return Identity(token, role, token.title()) if token else None
 
 
 @asynccontextmanager
@@ -153,7 +154,7 @@ async def test_a_key_with_other_content_is_an_error_even_in_a_race(tmp_path):
 async def test_a_write_replaces_only_the_variants_that_it_lists():
     async with site() as boards:
         a, b = ids(await boards.post(sticker("a"), sticker("b")))
-        ids(await boards.post({"op": "EditText", "id": a, "text": "blind"}))
+        ids(await boards.post({"op": "EditText", "id": a, "text": "blind", "replacing": []}))
         assert (await view_of(boards)).stickers[a].variants == ("blind", "a")
 
         parts = [
@@ -170,9 +171,12 @@ async def test_splices_follow_each_other_under_an_actor_of_their_own_and_apply_o
         where = {"id": id, "field": "notes", "start": start}
         return {"op": "Splice", **where, "remove": remove, "insert": insert}
 
+    def replace(find, insert):
+        return {"op": "Splice", "id": id, "field": "notes", "find": find, "insert": insert}
+
     async with site() as boards, boards.open("b", Identity("bob")) as bob:
         [id] = ids(await boards.post(sticker("a")))
-        request = splice(0, 0, "🙂 Hello"), sticker("b"), splice(2, 1, ""), splice(2, 0, "Oh h")
+        request = splice(0, 0, "🙂 Hello"), sticker("b"), replace("H", ""), splice(2, 0, "Oh h")
         typed, written, *_ = first = ids(await boards.post(*request, key="k"))
         assert ids(await boards.post(*request, key="k")) == first
         assert actor_of(typed) != actor_of(written)
@@ -181,7 +185,7 @@ async def test_splices_follow_each_other_under_an_actor_of_their_own_and_apply_o
         await bob.synced()
         bob.do(ops.Splice(id, "notes", 10, 0, "!"))
         await bob.synced()
-        ids(await boards.post(splice(0, 2, ""), splice(9, 0, "x" * 20_000)))
+        ids(await boards.post(replace("🙂 ", ""), splice(9, 0, "x" * 20_000)))
         await bob.synced()
         assert bob.view().entities[id].values["notes"] == "Oh hello!" + "x" * 20_000
 
@@ -247,6 +251,10 @@ async def test_a_request_does_not_copy_the_board(mode, monkeypatch):
         ({"op": "Write", "id": "a:1", "values": {"at": {}}}, "ops[1].values.at is an object"),
         (sticker("a", after="a:1", before="a:2"), "must be a place"),
         (sticker("a") | {"replacing": []}, "ops[1].replacing is not known"),
+        ({"op": "Splice", "id": "a:1", "field": "notes"}, "ops[1].start is missing"),
+        ({"op": "Splice", "id": "a:1", "field": "notes", "find": ""}, "ops[1].find must be a text"),
+        ({"op": "Splice", "id": "a:1", "field": "notes", "find": "a", "start": 0}, "has find"),
+        ({"op": "Splice", "id": "a:1", "field": "notes", "replacing": []}, "is not known"),
         (
             {"op": "Together", "parts": [{"op": "Delete", "id": "a:1", "replacing": []}] * 2},
             "gives replacing for 'a:1' again",
@@ -274,7 +282,7 @@ async def test_no_value_in_any_argument_fails_the_server():
             for name in sound:
                 for value in [*odd, *({"text": value} for value in odd if name == "values")]:
                     response = await boards.post({"op": kind.__name__, **sound, name: value})
-                    assert response.status_code in (200, 400, 422), (kind, name, value)
+                    assert response.status_code in (200, 400, 422, 428), (kind, name, value)
 
 
 async def test_the_body_is_bounded_and_must_be_json():
@@ -324,3 +332,161 @@ async def test_an_invited_writer_says_who_they_are(http, retro):
     assert "Dotboard-Secret" in (await post(retro.invites["participant"])).json()["message"]
     assert why(await post("guess", **secret)) == (401, "unauthorized")
     ids(await post(retro.invites["participant"], **secret))
+
+
+def edit(id, text):
+    return {"op": "EditText", "id": id, "text": text}
+
+
+def notes(id, **arguments):
+    return {"op": "Splice", "id": id, "field": "notes", **arguments}
+
+
+@pytest.fixture(params=["whole", "sliced"])
+def slicing(request, monkeypatch):
+    """A request must give the same result if each operation takes a slice of its own."""
+    seconds = 60 if request.param == "whole" else -1
+    monkeypatch.setattr("dotboard.server.http.operations.SLICE_S", seconds)
+
+
+async def test_a_plain_write_replaces_the_callers_own_wordings_and_leaves_others(slicing):
+    async with site() as boards:
+        [id] = ids(await boards.post(sticker("Bob's"), user="bob"))
+        ids(await boards.post(*(edit(id, f"build {n}") for n in range(70))))
+        ids(await boards.post(edit(id, "last")))
+
+        assert (await view_of(boards)).stickers[id].variants == ("last", "Bob's")
+
+
+async def test_a_splice_finds_a_text_that_occurs_exactly_once():
+    async with site() as boards:
+        [id] = ids(await boards.post(sticker("a")))
+        ids(await boards.post(notes(id, start=0, insert="🙂 DRAFT plan zzz")))
+
+        finds = notes(id, find="zz"), notes(id, find="gone"), notes(id, find="DRAFT", insert="The")
+        twice, never, once = (await boards.post(*finds)).json()["results"]
+
+        assert "more than once" in twice["message"]
+        assert "does not occur" in never["message"]
+        assert (await view_of(boards)).entities[id].values["notes"] == "🙂 The plan zzz"
+        assert "id" in once
+
+
+async def test_a_removal_by_position_never_cuts_words_that_its_caller_has_not_seen(slicing):
+    async def seen():
+        view = await boards.http.get("/boards/b/view", headers={"Authorization": "Bearer ann"})
+        return {"If-Match": f'"{view.headers["Dotboard-Seq"]}"'}
+
+    async with site() as boards:
+        [id] = ids(await boards.post(sticker("a")))
+        ids(await boards.post(notes(id, start=0, insert="DRAFT plan")))
+        old, cut = await seen(), notes(id, start=0, remove=3)
+        ids(await boards.post(notes(id, start=0, insert="Never "), user="bob"))
+
+        assert why(await boards.post(sticker("b"), cut)) == (428, "precondition_required")
+        assert why(await boards.post(sticker("b"), cut, key="k", **old)) == (412, "changed")
+        assert why(await boards.post(cut, **{"If-Match": "*"})) == (400, "invalid_shape")
+        ids(await boards.post(edit(id, "another field"), **old))
+
+        new = await seen()
+        first = ids(await boards.post(cut, cut, key="k", **new))
+        assert ids(await boards.post(cut, cut, key="k", **new)) == first
+        assert (await view_of(boards)).entities[id].values["notes"] == "DRAFT plan"
+        assert await texts(boards) == ["another field"]
+
+
+@pytest.mark.parametrize("authorize", [None, lambda *_: True])
+async def test_of_requests_that_race_with_one_if_match_only_one_is_done(tmp_path, authorize):
+    store = f"sqlite:///{tmp_path}/boards.db"
+    async with site(store, authorize=authorize) as one, site(store, authorize=authorize) as two:
+        made = await one.post(sticker("a"))
+        [id], seen = ids(made), {"If-Match": f'"{made.headers["Dotboard-Seq"]}"'}
+        racing = [s.post(edit(id, "b"), key=str(n), **seen) for n, s in enumerate([one, two] * 4)]
+
+        statuses = sorted(response.status_code for response in await asyncio.gather(*racing))
+
+        assert statuses == [200] + [412] * 7
+
+
+async def test_a_retry_refuses_the_rest_of_a_request_where_its_fields_have_changed(slicing):
+    down = True
+
+    def authorize(identity, board_id, params):
+        if down and isinstance(params, ops.SetColor):
+            raise TryLater
+        return True
+
+    async with site(authorize=authorize, limits=Limits(send_timeout_s=1)) as boards:
+        [id] = ids(await boards.post(sticker("a")))
+        typed = await boards.post(notes(id, start=0, insert="plan"))
+        color = {"op": "SetColor", "id": id, "color": "pink"}
+        request = edit(id, "b"), color, notes(id, start=0, remove=2)
+        headers = {"If-Match": typed.headers["Dotboard-Seq"], "key": "k"}
+        assert why(await boards.post(*request, **headers)) == (503, "unavailable")
+        down = False
+        ids(await boards.post(notes(id, start=0, insert="no "), user="bob"))
+
+        results = (await boards.post(*request, **headers)).json()["results"]
+
+        assert [result.get("reason") for result in results] == [None, None, "changed"]
+
+
+async def test_if_match_tells_nothing_of_when_a_hidden_sticker_was_written():
+    async with site(mode="retro") as boards, boards.open("b", Identity("o", "owner")) as owner:
+        made = await boards.post(sticker("a"), user="bob")
+        [id], seen = ids(made), {"If-Match": made.headers["Dotboard-Seq"]}
+        assert why(await boards.post(edit(id, "b"), **{"If-Match": "1"})) == (422, "unknown_target")
+        await owner.set_phase("group")
+
+        assert why(await boards.post(edit(id, "b"), **seen)) == (412, "changed")
+
+
+async def test_if_match_from_before_the_history_was_forgotten_fails():
+    async with site() as boards:
+        made = await boards.post(sticker("a"))
+        [id], seen = ids(made), {"If-Match": made.headers["Dotboard-Seq"]}
+        ids(await boards.post(edit(id, "b"), user="bob"))
+        await boards.forget_history("b")
+
+        assert why(await boards.post(edit(id, "c"), **seen)) == (412, "changed")
+
+
+async def test_no_id_or_stamp_ties_a_callers_hidden_stickers_or_votes_together():
+    async with site(mode="retro") as boards, boards.open("b", Identity("o", "owner")) as owner:
+        made = ids(await boards.post(*map(sticker, "abc"), key="k"))
+        made += ids(await boards.post(sticker("d"), user="bob"))
+        await owner.set_phase("vote")
+        votes = ids(await boards.post(*({"op": "Vote", "target": id} for id in made[:2]), key="v"))
+
+        actors, counters = zip(*map(split_dot, made + votes), strict=True)
+        assert (len(set(actors)), set(counters)) == (6, {1})
+        async with boards._rooms().borrow("b") as driver:
+            assert {lamport for _, lamport in driver.room.board.doc.entities.values()} == {1}
+
+
+async def test_only_what_is_posted_while_authors_show_is_attributed_and_a_retry_keeps_its_ids():
+    async with site() as boards, boards.open("b", Identity("o", "owner")) as owner:
+        await owner.configure(show_authors=False)
+        [hidden] = ids(await boards.post(sticker("a"), key="k"))
+        await owner.configure(show_authors=True)
+        assert ids(await boards.post(sticker("a"), key="k")) == [hidden]
+        [shown, _] = ids(await boards.post(sticker("b"), edit(hidden, "a2")))
+
+        await owner.synced()
+        assert [revision.author for revision in await owner.history(hidden, "text")] == [None] * 2
+        assert owner.author(hidden) is None
+        assert owner.author(shown) is not None
+
+
+async def test_another_board_is_served_between_the_slices_of_a_long_request(monkeypatch):
+    monkeypatch.setattr("dotboard.server.http.operations.SLICE_S", -1)
+    async with site() as boards:
+        await boards.create_board("Quiet", id="quiet", mode="open")
+        async with boards.open("quiet", Identity("q")) as quiet, aclosing(boards.changes("b")) as b:
+            posting = asyncio.create_task(boards.post(*[sticker("a")] * 500))
+            await anext(b)
+            quiet.do(ops.CreateAction("Meanwhile"))
+            await quiet.synced()
+
+            assert 0 < len(await texts(boards)) < 500
+            assert len(ids(await posting)) == 500

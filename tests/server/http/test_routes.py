@@ -12,6 +12,7 @@ from dotboard.pacing import paced
 from dotboard.server import BoardServer, Identity, Limits
 from dotboard.store.memory import MemoryStore
 from dotboard.sync.log.entries import START
+from dotboard.sync.policy.identity import from_invite
 from dotboard.sync.room.room import Room
 from dotboard.sync.room.thresholds import Thresholds
 from tests.live import until
@@ -92,8 +93,8 @@ async def test_history_has_each_value_and_the_board_as_it_was(http, retro, owner
     then = await http.get(f"/boards/retro/view?at={first['seq']}", headers=headers)
 
     assert [(r["value"], r["author"]) for r in (first, second)] == [
-        ("Deploys are slow", "Olga"),
-        ("Deploys are flaky", "Olga"),
+        ("Deploys are slow", None),
+        ("Deploys are flaky", None),
     ]
     assert "are slow" in then.text
     assert "flaky" not in then.text
@@ -237,3 +238,52 @@ async def test_origins_also_answer_cors(origins, allowed, with_cookies):
         assert response.headers.get("access-control-allow-origin") == allowed
         assert response.headers.get("access-control-allow-credentials") == with_cookies
     assert foreign.headers.get("access-control-allow-origin") in (None, "*")
+
+
+async def test_an_invite_in_its_own_header_leaves_a_proxys_login_alone(http, retro):
+    headers = {"Authorization": "Basic YTpi", "Dotboard-Token": retro.invites["viewer"]}
+
+    assert (await http.get("/boards/retro/export", headers=headers)).status_code == 200
+
+
+async def test_a_trailing_slash_redirects_within_a_prefix_that_a_proxy_has_stripped(http):
+    response = await http.get("/boards/b/view/?at=1")
+
+    asked = httpx.URL("https://example.org/retro/boards/b/view/?at=1")
+    arrived = asked.join(response.headers["Location"])
+    assert arrived == "https://example.org/retro/boards/b/view?at=1"
+    assert (await http.get("/nothing/")).status_code == 404
+
+
+async def test_a_closed_link_reads_only_for_a_user_whom_it_still_admits(http, retro, owner):
+    async def statuses(**secret):
+        answers = [await http.get(f"/boards/retro/{r}", headers=link | secret) for r in ROUTES]
+        return {answer.status_code for answer in answers}
+
+    link, users = bearer(retro.invites["participant"]), {}
+    create = {"op": "CreateSticker", "text": "a", "place": {"column": "stop"}}
+    for name in ("ann", "eve"):
+        users[name] = {"Dotboard-Secret": name * 8}
+        await http.post("/boards/retro/ops", json={"ops": [create]}, headers=link | users[name])
+    assert await statuses() == {200}
+
+    await owner.revoke(from_invite("retro", retro.invites["participant"], "eve" * 8, None).user)
+
+    for secret in ({}, users["eve"], {"Dotboard-Secret": "new" * 8}):
+        assert await statuses(**secret) == {401}
+    assert await statuses(**users["ann"]) == {200}
+
+
+async def test_a_link_that_the_host_renews_admits_only_those_who_are_kept(boards, http, retro):
+    async def status(name):
+        headers = bearer(token) | {"Dotboard-Secret": name * 8}
+        return (await http.get("/boards/retro/view", headers=headers)).status_code
+
+    token = retro.invites["participant"]
+    ann, bob = (from_invite("retro", token, name * 8, None).user for name in ("ann", "bob"))
+    async with boards.open("retro", Identity("olga", "owner")) as owner:
+        await owner.grant(bob, "facilitator")
+
+    await boards.invite("retro", "participant", renew=True, keep=[ann])
+
+    assert (await status("ann"), await status("bob")) == (200, 401)

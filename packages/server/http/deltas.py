@@ -1,0 +1,213 @@
+"""Makes the deltas of an HTTP request, as its caller's client would if they had one.
+
+Each operation has an actor of its own, so no id ties two entities or votes to one person. The
+actors come from the idempotency key and the board's secret, and from nothing that can change. So a
+retry has the same dots as the first try, in any process, and the log answers it as it answers a
+client's resend.
+
+A request with a key begins with a log entry that nobody else sees, whose actor comes from the key
+and whose counter is a hash of the body. By that entry the room finds a key that is used for another
+body. Such a counter on an entity or a vote would set it apart from everybody else's.
+"""
+
+import hashlib
+import secrets
+from base64 import urlsafe_b64encode
+from collections.abc import Callable, Set
+from contextlib import suppress
+from dataclasses import fields, replace
+from itertools import chain
+from typing import Any
+
+from ...crdt import ops
+from ...crdt.doc import Doc
+from ...crdt.dots import Clock, Id, actor_of
+from ...crdt.errors import InvalidOperation
+from ...crdt.operation import Operation, read_operation
+from ...crdt.performing import perform, replacing_only
+from ...crdt.register import MAX_SUPERSEDES, Register
+from ...crdt.state import State, only
+from ...crdt.validity import check_limits, text_field
+from ...protocol.client_messages import Op
+from ...protocol.packing import pack
+from ...protocol.server_messages import RefusalMessage
+from ...sync.client.stamps import lamport_for, public_lamport
+from ...sync.log.board_state import BoardState
+from ...sync.policy.visibility import secrecy_of, written_references
+from ...sync.refusal import UNKNOWN, Refusal, refusal_for
+from ...sync.room.session import Claim
+from ..metrics import KEY_NOTED
+from .operation_body import OperationsBody, RelativePlace, RequestedOperation
+from .preconditions import Field, fields_of
+
+CHANGED = Refusal("changed", "a field has changed since the sequence number in If-Match")
+
+
+class DeltaMaker:
+    """Its methods work on the lent board until `is_time_up`, and leave the board as it was."""
+
+    def __init__(self, user: str, body: OperationsBody, key: str | None, board: BoardState) -> None:
+        request, count = (
+            (user, secrets.token_bytes(16) if key is None else key),
+            len(body.operations),
+        )
+
+        def digest(*parts: object) -> bytes:
+            return hashlib.blake2s(pack((*request, *parts)), key=board.secret).digest()
+
+        keyed, *actors = (urlsafe_b64encode(digest(at)[:9]).decode() for at in range(count + 1))
+        counter = 1 + int.from_bytes(digest("body", body.content)[:6])
+        self.claim = Claim(keyed, range(counter, counter + 1))
+        self.key_note = None if key is None else _refused(f"{keyed}:{counter}", KEY_NOTED)
+        self.actors, self._dots = set(actors), [(actor, 1) for actor in actors]
+        self._user, self._operations = user, body.operations
+        self._may_sign = board.settings.show_authors
+        self._public_lamport: int | None = None
+
+    def has_begun(self, board: BoardState) -> bool:
+        return self._dots[0][0] in board.actors.bindings
+
+    def touched(
+        self, start: int, board: BoardState, is_time_up: Callable[[], bool]
+    ) -> list[set[Field]]:
+        """For each operation from `start` on, the fields of existing entities that it changes."""
+        found = []
+        with board.seen_by(self._user) as doc:
+            for at in range(start, len(self._dots)):
+                params, written = self._operations[at].params, set[Field]()
+                if not isinstance(params, ops.Splice):
+                    with suppress(InvalidOperation):
+                        clock = doc.clock(*self._dots[at])
+                        written = fields_of(perform(doc.state, _placed(params, doc), clock))
+                elif isinstance(params.id, str) and isinstance(params.field, str):
+                    written = {(params.id, params.field)}
+                found.append({field for field in written if field[0] in doc.entities})
+                if is_time_up():
+                    break
+        return found
+
+    def messages(
+        self, start: int, stale: Set[int], board: BoardState, is_time_up: Callable[[], bool]
+    ) -> list[Op | RefusalMessage]:
+        """The operations from `start` on, each made on the result of those before it.
+
+        Those whose numbers are in `stale` are refused.
+        """
+        made: list[Op | RefusalMessage] = []
+        with board.seen_by(self._user) as doc:
+            for at in range(start, len(self._dots)):
+                clock = doc.clock(*self._dots[at])
+                if clock.actor in board.actors.bindings:  # A retry: the log already has the answer.
+                    made.append(_refused(clock.dot, UNKNOWN))
+                elif at in stale:
+                    made.append(_refused(clock.dot, CHANGED))
+                else:
+                    made.append(self._message(self._operations[at], board, doc, clock))
+                if is_time_up():
+                    break
+                if (last := made[-1])["type"] == "op" and at + 1 < len(self._dots):
+                    doc.join(last["delta"])
+        return made
+
+    def _message(
+        self, requested: RequestedOperation, board: BoardState, doc: Doc, clock: Clock
+    ) -> Op | RefusalMessage:
+        try:
+            params = _placed(requested.params, doc)
+            if isinstance(params, ops.Splice):
+                params = _located(params, requested.find, doc)
+            if isinstance(params, Refusal):
+                return _refused(clock.dot, params)
+            operation = read_operation(perform(doc.state, params, clock))
+            delta = operation.delta
+            if operation.made or operation.writes:
+                if (lamport := self._lamport(operation, board, doc)) != clock.lamport:
+                    delta = perform(doc.state, params, clock._replace(lamport=lamport))
+                delta = check_limits(self._sparing(delta, requested, board, doc))
+        except InvalidOperation as error:
+            return _refused(clock.dot, refusal_for(error))
+        message: Op = {"type": "op", "dot": clock.dot, "delta": delta}
+        if self._is_signed(operation, board, doc):
+            message["signed"] = True
+        if board.is_before_reveal:
+            message["before_reveal"] = True
+        return message
+
+    def _lamport(self, operation: Operation, board: BoardState, doc: Doc) -> int:
+        if True in secrecy_of(operation, doc, board.phase, board.is_hidden, False):
+            return lamport_for(operation, doc, board.is_hidden, 0)
+        if not (board.hidden or board.is_before_reveal):
+            return operation.lamport
+        if self._public_lamport is None:
+            self._public_lamport = public_lamport(
+                doc.state, lambda id: board.is_hidden(id) or actor_of(id) in self.actors
+            )
+        self._public_lamport = lamport_for(operation, doc, board.is_hidden, self._public_lamport)
+        return self._public_lamport
+
+    def _is_signed(self, operation: Operation, board: BoardState, doc: Doc) -> bool:
+        """A signed change of an entity that the user made anonymously could give them away."""
+        if not (self._may_sign and board.settings.show_authors and operation.subjects):
+            return False
+        targets = (target for _, target in written_references(operation, doc))
+        return not any(
+            board.author_of(id) == self._user and board.actors.is_anonymous(actor_of(id))
+            for id in chain(operation.subjects, filter(board.is_hidden, targets))
+        )
+
+    def _sparing(
+        self, delta: State, requested: RequestedOperation, board: BoardState, doc: Doc
+    ) -> State:
+        """The delta, changed to replace only the listed variants, or else the caller's own."""
+
+        def is_own(actor: str) -> bool:
+            binding = board.actors.bindings.get(actor)
+            return binding.user == self._user if binding else actor in self.actors
+
+        def spared(id: Id, name: str, written: Register) -> Register:
+            kind = doc.kind_of(id)
+            if not (kind and doc.schema.field_at(kind, name).keeps_variants):
+                return written
+            if (listed := requested.replacing.get(id)) is not None:
+                part = replacing_only(listed, only(delta, [id]), doc.state, doc.schema)
+                return written[0], part.fields[name][id][1]
+            own = [entry[1:3] for entry in doc.entries(id, name) if is_own(entry[1])]
+            return written[0], tuple(sorted(own[:MAX_SUPERSEDES]))
+
+        written = {
+            name: {id: spared(id, name, held) for id, held in registers.items()}
+            for name, registers in delta.fields.items()
+        }
+        return delta._replace(fields=written)
+
+
+def _refused(dot: Id, refusal: Refusal) -> RefusalMessage:
+    return {"type": "refused", "dot": dot, "reason": refusal.reason, "message": refusal.message}
+
+
+def _placed(value: Any, doc: Doc) -> Any:
+    """The value with a real place for each `RelativePlace`. An order key tells of no actor."""
+    if isinstance(value, RelativePlace):
+        return doc.place(*value, doc.clock(secrets.token_urlsafe(9), 1))
+    if isinstance(value, dict):
+        return {name: _placed(held, doc) for name, held in value.items()}
+    if isinstance(value, list):
+        return [_placed(held, doc) for held in value]
+    if isinstance(value, ops.Params):
+        held = {field.name: _placed(getattr(value, field.name), doc) for field in fields(value)}
+        return replace(value, **held)
+    return value
+
+
+def _located(splice: ops.Splice, find: str | None, doc: Doc) -> ops.Splice | Refusal:
+    """The splice, with the position of `find` if it has one."""
+    text_field(doc.entities.get, doc.schema, splice.id, splice.field)
+    text = doc.text(splice.id, splice.field)  # Otherwise each splice would lay the text out anew.
+    if find is None:
+        return splice
+    characters = "".join(span.text for span in text.tree.sequence)
+    if (start := characters.find(find)) < 0:
+        return Refusal("unknown_target", f"find does not occur in {splice.field}")
+    if characters.find(find, start + 1) >= 0:
+        return Refusal("unknown_target", f"find occurs more than once in {splice.field}: give more")
+    return replace(splice, start=start, remove=len(find))
