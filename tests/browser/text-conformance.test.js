@@ -51,7 +51,7 @@ const CALLS = {
   redo: (me) => me.takeBack("undone"),
   hear: (me, delta) => hear(me, { type: "delta", delta }, CURSOR),
   answer(me, [isRefused, delta]) {
-    Array.from(me.outgoing());
+    while (me.outbox.takeFrame(() => me.doc));
     const [{ operation }] = me.outbox.pending;
     const { dot } = operation;
     assert.deepEqual(operation.delta, delta);
