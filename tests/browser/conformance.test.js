@@ -186,7 +186,8 @@ test("the refusals have every reason that the rules can give, and each limit", (
 
 test("the types given to a copy from release 0.1 rule as today's do, on what they have", () => {
   for (const mode of ["retro", "open"]) {
-    const first = readSchema(migrateCopy({ standing: { settings: { mode } } }).standing.schema);
+    const { standing } = migrateCopy({ standing: { settings: { mode }, actors: [] } });
+    const first = readSchema(standing.schema);
     const known = steps.filter(({ state, operation, params }) => {
       const kind = state.kindName(operation.subjects[0]) ?? "sticker";
       const isNamed = !["Create", "Write", "Together", "Splice"].includes(params.op);

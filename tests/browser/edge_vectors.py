@@ -15,7 +15,7 @@ from dotboard.crdt.values import MAX_INT, MAX_ITEMS, MAX_KEY_LEN
 from dotboard.protocol import limits
 from dotboard.schema import RETRO, Field, Ref, Schema
 from dotboard.sync.client.outbox import WINDOW_BYTES, WINDOW_MESSAGES
-from dotboard.sync.client.splices import MAX_GROWN, MAX_INSERTED, MAX_RANGES
+from dotboard.sync.client.splices import MAX_GROWN, MAX_GROWN_RANGES, MAX_INSERTED, MAX_RANGES
 from dotboard.sync.client.undo import MAX_STEPS
 from dotboard.sync.refusal import refusal_for
 from dotboard.testing.history import merged
@@ -38,6 +38,7 @@ def edge_vectors():
         | {
             "MAX_DELTA_BYTES": MAX_DELTA_BYTES,
             "MAX_GROWN": MAX_GROWN,
+            "MAX_GROWN_RANGES": MAX_GROWN_RANGES,
             "MAX_INSERTED": MAX_INSERTED,
             "MAX_RANGES": MAX_RANGES,
             "MAX_ITEMS": MAX_ITEMS,

@@ -31,6 +31,9 @@ export async function connect(url, options = {}) {
   const token = options.token || address.token;
   const name = options.name ? clip(options.name, LIMITS.MAX_NAME_LEN) : undefined;
   const storage = needsJournal(given) ? await journaled() : given;
+  if (!storage && options.outbox === undefined && globalThis.document) {
+    console.warn("dotboard: this browser forbids storage, so unsent work is lost with its tab");
+  }
   const store = storage && new OutboxStore(storage, address.url, secret);
   const connection = new Connection(address.url, { token, name, secret, presence, Socket }, store);
   await connection.ready(timeoutMs);

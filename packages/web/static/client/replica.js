@@ -102,7 +102,10 @@ export class Replica {
     return locate(this.#doc, anchor);
   }
 
-  /** A few kilobytes from which another replica's `diff` can tell what this one lacks. */
+  /**
+   * A few kilobytes from which another replica's `diff` can tell what this one lacks.
+   * @returns {Uint8Array} stated, since TypeScript 5.4 cannot read the type that is inferred
+   */
   summary() {
     return summarize(this.#doc.toJSON());
   }

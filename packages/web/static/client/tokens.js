@@ -31,6 +31,7 @@ export const digestOf = (token) => hex(sha256(token));
 /**
  * It is written out because a page on plain HTTP, as on a LAN, has no `crypto.subtle`.
  * @param {string} text
+ * @returns {Uint32Array}
  */
 export function sha256(text) {
   const bytes = new TextEncoder().encode(text);
