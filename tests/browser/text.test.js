@@ -241,7 +241,10 @@ test("a caret is sent after its characters, and again on a new connection", asyn
   while (sockets.at(-1) === first) await settled();
   sockets.at(-1).welcome({ schema, snapshot: false });
 
-  assert.deepEqual(sockets.at(-1).sent.slice(2), [caret]);
+  assert.deepEqual(
+    sockets.at(-1).sent.filter(({ type }) => type === "caret"),
+    [caret],
+  );
   assert.throws(() => board.setCaret([pad.id, "text", null], ["a:1", "text", null]), /same text/);
   assert.throws(() => board.setCaret(3), InvalidOperation);
 });
