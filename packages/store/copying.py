@@ -15,7 +15,7 @@ from ..sync.log.board_state import BoardState
 from ..sync.log.entries import START, Head, Record, check_link
 from ..sync.log.snapshot import encode_snapshot
 from .base import Store, StoreError, UnknownBoard
-from .reading import PAGE_RECORDS, holds, load_board, load_outline, records
+from .reading import PAGE_RECORDS, holds, load_board, records
 from .tombstones import delete_board, tombstone_of
 
 _CONTESTED = "something else is writing to this board in the target"
@@ -61,7 +61,7 @@ def delete_if_deleted(
     It raises `StoreError`, and deletes nothing, if the board has more than what was copied to it.
     """
     try:
-        theirs = load_outline(target, board)
+        theirs, _ = load_board(target, board)
     except UnknownBoard:
         return False
     if not _has_deleted(source, board, theirs.secret):
