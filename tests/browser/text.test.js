@@ -247,6 +247,7 @@ test("a caret is sent after its characters, and again on a new connection", asyn
   );
   assert.throws(() => board.setCaret([pad.id, "text", null], ["a:1", "text", null]), /same text/);
   assert.throws(() => board.setCaret(3), InvalidOperation);
+  sockets.at(-1).say({ type: "ack", dot: id });
 });
 
 test("a private paste of which only a part was removed is sent as withdrawn", async () => {
