@@ -95,4 +95,4 @@ async def test_the_owner_leads_a_member_and_still_finds_them_when_they_have_left
         with pytest.raises(Refused, match="only the owner"):
             await ann.members()
 
-    assert await owner.members() == [("ann", "Ann", None, False)]
+    assert await owner.members() == [("ann", "Ann", None, False, None)]

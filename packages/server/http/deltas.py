@@ -26,11 +26,12 @@ from ...crdt.errors import InvalidOperation
 from ...crdt.operation import Operation, read_operation
 from ...crdt.performing import perform, replacing_only
 from ...crdt.register import MAX_SUPERSEDES, Register
-from ...crdt.state import State, only
+from ...crdt.state import State, holds_text, only
 from ...crdt.validity import check_limits, text_field
 from ...protocol.client_messages import Op
 from ...protocol.packing import pack
 from ...protocol.server_messages import RefusalMessage
+from ...sync.client.splices import MAX_RANGES
 from ...sync.client.stamps import lamport_for, public_lamport
 from ...sync.log.board_state import BoardState
 from ...sync.policy.visibility import secrecy_of, written_references
@@ -91,7 +92,7 @@ class DeltaMaker:
     ) -> list[Op | RefusalMessage]:
         """The operations from `start` on, each made on the result of those before it.
 
-        Those whose numbers are in `stale` are refused.
+        Those whose numbers are in `stale` are refused. A large removal ends the list.
         """
         made: list[Op | RefusalMessage] = []
         with board.seen_by(self._user) as doc:
@@ -103,11 +104,32 @@ class DeltaMaker:
                     made.append(_refused(clock.dot, CHANGED))
                 else:
                     made.append(self._message(self._operations[at], board, doc, clock))
-                if is_time_up():
+                if is_time_up() or _is_large(made[-1]):
                     break
                 if (last := made[-1])["type"] == "op" and at + 1 < len(self._dots):
                     doc.join(last["delta"])
         return made
+
+    def in_parts(self, message: Op | RefusalMessage) -> list[Op | RefusalMessage]:
+        """A removal of very many pieces, cut up as a client would. Any other message stays whole.
+
+        The last part keeps the dot. The others get random actors, so that a retry which finds only
+        some of them done takes the text for changed.
+        """
+        if not (message["type"] == "op" and _is_large(message)):
+            return [message]
+        [(key, texts)] = message["delta"].fields.items()
+        [(id, (runs, removals, marks, kept))] = texts.items()
+        *earlier, last = (removals[n : n + MAX_RANGES] for n in range(0, len(removals), MAX_RANGES))
+        parts = {}
+        for batch in earlier:
+            self.actors.add(actor := secrets.token_urlsafe(9))
+            parts[f"{actor}:1"] = (), tuple((*r[:4], actor) for r in batch), ((actor, 1),), ()
+        parts[message["dot"]] = runs, last, marks, kept
+        return [
+            {**message, "dot": dot, "delta": State(fields={key: {id: text}})}
+            for dot, text in parts.items()
+        ]
 
     def _message(
         self, requested: RequestedOperation, board: BoardState, doc: Doc, clock: Clock
@@ -179,6 +201,13 @@ class DeltaMaker:
             for name, registers in delta.fields.items()
         }
         return delta._replace(fields=written)
+
+
+def _is_large(message: Op | RefusalMessage) -> bool:
+    if not (message["type"] == "op" and holds_text(message["delta"])):
+        return False
+    edit = read_operation(message["delta"]).splice
+    return edit is not None and len(edit.removals) > MAX_RANGES
 
 
 def _refused(dot: Id, refusal: Refusal) -> RefusalMessage:

@@ -37,6 +37,7 @@ from ...crdt.dots import Id, Place
 from ...crdt.operations.base import BaseParams
 from ...crdt.performing import Replacing
 from ...crdt.validity import MAX_WRITES
+from ...pacing import paced
 from ...protocol.errors import ProtocolError
 from ...protocol.limits import MAX_FRAME_MESSAGES
 
@@ -83,7 +84,7 @@ def read_operations_body(body: bytes) -> OperationsBody:
     except ValidationError as error:
         raise _first_fault(error) from None
     operations = []
-    for at, model in enumerate(checked.ops):
+    for at, model in paced(enumerate(checked.ops)):
         replacing: dict[Id, Replacing] = {}
         params = _params(model, replacing, f"ops[{at}]")
         operations.append(RequestedOperation(params, replacing, getattr(model, "find", None)))

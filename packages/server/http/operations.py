@@ -88,11 +88,16 @@ class OperationsRequest:
                 stale = {at for at, fields in enumerate(touched) if fields & precondition.changed}
             if stale and not await driver.read(maker.has_begun):
                 raise Unanswered(CHANGED.message, CHANGED.reason)
-            messages = await self._slice(partial(maker.messages, len(results), stale))
+            *messages, last = await self._slice(partial(maker.messages, len(results), stale))
+            part, *later_parts = maker.in_parts(last)
             claim, note = maker.claim, [maker.key_note] if maker.key_note and not results else []
             if precondition:
                 claim = claim._replace(is_overtaken=_before_the_first(precondition, claim))
-            results += (await self._submit(claim, [*note, *messages]))[len(note) :]
+            answers = (await self._submit(claim, [*note, *messages, part]))[len(note) :]
+            for part in later_parts if len(answers) > len(messages) else ():
+                if "id" in answers[-1]:
+                    answers[-1:] = await self._submit(maker.claim, [part])
+            results += answers
         return results
 
     async def _slice(self, work: Callable[[BoardState, Callable[[], bool]], Result]) -> Result:

@@ -38,6 +38,7 @@ from .operations import OperationsRequest, Unanswered
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _MAX_KEY_LEN = 255
+_LONG_BODY_BYTES = 16_000  # Reading a longer body on the loop would hold up the other boards.
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -140,7 +141,10 @@ class _Api:
             cost = max(1, len(body) / 1024)
             _charge(driver.writes, who.user, cost)
             try:
-                wanted = read_operations_body(body)
+                if len(body) < _LONG_BODY_BYTES:
+                    wanted = read_operations_body(body)
+                else:
+                    wanted = await driver.budget.run("load", read_operations_body, body)
             except ProtocolError as error:
                 status = 413 if error.reason == "too_large" else 400
                 raise _Failure(status, error.reason, str(error)) from None

@@ -490,3 +490,31 @@ async def test_another_board_is_served_between_the_slices_of_a_long_request(monk
 
             assert 0 < len(await texts(boards)) < 500
             assert len(ids(await posting)) == 500
+
+
+async def test_a_removal_of_very_many_pieces_is_done_in_parts_and_once(monkeypatch):
+    sizes = []
+
+    def validate(context, params):
+        if context.identity.user == "ann":
+            sizes.append(params.remove)
+
+    async with site(validate=validate) as boards, boards.open("b", Identity("bob")) as bob:
+        id = bob.do(ops.CreateSticker("a", bob.place("stop"))).id
+        bob.do(ops.Splice(id, "notes", 0, 0, "ab" * 2_100))
+        await bob.synced()
+        for at in range(2_100):
+            bob.do(ops.Splice(id, "notes", at, 1, ""))
+        await bob.synced()
+        request = notes(id, start=1, remove=2_099, insert="c"), notes(id, start=0, remove=1)
+        headers = {"If-Match": str(bob.seq), "key": "k"}
+
+        with monkeypatch.context() as patch:
+            patch.setattr("dotboard.server.http.deltas.MAX_RANGES", 10_000)
+            whole = await boards.post(request[0], **{"If-Match": str(bob.seq)})
+            assert why(whole) == (422, "too_large")
+        first = ids(await boards.post(*request, **headers))
+
+        assert ids(await boards.post(*request, **headers)) == first
+        assert (await view_of(boards)).entities[id].values["notes"] == "c"
+        assert sizes == [800, 800, 499, 1]
