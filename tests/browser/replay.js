@@ -76,7 +76,7 @@ function shows(client) {
     mine: [...entities.keys(), ...votes.keys()].filter(client.owns).sort(),
     private: [...entities.keys()].filter(client.isHidden).sort(),
     pending: client.outbox.pending.map(({ operation }) => operation.dot),
-    rejections: new Map(client.outbox.rejections.map((one) => [one.id, one])),
+    rejections: new Map(client.outbox.rejections.map(({ signed, ...one }) => [one.id, one])),
     nextUndo: client.preview("done"),
     nextRedo: client.preview("undone"),
   });
