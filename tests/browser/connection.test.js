@@ -256,3 +256,24 @@ for (const forgotten of [false, true]) {
     assert.deepEqual(texts(board), [forgotten ? "Mine" : "Bo's"]);
   });
 }
+
+test("two tabs that are refused the same typing keep all that either has typed", async () => {
+  const notes = { shape: { type: "text", max_len: 100 }, merge: "characters", default: "" };
+  const schema = { version: 1, name: "", kinds: { action: { fields: { notes } } }, allow: null };
+  const welcome = { schema, deltas: [THEIRS] };
+  const first = await join(welcome);
+  const type = (board, at, text) => board.do(ops.Splice("bo:1", "notes", at, 0, text)).id;
+  const dot = type(first, 0, "Shared");
+  const connecting = connect(ADDRESS, { outbox: storage });
+  sockets[1].welcome(welcome);
+  const second = await connecting;
+  type(first, 6, " one");
+  const other = type(second, 6, " two");
+
+  const refused = (one) => ({ type: "refused", dot: one, reason: "forbidden", message: "" });
+  sockets[0].say(refused(dot));
+  sockets[1].say(refused(dot), refused(other));
+
+  const kept = (await join(welcome)).rejections.map(({ params }) => params.insert);
+  assert.deepEqual(kept, ["Shared one", " two"]);
+});

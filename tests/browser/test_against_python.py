@@ -34,6 +34,13 @@ FAULTS = {
         "left.order - right.order",
         "right.order - left.order",
     ),
+    "a private sticker raises the stamps of public work": (
+        "sync/stamps.js",
+        "filter(([id]) => !isHidden(id))",
+        "filter(() => true)",
+    ),
+    "votes share an actor": ("sync/actor-ids.js", 'if (purpose === "single") return;', ""),
+    "lost work is not sent again": ("sync/recovery.js", "[actor, Infinity]", "[actor, 0]"),
     "a run hangs on the right of any neighbour": ("crdt/fugue/tree.js", "(!span.rights)", "(true)"),
     "a rejection names the entity that was refused": (
         "crdt/operation.js",

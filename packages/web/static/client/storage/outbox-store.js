@@ -109,6 +109,11 @@ export class OutboxStore {
     this.#write(this.#keyOf(user, stored.id), stored);
   }
 
+  /** Nothing, if it has gone or is damaged. @param {string} user @param {Id} id */
+  operation(user, id) {
+    return [migrateOperation(this.#read(this.#keyOf(user, id)))].find(isWhole);
+  }
+
   /** False once another tab has taken the operation up. @param {string} user @param {Id} id */
   isGrowing(user, id) {
     return this.#read(this.#keyOf(user, id))?.growing === true;

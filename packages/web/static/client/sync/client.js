@@ -897,12 +897,20 @@ export class Client {
    * @param {OperationRow} row @param {Refusal} refusal
    */
   #refuse(row, refusal) {
-    const dependents = this.outbox.dependentsOf(row.operation);
+    const stored = (/** @type {OperationRow} */ { operation }) =>
+      this.#store?.operation(this.outbox.user, operation.dot);
+    // Another tab's rejection may hold typing that this tab has never seen, so that one stays. The
+    // dependents that it lacks are still in the store, and get a rejection of their own.
+    const held = row.operation.standalone && stored(row);
+    const dependents = this.outbox
+      .dependentsOf(row.operation, !held?.refusal)
+      .filter((one) => !(held?.refusal && stored(one)));
     const all = [row, ...dependents].map(({ operation }) => operation);
     for (const { dot } of all) this.#undo.forget(dot);
     let [operation] = all;
     this.#withdraw(operation);
-    if (operation.standalone) {
+    if (held?.refusal) operation = new Operation(held.delta);
+    else if (operation.standalone) {
       const [{ id, key, dot }] = operation.writes;
       const payloads = all.map(({ writes }) => writes[0].payload);
       const joined = operation.standalone.joinRefused(dot, payloads, this.confirmed.cell(id, key));

@@ -332,9 +332,9 @@ export class Outbox {
 
   /**
    * The pending operations that the server will refuse, since it has refused this one.
-   * @param {Operation} refused
+   * @param {Operation} refused @param {boolean} takesAll None of them will stay pending.
    */
-  dependentsOf({ dot, standalone }) {
+  dependentsOf({ dot, standalone }, takesAll) {
     if (!standalone) return [];
     if (!this.#dependents.has(standalone)) {
       const alike = this.pending.filter(({ operation }) => operation.standalone === standalone);
@@ -343,7 +343,9 @@ export class Outbox {
         standalone.dependents(alike.map((row) => row.operation.writes[0])),
       );
     }
-    return (this.#dependents.get(standalone)?.(dot) ?? []).flatMap((id) => this.find(id) ?? []);
+    const dots = this.#dependents.get(standalone)?.(dot) ?? [];
+    if (!takesAll) this.#dependents.clear();
+    return dots.flatMap((id) => this.find(id) ?? []);
   }
 
   /**

@@ -1,0 +1,67 @@
+"""From the same two copies of a board, JavaScript rebuilds the operations that Python does."""
+
+import json
+import random
+
+from dotboard.sync.client import recovery
+from tests.browser.node import program, run
+from tests.browser.recording import plain
+from tests.sync.client.test_recovery import KINDS, Backup, act, come_back
+from tests.sync.table import Table
+
+SCRIPT = """
+    import { readFileSync } from "node:fs";
+    import { Doc } from "./packages/web/static/client/crdt/doc.js";
+    import { readSchema } from "./packages/web/static/client/retro/layer.js";
+    import * as recovery from "./packages/web/static/client/sync/recovery.js";
+
+    const rebuilt = JSON.parse(readFileSync(process.env.CASES)).map((given) => {
+      crypto.getRandomValues = () => Buffer.from(given.removers.shift(), "base64url");
+      const [old, now] = given.states.map((state) => new Doc(readSchema(given.schema), [state]));
+      const lost = recovery.lostOperations(old, now, given.own, []);
+      return recovery.inSendingOrder(lost, old).map(({ delta }) => delta);
+    });
+    console.log(JSON.stringify(rebuilt));
+"""
+
+
+def loss(seed):
+    """Ann and Bob work before and after a backup. Bob is back first, and goes on working."""
+    draw, table = random.Random(seed), Table(mode="open", show_authors=seed % 2 == 0)
+    ann, bob = table.seat("ann"), table.seat("bob")
+
+    def work(players, steps):
+        for _ in range(steps):
+            kind = draw.choice([*KINDS, "type", "cut", "undo"])
+            act(draw.choice(players), kind, draw.randrange(6), draw.randrange(21))
+            table.settle()
+
+    work([ann, bob], 15)
+    backup = Backup(table)
+    work([ann, ann, bob], 25)
+    backup.restore()
+    come_back(bob)
+    work([bob], 5)
+
+    old, now, own = ann.confirmed, bob.confirmed, list(ann.outbox.actors)
+    removers = [f"remover{number:05}" for number in range(40)]
+    lost = recovery.lost_operations(old, now, own, [], iter(removers).__next__)
+    given = {"schema": old.schema.data, "states": [old.value(), now.value()], "own": own}
+    return given | {"removers": removers}, recovery.in_sending_order(lost, old)
+
+
+def test_javascript_rebuilds_the_same_operations_in_the_same_order(tmp_path):
+    node, path = program("node"), tmp_path / "cases.json"
+    cases, rebuilt = zip(*map(loss, range(60)), strict=True)
+    path.write_text(json.dumps(plain(cases)))
+
+    found = json.loads(run(node, "--input-type=module", "--eval", SCRIPT, CASES=str(path)))
+
+    for seed, operations in enumerate(rebuilt):
+        assert found[seed] == plain([operation.delta for operation in operations]), seed
+    every = [operation for operations in rebuilt for operation in operations]
+    edits = [operation.splice for operation in every if operation.splice]
+    for part in ("made", "vote_for", "unvote"):
+        assert any(getattr(operation, part) for operation in every), part
+    for part in ("run", "removed", "kept"):
+        assert any(getattr(edit, part) for edit in edits), part
