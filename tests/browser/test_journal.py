@@ -48,6 +48,19 @@ async def test_only_the_writes_that_a_crash_undid_are_done_again(load):
     assert held == {"kept": "old", "unknown": "old", "changed": "new", "added": "new"}
 
 
+async def test_a_crash_before_anything_was_on_disk_is_not_taken_for_a_cleared_storage(load):
+    await load("""
+        // A tab that is killed hears of nothing.
+        for (const type of ["blur", "pagehide"]) {
+          addEventListener(type, (event) => event.stopImmediatePropagation());
+        }
+        (await open()).setItem("work", "new");
+        localStorage.clear();
+    """)
+
+    assert await load("await open(); return localStorage.work;") == "new"
+
+
 async def test_a_write_comes_back_though_the_clock_was_set_back_before_it(load):
     await load("""
         const storage = await open();
