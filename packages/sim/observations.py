@@ -58,6 +58,13 @@ class TextEdit(NamedTuple):
         return frozenset(text for dot, text in self.after.writes.items() if dot in dots)
 
 
+class Mark(NamedTuple):
+    """How long the log was at some moment, and how one shared text read in it."""
+
+    seq: int
+    text: str
+
+
 class OldCopy(NamedTuple):
     """What a client held of the board, until a snapshot replaced it."""
 

@@ -21,7 +21,7 @@ USUAL: Mapping[str, float] = (
     | {"Grant": 0.2, "AddInvite": 0.3, "RevokeInvites": 0.03, "DeleteBoard": 0.05}
     | {"cut": 1, "lose_ack": 0.4, "reload": 0.3, "swap_outbox": 0.1, "compact_outbox": 0.1}
     | {"open_editor": 3, "save_editor": 3, "edit_conflict": 0.3, "fail_disk": 0.1, "mend_disk": 2}
-    | {"snapshot": 0.3, "crash": 0.15, "fail_commit": 0.15}
+    | {"type_and_undo": 0.1, "snapshot": 0.3, "crash": 0.15, "fail_commit": 0.15}
 )
 
 WHOLE_BOARD = (
@@ -34,7 +34,7 @@ WHOLE_BOARD = (
         "erase_user",
         "late_rewrite",
     ),
-    *("forget_unanswered", "snapshot", "crash", "fail_commit", "restore"),
+    *("forget_unanswered", "erase_brought_back", "snapshot", "crash", "fail_commit", "restore"),
 )
 """The cost of these steps grows with the board, so a long run has no more than a short one."""
 
@@ -55,9 +55,12 @@ _OF_VARIANTS = (
 )
 _OF_VOTES = (
     *("refused.vote_limit", "refused.not_own_vote", "vote_reset"),
-    *("sealed_vote", "ballot_opened", "twin_vote"),
+    *("sealed_vote", "ballot_opened", "twin_vote", "swapped_vote"),
 )
-_OF_SPLICES = ("splice", "removed_twice", "keystroke_joined", "undo_of_typing", "splice_refused")
+_OF_SPLICES = (
+    *("splice", "removed_twice", "keystroke_joined", "undo_of_typing", "splice_refused"),
+    "all_edits_undone",
+)
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,13 @@ def _can_reach(schema: Schema, path: str) -> bool:
     match path:
         case "revealed" | "withheld" | "restored_after_reveal" | "undo_stopped_at_reveal":
             return schema.private_phase is not None
-        case "withdrawn_after_reveal" | "twin_secret":
+        case "swapped_draft" | "delete_across_reveal":
+            return schema.private_phase is not None
+        case "stepped_back":
+            return len(schema.phases) > 2
+        case "erased_words_were_brought_back":
+            return any(texts.values()) and schema.allow is None
+        case "withdrawn_after_reveal" | "twin_secret" | "refused_draft_withheld":
             return any(kind.private and texts[name] for name, kind in kinds.items())
         case "hidden_by_reference":
             return any(
@@ -108,7 +117,7 @@ def _can_reach(schema: Schema, path: str) -> bool:
             return any(a.field in kinds[a.kind].references for m in by_phase for a in m.allowed)
         case _ if path in _OF_VOTES:
             return any(voting)
-        case "refused.wrong_phase":
+        case "refused.wrong_phase" | "ballot_paused":
             return any(voting) and not all(voting[1:])
         case "tail_end_found" | "split_parcel":
             return any(max_len > LONG for fields in texts.values() for max_len in fields.values())
@@ -137,10 +146,13 @@ PROFILES = {
         favours=("Write", "Write", "Together", "Delete", "Restore", "Move"),
     ),
     "chaos": Profile(
-        ("history_lost", "lost_commit_race", "closed.revoked", "old_outbox", "refused.dot_reused"),
+        (
+            *("history_lost", "lost_commit_race", "closed.revoked", "old_outbox"),
+            *("refused.dot_reused", "invite_closed", "invite_renewed", "new_invite_taken"),
+        ),
         rates=_FAULTY
         | dict.fromkeys(_MISBEHAVIOURS, 0.4)
-        | {"reuse_dot": 1.5, "Grant": 2, "read_history": 0.3}
+        | {"reuse_dot": 1.5, "Grant": 2, "AddInvite": 1, "read_history": 0.3}
         | _HOST
         | {"forget_history": 0.2, "erase_user": 0.2, "archive": 0.2},
         hooks=0.3,
@@ -150,7 +162,9 @@ PROFILES = {
         (
             *("revealed", "withheld", "restored_after_reveal", "history_read", "snapshot_sent"),
             *("undo_stopped_at_reveal", "withdrawn_after_reveal", "twin_secret", "twin_agreed"),
-            "hidden_by_reference",
+            *("hidden_by_reference", "swapped_draft", "delete_across_reveal", "stepped_back"),
+            *("refused_draft_withheld", "authors_toggled", "named_beside_anonymous"),
+            *("columns_edited", "column_removed"),
         ),
         rates=_BUSY
         | {
@@ -158,7 +172,7 @@ PROFILES = {
             "read_history": 1,
             "set_editing": 5,
             "poll": 6,
-            "Configure": 2,
+            "Configure": 3,
             "paste": 0.3,
         }
         | {"reload": 1, "swap_outbox": 2, "snapshot": 2, "crash": 1, "connect": 20}
@@ -169,7 +183,7 @@ PROFILES = {
         twin=True,
     ),
     "votes": Profile(
-        (*_OF_VOTES, "refused.wrong_phase", "twin_agreed", "tail_end_found"),
+        (*_OF_VOTES, "refused.wrong_phase", "ballot_paused", "twin_agreed", "tail_end_found"),
         rates=_BUSY
         | {"ResetVotes": 1.5, "Configure": 1.5, "lose_ack": 2, "snapshot": 2, "crash": 1}
         | {
@@ -188,7 +202,7 @@ PROFILES = {
             *("crash_before_commit", "crash_after_commit", "failed_commit", "failed_commit_landed"),
             *("late_commit", "lost_commit_race", "opened_from_snapshot", "history_lost"),
             *("late_frame", "lost_ack", "resend", "old_outbox", "tail_sent", "split_parcel"),
-            *("sent_unsaved", "disk_mended", "upgraded"),
+            *("sent_unsaved", "disk_mended", "upgraded", "work_sent_again"),
         ),
         rates=_FAULTY | {"notice": 6, "cut": 6, "sync": 20, "poll": 2},
         servers=(1, 2, 2),
@@ -204,19 +218,28 @@ PROFILES = {
         (
             *("some_verdicts", "all_verdicts", "try_later", "validate_refused", "refused.archived"),
             *("history_forgotten", "user_erased", "late_rewrite", "resend_after_rewrite"),
+            "erased_words_were_brought_back",
         ),
         rates=_BUSY
         | _HOST
         | {"connect": 30, "poll": 4, "lose_ack": 5, "reload": 1, "swap_outbox": 1, "undo": 8}
         | {"snapshot": 3, "crash": 0.5, "fail_commit": 0.5, "read_history": 2, "Grant": 1}
-        | {"reuse_dot": 2, "borrow_actor": 1, "share": 2, "forget_unanswered": 0.8},
+        | {"reuse_dot": 2, "borrow_actor": 1, "share": 2, "forget_unanswered": 0.8}
+        | {"erase_brought_back": 0.5},
         servers=(1, 2, 2),
         hooks=0.7,
     ),
     "typing": Profile(
         _OF_SPLICES,
         rates=_BUSY
-        | {"undo": 12, "redo": 5, "move_caret": 6, "splice_falsely": 1, "read_history": 1}
+        | {
+            "undo": 12,
+            "redo": 5,
+            "move_caret": 6,
+            "type_and_undo": 2,
+            "splice_falsely": 1,
+            "read_history": 1,
+        }
         | {"connect": 25, "cut": 3, "lose_ack": 2, "reload": 1, "Grant": 1, "Configure": 1}
         | {"snapshot": 1, "forget_history": 0.3, "erase_user": 0.4, "archive": 0.3},
         modes=("retro", "open", "kanban"),

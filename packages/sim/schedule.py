@@ -152,6 +152,9 @@ class Schedule:
                         if pick % 2
                         else self._forget_before_undo(who)
                     )
+                elif kind == "erase_brought_back":
+                    yield from self._edit_conflict(who, pick)
+                    yield Step("erase_user", who, pick)
                 elif kind == "facilitate":
                     yield from self._facilitate(world, who)
                 else:

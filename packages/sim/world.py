@@ -14,16 +14,18 @@ from ..sync.client.outbox import OutboxUpdate
 from ..sync.log.creation import first_records
 from ..sync.log.entries import START, Commit, Record
 from ..sync.room.thresholds import Thresholds
+from .checkers.anonymity import Naming, Unlinkable
 from .checkers.answers import Answers
 from .checkers.base import Checker, listeners_among
-from .checkers.characters import Carets, Characters
+from .checkers.characters import Carets, Characters, UndoAll
 from .checkers.convergence import Convergence
 from .checkers.coverage import Coverage
 from .checkers.durability import Durability, NoTextLost, Rollback
 from .checkers.editing import OpenEditors, Undo, Withdrawals
-from .checkers.forgetting import Forgetting
+from .checkers.forgetting import Erasure, Forgetting
 from .checkers.invariant import OwnInvariant
 from .checkers.parts import Parts
+from .checkers.recovery import Recovery
 from .checkers.replay import Replay
 from .checkers.rules import Rules
 from .checkers.secrecy import HiddenEntities, SecretBallot
@@ -103,16 +105,21 @@ class World:
             Parts(board),
             Upgrades(board),
             Validation(board),
+            Erasure(board, self.store),
             Forgetting(board, self.store, seeks_names=not host.identities),
             HiddenEntities(board),
+            Unlinkable(board, self.devices, self.count),
+            Naming(board, self.count),
             SecretBallot(board),
             Durability(board),
+            Recovery(board),
             Rollback(board),
             NoTextLost(board),
             OpenEditors(board),
             Undo(board),
             Withdrawals(board),
             Characters(board),
+            UndoAll(board, self.count),
             Convergence(board),
             Carets(board),
             Replay(board, self.store),
@@ -173,7 +180,7 @@ class World:
         self.post(device.connection, device.client.hello(None, None, device.user))
 
     def _invite_for(self, user: str) -> str:
-        """A user whom none of their links admits any more is handed an open one, if there is one."""
+        """A user whom their links no longer admit is handed an open one, if there is one."""
         access, held = self.board.access, self.board.invites_held[user]
         for invite in [*held, *access.open]:
             if access.admits(user, invite):
@@ -231,6 +238,8 @@ class World:
         news = [n for n in client.drain() if not (isinstance(n, Event) and n.kind == "change")]
         if client.confirmed is not old_copy and self.board.restores:
             again = [Change(*p) for p in client.outbox.pending().items() if p[0] not in pending]
+            for change in again:
+                device.made(change.id)
             for listener in self.listeners["recovered"]:
                 listener(device, OldCopy(old_copy.state, knew), again)
         for dot in released:

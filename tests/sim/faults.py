@@ -1,10 +1,11 @@
-"""One mistake for each checker. Each takes the sound function that it wraps, and its arguments."""
+"""Mistakes for each checker. Each takes the sound function that it wraps, and its arguments."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 from dotboard.crdt import ops
 from dotboard.schema import KANBAN
+from dotboard.sync.client.actor_ids import Writing
 from tests.planting import wrapped
 
 
@@ -34,8 +35,40 @@ def every_delta_goes_to_everybody(addressed_delta, *arguments):
     return addressed_delta(*arguments)._replace(only=None)
 
 
-def one_actor_does_everything(purpose_of, params):
-    return "write"
+def everybody_is_told_of_a_new_actor(update_for, *arguments):
+    update = update_for(*arguments)
+    messages = [m._replace(only=None) if m[0]["type"] == "actor" else m for m in update.messages]
+    return update._replace(messages=messages)
+
+
+def one_actor_does_all_anonymous_work(purpose, *arguments):
+    found = purpose(*arguments)
+    return Writing("", None, False) if found == "single" else found
+
+
+def one_clock_stamps_everything(lamport_for, operation, doc, is_hidden, public):
+    return lamport_for(operation, doc, is_hidden, doc.lamport)
+
+
+def hidden_work_raises_the_public_clock(public_clock, client):
+    return client.doc.lamport
+
+
+def the_answer_is_no(function, *arguments):
+    return False
+
+
+def all_words_are_the_erased_users(is_the_users, eraser, id, key, entry):
+    return isinstance(entry[3], str)
+
+
+def words_are_their_last_writers(author_of, authorship, id, field, actor, counter):
+    return actor
+
+
+def an_undo_spares_what_another_has_removed(undoing, typed, text):
+    showing = tuple(ids for ids in typed.inserted if text.standing(*ids[:3]) == ids[2])
+    return undoing(typed._replace(inserted=showing), text)
 
 
 def drafts_are_not_marked(marked, message, *rest):
@@ -109,7 +142,15 @@ FAULTS = {
     "upgrades": Fault("Transaction._changes_the_board", every_request_is_granted, "faults", KANBAN),
     "forgetting": Fault("_empty_the_trash", nothing_is_done, "host"),
     "hidden-stickers": Fault("addressed_delta", every_delta_goes_to_everybody, "reveal"),
-    "secret-ballot": Fault("purpose_of", one_actor_does_everything, "votes"),
+    "secret-ballot": Fault("update_for", everybody_is_told_of_a_new_actor, "votes"),
+    "unlinkable": Fault("Client._purpose", one_actor_does_all_anonymous_work, "votes"),
+    "unlinkable: drafts": Fault("lamport_for", one_clock_stamps_everything, "reveal"),
+    "unlinkable: stamps": Fault("Client._public_clock", hidden_work_raises_the_public_clock),
+    "naming": Fault("Actors.is_anonymous", the_answer_is_no, "reveal"),
+    "erasure": Fault("Eraser._is_the_users", all_words_are_the_erased_users, "host"),
+    "erasure: undone": Fault("Authorship.author_of", words_are_their_last_writers, "host"),
+    "undo-all": Fault("undoing", an_undo_spares_what_another_has_removed, "typing"),
+    "recovery": Fault("lost_operations", the_first_item_is_left_out, "faults"),
     "withdrawn": Fault("marked", drafts_are_not_marked, "reveal"),
     "non-interference": Fault("Room.step", the_clock_depends_on_hidden_texts, "reveal", None, 2),
     "durability": Fault("Client.outgoing", operations_do_not_wait_for_the_disk),
@@ -124,6 +165,7 @@ FAULTS = {
     "liveness": Fault("Room.finish", the_log_is_read_again_and_again),
     "exception": Fault("Client.do", it_raises),
 }
+"""The mistakes, by the checker that must catch each. A colon tells several for one apart."""
 
 
 def fault_for(checker):

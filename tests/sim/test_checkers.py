@@ -17,7 +17,8 @@ def test_a_mistake_is_caught_by(checker):
 
     with fault_for(checker):
         reports = runs(profile, schema, first_seed)
-        assert checker in (report.violation.checker for report in reports if not report.ok)
+        objectors = (report.violation.checker for report in reports if not report.ok)
+        assert checker.split(":")[0] in objectors
 
 
 def test_each_checker_has_a_mistake():

@@ -1,6 +1,6 @@
 """What a checker is shown, and how it objects."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, NoReturn
 
 from ...crdt import ops
@@ -13,7 +13,7 @@ from ..model import Board, Entry
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..nodes.hooks import ValidateCall
-from ..observations import Direction, OldCopy, TextEdit, Values
+from ..observations import Direction, FieldRef, Mark, OldCopy, TextEdit, Values
 from ..violation import Violated
 
 
@@ -46,6 +46,9 @@ class Checker:
         before: str,
     ) -> None:
         """A user has typed in a text that merges by character. This replaces `stepped`."""
+
+    def undid_all(self, ref: FieldRef, since: Mark, dots: Set[Id]) -> None:
+        """Users have typed in a text since a mark, and have undone all of it, by these dots."""
 
     def upgrading(self, request: HostRequest, schema: Mapping[str, Any]) -> None:
         """The host has asked a server for an upgrade, to the schema with this data."""

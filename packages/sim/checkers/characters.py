@@ -1,7 +1,7 @@
 """Texts that merge by character: what typing and undo do to one, and where a caret stands."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence, Set
 
 from ...crdt import ops
 from ...crdt.anchors import locate
@@ -10,7 +10,7 @@ from ...crdt.replica import Change
 from ..model import SERVER, Board, CharId, Entry, Splice, read_delta
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
-from ..observations import Direction, FieldRef, OldCopy, typed_in
+from ..observations import Direction, FieldRef, Mark, OldCopy, typed_in
 from .base import Checker
 
 
@@ -132,6 +132,25 @@ class Characters(Checker):
 
 def _moment(device: Device, ref: FieldRef) -> object:
     return ref, device.client, device.client.metadata.resume
+
+
+class UndoAll(Checker):
+    """Undoing every edit of a text gives the text back, whichever user undoes first."""
+
+    name = "undo-all"
+
+    def __init__(self, board: Board, count: Counter[str]) -> None:
+        super().__init__(board)
+        self._count = count
+
+    def undid_all(self, ref: FieldRef, since: Mark, dots: Set[Id]) -> None:
+        """It says nothing if an edit was refused or delayed, or if anything else happened."""
+        entries = self.board.log[since.seq :]
+        if {entry.dot for entry in entries} != dots or not all(e.operation for e in entries):
+            return
+        self._count["all_edits_undone"] += len({entry.user for entry in entries}) > 1
+        if (text := str(self.board.entities[ref[0]].text(ref[1]))) != since.text:
+            self.fail(f"every edit of {since.text!a:.200} is undone, and it reads {text!a:.200}")
 
 
 class Carets(Checker):

@@ -11,7 +11,7 @@ from ..model import SERVER, Board, Entry, Operation
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..nodes.hooks import ValidateCall
-from ..observations import Direction, TextEdit, Values
+from ..observations import Direction, OldCopy, TextEdit, Values
 from .base import Checker
 
 
@@ -40,6 +40,9 @@ class Coverage(Checker):
         self._count["undo_of_typing"] += direction != "do"
         self._count["keystroke_joined"] += made[0].id in self._splices
         self._splices.update(change.id for change in made)
+
+    def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
+        self._count["work_sent_again"] += len(again)
 
     def released(self, device: Device, dot: Id) -> None:
         self._count["splice_refused"] += dot in self._splices and dot in device.client.rejections
@@ -75,8 +78,9 @@ class Coverage(Checker):
         self._count["validate_refused"] += not all(call.allowed for call in calls)
 
     def committed(self, entries: Sequence[Entry]) -> None:
-        self._count["ballot_opened"] += self._had_sealed and not self.board.seals_votes
+        self._count["ballot_opened"] += self._had_sealed and not self.board.sealed
         self._had_sealed = bool(self.board.sealed)
+        self._count["ballot_paused"] += self._had_sealed and not self.board.seals_votes
         by_users = sum(entry.user != SERVER for entry in entries)
         self._count["batch_full"] += by_users >= self._thresholds.batch_messages
         is_unvote = entries[0].operation and entries[0].user == SERVER
@@ -96,17 +100,46 @@ class Coverage(Checker):
         board, count = self.board, self._count
         if entry.operation and entry.user:
             self._count_operation(entry.operation)
+            self._count_late_operation(entry, entry.operation)
         elif entry.operation:
             count["vote_reset"] += 1
         elif entry.type == "forget":
             count["user_erased" if entry.content else "history_forgotten"] += 1
+            count["erased_words_were_brought_back"] += any(
+                board.owners[w.author] == entry.content != board.owners[w.write.actor]
+                for held in board.wordings.values()
+                for w in held.all
+            )
+        elif entry.type == "refused":
+            count["refused_draft_shown"] += bool(entry.released)
+            count["refused_draft_withheld"] += bool(entry.withheld)
+        elif entry.type == "close_invites":
+            count["invite_closed"] += 1
         elif entry.type == "schema":
             count["upgraded"] += 1
         elif entry.type == "command":
-            count[f"command.{entry.content['name']}"] += 1
+            self._count_command(entry.content)
             if board.before_reveal and entry.content.get("phase", board.phase) != board.phase:
                 for id in board.hidden:
                     count["withheld" if board.entities[id].deleted else "revealed"] += 1
+
+    def _count_command(self, command: Message) -> None:
+        board, count = self.board, self._count
+        count[f"command.{command['name']}"] += 1
+        count["invite_renewed"] += bool(command.get("replace"))
+        if command["name"] == "set_phase":
+            order = [None, *board.schema.phases]
+            count["stepped_back"] += order.index(command["phase"]) < order.index(board.phase)
+        elif command["name"] == "configure":
+            old, new = board.settings, board.settings_after(command)
+            count["authors_toggled"] += old["show_authors"] != new["show_authors"]
+            count["columns_edited"] += "edit_columns" in command and old != new
+            count["column_removed"] += len(new["columns"]) < len(old["columns"])
+
+    def _count_late_operation(self, entry: Entry, operation: Operation) -> None:
+        if not self.board.before_reveal and any(copy.before_reveal for copy in entry.copies):
+            deletes = any(put.field == "deleted" and put.write.value for put in operation.puts)
+            self._count["delete_across_reveal"] += deletes
 
     def _count_operation(self, operation: Operation) -> None:
         board, count = self.board, self._count

@@ -1,5 +1,6 @@
 """Nothing that was typed or acknowledged is lost, and nothing that was refused stays."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,18 +21,24 @@ class Durability(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._made: dict[str, tuple[Device, Any]] = {}
+        self._made: dict[str, Device] = {}
+        self._deltas: defaultdict[str, list[Any]] = defaultdict(list)
+        """After a restore, each of a user's devices may rebuild an operation in its own way."""
         self._acknowledged: dict[str, int] = {}
 
     def made(self, device: Device, change: Change, params: object) -> None:
         if not isinstance(params, ops.Splice):  # `Characters` follows those
-            self._made[change.id] = device, change.delta
+            self._note(device, change)
+
+    def _note(self, device: Device, change: Change) -> None:
+        self._made[change.id] = device
+        self._deltas[change.id].append(change.delta)
 
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
         for change in again:
             self._acknowledged.pop(change.id, None)
             if not read_delta(change.delta).splice:
-                self._made[change.id] = device, change.delta
+                self._note(device, change)
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -51,7 +58,7 @@ class Durability(Checker):
         if dot not in self._made and (dot in client.rejections or dot not in self._acknowledged):
             return  # a splice that was refused, or that shares the rejection of one
         if rejection := client.rejections.get(dot):
-            if not _does_again(rejection.params, self._made[dot][1], dot):
+            if not any(_does_again(rejection.params, delta, dot) for delta in self._deltas[dot]):
                 self.fail(f"{device.name} was not handed back what it did in {dot}")
         elif device.connection and device.connection.restores == board.restores:
             entry = board.answered.get(dot)
@@ -61,7 +68,7 @@ class Durability(Checker):
     def drained(self, devices: Sequence[Device]) -> None:
         board = self.board
         handed_back = {dot for d in devices for dot in (*d.client.rejections, *d.dismissed)}
-        for dot, (device, _) in self._made.items():
+        for dot, device in self._made.items():
             entry = board.answered.get(dot)
             logged = entry and entry.operation and entry.user == device.user
             newer_than_backup = self._acknowledged.get(dot, board.restores) < board.restores

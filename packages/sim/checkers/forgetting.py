@@ -10,7 +10,7 @@ from ...crdt.replica import Change
 from ...protocol.state_codec import decode_state
 from ...store.base import Store
 from ...store.reading import records
-from ..model import SERVER, Board, Entry, markers_in
+from ..model import Board, Entry, markers_in
 from ..model.markers import TAG
 from ..nodes.connection import Connection, Message
 from ..nodes.device import BOARD, Device
@@ -60,10 +60,10 @@ class Forgetting(Checker):
         logged = {marker for entry in board.log for marker in _texts_in(entry.body)}
         if user is None:
             return logged - _texts_in(b"".join(e.content() for e in board.entities.values()))
-        return logged - words_of_others(board)
+        return logged - _words_left(board)
 
     def stored(self) -> None:
-        if not (self.board.rewritten_seq and (held := b"".join(self._stored_bytes()))):
+        if not (self.board.rewritten_seq and (held := b"".join(_stored_bytes(self._store)))):
             return
         if left := self._gone.keys() & markers_in(held):
             self.fail(f"the store still holds {min(left).decode()}")
@@ -72,18 +72,6 @@ class Forgetting(Checker):
             for name in sorted(self.board.erased_names):
                 if self._mentioned[name] <= {erased} and msgpack.packb(name) in held:
                     self.fail(f"the store still names {name}, who was erased")
-
-    def _stored_bytes(self) -> Iterator[bytes]:
-        """The log and the snapshots, or nothing while the log still awaits its rewrite."""
-        bodies = [record.body for record in records(self._store, BOARD)]
-        first, last = (msgpack.unpackb(body)[6:] for body in (bodies[0], bodies[-1]))
-        if last[0] == "forget":
-            return
-        yield from bodies
-        for snapshot in (self._store.load_snapshot(BOARD), first[0] == "base" and first[1]):
-            if snapshot:  # a header and a checksum surround it, and its state is compressed
-                yield snapshot[4:-4]
-                yield msgpack.packb(decode_state(msgpack.unpackb(snapshot[4:-4])["state"]))
 
     def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         """An older connection may be to a process that has yet to hear of the forgetting."""
@@ -144,8 +132,48 @@ class Forgetting(Checker):
                 self.fail(f"{device.name} still has {min(left).decode()}, which is gone")
 
 
-def words_of_others(board: Board) -> set[bytes]:
-    """The markers of the texts and the characters that the board still has, of unerased users."""
+class Erasure(Checker):
+    """An erasure takes all of one user's words out of the store, and none of anybody else's.
+
+    Words are those of whoever first wrote them, even where another user has brought them back.
+    `Convergence` checks what stands in their place, and the values that have no marker.
+    """
+
+    name = "erasure"
+
+    def __init__(self, board: Board, store: Store) -> None:
+        super().__init__(board)
+        self._store = store
+
+    def stored(self) -> None:
+        last = self.board.log[-1]
+        if (
+            last.type == "forget"
+            and last.content
+            and (held := b"".join(_stored_bytes(self._store)))
+        ):
+            stored, due = _texts_in(held), _words_left(self.board)
+            if left := stored - due:
+                self.fail(f"{last.content} is erased, and the store holds {min(left).decode()}")
+            if lost := due - stored:
+                self.fail(f"erasing {last.content} has removed another's {min(lost).decode()}")
+
+
+def _stored_bytes(store: Store) -> Iterator[bytes]:
+    """The log and the snapshots, or nothing while the log still awaits its rewrite."""
+    bodies = [record.body for record in records(store, BOARD)]
+    first, last = (msgpack.unpackb(body)[6:] for body in (bodies[0], bodies[-1]))
+    if last[0] == "forget":
+        return
+    yield from bodies
+    for snapshot in (store.load_snapshot(BOARD), first[0] == "base" and first[1]):
+        if snapshot:  # a header and a checksum surround it, and its state is compressed
+            yield snapshot[4:-4]
+            yield msgpack.packb(decode_state(msgpack.unpackb(snapshot[4:-4])["state"]))
+
+
+def _words_left(board: Board) -> set[bytes]:
+    """The markers of all texts and characters that the board and its history should still have."""
     wordings = [w.write.value for held in board.wordings.values() for w in held.all]
     letters = [[*t.letters.values()] for e in board.entities.values() for t in e.texts.values()]
     return _held_in([wordings, letters])

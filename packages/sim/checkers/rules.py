@@ -63,9 +63,9 @@ class Rules(Checker):
         if all(objections):
             why = objections[-1] if objections else "the user never sent it"
             self.fail(f"{entry.dot} of {entry.user} was accepted, but {why}")
-        if entry.operation and entry.operation.subjects:
-            if (entry.signed, entry.undo) not in [(c.signed, c.undo) for c in entry.copies]:
-                self.fail(f"{entry.dot} is logged with other flags than it was sent with")
+        flags = [(copy.signed, copy.undo) for copy in entry.copies]
+        if entry.operation and entry.operation.subjects and (entry.signed, entry.undo) not in flags:
+            self.fail(f"{entry.dot} is logged with other flags than it was sent with")
         elif entry.type == "command" and entry.content["name"] == "reset_votes":
             self._resetting = self.board.restores
 
@@ -73,9 +73,9 @@ class Rules(Checker):
         access = self.board.access
         for entry in entries:
             is_grant = entry.type == "command" and entry.content["name"] == "grant"
-            if is_grant and access.is_shut_out(user := entry.content["user"]):
-                if access.came_by[user].intersection(access.open):
-                    self.fail(f"{user} is shut out, and the invite that they came by is open")
+            user = entry.content["user"] if is_grant else ""
+            if access.is_shut_out(user) and access.came_by[user].intersection(access.open):
+                self.fail(f"{user} is shut out, and the invite that they came by is open")
 
     def drained(self, devices: Sequence[Device]) -> None:
         self._finish_reset()
@@ -86,7 +86,7 @@ class Rules(Checker):
         self._resetting = None
 
     def _judge_refusal(self, entry: Entry) -> None:
-        board, reason = self.board, entry.content
+        reason = entry.content
         if objection := self._against_dot(entry):
             self.fail(f"the refusal of {entry.dot} was logged, but {objection}")
         if (entry.user, entry.dot) not in self._honest:
@@ -264,11 +264,10 @@ class Rules(Checker):
     def _against_parts(self, operation: Operation, copy: Copy, role: Any) -> str | None:
         board, schema, user = self.board, self.board.schema, copy.user
         for id, name, write, _ in operation.puts if operation.new else ():
-            if id == operation.new and name != "deleted":
-                if not schema.permits_first_value(
-                    role, operation.kind, name, write.value, board.phase
-                ):
-                    return f"no rule lets a {role} set {name} of a new {operation.kind}"
+            question = role, operation.kind, name, write.value, board.phase
+            is_first_value = id == operation.new and name != "deleted"
+            if is_first_value and not schema.permits_first_value(*question):
+                return f"no rule lets a {role} set {name} of a new {operation.kind}"
         phases = [board.phase]
         if copy.before_reveal and operation.subjects and not operation.new:
             own_secrets = [i for i in operation.subjects if board.entities[i].author == user]

@@ -48,7 +48,7 @@ class HiddenEntities(Checker):
 
 
 class SecretBallot(Checker):
-    """An actor that votes or types does nothing else. Nothing but its votes mentions a voter.
+    """Nothing but its vote mentions the actor of a vote.
 
     Other actors are kept out of messages about people too, until the board shows its authors.
     """
@@ -57,15 +57,7 @@ class SecretBallot(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._uses: dict[str, str] = {}
         self._own: defaultdict[str, set[str]] = defaultdict(set)
-
-    def made(self, device: Device, change: Change, params: object) -> None:
-        actor = change.id.split(":")[0]
-        use = "types" if isinstance(params, ops.Splice) else "writes"
-        use = "votes" if change.delta.votes or change.delta.tombstones else use
-        if (first := self._uses.setdefault(actor, use)) != use:
-            self.fail(f"{actor} both {first} and {use}, which ties the one to the other")
 
     def arrived(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         self._own[connection.user].update(m["dot"].split(":")[0] for m in messages if "dot" in m)

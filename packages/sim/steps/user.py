@@ -1,6 +1,7 @@
 """What an honest user does: operations, editors that stay open, undo, commands and questions."""
 
 from collections.abc import Iterable
+from random import Random
 from typing import Any
 
 from ...crdt import InvalidOperation, ops
@@ -14,7 +15,7 @@ from ..generators.commands import COMMANDS, fresh_invite
 from ..generators.operations import OPERATIONS
 from ..generators.values import LONG, Generator, NothingToActOn
 from ..nodes.device import Device
-from ..observations import Direction, FieldRef, TextEdit, TextState, text_states, typed_in
+from ..observations import Direction, FieldRef, Mark, TextEdit, TextState, text_states, typed_in
 from ..trace import Dice
 from ..world import World
 
@@ -113,6 +114,58 @@ def move_caret(world: World, device: Device, dice: Dice) -> None:
         caret = anchor_at(doc, id, name, dice.below(len(typed_in(device.client, (id, name))) + 1))
     device.caret = caret
     device.client.set_caret(caret)
+
+
+def type_and_undo(world: World, device: Device, dice: Dice) -> None:
+    """Up to three users edit one text, each seeing some of the others' edits. Then all undo."""
+    gen, board, random = generator_for(world, device, dice), world.board, dice.random()
+    intent = gen.intent(OPERATIONS[ops.Splice].fits)
+    id, name = ref = gen.entity(intent.kind), intent.field or ""
+    chosen = random.sample(world.devices, min(3, len(world.devices)))
+    for other in chosen * 2:
+        _catch_up(world, other)
+    typists = [other for other in chosen if _can_type(other, ref, board.phase)]
+    if not (typists and id in board.entities):
+        raise NothingToActOn
+    since, dots = Mark(len(board.log), str(board.entities[id].text(name))), set[str]()
+    edits = random.choices(typists, k=random.randint(2, 5))
+    for number, typist in enumerate([*edits, *random.sample(edits, len(edits))]):
+        earlier = set(typist.client.outbox.pending())
+        if number >= len(edits):
+            take_back("undo", world, typist, dice)
+        else:
+            _replace_some(world, typist, ref, random)
+        dots |= typist.client.outbox.pending().keys() - earlier
+        for other in random.sample(typists, random.randrange(len(typists) + 1)):
+            _catch_up(world, other)
+    for other in typists:
+        _catch_up(world, other)
+    for listener in world.listeners["undid_all"]:
+        listener(ref, since, dots)
+
+
+def _catch_up(world: World, device: Device) -> None:
+    if device.connection and (room := world.servers[device.connection.server].room):
+        room.poke()
+    world.exchange(device)
+
+
+def _can_type(device: Device, ref: FieldRef, phase: str | None) -> bool:
+    client = device.client
+    is_ready = client.connected and client.phase == phase and not client.outbox.pending()
+    return is_ready and client.can(ops.Splice(*ref, 0, 0, "xx"))
+
+
+def _replace_some(world: World, device: Device, ref: FieldRef, random: Random) -> None:
+    """It changes two characters at least, since a single keystroke may join an earlier step."""
+    size = len(typed_in(device.client, ref))
+    start = random.randint(max(0, size - 6), size)
+    remove = random.randint(0, size - start)
+    insert = world.pool.characters(random.choice((0, 2) if remove > 1 else (2, 3)))
+    try:
+        _do(world, device, ops.Splice(*ref, start, remove, insert), ref[:1])
+    except InvalidOperation:  # the text is full
+        raise NothingToActOn from None
 
 
 def take_back(direction: Direction, world: World, device: Device, dice: Dice) -> None:

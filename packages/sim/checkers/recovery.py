@@ -1,0 +1,90 @@
+"""A restored backup loses nothing that its author's client still holds."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...crdt.fields.shared_text import Shown
+from ...crdt.replica import Change
+from ...crdt.state import State
+from ..model import Board, CharId, Entry, read_delta
+from ..nodes.device import Device
+from ..observations import OldCopy, entries_in
+from .base import Checker
+
+
+class Recovery(Checker):
+    """When a client gives up its old copy, its user's work in that is in the log or in the outbox.
+
+    From the outbox, `Durability` and `Characters` follow it into the log or into a rejection.
+    """
+
+    name = "recovery"
+
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
+        self._makers: dict[str, tuple[str, object]] = {}
+        """The user of each actor, and the run of a client that had it."""
+        self._typed: dict[str, CharId] = {}
+        self._logged: set[CharId] = set()
+
+    def made(self, device: Device, change: Change, params: object) -> None:
+        self._makers[change.id.split(":")[0]] = device.user, device.client
+        self._typed |= {letter: id for id, letter in _inserted(change.delta).items()}
+
+    def committing(self, entry: Entry) -> None:
+        if entry.operation and entry.operation.splice:
+            self._logged.update(entry.operation.splice.inserted)
+
+    def restored(self) -> None:
+        self._logged = set()
+        for entry in self.board.log:
+            self.committing(entry)
+
+    def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
+        if not (device.connection and device.connection.restores == self.board.restores):
+            return  # The snapshot is of a log that has been replaced since.
+        for actor, what in self._missing(device, old.state):
+            user, client = self._makers.get(actor, (None, None))
+            is_known = client is device.client or actor in old.actors
+            is_stolen = self.board.owners.get(actor, user) != user
+            if user == device.user and is_known and not is_stolen:
+                self.fail(f"{device.name} has dropped its user's {what}, which the server has lost")
+
+    def _missing(self, device: Device, old: State) -> Iterator[tuple[str, str]]:
+        """Each actor whose work the old copy shows, and neither the log nor the outbox has."""
+        answered, outbox = self.board.answered, device.client.outbox.entries
+        for dot in (*old.entities, *old.votes):
+            if dot not in answered and dot not in outbox:
+                yield dot.split(":")[0], f"entity or vote {dot}"
+        unsent = {c for entry in outbox.values() for c in "".join(_inserted(entry.delta).values())}
+        for letter in _letters_in(old):
+            if (id := self._typed.get(letter)) and not (id in self._logged or letter in unsent):
+                yield id[0], f"character {id[0]}:{id[1]}"
+        for name, registers in old.fields.items():
+            for entity in registers if name[0] != "~" else ():
+                for _, actor, counter, value in entries_in(old.fields, entity, name):
+                    kept = outbox.get(dot := f"{actor}:{counter}")
+                    if dot in answered or (kept and entity in kept.delta.fields.get(name, ())):
+                        continue
+                    if not _gives_way(device, old, entity, name):
+                        yield actor, f"{name} {value!r:.60} of {entity}"
+
+
+def _gives_way(device: Device, old: State, id: str, name: str) -> bool:
+    """A field that has one value keeps what was written to it since the restore."""
+    client, (entries, covered) = device.client, old.fields[name][id]
+    kind = client.schema.data["kinds"].get(old.entities[id][0], {"fields": {}})
+    known = dict([*covered, *(entry[1:3] for entry in entries)])
+    now = entries_in(client.confirmed.state.fields, id, name)
+    has_news = any(counter > known.get(actor, 0) for _, actor, counter, _ in now)
+    return has_news and kind["fields"].get(name, {}).get("merge") != "variants"
+
+
+def _inserted(delta: Any) -> dict[CharId, str]:
+    splice = read_delta(delta).splice
+    return splice.inserted if splice else {}
+
+
+def _letters_in(state: State) -> str:
+    tables = (texts for name, texts in state.fields.items() if name[0] == "~")
+    return "".join(str(Shown(text)) for texts in tables for text in texts.values())
