@@ -185,7 +185,14 @@ PROFILES = {
     "votes": Profile(
         (*_OF_VOTES, "refused.wrong_phase", "ballot_paused", "twin_agreed", "tail_end_found"),
         rates=_BUSY
-        | {"ResetVotes": 1.5, "Configure": 1.5, "lose_ack": 2, "snapshot": 2, "crash": 1}
+        | {
+            "ResetVotes": 1.5,
+            "step_back": 1.5,
+            "Configure": 1.5,
+            "lose_ack": 2,
+            "snapshot": 2,
+            "crash": 1,
+        }
         | {
             "probe_replay_buffer": 1,
             "fill_replay_buffer": 1,
@@ -204,7 +211,7 @@ PROFILES = {
             *("late_frame", "lost_ack", "resend", "old_outbox", "tail_sent", "split_parcel"),
             *("sent_unsaved", "disk_mended", "upgraded", "work_sent_again"),
         ),
-        rates=_FAULTY | {"notice": 6, "cut": 6, "sync": 20, "poll": 2},
+        rates=_FAULTY | {"notice": 6, "cut": 6, "swap_outbox": 2, "sync": 20, "poll": 2},
         servers=(1, 2, 2),
     ),
     "hostile": Profile(

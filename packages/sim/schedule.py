@@ -155,6 +155,8 @@ class Schedule:
                 elif kind == "erase_brought_back":
                     yield from self._edit_conflict(who, pick)
                     yield Step("erase_user", who, pick)
+                elif kind == "step_back":
+                    yield from self._step_back(world)
                 elif kind == "facilitate":
                     yield from self._facilitate(world, who)
                 else:
@@ -232,6 +234,13 @@ class Schedule:
                     yield from self._edit_across_reveal(who, turn)
                 else:
                     yield from (turn, Step("exchange"))
+
+    def _step_back(self, world: World) -> Iterator[Step]:
+        """The owner goes back by one phase, as after a slip, and then forward again."""
+        board = world.board
+        if board.phase and (now := board.schema.phases.index(board.phase)):
+            for phase in (now - 1, now):
+                yield from (Step("SetPhase", 0, phase), Step("exchange"))
 
     def _edit_across_reveal(self, first: int, reveal: Step) -> Iterator[Step]:
         """Three users rework a text just too late for the reveal. One reloads, and one undoes."""

@@ -173,15 +173,19 @@ class Rollback(Checker):
     def __init__(self, board: Board) -> None:
         super().__init__(board)
         self._deltas: dict[str, Any] = {}
+        self._rebuilt: set[str] = set()
 
     def made(self, device: Device, change: Change, params: object) -> None:
         self._deltas[change.id] = change.delta
 
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
         self._deltas.update(again)
+        self._rebuilt.update(change.id for change in again)
 
     def released(self, device: Device, dot: Id) -> None:
-        client = device.client
+        client, logged = device.client, self.board.answered.get(dot)
+        if logged and logged.operation and dot in self._rebuilt:
+            return  # Since a restore, another device has sent what its own copy had of it.
         if dot in client.rejections and _holds(client.doc.state, self._deltas[dot], dot):
             self.fail(f"{device.name} still has {dot}, which was refused")
 
