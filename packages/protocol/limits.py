@@ -14,6 +14,8 @@ MAX_DEPTH = 16
 MAX_OUTBOX = 10_000
 MAX_ENTITIES = 100_000
 MAX_LAMPORT_JUMP = 100_000
+MAX_SPLICE_RANGES = 2_000
+"""An operation is applied in one step, and every other board waits for that."""
 MAX_VARIANTS = 128
 """Concurrent values of one field. The cost of an edit grows with them, so they are bounded."""
 MAX_UNVOTES = 100

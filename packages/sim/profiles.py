@@ -80,7 +80,7 @@ class Profile:
     secret_ballots: float = 0.3
     """The share of the runs that start with a secret ballot."""
     hooks: float = 0
-    """The chance that a run awaits `authorize`, and also the chance that it has a `validate`."""
+    """The chance that a run's `authorize` is async, and the chance that it has a `validate`."""
     has_idle_viewer: bool = False
     """Whether a run whose `idle_refusals` is small begins with a viewer who reaches it."""
     twin: bool = False

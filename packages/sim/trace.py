@@ -74,7 +74,7 @@ class Trace(Model):
     focus: Annotated[int, Field(ge=1)] = 8
     """Most operations aim at one of this many newest entities."""
     async_authorize: bool = False
-    """Servers must await `authorize`, even if it is a plain function."""
+    """Servers are given `authorize` as an async function, even if it is a plain one."""
     validates: bool = False
     """The simulator brings a `validate` of its own, unless it is given one."""
     thresholds: dict[str, Annotated[int, Field(ge=1)]] = {}

@@ -27,14 +27,14 @@ IN_HOSTING = {
     "validate sees others' hidden entities": Fault(
         "host",
         "validate",
-        "doc.join(self.doc.part(own))",
-        "doc.join(self.doc.part([*own, *self.hidden]))",
+        "doc.join(self.part(own))",
+        "doc.join(self.part([*own, *self.hidden]))",
     ),
     "validate sees others' secret votes": Fault(
         "host",
         "validate",
-        "doc.join(self.doc.part(own))",
-        "doc.join(self.doc.part([*own, *self.sealed]))",
+        "doc.join(self.part(own))",
+        "doc.join(self.part([*own, *self.sealed]))",
     ),
     "validate does not see the earlier parts": Fault(
         "host", "validate", "doc.join(earlier_parts)", "pass"
@@ -55,10 +55,10 @@ IN_HOSTING = {
         "host", "forgetting", "if resume[0] < self._board.rewritten_seq:", "if False:"
     ),
     "an erasure leaves the user's name": Fault(
-        "host", "forgetting", 'user=NOBODY, name=""', "user=NOBODY"
+        "host", "forgetting", 'user=NOBODY, name="", invite=""', 'user=NOBODY, invite=""'
     ),
     "an erasure leaves the user's texts": Fault(
-        "host", "forgetting", "field.redact(held, self._actors,", "field.redact(held, (),"
+        "host", "erasure", "return bool(words) and author in self._actors", "return False"
     ),
     "an erasure leaves what a forgotten log starts with": Fault(
         "host", "forgetting", "self._snapshot(event.snapshot)", "event.snapshot"
@@ -67,7 +67,7 @@ IN_HOSTING = {
         "host", "forgetting", "event._replace(refusal=event.without_message())", "event"
     ),
     "an erasure blanks other users' texts": Fault(
-        "host", "no-text-lost", "self._actors, is_the_users)", "self._actors, lambda *_: True)"
+        "host", "erasure", "return bool(words) and author in self._actors", "return bool(words)"
     ),
     "an erasure changes the answer to what named the user": Fault(
         "host", "answers", "altered.append(entry.dot)", "pass"
@@ -79,7 +79,7 @@ IN_HOSTING = {
         "new._replace(seq=record.seq, hash=record.hash if isinstance(event, Base) else new.hash)",
     ),
     "undo brings back what was forgotten": Fault(
-        "host", "forgetting", "self._undo.clear()", "pass"
+        "host", "forgetting", 'if welcome.get("forgotten"):', "if False:"
     ),
     "a late ack leaves what was forgotten on the board": Fault(
         "host", "forgetting", "if entry.predates_snapshot:", "if False:"
@@ -102,11 +102,11 @@ IN_HOSTING = {
     "a ballot's total depends on what the votes are for": Fault(
         "votes",
         "non-interference",
-        '{"type": "ballot",',
-        '{"type": "ballot", "for": len(set(board.doc.votes.values())),',
+        '"voters": voters}',
+        '"voters": voters, "for": len(set(board.doc.votes.values()))}',
     ),
     "a ballot is never opened": Fault(
-        "votes", "convergence", "if self.sealed and not self.seals_votes:", "if False:"
+        "votes", "convergence", "if self.sealed and self._is_ballot_over():", "if False:"
     ),
     "what a user shares is not passed on": Fault(
         "host", "convergence", "if session.data is not None:", "if False:"

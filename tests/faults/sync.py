@@ -61,7 +61,7 @@ IN_SYNC = {
         "return None",
     ),
     "a hook that raises lets the operation through": Fault(
-        "conflicts", "rules", 'return self._refusal("authorize", params, error)', "return None"
+        "conflicts", "rules", 'self._refusal("authorize", params, error))', "None)"
     ),
     "a reset leaves a vote": Fault(
         "votes",
@@ -120,20 +120,24 @@ IN_SYNC = {
     "a snapshot forgets what is hidden": Fault(
         "reveal", "replay", "set(parts[name]))", 'set(parts[name] if name != "hidden" else ()))'
     ),
-    "votes are cast under the writer's actor": Fault(
+    "all votes of a run are cast under one actor": Fault(
         "votes",
-        "secret-ballot",
-        '"vote" if isinstance(params, ops.Vote | ops.Unvote) else "write"',
-        '"write"',
+        "unlinkable",
+        'if not (subjects := operation.subjects): return "single"',
+        'if not (subjects := operation.subjects): return Writing("", None, False)',
     ),
     "a voter is credited as an author": Fault(
         "votes",
         "secret-ballot",
         "self._apply_vote(event)",
-        "self._apply_vote(event); self.actors.credit({entry.dot})",
+        "self._apply_vote(event); [actor] = self.actors.credit({entry.dot}); "
+        "self.actors.bindings[actor] = self.actors.bindings[actor]._replace(signed=True)",
     ),
     "authors are named though the board hides them": Fault(
-        "reveal", "secret-ballot", "sorted(actors) if board.shows_authors else []", "sorted(actors)"
+        "reveal",
+        "secret-ballot",
+        "return self.shows_authors and not self.actors",
+        "return not self.actors",
     ),
     "a refusal is not rolled back": Fault(
         "default",

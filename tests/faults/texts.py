@@ -11,41 +11,54 @@ IN_TYPING = {
         "reveal", "withdrawn", "not in (None, dot) or doc.is_deleted(id)", "not in (None, dot)"
     ),
     "a draft whose characters were removed is not marked": Fault(
-        "reveal", "withdrawn", "standing != edit.run[2] or", "", schema=PLANS
+        "reveal",
+        "withdrawn",
+        "or text.standing(*ids) != ids[2] for ids in shown",
+        "for ids in shown",
+        schema=PLANS,
     ),
     "a splice removes one character too few": Fault(
         "typing",
         "characters",
-        "tree.ranges(start, remove) if remove else",
-        "tree.ranges(start, remove - 1) if remove > 1 else",
+        "tree.ranges(start, remove)) if remove else",
+        "tree.ranges(start, remove - 1)) if remove > 1 else",
         package="crdt",
     ),
     "a keystroke that joins an operation is not sent": Fault(
-        "typing", "characters", "entry.delta = whole", "pass"
+        "typing", "characters", "self.outbox.grow(entry, whole)", "pass"
     ),
     "a rejection lacks the splices that hung on it": Fault(
         "typing", "characters", "return [entry.delta for entry in entries]", "return []"
     ),
-    "undo does not type again what a splice removed": Fault(
-        "typing", "characters", "for span in tree.sequence if gone else ():", "for span in ():"
+    "undo does not bring back what a splice removed": Fault(
+        "typing",
+        "characters",
+        "_still_there(removed, text))",
+        "_still_there(() if removing else removed, text))",
     ),
     "undo removes a neighbour that another has typed": Fault(
         "typing",
         "characters",
-        "span.text) for span in standing)",
-        "span.text) for span in (tree.sequence if standing else ()) if span.text)",
+        "_still_there(inserted, text))",
+        '_still_there((*inserted, *[(*r[:3], "") for r in text.value()[0][:1]]), text))',
     ),
     "a run may hang on a character that is still to come": Fault(
         "typing", "rules", "if hook != START and", "if False and"
     ),
     "a removal may name a character that is still to come": Fault(
-        "typing", "rules", "if None in counts:", "if False:"
+        "typing",
+        "rules",
+        "if any(text.missing(*removal[:3]) for removal in edit.removals):",
+        "if False:",
     ),
     "a text may grow past its limit": Fault(
         "typing", "rules", "shape, text.size,", "shape, 0,", schema=PLANS
     ),
-    "splices use the actor that writes": Fault(
-        "typing", "secret-ballot", "Typing(id, field, self.phase, self.is_hidden(id))", '"write"'
+    "one actor types in all texts": Fault(
+        "typing",
+        "unlinkable",
+        "actor, counter = self._actor_ids.peek(purpose) insertions =",
+        'actor, counter = self._actor_ids.peek(purpose := Writing("", None, False)); insertions =',
     ),
     "a caret shows in a hidden entity": Fault(
         "typing",
@@ -57,7 +70,7 @@ IN_TYPING = {
     "a caret gives the author away": Fault(
         "typing",
         "carets",
-        "if is_for_all or board.shows_authors else",
+        "if is_for_all or shown_entity(caret[0], board) else",
         "if True else",
         schema=PLANS,
     ),

@@ -81,7 +81,7 @@ def _read_splice(id: str, field: str, text: Any) -> Splice:
         for actor, first, length, level, remover in removals
         for n in range(length)
     }
-    kept = {id: c for stretch in stretches for id, c in _characters(*stretch[:2], stretch[3])}
+    kept = {id: c for actor, n, _, back in stretches for id, c in _characters(actor, n, back)}
     for actor, first, _, hook, characters in runs:
         inserted = dict(_characters(actor, first, characters))
         return Splice(id, field, inserted, (hook[:2], hook[2]), levels, kept)

@@ -13,7 +13,13 @@ from ...crdt.state import Birth, State, is_deleted
 from ...protocol import commands
 from ...protocol.client_messages import Op
 from ...protocol.errors import ProtocolError
-from ...protocol.limits import MAX_INVITES, MAX_LAMPORT_JUMP, MAX_UNVOTES, MAX_VARIANTS
+from ...protocol.limits import (
+    MAX_INVITES,
+    MAX_LAMPORT_JUMP,
+    MAX_SPLICE_RANGES,
+    MAX_UNVOTES,
+    MAX_VARIANTS,
+)
 from ...schema import Schema
 from ..log.board_state import BoardState
 from ..log.entries import Accepted, LoggedRefusal, accepted
@@ -23,7 +29,6 @@ from ..refusal import UNKNOWN, Refusal, refusal_for
 from .members import check_sign_in
 from .splice_checks import check_splice
 
-_MAX_RANGES = 2_000  # An operation is applied in one step, and every other board waits for that.
 _WITHDRAWN = Refusal(
     "withdrawn", "the reveal came first, and you had withdrawn this wording, so nobody has seen it"
 )
@@ -44,8 +49,8 @@ def check_operation_on(
     made_in = doc.schema.private_phase if _was_private(board, policy, operation, message) else None
     if refusal := policy.check(operation, parts, bool(draft), made_in):
         return refusal
-    if operation.splice and len(operation.splice.removals) > _MAX_RANGES:
-        return Refusal("too_large", f"a splice may name {_MAX_RANGES:,} ranges at most")
+    if operation.splice and len(operation.splice.removals) > MAX_SPLICE_RANGES:
+        return Refusal("too_large", f"a splice may name {MAX_SPLICE_RANGES:,} ranges at most")
     if operation.splice and (refusal := check_splice(operation.splice, doc)):
         return refusal
     if refusal := _check_variants(doc, operation):
