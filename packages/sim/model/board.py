@@ -264,7 +264,9 @@ class Board:
             kind = self.kind_of(put.id, operation)
             if self.schema.holds_words(kind, put.field):
                 field = self.schema.field(kind, put.field) or {}
-                self.wordings.setdefault(put[:2], Wordings(field)).add(put, entry.undo)
+                older = self.entities.get(put.id)
+                standing = older.fields.get(put.field, []) if older else []
+                self.wordings.setdefault(put[:2], Wordings(field)).add(put, entry.undo, standing)
 
     def _do(self, entry: Entry, operation: Operation) -> None:
         if operation.vote_for:

@@ -26,19 +26,27 @@ class Wordings:
     def __init__(self, field: Data) -> None:
         self._field = field
         self.all: list[Wording] = []
+        self._in_conflict: set[Write] = set()
+        """The writes that have stood beside another, so that a user could choose among them."""
 
-    def add(self, put: FieldWrite, is_undo: bool) -> None:
+    def add(self, put: FieldWrite, is_undo: bool, standing: list[Write]) -> None:
         """An undo, or keeping one of several variants, brings back another's words."""
         new = Wording(put.write, put.supersedes, put.write.actor)
         keeps_variants = self._field.get("merge") == "variants"
+        self._in_conflict.update(standing if keeps_variants and standing[1:] else ())
         for old in reversed(self.all) if is_undo or keeps_variants else ():
-            if old.write.value == put.write.value and (is_undo or new.replaces(old.write)):
+            if old.write.value == put.write.value and (is_undo or self._keeps(new, old)):
                 new = new._replace(author=old.author)
                 break
         self.all.append(new)
 
+    def _keeps(self, new: Wording, old: Wording) -> bool:
+        is_later = new.write.lamport > old.write.lamport
+        return new.replaces(old.write) or (is_later and old.write in self._in_conflict)
+
     def forget_all_but(self, standing: list[Write]) -> None:
         self.all = [w._replace(is_oldest=True) for w in self.all if w.write in standing]
+        self._in_conflict = set()
 
     def erase(self, standing: list[Write], actors: Set[str], names: Set[str]) -> list[Write]:
         """What stands once these actors' words are gone, and each value that is among `names`.

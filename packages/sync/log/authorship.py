@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from ...crdt.dots import Id
-from ...crdt.register import Register, live
+from ...crdt.register import EMPTY, Register, absorb, live
 from ...crdt.state import State, without_texts
 from .board_state import BoardState
 from .entries import Accepted, Base, Record, to_entry
@@ -32,6 +32,9 @@ class Authorship:
         self._origins = dict(board.origins)
         self._wordings: dict[tuple[Id, str, Any], tuple[str, str]] = {}
         """For each wording of a field: its last writer's actor, and its first author's."""
+        self._registers: dict[tuple[Id, str], Register] = {}
+        self._offered: dict[tuple[Id, str, Any], int] = {}
+        """The lamport of each wording that has been one of several variants."""
 
     def read(self, records: Iterable[Record]) -> "Authorship":
         for record in records:
@@ -64,12 +67,21 @@ class Authorship:
     def _note_register(self, id: Id, name: str, register: Register, is_undo: bool | None) -> None:
         """`is_undo` is None where the log does not tell. A repeated variant then counts as one."""
         field = self._doc.schema.field_at(self._doc.kind_of(id), name)
-        for _, actor, counter, value in register[0]:
+        for lamport, actor, counter, value in register[0]:
             if not field.words(value):
                 continue
             author = self.author_of(id, name, actor, counter)
             if earlier := self._wordings.get((id, name, value)):
                 replaces_it = earlier[0] == actor or earlier[0] in dict(register[1])
-                if is_undo or (field.keeps_variants and (replaces_it or is_undo is None)):
+                # Whoever keeps a variant may come after another has settled the conflict.
+                is_kept = replaces_it or lamport > self._offered.get((id, name, value), lamport)
+                if is_undo or (field.keeps_variants and (is_kept or is_undo is None)):
                     author = self._origins[write_key(id, name, actor, counter)] = earlier[1]
             self._wordings[id, name, value] = actor, author
+        if field.keeps_variants:
+            self._note_variants(id, name, register)
+
+    def _note_variants(self, id: Id, name: str, register: Register) -> None:
+        held = self._registers[id, name] = absorb(self._registers.get((id, name), EMPTY), register)
+        for lamport, _, _, value in held[0] if len(held[0]) > 1 else ():
+            self._offered.setdefault((id, name, value), lamport)

@@ -95,6 +95,29 @@ async def test_a_variant_that_somebody_kept_keeps_its_first_author(boards):
     assert await shown(boards, id) in [("Bob's plan",), ("Plan",)]
 
 
+@pytest.mark.parametrize("first_choice", ["Ann's plan", "Bob's plan"])
+@pytest.mark.parametrize("has_heard", [False, True])
+async def test_a_variant_that_is_kept_after_another_has_settled_keeps_its_first_author(
+    boards, first_choice, has_heard
+):
+    id = await do(boards, "cy", ops.CreateAction("Plan"))
+    async with visit(boards, "ann") as ann, visit(boards, "bob") as bob:
+        ann.do(ops.EditText(id, "Ann's plan"))
+        bob.do(ops.EditText(id, "Bob's plan"))
+    async with visit(boards, "cy") as cy, visit(boards, "dan") as dan:
+        opened_on = dan.view().entities[id].variants["text"]
+        cy.do(ops.EditText(id, first_choice), replacing=opened_on)
+        if has_heard:
+            await cy.synced()
+            await dan.synced()
+        dan.do(ops.EditText(id, "Ann's plan"), replacing=opened_on)
+        await cy.synced()
+
+    await boards.erase_user("ann")
+
+    assert not await log_holds(boards, "Ann's plan")
+
+
 async def test_the_same_value_given_again_by_somebody_else_is_theirs(boards):
     id = await do(boards, "cy", ops.CreateAction("Estimate"))
     for user, points in ("ann", "3"), ("cy", "5"), ("bob", "3"):
