@@ -57,7 +57,7 @@ test("offline, a board has its type, its work and its limits, and then resumes",
   );
   sockets[1].welcome({ schema, snapshot: false });
   const [{ reads, snapshot, resume }] = sockets[1].sent;
-  assert.deepEqual([reads, snapshot, resume], [2, false, CURSOR.resume]);
+  assert.deepEqual([reads, snapshot, resume], [3, false, CURSOR.resume]);
 });
 
 test("an upgrade is told once, and shows in the view", async () => {
