@@ -91,6 +91,21 @@ async def test_a_cleared_storage_is_not_taken_for_a_crash(tab, first_tab):
     assert "hush" not in await later.evaluate(STORED)
 
 
+async def test_what_a_tab_wrote_before_it_heard_of_the_removal_goes_too(tab, info):
+    page = await tab()
+    await work(page)
+
+    await page.run("""
+        const key = Object.keys(localStorage).find((key) => key.endsWith(" user"));
+        (await durableStorage()).setItem(key.replace(/user$/, "copy"), "late");
+        localStorage.removeItem(key);
+        board.setEditing(null);
+        await ended;
+    """)
+
+    assert info.id not in await page.evaluate(STORED)
+
+
 async def test_forgetting_a_board_spares_one_whose_id_begins_the_same(tab, boards, info):
     other = await boards.create_board("Next", id=f"{info.id}2")
     page, joining = await tab(), f"(await connect({boards.link(other, 'owner')!r})).secret"

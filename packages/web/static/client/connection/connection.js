@@ -129,7 +129,10 @@ export class Connection {
   }
 
   #flush() {
-    if (this.#store?.isForgotten) this.#end(forgotten());
+    if (!this.ended && this.#store?.isForgotten) {
+      this.#end(forgotten());
+      this.#store.sweep();
+    }
     const socket = this.#socket;
     if (socket?.readyState === OPEN) {
       for (const frame of this.client.outgoing()) socket.send(frame);

@@ -74,6 +74,12 @@ export class OutboxStore {
     return this.#wasForgotten;
   }
 
+  /** Remove what this tab has written before it heard that another had removed the store. */
+  sweep() {
+    const isBegunAgain = this.#storage.getItem(this.#prefix + USER) !== null;
+    if (!isBegunAgain) removeAll(this.#storage, `${this.#prefix} `);
+  }
+
   /**
    * Another tab may have removed the store, and begun a new one before this tab could look.
    * @param {StorageEvent} event
