@@ -198,7 +198,8 @@ function backupNotice(board, before) {
     [...entities.values()].flatMap((one) => (kindOf(board, one) ? wordingsOf(board, one) : []));
   const kept = new Set(textsOf(board.view()));
   const lost = textsOf(before).filter((text) => text && !kept.has(text));
-  const why = lost.length ? "These texts came after it." : "Recent changes may be gone.";
+  const theirs = lost.length ? "These texts came after it, and" : "Others' recent changes";
+  const why = `This browser sends your own work again. ${theirs} may come back when their authors reconnect.`;
   /** @type {HTMLElement} */
   const element = notice("The board was restored from a backup.", why, lost.join("\n\n"), () =>
     element.remove(),
