@@ -169,7 +169,7 @@ def _one_write(delta: Any) -> tuple[Any, ...] | None:
     if len(registers) != 1:
         return None
     [(id, held)] = registers.items()
-    if len(held) != 2 or len(held[0]) != 1:  # A register has two parts, and a text has three.
+    if len(held) != 2 or len(held[0]) != 1:  # A register has two parts, and a text has four.
         return None
     [(lamport, actor, counter, value)], covered = held
     maker, _, number = id.partition(":")

@@ -54,7 +54,9 @@ def settings_for(schema: Schema, **given: Any) -> Settings:
     shows_authors = schema.private_phase is None and not given.get("anonymous")
     usual: dict[str, Any] = {"mode": mode_of(schema), "show_authors": shows_authors}
     # Where votes are cast in some phases only, totals that show meanwhile would sway the voters.
-    usual["secret_ballot"] = len(set(map(schema.takes_votes, schema.phases))) > 1
+    # The ballot needs a later phase in which to open.
+    takes_votes = list(map(schema.takes_votes, schema.phases))
+    usual["secret_ballot"] = any(takes_votes) and not takes_votes[-1]
     return Settings(**usual | {name: value for name, value in given.items() if value is not None})
 
 

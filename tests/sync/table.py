@@ -12,6 +12,7 @@ from dotboard.store.reading import (
     reader,
     run_job,
 )
+from dotboard.sync.log.entries import Forget
 from dotboard.sync.policy.hooks import Hooks
 from dotboard.sync.room.effects import Authorize, Close, Send, Stream
 from dotboard.sync.room.history import Past
@@ -56,6 +57,12 @@ class Table:
         for player in players:
             player.connect()
         self.settle()
+
+    def forget(self, user=None):
+        """Erase a user, or forget the history."""
+        self.server.request(Forget(user))
+        self.work(self.server)
+        self.restart()
 
     def seat(self, user, role="participant", server=None):
         player = Player(self, user, role).connect(server)

@@ -23,8 +23,6 @@ T = TypeVar("T")
 Merge: TypeAlias = Literal["latest", "variants", "characters"]
 NameOf: TypeAlias = Callable[[str], str | None]
 """Gives the words for an entity's id, or None if there is no such entity."""
-IsErased: TypeAlias = Callable[[str, list[str]], bool]
-"""Whether a write is to be blanked, given its actor and its words."""
 
 
 class _Required(Enum):
@@ -160,11 +158,11 @@ class FieldType(ABC):
         """What to write, to take back a write of `actor` over `held`: a value and its variants."""
         return field.values(held)
 
-    def redact(self, field: "Field", held: Any, actors: Container[str], also: IsErased) -> Any:
-        """`held` without the words of these actors, and without those that `also` picks."""
+    def redact(self, field: "Field", held: Any, actors: Container[str]) -> Any:
+        """`held` without the words of these actors."""
         blank, entries = None if field.default is None else "", []
         for lamport, actor, counter, value in held[0]:
-            is_erased = (words := field.words(value)) and (actor in actors or also(actor, words))
+            is_erased = actor in actors and field.words(value)
             entries.append((lamport, actor, counter, blank if is_erased else value))
         return tuple(entries), held[1]
 
@@ -247,8 +245,8 @@ class Field:
     def invert(self, held: Any, actor: str) -> tuple[Any, ...]:
         return self.type.invert(self, held, actor)
 
-    def redact(self, held: Any, actors: Container[str], also: IsErased | None = None) -> Any:
-        return self.type.redact(self, held, actors, also or (lambda actor, words: False))
+    def redact(self, held: Any, actors: Container[str]) -> Any:
+        return self.type.redact(self, held, actors)
 
 
 def need(condition: object, otherwise: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from ..fugue.live import TEXTS, LiveText
 from ..fugue.sequence import flattened
 from ..fugue.value import Characters, without
-from .base import Choices, Field, FieldType, IsErased, need
+from .base import Choices, Field, FieldType, need
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,7 @@ class SharedText(FieldType):
     def reader(self, field: Field) -> Callable[[Any], Any]:
         return Shown
 
-    def redact(self, field: Field, held: Any, actors: Container[str], also: IsErased) -> Characters:
-        """Each character has its writer, so `also` is not asked."""
+    def redact(self, field: Field, held: Any, actors: Container[str]) -> Characters:
         return without(held, actors)
 
 

@@ -27,6 +27,10 @@ class Removals:
         self.size = sum(ids[2] for ids in self.revived)
         """How many characters are revived."""
 
+    @property
+    def removers(self) -> Iterable[str]:
+        return self._by_remover.keys()
+
     def value(self) -> tuple[Removal, ...]:
         return tuple(chain.from_iterable(own for _, own in sorted(self._by_remover.items())))
 

@@ -168,12 +168,12 @@ class DeltaMaker:
         return self._public_lamport
 
     def _is_signed(self, operation: Operation, board: BoardState, doc: Doc) -> bool:
-        """A signed change of an entity that the user made anonymously could give them away."""
+        """Nobody signs a change of an anonymous entity, as in a client."""
         if not (self._may_sign and board.settings.show_authors and operation.subjects):
             return False
         targets = (target for _, target in written_references(operation, doc))
         return not any(
-            board.author_of(id) == self._user and board.actors.is_anonymous(actor_of(id))
+            id in board.doc.entities and board.actors.is_anonymous(actor_of(id))
             for id in chain(operation.subjects, filter(board.is_hidden, targets))
         )
 

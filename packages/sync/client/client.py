@@ -322,8 +322,12 @@ class Client:
         return Writing(id, self.phase, self.is_hidden(id), field, may_sign and self._signs([id]))
 
     def _signs(self, touched: Iterable[Id]) -> bool:
-        """A signed change of an entity that the user made anonymously could give them away."""
-        return self.settings.show_authors and all(map(self.is_signed, filter(self.owns, touched)))
+        """Nobody signs a change of an anonymous entity.
+
+        Its author's name would give them away, and everybody else's would tell who it is not.
+        """
+        existing = filter(self.doc.entities.__contains__, touched)
+        return self.settings.show_authors and all(map(self.is_signed, existing))
 
     def _flags(self, signed: bool, undo: bool = False) -> tuple[Flag, ...]:
         return _those_set({"signed": signed, "before_reveal": self.is_before_reveal, "undo": undo})

@@ -46,7 +46,9 @@ from .entries import (
     Spacer,
 )
 from .history_index import EMPTY, Positions, disclosure_in, with_disclosure, with_write
-from .removed_text import keeping_removed_text, without_removed_text
+from .removed_text import keeping_removed_text, removes_characters, without_removed_text
+
+_PROOF_BYTES, _MAX_PROOFS = 2, 100_000
 
 SERVER_ACTOR = "_server"
 
@@ -94,9 +96,8 @@ class Actors:
         )
 
     def is_anonymous(self, actor: str) -> bool:
-        """Whether the actor's user must never be named. What nobody wrote needs no such care."""
-        binding = self.bindings[actor]
-        return not binding.signed and binding.user != NOBODY
+        """Whether the actor's user must never be named."""
+        return not self.bindings[actor].signed
 
     def count_answer(self, entry: Entry, signed: bool | None = None) -> bool:
         """`signed` is for an accepted operation. Returns whether the actor is new."""
@@ -203,6 +204,8 @@ class BoardState:
         """Hidden entities that hold words which their author tried to withdraw, and could not."""
         self.typed_in_private: set[tuple[Id, str]] = set()
         """The shared texts, by entity and key, that somebody anonymous typed in while hidden."""
+        self.private_removers: set[str] = set()
+        """The actors that have removed characters from a text while it was hidden."""
         self.origins: Mapping[str, str] = {}
         """What `authorship.py` knew of the writes that stood when the history was forgotten."""
 
@@ -215,6 +218,8 @@ class BoardState:
         """Where the log starts. The history before that has been forgotten."""
         self.rewritten_seq = 0
         """The records before this sequence number were rewritten, and have other hashes now."""
+        self.old_proofs = b""
+        """The start of the resume proof that each of the last records had before its rewrite."""
         self.forgetting: Forget | None = None
         """The log must be rewritten before the board is served."""
 
@@ -265,6 +270,21 @@ class BoardState:
 
     def resume_token(self, head: Head) -> Resume:
         return head.seq, hashlib.blake2s(head.hash, key=self.secret, digest_size=8).hexdigest()
+
+    def proofs_of(self, heads: Iterable[Head]) -> bytes:
+        """Enough of these heads' resume tokens to tell them from those of another history."""
+        return bytes.fromhex("".join(self.resume_token(h)[1][: 2 * _PROOF_BYTES] for h in heads))
+
+    def note_rewrite(self, proofs: bytes) -> None:
+        """Keep the proofs of the records since the last rewrite. An old rewrite gives none."""
+        self.old_proofs = (
+            (self.old_proofs + proofs)[-_MAX_PROOFS * _PROOF_BYTES :] if proofs else b""
+        )
+
+    def contradicts(self, resume: Resume) -> bool:
+        """Whether a token from before the last rewrite is known to be of another history."""
+        at = len(self.old_proofs) - (self.rewritten_seq - resume[0] + 1) * _PROOF_BYTES
+        return at >= 0 and not resume[1].startswith(self.old_proofs[at : at + _PROOF_BYTES].hex())
 
     def summary(self) -> bytes:
         """What a listing shows."""
@@ -385,6 +405,7 @@ class BoardState:
         elif isinstance(event, Forget):
             self.forgetting = event
         elif isinstance(event, Erased):
+            self.note_rewrite(event.proofs)
             self.drop(event.dropped)
             self.doc.join(event.covers)
             self.actors.old_answers = self.actors.old_answers | dict.fromkeys(event.altered)
@@ -431,6 +452,8 @@ class BoardState:
 
         self._rollback.add(self.hidden, subjects)
         self._add_to_index(subjects)
+        if removes_characters(delta):
+            self._rollback.add(self.private_removers, {actor_of(entry.dot)})
         if not signed:
             texts = {(id, key) for key, ids in delta.fields.items() if is_text(key) for id in ids}
             self._rollback.add(self.typed_in_private, texts)

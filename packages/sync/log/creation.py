@@ -54,6 +54,7 @@ def first_records(
         if operation.made:
             kinds[operation.dot] = operation.made
         event = accepted(operation, len(parts_of(operation, schema, kinds.get)), kinds.get)
+        event = event._replace(signed=True)  # It has no author to keep secret.
         entry = Entry(now_ms, NOBODY, "", operation.dot, event)
         records += to_records(entry, records[-1].head)
     return records

@@ -145,6 +145,8 @@ class Erased(NamedTuple):
     """Removes the user's blanked variants where another's stands beside them."""
     altered: tuple[Id, ...]
     """Other users' accepted entries that named the user. A resend no longer matches them."""
+    proofs: bytes = b""
+    """What `BoardState.proofs_of` gave for the records since the rewrite before this one."""
 
 
 HostEvent: TypeAlias = Schema | Archive | Forget | Command
@@ -281,8 +283,8 @@ def _inflate(event: list[Any]) -> Event:
             return Ban(digest)
         case ["base", *parts]:
             return Base(*parts)
-        case ["erased", after_hash, dropped, covers, altered]:
-            return Erased(after_hash, dropped, parse_state(covers), altered)
+        case ["erased", after_hash, dropped, covers, *rest]:
+            return Erased(after_hash, dropped, parse_state(covers), *rest)
     raise ProtocolError("the log is damaged: an entry is of no known kind")
 
 

@@ -17,7 +17,7 @@ from ...crdt.register import Entry as Written
 from ...crdt.state import State, without_texts
 from ...pacing import paced
 from ...protocol import commands
-from ..policy.access_list import CloseInvites, without
+from ..policy.access_list import Ban, CloseInvites, without
 from ..policy.identity import NOBODY, digest_of
 from ..refusal import Refusal
 from .authorship import Authorship
@@ -82,9 +82,10 @@ def _users_by_name(board: BoardState) -> dict[str, str]:
 
 
 class Eraser:
-    def __init__(self, board: BoardState, user: str, log: Sequence[Record]) -> None:
+    def __init__(self, board: BoardState, user: str, log: Sequence[Record], proofs: bytes) -> None:
         """`board` is what the whole log adds up to."""
-        self._board, self._user, self._log = board, user, log
+        self._board, self._user, self._log, self._proofs = board, user, log, proofs
+        self._ban = board.access.ban_of(user) if board.access.is_shut_out(user) else None
         self._actors = {actor for actor, held in board.actors.bindings.items() if held.user == user}
         self._names = {name for name, meant in _users_by_name(board).items() if meant == user}
         self._carried = set(board.sources.get(user, ()))
@@ -120,8 +121,9 @@ class Eraser:
             case LoggedRefusal():
                 return event._replace(refusal=event.without_message())
             case commands.Grant() if event.user == user:
-                is_shut_out = event.role is None and access.grants.get(user, "") is None
-                return access.ban_of(user) if is_shut_out else _ERASED
+                return self._ban or _ERASED
+            case Ban() if event == access.ban_of(user):
+                return self._ban or _ERASED
             case commands.AddInvite() if event.keep:
                 return event.model_copy(update={"keep": without(event.keep, user)})
             case CloseInvites():
@@ -133,7 +135,9 @@ class Eraser:
             case Forget():
                 unseen = self._board.hidden.intersection(self._board.secrets_of(user))
                 covers = self._covers(unseen)
-                return Erased(after_hash, tuple(sorted(unseen)), covers, tuple(altered))
+                return Erased(
+                    after_hash, tuple(sorted(unseen)), covers, tuple(altered), self._proofs
+                )
         return event
 
     def _snapshot(self, data: bytes) -> bytes:
@@ -141,9 +145,7 @@ class Eraser:
         bindings, lamport = board.actors.bindings, board.doc.lamport
         for actor in self._actors & bindings.keys():
             bindings[actor] = bindings[actor]._replace(user=NOBODY, name="")
-        if self._board.access.grants.get(self._user):  # The user has been let in again since.
-            board.access.grants.pop(self._user, None)
-        board.access.erase(self._user)
+        board.access.erase(self._user, stays_out=bool(self._ban))
         board.sources = self._others(board.sources)
         board.members.pop(self._user, None)
         board.doc = Doc(self._without_the_users_words(board.doc.state), board.schema)

@@ -38,9 +38,11 @@ def rewritten(log: Sequence[Record]) -> list[Record]:
     """The records that replace a whole log."""
     board = replay(log)
     assert board.forgetting
+    proofs = board.proofs_of(r.head for r in paced(log) if r.seq > board.rewritten_seq)
     if (user := board.forgetting.user) is not None:
-        records = Eraser(board, user, log).rewritten()
+        records = Eraser(board, user, log, proofs).rewritten()
     else:
+        board.note_rewrite(proofs)
         records = [to_record(_base(board, log), START)]
     summary = board.summary()
     return [

@@ -30,3 +30,8 @@ def without_removed_text(state: State) -> State:
         if is_text(key)
     }
     return state._replace(fields={**state.fields, **texts})
+
+
+def removes_characters(delta: State) -> bool:
+    texts = (text for key in filter(is_text, delta.fields) for text in delta.fields[key].values())
+    return any(removals for _, removals, _, _ in texts)

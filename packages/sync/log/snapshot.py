@@ -35,12 +35,13 @@ _AS_THEY_ARE = (
     "history_index",
     "needs_replay",
     "origins",
+    "old_proofs",
     "voting_phase",
     "resumable_seq",
     "first_seq",
     "rewritten_seq",
 )
-_SETS = ("hidden", "attached", "sealed", "withheld", "typed_in_private")
+_SETS = ("hidden", "attached", "sealed", "withheld", "typed_in_private", "private_removers")
 
 
 def encode_snapshot(board: BoardState) -> bytes:
@@ -59,6 +60,7 @@ def encode_snapshot(board: BoardState) -> bytes:
         "came_by": access.came_by,
         "grants": access.grants,
         "bans": sorted(access.bans),
+        "named": sorted(access.named),
         "forgetting": board.forgetting,
         # A user may have thousands of actors, so each user's id and name are stored once.
         "users": list(users),
@@ -78,8 +80,8 @@ def decode_snapshot(data: bytes, outline: bool = False) -> BoardState:
     parts, board = _parts_of(data), BoardState()
     board.head, board.settings = Head(*parts["head"]), Settings(**parts["settings"])
     closed = {digest: ClosedInvite(*held) for digest, held in parts["closed"].items()}
-    tables = parts["invites"], closed, parts["came_by"], parts["grants"], set(parts["bans"])
-    board.access = AccessList(parts["secret"], *tables)
+    tables = parts["invites"], closed, parts["came_by"], parts["grants"]
+    board.access = AccessList(parts["secret"], *tables, set(parts["bans"]), set(parts["named"]))
     if not outline:
         _read_content(parts, board)
     board.adopt(parts["schema"] and stored_schema(parts["schema"]))

@@ -2,7 +2,7 @@
 
 A user comes by the host's login or by an invite. An invite is *open* to whoever holds its token,
 until it is renewed or revoked, or somebody who came by it is shut out. It is then *closed*, and
-admits only the users who were named at that moment.
+admits only the users who were named at that moment, or have been granted a role since.
 """
 
 import hashlib
@@ -53,20 +53,24 @@ class AccessList:
     grants: dict[str, Role | None] = field(default_factory=dict)
     """The role that the owner has given to each user. None shuts the user out."""
     bans: set[str] = field(default_factory=set)
+    named: set[str] = field(default_factory=set)
+    """Every user whom an entry has named as staying in. An erasure must find those entries."""
 
     def copy(self) -> Self:
         tables = self.invites.copy(), self.closed.copy(), self.came_by.copy(), self.grants.copy()
-        return type(self)(self.secret, *tables, self.bans.copy())
+        return type(self)(self.secret, *tables, self.bans.copy(), self.named.copy())
 
     def role_of(self, who: Credentials) -> Role | None:
-        """None if the user is not let in. A grant sets the role, and lets nobody in by itself."""
+        """None if the user is not let in. Even a user with a grant needs a link or a login."""
         invite = who.invite or ""
         role = who.role or self.invites.get(invite)
         if not role and (closed := self.closed.get(invite) or self.closed.get(ANY_INVITE)):
             role = closed.role if who.user in closed.users else None
-        if not role or (self.bans and self.ban_of(who.user).digest in self.bans):
-            return None
-        return self.grants.get(who.user, role)
+        return self.grants.get(who.user, role) if role and not self.is_shut_out(who.user) else None
+
+    def is_shut_out(self, user: str) -> bool:
+        is_banned = bool(self.bans) and self.ban_of(user).digest in self.bans
+        return is_banned or self.grants.get(user, "") is None
 
     def new_invite_of(self, who: Credentials) -> str:
         """The invite that a user has come by, unless it is noted already."""
@@ -90,8 +94,7 @@ class AccessList:
         return Ban(hashlib.blake2s(user.encode(), key=self.secret, person=b"ban").hexdigest())
 
     def mentions(self, user: str) -> bool:
-        is_named = any(user in closed.users for closed in self.closed.values())
-        return is_named or user in self.grants or user in self.came_by
+        return user in self.named or user in self.grants or user in self.came_by
 
     # Changing
 
@@ -103,10 +106,14 @@ class AccessList:
             case commands.Grant(user=user, role=role):
                 rollback.put(self.grants, user, role)
                 rollback.remove(self.bans, {self.ban_of(user).digest})
+                for digest, (invited_as, users) in list(self.closed.items()) if role else ():
+                    closed = ClosedInvite(invited_as, tuple(sorted({*users, user})))
+                    rollback.put(self.closed, digest, closed)
             case commands.AddInvite(role=role, digest=digest, replace=replace, keep=keep):
                 if replace:
                     kept = self._granted() if keep is None else [sender, *keep]
                     self._close(self._digests_of(role), kept, rollback)
+                    self._narrow_any_invite(role, kept, rollback)
                 rollback.put(self.invites, digest, role)
             case commands.RevokeInvites(role=role):
                 self._close(self._digests_of(role), self._granted(), rollback)
@@ -115,10 +122,12 @@ class AccessList:
             case Ban(digest):
                 rollback.add(self.bans, {digest})
 
-    def erase(self, user: str) -> None:
-        """Take a user's id out of every table. If they were shut out, they stay out."""
-        if user in self.grants and self.grants.pop(user) is None:
-            self.bans.add(self.ban_of(user).digest)
+    def erase(self, user: str, stays_out: bool) -> None:
+        """Take a user's id out of every table."""
+        ban = {self.ban_of(user).digest}
+        self.bans = self.bans | ban if stays_out else self.bans - ban
+        self.grants.pop(user, None)
+        self.named.discard(user)
         self.came_by.pop(user, None)
         for digest, (role, users) in self.closed.items():
             self.closed[digest] = ClosedInvite(role, without(users, user))
@@ -130,9 +139,16 @@ class AccessList:
         closed = {digest: held.role for digest, held in self.closed.items() if digest != ANY_INVITE}
         return [digest for digest, held in (self.invites | closed).items() if held == role]
 
+    def _narrow_any_invite(self, role: Role, kept: list[str], rollback: Rollback) -> None:
+        """Any of its users may have come by the renewed invite. But an owner is not locked out."""
+        if ANY_INVITE in self.closed:
+            owners = (user for user, held in self.grants.items() if held == "owner" != role)
+            self._close([ANY_INVITE], [*kept, *owners], rollback)
+
     def _close(self, digests: Iterable[str], users: Iterable[str], rollback: Rollback) -> None:
         """An invite that is closed already lets nobody back in whom it had left out."""
         kept = set(filter(None, users))
+        rollback.add(self.named, kept)
         rollback.note(setattr, self, "invites", self.invites)
         self.invites = self.invites.copy()
         for digest in digests:

@@ -369,7 +369,7 @@ class Broadcast:
 
     def _is_of_another_history(self, resume: Resume, known: Head | None) -> bool:
         if resume[0] < self._board.rewritten_seq:
-            return False
+            return self._board.contradicts(resume)
         return known is None or self._board.resume_token(known) != resume
 
     def _reaches(self, seq: int, user: str | None) -> bool:

@@ -51,7 +51,7 @@ def check_operation_on(
         return refusal
     if operation.splice and len(operation.splice.removals) > MAX_SPLICE_RANGES:
         return Refusal("too_large", f"a splice may name {MAX_SPLICE_RANGES:,} ranges at most")
-    if operation.splice and (refusal := check_splice(operation.splice, doc)):
+    if operation.splice and (refusal := check_splice(operation.splice, board, policy.user)):
         return refusal
     if refusal := _check_variants(doc, operation):
         return refusal
@@ -79,10 +79,13 @@ def _was_private(board: BoardState, policy: Policy, operation: Operation, messag
     """Whether an author changed their private entities, and had not heard of the reveal yet."""
     if not (message.get("before_reveal") and operation.subjects) or operation.made:
         return False
-    return all(
-        board.author_of(id) == policy.user and board.was_ever_hidden(id)
-        for id in operation.subjects
-    )
+
+    def was_private(id: Id) -> bool:
+        """Once the history is forgotten, only the entity's kind can tell."""
+        is_of_private_kind = board.schema.kinds[board.doc.entities[id][0]].private
+        return board.was_ever_hidden(id) or (is_of_private_kind and board.actors.was_forgotten(id))
+
+    return all(board.author_of(id) == policy.user and was_private(id) for id in operation.subjects)
 
 
 def refusal_of_draft(

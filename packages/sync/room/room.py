@@ -204,6 +204,8 @@ class Room:
         while batch.joins:
             self._admit(batch.joins.pop(0), now_ms)
         if batch or self.board.is_resetting:
+            if batch.messages and batch.messages[-1].message["type"] == "command":
+                batch.present = self._broadcast.present()
             transaction = Transaction(self.board, batch, self.hooks, self._thresholds, now_ms)
             self._transaction = transaction
             transaction.run(is_time_up)
@@ -247,8 +249,6 @@ class Room:
                 if not self._broadcast.note_presence(received):
                     batch.messages.append(received)
                     size += received.size
-                if received.message["type"] == "command":
-                    batch.present = self._broadcast.present()
                 is_full = len(batch.messages) >= most.batch_messages or size >= most.batch_bytes
                 if is_full or received.message["type"] == "command" or is_time_up():
                     self._unpause(session)  # The rest of its inbox waits behind the others.

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from ...crdt.doc import Doc
 from ...crdt.errors import InvalidOperation
 from ...crdt.fugue.live import LiveText
 from ...crdt.fugue.ranges import read
 from ...crdt.fugue.value import START, Range, coalesced, glued_stretches
 from ...crdt.operation import TextEdit
 from ...crdt.validity import check_growth, text_field
+from ..log.board_state import BoardState
 from ..refusal import Refusal, refusal_for
 
 _NOT_ACCEPTED = Refusal("unknown_target", "the splice names characters that this text never had")
@@ -17,8 +17,9 @@ _NOT_KEPT = Refusal(
 )
 
 
-def check_splice(edit: TextEdit, doc: Doc) -> Refusal | None:
+def check_splice(edit: TextEdit, board: BoardState, user: str) -> Refusal | None:
     """The entity is one that the user may see, and the field one that merges by characters."""
+    doc = board.doc
     text = doc.text(edit.id, edit.field)
     if edit.run:
         actor, counter, _, hook, _ = edit.run
@@ -30,7 +31,7 @@ def check_splice(edit: TextEdit, doc: Doc) -> Refusal | None:
         return _NOT_ACCEPTED
     if not all(map(text.removals.would_take, edit.removals)):
         return Refusal("dot_reused", "a removal's level is below one that its actor has reached")
-    if edit.kept and not _is_as_typed(edit, text):
+    if edit.kept and (_was_withdrawn(edit, text, board, user) or not _is_as_typed(edit, text)):
         return _NOT_KEPT
     shape = text_field(doc.entities.get, doc.schema, edit.id, edit.field)
     removed = _showing(text, edit.removed)
@@ -40,6 +41,17 @@ def check_splice(edit: TextEdit, doc: Doc) -> Refusal | None:
     except InvalidOperation as error:
         return refusal_for(error)
     return None
+
+
+def _was_withdrawn(edit: TextEdit, text: LiveText, board: BoardState, user: str) -> bool:
+    """Whether another user removed some of the characters in private.
+
+    They are not compared then, since the answer would tell whether a guess at them was right.
+    """
+    removers = board.private_removers.intersection(text.removals.removers)
+    others = [actor for actor in removers if board.actors.bindings[actor].user != user]
+    ranges = coalesced(edit.kept)
+    return tuple(text.removals.free(ranges, others)) != ranges
 
 
 def _is_as_typed(edit: TextEdit, text: LiveText) -> bool:

@@ -365,9 +365,13 @@ class Transaction:
     def _close_invites_of(self, user: str) -> None:
         """Close the links of a user who is shut out, or they could come back as somebody new."""
         access, present = self._board.access, self._batch.present
-        held = {*access.came_by.get(user, ()), *(who.invite for who in present if who.user == user)}
-        if not any(held):  # Any link but the owner's may be the one.
-            held = {digest for digest, role in access.invites.items() if role != "owner"}
+        held = {who.invite for who in present if who.user == user}
+        # What the board knows only from a user's work is not used alone, or the links that close
+        # would tell the owner whether that user has written or voted.
+        is_known = any(held) or (user in self._board.members and user in access.came_by)
+        held.update(access.came_by.get(user, ()))
+        if not is_known:
+            held |= {digest for digest, role in access.invites.items() if role != "owner"}
         known = {binding.user for binding in self._board.actors.bindings.values()}
         known.update(access.grants, (who.user for who in present))
         if digests := tuple(digest for digest in access.invites if digest in held):

@@ -109,14 +109,6 @@ def test_redacting_blanks_the_typed_words_of_one_actor_and_nothing_else(field, a
     assert field.redact(held, {"ann"}) == register(("ann", left), ("bob", "blue"))
 
 
-def test_redacting_also_blanks_the_words_that_the_caller_picks():
-    held = register(("bob", "Ann"), ("cy", "Dee"))
-
-    redacted = Field(Text(9), default=None).redact(held, (), lambda actor, words: "Ann" in words)
-
-    assert redacted == register(("bob", None), ("cy", "Dee"))
-
-
 def test_redacting_a_shared_text_removes_the_characters_of_one_actor(ann, bob, sticker, shared):
     shared(ops.Splice(sticker, "notes", 0, 0, "mine"))
     bob.do(ops.Splice(sticker, "notes", 2, 0, "yours"))

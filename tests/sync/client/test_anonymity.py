@@ -117,7 +117,9 @@ def test_showing_authors_names_only_later_work_and_tells_everybody(open_table):
 
 def test_undo_and_redo_never_sign_what_was_written_anonymously(open_table):
     ann, bob = open_table.seat("ann"), open_table.seat("bob")
+    show_authors(open_table)
     his = bob.writes("Bob's")
+    open_table.owner.orders(commands.Configure(show_authors=False))
     ann.do(ops.EditText(his, "Ann's anonymous words"))
     open_table.settle()
     show_authors(open_table)

@@ -8,6 +8,7 @@ from dotboard.crdt.dots import actor_of
 from dotboard.protocol import commands
 from dotboard.schema import Field, Kind, Place, Schema, Text
 from dotboard.store.reading import reader
+from dotboard.sync.client.splices import delta_of
 from dotboard.sync.room.history import Past
 from dotboard.sync.room.members import members_of
 from tests.sync.table import Table
@@ -85,3 +86,42 @@ def test_no_caret_shows_in_a_text_that_was_typed_in_private(typed_in_private, ca
     table.settle()
 
     assert sum(len(person.carets) for person in table.owner.people) == carets
+
+
+def test_nobody_is_named_for_changing_an_anonymous_sticker(table, ann):
+    """Bob's name on a change would tell that he is not the author."""
+    id = ann.writes("My manager bullies me")
+    table.enter("group")
+    show_authors(table)
+
+    assert table.owner.tries(ops.EditText(id, "A manager is harsh")) == "ack"
+
+    assert authors_in_history(table, id) == [None, None]
+
+
+def test_an_erasure_does_not_point_out_the_users_anonymous_work(table, ann):
+    ann.writes("My manager bullies me")
+    table.enter("group")
+    show_authors(table)
+
+    table.forget("ann")
+
+    assert table.seat("cy").metadata.authors == {}
+
+
+def test_words_that_were_removed_in_private_cannot_be_guessed_by_undoing():
+    table = Table(schema=PRIVATE_CARDS, mode="custom")
+    ann, eve = table.seat("ann"), table.seat("eve")
+    id = ann.makes("card", place=ann.place("todo"))
+    typist = actor_of(ann.do(ops.Splice(id, "details", 0, 0, "ok bad")).id)
+    table.settle()
+    ann.tries(ops.Splice(id, "details", 3, 3))
+    table.enter("work")
+    table.restart()
+
+    def guess(letter):
+        me = f"guess-{letter}"
+        text = (), ((typist, 4, 1, 2, me),), ((me, 1),), ((typist, 4, 1, letter),)
+        return eve.forge(f"{me}:1", delta_of(id, "details", text))
+
+    assert guess("b") == guess("x") == "unknown_target"

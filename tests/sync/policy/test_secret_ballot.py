@@ -4,6 +4,8 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import commands
+from dotboard.schema import Allow, Field, Kind, Schema, Text
+from dotboard.store.catalog import settings_for
 from tests.sync.table import Table
 
 
@@ -98,3 +100,16 @@ def test_stepping_back_from_the_voting_phase_opens_no_ballot():
 
     table.enter("discuss")
     assert (len(table.owner.view().votes), table.owner.ballots) == (3, None)
+
+
+@pytest.mark.parametrize(
+    ("phases", "is_secret"),
+    [(["vote", "talk"], True), (["talk", "vote"], False), (["vote"], False)],
+)
+def test_a_ballot_is_secret_by_default_if_a_later_phase_can_open_it(phases, is_secret):
+    kinds = {"idea": Kind({"text": Field(Text(9))}, votable=True)}
+    rules = [Allow("vote", "idea", phases=["vote"])]
+
+    settings = settings_for(Schema("ideas", kinds=kinds, phases=phases, allow=rules))
+
+    assert settings.secret_ballot == is_secret

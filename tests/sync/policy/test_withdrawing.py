@@ -77,3 +77,14 @@ def test_a_wording_stays_hidden_if_its_replacement_is_refused(then_moved):
 
     assert ann.tries(ops.EditText(id, "Reviews take days")) == "ack"
     assert table.owner.view().stickers[id].variants == ("Reviews take days",)
+
+
+def test_a_delete_made_before_the_reveal_still_counts_once_the_history_is_forgotten(table, ann):
+    id = ann.writes("Bob is useless")
+    ann.cut()
+    ann.do(ops.Delete(id))
+    table.enter("vote")
+    table.forget()
+
+    assert come_back(ann) == []
+    assert id not in table.owner.view().stickers

@@ -6,10 +6,12 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.protocol import ProtocolError, commands
 from dotboard.protocol.frames import encode_frames
+from dotboard.store.memory import MemoryStore
 from dotboard.store.reading import load_board
 from dotboard.sync.client import outbox
 from dotboard.sync.client.events import Reply
 from dotboard.sync.client.outbox import OutboxFull, OutboxUpdate
+from dotboard.sync.log.entries import START
 from dotboard.sync.log.snapshot import encode_snapshot
 from tests.sync.table import Player, next_job
 
@@ -224,3 +226,28 @@ def test_an_answer_that_a_lost_connection_cut_short_is_not_doubled_by_the_next(a
     ann.hear(encode_frames([first, second, {"type": "done", "id": key}])[0])
 
     assert ann.news[-1] == Reply(key, [{"seq": 2}, {"seq": 3}], None)
+
+
+@pytest.mark.parametrize("rewrites", [["eve"], [None], ["eve", None, "cy"]])
+@pytest.mark.parametrize("restored", [False, True])
+def test_a_restore_is_noticed_although_the_log_has_been_rewritten_since(
+    open_table, rewrites, restored
+):
+    table, ann = open_table, open_table.seat("ann")
+    table.seat("eve").writes("Hello")
+    backup = MemoryStore()
+    backup.append("b", START, table.log)
+    sticker = ann.writes("Mine")
+    ann.cut()
+    if restored:
+        table.store = backup
+        table.restart()
+    table.seat("cy").writes("Later")
+    for user in rewrites:
+        table.forget(user)
+
+    ann.connect()
+    table.settle()
+
+    assert len(ann.events("history_lost")) == restored
+    assert table.owner.view().stickers[sticker].text == "Mine"

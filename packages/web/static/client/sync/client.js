@@ -311,11 +311,13 @@ export class Client {
   }
 
   /**
-   * A signed change of an entity that the user made anonymously could give them away.
+   * Nobody signs a change of an anonymous entity. Its author's name would give them away, and
+   * everybody else's would tell who it is not.
    * @param {Id[]} touched
    */
   #signs(touched) {
-    return this.metadata.settings.show_authors && touched.filter(this.owns).every(this.#isSigned);
+    const existing = touched.filter((id) => this.doc.entities.has(id));
+    return this.metadata.settings.show_authors && existing.every(this.#isSigned);
   }
 
   /** @param {Purpose} purpose */
