@@ -71,6 +71,7 @@ benchmarks/hocuspocus/node_modules/.installed: benchmarks/hocuspocus/package.jso
 		npm install --no-audit --no-fund --no-package-lock
 	touch $@
 
-examples/react_app/node_modules/.installed: examples/react_app/package.json
-	cd examples/react_app && npm install --no-audit --no-fund
+examples/react_app/node_modules/.installed tests/browser/bounds/node_modules/.installed: \
+		%/node_modules/.installed: %/package.json
+	cd $* && npm install --no-audit --no-fund
 	touch $@

@@ -7,6 +7,7 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.crdt.dots import actor_of
 from dotboard.crdt.operation import read_operation
+from dotboard.protocol import commands
 from dotboard.protocol.commands import Configure
 from dotboard.sync.client import stamps
 from dotboard.sync.client.outbox import OutboxUpdate
