@@ -83,8 +83,10 @@ def erase(
     shown = one_line(user).plain
     if not yes:
         typer.confirm(f"Erase {shown} from every board? It cannot be undone.", abort=True, err=True)
-    _as_host(store, lambda boards: boards.erase_user(user))
-    print(f"No board holds anything of {shown} now. Backups and devices are not reached.")
+    if _as_host(store, lambda boards: boards.erase_user(user)):
+        print(f"No board holds anything of {shown} now. Backups and devices are not reached.")
+    else:
+        print(f"No board knows a user with the id {shown}, so nothing was erased. A name is no id.")
 
 
 def _as_host(store: str, call: Callable[["BoardServer"], Awaitable[Result]]) -> Result:

@@ -11,6 +11,7 @@ from ..search.index import dropping_if_indexed
 from ..store import Store, StoreError, UnknownBoard, open_store
 from ..store.copying import DifferentHistory, copy_board, delete_if_deleted, oldest_first
 from ..store.urls import is_in_memory
+from ..sync.log.entries import START
 from .failures import Failures
 from .options import existing_store
 
@@ -53,7 +54,11 @@ def _refresh(source: Store, target: Store, target_url: str, id: str) -> str:
         if not delete_if_deleted(source, target, id, unindex):
             raise
         return _refresh(source, target, target_url, id)
-    return f"{count:,} entries copied" if count else "nothing new"
+    if count:
+        return f"{count:,} entries copied"
+    ours, theirs = (store.heads([id]).get(id, START).seq for store in (source, target))
+    ahead = ", and the target is further on: to restore, copy into an empty store"
+    return f"nothing new{ahead if theirs > ours else ''}"
 
 
 def _unindex(url: str, id: str) -> None:

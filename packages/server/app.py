@@ -323,16 +323,20 @@ class BoardServer:
         """Start the log again from the board as it stands. Old values and the trash are gone."""
         await self._forget(board_id, None)
 
-    async def erase_user(self, user: str) -> None:
-        """Remove a user's texts, name and id from every board. This reads each board in turn."""
+    async def erase_user(self, user: str) -> list[str]:
+        """Remove a user's texts, name and id from every board. This reads each board in turn.
+
+        Returns the ids of the boards that held something of the user.
+        """
         rooms, user = await self._started(), Identity(user).user
         store, run, failed = rooms.backend.store, rooms.backend.run, list[str]()
+        erased = []
         for board in await run(store.summaries):
+            budget = rooms.backend.scheduler.of(board)
             try:
-                if await rooms.backend.scheduler.of(board).run(
-                    "load", _mentions, store, board, user
-                ):
+                if await budget.run("load", _mentions, store, board, user):
                     await self._forget(board, user)
+                    erased.append(board)
             except UnknownBoard:
                 pass
             except (ProtocolError, NotRewritten) as error:
@@ -341,6 +345,7 @@ class BoardServer:
         await rooms.erase_from_signals(user)
         if failed:
             raise StoreError(f"the user is erased from all boards but these: {', '.join(failed)}")
+        return erased
 
     async def _forget(self, board_id: str, user: str | None) -> None:
         rooms = await self._started()

@@ -25,7 +25,10 @@ _COPIED = "copied".ljust(MAX_NAME_LEN + 1, ".")
 
 class DifferentHistory(StoreError):
     def __init__(self) -> None:
-        super().__init__("the target has a different history under this id, which is left as it is")
+        super().__init__(
+            "the target has a different history under this id, which is left as it is: after a"
+            " restore, copy to a new target"
+        )
 
 
 def oldest_first(store: Store) -> list[str]:
@@ -131,7 +134,9 @@ def _is_older(store: Store, board: str, head: Head, other: Store, later: BoardSt
     """Whether `store` has the board as it was before `other` rewrote it into `later`."""
     if head.seq >= later.rewritten_seq:
         return head.seq == later.rewritten_seq and holds(other, board, head)
-    # The hashes that would prove it are gone, but each actor's counter outlives a rewrite.
+    if later.contradicts(later.resume_token(head)):
+        return False
+    # A rewrite keeps the proofs of its last records only, but it keeps each actor's counter.
     earlier, _ = load_board(store, board)
     known = later.actors.bindings
     return earlier.secret == later.secret and all(

@@ -10,7 +10,7 @@ from dotboard.store import StoreError, open_store
 from dotboard.store.copying import copy_board, oldest_first
 from dotboard.store.memory import MemoryStore
 from dotboard.store.reading import load_board, records
-from dotboard.sync.log.entries import START
+from dotboard.sync.log.entries import START, to_entry, to_record
 from tests.store.boards import make_board, store_url, write
 
 __all__ = ["store_url"]
@@ -131,3 +131,16 @@ async def test_a_feed_keeps_its_place_within_forgotten_history(
     async with BoardServer(store_url) as boards:
         told = [change.params async for change in boards.feed("tracker", follow=False)]
     assert told == expected
+
+
+async def test_a_restored_board_is_not_taken_for_an_older_copy_of_one_that_forgot(source, forget):
+    """After a restore, the clients send their work again under the same dots."""
+    first, *later = log(source)
+    restored, resent = MemoryStore(), [first]
+    for entry in map(to_entry, later):
+        resent.append(to_record(entry._replace(at_ms=entry.at_ms + 1), resent[-1].head))
+    restored.append("retro", START, resent)
+    await forget()
+
+    with pytest.raises(StoreError, match="after a restore, copy to a new target"):
+        copy_board(restored, source, "retro")

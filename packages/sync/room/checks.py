@@ -26,7 +26,7 @@ from ..log.entries import Accepted, LoggedRefusal, accepted
 from ..policy.policy import Policy
 from ..policy.visibility import may_see, outcome_of, reworded, secrecy_of, showable, targets_of
 from ..refusal import UNKNOWN, Refusal, refusal_for
-from .members import check_sign_in
+from .members import check_ids, check_sign_in
 from .splice_checks import check_splice
 
 _WITHDRAWN = Refusal(
@@ -205,6 +205,10 @@ def check_command(
             return _check_settings(command, board)
         case commands.SignIn():
             return check_sign_in(board, policy.user, policy.role, invite)
+        case commands.Grant(user=user):
+            return check_ids(board, [user])
+        case commands.AddInvite(keep=[_, *_] as keep) if refusal := check_ids(board, keep):
+            return refusal
         case commands.SetCurrent(entity=str(id)):
             if id not in board.doc.entities or not may_see(board, None, id):
                 return Refusal("unknown_target", "the current entity must be one that all can see")

@@ -4,6 +4,8 @@ Writing and voting put nobody on it. A list of those who had acted would tell wh
 new entity, or who cast the vote that has just come.
 """
 
+from collections.abc import Iterable
+
 from ...protocol.answers import Member
 from ...protocol.limits import MAX_MEMBERS
 from ...protocol.settings import Role
@@ -30,6 +32,20 @@ def members_of(board: BoardState) -> list[Member]:
         for user, name in names.items()
     ]
     return sorted(members, key=lambda member: (member.name.casefold(), member.user))
+
+
+def check_ids(board: BoardState, users: Iterable[str]) -> Refusal | None:
+    """A member's name in place of their id would shut out, or keep in, the wrong people."""
+    ids = {
+        name.casefold(): user
+        for user, name in board.members.items()
+        if user in board.access.came_by
+    }
+    for user in users:
+        if user not in board.members and user.casefold() in ids and user not in board.access.grants:
+            message = f"{user!r} is a member's name: give their id, {ids[user.casefold()]!r}"
+            return Refusal("unknown_target", message)
+    return None
 
 
 def check_sign_in(board: BoardState, user: str, role: Role, new_invite: str) -> Refusal | None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dotboard.client import Disconnected, connect
+from dotboard.client import Disconnected, Refused, connect
 from dotboard.crdt import ops
 from dotboard.server import BoardServer
 from tests.live import serving
@@ -115,3 +115,14 @@ async def test_the_owner_who_renews_their_own_link_stays_in_and_is_granted_nothi
         True,
         False,
     )
+
+
+async def test_a_name_in_place_of_an_id_is_refused_and_closes_no_link(site):
+    eve = await site.signed_in("eve")
+    async with site.visit("olga", "owner") as owner:
+        for call in owner.revoke("eve"), owner.invite("participant", renew=True, keep=["Eve"]):
+            with pytest.raises(Refused, match=f"give their id, '{eve}'"):
+                await call
+
+    assert await site.admits("newcomer")
+    assert (await site.boards.erase_user("eve"), await site.boards.erase_user(eve)) == ([], ["b"])
