@@ -153,8 +153,7 @@ class Schedule:
                         else self._forget_before_undo(who)
                     )
                 elif kind == "erase_brought_back":
-                    yield from self._edit_conflict(who, pick)
-                    yield Step("erase_user", who, pick)
+                    yield from self._erase_brought_back(world, who, pick)
                 elif kind == "step_back":
                     yield from self._step_back(world)
                 elif kind == "facilitate":
@@ -202,6 +201,13 @@ class Schedule:
             if random.random() < 0.3:
                 yield Step("undo", who)
             yield Step("exchange", who)
+
+    def _erase_brought_back(self, world: World, first: int, pick: int) -> Iterator[Step]:
+        """Users settle a conflict, and then one of those who wrote its wordings is erased."""
+        yield from (Step("connect", who) for who in range(first, first + 3))
+        yield from self._edit_conflict(first, pick)
+        writer = world.devices[(first + pick % 2) % len(world.devices)].user
+        yield Step("erase_user", first, world.pool.users.index(writer))
 
     def _erase_unanswered(self, world: World, who: int) -> Iterator[Step]:
         """The owner names a user in a command and misses the answer. Then that user is erased."""

@@ -126,6 +126,21 @@ IN_SYNC = {
         'if not (subjects := operation.subjects): return "single"',
         'if not (subjects := operation.subjects): return Writing("", None, False)',
     ),
+    "a step back opens the ballot": Fault(
+        "votes",
+        "hidden-stickers",
+        "phases.index(self.phase) > phases.index(self.voting_phase)",
+        "self.phase != self.voting_phase",
+    ),
+    "a refused draft shows what it would have withdrawn": Fault(
+        "reveal", "rules", "finished - withheld - board.withheld", "finished"
+    ),
+    "shutting a user out leaves their invite open": Fault(
+        "chaos", "rules", "self._close_invites_of(event.user)", "pass"
+    ),
+    "a variant that is kept a second time outlives its author": Fault(
+        "host", "erasure", "or lamport > self._offered.get((id, name, value), lamport)", ""
+    ),
     "a voter is credited as an author": Fault(
         "votes",
         "secret-ballot",
