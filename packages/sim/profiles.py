@@ -201,7 +201,7 @@ PROFILES = {
         },
         secret_ballots=0.7,
         collect=(0.05, 0.15),
-        favours=("Vote", "Vote", "Unvote"),
+        favours=("Vote", "Vote", "Vote", "Unvote", "Unvote"),
         twin=True,
     ),
     "faults": Profile(
@@ -232,7 +232,7 @@ PROFILES = {
         | {"connect": 30, "poll": 4, "lose_ack": 5, "reload": 1, "swap_outbox": 1, "undo": 8}
         | {"snapshot": 3, "crash": 0.5, "fail_commit": 0.5, "read_history": 2, "Grant": 1}
         | {"reuse_dot": 2, "borrow_actor": 1, "share": 2, "forget_unanswered": 0.8}
-        | {"erase_brought_back": 1.5},
+        | {"erase_brought_back": 1.5, "authorize": 40},
         servers=(1, 2, 2),
         hooks=0.7,
     ),

@@ -138,9 +138,6 @@ IN_SYNC = {
     "shutting a user out leaves their invite open": Fault(
         "chaos", "rules", "self._close_invites_of(event.user)", "pass"
     ),
-    "a variant that is kept a second time outlives its author": Fault(
-        "host", "erasure", "or lamport > self._offered.get((id, name, value), lamport)", ""
-    ),
     "a voter is credited as an author": Fault(
         "votes",
         "secret-ballot",

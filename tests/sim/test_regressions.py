@@ -16,6 +16,7 @@ ANN, BOB = 0, 1
 SHUT_BOB_OUT = Step("Grant", ANN, 4)
 LET_BOB_IN = Step("Grant", ANN, 0)
 REVEAL = Step("SetPhase", ANN, 1)
+WORK = [Step("work"), Step("authorize"), Step("work"), Step("work")]
 
 
 def says(who, *steps):
@@ -36,7 +37,7 @@ def test_who_is_shut_out_in_the_commit_of_their_operation_gets_its_delta_with_th
     play(
         *says(BOB, Step("CreateSticker", BOB)),
         *says(ANN, SHUT_BOB_OUT),
-        Step("work"),
+        *WORK,
         Step("receive", BOB),
         *then,
     )
@@ -47,7 +48,7 @@ def test_who_is_shut_out_twice_in_one_commit_gets_the_delta_of_what_they_did_in_
         *says(ANN, SHUT_BOB_OUT, LET_BOB_IN),
         *says(BOB, Step("CreateSticker", BOB)),
         *says(ANN, SHUT_BOB_OUT),
-        Step("work"),
+        *WORK,
         Step("receive", BOB),
     )
 
@@ -55,7 +56,7 @@ def test_who_is_shut_out_twice_in_one_commit_gets_the_delta_of_what_they_did_in_
 def test_who_is_shut_out_gets_nothing_that_follows_in_the_same_commit():
     timeline = play(
         *says(ANN, Step("CreateSticker", ANN), SHUT_BOB_OUT, REVEAL),
-        Step("work"),
+        *WORK,
         Step("receive", BOB),
     )
 
@@ -84,6 +85,13 @@ def test_a_hash_that_spells_a_typed_character_is_not_taken_for_one():
 
     assert markers_in(refusal + msgpack.packb({"text": typed})) == {typed.encode()}
     assert markers_in(refusal[:-1]) == {by_chance}  # Bytes that cannot be read stay suspect.
+
+
+def test_a_text_is_not_withdrawn_in_the_trash_if_another_device_has_restored_its_entity():
+    report = replay(Path(__file__).with_name("write_after_an_unheard_restore.json"))
+
+    assert report.ok, report.violation
+    assert report.counters["restored_after_reveal"]
 
 
 def test_a_text_is_not_withdrawn_by_a_delete_that_was_refused_before_the_text_was_written():
