@@ -161,9 +161,9 @@ test("order keys and places are Python's", () => {
     assert.equal(keyBetween(low ?? undefined, high ?? undefined, dot), key);
   }
   for (const { schema, deltas, dot, places } of merges) {
-    const view = new Doc(schema, deltas).view();
+    const doc = new Doc(schema, deltas);
     for (const [column, beside, place] of places) {
-      assert.deepEqual(findPlace(view, column, beside, dot), place);
+      assert.deepEqual(findPlace(doc, column, beside, dot), place);
     }
   }
 });

@@ -9,7 +9,7 @@ import { LIMITS } from "./limits.js";
 import { ops } from "./retro/layer.js";
 import { columnEdits } from "./sync/columns.js";
 import { digestOf, newActor, newToken } from "./tokens.js";
-import { actorOf, byteLength, clip, same } from "./values.js";
+import { actorOf, byteLength, clip, same, sameItems } from "./values.js";
 
 /** @import { Connection } from "./connection/connection.js" */
 /** @import { Client } from "./sync/client.js" */
@@ -18,10 +18,6 @@ import { actorOf, byteLength, clip, same } from "./values.js";
 /** @type {<V>(left: Set<V>, right: Set<V>) => boolean} */
 const sameMembers = (left, right) =>
   left.size === right.size && [...left].every((v) => right.has(v));
-
-/** @type {<V>(left: V[], right: V[]) => boolean} */
-const sameItems = (left, right) =>
-  left.length === right.length && left.every((item, at) => item === right[at]);
 
 /** For `bindText`, which reads the ids of characters. @type {WeakMap<object, Client>} */
 export const clients = new WeakMap();
@@ -188,7 +184,7 @@ export class Board {
    */
   place(column, beside = {}) {
     // The key's last digits come from a name that is never used, so they tie it to nobody.
-    return findPlace(this.view(), column, beside, `${newActor()}:1`);
+    return findPlace(this.#client.doc, column, beside, `${newActor()}:1`);
   }
 
   /**

@@ -25,6 +25,9 @@ export class Replica {
   #actor;
   #doc;
   #counter = 0;
+  /** What `state` gave last, and the doc's version then. @type {T.Delta} */
+  #state = [{}, {}, {}, {}];
+  #stateVersion = 0;
 
   /**
    * @param {string} actor
@@ -45,7 +48,10 @@ export class Replica {
 
   /** All that this replica knows, as JSON data. It is the same object until that changes. */
   get state() {
-    return this.#doc.derived(exported);
+    if (this.#stateVersion !== this.#doc.version) {
+      [this.#state, this.#stateVersion] = [copyOf(this.#doc.toJSON()), this.#doc.version];
+    }
+    return this.#state;
   }
 
   /** @returns {T.View<Item>} */
@@ -86,7 +92,7 @@ export class Replica {
    * @param {string} column @param {{ after?: T.Id, before?: T.Id }} [beside]
    */
   place(column, beside = {}) {
-    return findPlace(this.view(), column, beside, dotOf(this.#nextClock()));
+    return findPlace(this.#doc, column, beside, dotOf(this.#nextClock()));
   }
 
   /**
@@ -132,6 +138,3 @@ export class Replica {
     return this.#doc.clock({ actor: this.#actor, counter: this.#counter + 1 });
   }
 }
-
-/** @param {Doc} doc */
-const exported = (doc) => copyOf(doc.toJSON());

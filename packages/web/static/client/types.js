@@ -167,7 +167,7 @@
 
 /**
  * @template [InColumn=Item] a sticker, a group, or an `Entity` of another kind
- * @typedef {object} View A value. An entity that has not changed is the same object in the next.
+ * @typedef {object} View A value. Whatever has not changed is the same object in the next.
  * @property {ReadonlyMap<Id, Entity>} entities The live ones, of every kind.
  * @property {ReadonlyMap<Id, Entity>} deleted
  * @property {(id: Id, kind?: string) => Entity[]} referring The live entities that refer to this
@@ -181,7 +181,7 @@
  * @property {() => InColumn[]} ranked The columns' items by falling votes.
  */
 
-/** @typedef {Omit<View<Entity>, "stickers" | "groups" | "actions" | "trash">} PlainView */
+/** @typedef {Pick<View, "stickers" | "groups" | "actions" | "trash">} LayerMaps */
 
 /**
  * @typedef {object} Settings

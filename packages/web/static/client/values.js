@@ -21,6 +21,26 @@ export const compare = (left, right) => (left < right ? -1 : left > right ? 1 : 
 export const same = (left, right) => JSON.stringify(left) === JSON.stringify(right);
 
 /**
+ * Whether two pieces of JSON data are equal, whatever the order of their keys. Unlike `same`, it
+ * does not look into the parts that they share.
+ * @param {any} left @param {any} right @returns {boolean}
+ */
+export function equal(left, right) {
+  if (left === right) return true;
+  if (!left || !right || typeof left !== "object" || typeof right !== "object") return false;
+  const keys = Object.keys(left);
+  return (
+    Array.isArray(left) === Array.isArray(right) &&
+    keys.length === Object.keys(right).length &&
+    keys.every((key) => Object.hasOwn(right, key) && equal(left[key], right[key]))
+  );
+}
+
+/** @type {<V>(left: readonly V[], right: readonly V[]) => boolean} */
+export const sameItems = (left, right) =>
+  left.length === right.length && left.every((item, at) => item === right[at]);
+
+/**
  * Text that a board takes: without NUL, and with U+FFFD for each half of a cut emoji.
  * @param {string} text
  */

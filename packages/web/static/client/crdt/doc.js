@@ -4,14 +4,17 @@
  * passed over, and so is an entity that lacks a field with no default.
  */
 
-import { append, compare } from "../values.js";
+import { append, compare, sameItems } from "../values.js";
 import { customNameFault } from "./checks.js";
 import { payloadsOf } from "./delta.js";
+import { EntityIndex } from "./entity-index.js";
 import { latticeOf } from "./fields/index.js";
+import { Layout } from "./layout.js";
 import { DELETED, DELETED_FIELD } from "./schema.js";
-import { materialize } from "./view.js";
+import { viewOf } from "./view.js";
 
-/** @import { Actor, Creation, Delta, Id, Place } from "../types.js" */
+/** @import { Actor, Creation, Delta, Id, Place, View } from "../types.js" */
+/** @import { Parts } from "./layout.js" */
 /** @import { Field, Kind, Schema } from "./schema.js" */
 
 /**
@@ -23,6 +26,8 @@ import { materialize } from "./view.js";
  * @property {Place | null} place
  * @property {Id | null} claim What it says that it is inside of, whether or not that shows.
  */
+
+/** @typedef {"entities" | "votes"} Watched */
 
 /** By an entity's map of cells, which a write replaces. @type {WeakMap<object, Reading>} */
 const readings = new WeakMap();
@@ -41,8 +46,14 @@ export class Doc {
   /** The unvotes of each vote that was taken back. @type {Map<Id, Id[]>} */
   tombstones = new Map();
   lamport = 0;
-  /** What has been worked out since the last change. @type {Map<unknown, any>} */
-  #derived = new Map();
+  /** It rises whenever the state changes. */
+  version = 0;
+  /** For each watcher, what has changed since it last asked. @type {Record<Watched, { changed: Set<Id> }[]>} */
+  #watchers = { entities: [], votes: [] };
+  /** What follows the doc's changes, by the function that made it. @type {Map<unknown, any>} */
+  #followers = new Map();
+  /** @type {{ view: View<any>, parts: Parts, version: number } | undefined} */
+  #last;
 
   /** @param {Schema} schema by which it is read @param {Iterable<Delta>} deltas */
   constructor(schema, deltas = []) {
@@ -51,17 +62,46 @@ export class Doc {
   }
 
   copy(schema = this.schema) {
-    const copy = this.part(new Set([...this.entities.keys(), ...this.cells.keys()]), schema);
-    for (const [id, cells] of this.cells) {
-      for (const [key, cell] of cells) {
-        const { joinsInPlace, encode } = latticeOf(key);
-        if (joinsInPlace) copy.#joinCell(id, key, encode(cell));
-      }
-    }
-    copy.votes = new Map(this.votes);
-    copy.tombstones = new Map(this.tombstones);
-    copy.lamport = this.lamport;
+    const copy = new Doc(schema);
+    copy.reset(this);
+    copy.schema = schema;
     return copy;
+  }
+
+  /**
+   * Make entities and votes what they are in another doc, and take its schema and its lamport. That
+   * takes back whatever only this doc had joined to them.
+   * @param {Doc} base
+   * @param {Iterable<Id>} [ids] of entities and of votes. By default it is all of them.
+   */
+  reset(base, ids = new Set([...this.#ids(), ...base.#ids()])) {
+    for (const id of ids) {
+      if (copyEntry(base.entities, this.entities, id)) this.#touch("entities", id);
+      if (copyEntry(base.cells, this.cells, id)) this.#touch("entities", id);
+      this.#unshareCells(id);
+      if (copyEntry(base.votes, this.votes, id)) this.#touch("votes", id);
+      copyEntry(base.tombstones, this.tombstones, id);
+    }
+    if (this.schema !== base.schema)
+      for (const id of this.entities.keys()) this.#touch("entities", id);
+    this.schema = base.schema;
+    this.lamport = base.lamport;
+    this.version++;
+  }
+
+  /** Take copies of an entity's cells that change in place. @param {Id} id */
+  #unshareCells(id) {
+    for (const [key, cell] of this.cells.get(id) ?? []) {
+      const { joinsInPlace, join, encode } = latticeOf(key);
+      if (!joinsInPlace) continue;
+      const own = join(undefined, encode(cell));
+      this.cells.set(id, new Map(this.cells.get(id)).set(key, own));
+    }
+  }
+
+  *#ids() {
+    for (const table of [this.entities, this.cells, this.votes, this.tombstones])
+      yield* table.keys();
   }
 
   /**
@@ -80,22 +120,73 @@ export class Doc {
     return part;
   }
 
-  // Reading
+  // Following changes
 
-  /** It is the same object until the state changes. */
-  view() {
-    return this.derived(materialize);
+  /**
+   * Gives a function that tells which entities, or which votes, have changed since its last call.
+   * Its first call tells of all.
+   * @param {Watched} what @returns {() => Iterable<Id>}
+   */
+  watch(what) {
+    const watcher = { changed: new Set(this[what].keys()) };
+    this.#watchers[what].push(watcher);
+    return () => {
+      const { changed } = watcher;
+      if (!changed.size) return [];
+      watcher.changed = new Set();
+      return changed;
+    };
+  }
+
+  /** @param {Watched} what @param {Id} id */
+  #touch(what, id) {
+    for (const { changed } of this.#watchers[what]) changed.add(id);
+    this.version++;
   }
 
   /**
-   * `work(this)`, which is remembered until the state changes.
-   * @template Result
-   * @param {(state: Doc) => Result} work
-   * @returns {Result}
+   * `make(this)`, which is made at the first call and then kept. It should `watch` the doc.
+   * @template Follower
+   * @param {(doc: Doc) => Follower} make
+   * @returns {Follower}
    */
-  derived(work) {
-    if (!this.#derived.has(work)) this.#derived.set(work, work(this));
-    return this.#derived.get(work);
+  follower(make) {
+    if (!this.#followers.has(make)) this.#followers.set(make, make(this));
+    return this.#followers.get(make);
+  }
+
+  /**
+   * These entities, and those whose location depends on them: all that claim to be inside them.
+   * @param {Iterable<Id>} ids
+   */
+  withDependents(ids) {
+    const all = new Set(ids);
+    for (const id of all) {
+      for (const member of this.follower(indexClaims).get(id)) all.add(member);
+    }
+    return all;
+  }
+
+  // Reading
+
+  /** It is the same object until something that it shows changes. */
+  view() {
+    const [last, { version }] = [this.#last, this];
+    if (last?.version === version) return last.view;
+    const parts = this.layout();
+    const isSame = last && sameItems(Object.values(last.parts), Object.values(parts));
+    this.#last = { view: isSame ? last.view : viewOf(parts), parts, version };
+    return this.#last.view;
+  }
+
+  /** The sorted lists of the entities. */
+  layout() {
+    return this.follower(layOut).parts();
+  }
+
+  /** All that have this entity among their `targetsOf`. @param {Id} id */
+  referrersOf(id) {
+    return this.follower(indexTargets).get(id);
   }
 
   /** The name of an entity's kind. @param {Id} id */
@@ -165,12 +256,14 @@ export class Doc {
 
   /**
    * Where an entity shows. A holder gives it its column, unless the holder is deleted or missing.
+   * A holder is never inside anything itself.
    * @param {Reading} reading
    * @returns {{ column: string | null, holder: Id | null }}
    */
   locationOf({ kind, place, claim }) {
     const found = claim && !this.isDeleted(claim) ? this.read(claim) : null;
-    if (found && kind.inside?.targets?.includes(found.kind.name) && (found.place || !place)) {
+    const canHold = found && !found.kind.inside && kind.inside?.targets?.includes(found.kind.name);
+    if (canHold && (found.place || !place)) {
       return { column: found.place?.[0] ?? null, holder: claim };
     }
     return { column: place?.[0] ?? null, holder: null };
@@ -199,6 +292,7 @@ export class Doc {
       this.lamport = Math.max(this.lamport, entity[1]);
       if (held && (compare(entity[0], held[0]) || entity[1] - held[1]) <= 0) continue;
       this.entities.set(id, entity);
+      this.#touch("entities", id);
       changed.add(id);
     }
     for (const { id, key, payload } of payloadsOf(delta)) {
@@ -208,7 +302,7 @@ export class Doc {
       const known = this.tombstones.get(vote) ?? [];
       const all = [...new Set([...known, ...unvotes])].sort();
       this.tombstones.set(vote, all);
-      if (all.length > known.length) this.#derived.clear();
+      if (all.length > known.length) this.#touch("votes", vote);
       if (this.votes.has(vote)) changed.add(this.votes.get(vote));
       this.votes.delete(vote);
     }
@@ -216,9 +310,9 @@ export class Doc {
       const held = this.votes.get(vote);
       if (this.tombstones.has(vote) || (held && held >= target)) continue;
       this.votes.set(vote, target);
+      this.#touch("votes", vote);
       changed.add(target).add(held ?? target);
     }
-    if (changed.size) this.#derived.clear();
     return changed;
   }
 
@@ -227,8 +321,10 @@ export class Doc {
     const [lattice, cells] = [latticeOf(key), this.cells.get(id)];
     this.lamport = Math.max(this.lamport, lattice.lamport(payload));
     const joined = lattice.join(cells?.get(key), payload);
-    if (joined) this.cells.set(id, new Map(cells).set(key, joined));
-    return Boolean(joined);
+    if (!joined) return false;
+    this.cells.set(id, new Map(cells).set(key, joined));
+    this.#touch("entities", id);
+    return true;
   }
 
   /** @returns {Delta} */
@@ -242,4 +338,29 @@ export class Doc {
     const fields = plain([...byKey].map(([key, payloads]) => [key, plain(payloads)]));
     return [plain(this.entities), fields, plain(this.votes), plain(this.tombstones)];
   }
+}
+
+/** @param {Doc} doc */
+const layOut = (doc) => new Layout(doc);
+
+/** @param {Doc} doc */
+const indexTargets = (doc) => new EntityIndex(doc.watch("entities"), (id) => doc.targetsOf(id));
+
+/** @param {Doc} doc */
+const indexClaims = (doc) =>
+  new EntityIndex(doc.watch("entities"), (id) => {
+    const claim = doc.kindOf(id)?.inside && doc.read(id)?.claim;
+    return claim ? [claim] : [];
+  });
+
+/**
+ * Make one map's entry what it is in another. Gives whether that changed it.
+ * @template Value
+ * @param {Map<Id, Value>} from @param {Map<Id, Value>} to @param {Id} id
+ */
+function copyEntry(from, to, id) {
+  const [before, now] = [to.get(id), from.get(id)];
+  if (now === undefined) to.delete(id);
+  else to.set(id, now);
+  return before !== now;
 }

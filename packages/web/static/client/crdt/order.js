@@ -7,8 +7,11 @@ import { InvalidOperation } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import { quoted } from "../values.js";
 import { columnFault } from "./checks.js";
+import { placeKey } from "./layout.js";
+import { EMPTY } from "./sorted-map.js";
 
-/** @import { Id, Place, View } from "../types.js" */
+/** @import { Entity, Id, Place } from "../types.js" */
+/** @import { Doc } from "./doc.js" */
 
 const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const BASE = 62n;
@@ -18,28 +21,35 @@ const JITTER = BASE ** BigInt(JITTER_LEN);
 
 /**
  * Where neighbours tie or their gap is full, this takes the next gap that has room.
- * @param {View<any>} view @param {string} column @param {{ after?: Id, before?: Id }} beside
+ * @param {Doc} doc @param {string} column @param {{ after?: Id, before?: Id }} beside
  * @param {Id} dot
  * @returns {Place}
  */
-export function findPlace(view, column, { after, before }, dot) {
+export function findPlace(doc, column, { after, before }, dot) {
   const fault = columnFault(column);
   if (fault) throw new InvalidOperation(`column ${fault.text}`);
-  /** @type {readonly { id: Id, place: Place | null }[]} */
-  let items = view.columns.get(column) ?? [];
-  let gap = items.length;
+  const { tables, columns, members } = doc.layout();
+  let items = columns.get(column) ?? EMPTY;
+  let gap = items.size;
   const neighbour = after ?? before;
   if (neighbour) {
-    const item = view.entities.get(neighbour);
+    /** @type {Entity | undefined} */
+    const item = tables.get("entities")?.get(neighbour);
     if (!item?.place || item.column !== column) {
       throw new InvalidOperation(`column '${column}' shows no item ${quoted(neighbour)}`);
     }
-    items = view.entities.get(item.holder ?? "")?.members.filter(({ place }) => place) ?? items;
-    gap = items.findIndex(({ id }) => id === neighbour) + (after ? 1 : 0);
+    if (item.holder) items = members.get(item.holder) ?? EMPTY;
+    gap = items.indexOf(placeKey(item)) + (after ? 1 : 0);
   }
+  /** The nearest order key from an index on. A holder can have members with no place. */
+  const keyFrom = (/** @type {number} */ index, /** @type {number} */ direction) => {
+    let at = index;
+    while (items.at(at)?.place === null) at += direction;
+    return items.at(at)?.place[1];
+  };
   for (let tried = 0; ; tried++) {
-    const at = gap + tried <= items.length ? gap + tried : items.length - tried;
-    const key = keyBetween(items[at - 1]?.place?.[1], items[at]?.place?.[1], dot);
+    const at = gap + tried <= items.size ? gap + tried : items.size - tried;
+    const key = keyBetween(keyFrom(at - 1, -1), keyFrom(at, 1), dot);
     if (key) return [column, key];
   }
 }

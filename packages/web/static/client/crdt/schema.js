@@ -8,11 +8,12 @@ import { isRecord, quoted } from "../values.js";
 import { customNameFault } from "./checks.js";
 import { fieldTypeOf } from "./fields/index.js";
 
-/** @import { Delta, FieldData, Id, KindData, Params, PlainView } from "../types.js" */
-/** @import { SchemaData, View } from "../types.js" */
+/** @import { Delta, Entity, FieldData, Id, KindData, LayerMaps } from "../types.js" */
+/** @import { Params, SchemaData } from "../types.js" */
 /** @import { Fault } from "./checks.js" */
 /** @import { FieldType } from "./fields/index.js" */
 /** @import { Performer } from "./ops.js" */
+/** @import { SortedMap } from "./sorted-map.js" */
 
 /** @typedef {{ schema: Schema, kindName: (id: Id) => string | undefined }} Lookup */
 
@@ -23,7 +24,11 @@ import { fieldTypeOf } from "./fields/index.js";
  *   creation A creation as one of those operations, whose params are the fields that it sets. With
  *   `toRepeat`, it must be possible to write the other fields afterwards.
  * @property {(kind: Kind, id: Id, field: string, value: any) => Params | undefined} writing
- * @property {(view: PlainView) => View<any>} view Adds to the engine's view.
+ * @property {(entity: Entity) => any} item An entity's form in a column, and in the layer's tables.
+ * @property {(entity: Entity, isDeleted: boolean) => string | undefined} tableOf The name of the
+ *   layer's table that lists an entity.
+ * @property {(table: (name: string) => SortedMap<any>) => LayerMaps} maps What those tables add to
+ *   a view.
  */
 
 const VERSION = 1;

@@ -8,7 +8,7 @@ import { Schema } from "../crdt/schema.js";
 import { InvalidOperation } from "../errors.js";
 import { isRetro } from "./kinds.js";
 import { namedCreation, namedWrite, RETRO_PERFORMERS, retroOps } from "./ops.js";
-import { retroView } from "./view.js";
+import { retroItem, retroMaps, retroTableOf } from "./view.js";
 
 /** @import { Performer } from "../crdt/ops.js" */
 /** @import { Layer } from "../crdt/schema.js" */
@@ -19,7 +19,9 @@ const RETRO = {
   performers: RETRO_PERFORMERS,
   creation: namedCreation,
   writing: namedWrite,
-  view: retroView,
+  item: retroItem,
+  tableOf: retroTableOf,
+  maps: retroMaps,
 };
 
 /** @type {Performer} */
@@ -34,13 +36,9 @@ const NOT_RETRO = {
   performers: new Map([...RETRO_PERFORMERS.keys()].map((op) => [op, refuse])),
   creation: () => undefined,
   writing: () => undefined,
-  view: (view) => ({
-    ...view,
-    stickers: new Map(),
-    groups: new Map(),
-    actions: new Map(),
-    trash: new Map(),
-  }),
+  item: (entity) => entity,
+  tableOf: () => undefined,
+  maps: retroMaps,
 };
 
 /** @type {(data: SchemaData) => Schema} */

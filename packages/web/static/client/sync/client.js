@@ -11,12 +11,12 @@ import { typeWith } from "../crdt/fields/index.js";
 import { Operation } from "../crdt/operation.js";
 import { perform } from "../crdt/perform.js";
 import { DELETED } from "../crdt/schema.js";
-import { withColumns } from "../crdt/view.js";
+import { startingWith, withColumns } from "../crdt/view.js";
 import { InvalidOperation, Refused, Unacceptable } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import { readSchema } from "../retro/layer.js";
 import { digestOf, newActor } from "../tokens.js";
-import { actorOf, copyOf, dotOf, same } from "../values.js";
+import { actorOf, copyOf, dotOf, same, sameItems } from "../values.js";
 import { ActorIds, isSigning } from "./actor-ids.js";
 import { Outbox } from "./outbox.js";
 import { Policy } from "./policy.js";
@@ -30,7 +30,7 @@ import { standaloneStep, stepOf, UndoManager } from "./undo.js";
 /** @import { Copy, OutboxStore } from "../storage/outbox-store.js" */
 /** @import { BoardEvent, Change, Clock, Delta, DoOptions, Doable, Id } from "../types.js" */
 /** @import { Metadata, Params, Person, Refusal, Rejection, Reversal } from "../types.js" */
-/** @import { SchemaData, Settings, View } from "../types.js" */
+/** @import { SchemaData, View } from "../types.js" */
 /** @import { Purpose, Writing } from "./actor-ids.js" */
 /** @import { Flag, Key, OperationRow } from "./outbox.js" */
 /** @import { Stack } from "./undo.js" */
@@ -134,9 +134,12 @@ export class Client {
   /** The stored copy may lack some of the board, so the next connection asks for all of it. */
   #isPartial = false;
   #hasLoadedOutbox = false;
-  /** @type {Doc | null} */
-  #doc = null;
-  /** @type {{ view: View<any>, bare: View<any>, settings: Settings } | null} */
+  #doc = new Doc(this.confirmed.schema);
+  /** The confirmed board that `#doc` was built on. @type {Doc | null} */
+  #base = null;
+  /** The entities and votes in which `#doc` still has a withdrawn operation. @type {Set<Id>} */
+  #withdrawn = new Set();
+  /** @type {{ view: View<any>, bare: View<any>, columnIds: string[] } | null} */
   #shown = null;
   /** The kind of each entity whose creation was refused. @type {Map<Id, string>} */
   #refusedKinds = new Map();
@@ -163,11 +166,14 @@ export class Client {
 
   /**
    * The confirmed board with the pending operations. A join cannot be undone, so after a refusal
-   * this doc is built again at its next use.
+   * what the operation touched is built again, at the next use of this doc.
    */
   get doc() {
-    if (!this.#doc) {
-      this.#doc = this.confirmed.copy();
+    const isNewBase = this.#base !== this.confirmed;
+    if (isNewBase || this.#withdrawn.size) {
+      this.#doc.reset(this.confirmed, isNewBase ? undefined : this.#withdrawn);
+      this.#base = this.confirmed;
+      this.#withdrawn.clear();
       for (const { operation } of this.outbox.pending) this.#doc.join(operation.delta);
     }
     return this.#doc;
@@ -175,12 +181,15 @@ export class Client {
 
   /** The settings' columns come first, even if they are empty. */
   view() {
-    const [bare, { settings }] = [this.doc.view(), this.metadata];
-    if (this.#shown?.bare !== bare || this.#shown.settings !== settings) {
-      const empty = settings.columns.map(([id]) => /** @type {const} */ ([id, []]));
-      const view = { ...bare, ...withColumns(new Map([...empty, ...bare.columns])) };
-      this.#shown = { view, bare, settings };
-    }
+    const [bare, last] = [this.doc.view(), this.#shown];
+    const columnIds = this.metadata.settings.columns.map(([id]) => id);
+    const hasSameIds = last && sameItems(last.columnIds, columnIds);
+    if (hasSameIds && last.bare === bare) return last.view;
+    const columns =
+      hasSameIds && last.bare.columns === bare.columns
+        ? last.view.columns
+        : startingWith(columnIds, bare.columns);
+    this.#shown = { view: { ...bare, ...withColumns(columns) }, bare, columnIds };
     return this.#shown.view;
   }
 
@@ -778,7 +787,7 @@ export class Client {
   #setSchema(data) {
     if (same(data, this.confirmed.schema.data)) return;
     this.confirmed = this.confirmed.copy(readSchema(data));
-    this.#doc = this.#publicLamport = null;
+    this.#publicLamport = null;
     this.#setMetadata("schema", "schema", data);
   }
 
@@ -832,7 +841,7 @@ export class Client {
       this.#show(doc, row);
     }
     outbox.removeAccepted();
-    this.#doc = null;
+    this.#base = null;
     if (lost.length) this.#tellPending();
     this.#putRecoveredFirst();
   }
@@ -864,7 +873,7 @@ export class Client {
   #replace(pages) {
     const before = this.confirmed;
     this.confirmed = new Doc(before.schema, pages);
-    [this.#doc, this.#publicLamport, this.#isPartial] = [null, null, false];
+    [this.#publicLamport, this.#isPartial] = [null, false];
     this.#hasUnsavedSnapshot = true;
     this.#pruneActors();
     for (const row of this.outbox.pending) row.mayBeForgotten = true;
@@ -922,8 +931,9 @@ export class Client {
   }
 
   /** Stop showing an operation that is no longer pending. @param {Operation} operation */
-  #withdraw({ subjects, voteFor, unvote }) {
-    this.#doc = this.#publicLamport = null;
+  #withdraw({ dot, subjects, voteFor, unvote }) {
+    for (const id of [...subjects, unvote ?? dot]) this.#withdrawn.add(id);
+    this.#publicLamport = null;
     const target = voteFor ?? (unvote && this.confirmed.votes.get(unvote));
     this.#changed(new Set(target ? [target] : subjects));
   }

@@ -1,6 +1,6 @@
-/** Counts the entities that a schema's limits are about, once for each version of the board. */
+/** Counts the entities that a schema's limits are about, and follows the board's changes. */
 
-import { append } from "../values.js";
+import { EntityIndex } from "../crdt/entity-index.js";
 
 /** @import { Doc } from "../crdt/doc.js" */
 /** @import { Operation } from "../crdt/operation.js" */
@@ -24,16 +24,13 @@ function bucketsOf(doc, id) {
 }
 
 /** @param {Doc} doc */
-function countAll(doc) {
-  /** @type {Record<"buckets" | "claims", Map<string, Id[]>>} */
-  const { buckets, claims } = { buckets: new Map(), claims: new Map() };
-  for (const [id, [kind]] of doc.entities) {
-    if (!doc.schema.countedKinds.has(kind)) continue;
-    const claim = doc.read(id)?.claim;
-    if (claim) append(claims, claim, id);
-    for (const { key } of bucketsOf(doc, id)) append(buckets, key, id);
-  }
-  return { buckets, claims };
+function indexBuckets(doc) {
+  const takeChanged = doc.watch("entities");
+  const isCounted = (/** @type {Id} */ id) => doc.schema.countedKinds.has(doc.kindName(id) ?? "");
+  return new EntityIndex(
+    () => doc.withDependents(takeChanged()),
+    (id) => (isCounted(id) ? bucketsOf(doc, id).map(({ key }) => key) : []),
+  );
 }
 
 /**
@@ -42,9 +39,8 @@ function countAll(doc) {
  * @returns {LimitData | undefined}
  */
 export function exceededLimit({ subjects, delta }, doc, authorOf) {
-  const { buckets, claims } = doc.derived(countAll);
   // A holder gives its members their column.
-  const affected = [...new Set(subjects.flatMap((id) => [id, ...(claims.get(id) ?? [])]))].sort();
+  const affected = [...doc.withDependents(subjects)].sort();
   const after = doc.part(affected);
   after.join(delta);
   after.join(doc.part(affected.flatMap((id) => after.read(id)?.claim ?? [])).toJSON());
@@ -64,7 +60,9 @@ export function exceededLimit({ subjects, delta }, doc, authorOf) {
     }
   }
   return [...growth.values()].find(({ limit, key, author, more }) => {
-    const counted = (buckets.get(key) ?? []).filter((id) => !author || authorOf(id) === author);
-    return more > 0 && counted.length + more > limit.n;
+    if (more <= 0) return false;
+    const counted = doc.follower(indexBuckets).get(key);
+    if (counted.size + more <= limit.n) return false;
+    return !author || [...counted].filter((id) => authorOf(id) === author).length + more > limit.n;
   })?.limit;
 }

@@ -25,7 +25,8 @@ export function lamportFor(operation, doc, isHidden, atLeast) {
   const referred = operation.references(doc).map(({ value }) => value);
   const targets = referred.filter((id) => doc.entities.has(id));
   // What refers to one entity is listed by birth, as comments are, so a new one must come last.
-  const followed = [...targets, ...referrers(doc, new Set(targets.filter(isHidden)))];
+  const referrers = targets.filter(isHidden).flatMap((id) => [...doc.referrersOf(id)]);
+  const followed = [...targets, ...referrers];
   const births = followed.map((id) => doc.entities.get(id)?.[1] ?? 0);
   const stamps = publicLamport(doc.part(operation.subjects).toJSON());
   return Math.min(greatest([atLeast, stamps, ...births]) + 1, Number.MAX_SAFE_INTEGER);
@@ -42,10 +43,4 @@ export function publicLamport(delta, isHidden = () => false) {
     ...births.map(([, [, lamport]]) => lamport),
     ...writes.map(({ lattice, payload }) => lattice.lamport(payload)),
   ]);
-}
-
-/** @param {Doc} doc @param {Set<Id>} targets */
-function referrers(doc, targets) {
-  if (!targets.size) return [];
-  return [...doc.entities.keys()].filter((id) => doc.targetsOf(id).some((to) => targets.has(to)));
 }
