@@ -82,3 +82,12 @@ export class Storage extends Map {
 
 /** A class's methods and getters by name. */
 export const membersOf = ({ prototype }) => Object.getOwnPropertyDescriptors(prototype);
+
+/** A seeded source of integers below a bound. */
+export function dice(seed) {
+  let state = seed * 7919 + 1;
+  return (bound) => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state % bound;
+  };
+}
