@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-prop test-sim test-faults coverage lint lint-js check soak bench
+.PHONY: demo test test-prop test-sim test-faults coverage lint lint-js check soak bench bench-js
 
 demo: .venv/.installed
 	$(BIN)/dotboard demo
@@ -37,6 +37,9 @@ bench: .venv/.installed benchmarks/hocuspocus/node_modules/.installed
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[bench]"
 	$(BIN)/python -m benchmarks.board $(ARGS)
 
+bench-js: benchmarks/yjs/node_modules/.installed
+	node benchmarks/yjs/view.js $(ARGS)
+
 lint-js: node_modules/.installed
 	npm run --silent lint
 
@@ -69,6 +72,10 @@ benchmarks/hocuspocus/node_modules/.installed: benchmarks/hocuspocus/package.jso
 	cd benchmarks/hocuspocus && npm_config_build_from_source=true \
 		npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" \
 		npm install --no-audit --no-fund --no-package-lock
+	touch $@
+
+benchmarks/yjs/node_modules/.installed: benchmarks/yjs/package.json
+	cd benchmarks/yjs && npm install --no-audit --no-fund --no-package-lock
 	touch $@
 
 examples/react_app/node_modules/.installed tests/browser/bounds/node_modules/.installed: \
