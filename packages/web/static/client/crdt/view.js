@@ -97,7 +97,6 @@ export const startingWith = (ids, columns) =>
 export function viewOf({ schema, votes, tables, columns, referrers }) {
   const table = (/** @type {string} */ name) => tables.get(name) ?? EMPTY;
   return {
-    ...withColumns(columnsOf(columns)),
     entities: mapOf(table("entities")),
     deleted: mapOf(table("deleted")),
     votes: mapOf(votes),
@@ -105,6 +104,7 @@ export function viewOf({ schema, votes, tables, columns, referrers }) {
       if (kind != null) schema.needKind(kind);
       return copierOf((referrers.get(referrersName(id, kind)) ?? EMPTY).values())();
     },
+    ...withColumns(columnsOf(columns)),
     ...schema.layer.maps(table),
   };
 }
