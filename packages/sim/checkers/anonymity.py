@@ -134,8 +134,8 @@ class Naming(Checker):
     def __init__(self, board: Board, count: Counter[str]) -> None:
         super().__init__(board)
         self._count = count
-        self._anonymous: dict[str, str] = {}
-        """The user of each entity that must never be named."""
+        self._anonymous: set[str] = set()
+        """The entities whose author must never be named."""
         self._anonymous_makers: set[str] = set()
         self._signed: defaultdict[object, set[str]] = defaultdict(set)
         """The names that each wording of a field may be given."""
@@ -144,14 +144,13 @@ class Naming(Checker):
         client, operation = device.client, read_delta(change.delta)
         if "signed" not in client.outbox.entries[change.id].flags:
             if operation.new:
-                self._anonymous[change.id] = device.user
+                self._anonymous.add(change.id)
                 self._anonymous_makers.add(change.id.split(":")[0])
             return
         if not (client.settings.show_authors and operation.subjects):
             self.fail(f"{change.id} is signed, and {device.name} was told that it is anonymous")
-        for id in operation.subjects:
-            if self._anonymous.get(id) == device.user and client.owns(id):
-                self.fail(f"{change.id} is signed, and changes its user's anonymous {id}")
+        for id in sorted(self._anonymous.intersection(operation.subjects)):
+            self.fail(f"{change.id} is signed, and changes the anonymous {id}")
         for _, field, write, _ in operation.puts:
             self._signed[_wording(field, write.value)].add(device.who.name)
         if operation.splice:
@@ -166,10 +165,7 @@ class Naming(Checker):
 
     def _judge_authors(self, connection: Connection, names: dict[str, str]) -> None:
         for actor in sorted(self._anonymous_makers.intersection(names)):
-            if names[actor]:  # an erased user's actors have an empty name
-                self.fail(
-                    f"{connection.user} was told that the anonymous {actor} is {names[actor]}"
-                )
+            self.fail(f"{connection.user} was told that the anonymous {actor} is {names[actor]!r}")
         self._count["named_beside_anonymous"] += bool(names and self._anonymous)
 
     def _judge_revision(self, connection: Connection, revision: Revision) -> None:

@@ -213,6 +213,9 @@ class Rules(Checker):
             return "it types a character under an id that the text has"
         if any(text.letters.get(id) != letter for id, letter in splice.kept.items()):
             return "it brings back a character that the board does not have"
+        removers = {a for id in splice.kept for a, n in text.levels.get(id, {}).items() if n % 2}
+        if any(self.board.owners[a] != user for a in removers & self.board.private_removers):
+            return "it brings back a character that another user removed in private"
         growth = text.growth(splice)
         max_len = schema.kinds[entity.kind]["fields"][splice.field]["shape"]["max_len"]
         return "it is too long" if growth > max(0, max_len - len(text.standing)) else None

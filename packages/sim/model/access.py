@@ -40,6 +40,8 @@ class Access:
             case "grant":
                 self.grants[command["user"]] = command["role"]
                 self._banned.discard(command["user"])
+                for users in self.closed.values() if command["role"] else ():
+                    users.add(command["user"])
             case "add_invite":
                 if command["replace"]:
                     keep = command["keep"]

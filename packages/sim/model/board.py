@@ -51,11 +51,13 @@ class Board:
         self.hidden: dict[str, bool] = {}
         """The entities that only their author may see, and whether more drafts of each follow."""
         self.once_hidden: set[str] = set()
-        """The entities that are hidden, or were so within the history that is remembered."""
+        """The entities that are hidden, or were. Once that is forgotten, their kind tells."""
         self.withheld: set[str] = set()
         """The hidden entities that hold words which a refused draft would have withdrawn."""
         self.typed_in_private: set[tuple[str, str]] = set()
         """The shared texts that had an unsigned splice while they were hidden."""
+        self.private_removers: set[str] = set()
+        """The actors that have removed characters from a text while it was hidden."""
         self.wordings: dict[tuple[str, str], Wordings] = {}
         self.votes: dict[str, str] = {}
         self.voters: dict[str, str] = {}
@@ -100,9 +102,7 @@ class Board:
         return self.access.role(user, self.invites_held[user])
 
     def may_name(self, actor: str) -> bool:
-        """An erased user's actors have no name left to hide."""
-        is_anonymous = actor in self.unsigned and self.owners[actor] != SERVER
-        return self.shows_authors and not is_anonymous
+        return self.shows_authors and actor not in self.unsigned
 
     def visible(self, id: str, user: str) -> Entity | None:
         entity = self.entities.get(id)
@@ -240,7 +240,7 @@ class Board:
             self._erase(entry.content) if entry.content else self._forget_history()
         elif entry.type == "command":
             self._apply_command(entry.content, entry.user)
-        if entry.type in ("command", "forget"):
+        if entry.type == "command":
             self._name(self.writers)
         if self.schema.takes_votes(self.phase):
             self._voting_phase = self.phase
@@ -256,6 +256,8 @@ class Board:
         return has_moved_on or not self.settings["secret_ballot"]
 
     def _note_authorship(self, entry: Entry, operation: Operation, actor: str) -> None:
+        if operation.splice and operation.splice.removed and operation.splice.id in self.hidden:
+            self.private_removers.add(actor)
         if not entry.signed:
             self.unsigned.add(actor)
             if (splice := operation.splice) and splice.id in self.hidden:
@@ -325,7 +327,6 @@ class Board:
         for name in ("entities", "hidden", "once_hidden", "withheld", "public", "named", "writers"):
             setattr(trial, name, getattr(self, name).copy())
         trial.of_kind = defaultdict(list, {kind: [*ids] for kind, ids in self.of_kind.items()})
-        trial.owners = self.owners | {entry.dot.split(":")[0]: entry.user}
         if not (operation := entry.operation):
             trial._refuse(entry)
         elif splice := operation.splice:  # the copy shares its texts with this board
@@ -384,7 +385,8 @@ class Board:
 
     def _forget_history(self) -> None:
         self._empty_the_trash()
-        self.once_hidden = set(self.hidden)
+        private = [kind for kind, data in self.schema.kinds.items() if data.get("private")]
+        self.once_hidden = set(self.hidden).union(*(self.of_kind[kind] for kind in private))
         for (id, name), wordings in self.wordings.items():
             wordings.forget_all_but(self.entities[id].fields.get(name, []))
         for entity in self.entities.values():
