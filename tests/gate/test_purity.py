@@ -17,7 +17,7 @@ MODULES = {
     *("copy", "dataclasses", "enum", "functools", "hashlib", "heapq", "hmac", "itertools", "json"),
     *("math", "operator", "re", "string", "struct", "types", "typing", "unicodedata", "zlib"),
     *("markdown_it", "msgpack", "pydantic", "pydantic_core", "regex", "typing_extensions"),
-    *("inspect", "sortedcontainers"),
+    *("difflib", "inspect", "sortedcontainers"),
 }
 # `hash` and `id` change from one process to the next.
 BUILTINS = {"open", "print", "input", "eval", "exec", "__import__", "hash", "id"}

@@ -51,13 +51,12 @@ def assert_is_the_board(board_state, golden):
 
 
 def assert_store_opens(url, golden):
-    """From its snapshot, unless that is of version 1, which has no index of the history."""
+    """From its whole log, since the snapshots of old releases lack some of what that tells."""
     with closing(open_store(url)) as store, open_index(url) as index:
         board_state, snapshot_seq = load_board(store, BOARD)
         catch_up(store, index, BOARD, board_state)
         assert [hit.text for hit in index.search("deploy", [BOARD])] == ["Deploys take an hour"]
-    is_version_1 = (golden / "snapshot.bin").read_bytes().startswith(b"dBS\x01")
-    assert snapshot_seq == (0 if is_version_1 else board_state.head.seq)
+    assert snapshot_seq == 0
     assert_is_the_board(board_state, golden)
 
 

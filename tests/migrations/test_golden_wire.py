@@ -12,10 +12,11 @@ CHANGING = {"now_ms", "at_ms", "resume", "score", "message"}
 """Keys whose values come from the clock, or are not promised."""
 
 
-async def test_a_client_of_release_0_1_is_closed_with_4426_and_told_to_upgrade():
-    hello = read(GOLDEN / "0.1/wire.json")[0]["sent"]
+@pytest.mark.parametrize(("release", "reads"), [("0.1", {}), ("0.2", {"reads": 2})])
+async def test_a_client_of_an_old_release_is_closed_with_4426_and_told_to_upgrade(release, reads):
+    hello = [read(GOLDEN / release / "wire.json")[0]["sent"][0] | reads]
 
-    async with opened_copy(GOLDEN / "0.1") as url, connect(url, proxy=None) as socket:
+    async with opened_copy(GOLDEN / release) as url, connect(url, proxy=None) as socket:
         await socket.send(json.dumps(hello))
         [closing] = json.loads(await socket.recv())
         assert closing["type"] == "closing"
@@ -31,7 +32,10 @@ async def test_the_server_answers_as_release_0_2_did(text):
         (GOLDEN / "0.2/wire.json").read_text(encoding="utf-8"),
         object_hook=lambda keys: {key: keys[key] for key in keys.keys() - CHANGING},
     )
-    steps[0]["sent"][0] |= READS  # Release 0.2's clients say this, though the recording did not.
+    steps[0]["sent"][0] |= READS
+    # An author who has no name to show is left out, where the recording has an empty name.
+    [authors] = [m for m in steps[0]["received"] if m["type"] == "authors"]
+    authors["names"] = {actor: name for actor, name in authors["names"].items() if name}
 
     async with opened_copy(GOLDEN / "0.2") as url:
         answers = await exchange(url, [step["sent"] for step in steps], text)

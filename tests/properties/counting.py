@@ -29,7 +29,8 @@ def counts(state, schema, visible):
             is_counted = entity.kind == limit.kind and limit.column in (None, entity.column)
             if is_counted and visible(entity.id):
                 values = entity.values | {"user": author_of(entity.id)}
-                found[limit, *(values[name] for name in limit.per)] += 1
+                if None not in (bucket := [values[name] for name in limit.per]):
+                    found[limit, *bucket] += 1
     return found
 
 

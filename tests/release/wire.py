@@ -12,8 +12,8 @@ from dotboard.server import BoardServer
 from tests.live import serving
 
 BOARD = "sprint-12"
-READS = {"reads": 2}
-"""What a hello must say: that the client reads board types."""
+READS = {"reads": 3}
+"""What a hello must say, or the server closes the client as too old."""
 _LAST_OF_AN_ANSWER = {"hello": ["cursor"], "op": ["ack", "refused"], "command": ["ack", "refused"]}
 
 
