@@ -33,13 +33,14 @@ async def test_the_server_answers_as_release_0_2_did(text):
         object_hook=lambda keys: {key: keys[key] for key in keys.keys() - CHANGING},
     )
     steps[0]["sent"][0] |= READS
-    # An author who has no name to show is left out, where the recording has an empty name.
-    [authors] = [m for m in steps[0]["received"] if m["type"] == "authors"]
-    authors["names"] = {actor: name for actor, name in authors["names"].items() if name}
 
     async with opened_copy(GOLDEN / "0.2") as url:
         answers = await exchange(url, [step["sent"] for step in steps], text)
 
     for step, answer in zip(steps, answers, strict=True):
-        known = {message["type"] for message in step["received"]}
-        assert differences([m for m in answer if m["type"] in known], step["received"]) == []
+        then = [m for m in step["received"] if m["type"] != "authors"]
+        known = {message["type"] for message in then}
+        assert differences([m for m in answer if m["type"] in known], then) == []
+    # The recording names two more actors, whose operations are not signed.
+    named = [m["names"] for answer in answers for m in answer if m["type"] == "authors"]
+    assert named == [{"w1t1zf8PIcz5": "Bob"}]
