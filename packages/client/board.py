@@ -254,6 +254,16 @@ class Board:
         """For the owner: those who have signed in or have been granted a role, by name."""
         return [Member(*map(item.get, Member._fields)) for item in await self._ask("members")]
 
+    async def name_of(self, user: str) -> str | None:
+        """The name of one of the `members` or the `people`, such as a `User` field's. Else None."""
+        present = (person.name for person in self.people if person.user == user)
+        return next(present, None) or next(iter(await self._ask("name_of", user=user)), None)
+
+    def _revision(self, id: Id, item: dict[str, Any]) -> Revision:
+        revision = Revision(*(item[name] for name in Revision._fields))
+        field = self.schema.field_at(self._client.doc.kind_of(id), revision.field)
+        return revision._replace(value=field.shown(revision.value))
+
     async def history(self, id: Id, field: str | None = None) -> list[Revision]:
         """Each value that an entity's field has had, oldest first. `None` is all fields."""
         found: list[Revision] = []
@@ -261,7 +271,7 @@ class Board:
             page = await self._ask(
                 "history", entity=id, field=field, after=found[-1].seq if found else 0
             )
-            found += [Revision(*(item[name] for name in Revision._fields)) for item in page]
+            found += [self._revision(id, item) for item in page]
             characters = sum(len(item["value"]) for item in page if type(item["value"]) is str)
             if len(page) < MAX_REVISIONS and characters < MAX_HISTORY_LEN:
                 return found

@@ -8,16 +8,21 @@ write. A part has the most specific class that there is for it, however it was m
 refuses `Delete` also stops `Write(id, {"deleted": True})`, alone or inside `Together`.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
 from .dots import Id, checked_dot, split_dot
 from .errors import InvalidOperation, Oversized
+from .fields import FieldType
+from .fields.additive import Additive, Change, additive
 from .fugue.value import FOR_GOOD, Range, Removal, Run, Stretch, coalesced
+from .operations.add import Add
 from .operations.base import NEW, including
 from .operations.create import Create
 from .operations.delete import Delete
+from .operations.increment import Increment
 from .operations.move import Move
+from .operations.remove import Remove
 from .operations.restore import Restore
 from .operations.set_field import SetField
 from .operations.splice import Splice
@@ -32,6 +37,7 @@ from .state import State, holds_text
 from .validity import (
     Find,
     check_required,
+    check_share,
     check_value,
     check_write_count,
     has_field,
@@ -40,6 +46,8 @@ from .validity import (
     text_field,
     votable_kinds,
 )
+
+_CHANGES: dict[str, Any] = {cls.__name__: cls for cls in (Add, Remove, Increment)}
 
 KindOf: TypeAlias = Callable[[Id], str | None]
 """Gives None for an entity whose kind is not known, as when its creation was refused."""
@@ -112,6 +120,12 @@ class Operation(NamedTuple):
     def kind_of(self, id: Id, known: KindOf) -> str | None:
         return self.made if self.made and id == self.dot else known(id)
 
+    def shares(self, schema: Schema, kind_of: KindOf) -> Iterator[tuple[FieldWrite, Additive]]:
+        """Its writes to counters and sets, each with the field's type."""
+        for write in self.writes if schema.has_additive_fields else ():
+            if shared := additive(schema.field_at(self.kind_of(write.id, kind_of), write.field)):
+                yield write, shared
+
     def parts(
         self, schema: Schema, kind_of: KindOf, created: Collection[str] | None = None
     ) -> list[Part]:
@@ -131,12 +145,24 @@ class Operation(NamedTuple):
         parts = [Part("create", self.dot, None, Create(self.made, values))] if self.made else []
         for id, field, value, _ in self.writes:
             is_first = self.made and id == self.dot
+            kind = self.kind_of(id, kind_of)
+            shared = additive(known := schema.field_at(kind, field))
             if is_first and (_is_own(field) if created is None else field in created):
-                values[field] = value
+                values[field] = known.shown(
+                    self._named(shared, shared.value_of(value)) if shared else value
+                )
+            elif shared and not shared.share_fault(value):
+                for name, given in shared.changes(value):
+                    change = name, self._named(shared.argument, given)
+                    parts.append(Part("write", id, field, change_params(shared, id, field, change)))
             else:
-                params = write_params(schema, self.kind_of(id, kind_of), id, field, value)
+                params = write_params(schema, kind, id, field, value)
                 parts.append(Part("delete" if field == DELETED else "write", id, field, params))
         return parts
+
+    def _named(self, field_type: FieldType, value: Any) -> Any:
+        """The value, with `dot` for the id of what the operation creates, also if that is `NEW`."""
+        return field_type.retargeted(value, next(iter(self.delta.entities), self.dot), self.dot)
 
     def with_new(self, schema: Schema, kind_of: KindOf) -> Self:
         """The operation with `NEW` for the id of what it creates, so that it can be done again."""
@@ -144,8 +170,9 @@ class Operation(NamedTuple):
             return self
         writes = []
         for id, name, value, supersedes in self.writes:
-            field_type = schema.field_at(self.kind_of(id, kind_of), name).type
-            value = field_type.retargeted(value, self.dot, NEW)
+            field = schema.field_at(self.kind_of(id, kind_of), name)
+            if not additive(field):  # A share must stay valid, until `parts` has read it.
+                value = field.type.retargeted(value, self.dot, NEW)
             writes.append(FieldWrite(NEW if id == self.dot else id, name, value, supersedes))
         return self._replace(dot=NEW, writes=tuple(writes))
 
@@ -155,14 +182,21 @@ def _is_own(field: str) -> bool:
 
 
 def write_params(schema: Schema, kind: str | None, id: Id, field: str, value: Any) -> Any:
-    """The operation that gives one field this value. An unknown kind may be any of the schema's."""
+    """The operation that gives one field this stored value. An unknown kind may be any kind."""
     if field == DELETED:
         return Delete(id) if value else Restore(id)
     if field.startswith(CUSTOM_PREFIX):
         return SetField(id, field, value)
     kinds = [schema.kinds[kind]] if kind and kind in schema.kinds else schema.kinds.values()
     is_place = any(field == candidate.place for candidate in kinds)
-    return Move(id, value) if is_place else Write(id, {field: value})
+    shown = schema.field_at(kind, field).shown(value)
+    return Move(id, value) if is_place else Write(id, {field: shown})
+
+
+def change_params(shared: Additive, id: Id, field: str, change: Change) -> Any:
+    """The operation that makes one change. Its argument is None if that was an erased user."""
+    name, stored = change
+    return _CHANGES[name](id, field, None if stored is None else shared.argument.decode(stored))
 
 
 def joined(params: Sequence[Any]) -> Any:
@@ -260,3 +294,22 @@ def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
             check_value(find, schema, kind_name, name, value)
             if supersedes and name in schema.kinds[kind_name].additive:
                 raise InvalidOperation(f"a write to {kind_name} {name} cannot replace another's")
+
+
+def check_shares(operation: Operation, state: State, schema: Schema) -> None:
+    """Raise unless each change of a counter or a set does what it says, and stays in bounds.
+
+    The operation must have passed `check_operation`.
+    """
+
+    def kind_of(id: Id) -> str:
+        return (operation.delta.entities.get(id) or state.entities[id])[0]
+
+    changes = 0
+    for (id, name, share, _), shared in operation.shares(schema, kind_of):
+        if id != operation.dot:
+            if not (count := len(shared.changes(share))):
+                raise InvalidOperation(f"a write to {kind_of(id)} {name} must change an item")
+            check_write_count(changes := changes + count)
+        entry = operation.lamport, *split_dot(operation.dot), share
+        check_share(state, kind_of(id), id, name, shared, entry)

@@ -2,10 +2,13 @@
 
 from typing import TypeAlias
 
+from .operations.add import Add, add
 from .operations.base import NEW
 from .operations.create import Create, create
 from .operations.delete import Delete, delete
+from .operations.increment import Increment, increment
 from .operations.move import Move, move
+from .operations.remove import Remove, remove
 from .operations.restore import Restore, restore
 from .operations.set_field import SetField, set_field
 from .operations.splice import Splice, splice
@@ -25,6 +28,7 @@ from .retro.operations.set_group import SetGroup, set_group
 
 __all__ = [
     "NEW",
+    "Add",
     "Assign",
     "Create",
     "CreateAction",
@@ -32,8 +36,10 @@ __all__ = [
     "CreateSticker",
     "Delete",
     "EditText",
+    "Increment",
     "Move",
     "Params",
+    "Remove",
     "RenameGroup",
     "Restore",
     "SetColor",
@@ -45,6 +51,7 @@ __all__ = [
     "Unvote",
     "Vote",
     "Write",
+    "add",
     "assign",
     "create",
     "create_action",
@@ -52,7 +59,9 @@ __all__ = [
     "create_sticker",
     "delete",
     "edit_text",
+    "increment",
     "move",
+    "remove",
     "rename_group",
     "restore",
     "set_color",
@@ -86,4 +95,7 @@ Params: TypeAlias = (
     | Write
     | Together
     | Splice
+    | Add
+    | Remove
+    | Increment
 )

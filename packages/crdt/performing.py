@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from .dots import Clock
 from .errors import InvalidOperation
-from .operation import check_operation, read_operation
+from .operation import check_operation, check_shares, read_operation
 from .operations.base import OPERATIONS, BaseParams, not_an_operation
 from .register import Register, live
 from .schema.model import Schema
@@ -43,6 +43,7 @@ def _checked(delta: object, state: State, clock: Clock) -> State:
     if (operation.dot, operation.lamport) != (clock.dot, clock.lamport):
         raise InvalidOperation("an operation must write under the clock that it is given")
     check_operation(operation, state.entities.get, clock.schema)
+    check_shares(operation, state, clock.schema)
     return check_limits(delta)
 
 
@@ -53,20 +54,23 @@ def replacing_only(variants: Replacing, delta: State, state: State, schema: Sche
     the user was typing and that the user never saw.
     """
     opened_on = variants if isinstance(variants, Mapping) else dict.fromkeys(delta.fields, variants)
-    seen = {name: _as_set(values) for name, values in opened_on.items()}
+    seen = {name: _as_list(values) for name, values in opened_on.items()}
     fields = {name: dict(registers) for name, registers in delta.fields.items()}
     for name, registers in fields.items():
         for id in registers.keys() & state.entities.keys():
-            if schema.field_at(state.entities[id][0], name).keeps_variants:
+            if (field := schema.field_at(state.entities[id][0], name)).keeps_variants:
                 held = register_of(state, id, name)
-                registers[id] = _sparing(registers[id], held, seen.get(name, set()))
+                registers[id] = _sparing(
+                    registers[id], held, set(map(field.encode, seen.get(name, ())))
+                )
     return delta._replace(fields=fields)
 
 
-def _as_set(variants: object) -> set[Any]:
+def _as_list(variants: object) -> list[Any]:
     if isinstance(variants, Collection) and not isinstance(variants, str | bytes):
         with suppress(TypeError):
-            return set(variants)
+            set(variants)  # Every variant can be hashed.
+            return list(variants)
     raise InvalidOperation("replacing must be a list of texts, such as an entity's `variants`")
 
 

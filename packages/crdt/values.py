@@ -1,7 +1,7 @@
 """The values that a state holds, and the forms of its names, ids and numbers.
 
 Whatever is sorted is ASCII, and numbers stay below 2^53, so that Python and JavaScript agree. There
-are no floats, because the two languages print them differently.
+are no floats, because the two languages print them differently: see `canonical_json.py`.
 
 A *fault* says what is wrong with a value, as in "must be True or False". It never quotes the value,
 which may be private.
@@ -17,8 +17,12 @@ Value: TypeAlias = "bool | int | str | tuple[Value, ...] | None"
 MAX_TEXT_LEN = 100_000
 MAX_ITEMS = 16
 """The most items in a value that is a tuple."""
+MAX_ROWS = 5_000
+"""The most rows in a value that is a tuple of such tuples."""
 MAX_INT = 2**53 - 1
 MAX_KEY_LEN = 1024
+MAX_NAME_LEN = 200
+"""A board's or a column's title, and a user's id or name."""
 
 
 def _numbers_up_to(limit: int) -> str:

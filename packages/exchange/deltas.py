@@ -12,8 +12,9 @@ from ..crdt.fugue.value import START
 from ..crdt.order import key_between
 from ..crdt.performing import perform
 from ..crdt.state import Birth
+from ..crdt.validity import MAX_WRITES
 from ..crdt.values import id_fault
-from ..schema import Kind, Schema
+from ..schema import Kind, Schema, SetOf
 from ..sync.client.splices import delta_of, in_operations
 from ..sync.log.board_state import SERVER_ACTOR
 from .errors import ExchangeError
@@ -23,6 +24,8 @@ from .parsed import ParsedBoard, ParsedEntity, require
 
 _FIRST = {"sticker": ("text", "color"), "group": ("title",), "action": ("text", "assignee")}
 """These go into the creation, so that a feed finds them in `CreateSticker` and the like."""
+_MAX_SET_OVERFLOW = 10
+"""An imported set may have this many times its `max_items`."""
 _OWNERS = {"color": "only a sticker has a colour", "assignee": "only an action has an assignee"}
 
 
@@ -61,6 +64,8 @@ def deltas_of(board: ParsedBoard) -> list[State]:
         for writer, name, value in writes:
             if name in board.schema.kinds[entity.kind].texts:
                 output.splice(entity, name, value)
+            elif name in board.schema.kinds[entity.kind].additive:
+                output.add(entity, name, value, writer)
             else:
                 write = ops.Write(output.ids[entity], {name: value})
                 output.do(write, output.clock(writer=writer), entity)
@@ -103,6 +108,9 @@ class _DeltaWriter:
             field, value = kind.field(name), values[-1]
             if field is None and name in _OWNERS and entity.texts:
                 raise ExchangeError(f"{entity.where}: {_OWNERS[name]}")
+            if field and isinstance(field.type, SetOf):
+                value, *further = _in_shares(value, field.type.max_items)
+                later += [(writer, name, items) for writer, items in enumerate(further, 1)]
             if len(values) > 1:
                 if not (field and field.keeps_variants) or len(values) > MAX_VARIANTS:
                     most = f"{MAX_VARIANTS} variants at most, if the field keeps variants"
@@ -112,10 +120,19 @@ class _DeltaWriter:
                 later += [(writer, name, v) for writer, v in enumerate(reversed(values[:-1]), 1)]
             elif field is None or name in self._first[entity.kind]:
                 first[name] = value
-            elif value != field.default or field.fault(value):
-                later.append((0, name, value))
+            elif not field.is_default(value):
+                if name in kind.additive:  # It cannot be written whole later.
+                    first[name] = value
+                else:
+                    later.append((0, name, value))
         self.do(ops.Create(entity.kind, first), clock, entity)
         return later
+
+    def add(self, entity: ParsedEntity, name: str, items: tuple[Any, ...], writer: int) -> None:
+        id, kind = self.ids[entity], self._schema.kinds[entity.kind]
+        self._assume_absent(ops.Write(id, {name: items}), kind)
+        adds = ops.Together([ops.Add(id, name, item) for item in items])
+        self.do(adds, self.clock(writer=writer), entity)
 
     def splice(self, entity: ParsedEntity, name: str, text: str) -> None:
         """Insert a text, in parts that each fit a frame.
@@ -160,6 +177,19 @@ class _DeltaWriter:
             if field.type.target_kinds and not field.fault(value):
                 for id in self._absent.intersection(field.targets(value)):
                     self._entities[id] = field.type.target_kinds[0], 1
+
+
+def _in_shares(items: Any, max_items: int) -> list[Any]:
+    """A set's items, as a creation's and then as concurrent adds.
+
+    Replicas without a server can leave a set too large, and it comes back in the same way. What is
+    invalid, or larger than merging makes it as a rule, stays whole and is refused.
+    """
+    size = min(max_items, MAX_WRITES)
+    if not isinstance(items, tuple) or len(items) > _MAX_SET_OVERFLOW * max_items:
+        return [items]
+    rest = range(max_items, len(items), size)
+    return [items[:max_items], *(items[at : at + size] for at in rest)]
 
 
 def _first_fields(kind_name: str, kind: Kind) -> dict[str, Any]:

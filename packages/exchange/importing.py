@@ -5,8 +5,8 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from ..crdt import State
+from ..crdt.values import MAX_NAME_LEN
 from ..protocol import Settings
-from ..protocol.limits import MAX_NAME_LEN
 from ..schema import Schema
 from .decoding import decode
 from .deltas import deltas_of

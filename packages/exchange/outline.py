@@ -94,7 +94,7 @@ class Outline:
             elif words := self._words(field, values):
                 entry.details[name] = " / ".join(words)
                 [value, *variants] = values
-                is_usual = field.to_json(value) == field.default or field.targets(value) == (above,)
+                is_usual = field.is_default(value) or field.targets(value) == (above,)
                 if is_usual and not variants:
                     entry.plain.add(name)
         return entry

@@ -6,9 +6,9 @@ from typing import Any
 from ..crdt.dots import Id
 from ..crdt.fields import Text
 from ..crdt.schema.parts import CUSTOM_PREFIX
-from ..crdt.values import column_fault
+from ..crdt.values import MAX_NAME_LEN, column_fault
 from ..protocol import ProtocolError, Settings
-from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES, MAX_NAME_LEN
+from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES
 from ..schema import OPEN, SchemaError
 from ..schema.builtin import mode_of
 from ..sync.log.creation import check_columns

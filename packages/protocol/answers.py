@@ -1,8 +1,7 @@
 """The items with which a server answers a question about history or about members."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..crdt.values import Value
 from .settings import Role
 
 
@@ -13,7 +12,7 @@ class Revision(NamedTuple):
     at_ms: int
     """When the server took it, in milliseconds since 1970."""
     field: str
-    value: Value
+    value: Any
     author: str | None
     """The writer's name, where the board shows authors."""
 

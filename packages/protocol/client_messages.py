@@ -117,6 +117,12 @@ class Members(TypedDict):
     id: Count
 
 
+class NameOf(TypedDict):
+    type: Literal["name_of"]
+    id: Count
+    user: Name
+
+
 class ClosedRoles(TypedDict):
     type: Literal["closed_roles"]
     id: Count
@@ -136,7 +142,7 @@ class StateAt(TypedDict):
     seq: Annotated[int, Field(ge=0, le=MAX_INT)]
 
 
-Question: TypeAlias = Search | SuggestGroups | Members | ClosedRoles | History | StateAt
+Question: TypeAlias = Search | SuggestGroups | Members | NameOf | ClosedRoles | History | StateAt
 ClientMessage: TypeAlias = Op | CommandMessage | Editing | Share | CaretMessage | Sync | Question
 
 _HELLO = TypeAdapter(Hello | None, config=STRICT)

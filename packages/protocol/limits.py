@@ -28,8 +28,6 @@ MAX_MEMBERS = 10_000
 MAX_INVITES = 200
 MAX_METADATA = 32
 MAX_TIMER_S = 24 * 3600
-MAX_NAME_LEN = 200
-"""A board's or a column's title, and a user's id or name."""
 MAX_PRESENCE_BYTES = 1_024
 """What one connection shares with `set_presence`, as JSON."""
 MAX_TOKEN_LEN = 8_192

@@ -13,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from ..crdt.values import CUSTOM_PATTERN, characters_fault
+from ..crdt.values import CUSTOM_PATTERN, MAX_NAME_LEN, characters_fault
 from .errors import from_validation
-from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_NAME_LEN, MAX_VOTE_LIMIT
+from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_VOTE_LIMIT
 from .types import Actor, matching, text_up_to
 
 Mode: TypeAlias = Literal["retro", "open", "kanban", "custom"]

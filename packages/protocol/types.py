@@ -19,6 +19,7 @@ from ..crdt.values import (
     MAX_INT,
     MAX_ITEMS,
     MAX_KEY_LEN,
+    MAX_ROWS,
     MAX_TEXT_LEN,
     NAME_PATTERN,
 )
@@ -56,8 +57,9 @@ _Item: TypeAlias = Annotated[
     Annotated[str, text_up_to(MAX_KEY_LEN)] | bool | _Integer | None, _IN_ORDER
 ]
 _Items: TypeAlias = Annotated[Many[_Item], pydantic.Field(max_length=MAX_ITEMS)]
+_Rows: TypeAlias = Annotated[Many[_Items], pydantic.Field(max_length=MAX_ROWS)]
 Value: TypeAlias = Annotated[
-    Annotated[str, text_up_to(MAX_TEXT_LEN)] | _Items | bool | _Integer | None, _IN_ORDER
+    Annotated[str, text_up_to(MAX_TEXT_LEN)] | _Items | bool | _Integer | _Rows | None, _IN_ORDER
 ]
 
 Caret: TypeAlias = tuple[Dot, SchemaName, Dot | None, Dot | None]

@@ -4,7 +4,24 @@ This package is the public face of the model in `crdt/schema` and the field type
 """
 
 from ..crdt.errors import SchemaError
-from ..crdt.fields import Choice, Color, Field, Flag, Integer, Place, Point, Ref, Text
+from ..crdt.fields import (
+    Choice,
+    Color,
+    Counter,
+    Date,
+    Field,
+    Flag,
+    Integer,
+    Json,
+    Number,
+    Place,
+    Point,
+    Ref,
+    SetOf,
+    Text,
+    Time,
+    User,
+)
 from ..crdt.retro.schema import RETRO
 from ..crdt.schema.model import Schema
 from ..crdt.schema.parts import Allow, AtMost, Kind
@@ -18,14 +35,21 @@ __all__ = [
     "AtMost",
     "Choice",
     "Color",
+    "Counter",
+    "Date",
     "Field",
     "Flag",
     "Integer",
+    "Json",
     "Kind",
+    "Number",
     "Place",
     "Point",
     "Ref",
     "Schema",
     "SchemaError",
+    "SetOf",
     "Text",
+    "Time",
+    "User",
 ]

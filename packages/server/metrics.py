@@ -30,6 +30,7 @@ Part: TypeAlias = Literal[
     "store",
     "suggest_groups",
     "members",
+    "name_of",
     "closed_roles",
 ]
 """The work that can fail."""

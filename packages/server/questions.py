@@ -19,7 +19,7 @@ from ..store.base import StoreError, UnknownBoard
 from ..store.catalog import is_board_id
 from ..store.reading import reader, records
 from ..sync.room import history
-from ..sync.room.members import members_of
+from ..sync.room.members import members_of, names_of_members
 from .driver import RoomDriver
 from .rooms import Rooms
 
@@ -120,6 +120,9 @@ async def answer(driver: RoomDriver, user: str, question: Question) -> Iterable[
         return [asdict(suggestion) for suggestion in await suggest_groups(driver, user)]
     if question["type"] == "members":
         return [member._asdict() for member in await driver.read(members_of)]
+    if question["type"] == "name_of":
+        name = (await driver.read(names_of_members)).get(question["user"])
+        return [name] if name else []
     if question["type"] == "closed_roles":
         return await driver.read(lambda board: board.access.closed_roles())
     if question["type"] == "history":

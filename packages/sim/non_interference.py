@@ -13,8 +13,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
+from ..crdt.values import MAX_NAME_LEN
 from ..protocol.frames import Frame, decode_frame
-from ..protocol.limits import MAX_NAME_LEN
 from ..protocol.packing import pack
 from ..sync.policy.identity import Credentials
 from .model import SERVER, Board

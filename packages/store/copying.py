@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from ..crdt.values import MAX_NAME_LEN
 from ..protocol.errors import ProtocolError
-from ..protocol.limits import MAX_NAME_LEN
 from ..sync.log.board_state import BoardState
 from ..sync.log.entries import START, Head, Record, check_link
 from ..sync.log.snapshot import encode_snapshot

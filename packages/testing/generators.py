@@ -7,13 +7,14 @@ from typing import Any, TypeAlias
 from hypothesis import strategies as st
 
 from ..crdt import ops
+from ..crdt.fields.additive import Additive, additive
 from ..crdt.fields.base import REQUIRED
 from ..crdt.fugue.live import live_text
 from ..crdt.fugue.value import TEXT_PREFIX
 from ..crdt.retro.parts import CREATORS, WRITERS
 from ..crdt.retro.schema import is_retro
 from ..crdt.schema.parts import CUSTOM_FIELD, DELETED
-from ..schema import Kind, Schema
+from ..schema import Field, Kind, Schema
 from .strategies import detours, ids, stages, values
 
 Generators: TypeAlias = dict[type, st.SearchStrategy[Any]]
@@ -48,6 +49,9 @@ def generators(schema: Schema) -> Generators:
     ]
     if moves:
         changes[ops.Move] = st.one_of(moves)
+    for change in (ops.Add, ops.Remove, ops.Increment):
+        if found := _changes(change, schema):
+            changes[change] = st.one_of(found)
     table = {
         **{
             named: st.builds(named, *_arguments(named, schema.kinds[name]))
@@ -116,8 +120,25 @@ def _creations(name: str, kind: Kind) -> st.SearchStrategy[ops.Create]:
     return st.builds(ops.Create, st.just(name), st.fixed_dictionaries(required, optional=every))
 
 
+def _changes(change: type, schema: Schema) -> list[st.SearchStrategy[Any]]:
+    """For each field that takes this operation, its params."""
+    return [
+        st.builds(change, ids(kind_name), st.just(name), _arguments_for(field, shared))
+        for kind_name, kind in schema.kinds.items()
+        for name, field in kind.fields.items()
+        if (shared := additive(field)) and change.__name__ in shared.operations and not field.fixed
+    ]
+
+
+def _arguments_for(field: Field, shared: Additive) -> st.SearchStrategy[Any]:
+    """A counter's own examples are small, so that their sums stay valid."""
+    is_counter = "Increment" in shared.operations
+    return values(field if is_counter else Field(shared.argument)).filter(lambda v: v is not None)
+
+
 def _writes(name: str, kind: Kind) -> st.SearchStrategy[ops.Write]:
-    own = [n for n, field in kind.fields.items() if not (field.fixed or n in kind.texts)]
+    apart = kind.texts + kind.additive
+    own = [n for n, field in kind.fields.items() if not (field.fixed or n in apart)]
     names = [*own, DELETED, _CUSTOM[0]]
     choices = [(n, values(field)) for n in names if (field := kind.field(n))]
     target, counts = ids(name), st.sampled_from([1, 1, 2, 3])

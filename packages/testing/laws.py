@@ -8,11 +8,12 @@ from typing import Any
 
 from ..crdt import Replica, State, View, compact, materialize, merge, ops
 from ..crdt.dots import Id
+from ..crdt.fields.additive import additive
 from ..crdt.state import without_texts
 from ..protocol import ProtocolError, decode_state, encode_state
 from ..schema import RETRO, Schema
 from .history import History, Step, merged
-from .oracle import Expected, asked, expected_board, standing_votes, surviving, written
+from .oracle import Expected, asked, done, expected_board, standing_votes, surviving, written
 
 
 class Broken(AssertionError):
@@ -70,7 +71,7 @@ def _check_writes(step: Step) -> None:
             field = kinds[kind].field(name)
             if field is None or (field.fixed and id not in step.delta.entities):
                 raise Broken(f"{refused}: {kind} has no field {name} that can be written")
-            if fault := field.fault(value):
+            if fault := (shared.share_fault if (shared := additive(field)) else field.fault)(value):
                 raise Broken(f"{refused}: {kind} {name} {fault}")
 
 
@@ -88,7 +89,7 @@ def no_loss(history: History) -> None:
         if (others := _dots(step.delta) - {dot}) and (others := others - _dots(step.before)):
             raise Broken(f"{dot} also wrote under another dot, {min(others)}, which is not its own")
         if step.is_built_in:
-            found, wanted = sorted(written(step).items()), sorted(asked(step).items())
+            found, wanted = sorted(done(step).items()), sorted(asked(step).items())
             _alike(found, wanted, f"{dot} did not write what its params say")
         touched = [(id, name) for name, ids in step.delta.fields.items() for id in ids]
         covered = touched and all(covers.get((*at, actor), 0) >= counter for at in touched)

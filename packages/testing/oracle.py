@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..crdt import ops
 from ..crdt.dots import Id
+from ..crdt.fields.additive import Additive, Change, additive
 from ..crdt.state import without_texts
 from ..schema import Kind, Schema
 from .history import History, Step
@@ -44,20 +45,53 @@ def written(step: Step) -> Writes:
     }
 
 
+def done(step: Step) -> Writes:
+    """`written`, with the sorted changes of each counter and set in place of its share."""
+    found = written(step)
+    for (id, name), value in found.items():
+        if shared := _additive_at(step, id, name):
+            found[id, name] = sorted(shared.changes(value))
+    return found
+
+
+def _additive_at(step: Step, id: Id, name: str) -> Additive | None:
+    birth = step.delta.entities.get(id) or step.before.entities.get(id)
+    return additive(step.clock.schema.field_at(birth and birth[0], name))
+
+
+def _net(changes: list[Change]) -> list[Change]:
+    """Increments add up, and the last change to an item counts."""
+    if changes and changes[0][0] == "Increment":
+        return [("Increment", sum(by for _, by in changes))]
+    return sorted((name, item) for item, name in {item: name for name, item in changes}.items())
+
+
 def asked(step: Step) -> Writes:
     """What the params of a built-in operation say is to be written."""
     dot, kinds = step.clock.dot, {**step.before.entities, **step.delta.entities}
-    writes, parts = {}, [step.params]
+    writes: Writes = {}
+    parts = [step.params]
     while parts:
         part = parts.pop(0)
         if isinstance(part, ops.Together):
             parts[:0] = part.parts
+        elif isinstance(part, ops.Add | ops.Remove | ops.Increment):
+            key = dot if part.id == ops.NEW else part.id, part.field
+            shared = _additive_at(step, *key)
+            assert shared
+            given = shared.argument.encode(
+                part.by if isinstance(part, ops.Increment) else part.item
+            )
+            change = type(part).__name__, shared.argument.retargeted(given, ops.NEW, dot)
+            writes[key] = _net([*writes.get(key, ()), change])
         elif not isinstance(part, ops.Vote | ops.Unvote | ops.Splice):
             id = dot if getattr(part, "id", ops.NEW) == ops.NEW else part.id
             kind = step.clock.schema.kinds[kinds[id][0]]
             for name, value in _values_in(part, kind).items():
                 field = step.clock.schema.field_at(kinds[id][0], name)
-                writes[id, name] = field.type.retargeted(value, ops.NEW, dot)
+                writes[id, name] = field.type.retargeted(field.encode(value), ops.NEW, dot)
+                if shared := additive(field):
+                    writes[id, name] = _net(shared.first_changes(writes[id, name]))
     return writes
 
 
@@ -78,7 +112,7 @@ def surviving(history: History) -> dict[Id, dict[str, list[Any]]]:
     """For each entity and field, the values that no write had seen, by falling stamp."""
     writes: defaultdict[tuple[Id, str], dict[int, Any]] = defaultdict(dict)
     for at, step in enumerate(history.steps):
-        for register, value in written(step).items():
+        for register, value in done(step).items():
             writes[register][at] = value
 
     def stamp(at: int) -> tuple[int, str]:
@@ -87,16 +121,36 @@ def surviving(history: History) -> dict[Id, dict[str, list[Any]]]:
     kinds = {id: birth[0] for delta in history.deltas for id, birth in delta.entities.items()}
     values: dict[Id, dict[str, list[Any]]] = {}
     for (id, name), by_step in writes.items():
-        field_type = history.schema.field_at(kinds.get(id), name).type
-        replaced = {
-            earlier
-            for at in by_step
-            for earlier in history.steps[at].seen
-            if field_type.replaces_others or stamp(earlier)[1] == stamp(at)[1]
-        }
+        if shared := additive(history.schema.field_at(kinds.get(id), name)):
+            values.setdefault(id, {})[name] = [_total(shared, by_step, history)]
+            continue
+        replaced = {earlier for at in by_step for earlier in history.steps[at].seen}
         latest_first = sorted(by_step.keys() - replaced, key=stamp, reverse=True)
         values.setdefault(id, {})[name] = [by_step[at] for at in latest_first]
     return values
+
+
+def _total(shared: Additive, changes: dict[int, list[Change]], history: History) -> Any:
+    """Every increment counts. An add stands unless a remove knew of it.
+
+    A step knows of an add if it has seen that change of the field, or a later one by its actor.
+    """
+    made = [(at, name, argument) for at in changes for name, argument in changes[at]]
+    if "Increment" in shared.operations:
+        return sum(by for _, _, by in made)
+
+    def knew(remove: int, add: int) -> bool:
+        steps = history.steps
+        seen = (at for at in changes if at >= add and at in steps[remove].seen)
+        return any(steps[at].clock.actor == steps[add].clock.actor for at in seen)
+
+    items = {
+        item
+        for add, name, item in made
+        if name == "Add"
+        if not any(change == ["Remove", item] and knew(at, add) for at, *change in made)
+    }
+    return tuple(sorted(items, key=shared.argument.decode))
 
 
 def standing_votes(history: History) -> dict[Id, Id]:
@@ -134,8 +188,8 @@ def expected_board(history: History) -> dict[Id, Expected]:
 def _resolved(schema: Schema, kind: str, left: dict[str, list[Any]]) -> Expected:
     values, variants, place = {}, {}, None
     for name, field in schema.kinds[kind].fields.items():
-        candidates = left.get(name, [field.default])
-        values[name] = field.decode(field.type.combine(candidates))
+        candidates = left.get(name, [field.stored_default])
+        values[name] = field.decode(candidates[0])
         if field.keeps_variants:
             variants[name] = tuple(map(field.decode, dict.fromkeys(candidates)))
         if field.type.is_place:

@@ -8,6 +8,7 @@ import { Doc } from "../../packages/web/static/client/crdt/doc.js";
 import { COLOR_NAMES } from "../../packages/web/static/client/crdt/fields/color.js";
 import { Operation } from "../../packages/web/static/client/crdt/operation.js";
 import { findPlace, keyBetween } from "../../packages/web/static/client/crdt/order.js";
+import { Field } from "../../packages/web/static/client/crdt/schema.js";
 import { LIMITS } from "../../packages/web/static/client/limits.js";
 import { migrateCopy } from "../../packages/web/static/client/migrations.js";
 import { readSchema } from "../../packages/web/static/client/retro/layer.js";
@@ -209,5 +210,13 @@ test("a token's digest is its SHA-256, at every length around a block's end", ()
   for (let length = 0; length < 140; length++) {
     const token = `${"k".repeat(length)}${length % 2 ? "é😀" : ""}`;
     assert.equal(digestOf(token), createHash("sha256").update(token).digest("hex"));
+  }
+});
+
+test("a value is stored as the same text, or refused", () => {
+  for (const [shape, value, expected] of vectors.stored) {
+    const field = new Field("one", { shape });
+    const stored = field.toStored(value);
+    assert.equal(field.check(stored) ? null : stored, expected, JSON.stringify([shape, value]));
   }
 });

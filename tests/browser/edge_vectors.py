@@ -1,9 +1,13 @@
 """Conformance vectors for what no history reaches: the edges of values, keys and registers."""
 
+import math
+import struct
 from dataclasses import fields, is_dataclass, replace
+from datetime import date
 from random import Random
 
 from dotboard.crdt import Clock, InvalidOperation, State, compact, ops
+from dotboard.crdt.fields.additive import MAX_SHARES
 from dotboard.crdt.fields.color import COLOR_NAMES
 from dotboard.crdt.operation import read_operation
 from dotboard.crdt.order import key_between
@@ -11,11 +15,12 @@ from dotboard.crdt.performing import perform
 from dotboard.crdt.register import MAX_SUPERSEDES
 from dotboard.crdt.retro.parts import params_of
 from dotboard.crdt.validity import MAX_DELTA_BYTES, MAX_WRITES
-from dotboard.crdt.values import MAX_INT, MAX_ITEMS, MAX_KEY_LEN
+from dotboard.crdt.values import MAX_INT, MAX_ITEMS, MAX_KEY_LEN, MAX_NAME_LEN, MAX_ROWS
 from dotboard.protocol import limits
-from dotboard.schema import RETRO, Field, Ref, Schema
+from dotboard.schema import RETRO, Date, Field, Json, Number, Ref, Schema, Time, User
 from dotboard.sync.client.outbox import WINDOW_BYTES, WINDOW_MESSAGES
 from dotboard.sync.client.splices import MAX_GROWN, MAX_GROWN_RANGES, MAX_INSERTED, MAX_RANGES
+from dotboard.sync.client.superseding import MAX_RESENT_ROWS
 from dotboard.sync.client.undo import MAX_STEPS
 from dotboard.sync.refusal import refusal_for
 from dotboard.testing.history import merged
@@ -42,6 +47,10 @@ def edge_vectors():
             "MAX_INSERTED": MAX_INSERTED,
             "MAX_RANGES": MAX_RANGES,
             "MAX_ITEMS": MAX_ITEMS,
+            "MAX_NAME_LEN": MAX_NAME_LEN,
+            "MAX_ROWS": MAX_ROWS,
+            "MAX_SHARES": MAX_SHARES,
+            "MAX_RESENT_ROWS": MAX_RESENT_ROWS,
             "MAX_KEY_LEN": MAX_KEY_LEN,
             "MAX_STEPS": MAX_STEPS,
             "MAX_SUPERSEDES": MAX_SUPERSEDES,
@@ -52,6 +61,7 @@ def edge_vectors():
         "colors": sorted(COLOR_NAMES),
         "keys": key_vectors(),
         "values": [retro_values(), shaped_values()],
+        "stored": stored_vectors(),
         "clashes": clash_vectors(),
         "crowd": crowd_vector(),
         "needsCreate": creation_vector(),
@@ -65,6 +75,55 @@ def params_data(params):
     if isinstance(params, ops.Together):
         data["parts"] = list(map(params_data, params.parts))
     return {"op": type(params).__name__, **data}
+
+
+def as_javascript_has_it(value):
+    """For `json.dumps`. JavaScript has a date or a time as its text."""
+    assert isinstance(value, date)
+    return (Date() if type(value) is date else Time()).to_json(value)
+
+
+def stored_vectors():
+    """Each as `[shape, value, stored]`, with None for a value that the shape does not take."""
+    random = Random(6)
+    doubles = [struct.unpack("d", random.randbytes(8))[0] for _ in range(2_000)]
+    doubles += [digits * 10.0**power for digits in (1, -1.25, 1 / 3) for power in range(-9, 24)]
+    numbers = [*filter(math.isfinite, doubles), 5e-324, -0.0, MAX_INT, 2**60, "1", True, [1]]
+    days = [
+        "2028-02-29",
+        "2027-02-29",
+        "0000-01-01",
+        "0001-01-01",
+        "9999-12-31",
+        "2027-3-1",
+        "٢٠٢٧-03-01",
+    ]
+    times = [
+        "00:00Z",
+        "23:59:59.9999-00:30",
+        "00:00:00.1+23:59",
+        "24:00Z",
+        "10:00:60Z",
+        "10:00",
+        "10:00Z\n",
+    ]
+    deep = [[]]
+    for _ in range(32):
+        deep.append([deep[-1]])
+    objects = [dict.fromkeys(SCRIPTS, 1e21), {"b": 1, "10": 2, "9": 3}, '\0\x1f"', {"\ud83d": 1}]
+    tried = [
+        (Number(), {}, numbers),
+        (Number(-0.5, 1), {"min": -0.5, "max": 1}, [-0.5000001, -0.5, 1, 1.0000001]),
+        (Date(), {}, [*days, 1]),
+        (Time(), {}, [f"{day}T{time}" for day in days for time in times]),
+        (User(), {}, ["", "😀" * 200, "😀" * 201, "\0", 1]),
+        (Json(300), {"max_bytes": 300}, [*objects, *deep[-3:], "é" * 149, "é" * 150, None]),
+    ]
+    return [
+        [{"type": shape.tag, **arguments}, value, None if shape.fault(stored) else stored]
+        for shape, arguments, values in tried
+        for value, stored in zip(values, map(shape.encode, values), strict=True)
+    ]
 
 
 def clock_data(clock):
@@ -133,6 +192,17 @@ def shaped_values():
         *(ops.Create(kind, {name: "S"}) for kind in kinds for name in names),
         *(ops.Create(kind, given) for kind in kinds for given in ({}, None, ())),
         *(ops.Move(id, ("a", "V")) for id in state.entities),
+        *(
+            change(id, name, value)
+            for change in (ops.Add, ops.Remove, ops.Increment)
+            for id in ("ann:1", "ann:2")
+            for name in ("likes", "near", "people", "marks", "size")
+            for value in values
+        ),
+        *(ops.Create("constructor", {"spot": ("a", "V"), "marks": v}) for v in values),
+        ops.Together([ops.Add("ann:2", "marks", number) for number in range(4)]),
+        ops.Together([ops.Increment("ann:1", "likes", MAX_INT)] * 2),
+        ops.Together([ops.Increment("ann:1", "likes")] * 501),
         *map(ops.Vote, state.entities),
         ops.CreateSticker("", ("a", "V")),
     ]

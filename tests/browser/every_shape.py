@@ -5,22 +5,36 @@ from dotboard.schema import (
     AtMost,
     Choice,
     Color,
+    Counter,
+    Date,
     Field,
     Flag,
     Integer,
+    Json,
     Kind,
+    Number,
     Place,
     Point,
     Ref,
     Schema,
+    SetOf,
     Text,
+    Time,
+    User,
 )
 
 EVERY_SHAPE = Schema(
     "every-shape",
     kinds={
         "constructor": Kind(
-            {"spot": Field(Place()), "toString": Field(Text(3), merge="variants", default="")},
+            {
+                "spot": Field(Place()),
+                "toString": Field(Text(3), merge="variants", default=""),
+                "scale": Field(Number(-0.5), merge="variants", default=1.5),
+                "people": Field(SetOf(User())),
+                "marks": Field(SetOf(Number(), max_items=3)),
+                "style": Field(Json(100), default={"width": [0.5]}),
+            },
             votable=True,
         ),
         "task": Kind(
@@ -30,13 +44,21 @@ EVERY_SHAPE = Schema(
                 "at": Field(Point(), merge="variants", default=(0, 0)),
                 "size": Field(Integer(-2, 5), default=1),
                 "constructor": Field(Choice(["S", "M"])),
+                "likes": Field(Counter()),
+                "near": Field(SetOf(Ref("task", "constructor"), max_items=2)),
             },
             votable=True,
             private=True,
             inside="in",
         ),
         "note": Kind(
-            {"on": Field(Ref("constructor"), fixed=True), "op": Field(Color(), default="red")},
+            {
+                "on": Field(Ref("constructor"), fixed=True),
+                "op": Field(Color(), default="red"),
+                "day": Field(Date(), default=None),
+                "when": Field(Time(), merge="variants", default="2027-01-01T01:00+01:00"),
+                "who": Field(User()),
+            },
             inside="on",
         ),
         # It has the name of one of the retro's kinds, and other fields.

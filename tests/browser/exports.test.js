@@ -19,6 +19,7 @@ test("there are just these operations", () => {
   const promised = names(`
     CreateSticker CreateGroup CreateAction EditText RenameGroup SetColor Move SetGroup Delete
     Restore Assign SetDone Vote Unvote SetField Create Write Together Splice NEW
+    Add Remove Increment
   `);
   assert.deepEqual(Object.keys(dotboard.ops).sort(), promised);
 });
@@ -28,7 +29,7 @@ test("a board has just these members", () => {
     constructor view schema settings phase timerEndsMs archived ballots voters seq connected people author subscribe
     user role mine private votesLeft pending rejections
     place can do undo redo nextUndo nextRedo dismiss setEditing setPresence close
-    synced search history viewAt suggestGroups members
+    synced search history viewAt suggestGroups members nameOf
     timerPausedMs nowMs current secret unsent whyNot pauseTimer setCurrent signIn anchor locate setCaret
     setPhase startTimer stopTimer resetVotes configure grant revoke invite revokeInvites delete
   `);

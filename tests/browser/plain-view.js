@@ -25,7 +25,7 @@ export function plainView(doc) {
     byKey(contents).map(([id, items]) => [id, items.sort(byPlace).map(formOf)]),
   );
   const refersTo = ({ kind, values }, id) =>
-    doc.schema.kinds.get(kind).references.some(({ name }) => values[name] === id);
+    doc.schema.kinds.get(kind).references.some(({ name }) => [values[name]].flat().includes(id));
   return {
     columns,
     entities: mapById(live),

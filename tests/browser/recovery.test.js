@@ -2,11 +2,14 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Doc } from "../../packages/web/static/client/crdt/doc.js";
 import { BARE_RETRO } from "../../packages/web/static/client/retro/kinds.js";
+import { readSchema } from "../../packages/web/static/client/retro/layer.js";
 import { OutboxStore } from "../../packages/web/static/client/storage/outbox-store.js";
 import { Client } from "../../packages/web/static/client/sync/client.js";
+import { lostOperations } from "../../packages/web/static/client/sync/recovery.js";
 import { digestOf } from "../../packages/web/static/client/tokens.js";
-import { ops } from "../../packages/web/static/dotboard.js";
+import { ops, Replica } from "../../packages/web/static/dotboard.js";
 import { hear, Storage } from "./doubles.js";
 
 const LOGIN = digestOf("token");
@@ -120,4 +123,30 @@ test("what a full storage cannot take is sent all the same, and counts as not st
   connect(tab);
 
   assert.deepEqual([tab.notInStore().length, shownBy(tab)], [3, WORK]);
+});
+
+test("lost changes to a counter and a set come back on the shares that the server still has", () => {
+  const fields = {
+    likes: { shape: { type: "counter" } },
+    team: { shape: { type: "set", shape: { type: "user" } } },
+  };
+  const schema = { kinds: { card: { fields } } };
+  const ann = new Replica("ann", { schema });
+  const { id } = ann.do(ops.Create("card", { likes: 1, team: ["bob"] }));
+  const docOf = () => new Doc(readSchema(schema), [ann.state]);
+  const backup = docOf();
+  ann.do(ops.Together([ops.Increment(id, "likes", 2), ops.Remove(id, "team", "bob")]));
+  ann.do(ops.Together([ops.Increment(id, "likes", 4), ops.Add(id, "team", "cy")]));
+
+  const lost = lostOperations(docOf(), backup, ["ann"], []);
+
+  const changes = [
+    ops.Increment(id, "likes", 6),
+    ops.Remove(id, "team", "bob"),
+    ops.Add(id, "team", "cy"),
+  ];
+  assert.deepEqual(
+    lost.map((operation) => operation.params(backup)),
+    [ops.Together(changes)],
+  );
 });

@@ -9,6 +9,7 @@ import pytest
 
 from dotboard.schema import KANBAN, RETRO
 from dotboard.sim.profiles import PROFILES
+from tests.browser.edge_vectors import as_javascript_has_it
 from tests.browser.every_shape import EVERY_SHAPE
 from tests.browser.node import ROOT, program
 from tests.browser.recording import record
@@ -54,7 +55,8 @@ FAULTS = {
 def runs(tmp_path_factory):
     program("node")
     path = tmp_path_factory.mktemp("simulated") / "runs.json"
-    path.write_text(json.dumps([record(p, seed, OPS, schema) for schema, p, seed in RUNS]))
+    recorded = [record(p, seed, OPS, schema) for schema, p, seed in RUNS]
+    path.write_text(json.dumps(recorded, default=as_javascript_has_it))
     return path
 
 

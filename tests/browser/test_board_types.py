@@ -1,6 +1,7 @@
 """The page on boards of other types than the retro."""
 
 from dataclasses import replace
+from datetime import date
 
 import pytest
 from playwright.async_api import expect
@@ -10,15 +11,22 @@ from dotboard.schema import (
     KANBAN,
     AtMost,
     Choice,
+    Counter,
+    Date,
     Field,
     Flag,
     Integer,
+    Json,
     Kind,
+    Number,
     Place,
     Point,
     Ref,
     Schema,
+    SetOf,
     Text,
+    Time,
+    User,
 )
 from dotboard.server import Identity
 from tests.browser.chromium import Visitor
@@ -106,3 +114,53 @@ async def test_a_form_is_made_from_the_shapes_of_any_type(browser, boards):
 
         await boards.upgrade(info.id, replace(schema, phases=["plan", "do", "check"]))
         await expect(ann.button("Next: Check")).to_be_visible()
+
+
+async def test_a_form_sends_only_its_own_changes_to_a_counter_and_a_set(browser, boards):
+    fields = {
+        "name": Field(Text(50)),
+        "where": Field(Place()),
+        "weight": Field(Number(0, 9), default=None),
+        "due": Field(Date(), default=None),
+        "start": Field(Time(), default=None),
+        "owner": Field(User()),
+        "style": Field(Json(100), default=None),
+        "likes": Field(Counter()),
+        "tools": Field(SetOf(Choice(["saw", "spade", "drill"]))),
+        "floors": Field(SetOf(Integer(0, 9))),
+    }
+    schema = Schema("jobs", {"job": Kind(fields)})
+    info = await boards.create_board("Jobs", schema=schema, columns=["all"])
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+    async with boards.open(info.id, Identity("bo", name="Bo")) as bo:
+        job = bo.do(
+            ops.Create("job", {"name": "Dig", "where": bo.place("all"), "tools": ["saw"]})
+        ).id
+        await expect(ann.card("Dig")).to_contain_text("Tools: saw")
+        await ann.press("Edit: Dig")
+        bo.do(ops.Together([ops.Increment(job, "likes", 10), ops.Add(job, "tools", "drill")]))
+        await expect(ann.card("Dig")).to_contain_text("Likes: 10")
+
+        typed = {"Weight": "2.5", "Due": "2027-03-01", "Start": "2027-03-01T09:30", "Likes": "1"}
+        for label, value in (typed | {"Style": '{"a": [1]}', "Floors": "3, 1"}).items():
+            await ann.dialog.get_by_label(label).fill(value)
+        await ann.dialog.get_by_label("Owner").select_option(label="Bo")
+        await ann.dialog.get_by_label("saw").uncheck()
+        await ann.dialog.get_by_label("spade").check()
+        await ann.press("Save")
+
+        await until(lambda: bo.view().entities[job].values["owner"] == "bo")
+        values = bo.view().entities[job].values
+        assert [values[name] for name in ("weight", "due", "style")] == [
+            2.5,
+            date(2027, 3, 1),
+            {"a": [1]},
+        ]
+        assert [values[name] for name in ("likes", "tools", "floors")] == [
+            11,
+            ("drill", "spade"),
+            (1, 3),
+        ]
+        start = await ann.page.evaluate("new Date('2027-03-01T09:30').getTime()")
+        assert values["start"].timestamp() * 1000 == start
+        await expect(ann.card("Dig")).to_contain_text("Owner: Bo")

@@ -8,6 +8,7 @@ import pytest
 from dotboard import client
 from dotboard.crdt.operations.base import OPERATIONS
 from dotboard.server import BoardServer, Identity
+from tests.browser.edge_vectors import as_javascript_has_it
 from tests.browser.node import ROOT, bound, dev_file, program, run
 from tests.browser.vectors import operations_used, vectors
 from tests.live import serving
@@ -22,7 +23,7 @@ def test_the_vectors_use_every_operation():
 
 def test_javascript_gives_pythons_results(tmp_path):
     node, path = program("node"), tmp_path / "vectors.json"
-    path.write_text(json.dumps(vectors()))
+    path.write_text(json.dumps(vectors(), default=as_javascript_has_it))
 
     files = [f"tests/browser/{name}" for name in CONFORMANCE]
     run(node, "--test", *files, DOTBOARD_VECTORS=str(path))

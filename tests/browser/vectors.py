@@ -5,6 +5,7 @@ draws. The histories of the five laws come on top, for each type of board.
 """
 
 from collections.abc import Mapping
+from datetime import date
 from functools import cache
 from random import Random
 from types import SimpleNamespace
@@ -46,6 +47,7 @@ def vectors():
     moves = st.builds(ops.Move, ids("sticker", "group"), st.just(("__proto__", "V")))
     played = [
         *scripted_histories(),
+        changing_history(),
         *drawn(histories() | histories({ops.edit_text: edits, ops.move: moves}), 50),
         *drawn(histories(schema=OPEN), 10),
         *drawn(histories(schema=KANBAN), 25),
@@ -63,7 +65,35 @@ def vectors():
 
 
 def operations_used():
-    return {type(step.params) for history in scripted_histories() for step in history.steps}
+    scripted = [*scripted_histories(), changing_history()]
+    return {type(step.params) for history in scripted for step in history.steps}
+
+
+@cache
+def changing_history():
+    """Changes to counters and sets, which a retro lacks."""
+    random, steps = Random(6), []
+    actors = [Actor(name, EVERY_SHAPE) for name in ACTORS]
+    shape, task = f"{ACTORS[0]}:1", f"{ACTORS[0]}:2"
+    actors[0].act(steps, ops.create, ops.Create("constructor", {"spot": ("start", "V")}))
+    actors[0].act(steps, ops.create, ops.Create("task", {"constructor": "S", "near": [ops.NEW]}))
+    items = {
+        (task, "near"): [shape, task],
+        (shape, "people"): SCRIPTS[:3],
+        (shape, "marks"): [9, 10.5],
+    }
+    changes = [ops.Increment(task, "likes", by) for by in (1, -3)] + [
+        change(*field, item)
+        for field, some in items.items()
+        for item in some
+        for change in (ops.Add, ops.Remove)
+    ]
+    for _ in range(80):
+        actor, parts = random.choice(actors), random.choices(changes, k=random.choice([1, 1, 4]))
+        params = ops.Together(parts) if parts[1:] else parts[0]
+        actor.receive(steps, [at for at in range(len(steps)) if at < 2 or random.random() < 0.2])
+        actor.act(steps, OPERATIONS[type(params)], params)
+    return History(tuple(steps), 6, EVERY_SHAPE)
 
 
 @cache
@@ -134,7 +164,11 @@ def step_vector(step, end, random):
 
     before, operation = Doc(step.before, end.schema), read_operation(step.delta)
     taken = None if operation.splice else step_of(operation, before, owns)
-    values = [entry[3] for w in operation.writes for entry in before.entries(w.id, w.field)]
+    values = [
+        end.schema.field_at(before.kind_of(id), name).shown(entry[3])
+        for id, name, _, _ in operation.writes
+        for entry in before.entries(id, name)
+    ]
     opened_on = [value for value in [*values, *values, "gone"] if random.random() < 0.3]
     if random.random() < 0.5:
         opened_on = {write.field: opened_on for write in operation.writes[:1]}
@@ -221,4 +255,5 @@ def plain(value):
         return kind | {name: plain(part) for name, part in value._asdict().items()}
     if isinstance(value, Mapping):
         return [[key, plain(value[key])] for key in value]
-    return value if isinstance(value, str | int | None) else [plain(part) for part in value]
+    is_scalar = isinstance(value, str | int | float | date | None)
+    return value if is_scalar else [plain(part) for part in value]

@@ -7,8 +7,10 @@ from typing import get_args
 
 import pytest
 
+from dotboard.crdt.fields.additive import MAX_SHARES
 from dotboard.crdt.register import MAX_SUPERSEDES
 from dotboard.crdt.validity import MAX_DELTA_BYTES, MAX_WRITES
+from dotboard.crdt.values import MAX_NAME_LEN
 from dotboard.protocol import client_messages, commands, limits, server_messages
 from dotboard.schema import Allow
 from dotboard.schema.builtin import BUILT_IN
@@ -91,6 +93,8 @@ def test_the_limits():
 
     assert documented == defined | {
         "MAX_SUPERSEDES": MAX_SUPERSEDES,
+        "MAX_NAME_LEN": MAX_NAME_LEN,
+        "MAX_SHARES": MAX_SHARES,
         "MAX_WRITES": MAX_WRITES,
         "MAX_DELTA_BYTES": MAX_DELTA_BYTES,
     }

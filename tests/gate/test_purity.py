@@ -17,8 +17,10 @@ MODULES = {
     *("copy", "dataclasses", "enum", "functools", "hashlib", "heapq", "hmac", "itertools", "json"),
     *("math", "operator", "re", "string", "struct", "types", "typing", "unicodedata", "zlib"),
     *("markdown_it", "msgpack", "pydantic", "pydantic_core", "regex", "typing_extensions"),
-    *("difflib", "inspect", "sortedcontainers"),
+    *("datetime", "decimal", "difflib", "inspect", "sortedcontainers"),
 }
+# `datetime` is there for its values. These are its ways to the clock and the local time zone.
+CLOCKS = {"now", "utcnow", "today", "fromtimestamp", "timestamp"}
 # `hash` and `id` change from one process to the next.
 BUILTINS = {"open", "print", "input", "eval", "exec", "__import__", "hash", "id"}
 
@@ -28,6 +30,8 @@ def impurities(source, package):
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Call) and getattr(node.func, "id", None) in BUILTINS:
             yield f"{node.func.id}()"
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", None) in CLOCKS:
+            yield f"{node.func.attr}()"
         elif isinstance(node, ast.Import | ast.ImportFrom):
             above = package.split(".")[: len(package.split(".")) + 1 - getattr(node, "level", 0)]
             start = above if getattr(node, "level", 0) else []
@@ -58,6 +62,7 @@ def test_a_pure_package_reaches_for_no_clock_randomness_or_io(package):
         ("import os.path as path", ["os"]),
         ("from ...store import memory", ["dotboard.store"]),
         ("from ... import client", ["dotboard.client"]),
+        ("from datetime import date\nday = date.today()", ["today()"]),
         ("jitter = hash(actor)", ["hash()"]),
         ("from ..dots import Id\nfrom collections.abc import Mapping", []),
     ],

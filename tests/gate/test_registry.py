@@ -99,9 +99,13 @@ def can_be_undone(delta):
     return bool(reversal) and shown(doc.state) == shown(BOARD)
 
 
-# A splice reads back without its start, and has its own undo: see tests/sync/client.
+# A splice reads back without its start, and has its own undo: see tests/sync/client. A retro has no
+# counter and no set: see tests/crdt/fields/test_additive.py.
+APART = ops.Splice, ops.Add, ops.Remove, ops.Increment
+
+
 @pytest.mark.parametrize(
-    "operation", [cls for cls in OPERATIONS if cls is not ops.Splice], ids=lambda cls: cls.__name__
+    "operation", [cls for cls in OPERATIONS if cls not in APART], ids=lambda cls: cls.__name__
 )
 def test_an_operation_has_all_that_the_checklist_asks(operation):
     lacks = missing(operation, [params for params in SAMPLES if type(params) is operation])

@@ -11,15 +11,22 @@ from dotboard.schema import (
     AtMost,
     Choice,
     Color,
+    Counter,
+    Date,
     Field,
     Flag,
     Integer,
+    Json,
     Kind,
+    Number,
     Place,
     Point,
     Ref,
     Schema,
+    SetOf,
     Text,
+    Time,
+    User,
 )
 from dotboard.testing.history import histories
 
@@ -33,6 +40,11 @@ _SHAPES_AND_DEFAULTS = [
     (Choice(["new", "é"]), "é"),
     (Color(), "red"),
     (Point(), (1, -1)),
+    (Number(-1, 1e21), 0.5),
+    (Date(), "2027-03-01"),
+    (Time(), "2027-03-01T12:00:00Z"),
+    (User(), None),
+    (Json(100), {"a": [1]}),
 ]
 _rarely = st.sampled_from([False, False, False, True])
 
@@ -43,6 +55,10 @@ def _some(names, least=1):
 
 @st.composite
 def _fields(draw, kinds):
+    if draw(_rarely):
+        items = [User(), Integer(0, 1), Number(0, 1), Date(), Ref(*draw(_some(kinds)))]
+        shapes = [Counter(), *(SetOf(item, max_items=2) for item in items)]
+        return Field(draw(st.sampled_from(shapes)), fixed=draw(_rarely))
     if draw(_rarely):
         shape, defaults = Ref(*draw(_some(kinds))), [None, None, REQUIRED]
     else:

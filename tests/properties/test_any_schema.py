@@ -49,7 +49,8 @@ def test_a_board_can_be_viewed_as_any_other_type(history, data):
     for entity in replica.view().entities.values():
         kind = other.kinds[entity.kind]
         assert kind.fields.keys() <= entity.values.keys()
-        assert not any(kind.field(name).fault(value) for name, value in entity.values.items())
+        fields = [(kind.field(name), value) for name, value in entity.values.items()]
+        assert not any(field.fault(field.encode(value)) for field, value in fields)
     assert replica.state == Replica("reader", merged(history.deltas), schema=history.schema).state
 
 

@@ -127,7 +127,7 @@ INVALID = {
     "a lamport of zero": State({"a:1": ("sticker", 0)}),
     "a counter past the safe integers": text(((1, "a", LAST + 1, SECRET),)),
     "an actor with a space": text(((1, "a b", 1, SECRET),)),
-    "a tuple in a tuple": text(((1, "a", 1, ((SECRET,),)),)),
+    "tuples three deep": text(((1, "a", 1, (((SECRET,),),)),)),
     "a text that is too long": text(((1, "a", 1, SECRET * 6_000),)),
     "a NUL": text(((1, "a", 1, SECRET + "\0"),)),
     "rising stamps": text(((1, "a", 1, SECRET), (2, "b", 1, "y"))),

@@ -3,12 +3,14 @@
 A type must say what a valid value is and draw examples. Each other method has a default that suits
 one value in a register, so a type overrides only what sets it apart.
 
-A state holds a value in its *stored* form, which is JSON with tuples for lists. Only `encode`,
-`decode` and `describe` deal with the form that a program sees, and for most types the two are one.
+A state holds a value in its *stored* form: a string, a boolean, a safe integer or a tuple of these.
+A program gives and sees another form, such as a `date`, in operations, views, hooks and history.
+`encode` and `decode` convert between the two, and for most types they are one.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from functools import cached_property
@@ -35,6 +37,9 @@ class _Required(Enum):
 REQUIRED = _Required.REQUIRED
 """The default of a field that has none."""
 
+INVALID = object()
+"""What `encode` gives for a wrong value that could pass for a stored one. No type takes it."""
+
 
 class Choices(Protocol):
     """Where examples get their randomness: from Hypothesis in the laws, or from a seed."""
@@ -56,12 +61,14 @@ class FieldType(ABC):
     """The type's name in a schema's JSON."""
     lattice: ClassVar[Lattice] = REGISTERS
     """How its values are stored and joined."""
-    replaces_others: ClassVar[bool] = True
-    """Whether a write replaces the writes of other actors that it saw. It replaces its own."""
     implied_default: ClassVar[Any] = REQUIRED
     """The default of a field that is given none."""
     holds_words: ClassVar[bool] = False
     """Whether people type into it. Such a value can be private, and is erased with its writer."""
+    blank: ClassVar[Any] = ""
+    """The stored value that stands for erased words, in a field that cannot be cleared."""
+    holds_users: ClassVar[bool] = False
+    """Whether a value names users, whom their erasure takes out of it."""
     is_place: ClassVar[bool] = False
     """Whether its value is a column and an order key, by which an entity stands on the board."""
 
@@ -102,19 +109,30 @@ class FieldType(ABC):
 
     @abstractmethod
     def example(self, choices: Choices) -> Any:
-        """A valid stored value. Draw from only a few, so that concurrent writes often collide."""
+        """A value to write. Draw from only a few, so that concurrent writes often collide."""
 
     def encode(self, value: Any) -> Any:
-        """The stored form of a value. Anything else, a stored value too, is returned as it is."""
+        """The stored form of a value, or of its JSON. A wrong value must give one with a fault."""
         return value
 
     def decode(self, stored: Any) -> Any:
         """The value that a program sees for a valid stored value."""
         return stored
 
+    def to_json(self, value: Any) -> Any:
+        """The JSON of a value that a program sees, which is also what JavaScript sees."""
+        return value
+
     def words(self, value: Any) -> list[str]:
-        """The strings in a value that a person typed."""
+        """The strings in a stored value that a person typed."""
         return []
+
+    def users(self, stored: Any) -> tuple[str, ...]:
+        """The ids of the users that a stored value names."""
+        return ()
+
+    def without_user(self, stored: Any, user: str) -> Any:
+        return stored
 
     def targets(self, value: Any) -> tuple[str, ...]:
         """The ids that a value refers to."""
@@ -130,20 +148,13 @@ class FieldType(ABC):
 
     # What a state holds
 
-    def combine(self, values: Sequence[Any]) -> Any:
-        """The value that shows for concurrent values, which come latest first.
-
-        A single value must give itself, since a view takes a lone value without asking.
-        """
-        return values[0]
-
     def reader(self, field: "Field") -> Callable[[Any], Any]:
         """A function from what a state holds to what an entity keeps of it.
 
         The result is a value, a tuple of variants, or `REQUIRED` if the entity cannot be shown.
         """
         fault, keeps_variants = self.fault, field.keeps_variants
-        is_stored_as_shown = type(self).decode is FieldType.decode
+        is_stored_as_shown = field.is_stored_as_shown
 
         def read(held: Any) -> Any:
             entries = live(held) if held[1] else held[0]
@@ -154,13 +165,9 @@ class FieldType(ABC):
 
         return read
 
-    def invert(self, field: "Field", held: Any, actor: str) -> tuple[Any, ...]:
-        """What to write, to take back a write of `actor` over `held`: a value and its variants."""
-        return field.values(held)
-
     def redact(self, field: "Field", held: Any, actors: Container[str]) -> Any:
         """`held` without the words of these actors."""
-        blank, entries = None if field.default is None else "", []
+        blank, entries = None if field.default is None else self.blank, []
         for lamport, actor, counter, value in held[0]:
             is_erased = actor in actors and field.words(value)
             entries.append((lamport, actor, counter, blank if is_erased else value))
@@ -187,7 +194,11 @@ class Field:
     def __post_init__(self) -> None:
         if isinstance(self.shape, FieldType):  # If it is not, the schema's check says so.
             given = self.type.implied_default if self.default is REQUIRED else self.default
-            object.__setattr__(self, "default", self.type.encode(given))
+            if not (given is REQUIRED or given is None or self.is_stored_as_shown):
+                with suppress(TypeError, ValueError):  # The schema's check names what is wrong.
+                    stored = self.type.encode(given)
+                    given = given if self.type.fault(stored) else self.type.decode(stored)
+            object.__setattr__(self, "default", given)
 
     # The members below are internal: only dotboard's own packages may rely on them. They pass a
     # question on to the field's type, and answer for None, which a cleared field holds.
@@ -205,6 +216,14 @@ class Field:
         """Whether it is written as a whole value. A shared text takes splices instead."""
         return self.type.lattice is REGISTERS
 
+    @cached_property
+    def is_stored_as_shown(self) -> bool:
+        return type(self.type).decode is FieldType.decode
+
+    @cached_property
+    def stored_default(self) -> Any:
+        return REQUIRED if self.default is REQUIRED else self.encode(self.default)
+
     def fault(self, value: object) -> str | None:
         return None if value is None and self.default is None else self.type.fault(value)
 
@@ -212,18 +231,32 @@ class Field:
         is_cleared = self.default is None and choices.pick([False, False, True])
         return None if is_cleared else self.type.example(choices)
 
+    def encode(self, value: Any) -> Any:
+        return None if value is None and self.default is None else self.type.encode(value)
+
     def decode(self, stored: Any) -> Any:
         return None if stored is None else self.type.decode(stored)
 
+    def shown(self, stored: Any) -> Any:
+        """`decode`, for a value that may be invalid. Such a value is given as it is."""
+        return stored if self.is_stored_as_shown or self.fault(stored) else self.decode(stored)
+
+    def is_default(self, value: Any) -> bool:
+        stored = self.encode(value)
+        return stored == self.stored_default and not self.fault(stored)
+
     def to_json(self, value: Any) -> Any:
-        return self.type.encode(value)
+        return None if value is None else self.type.to_json(value)
 
     def from_json(self, data: Any) -> Any:
-        """The stored value that JSON spells, which a write takes too. It is not checked."""
+        """JSON as a value that a write takes. It is not checked."""
         return tuple(data) if isinstance(data, list) else data
 
     def words(self, value: Any) -> list[str]:
         return [] if value is None else self.type.words(value)
+
+    def users(self, stored: Any) -> tuple[str, ...]:
+        return () if stored is None else self.type.users(stored)
 
     def targets(self, value: Any) -> tuple[str, ...]:
         return () if value is None else self.type.targets(value)
@@ -236,14 +269,11 @@ class Field:
         """What a register shows: one stored value, or all variants. Empty if one is missing."""
         values = [entry[3] for entry in live(held) if self.fault(entry[3]) is None]
         if not values:
-            return () if self.default is REQUIRED else (self.default,)
-        return tuple(dict.fromkeys(values)) if self.keeps_variants else (self.type.combine(values),)
+            return () if self.default is REQUIRED else (self.stored_default,)
+        return tuple(dict.fromkeys(values)) if self.keeps_variants else (values[0],)
 
     def writers(self, held: Any) -> set[str]:
         return self.type.lattice.writers(held)
-
-    def invert(self, held: Any, actor: str) -> tuple[Any, ...]:
-        return self.type.invert(self, held, actor)
 
     def redact(self, held: Any, actors: Container[str]) -> Any:
         return self.type.redact(self, held, actors)

@@ -1,13 +1,25 @@
 """What the operations share: their registry, making an entity, and writing one of its fields."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar, get_type_hints
 
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
-from ..register import EMPTY, overwrite
+from ..fields.additive import Change, additive
+from ..register import EMPTY, Register, overwrite
 from ..state import Birth, State, state_of
-from ..validity import Find, check_required, check_value, field_named, kind_named, require
+from ..validity import (
+    Find,
+    check_limits,
+    check_required,
+    check_share,
+    check_value,
+    field_named,
+    kind_named,
+    refuse_for,
+    require,
+    shares_of,
+)
 
 NEW: Id = "new"
 """Stands for the id of the entity that this same operation creates."""
@@ -23,6 +35,12 @@ class BaseParams:
 
     __slots__ = ()
     __match_args__: ClassVar[tuple[str, ...]]
+
+
+class ChangeParams(BaseParams):
+    """The params of a change to a counter or a set: an entity, a field and one argument."""
+
+    __slots__ = ()
 
 
 def operation(function: Function) -> Function:
@@ -71,17 +89,51 @@ def put_in(kind: str, state: State, id: Id, field: str, value: Any, clock: Clock
     fault = schema.kinds[kind].plain_checks.get(field)
     if fault is None or fault(value):
         value = _stored(state.entities.get, kind, field, value, clock, False)
-        if field in schema.kinds[kind].additive:
-            seen = EMPTY
     return state_of(({}, {field: {id: overwrite(seen, (lamport, actor, counter, value))}}, {}, {}))
 
 
 def _stored(find: Find, kind: str, name: str, value: Any, clock: Clock, is_new: bool) -> Any:
     """The checked, stored form of a value that a quick look at its field did not settle."""
-    field_type = field_named(clock.schema, kind, name, is_new).type
-    value = field_type.retargeted(field_type.encode(value), NEW, clock.dot)
+    field = field_named(clock.schema, kind, name, is_new)
+    value = field.type.retargeted(field.encode(value), NEW, clock.dot)
+    if shared := additive(field):
+        if not is_new:
+            ways = " or ".join(shared.operations)
+            raise InvalidOperation(f"{kind} {name} cannot be written whole: change it with {ways}")
+        refuse_for(field.fault(value), kind, name)
+        value = shared.share((), clock.actor, clock.counter, shared.first_changes(value))
     check_value(find, clock.schema, kind, name, value, is_new)
     return value
+
+
+def change(state: State, params: ChangeParams, clock: Clock) -> State:
+    id, name, made = read_change(state, params, clock)
+    return check_limits(State({}, {name: {id: put_share(state, id, name, [made], clock)}}))
+
+
+def read_change(state: State, params: ChangeParams, clock: Clock) -> tuple[Id, str, Change]:
+    """The entity, the field and the checked change that the params ask for."""
+    id, name, given = (getattr(params, part) for part in params.__match_args__)
+    id, operation_name = clock.dot if id == NEW else id, type(params).__name__
+    kind = kind_of(state, id, clock)
+    shared = additive(field_named(clock.schema, kind, name))
+    if not (shared and operation_name in shared.operations):
+        raise InvalidOperation(f"{kind} {name} is not of a type that takes {operation_name}")
+    argument = shared.argument.retargeted(shared.argument.encode(given), NEW, clock.dot)
+    if fault := shared.argument.fault(argument):
+        raise InvalidOperation(f"{kind} {name}: what {operation_name} is given {fault}")
+    return id, name, (operation_name, argument)
+
+
+def put_share(state: State, id: Id, name: str, changes: Sequence[Change], clock: Clock) -> Register:
+    """The write of the actor's share after these changes. It replaces no other actor's."""
+    (actor, counter, lamport, schema), kind = clock, state.entities[id][0]
+    shared = additive(schema.field_at(kind, name))
+    assert shared
+    share = shared.share(shares_of(state, id, name, shared), actor, counter, changes)
+    check_value(state.entities.get, schema, kind, name, share, id == clock.dot)
+    check_share(state, kind, id, name, shared, entry := (lamport, actor, counter, share))
+    return (entry,), ()
 
 
 def kind_of(state: State, id: Id, clock: Clock, kinds: Collection[str] | None = None) -> str:

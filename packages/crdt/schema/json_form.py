@@ -48,7 +48,27 @@ def _kind_data(kind: Kind) -> dict[str, Any]:
 
 
 def _field_data(field: Field) -> dict[str, Any]:
-    return {"shape": {"type": field.shape.tag, **_dumped(field.shape)}, **_dumped(field, "shape")}
+    data = {"shape": _shape_data(field.shape), **_dumped(field, "shape")}
+    return data | (
+        {"default": _with_tuples(field.to_json(field.default))} if "default" in data else {}
+    )
+
+
+def _with_tuples(value: Any) -> Any:
+    """The JSON as the wire and the log give it back."""
+    if isinstance(value, dict):
+        return {key: _with_tuples(item) for key, item in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+
+
+def _shape_data(shape: FieldType) -> dict[str, Any]:
+    """A shape's argument may be a shape."""
+    given = [(one.name, getattr(shape, one.name), one.default) for one in fields(shape)]  # type: ignore[arg-type]
+    return {"type": shape.tag} | {
+        name: _shape_data(value) if isinstance(value, FieldType) else value
+        for name, value, default in given
+        if value != default
+    }
 
 
 def _dumped(part: object, *but: str) -> dict[str, Any]:
@@ -83,6 +103,9 @@ def _read_shape(data: object) -> Any:
     tag = arguments.pop("type", None)
     is_known = isinstance(tag, str) and tag in FIELD_TYPES
     need(is_known, f"the type of its shape must be one of {', '.join(FIELD_TYPES)}")
+    if isinstance(inner := arguments.get("shape"), Mapping):
+        need("shape" not in inner, "shapes may nest only one deep")
+        arguments["shape"] = _read_shape(inner)
     return _read(_form(FIELD_TYPES[tag]), arguments)
 
 

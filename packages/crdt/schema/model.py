@@ -111,6 +111,16 @@ class Schema:
         """The first phase, if the schema has a private kind. Leaving that phase is the reveal."""
         return self.phases[0] if any(kind.private for kind in self.kinds.values()) else None
 
+    @cached_property
+    def has_additive_fields(self) -> bool:
+        return any(kind.additive for kind in self.kinds.values())
+
+    @cached_property
+    def user_fields(self) -> frozenset[str]:
+        """The names of the fields, of any kind, that name users."""
+        fields = (pair for kind in self.kinds.values() for pair in kind.fields.items())
+        return frozenset(name for name, field in fields if field.type.holds_users)
+
     def is_before_reveal(self, phase: str | None) -> bool:
         return phase is not None and phase == self.private_phase
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from ..fields import Field, Flag, Plain, Text
+from ..fields.additive import additive
 from ..values import custom_name_fault
 
 Verb: TypeAlias = Literal["create", "write", "delete", "vote"]
@@ -70,7 +71,7 @@ class Kind:
     @cached_property
     def additive(self) -> tuple[str, ...]:
         """The names of its fields in which a write leaves other actors' writes standing."""
-        return self._names(lambda field: not field.type.replaces_others)
+        return self._names(additive)
 
     @cached_property
     def holder_kinds(self) -> tuple[str, ...]:
@@ -83,6 +84,7 @@ class Kind:
         return {
             name: field.type.fault
             for name, field in self.fields.items()
+            if field.is_stored_as_shown
             if not (field.fixed or name in (*self.texts, *self.references, *self.additive))
         }
 

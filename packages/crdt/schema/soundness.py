@@ -119,13 +119,14 @@ def _check_field(field: Any, kinds: Mapping[str, Kind]) -> None:
         _check_among("kind", kind, kinds)
     _check_flags(field, "fixed")
     if field.default is not REQUIRED:
-        need_valid("its default", field.fault(field.default))
+        need_valid("its default", field.fault(field.stored_default))
 
 
 def _check_holder(kind: Kind, kinds: Mapping[str, Kind]) -> None:
     if kind.inside is None:
         return
     _check_among("reference to be inside of named", kind.inside, kind.references)
+    need(kind.inside not in kind.additive, "what it is inside of cannot be a set")
     need(kind.fields[kind.inside].merge == "latest", "what it is inside of cannot keep variants")
     for name in kind.holder_kinds:
         holder = kinds[name]

@@ -44,6 +44,8 @@ def _check_field(old: Field | None, new: Field | None) -> None:
         return
     old.shape.check_upgrade(new.shape)
     _check_unchanged(old, new, "merge", "default", "fixed")
+    if old.stored_default != new.stored_default:  # In JSON, 1 and True differ.
+        raise SchemaError(f"default must stay {old.default!r:.80}")
 
 
 def _check_unchanged(old: object, new: object, *names: str) -> None:

@@ -73,7 +73,8 @@ def _fields_without_a_key(entity: Entity, view: View) -> list[str]:
     """What `_object` leaves out: fields such as notes, and a group that is in the trash."""
     fields, held = view.schema.kinds[entity.kind].fields, variants_of(entity)
     keys = [name for name in RETRO_FIELDS[entity.kind] if name != "group" or entity.holder]
-    return [n for n, field in fields.items() if n not in keys and held[n] != (field.default,)]
+    others = ((name, field) for name, field in fields.items() if name not in keys)
+    return [name for name, field in others if not all(map(field.is_default, held[name]))]
 
 
 def _entity(entity: Entity, view: View) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...protocol.limits import MAX_ENTITIES, MAX_NAME_LEN
+from ...crdt.values import MAX_NAME_LEN
+from ...protocol.limits import MAX_ENTITIES
 from ..errors import ExchangeError
 from ..limits import MAX_TABLE_WIDTH
 from ..titles import is_usual

@@ -7,7 +7,7 @@ lose nothing. Only what stands for a character is resolved: an escape, an entity
 import re
 from html.entities import html5
 
-from ...protocol.limits import MAX_NAME_LEN
+from ...crdt.values import MAX_NAME_LEN
 
 _MARKUP = re.compile(
     r"""[\\`*\[\]<|~$] | (?<![^\W_])_ | _(?![^\W_]) | &(?=\#?\w+;) | \#$ | ^[-+#>=]""",

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise, takewhile
 
-from ...protocol.limits import MAX_NAME_LEN
+from ...crdt.values import MAX_NAME_LEN
 from ..parsed import DEFAULT_COLUMN, ParsedBoard, unreadable_type
 from ..titles import action_titles, folded, is_usual, means_actions
 from .blocks import LABEL_LEVEL, Block, Scanner, is_date

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from ...protocol.limits import MAX_NAME_LEN
+from ...crdt.values import MAX_NAME_LEN
 from ..errors import ExchangeError, quoted
 from ..parsed import ParsedBoard, ParsedEntity, as_title
 from ..table.headers import is_grid

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
 
-from ...protocol.limits import MAX_ENTITIES, MAX_NAME_LEN
+from ...crdt.values import MAX_NAME_LEN
+from ...protocol.limits import MAX_ENTITIES
 from ..errors import ExchangeError
 from ..limits import MAX_TABLE_WIDTH, MAX_VALUES
 from ..parsed import ParsedBoard

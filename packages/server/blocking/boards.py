@@ -108,6 +108,7 @@ class BlockingBoard:
     search = _blocking_async(Board.search)
     suggest_groups = _blocking_async(Board.suggest_groups)
     members = _blocking_async(Board.members)
+    name_of = _blocking_async(Board.name_of)
     history = _blocking_async(Board.history)
     view_at = _blocking_async(Board.view_at)
     set_phase = _blocking_async(Board.set_phase)

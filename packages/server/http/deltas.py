@@ -38,7 +38,7 @@ from ...sync.policy.visibility import secrecy_of, written_references
 from ...sync.refusal import UNKNOWN, Refusal, refusal_for
 from ...sync.room.session import Claim
 from ..metrics import KEY_NOTED
-from .operation_body import OperationsBody, RelativePlace, RequestedOperation
+from .operation_body import OperationsBody, RelativePlace, RequestedOperation, place_or_value
 from .preconditions import Field, fields_of
 
 CHANGED = Refusal("changed", "a field has changed since the sequence number in If-Match")
@@ -214,18 +214,29 @@ def _refused(dot: Id, refusal: Refusal) -> RefusalMessage:
     return {"type": "refused", "dot": dot, "reason": refusal.reason, "message": refusal.message}
 
 
-def _placed(value: Any, doc: Doc) -> Any:
-    """The value with a real place for each `RelativePlace`. An order key tells of no actor."""
-    if isinstance(value, RelativePlace):
-        return doc.place(*value, doc.clock(secrets.token_urlsafe(9), 1))
-    if isinstance(value, dict):
-        return {name: _placed(held, doc) for name, held in value.items()}
-    if isinstance(value, list):
-        return [_placed(held, doc) for held in value]
-    if isinstance(value, ops.Params):
-        held = {field.name: _placed(getattr(value, field.name), doc) for field in fields(value)}
-        return replace(value, **held)
-    return value
+def _placed(params: Any, doc: Doc, new_kind: object = None) -> Any:
+    """The params with a real place for each that is described. An order key tells of no actor."""
+
+    def placed(value: Any) -> Any:
+        if isinstance(value, RelativePlace):
+            return doc.place(*value, doc.clock(secrets.token_urlsafe(9), 1))
+        return value
+
+    if isinstance(params, ops.Together):
+        made = next((part.kind for part in params.parts if isinstance(part, ops.Create)), None)
+        return ops.Together([_placed(part, doc, made) for part in params.parts])
+    if isinstance(params, ops.Create):
+        kind = doc.schema.kinds.get(str(params.kind))
+    elif isinstance(params, ops.Write):
+        name = new_kind if params.id == ops.NEW else doc.kind_of(str(params.id))
+        kind = doc.schema.kinds.get(str(name))
+    else:
+        return replace(params, **{f.name: placed(getattr(params, f.name)) for f in fields(params)})
+    # Only the schema tells an object that describes a place from the value of a `Json` field.
+    if not (kind and kind.place and kind.place in params.values):
+        return params
+    place = placed(place_or_value(params.values[kind.place]))
+    return replace(params, values={**params.values, kind.place: place})
 
 
 def _located(splice: ops.Splice, find: str | None, doc: Doc) -> ops.Splice | Refusal:

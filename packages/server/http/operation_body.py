@@ -21,6 +21,7 @@ from typing import (
 )
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -33,6 +34,7 @@ from pydantic import (
 from pydantic_core import from_json
 
 from ...crdt import ops
+from ...crdt.canonical_json import frozen
 from ...crdt.dots import Id, Place
 from ...crdt.operations.base import BaseParams
 from ...crdt.performing import Replacing
@@ -54,7 +56,7 @@ class RelativePlace(NamedTuple):
 
 class RequestedOperation(NamedTuple):
     params: ops.Params
-    """Each place in the params is still a `RelativePlace`."""
+    """Each place is still a `RelativePlace`, or among a field's `values` the object for one."""
     replacing: dict[Id, Replacing]
     find: str | None = None
     """In a `Splice`: the text to replace, which stands for `start` and `remove`."""
@@ -135,7 +137,7 @@ class _Place(_Object):
 
 
 def _read_value(raw: object, read_place: ValidatorFunctionWrapHandler) -> object:
-    """No field holds an object, so an object is a place."""
+    """An argument that is an object is a place."""
     if not isinstance(raw, dict):
         return _frozen(raw)
     try:
@@ -144,6 +146,14 @@ def _read_value(raw: object, read_place: ValidatorFunctionWrapHandler) -> object
         raise ValueError(
             'is an object, so it must be a place: {"column": ID}, perhaps with "after" or "before"'
         ) from None
+
+
+def place_or_value(raw: object) -> object:
+    """The value that a request gives a `Place` field. The operation refuses what is no place."""
+    try:
+        return RelativePlace(**dict(_Place.model_validate(raw)))
+    except ValidationError:
+        return raw
 
 
 def _read_replacing(raw: object, read: ValidatorFunctionWrapHandler) -> Replacing:
@@ -164,10 +174,10 @@ def _read_find(raw: object, _: ValidatorFunctionWrapHandler) -> str:
 
 def _frozen(raw: object) -> object:
     """JSON has a list where a field holds a tuple."""
-    return tuple(raw) if isinstance(raw, list) else raw
+    return tuple(frozen(raw)) if isinstance(raw, list) else frozen(raw)
 
 
-_Variants = Annotated[list[str | bool | int | float | list[Any] | None], Field(fail_fast=True)]
+_Variants = Annotated[list[Any], Field(fail_fast=True)]
 _Replacing = Annotated[
     _Variants | Annotated[dict[str, _Variants], Field(fail_fast=True)],
     WrapValidator(_read_replacing),
@@ -212,6 +222,8 @@ def _argument_type(hint: Any) -> Any:
     if get_origin(hint) is Mapping:
         value: Any = _argument_type(get_args(hint)[1])
         return Annotated[dict[str, value], Field(fail_fast=True)]
+    if hint is Any:
+        return Annotated[Any, AfterValidator(_frozen)]
     described = _Place if hint == Place else hint
     return Annotated[_Place, WrapValidator(_read_value, json_schema_input_type=described)]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...sync.client.events import Event, Reply
 from ..model import Board, Entity
+from ..model import values as stored
 from ..nodes.connection import Message
 from ..nodes.device import Device
 from .base import Checker
@@ -83,7 +84,10 @@ class Convergence(Checker):
             "kind": entity.kind,
             "values": repr(sorted(values.items())),  # as text, which tells True from 1
             "variants": {
-                name: tuple(dict.fromkeys(w.value for w in entity.fields.get(name, ())))
+                name: tuple(
+                    stored.shown(field["shape"], value)
+                    for value in dict.fromkeys(w.value for w in entity.fields.get(name, ()))
+                )
                 or (values[name],)
                 for name, field in fields.items()
                 if field.get("merge") == "variants"

@@ -153,8 +153,8 @@ class Coverage(Checker):
         for put in operation.puts:
             value = put.write.value
             if put.id == operation.new:
-                refers = put.field in board.schema.references[operation.kind]
-                count["hidden_by_reference"] += refers and value in board.hidden
+                targets = board.targets_of(put, operation)
+                count["hidden_by_reference"] += bool(board.hidden.keys() & targets)
                 continue
             count["refers_to_new"] += bool(operation.new) and value == operation.new
             entity, replaced = board.entities[put.id], board.replaced_by(put)

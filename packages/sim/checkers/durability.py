@@ -7,7 +7,10 @@ from typing import Any
 from ...crdt import ops
 from ...crdt.dots import Id
 from ...crdt.replica import Change
-from ..model import Board, Entry, read_delta
+from ..model import Board, Entry, SchemaModel, read_delta
+from ..model import values as stored
+from ..model.entries import FieldWrite
+from ..model.values import Data
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..observations import OldCopy, entries_in
@@ -58,7 +61,10 @@ class Durability(Checker):
         if dot not in self._made and (dot in client.rejections or dot not in self._acknowledged):
             return  # a splice that was refused, or that shares the rejection of one
         if rejection := client.rejections.get(dot):
-            if not any(_does_again(rejection.params, delta, dot) for delta in self._deltas[dot]):
+            if not any(
+                _does_again(rejection.params, delta, dot, board.schema)
+                for delta in self._deltas[dot]
+            ):
                 self.fail(f"{device.name} was not handed back what it did in {dot}")
         elif device.connection and device.connection.restores == board.restores:
             entry = board.answered.get(dot)
@@ -76,7 +82,7 @@ class Durability(Checker):
                 self.fail(f"{dot} of {device.name} is neither in the log nor among the rejections")
 
 
-def _does_again(params: Any, delta: Any, dot: str) -> bool:
+def _does_again(params: Any, delta: Any, dot: str, schema: SchemaModel) -> bool:
     """Whether the params of a rejection hold all that its operation did."""
     operation = read_delta(delta)
     if not operation.subjects:
@@ -93,15 +99,42 @@ def _does_again(params: Any, delta: Any, dot: str) -> bool:
             values = {"deleted": isinstance(part, ops.Delete)}
         elif isinstance(part, ops.SetField):
             values = {part.field: part.value}
+        elif isinstance(part, ops.Add | ops.Remove | ops.Increment):
+            values = {values.pop("field"): (type(part).__name__, *values.values())}
         elif isinstance(part, ops.Create | ops.Write):
             values = dict(part.values)
         for name, value in values.items():
             name = "" if isinstance(part, ops.Move) else name  # a place may have any name
-            held.add((dot if id in (None, ops.NEW) else id, name, repr(value)))
+            held.add(
+                (
+                    dot if id in (None, ops.NEW) else id,
+                    name,
+                    repr(value).replace(repr(ops.NEW), repr(dot)),
+                )
+            )
+
+    def is_held(put: FieldWrite, shape: Data) -> bool:
+        if not stored.has_shares(shape):
+            due = [stored.shown(shape, put.write.value)]
+        elif (
+            put.id == operation.new
+            and (put.id, put.field, repr(whole := stored.given(shape, put.write))) in held
+        ):
+            due = [whole]
+        else:
+            changes = stored.changes_in(shape, put.write.value)
+            due = [(op, stored.shown(stored.item_shape(shape), item)) for op, item in changes]
+        texts = [repr(value).replace(repr(ops.NEW), repr(dot)) for value in due]
+        return all(any((put.id, n, text) in held for n in (put.field, "")) for text in texts)
+
+    # An entity whose creation was refused has no kind, so any kind that fits will do.
     return kinds == ([operation.kind] if operation.new else []) and all(
-        any((id, name, repr(value)) in held for name in (field, "") for value in values)
-        for id, field, write, _ in operation.puts
-        for values in [(write.value, ops.NEW) if write.value == dot else (write.value,)]
+        any(
+            is_held(put, field["shape"])
+            for kind in schema.kinds
+            if (field := schema.field(kind, put.field)) and schema.fits(field, put.write.value)
+        )
+        for put in operation.puts
     )
 
 
@@ -150,7 +183,7 @@ class NoTextLost(Checker):
     def drained(self, devices: Sequence[Device]) -> None:
         board = self.board
         due = [
-            (id, name, write.value)
+            (id, name, stored.shown(field["shape"], write.value))
             for id, entity in board.entities.items()
             if board.is_whole(entity)
             for name, field in board.schema.kinds[entity.kind]["fields"].items()

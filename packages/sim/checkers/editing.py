@@ -6,10 +6,13 @@ from collections.abc import Sequence, Set
 from ...crdt.dots import Id
 from ...crdt.replica import Change
 from ..model import Board, Entry, leading_markers, markers_in, read_delta
+from ..model.values import changes_in, default_of, has_shares, shown
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..observations import Direction, TextEdit, Values
 from .base import Checker
+
+_OPPOSITES = {"Add": "Remove", "Remove": "Add", "Increment": "Increment"}
 
 
 class OpenEditors(Checker):
@@ -47,25 +50,37 @@ class Undo(Checker):
         super().__init__(board)
         self._replaced: defaultdict[object, set[frozenset[str]]] = defaultdict(set)
         self._withdrawn: set[str] = set()
-        self._inverses: set[object] = set()
+        self._inverses: defaultdict[object, list[set[object]]] = defaultdict(list)
+        """By device and the writes that take a step back: the changes that may come with those."""
 
     def stepped(self, device: Device, direction: Direction, change: Change, before: Values) -> None:
         operation, kinds = read_delta(change.delta), device.client.schema.data["kinds"]
         if not operation.subjects:
             return
-        if direction != "do":
-            written = frozenset((p.id, p.field, repr(p.write.value)) for p in operation.puts)
-            if (device, written) not in self._inverses:
-                self.fail(
-                    f"{device.name}'s {direction} {change.id} is the reverse of none of its steps"
-                )
-        back = {(operation.new, "deleted", "True")} if operation.new else set()
-        for id, name, _, _ in operation.puts:
-            if id != operation.new:
-                field = kinds[device.client.doc.entities[id][0]]["fields"].get(name, {})
-                unset = False if name == "deleted" else field.get("default")
-                back.add((id, name, repr(before.get((id, name), unset))))
-        self._inverses.add((device, frozenset(back)))
+        written, back = set[object](), set[object]()
+        changes, changes_back = set[object](), set[object]()
+        for id, name, write, _ in [put for put in operation.puts if put.id != operation.new]:
+            field = kinds[device.client.doc.entities[id][0]]["fields"].get(name)
+            shape = field["shape"] if field else {"type": "custom"}
+            if has_shares(shape):
+                for op, given in changes_in(shape, write.value):
+                    changes.add((id, name, op, given))
+                    changes_back.add(
+                        (id, name, _OPPOSITES[op], -given if op == "Increment" else given)
+                    )
+                continue
+            unset = default_of(field) if field and "default" in field else None
+            was = shown(shape, before[id, name]) if (id, name) in before else unset
+            written.add((id, name, repr(shown(shape, write.value))))
+            back.add((id, name, repr(bool(was) if name == "deleted" else was)))
+        # A change that had no effect, such as adding an item that was there, is not taken back.
+        allowed = self._inverses[device, frozenset(written)]
+        if direction != "do" and not any(changes <= some for some in allowed):
+            self.fail(
+                f"{device.name}'s {direction} {change.id} is the reverse of none of its steps"
+            )
+        back |= {(operation.new, "deleted", "True")} if operation.new else set()
+        self._inverses[device, frozenset(back)].append(changes_back)
 
     def edited(self, device: Device, edit: TextEdit) -> None:
         before, after = edit.before, edit.after
@@ -114,10 +129,10 @@ class Withdrawals(Checker):
             self._release(markers_in(repr(change.delta).encode()))
 
     def edited(self, device: Device, edit: TextEdit) -> None:
-        shown = leading_markers(edit.after.showing | edit.written)
+        showing = leading_markers(edit.after.showing | edit.written)
         for dot in edit.dots:
-            self._made[dot][2].update(shown)
-        for marker in shown:
+            self._made[dot][2].update(showing)
+        for marker in showing:
             self._guarded.pop(marker, None)
         for marker in leading_markers(_withdrawn_by(edit)) - self._let_go:
             self._guarded[marker] = device, edit.dots[0]

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from ...crdt import ops
 from ...schema import RETRO
-from ..model import Board, Entry, Operation, SchemaModel
+from ..model import Board, Entry, Operation, SchemaModel, values
+from ..model.values import changes_in, has_shares, item_shape, shown
 from .base import Checker
 
 # No schema says which class stands for what. These are the classes that hooks know.
@@ -63,8 +64,15 @@ class Splitter:
                 parts.append(Part("delete", id, None, (ops.Restore, ops.Delete)[write.value](id)))
             elif not (id == operation.new and field in taken):
                 kind = self._board.kind_of(id, operation)
-                params = _write(schema, kind, kind in named, id, field, write.value)
-                parts.append(Part("write", id, field, params))
+                if has_shares(shape := schema.shape(kind, field)):
+                    for op, item in changes_in(shape, write.value):
+                        params = getattr(ops, op)(id, field, shown(item_shape(shape), item))
+                        parts.append(Part("write", id, field, params))
+                else:
+                    params = _write(
+                        schema, kind, kind in named, id, field, shown(shape, write.value)
+                    )
+                    parts.append(Part("write", id, field, params))
         return parts
 
 
@@ -85,7 +93,9 @@ def _creation(
 ) -> tuple[ops.Params, dict[str, Any]]:
     own = schema.kinds[operation.kind]["fields"]
     given = {
-        p.field: p.write.value for p in operation.puts if p.id == operation.new and p.field in own
+        p.field: values.given(own[p.field]["shape"], p.write)
+        for p in operation.puts
+        if p.id == operation.new and p.field in own
     }
     if not named:
         return ops.Create(operation.kind, given), given
@@ -119,7 +129,7 @@ class Parts(Checker):
         operation = entry.operation
         parts = (
             len(self._splitter.parts(operation))
-            if operation and (operation.new or operation.puts[1:])
+            if operation and (operation.new or operation.puts)
             else 1
         )
         if self._spacers != [f"{entry.dot}/{n}" for n in range(1, parts)]:

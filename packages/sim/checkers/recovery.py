@@ -7,6 +7,7 @@ from ...crdt.fields.shared_text import Shown
 from ...crdt.replica import Change
 from ...crdt.state import State
 from ..model import Board, CharId, Entry, read_delta
+from ..model.values import has_shares
 from ..nodes.device import Device
 from ..observations import OldCopy, entries_in
 from .base import Checker
@@ -77,7 +78,9 @@ def _gives_way(device: Device, old: State, id: str, name: str) -> bool:
     known = dict([*covered, *(entry[1:3] for entry in entries)])
     now = entries_in(client.confirmed.state.fields, id, name)
     has_news = any(counter > known.get(actor, 0) for _, actor, counter, _ in now)
-    return has_news and kind["fields"].get(name, {}).get("merge") != "variants"
+    field = kind["fields"].get(name)
+    keeps_all = field and (field.get("merge") == "variants" or has_shares(field["shape"]))
+    return has_news and not keeps_all
 
 
 def _inserted(delta: Any) -> dict[CharId, str]:

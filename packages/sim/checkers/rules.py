@@ -17,6 +17,7 @@ from ..model import (
 )
 from ..model.limits import limit_broken_by_showing
 from ..model.schema import LEADERS
+from ..model.values import Data, changes_in, counted, has_shares, item_shape, removals_in, total
 from ..nodes.device import Device
 from ..nodes.hooks import ValidateCall
 from ..observations import OldCopy
@@ -26,6 +27,7 @@ from .parts import Splitter
 _LAMPORT_JUMP = 100_000
 _OWNERS_COMMANDS = ("grant", "revoke_invites", "delete_board")
 _ONLY_FOR_MISBEHAVIOUR = ("invalid_shape", "invalid_stamp", "unjustified_supersede")
+_UNFOUNDED = "it does not build on its actor's last accepted share"
 _MIXED = "it changes both hidden and public entities"
 
 
@@ -113,6 +115,8 @@ class Rules(Checker):
         objection = self._objection(entry, operation, copy)
         # Only a restored backup can put an honest client's clock or schema ahead of the board's.
         is_blamed = reason in _ONLY_FOR_MISBEHAVIOUR and not board.restores
+        if objection == _UNFOUNDED and board.rewritten_seq:
+            return True  # Forgetting or an erasure has changed the share that the client built on.
         return bool(objection) and not (is_blamed and not self._is_mixed(operation))
 
     def _objection(self, entry: Entry, operation: Operation | None, copy: Copy) -> str | None:
@@ -232,11 +236,34 @@ class Rules(Checker):
         shape = field["shape"]
         if value and shape["type"] == "place" and value[0] not in dict(board.settings["columns"]):
             return "there is no such column"
-        if value and shape["type"] == "ref":
-            exists = value == operation.new or board.visible(value, user)
-            if not (exists and board.kind_of(value, operation) in shape["kinds"]):
+        items, shape = [value], item_shape(shape)
+        if has_shares(field["shape"]):
+            if fault := self._against_share(put, operation, field["shape"]):
+                return fault
+            items = [item for op, item in changes_in(field["shape"], value) if op == "Add"]
+        for id in filter(None, items) if shape["type"] == "ref" else ():
+            exists = id == operation.new or board.visible(id, user)
+            if not (exists and board.kind_of(id, operation) in shape["kinds"]):
                 return f"its {name} is missing, hidden or of another kind"
         return None
+
+    def _against_share(self, put: FieldWrite, operation: Operation, shape: Data) -> str | None:
+        board, share = self.board, put.write.value
+        standing = (
+            [] if put.id == operation.new else board.entities[put.id].fields.get(put.field, [])
+        )
+        last = next((old for old in standing if old.actor == put.write.actor), None)
+        due = counted(shape, put.write, standing)
+        if put.supersedes:
+            return "it replaces the share of another"
+        if any(counter > board.counters[actor] for actor, counter in removals_in(shape, share)):
+            return "it removes an add that nobody has made"
+        if shape["type"] == "counter":
+            return None if due == put.write else _UNFOUNDED
+        if share[0] != (last.counter if last else 0,) or not set(share) <= set(due.value):
+            return _UNFOUNDED
+        size = len(total(shape, [due, *(old for old in standing if old is not last)]))
+        return "the set is full" if size > shape.get("max_items", 100) else None
 
     def _is_mixed(self, operation: Operation) -> bool:
         return 0 < len(self.board.secret_subjects(operation)) < len(operation.subjects)
@@ -245,9 +272,8 @@ class Rules(Checker):
         board = self.board
         if board.secret_subjects(operation):
             return _MIXED if self._is_mixed(operation) else None
-        for id, name, write, _ in operation.puts if board.hidden else ():
-            references = board.schema.references[board.kind_of(id, operation)]
-            if name in references and write.value in board.hidden:
+        for put in operation.puts if board.hidden else ():
+            if board.hidden.keys() & board.targets_of(put, operation):
                 return "it makes a public entity refer to a hidden one"
         return None
 
@@ -267,7 +293,7 @@ class Rules(Checker):
     def _against_parts(self, operation: Operation, copy: Copy, role: Any) -> str | None:
         board, schema, user = self.board, self.board.schema, copy.user
         for id, name, write, _ in operation.puts if operation.new else ():
-            question = role, operation.kind, name, write.value, board.phase
+            question = role, operation.kind, name, write, board.phase
             is_first_value = id == operation.new and name != "deleted"
             if is_first_value and not schema.permits_first_value(*question):
                 return f"no rule lets a {role} set {name} of a new {operation.kind}"

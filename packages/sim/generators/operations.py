@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...crdt import ops
+from ...crdt.fields.additive import additive
 from ...crdt.fields.base import REQUIRED
 from ...crdt.retro.schema import is_retro
 from ...crdt.schema.parts import ALL_CUSTOM, DELETED
@@ -29,8 +30,18 @@ def _types(schema: Schema, intent: Intent) -> bool:
     return intent.field in schema.kinds[intent.kind].texts
 
 
+def _ways(schema: Schema, intent: Intent) -> tuple[str, ...]:
+    """The names of the operations that change this field, if it is a counter or a set."""
+    shared = additive(schema.kinds[intent.kind].fields.get(intent.field or ""))
+    return shared.operations if shared else ()
+
+
 def _writes_own_field(schema: Schema, intent: Intent) -> bool:
-    return intent.verb == "write" and intent.field != ALL_CUSTOM and not _types(schema, intent)
+    return intent.verb == "write" and intent.field != ALL_CUSTOM and _writes_whole(schema, intent)
+
+
+def _writes_whole(schema: Schema, intent: Intent) -> bool:
+    return _changes(schema, intent) and not _ways(schema, intent)
 
 
 def _moves(schema: Schema, intent: Intent) -> bool:
@@ -61,7 +72,7 @@ def _write(gen: Generator, intent: Intent) -> ops.Params:
 
 def _beside(gen: Generator, kind: str) -> list[Intent]:
     """The other changes that can be made to an entity of this kind."""
-    allowed, possible = gen.pool.intents(gen.choices, _changes)
+    allowed, possible = gen.pool.intents(gen.choices, _writes_whole)
     return [a for a in allowed if a.kind == kind] or [a for a in possible if a.kind == kind]
 
 
@@ -93,6 +104,11 @@ def _refers_to(schema: Schema, intent: Intent, kind: str | None) -> bool:
 
 def _part(gen: Generator, intent: Intent, made: str | None) -> ops.Params:
     id = ops.NEW if intent.kind == made and not gen.dice.one_in(2) else gen.entity(intent.kind)
+    if intent.field and (ways := _ways(gen.schema, intent)):
+        is_to_new = _refers_to(gen.schema, intent, made)
+        given = ops.NEW if is_to_new else gen.argument(intent.kind, intent.field)
+        change: ops.Params = getattr(ops, gen.dice.choose(ways))(id, intent.field, given)
+        return change
     if intent.field and _refers_to(gen.schema, intent, made):
         return ops.Write(id, {intent.field: ops.NEW})
     if intent.verb == "delete":
@@ -111,6 +127,14 @@ def _splice(gen: Generator, intent: Intent) -> ops.Params:
     if not (remove or count):
         raise NothingToActOn
     return ops.Splice(id, name, start, remove, gen.pool.characters(count))
+
+
+def _change(params: Any) -> OperationGenerator:
+    def draw(gen: Generator, intent: Intent) -> Any:
+        name = intent.field or ""
+        return params(gen.entity(intent.kind), name, gen.argument(intent.kind, name))
+
+    return OperationGenerator(lambda schema, intent: params.__name__ in _ways(schema, intent), draw)
 
 
 def _named_creation(params: Any, kind: str) -> OperationGenerator:
@@ -139,6 +163,7 @@ OPERATIONS: dict[type, OperationGenerator] = {
     ops.Write: OperationGenerator(_writes_own_field, _write, 2),
     ops.Together: OperationGenerator(_is_part, _together),
     ops.Splice: OperationGenerator(_types, _splice, 2),
+    **{params: _change(params) for params in (ops.Add, ops.Remove, ops.Increment)},
     ops.Move: OperationGenerator(
         _moves, lambda gen, intent: ops.Move(gen.entity(intent.kind), gen.place())
     ),

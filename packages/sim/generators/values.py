@@ -157,9 +157,20 @@ class Generator:
         try:
             return field.type.example(_ExampleChoices(self))
         except NothingToActOn:
-            if field.default is None:
-                return None
+            if field.default is not REQUIRED:
+                return field.default
             raise
+
+    def stored_values(self, kind: str) -> dict[str, Any]:
+        """`first_values` as a state holds them, but for the counters and the sets."""
+        known = self.schema.kinds[kind]
+        values = self.first_values(kind).items()
+        return {n: known.fields[n].encode(value) for n, value in values if n not in known.additive}
+
+    def argument(self, kind: str, name: str) -> Any:
+        """An increment of a counter, or an item of a set."""
+        shape = self.schema.kinds[kind].fields[name].shape
+        return getattr(shape, "shape", shape).example(_ExampleChoices(self))
 
     def text(self, max_len: int, filler: int = 0) -> str:
         """A twin run may lengthen the text. Only a step's first text gets much room for that."""

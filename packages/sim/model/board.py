@@ -11,6 +11,7 @@ from .entity import Entity
 from .entries import Copy, Entry, FieldWrite, Operation, Write
 from .markers import markers_in
 from .schema import Data, SchemaModel, words_in
+from .values import counted, default_of, has_shares, named_in, shown, total, without_user
 from .wordings import Wordings
 
 SERVER = ""
@@ -115,11 +116,12 @@ class Board:
         return operation.kind if id == operation.new else self.entities[id].kind
 
     def value(self, entity: Entity, name: str) -> Any:
-        if name in entity.fields:
-            return entity.fields[name][0].value
+        if writes := entity.fields.get(name):
+            shape = self.schema.shape(entity.kind, name)
+            return shown(shape, total(shape, writes) if has_shares(shape) else writes[0].value)
         if name in entity.texts:
             return str(entity.texts[name])
-        return (self.schema.field(entity.kind, name) or {})["default"]
+        return default_of(self.schema.field(entity.kind, name) or {})
 
     def values(self, entity: Entity) -> dict[str, Any]:
         custom = [name for name in entity.fields if name.startswith("x.")]
@@ -163,12 +165,19 @@ class Board:
             changed[id] = Entity(old.kind, old.author, dict(old.fields), old.texts)
         for put in operation.puts:
             fields, writes = changed[put.id].fields, [put.write]
+            if has_shares(shape := self.schema.shape(changed[put.id].kind, put.field)):
+                writes = [counted(shape, put.write, fields.get(put.field, ()))]
             if put.field in fields:
                 replaced = self.replaced_by(put)
                 writes += [old for old in fields[put.field] if old not in replaced]
                 writes.sort(reverse=True)
             fields[put.field] = writes
         return changed
+
+    def targets_of(self, put: FieldWrite, operation: Operation) -> list[Any]:
+        kind = self.kind_of(put.id, operation)
+        is_reference = put.field in self.schema.references[kind]
+        return named_in(self.schema.shape(kind, put.field), put.write.value) if is_reference else []
 
     def secret_subjects(self, operation: Operation, is_draft: bool = False) -> list[str]:
         """The entities of an operation that are hidden, or that would begin so."""
@@ -180,9 +189,11 @@ class Board:
             begins_hidden = schema.kinds[operation.kind].get("private")
         else:  # a draft may be late for the reveal
             begins_hidden = secret or (is_draft and len(operation.subjects) == 1)
-        references = schema.references[operation.kind]
         targets = [
-            p.write.value for p in operation.puts if p.id == operation.new and p.field in references
+            to
+            for p in operation.puts
+            if p.id == operation.new
+            for to in self.targets_of(p, operation)
         ]
         return [*secret, operation.new] if begins_hidden or self.hidden.keys() & targets else secret
 
@@ -194,7 +205,8 @@ class Board:
         withheld = {operation.splice.id} if operation.splice and operation.splice.removed else set()
         for id, name, write, _ in [put for put in operation.puts if put.id in own]:
             entity = self.entities[id]
-            words = [w for old in entity.fields.get(name, ()) for w in words_in(old.value)]
+            shape = self.schema.shape(entity.kind, name)
+            words = [w for old in entity.fields.get(name, ()) for w in words_in(old.value, shape)]
             has_words = any(words) and self.schema.holds_words(entity.kind, name)
             if has_words or (name == "deleted" and write.value):
                 withheld.add(id)
@@ -375,7 +387,12 @@ class Board:
     def _targets(self, id: str) -> set[Any]:
         entity = self.entities[id]
         names = self.schema.references[entity.kind]
-        return {write.value for name in names for write in entity.fields.get(name, ())}
+        return {
+            target
+            for name in names
+            for write in entity.fields.get(name, ())
+            for target in named_in(self.schema.shape(entity.kind, name), write.value)
+        }
 
     def _name(self, writers: set[str]) -> None:
         self.writers |= writers
@@ -415,6 +432,9 @@ class Board:
         for entity in self.entities.values():
             for text in entity.texts.values():
                 text.erase(actors)
+            for name in entity.fields.keys() & self.schema.users[entity.kind]:
+                shape = self.schema.shape(entity.kind, name)
+                entity.fields[name] = without_user(shape, entity.fields[name], user)
             entity.author = SERVER if entity.author == user else entity.author
         self.owners |= dict.fromkeys(actors, SERVER)
         self.names |= dict.fromkeys(actors, "")

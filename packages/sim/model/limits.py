@@ -65,4 +65,4 @@ def _count(
         if board.is_whole(entity)
         if column is None or board.standing(entity, changed)[0] == column
     )
-    return Counter(bucket for bucket in buckets if None not in bucket)
+    return Counter(repr(bucket) for bucket in buckets if None not in bucket)

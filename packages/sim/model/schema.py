@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from .entries import Write
+from .values import default_of, given, is_readable, is_share, item_shape
+
 Data = Mapping[str, Any]
 
 LEADERS = ("owner", "facilitator")
@@ -16,8 +19,10 @@ def _is_pair(value: Any, of: type) -> bool:
     return type(value) is tuple and [type(item) for item in value] == [of, of]
 
 
-def words_in(value: Any) -> list[str]:
+def words_in(value: Any, shape: Data) -> list[str]:
     """The strings in the value of a field that holds words."""
+    if shape["type"] == "json" and value == "null":
+        return []
     return [item for item in (value if type(value) is tuple else [value]) if type(item) is str]
 
 
@@ -30,6 +35,9 @@ _FITS: dict[str, Callable[[Data, Any], object]] = {
     "place": lambda shape, value: _is_pair(value, str),
     "point": lambda shape, value: _is_pair(value, int),
     "ref": lambda shape, value: type(value) is str,
+    "user": lambda shape, value: type(value) is str and 0 < len(value) <= 200,
+    **dict.fromkeys(("number", "date", "time", "json"), is_readable),
+    **dict.fromkeys(("counter", "set"), is_share),
     "custom": lambda shape, value: type(value) is not str or len(value) <= 1_000,
 }
 
@@ -42,12 +50,17 @@ class SchemaModel:
         has_secrets = any(kind.get("private") for kind in self.kinds.values())
         self.secret_phase = self.phases[0] if has_secrets else None
         self.references = self._fields_of_shape("ref")
+        self.users = self._fields_of_shape("user")
         self.places = self._fields_of_shape("place")
         self._permitted: dict[tuple[object, ...], bool] = {}
 
     def _fields_of_shape(self, shape: str) -> dict[str, list[str]]:
         return {
-            name: [n for n, field in kind["fields"].items() if field["shape"]["type"] == shape]
+            name: [
+                n
+                for n, field in kind["fields"].items()
+                if item_shape(field["shape"])["type"] == shape
+            ]
             for name, kind in self.kinds.items()
         }
 
@@ -55,9 +68,13 @@ class SchemaModel:
         own: Data | None = self.kinds[kind]["fields"].get(name)
         return own or (_DELETED if name == "deleted" else _CUSTOM if name[:2] == "x." else None)
 
+    def shape(self, kind: str, name: str) -> Data:
+        shape: Data = (self.field(kind, name) or _CUSTOM)["shape"]
+        return shape
+
     def holds_words(self, kind: str, name: str) -> bool:
         field = self.field(kind, name)
-        return bool(field and field["shape"]["type"] in ("text", "custom"))
+        return bool(field and field["shape"]["type"] in ("text", "custom", "json"))
 
     def merges_characters(self, kind: str, name: str) -> bool:
         return (self.field(kind, name) or {}).get("merge") == "characters"
@@ -94,10 +111,14 @@ class SchemaModel:
             (own or not rule.get("own")) and phase in rule.get("phases", [phase]) for rule in rules
         )
 
-    def permits_first_value(self, role: str, kind: str, name: str, value: Any, phase: Any) -> bool:
+    def permits_first_value(
+        self, role: str, kind: str, name: str, write: Write, phase: Any
+    ) -> bool:
         """Whether a creation may set this field."""
         field = self.kinds[kind]["fields"].get(name)
-        if field and (field.get("fixed") or field.get("default", value) == value):
+        if field and (field.get("fixed") or "default" not in field):
+            return True
+        if field and repr(default_of(field)) == repr(given(field["shape"], write)):
             return True
         return self.permits(role, "write", kind, name, True, phase) or any(
             _names_of(name) & set(rule.get("fields", ())) and phase in rule.get("phases", [phase])

@@ -55,10 +55,12 @@ class Wordings:
         stands beside another's, it just goes.
         """
         blank: Any = None if self._field.get("default", "") is None else ""
+        if blank == "" and self._field["shape"]["type"] == "json":
+            blank = "null"
         shown, stand_ins = list[Wording](), dict[Write, Write]()
         for number, wording in enumerate(self.all):
             old = wording.write
-            is_theirs = wording.author in actors and words_in(old.value)
+            is_theirs = wording.author in actors and words_in(old.value, self._field["shape"])
             if is_theirs or old.value in names:
                 value, author = blank, wording.author
                 if is_theirs and shown and not wording.is_oldest:

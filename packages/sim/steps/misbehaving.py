@@ -53,7 +53,7 @@ class MisbehavingClient:
 
     def creation(self, dot: str, lamport: int | None = None) -> Forged:
         kind = (self.gen.choices.main_kinds or list(self.gen.schema.kinds))[0]
-        return _making(dot, lamport or self.board.lamport + 1, kind, self.gen.first_values(kind))
+        return _making(dot, lamport or self.board.lamport + 1, kind, self.gen.stored_values(kind))
 
     def edit(self, id: str, lamport: int, *supersedes: tuple[str, int]) -> Forged:
         # The text quotes the superseded dots, so a refusal that echoes them is not seen as a leak.
@@ -146,7 +146,7 @@ def refer_to_hidden(client: MisbehavingClient) -> None:
     if not fields:
         raise NothingToActOn
     kind, name = client.dice.choose(fields)
-    values = gen.first_values(kind) | {name: client.guess()}
+    values = gen.stored_values(kind) | {name: client.guess()}
     client.send(_making(client.dot(), board.lamport + 1, kind, values))
 
 
@@ -155,7 +155,7 @@ def break_schema(client: MisbehavingClient) -> None:
     gen, dice = client.gen, client.dice
     kind = dice.choose(list(gen.schema.kinds))
     name, field = dice.choose(list(gen.schema.kinds[kind].fields.items()))
-    id, value = gen.entity(kind), gen.value(kind, name)
+    id, value = gen.entity(kind), field.encode(gen.value(kind, name))
     if not field.fixed:
         max_len = field.type.text_len
         wrong: Any = "x" * (max_len + 1) if max_len else 2**53 - 1

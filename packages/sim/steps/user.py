@@ -6,6 +6,7 @@ from typing import Any
 
 from ...crdt import InvalidOperation, ops
 from ...crdt.anchors import anchor_at
+from ...crdt.errors import Oversized
 from ...crdt.performing import Doable, perform
 from ...crdt.replica import Change
 from ...crdt.retro.parts import writing
@@ -235,7 +236,14 @@ def _do(
     editor: tuple[FieldRef, TextState] | None = None,
 ) -> None:
     recorder = _EditRecorder(world, device, params, subjects)
-    change = device.client.do(params, argument, replacing=_variants(editor[1]) if editor else None)
+    replacing = _variants(editor[1]) if editor else None
+    try:
+        change = device.client.do(params, argument, replacing=replacing)
+    except Oversized:
+        parts = params.parts if isinstance(params, ops.Together) else [params]
+        if any(isinstance(part, ops.Add) for part in parts):  # The user has found a set full.
+            raise NothingToActOn from None
+        raise
     world.made(device, change, params)
     recorder.report("do", [change], editor)
 

@@ -17,6 +17,7 @@ from typing import TypeAlias
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.fields import REQUIRED
+from ...crdt.fields.additive import additive, entry_of
 from ...crdt.fugue.live import LiveText
 from ...crdt.fugue.ranges import outside
 from ...crdt.fugue.value import (
@@ -108,10 +109,24 @@ def _lost_writes(old: Doc, new: Doc, limit: _Limit) -> Iterator[State]:
                 _, actor, counter, _ = entry
                 held = register_of(new.state, id, name)
                 if counter < limit(actor) and not _knows(held, actor, counter):
-                    by_dot.setdefault(f"{actor}:{counter}", {})[id, name] = entry
+                    lost = _rebased(entry, id, name, old, new, limit)
+                    by_dot.setdefault(f"{actor}:{counter}", {})[id, name] = lost
     for dot, writes in sorted(by_dot.items()):
         if dot not in new.entities and (delta := _rebuilt(dot, writes, made, old, new)):
             yield delta
+
+
+def _rebased(entry: Entry, id: Id, name: str, old: Doc, new: Doc, limit: _Limit) -> Entry:
+    """A share comes back as all that its actor has done since the one that the server has."""
+    if not (shared := additive(old.schema.field_at(old.kind_of(id), name))):
+        return entry
+
+    def is_known(actor: str, counter: int) -> bool:
+        source = old if counter < limit(actor) else new
+        return _knows(register_of(source.state, id, name), actor, counter)
+
+    last = entry_of(new.entries(id, name), entry[1])
+    return *entry[:3], shared.rebased(entry[3], last, is_known)
 
 
 def _stand_ins(id: Id, old: Doc) -> dict[tuple[Id, str], Entry]:
@@ -124,8 +139,8 @@ def _stand_ins(id: Id, old: Doc) -> dict[tuple[Id, str], Entry]:
     for name, field in old.schema.kinds[kind].fields.items():
         if field.default is REQUIRED and (entries := old.entries(id, name)):
             value = entries[0][3]
-            if field.words(value) and not field.fault(""):
-                value = ""
+            if field.words(value):
+                value = field.type.blank
             stand_ins[id, name] = lamport, *split_dot(id), value
     return stand_ins
 
@@ -141,8 +156,10 @@ def _rebuilt(
     for key in writes:
         id, name = key
         was, there = register_of(old.state, id, name), new.entries(id, name)
+        if is_share := additive(old.schema.field_at(old.kind_of(id), name)):
+            there = tuple(entry for entry in there if entry[1] == actor)  # It has no rivals.
         newer[key] = [entry[0] for entry in there if not _knows(was, *entry[1:3])]
-        if id in made and id != dot:  # Its creation may come back with a value for this field.
+        if id in made and id != dot and not is_share:  # Its creation may give this field a value.
             there = ((old.entities[id][1], *split_dot(id), None),)
         stood = {entry[1:3] for entry in was[0]}
         replaced[key] = [
@@ -282,6 +299,8 @@ def _named_by(operation: Operation, doc: Doc) -> list[tuple[str, int]]:
     targets = [target for _, target in written_references(operation, doc)]
     ids = filter(None, [*operation.subjects, *targets, operation.vote_for])
     named = [*map(split_dot, ids), *(dot for write in operation.writes for dot in write.supersedes)]
+    for write, shared in operation.shares(doc.schema, doc.kind_of):
+        named += shared.dots(write.value)
     if edit := operation.splice:
         named += [(actor, first + length - 1) for actor, first, length in edit.removed]
         named += [edit.run[3][:2]] if edit.run else []

@@ -1,17 +1,19 @@
 """Undo and redo. Each is a new operation, and never overwrites what another has done since."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ...crdt import ops
 from ...crdt.doc import Doc
-from ...crdt.dots import Id, actor_of
-from ...crdt.operation import FieldWrite, Operation, TextEdit, joined
+from ...crdt.dots import Id
+from ...crdt.fields.additive import Additive, additive
+from ...crdt.operation import FieldWrite, Operation, TextEdit, change_params, joined
 from ...crdt.replica import Change
 from ...crdt.retro.parts import writing
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import lattice_of, register_of
+from ...crdt.validity import shares_of
 from ...crdt.values import fingerprint
 from ..refusal import Refusal
 from .actor_ids import Writing
@@ -43,7 +45,10 @@ class Rewrite(NamedTuple):
     id: Id
     field: str
     before: tuple[Any, ...]
-    """The value that showed, and then the other variants of a conflict."""
+    """The value that showed, and then the other variants of a conflict.
+
+    For a counter or a set, it has the changes that take the step's changes back.
+    """
     after: tuple[Any, ...]
     over_another: bool
     """The step replaced another user's value."""
@@ -85,14 +90,18 @@ def step_of(operation: Operation, doc: Doc, owns: Owns) -> Step | None:
     if operation.unvote:
         target = doc.votes.get(operation.unvote)
         return Step(dot, "taking the vote back", unvoted_for=target) if target else None
-    rewrites = tuple(_rewrite(w, actor_of(dot), doc, owns) for w in operation.writes if w.id != dot)
+    rewrites = tuple(_rewrite(w, doc, owns) for w in operation.writes if w.id != dot)
     return Step(dot, _name(operation), bool(operation.made), rewrites)
 
 
-def _rewrite(write: FieldWrite, actor: str, doc: Doc, owns: Owns) -> Rewrite:
+def _rewrite(write: FieldWrite, doc: Doc, owns: Owns) -> Rewrite:
     id, name, value, _ = write
     field = doc.schema.kinds[doc.entities[id][0]].field(name)
-    before = field.invert(register_of(doc.state, id, name), actor) if field else ()
+    if shared := additive(field):
+        entries, changes = shares_of(doc.state, id, name, shared), shared.changes(value)
+        is_own = _owns_all(shared.overrides(entries, changes), owns)
+        return Rewrite(id, name, tuple(shared.inverses(entries, changes)), (), not is_own)
+    before = field.values(register_of(doc.state, id, name)) if field else ()
     return Rewrite(id, name, before, (value,), not _all_own(doc, id, name, owns))
 
 
@@ -125,22 +134,44 @@ def reverse(step: Step, doc: Doc, owns: Owns) -> list[ops.Params]:
 
     rounds: list[list[ops.Params]] = [[ops.Delete(step.dot)] if step.made else []]
     for id, field, before, _, _ in step.rewrites:
+        if shared := additive(doc.schema.field_at(doc.kind_of(id), field)):
+            rounds[0] += [change_params(shared, id, field, change) for change in before]
+            continue
         rounds += [[] for _ in before[len(rounds) :]]
         for parts, value in zip(rounds, before, strict=False):
             parts.append(writing(doc.schema, doc.kind_of(id), id, field, value))
-    return list(map(joined, rounds))
+    return list(map(joined, filter(None, rounds)))
 
 
 def _can_be_rewritten(rewrite: Rewrite, doc: Doc, owns: Owns) -> bool:
     id, name, before, after, _ = rewrite
     kind = doc.schema.kinds.get(doc.kind_of(id) or "")
-    field = kind and kind.field(name)
+    field = kind.field(name) if kind else None
+    if shared := additive(field):
+        return _can_be_changed_back(rewrite, shared, doc, owns)
     if not (field and before and _all_own(doc, id, name, owns)):
         return False
     if not all(doc.kind_of(target) for value in before for target in field.targets(value)):
         return False  # The creation of a target has been refused since.
     now = [fingerprint(entry[3]) for entry in doc.entries(id, name)]
     return now == list(map(fingerprint, after))
+
+
+def _can_be_changed_back(rewrite: Rewrite, shared: Additive, doc: Doc, owns: Owns) -> bool:
+    """Others' increments, and their changes to other items, do not stand in the way."""
+    id, name, changes, _, _ = rewrite
+    entries = shares_of(doc.state, id, name, shared)
+    added = (item for operation, item in changes if operation == "Add")
+    return (
+        len(shared.inverses(entries, changes)) == len(changes)
+        and _owns_all(shared.overrides(entries, changes), owns)
+        and all(map(doc.kind_of, shared.targets(tuple(added))))
+        and not shared.entry_fault(entries, (1, "", 1, shared.share(entries, "", 1, changes)))
+    )
+
+
+def _owns_all(actors: Iterable[str], owns: Owns) -> bool:
+    return all(owns(f"{actor}:1") for actor in actors)
 
 
 def _can_be_trashed(id: Id, doc: Doc, owns: Owns) -> bool:
@@ -152,7 +183,7 @@ def _can_be_trashed(id: Id, doc: Doc, owns: Owns) -> bool:
 def _all_own(doc: Doc, id: Id, key: str, owns: Owns) -> bool:
     """Whether all that shows in one of an entity's `State.fields` is this user's work."""
     held = doc.state.fields.get(key, {}).get(id)
-    return held is None or all(owns(f"{actor}:1") for actor in lattice_of(key).writers(held))
+    return held is None or _owns_all(lattice_of(key).writers(held), owns)
 
 
 class Author(Protocol):

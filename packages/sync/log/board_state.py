@@ -42,7 +42,6 @@ from .entries import (
     Head,
     LoggedRefusal,
     Metadata,
-    Sources,
     Spacer,
 )
 from .history_index import EMPTY, Positions, disclosure_in, with_disclosure, with_write
@@ -170,7 +169,7 @@ class BoardState:
         self.secret = b""
         self.created_ms = 0
         self.metadata: Metadata = {}
-        self.sources: Sources = {}
+        self.sources: dict[str, tuple[str, ...]] = {}
         self.settings = Settings()
         self.stored_schema: Schema | None = None
         """None if the board has the built-in type of its mode, and so gains what that gains."""
@@ -389,7 +388,8 @@ class BoardState:
         if isinstance(event, Accepted):
             return self._apply_operation(entry, event)
         if isinstance(event, Created):
-            self.settings, invites, self.secret, schema, self.metadata, self.sources = event
+            self.settings, invites, self.secret, schema, self.metadata, sources = event
+            self.sources = dict(sources)
             self.access = AccessList(self.secret, dict(invites))
             self.adopt(schema)
             self.created_ms, self.phase = entry.at_ms, next(iter(self.schema.phases), None)
@@ -444,6 +444,7 @@ class BoardState:
         self.doc.order_long_texts(delta)
         subjects = subjects_of(delta)
         self._note_in_history(subjects, with_write)
+        self._note_named_users(delta)
         if not event.hidden and self.hidden.isdisjoint(subjects):
             if self._public:
                 self._public.join(delta)
@@ -464,6 +465,15 @@ class BoardState:
         self._rollback.add(self.attached, free)
         self._rollback.remove(self.attached, set(event.held))
         return Applied(entry, is_new, *self._disclose(self.waiting_for(free)))
+
+    def _note_named_users(self, delta: State) -> None:
+        """An erasure must find a user whom a field has ever named, even one who never came."""
+        for name in self.schema.user_fields.intersection(delta.fields):
+            for id, (entries, _) in delta.fields[name].items():
+                field = self.schema.field_at(self.doc.kind_of(id), name)
+                users = [user for entry in entries for user in field.users(entry[3])]
+                new = {user: () for user in users if user not in self.sources}
+                self._rollback.update(self.sources, new)
 
     def _apply_refusal(self, applied: Applied, event: LoggedRefusal) -> Applied:
         self._rollback.add(self.withheld, self.hidden.intersection(event.withheld))

@@ -1,9 +1,9 @@
 """Takes one user out of a log, and leaves everybody else's entries where they are.
 
 The user's operations stay, since others have built on them, but with no user and with none of the
-user's words. It goes by who first wrote a value, and never by what the value says. The one
-exception is the `assignee` of a built-in type, which names a person. The user's votes stay too,
-with no user.
+user's words. It goes by who first wrote a value, and never by what the value says. The exceptions
+are the fields that name a person: a `User`, and the `assignee` of a built-in type. The user's votes
+stay too, with no user.
 """
 
 from collections import defaultdict
@@ -146,7 +146,7 @@ class Eraser:
         for actor in self._actors & bindings.keys():
             bindings[actor] = bindings[actor]._replace(user=NOBODY, name="")
         board.access.erase(self._user, stays_out=bool(self._ban))
-        board.sources = self._others(board.sources)
+        board.sources = dict(self._others(board.sources))
         board.members.pop(self._user, None)
         board.doc = Doc(self._without_the_users_words(board.doc.state), board.schema)
         board.doc.lamport = lamport
@@ -165,13 +165,16 @@ class Eraser:
     def _rewritten(self, id: Id, key: str, held: Any) -> Any:
         """A wording of the user's gives way to the one that showed before, or else to a blank."""
         field = self._board.schema.field_at(self._board.doc.kind_of(id), key)
+        if field.type.holds_users:
+            cleared = field.type.without_user
+            return tuple((*e[:3], cleared(e[3], self._user)) for e in held[0]), held[1]
         if not (field.takes_writes and field.type.holds_words):
             return field.redact(held, self._actors)
         before, entries = self._registers.get((id, key), EMPTY), []
         for entry in held[0]:
             if self._is_the_users(id, key, entry) and before[0]:
                 entry = *entry[:3], before[0][0][3]
-            elif self._is_the_users(id, key, entry) or self._names_the_user(key, entry):
+            elif self._is_the_users(id, key, entry) or self._names_the_user(id, key, entry):
                 [entry], _ = field.redact(((entry,), ()), {entry[1]})
             entries.append(entry)
         rewritten = tuple(entries), held[1]
@@ -187,7 +190,10 @@ class Eraser:
         is_copy = self._board.actors.bindings[author].user == NOBODY
         return is_copy and not self._carried.isdisjoint(map(digest_of, words))
 
-    def _names_the_user(self, key: str, entry: Written) -> bool:
+    def _names_the_user(self, id: Id, key: str, entry: Written) -> bool:
+        field = self._board.schema.field_at(self._board.doc.kind_of(id), key)
+        if field.type.holds_users:
+            return bool(entry[3] == self._user)
         return _names_a_person(self._board, key) and entry[3] in self._names
 
     def _covers(self, unseen: set[Id]) -> State:
@@ -198,7 +204,7 @@ class Eraser:
                 gone = [
                     entry[1:3]
                     for entry in entries
-                    if self._is_the_users(id, key, entry) or self._names_the_user(key, entry)
+                    if self._is_the_users(id, key, entry) or self._names_the_user(id, key, entry)
                 ]
                 if 0 < len(gone) < len(entries) and id not in unseen:
                     fields.setdefault(key, {})[id] = (), tuple(sorted(gone))

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
+from ...crdt.fields.additive import additive
 from ...crdt.fields.base import REQUIRED
 from ...crdt.operation import Operation, Part
 from ...crdt.schema.parts import CUSTOM_PREFIX
@@ -150,7 +151,8 @@ class Policy:
         kind, phase = operation.made or "", self._board.phase
         field = self._doc.schema.kinds[kind].fields.get(write.field or "")
         value = operation.first_values[write.field or ""]
-        if field and (field.fixed or field.default in (REQUIRED, value)):
+        value = shared.value_of(value) if (shared := additive(field)) else value
+        if field and (field.fixed or field.stored_default in (REQUIRED, value)):
             return None
         if (refusal := self._by_allow(operation, write)) is None:
             return None

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Set
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.errors import InvalidOperation
+from ...crdt.fields.additive import additive
 from ...crdt.layout import Reader
-from ...crdt.operation import Operation, Part, check_operation
+from ...crdt.operation import Operation, Part, check_operation, check_shares
 from ...crdt.retro.parts import parts_of
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import Birth, State, is_deleted
@@ -42,7 +43,7 @@ def check_operation_on(
     invalid = _check_validity(doc, policy, operation)
     if invalid and invalid.reason != UNKNOWN.reason:
         return invalid
-    refusal = _check_stamp(doc, policy, operation) or _check_supersedes(operation, board)
+    refusal = _check_stamp(doc, policy, operation) or _check_supersedes(operation, board, policy)
     if refusal := refusal or invalid:
         return refusal
     parts = parts_of(operation, doc.schema, doc.kind_of)
@@ -122,6 +123,7 @@ def _check_validity(doc: Doc, policy: Policy, operation: Operation) -> Refusal |
 
     try:
         check_operation(operation, find, doc.schema)
+        check_shares(operation, doc.state, doc.schema)
     except InvalidOperation as error:
         return refusal_for(error)
     vote = operation.unvote
@@ -147,6 +149,8 @@ def _check_variants(doc: Doc, operation: Operation) -> Refusal | None:
     """A field that is full takes only writes that replace at least one of its values."""
     for id, field, _, supersedes in operation.writes:
         if len(entries := doc.entries(id, field)) >= MAX_VARIANTS:
+            if additive(doc.schema.field_at(doc.kind_of(id), field)):
+                continue  # Its entries are no variants, and have a limit of their own.
             reaches = dict([*supersedes, split_dot(operation.dot)])
             if all(written > reaches.get(writer, 0) for _, writer, written, _ in entries):
                 message = f"{field} has {MAX_VARIANTS} concurrent values: write over some of them"
@@ -154,14 +158,17 @@ def _check_variants(doc: Doc, operation: Operation) -> Refusal | None:
     return None
 
 
-def _check_supersedes(operation: Operation, board: BoardState) -> Refusal | None:
+def _check_supersedes(operation: Operation, board: BoardState, policy: Policy) -> Refusal | None:
     """A write may replace only writes that exist, or it would swallow future ones unseen."""
     bindings = board.actors.bindings
-    for write in operation.writes:
-        for actor, counter in write.supersedes:
-            if actor not in bindings or counter > bindings[actor].counter:
-                message = f"the write replaces {actor}:{counter}, which this board has never had"
-                return Refusal("unjustified_supersede", message)
+    named = [dot for write in operation.writes for dot in write.supersedes]
+    for (id, _, share, _), shared in operation.shares(board.schema, board.doc.kind_of):
+        if policy.may_see(id) and not shared.share_fault(share):
+            named += shared.dots(share)
+    for actor, counter in named:
+        if actor not in bindings or counter > bindings[actor].counter:
+            message = f"the write replaces {actor}:{counter}, which this board has never had"
+            return Refusal("unjustified_supersede", message)
     return None
 
 

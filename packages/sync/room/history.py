@@ -9,7 +9,9 @@ from operator import attrgetter
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
+from ...crdt.fields.additive import additive
 from ...crdt.fugue.value import TEXT_PREFIX, is_text
+from ...crdt.register import Entry
 from ...crdt.state import State, only
 from ...errors import DotboardError
 from ...pacing import paced
@@ -38,10 +40,13 @@ class Past:
         self._id, self._first_seq = id, board.first_seq
         positions = board.history_index.get(id, b"") if may_see(board, user, id) else b""
         self._positions = whole(positions)
+        self._base: Doc | None = None
         saw_it_made = may_see(board.as_of(1), user, id)
         self._disclosed_seq = 0 if saw_it_made else disclosure_in(self._positions)
         self._actors = board.actors if board.shows_authors else None
         fields = board.doc.state.fields
+        kind = board.doc.kind_of(id)
+        self._additive = {key: additive(board.schema.field_at(kind, key)) for key in fields}
         self._keys = {
             key.removeprefix(TEXT_PREFIX): key for key in sorted(fields) if id in fields[key]
         }
@@ -53,6 +58,7 @@ class Past:
         """
         keys = {name: key for name, key in self._keys.items() if field in (None, name)}
         texts = self._texts(read, [name for name, key in keys.items() if is_text(key)])
+        shares = self._shares(read, [name for name in keys if self._additive.get(name)])
         found: list[Revision] = []
         characters = 0
 
@@ -63,11 +69,17 @@ class Past:
                 found.append(Revision(burst.seq, burst.at_ms, name, text, author))
                 characters += len(text)
 
-        for seq, at_ms, told in self._told(read, 0 if texts else after):
+        for seq, at_ms, told in self._told(read, 0 if texts or shares else after):
             for name, key in keys.items():
                 held = told.fields[key][self._id] if key in told.fields else None
                 if held and name in texts:
                     note(name, texts[name].add(seq, at_ms, held))
+                elif held and (shared := self._additive[key]):
+                    shares[name] |= {entry[1]: entry for entry in held[0]}
+                    if seq > after:
+                        total = shared.total(list(shares[name].values()))
+                        author = self._names(entry[1] for entry in held[0])
+                        found.append(Revision(seq, at_ms, name, total, author))
                 elif held and seq > after:
                     for _, actor, _, value in reversed(held[0]):
                         found.append(Revision(seq, at_ms, name, value, self._names([actor])))
@@ -78,11 +90,20 @@ class Past:
         return sorted(found, key=attrgetter("seq"))
 
     def _texts(self, read: Read, names: list[str]) -> dict[str, Bursts]:
-        """Splices build on the text that the log starts with, if its history was forgotten."""
-        start = Doc()
-        if names and self._positions and self._first_seq > 1:
-            start = replay([read(self._first_seq)]).doc
+        start = self._start(read) if names else Doc()
         return {name: Bursts(start.text(self._id, name).value()) for name in names}
+
+    def _shares(self, read: Read, names: list[str]) -> dict[str, dict[str, Entry]]:
+        """For each of these counters and sets, the share that each actor starts with."""
+        start = self._start(read) if names else Doc()
+        return {name: {e[1]: e for e in start.entries(self._id, name)} for name in names}
+
+    def _start(self, read: Read) -> Doc:
+        """Splices and shares build on what the log starts with, if its history was forgotten."""
+        if self._base is None:
+            is_cut = self._positions and self._first_seq > 1
+            self._base = replay([read(self._first_seq)]).doc if is_cut else Doc()
+        return self._base
 
     def _names(self, actors: Iterable[str]) -> str | None:
         if not self._actors:

@@ -14,14 +14,19 @@ from ..policy.identity import NOBODY
 from ..refusal import Refusal
 
 
-def members_of(board: BoardState) -> list[Member]:
+def names_of_members(board: BoardState) -> dict[str, str]:
     """The users who have signed in or have a grant, and the authors if the board shows them."""
-    names, grants = dict.fromkeys(board.access.grants, ""), board.access.grants
+    names = dict.fromkeys(board.access.grants, "")
     for actor in sorted(filter(board.names, board.actors.authors)):
         user, name, _, _ = board.actors.bindings[actor]
         names[user] = name
     names |= board.members
     names.pop(NOBODY, None)
+    return names
+
+
+def members_of(board: BoardState) -> list[Member]:
+    names, grants = names_of_members(board), board.access.grants
 
     def invited_as(user: str) -> Role | None:
         """Only for those who signed in, since the board knows of another's link by their work."""

@@ -9,7 +9,25 @@ from dotboard.crdt import Replica, ops
 from dotboard.crdt.fields import FIELD_TYPES, Plain, SharedText
 from dotboard.crdt.register import EMPTY
 from dotboard.crdt.schema.parts import CUSTOM_FIELD
-from dotboard.schema import RETRO, Choice, Color, Field, Flag, Integer, Place, Point, Ref, Text
+from dotboard.schema import (
+    RETRO,
+    Choice,
+    Color,
+    Counter,
+    Date,
+    Field,
+    Flag,
+    Integer,
+    Json,
+    Number,
+    Place,
+    Point,
+    Ref,
+    SetOf,
+    Text,
+    Time,
+    User,
+)
 
 NOTES = Field(Text(3), merge="characters")
 SHAPES = [
@@ -21,6 +39,14 @@ SHAPES = [
     Place(),
     Point(),
     Ref("card"),
+    Number(0, 1),
+    Date(),
+    Time(),
+    User(),
+    Json(100),
+    Counter(),
+    SetOf(User()),
+    SetOf(Ref("card")),
 ]
 FIELDS = [*map(Field, SHAPES), Field(Text(3), default=None), CUSTOM_FIELD, NOTES]
 each_field = pytest.mark.parametrize("field", FIELDS, ids=lambda field: type(field.type).__name__)
@@ -42,7 +68,7 @@ class SeededChoices:
 
 def examples(field):
     choices = SeededChoices()
-    return [field.example(choices) for _ in range(60)]
+    return [field.encode(field.example(choices)) for _ in range(60)]
 
 
 def register(*writes):
@@ -58,12 +84,14 @@ def test_examples_are_valid_and_come_back_from_json(field):
     assert len(set(examples(field))) > 1 or field.type.target_kinds
     for value in examples(field):
         assert field.fault(value) is None
-        assert field.from_json(json.loads(json.dumps(field.to_json(value)))) == value
+        data = json.loads(json.dumps(field.to_json(field.decode(value))))
+        assert field.encode(field.from_json(data)) == value
 
 
 @each_field
 def test_only_a_type_that_says_so_has_words_or_targets(field):
     assert any(map(field.words, examples(field))) == field.type.holds_words
+    assert any(map(field.users, examples(field))) == field.type.holds_users
     assert any(map(field.targets, examples(field))) == bool(field.type.target_kinds)
 
 
@@ -87,9 +115,9 @@ def test_a_value_in_words(field, value, words):
 def test_undo_writes_back_what_showed():
     held = register(("ann", "a"), ("bob", "b"))
 
-    assert Field(Text(9)).invert(held, "cy") == ("a",)
-    assert Field(Text(9), merge="variants").invert(held, "cy") == ("a", "b")
-    assert Field(Text(9), default="none").invert(EMPTY, "cy") == ("none",)
+    assert Field(Text(9)).values(held) == ("a",)
+    assert Field(Text(9), merge="variants").values(held) == ("a", "b")
+    assert Field(Text(9), default="none").values(EMPTY) == ("none",)
     assert Field(Text(9)).writers(held) == {"ann", "bob"}
 
 

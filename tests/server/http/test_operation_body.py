@@ -5,7 +5,7 @@ import pytest
 
 from dotboard.crdt import ops
 from dotboard.protocol import ProtocolError
-from dotboard.server.http.operation_body import RelativePlace, body_model, read_operations_body
+from dotboard.server.http.operation_body import body_model, read_operations_body
 
 
 def read(*operations):
@@ -21,13 +21,13 @@ def test_the_canonical_content_that_stored_idempotency_keys_are_made_from_stays_
     )
 
 
-def test_an_object_is_a_place_and_a_list_is_a_tuple():
+def test_an_object_stays_one_among_values_and_a_list_is_a_tuple():
     values = {"place": {"column": "a", "before": "a:2"}, "at": [1, 2]}
 
     [write] = read({"op": "Write", "id": "a:1", "values": values, "replacing": [[3, 4]]}).operations
 
     assert write.params == ops.Write(
-        "a:1", {"place": RelativePlace("a", None, "a:2"), "at": (1, 2)}
+        "a:1", {"place": {"column": "a", "before": "a:2"}, "at": (1, 2)}
     )
     assert write.replacing == {"a:1": [(3, 4)]}
 

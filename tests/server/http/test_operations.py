@@ -248,7 +248,6 @@ async def test_a_request_does_not_copy_the_board(mode, monkeypatch):
         ({"op": "Together", "parts": []}, "ops[1].parts must be a list of one or more"),
         ({"op": ["Delete"]}, "ops[1] must be an object whose op is one of"),
         ({"op": "Write", "id": "a:1", "values": []}, "ops[1].values must be an object"),
-        ({"op": "Write", "id": "a:1", "values": {"at": {}}}, "ops[1].values.at is an object"),
         (sticker("a", after="a:1", before="a:2"), "must be a place"),
         (sticker("a") | {"replacing": []}, "ops[1].replacing is not known"),
         ({"op": "Splice", "id": "a:1", "field": "notes"}, "ops[1].start is missing"),

@@ -320,6 +320,16 @@ export class Board {
   }
 
   /**
+   * The name of one of the `members` or the `people`, such as a user in a field. Otherwise null.
+   * @param {string} user
+   * @returns {Promise<string | null>}
+   */
+  async nameOf(user) {
+    const present = this.people.find((person) => person.user === user);
+    return present?.name || ((await this.#ask({ type: "name_of", user }))[0] ?? null);
+  }
+
+  /**
    * Each value that an entity's field has had, oldest first. With no `field`, those of all its
    * fields.
    * @param {T.Id} id @param {string} [field]
@@ -331,7 +341,11 @@ export class Board {
       const after = found.at(-1)?.seq;
       /** @type {T.Revision[]} */
       const page = await this.#ask({ type: "history", entity: id, field, after });
-      found.push(...page);
+      const kind = this.#client.doc.kindOf(id);
+      for (const revision of page) {
+        const known = kind?.fields.get(revision.field);
+        found.push(known ? { ...revision, value: known.toShownIfValid(revision.value) } : revision);
+      }
       const length = page.reduce((sum, { value }) => sum + `${value}`.length, 0);
       if (page.length < LIMITS.MAX_REVISIONS && length < LIMITS.MAX_HISTORY_LEN) return found;
     }

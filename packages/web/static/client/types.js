@@ -6,7 +6,8 @@
  * @typedef {"owner" | "facilitator" | "participant" | "viewer"} Role
  * @typedef {readonly [column: string, key: string]} Place
  * @typedef {null | boolean | number | string} Scalar
- * @typedef {Scalar | readonly Scalar[]} Value
+ * @typedef {Scalar | readonly any[] | { readonly [key: string]: any }} Value Only a `json` field
+ *   holds an object, or an array that is not flat.
  * @typedef {{ op: string } & Record<string, any>} Params Made by one of `ops`.
  * @typedef {{ actor: string, counter: number }} Actor An actor id, with its next free counter.
  * @typedef {{ actor: string, counter: number, lamport: number }} Clock
@@ -77,9 +78,12 @@
 /**
  * @typedef {{ type: "text" | "plain", max_len: number }
  *   | { type: "integer", min: number, max: number }
+ *   | { type: "number", min?: number, max?: number }
+ *   | { type: "set", shape: { type: string } & Record<string, any>, max_items?: number }
+ *   | { type: "json", max_bytes: number }
  *   | { type: "choice", options: readonly string[] }
  *   | { type: "ref", kinds: readonly string[] }
- *   | { type: "flag" | "color" | "place" | "point" }} Shape
+ *   | { type: "flag" | "color" | "place" | "point" | "date" | "time" | "user" | "counter" }} Shape
  * @typedef {{
  *   shape: Shape, merge?: "latest" | "variants" | "characters", default?: Value, fixed?: boolean,
  * }} FieldData

@@ -15,7 +15,7 @@ import { capital, labelOf, withArticle, wordingsOf } from "./labels.js";
 import { isBlank, paragraph, tidy } from "./text.js";
 import { watchEdit } from "./trashed-edits.js";
 import { UnsavedText, unsavedTexts } from "./unsaved-text.js";
-import { controlFor } from "./widgets.js";
+import { controlFor, writesOf } from "./widgets.js";
 
 /** @import { Board, Entity, Id, Params, Value } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
@@ -102,7 +102,7 @@ export function openEditor(board, id, addDetails) {
 
   /** @param {Record<string, Value>} values @param {Params[]} moves */
   const finish = (values, moves = []) => {
-    const writes = Object.keys(values).length ? [ops.Write(id, values)] : [];
+    const writes = writesOf(board, entity, values);
     const replacing = { ...entity.variants, [kind.headline]: variants };
     const parts = [...writes, ...moves];
     const options = { replacing, anonymous: unsaved.anonymous };

@@ -1,12 +1,11 @@
 /** Which controls a kind's form has, and in which order. */
 
-import { ops } from "../dotboard.js";
 import { field, select } from "./controls.js";
 import { h } from "./dom.js";
 import { isRequired, kindOf, offers } from "./kinds.js";
 import { columnTitle, excerpt } from "./labels.js";
 import { canMove, groupOf, joining, liveOne, moving, ranking } from "./moves.js";
-import { sampleValue } from "./widgets.js";
+import { sampleValue, sampleWrite } from "./widgets.js";
 
 /** @import { Board, Entity, FieldData, Params } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
@@ -25,8 +24,8 @@ export function formFields(board, kind) {
 }
 
 /** @type {(board: Board, entity: Entity, name: string) => boolean} */
-export const canWrite = (board, { id, values }, name) =>
-  name !== "" && offers(board, ops.Write(id, { [name]: values[name] ?? null }));
+export const canWrite = (board, entity, name) =>
+  name !== "" && offers(board, sampleWrite(board, entity, name));
 
 /** Whether this user may change more of it than where it stands. @param {Board} board @param {Entity} entity */
 export function canEdit(board, entity) {

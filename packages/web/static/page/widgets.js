@@ -1,12 +1,13 @@
 /** The page's one widget for each field type. */
 
+import { ops } from "../dotboard.js";
 import { field, select, swatches } from "./controls.js";
 import { h } from "./dom.js";
-import { targetsOf } from "./kinds.js";
+import { kindOf, targetsOf } from "./kinds.js";
 import { excerpt, labelOf, nameOf } from "./labels.js";
 import { tidy } from "./text.js";
 
-/** @import { Board, Entity, FieldData, Value } from "../dotboard.js" */
+/** @import { Board, Entity, FieldData, Id, Params, Value } from "../dotboard.js" */
 /**
  * @typedef {{ element: HTMLElement, read: () => Value }} Control
  * @typedef {object} Input A field of a form.
@@ -19,8 +20,11 @@ import { tidy } from "./text.js";
  * @typedef {object} Widget
  * @property {(input: Input) => Control} control
  * @property {(board: Board, data: Input["data"]) => Value} sample Some value that the field takes.
- * @property {(board: Board, value: Value) => string | null} [describe] The value in words, or null
- *   to leave it out. By default it is shown as it is.
+ * @property {(board: Board, value: Value, data: Input["data"]) => string | null} [describe] The
+ *   value in words, or null to leave it out. By default it is shown as it is.
+ * @property {(input: Input) => [value: string, text: string][]} [options] What a list offers.
+ * @property {(id: Id, name: string, was: any, now: any) => Params[]} [changes] For a field that is
+ *   not written whole: the operations that take it from one value to the other.
  */
 
 /** @type {Record<FieldData["shape"]["type"], Widget>} */
@@ -34,24 +38,52 @@ const WIDGETS = {
     control: numberBox,
     sample: (_, { shape }) => Math.min(Math.max(0, shape.min), shape.max),
   },
+  number: {
+    control: numberBox,
+    sample: (_, { shape }) => Math.min(Math.max(0, shape.min ?? 0), shape.max ?? Infinity),
+  },
+  date: { control: dateBox, sample: () => inLocalTime(new Date()).slice(0, 10) },
+  time: {
+    control: timeBox,
+    sample: () => new Date().toISOString(),
+    describe: (_, time) => new Date(String(time)).toLocaleString(),
+  },
+  user: {
+    control: dropdown,
+    options: ({ board }) => board.people.map(({ user }) => [user, userName(board, user)]),
+    sample: (board) => board.user,
+    describe: (board, user) => userName(board, String(user)),
+  },
+  json: { control: jsonBox, sample: () => 0, describe: (_, value) => JSON.stringify(value) },
   // A form shows a place through `placeControls`, which knows of groups too.
   place: { control: textBox, sample: (board) => [board.settings.columns[0][0], "V"] },
   choice: {
-    control: (input) =>
-      dropdown(
-        input,
-        input.data.shape.options.map((/** @type {string} */ one) => [one, one]),
-      ),
+    control: dropdown,
+    options: ({ data }) => data.shape.options.map((/** @type {string} */ one) => [one, one]),
     sample: (_, { shape }) => shape.options[0],
   },
+  counter: {
+    control: numberBox,
+    sample: () => 0,
+    changes: (id, name, was, now) => [ops.Increment(id, name, now - was)],
+  },
+  set: {
+    control: setBoxes,
+    sample: () => [],
+    describe: (board, items, { shape }) =>
+      [items]
+        .flat()
+        .flatMap((item) => describe(board, { shape: shape.shape }, item) ?? [])
+        .join(", ") || null,
+    changes: (id, name, was, now) => [
+      ...lacking(was, now).map((item) => ops.Remove(id, name, item)),
+      ...lacking(now, was).map((item) => ops.Add(id, name, item)),
+    ],
+  },
   ref: {
-    control(input) {
-      const { board, data } = input;
-      return dropdown(
-        input,
-        candidates(board, data).map((one) => [one.id, excerpt(board, one)]),
-      );
-    },
+    control: dropdown,
+    options: ({ board, data }) =>
+      candidates(board, data).map((one) => [one.id, excerpt(board, one)]),
     sample: (board, data) => candidates(board, data)[0]?.id ?? null,
     describe(board, id) {
       const target = board.view().entities.get(String(id));
@@ -75,11 +107,65 @@ export const sampleValue = (board, data) => WIDGETS[data.shape.type].sample(boar
  */
 export function describe(board, data, value) {
   const own = data && WIDGETS[data.shape.type].describe;
-  return own ? own(board, value) : listed(value);
+  return own ? own(board, value, data) : listed(value);
 }
+
+/**
+ * The operations that give an entity these values. A counter or a set gets only the difference from
+ * the entity, so that what others have done since it was read stays.
+ * @param {Board} board @param {Entity} entity @param {Record<string, Value>} values
+ */
+export function writesOf(board, entity, values) {
+  const { fields } = kindOf(board, entity);
+  const [whole, parts] = [{ ...values }, /** @type {Params[]} */ ([])];
+  for (const [name, value] of Object.entries(values)) {
+    const data = fields.get(name);
+    const changes = data && WIDGETS[data.shape.type].changes;
+    if (!changes) continue;
+    delete whole[name];
+    parts.push(...changes(entity.id, name, entity.values[name], value));
+  }
+  return Object.keys(whole).length ? [ops.Write(entity.id, whole), ...parts] : parts;
+}
+
+/**
+ * An operation on one field, with which to ask the rules whether the user may change that field.
+ * @param {Board} board @param {Entity} entity @param {string} name
+ */
+export function sampleWrite(board, entity, name) {
+  /** @type {any} */
+  const shape = kindOf(board, entity).fields.get(name)?.shape;
+  if (shape?.type !== "set")
+    return writesOf(board, entity, { [name]: entity.values[name] ?? null })[0];
+  const [item = sampleValue(board, { shape: shape.shape })] = [entity.values[name]].flat();
+  return ops.Remove(entity.id, name, item);
+}
+
+/** @type {(data: FieldData) => Widget} */
+const widgetOf = (data) => WIDGETS[data.shape.type];
+
+/** The items that the others lack. @type {(items: any[], others: any[]) => any[]} */
+const lacking = (items, others) => items.filter((item) => !others.includes(item));
 
 /** @type {(value: Value) => string} */
 const listed = (value) => [value ?? ""].flat().join(", ");
+
+/** The names that the server has given for users who are away. @type {Map<string, string>} */
+const absentNames = new Map();
+
+/** The id stands for the name until that has come. @param {Board} board @param {string} user */
+function userName(board, user) {
+  const present = board.people.find((person) => person.user === user)?.name;
+  if (present) absentNames.set(user, present);
+  if (!absentNames.has(user)) {
+    absentNames.set(user, user);
+    board.nameOf(user).then(
+      (name) => absentNames.set(user, name ?? user),
+      () => absentNames.delete(user),
+    );
+  }
+  return absentNames.get(user) ?? user;
+}
 
 /** @type {(board: Board, data: FieldData) => Entity[]} */
 const candidates = (board, data) =>
@@ -111,8 +197,42 @@ function colorPicker({ name, value }) {
 /** @type {Widget["control"]} */
 function numberBox({ label, data: { shape }, value, optional }) {
   const { min, max } = shape;
-  const box = h("input", { type: "number", min, max, required: !optional, value });
+  const step = shape.type === "number" && "any";
+  const box = h("input", { type: "number", min, max, step, required: !optional, value });
   return { element: field(label, box), read: () => (box.value ? box.valueAsNumber : null) };
+}
+
+/** @type {Widget["control"]} */
+function dateBox({ label, value, optional }) {
+  const box = h("input", { type: "date", max: "9999-12-31", required: !optional, value });
+  return { element: field(label, box), read: () => box.value || null };
+}
+
+/** The date and the time that the user's clock shows, to the minute. @param {Date} time */
+const inLocalTime = (time) =>
+  new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+
+/** A time that is left alone keeps its seconds. @type {Widget["control"]} */
+function timeBox({ label, value, optional }) {
+  const shown = value ? inLocalTime(new Date(value)) : "";
+  const box = h("input", { type: "datetime-local", required: !optional, value: shown });
+  const read = () => (box.value === shown ? (value ?? null) : new Date(box.value).toJSON());
+  return { element: field(label, box), read };
+}
+
+/** The form cannot be sent while the text is not JSON. @type {Widget["control"]} */
+function jsonBox({ label, value, optional }) {
+  const box = h("textarea", { required: !optional, spellcheck: "false" });
+  box.value = value == null && optional ? "" : JSON.stringify(value ?? null);
+  box.addEventListener("input", () => {
+    try {
+      value = JSON.parse(box.value || "null");
+      box.setCustomValidity("");
+    } catch {
+      box.setCustomValidity('Enter JSON, such as {"width": 2}.');
+    }
+  });
+  return { element: field(label, box), read: () => value ?? null };
 }
 
 /** @type {Widget["control"]} */
@@ -131,9 +251,52 @@ function pointBoxes({ label, value, optional }) {
   return { element: h("div", { class: "field" }, h("span", {}, label), pair), read };
 }
 
-/** @type {(input: Input, options: [value: string, text: string][]) => Control} */
-function dropdown({ label, value, optional }, options) {
-  if (value && !options.some(([held]) => held === value)) options.push([value, "(in the trash)"]);
+/** The options, and any of these values that they lack. @param {Input} input @param {any[]} held */
+function optionsWith(input, held) {
+  const { board, data } = input;
+  const options = widgetOf(data).options?.(input) ?? [];
+  for (const value of lacking(
+    held,
+    options.map(([one]) => one),
+  )) {
+    options.push([value, describe(board, data, value) ?? "(in the trash)"]);
+  }
+  return options;
+}
+
+/** A box to tick for each option. Other items are typed, with commas between. @type {Widget["control"]} */
+function setBoxes(input) {
+  const { label, data, value } = input;
+  /** @type {Input["data"]} */
+  const item = { shape: data.shape.shape };
+  if (!widgetOf(item).options) {
+    const box = h("input", { value: listed(value), placeholder: "Put commas between items" });
+    const parse = ["integer", "number"].includes(item.shape.type) ? Number : String;
+    const typed = () => box.value.split(",").map((one) => one.trim());
+    return {
+      element: field(label, box),
+      read: () => [
+        ...new Set(
+          typed()
+            .filter(Boolean)
+            .map((one) => parse(one)),
+        ),
+      ],
+    };
+  }
+  const boxes = optionsWith({ ...input, data: item }, value ?? []).map(([one, text]) => ({
+    one,
+    ...checkbox({ ...input, label: text, value: value?.includes(one) }),
+  }));
+  const group = { class: "field", role: "group", "aria-label": label };
+  const element = h("div", group, h("span", {}, label), ...boxes.map((box) => box.element));
+  return { element, read: () => boxes.filter((box) => box.read()).map((box) => box.one) };
+}
+
+/** @type {Widget["control"]} */
+function dropdown(input) {
+  const { label, value, optional } = input;
+  const options = optionsWith(input, value ? [value] : []);
   const list = select(optional ? [["", "None"], ...options] : options, value ?? "");
   return { element: field(label, list), read: () => list.value || (optional ? null : "") };
 }

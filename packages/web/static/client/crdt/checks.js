@@ -30,6 +30,12 @@ export function isId(value) {
   return found ? Number.isSafeInteger(Number(found[1])) : false;
 }
 
+/** Whether it is the ISO 8601 text of a day in the years 1 to 9999. @param {unknown} value */
+export const isDay = (value) =>
+  typeof value === "string" &&
+  /^(?!0000)\d{4}-\d\d-\d\d$/.test(value) &&
+  new Date(value).toJSON()?.slice(0, 10) === value;
+
 /** @param {unknown} value @returns {value is [any, any]} */
 export const isPair = (value) => Array.isArray(value) && value.length === 2;
 

@@ -71,15 +71,17 @@ export function dotsIn(delta) {
   return dots;
 }
 
+/** @param {number} writes */
+export function checkWriteCount(writes) {
+  if (writes <= LIMITS.MAX_WRITES) return;
+  const most = LIMITS.MAX_WRITES;
+  throw oversized(`an operation may hold ${most} writes at most, not ${formatNumber(writes)}`);
+}
+
 /** The delta, unless it is too large to be sent as one operation. @param {Delta} delta */
 export function checkLimits(delta) {
-  const { MAX_WRITES, MAX_DELTA_BYTES } = LIMITS;
-  const writes = payloadsOf(delta).length;
-  if (writes > MAX_WRITES) {
-    throw oversized(
-      `an operation may hold ${MAX_WRITES} writes at most, not ${formatNumber(writes)}`,
-    );
-  }
+  const { MAX_DELTA_BYTES } = LIMITS;
+  checkWriteCount(payloadsOf(delta).length);
   const text = JSON.stringify(delta);
   if (text.length * 3 <= MAX_DELTA_BYTES) return delta; // a unit is three bytes at most
   const bytes = byteLength(text);

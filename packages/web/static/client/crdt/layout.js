@@ -155,9 +155,8 @@ function listingsOf({ entity, isDeleted, schema }) {
 
   if (holder) listings.push(["members", holder, placeKey(entity), entity]);
   else if (column) listings.push(["columns", column, placeKey(entity), item]);
-  for (const { name } of schema.needKind(kind).references) {
-    const target = values[name];
-    if (typeof target !== "string") continue;
+  const { references } = schema.needKind(kind);
+  for (const target of references.flatMap((field) => field.idsIn(values[field.name]))) {
     for (const list of [referrersName(target), referrersName(target, kind)]) {
       listings.push(["referrers", list, ageKey(entity), entity]);
     }

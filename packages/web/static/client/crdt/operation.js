@@ -21,7 +21,8 @@ import {
 
 /** @import { Delta, Id, Params, Verb } from "../types.js" */
 /** @import { Lattice, Stamped, Standalone } from "./fields/index.js" */
-/** @import { Lookup, Schema } from "./schema.js" */
+/** @import { Change } from "./fields/additive.js" */
+/** @import { Field, Kind, Lookup, Schema } from "./schema.js" */
 
 /**
  * @typedef {{ id: Id, field: string, key: string, lattice: Lattice, payload: any } & Stamped} Write
@@ -91,11 +92,16 @@ export class Operation {
     }
   }
 
-  /** The writes that give an entity a reference. @param {Lookup} before */
+  /** @param {Lookup} before @param {Write} write */
+  fieldOf(before, { id, field }) {
+    return before.schema.kinds.get(before.kindName(id) ?? this.made ?? "")?.fields.get(field);
+  }
+
+  /** Each entity that it gives a reference, with the target as `value`. @param {Lookup} before */
   references(before) {
-    return this.writes.filter(({ id, field, value }) => {
-      const kind = before.schema.kinds.get(before.kindName(id) ?? this.made ?? "");
-      return value && kind?.fields.get(field)?.targets;
+    return this.writes.flatMap((write) => {
+      const targets = this.fieldOf(before, write)?.idsIn(write.value) ?? [];
+      return targets.map((value) => ({ id: write.id, value }));
     });
   }
 
@@ -124,8 +130,10 @@ export class Operation {
     const board = including(before, delta[0]);
     const writes = this.writes.map((write) => {
       const { id, field, value } = write;
-      const refers = board.schema.kinds.get(board.kindName(id) ?? "")?.fields.get(field)?.targets;
-      return { ...write, id: id === dot ? NEW : id, value: refers && value === dot ? NEW : value };
+      const known = board.schema.kinds.get(board.kindName(id) ?? "")?.fields.get(field);
+      // A share must stay valid, until it has been read.
+      const retargeted = known && !known.shares ? known.retargeted(value, dot, NEW) : value;
+      return { ...write, id: id === dot ? NEW : id, value: retargeted };
     });
     return joinParams(this.#split(before, NEW, writes, true).map((part) => part.params));
   }
@@ -140,7 +148,12 @@ export class Operation {
     const parts = [];
     let taken = {};
     if (this.made) {
-      const params = creating(board.schema, this.made, valuesOf(newId, writes), toRepeat);
+      const values = valuesOf(newId, writes);
+      for (const [name, field] of board.schema.kinds.get(this.made)?.fields ?? []) {
+        if (!(field.shares && Object.hasOwn(values, name))) continue;
+        values[name] = field.retargeted(field.firstValue(values[name]), this.dot, newId);
+      }
+      const params = creating(board.schema, this.made, values, toRepeat);
       const { op, ...named } = params;
       taken = op === "Create" ? params.values : named;
       parts.push({ verb: "create", subject: newId, field: null, params });
@@ -149,7 +162,16 @@ export class Operation {
       const { id, field } = write;
       if (id === newId && Object.hasOwn(taken, field)) continue;
       const verb = field === DELETED ? "delete" : "write";
-      parts.push({ verb, subject: id, field, params: writing(board, write) });
+      const known = board.schema.kinds.get(board.kindName(id) ?? "")?.fields.get(field);
+      const isShare = known?.shares && !known.shares.check(known, write.value);
+      const all = isShare
+        ? known.shares
+            ?.changes(write.value)
+            .map(([op, given]) =>
+              changing(id, known, [op, known.argument?.retargeted(given, this.dot, newId)]),
+            )
+        : [writing(board, write)];
+      for (const params of all ?? []) parts.push({ verb, subject: id, field, params });
     }
     return parts;
   }
@@ -168,7 +190,9 @@ function creating(schema, name, values, toRepeat) {
   const kind = schema.kinds.get(name);
   const own = Object.entries(values).filter(([n]) => n !== DELETED && !n.startsWith(CUSTOM_PREFIX));
   const named = kind && schema.layer.creation(kind, values, toRepeat);
-  return named ?? coreOps.Create(name, Object.fromEntries(own));
+  return (
+    named ?? coreOps.Create(name, Object.fromEntries(own.map(([n, v]) => [n, shown(kind, n, v)])))
+  );
 }
 
 /** The most specific params that make this write. @param {Lookup} board @param {Write} write */
@@ -181,7 +205,19 @@ export function writing(board, write) {
   const kind = kinds.get(board.kindName(id) ?? "");
   const named = kind && layer.writing(kind, id, field, value);
   if (named) return named;
-  return field === kind?.place ? coreOps.Move(id, value) : coreOps.Write(id, { [field]: value });
+  if (field === kind?.place) return coreOps.Move(id, value);
+  return coreOps.Write(id, { [field]: shown(kind, field, value) });
+}
+
+/** @param {Kind | undefined} kind @param {string} name @param {any} stored */
+function shown(kind, name, stored) {
+  const field = kind?.fields.get(name);
+  return field ? field.toShownIfValid(stored) : stored;
+}
+
+/** The params of one change. @param {Id} id @param {Field} field @param {Change} change */
+export function changing(id, { name, argument }, [op, stored]) {
+  return coreOps[/** @type {"Add"} */ (op)](id, name, argument?.toShown(stored));
 }
 
 /** One operation that does all of these. @param {Params[]} parts */

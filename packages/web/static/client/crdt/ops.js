@@ -5,13 +5,24 @@
 import { InvalidOperation, unknownTarget, wrongKind } from "../errors.js";
 import { dotOf, isRecord } from "../values.js";
 import { customNameFault } from "./checks.js";
-import { fieldDelta, payloadsOf } from "./delta.js";
-import { FIELD_OPS, typeWith } from "./fields/index.js";
-import { checkCreation, checkValue, DELETED, including, needEntity, needField } from "./schema.js";
+import { checkWriteCount, fieldDelta, payloadsOf } from "./delta.js";
+import { FIELD_OPS, roomFault, sharesIn, typeWith } from "./fields/index.js";
+import {
+  checkCreation,
+  checkValue,
+  DELETED,
+  fieldOf,
+  including,
+  needEntity,
+  needField,
+  refuseFor,
+} from "./schema.js";
 
 /** @import { Clock, Delta, Id, Params, Place, Value } from "../types.js" */
 /** @import { Doc } from "./doc.js" */
-/** @import { Field, Lookup } from "./schema.js" */
+/** @import { Change } from "./fields/additive.js" */
+/** @import { Entry } from "./fields/register.js" */
+/** @import { Field, Kind, Lookup } from "./schema.js" */
 
 /**
  * @typedef {Lookup & Pick<Doc, "cell" | "votes" | "tombstones">} Target What a performer may read.
@@ -40,6 +51,12 @@ export const coreOps = {
   Unvote: (vote) => ({ op: "Unvote", vote }),
   /** @type {(parts: readonly Params[]) => Params} */
   Together: (parts) => ({ op: "Together", parts }),
+  /** @type {(id: Id, field: string, item: Value) => Params} */
+  Add: (id, field, item) => ({ op: "Add", id, field, item }),
+  /** @type {(id: Id, field: string, item: Value) => Params} */
+  Remove: (id, field, item) => ({ op: "Remove", id, field, item }),
+  /** @type {(id: Id, field: string, by?: number) => Params} */
+  Increment: (id, field, by = 1) => ({ op: "Increment", id, field, by }),
   ...FIELD_OPS,
 };
 
@@ -54,6 +71,9 @@ const PERFORMERS = {
   Vote: vote,
   Unvote: unvote,
   Together: together,
+  Add: change,
+  Remove: change,
+  Increment: change,
 };
 
 /** The delta of one of `ops`. It changes nothing. @type {Performer} */
@@ -77,6 +97,24 @@ export function deltaOf(board, params, clock) {
 /** @type {(id: any, clock: Clock) => any} */
 const resolved = (id, clock) => (id === NEW ? dotOf(clock) : id);
 
+/**
+ * What is written for a program's value. An unknown field is refused later.
+ * @param {Kind} kind @param {string} name @param {any} given @param {Clock} clock
+ */
+function stored(kind, name, given, clock, isNew = false) {
+  const field = kind.fields.get(name);
+  if (!field) return given;
+  const [value, { shares }] = [field.retargeted(field.toStored(given), NEW, dotOf(clock)), field];
+  if (!shares) return value;
+  const where = `${kind.name} ${name}`;
+  if (!isNew) {
+    const ways = shares.operations.join(" or ");
+    throw new InvalidOperation(`${where} cannot be written whole: change it with ${ways}`);
+  }
+  refuseFor(field.check(value), where);
+  return shares.share([], clock, shares.firstChanges(field, value));
+}
+
 /** @param {unknown} values */
 function checkValues(values) {
   if (isRecord(values)) return values;
@@ -85,17 +123,16 @@ function checkValues(values) {
 
 /** A new entity may refer to itself. @type {Performer} */
 function create(board, { kind, values }, clock) {
-  const references = board.schema.kinds.get(kind)?.references.map(({ name }) => name) ?? [];
-  const own = Object.entries(checkValues(values)).map(([name, value]) => {
-    return [name, references.includes(name) ? resolved(value, clock) : value];
-  });
   const withIt = including(board, { [dotOf(clock)]: [kind, clock.lamport] });
-  const toItself = references.some((name) => values[name] === NEW);
-  return createEntity(toItself ? withIt : board, kind, Object.fromEntries(own), clock);
+  return createEntity(withIt, kind, checkValues(values), clock);
 }
 
 /** @type {(board: Lookup, kind: string, values: Record<string, unknown>, clock: Clock) => Delta} */
-export function createEntity(board, kind, values, clock) {
+export function createEntity(board, kind, given, clock) {
+  const known = board.schema.needKind(kind);
+  const values = Object.fromEntries(
+    Object.entries(given).map(([name, value]) => [name, stored(known, name, value, clock, true)]),
+  );
   const checked = checkCreation(board, kind, values);
   const id = dotOf(clock);
   const fields = Object.entries(values).map(([name, value]) => {
@@ -114,7 +151,7 @@ export function createEntity(board, kind, values, clock) {
 export function writeField(board, named, field, given, clock, kinds) {
   const id = resolved(named, clock);
   const kind = needEntity(board, id, kinds);
-  const value = kind.fields.get(field)?.targets ? resolved(given, clock) : given;
+  const value = stored(kind, field, given, clock);
   const { key, type } = checkValue(board, kind, field, value);
   return fieldDelta(id, key, type.write?.(board.cell(id, key), value, clock));
 }
@@ -142,14 +179,61 @@ function write(board, { id, values }, clock) {
   return [{}, Object.fromEntries(fields), {}, {}];
 }
 
+/** @type {Performer} */
+function change(board, params, clock) {
+  const { id, field, changes } = readChange(board, params, clock);
+  return fieldDelta(id, field.key, writeShare(board, id, field, changes, clock));
+}
+
 /**
- * Each part runs on the result of those before it, and the last write to a field wins.
- * @type {Performer}
+ * The entity, the field and the checked change that the params ask for.
+ * @param {Lookup} board @param {Params} params @param {Clock} clock
+ * @returns {{ id: Id, field: Field, changes: Change[] }}
  */
-function together(board, { parts }, clock) {
+function readChange(board, { op, id: named, field: name, item, by }, clock) {
+  const id = resolved(named, clock);
+  const kind = needEntity(board, id);
+  const [field, where] = [fieldOf(board, kind, name), `${kind.name} ${name}`];
+  const { shares, argument } = field;
+  if (!(argument && shares?.operations.includes(op))) {
+    throw new InvalidOperation(`${where} is not of a type that takes ${op}`);
+  }
+  const given = argument.toStored(op === "Increment" ? by : item);
+  const value = argument.retargeted(given, NEW, dotOf(clock));
+  const fault = argument.check(value);
+  if (fault) throw new InvalidOperation(`${where}: what ${op} is given ${fault.text}`);
+  return { id, field, changes: [[op, value]] };
+}
+
+/**
+ * The write of the actor's share after these changes. It replaces no other actor's.
+ * @param {Target} board @param {Id} id @param {Field} field @param {Change[]} changes
+ * @param {Clock} clock
+ */
+function writeShare(board, id, field, changes, clock) {
+  const [kind, entries] = [needEntity(board, id), sharesIn(board.cell(id, field.key), field)];
+  const share = field.shares?.share(entries, clock, changes);
+  checkValue(board, kind, field.name, share, id === dotOf(clock));
+  /** @type {Entry} */
+  const entry = [clock.lamport, clock.actor, clock.counter, share];
+  refuseFor(roomFault(field, entries, entry), `${kind.name} ${field.name}`);
+  return [[entry], []];
+}
+
+/** @param {unknown} parts @returns {Generator<Params>} */
+function* flattened(parts) {
   if (!Array.isArray(parts) || !parts.length) {
     throw new InvalidOperation("Together takes an array of one or more operations");
   }
+  for (const part of parts) yield* part?.op === "Together" ? flattened(part.parts) : [part];
+}
+
+/**
+ * Each part runs on the result of those before it, and the last write to a field wins. The changes
+ * to one counter or set all count.
+ * @type {Performer}
+ */
+function together(board, { parts }, clock) {
   /** @type {Delta[0]} */
   const made = {};
   /** @type {Map<string, Delta[1][string]>} */
@@ -157,7 +241,15 @@ function together(board, { parts }, clock) {
   // All the writes share one dot, so each must supersede what was there before any of them.
   const { votes, tombstones } = board;
   const soFar = { ...including(board, made), votes, tombstones, cell: board.cell.bind(board) };
-  for (const part of parts) {
+  /** By entity and field. @type {Map<string, ReturnType<typeof readChange>>} */
+  const changed = new Map();
+  for (const part of flattened(parts)) {
+    if (PERFORMERS[part?.op] === change) {
+      const found = readChange(soFar, part, clock);
+      const cell = `${found.id} ${found.field.key}`;
+      if (!changed.get(cell)?.changes.push(...found.changes)) changed.set(cell, found);
+      continue;
+    }
     const delta = deltaOf(soFar, part, clock);
     if (Object.keys({ ...delta[2], ...delta[3] }).length) {
       throw new InvalidOperation("a vote cannot be part of Together: it has an actor of its own");
@@ -174,6 +266,14 @@ function together(board, { parts }, clock) {
     for (const { key, id, payload } of payloadsOf(delta)) {
       fields.set(key, Object.assign(fields.get(key) ?? {}, { [id]: payload }));
     }
+  }
+  checkWriteCount([...changed.values()].flatMap(({ changes }) => changes).length);
+  for (const { id, field, changes } of changed.values()) {
+    const table = fields.get(field.key) ?? {};
+    // The creation may have given it a value.
+    const first = table[id] ? (field.shares?.changes(table[id][0][0][3]) ?? []) : [];
+    table[id] = writeShare(soFar, id, field, [...first, ...changes], clock);
+    fields.set(field.key, table);
   }
   return [made, Object.fromEntries(fields), {}, {}];
 }

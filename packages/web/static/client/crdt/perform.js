@@ -63,8 +63,13 @@ function replaceOnly(variants, delta, state) {
     throw new InvalidOperation("replacing must be an array of texts, or an entity's `variants`");
   }
   for (const { id, field, key, lattice, payload } of payloadsOf(delta)) {
-    if (state.kindOf(id)?.field(field)?.merge !== "variants") continue;
+    const known = state.kindOf(id)?.field(field);
+    if (known?.merge !== "variants") continue;
     const openedOn = /** @type {unknown[]} */ (byField ? (byField.get(field) ?? []) : variants);
-    lattice.supersedeOnly?.(payload, openedOn, state.cell(id, key));
+    lattice.supersedeOnly?.(
+      payload,
+      openedOn.map((value) => known.toStored(value)),
+      state.cell(id, key),
+    );
   }
 }

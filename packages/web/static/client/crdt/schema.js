@@ -38,7 +38,7 @@ export const CUSTOM_PREFIX = "x.";
 
 export class Field {
   /** @param {string} name @param {FieldData} data */
-  constructor(name, data) {
+  constructor(name, data, isArgument = false) {
     this.name = name;
     this.type = /** @type {FieldType} */ (fieldTypeOf(data));
     /** Its name in a delta. */
@@ -46,15 +46,62 @@ export class Field {
     /** The type's parameters. @type {any} */
     this.shape = data.shape;
     this.merge = data.merge ?? "latest";
-    this.default = data.default;
+    /** Set for a counter or a set. */
+    this.shares = this.type.shares;
+    /** What that type's operations are given. It is never null. @type {Field | undefined} */
+    this.argument =
+      this.shares && new Field(name, { shape: this.shares.argument(data.shape) }, true);
+    this.default = isArgument
+      ? undefined
+      : data.default === undefined
+        ? this.type.impliedDefault
+        : data.default;
+    this.storedDefault = this.default === undefined ? undefined : this.toStored(this.default);
     this.fixed = data.fixed ?? false;
     /** The kinds that it may refer to, or null if it is no reference. */
     this.targets = this.type.targets?.(data.shape) ?? null;
   }
 
-  /** @param {unknown} value @returns {Fault} */
+  /** @param {unknown} value */
+  toStored(value) {
+    const isCleared = value === null && this.default === null;
+    return isCleared || !this.type.toStored ? value : this.type.toStored(this.shape, value, this);
+  }
+
+  /** What a program sees for a valid stored value. @param {any} stored */
+  toShown(stored) {
+    return stored === null || !this.type.toShown
+      ? stored
+      : this.type.toShown(this.shape, stored, this);
+  }
+
+  /** `toShown`, for a value that may be invalid and is then given as it is. @param {any} stored */
+  toShownIfValid(stored) {
+    return this.type.toShown && !this.check(stored) ? this.toShown(stored) : stored;
+  }
+
+  /** The value that a creation gives with this write. @param {any} written */
+  firstValue(written) {
+    const isShare = this.shares && !this.shares.check(this, written);
+    return isShare ? this.shares?.total(this, [[1, "", 1, written]]) : written;
+  }
+
+  /** The ids that a value refers to. @param {any} value @returns {Id[]} */
+  idsIn(value) {
+    return this.targets && value ? (this.type.ids?.(value) ?? [value]) : [];
+  }
+
+  /** @param {any} value which may be invalid @param {Id} old @param {Id} id */
+  retargeted(value, old, id) {
+    if (!this.targets) return value;
+    return this.type.retargeted?.(value, old, id) ?? (value === old ? id : value);
+  }
+
+  /** @param {unknown} value in its stored form @returns {Fault} */
   check(value) {
-    return value === null && this.default === null ? undefined : this.type.check(this.shape, value);
+    return value === null && this.default === null
+      ? undefined
+      : this.type.check(this.shape, value, this);
   }
 }
 
@@ -134,7 +181,8 @@ function checkReadable(data) {
   for (const [kind, held] of Object.entries(kinds)) {
     if (!isRecord(held?.fields)) throw new InvalidOperation(`kind ${kind} must have \`fields\``);
     for (const [name, field] of Object.entries(held.fields)) {
-      if (!fieldTypeOf(field ?? {})) {
+      const type = fieldTypeOf(field ?? {});
+      if (!type || (type.shares && !fieldTypeOf({ shape: type.shares.argument(field.shape) }))) {
         throw new InvalidOperation(`${kind} ${name} has a shape or a merge that this client lacks`);
       }
     }
@@ -181,15 +229,22 @@ export function checkValue(board, kind, name, value, isNew = false) {
   if (field.fixed && !isNew) {
     throw new InvalidOperation(`${where} is fixed, and cannot be written again`);
   }
-  const fault = field.check(value);
-  if (fault?.tooLarge) throw oversized(`${where} ${fault.text}`);
-  if (fault) throw new InvalidOperation(`${where} ${fault.text}`);
-  if (field.targets && value) needEntity(board, value, field.targets, `${where}: `);
+  refuseFor(field.shares ? field.shares.check(field, value) : field.check(value), where);
+  // A set may still name entities that are gone, and these can be removed from it.
+  const added = field.shares?.changes(value).flatMap(([op, item]) => (op === "Add" ? [item] : []));
+  for (const id of field.idsIn(added ?? value))
+    needEntity(board, id, field.targets ?? [], `${where}: `);
   return field;
 }
 
+/** @param {Fault} fault @param {string} where the kind and the field */
+export function refuseFor(fault, where) {
+  if (fault?.tooLarge) throw oversized(`${where} ${fault.text}`);
+  if (fault) throw new InvalidOperation(`${where} ${fault.text}`);
+}
+
 /** @param {Lookup} board @param {Kind} kind @param {string} name */
-function fieldOf(board, kind, name, isNew = false) {
+export function fieldOf(board, kind, name, isNew = false) {
   const field = kind.field(name);
   if (field) return field;
   const known = [...kind.fields.keys()].join(", ");

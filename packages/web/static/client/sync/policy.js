@@ -131,7 +131,9 @@ export class Policy {
     );
     if (
       field &&
-      (field.fixed || field.default === undefined || same(field.default, given?.value))
+      (field.fixed ||
+        field.default === undefined ||
+        same(field.storedDefault, field.firstValue(given?.value)))
     ) {
       return null;
     }

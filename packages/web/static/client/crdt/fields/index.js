@@ -12,23 +12,33 @@
 
 import { CHOICE } from "./choice.js";
 import { COLOR } from "./color.js";
+import { COUNTER } from "./counter.js";
+import { DATE } from "./date.js";
 import { FLAG } from "./flag.js";
 import { INTEGER } from "./integer.js";
+import { JSON_VALUE } from "./json.js";
+import { NUMBER } from "./number.js";
 import { PLACE } from "./place.js";
 import { PLAIN } from "./plain.js";
 import { POINT } from "./point.js";
 import { REF } from "./ref.js";
 import { REGISTER } from "./register.js";
 import { REGISTER_RECOVERY } from "./register-recovery.js";
+import { SET_OF } from "./set-of.js";
 import { SHARED_TEXT, Splice } from "./shared-text.js";
 import { SHARED_TEXT_RECOVERY } from "./shared-text-recovery.js";
 import { TEXT } from "./text.js";
+import { TIME } from "./time.js";
+import { USER } from "./user.js";
+
+export { entryOf, roomFault, sharesIn } from "./additive.js";
 
 /** @import { Actor, Clock, Delta, FieldData, Id, Params } from "../../types.js" */
 /** @import { Fault } from "../checks.js" */
 /** @import { Doc } from "../doc.js" */
 /** @import { Write } from "../operation.js" */
 /** @import { Field } from "../schema.js" */
+/** @import { Shares } from "./additive.js" */
 
 /**
  * @typedef {object} Lattice How cells merge, read and are undone.
@@ -70,8 +80,18 @@ import { TEXT } from "./text.js";
 /**
  * @typedef {object} ValueType Which values a field takes.
  * @property {string} name The shape's `type` in a schema.
- * @property {(shape: any, value: any) => Fault} check Why this value may not be written.
- * @property {(shape: any) => string[]} [targets] The kinds that the value, an id, may refer to.
+ * @property {(shape: any, value: any, field?: Field) => Fault} check Why this stored value may not
+ *   be written.
+ * @property {(shape: any, value: any, field: Field) => any} [toStored] The form in which a state
+ *   holds a program's value. A wrong value must give one that `check` refuses, such as undefined.
+ * @property {(shape: any, stored: any, field: Field) => any} [toShown] What a program sees for a
+ *   valid value.
+ * @property {any} [blank] The stored value that stands for no words, if that is not "".
+ * @property {any} [impliedDefault] The default of a field that is given none.
+ * @property {(shape: any) => string[] | null} [targets] The kinds that the value may refer to.
+ * @property {(value: any) => Id[]} [ids] The ids that it refers to, if it is not just one id.
+ * @property {(value: any, old: Id, id: Id) => any} [retargeted] Such a value with `id` for `old`.
+ * @property {Shares} [shares] For a type in which concurrent changes all count.
  * @property {boolean} [isPlace] The value says where in a column the entity stands.
  */
 
@@ -123,14 +143,21 @@ import { TEXT } from "./text.js";
 export const FIELD_TYPES = [
   CHOICE,
   COLOR,
+  COUNTER,
+  DATE,
   FLAG,
   INTEGER,
+  JSON_VALUE,
+  NUMBER,
   PLACE,
   PLAIN,
   POINT,
   REF,
+  SET_OF,
   SHARED_TEXT,
   TEXT,
+  TIME,
+  USER,
 ];
 
 /** The rows of `ops` that make the params of the types' own operations. */

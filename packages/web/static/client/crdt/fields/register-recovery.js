@@ -2,6 +2,7 @@
 
 import { LIMITS } from "../../limits.js";
 import { compare, same, splitDot } from "../../values.js";
+import { entryOf } from "./additive.js";
 
 /** @import { Delta, Id } from "../../types.js" */
 /** @import { Doc } from "../doc.js" */
@@ -52,7 +53,12 @@ function lostWrites(old, now, limit) {
       for (const entry of field ? entriesOf(old.cell(id, key)) : []) {
         const writer = writerOf(entry);
         if (!isOurs(writer) || knows(now.cell(id, key), writer)) continue;
-        const [dot, write] = [writer.join(":"), { id, field, value: entry[3], lamport: entry[0] }];
+        // A share comes back as all that its actor has done since the one that the server has.
+        const last = entryOf(entriesOf(now.cell(id, key)), entry[1]);
+        const isKnown = (/** @type {[string, number]} */ dot) =>
+          knows((isOurs(dot) ? old : now).cell(id, key), dot);
+        const value = field?.shares?.rebased(entry[3], last, isKnown) ?? entry[3];
+        const [dot, write] = [writer.join(":"), { id, field, value, lamport: entry[0] }];
         byDot.set(dot, (byDot.get(dot) ?? new Map()).set(`${id} ${key}`, write));
       }
     }
@@ -75,7 +81,7 @@ function standIns(id, old) {
     const [entry] = field.default === undefined ? entriesOf(old.cell(id, field.name)) : [];
     if (!entry) continue;
     const isWords = field.type.isWithdrawn && [entry[3]].flat().some((v) => typeof v === "string");
-    const value = isWords && !field.check("") ? "" : entry[3];
+    const value = isWords ? (field.type.blank ?? "") : entry[3];
     found.set(`${id} ${field.name}`, { id, field, value, lamport: birthOf(old, id) });
   }
   return found;
@@ -92,11 +98,15 @@ function rebuilt(dot, writes, made, old, now) {
   const first = made.has(dot) ? birthOf(old, dot) : writes[0].lamport;
   const placed = writes.map((write) => {
     const { id, field } = write;
-    const [was, there] = [old.cell(id, field.key), entriesOf(now.cell(id, field.key))];
+    const was = old.cell(id, field.key);
+    // A share has no rivals.
+    const there = entriesOf(now.cell(id, field.key)).filter((e) => !field.shares || e[1] === actor);
     const newer = there.filter((entry) => !knows(was, writerOf(entry))).map(([stamp]) => stamp);
     /** A lost creation may come back with a value for this field. @type {Entry[]} */
     const earlier =
-      made.has(id) && id !== dot ? [[birthOf(old, id), ...splitDot(id), null]] : there;
+      made.has(id) && id !== dot && !field.shares
+        ? [[birthOf(old, id), ...splitDot(id), null]]
+        : there;
     const stood = (/** @type {Entry} */ entry) =>
       entriesOf(was).some((other) => same(writerOf(other), writerOf(entry)));
     const replaced = earlier.filter(

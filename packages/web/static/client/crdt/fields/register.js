@@ -57,7 +57,7 @@ export const REGISTER = {
     ...held[1].map((dot) => dot.join(":")),
   ],
   writers,
-  read: shownValues,
+  read: (cell, field) => storedValues(cell, field).map((value) => field.toShown(value)),
   values: liveValues,
   write: overwrite,
   supersedeOnly,
@@ -70,7 +70,7 @@ export const REGISTER = {
   },
   /** @returns {Rewrite} */
   remember: ({ cell, field, owns }, value) => ({
-    before: field ? shownValues(cell, field) : [],
+    before: field ? storedValues(cell, field) : [],
     after: [value],
     overAnother: !writers(cell).every(owns),
   }),
@@ -89,12 +89,17 @@ const isEntry = (entry) =>
   entry.length === 4 &&
   isCount(entry[0]) &&
   isDot(entry.slice(1, 3)) &&
-  !plainFault(MAX_VALUE_LEN, entry[3]);
+  (!plainFault(MAX_VALUE_LEN, entry[3]) || isRows(entry[3]));
+
+/** @type {(value: any) => boolean} */
+const isRows = (value) =>
+  isList(value, (row) => Array.isArray(row) && !plainFault(LIMITS.MAX_KEY_LEN, row)) &&
+  value.length <= LIMITS.MAX_ROWS;
 
 /** @param {Register | undefined} cell @param {Field} field */
-function shownValues(cell, field) {
+function storedValues(cell, field) {
   const values = liveValues(cell).filter((value) => !field.check(value));
-  if (!values.length) return field.default === undefined ? [] : [field.default];
+  if (!values.length) return field.default === undefined ? [] : [field.storedDefault];
   if (field.merge !== "variants" || values.length === 1) return [values[0]];
   return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
 }

@@ -1,0 +1,44 @@
+"""A board with counters, sets and the values that a state holds as text, in the simulator."""
+
+import pytest
+
+from dotboard.schema import (
+    Counter,
+    Date,
+    Field,
+    Json,
+    Kind,
+    Number,
+    Place,
+    Ref,
+    Schema,
+    SetOf,
+    Text,
+    Time,
+    User,
+)
+from dotboard.sim import simulate
+from dotboard.sim.profiles import PROFILES
+
+CARD = {
+    "title": Field(Text(200), merge="variants"),
+    "place": Field(Place()),
+    "likes": Field(Counter()),
+    "members": Field(SetOf(User(), max_items=2)),
+    "after": Field(SetOf(Ref("card"))),
+    "owner": Field(User()),
+    "points": Field(Number(0, 100), merge="variants", default=0.5),
+    "due": Field(Date(), default=None),
+    "at": Field(Time(), default=None),
+    "style": Field(Json(100), default=[1]),
+}
+PLANNER = Schema(
+    "planner", {"card": Kind(CARD, votable=True, private=True)}, phases=["draft", "work"]
+)
+
+
+@pytest.mark.parametrize(("seed", "profile"), list(enumerate(PROFILES)))
+def test_every_promise_holds(seed, profile):
+    report = simulate(seed, ops=150, profile=profile, schema=PLANNER, shrink=False)
+
+    assert report.ok, report.violation
