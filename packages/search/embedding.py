@@ -139,7 +139,10 @@ def _from_hub(model: str, name: str, download: bool) -> Path | None:
     try:
         return Path(hf_hub_download(model, name, local_files_only=not download))
     except LocalEntryNotFoundError as error:
-        if download:  # The hub gave no answer, so the model may well have this file.
+        # A mirror's plain 404 also ends here. Without an answer, the model may well have this file.
+        cause = error.__cause__
+        is_missing = isinstance(cause, HfHubHTTPError) and cause.response.status_code == 404
+        if download and not is_missing:
             raise _out_of_reach(error) from error
     except EntryNotFoundError:
         pass
