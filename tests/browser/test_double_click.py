@@ -108,6 +108,7 @@ async def test_it_votes_once_and_two_unhurried_clicks_vote_twice(owner, bo, apar
     await twice(owner, owner.button("Vote for: One"), voted, apart_s)
 
     await settled(owner, bo)
+    await bo.set_phase("discuss")  # The ballot opens.
     assert len(bo.view().votes) == votes
 
 

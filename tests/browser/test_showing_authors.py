@@ -66,8 +66,13 @@ async def test_a_sticker_that_was_begun_before_stays_anonymous(ann, bo, reload):
 
 
 async def test_an_edit_that_was_begun_before_stays_anonymous(ann, bo):
+    await bo.configure(show_authors=True)
     group = bo.do(ops.CreateGroup("Builds", bo.place("start"))).id
     bo.do(ops.SetGroup(add(bo, "One"), group))
+    await is_told(ann, "shown")
+    await ann.press("Dismiss")
+    await bo.configure(show_authors=False)
+    await is_told(ann, "hidden")
     await ann.press("Edit: Builds")
     await ann.dialog.get_by_role("textbox").first.fill("Begun")
 
@@ -78,7 +83,7 @@ async def test_an_edit_that_was_begun_before_stays_anonymous(ann, bo):
 
     await ann.saved()
     revisions = await bo.history(group, "title")
-    assert [revision.author for revision in revisions] == [None, None, "Ann"]
+    assert [revision.author for revision in revisions] == ["Bo", None, "Ann"]
 
 
 async def test_trying_a_refused_anonymous_sticker_again_does_not_name_it(ann, bo, cable):

@@ -111,7 +111,11 @@ def test_an_older_copy_takes_nothing_away(store_url, backup, dotboard):
 
     code, said = dotboard("copy", backup, store_url)
 
-    assert (code, said) == (0, "retro: nothing new\nnew: only in the target, and kept\n")
+    assert code == 0
+    assert said.splitlines() == [
+        "retro: nothing new, and the target is further on: to restore, copy into an empty store",
+        "new: only in the target, and kept",
+    ]
     assert logs(store_url) == before
 
 

@@ -33,6 +33,9 @@ async def test_the_server_answers_as_release_0_2_did(text):
         object_hook=lambda keys: {key: keys[key] for key in keys.keys() - CHANGING},
     )
     steps[0]["sent"][0] |= READS
+    # The board shows its authors, so today's client signs these two writes.
+    for step in steps[1:3]:
+        step["sent"][0]["signed"] = True
 
     async with opened_copy(GOLDEN / "0.2") as url:
         answers = await exchange(url, [step["sent"] for step in steps], text)
@@ -41,6 +44,6 @@ async def test_the_server_answers_as_release_0_2_did(text):
         then = [m for m in step["received"] if m["type"] != "authors"]
         known = {message["type"] for message in then}
         assert differences([m for m in answer if m["type"] in known], then) == []
-    # The recording names two more actors, whose operations are not signed.
+    # The recording also lists an author who has no name to show.
     named = [m["names"] for answer in answers for m in answer if m["type"] == "authors"]
-    assert named == [{"w1t1zf8PIcz5": "Bob"}]
+    assert named == [{"w1t1zf8PIcz5": "Bob"}, {"cy": "Cy"}]
