@@ -14,12 +14,14 @@ from typing import Any, Self
 from ..pacing import paced
 from .dots import Clock, Id, Place
 from .fields import Field, Flag
+from .fields.additive import additive
 from .fugue.live import LiveText, live_text
 from .fugue.value import TEXT_PREFIX, is_text
 from .lattice import UndoLog
 from .layout import Layout, Reader
 from .limit_counts import LimitCounts
 from .placing import Placer
+from .records import RECORD_PREFIX, has_records, records_of
 from .register import EMPTY, Entry, Register, absorb, compact
 from .schema.model import Schema
 from .schema.parts import Kind
@@ -32,6 +34,7 @@ from .state import (
     is_deleted,
     join_unvotes,
     only,
+    records_in,
     register_of,
     standing,
 )
@@ -84,6 +87,11 @@ class Doc:
         self._tombstones.update(state.tombstones)
         lamport = max([birth[1] for birth in state.entities.values()], default=0)
         for name, registers in state.fields.items():
+            if has_records(name):
+                loaded = {id: records_of(held) for id, held in paced(registers.items())}
+                self._fields[name] = loaded
+                lamport = max([lamport, *(records.lamport for records in loaded.values())])
+                continue
             own = self._fields[name] = copied(name, registers)
             for id, (entries, covered) in () if is_text(name) else paced(registers.items()):
                 if covered or len(entries) > 1:
@@ -95,7 +103,8 @@ class Doc:
     def copy(self) -> Self:
         copy = type(self)(schema=self.schema)
         copy._entities.update(self._entities)
-        copy._fields.update({name: copied(name, held) for name, held in self._fields.items()})
+        for name, held in self._fields.items():
+            copy._fields[name] = dict(held) if has_records(name) else copied(name, held)
         copy._votes.update(self._votes)
         copy._tombstones.update(self._tombstones)
         copy.lamport = self.lamport
@@ -105,7 +114,8 @@ class Doc:
 
     def value(self) -> State:
         """The state as it is now, which later joins leave alone."""
-        return self.copy().state
+        fields = {name: copied(name, held) for name, held in self._fields.items()}
+        return State(dict(self._entities), fields, dict(self._votes), dict(self._tombstones))
 
     def part(self, ids: Iterable[Id]) -> State:
         """A copy of the part of the state that is about these entities and votes."""
@@ -154,6 +164,12 @@ class Doc:
         """The writes to a field that nothing has replaced, the winner first."""
         return register_of(self.state, id, field)[0]  # A compact register has only live entries.
 
+    def stored(self, id: Id, field: str) -> list[Any]:
+        """The stored values that stand in a field: each concurrent value, or the one total."""
+        if shared := additive(self.schema.field_at(self.kind_of(id), field)):
+            return [shared.total(records_in(self.state, id, field))]
+        return [entry[3] for entry in self.entries(id, field)]
+
     def text(self, id: Id, field: str) -> LiveText:
         """Borrowed. A text stays the value that it was loaded as, until it is first needed."""
         texts = self._fields.get(TEXT_PREFIX + field, {})
@@ -199,6 +215,9 @@ class Doc:
             own = self._fields.get(name) or self._fields.setdefault(name, {})
             if name[0] == TEXT_PREFIX:
                 self._join_texts(own, registers, changed)
+                continue
+            if name[0] == RECORD_PREFIX:
+                self._join_records(own, registers, changed)
                 continue
             for id, written in registers.items():
                 if written[0] and written[0][0][0] > self.lamport:
@@ -251,6 +270,14 @@ class Doc:
             if text.join(delta):
                 changed.add(id)
             text.undo_log = None
+
+    def _join_records(self, own: dict[Id, Any], news: Mapping[Id, Any], changed: set[Id]) -> None:
+        for id, (entries, _) in news.items():
+            joined = records_of(own.get(id)).absorb(entries)
+            self.lamport = max(self.lamport, joined.lamport)
+            if joined is not own.get(id):
+                self._set(own, id, joined)
+                changed.add(id)
 
     def _join_entities(self, entities: Mapping[Id, Birth], changed: set[Id]) -> None:
         for id, birth in entities.items():

@@ -8,7 +8,7 @@ from .dots import Id
 from .layout import Reader
 from .schema.model import Schema
 from .schema.parts import PER_USER, AtMost
-from .state import State, is_deleted, merge, only, subjects_of, without_texts
+from .state import State, is_deleted, outcome, subjects_of, without_texts
 from .view import Entity
 
 Bucket: TypeAlias = tuple[Any, ...]
@@ -41,13 +41,12 @@ class LimitCounts:
         """
         self._recount()
         affected = sorted(filter(visible, self._with_members(subjects_of(delta).union(shown))))
-        before = without_texts(self._state)
-        after = merge(only(before, affected), delta)
+        after = outcome(self._state, affected, delta)
         reader = Reader(after, self._schema, {})
         holders = {
             reader.declared_holder(entity) for entity in filter(None, map(reader.entity, affected))
         }
-        after = merge(after, only(before, filter(None, holders)))
+        after = outcome(self._state, [*affected, *filter(None, holders)], delta)
 
         growth: Counter[Bucket] = Counter()
         reader = Reader(after, self._schema, {})

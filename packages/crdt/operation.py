@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from .dots import Id, checked_dot, split_dot
 from .errors import InvalidOperation, Oversized
-from .fields import FieldType
+from .fields import Field
 from .fields.additive import Additive, Change, additive
 from .fugue.value import FOR_GOOD, Range, Removal, Run, Stretch, coalesced
 from .operations.add import Add
@@ -30,14 +30,15 @@ from .operations.together import Together
 from .operations.unvote import Unvote
 from .operations.vote import Vote
 from .operations.write import Write
+from .records import RECORD_PREFIX, has_records
 from .register import MAX_SUPERSEDES, Covered
 from .schema.model import Schema
 from .schema.parts import CUSTOM_PREFIX, DELETED, Verb
-from .state import State, holds_text
+from .state import State, holds_text, records_in
 from .validity import (
     Find,
+    check_record,
     check_required,
-    check_share,
     check_value,
     check_write_count,
     has_field,
@@ -120,11 +121,22 @@ class Operation(NamedTuple):
     def kind_of(self, id: Id, known: KindOf) -> str | None:
         return self.made if self.made and id == self.dot else known(id)
 
-    def shares(self, schema: Schema, kind_of: KindOf) -> Iterator[tuple[FieldWrite, Additive]]:
+    def records(self, schema: Schema, kind_of: KindOf) -> Iterator[tuple[FieldWrite, Additive]]:
         """Its writes to counters and sets, each with the field's type."""
-        for write in self.writes if schema.has_additive_fields else ():
+        for write in self.writes if schema.additive_fields else ():
             if shared := additive(schema.field_at(self.kind_of(write.id, kind_of), write.field)):
                 yield write, shared
+
+    def completed(self, state: State, schema: Schema, kind_of: KindOf) -> Self:
+        """A valid operation, whose parts also name the items that its removals leave out."""
+        values = {
+            (id, name): shared.completed(records_in(state, id, name), value)
+            for (id, name, value, _), shared in self.records(schema, kind_of)
+        }
+        if not values:
+            return self
+        writes = (w._replace(value=values.get((w.id, w.field), w.value)) for w in self.writes)
+        return self._replace(writes=tuple(writes))
 
     def parts(
         self, schema: Schema, kind_of: KindOf, created: Collection[str] | None = None
@@ -141,28 +153,29 @@ class Operation(NamedTuple):
             removed = sum(length for _, _, length in edit.removed) - edit.blanked
             splice = Splice(edit.id, edit.field, None, removed, edit.inserted)
             return [Part("write", edit.id, edit.field, splice)]
+
+        def is_valid(known: Field, value: Any) -> bool:
+            """After `with_new`, a value may name `NEW`, which is no id."""
+            for made in self.delta.entities if self.dot == NEW else ():
+                value = known.type.retargeted(value, NEW, made)
+            return not known.fault(value)
+
         values: dict[str, Any] = {}
         parts = [Part("create", self.dot, None, Create(self.made, values))] if self.made else []
         for id, field, value, _ in self.writes:
             is_first = self.made and id == self.dot
             kind = self.kind_of(id, kind_of)
-            shared = additive(known := schema.field_at(kind, field))
+            known = schema.field_at(kind, field)
             if is_first and (_is_own(field) if created is None else field in created):
-                values[field] = known.shown(
-                    self._named(shared, shared.value_of(value)) if shared else value
-                )
-            elif shared and not shared.share_fault(value):
-                for name, given in shared.changes(value):
-                    change = name, self._named(shared.argument, given)
+                is_converted = not known.is_stored_as_shown and is_valid(known, value)
+                values[field] = known.decode(value) if is_converted else value
+            elif (shared := additive(known)) and is_valid(known, value):
+                for change in shared.changes(value):
                     parts.append(Part("write", id, field, change_params(shared, id, field, change)))
             else:
                 params = write_params(schema, kind, id, field, value)
                 parts.append(Part("delete" if field == DELETED else "write", id, field, params))
         return parts
-
-    def _named(self, field_type: FieldType, value: Any) -> Any:
-        """The value, with `dot` for the id of what the operation creates, also if that is `NEW`."""
-        return field_type.retargeted(value, next(iter(self.delta.entities), self.dot), self.dot)
 
     def with_new(self, schema: Schema, kind_of: KindOf) -> Self:
         """The operation with `NEW` for the id of what it creates, so that it can be done again."""
@@ -171,8 +184,7 @@ class Operation(NamedTuple):
         writes = []
         for id, name, value, supersedes in self.writes:
             field = schema.field_at(self.kind_of(id, kind_of), name)
-            if not additive(field):  # A share must stay valid, until `parts` has read it.
-                value = field.type.retargeted(value, self.dot, NEW)
+            value = field.type.retargeted(value, self.dot, NEW)
             writes.append(FieldWrite(NEW if id == self.dot else id, name, value, supersedes))
         return self._replace(dot=NEW, writes=tuple(writes))
 
@@ -194,7 +206,7 @@ def write_params(schema: Schema, kind: str | None, id: Id, field: str, value: An
 
 
 def change_params(shared: Additive, id: Id, field: str, change: Change) -> Any:
-    """The operation that makes one change. Its argument is None if that was an erased user."""
+    """The operation that makes one change. Its item is None if that is erased or left out."""
     name, stored = change
     return _CHANGES[name](id, field, None if stored is None else shared.argument.decode(stored))
 
@@ -241,22 +253,23 @@ def _read_writes(delta: State) -> Operation:
     if delta.entities:
         [(id, (made, lamport))] = delta.entities.items()
         stamps.add((lamport, *split_dot(id)))
-    for name, registers in delta.fields.items():
+    for key, registers in delta.fields.items():
+        name = key.removeprefix(RECORD_PREFIX)
         for id, ([(lamport, actor, counter, value)], covered) in registers.items():
             stamps.add((lamport, actor, counter))
             writes.append(FieldWrite(id, name, value, covered))
             if covered:
-                _check_covers(covered, actor, id in delta.entities)
+                _check_covers(covered, actor, id in delta.entities or name != key)
     check_write_count(len(writes))
     [(lamport, actor, counter)] = stamps
     dot = checked_dot(actor, counter, lamport)
     return Operation(dot, lamport, delta, made, tuple(sorted(writes)))
 
 
-def _check_covers(covered: Covered, actor: str, is_new: bool) -> None:
+def _check_covers(covered: Covered, actor: str, has_no_rivals: bool) -> None:
     if len(covered) > MAX_SUPERSEDES:
         raise Oversized(f"a write supersedes {MAX_SUPERSEDES} entries at most")
-    if is_new or actor in dict(covered):
+    if has_no_rivals or actor in dict(covered):
         raise InvalidOperation("the delta is not that of one operation: it covers what it cannot")
 
 
@@ -286,30 +299,32 @@ def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
             if fault is None or fault(value):
                 check_value(find, schema, made, name, value, is_new=True)
         check_required(made, kind, values)
-    for id, name, value, supersedes in operation.writes:
+    for id, name, value, _ in operation.writes:
         if not (made and id == operation.dot):
             if not (find(id) or has_field(schema, name)):
                 raise InvalidOperation(f"no kind of this board has a field {name!r}")
             kind_name = require(find, id, schema.kinds, "entity")
             check_value(find, schema, kind_name, name, value)
-            if supersedes and name in schema.kinds[kind_name].additive:
-                raise InvalidOperation(f"a write to {kind_name} {name} cannot replace another's")
 
 
-def check_shares(operation: Operation, state: State, schema: Schema) -> None:
-    """Raise unless each change of a counter or a set does what it says, and stays in bounds.
+def check_records(operation: Operation, state: State, schema: Schema) -> None:
+    """Raise unless just the counters and sets get records, and each stays in bounds.
 
     The operation must have passed `check_operation`.
     """
-
-    def kind_of(id: Id) -> str:
-        return (operation.delta.entities.get(id) or state.entities[id])[0]
-
     changes = 0
-    for (id, name, share, _), shared in operation.shares(schema, kind_of):
-        if id != operation.dot:
-            if not (count := len(shared.changes(share))):
-                raise InvalidOperation(f"a write to {kind_of(id)} {name} must change an item")
-            check_write_count(changes := changes + count)
-        entry = operation.lamport, *split_dot(operation.dot), share
-        check_share(state, kind_of(id), id, name, shared, entry)
+    for key, table in operation.delta.fields.items():
+        if not (has_records(key) or key in schema.additive_fields):
+            continue
+        name = key.removeprefix(RECORD_PREFIX)
+        for id, ([entry], _) in table.items():
+            kind = (operation.delta.entities.get(id) or state.entities[id])[0]
+            shared = additive(schema.field_at(kind, name))
+            if has_records(key) != bool(shared):
+                raise InvalidOperation(f"{kind} {name} is written in the form of another type")
+            if shared and id != operation.dot:
+                if not (count := len(shared.changes(entry[3]))):
+                    raise InvalidOperation(f"a write to {kind} {name} must change an item")
+                check_write_count(changes := changes + count)
+            if shared:
+                check_record(state, kind, id, name, shared, entry)

@@ -39,7 +39,7 @@ def join(left: Register, right: Register) -> Register:
     entries: dict[tuple[str, int], Entry] = {}
     for entry in left[0] + right[0]:
         dot = entry[1:3]
-        entries[dot] = _pick(entries[dot], entry) if dot in entries else entry
+        entries[dot] = pick(entries[dot], entry) if dot in entries else entry
     covered = dict(sorted(left[1] + right[1]))  # An actor's greatest counter comes last, and stays.
     return _in_order(entries, covered)
 
@@ -143,7 +143,7 @@ def same(left: Register, right: Register) -> bool:
     return True
 
 
-def _pick(left: Entry, right: Entry) -> Entry:
+def pick(left: Entry, right: Entry) -> Entry:
     """Two payloads under one dot are a caller's fault. The greater stays, so the laws hold."""
     return max(left, right, key=lambda entry: (entry[0], fingerprint(entry[3])))
 

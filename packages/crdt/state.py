@@ -3,7 +3,7 @@
 | Part | Joins as |
 |---|---|
 | `entities` | a union by dot. An entity is never removed; deletion is a field. |
-| `fields` | each key's lattice: a register, or a text that merges by characters |
+| `fields` | each key's lattice: a register, records, or a text that merges by characters |
 | `votes`, `tombstones` | a two-phase set. A vote that is taken back never returns. |
 """
 
@@ -16,6 +16,7 @@ from .dots import Id
 from .fugue.live import TEXTS
 from .fugue.value import is_text
 from .lattice import Lattice
+from .records import RECORD_PREFIX, RECORDS, Records, has_records, records_of
 from .register import EMPTY, REGISTERS, Register, live
 from .schema.parts import DELETED
 
@@ -52,7 +53,8 @@ class State(NamedTuple):
     fields: Mapping[str, Mapping[Id, Any]] = _NOTHING
     """A field's name, then the entity, then its register. Each listed field has a register.
 
-    Under `~` and its name, a field that merges by characters has texts in place of registers."""
+    Under `~` and its name, a field that merges by characters has texts in place of registers.
+    Under `+` and its name, a counter or a set has records."""
     votes: Votes = _NOTHING
     tombstones: Tombstones = _NOTHING
 
@@ -73,12 +75,18 @@ state_of: Callable[[tuple[Any, Any, Any, Any]], State] = partial(tuple.__new__, 
 """`State(*parts)` at half the cost, for the paths that every operation takes."""
 
 
-_LATTICES: dict[str, Lattice] = {TEXTS.prefix: TEXTS}
+_LATTICES: dict[str, Lattice] = {TEXTS.prefix: TEXTS, RECORDS.prefix: RECORDS}
+_PREFIXES = "".join(_LATTICES)
 
 
 def lattice_of(key: str) -> Lattice:
     """The lattice that a key of `State.fields` holds."""
     return _LATTICES.get(key[:1], REGISTERS)
+
+
+def name_in(key: str) -> str:
+    """The name of the field that a key of `State.fields` holds."""
+    return key.lstrip(_PREFIXES)
 
 
 def copied(key: str, table: Mapping[Id, Any]) -> dict[Id, Any]:
@@ -156,6 +164,29 @@ def compact(state: State) -> State:
 def register_of(state: State, id: Id, field: str) -> Register:
     registers = state.fields.get(field)
     return registers.get(id, EMPTY) if registers else EMPTY
+
+
+def records_in(state: State, id: Id, field: str) -> Records:
+    return records_of(state.fields.get(RECORD_PREFIX + field, _NOTHING).get(id))
+
+
+def outcome(state: State, ids: Iterable[Id], delta: State) -> State:
+    """These entities with `delta` merged in, less their texts. No records are copied for it."""
+    wanted = {*ids, *subjects_of(delta)}
+    before, after = (
+        one._replace(fields={k: t for k, t in one.fields.items() if lattice_of(k) is REGISTERS})
+        for one in (state, delta)
+    )
+    merged = merge(only(before, wanted), after)
+    records = {
+        key: {
+            id: records_in(state, id, key[1:]).absorb(register_of(delta, id, key)[0])
+            for id in wanted
+            if id in state.fields.get(key, ()) or id in delta.fields.get(key, ())
+        }
+        for key in filter(has_records, {*state.fields, *delta.fields})
+    }
+    return merged._replace(fields={**merged.fields, **records})
 
 
 def is_deleted(state: State, id: Id) -> bool:

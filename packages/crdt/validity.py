@@ -10,11 +10,11 @@ from ..errors import shown_id
 from .dots import Id
 from .errors import InvalidOperation, Oversized, UnknownTarget, WrongKind
 from .fields import REQUIRED, Field, FieldType
-from .fields.additive import Additive, Entries, additive
-from .register import Entry, live
+from .fields.additive import Additive
+from .register import Entry
 from .schema.model import Schema
 from .schema.parts import Kind
-from .state import Birth, State, register_of
+from .state import Birth, State, records_in
 from .values import TooLarge, characters_fault, to_json
 
 MAX_WRITES = 500
@@ -69,12 +69,7 @@ def check_value(
         raise InvalidOperation(f"{kind} {name} is fixed, and cannot be written again")
     if not field.takes_writes:
         raise InvalidOperation(f"{kind} {name} merges by characters: change it with a Splice")
-    if shared := additive(field):
-        refuse_for(shared.share_fault(value), kind, name)
-        # A set may still name entities that are gone, and these can be removed from it.
-        value = tuple(item for operation, item in shared.changes(value) if operation == "Add")
-    else:
-        refuse_for(field.fault(value), kind, name)
+    refuse_for(field.fault(value), kind, name)
     for target in field.targets(value):
         try:
             require(find, target, field.type.target_kinds)
@@ -90,13 +85,11 @@ def refuse_for(fault: str | None, kind: str, name: str) -> None:
         raise error(f"{kind} {name} {fault}")
 
 
-def check_share(state: State, kind: str, id: Id, name: str, shared: Additive, entry: Entry) -> None:
-    """Raise unless a well-formed share follows from the state, and leaves its field in bounds."""
-    refuse_for(shared.entry_fault(shares_of(state, id, name, shared), entry), kind, name)
-
-
-def shares_of(state: State, id: Id, name: str, shared: Additive) -> Entries:
-    return shared.valid(live(register_of(state, id, name)))
+def check_record(
+    state: State, kind: str, id: Id, name: str, shared: Additive, entry: Entry
+) -> None:
+    """Raise unless a well-formed record does what it says, and leaves its field in bounds."""
+    refuse_for(shared.record_fault(records_in(state, id, name), entry), kind, name)
 
 
 def text_field(find: Find, schema: Schema, id: Id, name: str) -> FieldType:

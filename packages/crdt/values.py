@@ -17,8 +17,8 @@ Value: TypeAlias = "bool | int | str | tuple[Value, ...] | None"
 MAX_TEXT_LEN = 100_000
 MAX_ITEMS = 16
 """The most items in a value that is a tuple."""
-MAX_ROWS = 5_000
-"""The most rows in a value that is a tuple of such tuples."""
+MAX_CHANGES = 1_000
+"""The most items of a set, and the most that one operation changes."""
 MAX_INT = 2**53 - 1
 MAX_KEY_LEN = 1024
 MAX_NAME_LEN = 200
@@ -38,6 +38,8 @@ def _numbers_up_to(limit: int) -> str:
 
 ACTOR_PATTERN = COLUMN_PATTERN = "[A-Za-z0-9_-]{1,32}"
 DOT_PATTERN = f"{ACTOR_PATTERN}:(?:{_numbers_up_to(MAX_INT)})"
+ADD_PATTERN = f"{DOT_PATTERN}/[0-9]{{1,3}}"
+"""The id of one add to a set: its dot, and its position in that operation's changes."""
 KEY_PATTERN = f"[0-9A-Za-z]{{1,{MAX_KEY_LEN}}}(?<!0)"
 NAME_PATTERN = "[A-Za-z][A-Za-z0-9_-]{0,31}"
 """The name of a schema, a kind, a field or a phase."""

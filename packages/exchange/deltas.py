@@ -109,7 +109,7 @@ class _DeltaWriter:
             if field is None and name in _OWNERS and entity.texts:
                 raise ExchangeError(f"{entity.where}: {_OWNERS[name]}")
             if field and isinstance(field.type, SetOf):
-                value, *further = _in_shares(value, field.type.max_items)
+                value, *further = _in_parts(value, field.type.max_items)
                 later += [(writer, name, items) for writer, items in enumerate(further, 1)]
             if len(values) > 1:
                 if not (field and field.keeps_variants) or len(values) > MAX_VARIANTS:
@@ -179,7 +179,7 @@ class _DeltaWriter:
                     self._entities[id] = field.type.target_kinds[0], 1
 
 
-def _in_shares(items: Any, max_items: int) -> list[Any]:
+def _in_parts(items: Any, max_items: int) -> list[Any]:
     """A set's items, as a creation's and then as concurrent adds.
 
     Replicas without a server can leave a set too large, and it comes back in the same way. What is

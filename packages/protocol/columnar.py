@@ -22,7 +22,7 @@ from .types import (
     Actor,
     Count,
     Dot,
-    FieldName,
+    FieldKey,
     Index,
     Many,
     SchemaName,
@@ -36,7 +36,7 @@ from .types import (
 class _Field(NamedTuple):
     """The columns hold the registers that have exactly one entry, as nearly all have."""
 
-    name: FieldName
+    name: FieldKey
     steps: Many[Index]
     """From one register's position in `ids` to the next."""
     since: Many[int]

@@ -22,6 +22,7 @@ from pydantic import TypeAdapter, ValidationError
 from ..crdt.doc import Doc
 from ..crdt.dots import Id
 from ..crdt.fugue.value import START, TEXT_PREFIX, fault
+from ..crdt.records import RECORD_PREFIX
 from ..crdt.state import State, state_of
 from ..crdt.values import MAX_INT
 from .errors import ProtocolError, from_validation
@@ -33,7 +34,7 @@ from .types import (
     Covered,
     Dot,
     Entry,
-    FieldName,
+    FieldKey,
     Index,
     SchemaName,
     Side,
@@ -116,7 +117,7 @@ def join_row(doc: Doc, raw: Row) -> set[Id]:
         row = validate(raw)
     except ValidationError as error:
         raise from_validation("the delta", error) from None
-    if build is _write and len(row[3]) < 2:
+    if build is _write and len(row[3]) < 2 and row[0][0] != RECORD_PREFIX:
         return doc.join_write(row[0], row[1], ((row[2],), row[3]))
     return doc.join(build(row))
 
@@ -164,11 +165,11 @@ def _checker(*types: Any) -> Callable[[Any], Row]:
     return TypeAdapter(_tuple[*types], config=STRICT).validator.validate_python
 
 
-_Values: TypeAlias = Annotated[dict[FieldName, Value], pydantic.Field(fail_fast=True)]
+_Values: TypeAlias = Annotated[dict[FieldKey, Value], pydantic.Field(fail_fast=True)]
 
 _FORMS: dict[int, tuple[Callable[[Any], Row], Callable[[Row], State]]] = {
     2: (_checker(Dot, Dot), _vote),
-    4: (_checker(FieldName, Dot, Entry, Covered), _write),
+    4: (_checker(FieldKey, Dot, Entry, Covered), _write),
     5: (_checker(SchemaName, Count, Actor, Count, _Values), _creation),
     7: (_checker(TextKey, Dot, Actor, Count, Actor, Count, Count), _removal),
     8: (_checker(TextKey, Dot, Actor, Count, ActorOrNone, Index, Side, Typed), _insertion),

@@ -11,15 +11,17 @@ import pydantic
 from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError
 
 from ..crdt.fugue.value import TEXT_PREFIX, fault
+from ..crdt.records import RECORD_PREFIX
 from ..crdt.register import Register
 from ..crdt.state import State, state_of
 from ..crdt.values import (
     ACTOR_PATTERN,
+    ADD_PATTERN,
     DOT_PATTERN,
+    MAX_CHANGES,
     MAX_INT,
     MAX_ITEMS,
     MAX_KEY_LEN,
-    MAX_ROWS,
     MAX_TEXT_LEN,
     NAME_PATTERN,
 )
@@ -43,7 +45,10 @@ Count: TypeAlias = Annotated[int, pydantic.Field(ge=1, le=MAX_INT)]
 Index: TypeAlias = Annotated[int, pydantic.Field(ge=0, le=MAX_INT)]
 SchemaName: TypeAlias = Annotated[str, matching(NAME_PATTERN)]
 """The name of a kind, a field or a phase."""
-FieldName: TypeAlias = Annotated[str, matching("[A-Za-z][A-Za-z0-9_.-]{0,63}")]
+_FIELD_PATTERN = "[A-Za-z][A-Za-z0-9_.-]{0,63}"
+FieldName: TypeAlias = Annotated[str, matching(_FIELD_PATTERN)]
+FieldKey: TypeAlias = Annotated[str, matching(f"{_FIELD_PATTERN}|[{RECORD_PREFIX}]{NAME_PATTERN}")]
+"""The key of a field's registers, or of its records."""
 
 # A check stops at the first fault: a report of each would be far larger than the input.
 _T = TypeVar("_T")
@@ -57,10 +62,13 @@ _Item: TypeAlias = Annotated[
     Annotated[str, text_up_to(MAX_KEY_LEN)] | bool | _Integer | None, _IN_ORDER
 ]
 _Items: TypeAlias = Annotated[Many[_Item], pydantic.Field(max_length=MAX_ITEMS)]
-_Rows: TypeAlias = Annotated[Many[_Items], pydantic.Field(max_length=MAX_ROWS)]
-Value: TypeAlias = Annotated[
-    Annotated[str, text_up_to(MAX_TEXT_LEN)] | _Items | bool | _Integer | _Rows | None, _IN_ORDER
+_Text: TypeAlias = Annotated[str, text_up_to(MAX_TEXT_LEN)]
+_Plain: TypeAlias = Annotated[_Text | _Items | bool | _Integer | None, _IN_ORDER]
+_ItemChanges: TypeAlias = Annotated[
+    Many[tuple[bool, _Plain, Many[Annotated[str, matching(ADD_PATTERN)]]]],
+    pydantic.Field(max_length=MAX_CHANGES),
 ]
+Value: TypeAlias = Annotated[_Text | _Items | bool | _Integer | _ItemChanges | None, _IN_ORDER]
 
 Caret: TypeAlias = tuple[Dot, SchemaName, Dot | None, Dot | None]
 """An entity, its text, and the characters that a selection starts and ends after."""
@@ -68,7 +76,7 @@ Caret: TypeAlias = tuple[Dot, SchemaName, Dot | None, Dot | None]
 Entry: TypeAlias = tuple[Count, Actor, Count, Value]
 Covered: TypeAlias = Many[tuple[Actor, Count]]
 _Unvotes: TypeAlias = Annotated[Many[Dot], pydantic.Field(min_length=1)]
-_Fields: TypeAlias = Annotated[dict[FieldName, ByDot[tuple[Many[Entry], Covered]]], _FAIL_FAST]
+_Fields: TypeAlias = Annotated[dict[FieldKey, ByDot[tuple[Many[Entry], Covered]]], _FAIL_FAST]
 
 TextKey: TypeAlias = Annotated[str, matching(TEXT_PREFIX + NAME_PATTERN)]
 Typed: TypeAlias = Annotated[str, StringConstraints(pattern=NO_NUL)]

@@ -144,10 +144,11 @@ def texts_of(doc: Doc, id: Id) -> list[tuple[str, int, str]]:
         return []
     values, variants = entity.values, entity.variants
     return [
-        (field, number, text)
-        for field in doc.schema.kinds[entity.kind].text_fields
-        for number, text in enumerate(variants.get(field, [values[field]]))
-        if text is not None
+        (name, number, field.type.searched(value))
+        for name, field in doc.schema.kinds[entity.kind].fields.items()
+        if field.type.is_searched
+        for number, value in enumerate(variants.get(name, [values[name]]))
+        if value is not None
     ]
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from ..crdt import Replica, State, View, compact, materialize, merge, ops
 from ..crdt.dots import Id
-from ..crdt.fields.additive import additive
 from ..crdt.state import without_texts
 from ..protocol import ProtocolError, decode_state, encode_state
 from ..schema import RETRO, Schema
@@ -71,7 +70,7 @@ def _check_writes(step: Step) -> None:
             field = kinds[kind].field(name)
             if field is None or (field.fixed and id not in step.delta.entities):
                 raise Broken(f"{refused}: {kind} has no field {name} that can be written")
-            if fault := (shared.share_fault if (shared := additive(field)) else field.fault)(value):
+            if fault := field.fault(value):
                 raise Broken(f"{refused}: {kind} {name} {fault}")
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.fields.additive import Additive, Change, additive
-from ..crdt.state import without_texts
+from ..crdt.state import name_in, records_in, without_texts
 from ..schema import Kind, Schema
 from .history import History, Step
 from .text_oracle import expected_texts
@@ -37,8 +37,8 @@ class Expected(NamedTuple):
 def written(step: Step) -> Writes:
     """What a step's delta holds under its own dot."""
     return {
-        (id, name): value
-        for name, registers in without_texts(step.delta).fields.items()
+        (id, name_in(key)): value
+        for key, registers in without_texts(step.delta).fields.items()
         for id, (entries, _) in registers.items()
         for _, actor, counter, value in entries
         if (actor, counter) == step.clock[:2]
@@ -46,11 +46,13 @@ def written(step: Step) -> Writes:
 
 
 def done(step: Step) -> Writes:
-    """`written`, with the sorted changes of each counter and set in place of its share."""
+    """`written`, with the sorted changes of each counter and set in place of its record."""
     found = written(step)
     for (id, name), value in found.items():
         if shared := _additive_at(step, id, name):
-            found[id, name] = sorted(shared.changes(value))
+            found[id, name] = _net(
+                shared.changes(shared.completed(records_in(step.before, id, name), value))
+            )
     return found
 
 
@@ -63,7 +65,8 @@ def _net(changes: list[Change]) -> list[Change]:
     """Increments add up, and the last change to an item counts."""
     if changes and changes[0][0] == "Increment":
         return [("Increment", sum(by for _, by in changes))]
-    return sorted((name, item) for item, name in {item: name for name, item in changes}.items())
+    last = {item: name for name, item in changes if item is not None}
+    return sorted((name, item) for item, name in last.items())
 
 
 def asked(step: Step) -> Writes:
@@ -91,8 +94,17 @@ def asked(step: Step) -> Writes:
                 field = step.clock.schema.field_at(kinds[id][0], name)
                 writes[id, name] = field.type.retargeted(field.encode(value), ops.NEW, dot)
                 if shared := additive(field):
-                    writes[id, name] = _net(shared.first_changes(writes[id, name]))
+                    writes[id, name] = _net(shared.changes(writes[id, name]))
+    for (id, name), changes in writes.items():
+        if (shared := _additive_at(step, id, name)) and _is_silent(step, shared):
+            there = records_in(step.before, id, name).standing.values()
+            writes[id, name] = _net([c for c in changes if c[0] == "Add" or c[1] in there])
     return writes
+
+
+def _is_silent(step: Step, shared: Additive) -> bool:
+    """Whether a removal leaves its item out. One that finds nothing to remove then says nothing."""
+    return shared.holds_words and step.clock.schema.private_phase is not None
 
 
 def _values_in(params: Any, kind: Kind) -> dict[str, Any]:
@@ -131,26 +143,18 @@ def surviving(history: History) -> dict[Id, dict[str, list[Any]]]:
 
 
 def _total(shared: Additive, changes: dict[int, list[Change]], history: History) -> Any:
-    """Every increment counts. An add stands unless a remove knew of it.
-
-    A step knows of an add if it has seen that change of the field, or a later one by its actor.
-    """
+    """Every increment counts. An add stands unless a remove had seen it."""
     made = [(at, name, argument) for at in changes for name, argument in changes[at]]
     if "Increment" in shared.operations:
         return sum(by for _, _, by in made)
-
-    def knew(remove: int, add: int) -> bool:
-        steps = history.steps
-        seen = (at for at in changes if at >= add and at in steps[remove].seen)
-        return any(steps[at].clock.actor == steps[add].clock.actor for at in seen)
 
     items = {
         item
         for add, name, item in made
         if name == "Add"
-        if not any(change == ["Remove", item] and knew(at, add) for at, *change in made)
+        if not any(c == ["Remove", item] and add in history.steps[at].seen for at, *c in made)
     }
-    return tuple(sorted(items, key=shared.argument.decode))
+    return shared.encode(list(map(shared.argument.decode, items)))
 
 
 def standing_votes(history: History) -> dict[Id, Id]:

@@ -7,7 +7,6 @@ from datetime import date
 from random import Random
 
 from dotboard.crdt import Clock, InvalidOperation, State, compact, ops
-from dotboard.crdt.fields.additive import MAX_SHARES
 from dotboard.crdt.fields.color import COLOR_NAMES
 from dotboard.crdt.operation import read_operation
 from dotboard.crdt.order import key_between
@@ -15,12 +14,11 @@ from dotboard.crdt.performing import perform
 from dotboard.crdt.register import MAX_SUPERSEDES
 from dotboard.crdt.retro.parts import params_of
 from dotboard.crdt.validity import MAX_DELTA_BYTES, MAX_WRITES
-from dotboard.crdt.values import MAX_INT, MAX_ITEMS, MAX_KEY_LEN, MAX_NAME_LEN, MAX_ROWS
+from dotboard.crdt.values import MAX_CHANGES, MAX_INT, MAX_ITEMS, MAX_KEY_LEN, MAX_NAME_LEN
 from dotboard.protocol import limits
 from dotboard.schema import RETRO, Date, Field, Json, Number, Ref, Schema, Time, User
 from dotboard.sync.client.outbox import WINDOW_BYTES, WINDOW_MESSAGES
 from dotboard.sync.client.splices import MAX_GROWN, MAX_GROWN_RANGES, MAX_INSERTED, MAX_RANGES
-from dotboard.sync.client.superseding import MAX_RESENT_ROWS
 from dotboard.sync.client.undo import MAX_STEPS
 from dotboard.sync.refusal import refusal_for
 from dotboard.testing.history import merged
@@ -48,9 +46,7 @@ def edge_vectors():
             "MAX_RANGES": MAX_RANGES,
             "MAX_ITEMS": MAX_ITEMS,
             "MAX_NAME_LEN": MAX_NAME_LEN,
-            "MAX_ROWS": MAX_ROWS,
-            "MAX_SHARES": MAX_SHARES,
-            "MAX_RESENT_ROWS": MAX_RESENT_ROWS,
+            "MAX_CHANGES": MAX_CHANGES,
             "MAX_KEY_LEN": MAX_KEY_LEN,
             "MAX_STEPS": MAX_STEPS,
             "MAX_SUPERSEDES": MAX_SUPERSEDES,
@@ -196,7 +192,7 @@ def shaped_values():
             change(id, name, value)
             for change in (ops.Add, ops.Remove, ops.Increment)
             for id in ("ann:1", "ann:2")
-            for name in ("likes", "near", "people", "marks", "size")
+            for name in ("likes", "near", "people", "marks", "size", "tags", "spots")
             for value in values
         ),
         *(ops.Create("constructor", {"spot": ("a", "V"), "marks": v}) for v in values),

@@ -7,7 +7,7 @@ import { BARE_RETRO } from "../../packages/web/static/client/retro/kinds.js";
 import { readSchema } from "../../packages/web/static/client/retro/layer.js";
 import { OutboxStore } from "../../packages/web/static/client/storage/outbox-store.js";
 import { Client } from "../../packages/web/static/client/sync/client.js";
-import { lostOperations } from "../../packages/web/static/client/sync/recovery.js";
+import { inSendingOrder, lostOperations } from "../../packages/web/static/client/sync/recovery.js";
 import { digestOf } from "../../packages/web/static/client/tokens.js";
 import { ops, Replica } from "../../packages/web/static/dotboard.js";
 import { hear, Storage } from "./doubles.js";
@@ -125,7 +125,7 @@ test("what a full storage cannot take is sent all the same, and counts as not st
   assert.deepEqual([tab.notInStore().length, shownBy(tab)], [3, WORK]);
 });
 
-test("lost changes to a counter and a set come back on the shares that the server still has", () => {
+test("lost changes to a counter and a set come back one by one", () => {
   const fields = {
     likes: { shape: { type: "counter" } },
     team: { shape: { type: "set", shape: { type: "user" } } },
@@ -138,15 +138,14 @@ test("lost changes to a counter and a set come back on the shares that the serve
   ann.do(ops.Together([ops.Increment(id, "likes", 2), ops.Remove(id, "team", "bob")]));
   ann.do(ops.Together([ops.Increment(id, "likes", 4), ops.Add(id, "team", "cy")]));
 
-  const lost = lostOperations(docOf(), backup, ["ann"], []);
+  const lost = inSendingOrder(lostOperations(docOf(), backup, ["ann"], []), backup);
 
-  const changes = [
-    ops.Increment(id, "likes", 6),
-    ops.Remove(id, "team", "bob"),
-    ops.Add(id, "team", "cy"),
-  ];
+  // A copy holds no removed item, so the removal names only the add.
   assert.deepEqual(
     lost.map((operation) => operation.params(backup)),
-    [ops.Together(changes)],
+    [
+      ops.Together([ops.Increment(id, "likes", 2), ops.Remove(id, "team", null)]),
+      ops.Together([ops.Increment(id, "likes", 4), ops.Add(id, "team", "cy")]),
+    ],
   );
 });

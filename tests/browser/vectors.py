@@ -81,6 +81,8 @@ def changing_history():
         (task, "near"): [shape, task],
         (shape, "people"): SCRIPTS[:3],
         (shape, "marks"): [9, 10.5],
+        (shape, "tags"): ["\uff5a", "\U0001f600", ""],
+        (shape, "spots"): [(10, 0), (9, 1)],
     }
     changes = [ops.Increment(task, "likes", by) for by in (1, -3)] + [
         change(*field, item)
@@ -88,7 +90,7 @@ def changing_history():
         for item in some
         for change in (ops.Add, ops.Remove)
     ]
-    for _ in range(80):
+    for _ in range(120):
         actor, parts = random.choice(actors), random.choices(changes, k=random.choice([1, 1, 4]))
         params = ops.Together(parts) if parts[1:] else parts[0]
         actor.receive(steps, [at for at in range(len(steps)) if at < 2 or random.random() < 0.2])

@@ -7,7 +7,7 @@ from typing import get_args
 
 import pytest
 
-from dotboard.crdt.fields.additive import MAX_SHARES
+from dotboard.crdt.fields.set_of import MAX_ADDS
 from dotboard.crdt.register import MAX_SUPERSEDES
 from dotboard.crdt.validity import MAX_DELTA_BYTES, MAX_WRITES
 from dotboard.crdt.values import MAX_NAME_LEN
@@ -94,7 +94,7 @@ def test_the_limits():
     assert documented == defined | {
         "MAX_SUPERSEDES": MAX_SUPERSEDES,
         "MAX_NAME_LEN": MAX_NAME_LEN,
-        "MAX_SHARES": MAX_SHARES,
+        "MAX_ADDS": MAX_ADDS,
         "MAX_WRITES": MAX_WRITES,
         "MAX_DELTA_BYTES": MAX_DELTA_BYTES,
     }

@@ -56,7 +56,15 @@ def _some(names, least=1):
 @st.composite
 def _fields(draw, kinds):
     if draw(_rarely):
-        items = [User(), Integer(0, 1), Number(0, 1), Date(), Ref(*draw(_some(kinds)))]
+        items = [
+            User(),
+            Integer(0, 1),
+            Number(0, 1),
+            Date(),
+            Text(1),
+            Point(),
+            Ref(*draw(_some(kinds))),
+        ]
         shapes = [Counter(), *(SetOf(item, max_items=2) for item in items)]
         return Field(draw(st.sampled_from(shapes)), fixed=draw(_rarely))
     if draw(_rarely):

@@ -25,6 +25,7 @@ from dotboard.schema import (
     User,
 )
 from dotboard.server import Identity
+from dotboard.sync.log.snapshot import replay
 from tests.server.http.test_operations import ids, site
 
 CARD = {
@@ -37,6 +38,7 @@ CARD = {
     "style": Field(Json(200), default=1),
     "likes": Field(Counter()),
     "members": Field(SetOf(User())),
+    "tags": Field(SetOf(Text(40))),
     "after": Field(SetOf(Ref("card"))),
 }
 PLANNER = Schema("planner", {"card": Kind(CARD)})
@@ -236,3 +238,45 @@ async def test_erasure_takes_a_user_out_of_every_set_and_keeps_the_increments(bo
         await bob.synced()
         assert values_of(bob, card, ["likes", "members"]) == {"likes": 1, "members": ("bob",)}
         assert values_of(bob, other, ["members"]) == {"members": ("cy",)}
+
+
+async def test_erasure_takes_out_the_tags_that_the_user_typed(boards, ann):
+    card = ann.do(ops.Create("card", {"tags": ["both", "anns"]})).id
+    await ann.synced()
+    async with boards.open("plan", Identity("zoe")) as zoe:
+        zoe.do(ops.Together([ops.Add(card, "tags", t) for t in ("both", "xylophone", "zither")]))
+    await ann.synced()
+    ann.do(ops.Remove(card, "tags", "zither"))
+    ann.do(ops.Remove(card, "tags", "xylophone"))
+    ann.undo()  # The word that this brings back is still Zoe's.
+    await ann.synced()
+
+    await boards.erase_user("zoe")
+
+    assert "xylophone" not in logged(boards)
+    assert "zither" not in logged(boards)
+    async with boards.open("plan", Identity("bob")) as bob:
+        assert values_of(bob, card, ["tags"]) == {"tags": ("anns", "both")}
+
+
+async def test_forgetting_leaves_nothing_of_a_removed_tag(boards, ann):
+    card = ann.do(ops.Create("card", {"tags": ["kept", "xylophone"]})).id
+    ann.do(ops.Remove(card, "tags", "xylophone"))
+    await ann.synced()
+
+    await boards.forget_history("plan")
+
+    [base] = boards._running.backend.store.read("plan", 0, 1_000)
+    state = repr(replay([base]).doc.value())
+    assert ("kept" in state, "xylophone" in state) == (True, False)
+
+
+async def test_search_finds_a_tag_until_it_is_removed(ann):
+    card = ann.do(ops.Create("card", {"tags": ["urgent", "xylophone"]})).id
+    await ann.synced()
+    assert [(hit.id, hit.field) for hit in await ann.search("xylophone")] == [(card, "tags")]
+
+    ann.do(ops.Remove(card, "tags", "xylophone"))
+    await ann.synced()
+
+    assert await ann.search("xylophone") == []

@@ -25,6 +25,7 @@ CARD = {
     "place": Field(Place()),
     "likes": Field(Counter()),
     "members": Field(SetOf(User(), max_items=2)),
+    "tags": Field(SetOf(Text(200), max_items=4)),
     "after": Field(SetOf(Ref("card"))),
     "owner": Field(User()),
     "points": Field(Number(0, 100), merge="variants", default=0.5),

@@ -74,8 +74,13 @@ class FieldType(ABC):
 
     @property
     def text_len(self) -> int:
-        """The most characters in a value that is one text, which search indexes. Otherwise 0."""
+        """The most characters in a value that is one text. Otherwise 0."""
         return 0
+
+    @property
+    def is_searched(self) -> bool:
+        """Whether search indexes it."""
+        return bool(self.text_len)
 
     @property
     def target_kinds(self) -> tuple[str, ...]:
@@ -122,6 +127,14 @@ class FieldType(ABC):
     def to_json(self, value: Any) -> Any:
         """The JSON of a value that a program sees, which is also what JavaScript sees."""
         return value
+
+    def sort_key(self, stored: Any) -> Any:
+        """Where a valid stored value stands among the items of a set."""
+        return stored
+
+    def searched(self, value: Any) -> str:
+        """The text that search indexes for a value that a program sees."""
+        return str(value)
 
     def words(self, value: Any) -> list[str]:
         """The strings in a stored value that a person typed."""
@@ -213,8 +226,8 @@ class Field:
 
     @cached_property
     def takes_writes(self) -> bool:
-        """Whether it is written as a whole value. A shared text takes splices instead."""
-        return self.type.lattice is REGISTERS
+        """Whether it changes by stamped writes. A shared text takes splices instead."""
+        return self.merge != "characters"
 
     @cached_property
     def is_stored_as_shown(self) -> bool:

@@ -63,6 +63,9 @@ class Number(FieldType):
     def decode(self, stored: str) -> float:
         return float(stored)
 
+    def sort_key(self, stored: str) -> float:
+        return float(stored)
+
     def to_json(self, value: float) -> Any:
         return parsed(canonical(value))
 

@@ -6,19 +6,19 @@ from typing import Any, ClassVar, TypeVar, get_type_hints
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
 from ..fields.additive import Change, additive
+from ..records import RECORD_PREFIX
 from ..register import EMPTY, Register, overwrite
-from ..state import Birth, State, state_of
+from ..state import Birth, State, records_in, state_of
 from ..validity import (
     Find,
     check_limits,
+    check_record,
     check_required,
-    check_share,
     check_value,
     field_named,
     kind_named,
     refuse_for,
     require,
-    shares_of,
 )
 
 NEW: Id = "new"
@@ -64,6 +64,7 @@ def make(state: State, kind_name: str, values: Mapping[str, Any], clock: Clock) 
             value = _stored(
                 including(made, state.entities.get), kind_name, name, value, clock, True
             )
+            name = kind.fields[name].type.lattice.prefix + name if name in kind.fields else name
         fields[name] = {id: (((lamport, actor, counter, value),), ())}
     check_required(kind_name, kind, values)
     return state_of((made, fields, {}, {}))
@@ -96,19 +97,17 @@ def _stored(find: Find, kind: str, name: str, value: Any, clock: Clock, is_new: 
     """The checked, stored form of a value that a quick look at its field did not settle."""
     field = field_named(clock.schema, kind, name, is_new)
     value = field.type.retargeted(field.encode(value), NEW, clock.dot)
-    if shared := additive(field):
-        if not is_new:
-            ways = " or ".join(shared.operations)
-            raise InvalidOperation(f"{kind} {name} cannot be written whole: change it with {ways}")
-        refuse_for(field.fault(value), kind, name)
-        value = shared.share((), clock.actor, clock.counter, shared.first_changes(value))
+    if not is_new and (shared := additive(field)):
+        ways = " or ".join(shared.operations)
+        raise InvalidOperation(f"{kind} {name} cannot be written whole: change it with {ways}")
     check_value(find, clock.schema, kind, name, value, is_new)
     return value
 
 
 def change(state: State, params: ChangeParams, clock: Clock) -> State:
     id, name, made = read_change(state, params, clock)
-    return check_limits(State({}, {name: {id: put_share(state, id, name, [made], clock)}}))
+    written = put_record(state, id, name, [made], clock)
+    return check_limits(State({}, {RECORD_PREFIX + name: {id: written}}))
 
 
 def read_change(state: State, params: ChangeParams, clock: Clock) -> tuple[Id, str, Change]:
@@ -121,18 +120,20 @@ def read_change(state: State, params: ChangeParams, clock: Clock) -> tuple[Id, s
         raise InvalidOperation(f"{kind} {name} is not of a type that takes {operation_name}")
     argument = shared.argument.retargeted(shared.argument.encode(given), NEW, clock.dot)
     if fault := shared.argument.fault(argument):
-        raise InvalidOperation(f"{kind} {name}: what {operation_name} is given {fault}")
+        refuse_for(type(fault)(f"what {operation_name} is given {fault}"), kind, f"{name}:")
     return id, name, (operation_name, argument)
 
 
-def put_share(state: State, id: Id, name: str, changes: Sequence[Change], clock: Clock) -> Register:
-    """The write of the actor's share after these changes. It replaces no other actor's."""
+def put_record(
+    state: State, id: Id, name: str, changes: Sequence[Change], clock: Clock
+) -> Register:
+    """The write of the record that makes these changes."""
     (actor, counter, lamport, schema), kind = clock, state.entities[id][0]
     shared = additive(schema.field_at(kind, name))
     assert shared
-    share = shared.share(shares_of(state, id, name, shared), actor, counter, changes)
-    check_value(state.entities.get, schema, kind, name, share, id == clock.dot)
-    check_share(state, kind, id, name, shared, entry := (lamport, actor, counter, share))
+    value = shared.record(records_in(state, id, name), changes, schema.private_phase is not None)
+    check_value(state.entities.get, schema, kind, name, value, id == clock.dot)
+    check_record(state, kind, id, name, shared, entry := (lamport, actor, counter, value))
     return (entry,), ()
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
 from ..fields.additive import Change, additive
+from ..records import RECORD_PREFIX
 from ..register import Register
 from ..state import Birth, State, holds_text
 from ..validity import check_limits, check_write_count
@@ -17,7 +18,7 @@ from .base import (
     ChangeParams,
     not_an_operation,
     operation,
-    put_share,
+    put_record,
     read_change,
 )
 
@@ -58,9 +59,10 @@ def together(state: State, params: Together, clock: Clock) -> State:
     check_write_count(sum(map(len, changes.values())))
     for (id, name), later in changes.items():
         shared, first = additive(clock.schema.field_at(so_far.entities[id][0], name)), []
-        if shared and id in fields.setdefault(name, {}):  # The creation gave it a value.
-            first = shared.changes(fields[name][id][0][0][3])
-        fields[name][id] = put_share(so_far, id, name, first + later, clock)
+        table = fields.setdefault(RECORD_PREFIX + name, {})
+        if shared and id in table:  # The creation gave it a value.
+            first = shared.changes(table[id][0][0][3])
+        table[id] = put_record(so_far, id, name, first + later, clock)
     return check_limits(State(made, fields))
 
 

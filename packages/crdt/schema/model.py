@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from ..errors import SchemaError
 from ..fields import Field, Plain, Text
-from ..fugue.value import TEXT_PREFIX
+from ..fugue.value import TEXT_PREFIX, is_text
+from ..records import RECORD_PREFIX
 from ..values import MAX_TEXT_LEN
 from .parts import Allow, AtMost, Kind, Verb
 from .soundness import MAX_SCHEMA_BYTES, check_soundness
@@ -96,15 +97,15 @@ class Schema:
         return schema
 
     def field_at(self, kind: str | None, key: str) -> Field:
-        """The field behind a key of `State.fields`, for an entity of this kind.
+        """The field behind a key of `State.fields`, or behind the name in a write.
 
         A key that the schema does not know counts as typed text, so that an erasure reaches it.
         """
-        name = key.removeprefix(TEXT_PREFIX)
+        name = key.lstrip(TEXT_PREFIX + RECORD_PREFIX)
         field = self.kinds[kind].field(name) if kind and kind in self.kinds else None
-        if field and field.type.lattice.prefix + name == key:
+        if field and field.takes_writes != is_text(key):
             return field
-        return _UNKNOWN_FIELD if name == key else _UNKNOWN_TEXT
+        return _UNKNOWN_TEXT if is_text(key) else _UNKNOWN_FIELD
 
     @cached_property
     def private_phase(self) -> str | None:
@@ -112,14 +113,15 @@ class Schema:
         return self.phases[0] if any(kind.private for kind in self.kinds.values()) else None
 
     @cached_property
-    def has_additive_fields(self) -> bool:
-        return any(kind.additive for kind in self.kinds.values())
+    def additive_fields(self) -> frozenset[str]:
+        """The names of the counters and sets of any kind."""
+        return frozenset(name for kind in self.kinds.values() for name in kind.additive)
 
     @cached_property
     def user_fields(self) -> frozenset[str]:
-        """The names of the fields, of any kind, that name users."""
+        """The keys of the fields, of any kind, that name users."""
         fields = (pair for kind in self.kinds.values() for pair in kind.fields.items())
-        return frozenset(name for name, field in fields if field.type.holds_users)
+        return frozenset(f.type.lattice.prefix + name for name, f in fields if f.type.holds_users)
 
     def is_before_reveal(self, phase: str | None) -> bool:
         return phase is not None and phase == self.private_phase

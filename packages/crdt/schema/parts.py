@@ -56,7 +56,7 @@ class Kind:
 
     @cached_property
     def text_fields(self) -> tuple[str, ...]:
-        """The names of its fields whose value is one text, which search indexes."""
+        """The names of its fields whose value is one text."""
         return self._names(lambda field: field.type.text_len)
 
     @cached_property
@@ -70,7 +70,7 @@ class Kind:
 
     @cached_property
     def additive(self) -> tuple[str, ...]:
-        """The names of its fields in which a write leaves other actors' writes standing."""
+        """The names of its counters and sets."""
         return self._names(additive)
 
     @cached_property

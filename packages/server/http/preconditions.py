@@ -4,8 +4,7 @@ from collections.abc import Container, Iterable
 from typing import TypeAlias
 
 from ...crdt.dots import Id, actor_of
-from ...crdt.fugue.value import TEXT_PREFIX
-from ...crdt.state import State
+from ...crdt.state import State, name_in
 from ...pacing import paced
 from ...store.reading import reader
 from ...sync.log.board_state import BoardState
@@ -19,7 +18,7 @@ Field: TypeAlias = tuple[Id, str]
 
 
 def fields_of(delta: State) -> set[Field]:
-    return {(id, key.removeprefix(TEXT_PREFIX)) for key, ids in delta.fields.items() for id in ids}
+    return {(id, name_in(key)) for key, ids in delta.fields.items() for id in ids}
 
 
 class Precondition:

@@ -114,11 +114,11 @@ def _does_again(params: Any, delta: Any, dot: str, schema: SchemaModel) -> bool:
             )
 
     def is_held(put: FieldWrite, shape: Data) -> bool:
-        if not stored.has_shares(shape):
+        if not stored.is_additive(shape):
             due = [stored.shown(shape, put.write.value)]
         elif (
             put.id == operation.new
-            and (put.id, put.field, repr(whole := stored.given(shape, put.write))) in held
+            and (put.id, put.field, repr(whole := stored.shown(shape, put.write.value))) in held
         ):
             due = [whole]
         else:
@@ -166,7 +166,7 @@ class NoTextLost(Checker):
         """An operation that is sent again may replace what its client knew to be replaced."""
         for change in again:
             for id, name, _, _ in read_delta(change.delta).puts:
-                _, gone = old.state.fields[name][id]
+                _, gone = old.state.fields.get(name, {}).get(id, ((), ()))
                 known = {(actor, n + 1) for actor, last in gone for n in range(last)}
                 self._seen.setdefault((device.user, change.id, id, name), set()).update(known)
 
@@ -233,7 +233,7 @@ def _holds(state: Any, delta: Any, dot: str) -> bool:
         or dot in state.votes
         or any(dot in state.tombstones.get(vote, ()) for vote in delta.tombstones)
         or any(
-            entries[0] in entries_in(state.fields, id, name)
+            entries[0][:3] in [entry[:3] for entry in entries_in(state.fields, id, name)]
             for name, registers in delta.fields.items()
             for id, (entries, _) in registers.items()
         )

@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 from ...crdt.dots import Id
 from ...crdt.replica import Change
 from ..model import Board, Entry, leading_markers, markers_in, read_delta
-from ..model.values import changes_in, default_of, has_shares, shown
+from ..model.values import changes_in, default_of, is_additive, shown, standing_adds
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..observations import Direction, TextEdit, Values
@@ -52,6 +52,8 @@ class Undo(Checker):
         self._withdrawn: set[str] = set()
         self._inverses: defaultdict[object, list[set[object]]] = defaultdict(list)
         """By device and the writes that take a step back: the changes that may come with those."""
+        self._items: defaultdict[tuple[str, str], dict[str, object]] = defaultdict(dict)
+        """By entity and set: the item of each add that anybody has made."""
 
     def stepped(self, device: Device, direction: Direction, change: Change, before: Values) -> None:
         operation, kinds = read_delta(change.delta), device.client.schema.data["kinds"]
@@ -59,11 +61,15 @@ class Undo(Checker):
             return
         written, back = set[object](), set[object]()
         changes, changes_back = set[object](), set[object]()
-        for id, name, write, _ in [put for put in operation.puts if put.id != operation.new]:
+        for id, name, write, _ in operation.puts:
             field = kinds[device.client.doc.entities[id][0]]["fields"].get(name)
             shape = field["shape"] if field else {"type": "custom"}
-            if has_shares(shape):
-                for op, given in changes_in(shape, write.value):
+            if is_additive(shape):
+                self._items[id, name] |= standing_adds([write])
+            if id == operation.new:
+                continue
+            if is_additive(shape):
+                for op, given in changes_in(shape, write.value, self._items[id, name]):
                     changes.add((id, name, op, given))
                     changes_back.add(
                         (id, name, _OPPOSITES[op], -given if op == "Increment" else given)

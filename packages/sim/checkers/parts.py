@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from ...crdt import ops
 from ...schema import RETRO
-from ..model import Board, Entry, Operation, SchemaModel, values
-from ..model.values import changes_in, has_shares, item_shape, shown
+from ..model import Board, Entry, Operation, SchemaModel
+from ..model.values import changes_in, is_additive, item_shape, shown, standing_adds
 from .base import Checker
 
 # No schema says which class stands for what. These are the classes that hooks know.
@@ -64,8 +64,10 @@ class Splitter:
                 parts.append(Part("delete", id, None, (ops.Restore, ops.Delete)[write.value](id)))
             elif not (id == operation.new and field in taken):
                 kind = self._board.kind_of(id, operation)
-                if has_shares(shape := schema.shape(kind, field)):
-                    for op, item in changes_in(shape, write.value):
+                if is_additive(shape := schema.shape(kind, field)):
+                    entity = self._board.entities.get(id)
+                    items = standing_adds(entity.fields.get(field, ())) if entity else {}
+                    for op, item in changes_in(shape, write.value, items):
                         params = getattr(ops, op)(id, field, shown(item_shape(shape), item))
                         parts.append(Part("write", id, field, params))
                 else:
@@ -93,7 +95,7 @@ def _creation(
 ) -> tuple[ops.Params, dict[str, Any]]:
     own = schema.kinds[operation.kind]["fields"]
     given = {
-        p.field: values.given(own[p.field]["shape"], p.write)
+        p.field: shown(own[p.field]["shape"], p.write.value)
         for p in operation.puts
         if p.id == operation.new and p.field in own
     }

@@ -7,7 +7,6 @@ from ...crdt.fields.shared_text import Shown
 from ...crdt.replica import Change
 from ...crdt.state import State
 from ..model import Board, CharId, Entry, read_delta
-from ..model.values import has_shares
 from ..nodes.device import Device
 from ..observations import OldCopy, entries_in
 from .base import Checker
@@ -67,7 +66,11 @@ class Recovery(Checker):
                     kept = outbox.get(dot := f"{actor}:{counter}")
                     if dot in answered or (kept and entity in kept.delta.fields.get(name, ())):
                         continue
-                    if not _gives_way(device, old, entity, name):
+                    if not (
+                        _is_spent(value)
+                        if name[0] == "+"
+                        else _gives_way(device, old, entity, name)
+                    ):
                         yield actor, f"{name} {value!r:.60} of {entity}"
 
 
@@ -78,9 +81,12 @@ def _gives_way(device: Device, old: State, id: str, name: str) -> bool:
     known = dict([*covered, *(entry[1:3] for entry in entries)])
     now = entries_in(client.confirmed.state.fields, id, name)
     has_news = any(counter > known.get(actor, 0) for _, actor, counter, _ in now)
-    field = kind["fields"].get(name)
-    keeps_all = field and (field.get("merge") == "variants" or has_shares(field["shape"]))
-    return has_news and not keeps_all
+    return has_news and kind["fields"].get(name, {}).get("merge") != "variants"
+
+
+def _is_spent(record: Any) -> bool:
+    """Whether a change to a set only added items that are out of it again."""
+    return type(record) is tuple and not any(adds or ids for adds, _, ids in record)
 
 
 def _inserted(delta: Any) -> dict[CharId, str]:

@@ -17,7 +17,7 @@ from ..model import (
 )
 from ..model.limits import limit_broken_by_showing
 from ..model.schema import LEADERS
-from ..model.values import Data, changes_in, counted, has_shares, item_shape, removals_in, total
+from ..model.values import Data, is_additive, item_shape, named_in, standing_adds
 from ..nodes.device import Device
 from ..nodes.hooks import ValidateCall
 from ..observations import OldCopy
@@ -27,7 +27,6 @@ from .parts import Splitter
 _LAMPORT_JUMP = 100_000
 _OWNERS_COMMANDS = ("grant", "revoke_invites", "delete_board")
 _ONLY_FOR_MISBEHAVIOUR = ("invalid_shape", "invalid_stamp", "unjustified_supersede")
-_UNFOUNDED = "it does not build on its actor's last accepted share"
 _MIXED = "it changes both hidden and public entities"
 
 
@@ -115,8 +114,6 @@ class Rules(Checker):
         objection = self._objection(entry, operation, copy)
         # Only a restored backup can put an honest client's clock or schema ahead of the board's.
         is_blamed = reason in _ONLY_FOR_MISBEHAVIOUR and not board.restores
-        if objection == _UNFOUNDED and board.rewritten_seq:
-            return True  # Forgetting or an erasure has changed the share that the client built on.
         return bool(objection) and not (is_blamed and not self._is_mixed(operation))
 
     def _objection(self, entry: Entry, operation: Operation | None, copy: Copy) -> str | None:
@@ -237,32 +234,24 @@ class Rules(Checker):
         if value and shape["type"] == "place" and value[0] not in dict(board.settings["columns"]):
             return "there is no such column"
         items, shape = [value], item_shape(shape)
-        if has_shares(field["shape"]):
-            if fault := self._against_share(put, operation, field["shape"]):
+        if is_additive(field["shape"]):
+            if fault := self._against_record(put, operation, field["shape"]):
                 return fault
-            items = [item for op, item in changes_in(field["shape"], value) if op == "Add"]
+            items = named_in(field["shape"], [put.write])
         for id in filter(None, items) if shape["type"] == "ref" else ():
             exists = id == operation.new or board.visible(id, user)
             if not (exists and board.kind_of(id, operation) in shape["kinds"]):
                 return f"its {name} is missing, hidden or of another kind"
         return None
 
-    def _against_share(self, put: FieldWrite, operation: Operation, shape: Data) -> str | None:
-        board, share = self.board, put.write.value
-        standing = (
-            [] if put.id == operation.new else board.entities[put.id].fields.get(put.field, [])
-        )
-        last = next((old for old in standing if old.actor == put.write.actor), None)
-        due = counted(shape, put.write, standing)
+    def _against_record(self, put: FieldWrite, operation: Operation, shape: Data) -> str | None:
         if put.supersedes:
-            return "it replaces the share of another"
-        if any(counter > board.counters[actor] for actor, counter in removals_in(shape, share)):
-            return "it removes an add that nobody has made"
+            return "it replaces the change of another"
         if shape["type"] == "counter":
-            return None if due == put.write else _UNFOUNDED
-        if share[0] != (last.counter if last else 0,) or not set(share) <= set(due.value):
-            return _UNFOUNDED
-        size = len(total(shape, [due, *(old for old in standing if old is not last)]))
+            return None
+        entity = self.board.entities.get(put.id)
+        writes = entity.fields.get(put.field, []) if entity else []
+        size = len(set(standing_adds([put.write, *writes]).values()))
         return "the set is full" if size > shape.get("max_items", 100) else None
 
     def _is_mixed(self, operation: Operation) -> bool:

@@ -11,8 +11,8 @@ from .entity import Entity
 from .entries import Copy, Entry, FieldWrite, Operation, Write
 from .markers import markers_in
 from .schema import Data, SchemaModel, words_in
-from .values import counted, default_of, has_shares, named_in, shown, total, without_user
-from .wordings import Wordings
+from .values import default_of, is_additive, item_shape, named_in, shown, total, without_user
+from .wordings import ItemAuthors, Wordings
 
 SERVER = ""
 
@@ -118,7 +118,7 @@ class Board:
     def value(self, entity: Entity, name: str) -> Any:
         if writes := entity.fields.get(name):
             shape = self.schema.shape(entity.kind, name)
-            return shown(shape, total(shape, writes) if has_shares(shape) else writes[0].value)
+            return shown(shape, total(shape, writes) if is_additive(shape) else writes[0].value)
         if name in entity.texts:
             return str(entity.texts[name])
         return default_of(self.schema.field(entity.kind, name) or {})
@@ -154,6 +154,8 @@ class Board:
         entity = self.entities.get(put.id)
         if entity is None or put.field not in entity.fields:
             return []
+        if is_additive(self.schema.shape(entity.kind, put.field)):
+            return []
         seen = dict(put.supersedes) | {put.write.actor: put.write.counter}
         return [old for old in entity.fields[put.field] if old.counter <= seen.get(old.actor, 0)]
 
@@ -165,8 +167,6 @@ class Board:
             changed[id] = Entity(old.kind, old.author, dict(old.fields), old.texts)
         for put in operation.puts:
             fields, writes = changed[put.id].fields, [put.write]
-            if has_shares(shape := self.schema.shape(changed[put.id].kind, put.field)):
-                writes = [counted(shape, put.write, fields.get(put.field, ()))]
             if put.field in fields:
                 replaced = self.replaced_by(put)
                 writes += [old for old in fields[put.field] if old not in replaced]
@@ -177,7 +177,7 @@ class Board:
     def targets_of(self, put: FieldWrite, operation: Operation) -> list[Any]:
         kind = self.kind_of(put.id, operation)
         is_reference = put.field in self.schema.references[kind]
-        return named_in(self.schema.shape(kind, put.field), put.write.value) if is_reference else []
+        return named_in(self.schema.shape(kind, put.field), [put.write]) if is_reference else []
 
     def secret_subjects(self, operation: Operation, is_draft: bool = False) -> list[str]:
         """The entities of an operation that are hidden, or that would begin so."""
@@ -206,7 +206,8 @@ class Board:
         for id, name, write, _ in [put for put in operation.puts if put.id in own]:
             entity = self.entities[id]
             shape = self.schema.shape(entity.kind, name)
-            words = [w for old in entity.fields.get(name, ()) for w in words_in(old.value, shape)]
+            standing = named_in(shape, entity.fields.get(name, ()))
+            words = [w for value in standing for w in words_in(value, item_shape(shape))]
             has_words = any(words) and self.schema.holds_words(entity.kind, name)
             if has_words or (name == "deleted" and write.value):
                 withheld.add(id)
@@ -280,7 +281,8 @@ class Board:
                 field = self.schema.field(kind, put.field) or {}
                 older = self.entities.get(put.id)
                 standing = older.fields.get(put.field, []) if older else []
-                self.wordings.setdefault(put[:2], Wordings(field)).add(put, entry.undo, standing)
+                follower = (ItemAuthors if is_additive(field["shape"]) else Wordings)(field)
+                self.wordings.setdefault(put[:2], follower).add(put, entry.undo, standing)
 
     def _do(self, entry: Entry, operation: Operation) -> None:
         if operation.vote_for:
@@ -389,9 +391,10 @@ class Board:
         names = self.schema.references[entity.kind]
         return {
             target
-            for name in names
-            for write in entity.fields.get(name, ())
-            for target in named_in(self.schema.shape(entity.kind, name), write.value)
+            for name in entity.fields.keys() & names
+            for target in named_in(
+                self.schema.shape(entity.kind, name), entity.fields.get(name, ())
+            )
         }
 
     def _name(self, writers: set[str]) -> None:

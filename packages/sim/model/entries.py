@@ -67,7 +67,7 @@ def read_delta(delta: Any) -> Operation:
             [(id, text)] = registers.items()
             return Operation((id,), splice=_read_splice(id, name[1:], text))
         for id, ([entry], covered) in registers.items():
-            puts.append(FieldWrite(id, name, Write(*entry), covered))
+            puts.append(FieldWrite(id, name.lstrip("+"), Write(*entry), covered))
             subjects[id] = None
     for id, (kind, lamport) in entities.items():
         return Operation(tuple(subjects), tuple(puts), id, kind, lamport)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from .entries import Write
-from .values import default_of, given, is_readable, is_share, item_shape
+from .values import default_of, is_readable, is_record, item_shape, shown
 
 Data = Mapping[str, Any]
 
@@ -37,7 +37,7 @@ _FITS: dict[str, Callable[[Data, Any], object]] = {
     "ref": lambda shape, value: type(value) is str,
     "user": lambda shape, value: type(value) is str and 0 < len(value) <= 200,
     **dict.fromkeys(("number", "date", "time", "json"), is_readable),
-    **dict.fromkeys(("counter", "set"), is_share),
+    **dict.fromkeys(("counter", "set"), is_record),
     "custom": lambda shape, value: type(value) is not str or len(value) <= 1_000,
 }
 
@@ -74,7 +74,7 @@ class SchemaModel:
 
     def holds_words(self, kind: str, name: str) -> bool:
         field = self.field(kind, name)
-        return bool(field and field["shape"]["type"] in ("text", "custom", "json"))
+        return bool(field and item_shape(field["shape"])["type"] in ("text", "custom", "json"))
 
     def merges_characters(self, kind: str, name: str) -> bool:
         return (self.field(kind, name) or {}).get("merge") == "characters"
@@ -118,7 +118,7 @@ class SchemaModel:
         field = self.kinds[kind]["fields"].get(name)
         if field and (field.get("fixed") or "default" not in field):
             return True
-        if field and repr(default_of(field)) == repr(given(field["shape"], write)):
+        if field and repr(default_of(field)) == repr(shown(field["shape"], write.value)):
             return True
         return self.permits(role, "write", kind, name, True, phase) or any(
             _names_of(name) & set(rule.get("fields", ())) and phase in rule.get("phases", [phase])

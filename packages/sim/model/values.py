@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -23,7 +23,9 @@ _READERS: dict[str, Any] = {
 def shown(shape: Data, stored: Any) -> Any:
     """What a program sees."""
     if shape["type"] == "set":
-        return tuple(sorted(shown(shape["shape"], item) for item in stored))
+        inner, items = shape["shape"], {item for adds, item, _ in stored if adds} - {None}
+        in_order = sorted(items, key=float if inner["type"] == "number" else lambda item: item)
+        return tuple(shown(inner, item) for item in in_order)
     read = _READERS.get(shape["type"])
     return stored if stored is None or read is None else read(stored)
 
@@ -53,78 +55,70 @@ def item_shape(shape: Data) -> Data:
     return inner
 
 
-# Counters and sets. Each write is its actor's share.
+# Counters and sets. Every write to one stays, and none replaces another.
 
 
-def has_shares(shape: Data) -> bool:
+def is_additive(shape: Data) -> bool:
     return shape["type"] in ("counter", "set")
 
 
-def is_share(shape: Data, value: Any) -> bool:
-    if type(value) is not tuple or not value:
-        return False
+def is_record(shape: Data, value: Any) -> bool:
     if shape["type"] == "counter":
-        return len(value) == 2 and all(type(n) is int and abs(n) <= _SAFE for n in value)
-    lengths = [type(row) is tuple and len(row) for row in value]
-    return lengths == [1] + [3] * (len(value) - 1)
+        return type(value) is int and abs(value) <= _SAFE
+    return type(value) is tuple and all(type(row) is tuple and len(row) == 3 for row in value)
 
 
-def changes_in(shape: Data, share: Any) -> list[Change]:
-    """What a share says that its operation does."""
+def changes_in(shape: Data, value: Any, items: Mapping[str, Any] = {}) -> list[Change]:
+    """What a write does. `items` has the items of earlier adds, for a removal that names none."""
     if shape["type"] == "counter":
-        return [("Increment", share[1])]
-    [since], *rows = share
-    own = [(item, by) for item, counter, by in rows if type(by) is bool and counter > since]
-    return [("Add" if is_added else "Remove", item) for item, is_added in own]
+        return [("Increment", value)]
+    return [
+        ("Add" if adds else "Remove", next((items[id] for id in ids if id in items), item))
+        for adds, item, ids in value
+    ]
 
 
-def removals_in(shape: Data, share: Any) -> list[tuple[str, int]]:
-    rows = share[1:] if shape["type"] == "set" else ()
-    return [(by, counter) for _, counter, by in rows if type(by) is str]
-
-
-def counted(shape: Data, write: Write, standing: Sequence[Write]) -> Write:
-    """The share that accepted operations alone give an actor, whichever one it has sent.
-
-    So a refused change that came back in a later share would make clients differ from the model.
-    """
-    last = next((old.value for old in standing if old.actor == write.actor), None)
-    if shape["type"] == "counter":
-        return write._replace(value=((last[0] if last else 0) + write.value[1], write.value[1]))
-    items = {item for _, item in changes_in(shape, write.value)}
-    kept = [row for row in (last or ())[1:] if row[0] not in items or type(row[2]) is str]
-    new = [row for row in write.value[1:] if row[0] in items and row not in kept]
-    return write._replace(value=(write.value[0], *kept, *new))
+def standing_adds(writes: Sequence[Write]) -> dict[str, Any]:
+    """By its id, the item of each add that no change of the same or a later lamport names."""
+    writes = [write for write in writes if type(write.value) is tuple]
+    removals = [(id, w.lamport) for w in writes for _, _, ids in w.value for id in ids]
+    reach = dict(sorted(removals))
+    return {
+        id: item
+        for lamport, actor, counter, rows in writes
+        for at, (adds, item, _) in enumerate(rows)
+        if adds and item is not None and reach.get(id := f"{actor}:{counter}/{at}", 0) < lamport
+    }
 
 
 def total(shape: Data, writes: Sequence[Write]) -> Any:
     if shape["type"] == "counter":
-        return sum(write.value[0] for write in writes)
-    rows = [(write.actor, *row) for write in writes for row in write.value[1:]]
-    return {
-        item
-        for adder, item, added_at, is_added in rows
-        if is_added is True and item is not None
-        if not any((other, by) == (item, adder) and at >= added_at for _, other, at, by in rows)
-    }
+        return sum(write.value for write in writes)
+    return tuple((True, item, ()) for item in set(standing_adds(writes).values()))
 
 
-def given(shape: Data, write: Write) -> Any:
-    """The value that a creation gives with this write, as a program sees it."""
-    return shown(shape, total(shape, [write]) if has_shares(shape) else write.value)
+def named_in(shape: Data, writes: Sequence[Write]) -> list[Any]:
+    """The values that these writes leave standing, or for a set the items."""
+    is_set = shape["type"] == "set"
+    return list(standing_adds(writes).values()) if is_set else [write.value for write in writes]
 
 
-def named_in(shape: Data, value: Any) -> list[Any]:
-    """A reference's target, or all that a set's share names, which includes what it removed."""
-    return [row[0] for row in value[1:]] if shape["type"] == "set" else [value]
+def without_items(writes: list[Write], goes: Callable[[Write, int], bool]) -> list[Write]:
+    """A set's writes after an erasure. `goes` is asked of each write and position."""
+    return [
+        write._replace(
+            value=tuple(
+                (adds, None if goes(write, at) else item, ids)
+                for at, (adds, item, ids) in enumerate(write.value)
+            )
+        )
+        for write in writes
+    ]
 
 
 def without_user(shape: Data, standing: list[Write], user: str) -> list[Write]:
     """What an erasure leaves of a field of users. A value that stands beside another just goes."""
-    if shape["type"] == "user":
-        others = [write for write in standing if write.value != user]
-        return others or [write._replace(value=None) for write in standing]
-    return [
-        write._replace(value=tuple((None, *r[1:]) if r[0] == user else r for r in write.value))
-        for write in standing
-    ]
+    if shape["type"] == "set":
+        return without_items(standing, lambda write, at: write.value[at][1] == user)
+    others = [write for write in standing if write.value != user]
+    return others or [write._replace(value=None) for write in standing]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from .entries import FieldWrite, Write
 from .schema import Data, words_in
+from .values import standing_adds, without_items
 
 
 class Wording(NamedTuple):
@@ -70,3 +71,33 @@ class Wordings:
             shown = [*(other for other in shown if not wording.replaces(other.write)), wording]
         others = [write for write in standing if write not in stand_ins]
         return others or [stand_ins[write] for write in standing]
+
+
+class ItemAuthors(Wordings):
+    """The same for a set of words. Each add of an item counts as a write of that item."""
+
+    def __init__(self, field: Data) -> None:
+        super().__init__({"shape": field["shape"]["shape"]})
+
+    def add(self, put: FieldWrite, is_undo: bool, standing: list[Write]) -> None:
+        for adds, item, _ in put.write.value:
+            if adds:
+                super().add(put._replace(write=put.write._replace(value=item)), is_undo, [])
+
+    def forget_all_but(self, standing: list[Write]) -> None:
+        adds = standing_adds(standing)
+        super().forget_all_but(
+            [
+                write._replace(value=item)
+                for write in standing
+                for at, (_, item, _) in enumerate(write.value)
+                if f"{write.actor}:{write.counter}/{at}" in adds
+            ]
+        )
+
+    def erase(self, standing: list[Write], actors: Set[str], names: Set[str]) -> list[Write]:
+        """The items that these actors first wrote just go."""
+        shape = self._field["shape"]
+        gone = {w.write for w in self.all if w.author in actors and words_in(w.write.value, shape)}
+        self.all = [wording for wording in self.all if wording.write not in gone]
+        return without_items(standing, lambda w, at: w._replace(value=w.value[at][1]) in gone)

@@ -57,10 +57,6 @@ class ActorIds:
         if purpose != "single":
             self._next[purpose] = actor, counter + counters
 
-    def retire(self, purpose: Purpose) -> None:
-        """From now on, this purpose has a new actor."""
-        self._next.pop(purpose, None)
-
     def start_again(self) -> None:
         """From now on, each purpose has a new actor."""
         self._next.clear()

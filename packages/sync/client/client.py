@@ -50,7 +50,7 @@ from .actor_ids import ActorIds, Purpose, Writing
 from .events import Event, Person, Rejection, Reply
 from .metadata import ClientMetadata
 from .outbox import WINDOW_MESSAGES, Flag, Key, Outbox, OutboxEntry, OutboxUpdate
-from .superseding import needs_new_actor, with_own_replaced
+from .superseding import with_own_replaced
 from .text_undo import typed_by
 from .undo import Reversal, UndoManager
 
@@ -283,8 +283,6 @@ class Client:
             likely = likely._replace(lamport=1)  # as a new private entity has
         operation = self._perform(params, argument, likely)
         draft, purpose = self.is_draft(operation), self._purpose(operation, may_sign)
-        if needs_new_actor(operation, self._actor_ids.peek(purpose)[0], self.doc, self.outbox):
-            self._actor_ids.retire(purpose)
         lamport = likely.lamport
         if operation.made or operation.writes:
             public = 0 if draft else self._public_clock()

@@ -10,10 +10,12 @@ from collections.abc import Callable
 from functools import partial
 
 from ...crdt.doc import Doc
-from ...crdt.dots import Id
-from ...crdt.operation import Operation, read_operation
+from ...crdt.dots import Id, split_dot
+from ...crdt.fields.additive import additive
+from ...crdt.operation import FieldWrite, Operation, read_operation
+from ...crdt.records import adds_in
 from ...crdt.schema.parts import DELETED
-from ...crdt.state import subjects_of
+from ...crdt.state import records_in, subjects_of
 from ...protocol.client_messages import Op
 from ..policy.visibility import IsHidden, outcome_of, secrecy_of, showable, targets_of
 from . import splices
@@ -69,7 +71,7 @@ def marked(message: Op, doc: Doc, outbox: Outbox) -> Op:
         return message
     operation = read_operation(message["delta"])
     writes = [write for write in operation.writes if write.id in unshown]
-    withdrawn = any(_is_withdrawn(dot, write.id, write.field, doc) for write in writes)
+    withdrawn = any(_is_withdrawn(dot, write, doc) for write in writes)
     if operation.splice:
         withdrawn = splices.is_withdrawn(operation.splice, doc)
     finished = subjects - unshown
@@ -77,11 +79,16 @@ def marked(message: Op, doc: Doc, outbox: Outbox) -> Op:
     return {**message, "finished": tuple(sorted(finished))} if finished else message
 
 
-def _is_withdrawn(dot: Id, id: Id, name: str, doc: Doc) -> bool:
-    """Whether a write held typed text, and that has been replaced or is in the trash."""
+def _is_withdrawn(dot: Id, write: FieldWrite, doc: Doc) -> bool:
+    """Whether a write held typed text, and that has been replaced, removed or put in the trash."""
+    id, name, value, _ = write
     kind = doc.schema.kinds.get(doc.kind_of(id) or "")
     field = kind and kind.field(name)
     if not (field and field.type.holds_words):
         return False
-    stands = any(f"{actor}:{n}" == dot for _, actor, n, _ in doc.entries(id, name))
+    if additive(field):
+        added = adds_in((1, *split_dot(dot), value)).keys()
+        stands = added <= records_in(doc.state, id, name).standing.keys()
+    else:
+        stands = any(f"{actor}:{n}" == dot for _, actor, n, _ in doc.entries(id, name))
     return doc.is_deleted(id) or not stands

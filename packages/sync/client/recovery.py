@@ -17,7 +17,6 @@ from typing import TypeAlias
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.fields import REQUIRED
-from ...crdt.fields.additive import additive, entry_of
 from ...crdt.fugue.live import LiveText
 from ...crdt.fugue.ranges import outside
 from ...crdt.fugue.value import (
@@ -32,6 +31,7 @@ from ...crdt.fugue.value import (
     is_text,
 )
 from ...crdt.operation import Operation, read_operation
+from ...crdt.records import dot_of, has_records, is_spent, records_of, removed_by
 from ...crdt.register import MAX_SUPERSEDES, Entry, Register
 from ...crdt.state import State, register_of, without_texts
 from ...crdt.values import MAX_INT
@@ -73,8 +73,8 @@ def has_arrived(operation: Operation, doc: Doc) -> bool:
     if operation.made:
         return operation.dot in doc.entities
     if operation.writes:
-        held = (register_of(doc.state, id, name) for id, name, _, _ in operation.writes)
-        return all(_knows(register, *split_dot(operation.dot)) for register in held)
+        fields, dot = operation.delta.fields, split_dot(operation.dot)
+        return all(_has_had(doc, id, key, *dot) for key in fields for id in fields[key])
     return (
         doc.has_had_vote(operation.dot) if operation.vote_for else operation.unvote not in doc.votes
     )
@@ -106,27 +106,13 @@ def _lost_writes(old: Doc, new: Doc, limit: _Limit) -> Iterator[State]:
     for name, registers in without_texts(old.state).fields.items():
         for id, (entries, _) in registers.items():
             for entry in entries:
-                _, actor, counter, _ = entry
-                held = register_of(new.state, id, name)
-                if counter < limit(actor) and not _knows(held, actor, counter):
-                    lost = _rebased(entry, id, name, old, new, limit)
-                    by_dot.setdefault(f"{actor}:{counter}", {})[id, name] = lost
+                _, actor, counter, value = entry
+                is_lost = counter < limit(actor) and not _has_had(new, id, name, actor, counter)
+                if is_lost and not is_spent(value):
+                    by_dot.setdefault(f"{actor}:{counter}", {})[id, name] = entry
     for dot, writes in sorted(by_dot.items()):
         if dot not in new.entities and (delta := _rebuilt(dot, writes, made, old, new)):
             yield delta
-
-
-def _rebased(entry: Entry, id: Id, name: str, old: Doc, new: Doc, limit: _Limit) -> Entry:
-    """A share comes back as all that its actor has done since the one that the server has."""
-    if not (shared := additive(old.schema.field_at(old.kind_of(id), name))):
-        return entry
-
-    def is_known(actor: str, counter: int) -> bool:
-        source = old if counter < limit(actor) else new
-        return _knows(register_of(source.state, id, name), actor, counter)
-
-    last = entry_of(new.entries(id, name), entry[1])
-    return *entry[:3], shared.rebased(entry[3], last, is_known)
 
 
 def _stand_ins(id: Id, old: Doc) -> dict[tuple[Id, str], Entry]:
@@ -153,13 +139,17 @@ def _rebuilt(
     lamport = old.entities[dot][1] if dot in made else next(iter(writes.values()))[0]
     replaced: dict[tuple[Id, str], list[Entry]] = {}
     newer: dict[tuple[Id, str], list[int]] = {}
-    for key in writes:
+    removed: list[int] = []
+    for key, (_, _, _, value) in writes.items():
         id, name = key
+        if has_records(name):  # A record has no rivals, but must follow the adds that it removes.
+            replaced[key], newer[key] = [], []
+            adds = map(records_of(old.state.fields[name][id]).entries.get, _dots_removed_by(value))
+            removed += [add[0] for add in adds if add]
+            continue
         was, there = register_of(old.state, id, name), new.entries(id, name)
-        if is_share := additive(old.schema.field_at(old.kind_of(id), name)):
-            there = tuple(entry for entry in there if entry[1] == actor)  # It has no rivals.
         newer[key] = [entry[0] for entry in there if not _knows(was, *entry[1:3])]
-        if id in made and id != dot and not is_share:  # Its creation may give this field a value.
+        if id in made and id != dot:  # Its creation may give this field a value.
             there = ((old.entities[id][1], *split_dot(id), None),)
         stood = {entry[1:3] for entry in was[0]}
         replaced[key] = [
@@ -168,7 +158,8 @@ def _rebuilt(
             if entry[0] < lamport and entry[1:3] not in stood and _knows(was, *entry[1:3])
         ]
     below = min([lamport, *(stamp - 1 for stamps in newer.values() for stamp in stamps)])
-    lamport = max([below, 1, *(e[0] + 1 for entries in replaced.values() for e in entries)])
+    above = (entry[0] + 1 for entries in replaced.values() for entry in entries)
+    lamport = max([below, 1, *above, *removed])
 
     fields: defaultdict[str, dict[Id, Register]] = defaultdict(dict)
     for (id, name), (_, _, _, value) in writes.items():
@@ -178,6 +169,17 @@ def _rebuilt(
             fields[name][id] = ((lamport, actor, counter, value),), (*covered[:MAX_SUPERSEDES],)
     entities = {dot: (old.entities[dot][0], lamport)} if dot in made else {}
     return State(entities, dict(fields), {}, {}) if entities or fields else None
+
+
+def _dots_removed_by(value: object) -> list[Id]:
+    return list(map(dot_of, removed_by(value)))
+
+
+def _has_had(doc: Doc, id: Id, key: str, actor: str, counter: int) -> bool:
+    held = register_of(doc.state, id, key)
+    if has_records(key):
+        return f"{actor}:{counter}" in records_of(held).entries
+    return _knows(held, actor, counter)
 
 
 def _knows(register: Register, actor: str, counter: int) -> bool:
@@ -299,8 +301,8 @@ def _named_by(operation: Operation, doc: Doc) -> list[tuple[str, int]]:
     targets = [target for _, target in written_references(operation, doc)]
     ids = filter(None, [*operation.subjects, *targets, operation.vote_for])
     named = [*map(split_dot, ids), *(dot for write in operation.writes for dot in write.supersedes)]
-    for write, shared in operation.shares(doc.schema, doc.kind_of):
-        named += shared.dots(write.value)
+    for write in operation.writes:
+        named += map(split_dot, _dots_removed_by(write.value))
     if edit := operation.splice:
         named += [(actor, first + length - 1) for actor, first, length in edit.removed]
         named += [edit.run[3][:2]] if edit.run else []

@@ -12,7 +12,9 @@ from itertools import chain
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
-from ...crdt.state import State, without_texts
+from ...crdt.records import Records
+from ...crdt.register import Register
+from ...crdt.state import State, name_in, without_texts
 from ...crdt.values import MAX_INT
 from ..policy.visibility import IsHidden, targets_of, written_references
 
@@ -33,10 +35,10 @@ def public_lamport(state: State, is_hidden: IsHidden) -> int:
     """The greatest lamport in a state or a delta, among the entities that everybody can see."""
     births = (birth[1] for id, birth in state.entities.items() if not is_hidden(id))
     writes = (
-        entries[0][0]
+        _last_stamp(held)
         for registers in without_texts(state).fields.values()
-        for id, (entries, _) in registers.items()
-        if entries and not is_hidden(id)
+        for id, held in registers.items()
+        if not is_hidden(id)
     )
     return max(chain(births, writes), default=0)
 
@@ -45,12 +47,20 @@ def _stamps_on(state: State, ids: Iterable[Id]) -> Iterator[int]:
     tables = without_texts(state).fields.values()
     for id in filter(state.entities.__contains__, ids):
         yield state.entities[id][1]
-        yield from (table[id][0][0][0] for table in tables if id in table and table[id][0])
+        yield from (_last_stamp(table[id]) for table in tables if id in table)
+
+
+def _last_stamp(held: Register | Records) -> int:
+    if isinstance(held, Records):
+        return held.lamport
+    return held[0][0][0] if held[0] else 0
 
 
 def _referrers(doc: Doc, targets: set[Id]) -> set[Id]:
     if not targets:
         return set()
     names = {name for kind in doc.schema.kinds.values() for name in kind.references}
-    candidates = {id for name in names for id in doc.state.fields.get(name, ())}
+    candidates = {
+        id for key, ids in doc.state.fields.items() if name_in(key) in names for id in ids
+    }
     return {id for id in candidates if not targets.isdisjoint(targets_of(doc, id))}

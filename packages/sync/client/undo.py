@@ -9,12 +9,12 @@ from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.fields.additive import Additive, additive
 from ...crdt.operation import FieldWrite, Operation, TextEdit, change_params, joined
+from ...crdt.records import adder_of, removed_by
 from ...crdt.replica import Change
 from ...crdt.retro.parts import writing
 from ...crdt.schema.parts import DELETED
-from ...crdt.state import lattice_of, register_of
-from ...crdt.validity import shares_of
-from ...crdt.values import fingerprint
+from ...crdt.state import lattice_of, records_in, register_of
+from ...crdt.values import MAX_INT, fingerprint
 from ..refusal import Refusal
 from .actor_ids import Writing
 from .text_undo import Typed, continued, reversal, undoing
@@ -98,11 +98,19 @@ def _rewrite(write: FieldWrite, doc: Doc, owns: Owns) -> Rewrite:
     id, name, value, _ = write
     field = doc.schema.kinds[doc.entities[id][0]].field(name)
     if shared := additive(field):
-        entries, changes = shares_of(doc.state, id, name, shared), shared.changes(value)
-        is_own = _owns_all(shared.overrides(entries, changes), owns)
-        return Rewrite(id, name, tuple(shared.inverses(entries, changes)), (), not is_own)
+        records = records_in(doc.state, id, name)
+        changes = shared.changes(shared.completed(records, value))
+        is_own = _owns_all(shared.overrides(records, changes), owns)
+        return Rewrite(id, name, tuple(shared.inverses(records, changes)), (), not is_own)
     before = field.values(register_of(doc.state, id, name)) if field else ()
     return Rewrite(id, name, before, (value,), not _all_own(doc, id, name, owns))
+
+
+def _replaced_by(operation: Operation, doc: Doc) -> set[str]:
+    """The actors of the values that an operation writes over, and of the items that it removes."""
+    actors = {entry[1] for id, name, _, _ in operation.writes for entry in doc.entries(id, name)}
+    removed = (add for write in operation.writes for add in removed_by(write.value))
+    return actors.union(map(adder_of, removed))
 
 
 def _name(operation: Operation) -> str:
@@ -160,13 +168,13 @@ def _can_be_rewritten(rewrite: Rewrite, doc: Doc, owns: Owns) -> bool:
 def _can_be_changed_back(rewrite: Rewrite, shared: Additive, doc: Doc, owns: Owns) -> bool:
     """Others' increments, and their changes to other items, do not stand in the way."""
     id, name, changes, _, _ = rewrite
-    entries = shares_of(doc.state, id, name, shared)
-    added = (item for operation, item in changes if operation == "Add")
+    records = records_in(doc.state, id, name)
+    value = shared.record(records, changes, False)
     return (
-        len(shared.inverses(entries, changes)) == len(changes)
-        and _owns_all(shared.overrides(entries, changes), owns)
-        and all(map(doc.kind_of, shared.targets(tuple(added))))
-        and not shared.entry_fault(entries, (1, "", 1, shared.share(entries, "", 1, changes)))
+        len(shared.inverses(records, changes)) == len(changes)
+        and _owns_all(shared.overrides(records, changes), owns)
+        and all(map(doc.kind_of, shared.targets(value)))
+        and not shared.record_fault(records, (MAX_INT, "", 1, value))
     )
 
 
@@ -216,8 +224,7 @@ class UndoManager:
         """Call this before the operation is joined to the client's document."""
         client = self._client
         if step := step_of(operation, client.doc, client.owns):
-            replaced = (e for id, name, *_ in step.rewrites for e in client.doc.entries(id, name))
-            signed = signed and all(client.is_signed(f"{entry[1]}:1") for entry in replaced)
+            signed = signed and _owns_all(_replaced_by(operation, client.doc), client.is_signed)
             private = draft or client.is_before_reveal
             self._push(step._replace(private=private, signed=signed), self._done)
         self._undone.clear()

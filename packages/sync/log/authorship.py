@@ -5,11 +5,13 @@ brings back a wording that somebody else wrote. That wording keeps its first aut
 them when they are erased.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from ...crdt.dots import Id
-from ...crdt.register import EMPTY, Register, absorb, live
+from ...crdt.records import AddId, adds_in, has_records
+from ...crdt.register import EMPTY, Entry, Register, absorb, live
 from ...crdt.state import State, without_texts
 from .board_state import BoardState
 from .entries import Accepted, Base, Record, to_entry
@@ -21,6 +23,25 @@ Origins: TypeAlias = Mapping[str, str]
 
 def write_key(id: Id, field: str, actor: str, counter: int) -> str:
     return f"{id} {field} {actor}:{counter}"
+
+
+def wordings_in(
+    key: str, held: Register, among: Callable[[Register], Iterable[Entry]] = itemgetter(0)
+) -> Iterator[tuple[str, Entry]]:
+    """Each value that has one author, with the field under which `author_of` knows it.
+
+    `among` chooses a register's entries. Each item of a set counts as a write of its own.
+    """
+    if not has_records(key):
+        yield from ((key, entry) for entry in among(held))
+        return
+    for entry in reversed(held[0]):
+        for add, item in adds_in(entry).items():
+            yield item_slot(key, add), (*entry[:3], ((True, item, ()),))
+
+
+def item_slot(key: str, add: AddId) -> str:
+    return f"{key}/{add.partition('/')[2]}"
 
 
 class Authorship:
@@ -52,10 +73,10 @@ class Authorship:
     def origins_in(self, state: State) -> Origins:
         """What must be kept of this knowledge, once the log holds nothing but `state`."""
         keys = (
-            write_key(id, field, actor, counter)
-            for field, registers in without_texts(state).fields.items()
+            write_key(id, slot, actor, counter)
+            for key, registers in without_texts(state).fields.items()
             for id, register in registers.items()
-            for _, actor, counter, _ in live(register)
+            for slot, (_, actor, counter, _) in wordings_in(key, register, live)
         )
         return {key: self._origins[key] for key in keys if key in self._origins}
 
@@ -67,16 +88,16 @@ class Authorship:
     def _note_register(self, id: Id, name: str, register: Register, is_undo: bool | None) -> None:
         """`is_undo` is None where the log does not tell. A repeated variant then counts as one."""
         field = self._doc.schema.field_at(self._doc.kind_of(id), name)
-        for lamport, actor, counter, value in register[0]:
+        for slot, (lamport, actor, counter, value) in wordings_in(name, register):
             if not field.words(value):
                 continue
-            author = self.author_of(id, name, actor, counter)
+            author = self.author_of(id, slot, actor, counter)
             if earlier := self._wordings.get((id, name, value)):
                 replaces_it = earlier[0] == actor or earlier[0] in dict(register[1])
                 # Whoever keeps a variant may come after another has settled the conflict.
                 is_kept = replaces_it or lamport > self._offered.get((id, name, value), lamport)
                 if is_undo or (field.keeps_variants and (is_kept or is_undo is None)):
-                    author = self._origins[write_key(id, name, actor, counter)] = earlier[1]
+                    author = self._origins[write_key(id, slot, actor, counter)] = earlier[1]
             self._wordings[id, name, value] = actor, author
         if field.keeps_variants:
             self._note_variants(id, name, register)

@@ -12,6 +12,7 @@ from typing import Any
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
+from ...crdt.records import has_records, item_changes
 from ...crdt.register import EMPTY, Register, absorb, live
 from ...crdt.register import Entry as Written
 from ...crdt.state import State, without_texts
@@ -20,7 +21,7 @@ from ...protocol import commands
 from ..policy.access_list import Ban, CloseInvites, without
 from ..policy.identity import NOBODY, digest_of
 from ..refusal import Refusal
-from .authorship import Authorship
+from .authorship import Authorship, wordings_in
 from .board_state import BoardState
 from .entries import (
     START,
@@ -53,10 +54,10 @@ def sources_of(ids: Iterable[Id], board: BoardState, authorship: Authorship) -> 
     bindings, found = board.actors.bindings, defaultdict[str, set[str]](set)
     named = _users_by_name(board)
     for key, registers in without_texts(board.doc.part(ids)).fields.items():
-        entries = ((id, entry) for id, held in registers.items() for entry in live(held))
-        for id, (_, actor, counter, value) in entries:
+        found_in = ((id, w) for id, held in registers.items() for w in wordings_in(key, held, live))
+        for id, (slot, (_, actor, counter, value)) in found_in:
             for text in board.schema.field_at(board.doc.kind_of(id), key).words(value):
-                digest, author = digest_of(text), authorship.author_of(id, key, actor, counter)
+                digest, author = digest_of(text), authorship.author_of(id, slot, actor, counter)
                 users = {bindings[author].user}
                 if users == {NOBODY}:  # It is a copy already.
                     users = {user for user, held in board.sources.items() if digest in held}
@@ -92,6 +93,8 @@ class Eraser:
         self._authorship = Authorship(board).read(paced(log))
         self._registers: dict[tuple[Id, str], Register] = {}
         """Each field that holds words, as the entries that are rewritten so far have left it."""
+        self._items: set[tuple[Id, str, Any]] = set()
+        """Each item that the user has typed into a set, in the entries rewritten so far."""
 
     def rewritten(self) -> list[Record]:
         records, altered = list[Record](), list[Id]()
@@ -168,6 +171,8 @@ class Eraser:
         if field.type.holds_users:
             cleared = field.type.without_user
             return tuple((*e[:3], cleared(e[3], self._user)) for e in held[0]), held[1]
+        if has_records(key) and field.type.holds_words:
+            return self._without_the_users_items(id, key, held)
         if not (field.takes_writes and field.type.holds_words):
             return field.redact(held, self._actors)
         before, entries = self._registers.get((id, key), EMPTY), []
@@ -181,10 +186,26 @@ class Eraser:
         self._registers[id, key] = absorb(before, rewritten)
         return rewritten
 
-    def _is_the_users(self, id: Id, key: str, entry: Written) -> bool:
+    def _without_the_users_items(self, id: Id, key: str, held: Register) -> Register:
+        """The items that the user typed just go, also from the removals that repeat them."""
+        entries = []
+        for entry in held[0]:
+            changes = list(item_changes(entry[3]))
+            for slot, added in wordings_in(key, ((entry,), ())):
+                if self._is_the_users(id, key, added, slot):
+                    _, item, removes = changes[at := int(slot.partition("/")[2])]
+                    changes[at] = True, None, removes
+                    self._items.add((id, key, item))
+            for at, (adds, item, removes) in enumerate(changes):
+                if not adds and (entry[1] in self._actors or (id, key, item) in self._items):
+                    changes[at] = False, None, removes
+            entries.append((*entry[:3], tuple(changes)))
+        return tuple(entries), held[1]
+
+    def _is_the_users(self, id: Id, key: str, entry: Written, slot: str = "") -> bool:
         _, actor, counter, value = entry
         words = self._board.schema.field_at(self._board.doc.kind_of(id), key).words(value)
-        author = self._authorship.author_of(id, key, actor, counter)
+        author = self._authorship.author_of(id, slot or key, actor, counter)
         if author in self._actors or not self._carried:
             return bool(words) and author in self._actors
         is_copy = self._board.actors.bindings[author].user == NOBODY
@@ -200,7 +221,7 @@ class Eraser:
         """A delta that removes each of the user's variants that stands beside another user's."""
         fields = dict[str, dict[Id, Register]]()
         for key, registers in without_texts(self._board.doc.state).fields.items():
-            for id, (entries, _) in paced(registers.items()):
+            for id, (entries, _) in () if has_records(key) else paced(registers.items()):
                 gone = [
                     entry[1:3]
                     for entry in entries

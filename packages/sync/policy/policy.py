@@ -8,7 +8,6 @@ from typing import Protocol
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
-from ...crdt.fields.additive import additive
 from ...crdt.fields.base import REQUIRED
 from ...crdt.operation import Operation, Part
 from ...crdt.schema.parts import CUSTOM_PREFIX
@@ -151,7 +150,6 @@ class Policy:
         kind, phase = operation.made or "", self._board.phase
         field = self._doc.schema.kinds[kind].fields.get(write.field or "")
         value = operation.first_values[write.field or ""]
-        value = shared.value_of(value) if (shared := additive(field)) else value
         if field and (field.fixed or field.stored_default in (REQUIRED, value)):
             return None
         if (refusal := self._by_allow(operation, write)) is None:

@@ -17,7 +17,7 @@ from typing import Protocol, TypeAlias
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
-from ...crdt.state import State, merge, only, without_texts
+from ...crdt.state import State, outcome
 from .identity import NOBODY
 
 IsHidden: TypeAlias = Callable[[Id], bool]
@@ -50,15 +50,14 @@ def targets_of(doc: Doc, id: Id) -> list[Id]:
     return [
         target
         for name in kind.references
-        for *_, value in doc.entries(id, name)
+        for value in doc.stored(id, name)
         for target in kind.fields[name].targets(value)
     ]
 
 
 def outcome_of(operation: Operation, doc: Doc) -> Doc:
     """Just the entities that an operation writes to, as it would leave them, less their texts."""
-    before = only(without_texts(doc.state), operation.subjects)
-    return Doc(merge(before, without_texts(operation.delta)), doc.schema)
+    return Doc(outcome(doc.state, operation.subjects, operation.delta), doc.schema)
 
 
 def written_references(operation: Operation, doc: Doc) -> list[tuple[Id, Id]]:

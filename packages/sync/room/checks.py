@@ -5,9 +5,8 @@ from collections.abc import Iterator, Set
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.errors import InvalidOperation
-from ...crdt.fields.additive import additive
 from ...crdt.layout import Reader
-from ...crdt.operation import Operation, Part, check_operation, check_shares
+from ...crdt.operation import Operation, Part, check_operation, check_records
 from ...crdt.retro.parts import parts_of
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import Birth, State, is_deleted
@@ -43,10 +42,12 @@ def check_operation_on(
     invalid = _check_validity(doc, policy, operation)
     if invalid and invalid.reason != UNKNOWN.reason:
         return invalid
-    refusal = _check_stamp(doc, policy, operation) or _check_supersedes(operation, board, policy)
+    refusal = _check_stamp(doc, policy, operation) or _check_supersedes(operation, board)
     if refusal := refusal or invalid:
         return refusal
-    parts = parts_of(operation, doc.schema, doc.kind_of)
+    parts = parts_of(
+        operation.completed(doc.state, doc.schema, doc.kind_of), doc.schema, doc.kind_of
+    )
     made_in = doc.schema.private_phase if _was_private(board, policy, operation, message) else None
     if refusal := policy.check(operation, parts, bool(draft), made_in):
         return refusal
@@ -114,7 +115,7 @@ def refusal_of_draft(
 
 def _holds_words(doc: Doc, id: Id, name: str) -> bool:
     field = doc.schema.field_at(doc.kind_of(id), name)
-    return any(any(field.words(entry[3])) for entry in doc.entries(id, name))
+    return any(any(field.words(value)) for value in doc.stored(id, name))
 
 
 def _check_validity(doc: Doc, policy: Policy, operation: Operation) -> Refusal | None:
@@ -123,7 +124,7 @@ def _check_validity(doc: Doc, policy: Policy, operation: Operation) -> Refusal |
 
     try:
         check_operation(operation, find, doc.schema)
-        check_shares(operation, doc.state, doc.schema)
+        check_records(operation, doc.state, doc.schema)
     except InvalidOperation as error:
         return refusal_for(error)
     vote = operation.unvote
@@ -149,8 +150,6 @@ def _check_variants(doc: Doc, operation: Operation) -> Refusal | None:
     """A field that is full takes only writes that replace at least one of its values."""
     for id, field, _, supersedes in operation.writes:
         if len(entries := doc.entries(id, field)) >= MAX_VARIANTS:
-            if additive(doc.schema.field_at(doc.kind_of(id), field)):
-                continue  # Its entries are no variants, and have a limit of their own.
             reaches = dict([*supersedes, split_dot(operation.dot)])
             if all(written > reaches.get(writer, 0) for _, writer, written, _ in entries):
                 message = f"{field} has {MAX_VARIANTS} concurrent values: write over some of them"
@@ -158,17 +157,14 @@ def _check_variants(doc: Doc, operation: Operation) -> Refusal | None:
     return None
 
 
-def _check_supersedes(operation: Operation, board: BoardState, policy: Policy) -> Refusal | None:
+def _check_supersedes(operation: Operation, board: BoardState) -> Refusal | None:
     """A write may replace only writes that exist, or it would swallow future ones unseen."""
     bindings = board.actors.bindings
-    named = [dot for write in operation.writes for dot in write.supersedes]
-    for (id, _, share, _), shared in operation.shares(board.schema, board.doc.kind_of):
-        if policy.may_see(id) and not shared.share_fault(share):
-            named += shared.dots(share)
-    for actor, counter in named:
-        if actor not in bindings or counter > bindings[actor].counter:
-            message = f"the write replaces {actor}:{counter}, which this board has never had"
-            return Refusal("unjustified_supersede", message)
+    for write in operation.writes:
+        for actor, counter in write.supersedes:
+            if actor not in bindings or counter > bindings[actor].counter:
+                message = f"the write replaces {actor}:{counter}, which this board has never had"
+                return Refusal("unjustified_supersede", message)
     return None
 
 

@@ -10,9 +10,8 @@ from operator import attrgetter
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.fields.additive import additive
-from ...crdt.fugue.value import TEXT_PREFIX, is_text
-from ...crdt.register import Entry
-from ...crdt.state import State, only
+from ...crdt.fugue.value import is_text
+from ...crdt.state import State, name_in, only, records_in
 from ...errors import DotboardError
 from ...pacing import paced
 from ...protocol.answers import Revision
@@ -47,9 +46,7 @@ class Past:
         fields = board.doc.state.fields
         kind = board.doc.kind_of(id)
         self._additive = {key: additive(board.schema.field_at(kind, key)) for key in fields}
-        self._keys = {
-            key.removeprefix(TEXT_PREFIX): key for key in sorted(fields) if id in fields[key]
-        }
+        self._keys = {name_in(key): key for key in sorted(fields) if id in fields[key]}
 
     def revisions(self, read: Read, field: str | None, after: int) -> list[Revision]:
         """The revisions past sequence number `after`, oldest first.
@@ -58,7 +55,11 @@ class Past:
         """
         keys = {name: key for name, key in self._keys.items() if field in (None, name)}
         texts = self._texts(read, [name for name, key in keys.items() if is_text(key)])
-        shares = self._shares(read, [name for name in keys if self._additive.get(name)])
+        records = {
+            name: records_in(self._start(read).state, self._id, name)
+            for name, key in keys.items()
+            if self._additive[key]
+        }
         found: list[Revision] = []
         characters = 0
 
@@ -69,15 +70,15 @@ class Past:
                 found.append(Revision(burst.seq, burst.at_ms, name, text, author))
                 characters += len(text)
 
-        for seq, at_ms, told in self._told(read, 0 if texts or shares else after):
+        for seq, at_ms, told in self._told(read, 0 if texts or records else after):
             for name, key in keys.items():
                 held = told.fields[key][self._id] if key in told.fields else None
                 if held and name in texts:
                     note(name, texts[name].add(seq, at_ms, held))
                 elif held and (shared := self._additive[key]):
-                    shares[name] |= {entry[1]: entry for entry in held[0]}
+                    records[name] = records[name].absorb(held[0])
                     if seq > after:
-                        total = shared.total(list(shares[name].values()))
+                        total = shared.total(records[name])
                         author = self._names(entry[1] for entry in held[0])
                         found.append(Revision(seq, at_ms, name, total, author))
                 elif held and seq > after:
@@ -93,13 +94,8 @@ class Past:
         start = self._start(read) if names else Doc()
         return {name: Bursts(start.text(self._id, name).value()) for name in names}
 
-    def _shares(self, read: Read, names: list[str]) -> dict[str, dict[str, Entry]]:
-        """For each of these counters and sets, the share that each actor starts with."""
-        start = self._start(read) if names else Doc()
-        return {name: {e[1]: e for e in start.entries(self._id, name)} for name in names}
-
     def _start(self, read: Read) -> Doc:
-        """Splices and shares build on what the log starts with, if its history was forgotten."""
+        """Splices and records build on what the log starts with, if its history was forgotten."""
         if self._base is None:
             is_cut = self._positions and self._first_seq > 1
             self._base = replay([read(self._first_seq)]).doc if is_cut else Doc()

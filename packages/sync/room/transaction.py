@@ -15,7 +15,7 @@ from ...crdt.errors import InvalidOperation
 from ...crdt.operation import Operation, Part, read_operation
 from ...crdt.retro.view import View, view_of
 from ...crdt.schema.upgrading import check_upgrade
-from ...crdt.state import State
+from ...crdt.state import State, name_in
 from ...errors import DotboardError
 from ...protocol import commands
 from ...protocol.client_messages import CommandMessage, Op, Question, parse_command
@@ -441,7 +441,7 @@ def _without(delta: State, parts: Sequence[Part]) -> State:
     """The delta without these parts. They are all writes, since a creation comes first."""
     later = {(part.subject, part.field) for part in parts}
     fields = {
-        name: {id: held for id, held in registers.items() if (id, name) not in later}
+        name: {id: held for id, held in registers.items() if (id, name_in(name)) not in later}
         for name, registers in delta.fields.items()
     }
     return delta._replace(fields={name: held for name, held in fields.items() if held})

@@ -5,8 +5,7 @@ from functools import reduce
 import pytest
 from hypothesis import settings
 
-from dotboard.crdt import InvalidOperation, Replica, merge, ops
-from dotboard.crdt.fields import set_of
+from dotboard.crdt import InvalidOperation, Replica, merge, ops, records
 from dotboard.crdt.values import MAX_INT
 from dotboard.exchange import export_board, read_board
 from dotboard.protocol import Settings
@@ -57,7 +56,7 @@ def test_counters_and_sets_keep_the_five_laws():
 
 
 def test_the_laws_catch_a_remove_that_leaves_the_adds_of_others(monkeypatch):
-    monkeypatch.setattr(set_of, "_with_removals", lambda rows, removals: rows)
+    monkeypatch.setattr(records, "removed_by", lambda value: [])
     schema = Schema("tags", {"card": Kind({"tags": Field(SetOf(Choice(["a"])))})})
 
     with pytest.raises(LawViolation, match="wrong tags field"):
@@ -138,7 +137,9 @@ def test_a_wrong_change_is_refused_with_its_cause(bob, params, cause):
 @pytest.mark.parametrize(
     ("field", "cause"),
     [
-        (Field(SetOf(Text(9))), "items must be one of"),
+        (Field(SetOf(Counter())), "items cannot be counters, sets or places"),
+        (Field(SetOf(Text)), "items need a shape"),
+        (Field(SetOf(Text(0))), "max_len must be"),
         (Field(SetOf(Ref("nothing"))), "no kind 'nothing'"),
         (Field(SetOf(Number(), max_items=0)), "max_items must be an integer"),
         (Field(Counter(), default=1), "default must be 0"),

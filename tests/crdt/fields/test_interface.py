@@ -46,6 +46,7 @@ SHAPES = [
     Json(100),
     Counter(),
     SetOf(User()),
+    SetOf(Text(3)),
     SetOf(Ref("card")),
 ]
 FIELDS = [*map(Field, SHAPES), Field(Text(3), default=None), CUSTOM_FIELD, NOTES]

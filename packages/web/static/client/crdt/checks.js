@@ -51,6 +51,16 @@ export const isList = (list, holds) => Array.isArray(list) && [...list].every(ho
 /** @type {(pair: any) => boolean} */
 export const isDot = (pair) => isPair(pair) && !actorFault(pair[0]) && isCount(pair[1]);
 
+/** @type {(id: any) => boolean} */
+const isAddId = (id) => typeof id === "string" && isId(/^(.+)\/\d{1,3}$/.exec(id)?.[1]);
+
+/** `[adds, item, removes]`, whatever the item. @type {(change: any) => boolean} */
+export const isItemChange = (change) =>
+  Array.isArray(change) &&
+  change.length === 3 &&
+  typeof change[0] === "boolean" &&
+  isList(change[2], isAddId);
+
 /** @type {(maxLen: number, value: unknown) => Fault} */
 export function textFault(maxLen, value) {
   if (typeof value !== "string") return { text: `must be a string, not ${typeof value}` };

@@ -21,7 +21,6 @@ import {
 
 /** @import { Delta, Id, Params, Verb } from "../types.js" */
 /** @import { Lattice, Stamped, Standalone } from "./fields/index.js" */
-/** @import { Change } from "./fields/additive.js" */
 /** @import { Field, Kind, Lookup, Schema } from "./schema.js" */
 
 /**
@@ -90,6 +89,12 @@ export class Operation {
     for (const { id, field, value } of writes) {
       if (!(made && id === dot)) checkValue(board, needEntity(board, id), field, value);
     }
+    for (const write of writes.filter(
+      (one) => one.key !== (this.fieldOf(before, one) ?? one).key,
+    )) {
+      const where = `${board.kindName(write.id)} ${write.field}`;
+      throw new InvalidOperation(`${where} is written in the form of another type`);
+    }
   }
 
   /** @param {Lookup} before @param {Write} write */
@@ -131,8 +136,7 @@ export class Operation {
     const writes = this.writes.map((write) => {
       const { id, field, value } = write;
       const known = board.schema.kinds.get(board.kindName(id) ?? "")?.fields.get(field);
-      // A share must stay valid, until it has been read.
-      const retargeted = known && !known.shares ? known.retargeted(value, dot, NEW) : value;
+      const retargeted = known ? known.retargeted(value, dot, NEW) : value;
       return { ...write, id: id === dot ? NEW : id, value: retargeted };
     });
     return joinParams(this.#split(before, NEW, writes, true).map((part) => part.params));
@@ -149,10 +153,6 @@ export class Operation {
     let taken = {};
     if (this.made) {
       const values = valuesOf(newId, writes);
-      for (const [name, field] of board.schema.kinds.get(this.made)?.fields ?? []) {
-        if (!(field.shares && Object.hasOwn(values, name))) continue;
-        values[name] = field.retargeted(field.firstValue(values[name]), this.dot, newId);
-      }
       const params = creating(board.schema, this.made, values, toRepeat);
       const { op, ...named } = params;
       taken = op === "Create" ? params.values : named;
@@ -162,16 +162,7 @@ export class Operation {
       const { id, field } = write;
       if (id === newId && Object.hasOwn(taken, field)) continue;
       const verb = field === DELETED ? "delete" : "write";
-      const known = board.schema.kinds.get(board.kindName(id) ?? "")?.fields.get(field);
-      const isShare = known?.shares && !known.shares.check(known, write.value);
-      const all = isShare
-        ? known.shares
-            ?.changes(write.value)
-            .map(([op, given]) =>
-              changing(id, known, [op, known.argument?.retargeted(given, this.dot, newId)]),
-            )
-        : [writing(board, write)];
-      for (const params of all ?? []) parts.push({ verb, subject: id, field, params });
+      for (const params of writing(board, write)) parts.push({ verb, subject: id, field, params });
     }
     return parts;
   }
@@ -195,8 +186,21 @@ function creating(schema, name, values, toRepeat) {
   );
 }
 
-/** The most specific params that make this write. @param {Lookup} board @param {Write} write */
+/** The params of each change in a write. @param {Lookup} board @param {Write} write */
 export function writing(board, write) {
+  const field = board.schema.kinds.get(board.kindName(write.id) ?? "")?.fields.get(write.field);
+  if (!field?.additive || !isValid(field, write.value)) return [writingWhole(board, write)];
+  return field.additive
+    .changes(write.value)
+    .map(([op, stored]) => coreOps[op](write.id, field.name, field.argument?.toShown(stored)));
+}
+
+/** Params that are to be done again name the new entity as `NEW`, which is no id. */
+const isValid = (/** @type {Field} */ field, /** @type {any} */ stored) =>
+  !field.check(field.retargeted(stored, NEW, `${NEW}:1`));
+
+/** The most specific params that make this write. @param {Lookup} board @param {Write} write */
+function writingWhole(board, write) {
   const { id, field, value, lattice } = write;
   if (lattice.paramsOf) return lattice.paramsOf(write);
   if (field === DELETED) return value ? coreOps.Delete(id) : coreOps.Restore(id);
@@ -212,12 +216,7 @@ export function writing(board, write) {
 /** @param {Kind | undefined} kind @param {string} name @param {any} stored */
 function shown(kind, name, stored) {
   const field = kind?.fields.get(name);
-  return field ? field.toShownIfValid(stored) : stored;
-}
-
-/** The params of one change. @param {Id} id @param {Field} field @param {Change} change */
-export function changing(id, { name, argument }, [op, stored]) {
-  return coreOps[/** @type {"Add"} */ (op)](id, name, argument?.toShown(stored));
+  return field?.type.toShown && isValid(field, stored) ? field.toShown(stored) : stored;
 }
 
 /** One operation that does all of these. @param {Params[]} parts */

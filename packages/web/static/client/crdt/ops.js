@@ -6,7 +6,7 @@ import { InvalidOperation, unknownTarget, wrongKind } from "../errors.js";
 import { dotOf, isRecord } from "../values.js";
 import { customNameFault } from "./checks.js";
 import { checkWriteCount, fieldDelta, payloadsOf } from "./delta.js";
-import { FIELD_OPS, roomFault, sharesIn, typeWith } from "./fields/index.js";
+import { FIELD_OPS, typeWith } from "./fields/index.js";
 import {
   checkCreation,
   checkValue,
@@ -20,8 +20,7 @@ import {
 
 /** @import { Clock, Delta, Id, Params, Place, Value } from "../types.js" */
 /** @import { Doc } from "./doc.js" */
-/** @import { Change } from "./fields/additive.js" */
-/** @import { Entry } from "./fields/register.js" */
+/** @import { Change } from "./fields/records.js" */
 /** @import { Field, Kind, Lookup } from "./schema.js" */
 
 /**
@@ -104,15 +103,11 @@ const resolved = (id, clock) => (id === NEW ? dotOf(clock) : id);
 function stored(kind, name, given, clock, isNew = false) {
   const field = kind.fields.get(name);
   if (!field) return given;
-  const [value, { shares }] = [field.retargeted(field.toStored(given), NEW, dotOf(clock)), field];
-  if (!shares) return value;
-  const where = `${kind.name} ${name}`;
-  if (!isNew) {
-    const ways = shares.operations.join(" or ");
+  if (field.additive && !isNew) {
+    const [where, ways] = [`${kind.name} ${name}`, field.additive.operations.join(" or ")];
     throw new InvalidOperation(`${where} cannot be written whole: change it with ${ways}`);
   }
-  refuseFor(field.check(value), where);
-  return shares.share([], clock, shares.firstChanges(field, value));
+  return field.retargeted(field.toStored(given), NEW, dotOf(clock));
 }
 
 /** @param {unknown} values */
@@ -182,7 +177,7 @@ function write(board, { id, values }, clock) {
 /** @type {Performer} */
 function change(board, params, clock) {
   const { id, field, changes } = readChange(board, params, clock);
-  return fieldDelta(id, field.key, writeShare(board, id, field, changes, clock));
+  return fieldDelta(id, field.key, writeRecord(board, id, field, changes, clock));
 }
 
 /**
@@ -194,30 +189,28 @@ function readChange(board, { op, id: named, field: name, item, by }, clock) {
   const id = resolved(named, clock);
   const kind = needEntity(board, id);
   const [field, where] = [fieldOf(board, kind, name), `${kind.name} ${name}`];
-  const { shares, argument } = field;
-  if (!(argument && shares?.operations.includes(op))) {
+  const { additive, argument } = field;
+  if (!(argument && additive?.operations.includes(op))) {
     throw new InvalidOperation(`${where} is not of a type that takes ${op}`);
   }
   const given = argument.toStored(op === "Increment" ? by : item);
   const value = argument.retargeted(given, NEW, dotOf(clock));
   const fault = argument.check(value);
-  if (fault) throw new InvalidOperation(`${where}: what ${op} is given ${fault.text}`);
-  return { id, field, changes: [[op, value]] };
+  refuseFor(fault, `${where}: what ${op} is given`);
+  return { id, field, changes: [/** @type {Change} */ ([op, value])] };
 }
 
 /**
- * The write of the actor's share after these changes. It replaces no other actor's.
+ * The write of the record that makes these changes.
  * @param {Target} board @param {Id} id @param {Field} field @param {Change[]} changes
  * @param {Clock} clock
  */
-function writeShare(board, id, field, changes, clock) {
-  const [kind, entries] = [needEntity(board, id), sharesIn(board.cell(id, field.key), field)];
-  const share = field.shares?.share(entries, clock, changes);
-  checkValue(board, kind, field.name, share, id === dotOf(clock));
-  /** @type {Entry} */
-  const entry = [clock.lamport, clock.actor, clock.counter, share];
-  refuseFor(roomFault(field, entries, entry), `${kind.name} ${field.name}`);
-  return [[entry], []];
+function writeRecord(board, id, field, changes, clock) {
+  const [kind, cell] = [needEntity(board, id), board.cell(id, field.key)];
+  const value = field.additive?.record(field, cell, changes, board.schema.privatePhase !== null);
+  checkValue(board, kind, field.name, value, id === dotOf(clock));
+  refuseFor(field.additive?.checkRoom(field, cell, value), `${kind.name} ${field.name}`);
+  return field.type.write?.(cell, value, clock);
 }
 
 /** @param {unknown} parts @returns {Generator<Params>} */
@@ -271,8 +264,8 @@ function together(board, { parts }, clock) {
   for (const { id, field, changes } of changed.values()) {
     const table = fields.get(field.key) ?? {};
     // The creation may have given it a value.
-    const first = table[id] ? (field.shares?.changes(table[id][0][0][3]) ?? []) : [];
-    table[id] = writeShare(soFar, id, field, [...first, ...changes], clock);
+    const first = table[id] ? (field.additive?.changes(table[id][0][0][3]) ?? []) : [];
+    table[id] = writeRecord(soFar, id, field, [...first, ...changes], clock);
     fields.set(field.key, table);
   }
   return [made, Object.fromEntries(fields), {}, {}];

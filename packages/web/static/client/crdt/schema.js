@@ -47,10 +47,10 @@ export class Field {
     this.shape = data.shape;
     this.merge = data.merge ?? "latest";
     /** Set for a counter or a set. */
-    this.shares = this.type.shares;
+    this.additive = this.type.additive;
     /** What that type's operations are given. It is never null. @type {Field | undefined} */
     this.argument =
-      this.shares && new Field(name, { shape: this.shares.argument(data.shape) }, true);
+      this.additive && new Field(name, { shape: this.additive.argument(data.shape) }, true);
     this.default = isArgument
       ? undefined
       : data.default === undefined
@@ -78,12 +78,6 @@ export class Field {
   /** `toShown`, for a value that may be invalid and is then given as it is. @param {any} stored */
   toShownIfValid(stored) {
     return this.type.toShown && !this.check(stored) ? this.toShown(stored) : stored;
-  }
-
-  /** The value that a creation gives with this write. @param {any} written */
-  firstValue(written) {
-    const isShare = this.shares && !this.shares.check(this, written);
-    return isShare ? this.shares?.total(this, [[1, "", 1, written]]) : written;
   }
 
   /** The ids that a value refers to. @param {any} value @returns {Id[]} */
@@ -182,7 +176,10 @@ function checkReadable(data) {
     if (!isRecord(held?.fields)) throw new InvalidOperation(`kind ${kind} must have \`fields\``);
     for (const [name, field] of Object.entries(held.fields)) {
       const type = fieldTypeOf(field ?? {});
-      if (!type || (type.shares && !fieldTypeOf({ shape: type.shares.argument(field.shape) }))) {
+      if (
+        !type ||
+        (type.additive && !fieldTypeOf({ shape: type.additive.argument(field.shape) }))
+      ) {
         throw new InvalidOperation(`${kind} ${name} has a shape or a merge that this client lacks`);
       }
     }
@@ -229,11 +226,8 @@ export function checkValue(board, kind, name, value, isNew = false) {
   if (field.fixed && !isNew) {
     throw new InvalidOperation(`${where} is fixed, and cannot be written again`);
   }
-  refuseFor(field.shares ? field.shares.check(field, value) : field.check(value), where);
-  // A set may still name entities that are gone, and these can be removed from it.
-  const added = field.shares?.changes(value).flatMap(([op, item]) => (op === "Add" ? [item] : []));
-  for (const id of field.idsIn(added ?? value))
-    needEntity(board, id, field.targets ?? [], `${where}: `);
+  refuseFor(field.check(value), where);
+  for (const id of field.idsIn(value)) needEntity(board, id, field.targets ?? [], `${where}: `);
   return field;
 }
 

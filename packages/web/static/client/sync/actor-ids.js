@@ -58,11 +58,6 @@ export class ActorIds {
     this.#next.set(JSON.stringify(purpose), { actor, counter: counter + counters });
   }
 
-  /** From now on, this purpose has a new actor. @param {Purpose} purpose */
-  retire(purpose) {
-    this.#next.delete(JSON.stringify(purpose));
-  }
-
   /** From now on, each purpose has a new actor. */
   startAgain() {
     this.#next.clear();

@@ -22,7 +22,7 @@ import { Outbox } from "./outbox.js";
 import { Policy } from "./policy.js";
 import { hasArrived, inSendingOrder, lostOperations, writersIn } from "./recovery.js";
 import { lamportFor, publicLamport } from "./stamps.js";
-import { needsNewActor, withOwnReplaced } from "./superseding.js";
+import { withOwnReplaced } from "./superseding.js";
 import { standaloneStep, stepOf, UndoManager } from "./undo.js";
 
 /** @import { Plan } from "../crdt/fields/index.js" */
@@ -282,9 +282,6 @@ export class Client {
     const [{ doc }, likely] = [this, this.#likelyClock(params, maySign)];
     let operation = new Operation(perform(doc, params, likely, options));
     const [isDraft, purpose] = [this.policy.isDraft(operation), this.#purpose(operation, maySign)];
-    if (needsNewActor(operation, this.actorIds.peek(purpose).actor, doc, this.outbox)) {
-      this.actorIds.retire(purpose);
-    }
     const clock = doc.clock(this.actorIds.peek(purpose));
     if (operation.subjects.length && !operation.standalone) {
       clock.lamport = lamportFor(operation, doc, this.isHidden, isDraft ? 0 : this.#publicClock);
@@ -371,8 +368,8 @@ export class Client {
     } = operation;
     if (!standalone) {
       const step = stepOf(operation, doc, this.owns);
-      const replaced = operation.writes.flatMap((one) =>
-        one.lattice.writers(doc.cell(one.id, one.key)),
+      const replaced = operation.writes.flatMap(
+        (one) => one.lattice.replaced?.(doc.cell(one.id, one.key), one.value) ?? [],
       );
       const signed = isSigning(purpose) && replaced.every(this.#isSigned);
       const change = this.#submit([operation], isDraft, purpose, flags);

@@ -433,8 +433,9 @@ function draftMarks({ dot, subjects, writes }, lastDrafts, doc) {
   if (finished.length === subjects.length) return {};
   const isWithdrawn = writes.some((write) => {
     const { id, field, key, lattice } = write;
-    const type = doc.kindOf(id)?.field(field)?.type ?? lattice;
-    return isUnfinished(id) && type.isWithdrawn?.(write, doc.cell(id, key), doc.isDeleted(id));
+    const [known, cell] = [doc.kindOf(id)?.field(field), doc.cell(id, key)];
+    const type = known?.type ?? lattice;
+    return isUnfinished(id) && type.isWithdrawn?.(write, cell, doc.isDeleted(id), known);
   });
   const draft = isWithdrawn ? "withdrawn" : "unfinished";
   return finished.length ? { draft, finished } : { draft };

@@ -131,9 +131,7 @@ export class Policy {
     );
     if (
       field &&
-      (field.fixed ||
-        field.default === undefined ||
-        same(field.storedDefault, field.firstValue(given?.value)))
+      (field.fixed || field.default === undefined || same(field.storedDefault, given?.value))
     ) {
       return null;
     }

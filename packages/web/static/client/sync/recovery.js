@@ -114,12 +114,7 @@ function namedBy(operation, doc) {
   const { subjects, voteFor, writes } = operation;
   const targets = operation.references(doc).map(({ value }) => value);
   const ids = [...subjects, ...targets, ...(voteFor ? [voteFor] : [])];
-  const removed = writes.flatMap((w) => operation.fieldOf(doc, w)?.shares?.dots?.(w.value) ?? []);
-  return [
-    ...ids.map(splitDot),
-    ...removed,
-    ...writes.flatMap((write) => recoveryOf(write).needs(write)),
-  ];
+  return [...ids.map(splitDot), ...writes.flatMap((write) => recoveryOf(write).needs(write))];
 }
 
 /** @param {Operation} operation */

@@ -1,14 +1,13 @@
 /** Undo and redo. Each is a new operation, and never overwrites what another has done since. */
 
-import { latticeOf, roomFault, sharesIn } from "../crdt/fields/index.js";
-import { changing, joinParams, writing } from "../crdt/operation.js";
+import { latticeOf } from "../crdt/fields/index.js";
+import { joinParams, writing } from "../crdt/operation.js";
 import { coreOps } from "../crdt/ops.js";
 import { DELETED } from "../crdt/schema.js";
 import { LIMITS } from "../limits.js";
 import { same } from "../values.js";
 
 /** @import { Doc } from "../crdt/doc.js" */
-/** @import { Change } from "../crdt/fields/additive.js" */
 /** @import { Slot, Standalone } from "../crdt/fields/index.js" */
 /** @import { Operation, Write } from "../crdt/operation.js" */
 /** @import { Id, Params, Reversal } from "../types.js" */
@@ -171,40 +170,11 @@ export function stepOf(operation, doc, owns) {
   }
   const writes = operation.writes
     .filter(({ id }) => id !== dot)
-    .map((write) => ({
-      ...write,
-      memo: remember(write, slotOf(doc, write, owns)),
-    }));
+    .map((write) => {
+      const slot = slotOf(doc, write, owns);
+      return { ...write, memo: (slot.field?.type ?? write.lattice).remember?.(slot, write.value) };
+    });
   return { dot, what: nameOf(operation), made: Boolean(made), writes };
-}
-
-/** For a counter or a set, the memo has the inverse changes. @param {Write} write @param {Slot} slot */
-function remember({ lattice, value }, slot) {
-  const { cell, field, owns } = slot;
-  if (!field?.shares) return lattice.remember?.(slot, value);
-  const [entries, changes] = [sharesIn(cell, field), field.shares.changes(value)];
-  const overAnother = !ownsAll(field.shares.overrides?.(entries, changes), owns);
-  return { changes: field.shares.inverses(entries, changes), overAnother };
-}
-
-/** @type {(actors: string[] | undefined, owns: Owns) => boolean} */
-const ownsAll = (actors, owns) => (actors ?? []).every((actor) => owns(`${actor}:1`));
-
-/**
- * Others' increments, and their changes to other items, do not stand in the way.
- * @param {Slot} slot @param {Change[]} changes @param {Doc} doc
- */
-function canBeChangedBack({ cell, field, owns }, changes, doc) {
-  if (!field?.shares) return false;
-  const [shares, entries] = [field.shares, sharesIn(cell, field)];
-  const added = changes.flatMap(([op, item]) => (op === "Add" ? [item] : []));
-  const share = shares.share(entries, { actor: "", counter: 1 }, changes);
-  return (
-    shares.inverses(entries, changes).length === changes.length &&
-    ownsAll(shares.overrides?.(entries, changes), owns) &&
-    field.idsIn(added).every((id) => doc.entities.has(id)) &&
-    !roomFault(field, entries, [1, "", 1, share])
-  );
 }
 
 /**
@@ -251,19 +221,12 @@ export function reverse({ dot, made, writes, votedFor, unvotedFor }, doc, owns) 
   for (const write of writes) {
     const slot = slotOf(doc, write, owns);
     const { field } = slot;
-    if (field?.shares) {
-      /** @type {Change[]} */
-      const changes = write.memo.changes;
-      if (!canBeChangedBack(slot, changes, doc)) return [];
-      rounds[0].push(...changes.map((change) => changing(write.id, field, change)));
-      continue;
-    }
-    const values = slot.field ? write.lattice.invert(slot, write.memo) : [];
-    const refersToRefused = slot.field?.targets && values.some((id) => id && !doc.entities.has(id));
-    if (!values.length || refersToRefused) return [];
+    const values = field?.type.invert(slot, write.memo) ?? [];
+    const targets = values.flatMap((value) => field?.idsIn(value) ?? []);
+    if (!values.length || !targets.every((id) => doc.entities.has(id))) return [];
     for (const [at, value] of values.entries()) {
       rounds[at] ??= [];
-      rounds[at].push(writing(doc, { ...write, value }));
+      rounds[at].push(...writing(doc, { ...write, value }));
     }
   }
   return rounds.filter((parts) => parts.length).map(joinParams);

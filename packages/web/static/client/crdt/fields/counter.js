@@ -1,58 +1,39 @@
-/**
- * A whole number that everybody adds to. A share is `[sum, by]`: the sum of its actor's increments,
- * and the last of them.
- */
+/** A whole number that everybody adds to. A record holds one operation's increment. */
 
-import { isPair, unless } from "../checks.js";
-import { ADDITIVE, entryOf } from "./additive.js";
 import { INTEGER } from "./integer.js";
+import { RECORDS } from "./records.js";
 
 /** @import { FieldType } from "./index.js" */
-/** @import { Entry } from "./register.js" */
+/** @import { Cell } from "./records.js" */
 
 const SAFE = { type: "integer", min: Number.MIN_SAFE_INTEGER, max: Number.MAX_SAFE_INTEGER };
-const MOST = BigInt(SAFE.max);
 
-/** @type {(entry?: Entry) => number} */
-const sumIn = (entry) => entry?.[3][0] ?? 0;
+/** @type {(number: bigint) => bigint} */
+const sizeOf = (number) => (number < 0 ? -number : number);
 
-/** @type {(numbers: number[]) => bigint} */
-const sumOf = (numbers) => numbers.reduce((sum, number) => sum + BigInt(number), 0n);
-
-/** @param {Entry[]} entries */
-function sizeOf(entries) {
-  const sum = sumOf(entries.map(sumIn));
-  return sum < 0 ? -sum : sum;
+/** @param {Cell} cell @param {number} by */
+function hasRoom(cell, by) {
+  const total = cell?.total ?? 0n;
+  const size = sizeOf(total + BigInt(by));
+  return size <= SAFE.max || size <= sizeOf(total);
 }
 
 /** @type {FieldType} */
 export const COUNTER = {
-  ...ADDITIVE,
+  ...RECORDS,
   name: "counter",
   impliedDefault: 0,
   check: (_, value) => INTEGER.check(SAFE, value),
-  shares: {
+  remember: (_, by) => ({ back: 0 - by }),
+  invert: ({ cell }, { back }) => (hasRoom(cell, back) ? [back] : []),
+  additive: {
     operations: ["Increment"],
     argument: () => SAFE,
-    check: (_, share) =>
-      unless(
-        isPair(share) && share.every(Number.isSafeInteger),
-        "changed by increments whose sum is below 2^53 in size",
-      ),
     // Only replicas without a server can go past the safe integers. They show the last one.
-    total: (_, entries) =>
-      Math.max(SAFE.min, Math.min(Number(sumOf(entries.map(sumIn))), SAFE.max)),
-    changes: ([, by]) => [["Increment", by]],
-    firstChanges: (_, value) => [["Increment", value]],
-    share(entries, { actor }, changes) {
-      const by = Number(sumOf(changes.map((change) => change[1])));
-      return [sumIn(entryOf(entries, actor)) + by, by];
-    },
-    checkTotal(_, before, after) {
-      const isTooFar = sizeOf(after) > MOST && sizeOf(after) > sizeOf(before);
-      return isTooFar ? { text: "must stay below 2^53 in size" } : undefined;
-    },
-    inverses: (_, changes) => changes.filter(([, by]) => by).map(([op, by]) => [op, -by]),
-    rebased: ([sum], last) => [sum, sum - sumIn(last)],
+    total: (_, cell) => Math.max(SAFE.min, Math.min(Number(cell?.total ?? 0), SAFE.max)),
+    record: (_, __, changes) => Number(changes.reduce((sum, [, by]) => sum + BigInt(by), 0n)),
+    changes: (by) => [["Increment", by]],
+    checkRoom: (_, cell, by) =>
+      hasRoom(cell, by) ? undefined : { text: "must stay below 2^53 in size" },
   },
 };

@@ -23,7 +23,7 @@ import { PLAIN } from "./plain.js";
 import { POINT } from "./point.js";
 import { REF } from "./ref.js";
 import { REGISTER } from "./register.js";
-import { REGISTER_RECOVERY } from "./register-recovery.js";
+import { RECORDS_RECOVERY, REGISTER_RECOVERY } from "./register-recovery.js";
 import { SET_OF } from "./set-of.js";
 import { SHARED_TEXT, Splice } from "./shared-text.js";
 import { SHARED_TEXT_RECOVERY } from "./shared-text-recovery.js";
@@ -31,14 +31,12 @@ import { TEXT } from "./text.js";
 import { TIME } from "./time.js";
 import { USER } from "./user.js";
 
-export { entryOf, roomFault, sharesIn } from "./additive.js";
-
 /** @import { Actor, Clock, Delta, FieldData, Id, Params } from "../../types.js" */
 /** @import { Fault } from "../checks.js" */
 /** @import { Doc } from "../doc.js" */
 /** @import { Write } from "../operation.js" */
 /** @import { Field } from "../schema.js" */
-/** @import { Shares } from "./additive.js" */
+/** @import { Additive } from "./records.js" */
 
 /**
  * @typedef {object} Lattice How cells merge, read and are undone.
@@ -52,6 +50,7 @@ export { entryOf, roomFault, sharesIn } from "./additive.js";
  * @property {(payload: any) => number} lamport The greatest stamp in a payload, or 0.
  * @property {(payload: any) => Id[]} dots The dots that a payload shows to be used.
  * @property {(cell: any) => Id[]} writers A dot of each actor whose work is in the cell.
+ * @property {(cell: any, value: any) => Id[]} [replaced] The same, of the work that a write replaces.
  * @property {(cell: any, field: Field) => any[]} read The value that shows, and then its other
  *   variants. It is empty if a required value is missing.
  * @property {(cell: any) => any[]} [values] All the values that would be sent, shown or not.
@@ -72,8 +71,8 @@ export { entryOf, roomFault, sharesIn } from "./additive.js";
  * @property {Record<string, Mutator>} [mutators] The type's own operations, by their name in `ops`.
  * @property {string} [notMutable] What to say of a field that is given those but has another type.
  * @property {(write: Write) => Params} [paramsOf] A write as one of those operations.
- * @property {(write: Write, cell: any, isDeleted: boolean) => boolean} [isWithdrawn] Whether a
- *   write held a user's words that no longer show.
+ * @property {(write: Write, cell: any, isDeleted: boolean, field?: Field) => boolean} [isWithdrawn]
+ *   Whether a write held a user's words that no longer show.
  * @property {Standalone} [standalone]
  */
 
@@ -86,12 +85,13 @@ export { entryOf, roomFault, sharesIn } from "./additive.js";
  *   holds a program's value. A wrong value must give one that `check` refuses, such as undefined.
  * @property {(shape: any, stored: any, field: Field) => any} [toShown] What a program sees for a
  *   valid value.
+ * @property {(stored: any) => any} [sortKey] Where it stands among a set's items, if not as it is.
  * @property {any} [blank] The stored value that stands for no words, if that is not "".
  * @property {any} [impliedDefault] The default of a field that is given none.
  * @property {(shape: any) => string[] | null} [targets] The kinds that the value may refer to.
  * @property {(value: any) => Id[]} [ids] The ids that it refers to, if it is not just one id.
  * @property {(value: any, old: Id, id: Id) => any} [retargeted] Such a value with `id` for `old`.
- * @property {Shares} [shares] For a type in which concurrent changes all count.
+ * @property {Additive} [additive] For a type in which concurrent changes all count.
  * @property {boolean} [isPlace] The value says where in a column the entity stands.
  */
 
@@ -176,14 +176,14 @@ const BY_PREFIX = new Map(FIELD_TYPES.map((type) => [type.prefix, type]));
  */
 export const latticeOf = (key) => (key && BY_PREFIX.get(key[0])) || REGISTER;
 
-/** By prefix. */
+/** By prefix. Records come back together with the registers, since an operation may write both. */
 export const RECOVERIES = new Map([
   [REGISTER.prefix, REGISTER_RECOVERY],
   [SHARED_TEXT.prefix, SHARED_TEXT_RECOVERY],
 ]);
 
 /** @type {(write: Write) => Recovery} */
-export const recoveryOf = ({ lattice }) => RECOVERIES.get(lattice.prefix) ?? REGISTER_RECOVERY;
+export const recoveryOf = ({ lattice }) => RECOVERIES.get(lattice.prefix) ?? RECORDS_RECOVERY;
 
 const BY_OP = new Map(
   FIELD_TYPES.flatMap((type) => Object.keys(type.mutators ?? {}).map((op) => [op, type])),

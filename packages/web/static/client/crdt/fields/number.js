@@ -18,5 +18,6 @@ export const NUMBER = {
     return unless(isInRange && canonical(number) === stored, `a finite number${least}${most}`);
   },
   toStored: (_, value) => (typeof value === "number" ? canonical(value) : undefined),
+  sortKey: Number,
   toShown: (_, stored) => Number(stored),
 };

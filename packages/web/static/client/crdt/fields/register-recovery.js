@@ -1,8 +1,8 @@
-/** Rebuilds the creations and the writes to registers that a server has lost. */
+/** Rebuilds the creations and the writes to registers and records that a server has lost. */
 
 import { LIMITS } from "../../limits.js";
 import { compare, same, splitDot } from "../../values.js";
-import { entryOf } from "./additive.js";
+import { dotsRemovedBy, isSpent, RECORDS } from "./records.js";
 
 /** @import { Delta, Id } from "../../types.js" */
 /** @import { Doc } from "../doc.js" */
@@ -18,6 +18,13 @@ export const REGISTER_RECOVERY = {
   hasArrived: ({ dot }, cell) => knows(cell, splitDot(dot)),
   needs: ({ payload }) => payload[1],
   rank: ({ lamport }) => [0, lamport],
+};
+
+/** @type {Recovery} */
+export const RECORDS_RECOVERY = {
+  ...REGISTER_RECOVERY,
+  hasArrived: ({ dot }, cell) => Boolean(cell?.entries.has(dot)),
+  needs: ({ value }) => dotsRemovedBy(value).map(splitDot),
 };
 
 /** @type {(entry: Entry) => [actor: string, counter: number]} */
@@ -49,16 +56,15 @@ function lostWrites(old, now, limit) {
   for (const [id, cells] of old.cells) {
     for (const key of cells.keys()) {
       // Only a register's key is its field's name.
-      const field = old.kindOf(id)?.field(key);
-      for (const entry of field ? entriesOf(old.cell(id, key)) : []) {
-        const writer = writerOf(entry);
-        if (!isOurs(writer) || knows(now.cell(id, key), writer)) continue;
-        // A share comes back as all that its actor has done since the one that the server has.
-        const last = entryOf(entriesOf(now.cell(id, key)), entry[1]);
-        const isKnown = (/** @type {[string, number]} */ dot) =>
-          knows((isOurs(dot) ? old : now).cell(id, key), dot);
-        const value = field?.shares?.rebased(entry[3], last, isKnown) ?? entry[3];
-        const [dot, write] = [writer.join(":"), { id, field, value, lamport: entry[0] }];
+      const hasRecords = key.startsWith(RECORDS.prefix);
+      const field = old.kindOf(id)?.field(hasRecords ? key.slice(1) : key);
+      if (field?.key !== key) continue;
+      const [was, is] = [old.cell(id, key), now.cell(id, key)];
+      for (const entry of entriesOf(field.type.encode(was))) {
+        const [writer, dot] = [writerOf(entry), writerOf(entry).join(":")];
+        const isKnown = hasRecords ? is?.entries.has(dot) || isSpent(entry[3]) : knows(is, writer);
+        if (!isOurs(writer) || isKnown) continue;
+        const write = { id, field, value: entry[3], lamport: entry[0] };
         byDot.set(dot, (byDot.get(dot) ?? new Map()).set(`${id} ${key}`, write));
       }
     }
@@ -99,24 +105,26 @@ function rebuilt(dot, writes, made, old, now) {
   const placed = writes.map((write) => {
     const { id, field } = write;
     const was = old.cell(id, field.key);
-    // A share has no rivals.
-    const there = entriesOf(now.cell(id, field.key)).filter((e) => !field.shares || e[1] === actor);
+    if (field.additive) {
+      // A record has no rivals, but must follow the adds that it removes.
+      const follows = dotsRemovedBy(write.value).map((add) => was.entries.get(add)?.[0] ?? 0);
+      return { ...write, newer: [], replaced: [], follows };
+    }
+    const there = entriesOf(now.cell(id, field.key));
     const newer = there.filter((entry) => !knows(was, writerOf(entry))).map(([stamp]) => stamp);
     /** A lost creation may come back with a value for this field. @type {Entry[]} */
     const earlier =
-      made.has(id) && id !== dot && !field.shares
-        ? [[birthOf(old, id), ...splitDot(id), null]]
-        : there;
+      made.has(id) && id !== dot ? [[birthOf(old, id), ...splitDot(id), null]] : there;
     const stood = (/** @type {Entry} */ entry) =>
       entriesOf(was).some((other) => same(writerOf(other), writerOf(entry)));
     const replaced = earlier.filter(
       (entry) => entry[0] < first && !stood(entry) && knows(was, writerOf(entry)),
     );
-    return { ...write, newer, replaced };
+    return { ...write, newer, replaced, follows: [] };
   });
   const below = Math.min(first, ...placed.flatMap(({ newer }) => newer.map((stamp) => stamp - 1)));
   const above = placed.flatMap(({ replaced }) => replaced.map(([stamp]) => stamp + 1));
-  const lamport = Math.max(below, 1, ...above);
+  const lamport = Math.max(below, 1, ...above, ...placed.flatMap(({ follows }) => follows));
 
   /** @type {Map<string, Record<Id, Register>>} */
   const fields = new Map();

@@ -5,7 +5,7 @@
 
 import { LIMITS } from "../../limits.js";
 import { compare, same } from "../../values.js";
-import { isCount, isDot, isList, isPair, plainFault } from "../checks.js";
+import { isCount, isDot, isItemChange, isList, isPair, plainFault } from "../checks.js";
 
 /** @import { Clock, Id } from "../../types.js" */
 /** @import { Field } from "../schema.js" */
@@ -32,7 +32,7 @@ const writerOf = ([, actor, counter]) => `${actor}:${counter}`;
 const byActor = (left, right) => compare(left[0], right[0]);
 
 /** @type {(left: Entry, right: Entry) => number} */
-const byFallingStamp = (left, right) =>
+export const byFallingStamp = (left, right) =>
   right[0] - left[0] || compare(right[1], left[1]) || right[2] - left[2];
 
 /** @type {(cell?: Register) => Id[]} */
@@ -57,6 +57,7 @@ export const REGISTER = {
     ...held[1].map((dot) => dot.join(":")),
   ],
   writers,
+  replaced: writers,
   read: (cell, field) => storedValues(cell, field).map((value) => field.toShown(value)),
   values: liveValues,
   write: overwrite,
@@ -89,12 +90,12 @@ const isEntry = (entry) =>
   entry.length === 4 &&
   isCount(entry[0]) &&
   isDot(entry.slice(1, 3)) &&
-  (!plainFault(MAX_VALUE_LEN, entry[3]) || isRows(entry[3]));
+  (!plainFault(MAX_VALUE_LEN, entry[3]) || isItemChanges(entry[3]));
 
-/** @type {(value: any) => boolean} */
-const isRows = (value) =>
-  isList(value, (row) => Array.isArray(row) && !plainFault(LIMITS.MAX_KEY_LEN, row)) &&
-  value.length <= LIMITS.MAX_ROWS;
+/** Whether it has the form of the changes to a set. @type {(value: any) => boolean} */
+const isItemChanges = (value) =>
+  isList(value, (change) => isItemChange(change) && !plainFault(MAX_VALUE_LEN, change[1])) &&
+  value.length <= LIMITS.MAX_CHANGES;
 
 /** @param {Register | undefined} cell @param {Field} field */
 function storedValues(cell, field) {
@@ -180,7 +181,7 @@ function absorb(held, delta) {
  * The later of two entries of one actor. Two payloads under one dot are a caller's fault.
  * @param {Entry} entry @param {Entry} rival
  */
-function outranks(entry, rival) {
+export function outranks(entry, rival) {
   const order = entry[2] - rival[2] || entry[0] - rival[0];
   return (order || compare(fingerprint(entry[3]), fingerprint(rival[3]))) > 0;
 }

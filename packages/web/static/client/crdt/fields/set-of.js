@@ -1,50 +1,30 @@
 /**
  * A set, in which an add beats a concurrent remove.
  *
- * A share is an array of rows. The first is `[since]`: the counter of the actor's share before this
- * one, or 0. Each other row is one of these:
- *
- * | Row | Means |
- * |---|---|
- * | `[item, counter, true]` | The actor's last change of the item was to add it, under this counter. |
- * | `[item, counter, false]` | Its last change of the item was to remove it. |
- * | `[item, counter, adder]` | It has removed what the actor `adder` added, up to this counter. |
- *
- * An item is in the set while an add of it stands that nobody has removed. The share's own changes
- * are its rows of the first two sorts whose counters are above `since`. An erased item is null.
+ * Its stored value is an array of the item changes of records.js. A whole set is one add of each
+ * item. An item is null where it has been erased, and a removal may leave its item out.
  */
 
-import { LIMITS } from "../../limits.js";
-import { compare, formatNumber } from "../../values.js";
-import { actorFault, unless } from "../checks.js";
-import { ADDITIVE, entryOf } from "./additive.js";
+import { append, compare, formatNumber } from "../../values.js";
+import { isItemChange, isList } from "../checks.js";
+import { addsIn, dotOfAdd, RECORDS } from "./records.js";
 
 /** @import { Field } from "../schema.js" */
-/** @import { Shares } from "./additive.js" */
 /** @import { FieldType } from "./index.js" */
-/** @import { Entry } from "./register.js" */
+/** @import { Additive, Cell, Change, ItemChange } from "./records.js" */
 
-/** @typedef {[item: any, counter: number, by: boolean | string]} Row */
+/** An add replaces the adds of its item past this many, so that one removal can name them all. */
+const KEPT_ADDS = 16;
 
-const MAX_ROWS_IN_ALL = 20_000;
+/** @type {(field?: Field) => Field} */
+const itemOf = (field) => /** @type {Field} */ (field?.argument);
 
-/** @type {(field: Field) => Field} */
-const itemOf = (field) => /** @type {Field} */ (field.argument);
+/** An item may be an array, so a map cannot have it as its key. @type {(item: any) => string} */
+const keyOf = (item) => JSON.stringify(item);
 
-/** @type {(share: any) => Row[]} */
-const rowsOf = (share) => share.slice(1);
-
-/** @type {(row: Row) => boolean} */
-const isRemoval = (row) => typeof row[2] === "string";
-
-/** @type {(share: any) => Row[]} */
-const changedIn = (share) => rowsOf(share).filter((row) => !isRemoval(row) && row[1] > share[0][0]);
-
-/** @type {(value: any) => boolean} */
-const isCounter = (value) => Number.isSafeInteger(value) && value >= 0;
-
-/** @type {(item: any, actor: unknown) => string} */
-const keyOf = (item, actor) => `${actor} ${item}`;
+/** @type {(changes: ItemChange[]) => any[]} */
+const addedBy = (changes) =>
+  changes.filter(([adds, item]) => adds && item !== null).map((c) => c[1]);
 
 /** @type {(shape: any, count: number) => { text: string, tooLarge: true } | undefined} */
 const tooMany = ({ max_items = 100 }, count) =>
@@ -55,164 +35,139 @@ const tooMany = ({ max_items = 100 }, count) =>
       }
     : undefined;
 
-/** @type {Shares} */
-const SHARES = {
+/** @type {Additive} */
+const ADDITIVE = {
   operations: ["Add", "Remove"],
   argument: ({ shape }) => shape,
-  check(field, share) {
-    if (share?.length > LIMITS.MAX_ROWS) {
-      return { text: "has had too many changes from this actor: take another", tooLarge: true };
-    }
-    const [head] = Array.isArray(share) ? share : [];
-    const hasHead = Array.isArray(head) && head.length === 1 && isCounter(head[0]);
-    const isValid = hasHead && rowsOf(share).every((row) => isRow(field, row));
-    return unless(isValid, "changed with Add or Remove");
-  },
-  total: (field, entries) => sorted(field, standingIn(entries).keys()),
-  changes: (share) => changedIn(share).map(([item, , by]) => [by ? "Add" : "Remove", item]),
-  firstChanges: (field, items) => sorted(field, items).map((item) => ["Add", item]),
-  /** Of several changes to one item, the last counts. */
-  share(entries, { actor, counter }, changes) {
-    const [last, standing] = [entryOf(entries, actor), standingIn(entries)];
-    const isAdded = new Map(changes.map(([op, item]) => [item, op === "Add"]));
-    const rows = rowsOf(last?.[3] ?? []).filter((row) => isRemoval(row) || !isAdded.has(row[0]));
-    /** @type {Row[]} */
-    const removals = [];
-    for (const [item, added] of isAdded) {
-      rows.push([item, counter, added]);
-      for (const [adder, addedAt] of (!added && standing.get(item)) || []) {
-        if (adder !== actor) removals.push([item, addedAt, adder]);
-      }
-    }
-    return [[last?.[2] ?? 0], ...withRemovals(rows, removals)];
-  },
-  /** Replicas without a server can leave a set too large. It may then shrink. */
-  checkTotal({ shape }, before, after) {
-    if (after.reduce((sum, entry) => sum + entry[3].length, 0) > MAX_ROWS_IN_ALL) {
-      const text = `keeps ${formatNumber(MAX_ROWS_IN_ALL)} records of changes at most`;
-      return { text, tooLarge: true };
-    }
-    const count = standingIn(after).size;
-    return count > standingIn(before).size ? tooMany(shape, count) : undefined;
-  },
-  inverses(entries, changes) {
-    const standing = standingIn(entries);
-    return changes
-      .filter(([op, item]) => (op === "Add") !== standing.has(item))
-      .map(([op, item]) => [op === "Add" ? "Remove" : "Add", item]);
-  },
-  overrides(entries, changes) {
-    const standing = standingIn(entries);
-    const removed = changes.filter(([op]) => op === "Remove");
-    return removed.flatMap(([, item]) => [...(standing.get(item)?.keys() ?? [])]);
-  },
-  /** A remove also takes over what the pending removes of its item took out. */
-  inheriting(share, pending) {
-    const removed = new Set(changedIn(share).flatMap(([item, , added]) => (added ? [] : [item])));
-    const removals = pending.flatMap(([, actor, , earlier]) =>
-      rowsOf(earlier)
-        .filter(([item, , by]) => removed.has(item) && by !== true)
-        .map(([item, at, by]) => /** @type {Row} */ ([item, at, by || actor])),
+  total(field, cell) {
+    const items = [...(cell?.standing.values() ?? [])];
+    return whole(
+      field,
+      items.filter((item) => !itemOf(field).check(item)),
     );
-    return [share[0], ...withRemovals(rowsOf(share), removals)];
   },
-  /** A server would refuse the removal of an add that it has not got back. */
-  rebased(share, last, isKnown) {
-    const rows = rowsOf(share).filter(([, at, by]) => typeof by !== "string" || isKnown([by, at]));
-    return [[last?.[2] ?? 0], ...withRemovals(rows, rowsOf(last?.[3] ?? []).filter(isRemoval))];
+  /**
+   * Of several changes to one item, the last counts. A removal does not repeat words that may have
+   * been withdrawn before anybody else saw them.
+   */
+  record(field, cell, changes, isPrivate) {
+    const [standing, isSilent] = [addsByItem(cell), isPrivate && itemOf(field).type.isWithdrawn];
+    const last = new Map(changes.map((change) => [keyOf(change[1]), change]));
+    return [...last].map(([key, [op, item]]) => {
+      const adds = standing.get(key) ?? [];
+      return op === "Add"
+        ? [true, item, adds.slice(KEPT_ADDS)]
+        : [false, isSilent ? null : item, adds];
+    });
   },
-  dots: (share) =>
-    rowsOf(share).flatMap(([, at, by]) => (typeof by === "string" ? [[by, at]] : [])),
+  changes: (/** @type {ItemChange[]} */ value) =>
+    value.map(([adds, item]) => [adds ? "Add" : "Remove", item]),
+  /** Replicas without a server can leave a set too large. It may then shrink. */
+  checkRoom({ shape }, cell, /** @type {ItemChange[]} */ value) {
+    const removed = new Set(value.flatMap(([, , removes]) => removes));
+    const left = [...(cell?.standing ?? [])].flatMap(([add, item]) =>
+      removed.has(add) ? [] : [item],
+    );
+    const count = new Set([...left, ...addedBy(value)].map(keyOf)).size;
+    return count > addsByItem(cell).size ? tooMany(shape, count) : undefined;
+  },
 };
 
 /** @type {FieldType} */
 export const SET_OF = {
-  ...ADDITIVE,
+  ...RECORDS,
   name: "set",
   impliedDefault: [],
-  shares: SHARES,
-  check(shape, items, field) {
-    if (!Array.isArray(items)) return { text: "must be a list of items" };
-    const wrong = items.map((item) => field?.argument?.check(item)).find(Boolean);
-    return tooMany(shape, items.length) ?? (wrong && { text: `has an item that ${wrong.text}` });
+  additive: ADDITIVE,
+  check(shape, /** @type {ItemChange[]} */ value, field) {
+    if (!isList(value, isItemChange)) return { text: "must be a list of items" };
+    const wrong = value.map(([, item]) => item !== null && itemOf(field).check(item)).find(Boolean);
+    const count = value.filter(([adds]) => adds).length;
+    return (
+      tooMany(shape, count) ??
+      (wrong ? { ...wrong, text: `has an item that ${wrong.text}` } : undefined)
+    );
   },
-  toStored: (_, items, field) =>
-    Array.isArray(items) || items instanceof Set
-      ? [...items].map((item) => itemOf(field).toStored(item))
-      : undefined,
-  toShown: (_, items, field) =>
-    Object.freeze(items.map((/** @type {any} */ item) => itemOf(field).toShown(item))),
+  toStored(_, given, field) {
+    if (!(Array.isArray(given) || given instanceof Set)) return undefined;
+    const items = [...given].map((item) => itemOf(field).toStored(item) ?? undefined);
+    const isValid = !items.some((item) => itemOf(field).check(item));
+    return isValid ? whole(field, items) : items.map((item) => [true, item, []]);
+  },
+  toShown: (_, stored, field) =>
+    Object.freeze(addedBy(stored).map((item) => itemOf(field).toShown(item))),
   targets: ({ shape }) => (shape.type === "ref" ? [shape.kinds].flat() : null),
-  values: (cell) => cell?.[0].flatMap((/** @type {Entry} */ entry) => itemsIn(entry[3])) ?? [],
-  ids: itemsIn,
-  retargeted(value, old, id) {
-    if (!Array.isArray(value)) return value;
-    const replaced = (/** @type {any} */ item) => (item === old ? id : item);
-    if (!Array.isArray(value[0])) return value.map(replaced);
-    return value.map((row) => (row?.length === 3 ? [replaced(row[0]), row[1], row[2]] : row));
+  values: (/** @type {Cell} */ cell) => [...new Set(cell?.standing.values())],
+  /** It takes the items that a view shows too. The stored value may be invalid. */
+  ids: (value) =>
+    (isList(value, isItemChange) ? addedBy(value) : [value].flat()).filter(
+      (item) => typeof item === "string",
+    ),
+  retargeted: (/** @type {ItemChange[]} */ value, old, id) =>
+    isList(value, isItemChange)
+      ? value.map(([adds, item, removes]) => [adds, item === old ? id : item, removes])
+      : value,
+  isWithdrawn: ({ dot, value }, cell, isDeleted, field) =>
+    Boolean(itemOf(field).type.isWithdrawn) &&
+    (isDeleted || addsIn(dot, value).some(([add]) => !cell?.standing.has(add))),
+  /** The memo has the changes that take back each of the write's changes that has an effect. */
+  remember({ cell, owns }, /** @type {ItemChange[]} */ value) {
+    const standing = addsByItem(cell);
+    /** @type {Change[]} */
+    const back = [];
+    const removed = [];
+    for (const [adds, item, removes] of value) {
+      if (adds && !standing.has(keyOf(item))) back.push(["Remove", item]);
+      const there = adds ? [] : removes.filter((add) => cell?.standing.has(add));
+      if (there.length) back.push(["Add", cell.standing.get(there[0])]);
+      removed.push(...there);
+    }
+    return { back, overAnother: !removed.map(dotOfAdd).every(owns) };
+  },
+  /** Others' changes to other items do not stand in the way. */
+  invert({ cell, field, owns }, /** @type {{ back: Change[] }} */ { back }) {
+    const standing = addsByItem(cell);
+    const isAsLeft = back.every(([op, item]) => {
+      const adds = standing.get(keyOf(item));
+      return op === "Add" ? !adds : adds?.map(dotOfAdd).every(owns);
+    });
+    if (!(field && isAsLeft)) return [];
+    const value = ADDITIVE.record(field, cell, back, false);
+    return ADDITIVE.checkRoom(field, cell, value) ? [] : [value];
   },
 };
 
-/** The strings among the items of a set or a share, which may be invalid. @param {any} value */
-function itemsIn(value) {
-  if (!Array.isArray(value)) return [];
-  const items = Array.isArray(value[0]) ? rowsOf(value).map((row) => row?.[0]) : value;
-  return [...new Set(items.filter((item) => typeof item === "string"))];
+/** For the key of each item of the set, its adds that stand, in order. @param {Cell} cell */
+function addsByItem(cell) {
+  /** @type {Map<string, string[]>} */
+  const adds = new Map();
+  for (const add of [...(cell?.standing.keys() ?? [])].sort()) {
+    append(adds, keyOf(cell?.standing.get(add)), add);
+  }
+  return adds;
 }
 
-/** @param {Field} field @param {any} row */
-function isRow(field, row) {
-  if (!Array.isArray(row) || row.length !== 3) return false;
-  const [item, counter, by] = row;
-  const isItem = item === null || !itemOf(field).check(item);
-  return isItem && isCounter(counter) && (typeof by === "boolean" || !actorFault(by));
-}
-
-/** Numbers by size, and strings by code point. @param {Field} field @param {Iterable<any>} items */
-function sorted(field, items) {
-  const keyed = [...new Set(items)].map((item) => {
-    const shown = itemOf(field).toShown(item);
-    const digits = (/** @type {string} */ one) => `${one.codePointAt(0)}`.padStart(7, "0");
-    return [typeof shown === "string" ? [...shown].map(digits).join("") : shown, item];
-  });
-  return keyed.sort((left, right) => compare(left[0], right[0])).map(([, item]) => item);
+/** One add of each of these valid items, in order. @param {Field} field @param {any[]} items */
+function whole(field, items) {
+  const { sortKey = (item) => item } = itemOf(field).type;
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()]
+    .sort((left, right) => inOrder(sortKey(left), sortKey(right)))
+    .map((item) => [true, item, []]);
 }
 
 /**
- * The rows, with one removal for each item and adder: the one that reaches furthest.
- * @param {Row[]} rows @param {Row[]} removals
+ * As Python orders them: numbers by size, strings by code point, and arrays part by part.
+ * @type {(left: any, right: any) => number}
  */
-function withRemovals(rows, removals) {
-  const joined = [...rows];
-  const positions = new Map(
-    rows.flatMap((row, at) => (isRemoval(row) ? [[keyOf(row[0], row[2]), at]] : [])),
-  );
-  for (const row of removals) {
-    const at = positions.get(keyOf(row[0], row[2])) ?? joined.length;
-    positions.set(keyOf(row[0], row[2]), at);
-    if (at === joined.length || row[1] > joined[at][1]) joined[at] = row;
+function inOrder(left, right) {
+  if (typeof left === "string") return inOrder(codePointsOf(left), codePointsOf(right));
+  if (!Array.isArray(left)) return compare(left, right);
+  for (let at = 0; at < Math.min(left.length, right.length); at++) {
+    const order = inOrder(left[at], right[at]);
+    if (order) return order;
   }
-  return joined;
+  return left.length - right.length;
 }
 
-/** Each item of the set, with the actors and counters of the adds that stand. @param {Entry[]} entries */
-function standingIn(entries) {
-  /** @type {Map<string, number>} */
-  const removed = new Map();
-  for (const [item, counter, by] of entries
-    .flatMap((entry) => rowsOf(entry[3]))
-    .filter(isRemoval)) {
-    if (item !== null)
-      removed.set(keyOf(item, by), Math.max(counter, removed.get(keyOf(item, by)) ?? 0));
-  }
-  /** @type {Map<any, Map<string, number>>} */
-  const standing = new Map();
-  for (const [, actor, , share] of entries) {
-    for (const [item, counter, by] of rowsOf(share)) {
-      if (by === true && item !== null && counter > (removed.get(keyOf(item, actor)) ?? 0)) {
-        standing.set(item, (standing.get(item) ?? new Map()).set(actor, counter));
-      }
-    }
-  }
-  return standing;
-}
+/** @type {(text: string) => unknown[]} */
+const codePointsOf = (text) => Array.from(text, (one) => one.codePointAt(0));
