@@ -3,8 +3,14 @@
 import asyncio
 import os
 import secrets
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager, closing, nullcontext
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import (
+    AbstractContextManager,
+    asynccontextmanager,
+    closing,
+    contextmanager,
+    nullcontext,
+)
 from functools import partial
 from typing import Any
 
@@ -34,6 +40,7 @@ from .errors import Disconnected
 from .link import Dial, dial_websocket, parse_address
 from .outbox_file import OutboxFile, new_secret
 from .reconnecting import Login, Token
+from .transactions import TransactionGuard
 
 CONNECT_TIMEOUT_S = 10.0
 
@@ -50,7 +57,12 @@ class Board:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._client = connection.client
+        self._guard = TransactionGuard(connection.client, connection.dispatch)
+
+    @property
+    def _client(self) -> Client:
+        self._guard.check()
+        return self._connection.client
 
     # What the board is now
 
@@ -189,8 +201,20 @@ class Board:
         self._connection.dispatch()
         return change
 
+    def transaction(self) -> AbstractContextManager[None]:
+        """The block's operations are accepted or refused together, and are one step for undo.
+
+        An exception takes them all back. So does an `await`, and the block then raises.
+        """
+        self._check_open()
+        return self._guard.block()
+
+    def undo_step(self) -> AbstractContextManager[None]:
+        """All that this client does during the block is one step for undo, as for a drag."""
+        return self._client.undo_step()
+
     def undo(self) -> Change | None:
-        """Take back this client's last operation that nobody has built on, if there is one."""
+        """Take back this client's last step that nobody has built on, if there is one."""
         self._check_open()
         change = self._client.undo()
         self._connection.dispatch()
@@ -386,6 +410,17 @@ class Board:
         """A board that the server has disconnected still takes work, but a closed one does not."""
         if self._connection.is_closed:
             raise Disconnected("closed", "the board has been closed")
+
+
+@contextmanager
+def unguarded_transaction(board: Board) -> Iterator[None]:
+    """A transaction that may span many tasks. The caller keeps all others off the board."""
+    board._check_open()
+    try:
+        with board._client.transaction():
+            yield
+    finally:
+        board._connection.dispatch()
 
 
 @asynccontextmanager

@@ -43,10 +43,11 @@ class Reconnector:
         self.is_linked = False
         """A link is open, though the server may not have answered yet."""
         self._client, self._dial, self._login, self._on_progress = client, dial, login, on_progress
-        self._sendable = asyncio.Event()
+        self._sendable, self._receivable = asyncio.Event(), asyncio.Event()
 
     def wake(self) -> None:
-        """The client may have something to send."""
+        """The client may have something to send, or may have ended a transaction."""
+        self._receivable.set()
         self._sendable.set()
 
     async def run(self) -> NoReturn:
@@ -105,6 +106,9 @@ class Reconnector:
             except TimeoutError:
                 raise ConnectionError("the server did not answer the hello") from None
             while True:
+                while self._client.is_in_transaction:
+                    self._receivable.clear()
+                    await self._receivable.wait()
                 self._client.receive(frame)
                 self._on_progress()
                 if self._client.closing:

@@ -1,5 +1,7 @@
 """The public face of a `Doc`: one actor's copy of a board, whose type is the retro by default."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 from . import dots
@@ -39,6 +41,21 @@ class Change(NamedTuple):
     delta: State
 
 
+def join_all(deltas: Iterable[State]) -> State:
+    doc = Doc()
+    for delta in deltas:
+        doc.join(delta)
+    return doc.value()
+
+
+class Transaction:
+    """What `Replica.transaction` gives."""
+
+    def __init__(self) -> None:
+        self.delta = State()
+        """All that the block has done, once it has ended. Send this, and no operation's own."""
+
+
 class Replica:
     """Take a fresh actor each time that a program starts: see `dotboard.client.new_actor`.
 
@@ -55,6 +72,8 @@ class Replica:
         self._counter = 0
         self._has_counted = state is None
         """The state is searched for this actor's dots only when the first new dot is needed."""
+        self._open: list[State] | None = None
+        """The deltas of the open transaction."""
 
     @property
     def actor(self) -> str:
@@ -79,9 +98,34 @@ class Replica:
         if replacing is not None:
             delta = replacing_only(replacing, delta, doc.state, doc.schema)
         doc.join(delta)
+        if self._open is not None:
+            self._open.append(delta)
         dot = f"{self._actor}:{self._counter + 1}"
         self._counter += (len(params.insert) or 1) if type(params) is Splice else 1
         return tuple.__new__(Change, (dot, delta))
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """Join the block's operations into one delta. An exception takes them all back."""
+        transaction, outer = Transaction(), self._open
+        deltas = self._open = [] if outer is None else outer
+        kept = len(deltas)
+        if outer is None:
+            self._doc.checkpoint()
+        try:
+            yield transaction
+            transaction.delta = join_all(deltas[kept:])
+        except BaseException:
+            del deltas[kept:]
+            self._doc.roll_back()
+            self._doc.checkpoint()
+            for delta in deltas:
+                self._doc.join(delta)
+            raise
+        finally:
+            if outer is None:
+                self._open = None
+                self._doc.keep()
 
     def apply(self, delta: State) -> set[Id]:
         """Take in a delta or a whole state, in any order and any number of times.
@@ -90,6 +134,8 @@ class Replica:
         """
         if not isinstance(delta, State):
             raise InvalidOperation(f"a delta must be a State, not {type(delta).__name__}")
+        if self._open is not None:
+            raise InvalidOperation("a delta cannot be applied inside a transaction: do it after")
         self._counter = last_counter(delta, self._actor, self._counter)
         return self._doc.join(delta)
 
@@ -130,4 +176,5 @@ def doc_unless_named(replica: Replica, encoded: bytes) -> Doc | None:
 
     Any other delta cannot move the actor's counter, so it may go straight into the doc.
     """
-    return None if replica._actor.encode() in encoded else replica._doc
+    needs_apply = replica._open is not None or replica._actor.encode() in encoded
+    return None if needs_apply else replica._doc

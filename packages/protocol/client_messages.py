@@ -62,6 +62,8 @@ class Op(TypedDict):
     """It was made before the client heard of the reveal."""
     undo: NotRequired[bool]
     """It was made by undo or redo, so a wording in it keeps its first author."""
+    more: NotRequired[bool]
+    """The next operation belongs to the same transaction."""
 
 
 class CommandMessage(TypedDict):

@@ -12,6 +12,9 @@ MAX_FRAME_MESSAGES = 500
 MAX_DEPTH = 16
 """How deep the arrays and maps of a frame may nest."""
 MAX_OUTBOX = 10_000
+MAX_TRANSACTION_OPERATIONS = 1_000
+MAX_TRANSACTION_BYTES = 2 * 1024 * 1024
+"""The deltas of one transaction, as JSON. They may take any number of frames."""
 MAX_ENTITIES = 100_000
 MAX_LAMPORT_JUMP = 100_000
 MAX_SPLICE_RANGES = 2_000

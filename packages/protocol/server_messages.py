@@ -25,6 +25,7 @@ Reason: TypeAlias = Literal[
     "not_own_vote",
     "limit",
     "withdrawn",
+    "transaction",
     "archived",
     "forgotten",
     "unavailable",

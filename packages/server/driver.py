@@ -16,9 +16,9 @@ from ..store.reading import run_job
 from ..sync.log.board_state import BoardState
 from ..sync.log.entries import Commit, Head, HostEvent
 from ..sync.refusal import Refusal
+from ..sync.room.batch import TimeIsUp
 from ..sync.room.effects import Close, Effect, Fetched, Job
 from ..sync.room.room import Room
-from ..sync.room.transaction import TimeIsUp
 from .backend import Backend
 from .cluster.precedence import Precedence
 from .cluster.presence import ClusterPresence, People
@@ -268,6 +268,8 @@ class RoomDriver:
         return await future
 
     def _serve_readers(self) -> None:
+        if not self.room.is_settled:  # A long transaction takes several steps.
+            return
         readers, self._readers = self._readers, []
         for look, future in readers:
             if not future.done():

@@ -45,6 +45,8 @@ class LoggedChange:
     """True if only its author could see the change then. Keep such a change from everybody else."""
     at_ms: int
     board: str = field(default="", compare=False)
+    more: bool = field(default=False, compare=False)
+    """The board's next change was made with this one, in one transaction or one operation."""
 
 
 async def follow_board(
@@ -201,7 +203,8 @@ def _changes(
         for seq, (verb, id, _, params) in enumerate(parts, record.seq - len(parts) + 1):
             if seq > after:
                 named = None if verb == "vote" else user or None
-                yield LoggedChange(seq, params, id, named, event.hidden, at_ms, board)
+                more = event.more or seq < record.seq
+                yield LoggedChange(seq, params, id, named, event.hidden, at_ms, board, more)
     elif commands and isinstance(event, Model):
         yield LoggedChange(record.seq, event, None, user or None, False, at_ms, board)
     elif isinstance(event, Base):

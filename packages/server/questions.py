@@ -105,7 +105,7 @@ async def revisions(
 
 async def state_at(driver: RoomDriver, user: str, seq: int) -> State:
     seq = min(seq, driver.room.head.seq)
-    log = records(driver.log, driver.id, until=seq)
+    log = records(driver.log, driver.id, until=driver.room.head.seq)  # for a transaction's end
     check = partial(history.check_remembered, seq=seq)
     return await driver.compute(user, "read", check, lambda _: history.state_at(log, user, seq))
 

@@ -1,4 +1,5 @@
 import pickle
+from contextlib import suppress
 
 import pytest
 
@@ -216,3 +217,21 @@ def test_the_empty_state_cannot_be_written_to(part):
         table["ann:1"] = "ann:2"
 
     assert State() == pickle.loads(pickle.dumps(State())) == State({}, {}, {}, {})
+
+
+def test_a_transaction_gives_one_delta_and_an_exception_takes_its_block_back():
+    ann, bob = Replica("ann"), Replica("bob")
+    with ann.transaction() as transaction:
+        kept = ann.do(ops.CreateAction("Kept")).id
+        with suppress(KeyError), ann.transaction():
+            gone = ann.do(ops.CreateAction("Gone")).id
+            ann.do(ops.EditText(kept, "Changed"))
+            raise KeyError
+        last = ann.do(ops.CreateAction("Last")).id
+        with pytest.raises(InvalidOperation, match="inside a transaction"):
+            ann.apply(bob.state)
+    bob.apply(transaction.delta)
+
+    assert bob.state == ann.state
+    assert {action.text for action in bob.view().actions.values()} == {"Kept", "Last"}
+    assert last != gone

@@ -139,7 +139,7 @@ FAULTS = {
     "rules": Fault("Policy.check", the_result_is_dropped),
     "validate": Fault("Hooks.validate", the_result_is_dropped, "host"),
     "parts": Fault("to_records", the_parts_share_a_sequence_number),
-    "upgrades": Fault("Transaction._changes_the_board", every_request_is_granted, "faults", KANBAN),
+    "upgrades": Fault("BatchRun._changes_the_board", every_request_is_granted, "faults", KANBAN),
     "forgetting": Fault("_empty_the_trash", nothing_is_done, "host"),
     "hidden-stickers": Fault("addressed_delta", every_delta_goes_to_everybody, "reveal"),
     "secret-ballot": Fault("update_for", everybody_is_told_of_a_new_actor, "votes"),

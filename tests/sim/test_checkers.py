@@ -34,6 +34,6 @@ def test_a_short_run_catches_a_refusal_that_is_not_logged_past_the_threshold():
         transaction.turned_away.clear()
         return refusal
 
-    with wrapped("dotboard.sync", "Transaction._settle", answer_all_the_same):
+    with wrapped("dotboard.sync", "BatchRun._settle", answer_all_the_same):
         violations = (report.violation for report in runs("hostile") if not report.ok)
         assert any("the log says nothing yet" in message for _, message in violations)

@@ -7,11 +7,12 @@ import os
 import threading
 import weakref
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial, wraps
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from ...client import Board, Disconnected, Event
+from ...client.board import unguarded_transaction
 from ...search import SearchSettings
 from ...store import Store, StoreError
 from ...store.urls import DEFAULT_URL, sqlite_path
@@ -59,9 +60,61 @@ class BlockingBoard:
 
     def __init__(self, bridge: Bridge, board: Board, timeout_s: float | None) -> None:
         self._bridge, self._board, self._timeout_s = bridge, board, timeout_s
+        self._turn = threading.Condition()
+        self._calls = 0
+        self._owner: int | None = None
+        """The thread that has a transaction open, or waits for the calls under way to open one."""
 
     def _call(self, work: Callable[[Board], Any]) -> Any:
-        return self._bridge.call(lambda: work(self._board), self._timeout_s)
+        with self._turn:
+            self._wait_for(self._is_free)
+            self._calls += 1
+        try:
+            return self._bridge.call(lambda: work(self._board), self._timeout_s)
+        finally:
+            with self._turn:
+                self._calls -= 1
+                self._turn.notify_all()
+
+    def _is_free(self) -> bool:
+        return self._owner in (None, threading.get_ident())
+
+    def _wait_for(self, condition: Callable[[], bool]) -> None:
+        check_may_block()
+        if not self._turn.wait_for(condition, self._timeout_s):
+            raise TimeoutError("another thread has used the board for too long")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """As `Board.transaction`. Other threads' calls wait until the block has ended."""
+        with self._turn:
+            self._wait_for(self._is_free)
+            outer, self._owner = self._owner, threading.get_ident()
+        try:
+            with self._turn:
+                self._wait_for(lambda: not self._calls)
+            with self._on_the_loop(unguarded_transaction):
+                yield
+        finally:
+            with self._turn:
+                self._owner = outer
+                self._turn.notify_all()
+
+    def undo_step(self) -> AbstractContextManager[None]:
+        """As `Board.undo_step`."""
+        return self._on_the_loop(Board.undo_step)
+
+    @contextmanager
+    def _on_the_loop(self, make: Callable[[Board], AbstractContextManager[None]]) -> Iterator[None]:
+        block = self._call(make)
+        self._call(lambda _: block.__enter__())
+        try:
+            yield
+        except BaseException as error:
+            failure = type(error), error, error.__traceback__
+            self._call(lambda _: block.__exit__(*failure))
+            raise
+        self._call(lambda _: block.__exit__(None, None, None))
 
     def events(self) -> Iterator[Event]:
         """The board's events, from this call on."""

@@ -8,7 +8,7 @@ from ...crdt.dots import Id
 from ...crdt.replica import Change
 from ...sync.client.events import Event, Reply
 from ...sync.log.board_state import BoardState
-from ...sync.room.transaction import HostRequest
+from ...sync.room.batch import HostRequest
 from ..model import Board, Entry
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...sync.room.transaction import HostRequest
+from ...sync.room.batch import HostRequest
 from ..model import Board, Entry, SchemaModel
 from ..model.schema import Data
 from ..nodes.device import Device

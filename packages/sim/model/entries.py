@@ -142,7 +142,7 @@ def read_entry(seq: int, body: bytes, arrived: Mapping[str, list[Copy]] = {}) ->
     copies = tuple(copy for copy in arrived.get(dot, ()) if copy.user == user)
     entry = Entry(seq, user, dot, type, rest[0] if rest else None, body, name, invite, copies)
     if type == "op":
-        delta, _, held, _, _, _, signed, undo = rest
+        delta, _, held, _, _, _, signed, undo, _ = rest
         return entry._replace(operation=read_delta(delta), held=held, signed=signed, undo=undo)
     if type == "refused":
         _, reason, _, released, withheld = rest

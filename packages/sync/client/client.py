@@ -6,11 +6,14 @@ those of `outgoing`. It writes what `unsaved` gives to the outbox file, and repo
 
 The client has two documents. `confirmed` is what the server has sent, and `doc` is that joined with
 the outbox's pending operations.
+
+While a transaction is open, the driver holds incoming frames back. So the board changes only by
+the transaction's own operations.
 """
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain
 from typing import Any, NamedTuple, TypeGuard
 
@@ -43,7 +46,7 @@ from ...protocol.types import parse_state
 from ...schema import RETRO, Schema, SchemaError
 from ...schema.builtin import BUILT_IN, read_schema
 from ..policy.policy import Policy
-from ..policy.visibility import IsHidden, written_references
+from ..policy.visibility import written_references
 from ..refusal import ARCHIVED, Refusal, refusal_for
 from . import drafts, recovery, splices, stamps
 from .actor_ids import ActorIds, Purpose, Writing
@@ -119,6 +122,7 @@ class Client:
         """Like `Outbox.actors`, for the actors that the server has not answered yet."""
         self._undo = UndoManager(self)
         self._events: list[Event | Reply] = []
+        self._open_changes: set[Id] = set()  # told as one event, when the transaction ends
         self._questions = 0
         self._presence: dict[str, ClientMessage] = {}  # the last message of each type
         self._refused_kinds: dict[Id, str] = {}  # of the entities whose creation was refused
@@ -140,7 +144,9 @@ class Client:
             self.confirmed.join(page)
         self._doc = self.confirmed.copy()
         self._withdrawn: set[Id] = set()
-        self._public_lamport: int | None = None  # None until it is needed again
+        # The two parts of the public lamport. Each is None until it is needed again.
+        self._confirmed_lamport: int | None = None
+        self._pending_lamport: int | None = None
         for dot, delta in self.outbox.pending().items():
             self._doc.join(delta)
             self.outbox.entries[dot].predates_snapshot = True
@@ -153,6 +159,7 @@ class Client:
         self._welcome: Welcome | None = None
         self._named_actors: set[str] = set()  # the user's, from the welcome to its cursor
         self._staged: list[State] = []  # the deltas since the last cursor
+        self._answers: dict[Id, Refusal | None] = {}  # to the start of a transaction
         self._presence_told = dict(_NO_PRESENCE)
         self._ping: str | None = None
         self.outbox.rewind()
@@ -176,13 +183,15 @@ class Client:
     def confirm(self, delta: State) -> set[Id]:
         """Take in a delta from the server. Returns the entities that it changed."""
         self.confirmed.join(delta)
-        self._raise_public_lamport(delta, self._is_hidden_on_server)
+        if self._confirmed_lamport is not None:
+            lamport = stamps.public_lamport(delta, self._is_hidden_on_server)
+            self._confirmed_lamport = max(self._confirmed_lamport, lamport)
         return self._doc.join(delta)
 
     def _withdraw(self, delta: State) -> set[Id]:
         """Take a delta out of `doc`. Returns the entities that this may change."""
         self._withdrawn |= ids_in(delta)
-        self._public_lamport = None
+        self._pending_lamport = None
         votes = self.confirmed.votes
         targets = {*delta.votes.values(), *(votes[id] for id in delta.tombstones if id in votes)}
         return targets | subjects_of(delta)
@@ -336,18 +345,13 @@ class Client:
         """The greatest lamport of what everybody can see, and of what is pending and no draft."""
         if self.schema.private_phase is None:
             return self.doc.lamport
-        if self._public_lamport is None:
-            self._public_lamport = 0
-            self._raise_public_lamport(self.confirmed.state, self._is_hidden_on_server)
-            for dot, delta in self.outbox.pending().items():
-                if not self.outbox.is_draft(dot):
-                    self._raise_public_lamport(delta)
-        return self._public_lamport
-
-    def _raise_public_lamport(self, delta: State, is_hidden: IsHidden = lambda _: False) -> None:
-        if self._public_lamport is not None:
-            lamport = stamps.public_lamport(delta, is_hidden)
-            self._public_lamport = max(self._public_lamport, lamport)
+        if self._confirmed_lamport is None:
+            state, self._pending_lamport = self.confirmed.state, None
+            self._confirmed_lamport = stamps.public_lamport(state, self._is_hidden_on_server)
+        if self._pending_lamport is None:
+            public = (e for e in self.outbox.entries.values() if not (e.refusal or e.draft))
+            self._pending_lamport = max((_lamport_of(entry) for entry in public), default=0)
+        return max(self._confirmed_lamport, self._pending_lamport)
 
     # Operations
 
@@ -356,12 +360,12 @@ class Client:
     ) -> Change:
         if type(params) is ops.Splice:
             return self._splice(params, self._prepare(params, argument))
-        self.outbox.check_room(1)
         operation, _, purpose, draft, signed = self._prepare(params, argument)
         doc, delta = self.doc, operation.delta
         if replacing is not None:
             delta = replacing_only(replacing, delta, doc.state, self.schema)
         delta = check_limits(with_own_replaced(delta, doc, self.outbox, self._actor_ids.used))
+        self.outbox.check_room([delta])
         self._undo.record(operation, draft, signed)
         self._actor_ids.advance(purpose)
         return self._submit(OutboxEntry(operation.dot, delta, draft, flags=self._flags(signed)))
@@ -373,7 +377,6 @@ class Client:
         its own. All are written on the same state, and the first wins, by the greatest stamp.
         """
         count, doc = len(variants), self.doc
-        self.outbox.check_room(count)
         _, clock, purpose, draft, signed = self._prepare(variants[0], None, may_sign)
         clocks = [
             clock,
@@ -386,6 +389,7 @@ class Client:
             )
             delta = check_limits(with_own_replaced(delta, doc, self.outbox, self._actor_ids.used))
             entries.append(OutboxEntry(clock.dot, delta, draft, flags=flags))
+        self.outbox.check_room([entry.delta for entry in entries], is_undo=True)
         self._actor_ids.advance(purpose)
         first, *_ = map(self._submit, entries)
         return first
@@ -394,16 +398,51 @@ class Client:
         self._dependents = None
         if (actor := actor_of(entry.dot)) not in self.outbox.actors:
             self._unbound[actor] = "signed" in entry.flags
-        if not entry.draft:
-            self._raise_public_lamport(entry.delta)
+        if self._pending_lamport is not None and not entry.draft:
+            self._pending_lamport = max(self._pending_lamport, _lamport_of(entry))
         self.outbox.add(entry)
         self._changed(self._doc.join(entry.delta))
         return Change(entry.dot, entry.delta)
 
+    @property
+    def is_in_transaction(self) -> bool:
+        return self.outbox.open is not None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """An exception takes the block's operations back. An inner block joins the outer one."""
+        outbox, is_outermost = self.outbox, not self.is_in_transaction
+        if is_outermost:
+            outbox.begin()
+            self._undo.begin_transaction()
+        kept = len(outbox.open or ())
+        try:
+            yield
+        except BaseException:
+            for entry in reversed(outbox.take_back(kept)):
+                self._changed(self._withdraw(entry.delta))
+                self._undo.drop_open(entry.dot)
+            raise
+        finally:
+            if is_outermost:
+                outbox.commit()
+                self._undo.end_transaction()
+                changed, self._open_changes = self._open_changes, set()
+                self._changed(changed)
+
+    def undo_step(self) -> AbstractContextManager[None]:
+        return self._undo.step()
+
+    def _check_no_transaction(self, what: str) -> None:
+        if self.is_in_transaction:
+            raise InvalidOperation(f"{what} cannot be part of a transaction: do it after the block")
+
     def undo(self) -> Change | None:
+        self._check_no_transaction("an undo")
         return self._undo.undo()
 
     def redo(self) -> Change | None:
+        self._check_no_transaction("a redo")
         return self._undo.redo()
 
     def next_undo(self) -> Reversal:
@@ -413,8 +452,8 @@ class Client:
         return self._undo.next_redo()
 
     @property
-    def rejections(self) -> dict[Id, Rejection]:
-        return {entry.dot: entry.rejection for entry in self.outbox.refused()}
+    def rejections(self) -> Mapping[Id, Rejection]:
+        return self.outbox.rejections()
 
     def params_of(self, entry: OutboxEntry) -> ops.Params:
         """What an operation of the outbox does, whether it is pending or refused."""
@@ -463,9 +502,9 @@ class Client:
         actor, counter = self._actor_ids.peek(purpose)
         insertions = [run[3:]] if run else []
         operations, firsts, end = splices.in_operations(actor, counter, removals, insertions, kept)
-        self.outbox.check_room(len(operations))
-        self._actor_ids.advance(purpose, end - counter)
         deltas = {dot: splices.delta_of(id, field, text) for dot, text in operations.items()}
+        self.outbox.check_room(deltas.values(), undo)
+        self._actor_ids.advance(purpose, end - counter)
         flags = self._flags(purpose.signed and self.settings.show_authors, undo)
         first, *more = (
             self._submit(OutboxEntry(*pair, draft, flags=flags)) for pair in deltas.items()
@@ -477,6 +516,7 @@ class Client:
 
     def command(self, command: Command) -> Key:
         """Send a command until it is answered. It applies once. Returns the key of its `Reply`."""
+        self._check_no_transaction("a command")
         dot = "{}:{}".format(*self._actor_ids.peek("command"))
         self._actor_ids.advance("command")
         self.outbox.add_request(
@@ -486,6 +526,7 @@ class Client:
 
     def ask(self, type: str, **question: object) -> Key:
         """A question is answered after all that was done before it."""
+        self._check_no_transaction("waiting for the server")
         self._questions += 1
         message = parse_message({"type": type, "id": self._questions, **question})
         self.outbox.add_request(self._questions, message)
@@ -592,13 +633,13 @@ class Client:
                 others = [id for id in metadata.withheld if id not in ids]
                 metadata.withheld = (*others, *(message["ids"] if message["private"] else ()))
                 if not message["private"]:
-                    self._public_lamport = None
+                    self._confirmed_lamport = None
                 self._changed(ids)
             case "schema":
                 self._set_schema(message["schema"])
             case "status":
                 if message["phase"] != self.phase:
-                    self._public_lamport = None
+                    self._confirmed_lamport = None
                 self._events += metadata.apply_status(message)
             case "role":
                 if metadata.role != message["role"]:
@@ -620,7 +661,7 @@ class Client:
         else:
             self._may_send = True
         self._welcome, metadata.user, metadata.withheld = welcome, welcome["user"], ()
-        self._public_lamport, self._named_actors = None, set()
+        self._confirmed_lamport, self._named_actors = None, set()
         if welcome["snapshot"]:
             metadata.authors = {}
         for actor in welcome["actors"]:
@@ -723,7 +764,7 @@ class Client:
         if schema != self.schema:
             self.confirmed.adopt(schema)
             self._doc.adopt(schema)
-            self._public_lamport = None
+            self._confirmed_lamport = None
             self._events.append(Event("schema", schema))
 
     def _set_ballots(self, cast: int | None, voters: int | None) -> None:
@@ -732,6 +773,18 @@ class Client:
             self._events.append(Event("ballot", cast))
 
     def _on_answer(self, key: Key, refusal: Refusal | None) -> None:
+        """A transaction stays pending until all its answers are here, so it is resent whole."""
+        entry = self.outbox.entries.get(key) if isinstance(key, str) else None
+        if not (entry and "transaction" in entry.flags):
+            self._settle(key, refusal)
+            return
+        self._answers[entry.dot] = refusal
+        if "more" not in entry.flags:
+            answers, self._answers = self._answers, {}
+            for answer in answers.items():
+                self._settle(*answer)
+
+    def _settle(self, key: Key, refusal: Refusal | None) -> None:
         if isinstance(key, str) and self.outbox.is_pending(key):
             entry = self.outbox.entries[key]
             if refusal and not self._was_recovered_elsewhere(entry, refusal):
@@ -773,10 +826,14 @@ class Client:
         self._events.append(Event("rejection", entry.rejection))
 
     def _remove_dependents(self, dot: Id) -> list[State]:
-        """The splices that need a refused one will be refused too, so they share its rejection."""
+        """The splices that need a refused one will be refused too, so they share its rejection.
+
+        One that is in a transaction stays, or else the rest of that would be sent without it.
+        """
         self._dependents = self._dependents or splices.Dependents(self.outbox.pending())
         dots = filter(self.outbox.is_pending, self._dependents.of(dot))
         entries = [self.outbox.entries[other] for other in dots]
+        entries = [entry for entry in entries if "transaction" not in entry.flags]
         for entry in entries:
             self.outbox.remove(entry)
             self._undo.forget(entry.dot)
@@ -803,7 +860,9 @@ class Client:
     # Events, and the outbox file
 
     def _changed(self, ids: set[Id]) -> None:
-        if ids:
+        if self.is_in_transaction:
+            self._open_changes |= ids
+        elif ids:
             self._events.append(Event("change", frozenset(ids)))
 
     def drain(self) -> list[Event | Reply]:
@@ -849,6 +908,10 @@ def _is_hidden_on_server(id: Id, confirmed: Doc, metadata: ClientMetadata) -> bo
     schema = confirmed.schema
     kind = schema.is_before_reveal(metadata.phase) and schema.kinds.get(confirmed.kind_of(id) or "")
     return bool(kind and kind.private) or id in metadata.withheld
+
+
+def _lamport_of(entry: OutboxEntry) -> int:
+    return stamps.public_lamport(entry.delta, lambda _: False)
 
 
 def _those_set(flags: dict[Flag, bool]) -> tuple[Flag, ...]:

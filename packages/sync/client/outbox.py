@@ -8,23 +8,28 @@ An operation leaves the table when the server accepts it, or when the user dismi
 Until it is accepted or refused it is *pending*. No operation is sent before it is in the outbox
 file, unless there is no such file or the file cannot be written.
 
+The operations of a transaction are *open* until it ends, which comes before "unsaved". They are
+then saved in one write and sent in one go, and they leave the table together.
+
 Commands and questions are *requests*. They are sent in order with the operations, and again on each
 new connection until they are answered, but they are not saved.
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
+from ...crdt.errors import Oversized
 from ...crdt.ops import Params
 from ...crdt.state import State, subjects_of
+from ...crdt.values import to_json
 from ...errors import DotboardError
 from ...protocol.client_messages import ClientMessage
-from ...protocol.limits import MAX_OUTBOX
+from ...protocol.limits import MAX_OUTBOX, MAX_TRANSACTION_BYTES, MAX_TRANSACTION_OPERATIONS
 from ...protocol.packing import pack
 from ..refusal import Refusal
 from .events import Rejection
@@ -33,9 +38,9 @@ from .metadata import ClientMetadata
 Key: TypeAlias = Id | int
 """The dot of an operation or a command, or the id of a question."""
 
-Flag: TypeAlias = Literal["signed", "before_reveal", "undo", "recovered"]
-"""Says how an operation was made. Each is a key of the `op` message, except "recovered", which
-marks what `recovery.py` has rebuilt."""
+Flag: TypeAlias = Literal["signed", "before_reveal", "undo", "more", "recovered", "transaction"]
+"""Says how an operation was made. Each is a key of the `op` message, except the last two.
+"recovered" marks what `recovery.py` has rebuilt, and "transaction" each operation of one."""
 
 # With little in flight the server never has to stop reading, which would hold up the pings too.
 WINDOW_MESSAGES = 1_000
@@ -58,12 +63,14 @@ class OutboxEntry:
     """The operation was made in private: see `drafts.py`."""
     refusal: Refusal | None = None
     flags: tuple[Flag, ...] = ()
-    stage: Literal["unsaved", "unsent", "sent", "refused"] = "unsent"
+    stage: Literal["open", "unsaved", "unsent", "sent", "refused"] = "unsent"
     is_in_file: bool = False
     predates_snapshot: bool = False
     """The board may have accepted the operation before the snapshot, and forgotten it since."""
     params: Params | None = None
     """What a refused operation did, for its rejection to show."""
+    size: int = 0
+    """The bytes of the delta as JSON, while it is open."""
 
     @property
     def rejection(self) -> Rejection:
@@ -109,6 +116,10 @@ class Outbox:
 
         It is never one that was read from the file, which may have been sent before a crash."""
         self._last_draft: dict[Id, Id] = {}  # by the entity that it changes
+        self._rejections: dict[Id, Rejection] | None = None  # None until it is needed again
+        self.open: list[OutboxEntry] | None = None
+        """The operations of the transaction that is being made."""
+        self._open_bytes = 0
 
         self._window = window
         self._send_queue: deque[Key] = deque()
@@ -141,6 +152,11 @@ class Outbox:
         refused = (entry for entry in self.entries.values() if entry.refusal)
         return list(islice(refused, self.refused_count))
 
+    def rejections(self) -> dict[Id, Rejection]:
+        if self._rejections is None:
+            self._rejections = {entry.dot: entry.rejection for entry in self.refused()}
+        return self._rejections
+
     def is_pending(self, dot: Id) -> bool:
         return dot in self.entries and not self.entries[dot].refusal
 
@@ -156,8 +172,13 @@ class Outbox:
 
     # Changing the table
 
-    def check_room(self, operations: int) -> None:
-        if len(self.entries) + operations > MAX_OUTBOX:
+    def check_room(self, deltas: Collection[State], is_undo: bool = False) -> None:
+        """An undo may be larger than what it takes back, so `commit` cuts it up if it must."""
+        if self.open is not None and not is_undo:
+            size = self._open_bytes + sum(map(_size, deltas))
+            if fault := _excess(len(self.open) + len(deltas), size):
+                raise Oversized(f"a transaction may hold {fault} at most")
+        if len(self.entries) + len(deltas) > MAX_OUTBOX:
             raise OutboxFull(
                 f"the outbox holds {MAX_OUTBOX:,} operations at most: {self.pending_count:,} await "
                 f"the server's answer, and {self.refused_count:,} were refused and await `dismiss`"
@@ -165,8 +186,39 @@ class Outbox:
 
     def add(self, entry: OutboxEntry) -> None:
         self._insert(entry)
-        self.grow(entry, entry.delta)
-        self.growable = entry
+        if self.open is None:
+            self.grow(entry, entry.delta)
+            self.growable = entry
+        else:
+            entry.stage, entry.size = "open", _size(entry.delta)
+            self.open.append(entry)
+            self._open_bytes += entry.size
+
+    def begin(self) -> None:
+        self.open, self._open_bytes, self.growable = [], 0, None
+
+    def take_back(self, kept: int) -> list[OutboxEntry]:
+        """Remove the open operations after the first `kept`, and return them."""
+        assert self.open is not None
+        self.open, gone = self.open[:kept], self.open[kept:]
+        for entry in reversed(gone):
+            del self.entries[entry.dot]
+            self._send_queue.pop()
+            self._open_bytes -= entry.size
+        if any(entry.draft for entry in gone):
+            drafts = (entry for entry in self.entries.values() if entry.draft)
+            self._last_draft = {id: e.dot for e in drafts for id in subjects_of(e.delta)}
+        return gone
+
+    def commit(self) -> None:
+        """The open operations become a transaction, unless there is only one."""
+        entries, self.open = self.open or [], None
+        for *first, last in _within_limits(entries):
+            for entry in first:
+                entry.flags += "transaction", "more"
+            last.flags += ("transaction",) if first else ()
+        for entry in entries:
+            self.grow(entry, entry.delta)
 
     def grow(self, entry: OutboxEntry, delta: State) -> None:
         """Give an operation that was never sent more content. It waits until that is saved."""
@@ -197,12 +249,12 @@ class Outbox:
     def refuse(self, entry: OutboxEntry, refusal: Refusal) -> None:
         self._end_pending(entry)
         entry.stage, entry.refusal, entry.draft = "refused", refusal, False
-        self.refused_count += 1
+        self.refused_count, self._rejections = self.refused_count + 1, None
         self._save(entry.dot, entry)
 
     def remove(self, entry: OutboxEntry) -> None:
         if entry.refusal:
-            self.refused_count -= 1
+            self.refused_count, self._rejections = self.refused_count - 1, None
         else:
             self._end_pending(entry)
         del self.entries[entry.dot]
@@ -239,12 +291,16 @@ class Outbox:
     # Sending
 
     def take_messages(self) -> list[ClientMessage]:
-        """The next messages that fit the window, up to the first operation that is unsaved."""
-        messages = []
-        while self._send_queue and self._has_room_in_window():
+        """The next messages that fit the window, up to the first operation that is unsaved.
+
+        The server answers no part of a transaction until it has all, so that may exceed the window.
+        """
+        messages: list[ClientMessage] = []
+        more = False
+        while self._send_queue and (more or self._has_room_in_window()):
             key = self._send_queue[0]
             entry = self._entry(key)
-            if entry and entry.stage == "unsaved":
+            if entry and entry.stage in ("open", "unsaved"):
                 break
             self._send_queue.popleft()
             message: ClientMessage
@@ -252,8 +308,9 @@ class Outbox:
                 entry.stage = "sent"
                 message = {"type": "op", "dot": entry.dot, "delta": entry.delta}
                 for flag in entry.flags:
-                    if flag != "recovered":
+                    if flag != "recovered" and flag != "transaction":
                         message[flag] = True
+                more = "more" in entry.flags
                 if entry is self.growable:
                     self.growable = None
             elif key in self.requests:
@@ -329,3 +386,26 @@ class Outbox:
         for entry in self.entries.values():
             if entry.stage == "unsaved":
                 entry.stage = "unsent"
+
+
+def _size(delta: State) -> int:
+    return len(to_json(delta).encode())
+
+
+def _excess(operations: int, size: int) -> str | None:
+    """The limit of a transaction that these numbers exceed, if any."""
+    if operations > MAX_TRANSACTION_OPERATIONS:
+        return f"{MAX_TRANSACTION_OPERATIONS:,} operations"
+    return f"{MAX_TRANSACTION_BYTES:,} bytes" if size > MAX_TRANSACTION_BYTES else None
+
+
+def _within_limits(entries: list[OutboxEntry]) -> list[list[OutboxEntry]]:
+    transactions: list[list[OutboxEntry]] = []
+    size = 0
+    for entry in entries:
+        if not transactions or _excess(len(transactions[-1]) + 1, size + entry.size):
+            transactions.append([])
+            size = 0
+        transactions[-1].append(entry)
+        size += entry.size
+    return transactions

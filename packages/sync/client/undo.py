@@ -1,8 +1,14 @@
-"""Undo and redo. Each is a new operation, and never overwrites what another has done since."""
+"""Undo and redo. Each is a new operation, and never overwrites what another has done since.
+
+What one undo takes back is a `Group` of steps. Most groups have one step. A larger one is taken
+back last step first, in a transaction, so the board passes through states that it has had before.
+"""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ...crdt import ops
 from ...crdt.doc import Doc
@@ -10,7 +16,7 @@ from ...crdt.dots import Id
 from ...crdt.fields.additive import Additive, additive
 from ...crdt.operation import FieldWrite, Operation, TextEdit, change_params, joined
 from ...crdt.records import adder_of, removed_by
-from ...crdt.replica import Change
+from ...crdt.replica import Change, join_all
 from ...crdt.retro.parts import writing
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import lattice_of, records_in, register_of
@@ -82,6 +88,44 @@ class Step(NamedTuple):
         )
 
 
+@dataclass(eq=False, slots=True)
+class Group:
+    steps: list[Step]
+    made_by: Literal["operation", "transaction", "undo_step"]
+
+    def to_take_back(self, doc: Doc) -> list[Step]:
+        """The steps, last first. Of a drag's many writes to one field, only one is taken back."""
+        if self.made_by != "undo_step":
+            return self.steps[::-1]
+        steps: list[Step] = []
+        last_at: dict[tuple[Id, str], int] = {}
+        for step in self.steps:
+            cells = [rewrite[:2] for rewrite in step.rewrites]
+            places = {last_at.get(cell) for cell in cells}
+            at = places.pop() if len(places) == 1 else None
+            if at is not None and _can_absorb(steps[at], step, doc):
+                pairs = zip(steps[at].rewrites, step.rewrites, strict=True)
+                rewrites = tuple(first._replace(after=last.after) for first, last in pairs)
+                steps[at] = steps[at]._replace(rewrites=rewrites)
+            else:
+                last_at.update(dict.fromkeys(cells, len(steps)))
+                steps.append(step)
+        return steps[::-1]
+
+
+def _can_absorb(earlier: Step, later: Step, doc: Doc) -> bool:
+    """Whether both only replace the values of the same fields, and nobody wrote in between."""
+    return (
+        not (earlier.made or later.made)
+        and (earlier.private, earlier.signed) == (later.private, later.signed)
+        and [r[:2] for r in earlier.rewrites] == [r[:2] for r in later.rewrites]
+        and not any(
+            r.over_another or additive(doc.schema.field_at(doc.kind_of(r.id), r.field))
+            for r in later.rewrites
+        )
+    )
+
+
 def step_of(operation: Operation, doc: Doc, owns: Owns) -> Step | None:
     """The step of an operation that is about to be joined to `doc`."""
     dot = operation.dot
@@ -151,6 +195,22 @@ def reverse(step: Step, doc: Doc, owns: Owns) -> list[ops.Params]:
     return list(map(joined, filter(None, rounds)))
 
 
+def _is_built_on(steps: Sequence[Step], doc: Doc, owns: Owns) -> bool:
+    """Whether any part of these steps, which come last first, is no longer this client's."""
+    cells: set[tuple[Id, str]] = set()
+    shared: set[Id] = set()
+    for step in steps:
+        for rewrite in step.rewrites:
+            if rewrite[:2] not in cells and not _can_be_rewritten(rewrite, doc, owns):
+                return True
+            cells.add(rewrite[:2])
+            if rewrite.over_another:
+                shared.add(rewrite.id)
+        if step.made and (step.dot in shared or not _is_untouched(step.dot, doc, owns)):
+            return True
+    return False
+
+
 def _can_be_rewritten(rewrite: Rewrite, doc: Doc, owns: Owns) -> bool:
     id, name, before, after, _ = rewrite
     kind = doc.schema.kinds.get(doc.kind_of(id) or "")
@@ -184,8 +244,11 @@ def _owns_all(actors: Iterable[str], owns: Owns) -> bool:
 
 def _can_be_trashed(id: Id, doc: Doc, owns: Owns) -> bool:
     """Undoing a creation trashes the entity, so no other user may have written to any field."""
-    untouched = all(_all_own(doc, id, key, owns) for key in doc.state.fields)
-    return untouched and id in doc.entities and not doc.is_deleted(id)
+    return _is_untouched(id, doc, owns) and id in doc.entities and not doc.is_deleted(id)
+
+
+def _is_untouched(id: Id, doc: Doc, owns: Owns) -> bool:
+    return all(_all_own(doc, id, key, owns) for key in doc.state.fields)
 
 
 def _all_own(doc: Doc, id: Id, key: str, owns: Owns) -> bool:
@@ -206,6 +269,7 @@ class Author(Protocol):
     def dry_run(self, params: ops.Params, *, may_sign: bool = True) -> Operation: ...
     def is_draft(self, operation: Operation) -> bool: ...
     def check(self, params: ops.Params) -> Refusal | None: ...
+    def transaction(self) -> AbstractContextManager[None]: ...
     def submit_concurrent(self, variants: Sequence[ops.Params], may_sign: bool) -> Change: ...
     def submit_edit(
         self, edit: TextEdit, purpose: Writing, draft: bool, *, undo: bool
@@ -215,8 +279,16 @@ class Author(Protocol):
 class UndoManager:
     def __init__(self, client: Author) -> None:
         self._client = client
-        self._done: deque[Step] = deque(maxlen=MAX_STEPS)
-        self._undone: deque[Step] = deque(maxlen=MAX_STEPS)
+        self._done: deque[Group] = deque(maxlen=MAX_STEPS)
+        self._undone: deque[Group] = deque(maxlen=MAX_STEPS)
+        self._open: list[Step] | None = None
+        """The steps of the open transaction. They are recorded if it commits."""
+        self._blocks = 0
+        """How many blocks of `step` are open."""
+        self._growing: Group | None = None
+        """The group that those blocks have begun."""
+        self._refused: set[Id] = set()
+        """Their steps are removed at the next use, since a transaction has many at once."""
 
     # Recording what the user does
 
@@ -226,50 +298,108 @@ class UndoManager:
         if step := step_of(operation, client.doc, client.owns):
             signed = signed and _owns_all(_replaced_by(operation, client.doc), client.is_signed)
             private = draft or client.is_before_reveal
-            self._push(step._replace(private=private, signed=signed), self._done)
-        self._undone.clear()
+            self._record(step._replace(private=private, signed=signed))
+        elif self._open is None:
+            self._undone.clear()
 
     def record_typing(self, dot: Id, typed: Typed, params: ops.Splice, draft: bool) -> None:
         """The keystrokes of one word are one step."""
         if not (typed.inserted or typed.removed):
             return
-        done, private = self._done, draft or self._client.is_before_reveal
-        last = done[-1].typed if done and done[-1].private == private else None
+        self._remove_refused()
+        private = draft or self._client.is_before_reveal
+        steps = self._done[-1].steps if self._may_join_last() else []
+        last = steps[-1].typed if steps and steps[-1].private == private else None
         if last and (word := continued(last, typed, params)):
-            done[-1] = done[-1]._replace(typed=word)
+            steps[-1] = steps[-1]._replace(typed=word)
+            self._undone.clear()
         else:
-            done.append(Step(dot, f"the typing in {typed.field}", private=private, typed=typed))
+            self._record(Step(dot, f"the typing in {typed.field}", private=private, typed=typed))
+
+    def _may_join_last(self) -> bool:
+        if self._open is not None or not self._done:
+            return False
+        last = self._done[-1]
+        return last is self._growing if self._blocks else last.made_by == "operation"
+
+    def _record(self, step: Step) -> None:
+        if self._open is None:
+            self._add(Group([step], "operation"))
+        else:
+            self._open.append(step)
+
+    def _add(self, group: Group) -> None:
+        self._remove_refused()
         self._undone.clear()
+        self._remove_overwritten(group)
+        if self._blocks and self._may_join_last():
+            self._done[-1].steps += group.steps
+            self._done[-1].made_by = "undo_step"
+            return
+        self._done.append(group)
+        if self._blocks:
+            self._growing = group
+            group.made_by = "undo_step" if group.made_by == "operation" else group.made_by
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """All that is recorded while any such block is open is one group."""
+        self._blocks += 1
+        try:
+            yield
+        finally:
+            self._blocks -= 1
+            self._growing = self._growing if self._blocks else None
+
+    def begin_transaction(self) -> None:
+        self._open = []
+
+    def drop_open(self, dot: Id) -> None:
+        """An operation of the open transaction is taken back. The last one comes first."""
+        if self._open and self._open[-1].dot == dot:
+            self._open.pop()
+
+    def end_transaction(self) -> None:
+        steps, self._open = self._open, None
+        if steps:
+            self._add(Group(steps, "transaction"))
 
     def forget(self, dot: Id) -> None:
         """A refused operation has nothing to take back."""
-        self._remove(lambda step: step.dot == dot)
+        self._refused.add(dot)
 
     def forget_typing(self) -> None:
         """The actors that typed are no longer in use, and no other can take their work back."""
-        self._remove(lambda step: step.typed is not None)
+        self._remove(lambda group: any(step.typed for step in group.steps))
 
     def clear(self) -> None:
         self._done.clear()
         self._undone.clear()
 
-    def _push(self, step: Step, onto: deque[Step]) -> None:
-        # Undoing this step puts others' values back under our name. Older steps must not see those
-        # as ours to take.
-        if theirs := {rewrite[:2] for rewrite in step.rewrites if rewrite.over_another}:
-            entities = {id for id, _ in theirs}
-            self._remove(
-                lambda old: (
-                    (old.made and old.dot in entities)
-                    or any(rewrite[:2] in theirs for rewrite in old.rewrites)
-                )
-            )
-        onto.append(step)
+    def _remove_refused(self) -> None:
+        if refused := self._refused:
+            for group in (*self._done, *self._undone):
+                group.steps = [step for step in group.steps if step.dot not in refused]
+            self._refused = set()
+            self._remove(lambda group: not group.steps)
 
-    def _remove(self, is_obsolete: Callable[[Step], bool]) -> None:
-        for steps in (self._done, self._undone):
-            for step in list(filter(is_obsolete, steps)):
-                steps.remove(step)
+    def _remove_overwritten(self, new: Group) -> None:
+        # Undoing this group puts others' values back under our name. Older ones must not see those
+        # as ours to take.
+        rewrites = (rewrite for step in new.steps for rewrite in step.rewrites)
+        if not (theirs := {rewrite[:2] for rewrite in rewrites if rewrite.over_another}):
+            return
+        entities = {id for id, _ in theirs}
+
+        def is_obsolete(old: Step) -> bool:
+            return (old.made and old.dot in entities) or any(r[:2] in theirs for r in old.rewrites)
+
+        self._remove(lambda old: old is not self._growing and any(map(is_obsolete, old.steps)))
+
+    def _remove(self, is_obsolete: Callable[[Group], bool]) -> None:
+        for groups in (self._done, self._undone):
+            for group in list(filter(is_obsolete, groups)):
+                groups.remove(group)
 
     # Taking it back
 
@@ -285,49 +415,65 @@ class UndoManager:
     def next_redo(self) -> Reversal:
         return self._preview(self._undone)
 
-    def _find(self, steps: deque[Step]) -> tuple[Step, list[ops.Params]] | Reversal:
-        """The last step that can be taken back, and how; or why there is none."""
+    def _find(self, groups: deque[Group]) -> tuple[Group, list[Step], ops.Params] | Reversal:
+        """The last group that can be taken back, its steps and the first operation; or why not."""
+        self._remove_refused()
         client = self._client
-        for step in reversed(steps):
-            back = reverse(step, client.doc, client.owns)
-            is_revealed = step.private and not client.is_before_reveal
-            if is_revealed and not (back and self._would_be_draft(back[0])):
-                return REVEALED  # going on could publish a text that was withdrawn
-            if back:
-                return step, back
+        for group in reversed(groups):
+            steps = group.to_take_back(client.doc)
+            for step in () if client.is_before_reveal else steps:
+                if step.private and not self._stays_private(step):
+                    return REVEALED  # going on could publish a text that was withdrawn
+            if len(steps) == 1 or not _is_built_on(steps, client.doc, client.owns):
+                for step in steps:
+                    if back := reverse(step, client.doc, client.owns):
+                        return group, steps, back[0]
         return NOTHING
+
+    def _stays_private(self, step: Step) -> bool:
+        back = reverse(step, self._client.doc, self._client.owns)
+        return bool(back) and self._would_be_draft(back[0])
 
     def _would_be_draft(self, params: ops.Params) -> bool:
         return self._client.is_draft(self._client.dry_run(_doable(params)))
 
-    def _preview(self, steps: deque[Step]) -> Reversal:
-        found = self._find(steps)
+    def _preview(self, groups: deque[Group]) -> Reversal:
+        found = self._find(groups)
         if isinstance(found, Reversal):
             return found
-        step, [params, *_] = found
-        return Reversal(params, *self._client.check(_doable(params)) or (None, step.what))
+        _, steps, params = found
+        what = steps[0].what if len(steps) == 1 else f"the {len(steps)} changes"
+        return Reversal(params, *self._client.check(_doable(params)) or (None, what))
 
-    def _take_back(self, steps: deque[Step], onto: deque[Step]) -> Change | None:
-        found = self._find(steps)
+    def _take_back(self, groups: deque[Group], onto: deque[Group]) -> Change | None:
+        found = self._find(groups)
         if isinstance(found, Reversal):
             return None
-        client, (step, back) = self._client, found
+        group, steps, _ = found
+        with self._client.transaction() if len(steps) > 1 else nullcontext():
+            done = list(filter(None, map(self._take_step_back, steps)))
+        while groups.pop() is not group:  # The groups that were skipped go too.
+            pass
+        self._growing = None
+        if opposites := [opposite for _, opposite in done if opposite]:
+            back = Group(opposites, "operation" if group.made_by == "operation" else "transaction")
+            self._remove_overwritten(back)
+            onto.append(back)
+        first, *more = (change for change, _ in done)
+        return Change(first.id, join_all(c.delta for c in (first, *more))) if more else first
+
+    def _take_step_back(self, step: Step) -> tuple[Change, Step | None] | None:
+        """The change, and the step that it is. None if nothing is left of the step."""
+        client = self._client
+        if not (back := reverse(step, client.doc, client.owns)):
+            return None
         if typed := step.typed:
             edit, typed = undoing(typed, client.doc.text(typed.purpose.id, typed.field))
             draft = self._would_be_draft(back[0])
             change, _ = client.submit_edit(edit, typed.purpose, draft, undo=True)
-            opposite: Step | None = step._replace(dot=change.id, typed=typed)
-        else:
-            opposite = step_of(
-                client.dry_run(back[0], may_sign=step.signed), client.doc, client.owns
-            )
-            opposite = opposite and opposite.reversing(step)
-            change = client.submit_concurrent(back, step.signed)
-        while steps.pop() is not step:  # The steps that were skipped go too.
-            pass
-        if opposite:
-            self._push(opposite, onto)
-        return change
+            return change, step._replace(dot=change.id, typed=typed)
+        opposite = step_of(client.dry_run(back[0], may_sign=step.signed), client.doc, client.owns)
+        return client.submit_concurrent(back, step.signed), opposite and opposite.reversing(step)
 
 
 def _doable(params: ops.Params) -> ops.Params:

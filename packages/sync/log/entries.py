@@ -89,6 +89,8 @@ class Accepted(NamedTuple):
     """Its author may be named. An old entry has None, and the board's setting then tells."""
     undo: bool | None = False
     """A wording that it brings back keeps its first author. An old entry has None."""
+    more: bool = False
+    """The next operation belongs to the same transaction, and so is in the same commit."""
 
 
 def accepted(operation: Operation, parts: int, kind_of: Callable[[Id], str | None]) -> Accepted:
@@ -226,6 +228,15 @@ def is_operation(record: Record) -> bool:
         case (int(version), _, _, _, _, *rest):
             return upgrade_entry(version, rest)[1:2] in (["op"], ["part"])
     return False
+
+
+def continues(record: Record) -> bool | None:
+    """An operation's `more`, or None for any other record. It is as quick as `is_operation`."""
+    match unpack(record.body):
+        case (int(version), _, _, _, _, *rest):
+            _, tag, *fields = upgrade_entry(version, rest)
+            return Accepted(*fields).more if tag == "op" else None
+    return None
 
 
 def _flatten(event: Event) -> tuple[Any, ...]:

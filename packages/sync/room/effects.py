@@ -62,6 +62,8 @@ class Authorize(NamedTuple):
 
     connection: Connection
     requests: Sequence[AuthorizationRequest]
+    is_transaction: bool = False
+    """The room can use no result until it has them all, or one that refuses."""
 
 
 Effect: TypeAlias = Send | Stream | Close | Ask | Authorize

@@ -17,7 +17,8 @@ from ...pacing import paced
 from ...protocol.answers import Revision
 from ...protocol.limits import MAX_HISTORY_LEN, MAX_REVISIONS
 from ..log.board_state import BoardState
-from ..log.entries import Accepted, Record, to_entry
+from ..log.entries import Accepted, Record, continues, to_entry
+from ..log.entries import Entry as LogEntry
 from ..log.history_index import disclosure_in, whole, writes_in
 from ..log.snapshot import replay
 from ..policy.visibility import may_see
@@ -125,8 +126,34 @@ class Past:
 
 
 def state_at(records: Iterable[Record], user: str, seq: int) -> State:
-    """The board as this user could see it once `seq` entries were in its log."""
-    return replay(takewhile(lambda record: record.seq <= seq, records)).state_for(user)
+    """The board as this user could see it once `seq` entries were in its log.
+
+    A transaction that has begun by then counts whole, unless it holds somebody else's unsigned
+    work. Where such a transaction ends would tell, for ever, that one person had done all of it.
+    """
+    return replay(_up_to(iter(records), user, seq)).state_for(user)
+
+
+def _up_to(records: Iterator[Record], user: str, seq: int) -> Iterator[Record]:
+    begun: list[Record] = []  # the operations since the last record that ended a transaction
+    rest: list[Record] = []
+    for record in records:
+        if record.seq > seq and not begun:
+            return
+        if record.seq <= seq:
+            yield record
+        else:
+            rest.append(record)
+        if (more := continues(record)) is not None:
+            begun.append(record)
+        if more is False:
+            if rest and all(_is_attributed(to_entry(one), user) for one in begun):
+                yield from rest
+            begun = []
+
+
+def _is_attributed(entry: LogEntry, user: str) -> bool:
+    return entry.user == user or (isinstance(entry.event, Accepted) and bool(entry.event.signed))
 
 
 def check_remembered(board: BoardState, seq: int) -> None:

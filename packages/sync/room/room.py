@@ -4,9 +4,12 @@ The driver feeds it connections and their frames. While it `has_work`, the drive
 the job that this gives on the store, and reports the result with `finish` or `fail`. `drain` gives
 what to do to connections.
 
-Each step takes a batch from the sessions' inboxes. A transaction applies the batch to the board's
-state, its records are committed as one, and only then is anything said of it. If the commit fails,
-or another process came first, the state is rolled back and the batch is decided again.
+Each step takes a batch from the sessions' inboxes. The batch is applied to the board's state, its
+records are committed as one, and only then is anything said of it. If the commit fails, or another
+process came first, the state is rolled back and the batch is decided again.
+
+A long transaction takes several steps, whether it is decided here or read from the log. The room is
+not settled in between, so nobody sees a part of it.
 """
 
 from collections import Counter, deque
@@ -14,19 +17,20 @@ from collections.abc import Sequence
 from itertools import islice, takewhile
 
 from ...protocol.client_messages import Hello
+from ...protocol.errors import ProtocolError
 from ...protocol.frames import Frame
 from ...protocol.server_messages import Attendee
 from ..log.board_state import BoardState
-from ..log.entries import Commit, Erased, Forget, HostEvent, check_link, to_entry
-from ..policy.hooks import AuthorizationResult, Hooks
+from ..log.entries import Accepted, Commit, Erased, Forget, HostEvent, check_link, to_entry
+from ..policy.hooks import AuthorizationRequest, AuthorizationResult, Hooks
 from ..policy.identity import Credentials
-from ..refusal import Refusal
+from ..refusal import Refusal, refusal_for
+from .batch import Batch, BatchRun, HostRequest, TimeIsUp, authorization_requests
 from .broadcast import Broadcast, ReplayBuffer, Update, update_for
 from .effects import Ask, Authorize, Effect, Fetch, Fetched, Job
 from .presence import Present
 from .session import Claim, Connection, Message, RateLimit, Received, Session
 from .thresholds import THRESHOLDS, Thresholds
-from .transaction import Batch, HostRequest, TimeIsUp, Transaction, authorization_requests
 
 _REWRITTEN = Refusal("unavailable", "the board's history is being rewritten")
 _STRANGER = Refusal("unauthorized", "the invite is not valid, or the access was revoked")
@@ -66,13 +70,15 @@ class Room:
         """The sessions with something in their inbox, in the order in which they get a turn."""
         self._requests: deque[HostRequest] = deque()
         self._batch = Batch()
-        self._transaction: Transaction | None = None
+        self._run: BatchRun | None = None
+        self._partial: list[Update] = []
+        """What has been read so far of a transaction that another process has committed."""
         self._job: Job | None = None
         self._is_behind = False
 
     @property
     def is_settled(self) -> bool:
-        return self._transaction is None
+        return not (self._run or self._partial)
 
     @property
     def has_work(self) -> bool:
@@ -191,6 +197,11 @@ class Room:
 
     def step(self, now_ms: int, is_time_up: TimeIsUp = _never) -> Job | None:
         """Work on one batch. Call it while the room `has_work`, and no job is out."""
+        if self._run:
+            return self._go_on(self._run, is_time_up)
+        if self._partial:
+            self._is_behind, self._job = False, Fetch(self.board.head, (), ())
+            return self._job
         if self.board.is_resetting:  # A reset goes first, even if another process began it.
             self._put_batch_back()
         elif not self._batch:
@@ -206,13 +217,17 @@ class Room:
         if batch or self.board.is_resetting:
             if batch.messages and batch.messages[-1].message["type"] == "command":
                 batch.present = self._broadcast.present()
-            transaction = Transaction(self.board, batch, self.hooks, self._thresholds, now_ms)
-            self._transaction = transaction
-            transaction.run(is_time_up)
-            if transaction.records:
-                self._job = Commit(self.head, transaction.records)
-            else:
-                self._release(transaction)
+            self._run = BatchRun(self.board, batch, self.hooks, self._thresholds, now_ms)
+            return self._go_on(self._run, is_time_up)
+        return None
+
+    def _go_on(self, run: BatchRun, is_time_up: TimeIsUp) -> Job | None:
+        if not run.run(is_time_up):
+            return None
+        if run.records:
+            self._job = Commit(self.head, run.records)
+        else:
+            self._release(run)
         return self._job
 
     def finish(self, result: Fetched | bool, is_time_up: TimeIsUp = _never) -> None:
@@ -220,16 +235,16 @@ class Room:
         job, self._job = self._job, None
         if isinstance(job, Fetch) and isinstance(result, Fetched):
             self._catch_up(job, result, is_time_up)
-        elif self._transaction and result:
-            self._release(self._transaction)
+        elif self._run and result:
+            self._release(self._run)
         else:
             self.fail()
 
     def fail(self) -> None:
         """The job raised. A commit may have landed all the same, so the log is read first."""
-        if self._transaction:
+        if not self.is_settled:
             self.board.roll_back()
-        self._job = self._transaction = None
+        self._job, self._run, self._partial = None, None, []
         self._is_behind = True
 
     def _take_batch(self, is_time_up: TimeIsUp) -> Batch:
@@ -246,14 +261,24 @@ class Room:
                     session.put(received, first=True)
                     session.is_paused = True
                     break
-                if not self._broadcast.note_presence(received):
-                    batch.messages.append(received)
-                    size += received.size
+                if whole := self._gather(received):
+                    batch.messages.append(whole)
+                    size += whole.size
                 is_full = len(batch.messages) >= most.batch_messages or size >= most.batch_bytes
                 if is_full or received.message["type"] == "command" or is_time_up():
                     self._unpause(session)  # The rest of its inbox waits behind the others.
                     return batch
         return batch
+
+    def _gather(self, received: Received) -> Received | None:
+        """What there is to decide, now that this message has come."""
+        if self._broadcast.note_presence(received):
+            return None
+        try:
+            return received.session.gather(received)
+        except ProtocolError as error:
+            self._broadcast.close(received.session, refusal_for(error))
+            return None
 
     def _put_batch_back(self) -> None:
         batch, self._batch = self._batch, Batch()
@@ -267,7 +292,7 @@ class Room:
             self._ready[received.session] = None
 
     def _admit(self, session: Session, now_ms: int) -> None:
-        """Welcome a client, or turn it away. A join changes nothing, so it needs no transaction."""
+        """Welcome a client, or turn it away. A join changes nothing, so it needs no commit."""
         role, hello = self.board.access.role_of(session.who), session.hello
         if session.closed or not hello:
             return
@@ -287,31 +312,50 @@ class Room:
             self.end(Refusal("unavailable", "the board's log has been replaced or removed"))
             return
         updates: list[Update] = []
+        is_behind = fetched.more
         for record in fetched.records:
-            check_link(record, self.head)
+            check_link(record, self.board.head)
             entry = to_entry(record)
             if isinstance(entry.event, Forget | Erased):
                 self.end(_REWRITTEN)
                 return
-            self.head = record.head
-            updates.append(update_for(self.board.apply(entry, record.head), self.board))
-            if updates[-1].is_command:
+            is_operation = isinstance(entry.event, Accepted)
+            more = entry.event.more if isinstance(entry.event, Accepted) else False
+            if more and not self._partial:
+                self._broadcast.publish(updates, {})
+                updates = []
+                self.board.checkpoint()
+            update = update_for(self.board.apply(entry, record.head), self.board)
+            if more or (self._partial and not is_operation):
+                self._partial.append(update)
+            else:
+                updates += [*self._end_partial(), update]
+            if update.is_command:
                 self._broadcast.publish(updates, {})
                 updates = []
             if is_time_up():
-                self._is_behind = True
+                is_behind = True
                 break
+        if not is_behind:  # A copy of a store that was cut short may end inside a transaction.
+            updates += self._end_partial()
         self._broadcast.publish(updates, {})
         self._batch.learn(asked, fetched.found)
-        self._is_behind |= fetched.more or any(found.seq > self.head.seq for found in fetched.found)
+        self._is_behind |= is_behind or any(found.seq > self.head.seq for found in fetched.found)
         self._end_if_deleted()
 
-    def _release(self, transaction: Transaction) -> None:
-        """The transaction is committed, so send its updates and its answers."""
+    def _end_partial(self) -> list[Update]:
+        """All that the board has applied may be shown now."""
+        updates, self._partial, self.head = self._partial, [], self.board.head
+        if updates:
+            self.board.keep()
+        return updates
+
+    def _release(self, run: BatchRun) -> None:
+        """The batch is committed, so send its updates and its answers."""
         broadcast, request = self._broadcast, self._batch.request
         self.board.keep()
-        self.head, self._transaction, self._batch = self.board.head, None, Batch()
-        for session, result, extra_cost in transaction.decisions:
+        self.head, self._run, self._batch = self.board.head, None, Batch()
+        for session, result, extra_cost in run.decisions:
             self.decided[result] += 1
             if extra_cost:
                 session.charge(extra_cost)
@@ -321,21 +365,24 @@ class Room:
             self.end(_REWRITTEN)
             return
 
-        broadcast.publish(transaction.updates, transaction.answers)
-        for session, why in transaction.turned_away.items():
+        broadcast.publish(run.updates, run.answers)
+        for session, why in run.turned_away.items():
             broadcast.close(session, why)
         self._end_if_deleted()
-        for session, question in transaction.questions:
+        for session, question in run.questions:
             if session.connection in self._sessions:
                 broadcast.effects.append(Ask(session.connection, session.who.user, question))
-        self._put_back(transaction.deferred)
-        for session in transaction.unauthorized:
-            self._ask_the_host(session)
+        self._put_back(run.deferred)
+        for session, of_transaction in run.unauthorized.items():
+            self._ask_the_host(session, of_transaction)
 
-    def _ask_the_host(self, session: Session) -> None:
+    def _ask_the_host(self, session: Session, of_transaction: list[AuthorizationRequest]) -> None:
         """Pause a session, and ask about many of its operations, so that they share a commit."""
         session.is_paused = True
         if session.connection not in self._sessions:
+            return
+        if of_transaction:
+            self._broadcast.effects.append(Authorize(session.connection, of_transaction, True))
             return
         first = islice(session.inbox, self._thresholds.authorizations_at_once)
         decoded = [item for item in takewhile(_is_operation, first) if isinstance(item, Received)]

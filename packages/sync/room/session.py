@@ -1,9 +1,9 @@
 """One connection to a room, and its inbox."""
 
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 
 from ...crdt.dots import Id
 from ...protocol.client_messages import (
@@ -19,6 +19,7 @@ from ...protocol.client_messages import (
 )
 from ...protocol.errors import ProtocolError
 from ...protocol.frames import Frame, decode_client_frame
+from ...protocol.limits import MAX_TRANSACTION_BYTES, MAX_TRANSACTION_OPERATIONS
 from ...protocol.server_messages import RefusalMessage
 from ...protocol.settings import Role
 from ...protocol.types import Caret
@@ -30,11 +31,22 @@ from ..refusal import refusal_for
 Connection: TypeAlias = Hashable
 """Whatever the driver knows a connection by."""
 
-Message: TypeAlias = Op | CommandMessage | Sync | Question | RefusalMessage
+
+class Transaction(TypedDict):
+    """The operations of a transaction, once all have come. `dot` is that of the first."""
+
+    type: Literal["transaction"]
+    dot: Id
+    operations: Sequence[Op | RefusalMessage]
+
+
+Message: TypeAlias = Op | Transaction | CommandMessage | Sync | Question | RefusalMessage
 """A message that gets an answer. A refusal stands in for one that could not be read or made."""
 Presence: TypeAlias = Editing | CaretMessage | Share
 
 _OVERHEAD_BYTES = 64  # about what even the smallest frame or message takes while it waits
+# A client counts only the deltas. Here each message counts with its share of its frame.
+_MAX_GATHERED_BYTES = 2 * MAX_TRANSACTION_BYTES
 
 
 class RateLimit(Protocol):
@@ -82,6 +94,9 @@ class Session:
     is_paused: bool = False
     """The inbox waits for the welcome, or for the host's `authorize`."""
     authorizations: dict[Id, AuthorizationResult] = field(default_factory=dict)
+    gathered: list[Op] = field(default_factory=list)
+    """The start of a transaction. It is dropped if the connection ends, and is then sent again."""
+    gathered_bytes: int = 0
 
     editing: Id | None = None
     data: str | None = None
@@ -115,6 +130,26 @@ class Session:
                 self.put(received, first=True)
         return None
 
+    def gather(self, received: Received) -> Received | None:
+        """The message, or the transaction that it ends. None if more of a transaction must come.
+
+        Raises `ProtocolError` for a transaction that no client would send.
+        """
+        message, size = received.message, self.gathered_bytes + received.size
+        if not (self.gathered or message.get("more")):
+            return received
+        if message["type"] != "op":
+            raise ProtocolError("a transaction may hold nothing but operations")
+        if len(self.gathered) == MAX_TRANSACTION_OPERATIONS or size > _MAX_GATHERED_BYTES:
+            most = f"{MAX_TRANSACTION_OPERATIONS:,} operations and {MAX_TRANSACTION_BYTES:,} bytes"
+            raise ProtocolError(f"a transaction may hold {most} at most", "too_large")
+        self.gathered.append(message)
+        self.gathered_bytes = size
+        if message.get("more"):
+            return None
+        operations, self.gathered, self.gathered_bytes = self.gathered, [], 0
+        return Received(self, transaction_of(operations), size)
+
     def _decode(self, frame: Frame) -> list[Received]:
         skipped, self.skips_hello = int(self.skips_hello), False
         try:
@@ -127,6 +162,10 @@ class Session:
     def charge(self, cost: float) -> None:
         if self.rate_limit:
             self.rate_limit.charge(cost)
+
+
+def transaction_of(operations: Sequence[Op | RefusalMessage]) -> Transaction:
+    return {"type": "transaction", "dot": operations[0]["dot"], "operations": operations}
 
 
 def _read(raw: Any) -> Message | Presence:

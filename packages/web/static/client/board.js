@@ -9,6 +9,7 @@ import { LIMITS } from "./limits.js";
 import { ops } from "./retro/layer.js";
 import { columnEdits } from "./sync/columns.js";
 import { digestOf, newActor, newToken } from "./tokens.js";
+import { callWithoutAwait } from "./transaction.js";
 import { actorOf, byteLength, clip, same, sameItems } from "./values.js";
 
 /** @import { Connection } from "./connection/connection.js" */
@@ -235,7 +236,44 @@ export class Board {
     return this.#edit(() => this.#client.do(params, options ?? {}));
   }
 
-  /** Take back this client's last operation that nobody has built on, if there is one. */
+  /**
+   * The operations that `work` does are accepted or refused together, and are one step for undo. An
+   * exception takes them all back. `work` must not be async.
+   * @template Result
+   * @param {() => Result} work
+   * @returns {Result} what `work` returns
+   */
+  transaction(work) {
+    return this.#edit(() => this.#client.transaction(() => callWithoutAwait(work)));
+  }
+
+  /**
+   * All that this client does until `work` has returned, or its promise has settled, is one step
+   * for undo.
+   * @template Result
+   * @param {() => Result} work
+   * @returns {Result} what `work` returns
+   */
+  undoStep(work) {
+    const end = this.beginUndoStep();
+    let result;
+    try {
+      result = work();
+      return result instanceof Promise ? /** @type {Result} */ (result.finally(end)) : result;
+    } finally {
+      if (!(result instanceof Promise)) end();
+    }
+  }
+
+  /**
+   * All that this client does from now on is one step for undo, as for a drag.
+   * @returns {() => void} what ends the step
+   */
+  beginUndoStep() {
+    return this.#client.beginUndoStep();
+  }
+
+  /** Take back this client's last step that nobody has built on, if there is one. */
   undo() {
     return this.#edit(() => this.#client.takeBack("done"));
   }

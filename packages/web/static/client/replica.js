@@ -2,7 +2,7 @@
 
 import { anchorAt, locate } from "./crdt/anchors.js";
 import { actorFault } from "./crdt/checks.js";
-import { checkDelta, dotsIn, payloadsOf } from "./crdt/delta.js";
+import { checkDelta, dotsIn, payloadsOf, subjectsOf } from "./crdt/delta.js";
 import { Doc } from "./crdt/doc.js";
 import { findPlace } from "./crdt/order.js";
 import { perform } from "./crdt/perform.js";
@@ -11,9 +11,17 @@ import { InvalidOperation } from "./errors.js";
 import { migrateDelta } from "./migrations.js";
 import { BARE_RETRO } from "./retro/kinds.js";
 import { readSchema } from "./retro/layer.js";
+import { callWithoutAwait } from "./transaction.js";
 import { actorOf, copyOf, dotOf, splitDot } from "./values.js";
 
 /** @import * as T from "./types.js" */
+
+/**
+ * @typedef {object} Transaction
+ * @property {T.Delta[]} deltas
+ * @property {Set<T.Id>} ids The entities and votes that it has changed.
+ * @property {Doc} before What those were.
+ */
 
 /**
  * Take a fresh actor each time that a program starts: see `newActor`. With a `state`, the replica
@@ -28,6 +36,8 @@ export class Replica {
   /** What `state` gave last, and the doc's version then. @type {T.Delta} */
   #state = [{}, {}, {}, {}];
   #stateVersion = 0;
+  /** The open transactions, the outermost first. @type {Transaction[]} */
+  #open = [];
 
   /**
    * @param {string} actor
@@ -67,9 +77,43 @@ export class Replica {
   do(params, options) {
     const clock = this.#nextClock();
     const delta = perform(this.#doc, params, clock, options);
+    for (const transaction of this.#open) this.#note(delta, transaction);
     this.#doc.join(copyOf(delta));
     this.#skipUsedDots(delta);
     return { id: dotOf(clock), delta };
+  }
+
+  /**
+   * Join the operations that `work` does into one delta. An exception takes them all back.
+   * @param {() => unknown} work
+   * @returns {T.Delta} Send this to the other replicas, and no operation's own.
+   */
+  transaction(work) {
+    const [doc, { schema, lamport }] = [this.#doc, this.#doc];
+    /** @type {Transaction} */
+    const transaction = { deltas: [], ids: new Set(), before: new Doc(schema) };
+    const outer = this.#open.map(({ deltas }) => ({ deltas, kept: deltas.length }));
+    this.#open.push(transaction);
+    try {
+      callWithoutAwait(work);
+      return copyOf(new Doc(schema, transaction.deltas).toJSON());
+    } catch (error) {
+      doc.reset(transaction.before, transaction.ids);
+      doc.lamport = lamport;
+      for (const { deltas, kept } of outer) deltas.length = kept;
+      throw error;
+    } finally {
+      this.#open.pop();
+    }
+  }
+
+  /** Call this before the delta is joined. @param {T.Delta} delta @param {Transaction} transaction */
+  #note(delta, { deltas, ids, before }) {
+    const touched = [...subjectsOf(delta), ...Object.keys(delta[2]), ...Object.keys(delta[3])];
+    const fresh = touched.filter((id) => !ids.has(id));
+    before.reset(this.#doc, fresh);
+    for (const id of fresh) ids.add(id);
+    deltas.push(copyOf(delta));
   }
 
   /**
@@ -78,6 +122,9 @@ export class Replica {
    * @returns {Set<T.Id>} the entities whose data or votes changed
    */
   apply(delta) {
+    if (this.#open.length) {
+      throw new InvalidOperation("a delta cannot be applied inside a transaction: do it after");
+    }
     const own = copyOf(checkDelta(migrateDelta(delta)));
     for (const { lattice, payload } of payloadsOf(own)) {
       const fault = lattice.formFault?.(payload);

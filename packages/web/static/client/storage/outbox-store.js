@@ -3,6 +3,7 @@
  *
  * Each operation has a key of its own, under its user and its dot, so tabs never overwrite each
  * other's work. Any tab may send any of them: the server gives a resent dot its first answer.
+ * A pending transaction has one key for all its operations, so no crash and no tab finds half of it.
  * The copy of the board is only a cache, and gives way when an operation needs its room.
  * The version is read again at each use, since a newer client in another tab may have raised it.
  * Opening an older store raises its version, so that a tab of an older release leaves it alone.
@@ -42,6 +43,7 @@ const VERSION = 3;
 const ROOT = "dotboard ";
 const USER = " user";
 const COPY = " copy";
+const TRANSACTION = " transaction";
 
 /** Remove all that is stored for a board. @param {KeyValueStorage} storage @param {string} url */
 export const removeStore = (storage, url) => removeAll(storage, `${ROOT}${url} `);
@@ -94,25 +96,36 @@ export class OutboxStore {
   }
 
   /**
-   * The operations of every tab, in the order in which they were made.
+   * The transactions of every tab, in the order in which they were made. Most are one operation.
    * @param {string} user
-   * @returns {StoredOperation[]}
+   * @returns {StoredOperation[][]}
    */
-  operations(user) {
+  transactions(user) {
     if (this.#isNewer()) return [];
     const keys = keysOf(this.#storage).filter((key) => key.startsWith(this.#keyOf(user, "")));
-    const whole = keys
+    const found = keys
       .map((key) => this.#read(key))
-      .map(migrateOperation)
-      .filter(isWhole);
-    return whole.sort((left, right) => left.order - right.order);
+      .map((held) => (Array.isArray(held) ? held : [migrateOperation(held)]))
+      .filter((all) => all.length && all.every(isWhole));
+    // A transaction's rejections count only once they have all been stored, and it is removed.
+    const pending = new Set(found.flatMap((all) => (all[1] ? all.map(({ id }) => id) : [])));
+    return found
+      .filter(([first, second]) => second || !pending.has(first.id))
+      .sort(([left], [right]) => left.order - right.order);
   }
 
-  /** @param {string} user @param {StoredOperation} stored */
-  put(user, stored) {
+  /** Store one operation, or those of a transaction. @param {string} user @param {StoredOperation[]} all */
+  put(user, ...all) {
     if (this.isForgotten) throw forgotten();
     this.#checkVersion();
-    this.#write(this.#keyOf(user, stored.id), stored);
+    const key = this.#keyOf(user, all[0].id);
+    if (all.length > 1) this.#write(key + TRANSACTION, all);
+    else this.#write(key, all[0]);
+  }
+
+  /** @param {string} user @param {Id} first the dot of its first operation */
+  removeTransaction(user, first) {
+    this.remove(user, first + TRANSACTION);
   }
 
   /** Nothing, if it has gone or is damaged. @param {string} user @param {Id} id */

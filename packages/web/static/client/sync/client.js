@@ -23,17 +23,17 @@ import { Policy } from "./policy.js";
 import { hasArrived, inSendingOrder, lostOperations, writersIn } from "./recovery.js";
 import { lamportFor, publicLamport } from "./stamps.js";
 import { withOwnReplaced } from "./superseding.js";
-import { standaloneStep, stepOf, UndoManager } from "./undo.js";
+import { asUndoOf, reverse, standaloneStep, stepOf, UndoManager } from "./undo.js";
 
 /** @import { Plan } from "../crdt/fields/index.js" */
 /** @import { Write } from "../crdt/operation.js" */
-/** @import { Copy, OutboxStore } from "../storage/outbox-store.js" */
+/** @import { Copy, OutboxStore, StoredOperation } from "../storage/outbox-store.js" */
 /** @import { BoardEvent, Change, Clock, Delta, DoOptions, Doable, Id } from "../types.js" */
 /** @import { Metadata, Params, Person, Refusal, Rejection, Reversal } from "../types.js" */
 /** @import { SchemaData, View } from "../types.js" */
 /** @import { Purpose, Writing } from "./actor-ids.js" */
-/** @import { Flag, Key, OperationRow } from "./outbox.js" */
-/** @import { Stack } from "./undo.js" */
+/** @import { Flag, Key, OperationRow, Transaction } from "./outbox.js" */
+/** @import { Stack, Step } from "./undo.js" */
 
 /** @typedef {{ token?: string, secret: string, name?: string, presence?: false }} Login */
 
@@ -120,8 +120,14 @@ export class Client {
   #unbound = new Map();
   /** The user's actors that the server has named since its welcome. @type {Set<string>} */
   #namedActors = new Set();
-  /** Null until it is needed again. @type {number | null} */
-  #publicLamport = null;
+  /** The confirmed part of the public lamport. Null until it is needed. @type {number | null} */
+  #confirmedLamport = null;
+  /** The pending part of it. @type {number | null} */
+  #pendingLamport = null;
+  /** The answers to the start of a transaction. @type {Map<Id, Refusal | null>} */
+  #answers = new Map();
+  /** These are told as one event, when the transaction ends. @type {Set<Id>} */
+  #openChanges = new Set();
   /** Set until the cursor after a welcome, if work may be lost. @type {OldCopy | null} */
   #beforeLoss = null;
   /** Then the stored copy is the older one, though a lost history may have left it a greater seq. */
@@ -339,20 +345,13 @@ export class Client {
   get #publicClock() {
     const { confirmed } = this;
     if (!confirmed.schema.privatePhase) return this.doc.lamport;
-    if (this.#publicLamport === null) {
+    if (this.#confirmedLamport === null) {
       const state = confirmed.part(confirmed.entities.keys()).toJSON();
-      this.#publicLamport = publicLamport(state, this.#isHiddenOnServer);
-      for (const { isDraft, operation } of this.outbox.pending) {
-        if (!isDraft) this.#raisePublicLamport(operation.delta);
-      }
+      this.#confirmedLamport = publicLamport(state, this.#isHiddenOnServer);
+      this.#pendingLamport = null;
     }
-    return this.#publicLamport;
-  }
-
-  /** @param {Delta} delta @param {(id: Id) => boolean} [isHidden] */
-  #raisePublicLamport(delta, isHidden) {
-    if (this.#publicLamport === null) return;
-    this.#publicLamport = Math.max(this.#publicLamport, publicLamport(delta, isHidden));
+    this.#pendingLamport ??= this.outbox.pending.reduce(raisedBy, 0);
+    return Math.max(this.#confirmedLamport, this.#pendingLamport);
   }
 
   // Operations
@@ -432,7 +431,7 @@ export class Client {
    */
   #show(doc, row) {
     this.#claimActor(row);
-    if (!row.isDraft) this.#raisePublicLamport(row.operation.delta);
+    if (this.#pendingLamport !== null) this.#pendingLamport = raisedBy(this.#pendingLamport, row);
     this.#changed(doc.join(row.operation.delta));
   }
 
@@ -462,17 +461,62 @@ export class Client {
     if (this.outbox.dismiss(id)) this.#tellPending();
   }
 
+  // Transactions
+
+  /**
+   * An exception takes the operations of `work` back. An inner transaction joins the outer one.
+   * @template Result
+   * @param {() => Result} work
+   */
+  transaction(work) {
+    const [{ outbox }, isOutermost] = [this, !this.outbox.open];
+    if (isOutermost) {
+      outbox.begin();
+      this.#undo.beginTransaction();
+    }
+    const kept = outbox.open?.length ?? 0;
+    try {
+      const result = work();
+      if (isOutermost) outbox.commit();
+      return result;
+    } catch (error) {
+      for (const { operation } of outbox.takeBack(kept).reverse()) {
+        this.#withdraw(operation);
+        this.#undo.dropOpen(operation.dot);
+      }
+      throw error;
+    } finally {
+      if (isOutermost) this.#endTransaction();
+    }
+  }
+
+  #endTransaction() {
+    const changed = this.#openChanges;
+    [this.outbox.open, this.#openChanges] = [null, new Set()];
+    this.#undo.endTransaction();
+    this.#changed(changed);
+    if (changed.size) this.#tellPending();
+  }
+
+  /** @param {string} what */
+  #checkNoTransaction(what) {
+    if (!this.outbox.open) return;
+    throw new InvalidOperation(`${what} cannot be part of a transaction: do it afterwards`);
+  }
+
   // Undo
+
+  beginUndoStep() {
+    return this.#undo.beginStep();
+  }
 
   /** What `takeBack` would do. @param {Stack} from @returns {Reversal} */
   preview(from) {
     const next = this.#nextBack(from);
-    if (!("step" in next)) return next;
-    const [params] = next.back;
-    return {
-      params,
-      ...(this.whyNot(sampleOf(params)) ?? { reason: null, message: next.step.what }),
-    };
+    if (!("group" in next)) return next;
+    const { steps, params } = next;
+    const message = steps.length > 1 ? `the ${steps.length} changes` : steps[0].what;
+    return { params, ...(this.whyNot(sampleOf(params)) ?? { reason: null, message }) };
   }
 
   /** @param {Stack} from */
@@ -492,18 +536,35 @@ export class Client {
 
   /** Undo, or with "undone" redo. @param {Stack} from */
   takeBack(from) {
+    this.#checkNoTransaction(from === "done" ? "an undo" : "a redo");
     const next = this.#nextBack(from);
-    if (!("step" in next)) return null;
-    const { step, back } = next;
+    if (!("group" in next)) return null;
+    const work = () => next.steps.flatMap((step) => this.#takeStepBack(step) ?? []);
+    const done = next.steps.length > 1 ? this.transaction(work) : work();
+    const opposites = done.flatMap(({ undo }) => undo ?? []);
+    this.#undo.takenBack(from, next.group, opposites);
+    if (done.length === 1) return done[0].change;
+    const deltas = done.map(({ change }) => change.delta);
+    return { id: done[0].change.id, delta: new Doc(this.doc.schema, deltas).toJSON() };
+  }
+
+  /**
+   * The change, and the step that it is. Null if nothing is left of the step.
+   * @param {Step} step
+   * @returns {{ change: Change, undo: Step | null } | null}
+   */
+  #takeStepBack(step) {
     const [{ doc }, maySign] = [this, Boolean(step.signed)];
+    const back = reverse(step, doc, this.owns);
+    if (!back.length) return null;
     const { clock, purpose, isDraft } = this.#prepare(sampleOf(back[0]), {}, maySign);
     if (step.standalone && step.purpose) {
       const [[write], writer] = [step.writes, this.actorIds.peek(step.purpose)];
       const plan = step.standalone.planUndo(write.memo, doc.cell(write.id, write.key), writer);
       const flags = this.#flags(step.purpose, true);
       const change = this.#submitPlan(write, plan, isDraft, step.purpose, flags);
-      this.#undo.takenBack(from, step, standaloneStep(change.id, write, plan.memo, step.purpose));
-      return change;
+      const undo = standaloneStep(change.id, write, plan.memo, step.purpose);
+      return { change, undo: asUndoOf(undo, step) };
     }
     const flags = this.#flags(purpose, true);
     // A register holds one live value for each actor, so each further variant needs an actor of its
@@ -515,8 +576,7 @@ export class Client {
     });
     const undo = stepOf(operations[0], doc, this.owns);
     const change = this.#submit(operations, isDraft, purpose, flags);
-    this.#undo.takenBack(from, step, undo);
-    return change;
+    return { change, undo: undo && asUndoOf(undo, step) };
   }
 
   // Commands and questions
@@ -526,6 +586,7 @@ export class Client {
    * @param {object} command
    */
   command(command) {
+    this.#checkNoTransaction("a command");
     const dot = dotOf(this.actorIds.peek("command"));
     this.actorIds.advance("command");
     return this.outbox.request(dot, { type: "command", dot, command });
@@ -533,6 +594,7 @@ export class Client {
 
   /** A question is answered after all that was done before it. @param {object} question */
   ask(question) {
+    this.#checkNoTransaction("waiting for the server");
     const id = ++this.#questions;
     return this.outbox.request(id, { ...question, id });
   }
@@ -546,32 +608,36 @@ export class Client {
   loadOutbox(isUserHere = !this.#hasLoadedOutbox) {
     if (!this.#store) return;
     this.#hasLoadedOutbox = true;
-    const stored = this.#store.operations(this.outbox.user);
-    const ids = new Set(stored.map(({ id }) => id));
+    const stored = this.#store.transactions(this.outbox.user);
+    const ids = new Set(stored.flat().map(({ id }) => id));
     for (const { id } of this.outbox.rejections) if (!ids.has(id)) this.dismiss(id);
-    for (const { growing, ...held } of stored) {
-      const { id, delta, order, login, refusal, private: wasDraft, flags: known } = held;
-      if (this.outbox.has(id) || (growing && !isUserHere)) continue;
-      if (growing) this.#store.put(this.outbox.user, held);
-      const operation = new Operation(delta);
-      const isDraft = wasDraft ?? this.policy.isDraft(operation);
-      /** @type {Flag[]} */
-      const flags = known ?? (isDraft && this.#isBeforeReveal ? ["before_reveal"] : []);
-      const row = { operation, order, login, isDraft, flags };
-      if (refusal) {
-        this.outbox.insert({
-          ...row,
-          stage: "refused",
-          rejection: this.#reject(operation, refusal, row.flags),
-        });
-      } else if (this.metadata.role !== "viewer" || login === this.outbox.login) {
-        // A tab that was opened by a viewer's link would only get the other links' work refused.
-        this.#show(this.doc, row);
-        this.outbox.insert({ ...row, stage: "unsent", mayBeForgotten: true });
-        this.#tellPending();
-      }
+    for (const all of stored) {
+      const dots = all.map(({ id }) => id);
+      if (dots.some((dot) => this.outbox.has(dot)) || (all[0].growing && !isUserHere)) continue;
+      const transaction = dots.length > 1 ? { dots } : undefined;
+      for (const one of all) this.#load(one, transaction);
     }
     this.#putRecoveredFirst();
+  }
+
+  /** @param {StoredOperation} stored @param {Transaction | undefined} transaction */
+  #load({ growing, ...held }, transaction) {
+    const { delta, order, login, refusal, private: wasDraft, flags: known } = held;
+    if (growing) this.#store?.put(this.outbox.user, held);
+    const operation = new Operation(delta);
+    const isDraft = wasDraft ?? this.policy.isDraft(operation);
+    /** @type {Flag[]} */
+    const flags = known ?? (isDraft && this.#isBeforeReveal ? ["before_reveal"] : []);
+    const row = { operation, order, login, isDraft, flags, transaction };
+    if (refusal) {
+      const rejection = this.#reject(operation, refusal, flags);
+      this.outbox.insert({ ...row, stage: "refused", rejection });
+    } else if (this.metadata.role !== "viewer" || login === this.outbox.login) {
+      // A tab that was opened by a viewer's link would only get the other links' work refused.
+      this.#show(this.doc, row);
+      this.outbox.insert({ ...row, stage: "unsent", mayBeForgotten: true });
+      this.#tellPending();
+    }
   }
 
   /**
@@ -652,6 +718,7 @@ export class Client {
     this.outbox.disconnected();
     this.#welcome = this.#ping = null;
     this.#told.clear();
+    this.#answers.clear();
     this.#fragments = "";
     this.#staged = [];
     if (!this.connected) return;
@@ -677,9 +744,9 @@ export class Client {
     },
     delta: ({ delta }) => this.#staged.push(delta),
     cursor: ({ resume }) => this.#advance(resume),
-    ack: ({ dot }) => this.#settle(dot, null),
+    ack: ({ dot }) => this.#answer(dot, null),
     done: ({ id }) => this.#settle(id, null),
-    refused: ({ dot, id, reason, message }) => this.#settle(dot ?? id, { reason, message }),
+    refused: ({ dot, id, reason, message }) => this.#answer(dot ?? id, { reason, message }),
     item: ({ id, item }) => this.outbox.addItem(id, item),
     welcome: (message) => {
       this.#welcome = message;
@@ -691,7 +758,7 @@ export class Client {
       } else this.#maySend = true;
       metadata.user = this.outbox.user = message.user;
       metadata.withheld = [];
-      this.#publicLamport = null;
+      this.#confirmedLamport = null;
       this.#namedActors.clear();
       // On a resumed connection, the server names only the actors and the authors that are new.
       if (message.snapshot) this.authors.clear();
@@ -707,14 +774,14 @@ export class Client {
       const ids = new Set(message.ids);
       const others = this.metadata.withheld.filter((id) => !ids.has(id));
       this.metadata.withheld = message.private ? [...others, ...ids] : others;
-      if (!message.private) this.#publicLamport = null;
+      if (!message.private) this.#confirmedLamport = null;
       this.#changed(ids);
     },
     schema: ({ schema }) => this.#setSchema(schema),
     status: ({ settings, phase, timer_ends_ms, archived = false, ...more }) => {
       const { timer_paused_ms = null, current = null } = more;
       this.#setMetadata("settings", "settings", settings);
-      if (phase !== this.metadata.phase) this.#publicLamport = null;
+      if (phase !== this.metadata.phase) this.#confirmedLamport = null;
       this.#setMetadata("phase", "phase", phase);
       if (timer_paused_ms !== this.metadata.timerPausedMs) {
         Object.assign(this.metadata, {
@@ -787,7 +854,7 @@ export class Client {
   #setSchema(data) {
     if (same(data, this.confirmed.schema.data)) return;
     this.confirmed = this.confirmed.copy(readSchema(data));
-    this.#publicLamport = null;
+    this.#confirmedLamport = null;
     this.#setMetadata("schema", "schema", data);
   }
 
@@ -865,7 +932,10 @@ export class Client {
   #confirm(delta) {
     const changed = this.doc.join(delta);
     this.confirmed.join(delta);
-    this.#raisePublicLamport(delta, this.#isHiddenOnServer);
+    if (this.#confirmedLamport !== null) {
+      const lamport = publicLamport(delta, this.#isHiddenOnServer);
+      this.#confirmedLamport = Math.max(this.#confirmedLamport, lamport);
+    }
     return changed;
   }
 
@@ -873,11 +943,27 @@ export class Client {
   #replace(pages) {
     const before = this.confirmed;
     this.confirmed = new Doc(before.schema, pages);
-    [this.#publicLamport, this.#isPartial] = [null, false];
+    [this.#confirmedLamport, this.#isPartial] = [null, false];
     this.#hasUnsavedSnapshot = true;
     this.#pruneActors();
     for (const row of this.outbox.pending) row.mayBeForgotten = true;
     this.#changed(new Set([...before.entities.keys(), ...this.confirmed.entities.keys()]));
+  }
+
+  /**
+   * A transaction stays pending until all its answers are here, so that it is resent whole.
+   * @param {Key} key @param {Refusal | null} refusal
+   */
+  #answer(key, refusal) {
+    const row = this.outbox.find(key);
+    if (!row?.transaction) {
+      this.#settle(key, refusal);
+      return;
+    }
+    this.#answers.set(row.operation.dot, refusal);
+    if (row.flags.includes("more")) return;
+    for (const answer of this.#answers) this.#settle(...answer);
+    this.#answers.clear();
   }
 
   /**
@@ -933,7 +1019,7 @@ export class Client {
   /** Stop showing an operation that is no longer pending. @param {Operation} operation */
   #withdraw({ dot, subjects, voteFor, unvote }) {
     for (const id of [...subjects, unvote ?? dot]) this.#withdrawn.add(id);
-    this.#publicLamport = null;
+    this.#pendingLamport = null;
     const target = voteFor ?? (unvote && this.confirmed.votes.get(unvote));
     this.#changed(new Set(target ? [target] : subjects));
   }
@@ -955,10 +1041,12 @@ export class Client {
 
   /** @param {Set<Id>} ids */
   #changed(ids) {
-    if (ids.size) this.events.push({ kind: "change", value: ids });
+    if (this.outbox.open) for (const id of ids) this.#openChanges.add(id);
+    else if (ids.size) this.events.push({ kind: "change", value: ids });
   }
 
   #tellPending() {
+    if (this.outbox.open) return;
     this.events.push({ kind: "pending", value: this.outbox.pendingCount });
   }
 }
@@ -981,6 +1069,10 @@ function isHiddenOnServer(id, confirmed, { phase, withheld }) {
   const isPrivate = confirmed.schema.isBeforeReveal(phase) && confirmed.kindOf(id)?.private;
   return isPrivate || withheld.includes(id);
 }
+
+/** @type {(most: number, row: Pick<OperationRow, "operation" | "isDraft">) => number} */
+const raisedBy = (most, { operation, isDraft }) =>
+  isDraft ? most : Math.max(most, publicLamport(operation.delta));
 
 /** The caller may change what it is given. @type {(operation: Operation) => Change} */
 const changeOf = ({ dot, delta }) => ({ id: dot, delta: copyOf(delta) });

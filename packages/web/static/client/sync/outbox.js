@@ -3,14 +3,17 @@
  *
  * | Stage    | The operation… |
  * |----------|----------------|
+ * | open     | belongs to a transaction that has not ended. |
  * | unsaved  | is known to nothing outside this client, which has no store. |
  * | unsent   | is in the store, where another tab may find it, or was sent on a lost connection. |
  * | sent     | awaits its answer on this connection. |
  * | accepted | stays in the store until the stored copy of the board holds it. |
  * | refused  | is a rejection, until the user dismisses it. |
  *
- * The first three are *pending*. A command or a question is a row too, because it is answered after
+ * The first four are *pending*. A command or a question is a row too, because it is answered after
  * all that was done before it. Such a row is never stored.
+ *
+ * The operations of a transaction are stored in one write, sent in one go and answered together.
  *
  * Keystrokes join the last operation until it is sent. If it is in the store, they do so only while
  * there is no connection, and it is stored as *growing*. No tab sends such an operation without
@@ -24,24 +27,29 @@
 
 import { fieldDelta } from "../crdt/delta.js";
 import { Operation } from "../crdt/operation.js";
-import { OutboxFull } from "../errors.js";
+import { OutboxFull, oversized } from "../errors.js";
 import { LIMITS } from "../limits.js";
-import { byteLength, copyOf } from "../values.js";
+import { byteLength, copyOf, formatNumber } from "../values.js";
 
 /** @import { Doc } from "../crdt/doc.js" */
 /** @import { Standalone } from "../crdt/fields/index.js" */
-/** @import { OutboxStore } from "../storage/outbox-store.js" */
+/** @import { OutboxStore, StoredOperation } from "../storage/outbox-store.js" */
 /** @import { Id, Rejection } from "../types.js" */
 
 /**
  * @typedef {string | number} Key The dot of an operation or a command, or a question's id.
- * @typedef {"unsaved" | "unsent" | "sent" | "accepted" | "refused"} Stage
- * @typedef {"signed" | "before_reveal" | "undo" | "recovered"} Flag Says how an operation was made.
- *   Each is a key of the `op` message, except "recovered", which marks what recovery.js has rebuilt.
+ * @typedef {"open" | "unsaved" | "unsent" | "sent" | "accepted" | "refused"} Stage
+ * @typedef {"signed" | "before_reveal" | "undo" | "more" | "recovered"} Flag Says how an operation
+ *   was made. Each is a key of the `op` message, except "recovered", which marks what recovery.js
+ *   has rebuilt.
+ * @typedef {object} Transaction
+ * @property {Id[]} dots
+ * @property {boolean} [foundNoRoom] The store could not take one of its rejections.
  * @typedef {object} OperationRow
  * @property {Stage} stage
- * @property {number} [bytes] Its size, once it has been sent.
+ * @property {number} [bytes] Its size, once it has been sent. While it is open, that of its delta.
  * @property {Operation} operation
+ * @property {Transaction} [transaction] The one that it belongs to, if that has other operations.
  * @property {number} order Its place among the operations of all tabs.
  * @property {string} login The `login` of the tab that made it.
  * @property {boolean} isDraft
@@ -75,9 +83,14 @@ export class Outbox {
   /** @type {Map<Key, OperationRow | RequestRow>} */
   #rows = new Map();
   /** How many operations are in each stage. */
-  #counts = { unsaved: 0, unsent: 0, sent: 0, accepted: 0, refused: 0 };
+  #counts = { open: 0, unsaved: 0, unsent: 0, sent: 0, accepted: 0, refused: 0 };
   /** The row that keystrokes may join. @type {OperationRow | undefined} */
   #growing;
+  /** The rows of the transaction that is being made. @type {OperationRow[] | null} */
+  open = null;
+  #openBytes = 0;
+  /** Null until it is needed again. @type {Rejection[] | null} */
+  #rejections = null;
   #isOffline = true;
   #order = 0;
   /**
@@ -105,7 +118,8 @@ export class Outbox {
   }
 
   get pendingCount() {
-    return this.#counts.unsaved + this.#counts.unsent + this.#counts.sent;
+    const { open, unsaved, unsent, sent } = this.#counts;
+    return open + unsaved + unsent + sent;
   }
 
   get pending() {
@@ -119,7 +133,8 @@ export class Outbox {
 
   /** Oldest first. */
   get rejections() {
-    return this.#operations.flatMap(({ rejection }) => rejection ?? []);
+    this.#rejections ??= this.#operations.flatMap(({ rejection }) => rejection ?? []);
+    return this.#rejections;
   }
 
   /** The row of a pending operation. @param {Key} key */
@@ -148,6 +163,10 @@ export class Outbox {
       const stage = this.#store ? "unsent" : "unsaved";
       return { stage, operation, order: first + at, login: this.login, isDraft, flags };
     });
+    if (this.open) {
+      this.#addOpen(this.open, rows, flags.includes("undo"));
+      return;
+    }
     const mayGrow = operations[0].standalone && !flags.includes("undo");
     const growing = mayGrow && (this.#isOffline || !this.#store) ? rows.at(-1) : undefined;
     this.stopGrowing();
@@ -161,6 +180,62 @@ export class Outbox {
     this.#growing = growing;
   }
 
+  begin() {
+    this.stopGrowing();
+    [this.open, this.#openBytes] = [[], 0];
+  }
+
+  /**
+   * An undo may be larger than what it takes back, so `commit` cuts it up if it must.
+   * @param {OperationRow[]} open @param {OperationRow[]} rows @param {boolean} isUndo
+   */
+  #addOpen(open, rows, isUndo) {
+    let bytes = this.#openBytes;
+    for (const row of rows) {
+      row.stage = "open";
+      row.bytes = byteLength(JSON.stringify(row.operation.delta));
+      bytes += row.bytes;
+    }
+    const fault = !isUndo && excess(open.length + rows.length, bytes);
+    if (fault) throw oversized(`a transaction may hold ${fault} at most`);
+    for (const row of rows) this.insert(row);
+    open.push(...rows);
+    this.#openBytes = bytes;
+  }
+
+  /** Remove the open rows after the first `kept`, and give them. @param {number} kept */
+  takeBack(kept) {
+    const gone = this.open?.splice(kept) ?? [];
+    for (const row of gone) {
+      this.#unlist(row);
+      this.#openBytes -= row.bytes ?? 0;
+    }
+    return gone;
+  }
+
+  /** Store and queue the open rows. If the store has no room, this throws and they stay open. */
+  commit() {
+    const all = withinLimits(this.open ?? []);
+    for (const rows of all.filter(({ length }) => length > 1)) {
+      const transaction = { dots: rows.map(({ operation }) => operation.dot) };
+      for (const row of rows) {
+        row.transaction = transaction;
+        if (row !== rows.at(-1)) row.flags = [...row.flags, "more"];
+      }
+    }
+    try {
+      for (const rows of all) this.#store?.put(this.user, ...rows.map((row) => storedOf(row)));
+    } catch (error) {
+      for (const [{ operation }] of all) {
+        this.#store?.remove(this.user, operation.dot);
+        this.#store?.removeTransaction(this.user, operation.dot);
+      }
+      throw error;
+    }
+    for (const row of all.flat()) this.#move(row, this.#store ? "unsent" : "unsaved");
+    this.open = null;
+  }
+
   /**
    * Store and queue what has been rebuilt, in place of any earlier row under its dot. What the
    * store has no room for is queued all the same, since the server is its only chance.
@@ -168,7 +243,7 @@ export class Outbox {
    */
   addRecovered(rebuilt) {
     const earlier = this.#rows.get(rebuilt.operation.dot);
-    if (earlier?.operation) this.#unlist(earlier);
+    if (earlier?.operation) this.#release(earlier);
     /** @type {OperationRow} */
     const row = { ...rebuilt, stage: "unsent", order: 0, login: this.login, mayBeForgotten: true };
     try {
@@ -194,6 +269,7 @@ export class Outbox {
   insert(row) {
     this.#rows.set(row.operation.dot, row);
     this.#counts[row.stage]++;
+    if (row.rejection) this.#rejections = null;
     if (!isPending(row)) return;
     this.#order = Math.max(this.#order, row.order);
     this.#dependents.clear();
@@ -253,9 +329,13 @@ export class Outbox {
     let [frameBytes, windowBytes, windowMessages] = [2, 0, 0];
     /** @type {Map<Id, Id> | undefined} */
     let lastDrafts;
+    // The server answers no part of a transaction until it has all, so that may exceed the window.
+    let more = false;
     for (const row of this.#rows.values()) {
       if (!isPending(row)) continue;
-      if (windowMessages >= LIMITS.WINDOW_MESSAGES || windowBytes >= LIMITS.WINDOW_BYTES) break;
+      const isFull = windowMessages >= LIMITS.WINDOW_MESSAGES || windowBytes >= LIMITS.WINDOW_BYTES;
+      if ((isFull && !more) || row.stage === "open") break;
+      more = row.operation ? row.flags.includes("more") : false;
       if (row.stage !== "sent") {
         const { operation } = row;
         let message = operation ? messageOf(row) : row.message;
@@ -331,7 +411,8 @@ export class Outbox {
   }
 
   /**
-   * The pending operations that the server will refuse, since it has refused this one.
+   * The pending operations that the server will refuse, since it has refused this one. Those in a
+   * transaction are left out, or else the rest of that would be sent without them.
    * @param {Operation} refused @param {boolean} takesAll None of them will stay pending.
    */
   dependentsOf({ dot, standalone }, takesAll) {
@@ -345,7 +426,7 @@ export class Outbox {
     }
     const dots = this.#dependents.get(standalone)?.(dot) ?? [];
     if (!takesAll) this.#dependents.clear();
-    return dots.flatMap((id) => this.find(id) ?? []);
+    return dots.flatMap((id) => this.find(id) ?? []).filter((row) => !row.transaction);
   }
 
   /**
@@ -363,6 +444,10 @@ export class Outbox {
       for (const one of dependents) this.#store?.remove(this.user, one.operation.dot);
     } catch {
       // With no room it stays stored as pending, and the server refuses it again next time.
+      if (row.transaction) row.transaction.foundNoRoom = true;
+    }
+    if (row.transaction && !row.transaction.foundNoRoom && !row.flags.includes("more")) {
+      this.#store?.removeTransaction(this.user, row.transaction.dots[0]);
     }
   }
 
@@ -384,36 +469,67 @@ export class Outbox {
   }
 
   /** @param {OperationRow} row */
-  #save(
-    { operation: { dot: id, delta }, order, isDraft, flags, login, rejection },
-    isGrowing = false,
-  ) {
-    const refusal = rejection && { reason: rejection.reason, message: rejection.message };
-    const growing = isGrowing || undefined;
-    this.#store?.put(this.user, {
-      id,
-      order,
-      delta,
-      private: isDraft,
-      flags,
-      login,
-      refusal,
-      growing,
-    });
+  #save(row, isGrowing = false) {
+    this.#store?.put(this.user, storedOf(row, isGrowing));
   }
 
   /** @param {OperationRow} row */
   #remove(row) {
-    this.#unlist(row);
+    this.#release(row);
     this.#store?.remove(this.user, row.operation.dot);
+  }
+
+  /** A stored transaction goes with the last of its rows. @param {OperationRow} row */
+  #release(row) {
+    const { transaction } = row;
+    this.#unlist(row);
+    const isListed = (/** @type {Id} */ dot) =>
+      /** @type {OperationRow | undefined} */ (this.#rows.get(dot))?.transaction === transaction;
+    if (transaction && !transaction.dots.some(isListed)) {
+      this.#store?.removeTransaction(this.user, transaction.dots[0]);
+    }
   }
 
   /** @param {OperationRow} row */
   #unlist(row) {
     this.#rows.delete(row.operation.dot);
     this.#counts[row.stage]--;
+    if (row.rejection) this.#rejections = null;
     if (row === this.#growing) this.#growing = undefined;
   }
+}
+
+/** @param {OperationRow} row @returns {StoredOperation} */
+function storedOf({ operation, order, isDraft, flags, login, rejection }, isGrowing = false) {
+  const { dot: id, delta } = operation;
+  const refusal = rejection && { reason: rejection.reason, message: rejection.message };
+  const growing = isGrowing || undefined;
+  return { id, order, delta, private: isDraft, flags, login, refusal, growing };
+}
+
+/**
+ * The limit of a transaction that these numbers exceed, if any.
+ * @param {number} operations @param {number} bytes
+ */
+function excess(operations, bytes) {
+  const { MAX_TRANSACTION_OPERATIONS: most, MAX_TRANSACTION_BYTES: mostBytes } = LIMITS;
+  if (operations > most) return `${formatNumber(most)} operations`;
+  return bytes > mostBytes ? `${formatNumber(mostBytes)} bytes` : null;
+}
+
+/** @param {OperationRow[]} rows which are open */
+function withinLimits(rows) {
+  /** @type {OperationRow[][]} */
+  const transactions = [];
+  let bytes = 0;
+  for (const row of rows) {
+    const [last, size] = [transactions.at(-1), row.bytes ?? 0];
+    const fits = last && !excess(last.length + 1, bytes + size);
+    if (fits) last.push(row);
+    else transactions.push([row]);
+    bytes = fits ? bytes + size : size;
+  }
+  return transactions;
 }
 
 /** @param {OperationRow} row @returns {object} */

@@ -1,4 +1,9 @@
-/** Undo and redo. Each is a new operation, and never overwrites what another has done since. */
+/**
+ * Undo and redo. Each is a new operation, and never overwrites what another has done since.
+ *
+ * What one undo takes back is a *group* of steps. Most groups have one step. A larger one is taken
+ * back last step first, in a transaction, so the board passes through states that it has had before.
+ */
 
 import { latticeOf } from "../crdt/fields/index.js";
 import { joinParams, writing } from "../crdt/operation.js";
@@ -35,6 +40,8 @@ import { same } from "../values.js";
  *   not signed.
  */
 
+/** @typedef {{ steps: Step[], madeBy: "operation" | "transaction" | "undoStep" }} Group */
+
 /** @type {Reversal} */
 const NOTHING = Object.freeze({
   params: null,
@@ -60,21 +67,34 @@ const slotOf = (doc, { id, field, key }, owns) => ({
 });
 
 export class UndoManager {
-  /** @type {Record<Stack, Step[]>} */
+  /** @type {Record<Stack, Group[]>} */
   #stacks = { done: [], undone: [] };
+  /** The steps of the open transaction. They are recorded if it commits. @type {Step[] | null} */
+  #open = null;
+  /** How many calls of `beginStep` have not ended. */
+  #blocks = 0;
+  /** The group that those have begun. @type {Group | null} */
+  #growing = null;
+  /** Their steps are removed at the next use, since a transaction has many at once. */
+  #refused = new Set();
 
   /**
    * The user has done something new. The keystrokes of one word are one step.
    * @param {Step | null} step
    */
   record(step) {
+    if (this.#open) {
+      if (step) this.#open.push(step);
+      return;
+    }
+    this.#removeRefused();
     this.#stacks.undone = [];
-    if (step && !this.#joinLast(step)) this.#push(step, "done");
+    if (step && !this.#joinLast(step)) this.#add({ steps: [step], madeBy: "operation" });
   }
 
   /** @param {Step} step */
   #joinLast({ standalone, writes: [write], private: isPrivate }) {
-    const last = this.#stacks.done.at(-1);
+    const last = this.#joinable?.steps.at(-1);
     if (!(standalone && last?.standalone) || last.private !== isPrivate) return false;
     const [earlier] = last.writes;
     const memo =
@@ -83,77 +103,206 @@ export class UndoManager {
     return Boolean(memo);
   }
 
+  get #joinable() {
+    const last = this.#stacks.done.at(-1);
+    return (this.#blocks ? last === this.#growing : last?.madeBy === "operation") ? last : null;
+  }
+
+  /** @param {Group} group */
+  #add(group) {
+    const growing = this.#blocks ? this.#joinable : null;
+    if (growing) {
+      this.#removeOverwritten(group);
+      growing.steps.push(...group.steps);
+      growing.madeBy = "undoStep";
+      return;
+    }
+    this.#push(group, "done");
+    if (!this.#blocks) return;
+    this.#growing = group;
+    if (group.madeBy === "operation") group.madeBy = "undoStep";
+  }
+
+  /** All that is recorded is one group, until every function that this gave has been called. */
+  beginStep() {
+    let hasEnded = false;
+    this.#blocks++;
+    return () => {
+      if (!hasEnded && !--this.#blocks) this.#growing = null;
+      hasEnded = true;
+    };
+  }
+
+  beginTransaction() {
+    this.#open = [];
+  }
+
+  /** An operation of the open transaction is taken back. The last comes first. @param {Id} dot */
+  dropOpen(dot) {
+    if (this.#open?.at(-1)?.dot === dot) this.#open.pop();
+  }
+
+  endTransaction() {
+    const steps = this.#open;
+    this.#open = null;
+    if (!steps?.length) return;
+    this.#removeRefused();
+    this.#stacks.undone = [];
+    this.#add({ steps, madeBy: "transaction" });
+  }
+
   /**
-   * The last step that can be taken back, and how; or why there is none.
+   * The last group that can be taken back, its steps and the first operation; or why there is none.
    * @param {Stack} from @param {Doc} doc @param {Owns} owns
    * @param {(params: Params | undefined) => boolean} staysPrivate
-   * @returns {{ step: Step, back: Params[] } | Reversal}
+   * @returns {{ group: Group, steps: Step[], params: Params } | Reversal}
    */
   next(from, doc, owns, staysPrivate) {
-    for (const step of [...this.#stacks[from]].reverse()) {
-      const back = reverse(step, doc, owns);
+    this.#removeRefused();
+    for (const group of [...this.#stacks[from]].reverse()) {
+      const steps = toTakeBack(group);
       // Going on could publish a text that was withdrawn.
-      if (step.private && !staysPrivate(back[0])) return REVEALED;
-      if (back.length) return { step, back };
+      if (steps.some((step) => step.private && !staysPrivate(reverse(step, doc, owns)[0]))) {
+        return REVEALED;
+      }
+      if (steps.length > 1 && isBuiltOn(steps, doc, owns)) continue;
+      for (const step of steps) {
+        const [params] = reverse(step, doc, owns);
+        if (params) return { group, steps, params };
+      }
     }
     return NOTHING;
   }
 
   /**
-   * `step` has been taken back by `undo`, which goes onto the other stack.
-   * @param {Stack} from @param {Step} step @param {Step | null} undo
+   * `group` has been taken back by `steps`, which go onto the other stack.
+   * @param {Stack} from @param {Group} group @param {Step[]} steps
    */
-  takenBack(from, step, undo) {
-    // The later steps can no longer be taken back, so they are dropped with this one.
-    this.#stacks[from].splice(this.#stacks[from].indexOf(step));
-    if (!undo) return;
-    for (const write of undo.writes) {
-      const undone = step.writes.find((other) => cellOf(other) === cellOf(write));
-      if (undone) write.memo = write.lattice.asUndoOf?.(write.memo, undone.memo) ?? write.memo;
-    }
-    this.#push(
-      { ...undo, what: step.what, private: step.private, signed: step.signed },
-      from === "done" ? "undone" : "done",
-    );
+  takenBack(from, group, steps) {
+    // The later groups can no longer be taken back, so they are dropped with this one.
+    this.#stacks[from].splice(this.#stacks[from].indexOf(group));
+    this.#growing = null;
+    const madeBy = group.madeBy === "operation" ? "operation" : "transaction";
+    if (steps.length) this.#push({ steps, madeBy }, from === "done" ? "undone" : "done");
   }
 
   /** A refused operation has nothing to take back. @param {Id} dot */
   forget(dot) {
-    this.#remove((step) => step.dot === dot);
+    this.#refused.add(dot);
   }
 
   /** The actors that typed are no longer in use, and no other can take their work back. */
   forgetStandalone() {
-    this.#remove((step) => Boolean(step.standalone));
+    this.#remove(({ steps }) => steps.some((step) => step.standalone));
   }
 
   clear() {
     this.#remove(() => true);
   }
 
-  /** @param {Step} step @param {Stack} onto */
-  #push(step, onto) {
-    // Undoing this step puts others' values back under our name. Older steps must not see those as
-    // ours to take.
-    const theirs = step.writes.filter(({ memo }) => memo.overAnother);
-    const [entities, cells] = [new Set(theirs.map(({ id }) => id)), new Set(theirs.map(cellOf))];
-    if (theirs.length) {
-      this.#remove(
-        ({ made, dot, writes }) =>
-          (made && entities.has(dot)) || writes.some((old) => cells.has(cellOf(old))),
-      );
-    }
-    if (this.#stacks[onto].push(step) > LIMITS.MAX_STEPS) this.#stacks[onto].shift();
+  /** @param {Group} group @param {Stack} onto */
+  #push(group, onto) {
+    this.#removeOverwritten(group);
+    if (this.#stacks[onto].push(group) > LIMITS.MAX_STEPS) this.#stacks[onto].shift();
   }
 
-  /** @param {(step: Step) => boolean} test */
+  /**
+   * Undoing this group puts others' values back under our name. Older ones must not see those as
+   * ours to take.
+   * @param {Group} group
+   */
+  #removeOverwritten({ steps }) {
+    const theirs = steps.flatMap(({ writes }) => writes.filter(({ memo }) => memo.overAnother));
+    if (!theirs.length) return;
+    const [entities, cells] = [new Set(theirs.map(({ id }) => id)), new Set(theirs.map(cellOf))];
+    const isObsolete = (/** @type {Step} */ { made, dot, writes }) =>
+      (made && entities.has(dot)) || writes.some((old) => cells.has(cellOf(old)));
+    this.#remove((old) => old !== this.#growing && old.steps.some(isObsolete));
+  }
+
+  #removeRefused() {
+    if (!this.#refused.size) return;
+    for (const group of Object.values(this.#stacks).flat()) {
+      group.steps = group.steps.filter(({ dot }) => !this.#refused.has(dot));
+    }
+    this.#refused.clear();
+    this.#remove(({ steps }) => !steps.length);
+  }
+
+  /** @param {(group: Group) => boolean} test */
   #remove(test) {
     const { done, undone } = this.#stacks;
     this.#stacks = {
-      done: done.filter((step) => !test(step)),
-      undone: undone.filter((step) => !test(step)),
+      done: done.filter((group) => !test(group)),
+      undone: undone.filter((group) => !test(group)),
     };
   }
+}
+
+/** `undo`, as the step that has taken `step` back. @param {Step} undo @param {Step} step */
+export function asUndoOf(undo, step) {
+  for (const write of undo.writes) {
+    const undone = step.writes.find((other) => cellOf(other) === cellOf(write));
+    if (undone) write.memo = write.lattice.asUndoOf?.(write.memo, undone.memo) ?? write.memo;
+  }
+  return { ...undo, what: step.what, private: step.private, signed: step.signed };
+}
+
+/**
+ * The steps, last first. Of a drag's many writes to one field, only one is taken back.
+ * @param {Group} group
+ */
+function toTakeBack(group) {
+  if (group.madeBy !== "undoStep") return [...group.steps].reverse();
+  /** @type {Step[]} */
+  const steps = [];
+  /** @type {Map<string, number>} */
+  const lastAt = new Map();
+  for (const step of group.steps) {
+    const cells = step.writes.map(cellOf);
+    const [at, ...others] = new Set(cells.map((cell) => lastAt.get(cell)));
+    if (at !== undefined && !others.length && canAbsorb(steps[at], step)) {
+      const writes = steps[at].writes.map((first, n) => {
+        return { ...first, memo: { ...first.memo, after: step.writes[n].memo.after } };
+      });
+      steps[at] = { ...steps[at], writes };
+    } else {
+      for (const cell of cells) lastAt.set(cell, steps.length);
+      steps.push(step);
+    }
+  }
+  return steps.reverse();
+}
+
+/**
+ * Whether both only replace the values of the same fields, and nobody wrote in between.
+ * @param {Step} earlier @param {Step} later
+ */
+function canAbsorb(earlier, later) {
+  return (
+    !(earlier.made || later.made || later.standalone) &&
+    earlier.private === later.private &&
+    earlier.signed === later.signed &&
+    same(earlier.writes.map(cellOf), later.writes.map(cellOf)) &&
+    later.writes.every(({ memo }) => memo.after && !memo.overAnother)
+  );
+}
+
+/**
+ * Whether any part of these steps, which come last first, is no longer this client's.
+ * @param {Step[]} steps @param {Doc} doc @param {Owns} owns
+ */
+function isBuiltOn(steps, doc, owns) {
+  const [cells, shared] = [new Set(), new Set()];
+  for (const { dot, made, writes, standalone } of steps) {
+    for (const write of standalone ? [] : writes) {
+      if (!cells.has(cellOf(write)) && !inverseOf(write, doc, owns)) return true;
+      cells.add(cellOf(write));
+      if (write.memo.overAnother) shared.add(write.id);
+    }
+    if (made && (shared.has(dot) || !isUntouched(dot, doc, owns))) return true;
+  }
+  return false;
 }
 
 /**
@@ -219,17 +368,28 @@ export function reverse({ dot, made, writes, votedFor, unvotedFor }, doc, owns) 
 
   const rounds = [made ? [coreOps.Delete(dot)] : []];
   for (const write of writes) {
-    const slot = slotOf(doc, write, owns);
-    const { field } = slot;
-    const values = field?.type.invert(slot, write.memo) ?? [];
-    const targets = values.flatMap((value) => field?.idsIn(value) ?? []);
-    if (!values.length || !targets.every((id) => doc.entities.has(id))) return [];
-    for (const [at, value] of values.entries()) {
+    const inverse = inverseOf(write, doc, owns);
+    if (!inverse) return [];
+    for (const [at, parts] of inverse.entries()) {
       rounds[at] ??= [];
-      rounds[at].push(...writing(doc, { ...write, value }));
+      rounds[at].push(...parts);
     }
   }
   return rounds.filter((parts) => parts.length).map(joinParams);
+}
+
+/**
+ * What takes one write back, for each of a step's operations. Null if it is no longer ours.
+ * @param {Remembered} write @param {Doc} doc @param {Owns} owns
+ * @returns {Params[][] | null}
+ */
+function inverseOf(write, doc, owns) {
+  const slot = slotOf(doc, write, owns);
+  const { field } = slot;
+  const values = field?.type.invert(slot, write.memo) ?? [];
+  const targets = values.flatMap((value) => field?.idsIn(value) ?? []);
+  if (!values.length || !targets.every((id) => doc.entities.has(id))) return null;
+  return values.map((value) => writing(doc, { ...write, value }));
 }
 
 /**
@@ -237,8 +397,11 @@ export function reverse({ dot, made, writes, votedFor, unvotedFor }, doc, owns) 
  * @param {Id} id @param {Doc} doc @param {Owns} owns
  */
 function canBeTrashed(id, doc, owns) {
-  const writers = [...(doc.cells.get(id) ?? [])].flatMap(([key, cell]) =>
-    latticeOf(key).writers(cell),
-  );
-  return writers.every(owns) && doc.entities.has(id) && !doc.isDeleted(id);
+  return isUntouched(id, doc, owns) && doc.entities.has(id) && !doc.isDeleted(id);
+}
+
+/** @param {Id} id @param {Doc} doc @param {Owns} owns */
+function isUntouched(id, doc, owns) {
+  const cells = [...(doc.cells.get(id) ?? [])];
+  return cells.flatMap(([key, cell]) => latticeOf(key).writers(cell)).every(owns);
 }

@@ -1,10 +1,13 @@
 """Decides a batch of messages, each against the board as those before it have left it.
 
-The board's state then runs ahead of the log. Nothing of it may reach a client until the
-transaction's records are committed.
+The board's state then runs ahead of the log. Nothing of it may reach a client until the batch's
+records are committed.
+
+The operations of a transaction are decided in the same way, one by one. If one is refused, the
+board goes back to where the transaction began, and a refusal is logged for each of them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -47,7 +50,7 @@ from ..refusal import ARCHIVED, KEY_REUSED, OVERTAKEN, Refusal, refusal_for
 from .broadcast import REVOKED, Update, update_for
 from .checks import check_command, check_operation_on, refusal_of_draft
 from .effects import Fetch
-from .session import Received, Session
+from .session import Received, Session, Transaction
 from .thresholds import Thresholds
 
 TimeIsUp: TypeAlias = Callable[[], bool]
@@ -97,8 +100,8 @@ class Batch:
     def lookups(self, board: BoardState) -> Fetch | None:
         """The records that the batch needs from the log, and has not been given yet."""
         dots, seqs = [], []
-        for session, message, _ in self.messages:
-            if isinstance(dot := message.get("dot"), str) and dot not in self.earlier:
+        for session, dot in self._dots():
+            if dot not in self.earlier:
                 actor, counter = split_dot(dot)
                 binding = board.actors.bindings.get(actor)
                 if binding and binding.user == session.who.user and counter <= binding.counter:
@@ -108,6 +111,13 @@ class Batch:
             if resume and resume[0] not in self.known:
                 seqs.append(resume[0])
         return Fetch(board.head, dots, seqs) if dots or seqs else None
+
+    def _dots(self) -> Iterator[tuple[Session, Id]]:
+        for session, message, _ in self.messages:
+            if message["type"] == "transaction":
+                yield from ((session, operation["dot"]) for operation in message["operations"])
+            elif isinstance(dot := message.get("dot"), str):
+                yield session, dot
 
     def learn(self, asked: Fetch, found: Sequence[Record]) -> None:
         self.earlier |= dict.fromkeys(asked.dots)
@@ -128,7 +138,9 @@ class Decision(NamedTuple):
     """Its cost beyond one message, for its further parts and for a new actor."""
 
 
-class Transaction:
+class BatchRun:
+    """One try at deciding a batch. It is taken back if its commit fails."""
+
     def __init__(
         self,
         board: BoardState,
@@ -146,6 +158,13 @@ class Transaction:
         self._board, self._batch, self._hooks = board, batch, hooks
         self._thresholds, self._now_ms = thresholds, now_ms
         self._answered = dict(batch.earlier)
+        self._applied: list[tuple[Entry, Head]] = []
+        self._is_time_up: TimeIsUp = bool
+        self._work = self._decide_all()
+        self._asked: list[AuthorizationRequest] | None = None
+        """During a transaction: what the host must allow, for its operations so far."""
+        self._is_dry = False
+        """The host has yet to allow this transaction, which goes on only to fill `_asked`."""
         board.checkpoint()
 
         self.records: list[Record] = []
@@ -155,19 +174,24 @@ class Transaction:
         self.answers: dict[Session, list[ServerMessage]] = {}
         self.questions: list[tuple[Session, Question]] = []
         self.turned_away: dict[Session, Refusal] = {}
-        self.unauthorized: dict[Session, None] = {}
-        """The sessions whose next operation waits for the host's `authorize`."""
+        self.unauthorized: dict[Session, list[AuthorizationRequest]] = {}
+        """The sessions that wait for the host's `authorize`, with a transaction's requests."""
         self.deferred: list[Received] = []
         """The messages that were not decided. They go back to their inboxes."""
 
-    def run(self, is_time_up: TimeIsUp) -> None:
-        board, messages = self._board, self._batch.messages
+    def run(self, is_time_up: TimeIsUp) -> bool:
+        """Returns False if the time ran out inside a transaction. Call it again then."""
+        self._is_time_up = is_time_up
+        return next(self._work, True)
+
+    def _decide_all(self) -> Iterator[bool]:
+        board, messages, is_over = self._board, self._batch.messages, False
         if board.is_resetting:
             self._take_votes_back()
         if self._batch.request:
             self._do_for_the_host(self._batch.request)
         for number, received in enumerate(messages):
-            if number and is_time_up():
+            if number and (is_over or self._is_time_up()):
                 self.deferred += messages[number:]
                 break
             session = received.session
@@ -175,23 +199,28 @@ class Transaction:
             # client resends what is dropped.
             if session in self.unauthorized:
                 self.deferred.append(received)
-            elif not (session.closed or session in self.turned_away):
+            elif session.closed or session in self.turned_away:
+                continue
+            elif (role := board.access.role_of(session.who)) is None:
+                self.turned_away[session] = REVOKED
+            elif received.message["type"] == "transaction":
+                # Going back costs as much as the batch so far, so it is done once at most.
+                is_over = yield from self._decide_transaction(received, role, received.message)
+            else:
                 try:
-                    self._decide(received)
+                    self._decide(received, role)
                 except TryLater:
-                    self.unauthorized[session] = None
+                    self.unauthorized[session] = []
                     self.deferred.append(received)
         if messages and board.is_resetting:
             # The last message began a large reset. It is answered as a resend, when that is over.
             self.answers[messages[-1].session].pop()
             self.deferred.append(messages[-1])
 
-    def _decide(self, received: Received) -> None:
+    def _decide(self, received: Received, role: Role) -> None:
         session, message, _ = received
         answer: ServerMessage | None = None
-        if (role := self._board.access.role_of(session.who)) is None:
-            self.turned_away[session] = REVOKED
-        elif message["type"] == "op" or message["type"] == "command":
+        if message["type"] == "op" or message["type"] == "command":
             answer = self._answer(session, role, message)
         elif message["type"] == "refused":
             answer = self._answer(session, role, message) if "dot" in message else message
@@ -205,20 +234,83 @@ class Transaction:
         if answer and session not in self.turned_away:
             self.answers.setdefault(session, []).append(answer)
 
+    # Transactions
+
+    def _decide_transaction(
+        self, received: Received, role: Role, transaction: Transaction
+    ) -> Generator[bool, None, bool]:
+        """Yields whenever the time is up. Returns whether the board had to go back."""
+        session, operations = received.session, transaction["operations"]
+        mark = len(self._applied), len(self.records), len(self.decisions)
+        self._asked, refusal = [], None
+        for message in operations:
+            if refusal := self._settle(session, role, message, more=message is not operations[-1]):
+                break
+            if self._is_time_up():
+                yield False
+        asked, was_dry, self._asked, self._is_dry = self._asked, self._is_dry, None, False
+        if not (refusal or was_dry):
+            acks: list[ServerMessage] = [{"type": "ack", "dot": m["dot"]} for m in operations]
+            self.answers.setdefault(session, []).extend(acks)
+            return False
+
+        self._go_back(*mark)
+        if not refusal:
+            self.unauthorized[session] = asked
+            self.deferred.append(received)
+            return True
+        cause, answers = message, []
+        because = Refusal("transaction", f"{cause['dot']} of the same transaction was refused")
+        for message in operations:
+            if session in self.turned_away:
+                return True
+            verdict = refusal if message is cause else because
+            answers.append(self._answer(session, role, message, verdict))
+            if self._is_time_up():
+                yield False
+        if session not in self.turned_away:
+            self.answers.setdefault(session, []).extend(answers)
+        return True
+
+    def _go_back(self, entries: int, records: int, decisions: int) -> None:
+        """Keep only this many of each. A board has one checkpoint, so those are applied again."""
+        if len(self._applied) == entries:
+            return
+        for entry, _ in self._applied[entries:]:
+            del self._answered[entry.dot]
+        del self._applied[entries:], self.updates[entries:]
+        del self.records[records:], self.decisions[decisions:]
+        self._board.roll_back()
+        self._board.checkpoint()
+        for entry, head in self._applied:
+            self._board.apply(entry, head)
+
     # Operations and commands
 
     def _answer(
-        self, session: Session, role: Role, message: Op | CommandMessage | RefusalMessage
+        self,
+        session: Session,
+        role: Role,
+        message: Op | CommandMessage | RefusalMessage,
+        verdict: Refusal | None = None,
     ) -> ServerMessage:
-        """Raises `TryLater`, and changes nothing, if the host has yet to answer."""
         dot = message["dot"]
-        if (refusal := self._settle(session, role, message)) is None:
+        if (refusal := self._settle(session, role, message, verdict)) is None:
             return {"type": "ack", "dot": dot}
         return {"type": "refused", "dot": dot, "reason": refusal.reason, "message": refusal.message}
 
     def _settle(
-        self, session: Session, role: Role, message: Op | CommandMessage | RefusalMessage
+        self,
+        session: Session,
+        role: Role,
+        message: Op | CommandMessage | RefusalMessage,
+        verdict: Refusal | None = None,
+        more: bool = False,
     ) -> Refusal | None:
+        """Raises `TryLater`, and changes nothing, if the host has yet to answer.
+
+        With a `verdict`, that is the answer, unless the log has one already.
+        """
         board, who, claim, dot = self._board, session.who, session.claim, message["dot"]
         actor, counter = split_dot(dot)
 
@@ -236,7 +328,9 @@ class Transaction:
             self.turned_away[session] = OVERTAKEN
             return OVERTAKEN
 
-        event = self._check(session, role, message, content)
+        event = verdict or self._check(session, role, message, content)
+        if more and isinstance(event, Accepted):
+            event = event._replace(more=True)
         refusal = event if isinstance(event, Refusal) else None
         if isinstance(event, Refusal):
             if self._is_flooding(who.user, role):
@@ -317,7 +411,7 @@ class Transaction:
             )
             if refusal := self._authorize(session, request):
                 return refusal
-        for number, part in enumerate(parts) if hooks.validates else ():
+        for number, part in enumerate(parts) if hooks.validates and not self._is_dry else ():
             so_far = _without(content.delta, parts[number:]) if number else State()
             if refusal := hooks.validate(self._context(who.identity(role), so_far), part.params):
                 return refusal
@@ -325,9 +419,14 @@ class Transaction:
 
     def _ask_the_host(self, session: Session, request: AuthorizationRequest) -> Refusal | None:
         result = session.authorizations.get(request.dot)
+        if self._asked is not None:
+            self._asked.append(request)
         if result and result.request == request:
             return result.refusal
-        raise TryLater
+        if self._asked is None:
+            raise TryLater
+        self._is_dry = True
+        return None
 
     def _context(self, who: Identity, earlier_parts: State) -> Context:
         board = self._board
@@ -397,6 +496,7 @@ class Transaction:
         applied = board.apply(entry, records[-1].head)
         if isinstance(entry.event, commands.Configure | Archive):
             records[-1] = records[-1]._replace(summary=board.summary())
+        self._applied.append((entry, board.head))
         self.records += records
         self.updates.append(update_for(applied, board))
         self._answered[entry.dot] = entry
@@ -412,7 +512,7 @@ def authorization_requests(
     def allow(_: Session, request: AuthorizationRequest) -> None:
         requests.append(request)
 
-    Transaction(board, Batch(messages), Hooks(), thresholds, 0, allow).run(lambda: False)
+    BatchRun(board, Batch(messages), Hooks(), thresholds, 0, allow).run(lambda: False)
     board.roll_back()
     return requests
 
