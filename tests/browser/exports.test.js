@@ -29,6 +29,7 @@ test("a board has just these members", () => {
     constructor view schema settings phase timerEndsMs archived ballots voters seq connected people author subscribe
     user role mine private votesLeft pending rejections
     place can do undo redo nextUndo nextRedo dismiss setEditing setPresence close
+    transaction undoStep beginUndoStep
     synced search history viewAt suggestGroups members nameOf
     timerPausedMs nowMs current secret unsent whyNot pauseTimer setCurrent signIn anchor locate setCaret
     setPhase startTimer stopTimer resetVotes configure grant revoke invite revokeInvites delete
@@ -38,6 +39,8 @@ test("a board has just these members", () => {
 });
 
 test("a replica has just these members", () => {
-  const promised = names("constructor actor state view do apply place anchor locate summary diff");
+  const promised = names(`
+    constructor actor state view do transaction apply place anchor locate summary diff
+  `);
   assert.deepEqual(Object.getOwnPropertyNames(dotboard.Replica.prototype).sort(), promised);
 });
