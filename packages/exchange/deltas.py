@@ -7,6 +7,7 @@ from typing import Any
 
 from ..crdt import Clock, Entity, InvalidOperation, State, ops
 from ..crdt.dots import Id, Place, actor_of, split_dot
+from ..crdt.fields.additive import additive
 from ..crdt.fields.base import REQUIRED
 from ..crdt.fugue.value import START
 from ..crdt.order import key_between
@@ -14,7 +15,7 @@ from ..crdt.performing import perform
 from ..crdt.state import Birth
 from ..crdt.validity import MAX_WRITES
 from ..crdt.values import id_fault
-from ..schema import Kind, Schema, SetOf
+from ..schema import Kind, Schema
 from ..sync.client.splices import delta_of, in_operations
 from ..sync.log.board_state import SERVER_ACTOR
 from .errors import ExchangeError
@@ -24,8 +25,6 @@ from .parsed import ParsedBoard, ParsedEntity, require
 
 _FIRST = {"sticker": ("text", "color"), "group": ("title",), "action": ("text", "assignee")}
 """These go into the creation, so that a feed finds them in `CreateSticker` and the like."""
-_MAX_SET_OVERFLOW = 10
-"""An imported set may have this many times its `max_items`."""
 _OWNERS = {"color": "only a sticker has a colour", "assignee": "only an action has an assignee"}
 
 
@@ -108,8 +107,8 @@ class _DeltaWriter:
             field, value = kind.field(name), values[-1]
             if field is None and name in _OWNERS and entity.texts:
                 raise ExchangeError(f"{entity.where}: {_OWNERS[name]}")
-            if field and isinstance(field.type, SetOf):
-                value, *further = _in_parts(value, field.type.max_items)
+            if shared := additive(field):
+                value, *further = shared.in_parts(value, MAX_WRITES)
                 later += [(writer, name, items) for writer, items in enumerate(further, 1)]
             if len(values) > 1:
                 if not (field and field.keeps_variants) or len(values) > MAX_VARIANTS:
@@ -177,19 +176,6 @@ class _DeltaWriter:
             if field.type.target_kinds and not field.fault(value):
                 for id in self._absent.intersection(field.targets(value)):
                     self._entities[id] = field.type.target_kinds[0], 1
-
-
-def _in_parts(items: Any, max_items: int) -> list[Any]:
-    """A set's items, as a creation's and then as concurrent adds.
-
-    Replicas without a server can leave a set too large, and it comes back in the same way. What is
-    invalid, or larger than merging makes it as a rule, stays whole and is refused.
-    """
-    size = min(max_items, MAX_WRITES)
-    if not isinstance(items, tuple) or len(items) > _MAX_SET_OVERFLOW * max_items:
-        return [items]
-    rest = range(max_items, len(items), size)
-    return [items[:max_items], *(items[at : at + size] for at in rest)]
 
 
 def _first_fields(kind_name: str, kind: Kind) -> dict[str, Any]:

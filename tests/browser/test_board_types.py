@@ -142,7 +142,7 @@ async def test_a_form_sends_only_its_own_changes_to_a_counter_and_a_set(browser,
         await expect(ann.card("Dig")).to_contain_text("Likes: 10")
 
         typed = {"Weight": "2.5", "Due": "2027-03-01", "Start": "2027-03-01T09:30", "Likes": "1"}
-        for label, value in (typed | {"Style": '{"a": [1]}', "Floors": "3, 1"}).items():
+        for label, value in (typed | {"Style": '{"a": [1]}', "Add to Floors": "3, 1"}).items():
             await ann.dialog.get_by_label(label).fill(value)
         await ann.dialog.get_by_label("Owner").select_option(label="Bo")
         await ann.dialog.get_by_label("saw").uncheck()
@@ -164,3 +164,28 @@ async def test_a_form_sends_only_its_own_changes_to_a_counter_and_a_set(browser,
         start = await ann.page.evaluate("new Date('2027-03-01T09:30').getTime()")
         assert values["start"].timestamp() * 1000 == start
         await expect(ann.card("Dig")).to_contain_text("Owner: Bo")
+
+
+async def test_a_card_names_a_user_who_is_away_and_its_form_keeps_each_tag(browser, boards):
+    fields = {
+        "name": Field(Text(50)),
+        "where": Field(Place()),
+        "owner": Field(User()),
+        "tags": Field(SetOf(Text(20))),
+    }
+    schema = Schema("jobs", {"job": Kind(fields)})
+    info = await boards.create_board("Jobs", schema=schema, columns=["all"])
+    async with boards.open(info.id, Identity("u-17", name="Bo")) as bo:
+        await bo.sign_in()
+        values = {"name": "Dig", "where": bo.place("all"), "owner": "u-17", "tags": ["a, b", "old"]}
+        job = bo.do(ops.Create("job", values)).id
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+    await expect(ann.card("Dig")).to_contain_text("Owner: Bo")
+
+    await ann.press("Edit: Dig")
+    await ann.dialog.get_by_label("old").uncheck()
+    await ann.dialog.get_by_label("Add to Tags").fill("new, soon")
+    await ann.press("Save")
+
+    async with boards.open(info.id, Identity("cy")) as cy:
+        await until(lambda: cy.view().entities[job].values["tags"] == ("a, b", "new", "soon"))

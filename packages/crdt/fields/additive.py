@@ -57,6 +57,10 @@ class Additive(FieldType):
         """The actors whose work these changes would take out of the total."""
         return set()
 
+    def in_parts(self, value: Any, max_changes: int) -> list[Any]:
+        """A value to import: what its creation gives, and then the items of concurrent adds."""
+        return [value]
+
     def completed(self, records: Records, value: Any) -> Any:
         """A valid record's value, with what it leaves out and these records tell."""
         return value

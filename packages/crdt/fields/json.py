@@ -38,7 +38,10 @@ class Json(FieldType):
             return TooLarge(f"must be at most {self.max_bytes:,} bytes of JSON, not {size:,}")
         if is_canonical(value):
             return None
-        return f"must be JSON, with no NaN or lone surrogate, nested {MAX_DEPTH} deep at most"
+        return (
+            "must be JSON: None, booleans, finite doubles, strings with no lone surrogate, lists "
+            f"and dicts with string keys, nested {MAX_DEPTH} deep at most"
+        )
 
     def example(self, choices: Choices) -> Any:
         """Several of the examples only look equal, and the last tests the order of keys."""

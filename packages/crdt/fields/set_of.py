@@ -21,6 +21,9 @@ MAX_ADDS = 128
 _KEPT_ADDS = 16
 """An add replaces the adds of its item past this many. So only concurrent adds reach the limit."""
 
+_MAX_OVERFLOW = 10
+"""An imported set may have this many times its `max_items`."""
+
 _add_fault = pattern_fault(ADD_PATTERN, "the id of an add")
 
 
@@ -76,7 +79,7 @@ class SetOf(Additive):
 
     def fault(self, value: object) -> str | None:
         if not (isinstance(value, tuple) and all(map(_is_change, value))):
-            return "must be a list of items"
+            return "must be a list of items, with no None among them"
         if (count := sum(adds for adds, _, _ in value)) > self.max_items:
             return self._too_many(count)
         fault = next(filter(None, map(self.shape.fault, _named(value))), None)
@@ -92,7 +95,10 @@ class SetOf(Additive):
     def encode(self, value: Any) -> Any:
         if not isinstance(value, list | tuple | set | frozenset):
             return INVALID
-        items = [INVALID if item is None else item for item in map(self.shape.encode, value)]
+        # JSON has a list where an item is a tuple.
+        items = [self.shape.encode(tuple(one) if isinstance(one, list) else one) for one in value]
+        if None in items:
+            return INVALID
         is_valid = not any(map(self.shape.fault, items))
         return self._whole(items) if is_valid else tuple((True, item, ()) for item in items)
 
@@ -155,6 +161,17 @@ class SetOf(Additive):
             else (False, None if is_silent else item, (*standing.get(item, ()),))
             for item, name in {item: name for name, item in changes}.items()
         )
+
+    def in_parts(self, value: Any, max_changes: int) -> list[Any]:
+        """Replicas without a server can leave a set too large, and it comes back in the same way.
+
+        What is invalid, or larger than merging makes it as a rule, stays whole and is refused.
+        """
+        if not isinstance(value, tuple) or len(value) > _MAX_OVERFLOW * self.max_items:
+            return [value]
+        size = min(self.max_items, max_changes)
+        rest = range(self.max_items, len(value), size)
+        return [value[: self.max_items], *(value[at : at + size] for at in rest)]
 
     def changes(self, value: Any) -> list[Change]:
         return [("Add" if adds else "Remove", item) for adds, item, _ in value]

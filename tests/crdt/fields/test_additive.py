@@ -15,6 +15,7 @@ from dotboard.schema import (
     Field,
     Kind,
     Number,
+    Point,
     Ref,
     Schema,
     SchemaError,
@@ -27,6 +28,8 @@ FIELDS = {
     "likes": Field(Counter()),
     "tags": Field(SetOf(Choice(["a", "b", "c"]), max_items=2)),
     "after": Field(SetOf(Ref("card"))),
+    "spots": Field(SetOf(Point())),
+    "words": Field(SetOf(Text(5))),
     "marks": Field(SetOf(Number())),
 }
 CARDS = Schema("cards", {"card": Kind(FIELDS)})
@@ -126,6 +129,8 @@ def test_a_set_that_merging_left_too_large_may_shrink_and_not_grow(ann, bob):
         (ops.Increment(CARD, "likes", 0.5), "what Increment is given must be an integer"),
         (ops.Increment(CARD, "likes", MAX_INT), "card likes must stay below 2.53"),
         (ops.Create("card", {"tags": "a"}), "card tags must be a list"),
+        (ops.Create("card", {"tags": [None]}), "with no None among them"),
+        (ops.Create("card", {"tags": ["a", "b", "c"]}), "at most 2 items, not 3"),
         (ops.Create("card", {"tags": [("a",)]}), "card tags has an item that must be one of"),
     ],
 )
@@ -163,3 +168,19 @@ def test_a_set_that_merging_left_too_large_is_imported_whole(ann, bob):
 
     again = Replica("cy", reduce(merge, imported.deltas), schema=CARDS)
     assert shown("tags", again) == ("a", "b", "c")
+
+
+def test_a_set_of_tuples_comes_back_from_json(ann):
+    ann.do(ops.Together([ops.Add(CARD, "spots", spot) for spot in ((10, 0), (9, 1))]))
+
+    imported = read_board(export_board(ann.view(), Settings(), "json").encode(), "cards.json")
+
+    again = Replica("cy", reduce(merge, imported.deltas), schema=CARDS)
+    assert shown("spots", again) == ((9, 1), (10, 0))
+
+
+def test_a_removed_item_leaves_the_state(ann):
+    ann.do(ops.Together([ops.Add(CARD, "words", "kept"), ops.Add(CARD, "words", "gone")]))
+    ann.do(ops.Remove(CARD, "words", "gone"))
+
+    assert ("kept" in repr(ann.state), "gone" in repr(ann.state)) == (True, False)

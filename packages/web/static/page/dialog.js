@@ -50,8 +50,8 @@ export function confirm(question, consequence, yes, work, choices) {
  */
 export function follow(dialog, board, draw) {
   draw();
-  dialog.addEventListener(
-    "close",
-    board.subscribe(() => keepingFocus(draw)),
-  );
+  const again = () => keepingFocus(draw);
+  addEventListener("redraw", again);
+  dialog.addEventListener("close", board.subscribe(again));
+  dialog.addEventListener("close", () => removeEventListener("redraw", again));
 }

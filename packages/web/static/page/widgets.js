@@ -1,6 +1,7 @@
 /** The page's one widget for each field type. */
 
 import { ops } from "../dotboard.js";
+import { redraw } from "./commands.js";
 import { field, select, swatches } from "./controls.js";
 import { h } from "./dom.js";
 import { kindOf, targetsOf } from "./kinds.js";
@@ -71,8 +72,7 @@ const WIDGETS = {
     control: setBoxes,
     sample: () => [],
     describe: (board, items, { shape }) =>
-      [items]
-        .flat()
+      /** @type {Value[]} */ (items)
         .flatMap((item) => describe(board, { shape: shape.shape }, item) ?? [])
         .join(", ") || null,
     changes: (id, name, was, now) => [
@@ -137,7 +137,9 @@ export function sampleWrite(board, entity, name) {
   const shape = kindOf(board, entity).fields.get(name)?.shape;
   if (shape?.type !== "set")
     return writesOf(board, entity, { [name]: entity.values[name] ?? null })[0];
-  const [item = sampleValue(board, { shape: shape.shape })] = [entity.values[name]].flat();
+  const [item = sampleValue(board, { shape: shape.shape })] = /** @type {Value[]} */ (
+    entity.values[name]
+  );
   return ops.Remove(entity.id, name, item);
 }
 
@@ -145,7 +147,10 @@ export function sampleWrite(board, entity, name) {
 const widgetOf = (data) => WIDGETS[data.shape.type];
 
 /** The items that the others lack. @type {(items: any[], others: any[]) => any[]} */
-const lacking = (items, others) => items.filter((item) => !others.includes(item));
+const lacking = (items, others) => {
+  const held = new Set(others.map((other) => JSON.stringify(other)));
+  return items.filter((item) => !held.has(JSON.stringify(item)));
+};
 
 /** @type {(value: Value) => string} */
 const listed = (value) => [value ?? ""].flat().join(", ");
@@ -160,7 +165,10 @@ function userName(board, user) {
   if (!absentNames.has(user)) {
     absentNames.set(user, user);
     board.nameOf(user).then(
-      (name) => absentNames.set(user, name ?? user),
+      (name) => {
+        absentNames.set(user, name ?? user);
+        redraw();
+      },
       () => absentNames.delete(user),
     );
   }
@@ -264,33 +272,41 @@ function optionsWith(input, held) {
   return options;
 }
 
-/** A box to tick for each option. Other items are typed, with commas between. @type {Widget["control"]} */
+/** A box to tick for each item and each option, or else a way to add items. @type {Widget["control"]} */
 function setBoxes(input) {
   const { label, data, value } = input;
-  /** @type {Input["data"]} */
-  const item = { shape: data.shape.shape };
-  if (!widgetOf(item).options) {
-    const box = h("input", { value: listed(value), placeholder: "Put commas between items" });
-    const parse = ["integer", "number"].includes(item.shape.type) ? Number : String;
-    const typed = () => box.value.split(",").map((one) => one.trim());
-    return {
-      element: field(label, box),
-      read: () => [
-        ...new Set(
-          typed()
-            .filter(Boolean)
-            .map((one) => parse(one)),
-        ),
-      ],
-    };
-  }
-  const boxes = optionsWith({ ...input, data: item }, value ?? []).map(([one, text]) => ({
+  const item = { ...input, data: { shape: data.shape.shape } };
+  const boxes = optionsWith(item, value ?? []).map(([one, text]) => ({
     one,
-    ...checkbox({ ...input, label: text, value: value?.includes(one) }),
+    ...checkbox({ ...input, label: text, value: !lacking([one], value ?? []).length }),
   }));
+  const more = widgetOf(item.data).options ? null : newItems({ ...item, label: `Add to ${label}` });
   const group = { class: "field", role: "group", "aria-label": label };
-  const element = h("div", group, h("span", {}, label), ...boxes.map((box) => box.element));
-  return { element, read: () => boxes.filter((box) => box.read()).map((box) => box.one) };
+  const parts = [...boxes.map((box) => box.element), more?.element];
+  function read() {
+    const ticked = boxes.filter((box) => box.read()).map((box) => box.one);
+    return [...ticked, ...lacking(more?.read() ?? [], ticked)];
+  }
+  return { element: h("div", group, h("span", {}, label), ...parts), read };
+}
+
+/** Texts and numbers are typed with commas between. Any other item has its own control. @param {Input} input */
+function newItems(input) {
+  const { type } = input.data.shape;
+  if (!["text", "integer", "number"].includes(type)) {
+    const { element, read } = widgetOf(input.data).control({
+      ...input,
+      value: null,
+      optional: true,
+    });
+    return { element, read: () => [read()].filter(Boolean) };
+  }
+  const box = h("input", { placeholder: "Put commas between items" });
+  const typed = () => new Set(box.value.split(",").map((one) => tidy(one).trim()));
+  return {
+    element: field(input.label, box),
+    read: () => [...typed()].filter(Boolean).map((one) => (type === "text" ? one : Number(one))),
+  };
 }
 
 /** @type {Widget["control"]} */

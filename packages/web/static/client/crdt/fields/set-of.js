@@ -80,7 +80,8 @@ export const SET_OF = {
   impliedDefault: [],
   additive: ADDITIVE,
   check(shape, /** @type {ItemChange[]} */ value, field) {
-    if (!isList(value, isItemChange)) return { text: "must be a list of items" };
+    if (!isList(value, isItemChange))
+      return { text: "must be a list of items, with no null among them" };
     const wrong = value.map(([, item]) => item !== null && itemOf(field).check(item)).find(Boolean);
     const count = value.filter(([adds]) => adds).length;
     return (
@@ -90,7 +91,8 @@ export const SET_OF = {
   },
   toStored(_, given, field) {
     if (!(Array.isArray(given) || given instanceof Set)) return undefined;
-    const items = [...given].map((item) => itemOf(field).toStored(item) ?? undefined);
+    const items = [...given].map((item) => itemOf(field).toStored(item));
+    if (items.includes(null)) return undefined;
     const isValid = !items.some((item) => itemOf(field).check(item));
     return isValid ? whole(field, items) : items.map((item) => [true, item, []]);
   },
