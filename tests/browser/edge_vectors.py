@@ -6,6 +6,7 @@ from dataclasses import fields, is_dataclass, replace
 from datetime import date
 from random import Random
 
+from dotboard.client import FileInfo
 from dotboard.crdt import Clock, InvalidOperation, State, compact, ops
 from dotboard.crdt.fields.color import COLOR_NAMES
 from dotboard.crdt.operation import read_operation
@@ -16,7 +17,7 @@ from dotboard.crdt.retro.parts import params_of
 from dotboard.crdt.validity import MAX_DELTA_BYTES, MAX_WRITES
 from dotboard.crdt.values import MAX_CHANGES, MAX_INT, MAX_ITEMS, MAX_KEY_LEN, MAX_NAME_LEN
 from dotboard.protocol import limits
-from dotboard.schema import RETRO, Date, Field, Json, Number, Ref, Schema, Time, User
+from dotboard.schema import RETRO, Date, Field, File, Json, Number, Ref, Schema, Time, User
 from dotboard.sync.client.outbox import WINDOW_BYTES, WINDOW_MESSAGES
 from dotboard.sync.client.splices import MAX_GROWN, MAX_GROWN_RANGES, MAX_INSERTED, MAX_RANGES
 from dotboard.sync.client.undo import MAX_STEPS
@@ -75,6 +76,8 @@ def params_data(params):
 
 def as_javascript_has_it(value):
     """For `json.dumps`. JavaScript has a date or a time as its text."""
+    if isinstance(value, FileInfo):
+        return File(1).to_json(value)
     assert isinstance(value, date)
     return (Date() if type(value) is date else Time()).to_json(value)
 
@@ -107,7 +110,19 @@ def stored_vectors():
     for _ in range(32):
         deep.append([deep[-1]])
     objects = [dict.fromkeys(SCRIPTS, 1e21), {"b": 1, "10": 2, "9": 3}, '\0\x1f"', {"\ud83d": 1}]
+    photo = {"name": "a.png", "type": "image/png", "size": 9, "digest": "ab" * 32, "id": "0" * 32}
+    changes = {
+        "name": ["", "😀" * 255, "😀" * 256, '"\\\x80\u2028', "a\n", "\x7f", "\ud83d", 1],
+        "type": ["text/plain", "text/html", "IMAGE/PNG", "image/png\n", "image/"],
+        "size": [0, 10, -1, 1.5, True, "1"],
+        "digest": ["AB" * 32, ""],
+        "id": [None, "", "../" + "0" * 29],
+        "more": [1],
+    }
+    files = [photo, *({**photo, key: one} for key, some in changes.items() for one in some)]
+    types = ["image/*", "text/plain"]
     tried = [
+        (File(9, types), {"max_bytes": 9, "types": types}, [*files, "a.png", [*photo.values()]]),
         (Number(), {}, numbers),
         (Number(-0.5, 1), {"min": -0.5, "max": 1}, [-0.5000001, -0.5, 1, 1.0000001]),
         (Date(), {}, [*days, 1]),

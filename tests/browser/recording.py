@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import is_dataclass
 from unittest.mock import patch
 
+from dotboard.client import FileInfo
 from dotboard.crdt.view import Entity
 from dotboard.protocol.frames import decode_frame
 from dotboard.sim import simulate
@@ -162,7 +163,7 @@ for _name in ("undo", "redo", "dismiss", "set_editing", "set_presence", "disconn
 
 def plain(value, brief=False):
     """As JSON would hold it. With `brief`, a pasted text is cut short and records are objects."""
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, FileInfo):
         value = params_data(value)
     elif isinstance(value, Entity):
         value = {name: getattr(value, name) for name in _OF_AN_ENTITY}

@@ -14,6 +14,7 @@ from dotboard.schema import (
     Counter,
     Date,
     Field,
+    File,
     Flag,
     Integer,
     Json,
@@ -44,6 +45,7 @@ _SHAPES_AND_DEFAULTS = [
     (Date(), "2027-03-01"),
     (Time(), "2027-03-01T12:00:00Z"),
     (User(), None),
+    (File(9, types=["image/*"]), None),
     (Json(100), {"a": [1]}),
 ]
 _rarely = st.sampled_from([False, False, False, True])

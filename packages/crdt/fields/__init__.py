@@ -5,6 +5,7 @@ from .choice import Choice
 from .color import Color
 from .counter import Counter
 from .date import Date
+from .file import File
 from .flag import Flag
 from .integer import Integer
 from .json import Json
@@ -29,6 +30,7 @@ __all__ = [
     "Date",
     "Field",
     "FieldType",
+    "File",
     "Flag",
     "Integer",
     "Json",
@@ -45,5 +47,5 @@ __all__ = [
 ]
 
 _SHAPES = Text, Integer, Flag, Choice, Color, Place, Point, Ref, Number, Date, Time, User, Json
-FIELD_TYPES: dict[str, type[FieldType]] = {cls.tag: cls for cls in (*_SHAPES, Counter, SetOf)}
+FIELD_TYPES: dict[str, type[FieldType]] = {cls.tag: cls for cls in (*_SHAPES, File, Counter, SetOf)}
 """The types that a schema may give as a field's shape, by their names in JSON."""

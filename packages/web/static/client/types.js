@@ -67,6 +67,13 @@
  */
 
 /**
+ * @typedef {Readonly<{
+ *   name: string, type: string, size: number, digest: string, id: string | null,
+ * }>} FileInfo What `upload` gives, and what a `file` field holds. Its `id` is null if the board
+ *   has no bytes for it, as after an import.
+ */
+
+/**
  * @typedef {object} DoOptions
  * @property {unknown} [argument] What an operation of your own is given.
  * @property {boolean} [anonymous] The operation never carries the user's name, even if the board
@@ -81,6 +88,7 @@
  *   | { type: "number", min?: number, max?: number }
  *   | { type: "set", shape: { type: string } & Record<string, any>, max_items?: number }
  *   | { type: "json", max_bytes: number }
+ *   | { type: "file", max_bytes: number, types?: readonly string[] }
  *   | { type: "choice", options: readonly string[] }
  *   | { type: "ref", kinds: readonly string[] }
  *   | { type: "flag" | "color" | "place" | "point" | "date" | "time" | "user" | "counter" }} Shape

@@ -14,6 +14,7 @@ import { CHOICE } from "./choice.js";
 import { COLOR } from "./color.js";
 import { COUNTER } from "./counter.js";
 import { DATE } from "./date.js";
+import { FILE } from "./file.js";
 import { FLAG } from "./flag.js";
 import { INTEGER } from "./integer.js";
 import { JSON_VALUE } from "./json.js";
@@ -145,6 +146,7 @@ export const FIELD_TYPES = [
   COLOR,
   COUNTER,
   DATE,
+  FILE,
   FLAG,
   INTEGER,
   JSON_VALUE,
