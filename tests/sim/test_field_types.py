@@ -6,6 +6,7 @@ from dotboard.schema import (
     Counter,
     Date,
     Field,
+    File,
     Json,
     Kind,
     Number,
@@ -31,6 +32,7 @@ CARD = {
     "points": Field(Number(0, 100), merge="variants", default=0.5),
     "due": Field(Date(), default=None),
     "at": Field(Time(), default=None),
+    "cover": Field(File(9, types=["image/*"]), merge="variants"),
     "style": Field(Json(100), default=[1]),
 }
 PLANNER = Schema(

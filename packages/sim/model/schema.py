@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from .entries import Write
-from .values import default_of, is_readable, is_record, item_shape, shown
+from .values import BLANKS, default_of, is_file, is_readable, is_record, item_shape, shown
 
 Data = Mapping[str, Any]
 
@@ -21,7 +21,7 @@ def _is_pair(value: Any, of: type) -> bool:
 
 def words_in(value: Any, shape: Data) -> list[str]:
     """The strings in the value of a field that holds words."""
-    if shape["type"] == "json" and value == "null":
+    if (shape["type"], value) in BLANKS.items():
         return []
     return [item for item in (value if type(value) is tuple else [value]) if type(item) is str]
 
@@ -38,6 +38,7 @@ _FITS: dict[str, Callable[[Data, Any], object]] = {
     "user": lambda shape, value: type(value) is str and 0 < len(value) <= 200,
     **dict.fromkeys(("number", "date", "time", "json"), is_readable),
     **dict.fromkeys(("counter", "set"), is_record),
+    "file": is_file,
     "custom": lambda shape, value: type(value) is not str or len(value) <= 1_000,
 }
 
@@ -74,7 +75,9 @@ class SchemaModel:
 
     def holds_words(self, kind: str, name: str) -> bool:
         field = self.field(kind, name)
-        return bool(field and item_shape(field["shape"])["type"] in ("text", "custom", "json"))
+        return bool(
+            field and item_shape(field["shape"])["type"] in ("text", "custom", "json", "file")
+        )
 
     def merges_characters(self, kind: str, name: str) -> bool:
         return (self.field(kind, name) or {}).get("merge") == "characters"

@@ -4,19 +4,24 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
+from fnmatch import fnmatchcase
 from typing import Any
 
+from ...crdt.fields.file import FileInfo
 from .entries import Write
 
 Data = Mapping[str, Any]
 Change = tuple[str, Any]
 
+BLANKS = {"json": "null", "file": f'["","application/octet-stream",0,"{"0" * 64}",null]'}
+"""What stands for erased words, where that is not the empty text."""
 _SAFE = 2**53 - 1
 _READERS: dict[str, Any] = {
     "number": float,
     "date": date.fromisoformat,
     "time": datetime.fromisoformat,
     "json": json.loads,
+    "file": lambda stored: FileInfo(*json.loads(stored)),
 }
 
 
@@ -47,6 +52,16 @@ def is_readable(shape: Data, stored: Any) -> bool:
     if shape["type"] == "number":
         return math.isfinite(value) and shape.get("min", value) <= value <= shape.get("max", value)
     return bool(len(stored.encode()) <= shape.get("max_bytes", math.inf))
+
+
+def is_file(shape: Data, stored: Any) -> bool:
+    """Nobody uploads in a simulation, so only a file without bytes can be written."""
+    try:
+        _, media_type, size, _, id = json.loads(stored)
+    except (ValueError, TypeError):
+        return False
+    fits = any(fnmatchcase(media_type, one) for one in shape.get("types", "*"))
+    return id is None and size <= shape["max_bytes"] and (fits or stored == BLANKS["file"])
 
 
 def item_shape(shape: Data) -> Data:

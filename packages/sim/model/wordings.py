@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from .entries import FieldWrite, Write
 from .schema import Data, words_in
-from .values import standing_adds, without_items
+from .values import BLANKS, standing_adds, without_items
 
 
 class Wording(NamedTuple):
@@ -56,8 +56,8 @@ class Wordings:
         stands beside another's, it just goes.
         """
         blank: Any = None if self._field.get("default", "") is None else ""
-        if blank == "" and self._field["shape"]["type"] == "json":
-            blank = "null"
+        if blank == "":
+            blank = BLANKS.get(self._field["shape"]["type"], "")
         shown, stand_ins = list[Wording](), dict[Write, Write]()
         for number, wording in enumerate(self.all):
             old = wording.write
