@@ -12,7 +12,8 @@ import pathlib, tomllib
 
 project = tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
-for needed in project["dependencies"] + extras["postgres"] + extras["semantic"] + extras["testing"]:
+wanted = [extras[name] for name in ("files", "postgres", "semantic", "testing")]
+for needed in sum(wanted, project["dependencies"]):
     assert ">=" in needed, f"{needed} has no lower bound"
     print(needed.replace(">=", "==", 1))
 PYTHON
@@ -22,7 +23,7 @@ PYTHON
 .venv/bin/uv venv --quiet --clear --python .venv/bin/python "$venv"
 lowest_versions >"$venv/requirements.txt"
 .venv/bin/uv pip install --quiet --python "$venv" -r "$venv/requirements.txt" -e . \
-  httpx pytest pytest-asyncio pytest-timeout pytest-xdist
+  pytest pytest-asyncio pytest-timeout pytest-xdist
 
 if command -v micromamba >/dev/null; then
   oldest=$("$venv/bin/python" -c \
@@ -35,8 +36,9 @@ else
 fi
 
 "$venv/bin/dotboard" demo >/dev/null
-DOTBOARD_NO_SKIPS=1 "$venv/bin/pytest" -q -n auto -k "not pooler and not pgbouncer" \
+DOTBOARD_NO_SKIPS=1 "$venv/bin/pytest" -q -n auto -k "not pooler and not pgbouncer and not s3" \
   tests/store/test_{acceptance,postgres_settings}.py \
+  tests/server/files \
   tests/search/test_{queries,semantic}.py tests/cli/test_{chunk,copy,import_export}.py \
   tests/client/test_reconnecting.py tests/server/test_{embedding,metrics}.py \
   tests/protocol/test_state_codec.py tests/schema/test_json.py

@@ -56,5 +56,10 @@ STEPS: Steps = {
         *without_statistics("dotboard_snapshots", data="bytea"),
         *without_statistics("dotboard_labels", label="bytea", id=C_TEXT),
         *without_statistics("dotboard_news", boards="text[]", signals="bytea[]"),
+        """CREATE TABLE dotboard_files (
+            board bigint REFERENCES dotboard_boards ON DELETE CASCADE, id text COLLATE "C",
+            piece integer, data bytea NOT NULL, PRIMARY KEY (board, id, piece))""",
+        # Most large files are compressed already.
+        "ALTER TABLE dotboard_files ALTER data SET STORAGE EXTERNAL, ALTER data SET STATISTICS 0",
     ),
 }

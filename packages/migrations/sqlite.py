@@ -42,5 +42,8 @@ STEPS: Steps = {
         "CREATE TABLE tombstones (digest BLOB PRIMARY KEY) WITHOUT ROWID",
         "CREATE TABLE owed_vacuums (token INTEGER PRIMARY KEY)",
         "INSERT INTO owed_vacuums SELECT 0 FROM boards LIMIT 1",
+        """CREATE TABLE files (
+            board INTEGER NOT NULL, id TEXT NOT NULL, piece INTEGER NOT NULL, data BLOB NOT NULL,
+            UNIQUE (board, id, piece))""",
     ),
 }

@@ -2,8 +2,8 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import IO, NamedTuple, Protocol
 
 from ..errors import DotboardError, shown_id
 from ..sync.log.entries import Commit, Head, Record
@@ -11,6 +11,7 @@ from ..sync.log.entries import Commit, Head, Record
 NEWS_KEPT_S = 30.0
 """A reader that has not asked for news in this long must look at every board again."""
 _PRUNE_EVERY_S = 5.0
+_PIECE_BYTES = 2**18
 
 
 class StoreError(DotboardError):
@@ -47,8 +48,39 @@ class News(NamedTuple):
     signals: list[bytes]
 
 
-class Store(Protocol):
-    """Each board's log, snapshot and bookmarks, and the news that processes pass to each other.
+class FileStore(Protocol):
+    """The bytes of each board's files. It is the store itself, unless the host names a place.
+
+    Methods block, may be called from any thread, and raise `StoreError` when they fail. None of
+    them holds a whole file in memory, or makes other writers wait for a whole file.
+    """
+
+    @abstractmethod
+    def put_file(self, board: str, id: str, source: IO[bytes]) -> None:
+        """Keep a file of a board that exists, durably. An id always comes with the same bytes.
+
+        If this fails, the file's start may remain.
+        """
+
+    @abstractmethod
+    def read_file(self, board: str, id: str) -> Iterator[bytes]:
+        """The file in pieces, none of them empty. There are none if there is no such file."""
+
+    @abstractmethod
+    def file_sizes(self, board: str) -> dict[str, int]:
+        """How many bytes are stored of each of the board's files."""
+
+    @abstractmethod
+    def delete_files(self, board: str, ids: Collection[str]) -> None:
+        """Remove those of these files that exist."""
+
+    @abstractmethod
+    def boards_with_files(self) -> list[str]:
+        """At least each board that has a file."""
+
+
+class Store(FileStore, Protocol):
+    """Each board's log, snapshot, bookmarks and files, and the news that processes pass on.
 
     Methods block, may be called from any thread, and raise `StoreError` when they fail.
     """
@@ -190,7 +222,7 @@ class Store(Protocol):
 
 def check_complete(store: object) -> None:
     """Refuse a host's own store at the start, and not when one of its methods is first missed."""
-    methods = [name for name in vars(Store) if not name.startswith("_")]
+    methods = [name for name in (*vars(FileStore), *vars(Store)) if not name.startswith("_")]
     if missing := [name for name in methods if not callable(getattr(store, name, None))]:
         raise StoreError(
             f"a store must be a URL or a dotboard.store.Store, and {type(store).__name__} lacks"
@@ -208,6 +240,12 @@ class PruneTimer:
         if due := time.monotonic() >= self._due_at:
             self._due_at = time.monotonic() + _PRUNE_EVERY_S
         return due
+
+
+def pieces_of(source: IO[bytes]) -> Iterator[bytes]:
+    """A file as a database keeps it. An empty file is one empty piece."""
+    yield source.read(_PIECE_BYTES)
+    yield from iter(lambda: source.read(_PIECE_BYTES), b"")
 
 
 def last_summary(records: Sequence[Record]) -> bytes | None:

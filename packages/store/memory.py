@@ -3,12 +3,13 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import IO
 
 from ..sync.log.entries import START, Commit, Head, Record
-from .base import NEWS_KEPT_S, Listed, News, Store, UnknownBoard, last_summary
+from .base import NEWS_KEPT_S, Listed, News, Store, UnknownBoard, last_summary, pieces_of
 from .listing import labels_of, time_of
 
 
@@ -20,6 +21,7 @@ class _Log:
     labels: frozenset[str] = frozenset()
     snapshot: tuple[int, bytes] | None = None
     bookmarks: dict[str, int] = field(default_factory=dict)
+    files: dict[str, list[bytes]] = field(default_factory=dict)
 
     @property
     def head(self) -> Head:
@@ -149,6 +151,28 @@ class MemoryStore(Store):
     def bookmarks(self, board: str) -> dict[str, int]:
         with self._lock:
             return dict(self._log(board).bookmarks)
+
+    def put_file(self, board: str, id: str, source: IO[bytes]) -> None:
+        pieces = list(filter(None, pieces_of(source)))
+        with self._lock:
+            self._log(board).files[id] = pieces
+
+    def read_file(self, board: str, id: str) -> Iterator[bytes]:
+        with self._lock:
+            return iter(self._log(board).files.get(id, ()))
+
+    def file_sizes(self, board: str) -> dict[str, int]:
+        with self._lock:
+            return {id: sum(map(len, pieces)) for id, pieces in self._log(board).files.items()}
+
+    def delete_files(self, board: str, ids: Collection[str]) -> None:
+        with self._lock:
+            for id in ids:
+                self._log(board).files.pop(id, None)
+
+    def boards_with_files(self) -> list[str]:
+        with self._lock:
+            return [id for id, log in self._logs.items() if log.files]
 
     def _announce(self, item: str | bytes) -> None:
         self._cursor += 1

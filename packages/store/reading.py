@@ -26,7 +26,7 @@ from ..sync.policy.access_list import AccessEvent
 from ..sync.room.broadcast import ReplayBuffer, refill
 from ..sync.room.effects import Fetched, Job
 from ..sync.room.thresholds import THRESHOLDS, Thresholds
-from .base import Store, StoreError, UnknownBoard
+from .base import FileStore, Store, StoreError, UnknownBoard
 
 PAGE_RECORDS = 1_000
 
@@ -118,11 +118,18 @@ def reader(store: Store, board: str) -> Callable[[int], Record]:
     return read
 
 
-def finish_forgetting(store: Store, board: str) -> None:
-    """Rewrite a log that ends in `Forget`. Any number of processes may try at once."""
+def finish_forgetting(store: Store, board: str, files: FileStore | None = None) -> None:
+    """Rewrite a log that ends in `Forget`. Any number of processes may try at once.
+
+    The forgotten files go first, since after a crash only that entry tells that they must.
+    """
+    stored = files.file_sizes(board) if files else {}
     log = list(paced(records(store, board)))
     if log and isinstance(to_entry(log[-1]).event, Forget):
-        store.rewrite(board, rewritten(log))
+        new = rewritten(log)
+        if files and stored:
+            files.delete_files(board, stored.keys() - replay(new).uploads.keys())
+        store.rewrite(board, new)
 
 
 def _from_snapshot(

@@ -1,6 +1,6 @@
 """From a URL to a store."""
 
-from .base import Store, StoreError
+from .base import FileStore, Store, StoreError
 from .memory import MemoryStore
 from .sqlite import SqliteStore
 
@@ -25,6 +25,17 @@ def open_store(url: str) -> Store:
         return _open_postgres(url)
     # The URL itself is left out: it may hold a password.
     raise StoreError("a store's URL must be sqlite:///PATH, postgresql://… or memory://")
+
+
+def open_files(url: str) -> FileStore:
+    """`s3://BUCKET/PREFIX` or `file:///FOLDER`."""
+    if not url.startswith(("s3://", "file:///")):
+        raise StoreError("the URL for files must be s3://BUCKET/PREFIX or file:///FOLDER")
+    try:
+        from .object_files import ObjectFiles
+    except ImportError as error:
+        raise StoreError("a URL for files needs an extra: pip install 'dotboard[files]'") from error
+    return ObjectFiles(url)
 
 
 def _open_postgres(url: str) -> Store:

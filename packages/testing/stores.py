@@ -1,5 +1,6 @@
 """The acceptance suite that every store passes: ours, and one of your own."""
 
+import io
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -286,6 +287,29 @@ class StoreSuite:
         store.signal([b"new"])
         same(store.news(cursor)[1:], ({"a": record.head}, [b"new"]))
         same(store.news(later)[1:], ({}, [b"new"]))
+
+    def test_a_file_comes_back_whole_however_often_it_is_put(self, store: Store) -> None:
+        made(store, "a", 1)
+        files = {"large": bytes(range(251)) * 3_000, "empty": b"", "small": b"\0"}
+        for id, data in [*files.items()] * 2:
+            store.put_file("a", id, io.BytesIO(data))
+        same(store.file_sizes("a"), {id: len(data) for id, data in files.items()})
+        for id, data in {**files, "unknown": b""}.items():
+            pieces = list(store.read_file("a", id))
+            same((b"".join(pieces) == data, all(pieces)), (True, True))
+
+    def test_files_belong_to_one_board_outlast_a_rewrite_and_go_with_it(self, store: Store) -> None:
+        log = made(store, "a", 2)
+        made(store, "b", 1)
+        for board, id in [("a", "one"), ("a", "two"), ("b", "one")]:
+            store.put_file(board, id, io.BytesIO(board.encode()))
+        same({"a", "b"} - set(store.boards_with_files()), set())
+        store.delete_files("a", ["one", "unknown"])
+        same(store.rewrite("a", log), True)
+        same((store.file_sizes("a"), list(store.read_file("b", "one"))), ({"two": 1}, [b"b"]))
+        store.delete("a")
+        made(store, "a", 1)
+        same((store.file_sizes("a"), list(store.read_file("a", "two"))), ({}, []))
 
     def test_news_of_racing_writers_skips_and_repeats_nothing(self, store: Store) -> None:
         ids = [[f"{writer}-{at}" for at in range(15)] for writer in range(3)]

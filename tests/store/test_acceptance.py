@@ -27,7 +27,7 @@ def test_a_store_that_lacks_methods_is_told_which():
         add_tombstones = tombstones = print
 
     check_complete(MemoryStore())
-    with pytest.raises(StoreError, match=r"OnlyALog lacks save_snapshot, .*, close$"):
+    with pytest.raises(StoreError, match=r"OnlyALog lacks put_file, .*, save_snapshot, .*, close$"):
         check_complete(OnlyALog())
 
 

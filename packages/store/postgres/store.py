@@ -7,13 +7,14 @@ process that stalls or dies holds no lock. Only a stricter default isolation may
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from itertools import count
+from typing import IO, Any, TypeVar
 
 import psycopg
 
 from ...migrations.steps import MigrationError
 from ...sync.log.entries import Commit, Head, Record
-from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary
+from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary, pieces_of
 from ..sql_listing import Dialect, first_labels, page
 from .connection import Connection, MalformedUrl, borrow, cause_of, open_pool
 from .news import announcing, read_news, signalling
@@ -232,6 +233,36 @@ class PostgresStore(Store):
     def bookmarks(self, board: str) -> dict[str, int]:
         sql = f"SELECT feed, seq FROM dotboard_bookmarks WHERE board = {_KEY}"
         return dict(self._query(sql, board=board))
+
+    def put_file(self, board: str, id: str, source: IO[bytes]) -> None:
+        sql = f"""WITH added AS (
+            INSERT INTO dotboard_files SELECT key, %(id)s, %(number)s, %(piece)b
+            FROM dotboard_boards WHERE id = %(board)s FOR KEY SHARE ON CONFLICT DO NOTHING
+        ) SELECT {_DURABLY}"""
+        for number, piece in enumerate(pieces_of(source)):
+            self._query(sql, board=board, id=id, number=number, piece=piece)
+
+    def read_file(self, board: str, id: str) -> Iterator[bytes]:
+        sql = f"""SELECT data FROM dotboard_files
+            WHERE board = {_KEY} AND id = %(id)s AND piece = %(number)s"""
+        for number in count():
+            if not ((rows := self._query(sql, board=board, id=id, number=number)) and rows[0][0]):
+                return
+            yield rows[0][0]
+
+    def file_sizes(self, board: str) -> dict[str, int]:
+        sql = f"SELECT id, sum(length(data)) FROM dotboard_files WHERE board = {_KEY} GROUP BY id"
+        return dict(self._query(sql, board=board))
+
+    def delete_files(self, board: str, ids: Collection[str]) -> None:
+        gone = f"DELETE FROM dotboard_files WHERE board = {_KEY} AND id = ANY(%(ids)b::text[])"
+        if ids:
+            sql = f"WITH gone AS ({gone}) SELECT {_DURABLY}"
+            self._query(sql, bulk=True, board=board, ids=list(ids))
+
+    def boards_with_files(self) -> list[str]:
+        sql = "SELECT id FROM dotboard_boards WHERE key IN (SELECT board FROM dotboard_files)"
+        return [id for (id,) in self._query(sql)]
 
     def news(self, cursor: object) -> News:
         return read_news(self._query, self.heads, cursor)

@@ -1,6 +1,6 @@
 """Removes deleted text from SQLite's files: a deleted board's log, and stray copies of rows.
 
-A board's row goes first, so the board is gone at once. Its log is then removed in slices, because
+A board's row goes first, so the board is gone at once. Its log and files then go in slices, as
 all boards share SQLite's one writer. Its key stays in the table `unfinished_deletions` until the
 last slice, and any process can finish the job from there.
 
@@ -31,8 +31,11 @@ logger = logging.getLogger("dotboard.store")
 
 
 def remove_slice(db: sqlite3.Connection) -> None:
-    """Remove the start of one deleted board's log. Call it in a transaction."""
+    """Remove a part of one deleted board's files or log. Call it in a transaction."""
     for (key,) in db.execute("SELECT board FROM unfinished_deletions LIMIT 1").fetchall():
+        piece = "DELETE FROM files WHERE rowid = (SELECT rowid FROM files WHERE board = ? LIMIT 1)"
+        if db.execute(piece, (key,)).rowcount:
+            continue
         sql = "SELECT seq, length(body) FROM log WHERE board = ? ORDER BY seq LIMIT ?"
         if rows := db.execute(sql, (key, SLICE_ROWS)).fetchall():
             totals = list(accumulate(size for _, size in rows))

@@ -6,15 +6,15 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ...migrations.sqlite import APPLICATION_ID, STEPS
 from ...migrations.steps import MigrationError
 from ...pacing import pause
 from ...sync.log.entries import Commit, Head, Record
-from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary
+from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary, pieces_of
 from ..sql_listing import Dialect, first_labels, page
 from .connection import make_durable, prepare
 from .news import announce, read_news
@@ -160,7 +160,7 @@ class SqliteStore(Store):
     def delete(self, board: str) -> None:
         with self._writing() as db:
             mark = "INSERT INTO unfinished_deletions SELECT key FROM boards WHERE id = ?"
-            if db.execute(mark, (board,)).rowcount:  # The log is removed below, in slices.
+            if db.execute(mark, (board,)).rowcount:  # Its log and files go below, in slices.
                 for table in ("snapshots", "labels", "bookmarks"):
                     db.execute(f"DELETE FROM {table} WHERE board = {_KEY}", (board,))
                 db.execute("DELETE FROM boards WHERE id = ?", (board,))
@@ -220,6 +220,41 @@ class SqliteStore(Store):
     def bookmarks(self, board: str) -> dict[str, int]:
         sql = f"SELECT feed, seq FROM bookmarks WHERE board = {_KEY}"
         return dict(self._query(sql, board))
+
+    def put_file(self, board: str, id: str, source: IO[bytes]) -> None:
+        sql = "INSERT OR IGNORE INTO files SELECT key, ?, ?, ? FROM boards WHERE id = ?"
+        for number, piece in enumerate(pieces_of(source)):
+            with self._writing() as db:
+                db.execute(sql, (id, number, piece, board))
+            time.sleep(_BETWEEN_SLICES_S)
+
+    def read_file(self, board: str, id: str) -> Iterator[bytes]:
+        sql = f"SELECT data FROM files WHERE board = {_KEY} AND id = ? AND piece = ?"
+        for number in count():
+            if not ((rows := self._query(sql, board, id, number)) and rows[0][0]):
+                return
+            yield rows[0][0]
+
+    def file_sizes(self, board: str) -> dict[str, int]:
+        sql = f"SELECT id, sum(length(data)) FROM files WHERE board = {_KEY} GROUP BY id"
+        return dict(self._query(sql, board))
+
+    def delete_files(self, board: str, ids: Collection[str]) -> None:
+        """A file goes from its end, so that what a crash leaves of it is its start."""
+        sql = f"""DELETE FROM files WHERE rowid = (SELECT rowid FROM files
+            WHERE board = {_KEY} AND id = ? ORDER BY piece DESC LIMIT 1)"""
+        for id in ids:
+            has_more = True
+            while has_more:
+                with self._writing() as db:
+                    has_more = db.execute(sql, (board, id)).rowcount > 0
+                time.sleep(_BETWEEN_SLICES_S)
+        if ids:
+            self._scrubber.scrub()
+
+    def boards_with_files(self) -> list[str]:
+        sql = "SELECT id FROM boards WHERE key IN (SELECT board FROM files)"
+        return [id for (id,) in self._query(sql)]
 
     def news(self, cursor: object) -> News:
         return read_news(self._query, self.heads, cursor)
