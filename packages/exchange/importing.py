@@ -8,6 +8,7 @@ from ..crdt import State
 from ..crdt.values import MAX_NAME_LEN
 from ..protocol import Settings
 from ..schema import Schema
+from ..sync.log.files import file_fields
 from .decoding import decode
 from .deltas import deltas_of
 from .errors import ExchangeError
@@ -53,7 +54,10 @@ def read_board(
     text = _unfenced(decode(data, encoding, board.remarks))
     format = format or _SUFFIXES.get(path.suffix.lower()) or _guess_format(text)
     _READERS[check_format(format)](text, board)
-    return Imported(board.settings(), deltas_of(board), board.remarks, board.schema)
+    deltas = deltas_of(board)
+    if file_fields(board.schema):
+        board.remarks.append("an export holds no file's bytes, so files have only their names here")
+    return Imported(board.settings(), deltas, board.remarks, board.schema)
 
 
 def _unfenced(text: str) -> str:

@@ -70,6 +70,7 @@ def _from_2(parts: Parts) -> Parts:
         "old_proofs": b"",
         "private_removers": (),
         "origins": {},
+        "uploads": {},
         "withheld": (),
         "typed_in_private": (),
         "voting_phase": parts["phase"],

@@ -17,6 +17,7 @@ from typing import NamedTuple, Self
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of, split_dot
+from ...crdt.fields.file import file_in
 from ...crdt.fugue.value import is_text
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import State, subjects_of
@@ -43,7 +44,9 @@ from .entries import (
     LoggedRefusal,
     Metadata,
     Spacer,
+    Uploaded,
 )
+from .files import Upload, Uploads, with_holders
 from .history_index import EMPTY, Positions, disclosure_in, with_disclosure, with_write
 from .removed_text import keeping_removed_text, removes_characters, without_removed_text
 
@@ -208,6 +211,7 @@ class BoardState:
         self.origins: Mapping[str, str] = {}
         """What `authorship.py` knew of the writes that stood when the history was forgotten."""
 
+        self.uploads: Uploads = {}
         self.history_index: dict[Id, Positions] = {}
         self.needs_replay = False
         """The state came from an old snapshot, which lacks some of what the log can tell."""
@@ -402,6 +406,8 @@ class BoardState:
             return self._apply_refusal(applied, event)
         if isinstance(event, AccessEvent):
             self.access.apply(event, entry.user, self._rollback)
+        elif isinstance(event, Uploaded):
+            self._note_upload(event, entry.at_ms)
         elif isinstance(event, Forget):
             self.forgetting = event
         elif isinstance(event, Erased):
@@ -440,6 +446,9 @@ class BoardState:
             self._apply_vote(event)
             return Applied(entry, is_new)
 
+        if self.uploads:
+            held = with_holders(self.uploads, delta, self.doc, self.head.seq)
+            self._rollback.update(self.uploads, held)
         self.doc.join(keeping_removed_text(delta, self.doc))
         self.doc.order_long_texts(delta)
         subjects = subjects_of(delta)
@@ -465,6 +474,14 @@ class BoardState:
         self._rollback.add(self.attached, free)
         self._rollback.remove(self.attached, set(event.held))
         return Applied(entry, is_new, *self._disclose(self.waiting_for(free)))
+
+    def _note_upload(self, event: Uploaded, at_ms: int) -> None:
+        id, value, user = event
+        if value and (file := file_in(value)):
+            self._rollback.put(self.uploads, id, Upload(value, file.size, user, at_ms, {}))
+            self._rollback.put(self.sources, user, self.sources.get(user, ()))  # for an erasure
+        else:
+            self.uploads = {key: upload for key, upload in self.uploads.items() if key != id}
 
     def _note_named_users(self, delta: State) -> None:
         """An erasure must find a user whom a field has ever named, even one who never came."""

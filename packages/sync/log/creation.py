@@ -21,6 +21,7 @@ from .entries import (
     to_record,
     to_records,
 )
+from .files import without_files
 from .snapshot import replay
 
 
@@ -50,7 +51,7 @@ def first_records(
     records = [first._replace(summary=replay([first]).summary())]
     kinds: dict[Id, str] = {}
     for delta in deltas:
-        operation = read_operation(delta)
+        operation = read_operation(without_files(delta, schema, kinds.get))
         if operation.made:
             kinds[operation.dot] = operation.made
         event = accepted(operation, len(parts_of(operation, schema, kinds.get)), kinds.get)

@@ -120,6 +120,15 @@ class Archive(NamedTuple):
     archived: bool
 
 
+class Uploaded(NamedTuple):
+    """A user has uploaded a file. No client is told, and the bytes are kept beside the log."""
+
+    id: str
+    value: str | None
+    """The file's description, as a field stores it. None takes back an upload that has failed."""
+    user: str
+
+
 class Forget(NamedTuple):
     """The log is to be rewritten: without this user, or without its history if there is none.
 
@@ -151,7 +160,7 @@ class Erased(NamedTuple):
     """What `BoardState.proofs_of` gave for the records since the rewrite before this one."""
 
 
-HostEvent: TypeAlias = Schema | Archive | Forget | Command
+HostEvent: TypeAlias = Schema | Archive | Uploaded | Forget | Command
 """What the host's own code can ask for. A `Schema` is an upgrade to that schema."""
 Event: TypeAlias = (
     Created | Accepted | Spacer | LoggedRefusal | HostEvent | CloseInvites | Ban | Base | Erased
@@ -255,6 +264,8 @@ def _flatten(event: Event) -> tuple[Any, ...]:
             return "created", settings.model_dump(), invites, secret, data, metadata, sources
         case Archive():
             return "archive", *event
+        case Uploaded():
+            return "uploaded", *event
         case Forget():
             return "forget", *event
         case CloseInvites():
@@ -286,6 +297,8 @@ def _inflate(event: list[Any]) -> Event:
             )
         case ["archive", archived]:
             return Archive(archived)
+        case ["uploaded", id, value, user]:
+            return Uploaded(id, value, user)
         case ["forget", user]:
             return Forget(user)
         case ["close_invites", digests, users]:

@@ -2,8 +2,8 @@
 
 The user's operations stay, since others have built on them, but with no user and with none of the
 user's words. It goes by who first wrote a value, and never by what the value says. The exceptions
-are the fields that name a person: a `User`, and the `assignee` of a built-in type. The user's votes
-stay too, with no user.
+are the fields that name a person: a `User`, and the `assignee` of a built-in type. A file goes
+with its uploader, whoever has copied it. The user's votes stay too, with no user.
 """
 
 from collections import defaultdict
@@ -35,6 +35,7 @@ from .entries import (
     LoggedRefusal,
     Record,
     Sources,
+    Uploaded,
     to_entry,
     to_record,
 )
@@ -90,6 +91,7 @@ class Eraser:
         self._actors = {actor for actor, held in board.actors.bindings.items() if held.user == user}
         self._names = {name for name, meant in _users_by_name(board).items() if meant == user}
         self._carried = set(board.sources.get(user, ()))
+        self._files = {upload.value for upload in board.uploads.values() if upload.user == user}
         self._authorship = Authorship(board).read(paced(log))
         self._registers: dict[tuple[Id, str], Register] = {}
         """Each field that holds words, as the entries that are rewritten so far have left it."""
@@ -123,6 +125,8 @@ class Eraser:
                 return event._replace(digest=_ERASED.digest, refusal=_ERASED.refusal)
             case LoggedRefusal():
                 return event._replace(refusal=event.without_message())
+            case Uploaded() if event.user == user:
+                return _ERASED
             case commands.Grant() if event.user == user:
                 return self._ban or _ERASED
             case Ban() if event == access.ban_of(user):
@@ -150,6 +154,7 @@ class Eraser:
             bindings[actor] = bindings[actor]._replace(user=NOBODY, name="")
         board.access.erase(self._user, stays_out=bool(self._ban))
         board.sources = dict(self._others(board.sources))
+        board.uploads = {id: one for id, one in board.uploads.items() if one.user != self._user}
         board.members.pop(self._user, None)
         board.doc = Doc(self._without_the_users_words(board.doc.state), board.schema)
         board.doc.lamport = lamport
@@ -205,6 +210,8 @@ class Eraser:
     def _is_the_users(self, id: Id, key: str, entry: Written, slot: str = "") -> bool:
         _, actor, counter, value = entry
         words = self._board.schema.field_at(self._board.doc.kind_of(id), key).words(value)
+        if not self._files.isdisjoint(words):
+            return True
         author = self._authorship.author_of(id, slot or key, actor, counter)
         if author in self._actors or not self._carried:
             return bool(words) and author in self._actors

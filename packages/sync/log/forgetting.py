@@ -30,6 +30,7 @@ from .entries import (
     to_record,
 )
 from .erasure import Eraser
+from .files import without_history
 from .removed_text import without_removed_text
 from .snapshot import encode_snapshot, replay
 
@@ -77,6 +78,7 @@ def _base(board: BoardState, log: Sequence[Record]) -> Entry:
     lamport, board.doc = board.doc.lamport, Doc(without_removed_text(board.doc.state), board.schema)
     board.doc.lamport = lamport
     board.origins = authorship.origins_in(board.doc.state)
+    board.uploads = without_history(board.uploads, board.doc, at_ms)
     board.history_index, board.first_seq = {}, board.head.seq
     base = Base(encode_snapshot(board), last_operation_seq, last_command_seq)
     return Entry(at_ms, NOBODY, "", "", base)

@@ -14,6 +14,7 @@ from ..policy.access_list import AccessList, ClosedInvite
 from ..refusal import Refusal
 from .board_state import Binding, BoardState
 from .entries import Base, Forget, Head, Record, check_link, stored_schema, to_entry
+from .files import Upload
 
 SNAPSHOT_VERSION = 3
 _MAGIC = b"dBS"
@@ -69,6 +70,7 @@ def encode_snapshot(board: BoardState) -> bytes:
             for actor, (user, name, counter, signed) in paced(actors.bindings.items())
         ],
         "forgotten": (actors.forgotten_counters, actors.forgotten_gaps, actors.old_answers),
+        "uploads": board.uploads,
         "lamport": board.doc.lamport,
         "state": encode_state(board.doc.state),
     }
@@ -100,6 +102,7 @@ def _read_content(parts: Parts, board: BoardState) -> None:
     for name in _SETS:
         setattr(board, name, set(parts[name]))
     board.forgetting = Forget(*parts["forgetting"]) if parts["forgetting"] else None
+    board.uploads = {id: Upload(*upload) for id, upload in parts["uploads"].items()}
     board.doc = Doc(decode_state(parts["state"]))
     board.doc.lamport = parts["lamport"]
 

@@ -50,6 +50,7 @@ from ..refusal import ARCHIVED, KEY_REUSED, OVERTAKEN, Refusal, refusal_for
 from .broadcast import REVOKED, Update, update_for
 from .checks import check_command, check_operation_on, refusal_of_draft
 from .effects import Fetch
+from .file_checks import check_files
 from .session import Received, Session, Transaction
 from .thresholds import Thresholds
 
@@ -405,6 +406,8 @@ class BatchRun:
         if isinstance(checked, Refusal):
             return checked
         event, parts = checked
+        if refusal := check_files(board, who.user, content, self._now_ms):
+            return refusal
         if self._authorize:
             request = AuthorizationRequest(
                 content.dot, who.identity(role), [p.params for p in parts]
