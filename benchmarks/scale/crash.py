@@ -185,7 +185,7 @@ async def run(rig: Rig, store: str, kills: int) -> None:
             )
             login = Login(tokens[typist.board_id], secrets.token_hex(16))
             typist.board = await stack.enter_async_context(
-                open_board(typist.dial, login, file, _PATIENCE_S)
+                open_board(typist.dial, None, login, file, _PATIENCE_S)
             )
 
         async with asyncio.TaskGroup() as group:

@@ -13,7 +13,7 @@ from ..protocol.errors import ProtocolError
 from ..protocol.settings import ROLES
 from ..store.listing import list_boards
 from ..store.urls import DEFAULT_URL
-from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, link_to
+from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, FilesUrl, StoreUrl, existing_store, link_to
 from .terminal import one_line
 
 if TYPE_CHECKING:
@@ -78,22 +78,25 @@ def erase(
     user: Annotated[str, typer.Argument(help="The user's id, not their name.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     store: StoreUrl = DEFAULT_URL,
+    files: FilesUrl = None,
 ) -> None:
-    """Remove a user's texts, name and id from every board, for good."""
+    """Remove a user's texts, files, name and id from every board, for good."""
     shown = one_line(user).plain
     if not yes:
         typer.confirm(f"Erase {shown} from every board? It cannot be undone.", abort=True, err=True)
-    if _as_host(store, lambda boards: boards.erase_user(user)):
+    if _as_host(store, lambda boards: boards.erase_user(user), files):
         print(f"No board holds anything of {shown} now. Backups and devices are not reached.")
     else:
         print(f"No board knows a user with the id {shown}, so nothing was erased. A name is no id.")
 
 
-def _as_host(store: str, call: Callable[["BoardServer"], Awaitable[Result]]) -> Result:
+def _as_host(
+    store: str, call: Callable[["BoardServer"], Awaitable[Result]], files: str | None = None
+) -> Result:
     from ..server import BoardServer
 
     async def run() -> Result:
-        async with BoardServer(store, search=False) as boards:
+        async with BoardServer(store, search=False, files=files) as boards:
             return await call(boards)
 
     with existing_store(store):

@@ -43,6 +43,15 @@ StoreUrl = Annotated[
         help="sqlite:///PATH or postgresql://HOST/DATABASE",
     ),
 ]
+FilesUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--files",
+        envvar="DOTBOARD_FILES",
+        metavar="URL",
+        help="s3://BUCKET/PREFIX or file:///FOLDER, if uploads are not kept in the store.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Languages = Annotated[
     list[str] | None,

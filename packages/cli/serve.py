@@ -16,6 +16,7 @@ from .options import (
     CHUNK_LEN,
     OVERLAP,
     ChunkLen,
+    FilesUrl,
     Languages,
     Model,
     Overlap,
@@ -34,6 +35,7 @@ _MAX_LISTED = 10
 
 def serve(
     store: StoreUrl = DEFAULT_URL,
+    files: FilesUrl = None,
     host: str = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     origin: Annotated[
@@ -60,11 +62,12 @@ def serve(
         signal.signal(stop, lambda *_: sys.exit(0))
     gc.set_threshold(*_COLLECT_EVERY)
     search = search_settings(language, model, chunk_len, overlap, pooling)
-    run(_serve(store, host, port, origin or [], page, metrics, search, base_url))
+    run(_serve(store, files, host, port, origin or [], page, metrics, search, base_url))
 
 
 async def _serve(
     store: str,
+    files: str | None,
     host: str,
     port: int,
     origins: list[str],
@@ -76,7 +79,9 @@ async def _serve(
     from ..server import BoardServer  # here, so that `--help` need not load it
     from .web_server import listen, web_server
 
-    boards = BoardServer(store, origins=origins, page=page, metrics=metrics, search=search)
+    boards = BoardServer(
+        store, origins=origins, page=page, metrics=metrics, search=search, files=files
+    )
     async with boards:
         bound, url = listen(host, port)
         print(f"Serving on {url}", flush=True)

@@ -1,5 +1,6 @@
 """An asyncio client that works offline, reconnects by itself, and keeps its outbox in a file."""
 
+from ..crdt.fields.file import FileInfo
 from ..protocol.answers import Member, Revision
 from ..sync.client.events import Event, Person, Rejection
 from ..sync.client.outbox import OutboxFull
@@ -12,6 +13,7 @@ __all__ = [
     "Board",
     "Disconnected",
     "Event",
+    "FileInfo",
     "Member",
     "OutboxError",
     "OutboxFull",

@@ -20,6 +20,7 @@ from ..crdt import Change, View
 from ..crdt.anchors import Anchor, anchor_at, locate
 from ..crdt.doc import Doc
 from ..crdt.dots import Id, Place, actor_of
+from ..crdt.fields.file import FileInfo
 from ..crdt.performing import Doable, Replacing
 from ..crdt.retro.view import view_of
 from ..protocol import commands
@@ -35,6 +36,7 @@ from ..sync.client.client import Client, checked_hello
 from ..sync.client.events import Event, Person, Rejection
 from ..sync.client.undo import Reversal
 from ..sync.policy.identity import digest_of
+from . import files
 from .connection import Connection, new_actor
 from .errors import Disconnected
 from .link import Dial, dial_websocket, parse_address
@@ -55,8 +57,8 @@ class Board:
     an outage: put it under `asyncio.timeout` to give up.
     """
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, transfer: files.Transfer) -> None:
+        self._connection, self._transfer = connection, transfer
         self._guard = TransactionGuard(connection.client, connection.dispatch)
 
     @property
@@ -307,6 +309,19 @@ class Board:
             past.join(parse_state(page))
         return view_of(past)
 
+    # Files
+
+    async def upload(self, data: files.Source, *, name: str | None = None) -> FileInfo:
+        """Store bytes, a `Path` or a stream. Write the result to a `File` field within a day."""
+        await self.synced()
+        return await files.upload(self._transfer, self.schema, data, name)
+
+    async def download(self, file: FileInfo, *, to: files.Target | None = None) -> bytes:
+        """The file's bytes. With `to`, they stream to that path or open file, and none return."""
+        if self.pending or not self.connected:  # The write that holds the file must come first.
+            await self.synced()
+        return await files.download(self._transfer, file, to)
+
     # Commands. Each applies once, and raises `Refused` if it is not this user's to give.
 
     async def set_phase(self, phase: Phase) -> None:
@@ -451,13 +466,16 @@ async def connect(
     with closing(file) if file else nullcontext():
         login = Login(token, file.secret if file else new_secret(), name, presence)
         dial = partial(dial_websocket, address, headers or {})
-        async with open_board(dial, login, file, timeout_s, f"board {address.board!r}") as board:
+        transfer = files.HttpTransfer(address, headers or {}, login)
+        label = f"board {address.board!r}"
+        async with open_board(dial, transfer, login, file, timeout_s, label) as board:
             yield board
 
 
 @asynccontextmanager
 async def open_board(
     dial: Dial,
+    transfer: files.Transfer,
     login: Login,
     file: OutboxFile | None = None,
     timeout_s: float = CONNECT_TIMEOUT_S,
@@ -468,7 +486,7 @@ async def open_board(
     connection = Connection(Client(new_actor, stored), dial, login, file, label)
     try:
         await connection.ready(timeout_s)
-        yield Board(connection)
+        yield Board(connection, transfer)
     except BaseException as error:
         # What was done before an error is still sent. Only a cancelled task closes at once.
         if loss := await connection.close(linger=isinstance(error, Exception)):

@@ -34,6 +34,22 @@ class Login(NamedTuple):
     presence: bool = True
 
 
+async def fresh_token(source: Token) -> str | None:
+    """A function that fails is an outage like any other: its own server may be down."""
+    if not callable(source):
+        return source
+    try:
+        token = source()
+        if inspect.isawaitable(token):
+            token = await asyncio.wait_for(token, _GREETING_S)
+    except Exception as error:  # its message may hold a secret
+        raise LastingDialError(f"the token function raised {type(error).__name__}") from error
+    if not isinstance(token, str | None):
+        given = type(token).__name__
+        raise LastingDialError(f"the token function must give a string, not {given}")
+    return token
+
+
 class Reconnector:
     def __init__(
         self, client: Client, dial: Dial, login: Login, label: str, on_progress: Callable[[], None]
@@ -57,7 +73,7 @@ class Reconnector:
             began = time.monotonic()
             failure: Exception = ConnectionError()
             try:
-                token = await self._fresh_token()
+                token = await fresh_token(self._login.token)
                 async with self._dial() as link:
                     await self._exchange(link, token)
             except (OSError, ProtocolError) as error:
@@ -78,21 +94,6 @@ class Reconnector:
                 raise Disconnected("redirected", str(failure))
             self.errors.failed(failure, time.monotonic())
             await asyncio.sleep(backoff.next_s())
-
-    async def _fresh_token(self) -> str | None:
-        """A function that fails is an outage like any other: its own server may be down."""
-        if not callable(source := self._login.token):
-            return source
-        try:
-            token = source()
-            if inspect.isawaitable(token):
-                token = await asyncio.wait_for(token, _GREETING_S)
-        except Exception as error:  # its message may hold a secret
-            raise LastingDialError(f"the token function raised {type(error).__name__}") from error
-        if not isinstance(token, str | None):
-            given = type(token).__name__
-            raise LastingDialError(f"the token function must give a string, not {given}")
-        return token
 
     async def _exchange(self, link: Link, token: str | None) -> None:
         """Send and receive on one link, until the server says that it is closing."""

@@ -23,11 +23,11 @@ from ..protocol.settings import ColumnsLike, Mode, Role
 from ..schema import Schema, SchemaError
 from ..search import Hit, Index, SearchSettings, open_index
 from ..store import Store, StoreError, UnknownBoard, open_store
-from ..store.base import check_complete
+from ..store.base import FileStore, check_complete
 from ..store.catalog import BoardInfo, create_board
 from ..store.listing import list_boards
 from ..store.reading import load_board
-from ..store.urls import DEFAULT_URL, is_in_memory
+from ..store.urls import DEFAULT_URL, is_in_memory, open_files
 from ..sync.log.entries import Archive, Forget, HostEvent, Metadata
 from ..sync.log.erasure import is_mentioned
 from ..sync.policy.hooks import Authorize, Hooks, TryLater, Validate, check_hooks
@@ -37,6 +37,7 @@ from . import new_board
 from .authentication import Authenticate, Authenticator, BoardsOf
 from .backend import Backend
 from .feed import LoggedChange, follow_all, follow_board
+from .files.transfers import LocalTransfer
 from .hook_runner import HookRunner, HookTimeout
 from .http.next_board import template_after
 from .http.redirects import redirect_or_refuse
@@ -59,6 +60,7 @@ class BoardServer:
     `/search`. `origins` are the other sites whose pages may connect. `search=False` turns the index
     off. `page` and `metrics` say whether those routes are served. `next_boards` says whether an
     owner or a facilitator may start another board; by default only without `authenticate`.
+    `files` is `s3://BUCKET/PREFIX` or `file:///FOLDER`, to keep uploads there and not in the store.
     """
 
     _path_routing = True
@@ -78,6 +80,7 @@ class BoardServer:
         page: bool = True,
         metrics: bool = False,
         next_boards: bool | None = None,
+        files: str | None = None,
     ) -> None:
         check_hooks(
             authenticate=authenticate, authorize=authorize, validate=validate, boards_of=boards_of
@@ -93,7 +96,12 @@ class BoardServer:
             raise TypeError(f"store must be a URL, such as 'sqlite:///{store}', not a path")
         if not isinstance(store, str):
             check_complete(store)
+        if not isinstance(files, str | None):
+            raise TypeError(
+                f"files must be a URL such as 'file:///srv/files', not {type(files).__name__}"
+            )
         self._source, self._search = store, search
+        self._files: FileStore | None = None if files is None else open_files(files)
         self._authorize, self._validate = authorize, validate
         self._limits, self._metrics = limits or Limits(), Metrics()
         self._storage: tuple[Store, Index | None] | None = None
@@ -171,7 +179,8 @@ class BoardServer:
         assert self._storage
         if self._running is None or self._running.loop.is_closed():
             url = self._source if isinstance(self._source, str) else None
-            backend = Backend(*self._storage, url, self._limits, self._metrics)
+            files = self._files or self._storage[0]
+            backend = Backend(*self._storage, files, url, self._limits, self._metrics)
             self._running = Rooms(backend, self._hooks_for)
         elif self._running.loop is not asyncio.get_running_loop():
             raise RuntimeError("a BoardServer belongs to the event loop that started it")
@@ -370,7 +379,8 @@ class BoardServer:
     @asynccontextmanager
     async def _open_board(self, id: str, who: Credentials, login: Login) -> AsyncIterator[Board]:
         rooms = await self._started()
-        async with open_board(lambda: dial_in_process(rooms, id, who), login) as board:
+        transfer = LocalTransfer(rooms, id, who)
+        async with open_board(lambda: dial_in_process(rooms, id, who), transfer, login) as board:
             yield board
 
     def changes(

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar, TypeVarTuple
+from typing import Literal, TypeVar, TypeVarTuple
 
 from ..search import Index, SearchError
 from ..search.index import dropping, dropping_if_indexed
-from ..store.base import Store, StoreError
+from ..store.base import FileStore, Store, StoreError
 from .limits import Limits
 from .loop import Loop
 from .metrics import Metrics
@@ -18,6 +18,11 @@ Args = TypeVarTuple("Args")
 Result = TypeVar("Result")
 
 _STORE_THREADS = 8
+_FILE_THREADS = {"piece": 4, "whole": 3, "image": 2}
+"""Files have threads of their own, so that no commit waits for one, and no piece for a whole file.
+
+Few images are decoded at once, since each takes memory for its pixels.
+"""
 
 
 class SearchOff(SearchError):
@@ -26,10 +31,16 @@ class SearchOff(SearchError):
 
 class Backend:
     def __init__(
-        self, store: Store, index: Index | None, url: str | None, limits: Limits, metrics: Metrics
+        self,
+        store: Store,
+        index: Index | None,
+        files: FileStore,
+        url: str | None,
+        limits: Limits,
+        metrics: Metrics,
     ) -> None:
         """`url` is the store's. It is None for a store of the host's own."""
-        self._url = url
+        self._url, self.files = url, files
         self.store, self._index, self.limits, self.metrics = store, index, limits, metrics
         self.loop = Loop(lambda commits: self.run(store.append_all, commits))
         self.scheduler, self.sender = Scheduler(), Sender()
@@ -38,13 +49,30 @@ class Backend:
         self.out_of_time = asyncio.Event()
         """Set soon after a stop has begun: indexing ends at its next slice."""
         self._threads = ThreadPoolExecutor(_STORE_THREADS, "dotboard-store")
+        self._file_threads = {
+            kind: ThreadPoolExecutor(count, f"dotboard-{kind}")
+            for kind, count in _FILE_THREADS.items()
+        }
         self._is_closed = False
 
     def run(self, work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Result]:
         """Wait for the store in a thread. Work that needs the CPU goes through the scheduler."""
+        return self._run_in(self._threads, work, *args)
+
+    def run_file_job(
+        self,
+        kind: Literal["piece", "whole", "image"],
+        work: Callable[[*Args], Result],
+        *args: *Args,
+    ) -> asyncio.Future[Result]:
+        return self._run_in(self._file_threads[kind], work, *args)
+
+    def _run_in(
+        self, threads: ThreadPoolExecutor, work: Callable[[*Args], Result], *args: *Args
+    ) -> asyncio.Future[Result]:
         loop = asyncio.get_running_loop()
         if not self._is_closed:
-            return loop.run_in_executor(self._threads, work, *args)
+            return loop.run_in_executor(threads, work, *args)
         refused: asyncio.Future[Result] = loop.create_future()
         refused.set_exception(StoreError("the server is shutting down"))
         return refused
@@ -77,4 +105,5 @@ class Backend:
         self._is_closed = True
         self.sender.close()
         await asyncio.to_thread(self.scheduler.close)
-        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+        for threads in (*self._file_threads.values(), self._threads):
+            await asyncio.to_thread(threads.shutdown, cancel_futures=True)

@@ -75,6 +75,10 @@ class RoomDriver:
         self.endpoints: set[Endpoint] = set()
         self.making_deltas = asyncio.Lock()
         """Readers that have waited are served all at once, so only one of them may take a slice."""
+        self.arriving: dict[object, int] = {}
+        """The bytes that have come of each upload that is under way."""
+        self.uploading = asyncio.Lock()
+        """A board's uploads are examined and stored one at a time, and leave threads for others."""
         self.borrowers = 0
         self.idle_since = time.monotonic()
         self.is_busy = False

@@ -35,6 +35,8 @@ class Limits:
     """How long `validate` may take. Every board of the process waits meanwhile."""
     hook_threads: int = 40
     """The threads of each plain hook. One board may take a quarter, and one caller a sixteenth."""
+    board_file_bytes: int = 1_000_000_000
+    """The quota for one board's files, with those in its trash and its history."""
     poll_s: float = 0.05
     """How often the store is asked what other processes have written."""
 

@@ -144,10 +144,13 @@ class Maintenance:
     async def purge(self) -> None:
         """Delete the board. The log goes last, so that after a crash the delete is finished."""
         store, drop, run = self._backend.store, self._backend.dropping, self._budget.run
+        files = self._backend.files
         async with self._indexing:
             await self._in_slices(drop(self._board))
             # A new board may have taken the same id, and its log must stay.
+            stored = await run("index", files.file_sizes, self._board)
             if await run("index", holds, store, self._board, self._room.head):
+                await run("index", files.delete_files, self._board, stored)
                 await run("index", delete_board, store, self._board, self._room.board.secret)
             await self._in_slices(drop(self._board))  # another process may have indexed it again
 

@@ -26,6 +26,7 @@ from .cluster.logins import Logins
 from .cluster.presence import ClusterPresence
 from .cluster.watcher import Signal, Watcher
 from .driver import RoomDriver
+from .files.sweeping import keep_sweeping
 from .metrics import logger
 
 _TICK_S = 0.1
@@ -62,7 +63,7 @@ class Rooms:
         self._loading: dict[str, asyncio.Task[None]] = {}
         self._unloading: dict[RoomDriver, asyncio.Task[None]] = {}
         self._rewriting: set[asyncio.Task[None]] = set()
-        chores = self._tick(), self.watcher.run(self.presence.publish)
+        chores = self._tick(), self.watcher.run(self.presence.publish), keep_sweeping(backend)
         self._chores = [asyncio.create_task(chore) for chore in chores]
 
     @property
@@ -323,5 +324,5 @@ def _read(backend: Backend, id: str) -> tuple[BoardState, int, ReplayBuffer, Sto
 def _rewrite(backend: Backend, id: str) -> None:
     """The index is dropped first: after a crash, only the `Forget` entry tells that it must go."""
     backend.drop_index(id)
-    finish_forgetting(backend.store, id)
+    finish_forgetting(backend.store, id, backend.files)
     backend.drop_index(id)  # another process may have indexed it meanwhile

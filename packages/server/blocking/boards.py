@@ -164,6 +164,8 @@ class BlockingBoard:
     name_of = _blocking_async(Board.name_of)
     history = _blocking_async(Board.history)
     view_at = _blocking_async(Board.view_at)
+    upload = _blocking_async(Board.upload)
+    download = _blocking_async(Board.download)
     set_phase = _blocking_async(Board.set_phase)
     start_timer = _blocking_async(Board.start_timer)
     stop_timer = _blocking_async(Board.stop_timer)
@@ -193,6 +195,7 @@ class BlockingBoards:
         validate: Validate | None = None,
         limits: Limits | None = None,
         search: SearchSettings | bool | None = None,
+        files: str | None = None,
     ) -> None:
         check_hooks(authorize=authorize, validate=validate)
         self._new_server = partial(
@@ -203,6 +206,7 @@ class BlockingBoards:
             limits=limits,
             search=search,
             page=False,
+            files=files,
         )
         self._server = self._new_server()
         self._is_sqlite = isinstance(store, str) and sqlite_path(store) is not None

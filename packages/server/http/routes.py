@@ -8,12 +8,14 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from typing import Any
+from urllib.parse import unquote
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from ...client.errors import Refused
 from ...protocol.client_messages import parse_message
 from ...protocol.errors import ProtocolError
 from ...protocol.limits import MAX_FRAME_BYTES, MAX_QUERY_LEN
@@ -27,10 +29,12 @@ from .. import questions
 from ..authentication import Authenticator
 from ..backend import SearchOff
 from ..driver import RoomDriver
+from ..files import transfers
 from ..metrics import Metrics
 from ..rooms import Rooms
 from ..throttle import Throttle
 from .exports import MEDIA_TYPES, exported
+from .files import file_response
 from .health import Health
 from .next_board import read_next_board, start_after
 from .operation_body import read_operations_body
@@ -39,6 +43,13 @@ from .operations import OperationsRequest, Unanswered
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _MAX_KEY_LEN = 255
 _LONG_BODY_BYTES = 16_000  # Reading a longer body on the loop would hold up the other boards.
+_STATUSES = {
+    "invalid_shape": 400,
+    "unknown_file": 404,
+    "unavailable": 408,
+    "too_large": 413,
+    "quota": 413,
+}
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -61,6 +72,7 @@ def http_routes(
         "/boards/{board}/search": api.search,
         "/boards/{board}/export": api.export,
         "/boards/{board}/history": api.history,
+        "/boards/{board}/files/{file}": api.download,
         "/search": api.search_boards,
         "/healthz": api.health,
     } | ({"/metrics": api.metrics} if publish else {})
@@ -71,7 +83,11 @@ def http_routes(
         return Route(path, api.guarded(handler), methods=methods, middleware=cors)
 
     reading = [route("GET", path, handler) for path, handler in handlers.items()]
-    posting = {"/boards/{board}/ops": api.operate, "/boards/{board}/next": api.start_next}
+    posting = {
+        "/boards/{board}/ops": api.operate,
+        "/boards/{board}/next": api.start_next,
+        "/boards/{board}/files": api.upload,
+    }
     return reading + [route("POST", path, handler) for path, handler in posting.items()]
 
 
@@ -89,6 +105,9 @@ class _Api:
                 response = await handler(request)
             except _Failure as failure:
                 response = failure.response
+            except Refused as error:
+                status = _STATUSES.get(error.reason, 403)
+                response = _Failure(status, error.reason, error.message).response
             except UnknownBoard as error:
                 response = _Failure(404, "unknown_board", str(error)).response
             except SearchOff as error:
@@ -185,7 +204,25 @@ class _Api:
         invites = dict(info.invites) if self._authenticator.by_invite else {}
         return JSONResponse({"id": info.id, "invites": invites}, 201)
 
-    def _check_post(self, request: Request) -> str | None:
+    async def upload(self, request: Request) -> Response:
+        self._check_post(request, is_json=False)
+        # No page can send this header to another site, unless CORS has allowed it first.
+        if not (name := request.headers.get("dotboard-file-name")) or not name.isascii():
+            message = "give the file's name in the header Dotboard-File-Name, percent-encoded"
+            raise _Failure(400, "invalid_shape", message)
+        length = request.headers.get("content-length", "")
+        size = int(length) if re.fullmatch("[0-9]{1,20}", length) else None
+        async with self._enter(request) as (driver, who):
+            place = await self._rooms(), driver.id, who
+            file = await transfers.upload(*place, unquote(name), size, request.stream())
+        return JSONResponse(asdict(file), 201)
+
+    async def download(self, request: Request) -> Response:
+        async with self._enter(request) as (driver, who):
+            place = await self._rooms(), driver.id, who
+            return file_response(*await transfers.download(*place, request.path_params["file"]))
+
+    def _check_post(self, request: Request, is_json: bool = True) -> str | None:
         """Check a POST's method and headers. Returns its idempotency key, if it has one."""
         headers = request.headers
         if request.method != "POST":
@@ -193,7 +230,8 @@ class _Api:
         if not self._authenticator.allows_origin(request):
             raise _Failure(403, "forbidden", "the page's origin is not among the server's origins")
         # No page can send this type to another site, unless CORS has allowed it first.
-        if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        type = headers.get("content-type", "").partition(";")[0].strip().lower()
+        if is_json and type != "application/json":
             raise _Failure(415, "invalid_shape", "the Content-Type must be application/json")
         if self._authenticator.by_invite and not _token(request):
             raise _Unauthorized

@@ -25,6 +25,7 @@ export { newActor } from "./client/tokens.js";
 /** @typedef {import("./client/types.js").Delta} Delta */
 /** @typedef {import("./client/types.js").Entity} Entity */
 /** @typedef {import("./client/types.js").FieldData} FieldData */
+/** @typedef {import("./client/types.js").FileInfo} FileInfo */
 /** @typedef {import("./client/types.js").Group} Group */
 /** @typedef {import("./client/types.js").Hit} Hit */
 /** @typedef {import("./client/types.js").Id} Id */

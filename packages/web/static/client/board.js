@@ -1,5 +1,6 @@
 /** A connected board: what an application holds. Its verbs are those of Python's `Board`. */
 
+import { download, upload } from "./connection/files.js";
 import { anchorAt, caretOf, locate } from "./crdt/anchors.js";
 import { isList, isPair } from "./crdt/checks.js";
 import { Doc } from "./crdt/doc.js";
@@ -397,6 +398,24 @@ export class Board {
   async viewAt(seq) {
     const pages = await this.#ask({ type: "state_at", seq });
     return new Doc(this.#client.confirmed.schema, pages).view();
+  }
+
+  // Files
+
+  /**
+   * Store a file on the server. Write the result to a file field within a day.
+   * @param {Blob | ArrayBuffer | ArrayBufferView} data @param {{ name?: string }} [options]
+   */
+  async upload(data, { name } = {}) {
+    await this.synced();
+    return upload(this.#connection, this.schema, data, name);
+  }
+
+  /** The bytes of a file field's value, as a Blob. @param {T.FileInfo} file */
+  async download(file) {
+    // The write that holds the file must come first.
+    if (this.pending || !this.connected) await this.synced();
+    return download(this.#connection, file);
   }
 
   // Commands. Each applies once, and rejects with `Refused` if it is not this user's to give.

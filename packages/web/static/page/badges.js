@@ -4,10 +4,10 @@ import { avatar, icon } from "./controls.js";
 import { h } from "./dom.js";
 import { kindOf, spoken } from "./kinds.js";
 import { counted, labelOf } from "./labels.js";
-import { describe } from "./widgets.js";
+import { describe, viewFor } from "./widgets.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
-/** @typedef {{ look: string, text: string }} Badge */
+/** @typedef {{ look: string, text: string, value?: unknown, draw?: () => HTMLElement }} Badge */
 
 /**
  * An entity's fields that are set, except those that a card shows in another way.
@@ -23,7 +23,10 @@ export function badgesOf(board, entity) {
       return [{ look: name === "blocked" ? "alarm" : "flag", text: labelOf(name) }];
     if (name === "assignee" && kind.hasAssignee) return [{ look: "person", text: String(value) }];
     const text = describe(board, kind.fields.get(name), value);
-    return text === null ? [] : [{ look: "value", text: `${labelOf(name)}: ${text}` }];
+    if (text === null) return [];
+    const view = viewFor(kind.fields.get(name));
+    const own = view && { value, draw: () => view(board, value) };
+    return [{ look: "value", text: `${labelOf(name)}: ${text}`, ...own }];
   });
   const carried = entity.id.startsWith("carried:") && board.phase !== board.schema.phases[0];
   return carried ? [...badges, { look: "value", text: "From last time" }] : badges;
@@ -79,7 +82,8 @@ export function detailBadgesOf(board, entity) {
 }
 
 /** @param {Badge} badge */
-export function chip({ look, text }) {
+export function chip({ look, text, draw }) {
+  if (draw) return draw();
   const attributes = { class: "chip", "data-look": look };
   if (look === "notes" || look === "comments") {
     const label = look === "notes" ? text : counted(Number(text), "comment");

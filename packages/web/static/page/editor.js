@@ -15,7 +15,7 @@ import { capital, labelOf, withArticle, wordingsOf } from "./labels.js";
 import { isBlank, paragraph, tidy } from "./text.js";
 import { watchEdit } from "./trashed-edits.js";
 import { UnsavedText, unsavedTexts } from "./unsaved-text.js";
-import { controlFor, writesOf } from "./widgets.js";
+import { controlFor, describe, writesOf } from "./widgets.js";
 
 /** @import { Board, Entity, Id, Params, Value } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
@@ -50,7 +50,8 @@ function controlsOf(board, entity, typed) {
     .map(([name, data]) => {
       const stored = controlFor(board, name, data, entity.values[name] ?? null);
       const shown = name in typed ? controlFor(board, name, data, typed[name]) : stored;
-      const rivals = entity.variants[name]?.slice(1) ?? [];
+      const others = entity.variants[name]?.slice(1) ?? [];
+      const rivals = others.map((value) => (value === null ? "" : describe(board, data, value)));
       if (rivals.length)
         shown.element.append(h("small", {}, `Saving replaces: ${rivals.join(" / ")}`));
       return { name, ...shown, was: rivals.length ? undefined : stored.read() };

@@ -4,6 +4,7 @@ import { online } from "./commands.js";
 import { button, copyButton, icon } from "./controls.js";
 import { openDialog } from "./dialog.js";
 import { h } from "./dom.js";
+import { saveAs } from "./files.js";
 import { isBeforeReveal, secretsOf } from "./labels.js";
 import { request } from "./login.js";
 import { summaryOf, tableOf } from "./summary.js";
@@ -13,11 +14,8 @@ import { summaryOf, tableOf } from "./summary.js";
 /** @param {Board} board */
 export function openExport(board) {
   /** @param {string} extension @param {Blob} file */
-  function download(extension, file) {
-    const href = URL.createObjectURL(file);
-    h("a", { href, download: `${board.settings.title || "board"}.${extension}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
+  const download = (extension, file) =>
+    saveAs(`${board.settings.title || "board"}.${extension}`, file);
   const backUp = () =>
     online(board, async () => {
       await board.synced();

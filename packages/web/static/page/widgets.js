@@ -4,6 +4,7 @@ import { ops } from "../dotboard.js";
 import { redraw } from "./commands.js";
 import { field, select, swatches } from "./controls.js";
 import { h } from "./dom.js";
+import { filePicker, fileView } from "./files.js";
 import { kindOf, targetsOf } from "./kinds.js";
 import { excerpt, labelOf, nameOf } from "./labels.js";
 import { tidy } from "./text.js";
@@ -23,6 +24,7 @@ import { tidy } from "./text.js";
  * @property {(board: Board, data: Input["data"]) => Value} sample Some value that the field takes.
  * @property {(board: Board, value: Value, data: Input["data"]) => string | null} [describe] The
  *   value in words, or null to leave it out. By default it is shown as it is.
+ * @property {(board: Board, value: any) => HTMLElement} [view] What a card shows in place of words.
  * @property {(input: Input) => [value: string, text: string][]} [options] What a list offers.
  * @property {(id: Id, name: string, was: any, now: any) => Params[]} [changes] For a field that is
  *   not written whole: the operations that take it from one value to the other.
@@ -56,6 +58,18 @@ const WIDGETS = {
     describe: (board, user) => userName(board, String(user)),
   },
   json: { control: jsonBox, sample: () => 0, describe: (_, value) => JSON.stringify(value) },
+  file: {
+    control: filePicker,
+    sample: () => ({
+      name: "",
+      type: "application/octet-stream",
+      size: 0,
+      digest: "0".repeat(64),
+      id: null,
+    }),
+    describe: (_, /** @type {any} */ file) => file.name || null,
+    view: fileView,
+  },
   // A form shows a place through `placeControls`, which knows of groups too.
   place: { control: textBox, sample: (board) => [board.settings.columns[0][0], "V"] },
   choice: {
@@ -109,6 +123,9 @@ export function describe(board, data, value) {
   const own = data && WIDGETS[data.shape.type].describe;
   return own ? own(board, value, data) : listed(value);
 }
+
+/** @type {(data: FieldData | undefined) => Widget["view"]} */
+export const viewFor = (data) => data && WIDGETS[data.shape.type].view;
 
 /**
  * The operations that give an entity these values. A counter or a set gets only the difference from

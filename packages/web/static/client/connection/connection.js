@@ -110,6 +110,11 @@ export class Connection {
     });
   }
 
+  /** The token for an HTTP request. That of the last dial may have expired. */
+  async freshToken() {
+    return typeof this.#token === "function" ? this.#token() : this.#token;
+  }
+
   /** Call this after anything is done to the client. */
   dispatch() {
     queueMicrotask(() => this.#flush());

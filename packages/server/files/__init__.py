@@ -1,0 +1,1 @@
+"""Uploads and downloads: their checks, their images, and the removal of unused files."""
