@@ -34,6 +34,7 @@ EVERY_SHAPE = Schema(
                 "scale": Field(Number(-0.5), merge="variants", default=1.5),
                 "people": Field(SetOf(User())),
                 "marks": Field(SetOf(Number(), max_items=3)),
+                "papers": Field(SetOf(File(9))),
                 "tags": Field(SetOf(Text(40))),
                 "spots": Field(SetOf(Point())),
                 "style": Field(Json(100), default={"width": [0.5]}),

@@ -27,7 +27,11 @@ async def test_a_photo_shows_on_another_page_only_once_its_card_does(browser, bo
     ann, cy = [await Visitor.join(browser, link, name) for name in ("Ann", "Cy")]
     await ann.page.get_by_label("Add a card to All").press_sequentially("Wall\n")
     await ann.press("Edit: Wall")
-    chosen = {"Cover": ("wall.jpg", photo()), "Paper": ("<b>plan.svg", b"<svg/>")}
+    chosen = {
+        "Cover": ("wall.jpg", photo()),
+        "Paper": ("<b>plan.svg", b"<svg/>"),
+        "Extras": ("a.txt", b"more"),
+    }
     for label, (name, data) in chosen.items():
         file = {"name": name, "mimeType": "image/png", "buffer": data}
         await ann.dialog.get_by_label(label, exact=True).set_input_files(file)
@@ -48,6 +52,7 @@ async def test_a_photo_shows_on_another_page_only_once_its_card_does(browser, bo
         # The photo was taken on its side, at 64 by 48 pixels.
         await expect(cy.card("Wall").locator("img")).to_have_js_property("naturalWidth", 48)
         assert await cy.download("Download <b>plan.svg") == "<svg/>"
+        assert await cy.download("Download a.txt") == "more"
         svg = [link, asdict(card.values["paper"])]
         assert await cy.page.evaluate(DOWNLOAD, svg) == "application/octet-stream"
         assert await cy.serious_barriers() == []

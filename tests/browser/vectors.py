@@ -13,6 +13,7 @@ from types import SimpleNamespace
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
+from dotboard.client import FileInfo
 from dotboard.crdt import Clock, compact, materialize, ops
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.dots import actor_of
@@ -257,5 +258,5 @@ def plain(value):
         return kind | {name: plain(part) for name, part in value._asdict().items()}
     if isinstance(value, Mapping):
         return [[key, plain(value[key])] for key in value]
-    is_scalar = isinstance(value, str | int | float | date | None)
+    is_scalar = isinstance(value, str | int | float | date | FileInfo | None)
     return value if is_scalar else [plain(part) for part in value]

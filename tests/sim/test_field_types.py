@@ -26,6 +26,7 @@ CARD = {
     "place": Field(Place()),
     "likes": Field(Counter()),
     "members": Field(SetOf(User(), max_items=2)),
+    "papers": Field(SetOf(File(9), max_items=2)),
     "tags": Field(SetOf(Text(200), max_items=4)),
     "after": Field(SetOf(Ref("card"))),
     "owner": Field(User()),

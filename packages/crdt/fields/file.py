@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..values import MAX_INT, TooLarge, to_json
@@ -123,8 +123,3 @@ class File(FieldType):
 
     def describe(self, value: FileInfo, name_of: NameOf) -> str | None:
         return value.name or None
-
-
-def without_bytes(stored: Any) -> Any:
-    """A stored value as another board must hold it."""
-    return replace(file, id=None).stored if (file := file_in(stored)) else stored

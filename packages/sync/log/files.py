@@ -4,13 +4,16 @@ The bytes are kept beside the log. A file that an entity has ever held is kept u
 forgotten, because the trash, undo and history can all bring it back. Any other upload expires.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
-from ...crdt.fields.file import File, file_in, without_bytes
+from ...crdt.fields.additive import additive
+from ...crdt.fields.file import File, file_in
+from ...crdt.records import RECORD_PREFIX, ItemChange, item_changes
 from ...crdt.state import State
 from ...schema import Schema
 
@@ -27,7 +30,7 @@ class Upload(NamedTuple):
     user: str
     at_ms: int
     holders: Mapping[Id, int]
-    """Each entity that has held the file, with the last entry that wrote or replaced it there."""
+    """Each entity that has held the file, with the last entry that wrote or found it there."""
 
     def is_live(self, now_ms: int) -> bool:
         return bool(self.holders) or now_ms <= self.at_ms + UNHELD_MS
@@ -39,38 +42,55 @@ Uploads: TypeAlias = dict[str, Upload]
 
 @lru_cache(256)
 def file_fields(schema: Schema) -> dict[str, dict[str, File]]:
-    """The file fields of each kind that has any. The result is shared, so do not change it."""
-    by_kind = {
-        name: {key: field.type for key, field in kind.fields.items() if type(field.type) is File}
-        for name, kind in schema.kinds.items()
-    }
-    return {name: fields for name, fields in by_kind.items() if fields}
+    """Each kind's fields that hold a file or a set of files. Do not change the shared result."""
+    found: dict[str, dict[str, File]] = {}
+    for kind_name, kind in schema.kinds.items():
+        for name, field in kind.fields.items():
+            shared = additive(field)
+            if isinstance(shape := shared.argument if shared else field.type, File):
+                found.setdefault(kind_name, {})[name] = shape
+    return found
 
 
 def file_registers(
-    state: State, schema: Schema, kind_of: Callable[[Id], str | None]
+    delta: State, schema: Schema, kind_of: Callable[[Id], str | None]
 ) -> Iterator[tuple[Id, str]]:
-    """Each entity and file field that a state or a delta has values for."""
-    fields = file_fields(schema)
-    for name in {name for names in fields.values() for name in names}:
-        for id in state.fields.get(name, ()):
-            kind = state.entities[id][0] if id in state.entities else kind_of(id)
-            if name in fields.get(kind or "", ()):
-                yield id, name
+    """Each entity, and key of `fields`, at which a delta changes a field of files."""
+    if not (fields := file_fields(schema)):
+        return
+    for key, registers in delta.fields.items():
+        for id in registers:
+            kind = delta.entities[id][0] if id in delta.entities else kind_of(id)
+            if key.removeprefix(RECORD_PREFIX) in fields.get(kind or "", ()):
+                yield id, key
 
 
-def held_now(doc: Doc, id: Id) -> set[Any]:
-    """The stored values of an entity's file fields, concurrent ones included."""
+def files_in(values: Iterable[Any]) -> set[str]:
+    """The stored files that these values of a field write or add."""
+    items = (item for value in values for adds, item, _ in _as_changes(value) if adds)
+    return {item for item in items if isinstance(item, str)}
+
+
+def _as_changes(value: Any) -> tuple[ItemChange, ...]:
+    return item_changes(value) or ((True, value, ()),)
+
+
+def written_files(delta: State, id: Id, key: str) -> set[str]:
+    return files_in(entry[3] for entry in delta.fields[key][id][0])
+
+
+def held_now(doc: Doc, id: Id) -> set[str]:
+    """The stored files that stand in an entity, concurrent ones included."""
     names = file_fields(doc.schema).get(doc.kind_of(id) or "", ())
-    return {entry[3] for name in names for entry in doc.entries(id, name)}
+    return files_in(value for name in names for value in doc.stored(id, name))
 
 
 def with_holders(uploads: Uploads, delta: State, doc: Doc, seq: int) -> Uploads:
-    """The uploads that a delta writes or replaces, as it leaves them. `doc` lacks the delta."""
+    """The uploads that a delta writes or may replace, as it leaves them. `doc` lacks the delta."""
     changed = Uploads()
-    for id, name in file_registers(delta, doc.schema, doc.kind_of):
-        for entry in (*doc.entries(id, name), *delta.fields[name][id][0]):
-            if (file := file_in(entry[3])) and file.id and file.id in uploads:
+    for id, key in file_registers(delta, doc.schema, doc.kind_of):
+        for stored in held_now(doc, id) | written_files(delta, id, key):
+            if (file := file_in(stored)) and file.id and file.id in uploads:
                 upload = changed.get(file.id) or uploads[file.id]
                 changed[file.id] = upload._replace(holders={**upload.holders, id: seq})
     return changed
@@ -88,8 +108,14 @@ def without_history(uploads: Uploads, doc: Doc, now_ms: int) -> Uploads:
 
 def without_files(delta: State, schema: Schema, kind_of: Callable[[Id], str | None]) -> State:
     """A delta for a new board. Its files keep their descriptions, and are marked as missing."""
-    for id, name in list(file_registers(delta, schema, kind_of)):
-        entries, covered = delta.fields[name][id]
-        register = tuple((*entry[:3], without_bytes(entry[3])) for entry in entries), covered
-        delta = delta._replace(fields={**delta.fields, name: {**delta.fields[name], id: register}})
+    for id, key in list(file_registers(delta, schema, kind_of)):
+        entries, covered = delta.fields[key][id]
+        register = tuple((*entry[:3], _without_bytes(entry[3])) for entry in entries), covered
+        delta = delta._replace(fields={**delta.fields, key: {**delta.fields[key], id: register}})
     return delta
+
+
+def _without_bytes(value: Any) -> Any:
+    if changes := item_changes(value):
+        return tuple((adds, _without_bytes(item), removes) for adds, item, removes in changes)
+    return replace(file, id=None).stored if (file := file_in(value)) else value

@@ -4,11 +4,12 @@ The last two are one question. So a user who knows a file's whole description ga
 writing it to an entity of their own, and is told the same as if there were no such file.
 """
 
+from ...crdt.fields.base import REQUIRED
 from ...crdt.fields.file import file_in
 from ...crdt.operation import Operation
 from ...protocol.settings import Role
 from ..log.board_state import BoardState
-from ..log.files import Upload, file_fields, file_registers, held_now
+from ..log.files import Upload, file_fields, file_registers, held_now, written_files
 from ..policy.policy import LEADERS
 from ..policy.visibility import may_see
 from ..refusal import Refusal
@@ -24,8 +25,8 @@ def upload_limit(board: BoardState, role: Role) -> int:
     schema = board.schema
 
     def may_write(kind: str, name: str) -> bool:
-        is_required = schema.kinds[kind].fields[name].default is not None
-        is_given = is_required or schema.kinds[kind].fields[name].fixed
+        field = schema.kinds[kind].fields[name]
+        is_given = field.default is REQUIRED or field.fixed
         creating = (r for r in schema.rules("create", kind) if is_given or r.fields)
         return any(rule.covers(name) for rule in (*schema.rules("write", kind), *creating))
 
@@ -60,8 +61,8 @@ def upload_for(board: BoardState, user: str, file_id: str, now_ms: int) -> Uploa
 def check_files(board: BoardState, user: str, operation: Operation, now_ms: int) -> Refusal | None:
     """A valid operation may write only what the server itself has said of a file."""
     delta = operation.delta
-    for id, name in file_registers(delta, board.schema, board.doc.kind_of):
-        for *_, value in delta.fields[name][id][0]:
+    for id, key in file_registers(delta, board.schema, board.doc.kind_of):
+        for value in written_files(delta, id, key):
             if (file := file_in(value)) and file.id:
                 upload = upload_for(board, user, file.id, now_ms)
                 if upload is None or upload.value != value:

@@ -49,6 +49,7 @@ SHAPES = [
     Counter(),
     SetOf(User()),
     SetOf(Text(3)),
+    SetOf(File(9)),
     SetOf(Ref("card")),
 ]
 FIELDS = [*map(Field, SHAPES), Field(Text(3), default=None), CUSTOM_FIELD, NOTES]

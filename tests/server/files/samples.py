@@ -5,13 +5,14 @@ import io
 from PIL import ExifTags, Image, PngImagePlugin
 
 from dotboard.crdt import ops
-from dotboard.schema import Field, File, Kind, Place, Schema, Text
+from dotboard.schema import Field, File, Kind, Place, Schema, SetOf, Text
 
 CARD = {
     "title": Field(Text(50), default="Plan"),
     "place": Field(Place(), default=None),
     "cover": Field(File(100_000, types=["image/*"]), default=None),
     "paper": Field(File(2_000_000), default=None),
+    "extras": Field(SetOf(File(1_000))),
 }
 ALBUM = Schema("album", {"card": Kind(CARD, private=True)}, phases=["draft", "work"])
 PLACE = b"Kew Gardens"

@@ -95,6 +95,34 @@ async def test_a_file_that_was_replaced_in_private_is_not_revealed(ann, bob):
     assert await ann.download(withdrawn) == b"first thoughts"
 
 
+async def test_a_set_of_files_is_guarded_as_one_file_is(boards, ann, bob):
+    kept, withdrawn = [await ann.upload(b"text", name=name) for name in ("kept", "withdrawn")]
+    card = ann.do(ops.Create("card", {"extras": [kept, withdrawn]})).id
+    ann.do(ops.Remove(card, "extras", withdrawn))
+    await ann.set_phase("work")
+    await bob.synced()
+
+    bob.do(ops.Add(card, "extras", withdrawn))
+    bob.do(ops.Remove(card, "extras", withdrawn))
+    bob.do(ops.Add(card, "extras", own := await bob.upload(b"mine", name="mine")))
+
+    assert await refusal(bob.download(withdrawn)) == "unknown_file"
+    assert [type(one.params) for one in bob.rejections] == [ops.Add]
+    assert (await bob.download(kept), await ann.download(own)) == (b"text", b"mine")
+    exported = export_board(bob.view(), bob.settings, "json")
+    again = await boards.create_board("Again", content=read_board(exported.encode()))
+    async with boards.open(again.id, Identity("ann")) as board:
+        [copy] = board.view().entities.values()
+        assert copy.values["extras"] == (replace(kept, id=None), replace(own, id=None))
+
+    await boards.forget_history("album")
+    await boards.erase_user("bob")
+    await ann.synced()
+    assert ann.view().entities[card].values["extras"] == (kept,)
+    assert [await refusal(ann.download(one)) for one in (own, withdrawn)] == ["unknown_file"] * 2
+    assert await ann.download(kept) == b"text"
+
+
 @pytest.mark.parametrize(
     "lie", [{"name": "b"}, {"type": "image/png"}, {"size": 1}, {"digest": "0" * 64}]
 )

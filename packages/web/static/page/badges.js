@@ -25,8 +25,10 @@ export function badgesOf(board, entity) {
     const text = describe(board, kind.fields.get(name), value);
     if (text === null) return [];
     const view = viewFor(kind.fields.get(name));
-    const own = view && { value, draw: () => view(board, value) };
-    return [{ look: "value", text: `${labelOf(name)}: ${text}`, ...own }];
+    if (!view) return [{ look: "value", text: `${labelOf(name)}: ${text}` }];
+    return [value]
+      .flat()
+      .map((one) => ({ look: "value", text, value: one, draw: () => view(board, one) }));
   });
   const carried = entity.id.startsWith("carried:") && board.phase !== board.schema.phases[0];
   return carried ? [...badges, { look: "value", text: "From last time" }] : badges;

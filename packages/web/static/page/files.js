@@ -2,7 +2,7 @@
 
 import { online } from "./commands.js";
 import { button, field } from "./controls.js";
-import { fill, h, show } from "./dom.js";
+import { fill, h } from "./dom.js";
 
 /** @import { Board, FileInfo } from "../dotboard.js" */
 /** @import { Control, Input } from "./widgets.js" */
@@ -37,38 +37,55 @@ export function fileView(board, file) {
   return element;
 }
 
-/** The form cannot be sent while an upload is under way. @param {Input} input @returns {Control} */
+/**
+ * For one file, or a set of them. The form cannot be sent while an upload is under way.
+ * @param {Input} input @returns {Control}
+ */
 export function filePicker({ board, label, data: { shape }, value, optional }) {
-  const box = h("input", { type: "file", accept: shape.types?.join(",") });
-  const [current, remove] = [h("div"), button("plain small", () => take(null), "Remove")];
-  const row = h("div", { class: "link" }, current, remove);
-  const element = h("div", { class: "stack" }, field(label, box), row);
+  const multiple = shape.type === "set";
+  const { types } = multiple ? shape.shape : shape;
+  const box = h("input", { type: "file", multiple, accept: types?.join(",") });
+  const [list, status] = [h("div", { class: "stack" }), h("small", { role: "status" })];
+  const element = h("div", { class: "stack" }, field(label, box), list, status);
+  /** @type {FileInfo[]} */
+  let files = [value ?? []].flat();
 
+  /** @param {FileInfo} file */
+  function row(file) {
+    const remove = button("plain small", () => take(files.filter((one) => one !== file)), "Remove");
+    remove.setAttribute("aria-label", `Remove ${file.name}`);
+    return h("div", { class: "link" }, fileView(board, file), (multiple || optional) && remove);
+  }
   function draw() {
-    fill(current, value?.name && fileView(board, value));
-    show(remove, value && optional);
-    box.required = !optional && !value?.name;
+    fill(list, ...files.filter(({ name }) => name).map(row));
+    box.required = !(multiple || optional || files[0]?.name);
   }
-  /** @param {FileInfo | null} file */
-  function take(file) {
-    value = file;
+  /** @param {FileInfo[]} now */
+  function take(now) {
+    files = now;
     draw();
-    element.dispatchEvent(new Event("input", { bubbles: true })); // so that the form keeps it
+    element.dispatchEvent(new Event("input", { bubbles: true })); // so that the form keeps them
   }
-  box.addEventListener("change", async () => {
-    const [chosen] = box.files ?? [];
-    if (!chosen) return;
-    box.setCustomValidity("Wait until the file is uploaded.");
-    fill(current, `Uploading ${chosen.name}…`);
-    let uploaded = value;
+  /** @param {File} chosen */
+  async function upload(chosen) {
+    fill(status, `Uploading ${chosen.name}…`);
     await online(board, async () => {
-      uploaded = await board.upload(chosen);
+      const file = await board.upload(chosen);
+      take(multiple ? [...files, file] : [file]);
     });
-    if (box.files?.[0] !== chosen) return; // Another has been chosen meanwhile.
+  }
+
+  let uploads = Promise.resolve();
+  box.addEventListener("change", async () => {
+    for (const chosen of box.files ?? []) uploads = uploads.then(() => upload(chosen));
+    const last = uploads;
     box.value = "";
+    box.setCustomValidity("Wait until the upload has ended.");
+    await last;
+    if (last !== uploads) return; // More have been chosen meanwhile.
     box.setCustomValidity("");
-    take(uploaded);
+    fill(status);
   });
   draw();
-  return { element, read: () => value ?? null };
+  return { element, read: () => (multiple ? files : (files[0] ?? null)) };
 }

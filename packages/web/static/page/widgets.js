@@ -124,8 +124,8 @@ export function describe(board, data, value) {
   return own ? own(board, value, data) : listed(value);
 }
 
-/** @type {(data: FieldData | undefined) => Widget["view"]} */
-export const viewFor = (data) => data && WIDGETS[data.shape.type].view;
+/** The view of a field's value, or of each item of a set. @type {(data: any) => Widget["view"]} */
+export const viewFor = (data) => data && widgetOf(data.shape.shape ? data.shape : data).view;
 
 /**
  * The operations that give an entity these values. A counter or a set gets only the difference from
@@ -292,6 +292,7 @@ function optionsWith(input, held) {
 /** A box to tick for each item and each option, or else a way to add items. @type {Widget["control"]} */
 function setBoxes(input) {
   const { label, data, value } = input;
+  if (data.shape.shape.type === "file") return filePicker(input);
   const item = { ...input, data: { shape: data.shape.shape } };
   const boxes = optionsWith(item, value ?? []).map(([one, text]) => ({
     one,

@@ -1,6 +1,6 @@
 /** Uploads and downloads. They go over HTTP, so that edits never queue behind a file. */
 
-import { isFileId, isFileName } from "../crdt/fields/file.js";
+import { isFileId, isFileName } from "../crdt/checks.js";
 import { Disconnected, InvalidOperation, Refused } from "../errors.js";
 import { formatNumber } from "../values.js";
 
@@ -24,7 +24,8 @@ export async function upload(connection, schema, data, name) {
   }
   const sizes = Object.values(schema.kinds)
     .flatMap(({ fields }) => Object.values(fields))
-    .flatMap(({ shape }) => (shape.type === "file" ? [shape.max_bytes] : []));
+    .map(({ shape }) => (shape.type === "set" ? shape.shape : shape))
+    .flatMap((shape) => (shape.type === "file" ? [shape.max_bytes] : []));
   if (sizes.length && body.size > Math.max(...sizes)) {
     const most = formatNumber(Math.max(...sizes));
     throw new Refused("too_large", `a file may be ${most} bytes at most on this board`);

@@ -36,6 +36,15 @@ export const isDay = (value) =>
   /^(?!0000)\d{4}-\d\d-\d\d$/.test(value) &&
   new Date(value).toJSON()?.slice(0, 10) === value;
 
+/** @type {(pattern: RegExp, value: unknown) => boolean} */
+export const matches = (pattern, value) => typeof value === "string" && pattern.test(value);
+
+/** @type {(id: unknown) => boolean} */
+export const isFileId = (id) => matches(/^[0-9a-f]{32}$/, id);
+
+/** @type {(name: unknown) => boolean} */
+export const isFileName = (name) => matches(/^[ -~\x80-\ud7ff\ue000-\u{10ffff}]{0,255}$/u, name);
+
 /** @param {unknown} value @returns {value is [any, any]} */
 export const isPair = (value) => Array.isArray(value) && value.length === 2;
 

@@ -1,7 +1,7 @@
 /** A file's description. A state holds it as the JSON of `[name, type, size, digest, id]`. */
 
 import { formatNumber } from "../../values.js";
-import { unless } from "../checks.js";
+import { isFileId, isFileName, matches, unless } from "../checks.js";
 import { isReplaced, REGISTER } from "./register.js";
 
 /** @import { FieldType } from "./index.js" */
@@ -9,15 +9,6 @@ import { isReplaced, REGISTER } from "./register.js";
 const MAX_STORED_LEN = 2048;
 const KEYS = ["name", "type", "size", "digest", "id"];
 const ERASED = JSON.stringify(["", "application/octet-stream", 0, "0".repeat(64), null]);
-
-/** @type {(pattern: RegExp, value: unknown) => boolean} */
-const matches = (pattern, value) => typeof value === "string" && pattern.test(value);
-
-/** @type {(id: unknown) => boolean} */
-export const isFileId = (id) => matches(/^[0-9a-f]{32}$/, id);
-
-/** @type {(name: unknown) => boolean} */
-export const isFileName = (name) => matches(/^[ -~\x80-\ud7ff\ue000-\u{10ffff}]{0,255}$/u, name);
 
 /** The file that a stored value describes, or null if it has another form. @param {unknown} stored */
 function fileIn(stored) {
