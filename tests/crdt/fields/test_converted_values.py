@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import InvalidOperation, Replica, ops
-from dotboard.crdt.canonical_json import canonical
+from dotboard.crdt.canonical_json import canonical, is_canonical, parsed
 from dotboard.schema import Date, Field, Json, Kind, Number, Schema, SchemaError, Time, User
 
 FIELDS = {
@@ -130,3 +130,35 @@ def test_the_schema_comes_back_from_json_with_its_defaults():
 def test_a_mistake_in_a_schema_is_named(field, cause):
     with pytest.raises(SchemaError, match=cause):
         Schema("cards", {"card": Kind({"one": field})})
+
+
+@pytest.mark.parametrize(
+    ("shape", "value", "words"),
+    [
+        (Number(), 3.0, "3"),
+        (Time(), datetime(2027, 3, 1, 9, 30, tzinfo=UTC), "2027-03-01T09:30:00Z"),
+        (Json(20), {"b": [1.0], "a": None}, '{"a":null,"b":[1]}'),
+    ],
+)
+def test_a_value_in_words(shape, value, words):
+    assert shape.describe(value, {}.get) == words
+
+
+def test_json_takes_no_integer_that_a_double_would_round():
+    with pytest.raises(InvalidOperation, match=r"card style must be JSON: .* finite doubles"):
+        made(style=[2**60 + 1])
+
+
+def test_a_text_that_is_no_json_is_not_canonical():
+    assert not is_canonical("{")
+
+
+def test_a_json_value_can_be_a_key_as_a_limit_needs():
+    assert {parsed('{"a":[1]}'): 1}[parsed('{"a":[1]}')] == 1
+
+
+def test_a_json_field_may_have_no_default():
+    schema = Schema("cards", {"card": Kind({"style": Field(Json(9))})})
+
+    with pytest.raises(InvalidOperation, match="card style must be given"):
+        Replica("ann", schema=schema).do(ops.Create("card", {}))

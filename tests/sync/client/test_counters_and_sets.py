@@ -231,3 +231,17 @@ def test_a_refused_creation_can_be_done_again_with_its_sets():
     assert ann.tries(ops.Together(parts)) == "forbidden"
 
     assert [rejection.params for rejection in ann.rejections.values()] == [ops.Together(parts)]
+
+
+def test_one_undo_takes_back_every_change_of_a_transaction(table, ann, bob, card):
+    with ann.transaction():
+        for by in (1, 2):
+            ann.do(ops.Increment(card, "likes", by))
+        for change, item in ((ops.Add, 2), (ops.Remove, 1), (ops.Add, 3), (ops.Remove, 2)):
+            ann.do(change(card, "tags", item))
+    bob.tries(ops.Increment(card, "likes", 10))
+
+    ann.undo()
+    assert (shown(table, card, "likes"), shown(table, card, "tags")) == (110, (1,))
+    ann.redo()
+    assert (shown(table, card, "likes"), shown(table, card, "tags")) == (113, (3,))
