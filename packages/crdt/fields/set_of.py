@@ -106,7 +106,9 @@ class SetOf(Additive):
         return tuple((True, item, ()) for item in sorted(set(items), key=self.shape.sort_key))
 
     def decode(self, stored: Any) -> tuple[Any, ...]:
-        return tuple(self.shape.decode(item) for item in _named(c for c in stored if c[0]))
+        """A creation's items may be in any order, as they are once `NEW` has become an id."""
+        added = _named(change for change in stored if change[0])
+        return tuple(self.shape.decode(item) for _, item, _ in self._whole(added))
 
     def to_json(self, value: Any) -> Any:
         return tuple(map(self.shape.to_json, value))

@@ -94,6 +94,14 @@ def test_an_operation_reads_back_as_its_changes_and_can_be_done_again(ann):
     assert joined([part.params for part in again]) == ops.Together(parts)
 
 
+def test_a_creation_that_names_itself_reads_back_as_a_sorted_set(ann):
+    made = ann.do(ops.Create("card", {"after": [ops.NEW, CARD, CARD]}))
+
+    [part] = read_operation(made.delta).parts(CARDS, lambda _: "card")
+
+    assert part.params == ops.Create("card", {"after": (CARD, made.id)})
+
+
 def test_a_removal_of_private_words_leaves_them_out_and_the_board_tells_them(ann):
     private = Schema("cards", {"card": Kind(FIELDS, private=True)}, phases=["draft", "work"])
     doc, bob = Doc(ann.state, private), Replica("bob", ann.state, schema=private)

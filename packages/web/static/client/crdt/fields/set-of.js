@@ -96,8 +96,9 @@ export const SET_OF = {
     const isValid = !items.some((item) => itemOf(field).check(item));
     return isValid ? whole(field, items) : items.map((item) => [true, item, []]);
   },
+  /** A creation's items may be in any order, as they are once `NEW` has become an id. */
   toShown: (_, stored, field) =>
-    Object.freeze(addedBy(stored).map((item) => itemOf(field).toShown(item))),
+    Object.freeze(whole(field, addedBy(stored)).map(([, item]) => itemOf(field).toShown(item))),
   targets: ({ shape }) => (shape.type === "ref" ? [shape.kinds].flat() : null),
   values: (/** @type {Cell} */ cell) => [...new Set(cell?.standing.values())],
   /** It takes the items that a view shows too. The stored value may be invalid. */
