@@ -45,21 +45,60 @@ async def sync(*boards):
         await board.synced()
 
 
-async def test_two_people_who_draw_the_same_arrow_get_one(tmp_path):
+def draw(board, kind, parent, **values):
+    return board.do(ops.Create(kind, {"place": board.place(parent), **values})).id
+
+
+async def test_two_people_who_draw_the_same_connector_get_one(tmp_path):
     async with on_two_servers(WHITEBOARD, tmp_path) as (ann, bob):
-        cause = ann.do(ops.Create("note", {"text": "Slow builds", "at": (0, 0)})).id
-        effect = ann.do(ops.Create("note", {"text": "Late releases", "at": (300, 0)})).id
+        page = ann.do(ops.Create("page", {"name": "Causes"})).id
+        cause = draw(ann, "note", page, text="Slow builds")
+        effect = draw(ann, "note", page, text="Late releases", at=(300, 0))
         await sync(ann, bob)
 
         for board in (ann, bob):
-            board.do(ops.Create("arrow", {"source": cause, "target": effect}))
+            board.do(ops.Create("connector", {"source": cause, "target": effect}))
         bob.do(ops.Write(effect, {"at": (300, 120)}))
         await sync(ann, bob)
 
         assert ann.view() == bob.view()
-        assert len(ann.view().referring(effect, "arrow")) == 1
+        assert len(ann.view().referring(effect, "connector")) == 1
         assert ann.view().entities[effect].values["at"] == (300, 120)
         assert [rejection.reason for rejection in ann.rejections + bob.rejections] == ["limit"]
+
+
+async def test_a_frame_takes_its_content_and_their_connectors_to_the_trash_and_back(tmp_path):
+    async with on_two_servers(WHITEBOARD, tmp_path) as (ann, bob):
+        page = ann.do(ops.Create("page", {})).id
+        outer, outside = draw(ann, "frame", page), draw(ann, "note", page)
+        inner = draw(ann, "frame", outer)
+        note = draw(ann, "note", inner)
+        ann.do(ops.Create("connector", {"source": note, "target": outside}))
+        before = ann.view()
+
+        ann.do(ops.Delete(outer))
+        await sync(ann, bob)
+        assert set(bob.view().entities) == {page, outside}
+
+        ann.undo()
+        await sync(ann, bob)
+        assert bob.view() == before
+
+
+async def test_of_two_frames_that_are_dropped_into_each_other_one_stays_out(tmp_path):
+    async with on_two_servers(WHITEBOARD, tmp_path) as (ann, bob):
+        page = ann.do(ops.Create("page", {})).id
+        left, right = draw(ann, "frame", page), draw(ann, "frame", page)
+        await sync(ann, bob)
+
+        ann.do(ops.Move(left, ann.place(right)))
+        bob.do(ops.Move(right, bob.place(left)))
+        await sync(ann, bob)
+
+        [outer] = ann.view().children(page)
+        assert len(ann.view().children(outer.id)) == 1
+        assert ann.view() == bob.view()
+        assert [rejection.reason for rejection in ann.rejections + bob.rejections] == ["cycle"]
 
 
 async def test_estimates_are_hidden_until_the_reveal_and_fixed_after_it(tmp_path):

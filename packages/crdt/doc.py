@@ -38,6 +38,7 @@ from .state import (
     register_of,
     standing,
 )
+from .tree import Tree
 from .values import MAX_INT
 from .view import Entity, PlainView
 
@@ -74,12 +75,7 @@ class Doc:
         self._layout: Layout | None = None
         self._limit_counts: LimitCounts | None = None
         self._placer: Placer | None = None
-        self._stale: list[set[Id]] = []
-        """The layout, the limit counts and the placer each get a set of the changed entities."""
-
-    def _new_stale_set(self) -> set[Id]:
-        self._stale.append(set())
-        return self._stale[-1]
+        self._tree: Tree | None = None
 
     def _load(self, state: State) -> None:
         self._entities.update(state.entities)
@@ -123,19 +119,30 @@ class Doc:
 
     def view(self) -> PlainView:
         if not self._layout:
-            self._layout = Layout(self.state, self.schema, self._new_stale_set())
+            self._layout = Layout(self.tree)
         return self._layout.view()
 
-    def place(self, column: str, after: Id | None, before: Id | None, clock: Clock) -> Place:
-        """A place at the end of a column, or beside one of its items. No view is laid out."""
-        self._placer = self._placer or Placer(self.state, self.schema, self._new_stale_set())
-        return self._placer.place(column, after, before, clock)
+    @property
+    def tree(self) -> Tree:
+        """What the entities depend on. The layout, the placer and the limit counts follow it."""
+        self._tree = self._tree or Tree(self.state, self.schema)
+        return self._tree
+
+    def place(
+        self,
+        parent: str,
+        after: Id | None,
+        before: Id | None,
+        clock: Clock,
+        continues: Callable[[Id], bool] | None = None,
+    ) -> Place:
+        """A place at the end of a column or an entity, or beside an item. No view is laid out."""
+        self._placer = self._placer or Placer(self.tree)
+        return self._placer.place(parent, after, before, clock, continues)
 
     def limit_counts(self, author_of: Callable[[Id], object]) -> LimitCounts:
         """The counts for the schema's limits, which are kept up to date from the first call on."""
-        self._limit_counts = self._limit_counts or LimitCounts(
-            self.state, self.schema, self._new_stale_set(), author_of
-        )
+        self._limit_counts = self._limit_counts or LimitCounts(self.tree, author_of)
         return self._limit_counts
 
     @property
@@ -158,6 +165,7 @@ class Doc:
         return self._tombstones.get(vote, ())
 
     def is_deleted(self, id: Id) -> bool:
+        """Whether the entity itself is deleted. See also `tree.in_trash`."""
         return is_deleted(self.state, id)
 
     def entries(self, id: Id, field: str) -> tuple[Entry, ...]:
@@ -185,7 +193,7 @@ class Doc:
             held = self._fields.get(TEXT_PREFIX + name, {}).get(id)
             if type(held) is tuple and len(held[0]) + len(held[1]) > MANY_PIECES:
                 self.text(id, name)
-        return Reader(self.state, self.schema, {}).entity(id)
+        return Reader(self.state, self.schema, {}, self.tree.positions()).entity(id)
 
     def order_long_texts(self, among: State) -> None:
         """Put the texts of very many pieces in order now. Each later join keeps that order up.
@@ -235,8 +243,8 @@ class Doc:
             self._join_tombstones(tombstones, changed)
         if votes:
             self._join_votes(votes, changed)
-        for stale in self._stale:
-            stale |= changed
+        if self._tree:
+            self._tree.stale |= changed
         if self._layout and (votes or tombstones):
             self._layout.stale_votes.update(votes, tombstones)
         return changed
@@ -251,8 +259,8 @@ class Doc:
         if joined is held:
             return set()
         self._set(own, id, joined)
-        for stale in self._stale:
-            stale.add(id)
+        if self._tree:
+            self._tree.stale.add(id)
         return {id}
 
     def _join_texts(self, own: dict[Id, Any], texts: Mapping[Id, Any], changed: set[Id]) -> None:
@@ -351,7 +359,7 @@ class Doc:
     def _mark_removed(self, ids: Collection[Id]) -> None:
         for name in [name for name, registers in self._fields.items() if not registers]:
             del self._fields[name]
-        for stale in self._stale:
-            stale.update(ids)
+        if self._tree:
+            self._tree.stale.update(ids)
         if self._layout:
             self._layout.stale_votes.update(ids)  # Any of the ids may be a vote's.

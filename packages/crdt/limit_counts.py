@@ -1,32 +1,38 @@
 """Counts the entities that a schema's limits are about, so that no check walks the board."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Set
-from typing import Any, TypeAlias
+from collections.abc import Callable, Set
+from typing import Any, NamedTuple, TypeAlias
 
+from ..pacing import paced
 from .dots import Id
 from .layout import Reader
-from .schema.model import Schema
 from .schema.parts import PER_USER, AtMost
 from .state import State, is_deleted, outcome, subjects_of, without_texts
-from .view import Entity
+from .tree import Position, Tree
 
 Bucket: TypeAlias = tuple[Any, ...]
-"""What one count is about: a limit, and then a value for each name in the limit's `per`."""
+"""What one count is about: a limit's index, and then a value for each name in the limit's `per`."""
+
+
+class _Candidate(NamedTuple):
+    """A bucket that an entity's own values put it in, if its position allows."""
+
+    bucket: Bucket
+    column: str | None
+    counts_cascaded: bool
 
 
 class LimitCounts:
-    def __init__(
-        self, state: State, schema: Schema, stale: set[Id], author_of: Callable[[Id], object]
-    ) -> None:
-        """The owner of `state` adds to `stale` each entity that changes."""
-        self._state, self._schema, self._author_of = state, schema, author_of
+    def __init__(self, tree: Tree, author_of: Callable[[Id], object]) -> None:
+        self._tree, self._schema, self._author_of = tree, tree.schema, author_of
+        self._candidates: dict[Id, list[_Candidate]] = {}
         self._buckets: defaultdict[Bucket, set[Id]] = defaultdict(set)
         self._buckets_by_id: dict[Id, list[Bucket]] = {}
-        self._declared_members: defaultdict[Id, set[Id]] = defaultdict(set)
-        limited = {limit.kind for limit in schema.limits}
-        self._stale = stale
-        stale.update(id for id, (kind, _) in state.entities.items() if kind in limited)
+        limited = self._schema.counted_kinds
+        self._changed = {id for id, (kind, _) in tree.state.entities.items() if kind in limited}
+        self._moved: set[Id] = set()
+        tree.watch(self._changed, self._moved)
 
     def exceeded(
         self,
@@ -35,62 +41,78 @@ class LimitCounts:
         visible: Callable[[Id], bool],
         shown: Set[Id] = frozenset(),
     ) -> AtMost | None:
-        """A limit whose count `delta` would raise and leave too high. `author` made the delta.
+        """The first limit whose count `delta` would raise and leave too high.
 
-        The entities in `shown` were hidden until this delta, so they count as new.
+        `author` made the delta. The entities in `shown` were hidden until now, and count as new.
         """
-        self._recount()
-        affected = sorted(filter(visible, self._with_members(subjects_of(delta).union(shown))))
-        after = outcome(self._state, affected, delta)
-        reader = Reader(after, self._schema, {})
-        holders = {
-            reader.declared_holder(entity) for entity in filter(None, map(reader.entity, affected))
-        }
-        after = outcome(self._state, [*affected, *filter(None, holders)], delta)
-
-        growth: Counter[Bucket] = Counter()
-        reader = Reader(after, self._schema, {})
-        for id in affected:
-            growth.subtract(() if id in shown else self._buckets_by_id.get(id, ()))
-            if (entity := reader.entity(id)) and not is_deleted(after, id):
+        self.recount()
+        subjects = subjects_of(delta).union(shown)
+        after = outcome(self._tree.state, subjects, delta)
+        reader = Reader(after, self._schema, {}, {})
+        added: list[Bucket] = []
+        removed: list[Bucket] = []
+        for id, position in self._tree.outcome(after).items():
+            if id in subjects:
                 owner = author if id in delta.entities else self._author_of(id)
-                growth.update(self._buckets_of(entity, owner))
-        for bucket, more in growth.items():
-            limit, counted = bucket[0], self._buckets.get(bucket, ())
+                candidates = self._candidates_of(id, after, reader, owner)
+            elif not (candidates := self._candidates.get(id, [])):
+                continue
+            old = [] if id in shown else self._buckets_by_id.get(id, [])
+            if (new := _buckets_at(position, candidates)) != old and visible(id):
+                added += new
+                removed += old
+        growth = Counter(added) - Counter(removed)
+        for bucket in sorted(growth, key=lambda bucket: bucket[0]):
+            limit: AtMost = self._schema.limits[bucket[0]]
+            counted, room = self._buckets.get(bucket, ()), limit.n - growth[bucket]
             # Leaving out the hidden entities is slow and can only lower the count, so it is last.
-            may_exceed = more > 0 and len(counted) + more > limit.n
-            if (
-                may_exceed
-                and sum(visible(id) for id in counted if id not in shown) + more > limit.n
-            ):
-                return limit  # type: ignore[no-any-return]
+            if len(counted) > room and sum(visible(id) for id in counted if id not in shown) > room:
+                return limit
         return None
 
-    def _with_members(self, ids: set[Id]) -> set[Id]:
-        """The ids and their members, since a holder gives its members their column."""
-        return ids.union(
-            *(self._declared_members[id] for id in self._declared_members.keys() & ids)
-        )
-
-    def _recount(self) -> None:
-        stale = self._with_members(self._stale)
-        self._stale.clear()
-        reader = Reader(without_texts(self._state), self._schema, {})
-        for id in stale:
-            for bucket in self._buckets_by_id.pop(id, ()):
+    def recount(self) -> None:
+        """Catch up with the changes so far."""
+        positions, state = self._tree.positions(), without_texts(self._tree.state)
+        reader = Reader(state, self._schema, {}, {})
+        for id in paced(self._changed):
+            self._candidates.pop(id, None)
+            if candidates := self._candidates_of(id, state, reader, self._author_of(id)):
+                self._candidates[id] = candidates
+        for id in paced(self._changed | self._moved):
+            old, new = self._buckets_by_id.pop(id, []), []
+            if id in self._candidates and (at := positions.get(id) or self._tree.position(id)):
+                new = self._buckets_by_id[id] = _buckets_at(at, self._candidates[id])
+            for bucket in old:
                 self._buckets[bucket].discard(id)
-            if (entity := reader.entity(id)) is None or is_deleted(self._state, id):
-                continue
-            if holder := reader.declared_holder(entity):
-                self._declared_members[holder].add(id)
-            if buckets := list(self._buckets_of(entity, self._author_of(id))):
-                self._buckets_by_id[id] = buckets
-            for bucket in buckets:
+            for bucket in new:
                 self._buckets[bucket].add(id)
+        self._changed.clear()
+        self._moved.clear()
 
-    def _buckets_of(self, entity: Entity, author: object) -> Iterator[Bucket]:
-        for limit in dict.fromkeys(self._schema.limits):
-            if limit.kind == entity.kind and limit.column in (None, entity.column):
-                values = {**entity.values, PER_USER: author}
-                if all(name == PER_USER or values[name] is not None for name in limit.per):
-                    yield limit, *(values[name] for name in limit.per)
+    def _candidates_of(
+        self, id: Id, state: State, reader: Reader, author: object
+    ) -> list[_Candidate]:
+        schema = self._schema
+        is_limited = id in state.entities and state.entities[id][0] in schema.counted_kinds
+        if not is_limited or is_deleted(state, id) or (entity := reader.entity(id)) is None:
+            return []
+        values = {**entity.values, PER_USER: author}
+        return [
+            _Candidate(
+                (at, *(values[name] for name in limit.per)),
+                limit.column,
+                schema.counts_cascaded(limit),
+            )
+            for at, limit in enumerate(schema.limits)
+            if limit.kind == entity.kind
+            if all(name == PER_USER or values[name] is not None for name in limit.per)
+        ]
+
+
+def _buckets_at(position: Position, candidates: list[_Candidate]) -> list[Bucket]:
+    _, _, column, deleted = position
+    return [
+        bucket
+        for bucket, limited_to, counts_cascaded in candidates
+        if limited_to in (None, column) and (counts_cascaded or not deleted)
+    ]

@@ -2,6 +2,9 @@
 
 Keys sort as strings. None ends in "0", so each fraction has one spelling. The low digits of a new
 key come from the clock, so that two actors who fill one gap leave room between their keys.
+
+A *run* is items that one person puts one after another. Its keys lie far closer together than those
+low digits set two people's keys apart, so concurrent runs do not interleave.
 """
 
 import string
@@ -18,6 +21,7 @@ _BASE_SQUARED = len(_PAIRS)
 _STEP_LEN = 4  # a key at either end is one unit of this many digits past its neighbour
 _JITTER_LEN = 5
 _JITTER: int = _BASE**_JITTER_LEN
+_RUN_LEN = 3  # a run counts in this many further digits
 _LEAST_ROOM = 3 * _JITTER
 _AMPLE_ROOM = _LEAST_ROOM * _BASE
 
@@ -34,6 +38,14 @@ def key_between(low: str | None, high: str | None, clock: Clock) -> str | None:
     else:
         key = _step(_DIGITS[_BASE // 2], 0, "", jitter)
     return key if len(key) <= MAX_KEY_LEN else _inside(low or "", high, jitter)
+
+
+def key_in_run(low: str, high: str | None, clock: Clock) -> str | None:
+    """The key that follows `low` in its run. None if there is no room for that below `high`."""
+    width = len(low) - len(low.lstrip(_DIGITS[-1])) + _STEP_LEN + _JITTER_LEN + _RUN_LEN
+    jitter = zlib.crc32(clock.dot.encode()) % _BASE_SQUARED
+    key = _spell((_read(low, width) + 1) * _BASE_SQUARED + jitter, width + 2)
+    return key if len(key) <= MAX_KEY_LEN and (high is None or key < high) else None
 
 
 def _step(key: str, direction: int, edge: str, jitter: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from . import dots
 from .anchors import Anchor, anchor_at, locate
 from .doc import Doc
-from .dots import Id, Place, checked_dot, checked_schema
+from .dots import Id, Place, actor_of, checked_dot, checked_schema
 from .errors import InvalidOperation
 from .layout import Layout
 from .operations.splice import Splice
@@ -17,6 +17,7 @@ from .retro.view import View
 from .schema.model import Schema
 from .state import State, last_counter
 from .summary import lacking, summarize
+from .tree import Tree
 from .values import MAX_INT
 
 
@@ -32,7 +33,7 @@ class Clock(dots.Clock):
 
 def materialize(state: State, *, schema: Schema = RETRO) -> View:
     """What a board of this type looks like in this state."""
-    return View(Layout(state, checked_schema(schema), set()).view())
+    return View(Layout(Tree(state, checked_schema(schema))).view())
 
 
 class Change(NamedTuple):
@@ -150,9 +151,10 @@ class Replica:
     def view(self) -> View:
         return View(self._doc.view())
 
-    def place(self, column: str, *, after: Id | None = None, before: Id | None = None) -> Place:
-        """A place at the end of `column`, or right after or before one of its items."""
-        return self._doc.place(column, after, before, self._next_clock())
+    def place(self, parent: str, *, after: Id | None = None, before: Id | None = None) -> Place:
+        """A place at the end of a column or an entity, or right beside one of its items."""
+        clock = self._next_clock()
+        return self._doc.place(parent, after, before, clock, lambda by: actor_of(by) == self._actor)
 
     def anchor(self, id: Id, field: str, position: int) -> Anchor:
         """A position in a text that merges by characters. It stays after the same character."""

@@ -63,6 +63,11 @@ column_fault = pattern_fault(COLUMN_PATTERN, "a column id (1 to 32 of A-Z a-z 0-
 custom_name_fault = pattern_fault(CUSTOM_PATTERN, "'x.' and then 1 to 62 of A-Z a-z 0-9 _ . -")
 
 
+def is_id(parent: str) -> bool:
+    """Whether a valid parent is an entity. A column's id has no colon."""
+    return ":" in parent
+
+
 def characters_fault(text: object) -> str | None:
     """What keeps a string of any length out of JSON, UTF-8 or a database."""
     if not isinstance(text, str):

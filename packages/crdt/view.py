@@ -36,12 +36,16 @@ class Entity(NamedTuple):
     votes: int
     """Its own votes, and those of its members."""
     column: str | None
-    """Where it shows: its holder's column, if it has a holder."""
+    """Where it shows: its parent's column, if it has a parent."""
     place: Place | None
+    parent: Id | None
+    """The entity that it stands in: the one that its place names, or its holder."""
     holder: Id | None
     """The entity that it is inside of, unless that one is deleted or has not arrived."""
     members: tuple["Entity", ...]
     """The live entities that are inside of it, in order."""
+    cascaded: bool
+    """It is in the trash only because of its parent, or of an entity that it refers to."""
     lamport: int
     row: tuple[Any, ...]
     custom: Mapping[str, Value]
@@ -70,7 +74,7 @@ class Entity(NamedTuple):
         return self.lamport, actor_of(self.id)
 
     def __repr__(self) -> str:
-        names = ("id", "kind", "values", "variants", "votes", "column", "holder", "members")
+        names = ("id", "kind", "values", "variants", "votes", "column", "parent", "members")
         return f"Entity({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
 
@@ -88,8 +92,8 @@ def sort_key(entity: Entity) -> str:
 
 
 def parent_of(entity: Entity) -> str | None:
-    """The id of the entity's holder, or else of its column. Only a holder's id has a colon."""
-    return entity.holder or entity.column
+    """The id of the entity's parent, or else of its column."""
+    return entity.parent or entity.column
 
 
 class Table(SortedMap[Entity]):
@@ -110,6 +114,9 @@ class Table(SortedMap[Entity]):
 
 
 _NO_ENTITIES = Table({})
+
+NOWHERE = ""
+"""Stands for the parent of what has a `Place` field, and is in no column and no entity."""
 
 
 class Entities(WalkedMapping[Entity]):
@@ -152,7 +159,7 @@ class Entities(WalkedMapping[Entity]):
 
 
 class Items(Sequence[Any]):
-    """A column's items in order. The sequence reads and compares like a tuple."""
+    """The items of a column or an entity, in order. It reads and compares like a tuple."""
 
     __slots__ = ("_convert", "_entities")
 
@@ -188,22 +195,31 @@ class PlainView:
         deleted: Entities,
         votes: Mapping[Id, Id],
         columns: Mapping[str, SortedMap[Entity]],
+        children: Mapping[str, SortedMap[Entity]],
     ) -> None:
         self.schema, self.entities, self.deleted = schema, entities, deleted
         self.votes = votes
         """Each standing vote's target."""
-        self._columns = columns
+        self._columns, self._children = columns, children
         self._listing: Mapping[str, Sequence[Any]] | None = None
 
     @property
     def columns(self) -> Mapping[str, Sequence[Any]]:
-        """What stands in each column, in order. What is inside an entity is in its `members`."""
+        """What stands in each column, in order. For what is in an entity, see `children`."""
         if self._listing is None:
             self._listing = self._listed()
         return self._listing
 
     def _listed(self) -> Mapping[str, Sequence[Any]]:
         return {id: tuple(items.walk()) for id, items in self._columns.items()}
+
+    def children(self, parent: str | None) -> Sequence[Entity]:
+        """The live entities that stand directly in an entity or in a column, in order.
+
+        For None, it gives those that could have a place and stand in nothing.
+        """
+        key = parent or NOWHERE
+        return Items(self._children.get(key) or self._columns.get(key, _NO_ENTITIES), lambda e: e)
 
     def referring(self, id: Id, kind: str | None = None) -> list[Entity]:
         """The live entities, of one kind or of any, that refer to this one; oldest first."""
@@ -221,7 +237,7 @@ class PlainView:
 
     def __eq__(self, other: object) -> bool:
         """Views are equal if they show the same things, whichever empty columns they list."""
-        parts = attrgetter("entities", "deleted", "votes", "_columns")
+        parts = attrgetter("entities", "deleted", "votes", "_columns", "_children")
         return isinstance(other, PlainView) and parts(self) == parts(other)
 
     def __repr__(self) -> str:

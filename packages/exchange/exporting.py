@@ -1,6 +1,7 @@
 """A board as text."""
 
 from ..crdt import View
+from ..crdt.values import is_id
 from ..protocol import Settings
 from .errors import ExchangeError
 from .json.writer import write_json
@@ -24,7 +25,8 @@ def export_board(view: View, settings: Settings, format: str) -> str:
         raise ExchangeError(f"an export takes a View and Settings, not {given}")
     titles = dict(settings.columns)
     # A bare replica may use columns that the settings don't list.
-    used = {entity.place[0] for entity in every_entity(view).values() if entity.place}
+    parents = {entity.place[0] for entity in every_entity(view).values() if entity.place}
+    used = {parent for parent in parents if not is_id(parent)}
     titles |= {id: id for id in sorted(used - titles.keys())}
     complete = settings.model_copy(update={"columns": tuple(titles.items())})
     return _WRITERS[check_format(format)](view, complete)

@@ -11,6 +11,9 @@ from ..pacing import paced
 from ..schema import Field
 from .kinds import every_entity, excerpt, text_fields, variants_of
 
+MAX_INDENT = 8
+"""A viewer drops a list that is nested much deeper. So a deeper entry names the one above it."""
+
 
 class Entry(NamedTuple):
     entity: Entity
@@ -25,7 +28,7 @@ class Entry(NamedTuple):
 
 
 class Outline:
-    """An entity stands under its holder, or under what it was made for, as a comment does.
+    """An entity stands under its parent, or under what it was made for, as a comment does.
 
     What is in the trash follows what is not.
     """
@@ -36,6 +39,7 @@ class Outline:
         self._texts = text_fields(view.schema)
         self.holders = _targets(kind.fields[kind.inside] for kind in kinds.values() if kind.inside)
         """The kinds that hold others."""
+        self._parents = self.holders.union(*(kind.parent_kinds for kind in kinds.values()))
         self._referable = _targets(f for kind in kinds.values() for f in kind.fields.values())
         self._children: defaultdict[str, list[Entity]] = defaultdict(list)
         self._loose: dict[str, list[Entity]] = {name: [] for name in kinds}
@@ -60,10 +64,10 @@ class Outline:
     def _subject(self, entity: Entity) -> str | None:
         """What the entity was made for, such as a comment's sticker.
 
-        A subject must be older, and a holder has no subject, so that no circle can form.
+        A subject must be older, and a parent has no subject, so that no circle can form.
         """
         kind = self._kinds[entity.kind]
-        for name in () if entity.kind in self.holders else kind.references:
+        for name in () if entity.kind in self._parents else kind.references:
             field = kind.fields[name]
             for id in field.targets(entity.values[name]) if field.fixed else ():
                 if id in self._all and by_age(self._all[id]) < by_age(entity):
@@ -85,7 +89,7 @@ class Outline:
         entry = Entry(entity, depth, entity.id in self._deleted, texts, {}, set())
         for name, field in kind.fields.items():
             values = held[name]
-            if name in (text_field, kind.place) or values == (None,):
+            if name == text_field or values == (None,):
                 continue
             if name == kind.inside:
                 if entity.holder:
@@ -94,7 +98,8 @@ class Outline:
             elif words := self._words(field, values):
                 entry.details[name] = " / ".join(words)
                 [value, *variants] = values
-                is_usual = field.is_default(value) or field.targets(value) == (above,)
+                is_below = field.targets(value) == (above,) and depth <= MAX_INDENT
+                is_usual = field.is_default(value) or is_below
                 if is_usual and not variants:
                     entry.plain.add(name)
         return entry

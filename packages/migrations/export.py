@@ -3,11 +3,16 @@
 from typing import Any
 
 from ..errors import DotboardError
+from .schema import upgrade_schema
 
 
 def upgrade_export(document: dict[str, Any]) -> dict[str, Any]:
     """The document in the newest version. It is not checked here, but by its reader afterwards."""
-    return _from_version_1(document) if document["version"] == 1 else document
+    if document["version"] == 1:
+        return _from_version_1(document)
+    if "schema" in document and document.get("mode") != "custom":  # Release 0.2 may have made it.
+        return document | {"schema": upgrade_schema(document["schema"])}
+    return document
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,8 @@ are never rewritten, since the hashes of all later entries depend on them.
 
 from typing import Any
 
+from .schema import upgrade_schema
+
 CREATED_FIELDS = {
     "sticker": ("text", "place", "color"),
     "group": ("title", "place"),
@@ -46,6 +48,10 @@ def upgrade_entry(version: int, items: list[Any]) -> list[Any]:
             items = _operation(*rest)
         case ["created", settings, invites, secret]:  # It had no schema, metadata or sources.
             items = ["created", settings, invites, secret, None, {}, {}]
+        case ["created", settings, invites, secret, schema, *rest]:
+            items = ["created", settings, invites, secret, upgrade_schema(schema), *rest]
+        case ["schema", schema]:
+            items = ["schema", upgrade_schema(schema)]
         case ["command", {"name": "add_invite"} as command]:  # A grant outlasted a renewal.
             items = ["command", {**command, "keep": None}]
     return ["", *items]

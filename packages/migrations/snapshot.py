@@ -6,6 +6,8 @@ every version must be converted for ever.
 
 from typing import Any, TypeAlias
 
+from .schema import upgrade_schema
+
 Parts: TypeAlias = dict[str, Any]
 
 
@@ -55,6 +57,7 @@ def _from_2(parts: Parts) -> Parts:
     numbers = {user: number for number, user in enumerate(users)}
     granted = tuple(user for user, role in parts["grants"].items() if role)
     return parts | {
+        "schema": upgrade_schema(parts["schema"]),
         "history_index": parts["trails"],
         "needs_replay": True,
         "idle_refusals": 0,

@@ -24,6 +24,7 @@ Reason: TypeAlias = Literal[
     "vote_limit",
     "not_own_vote",
     "limit",
+    "cycle",
     "withdrawn",
     "transaction",
     "archived",

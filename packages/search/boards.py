@@ -8,13 +8,15 @@ random mark, so that one process at a time goes on with the update, and any proc
 """
 
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
 from ..crdt.doc import Doc
 from ..crdt.dots import Id
+from ..crdt.schema.parts import DELETED
 from ..crdt.state import State, subjects_of
+from ..crdt.tree import MAX_TREE_DEPTH
 from ..pacing import paced
 from ..protocol.commands import SetPhase
 from ..schema import Schema
@@ -38,6 +40,17 @@ class Lag(NamedTuple):
     head: Head
     ids: set[Id] | None
     """The entities to index again, or None for all of them."""
+    writes: Set[tuple[str, Id]] = frozenset()
+    """The fields that were written, each with its entity."""
+
+
+class Lagging(NamedTuple):
+    """A copy of what is to be indexed."""
+
+    state: State
+    schema: Schema
+    trash: Set[Id] | None
+    """The entities to take out of the index. None if `state` is the whole board, and can tell."""
 
 
 def find_lag(
@@ -56,34 +69,46 @@ def find_lag(
     if indexed.seq >= head.seq:
         return None
     ids: set[Id] = set()
+    writes: set[tuple[str, Id]] = set()
     for record in paced(records(store, board, indexed.seq, head.seq)):
         match to_entry(record).event:
             case Accepted(reveals=True) | LoggedRefusal(released=[_, *_]):  # others may show now
                 return Lag(position, head, None)
             case Accepted(delta, hidden=False):
                 ids |= subjects_of(delta)  # any write can be the one that reveals it
+                writes.update((name, id) for name, held in delta.fields.items() for id in held)
             case SetPhase() | Schema() | Erased():  # a reveal, a new default or blanked texts
                 return Lag(position, head, None)
-    return Lag(position, head, ids)
+    return Lag(position, head, ids, writes)
 
 
-def lagging_part(board_state: BoardState, lag: Lag) -> tuple[State, Schema]:
-    """A copy of what is to be indexed."""
+def lagging_part(board_state: BoardState, lag: Lag) -> Lagging:
+    doc, schema = board_state.doc, board_state.schema
     if lag.ids is None:
-        return board_state.state_for(None), board_state.schema
-    public = (id for id in lag.ids if may_see(board_state, None, id))
-    return board_state.doc.part(public), board_state.schema
+        return Lagging(board_state.state_for(None), schema, None)
+    # A write to one of these can take other entities into the trash, or bring them back.
+    fields = {DELETED}.union(*(kind.cascading for kind in schema.kinds.values()))
+    ids = lag.ids.union(doc.tree.with_dependents(id for name, id in lag.writes if name in fields))
+    public = {id for id in paced(ids) if may_see(board_state, None, id)}
+    trash = set(filter(doc.tree.in_trash, paced(public)))
+    return Lagging(doc.part(public - trash), schema, trash)
 
 
 def closing_lag(
-    store: Store, index: Index, board: str, lag: Lag, part: tuple[State, Schema]
+    store: Store, index: Index, board: str, lag: Lag, part: Lagging
 ) -> Iterator[bool | None]:
     """Index one slice at each step, and yield True after the last.
 
     It ends without that if another process writes to the index first.
     """
-    doc = Doc(*part)
-    documents = {id: [text for _, _, text in texts_of(doc, id)] for id in paced(doc.entities)}
+    doc = Doc(part.state, part.schema)
+    trash = (
+        set(filter(doc.tree.in_trash, paced(doc.entities))) if part.trash is None else part.trash
+    )
+    documents: dict[Id, list[str]] = {id: [] for id in trash}
+    for id in paced(doc.entities):
+        if id not in trash:
+            documents[id] = [text for _, _, text in texts_of(doc, id)]
     after, whole = lag.position, lag.ids is None
     batches = yield from slices(index, board, documents, replace=whole)
     for number, batch in enumerate(batches, 1):
@@ -118,7 +143,8 @@ def locate(hits: Iterable[Hit], board_state: BoardState) -> list[Hit]:
     """Give each hit its field and its path. Drop any that the board has since left behind."""
     located = []
     for hit in hits:
-        texts = texts_of(board_state.doc, hit.id) if may_see(board_state, None, hit.id) else []
+        shows = may_see(board_state, None, hit.id) and not board_state.doc.tree.in_trash(hit.id)
+        texts = texts_of(board_state.doc, hit.id) if shows else []
         for field, variant, text in texts[hit.variant : hit.variant + 1]:
             if text[hit.start : hit.end] == hit.text:
                 path = (board_state.settings.title, *_whereabouts(board_state, hit.id), *hit.path)
@@ -127,19 +153,21 @@ def locate(hits: Iterable[Hit], board_state: BoardState) -> list[Hit]:
 
 
 def _whereabouts(board_state: BoardState, id: Id) -> Sequence[str]:
-    """The column and the holder's first text; or else the kind's name, as in "Actions"."""
-    doc = board_state.doc
-    entity = doc.entity(id)
-    if entity is None or entity.column is None:
-        return [f"{doc.kind_of(id)}s".capitalize()]
-    holder = [text for _, _, text in texts_of(doc, entity.holder)[:1]] if entity.holder else []
-    column = dict(board_state.settings.columns).get(entity.column, entity.column)
-    return [column, *filter(None, holder)]  # a group need have no title
+    """The column and each parent's first text; or else the kind's name, as in "Actions"."""
+    doc, path = board_state.doc, []
+    position = doc.tree.position(id)
+    while position and position.parent and len(path) < MAX_TREE_DEPTH:
+        path.append(next((text for _, _, text in texts_of(doc, position.parent)), ""))
+        position = doc.tree.position(position.parent)
+    if position and position.column:
+        path.append(dict(board_state.settings.columns).get(position.column, position.column))
+    # A parent need have no title.
+    return list(filter(None, reversed(path))) or [f"{doc.kind_of(id)}s".capitalize()]
 
 
 def texts_of(doc: Doc, id: Id) -> list[tuple[str, int, str]]:
-    """Each variant of each text field, with its field and its number there. Empty if deleted."""
-    entity = None if doc.is_deleted(id) else doc.entity(id)
+    """Each variant of each text field, with its field and its number there."""
+    entity = doc.entity(id)
     if entity is None:
         return []
     values, variants = entity.values, entity.variants

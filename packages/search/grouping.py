@@ -43,7 +43,7 @@ def loose_items(board_state: BoardState) -> list[Loose]:
     items: list[Loose] = []
     for _ in range(min(len(newest), 10 * MAX_ITEMS)):  # most of them may be in groups already
         _, id = heapq.heappop(newest)
-        is_shown = may_see(board_state, None, id) and not doc.is_deleted(id)
+        is_shown = may_see(board_state, None, id) and not doc.tree.in_trash(id)
         entity = doc.entity(id) if is_shown and len(items) < MAX_ITEMS else None
         if entity and not entity.holder:
             # The first text is what an item says. A later one may be an assignee.

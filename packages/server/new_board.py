@@ -1,10 +1,12 @@
 """Works out a new board's type, settings and first operations from what the host has given."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..crdt import InvalidOperation, State
 from ..crdt.doc import Doc
+from ..crdt.fields.additive import additive
 from ..crdt.operation import check_operation, read_operation
 from ..crdt.retro.view import view_of
 from ..exchange import Imported
@@ -90,9 +92,19 @@ def plan(
 def _check_fit(deltas: Sequence[State], schema: Schema, settings: Settings) -> None:
     """Refuse content that the type or the columns cannot show, since it would be stored unseen."""
     doc = Doc(schema=schema)
+    # A reference may name an entity that is made later, or one that the board has forgotten.
+    known = {id: birth for delta in deltas for id, birth in delta.entities.items()}
     for delta in deltas:
         try:
-            check_operation(read_operation(delta), doc.entities.get, schema)
+            operation = read_operation(delta)
+            absent = {
+                target: (field.type.target_kinds[0], 1)
+                for id, name, value, _ in operation.writes
+                if (field := schema.field_at(known.get(id, ("",))[0], name)).type.target_kinds
+                if additive(field) or not field.fault(value)
+                for target in field.targets(value)
+            }
+            check_operation(operation, ChainMap(known, absent).get, schema)
         except InvalidOperation as error:
             raise SchemaError(f"the content does not fit a {schema.name} board: {error}") from None
         doc.join(delta)

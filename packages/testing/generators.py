@@ -93,7 +93,10 @@ def _targets_first(schema: Schema) -> list[str]:
     for _ in schema.kinds:
         for name, kind in schema.kinds.items():
             needed = [
-                f for f in kind.fields.values() if f.type.target_kinds and f.default is REQUIRED
+                field
+                for field_name, field in kind.fields.items()
+                if field.type.target_kinds and field.default is REQUIRED
+                if not (field_name == kind.place and kind.in_columns)
             ]
             if all(ready.keys() & field.type.target_kinds for field in needed):
                 ready[name] = None

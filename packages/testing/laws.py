@@ -110,11 +110,17 @@ def _check_board(view: View, history: History) -> None:
         entity = shown[id]
         found = Expected(
             *(entity.kind, entity.values, entity.variants, id in view.deleted, entity.place),
-            *(entity.holder, entity.column, tuple(m.id for m in entity.members), entity.votes),
+            *(entity.parent, entity.holder, entity.column, tuple(m.id for m in entity.members)),
+            *(entity.votes, entity.cascaded),
         )
         _check_parts(id, _by_name(found), _by_name(expected))
-        if expected.column and not (expected.holder or expected.deleted):
+        if expected.column and not (expected.parent or expected.deleted):
             columns.setdefault(expected.column, []).append(id)
+    live = {id: expected for id, expected in board.items() if not expected.deleted}
+    placed = {id: e for id, e in live.items() if e.parent or history.schema.kinds[e.kind].place}
+    for parent in (None, *board, *columns):
+        children = [id for id, e in placed.items() if (e.parent or e.column) == parent]
+        _equal([e.id for e in view.children(parent)], children, f"{parent} has the wrong children")
     listed = {column: [item.id for item in items] for column, items in view.columns.items()}
     _equal(listed, columns, "the columns list the wrong items")
     for table in (view.stickers, view.groups, view.actions, view.trash):

@@ -28,10 +28,12 @@ class Expected(NamedTuple):
     variants: dict[str, tuple[Any, ...]]
     deleted: bool
     place: Any
+    parent: Id | None = None
     holder: Id | None = None
     column: str | None = None
     members: tuple[Id, ...] = ()
     votes: int = 0
+    cascaded: bool = False
 
 
 def written(step: Step) -> Writes:
@@ -164,7 +166,7 @@ def standing_votes(history: History) -> dict[Id, Id]:
 
 
 def expected_board(history: History) -> dict[Id, Expected]:
-    """Every entity that was made, in the order in which a column or a holder lists them."""
+    """Every entity that was made, in the order in which a column or a parent lists them."""
     schema, left = history.schema, surviving(history)
     for (id, name), text in expected_texts(history).items():
         left.setdefault(id, {})[name] = [text]
@@ -175,18 +177,51 @@ def expected_board(history: History) -> dict[Id, Expected]:
         return alone[id].place[1] if alone[id].place else f"{births[id][1]:016}", id
 
     order = sorted(alone, key=position)
-    holders = {id: _holder(schema, alone[id], alone) for id in order}
+    trash = {id for id in order if alone[id].deleted}
+    while more := {id for id in alone.keys() - trash if trash & _needed(schema, alone[id])}:
+        trash |= more
+    marked = {id: alone[id]._replace(deleted=id in trash) for id in order}
+    holders = {id: _holder(schema, alone[id], marked) for id in order}
+    parents = _without_cycles({id: holders[id] or _parent(alone[id]) for id in order})
     tally, board = Counter(standing_votes(history).values()), {}
     for id in order:
-        members = tuple(m for m in order if holders[m] == id and not alone[m].deleted)
-        place = alone[holders[id] or id].place
-        board[id] = alone[id]._replace(
+        members = tuple(m for m in order if holders[m] == id and m not in trash)
+        top = alone[[id, *_above(id, parents)][-1]]
+        board[id] = marked[id]._replace(
+            parent=parents[id],
             holder=holders[id],
-            column=place and place[0],
+            column=top.place[0] if top.place and not _parent(top) else None,
             members=members,
             votes=sum(tally[one] for one in (id, *members)),
+            cascaded=id in trash and not alone[id].deleted,
         )
     return board
+
+
+def _parent(entity: Expected) -> Id | None:
+    return str(entity.place[0]) if entity.place and ":" in entity.place[0] else None
+
+
+def _needed(schema: Schema, entity: Expected) -> set[Id | None]:
+    """The entities that take this one along into the trash."""
+    fields = schema.kinds[entity.kind].fields.items()
+    cascading = (
+        name for name, field in fields if getattr(field.shape, "on_delete", 0) == "cascade"
+    )
+    return {_parent(entity), *(entity.values[name] for name in cascading)}
+
+
+def _above(id: Id, parents: dict[Id, Id | None]) -> list[Id]:
+    """An entity's ancestors, from its parent up. In a cycle, it is among them itself."""
+    found: list[Id] = []
+    while (parent := parents[found[-1] if found else id]) and parent not in found:
+        found.append(parent)
+    return found
+
+
+def _without_cycles(parents: dict[Id, Id | None]) -> dict[Id, Id | None]:
+    above = {id: _above(id, parents) for id in parents}
+    return parents | {id: None for id in parents if id in above[id] and id == min(above[id])}
 
 
 def _resolved(schema: Schema, kind: str, left: dict[str, list[Any]]) -> Expected:

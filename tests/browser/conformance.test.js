@@ -137,7 +137,8 @@ test("a replica that is looked at after each delta ends with Python's view and s
     const found = replica.view();
     const targets = Object.keys(view.referring);
     const referring = Object.fromEntries(targets.map((id) => [id, ids(found.referring(id))]));
-    assert.deepEqual(plain({ ...found, ranked: ids(found.ranked()), referring }), view);
+    const children = view.children.map(([id]) => [id, ids(found.children(id))]);
+    assert.deepEqual(plain({ ...found, ranked: ids(found.ranked()), referring, children }), view);
     assert.deepEqual(replica.state, state);
   }
 });
@@ -164,7 +165,10 @@ test("order keys and places are Python's", () => {
   for (const { schema, deltas, dot, places } of merges) {
     const doc = new Doc(schema, deltas);
     for (const [column, beside, place] of places) {
-      assert.deepEqual(findPlace(doc, column, beside, dot), place);
+      assert.deepEqual(
+        findPlace(doc, column, beside, dot, (by) => by.startsWith("ann:")),
+        place,
+      );
     }
   }
 });
@@ -176,7 +180,7 @@ test("the rules give the server's answer, word for word", () => {
 test("the refusals have every reason that the rules can give, and each limit", () => {
   const refusals = steps.flatMap((step) => step.refusals.flatMap(([, refusal]) => refusal ?? []));
   const reasons =
-    "forbidden invalid_shape limit not_own_vote unknown_target vote_limit wrong_phase";
+    "cycle forbidden invalid_shape limit not_own_vote unknown_target vote_limit wrong_phase";
   assert.equal([...new Set(refusals.map(({ reason }) => reason))].sort().join(" "), reasons);
   const limits = refusals.filter(({ reason }) => reason === "limit").map(({ message }) => message);
   assert.equal(

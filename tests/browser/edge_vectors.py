@@ -14,6 +14,7 @@ from dotboard.crdt.order import key_between
 from dotboard.crdt.performing import perform
 from dotboard.crdt.register import MAX_SUPERSEDES
 from dotboard.crdt.retro.parts import params_of
+from dotboard.crdt.tree import MAX_TREE_DEPTH
 from dotboard.crdt.validity import MAX_DELTA_BYTES, MAX_WRITES
 from dotboard.crdt.values import MAX_CHANGES, MAX_INT, MAX_ITEMS, MAX_KEY_LEN, MAX_NAME_LEN
 from dotboard.protocol import limits
@@ -49,6 +50,7 @@ def edge_vectors():
             "MAX_NAME_LEN": MAX_NAME_LEN,
             "MAX_CHANGES": MAX_CHANGES,
             "MAX_KEY_LEN": MAX_KEY_LEN,
+            "MAX_TREE_DEPTH": MAX_TREE_DEPTH,
             "MAX_STEPS": MAX_STEPS,
             "MAX_SUPERSEDES": MAX_SUPERSEDES,
             "MAX_WRITES": MAX_WRITES,

@@ -32,6 +32,12 @@ const FULL = {
     ...RETRO_KINDS,
     sticker: withFields(RETRO_KINDS.sticker, { notes }),
     comment: { fields: { on: ref("sticker", "group"), about: ref("sticker") } },
+    step: {
+      fields: {
+        place: { shape: { type: "place", kinds: ["step", "sticker"], columns: true } },
+        with: { shape: { type: "ref", kinds: ["step"], on_delete: "cascade" }, default: null },
+      },
+    },
     pin: {
       fields: { group: ref("group"), place: { shape: { type: "place" }, default: null } },
       inside: "group",
@@ -42,6 +48,7 @@ const FULL = {
     { n: 2, kind: "sticker", column: "stop" },
     { n: 1, kind: "sticker", per: ["user", "color"] },
     { n: 1, kind: "comment", per: ["on"] },
+    { n: 1, kind: "step", column: "start" },
   ],
 };
 const { action: _, ...NO_ACTIONS } = FULL.kinds;
@@ -78,6 +85,9 @@ class Run {
       () => ops.Create("sticker", { place: place(), group: pick([null, one("group")]) }),
       () => ops.Create("group", { place: place() }),
       () => ops.Create("action", {}),
+      () => ops.Create("step", { place: pick([place(), [one("step", "sticker"), "V"]]) }),
+      () => ops.Move(one("step"), [one("step"), place()[1]]),
+      () => ops.Write(one("step"), pick([{ with: one("step") }, { place: place() }])),
       () => ops.Create("comment", { on: one("sticker", "group"), about: one("sticker") }),
       () => ops.Create("pin", { group: one("group"), place: pick([null, place()]) }),
       () => ops.Write(one("comment"), { on: one("sticker", "group") }),
@@ -154,6 +164,9 @@ function piecesOf(view, doc) {
     pieces.set(`the keys of ${name}`, [view[name].size, ...view[name].keys()].join());
     for (const key of view[name].keys()) pieces.set(`${name} ${key}`, view[name].get(key));
   }
+  for (const id of [null, ...COLUMNS, ...doc.entities.keys()]) {
+    pieces.set(`children ${id}`, view.children(id));
+  }
   for (const id of doc.entities.keys()) {
     for (const kind of [undefined, "sticker"]) {
       pieces.set(`referring ${id} ${kind}`, view.referring(id, kind));
@@ -163,10 +176,12 @@ function piecesOf(view, doc) {
 }
 
 function checkPlace(run, plain) {
-  const item = run.pick([...plain.entities.values()].filter(({ place }) => place));
+  const item = run.pick(
+    [...plain.entities.values()].filter((e) => e.place && (e.parent ?? e.column)),
+  );
   if (!item) return;
   const beside = { [run.pick(["after", "before"])]: item.id };
-  const found = findPlace(run.client.doc, item.column, beside, "cy:1");
+  const found = findPlace(run.client.doc, item.parent ?? item.column, beside, "cy:1");
   assert.deepEqual(found, plainPlace(plain, beside, "cy:1"));
 }
 
@@ -219,7 +234,7 @@ test("the view equals a plain rebuild, stays a value, and keeps what has not cha
       for (const [name, piece] of isOneStep ? pieces : []) {
         if (piece === before.get(name) || !isDeepStrictEqual(piece, before.get(name))) continue;
         // A sticker's form is new whenever its entity is, even if the form lacks what changed.
-        const isMadeOfEntities = /^(entities|deleted|referring) /.test(name);
+        const isMadeOfEntities = /^(entities|deleted|referring|children \S+:)/.test(name);
         assert.ok(!isMadeOfEntities, `${where}: ${name} is equal, but another object`);
       }
       for (const name of isOneStep && schema === run.schema ? MAPS.slice(4) : []) {
@@ -238,6 +253,8 @@ test("the view equals a plain rebuild, stays a value, and keeps what has not cha
       before = pieces;
       if ([...view.groups.values()].some(({ stickers }) => stickers.length > 1))
         reached.add("members");
+      if (view.children(null).some(({ kind }) => kind === "step")) reached.add("a cycle");
+      if ([...view.deleted.values()].some(({ cascaded }) => cascaded)) reached.add("a cascade");
       if (run.client.outbox.rejections.length) reached.add("a refusal");
       if (schema !== run.schema) reached.add("a new schema");
     }
@@ -246,5 +263,6 @@ test("the view equals a plain rebuild, stays a value, and keeps what has not cha
     }
     t.mock.restoreAll();
   }
-  assert.deepEqual([...reached].sort(), ["a limit", "a new schema", "a refusal", "members"]);
+  const wanted = ["a cascade", "a cycle", "a limit", "a new schema", "a refusal", "members"];
+  assert.deepEqual([...reached].sort(), wanted);
 });

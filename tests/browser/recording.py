@@ -16,7 +16,7 @@ from tests.browser.edge_vectors import params_data
 from tests.browser.vectors import TABLES
 
 _FILLER = re.compile("🙂{100,}")
-_OF_AN_ENTITY = ["id", "values", "variants", "votes", "column", "holder", "members"]
+_OF_AN_ENTITY = ["id", "values", "variants", "votes", "column", "parent", "holder", "members"]
 
 
 def record(profile, seed, ops, schema):

@@ -29,6 +29,7 @@ from dotboard.schema import (
     User,
 )
 from dotboard.server import Identity
+from examples.whiteboard import WHITEBOARD
 from tests.browser.chromium import Visitor
 from tests.live import until
 
@@ -189,3 +190,28 @@ async def test_a_card_names_a_user_who_is_away_and_its_form_keeps_each_tag(brows
 
     async with boards.open(info.id, Identity("cy")) as cy:
         await until(lambda: cy.view().entities[job].values["tags"] == ("a, b", "new", "soon"))
+
+
+async def test_nested_entities_are_shown_added_moved_and_deleted(browser, boards):
+    info = await boards.create_board("Sketch", schema=WHITEBOARD)
+    ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
+    async with boards.open(info.id, Identity("bo")) as bo:
+        parent = page = bo.do(ops.Create("page", {"name": "Ideas"})).id
+        for title in "ABCDEFGH":  # deeper than the page nests its cards
+            parent = bo.do(ops.Create("frame", {"title": title * 3, "place": bo.place(parent)})).id
+        outer = bo.view().children(page)[0].id
+        await expect(ann.page.locator("main .card")).to_have_count(9)
+
+        await ann.button("Open: Ideas").click(force=True)
+        await ann.dialog.get_by_label("Add a note").press_sequentially("Ship it\n")
+        await until(lambda: len(bo.view().children(page)) == 2)
+        await ann.page.keyboard.press("Escape")
+        await ann.button("Move with the arrow keys: Ship it").press("ArrowUp")
+        await until(lambda: bo.view().children(page)[0].kind == "note")
+        await ann.button("Edit: Ship it").click(force=True)
+        await ann.dialog.get_by_label("In").select_option(label="HHH")
+        await ann.press("Save")
+        await until(lambda: len(bo.view().children(parent)) == 1)
+
+        bo.do(ops.Delete(outer))
+        await expect(ann.page.locator("main .card")).to_have_count(1)

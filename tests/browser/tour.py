@@ -163,9 +163,12 @@ async def other_types(profile, boards, url, look):
         await look(ann, "poker")
 
     async with team(profile, boards, url, "Sketch", schema=WHITEBOARD) as (ann, bo, _):
+        page = bo.do(ops.Create("page", {"name": "Ideas"})).id
+        frame = bo.do(ops.Create("frame", {"title": "Releases", "place": bo.place(page)})).id
         for at, (_, color, text) in enumerate(STICKERS[2:7]):
-            bo.do(ops.Create("note", {"text": text, "color": color, "at": (at * 40, 20)}))
-        await expect(ann.texts()).to_have_count(5)
+            place = bo.place(frame if at < 3 else page)
+            bo.do(ops.Create("note", {"text": text, "color": color, "place": place}))
+        await expect(ann.texts()).to_have_count(7)
         await look(ann, "whiteboard")
 
 

@@ -5,6 +5,7 @@ draws. The histories of the five laws come on top, for each type of board.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date
 from functools import cache
 from random import Random
@@ -14,7 +15,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from dotboard.client import FileInfo
-from dotboard.crdt import Clock, compact, materialize, ops
+from dotboard.crdt import Clock, InvalidOperation, compact, materialize, ops
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.dots import actor_of
 from dotboard.crdt.operation import read_operation
@@ -32,6 +33,7 @@ from dotboard.testing.strategies import ids
 from tests.browser.edge_vectors import SCRIPTS, clock_data, edge_vectors, params_data, value_vector
 from tests.browser.every_shape import EVERY_SHAPE
 from tests.browser.text_vectors import splice_values, text_vectors
+from tests.crdt.outline import OUTLINE, tangled_history
 from tests.crdt.samples import GROUP, OPENING, SAMPLES, SPLICES, STICKER
 
 TABLES = ["entities", "deleted", "columns", "votes", "stickers", "groups", "actions", "trash"]
@@ -53,10 +55,12 @@ def vectors():
         *drawn(histories(schema=OPEN), 10),
         *drawn(histories(schema=KANBAN), 25),
         *drawn(histories(schema=EVERY_SHAPE), 80),
+        *drawn(histories(schema=OUTLINE), 30),
+        tangled_history(),
     ]
     edges = edge_vectors()
     return {
-        "schemas": {schema.name: schema.data for schema in (RETRO, OPEN, KANBAN, EVERY_SHAPE)},
+        "schemas": {s.name: s.data for s in (RETRO, OPEN, KANBAN, EVERY_SHAPE, OUTLINE)},
         "settings": [one.model_dump() for one in SETTINGS],
         "histories": list(map(history_vector, played)),
         "texts": text_vectors(),
@@ -208,21 +212,29 @@ def refusal_vector(operation, doc, role, random):
     return [given, refusal and refusal._asdict()]
 
 
+def is_anns(dot):
+    return actor_of(dot) == "ann"
+
+
 def merge_vector(order, history, schema, random):
     state = merged(history.deltas[at] for at in order)
     view, clock = materialize(state, schema=schema), Clock("dee", random.randint(1, 99), 1)
     place = Doc(state, schema).place
-    places = [["start", {}, place("start", None, None, clock)]]
+    places = [["start", {}, place("start", None, None, clock, is_anns)]]
     for id, item in view.entities.items():
-        if item.place:
+        if item.place and (parent := item.column if item.holder else item.parent or item.column):
             places += [
-                [item.column, {"after": id}, place(item.column, id, None, clock)],
-                [item.column, {"before": id}, place(item.column, None, id, clock)],
+                [parent, {"after": id}, place(parent, id, None, clock, is_anns)],
+                [parent, {"before": id}, place(parent, None, id, clock, is_anns)],
             ]
+        with suppress(InvalidOperation):  # Most kinds have no children.
+            places.append([id, {}, place(id, None, None, clock, is_anns)])
+    parents = [None, "start", *state.entities]
     shown = {
         **{name: plain(getattr(view, name)) for name in TABLES},
         "ranked": [item.id for item in view.ranked()],
         "referring": {id: [one.id for one in view.referring(id)] for id in state.entities},
+        "children": [[id, [one.id for one in view.children(id)]] for id in parents],
     }
     whole = compact(merged(history.deltas))
     summary = summarize(compact(state))
@@ -249,7 +261,9 @@ def plain(value):
             "votes",
             "column",
             "place",
+            "parent",
             "holder",
+            "cascaded",
             "created",
         ]
         return {name: getattr(value, name) for name in names} | {"members": plain(value.members)}

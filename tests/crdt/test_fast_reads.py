@@ -12,6 +12,7 @@ from dotboard.crdt.doc import Doc
 from dotboard.crdt.layout import Reader
 from dotboard.crdt.order import key_between
 from dotboard.crdt.state import ids_in
+from dotboard.crdt.tree import Tree
 from dotboard.crdt.validity import check_value
 from dotboard.schema import KANBAN, RETRO
 from dotboard.testing.history import merged
@@ -29,9 +30,10 @@ def histories():
 
 
 def assert_batches_read_as_single_entities_do(state, schema):
-    one_by_one = map(Reader(state, schema, {"a:1": 2}).entity, state.entities)
+    reader = Reader(state, schema, {"a:1": 2}, Tree(state, schema).positions())
+    one_by_one = map(reader.entity, state.entities)
     with mock.patch.object(layout, "_BATCH_LEN", 2):
-        in_batches = list(Reader(state, schema, {"a:1": 2}).entities())
+        in_batches = list(reader.entities())
 
     assert repr(sorted(map(tuple, in_batches))) == repr(
         sorted(map(tuple, filter(None, one_by_one)))

@@ -70,7 +70,8 @@ def _fields(draw, kinds):
         shapes = [Counter(), *(SetOf(item, max_items=2) for item in items)]
         return Field(draw(st.sampled_from(shapes)), fixed=draw(_rarely))
     if draw(_rarely):
-        shape, defaults = Ref(*draw(_some(kinds))), [None, None, REQUIRED]
+        on_delete = draw(st.sampled_from(["keep", "cascade"]))
+        shape, defaults = Ref(*draw(_some(kinds)), on_delete=on_delete), [None, None, REQUIRED]
     else:
         shape, default = draw(st.sampled_from(_SHAPES_AND_DEFAULTS))
         defaults = [default, None, REQUIRED]
@@ -97,6 +98,20 @@ def _kinds(draw, name, names, earlier):
 
 
 @st.composite
+def _nested(draw, kinds):
+    """Some kinds get a place in others. Holders and their members cannot."""
+    holders = {name for kind in kinds.values() for name in kind.holder_kinds}
+    parents, nested = [name for name in kinds if name not in holders], dict(kinds)
+    for name in parents:
+        if not kinds[name].inside and draw(st.booleans()):
+            shape = Place(*draw(_some(parents)), columns=draw(st.booleans()))
+            place = Field(shape, default=draw(st.sampled_from([None, None, REQUIRED])))
+            fields = kinds[name].fields | {kinds[name].place or "place": place}
+            nested[name] = replace(kinds[name], fields=fields)
+    return nested
+
+
+@st.composite
 def _limits(draw, kinds):
     name = draw(st.sampled_from(list(kinds)))
     column = draw(st.sampled_from(["start", None])) if kinds[name].place else None
@@ -119,6 +134,7 @@ def schemas(draw):
     names, kinds = draw(_some(["card", "lane", "group", "sticker", "action"])), {}
     for name in names:
         kinds[name] = draw(_kinds(name, names, kinds))
+    kinds = draw(_nested(kinds))
     return Schema(
         "drawn",
         dict(draw(st.permutations(list(kinds.items())))),

@@ -10,10 +10,16 @@ from dotboard.protocol import Settings
 from dotboard.schema import KANBAN
 from dotboard.sim import SimulationError, replay, simulate
 from dotboard.sim.profiles import PROFILES
+from tests.crdt.outline import OUTLINE
 from tests.sim.budget import runs
 from tests.sim.schemas import PLANS, SHELVES, random_schema
 
-TYPES = {"kanban": lambda seed: KANBAN, "plans": lambda seed: PLANS, "random": random_schema}
+TYPES = {
+    "kanban": lambda seed: KANBAN,
+    "plans": lambda seed: PLANS,
+    "outline": lambda seed: OUTLINE,
+    "random": random_schema,
+}
 
 
 @pytest.mark.parametrize("type", TYPES)
@@ -34,6 +40,10 @@ def test_a_columns_limit_counts_what_a_holder_brings_along():
 
     assert report.ok, report.violation
     assert report.counters["refused.limit"] > 0
+
+
+def test_the_model_agrees_with_the_refusal_of_a_cycle():
+    assert any(r.ok and r.counters.get("refused.cycle") for r in runs("conflicts", OUTLINE))
 
 
 def test_the_mode_of_the_settings_names_a_built_in_type():

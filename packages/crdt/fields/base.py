@@ -87,6 +87,11 @@ class FieldType(ABC):
         """The kinds that a value may refer to."""
         return ()
 
+    @property
+    def cascades(self) -> bool:
+        """Whether an entity is in the trash while the entity that its value refers to is."""
+        return False
+
     # In a schema
 
     @classmethod

@@ -1,7 +1,7 @@
 """A reference to another entity."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from ..values import id_fault
 from .base import REQUIRED, Choices, Field, FieldType, NameOf, need
@@ -9,19 +9,28 @@ from .base import REQUIRED, Choices, Field, FieldType, NameOf, need
 
 @dataclass(frozen=True, init=False)
 class Ref(FieldType):
-    """The id of an entity of one of these kinds."""
+    """The id of an entity of one of these kinds.
+
+    With `on_delete="cascade"`, the entity that refers is in the trash while its target is.
+    """
 
     tag = "ref"
 
     kinds: tuple[str, ...]
+    on_delete: Literal["keep", "cascade"] = "keep"
 
-    def __init__(self, *kinds: str) -> None:
+    def __init__(self, *kinds: str, on_delete: Literal["keep", "cascade"] = "keep") -> None:
         object.__setattr__(self, "kinds", kinds)
+        object.__setattr__(self, "on_delete", on_delete)
 
     @classmethod
     def from_arguments(cls, **arguments: Any) -> Self:
-        kinds = arguments["kinds"]
-        return cls(*kinds) if isinstance(kinds, tuple) else cls(kinds)
+        kinds = arguments.pop("kinds")
+        return cls(*kinds if isinstance(kinds, tuple) else [kinds], **arguments)
+
+    @property
+    def cascades(self) -> bool:
+        return self.on_delete == "cascade"
 
     @property
     def target_kinds(self) -> tuple[str, ...]:
@@ -30,7 +39,13 @@ class Ref(FieldType):
     def check_field(self, field: Field) -> None:
         need(self.kinds, "it must list at least one kind")
         need(field.default in (REQUIRED, None), "the default of a reference can only be None")
+        need(self.on_delete in ("keep", "cascade"), 'on_delete must be "keep" or "cascade"')
         super().check_field(field)
+
+    def check_upgrade(self, new: FieldType) -> None:
+        """An upgrade may change `on_delete`, which is a rule of the view and stores nothing."""
+        if not (isinstance(new, Ref) and new.kinds == self.kinds):
+            super().check_upgrade(new)
 
     def fault(self, value: object) -> str | None:
         return id_fault(value)

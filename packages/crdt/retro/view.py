@@ -58,7 +58,8 @@ class View(PlainView):
 
     def __init__(self, plain: PlainView, column_ids: Iterable[str] = ()) -> None:
         """The columns in `column_ids` come first, and are listed even if they are empty."""
-        super().__init__(plain.schema, plain.entities, plain.deleted, plain.votes, plain._columns)
+        tables = plain.entities, plain.deleted, plain.votes
+        super().__init__(plain.schema, *tables, plain._columns, plain._children)
         self._column_ids = tuple(column_ids)
 
     def _listed(self) -> Mapping[str, Sequence[Any]]:
@@ -105,7 +106,7 @@ def _project(offsets: Mapping[str, list[int]], entity: Entity) -> Any:
 
     `offsets` says where the `RETRO_FIELDS` of each kind stand in an entity's row.
     """
-    id, kind, votes, column, place, holder, members, _, row, custom, _ = entity
+    id, kind, votes, column, place, _, holder, members, _, _, row, custom, _ = entity
     if (at := offsets.get(kind)) is None:
         return entity
     texts = row[at[0]]

@@ -12,13 +12,13 @@ def discussion_of(*kinds: str) -> dict[str, Kind]:
     return {
         "comment": Kind(
             {
-                "on": Field(Ref(*kinds), fixed=True),
+                "on": Field(Ref(*kinds, on_delete="cascade"), fixed=True),
                 "text": Field(Text(5_000), merge="variants"),
             }
         ),
         "reaction": Kind(
             {
-                "on": Field(Ref(*kinds, "comment"), fixed=True),
+                "on": Field(Ref(*kinds, "comment", on_delete="cascade"), fixed=True),
                 "emoji": Field(Text(32), fixed=True),
                 "active": Field(Flag(), default=True),
             }

@@ -11,7 +11,7 @@ from ..fields import Field, Plain, Text
 from ..fugue.value import TEXT_PREFIX, is_text
 from ..records import RECORD_PREFIX
 from ..values import MAX_TEXT_LEN
-from .parts import Allow, AtMost, Kind, Verb
+from .parts import DELETED, Allow, AtMost, Kind, Verb
 from .soundness import MAX_SCHEMA_BYTES, check_soundness
 
 _UNKNOWN_FIELD = Field(Plain(Text(MAX_TEXT_LEN)), default="")
@@ -113,6 +113,10 @@ class Schema:
         return self.phases[0] if any(kind.private for kind in self.kinds.values()) else None
 
     @cached_property
+    def has_trees(self) -> bool:
+        return any(kind.parent_kinds for kind in self.kinds.values())
+
+    @cached_property
     def additive_fields(self) -> frozenset[str]:
         """The names of the counters and sets of any kind."""
         return frozenset(name for kind in self.kinds.values() for name in kind.additive)
@@ -134,15 +138,33 @@ class Schema:
 
     @cached_property
     def counted_kinds(self) -> frozenset[str]:
-        """The kinds that a limit counts, and their holders.
+        return frozenset(limit.kind for limit in self.limits)
 
-        Only a change to these can raise a count.
-        """
-        counted = {limit.kind for limit in self.limits}
+    @cached_property
+    def counted_fields(self) -> frozenset[tuple[str, str]]:
+        """Each kind and field in which a write can raise the count of dependent entities."""
+        found: set[tuple[str, str]] = set()
         for limit in self.limits:
-            if limit.column:
-                counted.update(self.kinds[limit.kind].holder_kinds)
-        return frozenset(counted)
+            if self.counts_cascaded(limit) and not limit.column:
+                continue
+            above = [limit.kind]
+            for kind in map(self.kinds.__getitem__, above):  # The list grows meanwhile.
+                for name in {
+                    n for f in kind.dependencies for n in kind.fields[f].type.target_kinds
+                }:
+                    other = self.kinds[name]
+                    fields = DELETED, other.place, *other.dependencies
+                    found.update((name, field) for field in fields if field)
+                    above += [name] * (name not in above)
+        return frozenset(found)
+
+    def counts_cascaded(self, limit: AtMost) -> bool:
+        """Whether the limit goes on counting an entity that another has taken into the trash.
+
+        It does if it counts apart for each such other entity. What it counts together then goes
+        and comes back together, and a restore must not find that the limit was passed meanwhile.
+        """
+        return set(self.kinds[limit.kind].cascading) <= set(limit.per)
 
     def rules(self, verb: Verb, kind: str) -> Sequence[Allow]:
         """The rules that say who may do `verb` to `kind`."""

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from ..fields import Field, Flag, Plain, Text
+from ..fields import Field, Flag, Place, Plain, Text
 from ..fields.additive import additive
 from ..values import custom_name_fault
 
@@ -51,7 +51,7 @@ class Kind:
 
     @cached_property
     def place(self) -> str | None:
-        """The name of the field that puts an entity in a column, if the kind has one."""
+        """The name of the field that gives an entity its place, if the kind has one."""
         return next(iter(self._names(lambda field: field.type.is_place)), None)
 
     @cached_property
@@ -77,6 +77,27 @@ class Kind:
     def holder_kinds(self) -> tuple[str, ...]:
         """The kinds that an entity of this kind can be inside of."""
         return self.fields[self.inside].type.target_kinds if self.inside else ()
+
+    @cached_property
+    def parent_kinds(self) -> tuple[str, ...]:
+        """The kinds that its place can be in."""
+        return self.fields[self.place].type.target_kinds if self.place else ()
+
+    @cached_property
+    def in_columns(self) -> bool:
+        """Whether its place can be in a column."""
+        shapes = (field.type for field in self.fields.values())
+        return any(isinstance(shape, Place) and shape.in_columns for shape in shapes)
+
+    @cached_property
+    def cascading(self) -> tuple[str, ...]:
+        """The names of its fields whose targets take it along into the trash."""
+        return self._names(lambda field: field.type.cascades)
+
+    @cached_property
+    def dependencies(self) -> tuple[str, ...]:
+        """The names of its fields whose targets decide where it shows, or whether it does."""
+        return (*self.cascading, self.inside) if self.inside else self.cascading
 
     @cached_property
     def plain_checks(self) -> dict[str, Callable[[object], str | None]]:

@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from ..errors import SchemaError
 from ..fields import FIELD_TYPES, REQUIRED, Field, Integer
+from ..fields.additive import additive
 from ..fields.base import Merge, need, need_valid
 from ..fields.text import LABEL
 from ..values import MAX_INT, NAME_PATTERN, column_fault
@@ -117,6 +118,8 @@ def _check_field(field: Any, kinds: Mapping[str, Kind]) -> None:
     field.type.check_field(field)
     for kind in field.type.target_kinds:
         _check_among("kind", kind, kinds)
+    if shared := additive(field):
+        need(not shared.argument.cascades, "the references in a set cannot cascade")
     _check_flags(field, "fixed")
     if field.default is not REQUIRED:
         need_valid("its default", field.fault(field.stored_default))
@@ -128,8 +131,12 @@ def _check_holder(kind: Kind, kinds: Mapping[str, Kind]) -> None:
     _check_among("reference to be inside of named", kind.inside, kind.references)
     need(kind.inside not in kind.additive, "what it is inside of cannot be a set")
     need(kind.fields[kind.inside].merge == "latest", "what it is inside of cannot keep variants")
+    need(kind.inside != kind.place, "what it is inside of must be a Ref, and not its Place")
+    need(not kind.parent_kinds, "it is inside a holder, so its Place cannot list kinds")
     for name in kind.holder_kinds:
         holder = kinds[name]
+        is_nested = holder.parent_kinds or any(name in k.parent_kinds for k in kinds.values())
+        need(not is_nested, f"it is inside {name!r}, which cannot be part of a tree of Places too")
         need(
             holder.inside is None, f"it is inside {name!r}, which cannot be inside anything itself"
         )

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ...crdt.schema.model import json_number
 from ...crdt.schema.parts import CUSTOM_FIELD
-from ...crdt.values import custom_name_fault
+from ...crdt.values import custom_name_fault, is_id
 from ...errors import DotboardError
 from ...migrations.export import upgrade_export
 from ...protocol.errors import from_validation
@@ -47,6 +47,7 @@ class _OfAnyKind(_Valued):
     column: str | None = None
     votes: int | None = None
     deleted: bool = False
+    cascaded: bool = False
 
 
 class _Entity(_Valued):
@@ -132,10 +133,11 @@ def read_json(text: str, board: ParsedBoard) -> None:
     by_id = {entity.id: entity for entity in board.entities if entity.id}
     for entity in others:
         _settle_other(entity, board)
+    cascaded = {entry.id for entry in document.entities if entry.cascaded and entry.id}
     for entity in others:  # a holder with no column cannot hold an entity that has a column
         holder = by_id.get(str(entity.fields.get(board.schema.kinds[entity.kind].inside or "")))
         if holder and not holder.deleted and (holder.column or not entity.column):
-            entity.group = holder
+            entity.group = holder if cascaded.isdisjoint([entity.id, holder.id]) else None
     for entity, entry in sorted(entities.items(), key=lambda pair: pair[0].kind != "group"):
         if not isinstance(entry, _Action):
             _settle(entity, entry, by_id, board)
@@ -263,13 +265,14 @@ def _settle_other(entity: ParsedEntity, board: ParsedBoard) -> None:
     """Give an entity the place among its values, or else the end of its "column", if it has one."""
     name = board.schema.kinds[entity.kind].place or ""
     if name and entity.fields.get(name) is not None and name not in entity.concurrent:
-        place = entity.fields.pop(name)
+        place = entity.fields[name]
         require(
             entity.where, f"its {name}", board.schema.kinds[entity.kind].fields[name].fault(place)
         )
         if entity.column not in ("", place[0]):
             raise ExchangeError(f'{entity.where}: its "column" is not that of its place')
-        entity.column, entity.key = place
+        if not is_id(place[0]):
+            entity.column, entity.key = entity.fields.pop(name)
     if entity.column and not (
         name and entity.column in board.columns and name not in entity.fields
     ):

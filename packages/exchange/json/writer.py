@@ -81,7 +81,9 @@ def _entity(entity: Entity, view: View) -> dict[str, Any]:
     found = {"id": entity.id, "kind": entity.kind, **_values(entity, entity.values, view)}
     if entity.votes:
         found["votes"] = entity.votes
-    return found | ({"deleted": True} if entity.id in view.deleted else {})
+    if entity.id in view.deleted:
+        found["cascaded" if entity.cascaded else "deleted"] = True
+    return found
 
 
 def _values(entity: Entity, names: Iterable[str], view: View) -> dict[str, Any]:

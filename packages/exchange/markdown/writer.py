@@ -8,12 +8,11 @@ from ...crdt import View
 from ...protocol import Settings
 from ...schema import Schema
 from ..kinds import has_retro_fields
-from ..outline import Entry, Outline
+from ..outline import MAX_INDENT, Entry, Outline
 from ..titles import ids_to_state
 from .escaping import entity, escape
 
 TRASH_NOTE = "*This export includes the trash. What was deleted is struck through.*"
-_MAX_DEPTH = 8  # a viewer drops a list that is nested much deeper
 _TAGGED_BELOW = r"(?:\ +-\ .*\)\*\n)*+"
 _AS_EXPORTED = re.compile(
     rf"""\#\ .*\n (?:\n{re.escape(TRASH_NOTE)}\n)?
@@ -63,7 +62,7 @@ def _heading(title: str) -> str:
 
 def _lines(entry: Entry, schema: Schema, holders: set[str]) -> Iterator[str]:
     """A box marks a kind that can be done. A sticker, or else the first kind, needs no tag."""
-    kind, indent = entry.entity.kind, "  " * min(entry.depth, _MAX_DEPTH)
+    kind, indent = entry.entity.kind, "  " * min(entry.depth, MAX_INDENT)
     text, *variants = map(escape, entry.texts)
     usual = "sticker" if "sticker" in schema.kinds else next(iter(schema.kinds))
     box, tags = "", [] if kind == usual else [escape(kind)]

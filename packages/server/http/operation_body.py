@@ -49,7 +49,7 @@ _CLASSES = {cls.__name__: cls for cls in get_args(ops.Params)}
 class RelativePlace(NamedTuple):
     """Stands for a place, since a caller with no client cannot make an order key."""
 
-    column: str
+    parent: str
     after: Id | None = None
     before: Id | None = None
 
@@ -125,7 +125,8 @@ class _Object(BaseModel):
 class _Place(_Object):
     model_config = ConfigDict(title="Place")
 
-    column: str
+    column: str | None = None
+    parent: str | None = None
     after: Id | None = None
     before: Id | None = None
 
@@ -133,7 +134,12 @@ class _Place(_Object):
     def _has_one_neighbour_at_most(self) -> Self:
         if self.after is not None and self.before is not None:
             raise ValueError("it has both after and before")
+        if (self.column is None) == (self.parent is None):
+            raise ValueError("it must have either column or parent")
         return self
+
+    def relative(self) -> RelativePlace:
+        return RelativePlace(self.parent or self.column or "", self.after, self.before)
 
 
 def _read_value(raw: object, read_place: ValidatorFunctionWrapHandler) -> object:
@@ -141,17 +147,18 @@ def _read_value(raw: object, read_place: ValidatorFunctionWrapHandler) -> object
     if not isinstance(raw, dict):
         return _frozen(raw)
     try:
-        return RelativePlace(**dict(read_place(raw)))
+        return read_place(raw).relative()
     except ValidationError:
         raise ValueError(
-            'is an object, so it must be a place: {"column": ID}, perhaps with "after" or "before"'
+            'is an object, so it must be a place: {"column": ID} or {"parent": ID}, '
+            'perhaps with "after" or "before"'
         ) from None
 
 
 def place_or_value(raw: object) -> object:
     """The value that a request gives a `Place` field. The operation refuses what is no place."""
     try:
-        return RelativePlace(**dict(_Place.model_validate(raw)))
+        return _Place.model_validate(raw).relative()
     except ValidationError:
         return raw
 

@@ -92,7 +92,8 @@ class Convergence(Checker):
                 for name, field in fields.items()
                 if field.get("merge") == "variants"
             },
-            "deleted": entity.deleted,
+            "deleted": board.in_trash(entity, {}),
+            "parent": holder or next(iter(board.ancestors(entity, {})), None),
             "votes": 0,
             "place": board.place(entity),
             "column": column,
@@ -113,14 +114,15 @@ class Convergence(Checker):
                 self.fail(f"{device.name} has {person.data!r:.100} as what {person.user} shares")
 
     def _check_order(self, device: Device, view: Any, due: dict[str, dict[str, Any]]) -> None:
-        shown = [(name, item.id) for name in sorted(view.columns) for item in view.columns[name]]
+        lists = {**view.columns, **{id: view.children(id) for id in view.entities}}
+        shown = [(name, item.id) for name in sorted(lists) for item in lists[name] if item.place]
         standing = sorted(
-            (*facts["place"], id)
+            (facts["parent"] or facts["column"], facts["place"][1], id)
             for id, facts in due.items()
-            if facts["place"] and not (facts["deleted"] or facts["holder"])
+            if facts["place"] and not facts["deleted"]
         )
-        if shown != [(column, id) for column, _, id in standing]:
-            self.fail(f"{device.name} has its columns' items in the wrong order")
+        if shown != [(parent, id) for parent, _, id in standing]:
+            self.fail(f"{device.name} has the items of a column or an entity in the wrong order")
 
     def _check_ownership(self, device: Device, ids: list[str]) -> None:
         mine = device.client.mine()
@@ -137,7 +139,7 @@ class Convergence(Checker):
 
 
 def _shown(view: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    names = ("kind", "variants", "votes", "place", "column", "holder")
+    names = ("kind", "variants", "votes", "place", "column", "parent", "holder")
     for table in (view.entities, view.deleted):
         for entity in table.values():
             facts = {name: getattr(entity, name) for name in names}

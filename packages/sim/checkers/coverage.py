@@ -152,11 +152,11 @@ class Coverage(Checker):
         count["several_entities"] += len(operation.subjects) > 1
         for put in operation.puts:
             value = put.write.value
+            targets = board.targets_of(put, operation)
             if put.id == operation.new:
-                targets = board.targets_of(put, operation)
                 count["hidden_by_reference"] += bool(board.hidden.keys() & targets)
                 continue
-            count["refers_to_new"] += bool(operation.new) and value == operation.new
+            count["refers_to_new"] += bool(operation.new) and operation.new in targets
             entity, replaced = board.entities[put.id], board.replaced_by(put)
             rivals = [old for old in entity.fields.get(put.field, ()) if old not in replaced]
             count["stamp_tie"] += any(old.lamport == put.write.lamport for old in rivals)

@@ -134,6 +134,7 @@ class Rules(Checker):
             or self._against_secrecy(operation)
             or self._against_clock(operation)
             or self._against_parts(operation, copy, role)
+            or self._against_nesting(operation, entry.user)
             or self._against_limits(entry._replace(operation=operation, copies=(copy,)), operation)
         )
 
@@ -164,8 +165,8 @@ class Rules(Checker):
         if removed := dict(board.settings["columns"]).keys() - dict(columns).keys():
             used = {limit.get("column") for limit in board.schema.data["limits"]}
             for id, entity in board.entities.items():
-                if id not in board.hidden and board.is_whole(entity) and not entity.deleted:
-                    used.add(board.standing(entity, {})[0])
+                if id not in board.hidden and board.is_whole(entity):
+                    used.add(not board.in_trash(entity, {}) and board.standing(entity, {})[0])
             if removed & used:
                 return "it removes a column that has an item or a limit"
         return None
@@ -231,14 +232,16 @@ class Rules(Checker):
         if not board.schema.fits(field, value):
             return f"{name} does not take its value"
         shape = field["shape"]
-        if value and shape["type"] == "place" and value[0] not in dict(board.settings["columns"]):
-            return "there is no such column"
         items, shape = [value], item_shape(shape)
+        if value and shape["type"] == "place":
+            items = named_in(shape, [put.write])
+            if not items and value[0] not in dict(board.settings["columns"]):
+                return "there is no such column"
         if is_additive(field["shape"]):
             if fault := self._against_record(put, operation, field["shape"]):
                 return fault
             items = named_in(field["shape"], [put.write])
-        for id in filter(None, items) if shape["type"] == "ref" else ():
+        for id in filter(None, items) if shape["type"] in ("ref", "place") else ():
             exists = id == operation.new or board.visible(id, user)
             if not (exists and board.kind_of(id, operation) in shape["kinds"]):
                 return f"its {name} is missing, hidden or of another kind"
@@ -301,6 +304,20 @@ class Rules(Checker):
             if not self._allows(user, role, params):
                 return f"the host's hook refuses its {type(params).__name__}"
         return None
+
+    def _against_nesting(self, operation: Operation, user: str) -> str | None:
+        board = self.board
+        if not any(":" in place[0] for place in self._places_in(operation)):
+            return None
+        changed = board.outcome(operation, user)
+        if any(id in board.ancestors(entity, changed) for id, entity in changed.items()):
+            return "it makes a cycle"
+        return None
+
+    def _places_in(self, operation: Operation) -> list[Any]:
+        places, kind_of = self.board.schema.places, self.board.kind_of
+        puts = [put for put in operation.puts if put.field in places[kind_of(put.id, operation)]]
+        return [put.write.value for put in puts if put.write.value]
 
     def _against_limits(self, entry: Entry, operation: Operation) -> str | None:
         board = self.board

@@ -60,7 +60,7 @@ class Validation(Checker):
         wrong = wrong or {
             id
             for id, entity in due.items()
-            if entity.deleted != (id in view.deleted)
+            if board.in_trash(entity, changed) != (id in view.deleted)
             or (changed and id in changed and dict(shown[id].values) != board.values(entity))
         }
         if wrong:

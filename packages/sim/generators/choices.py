@@ -59,7 +59,8 @@ class PhaseChoices:
 
 
 def _stands_alone(kind: Kind) -> bool:
-    return not any(f.type.target_kinds and f.default is REQUIRED for f in kind.fields.values())
+    needed = [name for name in kind.references if kind.fields[name].default is REQUIRED]
+    return not needed or (needed == [kind.place] and kind.in_columns)
 
 
 def _is_allowed(schema: Schema, intent: Intent, phase: str | None) -> bool:

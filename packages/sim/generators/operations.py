@@ -110,10 +110,18 @@ def _part(gen: Generator, intent: Intent, made: str | None) -> ops.Params:
         change: ops.Params = getattr(ops, gen.dice.choose(ways))(id, intent.field, given)
         return change
     if intent.field and _refers_to(gen.schema, intent, made):
-        return ops.Write(id, {intent.field: ops.NEW})
+        is_place = intent.field == gen.schema.kinds[intent.kind].place
+        return ops.Write(id, {intent.field: (ops.NEW, "V") if is_place else ops.NEW})
     if intent.verb == "delete":
         return ops.Restore(id) if gen.dice.one_in(2) else ops.Delete(id)
     return ops.Write(id, _values(gen, intent))
+
+
+def _move(gen: Generator, intent: Intent) -> ops.Params:
+    kind, id = gen.schema.kinds[intent.kind], gen.entity(intent.kind)
+    return ops.Move(
+        id, gen.value(intent.kind, kind.place or "") if kind.parent_kinds else gen.place()
+    )
 
 
 def _splice(gen: Generator, intent: Intent) -> ops.Params:
@@ -164,9 +172,7 @@ OPERATIONS: dict[type, OperationGenerator] = {
     ops.Together: OperationGenerator(_is_part, _together),
     ops.Splice: OperationGenerator(_types, _splice, 2),
     **{params: _change(params) for params in (ops.Add, ops.Remove, ops.Increment)},
-    ops.Move: OperationGenerator(
-        _moves, lambda gen, intent: ops.Move(gen.entity(intent.kind), gen.place())
-    ),
+    ops.Move: OperationGenerator(_moves, _move),
     ops.Delete: OperationGenerator(
         _doing("delete"), lambda gen, intent: ops.Delete(gen.entity(intent.kind))
     ),

@@ -152,7 +152,7 @@ class Generator:
             if not (field.keeps_variants or filler) and dice.one_in(3):  # as for an assignee
                 return dice.choose(self.pool.names)[:max_len]
             return self.text(max_len, filler)
-        if field.type.is_place:
+        if field.type.is_place and not field.type.target_kinds:
             return self.place()
         try:
             return field.type.example(_ExampleChoices(self))

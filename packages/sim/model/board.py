@@ -138,16 +138,55 @@ class Board:
             return self.value(entity, name)
         return None
 
+    def needed_by(self, entity: Entity) -> list[str]:
+        """The entities that take this one along into the trash."""
+        return [
+            id
+            for name in self.schema.cascading[entity.kind]
+            for id in named_in(
+                self.schema.shape(entity.kind, name), entity.fields.get(name, [])[:1]
+            )
+            if id
+        ]
+
+    def in_trash(self, entity: Entity, changed: Mapping[str, Entity]) -> bool:
+        """With the entities in `changed` as given there, as in the next two methods."""
+        seen: set[str] = set()
+        unvisited = self.needed_by(entity)
+        while unvisited and not entity.deleted:
+            if (id := unvisited.pop()) not in seen:
+                seen.add(id)
+                other = changed.get(id) or self.entities.get(id)
+                if other is None or other.deleted or not self.is_whole(other):
+                    return True
+                unvisited += self.needed_by(other)
+        return entity.deleted
+
+    def ancestors(self, entity: Entity, changed: Mapping[str, Entity]) -> dict[str, Entity]:
+        """What its place is in, what that one's is in, and so on up to the top or round a cycle."""
+        found: dict[str, Entity] = {}
+        while self.is_whole(entity) and (place := self.place(entity)) and place[0] not in found:
+            parent = changed.get(place[0]) or self.entities.get(place[0])
+            if parent is None or not self.is_whole(parent):
+                break
+            entity = found[place[0]] = parent
+        return found
+
     def standing(self, entity: Entity, changed: Mapping[str, Entity]) -> tuple[Any, Any]:
-        """Its column and its holder, if the entities in `changed` were as given there."""
+        """Its column and its holder."""
+        if above := self.ancestors(entity, changed):
+            return self._standing_of_top([*above.values()][-1], changed)[0], None
+        return self._standing_of_top(entity, changed)
+
+    def _standing_of_top(self, entity: Entity, changed: Mapping[str, Entity]) -> tuple[Any, Any]:
         place, inside = self.place(entity), self.schema.kinds[entity.kind].get("inside")
         if id := inside and self.value(entity, inside):
             holder = changed.get(id) or self.entities.get(id)
-            if holder and not holder.deleted and self.is_whole(holder):
+            if holder and self.is_whole(holder) and not self.in_trash(holder, changed):
                 outer = self.place(holder)
                 if outer or not place:
                     return outer and outer[0], id
-        return place and place[0], None
+        return place[0] if place and ":" not in place[0] else None, None
 
     def replaced_by(self, put: FieldWrite) -> list[Write]:
         """Only what the log already has can be replaced: nobody has seen the future."""
@@ -415,11 +454,18 @@ class Board:
 
     def _empty_the_trash(self) -> None:
         """A deleted entity stays, emptied, if a hidden one refers to it and would else show."""
-        trash = {id for id, entity in self.entities.items() if entity.deleted}
-        referred = set[Any]().union(*map(self._targets, self.hidden.keys() - trash))
-        for id in (emptied := trash & referred & self.hidden.keys()):
-            old = self.entities[id]
-            self.entities[id] = Entity(old.kind, old.author, {"deleted": old.fields["deleted"]}, {})
+        trash = {id for id, entity in self.entities.items() if self.in_trash(entity, {})}
+        emptied: set[str] = set()
+        referrers = self.hidden.keys() - trash
+        while referrers:
+            referred = set[Any]().union(*map(self._targets, referrers))
+            referrers = (trash & referred & self.hidden.keys()) - emptied
+            emptied |= referrers
+            for id in referrers:
+                old = self.entities[id]
+                names = ["deleted"] if old.deleted else self.schema.cascading[old.kind]
+                kept = {name: old.fields[name] for name in names if name in old.fields}
+                self.entities[id] = Entity(old.kind, old.author, kept, {})
         self._drop(trash - emptied)
 
     def _erase(self, user: str) -> None:

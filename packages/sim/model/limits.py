@@ -14,14 +14,14 @@ def broken_limit(board: Board, operation: Operation, user: str) -> Data | None:
     """A limit whose count the operation would raise and leave too high, as `user` can count."""
     touched = {board.kind_of(id, operation) for id in operation.subjects}
     for limit in board.schema.data["limits"]:
-        holders = touched & _holding_kinds(board, limit)
-        if not (holders or limit["kind"] in touched):
+        moves_others = _depends_on_others(board, limit) and _may_move_others(board, operation)
+        if not (moves_others or limit["kind"] in touched):
             continue
         changed = board.outcome(operation, user)
         everything = [id for id in board.of_kind[limit["kind"]] if board.visible(id, user)]
         if operation.kind == limit["kind"]:
             everything.append(operation.new)
-        moved = everything if holders else [id for id in everything if id in changed]
+        moved = everything if moves_others else [id for id in everything if id in changed]
         grown = _count(board, limit, moved, changed) - _count(board, limit, moved, {})
         if grown:
             after = _count(board, limit, everything, changed)
@@ -46,23 +46,35 @@ def limit_broken_by_showing(board: Board, entry: Entry) -> Data | None:
     return None
 
 
-def _holding_kinds(board: Board, limit: Data) -> set[str]:
-    """A holder takes its members along to another column."""
-    kind = board.schema.kinds[limit["kind"]]
-    if "column" in limit and "inside" in kind:
-        return set(kind["fields"][kind["inside"]]["shape"]["kinds"])
-    return set()
+def _depends_on_others(board: Board, limit: Data) -> bool:
+    is_held = "column" in limit and "inside" in board.schema.kinds[limit["kind"]]
+    is_nested = "column" in limit and board.schema.cascading[limit["kind"]]
+    return bool(is_held or is_nested or _spares_cascaded(board, limit))
+
+
+def _may_move_others(board: Board, operation: Operation) -> bool:
+    return any(
+        put.field in ("deleted", *board.schema.places[kind], *board.schema.references[kind])
+        for put in operation.puts
+        if put.id != operation.new and (kind := board.kind_of(put.id, operation))
+    )
+
+
+def _spares_cascaded(board: Board, limit: Data) -> bool:
+    """A limit for each target goes on counting what that target has taken into the trash."""
+    return any(name not in limit.get("per", ()) for name in board.schema.cascading[limit["kind"]])
 
 
 def _count(
     board: Board, limit: Data, ids: Iterable[str], changed: Mapping[str, Entity]
 ) -> Counter[Any]:
     per, column = limit.get("per", ()), limit.get("column")
+    spares_cascaded = _spares_cascaded(board, limit)
     buckets = (
         tuple([entity.author if name == "user" else board.value(entity, name) for name in per])
         for id in ids
         if (entity := changed.get(id) or board.entities.get(id)) and not entity.deleted
-        if board.is_whole(entity)
+        if board.is_whole(entity) and not (spares_cascaded and board.in_trash(entity, changed))
         if column is None or board.standing(entity, changed)[0] == column
     )
     return Counter(repr(bucket) for bucket in buckets if None not in bucket)

@@ -26,13 +26,19 @@ def words_in(value: Any, shape: Data) -> list[str]:
     return [item for item in (value if type(value) is tuple else [value]) if type(item) is str]
 
 
+def _is_place(shape: Data, value: Any) -> bool:
+    if not _is_pair(value, str):
+        return False
+    return "kinds" in shape if ":" in value[0] else bool(shape.get("columns", "kinds" not in shape))
+
+
 _FITS: dict[str, Callable[[Data, Any], object]] = {
     "text": lambda shape, value: type(value) is str and len(value) <= shape["max_len"],
     "integer": lambda shape, value: type(value) is int and shape["min"] <= value <= shape["max"],
     "flag": lambda shape, value: type(value) is bool,
     "choice": lambda shape, value: value in shape["options"],
     "color": lambda shape, value: type(value) is str and re.fullmatch("[a-z]+|#.{6}", value),
-    "place": lambda shape, value: _is_pair(value, str),
+    "place": _is_place,
     "point": lambda shape, value: _is_pair(value, int),
     "ref": lambda shape, value: type(value) is str,
     "user": lambda shape, value: type(value) is str and 0 < len(value) <= 200,
@@ -50,9 +56,20 @@ class SchemaModel:
         self.phases: tuple[str, ...] = data["phases"]
         has_secrets = any(kind.get("private") for kind in self.kinds.values())
         self.secret_phase = self.phases[0] if has_secrets else None
-        self.references = self._fields_of_shape("ref")
         self.users = self._fields_of_shape("user")
         self.places = self._fields_of_shape("place")
+        self.references = {
+            kind: names + [name for name in self.places[kind] if "kinds" in self.shape(kind, name)]
+            for kind, names in self._fields_of_shape("ref").items()
+        }
+        self.cascading = {
+            kind: [
+                name
+                for name in names
+                if name in self.places[kind] or self.shape(kind, name).get("on_delete") == "cascade"
+            ]
+            for kind, names in self.references.items()
+        }
         self._permitted: dict[tuple[object, ...], bool] = {}
 
     def _fields_of_shape(self, shape: str) -> dict[str, list[str]]:

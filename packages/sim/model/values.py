@@ -113,7 +113,9 @@ def total(shape: Data, writes: Sequence[Write]) -> Any:
 
 
 def named_in(shape: Data, writes: Sequence[Write]) -> list[Any]:
-    """The values that these writes leave standing, or for a set the items."""
+    """The values that these writes leave standing, or a set's items, or a place's parents."""
+    if shape["type"] == "place":
+        return [write.value[0] for write in writes if write.value and ":" in write.value[0]]
     is_set = shape["type"] == "set"
     return list(standing_adds(writes).values()) if is_set else [write.value for write in writes]
 

@@ -146,7 +146,8 @@ def refer_to_hidden(client: MisbehavingClient) -> None:
     if not fields:
         raise NothingToActOn
     kind, name = client.dice.choose(fields)
-    values = gen.stored_values(kind) | {name: client.guess()}
+    values, target = gen.stored_values(kind), client.guess()
+    values[name] = (target, "V") if name == gen.schema.kinds[kind].place else target
     client.send(_making(client.dot(), board.lamport + 1, kind, values))
 
 

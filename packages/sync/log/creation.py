@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ...crdt.dots import Id
 from ...crdt.operation import read_operation
+from ...crdt.operations.base import NEW
 from ...crdt.retro.parts import parts_of
 from ...crdt.state import State
 from ...protocol.settings import Role, Settings
@@ -61,8 +62,18 @@ def first_records(
     return records
 
 
+def check_column_ids(schema: Schema, settings: Settings) -> None:
+    is_ambiguous = any(kind.parent_kinds and kind.in_columns for kind in schema.kinds.values())
+    if is_ambiguous and NEW in dict(settings.columns):
+        raise SchemaError(
+            f"a column cannot have the id {NEW!r} if a Place takes both columns and entities, "
+            "since that stands for ops.NEW"
+        )
+
+
 def check_columns(schema: Schema, settings: Settings) -> None:
     """A limit on a column that the board lacks would never bind, and is most likely a slip."""
+    check_column_ids(schema, settings)
     columns = dict(settings.columns)
     for limit in schema.limits:
         if limit.column is not None and limit.column not in columns:

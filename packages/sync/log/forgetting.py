@@ -10,7 +10,7 @@ from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.fugue.value import is_text
 from ...crdt.schema.parts import DELETED
-from ...crdt.state import only
+from ...crdt.state import State
 from ...pacing import paced
 from ...protocol.settings import Model
 from ..policy.identity import NOBODY
@@ -94,18 +94,32 @@ def _counters_taken(event: Event) -> int:
 def _empty_the_trash(board: BoardState) -> None:
     """Votes for what is in the trash return to their voters."""
     doc = board.doc
-    trash = set(filter(doc.is_deleted, doc.entities))
-    husks = only(doc.state, _holding_others_back(board, trash))
+    trash = set(filter(doc.tree.in_trash, doc.entities))
+    husks = [_husk(doc, id) for id in _holding_others_back(board, trash)]
     board.drop([*trash, *(vote for vote, target in doc.votes.items() if target in trash)])
-    if husks.entities:
-        doc.join(husks._replace(fields={DELETED: husks.fields[DELETED]}))
-        board.hidden.update(husks.entities)
+    for husk in husks:
+        doc.join(husk)
+        board.hidden.update(husk.entities)
+
+
+def _husk(doc: Doc, id: Id) -> State:
+    """An entity with only the fields that keep it in the trash."""
+    kept = (DELETED,) if doc.is_deleted(id) else doc.schema.kinds[doc.entities[id][0]].cascading
+    whole = doc.part([id])
+    return whole._replace(
+        fields={name: whole.fields[name] for name in kept if name in whole.fields}
+    )
 
 
 def _holding_others_back(board: BoardState, trash: set[Id]) -> set[Id]:
-    """The hidden entities in the trash that other hidden entities refer to.
+    """The hidden entities in the trash that other hidden entities refer to, directly or not.
 
     Each is kept, with no content, because the entities that refer to it must stay hidden.
     """
-    referred = (targets_of(board.doc, id) for id in board.hidden - trash)
-    return trash & board.hidden & set[Id]().union(*referred)
+    doc, unreached = board.doc, trash & board.hidden
+    referred = [target for id in board.hidden - trash for target in targets_of(doc, id)]
+    for id in referred:  # The list grows meanwhile.
+        if id in unreached:
+            unreached.remove(id)
+            referred += targets_of(Doc(_husk(doc, id), doc.schema), id)
+    return (trash & board.hidden) - unreached

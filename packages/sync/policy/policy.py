@@ -11,7 +11,9 @@ from ...crdt.dots import Id
 from ...crdt.fields.base import REQUIRED
 from ...crdt.operation import Operation, Part
 from ...crdt.schema.parts import CUSTOM_PREFIX
-from ...crdt.state import State
+from ...crdt.state import State, outcome
+from ...crdt.tree import MAX_TREE_DEPTH
+from ...crdt.values import is_id
 from ...protocol import commands
 from ...protocol.limits import MAX_ENTITIES
 from ...protocol.settings import ROLES, Phase, Role, Settings
@@ -79,7 +81,9 @@ class Policy:
         for part in parts:
             if refusal := self._by_rules(operation, part, made_in):
                 return refusal
-        return self._by_votes(operation) or self._by_limits(operation)
+        return (
+            self._by_votes(operation) or self._by_nesting(operation) or self._by_limits(operation)
+        )
 
     def check_showing(self, delta: State, shown: Set[Id]) -> Refusal | None:
         """Check the limits for entities about to show. Others may have filled their places."""
@@ -111,7 +115,7 @@ class Policy:
             if field.startswith(CUSTOM_PREFIX) and field not in settings.fields:
                 return Refusal("unknown_target", f"this board declares no field {field!r}")
             is_place = value and field == kinds[self._kind(operation, id)].place
-            if is_place and value[0] not in dict(settings.columns):
+            if is_place and not is_id(value[0]) and value[0] not in dict(settings.columns):
                 return Refusal("unknown_target", f"this board has no column {value[0]!r}")
         return None
 
@@ -201,12 +205,31 @@ class Policy:
             return Refusal("not_own_vote", "you can take back only your own votes")
         return None
 
+    def _by_nesting(self, operation: Operation) -> Refusal | None:
+        """Hidden entities add nothing to the depth, since a refusal would give them away."""
+        doc, kinds = self._doc, self._doc.schema.kinds
+        if not doc.schema.has_trees or not any(
+            field == kinds[self._kind(operation, id)].place for id, field, _, _ in operation.writes
+        ):
+            return None
+        after = outcome(doc.state, operation.subjects, operation.delta)
+        match doc.tree.nesting_fault(after, self.may_see):
+            case "cycle":
+                return Refusal("cycle", "an entity cannot stand in itself, or in what stands in it")
+            case "too deep":
+                return Refusal("too_large", f"entities may nest {MAX_TREE_DEPTH} deep at most")
+        return None
+
     def _by_limits(self, operation: Operation) -> Refusal | None:
         doc = self._doc
         if operation.made and len(doc.entities) >= MAX_ENTITIES:
             return Refusal("too_large", f"a board holds {MAX_ENTITIES:,} entities at most")
         kinds = (self._kind(operation, id) for id in operation.subjects)
-        if operation.splice or doc.schema.counted_kinds.isdisjoint(kinds):
+        fields = ((doc.kind_of(write.id), write.field) for write in operation.writes)
+        if operation.splice or (
+            doc.schema.counted_kinds.isdisjoint(kinds)
+            and doc.schema.counted_fields.isdisjoint(fields)
+        ):
             return None
         limit = doc.limit_counts(self._board.author_of).exceeded(
             operation.delta, self.user, self.may_see

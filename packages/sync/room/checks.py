@@ -1,15 +1,14 @@
 """The server's checks on an operation or a command. It takes nothing on a client's word."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.errors import InvalidOperation
-from ...crdt.layout import Reader
 from ...crdt.operation import Operation, Part, check_operation, check_records
 from ...crdt.retro.parts import parts_of
 from ...crdt.schema.parts import DELETED
-from ...crdt.state import Birth, State, is_deleted
+from ...crdt.state import Birth, State
 from ...protocol import commands
 from ...protocol.client_messages import Op
 from ...protocol.errors import ProtocolError
@@ -20,8 +19,9 @@ from ...protocol.limits import (
     MAX_UNVOTES,
     MAX_VARIANTS,
 )
-from ...schema import Schema
+from ...schema import Schema, SchemaError
 from ..log.board_state import BoardState
+from ..log.creation import check_column_ids
 from ..log.entries import Accepted, LoggedRefusal, accepted
 from ..policy.policy import Policy
 from ..policy.visibility import may_see, outcome_of, reworded, secrecy_of, showable, targets_of
@@ -227,8 +227,11 @@ def check_command(
 def _check_settings(command: commands.Configure, board: BoardState) -> Refusal | None:
     try:
         old, new = board.settings, command.applied_to(board.settings)
+        check_column_ids(board.schema, new)
     except ProtocolError as error:
         return refusal_for(error)
+    except SchemaError as error:
+        return Refusal("invalid_shape", str(error))
     if lost := set(old.fields) - set(new.fields):
         message = f"custom fields cannot be removed: keep {', '.join(sorted(lost))}"
         return Refusal("invalid_shape", message)
@@ -239,8 +242,7 @@ def _check_settings(command: commands.Configure, board: BoardState) -> Refusal |
 def _check_removal(columns: set[str], board: BoardState) -> Refusal | None:
     """What is hidden does not count, since a refusal would give it away."""
     limited = {limit.column for limit in board.schema.limits}
-    public = board.doc.state if board.shows_all_to(None) else board.state_for(None)
-    empty = empty_among(columns - limited, public, board.schema)
+    empty = empty_among(columns - limited, board.doc, lambda id: may_see(board, None, id))
     if kept := sorted(columns - empty):
         message = f"only an empty column with no limit can be removed: keep {', '.join(kept)}"
         return Refusal("invalid_shape", message)
@@ -258,16 +260,16 @@ def _check_phase(phase: str, board: BoardState) -> Refusal | None:
     return None
 
 
-def empty_among(columns: Set[str], state: State, schema: Schema) -> set[str]:
-    """The columns, among these, that a view of the state would show with no item.
+def empty_among(columns: Set[str], doc: Doc, counts: Callable[[Id], bool]) -> set[str]:
+    """The columns, among these, in which a view would show no item for which `counts` is true.
 
     No view is laid out, since that would hold up the server for too long.
     """
-    empty, reader = set(columns), Reader(state, schema, {}, places_only=True)
-    for id in _candidates(empty, state, schema):
-        entity = None if is_deleted(state, id) else reader.entity(id)
-        if entity and entity.column and not entity.holder:
-            empty.discard(entity.column)
+    empty = set(columns)
+    for id in filter(counts, _candidates(empty, doc.state, doc.schema)):
+        position = doc.tree.position(id)
+        if position and position.column and not (position.parent or position.deleted):
+            empty.discard(position.column)
         if not empty:
             break
     return empty

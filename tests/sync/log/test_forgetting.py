@@ -28,7 +28,7 @@ def test_a_resend_gets_its_old_answer_after_the_history_is_forgotten(table, ann)
     assert ann.view().stickers.keys() == {"x:2", "x:3"}
 
 
-def test_what_refers_to_a_withdrawn_sticker_stays_hidden_once_that_is_forgotten(table, ann, bob):
+def test_a_comment_on_a_withdrawn_sticker_is_forgotten_with_it(table, ann, bob):
     sticker = ann.writes("Too harsh")
     ann.makes("comment", on=sticker, text="Harsher still")
     ann.tries(ops.Delete(sticker))
@@ -37,7 +37,7 @@ def test_what_refers_to_a_withdrawn_sticker_stays_hidden_once_that_is_forgotten(
     table.enter("group")
 
     assert not bob.has_heard("Harsh")
-    assert len(ann.view().entities) == 1
+    assert not ann.doc.entities
 
 
 def test_an_erased_users_private_stickers_are_never_revealed(table, ann, bob):

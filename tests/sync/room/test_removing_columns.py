@@ -3,6 +3,7 @@ from itertools import islice
 from hypothesis import given
 
 from dotboard.crdt import State, materialize, ops
+from dotboard.crdt.doc import Doc
 from dotboard.protocol import commands
 from dotboard.schema import RETRO, AtMost, Field, Kind, Place, Schema
 from dotboard.sync.room.checks import empty_among
@@ -18,7 +19,7 @@ WITHOUT_STOP = commands.Configure(columns=["start", "continue"])
 def assert_it_agrees_with_the_view(state, schema):
     shown = materialize(state, schema=schema).columns
     for asked in [{"start", "stop", "unknown", *shown}, *({column} for column in shown)]:
-        assert empty_among(asked, state, schema) == asked - shown.keys()
+        assert empty_among(asked, Doc(state, schema), bool) == asked - shown.keys()
 
 
 @given(arbitrary.states)
@@ -36,7 +37,9 @@ def test_the_empty_columns_of_boards_that_people_make_are_those_of_their_views()
 def test_a_place_that_was_never_written_is_in_its_default_column():
     schema = Schema("inbox", {"note": Kind({"place": Field(Place(), default=("start", "V"))})})
 
-    assert empty_among({"start", "stop"}, State({"ann:1": ("note", 1)}), schema) == {"stop"}
+    assert empty_among({"start", "stop"}, Doc(State({"ann:1": ("note", 1)}), schema), bool) == {
+        "stop"
+    }
 
 
 def test_a_column_can_be_removed_once_it_is_empty(open_table):

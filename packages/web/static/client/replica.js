@@ -135,11 +135,12 @@ export class Replica {
   }
 
   /**
-   * A place at the end of `column`, or right after or before one of its items.
-   * @param {string} column @param {{ after?: T.Id, before?: T.Id }} [beside]
+   * A place at the end of a column or an entity, or right beside one of its items.
+   * @param {string} parent @param {{ after?: T.Id, before?: T.Id }} [beside]
    */
-  place(column, beside = {}) {
-    return findPlace(this.#doc, column, beside, dotOf(this.#nextClock()));
+  place(parent, beside = {}) {
+    const isOwn = (/** @type {string} */ dot) => dot.startsWith(`${this.actor}:`);
+    return findPlace(this.#doc, parent, beside, dotOf(this.#nextClock()), isOwn);
   }
 
   /**

@@ -90,8 +90,9 @@
  *   | { type: "json", max_bytes: number }
  *   | { type: "file", max_bytes: number, types?: readonly string[] }
  *   | { type: "choice", options: readonly string[] }
- *   | { type: "ref", kinds: readonly string[] }
- *   | { type: "flag" | "color" | "place" | "point" | "date" | "time" | "user" | "counter" }} Shape
+ *   | { type: "ref", kinds: readonly string[], on_delete?: "keep" | "cascade" }
+ *   | { type: "place", kinds?: readonly string[], columns?: boolean }
+ *   | { type: "flag" | "color" | "point" | "date" | "time" | "user" | "counter" }} Shape
  * @typedef {{
  *   shape: Shape, merge?: "latest" | "variants" | "characters", default?: Value, fixed?: boolean,
  * }} FieldData
@@ -126,8 +127,12 @@
  * @property {Readonly<Record<string, readonly Value[]>>} variants For each field that keeps them:
  *   its value, then each concurrent one.
  * @property {number} votes Its own votes, and those of its members.
- * @property {string | null} column Where it shows: its holder's column, if it has a holder.
+ * @property {string | null} column Where it shows: its parent's column, if it has a parent.
  * @property {Place | null} place
+ * @property {Id | null} parent The entity that it stands in: the one that its place names, or its
+ *   holder.
+ * @property {boolean} cascaded It is in the trash only because of its parent, or of an entity that
+ *   it refers to.
  * @property {Id | null} holder The entity that it is inside of, unless that one is deleted.
  * @property {readonly Entity[]} members The live entities that are inside of it, in order.
  * @property {readonly [lamport: number, actor: string]} created
@@ -182,6 +187,9 @@
  * @typedef {object} View A value. Whatever has not changed is the same object in the next.
  * @property {ReadonlyMap<Id, Entity>} entities The live ones, of every kind.
  * @property {ReadonlyMap<Id, Entity>} deleted
+ * @property {(parent: string | null) => readonly Entity[]} children The live entities that stand
+ *   directly in an entity or in a column, in order. For null, it gives those that could have a place
+ *   and stand in nothing.
  * @property {(id: Id, kind?: string) => Entity[]} referring The live entities that refer to this
  *   one, oldest first.
  * @property {ReadonlyMap<string, readonly InColumn[]>} columns

@@ -6,7 +6,7 @@ import { act, asOne, makeCurrent } from "./commands.js";
 import { button, icon, iconButton, paint } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
 import { canEdit } from "./form.js";
-import { kindOf, kindsOf, leads, opensWhole, targetsOf } from "./kinds.js";
+import { kindOf, kindsOf, leads, opensWhole, subtreeOf, targetsOf } from "./kinds.js";
 import { excerpt, textOf, wordingsOf } from "./labels.js";
 import { byArrow, canMove, groupOf, liveOne, moving } from "./moves.js";
 import { paragraph } from "./text.js";
@@ -17,16 +17,22 @@ import { ballot, ownVotesOn } from "./votes.js";
 /** @typedef {(entity: Entity, context: DrawContext, label?: string) => HTMLElement} DrawCard */
 /** @typedef {Record<"edit" | "details", (board: Board, id: Id) => void>} Dialogs What a card opens. */
 
+/** Cards below this depth are not nested further, since they would be too narrow to read. */
+const MAX_NESTING = 5;
+
 /** Keeps one card for each entity. Call `sweep` after each draw. @param {Board} board @param {Dialogs} dialogs */
 export function cardPool(board, dialogs) {
   const cards = pool((id) => card(board, /** @type {Entity} */ (liveOne(board, id)), dialogs));
-  /** @type {DrawCard} */
-  function draw(entity, context, label = "") {
+  /** @param {Entity} entity @param {DrawContext} context @returns {HTMLElement} */
+  function draw(entity, context, label = "", depth = 0) {
     const { element, members, update } = cards.get(entity.id);
     update(entity, context, label);
+    let below = depth < MAX_NESTING ? board.view().children(entity.id) : [];
+    if (depth === MAX_NESTING - 1)
+      below = [...subtreeOf(board, entity)].slice(1).map(([one]) => one);
     arrange(
       members,
-      entity.members.map((member) => draw(member, context)),
+      below.map((child) => draw(child, context, "", depth + 1)),
     );
     return element;
   }
@@ -113,7 +119,7 @@ function card(board, first, dialogs) {
     show(tag, label);
     show(note, remark);
     show(grip, movable);
-    show(pen, editable || (!kind.place && board.can(ops.Delete(id))));
+    show(pen, editable || (!kind.inColumns && board.can(ops.Delete(id))));
     show(
       open,
       loose &&
@@ -129,7 +135,7 @@ function card(board, first, dialogs) {
 }
 
 /**
- * Whether an entity takes notes, comments or reactions.
+ * Whether an entity takes notes, comments, reactions or children.
  * @param {Board} board @param {Entity} entity
  */
 function hasDetails(board, entity) {
@@ -137,7 +143,10 @@ function hasDetails(board, entity) {
   const about = [...kindsOf(board).values()].filter(({ fields, anchor }) =>
     targetsOf(fields.get(anchor)).includes(entity.kind),
   );
-  return notes.length > 0 || about.some(({ isReaction }) => !(isReaction && anchor));
+  const isParent = [...kindsOf(board).values()].some(({ parents }) =>
+    parents.includes(entity.kind),
+  );
+  return isParent || notes.length > 0 || about.some(({ isReaction }) => !(isReaction && anchor));
 }
 
 /** @param {Board} board @param {Entity} entity @param {DrawContext} context */

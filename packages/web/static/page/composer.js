@@ -16,7 +16,7 @@ import { UnsavedText } from "./unsaved-text.js";
 /**
  * @typedef {object} Setting
  * @property {string} name What its unsaved text is stored under.
- * @property {string} [column] Where what it adds stands.
+ * @property {string} [column] The column or the entity in which what it adds stands.
  * @property {string} [color] What is chosen at first.
  * @property {() => Record<string, Value>} [given] The references that it adds. They are read when
  *   the typing begins, since the board may turn to another card before it ends.

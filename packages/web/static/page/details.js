@@ -95,6 +95,9 @@ export function detailsPanel(board, first, inDialog) {
     ...[...about.filter((one) => !one.isReaction), ...linked].map((kind) =>
       thread(board, kind, first),
     ),
+    ...kinds
+      .filter(({ parents }) => parents.includes(first.kind))
+      .map((kind) => thread(board, kind, first)),
   ];
   return {
     element: h("div", { class: "talk" }, ...sections.map(({ element }) => element)),
@@ -144,17 +147,19 @@ function reactions(board, kind, id, withVotes) {
   return { element, draw };
 }
 
-/** All of one kind that refer to a card, and a box to add one. @param {Board} board @param {Kind} kind @param {Entity} about @returns {Section} */
+/** All of one kind that refer to a card or stand in it, and a box to add one. @param {Board} board @param {Kind} kind @param {Entity} about @returns {Section} */
 function thread(board, kind, { id, kind: target }) {
   const [cards, list] = [cardPool(board, CARD_DIALOGS), h("ul", { class: "cards" })];
-  const given = () => ({ [kind.anchor || String(linkOf(kind, target))]: id });
-  const adding = composer(board, kind, { name: boxAbout(kind.name, id), given });
+  const link = kind.place ? undefined : kind.anchor || linkOf(kind, target);
+  const where = link ? { given: () => ({ [link]: id }) } : { column: id };
+  const adding = composer(board, kind, { name: boxAbout(kind.name, id), ...where });
   const heading = h("h3", {}, capital(plural(kind.noun)));
   const element = h("section", { class: "thread", tabindex: -1 }, heading, list, adding.element);
 
   /** @type {Section["draw"]} */
   function draw(entity, context) {
-    const all = referrersOf(board, entity).filter((one) => one.kind === kind.name);
+    const related = link ? referrersOf(board, entity) : board.view().children(id);
+    const all = related.filter((one) => one.kind === kind.name);
     arrange(
       list,
       all.map((one) => cards.draw(one, context)),

@@ -1,11 +1,13 @@
 /** Dragging a card: anywhere on it with a mouse, and by its grip with a finger. */
 
 import { act, asOne } from "./commands.js";
+import { kindOf } from "./kinds.js";
 import { beside, groupKindFor, groupOf, joining, liveOne, moving } from "./moves.js";
 
 /** @import { Board, Entity, Params } from "../dotboard.js" */
 /** @typedef {{ element: HTMLElement, mark: string, parts: Params[] }} Target */
 
+const EDGE_PX = 8;
 const THRESHOLD_PX = 6;
 const SCROLL_EDGE_PX = 70;
 
@@ -90,12 +92,38 @@ function drag(board, wall, card, down) {
 }
 
 /**
+ * Dropping on a card that can be the entity's parent, or beside one of such a card's children.
+ * @param {Board} board @param {Entity} entity @param {Element | null} under @param {number} y
+ * @returns {Target | null}
+ */
+function targetInTree(board, entity, under, y) {
+  const element = closest(under, ".card");
+  const other = liveOne(board, element?.dataset.id);
+  if (!element || !other || element.closest(".lifted")) return null;
+  const { parents } = kindOf(board, entity);
+  const { top, bottom, height } = element.getBoundingClientRect();
+  const isInMiddle = y > top + EDGE_PX && y < bottom - EDGE_PX;
+  if (isInMiddle && parents.includes(other.kind)) {
+    return {
+      element,
+      mark: "into",
+      parts: moving(board, entity, { column: other.id, group: null }),
+    };
+  }
+  if (!parents.includes(liveOne(board, other.parent)?.kind ?? "")) return null;
+  const side = y < top + height / 2 ? "before" : "after";
+  return { element, mark: side, parts: moving(board, entity, beside(board, other, side)) };
+}
+
+/**
  * What dropping here would do: a card's edges are for moving beside it, its middle for grouping.
  * @param {Board} board @param {Entity} entity @param {number} x @param {number} y
  * @returns {Target | null}
  */
 function targetAt(board, entity, x, y) {
   const under = document.elementFromPoint(x, y);
+  const nested = targetInTree(board, entity, under, y);
+  if (nested || !kindOf(board, entity).inColumns) return nested;
   const lane = closest(under, "[data-column]");
   if (!lane) return null;
   const hovered = closest(under, groupKindFor(board, entity) ? ".card" : ".lane > .cards > .card");
@@ -110,7 +138,7 @@ function targetAt(board, entity, x, y) {
   if (other.id === entity.id) return null;
 
   const { top, bottom, height } = element.getBoundingClientRect();
-  const edge = other.members.length ? 8 : height / 4;
+  const edge = other.members.length ? EDGE_PX : height / 4;
   const inMiddle = hovered && !groupOf(board, other) && y > top + edge && y < bottom - edge;
   const parts = inMiddle ? joining(board, entity, other) : [];
   if (parts.length) return { element, mark: "into", parts };

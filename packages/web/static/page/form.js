@@ -1,8 +1,9 @@
 /** Which controls a kind's form has, and in which order. */
 
+import { ops } from "../dotboard.js";
 import { field, select } from "./controls.js";
 import { h } from "./dom.js";
-import { isRequired, kindOf, offers } from "./kinds.js";
+import { isRequired, kindOf, offers, subtreeOf } from "./kinds.js";
 import { columnTitle, excerpt } from "./labels.js";
 import { canMove, groupOf, joining, liveOne, moving, ranking } from "./moves.js";
 import { sampleValue, sampleWrite } from "./widgets.js";
@@ -47,6 +48,7 @@ export function sampleOf(board, { fields, anchor }) {
  */
 export function placeControls(board, entity) {
   if (!canMove(board, entity)) return { elements: [], parts: () => [] };
+  if (kindOf(board, entity).parents.length) return parentControls(board, entity);
   const [was, holder] = [entity.column ?? "", groupOf(board, entity)];
   const column = select(new Map([...board.settings.columns, [was, columnTitle(board, was)]]), was);
 
@@ -82,6 +84,21 @@ export function placeControls(board, entity) {
 
   const grouping = others.length ? [field("Group with", partner)] : [];
   return { elements: [field("Column", column), ...grouping], parts };
+}
+
+/** For a kind that can stand in other entities. @param {Board} board @param {Entity} entity */
+function parentControls(board, entity) {
+  const { parents, inColumns } = kindOf(board, entity);
+  const below = new Set([...subtreeOf(board, entity)].map(([{ id }]) => id));
+  const was = entity.parent ?? entity.column ?? "";
+  const choices = new Map(inColumns ? board.settings.columns : []);
+  for (const one of board.view().entities.values()) {
+    if (parents.includes(one.kind) && !below.has(one.id)) choices.set(one.id, excerpt(board, one));
+  }
+  const parent = select(choices.has(was) ? choices : [[was, "Nothing"], ...choices], was);
+  const parts = () =>
+    parent.value === was ? [] : [ops.Move(entity.id, board.place(parent.value))];
+  return { elements: [field("In", parent)], parts };
 }
 
 /** Colours come first and ticks last, so that the boxes between can stand side by side. @param {HTMLElement[]} controls */

@@ -13,6 +13,8 @@
  * @property {string} inside
  * @property {string} anchor The reference under whose target it is listed, as a comment is.
  * @property {string[]} notes The texts that several people type in at once.
+ * @property {readonly string[]} parents The kinds that its place can be in.
+ * @property {boolean} inColumns
  * @property {boolean} votable
  * @property {boolean} private
  * @property {boolean} isGroup It only gathers cards, and is made by dropping one on another.
@@ -58,8 +60,11 @@ function read(schema) {
     const [headline = ""] = texts.filter((text) => !notes.includes(text));
     const [[place = ""], [color = ""]] = [all("place"), all("color")];
     const [anchor = ""] = place ? [] : all("ref", isRequired);
+    const shape = fields.get(place)?.shape;
+    const { kinds: parents = [], columns = false } = shape?.type === "place" ? shape : {};
     kinds.set(name, {
-      ...{ name, noun: spoken(name), fields, headline, place, color, anchor, notes },
+      ...{ name, noun: spoken(name), fields, headline, place, color, anchor, notes, parents },
+      inColumns: place !== "" && (columns || !parents.length),
       inside: data.inside ?? "",
       votable: Boolean(data.votable),
       private: Boolean(data.private),
@@ -98,6 +103,26 @@ export function linkOf({ fields, inside, anchor, place }, target) {
  */
 export const entityOf = (board, id) =>
   board.view().entities.get(id ?? "") ?? board.view().deleted.get(id ?? "");
+
+/**
+ * An entity and all that stands in it, from the top down, each with its depth below the first.
+ * @param {Board} board @param {Entity} top @returns {Generator<[Entity, number]>}
+ */
+export function* subtreeOf(board, top) {
+  /** @type {[Entity, number][]} */
+  const stack = [[top, 0]];
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    yield next;
+    const children = board.view().children(next[0].id);
+    for (let at = children.length - 1; at >= 0; at--) stack.push([children[at], next[1] + 1]);
+  }
+}
+
+/** The entities of a kind that show in no column and in no other entity. @param {Board} board @param {Kind} kind */
+export function looseOf(board, { name, place }) {
+  const all = place ? board.view().children(null) : [...board.view().entities.values()];
+  return all.filter((one) => one.kind === name && !one.holder);
+}
 
 /**
  * Whether the rules allow an operation, ignoring limits. A control that a limit stops stays in

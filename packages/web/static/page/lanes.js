@@ -1,10 +1,10 @@
-/** The wall's lanes: a column of cards, and the list of a kind that has no place, such as actions. */
+/** The wall's lanes: a column of cards, and the list of a kind that stands nowhere, such as actions. */
 
 import { composer } from "./composer.js";
 import { PALETTE, paint } from "./controls.js";
 import { agendaOf } from "./discussion.js";
 import { arrange, h, pool, setAttribute, setText, show } from "./dom.js";
-import { kindOf, kindsOf, linkOf } from "./kinds.js";
+import { kindOf, kindsOf, linkOf, looseOf } from "./kinds.js";
 import { capital, columnTitle, plural } from "./labels.js";
 import { cardsIn } from "./moves.js";
 
@@ -52,7 +52,7 @@ export function columnLane(board, id) {
       list,
       cards.map((one) => drawn(one, context)),
     );
-    const kinds = [...kindsOf(board).values()].filter(({ place, isGroup }) => place && !isGroup);
+    const kinds = [...kindsOf(board).values()].filter((one) => one.inColumns && !one.isGroup);
     const adding = kinds.map(({ name }) => boxes.get(name));
     for (const box of adding) box.draw(columnTitle(board, id));
     arrange(
@@ -101,8 +101,7 @@ export function listLane(board, kind) {
 
   /** Returns whether it is of use now. @param {DrawContext} context @param {DrawCard} drawn */
   function draw(context, drawn) {
-    const entities = [...board.view().entities.values()];
-    const all = entities.filter((one) => one.kind === kind.name && !one.holder).sort(byAge);
+    const all = looseOf(board, kind).sort(byAge);
     const done = all.filter(({ values }) => kind.hasTick && values.done).length;
     const isReview = context.quiet && all.every(({ id }) => id.startsWith("carried:"));
     setText(title, isReview ? "From last time" : capital(plural(kind.noun)));
@@ -111,7 +110,12 @@ export function listLane(board, kind) {
       list,
       all.map((one) => drawn(one, context)),
     );
-    adding.draw();
+    // A kind that has a place is listed only for those that stand nowhere, or can be made so.
+    const isOptional = kind.fields.get(kind.place)?.default === null && !kind.inColumns;
+    const takesNew = !kind.place || isOptional;
+    if (takesNew) adding.draw();
+    else show(adding.element, false);
+    if (!takesNew && !all.length) return false;
     show(nothing, !all.length && adding.element.hidden);
     // A retro opens with last time's actions, and then puts them aside until the discussion.
     const aside = context.quiet && (board.phase !== board.schema.phases[0] || !all.length);

@@ -6,7 +6,10 @@ import { kindOf, kindsOf, offers, targetsOf } from "./kinds.js";
 import { wordingsOf } from "./labels.js";
 
 /** @import { Board, Entity, Id, Params } from "../dotboard.js" */
-/** @typedef {{ column: string, group: Id | null, after?: Id, before?: Id }} Destination */
+/**
+ * @typedef {{ column: string, group: Id | null, after?: Id, before?: Id }} Destination `column` may
+ *   also be an entity that others stand in.
+ */
 
 /** @type {(board: Board, id: Id | null | undefined) => Entity | undefined} */
 export const liveOne = (board, id) => board.view().entities.get(id ?? "");
@@ -47,8 +50,12 @@ export function ranking(board) {
 }
 
 /** @type {(board: Board, entity: Entity) => boolean} */
-export const canMove = (board, { id, place }) =>
-  place !== null && offers(board, ops.Move(id, [board.settings.columns[0][0], "V"]));
+export const canMove = (board, { id, kind, place }) =>
+  place !== null &&
+  offers(
+    board,
+    ops.Move(id, kindOf(board, { kind }).inColumns ? [board.settings.columns[0][0], "V"] : place),
+  );
 
 /**
  * The kind of group that this user can put a card in, if any.
@@ -63,6 +70,8 @@ export function groupKindFor(board, entity) {
 
 /** @type {(board: Board, entity: Entity, side: "after" | "before") => Destination} */
 export function beside(board, entity, side) {
+  if (entity.parent && !entity.holder)
+    return { column: entity.parent, group: null, [side]: entity.id };
   const group = groupOf(board, entity)?.id ?? null;
   const neighbour = group ? entity.id : (entity.holder ?? entity.id);
   return { column: entity.column ?? "", group, [side]: neighbour };
@@ -131,12 +140,14 @@ export function joining(board, entity, other) {
 export function byArrow(board, entity, key) {
   const step = key === "ArrowUp" || key === "ArrowLeft" ? -1 : 1;
   if (key === "ArrowLeft" || key === "ArrowRight") {
-    const columns = [...board.view().columns.keys()];
+    const columns = kindOf(board, entity).inColumns ? [...board.view().columns.keys()] : [];
     const column = columns[columns.indexOf(entity.column ?? "") + step];
     return column ? { column, group: null } : undefined;
   }
   const group = groupOf(board, entity);
-  const row = group?.members ?? cardsIn(board, entity.column ?? "");
+  const siblings =
+    entity.parent && !entity.holder ? board.view().children(entity.parent) : undefined;
+  const row = siblings ?? group?.members ?? cardsIn(board, entity.column ?? "");
   const neighbour = row[row.findIndex(({ id }) => id === entity.id) + step] ?? group;
   return neighbour && beside(board, neighbour, step < 0 ? "before" : "after");
 }

@@ -188,7 +188,7 @@ function strandedNotice(board, { kind, id, text, grouped }) {
 
 /** @param {Board} board @param {string} id */
 function restoreButton(board, id) {
-  const may = board.view().deleted.has(id) && board.can(ops.Restore(id));
+  const may = board.view().deleted.get(id)?.cascaded === false && board.can(ops.Restore(id));
   return may && button("plain", () => act(board, ops.Restore(id)), "Restore");
 }
 

@@ -1,12 +1,15 @@
 /** The board for people to read: a summary in Markdown, and a table. Neither has the trash. */
 
 import { badgesOf, referrersOf } from "./badges.js";
-import { kindOf, kindsOf } from "./kinds.js";
+import { entityOf, kindOf, kindsOf, looseOf, subtreeOf } from "./kinds.js";
 import { capital, columnTitle, counted, nameOf, plural, textOf, wordingsOf } from "./labels.js";
 import { cardsIn, ranking } from "./moves.js";
 import { pieces } from "./text.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
+
+/** A viewer drops a list that is nested much deeper. */
+const MAX_INDENT = 8;
 
 /** Text that Markdown shows as it is, with its web addresses as links. @param {string} line */
 function escaped(line) {
@@ -30,11 +33,10 @@ const wordsOf = (board, entity) =>
 
 /** The entities of each kind that has a list of its own, such as the actions. @param {Board} board */
 function listsOf(board) {
-  const all = [...board.view().entities.values()].sort((a, b) => a.created[0] - b.created[0]);
-  const kinds = [...kindsOf(board).values()].filter(({ place, anchor }) => !place && !anchor);
-  const lists = kinds.map(({ name, noun }) => ({
-    title: capital(plural(noun)),
-    entities: all.filter(({ kind, holder }) => kind === name && !holder),
+  const kinds = [...kindsOf(board).values()].filter(({ anchor }) => !anchor);
+  const lists = kinds.map((kind) => ({
+    title: capital(plural(kind.noun)),
+    entities: looseOf(board, kind).sort((a, b) => a.created[0] - b.created[0]),
   }));
   return lists.filter(({ entities }) => entities.length);
 }
@@ -56,14 +58,15 @@ function item(board, entity, indent, more = []) {
   const text = linesOf(label + nameOf(board, entity, wordsOf)).join(" ");
   const tail = aside.length ? ` (${linesOf(aside.join(" · ")).join(" ")})` : "";
   const notes = kind.notes.flatMap((name) => linesOf(String(entity.values[name] ?? "")));
-  const below = indent ? [] : [...entity.members, ...referrersOf(board, entity)];
-  const told = [...new Set(below)].filter((one) => {
+  const below = indent ? [] : [...subtreeOf(board, entity)].slice(1);
+  const told = [...new Set(indent ? [] : referrersOf(board, entity))].filter((one) => {
     const { isReaction, place } = kindOf(board, one);
-    return !isReaction && (!place || one.holder === entity.id);
+    return !isReaction && !place && one.holder !== entity.id;
   });
   return [
     `${indent}- ${tick}${kind.isGroup ? `**${text}**` : text}${tail}`,
     ...notes.map((line, at) => `${indent}  > ${line}${at < notes.length - 1 ? "  " : ""}`),
+    ...below.flatMap(([one, depth]) => item(board, one, "  ".repeat(Math.min(depth, MAX_INDENT)))),
     ...told.flatMap((one) => item(board, one, `${indent}  `)),
   ];
 }
@@ -111,7 +114,8 @@ export function tableOf(board) {
       ...badgesOf(board, entity).map(({ text }) => text),
       ...(entity.values.done === true ? ["Done"] : []),
     ];
-    const votes = votable && !group && board.ballots === null ? entity.votes : "";
+    const votes =
+      votable && !(group && entity.holder) && board.ballots === null ? entity.votes : "";
     const noted = notes
       .map((name) => entity.values[name])
       .filter(Boolean)
@@ -131,10 +135,9 @@ export function tableOf(board) {
     entities: cardsIn(board, id),
   }));
   const rows = [...lanes, ...listsOf(board)].flatMap(({ title, entities }) =>
-    entities.flatMap((one) => [
-      row(title, one),
-      ...one.members.map((member) => row(title, member, one)),
-    ]),
+    entities
+      .flatMap((top) => [...subtreeOf(board, top)])
+      .map(([one, depth]) => row(title, one, depth ? entityOf(board, one.parent) : undefined)),
   );
   const all = [["Column", "Type", "Group", "Text", "Votes", "Details", "Notes"], ...rows];
   return `\ufeff${all.map((cells) => `${cells.map(cell).join(",")}\r\n`).join("")}`;

@@ -23,6 +23,8 @@ export function openTrash(board) {
     const trash = [...deleted.values()].filter((entity) => {
       const { isGroup, isReaction } = kindOf(board, entity);
       const referrers = board.view().referring(entity.id);
+      // What went with another entity comes back with that one, and not by itself.
+      if (entity.cascaded) return own.has(entity.id);
       return !isReaction && (!isGroup || referrers.some(({ place }) => place));
     });
     arrange(
@@ -46,7 +48,7 @@ function row(board, id) {
   return (/** @type {Entity} */ entity, isPrivate = false, ownVote = "") => {
     vote = ownVote;
     show(unvote, vote && board.can(ops.Unvote(vote)));
-    show(restore, board.can(ops.Restore(id)));
+    show(restore, !entity.cascaded && board.can(ops.Restore(id)));
     const revealed = board.phase !== board.schema.phases[0];
     const secret = revealed ? "Private: restoring it shows it to everyone" : "Private";
     setText(kind, capital(kindOf(board, entity).noun) + (isPrivate ? ` · ${secret}` : ""));

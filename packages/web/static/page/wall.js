@@ -44,12 +44,12 @@ export function wall(board) {
     setText(title, voted ? "Most votes first" : "To discuss");
     show(nothing, !top.length);
 
-    const ids = kinds.some(({ place }) => place) ? [...board.view().columns.keys()] : [];
+    const ids = kinds.some(({ inColumns }) => inColumns) ? [...board.view().columns.keys()] : [];
     const shownColumns = ids
       .map((id) => columns.get(id))
       .filter((lane) => lane.draw(context, cards.draw) || !context.ranked);
     const shownLists = kinds
-      .filter(({ place, anchor }) => !place && !anchor)
+      .filter(({ anchor }) => !anchor)
       .map(({ name }) => lists.get(name))
       .filter((lane) => lane.draw(context, cards.draw));
     const lanes =

@@ -11,6 +11,7 @@ import { EntityIndex } from "./entity-index.js";
 import { latticeOf } from "./fields/index.js";
 import { Layout } from "./layout.js";
 import { DELETED, DELETED_FIELD } from "./schema.js";
+import { Tree } from "./tree.js";
 import { viewOf } from "./view.js";
 
 /** @import { Actor, Creation, Delta, Id, Place, View } from "../types.js" */
@@ -24,7 +25,6 @@ import { viewOf } from "./view.js";
  * @property {Record<string, any>} values
  * @property {Record<string, readonly any[]>} variants
  * @property {Place | null} place
- * @property {Id | null} claim What it says that it is inside of, whether or not that shows.
  */
 
 /** @typedef {"entities" | "votes"} Watched */
@@ -155,16 +155,9 @@ export class Doc {
     return this.#followers.get(make);
   }
 
-  /**
-   * These entities, and those whose location depends on them: all that claim to be inside them.
-   * @param {Iterable<Id>} ids
-   */
-  withDependents(ids) {
-    const all = new Set(ids);
-    for (const id of all) {
-      for (const member of this.follower(indexClaims).get(id)) all.add(member);
-    }
-    return all;
+  /** What the entities depend on, and where that puts them. */
+  get tree() {
+    return this.follower(growTree);
   }
 
   // Reading
@@ -204,7 +197,7 @@ export class Doc {
     return this.cells.get(id)?.get(key);
   }
 
-  /** @param {Id} id @returns {boolean} */
+  /** Whether the entity itself is deleted. @param {Id} id @returns {boolean} */
   isDeleted(id) {
     return this.cell(id, DELETED) !== undefined && this.#shown(id, DELETED_FIELD)[0];
   }
@@ -212,9 +205,9 @@ export class Doc {
   /** All that an entity refers to, concurrent values included. @param {Id} id @returns {Id[]} */
   targetsOf(id) {
     const references = this.kindOf(id)?.references ?? [];
-    return references
-      .flatMap(({ key, type }) => type.values?.(this.cell(id, key)) ?? [])
-      .filter(Boolean);
+    return references.flatMap((field) =>
+      (field.type.values?.(this.cell(id, field.key)) ?? []).flatMap((value) => field.idsIn(value)),
+    );
   }
 
   /**
@@ -229,7 +222,7 @@ export class Doc {
     if (last?.kind === kind && last.creation === creation) return last;
 
     /** @type {Reading} */
-    const reading = { kind, creation, values: {}, variants: {}, place: null, claim: null };
+    const reading = { kind, creation, values: {}, variants: {}, place: null };
     const { values, variants } = reading;
     for (const [name, field] of kind.fields) {
       const shown = this.#shown(id, field);
@@ -244,7 +237,6 @@ export class Doc {
     Object.freeze(values);
     Object.freeze(variants);
     if (kind.place) reading.place = values[kind.place];
-    if (kind.inside) reading.claim = values[kind.inside.name];
     readings.set(cells ?? creation, reading);
     return reading;
   }
@@ -252,21 +244,6 @@ export class Doc {
   /** @param {Id} id @param {Field} field */
   #shown(id, field) {
     return field.type.read(this.cell(id, field.key), field);
-  }
-
-  /**
-   * Where an entity shows. A holder gives it its column, unless the holder is deleted or missing.
-   * A holder is never inside anything itself.
-   * @param {Reading} reading
-   * @returns {{ column: string | null, holder: Id | null }}
-   */
-  locationOf({ kind, place, claim }) {
-    const found = claim && !this.isDeleted(claim) ? this.read(claim) : null;
-    const canHold = found && !found.kind.inside && kind.inside?.targets?.includes(found.kind.name);
-    if (canHold && (found.place || !place)) {
-      return { column: found.place?.[0] ?? null, holder: claim };
-    }
-    return { column: place?.[0] ?? null, holder: null };
   }
 
   // Joining
@@ -347,11 +324,7 @@ const layOut = (doc) => new Layout(doc);
 const indexTargets = (doc) => new EntityIndex(doc.watch("entities"), (id) => doc.targetsOf(id));
 
 /** @param {Doc} doc */
-const indexClaims = (doc) =>
-  new EntityIndex(doc.watch("entities"), (id) => {
-    const claim = doc.kindOf(id)?.inside && doc.read(id)?.claim;
-    return claim ? [claim] : [];
-  });
+const growTree = (doc) => new Tree(doc);
 
 /**
  * Make one map's entry what it is in another. Gives whether that changed it.

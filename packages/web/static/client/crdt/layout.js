@@ -1,6 +1,6 @@
 /**
  * Keeps a doc's entities in the sorted lists that a view is made of. After a change, it lays out
- * again only the entities that changed, with their members and their holders.
+ * again only the entities that changed, with those that they moved and their holders.
  *
  * `listingsOf` says which lists an entity is in. Each list is immutable, and stays the same object
  * until something in it changes. So does an entity. The tests hold all this to a plain rebuild.
@@ -21,12 +21,15 @@ import { EMPTY } from "./sorted-map.js";
  * @property {SortedMap<Id>} votes Each standing vote's target.
  * @property {Lists} tables "entities", "deleted" and the layer's own, each in the order of the ids.
  * @property {Lists} columns By a column's id, in the order of the places.
- * @property {Lists} members By a holder's id, in the order of the places.
+ * @property {Lists} children By a parent's id or `NOWHERE`, in the order of the places.
  * @property {Lists} referrers By `referrersName`, oldest first.
- * @typedef {"tables" | "columns" | "members" | "referrers"} Family
+ * @typedef {"tables" | "columns" | "children" | "referrers"} Family
  * @typedef {[family: Family, name: string, key: string, item: unknown]} Listing
  * @typedef {{ entity: Entity, isDeleted: boolean, schema: Schema }} Shown
  */
+
+/** Stands for the parent of what could have a place, and is in no column and no entity. */
+export const NOWHERE = "";
 
 /** A lamport as a string that sorts as the number does. @param {number} lamport */
 const padded = (lamport) => String(lamport).padStart(16, "0");
@@ -57,15 +60,15 @@ export class Layout {
   /** @param {Doc} doc */
   constructor(doc) {
     this.#doc = doc;
-    this.#takeChanged = doc.watch("entities");
+    this.#takeChanged = doc.tree.watch();
     this.#takeChangedVotes = doc.watch("votes");
-    const lists = { tables: EMPTY, columns: EMPTY, members: EMPTY, referrers: EMPTY };
+    const lists = { tables: EMPTY, columns: EMPTY, children: EMPTY, referrers: EMPTY };
     this.#parts = { schema: doc.schema, votes: EMPTY, ...lists };
   }
 
   /** The lists as they are now. Later changes leave them alone. @returns {Parts} */
   parts() {
-    const queue = this.#doc.withDependents(this.#takeChanged());
+    const queue = this.#takeChanged();
     for (const vote of this.#takeChangedVotes()) this.#recount(vote, queue);
     this.#parts.schema = this.#doc.schema;
     for (const id of queue) {
@@ -97,7 +100,7 @@ export class Layout {
     const { schema } = this.#doc;
     const before = this.#shown.get(id);
     const entity = this.#read(id, before?.entity);
-    const now = entity && { entity, isDeleted: this.#doc.isDeleted(id), schema };
+    const now = entity && { entity, isDeleted: entity.cascaded || this.#doc.isDeleted(id), schema };
     const isSame =
       before?.entity === now?.entity &&
       before?.isDeleted === now?.isDeleted &&
@@ -122,16 +125,18 @@ export class Layout {
    * @returns {Entity | undefined} nothing if it has not arrived, or cannot be shown
    */
   #read(id, last) {
-    const reading = this.#doc.read(id);
-    if (!reading) return undefined;
+    const [reading, position] = [this.#doc.read(id), this.#doc.tree.position(id)];
+    if (!reading || !position) return undefined;
     const { kind, creation, values, variants, place } = reading;
-    const { column, holder } = this.#doc.locationOf(reading);
+    const { column, parent, holder, isDeleted } = position;
+    const cascaded = isDeleted && !this.#doc.isDeleted(id);
+    const isHolder = this.#doc.schema.holderKinds.has(kind.name);
     /** @type {readonly Entity[]} */
-    const members = (this.#parts.members.get(id) ?? EMPTY).values();
+    const members = ((isHolder && this.#parts.children.get(id)) || EMPTY).values();
     const votes = members.reduce((sum, member) => sum + member.votes, this.#tally.get(id) ?? 0);
     const created = /** @type {const} */ ([creation[1], actorOf(id)]);
     const own = { id, kind: kind.name, values, variants, place, created };
-    const entity = Object.assign(own, { column, holder, votes, members });
+    const entity = Object.assign(own, { column, parent, holder, cascaded, votes, members });
     return last?.members === members && equal(last, entity) ? last : Object.freeze(entity);
   }
 
@@ -145,7 +150,7 @@ export class Layout {
 
 /** Each list that an entity is in, with its key there and the form that it has there. @param {Shown} shown */
 function listingsOf({ entity, isDeleted, schema }) {
-  const { id, kind, column, holder, values } = entity;
+  const { id, kind, column, parent, values } = entity;
   const item = schema.layer.item(entity);
   /** @type {Listing[]} */
   const listings = [["tables", isDeleted ? "deleted" : "entities", id, entity]];
@@ -153,9 +158,10 @@ function listingsOf({ entity, isDeleted, schema }) {
   if (table) listings.push(["tables", table, id, item]);
   if (isDeleted) return listings;
 
-  if (holder) listings.push(["members", holder, placeKey(entity), entity]);
-  else if (column) listings.push(["columns", column, placeKey(entity), item]);
-  const { references } = schema.needKind(kind);
+  const { place, references } = schema.needKind(kind);
+  if (column && !parent) listings.push(["columns", column, placeKey(entity), item]);
+  else if (parent || place)
+    listings.push(["children", parent ?? NOWHERE, placeKey(entity), entity]);
   for (const target of references.flatMap((field) => field.idsIn(values[field.name]))) {
     for (const list of [referrersName(target), referrersName(target, kind)]) {
       listings.push(["referrers", list, ageKey(entity), entity]);

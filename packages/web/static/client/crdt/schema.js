@@ -114,9 +114,13 @@ export class Kind {
     this.private = hidden;
     /** The reference to the entity that it is inside of. */
     this.inside = this.fields.get(inside ?? "");
-    /** The name of the field that puts it in a column. */
+    /** The name of the field that gives it its place. */
     this.place = all.find(({ type }) => type.isPlace)?.name;
     this.references = all.filter(({ targets }) => targets);
+    /** The kinds that its place can be in. Null if there are none. */
+    this.parentKinds = this.fields.get(this.place ?? "")?.targets ?? null;
+    /** The fields whose targets take it along into the trash. */
+    this.cascading = all.filter(({ type, shape }) => type.cascades?.(shape));
   }
 
   /** One of the kind's own fields, or `deleted`, or a custom field. @param {string} name */
@@ -138,13 +142,11 @@ export class Schema {
     this.votable = kinds.filter((kind) => kind.votable).map((kind) => kind.name);
     /** The first phase, if a kind is private. Leaving that phase is the reveal. */
     this.privatePhase = kinds.some((kind) => kind.private) ? this.phases[0] : null;
-    /** The kinds that a limit counts, and their holders. Only a change to these raises a count. */
-    this.countedKinds = new Set(
-      this.limits.flatMap(({ kind: name, column }) => {
-        const kind = this.kinds.get(name);
-        return column && kind ? [name, ...(kind.inside?.targets ?? [])] : [name];
-      }),
-    );
+    this.countedKinds = new Set(this.limits.map(({ kind }) => kind));
+    /** The kinds that others can be inside of. */
+    this.holderKinds = new Set(kinds.flatMap(({ inside }) => inside?.targets ?? []));
+    /** The kinds that others can have their place in. */
+    this.parentKinds = new Set(kinds.flatMap(({ parentKinds }) => parentKinds ?? []));
     /** @type {Layer} */
     this.layer = layerFor(this);
   }

@@ -5,7 +5,7 @@
  */
 
 import { compare, sameItems } from "../values.js";
-import { referrersName } from "./layout.js";
+import { NOWHERE, referrersName } from "./layout.js";
 import { lazyMap, ReadOnlyMap } from "./read-only-map.js";
 import { EMPTY } from "./sorted-map.js";
 
@@ -93,13 +93,26 @@ export const withColumns = (columns) => ({
 export const startingWith = (ids, columns) =>
   lazyMap([...ids, ...columns.keys()], (id) => columns.get(id) ?? EMPTY.values());
 
+/**
+ * Keeps the entities of a column, whose list may hold them in a layer's own form.
+ * @type {(column: SortedMap<any>) => { entities?: readonly any[] }}
+ */
+const entitiesOf = remembered(() => ({}));
+
 /** @param {Parts} parts @returns {View<any>} */
-export function viewOf({ schema, votes, tables, columns, referrers }) {
+export function viewOf({ schema, votes, tables, columns, children, referrers }) {
   const table = (/** @type {string} */ name) => tables.get(name) ?? EMPTY;
   return {
     entities: mapOf(table("entities")),
     deleted: mapOf(table("deleted")),
     votes: mapOf(votes),
+    children(parent) {
+      const column = parent && columns.get(parent);
+      if (!column) return (children.get(parent ?? NOWHERE) ?? EMPTY).values();
+      const listed = entitiesOf(column);
+      listed.entities ??= Object.freeze(column.values().map(({ id }) => table("entities").get(id)));
+      return listed.entities;
+    },
     referring(id, kind) {
       if (kind != null) schema.needKind(kind);
       return copierOf((referrers.get(referrersName(id, kind)) ?? EMPTY).values())();

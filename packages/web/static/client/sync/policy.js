@@ -6,6 +6,7 @@
  * one that refers to a hidden one.
  */
 
+import { isId } from "../crdt/checks.js";
 import { CUSTOM_PREFIX } from "../crdt/schema.js";
 import { LIMITS } from "../limits.js";
 import { actorOf, formatNumber, same } from "../values.js";
@@ -62,6 +63,7 @@ export class Policy {
         .map((part) => this.#byRules(operation, part))
         .find(Boolean) ??
       this.#byVotes(operation) ??
+      this.#byNesting(operation) ??
       this.#byLimits(operation)
     );
   }
@@ -74,7 +76,7 @@ export class Policy {
         return refusal("unknown_target", `this board declares no field '${field}'`);
       }
       const isPlace = value && field === doc.schema.kinds.get(this.#kindIn(operation, id))?.place;
-      if (isPlace && !settings.columns.some(([column]) => column === value[0])) {
+      if (isPlace && !isId(value[0]) && !settings.columns.some(([column]) => column === value[0])) {
         return refusal("unknown_target", `this board has no column '${value[0]}'`);
       }
     }
@@ -192,6 +194,19 @@ export class Policy {
   }
 
   /** @param {Operation} operation */
+  #byNesting({ subjects, delta, standalone }) {
+    const { doc } = this.#context;
+    if (standalone || !doc.schema.parentKinds.size) return null;
+    const after = doc.part(subjects);
+    after.join(delta);
+    const fault = doc.tree.nestingFault(after);
+    if (fault === "cycle") {
+      return refusal("cycle", "an entity cannot stand in itself, or in what stands in it");
+    }
+    return fault && refusal("too_large", `entities may nest ${LIMITS.MAX_TREE_DEPTH} deep at most`);
+  }
+
+  /** @param {Operation} operation */
   #byLimits(operation) {
     const { doc, owns } = this.#context;
     if (operation.made && doc.entities.size >= LIMITS.MAX_ENTITIES) {
@@ -200,10 +215,7 @@ export class Policy {
         `a board holds ${formatNumber(LIMITS.MAX_ENTITIES)} entities at most`,
       );
     }
-    if (operation.standalone) return null;
-    const { countedKinds } = doc.schema;
-    if (!operation.subjects.some((id) => countedKinds.has(this.#kindIn(operation, id))))
-      return null;
+    if (operation.standalone || !doc.schema.limits.length) return null;
     // A client knows only whether an entity is its own user's.
     const limit = exceededLimit(operation, doc, (id) => (owns(id) ? ME : actorOf(id)));
     if (!limit) return null;

@@ -93,7 +93,9 @@ import { USER } from "./user.js";
  * @property {(value: any) => Id[]} [ids] The ids that it refers to, if it is not just one id.
  * @property {(value: any, old: Id, id: Id) => any} [retargeted] Such a value with `id` for `old`.
  * @property {Additive} [additive] For a type in which concurrent changes all count.
- * @property {boolean} [isPlace] The value says where in a column the entity stands.
+ * @property {(shape: any) => boolean} [cascades] Whether an entity is in the trash while the entity
+ *   that its value refers to is.
+ * @property {boolean} [isPlace] The value says where the entity stands, in a column or an entity.
  */
 
 /**

@@ -11,4 +11,5 @@ export const REF = {
   name: "ref",
   check: (_, value) => unless(isId(value), "an id such as 'ann:7'"),
   targets: ({ kinds }) => [kinds].flat(),
+  cascades: ({ on_delete }) => on_delete === "cascade",
 };
