@@ -173,9 +173,9 @@ class Board:
 
     # Operations
 
-    def place(self, column: str, *, after: Id | None = None, before: Id | None = None) -> Place:
-        """A place at the end of `column`, or right after or before one of its items."""
-        return self._client.place(column, after, before)
+    def place(self, parent: str, *, after: Id | None = None, before: Id | None = None) -> Place:
+        """A place at the end of a column or an entity, or right beside one of its items."""
+        return self._client.place(parent, after, before)
 
     def anchor(self, id: Id, field: str, position: int) -> Anchor:
         """A position in a text that merges by characters. It stays after the same character."""

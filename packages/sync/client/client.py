@@ -215,9 +215,21 @@ class Client:
     def view(self) -> View:
         return view_of(self.doc, dict(self.settings.columns))
 
-    def place(self, column: str, after: Id | None = None, before: Id | None = None) -> Place:
+    def place(self, parent: str, after: Id | None = None, before: Id | None = None) -> Place:
         """The key's last digits come from a name that is never used, so they tie it to nobody."""
-        return self.doc.place(column, after, before, Clock(self._new_actor(), 1, 1, self.schema))
+        clock = Clock(self._new_actor(), 1, 1, self.schema)
+        return self.doc.place(parent, after, before, clock, self._continues_run)
+
+    def _continues_run(self, dot: Id) -> bool:
+        """The keys of a run show that one person placed its items.
+
+        So unsigned work makes a run only with public work that is unanswered, and arrives with it.
+        """
+        if self.is_before_reveal or self.settings.anonymous or not self.owns(dot):
+            return False
+        if self.settings.show_authors and self.is_signed(dot):
+            return True
+        return dot in self.outbox.entries and not self.outbox.is_draft(dot)
 
     # What is the user's own, and what is private
 

@@ -181,12 +181,18 @@ export class Board {
   // What an operation needs, and what it would do
 
   /**
-   * A place at the end of `column`, or right after or before one of its items.
-   * @param {string} column @param {{ after?: T.Id, before?: T.Id }} [beside]
+   * A place at the end of a column or an entity, or right beside one of its items.
+   * @param {string} parent @param {{ after?: T.Id, before?: T.Id }} [beside]
    */
-  place(column, beside = {}) {
+  place(parent, beside = {}) {
     // The key's last digits come from a name that is never used, so they tie it to nobody.
-    return findPlace(this.#client.doc, column, beside, `${newActor()}:1`);
+    return findPlace(
+      this.#client.doc,
+      parent,
+      beside,
+      `${newActor()}:1`,
+      this.#client.continuesRun,
+    );
   }
 
   /**

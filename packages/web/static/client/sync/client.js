@@ -335,6 +335,16 @@ export class Client {
     return this.metadata.settings.show_authors && existing.every(this.#isSigned);
   }
 
+  /**
+   * The keys of a run show that one person placed its items. So unsigned work makes a run only with
+   * public work that is unanswered, and arrives with it.
+   */
+  continuesRun = (/** @type {Id} */ dot) => {
+    const { anonymous, show_authors } = this.metadata.settings;
+    if (this.#isBeforeReveal || anonymous || !this.owns(dot)) return false;
+    return (show_authors && this.#isSigned(dot)) || this.outbox.find(dot)?.isDraft === false;
+  };
+
   /** @param {Purpose} purpose */
   #flags(purpose, undo = false) {
     const signed = isSigning(purpose) && Boolean(this.metadata.settings.show_authors);

@@ -1,0 +1,131 @@
+"""What a server makes of trees: cycles, depth, limits, private parents, forgetting and runs."""
+
+import pytest
+
+from dotboard.crdt import ops
+from dotboard.crdt.tree import MAX_TREE_DEPTH
+from dotboard.protocol import commands
+from dotboard.schema import KANBAN
+from tests.crdt.outline import OUTLINE
+from tests.sync.table import Table
+
+
+@pytest.fixture
+def table():
+    return Table(schema=OUTLINE)
+
+
+def add(player, parent, kind="item", text=""):
+    return player.makes(kind, text=text, place=(parent, "V"))
+
+
+def chain(player, parent, length, kind="item"):
+    return [parent := add(player, parent, kind) for _ in range(length)]
+
+
+def test_a_move_that_makes_a_cycle_is_refused_even_through_the_trash(table):
+    ann = table.owner
+    top, middle, leaf = chain(ann, "start", 3)
+    ann.tries(ops.Delete(middle))
+
+    assert ann.tries(ops.Move(top, (leaf, "V"))) == "cycle"
+    assert ann.tries(ops.Move(top, (top, "V"))) == "cycle"
+    assert ann.tries(ops.Create("item", {"place": (ops.NEW, "V")})) == "cycle"
+    swap = ops.Together([ops.Move(top, (leaf, "V")), ops.Move(leaf, ("start", "V"))])
+    assert ann.tries(swap) == "ack"
+
+
+def test_the_depth_counts_what_a_move_takes_along_but_nothing_hidden(table):
+    ann, bob = table.owner, table.seat("bob")
+    deep = chain(ann, "start", MAX_TREE_DEPTH + 1)
+    top, leaf = chain(ann, "start", 2)
+    add(bob, leaf, "idea")
+
+    assert ann.tries(ops.Create("item", {"place": (deep[-1], "V")})) == "too_large"
+    assert ann.tries(ops.Move(top, (deep[-2], "V"))) == "too_large"
+    assert bob.tries(ops.Move(top, (deep[-3], "V"))) == "too_large"
+    assert ann.tries(ops.Move(top, (deep[-3], "V"))) == "ack"
+
+
+def test_a_limit_counts_what_a_parent_brings_along_and_nothing_in_the_trash(table):
+    ann = table.owner
+    one, other = add(ann, "stop", "list"), add(ann, "start", "list")
+    chain(ann, one, 2), chain(ann, other, 2)
+    move = ops.Move(other, ("stop", "V"))
+
+    assert ann.tries(move) == "limit"
+    assert ann.tries(ops.Delete(one)) == "ack"
+    assert ann.tries(move) == "ack"
+    assert ann.tries(ops.Restore(one)) == "limit"
+
+
+def test_reactions_to_a_card_in_the_trash_cannot_keep_it_there():
+    ann = Table(schema=KANBAN).owner
+    card = ann.makes("card", title="Ship it", place=("start", "V"))
+    ann.tries(ops.Delete(card))
+    reaction = ops.Create("reaction", {"on": card, "emoji": "👍"})
+
+    assert [ann.tries(reaction), ann.tries(reaction)] == ["ack", "limit"]
+    assert ann.tries(ops.Restore(card)) == "ack"
+
+
+def test_what_stands_in_a_private_entity_is_revealed_with_it(table):
+    ann, bob = table.seat("ann"), table.seat("bob")
+    public, idea = add(ann, "start"), ann.makes("idea")
+    item = add(ann, idea, text="Secret")
+
+    assert ann.tries(ops.Move(public, (idea, "V"))) == "unknown_target"
+    assert not bob.has_heard("Secret")
+
+    table.enter("work")
+    assert bob.view().entities[item].parent == idea
+
+
+def test_forgetting_takes_all_that_is_in_the_trash_and_reveals_nothing(table):
+    ann, bob = table.seat("ann"), table.seat("bob")
+    top, leaf = chain(ann, "start", 2)
+    ann.makes("remark", on=leaf)
+    idea = ann.makes("idea")
+    item = add(ann, idea, text="Withdrawn")
+    ann.makes("idea", text="Secret", like=item)
+    ann.tries(ops.Delete(top)), ann.tries(ops.Delete(idea))
+
+    table.forget()
+    table.enter("work")
+
+    assert not bob.doc.entities
+    assert not bob.has_heard("Secret")
+    assert [entity.values["text"] for entity in ann.view().deleted.values()] == ["", ""]
+
+
+def test_no_column_can_be_called_new_where_that_could_mean_an_entity(table):
+    assert table.owner.orders(commands.Configure(columns=["stop", "new"])) == "invalid_shape"
+
+
+def append_offline(player, name):
+    player.cut()
+    for number in "123":
+        player.do(ops.Create("card", {"title": name + number, "place": player.place("start")}))
+
+
+@pytest.mark.parametrize("show_authors", [True, False])
+def test_runs_of_two_clients_do_not_interleave(show_authors):
+    table = Table(schema=KANBAN, show_authors=show_authors)
+    ann, bob = table.seat("ann"), table.seat("bob")
+    append_offline(ann, "a"), append_offline(bob, "b")
+    ann.connect(), bob.connect()
+    table.settle()
+
+    titles = "".join(card.values["title"] for card in ann.view().columns["start"])
+    assert titles in ("a1a2a3b1b2b3", "b1b2b3a1a2a3")
+
+
+@pytest.mark.parametrize("mode", ["retro", "open"])
+def test_no_order_key_ties_private_or_separate_unsigned_stickers_together(mode):
+    ann = Table(mode=mode, show_authors=False).seat("ann")
+    if mode == "retro":
+        ann.cut()
+
+    ids = [ann.writes(text) for text in "abc"]
+
+    assert len({ann.view().stickers[id].place[1][4:8] for id in ids}) == 3
