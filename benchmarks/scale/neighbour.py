@@ -20,7 +20,7 @@ from dotboard.store import open_store
 from dotboard.store.catalog import create_board
 from tests.live import ServerProcess
 
-from .noises import NOISES, Target
+from .noises import NOISES, TREE, Target, tree
 from .rig import cpu_s, throwaway
 from .wire import creation, edit, stickers
 
@@ -67,6 +67,8 @@ def run(url: str, size: int, noises, seconds: float) -> float:
         for id, deltas in boards.items():
             settings = Settings(mode="retro" if id == "retro" else "open", vote_limit=1_000)
             invites[id] = dict(create_board(store, settings, id, deltas).invites)
+        settings = Settings(mode="custom", columns=["start", "stop"])
+        invites["tree"] = dict(create_board(store, settings, "tree", tree(), schema=TREE).invites)
     with ServerProcess(url) as server:
         target, pid, worst = Target(server.url, invites, size), server.process.pid, 0.0
         context = multiprocessing.get_context("spawn")

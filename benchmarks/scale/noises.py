@@ -5,14 +5,35 @@ import random
 import secrets
 import string
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, cycle
 
 import httpx
+
+from dotboard.crdt import Replica, ops
+from dotboard.schema import AtMost, Field, Kind, Place, Schema, Text
 
 from .wire import Wire, command, creation, edit, op, removal, typing
 
 USERS = 5
 """Together they have the whole board's rate."""
+
+BRANCH_LEN = 10_000
+TREE = Schema(
+    "tree",
+    {"item": Kind({"text": Field(Text(100)), "place": Field(Place("item", columns=True))})},
+    limits=[AtMost(2 * BRANCH_LEN, "item", column=column) for column in ("start", "stop")],
+)
+"""Its limits make the server count the whole branch at each step."""
+
+
+def tree() -> list:
+    """Deltas for a new board: a lone item, and the branch `seed:2`, in which each item has ten."""
+    seed = Replica("seed", schema=TREE)
+    parents = ["start", "stop", *(f"seed:{2 + n // 10}" for n in range(BRANCH_LEN - 1))]
+    return [
+        seed.do(ops.Create("item", {"text": f"Item {n}", "place": (parent, "V")})).delta
+        for n, parent in enumerate(parents)
+    ]
 
 
 @dataclass
@@ -208,6 +229,21 @@ async def reveal(target: Target) -> None:
     await asyncio.gather(*(wire.until("status") for wire in people))
 
 
+async def subtree(target: Target) -> None:
+    """A branch of 10,000 entities is moved, deleted and restored, and searched in between."""
+    wire, actor = await target.join(board="tree"), secrets.token_hex(4)
+    steps = [("place", ["seed:1", "V"]), ("deleted", True), ("deleted", False)]
+    steps += [("place", ["stop", "V"])]
+    try:
+        for n, (field, value) in enumerate(cycle(steps), 1):
+            register = [[[2 * BRANCH_LEN + n, actor, n, value]], []]
+            await wire.must_do([op(f"{actor}:{n}", [{}, {field: {"seed:2": register}}, {}, {}])])
+            if n % 5 == 0:
+                await wire.ask("search", query="item")
+    finally:
+        wire.drop()
+
+
 async def deletion(target: Target) -> None:
     """Once, with all that the other noises have left on the board."""
     owner = await target.join("owner")
@@ -216,5 +252,5 @@ async def deletion(target: Target) -> None:
 
 NOISES = (
     *(load, exports, history, searches, hellos, edits, large_operations, new_actors),
-    *(unvotes, reset, columns, characters, presence, long_texts, reveal, deletion),
+    *(unvotes, reset, columns, characters, presence, long_texts, reveal, subtree, deletion),
 )
