@@ -162,3 +162,7 @@ def test_a_json_field_may_have_no_default():
 
     with pytest.raises(InvalidOperation, match="card style must be given"):
         Replica("ann", schema=schema).do(ops.Create("card", {}))
+
+
+def test_json_takes_a_large_integer_that_a_double_holds():
+    assert canonical([2**60, 10**18]) == "[1152921504606847000,1000000000000000000]"
