@@ -13,7 +13,7 @@ body. Such a counter on an entity or a vote would set it apart from everybody el
 import hashlib
 import secrets
 from base64 import urlsafe_b64encode
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import fields, replace
 from itertools import chain
@@ -42,6 +42,7 @@ from .operation_body import OperationsBody, RelativePlace, RequestedOperation, p
 from .preconditions import Field, fields_of
 
 CHANGED = Refusal("changed", "a field has changed since the sequence number in If-Match")
+_ID_ARGUMENTS = {"id", "target", "vote", "group", "place"}
 
 
 class DeltaMaker:
@@ -62,6 +63,8 @@ class DeltaMaker:
         self.key_note = None if key is None else _refused(f"{keyed}:{counter}", KEY_NOTED)
         self.actors, self._dots = set(actors), [(actor, 1) for actor in actors]
         self._user, self._operations = user, body.operations
+        self._ids = {f"${at}": f"{actor}:1" for at, actor in enumerate(actors) if body.atomic}
+        self._unsigned: set[Id] = set()
         self._may_sign = board.settings.show_authors
         self._public_lamport: int | None = None
 
@@ -75,7 +78,7 @@ class DeltaMaker:
         found = []
         with board.seen_by(self._user) as doc:
             for at in range(start, len(self._dots)):
-                params, written = self._operations[at].params, set[Field]()
+                params, written = self._requested(at, doc).params, set[Field]()
                 if not isinstance(params, ops.Splice):
                     with suppress(InvalidOperation):
                         clock = doc.clock(*self._dots[at])
@@ -88,14 +91,23 @@ class DeltaMaker:
         return found
 
     def messages(
-        self, start: int, stale: Set[int], board: BoardState, is_time_up: Callable[[], bool]
+        self,
+        start: int,
+        stale: Set[int],
+        earlier: Sequence[Op | RefusalMessage],
+        board: BoardState,
+        is_time_up: Callable[[], bool],
     ) -> list[Op | RefusalMessage]:
         """The operations from `start` on, each made on the result of those before it.
 
-        Those whose numbers are in `stale` are refused. A large removal ends the list.
+        Those whose numbers are in `stale` are refused. A large removal ends the list. `earlier` has
+        those of a transaction that are made, and that the board does not have yet.
         """
         made: list[Op | RefusalMessage] = []
         with board.seen_by(self._user) as doc:
+            for message in earlier:
+                if message["type"] == "op":
+                    doc.join(message["delta"])
             for at in range(start, len(self._dots)):
                 clock = doc.clock(*self._dots[at])
                 if clock.actor in board.actors.bindings:  # A retry: the log already has the answer.
@@ -103,12 +115,18 @@ class DeltaMaker:
                 elif at in stale:
                     made.append(_refused(clock.dot, CHANGED))
                 else:
-                    made.append(self._message(self._operations[at], board, doc, clock))
+                    made.append(self._message(self._requested(at, doc), board, doc, clock))
                 if is_time_up() or _is_large(made[-1]):
                     break
                 if (last := made[-1])["type"] == "op" and at + 1 < len(self._dots):
                     doc.join(last["delta"])
         return made
+
+    def _requested(self, at: int, doc: Doc) -> RequestedOperation:
+        requested = self._operations[at]
+        if not self._ids:
+            return requested
+        return requested._replace(params=_with_ids(requested.params, self._ids, doc))
 
     def in_parts(self, message: Op | RefusalMessage) -> list[Op | RefusalMessage]:
         """A removal of very many pieces, cut up as a client would. Any other message stays whole.
@@ -151,6 +169,8 @@ class DeltaMaker:
         message: Op = {"type": "op", "dot": clock.dot, "delta": delta}
         if self._is_signed(operation, board, doc):
             message["signed"] = True
+        else:
+            self._unsigned.add(clock.dot)
         if board.is_before_reveal:
             message["before_reveal"] = True
         return message
@@ -172,10 +192,14 @@ class DeltaMaker:
         if not (self._may_sign and board.settings.show_authors and operation.subjects):
             return False
         targets = (target for _, target in written_references(operation, doc))
-        return not any(
-            id in board.doc.entities and board.actors.is_anonymous(actor_of(id))
-            for id in chain(operation.subjects, filter(board.is_hidden, targets))
-        )
+
+        def is_anonymous(id: Id) -> bool:
+            if actor_of(id) not in board.actors.bindings:  # This request makes it.
+                return id in self._unsigned
+            return board.actors.is_anonymous(actor_of(id))
+
+        touched = chain(operation.subjects, filter(board.is_hidden, targets))
+        return not any(is_anonymous(id) for id in touched if id in doc.entities)
 
     def _sparing(
         self, delta: State, requested: RequestedOperation, board: BoardState, doc: Doc
@@ -212,6 +236,34 @@ def _is_large(message: Op | RefusalMessage) -> bool:
 
 def _refused(dot: Id, refusal: Refusal) -> RefusalMessage:
     return {"type": "refused", "dot": dot, "reason": refusal.reason, "message": refusal.message}
+
+
+def _with_ids(params: Any, ids: Mapping[str, Id], doc: Doc, new_kind: object = None) -> Any:
+    """The params with an id for each `"$0"` that stands where an id may. In a text it stays."""
+
+    def swapped(value: Any) -> Any:
+        if isinstance(value, RelativePlace):
+            return RelativePlace(*map(swapped, value))
+        if isinstance(value, Mapping):
+            return {key: swapped(item) for key, item in value.items()}
+        if isinstance(value, tuple):
+            return tuple(map(swapped, value))
+        return ids.get(value, value) if isinstance(value, str) else value
+
+    if isinstance(params, ops.Together):
+        made = next((part.kind for part in params.parts if isinstance(part, ops.Create)), None)
+        return ops.Together([_with_ids(part, ids, doc, made) for part in params.parts])
+    given = {field.name: getattr(params, field.name) for field in fields(params)}
+    given |= {name: swapped(given[name]) for name in _ID_ARGUMENTS.intersection(given)}
+    id = str(given.get("id"))
+    name = given.get("kind") or (new_kind if id == ops.NEW else doc.kind_of(id))
+    kind = doc.schema.kinds.get(str(name))
+    holds_ids = (*kind.references, kind.place) if kind else ()
+    if "values" in given:
+        given["values"] = {k: swapped(v) if k in holds_ids else v for k, v in params.values.items()}
+    if "item" in given and params.field in holds_ids:
+        given["item"] = swapped(params.item)
+    return replace(params, **given)
 
 
 def _placed(params: Any, doc: Doc, new_kind: object = None) -> Any:

@@ -70,6 +70,7 @@ class OperationsBody(NamedTuple):
     The dots in stored logs are made from these bytes. If the form changed, the retry of an earlier
     request would pass for another request with the same key.
     """
+    atomic: bool = False
 
     @property
     def removes_by_position(self) -> bool:
@@ -90,7 +91,7 @@ def read_operations_body(body: bytes) -> OperationsBody:
         replacing: dict[Id, Replacing] = {}
         params = _params(model, replacing, f"ops[{at}]")
         operations.append(RequestedOperation(params, replacing, getattr(model, "find", None)))
-    return OperationsBody(operations, json.dumps(data, sort_keys=True).encode())
+    return OperationsBody(operations, json.dumps(data, sort_keys=True).encode(), checked.atomic)
 
 
 def _params(model: Any, replacing: dict[Id, Replacing], where: str) -> Any:
@@ -195,7 +196,7 @@ _Replacing = Annotated[
 def body_model() -> type[BaseModel]:
     """The model of a whole body. It is made at the first use, so that a server starts quickly."""
     operations = _list_of(list(_CLASSES.values()), MAX_FRAME_MESSAGES)
-    return create_model("OperationsBody", __base__=_Object, ops=operations)
+    return create_model("OperationsBody", __base__=_Object, ops=operations, atomic=(bool, False))
 
 
 def _list_of(classes: list[type], max_length: int) -> Any:

@@ -1,7 +1,8 @@
 """Does the operations of an HTTP request, whose caller has no client.
 
 A request is done in slices, so that it holds up no other board. The deltas of one slice are made
-and then decided by the room, before those of the next are made.
+and then decided by the room, before those of the next are made. An atomic request is decided as one
+transaction, once all its deltas are made.
 """
 
 import asyncio
@@ -11,11 +12,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ...crdt.dots import actor_of
+from ...protocol.client_messages import Op
+from ...protocol.server_messages import RefusalMessage
 from ...sync.log.board_state import BoardState
 from ...sync.policy.identity import Credentials, digest_of
 from ...sync.refusal import OVERTAKEN
 from ...sync.room.effects import Authorize, Close, Effect, Send
-from ...sync.room.session import Claim, Message
+from ...sync.room.session import Claim, Message, transaction_of
 from ..authorization import authorize
 from ..driver import RoomDriver
 from ..rooms import Rooms
@@ -88,8 +91,13 @@ class OperationsRequest:
                 stale = {at for at, fields in enumerate(touched) if fields & precondition.changed}
             if stale and not await driver.read(maker.has_begun):
                 raise Unanswered(CHANGED.message, CHANGED.reason)
-            *messages, last = await self._slice(partial(maker.messages, len(results), stale))
-            part, *later_parts = maker.in_parts(last)
+            made: list[Op | RefusalMessage] = []
+            while len(made) < (count if body.atomic else 1):
+                made += await self._slice(
+                    partial(maker.messages, len(results) + len(made), stale, made)
+                )
+            *messages, last = [transaction_of(made)] if body.atomic else made
+            part, *later_parts = [last] if last["type"] == "transaction" else maker.in_parts(last)
             claim, note = maker.claim, [maker.key_note] if maker.key_note and not results else []
             if precondition:
                 claim = claim._replace(is_overtaken=_before_the_first(precondition, claim))
@@ -122,7 +130,8 @@ class OperationsRequest:
             raise Unanswered("the login must be checked again")
         driver.room.call(self, self._who, claim, messages, self._rate)
         driver.wake()
-        while len(results) < len(messages):
+        due = sum(len(m["operations"]) if m["type"] == "transaction" else 1 for m in messages)
+        while len(results) < due:
             match await self._effects.get():
                 case Send(_, parcel):
                     results += map(_result, parcel.messages)

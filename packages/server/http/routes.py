@@ -176,7 +176,8 @@ class _Api:
             driver.writes.charge(who.user, max(0, len(wanted.operations) - cost))
             results = await OperationsRequest(rooms, driver, who, asked_at).run(wanted, key, since)
             headers = {"Dotboard-Seq": str(driver.room.head.seq)}
-        refused = next((result for result in results if "reason" in result), None)
+        causes = (one for one in results if one.get("reason") not in (None, "transaction"))
+        refused = next(causes, None)
         if refused and refused["reason"] == KEY_REUSED.reason:
             raise _Failure(409, *KEY_REUSED)
         return JSONResponse(

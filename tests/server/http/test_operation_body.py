@@ -33,8 +33,8 @@ def test_an_object_stays_one_among_values_and_a_list_is_a_tuple():
 
 
 def test_a_key_beside_the_operations_is_named():
-    with pytest.raises(ProtocolError, match="atomic is not known: the keys are ops"):
-        read_operations_body(b'{"ops": [{"op": "Delete", "id": "a:1"}], "atomic": true}')
+    with pytest.raises(ProtocolError, match="atomically is not known: the keys are ops, atomic"):
+        read_operations_body(b'{"ops": [{"op": "Delete", "id": "a:1"}], "atomically": true}')
 
 
 def test_too_many_parts_are_refused_as_too_large():

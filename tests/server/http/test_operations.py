@@ -27,10 +27,11 @@ async def site(store="memory://", mode="open", **options):
         if not await boards.list_boards():
             await boards.create_board("Team", id="b", mode=mode)
 
-        async def post(*operations, user="ann", key=None, **headers):
+        async def post(*operations, user="ann", key=None, atomic=False, **headers):
             headers["Authorization"] = f"Bearer {user}"
             headers |= {} if key is None else {"Idempotency-Key": key}
-            return await http.post("/boards/b/ops", json={"ops": operations}, headers=headers)
+            body = {"ops": operations, "atomic": True} if atomic else {"ops": operations}
+            return await http.post("/boards/b/ops", json=body, headers=headers)
 
         boards.http, boards.post = http, post
         yield boards
@@ -517,3 +518,34 @@ async def test_a_removal_of_very_many_pieces_is_done_in_parts_and_once(monkeypat
         assert ids(await boards.post(*request, **headers)) == first
         assert (await view_of(boards)).entities[id].values["notes"] == "c"
         assert sizes == [800, 800, 499, 1]
+
+
+@pytest.mark.parametrize("slice_s", [0, 1])
+async def test_an_atomic_request_names_what_it_makes_and_applies_once(monkeypatch, slice_s):
+    monkeypatch.setattr("dotboard.server.http.operations.SLICE_S", slice_s)
+    operations = [
+        sticker("b"),
+        sticker("a", before="$0"),
+        {"op": "EditText", "id": "$1", "text": "$0"},
+        {"op": "Create", "kind": "comment", "values": {"on": "$0", "text": "$1"}},
+        {"op": "Vote", "target": "$0"},
+    ]
+    async with site(authorize=lambda *_: True) as boards:
+        made = ids(await boards.post(*operations, atomic=True, key="k"))
+
+        assert ids(await boards.post(*operations, atomic=True, key="k")) == made
+        assert await texts(boards) == ["$0", "b"]
+        view = await view_of(boards)
+        assert dict(view.entities[made[3]].values) == {"on": made[0], "text": "$1"}
+        assert view.stickers[made[0]].votes == 1
+
+
+async def test_an_atomic_request_does_nothing_if_one_operation_is_refused():
+    async with site() as boards:
+        missing = {"op": "Delete", "id": "$2"}
+        response = await boards.post(sticker("a"), missing, sticker("b"), atomic=True)
+
+        assert why(response) == (422, "unknown_target")
+        reasons = [result["reason"] for result in response.json()["results"]]
+        assert reasons == ["transaction", "unknown_target", "transaction"]
+        assert await texts(boards) == []
