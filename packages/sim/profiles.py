@@ -145,6 +145,17 @@ PROFILES = {
         focus=(1, 2, 4),
         favours=("Write", "Write", "Together", "Delete", "Restore", "Move"),
     ),
+    "transactions": Profile(
+        (
+            *("transaction_accepted", "transaction_rolled_back", "transaction_taken_back"),
+            *("undo_of_several_steps", "redo_of_several_steps"),
+        ),
+        rates=_FAULTY
+        | {"transact": 40, "fail_transaction": 5, "group_for_undo": 10, "undo": 25, "redo": 15}
+        | {"paste": 0.1, "authorize": 15, "read_history": 0.5}
+        | {"forget_history": 0.2, "erase_user": 0.2, "late_rewrite": 1},
+        hooks=0.3,
+    ),
     "chaos": Profile(
         (
             *("history_lost", "lost_commit_race", "closed.revoked", "old_outbox"),

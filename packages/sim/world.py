@@ -16,6 +16,7 @@ from ..sync.log.entries import START, Commit, Record
 from ..sync.room.thresholds import Thresholds
 from .checkers.anonymity import Naming, Unlinkable
 from .checkers.answers import Answers
+from .checkers.atomicity import Atomicity
 from .checkers.base import Checker, listeners_among
 from .checkers.characters import Carets, Characters, UndoAll
 from .checkers.convergence import Convergence
@@ -70,6 +71,7 @@ class World:
         self.forged: defaultdict[str, list[str]] = defaultdict(list)
         self.arrived: defaultdict[str, list[Copy]] = defaultdict(list)
         self.actors: list[str] = []
+        self._in_transaction: set[str] = set()
         self.stalled_rewrites: list[list[Record]] = []
         self.validations: dict[bytes, dict[int, list[ValidateCall]]] = {}
         """The calls of `validate`, by their commit's last hash and then by sequence number."""
@@ -101,6 +103,7 @@ class World:
         self.transcript = Transcript(self.observer) if transcribed else None
         checkers: list[Checker] = [
             Answers(board),
+            Atomicity(board, self.count),
             Rules(board, self.hooks.allows),
             Parts(board),
             Upgrades(board),
@@ -167,6 +170,13 @@ class World:
             self.note(device.name, "op", f"{change.id} {params!r}")
         for listener in self.listeners["made"]:
             listener(device, change, params)
+
+    def transacted(self, device: Device, dots: Sequence[str]) -> None:
+        if len(dots) > 1:
+            self._in_transaction.update(dots)
+            self.note(device.name, "op", f"the last {len(dots)} are one transaction")
+            for listener in self.listeners["transacted"]:
+                listener(device, dots)
 
     def connect(self, device: Device, server: int) -> None:
         """Open a new connection. The old one is cut, and its server finds that out later."""
@@ -305,6 +315,8 @@ class World:
         validations, calls = self.validations.get(job.records[-1].hash, {}), list[ValidateCall]()
         for entry in entries:
             calls += validations.get(entry.seq, ())
+            if entry.type == "refused" and entry.dot in self._in_transaction:
+                calls = []  # They were about entries that have been taken back.
             if self.hooks.validate and entry.type != "part":
                 for listener in self.listeners["validated"]:
                     listener(entry, calls)

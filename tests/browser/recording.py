@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import contextmanager
 from dataclasses import is_dataclass
 from unittest.mock import patch
 
@@ -125,6 +126,28 @@ class RecordedClient(Client):
         change = super().do(params, argument, replacing=replacing)
         self._note("do", params, replacing)
         return change
+
+    @contextmanager
+    def transaction(self):
+        """The block's events go inside this one, since JavaScript takes a function."""
+        log, start, has_raised = self._device.log, len(self._device.log), True
+        is_undo = "submit_edit" in vars(self)  # that transaction is the client's own
+        try:
+            with super().transaction():
+                yield
+            has_raised = False
+        finally:
+            if not is_undo:
+                inside, log[start:] = log[start:], []
+                self._note("transaction", has_raised)
+                log[-1]["given"].append(inside)
+
+    @contextmanager
+    def undo_step(self):
+        self._note("begin_undo_step")
+        with super().undo_step():
+            yield
+        self._note("end_undo_step")
 
     def receive(self, frame):
         super().receive(frame)

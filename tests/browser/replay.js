@@ -51,6 +51,22 @@ const CALLS = {
   command: ({ client }, command) => void client.command(command).catch(ignore),
   ask: ({ client }, question) => void client.ask(question).catch(ignore),
   do: ({ client }, params, replacing) => void client.do(params, { replacing }),
+  transaction(tab, hasRaised, inside) {
+    const [givenUp, later] = [new Error("given up"), actors];
+    try {
+      tab.client.transaction(() => {
+        for (const event of inside) play(tab, event);
+        if (hasRaised) throw givenUp;
+      });
+    } catch (error) {
+      if (error !== givenUp) throw error;
+    }
+    actors = later;
+  },
+  begin_undo_step(tab) {
+    tab.endUndoStep = tab.client.beginUndoStep();
+  },
+  end_undo_step: (tab) => tab.endUndoStep(),
   undo: ({ client }) => void client.takeBack("done"),
   redo: ({ client }) => void client.takeBack("undone"),
   dismiss: ({ client }, id) => void client.dismiss(id),
@@ -95,24 +111,30 @@ function plain(value) {
   return Object.fromEntries(kept.map(([key, item]) => [key, plain(item)]));
 }
 
+/** What is being compared. */
+let part;
+
+function play(tab, event) {
+  actors = event.actors;
+  part = "sent";
+  assert.deepEqual(CALLS[event.call](tab, ...event.given) ?? null, event.sent);
+  Object.assign(tab.shown, event.shown);
+  if (!tab.client.metadata.resume && !tab.shown.mine) return;
+  // A view is a value, so it needs another look only if either side has changed.
+  const view = tab.client.view();
+  const isNews = view !== tab.view || Object.keys(event.shown).length > 0;
+  const shown = { ...(isNews && tablesOf(view)), ...shows(tab.client) };
+  tab.view = view;
+  for (part in shown) assert.deepEqual(shown[part], tab.shown[part]);
+}
+
 for (const { name, events } of JSON.parse(readFileSync(file, "utf8"))) {
   const [tabs, saves] = [new Map(), new Map()];
   for (const [at, event] of events.entries()) {
     if (!tabs.has(event.device)) tabs.set(event.device, { saves });
-    const tab = tabs.get(event.device);
-    let part = "sent";
     try {
-      actors = event.actors;
       Date.now = () => at;
-      assert.deepEqual(CALLS[event.call](tab, ...event.given) ?? null, event.sent);
-      Object.assign(tab.shown, event.shown);
-      if (!tab.client.metadata.resume && !tab.shown.mine) continue;
-      // A view is a value, so it needs another look only if either side has changed.
-      const view = tab.client.view();
-      const isNews = view !== tab.view || Object.keys(event.shown).length > 0;
-      const shown = { ...(isNews && tablesOf(view)), ...shows(tab.client) };
-      tab.view = view;
-      for (part in shown) assert.deepEqual(shown[part], tab.shown[part]);
+      play(tabs.get(event.device), event);
     } catch (error) {
       console.log(`differs in ${part}: ${name}, event ${at}, ${event.call} of ${event.device}`);
       console.log(`+ JavaScript, - Python\n${String(error.stack).slice(0, 3000)}`);

@@ -16,7 +16,7 @@ from tests.browser.recording import record
 
 CLIENT = ROOT / "packages/web/static/client"
 RUNS = [
-    *((EVERY_SHAPE, profile, 0) for profile in ("reveal", "conflicts", "chaos")),
+    *((EVERY_SHAPE, profile, 0) for profile in ("reveal", "conflicts", "chaos", "transactions")),
     (KANBAN, "chaos", 0),
     *((RETRO, profile, 0) for profile in PROFILES),
     (RETRO, "reveal", 1),
@@ -40,6 +40,7 @@ FAULTS = {
         "filter(([id]) => !isHidden(id))",
         "filter(() => true)",
     ),
+    "a transaction is not marked": ("sync/outbox.js", '[...row.flags, "more"]', "row.flags"),
     "votes share an actor": ("sync/actor-ids.js", 'if (purpose === "single") return;', ""),
     "lost work is not sent again": ("sync/recovery.js", "[actor, Infinity]", "[actor, 0]"),
     "a run hangs on the right of any neighbour": ("crdt/fugue/tree.js", "(!span.rights)", "(true)"),

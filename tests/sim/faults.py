@@ -121,6 +121,10 @@ def the_log_is_read_again_and_again(finish, room, *arguments):
     room.poke()
 
 
+def the_operations_are_decided_one_by_one(gather, session, received):
+    return received
+
+
 def it_raises(function, *arguments, **named):
     raise KeyError("planted")
 
@@ -136,6 +140,7 @@ class Fault(NamedTuple):
 
 FAULTS = {
     "answers": Fault("Room.finish", a_commit_that_lost_the_race_counts_as_done, "faults"),
+    "atomicity": Fault("Session.gather", the_operations_are_decided_one_by_one, "transactions"),
     "rules": Fault("Policy.check", the_result_is_dropped),
     "validate": Fault("Hooks.validate", the_result_is_dropped, "host"),
     "parts": Fault("to_records", the_parts_share_a_sequence_number),

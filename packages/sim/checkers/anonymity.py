@@ -30,6 +30,8 @@ class Unlinkable(Checker):
         self._referrers: defaultdict[str, int] = defaultdict(int)
         """The greatest stamp of the operations that refer to each entity."""
         self._public = 0
+        self._taken_back: set[str] = set()
+        """These actors have used up counters in a transaction that raised."""
 
     def made(self, device: Device, change: Change, params: object) -> None:
         entry, operation = device.client.outbox.entries[change.id], read_delta(change.delta)
@@ -39,6 +41,9 @@ class Unlinkable(Checker):
             self._judge_stamp(change.id, operation, entry.draft, "undo" in entry.flags)
         if not (is_signed or callable(params)) and _is_anybodys(device, operation):
             self._compare_with_another_user(device, change, params)
+
+    def taken_back(self, device: Device, changes: Sequence[Change], is_as_before: bool) -> None:
+        self._taken_back.update(change.id.split(":")[0] for change in changes)
 
     def committing(self, entry: Entry) -> None:
         if entry.operation:  # it may be forged
@@ -54,7 +59,7 @@ class Unlinkable(Checker):
         else:
             work = f"the operation {dot}"
         actor, counter = dot.split(":")
-        if actor not in self._serves and counter != "1":
+        if actor not in self._serves and actor not in self._taken_back and counter != "1":
             self.fail(f"{dot} is its actor's first operation, and its counter tells of others")
         if (first := self._serves.setdefault(actor, work)) != work:
             self.fail(f"{actor} serves both {first} and {work}, which ties the one to the other")

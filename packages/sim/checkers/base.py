@@ -50,6 +50,15 @@ class Checker:
     def undid_all(self, ref: FieldRef, since: Mark, dots: Set[Id]) -> None:
         """Users have typed in a text since a mark, and have undone all of it, by these dots."""
 
+    def transacted(self, device: Device, dots: Sequence[Id]) -> None:
+        """These operations, each of which has been `made`, are one transaction."""
+
+    def taken_back(self, device: Device, changes: Sequence[Change], is_as_before: bool) -> None:
+        """A transaction has raised after these operations. None of them has been `made`."""
+
+    def grouping(self, device: Device, is_open: bool) -> None:
+        """A user has begun or ended a step for undo."""
+
     def upgrading(self, request: HostRequest, schema: Mapping[str, Any]) -> None:
         """The host has asked a server for an upgrade, to the schema with this data."""
 

@@ -52,8 +52,12 @@ class Undo(Checker):
         self._withdrawn: set[str] = set()
         self._inverses: defaultdict[object, list[set[object]]] = defaultdict(list)
         """By device and the writes that take a step back: the changes that may come with those."""
+        self._is_grouping = False
         self._items: defaultdict[tuple[str, str], dict[str, object]] = defaultdict(dict)
         """By entity and set: the item of each add that anybody has made."""
+
+    def grouping(self, device: Device, is_open: bool) -> None:
+        self._is_grouping = is_open
 
     def stepped(self, device: Device, direction: Direction, change: Change, before: Values) -> None:
         operation, kinds = read_delta(change.delta), device.client.schema.data["kinds"]
@@ -94,7 +98,10 @@ class Undo(Checker):
         if edit.direction != "do":
             self._judge(device, edit)
         if edit.written:
-            self._replaced[device, edit.subject, edit.field, edit.written].add(before.texts)
+            replaced = self._replaced[device, edit.subject, edit.field, edit.written]
+            replaced.add(before.texts)
+            if self._is_grouping:  # One undo may take several writes to this field back.
+                replaced |= self._replaced[device, edit.subject, edit.field, before.texts]
         self._withdrawn -= after.showing
         self._withdrawn |= _withdrawn_by(edit)
 

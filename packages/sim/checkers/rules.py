@@ -41,6 +41,10 @@ class Rules(Checker):
         self._splitter = Splitter(board)
         self._honest: set[tuple[str, str]] = set()
         self._resetting: int | None = None
+        self._in_transaction: set[str] = set()
+
+    def transacted(self, device: Device, dots: Sequence[str]) -> None:
+        self._in_transaction.update(dots)
 
     def made(self, device: Device, change: Change, params: object) -> None:
         self._honest.add((device.user, change.id))
@@ -96,6 +100,8 @@ class Rules(Checker):
         if not any(self._frees_rightly(entry, *pair) for pair in tries):
             said = f"frees {entry.released} and withholds {entry.withheld}"
             self.fail(f"the refusal of {entry.dot} {said}, which its draft does not call for")
+        if entry.dot in self._in_transaction:
+            return  # It was judged on a board that no log holds. `Atomicity` asks for a cause.
         if reason == "too_large" or (self._is_denied and reason == "forbidden"):
             return
         if not any(self._is_refused_rightly(entry, *pair) for pair in tries):

@@ -1,25 +1,29 @@
 """What an honest user does: operations, editors that stay open, undo, commands and questions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from random import Random
 from typing import Any
 
 from ...crdt import InvalidOperation, ops
 from ...crdt.anchors import anchor_at
 from ...crdt.errors import Oversized
+from ...crdt.operation import TextEdit as Typing
 from ...crdt.performing import Doable, perform
 from ...crdt.replica import Change
 from ...crdt.retro.parts import writing
 from ...crdt.state import subjects_of
 from ...protocol.commands import Grant
+from ...sync.client.outbox import OutboxFull
 from ..generators.commands import COMMANDS, fresh_invite
 from ..generators.operations import OPERATIONS
 from ..generators.values import LONG, Generator, NothingToActOn
 from ..nodes.device import Device
 from ..observations import Direction, FieldRef, Mark, TextEdit, TextState, text_states, typed_in
-from ..trace import Dice
+from ..trace import PICK_BITS, Dice
 from ..world import World
 
+_SUBMITS = ("submit_concurrent", "submit_edit")
 _UNMADE = TextState()
 _SHARED = (None, True, '"<b>\\\n', "🙂" * 200)
 
@@ -169,19 +173,104 @@ def _replace_some(world: World, device: Device, ref: FieldRef, random: Random) -
         raise NothingToActOn from None
 
 
+def transact(world: World, device: Device, dice: Dice) -> None:
+    """A few operations as one transaction. An inner block may raise among them."""
+    client, earlier = generator_for(world, device, dice).client, device.client.outbox.pending_count
+    random = dice.random()
+    with client.transaction():
+        for _ in range(random.randint(2, 5)):
+            if random.random() < 0.1:
+                fail_transaction(world, device, _roll(random))
+            _operate_if_possible(world, device, random)
+    world.transacted(device, list(client.outbox.pending())[earlier:])
+
+
+class _GivenUp(Exception):
+    pass
+
+
+def fail_transaction(world: World, device: Device, dice: Dice) -> None:
+    client, random = generator_for(world, device, dice).client, dice.random()
+    before, changes = client.doc.value(), []
+    with suppress(_GivenUp), client.transaction():
+        for _ in range(random.randint(1, 3)):
+            with suppress(NothingToActOn, Oversized, OutboxFull):
+                changes.append(client.do(_draw_any(world, device, random)))
+        raise _GivenUp
+    for listener in world.listeners["taken_back"]:
+        listener(device, changes, client.doc.value() == before)
+
+
+def group_for_undo(world: World, device: Device, dice: Dice) -> None:
+    """A few operations as one step for undo. Some of them may be answered meanwhile."""
+    client, random = generator_for(world, device, dice).client, dice.random()
+    for listener in world.listeners["grouping"]:
+        listener(device, True)
+    with client.undo_step():
+        for _ in range(random.randint(2, 5)):
+            _operate_if_possible(world, device, random)
+            if random.random() < 0.2:
+                world.exchange(device)
+    for listener in world.listeners["grouping"]:
+        listener(device, False)
+
+
+def _roll(random: Random) -> Dice:
+    return Dice(random.getrandbits(PICK_BITS))
+
+
+def _draw_any(world: World, device: Device, random: Random) -> ops.Params:
+    """Mostly an operation that the rules allow, or else hardly a transaction would be accepted."""
+    for _ in range(20):
+        gen = generator_for(world, device, _roll(random).stretched())
+        row = random.choice(list(OPERATIONS.values()))
+        with suppress(NothingToActOn):
+            params: ops.Params = row.draw(gen, gen.intent(row.fits))
+            if random.random() < 0.05 or device.client.can(params):
+                return params
+    raise NothingToActOn
+
+
+def _operate_if_possible(world: World, device: Device, random: Random) -> None:
+    with suppress(NothingToActOn, OutboxFull):
+        params = _draw_any(world, device, random)
+        _do(world, device, params, _subjects(params))
+
+
 def take_back(direction: Direction, world: World, device: Device, dice: Dice) -> None:
-    client = device.client
+    """The checkers are told of each step that it takes back, as the client submits that."""
+    client, steps = device.client, list[list[Change]]()
     announced = client.next_undo() if direction == "undo" else client.next_redo()
     world.count["undo_stopped_at_reveal"] += announced.reason == "revealed"
-    recorder = _EditRecorder(world, device, announced.params, _subjects(announced.params))
-    earlier = client.outbox.pending_count
-    if client.undo() if direction == "undo" else client.redo():
-        world.count[direction] += 1
-        made = [Change(*pair) for pair in list(client.outbox.pending().items())[earlier:]]
-        for change in made:
-            world.made(device, change, announced.params)
-        world.count["ops"] -= len(made) - 1  # bringing several variants back counts as one
-        recorder.report(direction, made)
+
+    def reporting(submit: Callable[..., object]) -> Callable[..., object]:
+        def report(what: Typing | Sequence[ops.Params], *rest: Any, **named: Any) -> object:
+            params: ops.Params
+            if isinstance(what, Typing):
+                params = ops.Splice(what.id, what.field, None, 0, what.inserted)
+            else:
+                params = what[0]
+            recorder = _EditRecorder(world, device, params, _subjects(params))
+            earlier, result = client.outbox.pending_count, submit(what, *rest, **named)
+            steps.append([Change(*p) for p in list(client.outbox.pending().items())[earlier:]])
+            for change in steps[-1]:
+                world.made(device, change, params)
+            world.count["ops"] -= len(steps[-1]) - 1  # several variants count as one
+            recorder.report(direction, steps[-1])
+            return result
+
+        return report
+
+    submits = {name: reporting(getattr(client, name)) for name in _SUBMITS}
+    vars(client).update(submits)
+    try:
+        world.count[direction] += bool(client.undo() if direction == "undo" else client.redo())
+    finally:
+        for name in submits:
+            delattr(client, name)
+    if len(steps) > 1:
+        world.count[f"{direction}_of_several_steps"] += 1
+        world.transacted(device, [change.id for made in steps for change in made])
 
 
 def give_command(command_type: type, world: World, device: Device, dice: Dice) -> None:
