@@ -10,11 +10,12 @@ from ..crdt.state import State, only
 from ..crdt.values import to_json
 from .errors import ProtocolError
 from .limits import MAX_DEPTH, MAX_FRAME_BYTES, MAX_FRAME_MESSAGES, MAX_SERVER_FRAME_BYTES
-from .packing import pack, unpack
+from .packing import array_header, pack, unpack
 
 Frame: TypeAlias = bytes | str
 
 _PAGE_IDS = 500
+_ARRAY_BYTES = 3  # the most that either codec puts around the messages of a frame
 _FRAGMENT_LEN = MAX_SERVER_FRAME_BYTES // 16  # JSON can spell one character in twelve bytes
 
 
@@ -24,8 +25,18 @@ def encode_frames(messages: Sequence[object], text: bool = False) -> list[Frame]
         frame = to_json(messages) if text else pack(messages)
         if len(messages) == 1 or _fits(frame):
             return [frame]
-    half = len(messages) // 2
-    return encode_frames(messages[:half], text) + encode_frames(messages[half:], text)
+    groups: list[list[bytes]] = []
+    room = 0
+    for message in messages:
+        data = to_json(message).encode(errors="surrogatepass") if text else pack(message)
+        if len(data) >= room or len(groups[-1]) == MAX_FRAME_MESSAGES:
+            groups.append([])
+            room = MAX_FRAME_BYTES - _ARRAY_BYTES
+        groups[-1].append(data)
+        room -= len(data) + 1
+    if text:
+        return [f"[{b','.join(group).decode(errors='surrogatepass')}]" for group in groups]
+    return [array_header(len(group)) + b"".join(group) for group in groups]
 
 
 def decode_frame(frame: Frame) -> tuple[Any, ...]:

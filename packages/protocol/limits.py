@@ -15,6 +15,8 @@ MAX_OUTBOX = 10_000
 MAX_TRANSACTION_OPERATIONS = 1_000
 MAX_TRANSACTION_BYTES = 2 * 1024 * 1024
 """The deltas of one transaction, as JSON. They may take any number of frames."""
+MAX_TRANSACTION_PARTS = 5_000
+"""Each part is a record, and the commits of all other boards wait while those are stored."""
 MAX_ENTITIES = 100_000
 MAX_LAMPORT_JUMP = 100_000
 MAX_SPLICE_RANGES = 2_000

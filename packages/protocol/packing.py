@@ -18,10 +18,15 @@ def pack(data: object) -> bytes:
     return packed
 
 
+def array_header(length: int) -> bytes:
+    header: bytes = msgpack.Packer(buf_size=8).pack_array_header(length)
+    return header
+
+
 def pack_in_pieces(data: object) -> Iterator[bytes]:
     """The bytes of `pack`, cut between the items of each tuple. A list stays in one piece."""
     if isinstance(data, tuple):
-        yield msgpack.Packer(buf_size=8).pack_array_header(len(data))
+        yield array_header(len(data))
         for item in data:
             yield from pack_in_pieces(item)
     else:

@@ -81,6 +81,10 @@ test("the largest transaction is sent past the window, and a larger one is refus
   create(board, "first");
   assert.throws(() => create(board, ...Array(1001).fill("x")), /1,000 operations/);
   assert.throws(() => create(board, ...Array(999).fill("🙂".repeat(600))), /2,097,152 bytes/);
+  const [{ id }] = board.view().actions.values();
+  const values = Object.fromEntries([..."abcdef"].map((name) => [`x.${name}`, 1]));
+  const writeMuch = () => Array.from({ length: 900 }, () => board.do(ops.Write(id, values)));
+  assert.throws(() => board.transaction(writeMuch), /5,000 parts/);
   create(board, ...Array(1000).fill("x".repeat(1500)));
   await settled();
 

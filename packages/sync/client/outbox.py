@@ -29,7 +29,12 @@ from ...crdt.state import State, subjects_of
 from ...crdt.values import to_json
 from ...errors import DotboardError
 from ...protocol.client_messages import ClientMessage
-from ...protocol.limits import MAX_OUTBOX, MAX_TRANSACTION_BYTES, MAX_TRANSACTION_OPERATIONS
+from ...protocol.limits import (
+    MAX_OUTBOX,
+    MAX_TRANSACTION_BYTES,
+    MAX_TRANSACTION_OPERATIONS,
+    MAX_TRANSACTION_PARTS,
+)
 from ...protocol.packing import pack
 from ..refusal import Refusal
 from .events import Rejection
@@ -53,6 +58,29 @@ class OutboxFull(DotboardError):
     """Too many operations await an answer or a dismissal. Nothing was changed."""
 
 
+class Size(NamedTuple):
+    """What the limits of a transaction count."""
+
+    operations: int = 0
+    parts: int = 0
+    """A creation, and each write to another entity. The server may find more, as in a set."""
+    bytes: int = 0
+
+    @classmethod
+    def of(cls, delta: State) -> "Size":
+        writes = sum(id not in delta.entities for ids in delta.fields.values() for id in ids)
+        return cls(1, len(delta.entities) + writes or 1, len(to_json(delta).encode()))
+
+    def plus(self, *others: "Size") -> "Size":
+        return Size(*map(sum, zip(self, *others, strict=True)))
+
+    def excess(self) -> str | None:
+        """The limit that it exceeds, if any."""
+        limits = MAX_TRANSACTION_OPERATIONS, MAX_TRANSACTION_PARTS, MAX_TRANSACTION_BYTES
+        counts = zip(self._fields, self, limits, strict=True)
+        return next((f"{most:,} {name}" for name, count, most in counts if count > most), None)
+
+
 @dataclass(slots=True)
 class OutboxEntry:
     """An operation in the outbox. The outbox file stores the first five fields."""
@@ -69,8 +97,6 @@ class OutboxEntry:
     """The board may have accepted the operation before the snapshot, and forgotten it since."""
     params: Params | None = None
     """What a refused operation did, for its rejection to show."""
-    size: int = 0
-    """The bytes of the delta as JSON, while it is open."""
 
     @property
     def rejection(self) -> Rejection:
@@ -119,7 +145,7 @@ class Outbox:
         self._rejections: dict[Id, Rejection] | None = None  # None until it is needed again
         self.open: list[OutboxEntry] | None = None
         """The operations of the transaction that is being made."""
-        self._open_bytes = 0
+        self._open_sizes = [Size()]  # after none of them, after one, and so on
 
         self._window = window
         self._send_queue: deque[Key] = deque()
@@ -175,8 +201,8 @@ class Outbox:
     def check_room(self, deltas: Collection[State], is_undo: bool = False) -> None:
         """An undo may be larger than what it takes back, so `commit` cuts it up if it must."""
         if self.open is not None and not is_undo:
-            size = self._open_bytes + sum(map(_size, deltas))
-            if fault := _excess(len(self.open) + len(deltas), size):
+            size = self._open_sizes[-1].plus(*map(Size.of, deltas))
+            if fault := size.excess():
                 raise Oversized(f"a transaction may hold {fault} at most")
         if len(self.entries) + len(deltas) > MAX_OUTBOX:
             raise OutboxFull(
@@ -190,12 +216,12 @@ class Outbox:
             self.grow(entry, entry.delta)
             self.growable = entry
         else:
-            entry.stage, entry.size = "open", _size(entry.delta)
+            entry.stage = "open"
             self.open.append(entry)
-            self._open_bytes += entry.size
+            self._open_sizes.append(self._open_sizes[-1].plus(Size.of(entry.delta)))
 
     def begin(self) -> None:
-        self.open, self._open_bytes, self.growable = [], 0, None
+        self.open, self._open_sizes, self.growable = [], [Size()], None
 
     def take_back(self, kept: int) -> list[OutboxEntry]:
         """Remove the open operations after the first `kept`, and return them."""
@@ -204,7 +230,7 @@ class Outbox:
         for entry in reversed(gone):
             del self.entries[entry.dot]
             self._send_queue.pop()
-            self._open_bytes -= entry.size
+        del self._open_sizes[kept + 1 :]
         if any(entry.draft for entry in gone):
             drafts = (entry for entry in self.entries.values() if entry.draft)
             self._last_draft = {id: e.dot for e in drafts for id in subjects_of(e.delta)}
@@ -213,7 +239,8 @@ class Outbox:
     def commit(self) -> None:
         """The open operations become a transaction, unless there is only one."""
         entries, self.open = self.open or [], None
-        for *first, last in _within_limits(entries):
+        is_too_large = self._open_sizes[-1].excess()
+        for *first, last in _within_limits(entries) if is_too_large else filter(None, [entries]):
             for entry in first:
                 entry.flags += "transaction", "more"
             last.flags += ("transaction",) if first else ()
@@ -388,24 +415,12 @@ class Outbox:
                 entry.stage = "unsent"
 
 
-def _size(delta: State) -> int:
-    return len(to_json(delta).encode())
-
-
-def _excess(operations: int, size: int) -> str | None:
-    """The limit of a transaction that these numbers exceed, if any."""
-    if operations > MAX_TRANSACTION_OPERATIONS:
-        return f"{MAX_TRANSACTION_OPERATIONS:,} operations"
-    return f"{MAX_TRANSACTION_BYTES:,} bytes" if size > MAX_TRANSACTION_BYTES else None
-
-
 def _within_limits(entries: list[OutboxEntry]) -> list[list[OutboxEntry]]:
-    transactions: list[list[OutboxEntry]] = []
-    size = 0
+    transactions: list[list[OutboxEntry]] = [[]]
+    total = Size()
     for entry in entries:
-        if not transactions or _excess(len(transactions[-1]) + 1, size + entry.size):
+        if (total := total.plus(size := Size.of(entry.delta))).excess():
             transactions.append([])
-            size = 0
+            total = size
         transactions[-1].append(entry)
-        size += entry.size
     return transactions

@@ -23,6 +23,7 @@ from ...errors import DotboardError
 from ...protocol import commands
 from ...protocol.client_messages import CommandMessage, Op, Question, parse_command
 from ...protocol.errors import ProtocolError
+from ...protocol.limits import MAX_TRANSACTION_PARTS
 from ...protocol.server_messages import RefusalMessage, ServerMessage
 from ...protocol.settings import Model, Role
 from ...protocol.types import parse_state
@@ -62,6 +63,9 @@ Content: TypeAlias = Operation | commands.Command | Refusal
 
 _NEW_ACTOR_COST = 1  # a board keeps each actor for ever
 _OWNER_ONLY = "only the owner may ask who is let in"
+_TOO_MANY_PARTS = Refusal(
+    "too_large", f"a transaction may hold {MAX_TRANSACTION_PARTS:,} parts at most"
+)
 _TOO_MANY_REFUSALS = Refusal("too_large", "this board has refused too many operations already")
 
 
@@ -245,7 +249,10 @@ class BatchRun:
         mark = len(self._applied), len(self.records), len(self.decisions)
         self._asked, refusal = [], None
         for message in operations:
-            if refusal := self._settle(session, role, message, more=message is not operations[-1]):
+            refusal = self._settle(session, role, message, more=message is not operations[-1])
+            if len(self.records) - mark[1] > MAX_TRANSACTION_PARTS:
+                refusal = refusal or _TOO_MANY_PARTS
+            if refusal:
                 break
             if self._is_time_up():
                 yield False

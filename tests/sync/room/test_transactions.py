@@ -1,5 +1,7 @@
 """A room accepts or refuses a transaction whole, and nobody ever sees a part of one."""
 
+from contextlib import suppress
+
 import pytest
 
 from dotboard.crdt import ops
@@ -105,7 +107,7 @@ def test_a_transaction_whose_answers_were_cut_short_is_resent_whole(table, ann, 
 
 def test_a_connection_that_ends_in_the_middle_leaves_nothing(table, ann, bob):
     create(ann, *map(str, range(600)))
-    first, *_ = ann.outgoing()
+    first, _ = ann.outgoing()
     table.server.receive(ann.line, first)
     table.settle()
     ann.cut()
@@ -128,6 +130,17 @@ def test_the_largest_transaction_passes_any_window_and_one_more_is_refused_at_th
     table.settle()
 
     assert len(titles(bob)) == MAX_TRANSACTION_OPERATIONS
+
+
+@pytest.mark.parametrize("checker", ["client.outbox", "room.batch"])
+def test_too_many_parts_are_refused_at_the_call_and_by_the_server(table, ann, monkeypatch, checker):
+    monkeypatch.setattr(f"dotboard.sync.{checker}.MAX_TRANSACTION_PARTS", 2)
+    with suppress(Oversized), ann.transaction():
+        ann.do(ops.Write(ann.do(card("a")).id, {"title": "b", "at": (1, 1)}))
+    table.settle()
+
+    assert titles(ann) == titles(table.owner) == []
+    assert reasons(ann) == (["transaction", "too_large"] if checker == "room.batch" else [])
 
 
 def test_too_many_bytes_are_refused_at_the_call(ann):

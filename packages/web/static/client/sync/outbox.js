@@ -47,7 +47,7 @@ import { byteLength, copyOf, formatNumber } from "../values.js";
  * @property {boolean} [foundNoRoom] The store could not take one of its rejections.
  * @typedef {object} OperationRow
  * @property {Stage} stage
- * @property {number} [bytes] Its size, once it has been sent. While it is open, that of its delta.
+ * @property {number} [bytes] Its size, once it has been sent.
  * @property {Operation} operation
  * @property {Transaction} [transaction] The one that it belongs to, if that has other operations.
  * @property {number} order Its place among the operations of all tabs.
@@ -70,6 +70,9 @@ import { byteLength, copyOf, formatNumber } from "../values.js";
 /** @type {(row: OperationRow | RequestRow) => boolean} */
 const isPending = ({ stage }) => stage !== "accepted" && stage !== "refused";
 
+/** What the limits of a transaction count. The server may find more parts, as in a set. */
+const NO_SIZE = { operations: 0, parts: 0, bytes: 0 };
+
 export class Outbox {
   /** Whose operations these are. */
   user = "";
@@ -88,7 +91,8 @@ export class Outbox {
   #growing;
   /** The rows of the transaction that is being made. @type {OperationRow[] | null} */
   open = null;
-  #openBytes = 0;
+  /** Their size after none of them, after one, and so on. */
+  #openSizes = [NO_SIZE];
   /** Null until it is needed again. @type {Rejection[] | null} */
   #rejections = null;
   #isOffline = true;
@@ -182,7 +186,7 @@ export class Outbox {
 
   begin() {
     this.stopGrowing();
-    [this.open, this.#openBytes] = [[], 0];
+    [this.open, this.#openSizes] = [[], [NO_SIZE]];
   }
 
   /**
@@ -190,26 +194,20 @@ export class Outbox {
    * @param {OperationRow[]} open @param {OperationRow[]} rows @param {boolean} isUndo
    */
   #addOpen(open, rows, isUndo) {
-    let bytes = this.#openBytes;
-    for (const row of rows) {
-      row.stage = "open";
-      row.bytes = byteLength(JSON.stringify(row.operation.delta));
-      bytes += row.bytes;
-    }
-    const fault = !isUndo && excess(open.length + rows.length, bytes);
+    const sizes = [this.#openSizes[open.length]];
+    for (const [at, row] of rows.entries()) sizes.push(plus(sizes[at], row));
+    const fault = !isUndo && excess(sizes[rows.length]);
     if (fault) throw oversized(`a transaction may hold ${fault} at most`);
-    for (const row of rows) this.insert(row);
+    for (const row of rows) this.insert(Object.assign(row, { stage: "open" }));
     open.push(...rows);
-    this.#openBytes = bytes;
+    this.#openSizes.push(...sizes.slice(1));
   }
 
   /** Remove the open rows after the first `kept`, and give them. @param {number} kept */
   takeBack(kept) {
     const gone = this.open?.splice(kept) ?? [];
-    for (const row of gone) {
-      this.#unlist(row);
-      this.#openBytes -= row.bytes ?? 0;
-    }
+    for (const row of gone) this.#unlist(row);
+    this.#openSizes.length = kept + 1;
     return gone;
   }
 
@@ -507,27 +505,36 @@ function storedOf({ operation, order, isDraft, flags, login, rejection }, isGrow
   return { id, order, delta, private: isDraft, flags, login, refusal, growing };
 }
 
-/**
- * The limit of a transaction that these numbers exceed, if any.
- * @param {number} operations @param {number} bytes
- */
-function excess(operations, bytes) {
-  const { MAX_TRANSACTION_OPERATIONS: most, MAX_TRANSACTION_BYTES: mostBytes } = LIMITS;
-  if (operations > most) return `${formatNumber(most)} operations`;
-  return bytes > mostBytes ? `${formatNumber(mostBytes)} bytes` : null;
+/** @param {typeof NO_SIZE} size @param {OperationRow} row */
+function plus({ operations, parts, bytes }, { operation: { dot, made, writes, delta } }) {
+  const more = Number(Boolean(made)) + writes.filter(({ id }) => id !== dot).length || 1;
+  const moreBytes = byteLength(JSON.stringify(delta));
+  return { operations: operations + 1, parts: parts + more, bytes: bytes + moreBytes };
 }
 
-/** @param {OperationRow[]} rows which are open */
+/** The limit of a transaction that this exceeds, if any. @param {typeof NO_SIZE} size */
+function excess({ operations, parts, bytes }) {
+  const counts = /** @type {const} */ ([
+    ["operations", operations, LIMITS.MAX_TRANSACTION_OPERATIONS],
+    ["parts", parts, LIMITS.MAX_TRANSACTION_PARTS],
+    ["bytes", bytes, LIMITS.MAX_TRANSACTION_BYTES],
+  ]);
+  const found = counts.find(([, count, most]) => count > most);
+  return found && `${formatNumber(found[2])} ${found[0]}`;
+}
+
+/** @param {OperationRow[]} rows */
 function withinLimits(rows) {
   /** @type {OperationRow[][]} */
   const transactions = [];
-  let bytes = 0;
+  let size = NO_SIZE;
   for (const row of rows) {
-    const [last, size] = [transactions.at(-1), row.bytes ?? 0];
-    const fits = last && !excess(last.length + 1, bytes + size);
-    if (fits) last.push(row);
-    else transactions.push([row]);
-    bytes = fits ? bytes + size : size;
+    size = plus(size, row);
+    if (!transactions.length || excess(size)) {
+      transactions.push([]);
+      size = plus(NO_SIZE, row);
+    }
+    transactions.at(-1)?.push(row);
   }
   return transactions;
 }
