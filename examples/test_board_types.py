@@ -9,11 +9,16 @@ from dotboard.crdt import ops
 from dotboard.server import BoardServer, Identity
 from dotboard.sim import simulate
 from dotboard.testing.gate import check_laws
+from examples.planner.schema import PLANNER
 from examples.planning_poker import POKER
 from examples.whiteboard import WHITEBOARD
 
-PROFILES = ["default", "conflicts", "reveal", "votes", "faults", "hostile", "chaos"]
-each_type = pytest.mark.parametrize("schema", [WHITEBOARD, POKER], ids=lambda schema: schema.name)
+PROFILES = [
+    *("default", "conflicts", "chaos", "reveal", "votes"),
+    *("faults", "hostile", "host", "typing"),
+]
+TYPES = [PLANNER, WHITEBOARD, POKER]
+each_type = pytest.mark.parametrize("schema", TYPES, ids=lambda schema: schema.name)
 
 
 @each_type
