@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from functools import cached_property
-from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 
 from ..errors import SchemaError
 from ..lattice import Lattice
@@ -54,6 +54,20 @@ class Choices(Protocol):
         """The id of an entity of one of these kinds."""
 
 
+class Annotation(NamedTuple):
+    """The type of the value that a program sees, as `dotboard types` writes it.
+
+    A name that is not built in begins with its module, as `datetime.date` and `dotboard.Id` do.
+    """
+
+    python: str
+    typescript: str
+    given: str | None = None
+    """What a Python program may give, if that is more than it sees."""
+    options: tuple[str, ...] = ()
+    """In the three types above, `{}` stands for one of these strings."""
+
+
 class FieldType(ABC):
     """A subclass is a frozen dataclass. Its fields are its arguments, also in a schema's JSON."""
 
@@ -71,6 +85,10 @@ class FieldType(ABC):
     """Whether a value names users, whom their erasure takes out of it."""
     is_place: ClassVar[bool] = False
     """Whether its value is a column and an order key, by which an entity stands on the board."""
+
+    @property
+    def annotation(self) -> Annotation:
+        return Annotation("typing.Any", "dotboard.Value")
 
     @property
     def text_len(self) -> int:

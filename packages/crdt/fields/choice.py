@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .base import Choices, Field, FieldType, need, need_valid
+from .base import Annotation, Choices, Field, FieldType, need, need_valid
 from .text import LABEL
 
 MAX_OPTIONS = 200
@@ -20,6 +20,10 @@ class Choice(FieldType):
     def __post_init__(self) -> None:
         if isinstance(self.options, list):
             object.__setattr__(self, "options", tuple(self.options))
+
+    @property
+    def annotation(self) -> Annotation:
+        return Annotation("{}", "{}", options=tuple(self.options))
 
     def check_field(self, field: Field) -> None:
         options = self.options

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..values import pattern_fault
-from .base import Choices, FieldType
+from .base import Annotation, Choices, FieldType
 
 _NAMES = """
 aliceblue antiquewhite aqua aquamarine azure beige bisque black blanchedalmond blue blueviolet brown
@@ -34,6 +34,7 @@ class Color(FieldType):
     """A lower-case CSS colour name, or `#rrggbb`."""
 
     tag = "color"
+    annotation = Annotation("str", "string")
 
     def fault(self, value: object) -> str | None:
         return None if isinstance(value, str) and value in COLOR_NAMES else _hex_fault(value)

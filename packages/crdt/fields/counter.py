@@ -7,7 +7,7 @@ from ..records import Records
 from ..register import Entry
 from ..values import MAX_INT
 from .additive import Additive, Change
-from .base import Choices, FieldType
+from .base import Annotation, Choices, FieldType
 from .integer import SAFE_INTEGER
 
 
@@ -16,6 +16,7 @@ class Counter(Additive):
     """A record holds one operation's increment."""
 
     tag = "counter"
+    annotation = Annotation("int", "number")
     implied_default = 0
     operations = ("Increment",)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from .base import Choices, FieldType
+from .base import Annotation, Choices, FieldType
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,7 @@ class Date(FieldType):
     """A `date`. A state holds its ISO 8601 text, which a write may give too."""
 
     tag = "date"
+    annotation = Annotation("datetime.date", "string")
 
     def fault(self, value: object) -> str | None:
         with suppress(ValueError):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .base import Choices, FieldType, NameOf
+from .base import Annotation, Choices, FieldType, NameOf
 
 
 @dataclass(frozen=True)
@@ -10,6 +10,7 @@ class Flag(FieldType):
     """True or False."""
 
     tag = "flag"
+    annotation = Annotation("bool", "boolean")
 
     def fault(self, value: object) -> str | None:
         return None if isinstance(value, bool) else "must be True or False"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..values import MAX_INT
-from .base import Choices, Field, FieldType, need_valid
+from .base import Annotation, Choices, Field, FieldType, need_valid
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,7 @@ class Integer(FieldType):
     """A whole number from `min` to `max`, both included."""
 
     tag = "integer"
+    annotation = Annotation("int", "number")
 
     min: int
     max: int

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..canonical_json import MAX_DEPTH, canonical, is_canonical, parsed
 from ..values import MAX_TEXT_LEN, TooLarge
-from .base import INVALID, REQUIRED, Choices, Field, FieldType, NameOf, need, need_valid
+from .base import INVALID, REQUIRED, Annotation, Choices, Field, FieldType, NameOf, need, need_valid
 from .integer import Integer
 
 _MAX_DEFAULT_DEPTH = 4
@@ -20,6 +20,7 @@ class Json(FieldType):
     """
 
     tag = "json"
+    annotation = Annotation("typing.Any", "dotboard.Value")
     holds_words = True
     blank = "null"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..canonical_json import canonical, is_canonical, parsed
-from .base import INVALID, Choices, Field, FieldType, NameOf, need_valid
+from .base import INVALID, Annotation, Choices, Field, FieldType, NameOf, need_valid
 
 _LARGEST = math.nextafter(math.inf, 0)
 _MAX_LEN = 25
@@ -17,6 +17,7 @@ class Number(FieldType):
     """A finite double from `min` to `max`, both included. A state holds its canonical JSON."""
 
     tag = "number"
+    annotation = Annotation("float", "number")
 
     min: float | None = None
     max: float | None = None

@@ -12,7 +12,7 @@ from ..values import (
     is_id,
     pattern_fault,
 )
-from .base import Choices, Field, FieldType, NameOf, need
+from .base import Annotation, Choices, Field, FieldType, NameOf, need
 
 _key_fault = pattern_fault(KEY_PATTERN, "an order key (1 to 1,024 of 0-9 A-Z a-z, not ending in 0)")
 _is_valid = re.compile(f"{COLUMN_PATTERN}/{KEY_PATTERN}").fullmatch
@@ -27,6 +27,7 @@ class Place(FieldType):
     """
 
     tag = "place"
+    annotation = Annotation("tuple[str, str]", "dotboard.Place")
     is_place = True
 
     kinds: tuple[str, ...] = ()

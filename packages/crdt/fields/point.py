@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..values import MAX_INT
-from .base import Choices, FieldType
+from .base import Annotation, Choices, FieldType
 from .integer import SAFE_INTEGER
 
 
@@ -15,6 +15,7 @@ class Point(FieldType):
     """
 
     tag = "point"
+    annotation = Annotation("tuple[int, int]", "dotboard.Point")
 
     def fault(self, value: object) -> str | None:
         if isinstance(value, tuple) and len(value) == 2 and not any(map(SAFE_INTEGER.fault, value)):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from ..values import id_fault
-from .base import REQUIRED, Choices, Field, FieldType, NameOf, need
+from .base import REQUIRED, Annotation, Choices, Field, FieldType, NameOf, need
 
 
 @dataclass(frozen=True, init=False)
@@ -15,6 +15,7 @@ class Ref(FieldType):
     """
 
     tag = "ref"
+    annotation = Annotation("str", "dotboard.Id")
 
     kinds: tuple[str, ...]
     on_delete: Literal["keep", "cascade"] = "keep"

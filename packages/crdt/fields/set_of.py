@@ -13,7 +13,7 @@ from ..records import AddId, ItemChange, Records, adder_of
 from ..register import Entry
 from ..values import ADD_PATTERN, MAX_CHANGES, TooLarge, pattern_fault
 from .additive import Additive, Change
-from .base import INVALID, Choices, Field, FieldType, NameOf, need, need_valid
+from .base import INVALID, Annotation, Choices, Field, FieldType, NameOf, need, need_valid
 from .integer import Integer
 
 MAX_ADDS = 128
@@ -41,6 +41,12 @@ class SetOf(Additive):
     @property
     def argument(self) -> FieldType:
         return self.shape
+
+    @property
+    def annotation(self) -> Annotation:
+        python, typescript, _, options = self.shape.annotation
+        given = f"typed.Items[{python}]"
+        return Annotation(f"tuple[{python}, ...]", f"readonly {typescript}[]", given, options)
 
     @property
     def target_kinds(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..values import MAX_TEXT_LEN, TooLarge, characters_fault
-from .base import Choices, Field, FieldType, Merge, need_valid
+from .base import Annotation, Choices, Field, FieldType, Merge, need_valid
 from .integer import Integer
 from .shared_text import SharedText
 
@@ -13,6 +13,7 @@ class Text(FieldType):
     """A string of up to `max_len` code points."""
 
     tag = "text"
+    annotation = Annotation("str", "string")
     holds_words = True
 
     max_len: int

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
-from .base import INVALID, Choices, FieldType, NameOf
+from .base import INVALID, Annotation, Choices, FieldType, NameOf
 
 _HOUR_AND_MINUTE = r"([01]\d|2[0-3]):[0-5]\d"
 _is_iso = re.compile(
@@ -23,6 +23,7 @@ class Time(FieldType):
     """
 
     tag = "time"
+    annotation = Annotation("datetime.datetime", "string")
 
     def fault(self, value: object) -> str | None:
         if isinstance(value, str) and self.encode(value) == value:

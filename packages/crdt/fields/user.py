@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..values import MAX_NAME_LEN
-from .base import Choices, Field, FieldType, need
+from .base import Annotation, Choices, Field, FieldType, need
 from .text import Text
 
 _ID = Text(MAX_NAME_LEN)
@@ -15,6 +15,7 @@ class User(FieldType):
     """A user's id. The user need not have been on the board. Erasing them clears the field."""
 
     tag = "user"
+    annotation = Annotation("str", "string")
     implied_default = None
     holds_users = True
 
