@@ -1,5 +1,6 @@
 """Runs the laws over generated histories, and reports the smallest one that breaks a law."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 
 import hypothesis
@@ -11,7 +12,7 @@ from ..errors import DotboardError
 from ..schema import RETRO, Schema
 from .history import History, histories, name_of
 from .laws import LAWS, Broken, keeping
-from .strategies import Operations, Perform
+from .strategies import NO_ID, Operations, Perform
 
 
 class LawViolation(DotboardError, AssertionError):
@@ -56,7 +57,7 @@ def check(
         for perform, params in operations.items()
     ):
         raise InvalidOperation("operations must map each function to a strategy for its params")
-    performed: set[Perform] = set()
+    unchecked: dict[Perform, Counter[str]] = {perform: Counter() for perform in operations}
     phases = (settings or hypothesis.settings()).phases
 
     @hypothesis.settings(
@@ -70,7 +71,11 @@ def check(
     @given(histories(operations, schema=schema))
     def laws_hold(history: History) -> None:
         nonlocal laws
-        performed.update(step.perform for step in history.steps)
+        for step in history.steps:
+            unchecked.pop(step.perform, None)
+        for perform, reason in history.refusals:
+            if perform in unchecked:
+                unchecked[perform][reason] += 1
         for name, law in laws.items():
             try:
                 law(history)
@@ -79,5 +84,17 @@ def check(
                 raise LawViolation(name, history, str(broken)) from broken.__cause__
 
     laws_hold()
-    if unchecked := sorted(map(name_of, operations.keys() - performed)):
-        raise InvalidOperation(f"{', '.join(unchecked)} refused all params, and so went unchecked")
+    if unchecked:
+        lines = [_why_unchecked(perform, reasons) for perform, reasons in unchecked.items()]
+        lines.append(f"The board's type was {schema.name}, with kinds {', '.join(schema.kinds)}.")
+        raise InvalidOperation("\n".join([*lines, "To check another type, pass it as `schema=`."]))
+
+
+def _why_unchecked(perform: Perform, reasons: Counter[str]) -> str:
+    """Any history may be too short for `ids` to find a target, so other reasons say more."""
+    name = name_of(perform)
+    if not reasons:
+        return f"{name} was never drawn, and so went unchecked: raise `max_examples`"
+    telling = [reason for reason, _ in reasons.most_common() if NO_ID not in reason]
+    why = "; ".join(telling[:3]) or "`ids` never found an entity of the kinds that it was given"
+    return f"{name} refused all params, and so went unchecked: {why}"

@@ -42,6 +42,8 @@ class History:
     seed: int = 0
     """Decides the shuffles that the laws try."""
     schema: Schema = RETRO
+    refusals: tuple[tuple[Perform, str], ...] = ()
+    """Each operation that refused its params, and so made no step, with its reason."""
 
     @property
     def deltas(self) -> list[State]:
@@ -88,6 +90,7 @@ class Actor:
         self.name, self.schema = name, schema
         self.state = State()
         self.seen: frozenset[int] = frozenset()
+        self.refusals: list[tuple[Perform, str]] = []
         self._counter = self._lamport = 0
 
     def receive(self, steps: list[Step], positions: Iterable[int]) -> None:
@@ -103,7 +106,8 @@ class Actor:
         clock = Clock(self.name, self._counter + 1, self._lamport + 1, schema=self.schema)
         try:
             delta = perform(self.state, params, clock)
-        except InvalidOperation:
+        except InvalidOperation as error:
+            self.refusals.append((perform, str(error)))
             return
         if not isinstance(delta, State):
             raise InvalidOperation(f"{name_of(perform)} must return a State, not {delta!r:.40}")
@@ -178,7 +182,8 @@ def _histories(draw: st.DrawFn, operations: Operations, schema: Schema) -> Histo
     for _ in range(MAX_ROUNDS):
         if not draw(rounds):
             break
-    return History(tuple(play.steps), draw(st.integers(0, 2**16)), schema)
+    refusals = tuple(refusal for actor in play.actors.values() for refusal in actor.refusals)
+    return History(tuple(play.steps), draw(st.integers(0, 2**16)), schema, refusals)
 
 
 def states(

@@ -15,6 +15,9 @@ Perform: TypeAlias = Callable[[State, Any, Clock], State]
 Operations: TypeAlias = Mapping[Perform, st.SearchStrategy[Any]]
 """Pure functions `(state, params, clock) -> delta`, each with a strategy for its params."""
 
+NO_ID = "nobody:1"
+"""What `ids` gives when the replica knows nothing of its kinds."""
+
 
 class Stage:
     """What the actor whose turn it is has seen. `histories` sets it, and `ids` reads it."""
@@ -45,7 +48,7 @@ def ids(draw: st.DrawFn, *kinds: str) -> Id:
     if "vote" in kinds:
         known += {**state.votes, **state.tombstones}
     index = stage.focus + draw(detours)  # a modulo makes any index valid, so steps can shrink
-    return known[index % len(known)] if known else "nobody:1"
+    return known[index % len(known)] if known else NO_ID
 
 
 def texts() -> st.SearchStrategy[str]:

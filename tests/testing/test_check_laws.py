@@ -103,6 +103,22 @@ def test_an_operation_that_never_ran_does_not_pass():
         check_laws({paint: ids("action")}, settings=FEW)
 
 
+def test_an_operation_with_a_misspelt_field_is_told_so():
+    def misspelt(state, id, clock):
+        return ops.write(state, ops.Write(id, {"nmae": "x"}), clock)
+
+    with pytest.raises(InvalidOperation, match="unchecked: kind task has no field 'nmae'"):
+        check_laws({misspelt: ids("task")}, schema=PLANNER, settings=FEW)
+
+
+def test_an_operation_whose_schema_was_forgotten_is_told_so():
+    with pytest.raises(InvalidOperation, match="unchecked: `ids` never found an entity") as caught:
+        check_laws({rename: st.tuples(ids("task"), texts())}, settings=FEW)
+
+    assert "type was retro, with kinds sticker, group" in str(caught.value)
+    assert "`schema=`" in str(caught.value)
+
+
 @pytest.mark.parametrize("operations", [[does_nothing], {does_nothing: "x"}, {ids(): does_nothing}])
 def test_operations_in_another_form_are_refused(operations):
     with pytest.raises(InvalidOperation, match="must map each function to a strategy"):
