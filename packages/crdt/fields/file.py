@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..values import MAX_INT, TooLarge, to_json
-from .base import INVALID, REQUIRED, Choices, Field, FieldType, NameOf, need, need_valid
+from .base import INVALID, REQUIRED, Annotation, Choices, Field, FieldType, NameOf, need, need_valid
 from .integer import Integer
 
 MAX_FILE_NAME_LEN = 255
@@ -68,6 +68,7 @@ class File(FieldType):
     """
 
     tag = "file"
+    annotation = Annotation("typed.FileInfo", "dotboard.FileInfo")
     holds_words = True
     blank = _ERASED.stored
 
