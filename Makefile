@@ -31,6 +31,7 @@ lint: .venv/.semantic
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict packages
+	$(BIN)/mypy --strict -c "import dotboard" # as a program does, through the editable install
 	$(BIN)/lint-imports
 
 bench: .venv/.installed benchmarks/hocuspocus/node_modules/.installed
@@ -53,7 +54,7 @@ soak: .venv/.installed
 	$(BIN)/dotboard sim --profile all --seeds $(SEEDS) --seed $$($(BIN)/python -c "import secrets; print(secrets.randbits(31))")
 	$(BIN)/python -m tests.gate.small_scope
 
-.venv/.installed: pyproject.toml package.json constraints.txt
+.venv/.installed: pyproject.toml setup.py package.json constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
 	touch $@
