@@ -14,6 +14,7 @@ from ..errors import DotboardError
 _COMMANDS = {
     "demo": "demo.command.demo",
     "new": "new.new",
+    "types": "types.types",
     "serve": "serve.serve",
     "list": "admin.list_",
     "invite": "admin.invite",

@@ -10,7 +10,7 @@ const names = (text) => text.trim().split(/\s+/).sort();
 test("the module exports just these", () => {
   const promised = names(`
     Board connect forget ops DotboardError Disconnected InvalidOperation OutboxError OutboxFull Refused
-    Replica newActor perform durableStorage bindText
+    Replica newActor perform durableStorage bindText typedKind
   `);
   assert.deepEqual(Object.keys(dotboard).sort(), promised);
 });

@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 import re
+import subprocess
 import sys
 import types
 from contextlib import ExitStack
@@ -44,7 +45,13 @@ async def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
             store = "sqlite:///dotboard.db"
             Path("board.json").write_text(json.dumps(new_board(store, "--id", "sprint-12")))
             address = f"127.0.0.1:{stack.enter_context(ServerProcess(store)).port}"
-        for example in examples(page):
+        for example in tokens(page):
+            if example.info == "sh" and example.content.startswith("dotboard types "):
+                # The examples after it import what it writes.
+                subprocess.run([sys.executable, "-m", *example.content.split()], check=True)
+                monkeypatch.syspath_prepend(tmp_path)
+            if example not in examples(page):
+                continue
             source = "\n" * (example.map[0] + 1) + example.content.replace(SERVED, address)
             code = compile(source, page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
             if inspect.iscoroutine(result := eval(code, vars(module))):

@@ -16,6 +16,7 @@ export { ops } from "./client/retro/layer.js";
 export { durableStorage } from "./client/storage/journal.js";
 export { bindText } from "./client/textarea/binding.js";
 export { newActor } from "./client/tokens.js";
+export { typedKind } from "./client/typed.js";
 
 /** @typedef {import("./client/types.js").Action} Action */
 /** @typedef {import("./client/types.js").Anchor} Anchor */
@@ -37,6 +38,7 @@ export { newActor } from "./client/tokens.js";
 /** @typedef {import("./client/types.js").Person} Person */
 /** @typedef {import("./client/types.js").Phase} Phase */
 /** @typedef {import("./client/types.js").Place} Place */
+/** @typedef {readonly [x: number, y: number]} Point */
 /** @typedef {import("./client/types.js").Rejection} Rejection */
 /** @typedef {import("./client/types.js").Reversal} Reversal */
 /** @typedef {import("./client/types.js").Revision} Revision */
@@ -46,6 +48,11 @@ export { newActor } from "./client/tokens.js";
 /** @typedef {import("./client/types.js").Sticker} Sticker */
 /** @typedef {import("./client/types.js").Suggestion} Suggestion */
 /** @typedef {import("./client/textarea/binding.js").TextBinding} TextBinding */
+/** @typedef {import("./client/typed.js").TypedEntity} TypedEntity */
+/**
+ * @template Typed @template Takes
+ * @typedef {import("./client/typed.js").TypedKind<Typed, Takes>} TypedKind
+ */
 /** @typedef {import("./client/types.js").Value} Value */
 /**
  * @template [InColumn=Item]
