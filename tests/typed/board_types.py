@@ -30,7 +30,7 @@ PLANNER = Schema(
         "card": Kind(
             {
                 "title": Field(Text(500), merge="variants"),
-                "place": Field(Place()),
+                "place": Field(Place("list")),
                 "priority": Field(Choice(["low", "high"]), default="low"),
                 "labels": Field(SetOf(Ref("label"))),
                 "days": Field(SetOf(Date())),

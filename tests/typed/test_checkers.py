@@ -33,7 +33,7 @@ from dotboard.typed import FileInfo
 board = Replica("ann", schema=Schema.from_json(Path("planner.json").read_bytes()))
 soon = board.do(List.create(name="Soon", place=board.place("todo"))).id
 bug, ui = (board.do(Label.create(name=name)).id for name in ("bug", "ui"))
-id = board.do(Card.create(title="Ship", place=board.place("todo"), labels=[bug], points=2)).id
+id = board.do(Card.create(title="Ship", place=board.place(soon), labels=[bug], points=2)).id
 noon = datetime(2027, 3, 1, 12, tzinfo=UTC)
 board.do(Card.write(id, due=noon.date(), seen=noon, priority="high", at=(1, 2), style={"a": [1]}))
 board.do(ops.Together([Card.add(id, "labels", ui), Card.remove(id, "labels", bug)]))
@@ -50,6 +50,7 @@ assert assert_type(card.days, tuple[date, ...]) == (date(2027, 3, 2),)
 assert (card.labels, card.likes, card.notes, card.seen) == ((ui,), 1, "Hello", noon)
 assert assert_type(card.cover, FileInfo | None) == file
 assert assert_type(Card.all(view), list[Card]) == [card]
+assert (Card.among(view.children(soon)), List.among(view.children(soon))) == ([card], [])
 assert assert_type(Card.find(view, soon), Card | None) is None
 
 odd = Replica("ann", schema=Schema.from_json(Path("awkward.json").read_bytes()))
@@ -106,7 +107,7 @@ function same<T>(found: T, expected: NoInfer<T>) {
 export const board = new Replica("ann", { schema: PLANNER });
 const soon = board.do(List.create({ name: "Soon", place: board.place("todo") })).id;
 const [bug, ui] = ["bug", "ui"].map((name) => board.do(Label.create({ name })).id);
-const place = board.place("todo");
+const place = board.place(soon);
 const creation = Card.create({ title: "Ship", place, labels: [bug], due: undefined });
 export const { id } = board.do(creation);
 board.do(Card.write(id, { due: "2027-03-01", priority: "high", at: [1, 2], style: { a: [1] } }));
@@ -124,6 +125,7 @@ same<CardPriority>(card.priority, "high");
 same([card.labels, card.likes, card.notes, card.at], [[ui], 1, "Hello", [1, 2]]);
 same([Card.all(view)[0] === card, Card.all(view) === Card.all(board.view())], [true, true]);
 same(Label.all(view).map((label) => label.name), ["bug", "ui"]);
+same([Card.among(view.children(soon)), List.among(view.children(soon))], [[card], []]);
 same([Card.find(view, soon), Card.find(view, null)], [undefined, undefined]);
 for (const [other, says] of [[soon, "kind list, not card"], ["bo:1", "no live card 'bo:1'"]]) {
   try {
