@@ -51,6 +51,7 @@ async def test_two_people_fill_in_one_card_at_once(ann, bob):
     await sync(ann, bob)
 
     for board in (ann, bob):
+        await board.sign_in()
         board.do(ops.Increment(card, "likes", 1))
         board.do(ops.Add(card, "members", board.user))
     bob.do(ops.Add(card, "labels", urgent))
