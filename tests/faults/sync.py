@@ -7,11 +7,11 @@ IN_SYNC = {
     "an ack goes out before its commit": Fault(
         "default",
         "answers",
-        "transaction.run(is_time_up)",
-        "transaction.run(is_time_up); self._broadcast.publish([], transaction.answers)",
+        "if run.records:",
+        "if self._broadcast.publish([], run.answers) or run.records:",
     ),
     "a commit that lost the race counts as done": Fault(
-        "faults", "answers", "elif self._transaction and result:", "elif self._transaction:"
+        "faults", "answers", "elif self._run and result:", "elif self._run:"
     ),
     "a failed commit is not rolled back": Fault(
         "faults", "replay", "self.board.roll_back()", "self.board.keep()"
@@ -166,8 +166,8 @@ IN_SYNC = {
     "a rejection does not outlive a reload": Fault(
         "faults",
         "durability",
-        "self.refused_count += 1 self._save(entry.dot, entry)",
-        "self.refused_count += 1; self._save(entry.dot, None)",
+        "self.refused_count + 1, None self._save(entry.dot, entry)",
+        "self.refused_count + 1, None; self._save(entry.dot, None)",
     ),
     "nothing is sent again on a new connection": Fault(
         "conflicts", "answers", "self.outbox.rewind()", "pass"
@@ -209,7 +209,7 @@ IN_SYNC = {
         "conflicts", "open-editor", "return written[0], ()", "pass", package="crdt"
     ),
     "undo crosses the reveal": Fault(
-        "reveal", "undo", "if is_revealed and not (", "if False and not ("
+        "reveal", "undo", "if step.private and not self._stays_private(step):", "if False:"
     ),
     "undo brings back one wording of a conflict": Fault(
         "conflicts",
