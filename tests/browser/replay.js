@@ -81,7 +81,7 @@ const CALLS = {
   },
 };
 
-function tablesOf({ ranked, referring, columns, ...tables }) {
+function tablesOf({ ranked, referring, children, columns, ...tables }) {
   const ids = [...columns].map(([name, items]) => [name, items.map(({ id }) => id)]);
   return plain({ ...tables, columns: new Map(ids) });
 }
