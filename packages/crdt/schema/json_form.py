@@ -16,7 +16,7 @@ from typing_extensions import TypedDict
 from ..errors import SchemaError
 from ..fields import FIELD_TYPES, Field, FieldType
 from ..fields.base import need
-from .parts import Allow, AtMost, Kind
+from .parts import Allow, AtMost, Kind, fields_at
 
 VERSION = 1
 
@@ -31,15 +31,24 @@ def to_data(
     phases: Sequence[str],
     allow: Sequence[Allow] | None,
     limits: Sequence[AtMost],
+    roles: Sequence[str],
 ) -> dict[str, Any]:
     return {
         "version": VERSION,
         "name": name,
         "kinds": {name: _kind_data(kind) for name, kind in kinds.items()},
         "phases": phases,
-        "allow": None if allow is None else tuple(map(_dumped, allow)),
+        "allow": None if allow is None else tuple(_rule_data(rule, kinds) for rule in allow),
         "limits": tuple(map(_dumped, limits)),
-    }
+    } | ({"roles": roles} if roles else {})
+
+
+def _rule_data(rule: Allow, kinds: Mapping[str, Kind]) -> dict[str, Any]:
+    when = {}
+    for path, value in (rule.when or {}).items():
+        field = fields_at(kinds, rule.kinds[0], path)[0]
+        when[path] = _with_tuples(field.to_json(field.decode(field.encode(value))))
+    return _dumped(rule, "when") | ({"when": when} if when else {})
 
 
 def _kind_data(kind: Kind) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from ..fields import Field, Plain, Text
 from ..fugue.value import TEXT_PREFIX, is_text
 from ..records import RECORD_PREFIX
 from ..values import MAX_TEXT_LEN
-from .parts import DELETED, Allow, AtMost, Kind, Verb
+from .parts import DELETED, LEADERS, ROLES, Allow, AtMost, Kind, Verb
 from .soundness import MAX_SCHEMA_BYTES, check_soundness
 
 _UNKNOWN_FIELD = Field(Plain(Text(MAX_TEXT_LEN)), default="")
@@ -22,8 +22,9 @@ _UNKNOWN_TEXT = Field(Text(MAX_TEXT_LEN), merge="characters")
 class Schema:
     """A board starts in the first of its `phases`, if it has any.
 
-    What no rule in `allow` lists is denied to participants. If `allow` is not given, everybody but
-    viewers may do everything. Raises `SchemaError` if the parts do not fit together.
+    A change that no rule in `allow` lists is denied to all but the owner and facilitators. If
+    `allow` is not given, participants may do everything too. `roles` names roles beside the four
+    that every board has. Raises `SchemaError` if the parts do not fit together.
     """
 
     name: str
@@ -32,16 +33,17 @@ class Schema:
     phases: Sequence[str] = ()
     allow: Sequence[Allow] | None = None
     limits: Sequence[AtMost] = ()
+    roles: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for part in ("phases", "allow", "limits"):
+        for part in ("phases", "allow", "limits", "roles"):
             if isinstance(value := getattr(self, part), list):
                 object.__setattr__(self, part, tuple(value))
         if isinstance(self.kinds, Mapping):
             object.__setattr__(self, "kinds", dict(self.kinds))
-        check_soundness(self.name, self.kinds, self.phases, self.allow, self.limits)
+        check_soundness(*self._parts)
         # JSON is under four times as long as Python's notation, so a small type need not write it.
-        longest = 4 * len(ascii([self.name, self.kinds, self.phases, self.allow, self.limits]))
+        longest = 4 * len(ascii(self._parts))
         if longest > MAX_SCHEMA_BYTES and len(self._json) > MAX_SCHEMA_BYTES:
             raise SchemaError(f"a schema may be {MAX_SCHEMA_BYTES:,} bytes of JSON at most")
 
@@ -75,6 +77,10 @@ class Schema:
 
     # The members below are internal: only dotboard's own packages may rely on them.
 
+    @property
+    def _parts(self) -> tuple[Any, ...]:
+        return self.name, self.kinds, self.phases, self.allow, self.limits, self.roles
+
     @cached_property
     def data(self) -> dict[str, Any]:
         """The schema as maps and lists, for JSON and msgpack.
@@ -83,7 +89,7 @@ class Schema:
         """
         from .json_form import to_data  # loads pydantic, which doubles the time of an import
 
-        return to_data(self.name, self.kinds, self.phases, self.allow, self.limits)
+        return to_data(*self._parts)
 
     @cached_property
     def _json(self) -> str:
@@ -169,6 +175,26 @@ class Schema:
     def rules(self, verb: Verb, kind: str) -> Sequence[Allow]:
         """The rules that say who may do `verb` to `kind`."""
         return self._rules.get((verb, kind), ())
+
+    def is_exempt(self, role: str, verb: Verb, kind: str, field: str | None = None) -> bool:
+        """Whether this role needs no rule to do that."""
+        rules = self.rules(verb, kind)
+        if verb == "read" and not rules:
+            return True
+        if self.allow is None:
+            return role == "participant" or role in LEADERS
+        # Leaders vote only as a rule allows, since a vote out of phase would name them.
+        is_strict = verb == "vote" or any(rule.strict and rule.covers(field) for rule in rules)
+        return role in LEADERS and not is_strict
+
+    @cached_property
+    def all_roles(self) -> tuple[str, ...]:
+        return (*ROLES, *self.roles)
+
+    @cached_property
+    def restricted_kinds(self) -> frozenset[str]:
+        """The kinds that have a rule to read."""
+        return frozenset(kind for verb, kind in self._rules if verb == "read")
 
     @cached_property
     def _rules(self) -> dict[tuple[str, str], list[Allow]]:

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from dataclasses import field as dataclass_field
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from ..fields import Field, Flag, Place, Plain, Text
 from ..fields.additive import additive
 from ..values import custom_name_fault
 
-Verb: TypeAlias = Literal["create", "write", "delete", "vote"]
+Verb: TypeAlias = Literal["create", "write", "delete", "vote", "read"]
+
+LEADERS = ("owner", "facilitator")
+ROLES = (*LEADERS, "participant", "viewer")
+"""The roles that every board has."""
 
 DELETED = "deleted"
 CUSTOM_PREFIX = "x."
@@ -120,7 +125,11 @@ def _keep_as_tuples(holder: object, *names: str) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Allow:
-    """Participants may do `verb` to these kinds. `phases` narrows that, if given.
+    """These `roles` may do `verb` to these kinds, if all of the rule's conditions hold.
+
+    Without `roles`, a rule to read is for every role, and any other rule is for participants.
+    `when` maps fields to the values that they must have. `listed_in` names a field that must hold
+    the user. Both can go through one reference, as in "story.revealed".
 
     `fields` narrows a rule to write. In a rule to create, it lists fields that a new entity may be
     given although the user may not write them.
@@ -136,14 +145,46 @@ class Allow:
     phases: Sequence[str] | None = None
     own: bool = False
     strict: bool = False
+    roles: Sequence[str] | None = None
+    when: Mapping[str, Any] | None = dataclass_field(default=None, hash=False)
+    listed_in: str | None = None
 
     def __post_init__(self) -> None:
-        _keep_as_tuples(self, "kinds", "fields", "phases")
+        _keep_as_tuples(self, "kinds", "fields", "phases", "roles")
+        if isinstance(self.when, Mapping):
+            when = {path: tuple(v) if isinstance(v, list) else v for path, v in self.when.items()}
+            object.__setattr__(self, "when", when)
+
+    # The members below are internal: only dotboard's own packages may rely on them.
+
+    def is_for(self, role: str) -> bool:
+        """Where the rules bind leaders, a rule for participants is for leaders too."""
+        if self.roles is not None:
+            return role in self.roles
+        return self.verb == "read" or role == "participant" or role in LEADERS
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The fields that `when` and `listed_in` test: see `split_path`."""
+        return (*(self.when or ()), *([self.listed_in] if self.listed_in else ()))
 
     def covers(self, field: str | None) -> bool:
         if field is None or self.fields is None or field in self.fields:
             return True
         return field.startswith(CUSTOM_PREFIX) and ALL_CUSTOM in self.fields
+
+
+def split_path(path: str) -> tuple[str, str]:
+    """The reference that a condition goes through, which may be "", and the field that it tests."""
+    reference, _, name = path.rpartition(".")
+    return reference, name
+
+
+def fields_at(kinds: Mapping[str, Kind], kind: str, path: str) -> list[Field]:
+    """The field that a sound condition on this kind tests, in each kind that it can lead to."""
+    reference, name = split_path(path)
+    ends = kinds[kind].fields[reference].type.target_kinds if reference else (kind,)
+    return [kinds[end].fields.get(name, _DELETED_FIELD) for end in ends]
 
 
 ALL_CUSTOM = f"{CUSTOM_PREFIX}*"

@@ -11,7 +11,18 @@ from ..fields.additive import additive
 from ..fields.base import Merge, need, need_valid
 from ..fields.text import LABEL
 from ..values import MAX_INT, NAME_PATTERN, column_fault
-from .parts import ALL_CUSTOM, DELETED, PER_USER, Allow, AtMost, Kind, Verb
+from .parts import (
+    ALL_CUSTOM,
+    DELETED,
+    PER_USER,
+    ROLES,
+    Allow,
+    AtMost,
+    Kind,
+    Verb,
+    fields_at,
+    split_path,
+)
 
 MAX_SCHEMA_BYTES = 64 * 1024
 MAX_KINDS = 32
@@ -19,9 +30,13 @@ MAX_FIELDS = 32
 MAX_PHASES = 32
 MAX_RULES = 200
 MAX_LIMITS = 32
+MAX_ROLES = 16
+MAX_CONDITIONS = 8
 
 
-def check_soundness(name: Any, kinds: Any, phases: Any, allow: Any, limits: Any) -> None:
+def check_soundness(
+    name: Any, kinds: Any, phases: Any, allow: Any, limits: Any, roles: Any
+) -> None:
     _check_name("a schema", name)
     need(isinstance(kinds, dict) and kinds, "kinds must map at least one name to its Kind")
     need(len(kinds) <= MAX_KINDS, f"a schema may have {MAX_KINDS} kinds at most")
@@ -29,6 +44,10 @@ def check_soundness(name: Any, kinds: Any, phases: Any, allow: Any, limits: Any)
     for phase in phases:
         _check_name("a phase", phase)
     need(len(set(phases)) == len(phases), "two phases have one name")
+    _check_list("roles", roles, str, MAX_ROLES)
+    for role in roles:
+        _check_name("a role", role, reserved=" ".join(ROLES))
+    need(len(set(roles)) == len(roles), "two roles have one name")
     for kind_name in kinds:  # all of them first, since an error about a reference lists them
         _check_name("a kind", kind_name, reserved="vote")
     for kind_name, kind in kinds.items():
@@ -40,7 +59,8 @@ def check_soundness(name: Any, kinds: Any, phases: Any, allow: Any, limits: Any)
     _check_list("allow", () if allow is None else allow, Allow, MAX_RULES)
     for number, rule in enumerate(allow or (), 1):
         with located(f"rule {number}"):
-            _check_rule(rule, kinds, phases)
+            _check_rule(rule, kinds, phases, roles)
+            _check_conditions(rule, kinds)
     _check_list("limits", limits, AtMost, MAX_LIMITS)
     for number, limit in enumerate(limits, 1):
         with located(f"limit {number}"):
@@ -143,11 +163,22 @@ def _check_holder(kind: Kind, kinds: Mapping[str, Kind]) -> None:
         need(holder.place or not kind.place, f"it has a Place, so {name!r} needs one to hold it")
 
 
-def _check_rule(rule: Allow, kinds: Mapping[str, Kind], phases: tuple[str, ...]) -> None:
+def _check_rule(
+    rule: Allow, kinds: Mapping[str, Kind], phases: tuple[str, ...], roles: tuple[str, ...]
+) -> None:
     _check_among("verb", rule.verb, get_args(Verb))
     _check_names("kind", rule.kinds, kinds)
     _check_flags(rule, "own", "strict")
+    if rule.roles is not None:
+        _check_names("role", rule.roles, (*ROLES, *roles))
+        need(
+            rule.verb == "read" or "viewer" not in rule.roles,
+            "a viewer changes nothing: declare a role of your own in `roles`",
+        )
     if rule.phases is not None:
+        need(
+            rule.verb != "read", "a rule to read cannot list phases: use `when`, or a private kind"
+        )
         _check_names("phase", rule.phases, phases)
     if rule.fields is not None:
         need(rule.verb in ("create", "write"), "only a rule to create or write can list fields")
@@ -161,6 +192,55 @@ def _check_rule(rule: Allow, kinds: Mapping[str, Kind], phases: tuple[str, ...])
         _check_names("field", rule.fields, dict.fromkeys([*own, *custom, ALL_CUSTOM]))
     for kind in rule.kinds:
         need(rule.verb != "vote" or kinds[kind].votable, f"kind {kind!r} is not votable")
+
+
+def _check_conditions(rule: Allow, kinds: Mapping[str, Kind]) -> None:
+    if rule.when is not None:
+        need(
+            isinstance(rule.when, dict) and rule.when, "when must map at least one field to a value"
+        )
+        need(len(rule.when) <= MAX_CONDITIONS, f"when may test {MAX_CONDITIONS} fields at most")
+        for path, value in rule.when.items():
+            with located(f"when {_shown(path)}"):
+                _check_equality(path, value, _tested_fields(rule, path, kinds))
+    if rule.listed_in is not None:
+        with located(f"listed_in {_shown(rule.listed_in)}"):
+            for field in _tested_fields(rule, rule.listed_in, kinds):
+                need(field.type.holds_users, "the field must be a User, or a SetOf(User())")
+
+
+def _tested_fields(rule: Allow, path: object, kinds: Mapping[str, Kind]) -> list[Field]:
+    need(isinstance(path, str), 'it must name one field, as in "done" or "story.revealed"')
+    assert isinstance(path, str)
+    need(path.count(".") <= 1, "a condition can go through one reference at most")
+    reference, name = split_path(path)
+    for kind_name in rule.kinds:
+        ends: tuple[str, ...] = (kind_name,)
+        if "." in path:
+            with located(f"kind {kind_name!r}"):
+                _check_among("reference", reference, kinds[kind_name].references)
+            field = kinds[kind_name].fields[reference]
+            is_single = not (additive(field) or field.keeps_variants)
+            need(is_single, f"{reference} can have several targets, so nothing can go through it")
+            ends = field.type.target_kinds
+        for end in ends:
+            with located(f"kind {end!r}"):
+                _check_among("field", name, [*kinds[end].fields, DELETED])
+    fields = [field for kind in rule.kinds for field in fields_at(kinds, kind, path)]
+    for field in fields:
+        need(field.merge == "latest", f"a field that merges as {field.merge} has no single value")
+    return fields
+
+
+def _check_equality(path: str, value: object, fields: list[Field]) -> None:
+    need(len({field.type.tag for field in fields}) == 1, "its type must be the same in each kind")
+    for field in fields:
+        need(not (additive(field) or field.type.is_place), "it cannot test a counter, set or place")
+        need(
+            not ("." in path and field.type.holds_words),
+            "through a reference it cannot test typed text, which the user may be unable to read",
+        )
+        need_valid("its value", field.fault(field.encode(value)))
 
 
 def _check_limit(limit: AtMost, kinds: Mapping[str, Kind]) -> None:

@@ -1,7 +1,8 @@
 """Which schema may follow which.
 
 An upgrade only adds, so all that is stored, and all that an offline client still holds, keeps its
-meaning. Rules and limits may change freely, since they bind only what comes after.
+meaning. Rules and limits may change freely, since they bind only what comes after. A role stays,
+since grants, invites and the host's logins name it.
 """
 
 from ..errors import SchemaError
@@ -21,6 +22,9 @@ def check_upgrade(old: Schema, new: Schema) -> None:
     for phase in old.phases:
         if phase not in new.phases:
             raise SchemaError(f"phase {phase!r} cannot be removed")
+    for role in old.roles:
+        if role not in new.roles:
+            raise SchemaError(f"role {role!r} cannot be removed: take it out of the rules instead")
     for name, kind in old.kinds.items():
         with located(f"kind {name!r}"):
             _check_kind(kind, new.kinds.get(name))
