@@ -20,7 +20,7 @@ from .schema.model import Schema
 from .schema.parts import CUSTOM_FIELD, CUSTOM_PREFIX, DELETED, Kind
 from .sorted_map import SortedMap
 from .state import State, is_deleted, standing
-from .tree import Position, Tree
+from .tree import Positions, Tree
 from .values import Value, custom_name_fault, is_id
 from .view import NOWHERE, Entities, Entity, Form, PlainView, Table, parent_of, sort_key
 
@@ -36,6 +36,7 @@ class _Plan(NamedTuple):
     form: Form
     cells: tuple[Cell, ...]
     place_at: int | None
+    is_member: bool
 
 
 @lru_cache(maxsize=256)
@@ -50,6 +51,7 @@ def _plan(kind: Kind) -> _Plan:
         Form(names, with_variants, kind.texts),
         tuple(cell_of(name, field) for name, field in kind.fields.items()),
         names.index(kind.place) if kind.place else None,
+        kind.inside is not None,
     )
 
 
@@ -61,11 +63,12 @@ class Reader:
         state: State,
         schema: Schema,
         tally: Mapping[Id, int],
-        positions: Mapping[Id, Position],
+        positions: Positions | None = None,
     ) -> None:
-        """`positions` are those of the state's `Tree`."""
+        """Without the `positions` of the state's `Tree`, only an entity's own values are right."""
         self._state, self._plans = state, _plans(schema)
-        self._tally, self._positions = tally, positions
+        self._tally = tally
+        self._parents, self._columns, self._trash = positions or Positions({}, {}, set())
         self._names: set[str] = set()
         self._custom: list[str] = []
         self.notice_fields()
@@ -82,13 +85,13 @@ class Reader:
         kind, lamport = entities.get(id) or ("", 0)
         if kind not in self._plans:
             return None
-        form, cells, place_at = self._plans[kind]
+        form, cells, place_at, is_member = self._plans[kind]
         if (row := row_of(cells, fields, id)) is None:
             return None
         place = None if place_at is None else row[place_at]
         parent, holder, column, cascaded = None, None, place and place[0], False
-        if id in self._positions:
-            parent, holder, column, cascaded = self._position(id)
+        if id in self._columns:
+            parent, holder, column, cascaded = self._position(id, is_member)
         votes = self._tally.get(id, 0)
         if members:
             votes += sum([member.votes for member in members])
@@ -97,10 +100,13 @@ class Reader:
         # This has half the cost of `Entity(...)`.
         return tuple.__new__(Entity, (*where, lamport, tuple(row), custom, form))
 
-    def _position(self, id: Id) -> tuple[Id | None, Id | None, str | None, bool]:
+    def _position(self, id: Id, is_member: bool) -> tuple[Id | None, Id | None, str | None, bool]:
         """The parent, the holder, the column, and whether the entity is `cascaded`."""
-        parent, holder, column, deleted = self._positions[id]
-        return parent, holder, column, deleted and not is_deleted(self._state, id)
+        parent, cascaded = (
+            self._parents.get(id),
+            id in self._trash and not is_deleted(self._state, id),
+        )
+        return parent, parent if is_member else None, self._columns[id], cascaded
 
     def entities(self) -> Iterator[Entity]:
         """What `entity` gives for every id, a kind at a time.
@@ -115,7 +121,7 @@ class Reader:
                 yield from self._batch(kind, ids[kind][at : at + _BATCH_LEN])
 
     def _batch(self, kind: str, ids: list[Id]) -> list[Entity]:
-        form, cells, place_at = self._plans[kind]
+        form, cells, place_at, is_member = self._plans[kind]
         by_field = [self._values(cell, ids) for cell in cells]
         if any(
             cell.unwritten is REQUIRED and REQUIRED in by_field[at] for at, cell in enumerate(cells)
@@ -126,9 +132,9 @@ class Reader:
         places = nothing if place_at is None else by_field[place_at]
         columns = [place and place[0] for place in places]
         parents, holders, cascaded = nothing.copy(), nothing.copy(), [False] * len(ids)
-        for at, id in enumerate(ids) if self._positions else ():
-            if id in self._positions:
-                parents[at], holders[at], columns[at], cascaded[at] = self._position(id)
+        for at, id in enumerate(ids) if self._columns else ():
+            if id in self._columns:
+                parents[at], holders[at], columns[at], cascaded[at] = self._position(id, is_member)
         votes = map(self._tally.get, ids, repeat(0))
         lamports = [self._state.entities[id][1] for id in ids]
         rows = zip(*by_field, strict=True)

@@ -1,34 +1,99 @@
 """Counts the entities that a schema's limits are about, so that no check walks the board."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Set
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping, Set
+from typing import Any, TypeAlias
 
 from ..pacing import paced
 from .dots import Id
 from .layout import Reader
 from .schema.parts import PER_USER, AtMost
-from .state import State, is_deleted, outcome, subjects_of, without_texts
-from .tree import Position, Tree
+from .state import State, is_deleted, outcome, without_texts
+from .tree import Tree
+from .view import Entity
 
 Bucket: TypeAlias = tuple[Any, ...]
-"""What one count is about: a limit's index, and then a value for each name in the limit's `per`."""
+"""What a limit counts apart: a value for each name in its `per`."""
 
 
-class _Candidate(NamedTuple):
-    """A bucket that an entity's own values put it in, if its position allows."""
+class _Count:
+    """One limit's count. It takes many entities at a time, since a subtree may be large."""
 
-    bucket: Bucket
-    column: str | None
-    counts_cascaded: bool
+    def __init__(self, limit: AtMost, tree: Tree) -> None:
+        self.limit, self._tree = limit, tree
+        self._counts_cascaded = tree.schema.counts_cascaded(limit)
+        self._bucket_of: dict[Id, Bucket] = {}
+        """The entities that count by their own values, if their position allows."""
+        self._column_of: dict[Id, str | None] = {}
+        """The column that each of those names itself."""
+        self._buckets: defaultdict[Bucket, set[Id]] = defaultdict(set)
+        self._counted: set[Id] = set()
+
+    def read(self, id: Id, entity: Entity | None, author: object) -> None:
+        """Note an entity's own values. None stands for one that is deleted or cannot be shown."""
+        if id in self._bucket_of:
+            self._buckets[self._bucket_of.pop(id)].discard(id)
+            del self._column_of[id]
+        if entity and (bucket := self._bucket(entity, author)) is not None:
+            self._bucket_of[id], self._column_of[id] = bucket, entity.column
+            self._buckets[bucket].add(id)
+
+    def recount(self, ids: Set[Id]) -> None:
+        self._counted -= ids
+        self._counted |= self._in_position(self._bucket_of.keys() & ids)
+
+    def is_exceeded(
+        self,
+        subjects: Mapping[Id, tuple[Entity | None, object]],
+        moved: Set[Id],
+        visible: Callable[[Id], bool],
+        shown: Set[Id],
+    ) -> bool:
+        """While the tree is trying a change. `subjects` has each changed entity and its author."""
+        own = {
+            id: bucket
+            for id, (entity, author) in subjects.items()
+            if entity and (bucket := self._bucket(entity, author)) is not None
+        }
+        others = self._in_position((self._bucket_of.keys() & moved) - subjects.keys())
+        gained = {id: self._bucket_of[id] for id in others - self._counted}
+        gained |= {id: own[id] for id in self._in_position(set(own))}
+        lost = (self._counted & (subjects.keys() | moved)) - others - shown
+        # Leaving out the hidden entities is slow and can only lower a count, so it is last.
+        for bucket, more in Counter(gained.values()).items():
+            candidates = self._buckets.get(bucket, set())
+            if min(len(candidates), len(self._counted)) + more <= self.limit.n:
+                continue
+            before = candidates & self._counted
+            if len(before) - len(before & lost) + more <= self.limit.n:
+                continue
+            before = set(filter(visible, before - shown))
+            arriving = sum(visible(id) for id, to in gained.items() if to == bucket)
+            if len(before - lost) + arriving > max(self.limit.n, len(before)):
+                return True
+        return False
+
+    def _bucket(self, entity: Entity, author: object) -> Bucket | None:
+        if entity.kind != self.limit.kind:
+            return None
+        values = {**entity.values, PER_USER: author}
+        if any(name != PER_USER and values[name] is None for name in self.limit.per):
+            return None
+        return tuple(values[name] for name in self.limit.per)
+
+    def _in_position(self, ids: set[Id]) -> set[Id]:
+        _, columns, trash = self._tree.positions()
+        ids = ids if self._counts_cascaded else ids - trash
+        if (wanted := self.limit.column) is None:
+            return ids
+        own = self._column_of
+        return {id for id in ids if (columns[id] if id in columns else own[id]) == wanted}
 
 
 class LimitCounts:
     def __init__(self, tree: Tree, author_of: Callable[[Id], object]) -> None:
         self._tree, self._schema, self._author_of = tree, tree.schema, author_of
-        self._candidates: dict[Id, list[_Candidate]] = {}
-        self._buckets: defaultdict[Bucket, set[Id]] = defaultdict(set)
-        self._buckets_by_id: dict[Id, list[Bucket]] = {}
+        self._counts = [_Count(limit, tree) for limit in tree.schema.limits]
         limited = self._schema.counted_kinds
         self._changed = {id for id, (kind, _) in tree.state.entities.items() if kind in limited}
         self._moved: set[Id] = set()
@@ -46,73 +111,34 @@ class LimitCounts:
         `author` made the delta. The entities in `shown` were hidden until now, and count as new.
         """
         self.recount()
-        subjects = subjects_of(delta).union(shown)
-        after = outcome(self._tree.state, subjects, delta)
-        reader = Reader(after, self._schema, {}, {})
-        added: list[Bucket] = []
-        removed: list[Bucket] = []
-        for id, position in self._tree.outcome(after).items():
-            if id in subjects:
-                owner = author if id in delta.entities else self._author_of(id)
-                candidates = self._candidates_of(id, after, reader, owner)
-            elif not (candidates := self._candidates.get(id, [])):
-                continue
-            old = [] if id in shown else self._buckets_by_id.get(id, [])
-            if (new := _buckets_at(position, candidates)) != old and visible(id):
-                added += new
-                removed += old
-        growth = Counter(added) - Counter(removed)
-        for bucket in sorted(growth, key=lambda bucket: bucket[0]):
-            limit: AtMost = self._schema.limits[bucket[0]]
-            counted, room = self._buckets.get(bucket, ()), limit.n - growth[bucket]
-            # Leaving out the hidden entities is slow and can only lower the count, so it is last.
-            if len(counted) > room and sum(visible(id) for id in counted if id not in shown) > room:
-                return limit
-        return None
+        after = outcome(self._tree.state, shown, delta)
+        reader = Reader(after, self._schema, {})
+        subjects = {
+            id: (
+                self._countable(id, after, reader),
+                author if id in delta.entities else self._author_of(id),
+            )
+            for id in after.entities
+        }
+        with self._tree.trying(after) as moved:
+            over = (one for one in self._counts if one.is_exceeded(subjects, moved, visible, shown))
+            return next((count.limit for count in over), None)
 
     def recount(self) -> None:
         """Catch up with the changes so far."""
-        positions, state = self._tree.positions(), without_texts(self._tree.state)
-        reader = Reader(state, self._schema, {}, {})
+        self._tree.positions()
+        state = without_texts(self._tree.state)
+        reader = Reader(state, self._schema, {})
         for id in paced(self._changed):
-            self._candidates.pop(id, None)
-            if candidates := self._candidates_of(id, state, reader, self._author_of(id)):
-                self._candidates[id] = candidates
-        for id in paced(self._changed | self._moved):
-            old, new = self._buckets_by_id.pop(id, []), []
-            if id in self._candidates and (at := positions.get(id) or self._tree.position(id)):
-                new = self._buckets_by_id[id] = _buckets_at(at, self._candidates[id])
-            for bucket in old:
-                self._buckets[bucket].discard(id)
-            for bucket in new:
-                self._buckets[bucket].add(id)
+            entity = self._countable(id, state, reader)
+            for count in self._counts:
+                count.read(id, entity, entity and self._author_of(id))
+        self._moved |= self._changed
+        for count in self._counts:
+            count.recount(self._moved)
         self._changed.clear()
         self._moved.clear()
 
-    def _candidates_of(
-        self, id: Id, state: State, reader: Reader, author: object
-    ) -> list[_Candidate]:
-        schema = self._schema
-        is_limited = id in state.entities and state.entities[id][0] in schema.counted_kinds
-        if not is_limited or is_deleted(state, id) or (entity := reader.entity(id)) is None:
-            return []
-        values = {**entity.values, PER_USER: author}
-        return [
-            _Candidate(
-                (at, *(values[name] for name in limit.per)),
-                limit.column,
-                schema.counts_cascaded(limit),
-            )
-            for at, limit in enumerate(schema.limits)
-            if limit.kind == entity.kind
-            if all(name == PER_USER or values[name] is not None for name in limit.per)
-        ]
-
-
-def _buckets_at(position: Position, candidates: list[_Candidate]) -> list[Bucket]:
-    _, _, column, deleted = position
-    return [
-        bucket
-        for bucket, limited_to, counts_cascaded in candidates
-        if limited_to in (None, column) and (counts_cascaded or not deleted)
-    ]
+    def _countable(self, id: Id, state: State, reader: Reader) -> Entity | None:
+        is_limited = id in state.entities and state.entities[id][0] in self._schema.counted_kinds
+        return reader.entity(id) if is_limited and not is_deleted(state, id) else None

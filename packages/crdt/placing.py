@@ -111,12 +111,11 @@ class Placer:
         link = self._tree.link(id)
         if link is None or link.key is None:
             return None
-        parent, holder, column, deleted = self._positions.get(id) or (
-            (None, None, link.column, link.deleted)
-        )
-        if deleted or not (listed_in := parent or column):
+        parents, columns, trash = self._positions
+        column = columns.get(id, link.column)
+        if link.deleted or id in trash or not (listed_in := parents.get(id, column)):
             return None
-        item = self._items[id] = holder and column, listed_in, f"{link.key} {id}"
+        item = self._items[id] = link.holder and column, listed_in, f"{link.key} {id}"
         return item
 
 

@@ -8,13 +8,15 @@ stands loose.
 Concurrent moves can make a cycle of parents. The entity of the cycle with the least id then stands
 in nothing, and the others stay below it.
 
-The tree keeps only the entities that depend on others, and their targets. Nothing here recurses.
+The tree keeps only the entities that depend on others, and their targets. It goes through a subtree
+a level at a time, with operations on whole sets, so that a large one does not hold up a server.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..pacing import paced
 from .dots import Id
@@ -42,18 +44,26 @@ class Link(NamedTuple):
     key: str | None
     """The order key, which is last because it makes no difference to any other entity."""
 
-    def targets(self) -> list[Id]:
-        return [id for id, _ in self.needs] + ([self.holder] if self.holder else [])
-
 
 class Position(NamedTuple):
     """Where an entity is, given all that it depends on."""
 
     parent: Id | None
     """The entity that it stands in, which may be a holder."""
-    holder: Id | None
     column: str | None
     deleted: bool
+
+
+class Positions(NamedTuple):
+    """The parts of the positions of the entities that a tree keeps. Each is in `columns`."""
+
+    parents: dict[Id, Id]
+    columns: dict[Id, str | None]
+    trash: set[Id]
+
+
+Edges: TypeAlias = dict[Id, set[Id]]
+"""For each target, the entities that depend on it in one way. No set is empty."""
 
 
 class _Plan(NamedTuple):
@@ -99,10 +109,18 @@ class Tree:
         """The owner of the state adds each entity that changes."""
         self._fields = {name for kind in schema.kinds.values() for name in kind.dependencies}
         self._links: dict[Id, Link | None] = {}
-        self._dependents: dict[Id, set[Id]] = {}
+        self._needed_by: Edges = {}
+        self._claimed_by: Edges = {}
+        """By the holder that each entity names, whether or not that can hold it."""
+        self._children: Edges = {}
+        self._cut: dict[Id, Id] = {}
+        """The parent that each breaker of a cycle does without."""
+        self._doomed: set[Id] = set()
+        """In the trash whatever becomes of others: deleted, or in need of something missing."""
+        self._needing_several: set[Id] = set()
         self._unsettled: set[Id] = set()
         """Their links have changed since the positions were worked out."""
-        self._positions: dict[Id, Position] = {}
+        self._positions = Positions({}, {}, set())
         self._watchers: list[tuple[set[Id], set[Id]]] = []
         for name in self._fields:
             self.stale.update(state.fields.get(name, ()))
@@ -110,69 +128,63 @@ class Tree:
     def watch(self, changed: set[Id], moved: set[Id]) -> None:
         """From now on, each call of `positions` brings these sets up to date.
 
-        An entity is `changed` if its own data has changed, and `moved` if its position has.
+        An entity is `changed` if its own data has changed, and `moved` if its position may have.
         """
         self.positions()
         self._watchers.append((changed, moved))
 
     # Reading
 
-    def positions(self) -> Mapping[Id, Position]:
-        """Borrowed: the position of each entity that depends on another."""
-        self._index()
-        if self._unsettled:
-            links = self._links_below(self._unsettled, {})
-            found = self._resolve(links, self._kept_link)
-            for id in self._unsettled:
-                link = links[id]
-                if not (link and (link.needs or link.holder)):
-                    found.pop(id, None)
-                    self._positions.pop(id, None)
-            self._unsettled.clear()
-            if self._watchers:
-                moved = [id for id, now in found.items() if self._positions.get(id) != now]
-                for _, watching in self._watchers:
-                    watching.update(moved)
-            self._positions.update(found)
+    def positions(self) -> Positions:
+        """Borrowed. It changes with the next call."""
+        if self.stale:
+            tables = [self.state.fields.get(name, ()) for name in self._fields]
+            kept = (id for id in self.stale if id in self._links or any(id in t for t in tables))
+            links = {id: self._read(self.state, id) for id in paced(kept)}
+            self._relink(links)
+            for id, link in links.items():
+                if not (link or id in self._needed_by or id in self._claimed_by):
+                    del self._links[id]
+            for changed, _ in self._watchers:
+                changed |= self.stale
+            self.stale.clear()
         return self._positions
 
     def position(self, id: Id) -> Position | None:
         """None if the entity has not arrived, or cannot be shown."""
-        if found := self.positions().get(id):
-            return found
+        parents, columns, trash = self.positions()
+        if id in columns:
+            return Position(parents.get(id), columns[id], id in trash)
         link = self.link(id)
-        return link and Position(None, None, link.column, link.deleted)
+        return link and Position(None, link.column, link.deleted)
 
     def in_trash(self, id: Id) -> bool:
-        found = self.positions().get(id)
-        return found.deleted if found else is_deleted(self.state, id)
+        return id in self.positions().trash or is_deleted(self.state, id)
 
     def link(self, id: Id) -> Link | None:
         """None if the entity has not arrived, or cannot be shown."""
         return (None if id in self.stale else self._links.get(id)) or self._read(self.state, id)
 
-    def with_dependents(self, ids: Iterable[Id]) -> list[Id]:
-        """These entities, and all that depend on them, directly or not."""
-        self._index()
-        found, dependents = list(seen := set(ids)), self._dependents
-        for id in found:  # The list grows meanwhile.
-            if id in dependents:
-                found += (more := dependents[id] - seen)
-                seen |= more
-        return found
+    def with_dependents(self, ids: Iterable[Id]) -> set[Id]:
+        """These entities, and all that need them, directly or not."""
+        self.positions()
+        return _closure(set(ids), self._needed_by)
 
     # Trying a change
 
-    def outcome(self, after: State) -> dict[Id, Position]:
-        """The positions of the entities in `after`, and of all that they would take along.
+    @contextmanager
+    def trying(self, after: State) -> Iterator[set[Id]]:
+        """In the block, `positions` are those that a change would leave. Gives what it may move.
 
-        `after` has some entities as an operation would leave them. The tree does not change.
+        `after` has some entities as the change would leave them.
         """
         self.positions()
         new = {id: self._read(after, id) for id in after.entities}
-        relinked = [id for id, link in new.items() if not _alike(link, self.link(id))]
-        links = new | self._links_below(relinked, new)
-        return self._resolve(links, lambda id: new[id] if id in new else self._kept_link(id))
+        try:
+            yield self._relink(new)
+        finally:
+            # The next call reads these again. If the change has been made by then, no work is left.
+            self.stale.update(new)
 
     def nesting_fault(
         self, after: State, counts: Callable[[Id], bool]
@@ -181,70 +193,59 @@ class Tree:
 
         Of the entities below them, only those for which `counts` is true add to the depth.
         """
-        self._index()
+        self.positions()
         new = {id: _parent(self._read(after, id)) for id in after.entities}
-        moved = {id: to for id, to in new.items() if to and to != _parent(self.link(id))}
+        moved = {id for id, parent in new.items() if parent != _parent(self.link(id))}
         levels: defaultdict[int, set[Id]] = defaultdict(set)
-        for id in moved:
+        for id in sorted(filter(new.get, moved)):
             above: set[Id] = set()
             parent = new[id]
             while parent and parent not in above and len(above) <= MAX_TREE_DEPTH:
                 above.add(parent)
-                parent = new[parent] if parent in new else _parent(self._kept_link(parent))
+                parent = new[parent] if parent in new else _parent(self.link(parent))
             if id in above:
                 return "cycle"
             levels[len(above)].add(id)
         level: set[Id] = set()
         for depth in range(min(levels, default=0), MAX_TREE_DEPTH + 2):
-            level = {
-                id
-                for top in level & self._dependents.keys()
-                for id in self._dependents[top]
-                if (new[id] if id in new else _parent(self._links[id])) == top
-            }
-            level |= levels.pop(depth, set())
+            level = (_below(level, self._children) - moved) | levels.pop(depth, set())
             if not (level or levels):
                 return None
         return "too deep" if any(id in moved or counts(id) for id in level) else None
 
     # Following changes
 
-    def _index(self) -> None:
-        """Read the links of the entities that have changed."""
-        if not self.stale:
-            return
-        tables = [self.state.fields.get(name, ()) for name in self._fields]
-        for id in paced(self.stale):
-            if id in self._links or any(id in table for table in tables):
-                self._relink(id)
-        for changed, _ in self._watchers:
-            changed |= self.stale
-        self.stale.clear()
+    def _relink(self, links: Mapping[Id, Link | None]) -> set[Id]:
+        """Take these links. Returns the entities whose position may have changed."""
+        for id, link in paced(links.items()):
+            self._set_link(id, link)
+        for link in paced(filter(None, links.values())):
+            for target in (link.holder, *(target for target, _ in link.needs)):
+                if target and target not in self._links:
+                    self._set_link(target, self._read(self.state, target))
+        changed, self._unsettled = self._unsettled, set()
+        if not changed:
+            return changed
+        flipped = self._settle_trash(changed)
+        changed |= _below(changed | flipped, self._claimed_by)
+        moved = flipped | self._settle_parents(changed)
+        for _, watching in self._watchers:
+            watching |= moved
+        return moved
 
-    def _relink(self, id: Id) -> None:
-        old, new = self._links.get(id), self._read(self.state, id)
-        is_known, self._links[id] = id in self._links, new
-        if is_known and _alike(old, new):
+    def _set_link(self, id: Id, new: Link | None) -> None:
+        old, self._links[id] = self._links.get(id), new
+        if (old and old[:-1]) == (new and new[:-1]):
             return
         self._unsettled.add(id)
-        for target in set(old.targets()) if old else ():
-            self._dependents[target].remove(id)
-            if not self._dependents[target]:
-                del self._dependents[target]
-        for target in new.targets() if new else ():
-            self._dependents.setdefault(target, set()).add(id)
-
-    def _kept_link(self, id: Id) -> Link | None:
-        """A link that is kept from now on, so that a change to it is noticed."""
-        if id not in self._links:
-            self._links[id] = self._read(self.state, id)
-        return self._links[id]
-
-    def _links_below(
-        self, ids: Iterable[Id], new: Mapping[Id, Link | None]
-    ) -> dict[Id, Link | None]:
-        kept = self._links
-        return {id: new[id] if id in new else kept[id] for id in self.with_dependents(ids)}
+        if (old and old.kind) != (new and new.kind):
+            self._unsettled.update(self._needed_by.get(id, ()))
+        for link, change in ((old, _disconnect), (new, _connect)):
+            for target, _ in link.needs if link else ():
+                change(self._needed_by, target, id)
+            if link and link.holder:
+                change(self._claimed_by, link.holder, id)
+        _include(self._needing_several, id, new and len(new.needs) > 1)
 
     def _read(self, state: State, id: Id) -> Link | None:
         kind = state.entities[id][0] if id in state.entities else ""
@@ -266,77 +267,112 @@ class Tree:
 
     # Working out positions
 
-    def _resolve(
-        self, links: Mapping[Id, Link | None], link_of: Callable[[Id], Link | None]
-    ) -> dict[Id, Position]:
-        """The positions for these links. That of every other entity must still hold."""
+    def _is_of(self, id: Id, kinds: tuple[str, ...]) -> bool:
+        link = self._links[id]
+        return link is not None and link.kind in kinds
 
-        def settled(id: Id) -> Position | Link:
-            return self._positions.get(id) or link_of(id)  # type: ignore[return-value]
+    def _settle_trash(self, changed: set[Id]) -> set[Id]:
+        """Returns the entities that have gone into the trash, or come out of it."""
+        trash, links = self._positions.trash, self._links
+        for id in paced(changed):
+            link = links[id]
+            is_doomed = link and (link.deleted or not all(self._is_of(*to) for to in link.needs))
+            _include(self._doomed, id, is_doomed)
+        region = _closure(changed, self._needed_by)
+        before = trash & region
+        trash -= before
+        # Any other entity of the region needs just one entity, which is in the region too.
+        at_the_edge = changed | (region & self._needing_several)
+        taken_along = {
+            id
+            for id in paced(at_the_edge)
+            if (link := links[id]) and any(target in trash for target, _ in link.needs)
+        }
+        now = _closure(taken_along | (region & self._doomed), self._needed_by)
+        trash |= now
+        return before ^ now
 
-        present = {id: link for id, link in links.items() if link}
-        parents: dict[Id, Id] = {}
-        trash: list[Id] = []
-        needed_by: defaultdict[Id, list[Id]] = defaultdict(list)
-        for id, (_, deleted, _, parent, _, needs, _) in paced(present.items()):
-            for target, kinds in needs:
-                other = present.get(target) or link_of(target)
-                if other is None or other.kind not in kinds:
-                    deleted = True
-                else:
-                    if parent:
-                        parents[id] = parent
-                    if target in present:
-                        needed_by[target].append(id)
-                    elif settled(target).deleted:
-                        deleted = True
-                parent = None
-            if deleted:
-                trash.append(id)
-        for id in trash:  # The list grows meanwhile.
-            trash += needed_by.pop(id, ())
-        in_trash = set(trash)
+    def _wanted_parent(self, link: Link) -> Id | None:
+        """The parent or the holder that a link names, if that entity can be one."""
+        if link.parent:
+            return link.parent if self._is_of(*link.needs[0]) else None
+        holder = self._links[link.holder] if link.holder else None
+        if holder is None or link.holder in self._positions.trash:
+            return None
+        can_hold = holder.kind in self.schema.kinds[link.kind].holder_kinds
+        return link.holder if can_hold and (holder.key or not link.key) else None
 
-        for id, link in present.items():
-            if (named := link.holder) and (holder := link_of(named)):
-                is_gone = named in in_trash if named in present else settled(named).deleted
-                can_hold = holder.kind in self.schema.kinds[link.kind].holder_kinds
-                if can_hold and not is_gone and (holder.key or not link.key):
-                    parents[id] = named
+    def _settle_parents(self, changed: set[Id]) -> set[Id]:
+        """Returns the entities whose parent or column may have changed."""
+        parents, columns, _ = self._positions
+        for id in paced(changed):
+            if old := parents.pop(id, None) or self._cut.pop(id, None):
+                _disconnect(self._children, old, id)
+            if (link := self._links[id]) and (new := self._wanted_parent(link)):
+                parents[id] = new
+                _connect(self._children, new, id)
+        region = _closure(changed, self._children)
+        moved = changed | (region & self._cut.keys())
+        for id in region & self._cut.keys():
+            parents[id] = self._cut.pop(id)
+        found: dict[Id, str | None] = {}
+        for id in paced(changed):
+            column, level = self._column_above(id, region, found, moved), {id}
+            if self._links[id] is None:
+                columns.pop(id, None)
+            elif id not in columns or columns[id] != column:
+                while level:
+                    columns.update(dict.fromkeys(level, column))
+                    moved |= level
+                    level = _below(level, self._children) - changed
+        return moved
 
-        columns = _inherited(parents, lambda top: (present.get(top) or settled(top)).column)
-        found = {}
-        for id, link in present.items():
-            parent = parents.get(id)
-            parts = parent, link.holder and parent, columns.get(id, link.column), id in in_trash
-            found[id] = tuple.__new__(Position, parts)
-        return found
+    def _column_above(
+        self, id: Id, region: Set[Id], found: dict[Id, str | None], moved: set[Id]
+    ) -> str | None:
+        """The column at the top of an entity's chain of parents. A cycle on the way is broken.
 
-
-def _inherited(
-    parents: dict[Id, Id], column_of: Callable[[Id], str | None]
-) -> dict[Id, str | None]:
-    """The column at the top of each chain of parents. It breaks each cycle in `parents`."""
-    columns: dict[Id, str | None] = {}
-    for id, parent in list(parents.items()):
-        if parent in columns:  # the usual case, since parents mostly come first
-            columns[id] = columns[parent]
-            continue
+        Outside `region`, the columns still hold. `found` keeps those inside, for the next call.
+        """
+        parents, columns, _ = self._positions
         path: dict[Id, int] = {}
-        top = id
-        while top in parents and top not in columns and top not in path:
-            path[top], top = len(path), parents[top]
-        if top in path:
-            del parents[min(list(path)[path[top] :])]
-            column = None
+        while id in region and id in parents and id not in found and id not in path:
+            path[id], id = len(path), parents[id]
+        if id in path:
+            breaker = min(list(path)[path[id] :])
+            self._cut[breaker], column = parents.pop(breaker), None
+            moved.add(breaker)
+        elif id in found or id not in region:
+            column = found[id] if id in found else columns[id]
         else:
-            column = columns[top] if top in columns else column_of(top)
-        columns.update(dict.fromkeys(path, column))
-    return columns
+            column = link.column if (link := self._links[id]) else None
+        found.update(dict.fromkeys(path, column))
+        return column
 
 
-def _alike(old: Link | None, new: Link | None) -> bool:
-    return (old and old[:-1]) == (new and new[:-1])
+def _connect(edges: Edges, target: Id, id: Id) -> None:
+    edges.setdefault(target, set()).add(id)
+
+
+def _disconnect(edges: Edges, target: Id, id: Id) -> None:
+    edges.get(target, set()).discard(id)
+    if not edges.get(target):
+        edges.pop(target, None)
+
+
+def _include(ids: set[Id], id: Id, condition: object) -> None:
+    (ids.add if condition else ids.discard)(id)
+
+
+def _below(ids: Set[Id], edges: Edges) -> set[Id]:
+    return set[Id]().union(*map(edges.__getitem__, edges.keys() & ids))
+
+
+def _closure(ids: Set[Id], edges: Edges) -> set[Id]:
+    found, level = set(ids), ids
+    while level := _below(level, edges) - found:
+        found |= level
+    return found
 
 
 def _parent(link: Link | None) -> Id | None:

@@ -89,8 +89,8 @@ def lagging_part(board_state: BoardState, lag: Lag) -> Lagging:
     # A write to one of these can take other entities into the trash, or bring them back.
     fields = {DELETED}.union(*(kind.cascading for kind in schema.kinds.values()))
     ids = lag.ids.union(doc.tree.with_dependents(id for name, id in lag.writes if name in fields))
-    public = {id for id in paced(ids) if may_see(board_state, None, id)}
-    trash = set(filter(doc.tree.in_trash, paced(public)))
+    public = {id for id in ids if may_see(board_state, None, id)}
+    trash = (public & doc.tree.positions().trash).union(filter(doc.is_deleted, public & lag.ids))
     return Lagging(doc.part(public - trash), schema, trash)
 
 
@@ -154,7 +154,7 @@ def locate(hits: Iterable[Hit], board_state: BoardState) -> list[Hit]:
 
 def _whereabouts(board_state: BoardState, id: Id) -> Sequence[str]:
     """The column and each parent's first text; or else the kind's name, as in "Actions"."""
-    doc, path = board_state.doc, []
+    doc, path = board_state.doc, list[str]()
     position = doc.tree.position(id)
     while position and position.parent and len(path) < MAX_TREE_DEPTH:
         path.append(next((text for _, _, text in texts_of(doc, position.parent)), ""))
