@@ -30,6 +30,16 @@ def test_a_folder_imports_only_from_those_below_it():
     assert upward == []
 
 
+def test_nothing_but_the_react_entry_needs_a_package():
+    found = [
+        (path.name, target)
+        for path in CLIENT.parent.rglob("*.js")
+        for target in re.findall(r'from "([^.][^"]*|[^"]*/react\.js)";', path.read_text("utf-8"))
+    ]
+
+    assert found == [("react.js", "react")]
+
+
 def test_only_anchors_and_the_textarea_know_a_particular_field_type():
     knowing = {
         source.as_posix()

@@ -151,6 +151,8 @@ console.log(none.for.length, none["up-votes"]);
 """.replace("OPTIONS", json.dumps(OPTIONS))
 
 WRONG_TS = """
+import type { Board } from "dotboard";
+import { useBoard, useChildren, useEntity, usePeople, useReferring } from "dotboard/react";
 import * as planner from "./planner.js";
 import { Card, Label, List } from "./planner.js";
 import { board, card, id } from "./right.js";
@@ -174,6 +176,16 @@ Card.increment(id, "size"); // wrong: "size"
 Card.splice(id, "title", 0); // wrong: "title"
 List.increment(id, "name"); // wrong: 'never'
 Label.write(id, { name: "fixed" }); // wrong: 'never'
+
+declare const live: Board;
+useEntity(live, id, Card)?.deu; // wrong: 'Card'
+useEntity(live, id, Card).due; // wrong: 'undefined'
+useEntity(live, id)?.due; // wrong: 'Entity'
+useBoard(live).entitys; // wrong: 'View<
+useBoard(live, (board) => board.pending).length; // wrong: 'number'
+useChildren(live, id, Card)[0].title; // wrong: 'string'
+useReferring(live, id, "card")[0].title; // wrong: 'string'
+usePeople(live)[0].nmae; // wrong: 'Person'
 """
 
 
