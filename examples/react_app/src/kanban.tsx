@@ -1,30 +1,14 @@
-import { type Board, type Entity, ops } from "dotboard";
-import { useCallback, useSyncExternalStore } from "react";
+import { type Board, type Entity, type Id, ops } from "dotboard";
+import { useBoard, useChildren, useEntity, useReferring } from "dotboard/react";
+import { Card, Comment } from "./kanban-types";
 
 type Props = { board: Board<Entity> };
 
-/** A getter returns the same object until it changes, so React renders only when it must. */
-function useBoard<T>(board: Board<Entity>, read: () => T): T {
-  const subscribe = useCallback((notify: () => void) => board.subscribe(notify), [board]);
-  return useSyncExternalStore(subscribe, read);
-}
-
 export function Kanban({ board }: Props) {
-  const { title, columns } = useBoard(board, () => board.settings);
-  const pending = useBoard(board, () => board.pending);
-  const rejections = useBoard(board, () => board.rejections);
+  const columns = useBoard(board, () => board.settings.columns);
   return (
     <>
-      <h1>{title}</h1>
-      <p role="status">{pending ? "Saving…" : "Saved"}</p>
-      {rejections.map((rejection) => (
-        <p role="alert" key={rejection.id}>
-          {rejection.message}{" "}
-          <button type="button" onClick={() => board.dismiss(rejection)}>
-            Dismiss
-          </button>
-        </p>
-      ))}
+      <Status board={board} />
       <main>
         {columns.map(([id, title], at) => (
           <Column key={id} board={board} id={id} title={title} next={columns[at + 1]?.[0]} />
@@ -34,29 +18,42 @@ export function Kanban({ board }: Props) {
   );
 }
 
+function Status({ board }: Props) {
+  const isSaving = useBoard(board, () => board.pending > 0);
+  return <p role="status">{isSaving ? "Saving…" : "Saved"}</p>;
+}
+
 function Column({ board, id, title, next }: Props & { id: string; title: string; next?: string }) {
-  const cards = useBoard(board, () => board.view().columns.get(id));
+  const cards = useChildren(board, id, Card);
   const add = (form: FormData) => {
-    board.do(ops.Create("card", { title: String(form.get("title")), place: board.place(id) }));
+    board.do(Card.create({ title: String(form.get("title")), place: board.place(id) }));
   };
   return (
     <section aria-label={title}>
       <h2>{title}</h2>
       <ul>
-        {cards?.map((card) => (
-          <li key={card.id}>
-            {String(card.values.title)}{" "}
-            {next && (
-              <button type="button" onClick={() => board.do(ops.Move(card.id, board.place(next)))}>
-                Move on
-              </button>
-            )}
-          </li>
+        {cards.map((card) => (
+          <CardItem key={card} board={board} id={card} next={next} />
         ))}
       </ul>
       <form action={add}>
         <input name="title" aria-label={`Add to ${title}`} maxLength={500} required />
       </form>
     </section>
+  );
+}
+
+function CardItem({ board, id, next }: Props & { id: Id; next?: string }) {
+  const card = useEntity(board, id, Card);
+  const comments = useReferring(board, id, Comment);
+  return (
+    <li>
+      {card?.title} {comments.length > 0 && `💬 ${comments.length} `}
+      {next && (
+        <button type="button" onClick={() => board.do(ops.Move(id, board.place(next)))}>
+          Move on
+        </button>
+      )}
+    </li>
   );
 }

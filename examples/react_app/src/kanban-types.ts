@@ -1,0 +1,53 @@
+// The kinds of the board type kanban.
+// `dotboard types` wrote this file, so do not edit it.
+// biome-ignore-all format: `dotboard types --check` compares the text.
+
+import * as dotboard from "dotboard";
+
+export interface Card extends dotboard.TypedEntity {
+  readonly title: string;
+  readonly place: dotboard.Place;
+  readonly assignee: string | null;
+  readonly color: string;
+  readonly blocked: boolean;
+  readonly description: string;
+}
+
+export const Card = dotboard.typedKind<Card, {
+  create: {
+    title: string;
+    place: dotboard.Place;
+    assignee?: string | null;
+    color?: string;
+    blocked?: boolean;
+  };
+  write: {
+    title?: string;
+    place?: dotboard.Place;
+    assignee?: string | null;
+    color?: string;
+    blocked?: boolean;
+  };
+  splice: { description: string };
+}>("card");
+
+export interface Comment extends dotboard.TypedEntity {
+  readonly on: dotboard.Id;
+  readonly text: string;
+}
+
+export const Comment = dotboard.typedKind<Comment, {
+  create: { on: dotboard.Id; text: string };
+  write: { text?: string };
+}>("comment");
+
+export interface Reaction extends dotboard.TypedEntity {
+  readonly on: dotboard.Id;
+  readonly emoji: string;
+  readonly active: boolean;
+}
+
+export const Reaction = dotboard.typedKind<Reaction, {
+  create: { on: dotboard.Id; emoji: string; active?: boolean };
+  write: { active?: boolean };
+}>("reaction");
