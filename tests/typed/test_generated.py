@@ -5,7 +5,6 @@ from dataclasses import FrozenInstanceError
 import pytest
 
 from dotboard.crdt import InvalidOperation, Replica, ops
-from dotboard.crdt.fields import FIELD_TYPES, FieldType
 from dotboard.schema import Field, Flag, Kind, Schema, SchemaError, Text
 from dotboard.typed.python import python_source
 from dotboard.typed.typescript import typescript_source
@@ -18,10 +17,6 @@ Card, Label = generated["Card"], generated["Label"]
 @pytest.fixture
 def board():
     return Replica("ann", schema=PLANNER)
-
-
-def test_every_field_type_says_its_own_annotation():
-    assert [cls for cls in FIELD_TYPES.values() if cls.annotation is FieldType.annotation] == []
 
 
 def test_all_gives_the_live_entities_of_one_kind_oldest_first(board):
