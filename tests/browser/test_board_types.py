@@ -209,7 +209,7 @@ async def test_nested_entities_are_shown_added_moved_and_deleted(browser, boards
         await ann.button("Move with the arrow keys: Ship it").press("ArrowUp")
         await until(lambda: bo.view().children(page)[0].kind == "note")
         await ann.button("Edit: Ship it").click(force=True)
-        await ann.dialog.get_by_label("In").select_option(label="HHH")
+        await ann.dialog.get_by_role("combobox").select_option(label="HHH")
         await ann.press("Save")
         await until(lambda: len(bo.view().children(parent)) == 1)
 

@@ -5,6 +5,7 @@ import pytest
 from dotboard.client import connect
 from dotboard.crdt import Replica, State, ops
 from dotboard.exchange import read_board
+from dotboard.migrations.schema import upgrade_schema
 from dotboard.schema import Schema
 from tests.live import serving
 from tests.release.record_types import server
@@ -35,7 +36,9 @@ async def test_a_store_and_an_outbox(golden, from_snapshot):
         await ann.synced()
 
         assert_is_the_kanban(ann.view(), "Ship it today 🚀")
-        assert ann.schema == Schema.from_json((golden / "schema.json").read_bytes())
+        written = Schema.from_json((golden / "schema.json").read_bytes())
+        assert ann.schema == Schema.from_data(upgrade_schema(written.data))
+        assert ann.schema.kinds["comment"].cascading == ("on",)
         assert (ann.settings.anonymous, ann.ballots, ann.view().votes) == (True, 1, {})
         assert [info.id for info in await boards.list_boards(metadata={"team": 7})] == ["k"]
         unread = [type(change.params) async for change in boards.feed("tracker", follow=False)]

@@ -129,9 +129,9 @@ def _stamp_of(operation: Operation) -> int:
 def _ids_written(operation: Operation) -> list[str]:
     values = [put.write.value for put in operation.puts]
     rows = [row for value in values if type(value) is tuple for row in value if type(row) is tuple]
-    texts = (
-        value for value in (*values, *(row[1] for row in rows if row[1:])) if type(value) is str
-    )
+    parents = [value[0] for value in values if type(value) is tuple and value]
+    items = [row[1] for row in rows if row[1:]]
+    texts = (value for value in (*values, *parents, *items) if type(value) is str)
     return [text for text in texts if text.startswith(TAG) and ":" in text]
 
 
