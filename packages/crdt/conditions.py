@@ -12,7 +12,7 @@ from .dots import Id
 from .fields import Field
 from .fields.additive import additive
 from .schema.parts import Allow, split_path
-from .state import records_in, register_of
+from .state import contributions_in, register_of
 
 Find: TypeAlias = Callable[[Id], Doc | None]
 """Gives the doc in which to look up a reference's target, or None if the target does not count.
@@ -43,7 +43,7 @@ def listed(path: str, doc: Doc, id: Id, find: Find | None = None) -> Collection[
         return ()
     doc, id, name, field = found
     if additive(field):
-        return records_in(doc.state, id, name).standing.values()
+        return contributions_in(doc.state, id, name).standing.values()
     return field.users(*_shown(*found))
 
 

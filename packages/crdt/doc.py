@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Self
 
 from ..pacing import paced
+from .contributions import CONTRIBUTION_PREFIX, contributions_of, has_contributions
 from .dots import Clock, Id, Place
 from .fields import Field, Flag
 from .fields.additive import additive
@@ -21,7 +22,6 @@ from .lattice import UndoLog
 from .layout import Layout, Reader
 from .limit_counts import LimitCounts
 from .placing import Placer
-from .records import RECORD_PREFIX, has_records, records_of
 from .register import EMPTY, Entry, Register, absorb, compact
 from .schema.model import Schema
 from .schema.parts import Kind
@@ -30,11 +30,11 @@ from .state import (
     State,
     Tombstones,
     Votes,
+    contributions_in,
     copied,
     is_deleted,
     join_unvotes,
     only,
-    records_in,
     register_of,
     standing,
 )
@@ -83,10 +83,12 @@ class Doc:
         self._tombstones.update(state.tombstones)
         lamport = max([birth[1] for birth in state.entities.values()], default=0)
         for name, registers in state.fields.items():
-            if has_records(name):
-                loaded = {id: records_of(held) for id, held in paced(registers.items())}
+            if has_contributions(name):
+                loaded = {id: contributions_of(held) for id, held in paced(registers.items())}
                 self._fields[name] = loaded
-                lamport = max([lamport, *(records.lamport for records in loaded.values())])
+                lamport = max(
+                    [lamport, *(contributions.lamport for contributions in loaded.values())]
+                )
                 continue
             own = self._fields[name] = copied(name, registers)
             for id, (entries, covered) in () if is_text(name) else paced(registers.items()):
@@ -100,7 +102,7 @@ class Doc:
         copy = type(self)(schema=self.schema)
         copy._entities.update(self._entities)
         for name, held in self._fields.items():
-            copy._fields[name] = dict(held) if has_records(name) else copied(name, held)
+            copy._fields[name] = dict(held) if has_contributions(name) else copied(name, held)
         copy._votes.update(self._votes)
         copy._tombstones.update(self._tombstones)
         copy.lamport = self.lamport
@@ -175,7 +177,7 @@ class Doc:
     def stored(self, id: Id, field: str) -> list[Any]:
         """The stored values that stand in a field: each concurrent value, or the one total."""
         if shared := additive(self.schema.field_at(self.kind_of(id), field)):
-            return [shared.total(records_in(self.state, id, field))]
+            return [shared.total(contributions_in(self.state, id, field))]
         return [entry[3] for entry in self.entries(id, field)]
 
     def text(self, id: Id, field: str) -> LiveText:
@@ -224,8 +226,8 @@ class Doc:
             if name[0] == TEXT_PREFIX:
                 self._join_texts(own, registers, changed)
                 continue
-            if name[0] == RECORD_PREFIX:
-                self._join_records(own, registers, changed)
+            if name[0] == CONTRIBUTION_PREFIX:
+                self._join_contributions(own, registers, changed)
                 continue
             for id, written in registers.items():
                 if written[0] and written[0][0][0] > self.lamport:
@@ -279,9 +281,11 @@ class Doc:
                 changed.add(id)
             text.undo_log = None
 
-    def _join_records(self, own: dict[Id, Any], news: Mapping[Id, Any], changed: set[Id]) -> None:
+    def _join_contributions(
+        self, own: dict[Id, Any], news: Mapping[Id, Any], changed: set[Id]
+    ) -> None:
         for id, (entries, _) in news.items():
-            joined = records_of(own.get(id)).absorb(entries)
+            joined = contributions_of(own.get(id)).absorb(entries)
             self.lamport = max(self.lamport, joined.lamport)
             if joined is not own.get(id):
                 self._set(own, id, joined)

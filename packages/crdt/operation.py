@@ -11,6 +11,7 @@ refuses `Delete` also stops `Write(id, {"deleted": True})`, alone or inside `Tog
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
+from .contributions import CONTRIBUTION_PREFIX, has_contributions
 from .dots import Id, checked_dot, split_dot
 from .errors import InvalidOperation, Oversized
 from .fields import Field
@@ -30,14 +31,13 @@ from .operations.together import Together
 from .operations.unvote import Unvote
 from .operations.vote import Vote
 from .operations.write import Write
-from .records import RECORD_PREFIX, has_records
 from .register import MAX_SUPERSEDES, Covered
 from .schema.model import Schema
 from .schema.parts import CUSTOM_PREFIX, DELETED, Verb
-from .state import State, holds_text, records_in
+from .state import State, contributions_in, holds_text
 from .validity import (
     Find,
-    check_record,
+    check_contribution,
     check_required,
     check_value,
     check_write_count,
@@ -121,7 +121,9 @@ class Operation(NamedTuple):
     def kind_of(self, id: Id, known: KindOf) -> str | None:
         return self.made if self.made and id == self.dot else known(id)
 
-    def records(self, schema: Schema, kind_of: KindOf) -> Iterator[tuple[FieldWrite, Additive]]:
+    def contributions(
+        self, schema: Schema, kind_of: KindOf
+    ) -> Iterator[tuple[FieldWrite, Additive]]:
         """Its writes to counters and sets, each with the field's type."""
         for write in self.writes if schema.additive_fields else ():
             if shared := additive(schema.field_at(self.kind_of(write.id, kind_of), write.field)):
@@ -130,8 +132,8 @@ class Operation(NamedTuple):
     def completed(self, state: State, schema: Schema, kind_of: KindOf) -> Self:
         """A valid operation, whose parts also name the items that its removals leave out."""
         values = {
-            (id, name): shared.completed(records_in(state, id, name), value)
-            for (id, name, value, _), shared in self.records(schema, kind_of)
+            (id, name): shared.completed(contributions_in(state, id, name), value)
+            for (id, name, value, _), shared in self.contributions(schema, kind_of)
         }
         if not values:
             return self
@@ -254,7 +256,7 @@ def _read_writes(delta: State) -> Operation:
         [(id, (made, lamport))] = delta.entities.items()
         stamps.add((lamport, *split_dot(id)))
     for key, registers in delta.fields.items():
-        name = key.removeprefix(RECORD_PREFIX)
+        name = key.removeprefix(CONTRIBUTION_PREFIX)
         for id, ([(lamport, actor, counter, value)], covered) in registers.items():
             stamps.add((lamport, actor, counter))
             writes.append(FieldWrite(id, name, value, covered))
@@ -307,24 +309,24 @@ def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
             check_value(find, schema, kind_name, name, value)
 
 
-def check_records(operation: Operation, state: State, schema: Schema) -> None:
-    """Raise unless just the counters and sets get records, and each stays in bounds.
+def check_contributions(operation: Operation, state: State, schema: Schema) -> None:
+    """Raise unless just the counters and sets get contributions, and each stays in bounds.
 
     The operation must have passed `check_operation`.
     """
     changes = 0
     for key, table in operation.delta.fields.items():
-        if not (has_records(key) or key in schema.additive_fields):
+        if not (has_contributions(key) or key in schema.additive_fields):
             continue
-        name = key.removeprefix(RECORD_PREFIX)
+        name = key.removeprefix(CONTRIBUTION_PREFIX)
         for id, ([entry], _) in table.items():
             kind = (operation.delta.entities.get(id) or state.entities[id])[0]
             shared = additive(schema.field_at(kind, name))
-            if has_records(key) != bool(shared):
+            if has_contributions(key) != bool(shared):
                 raise InvalidOperation(f"{kind} {name} is written in the form of another type")
             if shared and id != operation.dot:
                 if not (count := len(shared.changes(entry[3]))):
                     raise InvalidOperation(f"a write to {kind} {name} must change an item")
                 check_write_count(changes := changes + count)
             if shared:
-                check_record(state, kind, id, name, shared, entry)
+                check_contribution(state, kind, id, name, shared, entry)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from .dots import Clock
 from .errors import InvalidOperation
-from .operation import check_operation, check_records, read_operation
+from .operation import check_contributions, check_operation, read_operation
 from .operations.base import OPERATIONS, BaseParams, not_an_operation
 from .register import Register, live
 from .schema.model import Schema
@@ -43,7 +43,7 @@ def _checked(delta: object, state: State, clock: Clock) -> State:
     if (operation.dot, operation.lamport) != (clock.dot, clock.lamport):
         raise InvalidOperation("an operation must write under the clock that it is given")
     check_operation(operation, state.entities.get, clock.schema)
-    check_records(operation, state, clock.schema)
+    check_contributions(operation, state, clock.schema)
     return check_limits(delta)
 
 

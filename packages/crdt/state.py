@@ -3,7 +3,7 @@
 | Part | Joins as |
 |---|---|
 | `entities` | a union by dot. An entity is never removed; deletion is a field. |
-| `fields` | each key's lattice: a register, records, or a text that merges by characters |
+| `fields` | each key's lattice: a register, contributions, or a text that merges by characters |
 | `votes`, `tombstones` | a two-phase set. A vote that is taken back never returns. |
 """
 
@@ -12,11 +12,17 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
+from .contributions import (
+    CONTRIBUTION_PREFIX,
+    CONTRIBUTIONS,
+    Contributions,
+    contributions_of,
+    has_contributions,
+)
 from .dots import Id
 from .fugue.live import TEXTS
 from .fugue.value import is_text
 from .lattice import Lattice
-from .records import RECORD_PREFIX, RECORDS, Records, has_records, records_of
 from .register import EMPTY, REGISTERS, Register, live
 from .schema.parts import DELETED
 
@@ -54,7 +60,7 @@ class State(NamedTuple):
     """A field's name, then the entity, then its register. Each listed field has a register.
 
     Under `~` and its name, a field that merges by characters has texts in place of registers.
-    Under `+` and its name, a counter or a set has records."""
+    Under `+` and its name, a counter or a set has contributions."""
     votes: Votes = _NOTHING
     tombstones: Tombstones = _NOTHING
 
@@ -75,7 +81,7 @@ state_of: Callable[[tuple[Any, Any, Any, Any]], State] = partial(tuple.__new__, 
 """`State(*parts)` at half the cost, for the paths that every operation takes."""
 
 
-_LATTICES: dict[str, Lattice] = {TEXTS.prefix: TEXTS, RECORDS.prefix: RECORDS}
+_LATTICES: dict[str, Lattice] = {TEXTS.prefix: TEXTS, CONTRIBUTIONS.prefix: CONTRIBUTIONS}
 _PREFIXES = "".join(_LATTICES)
 
 
@@ -166,27 +172,27 @@ def register_of(state: State, id: Id, field: str) -> Register:
     return registers.get(id, EMPTY) if registers else EMPTY
 
 
-def records_in(state: State, id: Id, field: str) -> Records:
-    return records_of(state.fields.get(RECORD_PREFIX + field, _NOTHING).get(id))
+def contributions_in(state: State, id: Id, field: str) -> Contributions:
+    return contributions_of(state.fields.get(CONTRIBUTION_PREFIX + field, _NOTHING).get(id))
 
 
 def outcome(state: State, ids: Iterable[Id], delta: State) -> State:
-    """These entities with `delta` merged in, less their texts. No records are copied for it."""
+    """These entities with `delta` merged in, less their texts. No contributions are copied."""
     wanted = {*ids, *subjects_of(delta)}
     before, after = (
         one._replace(fields={k: t for k, t in one.fields.items() if lattice_of(k) is REGISTERS})
         for one in (state, delta)
     )
     merged = merge(only(before, wanted), after)
-    records = {
+    contributions = {
         key: {
-            id: records_in(state, id, key[1:]).absorb(register_of(delta, id, key)[0])
+            id: contributions_in(state, id, key[1:]).absorb(register_of(delta, id, key)[0])
             for id in wanted
             if id in state.fields.get(key, ()) or id in delta.fields.get(key, ())
         }
-        for key in filter(has_records, {*state.fields, *delta.fields})
+        for key in filter(has_contributions, {*state.fields, *delta.fields})
     }
-    return merged._replace(fields={**merged.fields, **records})
+    return merged._replace(fields={**merged.fields, **contributions})
 
 
 def is_deleted(state: State, id: Id) -> bool:

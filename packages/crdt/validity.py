@@ -14,7 +14,7 @@ from .fields.additive import Additive
 from .register import Entry
 from .schema.model import Schema
 from .schema.parts import Kind
-from .state import Birth, State, records_in
+from .state import Birth, State, contributions_in
 from .values import TooLarge, characters_fault, to_json
 
 MAX_WRITES = 500
@@ -85,11 +85,11 @@ def refuse_for(fault: str | None, kind: str, name: str) -> None:
         raise error(f"{kind} {name} {fault}")
 
 
-def check_record(
+def check_contribution(
     state: State, kind: str, id: Id, name: str, shared: Additive, entry: Entry
 ) -> None:
-    """Raise unless a well-formed record does what it says, and leaves its field in bounds."""
-    refuse_for(shared.record_fault(records_in(state, id, name), entry), kind, name)
+    """Raise unless a well-formed contribution does what it says, and leaves its field in bounds."""
+    refuse_for(shared.contribution_fault(contributions_in(state, id, name), entry), kind, name)
 
 
 def text_field(find: Find, schema: Schema, id: Id, name: str) -> FieldType:

@@ -19,10 +19,10 @@ from typing import Annotated, Any, TypeAlias
 import pydantic
 from pydantic import TypeAdapter, ValidationError
 
+from ..crdt.contributions import CONTRIBUTION_PREFIX
 from ..crdt.doc import Doc
 from ..crdt.dots import Id
 from ..crdt.fugue.value import START, TEXT_PREFIX, fault
-from ..crdt.records import RECORD_PREFIX
 from ..crdt.state import State, state_of
 from ..crdt.values import MAX_INT
 from .errors import ProtocolError, from_validation
@@ -117,7 +117,7 @@ def join_row(doc: Doc, raw: Row) -> set[Id]:
         row = validate(raw)
     except ValidationError as error:
         raise from_validation("the delta", error) from None
-    if build is _write and len(row[3]) < 2 and row[0][0] != RECORD_PREFIX:
+    if build is _write and len(row[3]) < 2 and row[0][0] != CONTRIBUTION_PREFIX:
         return doc.join_write(row[0], row[1], ((row[2],), row[3]))
     return doc.join(build(row))
 

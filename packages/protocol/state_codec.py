@@ -8,9 +8,9 @@ import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..crdt.contributions import has_contributions
 from ..crdt.dots import Id
 from ..crdt.fugue.value import is_text
-from ..crdt.records import has_records
 from ..crdt.replica import Replica, doc_unless_named
 from ..crdt.state import State, copied, without_texts
 from ..migrations.state import OLD_VERSIONS, upgrade_state
@@ -50,8 +50,10 @@ def _is_large(state: State, texts: Texts) -> bool:
     entities, fields, votes, tombstones = state
     if max(map(len, (entities, votes, tombstones, *fields.values()))) > _MAX_ROWS:
         return True
-    records = (held for key in filter(has_records, fields) for held in fields[key].values())
-    return any(len(entries) > _MAX_ROWS for entries, _ in records) or any(
+    contributions = (
+        held for key in filter(has_contributions, fields) for held in fields[key].values()
+    )
+    return any(len(entries) > _MAX_ROWS for entries, _ in contributions) or any(
         len(runs) + len(removals) > _MAX_ROWS
         or sum(len(ids[-1]) for ids in runs + kept) > SHORT_TEXT
         for table in texts.values()

@@ -10,8 +10,8 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 import pydantic
 from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError
 
+from ..crdt.contributions import CONTRIBUTION_PREFIX
 from ..crdt.fugue.value import TEXT_PREFIX, fault
-from ..crdt.records import RECORD_PREFIX
 from ..crdt.register import Register
 from ..crdt.state import State, state_of
 from ..crdt.values import (
@@ -47,8 +47,10 @@ SchemaName: TypeAlias = Annotated[str, matching(NAME_PATTERN)]
 """The name of a kind, a field or a phase."""
 _FIELD_PATTERN = "[A-Za-z][A-Za-z0-9_.-]{0,63}"
 FieldName: TypeAlias = Annotated[str, matching(_FIELD_PATTERN)]
-FieldKey: TypeAlias = Annotated[str, matching(f"{_FIELD_PATTERN}|[{RECORD_PREFIX}]{NAME_PATTERN}")]
-"""The key of a field's registers, or of its records."""
+FieldKey: TypeAlias = Annotated[
+    str, matching(f"{_FIELD_PATTERN}|[{CONTRIBUTION_PREFIX}]{NAME_PATTERN}")
+]
+"""The key of a field's registers, or of its contributions."""
 
 # A check stops at the first fault: a report of each would be far larger than the input.
 _T = TypeVar("_T")

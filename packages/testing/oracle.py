@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.fields.additive import Additive, Change, additive
-from ..crdt.state import name_in, records_in, without_texts
+from ..crdt.state import contributions_in, name_in, without_texts
 from ..schema import Kind, Schema
 from .history import History, Step
 from .text_oracle import expected_texts
@@ -48,12 +48,12 @@ def written(step: Step) -> Writes:
 
 
 def done(step: Step) -> Writes:
-    """`written`, with the sorted changes of each counter and set in place of its record."""
+    """`written`, with the sorted changes of each counter and set in place of its contribution."""
     found = written(step)
     for (id, name), value in found.items():
         if shared := _additive_at(step, id, name):
             found[id, name] = _net(
-                shared.changes(shared.completed(records_in(step.before, id, name), value))
+                shared.changes(shared.completed(contributions_in(step.before, id, name), value))
             )
     return found
 
@@ -99,7 +99,7 @@ def asked(step: Step) -> Writes:
                     writes[id, name] = _net(shared.changes(writes[id, name]))
     for (id, name), changes in writes.items():
         if (shared := _additive_at(step, id, name)) and _is_silent(step, shared):
-            there = records_in(step.before, id, name).standing.values()
+            there = contributions_in(step.before, id, name).standing.values()
             writes[id, name] = _net([c for c in changes if c[0] == "Add" or c[1] in there])
     return writes
 

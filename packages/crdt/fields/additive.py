@@ -1,6 +1,6 @@
 """The interface of the types in which concurrent changes all count: a counter and a set.
 
-Each operation leaves one record in the field: see `records.py`. A record's value has the same
+Each operation leaves one contribution in the field: see `contributions.py`. Its value has the same
 stored form as the field's whole value, so a creation gives a first value as for any other type.
 """
 
@@ -8,7 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, TypeAlias
 
-from ..records import RECORDS, Records, records_of
+from ..contributions import CONTRIBUTIONS, Contributions, contributions_of
 from ..register import Entry
 from .base import Field, FieldType, need
 
@@ -17,7 +17,7 @@ Change: TypeAlias = tuple[str, Any]
 
 
 class Additive(FieldType):
-    lattice = RECORDS
+    lattice = CONTRIBUTIONS
     operations: ClassVar[tuple[str, ...]]
     """The names of the operations that change it. It takes no `Write`."""
 
@@ -31,29 +31,31 @@ class Additive(FieldType):
         need(field.default == self.implied_default, f"its default must be {self.implied_default}")
 
     def reader(self, field: Field) -> Callable[[Any], Any]:
-        return lambda held: self.decode(self.total(records_of(held)))
+        return lambda held: self.decode(self.total(contributions_of(held)))
 
     @abstractmethod
-    def total(self, records: Records) -> Any:
+    def total(self, contributions: Contributions) -> Any:
         """The stored value that shows."""
 
     @abstractmethod
-    def record(self, records: Records, changes: Sequence[Change], is_private: bool) -> Any:
-        """The value of a record that makes these changes. It may be a draft if `is_private`."""
+    def contribution(
+        self, contributions: Contributions, changes: Sequence[Change], is_private: bool
+    ) -> Any:
+        """The stored value that makes these changes. It may be a draft if `is_private`."""
 
     @abstractmethod
     def changes(self, value: Any) -> list[Change]:
-        """What a valid record does."""
+        """What a valid contribution does."""
 
     @abstractmethod
-    def record_fault(self, records: Records, entry: Entry) -> str | None:
-        """Why a record whose value is valid cannot be joined to these, or None."""
+    def contribution_fault(self, contributions: Contributions, entry: Entry) -> str | None:
+        """Why a contribution whose value is valid cannot be joined to these, or None."""
 
     @abstractmethod
-    def inverses(self, records: Records, changes: Iterable[Change]) -> list[Change]:
+    def inverses(self, contributions: Contributions, changes: Iterable[Change]) -> list[Change]:
         """What takes back each of these changes that would have an effect."""
 
-    def overrides(self, records: Records, changes: Iterable[Change]) -> set[str]:
+    def overrides(self, contributions: Contributions, changes: Iterable[Change]) -> set[str]:
         """The actors whose work these changes would take out of the total."""
         return set()
 
@@ -61,8 +63,8 @@ class Additive(FieldType):
         """A value to import: what its creation gives, and then the items of concurrent adds."""
         return [value]
 
-    def completed(self, records: Records, value: Any) -> Any:
-        """A valid record's value, with what it leaves out and these records tell."""
+    def completed(self, contributions: Contributions, value: Any) -> Any:
+        """A valid contribution's value, with what it leaves out and these contributions tell."""
         return value
 
 

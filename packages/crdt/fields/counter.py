@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..records import Records
+from ..contributions import Contributions
 from ..register import Entry
 from ..values import MAX_INT
 from .additive import Additive, Change
@@ -13,7 +13,7 @@ from .integer import SAFE_INTEGER
 
 @dataclass(frozen=True)
 class Counter(Additive):
-    """A record holds one operation's increment."""
+    """A contribution holds one operation's increment."""
 
     tag = "counter"
     annotation = Annotation("int", "number")
@@ -30,19 +30,21 @@ class Counter(Additive):
     def example(self, choices: Choices) -> int:
         return choices.pick([1, 1, -1, 0, 7])
 
-    def total(self, records: Records) -> int:
+    def total(self, contributions: Contributions) -> int:
         """Only replicas without a server can go past the safe integers. They show the last one."""
-        return max(-MAX_INT, min(records.total, MAX_INT))
+        return max(-MAX_INT, min(contributions.total, MAX_INT))
 
-    def record(self, records: Records, changes: Sequence[Change], is_private: bool) -> int:
+    def contribution(
+        self, contributions: Contributions, changes: Sequence[Change], is_private: bool
+    ) -> int:
         return sum(by for _, by in changes)
 
     def changes(self, value: int) -> list[Change]:
         return [("Increment", value)]
 
-    def record_fault(self, records: Records, entry: Entry) -> str | None:
-        is_too_far = abs(records.total + entry[3]) > max(MAX_INT, abs(records.total))
+    def contribution_fault(self, contributions: Contributions, entry: Entry) -> str | None:
+        is_too_far = abs(contributions.total + entry[3]) > max(MAX_INT, abs(contributions.total))
         return "must stay below 2^53 in size" if is_too_far else None
 
-    def inverses(self, records: Records, changes: Iterable[Change]) -> list[Change]:
+    def inverses(self, contributions: Contributions, changes: Iterable[Change]) -> list[Change]:
         return [(name, -by) for name, by in changes]

@@ -1,7 +1,7 @@
 """A set, in which an add beats a concurrent remove.
 
-Its stored value is a tuple of the item changes of `records.py`. A whole set is one add of each
-item. An item is None where it has been erased, and a removal may leave its item out.
+Its stored value is a tuple of the item changes of `contributions.py`. A whole set is one add of
+each item. An item is None where it has been erased, and a removal may leave its item out.
 """
 
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..records import AddId, ItemChange, Records, adder_of
+from ..contributions import AddId, Contributions, ItemChange, adder_of
 from ..register import Entry
 from ..values import ADD_PATTERN, MAX_CHANGES, TooLarge, pattern_fault
 from .additive import Additive, Change
@@ -144,25 +144,27 @@ class SetOf(Additive):
     def retargeted(self, value: Any, old: str, new: str) -> Any:
         return _mapped(value, lambda item: self.shape.retargeted(item, old, new))
 
-    # Records
+    # Contributions
 
-    def _adds(self, records: Records) -> dict[Any, list[AddId]]:
+    def _adds(self, contributions: Contributions) -> dict[Any, list[AddId]]:
         """Each item of the set, with its adds that stand, in order."""
         adds = defaultdict(list)
-        for add, item in sorted(records.standing.items()):
+        for add, item in sorted(contributions.standing.items()):
             if not self.shape.fault(item):
                 adds[item].append(add)
         return dict(adds)
 
-    def total(self, records: Records) -> tuple[ItemChange, ...]:
-        return self._whole(self._adds(records))
+    def total(self, contributions: Contributions) -> tuple[ItemChange, ...]:
+        return self._whole(self._adds(contributions))
 
-    def record(self, records: Records, changes: Sequence[Change], is_private: bool) -> Any:
+    def contribution(
+        self, contributions: Contributions, changes: Sequence[Change], is_private: bool
+    ) -> Any:
         """Of several changes to one item, the last counts.
 
         A removal does not repeat words that may have been withdrawn before anybody else saw them.
         """
-        standing, is_silent = self._adds(records), is_private and self.holds_words
+        standing, is_silent = self._adds(contributions), is_private and self.holds_words
         return tuple(
             (True, item, (*standing.get(item, ())[_KEPT_ADDS:],))
             if name == "Add"
@@ -184,39 +186,42 @@ class SetOf(Additive):
     def changes(self, value: Any) -> list[Change]:
         return [("Add" if adds else "Remove", item) for adds, item, _ in value]
 
-    def completed(self, records: Records, value: Any) -> Any:
+    def completed(self, contributions: Contributions, value: Any) -> Any:
         def item_of(removes: Iterable[AddId]) -> Any:
-            return next((records.standing[add] for add in removes if add in records.standing), None)
+            return next(
+                (contributions.standing[add] for add in removes if add in contributions.standing),
+                None,
+            )
 
         return tuple(
             (adds, item_of(removes) if item is None and not adds else item, removes)
             for adds, item, removes in value
         )
 
-    def record_fault(self, records: Records, entry: Entry) -> str | None:
+    def contribution_fault(self, contributions: Contributions, entry: Entry) -> str | None:
         """Replicas without a server can leave a set too large. It may then shrink."""
-        for adds, item, removes in self.completed(records, entry[3]):
+        for adds, item, removes in self.completed(contributions, entry[3]):
             if adds and item is None:
                 return "has an item that must not be None"
-            if any(records.standing.get(add, item) != item for add in removes):
+            if any(contributions.standing.get(add, item) != item for add in removes):
                 return "has a change that removes another item than it says"
-        before = Counter(records.standing.values())
-        after = Counter(records.absorb([entry]).standing.values())
+        before = Counter(contributions.standing.values())
+        after = Counter(contributions.absorb([entry]).standing.values())
         if any(count > max(MAX_ADDS, before[item]) for item, count in after.items()):
             return TooLarge(f"has this item already, from {MAX_ADDS} concurrent adds")
         return self._too_many(len(after)) if len(after) > max(self.max_items, len(before)) else None
 
-    def inverses(self, records: Records, changes: Iterable[Change]) -> list[Change]:
-        standing = set(records.standing.values())
+    def inverses(self, contributions: Contributions, changes: Iterable[Change]) -> list[Change]:
+        standing = set(contributions.standing.values())
         return [
             ("Remove" if name == "Add" else "Add", item)
             for name, item in changes
             if (name == "Add") != (item in standing)
         ]
 
-    def overrides(self, records: Records, changes: Iterable[Change]) -> set[str]:
+    def overrides(self, contributions: Contributions, changes: Iterable[Change]) -> set[str]:
         removed = {item for name, item in changes if name == "Remove"}
-        return {adder_of(add) for add, item in records.standing.items() if item in removed}
+        return {adder_of(add) for add, item in contributions.standing.items() if item in removed}
 
 
 def _is_change(change: object) -> bool:

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar, get_type_hints
 
+from ..contributions import CONTRIBUTION_PREFIX
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
 from ..fields.additive import Change, additive
-from ..records import RECORD_PREFIX
 from ..register import EMPTY, Register, overwrite
-from ..state import Birth, State, records_in, state_of
+from ..state import Birth, State, contributions_in, state_of
 from ..validity import (
     Find,
+    check_contribution,
     check_limits,
-    check_record,
     check_required,
     check_value,
     field_named,
@@ -106,8 +106,8 @@ def _stored(find: Find, kind: str, name: str, value: Any, clock: Clock, is_new: 
 
 def change(state: State, params: ChangeParams, clock: Clock) -> State:
     id, name, made = read_change(state, params, clock)
-    written = put_record(state, id, name, [made], clock)
-    return check_limits(State({}, {RECORD_PREFIX + name: {id: written}}))
+    written = put_contribution(state, id, name, [made], clock)
+    return check_limits(State({}, {CONTRIBUTION_PREFIX + name: {id: written}}))
 
 
 def read_change(state: State, params: ChangeParams, clock: Clock) -> tuple[Id, str, Change]:
@@ -124,16 +124,18 @@ def read_change(state: State, params: ChangeParams, clock: Clock) -> tuple[Id, s
     return id, name, (operation_name, argument)
 
 
-def put_record(
+def put_contribution(
     state: State, id: Id, name: str, changes: Sequence[Change], clock: Clock
 ) -> Register:
-    """The write of the record that makes these changes."""
+    """The write of the contribution that makes these changes."""
     (actor, counter, lamport, schema), kind = clock, state.entities[id][0]
     shared = additive(schema.field_at(kind, name))
     assert shared
-    value = shared.record(records_in(state, id, name), changes, schema.private_phase is not None)
+    value = shared.contribution(
+        contributions_in(state, id, name), changes, schema.private_phase is not None
+    )
     check_value(state.entities.get, schema, kind, name, value, id == clock.dot)
-    check_record(state, kind, id, name, shared, entry := (lamport, actor, counter, value))
+    check_contribution(state, kind, id, name, shared, entry := (lamport, actor, counter, value))
     return (entry,), ()
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..contributions import CONTRIBUTION_PREFIX
 from ..dots import Clock, Id
 from ..errors import InvalidOperation
 from ..fields.additive import Change, additive
-from ..records import RECORD_PREFIX
 from ..register import Register
 from ..state import Birth, State, holds_text
 from ..validity import check_limits, check_write_count
@@ -18,7 +18,7 @@ from .base import (
     ChangeParams,
     not_an_operation,
     operation,
-    put_record,
+    put_contribution,
     read_change,
 )
 
@@ -59,10 +59,10 @@ def together(state: State, params: Together, clock: Clock) -> State:
     check_write_count(sum(map(len, changes.values())))
     for (id, name), later in changes.items():
         shared, first = additive(clock.schema.field_at(so_far.entities[id][0], name)), []
-        table = fields.setdefault(RECORD_PREFIX + name, {})
+        table = fields.setdefault(CONTRIBUTION_PREFIX + name, {})
         if shared and id in table:  # The creation gave it a value.
             first = shared.changes(table[id][0][0][3])
-        table[id] = put_record(so_far, id, name, first + later, clock)
+        table[id] = put_contribution(so_far, id, name, first + later, clock)
     return check_limits(State(made, fields))
 
 

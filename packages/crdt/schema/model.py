@@ -6,10 +6,10 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, Self
 
+from ..contributions import CONTRIBUTION_PREFIX
 from ..errors import SchemaError
 from ..fields import Field, Plain, Text
 from ..fugue.value import TEXT_PREFIX, is_text
-from ..records import RECORD_PREFIX
 from ..values import MAX_TEXT_LEN
 from .parts import DELETED, LEADERS, ROLES, Allow, AtMost, Kind, Verb
 from .soundness import MAX_SCHEMA_BYTES, check_soundness
@@ -107,7 +107,7 @@ class Schema:
 
         A key that the schema does not know counts as typed text, so that an erasure reaches it.
         """
-        name = key.lstrip(TEXT_PREFIX + RECORD_PREFIX)
+        name = key.lstrip(TEXT_PREFIX + CONTRIBUTION_PREFIX)
         field = self.kinds[kind].field(name) if kind and kind in self.kinds else None
         if field and field.takes_writes != is_text(key):
             return field

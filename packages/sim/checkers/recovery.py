@@ -84,9 +84,9 @@ def _gives_way(device: Device, old: State, id: str, name: str) -> bool:
     return has_news and kind["fields"].get(name, {}).get("merge") != "variants"
 
 
-def _is_spent(record: Any) -> bool:
+def _is_spent(contribution: Any) -> bool:
     """Whether a change to a set only added items that are out of it again."""
-    return type(record) is tuple and not any(adds or ids for adds, _, ids in record)
+    return type(contribution) is tuple and not any(adds or ids for adds, _, ids in contribution)
 
 
 def _inserted(delta: Any) -> dict[CharId, str]:

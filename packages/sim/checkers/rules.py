@@ -244,7 +244,7 @@ class Rules(Checker):
             if not items and value[0] not in dict(board.settings["columns"]):
                 return "there is no such column"
         if is_additive(field["shape"]):
-            if fault := self._against_record(put, operation, field["shape"]):
+            if fault := self._against_contribution(put, operation, field["shape"]):
                 return fault
             items = named_in(field["shape"], [put.write])
         for id in filter(None, items) if shape["type"] in ("ref", "place") else ():
@@ -253,7 +253,9 @@ class Rules(Checker):
                 return f"its {name} is missing, hidden or of another kind"
         return None
 
-    def _against_record(self, put: FieldWrite, operation: Operation, shape: Data) -> str | None:
+    def _against_contribution(
+        self, put: FieldWrite, operation: Operation, shape: Data
+    ) -> str | None:
         if put.supersedes:
             return "it replaces the change of another"
         if shape["type"] == "counter":

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from .entries import Write
-from .values import BLANKS, default_of, is_file, is_readable, is_record, item_shape, shown
+from .values import BLANKS, default_of, is_contribution, is_file, is_readable, item_shape, shown
 
 Data = Mapping[str, Any]
 
@@ -43,7 +43,7 @@ _FITS: dict[str, Callable[[Data, Any], object]] = {
     "ref": lambda shape, value: type(value) is str,
     "user": lambda shape, value: type(value) is str and 0 < len(value) <= 200,
     **dict.fromkeys(("number", "date", "time", "json"), is_readable),
-    **dict.fromkeys(("counter", "set"), is_record),
+    **dict.fromkeys(("counter", "set"), is_contribution),
     "file": is_file,
     "custom": lambda shape, value: type(value) is not str or len(value) <= 1_000,
 }

@@ -77,7 +77,7 @@ def is_additive(shape: Data) -> bool:
     return shape["type"] in ("counter", "set")
 
 
-def is_record(shape: Data, value: Any) -> bool:
+def is_contribution(shape: Data, value: Any) -> bool:
     if shape["type"] == "counter":
         return type(value) is int and abs(value) <= _SAFE
     return type(value) is tuple and all(type(row) is tuple and len(row) == 3 for row in value)

@@ -9,13 +9,13 @@ they would have at the reveal.
 from collections.abc import Callable
 from functools import partial
 
+from ...crdt.contributions import adds_in
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.fields.additive import additive
 from ...crdt.operation import FieldWrite, Operation, read_operation
-from ...crdt.records import adds_in
 from ...crdt.schema.parts import DELETED
-from ...crdt.state import records_in, subjects_of
+from ...crdt.state import contributions_in, subjects_of
 from ...protocol.client_messages import Op
 from ..policy.visibility import IsHidden, outcome_of, secrecy_of, showable, targets_of
 from . import splices
@@ -88,7 +88,7 @@ def _is_withdrawn(dot: Id, write: FieldWrite, doc: Doc) -> bool:
         return False
     if additive(field):
         added = adds_in((1, *split_dot(dot), value)).keys()
-        stands = added <= records_in(doc.state, id, name).standing.keys()
+        stands = added <= contributions_in(doc.state, id, name).standing.keys()
     else:
         stands = any(f"{actor}:{n}" == dot for _, actor, n, _ in doc.entries(id, name))
     return doc.is_deleted(id) or not stands

@@ -14,6 +14,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import groupby
 from typing import TypeAlias
 
+from ...crdt.contributions import contributions_of, dot_of, has_contributions, is_spent, removed_by
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.fields import REQUIRED
@@ -31,7 +32,6 @@ from ...crdt.fugue.value import (
     is_text,
 )
 from ...crdt.operation import Operation, read_operation
-from ...crdt.records import dot_of, has_records, is_spent, records_of, removed_by
 from ...crdt.register import MAX_SUPERSEDES, Entry, Register
 from ...crdt.state import State, register_of, without_texts
 from ...crdt.values import MAX_INT
@@ -142,9 +142,13 @@ def _rebuilt(
     removed: list[int] = []
     for key, (_, _, _, value) in writes.items():
         id, name = key
-        if has_records(name):  # A record has no rivals, but must follow the adds that it removes.
+        if has_contributions(
+            name
+        ):  # A contribution has no rivals, but must follow the adds that it removes.
             replaced[key], newer[key] = [], []
-            adds = map(records_of(old.state.fields[name][id]).entries.get, _dots_removed_by(value))
+            adds = map(
+                contributions_of(old.state.fields[name][id]).entries.get, _dots_removed_by(value)
+            )
             removed += [add[0] for add in adds if add]
             continue
         was, there = register_of(old.state, id, name), new.entries(id, name)
@@ -177,8 +181,8 @@ def _dots_removed_by(value: object) -> list[Id]:
 
 def _has_had(doc: Doc, id: Id, key: str, actor: str, counter: int) -> bool:
     held = register_of(doc.state, id, key)
-    if has_records(key):
-        return f"{actor}:{counter}" in records_of(held).entries
+    if has_contributions(key):
+        return f"{actor}:{counter}" in contributions_of(held).entries
     return _knows(held, actor, counter)
 
 

@@ -9,10 +9,10 @@ has seen the same board.
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from ...crdt.contributions import Contributions
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
-from ...crdt.records import Records
 from ...crdt.register import Register
 from ...crdt.state import State, name_in, without_texts
 from ...crdt.values import MAX_INT
@@ -50,8 +50,8 @@ def _stamps_on(state: State, ids: Iterable[Id]) -> Iterator[int]:
         yield from (_last_stamp(table[id]) for table in tables if id in table)
 
 
-def _last_stamp(held: Register | Records) -> int:
-    if isinstance(held, Records):
+def _last_stamp(held: Register | Contributions) -> int:
+    if isinstance(held, Contributions):
         return held.lamport
     return held[0][0][0] if held[0] else 0
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Container
 
+from ...crdt.contributions import has_contributions
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
-from ...crdt.records import has_records
 from ...crdt.register import MAX_SUPERSEDES, Register
 from ...crdt.state import State, register_of
 from .outbox import Outbox
@@ -18,7 +18,7 @@ def with_own_replaced(delta: State, doc: Doc, outbox: Outbox, own: Container[str
     """
 
     def widened(id: Id, name: str, written: Register) -> Register:
-        if id not in doc.entities or has_records(name):
+        if id not in doc.entities or has_contributions(name):
             return written
         actor, covered = written[0][0][1], dict(written[1])
         inherited: list[tuple[str, int]] = []

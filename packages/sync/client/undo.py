@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
 from ...crdt import ops
+from ...crdt.contributions import adder_of, removed_by
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.fields.additive import Additive, additive
 from ...crdt.operation import FieldWrite, Operation, TextEdit, change_params, joined
-from ...crdt.records import adder_of, removed_by
 from ...crdt.replica import Change, join_all
 from ...crdt.retro.parts import writing
 from ...crdt.schema.parts import DELETED
-from ...crdt.state import lattice_of, records_in, register_of
+from ...crdt.state import contributions_in, lattice_of, register_of
 from ...crdt.values import MAX_INT, fingerprint
 from ..refusal import Refusal
 from .actor_ids import Writing
@@ -142,10 +142,10 @@ def _rewrite(write: FieldWrite, doc: Doc, owns: Owns) -> Rewrite:
     id, name, value, _ = write
     field = doc.schema.kinds[doc.entities[id][0]].field(name)
     if shared := additive(field):
-        records = records_in(doc.state, id, name)
-        changes = shared.changes(shared.completed(records, value))
-        is_own = _owns_all(shared.overrides(records, changes), owns)
-        return Rewrite(id, name, tuple(shared.inverses(records, changes)), (), not is_own)
+        contributions = contributions_in(doc.state, id, name)
+        changes = shared.changes(shared.completed(contributions, value))
+        is_own = _owns_all(shared.overrides(contributions, changes), owns)
+        return Rewrite(id, name, tuple(shared.inverses(contributions, changes)), (), not is_own)
     before = field.values(register_of(doc.state, id, name)) if field else ()
     return Rewrite(id, name, before, (value,), not _all_own(doc, id, name, owns))
 
@@ -228,13 +228,13 @@ def _can_be_rewritten(rewrite: Rewrite, doc: Doc, owns: Owns) -> bool:
 def _can_be_changed_back(rewrite: Rewrite, shared: Additive, doc: Doc, owns: Owns) -> bool:
     """Others' increments, and their changes to other items, do not stand in the way."""
     id, name, changes, _, _ = rewrite
-    records = records_in(doc.state, id, name)
-    value = shared.record(records, changes, False)
+    contributions = contributions_in(doc.state, id, name)
+    value = shared.contribution(contributions, changes, False)
     return (
-        len(shared.inverses(records, changes)) == len(changes)
-        and _owns_all(shared.overrides(records, changes), owns)
+        len(shared.inverses(contributions, changes)) == len(changes)
+        and _owns_all(shared.overrides(contributions, changes), owns)
         and all(map(doc.kind_of, shared.targets(value)))
-        and not shared.record_fault(records, (MAX_INT, "", 1, value))
+        and not shared.contribution_fault(contributions, (MAX_INT, "", 1, value))
     )
 
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import itemgetter
 from typing import Any, TypeAlias
 
+from ...crdt.contributions import AddId, adds_in, has_contributions
 from ...crdt.dots import Id
-from ...crdt.records import AddId, adds_in, has_records
 from ...crdt.register import EMPTY, Entry, Register, absorb, live
 from ...crdt.state import State, without_texts
 from .board_state import BoardState
@@ -32,7 +32,7 @@ def wordings_in(
 
     `among` chooses a register's entries. Each item of a set counts as a write of its own.
     """
-    if not has_records(key):
+    if not has_contributions(key):
         yield from ((key, entry) for entry in among(held))
         return
     for entry in reversed(held[0]):

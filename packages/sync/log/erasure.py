@@ -10,9 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ...crdt.contributions import has_contributions, item_changes
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of
-from ...crdt.records import has_records, item_changes
 from ...crdt.register import EMPTY, Register, absorb, live
 from ...crdt.register import Entry as Written
 from ...crdt.state import State, without_texts
@@ -176,7 +176,7 @@ class Eraser:
         if field.type.holds_users:
             cleared = field.type.without_user
             return tuple((*e[:3], cleared(e[3], self._user)) for e in held[0]), held[1]
-        if has_records(key) and field.type.holds_words:
+        if has_contributions(key) and field.type.holds_words:
             return self._without_the_users_items(id, key, held)
         if not (field.takes_writes and field.type.holds_words):
             return field.redact(held, self._actors)
@@ -228,7 +228,7 @@ class Eraser:
         """A delta that removes each of the user's variants that stands beside another user's."""
         fields = dict[str, dict[Id, Register]]()
         for key, registers in without_texts(self._board.doc.state).fields.items():
-            for id, (entries, _) in () if has_records(key) else paced(registers.items()):
+            for id, (entries, _) in () if has_contributions(key) else paced(registers.items()):
                 gone = [
                     entry[1:3]
                     for entry in entries

@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
+from ...crdt.contributions import CONTRIBUTION_PREFIX, ItemChange, item_changes
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.fields.additive import additive
 from ...crdt.fields.file import File, file_in
-from ...crdt.records import RECORD_PREFIX, ItemChange, item_changes
 from ...crdt.state import State
 from ...schema import Schema
 
@@ -61,7 +61,7 @@ def file_registers(
     for key, registers in delta.fields.items():
         for id in registers:
             kind = delta.entities[id][0] if id in delta.entities else kind_of(id)
-            if key.removeprefix(RECORD_PREFIX) in fields.get(kind or "", ()):
+            if key.removeprefix(CONTRIBUTION_PREFIX) in fields.get(kind or "", ()):
                 yield id, key
 
 

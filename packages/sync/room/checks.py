@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Set
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.errors import InvalidOperation
-from ...crdt.operation import Operation, Part, check_operation, check_records
+from ...crdt.operation import Operation, Part, check_contributions, check_operation
 from ...crdt.retro.parts import parts_of
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import Birth, State
@@ -124,7 +124,7 @@ def _check_validity(doc: Doc, policy: Policy, operation: Operation) -> Refusal |
 
     try:
         check_operation(operation, find, doc.schema)
-        check_records(operation, doc.state, doc.schema)
+        check_contributions(operation, doc.state, doc.schema)
     except InvalidOperation as error:
         return refusal_for(error)
     vote = operation.unvote

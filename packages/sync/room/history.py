@@ -11,7 +11,7 @@ from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.fields.additive import additive
 from ...crdt.fugue.value import is_text
-from ...crdt.state import State, name_in, only, records_in
+from ...crdt.state import State, contributions_in, name_in, only
 from ...errors import DotboardError
 from ...pacing import paced
 from ...protocol.answers import Revision
@@ -56,8 +56,8 @@ class Past:
         """
         keys = {name: key for name, key in self._keys.items() if field in (None, name)}
         texts = self._texts(read, [name for name, key in keys.items() if is_text(key)])
-        records = {
-            name: records_in(self._start(read).state, self._id, name)
+        contributions = {
+            name: contributions_in(self._start(read).state, self._id, name)
             for name, key in keys.items()
             if self._additive[key]
         }
@@ -71,15 +71,15 @@ class Past:
                 found.append(Revision(burst.seq, burst.at_ms, name, text, author))
                 characters += len(text)
 
-        for seq, at_ms, told in self._told(read, 0 if texts or records else after):
+        for seq, at_ms, told in self._told(read, 0 if texts or contributions else after):
             for name, key in keys.items():
                 held = told.fields[key][self._id] if key in told.fields else None
                 if held and name in texts:
                     note(name, texts[name].add(seq, at_ms, held))
                 elif held and (shared := self._additive[key]):
-                    records[name] = records[name].absorb(held[0])
+                    contributions[name] = contributions[name].absorb(held[0])
                     if seq > after:
-                        total = shared.total(records[name])
+                        total = shared.total(contributions[name])
                         author = self._names(entry[1] for entry in held[0])
                         found.append(Revision(seq, at_ms, name, total, author))
                 elif held and seq > after:
@@ -96,7 +96,7 @@ class Past:
         return {name: Bursts(start.text(self._id, name).value()) for name in names}
 
     def _start(self, read: Read) -> Doc:
-        """Splices and records build on what the log starts with, if its history was forgotten."""
+        """Splices and contributions build on the log's start, if its history was forgotten."""
         if self._base is None:
             is_cut = self._positions and self._first_seq > 1
             self._base = replay([read(self._first_seq)]).doc if is_cut else Doc()

@@ -5,7 +5,7 @@ from functools import reduce
 import pytest
 from hypothesis import settings
 
-from dotboard.crdt import InvalidOperation, Replica, merge, ops, records
+from dotboard.crdt import InvalidOperation, Replica, contributions, merge, ops
 from dotboard.crdt.values import MAX_INT
 from dotboard.exchange import export_board, read_board
 from dotboard.protocol import Settings
@@ -59,7 +59,7 @@ def test_counters_and_sets_keep_the_five_laws():
 
 
 def test_the_laws_catch_a_remove_that_leaves_the_adds_of_others(monkeypatch):
-    monkeypatch.setattr(records, "removed_by", lambda value: [])
+    monkeypatch.setattr(contributions, "removed_by", lambda value: [])
     schema = Schema("tags", {"card": Kind({"tags": Field(SetOf(Choice(["a"])))})})
 
     with pytest.raises(LawViolation, match="wrong tags field"):

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from dotboard.crdt import InvalidOperation, Replica, State, ops
+from dotboard.crdt.contributions import NO_CONTRIBUTIONS
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.fields.set_of import MAX_ADDS
 from dotboard.crdt.operation import joined, read_operation
-from dotboard.crdt.records import NO_RECORDS
 from dotboard.crdt.schema.upgrading import check_upgrade
-from dotboard.crdt.state import outcome, records_in
+from dotboard.crdt.state import contributions_in, outcome
 from dotboard.schema import (
     Counter,
     Field,
@@ -63,12 +63,12 @@ def writing(key, value, id=CARD):
         ("+tags", ((False, "b", ("ann:1/0",)),), "removes another item than it says"),
     ],
 )
-def test_a_record_of_your_own_is_checked(ann, key, value, cause):
+def test_a_contribution_of_your_own_is_checked(ann, key, value, cause):
     with pytest.raises(InvalidOperation, match=cause):
         ann.do(writing(key, value))
 
 
-def test_a_function_of_your_own_may_write_records_and_a_namesake_of_a_counter(ann):
+def test_a_function_of_your_own_may_write_contributions_and_a_namesake_of_a_counter(ann):
     note = ann.do(ops.Create("note", {"likes": "few"})).id
     ann.do(writing("likes", "many", note))
     ann.do(writing("+likes", 3))
@@ -137,7 +137,7 @@ def test_an_outcome_leaves_its_board_alone(ann):
 
 
 def test_what_takes_a_change_back_and_whose_work_it_removes(ann):
-    likes, tags = (records_in(ann.state, CARD, name) for name in ("likes", "tags"))
+    likes, tags = (contributions_in(ann.state, CARD, name) for name in ("likes", "tags"))
     changes = [("Remove", "a"), ("Remove", "b"), ("Add", "c")]
 
     assert TAGS.inverses(tags, changes) == [("Add", "a"), ("Remove", "c")]
@@ -147,15 +147,17 @@ def test_what_takes_a_change_back_and_whose_work_it_removes(ann):
 
 
 def test_a_set_passes_over_an_item_that_it_does_not_take():
-    records = NO_RECORDS.absorb([(1, "a", 1, ((True, 5, ()), (True, "ok", ())))])
+    contributions = NO_CONTRIBUTIONS.absorb([(1, "a", 1, ((True, 5, ()), (True, "ok", ())))])
 
-    assert TAGS.decode(TAGS.total(records)) == ("ok",)
+    assert TAGS.decode(TAGS.total(contributions)) == ("ok",)
 
 
 def test_one_item_takes_only_so_many_concurrent_adds():
     adds = [(1, f"a{n}", 1, ((True, "a", ()),)) for n in range(MAX_ADDS + 1)]
 
-    assert "has this item already" in TAGS.record_fault(NO_RECORDS.absorb(adds[1:]), adds[0])
+    assert "has this item already" in TAGS.contribution_fault(
+        NO_CONTRIBUTIONS.absorb(adds[1:]), adds[0]
+    )
 
 
 def test_a_set_asks_its_items_for_their_words_and_users():

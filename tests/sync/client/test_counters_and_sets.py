@@ -145,7 +145,7 @@ def written(card, key, value, covered=(), actor="eve"):
     return f"{actor}:1", State(fields={key: {card: (((50, actor, 1, value),), covered)}})
 
 
-def test_a_write_cannot_replace_the_record_of_another(table, ann, card):
+def test_a_write_cannot_replace_the_contribution_of_another(table, ann, card):
     assert ann.forge(*written(card, "+likes", 1, ((actor_of(card), 1),))) == "invalid_shape"
     assert shown(table, card, "likes") == 100
 
@@ -167,7 +167,7 @@ def test_a_write_cannot_replace_the_record_of_another(table, ann, card):
         ("+tags", ((False, 2, ("first",)),), "invalid_shape"),
     ],
 )
-def test_a_record_must_do_just_what_it_says_and_stay_in_bounds(
+def test_a_contribution_must_do_just_what_it_says_and_stay_in_bounds(
     table, ann, card, key, value, reason
 ):
     if key == "+tags" and value[:1] != (2,):

@@ -20,7 +20,7 @@ import {
 
 /** @import { Clock, Delta, Id, Params, Place, Value } from "../types.js" */
 /** @import { Doc } from "./doc.js" */
-/** @import { Change } from "./fields/records.js" */
+/** @import { Change } from "./fields/contributions.js" */
 /** @import { Field, Kind, Lookup } from "./schema.js" */
 
 /**
@@ -177,7 +177,7 @@ function write(board, { id, values }, clock) {
 /** @type {Performer} */
 function change(board, params, clock) {
   const { id, field, changes } = readChange(board, params, clock);
-  return fieldDelta(id, field.key, writeRecord(board, id, field, changes, clock));
+  return fieldDelta(id, field.key, writeContribution(board, id, field, changes, clock));
 }
 
 /**
@@ -201,13 +201,14 @@ function readChange(board, { op, id: named, field: name, item, by }, clock) {
 }
 
 /**
- * The write of the record that makes these changes.
+ * The write of the contribution that makes these changes.
  * @param {Target} board @param {Id} id @param {Field} field @param {Change[]} changes
  * @param {Clock} clock
  */
-function writeRecord(board, id, field, changes, clock) {
+function writeContribution(board, id, field, changes, clock) {
   const [kind, cell] = [needEntity(board, id), board.cell(id, field.key)];
-  const value = field.additive?.record(field, cell, changes, board.schema.privatePhase !== null);
+  const mayBeDraft = board.schema.privatePhase !== null;
+  const value = field.additive?.contribution(field, cell, changes, mayBeDraft);
   checkValue(board, kind, field.name, value, id === dotOf(clock));
   refuseFor(field.additive?.checkRoom(field, cell, value), `${kind.name} ${field.name}`);
   return field.type.write?.(cell, value, clock);
@@ -265,7 +266,7 @@ function together(board, { parts }, clock) {
     const table = fields.get(field.key) ?? {};
     // The creation may have given it a value.
     const first = table[id] ? (field.additive?.changes(table[id][0][0][3]) ?? []) : [];
-    table[id] = writeRecord(soFar, id, field, [...first, ...changes], clock);
+    table[id] = writeContribution(soFar, id, field, [...first, ...changes], clock);
     fields.set(field.key, table);
   }
   return [made, Object.fromEntries(fields), {}, {}];

@@ -1,10 +1,10 @@
-/** A whole number that everybody adds to. A record holds one operation's increment. */
+/** A whole number that everybody adds to. A contribution holds one operation's increment. */
 
+import { CONTRIBUTIONS } from "./contributions.js";
 import { INTEGER } from "./integer.js";
-import { RECORDS } from "./records.js";
 
 /** @import { FieldType } from "./index.js" */
-/** @import { Cell } from "./records.js" */
+/** @import { Cell } from "./contributions.js" */
 
 const SAFE = { type: "integer", min: Number.MIN_SAFE_INTEGER, max: Number.MAX_SAFE_INTEGER };
 
@@ -20,7 +20,7 @@ function hasRoom(cell, by) {
 
 /** @type {FieldType} */
 export const COUNTER = {
-  ...RECORDS,
+  ...CONTRIBUTIONS,
   name: "counter",
   impliedDefault: 0,
   check: (_, value) => INTEGER.check(SAFE, value),
@@ -31,7 +31,7 @@ export const COUNTER = {
     argument: () => SAFE,
     // Only replicas without a server can go past the safe integers. They show the last one.
     total: (_, cell) => Math.max(SAFE.min, Math.min(Number(cell?.total ?? 0), SAFE.max)),
-    record: (_, __, changes) => Number(changes.reduce((sum, [, by]) => sum + BigInt(by), 0n)),
+    contribution: (_, __, changes) => Number(changes.reduce((sum, [, by]) => sum + BigInt(by), 0n)),
     changes: (by) => [["Increment", by]],
     checkRoom: (_, cell, by) =>
       hasRoom(cell, by) ? undefined : { text: "must stay below 2^53 in size" },

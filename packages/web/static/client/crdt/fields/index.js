@@ -24,7 +24,7 @@ import { PLAIN } from "./plain.js";
 import { POINT } from "./point.js";
 import { REF } from "./ref.js";
 import { REGISTER } from "./register.js";
-import { RECORDS_RECOVERY, REGISTER_RECOVERY } from "./register-recovery.js";
+import { CONTRIBUTIONS_RECOVERY, REGISTER_RECOVERY } from "./register-recovery.js";
 import { SET_OF } from "./set-of.js";
 import { SHARED_TEXT, Splice } from "./shared-text.js";
 import { SHARED_TEXT_RECOVERY } from "./shared-text-recovery.js";
@@ -37,7 +37,7 @@ import { USER } from "./user.js";
 /** @import { Doc } from "../doc.js" */
 /** @import { Write } from "../operation.js" */
 /** @import { Field } from "../schema.js" */
-/** @import { Additive } from "./records.js" */
+/** @import { Additive } from "./contributions.js" */
 
 /**
  * @typedef {object} Lattice How cells merge, read and are undone.
@@ -180,14 +180,14 @@ const BY_PREFIX = new Map(FIELD_TYPES.map((type) => [type.prefix, type]));
  */
 export const latticeOf = (key) => (key && BY_PREFIX.get(key[0])) || REGISTER;
 
-/** By prefix. Records come back together with the registers, since an operation may write both. */
+/** By prefix. Contributions come back with the registers, since an operation may write both. */
 export const RECOVERIES = new Map([
   [REGISTER.prefix, REGISTER_RECOVERY],
   [SHARED_TEXT.prefix, SHARED_TEXT_RECOVERY],
 ]);
 
 /** @type {(write: Write) => Recovery} */
-export const recoveryOf = ({ lattice }) => RECOVERIES.get(lattice.prefix) ?? RECORDS_RECOVERY;
+export const recoveryOf = ({ lattice }) => RECOVERIES.get(lattice.prefix) ?? CONTRIBUTIONS_RECOVERY;
 
 const BY_OP = new Map(
   FIELD_TYPES.flatMap((type) => Object.keys(type.mutators ?? {}).map((op) => [op, type])),

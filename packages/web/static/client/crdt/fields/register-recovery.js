@@ -1,8 +1,8 @@
-/** Rebuilds the creations and the writes to registers and records that a server has lost. */
+/** Rebuilds the creations and the writes to registers and contributions that a server has lost. */
 
 import { LIMITS } from "../../limits.js";
 import { compare, same, splitDot } from "../../values.js";
-import { dotsRemovedBy, isSpent, RECORDS } from "./records.js";
+import { CONTRIBUTIONS, dotsRemovedBy, isSpent } from "./contributions.js";
 
 /** @import { Delta, Id } from "../../types.js" */
 /** @import { Doc } from "../doc.js" */
@@ -21,7 +21,7 @@ export const REGISTER_RECOVERY = {
 };
 
 /** @type {Recovery} */
-export const RECORDS_RECOVERY = {
+export const CONTRIBUTIONS_RECOVERY = {
   ...REGISTER_RECOVERY,
   hasArrived: ({ dot }, cell) => Boolean(cell?.entries.has(dot)),
   needs: ({ value }) => dotsRemovedBy(value).map(splitDot),
@@ -56,13 +56,15 @@ function lostWrites(old, now, limit) {
   for (const [id, cells] of old.cells) {
     for (const key of cells.keys()) {
       // Only a register's key is its field's name.
-      const hasRecords = key.startsWith(RECORDS.prefix);
-      const field = old.kindOf(id)?.field(hasRecords ? key.slice(1) : key);
+      const hasContributions = key.startsWith(CONTRIBUTIONS.prefix);
+      const field = old.kindOf(id)?.field(hasContributions ? key.slice(1) : key);
       if (field?.key !== key) continue;
       const [was, is] = [old.cell(id, key), now.cell(id, key)];
       for (const entry of entriesOf(field.type.encode(was))) {
         const [writer, dot] = [writerOf(entry), writerOf(entry).join(":")];
-        const isKnown = hasRecords ? is?.entries.has(dot) || isSpent(entry[3]) : knows(is, writer);
+        const isKnown = hasContributions
+          ? is?.entries.has(dot) || isSpent(entry[3])
+          : knows(is, writer);
         if (!isOurs(writer) || isKnown) continue;
         const write = { id, field, value: entry[3], lamport: entry[0] };
         byDot.set(dot, (byDot.get(dot) ?? new Map()).set(`${id} ${key}`, write));
@@ -106,7 +108,7 @@ function rebuilt(dot, writes, made, old, now) {
     const { id, field } = write;
     const was = old.cell(id, field.key);
     if (field.additive) {
-      // A record has no rivals, but must follow the adds that it removes.
+      // A contribution has no rivals, but must follow the adds that it removes.
       const follows = dotsRemovedBy(write.value).map((add) => was.entries.get(add)?.[0] ?? 0);
       return { ...write, newer: [], replaced: [], follows };
     }

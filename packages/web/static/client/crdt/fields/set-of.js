@@ -1,17 +1,17 @@
 /**
  * A set, in which an add beats a concurrent remove.
  *
- * Its stored value is an array of the item changes of records.js. A whole set is one add of each
- * item. An item is null where it has been erased, and a removal may leave its item out.
+ * Its stored value is an array of the item changes of contributions.js. A whole set is one add of
+ * each item. An item is null where it has been erased, and a removal may leave its item out.
  */
 
 import { append, compare, formatNumber } from "../../values.js";
 import { isItemChange, isList } from "../checks.js";
-import { addsIn, dotOfAdd, RECORDS } from "./records.js";
+import { addsIn, CONTRIBUTIONS, dotOfAdd } from "./contributions.js";
 
 /** @import { Field } from "../schema.js" */
 /** @import { FieldType } from "./index.js" */
-/** @import { Additive, Cell, Change, ItemChange } from "./records.js" */
+/** @import { Additive, Cell, Change, ItemChange } from "./contributions.js" */
 
 /** An add replaces the adds of its item past this many, so that one removal can name them all. */
 const KEPT_ADDS = 16;
@@ -50,7 +50,7 @@ const ADDITIVE = {
    * Of several changes to one item, the last counts. A removal does not repeat words that may have
    * been withdrawn before anybody else saw them.
    */
-  record(field, cell, changes, isPrivate) {
+  contribution(field, cell, changes, isPrivate) {
     const [standing, isSilent] = [addsByItem(cell), isPrivate && itemOf(field).type.isWithdrawn];
     const last = new Map(changes.map((change) => [keyOf(change[1]), change]));
     return [...last].map(([key, [op, item]]) => {
@@ -75,7 +75,7 @@ const ADDITIVE = {
 
 /** @type {FieldType} */
 export const SET_OF = {
-  ...RECORDS,
+  ...CONTRIBUTIONS,
   name: "set",
   impliedDefault: [],
   additive: ADDITIVE,
@@ -135,7 +135,7 @@ export const SET_OF = {
       return op === "Add" ? !adds : adds?.map(dotOfAdd).every(owns);
     });
     if (!(field && isAsLeft)) return [];
-    const value = ADDITIVE.record(field, cell, back, false);
+    const value = ADDITIVE.contribution(field, cell, back, false);
     return ADDITIVE.checkRoom(field, cell, value) ? [] : [value];
   },
 };

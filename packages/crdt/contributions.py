@@ -1,4 +1,4 @@
-"""Records: the changes to one counter or set, each under its own dot.
+"""Contributions: the changes to one counter or set, each under its own dot.
 
 They have a register's form, `(entries, ())`, and join as a register does, by union. But no entry
 replaces another, so each operation is independent of all others. An entry's value is a whole
@@ -21,7 +21,7 @@ from .sorted_map import SortedMap
 
 V = TypeVar("V")
 
-RECORD_PREFIX = "+"
+CONTRIBUTION_PREFIX = "+"
 
 AddId: TypeAlias = str
 ItemChange: TypeAlias = tuple[bool, Any, tuple[AddId, ...]]
@@ -30,9 +30,9 @@ _FEW = 64
 """More new keys than this are cheaper to sort in all at once."""
 
 
-def has_records(key: str) -> bool:
-    """Whether a key of `State.fields` holds records."""
-    return key[:1] == RECORD_PREFIX
+def has_contributions(key: str) -> bool:
+    """Whether a key of `State.fields` holds contributions."""
+    return key[:1] == CONTRIBUTION_PREFIX
 
 
 def item_changes(value: object) -> tuple[ItemChange, ...]:
@@ -62,8 +62,8 @@ def adder_of(add: AddId) -> str:
     return add.partition(":")[0]
 
 
-class Records:
-    """The compact records of one field, with their total. It never changes.
+class Contributions:
+    """The compact contributions of one field, with their total. It never changes.
 
     A `Doc` holds these in place of the plain pair, and the next version shares most of this one. So
     a change costs about the same however many came before. It can be unpacked as the pair, slowly.
@@ -82,8 +82,8 @@ class Records:
         self.standing: Mapping[AddId, Any] = {}
         """The item of each add that nothing has removed."""
 
-    def absorb(self, entries: Iterable[Entry]) -> "Records":
-        """These records with more entries, or this same object if nothing is new."""
+    def absorb(self, entries: Iterable[Entry]) -> "Contributions":
+        """These contributions with more entries, or this same object if nothing is new."""
         touched = {f"{entry[1]}:{entry[2]}": entry for entry in entries}
         raised: dict[AddId, int] = {}
         for lamport, _, _, value in touched.values():
@@ -109,7 +109,7 @@ class Records:
             standing |= adds_in(entry)
         if not changed:
             return self
-        new = object.__new__(Records)
+        new = object.__new__(Contributions)
         new.entries, new._removed = _updated(self.entries, changed), removed
         new.lamport = max(self.lamport, *(entry[0] for entry in changed.values()))
         new.total, new.standing = total, standing
@@ -130,12 +130,16 @@ class Records:
     __hash__ = None  # type: ignore[assignment]
 
 
-NO_RECORDS = Records()
+NO_CONTRIBUTIONS = Contributions()
 
 
-def records_of(held: Register | Records | None) -> Records:
+def contributions_of(held: Register | Contributions | None) -> Contributions:
     """What a state holds for a field, in the form that can be read and added to."""
-    return held if isinstance(held, Records) else NO_RECORDS.absorb(held[0] if held else ())
+    return (
+        held
+        if isinstance(held, Contributions)
+        else NO_CONTRIBUTIONS.absorb(held[0] if held else ())
+    )
 
 
 def _number_in(entry: Entry) -> int:
@@ -162,18 +166,18 @@ def _updated(table: SortedMap[V], news: Mapping[str, V]) -> SortedMap[V]:
     return table
 
 
-def _plain(held: Register | Records) -> Register:
-    return held.value() if isinstance(held, Records) else held
+def _plain(held: Register | Contributions) -> Register:
+    return held.value() if isinstance(held, Contributions) else held
 
 
-class _Records(Lattice):
-    prefix = RECORD_PREFIX
+class _Contributions(Lattice):
+    prefix = CONTRIBUTION_PREFIX
 
     def join(self, left: Any, right: Any) -> Register:
         return register.join(_plain(left), _plain(right))
 
     def compact(self, held: Any) -> Register:
-        return records_of(held).value()
+        return contributions_of(held).value()
 
     def same(self, left: Any, right: Any) -> bool:
         return register.same(_plain(left), _plain(right))
@@ -185,7 +189,7 @@ class _Records(Lattice):
         return register.REGISTERS.last_counter(several, actor, counter)
 
     def writers(self, held: Any) -> set[str]:
-        entries = records_of(held).entries.walk()
+        entries = contributions_of(held).entries.walk()
         return {entry[1] for entry in entries if not is_spent(entry[3])}
 
 
@@ -194,4 +198,4 @@ def is_spent(value: object) -> bool:
     return set(item_changes(value)) == {(False, None, ())}
 
 
-RECORDS = _Records()
+CONTRIBUTIONS = _Contributions()

@@ -1,4 +1,4 @@
-"""The five laws of the records' lattice, for any records, with a plain reading as the oracle."""
+"""The five laws of contributions, for any entries, with a plain reading as the oracle."""
 
 from functools import reduce
 
@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotboard.crdt import State, compact, merge
+from dotboard.crdt.contributions import CONTRIBUTIONS, NO_CONTRIBUTIONS, contributions_of
 from dotboard.crdt.doc import Doc
-from dotboard.crdt.records import NO_RECORDS, RECORDS, records_of
 from dotboard.protocol import decode_state, encode_state
 
 DOTS = [(actor, counter) for actor in "ab" for counter in (1, 2, 3)]
@@ -61,7 +61,7 @@ def test_docs_converge_whatever_was_compacted_on_the_way(history, cut):
 @given(histories())
 def test_no_increment_is_lost_and_no_add_but_to_a_removal(history):
     entries, delivery = history
-    records = reduce(lambda held, entry: held.absorb([entry]), delivery, NO_RECORDS)
+    contributions = reduce(lambda held, entry: held.absorb([entry]), delivery, NO_CONTRIBUTIONS)
 
     rows = [(e, at, *c) for e in entries if type(e[3]) is tuple for at, c in enumerate(e[3])]
     standing = {
@@ -71,38 +71,38 @@ def test_no_increment_is_lost_and_no_add_but_to_a_removal(history):
         if is_add and item is not None
         if not any(id in removes and by[0] >= lamport for by, _, _, _, removes in rows)
     }
-    assert records.standing == standing
-    assert records.total == sum(entry[3] for entry in entries if type(entry[3]) is int)
+    assert contributions.standing == standing
+    assert contributions.total == sum(entry[3] for entry in entries if type(entry[3]) is int)
 
 
 @given(histories())
-def test_records_come_back_from_their_bytes(history):
+def test_contributions_come_back_from_their_bytes(history):
     state = merged(history[0])
 
     assert decode_state(encode_state(state)) == state
     assert decode_state(encode_state(Doc(state).state)) == compact(state)
 
 
-def test_many_records_are_stored_as_columns_and_come_back():
+def test_many_contributions_are_stored_as_columns_and_come_back():
     entries = tuple((n, "a", n, 1) for n in range(1_000, 0, -1))
     state = State(fields={"+f": {"e:1": (entries, ())}})
 
     data = encode_state(state)
 
     assert len(data) < 8 * len(entries)
-    assert records_of(decode_state(data).fields["+f"]["e:1"]).total == 1_000
+    assert contributions_of(decode_state(data).fields["+f"]["e:1"]).total == 1_000
 
 
 def test_of_two_payloads_under_one_dot_the_greater_counts():
     one, other = (1, "a", 1, 5), (1, "a", 1, 7)
 
-    assert NO_RECORDS.absorb([one]).absorb([other]).total == 7
-    assert NO_RECORDS.absorb([other]).absorb([one]).total == 7
+    assert NO_CONTRIBUTIONS.absorb([one]).absorb([other]).total == 7
+    assert NO_CONTRIBUTIONS.absorb([other]).absorb([one]).total == 7
 
 
 def test_an_actor_whose_items_are_all_removed_has_no_work_that_shows():
     held = ((2, "b", 1, ((False, "x", ("a:1/0",)),)), (1, "a", 1, ((True, "x", ()),))), ()
 
-    assert RECORDS.writers(held) == {"b"}
-    assert records_of(held) == RECORDS.compact(held)
-    assert records_of(held)[0][1] == (1, "a", 1, ((False, None, ()),))
+    assert CONTRIBUTIONS.writers(held) == {"b"}
+    assert contributions_of(held) == CONTRIBUTIONS.compact(held)
+    assert contributions_of(held)[0][1] == (1, "a", 1, ((False, None, ()),))

@@ -1,5 +1,5 @@
 /**
- * Records, on which a counter and a set are built: the changes to one field, each under its own dot.
+ * Contributions: the changes to one counter or set, each under its own dot.
  *
  * A payload has a register's form, `[entries, []]`, but no entry replaces another. An entry's value
  * is a whole number, which is added to the total, or an array of *item changes*.
@@ -25,7 +25,7 @@ import { byFallingStamp, outranks, REGISTER } from "./register.js";
 
 /**
  * @typedef {[adds: boolean, item: any, removes: string[]]} ItemChange
- * @typedef {object} Records A cell.
+ * @typedef {object} Contributions A cell.
  * @property {SortedMap<Entry>} entries By dot.
  * @property {SortedMap<number>} removed For each add that a change names, its greatest lamport.
  * @property {bigint} total The sum of the numbers.
@@ -34,21 +34,21 @@ import { byFallingStamp, outranks, REGISTER } from "./register.js";
 
 /**
  * @typedef {[op: "Add" | "Remove" | "Increment", argument: any]} Change In its stored form.
- * @typedef {Records | undefined} Cell
- * @typedef {object} Additive What a type that is built on records knows. A record's value has the
+ * @typedef {Contributions | undefined} Cell
+ * @typedef {object} Additive What a counter or a set knows. A contribution's value has the
  *   same stored form as the field's whole value.
  * @property {string[]} operations The names of the operations that change it. It takes no `Write`.
  * @property {(shape: any) => any} argument The shape of what those operations are given.
  * @property {(field: Field, cell: Cell) => any} total The stored value that shows.
- * @property {(field: Field, cell: Cell, changes: Change[], isPrivate: boolean) => any} record The
- *   value of a record that makes these changes. It may be a draft if `isPrivate`.
- * @property {(value: any) => Change[]} changes What a valid record does.
+ * @property {(field: Field, cell: Cell, changes: Change[], isPrivate: boolean) => any} contribution
+ *   The value of a contribution that makes these changes. It may be a draft if `isPrivate`.
+ * @property {(value: any) => Change[]} changes What a valid contribution does.
  * @property {(field: Field, cell: Cell, value: any) => Fault} checkRoom Why the field has no room
- *   for a record that `record` has made.
+ *   for a contribution that `contribution` has made.
  */
 
-/** @type {Records} */
-const NO_RECORDS = { entries: EMPTY, removed: EMPTY, total: 0n, standing: new Map() };
+/** @type {Contributions} */
+const NO_CONTRIBUTIONS = { entries: EMPTY, removed: EMPTY, total: 0n, standing: new Map() };
 
 /** @type {(value: any) => ItemChange[]} */
 const itemChanges = (value) => (Array.isArray(value) && Array.isArray(value[0]) ? value : []);
@@ -76,15 +76,18 @@ export const addsIn = (dot, value) =>
 const numberIn = (entry) => (typeof entry?.[3] === "number" ? BigInt(entry[3]) : 0n);
 
 /** What a counter and a set have in common. Each adds `invert`. @type {Omit<Lattice, "invert">} */
-export const RECORDS = {
+export const CONTRIBUTIONS = {
   prefix: "+",
   merges: ["latest"],
   isPayload: REGISTER.isPayload,
-  join: (cell, [entries]) => absorb(cell ?? NO_RECORDS, entries),
-  encode: (/** @type {Records} */ { entries }) => [[...entries.values()].sort(byFallingStamp), []],
+  join: (cell, [entries]) => absorb(cell ?? NO_CONTRIBUTIONS, entries),
+  encode: (/** @type {Contributions} */ { entries }) => [
+    [...entries.values()].sort(byFallingStamp),
+    [],
+  ],
   lamport: REGISTER.lamport,
   dots: REGISTER.dots,
-  writers: (/** @type {Records} */ { entries } = NO_RECORDS) =>
+  writers: (/** @type {Contributions} */ { entries } = NO_CONTRIBUTIONS) =>
     entries.keys().filter((dot) => !isSpent(entries.get(dot)?.[3])),
   replaced: (_, value) => dotsRemovedBy(value),
   read: (cell, field) => [field.toShown(field.additive?.total(field, cell))],
@@ -94,8 +97,8 @@ export const RECORDS = {
 
 /**
  * The cell with more entries, or null if nothing is new.
- * @param {Records} cell @param {Register[0]} news
- * @returns {Records | null}
+ * @param {Contributions} cell @param {Register[0]} news
+ * @returns {Contributions | null}
  */
 function absorb(cell, news) {
   let { entries, removed, total } = cell;
