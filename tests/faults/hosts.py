@@ -43,7 +43,7 @@ IN_HOSTING = {
         "host", "rules", "if board.archived: return ARCHIVED", "pass"
     ),
     "forgetting keeps the trash": Fault(
-        "host", "forgetting", "trash = set(filter(doc.is_deleted, doc.entities))", "trash = set()"
+        "host", "forgetting", "set(filter(doc.tree.in_trash, doc.entities))", "set()"
     ),
     "forgetting loses the refusals": Fault(
         "host", "answers", "actors.old_answers.setdefault(dot, event.without_message())", "pass"
