@@ -133,7 +133,7 @@ class Withdrawals(Checker):
         self._made: dict[str, tuple[Device, set[str], set[bytes]]] = {}
         """Each operation's maker, its subjects, and the texts that it wrote or left showing."""
         self._of_entity: defaultdict[str, set[bytes]] = defaultdict(set)
-        self._changed_at: defaultdict[str, dict[Device | None, int]] = defaultdict(dict)
+        self._changed_at: defaultdict[str, dict[Device | None, Entry]] = defaultdict(dict)
         """The last entry by which each device has changed an entity."""
 
     def made(self, device: Device, change: Change, params: object) -> None:
@@ -151,8 +151,9 @@ class Withdrawals(Checker):
             self._guarded[marker] = device, edit.dots[0]
             self._of_entity[edit.subject].add(marker)
         heard = (device.client.metadata.resume or (0,))[0]
-        changes = self._changed_at[edit.subject].items()
-        if any(other is not device and seq > heard for other, seq in changes):
+        changes, pending = self._changed_at[edit.subject].values(), device.client.outbox.pending()
+        # A device that starts again from an older copy has not heard of its own later changes.
+        if any(entry.seq > heard and entry.dot not in pending for entry in changes):
             self._release(leading_markers(_withdrawn_by(edit)))  # That change has come first.
 
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
@@ -169,7 +170,7 @@ class Withdrawals(Checker):
         refused = entry.type == "refused" and entry.content != "withdrawn"
         for subject in entry.operation.subjects if entry.operation else subjects:
             if entry.operation:
-                self._changed_at[subject][maker] = entry.seq
+                self._changed_at[subject][maker] = entry
             if markers := self._of_entity.get(subject, set()):
                 guarded = markers & self._guarded.keys()
                 self._release({m for m in guarded if refused or self._guarded[m][0] is not maker})
