@@ -92,14 +92,20 @@ async def suggest_groups(driver: RoomDriver, user: str) -> list[Suggestion]:
 
 
 async def revisions(
-    driver: RoomDriver, user: str, id: Id, field: str | None, after: int
+    driver: RoomDriver, user: str, id: Id, field: str | None, after: int, as_json: bool = False
 ) -> list[Revision]:
+    """The values are in their stored form, which a client decodes, or else as in a JSON export."""
     read = reader(driver.log, driver.id)
+
+    def find(past: history.Past) -> list[Revision]:
+        found = past.revisions(read, field, after)
+        return list(map(past.as_json, found)) if as_json else found
+
     return await driver.compute(
         user,
         "read",
         lambda board_state: history.Past(board_state, user, id),
-        lambda past: past.revisions(read, field, after),
+        find,
     )
 
 

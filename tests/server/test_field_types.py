@@ -280,3 +280,18 @@ async def test_search_finds_a_tag_until_it_is_removed(ann):
     await ann.synced()
 
     assert await ann.search("xylophone") == []
+
+
+async def test_history_over_http_gives_each_value_as_the_view_does(boards, ann):
+    card = ann.do(ops.Create("card", {**VALUES, "title": "Tag", "likes": 2})).id
+    ann.do(ops.Add(card, "tags", "urgent"))
+    await ann.synced()
+    headers = {"Authorization": "Bearer ann"}
+
+    history = await boards.http.get(f"/boards/plan/history?entity={card}", headers=headers)
+    view = await boards.http.get("/boards/plan/view", headers=headers)
+
+    latest = {revision["field"]: revision["value"] for revision in history.json()["revisions"]}
+    shown = view.json()["entities"][0]["values"]
+    for name in (*VALUES, "title", "likes", "tags"):
+        assert latest[name] == shown[name], name

@@ -149,7 +149,9 @@ class _Api:
     async def history(self, request: Request) -> Response:
         question = _question(request, "history", entity="entity", field="field", after="after")
         async with self._admit(request) as (driver, user):
-            return JSONResponse({"revisions": list(await questions.answer(driver, user, question))})
+            asked = question["entity"], question.get("field"), question.get("after", 0)
+            found = await questions.revisions(driver, user, *asked, as_json=True)
+            return JSONResponse({"revisions": [revision._asdict() for revision in found]})
 
     async def operate(self, request: Request) -> Response:
         key, since, rooms = self._check_post(request), _if_match(request), await self._rooms()

@@ -46,7 +46,8 @@ class Past:
         self._actors = board.actors if board.shows_authors else None
         fields = board.doc.state.fields
         kind = board.doc.kind_of(id)
-        self._additive = {key: additive(board.schema.field_at(kind, key)) for key in fields}
+        self._fields = {key: board.schema.field_at(kind, key) for key in fields}
+        self._additive = {key: additive(field) for key, field in self._fields.items()}
         self._keys = {name_in(key): key for key in sorted(fields) if id in fields[key]}
 
     def revisions(self, read: Read, field: str | None, after: int) -> list[Revision]:
@@ -90,6 +91,12 @@ class Past:
         for name, bursts in texts.items():
             note(name, bursts.end())
         return sorted(found, key=attrgetter("seq"))
+
+    def as_json(self, revision: Revision) -> Revision:
+        field = self._fields[self._keys[revision.field]]
+        if field.is_stored_as_shown or field.fault(revision.value):
+            return revision
+        return revision._replace(value=field.to_json(field.decode(revision.value)))
 
     def _texts(self, read: Read, names: list[str]) -> dict[str, Bursts]:
         start = self._start(read) if names else Doc()
