@@ -93,3 +93,26 @@ test("a function's delta that a server would refuse throws at once", () => {
   }
   assert.equal(ann.state, before);
 });
+
+const CARDS = {
+  version: 1,
+  name: "cards",
+  kinds: {
+    card: {
+      fields: {
+        tags: { shape: { type: "set", shape: { type: "text", max_len: 9 } }, default: [] },
+        cost: { shape: { type: "number" }, default: null },
+        cover: { shape: { type: "file", max_bytes: 9, types: ["image/*"] }, default: null },
+      },
+    },
+  },
+};
+
+test("a very long list is refused for a set by its length alone", () => {
+  const ann = new Replica("ann", { schema: CARDS });
+
+  assert.throws(
+    () => ann.do(ops.Create("card", { tags: Array(10_001).fill(null) })),
+    invalid("card tags must have at most 100 items, not 10,001"),
+  );
+});

@@ -24,6 +24,10 @@ _KEPT_ADDS = 16
 _MAX_OVERFLOW = 10
 """An imported set may have this many times its `max_items`."""
 
+_MAX_GIVEN = _MAX_OVERFLOW * MAX_CHANGES
+"""A longer list is refused by its length alone, without a look at its items."""
+_COLLECTIONS = list, tuple, set, frozenset
+
 _add_fault = pattern_fault(ADD_PATTERN, "the id of an add")
 
 
@@ -84,6 +88,8 @@ class SetOf(Additive):
     # Values
 
     def fault(self, value: object) -> str | None:
+        if isinstance(value, _COLLECTIONS) and len(value) > _MAX_GIVEN:
+            return self._too_many(len(value))
         if not (isinstance(value, tuple) and all(map(_is_change, value))):
             return "must be a list of items, with no None among them"
         if (count := sum(adds for adds, _, _ in value)) > self.max_items:
@@ -99,8 +105,10 @@ class SetOf(Additive):
         return tuple(self.shape.example(choices) for _ in range(count))
 
     def encode(self, value: Any) -> Any:
-        if not isinstance(value, list | tuple | set | frozenset):
+        if not isinstance(value, _COLLECTIONS):
             return INVALID
+        if len(value) > _MAX_GIVEN:
+            return value
         # JSON has a list where an item is a tuple.
         items = [self.shape.encode(tuple(one) if isinstance(one, list) else one) for one in value]
         if None in items:

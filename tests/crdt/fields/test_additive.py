@@ -131,6 +131,7 @@ def test_a_set_that_merging_left_too_large_may_shrink_and_not_grow(ann, bob):
         (ops.Create("card", {"tags": "a"}), "card tags must be a list"),
         (ops.Create("card", {"tags": [None]}), "with no None among them"),
         (ops.Create("card", {"tags": ["a", "b", "c"]}), "at most 2 items, not 3"),
+        (ops.Create("card", {"after": [None] * 10_001}), "at most 100 items, not 10,001"),
         (ops.Create("card", {"tags": [("a",)]}), "card tags has an item that must be one of"),
     ],
 )

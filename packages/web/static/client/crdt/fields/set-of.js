@@ -15,6 +15,8 @@ import { addsIn, CONTRIBUTIONS, dotOfAdd } from "./contributions.js";
 
 /** An add replaces the adds of its item past this many, so that one removal can name them all. */
 const KEPT_ADDS = 16;
+/** A longer list is refused by its length alone, without a look at its items. */
+const MAX_GIVEN = 10_000;
 
 /** @type {(field?: Field) => Field} */
 const itemOf = (field) => /** @type {Field} */ (field?.argument);
@@ -80,6 +82,7 @@ export const SET_OF = {
   impliedDefault: [],
   additive: ADDITIVE,
   check(shape, /** @type {ItemChange[]} */ value, field) {
+    if (Array.isArray(value) && value.length > MAX_GIVEN) return tooMany(shape, value.length);
     if (!isList(value, isItemChange))
       return { text: "must be a list of items, with no null among them" };
     const wrong = value.map(([, item]) => item !== null && itemOf(field).check(item)).find(Boolean);
@@ -91,7 +94,9 @@ export const SET_OF = {
   },
   toStored(_, given, field) {
     if (!(Array.isArray(given) || given instanceof Set)) return undefined;
-    const items = [...given].map((item) => itemOf(field).toStored(item));
+    const all = [...given];
+    if (all.length > MAX_GIVEN) return all;
+    const items = all.map((item) => itemOf(field).toStored(item));
     if (items.includes(null)) return undefined;
     const isValid = !items.some((item) => itemOf(field).check(item));
     return isValid ? whole(field, items) : items.map((item) => [true, item, []]);
