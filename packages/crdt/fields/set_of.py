@@ -105,7 +105,8 @@ class SetOf(Additive):
         return tuple(self.shape.example(choices) for _ in range(count))
 
     def encode(self, value: Any) -> Any:
-        if not isinstance(value, _COLLECTIONS):
+        # A default is encoded before the schema's check has seen the shape.
+        if not (isinstance(value, _COLLECTIONS) and isinstance(self.shape, FieldType)):
             return INVALID
         if len(value) > _MAX_GIVEN:
             return value

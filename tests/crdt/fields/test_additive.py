@@ -145,6 +145,8 @@ def test_a_wrong_change_is_refused_with_its_cause(bob, params, cause):
     [
         (Field(SetOf(Counter())), "items cannot be counters, sets or places"),
         (Field(SetOf(Text)), "items need a shape"),
+        (Field(SetOf(str)), "items need a shape"),
+        (Field(SetOf("card"), default=["a"]), "items need a shape"),
         (Field(SetOf(Text(0))), "max_len must be"),
         (Field(SetOf(Ref("nothing"))), "no kind 'nothing'"),
         (Field(SetOf(Number(), max_items=0)), "max_items must be an integer"),
