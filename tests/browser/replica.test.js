@@ -116,3 +116,17 @@ test("a very long list is refused for a set by its length alone", () => {
     invalid("card tags must have at most 100 items, not 10,001"),
   );
 });
+
+test("an operation of another type of field is told what this field takes", () => {
+  const ann = new Replica("ann", { schema: CARDS });
+  const { id } = ann.do(ops.Create("card", {}));
+
+  assert.throws(
+    () => ann.do(ops.Increment(id, "cost")),
+    invalid("card cost takes Write, not Increment"),
+  );
+  assert.throws(
+    () => ann.do(ops.Increment(id, "tags")),
+    invalid("card tags takes Add or Remove, not Increment"),
+  );
+});

@@ -115,9 +115,11 @@ def read_change(state: State, params: ChangeParams, clock: Clock) -> tuple[Id, s
     id, name, given = (getattr(params, part) for part in params.__match_args__)
     id, operation_name = clock.dot if id == NEW else id, type(params).__name__
     kind = kind_of(state, id, clock)
-    shared = additive(field_named(clock.schema, kind, name))
+    shared = additive(field := field_named(clock.schema, kind, name))
     if not (shared and operation_name in shared.operations):
-        raise InvalidOperation(f"{kind} {name} is not of a type that takes {operation_name}")
+        plain = "Write" if field.takes_writes else "Splice"
+        taken = " or ".join(shared.operations) if shared else plain
+        raise InvalidOperation(f"{kind} {name} takes {taken}, not {operation_name}")
     argument = shared.argument.retargeted(shared.argument.encode(given), NEW, clock.dot)
     if fault := shared.argument.fault(argument):
         refuse_for(type(fault)(f"what {operation_name} is given {fault}"), kind, f"{name}:")

@@ -123,7 +123,9 @@ def test_a_set_that_merging_left_too_large_may_shrink_and_not_grow(ann, bob):
     [
         (ops.Write(CARD, {"likes": 1}), "card likes cannot be written whole: change it with Incr"),
         (ops.Write(CARD, {"tags": []}), "change it with Add or Remove"),
-        (ops.Add(CARD, "likes", 1), "card likes is not of a type that takes Add"),
+        (ops.Add(CARD, "likes", 1), "card likes takes Increment, not Add"),
+        (ops.Increment(CARD, "tags"), "card tags takes Add or Remove, not Increment"),
+        (ops.Increment(CARD, "deleted"), "card deleted takes Write, not Increment"),
         (ops.Add(CARD, "tags", "z"), "card tags: what Add is given must be one of a, b, c"),
         (ops.Add(CARD, "after", "bob:9"), "card after: this board has no card"),
         (ops.Increment(CARD, "likes", 0.5), "what Increment is given must be an integer"),

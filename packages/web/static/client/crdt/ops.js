@@ -191,7 +191,9 @@ function readChange(board, { op, id: named, field: name, item, by }, clock) {
   const [field, where] = [fieldOf(board, kind, name), `${kind.name} ${name}`];
   const { additive, argument } = field;
   if (!(argument && additive?.operations.includes(op))) {
-    throw new InvalidOperation(`${where} is not of a type that takes ${op}`);
+    const plain = field.merge === "characters" ? "Splice" : "Write";
+    const taken = additive?.operations.join(" or ") ?? plain;
+    throw new InvalidOperation(`${where} takes ${taken}, not ${op}`);
   }
   const given = argument.toStored(op === "Increment" ? by : item);
   const value = argument.retargeted(given, NEW, dotOf(clock));

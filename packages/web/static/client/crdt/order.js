@@ -72,7 +72,7 @@ export function findPlace(doc, parent, { after, before }, dot, continues) {
 function asWritten(doc, parent) {
   if (!isId(parent)) {
     const fault = columnFault(parent);
-    if (fault) throw new InvalidOperation(`column ${fault.text}`);
+    if (fault) throw new InvalidOperation(`a parent that is no entity's id ${fault.text}`);
     return parent;
   }
   const reading = doc.read(parent);

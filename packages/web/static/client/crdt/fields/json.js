@@ -23,7 +23,7 @@ export const JSON_VALUE = {
     }
     return unless(
       isCanonical(stored),
-      `JSON, with no NaN or lone surrogate, nested ${MAX_DEPTH} deep at most`,
+      `JSON: null, booleans, finite numbers, strings with no lone surrogate, arrays and plain objects, nested ${MAX_DEPTH} deep at most`,
     );
   },
   toStored: (_, value) => canonical(value),
