@@ -20,6 +20,8 @@ _TEXTS = {
     "type": f"{_WORD}/{_WORD}",
     "digest": "[0-9a-f]{64}",
 }
+_IMAGES = "image/jpeg", "image/png", "image/gif", "image/webp", "image/avif", "image/svg+xml"
+"""A server gives no other file the type of an image."""
 _SIZE = Integer(0, MAX_INT)
 
 
@@ -87,6 +89,8 @@ class File(FieldType):
             for one in types:
                 is_type = isinstance(one, str) and re.fullmatch(rf"{_WORD}/(\*|{_WORD})", one)
                 need(is_type, "each of its types must be in lower case, like image/png or image/*")
+                can_match = one in (*_IMAGES, "image/*") or not one.startswith("image/")
+                need(can_match, f"no upload has the type {one}: images are {', '.join(_IMAGES)}")
         need(field.default in (REQUIRED, None), "the default of a File can only be None")
         super().check_field(field)
 
@@ -98,7 +102,7 @@ class File(FieldType):
         family = file.type.partition("/")[0] + "/*"
         if self.types is None or file.type in self.types or family in self.types or file == _ERASED:
             return None
-        return f"must be a file of type {' or '.join(self.types):.200}"
+        return f"must be a file of type {' or '.join(self.types):.200}, not {file.type}"
 
     def example(self, choices: Choices) -> FileInfo:
         """An example has no bytes, since only a server can give a file its id."""

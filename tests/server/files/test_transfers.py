@@ -137,7 +137,11 @@ async def test_a_wrong_value_gets_an_error_that_names_the_field(ann):
     disguised = await ann.upload(b"<script>", name="plan.png")
     large = await ann.upload(b" " * 100_001, name="plan.svg")
 
-    for value, told in [(disguised, r"type image/\*"), (large, "100,000 bytes"), (b"", "upload")]:
+    for value, told in [
+        (disguised, r"image/\*, not application/octet-stream"),
+        (large, "100,000 bytes"),
+        (b"", "upload"),
+    ]:
         with pytest.raises(InvalidOperation, match=f"cover.*{told}"):
             ann.do(ops.Create("card", {"cover": value}))
 
@@ -266,3 +270,9 @@ def test_blocking_code_uploads_and_downloads():
         info = boards.create_board("Album", schema=ALBUM)
         with boards.open(info.id, Identity("ann")) as ann:
             assert ann.download(ann.upload(b"text", name="a.txt")) == b"text"
+
+
+@pytest.mark.parametrize("type", ["image/jpg", "image/heic"])
+def test_a_schema_cannot_ask_for_an_image_that_no_upload_can_be(type):
+    with pytest.raises(SchemaError, match=f"no upload has the type {type}: images are image/jpeg"):
+        Schema("album", {"card": Kind({"cover": Field(File(9, types=[type]))})})

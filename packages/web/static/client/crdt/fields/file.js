@@ -42,7 +42,7 @@ export const FILE = {
     }
     if (!types || stored === ERASED) return undefined;
     const fits = types.includes(file.type) || types.includes(`${file.type.split("/")[0]}/*`);
-    return unless(fits, `a file of type ${types.join(" or ").slice(0, 200)}`);
+    return unless(fits, `a file of type ${types.join(" or ").slice(0, 200)}, not ${file.type}`);
   },
   toStored(_, file) {
     const hasKeys = Object.keys(file ?? {}).length === KEYS.length;
