@@ -213,6 +213,8 @@ class _Api:
         if not (name := request.headers.get("dotboard-file-name")) or not name.isascii():
             message = "give the file's name in the header Dotboard-File-Name, percent-encoded"
             raise _Failure(400, "invalid_shape", message)
+        if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+            raise _Failure(415, "invalid_shape", "send the file's bytes as the body, not in a form")
         length = request.headers.get("content-length", "")
         size = int(length) if re.fullmatch("[0-9]{1,20}", length) else None
         async with self._enter(request) as (driver, who):

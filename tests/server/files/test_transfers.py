@@ -276,3 +276,12 @@ def test_blocking_code_uploads_and_downloads():
 def test_a_schema_cannot_ask_for_an_image_that_no_upload_can_be(type):
     with pytest.raises(SchemaError, match=f"no upload has the type {type}: images are image/jpeg"):
         Schema("album", {"card": Kind({"cover": Field(File(9, types=[type]))})})
+
+
+async def test_a_form_is_not_stored_as_if_it_were_the_file(boards):
+    headers = {"Authorization": "Bearer ann", "Dotboard-File-Name": "wall.jpg"}
+
+    response = await boards.http.post("/boards/album/files", files={"f": photo()}, headers=headers)
+
+    assert response.status_code == 415
+    assert "not in a form" in response.json()["message"]
