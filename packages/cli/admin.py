@@ -5,12 +5,10 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from ..protocol.errors import ProtocolError
-from ..protocol.settings import ROLES
 from ..store.listing import list_boards
 from ..store.urls import DEFAULT_URL
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, FilesUrl, StoreUrl, existing_store, link_to
@@ -39,7 +37,9 @@ def list_(store: StoreUrl = DEFAULT_URL, as_json: AsJson = False) -> None:
 
 def invite(
     board: str,
-    role: Annotated[str, typer.Option(metavar="|".join(ROLES))] = "participant",
+    role: Annotated[
+        str, typer.Option(help="owner, facilitator, participant, viewer, or one of the type's own.")
+    ] = "participant",
     renew: Annotated[
         bool, typer.Option("--renew", help="End the role's other invites, as for a leaked link.")
     ] = False,
@@ -52,12 +52,7 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Print a new link to a board. It also replaces an owner's link that was lost."""
-    if role not in ROLES:
-        raise ProtocolError(f"--role must be one of {', '.join(ROLES)}")
-    given: Any = role
-    token = _as_host(
-        store, lambda boards: boards.invite(board, given, renew=renew, keep=keep or ())
-    )
+    token = _as_host(store, lambda boards: boards.invite(board, role, renew=renew, keep=keep or ()))
     link = link_to(base_url, board, token)
     print(
         json.dumps({"id": board, "role": role, "token": token, "link": link}) if as_json else link

@@ -1,7 +1,7 @@
 """A board's settings, and the words for its modes, phases and roles."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
     AfterValidator,
@@ -16,15 +16,15 @@ from pydantic import (
 from ..crdt.values import CUSTOM_PATTERN, MAX_NAME_LEN, characters_fault
 from .errors import from_validation
 from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_VOTE_LIMIT
-from .types import Actor, matching, text_up_to
+from .types import Actor, SchemaName, matching, text_up_to
 
 Mode: TypeAlias = Literal["retro", "open", "kanban", "custom"]
 """The built-in type that a board has or extends, or "custom" for any other."""
 Phase: TypeAlias = str
 """One of the phases that the board's schema names."""
-Role: TypeAlias = Literal["owner", "facilitator", "participant", "viewer"]
+Role: TypeAlias = SchemaName
+"""Either "owner", "facilitator", "participant", "viewer", or a role of the board's schema."""
 
-ROLES: tuple[Role, ...] = get_args(Role)
 BOARD_ID_PATTERN = "[A-Za-z0-9_-][A-Za-z0-9_.-]{0,63}"
 
 ColumnsLike: TypeAlias = Mapping[str, str] | Sequence[str | tuple[str, str]]

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..crdt.schema.parts import ROLES
 from ..crdt.state import State
 from ..crdt.values import MAX_INT
 from ..errors import DotboardError
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_METADATA
 from ..protocol.packing import unpack
-from ..protocol.settings import BOARD_ID_PATTERN, ROLES, Mode, Role, Settings, name_fault
+from ..protocol.settings import BOARD_ID_PATTERN, Mode, Role, Settings, name_fault
 from ..schema import Schema, SchemaError
 from ..schema.builtin import mode_of
 from ..sync.log.creation import first_records
@@ -90,7 +91,7 @@ def create_board(
         raise ProtocolError(
             "a board's id must be 1 to 64 of A-Z a-z 0-9 _ - and, after the first, ."
         )
-    tokens = {role: secrets.token_hex(16) for role in ROLES}
+    tokens = {role: secrets.token_hex(16) for role in (schema.all_roles if schema else ROLES)}
     labels, at_ms = checked_metadata(metadata), now_ms()
     records = first_records(
         settings, tokens, secrets.token_bytes(32), at_ms, deltas, schema, labels, sources

@@ -177,6 +177,25 @@ test("the rules give the server's answer, word for word", () => {
   for (const step of steps) checkRefusals(step, step.state);
 });
 
+test("the refusals name each condition of a rule, and the rule that is missing", () => {
+  const said = steps.flatMap((step) => step.refusals.map(([, refusal]) => refusal?.message)).join();
+  const parts = [
+    "are in its",
+    "could not read",
+    'roles=["guest"]',
+    ", or if ",
+    "its card.secret is",
+  ];
+  for (const part of parts) assert.ok(said.includes(part), part);
+});
+
+test("a role may give just the commands that the server lets it", () => {
+  const doc = new Doc(schemas.get("team"));
+  for (const [role, command, allowed] of vectors.commands) {
+    assert.equal(new Policy({ doc, role }).mayGive(command), allowed, `${role} ${command.name}`);
+  }
+});
+
 test("the refusals have every reason that the rules can give, and each limit", () => {
   const refusals = steps.flatMap((step) => step.refusals.flatMap(([, refusal]) => refusal ?? []));
   const reasons =

@@ -27,6 +27,7 @@ test("there are just these operations", () => {
 test("a board has just these members", () => {
   const promised = names(`
     constructor view schema settings phase timerEndsMs archived ballots voters seq connected people author subscribe
+    roles leads isReadOnly readingRoles canCommand
     user role mine private votesLeft pending rejections
     place can do undo redo nextUndo nextRedo dismiss setEditing setPresence close
     transaction undoStep beginUndoStep

@@ -48,6 +48,7 @@ def test_the_board_has_pythons_verbs():
     assert javascript - python == {
         *("constructor", "subscribe", "close"),
         *("now_ms", "secret", "unsent", "why_not"),
+        *("roles", "leads", "is_read_only", "reading_roles", "can_command"),
     }
 
 

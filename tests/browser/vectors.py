@@ -24,7 +24,7 @@ from dotboard.crdt.performing import replacing_only
 from dotboard.crdt.retro.parts import params_of, parts_of
 from dotboard.crdt.summary import lacking, summarize
 from dotboard.crdt.view import Entity
-from dotboard.protocol.settings import ROLES, Settings
+from dotboard.protocol.settings import Settings
 from dotboard.schema import KANBAN, OPEN, RETRO
 from dotboard.sync.client.undo import reverse, step_of
 from dotboard.sync.policy.policy import Policy
@@ -32,6 +32,7 @@ from dotboard.testing.history import ACTORS, Actor, History, histories, merged
 from dotboard.testing.strategies import ids
 from tests.browser.edge_vectors import SCRIPTS, clock_data, edge_vectors, params_data, value_vector
 from tests.browser.every_shape import EVERY_SHAPE
+from tests.browser.team import TEAM, command_vectors
 from tests.browser.text_vectors import splice_values, text_vectors
 from tests.crdt.outline import OUTLINE, tangled_history
 from tests.crdt.samples import GROUP, OPENING, SAMPLES, SPLICES, STICKER
@@ -56,11 +57,13 @@ def vectors():
         *drawn(histories(schema=KANBAN), 25),
         *drawn(histories(schema=EVERY_SHAPE), 80),
         *drawn(histories(schema=OUTLINE), 30),
+        *drawn(histories(schema=TEAM), 40),
         tangled_history(),
     ]
     edges = edge_vectors()
     return {
-        "schemas": {s.name: s.data for s in (RETRO, OPEN, KANBAN, EVERY_SHAPE, OUTLINE)},
+        "schemas": {s.name: s.data for s in (RETRO, OPEN, KANBAN, EVERY_SHAPE, OUTLINE, TEAM)},
+        "commands": command_vectors(),
         "settings": [one.model_dump() for one in SETTINGS],
         "histories": list(map(history_vector, played)),
         "texts": text_vectors(),
@@ -188,7 +191,13 @@ def step_vector(step, end, random):
         "replacing": [opened_on, replacing_only(opened_on, step.delta, before.state, end.schema)],
         "refusals": [
             refusal_vector(operation, before, random.choice(roles), random)
-            for roles in (ROLES, ["owner"], ["participant"], ["participant"])
+            for roles in (
+                end.schema.all_roles,
+                ["owner"],
+                ["participant"],
+                ["participant"],
+                *zip(end.schema.roles),
+            )
         ],
         "undo": taken and [taken.what, list(map(params_data, reverse(taken, end, owns)))],
     }
@@ -208,7 +217,7 @@ def refusal_vector(operation, doc, role, random):
         votes_cast=lambda user: sum(actor_of(id) == user for id in doc.votes),
     )
     refusal = Policy(board, user, role).check(operation, parts_of(operation, schema, doc.kind_of))
-    given = {"settings": at, "phase": phase, "role": role, "hidden": hidden}
+    given = {"settings": at, "phase": phase, "role": role, "user": user, "hidden": hidden}
     return [given, refusal and refusal._asdict()]
 
 

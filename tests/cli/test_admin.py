@@ -87,7 +87,7 @@ def test_erase_asks_first_and_then_leaves_no_word_in_any_file(folder):
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
-        (["invite", "b", "--role", "king"], "--role must be one of owner"),
+        (["invite", "b", "--role", "king"], "has no role .king.: take one of owner"),
         (["invite", "other"], "there is no board"),
         (["archive", "x\udcff"], "there is no board"),
         (["erase", "", "--yes"], "must not be empty"),

@@ -191,6 +191,16 @@ class Schema:
     def all_roles(self) -> tuple[str, ...]:
         return (*ROLES, *self.roles)
 
+    def role_fault(self, role: str) -> str | None:
+        if role in self.all_roles:
+            return None
+        return f"this board's type has no role {role!r}: take one of {', '.join(self.all_roles)}"
+
+    def is_read_only(self, role: str) -> bool:
+        """Whether this is a viewer, or a role of one's own to which no rule gives a change."""
+        changing = (rule for rule in self.allow or () if rule.verb != "read")
+        return role not in (*LEADERS, "participant") and not any(r.is_for(role) for r in changing)
+
     @cached_property
     def restricted_kinds(self) -> frozenset[str]:
         """The kinds that have a rule to read."""

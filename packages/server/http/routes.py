@@ -16,13 +16,13 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from ...client.errors import Refused
+from ...crdt.schema.parts import LEADERS
 from ...protocol.client_messages import parse_message
 from ...protocol.errors import ProtocolError
 from ...protocol.limits import MAX_FRAME_BYTES, MAX_QUERY_LEN
 from ...schema import SchemaError
 from ...store.base import UnknownBoard
 from ...sync.policy.identity import Credentials
-from ...sync.policy.policy import LEADERS
 from ...sync.refusal import KEY_REUSED
 from ...sync.room.history import Forgotten
 from .. import questions
@@ -300,8 +300,11 @@ class _Api:
         if not await (await self._rooms()).may_admit(board, who):
             raise _Unauthorized
         async with (await self._rooms()).borrow(board, fresh=True) as driver:
-            if await driver.read(lambda board_state: board_state.access.role_of(who)) is None:
+            role, schema = await driver.read(lambda now: (now.access.role_of(who), now.schema))
+            if role is None:
                 raise _Unauthorized
+            if fault := schema.role_fault(role):
+                raise _Unauthorized(fault)
             yield driver, who
 
     async def _identify(self, request: Request, board: str) -> Credentials:
@@ -315,8 +318,7 @@ class _Api:
 
 
 class _Unauthorized(_Failure):
-    def __init__(self) -> None:
-        message = "the token or login does not open this board"
+    def __init__(self, message: str = "the token or login does not open this board") -> None:
         super().__init__(401, "unauthorized", message, WWW_Authenticate="Bearer")
 
 

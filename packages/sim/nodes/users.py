@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...protocol.settings import ROLES, Role
+from ...crdt.schema.parts import ROLES
+from ...protocol.settings import Role
 from ...sync.policy.identity import Credentials, Identity, digest_of, from_host
 from ..trace import Trace
 

@@ -287,7 +287,7 @@ class Client:
         if self.metadata.archived:
             return ARCHIVED
         parts = operation.parts(self.schema, self.doc.kind_of)
-        return Policy(self, _ME, self.metadata.role).check(operation, parts)
+        return Policy(self, _ME, self.metadata.role, self.metadata.user).check(operation, parts)
 
     def dry_run(
         self, params: Doable, argument: object = None, *, may_sign: bool = True

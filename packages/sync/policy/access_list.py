@@ -10,8 +10,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self, TypeAlias
 
+from ...crdt.schema.parts import ROLES
 from ...protocol import commands
-from ...protocol.settings import ROLES, Role
+from ...protocol.settings import Role
 from ..rollback import Rollback
 from .identity import Credentials
 
@@ -88,7 +89,8 @@ class AccessList:
     def closed_roles(self) -> list[Role]:
         """The roles that had an invite, and now have no open one."""
         closed = {held.role for digest, held in self.closed.items() if digest != ANY_INVITE}
-        return [role for role in ROLES if role in closed and role not in self.invites.values()]
+        closed.difference_update(self.invites.values())
+        return [*filter(closed.__contains__, ROLES), *sorted(closed.difference(ROLES))]
 
     def ban_of(self, user: str) -> Ban:
         return Ban(hashlib.blake2s(user.encode(), key=self.secret, person=b"ban").hexdigest())

@@ -1,13 +1,15 @@
 """Who is on a connection, and how invites and secrets stand for a user."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from ...crdt.values import NAME_PATTERN
 from ...protocol.errors import ProtocolError
-from ...protocol.settings import ROLES, Role, name_fault
+from ...protocol.settings import Role, name_fault
 
 NOBODY = ""
 """The user of what the server does itself. No client can be it."""
@@ -32,8 +34,8 @@ class Identity:
                 raise ProtocolError(f"an identity's {part} {fault}")
         if self.user == NOBODY:
             raise ProtocolError("an identity's user must not be empty")
-        if self.role not in ROLES:
-            raise ProtocolError(f"a role must be one of {', '.join(ROLES)}, not {self.role!r:.40}")
+        if not (isinstance(self.role, str) and re.fullmatch(NAME_PATTERN, self.role)):
+            raise ProtocolError(f"a role must be a name such as 'viewer', not {self.role!r:.40}")
 
 
 class Credentials(NamedTuple):

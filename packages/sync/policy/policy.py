@@ -8,20 +8,18 @@ from typing import Protocol
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
-from ...crdt.fields.base import REQUIRED
 from ...crdt.operation import Operation, Part
-from ...crdt.schema.parts import CUSTOM_PREFIX
+from ...crdt.schema.parts import CUSTOM_PREFIX, LEADERS, ROLES
 from ...crdt.state import State, outcome
 from ...crdt.tree import MAX_TREE_DEPTH
 from ...crdt.values import is_id
 from ...protocol import commands
 from ...protocol.limits import MAX_ENTITIES
-from ...protocol.settings import ROLES, Phase, Role, Settings
-from ...schema import Allow, AtMost
+from ...protocol.settings import Phase, Role, Settings
+from ...schema import AtMost, Schema
 from ..refusal import Refusal
+from .rules import Rules, with_article
 from .visibility import Secrets, may_see, secrecy_of, written_references
-
-LEADERS: tuple[Role, ...] = ("owner", "facilitator")
 
 COMMANDS: dict[type, tuple[Role, ...]] = {
     commands.SetPhase: LEADERS,
@@ -37,7 +35,7 @@ COMMANDS: dict[type, tuple[Role, ...]] = {
     commands.Grant: ("owner",),
     commands.DeleteBoard: ("owner",),
 }
-"""The roles that may give each command."""
+"""The roles that may give each command. `ROLES` stands for the schema's own roles too."""
 
 
 class Board(Secrets, Protocol):
@@ -58,8 +56,9 @@ class Board(Secrets, Protocol):
 class Policy:
     """What one user may do and see on a board, as it stands. Make a new one after each change."""
 
-    def __init__(self, board: Board, user: str, role: Role) -> None:
-        self.user, self.role = user, role
+    def __init__(self, board: Board, user: str, role: Role, user_id: str | None = None) -> None:
+        """`user_id` is the user as a field names them, if `board.author_of` has another name."""
+        self.user, self.role, self._user_id = user, role, user_id or user
         self._board, self._doc = board, board.doc
 
     def may_see(self, id: Id) -> bool:
@@ -78,9 +77,9 @@ class Policy:
         """
         if refusal := self._by_settings(operation) or self._by_secrecy(operation, draft):
             return refusal
-        for part in parts:
-            if refusal := self._by_rules(operation, part, made_in):
-                return refusal
+        context = self._doc, self._user_id, self.role, self._board.phase, made_in
+        if refusal := Rules(operation, *context, self._owns, self.may_see).check(parts):
+            return refusal
         return (
             self._by_votes(operation) or self._by_nesting(operation) or self._by_limits(operation)
         )
@@ -96,12 +95,16 @@ class Policy:
         return _over(limit) if limit else None
 
     def check_command(self, command: commands.Command) -> Refusal | None:
-        roles = COMMANDS.get(type(command), ())
-        if isinstance(command, commands.AddInvite) and (command.replace or command.role in LEADERS):
-            roles = ("owner",)  # Replacing shuts people out, and a leader's invite makes leaders.
-        if self.role not in roles:
+        schema, roles = self._doc.schema, COMMANDS.get(type(command), ())
+        if isinstance(command, commands.AddInvite) and (
+            command.replace or _outranks_facilitators(command.role, schema)
+        ):
+            roles = ("owner",)  # Replacing shuts people out, and anybody can use their own invite.
+        if self.role not in roles and roles is not ROLES:
             return Refusal("forbidden", f"{command.name} is for the {' or a '.join(roles)}")
-        return None
+        named = getattr(command, "role", None)
+        fault = named and schema.role_fault(named)
+        return Refusal("invalid_shape", fault) if fault else None
 
     def _owns(self, id: Id) -> bool:
         return self._board.author_of(id) == self.user
@@ -133,69 +136,10 @@ class Policy:
         for id, target in written_references(operation, doc) if False in secrecy else ():
             if not may_see(board, None, target):
                 what = f"{self._kind(operation, id)} that others can see"
-                return Refusal("unknown_target", f"{_a(what)} cannot refer to something private")
+                return Refusal(
+                    "unknown_target", f"{with_article(what)} cannot refer to something private"
+                )
         return None
-
-    def _by_rules(self, operation: Operation, part: Part, made_in: Phase | None) -> Refusal | None:
-        if not (operation.made and part.subject == operation.dot and part.verb != "delete"):
-            return self._by_allow(operation, part, made_in)
-        if part.verb == "write":
-            return self._by_first_value(operation, part)
-        if refusal := self._by_allow(operation, part):
-            return refusal
-        declared = self._doc.schema.kinds[operation.made].fields
-        for name in filter(declared.__contains__, operation.first_values):
-            if refusal := self._by_first_value(operation, part._replace(verb="write", field=name)):
-                return refusal
-        return None
-
-    def _by_first_value(self, operation: Operation, write: Part) -> Refusal | None:
-        """A creation may set what it must, what the user could write, and what its rule lists."""
-        kind, phase = operation.made or "", self._board.phase
-        field = self._doc.schema.kinds[kind].fields.get(write.field or "")
-        value = operation.first_values[write.field or ""]
-        if field and (field.fixed or field.stored_default in (REQUIRED, value)):
-            return None
-        if (refusal := self._by_allow(operation, write)) is None:
-            return None
-        for rule in self._doc.schema.rules("create", kind):
-            is_in_phase = rule.phases is None or phase in rule.phases
-            if is_in_phase and rule.fields and rule.covers(write.field):
-                return None
-        needed = f'Allow("create", "{kind}", fields=["{write.field}"])'
-        why = f"{refusal.message}, so a new {kind} cannot have it set; {needed} would allow that"
-        return refusal._replace(message=why)
-
-    def _by_allow(
-        self, operation: Operation, part: Part, made_in: Phase | None = None
-    ) -> Refusal | None:
-        schema, phase, verb, subject = self._doc.schema, self._board.phase, part.verb, part.subject
-        if verb == "vote":
-            subject = operation.vote_for or self._doc.votes.get(subject, "")
-        kind = self._kind(operation, subject)
-        if self.role == "viewer":
-            return Refusal("forbidden", f"a viewer may not {_describe(part, kind)}")
-        if schema.allow is None:
-            return None
-        # A vote that has been taken back already has no target, and so no kind.
-        rules: Sequence[Allow] = schema.rules(verb, kind) if kind else schema.allow
-        rules = [rule for rule in rules if rule.verb == verb and rule.covers(part.field)]
-        # Leaders vote only as a rule allows, since a vote out of phase would name them.
-        if self.role in LEADERS and verb != "vote" and not any(rule.strict for rule in rules):
-            return None
-        if not rules:
-            return Refusal("forbidden", f"{_a(self.role)} may not {_describe(part, kind)}")
-        if not (subject == operation.dot or self._owns(subject)):
-            rules = [rule for rule in rules if not rule.own]
-        if not rules:
-            return Refusal("forbidden", f"only its author may {_describe(part, kind)}")
-        if any(
-            rule.phases is None or phase in rule.phases or made_in in rule.phases for rule in rules
-        ):
-            return None
-        phases = [name for name in schema.phases if any(name in (r.phases or ()) for r in rules)]
-        needs = f"the {' or '.join(phases)} phase, and the board is in {phase}"
-        return Refusal("wrong_phase", f"to {_describe(part, kind)} needs {needs}")
 
     def _by_votes(self, operation: Operation) -> Refusal | None:
         limit = self._board.settings.vote_limit
@@ -237,19 +181,17 @@ class Policy:
         return _over(limit) if limit else None
 
 
-def _describe(part: Part, kind: str) -> str:
-    match part.verb:
-        case "write":
-            return f"change the {part.field} of {_a(kind)}"
-        case "create":
-            return f"create {_a(kind)}"
-        case "delete":
-            return f"delete or restore {_a(kind)}"
-    return part.verb
-
-
-def _a(noun: str) -> str:
-    return f"{'an' if noun[:1].lower() in 'aeiou' else 'a'} {noun}"
+def _outranks_facilitators(role: Role, schema: Schema) -> bool:
+    """Whether the role leads, or is a role of one's own with a right that facilitators lack."""
+    return role in LEADERS or (
+        role in schema.roles
+        and any(
+            rule.is_for(role)
+            and not rule.is_for("facilitator")
+            and any(other.strict for kind in rule.kinds for other in schema.rules(rule.verb, kind))
+            for rule in schema.allow or ()
+        )
+    )
 
 
 def _over(limit: AtMost) -> Refusal:

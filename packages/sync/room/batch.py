@@ -371,7 +371,9 @@ class BatchRun:
         is not logged could turn into an ack when it is resent. So the operation gets no answer.
         """
         board = self._board
-        is_idle = (role == "viewer" or board.archived) and user not in board.actors.makers
+        is_idle = user not in board.actors.makers and (
+            board.archived or board.schema.is_read_only(role)
+        )
         return is_idle and board.idle_refusals >= self._thresholds.idle_refusals
 
     def _repeat(self, session: Session, dot: Id, content: Content) -> Refusal | None:

@@ -10,7 +10,6 @@ from ...crdt.operation import Operation
 from ...protocol.settings import Role
 from ..log.board_state import BoardState
 from ..log.files import Upload, file_fields, file_registers, held_now, written_files
-from ..policy.policy import LEADERS
 from ..policy.visibility import may_see
 from ..refusal import Refusal
 
@@ -28,15 +27,18 @@ def upload_limit(board: BoardState, role: Role) -> int:
         field = schema.kinds[kind].fields[name]
         is_given = field.default is REQUIRED or field.fixed
         creating = (r for r in schema.rules("create", kind) if is_given or r.fields)
-        return any(rule.covers(name) for rule in (*schema.rules("write", kind), *creating))
+        rules = (*schema.rules("write", kind), *creating)
+        return any(rule.covers(name) and rule.is_for(role) for rule in rules)
 
     sizes = (
         shape.max_bytes
         for kind, fields in file_fields(schema).items()
         for name, shape in fields.items()
-        if schema.allow is None or role in LEADERS or may_write(kind, name)
+        if schema.is_exempt(role, "write", kind, name)
+        or schema.is_exempt(role, "create", kind)
+        or may_write(kind, name)
     )
-    return 0 if role == "viewer" else max(sizes, default=0)
+    return max(sizes, default=0)
 
 
 def upload_for(board: BoardState, user: str, file_id: str, now_ms: int) -> Upload | None:

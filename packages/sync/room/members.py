@@ -11,6 +11,7 @@ from ...protocol.limits import MAX_MEMBERS
 from ...protocol.settings import Role
 from ..log.board_state import BoardState
 from ..policy.identity import NOBODY
+from ..policy.rules import with_article
 from ..refusal import Refusal
 
 
@@ -55,10 +56,13 @@ def check_ids(board: BoardState, users: Iterable[str]) -> Refusal | None:
 
 def check_sign_in(board: BoardState, user: str, role: Role, new_invite: str) -> Refusal | None:
     """Limit sign-ins, since a viewer must not be able to make the board grow for ever."""
+    is_read_only = board.schema.is_read_only(role)
     if user in board.members:
-        is_repeat = role == "viewer" and not new_invite
-        return Refusal("forbidden", "a viewer signs in only once") if is_repeat else None
-    if role == "viewer" and len(board.members) >= MAX_MEMBERS // 2:
+        is_repeat = is_read_only and not new_invite
+        return (
+            Refusal("forbidden", f"{with_article(role)} signs in only once") if is_repeat else None
+        )
+    if is_read_only and len(board.members) >= MAX_MEMBERS // 2:
         return Refusal("too_large", "the places left among the members are for those who can write")
     if len(board.members) >= MAX_MEMBERS:
         return Refusal("too_large", f"a board lists {MAX_MEMBERS:,} members at most")

@@ -76,8 +76,10 @@ def passed_on(caret: Caret | None, board: BoardState) -> Caret | None:
         return None
     if (caret[0], TEXT_PREFIX + name) in board.typed_in_private:
         return None
-    is_for_all = schema.allow is None or any(
-        rule.covers(name) and not rule.own and (rule.phases is None or board.phase in rule.phases)
-        for rule in schema.rules("write", kind)
+    rules = [rule for rule in schema.rules("write", kind) if rule.covers(name)]
+    now = [r for r in rules if not r.own and (r.phases is None or board.phase in r.phases)]
+    as_authors = (role for role in schema.all_roles if any(r.own and r.is_for(role) for r in rules))
+    is_for_all = schema.allow is None or (
+        now and all(any(r.is_for(role) and not r.paths for r in now) for role in as_authors)
     )
     return caret if is_for_all or shown_entity(caret[0], board) else None

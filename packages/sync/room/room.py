@@ -298,6 +298,8 @@ class Room:
             return
         if role is None:
             self._broadcast.close(session, _STRANGER)
+        elif fault := self.board.schema.role_fault(role):
+            self._broadcast.close(session, Refusal("unauthorized", fault))
         elif hello.get("user") not in (None, session.who.user):
             self._broadcast.close(session, _WRONG_USER)
         else:

@@ -5,16 +5,19 @@ import { anchorAt, caretOf, locate } from "./crdt/anchors.js";
 import { isList, isPair } from "./crdt/checks.js";
 import { Doc } from "./crdt/doc.js";
 import { findPlace } from "./crdt/order.js";
+import { LEADERS } from "./crdt/schema.js";
 import { Disconnected, InvalidOperation } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { ops } from "./retro/layer.js";
 import { columnEdits } from "./sync/columns.js";
+import { readingRoles } from "./sync/rules.js";
 import { digestOf, newActor, newToken } from "./tokens.js";
 import { callWithoutAwait } from "./transaction.js";
 import { actorOf, byteLength, clip, same, sameItems } from "./values.js";
 
 /** @import { Connection } from "./connection/connection.js" */
 /** @import { Client } from "./sync/client.js" */
+/** @import { Command } from "./sync/policy.js" */
 /** @import * as T from "./types.js" */
 
 /** @type {<V>(left: Set<V>, right: Set<V>) => boolean} */
@@ -145,6 +148,30 @@ export class Board {
     return this.#client.metadata.role;
   }
 
+  /** All roles of the board: the four that every board has, and then those of its type. */
+  get roles() {
+    return this.#client.doc.schema.roles;
+  }
+
+  /** Whether this user is an owner or a facilitator. */
+  get leads() {
+    return LEADERS.includes(this.role);
+  }
+
+  /** Whether no rule lets a role change anything. @param {T.Role} [role] by default this user's */
+  isReadOnly(role = this.role) {
+    return this.#client.doc.schema.isReadOnly(role);
+  }
+
+  /**
+   * The roles in which anybody may read an entity, by the rules of its own kind. Its author, or the
+   * users whom it lists, may be able to read it too.
+   * @param {T.Id} id
+   */
+  readingRoles(id) {
+    return readingRoles(this.#client.doc, id);
+  }
+
   /** The entities that this user made, and their standing votes. */
   get mine() {
     const { entities, votes } = this.#client.doc;
@@ -222,6 +249,14 @@ export class Board {
    */
   whyNot(params, options) {
     return this.#client.whyNot(params, options?.argument);
+  }
+
+  /**
+   * Whether this user may give a command now, such as "set_phase".
+   * @param {Command["name"]} name @param {Omit<Command, "name">} [options] of a grant or an invite
+   */
+  canCommand(name, options) {
+    return !this.archived && this.#client.policy.mayGive({ ...options, name });
   }
 
   /** What `undo` would take back, or why it would do nothing. */

@@ -3,7 +3,7 @@
 /**
  * @typedef {string} Id The dot that made an entity or a vote, such as "ann:7".
  * @typedef {string} Phase One of the schema's `phases`.
- * @typedef {"owner" | "facilitator" | "participant" | "viewer"} Role
+ * @typedef {"owner" | "facilitator" | "participant" | "viewer" | (string & {})} Role
  * @typedef {readonly [column: string, key: string]} Place
  * @typedef {null | boolean | number | string} Scalar
  * @typedef {Scalar | readonly any[] | { readonly [key: string]: any }} Value Only a `json` field
@@ -99,10 +99,11 @@
  * @typedef {{
  *   fields: Record<string, FieldData>, votable?: boolean, private?: boolean, inside?: string,
  * }} KindData
- * @typedef {"create" | "write" | "delete" | "vote"} Verb
+ * @typedef {"create" | "write" | "delete" | "vote" | "read"} Verb
  * @typedef {{
  *   verb: Verb, kinds: readonly string[], fields?: readonly string[], phases?: readonly string[],
- *   own?: boolean, strict?: boolean,
+ *   own?: boolean, strict?: boolean, roles?: readonly Role[],
+ *   when?: Readonly<Record<string, Value>>, listed_in?: string,
  * }} RuleData
  * @typedef {{
  *   n: number, kind: string, column?: string, per?: readonly string[], message?: string,
@@ -117,6 +118,7 @@
  * @property {readonly Phase[]} phases
  * @property {readonly RuleData[] | null} allow
  * @property {readonly LimitData[]} limits
+ * @property {readonly Role[]} [roles] Its own roles, beside the four that every board has.
  */
 
 /**

@@ -3,7 +3,7 @@
 import { avatar, icon } from "./controls.js";
 import { h } from "./dom.js";
 import { kindOf, spoken } from "./kinds.js";
-import { counted, labelOf } from "./labels.js";
+import { counted, labelOf, plural } from "./labels.js";
 import { describe, viewFor } from "./widgets.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
@@ -32,6 +32,20 @@ export function badgesOf(board, entity) {
   });
   const carried = entity.id.startsWith("carried:") && board.phase !== board.schema.phases[0];
   return carried ? [...badges, { look: "value", text: "From last time" }] : badges;
+}
+
+/**
+ * The mark on what only some may read. It names the roles that may not, if those are the fewer.
+ * @param {Board} board @param {Entity} entity @returns {Badge[]}
+ */
+export function readersBadgeOf(board, { id }) {
+  const readers = board.readingRoles(id);
+  const others = board.roles.filter((role) => !readers.includes(role));
+  if (!others.length) return [];
+  const named = (/** @type {string[]} */ roles) =>
+    roles.map((role) => plural(spoken(role))).join(", ");
+  const text = others.length < readers.length ? `Not for all ${named(others)}` : "Restricted";
+  return [{ look: "lock", text }];
 }
 
 /**
@@ -92,6 +106,7 @@ export function chip({ look, text, draw }) {
     const named = { ...attributes, role: "img", "aria-label": label, title: label };
     return h("span", named, icon(look), look === "comments" && text);
   }
-  const sign = look === "person" ? avatar(text) : look === "alarm" && icon("alert");
-  return h("span", attributes, sign, h("bdi", {}, text));
+  const sign = look === "alarm" ? "alert" : look === "lock" && look;
+  const picture = look === "person" ? avatar(text) : sign && icon(sign);
+  return h("span", attributes, picture, h("bdi", {}, text));
 }

@@ -1,12 +1,12 @@
 /** An entity of any kind, as a card. It touches its elements only when what it shows changes. */
 
 import { ops } from "../dotboard.js";
-import { badgesOf, chip, detailBadgesOf } from "./badges.js";
+import { badgesOf, chip, detailBadgesOf, readersBadgeOf } from "./badges.js";
 import { act, asOne, makeCurrent } from "./commands.js";
 import { button, icon, iconButton, paint } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
 import { canEdit } from "./form.js";
-import { kindOf, kindsOf, leads, opensWhole, subtreeOf, targetsOf } from "./kinds.js";
+import { kindOf, kindsOf, opensWhole, subtreeOf, targetsOf } from "./kinds.js";
 import { excerpt, textOf, wordingsOf } from "./labels.js";
 import { byArrow, canMove, groupOf, liveOne, moving } from "./moves.js";
 import { paragraph } from "./text.js";
@@ -85,10 +85,15 @@ function card(board, first, dialogs) {
   /** @param {Entity} entity @param {DrawContext} context @param {string} label its rank and column, if ranked */
   function update(entity, context, label) {
     const loose = !groupOf(board, entity);
-    const told = [...badgesOf(board, entity), ...(loose ? detailBadgesOf(board, entity) : [])];
+    const told = [
+      ...readersBadgeOf(board, entity),
+      ...badgesOf(board, entity),
+      ...(loose ? detailBadgesOf(board, entity) : []),
+    ];
     const remark = remarkOn(board, entity, context);
     const own = [context.mine.has(id), ownVotesOn(entity, context), board.ballots === null];
-    if (!changed(told, remark, own, label, loose, context.rights) && entity === drawn) return;
+    if (!changed(told, remark, own, label, loose, context.rightsOn(entity)) && entity === drawn)
+      return;
     drawn = entity;
 
     const kind = kindOf(board, entity);
@@ -127,7 +132,7 @@ function card(board, first, dialogs) {
         hasDetails(board, entity) &&
         (!context.quiet || detailBadgesOf(board, entity).length),
     );
-    show(pick, label && context.discussing && leads(board) && !board.archived);
+    show(pick, label && context.discussing && board.canCommand("set_current"));
     show(footer, remark || told.length || !votes.element.hidden);
   }
 

@@ -5,7 +5,6 @@ import { button, icon, iconButton } from "./controls.js";
 import { cardPreview, detailsPanel } from "./details.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { repeatable } from "./double-click.js";
-import { leads } from "./kinds.js";
 import { columnTitle, counted } from "./labels.js";
 import { liveOne, ranking } from "./moves.js";
 
@@ -64,7 +63,7 @@ export function discussionPanel(board) {
     // Not `disabled`, which would drop the focus of whoever has just pressed it.
     setAttribute(back, "aria-disabled", at === 0 && "true");
     setAttribute(next, "aria-disabled", at === cards.length - 1 && "true");
-    show(turning, leads(board) && !board.archived);
+    show(turning, board.canCommand("set_current"));
     head.draw(current);
     said?.draw(current, context);
     return current;

@@ -3,14 +3,15 @@
 import { ops } from "../dotboard.js";
 import { kindOf, kindsOf, offers } from "./kinds.js";
 
-/** @import { Board, Id } from "../dotboard.js" */
+/** @import { Board, Entity, Id } from "../dotboard.js" */
 /**
  * @typedef {object} DrawContext
  * @property {ReadonlySet<Id>} mine
  * @property {ReadonlySet<Id>} unsent Empty while online, where it would only flicker.
  * @property {Map<Id, Id[]>} ownVotes By target, the last first.
  * @property {Map<Id, string>} editors Who else is editing what.
- * @property {string} rights It changes whenever what this user may do can have changed.
+ * @property {(entity: Entity) => string} rightsOn What it gives changes whenever what this user may
+ *   do to the entity can have changed, except by a change to the entity itself.
  * @property {boolean} voting
  * @property {boolean} ranked The cards are one list, by their votes.
  * @property {boolean} discussing One card is being discussed, and all follow.
@@ -40,12 +41,22 @@ export function drawContextOf(board) {
   }
   const others = board.people.filter(({ user }) => user !== board.user);
   const [ranked, voting] = [isRanked(board), isVoting(board)];
+  const rights = [role, phase, archived, voting, versionOf(schema), versionOf(settings)].join();
+  const followed = (schema.allow ?? [])
+    .flatMap(({ when = {}, listed_in = "" }) => [...Object.keys(when), listed_in])
+    .flatMap((path) => path.split(".").slice(0, -1));
+  const { entities, deleted } = board.view();
+  /** @param {unknown} reference an id, or a place */
+  function versionAt(reference) {
+    const id = String([reference].flat()[0]);
+    return versionOf((entities.get(id) ?? deleted.get(id))?.values ?? schema);
+  }
   return {
     mine,
     ownVotes,
     unsent: board.connected ? new Set() : board.unsent,
     editors: new Map(others.flatMap((one) => one.editing.map((id) => [id, one.name || "Someone"]))),
-    rights: [role, phase, archived, voting, versionOf(schema), versionOf(settings)].join(" "),
+    rightsOn: ({ values }) => [rights, ...followed.map((name) => versionAt(values[name]))].join(),
     voting,
     ranked,
     discussing: ranked && phase === "discuss",

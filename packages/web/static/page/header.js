@@ -5,7 +5,6 @@ import { button, HOME, icon, iconButton, logo } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { openExport } from "./export.js";
 import { openInvites } from "./invites.js";
-import { leads } from "./kinds.js";
 import { counted, explain } from "./labels.js";
 import { byInvite } from "./login.js";
 import { mayStartNext, openNext } from "./next-board.js";
@@ -95,10 +94,10 @@ export function header(board) {
     // Not `disabled`, which would drop the focus of whoever has just pressed it.
     setAttribute(undo, "aria-disabled", board.nextUndo().reason !== null && "true");
     setAttribute(redo, "aria-disabled", board.nextRedo().reason !== null && "true");
-    for (const tool of [undo, redo]) show(tool, board.role !== "viewer" && !archived);
-    show(settings, leads(board) && !archived);
+    for (const tool of [undo, redo]) show(tool, !board.isReadOnly() && !archived);
+    show(settings, board.canCommand("configure"));
     show(another, mayStartNext(board));
-    show(invite, leads(board) && byInvite && !archived);
+    show(invite, byInvite && board.canCommand("add_invite"));
     people.draw();
   }
 

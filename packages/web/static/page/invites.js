@@ -4,35 +4,37 @@ import { command, online } from "./commands.js";
 import { button, checkbox, linkBox } from "./controls.js";
 import { confirm, openDialog } from "./dialog.js";
 import { fill, h, show } from "./dom.js";
-import { capital, withArticle } from "./labels.js";
-import { linkWith, ROLES, replaceLinks } from "./login.js";
+import { labelOf, withArticle } from "./labels.js";
+import { linkWith, replaceLinks } from "./login.js";
 
 /** @import { Board, Member, Role } from "../dotboard.js" */
 
-/** @type {[Role, string][]} */
-const INVITES = [
+/** What each of the four roles is for. */
+const INVITES = new Map([
   ["participant", "Writes, comments and votes."],
   ["viewer", "Watches, and changes nothing."],
   ["facilitator", "Also runs the board and its settings."],
   ["owner", "Also gives roles, and can delete the board. Keep one as a spare key."],
-];
+]);
 
 /** @param {Board} board */
 export function openInvites(board) {
-  const offered = board.role === "owner" ? INVITES : INVITES.slice(0, 2);
+  const own = board.schema.roles ?? [];
+  const offered = [...own, ...INVITES.keys()].filter((role) =>
+    board.canCommand("add_invite", { role }),
+  );
   openDialog(
     "Invite people",
     h("p", { class: "muted" }, "Anyone who has a link joins in its role. One link serves many."),
-    h("ul", { class: "rows" }, ...offered.map(([role, does]) => inviteRow(board, role, does))),
+    h("ul", { class: "rows" }, ...offered.map((role) => inviteRow(board, role))),
   );
 }
 
 /** After somebody was shut out. @param {Partial<Record<Role, string>>} fresh */
 export function showFreshLinks(fresh) {
-  const rows = ROLES.flatMap((role) => {
-    const token = fresh[role];
+  const rows = Object.entries(fresh).flatMap(([role, token]) => {
     return token
-      ? h("div", { class: "field" }, h("span", {}, capital(role)), inviteBox(role, token))
+      ? h("div", { class: "field" }, h("span", {}, labelOf(role)), inviteBox(role, token))
       : [];
   });
   if (!rows.length) return;
@@ -76,8 +78,13 @@ async function askToRenew(board, role, renew) {
   );
 }
 
-/** @param {Board} board @param {Role} role @param {string} does */
-function inviteRow(board, role, does) {
+/** @param {Board} board @param {Role} role */
+function inviteRow(board, role) {
+  const does =
+    INVITES.get(role) ??
+    (board.isReadOnly(role)
+      ? INVITES.get("viewer")
+      : "Does what this board's rules allow the role.");
   const made = h("div", { class: "made", hidden: true });
   const make = button("plain small", () => create(), "Make a link");
   make.setAttribute("aria-label", `Make a link for ${withArticle(role)}`);
@@ -96,6 +103,7 @@ function inviteRow(board, role, does) {
     });
   }
 
-  const about = h("div", { class: "grow" }, h("strong", {}, capital(role)), h("p", {}, does));
-  return h("li", { class: "invite" }, about, board.role === "owner" && renewal, make, made);
+  const about = h("div", { class: "grow" }, h("strong", {}, labelOf(role)), h("p", {}, does));
+  const renews = board.canCommand("add_invite", { role, replace: true });
+  return h("li", { class: "invite" }, about, renews && renewal, make, made);
 }

@@ -143,9 +143,6 @@ export function isInSeason({ schema, phase }, { name }) {
   return !rules?.length || rules.some((rule) => rule.phases?.includes(phase ?? "") ?? true);
 }
 
-/** Whether this user runs the board: its phases, its timer and its settings. @param {Board} board */
-export const leads = (board) => ["owner", "facilitator"].includes(board.role);
-
 /**
  * Whether a card's form and its comments open in one dialog, as on a kanban board. A sticker's form
  * opens alone.

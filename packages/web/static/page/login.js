@@ -11,7 +11,12 @@ import { ensureLoginId, keepVisit, loginIdOf, visitOf } from "./visited.js";
 
 /** @import { Board, Role } from "../dotboard.js" */
 
-export const ROLES = /** @type {const} */ (["owner", "facilitator", "participant", "viewer"]);
+/** From the strongest to the weakest. A type's own roles stand where the participant does. */
+const RANKS = new Map([
+  ["owner", 0],
+  ["facilitator", 1],
+  ["viewer", 3],
+]);
 export const byInvite = document.documentElement.dataset.login === "invite";
 
 const PERSONAL = "#me?";
@@ -39,7 +44,8 @@ export async function takeLink(isOwn) {
     history.replaceState(null, "", location.href.split("#")[0]);
   }
   const tokens = visitOf(path)?.tokens ?? {};
-  const [strongest = ""] = ROLES.flatMap((role) => tokens[role] ?? []);
+  const rank = (/** @type {Role} */ role) => RANKS.get(role) ?? 2;
+  const [[, strongest] = ["", ""]] = Object.entries(tokens).sort(([a], [b]) => rank(a) - rank(b));
   token = given || recall("sessionStorage", TAB_KEY) || strongest;
   if (byInvite && !token)
     throw new Disconnected(declined ? "not_own" : "unauthorized", "no invite");
@@ -69,8 +75,8 @@ export const isSuperseded = () => isForgotten() && loginIdOf(path) !== "";
 export function replaceLinks(fresh) {
   const visit = visitOf(path);
   if (!visit) return;
-  for (const role of ROLES) {
-    const [old, now] = [visit.tokens[role], fresh[role]];
+  for (const [role, now] of Object.entries(fresh)) {
+    const old = Object.hasOwn(visit.tokens, role) && visit.tokens[role];
     if (!old || !now) continue;
     visit.tokens[role] = now;
     if (old !== token) continue;

@@ -5,7 +5,6 @@ import { checkbox, field, form } from "./controls.js";
 import { openDialog } from "./dialog.js";
 import { h, show } from "./dom.js";
 import { openInvites } from "./invites.js";
-import { leads } from "./kinds.js";
 import { counted } from "./labels.js";
 import { byInvite, request } from "./login.js";
 import { recall, remember } from "./storage.js";
@@ -23,7 +22,7 @@ const JUST_MADE = "just made";
 
 /** @type {(board: Board) => boolean} */
 export const mayStartNext = (board) =>
-  leads(board) && document.documentElement.dataset.nextBoards === "on";
+  board.leads && document.documentElement.dataset.nextBoards === "on";
 
 /** "Sprint 13" after "Sprint 12". A date is left for the user to change. @param {string} title */
 const titleAfter = (title) =>

@@ -5,9 +5,8 @@ import { avatar, button, linkBox, select } from "./controls.js";
 import { confirm, follow, openDialog } from "./dialog.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
 import { showFreshLinks } from "./invites.js";
-import { leads } from "./kinds.js";
-import { capital } from "./labels.js";
-import { byInvite, personalLink, ROLES, replaceLinks } from "./login.js";
+import { labelOf } from "./labels.js";
+import { byInvite, personalLink, replaceLinks } from "./login.js";
 import { isDone } from "./phase-hint.js";
 import { remember } from "./storage.js";
 
@@ -63,10 +62,10 @@ function openPeople(board) {
     for (const person of board.people) {
       listed.set(person.user, {
         ...person,
-        state: leads(board) && isDone(board, person) ? "Done" : "",
+        state: board.leads && isDone(board, person) ? "Done" : "",
       });
     }
-    for (const member of board.role === "owner" ? members : []) {
+    for (const member of board.canCommand("grant") ? members : []) {
       const state = member.shut_out ? OUT : "Away";
       if (member.shut_out || !listed.has(member.user))
         listed.set(member.user, { ...member, state });
@@ -80,7 +79,7 @@ function openPeople(board) {
   }
 
   async function refresh() {
-    if (board.role !== "owner" || !board.connected) return;
+    if (!board.canCommand("grant") || !board.connected) return;
     await online(board, async () => {
       members = await board.members();
     });
@@ -100,13 +99,14 @@ function personRow(board, user, refresh) {
   const element = h("li", {}, who, role, manage);
   return (/** @type {Listed} */ person) => {
     shown = person;
-    if (!changed(person.name, person.role, person.state, board.role)) return element;
+    if (!changed(person.name, person.role, person.state, board.role, board.archived))
+      return element;
     const [name, self] = [nameOf(person), user === board.user];
     const state = person.state && h("span", { class: "chip" }, person.state);
     fill(who, avatar(name), h("bdi", {}, name), self && "(you)", state);
-    setText(role, capital(person.role ?? ""));
+    setText(role, labelOf(person.role ?? ""));
     setAttribute(manage, "aria-label", `Change the access of ${name}`);
-    show(manage, board.role === "owner" && !self && !board.archived);
+    show(manage, !self && board.canCommand("grant"));
     return element;
   };
 }
@@ -118,7 +118,7 @@ function personRow(board, user, refresh) {
 function openRole(board, person, refresh) {
   const name = nameOf(person);
   const roles = select(
-    ROLES.map((role) => [role, capital(role)]),
+    board.roles.map((role) => [role, labelOf(role)]),
     person.role ?? "participant",
   );
   /** @param {() => Promise<void>} order */
@@ -128,7 +128,7 @@ function openRole(board, person, refresh) {
     await refresh();
     return done;
   }
-  const grant = () => give(() => board.grant(person.user, /** @type {Role} */ (roles.value)));
+  const grant = () => give(() => board.grant(person.user, roles.value));
   const power = "An owner can delete the board, and can take any role away, even yours.";
   const save = () =>
     roles.value === "owner"

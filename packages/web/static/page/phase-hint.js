@@ -4,7 +4,6 @@ import { redraw } from "./commands.js";
 import { button, icon } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { isRanked } from "./draw-context.js";
-import { leads } from "./kinds.js";
 import { counted, HINTS, isBeforeReveal, secretsOf } from "./labels.js";
 import { recall, remember, scope } from "./storage.js";
 import { suggester } from "./suggestions.js";
@@ -17,7 +16,7 @@ export const isDone = (board, { data }) =>
 
 /** @param {Board} board */
 function hintFor(board) {
-  if (board.role === "viewer") return "You are watching this board.";
+  if (board.isReadOnly()) return "You are watching this board.";
   if (board.settings.mode === "retro") return HINTS.get(board.phase) ?? "";
   return isBeforeReveal(board) ? `Nobody else sees your ${secretsOf(board)} until the reveal.` : "";
 }
@@ -62,14 +61,14 @@ export function phaseHint(board) {
   function draw() {
     if (doneIn && doneIn !== board.phase) share("");
     const working = board.phase !== null && !isRanked(board) && !board.archived;
-    const workers = board.people.filter(({ role }) => role !== "viewer");
+    const workers = board.people.filter(({ role }) => !board.isReadOnly(role));
     const ready = workers.filter((person) => isDone(board, person)).length;
     const count =
-      working && leads(board) && workers.length > 1 && `${ready} of ${workers.length} done`;
+      working && board.leads && workers.length > 1 && `${ready} of ${workers.length} done`;
     setText(hint, hintFor(board));
     setText(tally, [turnoutOf(board), count].filter(Boolean).join(" · "));
     setAttribute(done, "aria-pressed", String(doneIn !== ""));
-    show(done, working && board.role !== "viewer");
+    show(done, working && !board.isReadOnly());
     suggest.draw();
     show(element, hint.textContent || tally.textContent || !done.hidden || !suggest.element.hidden);
   }

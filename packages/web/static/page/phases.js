@@ -4,7 +4,6 @@ import { command } from "./commands.js";
 import { button, icon } from "./controls.js";
 import { confirm } from "./dialog.js";
 import { arrange, h, pool, setAttribute, setText, show } from "./dom.js";
-import { leads } from "./kinds.js";
 import { isBeforeReveal, labelOf, secretsOf } from "./labels.js";
 import { mayStartNext, openNext } from "./next-board.js";
 import { suggester } from "./suggestions.js";
@@ -48,7 +47,7 @@ export function phaseBar(board) {
   );
 
   function draw() {
-    const [{ phase }, runs, after] = [board, leads(board) && !board.archived, following()];
+    const [{ phase }, runs, after] = [board, board.canCommand("set_phase"), following()];
     const revealed = secretsOf(board) !== "" && !isBeforeReveal(board);
     const items = board.schema.phases.map((name, at) => {
       const { element, step, number } = steps.get(name);

@@ -105,7 +105,7 @@ export function openSettings(board) {
       h(
         "footer",
         {},
-        h("div", { class: "grave" }, hasVotes && reset, board.role === "owner" && remove),
+        h("div", { class: "grave" }, hasVotes && reset, board.canCommand("delete_board") && remove),
         h("button", { class: "primary" }, "Save"),
       ),
     ),

@@ -4,7 +4,6 @@ import { command, say } from "./commands.js";
 import { button, field, form, icon } from "./controls.js";
 import { openDialog } from "./dialog.js";
 import { h, setAttribute, setText, show } from "./dom.js";
-import { leads } from "./kinds.js";
 
 /** @import { Board } from "../dotboard.js" */
 
@@ -24,7 +23,7 @@ export function timer(board) {
   let [tick, running] = [0, false];
 
   function draw() {
-    const runs = leads(board) && !board.archived;
+    const runs = board.canCommand("start_timer");
     const [leftMs, paused] = [leftMsOf(board), board.timerPausedMs !== null];
     const over = leftMs !== null && leftMs <= 0;
     if (running && over) say("Time is up.");

@@ -9,7 +9,7 @@ import { customNameFault } from "./checks.js";
 import { fieldTypeOf } from "./fields/index.js";
 
 /** @import { Delta, Entity, FieldData, Id, KindData, LayerMaps } from "../types.js" */
-/** @import { Params, SchemaData } from "../types.js" */
+/** @import { Params, Role, RuleData, SchemaData, Verb } from "../types.js" */
 /** @import { Fault } from "./checks.js" */
 /** @import { FieldType } from "./fields/index.js" */
 /** @import { Performer } from "./ops.js" */
@@ -35,6 +35,26 @@ const VERSION = 1;
 
 export const DELETED = "deleted";
 export const CUSTOM_PREFIX = "x.";
+
+export const LEADERS = ["owner", "facilitator"];
+/** The roles that every board has. */
+export const ROLES = [...LEADERS, "participant", "viewer"];
+
+/** @type {(role: Role) => boolean} */
+const takesPart = (role) => role === "participant" || LEADERS.includes(role);
+
+/**
+ * Where the rules bind leaders, a rule for participants is for leaders too.
+ * @type {(rule: RuleData, role: Role) => boolean}
+ */
+export const isFor = ({ verb, roles }, role) =>
+  roles ? roles.includes(role) : verb === "read" || takesPart(role);
+
+/** @param {RuleData} rule @param {string | null} field */
+export function covers({ fields }, field) {
+  if (!field || !fields || fields.includes(field)) return true;
+  return field.startsWith(CUSTOM_PREFIX) && fields.includes(`${CUSTOM_PREFIX}*`);
+}
 
 export class Field {
   /** @param {string} name @param {FieldData} data */
@@ -138,6 +158,7 @@ export class Schema {
     this.kinds = new Map(Object.entries(data.kinds).map(([n, kind]) => [n, new Kind(n, kind)]));
     this.phases = data.phases ?? [];
     this.limits = data.limits ?? [];
+    this.roles = [...ROLES, ...(data.roles ?? [])];
     const kinds = [...this.kinds.values()];
     this.votable = kinds.filter((kind) => kind.votable).map((kind) => kind.name);
     /** The first phase, if a kind is private. Leaving that phase is the reveal. */
@@ -154,6 +175,31 @@ export class Schema {
   /** @param {string | null} phase */
   isBeforeReveal(phase) {
     return phase !== null && phase === this.privatePhase;
+  }
+
+  /** The rules for a verb and a kind, or for any kind if that is "". @param {Verb} verb @param {string} kind */
+  rules(verb, kind) {
+    const all = this.data.allow ?? [];
+    return all.filter((rule) => rule.verb === verb && (!kind || rule.kinds.includes(kind)));
+  }
+
+  /**
+   * Whether this role needs no rule to do that.
+   * @param {Role} role @param {Verb} verb @param {string} kind @param {string | null} [field]
+   */
+  isExempt(role, verb, kind, field = null) {
+    const rules = this.rules(verb, kind);
+    if (verb === "read" && !rules.length) return true;
+    if (!this.data.allow) return takesPart(role);
+    // Leaders vote only as a rule allows, since a vote out of phase would name them.
+    const isStrict = verb === "vote" || rules.some((rule) => rule.strict && covers(rule, field));
+    return LEADERS.includes(role) && !isStrict;
+  }
+
+  /** Whether this is a viewer, or a role of one's own to which no rule gives a change. @param {Role} role */
+  isReadOnly(role) {
+    const changes = (/** @type {RuleData} */ rule) => rule.verb !== "read" && isFor(rule, role);
+    return !takesPart(role) && !this.data.allow?.some(changes);
   }
 
   /** @param {string} name */

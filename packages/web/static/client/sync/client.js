@@ -206,6 +206,7 @@ export class Client {
       phase,
       role,
       archived,
+      user: this.outbox.user,
       doc: this.doc,
       owns: this.owns,
       isHidden: this.isHidden,
@@ -642,7 +643,7 @@ export class Client {
     if (refusal) {
       const rejection = this.#reject(operation, refusal, flags);
       this.outbox.insert({ ...row, stage: "refused", rejection });
-    } else if (this.metadata.role !== "viewer" || login === this.outbox.login) {
+    } else if (!this.doc.schema.isReadOnly(this.metadata.role) || login === this.outbox.login) {
       // A tab that was opened by a viewer's link would only get the other links' work refused.
       this.#show(this.doc, row);
       this.outbox.insert({ ...row, stage: "unsent", mayBeForgotten: true });

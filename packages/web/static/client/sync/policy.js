@@ -7,31 +7,43 @@
  */
 
 import { isId } from "../crdt/checks.js";
-import { CUSTOM_PREFIX } from "../crdt/schema.js";
+import { CUSTOM_PREFIX, isFor, LEADERS, ROLES } from "../crdt/schema.js";
 import { LIMITS } from "../limits.js";
-import { actorOf, formatNumber, same } from "../values.js";
+import { actorOf, formatNumber } from "../values.js";
 import { exceededLimit } from "./limit-counts.js";
+import { a, Rules, refusal } from "./rules.js";
 
 /** @import { Doc } from "../crdt/doc.js" */
-/** @import { Operation, Part } from "../crdt/operation.js" */
-/** @import { Id, Metadata, Refusal, Role, RuleData } from "../types.js" */
+/** @import { Operation } from "../crdt/operation.js" */
+/** @import { Id, Metadata, Refusal, Role } from "../types.js" */
 
 /**
  * @typedef {Pick<Metadata, "settings" | "phase" | "role"> & {
- *   archived?: boolean, doc: Doc, owns: (id: Id) => boolean, isHidden: (id: Id) => boolean,
+ *   archived?: boolean, user: string | null, doc: Doc, owns: (id: Id) => boolean,
+ *   isHidden: (id: Id) => boolean,
  * }} Context A board as it stands for one user.
  */
 
-/** @type {Role[]} */
-const LEADERS = ["owner", "facilitator"];
+const OWNER = ["owner"];
+
+/** The roles that may give each command. Every role may sign in. */
+export const COMMANDS = {
+  set_phase: LEADERS,
+  start_timer: LEADERS,
+  stop_timer: LEADERS,
+  pause_timer: LEADERS,
+  set_current: LEADERS,
+  reset_votes: LEADERS,
+  configure: LEADERS,
+  add_invite: LEADERS,
+  revoke_invites: OWNER,
+  grant: OWNER,
+  delete_board: OWNER,
+};
+
+/** @typedef {{ name: keyof typeof COMMANDS | "sign_in", role?: Role | null, replace?: boolean }} Command */
 
 const ME = ":"; // no actor has this name
-
-/** @type {(reason: string, message: string) => Refusal} */
-const refusal = (reason, message) => ({ reason, message });
-
-/** @type {(noun: string) => string} */
-const a = (noun) => `${/^[aeiou]/i.test(noun) ? "an" : "a"} ${noun}`;
 
 export class Policy {
   #context;
@@ -55,16 +67,42 @@ export class Policy {
   check(operation) {
     const { archived, doc } = this.#context;
     if (archived) return refusal("archived", "the board is archived, and takes no changes");
+    const rules = new Rules(this.#context, operation);
     return (
       this.#bySettings(operation) ??
       this.#bySecrecy(operation) ??
       operation
         .parts(doc)
-        .map((part) => this.#byRules(operation, part))
+        .map((part) => rules.check(part))
         .find(Boolean) ??
       this.#byVotes(operation) ??
       this.#byNesting(operation) ??
       this.#byLimits(operation)
+    );
+  }
+
+  /** Whether this user's role may give a command. @param {Command} command */
+  mayGive({ name, role, replace }) {
+    const { doc, role: own } = this.#context;
+    if (role && !doc.schema.roles.includes(role)) return false;
+    if (name === "sign_in") return true;
+    // Replacing shuts people out, and anybody can use their own invite.
+    const isGrave = name === "add_invite" && (replace || this.#outranksFacilitators(role ?? ""));
+    return (isGrave ? OWNER : (COMMANDS[name] ?? [])).includes(own);
+  }
+
+  /**
+   * Whether the role leads, or is a role of one's own with a right that facilitators lack.
+   * @param {Role} role
+   */
+  #outranksFacilitators(role) {
+    const { schema } = this.#context.doc;
+    if (ROLES.includes(role)) return LEADERS.includes(role);
+    return (schema.data.allow ?? []).some(
+      (rule) =>
+        isFor(rule, role) &&
+        !isFor(rule, "facilitator") &&
+        rule.kinds.some((kind) => schema.rules(rule.verb, kind).some(({ strict }) => strict)),
     );
   }
 
@@ -100,86 +138,6 @@ export class Policy {
     return refusal(
       "unknown_target",
       `${what} that others can see cannot refer to something private`,
-    );
-  }
-
-  /** @param {Operation} operation @param {Part} part */
-  #byRules(operation, part) {
-    const { dot, made, writes } = operation;
-    if (!made || part.subject !== dot || part.verb === "delete") {
-      return this.#byAllow(operation, part);
-    }
-    if (part.verb === "write") return this.#byFirstValue(operation, part);
-    const { fields } = this.#context.doc.schema.needKind(made);
-    return (
-      this.#byAllow(operation, part) ??
-      writes
-        .filter(({ id, field }) => id === dot && fields.has(field))
-        .map(({ field }) => this.#byFirstValue(operation, { ...part, verb: "write", field }))
-        .find(Boolean)
-    );
-  }
-
-  /**
-   * A creation may set what it must, what the user could write, and what its rule lists.
-   * @param {Operation} operation @param {Part} write
-   */
-  #byFirstValue(operation, write) {
-    const { doc, phase } = this.#context;
-    const [kind, refused] = [operation.made ?? "", this.#byAllow(operation, write)];
-    const field = doc.schema.needKind(kind).fields.get(write.field ?? "");
-    const given = operation.writes.find(
-      (one) => one.id === write.subject && one.field === write.field,
-    );
-    if (
-      field &&
-      (field.fixed || field.default === undefined || same(field.storedDefault, given?.value))
-    ) {
-      return null;
-    }
-    const lists = (/** @type {RuleData} */ rule) =>
-      rule.verb === "create" &&
-      rule.kinds.includes(kind) &&
-      (rule.phases?.includes(phase ?? "") ?? true) &&
-      rule.fields &&
-      covers(rule, write.field);
-    if (!refused || doc.schema.data.allow?.some(lists)) return null;
-    const needed = `Allow("create", "${kind}", fields=["${write.field}"])`;
-    return refusal(
-      refused.reason,
-      `${refused.message}, so a new ${kind} cannot have it set; ${needed} would allow that`,
-    );
-  }
-
-  /** @param {Operation} operation @param {Part} part */
-  #byAllow(operation, part) {
-    const { doc, role, phase, owns } = this.#context;
-    const { verb, field } = part;
-    const subject =
-      verb === "vote" ? (operation.voteFor ?? doc.votes.get(part.subject) ?? "") : part.subject;
-    const kind = this.#kindIn(operation, subject);
-    const { allow } = doc.schema.data;
-    const action = describe(part, kind);
-    if (role === "viewer") return refusal("forbidden", `a viewer may not ${action}`);
-    if (!allow) return null;
-
-    // A vote that has been taken back already has no target, and so no kind.
-    let rules = allow.filter(
-      (rule) => rule.verb === verb && (!kind || rule.kinds.includes(kind)) && covers(rule, field),
-    );
-    // Leaders vote only as a rule allows, since a vote out of phase would name them.
-    if (LEADERS.includes(role) && verb !== "vote" && !rules.some((rule) => rule.strict))
-      return null;
-    if (!rules.length) return refusal("forbidden", `${a(role)} may not ${action}`);
-    if (subject !== operation.dot && !owns(subject)) rules = rules.filter((rule) => !rule.own);
-    if (!rules.length) return refusal("forbidden", `only its author may ${action}`);
-    const allows = (/** @type {string} */ name) =>
-      rules.some((rule) => rule.phases?.includes(name) ?? true);
-    if (allows(phase ?? "")) return null;
-    const phases = doc.schema.phases.filter(allows).join(" or ");
-    return refusal(
-      "wrong_phase",
-      `to ${action} needs the ${phases} phase, and the board is in ${phase}`,
     );
   }
 
@@ -275,16 +233,4 @@ export class Policy {
   #kindIn(operation, id) {
     return this.#context.doc.kindName(id) ?? operation.made ?? "";
   }
-}
-
-/** @param {RuleData} rule @param {string | null} field */
-function covers({ fields }, field) {
-  if (!field || !fields || fields.includes(field)) return true;
-  return field.startsWith(CUSTOM_PREFIX) && fields.includes(`${CUSTOM_PREFIX}*`);
-}
-
-/** @param {Part} part @param {string} kind */
-function describe({ verb, field }, kind) {
-  if (verb === "write") return `change the ${field} of ${a(kind)}`;
-  return verb === "vote" ? verb : `${verb === "delete" ? "delete or restore" : verb} ${a(kind)}`;
 }
