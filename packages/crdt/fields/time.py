@@ -8,9 +8,10 @@ from typing import Any
 
 from .base import INVALID, Annotation, Choices, FieldType, NameOf
 
-_HOUR_AND_MINUTE = r"([01]\d|2[0-3]):[0-5]\d"
+_HOUR, _SIXTY = r"([01]\d|2[0-3])", r"[0-5]\d"
+_ZONE = rf"(Z|[+-]{_HOUR}(:?{_SIXTY})?)"
 _is_iso = re.compile(
-    rf"\d{{4}}-\d\d-\d\dT{_HOUR_AND_MINUTE}(:[0-5]\d(\.\d{{1,9}})?)?(Z|[+-]{_HOUR_AND_MINUTE})",
+    rf"\d{{4}}-\d\d-\d\d[T ]{_HOUR}:{_SIXTY}(:{_SIXTY}(\.\d{{1,9}})?)?{_ZONE}",
     re.ASCII,
 ).fullmatch
 

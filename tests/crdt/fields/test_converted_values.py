@@ -166,3 +166,10 @@ def test_a_json_field_may_have_no_default():
 
 def test_json_takes_a_large_integer_that_a_double_holds():
     assert canonical([2**60, 10**18]) == "[1152921504606847000,1000000000000000000]"
+
+
+@pytest.mark.parametrize(
+    "text", ["2027-03-01 09:30:00+00:00", "2027-03-01 10:30:00+01", "2027-03-01T00:00:00-0930"]
+)
+def test_a_time_may_be_written_as_str_postgresql_and_strftime_write_it(text):
+    assert Time().decode(Time().encode(text)) == datetime(2027, 3, 1, 9, 30, tzinfo=UTC)
