@@ -59,3 +59,19 @@ async def test_a_photo_shows_on_another_page_only_once_its_card_does(browser, bo
 
         bo.do(ops.Write(card.id, {"cover": None}))
         await expect(cy.card("Wall").locator("img")).to_have_count(0)
+
+
+async def test_a_label_beside_an_image_is_not_stretched_to_its_height(browser, boards):
+    info = await boards.create_board("Album", schema=ALBUM, columns=[("all", "All")])
+    async with boards.open(info.id, Identity("bo", "owner")) as bo:
+        await bo.set_phase("work")
+        files = {"cover": await bo.upload(photo()), "paper": await bo.upload(b"", name="a.txt")}
+        bo.do(ops.Create("card", {"title": "Wall", "place": bo.place("all"), **files}))
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+    await expect(ann.card("Wall").locator("img")).to_have_js_property("naturalWidth", 48)
+
+    image = await ann.card("Wall").locator("button:has(img)").bounding_box()
+    label = await ann.card("Wall").get_by_label("Download a.txt").bounding_box()
+
+    assert label["y"] == image["y"]
+    assert label["height"] < image["height"]
