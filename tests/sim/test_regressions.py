@@ -99,3 +99,10 @@ def test_a_text_is_not_withdrawn_by_a_delete_that_was_refused_before_the_text_wa
 
     assert report.ok, report.violation
     assert report.counters["validate_refused"] == 1
+
+
+def test_a_value_is_handed_back_when_a_restore_has_taken_away_its_field():
+    report = replay(Path(__file__).with_name("field_lost_in_a_restore.json"))
+
+    assert report.ok, report.violation
+    assert report.counters["history_lost"]

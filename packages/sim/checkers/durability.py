@@ -127,15 +127,16 @@ def _does_again(params: Any, delta: Any, dot: str, schema: SchemaModel) -> bool:
         texts = [repr(value).replace(repr(ops.NEW), repr(dot)) for value in due]
         return all(any((put.id, n, text) in held for n in (put.field, "")) for text in texts)
 
-    # An entity whose creation was refused has no kind, so any kind that fits will do.
-    return kinds == ([operation.kind] if operation.new else []) and all(
-        any(
-            is_held(put, field["shape"])
-            for kind in schema.kinds
-            if (field := schema.field(kind, put.field)) and schema.fits(field, put.write.value)
-        )
-        for put in operation.puts
-    )
+    def is_handed_back(put: FieldWrite) -> bool:
+        fields = [field for kind in schema.kinds if (field := schema.field(kind, put.field))]
+        if not fields:  # A restored backup has taken away the upgrade that added the field.
+            return any(one[:2] == (put.id, put.field) for one in held)
+        # An entity whose creation was refused has no kind, so any kind that fits will do.
+        fitting = (field for field in fields if schema.fits(field, put.write.value))
+        return any(is_held(put, field["shape"]) for field in fitting)
+
+    made = [operation.kind] if operation.new else []
+    return kinds == made and all(map(is_handed_back, operation.puts))
 
 
 class NoTextLost(Checker):
