@@ -21,6 +21,7 @@ from dotboard.sync.log.board_state import BoardState
 from dotboard.sync.log.creation import first_records
 from dotboard.sync.log.entries import START, Record
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot, replay
+from dotboard.sync.policy.audience import Reader
 from dotboard.sync.policy.identity import Credentials, from_invite
 from dotboard.sync.room.effects import Ask, Close, Send
 from dotboard.sync.room.room import Room
@@ -95,7 +96,9 @@ def check(data: bytes, text: bool) -> None:
         assert encode_snapshot(load_board(store, "board")[0]) == snapshot
         assert encode_snapshot(decode_snapshot(snapshot)) == snapshot
         if not watcher.closing:
-            visible = materialize(room.board.state_for("watcher"), schema=room.board.schema)
+            visible = materialize(
+                room.board.state_for(Reader("watcher", "viewer")), schema=room.board.schema
+            )
             assert view_of(watcher.doc) == visible
 
 

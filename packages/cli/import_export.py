@@ -17,6 +17,7 @@ from ..store.reading import load_board, records
 from ..store.urls import DEFAULT_URL
 from ..sync.log.forgetting import rewritten
 from ..sync.log.snapshot import replay
+from ..sync.policy.audience import HOST
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, print_new_board
 from .terminal import counted, literal, one_line
 
@@ -99,7 +100,7 @@ def export(
     if board_state.deleted:
         raise UnknownBoard(board)
     text = export_board(
-        materialize(board_state.state_for(None), schema=board_state.schema),
+        materialize(board_state.state_for(HOST), schema=board_state.schema),
         board_state.settings,
         format,
     )

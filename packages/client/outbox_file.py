@@ -96,6 +96,7 @@ class OutboxFile:
     def _prepare(self, board: str) -> str:
         with self._errors():  # on macOS, a plain sync does not flush the drive's cache
             self._db.execute("PRAGMA fullfsync = ON")
+            self._db.execute("PRAGMA secure_delete = ON")  # for what the user may no longer read
         with self._transaction() as db:
             [(application, version, tables)] = db.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_master)"

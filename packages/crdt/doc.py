@@ -351,14 +351,17 @@ class Doc:
 
         The lamport goes back to that of `base` too.
         """
-        ids = list(ids)
+        self.discard(ids := list(ids))
+        self.join(base.part(ids))
+        self.lamport = base.lamport
+
+    def discard(self, ids: Collection[Id]) -> None:
+        """Know nothing of these entities and votes any more. The lamport stays."""
         tables: list[dict[Id, Any]] = [self._entities, self._votes, self._tombstones]
         for table in (*tables, *self._fields.values()):
             for id in ids:
                 table.pop(id, None)
         self._mark_removed(ids)
-        self.join(base.part(ids))
-        self.lamport = base.lamport
 
     def _mark_removed(self, ids: Collection[Id]) -> None:
         for name in [name for name, registers in self._fields.items() if not registers]:

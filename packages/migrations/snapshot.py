@@ -74,6 +74,7 @@ def _from_2(parts: Parts) -> Parts:
         "private_removers": (),
         "origins": {},
         "uploads": {},
+        "audiences": ((), {}, (), {}, {}),
         "withheld": (),
         "typed_in_private": (),
         "voting_phase": parts["phase"],

@@ -24,7 +24,7 @@ from .limits import (
     READS,
 )
 from .settings import Name
-from .types import STRICT, Caret, Count, Dot, FieldName, Many, matching
+from .types import STRICT, Caret, Count, Dot, FieldName, Many, SchemaName, matching
 
 Token: TypeAlias = Annotated[str, Field(max_length=MAX_TOKEN_LEN)]
 Secret: TypeAlias = Annotated[str, Field(min_length=16, max_length=200)]
@@ -40,6 +40,8 @@ class Hello(TypedDict):
     name: NotRequired[Name | None]
     user: NotRequired[Name | None]
     resume: NotRequired[Resume | None]
+    role: NotRequired[SchemaName | None]
+    """The role for which the copy at `resume` was sent, on a board that has rules to read."""
     reads: NotRequired[Count]
     snapshot: NotRequired[bool]
     presence: NotRequired[bool]

@@ -111,6 +111,13 @@ class Delta(TypedDict):
     delta: Any
 
 
+class Drop(TypedDict):
+    """The user may no longer read these entities and votes. Like a delta, it waits for a cursor."""
+
+    type: Literal["drop"]
+    ids: tuple[Dot, ...]
+
+
 class Cursor(TypedDict):
     type: Literal["cursor"]
     resume: Resume
@@ -178,6 +185,7 @@ ServerMessage: TypeAlias = (
     | Authors
     | Privacy
     | Delta
+    | Drop
     | Cursor
     | Ack
     | RefusalMessage

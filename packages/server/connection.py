@@ -193,7 +193,7 @@ class Connection:
                 await driver.reads.wait(user)
                 driver.reads.charge(user, 1)
             try:
-                items = await answer(driver, user, question)
+                items = await answer(driver, self._who, question)
             except SearchOff as error:
                 self._refuse(question, "unavailable", str(error))
             except Forgotten as error:

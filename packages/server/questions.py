@@ -18,6 +18,7 @@ from ..search.boards import locate, position_of
 from ..store.base import StoreError, UnknownBoard
 from ..store.catalog import is_board_id
 from ..store.reading import reader, records
+from ..sync.policy.identity import Credentials
 from ..sync.room import history
 from ..sync.room.members import members_of, names_of_members
 from .driver import RoomDriver
@@ -34,11 +35,11 @@ async def _index_for(driver: RoomDriver) -> Index:
 
 
 async def search(
-    driver: RoomDriver, user: str, query: str, limit: int, neighbours: int
+    driver: RoomDriver, who: Credentials, query: str, limit: int, neighbours: int
 ) -> list[Hit]:
     index = await _index_for(driver)
     find = partial(index.search, query, limit=limit, neighbours=neighbours)
-    hits = await driver.compute(user, "search", lambda _: [driver.id], find)
+    hits = await driver.compute(who.user, "search", lambda _: [driver.id], find)
     return await driver.read(partial(locate, hits))
 
 
@@ -85,14 +86,19 @@ def passing_over(rooms: Rooms, board: str) -> Iterator[None]:
         rooms.backend.failed("search", board, error)
 
 
-async def suggest_groups(driver: RoomDriver, user: str) -> list[Suggestion]:
+async def suggest_groups(driver: RoomDriver, who: Credentials) -> list[Suggestion]:
     index = await _index_for(driver)
     suggest = partial(grouping.suggest_groups, index, driver.id)
-    return await driver.compute(user, "read", grouping.loose_items, suggest)
+    return await driver.compute(who.user, "read", grouping.loose_items, suggest)
 
 
 async def revisions(
-    driver: RoomDriver, user: str, id: Id, field: str | None, after: int, as_json: bool = False
+    driver: RoomDriver,
+    who: Credentials,
+    id: Id,
+    field: str | None,
+    after: int,
+    as_json: bool = False,
 ) -> list[Revision]:
     """The values are in their stored form, which a client decodes, or else as in a JSON export."""
     read = reader(driver.log, driver.id)
@@ -102,37 +108,42 @@ async def revisions(
         return list(map(past.as_json, found)) if as_json else found
 
     return await driver.compute(
-        user,
+        who.user,
         "read",
-        lambda board_state: history.Past(board_state, user, id),
+        lambda board: history.Past(board, board.reader(who), id),
         find,
     )
 
 
-async def state_at(driver: RoomDriver, user: str, seq: int) -> State:
+async def state_at(driver: RoomDriver, who: Credentials, seq: int) -> State:
     seq = min(seq, driver.room.head.seq)
     log = records(driver.log, driver.id, until=driver.room.head.seq)  # for a transaction's end
-    check = partial(history.check_remembered, seq=seq)
-    return await driver.compute(user, "read", check, lambda _: history.state_at(log, user, seq))
+    return await driver.compute(
+        who.user,
+        "read",
+        lambda board: history.PastBoard(board, board.reader(who), seq),
+        lambda past: past.state(log),
+    )
 
 
-async def answer(driver: RoomDriver, user: str, question: Question) -> Iterable[object]:
+async def answer(driver: RoomDriver, who: Credentials, question: Question) -> Iterable[object]:
     """The items of the answer, as they go on the wire."""
     if question["type"] == "search":
         limit, neighbours = question.get("limit", 10), question.get("neighbours", 0)
-        hits = await search(driver, user, question["query"], limit, neighbours)
+        hits = await search(driver, who, question["query"], limit, neighbours)
         return [asdict(hit) for hit in hits]
     if question["type"] == "suggest_groups":
-        return [asdict(suggestion) for suggestion in await suggest_groups(driver, user)]
+        return [asdict(suggestion) for suggestion in await suggest_groups(driver, who)]
     if question["type"] == "members":
-        return [member._asdict() for member in await driver.read(members_of)]
+        members = await driver.read(lambda board: members_of(board, board.reader(who)))
+        return [member._asdict() for member in members]
     if question["type"] == "name_of":
-        name = (await driver.read(names_of_members)).get(question["user"])
-        return [name] if name else []
+        names = await driver.read(lambda board: names_of_members(board, board.reader(who)))
+        return [name] if (name := names.get(question["user"])) else []
     if question["type"] == "closed_roles":
         return await driver.read(lambda board: board.access.closed_roles())
     if question["type"] == "history":
         field, after = question.get("field"), question.get("after", 0)
-        found = await revisions(driver, user, question["entity"], field, after)
+        found = await revisions(driver, who, question["entity"], field, after)
         return [revision._asdict() for revision in found]
-    return pages(await state_at(driver, user, question["seq"]))
+    return pages(await state_at(driver, who, question["seq"]))

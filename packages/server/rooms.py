@@ -19,7 +19,7 @@ from ..sync.log.entries import START, Forget, to_entry
 from ..sync.log.forgetting import rewritten
 from ..sync.policy.hooks import Hooks
 from ..sync.policy.identity import Credentials
-from ..sync.room.broadcast import ReplayBuffer
+from ..sync.room.replay_buffer import ReplayBuffer
 from ..sync.room.room import Room
 from .backend import Backend
 from .cluster.logins import Logins

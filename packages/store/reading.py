@@ -23,8 +23,8 @@ from ..sync.log.entries import (
 from ..sync.log.forgetting import rewritten
 from ..sync.log.snapshot import decode_snapshot, replay
 from ..sync.policy.access_list import AccessEvent
-from ..sync.room.broadcast import ReplayBuffer, refill
 from ..sync.room.effects import Fetched, Job
+from ..sync.room.replay_buffer import ReplayBuffer, refill
 from ..sync.room.thresholds import THRESHOLDS, Thresholds
 from .base import FileStore, Store, StoreError, UnknownBoard
 

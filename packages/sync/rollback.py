@@ -45,6 +45,12 @@ class Rollback:
             self.note(_restore, table, more, {key: table[key] for key in more if key in table})
         table.update(more)
 
+    def take(self, table: dict[Key, Value], keys: Iterable[Key]) -> dict[Key, Value]:
+        """Remove those of the keys that the table has. Returns what it held for them."""
+        gone = {key: table.pop(key) for key in keys if key in table}
+        self.note(table.update, gone)
+        return gone
+
     def add(self, items: set[Key], more: Set[Key]) -> set[Key]:
         """Returns the items that were not in the set before."""
         new = set(more).difference(items)

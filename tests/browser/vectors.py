@@ -27,6 +27,7 @@ from dotboard.crdt.view import Entity
 from dotboard.protocol.settings import Settings
 from dotboard.schema import KANBAN, OPEN, RETRO
 from dotboard.sync.client.undo import reverse, step_of
+from dotboard.sync.policy.audience import EVERYBODY
 from dotboard.sync.policy.policy import Policy
 from dotboard.testing.history import ACTORS, Actor, History, histories, merged
 from dotboard.testing.strategies import ids
@@ -213,6 +214,7 @@ def refusal_vector(operation, doc, role, random):
         settings=SETTINGS[at],
         phase=phase,
         author_of=actor_of,
+        allowed=lambda id: EVERYBODY,
         is_hidden=hidden.__contains__,
         votes_cast=lambda user: sum(actor_of(id) == user for id in doc.votes),
     )

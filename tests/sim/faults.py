@@ -6,6 +6,7 @@ from typing import NamedTuple
 from dotboard.crdt import ops
 from dotboard.schema import KANBAN
 from dotboard.sync.client.actor_ids import Writing
+from dotboard.sync.room.updates import Addressed
 from tests.planting import wrapped
 
 
@@ -31,13 +32,13 @@ def every_request_is_granted(check, transaction, event):
     return True
 
 
-def every_delta_goes_to_everybody(addressed_delta, *arguments):
-    return addressed_delta(*arguments)._replace(only=None)
+def every_delta_goes_to_everybody(addressed_deltas, *arguments):
+    return [Addressed(message) for message, _ in addressed_deltas(*arguments)]
 
 
 def everybody_is_told_of_a_new_actor(update_for, *arguments):
     update = update_for(*arguments)
-    messages = [m._replace(only=None) if m[0]["type"] == "actor" else m for m in update.messages]
+    messages = [Addressed(m[0]) if m[0]["type"] == "actor" else m for m in update.messages]
     return update._replace(messages=messages)
 
 
@@ -146,7 +147,7 @@ FAULTS = {
     "parts": Fault("to_records", the_parts_share_a_sequence_number),
     "upgrades": Fault("BatchRun._changes_the_board", every_request_is_granted, "faults", KANBAN),
     "forgetting": Fault("_empty_the_trash", nothing_is_done, "host"),
-    "hidden-stickers": Fault("addressed_delta", every_delta_goes_to_everybody, "reveal"),
+    "hidden-stickers": Fault("addressed_deltas", every_delta_goes_to_everybody, "reveal"),
     "secret-ballot": Fault("update_for", everybody_is_told_of_a_new_actor, "votes"),
     "unlinkable": Fault("Client._purpose", one_actor_does_all_anonymous_work, "votes"),
     "unlinkable: drafts": Fault("lamport_for", one_clock_stamps_everything, "reveal"),

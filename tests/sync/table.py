@@ -13,9 +13,10 @@ from dotboard.store.reading import (
     run_job,
 )
 from dotboard.sync.log.entries import Forget
+from dotboard.sync.policy.audience import Reader
 from dotboard.sync.policy.hooks import Hooks
 from dotboard.sync.room.effects import Authorize, Close, Send, Stream
-from dotboard.sync.room.history import Past
+from dotboard.sync.room.history import Past, PastBoard
 from dotboard.sync.room.room import Room
 from dotboard.sync.room.thresholds import THRESHOLDS
 from tests.sync.player import Player
@@ -104,8 +105,16 @@ class Table:
                 server.announce_presence()
                 busy += len(self.deliver(server))
 
+    def reader(self, user):
+        """As the user is seated, or else as a participant."""
+        seated = (player.who for player in self.lines.values() if player.who.user == user)
+        return next(map(self.server.board.reader, seated), Reader(user, "participant"))
+
+    def state_at(self, user, seq):
+        return PastBoard(self.server.board, self.reader(user), seq).state(self.log)
+
     def history(self, user, id, field):
-        past = Past(self.server.board, user, id)
+        past = Past(self.server.board, self.reader(user), id)
         return [revision.value for revision in past.revisions(reader(self.store, "b"), field, 0)]
 
     @property

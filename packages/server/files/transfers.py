@@ -177,7 +177,7 @@ async def download(
         await driver.reads.wait(who.user)
         driver.reads.charge(who.user, _READS_PER_DOWNLOAD)
         found = await driver.read(
-            lambda state: state.access.role_of(who) and upload_for(state, who.user, id, now_ms())
+            lambda state: state.access.role_of(who) and upload_for(state, who, id, now_ms())
         )
     if not (found and (file := file_in(found.value))):
         raise Refused(*_UNKNOWN)

@@ -34,6 +34,7 @@ from ...protocol.server_messages import RefusalMessage
 from ...sync.client.splices import MAX_RANGES
 from ...sync.client.stamps import lamport_for, public_lamport
 from ...sync.log.board_state import BoardState
+from ...sync.policy.identity import Credentials
 from ...sync.policy.visibility import secrecy_of, written_references
 from ...sync.refusal import UNKNOWN, Refusal, refusal_for
 from ...sync.room.session import Claim
@@ -48,9 +49,11 @@ _ID_ARGUMENTS = {"id", "target", "vote", "group", "place"}
 class DeltaMaker:
     """Its methods work on the lent board until `is_time_up`, and leave the board as it was."""
 
-    def __init__(self, user: str, body: OperationsBody, key: str | None, board: BoardState) -> None:
+    def __init__(
+        self, who: Credentials, body: OperationsBody, key: str | None, board: BoardState
+    ) -> None:
         request, count = (
-            (user, secrets.token_bytes(16) if key is None else key),
+            (who.user, secrets.token_bytes(16) if key is None else key),
             len(body.operations),
         )
 
@@ -62,7 +65,7 @@ class DeltaMaker:
         self.claim = Claim(keyed, range(counter, counter + 1))
         self.key_note = None if key is None else _refused(f"{keyed}:{counter}", KEY_NOTED)
         self.actors, self._dots = set(actors), [(actor, 1) for actor in actors]
-        self._user, self._operations = user, body.operations
+        self._who, self._operations = who, body.operations
         self._ids = {f"${at}": f"{actor}:1" for at, actor in enumerate(actors) if body.atomic}
         self._unsigned: set[Id] = set()
         self._may_sign = board.settings.show_authors
@@ -76,7 +79,7 @@ class DeltaMaker:
     ) -> list[set[Field]]:
         """For each operation from `start` on, the fields of existing entities that it changes."""
         found = []
-        with board.seen_by(self._user) as doc:
+        with board.seen_by(board.reader(self._who)) as doc:
             for at in range(start, len(self._dots)):
                 params, written = self._requested(at, doc).params, set[Field]()
                 if not isinstance(params, ops.Splice):
@@ -104,7 +107,7 @@ class DeltaMaker:
         those of a transaction that are made, and that the board does not have yet.
         """
         made: list[Op | RefusalMessage] = []
-        with board.seen_by(self._user) as doc:
+        with board.seen_by(board.reader(self._who)) as doc:
             for message in earlier:
                 if message["type"] == "op":
                     doc.join(message["delta"])
@@ -208,7 +211,7 @@ class DeltaMaker:
 
         def is_own(actor: str) -> bool:
             binding = board.actors.bindings.get(actor)
-            return binding.user == self._user if binding else actor in self.actors
+            return binding.user == self._who.user if binding else actor in self.actors
 
         def spared(id: Id, name: str, written: Register) -> Register:
             kind = doc.kind_of(id)

@@ -12,6 +12,7 @@ from ...pacing import pause
 from ...protocol.settings import Settings
 from ...schema import Schema
 from ...sync.log.board_state import BoardState
+from ...sync.policy.identity import Credentials
 from .. import questions
 from ..driver import RoomDriver
 
@@ -21,13 +22,13 @@ _Copy: TypeAlias = tuple[int, Settings, Schema, State]
 
 
 async def exported(
-    request: Request, driver: RoomDriver, user: str, format: str, at: int | None = None
+    request: Request, driver: RoomDriver, who: Credentials, format: str, at: int | None = None
 ) -> Response:
     """The board as it stands, or as it was at a sequence number.
 
     Raises `ClientDisconnect` if the caller leaves first, and the work then stops.
     """
-    work = asyncio.create_task(_export(driver, user, format, at))
+    work = asyncio.create_task(_export(driver, who, format, at))
     leaving = asyncio.create_task(_until_gone(request))
     try:
         await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
@@ -44,9 +45,9 @@ async def _until_gone(request: Request) -> None:
         pass
 
 
-async def _export(driver: RoomDriver, user: str, format: Any, at: int | None) -> Response:
+async def _export(driver: RoomDriver, who: Credentials, format: Any, at: int | None) -> Response:
     seq = driver.room.head.seq if at is None else min(driver.room.head.seq, at)
-    past = None if at is None else await questions.state_at(driver, user, seq)
+    past = None if at is None else await questions.state_at(driver, who, seq)
 
     def look(board_state: BoardState) -> _Copy:
         if past is None:
@@ -54,7 +55,7 @@ async def _export(driver: RoomDriver, user: str, format: Any, at: int | None) ->
                 board_state.head.seq,
                 board_state.settings,
                 board_state.schema,
-                board_state.state_for(user),
+                board_state.state_for(board_state.reader(who)),
             )
         return seq, board_state.settings, board_state.schema, past
 
@@ -65,5 +66,5 @@ async def _export(driver: RoomDriver, user: str, format: Any, at: int | None) ->
         pause()  # Freeing a large view is a long step of its own.
         return seq, text.encode()
 
-    seq, text = await driver.compute(user, "read", look, write)
+    seq, text = await driver.compute(who.user, "read", look, write)
     return Response(text, headers={"Dotboard-Seq": str(seq)}, media_type=MEDIA_TYPES[format])

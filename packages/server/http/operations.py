@@ -74,14 +74,14 @@ class OperationsRequest:
     async def _run(
         self, body: OperationsBody, key: str | None, since: int | None
     ) -> list[dict[str, str]]:
-        driver, user, count = self._driver, self._who.user, len(body.operations)
-        maker = await driver.read(partial(DeltaMaker, user, body, key))
+        driver, who, count = self._driver, self._who, len(body.operations)
+        maker = await driver.read(partial(DeltaMaker, who, body, key))
         touched: list[set[Field]] = []
         precondition = None
         if since is not None:
             while len(touched) < count:
                 touched += await self._slice(partial(maker.touched, len(touched)))
-            precondition = Precondition(since, user, set[Field]().union(*touched), maker.actors)
+            precondition = Precondition(since, who, set[Field]().union(*touched), maker.actors)
 
         results: list[dict[str, str]] = []
         while len(results) < count:

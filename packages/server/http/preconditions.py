@@ -10,7 +10,7 @@ from ...store.reading import reader
 from ...sync.log.board_state import BoardState
 from ...sync.log.entries import Accepted, to_entry
 from ...sync.log.history_index import whole, writes_in
-from ...sync.policy.visibility import may_see
+from ...sync.policy.identity import Credentials
 from ..driver import RoomDriver
 
 Field: TypeAlias = tuple[Id, str]
@@ -22,10 +22,12 @@ def fields_of(delta: State) -> set[Field]:
 
 
 class Precondition:
-    def __init__(self, seq: int, user: str, touched: set[Field], own: Container[str]) -> None:
+    def __init__(
+        self, seq: int, who: Credentials, touched: set[Field], own: Container[str]
+    ) -> None:
         """`own` has the request's actors. What an earlier try of it wrote is no change."""
         self.changed: set[Field] = set()
-        self._checked_seq, self._user, self._touched, self._own = seq, user, touched, own
+        self._checked_seq, self._who, self._touched, self._own = seq, who, touched, own
         self._ids = {id for id, _ in touched}
 
     async def catch_up(self, driver: RoomDriver) -> None:
@@ -42,7 +44,7 @@ class Precondition:
                         found |= fields_of(entry.event.delta) & self._touched
                 return found
 
-            self.changed |= await driver.compute(self._user, "read", lambda _: None, written)
+            self.changed |= await driver.compute(self._who.user, "read", lambda _: None, written)
         self._checked_seq = head_seq
 
     def _unchecked(self, board: BoardState) -> tuple[int, list[int]]:
@@ -51,7 +53,8 @@ class Precondition:
         if not board.rewritten_seq <= seq <= board.head.seq:  # The caller saw another log.
             self.changed |= self._touched
         # What has come to light since is new as a whole. When it was written must stay secret.
-        new = {id for id in self._ids if not may_see(board.as_of(seq + 1), self._user, id)}
+        caller = board.reader(self._who)
+        new = {id for id in self._ids if not board.has_seen(caller, id, seq + 1)}
         self.changed |= {field for field in self._touched if field[0] in new}
         ids = {id for id, _ in self._touched - self.changed}
         return board.head.seq, sorted(_writes_after(board, ids, seq))

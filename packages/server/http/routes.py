@@ -127,30 +127,30 @@ class _Api:
         return endpoint
 
     async def view(self, request: Request) -> Response:
-        async with self._admit(request) as (driver, user):
+        async with self._admit(request) as (driver, who):
             is_past = "at" in request.query_params
             at = _question(request, "state_at", seq="at")["seq"] if is_past else None
-            return await exported(request, driver, user, "json", at)
+            return await exported(request, driver, who, "json", at)
 
     async def export(self, request: Request) -> Response:
         format = request.query_params.get("format", "json")
         if format not in MEDIA_TYPES:
             raise _Failure(400, "invalid_shape", f"format must be one of {', '.join(MEDIA_TYPES)}")
-        async with self._admit(request) as (driver, user):
-            response = await exported(request, driver, user, format)
+        async with self._admit(request) as (driver, who):
+            response = await exported(request, driver, who, format)
             response.headers["Content-Disposition"] = f'attachment; filename="{driver.id}.{format}"'
             return response
 
     async def search(self, request: Request) -> Response:
         question = _search(request)
-        async with self._admit(request) as (driver, user):
-            return JSONResponse({"hits": list(await questions.answer(driver, user, question))})
+        async with self._admit(request) as (driver, who):
+            return JSONResponse({"hits": list(await questions.answer(driver, who, question))})
 
     async def history(self, request: Request) -> Response:
         question = _question(request, "history", entity="entity", field="field", after="after")
-        async with self._admit(request) as (driver, user):
+        async with self._admit(request) as (driver, who):
             asked = question["entity"], question.get("field"), question.get("after", 0)
-            found = await questions.revisions(driver, user, *asked, as_json=True)
+            found = await questions.revisions(driver, who, *asked, as_json=True)
             return JSONResponse({"revisions": [revision._asdict() for revision in found]})
 
     async def operate(self, request: Request) -> Response:
@@ -286,10 +286,10 @@ class _Api:
     @asynccontextmanager
     async def _admit(
         self, request: Request, board: str = ""
-    ) -> AsyncIterator[tuple[RoomDriver, str]]:
+    ) -> AsyncIterator[tuple[RoomDriver, Credentials]]:
         async with self._enter(request, board) as (driver, who):
             _charge(driver.reads, who.user, 1)
-            yield driver, who.user
+            yield driver, who
 
     @asynccontextmanager
     async def _enter(

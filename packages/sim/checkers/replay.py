@@ -38,6 +38,7 @@ def _parts(board_state: BoardState) -> dict[str, Any]:
     return {name: part for name, part in parts.items() if not name.startswith("_")} | {
         "access": None,
         "actors": None,
+        "audiences": (board_state.audiences.now, board_state.audiences.dump()),
         "doc": (tuple(doc.state), doc.lamport, doc.schema),
         "votes_by_user": +board_state.votes_by_user,
     }

@@ -20,7 +20,7 @@ from ...store.reading import (
 from ...sync.log.entries import Commit
 from ...sync.policy.hooks import TryLater
 from ...sync.room.effects import Ask, Authorize, Close, Fetched, Job, Send, Stream
-from ...sync.room.history import Forgotten, Past, check_remembered, state_at
+from ...sync.room.history import Forgotten, Past, PastBoard
 from ...sync.room.room import Room
 from ...sync.room.thresholds import Thresholds
 from ..violation import Violated
@@ -242,9 +242,9 @@ class Server:
     def _read(self, ask: Ask, room: Room) -> Iterable[Any]:
         question, board_state, store = ask.question, room.board, self._world.store
         if question["type"] == "history":
-            past = Past(board_state, ask.user, question["entity"])
+            past = Past(board_state, board_state.reader(ask.who), question["entity"])
             return past.revisions(reader(store, BOARD), None, 0)
         assert question["type"] == "state_at"
-        check_remembered(board_state, question["seq"])
+        then = PastBoard(board_state, board_state.reader(ask.who), question["seq"])
         log = records(store, BOARD, until=board_state.head.seq)
-        return pages(state_at(log, ask.user, question["seq"]))
+        return pages(then.state(log))

@@ -45,6 +45,7 @@ from ...protocol.settings import Phase, Settings
 from ...protocol.types import parse_state
 from ...schema import RETRO, Schema, SchemaError
 from ...schema.builtin import BUILT_IN, read_schema
+from ..policy.audience import EVERYBODY, Audience
 from ..policy.policy import Policy
 from ..policy.visibility import written_references
 from ..refusal import ARCHIVED, Refusal, refusal_for
@@ -125,7 +126,8 @@ class Client:
         self._open_changes: set[Id] = set()  # told as one event, when the transaction ends
         self._questions = 0
         self._presence: dict[str, ClientMessage] = {}  # the last message of each type
-        self._refused_kinds: dict[Id, str] = {}  # of the entities whose creation was refused
+        self._absent_kinds: dict[Id, str] = {}
+        """Of the entities whose creation was refused, or that went with work on them pending."""
         self._dependents: splices.Dependents | None = None
         """Built at a refusal, and kept until another operation is submitted."""
         self._before_loss: ClientMetadata | None = None
@@ -159,6 +161,7 @@ class Client:
         self._welcome: Welcome | None = None
         self._named_actors: set[str] = set()  # the user's, from the welcome to its cursor
         self._staged: list[State] = []  # the deltas since the last cursor
+        self._dropped: set[Id] = set()  # what the user has lost since the last cursor
         self._answers: dict[Id, Refusal | None] = {}  # to the start of a transaction
         self._presence_told = dict(_NO_PRESENCE)
         self._ping: str | None = None
@@ -255,6 +258,10 @@ class Client:
     def private(self) -> frozenset[Id]:
         """This user's entities that nobody else can see."""
         return frozenset(filter(self.is_hidden, self.doc.entities))
+
+    def allowed(self, id: Id) -> Audience:
+        """A client holds only what the rules let its user read."""
+        return EVERYBODY
 
     def is_hidden(self, id: Id) -> bool:
         if self.is_before_reveal:
@@ -579,6 +586,7 @@ class Client:
             snapshot=self.metadata.board_type is None,
             compact=True,
             **{} if listed else {"presence": False},
+            **{"role": self.metadata.copy_role} if self.metadata.copy_role else {},
         )
         self.disconnected()
         self._is_open, self.closing = True, None
@@ -620,6 +628,8 @@ class Client:
         match message["type"]:
             case "delta":
                 self._staged.append(parse_state(message["delta"]))
+            case "drop":
+                self._dropped.update(message["ids"])
             case "cursor":
                 self._on_cursor(message["resume"])
             case "ack":
@@ -706,6 +716,7 @@ class Client:
     def _on_cursor(self, resume: Resume) -> None:
         """Apply the staged deltas at their cursor, so the state always matches the resume token."""
         deltas, self._staged = self._staged, []
+        dropped, self._dropped = self._dropped, set()
         welcome, self._welcome = self._welcome, None
         lost = None
         if welcome:
@@ -718,20 +729,42 @@ class Client:
             self._set_schema(welcome.get("schema"))
         is_snapshot = welcome is not None and welcome["snapshot"]
         if is_snapshot:
-            changed = set(self.doc.entities)
+            changed, old = set(self.doc.entities), self.confirmed
             self._load_snapshot(deltas, self.schema)
+            self._forget(old.entities.keys() - self.confirmed.entities.keys(), old)
             self._prune_actors()
             if lost:
                 self._recover(lost)
             changed.update(self.doc.entities)
         else:
-            changed = set[Id]().union(*map(self.confirm, deltas))
+            changed = set[Id]().union(*map(self.confirm, deltas), self._drop(dropped))
         self.metadata.resume = resume
-        self.outbox.save_confirmed(deltas, whole=is_snapshot)
+        self.metadata.copy_role = self.metadata.role if self.schema.restricted_kinds else None
+        self.outbox.save_confirmed(deltas, whole=is_snapshot or bool(dropped))
         self._changed(changed)
         if welcome:
             self.connected = self._may_send = True
             self._events.append(Event("connection", True))
+
+    def _drop(self, ids: set[Id]) -> set[Id]:
+        """The user may no longer read these. Returns the entities that leave the view."""
+        if not ids:
+            return ids
+        gone = ids & self.doc.entities.keys()
+        self._forget(gone, self.confirmed)
+        self.confirmed.discard(ids)
+        self._withdrawn |= ids
+        authors = set(map(actor_of, self.confirmed.entities))
+        self.metadata.authors = {a: n for a, n in self.metadata.authors.items() if a in authors}
+        return gone
+
+    def _forget(self, ids: set[Id], old: Doc) -> None:
+        """These entities of `old` are gone. The server will refuse what is pending on them."""
+        if ids:
+            self._undo.forget_entities(ids)
+            pending = set[Id]().union(*map(subjects_of, self.outbox.pending().values()))
+            known = ids & pending & old.entities.keys()
+            self._absent_kinds.update((id, old.entities[id][0]) for id in known)
 
     def _recover(self, old: _OldCopy) -> None:
         """Send the user's work again that the server has lost. It is saved with the new copy."""
@@ -819,12 +852,23 @@ class Client:
         )
 
     def _on_accepted(self, entry: OutboxEntry) -> None:
-        """The operation's delta has come already, as everybody's does, unless it is forgotten."""
+        """The operation's delta has come already, as everybody's does, unless it is forgotten.
+
+        Nor has it come if the user could no longer read its entity when it was sent.
+        """
         self.outbox.remove(entry)
         self._unbound[actor_of(entry.dot)] = "signed" in entry.flags
         self._bind(actor_of(entry.dot))
-        if entry.predates_snapshot:
+        if unread := self._unread(entry.delta):
+            self._undo.forget_entities(unread)
+        if entry.predates_snapshot or unread:
             self._changed(self._withdraw(entry.delta))
+
+    def _unread(self, delta: State) -> set[Id]:
+        """What an accepted delta is about, and the server has not sent."""
+        confirmed = self.confirmed
+        ids = ids_in(delta) if self.schema.restricted_kinds else ()
+        return {id for id in ids if not (id in confirmed.entities or confirmed.has_had_vote(id))}
 
     def _on_refused(self, entry: OutboxEntry, refusal: Refusal) -> None:
         changed = self._withdraw(entry.delta)
@@ -854,11 +898,11 @@ class Client:
 
     def _params_of_refused(self, delta: State) -> ops.Params:
         def kind_of(id: Id) -> str | None:
-            return self.confirmed.kind_of(id) or self._refused_kinds.get(id)
+            return self.confirmed.kind_of(id) or self._absent_kinds.get(id)
 
         operation = read_operation(delta)
         if operation.made:
-            self._refused_kinds[operation.dot] = operation.made
+            self._absent_kinds[operation.dot] = operation.made
         params: ops.Params = params_of(operation, self.schema, kind_of)
         return params
 

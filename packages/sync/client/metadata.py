@@ -32,6 +32,8 @@ class ClientMetadata(Model):
     """The schema's data. While it is None, the client asks for a snapshot, which brings it."""
     resume: Resume | None = None
     """None until the first snapshot has come."""
+    copy_role: Role | None = None
+    """The role for which the copy at `resume` was sent, if the board has rules to read."""
 
     def apply_status(self, status: Status) -> list[Event]:
         """Take in a `status` message. Returns an event for each thing that it changed."""

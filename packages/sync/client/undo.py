@@ -5,7 +5,7 @@ back last step first, in a transaction, so the board passes through states that 
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
@@ -371,6 +371,16 @@ class UndoManager:
     def forget_typing(self) -> None:
         """The actors that typed are no longer in use, and no other can take their work back."""
         self._remove(lambda group: any(step.typed for step in group.steps))
+
+    def forget_entities(self, ids: Set[Id]) -> None:
+        """The user may no longer read these, and a step holds their earlier values."""
+
+        def is_about_them(step: Step) -> bool:
+            typed_in = step.typed and step.typed.purpose.id
+            about = step.made and step.dot, step.voted_for, step.unvoted_for, typed_in
+            return not ids.isdisjoint([*about, *(rewrite.id for rewrite in step.rewrites)])
+
+        self._remove(lambda group: any(map(is_about_them, group.steps)))
 
     def clear(self) -> None:
         self._done.clear()

@@ -10,9 +10,10 @@ and never changed in place, and a large table is changed through the `Rollback`.
 import copy
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from typing import NamedTuple, Self
 
 from ...crdt.doc import Doc
@@ -20,7 +21,8 @@ from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.fields.file import file_in
 from ...crdt.fugue.value import is_text
 from ...crdt.schema.parts import DELETED
-from ...crdt.state import State, subjects_of
+from ...crdt.state import State, ids_in, only, subjects_of
+from ...pacing import paced
 from ...protocol import commands
 from ...protocol.client_messages import Resume
 from ...protocol.packing import pack
@@ -28,7 +30,9 @@ from ...protocol.settings import Model, Phase, Settings
 from ...schema import Schema
 from ...schema.builtin import BUILT_IN
 from ..policy.access_list import AccessEvent, AccessList
-from ..policy.identity import NOBODY
+from ..policy.audience import EVERYBODY, Audience, Reader
+from ..policy.identity import NOBODY, Credentials
+from ..policy.read_rules import Audiences, RulesSince
 from ..policy.visibility import may_see, reworded, showable, targets_of
 from ..refusal import Refusal
 from ..rollback import Rollback
@@ -164,6 +168,8 @@ class Applied(NamedTuple):
     was_reveal: bool = False
     changed_status: bool = False
     """The entry changed something that the `status` message tells, such as the phase."""
+    shifts: Mapping[Id, Audience] = {}
+    """Who could see each entity or vote before the rules gave it other readers."""
 
 
 class BoardState:
@@ -211,6 +217,7 @@ class BoardState:
         self.origins: Mapping[str, str] = {}
         """What `authorship.py` knew of the writes that stood when the history was forgotten."""
 
+        self.audiences = Audiences(self._rollback)
         self.uploads: Uploads = {}
         self.history_index: dict[Id, Positions] = {}
         self.needs_replay = False
@@ -226,16 +233,20 @@ class BoardState:
         self.forgetting: Forget | None = None
         """The log must be rewritten before the board is served."""
 
-        self._public: Doc | None = None
+        self._copies: dict[Reader, Doc] = {}
+        """What everybody may see, or else each role. A copy is made when `seen_by` needs it."""
+        self._recopied: set[Id] = set()
+        """Since the checkpoint: what has entered or left a copy as a whole."""
         self._hidden_index: HiddenIndex | None = None
 
     def copy(self) -> Self:
         other = copy.copy(self)
         for name, part in vars(self).items():
-            if isinstance(part, dict | set | Doc | AccessList) and name != "_public":
+            if isinstance(part, dict | set | Doc | AccessList):
                 setattr(other, name, part.copy())
-        other._rollback, other._public, other._hidden_index = Rollback(), None, None
+        other._rollback, other._copies, other._hidden_index = Rollback(), {}, None
         other.actors = self.actors.copy(other._rollback)
+        other.audiences = self.audiences.copy(other._rollback)
         return other
 
     # Reading
@@ -294,7 +305,25 @@ class BoardState:
         more = {"created_ms": self.created_ms, "metadata": self.metadata, "archived": self.archived}
         return pack(self.settings.model_dump() | more)
 
-    # What is hidden. Who may see it is for `policy/visibility.py` to say.
+    # What is kept from whom. Who may see it is for `policy/visibility.py` to say.
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether a rule to read bears on the board, or on its history."""
+        return bool(self.doc.schema.restricted_kinds or self.audiences.stages)
+
+    def reader(self, who: Credentials) -> Reader:
+        former = self.audiences.former_grants.get(who.user, ())
+        ungranted = self.access.ungranted_role_of(who)
+        roles = tuple((seq, ungranted if role == "" else role) for seq, role in former)
+        return Reader(who.user, self.access.role_of(who), roles)
+
+    def peers_of(self, reader: Reader) -> Reader:
+        """Stands for all the readers with whom this one shares copies of the board."""
+        return Reader(None, reader.role if self.is_restricted else None)
+
+    def allowed(self, id: Id) -> Audience:
+        return self.audiences.now.get(id, EVERYBODY)
 
     def is_hidden(self, id: Id) -> bool:
         return id in self.hidden or id in self.sealed
@@ -303,21 +332,52 @@ class BoardState:
         return self.as_of(1).is_hidden(id)
 
     def as_of(self, seq: int) -> "_Earlier":
-        """What was hidden when entry `seq` was written, including what that entry disclosed."""
+        """What was kept from whom when entry `seq` was written, or at any time since."""
         return _Earlier(self, seq)
 
-    def secrets_of(self, user: str | None) -> list[Id]:
-        """The hidden entities and votes that this user may see."""
-        return sorted(id for id in self._index().of(user) if may_see(self, user, id))
+    def has_seen(self, reader: Reader, id: Id, seq: int) -> bool:
+        """Whether the reader has been able to see this ever since entry `seq` was written."""
+        return all(may_see(self.as_of(seq), then, id) for then in reader.since(seq))
 
-    def shows_all_to(self, user: str | None) -> bool:
-        return len(self.secrets_of(user)) == len(self.hidden) + len(self.sealed)
+    def gained_seq(self, reader: Reader, id: Id) -> int | None:
+        """The entry since which the reader sees an entity: 0 if always, and None if not now."""
+        seqs = [0, disclosure_in(self.history_index.get(id, EMPTY))]
+        seqs += [seq for seq, _ in (*self.audiences.stages.get(id, ()), *reader.former_roles)]
+        return next((seq for seq in sorted(seqs) if self.has_seen(reader, id, seq + 1)), None)
 
-    def state_for(self, user: str | None) -> State:
-        """A copy of what this user may see; for None, of what everybody may."""
-        visible = self.doc.copy()
-        unseen = [id for id in (*self.hidden, *self.sealed) if not may_see(self, user, id)]
-        visible.revert(unseen, Doc())
+    def unreadable(self, reader: Reader, since: int | None = None) -> Callable[[], set[Id]]:
+        """A function that gives the entities and votes that the rules keep from a reader.
+
+        Call this method while the board is settled. It only copies two tables, so it is quick. The
+        function does the work, and may be called later and on any thread. What is only private is
+        not among its ids. With `since`, it also gives what was kept at any time since that entry.
+        """
+        seq = self.head.seq + 1 if since is None else since
+        rules = RulesSince(self.audiences.now.copy(), self.audiences.stages.copy(), seq)
+        return lambda: {
+            id
+            for then in reader.since(seq)
+            for id in paced(chain(rules.now, rules.stages))
+            if not may_see(rules, then, id)
+        }
+
+    def hidden_of(self, user: str | None) -> list[Id]:
+        """The user's own entities and votes that are hidden."""
+        return sorted(self._index().of(user))
+
+    def secrets_of(self, reader: Reader) -> list[Id]:
+        """The entities and votes that this reader may see, and their peers may not."""
+        peers, ids = self.peers_of(reader), set(self._index().of(reader.user))
+        named = {group for group in reader.groups if group not in peers.groups}
+        ids.update(id for id, held in self.audiences.now.items() if not named.isdisjoint(held))
+        return sorted(
+            id for id in ids if may_see(self, reader, id) and not may_see(self, peers, id)
+        )
+
+    def state_for(self, reader: Reader | None) -> State:
+        """A copy of what this reader may see; for None, of what everybody may."""
+        visible, secrets = self.doc.copy(), chain(self.hidden, self.sealed, self.audiences.now)
+        visible.discard([id for id in secrets if not may_see(self, reader, id)])
         return without_removed_text(visible.state)
 
     def part(self, ids: Iterable[Id]) -> State:
@@ -325,23 +385,41 @@ class BoardState:
         return without_removed_text(self.doc.part(ids))
 
     @contextmanager
-    def seen_by(self, user: str) -> Iterator[Doc]:
-        """Lend a doc that holds what this user may see. What is joined to it is undone after.
+    def seen_by(self, reader: Reader) -> Iterator[Doc]:
+        """Lend a doc that holds what this reader may see. What is joined to it is undone after.
 
-        The board is not copied for this. If the user may see everything and no checkpoint is open,
-        it is the board's own doc. Otherwise it is the public doc with the user's secrets joined in.
+        The board is not copied for this. If the reader may see everything and no checkpoint is
+        open, it is the board's own doc. Otherwise it is their peers' copy with their secrets in it.
         """
-        own = self.secrets_of(user)
-        if self.shows_all_to(user) and not self._rollback.is_recording:
+        own, peers = self.secrets_of(reader), self.peers_of(reader)
+        sees_all = not self.audiences.now and len(own) == len(self.hidden) + len(self.sealed)
+        if sees_all and not self._rollback.is_recording:
             doc, own = self.doc, []
         else:
-            doc = self._public = self._public or Doc(self.state_for(None), self.schema)
+            if peers not in self._copies:
+                self._copies = {**self._copies, peers: Doc(self.state_for(peers), self.schema)}
+            doc = self._copies[peers]
         doc.checkpoint()
         try:
             doc.join(self.part(own))
             yield doc
         finally:
             doc.roll_back()
+
+    def _join_to_copies(self, delta: State) -> None:
+        for peers, doc in self._copies.items():
+            ids = ids_in(delta)
+            seen = [id for id in ids if may_see(self, peers, id)]
+            doc.join(delta if len(seen) == len(ids) else only(delta, seen))
+
+    def _recopy(self, ids: Collection[Id]) -> None:
+        """Each copy gets these as they stand, or loses them."""
+        if self._copies and self._rollback.is_recording:
+            self._recopied.update(ids)
+        for peers, doc in self._copies.items():
+            doc.discard(ids)
+            doc.join(self.part(id for id in ids if may_see(self, peers, id)))
+            doc.lamport = min(doc.lamport, self.doc.lamport)
 
     def waiting_for(self, ids: Set[Id]) -> set[Id]:
         """These entities, and the attached entities that may show once these do."""
@@ -363,6 +441,7 @@ class BoardState:
 
     def checkpoint(self) -> None:
         """What is applied from now on can be taken back, until `keep` or `roll_back` is called."""
+        self._recopied = set()
         self._rollback.begin()
         self._rollback.note(vars(self).update, vars(self).copy())
         self.doc.checkpoint()
@@ -372,18 +451,24 @@ class BoardState:
         self.doc.keep()
 
     def roll_back(self) -> None:
-        schema, public, ids = self.stored_schema, self._public, self.doc.roll_back()
+        schema, copies, ids = self.stored_schema, self._copies, self.doc.roll_back()
         self._rollback.run()
         if schema is not self.stored_schema:
             self.adopt(self.stored_schema)
-        if public and public is self._public:
-            public.revert([id for id in ids if may_see(self, None, id)], self.doc)
-        else:
-            self._public = None
+        self._copies = {key: doc for key, doc in self._copies.items() if copies.get(key) is doc}
+        self._recopy(ids | self._recopied)
 
     # Applying entries
 
     def apply(self, entry: Entry, head: Head) -> Applied:
+        applied, event = self._apply(entry, head), entry.event
+        if self.audiences.is_unsettled and not isinstance(event, Spacer):
+            if isinstance(event, Accepted) and event.more:
+                return applied
+            return applied._replace(shifts=self.audiences.settle(self, head.seq))
+        return applied
+
+    def _apply(self, entry: Entry, head: Head) -> Applied:
         self.head, event = head, entry.event
         if self.is_resetting:  # Any entry but an unvote of the server's ends the reset.
             self.is_resetting = isinstance(event, Accepted) and actor_of(entry.dot) == SERVER_ACTOR
@@ -404,6 +489,8 @@ class BoardState:
         if isinstance(event, LoggedRefusal):
             self.idle_refusals += entry.user != NOBODY and entry.user not in self.actors.makers
             return self._apply_refusal(applied, event)
+        if isinstance(event, commands.Grant) and self.is_restricted:
+            self.audiences.note_grant(event.user, self.access.grants.get(event.user, ""), head.seq)
         if isinstance(event, AccessEvent):
             self.access.apply(event, entry.user, self._rollback)
         elif isinstance(event, Uploaded):
@@ -414,22 +501,23 @@ class BoardState:
             self.note_rewrite(event.proofs)
             self.drop(event.dropped)
             self.doc.join(event.covers)
+            self.audiences.review(self)
             self.actors.old_answers = self.actors.old_answers | dict.fromkeys(event.altered)
         elif isinstance(event, Schema | Archive | Model):
             return self._apply_to_board(applied, event)
         return applied
 
     def adopt(self, stored_schema: Schema | None) -> None:
-        self.stored_schema, self._public, self._hidden_index = stored_schema, None, None
+        self.stored_schema, self._copies, self._hidden_index = stored_schema, {}, None
         self.doc.adopt(stored_schema or BUILT_IN[self.settings.mode])
 
     def drop(self, ids: Iterable[Id]) -> None:
         """The log has been rewritten, and these entities and votes are gone for good."""
-        gone, lamport = set(ids), self.doc.lamport
+        gone = set(ids)
         for vote in gone & self.doc.votes.keys():
             self._count_vote(vote, -1)
-        self.doc.revert(gone, Doc())
-        self.doc.lamport, self._public, self._hidden_index = lamport, None, None
+        self.doc.discard(gone)
+        self._copies, self._hidden_index = {}, None
         self.hidden, self.sealed = self.hidden - gone, self.sealed - gone
         self.attached, self.withheld = self.attached - gone, self.withheld - gone
         self.current = None if self.current in gone else self.current
@@ -455,13 +543,13 @@ class BoardState:
         self._note_in_history(subjects, with_write)
         self._note_named_users(delta)
         if not event.hidden and self.hidden.isdisjoint(subjects):
-            if self._public:
-                self._public.join(delta)
+            self._follow(delta)
             authors = self.actors.credit({entry.dot}) if delta.entities else frozenset[str]()
             return Applied(entry, is_new, new_authors=authors)
 
         self._rollback.add(self.hidden, subjects)
         self._add_to_index(subjects)
+        self._follow(delta)
         if removes_characters(delta):
             self._rollback.add(self.private_removers, {actor_of(entry.dot)})
         if not signed:
@@ -474,6 +562,13 @@ class BoardState:
         self._rollback.add(self.attached, free)
         self._rollback.remove(self.attached, set(event.held))
         return Applied(entry, is_new, *self._disclose(self.waiting_for(free)))
+
+    def _follow(self, delta: State) -> None:
+        """Bring the audiences and the copies up to date, once it is settled what is hidden."""
+        changed = self.audiences.follow(self, delta) if self.doc.schema.restricted_kinds else ()
+        self._join_to_copies(delta)
+        if changed:
+            self._recopy(changed)
 
     def _note_upload(self, event: Uploaded, at_ms: int) -> None:
         id, value, user = event
@@ -507,8 +602,7 @@ class BoardState:
         self.is_resetting &= bool(self.doc.votes)
         if event.hidden:
             self._add_to_index(self._rollback.add(self.sealed, {vote}))
-        elif self._public:
-            self._public.join(event.delta)
+        self._follow(event.delta)
 
     def _count_vote(self, vote: Id, change: int) -> None:
         user = self.author_of(vote) or NOBODY
@@ -530,9 +624,7 @@ class BoardState:
             if self._hidden_index:
                 for id in shown:
                     self._hidden_index.remove(id, self.author_of(id))
-            if self._public:
-                self._public.join(self.part(shown))
-                self._rollback.note(self._public.revert, shown, Doc())
+            self._recopy(shown)
             self.resumable_seq = self.head.seq
         return shown, self.actors.credit(shown)
 
@@ -543,6 +635,7 @@ class BoardState:
         before, was_private, showed = self._status(), self.is_before_reveal, self.shows_authors
         if isinstance(event, Schema):
             self.adopt(event)
+            self.audiences.review(self)
         elif isinstance(event, Archive):
             self.archived = event.archived
         else:
@@ -558,7 +651,7 @@ class BoardState:
             self.voting_phase = self.phase
         if self.sealed and self._is_ballot_over():
             shown, self.sealed = shown | self.sealed, set()
-            self._public = self._hidden_index = None
+            self._copies, self._hidden_index = {}, None
         authors = set(self.actors.authors) if self.shows_authors and not showed else set()
         if shown or authors or showed > self.shows_authors:
             self.resumable_seq = self.head.seq
@@ -602,10 +695,16 @@ class BoardState:
 
 
 class _Earlier(NamedTuple):
-    """A board's secrets at an earlier entry. What has been shown is never hidden again."""
+    """A board's secrets since an earlier entry. What has been shown is never hidden again."""
 
     board: BoardState
     seq: int
+
+    def allowed(self, id: Id) -> Audience:
+        audiences = self.board.audiences
+        if id not in audiences.stages:
+            return self.board.allowed(id)
+        return RulesSince(audiences.now, audiences.stages, self.seq).allowed(id)
 
     def is_hidden(self, id: Id) -> bool:
         disclosed_seq = disclosure_in(self.board.history_index.get(id, EMPTY))

@@ -140,7 +140,7 @@ class Eraser:
             case Erased():
                 return event._replace(after_hash=after_hash)
             case Forget():
-                unseen = self._board.hidden.intersection(self._board.secrets_of(user))
+                unseen = self._board.hidden.intersection(self._board.hidden_of(user))
                 covers = self._covers(unseen)
                 return Erased(
                     after_hash, tuple(sorted(unseen)), covers, tuple(altered), self._proofs

@@ -79,6 +79,7 @@ def _base(board: BoardState, log: Sequence[Record]) -> Entry:
     board.doc.lamport = lamport
     board.origins = authorship.origins_in(board.doc.state)
     board.uploads = without_history(board.uploads, board.doc, at_ms)
+    board.audiences.forget_history(board.doc)
     board.history_index, board.first_seq = {}, board.head.seq
     base = Base(encode_snapshot(board), last_operation_seq, last_command_seq)
     return Entry(at_ms, NOBODY, "", "", base)

@@ -71,6 +71,7 @@ def encode_snapshot(board: BoardState) -> bytes:
         ],
         "forgotten": (actors.forgotten_counters, actors.forgotten_gaps, actors.old_answers),
         "uploads": board.uploads,
+        "audiences": board.audiences.dump(),
         "lamport": board.doc.lamport,
         "state": encode_state(board.doc.state),
     }
@@ -87,6 +88,8 @@ def decode_snapshot(data: bytes, outline: bool = False) -> BoardState:
     if not outline:
         _read_content(parts, board)
     board.adopt(parts["schema"] and stored_schema(parts["schema"]))
+    if not outline:
+        board.audiences.load(board, parts["audiences"])
     return board
 
 

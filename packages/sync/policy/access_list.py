@@ -63,11 +63,16 @@ class AccessList:
 
     def role_of(self, who: Credentials) -> Role | None:
         """None if the user is not let in. Even a user with a grant needs a link or a login."""
+        role = self.ungranted_role_of(who)
+        return self.grants.get(who.user, role) if role and not self.is_shut_out(who.user) else None
+
+    def ungranted_role_of(self, who: Credentials) -> Role | None:
+        """The role that the login or the link gives."""
         invite = who.invite or ""
         role = who.role or self.invites.get(invite)
         if not role and (closed := self.closed.get(invite) or self.closed.get(ANY_INVITE)):
             role = closed.role if who.user in closed.users else None
-        return self.grants.get(who.user, role) if role and not self.is_shut_out(who.user) else None
+        return role
 
     def is_shut_out(self, user: str) -> bool:
         is_banned = bool(self.bans) and self.ban_of(user).digest in self.bans

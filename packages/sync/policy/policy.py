@@ -18,6 +18,7 @@ from ...protocol.limits import MAX_ENTITIES
 from ...protocol.settings import Phase, Role, Settings
 from ...schema import AtMost, Schema
 from ..refusal import Refusal
+from .audience import HOST, UNBOUND, Reader
 from .rules import Rules, with_article
 from .visibility import Secrets, may_see, secrecy_of, written_references
 
@@ -62,7 +63,11 @@ class Policy:
         self._board, self._doc = board, board.doc
 
     def may_see(self, id: Id) -> bool:
-        return may_see(self._board, self.user, id)
+        return may_see(self._board, Reader(self.user, self.role), id)
+
+    def _counts(self, id: Id) -> bool:
+        """A limit counts what the rules keep from the user too, but not what others have hidden."""
+        return may_see(self._board, Reader(self.user, UNBOUND), id)
 
     def check(
         self,
@@ -90,7 +95,7 @@ class Policy:
         if doc.schema.counted_kinds.isdisjoint(map(doc.kind_of, shown)):
             return None
         limit = doc.limit_counts(board.author_of).exceeded(
-            delta, self.user, lambda id: id in shown or may_see(board, None, id), shown
+            delta, self.user, lambda id: id in shown or may_see(board, HOST, id), shown
         )
         return _over(limit) if limit else None
 
@@ -126,7 +131,7 @@ class Policy:
         doc, board = self._doc, self._board
         if doc.schema.private_phase is None:
             return None
-        if operation.vote_for and not may_see(board, None, operation.vote_for):
+        if operation.vote_for and not may_see(board, HOST, operation.vote_for):
             # Even from its author: the vote would show the entity to all, and name the voter.
             return Refusal("unknown_target", "what is still private takes no votes")
         secrecy = secrecy_of(operation, doc, board.phase, board.is_hidden, draft)
@@ -134,7 +139,7 @@ class Policy:
             message = "one operation cannot change private and public entities"
             return Refusal("invalid_shape", message)
         for id, target in written_references(operation, doc) if False in secrecy else ():
-            if not may_see(board, None, target):
+            if not may_see(board, HOST, target):
                 what = f"{self._kind(operation, id)} that others can see"
                 return Refusal(
                     "unknown_target", f"{with_article(what)} cannot refer to something private"
@@ -157,7 +162,7 @@ class Policy:
         ):
             return None
         after = outcome(doc.state, operation.subjects, operation.delta)
-        match doc.tree.nesting_fault(after, self.may_see):
+        match doc.tree.nesting_fault(after, self._counts):
             case "cycle":
                 return Refusal("cycle", "an entity cannot stand in itself, or in what stands in it")
             case "too deep":
@@ -176,7 +181,7 @@ class Policy:
         ):
             return None
         limit = doc.limit_counts(self._board.author_of).exceeded(
-            operation.delta, self.user, self.may_see
+            operation.delta, self.user, self._counts
         )
         return _over(limit) if limit else None
 

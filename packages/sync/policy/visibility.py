@@ -1,7 +1,8 @@
 """Who may see what.
 
-`sole_reader` decides it. Live delivery, resumes, snapshots, history, search, exports, presence and
-refusals all ask that function, directly or through `may_see`.
+`audience_of` decides it, from the schema's rules to read and from what is still private. Live
+delivery, resumes, snapshots, history, search, exports, files, presence and refusals all ask that
+function, directly or through `may_see`.
 
 The other functions say what becomes hidden, and what shows again. An entity of a private kind is
 hidden until the reveal, and so is a new entity that refers to a hidden entity. From the reveal on,
@@ -18,13 +19,17 @@ from ...crdt.doc import Doc
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
 from ...crdt.state import State, outcome
+from .audience import EVERYBODY, Audience, Reader, both, only_user
 from .identity import NOBODY
 
 IsHidden: TypeAlias = Callable[[Id], bool]
 
 
 class Secrets(Protocol):
-    """What is hidden on a board, now or at some point of its log."""
+    """What is kept from whom on a board, now or ever since some point of its log."""
+
+    def allowed(self, id: Id) -> Audience:
+        """Whom the rules let read an entity or a vote: see `read_rules.py`."""
 
     def is_hidden(self, id: Id) -> bool: ...
 
@@ -32,14 +37,20 @@ class Secrets(Protocol):
         """The user of an entity or a vote. A client knows only whether that is its own user."""
 
 
-def sole_reader(board: Secrets, id: Id) -> str | None:
-    """The one user who may see this entity or vote, or None if everybody may."""
-    return (board.author_of(id) or NOBODY) if board.is_hidden(id) else None
+def audience_of(board: Secrets, id: Id) -> Audience:
+    """Who may see this entity or vote."""
+    return both(board.allowed(id), privacy_of(board, id))
 
 
-def may_see(board: Secrets, user: str | None, id: Id) -> bool:
-    """With None as the user, it tells whether everybody may."""
-    return sole_reader(board, id) in (None, user)
+def privacy_of(board: Secrets, id: Id) -> Audience:
+    """What is hidden is for its author alone, whomever else the rules would let read it."""
+    return only_user(board.author_of(id) or NOBODY) if board.is_hidden(id) else EVERYBODY
+
+
+def may_see(board: Secrets, reader: Reader | None, id: Id) -> bool:
+    """With None as the reader, it tells whether everybody may."""
+    audience = audience_of(board, id)
+    return audience == EVERYBODY or (reader is not None and reader.is_in(audience))
 
 
 def targets_of(doc: Doc, id: Id) -> list[Id]:

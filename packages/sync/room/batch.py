@@ -44,16 +44,18 @@ from ..log.entries import (
     to_records,
 )
 from ..policy.access_list import CloseInvites
+from ..policy.audience import Reader
 from ..policy.hooks import AuthorizationRequest, Context, Hooks, TryLater
 from ..policy.identity import NOBODY, Credentials, Identity
 from ..policy.policy import Policy
 from ..refusal import ARCHIVED, KEY_REUSED, OVERTAKEN, Refusal, refusal_for
-from .broadcast import REVOKED, Update, update_for
+from .broadcast import REVOKED
 from .checks import check_command, check_operation_on, refusal_of_draft
 from .effects import Fetch
 from .file_checks import check_files
 from .session import Received, Session, Transaction
 from .thresholds import Thresholds
+from .updates import Update, update_for
 
 TimeIsUp: TypeAlias = Callable[[], bool]
 """The driver's test of whether this board has had the CPU for long enough."""
@@ -411,11 +413,11 @@ class BatchRun:
             return refusal or content
 
         assert message["type"] == "op"
-        checked = check_operation_on(board, policy, content, message)
+        checked = check_operation_on(board, policy, who, content, message)
         if isinstance(checked, Refusal):
             return checked
         event, parts = checked
-        if refusal := check_files(board, who.user, content, self._now_ms):
+        if refusal := check_files(board, who, content, self._now_ms):
             return refusal
         if self._authorize:
             request = AuthorizationRequest(
@@ -442,7 +444,7 @@ class BatchRun:
 
     def _context(self, who: Identity, earlier_parts: State) -> Context:
         board = self._board
-        look = partial(_view, board, who.user, earlier_parts)
+        look = partial(_view, board, Reader(who.user, who.role), earlier_parts)
         return Context(self._hooks.board_id, who, board.phase, board.settings, look)
 
     # What the server does itself
@@ -559,7 +561,7 @@ def _without(delta: State, parts: Sequence[Part]) -> State:
     return delta._replace(fields={name: held for name, held in fields.items() if held})
 
 
-def _view(board: BoardState, user: str, earlier_parts: State) -> View:
-    with board.seen_by(user) as doc:
+def _view(board: BoardState, reader: Reader, earlier_parts: State) -> View:
+    with board.seen_by(reader) as doc:
         doc.join(earlier_parts)
         return view_of(doc, dict(board.settings.columns))

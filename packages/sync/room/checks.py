@@ -23,6 +23,8 @@ from ...schema import Schema, SchemaError
 from ..log.board_state import BoardState
 from ..log.creation import check_column_ids
 from ..log.entries import Accepted, LoggedRefusal, accepted
+from ..policy.audience import HOST
+from ..policy.identity import Credentials
 from ..policy.policy import Policy
 from ..policy.visibility import may_see, outcome_of, reworded, secrecy_of, showable, targets_of
 from ..refusal import UNKNOWN, Refusal, refusal_for
@@ -35,7 +37,7 @@ _WITHDRAWN = Refusal(
 
 
 def check_operation_on(
-    board: BoardState, policy: Policy, operation: Operation, message: Op
+    board: BoardState, policy: Policy, who: Credentials, operation: Operation, message: Op
 ) -> tuple[Accepted, list[Part]] | Refusal:
     """What to log and to ask the host about, or else why the operation is refused."""
     doc, draft = board.doc, message.get("draft")
@@ -53,7 +55,7 @@ def check_operation_on(
         return refusal
     if operation.splice and len(operation.splice.removals) > MAX_SPLICE_RANGES:
         return Refusal("too_large", f"a splice may name {MAX_SPLICE_RANGES:,} ranges at most")
-    if operation.splice and (refusal := check_splice(operation.splice, board, policy.user)):
+    if operation.splice and (refusal := check_splice(operation.splice, board, who)):
         return refusal
     if refusal := _check_variants(doc, operation):
         return refusal
@@ -213,8 +215,10 @@ def check_command(
         case commands.AddInvite(keep=[_, *_] as keep) if refusal := check_ids(board, keep):
             return refusal
         case commands.SetCurrent(entity=str(id)):
-            if id not in board.doc.entities or not may_see(board, None, id):
-                return Refusal("unknown_target", "the current entity must be one that all can see")
+            if not (id in board.doc.entities and policy.may_see(id) and may_see(board, HOST, id)):
+                return Refusal(
+                    "unknown_target", "the current entity must exist, and not be private"
+                )
         case commands.AddInvite(digest=digest) if (
             digest in board.access.invites or digest in board.access.closed
         ):
@@ -242,7 +246,7 @@ def _check_settings(command: commands.Configure, board: BoardState) -> Refusal |
 def _check_removal(columns: set[str], board: BoardState) -> Refusal | None:
     """What is hidden does not count, since a refusal would give it away."""
     limited = {limit.column for limit in board.schema.limits}
-    empty = empty_among(columns - limited, board.doc, lambda id: may_see(board, None, id))
+    empty = empty_among(columns - limited, board.doc, lambda id: may_see(board, HOST, id))
     if kept := sorted(columns - empty):
         message = f"only an empty column with no limit can be removed: keep {', '.join(kept)}"
         return Refusal("invalid_shape", message)

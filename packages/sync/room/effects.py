@@ -9,6 +9,7 @@ from ...protocol.frames import Parcel
 from ...protocol.server_messages import Closing
 from ..log.entries import Commit, Head, Record
 from ..policy.hooks import AuthorizationRequest
+from ..policy.identity import Credentials
 from .session import Connection
 
 
@@ -53,7 +54,7 @@ class Ask(NamedTuple):
     """A question that needs the index or the log. All that came before it is committed."""
 
     connection: Connection
-    user: str
+    who: Credentials
     question: Question
 
 

@@ -10,6 +10,7 @@ from ...crdt.operation import Operation
 from ...protocol.settings import Role
 from ..log.board_state import BoardState
 from ..log.files import Upload, file_fields, file_registers, held_now, written_files
+from ..policy.identity import Credentials
 from ..policy.visibility import may_see
 from ..refusal import Refusal
 
@@ -41,7 +42,7 @@ def upload_limit(board: BoardState, role: Role) -> int:
     return max(sizes, default=0)
 
 
-def upload_for(board: BoardState, user: str, file_id: str, now_ms: int) -> Upload | None:
+def upload_for(board: BoardState, who: Credentials, file_id: str, now_ms: int) -> Upload | None:
     """The file, if the user may see it in an entity or in its history.
 
     Until an entity holds it, a file is its uploader's alone.
@@ -50,23 +51,26 @@ def upload_for(board: BoardState, user: str, file_id: str, now_ms: int) -> Uploa
     if upload is None or not upload.is_live(now_ms):
         return None
     if not upload.holders:
-        return upload if upload.user == user else None
+        return upload if upload.user == who.user else None
+    reader = board.reader(who)
     for id, seq in upload.holders.items():
-        if not (id in board.doc.entities and may_see(board, user, id)):
+        if not (id in board.doc.entities and may_see(board, reader, id)):
             continue
-        # A file that was replaced while its entity was hidden stays hidden.
-        if upload.value in held_now(board.doc, id) or may_see(board.as_of(seq), user, id):
+        # A file that was replaced before the user could see its entity stays hidden.
+        if upload.value in held_now(board.doc, id) or board.has_seen(reader, id, seq):
             return upload
     return None
 
 
-def check_files(board: BoardState, user: str, operation: Operation, now_ms: int) -> Refusal | None:
+def check_files(
+    board: BoardState, who: Credentials, operation: Operation, now_ms: int
+) -> Refusal | None:
     """A valid operation may write only what the server itself has said of a file."""
     delta = operation.delta
     for id, key in file_registers(delta, board.schema, board.doc.kind_of):
         for value in written_files(delta, id, key):
             if (file := file_in(value)) and file.id:
-                upload = upload_for(board, user, file.id, now_ms)
+                upload = upload_for(board, who, file.id, now_ms)
                 if upload is None or upload.value != value:
                     return _NOT_UPLOADED
     return None

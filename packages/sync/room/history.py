@@ -1,6 +1,7 @@
 """A board's past, as one user would have been told it.
 
-So history holds no secret that the live board keeps: others' history begins at the reveal.
+So history holds no secret that the live board keeps: an entity's history begins where the user
+gained sight of it, as at the reveal.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -19,9 +20,9 @@ from ...protocol.limits import MAX_HISTORY_LEN, MAX_REVISIONS
 from ..log.board_state import BoardState
 from ..log.entries import Accepted, Record, continues, to_entry
 from ..log.entries import Entry as LogEntry
-from ..log.history_index import disclosure_in, whole, writes_in
+from ..log.history_index import whole, writes_in
 from ..log.snapshot import replay
-from ..policy.visibility import may_see
+from ..policy.audience import UNBOUND, Reader
 from .text_history import Burst, Bursts
 
 
@@ -36,13 +37,12 @@ Read = Callable[[int], Record]
 class Past:
     """One entity's history. Once it is made, it can be read on any thread."""
 
-    def __init__(self, board: BoardState, user: str, id: Id) -> None:
+    def __init__(self, board: BoardState, reader: Reader, id: Id) -> None:
         self._id, self._first_seq = id, board.first_seq
-        positions = board.history_index.get(id, b"") if may_see(board, user, id) else b""
-        self._positions = whole(positions)
+        gained_seq = board.gained_seq(reader, id)
+        self._positions = whole(b"" if gained_seq is None else board.history_index.get(id, b""))
         self._base: Doc | None = None
-        saw_it_made = may_see(board.as_of(1), user, id)
-        self._disclosed_seq = 0 if saw_it_made else disclosure_in(self._positions)
+        self._gained_seq = (gained_seq or 0) if self._positions else 0
         self._actors = board.actors if board.shows_authors else None
         fields = board.doc.state.fields
         kind = board.doc.kind_of(id)
@@ -117,13 +117,13 @@ class Past:
 
     def _told(self, read: Read, after: int) -> Iterator[tuple[int, int, State]]:
         """What the user was told of the entity, and when."""
-        disclosed_seq = self._disclosed_seq
-        if disclosed_seq > after:
+        gained_seq = self._gained_seq
+        if gained_seq > after:
             result = Doc()
-            for seq in paced(takewhile(disclosed_seq.__ge__, writes_in(self._positions))):
+            for seq in paced(takewhile(gained_seq.__ge__, writes_in(self._positions))):
                 result.join(self._write(read(seq))[1])
-            yield disclosed_seq, to_entry(read(disclosed_seq)).at_ms, result.state
-        for seq in paced(writes_in(self._positions, max(after, disclosed_seq))):
+            yield gained_seq, to_entry(read(gained_seq)).at_ms, result.state
+        for seq in paced(writes_in(self._positions, max(after, gained_seq))):
             yield seq, *self._write(read(seq))
 
     def _write(self, record: Record) -> tuple[int, State]:
@@ -132,16 +132,31 @@ class Past:
         return entry.at_ms, only(entry.event.delta, [self._id])
 
 
-def state_at(records: Iterable[Record], user: str, seq: int) -> State:
-    """The board as this user could see it once `seq` entries were in its log.
+class PastBoard:
+    """The board as a reader could see it once `seq` entries were in its log.
 
-    A transaction that has begun by then counts whole, unless it holds somebody else's unsigned
-    work. Where such a transaction ends would tell, for ever, that one person had done all of it.
+    It lacks what the rules have kept from the reader at any time since. Once it is made, it can be
+    read on any thread.
     """
-    return replay(_up_to(iter(records), user, seq)).state_for(user)
+
+    def __init__(self, board: BoardState, reader: Reader, seq: int) -> None:
+        if 0 < seq < board.first_seq:
+            raise Forgotten(f"the board's history before entry {board.first_seq:,} is forgotten")
+        self._user, self._seq = reader.user, seq
+        self._unreadable = board.unreadable(reader, since=seq + 1)
+
+    def state(self, records: Iterable[Record]) -> State:
+        """A transaction that has begun counts whole, unless it holds somebody else's unsigned work.
+
+        Where such a transaction ends would tell, for ever, that one person had done all of it.
+        """
+        then, unreadable = replay(_up_to(iter(records), self._user, self._seq)), self._unreadable()
+        votes = [vote for vote, target in then.doc.votes.items() if target in unreadable]
+        then.doc.discard([*unreadable, *votes])
+        return then.state_for(Reader(self._user, UNBOUND))
 
 
-def _up_to(records: Iterator[Record], user: str, seq: int) -> Iterator[Record]:
+def _up_to(records: Iterator[Record], user: str | None, seq: int) -> Iterator[Record]:
     begun: list[Record] = []  # the operations since the last record that ended a transaction
     rest: list[Record] = []
     for record in records:
@@ -159,10 +174,5 @@ def _up_to(records: Iterator[Record], user: str, seq: int) -> Iterator[Record]:
             begun = []
 
 
-def _is_attributed(entry: LogEntry, user: str) -> bool:
+def _is_attributed(entry: LogEntry, user: str | None) -> bool:
     return entry.user == user or (isinstance(entry.event, Accepted) and bool(entry.event.signed))
-
-
-def check_remembered(board: BoardState, seq: int) -> None:
-    if 0 < seq < board.first_seq:
-        raise Forgotten(f"the board's history before entry {board.first_seq:,} is forgotten")

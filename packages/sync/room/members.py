@@ -10,15 +10,17 @@ from ...protocol.answers import Member
 from ...protocol.limits import MAX_MEMBERS
 from ...protocol.settings import Role
 from ..log.board_state import BoardState
+from ..policy.audience import Reader
 from ..policy.identity import NOBODY
 from ..policy.rules import with_article
 from ..refusal import Refusal
+from .updates import authors_seen_by
 
 
-def names_of_members(board: BoardState) -> dict[str, str]:
+def names_of_members(board: BoardState, reader: Reader) -> dict[str, str]:
     """The users who have signed in or have a grant, and the authors if the board shows them."""
     names = dict.fromkeys(board.access.grants, "")
-    for actor in sorted(filter(board.names, board.actors.authors)):
+    for actor in sorted(filter(board.names, authors_seen_by(board, reader))):
         user, name, _, _ = board.actors.bindings[actor]
         names[user] = name
     names |= board.members
@@ -26,8 +28,8 @@ def names_of_members(board: BoardState) -> dict[str, str]:
     return names
 
 
-def members_of(board: BoardState) -> list[Member]:
-    names, grants = names_of_members(board), board.access.grants
+def members_of(board: BoardState, reader: Reader) -> list[Member]:
+    names, grants = names_of_members(board, reader), board.access.grants
 
     def invited_as(user: str) -> Role | None:
         """Only for those who signed in, since the board knows of another's link by their work."""

@@ -1,6 +1,6 @@
 """Who is on a board, and what they show to the others. None of it is in the log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from ...crdt.dots import Id, actor_of
@@ -8,6 +8,7 @@ from ...crdt.fugue.value import TEXT_PREFIX
 from ...protocol.server_messages import Attendee
 from ...protocol.types import Caret
 from ..log.board_state import BoardState
+from ..policy.audience import HOST
 from ..policy.visibility import may_see
 from .session import Session
 
@@ -37,12 +38,35 @@ def together(
 
 
 def shown_of(session: Session, board: BoardState) -> tuple[Id | None, Caret | None]:
-    return shown_entity(session.editing, board), passed_on(session.caret, board)
+    id, caret = shown_entity(session.editing, board), passed_on(session.caret, board)
+    return (
+        id if id and may_see(board, session.reader, id) else None,
+        caret if caret and may_see(board, session.reader, caret[0]) else None,
+    )
+
+
+def entities_in(people: Iterable[Attendee]) -> set[Id]:
+    return {
+        id
+        for person in people
+        for id in (*person["editing"], *(caret[0] for caret in person.get("carets", ())))
+    }
+
+
+def without(people: Iterable[Attendee], ids: Container[Id]) -> tuple[Attendee, ...]:
+    """The people as they are shown to a reader who may not see these entities."""
+    shown = []
+    for person in (person.copy() for person in people):
+        person["editing"] = tuple(id for id in person["editing"] if id not in ids)
+        if carets := tuple(caret for caret in person.pop("carets", ()) if caret[0] not in ids):
+            person["carets"] = carets
+        shown.append(person)
+    return tuple(shown)
 
 
 def shown_entity(id: Id | None, board: BoardState) -> Id | None:
     """Whoever edits an entity is likely its author, so that is told only of an author who shows."""
-    if id is None or id not in board.doc.entities or not may_see(board, None, id):
+    if id is None or id not in board.doc.entities or not may_see(board, HOST, id):
         return None
     return id if board.names(actor_of(id)) else None
 
@@ -69,7 +93,7 @@ def passed_on(caret: Caret | None, board: BoardState) -> Caret | None:
 
     It would in a text that was typed in private, and in one that only the author may type in.
     """
-    if caret is None or not may_see(board, None, caret[0]):
+    if caret is None or not may_see(board, HOST, caret[0]):
         return None
     schema, kind, name = board.schema, board.doc.kind_of(caret[0]) or "", caret[1]
     if not (kind in schema.kinds and name in schema.kinds[kind].texts):

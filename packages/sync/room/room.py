@@ -26,11 +26,13 @@ from ..policy.hooks import AuthorizationRequest, AuthorizationResult, Hooks
 from ..policy.identity import Credentials
 from ..refusal import Refusal, refusal_for
 from .batch import Batch, BatchRun, HostRequest, TimeIsUp, authorization_requests
-from .broadcast import Broadcast, ReplayBuffer, Update, update_for
+from .broadcast import Broadcast
 from .effects import Ask, Authorize, Effect, Fetch, Fetched, Job
 from .presence import Present
+from .replay_buffer import ReplayBuffer
 from .session import Claim, Connection, Message, RateLimit, Received, Session
 from .thresholds import THRESHOLDS, Thresholds
+from .updates import Update, update_for
 
 _REWRITTEN = Refusal("unavailable", "the board's history is being rewritten")
 _STRANGER = Refusal("unauthorized", "the invite is not valid, or the access was revoked")
@@ -373,7 +375,7 @@ class Room:
         self._end_if_deleted()
         for session, question in run.questions:
             if session.connection in self._sessions:
-                broadcast.effects.append(Ask(session.connection, session.who.user, question))
+                broadcast.effects.append(Ask(session.connection, session.who, question))
         self._put_back(run.deferred)
         for session, of_transaction in run.unauthorized.items():
             self._ask_the_host(session, of_transaction)

@@ -20,10 +20,11 @@ from ...protocol.client_messages import (
 from ...protocol.errors import ProtocolError
 from ...protocol.frames import Frame, decode_client_frame
 from ...protocol.limits import MAX_TRANSACTION_BYTES, MAX_TRANSACTION_OPERATIONS
-from ...protocol.server_messages import RefusalMessage
+from ...protocol.server_messages import RefusalMessage, ServerMessage
 from ...protocol.settings import Role
 from ...protocol.types import Caret
 from ..log.board_state import BoardState
+from ..policy.audience import Reader
 from ..policy.hooks import AuthorizationResult
 from ..policy.identity import Credentials
 from ..refusal import refusal_for
@@ -83,6 +84,10 @@ class Session:
     """An HTTP request has a claim in place of a hello. It gets nothing but its own answers."""
     role: Role | None = None
     """None until the client has been welcomed."""
+    reader: Reader = field(default_factory=Reader)
+    """The user in that role."""
+    told: dict[str, ServerMessage] = field(default_factory=dict)
+    """The last message of each type that differs by reader, on a board with rules to read."""
     closed: bool = False
     """The server has closed the connection, so its waiting messages are dropped."""
 

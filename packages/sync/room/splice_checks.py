@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from ...crdt.errors import InvalidOperation
 from ...crdt.fugue.live import LiveText
 from ...crdt.fugue.ranges import read
-from ...crdt.fugue.value import START, Range, coalesced, glued_stretches
+from ...crdt.fugue.value import FOR_GOOD, START, Range, coalesced, glued_stretches
 from ...crdt.operation import TextEdit
 from ...crdt.validity import check_growth, text_field
 from ..log.board_state import BoardState
+from ..policy.identity import Credentials
+from ..policy.read_rules import RulesSince
+from ..policy.visibility import may_see
 from ..refusal import Refusal, refusal_for
 
 _NOT_ACCEPTED = Refusal("unknown_target", "the splice names characters that this text never had")
@@ -17,7 +20,7 @@ _NOT_KEPT = Refusal(
 )
 
 
-def check_splice(edit: TextEdit, board: BoardState, user: str) -> Refusal | None:
+def check_splice(edit: TextEdit, board: BoardState, who: Credentials) -> Refusal | None:
     """The entity is one that the user may see, and the field one that merges by characters."""
     doc = board.doc
     text = doc.text(edit.id, edit.field)
@@ -31,7 +34,7 @@ def check_splice(edit: TextEdit, board: BoardState, user: str) -> Refusal | None
         return _NOT_ACCEPTED
     if not all(map(text.removals.would_take, edit.removals)):
         return Refusal("dot_reused", "a removal's level is below one that its actor has reached")
-    if edit.kept and (_was_withdrawn(edit, text, board, user) or not _is_as_typed(edit, text)):
+    if edit.kept and (_was_withdrawn(edit, text, board, who) or not _is_as_typed(edit, text)):
         return _NOT_KEPT
     shape = text_field(doc.entities.get, doc.schema, edit.id, edit.field)
     removed = _showing(text, edit.removed)
@@ -43,13 +46,16 @@ def check_splice(edit: TextEdit, board: BoardState, user: str) -> Refusal | None
     return None
 
 
-def _was_withdrawn(edit: TextEdit, text: LiveText, board: BoardState, user: str) -> bool:
-    """Whether another user removed some of the characters in private.
+def _was_withdrawn(edit: TextEdit, text: LiveText, board: BoardState, who: Credentials) -> bool:
+    """Whether another user may have removed some of the characters before this user saw them.
 
     They are not compared then, since the answer would tell whether a guess at them was right.
     """
-    removers = board.private_removers.intersection(text.removals.removers)
-    others = [actor for actor in removers if board.actors.bindings[actor].user != user]
+    removers = set(text.removals.removers)
+    rules = RulesSince(board.audiences.now, board.audiences.stages, 1)
+    if all(may_see(rules, then, edit.id) for then in board.reader(who).since(1)):
+        removers &= board.private_removers
+    others = [a for a in removers - {FOR_GOOD} if board.actors.bindings[a].user != who.user]
     ranges = coalesced(edit.kept)
     return tuple(text.removals.free(ranges, others)) != ranges
 

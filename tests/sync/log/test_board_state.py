@@ -16,6 +16,7 @@ def contents(board_state):
     doc, parts = board_state.doc, vars(board_state) | vars(board_state.actors)
     return {name: part for name, part in parts.items() if not name.startswith("_")} | {
         "actors": None,
+        "audiences": (board_state.audiences.now, board_state.audiences.dump()),
         "access": vars(board_state.access),
         "doc": (tuple(doc.state), doc.lamport, doc.schema),
     }
@@ -90,7 +91,10 @@ def test_work_on_one_hidden_sticker_looks_at_no_other(table, monkeypatch):
     ann.connect()
     table.settle()
 
-    assert (board_state.secrets_of("ann"), asked & board_state.hidden) == ([own], {own})
+    assert (board_state.secrets_of(table.reader("ann")), asked & board_state.hidden) == (
+        [own],
+        {own},
+    )
 
 
 def test_what_is_public_is_kept_up_as_drafts_show_and_commits_fail(table, ann):
@@ -98,7 +102,7 @@ def test_what_is_public_is_kept_up_as_drafts_show_and_commits_fail(table, ann):
     ann.tries(ops.Delete(id))
     table.enter("group")
     server, board_state = table.server, table.server.board
-    with board_state.seen_by("bob") as public:
+    with board_state.seen_by(table.reader("bob")) as public:
         index = board_state.history_index.copy()
     ann.do(ops.Restore(id))
     ann.speak()
@@ -110,6 +114,6 @@ def test_what_is_public_is_kept_up_as_drafts_show_and_commits_fail(table, ann):
     assert id not in public.entities
     table.settle()
 
-    assert board_state._public is public
+    assert [*board_state._copies.values()] == [public]
     assert id in public.entities
     assert public.state == board_state.state_for(None)

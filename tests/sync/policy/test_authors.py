@@ -25,7 +25,7 @@ def show_authors(table):
 
 
 def authors_in_history(table, id):
-    past = Past(table.server.board, "olga", id)
+    past = Past(table.server.board, table.reader("olga"), id)
     return [revision.author for revision in past.revisions(reader(table.store, "b"), "text", 0)]
 
 
@@ -57,7 +57,7 @@ def test_work_done_offline_stays_anonymous_though_authors_show_when_it_arrives(t
 
     assert id in table.owner.view().stickers
     assert table.owner.metadata.authors == {}
-    assert members_of(table.server.board) == []
+    assert members_of(table.server.board, table.reader("olga")) == []
 
 
 def test_an_author_who_edits_her_anonymous_sticker_later_is_not_named(table, ann):

@@ -78,8 +78,8 @@ def test_others_history_of_a_sticker_begins_at_the_reveal(table, ann):
 
     assert texts("ann") == ["first", "second", "third"]
     assert texts("olga") == ["second", "third"]
-    assert sticker in history.state_at(table.log, "ann", before_reveal).entities
-    assert not history.state_at(table.log, "olga", before_reveal).entities
+    assert sticker in table.state_at("ann", before_reveal).entities
+    assert not table.state_at("olga", before_reveal).entities
 
 
 def test_a_votes_actor_is_in_nothing_else_that_others_hear(table, ann, bob):
@@ -164,7 +164,7 @@ def test_history_names_no_author_before_the_reveal_even_where_authors_are_to_sho
     action = table.owner.makes("action", text="Cache the build")
 
     def authors():
-        past = history.Past(table.server.board, "bob", action)
+        past = history.Past(table.server.board, table.reader("bob"), action)
         return [one.author for one in past.revisions(reader(table.store, "b"), "text", 0)]
 
     assert authors() == [None]

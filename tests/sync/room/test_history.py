@@ -10,7 +10,7 @@ from tests.sync.client.test_typing import Desk
 
 def history(desk, user, field="body", after=0):
     desk.settle()
-    past = Past(desk.server.board, user, desk.page)
+    past = Past(desk.server.board, desk.reader(user), desk.page)
     return past.revisions(reader(desk.store, "b"), field, after)
 
 

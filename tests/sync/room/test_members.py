@@ -7,6 +7,7 @@ from dotboard.protocol import commands
 from dotboard.protocol.answers import Member
 from dotboard.sync.log.entries import Forget
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot
+from dotboard.sync.policy.audience import HOST
 from dotboard.sync.room.members import members_of
 
 
@@ -19,21 +20,23 @@ def test_signing_in_makes_a_member_and_writing_or_voting_does_not(table, ann, bo
     table.owner.orders(commands.Grant(user="ann", role=None))
 
     board_state = decode_snapshot(encode_snapshot(table.server.board))
-    assert members_of(board_state) == [Member("ann", "Ann", None, shut_out=True, invited_as=None)]
+    assert members_of(board_state, HOST) == [
+        Member("ann", "Ann", None, shut_out=True, invited_as=None)
+    ]
     table.owner.orders(commands.Configure(show_authors=True))
-    assert [member.name for member in members_of(table.server.board)] == ["Ann"]
+    assert [member.name for member in members_of(table.server.board, HOST)] == ["Ann"]
     table.enter("group")
     bob.writes("Signed")
-    assert [member.name for member in members_of(table.server.board)] == ["Ann", "Bob"]
+    assert [member.name for member in members_of(table.server.board, HOST)] == ["Ann", "Bob"]
 
 
 def test_the_members_do_not_give_an_author_away_before_the_reveal(table, ann):
     table.owner.orders(commands.Configure(show_authors=True))
     table.seat("fay", "facilitator").makes("action", text="Cache the build")
 
-    assert members_of(table.server.board) == []
+    assert members_of(table.server.board, HOST) == []
     table.enter("group")
-    assert [member.name for member in members_of(table.server.board)] == ["Fay"]
+    assert [member.name for member in members_of(table.server.board, HOST)] == ["Fay"]
 
 
 def test_only_the_owner_may_ask_for_the_members(table):

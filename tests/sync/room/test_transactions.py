@@ -11,7 +11,6 @@ from dotboard.protocol.frames import decode_frame, encode_frames
 from dotboard.protocol.limits import MAX_TRANSACTION_OPERATIONS
 from dotboard.store.reading import run_job
 from dotboard.sync.room.effects import Authorize
-from dotboard.sync.room.history import state_at
 from tests.sync.cards import CARDS, COLUMNS, card, titles
 from tests.sync.player import Player
 from tests.sync.table import Table
@@ -237,7 +236,7 @@ def test_a_hook_that_refuses_one_operation_refuses_all(hook):
 
 
 def counts_over_time(table, user):
-    return {len(state_at(table.log, user, seq + 1).entities) for seq in range(len(table.log))}
+    return {len(table.state_at(user, seq + 1).entities) for seq in range(len(table.log))}
 
 
 def test_the_past_shows_a_signed_transaction_whole():

@@ -1,11 +1,12 @@
-"""Whatever a room sends is decided by `sole_reader`: make that show all, and the secret is out.
+"""Whatever a room sends is decided by `audience_of`: make that show all, and the secret is out.
 
-`tests/server/test_sole_reader.py` does the same for the answers that need the index or the log.
+`tests/server/test_audience_of.py` does the same for the answers that need the index or the log.
 """
 
 import pytest
 
 from dotboard.crdt import Replica, ops
+from dotboard.sync.policy.audience import EVERYBODY
 from tests.planting import wrapped
 from tests.sync.table import Table
 
@@ -63,5 +64,5 @@ def leaks(way_out):
 def test_no_way_out_decides_for_itself(way_out):
     assert not leaks(way_out)
 
-    with wrapped("dotboard.sync", "sole_reader", lambda sound, board, id: None):
+    with wrapped("dotboard.sync", "audience_of", lambda sound, board, id: EVERYBODY):
         assert leaks(way_out)

@@ -1,10 +1,11 @@
-"""Each answer is decided by `sole_reader`: make that show all, and the secret is out."""
+"""Each answer is decided by `audience_of`: make that show all, and the secret is out."""
 
 import httpx
 import pytest
 
 from dotboard.crdt import ops
 from dotboard.server import BoardServer, Identity
+from dotboard.sync.policy.audience import EVERYBODY
 from tests.planting import wrapped
 
 SECRET = "Deploys are slow"
@@ -43,5 +44,5 @@ async def leaks(way_out):
 async def test_no_way_out_decides_for_itself(way_out):
     assert not await leaks(way_out)
 
-    with wrapped("dotboard.sync", "sole_reader", lambda sound, board, id: None):
+    with wrapped("dotboard.sync", "audience_of", lambda sound, board, id: EVERYBODY):
         assert await leaks(way_out)
