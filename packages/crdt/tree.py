@@ -170,6 +170,13 @@ class Tree:
         self.positions()
         return _closure(set(ids), self._needed_by)
 
+    def taken_along(self, ids: Set[Id], leaving: Set[Id]) -> set[Id]:
+        """What deleting these entities would take into the trash, once `leaving` has moved out."""
+        trash, found, level = self.positions().trash, set(ids), ids
+        while level := _below(level, self._needed_by) - found - trash - leaving:
+            found |= level
+        return found - ids
+
     # Trying a change
 
     @contextmanager

@@ -181,7 +181,7 @@ def reverse(step: Step, doc: Doc, owns: Owns) -> list[ops.Params]:
         return [ops.Unvote(step.dot if step.dot in votes else max(votes))] if votes else []
     if not all(_can_be_rewritten(rewrite, doc, owns) for rewrite in step.rewrites):
         return []
-    if step.made and not _can_be_trashed(step.dot, doc, owns):
+    if step.made and not _can_be_trashed(step, doc, owns):
         return []
 
     rounds: list[list[ops.Params]] = [[ops.Delete(step.dot)] if step.made else []]
@@ -208,7 +208,21 @@ def _is_built_on(steps: Sequence[Step], doc: Doc, owns: Owns) -> bool:
                 shared.add(rewrite.id)
         if step.made and (step.dot in shared or not _is_untouched(step.dot, doc, owns)):
             return True
-    return False
+    return _takes_others_along(steps, doc, owns)
+
+
+def _takes_others_along(steps: Sequence[Step], doc: Doc, owns: Owns) -> bool:
+    """Whether trashing what these steps have made would take another user's work with it."""
+    if not (made := {step.dot for step in steps if step.made}):
+        return False
+    moved_back = {
+        id
+        for step in steps
+        for id, name, *_ in step.rewrites
+        if doc.schema.field_at(doc.kind_of(id), name).type.cascades
+    }
+    taken = doc.tree.taken_along(made, moved_back)
+    return not all(owns(id) and _is_untouched(id, doc, owns) for id in taken)
 
 
 def _can_be_rewritten(rewrite: Rewrite, doc: Doc, owns: Owns) -> bool:
@@ -242,9 +256,11 @@ def _owns_all(actors: Iterable[str], owns: Owns) -> bool:
     return all(owns(f"{actor}:1") for actor in actors)
 
 
-def _can_be_trashed(id: Id, doc: Doc, owns: Owns) -> bool:
-    """Undoing a creation trashes the entity, so no other user may have written to any field."""
-    return _is_untouched(id, doc, owns) and id in doc.entities and not doc.is_deleted(id)
+def _can_be_trashed(step: Step, doc: Doc, owns: Owns) -> bool:
+    """Undoing a creation trashes the entity, so no other user may have written to it or in it."""
+    id = step.dot
+    is_own = _is_untouched(id, doc, owns) and id in doc.entities and not doc.is_deleted(id)
+    return is_own and not _takes_others_along([step], doc, owns)
 
 
 def _is_untouched(id: Id, doc: Doc, owns: Owns) -> bool:

@@ -86,6 +86,22 @@ export class Tree {
     return all;
   }
 
+  /**
+   * What deleting these entities would take into the trash, once `leaving` has moved out.
+   * @param {Id[]} ids @param {Set<Id>} leaving
+   */
+  takenAlong(ids, leaving) {
+    this.#settle();
+    const all = new Set(ids);
+    for (const target of all) {
+      for (const id of this.#dependents.get(target) ?? []) {
+        const stays = leaving.has(id) || this.#positions.get(id)?.isDeleted;
+        if (!stays && this.#links.get(id)?.needs.includes(target)) all.add(id);
+      }
+    }
+    return [...all].slice(ids.length);
+  }
+
   // Trying a change
 
   /**

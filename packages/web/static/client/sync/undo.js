@@ -302,7 +302,21 @@ function isBuiltOn(steps, doc, owns) {
     }
     if (made && (shared.has(dot) || !isUntouched(dot, doc, owns))) return true;
   }
-  return false;
+  return takesOthersAlong(steps, doc, owns);
+}
+
+/**
+ * Whether trashing what these steps have made would take another user's work with it.
+ * @param {Step[]} steps @param {Doc} doc @param {Owns} owns
+ */
+function takesOthersAlong(steps, doc, owns) {
+  const made = steps.filter((step) => step.made).map(({ dot }) => dot);
+  if (!made.length) return false;
+  const movedBack = steps
+    .flatMap(({ writes }) => writes)
+    .filter(({ id, field }) => doc.kindOf(id)?.cascading.some(({ name }) => name === field));
+  const taken = doc.tree.takenAlong(made, new Set(movedBack.map(({ id }) => id)));
+  return !taken.every((id) => owns(id) && isUntouched(id, doc, owns));
 }
 
 /**
@@ -355,7 +369,8 @@ function nameOf({ made, writes }) {
  * @param {Step} step @param {Doc} doc @param {Owns} owns
  * @returns {Params[]}
  */
-export function reverse({ dot, made, writes, votedFor, unvotedFor }, doc, owns) {
+export function reverse(step, doc, owns) {
+  const { dot, made, writes, votedFor, unvotedFor } = step;
   if (unvotedFor) return doc.entities.has(unvotedFor) ? [coreOps.Vote(unvotedFor)] : [];
   if (votedFor) {
     const own = [...doc.votes].filter(([id, target]) => target === votedFor && owns(id));
@@ -364,7 +379,7 @@ export function reverse({ dot, made, writes, votedFor, unvotedFor }, doc, owns) 
       ? [coreOps.Unvote(votes.includes(dot) ? dot : votes[votes.length - 1])]
       : [];
   }
-  if (made && !canBeTrashed(dot, doc, owns)) return [];
+  if (made && !canBeTrashed(step, doc, owns)) return [];
 
   const rounds = [made ? [coreOps.Delete(dot)] : []];
   for (const write of writes) {
@@ -393,11 +408,13 @@ function inverseOf(write, doc, owns) {
 }
 
 /**
- * Undoing a creation trashes the whole entity, so every field of it must be untouched.
- * @param {Id} id @param {Doc} doc @param {Owns} owns
+ * Undoing a creation trashes the whole entity, so no other user may have written to it or in it.
+ * @param {Step} step @param {Doc} doc @param {Owns} owns
  */
-function canBeTrashed(id, doc, owns) {
-  return isUntouched(id, doc, owns) && doc.entities.has(id) && !doc.isDeleted(id);
+function canBeTrashed(step, doc, owns) {
+  const id = step.dot;
+  const isOwn = isUntouched(id, doc, owns) && doc.entities.has(id) && !doc.isDeleted(id);
+  return isOwn && !takesOthersAlong([step], doc, owns);
 }
 
 /** @param {Id} id @param {Doc} doc @param {Owns} owns */
