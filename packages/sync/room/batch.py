@@ -68,6 +68,7 @@ _OWNER_ONLY = "only the owner may ask who is let in"
 _TOO_MANY_PARTS = Refusal(
     "too_large", f"a transaction may hold {MAX_TRANSACTION_PARTS:,} parts at most"
 )
+_PARTLY_RESENT = Refusal("dot_reused", "a new transaction cannot hold an answered operation")
 _TOO_MANY_REFUSALS = Refusal("too_large", "this board has refused too many operations already")
 
 
@@ -251,7 +252,10 @@ class BatchRun:
         mark = len(self._applied), len(self.records), len(self.decisions)
         self._asked, refusal = [], None
         for message in operations:
+            logged = len(self.records)
             refusal = self._settle(session, role, message, more=message is not operations[-1])
+            if len(self.records) == logged > mark[1]:  # The log would lack the transaction's end.
+                refusal = refusal or _PARTLY_RESENT
             if len(self.records) - mark[1] > MAX_TRANSACTION_PARTS:
                 refusal = refusal or _TOO_MANY_PARTS
             if refusal:

@@ -4,12 +4,13 @@ from contextlib import suppress
 
 import pytest
 
-from dotboard.crdt import ops
+from dotboard.crdt import Replica, ops
 from dotboard.crdt.errors import Oversized
 from dotboard.protocol import commands
 from dotboard.protocol.frames import decode_frame, encode_frames
 from dotboard.protocol.limits import MAX_TRANSACTION_OPERATIONS
 from dotboard.store.reading import run_job
+from dotboard.sync.log.entries import continues
 from dotboard.sync.room.effects import Authorize
 from tests.sync.cards import CARDS, COLUMNS, card, titles
 from tests.sync.player import Player
@@ -302,3 +303,16 @@ def test_an_erasure_keeps_the_other_transactions_whole():
 
     assert not any(b"Secret" in record.body or b"Hidden" in record.body for record in table.log)
     assert counts_over_time(table, "cy") == {0, 2, 5}
+
+
+def test_a_transaction_that_ends_in_a_resend_is_not_logged_without_an_end(table, ann, bob):
+    old, new = ann.do(card("Old")), Replica("eve", schema=CARDS).do(card("New"))
+
+    answers = ann.say(
+        {"type": "op", "dot": new.id, "delta": new.delta, "more": True},
+        {"type": "op", "dot": old.id, "delta": old.delta},
+    )
+
+    assert [answer.get("reason", "ack") for answer in answers] == ["transaction", "ack"]
+    assert titles(bob) == ["Old"]
+    assert not any(map(continues, table.log))
