@@ -41,7 +41,7 @@ FAULTS = {
         "filter(() => true)",
     ),
     "a transaction is not marked": ("sync/outbox.js", '[...row.flags, "more"]', "row.flags"),
-    "votes share an actor": ("sync/actor-ids.js", 'if (purpose === "single") return;', ""),
+    "votes share an actor": ("sync/actor-ids.js", 'purpose === "single" || ', ""),
     "lost work is not sent again": ("sync/recovery.js", "[actor, Infinity]", "[actor, 0]"),
     "a run hangs on the right of any neighbour": ("crdt/fugue/tree.js", "(!span.rights)", "(true)"),
     "a rejection names the entity that was refused": (

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from ..contributions import CONTRIBUTION_PREFIX
 from ..errors import SchemaError
-from ..fields import Field, Plain, Text
+from ..fields import REQUIRED, Field, Plain, Text
 from ..fugue.value import TEXT_PREFIX, is_text
 from ..values import MAX_TEXT_LEN
 from .parts import DELETED, LEADERS, ROLES, Allow, AtMost, Kind, Verb
@@ -121,6 +121,12 @@ class Schema:
     @cached_property
     def has_trees(self) -> bool:
         return any(kind.parent_kinds for kind in self.kinds.values())
+
+    @cached_property
+    def has_movable_needs(self) -> bool:
+        """Whether any creation must name an entity, in a field that can be written again."""
+        fields = (kind.fields[name] for kind in self.kinds.values() for name in kind.references)
+        return any(field.default is REQUIRED and not field.fixed for field in fields)
 
     @cached_property
     def additive_fields(self) -> frozenset[str]:

@@ -8,6 +8,7 @@ harm to know that one person made both:
 | "signed" | The writes and creations that carry their user's name. |
 | `Writing` | The unsigned writes to one entity, or the splices of one text. |
 | "single" | A vote, an unvote, an unsigned creation, or an unsigned change of several entities. |
+| "signed_single" | A signed operation that `needs_own_actor`. An unsigned one is "single". |
 | "command" | Commands. They are not kept in the outbox, and must leave no gap in it. |
 
 docs/adr/0006-three-actors.md has the reasons.
@@ -16,7 +17,10 @@ docs/adr/0006-three-actors.md has the reasons.
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
+from ...crdt.contributions import item_changes
 from ...crdt.dots import Id
+from ...crdt.operation import Operation
+from ...schema import Schema
 
 
 class Writing(NamedTuple):
@@ -30,7 +34,24 @@ class Writing(NamedTuple):
     signed: bool = False
 
 
-Purpose: TypeAlias = Literal["signed", "single", "command"] | Writing
+Purpose: TypeAlias = Literal["signed", "single", "signed_single", "command"] | Writing
+
+
+def is_signing(purpose: Purpose) -> bool:
+    return purpose.signed if isinstance(purpose, Writing) else purpose.startswith("signed")
+
+
+def needs_own_actor(operation: Operation, schema: Schema) -> bool:
+    """Whether it adds to a set, or creates an entity that an older one may come to need.
+
+    A removal may name an add that the server has yet to get, so nobody may guess an add's dot. And
+    a restored server must get a list before the older card that has been moved into it, although it
+    takes each actor's operations only in order.
+    """
+    if operation.made and schema.has_movable_needs:
+        return True
+    values = (write.value for write in operation.writes if write.id != operation.dot)
+    return any(adds for value in values for adds, _, _ in item_changes(value))
 
 
 class ActorIds:
@@ -54,7 +75,7 @@ class ActorIds:
         if purpose not in self._next:
             self.used.add(actor)
             self._spare = self._new_actor()
-        if purpose != "single":
+        if purpose not in ("single", "signed_single"):
             self._next[purpose] = actor, counter + counters
 
     def start_again(self) -> None:

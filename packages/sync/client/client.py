@@ -50,7 +50,7 @@ from ..policy.policy import Policy
 from ..policy.visibility import written_references
 from ..refusal import ARCHIVED, Refusal, refusal_for
 from . import drafts, recovery, splices, stamps
-from .actor_ids import ActorIds, Purpose, Writing
+from .actor_ids import ActorIds, Purpose, Writing, is_signing, needs_own_actor
 from .events import Event, Person, Rejection, Reply
 from .metadata import ClientMetadata
 from .outbox import WINDOW_MESSAGES, Flag, Key, Outbox, OutboxEntry, OutboxUpdate
@@ -318,8 +318,7 @@ class Client:
         clock = Clock(*self._actor_ids.peek(purpose), lamport, self.schema)
         if clock[:3] != likely[:3]:
             operation = self._perform(params, argument, clock)
-        signed = purpose.signed if isinstance(purpose, Writing) else purpose == "signed"
-        return _Prepared(operation, clock, purpose, draft, signed)
+        return _Prepared(operation, clock, purpose, draft, is_signing(purpose))
 
     def _perform(self, params: Doable, argument: object, clock: Clock) -> Operation:
         if _names_a_text(params):
@@ -337,12 +336,13 @@ class Client:
             return self._typing(edit.id, edit.field, may_sign)
         if not (subjects := operation.subjects):
             return "single"
+        is_alone = needs_own_actor(operation, self.schema)
         if may_sign and self.settings.show_authors:
             # Only its author can refer to a hidden entity, so a signed reference would name them.
             targets = (target for _, target in written_references(operation, self.doc))
             if self._signs(chain(subjects, filter(self.is_hidden, targets))):
-                return "signed"
-        if operation.made or len(subjects) > 1:
+                return "signed_single" if is_alone else "signed"
+        if is_alone or operation.made or len(subjects) > 1:
             return "single"
         return Writing(subjects[0], self.phase, self.is_hidden(subjects[0]))
 

@@ -183,13 +183,18 @@ def test_a_hook_learns_the_item_that_a_removal_leaves_out(table, ann, card):
     assert table.asked[-1] == ops.Remove(card, "tags", 1)
 
 
-def test_a_removal_cannot_take_out_an_add_that_follows_it(table, ann, bob, card):
-    actor, counter = bob.do(ops.Increment(card, "likes")).id.split(":")
-    coming = f"{actor}:{int(counter) + 1}"
-    assert ann.forge(*written(card, "+tags", ((False, 2, (f"{coming}/0",)),))) == "ack"
+@pytest.mark.parametrize("is_offline", [False, True])
+def test_a_removal_cannot_take_out_an_add_that_is_yet_to_come(table, ann, bob, card, is_offline):
+    last = bob.do(ops.Add(card, "tags", 1)).id, bob.do(ops.Increment(card, "likes")).id
     table.settle()
+    if is_offline:
+        bob.cut()
+    guesses = tuple(f"{actor_of(dot)}:{n}/0" for dot in last for n in range(2, 9))
+    assert ann.forge(*written(card, "+tags", ((False, 1, guesses),))) == "ack"
 
-    assert bob.do(ops.Add(card, "tags", 2)).id == coming
+    bob.do(ops.Add(card, "tags", 2))
+    bob.connect()
+
     assert shown(table, card, "tags") == (1, 2)
 
 

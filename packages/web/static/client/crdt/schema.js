@@ -168,6 +168,10 @@ export class Schema {
     this.holderKinds = new Set(kinds.flatMap(({ inside }) => inside?.targets ?? []));
     /** The kinds that others can have their place in. */
     this.parentKinds = new Set(kinds.flatMap(({ parentKinds }) => parentKinds ?? []));
+    /** Whether any creation must name an entity, in a field that can be written again. */
+    this.hasMovableNeeds = kinds.some(({ references }) =>
+      references.some((field) => field.default === undefined && !field.fixed),
+    );
     /** @type {Layer} */
     this.layer = layerFor(this);
   }

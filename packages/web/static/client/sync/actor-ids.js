@@ -9,11 +9,15 @@
  * | "signed" | The writes and creations that carry their user's name. |
  * | `Writing` | The unsigned writes to one entity, or the splices of one text. |
  * | "single" | A vote, an unvote, an unsigned creation, or an unsigned change of several entities. |
+ * | "signed_single" | A signed operation that `needsOwnActor`. An unsigned one is "single". |
  * | "command" | Commands. They are not kept in the outbox, and must leave no gap in it. |
  */
 
+import { addsIn } from "../crdt/fields/contributions.js";
 import { newActor } from "../tokens.js";
 
+/** @import { Operation } from "../crdt/operation.js" */
+/** @import { Schema } from "../crdt/schema.js" */
 /** @import { Actor, Id, Phase } from "../types.js" */
 
 /**
@@ -24,12 +28,25 @@ import { newActor } from "../tokens.js";
  * @property {boolean} isHidden
  * @property {string} [text] The field, if the actor types in a shared text.
  * @property {boolean} [signed]
- * @typedef {"signed" | "single" | "command" | Writing} Purpose
+ * @typedef {"signed" | "single" | "signed_single" | "command" | Writing} Purpose
  */
 
 /** @type {(purpose: Purpose) => boolean} */
 export const isSigning = (purpose) =>
-  typeof purpose === "string" ? purpose === "signed" : Boolean(purpose.signed);
+  typeof purpose === "string" ? purpose.startsWith("signed") : Boolean(purpose.signed);
+
+/**
+ * Whether it adds to a set, or creates an entity that an older one may come to need.
+ *
+ * A removal may name an add that the server has yet to get, so nobody may guess an add's dot. And
+ * a restored server must get a list before the older card that has been moved into it, although it
+ * takes each actor's operations only in order.
+ * @param {Operation} operation @param {Schema} schema
+ */
+export function needsOwnActor({ dot, made, writes }, schema) {
+  if (made && schema.hasMovableNeeds) return true;
+  return writes.some(({ id, value }) => id !== dot && addsIn(dot, value).length > 0);
+}
 
 /**
  * One actor is drawn ahead, and goes to the next purpose that needs one. So an operation that is
@@ -54,7 +71,7 @@ export class ActorIds {
       this.used.add(actor);
       this.#spare = newActor();
     }
-    if (purpose === "single") return;
+    if (purpose === "single" || purpose === "signed_single") return;
     this.#next.set(JSON.stringify(purpose), { actor, counter: counter + counters });
   }
 

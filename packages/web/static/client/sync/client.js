@@ -17,7 +17,7 @@ import { LIMITS } from "../limits.js";
 import { readSchema } from "../retro/layer.js";
 import { digestOf, newActor } from "../tokens.js";
 import { actorOf, copyOf, dotOf, same, sameItems } from "../values.js";
-import { ActorIds, isSigning } from "./actor-ids.js";
+import { ActorIds, isSigning, needsOwnActor } from "./actor-ids.js";
 import { Outbox } from "./outbox.js";
 import { Policy } from "./policy.js";
 import { hasArrived, inSendingOrder, lostOperations, writersIn } from "./recovery.js";
@@ -315,7 +315,9 @@ export class Client {
     if (!subjects.length) return "single";
     // Only its author can refer to a hidden entity, so a signed reference would name them too.
     const targets = operation.references(this.doc).map(({ value }) => value);
-    if (maySign && this.#signs([...subjects, ...targets.filter(this.isHidden)])) return "signed";
+    const signs = maySign && this.#signs([...subjects, ...targets.filter(this.isHidden)]);
+    if (needsOwnActor(operation, this.doc.schema)) return signs ? "signed_single" : "single";
+    if (signs) return "signed";
     if (made || subjects.length > 1) return "single";
     return { id: subjects[0], phase: this.metadata.phase, isHidden: this.isHidden(subjects[0]) };
   }
