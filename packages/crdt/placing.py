@@ -67,7 +67,9 @@ class Placer:
         """What a place in this parent names. A holder's members name its column."""
         if id_fault(parent):
             if fault := column_fault(parent):
-                raise InvalidOperation(f"a parent that is no entity's id {fault}")
+                raise InvalidOperation(
+                    f"a parent {fault} or an entity's id, not {shown_id(parent)}"
+                )
             return parent
         link, kinds = self._tree.link(parent), self._tree.schema.kinds.values()
         if link is None:

@@ -10,7 +10,7 @@ from ..errors import shown_id
 from .dots import Id
 from .errors import InvalidOperation, Oversized, UnknownTarget, WrongKind
 from .fields import REQUIRED, Field, FieldType
-from .fields.additive import Additive
+from .fields.additive import Additive, additive
 from .register import Entry
 from .schema.model import Schema
 from .schema.parts import Kind
@@ -97,7 +97,8 @@ def text_field(find: Find, schema: Schema, id: Id, name: str) -> FieldType:
     kind = require(find, id, schema.kinds, "entity")
     field = field_named(schema, kind, name)
     if field.takes_writes:
-        raise InvalidOperation(f"{kind} {name} does not merge by characters: write it whole")
+        way = f"change it with {shared.ways}" if (shared := additive(field)) else "write it whole"
+        raise InvalidOperation(f"{kind} {name} does not merge by characters: {way}")
     return field.type
 
 

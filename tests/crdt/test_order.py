@@ -199,8 +199,9 @@ def test_with_no_room_below_place_takes_the_nearest_gap_above(ann):
 @pytest.mark.parametrize(
     ("column", "where", "cause"),
     [
-        ("to do", {}, "no entity's id must be a column id"),
-        (["stop"], {}, "no entity's id must be a column id"),
+        ("to do", {}, "a parent must be a column id .* or an entity's id, not 'to do'"),
+        (ops.Delete("ann:1"), {}, "not <Delete>: pass its `.id`"),
+        (["stop"], {}, "a parent must be a column id"),
         ("stop", {"after": "ann:9"}, "'stop' shows no item 'ann:9'"),
         ("stop", {"after": ["ann:1"]}, "shows no item"),
         ("start", {"before": "ann:1"}, "'start' shows no item 'ann:1'"),

@@ -26,6 +26,11 @@ class Additive(FieldType):
     def argument(self) -> FieldType:
         """The type of what those operations are given."""
 
+    @property
+    def ways(self) -> str:
+        """Its operations, as an error names them."""
+        return " or ".join(self.operations)
+
     def check_field(self, field: Field) -> None:
         need(field.merge == "latest", "its concurrent changes all count, so it takes no merge")
         need(field.default == self.implied_default, f"its default must be {self.implied_default}")

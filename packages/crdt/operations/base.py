@@ -98,8 +98,9 @@ def _stored(find: Find, kind: str, name: str, value: Any, clock: Clock, is_new: 
     field = field_named(clock.schema, kind, name, is_new)
     value = field.type.retargeted(field.encode(value), NEW, clock.dot)
     if not is_new and (shared := additive(field)):
-        ways = " or ".join(shared.operations)
-        raise InvalidOperation(f"{kind} {name} cannot be written whole: change it with {ways}")
+        raise InvalidOperation(
+            f"{kind} {name} cannot be written whole: change it with {shared.ways}"
+        )
     check_value(find, clock.schema, kind, name, value, is_new)
     return value
 

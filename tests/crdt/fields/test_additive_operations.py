@@ -193,3 +193,9 @@ def test_an_upgrade_may_only_make_room(old, new, cause):
     else:
         with pytest.raises(SchemaError, match=cause):
             check_upgrade(*schemas)
+
+
+@pytest.mark.parametrize(("name", "way"), [("likes", "Increment"), ("tags", "Add or Remove")])
+def test_a_splice_is_told_which_operations_the_field_takes(ann, name, way):
+    with pytest.raises(InvalidOperation, match=f"by characters: change it with {way}$"):
+        ann.do(ops.Splice(CARD, name, 0, 0, "a"))

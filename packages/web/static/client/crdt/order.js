@@ -72,8 +72,8 @@ export function findPlace(doc, parent, { after, before }, dot, continues) {
 function asWritten(doc, parent) {
   if (!isId(parent)) {
     const fault = columnFault(parent);
-    if (fault) throw new InvalidOperation(`a parent that is no entity's id ${fault.text}`);
-    return parent;
+    if (!fault) return parent;
+    throw new InvalidOperation(`a parent ${fault.text} or an entity's id, not ${quoted(parent)}`);
   }
   const reading = doc.read(parent);
   if (!reading) throw unknownTarget("entity", parent, "");

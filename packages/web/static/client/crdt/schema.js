@@ -316,5 +316,7 @@ export function needField(board, id, name, type) {
   const kind = needEntity(board, id);
   const field = fieldOf(board, kind, name);
   if (field.type === type) return field;
-  throw new InvalidOperation(`${kind.name} ${name} ${type.notMutable}`);
+  const ways = field.additive?.operations.join(" or ");
+  const way = ways ? `change it with ${ways}` : "write it whole";
+  throw new InvalidOperation(`${kind.name} ${name} ${type.notMutable}: ${way}`);
 }

@@ -58,7 +58,7 @@ export const SHARED_TEXT = {
   },
   invert: ({ cell = EMPTY }, memo) => inverse(memo, cell),
   mutators: { Splice: splice },
-  notMutable: "does not merge by characters: write it whole",
+  notMutable: "does not merge by characters",
   paramsOf({ id, field, value }) {
     const { run, removals, kept } = /** @type {TextEdit} */ (value);
     const insert = [run?.[4] ?? "", ...kept.map((stretch) => stretch[3])].join("");
