@@ -27,7 +27,8 @@ AddId: TypeAlias = str
 ItemChange: TypeAlias = tuple[bool, Any, tuple[AddId, ...]]
 
 _FEW = 64
-"""More new keys than this are cheaper to sort in all at once."""
+_FEW_OF = 16
+"""More than `_FEW` new keys are cheaper to sort in at once, if they are over a 16th of a table."""
 
 
 def has_contributions(key: str) -> bool:
@@ -159,7 +160,7 @@ def _compacted(entry: Entry, removed: Mapping[AddId, int]) -> Entry:
 
 
 def _updated(table: SortedMap[V], news: Mapping[str, V]) -> SortedMap[V]:
-    if len(news) > _FEW:
+    if len(news) > _FEW and len(news) * _FEW_OF > len(table):
         return SortedMap(dict(table.items()) | dict(news))
     for key, value in news.items():
         table = table.put(key, value)

@@ -5,7 +5,7 @@ from functools import reduce
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotboard.crdt import State, compact, merge
+from dotboard.crdt import State, compact, contributions, merge
 from dotboard.crdt.contributions import CONTRIBUTIONS, NO_CONTRIBUTIONS, contributions_of
 from dotboard.crdt.doc import Doc
 from dotboard.protocol import decode_state, encode_state
@@ -106,3 +106,13 @@ def test_an_actor_whose_items_are_all_removed_has_no_work_that_shows():
     assert CONTRIBUTIONS.writers(held) == {"b"}
     assert contributions_of(held) == CONTRIBUTIONS.compact(held)
     assert contributions_of(held)[0][1] == (1, "a", 1, ((False, None, ()),))
+
+
+def test_a_large_removal_does_not_sort_all_earlier_ones_again(monkeypatch):
+    def removal(counter, count):
+        return 1, "a", counter, ((False, None, tuple(f"b:{counter}/{n}" for n in range(count))),)
+
+    held = NO_CONTRIBUTIONS.absorb([removal(1, 5_000)])
+    monkeypatch.delattr(contributions, "SortedMap")
+
+    assert len(held.absorb([removal(2, 100)]).entries) == 2

@@ -50,7 +50,7 @@ from .entries import (
     Spacer,
     Uploaded,
 )
-from .files import Upload, Uploads, with_holders
+from .files import Upload, Uploads, touched_uploads
 from .history_index import EMPTY, Positions, disclosure_in, with_disclosure, with_write
 from .removed_text import keeping_removed_text, removes_characters, without_removed_text
 
@@ -535,8 +535,8 @@ class BoardState:
             return Applied(entry, is_new)
 
         if self.uploads:
-            held = with_holders(self.uploads, delta, self.doc, self.head.seq)
-            self._rollback.update(self.uploads, held)
+            for upload, id in touched_uploads(self.uploads, delta, self.doc):
+                self._rollback.put(upload.holders, id, self.head.seq)
         self.doc.join(keeping_removed_text(delta, self.doc))
         self.doc.order_long_texts(delta)
         subjects = subjects_of(delta)

@@ -202,7 +202,8 @@ class Eraser:
                     changes[at] = True, None, removes
                     self._items.add((id, key, item))
             for at, (adds, item, removes) in enumerate(changes):
-                if not adds and (entry[1] in self._actors or (id, key, item) in self._items):
+                is_theirs = item in self._files or (id, key, item) in self._items
+                if not adds and (is_theirs or entry[1] in self._actors):
                     changes[at] = False, None, removes
             entries.append((*entry[:3], tuple(changes)))
         return tuple(entries), held[1]

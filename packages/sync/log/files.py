@@ -4,7 +4,7 @@ The bytes are kept beside the log. A file that an entity has ever held is kept u
 forgotten, because the trash, undo and history can all bring it back. Any other upload expires.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
@@ -29,7 +29,7 @@ class Upload(NamedTuple):
     size: int
     user: str
     at_ms: int
-    holders: Mapping[Id, int]
+    holders: dict[Id, int]
     """Each entity that has held the file, with the last entry that wrote or found it there."""
 
     def is_live(self, now_ms: int) -> bool:
@@ -85,15 +85,12 @@ def held_now(doc: Doc, id: Id) -> set[str]:
     return files_in(value for name in names for value in doc.stored(id, name))
 
 
-def with_holders(uploads: Uploads, delta: State, doc: Doc, seq: int) -> Uploads:
-    """The uploads that a delta writes or may replace, as it leaves them. `doc` lacks the delta."""
-    changed = Uploads()
+def touched_uploads(uploads: Uploads, delta: State, doc: Doc) -> Iterator[tuple[Upload, Id]]:
+    """Each upload that a delta writes or may replace, with its holder. `doc` lacks the delta."""
     for id, key in file_registers(delta, doc.schema, doc.kind_of):
         for stored in held_now(doc, id) | written_files(delta, id, key):
             if (file := file_in(stored)) and file.id and file.id in uploads:
-                upload = changed.get(file.id) or uploads[file.id]
-                changed[file.id] = upload._replace(holders={**upload.holders, id: seq})
-    return changed
+                yield uploads[file.id], id
 
 
 def without_history(uploads: Uploads, doc: Doc, now_ms: int) -> Uploads:
