@@ -12,6 +12,8 @@ from ...client.errors import Refused
 
 MAX_PIXELS = 64_000_000
 """It bounds the memory and the time that an image takes. All frames of an animation count."""
+MAX_FRAMES = 5_000
+"""A frame takes time however few pixels it has."""
 
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF")
 _DRAWING = {"icc_profile", "transparency", "background", "loop", "dpi", "default_image"}
@@ -22,7 +24,10 @@ _HARMLESS = _DRAWING | {
     *("disposal", "duration", "timestamp", "version"),
 }
 _JPEG_SEGMENTS = (b"JFIF\0", b"ICC_PROFILE\0", b"Adobe")
-_TOO_LARGE = "too_large", f"an image may have {MAX_PIXELS:,} pixels at most, in all of its frames"
+_TOO_LARGE = (
+    "too_large",
+    f"an image may have {MAX_FRAMES:,} frames at most, and {MAX_PIXELS:,} pixels in all of them",
+)
 
 
 def clean_image(source: IO[bytes], copy: IO[bytes]) -> tuple[str, IO[bytes]] | None:
@@ -31,10 +36,7 @@ def clean_image(source: IO[bytes], copy: IO[bytes]) -> tuple[str, IO[bytes]] | N
         with Image.open(source, formats=_FORMATS) as image:
             # A phone's JPEG may have further pictures, such as a depth map. They are dropped.
             format = "JPEG" if image.format == "MPO" else image.format or ""
-            frames = 1 if format == "JPEG" else getattr(image, "n_frames", 1)
-            if image.width * image.height * frames > MAX_PIXELS:
-                raise Refused(*_TOO_LARGE)
-            has_metadata, durations = _inspect(image, frames)
+            has_metadata, durations = _inspect(image, format)
         if has_metadata:
             with Image.open(source, formats=_FORMATS) as image:
                 _save(image, format, durations, copy)
@@ -49,15 +51,18 @@ def clean_image(source: IO[bytes], copy: IO[bytes]) -> tuple[str, IO[bytes]] | N
     return f"image/{format.lower()}", copy if has_metadata else source
 
 
-def _inspect(image: ImageFile.ImageFile, frames: int) -> tuple[bool, list[float]]:
+def _inspect(image: ImageFile.ImageFile, format: str) -> tuple[bool, list[float]]:
     """Decode every frame. Returns whether there is metadata, and how long each frame shows."""
-    image.draft(None, (1, 1))  # A JPEG is decoded at an eighth of its size.
     found = any(not data.startswith(_JPEG_SEGMENTS) for _, data in getattr(image, "applist", ()))
     durations = []
-    for frame in ImageSequence.Iterator(image) if frames > 1 else [image]:
-        frame.load()
-        if frame.width * frame.height * frames > MAX_PIXELS:  # A GIF's frames may grow.
+    # Only reading all of a GIF tells how many frames it has, and how large they grow.
+    for count, frame in enumerate(
+        [image] if format == "JPEG" else ImageSequence.Iterator(image), 1
+    ):
+        if count > MAX_FRAMES or frame.width * frame.height * count > MAX_PIXELS:
             raise Refused(*_TOO_LARGE)
+        frame.draft(None, (1, 1))  # A JPEG is decoded at an eighth of its size.
+        frame.load()
         others = {key for key, value in frame.info.items() if value} - _HARMLESS
         if "extension" in others and frame.info["extension"][0] == b"NETSCAPE2.0":
             others.remove("extension")  # It only says how often a GIF loops.

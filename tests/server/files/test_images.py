@@ -6,6 +6,7 @@ import pytest
 from PIL import ExifTags, Image, ImageChops, ImageCms, ImageOps, ImageStat
 
 from dotboard.client import Refused
+from dotboard.server.files import images
 from dotboard.server.files.images import clean_image
 from tests.server.files.samples import PLACE, encoded, photo, whiteboard
 
@@ -91,6 +92,16 @@ def test_a_decompression_bomb_is_refused_by_its_header(side):
 
     with pytest.raises(Refused, match="64,000,000 pixels"):
         cleaned(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b""))
+
+
+def test_an_animation_of_very_many_tiny_frames_is_refused(monkeypatch):
+    monkeypatch.setattr(images, "MAX_FRAMES", 3)
+    still = encoded(Image.new("P", (1, 1)), "GIF")
+    header, frame = still[: still.rindex(b",")], still[still.rindex(b",") : -1]
+
+    assert cleaned(header + frame * 3 + b";")[0] == "image/gif"
+    with pytest.raises(Refused, match="frames at most"):
+        cleaned(header + frame * 4 + b";")
 
 
 def test_an_image_that_is_cut_short_is_refused():
