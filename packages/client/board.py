@@ -24,7 +24,7 @@ from ..crdt.fields.file import FileInfo
 from ..crdt.performing import Doable, Replacing
 from ..crdt.retro.view import view_of
 from ..protocol import commands
-from ..protocol.answers import Member, Revision
+from ..protocol.answers import Member, Revision, length_of
 from ..protocol.columns import column_edits
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_HISTORY_LEN, MAX_QUERY_LEN, MAX_REVISIONS
@@ -298,7 +298,7 @@ class Board:
                 "history", entity=id, field=field, after=found[-1].seq if found else 0
             )
             found += [self._revision(id, item) for item in page]
-            characters = sum(len(item["value"]) for item in page if type(item["value"]) is str)
+            characters = sum(length_of(item["value"]) for item in page)
             if len(page) < MAX_REVISIONS and characters < MAX_HISTORY_LEN:
                 return found
 

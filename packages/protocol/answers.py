@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from ..crdt.values import to_json
 from .settings import Role
 
 
@@ -15,6 +16,11 @@ class Revision(NamedTuple):
     value: Any
     author: str | None
     """The writer's name, where the board shows authors."""
+
+
+def length_of(value: Any) -> int:
+    """What a revision's stored value counts for `MAX_HISTORY_LEN`."""
+    return len(value if isinstance(value, str) else to_json(value))
 
 
 class Member(NamedTuple):

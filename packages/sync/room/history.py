@@ -15,7 +15,7 @@ from ...crdt.fugue.value import is_text
 from ...crdt.state import State, contributions_in, name_in, only
 from ...errors import DotboardError
 from ...pacing import paced
-from ...protocol.answers import Revision
+from ...protocol.answers import Revision, length_of
 from ...protocol.limits import MAX_HISTORY_LEN, MAX_REVISIONS
 from ..log.board_state import BoardState
 from ..log.entries import Accepted, Record, continues, to_entry
@@ -83,6 +83,7 @@ class Past:
                         total = shared.total(contributions[name])
                         author = self._names(entry[1] for entry in held[0])
                         found.append(Revision(seq, at_ms, name, total, author))
+                        characters += length_of(total)
                 elif held and seq > after:
                     for _, actor, _, value in reversed(held[0]):
                         found.append(Revision(seq, at_ms, name, value, self._names([actor])))

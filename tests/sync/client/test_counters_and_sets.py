@@ -7,6 +7,7 @@ from dotboard.crdt.dots import actor_of
 from dotboard.crdt.fields.set_of import MAX_ADDS
 from dotboard.protocol.limits import MAX_VARIANTS
 from dotboard.schema import Counter, Field, Integer, Kind, Ref, Schema, SetOf, Text
+from dotboard.sync.room import history
 from tests.sync.client.test_recovery import Backup
 from tests.sync.table import Table
 
@@ -250,3 +251,10 @@ def test_one_undo_takes_back_every_change_of_a_transaction(table, ann, bob, card
     assert (shown(table, card, "likes"), shown(table, card, "tags")) == (110, (1,))
     ann.redo()
     assert (shown(table, card, "likes"), shown(table, card, "tags")) == (113, (3,))
+
+
+def test_an_answer_with_the_history_of_a_set_is_limited_by_its_size(table, ann, card, monkeypatch):
+    ann.tries(ops.Add(card, "tags", 2)), ann.tries(ops.Remove(card, "tags", 2))
+    monkeypatch.setattr(history, "MAX_HISTORY_LEN", 20)
+
+    assert [len(items) for items in table.history("ann", card, "tags")] == [1, 2]

@@ -426,7 +426,7 @@ export class Board {
         const known = kind?.fields.get(revision.field);
         found.push(known ? { ...revision, value: known.toShownIfValid(revision.value) } : revision);
       }
-      const length = page.reduce((sum, { value }) => sum + `${value}`.length, 0);
+      const length = page.reduce((sum, { value }) => sum + JSON.stringify(value).length, 0);
       if (page.length < LIMITS.MAX_REVISIONS && length < LIMITS.MAX_HISTORY_LEN) return found;
     }
   }
