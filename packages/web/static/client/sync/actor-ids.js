@@ -13,7 +13,6 @@
  * | "command" | Commands. They are not kept in the outbox, and must leave no gap in it. |
  */
 
-import { addsIn } from "../crdt/fields/contributions.js";
 import { newActor } from "../tokens.js";
 
 /** @import { Operation } from "../crdt/operation.js" */
@@ -45,7 +44,7 @@ export const isSigning = (purpose) =>
  */
 export function needsOwnActor({ dot, made, writes }, schema) {
   if (made && schema.hasMovableNeeds) return true;
-  return writes.some(({ id, value }) => id !== dot && addsIn(dot, value).length > 0);
+  return writes.some(({ id, value, lattice }) => id !== dot && lattice.addsItems?.(value));
 }
 
 /**

@@ -89,6 +89,7 @@ export const CONTRIBUTIONS = {
   dots: REGISTER.dots,
   writers: (/** @type {Contributions} */ { entries } = NO_CONTRIBUTIONS) =>
     entries.keys().filter((dot) => !isSpent(entries.get(dot)?.[3])),
+  addsItems: (value) => itemChanges(value).some(([adds]) => adds),
   replaced: (_, value) => dotsRemovedBy(value),
   read: (cell, field) => [field.toShown(field.additive?.total(field, cell))],
   write: (_, value, { actor, counter, lamport }) => [[[lamport, actor, counter, value]], []],

@@ -51,6 +51,7 @@ import { USER } from "./user.js";
  * @property {(payload: any) => number} lamport The greatest stamp in a payload, or 0.
  * @property {(payload: any) => Id[]} dots The dots that a payload shows to be used.
  * @property {(cell: any) => Id[]} writers A dot of each actor whose work is in the cell.
+ * @property {(value: any) => boolean} [addsItems] Whether a write adds what a removal can name.
  * @property {(cell: any, value: any) => Id[]} [replaced] The same, of the work that a write replaces.
  * @property {(cell: any, field: Field) => any[]} read The value that shows, and then its other
  *   variants. It is empty if a required value is missing.
