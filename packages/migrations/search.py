@@ -7,6 +7,10 @@ indexed: a board that was analysed in another way counts as not indexed, and is 
 from .postgres import C_TEXT, without_statistics
 from .steps import Steps
 
+_ADD_RESTRICTED = (
+    "ALTER TABLE dotboard_search_boards ADD COLUMN restricted boolean NOT NULL DEFAULT false"
+)
+
 SQLITE_STEPS: Steps = {
     1: (
         """CREATE TABLE dotboard_search_boards (
@@ -43,6 +47,7 @@ SQLITE_STEPS: Steps = {
                 total(length(terms) - length(replace(terms, ' ', '')) + (terms != ''))
             FROM dotboard_search_chunks
             WHERE rowid >= number << 36 AND rowid < (number + 1) << 36)""",
+        _ADD_RESTRICTED,
     ),
 }
 
@@ -89,5 +94,6 @@ POSTGRES_STEPS: Steps = {
         *without_statistics("dotboard_search_postings", term=C_TEXT),
         *without_statistics("dotboard_search_words", word=C_TEXT, term=C_TEXT, backwards=C_TEXT),
         *without_statistics("dotboard_search_sequences", terms=C_TEXT),
+        _ADD_RESTRICTED,
     ),
 }

@@ -91,7 +91,7 @@ def lagging_part(board_state: BoardState, lag: Lag) -> Lagging:
     ids = lag.ids.union(doc.tree.with_dependents(id for name, id in lag.writes if name in fields))
     public = {id for id in ids if may_see(board_state, None, id)}
     trash = (public & doc.tree.positions().trash).union(filter(doc.is_deleted, public & lag.ids))
-    return Lagging(doc.part(public - trash), schema, trash)
+    return Lagging(doc.part(sorted(public - trash)), schema, trash)
 
 
 def closing_lag(
@@ -110,11 +110,12 @@ def closing_lag(
         if id not in trash:
             documents[id] = [text for _, _, text in texts_of(doc, id)]
     after, whole = lag.position, lag.ids is None
+    restricted = bool(part.schema.restricted_kinds)
     batches = yield from slices(index, board, documents, replace=whole)
     for number, batch in enumerate(batches, 1):
         marked = f"{_unmarked(after)}+{secrets.token_hex(8)}"
         position = position_of(lag.head) if number == len(batches) else marked
-        if not index.write(board, batch, position=position, after=after):
+        if not index.write(board, batch, position=position, after=after, restricted=restricted):
             return
         if whole and not holds(store, board, lag.head):  # another process deleted or rewrote it
             yield from dropping(index, board)

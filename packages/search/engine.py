@@ -98,7 +98,7 @@ class Engine:
         depth = max(limit, FUSION_DEPTH) if self._nearest else limit
         numbers = [board.number for board in boards]
         ignored = self.analyzer.stop_words if len(query.unquoted) > 1 else set()
-        instead, longer = Vocabulary(tables, numbers).guess(query, ignored, depth)
+        instead, longer = Vocabulary(tables, numbers, self.spellings).guess(query, ignored, depth)
         tiers = {
             Tier.PHRASE: Wanted(query.terms if query.phrases else (), instead, query.phrases),
             Tier.TYPED: Wanted(query.terms, instead),

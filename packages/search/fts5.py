@@ -11,9 +11,9 @@ how common a word is on other boards. The scores here come from the searched boa
 import heapq
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from .tables import Wanted
 
@@ -25,6 +25,9 @@ FEW_ROWS = 500  # scoring this many costs less than working out which to skip
 _ROWS_AT_ONCE = 2_000
 _K1, _B = 1.2, 0.75  # BM25's usual constants
 
+_MATCHING = f"""FROM {TABLE} WHERE {TABLE} MATCH ? AND rowid BETWEEN ? AND ?
+                AND rowid >> {BOARD_SHIFT} IN (SELECT value FROM json_each(?))"""
+
 Scored = list[tuple[int, float]]  # row id and score, the best first
 
 
@@ -32,19 +35,37 @@ def rows_of(board: int) -> tuple[int, int]:
     return board << BOARD_SHIFT, ((board + 1) << BOARD_SHIFT) - 1
 
 
+class Rows(NamedTuple):
+    ids: Set[int]
+    words: int
+
+
+def _among(boards: Sequence[int]) -> tuple[int, int, str]:
+    """The last three parameters of `_MATCHING`."""
+    return rows_of(min(boards))[0], rows_of(max(boards))[1], json.dumps(boards)
+
+
+def holders_of(
+    run: Callable[..., list[Any]], term: str, boards: Sequence[int]
+) -> list[tuple[int, str]]:
+    sql = f"SELECT json_group_array(json_array(rowid >> {BOARD_SHIFT}, id)) {_MATCHING}"
+    [(found,)] = run(sql, _any([term]), *_among(boards))
+    return list(dict.fromkeys((board, id) for board, id in json.loads(found)))
+
+
 class Ranking:
     """One search, within one transaction."""
 
-    def __init__(self, run: Callable[..., list[Any]], boards: Sequence[int], limit: int) -> None:
+    def __init__(
+        self, run: Callable[..., list[Any]], boards: Sequence[int], limit: int, excluded: Rows
+    ) -> None:
         self._run = run
         self._limit = limit
-        self._low, self._high = rows_of(min(boards))[0], rows_of(max(boards))[1]
-        self._among = [json.dumps(boards)]
-        self._matching = f"""FROM {TABLE} WHERE {TABLE} MATCH ? AND rowid BETWEEN ? AND ?
-                             AND rowid >> {BOARD_SHIFT} IN (SELECT value FROM json_each(?))"""
+        self._among, self._excluded = _among(boards), excluded.ids
         sql = """SELECT total(chunks), total(words) FROM dotboard_search_boards
                  WHERE number IN (SELECT value FROM json_each(?))"""
-        [(self._chunks, self._words)] = run(sql, *self._among)
+        [(chunks, words)] = run(sql, json.dumps(boards))
+        self._chunks, self._words = chunks - len(excluded.ids), words - excluded.words
         self._rarities: dict[str, float] = {}
         self._scored: set[int] = set()
         self._best: Scored = []
@@ -89,9 +110,7 @@ class Ranking:
             rare = 0
 
     def _score(self, expression: str) -> None:
-        """Rows come joined in one value, since each row of a result would give up the GIL."""
-        found = json.loads(self._ask("json_group_array(rowid)", expression))
-        rows = [row for row in found if row not in self._scored]
+        rows = [row for row in self._rows(expression) if row not in self._scored]
         self._scored.update(rows)
         sql = f"""SELECT group_concat(id || ' ' || c0, char(10)) FROM {TABLE}_content
                   WHERE id IN (SELECT value FROM json_each(?))"""
@@ -114,12 +133,16 @@ class Ranking:
                     score += weight * times / (times + damping)
             yield int(line[: line.index(" ")]), score
 
+    def _rows(self, expression: str) -> list[int]:
+        """Rows come joined in one value, since each row of a result would give up the GIL."""
+        found = json.loads(self._ask("json_group_array(rowid)", expression))
+        return [row for row in found if row not in self._excluded]
+
     def _count(self, expression: str) -> int:
-        return int(self._ask("count(*)", expression))
+        return len(self._rows(expression)) if self._excluded else self._ask("count(*)", expression)
 
     def _ask(self, aggregate: str, expression: str) -> Any:
-        sql = f"SELECT {aggregate} {self._matching}"
-        return self._run(sql, expression, self._low, self._high, *self._among)[0][0]
+        return self._run(f"SELECT {aggregate} {_MATCHING}", expression, *self._among)[0][0]
 
 
 def _any(terms: Sequence[str]) -> str:

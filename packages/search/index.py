@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from ..text import split_markdown
 from .document import Document, digest
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 MAX_HITS = 1_000
 _PAUSE_S = 0.002  # between slices, for other processes that wait to write
+
+Readable: TypeAlias = Mapping[str, str] | None
+"""The entities of a board that a search may use, each with the digest of its texts. None is all."""
 
 
 def open_index(store_url: str, settings: SearchSettings | None = None) -> "Index":
@@ -90,20 +93,23 @@ class Index:
         position: str,
         after: str | None,
         replace: bool = False,
+        restricted: bool = False,
     ) -> bool:
         """Store each entity's text variants, the winner first. No variants removes the entity.
 
         Returns False, and changes nothing, unless the board's position is `after`. With
-        `replace`, the board's other entities are removed.
+        `replace`, the board's other entities are removed. `search` passes over a `restricted`
+        board, since it cannot tell who may read what there.
         """
         if any(isinstance(variants, str) for variants in documents.values()):
             raise SearchError("an entity's variants must be a list of texts, not one text")
         if not all(map(_storable, [board, position, *documents])):
             raise SearchError("an id or a position cannot hold NUL or a lone surrogate")
+        write = partial(self._writer.write, board, documents, position, after, replace, restricted)
         try:
-            return self._writer.write(board, documents, position, after, replace)
+            return write()
         except IndexDamaged:
-            return self._writer.write(board, documents, position, after, replace)
+            return write()
 
     def search(
         self, query: str, boards: Sequence[str], *, limit: int = 10, neighbours: int = 0
@@ -112,6 +118,16 @@ class Index:
 
         Each hit is widened by `neighbours` chunks on both sides, within its section.
         """
+        return self._search(query, boards, {}, limit, neighbours)
+
+    def _search(
+        self,
+        query: str,
+        boards: Sequence[str],
+        readable: Mapping[str, Readable],
+        limit: int,
+        neighbours: int,
+    ) -> list[Hit]:
         if isinstance(boards, str):
             raise SearchError(f"boards must be a list, such as [{boards!r}]")
         if limit < 0 or neighbours < 0:
@@ -120,6 +136,13 @@ class Index:
         documents: dict[tuple[int, str], Document] = {}
         with self._transaction() as tables:
             indexed = self._boards(tables, boards)
+            indexed = [board for board in indexed if board.name in readable or not board.restricted]
+            for board in indexed:
+                if (allowed := readable.get(board.name)) is not None:
+                    stored = tables.digests(board.number).items()
+                    tables.excluded[board.number] = {
+                        id for id, of in stored if allowed.get(id) != of
+                    }
             found = self._engine.find(tables, question, indexed, limit)
             for source in {(match.board, match.id) for match in found.matches}:
                 documents[source] = Document.decode(tables.document(*source) or b"")
@@ -197,12 +220,33 @@ def slices(
     return index._writer.slices(board, documents, replace)
 
 
-def clusters(index: Index, board: str, texts: Mapping[str, str]) -> list[tuple[str, list[str]]]:
+def search_within(
+    index: Index,
+    query: str,
+    boards: Sequence[str],
+    readable: Mapping[str, Readable],
+    limit: int,
+    neighbours: int,
+) -> list[Hit]:
+    """`Index.search`, as if the index held only what is `readable`, on the boards that it has."""
+    return index._search(query, boards, readable, limit, neighbours)
+
+
+def restricted_among(index: Index, boards: Sequence[str]) -> list[str]:
+    with index._transaction() as tables:
+        return [board.name for board in index._boards(tables, boards) if board.restricted]
+
+
+def clusters(
+    index: Index, board: str, texts: Mapping[str, str], readable: Readable = None
+) -> list[tuple[str, list[str]]]:
     """Titles, each with the ids of similar texts. A model's vectors come from the index."""
     ids, vectors = list(texts), {}
     with index._transaction() as tables:
         for stored in index._boards(tables, [board]):
-            vectors = tables.vectors(stored.number, ids)
+            digests = tables.digests(stored.number, ids).items()
+            current = [id for id, of in digests if readable is None or readable.get(id) == of]
+            vectors = tables.vectors(stored.number, current)
     found = index._engine.clusters(list(texts.values()), list(map(vectors.get, ids)))
     return [(title, [ids[number] for number in members]) for title, members in found]
 

@@ -37,6 +37,9 @@ class Nearest:
         matches = []
         for board in boards:
             _, _, ids, rows = self._load(tables, board)
+            if excluded := tables.excluded.get(board.number):
+                kept = [row for row, id in enumerate(ids) if id not in excluded]
+                ids, rows = [ids[row] for row in kept], rows[kept]
             scores = rows["vector"] @ vector
             matches += [
                 Match(board.number, ids[row], int(rows["piece"][row]), float(scores[row]))

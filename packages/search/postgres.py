@@ -4,9 +4,11 @@ PostgreSQL's own text ranking ignores how rare a word is, so this keeps a table 
 computes BM25 over it, with the same constants as on SQLite.
 """
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import psycopg
@@ -31,12 +33,15 @@ _LOCK_CLASS = 0x646F7473  # sets our advisory locks apart from the host applicat
 _BM25 = """
 WITH totals AS (
     SELECT sum(chunks)::float8 AS chunks, (sum(words) / greatest(sum(chunks), 1))::float8 AS words
-    FROM dotboard_search_boards WHERE number = ANY(?::integer[])
+    FROM (
+        SELECT chunks, words FROM dotboard_search_boards WHERE number = ANY(?::integer[])
+        UNION ALL VALUES (-?::bigint, -?::bigint) -- less what is excluded
+    ) AS sizes
 ), weights AS MATERIALIZED (
     SELECT asked.term, greatest(ln((totals.chunks - held + 0.5) / (held + 0.5)), 1e-6) AS idf
     FROM totals, unnest(?::text[]) AS asked (term), LATERAL (
         SELECT count(*)::float8 AS held FROM dotboard_search_postings
-        WHERE board = ANY(?::integer[]) AND term = asked.term
+        WHERE board = ANY(?::integer[]) AND term = asked.term {included}
     ) AS counted
 )
 SELECT board, id, piece, sum(part) AS score
@@ -44,11 +49,14 @@ FROM totals, weights, LATERAL (
     SELECT board, id, piece,
            idf * times * 2.2 / (times + 1.2 * (0.25 + 0.75 * (words / totals.words))) AS part
     FROM dotboard_search_postings WHERE board = ANY(?::integer[]) AND term = weights.term
+    {included}
     OFFSET 0 -- keeps this one index scan a term, whatever the planner's statistics say
 ) AS parts
 GROUP BY board, id, piece HAVING bool_or(weights.term = ANY(?::text[])) {phrases}
 ORDER BY score DESC, board, id, piece LIMIT ?
 """
+# A key of a jsonb object is found by bisection, whatever the planner's statistics say.
+_INCLUDED = "AND NOT jsonb_exists(?::jsonb, board || ' ' || id)"
 # Only the chunks that hold a phrase's rarest term are read.
 _HOLDING_A_PHRASE = """
 AND (board, id, piece) IN (
@@ -68,6 +76,7 @@ AND (board, id, piece) IN (
 
 class PostgresTables(Tables):
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        super().__init__()
         self._connection = connection
 
     def run(self, sql: str, *params: object) -> list[Any]:
@@ -116,11 +125,29 @@ class PostgresTables(Tables):
 
     def match(self, wanted: Wanted, boards: Sequence[int], limit: int) -> list[Match]:
         among, terms = list(boards), list(wanted.terms)
-        params: list[object] = [among, [*terms, *wanted.guesses], among, among, terms]
+        sizes, keys = self._exclusion
+        asked = [*terms, *wanted.guesses]
+        params: list[object] = [among, *sizes, asked, among, *keys, among, *keys, terms]
         if wanted.phrases:
             params += [list(map(_spaced, wanted.phrases)), among]
-        sql = _BM25.format(phrases=_HOLDING_A_PHRASE if wanted.phrases else "")
+        phrases, included = _HOLDING_A_PHRASE if wanted.phrases else "", _INCLUDED if keys else ""
+        sql = _BM25.format(phrases=phrases, included=included)
         return [Match(*row) for row in self.run(sql, *params, limit)]
+
+    @cached_property
+    def _exclusion(self) -> tuple[tuple[int, int], list[str]]:
+        """The chunks and the words that are excluded, and the parameters of `_INCLUDED`."""
+        sql = """SELECT coalesce(sum(chunks), 0), coalesce(sum(words), 0)
+                 FROM dotboard_search_entities WHERE board = ? AND id = ANY(?::text[])"""
+        sizes = [self.run(sql, board, list(ids))[0] for board, ids in self.excluded.items()]
+        keys = {f"{board} {id}": 0 for board, ids in self.excluded.items() for id in ids}
+        totals = sum(chunks for chunks, _ in sizes), sum(words for _, words in sizes)
+        return totals, [json.dumps(keys)] if keys else []
+
+    def holders(self, term: str, boards: Sequence[int]) -> list[tuple[int, str]]:
+        sql = """SELECT DISTINCT board, id FROM dotboard_search_postings
+                 WHERE board = ANY(?::integer[]) AND term = ?"""
+        return self.run(sql, list(boards), term)
 
     def _tally(self, board: int, ids: Sequence[str], sign: int) -> None:
         sql = """

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..store.sqlite.connection import error_code, make_durable, prepare
 from ..store.sqlite.scrubbing import OWE_VACUUM, Scrubber, vacuum_delay_s, vacuum_if_owed
 from ..store.sqlite.wal import checkpoint, checkpoint_if_due, truncate_wal
 from .errors import IndexDamaged, SearchError
-from .fts5 import BOARD_SHIFT, Ranking, rows_of
+from .fts5 import BOARD_SHIFT, Ranking, Rows, holders_of, rows_of
 from .scrubbing import merging
 from .tables import Entry, Match, Tables, Wanted
 
@@ -29,6 +29,7 @@ _WORDS = "length(terms) - length(replace(terms, ' ', '')) + (terms != '')"
 
 class SqliteTables(Tables):
     def __init__(self, connection: sqlite3.Connection) -> None:
+        super().__init__()
         self._connection = connection
 
     def run(self, sql: str, *params: object) -> list[Any]:
@@ -59,17 +60,27 @@ class SqliteTables(Tables):
         self._tally(board, len(sizes), sum(sizes))
 
     def remove_terms(self, board: int, ids: Sequence[str]) -> None:
-        sql = """SELECT first_row, last_row FROM dotboard_search_entities
-                 WHERE board = ? AND id IN (...)"""
-        ranges = sorted(self.run_in(sql, board, among=ids))
-        rows = [row for first, last in ranges for row in range(first, last + 1)]
-        sql = f"""SELECT count(*), coalesce(sum({_WORDS}), 0) FROM dotboard_search_chunks
-                  WHERE rowid IN (SELECT value FROM json_each(?))"""
-        [(chunks, words)] = self.run(sql, json.dumps(rows))
-        self._tally(board, -chunks, -words)
+        rows = self._rows(board, ids)
+        self._tally(board, -len(rows), -self._words_in(rows))
         self._connection.executemany(
             "DELETE FROM dotboard_search_chunks WHERE rowid = ?", zip(rows)
         )
+
+    def _rows(self, board: int, ids: Sequence[str]) -> list[int]:
+        sql = """SELECT first_row, last_row FROM dotboard_search_entities
+                 WHERE board = ? AND id IN (...)"""
+        ranges = sorted(self.run_in(sql, board, among=ids))
+        return [row for first, last in ranges for row in range(first, last + 1)]
+
+    def _words_in(self, rows: Sequence[int]) -> int:
+        sql = f"""SELECT coalesce(sum({_WORDS}), 0) FROM dotboard_search_chunks
+                  WHERE rowid IN (SELECT value FROM json_each(?))"""
+        return int(self.run(sql, json.dumps(rows))[0][0])
+
+    @cached_property
+    def _excluded_rows(self) -> Rows:
+        rows = [row for board, ids in self.excluded.items() for row in self._rows(board, [*ids])]
+        return Rows(set(rows), self._words_in(rows) if rows else 0)
 
     def _tally(self, board: int, chunks: int, words: int) -> None:
         sql = """UPDATE dotboard_search_boards SET chunks = chunks + ?, words = words + ?
@@ -78,12 +89,15 @@ class SqliteTables(Tables):
 
     def match(self, wanted: Wanted, boards: Sequence[int], limit: int) -> list[Match]:
         matches = []
-        for row, score in Ranking(self.run, boards, limit).best(wanted):
+        for row, score in Ranking(self.run, boards, limit, self._excluded_rows).best(wanted):
             [(id, piece)] = self.run(
                 "SELECT id, piece FROM dotboard_search_chunks WHERE rowid = ?", row
             )
             matches.append(Match(row >> BOARD_SHIFT, id, piece, score))
         return matches
+
+    def holders(self, term: str, boards: Sequence[int]) -> list[tuple[int, str]]:
+        return holders_of(self.run, term, boards)
 
 
 class SqliteDatabase:

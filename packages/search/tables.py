@@ -2,7 +2,7 @@
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -18,6 +18,7 @@ class IndexedBoard(NamedTuple):
     position: str
     settings: str  # a digest of the settings that the board was indexed with
     revision: str  # changes with every write, even one to the same position
+    restricted: bool  # its type has rules to read, so a search must say what it may use
 
 
 class Entry(NamedTuple):
@@ -47,6 +48,10 @@ class Wanted(NamedTuple):
 class Tables(ABC):
     """The index within one transaction."""
 
+    def __init__(self) -> None:
+        self.excluded: dict[int, Set[str]] = {}
+        """By board, the entities that a search must treat as if they were not indexed."""
+
     @abstractmethod
     def run(self, sql: str, *params: object) -> list[Any]:
         """Execute a statement with `?` for its parameters, and return its rows."""
@@ -63,7 +68,11 @@ class Tables(ABC):
 
     @abstractmethod
     def match(self, wanted: Wanted, boards: Sequence[int], limit: int) -> list[Match]:
-        """The best chunks by BM25, the best first."""
+        """The best chunks by BM25, the best first. What is `excluded` counts for nothing."""
+
+    @abstractmethod
+    def holders(self, term: str, boards: Sequence[int]) -> list[tuple[int, str]]:
+        """The board and the id of each entity that has this term, even if it is excluded."""
 
     def run_in(self, sql: str, *params: object, among: Sequence[object]) -> Iterator[Any]:
         """Run a statement whose last parameter is `IN (...)`, for any number of values."""
@@ -73,17 +82,17 @@ class Tables(ABC):
             yield from self.run(sql.replace("(...)", f"({marks})"), *params, *batch)
 
     def boards(self, names: Sequence[str]) -> list[IndexedBoard]:
-        sql = """SELECT number, name, position, settings, revision
+        sql = """SELECT number, name, position, settings, revision, restricted
                  FROM dotboard_search_boards WHERE name IN (...)"""
         return [IndexedBoard(*row) for row in self.run_in(sql, among=names)]
 
-    def advance(self, name: str, position: str, settings: str) -> int:
+    def advance(self, name: str, position: str, settings: str, restricted: bool = False) -> int:
         """Record a write to a board, and return the board's number."""
-        sql = """INSERT INTO dotboard_search_boards (name, position, settings, revision)
-                 VALUES (?, ?, ?, ?) ON CONFLICT (name) DO UPDATE
+        sql = """INSERT INTO dotboard_search_boards (name, position, settings, revision, restricted)
+                 VALUES (?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE
                  SET position = excluded.position, settings = excluded.settings,
-                     revision = excluded.revision"""
-        self.run(sql, name, position, settings, secrets.token_hex(8))
+                     revision = excluded.revision, restricted = excluded.restricted"""
+        self.run(sql, name, position, settings, secrets.token_hex(8), restricted)
         return self.boards([name])[0].number
 
     def digests(self, board: int, ids: Sequence[str] | None = None) -> dict[str, str]:

@@ -2,15 +2,18 @@
 
 A word is counted by the entities that hold it, and goes with the last of them. A guess reads only
 the boards that are searched, so it tells nothing of other boards, or of text that is gone.
+Nor does it count the entities that the search excludes.
 """
 
-from collections.abc import Mapping, Sequence, Set
-from itertools import chain
+from collections.abc import Callable, Mapping, Sequence, Set
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from ..pacing import paced
+from .document import Document
 from .query import Query
 from .tables import Tables
 from .terms import Spelling, Word
@@ -20,6 +23,7 @@ ENOUGH_HOLDERS = 200  # no longer completion is tried once the shorter are in th
 MAX_MISSPELT = 8  # words of one query
 MAX_NEAR = 5  # spellings of one word
 _ONE_EDIT_LEN, _CAUTIOUS_LEN, _TWO_EDITS_LEN = 4, 5, 8
+_MAX_LONGER = 4 * MAX_COMPLETIONS
 _MAX_CANDIDATES = 10_000
 _ROWS_AT_ONCE = 199  # an older SQLite takes 999 parameters
 _LAST_CHARACTER = "\U0010ffff"
@@ -48,15 +52,23 @@ class Guesses(NamedTuple):
 class Vocabulary:
     """The words of some boards, within one transaction."""
 
-    def __init__(self, tables: Tables, boards: Sequence[int]) -> None:
-        self._tables = tables
+    def __init__(
+        self,
+        tables: Tables,
+        boards: Sequence[int],
+        spellings_of: Callable[[Document], Set[Spelling]],
+    ) -> None:
+        self._tables, self._boards, self._spellings_of = tables, boards, spellings_of
+        self._spellings: dict[tuple[int, str], Set[Spelling]] = {}
         self._words = f"dotboard_search_words WHERE board IN ({', '.join(map(str, boards))})"
 
     def guess(self, query: Query, ignored: Set[str], limit: int) -> Guesses:
         """`ignored` words are never guessed. `limit` is how many hits are wanted."""
         terms = {term for word in (*query.unquoted, *query.unfinished) for term in word.terms}
-        sql = f"SELECT DISTINCT term FROM {self._words} AND word = term AND word IN (...)"
-        known = {term for (term,) in self._tables.run_in(sql, among=sorted(terms))}
+        sql = f"""SELECT term, sum(holders) FROM {self._words} AND word = term AND word IN (...)
+                  GROUP BY term"""
+        stored = self._tables.run_in(sql, among=sorted(terms))
+        known = {term for term, count in stored if self._holders((term, term), count)}
         misspelt = {w.spelling: w for w in query.unquoted if known.isdisjoint(w.terms)}
 
         instead: list[str] = []
@@ -71,10 +83,12 @@ class Vocabulary:
 
     def _completions(self, word: Word, ignored: Set[str], enough: int) -> list[str]:
         sql = f"""SELECT word, term, sum(holders) FROM {self._words} AND word > ? AND word < ?
-                  GROUP BY word, term ORDER BY length(word), word, term LIMIT ?"""
+                  GROUP BY word, term ORDER BY length(word), word, term {self._limit(_MAX_LONGER)}"""
         bounds = word.spelling, word.spelling + _LAST_CHARACTER
         holders: dict[str, int] = {}
-        for spelling, term, count in self._tables.run(sql, *bounds, 4 * MAX_COMPLETIONS):
+        stored = self._tables.run(sql, *bounds)
+        counted = ((w, term, self._holders((w, term), count, enough)) for w, term, count in stored)
+        for spelling, term, count in islice((row for row in counted if row[2]), _MAX_LONGER):
             if len(holders) == MAX_COMPLETIONS or sum(holders.values()) >= enough:
                 break
             if spelling not in ignored and term not in word.terms:
@@ -97,19 +111,50 @@ class Vocabulary:
         """The terms of the nearest spellings. One slip leaves a word's start or its end intact."""
         edits = 1 if len(typed) < _TWO_EDITS_LEN else 2
         start, end = typed[: min(len(typed) // 2, 3)], typed[::-1][: min((len(typed) - 1) // 2, 3)]
-        candidates: set[Spelling] = set()
+        candidates: dict[Spelling, int] = {}
         for column, intact in (("word", start), ("backwards", end)):
-            sql = f"""SELECT DISTINCT word, term FROM {self._words} AND {column} BETWEEN ? AND ?
-                      AND length({column}) BETWEEN ? AND ? LIMIT {_MAX_CANDIDATES}"""
+            sql = f"""SELECT word, term, sum(holders) FROM {self._words}
+                      AND {column} BETWEEN ? AND ? AND length({column}) BETWEEN ? AND ?
+                      GROUP BY word, term {self._limit(_MAX_CANDIDATES)}"""
             lengths = len(typed) - edits, len(typed) + edits
-            candidates.update(self._tables.run(sql, intact, intact + _LAST_CHARACTER, *lengths))
+            found = self._tables.run(sql, intact, intact + _LAST_CHARACTER, *lengths)
+            candidates |= {(word, term): count for word, term, count in found}
         spellings = {
             (w, term): w for w, term in candidates if w.startswith(initial) and w not in ignored
         }
         near = process.extract(
             typed, spellings, scorer=OSA.distance, score_cutoff=edits, limit=None
         )
-        return sorted({term for _, gap, (_, term) in near if gap == near[0][1]})[:MAX_NEAR]
+        for _, equally_near in groupby(near, key=lambda found: found[1]):
+            held = (one for _, _, one in equally_near if self._holders(one, candidates[one]))
+            if terms := sorted({term for _, term in held}):
+                return terms[:MAX_NEAR]
+        return []
+
+    def _limit(self, rows: int) -> str:
+        """The words of excluded entities must not crowd the others out."""
+        return "" if self._tables.excluded else f"LIMIT {rows}"
+
+    def _holders(self, spelling: Spelling, stored: int, enough: int = 1) -> int:
+        """How many of a spelling's `stored` holders are not excluded, or `enough` if more are.
+
+        The index lists the holders of a term, and only their texts tell how they spell it.
+        """
+        excluded = self._tables.excluded
+        holders = self._tables.holders(spelling[1], self._boards) if excluded else []
+        left_out = [(board, id) for board, id in holders if id in excluded.get(board, ())]
+        if not left_out or stored - len(left_out) >= enough:
+            return min(stored, enough)
+        if 2 * len(left_out) < len(holders):
+            return min(stored - sum(self._has(one, spelling) for one in paced(left_out)), enough)
+        others = paced(set(holders).difference(left_out))
+        return len(list(islice((one for one in others if self._has(one, spelling)), enough)))
+
+    def _has(self, entity: tuple[int, str], spelling: Spelling) -> bool:
+        if entity not in self._spellings:
+            document = Document.decode(self._tables.document(*entity) or b"")
+            self._spellings[entity] = self._spellings_of(document)
+        return spelling in self._spellings[entity]
 
 
 def _new(terms: Sequence[str], asked: Sequence[str]) -> list[str]:

@@ -28,7 +28,13 @@ class Writer:
         self._transaction, self._engine, self._chunker = transaction, engine, chunker
 
     def write(
-        self, name: str, documents: Documents, position: str, after: str | None, replace: bool
+        self,
+        name: str,
+        documents: Documents,
+        position: str,
+        after: str | None,
+        replace: bool,
+        restricted: bool,
     ) -> bool:
         wanted = _digests(documents)
         while True:
@@ -63,7 +69,7 @@ class Writer:
                 tables.lock(name)
                 if tables.boards([name]) != seen:
                     continue
-                number = tables.advance(name, position, self._engine.fingerprint)
+                number = tables.advance(name, position, self._engine.fingerprint, restricted)
                 tables.remove(number, list(stale))
                 tables.add(number, entries)
                 count_spellings(tables, number, spellings)
