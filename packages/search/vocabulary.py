@@ -115,7 +115,7 @@ class Vocabulary:
         for column, intact in (("word", start), ("backwards", end)):
             sql = f"""SELECT word, term, sum(holders) FROM {self._words}
                       AND {column} BETWEEN ? AND ? AND length({column}) BETWEEN ? AND ?
-                      GROUP BY word, term {self._limit(_MAX_CANDIDATES)}"""
+                      GROUP BY {column}, word, term {self._limit(_MAX_CANDIDATES)}"""
             lengths = len(typed) - edits, len(typed) + edits
             found = self._tables.run(sql, intact, intact + _LAST_CHARACTER, *lengths)
             candidates |= {(word, term): count for word, term, count in found}
