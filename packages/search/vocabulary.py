@@ -83,7 +83,8 @@ class Vocabulary:
 
     def _completions(self, word: Word, ignored: Set[str], enough: int) -> list[str]:
         sql = f"""SELECT word, term, sum(holders) FROM {self._words} AND word > ? AND word < ?
-                  GROUP BY word, term ORDER BY length(word), word, term {self._limit(_MAX_LONGER)}"""
+                  GROUP BY word, term ORDER BY length(word), word, term
+                  {self._limit(_MAX_LONGER)}"""
         bounds = word.spelling, word.spelling + _LAST_CHARACTER
         holders: dict[str, int] = {}
         stored = self._tables.run(sql, *bounds)
