@@ -172,9 +172,10 @@ class _DeltaWriter:
     def _assume_absent(self, params: ops.Create | ops.Write, kind: Kind) -> None:
         """Treat an absent target as an entity of a kind that the reference accepts."""
         for name, field in kind.fields.items():
-            value = params.values.get(name)
-            if field.type.target_kinds and not field.fault(value):
-                for id in self._absent.intersection(field.targets(value)):
+            if field.type.target_kinds and not field.fault(
+                stored := field.encode(params.values.get(name))
+            ):
+                for id in self._absent.intersection(field.targets(stored)):
                     self._entities[id] = field.type.target_kinds[0], 1
 
 

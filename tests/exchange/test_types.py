@@ -27,6 +27,7 @@ from dotboard.schema import (
     Point,
     Ref,
     Schema,
+    SetOf,
     Text,
 )
 from dotboard.store.catalog import settings_for
@@ -300,3 +301,15 @@ def test_a_program_may_leave_out_the_schema_of_a_built_in_type_and_refer_ahead()
 def test_a_document_that_does_not_fit_its_type_is_refused_with_the_cause(text, cause):
     with pytest.raises(ExchangeError, match=cause):
         load(text, "a.json")
+
+
+def test_a_set_may_name_a_label_that_the_board_has_forgotten():
+    label = Kind({"name": Field(Text(9))})
+    kinds = {"card": Kind({"labels": Field(SetOf(Ref("label")))}), "label": label}
+    card = {"id": "ann:2", "kind": "card", "values": {"labels": ["ann:1"]}}
+    board = {"version": 2, "columns": [{"id": "todo"}], "entities": [card], "absent": ["ann:1"]}
+    board["schema"] = json.loads(Schema("cards", kinds).to_json())
+
+    view = load(json.dumps(board), "a.json")[0]
+
+    assert view.entities["ann:2"].values["labels"] == ("ann:1",)
