@@ -239,7 +239,7 @@ def test_an_entity_may_have_no_place_though_its_kind_has_one():
     assert whole(view) == whole(ann.view())
 
 
-def test_a_comment_outlives_what_it_was_on():
+def test_a_comment_on_a_missing_card_is_imported_into_the_trash():
     ann, bob = Replica("ann", schema=KANBAN), Replica("bob", schema=KANBAN)
     card = ann.do(ops.Create("card", {"title": "Gone", "place": ann.place("todo")}))
     bob.apply(ann.do(ops.Create("comment", {"on": card.id, "text": "Kept"})).delta)
@@ -247,7 +247,7 @@ def test_a_comment_outlives_what_it_was_on():
     view, _ = load(export_board(bob.view(), settings_for(KANBAN), "json"), "a.json")
 
     assert whole(view) == whole(bob.view())
-    assert [entity.values["on"] for entity in view.entities.values()] == [card.id]
+    assert [entity.values["on"] for entity in view.deleted.values()] == [card.id]
 
 
 def kanban(*entities, **members):
