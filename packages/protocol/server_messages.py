@@ -58,6 +58,8 @@ class Welcome(TypedDict):
     now_ms: int
     schema: dict[str, Any]
     forgotten: NotRequired[bool]
+    answered: NotRequired[dict[Actor, int]]
+    """The last counter of each of the user's actors, after a loss on a board with rules to read."""
 
 
 class Upgraded(TypedDict):

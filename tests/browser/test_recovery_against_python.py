@@ -3,23 +3,27 @@
 import json
 import random
 
-from dotboard.sync.client import recovery
+from dotboard.crdt import ops
+from dotboard.sync.client import exposure, recovery
 from tests.browser.node import program, run
 from tests.browser.recording import plain
 from tests.sync.client.test_recovery import KINDS, Backup, act, come_back
+from tests.sync.policy.test_reading import PLANS, card_by
 from tests.sync.table import Table
 
 SCRIPT = """
     import { readFileSync } from "node:fs";
     import { Doc } from "./packages/web/static/client/crdt/doc.js";
     import { readSchema } from "./packages/web/static/client/retro/layer.js";
+    import { checked } from "./packages/web/static/client/sync/exposure.js";
     import * as recovery from "./packages/web/static/client/sync/recovery.js";
 
     const rebuilt = JSON.parse(readFileSync(process.env.CASES)).map((given) => {
       crypto.getRandomValues = () => Buffer.from(given.removers.shift(), "base64url");
       const [old, now] = given.states.map((state) => new Doc(readSchema(given.schema), [state]));
       const lost = recovery.lostOperations(old, now, given.own, []);
-      return recovery.inSendingOrder(lost, old).map(({ delta }) => delta);
+      const ordered = recovery.inSendingOrder(lost, old);
+      return checked(ordered, old, now).map(([{ delta }, isSafe]) => [delta, isSafe]);
     });
     console.log(JSON.stringify(rebuilt));
 """
@@ -43,23 +47,57 @@ def loss(seed):
     come_back(bob)
     work([bob], 5)
 
-    old, now, own = ann.confirmed, bob.confirmed, list(ann.outbox.actors)
+    return rebuilding(ann, bob)
+
+
+def loss_of_secrets(seed):
+    """Ann and the owner change who reads their cards, and write in them."""
+    draw, table = random.Random(seed), Table(schema=PLANS)
+    ann = table.seat("ann")
+
+    def work(steps):
+        for _ in range(steps):
+            player = draw.choice([ann, ann, table.owner])
+            cards = [id for id, (kind, _) in player.doc.entities.items() if kind == "card"]
+            if not cards or draw.random() < 0.2:
+                card_by(player, members=["ann"])
+                continue
+            card = draw.choice(cards)
+            deeds = [
+                ops.Write(card, {"secret": draw.random() < 0.7}),
+                ops.Write(card, {"title": "Reworded"}),
+                draw.choice([ops.Add, ops.Remove])(card, "members", "bob"),
+                ops.Create("step", {"text": "Call", "place": player.place(card)}),
+            ]
+            player.tries(draw.choice(deeds))
+
+    work(6)
+    backup = Backup(table)
+    work(15)
+    backup.restore()
+    return rebuilding(ann, table.seat("ann"))
+
+
+def rebuilding(ann, restored):
+    old, now, own = ann.confirmed, restored.confirmed, list(ann.outbox.actors)
     removers = [f"remover{number:05}" for number in range(40)]
     lost = recovery.lost_operations(old, now, own, [], iter(removers).__next__)
     given = {"schema": old.schema.data, "states": [old.value(), now.value()], "own": own}
-    return given | {"removers": removers}, recovery.in_sending_order(lost, old)
+    checked = exposure.checked(recovery.in_sending_order(lost, old), old, now)
+    return given | {"removers": removers}, list(checked)
 
 
 def test_javascript_rebuilds_the_same_operations_in_the_same_order(tmp_path):
     node, path = program("node"), tmp_path / "cases.json"
-    cases, rebuilt = zip(*map(loss, range(60)), strict=True)
+    cases, rebuilt = zip(*map(loss, range(60)), *map(loss_of_secrets, range(20)), strict=True)
     path.write_text(json.dumps(plain(cases)))
 
     found = json.loads(run(node, "--input-type=module", "--eval", SCRIPT, CASES=str(path)))
 
     for seed, operations in enumerate(rebuilt):
-        assert found[seed] == plain([operation.delta for operation in operations]), seed
-    every = [operation for operations in rebuilt for operation in operations]
+        assert found[seed] == plain([(one.delta, safe) for one, safe in operations]), seed
+    assert not all(safe for operations in rebuilt for _, safe in operations)
+    every = [operation for operations in rebuilt for operation, _ in operations]
     edits = [operation.splice for operation in every if operation.splice]
     for part in ("made", "vote_for", "unvote"):
         assert any(getattr(operation, part) for operation in every), part

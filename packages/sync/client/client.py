@@ -49,7 +49,7 @@ from ..policy.audience import EVERYBODY, Audience
 from ..policy.policy import Policy
 from ..policy.visibility import written_references
 from ..refusal import ARCHIVED, Refusal, refusal_for
-from . import drafts, recovery, splices, stamps
+from . import drafts, exposure, recovery, splices, stamps
 from .actor_ids import ActorIds, Purpose, Writing, is_signing, needs_own_actor
 from .events import Event, Person, Rejection, Reply
 from .metadata import ClientMetadata
@@ -733,8 +733,8 @@ class Client:
             self._load_snapshot(deltas, self.schema)
             self._forget(old.entities.keys() - self.confirmed.entities.keys(), old)
             self._prune_actors()
-            if lost:
-                self._recover(lost)
+            if welcome and lost:
+                self._recover(lost, welcome.get("answered", {}))
             changed.update(self.doc.entities)
         else:
             changed = set[Id]().union(*map(self.confirm, deltas), self._drop(dropped))
@@ -763,10 +763,12 @@ class Client:
         if ids:
             self._undo.forget_entities(ids)
             pending = set[Id]().union(*map(subjects_of, self.outbox.pending().values()))
-            known = ids & pending & old.entities.keys()
-            self._absent_kinds.update((id, old.entities[id][0]) for id in known)
+            self._note_kinds(ids & pending, old)
 
-    def _recover(self, old: _OldCopy) -> None:
+    def _note_kinds(self, ids: set[Id], old: Doc) -> None:
+        self._absent_kinds.update((id, old.entities[id][0]) for id in ids & old.entities.keys())
+
+    def _recover(self, old: _OldCopy, answered: Mapping[str, int]) -> None:
         """Send the user's work again that the server has lost. It is saved with the new copy."""
         self._undo.clear()
         self._actor_ids.start_again()
@@ -775,7 +777,9 @@ class Client:
         operations = recovery.lost_operations(
             old.doc, self.confirmed, own, self.outbox.pending(), self._new_actor
         )
-        for operation in recovery.in_sending_order(operations, old.doc):
+        lost = (o for o in operations if not recovery.is_out_of_sight(o, answered, self.confirmed))
+        ordered, exposed = recovery.in_sending_order(lost, old.doc), list[OutboxEntry]()
+        for operation, is_safe in exposure.checked(ordered, old.doc, self.confirmed):
             if operation.dot in self.outbox.entries:
                 continue  # The server has refused it before, and its rejection is still there.
             draft = any(map(old.was_hidden, operation.subjects)) or (
@@ -786,6 +790,11 @@ class Client:
             entry = OutboxEntry(operation.dot, operation.delta, draft, flags=_those_set(flags))
             entry.predates_snapshot = True
             self._submit(entry)
+            exposed += [] if is_safe else [entry]
+        for entry in exposed:
+            if self.outbox.is_pending(entry.dot):
+                self._note_kinds(subjects_of(entry.delta), old.doc)
+                self._on_refused(entry, exposure.EXPOSED)
         self._put_recovered_first()
 
     def _is_private_again(self, operation: Operation) -> bool:

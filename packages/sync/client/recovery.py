@@ -10,7 +10,7 @@ actor ties together more than it did, and work applies once if two devices both 
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TypeAlias
 
@@ -78,6 +78,16 @@ def has_arrived(operation: Operation, doc: Doc) -> bool:
     return (
         doc.has_had_vote(operation.dot) if operation.vote_for else operation.unvote not in doc.votes
     )
+
+
+def is_out_of_sight(operation: Operation, answered: Mapping[str, int], doc: Doc) -> bool:
+    """Whether the server has a rebuilt operation, and the user may no longer read its entity.
+
+    `answered` has the last counter that the server has answered for each of the user's actors.
+    """
+    actor, counter = split_dot(operation.dot)
+    ids = filter(None, [*operation.subjects, operation.vote_for])
+    return counter <= answered.get(actor, 0) and not all(map(doc.entities.__contains__, ids))
 
 
 def writers_in(state: State) -> set[str]:

@@ -8,7 +8,7 @@ A change of an audience is a *shift*. The shifts of a transaction count as one, 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple, Protocol, Self, TypeAlias
@@ -66,19 +66,22 @@ def _plan(schema: Schema) -> _Plan:
     return _Plan(exempt, references, frozenset(fields), frozenset(tested), has_holders)
 
 
-def own_audience(
-    doc: Doc, id: Id, author: str | None, find: Callable[[Id], Doc | None] | None = None
-) -> Audience:
-    """Whom the rules of its own kind let read an entity. `find` is that of `crdt/conditions.py`."""
+def bears_on_reading(schema: Schema, name: str) -> bool:
+    """Whether a field of this name, in any kind, may decide who reads an entity."""
+    return name in _plan(schema).fields or name in _plan(schema).tested_fields
+
+
+def own_audience(doc: Doc, id: Id, author: str | None) -> Audience:
+    """Whom the rules of its own kind let read an entity."""
     kind = doc.kind_of(id) or ""
     if kind not in doc.schema.restricted_kinds:
         return EVERYBODY
     groups = set(_plan(doc.schema).exempt[kind])
     for rule in doc.schema.rules("read", kind):
-        if matches(rule, doc, id, find):
+        if matches(rule, doc, id):
             users: list[str | None] = [None]
             if rule.listed_in:
-                users = [*listed(rule.listed_in, doc, id, find)]
+                users = [*listed(rule.listed_in, doc, id)]
             if rule.own:
                 users = [author for user in users if author and user in (None, author)]
             roles: Sequence[str | None] = [None] if rule.roles is None else rule.roles

@@ -186,6 +186,9 @@ class Broadcast:
         }
         if resume and resume[0] < board.rewritten_seq:
             welcome["forgotten"] = True
+        if lost and board.is_restricted:  # Work that the snapshot lacks may only be unreadable.
+            own = ((a, held) for a, held in board.actors.bindings.items() if held.user == user)
+            welcome["answered"] = {actor: held.counter for actor, held in own}
         messages: list[ServerMessage] = [welcome, {"type": "role", "role": role}]
         messages += opening(board, reader, () if resumes else authors_seen_by(board, reader))
         session.role, session.reader = role, reader

@@ -23,6 +23,7 @@ from dotboard.schema import (
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot, replay
 from dotboard.sync.policy.identity import Identity, from_host
 from dotboard.sync.room.members import names_of_members
+from tests.sync.client.test_recovery import Backup
 from tests.sync.log.test_board_state import contents
 from tests.sync.table import Table, next_job
 
@@ -470,6 +471,57 @@ def test_a_failed_commit_and_a_snapshot_keep_the_audiences_right(table, olga, an
         table.settle()
         assert contents(decode_snapshot(encode_snapshot(board))) == contents(board)
         assert doc.state == ann.doc.state
+
+
+# A restored backup
+
+
+def test_recovery_neither_sends_nor_keeps_a_card_that_is_out_of_sight(table, olga, ann):
+    card = card_by(ann)
+    other = card_by(olga, "Other")
+    ann.cut()
+    set_secret(olga, card)
+    backup = Backup(table)
+    ann.metadata.resume = ann.metadata.resume[0], "0" * 16  # Her copy is of another history.
+    backup.restore()
+    length = len(table.log)
+
+    come_back(ann)
+
+    assert ann.events("history_lost")
+    assert (len(table.log), list(ann.doc.entities), ann.outbox.entries) == (length, [other], {})
+
+
+def test_recovery_gives_back_what_the_restored_board_would_expose(table, olga, ann):
+    card = card_by(olga, "Plans", members=["ann"])
+    backup = Backup(table)
+    set_secret(olga, card)
+    ann.tries(ops.Write(card, {"title": SECRET}))
+    ann.tries(ops.Splice(card, "notes", 0, 0, SECRET))
+    ann.makes("step", text=SECRET, place=ann.place(card))
+    backup.restore()
+    bob = table.seat("bob")
+
+    come_back(ann)
+
+    assert not bob.has_heard(SECRET)
+    assert [SECRET in str(one.params) for one in ann.rejections.values()] == [True] * 3
+    assert holds_just_what_it_may(ann)
+
+
+def test_recovery_brings_a_secret_card_back_as_secret(table, olga, ann):
+    backup = Backup(table)
+    card = card_by(ann, members=["ann"])
+    set_secret(olga, card)
+    ann.tries(ops.Splice(card, "notes", 0, 0, SECRET))
+    before = ann.view().entities[card]
+    backup.restore()
+    bob = table.seat("bob")
+
+    come_back(ann)
+
+    assert (table.owner.view().entities[card], ann.rejections) == (before, {})
+    assert not bob.has_heard(card)
 
 
 # All else that is told

@@ -231,6 +231,8 @@
  *   don't say so.
  * @property {SchemaData} schema
  * @property {[seq: number, proof: string] | null} resume
+ * @property {Role} [copyRole] The role for which the copy at `resume` was sent, if the board has
+ *   rules to read.
  */
 
 /**

@@ -89,6 +89,11 @@ export class Doc {
     this.version++;
   }
 
+  /** Know nothing of these entities and votes any more. The lamport stays. @param {Iterable<Id>} ids */
+  discard(ids) {
+    this.reset(Object.assign(new Doc(this.schema), { lamport: this.lamport }), ids);
+  }
+
   /** Take copies of an entity's cells that change in place. @param {Id} id */
   #unshareCells(id) {
     for (const [key, cell] of this.cells.get(id) ?? []) {

@@ -163,6 +163,8 @@ export class Schema {
     this.votable = kinds.filter((kind) => kind.votable).map((kind) => kind.name);
     /** The first phase, if a kind is private. Leaving that phase is the reveal. */
     this.privatePhase = kinds.some((kind) => kind.private) ? this.phases[0] : null;
+    /** Whether it has a rule to read. */
+    this.isRestricted = this.rules("read", "").length > 0;
     this.countedKinds = new Set(this.limits.map(({ kind }) => kind));
     /** The kinds that others can be inside of. */
     this.holderKinds = new Set(kinds.flatMap(({ inside }) => inside?.targets ?? []));

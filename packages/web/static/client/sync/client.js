@@ -18,9 +18,17 @@ import { readSchema } from "../retro/layer.js";
 import { digestOf, newActor } from "../tokens.js";
 import { actorOf, copyOf, dotOf, same, sameItems } from "../values.js";
 import { ActorIds, isSigning, needsOwnActor } from "./actor-ids.js";
+import { checked, EXPOSED } from "./exposure.js";
 import { Outbox } from "./outbox.js";
 import { Policy } from "./policy.js";
-import { hasArrived, inSendingOrder, lostOperations, writersIn } from "./recovery.js";
+import {
+  hasArrived,
+  hasHadVote,
+  inSendingOrder,
+  isOutOfSight,
+  lostOperations,
+  writersIn,
+} from "./recovery.js";
 import { lamportFor, publicLamport } from "./stamps.js";
 import { withOwnReplaced } from "./superseding.js";
 import { asUndoOf, reverse, standaloneStep, stepOf, UndoManager } from "./undo.js";
@@ -111,6 +119,8 @@ export class Client {
   #welcome = null;
   /** @type {Delta[]} */
   #staged = [];
+  /** What the user has lost since the last cursor. @type {Id[]} */
+  #dropped = [];
   /** The start of a frame that comes in fragments. */
   #fragments = "";
   /**
@@ -147,8 +157,11 @@ export class Client {
   #withdrawn = new Set();
   /** @type {{ view: View<any>, bare: View<any>, columnIds: string[] } | null} */
   #shown = null;
-  /** The kind of each entity whose creation was refused. @type {Map<Id, string>} */
-  #refusedKinds = new Map();
+  /**
+   * Of the entities whose creation was refused, or that went with work on them pending.
+   * @type {Map<Id, string>}
+   */
+  #absentKinds = new Map();
   #undo = new UndoManager();
   #store;
 
@@ -697,14 +710,14 @@ export class Client {
     const digest = login.token ? digestOf(login.token) : "";
     // The server can tell of a loss only for the copy whose resume token it is given.
     this.#beforeLoss ??= this.#furtherCopy(digest);
-    const { user, resume } = this.#beforeLoss?.metadata ?? this.metadata;
+    const { user, resume, copyRole: role } = this.#beforeLoss?.metadata ?? this.metadata;
     this.outbox.login = digest.slice(0, LOGIN_LEN);
     this.#maySend = !resume;
     this.outbox.rewind();
     this.closing = null;
     const hello = { type: "hello", version: LIMITS.PROTOCOL_VERSION, reads: LIMITS.READS };
     const snapshot = this.#isPartial || !resume || Boolean(this.#beforeLoss);
-    return JSON.stringify([{ ...hello, ...login, user, resume, snapshot, compact: true }]);
+    return JSON.stringify([{ ...hello, ...login, user, resume, role, snapshot, compact: true }]);
   }
 
   /** A frame that the server answers, and that nobody waits for. */
@@ -733,7 +746,7 @@ export class Client {
     this.#told.clear();
     this.#answers.clear();
     this.#fragments = "";
-    this.#staged = [];
+    [this.#staged, this.#dropped] = [[], []];
     if (!this.connected) return;
     this.connected = false;
     this.people = [];
@@ -756,6 +769,9 @@ export class Client {
       if (last) this.receive(frame);
     },
     delta: ({ delta }) => this.#staged.push(delta),
+    drop: ({ ids }) => {
+      this.#dropped = this.#dropped.concat(ids);
+    },
     cursor: ({ resume }) => this.#advance(resume),
     ack: ({ dot }) => this.#answer(dot, null),
     done: ({ id }) => this.#settle(id, null),
@@ -876,17 +892,24 @@ export class Client {
    * @param {Metadata["resume"]} resume
    */
   #advance(resume) {
-    const [deltas, welcome] = [this.#staged, this.#welcome];
-    [this.#staged, this.#welcome] = [[], null];
+    const [deltas, dropped, welcome] = [this.#staged, this.#dropped, this.#welcome];
+    [this.#staged, this.#dropped, this.#welcome] = [[], [], null];
     if (welcome?.history_lost) this.events.push({ kind: "history_lost", value: this.view() });
     // Undo would bring back what the board has forgotten.
     if (welcome?.forgotten) this.#undo.clear();
     if (welcome) this.#setSchema(welcome.schema);
     if (welcome?.snapshot) this.#replace(deltas);
-    else this.#changed(new Set(deltas.flatMap((delta) => [...this.#confirm(delta)])));
+    else {
+      const changed = deltas.flatMap((delta) => [...this.#confirm(delta)]);
+      this.#changed(new Set(changed.concat(this.#drop(dropped))));
+    }
     this.metadata.resume = resume;
+    if (this.confirmed.schema.isRestricted) this.metadata.copyRole = this.metadata.role;
+    else delete this.metadata.copyRole;
     if (!welcome) return;
-    if (welcome.history_lost && this.#beforeLoss) this.#recover(this.#beforeLoss);
+    if (welcome.history_lost && this.#beforeLoss) {
+      this.#recover(this.#beforeLoss, new Map(Object.entries(welcome.answered ?? {})));
+    }
     this.#beforeLoss = null;
     this.loadOutbox();
     this.connected = this.#maySend = true;
@@ -895,9 +918,9 @@ export class Client {
 
   /**
    * Send the user's work again that the server has lost. It is stored before the old copy goes.
-   * @param {OldCopy} old
+   * @param {OldCopy} old @param {Map<string, number>} answered each actor's last counter
    */
-  #recover(old) {
+  #recover(old, answered) {
     const { confirmed, outbox } = this;
     this.#undo.clear();
     this.actorIds.startAgain();
@@ -906,8 +929,11 @@ export class Client {
     // What another tab has rebuilt is built anew, since that tab's copy may have held less.
     const pending = outbox.pending.filter(({ flags }) => !flags.includes("recovered"));
     const dots = pending.map(({ operation }) => operation.dot);
-    const lost = lostOperations(old.doc, confirmed, own, dots);
-    for (const operation of inSendingOrder(lost, old.doc)) {
+    const lost = lostOperations(old.doc, confirmed, own, dots).filter(
+      (operation) => !isOutOfSight(operation, answered, confirmed),
+    );
+    const rebuilt = checked(inSendingOrder(lost, old.doc), old.doc, confirmed);
+    for (const [operation] of rebuilt) {
       const { dot, subjects } = operation;
       if (outbox.isRefused(dot)) continue;
       const wasHidden = subjects.some((id) => isHiddenOnServer(id, old.doc, old.metadata));
@@ -919,6 +945,12 @@ export class Client {
       const [{ doc }, row] = [this, { operation, isDraft, flags }];
       outbox.addRecovered(row);
       this.#show(doc, row);
+    }
+    for (const [{ dot, subjects }, isSafe] of rebuilt) {
+      const row = !isSafe && outbox.find(dot);
+      if (!row) continue;
+      this.#noteKinds(subjects, old.doc);
+      this.#refuse(row, EXPOSED);
     }
     outbox.removeAccepted();
     this.#base = null;
@@ -952,6 +984,44 @@ export class Client {
     return changed;
   }
 
+  /**
+   * The user may no longer read these. Gives the entities that leave the view.
+   * @param {Id[]} ids
+   */
+  #drop(ids) {
+    if (!ids.length) return [];
+    const { doc, confirmed } = this;
+    const gone = ids.filter((id) => doc.entities.has(id));
+    this.#forget(gone, confirmed);
+    confirmed.discard(ids);
+    for (const id of ids) this.#withdrawn.add(id);
+    const authors = new Set([...confirmed.entities.keys()].map(actorOf));
+    for (const actor of this.authors.keys()) if (!authors.has(actor)) this.authors.delete(actor);
+    return gone;
+  }
+
+  /**
+   * These entities of `old` are gone. The server will refuse what is pending on them.
+   * @param {Id[]} ids @param {Doc} old
+   */
+  #forget(ids, old) {
+    const gone = new Set(ids);
+    this.#undo.forgetEntities(gone);
+    const pending = this.outbox.pending.flatMap(({ operation }) => operation.subjects);
+    this.#noteKinds(
+      pending.filter((id) => gone.has(id)),
+      old,
+    );
+  }
+
+  /** @param {Id[]} ids @param {Doc} old */
+  #noteKinds(ids, old) {
+    for (const id of ids) {
+      const kind = old.kindName(id);
+      if (kind) this.#absentKinds.set(id, kind);
+    }
+  }
+
   /** Start again from a snapshot. What is pending survives. @param {Delta[]} pages */
   #replace(pages) {
     const before = this.confirmed;
@@ -959,6 +1029,8 @@ export class Client {
     [this.#confirmedLamport, this.#isPartial] = [null, false];
     this.#hasUnsavedSnapshot = true;
     this.#pruneActors();
+    const gone = [...before.entities.keys()].filter((id) => !this.confirmed.entities.has(id));
+    this.#forget(gone, before);
     for (const row of this.outbox.pending) row.mayBeForgotten = true;
     this.#changed(new Set([...before.entities.keys(), ...this.confirmed.entities.keys()]));
   }
@@ -980,7 +1052,8 @@ export class Client {
   }
 
   /**
-   * The server has sent an accepted operation's delta before its answer.
+   * The server has sent an accepted operation's delta before its answer, unless the user could no
+   * longer read its entity.
    * @param {Key} key @param {Refusal | null} refusal
    */
   #settle(key, refusal) {
@@ -991,7 +1064,9 @@ export class Client {
       this.outbox.accept(row);
       this.#claimActor(row);
       this.#bind(actorOf(row.operation.dot));
-      if (row.mayBeForgotten) this.#withdraw(row.operation);
+      const unread = this.#unread(row.operation);
+      this.#undo.forgetEntities(unread);
+      if (row.mayBeForgotten || unread.size) this.#withdraw(row.operation);
     }
     if (row) this.#tellPending();
     if (!refusal || typeof key !== "string" || this.outbox.actors.has(actorOf(key))) return;
@@ -1000,6 +1075,15 @@ export class Client {
     if (!this.actorIds.used.has(actorOf(key))) return;
     this.actorIds.startAgain();
     this.#undo.forgetStandalone();
+  }
+
+  /** What an accepted operation is about, and the server has not sent. @param {Operation} operation */
+  #unread({ dot, subjects, unvote }) {
+    const { confirmed } = this;
+    const ids = subjects.length ? subjects : [unvote ?? dot];
+    const isSent = (/** @type {Id} */ id) =>
+      confirmed.entities.has(id) || hasHadVote(confirmed, id);
+    return new Set(confirmed.schema.isRestricted ? ids.filter((id) => !isSent(id)) : []);
   }
 
   /**
@@ -1043,9 +1127,9 @@ export class Client {
    */
   #reject(operation, refusal, flags) {
     const [{ dot: id, made }, { confirmed }] = [operation, this];
-    if (made) this.#refusedKinds.set(id, made);
+    if (made) this.#absentKinds.set(id, made);
     const kindName = (/** @type {Id} */ entity) =>
-      confirmed.kindName(entity) ?? this.#refusedKinds.get(entity);
+      confirmed.kindName(entity) ?? this.#absentKinds.get(entity);
     const params = copyOf(operation.params({ schema: confirmed.schema, kindName }));
     const rejection = { id, params, ...refusal, signed: flags.includes("signed") };
     this.events.push({ kind: "rejection", value: rejection });

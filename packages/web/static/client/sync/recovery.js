@@ -34,7 +34,7 @@ export function lostOperations(old, now, own, pending) {
 }
 
 /** @type {(doc: Doc, vote: Id) => boolean} */
-const hasHadVote = (doc, vote) => doc.votes.has(vote) || doc.tombstones.has(vote);
+export const hasHadVote = (doc, vote) => doc.votes.has(vote) || doc.tombstones.has(vote);
 
 /** @param {Doc} old @param {Doc} now @param {Limit} limit @returns {Generator<Delta>} */
 function* lostVotes(old, now, limit) {
@@ -57,6 +57,17 @@ export function hasArrived({ dot, made, writes, voteFor, unvote }, doc) {
   if (voteFor) return hasHadVote(doc, dot);
   if (unvote) return !doc.votes.has(unvote);
   return writes.every((one) => recoveryOf(one).hasArrived(one, doc.cell(one.id, one.key)));
+}
+
+/**
+ * Whether the server has a rebuilt operation, and the user may no longer read its entity.
+ * @param {Operation} operation @param {Map<string, number>} answered each actor's last counter
+ * @param {Doc} doc
+ */
+export function isOutOfSight({ dot, subjects, voteFor }, answered, doc) {
+  const [actor, counter] = splitDot(dot);
+  const isAbsent = subjects.concat(voteFor ?? []).some((id) => !doc.entities.has(id));
+  return isAbsent && counter <= (answered.get(actor) ?? 0);
 }
 
 /** The actors of a board's writes, splices and unvotes. @param {Doc} doc */

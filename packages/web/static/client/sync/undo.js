@@ -196,6 +196,15 @@ export class UndoManager {
     this.#remove(({ steps }) => steps.some((step) => step.standalone));
   }
 
+  /** The user may no longer read these, and a step holds their earlier values. @param {Set<Id>} ids */
+  forgetEntities(ids) {
+    const isAboutThem = (/** @type {Step} */ { made, dot, votedFor, unvotedFor, writes }) =>
+      [made && dot, votedFor, unvotedFor, ...writes.map(({ id }) => id)].some(
+        (id) => id && ids.has(id),
+      );
+    if (ids.size) this.#remove(({ steps }) => steps.some(isAboutThem));
+  }
+
   clear() {
     this.#remove(() => true);
   }
