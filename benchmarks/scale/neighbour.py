@@ -50,7 +50,7 @@ async def _stand_by(target: Target, pid: int, pipe) -> None:
             waits = {"edit": [], "search": []}
 
 
-def _bystander(*args) -> None:
+def bystander(*args) -> None:
     asyncio.run(_stand_by(*args))
 
 
@@ -73,8 +73,8 @@ def run(url: str, size: int, noises, seconds: float) -> float:
         target, pid, worst = Target(server.url, invites, size), server.process.pid, 0.0
         context = multiprocessing.get_context("spawn")
         pipe, far_end = context.Pipe()
-        bystander = context.Process(target=_bystander, args=(target, pid, far_end), daemon=True)
-        bystander.start()
+        process = context.Process(target=bystander, args=(target, pid, far_end), daemon=True)
+        process.start()
         far_end.close()
 
         def take() -> dict[str, list[float]]:
@@ -93,7 +93,7 @@ def run(url: str, size: int, noises, seconds: float) -> float:
             ]
             print(f"| {noise.__name__} | {share:.0%} | {' | '.join(cells)} |", flush=True)
             worst = max(worst, *map(max, waits))
-        bystander.kill()
+        process.kill()
     return worst
 
 
