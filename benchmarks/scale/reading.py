@@ -33,6 +33,7 @@ AIM_RATIO = 2
 ROLES = ["owner"] + ["facilitator"] * 4 + ["participant"] * 65 + ["viewer"] * 30
 SECRETS = [f"person-number-{n:03}" for n in range(len(ROLES))]
 WRITERS = range(70)
+SYNC = {"type": "sync", "id": 1}
 
 CARD = {
     "title": Field(Text(500)),
@@ -65,31 +66,49 @@ def cards(board: str, number: int) -> list:
     return [seed.do(card(n)).delta for n in range(number)]
 
 
+class Person:
+    """A connection that is read all the time, so that the server never has to wait for it."""
+
+    def __init__(self, wire: Wire) -> None:
+        self._wire, self._answers = wire, asyncio.Queue()
+        self._reading = asyncio.create_task(self._read())
+
+    async def _read(self) -> None:
+        while True:
+            for answer in await self._wire.until("ack", "done", "refused"):
+                self._answers.put_nowait(answer)
+
+    async def says(self, message: dict) -> None:
+        await self._wire.send(message)
+        answer = await self._answers.get()
+        assert answer["type"] != "refused", answer
+
+
 class Crowd:
     """Everybody on one board. Each write goes to a card of the writer's that has had none."""
 
-    def __init__(self, wires: list[Wire], size: int) -> None:
-        self.wires, self._size, self._numbers = wires, size, count()
+    def __init__(self, people: list[Person], size: int) -> None:
+        self.people, self._size, self._numbers = people, size, count()
 
-    def _write(self, field: str, value: object) -> tuple[Wire, dict]:
+    def _write(self, field: str, value: object) -> tuple[Person, dict]:
         n = next(self._numbers)
         card, actor = n % self._size, f"w{n}"
         register = [[[10**5 + n, actor, 1, value]], [["seed", card + 1]]]
         message = op(f"{actor}:1", [{}, {field: {f"seed:{card + 1}": register}}, {}, {}])
-        return self.wires[card % len(WRITERS)], message
+        return self.people[card % len(WRITERS)], message
 
     async def one_by_one(self, field: str, value: Callable[[], object], rounds: int) -> None:
         for _ in range(rounds * len(WRITERS)):
-            wire, message = self._write(field, value())
-            await wire.must_do([message])
+            person, message = self._write(field, value())
+            await person.says(message)
 
     async def all_at_once(self, field: str, value: Callable[[], object], rounds: int) -> None:
         for _ in range(rounds):
             writes = [self._write(field, value()) for _ in WRITERS]
-            await asyncio.gather(*(wire.must_do([message]) for wire, message in writes))
+            await asyncio.gather(*(person.says(message) for person, message in writes))
 
     async def catch_up(self) -> None:
-        await asyncio.gather(*(wire.ask("sync") for wire in self.wires))
+        await asyncio.gather(*(person.says(SYNC) for person in self.people))
 
 
 async def ratios(crowds: dict[str, Crowd], pid: int, rounds: int) -> float:
@@ -113,10 +132,10 @@ async def ratios(crowds: dict[str, Crowd], pid: int, rounds: int) -> float:
 
 async def change_a_role(crowd: Crowd) -> None:
     """A viewer, who reads 3 cards in 100, gains all the others and loses them, five times."""
-    owner, viewer, user = crowd.wires[0], crowd.wires[-1], user_of("restricted", -1)
+    owner, viewer, user = crowd.people[0], crowd.people[-1], user_of("restricted", -1)
     for n, role in enumerate(["facilitator", "viewer"] * 5, 1):
-        await owner.must_do([command(f"grants:{n}", "grant", user=user, role=role)])
-        await viewer.ask("sync")
+        await owner.says(command(f"grants:{n}", "grant", user=user, role=role))
+        await viewer.says(SYNC)
         await asyncio.sleep(0.2)
 
 
@@ -125,11 +144,11 @@ async def measure(target: Target, pid: int, rounds: int) -> tuple[float, float]:
     for board in ("open", "restricted"):
         url = f"{target.http.replace('http', 'ws')}/boards/{board}"
         logins = zip(ROLES, SECRETS, strict=True)
-        wires = [
-            await Wire.open(url, target.invites[board][role], secret, presence=False)
+        people = [
+            Person(await Wire.open(url, target.invites[board][role], secret, presence=False))
             for role, secret in logins
         ]
-        crowds[board] = Crowd(wires, target.stickers)
+        crowds[board] = Crowd(people, target.stickers)
     ratio = await ratios(crowds, pid, rounds)
 
     context = multiprocessing.get_context("spawn")

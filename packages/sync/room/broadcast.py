@@ -59,6 +59,8 @@ class Broadcast:
         self._board, self._replay_buffer = board, replay_buffer
         self._snapshots: dict[Reader, PagedState] = {}
         self._snapshot_used_ms = 0
+        self._announced: set[Id] = set()
+        """The entities that presence has named last."""
 
     def publish(self, updates: Sequence[Update], answers: Answers) -> None:
         """Send each session the updates, and then its own answers. A command must come last."""
@@ -76,9 +78,10 @@ class Broadcast:
                     self.effects.append(Stream(session.connection, parcels))
             if board.is_restricted:
                 messages += addressed_names(board, handover.ids)
-                self.presence_stale = True
+                self.presence_stale |= not self._announced.isdisjoint(handover.ids)
         if board.is_restricted:
-            messages = self._with_own_standing(messages, bool(streamed))
+            may_differ = streamed and (board.current or board.has_secret_ballot)
+            messages = self._with_own_standing(messages, bool(may_differ))
         elif updates and updates[-1].is_command:  # An upgrade may have ended all restrictions.
             for session in self.sessions.values():
                 session.told.clear()
@@ -276,7 +279,8 @@ class Broadcast:
         own = attendees(self._welcomed())
         present = Present(own, together(own, self.others, self._board))
         board, parcels = self._board, dict[frozenset[Id], Parcel]()
-        named = entities_in(present.all) if board.is_restricted else ()
+        self._announced = entities_in(present.all)
+        named = self._announced if board.is_restricted else ()
         for session in self._welcomed():
             unseen = frozenset(id for id in named if not may_see(board, session.reader, id))
             if unseen not in parcels:
