@@ -153,9 +153,9 @@ export class Board {
     return this.#client.doc.schema.roles;
   }
 
-  /** Whether this user is an owner or a facilitator. */
-  get leads() {
-    return LEADERS.includes(this.role);
+  /** Whether a role is the owner's or a facilitator's. @param {T.Role} [role] by default this user's */
+  leads(role = this.role) {
+    return LEADERS.includes(role);
   }
 
   /** Whether no rule lets a role change anything. @param {T.Role} [role] by default this user's */

@@ -35,17 +35,15 @@ export function badgesOf(board, entity) {
 }
 
 /**
- * The mark on what only some may read. It names the roles that may not, if those are the fewer.
+ * The mark on what only some may read. It names the roles that may, beside the leaders.
  * @param {Board} board @param {Entity} entity @returns {Badge[]}
  */
 export function readersBadgeOf(board, { id }) {
   const readers = board.readingRoles(id);
-  const others = board.roles.filter((role) => !readers.includes(role));
-  if (!others.length) return [];
-  const named = (/** @type {string[]} */ roles) =>
-    roles.map((role) => plural(spoken(role))).join(", ");
-  const text = others.length < readers.length ? `Not for all ${named(others)}` : "Restricted";
-  return [{ look: "lock", text }];
+  if (readers.length === board.roles.length) return [];
+  const named = readers.filter((role) => !board.leads(role));
+  const text = named.map((role) => plural(spoken(role))).join(", ");
+  return [{ look: "lock", text: text ? `For ${text}` : "Restricted" }];
 }
 
 /**

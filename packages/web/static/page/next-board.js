@@ -22,7 +22,7 @@ const JUST_MADE = "just made";
 
 /** @type {(board: Board) => boolean} */
 export const mayStartNext = (board) =>
-  board.leads && document.documentElement.dataset.nextBoards === "on";
+  board.leads() && document.documentElement.dataset.nextBoards === "on";
 
 /** "Sprint 13" after "Sprint 12". A date is left for the user to change. @param {string} title */
 const titleAfter = (title) =>

@@ -62,7 +62,7 @@ function openPeople(board) {
     for (const person of board.people) {
       listed.set(person.user, {
         ...person,
-        state: board.leads && isDone(board, person) ? "Done" : "",
+        state: board.leads() && isDone(board, person) ? "Done" : "",
       });
     }
     for (const member of board.canCommand("grant") ? members : []) {

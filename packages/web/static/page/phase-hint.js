@@ -64,7 +64,7 @@ export function phaseHint(board) {
     const workers = board.people.filter(({ role }) => !board.isReadOnly(role));
     const ready = workers.filter((person) => isDone(board, person)).length;
     const count =
-      working && board.leads && workers.length > 1 && `${ready} of ${workers.length} done`;
+      working && board.leads() && workers.length > 1 && `${ready} of ${workers.length} done`;
     setText(hint, hintFor(board));
     setText(tally, [turnoutOf(board), count].filter(Boolean).join(" · "));
     setAttribute(done, "aria-pressed", String(doneIn !== ""));
