@@ -11,7 +11,7 @@ from rich.text import Text
 from ..protocol import ProtocolError
 from ..search import Hit, open_index
 from ..search.boards import catch_up, locate, position_of
-from ..search.index import invalidate
+from ..search.index import invalidate, search_within
 from ..store import Store, UnknownBoard
 from ..store.catalog import is_board_id
 from ..store.reading import load_board
@@ -59,7 +59,8 @@ def search(
             with failures.of(id):
                 if index.position(id) != position_of(head):
                     catch_up(opened, index, id, load_board(opened, id)[0])
-        found = index.search(query, [id for id in heads if id not in failures.boards], limit=limit)
+        ids = [id for id in heads if id not in failures.boards]
+        found = search_within(index, query, ids, dict.fromkeys(ids), limit, 0)
         for id in {hit.board for hit in found}:
             with failures.of(id):
                 hits += locate([h for h in found if h.board == id], load_board(opened, id)[0])

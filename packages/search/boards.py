@@ -1,4 +1,6 @@
-"""Ties the index to boards. It follows each log, and holds only what everybody may see.
+"""Ties the index to boards. It follows each log, and holds all that is no longer private.
+
+It holds what the rules keep from some readers too: see `readable.py`.
 
 A path is worked out when a hit is found, so that moving an entity or renaming its column indexes
 nothing.
@@ -24,6 +26,7 @@ from ..store.base import Store
 from ..store.reading import holds, records
 from ..sync.log.board_state import BoardState
 from ..sync.log.entries import Accepted, Erased, Head, LoggedRefusal, to_entry
+from ..sync.policy.audience import HOST, Reader
 from ..sync.policy.visibility import may_see
 from .hit import Hit
 from .index import Index, dropping, slices
@@ -85,11 +88,11 @@ def find_lag(
 def lagging_part(board_state: BoardState, lag: Lag) -> Lagging:
     doc, schema = board_state.doc, board_state.schema
     if lag.ids is None:
-        return Lagging(board_state.state_for(None), schema, None)
+        return Lagging(board_state.state_for(HOST), schema, None)
     # A write to one of these can take other entities into the trash, or bring them back.
     fields = {DELETED}.union(*(kind.cascading for kind in schema.kinds.values()))
     ids = lag.ids.union(doc.tree.with_dependents(id for name, id in lag.writes if name in fields))
-    public = {id for id in ids if may_see(board_state, None, id)}
+    public = {id for id in ids if may_see(board_state, HOST, id)}
     trash = (public & doc.tree.positions().trash).union(filter(doc.is_deleted, public & lag.ids))
     return Lagging(doc.part(sorted(public - trash)), schema, trash)
 
@@ -140,17 +143,23 @@ def _unmarked(position: str | None) -> str:
     return (position or "").partition("+")[0]
 
 
-def locate(hits: Iterable[Hit], board_state: BoardState) -> list[Hit]:
+def locate(hits: Iterable[Hit], board_state: BoardState, reader: Reader = HOST) -> list[Hit]:
     """Give each hit its field and its path. Drop any that the board has since left behind."""
     located = []
     for hit in hits:
-        shows = may_see(board_state, None, hit.id) and not board_state.doc.tree.in_trash(hit.id)
+        shows = is_searched(board_state, reader, hit.id)
         texts = texts_of(board_state.doc, hit.id) if shows else []
         for field, variant, text in texts[hit.variant : hit.variant + 1]:
             if text[hit.start : hit.end] == hit.text:
                 path = (board_state.settings.title, *_whereabouts(board_state, hit.id), *hit.path)
                 located.append(replace(hit, path=path, field=field, variant=variant))
     return located
+
+
+def is_searched(board_state: BoardState, reader: Reader, id: Id) -> bool:
+    """What is private is not searched even by its author."""
+    is_seen = may_see(board_state, reader, id) and may_see(board_state, HOST, id)
+    return is_seen and not board_state.doc.tree.in_trash(id)
 
 
 def _whereabouts(board_state: BoardState, id: Id) -> Sequence[str]:

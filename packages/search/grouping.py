@@ -9,8 +9,9 @@ from ..crdt.dots import Id, Place
 from ..crdt.fields.base import REQUIRED
 from ..schema import Schema
 from ..sync.log.board_state import BoardState
-from ..sync.policy.visibility import may_see
-from .index import Index, clusters
+from ..sync.policy.audience import Reader
+from .boards import is_searched
+from .index import Index, Readable, clusters
 from .suggestion import Suggestion
 
 MAX_ITEMS = 500
@@ -34,8 +35,8 @@ class Loose(NamedTuple):
     holder: Holder
 
 
-def loose_items(board_state: BoardState) -> list[Loose]:
-    """The newest items that everybody may see, and that are in no group; oldest first."""
+def loose_items(board_state: BoardState, reader: Reader) -> list[Loose]:
+    """The newest items that this reader may search, and that are in no group; oldest first."""
     doc, schema = board_state.doc, board_state.schema
     holders = {name: holder for name in schema.kinds if (holder := _holder(schema, name))}
     newest = [(-born, id) for id, (kind, born) in doc.entities.items() if kind in holders]
@@ -43,7 +44,7 @@ def loose_items(board_state: BoardState) -> list[Loose]:
     items: list[Loose] = []
     for _ in range(min(len(newest), 10 * MAX_ITEMS)):  # most of them may be in groups already
         _, id = heapq.heappop(newest)
-        is_shown = may_see(board_state, None, id) and not doc.tree.in_trash(id)
+        is_shown = is_searched(board_state, reader, id)
         entity = doc.entity(id) if is_shown and len(items) < MAX_ITEMS else None
         if entity and not entity.holder:
             # The first text is what an item says. A later one may be an assignee.
@@ -53,14 +54,17 @@ def loose_items(board_state: BoardState) -> list[Loose]:
     return items[::-1]
 
 
-def suggest_groups(index: Index, board: str, items: Sequence[Loose]) -> list[Suggestion]:
+def suggest_groups(
+    index: Index, board: str, items: Sequence[Loose], readable: Readable
+) -> list[Suggestion]:
     """The largest first. No item is in two."""
     alike: dict[Holder, dict[Id, Loose]] = defaultdict(dict)
     for item in items:
         alike[item.holder][item.id] = item
     suggestions = []
     for holder, of_holder in alike.items():
-        for words, ids in clusters(index, board, {id: it.text for id, it in of_holder.items()}):
+        texts = {id: item.text for id, item in of_holder.items()}
+        for words, ids in clusters(index, board, texts, readable):
             title = words[: holder.title_len]
             given: dict[str | None, str | Place | None] = {
                 holder.title: title,

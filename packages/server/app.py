@@ -44,8 +44,8 @@ from .http.redirects import redirect_or_refuse
 from .http.routes import http_routes
 from .limits import Limits
 from .metrics import Metrics
-from .questions import search_boards
 from .rooms import NotRewritten, Rooms
+from .searching import admitting, search_boards
 from .transports import SocketEndpoint, dial_in_process
 
 
@@ -404,10 +404,23 @@ class BoardServer:
         return follow_all(self._started, name, follow, commands)
 
     async def search(
-        self, query: str, board_ids: Iterable[str], *, limit: int = 10, neighbours: int = 0
+        self,
+        query: str,
+        board_ids: Iterable[str],
+        *,
+        limit: int = 10,
+        neighbours: int = 0,
+        identity: Identity | None = None,
     ) -> list[Hit]:
-        """The best chunks of these boards. The trash and what is private never show."""
-        return await search_boards(await self._started(), board_ids, query, limit, neighbours)
+        """The best chunks of these boards. The trash and what is private never show.
+
+        It searches what `identity` may read, or without one, what everybody may.
+        """
+        if not isinstance(identity, Identity | None):
+            raise TypeError(f"identity must be an Identity, not {type(identity).__name__}")
+        rooms = await self._started()
+        callers = await admitting(rooms, board_ids, from_host(identity) if identity else None)
+        return await search_boards(rooms, callers, query, limit, neighbours)
 
 
 def _mentions(store: Store, board: str, user: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..backoff import Backoff
 from ..search.boards import closing_lag, find_lag, is_under_way, lagging_part
+from ..search.readable import TextDigests
 from ..store.base import StoreError
 from ..store.reading import holds
 from ..store.tombstones import delete_board
@@ -45,6 +46,7 @@ class Maintenance:
         self._backend, self._board, self._room, self._read = backend, board, room, read
         self._budget = backend.scheduler.of(board)
         self._snapshot_seq = snapshot_seq
+        self.digests = TextDigests()
         self._indexed = START
         self._indexing = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None

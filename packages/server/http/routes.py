@@ -25,7 +25,7 @@ from ...store.base import UnknownBoard
 from ...sync.policy.identity import Credentials
 from ...sync.refusal import KEY_REUSED
 from ...sync.room.history import Forgotten
-from .. import questions
+from .. import questions, searching
 from ..authentication import Authenticator
 from ..backend import SearchOff
 from ..driver import RoomDriver
@@ -259,13 +259,13 @@ class _Api:
         """Search the boards that `?board=` names, or else all that the caller may read."""
         question, rooms = _search(request), await self._rooms()
         boards = list(dict.fromkeys(request.query_params.getlist("board")))
-        readable = []
+        callers = {}
         for board in boards or await self._boards_of(request, rooms):
-            with questions.passing_over(rooms, board), suppress(_Unauthorized):
-                async with self._admit(request, board):
-                    readable.append(board)
+            with searching.passing_over(rooms, board), suppress(_Unauthorized):
+                async with self._admit(request, board) as (_, who):
+                    callers[board] = who
         limit, neighbours = question.get("limit", 10), question.get("neighbours", 0)
-        hits = await questions.search_boards(rooms, readable, question["query"], limit, neighbours)
+        hits = await searching.search_boards(rooms, callers, question["query"], limit, neighbours)
         return JSONResponse({"hits": list(map(asdict, hits))})
 
     async def _boards_of(self, request: Request, rooms: Rooms) -> list[str]:
