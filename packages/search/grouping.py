@@ -51,7 +51,8 @@ def loose_items(board_state: BoardState, reader: Reader) -> list[Loose]:
             texts = schema.kinds[entity.kind].text_fields
             text = (entity.values[texts[0]] or "")[:MAX_TEXT_LEN]
             items.append(Loose(id, text, entity.place, holders[entity.kind]))
-    return items[::-1]
+    # What was written in private has equal stamps, so its place tells the order.
+    return sorted(items, key=lambda item: (doc.entities[item.id][1], item.place or (), item.id))
 
 
 def suggest_groups(
