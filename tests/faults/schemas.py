@@ -13,16 +13,16 @@ IN_TYPES = {
         schema=KANBAN,
     ),
     "a strict rule spares facilitators": Fault(
-        "conflicts", "rules", "and not any(rule.strict for rule in rules)", "", schema=KANBAN
+        "conflicts", "rules", "rule.strict and rule.covers(field)", "False", KANBAN, "crdt"
     ),
     "a rule covers fields that it does not list": Fault(
-        "default", "rules", "and rule.covers(part.field)", "", schema=PLANS
+        "default", "rules", "and r.covers(field)", "", schema=PLANS
     ),
     "only the first part is held to the rules": Fault(
         "default",
         "rules",
-        "for part in parts: if refusal",
-        "for part in parts[:1]:\n            if refusal",
+        "self.may_see).check(parts)",
+        "self.may_see).check(parts[:1])",
         schema=PLANS,
     ),
     "the hook is asked only about the first part": Fault(

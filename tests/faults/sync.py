@@ -79,7 +79,7 @@ IN_SYNC = {
         "votes", "rules", "operation.unvote and not self._owns(operation.unvote)", "False"
     ),
     "a facilitator votes in any phase": Fault(
-        "default", "rules", 'self.role in LEADERS and verb != "vote"', "self.role in LEADERS"
+        "default", "rules", 'is_strict = verb == "vote" or', "is_strict =", package="crdt"
     ),
     "a write may supersede the next counter": Fault(
         "hostile",

@@ -114,7 +114,7 @@ async def test_bad_settings_make_no_board(boards, bad):
 
 @pytest.mark.parametrize(
     "make",
-    [lambda: Identity(""), lambda: Identity("a", "admin"), lambda: Limits(ops_per_s=0)],
+    [lambda: Identity(""), lambda: Identity("a", "no role"), lambda: Limits(ops_per_s=0)],
 )
 def test_bad_arguments_are_named(make):
     with pytest.raises(ProtocolError, match="must"):

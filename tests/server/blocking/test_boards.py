@@ -229,7 +229,7 @@ from dotboard.server import BlockingBoards, BoardInfo, Identity, LoggedChange
 
 with BlockingBoards("memory://") as boards:
     assert_type(boards.create_board("Team", like="b"), BoardInfo)
-    boards.invite("b", "king")  # type: ignore[arg-type]
+    boards.invite("b", 1)  # type: ignore[arg-type]
     assert_type(next(boards.feed("f")), LoggedChange)
     with boards.open("b", Identity("ann")) as board:
         assert_type(board.do(ops.CreateAction("a")), Change)
