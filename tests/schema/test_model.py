@@ -131,7 +131,9 @@ def test_a_rule_covers_the_fields_that_it_lists():
     ],
 )
 def test_a_columns_limit_also_watches_the_holders(limit, kinds):
-    assert dataclasses.replace(PLANNER, limits=[limit]).counted_kinds == kinds
+    schema = dataclasses.replace(PLANNER, limits=[limit])
+
+    assert schema.counted_kinds | {kind for kind, _ in schema.counted_fields} == kinds
 
 
 @pytest.mark.parametrize("schema", [RETRO, OPEN, KANBAN], ids=lambda schema: schema.name)
