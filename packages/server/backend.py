@@ -10,7 +10,7 @@ from ..search.index import dropping, dropping_if_indexed
 from ..store.base import FileStore, Store, StoreError
 from .limits import Limits
 from .loop import Loop
-from .metrics import Metrics
+from .metrics import Metrics, Part
 from .scheduler import Scheduler
 from .send_queue import Sender
 
@@ -44,7 +44,6 @@ class Backend:
         self.store, self._index, self.limits, self.metrics = store, index, limits, metrics
         self.loop = Loop(lambda commits: self.run(store.append_all, commits))
         self.scheduler, self.sender = Scheduler(), Sender()
-        self.failed = metrics.failed
         self.last_write_failed = False
         self.out_of_time = asyncio.Event()
         """Set soon after a stop has begun: indexing ends at its next slice."""
@@ -54,6 +53,12 @@ class Backend:
             for kind, count in _FILE_THREADS.items()
         }
         self._is_closed = False
+        self._is_exiting = False
+        """The program has ended without closing the server, and Python has stopped the threads."""
+
+    def failed(self, part: Part, board: str, error: BaseException) -> None:
+        if not self._is_exiting:
+            self.metrics.failed(part, board, error)
 
     def run(self, work: Callable[[*Args], Result], *args: *Args) -> asyncio.Future[Result]:
         """Wait for the store in a thread. Work that needs the CPU goes through the scheduler."""
@@ -72,7 +77,12 @@ class Backend:
     ) -> asyncio.Future[Result]:
         loop = asyncio.get_running_loop()
         if not self._is_closed:
-            return loop.run_in_executor(threads, work, *args)
+            try:
+                return loop.run_in_executor(threads, work, *args)
+            except RuntimeError as error:
+                if "shutdown" not in str(error):
+                    raise
+                self._is_exiting = True
         refused: asyncio.Future[Result] = loop.create_future()
         refused.set_exception(StoreError("the server is shutting down"))
         return refused

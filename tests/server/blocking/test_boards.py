@@ -183,6 +183,27 @@ def test_a_process_may_exit_without_closing():
     assert python("-c", forgetful) == "[]\n"
 
 
+EXITING = """
+import atexit, sys
+from dotboard.server import BlockingBoards
+from dotboard.store import StoreError
+
+@atexit.register  # By now Python has stopped the store's threads.
+def ask_once_more():
+    try:
+        boards.create_board("Late")
+    except StoreError as error:
+        print(error)
+
+boards = BlockingBoards(sys.argv[1])
+boards.create_board("Early")
+"""
+
+
+def test_a_server_that_is_left_open_at_the_exit_logs_no_failure(store):
+    assert python("-c", EXITING, store) == "the server is shutting down\n"
+
+
 FORKING = """
 import os, sys, warnings
 from contextlib import nullcontext
