@@ -82,7 +82,7 @@ IN_HOSTING = {
         "host", "forgetting", 'if welcome.get("forgotten"):', "if False:"
     ),
     "a late ack leaves what was forgotten on the board": Fault(
-        "host", "forgetting", "if entry.predates_snapshot:", "if False:"
+        "host", "forgetting", "if entry.predates_snapshot or unread:", "if False:"
     ),
     "a secret vote is sent to all": Fault(
         "votes", "hidden-stickers", "event._replace(hidden=sealed)", "event"
@@ -90,8 +90,8 @@ IN_HOSTING = {
     "a snapshot holds the secret votes": Fault(
         "votes",
         "hidden-stickers",
-        "for id in (*self.hidden, *self.sealed) if",
-        "for id in self.hidden if",
+        "chain(self.hidden, self.sealed, self.audiences.now)",
+        "chain(self.hidden, self.audiences.now)",
     ),
     "a reset tells all of the secret votes": Fault(
         "votes",

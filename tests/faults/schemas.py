@@ -54,7 +54,7 @@ IN_TYPES = {
         "reveal", "hidden-stickers", "shown.discard(id)", "pass", schema=PLANS
     ),
     "a public entity may refer to a hidden one": Fault(
-        "reveal", "rules", "if not may_see(board, None, target):", "if False:", schema=PLANS
+        "reveal", "rules", "if not may_see(board, HOST, target):", "if False:", schema=PLANS
     ),
     "one operation may change hidden and public entities": Fault(
         "reveal", "rules", "if len(secrecy) > 1:", "if False:", schema=PLANS

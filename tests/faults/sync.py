@@ -93,20 +93,21 @@ IN_SYNC = {
     "an edit of a hidden sticker is broadcast": Fault(
         "reveal",
         "hidden-stickers",
-        '"delta": delta}, reader)',
-        '"delta": delta}, reader if delta.entities else None)',
+        '"delta": delta}, *by_audience)',
+        '"delta": delta}, *by_audience if delta.entities else ())',
     ),
     "a client's snapshot holds others' hidden stickers": Fault(
         "reveal",
         "hidden-stickers",
-        "PagedState(board.state_for(None),",
+        "PagedState(board.state_for(peers),",
         "PagedState(board.doc.value(),",
     ),
     "the replay buffer is sent unfiltered": Fault(
         "reveal",
         "hidden-stickers",
-        "self._by_reader[only].after(seq) if only in self._by_reader else []",
-        "[m for kept in self._by_reader.values() for m in kept.after(seq) if 'delta' in m]",
+        "for messages in self._of(groups) for kept in messages.after(seq)",
+        "for messages in self._by_group.values() for kept in messages.after(seq)"
+        " if messages in self._of(groups) or 'delta' in unpack(kept.packed)",
     ),
     "the reveal shows the trash too": Fault(
         "reveal",
@@ -115,7 +116,7 @@ IN_SYNC = {
         "set(self.hidden)",
     ),
     "history tells what was said before the reveal": Fault(
-        "reveal", "hidden-stickers", "0 if saw_it_made else disclosure_in(self._positions)", "0"
+        "reveal", "hidden-stickers", "(gained_seq or 0) if self._positions else 0", "0"
     ),
     "a snapshot forgets what is hidden": Fault(
         "reveal", "replay", "set(parts[name]))", 'set(parts[name] if name != "hidden" else ()))'
@@ -173,7 +174,7 @@ IN_SYNC = {
         "conflicts", "answers", "self.outbox.rewind()", "pass"
     ),
     "a replay is one entry short": Fault(
-        "conflicts", "no-text-lost", "item[0] > seq,", "item[0] > seq + 1,"
+        "conflicts", "no-text-lost", "kept.seq > seq,", "kept.seq > seq + 1,"
     ),
     "a snapshot is merged into what a client had": Fault(
         "faults",
@@ -190,17 +191,18 @@ IN_SYNC = {
     "another's hidden texts decide between a replay and a snapshot": Fault(
         "reveal",
         "non-interference",
-        "for messages in kept)",
-        "for messages in self._by_reader.values())",
+        "for one in self._of(groups))",
+        "for one in self._by_group.values())",
     ),
     "a voter's name takes room in the replay buffer": Fault(
         "votes",
         "non-interference",
-        "self._replay_buffer.add(seq, message)",
-        "self._replay_buffer.add(seq, message); [setattr(kept, '_free_bytes', max(0, "
+        "self._replay_buffer.add(update.seq, addressed)",
+        "self._replay_buffer.add(update.seq, addressed); "
+        "[setattr(kept, '_free_bytes', max(0, "
         "kept._free_bytes - len(self._board.actors.bindings[vote.split(':')[0]].name.encode()))) "
-        "for vote in message.message.get('delta', [()] * 3)[2] "
-        "for kept in filter(None, [self._replay_buffer._by_reader.get(None)])]",
+        "for vote in addressed.message.get('delta', [()] * 3)[2] "
+        "for kept in filter(None, [self._replay_buffer._by_group.get(ALL)])]",
     ),
     "an editor replaces all that has arrived": Fault(
         "conflicts", "open-editor", "if replacing is not None:", "if False:"

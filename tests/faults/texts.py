@@ -63,8 +63,8 @@ IN_TYPING = {
     "a caret shows in a hidden entity": Fault(
         "typing",
         "hidden-stickers",
-        "if caret is None or not may_see(board, None, caret[0]): return None",
-        "if caret is None or not may_see(board, None, caret[0]):\n        return caret",
+        "if caret is None or not may_see(board, HOST, caret[0]): return None",
+        "if caret is None or not may_see(board, HOST, caret[0]):\n        return caret",
         schema=PLANS,
     ),
     "a caret gives the author away": Fault(

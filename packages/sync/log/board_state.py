@@ -16,6 +16,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple, Self
 
+from ...crdt.contributions import has_contributions
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.fields.file import file_in
@@ -381,8 +382,19 @@ class BoardState:
         return without_removed_text(visible.state)
 
     def part(self, ids: Iterable[Id]) -> State:
-        """A copy of these entities and votes, for a user who may see them."""
-        return without_removed_text(self.doc.part(ids))
+        """A copy of these entities and votes, for a user who may see them.
+
+        Counters and sets never change in place, so they are shared until they are encoded.
+        """
+        wanted, fields = list(ids), self.doc.state.fields
+        plain = {key: table for key, table in fields.items() if not has_contributions(key)}
+        part = only(self.doc.state._replace(fields=plain), wanted)
+        shared = {
+            key: held
+            for key in filter(has_contributions, fields)
+            if (held := {id: fields[key][id] for id in wanted if id in fields[key]})
+        }
+        return without_removed_text(part._replace(fields={**part.fields, **shared}))
 
     @contextmanager
     def seen_by(self, reader: Reader) -> Iterator[Doc]:

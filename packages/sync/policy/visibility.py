@@ -39,7 +39,8 @@ class Secrets(Protocol):
 
 def audience_of(board: Secrets, id: Id) -> Audience:
     """Who may see this entity or vote."""
-    return both(board.allowed(id), privacy_of(board, id))
+    allowed = board.allowed(id)
+    return both(allowed, privacy_of(board, id)) if board.is_hidden(id) else allowed
 
 
 def privacy_of(board: Secrets, id: Id) -> Audience:

@@ -1,7 +1,7 @@
 """The sessions of one board, and what each is sent of the committed log."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -12,7 +12,7 @@ from ...protocol.server_messages import Attendee, Cursor, ServerMessage, Welcome
 from ...protocol.settings import Role
 from ..log.board_state import BoardState
 from ..log.entries import Head
-from ..policy.audience import ALL, Group, Reader, admitted
+from ..policy.audience import ALL, Group, Reader, admitted, both
 from ..policy.identity import Credentials
 from ..policy.visibility import may_see
 from ..refusal import Refusal
@@ -64,29 +64,24 @@ class Broadcast:
 
     def publish(self, updates: Sequence[Update], answers: Answers) -> None:
         """Send each session the updates, and then its own answers. A command must come last."""
-        board, messages, streamed = self._board, list[Addressed](), set[Session]()
+        board, messages, handover = self._board, list[Addressed](), None
         for update in updates:
             for addressed in self._told(update):
                 self._replay_buffer.add(update.seq, addressed)
                 messages.append(addressed)
         if any(update.disclosed or update.shifts for update in updates):
             handover = Handover(board, updates)
-            for session in self._welcomed():
-                if handover.may_concern(session.reader):
-                    streamed.add(session)
-                    parcels = handover.parcels(session.reader)
-                    self.effects.append(Stream(session.connection, parcels))
             if board.is_restricted:
                 messages += addressed_names(board, handover.ids)
                 self.presence_stale |= not self._announced.isdisjoint(handover.ids)
         if board.is_restricted:
-            may_differ = streamed and (board.current or board.has_secret_ballot)
+            may_differ = handover and (board.current or board.has_secret_ballot)
             messages = self._with_own_standing(messages, bool(may_differ))
         elif updates and updates[-1].is_command:  # An upgrade may have ended all restrictions.
             for session in self.sessions.values():
                 session.told.clear()
         if updates or answers:
-            self._send_to_all(messages, answers, streamed)
+            self._send_to_all(messages, answers, handover)
         for session in answers:
             if session.claim:
                 self._send(session, *answers[session])
@@ -104,7 +99,8 @@ class Broadcast:
             told = [*told, *addressed_names(board, delta.entities)]
         elif update.new_authors:
             told = [*told, *addressed_names(board, board.doc.entities)]
-        return told if delta is None else [*told, *addressed_deltas(board, update.seq, delta)]
+        deltas = () if delta is None else addressed_deltas(board, update.seq, delta)
+        return [*told, *(Addressed(one, both(to, update.privacy)) for one, to in deltas)]
 
     def _with_own_standing(self, messages: list[Addressed], is_due: bool) -> list[Addressed]:
         """Each reader gets a status and a ballot of their own, and only if these have changed."""
@@ -126,7 +122,7 @@ class Broadcast:
         return [session for session in self.sessions.values() if session.role]
 
     def _send_to_all(
-        self, messages: list[Addressed], answers: Answers, owed_a_cursor: Container[Session]
+        self, messages: list[Addressed], answers: Answers, handover: Handover | None
     ) -> None:
         """The sessions that get the same messages share one parcel."""
         numbers: defaultdict[Group, list[int]] = defaultdict(list)
@@ -142,9 +138,16 @@ class Broadcast:
         common = tuple(numbers) if numbers.keys() <= {ALL} else None
         for session in self._welcomed():
             groups = admitted(session.reader, numbers) if common is None else common
-            if session in answers:
+            if handover and handover.may_concern(session.reader):
+                last = [*for_groups(groups), *answers.get(session, ())]
+                own = handover.parcels(session.reader, last)
+                if handover.is_small:
+                    self.effects += [Send(session.connection, parcel) for parcel in own]
+                else:
+                    self.effects.append(Stream(session.connection, own))
+            elif session in answers:
                 self._send(session, *for_groups(groups), *answers[session])
-            elif groups or session in owed_a_cursor:
+            elif groups:
                 if groups not in parcels:
                     parcels[groups] = Parcel(for_groups(groups))
                 self.effects.append(Send(session.connection, parcels[groups]))
@@ -161,8 +164,7 @@ class Broadcast:
                 self._send(session, {"type": "role", "role": role})
                 if board.is_restricted:
                     last = _new_to(session, Standing(board).told_to(session.reader))
-                    parcels = for_new_role(board, old, session.reader)
-                    parcels = chain(parcels, [Parcel([*last, self._cursor()])])
+                    parcels = for_new_role(board, old, session.reader, [*last, self._cursor()])
                     self.effects.append(Stream(session.connection, parcels))
 
     # Joining

@@ -1,17 +1,23 @@
 """Gives readers whole entities as they stand, and tells them to drop those that they have lost."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain, count
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, chain, count
+from typing import Any, NamedTuple
 
 from ...crdt.dots import Id, actor_of
 from ...crdt.state import State, only
 from ...protocol.frames import Parcel, pages
+from ...protocol.server_messages import ServerMessage
 from ..log.board_state import BoardState
+from ..log.removed_text import without_removed_text
 from ..policy.audience import NO_ONE, Audience, Group, Reader, outside
 from ..policy.visibility import audience_of
 from .updates import Update, names_of
+
+_FEW, _AT_ONCE = 50, 500
+_SMALL_IDS, _SMALL_BYTES = 100, 64 * 1024
 
 
 class PagedState:
@@ -29,7 +35,7 @@ class PagedState:
             if number == len(self._parcels):
                 if (page := next(self._unpaged, None)) is None:
                     return
-                self._parcels.append(Parcel([{"type": "delta", "delta": page}]))
+                self._parcels.append(_parcel(page))
             yield self._parcels[number]
 
 
@@ -64,37 +70,69 @@ class Handover:
         self._gained = [shift for shift in self._by_shift if shift.now != shift.kept]
         self._state = board.part(id for shift in self._gained for id in self._by_shift[shift])
         self._seq = board.head.seq
-        self._pages: dict[tuple[_Shift, ...], PagedState] = {}
+        self._paged: dict[_Shift, PagedState] = {}
+
+    def _pages_of(self, shift: _Shift) -> PagedState:
+        if shift not in self._paged:
+            is_all = len(self._gained) == 1
+            state = self._state if is_all else only(self._state, self._by_shift[shift])
+            self._paged[shift] = PagedState(state, self._seq)
+        return self._paged[shift]
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether to make each reader's parcels at once, which costs less than a stream."""
+        pages = (page for shift in self._gained for page in self._pages_of(shift))
+        sizes = accumulate(len(frame) for page in pages for frame in page.frames())
+        return len(self.ids) <= _SMALL_IDS and all(size <= _SMALL_BYTES for size in sizes)
 
     def may_concern(self, reader: Reader) -> bool:
         return not self._groups.isdisjoint(reader.groups)
 
-    def parcels(self, reader: Reader) -> Iterator[Parcel]:
-        """The work for each reader is done as their connection takes it, and reads no board."""
-        by_shift, is_in = self._by_shift, reader.is_in
-        lost = (shift for shift in by_shift if is_in(shift.before) and not is_in(shift.now))
-        yield from _dropping([id for shift in lost for id in by_shift[shift]])
-        gained = tuple(s for s in self._gained if is_in(s.now) and not is_in(s.kept))
-        if gained not in self._pages:
-            state = self._state
-            if len(gained) < len(self._gained):
-                state = only(state, (id for shift in gained for id in by_shift[shift]))
-            self._pages[gained] = PagedState(state, self._seq)
-        yield from self._pages[gained]
+    def parcels(self, reader: Reader, last: Sequence[ServerMessage]) -> Iterator[Parcel]:
+        """What one reader loses and gains, and then the `last` messages.
+
+        It reads no board, so it can wait until the connection is ready. The pages of many
+        entities are shared with other readers. A few entities go with the other messages instead,
+        since each frame has a cost.
+        """
+        by_shift, is_out = self._by_shift, frozenset(reader.groups).isdisjoint
+        lost = (shift for shift in by_shift if is_out(shift.now) and not is_out(shift.before))
+        messages = _dropping([id for shift in lost for id in by_shift[shift]])
+        for shift in self._gained:
+            if is_out(shift.now) or not is_out(shift.kept):
+                continue
+            if len(by_shift[shift]) > _FEW:
+                yield from self._pages_of(shift)
+                continue
+            messages += (message for page in self._pages_of(shift) for message in page.messages)
+            if len(messages) > _FEW:
+                yield Parcel(messages)
+                messages = []
+        yield Parcel([*messages, *last])
 
 
-def for_new_role(board: BoardState, old: Reader, new: Reader) -> Iterator[Parcel]:
-    """What turns the copy that was sent to one reader into that of the other."""
-    gained, lost = list[Id](), list[Id]()
+def for_new_role(
+    board: BoardState, old: Reader, new: Reader, last: Sequence[ServerMessage]
+) -> Iterator[Parcel]:
+    """What turns the copy that was sent to one reader into that of the other, and then `last`."""
+    gained, lost, olds, news = list[Id](), list[Id](), old.groups, new.groups
     for id in board.audiences.now:
         audience = audience_of(board, id)
-        if (sees := new.is_in(audience)) != old.is_in(audience):
-            (gained if sees else lost).append(id)
+        if (is_out := audience.isdisjoint(news)) != audience.isdisjoint(olds):
+            (lost if is_out else gained).append(id)
     public = (id for id in gained if id in board.doc.entities and not board.is_hidden(id))
-    names = Parcel([names_of(board, set(map(actor_of, public)) if board.shows_authors else ())])
-    return chain(_dropping(lost), PagedState(board.part(gained), board.head.seq), [names])
+    names = names_of(board, set(map(actor_of, public)) if board.shows_authors else ())
+    # Copying the whole board is far quicker than picking entities out, so that is done by the page.
+    whole = board.doc.copy().state if gained else State()
+    parts = (only(whole, gained[at : at + _AT_ONCE]) for at in range(0, len(gained), _AT_ONCE))
+    paged = (_parcel(page) for part in parts for page in pages(without_removed_text(part)))
+    return chain(paged, [Parcel([*_dropping(lost), names, *last])])
 
 
-def _dropping(ids: list[Id]) -> Iterator[Parcel]:
-    if ids:
-        yield Parcel([{"type": "drop", "ids": sorted(ids)}])
+def _parcel(page: State) -> Parcel:
+    return Parcel([{"type": "delta", "delta": page}])
+
+
+def _dropping(ids: list[Id]) -> list[Mapping[str, Any]]:
+    return [{"type": "drop", "ids": sorted(ids)}] if ids else []

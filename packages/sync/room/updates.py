@@ -14,7 +14,7 @@ from ..log.board_state import Applied, BoardState
 from ..log.entries import Accepted, LoggedRefusal
 from ..policy.access_list import CloseInvites
 from ..policy.audience import EVERYBODY, Audience, Group, Reader, only_user
-from ..policy.visibility import audience_of, may_see
+from ..policy.visibility import audience_of, may_see, privacy_of
 
 
 class Addressed(NamedTuple):
@@ -29,6 +29,8 @@ class Update(NamedTuple):
     messages: list[Addressed]
     delta: State | None
     """It is addressed later, since the rest of its transaction bears on who may see it."""
+    privacy: Audience
+    """Who could see its vote at the time. The ballot may have opened before the delta is sent."""
     new_authors: Set[str]
     disclosed: Set[Id]
     shifts: Mapping[Id, Audience]
@@ -54,7 +56,9 @@ def update_for(applied: Applied, board: BoardState) -> Update:
         messages += _privacy(board, applied.disclosed, False)
     is_command = delta is None and isinstance(event, Model | CloseInvites | Schema)
     effects = applied.new_authors, applied.disclosed, applied.shifts
-    return Update(board.head.seq, messages, delta, *effects, is_command)
+    vote = next(iter(delta.votes or delta.tombstones), None) if delta else None
+    privacy = privacy_of(board, vote) if vote else EVERYBODY
+    return Update(board.head.seq, messages, delta, privacy, *effects, is_command)
 
 
 def _changes(applied: Applied, board: BoardState) -> list[Addressed]:

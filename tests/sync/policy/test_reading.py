@@ -261,6 +261,20 @@ def test_whoever_gains_a_card_gets_none_of_its_past(table, olga, ann):
         table.restart()
 
 
+def test_many_entities_are_gained_in_pages_and_shown_at_once(table, olga, ann):
+    cards = [card_by(olga, secret=True, members=members) for members in ([], ["bob"])]
+    for number in range(120):
+        olga.do(ops.Create("step", {"text": "Call", "place": olga.place(cards[number % 2])}))
+    table.settle()
+
+    with olga.transaction():
+        for card in cards:
+            olga.do(ops.Write(card, {"secret": False}))
+    table.settle()
+
+    assert (list(map(len, ann.events("change"))), holds_just_what_it_may(ann)) == ([122], True)
+
+
 def test_whoever_keeps_a_card_keeps_its_history_and_whoever_loses_it_has_none(table, olga, ann):
     card = card_by(olga, "One", members=["ann"])
     then = len(table.log)
@@ -406,6 +420,8 @@ def test_a_grant_gives_and_takes_cards_without_their_past(table, olga, ann, is_a
     table.seat("fay", "facilitator")
     card = card_by(olga, secret=True)
     olga.tries(ops.Write(card, {"title": "Plans"}))
+    olga.tries(ops.Splice(card, "notes", 0, 0, SECRET))
+    olga.tries(ops.Splice(card, "notes", 0, len(SECRET)))
 
     for role, titles in (("facilitator", ["Plans"]), ("viewer", [])):
         if is_away:
@@ -551,6 +567,18 @@ def test_a_ballot_counts_only_the_votes_on_readable_cards():
     assert [(one.ballots, one.voters) for one in (olga, ann, late)] == [(2, 2), (1, 1), (1, 1)]
     set_secret(olga, closed, False)
     assert (ann.ballots, len(ann.doc.votes)) == (2, 1)
+
+
+def test_a_vote_taken_back_in_the_batch_that_opens_the_ballot_stays_secret():
+    table = Table(schema=PLANS, secret_ballot=True)
+    ann, bob, card = table.seat("ann"), table.seat("bob"), card_by(table.owner)
+    ann.do(ops.Unvote(ann.do(ops.Vote(card)).id))
+    ann.speak()
+
+    assert table.owner.orders(commands.Configure(secret_ballot=False)) == "ack"
+
+    assert bob.doc.state.tombstones
+    assert not any(message["delta"][2] for message in bob.messages() if "delta" in message)
 
 
 def test_presence_and_names_tell_nothing_of_an_unreadable_card():
