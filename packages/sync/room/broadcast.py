@@ -139,12 +139,11 @@ class Broadcast:
         for session in self._welcomed():
             groups = admitted(session.reader, numbers) if common is None else common
             if handover and handover.may_concern(session.reader):
-                last = [*for_groups(groups), *answers.get(session, ())]
-                own = handover.parcels(session.reader, last)
-                if handover.is_small:
-                    self.effects += [Send(session.connection, parcel) for parcel in own]
-                else:
-                    self.effects.append(Stream(session.connection, own))
+                if (few := handover.few_for(session.reader)) is None:
+                    parcels_due = handover.parcels(session.reader)
+                    self.effects.append(Stream(session.connection, parcels_due))
+                own = [*(few or ()), *for_groups(groups), *answers.get(session, ())]
+                self.effects.append(Send(session.connection, Parcel(own)))
             elif session in answers:
                 self._send(session, *for_groups(groups), *answers[session])
             elif groups:

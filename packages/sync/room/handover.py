@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import accumulate, chain, count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from ...crdt.dots import Id, actor_of
@@ -16,8 +15,8 @@ from ..policy.audience import NO_ONE, Audience, Group, Reader, outside
 from ..policy.visibility import audience_of
 from .updates import Update, names_of
 
-_FEW, _AT_ONCE = 50, 500
-_SMALL_IDS, _SMALL_BYTES = 100, 64 * 1024
+_FEW_IDS, _FEW_BYTES = 100, 64 * 1024
+_AT_ONCE = 500
 
 
 class PagedState:
@@ -79,37 +78,48 @@ class Handover:
             self._paged[shift] = PagedState(state, self._seq)
         return self._paged[shift]
 
-    @cached_property
-    def is_small(self) -> bool:
-        """Whether to make each reader's parcels at once, which costs less than a stream."""
-        pages = (page for shift in self._gained for page in self._pages_of(shift))
-        sizes = accumulate(len(frame) for page in pages for frame in page.frames())
-        return len(self.ids) <= _SMALL_IDS and all(size <= _SMALL_BYTES for size in sizes)
-
     def may_concern(self, reader: Reader) -> bool:
         return not self._groups.isdisjoint(reader.groups)
 
-    def parcels(self, reader: Reader, last: Sequence[ServerMessage]) -> Iterator[Parcel]:
-        """What one reader loses and gains, and then the `last` messages.
+    def few_for(self, reader: Reader) -> list[Mapping[str, Any]] | None:
+        """The messages, if they are so few that they can go with the deltas and need no stream.
 
-        It reads no board, so it can wait until the connection is ready. The pages of many
-        entities are shared with other readers. A few entities go with the other messages instead,
-        since each frame has a cost.
+        The size of what this reader may not see has no part in that.
         """
-        by_shift, is_out = self._by_shift, frozenset(reader.groups).isdisjoint
-        lost = (shift for shift in by_shift if is_out(shift.now) and not is_out(shift.before))
-        messages = _dropping([id for shift in lost for id in by_shift[shift]])
-        for shift in self._gained:
-            if is_out(shift.now) or not is_out(shift.kept):
-                continue
-            if len(by_shift[shift]) > _FEW:
+        if len(self.ids) > _FEW_IDS:
+            return None
+        messages, size = self._lost_by(reader), 0
+        for page in (page for shift in self._gained_by(reader) for page in self._pages_of(shift)):
+            if (size := size + sum(map(len, page.frames()))) > _FEW_BYTES:
+                return None
+            messages += page.messages
+        return messages
+
+    def parcels(self, reader: Reader) -> Iterator[Parcel]:
+        """It reads no board, so the work waits until the connection is ready.
+
+        The pages of many entities are shared with other readers. Small pages are put together.
+        """
+        messages = self._lost_by(reader)
+        for shift in self._gained_by(reader):
+            if len(self._by_shift[shift]) > _FEW_IDS:
                 yield from self._pages_of(shift)
-                continue
-            messages += (message for page in self._pages_of(shift) for message in page.messages)
-            if len(messages) > _FEW:
+            else:
+                messages += (one for page in self._pages_of(shift) for one in page.messages)
+            if len(messages) > _FEW_IDS:
                 yield Parcel(messages)
                 messages = []
-        yield Parcel([*messages, *last])
+        if messages:
+            yield Parcel(messages)
+
+    def _lost_by(self, reader: Reader) -> list[Mapping[str, Any]]:
+        is_out = frozenset(reader.groups).isdisjoint
+        lost = (shift for shift in self._by_shift if is_out(shift.now) and not is_out(shift.before))
+        return _dropping([id for shift in lost for id in self._by_shift[shift]])
+
+    def _gained_by(self, reader: Reader) -> list[_Shift]:
+        is_out = frozenset(reader.groups).isdisjoint
+        return [shift for shift in self._gained if is_out(shift.kept) and not is_out(shift.now)]
 
 
 def for_new_role(
