@@ -130,9 +130,11 @@ class Broadcast:
             for group in audience:
                 numbers[group].append(number)
 
+        bare = [message for message, _ in messages]
+
         def for_groups(groups: Sequence[Group]) -> list[ServerMessage]:
-            chosen = {number for group in groups for number in numbers[group]}
-            return [*(messages[number].message for number in sorted(chosen)), cursor]
+            chosen = sorted(set[int]().union(*map(numbers.__getitem__, groups)))
+            return [*map(bare.__getitem__, chosen), cursor]
 
         cursor, parcels = self._cursor(), dict[tuple[Group, ...], Parcel]()
         common = tuple(numbers) if numbers.keys() <= {ALL} else None

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ...crdt.dots import Id, actor_of
 from ...crdt.state import State, only
 from ...protocol.frames import Parcel, pages
+from ...protocol.packing import pack
 from ...protocol.server_messages import ServerMessage
 from ..log.board_state import BoardState
 from ..log.removed_text import without_removed_text
@@ -70,6 +71,7 @@ class Handover:
         self._state = board.part(id for shift in self._gained for id in self._by_shift[shift])
         self._seq = board.head.seq
         self._paged: dict[_Shift, PagedState] = {}
+        self._weights: dict[_Shift, tuple[list[Mapping[str, Any]], int]] = {}
 
     def _pages_of(self, shift: _Shift) -> PagedState:
         if shift not in self._paged:
@@ -88,12 +90,21 @@ class Handover:
         """
         if len(self.ids) > _FEW_IDS:
             return None
-        messages, size = self._lost_by(reader), 0
-        for page in (page for shift in self._gained_by(reader) for page in self._pages_of(shift)):
-            if (size := size + sum(map(len, page.frames()))) > _FEW_BYTES:
-                return None
-            messages += page.messages
-        return messages
+        gained = [self._weighed(shift) for shift in self._gained_by(reader)]
+        if sum(size for _, size in gained) > _FEW_BYTES:
+            return None
+        return self._lost_by(reader) + [message for messages, _ in gained for message in messages]
+
+    def _weighed(self, shift: _Shift) -> tuple[list[Mapping[str, Any]], int]:
+        """The messages that hold a shift's entities, and about their size in bytes."""
+        if shift not in self._weights:
+            messages, size = list[Mapping[str, Any]](), 0
+            for page in self._pages_of(shift):
+                messages += page.messages
+                if (size := size + len(pack(page.messages))) > _FEW_BYTES:
+                    break
+            self._weights[shift] = messages, size
+        return self._weights[shift]
 
     def parcels(self, reader: Reader) -> Iterator[Parcel]:
         """It reads no board, so the work waits until the connection is ready.
@@ -114,8 +125,9 @@ class Handover:
 
     def _lost_by(self, reader: Reader) -> list[Mapping[str, Any]]:
         is_out = frozenset(reader.groups).isdisjoint
-        lost = (shift for shift in self._by_shift if is_out(shift.now) and not is_out(shift.before))
-        return _dropping([id for shift in lost for id in self._by_shift[shift]])
+        shifts = self._by_shift.items()
+        lost = (ids for (before, _, now), ids in shifts if is_out(now) and not is_out(before))
+        return _dropping([id for ids in lost for id in ids])
 
     def _gained_by(self, reader: Reader) -> list[_Shift]:
         is_out = frozenset(reader.groups).isdisjoint
