@@ -16,7 +16,6 @@ from typing import NamedTuple
 
 from ..crdt.doc import Doc
 from ..crdt.dots import Id
-from ..crdt.schema.parts import DELETED
 from ..crdt.state import State, subjects_of
 from ..crdt.tree import MAX_TREE_DEPTH
 from ..pacing import paced
@@ -89,9 +88,8 @@ def lagging_part(board_state: BoardState, lag: Lag) -> Lagging:
     doc, schema = board_state.doc, board_state.schema
     if lag.ids is None:
         return Lagging(board_state.state_for(HOST), schema, None)
-    # A write to one of these can take other entities into the trash, or bring them back.
-    fields = {DELETED}.union(*(kind.cascading for kind in schema.kinds.values()))
-    ids = lag.ids.union(doc.tree.with_dependents(id for name, id in lag.writes if name in fields))
+    moved = (id for name, id in lag.writes if name in schema.trashing_fields)
+    ids = lag.ids | doc.tree.with_dependents(moved)
     public = {id for id in ids if may_see(board_state, HOST, id)}
     trash = (public & doc.tree.positions().trash).union(filter(doc.is_deleted, public & lag.ids))
     return Lagging(doc.part(sorted(public - trash)), schema, trash)

@@ -1,5 +1,6 @@
 """Mistakes in answering, storing and telling, for `test_simulator.py`."""
 
+from tests.crdt.outline import OUTLINE
 from tests.faults.fault import Fault
 from tests.sim.schemas import PLANS
 
@@ -114,6 +115,13 @@ IN_SYNC = {
         "hidden-stickers",
         "self.hidden - {id for id in ever_deleted if self.doc.is_deleted(id)}",
         "set(self.hidden)",
+    ),
+    "the reveal shows what a deleted parent has in the trash": Fault(
+        "reveal",
+        "hidden-stickers",
+        "set(free) - self.doc.tree.positions().trash",
+        "set(free)",
+        OUTLINE,
     ),
     "history tells what was said before the reveal": Fault(
         "reveal", "hidden-stickers", "(gained_seq or 0) if self._positions else 0", "0"

@@ -123,6 +123,11 @@ class Schema:
         return any(kind.parent_kinds for kind in self.kinds.values())
 
     @cached_property
+    def trashing_fields(self) -> frozenset[str]:
+        """A write to one of these can take other entities into the trash, or bring them back."""
+        return frozenset({DELETED}).union(*(kind.cascading for kind in self.kinds.values()))
+
+    @cached_property
     def has_movable_needs(self) -> bool:
         """Whether any creation must name an entity, in a field that can be written again."""
         fields = (kind.fields[name] for kind in self.kinds.values() for name in kind.references)

@@ -283,6 +283,8 @@ class Board:
             self._refuse(entry)
         elif entry.type == "schema":
             self.schema = SchemaModel(entry.content)
+            if not self.before_reveal:  # It may end a cascade.
+                self._reveal()
         elif entry.type == "archive":
             self.archived = entry.content
         elif entry.type == "close_invites":
@@ -340,6 +342,8 @@ class Board:
                 self._keep_secret(secret, entry, operation)
                 return
             self._name({entry.dot.split(":")[0]} if operation.new else set())
+            if operation.puts and not self.before_reveal:  # It may empty a part of the trash.
+                self._reveal()
         if (vote := operation.unvote or entry.dot) in self.sealed:
             self.sealed[vote] += markers_in(entry.body)
         else:
@@ -416,7 +420,9 @@ class Board:
 
     def _reveal(self) -> None:
         """Show each hidden entity, unless it is held back or refers to one that stays hidden."""
-        stays = set(filter(self._is_held, self.hidden))
+        whole = (id for id in self.hidden if self.is_whole(self.entities[id]))
+        stays = {id for id in whole if self.in_trash(self.entities[id], {})}
+        stays.update(filter(self._is_held, self.hidden))
         free = {id: self._targets(id) for id in self.hidden if id not in stays}
         while bound := {id for id in free.keys() - stays if free[id] & stays}:
             stays |= bound
@@ -466,6 +472,7 @@ class Board:
                 names = ["deleted"] if old.deleted else self.schema.cascading[old.kind]
                 kept = {name: old.fields[name] for name in names if name in old.fields}
                 self.entities[id] = Entity(old.kind, old.author, kept, {})
+                self.hidden[id] = not self.before_reveal
         self._drop(trash - emptied)
 
     def _erase(self, user: str) -> None:

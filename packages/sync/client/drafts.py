@@ -37,7 +37,13 @@ def is_draft(operation: Operation, doc: Doc, phase: str | None, is_hidden: IsHid
         return True
     after = outcome_of(operation, doc)
     hidden = {id for id in operation.subjects if False not in secrecy or is_hidden(id)}
-    free = {id for id in hidden if not after.is_deleted(id)}
+
+    def is_in_trash(id: Id) -> bool:
+        link = after.tree.link(id)
+        public = (target for target, _ in (link.needs if link else ()) if not is_hidden(target))
+        return after.is_deleted(id) or any(map(doc.tree.in_trash, public))
+
+    free = {id for id in hidden if not is_in_trash(id)}
     return not showable(free, lambda id: id in hidden or is_hidden(id), partial(targets_of, after))
 
 

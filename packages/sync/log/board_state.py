@@ -204,7 +204,10 @@ class BoardState:
         """The votes are being reset, and some have yet to be taken back."""
         self.hidden: set[Id] = set()
         self.attached: set[Id] = set()
-        """After the reveal: the entities that are hidden only because they refer to hidden ones."""
+        """After the reveal: the entities that are hidden only because of what they refer to.
+
+        That is hidden itself, or has taken them into the trash.
+        """
         self.sealed: set[Id] = set()
         """The votes of a secret ballot that is still going on."""
         self.voting_phase: Phase | None = None
@@ -437,6 +440,20 @@ class BoardState:
         """These entities, and the attached entities that may show once these do."""
         return self._index().with_referrers(ids, self.attached)
 
+    def attached_below(self, delta: State) -> set[Id]:
+        """The attached entities that a change of public ones may bring out of the trash."""
+        if not self.attached:
+            return set()
+        moved = (id for name in self.schema.trashing_fields for id in delta.fields.get(name, ()))
+        return self.attached & self.doc.tree.with_dependents(moved)
+
+    def showable(self, free: Set[Id]) -> set[Id]:
+        """Those of these entities that neither the trash nor a hidden entity holds back."""
+        shown = set(free) - self.doc.tree.positions().trash
+        if shown == self.hidden:
+            return shown
+        return showable(shown, self.hidden.__contains__, partial(targets_of, self.doc))
+
     def _index(self) -> HiddenIndex:
         """The index of what is hidden. It is built at the first call, and then kept up to date."""
         if not self._hidden_index:
@@ -557,6 +574,9 @@ class BoardState:
         if not event.hidden and self.hidden.isdisjoint(subjects):
             self._follow(delta)
             authors = self.actors.credit({entry.dot}) if delta.entities else frozenset[str]()
+            if below := self.attached_below(delta):
+                shown, more = self._disclose(self.waiting_for(below))
+                return Applied(entry, is_new, shown, more | authors)
             return Applied(entry, is_new, new_authors=authors)
 
         self._rollback.add(self.hidden, subjects)
@@ -626,10 +646,7 @@ class BoardState:
 
     def _disclose(self, attached: Set[Id]) -> tuple[set[Id], set[str]]:
         """Show the entities that nothing holds back. Returns them, and their new authors."""
-        shown = set(attached)
-        if shown != self.hidden:
-            shown = showable(shown, self.hidden.__contains__, partial(targets_of, self.doc))
-        if shown:
+        if shown := self.showable(attached):
             self._rollback.remove(self.hidden, shown)
             self._note_in_history(shown, with_disclosure)
             self._rollback.remove(self.attached, shown)
@@ -658,6 +675,7 @@ class BoardState:
             ever_deleted = self.hidden.intersection(self.doc.state.fields.get(DELETED, ()))
             self.attached = self.hidden - {id for id in ever_deleted if self.doc.is_deleted(id)}
             self._hidden_index = None
+        if was_reveal or isinstance(event, Schema):  # An upgrade may end a cascade.
             shown, _ = self._disclose(self.attached)
         if self.schema.takes_votes(self.phase):
             self.voting_phase = self.phase

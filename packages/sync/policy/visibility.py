@@ -7,8 +7,8 @@ function, directly or through `may_see`.
 The other functions say what becomes hidden, and what shows again. An entity of a private kind is
 hidden until the reveal, and so is a new entity that refers to a hidden entity. From the reveal on,
 a hidden entity shows as soon as nothing holds it back. It is held back while it is in the trash,
-while more of its author's drafts are to come, and while it refers to a hidden entity. A vote is
-hidden while its secret ballot goes on.
+even if only another entity has taken it there, while more of its author's drafts are to come, and
+while it refers to a hidden entity. A vote is hidden while its secret ballot goes on.
 """
 
 from collections import defaultdict

@@ -75,6 +75,7 @@ def check_operation_on(
     ):
         concealed = _concealed(board, policy, operation, message, event)
         return concealed if isinstance(concealed, Refusal) else (concealed, parts)
+    event = event._replace(reveals=bool(board.attached_below(operation.delta)))
     # A draft of something that everybody can see by now cannot be taken in secret.
     return _WITHDRAWN if draft == "withdrawn" else (event, parts)
 
@@ -110,7 +111,7 @@ def refusal_of_draft(
         withheld.add(operation.splice.id)
     finished = own.intersection(message.get("finished", ())) if "draft" in message else own
     released = {id for id in finished - withheld - board.withheld if not doc.is_deleted(id)}
-    if policy.check_showing(State(), board.waiting_for(released)):
+    if policy.check_showing(State(), board.showable(board.waiting_for(released))):
         released = set()  # There is no room for them as they stand.
     return event._replace(released=tuple(sorted(released)), withheld=tuple(sorted(own & withheld)))
 
@@ -183,8 +184,10 @@ def _concealed(
             held |= (subjects & board.withheld) - reworded(board.doc, operation.delta)
     if held == subjects:
         return event._replace(hidden=True, held=tuple(sorted(held)))
+    with board.doc.tree.trying(after.state):
+        free = board.waiting_for(subjects - held) - held - board.doc.tree.positions().trash
     shown = showable(
-        board.waiting_for(subjects - held) - held,
+        free,
         lambda id: id in subjects or board.is_hidden(id),
         lambda id: targets_of(after if id in subjects else board.doc, id),
     )

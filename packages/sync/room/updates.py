@@ -68,8 +68,8 @@ def _changes(applied: Applied, board: BoardState) -> list[Addressed]:
         shown = applied.disclosed & board.doc.entities.keys()
         told_before = [id for id in shown if not _is_of_private_kind(board, id)]
         messages += _privacy(board, told_before, False) + _privacy(board, board.hidden, True)
-    if isinstance(event, LoggedRefusal):
-        messages += _privacy(board, applied.disclosed, False)
+    if isinstance(event, LoggedRefusal | Schema):
+        messages += _privacy(board, applied.disclosed & board.doc.entities.keys(), False)
     if isinstance(event, Schema):
         messages.append(Addressed({"type": "schema", "schema": event.data}))
     if applied.changed_status:

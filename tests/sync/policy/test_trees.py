@@ -5,7 +5,8 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.crdt.tree import MAX_TREE_DEPTH
 from dotboard.protocol import commands
-from dotboard.schema import KANBAN
+from dotboard.schema import KANBAN, Field, Flag, Kind, Ref, Schema
+from dotboard.sync.log.entries import to_entry
 from tests.crdt.outline import OUTLINE
 from tests.sync.table import Table
 
@@ -79,6 +80,74 @@ def test_what_stands_in_a_private_entity_is_revealed_with_it(table):
 
     table.enter("work")
     assert bob.view().entities[item].parent == idea
+
+
+def thrown_away_with_its_parent(table):
+    """Ann's idea stands two levels below a deleted item, and another refers to it."""
+    ann, bob = table.seat("ann"), table.seat("bob")
+    top, leaf = chain(bob, "start", 2)
+    idea = add(ann, leaf, "idea", "Secret")
+    other = ann.makes("idea", text="Secret too", like=idea)
+    assert bob.tries(ops.Delete(top)) == "ack"
+    table.enter("work")
+    return ann, bob, top, leaf, {idea, other}
+
+
+@pytest.mark.parametrize("way_out", ["restore", "move the parent", "move the idea"])
+def test_a_private_entity_below_a_deleted_one_is_hidden_until_it_leaves_the_trash(table, way_out):
+    ann, bob, top, leaf, ideas = thrown_away_with_its_parent(table)
+    [idea] = ideas & ann.view().deleted.keys()
+    edit = ann.do(ops.Write(idea, {"text": "Secret, reworded"}))
+    assert ann.outbox.is_draft(edit.id)
+    table.settle()
+    table.restart()
+    assert ann.private() == ideas
+    assert not bob.has_heard("Secret")
+
+    if way_out == "move the idea":
+        assert ann.tries(ops.Write(idea, {"place": None})) == "ack"
+    else:
+        deed = ops.Restore(top) if way_out == "restore" else ops.Move(leaf, ("start", "W"))
+        assert bob.tries(deed) == "ack"
+
+    assert ideas <= bob.view().entities.keys()
+    assert table.history("bob", idea, "text") == ["Secret, reworded"]
+    assert to_entry(table.log[-1]).event.reveals  # So the search index gets both.
+    assert not ann.private()
+
+
+def test_a_restored_private_entity_stays_hidden_while_its_parent_is_in_the_trash(table):
+    ann, bob = table.seat("ann"), table.seat("bob")
+    parent = add(bob, "start")
+    idea = add(ann, parent, "idea", "Secret")
+    ann.tries(ops.Delete(idea)), bob.tries(ops.Delete(parent))
+    table.enter("work")
+
+    assert ann.tries(ops.Restore(idea)) == "ack"
+    assert not bob.has_heard("Secret")
+
+    bob.tries(ops.Restore(parent))
+    assert idea in bob.view().entities
+
+
+def test_an_upgrade_that_ends_a_cascade_reveals_what_it_kept_in_the_trash():
+    def notes(**options):
+        note = Kind({"on": Field(Ref("topic", **options))}, private=True)
+        topic = Kind({"open": Field(Flag(), default=True)})
+        return Schema("notes", {"topic": topic, "note": note}, phases=["draft", "work"])
+
+    table = Table(schema=notes(on_delete="cascade"))
+    ann, topic = table.seat("ann"), table.owner.makes("topic")
+    note = ann.makes("note", on=topic)
+    table.owner.tries(ops.Delete(topic))
+    table.enter("work")
+    assert not table.owner.has_heard(note)
+
+    table.server.request(notes())
+    table.settle()
+
+    assert note in table.owner.view().entities
+    assert not ann.private()
 
 
 def test_forgetting_takes_all_that_is_in_the_trash_and_reveals_nothing(table):

@@ -77,6 +77,11 @@ export class Tree {
     return this.#positions.get(id);
   }
 
+  /** What an entity stands in, and what it cascades from. @param {Id} id */
+  needs(id) {
+    return (linkOf(this.#doc, id)?.needs ?? []).filter((target) => target !== null);
+  }
+
   /** These entities, and all that depend on them, directly or not. @param {Iterable<Id>} ids */
   withDependents(ids) {
     this.#index();

@@ -201,7 +201,10 @@ export class Policy {
     after.join(delta);
     const hidden = secrecy.has(false) ? subjects.filter(isHidden) : subjects;
     // An entity stays hidden if it is in the trash, or refers to one that stays hidden.
-    const shown = new Set(hidden.filter((id) => !after.isDeleted(id)));
+    const isInTrash = (/** @type {Id} */ id) =>
+      after.isDeleted(id) ||
+      after.tree.needs(id).some((to) => !isHidden(to) && doc.tree.position(to)?.isDeleted);
+    const shown = new Set(hidden.filter((id) => !isInTrash(id)));
     const staysHidden = (/** @type {Id} */ id) =>
       !shown.has(id) && (hidden.includes(id) || isHidden(id));
     const isHeldBack = (/** @type {Id} */ id) => after.targetsOf(id).some(staysHidden);
