@@ -46,7 +46,7 @@ def test_the_board_has_pythons_verbs():
 
     assert python - javascript == {"events", "saved"}
     assert javascript - python == {
-        *("constructor", "subscribe", "close"),
+        *("constructor", "subscribe", "close", "begin_undo_step"),
         *("now_ms", "secret", "unsent", "why_not"),
         *("roles", "leads", "is_read_only", "reading_roles", "can_command"),
     }

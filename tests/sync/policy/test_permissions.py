@@ -3,10 +3,11 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.crdt.operations.base import OPERATIONS
 from dotboard.protocol import commands
-from dotboard.schema import RETRO
+from dotboard.schema import RETRO, Counter, Field, Kind, Schema, SetOf, Text
 from dotboard.sync.policy.policy import COMMANDS
 from tests.sync.table import Table
 
+CONTRIBUTIONS = {ops.Increment, ops.Add, ops.Remove}
 PLACE = ("start", "V")
 
 EVERY_COMMAND = [
@@ -109,12 +110,24 @@ def test_a_viewer_is_refused_every_operation_and_command(open_table):
     deeds["together"] = ops.Together([deeds["make group"], ops.SetGroup(sticker, ops.NEW)])
     deeds["splice"] = ops.Splice(sticker, "notes", 0, 0, "Ask Cy")
     vic = open_table.seat("vic", "viewer")
-    assert {type(params) for params in deeds.values()} == OPERATIONS.keys()
+    assert {type(params) for params in deeds.values()} == OPERATIONS.keys() - CONTRIBUTIONS
     assert set(map(type, EVERY_COMMAND)) == COMMANDS.keys() - {commands.SignIn}
 
     assert {vic.tries(params) for params in deeds.values()} == {"forbidden"}
     assert {vic.orders(command) for command in EVERY_COMMAND} == {"forbidden"}
     assert vic.view() == open_table.owner.view()
+
+
+def test_a_viewer_is_refused_a_change_to_a_counter_or_a_set():
+    idea = Kind({"likes": Field(Counter()), "tags": Field(SetOf(Text(10)))})
+    table = Table(schema=Schema("ideas", {"idea": idea}))
+    id = table.owner.do(ops.Create("idea", {"tags": ["old"]})).id
+    table.settle()
+    deeds = [ops.Increment(id, "likes"), ops.Add(id, "tags", "new"), ops.Remove(id, "tags", "old")]
+    vic = table.seat("vic", "viewer")
+    assert set(map(type, deeds)) == CONTRIBUTIONS
+
+    assert {vic.tries(params) for params in deeds} == {"forbidden"}
 
 
 def test_a_facilitator_cannot_raise_anybody_or_shut_them_out(table):
