@@ -2,6 +2,7 @@
 
 An image with no metadata stays as it is. Any other is encoded again, with only its orientation and
 its colour profile, since a location can be in any of EXIF, XMP, IPTC, a comment or a thumbnail.
+Bytes after the image's end count as metadata.
 """
 
 from typing import IO, Any
@@ -9,6 +10,7 @@ from typing import IO, Any
 from PIL import ExifTags, Image, ImageFile, ImageSequence, JpegImagePlugin, UnidentifiedImageError
 
 from ...client.errors import Refused
+from .trailers import has_trailer
 
 MAX_PIXELS = 64_000_000
 """It bounds the memory and the time that an image takes. All frames of an animation count."""
@@ -37,6 +39,8 @@ def clean_image(source: IO[bytes], copy: IO[bytes]) -> tuple[str, IO[bytes]] | N
             # A phone's JPEG may have further pictures, such as a depth map. They are dropped.
             format = "JPEG" if image.format == "MPO" else image.format or ""
             has_metadata, durations = _inspect(image, format)
+        source.seek(0)
+        has_metadata = has_metadata or has_trailer(source.read(), format)
         if has_metadata:
             with Image.open(source, formats=_FORMATS) as image:
                 _save(image, format, durations, copy)

@@ -48,6 +48,33 @@ def test_an_image_without_metadata_stays_byte_for_byte(format):
     assert cleaned(data)[1] == data
 
 
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("trailer", ["a picture", "a video"])
+def test_what_follows_an_image_without_metadata_goes(format, trailer):
+    video = struct.pack(">I", 8 + len(PLACE)) + b"mpvd" + PLACE
+    plain = encoded(whiteboard(), format)
+
+    data = cleaned(plain + (photo(format) if trailer == "a picture" else video))[1]
+
+    assert PLACE not in data
+    assert upright(data).size == whiteboard().size
+
+
+@pytest.mark.parametrize(
+    ("format", "options"),
+    [
+        ("JPEG", {"progressive": True}),
+        ("JPEG", {"restart_marker_blocks": 1}),
+        ("JPEG", {"icc_profile": b"it holds the marker of the end: \xff\xd9"}),
+        *((format, {"save_all": True}) for format in FORMATS[1:]),
+    ],
+)
+def test_an_image_of_many_parts_is_not_taken_for_one_with_a_trailer(format, options):
+    data = encoded(whiteboard(), format, append_images=[whiteboard().rotate(180)], **options)
+
+    assert cleaned(data)[1] == data
+
+
 def test_a_jpeg_keeps_its_quality_and_its_colour_profile():
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     original = photo(quality=98, icc_profile=profile)
