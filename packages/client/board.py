@@ -42,7 +42,7 @@ from .errors import Disconnected
 from .link import Dial, dial_websocket, parse_address
 from .outbox_file import OutboxFile, new_secret
 from .reconnecting import Login, Token
-from .transactions import TransactionGuard
+from .transactions import PlainBlock, TransactionGuard
 
 CONNECT_TIMEOUT_S = 10.0
 
@@ -209,11 +209,11 @@ class Board:
         An exception takes them all back. So does an `await`, and the block then raises.
         """
         self._check_open()
-        return self._guard.block()
+        return PlainBlock("transaction", self._guard.block())
 
     def undo_step(self) -> AbstractContextManager[None]:
         """All that this client does during the block is one step for undo, as for a drag."""
-        return self._client.undo_step()
+        return PlainBlock("undo_step", self._client.undo_step())
 
     def undo(self) -> Change | None:
         """Take back this client's last step that nobody has built on, if there is one."""

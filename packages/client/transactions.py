@@ -6,12 +6,32 @@ transaction is taken back before anything else can use the board, and its own ta
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
 
 from ..crdt.errors import InvalidOperation
 from ..sync.client.client import Client
 
 _AWAITED = "the transaction was taken back, since its block awaited: await before it or after it"
+
+
+class PlainBlock(AbstractContextManager[None]):
+    """A block for `with`, which says so to `async with`."""
+
+    def __init__(self, name: str, block: AbstractContextManager[None]) -> None:
+        self._name, self._block = name, block
+
+    def __enter__(self) -> None:
+        self._block.__enter__()
+
+    def __exit__(self, *failure: Any) -> bool | None:
+        return self._block.__exit__(*failure)
+
+    async def __aenter__(self) -> None:
+        raise InvalidOperation(f"write `with board.{self._name}():`, without `async`")
+
+    async def __aexit__(self, *failure: object) -> None:
+        """Python looks for this before it calls `__aenter__`."""
 
 
 class TransactionGuard:

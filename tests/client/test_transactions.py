@@ -22,6 +22,18 @@ async def boards():
         yield boards
 
 
+@pytest.mark.parametrize("name", ["transaction", "undo_step"])
+async def test_async_with_is_told_to_be_a_plain_with(boards, name):
+    async with boards.open("b", ANN) as board:
+        with pytest.raises(InvalidOperation, match=f"write `with board.{name}"):
+            async with getattr(board, name)():
+                board.do(card("Never"))
+        board.do(card("Next"))
+        await board.synced()
+
+        assert titles(board) == ["Next"]
+
+
 async def test_a_block_that_awaits_is_taken_back_and_other_tasks_lose_nothing(boards):
     async with boards.open("b", ANN) as board:
 
