@@ -75,3 +75,22 @@ async def test_a_label_beside_an_image_is_not_stretched_to_its_height(browser, b
 
     assert label["y"] == image["y"]
     assert label["height"] < image["height"]
+
+
+async def test_an_upload_says_where_its_name_belongs(browser, boards):
+    info = await boards.create_board("Album", schema=ALBUM)
+    tab = await (await browser.new_context()).new_page()
+    await tab.goto(f"{boards.url}/static/dotboard.js")
+
+    message, name = await tab.evaluate(
+        """async (link) => {
+            const board = await (await import("./dotboard.js")).connect(link);
+            const upload = (options) => board.upload(new Blob(["day"]), options);
+            const error = await upload("plan.csv").catch((error) => error);
+            return [error.message, (await upload({ name: "plan.csv" })).name];
+        }""",
+        boards.link(info, "participant"),
+    )
+
+    assert "upload(data, { name })" in message
+    assert name == "plan.csv"

@@ -447,9 +447,12 @@ export class Board {
    * Store a file on the server. Write the result to a file field within a day.
    * @param {Blob | ArrayBuffer | ArrayBufferView} data @param {{ name?: string }} [options]
    */
-  async upload(data, { name } = {}) {
+  async upload(data, options = {}) {
+    if (typeof options !== "object") {
+      throw new InvalidOperation("upload takes the name in an object: upload(data, { name })");
+    }
     await this.synced();
-    return upload(this.#connection, this.schema, data, name);
+    return upload(this.#connection, this.schema, data, options.name);
   }
 
   /** The bytes of a file field's value, as a Blob. @param {T.FileInfo} file */
