@@ -17,7 +17,7 @@ ARCHIVED = Refusal("archived", "the board is archived, and takes no changes")
 KEY_REUSED = Refusal("key_reused", "this Idempotency-Key was used for other operations")
 OVERTAKEN = Refusal("unavailable", "the board has changed since the request was checked")
 # One text for a thing that is hidden and a thing that never was, so that nobody can probe.
-UNKNOWN = Refusal("unknown_target", "this board has nothing that the operation can apply to")
+UNKNOWN = Refusal("unknown_target", "the target is not on this board, or this user may not see it")
 
 
 def refusal_for(error: ProtocolError | InvalidOperation) -> Refusal:

@@ -89,6 +89,8 @@ def schema_with(*rules, roles=("member",)):
         (Allow("read", "step", when={"card.a.b": True}), "one reference at most"),
         (Allow("write", "step", when={"card.code": "x"}), "cannot test typed text"),
         (Allow("read", "card", listed_in="code"), "listed_in 'code': the field must be a User"),
+        (Allow("read", "card", listed_in="title"), "the field must be a User"),
+        (Allow("read", "card", listed_in="notes"), "the field must be a User"),
         (Allow("read", "card", listed_in=["lead"]), "it must name one field"),
     ],
 )

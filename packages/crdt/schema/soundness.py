@@ -207,6 +207,7 @@ def _check_conditions(rule: Allow, kinds: Mapping[str, Kind]) -> None:
         with located(f"listed_in {_shown(rule.listed_in)}"):
             for field in _tested_fields(rule, rule.listed_in, kinds):
                 need(field.type.holds_users, "the field must be a User, or a SetOf(User())")
+                _check_single_value(field)
 
 
 def _tested_fields(rule: Allow, path: object, kinds: Mapping[str, Kind]) -> list[Field]:
@@ -226,13 +227,16 @@ def _tested_fields(rule: Allow, path: object, kinds: Mapping[str, Kind]) -> list
         for end in ends:
             with located(f"kind {end!r}"):
                 _check_among("field", name, [*kinds[end].fields, DELETED])
-    fields = [field for kind in rule.kinds for field in fields_at(kinds, kind, path)]
-    for field in fields:
-        need(field.merge == "latest", f"a field that merges as {field.merge} has no single value")
-    return fields
+    return [field for kind in rule.kinds for field in fields_at(kinds, kind, path)]
+
+
+def _check_single_value(field: Field) -> None:
+    need(field.merge == "latest", f"a field that merges as {field.merge} has no single value")
 
 
 def _check_equality(path: str, value: object, fields: list[Field]) -> None:
+    for field in fields:
+        _check_single_value(field)
     need(len({field.type.tag for field in fields}) == 1, "its type must be the same in each kind")
     for field in fields:
         need(not (additive(field) or field.type.is_place), "it cannot test a counter, set or place")

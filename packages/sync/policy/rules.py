@@ -149,7 +149,7 @@ class Rules:
 
     def _needed(self, verb: Verb, kind: str, field: str | None) -> str:
         roles = "" if self.role == "participant" else f', roles=["{self.role}"]'
-        fields = f', fields=["{field}"]' if field else ""
+        fields = f', fields=["{field}"]' if field and verb != "delete" else ""
         return f'Allow("{verb}", "{kind}"{roles}{fields}) would allow that'
 
 

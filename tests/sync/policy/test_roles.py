@@ -49,6 +49,15 @@ def test_a_role_of_ones_own_changes_only_what_a_rule_gives_it_by_name():
     assert answer(pat, note).startswith("a participant may not create a note")
 
 
+def test_the_rule_that_a_refused_deletion_names_is_sound():
+    table = table_with(Allow("create", "card"))
+    meg, card = table.seat("meg", "member"), table.owner.makes("card")
+
+    assert answer(meg, ops.Delete(card)).endswith(
+        '; Allow("delete", "card", roles=["member"]) would allow that'
+    )
+
+
 def test_a_type_without_rules_gives_a_role_of_its_own_nothing():
     table = Table(schema=TEAM, mode="custom")
 

@@ -51,7 +51,7 @@ export class Disconnected extends DotboardError {
 }
 
 // A server gives the same message for an entity that is hidden and for one that does not exist.
-const UNKNOWN = "this board has nothing that the operation can apply to";
+const UNKNOWN = "the target is not on this board, or this user may not see it";
 
 /** @type {(what: string, id: unknown, where?: string) => InvalidOperation} */
 export const unknownTarget = (what, id, where = "") =>

@@ -154,7 +154,7 @@ export class Rules {
   #needed(verb, kind, field) {
     const { role } = this.#context;
     const roles = role === "participant" ? "" : `, roles=["${role}"]`;
-    const fields = field ? `, fields=["${field}"]` : "";
+    const fields = field && verb !== "delete" ? `, fields=["${field}"]` : "";
     return `Allow("${verb}", "${kind}"${roles}${fields}) would allow that`;
   }
 }
