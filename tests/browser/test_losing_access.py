@@ -4,9 +4,11 @@ import json
 
 import pytest
 import pytest_asyncio
+from playwright.async_api import expect
 
 from dotboard.crdt import ops
 from dotboard.server import Identity
+from tests.browser.chromium import Visitor
 from tests.sync.policy.test_reading import PLANS, SECRET
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -113,3 +115,24 @@ async def test_a_role_brings_its_cards_and_takes_them_also_while_offline(scene, 
     cable.plug()
 
     assert await holds_nothing(tab)
+
+
+async def test_a_cards_dialog_goes_with_it_and_gives_back_what_was_typed(browser, boards):
+    info = await boards.create_board("Plans", schema=PLANS, columns=["stop"])
+    async with boards.open(info.id, Identity("olga", "owner")) as olga:
+        card = olga.do(ops.Create("card", {"title": SECRET, "place": olga.place("stop")})).id
+        ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+        await ann.press(f"Edit: {SECRET}")
+
+        await set_secret(olga, card, True)
+        await expect(ann.page.locator("dialog")).to_have_count(0)
+
+        await set_secret(olga, card, False)
+        await ann.press(f"Edit: {SECRET}")
+        await ann.dialog.get_by_label("Title").fill("My title")
+        await set_secret(olga, card, True)
+
+    await expect(ann.dialog).to_contain_text("Your edit was not saved")
+    await expect(ann.page.get_by_role("dialog").get_by_role("textbox")).to_have_value("My title")
+    await ann.press("Discard")
+    assert "My title" not in await ann.page.evaluate("JSON.stringify(localStorage)")

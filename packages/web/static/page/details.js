@@ -6,7 +6,7 @@ import { cardPool, drawText } from "./card.js";
 import { act, redraw } from "./commands.js";
 import { composer } from "./composer.js";
 import { button, paint } from "./controls.js";
-import { follow, openDialog } from "./dialog.js";
+import { closeWith, follow, openDialog } from "./dialog.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
 import { drawContextOf } from "./draw-context.js";
 import { openEditor } from "./editor.js";
@@ -39,6 +39,7 @@ export function openDetails(board, id) {
   addDetails(dialog, board, id);
   dialog.classList.remove("wide");
   follow(dialog, board, () => head.draw(entityOf(board, id) ?? entity));
+  closeWith(dialog, board, id);
 }
 
 /** @param {HTMLDialogElement} dialog @param {Board} board @param {Id} id */

@@ -2,8 +2,9 @@
 
 import { button, iconButton } from "./controls.js";
 import { h, keepingFocus } from "./dom.js";
+import { entityOf } from "./kinds.js";
 
-/** @import { Board } from "../dotboard.js" */
+/** @import { Board, Id } from "../dotboard.js" */
 /** @import { Child } from "./dom.js" */
 
 let opened = 0;
@@ -54,4 +55,12 @@ export function follow(dialog, board, draw) {
   addEventListener("redraw", again);
   dialog.addEventListener("close", board.subscribe(again));
   dialog.addEventListener("close", () => removeEventListener("redraw", again));
+}
+
+/**
+ * Close a card's dialog when the card has gone, as when its user may no longer read it.
+ * @param {HTMLDialogElement} dialog @param {Board} board @param {Id} id
+ */
+export function closeWith(dialog, board, id) {
+  follow(dialog, board, () => entityOf(board, id) || dialog.close());
 }

@@ -7,7 +7,7 @@
 import { ops } from "../dotboard.js";
 import { act, asOne, say } from "./commands.js";
 import { button, copyButton, field, form, icon, paint, textBox } from "./controls.js";
-import { follow, openDialog } from "./dialog.js";
+import { closeWith, follow, openDialog } from "./dialog.js";
 import { elementOf, fill, h, watcher } from "./dom.js";
 import { canEdit, canWrite, fieldsOf, formFields, placeControls, sampleOf } from "./form.js";
 import { entityOf, kindOf, opensWhole } from "./kinds.js";
@@ -158,10 +158,13 @@ export function openEditor(board, id, addDetails) {
   for (const type of ["input", "change"])
     formElement.addEventListener(type, () => keep(dialog.open));
   dialog.addEventListener("close", () => {
-    keep(false);
+    const gone = !entityOf(board, id);
+    keep(gone);
     board.setEditing(null);
+    if (gone) handBack(board, id);
     if (document.activeElement === document.body) elementOf(id)?.focus();
   });
+  closeWith(dialog, board, id);
 }
 
 /**
@@ -223,11 +226,19 @@ export function reopenEditor(board, addDetails) {
   const left = unsavedTexts().find(({ name, typed }) => name.startsWith(EDIT) && typed.open);
   if (!left) return;
   const id = left.name.slice(EDIT.length);
-  if (entityOf(board, id)) return openEditor(board, id, addDetails);
+  if (entityOf(board, id)) openEditor(board, id, addDetails);
+  else handBack(board, id);
+}
 
-  const box = h("textarea", { readonly: true, dir: "auto" }, left.typed.text);
+/** Show what was typed in the editor of a card that has gone. @param {Board} board @param {Id} id */
+function handBack(board, id) {
+  const unsaved = new UnsavedText(board, EDIT + id);
+  if (!unsaved.found) return;
+  const { text, values = {} } = unsaved.found;
+  const texts = [text, ...Object.values(values)].filter((one) => one && typeof one === "string");
+  const box = h("textarea", { readonly: true, dir: "auto" }, texts.join("\n"));
   const discard = () => {
-    new UnsavedText(board, left.name).keep(null);
+    unsaved.keep(null);
     dialog.close();
   };
   const dialog = openDialog(
