@@ -14,6 +14,7 @@ from tests.sync.table import Table
 SCRIPT = """
     import { readFileSync } from "node:fs";
     import { Doc } from "./packages/web/static/client/crdt/doc.js";
+    import { Operation } from "./packages/web/static/client/crdt/operation.js";
     import { readSchema } from "./packages/web/static/client/retro/layer.js";
     import { checked } from "./packages/web/static/client/sync/exposure.js";
     import * as recovery from "./packages/web/static/client/sync/recovery.js";
@@ -23,7 +24,9 @@ SCRIPT = """
       const [old, now] = given.states.map((state) => new Doc(readSchema(given.schema), [state]));
       const lost = recovery.lostOperations(old, now, given.own, []);
       const ordered = recovery.inSendingOrder(lost, old);
-      return checked(ordered, old, now).map(([{ delta }, isSafe]) => [delta, isSafe]);
+      const rows = given.pending.map(([one, flags]) => ({ operation: new Operation(one), flags }));
+      const judged = checked(ordered, old, now, recovery.unanswered(rows, new Map()));
+      return judged.map(([{ delta }, isSafe]) => [delta, isSafe]);
     });
     console.log(JSON.stringify(rebuilt));
 """
@@ -55,9 +58,9 @@ def loss_of_secrets(seed):
     draw, table = random.Random(seed), Table(schema=PLANS)
     ann = table.seat("ann")
 
-    def work(steps):
+    def work(steps, players=(ann, ann, table.owner)):
         for _ in range(steps):
-            player = draw.choice([ann, ann, table.owner])
+            player = draw.choice(players)
             cards = [id for id, (kind, _) in player.doc.entities.items() if kind == "card"]
             if not cards or draw.random() < 0.2:
                 card_by(player, members=["ann"])
@@ -69,12 +72,16 @@ def loss_of_secrets(seed):
                 draw.choice([ops.Add, ops.Remove])(card, "members", "bob"),
                 ops.Create("step", {"text": "Call", "place": player.place(card)}),
             ]
-            player.tries(draw.choice(deeds))
+            with player.transaction():
+                for deed in draw.sample(deeds, draw.choice([1, 1, 2])):
+                    player.do(deed)
+            table.settle()
 
     work(6)
     backup = Backup(table)
     work(15)
     backup.restore()
+    work(4, [ann])
     return rebuilding(ann, table.seat("ann"))
 
 
@@ -83,8 +90,10 @@ def rebuilding(ann, restored):
     removers = [f"remover{number:05}" for number in range(40)]
     lost = recovery.lost_operations(old, now, own, [], iter(removers).__next__)
     given = {"schema": old.schema.data, "states": [old.value(), now.value()], "own": own}
-    checked = exposure.checked(recovery.in_sending_order(lost, old), old, now)
-    return given | {"removers": removers}, list(checked)
+    entries = [entry for entry in ann.outbox.entries.values() if not entry.refusal]
+    given |= {"removers": removers, "pending": [(entry.delta, entry.flags) for entry in entries]}
+    ordered, pending = recovery.in_sending_order(lost, old), recovery.unanswered(entries, {})
+    return given, list(exposure.checked(ordered, old, now, pending))
 
 
 def test_javascript_rebuilds_the_same_operations_in_the_same_order(tmp_path):

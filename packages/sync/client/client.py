@@ -779,9 +779,11 @@ class Client:
         )
         lost = (o for o in operations if not recovery.is_out_of_sight(o, answered, self.confirmed))
         ordered, exposed = recovery.in_sending_order(lost, old.doc), list[OutboxEntry]()
-        for operation, is_safe in exposure.checked(ordered, old.doc, self.confirmed):
-            if operation.dot in self.outbox.entries:
-                continue  # The server has refused it before, and its rejection is still there.
+        unanswered = list(recovery.unanswered(self.outbox.entries.values(), answered))
+        for operation, is_safe in exposure.checked(ordered, old.doc, self.confirmed, unanswered):
+            if known := self.outbox.entries.get(operation.dot):  # It is pending, or was refused.
+                exposed += [] if is_safe else [known]
+                continue
             draft = any(map(old.was_hidden, operation.subjects)) or (
                 self.is_before_reveal and self._is_private_again(operation)
             )

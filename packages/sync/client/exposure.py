@@ -1,59 +1,85 @@
 """Keeps the recovery after a restored backup from showing work to more readers than it had.
 
 The backup may be from before somebody else made an entity secret. What the user has written there
-since would then reach everybody. Such work is not sent, and comes back as a rejection.
+since would then reach everybody. Such work is not sent, whether the server had it before or not,
+and comes back as a rejection.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 from ...crdt.doc import Doc
 from ...crdt.dots import Id, split_dot
 from ...crdt.operation import Operation, read_operation
-from ..policy.audience import EVERYBODY, Audience, Reader, both
-from ..policy.read_rules import above, bears_on_reading, own_audience
+from ...crdt.schema.parts import DELETED, split_path
+from ...schema import Schema
+from ..policy.audience import EVERYBODY, NO_ONE, Audience, Reader, both
+from ..policy.read_rules import above, own_audience
 from ..refusal import Refusal
 
 EXPOSED = Refusal("forbidden", "the restored board would show this to people who could not read it")
 
 
 def checked(
-    operations: Iterable[Operation], old: Doc, new: Doc
+    rebuilt: Iterable[Operation], old: Doc, new: Doc, pending: Iterable[Sequence[Operation]] = ()
 ) -> Iterator[tuple[Operation, bool]]:
-    """Each rebuilt operation, in sending order, and whether it may be sent."""
+    """Each rebuilt operation in sending order, then each pending one, and whether it may be sent.
+
+    The pending operations come by transaction, and one transaction is sent whole or not at all.
+    """
     if not old.schema.restricted_kinds:
-        yield from ((operation, True) for operation in operations)
+        yield from ((operation, True) for operation in rebuilt)
         return
-    trial = new.copy()
+    old, trial, deciding = old.copy(), new.copy(), _fields_that_decide(old.schema)
 
-    def takes(operation: Operation) -> bool:
+    def only_decides(one: Operation) -> bool:
+        fields = ((old.kind_of(write.id), write.field) for write in one.writes)
+        return not (one.made or one.splice) and deciding.issuperset(fields)
+
+    def takes(*operations: Operation) -> bool:
+        # A write that only decides who reads may be one of several that make an entity secret
+        # again. So it may leave the entity to the readers that the restored board has given it.
+        readers = [
+            (id, _audience(old, id) | (_audience(trial, id) if only_decides(one) else NO_ONE))
+            for one in operations
+            for id in one.subjects
+        ]
         trial.checkpoint()
-        trial.join(operation.delta)
-        if _only_decides_access(operation, old) or not any(
-            _is_wider(id, trial, old) for id in operation.subjects
-        ):
-            trial.keep()
-            return True
-        trial.roll_back()
-        return False
+        for one in operations:
+            trial.join(one.delta)
+        if any(_is_wider(id, trial, audience) for id, audience in readers):
+            trial.roll_back()
+            return False
+        trial.keep()
+        return True
 
-    for operation in operations:
+    for operation in rebuilt:
         if takes(operation):
             yield operation, True
         elif operation.made and takes(closed := _with_conditions(operation, old)):
             yield closed, True
         else:
             yield operation, False
+    for transaction in pending:
+        for operation in transaction:
+            old.join(operation.delta)
+        yield from product(transaction, [takes(*transaction)])
 
 
-def _only_decides_access(operation: Operation, old: Doc) -> bool:
-    """Such a write may be one of several that make an entity secret again."""
-    is_write = not (operation.made or operation.splice)
-    return is_write and all(bears_on_reading(old.schema, w.field) for w in operation.writes)
+def _fields_that_decide(schema: Schema) -> set[tuple[str, str]]:
+    """The fields that bear on who reads an entity, each after its kind."""
+    found: set[tuple[str, str]] = set()
+    for name, kind in schema.kinds.items():
+        found.update(product([name], [DELETED, *kind.dependencies]))
+        for path in (path for rule in schema.rules("read", name) for path in rule.paths):
+            reference, tested = split_path(path)
+            ends = kind.fields[reference].type.target_kinds if reference else ()
+            found.update([(name, reference or tested), *product(ends, [tested])])
+    return found
 
 
-def _is_wider(id: Id, doc: Doc, old: Doc) -> bool:
-    now, before = _audience(doc, id), _audience(old, id)
+def _is_wider(id: Id, doc: Doc, before: Audience) -> bool:
+    now = _audience(doc, id)
     readers = map(Reader._make, product({user for user, _ in now}, doc.schema.all_roles, [()]))
     return any(reader.is_in(now) and not reader.is_in(before) for reader in readers)
 

@@ -36,6 +36,7 @@ from ...crdt.register import MAX_SUPERSEDES, Entry, Register
 from ...crdt.state import State, register_of, without_texts
 from ...crdt.values import MAX_INT
 from ..policy.visibility import written_references
+from .outbox import OutboxEntry
 from .splices import delta_of, in_operations
 
 _PLACEHOLDER = " "
@@ -88,6 +89,20 @@ def is_out_of_sight(operation: Operation, answered: Mapping[str, int], doc: Doc)
     actor, counter = split_dot(operation.dot)
     ids = filter(None, [*operation.subjects, operation.vote_for])
     return counter <= answered.get(actor, 0) and not all(map(doc.entities.__contains__, ids))
+
+
+def unanswered(
+    entries: Iterable[OutboxEntry], answered: Mapping[str, int]
+) -> Iterator[list[Operation]]:
+    """The pending operations that the server does not have, by transaction."""
+    transaction: list[Operation] = []
+    for entry in entries:
+        actor, counter = split_dot(entry.dot)
+        if not entry.refusal and counter > answered.get(actor, 0):
+            transaction.append(read_operation(entry.delta))
+        if transaction and "more" not in entry.flags:
+            yield transaction
+            transaction = []
 
 
 def writers_in(state: State) -> set[str]:

@@ -66,11 +66,6 @@ def _plan(schema: Schema) -> _Plan:
     return _Plan(exempt, references, frozenset(fields), frozenset(tested), has_holders)
 
 
-def bears_on_reading(schema: Schema, name: str) -> bool:
-    """Whether a field of this name, in any kind, may decide who reads an entity."""
-    return name in _plan(schema).fields or name in _plan(schema).tested_fields
-
-
 def own_audience(doc: Doc, id: Id, author: str | None) -> Audience:
     """Whom the rules of its own kind let read an entity."""
     kind = doc.kind_of(id) or ""

@@ -525,6 +525,58 @@ def test_recovery_gives_back_what_the_restored_board_would_expose(table, olga, a
     assert holds_just_what_it_may(ann)
 
 
+def test_recovery_gives_back_unsent_work_that_the_restored_board_would_expose(table, olga, ann):
+    card, other = card_by(olga, "Plans", members=["ann"]), card_by(olga, "Other")
+    backup = Backup(table)
+    set_secret(olga, card)
+    backup.restore()
+    bob = table.seat("bob")
+    exposed = [ann.do(ops.Splice(card, "notes", 0, 0, SECRET)).id]
+    with ann.transaction():
+        exposed.append(ann.do(ops.Write(other, {"title": "With the other"})).id)
+        exposed.append(ann.do(ops.Write(card, {"title": SECRET})).id)
+    ann.do(ops.Splice(other, "notes", 0, 0, "Harmless"))
+
+    come_back(ann)
+
+    assert bob.has_heard("Harmless")
+    assert not bob.has_heard(SECRET)
+    assert list(ann.rejections) == exposed
+    assert holds_just_what_it_may(ann)
+
+
+def test_recovery_opens_no_card_that_was_closed_before_the_restore_and_after(table, olga, ann):
+    group = olga.makes("group", place=olga.place("stop"), secret=True)
+    card, fay = card_by(olga, secret=True), table.seat("fay", "facilitator")
+    backup = Backup(table)
+    olga.tries(ops.Write(card, {"group": group}))
+    set_secret(fay, card, False)
+    backup.restore()
+
+    come_back(fay), come_back(ann)
+
+    assert len(fay.rejections) == 1
+    assert not ann.has_heard(SECRET)
+
+
+def test_recovery_takes_no_text_for_a_condition_because_of_its_name():
+    memo = Kind({"on": Field(Ref("card", on_delete="cascade")), "secret": Field(Text(100))})
+    table = Table(schema=Schema("plans", KINDS | {"memo": memo}, allow=CHANGES + READS))
+    olga, fay = table.owner, table.seat("fay", "facilitator")
+    card = card_by(olga, "Plans")
+    memo = olga.makes("memo", on=card, secret="")
+    backup = Backup(table)
+    set_secret(olga, card)
+    fay.tries(ops.Write(memo, {"secret": SECRET}))
+    backup.restore()
+    bob = table.seat("bob")
+
+    come_back(fay)
+
+    assert len(fay.rejections) == 1
+    assert not bob.has_heard(SECRET)
+
+
 def test_recovery_brings_a_secret_card_back_as_secret(table, olga, ann):
     backup = Backup(table)
     card = card_by(ann, members=["ann"])

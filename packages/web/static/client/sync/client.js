@@ -27,6 +27,7 @@ import {
   inSendingOrder,
   isOutOfSight,
   lostOperations,
+  unanswered,
   writersIn,
 } from "./recovery.js";
 import { lamportFor, publicLamport } from "./stamps.js";
@@ -932,8 +933,9 @@ export class Client {
     const lost = lostOperations(old.doc, confirmed, own, dots).filter(
       (operation) => !isOutOfSight(operation, answered, confirmed),
     );
-    const rebuilt = checked(inSendingOrder(lost, old.doc), old.doc, confirmed);
-    for (const [operation] of rebuilt) {
+    const waiting = unanswered(pending, answered);
+    const judged = checked(inSendingOrder(lost, old.doc), old.doc, confirmed, waiting);
+    for (const [operation] of judged.slice(0, lost.length)) {
       const { dot, subjects } = operation;
       if (outbox.isRefused(dot)) continue;
       const wasHidden = subjects.some((id) => isHiddenOnServer(id, old.doc, old.metadata));
@@ -946,7 +948,7 @@ export class Client {
       outbox.addRecovered(row);
       this.#show(doc, row);
     }
-    for (const [{ dot, subjects }, isSafe] of rebuilt) {
+    for (const [{ dot, subjects }, isSafe] of judged) {
       const row = !isSafe && outbox.find(dot);
       if (!row) continue;
       this.#noteKinds(subjects, old.doc);

@@ -2,7 +2,8 @@
  * Keeps the recovery after a restored backup from showing work to more readers than it had.
  *
  * The backup may be from before somebody else made an entity secret. What the user has written
- * there since would then reach everybody. Such work is not sent, and comes back as a rejection.
+ * there since would then reach everybody. Such work is not sent, whether the server had it before
+ * or not, and comes back as a rejection.
  */
 
 import { follow, holds } from "../crdt/conditions.js";
@@ -21,46 +22,71 @@ export const EXPOSED = {
 };
 
 /**
- * Each rebuilt operation, in sending order, and whether it may be sent.
- * @param {Operation[]} operations @param {Doc} old @param {Doc} now
+ * Each rebuilt operation in sending order, then each pending one, and whether it may be sent.
+ * @param {Operation[]} rebuilt @param {Doc} before @param {Doc} now
+ * @param {Operation[][]} [pending] By transaction. One transaction is sent whole or not at all.
  * @returns {[Operation, boolean][]}
  */
-export function checked(operations, old, now) {
-  if (!old.schema.isRestricted) return operations.map((operation) => [operation, true]);
-  const [trial, taken, deciding] = [now.copy(), now.copy(), fieldsThatDecide(old.schema)];
+export function checked(rebuilt, before, now, pending = []) {
+  if (!before.schema.isRestricted) return rebuilt.map((operation) => [operation, true]);
+  const [old, trial, taken] = [before.copy(), now.copy(), now.copy()];
+  const deciding = fieldsThatDecide(old.schema);
 
-  const takes = (/** @type {Operation} */ { delta, made, standalone, subjects, writes }) => {
-    trial.join(delta);
-    // Such a write may be one of several that make an entity secret again.
-    const onlyDecides = !(made || standalone) && writes.every(({ field }) => deciding.has(field));
-    const isSafe = onlyDecides || !subjects.some((id) => isWider(id, trial, old));
-    if (isSafe) taken.join(delta);
-    else trial.reset(taken, subjects);
+  // A write that only decides who reads may be one of several that make an entity secret again.
+  // So it may leave the entity to the readers that the restored board has given it.
+  const exposes = (/** @type {Operation} */ { made, standalone, subjects, writes }) => {
+    const fields = writes.map(({ id, field }) => `${old.kindName(id)} ${field}`);
+    const onlyDecides = !(made || standalone) && fields.every((field) => deciding.has(field));
+    return subjects.some((id) => isWider(id, trial, onlyDecides ? [old, taken] : [old]));
+  };
+
+  const takes = (/** @type {Operation[]} */ ...operations) => {
+    for (const { delta } of operations) trial.join(delta);
+    const isSafe = !operations.some(exposes);
+    for (const { delta, subjects } of operations) {
+      if (isSafe) taken.join(delta);
+      else trial.reset(taken, subjects);
+    }
     return isSafe;
   };
 
-  return operations.map((operation) => {
+  /** @type {[Operation, boolean][]} */
+  const found = rebuilt.map((operation) => {
     if (takes(operation)) return [operation, true];
     const closed = operation.made && withConditions(operation, old);
     return closed && takes(closed) ? [closed, true] : [operation, false];
   });
+  for (const transaction of pending) {
+    for (const { delta } of transaction) old.join(delta);
+    const isSafe = takes(...transaction);
+    for (const operation of transaction) found.push([operation, isSafe]);
+  }
+  return found;
 }
 
-/** The names of the fields, of any kind, that bear on who reads an entity. @param {Schema} schema */
+/** The fields that bear on who reads an entity, each after its kind. @param {Schema} schema */
 function fieldsThatDecide(schema) {
-  const paths = schema
-    .rules("read", "")
-    .flatMap(({ when = {}, listed_in }) => Object.keys(when).concat(listed_in ?? []));
-  const links = [...schema.kinds.values()].flatMap(({ cascading, inside }) => [
-    ...cascading.map(({ name }) => name),
-    ...(inside ? [inside.name, DELETED] : []),
-  ]);
-  return new Set([...paths.flatMap((path) => path.split(".")), ...links]);
+  const found = [...schema.kinds.values()].flatMap(({ name: kind, fields, cascading, inside }) => {
+    const links = [DELETED, ...cascading.concat(inside ?? []).map(({ name }) => name)];
+    return schema
+      .rules("read", kind)
+      .flatMap(({ when = {}, listed_in }) => Object.keys(when).concat(listed_in ?? []))
+      .concat(links)
+      .flatMap((path) => {
+        const [name, tested] = path.split(".");
+        const ends = (tested && fields.get(name)?.targets) || [];
+        return [`${kind} ${name}`, ...ends.map((end) => `${end} ${tested}`)];
+      });
+  });
+  return new Set(found);
 }
 
-/** @param {Id} id @param {Doc} doc @param {Doc} old */
-function isWider(id, doc, old) {
-  const [now, before] = [withAllAbove(doc, id), withAllAbove(old, id)];
+/**
+ * Whether an entity has a reader in `doc` that it has in none of the others.
+ * @param {Id} id @param {Doc} doc @param {Doc[]} others
+ */
+function isWider(id, doc, others) {
+  const now = withAllAbove(doc, id);
   const listed = now.flatMap((one) =>
     doc.schema
       .rules("read", doc.kindName(one) ?? "")
@@ -68,7 +94,9 @@ function isWider(id, doc, old) {
   );
   return [null, ...listed].some((user) =>
     doc.schema.roles.some(
-      (role) => readsAll(doc, now, user, role) && !readsAll(old, before, user, role),
+      (role) =>
+        readsAll(doc, now, user, role) &&
+        !others.some((other) => readsAll(other, withAllAbove(other, id), user, role)),
     ),
   );
 }

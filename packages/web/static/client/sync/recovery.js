@@ -70,6 +70,21 @@ export function isOutOfSight({ dot, subjects, voteFor }, answered, doc) {
   return isAbsent && counter <= (answered.get(actor) ?? 0);
 }
 
+/**
+ * The pending operations that the server does not have, by transaction.
+ * @param {{ operation: Operation, flags: string[] }[]} rows @param {Map<string, number>} answered
+ */
+export function unanswered(rows, answered) {
+  /** @type {Operation[][]} */
+  const transactions = [[]];
+  for (const { operation, flags } of rows) {
+    const [actor, counter] = splitDot(operation.dot);
+    if (counter > (answered.get(actor) ?? 0)) transactions.at(-1)?.push(operation);
+    if (!flags.includes("more")) transactions.push([]);
+  }
+  return transactions.filter(({ length }) => length);
+}
+
 /** The actors of a board's writes, splices and unvotes. @param {Doc} doc */
 export function writersIn(doc) {
   const cells = [...doc.cells.values()].flatMap((ofEntity) => [...ofEntity]);
