@@ -228,7 +228,10 @@ IN_SYNC = {
         "for id, field, before in [(*r[:2], r.before[:1]) for r in step.rewrites]:",
     ),
     "a client does not mark its drafts": Fault(
-        "reveal", "withdrawn", "drafts.marked(message, self.doc, self.outbox)", "message"
+        "reveal",
+        "withdrawn",
+        "drafts.marked(message, self.doc, self.outbox, self._is_thrown_away)",
+        "message",
     ),
     "a withdrawn wording of a revealed sticker is accepted": Fault(
         "reveal", "withdrawn", '_WITHDRAWN if draft == "withdrawn" else', "_WITHDRAWN if False else"

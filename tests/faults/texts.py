@@ -8,7 +8,7 @@ IN_TYPING = {
         "reveal", "withdrawn", "if True not in secrecy:", "if {True} != secrecy:", schema=PLANS
     ),
     "the last draft is never marked": Fault(
-        "reveal", "withdrawn", "not in (None, dot) or doc.is_deleted(id)", "not in (None, dot)"
+        "reveal", "withdrawn", "unshown = trash | {", "unshown = {"
     ),
     "a draft whose characters were removed is not marked": Fault(
         "reveal",

@@ -606,8 +606,11 @@ class Client:
 
     def _marked(self, message: ClientMessage) -> ClientMessage:
         if message["type"] == "op" and self.outbox.is_draft(message["dot"]):
-            return drafts.marked(message, self.doc, self.outbox)
+            return drafts.marked(message, self.doc, self.outbox, self._is_thrown_away)
         return message
+
+    def _is_thrown_away(self, id: Id) -> bool:
+        return drafts.is_thrown_away(id, self.doc, self.confirmed, self.is_hidden)
 
     def disconnected(self) -> None:
         self._reset_connection()

@@ -66,26 +66,37 @@ def is_being_published(id: Id, doc: Doc, outbox: Outbox, is_withheld: Callable[[
     return not reached.isdisjoint(written)
 
 
-def marked(message: Op, doc: Doc, outbox: Outbox) -> Op:
+def is_thrown_away(id: Id, doc: Doc, confirmed: Doc, is_hidden: IsHidden) -> bool:
+    """Whether an entity is deleted, or below a public one whose deletion the server has yet to get.
+
+    Below any other entity in the trash, the server keeps it hidden by itself.
+    """
+    link, tree = doc.tree.link(id), doc.tree
+    public = (target for target, _ in (link.needs if link else ()) if not is_hidden(target))
+    return doc.is_deleted(id) or any(
+        tree.in_trash(target) and not confirmed.tree.in_trash(target) for target in public
+    )
+
+
+def marked(message: Op, doc: Doc, outbox: Outbox, is_thrown_away: Callable[[Id], bool]) -> Op:
     """A draft's message, marked by what later drafts do. `doc` has all that is pending."""
     dot, subjects = message["dot"], subjects_of(message["delta"])
     # What is in the trash counts as unfinished, since the server may refuse the delete.
-    unshown = {
-        id for id in subjects if outbox.last_draft_of(id) not in (None, dot) or doc.is_deleted(id)
-    }
+    trash = set(filter(is_thrown_away, subjects))
+    unshown = trash | {id for id in subjects if outbox.last_draft_of(id) not in (None, dot)}
     if not unshown:
         return message
     operation = read_operation(message["delta"])
     writes = [write for write in operation.writes if write.id in unshown]
-    withdrawn = any(_is_withdrawn(dot, write, doc) for write in writes)
+    withdrawn = any(_is_withdrawn(dot, write, doc, write.id in trash) for write in writes)
     if operation.splice:
-        withdrawn = splices.is_withdrawn(operation.splice, doc)
+        withdrawn = splices.is_withdrawn(operation.splice, doc, bool(trash))
     finished = subjects - unshown
     message = {**message, "draft": "withdrawn" if withdrawn else "unfinished"}
     return {**message, "finished": tuple(sorted(finished))} if finished else message
 
 
-def _is_withdrawn(dot: Id, write: FieldWrite, doc: Doc) -> bool:
+def _is_withdrawn(dot: Id, write: FieldWrite, doc: Doc, is_in_trash: bool) -> bool:
     """Whether a write held typed text, and that has been replaced, removed or put in the trash."""
     id, name, value, _ = write
     kind = doc.schema.kinds.get(doc.kind_of(id) or "")
@@ -97,4 +108,4 @@ def _is_withdrawn(dot: Id, write: FieldWrite, doc: Doc) -> bool:
         stands = added <= contributions_in(doc.state, id, name).standing.keys()
     else:
         stands = any(f"{actor}:{n}" == dot for _, actor, n, _ in doc.entries(id, name))
-    return doc.is_deleted(id) or not stands
+    return is_in_trash or not stands

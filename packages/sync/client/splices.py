@@ -112,10 +112,10 @@ def grown(earlier: State, edit: TextEdit, actor: str) -> tuple[State, State] | N
     return delta_of(edit.id, edit.field, whole), delta_of(edit.id, edit.field, new)
 
 
-def is_withdrawn(edit: TextEdit, doc: Doc) -> bool:
+def is_withdrawn(edit: TextEdit, doc: Doc, is_in_trash: bool) -> bool:
     """Whether any character that a pending splice types or brings back is out of sight again."""
     text, shown = doc.text(edit.id, edit.field), coalesced([edit.run] if edit.run else edit.kept)
-    return any(doc.is_deleted(edit.id) or text.standing(*ids) != ids[2] for ids in shown)
+    return any(is_in_trash or text.standing(*ids) != ids[2] for ids in shown)
 
 
 class Dependents:

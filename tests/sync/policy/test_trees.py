@@ -130,6 +130,23 @@ def test_a_restored_private_entity_stays_hidden_while_its_parent_is_in_the_trash
     assert idea in bob.view().entities
 
 
+def test_an_idea_that_is_written_and_thrown_away_offline_is_not_revealed(table):
+    ann, bob = table.seat("ann"), table.seat("bob")
+    parent = add(bob, "start")
+    ann.cut()
+    idea = add(ann, parent, "idea", "Secret")
+    ann.do(ops.Delete(parent))
+    table.enter("work")
+
+    ann.connect()
+    table.settle()
+
+    assert parent in bob.view().deleted
+    assert not bob.has_heard("Secret")
+    ann.tries(ops.Restore(parent)), ann.tries(ops.Write(idea, {"text": "Open"}))
+    assert bob.view().entities[idea].values["text"] == "Open"
+
+
 def test_an_upgrade_that_ends_a_cascade_reveals_what_it_kept_in_the_trash():
     def notes(**options):
         note = Kind({"on": Field(Ref("topic", **options))}, private=True)

@@ -242,6 +242,18 @@ export class Client {
     return this.#isWithheld(id) || (this.owns(id) && Boolean(this.doc.kindOf(id)?.private));
   };
 
+  /**
+   * Whether it is deleted, or below a public entity whose deletion the server has yet to get. Below
+   * any other entity in the trash, the server keeps it hidden by itself.
+   */
+  #isThrownAway = (/** @type {Id} */ id) => {
+    const { doc, confirmed } = this;
+    const isNewInTrash = (/** @type {Id} */ to) =>
+      doc.tree.position(to)?.isDeleted && !confirmed.tree.position(to)?.isDeleted;
+    const isPublic = (/** @type {Id} */ to) => !this.isHidden(to);
+    return doc.isDeleted(id) || doc.tree.needs(id).filter(isPublic).some(isNewInTrash);
+  };
+
   #isHiddenOnServer = (/** @type {Id} */ id) => isHiddenOnServer(id, this.confirmed, this.metadata);
 
   get #isBeforeReveal() {
@@ -731,7 +743,7 @@ export class Client {
     this.#ping = null;
     // The answer needs a frame of its own, which passes any queue in the server.
     if (token) yield JSON.stringify([{ type: "pong", token }]);
-    const take = () => this.#maySend && this.outbox.takeFrame(() => this.doc);
+    const take = () => this.#maySend && this.outbox.takeFrame(() => this.doc, this.#isThrownAway);
     for (let frame = take(); frame; frame = take()) yield frame;
     for (const [type, key] of PRESENCE_MESSAGES) {
       const value = this.presence[key];

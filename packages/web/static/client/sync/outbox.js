@@ -321,8 +321,9 @@ export class Outbox {
   /**
    * The next frame, if the window has room for one.
    * @param {() => Doc} doc with all that is pending
+   * @param {(id: Id) => boolean} isThrownAway
    */
-  takeFrame(doc) {
+  takeFrame(doc, isThrownAway) {
     const messages = [];
     let [frameBytes, windowBytes, windowMessages] = [2, 0, 0];
     /** @type {Map<Id, Id> | undefined} */
@@ -339,7 +340,7 @@ export class Outbox {
         let message = operation ? messageOf(row) : row.message;
         if (operation && row.isDraft) {
           lastDrafts ??= this.#lastDrafts();
-          message = { ...message, ...draftMarks(operation, lastDrafts, doc()) };
+          message = { ...message, ...draftMarks(operation, lastDrafts, doc(), isThrownAway) };
         }
         const text = JSON.stringify(message);
         row.bytes = byteLength(text) + 1;
@@ -548,17 +549,18 @@ function messageOf({ operation: { dot, delta }, flags }) {
 /**
  * What to add to a draft's message.
  * @param {Operation} draft @param {Map<Id, Id>} lastDrafts @param {Doc} doc
+ * @param {(id: Id) => boolean} isThrownAway
  */
-function draftMarks({ dot, subjects, writes }, lastDrafts, doc) {
+function draftMarks({ dot, subjects, writes }, lastDrafts, doc, isThrownAway) {
   // What is in the trash counts as unfinished, since the server may refuse the delete.
-  const isUnfinished = (/** @type {Id} */ id) => lastDrafts.get(id) !== dot || doc.isDeleted(id);
+  const isUnfinished = (/** @type {Id} */ id) => lastDrafts.get(id) !== dot || isThrownAway(id);
   const finished = subjects.filter((id) => !isUnfinished(id)).sort();
   if (finished.length === subjects.length) return {};
   const isWithdrawn = writes.some((write) => {
     const { id, field, key, lattice } = write;
     const [known, cell] = [doc.kindOf(id)?.field(field), doc.cell(id, key)];
     const type = known?.type ?? lattice;
-    return isUnfinished(id) && type.isWithdrawn?.(write, cell, doc.isDeleted(id), known);
+    return isUnfinished(id) && type.isWithdrawn?.(write, cell, isThrownAway(id), known);
   });
   const draft = isWithdrawn ? "withdrawn" : "unfinished";
   return finished.length ? { draft, finished } : { draft };
