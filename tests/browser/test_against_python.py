@@ -13,11 +13,13 @@ from tests.browser.edge_vectors import as_javascript_has_it
 from tests.browser.every_shape import EVERY_SHAPE
 from tests.browser.node import ROOT, program
 from tests.browser.recording import record
+from tests.crdt.outline import OUTLINE
 
 CLIENT = ROOT / "packages/web/static/client"
 RUNS = [
     *((EVERY_SHAPE, profile, 0) for profile in ("reveal", "conflicts", "chaos", "transactions")),
     (KANBAN, "chaos", 0),
+    (OUTLINE, "reveal", 5),
     *((RETRO, profile, 0) for profile in PROFILES),
     (RETRO, "reveal", 1),
     (RETRO, "reveal", 3),

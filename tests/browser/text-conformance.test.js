@@ -51,7 +51,12 @@ const CALLS = {
   redo: (me) => me.takeBack("undone"),
   hear: (me, delta) => hear(me, { type: "delta", delta }, CURSOR),
   answer(me, [isRefused, delta]) {
-    while (me.outbox.takeFrame(() => me.doc));
+    while (
+      me.outbox.takeFrame(
+        () => me.doc,
+        (id) => me.doc.isDeleted(id),
+      )
+    );
     const [{ operation }] = me.outbox.pending;
     const { dot } = operation;
     assert.deepEqual(operation.delta, delta);
