@@ -104,7 +104,7 @@ test("a function of one's own is one operation, one undo step, and one rejection
   assert.deepEqual([titles(board), board.pending], [["A", "A"], 4]);
   sockets[0].say({ type: "refused", dot, reason: "forbidden", message: "no" });
 
-  const parts = ids.map((id) => ops.Write(id, { title: "A" }));
+  const parts = ids.toSorted().map((id) => ops.Write(id, { title: "A" }));
   assert.deepEqual([titles(board), board.rejections[0].params], [["B", "B"], ops.Together(parts)]);
 });
 
