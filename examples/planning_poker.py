@@ -1,6 +1,6 @@
-"""Planning poker: each person's estimates stay hidden until the facilitator leaves `estimate`."""
+"""Planning poker, with a round for each story. A facilitator ends a round by setting `revealed`."""
 
-from dotboard.schema import Allow, AtMost, Choice, Field, Kind, Place, Ref, Schema, Text
+from dotboard.schema import Allow, AtMost, Choice, Field, Flag, Kind, Place, Ref, Schema, Text
 
 POINTS = Choice(["1", "2", "3", "5", "8", "13", "?"])
 
@@ -11,20 +11,30 @@ POKER = Schema(
             {
                 "title": Field(Text(300), merge="variants"),
                 "place": Field(Place()),
+                "revealed": Field(Flag(), default=False),
                 "agreed": Field(POINTS, default=None),
             }
         ),
         "estimate": Kind(
-            {"story": Field(Ref("story"), fixed=True), "points": Field(POINTS)},
-            private=True,
+            {"story": Field(Ref("story", on_delete="cascade"), fixed=True), "points": Field(POINTS)}
         ),
     },
-    phases=["estimate", "discuss"],
     allow=[
-        Allow("create", "story", phases=["estimate"]),
-        # These are strict, so that not even a facilitator changes an estimate after the reveal.
-        Allow("create", "estimate", phases=["estimate"], strict=True),
-        Allow("write", "estimate", phases=["estimate"], own=True, strict=True),
+        Allow("create", "story"),
+        # The strict rules bind facilitators too. They cannot look at an estimate before the reveal,
+        # change one after it, or take the reveal back.
+        Allow("read", "estimate", own=True, strict=True),
+        Allow("read", "estimate", when={"story.revealed": True}),
+        Allow("create", "estimate", when={"story.revealed": False}, strict=True),
+        Allow("write", "estimate", when={"story.revealed": False}, own=True, strict=True),
+        Allow(
+            "write",
+            "story",
+            roles=["owner", "facilitator"],
+            fields=["revealed"],
+            when={"revealed": False},
+            strict=True,
+        ),
     ],
     limits=[AtMost(1, "estimate", per=["user", "story"], message="You have estimated this story")],
 )

@@ -106,16 +106,27 @@ async def test_of_two_frames_that_are_dropped_into_each_other_one_stays_out(tmp_
         assert [rejection.reason for rejection in ann.rejections + bob.rejections] == ["cycle"]
 
 
-async def test_estimates_are_hidden_until_the_reveal_and_fixed_after_it(tmp_path):
+async def test_each_story_is_a_round_whose_estimates_are_hidden_until_it_is_revealed(tmp_path):
+    def points(board, story):
+        return sorted(estimate.values["points"] for estimate in board.view().referring(story))
+
     async with on_two_servers(POKER, tmp_path) as (ann, bob):
-        story = ann.do(ops.Create("story", {"title": "Login", "place": ann.place("todo")})).id
+        stories = [draw(ann, "story", "todo", title=title) for title in ("Login", "Search")]
         await sync(ann, bob)
-        guess = bob.do(ops.Create("estimate", {"story": story, "points": "8"})).id
-        await sync(ann, bob)
-        assert ann.view().referring(story) == []
+        for story in stories:
+            ann.do(ops.Create("estimate", {"story": story, "points": "3"}))
+            bob.do(ops.Create("estimate", {"story": story, "points": "8"}))
 
-        await ann.set_phase("discuss")
-        await sync(ann, bob)
+        for story in stories:
+            await sync(ann, bob)
+            assert (points(ann, story), points(bob, story)) == (["3"], ["8"])
+            [guess] = bob.view().referring(story)
+            assert bob.can(ops.Write(guess.id, {"points": "5"}))
+            assert not bob.can(ops.Write(story, {"revealed": True}))
 
-        assert [estimate.values["points"] for estimate in ann.view().referring(story)] == ["8"]
-        assert not bob.can(ops.Write(guess, {"points": "3"}))
+            ann.do(ops.Write(story, {"revealed": True}))
+            await sync(ann, bob)
+
+            assert points(ann, story) == points(bob, story) == ["3", "8"]
+            assert not bob.can(ops.Write(guess.id, {"points": "5"}))
+            assert not ann.can(ops.Write(story, {"revealed": False}))

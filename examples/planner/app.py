@@ -3,7 +3,8 @@
     uvicorn examples.planner.app:create_app --factory
     curl -X POST 'http://127.0.0.1:8000/plans?title=Launch'
 
-The answer has a link for each role. Open one in a browser, or give it to `connect`.
+The answer has a link for the owner, for members and for guests. Open one in a browser, or give it
+to `connect`.
 """
 
 from collections.abc import AsyncIterator
@@ -36,6 +37,6 @@ def create_app(store: str = "sqlite:///plans.db") -> FastAPI:
                 for name in ("Later", "Soon", "Done"):
                     board.do(ops.Create("list", {"name": name, "place": board.place("lists")}))
         page = f"{request.base_url}planner/boards/{info.id}"
-        return {role: f"{page}#{token}" for role, token in info.invites.items()}
+        return {role: f"{page}#{info.invites[role]}" for role in ("owner", *PLANNER.roles)}
 
     return app

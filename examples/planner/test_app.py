@@ -28,7 +28,13 @@ async def ann(links):
 
 @pytest.fixture
 async def bob(links):
-    async with connect(links["participant"], name="Bob") as board:
+    async with connect(links["member"], name="Bob") as board:
+        yield board
+
+
+@pytest.fixture
+async def gus(links):
+    async with connect(links["guest"], name="Gus") as board:
         yield board
 
 
@@ -86,6 +92,36 @@ async def test_a_list_takes_its_cards_and_their_remarks_to_the_trash(ann, bob):
     await sync(ann, bob)
 
     assert set(bob.view().deleted) == {later, card, remark}
+
+
+async def test_a_guest_sees_and_works_on_only_the_cards_that_they_are_on(bob, gus):
+    card, other = (add(bob, "card", lists(bob)[0], title=title) for title in ("Logo", "Budget"))
+    step = add(bob, "step", card, text="Sketch")
+    bob.do(ops.Add(card, "members", gus.user))
+    await sync(bob, gus)
+    assert set(gus.view().entities) == {*lists(gus), card, step}
+    assert gus.can(ops.Write(step, {"done": True}))
+    assert not gus.can(ops.Add(card, "members", "eve"))
+    assert not gus.can(ops.Write(other, {"title": "Mine"}))
+
+    bob.do(ops.Remove(card, "members", gus.user))
+    await sync(bob, gus)
+
+    assert set(gus.view().entities) == set(lists(gus))
+
+
+async def test_a_secret_card_is_kept_from_the_members_who_are_not_on_it(ann, bob):
+    card = add(ann, "card", lists(ann)[0], title="A party for Bob", secret=True)
+    ann.do(ops.Create("remark", {"on": card, "text": "Order the cake"}))
+    await sync(ann, bob)
+    assert set(bob.view().entities) == set(lists(bob))
+    assert await bob.search("party cake") == []
+
+    ann.do(ops.Write(card, {"secret": False}))
+    await sync(ann, bob)
+
+    assert bob.view() == ann.view()
+    assert len(await bob.search("party cake")) == 2
 
 
 async def test_a_cover_is_uploaded_by_one_and_fetched_by_the_other(ann, bob):

@@ -157,9 +157,10 @@ async def other_types(profile, boards, url, look):
         await ann.press("Add an estimate")
         await look(ann, "form")
         await ann.page.get_by_role("button", name="Add", exact=True).last.click()
-        await ann.press("Close")
-        await bo.set_phase("discuss")
-        await expect(ann.page.locator(".stage .remark")).to_have_count(2)
+        await expect(ann.page.locator("dialog .remark")).to_have_count(1)
+        for story in bo.view().columns["Stories"]:
+            bo.do(ops.Write(story.id, {"revealed": True}))
+        await expect(ann.page.locator("dialog .remark")).to_have_count(2)
         await look(ann, "poker")
 
     async with team(profile, boards, url, "Sketch", schema=WHITEBOARD) as (ann, bo, _):
