@@ -102,7 +102,7 @@ def refusal_of_draft(
     not publish words that the draft would have replaced, removed or put in the trash.
     """
     doc = board.doc
-    own = {id for id in operation.subjects if board.is_hidden(id) and policy.may_see(id)}
+    own = {i for i in operation.subjects if board.is_hidden(i) and board.author_of(i) == policy.user}
     if board.is_before_reveal or not own:
         return event
     withheld = {id for id, name, _, _ in operation.writes if _holds_words(doc, id, name)}

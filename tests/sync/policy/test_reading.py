@@ -188,6 +188,22 @@ def test_a_private_entity_is_revealed_only_to_those_whom_the_rules_let_read_it()
     assert [one.has_heard(card) for one in (table.owner, bob, cat)] == [True, True, False]
 
 
+def test_a_refused_last_draft_frees_a_card_that_its_author_can_no_longer_read():
+    kinds = KINDS | {"card": replace(KINDS["card"], private=True)}
+    table = Table(schema=replace(PLANS, kinds=kinds, phases=["write", "talk"]))
+    ann = table.seat("ann")
+    ann.cut()
+    card = ann.do(ops.Create("card", {"title": SECRET, "place": ann.place("stop")})).id
+    ann.do(ops.Write(card, {"secret": True}))
+    ann.do(ops.Write(card, {"revealed": True}))
+    table.enter("talk")
+
+    come_back(ann)
+
+    assert [rejection.reason for rejection in ann.rejections.values()] == ["unknown_target"]
+    assert table.owner.view().entities[card].values["title"] == SECRET
+
+
 def test_one_operation_on_two_cards_is_split_between_their_readers(olga, ann):
     open, closed = card_by(olga, "Open"), card_by(olga, "Closed", secret=True)
 
