@@ -15,7 +15,7 @@ from examples.whiteboard import WHITEBOARD
 
 PROFILES = [
     *("default", "conflicts", "chaos", "reveal", "votes"),
-    *("faults", "hostile", "host", "typing"),
+    *("faults", "hostile", "host", "typing", "access"),
 ]
 TYPES = [PLANNER, WHITEBOARD, POKER]
 each_type = pytest.mark.parametrize("schema", TYPES, ids=lambda schema: schema.name)

@@ -1,23 +1,24 @@
 """Non-interference: a run and its twin differ only in what one user, the observer, may not see.
 
-In the twin, each text of another user's that never became public has other words and another
-length, each vote that never left a secret ballot is for something else, and every other user has a
-longer name. The observer must get the same frames in both runs, but for resume tokens, and for
-names in the messages that exist to tell them.
+In the twin, each text that was private to another user, or that the rules never let the observer
+read, has other words and another length. An entity that the observer never heard of has other
+choices, flags and integers. Each vote that never left a secret ballot is for something else, and
+every other user has a longer name. The observer must get the same frames in both runs, but for
+resume tokens, and for names in the messages that exist to tell them.
 
-A secret's own author may see a difference, such as a snapshot that takes two frames and not one,
+A reader of a secret may see a difference, such as a snapshot that takes two frames and not one,
 and then act differently. So the runs are compared up to the first difference that anybody sees.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 from ..crdt.values import MAX_NAME_LEN
 from ..protocol.frames import Frame, decode_frame
 from ..protocol.packing import pack
 from ..sync.policy.identity import Credentials
-from .model import SERVER, Board
+from .model import SERVER, Board, SchemaModel
 from .violation import Violated
 
 NAME_ENDING = " " + "🎭" * 60
@@ -33,6 +34,8 @@ class Variation(NamedTuple):
     """The numbers of the texts that the observer never gets to see."""
     votes: Set[str]
     """The votes whose target the observer never gets to see."""
+    values: Mapping[tuple[str, str], Mapping[Any, Any]]
+    """By entity and field, the values that change places, in pairs."""
     drastic: bool
     """If true, long texts become short and many short ones long. If not, texts grow a little."""
 
@@ -48,14 +51,29 @@ class Variation(NamedTuple):
         return f"secret.{10**9 - number}{ending}"
 
 
-class VoteSwapper:
-    """Gives secret votes other targets on their way up, and their own again on the way down.
+def swappable(schemas: Sequence[SchemaModel], kind: str) -> Iterator[tuple[str, dict[Any, Any]]]:
+    """The kind's fields whose values can change places with no effect on any rule or limit."""
+    rules = [rule for schema in schemas for rule in schema.rules]
+    paths = [path for rule in rules for path in (*rule.get("when", ()), rule.get("listed_in", ""))]
+    paths += [name for s in schemas for limit in s.data["limits"] for name in limit.get("per", ())]
+    tested = {path.rpartition(".")[2] for path in paths}
+    for name, field in schemas[0].kinds.get(kind, {}).get("fields", {}).items():
+        shape = field["shape"]
+        ends = shape.get("min"), shape.get("max")
+        values = {"choice": shape.get("options"), "flag": (False, True), "integer": ends}
+        others = [v for v in values.get(shape["type"]) or () if v != field.get("default")]
+        if others[1:] and name not in tested:
+            yield name, dict(zip(others, reversed(others), strict=True))
 
-    So the servers hold another ballot, while the voters notice nothing and act as they did.
+
+class Swapper:
+    """Changes secret votes and values on their way up, and changes them back on the way down.
+
+    So the servers hold another board, while the users notice nothing and act as they did.
     """
 
-    def __init__(self, board: Board, votes: Set[str]) -> None:
-        self._board, self._votes = board, votes
+    def __init__(self, board: Board, variation: Variation) -> None:
+        self._board, self._votes, self._values = board, variation.votes, variation.values
         self._real: dict[str, str] = {}
         self._swapped: dict[str, str] = {}
 
@@ -67,19 +85,23 @@ class VoteSwapper:
                 if entity := board.visible(target, SERVER):
                     others = (id for id in board.of_kind[entity.kind] if id != target)
                     self._swapped[dot] = next((o for o in others if o not in board.hidden), target)
-        return _retargeted(frame, self._swapped)
+        return self._changed(frame, self._swapped)
 
     def down(self, frame: Frame) -> Frame:
-        return _retargeted(frame, self._real)
+        return self._changed(frame, self._real)
 
-
-def _retargeted(frame: Frame, targets: Mapping[str, str]) -> Frame:
-    messages, changed = decode_frame(frame), False
-    for message in messages:
-        votes = message["delta"][2] if "delta" in message else {}
-        for vote in votes.keys() & targets.keys():
-            votes[vote], changed = targets[vote], True
-    return pack(messages) if changed else frame
+    def _changed(self, frame: Frame, targets: Mapping[str, str]) -> Frame:
+        messages, changed = decode_frame(frame), False
+        for _, fields, votes, _ in (message["delta"] for message in messages if "delta" in message):
+            for vote in votes.keys() & targets.keys():
+                votes[vote], changed = targets[vote], True
+            for name, registers in fields.items():
+                for id in registers:
+                    if other := self._values.get((id, name)):
+                        writes, covered = registers[id]
+                        writes = [(*write[:3], other.get(write[3], write[3])) for write in writes]
+                        registers[id], changed = (writes, covered), True
+        return pack(messages) if changed else frame
 
 
 class Line(NamedTuple):

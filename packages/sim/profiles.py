@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..protocol.settings import Mode
 from ..schema import Schema
+from .checkers.coverage import ACCESS_CAUSES
 from .generators.choices import PhaseChoices
 from .generators.values import LONG
 from .steps.misbehaving import MISBEHAVIOURS
@@ -23,6 +24,9 @@ USUAL: Mapping[str, float] = (
     | {"open_editor": 3, "save_editor": 3, "edit_conflict": 0.3, "fail_disk": 0.1, "mend_disk": 2}
     | {"type_and_undo": 0.1, "snapshot": 0.3, "crash": 0.15, "fail_commit": 0.15}
 )
+
+UNDER_READ_RULES: Mapping[str, float] = {"change_access": 10, "work_unaware": 1, "change_role": 0.5}
+"""These steps come in every profile, if the board begins with rules to read."""
 
 WHOLE_BOARD = (
     *("reload", "swap_outbox", "compact_outbox", "read_history", "paste"),
@@ -61,6 +65,11 @@ _OF_SPLICES = (
     *("splice", "removed_twice", "keystroke_joined", "undo_of_typing", "splice_refused"),
     "all_edits_undone",
 )
+_OF_ACCESS = (
+    *(f"access_{way}.{cause}" for way in ("gained", "lost") for cause in ACCESS_CAUSES),
+    *("access_lost_offline", "access_lost_with_work", "access_regained", "twin_unreadable"),
+    "twin_value",
+)
 
 
 @dataclass(frozen=True)
@@ -84,7 +93,12 @@ class Profile:
     has_idle_viewer: bool = False
     """Whether a run whose `idle_refusals` is small begins with a viewer who reaches it."""
     twin: bool = False
-    """Whether each run is made a second time with other secrets. See `non_interference.py`."""
+    """Whether each run is made a second time with other secrets. See `non_interference.py`.
+
+    On a board that begins with rules to read, that is done in every profile.
+    """
+    draws_rules: bool = False
+    """Whether a built-in type that the seed picks is given random roles and rules to read."""
 
     def paths_for(self, schema: Schema | None) -> list[str]:
         """Those of its rare paths that a board of this type can reach."""
@@ -100,6 +114,10 @@ def _can_reach(schema: Schema, path: str) -> bool:
             return schema.private_phase is not None
         case "swapped_draft" | "delete_across_reveal":
             return schema.private_phase is not None
+        case "own_role_accepted":
+            return any(set(rule.roles or ()) & set(schema.roles) for rule in schema.allow or ())
+        case _ if path in _OF_ACCESS:
+            return False  # Whether a type's rules allow that cannot be told from their form.
         case "stepped_back":
             return len(schema.phases) > 2
         case "erased_words_were_brought_back":
@@ -263,5 +281,17 @@ PROFILES = {
         modes=("retro", "open", "kanban"),
         focus=(1, 2),
         favours=("Splice",),
+    ),
+    "access": Profile(
+        (*_OF_ACCESS, "own_role_accepted", "twin_agreed"),
+        rates=_FAULTY
+        | {"change_access": 25, "work_unaware": 3, "change_role": 2, "Grant": 3, "upgrade": 3}
+        | {"transact": 10, "probe_hidden": 2, "refer_to_hidden": 1, "read_history": 3}
+        | {"set_editing": 4, "move_caret": 3, "undo": 8, "restore": 0.8, "paste": 0.2}
+        | {"exchange": 50, "connect": 50, "crash": 0.5, "fail_commit": 0.5, "sync": 2}
+        | {"forget_history": 0.1, "erase_user": 0.1, "late_rewrite": 1},
+        modes=("retro", "open", "kanban"),
+        hooks=0.2,
+        draws_rules=True,
     ),
 }

@@ -3,7 +3,7 @@
 import gc
 import hashlib
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,11 +14,12 @@ from ..protocol.state_codec import canonical
 from ..sync.log.entries import Archive
 from ..sync.policy.identity import digest_of
 from .events import TimelineEvent
+from .model.schema import LEADERS
 from .nodes.host import Host
-from .non_interference import Variation, compare
+from .non_interference import Variation, compare, swappable
 from .profiles import PROFILES
 from .steps.table import take_step
-from .trace import Step, Trace
+from .trace import Step, Trace, schema_in
 from .violation import Violated, Violation
 from .world import World
 
@@ -81,7 +82,8 @@ def run(
 ) -> Report:
     """Take the steps of `trace`, or those that `draw` gives. What happens goes into `timeline`."""
     # A user's own operation may rightly act on a secret, and then a twin would differ.
-    world = World(trace, host, timeline, PROFILES[trace.profile].twin and not host.operations)
+    has_twin = PROFILES[trace.profile].twin or bool(schema_in(trace).restricted_kinds)
+    world = World(trace, host, timeline, has_twin and not host.operations)
     taken: list[Step] = []
     digest = violation = None
     try:
@@ -127,16 +129,41 @@ def _play(world: World, steps: Iterable[Step], taken: list[Step]) -> None:
     _drain(world)
 
 
+def _variation_for(world: World) -> Variation:
+    """What the observer of this finished run has never been allowed to see."""
+    board, pool, observer = world.board, world.pool, world.observer
+    texts = pool.texts_of_others(observer)
+    kinds = {
+        id.encode(): kind
+        for (kind, author), ids in pool.ids.items()
+        if kind and author not in (None, observer)
+        for id in ids
+    }
+    unknown: Set[bytes] = {*texts, *kinds}
+    for user, role in list(world.readers.all):
+        if user == observer:
+            unknown = world.readers.secrets_among(unknown, user, role)
+    swaps = {kind: list(swappable(board.schemas, kind)) for kind in set(kinds.values())}
+    values = {
+        (id.decode(), name): pairs
+        for id in unknown & kinds.keys()
+        for name, pairs in swaps[kinds[id]]
+    }
+    secrets = {texts[marker] for marker in unknown & texts.keys()}
+    votes = {vote for vote in board.unseen_votes if board.voters[vote] != observer}
+    if any(schema.has_read_rules for schema in board.schemas):
+        votes = set()  # A ballot counts the votes on what its reader may read, so a target matters.
+    world.count.update(twin_secret=len(secrets), twin_vote=len(votes), twin_value=len(values))
+    world.count["twin_unreadable"] = len(unknown & board.restricted & texts.keys())
+    return Variation(observer, secrets, votes, values, drastic=True)
+
+
 def _check_non_interference(world: World, trace: Trace) -> None:
     if world.transcript is None:
         return
-    board = world.board
-    secrets = world.pool.secrets_from(world.observer, board.public)
-    votes = {vote for vote in board.unseen_votes if board.voters[vote] != world.observer}
-    world.count.update(twin_secret=len(secrets), twin_vote=len(votes))
+    drastic = _variation_for(world)
     # The milder variation is tried only if the drastic one could not be compared to the end.
-    for drastic in (True, False):
-        variation = Variation(world.observer, secrets, votes, drastic)
+    for variation in (drastic, drastic._replace(drastic=False)):
         twin = World(trace, world.host, None, True, variation)
         try:
             _play(twin, trace.steps, [])
@@ -185,9 +212,11 @@ def _let_everybody_in(world: World) -> None:
     for user in world.pool.users:
         if board.access.is_shut_out(user) or (board.role(user) == "viewer" and user in idle):
             server.started().request(commands.Grant(user=user, role="participant"))
+        elif user in idle and not board.archived and board.role(user) not in LEADERS:
+            server.started().request(commands.Grant(user=user, role="facilitator"))
     if not (board.access.open or all(map(board.role, world.pool.users))):
         digest = digest_of(f"the invite of entry {len(board.log)}")
-        server.started().request(commands.AddInvite(role="participant", digest=digest))
+        server.started().request(commands.AddInvite(role=world.pool.invited_role, digest=digest))
 
 
 def _judge(world: World) -> str:

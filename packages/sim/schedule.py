@@ -11,8 +11,9 @@ from ..schema.builtin import BUILT_IN, mode_of
 from .generators.choices import PhaseChoices
 from .generators.commands import COMMANDS, ROLES
 from .generators.operations import OPERATIONS
+from .generators.rules import with_access_rules
 from .nodes.host import Host
-from .profiles import PROFILES, TRAFFIC, USUAL, WHOLE_BOARD
+from .profiles import PROFILES, TRAFFIC, UNDER_READ_RULES, USUAL, WHOLE_BOARD
 from .trace import PICK_BITS, USUAL_THRESHOLDS, Step, Trace, schema_in
 from .world import World
 
@@ -81,7 +82,9 @@ class Schedule:
         self._own_steps = list(host.operations)
         self._weights: dict[PhaseChoices, Weights] = {}
         if settings is None:
-            schema = schema or BUILT_IN[random.choice(chosen.modes)]
+            if schema is None:
+                schema = BUILT_IN[random.choice(chosen.modes)]
+                schema = with_access_rules(schema, random) if chosen.draws_rules else schema
             mode = cast(Mode, mode_of(schema))
             settings = Settings(
                 mode=mode,
@@ -110,6 +113,8 @@ class Schedule:
             self._rates[kind] = rate / max(1, ops / _SHORT_RUN) if kind in WHOLE_BOARD else rate
         if host.operations or host.invariant:  # they were written for this schema as it is
             self._rates.pop("upgrade", None)
+        if schema and schema.restricted_kinds:
+            self._rates = dict(UNDER_READ_RULES) | self._rates
         self._reveal_at = ops * random.uniform(*chosen.collect)
         self._agenda = self._draw_agenda(schema_in(self.trace))
 
@@ -154,6 +159,8 @@ class Schedule:
                     )
                 elif kind == "erase_brought_back":
                     yield from self._erase_brought_back(world, who, pick)
+                elif kind == "work_unaware":
+                    yield from self._work_unaware(who)
                 elif kind == "step_back":
                     yield from self._step_back(world)
                 elif kind == "facilitate":
@@ -240,6 +247,22 @@ class Schedule:
                     yield from self._edit_across_reveal(who, turn)
                 else:
                     yield from (turn, Step("exchange"))
+
+    def _work_unaware(self, who: int) -> Iterator[Step]:
+        """A user works, often offline, while the owner changes who may read what."""
+        random = self._random
+        yield from (Step(kind, who) for kind in ("connect", "exchange"))
+        if random.random() < 0.5:
+            yield Step("cut", who)
+        for kind in random.choices(("Write", "Splice", "Create", "transact", "Vote"), k=3):
+            yield Step(kind, who, random.getrandbits(PICK_BITS))
+        yield from (Step("connect"), Step("exchange"))
+        for kind in random.choices(("change_access", "change_access", "Grant"), k=3):
+            yield Step(kind, 0, random.getrandbits(PICK_BITS))
+        yield Step("exchange")
+        if random.random() < 0.3:
+            yield Step("reload", who)
+        yield from (Step("connect", who, random.randrange(2)), Step("exchange", who))
 
     def _step_back(self, world: World) -> Iterator[Step]:
         """The owner goes back by one phase, as after a slip, and then forward again."""

@@ -20,7 +20,7 @@ from .checkers.atomicity import Atomicity
 from .checkers.base import Checker, listeners_among
 from .checkers.characters import Carets, Characters, UndoAll
 from .checkers.convergence import Convergence
-from .checkers.coverage import Coverage
+from .checkers.coverage import AccessCoverage, Coverage
 from .checkers.durability import Durability, NoTextLost, Rollback
 from .checkers.editing import OpenEditors, Undo, Withdrawals
 from .checkers.forgetting import Erasure, Forgetting
@@ -29,20 +29,21 @@ from .checkers.parts import Parts
 from .checkers.recovery import Recovery
 from .checkers.replay import Replay
 from .checkers.rules import Rules
-from .checkers.secrecy import HiddenEntities, SecretBallot
+from .checkers.secrecy import HiddenEntities, ReadRules, SecretBallot
 from .checkers.upgrades import Upgrades
 from .checkers.validation import Validation
 from .events import TimelineEvent, describe_entries, describe_messages
 from .generators.values import Pool
-from .model import Board, Copy, read_copy, read_entry
+from .model import Board, Copy, Readers, read_copy, read_entry
 from .model.markers import TAG
+from .model.schema import LEADERS
 from .nodes.connection import Connection, Message, Packet, as_bytes
 from .nodes.device import BOARD, Device
 from .nodes.hooks import SimulatedHooks, ValidateCall
 from .nodes.host import Host
 from .nodes.server import Server
-from .nodes.users import INVITE, server_names, users_by_device
-from .non_interference import Transcript, Variation, VoteSwapper
+from .nodes.users import INVITE, invited_role, server_names, users_by_device
+from .non_interference import Swapper, Transcript, Variation
 from .observations import OldCopy
 from .trace import USUAL_THRESHOLDS, Trace, schema_in
 
@@ -94,11 +95,14 @@ class World:
         self.board = board = Board({user: who.role for user, who in users.items()}, schema.data)
         for who in users.values():
             board.invites_held[who.user] = [who.invite] if who.invite else []
-        self.pool = Pool(users, trace.focus, variation)
-        self._vote_swapper = (
-            VoteSwapper(board, variation.votes) if variation and variation.votes else None
-        )
-        self.observer = self.pool.users[trace.seed % len(self.pool.users)]
+        self.readers = Readers(board, invited_role(schema))
+        self.pool = Pool(users, invited_role(schema), trace.focus, variation)
+        swaps = variation and (variation.votes or variation.values)
+        self._swapper = Swapper(board, variation) if variation and swaps else None
+        # Rules to read keep least from the leaders, so they observe less often.
+        led = [u for u, who in users.items() if who.role not in LEADERS and schema.restricted_kinds]
+        observers = [*self.pool.users, *led * 3]
+        self.observer = observers[trace.seed % len(observers)]
         self.observers_tokens: dict[Resume, None] = {}
         self.transcript = Transcript(self.observer) if transcribed else None
         checkers: list[Checker] = [
@@ -110,7 +114,8 @@ class World:
             Validation(board),
             Erasure(board, self.store),
             Forgetting(board, self.store, seeks_names=not host.identities),
-            HiddenEntities(board),
+            HiddenEntities(board, self.readers),
+            ReadRules(board, self.readers),
             Unlinkable(board, self.devices, self.count),
             Naming(board, self.count),
             SecretBallot(board),
@@ -127,12 +132,14 @@ class World:
             Carets(board),
             Replay(board, self.store),
             Coverage(board, self.count, self.thresholds),
+            AccessCoverage(board, self.count, self.readers, self.devices),
         ]
         if host.invariant:
             checkers.append(OwnInvariant(board, host.invariant))
         self.checkers = [] if variation else checkers
         self.listeners = listeners_among(self.checkers)
-        first = first_records(trace.settings, {"participant": INVITE}, b"simulated", 0, (), schema)
+        invites = {self.pool.invited_role: INVITE}
+        first = first_records(trace.settings, invites, b"simulated", 0, (), schema)
         self.commit(self.servers[0].name, Commit(START, first))
 
     @property
@@ -184,10 +191,14 @@ class World:
         server %= len(self.servers)
         if device.who.invite:
             device.who = device.who._replace(invite=self._invite_for(device.user))
-        era = self.board.restores, len(self.board.log)
-        device.connection = Connection(device.name, device.who, device.text, server, *era)
-        self.servers[server].connections.append(device.connection)
+        device.connection = self.dial(device, server)
         self.post(device.connection, device.client.hello(None, None, device.user))
+
+    def dial(self, device: Device, server: int) -> Connection:
+        era = self.board.restores, len(self.board.log)
+        connection = Connection(device.name, device.who, device.text, server, *era)
+        self.servers[server].connections.append(connection)
+        return connection
 
     def _invite_for(self, user: str) -> str:
         """A user whom their links no longer admit is handed an open one, if there is one."""
@@ -222,7 +233,7 @@ class World:
         frames = device.client.outgoing() if device.connection else []
         for frame in frames:
             assert device.connection
-            swapped = self._vote_swapper.up(frame) if self._vote_swapper else frame
+            swapped = self._swapper.up(frame) if self._swapper else frame
             messages = self.post(device.connection, swapped)
             for listener in self.listeners["sending"]:
                 listener(device, messages)
@@ -241,7 +252,7 @@ class World:
         client = device.client
         pending, old_copy = dict(client.outbox.pending()), client.confirmed
         knew = {*client.outbox.actors} if self.board.restores and not client.connected else set()
-        client.receive(self._vote_swapper.down(frame) if self._vote_swapper else frame)
+        client.receive(self._swapper.down(frame) if self._swapper else frame)
         if device.user == self.observer and client.metadata.resume:
             self.observers_tokens[client.metadata.resume] = None
         released = [dot for dot in pending if not client.outbox.is_pending(dot)]
@@ -260,6 +271,15 @@ class World:
                 listener(device, item)
         for listener in self.listeners["received"]:
             listener(device)
+        if self.board.schema.has_read_rules and (seq := self._cursor_in(device, frame)):
+            for listener in self.listeners["caught_up"]:
+                listener(device, device.connection, seq)
+
+    def _cursor_in(self, device: Device, frame: Frame) -> int | None:
+        if not (device.connection and device.connection.restores == self.board.restores):
+            return None
+        resume = device.client.metadata.resume
+        return resume[0] if resume and decode_frame(frame)[-1]["type"] == "cursor" else None
 
     def exchange(self, device: Device) -> None:
         """Save, send, let the server work, and receive its answers, all without a fault.
@@ -282,9 +302,10 @@ class World:
         if self.timeline is not None:
             server = self.servers[connection.server].name
             self.note(server, "message", describe_messages(messages), connection.device)
+        who = connection.who
         for message in messages:
             if "dot" in message:
-                copy = read_copy(connection.user, connection.who.invite, message)
+                copy = read_copy(who.user, who.role, who.invite, message)
                 if copy not in (copies := self.arrived[message["dot"]]):
                     copies.append(copy)
         data = as_bytes(frame)
@@ -324,6 +345,7 @@ class World:
             for listener in self.listeners["committing"]:
                 listener(entry)
             self.board.apply(entry)
+            self.readers.follow(entry)
         for listener in self.listeners["committed"]:
             listener(entries)
         self.commit_ends.append(len(self.board.log))

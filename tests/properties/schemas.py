@@ -1,6 +1,7 @@
 """Random sound schemas. Kinds share the names of their fields, and some extend the retro's."""
 
 from dataclasses import replace
+from random import Random
 
 from hypothesis import strategies as st
 
@@ -29,6 +30,7 @@ from dotboard.schema import (
     Time,
     User,
 )
+from dotboard.sim.generators.rules import with_access_rules
 from dotboard.testing.history import histories
 
 PHASES = ["early", "late"]
@@ -135,13 +137,14 @@ def schemas(draw):
     for name in names:
         kinds[name] = draw(_kinds(name, names, kinds))
     kinds = draw(_nested(kinds))
-    return Schema(
+    schema = Schema(
         "drawn",
         dict(draw(st.permutations(list(kinds.items())))),
         phases=PHASES,
         allow=draw(st.none() | st.lists(_rules(kinds), max_size=2)),
         limits=draw(st.lists(_limits(kinds), min_size=1, max_size=3)),
     )
+    return with_access_rules(schema, Random(draw(st.integers()))) if draw(_rarely) else schema
 
 
 histories_of_any_type = schemas().flatmap(lambda schema: histories(schema=schema))

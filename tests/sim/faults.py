@@ -7,6 +7,8 @@ from dotboard.crdt import ops
 from dotboard.schema import KANBAN
 from dotboard.sync.client.actor_ids import Writing
 from dotboard.sync.room.updates import Addressed
+from examples.planner.schema import PLANNER
+from examples.planning_poker import POKER
 from tests.planting import wrapped
 
 
@@ -126,6 +128,26 @@ def the_operations_are_decided_one_by_one(gather, session, received):
     return received
 
 
+def nothing_is_dropped(drop, client, ids):
+    return set()
+
+
+def the_outbox_file_keeps_what_was_dropped(save_confirmed, outbox, deltas, whole=False):
+    save_confirmed(outbox, deltas, whole and bool(deltas))
+
+
+def a_history_begins_with_its_entity(gained_seq, *arguments):
+    return gained_seq(*arguments) and 0
+
+
+def what_is_gained_is_not_sent(parcels, *arguments):
+    return (parcel for parcel in parcels(*arguments) if parcel.messages[0]["type"] != "delta")
+
+
+def the_answer_is_yes(function, *arguments):
+    return True
+
+
 def it_raises(function, *arguments, **named):
     raise KeyError("planted")
 
@@ -143,11 +165,21 @@ FAULTS = {
     "answers": Fault("Room.finish", a_commit_that_lost_the_race_counts_as_done, "faults"),
     "atomicity": Fault("Session.gather", the_operations_are_decided_one_by_one, "transactions"),
     "rules": Fault("Policy.check", the_result_is_dropped),
+    "rules: conditions": Fault("Rules._holds", the_answer_is_yes, schema=POKER),
+    "rules: can": Fault("Client.check", the_result_is_dropped, schema=POKER),
     "validate": Fault("Hooks.validate", the_result_is_dropped, "host"),
     "parts": Fault("to_records", the_parts_share_a_sequence_number),
     "upgrades": Fault("BatchRun._changes_the_board", every_request_is_granted, "faults", KANBAN),
     "forgetting": Fault("_empty_the_trash", nothing_is_done, "host"),
     "hidden-stickers": Fault("addressed_deltas", every_delta_goes_to_everybody, "reveal"),
+    "hidden-stickers: past": Fault(
+        "BoardState.gained_seq", a_history_begins_with_its_entity, "access"
+    ),
+    "read-rules": Fault("Client._drop", nothing_is_dropped, "default", PLANNER, 1),
+    "read-rules: gains": Fault("Handover.parcels", what_is_gained_is_not_sent, schema=POKER),
+    "read-rules: outbox": Fault(
+        "Outbox.save_confirmed", the_outbox_file_keeps_what_was_dropped, "default", PLANNER, 1
+    ),
     "secret-ballot": Fault("update_for", everybody_is_told_of_a_new_actor, "votes"),
     "unlinkable": Fault("Client._purpose", one_actor_does_all_anonymous_work, "votes"),
     "unlinkable: drafts": Fault("lamport_for", one_clock_stamps_everything, "reveal"),
@@ -159,6 +191,9 @@ FAULTS = {
     "recovery": Fault("lost_operations", the_first_item_is_left_out, "faults"),
     "withdrawn": Fault("marked", drafts_are_not_marked, "reveal"),
     "non-interference": Fault("Room.step", the_clock_depends_on_hidden_texts, "reveal", None, 2),
+    "non-interference: rules": Fault(
+        "Room.step", the_clock_depends_on_hidden_texts, "faults", POKER
+    ),
     "durability": Fault("Client.outgoing", operations_do_not_wait_for_the_disk),
     "no-text-lost": Fault("ReplayBuffer.after", the_first_item_is_left_out, "conflicts"),
     "open-editor": Fault("Client.do", an_editor_replaces_all_that_has_arrived, "conflicts"),

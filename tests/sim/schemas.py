@@ -8,6 +8,7 @@ from dotboard.schema import (
     AtMost,
     Choice,
     Color,
+    Counter,
     Field,
     Flag,
     Integer,
@@ -17,8 +18,11 @@ from dotboard.schema import (
     Ref,
     Schema,
     SchemaError,
+    SetOf,
     Text,
+    User,
 )
+from dotboard.sim.generators.rules import with_access_rules
 
 PLANS = Schema(
     "plans",
@@ -70,6 +74,11 @@ def random_schema(seed):
             return _schema(random)
 
 
+def restricted_schema(seed):
+    """A random type with roles of its own, conditions on every verb, and rules to read."""
+    return with_access_rules(random_schema(seed), Random(seed))
+
+
 def _some(random, items):
     return random.sample(list(items), random.randint(1, len(items)))
 
@@ -92,6 +101,11 @@ def _schema(random):
 def _kind(random, names, at, phases):
     """The kinds share the names of their fields, each with shapes of its own."""
     fields = {n: _field(random, names, at) for n in _some(random, ["f", "g", "text", "place"])}
+    if random.random() < 0.4:
+        items = random.choice([User(), Text(40), Ref(*_some(random, names))])
+        fields["many"] = Field(random.choice([SetOf(items, max_items=3)] * 3 + [Counter()]))
+    if random.random() < 0.6:
+        fields["words"] = Field(Text(300), merge="variants", default="")
     references = [name for name, field in fields.items() if isinstance(field.shape, Ref)]
     return Kind(
         fields,
@@ -105,8 +119,10 @@ def _field(random, names, at):
     shape, usual = random.choice(
         [
             *[(Text(random.choice([3, 32, 200, 20_000])), "")] * 2,
-            *[(Ref(*_some(random, names)), None)] * 2,
-            *[(Place(), ("later", "V"))] * 2,
+            (Ref(*_some(random, names)), None),
+            *[(Ref(*_some(random, names), on_delete="cascade"), None)] * 2,
+            (Place(), ("later", "V")),
+            *[(Place(*_some(random, names), columns=True), ("later", "V"))] * 2,
             (Integer(-1, 5), 0),
             (Flag(), False),
             (Choice(["yes", "no"]), "no"),
@@ -119,7 +135,7 @@ def _field(random, names, at):
         default = {"default": None}  # or there might never be a first entity to refer to
     if isinstance(shape, Text) and random.random() < 0.3:
         return Field(shape, merge="characters", default="")
-    merge = "latest" if shape == Place() else random.choice(["latest", "variants"])
+    merge = "latest" if isinstance(shape, Place) else random.choice(["latest", "variants"])
     return Field(shape, merge=merge, fixed=random.random() < 0.15, **default)
 
 

@@ -12,7 +12,7 @@ from dotboard.sim import SimulationError, replay, simulate
 from dotboard.sim.profiles import PROFILES
 from tests.crdt.outline import OUTLINE
 from tests.sim.budget import runs
-from tests.sim.schemas import PLANS, SHELVES, random_schema
+from tests.sim.schemas import PLANS, SHELVES, random_schema, restricted_schema
 
 TYPES = {
     "kanban": lambda seed: KANBAN,
@@ -33,6 +33,13 @@ def test_every_promise_holds_in_each_profile(type):
     assert sum(report.accepted for report in reports) > sum(report.ops for report in reports) / 3
     more = runs("conflicts", TYPES[type](0))  # They are run only until a limit is reached.
     assert any(r.ok and r.counters.get("refused.limit") for r in chain(reports, more))
+
+
+@pytest.mark.parametrize(("seed", "profile"), list(enumerate(PROFILES)))
+def test_every_promise_holds_under_random_roles_and_rules_to_read(seed, profile):
+    report = simulate(seed, ops=100, profile=profile, schema=restricted_schema(seed), shrink=False)
+
+    assert report.ok, report.violation
 
 
 def test_a_columns_limit_counts_what_a_holder_brings_along():

@@ -9,7 +9,7 @@ from ...crdt.replica import Change
 from ...sync.client.events import Event, Reply
 from ...sync.log.board_state import BoardState
 from ...sync.room.batch import HostRequest
-from ..model import Board, Entry
+from ..model import Asker, Board, Entry
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..nodes.hooks import ValidateCall
@@ -28,8 +28,14 @@ class Checker:
     def fail(self, message: str) -> NoReturn:
         raise Violated(self.name, message)
 
+    def asker(self, device: Device) -> Asker:
+        return Asker(device.user, self.board.role(device.user))
+
     def made(self, device: Device, change: Change, params: object) -> None:
         """An honest client has performed an operation."""
+
+    def foretold(self, device: Device, change: Change, reason: str | None) -> None:
+        """A client that had the whole log gave this reason, or none, against what it then did."""
 
     def stepped(self, device: Device, direction: Direction, change: Change, before: Values) -> None:
         """A user has done, undone or redone something. `before` has the earlier values."""
@@ -62,6 +68,9 @@ class Checker:
     def upgrading(self, request: HostRequest, schema: Mapping[str, Any]) -> None:
         """The host has asked a server for an upgrade, to the schema with this data."""
 
+    def role_changed(self, user: str) -> None:
+        """The host has given this user another role."""
+
     def sending(self, device: Device, messages: Sequence[Message]) -> None:
         """An honest client puts these on the wire."""
 
@@ -88,6 +97,9 @@ class Checker:
 
     def received(self, device: Device) -> None:
         """A client has taken in a frame."""
+
+    def caught_up(self, device: Device, connection: Connection, seq: int) -> None:
+        """That frame has ended with a cursor at this entry of the log that the store has now."""
 
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
         """A client has taken a snapshot since a restore. It will send these operations again."""

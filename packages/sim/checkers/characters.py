@@ -8,6 +8,7 @@ from ...crdt.anchors import locate
 from ...crdt.dots import Id
 from ...crdt.replica import Change
 from ..model import SERVER, Board, CharId, Entry, Splice, read_delta
+from ..model.permissions import may_read
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..observations import Direction, FieldRef, Mark, OldCopy, typed_in
@@ -170,6 +171,7 @@ class Carets(Checker):
                     and other.connection
                     and other.connection.server == server
                     if other.caret and (caret := self._due(*other.caret))
+                    if all(may_read(self.board, self.asker(d), caret[0]) for d in (device, other))
                 ]
                 if sorted(shown, key=str) != sorted(due, key=str):
                     self.fail(f"{device.name} has {person.user}'s carets at {shown}, not {due}")
@@ -182,7 +184,9 @@ class Carets(Checker):
         question = "write", entity.kind, field, False, board.phase
         if (id, field) in board.typed_in_private:
             return None
-        if not (board.may_name(id.split(":")[0]) or board.schema.permits("participant", *question)):
+        if not (
+            board.may_name(id.split(":")[0]) or board.schema.rules_for("participant", *question)
+        ):
             return None
         if after is None:
             return id, field, 0

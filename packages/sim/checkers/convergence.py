@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...sync.client.events import Event, Reply
-from ..model import Board, Entity
+from ..model import Board, Entity, seen_by
 from ..model import values as stored
 from ..nodes.connection import Message
 from ..nodes.device import Device
@@ -35,14 +35,12 @@ class Convergence(Checker):
 
     def drained(self, devices: Sequence[Device]) -> None:
         board = self.board
-        due = {
-            id: self._due(entity) for id, entity in board.entities.items() if board.is_whole(entity)
-        }
         for device in devices:
             client, user = device.client, device.user
             view, metadata = client.view(), client.metadata
-            visible = {id: dict(facts) for id, facts in due.items() if board.visible(id, user)}
-            votes = board.votes_for(user)
+            seen = seen_by(board, self.asker(device))
+            visible = {id: _due(seen, e) for id, e in seen.entities.items() if seen.is_whole(e)}
+            votes = seen.votes
             for id, count in Counter(votes.values()).items():
                 if facts := visible.get(id):
                     facts["votes"] += count
@@ -50,7 +48,7 @@ class Convergence(Checker):
                         visible[facts["holder"]]["votes"] += count
             self._compare(device, client.schema.data, board.schema.data)
             self._compare(device, dict(_shown(view)), visible)
-            hidden = {id for id in board.hidden if board.visible(id, user)}
+            hidden = board.hidden.keys() & seen.entities.keys()
             if client.private() != hidden:
                 id = min(client.private() ^ hidden)
                 self.fail(f"{device.name} is wrong about whether others can see {id}")
@@ -61,44 +59,21 @@ class Convergence(Checker):
                 {"phase": metadata.phase, "role": metadata.role, "archived": metadata.archived},
                 {"phase": board.phase, "role": board.role(user), "archived": board.archived},
             )
-            ballot = len(board.votes), len({board.voters[vote] for vote in board.votes})
+            cast = [vote for vote, id in board.votes.items() if id in seen.entities]
+            ballot = len(cast), len({board.voters[vote] for vote in cast})
             self._compare(
                 device,
                 {"the ballot": (client.ballots, client.voters)},
                 {"the ballot": ballot if board.seals_votes or board.sealed else (None, None)},
             )
-            named = filter(board.may_name, board.writers)
+            makers = {id.split(":")[0] for id in seen.entities.keys() - board.hidden.keys()}
+            named = filter(board.may_name, makers if board.schema.has_read_rules else board.writers)
             self._compare(device, metadata.authors, {actor: board.names[actor] for actor in named})
             self._check_presence(device, devices)
             self._check_order(device, view, visible)
             self._check_ownership(device, [*visible, *votes])
             if tuple(client.confirmed.state) != tuple(client.doc.state):
                 self.fail(f"{device.name} has nothing pending, and shows more than is confirmed")
-
-    def _due(self, entity: Entity) -> dict[str, Any]:
-        board = self.board
-        fields = board.schema.kinds[entity.kind]["fields"]
-        values = board.values(entity)
-        column, holder = board.standing(entity, {})
-        return {
-            "kind": entity.kind,
-            "values": repr(sorted(values.items())),  # as text, which tells True from 1
-            "variants": {
-                name: tuple(
-                    stored.shown(field["shape"], value)
-                    for value in dict.fromkeys(w.value for w in entity.fields.get(name, ()))
-                )
-                or (values[name],)
-                for name, field in fields.items()
-                if field.get("merge") == "variants"
-            },
-            "deleted": board.in_trash(entity, {}),
-            "parent": holder or next(iter(board.ancestors(entity, {})), None),
-            "votes": 0,
-            "place": board.place(entity),
-            "column": column,
-            "holder": holder,
-        }
 
     def _check_presence(self, device: Device, devices: Sequence[Device]) -> None:
         """A process tells only of those who are connected to it."""
@@ -136,6 +111,31 @@ class Convergence(Checker):
         if shown != due:
             key = min(key for key in {*shown, *due} if shown.get(key) != due.get(key))
             self.fail(f"{device.name} has {key} as {shown.get(key)}, not {due.get(key)}")
+
+
+def _due(board: Board, entity: Entity) -> dict[str, Any]:
+    fields = board.schema.kinds[entity.kind]["fields"]
+    values = board.values(entity)
+    column, holder = board.standing(entity, {})
+    return {
+        "kind": entity.kind,
+        "values": repr(sorted(values.items())),  # as text, which tells True from 1
+        "variants": {
+            name: tuple(
+                stored.shown(field["shape"], value)
+                for value in dict.fromkeys(w.value for w in entity.fields.get(name, ()))
+            )
+            or (values[name],)
+            for name, field in fields.items()
+            if field.get("merge") == "variants"
+        },
+        "deleted": board.in_trash(entity, {}),
+        "parent": holder or next(iter(board.ancestors(entity, {})), None),
+        "votes": 0,
+        "place": board.place(entity),
+        "column": column,
+        "holder": holder,
+    }
 
 
 def _shown(view: Any) -> Iterator[tuple[str, dict[str, Any]]]:

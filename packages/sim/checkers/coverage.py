@@ -1,18 +1,20 @@
 """Counts the rare paths that a run reaches, to show that the checkers had something to judge."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ...crdt import ops
 from ...crdt.dots import Id
 from ...crdt.replica import Change
 from ...sync.room.thresholds import Thresholds
-from ..model import SERVER, Board, Entry, Operation
+from ..model import SERVER, Board, Entry, Operation, Readers, read_delta
 from ..nodes.connection import Connection, Message
 from ..nodes.device import Device
 from ..nodes.hooks import ValidateCall
 from ..observations import Direction, OldCopy, TextEdit, Values
 from .base import Checker
+
+ACCESS_CAUSES = ("write", "reference", "transaction", "grant", "upgrade", "host", "restore")
 
 
 class Coverage(Checker):
@@ -165,3 +167,70 @@ class Coverage(Checker):
                 count["edit_in_trash"] += entity.deleted
             if put.id in board.hidden and not board.before_reveal:
                 count["restored_after_reveal"] += put.field == "deleted" and not value
+
+
+class AccessCoverage(Checker):
+    """Counts the ways in which users gain and lose access to entities that are not private."""
+
+    def __init__(
+        self, board: Board, count: Counter[str], readers: Readers, devices: Sequence[Device]
+    ) -> None:
+        super().__init__(board)
+        self._count, self._readers, self._devices = count, readers, devices
+        self._known: set[Id] = set()
+        self._unseen: defaultdict[Device, frozenset[Id]] = defaultdict(frozenset)
+        self._lost: defaultdict[Device, set[Id]] = defaultdict(set)
+        self._cause, self._written = "", set[Id]()
+
+    def committing(self, entry: Entry) -> None:
+        if entry.type == "part" or self._cause == "more":
+            self._cause = "transaction" if entry.operation and not entry.more else self._cause
+            return
+        self._compare()
+        if entry.operation:
+            self._cause = "more" if entry.more else "write"
+            self._written = set(entry.operation.subjects)
+            self._count["own_role_accepted"] += any(
+                self.board.access.role(copy.user, copy.role, [copy.invite])
+                in self.board.schema.roles
+                for copy in entry.copies[:1]
+            )
+        elif entry.type == "command":
+            self._cause = entry.content["name"]
+        else:
+            self._cause = "upgrade" if entry.type == "schema" else entry.type
+
+    def committed(self, entries: Sequence[Entry]) -> None:
+        self._compare()
+
+    def restored(self) -> None:
+        self._cause = "restore"
+        self._compare()
+
+    def role_changed(self, user: str) -> None:
+        self._cause = "host"
+        self._compare()
+
+    def _compare(self) -> None:
+        """Count what has changed since the last call, as the work of `_cause`."""
+        board, count = self.board, self._count
+        if not (self._cause and (board.schema.has_read_rules or board.restricted)):
+            return
+        known, self._known = self._known, board.entities.keys() - board.hidden.keys()
+        for device in self._devices:
+            before = self._unseen[device]
+            after = self._unseen[device] = self._readers.of(device.user, device.who.role).unseen
+            for id in (before ^ after) & known & self._known:
+                is_indirect = self._cause == "write" and id not in self._written
+                cause = "reference" if is_indirect else self._cause
+                count[f"access_{'lost' if id in after else 'gained'}.{cause}"] += 1
+                count["access_regained"] += id in self._lost[device] and id not in after
+                if id in after and id in device.client.confirmed.entities:
+                    self._count_loss(device, id)
+        self._cause = ""
+
+    def _count_loss(self, device: Device, id: Id) -> None:
+        self._lost[device].add(id)
+        pending = device.client.outbox.pending().values()
+        self._count["access_lost_offline"] += not device.connection or device.connection.cut
+        self._count["access_lost_with_work"] += any(id in read_delta(d).subjects for d in pending)

@@ -7,7 +7,7 @@ from typing import Any
 from ...crdt import ops
 from ...crdt.dots import Id
 from ...crdt.replica import Change
-from ..model import Board, Entry, SchemaModel, read_delta
+from ..model import Board, Entry, SchemaModel, read_delta, seen_by
 from ..model import values as stored
 from ..model.entries import FieldWrite
 from ..model.values import Data
@@ -62,8 +62,9 @@ class Durability(Checker):
             return  # a splice that was refused, or that shares the rejection of one
         if rejection := client.rejections.get(dot):
             if not any(
-                _does_again(rejection.params, delta, dot, board.schema)
+                _does_again(rejection.params, delta, dot, schema)
                 for delta in self._deltas[dot]
+                for schema in board.schemas  # a restore may have taken an upgrade back
             ):
                 self.fail(f"{device.name} was not handed back what it did in {dot}")
         elif device.connection and device.connection.restores == board.restores:
@@ -192,10 +193,10 @@ class NoTextLost(Checker):
             for write in entity.fields.get(name, ())
         ]
         for device in devices:
-            view = device.client.view()
+            view, seen = device.client.view(), seen_by(board, self.asker(device))
             shown = {e.id: e.variants for e in (*view.entities.values(), *view.deleted.values())}
             for id, name, value in due:
-                if value not in shown.get(id, {}).get(name, ()) and board.visible(id, device.user):
+                if value not in shown.get(id, {}).get(name, ()) and id in seen.entities:
                     self.fail(f"{device.name} does not show {value!r} on {id}")
 
 

@@ -1,21 +1,26 @@
 """The server accepts just what the schema, the settings, the clocks and the host allow."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...crdt.replica import Change
 from ..model import (
     SERVER,
+    Asker,
     Board,
     Copy,
+    Entity,
     Entry,
     FieldWrite,
     Operation,
     Splice,
     broken_limit,
+    read_copy,
     read_delta,
 )
 from ..model.limits import limit_broken_by_showing
+from ..model.permissions import allows, may_read
 from ..model.schema import LEADERS
 from ..model.values import Data, is_additive, item_shape, named_in, standing_adds
 from ..nodes.device import Device
@@ -33,7 +38,7 @@ _MIXED = "it changes both hidden and public entities"
 class Rules(Checker):
     name = "rules"
 
-    def __init__(self, board: Board, allows: Callable[[str, str, Any], bool]) -> None:
+    def __init__(self, board: Board, allows: Callable[[str, Any, Any], bool]) -> None:
         """`allows(user, role, params)` asks the host's `authorize`."""
         super().__init__(board)
         self._allows = allows
@@ -51,6 +56,27 @@ class Rules(Checker):
 
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
         self._honest.update((device.user, change.id) for change in again)
+
+    def foretold(self, device: Device, change: Change, reason: str | None) -> None:
+        """A client cannot count what its user may not see, and knows nothing of the hooks."""
+        board, operation = self.board, read_delta(change.delta)
+        copy = read_copy(device.user, device.who.role, device.who.invite, {})
+        who = Asker(device.user, board.role(device.user))
+        if board.archived or who.role in (None, "viewer"):
+            objection: str | None = "nothing is allowed"
+        else:
+            objection = (
+                self._against_vote(operation, who.user)
+                or self._against_content(operation, who.user)
+                or self._against_secrecy(operation)
+                or self._against_reading(operation, who)
+                or self._against_parts(operation, copy, who.role)
+                or self._against_nesting(operation, who.user)
+            )
+        if objection and not reason:
+            self.fail(f"can() allows {change.id} of {device.name}, but {objection}")
+        if reason and not (objection or broken_limit(board, operation, who.user)):
+            self.fail(f"{change.id} of {device.name} is in order, and can() says: {reason}")
 
     def validated(self, entry: Entry, calls: Sequence[ValidateCall]) -> None:
         self._is_denied = not all(call.allowed for call in calls)
@@ -123,7 +149,7 @@ class Rules(Checker):
         return bool(objection) and not (is_blamed and not self._is_mixed(operation))
 
     def _objection(self, entry: Entry, operation: Operation | None, copy: Copy) -> str | None:
-        role = self.board.access.role(entry.user, [copy.invite])
+        role = self.board.access.role(entry.user, copy.role, [copy.invite])
         if role and entry.type == "command" and entry.content["name"] == "sign_in":
             again = role == "viewer" and entry.user in self.board.members and not entry.invite
             return "a viewer signs in only once" if again else self._against_dot(entry)
@@ -138,8 +164,10 @@ class Rules(Checker):
             or self._against_vote(operation, entry.user)
             or self._against_content(operation, entry.user)
             or self._against_secrecy(operation)
+            or self._against_reading(operation, Asker(entry.user, role))
             or self._against_clock(operation)
             or self._against_parts(operation, copy, role)
+            or self._against_hook(operation, Asker(entry.user, role))
             or self._against_nesting(operation, entry.user)
             or self._against_limits(entry._replace(operation=operation, copies=(copy,)), operation)
         )
@@ -277,6 +305,20 @@ class Rules(Checker):
                 return "it makes a public entity refer to a hidden one"
         return None
 
+    def _against_reading(self, operation: Operation, who: Asker) -> str | None:
+        board = self.board
+        if not board.schema.has_read_rules:
+            return None
+        named = [*operation.subjects, operation.vote_for, board.votes.get(operation.unvote)]
+        named += [id for put in operation.puts for id in board.targets_of(put, operation)]
+        if not all(may_read(board, who, id) for id in named if id):
+            return "it names an entity that its user may not read"
+        if operation.new and not may_read(
+            board, who, operation.new, board.outcome(operation, who.user)
+        ):
+            return "its user could not read what it creates"
+        return None
+
     def _against_clock(self, operation: Operation) -> str | None:
         board = self.board
         if operation.lamport > board.lamport + _LAMPORT_JUMP:
@@ -291,26 +333,46 @@ class Rules(Checker):
         return None
 
     def _against_parts(self, operation: Operation, copy: Copy, role: Any) -> str | None:
+        """A condition tests a new entity as it would be, and any other as it is."""
         board, schema, user = self.board, self.board.schema, copy.user
-        for id, name, write, _ in operation.puts if operation.new else ():
-            question = role, operation.kind, name, write, board.phase
-            is_first_value = id == operation.new and name != "deleted"
-            if is_first_value and not schema.permits_first_value(*question):
-                return f"no rule lets a {role} set {name} of a new {operation.kind}"
+        who, made = Asker(user, role), {}
+        if operation.new:
+            made[operation.new] = board.outcome(operation, user)[operation.new]
+            if objection := self._against_first_values(operation, who, made[operation.new]):
+                return objection
         phases = [board.phase]
         if copy.before_reveal and operation.subjects and not operation.new:
             own_secrets = [i for i in operation.subjects if board.entities[i].author == user]
             if board.once_hidden.intersection(own_secrets) == set(operation.subjects):
                 phases.append(schema.secret_phase)
-        for verb, id, field, params in self._splitter.parts(operation):
+        for verb, id, field, _ in self._splitter.parts(operation):
             kind = board.kind_of(id, operation) if id else None
             own = bool(id) and (id == operation.new or board.entities[id].author == user)
             is_first_value = verb == "write" and id == operation.new
-            allowed = (schema.permits(role, verb, kind, field, own, phase) for phase in phases)
-            if not (is_first_value or any(allowed)):
+            rules = [r for p in phases for r in schema.rules_for(role, verb, kind, field, own, p)]
+            if not (is_first_value or allows(board, rules, who, id, made)):
                 return f"no rule lets a {role} {verb} this {kind} ({field}) in {board.phase}"
-            if not self._allows(user, role, params):
-                return f"the host's hook refuses its {type(params).__name__}"
+        return None
+
+    def _against_first_values(self, operation: Operation, who: Asker, new: Entity) -> str | None:
+        """A value that needs a rule to write cannot help to meet that rule's conditions."""
+        board, schema, id = self.board, self.board.schema, operation.new
+        given = {
+            name: writes
+            for name, writes in new.fields.items()
+            for rules in [schema.rules_to_set(who.role, new.kind, name, writes[0], board.phase)]
+            if allows(board, rules, who, id, {id: new})
+        }
+        for name in sorted(new.fields.keys() - given.keys() - {"deleted"}):
+            rules = schema.rules_for(who.role, "write", new.kind, name, True, board.phase)
+            if not allows(board, rules, who, id, {id: replace(new, fields=given)}):
+                return f"no rule lets a {who.role} set {name} of a new {new.kind}"
+        return None
+
+    def _against_hook(self, operation: Operation, who: Asker) -> str | None:
+        for part in self._splitter.parts(operation):
+            if not self._allows(who.user, who.role, part.params):
+                return f"the host's hook refuses its {type(part.params).__name__}"
         return None
 
     def _against_nesting(self, operation: Operation, user: str) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...sync.room.batch import HostRequest
-from ..model import Board, Entry, SchemaModel
+from ..model import Board, Entry
 from ..model.schema import Data
 from ..nodes.device import Device
 from .base import Checker
@@ -15,7 +15,6 @@ class Upgrades(Checker):
     def __init__(self, board: Board) -> None:
         super().__init__(board)
         self._requests: list[tuple[HostRequest, Data]] = []
-        self._ever = [board.schema]
 
     def upgrading(self, request: HostRequest, schema: Data) -> None:
         self._requests.append((request, schema))
@@ -27,7 +26,6 @@ class Upgrades(Checker):
             self.fail(f"{entry.dot} logs a schema that the host never asked for")
         if not self.board.schema.may_become(entry.content):
             self.fail(f"the upgrade {entry.dot} changes or removes what the board had")
-        self._ever.append(SchemaModel(entry.content))
 
     def drained(self, devices: Sequence[Device]) -> None:
         """A request that is not done was lost when its server stopped."""
@@ -35,9 +33,9 @@ class Upgrades(Checker):
             if (
                 request.error
                 and request.done
-                and all(schema.may_become(data) for schema in self._ever)
+                and all(schema.may_become(data) for schema in self.board.schemas)
             ):
                 self.fail(f"an upgrade that only adds was refused: {request.error}")
-            logged = any(schema.data == data for schema in self._ever)
+            logged = any(schema.data == data for schema in self.board.schemas)
             if request.done and not (request.error or logged):
                 self.fail("the host was told of an upgrade that no commit holds")

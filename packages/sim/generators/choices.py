@@ -21,13 +21,13 @@ class Intent(NamedTuple):
 class PhaseChoices:
     """An intent is listed several times if it is to be drawn more often."""
 
-    def __init__(self, schema: Schema, phase: str | None) -> None:
+    def __init__(self, schema: Schema, phase: str | None, role: str = "participant") -> None:
         self.schema = schema
         self.main_kinds = [name for name, kind in schema.kinds.items() if _stands_alone(kind)]
         """The kinds that can be created on an empty board, such as stickers but not comments."""
         self.possible = [intent for name in schema.kinds for intent in self._intents_for(name)]
-        self.allowed = [intent for intent in self.possible if _is_allowed(schema, intent, phase)]
-        """What participants may do in this phase, if only to their own entities."""
+        self.allowed = [one for one in self.possible if _is_allowed(schema, one, phase, role)]
+        """What the rules may allow in this phase, if only on some entities."""
         self.personal = {
             kind
             for rule in schema.allow or ()
@@ -63,8 +63,19 @@ def _stands_alone(kind: Kind) -> bool:
     return not needed or (needed == [kind.place] and kind.in_columns)
 
 
-def _is_allowed(schema: Schema, intent: Intent, phase: str | None) -> bool:
+def _is_allowed(schema: Schema, intent: Intent, phase: str | None, role: str) -> bool:
+    """Only a role of the schema's own keeps to its own rules. Others try those of any role."""
     return schema.allow is None or any(
         rule.covers(intent.field) and (rule.phases is None or phase in rule.phases)
         for rule in schema.rules(intent.verb, intent.kind)
+        if role not in schema.roles or rule.is_for(role)
     )
+
+
+def deciding_fields(schema: Schema, kind: str) -> set[str]:
+    """The fields that may decide who reads an entity of this kind, or one that refers to it."""
+    paths = [path for rule in schema.allow or () if rule.verb == "read" for path in rule.paths]
+    tested = {name for path in paths for name in path.split(".")}
+    fields = schema.kinds[kind].fields
+    deciding = tested.union(schema.kinds[kind].cascading).intersection(fields)
+    return {name for name in deciding if fields[name].merge != "characters"}

@@ -51,7 +51,7 @@ def _column_edit(gen: Generator) -> ColumnEdit:
 
 
 def fresh_invite(gen: Generator) -> commands.AddInvite:
-    return commands.AddInvite(role="participant", digest=digest_of(gen.pool.token()))
+    return commands.AddInvite(role=gen.pool.invited_role, digest=digest_of(gen.pool.token()))
 
 
 def _add_invite(gen: Generator) -> commands.AddInvite:
@@ -66,7 +66,8 @@ def _grant(gen: Generator) -> commands.Grant:
     """The owner stays the owner, so that somebody can let the others back in."""
     if not (others := gen.pool.users[1:]):
         raise NothingToActOn
-    return commands.Grant(user=gen.dice.choose(others), role=gen.dice.choose(ROLES))
+    roles = (*ROLES, *gen.schema.roles, *gen.schema.roles)
+    return commands.Grant(user=gen.dice.choose(others), role=gen.dice.choose(roles))
 
 
 def _delete_board(gen: Generator) -> commands.DeleteBoard:
@@ -87,6 +88,6 @@ COMMANDS: dict[type, Callable[[Generator], commands.Command]] = {
     commands.Configure: _configure,
     commands.Grant: _grant,
     commands.AddInvite: _add_invite,
-    commands.RevokeInvites: lambda gen: commands.RevokeInvites(role="participant"),
+    commands.RevokeInvites: lambda gen: commands.RevokeInvites(role=gen.pool.invited_role),
     commands.DeleteBoard: _delete_board,
 }

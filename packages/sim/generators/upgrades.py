@@ -7,11 +7,13 @@ from ...schema import Allow, AtMost, Choice, Field, Kind, Point, Ref, Schema, Te
 from ...schema.builtin import read_schema
 from ..model import Board
 from ..trace import Dice
+from .rules import draw_rule, with_access_rules
 
 
 def draw_upgrade(board: Board, dice: Dice) -> Schema:
     """Raises `SchemaError` if the change that is drawn does not suit the board's schema."""
-    return dice.choose(_CHANGES)(read_schema(board.schema.data), board, dice)
+    changes = [*_CHANGES, *[_change_access] * (10 if board.schema.has_read_rules else 1)]
+    return dice.choose(changes)(read_schema(board.schema.data), board, dice)
 
 
 def _allowing(schema: Schema, *rules: Allow) -> list[Allow] | None:
@@ -67,6 +69,16 @@ def _change_rule(schema: Schema, board: Board, dice: Dice) -> Schema:
         return _add_limit(schema, board, dice)
     at = dice.below(len(rules))
     rules[at] = replace(rules[at], own=dice.one_in(2), strict=dice.one_in(2))
+    return replace(schema, allow=rules)
+
+
+def _change_access(schema: Schema, board: Board, dice: Dice) -> Schema:
+    """The board gets its first rules to read, or those of one kind are drawn anew or dropped."""
+    random, name = dice.random(), dice.choose(list(schema.kinds))
+    if not schema.restricted_kinds:
+        return with_access_rules(schema, random)
+    rules = [rule for rule in schema.allow or () if rule not in schema.rules("read", name)]
+    rules += [draw_rule(schema, "read", name, random) for _ in range(random.randrange(3))]
     return replace(schema, allow=rules)
 
 

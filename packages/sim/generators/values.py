@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ...crdt.dots import Id, Place
+from ...crdt.fields.additive import additive
 from ...crdt.fields.base import REQUIRED
 from ...crdt.values import Value
 from ...schema import Schema
@@ -34,9 +35,13 @@ class Pool:
     """The ids, texts and choices that all users choose from, in an order that never varies."""
 
     def __init__(
-        self, users: Mapping[str, Credentials], focus: int, variation: Variation | None
+        self,
+        users: Mapping[str, Credentials],
+        invited_role: str,
+        focus: int,
+        variation: Variation | None,
     ) -> None:
-        self.users = list(users)
+        self.users, self.invited_role = list(users), invited_role
         self.owners = {user for user, who in users.items() if who.role == "owner"}
         self.names = [name for who in users.values() for name in who[:2] if name]
         self.focus = focus
@@ -46,7 +51,7 @@ class Pool:
         """Who typed each text."""
         self._typed = self._tokens = 0
         self._variation = variation
-        self._choices: dict[tuple[int, str | None], PhaseChoices] = {}
+        self._choices: dict[tuple[int, str | None, str], PhaseChoices] = {}
         self._intents: dict[tuple[PhaseChoices, Fits], tuple[list[Intent], list[Intent]]] = {}
 
     def text(self, user: str, ending: str, room: int) -> str:
@@ -66,12 +71,12 @@ class Pool:
         self._tokens += 1
         return f"invite {self._tokens}"
 
-    def secrets_from(self, observer: str, public: set[bytes]) -> set[int]:
-        """The numbers of the texts that others typed, and that are not among the public markers."""
+    def texts_of_others(self, user: str) -> dict[bytes, int]:
+        """The marker and the number of each text that another user has typed."""
         return {
-            number
-            for number, user in enumerate(self.authors, 1)
-            if user != observer and f"{TAG}text.{number}".encode() not in public
+            f"{TAG}text.{number}".encode(): number
+            for number, author in enumerate(self.authors, 1)
+            if author != user
         }
 
     def add(self, id: Id, kind: str, user: str) -> None:
@@ -79,10 +84,12 @@ class Pool:
             self.ids[key].append(id)
 
     def choices(self, client: Client) -> PhaseChoices:
-        """The choices for the schema and the phase as this client knows them."""
-        key = id(client.schema), client.metadata.phase  # comparing two schemas takes long
+        """The choices for the schema, the phase and the role as this client knows them."""
+        schema, metadata = client.schema, client.metadata
+        role = metadata.role if metadata.role in schema.roles else "participant"
+        key = id(schema), metadata.phase, role  # comparing two schemas takes long
         if key not in self._choices:
-            self._choices[key] = PhaseChoices(client.schema, client.metadata.phase)
+            self._choices[key] = PhaseChoices(schema, metadata.phase, role)
         return self._choices[key]
 
     def intents(self, choices: PhaseChoices, fits: Fits) -> tuple[list[Intent], list[Intent]]:
@@ -154,6 +161,8 @@ class Generator:
             return self.text(max_len, filler)
         if field.type.is_place and not field.type.target_kinds:
             return self.place()
+        if field.type.holds_users and not dice.one_in(4):
+            return (self.someone(),) if additive(field) else self.someone()
         try:
             return field.type.example(_ExampleChoices(self))
         except NothingToActOn:
@@ -170,7 +179,12 @@ class Generator:
     def argument(self, kind: str, name: str) -> Any:
         """An increment of a counter, or an item of a set."""
         shape = self.schema.kinds[kind].fields[name].shape
+        if shape.holds_users and not self.dice.one_in(4):
+            return self.someone()
         return getattr(shape, "shape", shape).example(_ExampleChoices(self))
+
+    def someone(self) -> str:
+        return self.dice.choose([self.user, *self.pool.users])
 
     def text(self, max_len: int, filler: int = 0) -> str:
         """A twin run may lengthen the text. Only a step's first text gets much room for that."""

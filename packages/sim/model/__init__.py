@@ -19,10 +19,13 @@ from .entries import (
 )
 from .limits import broken_limit
 from .markers import leading_markers, markers_in
+from .permissions import Asker, seen_by
+from .readers import Reader, Readers
 from .schema import SchemaModel
 
 __all__ = [
     "SERVER",
+    "Asker",
     "Board",
     "CharId",
     "Copy",
@@ -30,6 +33,8 @@ __all__ = [
     "Entry",
     "FieldWrite",
     "Operation",
+    "Reader",
+    "Readers",
     "SchemaModel",
     "Splice",
     "broken_limit",
@@ -38,4 +43,5 @@ __all__ = [
     "read_copy",
     "read_delta",
     "read_entry",
+    "seen_by",
 ]

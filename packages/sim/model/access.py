@@ -6,8 +6,7 @@ from typing import Any
 
 
 class Access:
-    def __init__(self, host_roles: Mapping[str, str | None]) -> None:
-        self._host_roles = host_roles
+    def __init__(self) -> None:
         self.invites: dict[str, str] = {}
         """The role of each invite, whether it is open or closed."""
         self.closed: dict[str, set[str]] = {}
@@ -27,10 +26,10 @@ class Access:
     def is_shut_out(self, user: str) -> bool:
         return user in self._banned or self.grants.get(user, "") is None
 
-    def role(self, user: str, invites: Iterable[str | None]) -> str | None:
-        """The role of a user who holds these invites."""
+    def role(self, user: str, host_role: str | None, invites: Iterable[str | None]) -> str | None:
+        """The role of a user who has this one from the host, or else holds these invites."""
         invited = (self.invites[i] for i in invites if i and self.admits(user, i))
-        role = self._host_roles[user] or next(invited, None)
+        role = host_role or next(invited, None)
         return self.grants.get(user, role) if role and not self.is_shut_out(user) else None
 
     def apply(self, command: Mapping[str, Any], sender: str) -> None:

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 from .access import Access
@@ -19,16 +19,20 @@ SERVER = ""
 
 class Board:
     def __init__(self, roles: dict[str, str | None], schema_data: Data) -> None:
-        """`roles` has the role that the host gives each user, or None for an invited user."""
-        self._host_roles = roles
+        self.host_roles = roles
+        """The role that the host now gives each user, or None for an invited user."""
         self._first_schema = SchemaModel(schema_data)
         self.public: set[bytes] = set()
-        """The markers that all may know. A restored backup cannot make them secret again."""
+        """The markers that are private no longer. A restored backup cannot make them so again."""
+        self.restricted: set[bytes] = set()
+        """Those of them that appeared under rules to read. `Readers` says who may know each."""
         self.named: set[str] = set()
         """The actors whose user everybody may know. A restore does not undo this either."""
         self.invites_held: defaultdict[str, list[str]] = defaultdict(list)
         """The invites that each user has been handed, the newest first."""
         self.restores = 0
+        self.schemas = [self._first_schema]
+        """Every schema that it has had, also in a log that a restore has replaced."""
         self._start()
 
     def _start(self) -> None:
@@ -38,7 +42,7 @@ class Board:
         self.settings: dict[str, Any] = {}
         self.phase: str | None = None
         self.archived = False
-        self.access = Access(self._host_roles)
+        self.access = Access()
         self.members: set[str] = set()
         self.owners = {"_server": SERVER}
         self.names: dict[str, str] = {}
@@ -81,6 +85,10 @@ class Board:
         for entry in kept:
             self.apply(entry)
 
+    def blank(self) -> "Board":
+        """Another board, as this one was before its first entry."""
+        return Board(self.host_roles, self._first_schema.data)
+
     # Reading
 
     @property
@@ -100,12 +108,13 @@ class Board:
         return {v: id for v, id in self.votes.items() if v not in sealed or voters[v] == user}
 
     def role(self, user: str) -> str | None:
-        return self.access.role(user, self.invites_held[user])
+        return self.access.role(user, self.host_roles[user], self.invites_held[user])
 
     def may_name(self, actor: str) -> bool:
         return self.shows_authors and actor not in self.unsigned
 
     def visible(self, id: str, user: str) -> Entity | None:
+        """The entity, unless it is private to another user. `may_read` has the rules to read."""
         entity = self.entities.get(id)
         return entity if entity and (id not in self.hidden or entity.author == user) else None
 
@@ -179,14 +188,21 @@ class Board:
         return self._standing_of_top(entity, changed)
 
     def _standing_of_top(self, entity: Entity, changed: Mapping[str, Entity]) -> tuple[Any, Any]:
-        place, inside = self.place(entity), self.schema.kinds[entity.kind].get("inside")
-        if id := inside and self.value(entity, inside):
-            holder = changed.get(id) or self.entities.get(id)
-            if holder and self.is_whole(holder) and not self.in_trash(holder, changed):
-                outer = self.place(holder)
-                if outer or not place:
-                    return outer and outer[0], id
+        place = self.place(entity)
+        if id := self.holder(entity, changed):
+            outer = self.place(changed.get(id) or self.entities[id])
+            if outer or not place:
+                return outer and outer[0], id
         return place[0] if place and ":" not in place[0] else None, None
+
+    def holder(self, entity: Entity, changed: Mapping[str, Entity]) -> str | None:
+        """A holder in the trash holds nothing."""
+        inside = self.schema.kinds[entity.kind].get("inside")
+        id = inside and self.is_whole(entity) and self.value(entity, inside)
+        holder = changed.get(id) or self.entities.get(id)
+        return (
+            id if holder and self.is_whole(holder) and not self.in_trash(holder, changed) else None
+        )
 
     def replaced_by(self, put: FieldWrite) -> list[Write]:
         """Only what the log already has can be replaced: nobody has seen the future."""
@@ -285,6 +301,7 @@ class Board:
             self.schema = SchemaModel(entry.content)
             if not self.before_reveal:  # It may end a cascade.
                 self._reveal()
+            self.schemas.append(self.schema)
         elif entry.type == "archive":
             self.archived = entry.content
         elif entry.type == "close_invites":
@@ -346,8 +363,15 @@ class Board:
                 self._reveal()
         if (vote := operation.unvote or entry.dot) in self.sealed:
             self.sealed[vote] += markers_in(entry.body)
+        elif operation.subjects:
+            self._publish(markers_in(entry.body))
         else:
             self.public.update(markers_in(entry.body))
+
+    def _publish(self, markers: Set[bytes]) -> None:
+        if self.schema.has_read_rules:
+            self.restricted |= markers - self.public
+        self.public |= markers
 
     def _keep_secret(self, ids: list[str], entry: Entry, operation: Operation) -> None:
         self.once_hidden.update(ids)
@@ -381,8 +405,9 @@ class Board:
     def tried(self, entry: Entry) -> "Board":
         """A copy to count entities on, as this entry about hidden entities would leave it."""
         trial = copy.copy(self)
-        for name in ("entities", "hidden", "once_hidden", "withheld", "public", "named", "writers"):
+        for name in ("entities", "hidden", "once_hidden", "withheld", "named", "writers"):
             setattr(trial, name, getattr(self, name).copy())
+        trial.public, trial.restricted = set(), set()
         trial.of_kind = defaultdict(list, {kind: [*ids] for kind, ids in self.of_kind.items()})
         if not (operation := entry.operation):
             trial._refuse(entry)
@@ -428,7 +453,7 @@ class Board:
             stays |= bound
         for id in free.keys() - stays:
             del self.hidden[id]
-            self.public.update(markers_in(self.entities[id].content()), [id.encode()])
+            self._publish(markers_in(self.entities[id].content()) | {id.encode()})
             self._name({id.split(":")[0]})
 
     def _targets(self, id: str) -> set[Any]:

@@ -96,6 +96,8 @@ class Copy(NamedTuple):
     """A message that came to a server under some dot. A resend may be marked differently."""
 
     user: str
+    role: str | None
+    """The role that the host gave the connection, if it did not come by an invite."""
     invite: str | None
     delta: Any
     draft: str | None
@@ -105,10 +107,10 @@ class Copy(NamedTuple):
     undo: bool
 
 
-def read_copy(user: str, invite: str | None, message: Mapping[str, Any]) -> Copy:
+def read_copy(user: str, role: str | None, invite: str | None, message: Mapping[str, Any]) -> Copy:
     marks = message.get("delta"), message.get("draft"), message.get("finished", ())
     flags = (bool(message.get(flag)) for flag in ("before_reveal", "signed", "undo"))
-    return Copy(user, invite, *marks, *flags)
+    return Copy(user, role, invite, *marks, *flags)
 
 
 class Entry(NamedTuple):
@@ -130,6 +132,8 @@ class Entry(NamedTuple):
     """The entities of an operation that the server says it holds back from others."""
     signed: bool = False
     undo: bool = False
+    more: bool = False
+    """The next operation belongs to the same transaction."""
     released: tuple[str, ...] = ()
     """The hidden entities that the server says a refusal lets show."""
     withheld: tuple[str, ...] = ()
@@ -142,8 +146,9 @@ def read_entry(seq: int, body: bytes, arrived: Mapping[str, list[Copy]] = {}) ->
     copies = tuple(copy for copy in arrived.get(dot, ()) if copy.user == user)
     entry = Entry(seq, user, dot, type, rest[0] if rest else None, body, name, invite, copies)
     if type == "op":
-        delta, _, held, _, _, _, signed, undo, _ = rest
-        return entry._replace(operation=read_delta(delta), held=held, signed=signed, undo=undo)
+        delta, _, held, _, _, _, signed, undo, more = rest
+        operation = read_delta(delta)
+        return entry._replace(operation=operation, held=held, signed=signed, undo=undo, more=more)
     if type == "refused":
         _, reason, _, released, withheld = rest
         return entry._replace(content=reason, released=released, withheld=withheld)

@@ -27,6 +27,10 @@ def markers_in(data: bytes) -> frozenset[bytes]:
     return frozenset(markers)
 
 
+def markers_of(values: object) -> frozenset[bytes]:
+    return markers_in(msgpack.packb(values))
+
+
 def _strings_in(data: bytes) -> bytes:
     """The strings in JSON or MessagePack, without its numbers and its binary values.
 

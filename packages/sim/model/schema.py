@@ -1,7 +1,7 @@
 """What a schema's data says: which values fit, who may do what, and what an upgrade may change."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .entries import Write
@@ -13,6 +13,7 @@ LEADERS = ("owner", "facilitator")
 
 _DELETED: Data = {"shape": {"type": "flag"}, "default": False}
 _CUSTOM: Data = {"shape": {"type": "custom"}, "default": None}
+_NO_RULE_NEEDED: Sequence[Data] = [{}]
 
 
 def _is_pair(value: Any, of: type) -> bool:
@@ -70,7 +71,10 @@ class SchemaModel:
             ]
             for kind, names in self.references.items()
         }
-        self._permitted: dict[tuple[object, ...], bool] = {}
+        self.rules: Sequence[Data] = data["allow"] or ()
+        self.roles: Sequence[str] = data.get("roles", ())
+        self.has_read_rules = any(rule["verb"] == "read" for rule in self.rules)
+        self._found: dict[tuple[object, ...], Sequence[Data]] = {}
 
     def _fields_of_shape(self, shape: str) -> dict[str, list[str]]:
         return {
@@ -107,57 +111,77 @@ class SchemaModel:
             return field.get("default", "required") is None
         return bool(_FITS[field["shape"]["type"]](field["shape"], value))
 
-    def permits(
-        self, role: str, verb: str, kind: str | None, field: str | None, own: bool, phase: Any
-    ) -> bool:
-        """`role` is not the viewer's. `kind` is None for a vote that has been taken back."""
-        question = role in LEADERS, verb, kind, field, own, phase
-        if question not in self._permitted:
-            self._permitted[question] = self.data["allow"] is None or self._by_rules(*question)
-        return self._permitted[question]
+    def rules_for(
+        self, role: str | None, verb: str, kind: str | None, field: Any, own: bool, phase: Any
+    ) -> Sequence[Data]:
+        """The rules that allow this, if their conditions hold.
 
-    def _by_rules(
-        self, leads: bool, verb: str, kind: str | None, field: str | None, own: bool, phase: Any
-    ) -> bool:
+        `kind` is None for a vote that has been taken back.
+        """
+        question = role, verb, kind, field, own, phase
+        if question not in self._found:
+            self._found[question] = self._find_rules(*question)
+        return self._found[question]
+
+    def _find_rules(
+        self, role: str | None, verb: str, kind: str | None, field: Any, own: bool, phase: Any
+    ) -> Sequence[Data]:
         rules = [
             rule
-            for rule in self.data["allow"]
+            for rule in self.rules
             if rule["verb"] == verb and kind in (None, *rule["kinds"])
             if "fields" not in rule or not field or _names_of(field) & set(rule["fields"])
         ]
-        if leads and verb != "vote" and not any(rule.get("strict") for rule in rules):
-            return True
-        return any(
-            (own or not rule.get("own")) and phase in rule.get("phases", [phase]) for rule in rules
-        )
+        if verb == "read" and not rules:
+            return _NO_RULE_NEEDED
+        if self.data["allow"] is None and role in ("participant", *LEADERS):
+            return _NO_RULE_NEEDED
+        if role in LEADERS and verb != "vote" and not any(rule.get("strict") for rule in rules):
+            return _NO_RULE_NEEDED
+        return [
+            rule
+            for rule in rules
+            if _is_for(rule, role) and (own or not rule.get("own"))
+            if phase in rule.get("phases", [phase])
+        ]
 
-    def permits_first_value(
-        self, role: str, kind: str, name: str, write: Write, phase: Any
-    ) -> bool:
-        """Whether a creation may set this field."""
+    def rules_to_set(
+        self, role: str | None, kind: str, name: str, write: Write, phase: Any
+    ) -> Sequence[Data]:
+        """The rules that let a creation set this field with no rule to write it."""
         field = self.kinds[kind]["fields"].get(name)
         if field and (field.get("fixed") or "default" not in field):
-            return True
+            return _NO_RULE_NEEDED
         if field and repr(default_of(field)) == repr(shown(field["shape"], write.value)):
-            return True
-        return self.permits(role, "write", kind, name, True, phase) or any(
-            _names_of(name) & set(rule.get("fields", ())) and phase in rule.get("phases", [phase])
-            for rule in self.data["allow"]
-            if rule["verb"] == "create" and kind in rule["kinds"]
-        )
+            return _NO_RULE_NEEDED
+        return [
+            rule
+            for rule in self.rules
+            if rule["verb"] == "create" and kind in rule["kinds"] and _is_for(rule, role)
+            if _names_of(name) & set(rule.get("fields", ()))
+            and phase in rule.get("phases", [phase])
+        ]
 
     def takes_votes(self, phase: Any) -> bool:
-        return self.permits("participant", "vote", None, None, True, phase)
+        voters = ("participant", *LEADERS, *self.roles)
+        return any(self.rules_for(role, "vote", None, None, True, phase) for role in voters)
 
     def may_become(self, new: Data) -> bool:
         """Whether an upgrade to `new` only adds."""
         phases = new["phases"]
+        if not set(self.roles) <= set(new.get("roles", ())):
+            return False
         if self.phases[:1] != phases[:1] or not set(self.phases) <= set(phases):
             return False
         return all(
             name in new["kinds"] and _only_adds(kind, new["kinds"][name])
             for name, kind in self.kinds.items()
         )
+
+
+def _is_for(rule: Data, role: str | None) -> bool:
+    usual = [role] if rule["verb"] == "read" else ["participant", *LEADERS]
+    return role in rule.get("roles", usual)
 
 
 def _names_of(field: str) -> set[str]:

@@ -36,9 +36,13 @@ def shown(shape: Data, stored: Any) -> Any:
 
 
 def default_of(field: Data) -> Any:
-    shape, default = field["shape"], field["default"]
-    is_json = shape["type"] == "json" and default is not None
-    return shown(shape, json.dumps(default) if is_json else default)
+    return from_json(field["shape"], field["default"])
+
+
+def from_json(shape: Data, value: Any) -> Any:
+    """What a program sees of a value that stands in a schema."""
+    is_json = shape["type"] == "json" and value is not None
+    return shown(shape, json.dumps(value) if is_json else value)
 
 
 def is_readable(shape: Data, stored: Any) -> bool:

@@ -120,6 +120,7 @@ def restore(world: World, server: Server, dice: Dice) -> None:
     if saved:
         store.save_snapshot(BOARD, decode_snapshot(saved).head, saved)
     world.board.restore(ends[-1])
+    world.readers.restored()
     world.stalled_rewrites.clear()
     for listener in world.listeners["restored"]:
         listener()

@@ -41,6 +41,22 @@ def upgrade(world: World, server: Server, dice: Dice) -> None:
             listener(request, schema.data)
 
 
+def change_role(world: World, server: Server, dice: Dice) -> None:
+    """The host gives a user another role, which no log records, and ends their connections."""
+    board, roles = world.board, ["participant", *world.board.blank().schema.roles, "facilitator"]
+    users = [user for user in world.pool.users[1:] if board.host_roles[user]]
+    if not users or world.host.identities:
+        return
+    user, role = dice.choose(users), dice.choose(roles)
+    world.note(server.name, "op", f"is told by the host that {user} is now a {role}")
+    board.host_roles[user] = role
+    for device in [device for device in world.devices if device.user == user]:
+        device.who = device.who._replace(role=role)
+        world.hang_up(device)
+    for listener in world.listeners["role_changed"]:
+        listener(user)
+
+
 def archive(world: World, server: Server, dice: Dice) -> None:
     server.started().request(Archive(True))
     world.note(server.name, "op", "is asked to archive the board")

@@ -68,8 +68,9 @@ class MisbehavingClient:
         return next((name for name in texts if texts[name] >= 200), "x.owner")
 
     def guess(self) -> str:
-        """Mostly an entity that is hidden, if there is one."""
-        hidden = [] if self.dice.one_in(4) else list(self.board.hidden)
+        """Mostly an entity that is hidden, or that the user may not read, if there is one."""
+        unseen = self.world.readers.of(self.connection.user, self.connection.who.role).unseen
+        hidden = [*self.board.hidden, *sorted(unseen)] if not self.dice.one_in(4) else []
         return self.dice.choose((hidden or self.world.pool.ids[None, None])[-20:] or ["nobody:1"])
 
     def foreign_actor(self) -> str:
@@ -205,15 +206,7 @@ def probe_replay_buffer(world: World, device: Device, dice: Dice) -> None:
     server = world.servers[number]
 
     def gets_replay(resume: Resume) -> bool:
-        connection = Connection(
-            observer.name,
-            observer.who,
-            observer.text,
-            number,
-            world.board.restores,
-            len(world.board.log),
-        )
-        server.connections.append(connection)
+        connection = world.dial(observer, number)
         hello = {"type": "hello", "version": PROTOCOL_VERSION, "user": observer.user}
         hello |= {"resume": resume, "reads": READS}
         world.post(connection, encode_frames([hello])[0])

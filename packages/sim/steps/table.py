@@ -31,7 +31,7 @@ CLIENT_STEPS: dict[str, Callable[[World, Device, Dice], None]] = {
     "redo": partial(user.take_back, "redo"),
     **_by_name(user.paste, user.fill_replay_buffer, user.move_caret),
     **_by_name(user.open_editor, user.save_editor, user.type_and_undo),
-    **_by_name(user.transact, user.fail_transaction, user.group_for_undo),
+    **_by_name(user.change_access, user.transact, user.fail_transaction, user.group_for_undo),
     **_by_name(user.readmit, user.dismiss, user.set_editing, user.share),
     **_by_name(user.sync, user.read_history, probe_replay_buffer),
     **_by_name(traffic.save, traffic.send, traffic.deliver, traffic.receive),
@@ -43,7 +43,7 @@ SERVER_STEPS: dict[str, Callable[[World, Server, Dice], None]] = {
     **_by_name(traffic.work, traffic.poll, traffic.notice),
     **_by_name(faults.crash, faults.fail_commit, faults.snapshot, faults.restore),
     **_by_name(host.authorize, host.fail_hook, host.mend_hook),
-    **_by_name(host.upgrade, host.archive, host.unarchive),
+    **_by_name(host.upgrade, host.change_role, host.archive, host.unarchive),
     **_by_name(host.forget_history, host.erase_user, host.late_rewrite),
 }
 

@@ -14,7 +14,9 @@ from ...crdt.replica import Change
 from ...crdt.retro.parts import writing
 from ...crdt.state import subjects_of
 from ...protocol.commands import Grant
+from ...schema import Schema
 from ...sync.client.outbox import OutboxFull
+from ..generators.choices import Intent, deciding_fields
 from ..generators.commands import COMMANDS, fresh_invite
 from ..generators.operations import OPERATIONS
 from ..generators.values import LONG, Generator, NothingToActOn
@@ -24,6 +26,7 @@ from ..trace import PICK_BITS, Dice
 from ..world import World
 
 _SUBMITS = ("submit_concurrent", "submit_edit")
+_CHANGES = [OPERATIONS[params] for params in (ops.Write, ops.Add, ops.Remove)]
 _UNMADE = TextState()
 _SHARED = (None, True, '"<b>\\\n', "🙂" * 200)
 
@@ -39,6 +42,19 @@ def operate(operation: type, world: World, device: Device, dice: Dice) -> None:
     gen, row = generator_for(world, device, dice.stretched()), OPERATIONS[operation]
     params = row.draw(gen, gen.intent(row.fits))
     _do(world, device, params, _subjects(params))
+
+
+def change_access(world: World, device: Device, dice: Dice) -> None:
+    """Change a field that a rule to read tests, or move an entity to another parent or target."""
+    gen = generator_for(world, device, dice.stretched())
+    intent = gen.intent(_decides_access)
+    row = gen.dice.choose([r for r in _CHANGES if r.fits(gen.schema, intent)])
+    params = row.draw(gen, intent)
+    _do(world, device, params, _subjects(params))
+
+
+def _decides_access(schema: Schema, intent: Intent) -> bool:
+    return intent.verb == "write" and intent.field in deciding_fields(schema, intent.kind)
 
 
 def operate_custom(step: str, world: World, device: Device, dice: Dice) -> None:
@@ -280,9 +296,10 @@ def give_command(command_type: type, world: World, device: Device, dice: Dice) -
 
 
 def readmit(world: World, device: Device, dice: Dice) -> None:
+    role = next(iter(world.board.schema.roles), "participant")
     for user in world.pool.users:
         if world.board.role(user) in (None, "viewer"):
-            device.client.command(Grant(user=user, role="participant"))
+            device.client.command(Grant(user=user, role=role))
     if not world.board.access.open:
         device.client.command(fresh_invite(generator_for(world, device, dice)))
 
@@ -326,6 +343,8 @@ def _do(
 ) -> None:
     recorder = _EditRecorder(world, device, params, subjects)
     replacing = _variants(editor[1]) if editor else None
+    is_current = _is_current(world, device)
+    refusal = device.client.check(params, argument) if is_current else None
     try:
         change = device.client.do(params, argument, replacing=replacing)
     except Oversized:
@@ -334,7 +353,18 @@ def _do(
             raise NothingToActOn from None
         raise
     world.made(device, change, params)
+    for listener in world.listeners["foretold"] if is_current else ():
+        listener(device, change, refusal and refusal.reason)
     recorder.report("do", [change], editor)
+
+
+def _is_current(world: World, device: Device) -> bool:
+    """Whether the client has the whole log, and nothing besides."""
+    client, board, connection = device.client, world.board, device.connection
+    if not (connection and connection.restores == board.restores and client.connected):
+        return False
+    heard = (client.metadata.resume or (0,))[0]
+    return heard == len(board.log) and not client.outbox.pending_count
 
 
 class _EditRecorder:
