@@ -105,8 +105,8 @@ function plain(value) {
   if (Array.isArray(value)) return value.map(plain);
   if (value === null || typeof value !== "object") return value;
   const entries = value instanceof Map ? [...value] : Object.entries(value);
-  const omitted =
-    "members" in value ? ["kind", "place", "created", "cascaded"] : value.op ? [] : ["kind"];
+  const isEntity = "members" in value && "variants" in value;
+  const omitted = isEntity ? ["kind", "place", "created", "cascaded"] : value.op ? [] : ["kind"];
   const kept = entries.filter(([key]) => !omitted.includes(key));
   return Object.fromEntries(kept.map(([key, item]) => [key, plain(item)]));
 }

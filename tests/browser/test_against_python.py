@@ -9,18 +9,24 @@ import pytest
 
 from dotboard.schema import KANBAN, RETRO
 from dotboard.sim.profiles import PROFILES
+from examples.planner.schema import PLANNER
+from examples.planning_poker import POKER
 from tests.browser.edge_vectors import as_javascript_has_it
 from tests.browser.every_shape import EVERY_SHAPE
 from tests.browser.node import ROOT, program
 from tests.browser.recording import record
 from tests.crdt.outline import OUTLINE
+from tests.sim.schemas import restricted_schema
 
 CLIENT = ROOT / "packages/web/static/client"
 RUNS = [
     *((EVERY_SHAPE, profile, 0) for profile in ("reveal", "conflicts", "chaos", "transactions")),
     (KANBAN, "chaos", 0),
     (OUTLINE, "reveal", 5),
-    *((RETRO, profile, 0) for profile in PROFILES),
+    *((RETRO, profile, 0) for profile in PROFILES if profile != "access"),
+    (PLANNER, "access", 1),
+    (POKER, "transactions", 0),
+    (restricted_schema(0), "access", 0),
     (RETRO, "reveal", 1),
     (RETRO, "reveal", 3),
 ]
@@ -74,12 +80,13 @@ def test_the_javascript_client_sends_and_shows_what_the_python_client_does(runs)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_runs_reload_with_work_pending_and_send_operations_again(runs):
+def test_the_runs_reload_with_work_pending_lose_access_and_send_operations_again(runs):
     events = [event for run in json.loads(runs.read_text()) for event in run["events"]]
     sent = [message for e in events if e["call"] == "outgoing" for message in e["sent"]]
     times_sent = Counter(str(message) for message in sent if message["type"] == "op")
 
     assert any(e["call"] == "start" and e["shown"].get("pending") for e in events)
+    assert any("'drop'" in str(e["given"]) for e in events if e["call"] == "receive")
     assert max(times_sent.values()) > 1
 
 
