@@ -6,6 +6,7 @@ from typing import Any
 from ...crdt.fields.shared_text import Shown
 from ...crdt.replica import Change
 from ...crdt.state import State
+from ...sync.client.outbox import OutboxEntry
 from ..model import Board, CharId, Entry, read_delta
 from ..nodes.device import Device
 from ..observations import OldCopy, entries_in
@@ -26,6 +27,7 @@ class Recovery(Checker):
         """The user of each actor, and the run of a client that had it."""
         self._typed: dict[str, CharId] = {}
         self._logged: set[CharId] = set()
+        self._handed_back: dict[str, OutboxEntry] = {}
 
     def made(self, device: Device, change: Change, params: object) -> None:
         self._makers[change.id.split(":")[0]] = device.user, device.client
@@ -34,6 +36,11 @@ class Recovery(Checker):
     def committing(self, entry: Entry) -> None:
         if entry.operation and entry.operation.splice:
             self._logged.update(entry.operation.splice.inserted)
+
+    def received(self, device: Device) -> None:
+        if self.board.restores and self.board.schema.has_read_rules:
+            entries = device.client.outbox.entries.items()
+            self._handed_back |= {dot: entry for dot, entry in entries if entry.refusal}
 
     def restored(self) -> None:
         self._logged = set()
@@ -52,7 +59,14 @@ class Recovery(Checker):
 
     def _missing(self, device: Device, old: State) -> Iterator[tuple[str, str]]:
         """Each actor whose work the old copy shows, and neither the log nor the outbox has."""
-        answered, outbox = self.board.answered, device.client.outbox.entries
+        answered, counters = self.board.answered, self.board.counters
+        # Work that came back as a rejection once, and whose counter has been passed since, looks to
+        # an older copy like work that is only unreadable. It need not come back a second time.
+        outbox = {
+            dot: entry
+            for dot, entry in self._handed_back.items()
+            if int(dot.split(":")[1]) <= counters[dot.split(":")[0]]
+        } | dict(device.client.outbox.entries)
         for dot in (*old.entities, *old.votes):
             if dot not in answered and dot not in outbox:
                 yield dot.split(":")[0], f"entity or vote {dot}"
