@@ -221,6 +221,8 @@ def _let_everybody_in(world: World) -> None:
 
 def _judge(world: World) -> str:
     """The last checks. Returns the digest of the board."""
+    for device in world.devices:
+        device.save()
     for checker in world.checkers:
         checker.drained(world.devices)
         for server in world.servers:
