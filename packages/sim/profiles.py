@@ -285,7 +285,7 @@ PROFILES = {
     "access": Profile(
         (*_OF_ACCESS, "own_role_accepted", "twin_agreed"),
         rates=_FAULTY
-        | {"change_access": 25, "work_unaware": 3, "change_role": 2, "Grant": 3, "upgrade": 3}
+        | {"change_access": 25, "work_unaware": 3, "change_role": 4, "Grant": 1.5, "upgrade": 3}
         | {"transact": 10, "probe_hidden": 2, "refer_to_hidden": 1, "read_history": 3}
         | {"set_editing": 4, "move_caret": 3, "undo": 8, "restore": 0.8, "paste": 0.2}
         | {"exchange": 50, "connect": 50, "crash": 0.5, "fail_commit": 0.5, "sync": 2}

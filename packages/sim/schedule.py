@@ -257,7 +257,7 @@ class Schedule:
         for kind in random.choices(("Write", "Splice", "Create", "transact", "Vote"), k=3):
             yield Step(kind, who, random.getrandbits(PICK_BITS))
         yield from (Step("connect"), Step("exchange"))
-        for kind in random.choices(("change_access", "change_access", "Grant"), k=3):
+        for kind in random.choices(("change_access", "Grant", "change_role"), (6, 1, 1), k=3):
             yield Step(kind, 0, random.getrandbits(PICK_BITS))
         yield Step("exchange")
         if random.random() < 0.3:

@@ -45,6 +45,7 @@ def change_role(world: World, server: Server, dice: Dice) -> None:
     """The host gives a user another role, which no log records, and ends their connections."""
     board, roles = world.board, ["participant", *world.board.blank().schema.roles, "facilitator"]
     users = [user for user in world.pool.users[1:] if board.host_roles[user]]
+    users = [user for user in users if user not in board.access.grants] or users
     if not users or world.host.identities:
         return
     user, role = dice.choose(users), dice.choose(roles)

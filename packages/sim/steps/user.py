@@ -198,6 +198,9 @@ def transact(world: World, device: Device, dice: Dice) -> None:
             if random.random() < 0.1:
                 fail_transaction(world, device, _roll(random))
             _operate_if_possible(world, device, random)
+        if client.schema.restricted_kinds and random.random() < 0.6:
+            with suppress(NothingToActOn, OutboxFull):
+                change_access(world, device, _roll(random))
     world.transacted(device, list(client.outbox.pending())[earlier:])
 
 
