@@ -68,7 +68,6 @@ _OF_SPLICES = (
 _OF_ACCESS = (
     *(f"access_{way}.{cause}" for way in ("gained", "lost") for cause in ACCESS_CAUSES),
     *("access_lost_offline", "access_lost_with_work", "access_regained", "twin_unreadable"),
-    "twin_value",
 )
 
 

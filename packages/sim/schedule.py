@@ -257,9 +257,12 @@ class Schedule:
         for kind in random.choices(("Write", "Splice", "Create", "transact", "Vote"), k=3):
             yield Step(kind, who, random.getrandbits(PICK_BITS))
         yield from (Step("connect"), Step("exchange"))
-        for kind in random.choices(("change_access", "Grant", "change_role"), (6, 1, 1), k=3):
+        changes = "change_access", "transact", "Grant", "change_role"
+        for kind in random.choices(changes, (4, 2, 1, 1), k=3):
             yield Step(kind, 0, random.getrandbits(PICK_BITS))
         yield Step("exchange")
+        for _ in range(random.choice((0, 0, 1, 3))):
+            yield from (Step("undo"), Step("exchange"))
         if random.random() < 0.3:
             yield Step("reload", who)
         yield from (Step("connect", who, random.randrange(2)), Step("exchange", who))

@@ -45,9 +45,11 @@ def with_access_rules(schema: Schema, random: Random) -> Schema:
     for name in kinds:
         if (added := [n for n in _TESTED if n in kinds[name].fields]) and random.random() < 0.8:
             rules.append(Allow("write", name, fields=added, roles=changers))
-    restricted = [name for name in kinds if random.random() < 0.6] or [next(iter(kinds))]
-    for name in restricted:
-        rules += [draw_rule(schema, "read", name, random) for _ in range(random.choice((1, 2, 2)))]
+    first = next(iter(kinds))  # Other kinds mostly depend on this one.
+    for name in (name for name in kinds if name == first or random.random() < 0.5):
+        rules += [draw_rule(schema, "read", name, random) for _ in range(random.choice((1, 1, 2)))]
+        if "secret" in kinds[name].fields and random.random() < 0.6:
+            rules.append(Allow("read", name, when={"secret": False}))
     return replace(schema, allow=rules)
 
 
