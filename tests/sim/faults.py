@@ -136,12 +136,8 @@ def the_outbox_file_keeps_what_was_dropped(save_confirmed, outbox, deltas, whole
     save_confirmed(outbox, deltas, whole and bool(deltas))
 
 
-def a_history_begins_with_its_entity(gained_seq, *arguments):
-    return gained_seq(*arguments) and 0
-
-
-def what_is_gained_is_not_sent(parcels, *arguments):
-    return (parcel for parcel in parcels(*arguments) if parcel.messages[0]["type"] != "delta")
+def nothing_is_gained(gained_by, handover, reader):
+    return []
 
 
 def the_answer_is_yes(function, *arguments):
@@ -172,11 +168,11 @@ FAULTS = {
     "upgrades": Fault("BatchRun._changes_the_board", every_request_is_granted, "faults", KANBAN),
     "forgetting": Fault("_empty_the_trash", nothing_is_done, "host"),
     "hidden-stickers": Fault("addressed_deltas", every_delta_goes_to_everybody, "reveal"),
-    "hidden-stickers: past": Fault(
-        "BoardState.gained_seq", a_history_begins_with_its_entity, "access"
+    "hidden-stickers: rules": Fault(
+        "addressed_deltas", every_delta_goes_to_everybody, schema=POKER
     ),
     "read-rules": Fault("Client._drop", nothing_is_dropped, "default", PLANNER, 1),
-    "read-rules: gains": Fault("Handover.parcels", what_is_gained_is_not_sent, schema=POKER),
+    "read-rules: gains": Fault("Handover._gained_by", nothing_is_gained, schema=POKER),
     "read-rules: outbox": Fault(
         "Outbox.save_confirmed", the_outbox_file_keeps_what_was_dropped, "default", PLANNER, 1
     ),

@@ -3,15 +3,33 @@
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ...crdt.fields.file import FileInfo
 from .entries import Write
 
 Data = Mapping[str, Any]
 Change = tuple[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class FileInfo:
+    """It stands for the real class of this name, and equals whatever is spelled like it."""
+
+    name: str
+    type: str
+    size: int
+    digest: str
+    id: str | None
+
+    def __eq__(self, other: object) -> bool:
+        return repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
 
 BLANKS = {"json": "null", "file": f'["","application/octet-stream",0,"{"0" * 64}",null]'}
 """What stands for erased words, where that is not the empty text."""

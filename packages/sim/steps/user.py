@@ -330,7 +330,9 @@ def read_history(world: World, device: Device, dice: Dice) -> None:
     if (ids := world.pool.ids[None, None]) and dice.one_in(2):
         changes = (e for e in world.board.log if e.operation and not e.operation.new)
         changed_in_private = [id for entry in changes for id in entry.held]
-        likely = [] if dice.one_in(3) else changed_in_private
+        reader = world.readers.of(device.user, device.who.role)
+        gained = frozenset[str]().union(*{one.unseen for one in reader.moments}) - reader.unseen
+        likely = [] if dice.one_in(3) else changed_in_private + sorted(gained)
         device.client.ask("history", entity=dice.choose(likely or ids))
     else:
         device.client.ask("state_at", seq=len(world.board.log) - dice.below(len(world.board.log)))
