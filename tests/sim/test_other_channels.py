@@ -57,11 +57,7 @@ def twins(seed):
         report = simulate(seed, ops=120, profile="access", schema=schema, shrink=False)
     assert report.ok, report.violation
     kept_step = report.counters.get("twin_parted", 0) < len(worlds) - 1
-    return (
-        (worlds[0], worlds[-1])
-        if kept_step and report.counters.get("twin_unreadable", 0) > 2
-        else None
-    )
+    return (worlds[0], worlds[-1]) if kept_step and report.counters.get("twin_unreadable") else None
 
 
 def some_twins():

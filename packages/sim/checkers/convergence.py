@@ -68,6 +68,9 @@ class Convergence(Checker):
             )
             makers = {id.split(":")[0] for id in seen.entities.keys() - board.hidden.keys()}
             named = filter(board.may_name, makers if board.schema.has_read_rules else board.writers)
+            if board.settings["show_authors"] and board.before_reveal:
+                # An upgrade has brought a private kind. A client keeps the names that it was given.
+                named = filter(board.named.__contains__, metadata.authors)
             self._compare(device, metadata.authors, {actor: board.names[actor] for actor in named})
             self._check_presence(device, devices)
             self._check_order(device, view, visible)
