@@ -79,9 +79,10 @@ class Swapper:
 
     def up(self, frame: Frame) -> Frame:
         board = self._board
-        for message in decode_frame(frame):
-            if (dot := message.get("dot")) in self._votes and dot not in self._real:
-                target = self._real[dot] = self._swapped[dot] = message["delta"][2][dot]
+        deltas = (message["delta"] for message in decode_frame(frame) if "delta" in message)
+        for dot, target in (vote for _, _, votes, _ in deltas for vote in votes.items()):
+            if dot in self._votes and dot not in self._real:
+                self._real[dot] = self._swapped[dot] = target
                 if entity := board.visible(target, SERVER):
                     others = (id for id in board.of_kind[entity.kind] if id != target)
                     self._swapped[dot] = next((o for o in others if o not in board.hidden), target)

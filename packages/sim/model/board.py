@@ -198,7 +198,7 @@ class Board:
     def holder(self, entity: Entity, changed: Mapping[str, Entity]) -> str | None:
         """A holder in the trash holds nothing."""
         inside = self.schema.kinds[entity.kind].get("inside")
-        id = inside and self.is_whole(entity) and self.value(entity, inside)
+        id: Any = inside and self.is_whole(entity) and self.value(entity, inside)
         holder = changed.get(id) or self.entities.get(id)
         return (
             id if holder and self.is_whole(holder) and not self.in_trash(holder, changed) else None
