@@ -150,7 +150,7 @@ def _variation_for(world: World) -> Variation:
         for name, pairs in swaps[kinds[id]]
     }
     secrets = {texts[marker] for marker in unknown & texts.keys()}
-    votes = {vote for vote in board.unseen_votes if board.voters[vote] != observer}
+    votes = {vote for vote in board.unseen_votes if board.voters.get(vote, observer) != observer}
     if any(schema.has_read_rules for schema in board.schemas):
         votes = set()  # A ballot counts the votes on what its reader may read, so a target matters.
     world.count.update(twin_secret=len(secrets), twin_vote=len(votes), twin_value=len(values))

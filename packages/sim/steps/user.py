@@ -26,7 +26,7 @@ from ..trace import PICK_BITS, Dice
 from ..world import World
 
 _SUBMITS = ("submit_concurrent", "submit_edit")
-_CHANGES = [OPERATIONS[params] for params in (ops.Write, ops.Add, ops.Remove)]
+_CHANGES = [OPERATIONS[params] for params in (ops.Write, ops.Add, ops.Remove, ops.Increment)]
 _UNMADE = TextState()
 _SHARED = (None, True, '"<b>\\\n', "🙂" * 200)
 

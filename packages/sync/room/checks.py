@@ -102,7 +102,8 @@ def refusal_of_draft(
     not publish words that the draft would have replaced, removed or put in the trash.
     """
     doc = board.doc
-    own = {i for i in operation.subjects if board.is_hidden(i) and board.author_of(i) == policy.user}
+    hidden = filter(board.is_hidden, operation.subjects)
+    own = {id for id in hidden if board.author_of(id) == policy.user}
     if board.is_before_reveal or not own:
         return event
     withheld = {id for id, name, _, _ in operation.writes if _holds_words(doc, id, name)}
