@@ -11,6 +11,7 @@ from dotboard.crdt.doc import Doc
 from dotboard.crdt.schema.upgrading import check_upgrade
 from dotboard.schema import (
     Allow,
+    AtMost,
     Counter,
     Date,
     Field,
@@ -112,6 +113,16 @@ def test_an_unsound_rule_is_refused_with_its_cause(rule, cause):
 def test_unsound_roles_are_refused(roles, cause):
     with pytest.raises(SchemaError, match=cause):
         schema_with(roles=roles)
+
+
+@pytest.mark.parametrize("kind", ["card", "remark"])
+def test_no_limit_counts_by_a_text_that_some_may_not_read(kind):
+    remark = Kind({"on": Field(Ref("card", on_delete="cascade")), "code": Field(Text(50))})
+    unique = Schema("team", KINDS | {"remark": remark}, limits=[AtMost(1, kind, per="code")])
+    replace(unique, allow=[Allow("read", "step", when={"code": True})])
+
+    with pytest.raises(SchemaError, match=r"^limit 1: per cannot list code: not everybody"):
+        replace(unique, allow=[Allow("read", "card", when={"secret": False})])
 
 
 def test_roles_and_conditions_survive_json():

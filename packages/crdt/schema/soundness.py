@@ -1,7 +1,7 @@
 """Checks that a schema's parts fit together. They may come from a file, and be of any type."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, get_args
 
@@ -62,9 +62,16 @@ def check_soundness(
             _check_rule(rule, kinds, phases, roles)
             _check_conditions(rule, kinds)
     _check_list("limits", limits, AtMost, MAX_LIMITS)
+    unreadable = _unreadable_kinds(kinds, allow or ())
     for number, limit in enumerate(limits, 1):
         with located(f"limit {number}"):
             _check_limit(limit, kinds)
+            typed = typed_fields_of(limit, kinds)
+            need(
+                not (typed and limit.kind in unreadable),
+                f"per cannot list {' or '.join(typed)}: not everybody may read a {limit.kind},"
+                " and a refusal would confirm a guess of its text",
+            )
 
 
 @contextmanager
@@ -245,6 +252,25 @@ def _check_equality(path: str, value: object, fields: list[Field]) -> None:
             "through a reference it cannot test typed text, which the user may be unable to read",
         )
         need_valid("its value", field.fault(field.encode(value)))
+
+
+def typed_fields_of(limit: AtMost, kinds: Mapping[str, Kind]) -> list[str]:
+    """The fields of a limit's `per` that hold what people type."""
+    fields = kinds[limit.kind].fields
+    return [name for name in limit.per if name in fields and fields[name].type.holds_words]
+
+
+def _unreadable_kinds(kinds: Mapping[str, Kind], allow: Iterable[Allow]) -> set[str]:
+    """The kinds that have a rule to read, and those that depend on such a kind."""
+    found = {name for rule in allow if rule.verb == "read" for name in rule.kinds}
+    for _ in kinds:  # No chain of kinds is longer.
+        found |= {
+            name
+            for name, kind in kinds.items()
+            for field in kind.dependencies
+            if found.intersection(kind.fields[field].type.target_kinds)
+        }
+    return found
 
 
 def _check_limit(limit: AtMost, kinds: Mapping[str, Kind]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from ...crdt.fields.additive import additive
 from ...crdt.fields.base import REQUIRED
 from ...crdt.schema.parts import DELETED, Verb
+from ...crdt.schema.soundness import typed_fields_of
 from ...schema import Allow, Choice, Field, Flag, Schema, SetOf, User
 
 _OWN_ROLES = ("member", "guest")
@@ -50,7 +51,13 @@ def with_access_rules(schema: Schema, random: Random) -> Schema:
         rules += [draw_rule(schema, "read", name, random) for _ in range(random.choice((1, 1, 2)))]
         if "secret" in kinds[name].fields and random.random() < 0.6:
             rules.append(Allow("read", name, when={"secret": False}))
-    return replace(schema, allow=rules)
+    return with_rules(schema, rules)
+
+
+def with_rules(schema: Schema, rules: list[Allow]) -> Schema:
+    """A limit that counts by typed text goes, since a rule to read may make it unsound."""
+    limits = [limit for limit in schema.limits if not typed_fields_of(limit, schema.kinds)]
+    return replace(schema, allow=rules, limits=limits)
 
 
 def _for_more_roles(schema: Schema, rule: Allow, random: Random) -> Allow:

@@ -7,7 +7,7 @@ from ...schema import Allow, AtMost, Choice, Field, Kind, Point, Ref, Schema, Te
 from ...schema.builtin import read_schema
 from ..model import Board
 from ..trace import Dice
-from .rules import draw_rule, with_access_rules
+from .rules import draw_rule, with_access_rules, with_rules
 
 
 def draw_upgrade(board: Board, dice: Dice) -> Schema:
@@ -79,7 +79,7 @@ def _change_access(schema: Schema, board: Board, dice: Dice) -> Schema:
         return with_access_rules(schema, random)
     rules = [rule for rule in schema.allow or () if rule not in schema.rules("read", name)]
     rules += [draw_rule(schema, "read", name, random) for _ in range(random.randrange(3))]
-    return replace(schema, allow=rules)
+    return with_rules(schema, rules)
 
 
 def _add_limit(schema: Schema, board: Board, dice: Dice) -> Schema:
