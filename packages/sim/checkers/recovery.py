@@ -1,5 +1,6 @@
 """A restored backup loses nothing that its author's client still holds."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -27,11 +28,14 @@ class Recovery(Checker):
         """The user of each actor, and the run of a client that had it."""
         self._typed: dict[str, CharId] = {}
         self._logged: set[CharId] = set()
+        self._removed: defaultdict[Device, set[CharId]] = defaultdict(set)
         self._handed_back: dict[str, OutboxEntry] = {}
 
     def made(self, device: Device, change: Change, params: object) -> None:
         self._makers[change.id.split(":")[0]] = device.user, device.client
         self._typed |= {letter: id for id, letter in _inserted(change.delta).items()}
+        if splice := read_delta(change.delta).splice:
+            self._removed[device].update(splice.removed)
 
     def committing(self, entry: Entry) -> None:
         if entry.operation and entry.operation.splice:
@@ -71,8 +75,11 @@ class Recovery(Checker):
             if dot not in answered and dot not in outbox:
                 yield dot.split(":")[0], f"entity or vote {dot}"
         unsent = {c for entry in outbox.values() for c in "".join(_inserted(entry.delta).values())}
+        # A rejection has the text as its user left it, without what their later splices removed.
+        refused = {dot.split(":")[0] for dot, entry in outbox.items() if entry.refusal}
+        kept_ids = self._logged | {id for id in self._removed[device] if id[0] in refused}
         for letter in _letters_in(old):
-            if (id := self._typed.get(letter)) and not (id in self._logged or letter in unsent):
+            if (id := self._typed.get(letter)) and not (id in kept_ids or letter in unsent):
                 yield id[0], f"character {id[0]}:{id[1]}"
         for name, registers in old.fields.items():
             for entity in registers if name[0] != "~" else ():
