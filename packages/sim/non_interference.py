@@ -122,6 +122,9 @@ class Transcript:
     def note(self, step: int, to: str | None, content: object) -> None:
         self.lines.append(Line(step, to, content))
 
+    def next_to_observer(self, start: int) -> Line | None:
+        return next((line for line in self.lines[start:] if line.to == self.observer), None)
+
     def frames(self, step: int, to: str, frames: Sequence[Frame], types: list[str]) -> None:
         if to == self.observer:
             self.note(step, to, [_plain(m) for frame in frames for m in decode_frame(frame)])
@@ -138,12 +141,14 @@ def _plain(message: dict[str, Any]) -> str:
 
 def compare(first: Transcript, twin: Transcript, count: Counter[str]) -> bool:
     """Returns whether the runs could be compared to their end."""
-    for ours, theirs in zip(first.lines, twin.lines, strict=False):
+    for number, (ours, theirs) in enumerate(zip(first.lines, twin.lines, strict=False)):
         if ours == theirs:
             count["twin_agreed"] += ours.to == first.observer and isinstance(ours.content, list)
             continue
         receivers = (ours.to, theirs.to)
-        if first.observer in receivers and None not in receivers:
+        # Two users may be served in another order, which neither of them can see.
+        is_same_later = first.next_to_observer(number) == twin.next_to_observer(number)
+        if first.observer in receivers and None not in receivers and not is_same_later:
             one, other = (str(line.content) for line in (ours, theirs))
             pairs = enumerate(zip(one, other, strict=False))
             at = max(0, next((n for n, (a, b) in pairs if a != b), 0) - 60)

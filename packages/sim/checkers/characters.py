@@ -92,6 +92,8 @@ class Characters(Checker):
 
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
         """What had been removed comes back as blanks, which are removed at once."""
+        for dot in device.client.rejections:  # Recovery may refuse work without sending it.
+            self.released(device, dot)
         for change in again:
             if splice := read_delta(change.delta).splice:
                 self._splices[change.id] = device, splice
