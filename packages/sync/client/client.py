@@ -583,7 +583,7 @@ class Client:
             name=name,
             user=self.metadata.user,
             resume=self.metadata.resume,
-            snapshot=self.metadata.board_type is None,
+            snapshot=self.metadata.board_type is None or self._before_loss is not None,
             compact=True,
             **{} if listed else {"presence": False},
             **{"role": self.metadata.copy_role} if self.metadata.copy_role else {},
