@@ -1,6 +1,6 @@
 """The server accepts just what the schema, the settings, the clocks and the host allow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from ..model import (
     broken_limit,
     read_copy,
     read_delta,
+    seen_by,
 )
 from ..model.limits import limit_broken_by_showing
 from ..model.permissions import allows, may_read
@@ -62,11 +63,12 @@ class Rules(Checker):
         board, operation = self.board, read_delta(change.delta)
         copy = read_copy(device.user, device.who.role, device.who.invite, {})
         who = Asker(device.user, board.role(device.user))
+        seen = seen_by(board, who) if operation.vote_for else board
         if board.archived or who.role in (None, "viewer"):
             objection: str | None = "nothing is allowed"
         else:
             objection = (
-                self._against_vote(operation, who.user)
+                self._against_vote(operation, who.user, seen.votes)
                 or self._against_content(operation, who.user)
                 or self._against_secrecy(operation)
                 or self._against_reading(operation, who)
@@ -161,7 +163,7 @@ class Rules(Checker):
             return self._against_dot(entry) or self._against_command(entry.content, role)
         return (
             self._against_dot(entry)
-            or self._against_vote(operation, entry.user)
+            or self._against_vote(operation, entry.user, self.board.votes)
             or self._against_content(operation, entry.user)
             or self._against_secrecy(operation)
             or self._against_reading(operation, Asker(entry.user, role))
@@ -205,7 +207,7 @@ class Rules(Checker):
                 return "it removes a column that has an item or a limit"
         return None
 
-    def _against_vote(self, operation: Operation, user: str) -> str | None:
+    def _against_vote(self, operation: Operation, user: str, votes: Iterable[str]) -> str | None:
         board = self.board
         if operation.unvote:
             return (
@@ -216,7 +218,7 @@ class Rules(Checker):
         target = board.visible(operation.vote_for, SERVER)
         if not (target and board.schema.kinds[target.kind].get("votable")):
             return "its target is missing or hidden, or takes no votes"
-        cast = [board.voters[vote] for vote in board.votes].count(user)
+        cast = [board.voters[vote] for vote in votes].count(user)
         limit = board.settings["vote_limit"]
         return f"the user has cast {cast} votes of {limit}" if cast >= limit else None
 
