@@ -9,8 +9,9 @@ from types import SimpleNamespace
 
 from hypothesis import settings
 
+from dotboard.crdt import ops
 from dotboard.crdt.operations.base import OPERATIONS
-from dotboard.schema import RETRO
+from dotboard.schema import RETRO, Counter, Field, Kind, Schema, SetOf, Text
 from dotboard.testing.history import ACTORS, Actor, History
 from tests.crdt import planner, samples
 
@@ -30,6 +31,20 @@ def fixed_histories():
 def spliced_histories():
     board = SimpleNamespace(OPENING=samples.OPENING, SAMPLES=[*samples.SPLICES, samples.SAMPLES[3]])
     return (_history(RETRO, board, seed, 6) for seed in range(6))
+
+
+def contributed_histories():
+    idea = Kind({"likes": Field(Counter()), "tags": Field(SetOf(Text(10)))})
+    id = samples.STICKER  # the id of the first creation
+    board = SimpleNamespace(
+        OPENING=[ops.Create("idea", {"tags": ["new"]})],
+        SAMPLES=[
+            ops.Increment(id, "likes"),
+            ops.Add(id, "tags", "new"),
+            ops.Remove(id, "tags", "new"),
+        ],
+    )
+    return (_history(Schema("ideas", {"idea": idea}), board, seed, 3) for seed in range(3))
 
 
 def planner_histories():

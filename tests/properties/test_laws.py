@@ -12,7 +12,13 @@ from dotboard.testing.generators import generators
 from dotboard.testing.history import histories
 from dotboard.testing.laws import LAWS
 from tests.crdt.planner import PLANNER
-from tests.properties.budget import budget, fixed_histories, planner_histories, spliced_histories
+from tests.properties.budget import (
+    budget,
+    contributed_histories,
+    fixed_histories,
+    planner_histories,
+    spliced_histories,
+)
 
 
 @pytest.mark.hypothesis
@@ -61,13 +67,18 @@ def test_generated_histories_do_every_operation_and_rewrite_every_field(schema):
 
 @pytest.mark.parametrize("law", LAWS)
 def test_the_law_holds_on_the_fixed_histories(law):
-    for history in [*fixed_histories(), *planner_histories(), *spliced_histories()]:
+    for history in [
+        *fixed_histories(),
+        *planner_histories(),
+        *spliced_histories(),
+        *contributed_histories(),
+    ]:
         LAWS[law](history)
 
 
 def test_the_fixed_histories_race_every_operation_against_itself():
     raced = set()
-    for history in [*fixed_histories(), *spliced_histories()]:
+    for history in [*fixed_histories(), *spliced_histories(), *contributed_histories()]:
         for at, step in enumerate(history.steps):
             unseen = [history.steps[other] for other in range(at) if other not in step.seen]
             raced.update(type(o.params) for o in unseen if o.perform is step.perform)
