@@ -128,6 +128,8 @@ class Characters(Checker):
             if newer_than_backup or dot in device.never_saved or dot in device.dismissed:
                 continue
             for id, character in splice.inserted.items():
+                if id in device.never_saved_characters:
+                    continue
                 kept = (logged and id in logged.inserted) or id in self._removed[device]
                 if not (kept or character in self._handed_back[device]):
                     self.fail(f"a character of {dot} is neither in the log nor in a rejection")

@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 from ...crdt.anchors import Anchor
 from ...crdt.dots import Id
+from ...crdt.state import State
 from ...protocol.state_codec import decode_state, encode_state
 from ...sync.client.client import Client
 from ...sync.client.outbox import OutboxUpdate
 from ...sync.policy.identity import Credentials
+from ..model import CharId, read_delta
 from ..observations import FieldRef, TextState
 from .connection import Connection
 
@@ -18,6 +20,11 @@ def blank_outbox() -> OutboxUpdate:
     return OutboxUpdate(None, [], True, {}, {})
 
 
+def _typed_by(delta: State) -> set[CharId]:
+    splice = read_delta(delta).splice
+    return set(splice.inserted) if splice else set()
+
+
 class Device:
     def __init__(
         self, name: str, who: Credentials, text: bool, new_actor: Callable[[], str], window: int
@@ -26,6 +33,8 @@ class Device:
         self.connection: Connection | None = None
         self.never_saved: set[Id] = set()
         """The operations that died with the program before they were on disk."""
+        self.never_saved_characters: set[CharId] = set()
+        """The keystrokes that died so, after they had joined an operation that was on disk."""
         self.dismissed: set[Id] = set()
         self.failed_to_save: set[Id] = set()
         """The operations that were pending while the disk failed, and so may leave unsaved."""
@@ -48,6 +57,9 @@ class Device:
         """Restart the program on a copy of `outbox`, or else of its own. Returns the original."""
         self.never_saved.update(self.client.outbox.pending().keys() - self.outbox.operations.keys())
         self.never_saved.update(self.failed_to_save - self.outbox.operations.keys())
+        for dot, delta in self.client.outbox.pending().items():
+            if saved := self.outbox.operations.get(dot):
+                self.never_saved_characters |= _typed_by(delta) - _typed_by(saved.delta)
         outbox = outbox or self.outbox
         self._start(outbox)
         return outbox
