@@ -153,7 +153,7 @@ async def other_types(profile, boards, url, look):
         for _, title, _ in CARDS[:3]:
             story = bo.do(ops.Create("story", {"title": title, "place": bo.place("Stories")})).id
             bo.do(ops.Create("estimate", {"story": story, "points": "5"}))
-        await ann.press("Open: Export invoices")
+        await ann.press("Edit: Export invoices")
         await ann.press("Add an estimate")
         await look(ann, "form")
         await ann.page.get_by_role("button", name="Add", exact=True).last.click()
