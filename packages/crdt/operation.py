@@ -130,10 +130,11 @@ class Operation(NamedTuple):
                 yield write, shared
 
     def completed(self, state: State, schema: Schema, kind_of: KindOf) -> Self:
-        """A valid operation, whose parts also name the items that its removals leave out."""
+        """The operation, whose parts also name the items that its removals leave out."""
         values = {
             (id, name): shared.completed(contributions_in(state, id, name), value)
             for (id, name, value, _), shared in self.contributions(schema, kind_of)
+            if not shared.fault(value)
         }
         if not values:
             return self

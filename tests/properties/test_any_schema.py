@@ -61,7 +61,7 @@ def assert_read_back(history):
         operation = read_operation(step.delta)
         check_operation(operation, step.before.entities.get, schema)
         parts = parts_of(operation, schema, kind_of)
-        params = params_of(operation, schema, kind_of)
+        params = params_of(operation.completed(step.before, schema, kind_of), schema, kind_of)
         if operation.splice:  # it is read back without its start
             params = replace(params, start=step.params.start)
         again = perform(step.before, params, step.clock)

@@ -121,6 +121,8 @@ def read_change(state: State, params: ChangeParams, clock: Clock) -> tuple[Id, s
         plain = "Write" if field.takes_writes else "Splice"
         taken = " or ".join(shared.operations) if shared else plain
         raise InvalidOperation(f"{kind} {name} takes {taken}, not {operation_name}")
+    if operation_name == "Remove" and given is None:  # as it reads back once its item has gone
+        return id, name, (operation_name, None)
     argument = shared.argument.retargeted(shared.argument.encode(given), NEW, clock.dot)
     if fault := shared.argument.fault(argument):
         refuse_for(type(fault)(f"what {operation_name} is given {fault}"), kind, f"{name}:")

@@ -917,6 +917,7 @@ class Client:
         operation = read_operation(delta)
         if operation.made:
             self._absent_kinds[operation.dot] = operation.made
+        operation = operation.completed(self.confirmed.state, self.schema, kind_of)
         params: ops.Params = params_of(operation, self.schema, kind_of)
         return params
 

@@ -20,6 +20,7 @@ import {
 } from "./schema.js";
 
 /** @import { Delta, Id, Params, Verb } from "../types.js" */
+/** @import { Doc } from "./doc.js" */
 /** @import { Lattice, Stamped, Standalone } from "./fields/index.js" */
 /** @import { Field, Kind, Lookup, Schema } from "./schema.js" */
 
@@ -118,6 +119,16 @@ export class Operation {
     if (unvote)
       return [{ verb: "vote", subject: unvote, field: null, params: coreOps.Unvote(unvote) }];
     return this.#split(before, dot, this.writes, false);
+  }
+
+  /** A copy whose parts also name the items that its removals leave out. @param {Doc} doc */
+  completed(doc) {
+    const writes = this.writes.map((write) => {
+      const completed = doc.kindOf(write.id)?.fields.get(write.field)?.additive?.completed;
+      if (!completed) return write;
+      return { ...write, value: completed(doc.cell(write.id, write.key), write.value) };
+    });
+    return Object.assign(new Operation(this.delta), { writes });
   }
 
   /** Params that would do the operation again, under another dot. @param {Lookup} known */

@@ -195,6 +195,8 @@ function readChange(board, { op, id: named, field: name, item, by }, clock) {
     const taken = additive?.operations.join(" or ") ?? plain;
     throw new InvalidOperation(`${where} takes ${taken}, not ${op}`);
   }
+  // A removal reads back so once its item has gone.
+  if (op === "Remove" && item === null) return { id, field, changes: [[op, null]] };
   const given = argument.toStored(op === "Increment" ? by : item);
   const value = argument.retargeted(given, NEW, dotOf(clock));
   const fault = argument.check(value);

@@ -1144,7 +1144,8 @@ export class Client {
     if (made) this.#absentKinds.set(id, made);
     const kindName = (/** @type {Id} */ entity) =>
       confirmed.kindName(entity) ?? this.#absentKinds.get(entity);
-    const params = copyOf(operation.params({ schema: confirmed.schema, kindName }));
+    const known = { schema: confirmed.schema, kindName };
+    const params = copyOf(operation.completed(confirmed).params(known));
     const rejection = { id, params, ...refusal, signed: flags.includes("signed") };
     this.events.push({ kind: "rejection", value: rejection });
     return rejection;

@@ -43,6 +43,8 @@ import { byFallingStamp, outranks, REGISTER } from "./register.js";
  * @property {(field: Field, cell: Cell, changes: Change[], isPrivate: boolean) => any} contribution
  *   The value of a contribution that makes these changes. It may be a draft if `isPrivate`.
  * @property {(value: any) => Change[]} changes What a valid contribution does.
+ * @property {(cell: Cell, value: any) => any} [completed] A contribution whose removals also name
+ *   the items that they leave out, if those are in the cell.
  * @property {(field: Field, cell: Cell, value: any) => Fault} checkRoom Why the field has no room
  *   for a contribution that `contribution` has made.
  */

@@ -64,6 +64,13 @@ const ADDITIVE = {
   },
   changes: (/** @type {ItemChange[]} */ value) =>
     value.map(([adds, item]) => [adds ? "Add" : "Remove", item]),
+  completed(cell, /** @type {ItemChange[]} */ value) {
+    if (!isList(value, isItemChange)) return value;
+    return value.map(([adds, item, removes]) => {
+      const add = item === null && !adds && removes.find((one) => cell?.standing.has(one));
+      return [adds, add ? cell?.standing.get(add) : item, removes];
+    });
+  },
   /** Replicas without a server can leave a set too large. It may then shrink. */
   checkRoom({ shape }, cell, /** @type {ItemChange[]} */ value) {
     const removed = new Set(value.flatMap(([, , removes]) => removes));
