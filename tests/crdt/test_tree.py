@@ -211,3 +211,9 @@ def test_an_upgrade_may_widen_a_place_and_not_narrow_it():
     check_upgrade(KANBAN, wider)
     with pytest.raises(SchemaError, match="field 'place': shape must stay"):
         check_upgrade(wider, KANBAN)
+
+
+def test_a_schema_tells_which_writes_can_move_or_trash_other_entities():
+    assert (OUTLINE.has_trees, OUTLINE.has_movable_needs) == (True, True)
+    assert (RETRO.has_trees, RETRO.has_movable_needs) == (False, False)
+    assert OUTLINE.trashing_fields == {"deleted", "place", "on"}

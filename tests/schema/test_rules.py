@@ -187,3 +187,22 @@ def test_conditions_test_an_entity_and_the_target_of_a_reference(conditions, exp
         rule = Allow("read", "step", when=when or None, listed_in=listed_in)
         assert passing(rule, steps) == wanted
         assert passing(rule, steps, find=lambda id: None) == []
+
+
+def test_a_role_of_ones_own_has_only_what_a_rule_gives_it_by_name():
+    write = Allow("write", "card", roles="member", when={"secret": False}, listed_in="lead")
+    schema = schema_with(write, Allow("create", "card"), roles=["member", "guest"])
+
+    assert write.paths == ("secret", "lead")
+    assert [role for role in schema.all_roles if write.is_for(role)] == ["member"]
+    assert [role for role in schema.all_roles if schema.is_read_only(role)] == ["viewer", "guest"]
+    assert schema.role_fault("guest") is None
+    assert schema.role_fault("boss").endswith("participant, viewer, member, guest")
+
+
+def test_a_type_without_rules_lets_no_role_of_its_own_change_anything():
+    schema = Schema("team", KINDS, roles=["guest"])
+
+    exempt = [role for role in schema.all_roles if schema.is_exempt(role, "write", "card")]
+
+    assert exempt == ["owner", "facilitator", "participant"]

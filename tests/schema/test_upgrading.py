@@ -14,6 +14,8 @@ from dotboard.schema import (
     Field,
     Flag,
     Kind,
+    Ref,
+    Schema,
     SchemaError,
     Text,
 )
@@ -94,3 +96,13 @@ def test_a_type_has_the_mode_of_the_built_in_one_that_it_extends():
 
     assert list(map(mode_of, [longer, OPEN, KANBAN])) == ["retro", "open", "kanban"]
     assert mode_of(PLANNER) == mode_of(replace(PLANNER, name="retro")) == "custom"
+
+
+def test_a_reference_may_begin_to_cascade_and_keeps_its_kinds():
+    def linked(shape):
+        link = Kind({"to": Field(shape)})
+        return Schema("links", {"link": link, "page": Kind({"name": Field(Text(9))})})
+
+    check_upgrade(linked(Ref("page")), linked(Ref("page", on_delete="cascade")))
+    with pytest.raises(SchemaError, match="to"):
+        check_upgrade(linked(Ref("page")), linked(Ref("link")))

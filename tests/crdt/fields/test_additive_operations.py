@@ -199,3 +199,12 @@ def test_an_upgrade_may_only_make_room(old, new, cause):
 def test_a_splice_is_told_which_operations_the_field_takes(ann, name, way):
     with pytest.raises(InvalidOperation, match=f"by characters: change it with {way}$"):
         ann.do(ops.Splice(CARD, name, 0, 0, "a"))
+
+
+def test_a_removal_of_none_removes_nothing():
+    ann = Replica("ann", schema=Schema("tags", {"note": Kind({"tags": Field(SetOf(Text(9)))})}))
+    note = ann.do(ops.Create("note", {"tags": ["old"]})).id
+
+    ann.do(ops.Remove(note, "tags", None))
+
+    assert ann.view().entities[note].values["tags"] == ("old",)
