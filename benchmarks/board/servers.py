@@ -52,11 +52,15 @@ class DotboardWire:
             pass
 
     @staticmethod
-    def count(frame: bytes) -> int:
-        types = [message["type"] for message in decode_frame(frame)]
-        if "refused" in types:
-            raise AssertionError("the server refused an operation")
-        return types.count("delta")
+    async def count_next(socket: ClientConnection) -> int:
+        """How many updates the next frame has."""
+        messages = decode_frame(await socket.recv())
+        for message in messages:
+            if message["type"] == "refused":
+                raise AssertionError("the server refused an operation")
+            if message["type"] == "ping":
+                await socket.send(msgpack.packb([{"type": "pong", "token": message["token"]}]))
+        return sum(message["type"] == "delta" for message in messages)
 
 
 class PycrdtWire:
@@ -73,8 +77,8 @@ class PycrdtWire:
         await socket.recv()
 
     @staticmethod
-    def count(frame: bytes) -> int:
-        return frame.startswith(
+    async def count_next(socket: ClientConnection) -> int:
+        return (await socket.recv()).startswith(
             bytes([pycrdt.YMessageType.SYNC, pycrdt.YSyncMessageType.SYNC_UPDATE])
         )
 
@@ -118,7 +122,7 @@ async def _room(host: Host, board: str, wire: Wire, clients: int) -> AsyncIterat
                 for socket in sockets:
                     got = 0
                     while got < flight.updates:
-                        got += wire.count(await socket.recv())
+                        got += await wire.count_next(socket)
 
         yield fly
 
@@ -156,7 +160,7 @@ async def measure_stall(stickers: int) -> Stall:
     filling = _flights(large, workload(stickers, mixed_each=0)[:stickers], 2_000, 500)
     opening, making = workload(1, mixed_each=0), Op("color", 0, "pink")
 
-    async with hosted(dotboard_service) as host, _room(host, "other", small, 1) as fly_small:
+    async with hosted(dotboard_service) as host, AsyncExitStack() as stack:
 
         async def round_trip() -> float:
             [flight] = _flights(small, [making], 1, 1)
@@ -165,11 +169,13 @@ async def measure_stall(stickers: int) -> Stall:
             await fly_small(flight)
             return time.perf_counter() - start
 
-        await fly_small(_flights(small, opening, len(opening), len(opening))[0])
         async with _room(host, "main", large, 1) as fly_large:
             for flight in filling:
                 await fly_large(flight)
             await host.cpu_s_when("settled", stickers)
+            # It joins only now, since a client that reads nothing would leave pings unanswered.
+            fly_small = await stack.enter_async_context(_room(host, "other", small, 1))
+            await fly_small(_flights(small, opening, len(opening), len(opening))[0])
             quiet = [await round_trip() for _ in range(300)]
         unloaded, saving = asyncio.create_task(host.cpu_s_when("unloaded")), []
         while not unloaded.done():
