@@ -91,11 +91,13 @@ def _does_again(params: Any, delta: Any, dot: str, schema: SchemaModel) -> bool:
             params
             == (ops.Unvote(operation.unvote) if operation.unvote else ops.Vote(operation.vote_for))
         )
-    held, kinds = set(), []
+    held, removed_from, kinds = set(), set(), []
     for part in params.parts if isinstance(params, ops.Together) else [params]:
         values = {name: getattr(part, name) for name in part.__match_args__}
         if (id := values.pop("id", None)) is None:
             kinds.append(values.pop("kind", None) or type(part).__name__[len("Create") :].lower())
+        if isinstance(part, ops.Remove):
+            removed_from.add((id, part.field))
         if isinstance(part, ops.Delete | ops.Restore):
             values = {"deleted": isinstance(part, ops.Delete)}
         elif isinstance(part, ops.SetField):
@@ -125,6 +127,9 @@ def _does_again(params: Any, delta: Any, dot: str, schema: SchemaModel) -> bool:
         else:
             changes = stored.changes_in(shape, put.write.value)
             due = [(op, stored.shown(stored.item_shape(shape), item)) for op, item in changes]
+            # The client names the item of a removal that does not carry it, if its copy has it.
+            if (put.id, put.field) in removed_from:
+                due = [change for change in due if change != ("Remove", None)]
         texts = [repr(value).replace(repr(ops.NEW), repr(dot)) for value in due]
         return all(any((put.id, n, text) in held for n in (put.field, "")) for text in texts)
 
