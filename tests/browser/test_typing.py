@@ -136,4 +136,5 @@ async def test_somebody_who_is_typing_is_told_of_a_new_phase(ann, bo):
     await bo.set_phase("vote")
 
     await expect(ann.page.locator(".toasts")).to_contain_text("moved on to Vote")
-    await expect(ann.page.locator(".composer:visible")).to_contain_text("Vote phase does not allow")
+    await expect(composer := ann.page.locator(".composer:visible")).to_have_count(1)
+    await expect(composer).to_contain_text("Vote phase does not allow")
