@@ -13,6 +13,21 @@ from tests.browser.chromium import FLAGS, Visitor, executable
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
+# A page that is being reloaded may end before its last write is committed. The next page then
+# stores the copy of the board again, half a second after it has connected.
+COPY_IS_JOURNALED = """async () => {
+  const result = (request) =>
+    new Promise((done) => { request.onsuccess = () => done(request.result); });
+  const [{ name }] = await indexedDB.databases();
+  const database = await result(indexedDB.open(name));
+  for (;;) {
+    for (const table of database.objectStoreNames) {
+      const rows = await result(database.transaction(table).objectStore(table).getAll());
+      if (rows.some((row) => row.key?.endsWith(" copy") && row.value)) return;
+    }
+  }
+}"""
+
 
 @pytest_asyncio.fixture(loop_scope="module")
 async def visit(tmp_path, boards, info, bo, cable):
@@ -55,6 +70,7 @@ async def test_offline_work_and_the_user_survive_a_kill(visit, bo, cable):
         await ann.saved()
         await ann.page.reload()  # which stores the copy of the board
         await ann.saved()
+        await ann.page.evaluate(COPY_IS_JOURNALED)
         cable.unplug()
         await ann.status_is("Offline")
         await ann.edit("Sent", "Reworded offline")
