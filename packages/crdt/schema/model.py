@@ -166,9 +166,7 @@ class Schema:
                 continue
             above = [limit.kind]
             for kind in map(self.kinds.__getitem__, above):  # The list grows meanwhile.
-                for name in {
-                    n for f in kind.dependencies for n in kind.fields[f].type.target_kinds
-                }:
+                for name in kind.dependency_kinds:
                     other = self.kinds[name]
                     fields = DELETED, other.place, *other.dependencies
                     found.update((name, field) for field in fields if field)

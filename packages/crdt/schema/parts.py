@@ -105,6 +105,12 @@ class Kind:
         return (*self.cascading, self.inside) if self.inside else self.cascading
 
     @cached_property
+    def dependency_kinds(self) -> frozenset[str]:
+        """The kinds that its `dependencies` can name."""
+        types = (self.fields[name].type for name in self.dependencies)
+        return frozenset(kind for type in types for kind in type.target_kinds)
+
+    @cached_property
     def plain_checks(self) -> dict[str, Callable[[object], str | None]]:
         """The check of each field in which any valid value replaces what is there, at any time."""
         return {

@@ -264,12 +264,7 @@ def _unreadable_kinds(kinds: Mapping[str, Kind], allow: Iterable[Allow]) -> set[
     """The kinds that have a rule to read, and those that depend on such a kind."""
     found = {name for rule in allow if rule.verb == "read" for name in rule.kinds}
     for _ in kinds:  # No chain of kinds is longer.
-        found |= {
-            name
-            for name, kind in kinds.items()
-            for field in kind.dependencies
-            if found.intersection(kind.fields[field].type.target_kinds)
-        }
+        found |= {name for name, kind in kinds.items() if found & kind.dependency_kinds}
     return found
 
 
