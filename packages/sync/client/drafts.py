@@ -39,8 +39,7 @@ def is_draft(operation: Operation, doc: Doc, phase: str | None, is_hidden: IsHid
     hidden = {id for id in operation.subjects if False not in secrecy or is_hidden(id)}
 
     def is_in_trash(id: Id) -> bool:
-        link = after.tree.link(id)
-        public = (target for target, _ in (link.needs if link else ()) if not is_hidden(target))
+        public = _public_needs(id, after, is_hidden)
         return after.is_deleted(id) or any(map(doc.tree.in_trash, public))
 
     free = {id for id in hidden if not is_in_trash(id)}
@@ -71,11 +70,16 @@ def is_thrown_away(id: Id, doc: Doc, confirmed: Doc, is_hidden: IsHidden) -> boo
 
     Below any other entity in the trash, the server keeps it hidden by itself.
     """
-    link, tree = doc.tree.link(id), doc.tree
-    public = (target for target, _ in (link.needs if link else ()) if not is_hidden(target))
+    public = _public_needs(id, doc, is_hidden)
     return doc.is_deleted(id) or any(
-        tree.in_trash(target) and not confirmed.tree.in_trash(target) for target in public
+        doc.tree.in_trash(target) and not confirmed.tree.in_trash(target) for target in public
     )
+
+
+def _public_needs(id: Id, doc: Doc, is_hidden: IsHidden) -> list[Id]:
+    """The entities that this one stands in or cascades from, and that are not hidden."""
+    link = doc.tree.link(id)
+    return [target for target, _ in (link.needs if link else ()) if not is_hidden(target)]
 
 
 def marked(message: Op, doc: Doc, outbox: Outbox, is_thrown_away: Callable[[Id], bool]) -> Op:
