@@ -6,12 +6,12 @@ import hypothesis
 import pytest
 
 from dotboard.crdt import ops
+from dotboard.schema import WHITEBOARD
 from dotboard.server import BoardServer, Identity
 from dotboard.sim import simulate
 from dotboard.testing.gate import check_laws
 from examples.planner.schema import PLANNER
 from examples.planning_poker import POKER
-from examples.whiteboard import WHITEBOARD
 
 PROFILES = [
     *("default", "conflicts", "chaos", "reveal", "votes"),
@@ -54,7 +54,7 @@ def draw(board, kind, parent, **values):
     return board.do(ops.Create(kind, {"place": board.place(parent), **values})).id
 
 
-async def test_two_people_who_draw_the_same_connector_get_one(tmp_path):
+async def test_two_people_who_draw_the_same_arrow_get_one(tmp_path):
     async with on_two_servers(WHITEBOARD, tmp_path) as (ann, bob):
         page = ann.do(ops.Create("page", {"name": "Causes"})).id
         cause = draw(ann, "note", page, text="Slow builds")
@@ -62,23 +62,23 @@ async def test_two_people_who_draw_the_same_connector_get_one(tmp_path):
         await sync(ann, bob)
 
         for board in (ann, bob):
-            board.do(ops.Create("connector", {"source": cause, "target": effect}))
+            board.do(ops.Create("arrow", {"source": cause, "target": effect}))
         bob.do(ops.Write(effect, {"at": (300, 120)}))
         await sync(ann, bob)
 
         assert ann.view() == bob.view()
-        assert len(ann.view().referring(effect, "connector")) == 1
+        assert len(ann.view().referring(effect, "arrow")) == 1
         assert ann.view().entities[effect].values["at"] == (300, 120)
         assert [rejection.reason for rejection in ann.rejections + bob.rejections] == ["limit"]
 
 
-async def test_a_frame_takes_its_content_and_their_connectors_to_the_trash_and_back(tmp_path):
+async def test_a_frame_takes_its_content_and_their_arrows_to_the_trash_and_back(tmp_path):
     async with on_two_servers(WHITEBOARD, tmp_path) as (ann, bob):
         page = ann.do(ops.Create("page", {})).id
         outer, outside = draw(ann, "frame", page), draw(ann, "note", page)
         inner = draw(ann, "frame", outer)
         note = draw(ann, "note", inner)
-        ann.do(ops.Create("connector", {"source": note, "target": outside}))
+        ann.do(ops.Create("arrow", {"source": note, "target": outside}))
         before = ann.view()
 
         ann.do(ops.Delete(outer))

@@ -29,10 +29,11 @@ def list_(store: StoreUrl = DEFAULT_URL, as_json: AsJson = False) -> None:
         print(json.dumps(rows))
         return
     width = max((len(info.id) for info in boards), default=0)
+    mode_width = max([6, *(len(info.mode) for info in boards)])
     for info in boards:
         changed = datetime.fromtimestamp(info.changed_ms / 1000, UTC)
         title = f"{'(archived) ' * info.archived}{one_line(info.title).plain}"
-        print(f"{info.id:<{width}}  {info.mode:<6}  {changed:%Y-%m-%d %H:%M}  {title}")
+        print(f"{info.id:<{width}}  {info.mode:<{mode_width}}  {changed:%Y-%m-%d %H:%M}  {title}")
 
 
 def invite(

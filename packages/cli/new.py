@@ -21,7 +21,7 @@ def new(
     store: StoreUrl = DEFAULT_URL,
     type: Annotated[
         str | None,
-        typer.Option(metavar="retro|open|kanban|FILE", help="A built-in type, or a JSON schema."),
+        typer.Option(metavar="|".join([*BUILT_IN, "FILE"]), help="A built-in type, or a schema."),
     ] = None,
     column: Annotated[
         list[str] | None,

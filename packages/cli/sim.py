@@ -39,7 +39,7 @@ def sim(
         typer.Option(
             "--type",
             metavar="NAME|FILE",
-            help="retro, open, kanban, or a schema's JSON file.",
+            help="retro, open, kanban, whiteboard, or a schema's JSON file.",
             show_default="retro or open, by the seed",
         ),
     ] = None,

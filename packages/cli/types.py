@@ -14,7 +14,7 @@ from .options import read_type
 
 
 def types(
-    type: Annotated[str, typer.Argument(help="A JSON schema, or retro, open or kanban.")],
+    type: Annotated[str, typer.Argument(help="A JSON schema, or a built-in type's name.")],
     python: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The Python module to write.")
     ] = None,

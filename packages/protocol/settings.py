@@ -18,7 +18,7 @@ from .errors import from_validation
 from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_VOTE_LIMIT
 from .types import Actor, SchemaName, matching, text_up_to
 
-Mode: TypeAlias = Literal["retro", "open", "kanban", "custom"]
+Mode: TypeAlias = Literal["retro", "open", "kanban", "whiteboard", "custom"]
 """The built-in type that a board has or extends, or "custom" for any other."""
 Phase: TypeAlias = str
 """One of the phases that the board's schema names."""

@@ -27,11 +27,13 @@ from ..crdt.retro.schema import RETRO
 from ..crdt.schema.model import Schema
 from ..crdt.schema.parts import Allow, AtMost, Kind
 from .builtin import KANBAN, OPEN
+from .whiteboard import WHITEBOARD
 
 __all__ = [
     "KANBAN",
     "OPEN",
     "RETRO",
+    "WHITEBOARD",
     "Allow",
     "AtMost",
     "Choice",

@@ -9,6 +9,7 @@ from ..crdt.schema.discussion import DISCUSSION_RULES, ONE_REACTION, discussion_
 from ..crdt.schema.model import Schema
 from ..crdt.schema.parts import Allow, Kind
 from ..crdt.schema.upgrading import check_upgrade
+from .whiteboard import WHITEBOARD
 
 KANBAN = Schema(
     "kanban",
@@ -53,7 +54,7 @@ OPEN = Schema(
 )
 """The retro's kinds, with no phases and nothing hidden."""
 
-BUILT_IN = {schema.name: schema for schema in (RETRO, OPEN, KANBAN)}
+BUILT_IN = {schema.name: schema for schema in (RETRO, OPEN, KANBAN, WHITEBOARD)}
 
 
 def read_schema(data: object) -> Schema:

@@ -9,6 +9,7 @@ from playwright.async_api import expect
 from dotboard.crdt import ops
 from dotboard.schema import (
     KANBAN,
+    WHITEBOARD,
     AtMost,
     Choice,
     Counter,
@@ -29,7 +30,6 @@ from dotboard.schema import (
     User,
 )
 from dotboard.server import Identity
-from examples.whiteboard import WHITEBOARD
 from tests.browser.chromium import Visitor
 from tests.live import until
 

@@ -6,10 +6,9 @@ from dataclasses import replace
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
-from dotboard.schema import KANBAN, AtMost
+from dotboard.schema import KANBAN, WHITEBOARD, AtMost
 from dotboard.server import Identity
 from examples.planning_poker import POKER
-from examples.whiteboard import WHITEBOARD
 from tests.browser.chromium import Visitor
 
 STICKERS = [

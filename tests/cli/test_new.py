@@ -1,6 +1,7 @@
 """`dotboard new` and `dotboard import`, for each type of board."""
 
 import json
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -11,10 +12,12 @@ from dotboard.schema import (
     KANBAN,
     OPEN,
     RETRO,
+    WHITEBOARD,
     AtMost,
     Field,
     Kind,
     Place,
+    Point,
     Schema,
     SchemaError,
     Text,
@@ -46,13 +49,27 @@ def run(*args, **options):
 
 @pytest.mark.parametrize(
     ("options", "schema"),
-    [([], RETRO), (["--mode", "open"], OPEN), (["--type", "kanban"], KANBAN)],
+    [
+        ([], RETRO),
+        (["--mode", "open"], OPEN),
+        (["--type", "kanban"], KANBAN),
+        (["--type", "whiteboard"], WHITEBOARD),
+    ],
 )
 async def test_a_board_may_have_any_built_in_type(options, schema):
     run("new", "Team", "--id", "b", *options)
 
     async with BoardServer(STORE) as boards, boards.open("b", Identity("ann")) as board:
         assert board.schema == schema
+
+
+async def test_a_type_of_ones_own_may_have_the_name_of_a_built_in_type():
+    own = Schema("whiteboard", {"note": Kind({"at": Field(Point())})})
+    Path("own.json").write_text(own.to_json())
+    run("new", "Team", "--id", "b", "--type", "own.json")
+
+    async with BoardServer(STORE) as boards, boards.open("b", Identity("ann")) as board:
+        assert (board.schema, board.settings.mode) == (own, "custom")
 
 
 async def test_a_type_from_a_file_binds_the_board_and_its_imported_copy():

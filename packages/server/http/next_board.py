@@ -21,7 +21,7 @@ class NextBoard(Model):
     """The body of `POST /boards/ID/next`. A setting that is left out stays as it was."""
 
     title: Name
-    mode: Literal["retro", "open", "kanban"] | None = None
+    mode: Literal["retro", "open", "kanban", "whiteboard"] | None = None
     columns: Columns | None = None
     anonymous: bool | None = None
     show_authors: bool | None = None

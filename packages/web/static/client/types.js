@@ -208,7 +208,7 @@
 /**
  * @typedef {object} Settings
  * @property {string} title
- * @property {"retro" | "open" | "kanban" | "custom"} mode
+ * @property {"retro" | "open" | "kanban" | "whiteboard" | "custom"} mode
  * @property {[id: string, title: string][]} columns
  * @property {number} vote_limit
  * @property {boolean} show_authors

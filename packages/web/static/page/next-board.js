@@ -5,6 +5,7 @@ import { checkbox, field, form } from "./controls.js";
 import { openDialog } from "./dialog.js";
 import { h, show } from "./dom.js";
 import { openInvites } from "./invites.js";
+import { kindsOf } from "./kinds.js";
 import { counted } from "./labels.js";
 import { byInvite, request } from "./login.js";
 import { recall, remember } from "./storage.js";
@@ -17,6 +18,7 @@ const TEMPLATES = [
   { name: "Mad, Sad, Glad", mode: "retro", titles: ["Mad", "Sad", "Glad"] },
   { name: "4Ls", mode: "retro", titles: ["Liked", "Learned", "Lacked", "Longed for"] },
   { name: "Kanban", mode: "kanban", titles: ["To do", "Doing", "Done"] },
+  { name: "Whiteboard", mode: "whiteboard", titles: [] },
 ];
 const JUST_MADE = "just made";
 
@@ -41,10 +43,11 @@ export function openNext(board) {
     dir: "auto",
     autofocus: true,
   });
+  const hasColumns = [...kindsOf(board).values()].some(({ inColumns }) => inColumns);
   const alike = {
     name: "Like this one",
     mode: undefined,
-    titles: settings.columns.map(([, name]) => name),
+    titles: hasColumns ? settings.columns.map(([, name]) => name) : [],
   };
   let chosen = /** @type {{ mode?: string, titles: string[] }} */ (alike);
   const open = [...board.view().actions.values()].filter(({ done }) => !done).length;
@@ -56,7 +59,7 @@ export function openNext(board) {
   const choices = [alike, ...TEMPLATES].map((template) => {
     const change = () => {
       chosen = template;
-      show(carried, open && template.mode !== "kanban");
+      show(carried, open && (template.mode ?? "retro") === "retro");
     };
     const radio = h("input", {
       type: "radio",
@@ -64,7 +67,7 @@ export function openNext(board) {
       checked: template === alike,
       change,
     });
-    const columns = h("small", { dir: "auto" }, template.titles.join(" · "));
+    const columns = h("small", { dir: "auto" }, template.titles.join(" · ") || "No columns");
     return h("label", { class: "template" }, radio, h("strong", {}, template.name), columns);
   });
   const named = checkbox(
@@ -76,10 +79,11 @@ export function openNext(board) {
 
   async function start() {
     const { mode, titles } = chosen;
-    const columns = mode && titles.map((name) => [name.toLowerCase().replace(" ", ""), name]);
+    const pairs = titles.map((name) => [name.toLowerCase().replace(" ", ""), name]);
+    const columns = mode && pairs.length ? pairs : undefined;
     const authors = { anonymous: !named.box.checked, show_authors: named.box.checked };
-    // A kanban board has no later phase, in which a secret ballot would open.
-    const ballot = mode && { secret_ballot: mode !== "kanban" };
+    // Only a retro has a later phase, in which a secret ballot would open.
+    const ballot = mode && { secret_ballot: mode === "retro" };
     const wish = { title: tidy(title.value), mode, columns, ...authors, ...ballot };
     submit.disabled = true;
     await online(board, async () => {

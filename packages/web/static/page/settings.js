@@ -99,7 +99,7 @@ export function openSettings(board) {
         field("Title", title),
         hasVotes && field("Votes for each person", votes),
       ),
-      kinds.some(({ place }) => place) && columns.element,
+      kinds.some(({ inColumns }) => inColumns) && columns.element,
       hasVotes && secret.element,
       authors.element,
       h(
