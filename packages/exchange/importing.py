@@ -55,7 +55,8 @@ def read_board(
     format = format or _SUFFIXES.get(path.suffix.lower()) or _guess_format(text)
     _READERS[check_format(format)](text, board)
     deltas = deltas_of(board)
-    if file_fields(board.schema):
+    files = file_fields(board.schema)
+    if any(e.fields.get(name) for e in board.entities for name in files.get(e.kind, ())):
         board.remarks.append("an export holds no file's bytes, so files have only their names here")
     return Imported(board.settings(), deltas, board.remarks, board.schema)
 

@@ -23,9 +23,13 @@ def text_fields(schema: Schema) -> dict[str, str | None]:
 
 
 def has_retro_fields(schema: Schema) -> bool:
-    """Whether its kinds are those of an open board, which is what Markdown and CSV are read as."""
-    fields = [{name: kind.fields for name, kind in s.kinds.items()} for s in (schema, OPEN)]
-    return fields[0] == fields[1]
+    """Whether its kinds are those of an open board, which is what Markdown and CSV are read as.
+
+    A copy of the type may lack the sticker's image.
+    """
+    own, usual = [{name: kind.fields for name, kind in s.kinds.items()} for s in (schema, OPEN)]
+    image = {"image": usual["sticker"]["image"]}
+    return own | {"sticker": image | dict(own.get("sticker", {}))} == usual
 
 
 def every_entity(view: View) -> dict[str, Entity]:

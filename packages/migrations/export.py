@@ -1,9 +1,14 @@
 """Old versions of a board's JSON export."""
 
+import hashlib
+import json
 from typing import Any
 
 from ..errors import DotboardError
 from .schema import upgrade_schema
+
+_BUILT_IN = {"b36b498735864ed4": "retro", "92d360dd5a12e31d": "open", "72d060d85193fed4": "kanban"}
+"""The built-in types of release 0.2, by the start of their digests."""
 
 
 def upgrade_export(document: dict[str, Any]) -> dict[str, Any]:
@@ -11,6 +16,9 @@ def upgrade_export(document: dict[str, Any]) -> dict[str, Any]:
     if document["version"] == 1:
         return _from_version_1(document)
     if "schema" in document and document.get("mode") != "custom":  # Release 0.2 may have made it.
+        text = json.dumps(document["schema"], sort_keys=True)
+        if mode := _BUILT_IN.get(hashlib.sha256(text.encode()).hexdigest()[:16]):
+            return document | {"schema": None, "mode": mode}  # It gains what that type has gained.
         return document | {"schema": upgrade_schema(document["schema"])}
     return document
 

@@ -1,9 +1,10 @@
 """The built-in board types. A board with no stored schema has the one that its mode names."""
 
 from dataclasses import replace
+from functools import cache
 
 from ..crdt.errors import SchemaError
-from ..crdt.fields import Color, Field, Flag, Place, Text
+from ..crdt.fields import Color, Date, Field, File, Flag, Place, Ref, SetOf, Text
 from ..crdt.retro.schema import RETRO
 from ..crdt.schema.discussion import DISCUSSION_RULES, ONE_REACTION, discussion_of
 from ..crdt.schema.model import Schema
@@ -22,21 +23,36 @@ KANBAN = Schema(
                 "color": Field(Color(), default="yellow"),
                 "blocked": Field(Flag(), default=False),
                 "description": Field(Text(100_000), merge="characters", default=""),
+                "labels": Field(SetOf(Text(40))),
+                "due": Field(Date(), default=None),
             },
             votable=True,
+        ),
+        "item": Kind(
+            {
+                "text": Field(Text(500), merge="variants"),
+                "done": Field(Flag(), default=False),
+                "place": Field(Place("card", "item")),
+            }
+        ),
+        "attachment": Kind(
+            {
+                "on": Field(Ref("card", on_delete="cascade"), fixed=True),
+                "file": Field(File(25_000_000)),
+            }
         ),
         **discussion_of("card"),
     },
     allow=[
-        Allow("create", "card"),
-        Allow("write", "card"),
-        Allow("delete", "card"),
+        Allow("create", ["card", "item", "attachment"]),
+        Allow("write", ["card", "item"]),
+        Allow("delete", ["card", "item", "attachment"]),
         Allow("vote", "card"),
         *DISCUSSION_RULES,
     ],
     limits=[ONE_REACTION],
 )
-"""Cards that anybody moves through the columns."""
+"""Cards that anybody moves through the columns, each with a checklist and attachments."""
 
 _SHARED = [name for name in RETRO.kinds if name not in discussion_of()]
 
@@ -62,10 +78,26 @@ def read_schema(data: object) -> Schema:
     return next((s for s in BUILT_IN.values() if s.data == data), None) or Schema.from_data(data)
 
 
+_OPTIONAL = {"sticker.image", "card.labels", "card.due", "item", "attachment"}
+"""A copy of a built-in type may lack these kinds and fields, or use their names in its own way."""
+
+
+@cache
+def _core_of(built_in: Schema) -> Schema:
+    kinds = {
+        name: replace(
+            kind, fields={n: f for n, f in kind.fields.items() if f"{name}.{n}" not in _OPTIONAL}
+        )
+        for name, kind in built_in.kinds.items()
+        if name not in _OPTIONAL
+    }
+    return Schema(built_in.name, kinds, phases=built_in.phases)
+
+
 def mode_of(schema: Schema) -> str:
     """The name of the built-in type that `schema` is or extends, or else "custom"."""
     try:
-        check_upgrade(BUILT_IN[schema.name], schema)
+        check_upgrade(_core_of(BUILT_IN[schema.name]), schema)
     except (KeyError, SchemaError):
         return "custom"
     return schema.name

@@ -55,6 +55,8 @@ def test_each_row_names_the_operation_that_a_write_to_its_field_is_seen_as(schem
     for row in rows_of(FIELDS, schema):
         params = writing(schema, row["Kind"], "ann:1", row["Field"], None)
         seen_as = "Splice" if row["Merge"] == "characters" else type(params).__name__
+        if row["Shape"].startswith("SetOf"):
+            seen_as = "Add, Remove"
 
         assert row["Seen as"] == ("" if "fixed" in row["Merge"] else seen_as)
 

@@ -1,12 +1,17 @@
 """What each release since 0.2 stored of board types, typed text and forgetting still opens."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from dotboard.client import connect
 from dotboard.crdt import Replica, State, ops
 from dotboard.exchange import read_board
 from dotboard.migrations.schema import upgrade_schema
-from dotboard.schema import Schema
+from dotboard.schema import KANBAN, OPEN, RETRO, Field, Schema, Text
+from dotboard.schema.builtin import mode_of
+from dotboard.server import Identity
 from tests.live import serving
 from tests.release.record_types import server
 from tests.release.stored import copy_of, drop_snapshots, releases_with
@@ -59,3 +64,25 @@ def test_a_summary(golden):
     ann.do(ops.CreateAction("Cache the build"))
 
     assert ann.diff((golden / "summary.bin").read_bytes()) == State()
+
+
+@pytest.mark.parametrize("built_in", [RETRO, OPEN, KANBAN], ids=lambda schema: schema.name)
+def test_an_export_of_a_built_in_type_gains_what_the_type_has_gained(built_in):
+    path = Path(__file__).parent / "exports" / f"{built_in.name}.json"
+
+    assert read_board(path.read_bytes(), path.name).schema == built_in
+
+
+async def test_a_copy_of_an_earlier_kanban_is_still_a_kanban(golden):
+    async with server(golden) as boards:
+        [info] = await boards.list_boards(metadata={"team": 7})
+        async with boards.open(info.id, Identity("ann")) as ann:
+            assert "item" not in ann.schema.kinds
+            assert mode_of(ann.schema) == "kanban"
+
+
+def test_a_kanban_that_uses_a_later_name_in_its_own_way_is_still_a_kanban():
+    card = KANBAN.kinds["card"]
+    own = {"card": replace(card, fields={**card.fields, "due": Field(Text(10), default=None)})}
+
+    assert mode_of(replace(KANBAN, kinds={**KANBAN.kinds, **own})) == "kanban"

@@ -1,7 +1,6 @@
 """Search, exports and stored types follow what goes into the trash with another entity."""
 
 import json
-from dataclasses import replace
 
 from dotboard.crdt import ops
 from dotboard.exchange import export_board, read_board
@@ -59,7 +58,8 @@ def as_release_0_2_wrote(text):
 
 
 def test_comments_cascade_in_a_copy_of_a_built_in_type_that_release_0_2_stored():
-    schema = replace(KANBAN, limits=[])
+    kinds = {name: KANBAN.kinds[name] for name in ("card", "comment", "reaction")}
+    schema = Schema("kanban", kinds)
     stored = json.loads(as_release_0_2_wrote(json.dumps(schema.data)))
 
     assert Schema.from_data(upgrade_entry(2, ["schema", stored])[-1]) == schema

@@ -11,6 +11,8 @@ export interface Card extends dotboard.TypedEntity {
   readonly color: string;
   readonly blocked: boolean;
   readonly description: string;
+  readonly labels: readonly string[];
+  readonly due: string | null;
 }
 
 export const Card = dotboard.typedKind<Card, {
@@ -20,6 +22,8 @@ export const Card = dotboard.typedKind<Card, {
     assignee?: string | null;
     color?: string;
     blocked?: boolean;
+    labels?: readonly string[];
+    due?: string | null;
   };
   write: {
     title?: string;
@@ -27,9 +31,33 @@ export const Card = dotboard.typedKind<Card, {
     assignee?: string | null;
     color?: string;
     blocked?: boolean;
+    due?: string | null;
   };
   splice: { description: string };
+  add: { labels: string };
+  remove: { labels: string };
 }>("card");
+
+export interface Item extends dotboard.TypedEntity {
+  readonly text: string;
+  readonly done: boolean;
+  readonly place: dotboard.Place;
+}
+
+export const Item = dotboard.typedKind<Item, {
+  create: { text: string; done?: boolean; place: dotboard.Place };
+  write: { text?: string; done?: boolean; place?: dotboard.Place };
+}>("item");
+
+export interface Attachment extends dotboard.TypedEntity {
+  readonly on: dotboard.Id;
+  readonly file: dotboard.FileInfo;
+}
+
+export const Attachment = dotboard.typedKind<Attachment, {
+  create: { on: dotboard.Id; file: dotboard.FileInfo };
+  write: { file?: dotboard.FileInfo };
+}>("attachment");
 
 export interface Comment extends dotboard.TypedEntity {
   readonly on: dotboard.Id;

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from ..errors import InvalidOperation
-from ..fields import REQUIRED, Color, Field, Flag, Place, Ref, Text
+from ..fields import REQUIRED, Color, Field, File, Flag, Place, Ref, Text
 from ..schema.discussion import DISCUSSION_RULES, ONE_REACTION, discussion_of
 from ..schema.model import Schema
 from ..schema.parts import Allow, Kind
@@ -18,6 +18,7 @@ RETRO = Schema(
                 "color": Field(Color(), default="yellow"),
                 "group": Field(Ref("group"), default=None),
                 "notes": Field(Text(100_000), merge="characters", default=""),
+                "image": Field(File(10_000_000, types=["image/*"]), default=None),
             },
             votable=True,
             private=True,
@@ -47,7 +48,7 @@ RETRO = Schema(
         Allow(
             "write",
             "sticker",
-            fields=["text", "color", "place", "x.*"],
+            fields=["text", "color", "image", "place", "x.*"],
             phases=["collect", "group"],
             own=True,
         ),
