@@ -44,3 +44,8 @@ def writes_in(positions: bytes, after: int = 0) -> Iterator[int]:
 
     starts = range(_WIDTH, len(positions), _WIDTH)
     return map(seq_at, starts[bisect_right(starts, after, key=seq_at) :])
+
+
+def last_in(positions: Positions) -> int:
+    """The last write. If there is none, it is the disclosure, or 0."""
+    return int.from_bytes((positions if isinstance(positions, bytes) else positions[-1])[-_WIDTH:])
