@@ -110,12 +110,12 @@ class BoardServer:
 
         self._runner = runner = HookRunner(self._limits)
         self._authenticator = Authenticator(authenticate, origins, boards_of, next_boards, runner)
+        pages = page_routes(page, self._authenticator.by_invite, self._authenticator.next_boards)
         routes = [
             WebSocketRoute(
                 "/boards/{board}", SocketEndpoint(self._started, self._authenticator, self._metrics)
             ),
-            *http_routes(self._started, self._authenticator, self._metrics, metrics),
-            *page_routes(page, self._authenticator.by_invite, self._authenticator.next_boards),
+            *http_routes(self._started, self._authenticator, self._metrics, metrics, pages),
         ]
         self._router = Router(routes, redirect_slashes=False, lifespan=self.lifespan)
         self._router.default = partial(redirect_or_refuse, self._router)

@@ -62,7 +62,7 @@ class Authenticator:
             allow_credentials="*" not in self._origins,
             allow_methods=["GET", "POST"],
             allow_headers=["*"],
-            expose_headers=["Content-Disposition", "Dotboard-Seq", "Retry-After"],
+            expose_headers=["Content-Disposition", "Dotboard-Seq", "ETag", "Retry-After"],
         )
         return [allowing] if self._origins else []
 

@@ -1,9 +1,7 @@
-"""A board as a file, for the HTTP routes. It is written in slices, and only while it is wanted."""
+"""A board as a file, for the HTTP routes. It is written in slices."""
 
-import asyncio
 from typing import Any, TypeAlias
 
-from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from ...crdt import State, materialize
@@ -22,30 +20,9 @@ _Copy: TypeAlias = tuple[int, Settings, Schema, State]
 
 
 async def exported(
-    request: Request, driver: RoomDriver, who: Credentials, format: str, at: int | None = None
+    driver: RoomDriver, who: Credentials, format: Any, at: int | None = None
 ) -> Response:
-    """The board as it stands, or as it was at a sequence number.
-
-    Raises `ClientDisconnect` if the caller leaves first, and the work then stops.
-    """
-    work = asyncio.create_task(_export(driver, who, format, at))
-    leaving = asyncio.create_task(_until_gone(request))
-    try:
-        await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
-        if not work.done():
-            raise ClientDisconnect
-        return work.result()
-    finally:
-        work.cancel()
-        leaving.cancel()
-
-
-async def _until_gone(request: Request) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
-
-
-async def _export(driver: RoomDriver, who: Credentials, format: Any, at: int | None) -> Response:
+    """The board as it stands, or as it was at a sequence number."""
     seq = driver.room.head.seq if at is None else min(driver.room.head.seq, at)
     past = None if at is None else await questions.state_at(driver, who, seq)
 

@@ -36,6 +36,7 @@ from pydantic_core import from_json
 from ...crdt import ops
 from ...crdt.canonical_json import frozen
 from ...crdt.dots import Id, Place
+from ...crdt.errors import InvalidOperation
 from ...crdt.operations.base import BaseParams
 from ...crdt.performing import Replacing
 from ...crdt.validity import MAX_WRITES
@@ -123,8 +124,12 @@ class _Object(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
-class _Place(_Object):
-    model_config = ConfigDict(title="Place")
+class RequestedPlace(_Object):
+    """The end of a `column` or of a `parent`, or else a place in it `after` or `before` an item."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"anyOf": [{"required": ["column"]}, {"required": ["parent"]}]}
+    )
 
     column: str | None = None
     parent: str | None = None
@@ -150,17 +155,27 @@ def _read_value(raw: object, read_place: ValidatorFunctionWrapHandler) -> object
     try:
         return read_place(raw).relative()
     except ValidationError:
+        if cause := _unknown_key(raw):
+            raise ValueError(cause) from None
         raise ValueError(
             'is an object, so it must be a place: {"column": ID} or {"parent": ID}, '
             'perhaps with "after" or "before"'
         ) from None
 
 
+def _unknown_key(place: Mapping[str, object]) -> str | None:
+    keys = ", ".join(RequestedPlace.model_fields)
+    unknown = next((key for key in place if key not in RequestedPlace.model_fields), None)
+    return None if unknown is None else f"has the unknown key {unknown!a:.40}: the keys are {keys}"
+
+
 def place_or_value(raw: object) -> object:
     """The value that a request gives a `Place` field. The operation refuses what is no place."""
     try:
-        return _Place.model_validate(raw).relative()
+        return RequestedPlace.model_validate(raw).relative()
     except ValidationError:
+        if isinstance(raw, Mapping) and (cause := _unknown_key(raw)):
+            raise InvalidOperation(f"a place {cause}") from None
         return raw
 
 
@@ -185,6 +200,7 @@ def _frozen(raw: object) -> object:
     return tuple(frozen(raw)) if isinstance(raw, list) else frozen(raw)
 
 
+_LEFT_OUT = Field(default_factory=lambda: None)  # A plain default would be described as a value.
 _Variants = Annotated[list[Any], Field(fail_fast=True)]
 _Replacing = Annotated[
     _Variants | Annotated[dict[str, _Variants], Field(fail_fast=True)],
@@ -216,11 +232,14 @@ def _model_of(cls: type) -> type[BaseModel]:
         default = ... if field.default is dataclasses.MISSING else field.default
         fields[field.name] = _argument_type(hints[field.name]), default
     if cls is ops.Splice:
-        fields["start"] = fields["start"][0], None
-        fields["find"] = Annotated[str, WrapValidator(_read_find)], None
+        fields["start"] = fields["start"][0], _LEFT_OUT
+        fields["find"] = Annotated[str, WrapValidator(_read_find)], _LEFT_OUT
     elif "id" in fields:
         fields["replacing"] = _Replacing, []
-    return create_model(cls.__name__, __base__=_Object, **fields)
+    summary = (cls.__doc__ or "").partition("\n")[0]
+    # A dataclass with no docstring gets its signature as one.
+    summary = "" if summary.startswith(f"{cls.__name__}(") else summary
+    return create_model(cls.__name__, __base__=_Object, __doc__=summary, **fields)
 
 
 def _argument_type(hint: Any) -> Any:
@@ -232,8 +251,8 @@ def _argument_type(hint: Any) -> Any:
         return Annotated[dict[str, value], Field(fail_fast=True)]
     if hint is Any:
         return Annotated[Any, AfterValidator(_frozen)]
-    described = _Place if hint == Place else hint
-    return Annotated[_Place, WrapValidator(_read_value, json_schema_input_type=described)]
+    described = RequestedPlace if hint == Place else hint
+    return Annotated[RequestedPlace, WrapValidator(_read_value, json_schema_input_type=described)]
 
 
 # The errors

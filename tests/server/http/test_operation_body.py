@@ -47,7 +47,7 @@ def test_too_many_parts_are_refused_as_too_large():
 def test_the_models_describe_every_operation_as_json_schema():
     described = body_model().model_json_schema()["$defs"]
 
-    assert described.keys() == {cls.__name__ for cls in get_args(ops.Params)} | {"_Place"}
+    assert described.keys() == {cls.__name__ for cls in get_args(ops.Params)} | {"RequestedPlace"}
     assert described["CreateSticker"]["required"] == ["op", "text", "place"]
     assert described["CreateSticker"]["properties"]["text"]["type"] == "string"
-    assert described["CreateSticker"]["properties"]["place"] == {"$ref": "#/$defs/_Place"}
+    assert described["CreateSticker"]["properties"]["place"] == {"$ref": "#/$defs/RequestedPlace"}

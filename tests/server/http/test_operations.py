@@ -242,7 +242,7 @@ async def test_a_request_does_not_copy_the_board(mode, monkeypatch):
         ("Delete", "whose op is one of"),
         ({"op": "Delete"}, "ops[1].id is missing"),
         ({"op": "Delete", "id": "a:1", "why": "x"}, "ops[1].why is not known: the keys are op, id"),
-        (sticker("a", near="a:1"), "ops[1].place is an object, so it must be a place"),
+        (sticker("a", near="a:1"), "ops[1].place has the unknown key 'near'"),
         ({"op": "EditText", "id": "a:1", "text": "", "replacing": "a"}, "a list of variants"),
         ({"op": "Together", "parts": [{"op": "Together", "parts": []}]}, "inside another"),
         ({"op": "Together", "parts": [{"op": "Vote"}]}, "ops[1].parts[0].target is missing"),

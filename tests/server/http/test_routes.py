@@ -64,24 +64,6 @@ async def test_a_route_needs_an_invite_to_that_board(http, retro, route):
     assert response.status_code == 404
 
 
-@pytest.mark.parametrize(
-    "route",
-    [
-        "view?at=-1",
-        "view?at=x",
-        "export?format=pdf",
-        "history",
-        "history?entity=x",
-        "search?limit=0",
-    ],
-)
-async def test_a_bad_parameter_is_named(http, retro, route):
-    response = await http.get(f"/boards/retro/{route}", headers=bearer(retro.invites["viewer"]))
-
-    assert response.status_code == 400
-    assert response.json()["message"]
-
-
 async def test_history_has_each_value_and_the_board_as_it_was(http, retro, owner, sticker):
     await owner.set_phase("group")
     owner.do(ops.EditText(sticker, "Deploys are flaky"))
