@@ -132,7 +132,8 @@ async def test_a_cards_dialog_goes_with_it_and_gives_back_what_was_typed(browser
         await ann.dialog.get_by_label("Title").fill("My title")
         await set_secret(olga, card, True)
 
-    await expect(ann.dialog).to_contain_text("Your edit was not saved")
-    await expect(ann.page.get_by_role("dialog").get_by_role("textbox")).to_have_value("My title")
-    await ann.press("Discard")
+    notice = ann.page.locator(".refused")
+    await expect(notice).to_contain_text("Your edit was not saved")
+    await expect(notice.get_by_role("textbox")).to_have_value("My title")
+    await ann.press("Dismiss")
     assert "My title" not in await ann.page.evaluate("JSON.stringify(localStorage)")

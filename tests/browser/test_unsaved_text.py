@@ -91,12 +91,45 @@ async def test_an_edit_of_a_sticker_that_was_refused_is_handed_back(ann, bo, cab
 
     await ann.page.reload()
 
-    await expect(ann.dialog).to_contain_text("is not on the board")
-    await expect(ann.dialog.get_by_role("textbox")).to_have_value("Late, but good")
-    await ann.press("Discard")
+    notice = ann.page.locator(".refused", has_text="is no longer on the board")
+    await expect(notice.get_by_role("textbox")).to_have_value("Late, but good")
+    await notice.get_by_role("button", name="Dismiss").click()
     await ann.page.reload()
-    await ann.saved()
-    await expect(ann.dialog).to_have_count(0)
+    await expect(ann.page.locator(".refused textarea")).to_have_text(["Late"])
+
+
+@pytest.mark.parametrize("end", ["phase", "deletion"])
+async def test_an_edit_that_was_left_by_escape_stays_within_reach(ann, bo, end):
+    id = await begin_an_edit(ann, bo)
+    await ann.page.keyboard.press("Escape")
+    notice = ann.page.locator(".refused")
+
+    if end == "phase":
+        await bo.set_phase("vote")
+        await ann.in_phase("vote")
+    else:
+        bo.do(ops.Delete(id))
+        await expect(notice).to_contain_text("“Slow” is in the trash")
+
+    await expect(notice.get_by_role("textbox")).to_have_value("Slow deploys")
+    if end == "deletion":
+        await notice.get_by_role("button", name="Restore").click()
+    await ann.button("Continue").press("Enter")
+    await expect(ann.dialog.get_by_role("textbox")).to_have_value("Slow deploys")
+    await expect(notice).to_have_count(0)
+
+
+async def test_a_sticker_whose_column_is_removed_can_go_on_in_another(ann, bo):
+    await ann.composer("Stop").fill("Half")
+
+    await bo.configure(columns=[one for one in bo.settings.columns if one[0] != "stop"])
+
+    notice = ann.page.locator(".refused")
+    await expect(notice).to_contain_text("Its column was removed")
+    await expect(notice.get_by_role("textbox")).to_have_value("Half")
+    await ann.press("Continue in Start")
+    await expect(ann.composer("Start")).to_have_value("Half")
+    await expect(notice).to_have_count(0)
 
 
 async def test_a_half_typed_sticker_outlives_its_tab_with_its_colour(ann, bo):
@@ -125,44 +158,72 @@ async def test_an_action_comes_back_with_its_assignee(ann, bo):
     await expect(tab.page.get_by_label("Assignee")).to_have_value("Cy")
 
 
-async def test_two_tabs_keep_a_draft_each(ann):
-    await ann.composer("Stop").fill("First tab")
+async def test_two_tabs_share_a_draft_and_post_it_once(ann, bo):
+    await ann.composer("Stop").fill("Half")
     other = await in_a_new_tab(ann)
-    await other.composer("Stop").fill("Second tab")
-    await ann.page.wait_for_function(
-        "() => ['First', 'Second'].every((tab) => JSON.stringify(localStorage).includes(tab))"
-    )
+    await expect(other.composer("Stop")).to_have_value("Half")
+    await other.composer("Stop").fill("Half, and the rest")
+    await expect(ann.composer("Stop")).to_have_value("Half, and the rest")
 
-    for tab, text in ((ann, "First tab"), (other, "Second tab")):
-        await tab.page.reload()
-        await expect(tab.composer("Stop")).to_have_value(text)
+    await ann.composer("Stop").press("Enter")
+
+    await expect(other.composer("Stop")).to_have_value("")
+    await other.composer("Stop").press("Enter")
+    await other.add("Stop", "Next")
+    await expect(ann.column("stop")).to_have_text(["Half, and the rest", "Next"])
 
 
-async def test_a_tab_does_not_take_over_a_draft_that_was_typed_on_since_it_opened(ann):
-    await ann.composer("Stop").fill("First tab")
+async def test_an_edit_that_is_saved_in_one_tab_closes_in_the_other(ann, bo):
+    await begin_an_edit(ann, bo)
     other = await in_a_new_tab(ann)
-    await ann.composer("Stop").fill("First tab, and more")
-    await other.page.wait_for_function("() => JSON.stringify(localStorage).includes('and more')")
-    await ann.page.close()
+    await expect(other.dialog.get_by_role("textbox")).to_have_value("Slow deploys")
 
-    await other.add("Stop", "Second tab")
+    await other.press("Save")
 
-    await expect((await in_a_new_tab(other)).composer("Stop")).to_have_value("First tab, and more")
+    await expect(ann.page.locator("dialog")).to_have_count(0)
+    await expect(ann.texts()).to_have_text(["Slow deploys"])
+    await expect(ann.page.locator(".refused")).to_have_count(0)
 
 
-async def test_stored_drafts_of_each_version_are_read_and_a_damaged_one_is_passed_over(ann):
+async def test_a_draft_outlives_a_reload_when_the_storage_is_full(ann):
     await ann.page.evaluate("""() => {
-      const scope = `${location.pathname} ${document.body.dataset.user}`;
-      sessionStorage[`dotboard-page 1 ${scope} column stop`] = "Of release 0.1";
-      localStorage[`dotboard-page 1 draft 1 ${scope} 01`] =
-        '{"name":"column start","atMs":1,"typed":{"text":"Of version 1","values":{}}}';
-      localStorage[`dotboard-page 1 draft 1 ${scope} 02`] = '{"name":"column sta';
+      for (let size = 1 << 22, n = 0; size; n++) {
+        try { localStorage.setItem(`filler ${n}`, "x".repeat(size)); } catch { size >>= 1; }
+      }
     }""")
+    await ann.composer("Stop").fill("No room")
 
     await ann.page.reload()
 
+    await expect(ann.composer("Stop")).to_have_value("No room")
+
+
+async def test_stored_drafts_of_each_version_are_read_and_a_damaged_one_is_passed_over(ann, bo):
+    await ann.add("Start", "Slow")
+    await ann.page.evaluate(
+        """(id) => {
+          const scope = `${location.pathname} ${document.body.dataset.user}`;
+          const put = (key, text) =>
+            localStorage.setItem(`dotboard-page 1 draft 1 ${scope} ${key}`, text);
+          sessionStorage[`dotboard-page 1 ${scope} column stop`] = "Of release 0.1";
+          put("01", '{"name":"column start","atMs":2,"typed":{"text":"Of version 1","values":{}}}');
+          put("02", '{"name":"column start","atMs":1,"typed":{"text":"Of another tab"}}');
+          put("03", '{"name":"column sta');
+          const values = { color: "pink" };
+          const typed = { text: "Slower", values, variants: ["Slow"], open: true };
+          put("04", JSON.stringify({ name: `edit ${id}`, atMs: 1, typed }));
+        }""",
+        id := await id_of(bo, "Slow"),
+    )
+
+    await ann.page.reload()
+
+    await ann.press("Save")
+    await until(lambda: bo.view().stickers[id].color == "pink")
+    assert bo.view().stickers[id].variants == ("Slower",)
     await expect(ann.composer("Stop")).to_have_value("Of release 0.1")
     await expect(ann.composer("Start")).to_have_value("Of version 1")
+    await expect(ann.page.locator(".refused textarea")).to_have_text(["Of another tab"])
 
 
 async def test_a_half_typed_comment_is_handed_back_when_its_card_is_deleted(owner, bo):
@@ -197,8 +258,9 @@ async def test_a_half_typed_comment_can_be_finished_after_its_card_is_grouped(ow
 
     bo.do(ops.Together([ops.CreateGroup("CI", bo.place("start")), ops.SetGroup(id, ops.NEW)]))
 
+    await owner.press("Join the others")
     await expect(notice.get_by_role("textbox")).to_have_value("Half a thought")
-    await owner.press("Continue")
+    await owner.button("Continue").press("Enter")
     await expect(notice).to_have_count(0)
     await owner.dialog.get_by_label("Add a comment").press("Enter")
     await until(lambda: bo.view().referring(id, "comment"))
@@ -223,6 +285,7 @@ async def test_the_form_for_a_new_card_can_give_it_the_default_colour(
     await box.press("Enter")
     for color in picks[1:]:
         await ann.dialog.get_by_label(color).check()
+    await ann.dialog.get_by_label("Size").select_option("S")
 
     await ann.press("Add")
 
@@ -253,10 +316,12 @@ async def test_the_form_for_a_new_card_keeps_a_draft_until_add_or_cancel(browser
     await expect(ann.card("Dig deep")).to_contain_text("Size: L")
 
     await box.press_sequentially("Build\n")
-    await expect(size).to_have_value("S")
+    await expect(size).to_have_value("")
     await size.select_option("L")
     await ann.press("Cancel")
     await ann.page.reload()
     await expect(box).to_have_value("")
     await box.press_sequentially("Paint\n")
-    await expect(size).to_have_value("S")
+    await expect(size).to_have_value("")
+    await ann.press("Add")
+    await expect(ann.dialog.get_by_role("alert")).to_have_text("Choose a value for “Size”.")

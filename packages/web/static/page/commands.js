@@ -3,9 +3,10 @@
 import { DotboardError, ops, Refused } from "../dotboard.js";
 import { h } from "./dom.js";
 import { explain } from "./labels.js";
-import { overlookOwnDeletions } from "./trashed-edits.js";
+import { discard, watchedEdits } from "./unsaved-text.js";
 
 /** @import { Board, Params } from "../dotboard.js" */
+/** @typedef {Parameters<Board["do"]>[1]} Options */
 
 const TOAST_MS = 5000;
 
@@ -34,8 +35,11 @@ function report(board, error) {
 
 /** Whether `work` went through. @param {Board} board @param {() => unknown} work */
 export function attempt(board, work) {
+  const edited = [...watchedEdits()].filter(([id]) => board.view().entities.has(id));
   try {
-    overlookOwnDeletions(board, work);
+    work();
+    // That their own edit went to the trash by their own hand is no news to the user.
+    for (const [id, entry] of edited) if (board.view().deleted.has(id)) discard(entry);
     return true;
   } catch (error) {
     report(board, error);
@@ -46,17 +50,16 @@ export function attempt(board, work) {
 /** One operation, and so one step to undo. @type {(parts: Params[]) => Params} */
 export const asOne = (parts) => (parts.length === 1 ? parts[0] : ops.Together(parts));
 
-/**
- * Whether it was done. What the server would refuse is not queued.
- * @param {Board} board @param {Params} params @param {Parameters<Board["do"]>[1]} [options]
- */
-export function act(board, params, options) {
-  return attempt(board, () => {
-    const refusal = board.whyNot(params);
-    if (refusal) throw new Refused(refusal.reason, refusal.message);
-    board.do(params, options);
-  });
+/** What the server would refuse is not queued, and throws. @param {Board} board @param {Params} params @param {Options} [options] */
+export function doAllowed(board, params, options) {
+  const refusal = board.whyNot(params);
+  if (refusal) throw new Refused(refusal.reason, refusal.message);
+  return board.do(params, options);
 }
+
+/** Whether it was done. @type {(board: Board, params: Params, options?: Options) => boolean} */
+export const act = (board, params, options) =>
+  attempt(board, () => doAllowed(board, params, options));
 
 /**
  * Whether it went through. Nothing is asked offline: the answer would come at a surprising time.

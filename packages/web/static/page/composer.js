@@ -6,8 +6,8 @@ import { button, form, swatches, textBox } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { openCreator } from "./editor.js";
 import { sampleOf } from "./form.js";
-import { isInSeason, missing } from "./kinds.js";
-import { explain, withArticle } from "./labels.js";
+import { entityOf, isInSeason, missing, targetsOf } from "./kinds.js";
+import { excerpt, explain, nameOf, withArticle } from "./labels.js";
 import { isBlank, tidy } from "./text.js";
 import { UnsavedText } from "./unsaved-text.js";
 
@@ -27,89 +27,102 @@ export function composer(board, kind, { name, column, color, given = () => ({}) 
   const invitation = `Add ${withArticle(kind.noun)}`;
   const unsaved = new UnsavedText(board, name);
   const box = textBox({ placeholder: `${invitation}…`, "aria-label": invitation });
-  box.value = unsaved.found?.text ?? "";
-  /** @type {Record<string, any>} */
-  let values = { ...unsaved.found?.values };
-  if (kind.color) {
-    const { default: usual = "yellow" } = kind.fields.get(kind.color) ?? {};
-    values[kind.color] ??= color ?? usual;
-  }
-  let begun = box.value !== "";
-  // A kind that needs more than a text gets a form. These are its changes, and whether it is open.
-  let [filled, open] = [unsaved.found?.filled ?? {}, false];
-
-  function keep() {
-    if (!begun) values = { [kind.color]: values[kind.color], ...given() };
-    begun = box.value !== "";
-    if (asksWho) values.assignee = tidy(who.value) || null;
-    const touched = box.value || who.value || Object.keys(filled).length;
-    unsaved.keep(touched ? { text: box.value, values, filled, open } : null);
-  }
-  const choose = (/** @type {string} */ chosen) => {
-    values[kind.color] = chosen;
-    keep();
-  };
+  const { default: usual = "yellow" } = kind.fields.get(kind.color) ?? {};
+  let chosen = color ?? usual;
   const asksWho = kind.hasAssignee && !kind.place;
   const who = h("input", { placeholder: "Who?", "aria-label": "Assignee", list: "names" });
-  who.value = asksWho ? (values.assignee ?? "") : "";
-  const colors = kind.color && swatches(values[kind.color], choose);
+  const choose = (/** @type {string} */ color) => {
+    chosen = color;
+    keep();
+  };
+  const colors = kind.color ? swatches(String(chosen), choose) : null;
   const submit = h("button", { class: "primary small" }, "Add");
+  const about = h("p", { class: "about", dir: "auto" });
   const barred = h("p", { class: "barred", role: "status" });
-  const extras = h("div", { class: "extras" }, colors, asksWho && who, submit);
+  const extras = h("div", { class: "extras" }, about, colors, asksWho && who, submit);
   const element = kind.headline
     ? form("composer", add, box, barred, extras)
     : h("div", {}, button("plain", add, invitation));
+  element.dataset.box = name;
   for (const input of [box, who]) input.addEventListener("input", keep);
-  // Safari gives a pressed button no focus, and the extras would fold away before the click.
+  // The extras never fold away again, which would move what the user is about to tap.
+  box.addEventListener("focus", unfold);
+  // Safari gives a pressed button no focus, and a phone's keyboard would close before the click.
   extras.addEventListener("mousedown", (event) => event.target === who || event.preventDefault());
+  showKept();
 
   // A form that a reload, Back or a closed tab took away opens again, once the page is drawn.
   if (unsaved.found?.open) queueMicrotask(() => document.querySelector(".maker") || openForm());
 
+  function unfold() {
+    element.classList.add("unfolded");
+    nameTarget();
+  }
+
+  /** The values beside the text. @returns {Record<string, Value>} */
+  function values() {
+    const references = unsaved.found?.text ? unsaved.found.values : given();
+    return { ...references, [kind.color]: chosen, ...(asksWho && { assignee: who.value || null }) };
+  }
+
+  function keep() {
+    const { filled, more } = unsaved.found?.filled
+      ? unsaved.found
+      : { more: who.value, filled: undefined };
+    const typed = { text: box.value, more, values: values(), filled };
+    unsaved.keep(box.value || more ? typed : null);
+    setAttribute(box, "data-fresh", false);
+    nameTarget();
+  }
+
+  function showKept() {
+    const { text = "", values = {} } = unsaved.found ?? {};
+    [box.value, who.value] = [text, String(values.assignee ?? "")];
+    chosen = values[kind.color] ?? chosen;
+    for (const radio of colors?.querySelectorAll("input") ?? [])
+      radio.checked = radio.title === chosen;
+    // Nothing has been typed that the box could undo, so Ctrl+Z is the board's.
+    setAttribute(box, "data-fresh", !text);
+    if (text) unfold();
+  }
+
+  /** Say which card it will be linked to, since the board may have turned to another. */
+  function nameTarget() {
+    const [target] = Object.entries(element.matches(".unfolded") ? values() : {})
+      .filter(([name]) => targetsOf(kind.fields.get(name)).length)
+      .flatMap(([, id]) => entityOf(board, String(id)) ?? []);
+    setText(about, target ? `About “${nameOf(board, target, excerpt)}”` : "");
+  }
+
   function entered() {
     const all = Object.fromEntries(
-      Object.entries(values).filter(([name, value]) => kind.fields.has(name) && value != null),
+      Object.entries(values()).filter(([name, value]) => kind.fields.has(name) && value != null),
     );
+    if (asksWho && all.assignee) all.assignee = tidy(who.value) || null;
     if (column) all[kind.place] = board.place(column);
     if (kind.headline) all[kind.headline] = tidy(box.value);
     return all;
   }
 
   function openForm() {
-    openCreator(board, kind, entered(), {
-      filled,
-      keep(...typed) {
-        [box.value, filled, open] = typed;
-        box.dispatchEvent(new Event("input"));
-      },
-      create,
-      discard: clear,
-    });
+    openCreator(board, kind, entered(), name);
   }
 
   function add() {
-    keep();
     const all = entered();
-    if (kind.headline && isBlank(all[kind.headline])) box.focus();
-    else if (!kind.headline || missing(kind, Object.keys(all)).length) openForm();
-    else if (create(all)) clear();
-  }
-
-  /** @param {Record<string, Value>} all */
-  function create(all) {
-    return act(board, ops.Create(kind.name, all), { anonymous: unsaved.anonymous });
-  }
-
-  function clear() {
-    box.value = who.value = "";
-    [filled, open] = [{}, false];
-    box.dispatchEvent(new Event("input"));
+    if (kind.headline && isBlank(tidy(box.value))) return box.focus();
+    if (!kind.headline || missing(kind, Object.keys(all)).length) return openForm();
+    if (!act(board, ops.Create(kind.name, all), { anonymous: unsaved.anonymous })) return;
+    unsaved.keep(null);
+    showKept();
     box.focus();
     requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
   }
 
   /** @param {string} [where] the title of its column */
   function draw(where) {
+    if (unsaved.hasChangedElsewhere()) showKept();
+    nameTarget();
     if (where !== undefined) setAttribute(box, "aria-label", `${invitation} to ${where}`);
     const place = column ? { [kind.place]: [column, "V"] } : {};
     const sample = { ...sampleOf(board, kind), ...given(), ...place };

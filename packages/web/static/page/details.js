@@ -3,7 +3,7 @@
 import { ops } from "../dotboard.js";
 import { badgesOf, chip, reactionsAmong, referrersOf } from "./badges.js";
 import { cardPool, drawText } from "./card.js";
-import { act, redraw } from "./commands.js";
+import { act } from "./commands.js";
 import { composer } from "./composer.js";
 import { button, paint } from "./controls.js";
 import { closeWith, follow, openDialog } from "./dialog.js";
@@ -48,7 +48,6 @@ export function addDetails(dialog, board, id) {
   dialog.append(said.element);
   dialog.classList.toggle("wide", said.element.childElementCount > 0);
   dialog.addEventListener("close", said.close);
-  dialog.addEventListener("close", redraw); // a notice may have to hand back what was typed here
   follow(dialog, board, () => {
     const entity = entityOf(board, id);
     if (entity) said.draw(entity, drawContextOf(board));

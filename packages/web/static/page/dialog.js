@@ -1,5 +1,6 @@
 /** A modal dialog. It stands apart from the wall, so no redraw touches what is typed in it. */
 
+import { redraw } from "./commands.js";
 import { button, iconButton } from "./controls.js";
 import { h, keepingFocus } from "./dom.js";
 import { entityOf } from "./kinds.js";
@@ -27,6 +28,9 @@ export function openDialog(title, ...content) {
   );
   document.body.append(dialog);
   dialog.showModal();
+  // The notices offer whatever is typed and has no box open.
+  dialog.addEventListener("close", redraw);
+  redraw();
   return dialog;
 }
 

@@ -89,18 +89,35 @@ export function pool(make) {
 
 /**
  * A browser drops the focus of an element that is moved or hidden. This gives it back, or else to
- * the nearest thing around it that is still there.
+ * the nearest thing around it that is still there. A box that is being typed in also keeps its
+ * place on the screen.
  * @param {() => void} redraw
  */
 export function keepingFocus(redraw) {
   const chain = [];
   for (let at = document.activeElement; at; at = at.parentElement) chain.push(at);
+  const [box] = chain;
+  const before = box instanceof HTMLTextAreaElement && box.value && box.getBoundingClientRect();
   redraw();
+  // A form may have put a new control in the place of the focused one.
+  if (!box?.isConnected && document.activeElement !== document.body) return;
   for (const element of chain.slice(0, -2)) {
     if (!(element instanceof HTMLElement) || element.closest("[hidden]")) continue;
     element.focus({ preventScroll: true });
-    if (document.activeElement === element) return;
+    if (document.activeElement === element) break;
   }
+  const wasInSight = before && before.bottom > 0 && before.top < innerHeight;
+  if (wasInSight && document.activeElement === box) scrollBack(box, before.top);
+}
+
+/** Scroll what is around an element until it is at this height again, or at least in sight. @param {Element} element @param {number} top */
+function scrollBack(element, top) {
+  const shift = () => Math.trunc(element.getBoundingClientRect().top - top);
+  for (let at = element.parentElement; at && shift(); at = at.parentElement) {
+    at.scrollTop += shift();
+    if (at.matches("dialog")) break;
+  }
+  if (shift()) element.scrollIntoView({ block: "nearest" });
 }
 
 /** @param {string} id */

@@ -1,36 +1,25 @@
-/**
- * The dialog that edits one entity, or resolves its variants. It writes only what was changed in
- * it, and replaces only the texts that it began from. What is typed in it is kept until it is
- * saved or cancelled. Escape keeps it too, since a phone's Back button closes a dialog that way.
- */
+/** The dialogs that edit an entity, resolve its variants, or make a new one. */
 
 import { ops } from "../dotboard.js";
 import { act, asOne, say } from "./commands.js";
-import { button, copyButton, field, form, icon, paint, textBox } from "./controls.js";
-import { closeWith, follow, openDialog } from "./dialog.js";
-import { elementOf, fill, h, watcher } from "./dom.js";
-import { canEdit, canWrite, fieldsOf, formFields, placeControls, sampleOf } from "./form.js";
-import { entityOf, kindOf, opensWhole } from "./kinds.js";
+import { button, field, form, icon, paint, textBox } from "./controls.js";
+import { closeWith, openDialog } from "./dialog.js";
+import { elementOf, h, setText } from "./dom.js";
+import { canEdit, canWrite, fieldOf, fieldsOf, formFields, placeField, sampleOf } from "./form.js";
+import { entityOf, isRequired, kindOf, opensWhole } from "./kinds.js";
 import { capital, labelOf, withArticle, wordingsOf } from "./labels.js";
+import { differ, keepInStep, keepTyped, liveForm } from "./live-form.js";
 import { isBlank, paragraph, tidy } from "./text.js";
-import { watchEdit } from "./trashed-edits.js";
-import { UnsavedText, unsavedTexts } from "./unsaved-text.js";
-import { controlFor, describe, writesOf } from "./widgets.js";
+import { editorOf, store, UnsavedText, unsavedTexts, watchEdit } from "./unsaved-text.js";
+import { writesOf } from "./widgets.js";
 
-/** @import { Board, Entity, Id, Params, Value } from "../dotboard.js" */
+/** @import { Board, Entity, Id, Value } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
+/** @import { Field } from "./live-form.js" */
+/** @typedef {(dialog: HTMLDialogElement, board: Board, id: Id) => void} AddDetails */
 
-const EDIT = "edit "; // an editor's box is named by this and its entity's id
 const UNSAVED = "You had not saved this yet. Cancel discards it.";
-
-/** @type {(left: unknown, right: unknown) => boolean} */
-const differ = (left, right) => JSON.stringify(left) !== JSON.stringify(right);
-
-/** @param {{ name: string, read: () => Value, was: Value | undefined }[]} controls */
-function changesIn(controls) {
-  const changed = controls.filter(({ read, was }) => differ(read(), was));
-  return Object.fromEntries(changed.map(({ name, read }) => [name, read()]));
-}
+const CHOSEN = ["choice", "ref", "user"]; // the types of field whose value is picked from a list
 
 /** Whether a headline will do. Only a group may go without. @param {Kind} kind @param {string} text */
 function isWorded(kind, text) {
@@ -39,237 +28,254 @@ function isWorded(kind, text) {
   return fine;
 }
 
-/**
- * A control for each other field that this user may write.
- * @param {Board} board @param {Entity} entity @param {Record<string, Value>} typed
- */
-function controlsOf(board, entity, typed) {
-  const fields = formFields(board, kindOf(board, entity));
-  const controls = fields
-    .filter(([name]) => canWrite(board, entity, name))
-    .map(([name, data]) => {
-      const stored = controlFor(board, name, data, entity.values[name] ?? null);
-      const shown = name in typed ? controlFor(board, name, data, typed[name]) : stored;
-      const others = entity.variants[name]?.slice(1) ?? [];
-      const rivals = others.map((value) => (value === null ? "" : describe(board, data, value)));
-      if (rivals.length)
-        shown.element.append(h("small", {}, `Saving replaces: ${rivals.join(" / ")}`));
-      return { name, ...shown, was: rivals.length ? undefined : stored.read() };
-    });
-  const changes = () => changesIn(controls);
-  return { elements: controls.map(({ element }) => element), changes };
+/** @param {string} label @param {string} text @param {Record<string, unknown>} attributes */
+function textControl(label, text, attributes) {
+  const box = textBox(attributes);
+  box.value = text;
+  return { element: field(label, box), read: () => box.value };
 }
 
-/** @typedef {(dialog: HTMLDialogElement, board: Board, id: Id) => void} AddDetails */
+/** What was typed before in an entity's editor. @param {UnsavedText} unsaved @param {Kind} kind */
+function typedBefore({ found }, { headline }) {
+  const { text = "", variants, values = {}, was = {} } = found ?? {};
+  if (!variants || !headline) return { values, was };
+  return { values: { ...values, [headline]: text }, was: { [headline]: variants } };
+}
+
+/**
+ * The board's type may have lost a field since it was typed in. Its text goes to the notices.
+ * @param {Record<string, Value>} values @param {Field[]} fields
+ */
+function setDroppedAside(values, fields) {
+  for (const [name, value] of Object.entries(values)) {
+    const text = [value].flat().filter((one) => one && typeof one !== "object");
+    if (!text.length || fields.some((one) => one.name === name)) continue;
+    store(`field ${name} dropped`, { text: text.join(", ") });
+  }
+}
 
 /** @param {Board} board @param {Id} id @param {AddDetails} addDetails for a card that opens whole */
 export function openEditor(board, id, addDetails) {
-  const entity = entityOf(board, id);
-  if (!entity) return;
-  const kind = kindOf(board, entity);
-  const unsaved = new UnsavedText(board, EDIT + id);
-  const { found } = unsaved;
-  const variants = found?.variants ?? wordingsOf(board, entity);
+  const first = entityOf(board, id);
+  if (!first) return;
+  const now = () => entityOf(board, id) ?? first;
+  const kind = kindOf(board, first);
+  const { headline } = kind;
+  const unsaved = new UnsavedText(board, editorOf(id));
+  const typed = typedBefore(unsaved, kind);
   // An unsaved text shows even if the rules now forbid it. Saving it then says why.
-  const writable = canWrite(board, entity, kind.headline) || found !== undefined;
-  const resolving = writable && variants.length > 1;
-  const whole = !resolving && canEdit(board, entity) && opensWhole(board, entity);
-  const short = kind.headline !== "text";
-  const box = textBox({
+  const shows = (/** @type {string} */ name) =>
+    Object.hasOwn(typed.values, name) || canWrite(board, first, name);
+  const writable = shows(headline);
+  const wordings = /** @type {string[]} */ (typed.was[headline] ?? wordingsOf(board, first));
+  const resolving = writable && wordings.length > 1;
+  const whole = !resolving && canEdit(board, first) && opensWhole(board, first);
+  const short = headline !== "text";
+  const attributes = {
     readonly: !writable,
     autofocus: writable && !whole,
     class: short && "short",
-  });
-  box.value = resolving ? variants.join(short ? " / " : "\n") : variants[0];
-  const begunWith = box.value; // not the variant itself: a text area changes CRLF to LF
-  box.value = found?.text ?? begunWith;
-  const controls = resolving ? null : controlsOf(board, entity, found?.values ?? {});
-  const place = resolving ? null : placeControls(board, entity);
-  let finished = false;
-
-  /** @param {boolean} open */
-  function keep(open) {
-    const values = controls?.changes() ?? {};
-    if (kind.isPaper) paint(box, String(values[kind.color] ?? entity?.values[kind.color]));
-    const touched = box.value !== begunWith || Object.keys(values).length > 0;
-    unsaved.keep(touched && !finished ? { values, text: box.value, variants, open } : null);
-  }
-
-  function leave() {
-    finished = true;
-    keep(false);
-    dialog.close();
-  }
-
-  /** @param {Record<string, Value>} values @param {Params[]} moves */
-  const finish = (values, moves = []) => {
-    const writes = writesOf(board, entity, values);
-    const replacing = { ...entity.variants, [kind.headline]: variants };
-    const parts = [...writes, ...moves];
-    const options = { replacing, anonymous: unsaved.anonymous };
-    if (parts.length && !act(board, asOne(parts), options)) return;
-    if (writes.length) watchEdit(id);
-    leave();
   };
-  function save() {
-    const [text, reworded] = [tidy(box.value), resolving || box.value !== begunWith];
-    if (reworded && !isWorded(kind, text)) return;
-    finish({ ...(reworded && { [kind.headline]: text }), ...controls?.changes() }, place?.parts());
+
+  /** @type {Field} */
+  const text = {
+    name: headline,
+    label: labelOf(headline),
+    merge: headline in first.variants ? "variants" : "latest",
+    variants: () => wordingsOf(board, now()),
+    control: (value) => textControl(labelOf(headline), value, attributes),
+  };
+  const others = formFields(board, kind)
+    .filter(([name]) => shows(name))
+    .map(([name, data]) =>
+      fieldOf(board, name, data, () => now().variants[name] ?? [now().values[name] ?? null]),
+    );
+  const place = placeField(board, now, Object.hasOwn(typed.values, kind.place));
+  const fields = [...(headline ? [text] : []), ...others, ...(place ? [place] : [])];
+  setDroppedAside(typed.values, fields);
+  const resolver = resolving ? resolverOf(board, now, text, wordings, save) : null;
+  const live = liveForm(resolver ? [resolver.field, ...fields.slice(1)] : fields, typed);
+
+  /** @param {string} [chosen] one of the variants */
+  function save(chosen) {
+    const { values, was } = live.changes();
+    if (resolver) values[headline] = chosen ?? values[headline] ?? resolver.merged;
+    if (resolver) was[headline] = wordings;
+    if (Object.hasOwn(values, headline) && chosen === undefined) {
+      values[headline] = tidy(String(values[headline]));
+      if (!isWorded(kind, String(values[headline]))) return;
+    }
+    const { [kind.place]: destination, ...written } = values;
+    // A counter or a set is given the difference from what the form showed.
+    const shown = Object.fromEntries(Object.entries(was).map(([name, [value]]) => [name, value]));
+    const writes = writesOf(board, { ...now(), values: shown }, written);
+    const parts = [...writes, ...((destination && place?.moves(destination)) || [])];
+    const options = { replacing: was, anonymous: unsaved.anonymous };
+    if (parts.length && !act(board, asOne(parts), options)) return;
+    if (writes.length) watchEdit(id, was);
+    for (const box of dialog.querySelectorAll("form.composer")) {
+      if (box.querySelector("textarea")?.value)
+        /** @type {HTMLFormElement} */ (box).requestSubmit();
+    }
+    leave();
   }
   const remove = () => {
     if (!act(board, ops.Delete(id))) return;
-    dialog.close(); // what was typed is kept, in case the card is restored
+    dialog.close();
     say(`The ${kind.noun} is in the trash.${kind.isGroup ? " What was in it stays." : ""}`);
   };
-  const choice = (/** @type {string} */ text) =>
-    h(
-      "div",
-      { class: "choice" },
-      paragraph(text || "(empty)"),
-      button("plain small", () => finish({ [kind.headline]: text }), "Keep this one"),
-    );
 
-  const warning = h("div", { class: "news", role: "status" });
+  const trashed = h("p", { class: "news", role: "status" });
+  const beside = [...live.elements].filter(([name]) => name !== headline);
   const formElement = form(
     "stack",
-    save,
-    resolving && h("div", { class: "variants" }, ...variants.map(choice)),
-    kind.headline && field(resolving ? "Or write the merged text" : labelOf(kind.headline), box),
-    found && h("p", { class: "muted" }, UNSAVED),
-    warning,
-    fieldsOf([...(controls?.elements ?? []), ...(place?.elements ?? [])]),
+    () => save(),
+    resolver?.element,
+    live.elements.get(headline),
+    unsaved.found && h("p", { class: "muted" }, UNSAVED),
+    trashed,
+    !resolver && live.news,
+    fieldsOf(beside.flatMap(([name, one]) => (!resolver || name in typed.values ? one : []))),
     h(
       "footer",
       {},
       board.can(ops.Delete(id)) && button("danger", remove, icon("trash"), "Delete"),
-      button("plain", leave, "Cancel"),
+      button("plain", () => leave(), "Cancel"),
       h("button", { class: "primary" }, "Save"),
     ),
   );
-  const verb = !kind.place || writable || canEdit(board, entity) ? "Edit" : "Move";
+  const verb = !kind.place || writable || canEdit(board, first) ? "Edit" : "Move";
   const title = whole ? capital(kind.noun) : `${verb} ${kind.noun}`;
   const dialog = openDialog(resolving ? "Edited at the same time" : title, formElement);
   if (whole) addDetails(dialog, board, id);
-  if (kind.isPaper) paint(box, String(found?.values?.[kind.color] ?? entity.values[kind.color]));
-  box.setSelectionRange(box.value.length, box.value.length);
-  if (writable) follow(dialog, board, warnOfChanges(board, id, variants, warning));
+  const box = () => live.elements.get(headline)?.querySelector("textarea");
+  box()?.setSelectionRange(Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
   board.setEditing(writable ? id : null);
-  if (found && !found.open) keep(true);
-  for (const type of ["input", "change"])
-    formElement.addEventListener(type, () => keep(dialog.open));
+
+  const leave = keepTyped(dialog, board, unsaved, () => {
+    const changes = live.changes(headline);
+    return Object.keys(changes.values).length ? changes : null;
+  });
+  keepInStep(dialog, board, () => {
+    // The text stays in the notices, from where it opens in a form that has the new fields.
+    if (differ([...(kindOf(board, first)?.fields ?? [])], [...kind.fields])) return dialog.close();
+    live.draw();
+    resolver?.draw();
+    const isTrashed = board.view().deleted.has(id);
+    setText(
+      trashed,
+      isTrashed ? "Someone has put this in the trash. What you save is kept there." : "",
+    );
+    const [paper, color] = [box(), live.changes().values[kind.color] ?? now().values[kind.color]];
+    if (kind.isPaper && paper) paint(paper, String(color));
+  });
   dialog.addEventListener("close", () => {
-    const gone = !entityOf(board, id);
-    keep(gone);
     board.setEditing(null);
-    if (gone) handBack(board, id);
     if (document.activeElement === document.body) elementOf(id)?.focus();
   });
   closeWith(dialog, board, id);
 }
 
 /**
- * The form for a new entity that needs more than a text. The box that opens it keeps what is typed.
- * @param {Board} board @param {Kind} kind @param {Record<string, any>} given
- * @param {object} unsaved
- * @param {Record<string, Value>} unsaved.filled What was changed in the form before.
- * @param {(text: string, filled: Record<string, Value>, open: boolean) => void} unsaved.keep
- * @param {(values: Record<string, Value>) => boolean} unsaved.create Whether it was made.
- * @param {() => void} unsaved.discard
+ * The variants to choose from, and a box for their merged text. They stay as they were when the
+ * dialog opened, and what has come since is told beside them.
+ * @param {Board} board @param {() => Entity} now @param {Field} text @param {string[]} wordings
+ * @param {(chosen: string) => void} choose
  */
-export function openCreator(board, kind, given, unsaved) {
-  const sample = sampleOf(board, kind);
-  const box = textBox({ class: "short" });
-  box.value = given[kind.headline] ?? "";
-  const controls = formFields(board, kind).map(([name, data]) => {
-    const fresh = controlFor(board, name, data, given[name] ?? sample[name] ?? data.default);
-    const isFilled = Object.hasOwn(unsaved.filled, name);
-    const shown = isFilled ? controlFor(board, name, data, unsaved.filled[name]) : fresh;
-    return { name, usual: data.default, was: fresh.read(), ...shown };
-  });
-  let finished = false;
-
-  function keep() {
-    if (!finished) unsaved.keep(box.value, changesIn(controls), dialog.open);
-  }
-  function leave() {
-    finished = true;
-    dialog.close();
-    unsaved.discard();
-  }
-  function add() {
-    // A default need not be written, unless it has to replace what the box gave.
-    const set = controls.filter(
-      ({ name, read, usual }) => Object.hasOwn(given, name) || differ(read(), usual),
+function resolverOf(board, now, text, wordings, choose) {
+  const merged = wordings.join(text.name === "text" ? "\n" : " / ");
+  const attributes = { autofocus: true, class: text.name !== "text" && "short" };
+  /** @type {Field} */
+  const field = {
+    ...text,
+    variants: () => wordings,
+    control: (value) =>
+      textControl("Or write the merged text", value === wordings[0] ? merged : value, attributes),
+  };
+  const choice = (/** @type {string} */ one) =>
+    h(
+      "div",
+      { class: "choice" },
+      paragraph(one || "(empty)"),
+      button("plain small", () => choose(one), "Keep this one"),
     );
-    const values = { ...given, ...Object.fromEntries(set.map(({ name, read }) => [name, read()])) };
-    if (kind.headline) values[kind.headline] = tidy(box.value);
-    if (isWorded(kind, box.value) && unsaved.create(values)) leave();
+  const news = h("p", { class: "news", role: "status", dir: "auto" });
+  function draw() {
+    const all = wordingsOf(board, now());
+    const added = all.filter((one) => !wordings.includes(one));
+    const what = added.length ? "changed this" : "chosen this version";
+    const theirs = `Someone has just ${what}: “${(added.length ? added : all).join("”, “")}”.`;
+    setText(news, added.length || all.length < wordings.length ? `${theirs} Saving keeps it.` : "");
+  }
+  const element = h(
+    "div",
+    { class: "stack" },
+    h("div", { class: "variants" }, ...wordings.map(choice)),
+    news,
+  );
+  return { field, merged, element, draw };
+}
+
+/**
+ * The form for a new entity that needs more than a text.
+ * @param {Board} board @param {Kind} kind
+ * @param {Record<string, any>} given the values that the box which opens it has chosen
+ * @param {string} name that box's name, under which the form keeps what is typed
+ */
+export function openCreator(board, kind, given, name) {
+  const { headline } = kind;
+  const unsaved = new UnsavedText(board, name);
+  const { filled = {}, values: chosen = {} } = unsaved.found ?? {};
+  const sample = sampleOf(board, kind);
+  const all = formFields(board, kind).map(([name, data]) => {
+    const usual = CHOSEN.includes(data.shape.type) ? data.default : (sample[name] ?? data.default);
+    return { name, data, first: given[name] ?? usual ?? null };
+  });
+  const fields = all.map(({ name, data, first }) => fieldOf(board, name, data, () => [first]));
+  setDroppedAside(filled, fields);
+  const live = liveForm(fields, { values: filled });
+  const text = textControl(labelOf(headline), given[headline] ?? "", { class: "short" });
+
+  function add() {
+    // A default need not be written.
+    const needed = all.filter(({ data }) => isRequired(data));
+    const firsts = Object.fromEntries(needed.map(({ name, first }) => [name, first]));
+    const values = { ...firsts, ...given, ...live.changes().values };
+    if (headline) values[headline] = tidy(text.read());
+    const lacking = needed.find(
+      ({ name, data }) => CHOSEN.includes(data.shape.type) && !values[name],
+    );
+    if (lacking) return say(`Choose a value for “${labelOf(lacking.name)}”.`);
+    if (!isWorded(kind, text.read())) return;
+    if (act(board, ops.Create(kind.name, values), { anonymous: unsaved.anonymous })) leave();
   }
   const dialog = openDialog(
     `New ${kind.noun}`,
     form(
       "stack maker",
       add,
-      kind.headline && field(labelOf(kind.headline), box),
-      Object.keys(unsaved.filled).length > 0 && h("p", { class: "muted" }, UNSAVED),
-      fieldsOf(controls.map(({ element }) => element)),
-      h("footer", {}, button("plain", leave, "Cancel"), h("button", { class: "primary" }, "Add")),
+      headline && text.element,
+      Object.keys(filled).length > 0 && h("p", { class: "muted" }, UNSAVED),
+      fieldsOf([...live.elements.values()]),
+      h(
+        "footer",
+        {},
+        button("plain", () => leave(), "Cancel"),
+        h("button", { class: "primary" }, "Add"),
+      ),
     ),
   );
   dialog.querySelector("select")?.focus();
-  for (const type of ["input", "change", "close"]) dialog.addEventListener(type, keep);
-  keep();
+  const leave = keepTyped(dialog, board, unsaved, () => {
+    const { text: more, values: filled } = live.changes();
+    return text.read() || more ? { text: text.read(), more, values: chosen, filled } : null;
+  });
 }
 
-/** Open the dialog that a reload, Back or a closed tab took away. @param {Board} board @param {AddDetails} addDetails */
+/** Open the editor that a reload, Back or a closed tab took away. @param {Board} board @param {AddDetails} addDetails */
 export function reopenEditor(board, addDetails) {
-  const left = unsavedTexts().find(({ name, typed }) => name.startsWith(EDIT) && typed.open);
-  if (!left) return;
-  const id = left.name.slice(EDIT.length);
-  if (entityOf(board, id)) openEditor(board, id, addDetails);
-  else handBack(board, id);
-}
-
-/** Show what was typed in the editor of a card that has gone. @param {Board} board @param {Id} id */
-function handBack(board, id) {
-  const unsaved = new UnsavedText(board, EDIT + id);
-  if (!unsaved.found) return;
-  const { text, values = {} } = unsaved.found;
-  const texts = [text, ...Object.values(values)].filter((one) => one && typeof one === "string");
-  const box = h("textarea", { readonly: true, dir: "auto" }, texts.join("\n"));
-  const discard = () => {
-    unsaved.keep(null);
-    dialog.close();
-  };
-  const dialog = openDialog(
-    "Your edit was not saved",
-    field("The card that you were editing is not on the board. You had typed:", box),
-    h("footer", {}, button("danger", discard, "Discard"), copyButton(box)),
+  const left = unsavedTexts().find(
+    ({ name, typed }) => name.startsWith(editorOf("")) && typed.open,
   );
-}
-
-/**
- * Tells what others have done to the entity since the edit was begun.
- * @param {Board} board @param {Id} id @param {readonly string[]} begunOn @param {HTMLElement} warning
- */
-function warnOfChanges(board, id, begunOn, warning) {
-  const changed = watcher();
-  return () => {
-    const entity = entityOf(board, id);
-    const now = entity ? wordingsOf(board, entity) : begunOn;
-    const added = now.filter((text) => !begunOn.includes(text));
-    const settled = !added.length && now.length < begunOn.length;
-    const theirs = settled ? now : added;
-    const trashed = board.view().deleted.has(id);
-    if (!changed(theirs, settled, trashed)) return;
-    const what = settled ? "chosen this version" : "changed this";
-    const keepsBoth = entity && kindOf(board, entity).headline in entity.variants;
-    const then = keepsBoth ? "Saving keeps both versions." : "Saving a new text replaces it.";
-    fill(
-      warning,
-      trashed && h("p", {}, "Someone has put this in the trash. What you save is kept there."),
-      theirs.length > 0 && h("p", {}, `Someone has just ${what}. ${then}`),
-      ...theirs.map((text) => h("blockquote", { class: "text", dir: "auto" }, text)),
-    );
-  };
+  if (left) openEditor(board, left.name.slice(editorOf("").length), addDetails);
 }

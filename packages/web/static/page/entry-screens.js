@@ -7,7 +7,7 @@ import { explain, wordingsOf } from "./labels.js";
 import { lossesOf } from "./refusals.js";
 import { remember } from "./storage.js";
 import { tidy } from "./text.js";
-import { unsavedTexts } from "./unsaved-text.js";
+import { unsavedTexts, wordsOf } from "./unsaved-text.js";
 
 /** @import { Board } from "../dotboard.js" */
 
@@ -79,6 +79,6 @@ function unsavedOn(board) {
   return [
     ...[...lossesOf(board).values()].map(({ text }) => text),
     ...unsent.map((one) => wordingsOf(board, one)[0]),
-    ...unsavedTexts().map(({ typed }) => typed.text),
+    ...unsavedTexts().map(({ typed }) => wordsOf(typed)),
   ];
 }

@@ -4,12 +4,14 @@ import { ops } from "../dotboard.js";
 import { field, select } from "./controls.js";
 import { h } from "./dom.js";
 import { isRequired, kindOf, offers, subtreeOf } from "./kinds.js";
-import { columnTitle, excerpt } from "./labels.js";
+import { columnTitle, excerpt, labelOf } from "./labels.js";
 import { canMove, groupOf, joining, liveOne, moving, ranking } from "./moves.js";
-import { sampleValue, sampleWrite } from "./widgets.js";
+import { controlFor, describe, sampleValue, sampleWrite } from "./widgets.js";
 
 /** @import { Board, Entity, FieldData, Params } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
+/** @import { Field } from "./live-form.js" */
+/** @typedef {Field & { moves: (value: any) => Params[] }} PlaceField */
 
 /** @type {FieldData} */
 const CUSTOM = { shape: { type: "plain", max_len: 1000 }, default: null };
@@ -42,15 +44,58 @@ export function sampleOf(board, { fields, anchor }) {
 }
 
 /**
- * What dragging does, for a keyboard or a small screen.
- * @param {Board} board @param {Entity} entity
- * @returns {{ elements: HTMLElement[], parts: () => Params[] }}
+ * A field of a kind, with its type's widget.
+ * @type {(board: Board, name: string, data: FieldData, variants: Field["variants"]) => Field}
  */
-export function placeControls(board, entity) {
-  if (!canMove(board, entity)) return { elements: [], parts: () => [] };
-  if (kindOf(board, entity).parents.length) return parentControls(board, entity);
-  const [was, holder] = [entity.column ?? "", groupOf(board, entity)];
-  const column = select(new Map([...board.settings.columns, [was, columnTitle(board, was)]]), was);
+export function fieldOf(board, name, data, variants) {
+  const isAdditive = ["counter", "set"].includes(data.shape.type);
+  return {
+    name,
+    variants,
+    label: labelOf(name),
+    merge: isAdditive ? "changes" : data.merge === "variants" ? "variants" : "latest",
+    control: (value) => controlFor(board, name, data, value),
+    describe: (value) => describe(board, data, value),
+  };
+}
+
+/**
+ * What dragging does, for a keyboard or a small screen. Its value is a parent and a group.
+ * @param {Board} board @param {() => Entity} now @param {boolean} isChanged it then always shows
+ * @returns {PlaceField | undefined}
+ */
+export function placeField(board, now, isChanged) {
+  if (!isChanged && !canMove(board, now())) return undefined;
+  const { place: name, parents } = kindOf(board, now());
+  /** @param {string[]} value */
+  function describe([parent, group]) {
+    const holder = liveOne(board, group || parent);
+    return holder ? excerpt(board, holder) : columnTitle(board, parent);
+  }
+  if (parents.length) {
+    return {
+      ...{ name, describe, label: "In" },
+      variants: () => [[now().parent ?? now().column ?? "", ""]],
+      control: ([parent]) => parentControl(board, now(), parent),
+      moves: ([parent]) => [ops.Move(now().id, board.place(parent))],
+    };
+  }
+  return {
+    ...{ name, describe, label: "Column" },
+    variants: () => [[now().column ?? "", groupOf(board, now())?.id ?? ""]],
+    control: ([column, group]) => columnControl(board, now(), column, group),
+    moves([column, group]) {
+      const other = liveOne(board, group);
+      return other ? joining(board, now(), other) : moving(board, now(), { column, group: null });
+    },
+  };
+}
+
+/** @param {Board} board @param {Entity} entity @param {string} shown a column @param {string} group */
+function columnControl(board, entity, shown, group) {
+  const holder = groupOf(board, entity);
+  const titles = new Map([...board.settings.columns, [shown, columnTitle(board, shown)]]);
+  const column = select(titles, shown);
 
   // Whether two cards can be joined depends on their kinds, so it is asked once for each kind.
   /** @type {Map<string, boolean>} */
@@ -64,7 +109,7 @@ export function placeControls(board, entity) {
     });
   const partner = select(
     [["", "Nothing"], ...others.map((one) => /** @type {const} */ ([one.id, excerpt(board, one)]))],
-    holder?.id ?? "",
+    group,
   );
   // A card in a group stands in that group's column.
   column.addEventListener("change", () => {
@@ -74,36 +119,26 @@ export function placeControls(board, entity) {
     column.value = liveOne(board, partner.value)?.column ?? column.value;
   });
 
-  function parts() {
-    const [now, other] = [liveOne(board, entity.id) ?? entity, liveOne(board, partner.value)];
-    if (column.value === was && partner.value === (holder?.id ?? "")) return [];
-    return other
-      ? joining(board, now, other)
-      : moving(board, now, { column: column.value, group: null });
-  }
-
-  const grouping = others.length ? [field("Group with", partner)] : [];
-  return { elements: [field("Column", column), ...grouping], parts };
+  const grouping = others.length > 0 && field("Group with", partner);
+  const element = h("div", { class: "slot" }, field("Column", column), grouping);
+  return { element, read: () => [column.value, partner.value] };
 }
 
-/** For a kind that can stand in other entities. @param {Board} board @param {Entity} entity */
-function parentControls(board, entity) {
+/** For a kind that can stand in other entities. @param {Board} board @param {Entity} entity @param {string} was */
+function parentControl(board, entity, was) {
   const { parents, inColumns } = kindOf(board, entity);
   const below = new Set([...subtreeOf(board, entity)].map(([{ id }]) => id));
-  const was = entity.parent ?? entity.column ?? "";
   const choices = new Map(inColumns ? board.settings.columns : []);
   for (const one of board.view().entities.values()) {
     if (parents.includes(one.kind) && !below.has(one.id)) choices.set(one.id, excerpt(board, one));
   }
   const parent = select(choices.has(was) ? choices : [[was, "Nothing"], ...choices], was);
-  const parts = () =>
-    parent.value === was ? [] : [ops.Move(entity.id, board.place(parent.value))];
-  return { elements: [field("In", parent)], parts };
+  return { element: field("In", parent), read: () => [parent.value, ""] };
 }
 
 /** Colours come first and ticks last, so that the boxes between can stand side by side. @param {HTMLElement[]} controls */
 export function fieldsOf(controls) {
   const turn = (/** @type {Element} */ one) =>
-    Number(one.matches(".check")) - Number(one.matches(".swatches"));
+    Number(one.matches(":has(> .check)")) - Number(one.matches(":has(> .swatches)"));
   return h("div", { class: "fields" }, ...controls.sort((left, right) => turn(left) - turn(right)));
 }

@@ -66,8 +66,9 @@ export function header(board) {
     if (!element.isConnected || document.querySelector("dialog[open]")) return;
     const chord = (event.ctrlKey || event.metaKey) && !event.altKey ? letterOf(event) : "";
     const tool = { z: event.shiftKey ? redo : undo, y: redo, k: search }[chord];
-    // A text box has an undo of its own.
-    const typing = /** @type {Element} */ (event.target).closest("textarea, input:not([type])");
+    // A text box has an undo of its own, once something has been typed in it.
+    const boxes = "textarea:not([data-fresh]), input:not([type])";
+    const typing = /** @type {Element} */ (event.target).closest(boxes);
     if (!tool || (typing && tool !== search)) return;
     event.preventDefault();
     tool.click();

@@ -1,23 +1,19 @@
 /**
- * What must not be missed: being offline, refused or trashed edits, a new phase, authors that are
- * now shown or hidden, a restored backup.
+ * What must not be missed: being offline, words that are not saved, a new phase, authors that are
+ * now shown or hidden, a restored backup. The notices stand above the wall, and cover none of it.
  */
 
-import { ops } from "../dotboard.js";
-import { act, redraw, say } from "./commands.js";
+import { redraw, say } from "./commands.js";
 import { button, copyButton, icon } from "./controls.js";
-import { openDetails } from "./details.js";
-import { arrange, fill, h, pool, setText, show } from "./dom.js";
-import { entityOf, kindOf, spoken } from "./kinds.js";
-import { explain, labelOf, wordingsOf } from "./labels.js";
-import { groupOf, liveOne } from "./moves.js";
-import { lossesOf } from "./refusals.js";
+import { arrange, fill, h, keepingFocus, pool, setText, show } from "./dom.js";
+import { kindOf } from "./kinds.js";
+import { labelOf, wordingsOf } from "./labels.js";
 import { isDurable, recall, remember, scope } from "./storage.js";
-import { editsInTheTrash, unwatch } from "./trashed-edits.js";
-import { boxAbout, textsAboutCards, UnsavedText } from "./unsaved-text.js";
+import { unsavedList } from "./unsaved-list.js";
+import { reloadTexts } from "./unsaved-text.js";
 
-/** @import { Board, Entity, View } from "../dotboard.js" */
-/** @import { Loss } from "./refusals.js" */
+/** @import { Board, View } from "../dotboard.js" */
+/** @import { Unsaved } from "./unsaved-list.js" */
 
 const GRACE_MS = 1000; // a connection that is back by then needs no banner
 
@@ -33,12 +29,22 @@ export function notices(board) {
     authors.element,
     list,
   );
-  const refused = pool((key) =>
-    refusalNotice(board, /** @type {Loss} */ (lossesOf(board).get(key.split(" ")[0]))),
-  );
-  const trashed = pool((id) => trashNotice(board, /** @type {Entity} */ (entityOf(board, id))));
-  const stranded = pool((key) => strandedNotice(board, JSON.parse(key)));
-  let offlineSince = 0;
+  /** @type {Map<string, Unsaved>} */
+  let unsaved = new Map();
+  // A notice is made again when its words change. Its buttons act on what is unsaved at the time.
+  const shown = pool((described) => {
+    const [key, title, why, text, label] = JSON.parse(described);
+    /** @type {(work: (one: Unsaved) => unknown) => () => void} */
+    const acting = (work) => () => {
+      const one = unsaved.get(key);
+      if (one) work(one);
+      redraw();
+    };
+    const remedy = acting((one) => one.remedy?.[1]());
+    const dismiss = acting((one) => one.dismiss());
+    return notice(title, why, text, dismiss, label && button("plain", remedy, label));
+  });
+  let [offlineSince, headings] = [0, new Set()];
 
   board.subscribe((event) => {
     if (event.kind === "history_lost") element.append(backupNotice(board, event.value));
@@ -48,6 +54,12 @@ export function notices(board) {
       say(`The board has moved on to ${labelOf(event.value)}. What you typed is still here.`);
     }
   });
+  for (const type of ["storage", "pageshow"]) {
+    addEventListener(type, () => {
+      reloadTexts();
+      redraw();
+    });
+  }
   addEventListener(
     "beforeunload",
     (event) => !isDurable() && board.pending && event.preventDefault(),
@@ -69,21 +81,26 @@ export function notices(board) {
 
     authors.draw();
 
-    const losses = [...lossesOf(board)];
-    for (const [, loss] of losses) if (loss.withdrawn && !board.pending) dismiss(board, loss);
-    arrange(list, [
-      ...losses
-        .filter(([, loss]) => !loss.withdrawn)
-        .map(([id, { rejections }]) => refused.get(`${id} ${rejections.length}`)),
-      ...editsInTheTrash(board).map(({ id }) => trashed.get(id)),
-      ...strandedTexts(board).map((unsaved) => stranded.get(JSON.stringify(unsaved))),
-    ]);
-    refused.sweep();
-    trashed.sweep();
-    stranded.sweep();
+    unsaved = unsavedList(board);
+    const described = [...unsaved].map(([key, { title, why, text, remedy }]) =>
+      JSON.stringify([key, title, why, text, remedy?.[0]]),
+    );
+    arrange(list, described.map(shown.get));
+    shown.sweep();
+    announce();
   }
 
-  return { element, draw };
+  /** Somebody who has scrolled down is told that there is a new notice. */
+  function announce() {
+    const all = [...element.querySelectorAll(".notice:is(p):not([hidden]), .notice strong")];
+    const fresh = all.find(({ textContent }) => !headings.has(textContent));
+    headings = new Set(all.map(({ textContent }) => textContent));
+    if (!fresh || fresh.getBoundingClientRect().top >= 0) return;
+    say(`${fresh.textContent}${fresh === state ? "" : " See the top of the page."}`);
+  }
+
+  // Which texts are in no box is known only when the other parts have been drawn.
+  return { element, draw: () => queueMicrotask(() => keepingFocus(draw)) };
 }
 
 /**
@@ -113,83 +130,6 @@ function authorsNotice(board) {
     if (document.querySelector("dialog[open] textarea")) say(`${title} ${meaning}`);
   }
   return { element, draw };
-}
-
-/** @param {Board} board @param {Loss} loss */
-function dismiss(board, { rejections }) {
-  for (const rejection of rejections) board.dismiss(rejection);
-}
-
-/** @param {Board} board @param {Loss} loss */
-function refusalNotice(board, loss) {
-  const { noun, text, again, rejections } = loss;
-  const options = { anonymous: !rejections.every(({ signed }) => signed) };
-  const retry =
-    again && button("plain", () => act(board, again, options) && dismiss(board, loss), "Try again");
-  return notice(
-    `Your ${noun} was not saved.`,
-    explain(rejections[0]),
-    text,
-    () => dismiss(board, loss),
-    retry,
-  );
-}
-
-/** @param {Board} board @param {Entity} entity */
-function trashNotice(board, entity) {
-  const { id } = entity;
-  const forget = () => {
-    unwatch((watched) => watched === id);
-    redraw();
-  };
-  const title = `Someone deleted the ${kindOf(board, entity).noun} that you edited.`;
-  return notice(
-    title,
-    "Your edit is in the trash with it.",
-    wordingsOf(board, entity).join("\n"),
-    forget,
-    restoreButton(board, id),
-  );
-}
-
-/**
- * The unsaved texts whose box is out of reach: their card is gone, or is in a group. A group has a box of
- * its own, and its cards have none.
- * @param {Board} board
- */
-function strandedTexts(board) {
-  const isTalking = document.querySelector("dialog[open] .talk") !== null;
-  return textsAboutCards().flatMap((unsaved) => {
-    const card = liveOne(board, unsaved.id);
-    const grouped = Boolean(card && groupOf(board, card));
-    return !card || (grouped && !isTalking) ? [{ ...unsaved, grouped }] : [];
-  });
-}
-
-/** @param {Board} board @param {ReturnType<typeof strandedTexts>[number]} unsaved */
-function strandedNotice(board, { kind, id, text, grouped }) {
-  const discard = () => {
-    new UnsavedText(board, boxAbout(kind, id)).keep(null);
-    redraw();
-  };
-  if (grouped) {
-    const resume = () => {
-      openDetails(board, id);
-      redraw();
-    };
-    const title = `Your ${spoken(kind)} is not saved yet.`;
-    const why = "The card that it is about has been put in a group.";
-    return notice(title, why, text, discard, button("plain", resume, "Continue"));
-  }
-  const why = "The card that it was about is no longer on the board.";
-  const title = `Your ${spoken(kind)} was not saved.`;
-  return notice(title, why, text, discard, restoreButton(board, id));
-}
-
-/** @param {Board} board @param {string} id */
-function restoreButton(board, id) {
-  const may = board.view().deleted.get(id)?.cascaded === false && board.can(ops.Restore(id));
-  return may && button("plain", () => act(board, ops.Restore(id)), "Restore");
 }
 
 /** @param {Board} board @param {View} before */

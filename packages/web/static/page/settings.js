@@ -6,66 +6,98 @@ import { button, checkbox, field, form, icon, iconButton } from "./controls.js";
 import { confirm, openDialog } from "./dialog.js";
 import { arrange, h, keepingFocus, setAttribute } from "./dom.js";
 import { kindsOf } from "./kinds.js";
+import { isBeforeReveal, secretsOf } from "./labels.js";
+import { keepInStep, keepTyped, liveForm } from "./live-form.js";
 import { isBlank, tidy } from "./text.js";
+import { UnsavedText } from "./unsaved-text.js";
 
-/** @import { Board } from "../dotboard.js" */
+/** @import { Board, Settings } from "../dotboard.js" */
+/** @import { Field } from "./live-form.js" */
+/** @typedef {Settings["columns"]} Columns */
 
 const MAX_TITLE_LEN = 200;
 const MAX_VOTES = 1000;
+
+/** @param {Board} board @returns {Field[]} */
+function settingsFields(board) {
+  /** @type {(name: keyof Settings, label: string, control: (label: string, value: any) => ReturnType<Field["control"]>) => Field} */
+  const setting = (name, label, control) => ({
+    name,
+    label,
+    variants: () => [board.settings[name] ?? null],
+    control: (value) => control(label, value),
+  });
+  /** @type {(name: keyof Settings, label: string, meaning: string, disabled?: boolean) => Field} */
+  const flag = (name, label, meaning, disabled = false) => ({
+    ...setting(name, label, (_, checked) => {
+      const { box, element } = checkbox(label, Boolean(checked), meaning);
+      box.disabled = disabled;
+      return { element, read: () => box.checked };
+    }),
+    describe: (checked) => (checked ? "Yes" : "No"),
+  });
+  const { anonymous } = board.settings;
+  return [
+    setting("title", "Title", (label, value) => {
+      const box = h("input", { value, maxlength: MAX_TITLE_LEN, dir: "auto" });
+      return { element: field(label, box), read: () => tidy(box.value) };
+    }),
+    setting("vote_limit", "Votes for each person", (label, value) => {
+      const box = h("input", { type: "number", value, min: 0, max: MAX_VOTES, required: true });
+      return { element: field(label, box), read: () => (box.value ? box.valueAsNumber : null) };
+    }),
+    {
+      ...setting("columns", "Columns", (_, columns) => columnList(board, columns)),
+      merge: "changes",
+      describe: (/** @type {Columns} */ columns) => columns.map(([, title]) => title).join(", "),
+    },
+    flag(
+      "secret_ballot",
+      "Secret ballot",
+      board.phase === null
+        ? "Nobody sees the totals until you turn this off."
+        : "Nobody sees the totals until the board moves on from voting.",
+    ),
+    flag(
+      "show_authors",
+      "Show who wrote what",
+      anonymous
+        ? "This board is anonymous for good."
+        : "This covers only what is written from now on. Everybody on the board is told.",
+      anonymous,
+    ),
+  ];
+}
 
 /** @param {Board} board */
 export function openSettings(board) {
   const [{ settings }, kinds] = [board, [...kindsOf(board).values()]];
   const hasVotes = kinds.some(({ votable }) => votable);
-  const title = h("input", { value: settings.title, maxlength: MAX_TITLE_LEN, dir: "auto" });
-  const votes = h("input", {
-    type: "number",
-    value: settings.vote_limit,
-    min: 0,
-    max: MAX_VOTES,
-    required: true,
-  });
-  const secret = checkbox(
-    "Secret ballot",
-    Boolean(settings.secret_ballot),
-    board.phase === null
-      ? "Nobody sees the totals until you turn this off."
-      : "Nobody sees the totals until the board moves on from voting.",
-  );
-  const authors = checkbox(
-    "Show who wrote what",
-    settings.show_authors,
-    settings.anonymous
-      ? "This board is anonymous for good."
-      : "This covers only what is written from now on. Everybody on the board is told.",
-  );
-  authors.box.disabled = Boolean(settings.anonymous);
-  const columns = columnList(board);
-  const was = columns.read();
+  const unsaved = new UnsavedText(board, "settings");
+  const live = liveForm(settingsFields(board), unsaved.found);
 
-  const read = () => ({
-    title: tidy(title.value),
-    columns: columns.read(),
-    vote_limit: votes.valueAsNumber,
-    secret_ballot: secret.box.checked,
-    show_authors: authors.box.checked,
-  });
-  const begunWith = new Map(
-    Object.entries(read()).map(([key, value]) => [key, JSON.stringify(value)]),
-  );
-
-  /** Only what was changed here is sent, so what another changed meanwhile stands. */
-  async function save() {
-    const changed = Object.entries(read()).filter(
-      ([key, value]) => JSON.stringify(value) !== begunWith.get(key),
+  function save() {
+    const { values, was } = live.changes();
+    /** @type {Partial<Settings>} */
+    const { title = "kept", columns } = values;
+    if (isBlank(title)) return say("The board needs a title.");
+    if (columns?.some(([, name]) => isBlank(name))) return say("Each column needs a title.");
+    /** @type {Columns} */
+    const before = was.columns?.[0] ?? [];
+    async function send() {
+      const order = () => board.configure(values, { was: before });
+      const isDone = !Object.keys(values).length || (await command(board, order));
+      if (isDone) leave();
+      return isDone;
+    }
+    const removed = before.filter(([id]) => !columns?.some(([kept]) => kept === id));
+    if (!removed.length || !isBeforeReveal(board)) return send();
+    confirm(
+      `Remove ${removed.map(([, name]) => `“${name}”`).join(" and ")}?`,
+      `Others may have ${secretsOf(board)} there that you cannot see yet. Those will show under “A removed column”.`,
+      "Remove",
+      send,
     );
-    /** @type {Partial<ReturnType<typeof read>>} */
-    const changes = Object.fromEntries(changed);
-    if (isBlank(changes.title ?? "kept")) return say("The board needs a title.");
-    if (changes.columns?.some(([, name]) => isBlank(name)))
-      return say("Each column needs a title.");
-    const order = () => board.configure(changes, { was });
-    if (!changed.length || (await command(board, order))) dialog.close();
   }
 
   /** @type {(label: string, question: string, consequence: string, order: () => Promise<void>) => HTMLElement} */
@@ -88,34 +120,36 @@ export function openSettings(board) {
     () => board.delete(),
   );
 
+  const shown = (/** @type {string} */ name) => live.elements.get(name);
   const dialog = openDialog(
     "Settings",
     form(
       "stack",
       save,
-      h(
-        "div",
-        { class: "fields" },
-        field("Title", title),
-        hasVotes && field("Votes for each person", votes),
-      ),
-      kinds.some(({ inColumns }) => inColumns) && columns.element,
-      hasVotes && secret.element,
-      authors.element,
+      h("div", { class: "fields" }, shown("title"), hasVotes && shown("vote_limit")),
+      kinds.some(({ place }) => place) && shown("columns"),
+      hasVotes && shown("secret_ballot"),
+      shown("show_authors"),
+      live.news,
       h(
         "footer",
         {},
         h("div", { class: "grave" }, hasVotes && reset, board.canCommand("delete_board") && remove),
+        button("plain", () => leave(), "Cancel"),
         h("button", { class: "primary" }, "Save"),
       ),
     ),
   );
+  const leave = keepTyped(dialog, board, unsaved, () =>
+    live.changes().text ? live.changes() : null,
+  );
+  keepInStep(dialog, board, live.draw);
 }
 
-/** The columns, to rename, reorder, add and remove. @param {Board} board */
-function columnList(board) {
+/** The columns, to rename, reorder, add and remove. @param {Board} board @param {Columns} columns */
+function columnList(board, columns) {
   const list = h("ol", { class: "columns", tabindex: -1 });
-  let rows = board.settings.columns.map(([id, title]) => row(id, title));
+  let rows = columns.map(([id, title]) => row(id, title));
 
   /** @param {string} id @param {string} title */
   function row(id, title) {
@@ -145,6 +179,7 @@ function columnList(board) {
       list,
       rows.map(({ element }) => element),
     );
+    list.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   function add() {

@@ -8,7 +8,7 @@ import { h, setAttribute, setText, show } from "./dom.js";
 /** @import { Board } from "../dotboard.js" */
 
 const MINUTES = [1, 2, 3, 5, 10, 15];
-const MAX_MINUTES = 24 * 60;
+const MAX_HOURS = 24;
 
 /** Null with no timer. @type {(board: Board) => number | null} */
 const leftMsOf = (board) =>
@@ -55,7 +55,11 @@ function openTimer(board) {
   /** @type {(order: () => Promise<void>) => () => unknown} */
   const give = (order) => async () => (await command(board, order)) && dialog.close();
   /** @type {(ms: () => number) => () => unknown} */
-  const start = (ms) => give(() => board.startTimer(Math.max(Math.ceil(ms() / 1000), 1)));
+  const start = (ms) => () => {
+    const seconds = Math.ceil(ms() / 1000);
+    if (seconds > MAX_HOURS * 3600) return say(`A timer can run for ${MAX_HOURS} hours at most.`);
+    return give(() => board.startTimer(Math.max(seconds, 1)))();
+  };
   const left = () => Math.max(leftMsOf(board) ?? 0, 0);
   const presets = MINUTES.map((minutes) =>
     button(
@@ -64,13 +68,7 @@ function openTimer(board) {
       `${minutes} min`,
     ),
   );
-  const length = h("input", {
-    type: "number",
-    min: 0.05,
-    max: MAX_MINUTES,
-    step: "any",
-    required: true,
-  });
+  const length = h("input", { type: "number", min: 0.05, step: "any", required: true });
   const other = form(
     "link",
     start(() => Math.round(length.valueAsNumber * 60_000)),

@@ -6,7 +6,7 @@ import { act } from "./commands.js";
 import { button } from "./controls.js";
 import { follow, openDialog } from "./dialog.js";
 import { arrange, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
-import { kindOf } from "./kinds.js";
+import { kindOf, offers } from "./kinds.js";
 import { capital, excerpt, wordingsOf } from "./labels.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
@@ -48,7 +48,7 @@ function row(board, id) {
   return (/** @type {Entity} */ entity, isPrivate = false, ownVote = "") => {
     vote = ownVote;
     show(unvote, vote && board.can(ops.Unvote(vote)));
-    show(restore, !entity.cascaded && board.can(ops.Restore(id)));
+    show(restore, !entity.cascaded && offers(board, ops.Restore(id)));
     const revealed = board.phase !== board.schema.phases[0];
     const secret = revealed ? "Private: restoring it shows it to everyone" : "Private";
     setText(kind, capital(kindOf(board, entity).noun) + (isPrivate ? ` · ${secret}` : ""));

@@ -73,11 +73,11 @@ export function ballot(board, id) {
     setAttribute(dots, "aria-label", `${own.length} of yours`);
     setAttribute(more, "aria-label", `Vote for: ${about}`);
     setAttribute(less, "aria-label", `Take a vote back from: ${about}`);
-    show(more, voting);
+    show(more, voting && board.settings.vote_limit);
     show(less, voting && own.length);
     show(dots, own.length && (voting || sealed));
     show(total, entity.votes && !sealed);
-    show(element, voting || (counts && entity.votes));
+    show(element, !more.hidden || (counts && entity.votes));
   }
 
   return { element, draw };

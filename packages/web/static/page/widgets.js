@@ -70,7 +70,7 @@ const WIDGETS = {
     describe: (_, /** @type {any} */ file) => file.name || null,
     view: fileView,
   },
-  // A form shows a place through `placeControls`, which knows of groups too.
+  // A form shows a place through `placeField`, which knows of groups too.
   place: { control: textBox, sample: (board) => [board.settings.columns[0][0], "V"] },
   choice: {
     control: dropdown,
