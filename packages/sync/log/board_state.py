@@ -253,6 +253,18 @@ class BoardState:
         other.audiences = self.audiences.copy(other._rollback)
         return other
 
+    def for_history(self) -> Self:
+        """A quick copy of who has seen what, and where. Any thread may read it. It has no content.
+
+        It shares the actors, since an actor never changes its user, and never loses its anonymity.
+        """
+        other = copy.copy(self)
+        other.doc, other.history_index = Doc(schema=self.schema), self.history_index.copy()
+        other.hidden, other.sealed = self.hidden.copy(), self.sealed.copy()
+        audiences = other.audiences = Audiences(Rollback())
+        audiences.now, audiences.stages = self.audiences.now.copy(), self.audiences.stages.copy()
+        return other
+
     # Reading
 
     @property
