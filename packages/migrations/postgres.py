@@ -61,5 +61,9 @@ STEPS: Steps = {
             piece integer, data bytea NOT NULL, PRIMARY KEY (board, id, piece))""",
         # Most large files are compressed already.
         "ALTER TABLE dotboard_files ALTER data SET STORAGE EXTERNAL, ALTER data SET STATISTICS 0",
+        """CREATE TABLE dotboard_checkpoints (
+            board bigint REFERENCES dotboard_boards ON DELETE CASCADE, seq bigint,
+            data bytea NOT NULL, PRIMARY KEY (board, seq))""",
+        "ALTER TABLE dotboard_checkpoints ALTER data SET STATISTICS 0",
     ),
 }

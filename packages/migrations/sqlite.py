@@ -45,5 +45,8 @@ STEPS: Steps = {
         """CREATE TABLE files (
             board INTEGER NOT NULL, id TEXT NOT NULL, piece INTEGER NOT NULL, data BLOB NOT NULL,
             UNIQUE (board, id, piece))""",
+        """CREATE TABLE checkpoints (
+            board INTEGER NOT NULL, seq INTEGER NOT NULL, data BLOB NOT NULL,
+            UNIQUE (board, seq))""",
     ),
 }

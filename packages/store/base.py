@@ -117,8 +117,8 @@ class Store(FileStore, Protocol):
         """Replace the log up to the last of `records`, durably and in one step.
 
         The log must hold that record's head, or else nothing changes and the result is False. Later
-        records stay. The snapshot goes. No byte of what was replaced remains in the store.
-        A large SQLite file loses its last fragments a little later, or at `clear_signals`.
+        records stay. The snapshot and the checkpoints go. No byte of what was replaced remains in
+        the store. A large SQLite file loses its last fragments later, or at `clear_signals`.
         """
 
     @abstractmethod
@@ -145,6 +145,14 @@ class Store(FileStore, Protocol):
     def load_snapshot(self, board: str) -> bytes | None:
         """The board's snapshot, if it has one."""
 
+    @abstractmethod
+    def save_checkpoint(self, board: str, head: Head, data: bytes) -> None:
+        """Keep one of the board's many checkpoints, if the log holds `head`."""
+
+    @abstractmethod
+    def load_checkpoint(self, board: str, until: int) -> tuple[int, bytes] | None:
+        """The board's last checkpoint up to this sequence number, with its own."""
+
     # Listing the boards
 
     @abstractmethod
@@ -160,6 +168,10 @@ class Store(FileStore, Protocol):
         It starts past the board `after`. With `newest_first`, it raises `UnknownBoard` if that
         board is gone. A board's labels are `labels_of` the records that made it, and never change.
         """
+
+    @abstractmethod
+    def listed(self, board: str) -> Listed | None:
+        """One board as `listing` gives it, if it exists."""
 
     # How far each feed has read
 

@@ -8,7 +8,7 @@ import msgpack
 from ..protocol.errors import ProtocolError
 from ..protocol.packing import unpack
 from ..sync.log.entries import Metadata, Record
-from .base import Listed, Store
+from .base import Listed, Store, UnknownBoard
 from .catalog import BoardInfo, checked_metadata, is_board_id
 
 TIME_PREFIX_BYTES = 16
@@ -28,6 +28,13 @@ def list_boards(
         raise ProtocolError("after must be a board's id: the last of the page before")
     labels = labels_for(checked_metadata(metadata))
     return list(map(_info, store.listing(labels, after, limit, newest_first)))
+
+
+def get_board(store: Store, id: str) -> BoardInfo:
+    """Raises `UnknownBoard`."""
+    if not (listed := is_board_id(id) and store.listed(id)):
+        raise UnknownBoard(id)
+    return _info(listed)
 
 
 def _info(listed: Listed) -> BoardInfo:

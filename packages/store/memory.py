@@ -20,6 +20,7 @@ class _Log:
     summary: bytes = b""
     labels: frozenset[str] = frozenset()
     snapshot: tuple[int, bytes] | None = None
+    checkpoints: dict[int, bytes] = field(default_factory=dict)
     bookmarks: dict[str, int] = field(default_factory=dict)
     files: dict[str, list[bytes]] = field(default_factory=dict)
 
@@ -98,6 +99,10 @@ class MemoryStore(Store):
             ids = [id for id in ids if self._logs[id].labels.issuperset(labels)]
             return [self._logs[id].listed(id) for id in ids[:limit]]
 
+    def listed(self, board: str) -> Listed | None:
+        with self._lock:
+            return self._logs[board].listed(board) if board in self._logs else None
+
     def save_snapshot(self, board: str, head: Head, data: bytes) -> None:
         with self._lock:
             log = self._log(board)
@@ -108,6 +113,16 @@ class MemoryStore(Store):
         with self._lock:
             snapshot = self._log(board).snapshot
             return snapshot[1] if snapshot else None
+
+    def save_checkpoint(self, board: str, head: Head, data: bytes) -> None:
+        with self._lock:
+            if (log := self._log(board)).holds(head):
+                log.checkpoints[head.seq] = data
+
+    def load_checkpoint(self, board: str, until: int) -> tuple[int, bytes] | None:
+        with self._lock:
+            held = self._log(board).checkpoints.items()
+            return max((pair for pair in held if pair[0] <= until), default=None)
 
     def delete(self, board: str) -> None:
         with self._lock:
@@ -130,6 +145,7 @@ class MemoryStore(Store):
             log.records = [*records, *log.read(last.seq, len(log.records))]
             log.by_dot = {record.dot: record for record in log.records}
             log.summary, log.snapshot = last_summary(log.records) or log.summary, None
+            log.checkpoints = {}
             return True
 
     def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:

@@ -29,6 +29,7 @@ from ..sync.room.thresholds import THRESHOLDS, Thresholds
 from .base import FileStore, Store, StoreError, UnknownBoard
 
 PAGE_RECORDS = 1_000
+_CLOSE, _MOST_AHEAD = 4, 256
 
 logger = logging.getLogger("dotboard.store")
 
@@ -102,20 +103,43 @@ def load_replay_buffer(
     return refill(board_state, list(records(store, board, after, head.seq)), thresholds)
 
 
-def reader(store: Store, board: str) -> Callable[[int], Record]:
-    """Gives records by sequence number. It reads further ahead while they lie close together."""
-    page: list[Record] = []
+class BoardLog:
+    """One board's log, as `checkpoints.Log`. It keeps the last page, so use it for one question."""
 
-    def read(seq: int) -> Record:
-        nonlocal page
+    def __init__(self, store: Store, board: str) -> None:
+        self._store, self._board = store, board
+        self._page: list[Record] = []
+
+    def records(self, after: int, until: int) -> Iterator[Record]:
+        return records(self._store, self._board, after, until)
+
+    def record(self, seq: int) -> Record:
+        """It reads further ahead, or further back, while the records lie close together."""
+        page = self._page
         if not (page and page[0].seq <= seq <= page[-1].seq):
-            is_close = page and 0 < seq - page[-1].seq <= 4
-            page = store.read(board, seq - 1, min(2 * len(page), 256) if is_close else 1)
-            if not page or page[0].seq != seq:
+            after, count = seq - 1, 1
+            if page and page[0].seq - _CLOSE <= seq <= page[-1].seq + _CLOSE:
+                count = min(2 * len(page), _MOST_AHEAD)
+                after = max(seq - count, 0) if seq < page[0].seq else after
+            page = self._store.read(self._board, after, count)
+            if not (page and page[0].seq <= seq <= page[-1].seq):
                 raise StoreError(f"the log no longer holds entry {seq}")
+            self._page = page
         return page[seq - page[0].seq]
 
-    return read
+    def load_checkpoint(self, until: int) -> tuple[int, bytes] | None:
+        return self._store.load_checkpoint(self._board, until)
+
+    def save_checkpoint(self, head: Head, data: bytes) -> None:
+        """The past can be read while the store takes no writes."""
+        try:
+            self._store.save_checkpoint(self._board, head, data)
+        except StoreError as error:
+            logger.warning("board %s: a checkpoint is not saved, since %s", self._board, error)
+
+
+def reader(store: Store, board: str) -> Callable[[int], Record]:
+    return BoardLog(store, board).record
 
 
 def finish_forgetting(store: Store, board: str, files: FileStore | None = None) -> None:

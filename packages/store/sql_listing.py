@@ -66,16 +66,26 @@ def page(
     if start is not None:
         tests.append(f"{key} < {given(start)}" if newest_first else f"id > {given(start)}")
     order = "key DESC" if newest_first else "id"
+    boards = f"""SELECT {key} AS key, id FROM {prefix}{table} AS walked
+        WHERE {" AND ".join(tests) or "true"}
+        ORDER BY {order} {"" if limit is None else f"LIMIT {given(limit)}"}"""
+    return _listed(dialect, boards, order, params)
+
+
+def one_board(dialect: Dialect, id: str) -> Listed | None:
+    boards = f"SELECT key, id FROM {dialect.prefix}boards WHERE id = {dialect.mark.format('id')}"
+    return next(iter(_listed(dialect, boards, "id", {"id": id})), None)
+
+
+def _listed(dialect: Dialect, boards: str, order: str, params: dict[str, object]) -> list[Listed]:
+    """`boards` is a query for keys and ids."""
+    prefix, _, query = dialect
     end = f"""SELECT substr(body, 1, {TIME_PREFIX_BYTES}) FROM {prefix}log
         WHERE board = page.key ORDER BY seq"""
     sql = f"""
         SELECT id, (SELECT summary FROM {prefix}boards WHERE key = page.key),
             ({end} LIMIT 1), ({end} DESC LIMIT 1)
-        FROM (
-            SELECT {key} AS key, id FROM {prefix}{table} AS walked
-            WHERE {" AND ".join(tests) or "true"}
-            ORDER BY {order} {"" if limit is None else f"LIMIT {given(limit)}"}
-        ) AS page ORDER BY {order}"""
+        FROM ({boards}) AS page ORDER BY {order}"""
     return [
         Listed(id, summary, time_of(first or b""), time_of(last or b""))
         for id, summary, first, last in query(sql, params)

@@ -100,6 +100,26 @@ class StoreSuite:
         same(store.load_snapshot("a"), None)
         _check_absent(store, "b")
 
+    def test_checkpoints_are_kept_until_a_rewrite_or_a_deletion(self, store: Store) -> None:
+        log = made(store, "a", 4)
+        for record in (log[2], log[0]):
+            store.save_checkpoint("a", record.head, b"damaged")
+            store.save_checkpoint("a", record.head, b"\0%d" % record.seq)
+        store.save_checkpoint("a", Head(2, b"another"), b"foreign")
+        found = [store.load_checkpoint("a", until) for until in range(5)]
+        same(found, [None, (1, b"\x001"), (1, b"\x001"), (3, b"\x003"), (3, b"\x003")])
+        store.rewrite("a", log[:2])
+        same(store.load_checkpoint("a", 4), None)
+        store.save_checkpoint("a", log[0].head, b"again")
+        store.delete("a")
+        made(store, "a", 1)
+        same(store.load_checkpoint("a", 4), None)
+
+    def test_one_board_is_listed_as_among_all(self, store: Store) -> None:
+        made(store, "a", 1), made(store, "b", 2)
+        same([store.listed("a"), store.listed("b")], store.listing([], None, None, False))
+        same(store.listed("c"), None)
+
     def test_a_deleted_board_leaves_nothing_to_its_namesake(self, store: Store) -> None:
         kept, old = made(store, "kept", 2), made(store, "a", 3)
         store.save_snapshot("a", old[-1].head, b"old")

@@ -15,7 +15,7 @@ import psycopg
 from ...migrations.steps import MigrationError
 from ...sync.log.entries import Commit, Head, Record
 from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary, pieces_of
-from ..sql_listing import Dialect, first_labels, page
+from ..sql_listing import Dialect, first_labels, one_board, page
 from .connection import Connection, MalformedUrl, borrow, cause_of, open_pool
 from .news import announcing, read_news, signalling
 from .notifications import NOTIFY, Listener
@@ -63,6 +63,12 @@ _LABEL = """, labelled AS (
 _INSERT = """
     INSERT INTO dotboard_log SELECT %(key)s, * FROM unnest(
         %(r0)b::bigint[], %(r1)b::bytea[], %(r2)b::text[], %(r3)b::bytea[], %(r4)b::bytea[])"""
+# The lock on the record keeps a snapshot or a checkpoint of the old log from outlasting a rewrite.
+_DATA_AT_HEAD = """
+    SELECT key, log.seq, %(data)b
+    FROM dotboard_boards AS boards JOIN dotboard_log AS log ON board = key
+    WHERE id = %(board)s AND log.seq = %(seq)s AND log.hash = %(hash)s
+    FOR KEY SHARE OF boards, log"""
 
 
 class _Lost(psycopg.OperationalError):
@@ -169,13 +175,7 @@ class PostgresStore(Store):
         return dict(self._query("SELECT id, summary FROM dotboard_boards ORDER BY id"))
 
     def save_snapshot(self, board: str, head: Head, data: bytes) -> None:
-        # The lock on the record keeps a snapshot of the old log from slipping past a rewrite.
-        sql = """
-            INSERT INTO dotboard_snapshots AS kept
-            SELECT key, log.seq, %(data)b
-            FROM dotboard_boards AS boards JOIN dotboard_log AS log ON board = key
-            WHERE id = %(board)s AND log.seq = %(seq)s AND log.hash = %(hash)s
-            FOR KEY SHARE OF boards, log
+        sql = f"""INSERT INTO dotboard_snapshots AS kept {_DATA_AT_HEAD}
             ON CONFLICT (board) DO UPDATE SET seq = excluded.seq, data = excluded.data
             WHERE excluded.seq >= kept.seq RETURNING board"""
         self._query(sql, board=board, seq=head.seq, hash=head.hash, data=data)
@@ -183,6 +183,16 @@ class PostgresStore(Store):
     def load_snapshot(self, board: str) -> bytes | None:
         rows = self._query(f"SELECT data FROM dotboard_snapshots WHERE board = {_KEY}", board=board)
         return rows[0][0] if rows else None
+
+    def save_checkpoint(self, board: str, head: Head, data: bytes) -> None:
+        sql = f"""INSERT INTO dotboard_checkpoints {_DATA_AT_HEAD}
+            ON CONFLICT (board, seq) DO UPDATE SET data = excluded.data RETURNING board"""
+        self._query(sql, board=board, seq=head.seq, hash=head.hash, data=data)
+
+    def load_checkpoint(self, board: str, until: int) -> tuple[int, bytes] | None:
+        sql = f"""SELECT seq, data FROM dotboard_checkpoints
+            WHERE board = {_KEY} AND seq <= %(until)s ORDER BY seq DESC LIMIT 1"""
+        return next(iter(self._query(sql, board=board, until=until)), None)
 
     def delete(self, board: str) -> None:
         sql = "WITH won AS (DELETE FROM dotboard_boards WHERE id = %(board)s RETURNING id)"
@@ -209,6 +219,12 @@ class PostgresStore(Store):
             return page(dialect, labels, after, limit, newest_first)
 
         return self._transact(work)
+
+    def listed(self, board: str) -> Listed | None:
+        return one_board(Dialect("dotboard_", "%({})s", self._fetch), board)
+
+    def _fetch(self, sql: str, params: dict[str, object]) -> list[Any]:
+        return self._query(sql, bulk=False, **params)
 
     def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
         sql = f"""SELECT id, coalesce(mark.seq, 0) FROM dotboard_boards AS boards
@@ -304,6 +320,7 @@ def _rewrite(db: Connection, board: str, records: Sequence[Record]) -> bool:
     db.execute("DELETE FROM dotboard_log WHERE board = %(key)s AND seq <= %(seq)s", params)
     db.execute(_INSERT, params | _arrays("r", records))
     db.execute("DELETE FROM dotboard_snapshots WHERE board = %(key)s", params)
+    db.execute("DELETE FROM dotboard_checkpoints WHERE board = %(key)s", params)
     db.execute("SELECT FROM dotboard_boards WHERE key = %(key)s FOR NO KEY UPDATE", params)
     db.execute(
         """UPDATE dotboard_boards SET summary = coalesce((

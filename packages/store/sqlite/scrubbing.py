@@ -31,10 +31,10 @@ logger = logging.getLogger("dotboard.store")
 
 
 def remove_slice(db: sqlite3.Connection) -> None:
-    """Remove a part of one deleted board's files or log. Call it in a transaction."""
+    """Remove a part of one deleted board's files, checkpoints or log. Call it in a transaction."""
     for (key,) in db.execute("SELECT board FROM unfinished_deletions LIMIT 1").fetchall():
-        piece = "DELETE FROM files WHERE rowid = (SELECT rowid FROM files WHERE board = ? LIMIT 1)"
-        if db.execute(piece, (key,)).rowcount:
+        one = "DELETE FROM {0} WHERE rowid = (SELECT rowid FROM {0} WHERE board = ? LIMIT 1)"
+        if any(db.execute(one.format(t), (key,)).rowcount for t in ("files", "checkpoints")):
             continue
         sql = "SELECT seq, length(body) FROM log WHERE board = ? ORDER BY seq LIMIT ?"
         if rows := db.execute(sql, (key, SLICE_ROWS)).fetchall():

@@ -15,7 +15,7 @@ from ...migrations.steps import MigrationError
 from ...pacing import pause
 from ...sync.log.entries import Commit, Head, Record
 from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary, pieces_of
-from ..sql_listing import Dialect, first_labels, page
+from ..sql_listing import Dialect, first_labels, one_board, page
 from .connection import make_durable, prepare
 from .news import announce, read_news
 from .scrubbing import OWE_VACUUM, RETRY_S, Scrubber, remove_slice, vacuum_delay_s, vacuum_if_owed
@@ -157,6 +157,19 @@ class SqliteStore(Store):
         rows = self._query(f"SELECT CAST(data AS BLOB) FROM snapshots WHERE board = {_KEY}", board)
         return rows[0][0] if rows else None
 
+    def save_checkpoint(self, board: str, head: Head, data: bytes) -> None:
+        with self._writing() as db:
+            db.execute(
+                f"""INSERT OR REPLACE INTO checkpoints
+                SELECT board, seq, ? FROM log WHERE board = {_KEY} AND seq = ? AND hash = ?""",
+                (data, board, *head),
+            )
+
+    def load_checkpoint(self, board: str, until: int) -> tuple[int, bytes] | None:
+        sql = f"""SELECT seq, CAST(data AS BLOB) FROM checkpoints
+            WHERE board = {_KEY} AND seq <= ? ORDER BY seq DESC LIMIT 1"""
+        return next(iter(self._query(sql, board, until)), None)
+
     def delete(self, board: str) -> None:
         with self._writing() as db:
             mark = "INSERT INTO unfinished_deletions SELECT key FROM boards WHERE id = ?"
@@ -188,6 +201,7 @@ class SqliteStore(Store):
             [(key,)] = found
             db.execute("DELETE FROM log WHERE board = ? AND seq <= ?", (key, last.seq))
             db.execute("DELETE FROM snapshots WHERE board = ?", (key,))
+            db.execute("DELETE FROM checkpoints WHERE board = ?", (key,))
             _insert(db, [(key, *record) for record in records])
             db.execute(
                 """UPDATE boards SET summary = coalesce((SELECT summary FROM log
@@ -203,6 +217,9 @@ class SqliteStore(Store):
         self, labels: Sequence[str], after: str | None, limit: int | None, newest_first: bool
     ) -> list[Listed]:
         return page(Dialect("", ":{}", self._fetch), labels, after, limit, newest_first)
+
+    def listed(self, board: str) -> Listed | None:
+        return one_board(Dialect("", ":{}", self._fetch), board)
 
     def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
         if boards is None:
