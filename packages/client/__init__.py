@@ -1,7 +1,7 @@
 """An asyncio client that works offline, reconnects by itself, and keeps its outbox in a file."""
 
 from ..crdt.fields.file import FileInfo
-from ..protocol.answers import Member, Revision
+from ..protocol.answers import Activity, Member, Revision
 from ..sync.client.events import Event, Person, Rejection
 from ..sync.client.outbox import OutboxFull
 from ..sync.client.undo import Reversal
@@ -10,6 +10,7 @@ from .connection import new_actor
 from .errors import Disconnected, OutboxError, Refused
 
 __all__ = [
+    "Activity",
     "Board",
     "Disconnected",
     "Event",

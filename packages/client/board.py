@@ -11,6 +11,7 @@ from contextlib import (
     contextmanager,
     nullcontext,
 )
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -20,11 +21,12 @@ from ..crdt import Change, View
 from ..crdt.anchors import Anchor, anchor_at, locate
 from ..crdt.doc import Doc
 from ..crdt.dots import Id, Place, actor_of
+from ..crdt.fields import Field
 from ..crdt.fields.file import FileInfo
 from ..crdt.performing import Doable, Replacing
 from ..crdt.retro.view import view_of
 from ..protocol import commands
-from ..protocol.answers import Member, Revision, length_of
+from ..protocol.answers import Activity, Member, Moment, Revision, length_of
 from ..protocol.columns import column_edits
 from ..protocol.errors import ProtocolError
 from ..protocol.limits import MAX_HISTORY_LEN, MAX_QUERY_LEN, MAX_REVISIONS
@@ -302,10 +304,23 @@ class Board:
             if len(page) < MAX_REVISIONS and characters < MAX_HISTORY_LEN:
                 return found
 
-    async def view_at(self, seq: int) -> View:
-        """The board as this user could see it when its log was `seq` entries long."""
+    async def activity(
+        self, *, entity: Id | None = None, before: int | None = None, limit: int = 50
+    ) -> list[Activity]:
+        """The latest changes that this user may see, of one entity or of all, newest first.
+
+        For the next page, pass the last `seq` as `before`. Changes that share a `seq` come
+        together, so a page may be longer than `limit`. A shorter page is the last.
+        """
+        items = await self._ask("activity", entity=entity, before=before, limit=limit)
+        found = (Activity(*(item[name] for name in Activity._fields)) for item in items)
+        return [change.converted(self.schema, Field.shown) for change in found]
+
+    async def view_at(self, at: int | datetime) -> View:
+        """The board as this user could see it at a time, or when its log was `at` entries long."""
+        pages = await self._ask("state_at", **Moment.of(at)._asdict())
         past = Doc(schema=self.schema)
-        for page in await self._ask("state_at", seq=seq):
+        for page in pages:
             past.join(parse_state(page))
         return view_of(past)
 

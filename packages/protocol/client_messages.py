@@ -15,6 +15,7 @@ from ..crdt.values import MAX_INT
 from .commands import Command
 from .errors import ProtocolError, from_validation
 from .limits import (
+    MAX_ACTIVITY,
     MAX_HITS,
     MAX_NEIGHBOURS,
     MAX_PRESENCE_BYTES,
@@ -24,7 +25,7 @@ from .limits import (
     READS,
 )
 from .settings import Name
-from .types import STRICT, Caret, Count, Dot, FieldName, Many, SchemaName, matching
+from .types import STRICT, Caret, Count, Dot, FieldName, Index, Many, SchemaName, matching
 
 Token: TypeAlias = Annotated[str, Field(max_length=MAX_TOKEN_LEN)]
 Secret: TypeAlias = Annotated[str, Field(min_length=16, max_length=200)]
@@ -141,12 +142,25 @@ class History(TypedDict):
 
 
 class StateAt(TypedDict):
+    """It has `seq` or `at_ms`."""
+
     type: Literal["state_at"]
     id: Count
-    seq: Annotated[int, Field(ge=0, le=MAX_INT)]
+    seq: NotRequired[Index | None]
+    at_ms: NotRequired[Index | None]
 
 
-Question: TypeAlias = Search | SuggestGroups | Members | NameOf | ClosedRoles | History | StateAt
+class ActivityQuestion(TypedDict):
+    type: Literal["activity"]
+    id: Count
+    entity: NotRequired[Dot | None]
+    before: NotRequired[Index | None]
+    limit: NotRequired[Annotated[int, Field(ge=1, le=MAX_ACTIVITY)]]
+
+
+Question: TypeAlias = (
+    Search | SuggestGroups | Members | NameOf | ClosedRoles | History | StateAt | ActivityQuestion
+)
 ClientMessage: TypeAlias = Op | CommandMessage | Editing | Share | CaretMessage | Sync | Question
 
 _HELLO = TypeAdapter(Hello | None, config=STRICT)
@@ -171,6 +185,10 @@ def parse_hello(raw: object) -> Hello:
 
 def parse_message(raw: object) -> ClientMessage:
     message: ClientMessage = _parse(_MESSAGE, raw, "the message")
+    if message["type"] == "state_at" and (message.get("seq") is None) == (
+        message.get("at_ms") is None
+    ):
+        raise ProtocolError("state_at takes either seq or at_ms")
     return message
 
 

@@ -43,6 +43,8 @@ MAX_REVISIONS = 500
 """An answer to a question about history is full at this many revisions."""
 MAX_HISTORY_LEN = 4_000_000
 """It is also full when its revisions of shared texts hold this many characters."""
+MAX_ACTIVITY = 500
+"""The most changes that one question may ask for."""
 
 MAX_STATE_BYTES = 1 << 30
 """What a snapshot may decompress to."""

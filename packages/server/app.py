@@ -25,7 +25,7 @@ from ..search import Hit, Index, SearchSettings, open_index
 from ..store import Store, StoreError, UnknownBoard, open_store
 from ..store.base import FileStore, check_complete
 from ..store.catalog import BoardInfo, create_board
-from ..store.listing import list_boards
+from ..store.listing import get_board, list_boards
 from ..store.reading import load_board
 from ..store.urls import DEFAULT_URL, is_in_memory, open_files
 from ..sync.log.entries import Archive, Forget, HostEvent, Metadata
@@ -278,6 +278,11 @@ class BoardServer:
         """
         backend = (await self._started()).backend
         return await backend.run(list_boards, backend.store, metadata, after, limit, newest_first)
+
+    async def get_board(self, board_id: str) -> BoardInfo:
+        """One board, as `list_boards` gives it. Raises `UnknownBoard`."""
+        backend = (await self._started()).backend
+        return await backend.run(get_board, backend.store, board_id)
 
     # Managing
 

@@ -16,7 +16,7 @@ from ..store.base import UnknownBoard
 from ..sync.client.outbox import WINDOW_MESSAGES
 from ..sync.policy.identity import Credentials, digest_of
 from ..sync.room.effects import Ask, Authorize, Close, Effect, Send, Stream
-from ..sync.room.history import Forgotten
+from ..sync.room.history import OutsideTheLog
 from .authorization import authorize
 from .backend import SearchOff
 from .driver import RoomDriver
@@ -196,8 +196,8 @@ class Connection:
                 items = await answer(driver, self._who, question)
             except SearchOff as error:
                 self._refuse(question, "unavailable", str(error))
-            except Forgotten as error:
-                self._refuse(question, "forgotten", str(error))
+            except OutsideTheLog as error:
+                self._refuse(question, error.reason, str(error))
             except Exception as error:
                 driver.backend.failed(question["type"], driver.id, error)
                 self._refuse(question, "unavailable", "the server cannot answer this now")

@@ -15,6 +15,7 @@ from ..store.catalog import now_ms
 from ..store.reading import run_job
 from ..sync.log.board_state import BoardState
 from ..sync.log.entries import Commit, Head, HostEvent
+from ..sync.log.past_values import PastValues
 from ..sync.refusal import Refusal
 from ..sync.room.batch import TimeIsUp
 from ..sync.room.effects import Close, Effect, Fetched, Job
@@ -72,6 +73,8 @@ class RoomDriver:
         self.maintenance = Maintenance(backend, id, room, self.read, snapshot_seq)
         self.writes = Throttle(backend.limits.ops_per_s)
         self.reads = Throttle(backend.limits.reads_per_s)
+        self.past_values = PastValues()
+        """Only work of the kind "read" may use it."""
         self.endpoints: set[Endpoint] = set()
         self.making_deltas = asyncio.Lock()
         """Readers that have waited are served all at once, so only one of them may take a slice."""

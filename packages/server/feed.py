@@ -1,9 +1,10 @@
 """Reads logs as typed changes for the host's own code, which is trusted and sees secrets too."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
-from dataclasses import dataclass, field
-from typing import TypeAlias, TypeVar, TypeVarTuple
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeAlias, TypeVar, TypeVarTuple
 
 from ..backoff import Backoff
 from ..crdt import ops
@@ -11,13 +12,17 @@ from ..crdt.dots import Id
 from ..crdt.operation import Part, read_operation
 from ..crdt.retro.parts import parts_of
 from ..migrations.log import CREATED_FIELDS
+from ..pacing import paced
 from ..protocol.commands import Command
 from ..protocol.errors import ProtocolError
 from ..protocol.settings import Model, name_fault
 from ..schema import Schema
 from ..store.base import Store, StoreError, UnknownBoard
-from ..store.reading import PAGE_RECORDS, holds, load_board
+from ..store.reading import PAGE_RECORDS, BoardLog, holds, load_board
+from ..sync.log.board_state import BoardState
+from ..sync.log.checkpoints import Log
 from ..sync.log.entries import Accepted, Base, Head, Record, Spacer, to_entry
+from ..sync.log.past_values import PastValues, fields_wanted, stored_values
 from .rooms import Rooms
 
 Args = TypeVarTuple("Args")
@@ -47,6 +52,12 @@ class LoggedChange:
     board: str = field(default="", compare=False)
     more: bool = field(default=False, compare=False)
     """The board's next change was made with this one, in one transaction or one operation."""
+    kind: str | None = field(default=None, compare=False)
+    """The entity's kind. None for a vote or a command."""
+    before: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """The field that was written, as it showed before the operation. Empty for a creation."""
+    after: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """The same field after the operation, or all of the fields for a creation."""
 
 
 async def follow_board(
@@ -182,35 +193,75 @@ async def _changes_in(
         page.pop()
     if not page or page[-1].seq <= after:
         return []
+    new = [record for record in page if record.seq > after]
+
+    async def describe() -> list[tuple[Head, LoggedChange]]:
+        # A room that had missed an erasure would still have the erased values at hand.
+        async with rooms.borrow(board, fresh=True) as driver:
+            now, log = await driver.read(BoardState.for_history), BoardLog(driver.log, board)
+            found = partial(_described, board, now, log, driver.past_values, new, after, commands)
+            return await driver.budget.run("read", found)
+
     try:
-        schema = (await _retrying(rooms, lambda: rooms.outline(board))).schema
+        return await _retrying(rooms, describe)
     except UnknownBoard:  # it has just been deleted
         return []
-    return [
-        (record.head, change)
-        for record in page
-        if record.seq > after
-        for change in _changes(board, schema, record, after, commands)
+
+
+def _described(
+    board: str,
+    now: BoardState,
+    log: Log,
+    values: PastValues,
+    records: list[Record],
+    after: int,
+    commands: bool,
+) -> list[tuple[Head, LoggedChange]]:
+    found = [
+        (record.head, change, part)
+        for record in paced(records)
+        for change, part in _changes(board, now.schema, record, after, commands)
     ]
+    wanted = fields_wanted(
+        (part.subject, seq, [part.field] if part.field else None)
+        for head, _, part in found
+        if part and part.verb != "vote"
+        for seq in [head.seq, *([head.seq - 1] if part.field else [])]
+    )
+    held = values.read(now, log, wanted)
+
+    def described(seq: int, change: LoggedChange, part: Part | None) -> LoggedChange:
+        if not (part and (new := held.get((part.subject, seq)))):
+            return change
+        names = [part.field] if part.field else None
+        old = held.get((part.subject, seq - 1)) if names else None
+        before, after = (
+            {name: now.schema.field_at(new.kind, name).shown(value) for name, value in stored}
+            for stored in (stored_values(old, names).items(), stored_values(new, names).items())
+        )
+        return replace(change, kind=new.kind, before=before, after=after)
+
+    return [(head, described(head.seq, change, part)) for head, change, part in paced(found)]
 
 
 def _changes(
     board: str, schema: Schema, record: Record, after: int, commands: bool
-) -> Iterator[LoggedChange]:
+) -> Iterator[tuple[LoggedChange, Part | None]]:
     at_ms, user, _, _, event, _ = to_entry(record)
     if isinstance(event, Accepted):
         parts = _parts(event, schema)
-        for seq, (verb, id, _, params) in enumerate(parts, record.seq - len(parts) + 1):
+        for seq, part in enumerate(parts, record.seq - len(parts) + 1):
             if seq > after:
-                named = None if verb == "vote" else user or None
+                named = None if part.verb == "vote" else user or None
                 more = event.more or seq < record.seq
-                yield LoggedChange(seq, params, id, named, event.hidden, at_ms, board, more)
+                what = part.params, part.subject, named, event.hidden
+                yield LoggedChange(seq, *what, at_ms, board, more), part
     elif commands and isinstance(event, Model):
-        yield LoggedChange(record.seq, event, None, user or None, False, at_ms, board)
+        yield LoggedChange(record.seq, event, None, user or None, False, at_ms, board), None
     elif isinstance(event, Base):
         missed = max(event.last_operation_seq, event.last_command_seq if commands else 0)
         if missed > after:
-            yield LoggedChange(record.seq, Gap(after), None, None, False, at_ms, board)
+            yield LoggedChange(record.seq, Gap(after), None, None, False, at_ms, board), None
 
 
 def _parts(event: Accepted, schema: Schema) -> list[Part]:

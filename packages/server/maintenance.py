@@ -1,4 +1,4 @@
-"""A room's work that no client waits for: its snapshot, and its part of the index."""
+"""A room's work that no client waits for: snapshots, checkpoints, and its part of the index."""
 
 import asyncio
 import time
@@ -12,9 +12,10 @@ from ..backoff import Backoff
 from ..search.boards import closing_lag, find_lag, is_under_way, lagging_part
 from ..search.readable import TextDigests
 from ..store.base import StoreError
-from ..store.reading import holds
+from ..store.reading import BoardLog, holds
 from ..store.tombstones import delete_board
 from ..sync.log.board_state import BoardState
+from ..sync.log.checkpoints import save_if_due
 from ..sync.log.entries import START
 from ..sync.log.snapshot import encode_snapshot
 from ..sync.room.room import Room
@@ -105,6 +106,7 @@ class Maintenance:
         data = await self._budget.run("snapshot", encode_snapshot, copy)
         await self._budget.run("snapshot", store.save_snapshot, self._board, copy.head, data)
         self._snapshot_seq = copy.head.seq
+        await self._budget.run("snapshot", save_if_due, BoardLog(store, self._board), copy)
 
     async def index(self) -> None:
         """Bring the index up to all that is committed."""

@@ -17,6 +17,7 @@ from ..sync.refusal import Refusal
 from .hook_runner import HookAborted, HookTimeout
 
 Part: TypeAlias = Literal[
+    "activity",
     "connection",
     "feed",
     "history",

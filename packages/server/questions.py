@@ -2,15 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
+from typing import Any
 
 from ..crdt.dots import Id
+from ..crdt.fields import Field
 from ..crdt.state import State
-from ..protocol.answers import Revision
+from ..pacing import paced
+from ..protocol.answers import Activity, Moment, Revision
 from ..protocol.client_messages import Question
 from ..protocol.frames import pages
-from ..store.reading import reader, records
+from ..store.reading import BoardLog
+from ..sync.log.board_state import BoardState
 from ..sync.policy.identity import Credentials
 from ..sync.room import history
+from ..sync.room.activity import Changes
 from ..sync.room.members import members_of, names_of_members
 from .driver import RoomDriver
 from .searching import search, suggest_groups
@@ -25,7 +31,7 @@ async def revisions(
     as_json: bool = False,
 ) -> list[Revision]:
     """The values are in their stored form, which a client decodes, or else as in a JSON export."""
-    read = reader(driver.log, driver.id)
+    read = BoardLog(driver.log, driver.id).record
 
     def find(past: history.Past) -> list[Revision]:
         found = past.revisions(read, field, after)
@@ -39,15 +45,35 @@ async def revisions(
     )
 
 
-async def state_at(driver: RoomDriver, who: Credentials, seq: int) -> State:
-    seq = min(seq, driver.room.head.seq)
-    log = records(driver.log, driver.id, until=driver.room.head.seq)  # for a transaction's end
+async def state_at(driver: RoomDriver, who: Credentials, at: Moment) -> tuple[int, State]:
+    """How long the log was then, and the board. Raises `OutsideTheLog`."""
+    log = BoardLog(driver.log, driver.id)
     return await driver.compute(
         who.user,
         "read",
-        lambda board: history.PastBoard(board, board.reader(who), seq),
-        lambda past: past.state(log),
+        lambda board: history.PastBoard(board, board.reader(who), log, at),
+        lambda past: (past.seq, past.state()),
     )
+
+
+async def changes(
+    driver: RoomDriver, who: Credentials, after: int, limit: int
+) -> tuple[list[Activity], int]:
+    """As `Changes.after`, with the values as in a JSON export. Raises `OutsideTheLog`."""
+
+    def find(changes: Changes) -> tuple[list[Activity], int]:
+        found, seq = changes.after(after, limit)
+        return [change.converted(changes.schema, _as_json) for change in paced(found)], seq
+
+    return await driver.compute(who.user, "read", partial(_changes_of, driver, who), find)
+
+
+def _changes_of(driver: RoomDriver, who: Credentials, board: BoardState) -> Changes:
+    return Changes(board, board.reader(who), BoardLog(driver.log, driver.id), driver.past_values)
+
+
+def _as_json(field: Field, stored: Any) -> Any:
+    return stored if field.fault(stored) else field.to_json(field.decode(stored))
 
 
 async def answer(driver: RoomDriver, who: Credentials, question: Question) -> Iterable[object]:
@@ -70,4 +96,10 @@ async def answer(driver: RoomDriver, who: Credentials, question: Question) -> It
         field, after = question.get("field"), question.get("after", 0)
         found = await revisions(driver, who, question["entity"], field, after)
         return [revision._asdict() for revision in found]
-    return pages(await state_at(driver, who, question["seq"]))
+    if question["type"] == "activity":
+        asked = question.get("before"), question.get("limit", 50), question.get("entity")
+        look = partial(_changes_of, driver, who)
+        listed = await driver.compute(who.user, "read", look, lambda past: past.before(*asked))
+        return (change._asdict() for change in listed)
+    _, state = await state_at(driver, who, Moment(question.get("seq"), question.get("at_ms")))
+    return pages(state)

@@ -1,20 +1,23 @@
 """Real rooms and real clients around one table. They exchange real frames, with no network."""
 
 from dotboard.protocol import Settings, commands
+from dotboard.protocol.answers import Moment
 from dotboard.protocol.frames import encode_frames
 from dotboard.sim.nodes.hooks import at_once
 from dotboard.store.catalog import create_board
 from dotboard.store.memory import MemoryStore
 from dotboard.store.reading import (
+    BoardLog,
     finish_forgetting,
     load_board,
     load_replay_buffer,
-    reader,
     run_job,
 )
 from dotboard.sync.log.entries import Forget
+from dotboard.sync.log.past_values import PastValues
 from dotboard.sync.policy.audience import Reader
 from dotboard.sync.policy.hooks import Hooks
+from dotboard.sync.room.activity import Changes
 from dotboard.sync.room.effects import Authorize, Close, Send, Stream
 from dotboard.sync.room.history import Past, PastBoard
 from dotboard.sync.room.room import Room
@@ -111,11 +114,18 @@ class Table:
         return next(map(self.server.board.reader, seated), Reader(user, "participant"))
 
     def state_at(self, user, seq):
-        return PastBoard(self.server.board, self.reader(user), seq).state(self.log)
+        return PastBoard(self.server.board, self.reader(user), self.past, Moment(seq)).state()
 
     def history(self, user, id, field):
         past = Past(self.server.board, self.reader(user), id)
-        return [revision.value for revision in past.revisions(reader(self.store, "b"), field, 0)]
+        return [revision.value for revision in past.revisions(self.past.record, field, 0)]
+
+    def changes(self, user):
+        return Changes(self.server.board, self.reader(user), self.past, PastValues())
+
+    @property
+    def past(self):
+        return BoardLog(self.store, "b")
 
     @property
     def log(self):

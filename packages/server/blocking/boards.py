@@ -163,6 +163,7 @@ class BlockingBoard:
     members = _blocking_async(Board.members)
     name_of = _blocking_async(Board.name_of)
     history = _blocking_async(Board.history)
+    activity = _blocking_async(Board.activity)
     view_at = _blocking_async(Board.view_at)
     upload = _blocking_async(Board.upload)
     download = _blocking_async(Board.download)
@@ -218,6 +219,7 @@ class BlockingBoards:
 
     create_board = _blocking_async(BoardServer.create_board)
     list_boards = _blocking_async(BoardServer.list_boards)
+    get_board = _blocking_async(BoardServer.get_board)
     upgrade = _blocking_async(BoardServer.upgrade)
     invite = _blocking_async(BoardServer.invite)
     archive = _blocking_async(BoardServer.archive)

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from ...crdt import State, materialize
 from ...exchange import export_board
 from ...pacing import pause
+from ...protocol.answers import Moment
 from ...protocol.settings import Settings
 from ...schema import Schema
 from ...sync.log.board_state import BoardState
@@ -24,7 +25,7 @@ async def exported(
 ) -> Response:
     """The board as it stands, or as it was at a sequence number."""
     seq = driver.room.head.seq if at is None else min(driver.room.head.seq, at)
-    past = None if at is None else await questions.state_at(driver, who, seq)
+    past = None if at is None else (await questions.state_at(driver, who, Moment(seq)))[1]
 
     def look(board_state: BoardState) -> _Copy:
         if past is None:

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
+from ...protocol.answers import Moment
 from ...protocol.client_messages import parse_hello
 from ...protocol.frames import Frame, Parcel, decode_client_frame, pages
 from ...store.base import StoreError
 from ...store.memory import MemoryStore
 from ...store.reading import (
+    BoardLog,
     finish_forgetting,
     load_board,
     load_replay_buffer,
-    reader,
-    records,
     run_job,
 )
 from ...sync.log.entries import Commit
@@ -240,11 +240,10 @@ class Server:
         return Parcel([*answers, {"type": "done", "id": id}])
 
     def _read(self, ask: Ask, room: Room) -> Iterable[Any]:
-        question, board_state, store = ask.question, room.board, self._world.store
+        question, board_state, log = ask.question, room.board, BoardLog(self._world.store, BOARD)
         if question["type"] == "history":
             past = Past(board_state, board_state.reader(ask.who), question["entity"])
-            return past.revisions(reader(store, BOARD), None, 0)
+            return past.revisions(log.record, None, 0)
         assert question["type"] == "state_at"
-        then = PastBoard(board_state, board_state.reader(ask.who), question["seq"])
-        log = records(store, BOARD, until=board_state.head.seq)
-        return pages(then.state(log))
+        at = Moment(min(question.get("seq") or 0, board_state.head.seq))
+        return pages(PastBoard(board_state, board_state.reader(ask.who), log, at).state())

@@ -36,14 +36,15 @@ def disclosure_in(positions: Positions) -> int:
     return int.from_bytes((positions if isinstance(positions, bytes) else positions[0])[:_WIDTH])
 
 
-def writes_in(positions: bytes, after: int = 0) -> Iterator[int]:
-    """The writes past sequence number `after`, oldest first."""
+def writes_in(positions: bytes, after: int = 0, newest_first: bool = False) -> Iterator[int]:
+    """The writes past sequence number `after`."""
 
     def seq_at(start: int) -> int:
         return int.from_bytes(positions[start : start + _WIDTH])
 
     starts = range(_WIDTH, len(positions), _WIDTH)
-    return map(seq_at, starts[bisect_right(starts, after, key=seq_at) :])
+    starts = starts[bisect_right(starts, after, key=seq_at) :]
+    return map(seq_at, reversed(starts) if newest_first else starts)
 
 
 def last_in(positions: Positions) -> int:

@@ -4,8 +4,10 @@ So history holds no secret that the live board keeps: an entity's history begins
 gained sight of it, as at the reveal.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from itertools import takewhile
+from functools import cached_property
+from itertools import chain, takewhile
 from operator import attrgetter
 
 from ...crdt.doc import Doc
@@ -15,19 +17,39 @@ from ...crdt.fugue.value import is_text
 from ...crdt.state import State, contributions_in, name_in, only
 from ...errors import DotboardError
 from ...pacing import paced
-from ...protocol.answers import Revision, length_of
+from ...protocol.answers import Moment, Revision, length_of
 from ...protocol.limits import MAX_HISTORY_LEN, MAX_REVISIONS
 from ..log.board_state import BoardState
-from ..log.entries import Accepted, Record, continues, to_entry
+from ..log.checkpoints import Log, board_at
+from ..log.entries import Accepted, Record, continues, is_operation, to_entry
 from ..log.entries import Entry as LogEntry
 from ..log.history_index import whole, writes_in
+from ..log.past_values import written_by
 from ..log.snapshot import replay
 from ..policy.audience import UNBOUND, Reader
 from .text_history import Burst, Bursts
 
 
-class Forgotten(DotboardError):
+class OutsideTheLog(DotboardError):
+    """A question names a point that the log does not have."""
+
+    reason = "invalid_shape"
+
+
+class Forgotten(OutsideTheLog):
     """The log no longer goes back that far."""
+
+    reason = "forgotten"
+
+    def __init__(self, first_seq: int) -> None:
+        super().__init__(f"the board's history before entry {first_seq:,} is forgotten")
+
+
+def check_in_log(name: str, seq: int, board: BoardState) -> None:
+    if seq > board.head.seq:
+        raise OutsideTheLog(f"{name} is {seq:,}, and the board's log ends at {board.head.seq:,}")
+    if 0 < seq < board.first_seq:
+        raise Forgotten(board.first_seq)
 
 
 Read = Callable[[int], Record]
@@ -129,50 +151,66 @@ class Past:
 
     def _write(self, record: Record) -> tuple[int, State]:
         entry = to_entry(record)
-        assert isinstance(entry.event, Accepted)
-        return entry.at_ms, only(entry.event.delta, [self._id])
+        return entry.at_ms, only(written_by(entry), [self._id])
 
 
 class PastBoard:
-    """The board as a reader could see it once `seq` entries were in its log.
+    """The board as a reader could see it at an earlier moment.
 
     It lacks what the rules have kept from the reader at any time since. Once it is made, it can be
     read on any thread.
     """
 
-    def __init__(self, board: BoardState, reader: Reader, seq: int) -> None:
-        if 0 < seq < board.first_seq:
-            raise Forgotten(f"the board's history before entry {board.first_seq:,} is forgotten")
-        self._user, self._seq = reader.user, seq
-        self._unreadable = board.unreadable(reader, since=seq + 1)
+    def __init__(self, board: BoardState, reader: Reader, log: Log, at: Moment) -> None:
+        self._board, self._reader, self._log, self._at = board.for_history(), reader, log, at
 
-    def state(self, records: Iterable[Record]) -> State:
+    @cached_property
+    def seq(self) -> int:
+        """How long the log was then. It is 0 before the board was made."""
+        board, (seq, at_ms) = self._board, self._at
+        if seq is not None:
+            check_in_log("the sequence number", seq, board)
+            return seq
+        seqs = range(board.first_seq, board.head.seq + 1)
+        count = bisect_right(seqs, at_ms or 0, key=lambda n: to_entry(self._log.record(n)).at_ms)
+        if not count and board.first_seq > 1:
+            raise Forgotten(board.first_seq)
+        return board.first_seq - 1 + count
+
+    def unreadable(self) -> set[Id]:
+        """The entities and votes that the rules have kept from the reader at any time since."""
+        return self._board.unreadable(self._reader, since=self.seq + 1)()
+
+    def whole(self) -> BoardState:
+        """The board then, with all of its secrets."""
+        return board_at(self._log, self._end_seq(), self._board.first_seq)
+
+    def state(self) -> State:
+        then, unreadable = self.whole(), self.unreadable()
+        votes = [vote for vote, target in then.doc.votes.items() if target in unreadable]
+        then.doc.discard([*unreadable, *votes])
+        return then.state_for(Reader(self._reader.user, UNBOUND))
+
+    def _end_seq(self) -> int:
         """A transaction that has begun counts whole, unless it holds somebody else's unsigned work.
 
         Where such a transaction ends would tell, for ever, that one person had done all of it.
         """
-        then, unreadable = replay(_up_to(iter(records), self._user, self._seq)), self._unreadable()
-        votes = [vote for vote, target in then.doc.votes.items() if target in unreadable]
-        then.doc.discard([*unreadable, *votes])
-        return then.state_for(Reader(self._user, UNBOUND))
+        board, seq = self._board, self.seq
+        earlier = list(takewhile(continues, self._operations(range(seq, board.first_seq, -1))))
+        if not earlier:
+            return seq
+        for record in chain(earlier, self._operations(range(seq + 1, board.head.seq + 1))):
+            if not _is_attributed(to_entry(record), self._reader.user):
+                break
+            if not continues(record):
+                return record.seq
+        return seq
 
-
-def _up_to(records: Iterator[Record], user: str | None, seq: int) -> Iterator[Record]:
-    begun: list[Record] = []  # the operations since the last record that ended a transaction
-    rest: list[Record] = []
-    for record in records:
-        if record.seq > seq and not begun:
-            return
-        if record.seq <= seq:
-            yield record
-        else:
-            rest.append(record)
-        if (more := continues(record)) is not None:
-            begun.append(record)
-        if more is False:
-            if rest and all(_is_attributed(to_entry(one), user) for one in begun):
-                yield from rest
-            begun = []
+    def _operations(self, seqs: range) -> Iterator[Record]:
+        """The operations among these records, up to the first entry of another kind."""
+        records = takewhile(is_operation, map(self._log.record, paced(seqs)))
+        return (record for record in records if continues(record) is not None)
 
 
 def _is_attributed(entry: LogEntry, user: str | None) -> bool:

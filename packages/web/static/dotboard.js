@@ -18,6 +18,7 @@ export { bindText } from "./client/textarea/binding.js";
 export { newActor } from "./client/tokens.js";
 export { typedKind } from "./client/typed.js";
 
+/** @typedef {import("./client/types.js").Activity} Activity */
 /** @typedef {import("./client/types.js").Action} Action */
 /** @typedef {import("./client/types.js").Anchor} Anchor */
 /** @typedef {import("./client/types.js").BoardEvent} BoardEvent */

@@ -432,12 +432,35 @@ export class Board {
   }
 
   /**
-   * The board as this user could see it when its log was this long.
-   * @param {number} seq
+   * The latest changes that this user may see, of one entity or of all, newest first. For the next
+   * page, pass the last `seq` as `before`. Changes that share a `seq` come together, so a page may
+   * be longer than `limit`. A shorter page is the last.
+   * @param {{ entity?: T.Id, before?: number, limit?: number }} [options]
+   * @returns {Promise<T.Activity[]>}
+   */
+  async activity({ entity, before, limit = 50 } = {}) {
+    /** @type {T.Activity[]} */
+    const found = await this.#ask({ type: "activity", entity, before, limit });
+    return found.map((change) => {
+      const fields = this.#client.confirmed.schema.kinds.get(change.kind)?.fields;
+      const shown = (/** @type {T.Activity["after"]} */ values) =>
+        Object.fromEntries(
+          Object.entries(values).map(([name, value]) => {
+            const field = fields?.get(name);
+            return [name, field ? field.toShownIfValid(value) : value];
+          }),
+        );
+      return { ...change, before: shown(change.before), after: shown(change.after) };
+    });
+  }
+
+  /**
+   * The board as this user could see it at a time, or when its log was `at` entries long.
+   * @param {number | Date} at
    * @returns {Promise<T.View<Item>>}
    */
-  async viewAt(seq) {
-    const pages = await this.#ask({ type: "state_at", seq });
+  async viewAt(at) {
+    const pages = await this.#ask({ type: "state_at", ...momentOf(at) });
     return new Doc(this.#client.confirmed.schema, pages).view();
   }
 
@@ -589,6 +612,13 @@ export class Board {
 /** Whether it is some pairs with distinct ids. @param {any} columns @returns {columns is T.Columns} */
 function areColumns(columns) {
   return isList(columns, isPair) && columns.length > 0 && new Map(columns).size === columns.length;
+}
+
+/** A point of the board's past, as the wire names it. @param {unknown} at */
+function momentOf(at) {
+  if (at instanceof Date && !Number.isNaN(at.getTime())) return { at_ms: Math.max(+at, 0) };
+  if (typeof at === "number" && Number.isSafeInteger(at) && at >= 0) return { seq: at };
+  throw new InvalidOperation("at must be a sequence number or a Date");
 }
 
 /** What `setPresence` sends. @param {unknown} data */

@@ -253,6 +253,20 @@
  */
 
 /**
+ * @typedef {object} Activity A change to one entity.
+ * @property {number} seq
+ * @property {number} at_ms
+ * @property {"create" | "show" | "write" | "delete" | "restore"} verb An entity that comes into the
+ *   user's sight has "show". "restore" is out of the trash.
+ * @property {Id} id
+ * @property {string} kind
+ * @property {string | null} user The id of whoever made the change, where the board shows authors.
+ * @property {string | null} name
+ * @property {Record<string, Value>} before The fields that changed. Empty for "create" and "show".
+ * @property {Record<string, Value>} after The same fields, or all for "create" and "show".
+ */
+
+/**
  * @typedef {object} Revision
  * @property {number} seq
  * @property {number} at_ms

@@ -1,0 +1,191 @@
+"""A board's changes, with the values before and after each, as one user may see them.
+
+As in `history.py`, an entity's past begins where the user gained sight of it. The entity then shows
+as it stands, in one change that has no author. So the times and the order of private work stay
+secret. Votes are never listed, since their times and their order could tell who cast them.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple
+
+from ...crdt.dots import Id, actor_of
+from ...crdt.fugue.value import is_text
+from ...crdt.schema.parts import DELETED
+from ...crdt.state import name_in
+from ...pacing import paced
+from ...protocol.answers import Activity, ActivityVerb
+from ..log.board_state import BoardState
+from ..log.checkpoints import Log
+from ..log.entries import Accepted, to_entry
+from ..log.history_index import disclosure_in, whole, writes_in
+from ..log.past_values import PastValues, fields_wanted, stored_values, written_by
+from ..policy.audience import Reader
+from .history import Forgotten, check_in_log
+from .text_history import MAX_SITTING_MS, PAUSE_MS
+
+MAX_SCANNED = 5_000
+"""The most entries that one page of `Changes.after` covers."""
+
+
+class _Touch(NamedTuple):
+    """What one entry, or one burst of typing, did to one entity."""
+
+    first_seq: int
+    last_seq: int
+    first_ms: int
+    last_ms: int
+    id: Id
+    keys: tuple[str, ...] | None
+    """None if the entity was made there, or came into sight."""
+    actor: str | None = None
+    """None if it came into sight."""
+
+    def continued_by(self, later: "_Touch") -> bool:
+        return (
+            (self.id, self.keys, self.actor) == (later.id, later.keys, later.actor)
+            and all(map(is_text, self.keys or ("",)))
+            and later.first_ms - self.last_ms < PAUSE_MS
+            and later.last_ms - self.first_ms < MAX_SITTING_MS
+        )
+
+
+class Changes:
+    """Once it is made, it can be read on any thread. A page never splits an entry of the log."""
+
+    def __init__(self, board: BoardState, reader: Reader, log: Log, values: PastValues) -> None:
+        self._board, self._reader = board.for_history(), reader
+        self.schema, self._log, self._values = board.schema, log, values
+        self._gained_seq = cache(lambda id: self._board.gained_seq(reader, id))
+        shifts = (seq for seq, _ in reader.former_roles), board.audiences.shifted_seq.values()
+        self._last_gain_seq = max([board.resumable_seq, *chain(*shifts)])
+
+    def after(self, seq: int, limit: int) -> tuple[list[Activity], int]:
+        """The changes past `seq`, oldest first, and the sequence number to go on from.
+
+        That number is the head's once all has been given. A page before that may be empty.
+        """
+        board = self._board
+        if seq < board.first_seq - 1:
+            raise Forgotten(board.first_seq)
+        check_in_log("after", seq := max(seq, board.first_seq), board)
+        until = min(board.head.seq, seq + MAX_SCANNED)
+        entries = self._entries(range(seq + 1, until + 1), None)
+        touches = _first(_bursts(entries, newest_first=False), limit)
+        found = self._described(touches, attrgetter("last_seq"))
+        return found, touches[-1].last_seq if len(touches) >= limit else until
+
+    def before(self, seq: int | None, limit: int, entity: Id | None = None) -> list[Activity]:
+        """The changes before `seq`, newest first. They are fewer than `limit` only at the end."""
+        board = self._board
+        end = board.head.seq + 1 if seq is None else min(seq, board.head.seq + 1)
+        scanned: Iterable[int] = range(end - 1, board.first_seq, -1)
+        if entity is not None:
+            if (gained_seq := self._gained_seq(entity)) is None:
+                return []
+            writes = writes_in(whole(board.history_index.get(entity, b"")), gained_seq, True)
+            scanned = (at for at in chain(writes, [gained_seq]) if board.first_seq < at < end)
+        bursts = _bursts(self._entries(scanned, entity), newest_first=True)
+        found: list[Activity] = []
+        while len(found) < limit and (touches := _first(bursts, limit - len(found))):
+            found += self._described(touches, attrgetter("first_seq"))
+        return found
+
+    def _entries(self, seqs: Iterable[int], entity: Id | None) -> Iterator[list[_Touch]]:
+        """What the user may see of each of these entries, if anything."""
+        for seq in paced(seqs):
+            entry, gained = to_entry(self._log.record(seq)), list[Id]()
+            if entity is not None:
+                gained = [entity] * (self._gained_seq(entity) == seq)
+            elif seq <= self._last_gain_seq:
+                gained = self._gains.get(seq, [])
+            when = seq, seq, entry.at_ms, entry.at_ms
+            touches = [_Touch(*when, id, None) for id in gained]
+            if isinstance(entry.event, Accepted):
+                delta, keys = written_by(entry), defaultdict[Id, list[str]](list)
+                for key, ids in sorted(delta.fields.items()):
+                    for id in ids:
+                        keys[id].append(key)
+                for id in sorted({*keys, *delta.entities}):
+                    if entity in (None, id) and self._saw(id, seq):
+                        written = None if id in delta.entities else tuple(keys[id])
+                        touches.append(_Touch(*when, id, written, actor_of(entry.dot)))
+            if touches:
+                yield touches
+
+    def _saw(self, id: Id, seq: int) -> bool:
+        """An entity that an erasure has dropped is not in the index, and nobody may see it."""
+        gained_seq = self._gained_seq(id) if id in self._board.history_index else None
+        return gained_seq is not None and gained_seq < seq
+
+    @cached_property
+    def _gains(self) -> dict[int, list[Id]]:
+        """The entities that came into the user's sight at each entry."""
+        board, gains = self._board, defaultdict[int, list[Id]](list)
+        index = board.history_index
+        ids = {id for id in paced(index) if disclosure_in(index[id])}
+        ids.update(board.audiences.stages, board.audiences.now if self._reader.former_roles else ())
+        for id in paced(sorted(ids)):
+            if gained_seq := self._gained_seq(id):
+                gains[gained_seq].append(id)
+        return gains
+
+    def _described(self, touches: list[_Touch], seq_of: Callable[[_Touch], int]) -> list[Activity]:
+        """It leaves out what changed nothing that shows, as a write that lost to a later one."""
+        asked = (
+            (touch.id, seq, touch.keys and [*map(name_in, touch.keys)])
+            for touch in touches
+            for seq in [touch.last_seq, *([touch.first_seq - 1] if touch.keys else [])]
+        )
+        held, found = self._values.read(self._board, self._log, fields_wanted(asked)), []
+        for touch in paced(touches):
+            if not (now := held.get((touch.id, touch.last_seq))):
+                continue
+            before, after = {}, stored_values(now, touch.keys and map(name_in, touch.keys))
+            if touch.keys:
+                old = stored_values(held.get((touch.id, touch.first_seq - 1)), after)
+                before = {name: was for name, was in old.items() if repr(was) != repr(after[name])}
+                after = {name: after[name] for name in before}
+            if after or not touch.keys:
+                what = _verb(touch, after), touch.id, now.kind, *self._author(touch.actor)
+                found.append(Activity(seq_of(touch), touch.last_ms, *what, before, after))
+        return found
+
+    def _author(self, actor: str | None) -> tuple[str | None, str | None]:
+        if not (actor and self._board.names(actor)):
+            return None, None
+        user, name, _, _ = self._board.actors.bindings[actor]
+        return user or None, name or None
+
+
+def _verb(touch: _Touch, after: dict[str, object]) -> ActivityVerb:
+    if touch.keys is None:
+        return "create" if touch.actor else "show"
+    if DELETED in after:
+        return "delete" if after[DELETED] else "restore"
+    return "write"
+
+
+def _bursts(entries: Iterable[list[_Touch]], newest_first: bool) -> Iterator[list[_Touch]]:
+    """The entries, with each run of one person's keystrokes in one text as a single entry."""
+    held: list[_Touch] = []
+    for touches in entries:
+        if len(held) == len(touches) == 1:
+            [earlier], [later] = (touches, held) if newest_first else (held, touches)
+            if earlier.continued_by(later):
+                held = [earlier._replace(last_seq=later.last_seq, last_ms=later.last_ms)]
+                continue
+        yield from [held] if held else ()
+        held = touches
+    yield from [held] if held else ()
+
+
+def _first(entries: Iterator[list[_Touch]], count: int) -> list[_Touch]:
+    """The touches of as many entries as it takes to have `count`."""
+    touches: list[_Touch] = []
+    while len(touches) < count and (more := next(entries, None)):
+        touches += more
+    return touches

@@ -1,0 +1,87 @@
+"""Activity, earlier views and restores, through a server and its clients."""
+
+from datetime import UTC, date, datetime
+
+import pytest
+
+from dotboard.client import Refused
+from dotboard.crdt import ops
+from dotboard.protocol import ProtocolError
+from dotboard.schema import Counter, Date, Field, Kind, Schema, Text
+from dotboard.server import BoardServer, Identity
+from dotboard.store import UnknownBoard
+
+OLGA, ANN = Identity("olga", "owner", "Olga"), Identity("ann", name="Ann")
+FIELDS = {
+    "title": Field(Text(100)),
+    "due": Field(Date(), default=None),
+    "likes": Field(Counter()),
+    "notes": Field(Text(1_000), merge="characters"),
+}
+TASKS = Schema("tasks", {"task": Kind(FIELDS)})
+DAY = date(2027, 3, 1)
+
+
+def task(board, title="Ship it"):
+    return board.do(ops.Create("task", {"title": title})).id
+
+
+async def test_the_feed_and_the_activity_give_the_values_before_and_after(boards):
+    await boards.create_board("Tasks", id="b", schema=TASKS)
+    async with boards.open("b", ANN) as ann:
+        id = task(ann)
+        ann.do(ops.Write(id, {"due": DAY, "title": "Ship"}))
+        ann.do(ops.Increment(id, "likes", 2))
+        ann.do(ops.Splice(id, "notes", 0, 0, "Soon"))
+        newest, _, written, _ = await ann.activity()
+        assert await ann.activity(entity=id, before=written.seq + 1, limit=1) == [written]
+
+    changes = [change async for change in boards.feed("mirror", follow=False)]
+
+    assert [(change.kind, change.before, change.after) for change in changes] == [
+        ("task", {}, {"title": "Ship it", "due": None, "likes": 0, "notes": ""}),
+        ("task", {"due": None}, {"due": DAY}),
+        ("task", {"title": "Ship it"}, {"title": "Ship"}),
+        ("task", {"likes": 0}, {"likes": 2}),
+        ("task", {"notes": ""}, {"notes": "Soon"}),
+    ]
+    assert (written.user, written.after) == ("ann", {"due": DAY, "title": "Ship"})
+    assert (newest.seq, newest.at_ms) == (changes[-1].seq, changes[-1].at_ms)
+
+
+async def test_a_view_is_asked_for_by_a_time_or_by_a_number_in_the_log(boards, monkeypatch):
+    made = await boards.create_board("Tasks", id="b", schema=TASKS)
+
+    def after(seconds):
+        return datetime.fromtimestamp(made.created_ms // 1000 + seconds, UTC)
+
+    async with boards.open("b", ANN) as ann:
+        for seconds in (10, 20, 30):
+            at_ms = int(after(seconds).timestamp()) * 1000
+            monkeypatch.setattr("dotboard.server.driver.now_ms", lambda at_ms=at_ms: at_ms)
+            task(ann)
+            await ann.synced()
+
+        counts = [len((await ann.view_at(after(s))).entities) for s in (-5, 9, 10, 29, 30, 99)]
+
+        assert counts == [0, 0, 1, 2, 3, 3]
+        with pytest.raises(Refused, match="the board's log ends at 4"):
+            await ann.view_at(ann.seq + 1)
+        with pytest.raises(ProtocolError, match="time zone"):
+            await ann.view_at(after(10).replace(tzinfo=None))
+        with pytest.raises(ProtocolError, match="a sequence number or a datetime"):
+            await ann.view_at("yesterday")
+
+
+async def test_one_board_is_found_by_its_id(source):
+    async with BoardServer(source) as boards:
+        await boards.create_board("Other", id="a")
+        made = await boards.create_board("Tasks", id="b", metadata={"team": 1})
+
+        found = await boards.get_board("b")
+
+        assert (found.title, found.metadata, found.invites) == ("Tasks", {"team": 1}, {})
+        assert found.created_ms == found.changed_ms == made.created_ms
+        for id in ("c", "no id", None):
+            with pytest.raises(UnknownBoard):
+                await boards.get_board(id)
