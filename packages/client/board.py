@@ -377,10 +377,12 @@ class Board:
         show_authors: bool | None = None,
         fields: Sequence[str] | None = None,
         secret_ballot: bool | None = None,
+        column_limits: Mapping[str, int | None] | None = None,
     ) -> None:
         """`columns` and `fields` list all that the board is to have. An empty column may go.
 
         Only the difference from `settings.columns` is sent, so others' changes to columns stay.
+        `column_limits` changes only the columns that it names, and None takes a limit away.
         """
         changes: dict[str, Any] = {
             "title": title,
@@ -389,8 +391,12 @@ class Board:
             "show_authors": show_authors,
             "fields": fields,
             "secret_ballot": secret_ballot,
+            "column_limits": column_limits or (),
         }
         command = commands.Configure(**changes)
+        columns_now = dict(command.columns or self.settings.columns)
+        if unknown := dict(command.column_limits).keys() - columns_now.keys():
+            raise ProtocolError(f"there is no column {min(unknown)!r} to limit")
         if command.columns:
             edits = column_edits(self.settings.columns, command.columns)
             command = command.model_copy(update={"columns": None, "edit_columns": edits})

@@ -20,7 +20,7 @@ from .fugue.live import LiveText, live_text
 from .fugue.value import TEXT_PREFIX, is_text
 from .lattice import UndoLog
 from .layout import Layout, Reader
-from .limit_counts import LimitCounts
+from .limit_counts import ColumnLimits, LimitCounts, Limits
 from .placing import Placer
 from .register import EMPTY, Entry, Register, absorb, compact
 from .schema.model import Schema
@@ -73,6 +73,7 @@ class Doc:
         """Read the state by this schema from now on."""
         self.schema = schema
         self._layout: Layout | None = None
+        self._limits: Limits | None = None
         self._limit_counts: LimitCounts | None = None
         self._placer: Placer | None = None
         self._tree: Tree | None = None
@@ -142,9 +143,17 @@ class Doc:
         self._placer = self._placer or Placer(self.tree)
         return self._placer.place(parent, after, before, clock, continues)
 
-    def limit_counts(self, author_of: Callable[[Id], object]) -> LimitCounts:
-        """The counts for the schema's limits, which are kept up to date from the first call on."""
+    def limits(self, by_column: ColumnLimits = ()) -> Limits:
+        if self._limits is None or self._limits.by_column != by_column:
+            self._limits = Limits(self.schema, by_column)
+        return self._limits
+
+    def limit_counts(
+        self, author_of: Callable[[Id], object], by_column: ColumnLimits = ()
+    ) -> LimitCounts:
+        """The counts for the board's limits, which are kept up to date from the first call on."""
         self._limit_counts = self._limit_counts or LimitCounts(self.tree, author_of)
+        self._limit_counts.adopt(self.limits(by_column))
         return self._limit_counts
 
     @property

@@ -1,19 +1,48 @@
-"""Counts the entities that a schema's limits are about, so that no check walks the board."""
+"""Counts the entities that a board's limits are about, so that no check walks the board."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any, TypeAlias
 
 from ..pacing import paced
 from .dots import Id
 from .layout import Reader
-from .schema.parts import PER_USER, AtMost
+from .schema.model import Schema
+from .schema.parts import DELETED, PER_USER, AtMost
 from .state import State, is_deleted, outcome, without_texts
 from .tree import Tree
 from .view import Entity
 
 Bucket: TypeAlias = tuple[Any, ...]
 """What a limit counts apart: a value for each name in its `per`."""
+ColumnLimits: TypeAlias = tuple[tuple[str, int], ...]
+
+
+class Limits:
+    """A board's limits: those of its schema, and those that its settings put on columns.
+
+    A column's limit counts each kind apart, and leaves out the kinds that only hold others.
+    """
+
+    def __init__(self, schema: Schema, by_column: ColumnLimits = ()) -> None:
+        self.by_column = by_column
+        holders = {name for kind in schema.kinds.values() for name in kind.holder_kinds}
+        cards = [n for n, kind in schema.kinds.items() if kind.in_columns and n not in holders]
+        on_columns = (AtMost(n, kind, column=id) for id, n in by_column for kind in cards)
+        self.all = (*schema.limits, *on_columns)
+        self.kinds = frozenset(limit.kind for limit in self.all)
+        self.fields = frozenset(field for limit in self.all for field in _moving(schema, limit))
+        """Each kind and field in which a write can raise the count of dependent entities."""
+
+
+def _moving(schema: Schema, limit: AtMost) -> Iterator[tuple[str, str]]:
+    above = [] if schema.counts_cascaded(limit) and not limit.column else [limit.kind]
+    for kind in map(schema.kinds.__getitem__, above):  # The list grows meanwhile.
+        for name in kind.dependency_kinds:
+            other = schema.kinds[name]
+            fields = DELETED, other.place, *other.dependencies
+            yield from ((name, field) for field in fields if field)
+            above += [name] * (name not in above)
 
 
 class _Count:
@@ -93,11 +122,20 @@ class _Count:
 class LimitCounts:
     def __init__(self, tree: Tree, author_of: Callable[[Id], object]) -> None:
         self._tree, self._schema, self._author_of = tree, tree.schema, author_of
-        self._counts = [_Count(limit, tree) for limit in tree.schema.limits]
-        limited = self._schema.counted_kinds
-        self._changed = {id for id, (kind, _) in tree.state.entities.items() if kind in limited}
+        self._limits: Limits | None = None
+        self._counts: list[_Count] = []
+        self._kinds: Set[str] = frozenset()
+        self._changed: set[Id] = set()
         self._moved: set[Id] = set()
         tree.watch(self._changed, self._moved)
+
+    def adopt(self, limits: Limits) -> None:
+        """Count for these limits from now on."""
+        if limits is not self._limits:
+            self._limits, self._kinds = limits, limits.kinds
+            self._counts = [_Count(limit, self._tree) for limit in limits.all]
+            born = self._tree.state.entities.items()
+            self._changed.update(id for id, (kind, _) in born if kind in limits.kinds)
 
     def exceeded(
         self,
@@ -140,5 +178,5 @@ class LimitCounts:
         self._moved.clear()
 
     def _countable(self, id: Id, state: State, reader: Reader) -> Entity | None:
-        is_limited = id in state.entities and state.entities[id][0] in self._schema.counted_kinds
+        is_limited = id in state.entities and state.entities[id][0] in self._kinds
         return reader.entity(id) if is_limited and not is_deleted(state, id) else None

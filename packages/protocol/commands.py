@@ -7,7 +7,17 @@ from pydantic import Field
 
 from .columns import ColumnEdit, edited
 from .limits import MAX_COLUMNS, MAX_MEMBERS, MAX_TIMER_S
-from .settings import Columns, CustomFields, Model, Name, Role, Settings, VoteLimit
+from .settings import (
+    ByColumn,
+    ColumnLimit,
+    Columns,
+    CustomFields,
+    Model,
+    Name,
+    Role,
+    Settings,
+    VoteLimit,
+)
 from .types import Dot, Many, SchemaName, matching
 
 __all__ = [
@@ -74,16 +84,20 @@ class Configure(Model):
     vote_limit: VoteLimit | None = None
     show_authors: bool | None = None
     fields: CustomFields | None = None
-    # Logs hold digests of this command's dump that were taken before it had these two fields.
+    # Logs hold digests of this command's dump that were taken before it had these three fields.
     secret_ballot: Annotated[bool | None, Field(exclude_if=lambda value: value is None)] = None
     edit_columns: Annotated[
         Many[ColumnEdit], Field(max_length=3 * MAX_COLUMNS, exclude_if=not_)
     ] = ()
+    column_limits: Annotated[ByColumn[ColumnLimit | None], Field(exclude_if=not_)] = ()
+    """None takes a column's limit away. A column that is not named keeps its limit."""
 
     def applied_to(self, settings: Settings) -> Settings:
         """Raises `ProtocolError` if the columns cannot be edited in this way."""
         changes = self.model_dump(exclude={"name", "edit_columns"}, exclude_none=True)
         columns = edited(self.columns or settings.columns, self.edit_columns)
+        limits = dict(settings.column_limits) | dict(self.column_limits)
+        changes["column_limits"] = tuple((id, n) for id, _ in columns if (n := limits.get(id)))
         return settings.model_copy(update=changes | {"columns": columns})
 
 

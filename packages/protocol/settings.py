@@ -1,7 +1,8 @@
 """A board's settings, and the words for its modes, phases and roles."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
+from operator import not_
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -15,7 +16,7 @@ from pydantic import (
 
 from ..crdt.values import CUSTOM_PATTERN, MAX_NAME_LEN, characters_fault
 from .errors import from_validation
-from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_VOTE_LIMIT
+from .limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES, MAX_VOTE_LIMIT
 from .types import Actor, SchemaName, matching, text_up_to
 
 Mode: TypeAlias = Literal["retro", "open", "kanban", "whiteboard", "custom"]
@@ -45,7 +46,7 @@ def _as_tuple(items: object) -> object:
     return tuple(items) if isinstance(items, list) else items
 
 
-def _distinct(columns: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
+def _distinct(columns: tuple[tuple[str, Any], ...]) -> tuple[tuple[str, Any], ...]:
     if len(dict(columns)) < len(columns):
         raise ValueError("two columns have one id")
     return columns
@@ -58,6 +59,15 @@ Columns: TypeAlias = Annotated[
     BeforeValidator(_as_pairs),
     AfterValidator(_distinct),
 ]
+_T = TypeVar("_T")
+ByColumn: TypeAlias = Annotated[
+    tuple[tuple[Actor, _T], ...],
+    Field(max_length=MAX_COLUMNS, fail_fast=True),
+    BeforeValidator(_as_pairs),
+    AfterValidator(_distinct),
+]
+"""Pairs of a column's id and a value, which may be given as a mapping."""
+ColumnLimit: TypeAlias = Annotated[int, Field(ge=1, le=MAX_ENTITIES)]
 VoteLimit: TypeAlias = Annotated[int, Field(ge=0, le=MAX_VOTE_LIMIT)]
 CustomFields: TypeAlias = Annotated[
     tuple[Annotated[str, matching(CUSTOM_PATTERN)], ...],
@@ -105,6 +115,8 @@ class Settings(Model):
     """Authors can never be shown. This is set when the board is made."""
     secret_ballot: bool = False
     """While the rules allow voting, each user is sent only their own votes."""
+    column_limits: Annotated[ByColumn[ColumnLimit], Field(exclude_if=not_)] = ()
+    """The id of each column that has a limit, and how many cards it may hold."""
 
     if TYPE_CHECKING:  # The constructor takes more forms than the fields keep.
 
@@ -119,6 +131,7 @@ class Settings(Model):
             fields: Sequence[str] = ...,
             anonymous: bool = ...,
             secret_ballot: bool = ...,
+            column_limits: Mapping[str, int] | Sequence[tuple[str, int]] = ...,
         ) -> None: ...
 
     @model_validator(mode="before")
@@ -133,4 +146,6 @@ class Settings(Model):
     def _keeps_its_promise(self) -> Self:
         if self.anonymous and self.show_authors:
             raise ValueError("an anonymous board cannot show authors")
+        if unknown := dict(self.column_limits).keys() - dict(self.columns).keys():
+            raise ValueError(f"there is no column {min(unknown)!r} to limit")
         return self

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import os
 import secrets
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 from typing import Self
@@ -233,6 +233,7 @@ class BoardServer:
         fields: Sequence[str] | None = None,
         anonymous: bool | None = None,
         secret_ballot: bool | None = None,
+        column_limits: Mapping[str, int] | None = None,
         content: Imported | None = None,
         like: str | None = None,
         metadata: Metadata | None = None,
@@ -254,6 +255,7 @@ class BoardServer:
             "fields": fields,
             "anonymous": anonymous,
             "secret_ballot": secret_ballot,
+            "column_limits": column_limits,
         }
 
         def make(store: Store) -> BoardInfo:

@@ -82,6 +82,8 @@ def plan(
     inherited = dict(template.settings)
     if not inherited.get("secret_ballot"):  # Only the host's own word turns the secret ballot off.
         inherited.pop("secret_ballot", None)
+    if "columns" in chosen:  # The template's limits are for its own columns.
+        inherited.pop("column_limits", None)
     if chosen.get("anonymous"):
         inherited.pop("show_authors", None)
     settings = settings_for(schema, **inherited | chosen)

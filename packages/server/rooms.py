@@ -318,7 +318,8 @@ def _read(backend: Backend, id: str) -> tuple[BoardState, int, ReplayBuffer, Sto
             store.append(id, START, rewritten(log))
         board_state, snapshot_seq = load_board(store, id)
     board_state.doc.order_long_texts(board_state.doc.state)
-    board_state.doc.limit_counts(board_state.author_of).recount()  # It indexes the tree too.
+    counts = board_state.doc.limit_counts(board_state.author_of, board_state.settings.column_limits)
+    counts.recount()  # It indexes the tree too.
     return board_state, snapshot_seq, load_replay_buffer(store, id, board_state), store
 
 

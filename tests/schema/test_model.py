@@ -4,6 +4,7 @@ import dataclasses
 
 import pytest
 
+from dotboard.crdt.limit_counts import Limits
 from dotboard.crdt.schema.parts import CUSTOM_FIELD
 from dotboard.schema import (
     KANBAN,
@@ -131,9 +132,9 @@ def test_a_rule_covers_the_fields_that_it_lists():
     ],
 )
 def test_a_columns_limit_also_watches_the_holders(limit, kinds):
-    schema = dataclasses.replace(PLANNER, limits=[limit])
+    limits = Limits(dataclasses.replace(PLANNER, limits=[limit]))
 
-    assert schema.counted_kinds | {kind for kind, _ in schema.counted_fields} == kinds
+    assert limits.kinds | {kind for kind, _ in limits.fields} == kinds
 
 
 @pytest.mark.parametrize("schema", [RETRO, OPEN, KANBAN], ids=lambda schema: schema.name)

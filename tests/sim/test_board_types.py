@@ -60,7 +60,7 @@ def test_the_mode_of_the_settings_names_a_built_in_type():
         kinds.add(getattr(params, "kind", "card"))
         return True
 
-    assert simulate(ops=150, settings=Settings(mode="kanban"), authorize=watch).ok
+    assert simulate(ops=300, settings=Settings(mode="kanban"), authorize=watch).ok
     assert kinds == set(KANBAN.kinds)
 
 
@@ -110,7 +110,7 @@ def test_an_operation_that_never_finds_its_params_is_reported_as_missed():
 
 def test_a_broken_invariant_shrinks_and_replays(tmp_path):
     own, trace = {"operations": {hand_over: draw}, "invariant": zoe_has_no_card}, tmp_path / "t"
-    report = simulate(1, ops=80, schema=KANBAN, **own)
+    report = simulate(1, ops=200, schema=KANBAN, **own)
     report.save(trace)
 
     assert report.violation.checker == "invariant"

@@ -153,26 +153,6 @@ class Schema:
         rules = [rule for rule in self.allow if rule.verb == "vote"]
         return any(rule.phases is None or phase in rule.phases for rule in rules)
 
-    @cached_property
-    def counted_kinds(self) -> frozenset[str]:
-        return frozenset(limit.kind for limit in self.limits)
-
-    @cached_property
-    def counted_fields(self) -> frozenset[tuple[str, str]]:
-        """Each kind and field in which a write can raise the count of dependent entities."""
-        found: set[tuple[str, str]] = set()
-        for limit in self.limits:
-            if self.counts_cascaded(limit) and not limit.column:
-                continue
-            above = [limit.kind]
-            for kind in map(self.kinds.__getitem__, above):  # The list grows meanwhile.
-                for name in kind.dependency_kinds:
-                    other = self.kinds[name]
-                    fields = DELETED, other.place, *other.dependencies
-                    found.update((name, field) for field in fields if field)
-                    above += [name] * (name not in above)
-        return frozenset(found)
-
     def counts_cascaded(self, limit: AtMost) -> bool:
         """Whether the limit goes on counting an entity that another has taken into the trash.
 

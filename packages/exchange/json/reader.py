@@ -95,6 +95,7 @@ class _Document(_Object):
     show_authors: bool | None = None
     anonymous: bool | None = None
     secret_ballot: bool | None = None
+    column_limits: _List[Any] | None = None
     fields: _List[str] = []
     columns: _List[_Column]
     stickers: _List[_Sticker] = []
@@ -112,7 +113,7 @@ def read_json(text: str, board: ParsedBoard) -> None:
     _read_type(document, board)
     if document.title is not None:
         board.retitle(document.title, "title")
-    options = {"vote_limit", "show_authors", "anonymous", "secret_ballot"}
+    options = {"vote_limit", "show_authors", "anonymous", "secret_ballot", "column_limits"}
     board.options = document.model_dump(include=options, exclude_none=True)
     for name in document.fields:
         board.declare(name, "fields")

@@ -22,7 +22,9 @@ def _configure(gen: Generator) -> commands.Configure:
         case 0 | 5:
             return commands.Configure(show_authors=not settings.show_authors)
         case 1:
-            return commands.Configure(vote_limit=1 + dice.below(5))
+            n = dice.below(5)
+            column, _ = settings.columns[n % len(settings.columns)]
+            return commands.Configure(vote_limit=1 + n, column_limits=((column, n or None),))
         case 2:
             return commands.Configure(
                 fields=tuple(sorted({*settings.fields, "x.size"}))[:MAX_CUSTOM_FIELDS]

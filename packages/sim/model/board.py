@@ -274,7 +274,13 @@ class Board:
         given = {k: v for k, v in configure.items() if k in self.settings and v is not None}
         settings = self.settings | given
         edits = configure.get("edit_columns", ())
-        return settings | {"columns": edited_columns(settings["columns"], edits)}
+        settings["columns"] = edited_columns(settings["columns"], edits)
+        wanted = dict(
+            [*self.settings.get("column_limits", ()), *configure.get("column_limits", ())]
+        )
+        limits = tuple((id, wanted[id]) for id, _ in settings["columns"] or () if wanted.get(id))
+        settings.pop("column_limits", None)
+        return settings | ({"column_limits": limits} if limits else {})
 
     # Folding
 

@@ -1,4 +1,4 @@
-"""A schema's limits, by counting the entities afresh for each operation."""
+"""A board's limits, by counting the entities afresh for each operation."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,7 @@ from .schema import Data
 def broken_limit(board: Board, operation: Operation, user: str) -> Data | None:
     """A limit whose count the operation would raise and leave too high, as `user` can count."""
     touched = {board.kind_of(id, operation) for id in operation.subjects}
-    for limit in board.schema.data["limits"]:
+    for limit in _limits_of(board):
         moves_others = _depends_on_others(board, limit) and _may_move_others(board, operation)
         if not (moves_others or limit["kind"] in touched):
             continue
@@ -26,7 +26,7 @@ def broken_limit(board: Board, operation: Operation, user: str) -> Data | None:
         if grown:
             after = _count(board, limit, everything, changed)
             if any(after[bucket] > limit["n"] for bucket in grown):
-                return limit  # type: ignore[no-any-return]
+                return limit
     return None
 
 
@@ -36,14 +36,34 @@ def limit_broken_by_showing(board: Board, entry: Entry) -> Data | None:
     if board.before_reveal or not board.hidden.keys() & subjects:
         return None
     after = board.tried(entry)
-    for limit in board.schema.data["limits"]:
+    for limit in _limits_of(board):
         old, new = (
             _count(b, limit, [id for id in b.of_kind[limit["kind"]] if id not in b.hidden], {})
             for b in (board, after)
         )
         if any(new[bucket] > limit["n"] for bucket in new - old):
-            return limit  # type: ignore[no-any-return]
+            return limit
     return None
+
+
+def _limits_of(board: Board) -> list[Data]:
+    """A limit in the settings is on each kind that stands in columns, and is no holder."""
+    kinds = board.schema.kinds
+    holders = {
+        name
+        for kind in kinds.values()
+        if "inside" in kind
+        for name in kind["fields"][kind["inside"]]["shape"]["kinds"]
+    }
+    on_columns = [
+        {"n": n, "kind": name, "column": column}
+        for column, n in board.settings.get("column_limits", ())
+        for name, kind in kinds.items()
+        if name not in holders
+        for shape in (field["shape"] for field in kind["fields"].values())
+        if shape["type"] == "place" and (shape.get("columns") or not shape.get("kinds"))
+    ]
+    return [*board.schema.data["limits"], *on_columns]
 
 
 def _depends_on_others(board: Board, limit: Data) -> bool:

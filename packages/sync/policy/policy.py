@@ -92,12 +92,13 @@ class Policy:
     def check_showing(self, delta: State, shown: Set[Id]) -> Refusal | None:
         """Check the limits for entities about to show. Others may have filled their places."""
         doc, board = self._doc, self._board
-        if doc.schema.counted_kinds.isdisjoint(map(doc.kind_of, shown)):
+        by_column = board.settings.column_limits
+        if doc.limits(by_column).kinds.isdisjoint(map(doc.kind_of, shown)):
             return None
-        limit = doc.limit_counts(board.author_of).exceeded(
+        limit = doc.limit_counts(board.author_of, by_column).exceeded(
             delta, self.user, lambda id: id in shown or may_see(board, HOST, id), shown
         )
-        return _over(limit) if limit else None
+        return _over(limit, board) if limit else None
 
     def check_command(self, command: commands.Command) -> Refusal | None:
         schema, roles = self._doc.schema, COMMANDS.get(type(command), ())
@@ -170,20 +171,20 @@ class Policy:
         return None
 
     def _by_limits(self, operation: Operation) -> Refusal | None:
-        doc = self._doc
+        doc, by_column = self._doc, self._board.settings.column_limits
         if operation.made and len(doc.entities) >= MAX_ENTITIES:
             return Refusal("too_large", f"a board holds {MAX_ENTITIES:,} entities at most")
         kinds = (self._kind(operation, id) for id in operation.subjects)
         fields = ((doc.kind_of(write.id), write.field) for write in operation.writes)
+        limits = doc.limits(by_column)
         if operation.splice or (
-            doc.schema.counted_kinds.isdisjoint(kinds)
-            and doc.schema.counted_fields.isdisjoint(fields)
+            limits.kinds.isdisjoint(kinds) and limits.fields.isdisjoint(fields)
         ):
             return None
-        limit = doc.limit_counts(self._board.author_of).exceeded(
+        limit = doc.limit_counts(self._board.author_of, by_column).exceeded(
             operation.delta, self.user, self._counts
         )
-        return _over(limit) if limit else None
+        return _over(limit, self._board) if limit else None
 
 
 def _outranks_facilitators(role: Role, schema: Schema) -> bool:
@@ -199,7 +200,10 @@ def _outranks_facilitators(role: Role, schema: Schema) -> bool:
     )
 
 
-def _over(limit: AtMost) -> Refusal:
+def _over(limit: AtMost, board: Board) -> Refusal:
+    if limit not in board.doc.schema.limits:
+        title = dict(board.settings.columns)[limit.column or ""]
+        return Refusal("limit", f"{title} is full: its limit is {limit.n}")
     where = f"column {limit.column!r}" if limit.column else "the board"
     each = f" for each {' and '.join(limit.per)}" if limit.per else ""
     spelled = f"{where} holds {limit.n} of kind {limit.kind} at most{each}"

@@ -522,7 +522,10 @@ export class Board {
   /**
    * Only empty columns can be left out. Only the difference from `was` is sent, so that others'
    * changes to the columns stay.
-   * @param {Partial<Omit<T.Settings, "mode">>} settings
+   * `column_limits` changes only the columns that it names, and null takes a limit away.
+   * @param {Partial<Omit<T.Settings, "mode" | "column_limits">> & {
+   *   column_limits?: Record<string, number | null> | [id: string, limit: number | null][],
+   * }} settings
    * @param {{ was?: T.Columns }} [options] `was` is the columns that a form was opened on.
    */
   async configure({ columns, ...settings }, { was = this.settings.columns } = {}) {

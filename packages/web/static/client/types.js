@@ -215,6 +215,7 @@
  * @property {string[]} fields
  * @property {boolean} [anonymous]
  * @property {boolean} [secret_ballot]
+ * @property {[id: string, limit: number][]} [column_limits] How many cards a column may hold.
  */
 
 /**

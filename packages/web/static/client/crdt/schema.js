@@ -139,6 +139,9 @@ export class Kind {
     this.references = all.filter(({ targets }) => targets);
     /** The kinds that its place can be in. Null if there are none. */
     this.parentKinds = this.fields.get(this.place ?? "")?.targets ?? null;
+    this.inColumns = all.some(
+      ({ shape }) => shape.type === "place" && (shape.columns || !shape.kinds?.length),
+    );
     /** The fields whose targets take it along into the trash. */
     this.cascading = all.filter(({ type, shape }) => type.cascades?.(shape));
   }
@@ -165,9 +168,15 @@ export class Schema {
     this.privatePhase = kinds.some((kind) => kind.private) ? this.phases[0] : null;
     /** Whether it has a rule to read. */
     this.isRestricted = this.rules("read", "").length > 0;
-    this.countedKinds = new Set(this.limits.map(({ kind }) => kind));
     /** The kinds that others can be inside of. */
     this.holderKinds = new Set(kinds.flatMap(({ inside }) => inside?.targets ?? []));
+    const cards = kinds.filter(({ name, inColumns }) => inColumns && !this.holderKinds.has(name));
+    /**
+     * Its limits, and one without a number for each kind that a column's own limit counts.
+     * @type {(Partial<import("../types.js").LimitData> & { kind: string })[]}
+     */
+    this.counted = [...this.limits, ...cards.map(({ name }) => ({ kind: name }))];
+    this.countedKinds = new Set(this.counted.map(({ kind }) => kind));
     /** The kinds that others can have their place in. */
     this.parentKinds = new Set(kinds.flatMap(({ parentKinds }) => parentKinds ?? []));
     /** Whether any creation must name an entity, in a field that can be written again. */

@@ -166,18 +166,23 @@ export class Policy {
 
   /** @param {Operation} operation */
   #byLimits(operation) {
-    const { doc, owns } = this.#context;
+    const { doc, owns, settings } = this.#context;
     if (operation.made && doc.entities.size >= LIMITS.MAX_ENTITIES) {
       return refusal(
         "too_large",
         `a board holds ${formatNumber(LIMITS.MAX_ENTITIES)} entities at most`,
       );
     }
-    if (operation.standalone || !doc.schema.limits.length) return null;
+    const byColumn = new Map(settings.column_limits);
+    if (operation.standalone || !(doc.schema.limits.length || byColumn.size)) return null;
     // A client knows only whether an entity is its own user's.
-    const limit = exceededLimit(operation, doc, (id) => (owns(id) ? ME : actorOf(id)));
+    const limit = exceededLimit(operation, doc, (id) => (owns(id) ? ME : actorOf(id)), byColumn);
     if (!limit) return null;
-    const { n, kind, column, per, message } = limit;
+    const { n, kind, column = "", per, message } = limit;
+    if (n === undefined) {
+      const title = new Map(settings.columns).get(column);
+      return refusal("limit", `${title} is full: its limit is ${byColumn.get(column)}`);
+    }
     const where = column ? `column '${column}'` : "the board";
     const each = per?.length ? ` for each ${per.join(" and ")}` : "";
     return refusal("limit", message || `${where} holds ${n} of kind ${kind} at most${each}`);
