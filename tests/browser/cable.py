@@ -1,4 +1,4 @@
-"""A way to the server whose WebSockets can be cut, while its pages still load."""
+"""A way to the server that can be cut: its WebSockets alone, or its pages too."""
 
 import asyncio
 from contextlib import asynccontextmanager, suppress
@@ -8,14 +8,15 @@ from urllib.parse import urlsplit
 class Cable:
     def __init__(self, port):
         self._port, self._plugged, self._writers, self._sockets = port, True, [], []
+        self._has_pages = True
 
-    def unplug(self):
-        self._plugged = False
-        for writer in self._sockets:
+    def unplug(self, pages_too=False):
+        self._plugged, self._has_pages = False, not pages_too
+        for writer in self._writers if pages_too else self._sockets:
             writer.close()
 
     def plug(self):
-        self._plugged = True
+        self._plugged = self._has_pages = True
 
     async def _carry(self, reader, writer):
         self._writers.append(writer)
@@ -24,7 +25,7 @@ class Cable:
             is_socket = b"upgrade: websocket" in head.lower()
             if is_socket:
                 self._sockets.append(writer)
-            if self._plugged or not is_socket:
+            if self._plugged if is_socket else self._has_pages:
                 far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._port)
                 far_writer.write(head)
                 await asyncio.gather(_pour(reader, far_writer), _pour(far_reader, writer))

@@ -1,5 +1,6 @@
 """Real Chromium, and a person at its keyboard."""
 
+import asyncio
 import os
 import shutil
 from contextlib import asynccontextmanager
@@ -29,6 +30,21 @@ COMMITTED = """async () => {
       const transaction = request.result.transaction(request.result.objectStoreNames, "readwrite");
       await new Promise((resolve) => { transaction.oncomplete = resolve; });
     }
+  }
+}"""
+
+# The names of the files that the browser keeps for an outage, once it has all of this release's.
+KEPT_OFFLINE = """async () => {
+  const release = new URL("../", document.querySelector("script").src).href;
+  const { active } = await navigator.serviceWorker.ready;
+  for (;;) {
+    const names = await caches.keys();
+    const files = names.length ? await (await caches.open(names[0])).keys() : [];
+    const isWhole = files.length && files.every(({ url }) => url.startsWith(release));
+    if (isWhole && active.state === "activated") {
+      return files.map(({ url }) => url.slice(release.length));
+    }
+    await new Promise(requestAnimationFrame);
   }
 }"""
 
@@ -69,7 +85,11 @@ class Visitor:
 
     @classmethod
     async def join(cls, browser, link, name, **options):
-        """Somebody new, in a browser profile of their own."""
+        """Somebody new, in a browser profile of their own.
+
+        Filling the service worker's cache takes time, so a test asks with `service_workers`.
+        """
+        options.setdefault("service_workers", "block")
         visitor = await cls.open(await browser.new_context(**options), link)
         await visitor.give_name(name)
         return visitor
@@ -107,6 +127,9 @@ class Visitor:
     async def committed(self):
         """Wait until IndexedDB has written what the page has given it."""
         await self.page.evaluate(COMMITTED)
+
+    async def kept_offline(self):
+        return await asyncio.wait_for(self.page.evaluate(KEPT_OFFLINE), PATIENCE_MS / 1000)
 
     async def press(self, name):
         """A button of the open dialog, or of the page once there is none."""

@@ -41,6 +41,39 @@ async def test_the_address_opens_the_board_only_in_the_browser_that_joined(
     await expect(again.button("Settings")).to_be_visible()
 
 
+async def test_an_owner_who_tries_a_weaker_link_is_one_click_from_their_own(boards, info, owner):
+    for way_back in (["Switch to owner"], ["Your boards", "Sprint 12"]):
+        await expect(owner.button("Switch to")).to_have_count(0)
+        await owner.page.goto(boards.link(info, "participant"))
+        await expect(owner.button("Switch to owner")).to_be_visible()
+        await expect(owner.button("Settings")).to_have_count(0)
+
+        for name in way_back:
+            await owner.button(name).or_(owner.page.get_by_role("link", name=name)).first.click()
+
+        await expect(owner.button("Settings")).to_be_visible()
+
+
+async def test_somebody_who_is_away_shows_their_role_and_keeps_it(browser, boards, info, owner, bo):
+    fay = await Visitor.join(browser, boards.link(info, "facilitator"), "Fay")
+    await fay.page.wait_for_function("Object.values(localStorage).join().includes('as Fay by')")
+    await fay.page.context.close()
+    async with boards.open(info.id, Identity("hal", "facilitator", "Hal")) as hal:
+        await hal.sign_in()
+    await owner.press("Who is here: 2")
+
+    for name, role in (("Fay", "Facilitator"), ("Hal", "Set by their link")):
+        row = owner.dialog.get_by_role("listitem").filter(has_text=name)
+        await expect(row).to_contain_text(f"Away{role}")
+        await owner.press(f"Change the access of {name}")
+        await expect(owner.dialog.locator("option:checked")).to_have_text(role)
+        await owner.press("Give this role")
+        await expect(owner.page.get_by_role("dialog")).to_have_count(1)
+
+    async with boards.open(info.id, Identity("host", "owner")) as host:
+        assert [member.name for member in await host.members() if member.role] == []
+
+
 async def test_a_viewers_tab_leaves_a_participants_queued_work_alone(ann, boards, info, bo, cable):
     cable.unplug()
     await ann.add("Start", "Queued")
@@ -63,6 +96,7 @@ async def test_a_second_device_gets_no_second_set_of_votes(browser, ann, bo):
 
     phone = await Visitor.open(await browser.new_context(), await personal_link(ann))
     await expect(phone.page.get_by_text("Continue as Ann?")).to_be_visible()
+    await expect(phone.page.get_by_role("alert")).to_have_count(0)
     await phone.press("Yes, this is my link")
     await phone.press("Vote for: One")
 
@@ -199,6 +233,21 @@ async def test_declining_a_personal_link_leaves_a_participant_their_own_role(
     await tab.saved()
     await expect(tab.button("Settings")).to_have_count(0)
     assert await held_tokens(tab) == {"participant": info.invites["participant"]}
+
+
+async def test_a_personal_link_warns_a_device_that_has_written_as_somebody_else(ann, owner):
+    await ann.add("Start", "From the phone")
+    await ann.saved()
+    link = await personal_link(owner)
+    phone = await Visitor.open(ann.page.context, f"{ann.page.url}#{link.partition('#')[2]}")
+
+    await expect(phone.page.get_by_role("alert")).to_contain_text("no longer edit the stickers")
+    await phone.press("No, join as myself")
+
+    await expect(phone.button("Edit: From the phone")).to_be_attached()
+    own = await Visitor.open(owner.page.context, link)
+    await expect(own.page.get_by_text("Continue as Olga?")).to_be_visible()
+    await expect(own.page.get_by_role("alert")).to_have_count(0)
 
 
 async def test_an_arrow_key_gives_no_role_and_an_owner_is_made_only_after_a_question(owner, bo):

@@ -60,4 +60,4 @@ async def test_the_home_page_shows_a_stranger_nothing(browser, boards, info):
 
     await expect(stranger.page.get_by_text("No boards here yet")).to_be_visible()
     await expect(stranger.page.locator("a, button")).to_have_count(0)
-    assert all("/static/" in url for url in stranger.requests[1:])
+    assert not any("/boards/" in url for url in stranger.requests)

@@ -16,7 +16,11 @@ from tests.live import ServerProcess, new_board, until
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 MARKUP = "<img src=x onerror=document.title='broken'>"
-PHONE = {"viewport": {"width": 390, "height": 844}, "color_scheme": "dark"}
+PHONE = {
+    "viewport": {"width": 390, "height": 844},
+    "color_scheme": "dark",
+    "service_workers": "allow",
+}
 
 
 async def test_a_whole_retro(browser, tmp_path):

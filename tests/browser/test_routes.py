@@ -15,6 +15,10 @@ async def get(path, page=True, **headers):
         return await client.get(path, headers=headers)
 
 
+async def script_of_the_page():
+    return re.search(r'src="\.\.(.*?)"', (await get("/boards/any")).text)[1]
+
+
 @pytest.mark.parametrize("path", ["/", "/boards/any"])
 async def test_the_page_runs_only_its_own_scripts(path):
     policy = (await get(path)).headers["content-security-policy"]
@@ -27,7 +31,8 @@ async def test_the_page_runs_only_its_own_scripts(path):
 async def test_without_the_page_the_client_is_still_served():
     assert (await get("/boards/any", page=False)).status_code == 404
     assert (await get("/", page=False)).status_code == 404
-    assert (await get("/static/page/main.js", page=False)).status_code == 404
+    for path in (await script_of_the_page(), "/static/page/worker.js", "/saved/links"):
+        assert (await get(path, page=False)).status_code == 404
     client = await get("/static/dotboard.js", page=False)
     assert client.headers["content-type"] == "text/javascript; charset=utf-8"
 
@@ -36,7 +41,17 @@ async def test_an_unchanged_module_is_not_sent_again():
     etag = (await get("/static/dotboard.js")).headers["etag"]
 
     assert (await get("/static/dotboard.js", **{"If-None-Match": etag})).status_code == 304
-    assert (await get("/static/page/main.js", **{"If-None-Match": etag})).status_code == 200
+    assert (await get("/static/react.js", **{"If-None-Match": etag})).status_code == 200
+
+
+async def test_the_pages_files_are_served_only_under_their_own_release():
+    script = await script_of_the_page()
+
+    assert "immutable" in (await get(script)).headers["cache-control"]
+    assert (await get("/boards/any")).headers["cache-control"] == "no-cache"
+    for other in ("/static/page/main.js", "/static/0123456789abcdef/page/main.js"):
+        answer = await get(other)
+        assert (answer.status_code, answer.headers["cache-control"]) == (404, "no-store")
 
 
 @pytest.mark.parametrize("name", ["%2e%2e/page.py", "client", "", "a%00.js", "/dotboard.js"])

@@ -4,7 +4,7 @@ import { h, setAttribute } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 
-export const HOME = new URL("../../", import.meta.url).pathname;
+export const HOME = new URL("../../../", import.meta.url).pathname; // past static/RELEASE/page/
 
 const COMPOSING = 229; // the `keyCode` of a key that an input method has taken
 

@@ -36,9 +36,10 @@ export function askName() {
 
 /**
  * Whether a personal link is this user's own. Whoever made it can read what is written under it.
- * @param {string} name @returns {Promise<boolean>}
+ * @param {string} name @param {boolean} isSomebodyElse this browser has joined as another user
+ * @returns {Promise<boolean>}
  */
-export function askWhose(name) {
+export function askWhose(name, isSomebodyElse) {
   return new Promise((resolve) => {
     const agree = () => {
       remember("localStorage", "name", tidy(name));
@@ -51,6 +52,13 @@ export function askWhose(name) {
         { class: "muted" },
         "This link shares one person's votes and private stickers between devices. Use it only if you made it yourself.",
       ),
+      isSomebodyElse &&
+        h(
+          "p",
+          { role: "alert" },
+          h("strong", {}, "This browser has already joined the board as a separate person."),
+          " If you continue, you can no longer edit the stickers or take back the votes from here. Those that are still private go out of your sight, and what is unsent stays unsent.",
+        ),
       button("primary", agree, "Yes, this is my link"),
       button("plain", () => resolve(false), "No, join as myself"),
     );

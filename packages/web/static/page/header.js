@@ -5,8 +5,9 @@ import { button, HOME, icon, iconButton, logo } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { openExport } from "./export.js";
 import { openInvites } from "./invites.js";
+import { spoken } from "./kinds.js";
 import { counted, explain } from "./labels.js";
-import { byInvite } from "./login.js";
+import { byInvite, strongerRole, useStrongestLink } from "./login.js";
 import { mayStartNext, openNext } from "./next-board.js";
 import { faces } from "./people.js";
 import { openSearch } from "./search.js";
@@ -42,11 +43,13 @@ export function header(board) {
     icon("link"),
     h("span", { class: "name" }, "Invite"),
   );
+  const stronger = button("plain small", useStrongestLink);
   const home = h("a", { href: HOME, "aria-label": "Your boards", title: "Your boards" }, logo());
   const element = h(
     "header",
     { class: "top", tabindex: -1 },
     h("div", { class: "brand" }, home, title, status),
+    stronger,
     people.element,
     h(
       "div",
@@ -99,6 +102,9 @@ export function header(board) {
     show(settings, board.canCommand("configure"));
     show(another, mayStartNext(board));
     show(invite, byInvite && board.canCommand("add_invite"));
+    const role = strongerRole(board);
+    setText(stronger, role && `Switch to ${spoken(role)}`);
+    show(stronger, role);
     people.draw();
   }
 

@@ -1,20 +1,22 @@
-/** The home page: the boards that this browser has joined. It asks the server for nothing. */
+/** The home page: the boards that this browser has joined. */
 
 import { iconButton, logo } from "./controls.js";
 import { confirm } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { actOncePerGesture } from "./double-click.js";
 import { counted, labelOf } from "./labels.js";
+import { restoreLinks, saveLinks } from "./saved-links.js";
 import { openStorage } from "./storage.js";
-import { forgetBoard, visitsUnder } from "./visited.js";
+import { dropTabsLink, forgetBoard, strongestOf, visits } from "./visited.js";
 
 /** @import { Visit } from "./visited.js" */
 
-const BOARDS = new URL("../../boards/", import.meta.url).pathname;
 const TYPES = new Map([["open", "Open board"]]);
 
 /** @param {Visit} visit */
-function entry({ path, title, type, role, phase, openActions, atMs }) {
+function entry(visit) {
+  const { path, title, type, phase, openActions, createdMs } = visit;
+  const { role, token } = strongestOf(visit);
   const forget = () =>
     confirm(
       `Remove “${title}” from this list?`,
@@ -22,12 +24,14 @@ function entry({ path, title, type, role, phase, openActions, atMs }) {
       "Remove",
       async () => {
         await forgetBoard(path);
+        await saveLinks();
         draw();
         return true;
       },
     );
   const facts = [TYPES.get(type) ?? labelOf(type), phase && labelOf(phase), labelOf(role)];
-  const day = new Date(atMs).toLocaleDateString(undefined, { dateStyle: "medium" });
+  const day =
+    createdMs && new Date(createdMs).toLocaleDateString(undefined, { dateStyle: "medium" });
   return h(
     "li",
     { class: "visit" },
@@ -35,7 +39,7 @@ function entry({ path, title, type, role, phase, openActions, atMs }) {
     h(
       "div",
       { class: "grow" },
-      h("a", { href: path, dir: "auto" }, title),
+      h("a", { href: path, dir: "auto", click: () => token && dropTabsLink(path) }, title),
       h("p", { class: "muted" }, [...facts, day].filter(Boolean).join(" · ")),
       openActions > 0 && h("span", { class: "chip" }, counted(openActions, "open action")),
     ),
@@ -44,7 +48,7 @@ function entry({ path, title, type, role, phase, openActions, atMs }) {
 }
 
 function draw() {
-  const visits = visitsUnder(BOARDS);
+  const newest = visits().sort((a, b) => (b.createdMs ?? b.atMs) - (a.createdMs ?? a.atMs));
   const nothing = h(
     "div",
     { class: "welcome" },
@@ -64,8 +68,8 @@ function draw() {
       "main",
       { class: "home" },
       h("header", {}, logo(), h("h1", {}, "Your boards")),
-      visits.length ? h("ul", {}, ...visits.map(entry)) : nothing,
-      visits.length > 0 &&
+      newest.length ? h("ul", {}, ...newest.map(entry)) : nothing,
+      newest.length > 0 &&
         h(
           "p",
           { class: "muted" },
@@ -77,6 +81,7 @@ function draw() {
 
 actOncePerGesture();
 await openStorage();
+await restoreLinks();
 addEventListener("pageshow", ({ persisted }) => persisted && draw());
 addEventListener("storage", ({ key }) => key === null && draw()); // it was cleared
 draw();

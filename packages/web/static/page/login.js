@@ -7,16 +7,18 @@
 
 import { Disconnected, Refused } from "../dotboard.js";
 import { forgetEntries, recall, remember } from "./storage.js";
-import { ensureLoginId, keepVisit, loginIdOf, visitOf } from "./visited.js";
+import {
+  dropTabsLink,
+  ensureLoginId,
+  keepVisit,
+  loginIdOf,
+  rankOf,
+  strongestOf,
+  visitOf,
+} from "./visited.js";
 
 /** @import { Board, Role } from "../dotboard.js" */
 
-/** From the strongest to the weakest. A type's own roles stand where the participant does. */
-const RANKS = new Map([
-  ["owner", 0],
-  ["facilitator", 1],
-  ["viewer", 3],
-]);
 export const byInvite = document.documentElement.dataset.login === "invite";
 
 const PERSONAL = "#me?";
@@ -32,8 +34,8 @@ export const currentToken = () => token;
 /**
  * Take what the address says, or else what is remembered. A personal link holds its maker's token,
  * so nothing of it is used or stored unless `isOwn` agrees.
- * @param {(name: string) => Promise<boolean>} isOwn
- * @returns {Promise<string | undefined>} the secret of a personal link
+ * @param {(name: string, isSomebodyElse: boolean) => Promise<boolean>} isOwn
+ * @returns {Promise<string | undefined>} the secret of a personal link, or of a restored visit
  */
 export async function takeLink(isOwn) {
   const { given, secret, declined } = await readAddress(isOwn);
@@ -43,23 +45,34 @@ export async function takeLink(isOwn) {
   if (declined || (given && remember("sessionStorage", TAB_KEY, given))) {
     history.replaceState(null, "", location.href.split("#")[0]);
   }
-  const tokens = visitOf(path)?.tokens ?? {};
-  const rank = (/** @type {Role} */ role) => RANKS.get(role) ?? 2;
-  const [[, strongest] = ["", ""]] = Object.entries(tokens).sort(([a], [b]) => rank(a) - rank(b));
-  token = given || recall("sessionStorage", TAB_KEY) || strongest;
+  const visit = visitOf(path);
+  token = given || recall("sessionStorage", TAB_KEY) || strongestOf(visit).token;
   if (byInvite && !token)
     throw new Disconnected(declined ? "not_own" : "unauthorized", "no invite");
   loginId = ensureLoginId(path);
   remember("sessionStorage", ID_KEY, loginId);
-  return secret;
+  return secret ?? (visit?.isRestored ? visit.secret : undefined);
 }
 
-/** @param {(name: string) => Promise<boolean>} isOwn */
+/** @param {(name: string, isSomebodyElse: boolean) => Promise<boolean>} isOwn */
 async function readAddress(isOwn) {
   if (!byInvite || !location.hash.startsWith(PERSONAL)) return { given: location.hash.slice(1) };
   const link = Object.fromEntries(new URLSearchParams(location.hash.slice(PERSONAL.length)));
-  const agreed = link.secret && (await isOwn(link.name ?? ""));
+  const visit = visitOf(path);
+  const isSomebodyElse = visit !== undefined && visit.secret !== link.secret;
+  const agreed = link.secret && (await isOwn(link.name ?? "", isSomebodyElse));
   return agreed ? { given: link.token, secret: link.secret } : { declined: true };
+}
+
+/** The role of a link that this browser holds, if it is stronger than this tab's. @param {Board} board */
+export function strongerRole(board) {
+  const { role, token: held } = strongestOf(visitOf(path));
+  return held && held !== token && rankOf(role) < rankOf(board.role) ? role : "";
+}
+
+export function useStrongestLink() {
+  dropTabsLink(path);
+  location.reload();
 }
 
 /** Whether the board was removed from the list, or the storage was cleared, since this tab opened. */
@@ -91,17 +104,21 @@ export function fallBack() {
   const visit = visitOf(path);
   const others = Object.entries(visit?.tokens ?? {}).filter(([, held]) => held !== token);
   if (!visit || !others.length) return false;
-  remember("sessionStorage", TAB_KEY, "");
+  dropTabsLink(path);
   return keepVisit({ ...visit, tokens: Object.fromEntries(others) });
 }
 
-/** Put the board on the home page. A host's token is the host's to keep. @param {Board} board */
-export function noteVisit(board) {
+/**
+ * Put the board on the home page. A host's token is the host's to keep.
+ * @param {Board} board @param {number} [createdMs]
+ */
+export function noteVisit(board, createdMs = visitOf(path)?.createdMs) {
   const { settings, schema, role, phase } = board;
   const tokens = { ...visitOf(path)?.tokens, ...(byInvite && token ? { [role]: token } : {}) };
   const openActions = [...board.view().actions.values()].filter(({ done }) => !done).length;
   const about = { title: settings.title, type: schema.name, role, phase, openActions };
-  keepVisit({ ...about, path, tokens, atMs: Date.now() });
+  const secret = byInvite ? board.secret : undefined;
+  keepVisit({ ...about, path, tokens, secret, createdMs, atMs: Date.now() });
 }
 
 /** @type {(ending: string) => string} */

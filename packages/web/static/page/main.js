@@ -3,7 +3,7 @@
 import { connect, DotboardError, Refused } from "../dotboard.js";
 import { toasts } from "./commands.js";
 import { addDetails } from "./details.js";
-import { fill, keepingFocus } from "./dom.js";
+import { fill, h, keepingFocus } from "./dom.js";
 import { actOncePerGesture } from "./double-click.js";
 import { reopenEditor } from "./editor.js";
 import { askName, askWhose, showClosed, showScreen } from "./entry-screens.js";
@@ -19,8 +19,10 @@ import {
 } from "./login.js";
 import { welcomeTheCreator } from "./next-board.js";
 import { notices } from "./notices.js";
+import { keepPageOffline } from "./offline.js";
 import { phaseHint } from "./phase-hint.js";
 import { phaseBar } from "./phases.js";
+import { restoreLinks } from "./saved-links.js";
 import { openStorage, recall, remember, scope, stopRemembering } from "./storage.js";
 import { forgetBoard, forgetVisit } from "./visited.js";
 import { returnStrandedVotes } from "./votes.js";
@@ -68,6 +70,7 @@ function showBoard(board, name) {
   if (board.connected) signIn(board, name);
   reopenEditor(board, addDetails);
   welcomeTheCreator(board);
+  keepPageOffline();
 }
 
 /**
@@ -111,10 +114,11 @@ for (const type of ["storage", "pageshow"]) addEventListener(type, () => isForgo
 addEventListener("hashchange", () => location.reload());
 actOncePerGesture();
 await openStorage();
+await restoreLinks();
 try {
   const secret = await takeLink(askWhose);
   const name = byInvite ? recall("localStorage", "name") || (await askName()) : "";
-  showScreen("Connecting…");
+  showScreen("Connecting…", h("p", { class: "muted" }, "The board opens once the server answers."));
   const options = { token: currentToken, name, secret, timeoutMs: Infinity };
   joined = await connect(location.pathname, options);
   if (isForgotten()) leave();

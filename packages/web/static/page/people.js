@@ -19,6 +19,9 @@ const OUT = "Shut out";
 /** @type {(person: { name: string }) => string} */
 const nameOf = (person) => person.name || "Guest";
 
+/** The board does not know which role a host's login gives to somebody who is away. @param {Role | null} role */
+const roleName = (role) => (role ? labelOf(role) : `Set by their ${byInvite ? "link" : "login"}`);
+
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function faces(board) {
   const changed = watcher();
@@ -68,7 +71,7 @@ function openPeople(board) {
     for (const member of board.canCommand("grant") ? members : []) {
       const state = member.shut_out ? OUT : "Away";
       if (member.shut_out || !listed.has(member.user))
-        listed.set(member.user, { ...member, state });
+        listed.set(member.user, { ...member, role: member.role ?? member.invitedAs, state });
     }
     arrange(
       list,
@@ -104,7 +107,7 @@ function personRow(board, user, refresh) {
     const [name, self] = [nameOf(person), user === board.user];
     const state = person.state && h("span", { class: "chip" }, person.state);
     fill(who, avatar(name), h("bdi", {}, name), self && "(you)", state);
-    setText(role, labelOf(person.role ?? ""));
+    setText(role, person.state === OUT ? "" : roleName(person.role));
     setAttribute(manage, "aria-label", `Change the access of ${name}`);
     show(manage, !self && board.canCommand("grant"));
     return element;
@@ -117,9 +120,12 @@ function personRow(board, user, refresh) {
  */
 function openRole(board, person, refresh) {
   const name = nameOf(person);
+  const isOut = person.state === OUT;
+  const held = person.role ?? (isOut ? "participant" : "");
+  const offered = held ? board.roles : ["", ...board.roles];
   const roles = select(
-    board.roles.map((role) => [role, labelOf(role)]),
-    person.role ?? "participant",
+    offered.map((role) => [role, roleName(role)]),
+    held,
   );
   /** @param {() => Promise<void>} order */
   async function give(order) {
@@ -130,10 +136,12 @@ function openRole(board, person, refresh) {
   }
   const grant = () => give(() => board.grant(person.user, roles.value));
   const power = "An owner can delete the board, and can take any role away, even yours.";
-  const save = () =>
-    roles.value === "owner"
-      ? confirm(`Make ${name} an owner?`, power, "Make an owner", grant)
-      : grant();
+  function save() {
+    // A grant would also override any stronger link that they hold.
+    if (roles.value === held && !isOut) dialog.close();
+    else if (roles.value !== "owner") grant();
+    else confirm(`Make ${name} an owner?`, power, "Make an owner", grant);
+  }
   async function revoke() {
     const fresh = await board.revoke(person.user);
     if (!byInvite) return;
@@ -151,8 +159,8 @@ function openRole(board, person, refresh) {
     h(
       "footer",
       {},
-      person.state !== OUT && button("danger", shutOut, "Shut out…"),
-      button("primary", save, person.state === OUT ? "Let back in" : "Give this role"),
+      !isOut && button("danger", shutOut, "Shut out…"),
+      button("primary", save, isOut ? "Let back in" : "Give this role"),
     ),
   );
   dialog.classList.add("narrow");
