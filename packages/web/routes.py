@@ -84,7 +84,8 @@ def page_routes(page: bool, by_invite: bool, next_boards: bool) -> list[Route]:
     if page:
         routes += [Route("/boards/{board}", board), Route("/", home)]
     if page and by_invite:
-        routes.append(Route("/saved/links", saved_links, methods=["POST", "PUT", "DELETE"]))
+        methods = ["POST", "PUT", "DELETE"]
+        routes.append(Route("/saved/links", saved_links, methods=methods, include_in_schema=False))
     return routes
 
 

@@ -122,8 +122,8 @@ def http_routes(
 
     @cache
     def description() -> dict[str, Any]:
-        served = {page.path_format: _PAGES[page.path_format] for page in pages}
-        return document(table, served)
+        paths = [page.path_format for page in pages if page.include_in_schema]
+        return document(table, {path: _PAGES[path] for path in paths})
 
     async def openapi(call: Call, _: parameters.Parameters) -> Response:
         """This description of the routes."""

@@ -72,6 +72,7 @@ async def test_the_document_has_just_the_routes_that_are_served(everything):
         (method.lower(), route.path_format)
         for route in boards._router.routes
         for method in getattr(route, "methods", set()) - {"HEAD"}
+        if route.include_in_schema
     }
 
     found = {(method, path) for method, path, _ in operations(await described(boards))}
