@@ -68,6 +68,18 @@ async def changes(
     return await driver.compute(who.user, "read", partial(_changes_of, driver, who), find)
 
 
+async def activity(
+    driver: RoomDriver, who: Credentials, before: int | None, limit: int, entity: Id | None
+) -> list[Activity]:
+    """As `Changes.before`, with the values as in a JSON export."""
+
+    def find(changes: Changes) -> list[Activity]:
+        found = changes.before(before, limit, entity)
+        return [change.converted(changes.schema, _as_json) for change in paced(found)]
+
+    return await driver.compute(who.user, "read", partial(_changes_of, driver, who), find)
+
+
 def _changes_of(driver: RoomDriver, who: Credentials, board: BoardState) -> Changes:
     return Changes(board, board.reader(who), BoardLog(driver.log, driver.id), driver.past_values)
 
