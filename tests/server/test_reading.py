@@ -43,12 +43,12 @@ async def test_each_read_shows_a_card_only_from_the_moment_it_is_gained(scene):
     async def read(*paths):
         return [(await http.get(path)).raise_for_status().text for path in paths]
 
-    assert not any(SECRET in text for text in await read(*paths, "view?at=99"))
+    assert not any(SECRET in text for text in await read(*paths, f"view?at={olga.seq}"))
 
     await does(olga, ops.Write(card, {"title": "Tidy up"}))
     await does(olga, ops.Add(card, "members", "ann"))
 
-    assert all("Tidy up" in text for text in await read(*paths, "view?at=99"))
+    assert all("Tidy up" in text for text in await read(*paths, f"view?at={olga.seq}"))
     past = (f"view?at={seq}" for seq in range(5))
     assert not any(SECRET in text for text in await read(*paths, *past))
 

@@ -8,8 +8,9 @@ from typing_extensions import TypedDict
 
 from ...client.errors import Refused
 from ...store.base import UnknownBoard
-from ...sync.room.history import Forgotten
+from ...sync.room.history import Forgotten, OutsideTheLog
 from ..backend import SearchOff
+from ..metrics import Metrics
 from ..throttle import Throttle
 from .operations import Unanswered
 
@@ -70,8 +71,8 @@ class Unavailable(Failure):
         super().__init__(503, "unavailable", message, Retry_After="1")
 
 
-def failure_for(error: Exception) -> Failure | None:
-    """None if the fault is the server's own."""
+def failure_for(error: Exception, metrics: Metrics) -> Failure:
+    """A fault of the server's own is logged, and the caller is told nothing of it."""
     match error:
         case Failure():
             return error
@@ -93,7 +94,10 @@ def failure_for(error: Exception) -> Failure | None:
             return Failure(408, "unavailable", "the caller has gone")
         case Forgotten():
             return Failure(410, "forgotten", str(error))
-    return None
+        case OutsideTheLog():
+            return Invalid(str(error))
+    metrics.failed("request", "*", error)
+    return Unavailable()
 
 
 def charge(throttle: Throttle, user: str, cost: float) -> None:

@@ -1,5 +1,6 @@
 """A board as a file, for the HTTP routes. It is written in slices."""
 
+from datetime import datetime
 from typing import Any, TypeAlias
 
 from starlette.responses import Response
@@ -21,21 +22,14 @@ _Copy: TypeAlias = tuple[int, Settings, Schema, State]
 
 
 async def exported(
-    driver: RoomDriver, who: Credentials, format: Any, at: int | None = None
+    driver: RoomDriver, who: Credentials, format: Any, at: int | datetime | None = None
 ) -> Response:
-    """The board as it stands, or as it was at a sequence number."""
-    seq = driver.room.head.seq if at is None else min(driver.room.head.seq, at)
-    past = None if at is None else (await questions.state_at(driver, who, Moment(seq)))[1]
+    """The board as it stands, or as it was at a sequence number or a time."""
+    past = None if at is None else await questions.state_at(driver, who, Moment.of(at))
 
-    def look(board_state: BoardState) -> _Copy:
-        if past is None:
-            return (
-                board_state.head.seq,
-                board_state.settings,
-                board_state.schema,
-                board_state.state_for(board_state.reader(who)),
-            )
-        return seq, board_state.settings, board_state.schema, past
+    def look(board: BoardState) -> _Copy:
+        seq, state = past or (board.head.seq, board.state_for(board.reader(who)))
+        return seq, board.settings, board.schema, state
 
     def write(copy: _Copy) -> tuple[int, bytes]:
         seq, settings, schema, state = copy

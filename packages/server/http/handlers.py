@@ -23,6 +23,7 @@ from ..metrics import Metrics
 from ..throttle import Throttle
 from . import parameters
 from .call import Call
+from .changes import ActivityPage, as_json, changes_response
 from .entities import Answer, entity_page, one_entity
 from .errors import Failure, Invalid, Unauthorized, Unavailable, charge
 from .exports import exported
@@ -109,6 +110,18 @@ class Handlers:
         async with call.reading(asked.board) as (driver, who):
             answer = await one_entity(driver, who, asked.entity)
         return _unless_held(answer, asked.if_none_match)
+
+    async def changes(self, call: Call, asked: parameters.Changes) -> Response:
+        """The changes past a sequence number, oldest first. With `Accept: text/event-stream`, they
+        come as an event stream.
+        """
+        return await changes_response(call, asked)
+
+    async def activity(self, call: Call, asked: parameters.Activity) -> Response:
+        """The latest changes, newest first."""
+        async with call.reading(asked.board) as (driver, who):
+            found = await questions.activity(driver, who, asked.before, asked.limit, asked.entity)
+        return JSONResponse(ActivityPage(changes=list(map(as_json, found))))
 
     async def history(self, call: Call, asked: parameters.History) -> Response:
         """The values that an entity's fields have had, oldest first."""

@@ -132,7 +132,8 @@ def _parameters(route: Route[Any]) -> Iterable[dict[str, Any]]:
     described = route.parameters.model_json_schema()
     for name, schema in described["properties"].items():
         if "anyOf" in schema:  # A parameter is never null: it is left out.
-            schema |= schema.pop("anyOf")[0]
+            *forms, _ = schema.pop("anyOf")
+            schema |= {"anyOf": forms} if forms[1:] else forms[0]
             del schema["default"]
         del schema["title"]
         is_header = name not in route.parameters.model_fields

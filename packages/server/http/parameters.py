@@ -5,9 +5,19 @@ alias is a header. A field that the route's path names comes from the path, and 
 the query.
 """
 
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    Strict,
+    ValidationError,
+)
 from starlette.requests import Request
 
 from ...protocol.limits import MAX_HITS, MAX_NEIGHBOURS, MAX_QUERY_LEN
@@ -20,6 +30,15 @@ MAX_WAIT_S = 50
 """Many proxies give up on an answer after 60 s."""
 
 _Limit = Annotated[int, Field(ge=1, le=MAX_PAGE, description="How many to give at most.")]
+
+
+def _read_time(raw: object) -> object:
+    """pydantic alone would take a negative or a very large number for a time."""
+    return datetime.fromisoformat(raw) if isinstance(raw, str) and ":" in raw else raw
+
+
+_Moment = Annotated[Index | Annotated[AwareDatetime, Strict()], BeforeValidator(_read_time)]
+_MOMENT = "A sequence number, or a time with its zone, such as 2027-03-01T09:30:00Z."
 
 
 class Parameters(BaseModel):
@@ -50,7 +69,8 @@ class Parameters(BaseModel):
             fault = error.errors(include_url=False, include_input=False)[0]
         name = str(fault["loc"][0])
         what = f"the {'parameter' if name in fields else 'header'} {name}"
-        if fault["type"] in ("missing", "string_pattern_mismatch"):
+        if fault["type"] in ("missing", "string_pattern_mismatch") or len(fault["loc"]) > 1:
+            # pydantic's words would show a pattern, or tell of only one of the allowed forms.
             [field] = (field for key, field in fields.items() if (field.alias or key) == name)
             cause = "missing" if fault["type"] == "missing" else "malformed"
             raise Invalid(f"{what} is {cause}. {field.description}")
@@ -71,7 +91,7 @@ class OnBoard(Caller):
 
 
 class View(OnBoard):
-    at: Index | None = Field(None, description="A sequence number, for the board as it was then.")
+    at: _Moment | None = Field(None, description=_MOMENT)
 
 
 class Export(OnBoard):
@@ -100,9 +120,7 @@ class Entities(_Cached):
 
 
 class Changes(OnBoard):
-    after: Index | None = Field(
-        None, description="The `seq` of the previous answer. Without it, changes start from now."
-    )
+    after: Index = Field(0, description="The `seq` of the previous page, or a Dotboard-Seq.")
     wait: float = Field(
         0, ge=0, le=MAX_WAIT_S, description="How many seconds to wait, if there is no change yet."
     )
@@ -110,6 +128,12 @@ class Changes(OnBoard):
     last_event_id: Index | None = Field(
         None, alias="Last-Event-ID", description="It takes the place of `after`."
     )
+
+
+class Activity(OnBoard):
+    entity: Dot | None = Field(None, description="The id of the one entity to tell of.")
+    before: Index | None = Field(None, description="The `seq` of the last change that you have.")
+    limit: _Limit = 50
 
 
 class History(OnBoard):

@@ -16,8 +16,9 @@ from ..metrics import Metrics
 from ..rooms import Rooms
 from . import parameters
 from .call import Call
+from .changes import EVENT_STREAM, ActivityPage, ChangePage
 from .entities import Entity, EntityPage
-from .errors import Failure, Invalid, Unauthorized, Unavailable, failure_for
+from .errors import Failure, Invalid, Unauthorized, failure_for
 from .handlers import Handlers, Healthy, Hits, Results, Revisions, StartedBoard
 from .next_board import NextBoard
 from .openapi import JSON, Gives, Page, Route, document
@@ -63,6 +64,21 @@ def _table(do: Handlers) -> list[Route[Any]]:
             do.entity,
             parameters.OneEntity,
             {200: Gives(Entity, headers=tagged), 304: unchanged},
+        ),
+        Route(
+            "GET",
+            "/boards/{board}/changes",
+            do.changes,
+            parameters.Changes,
+            {200: Gives(ChangePage, [EVENT_STREAM])},
+            errors=[410],
+        ),
+        Route(
+            "GET",
+            "/boards/{board}/activity",
+            do.activity,
+            parameters.Activity,
+            {200: Gives(ActivityPage)},
         ),
         Route(
             "GET",
@@ -137,9 +153,7 @@ def http_routes(
                 _check(route, call, authenticator)
                 response = await route.handler(call, route.parameters.of(request))
             except Exception as error:
-                if not (failure := failure_for(error)):
-                    metrics.failed("request", "*", error)
-                response = (failure or Unavailable()).response()
+                response = failure_for(error, metrics).response()
             response.headers.update(_HEADERS)
             return response
 

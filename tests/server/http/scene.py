@@ -1,3 +1,4 @@
+import json
 from contextlib import asynccontextmanager
 
 import httpx
@@ -43,3 +44,32 @@ async def scene_of(store="memory://", authenticate=by_token, limits=UNTHROTTLED,
             httpx.AsyncClient(**place, headers={"Dotboard-Token": "ann"}) as http,
         ):
             yield Scene(boards, olga, http)
+
+
+@asynccontextmanager
+async def events_of(board_url, token, headers=None, **query):
+    """The events of a board's stream, each as a dict of its fields."""
+
+    async def events(lines):
+        event = {}
+        async for line in lines:
+            if line:
+                name, _, value = line.partition(": ")
+                event[name] = json.loads(value) if name == "data" else value
+            else:
+                yield event
+                event = {}
+
+    headers = {"Dotboard-Token": token, "Accept": "text/event-stream", **(headers or {})}
+    async with (
+        httpx.AsyncClient(headers=headers, timeout=30) as http,
+        http.stream("GET", f"{board_url}/changes", params=query) as response,
+    ):
+        yield events(response.raise_for_status().aiter_lines())
+
+
+async def next_event(events):
+    """The next event that has data."""
+    while "data" not in (event := await anext(events)):
+        pass
+    return event

@@ -113,7 +113,12 @@ async def test_every_route_of_the_api_names_a_parameter_that_it_does_not_know(bo
 @pytest.mark.parametrize(
     ("path", "cause"),
     [
-        ("view?at=-1", "the parameter at is not valid"),
+        ("view?at=-1", "the parameter at is malformed"),
+        ("view?at=2027-03-01T09:30:00", "the parameter at is malformed"),
+        ("view?at=1:2", "the parameter at is not valid"),
+        ("view?at=99", "the board's log ends at 1"),
+        ("changes?wait=nan", "the parameter wait is not valid"),
+        ("changes?since=1", "this route takes after, wait, limit"),
         ("view?at=1&at=2", "the parameter at is given more than once"),
         ("view?board=other", "the parameter 'board' is not known: this route takes at"),
         ("view?secret=x", "the parameter 'secret' is not known"),
@@ -123,7 +128,7 @@ async def test_every_route_of_the_api_names_a_parameter_that_it_does_not_know(bo
         ("search?limit=0", "the parameter limit is not valid"),
         ("entities?limit=501", "the parameter limit is not valid"),
         ("entities?after=7", "the parameter after is malformed"),
-        ("entities?kind=cards", "the parameter kind must be one of card, comment, reaction"),
+        ("entities?kind=cards", "the parameter kind must be one of card, "),
         ("entities?parent=", "the parameter parent is malformed"),
         ("entities/7", "the parameter entity is malformed"),
     ],

@@ -19,7 +19,7 @@ from tests.live import until
 
 ROUTES = [
     "view",
-    "view?at=9",
+    "view?at=2999-01-01T00:00:00Z",
     "search?q=deploys",
     "export",
     "export?format=md",
