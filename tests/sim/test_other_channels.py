@@ -110,15 +110,19 @@ async def answers(world, first, secret):
                 path if path[0] == "/" else f"/boards/{BOARD}/{path}",
             )
             answer = await http.request(method, url, params=query, json=body, headers=headers)
-            return answer.status_code, answer.text.replace(NAME_ENDING, "")
+            text = answer.text.replace(NAME_ENDING, "")
+            return answer.status_code, text + answer.headers.get("ETag", "")
 
         for format in ("json", "md", "csv"):
             found["export", format] = await ask("export", format=format)
         found["view", "now"] = await ask("view")
         for seq in range(1, len(model.log), 1 + len(model.log) // 12):
             found["view", seq] = await ask("view", at=seq)
+            found["changes", seq] = await ask("changes", after=seq, limit=10)
         for id in model.entities:
             found["history", id] = await ask("history", entity=id)
+            found["entities", id] = await ask(f"entities/{id}")
+        found["entities", "a page"] = await ask("entities", limit=3)
         for query in QUERIES:
             found["search", query] = await ask("search", q=query, limit=50, neighbours=1)
             found["search", "all boards", query] = await ask("/search", q=query, board=BOARD)
@@ -154,7 +158,30 @@ async def test_the_observer_gets_the_same_answers_from_both_servers():
         assert different == []
         served_well |= {q[0] for q, answer in found.items() if "text." in str(answer)}
         served_well |= {q[0] for q, answer in found.items() if answer == (200, "for all")}
-    assert served_well == {"export", "view", "history", "search", "file"}
+    assert served_well == {"export", "view", "entities", "changes", "history", "search", "file"}
+
+
+async def test_the_entities_and_the_sum_of_the_changes_are_what_the_observers_client_shows():
+    for world, _ in some_twins():
+        async with served(world) as (boards, http):
+            async with boards.open(BOARD, identity(world, world.observer)) as board:
+                view = board.view()
+
+            async def get(path, **query):
+                return (await http.get(f"/boards/{BOARD}/{path}", params=query)).json()
+
+            listed = (await get("entities", limit=500))["entities"]
+            assert [(e["id"], e["parent"], e["column"], e["votes"]) for e in listed] == [
+                (e.id, e.parent, e.column, e.votes) for e in view.entities.values()
+            ]
+            for parent in [*view.columns, *view.entities]:
+                found = [e["id"] for e in (await get("entities", parent=parent))["entities"]]
+                assert found == sorted(child.id for child in view.children(parent))
+            copy = {}
+            for change in (await get("changes", limit=500))["changes"]:
+                copy.setdefault(change["id"], {}).update(change["after"])
+            assert copy.keys() == {*view.entities, *view.deleted}
+            assert all(copy[e["id"]].items() >= e["values"].items() for e in listed)
 
 
 def nothing_is_unreadable(unreadable, *arguments, **named):
@@ -173,6 +200,7 @@ LEAKS = {
     "search": ("BoardState.unreadable", nothing_is_unreadable),
     "export": ("BoardState.state_for", the_host_reads_for_everybody),
     "history": ("BoardState.gained_seq", lambda *arguments: 0),
+    "entities": ("BoardState.gained_seq", lambda *arguments: 0),
     "file": ("upload_for", every_upload_is_served),
 }
 
