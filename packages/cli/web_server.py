@@ -1,11 +1,14 @@
 """Runs a `BoardServer` on uvicorn."""
 
+import asyncio
 import socket
 
 import uvicorn
 
 from ..protocol.limits import MAX_FRAME_BYTES
 from ..server import BoardServer
+
+_FLUSH_S = 2.0
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -38,6 +41,13 @@ def web_server(boards: BoardServer) -> uvicorn.Server:
             for listener in self.servers:
                 listener.close()
             await boards.__aexit__()
+            asyncio.get_running_loop().call_later(_FLUSH_S, self.cut_the_unread)
             await super().shutdown(sockets)
+
+        def cut_the_unread(self) -> None:
+            """A connection that has been closed still waits for its peer to read what is left."""
+            for connection in list(self.server_state.connections):
+                if connection.transport.is_closing():
+                    connection.transport.abort()
 
     return GracefulServer(config)
