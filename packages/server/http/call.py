@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
 from ...protocol.limits import MAX_FRAME_BYTES
+from ...sync.log.board_state import BoardState
 from ...sync.policy.identity import Credentials
 from ..authentication import Authenticator
 from ..driver import RoomDriver
@@ -15,6 +17,8 @@ from ..rooms import Rooms
 from .errors import Failure, Unauthorized, charge
 
 Result = TypeVar("Result")
+
+_FOLLOW_UP_COST = 0.1
 
 
 class Call:
@@ -41,11 +45,20 @@ class Call:
         return token.strip() if scheme.lower() == "bearer" else None
 
     @asynccontextmanager
-    async def reading(self, board: str) -> AsyncIterator[tuple[RoomDriver, Credentials]]:
-        """`enter`, at the cost of one read."""
+    async def reading(
+        self, board: str, is_follow_up: bool = False
+    ) -> AsyncIterator[tuple[RoomDriver, Credentials]]:
+        """`enter`, at the cost of one read. A follow-up costs less, and is never refused for that.
+
+        A read may wait for its turn, so it fails if the caller has been shut out by its end.
+        """
         async with self.enter(board) as (driver, who):
-            charge(driver.reads, who.user, 1)
+            if is_follow_up:
+                driver.reads.charge(who.user, _FOLLOW_UP_COST)
+            else:
+                charge(driver.reads, who.user, 1)
             yield driver, who
+            await driver.read(partial(_check_admitted, who))
 
     @asynccontextmanager
     async def enter(self, board: str) -> AsyncIterator[tuple[RoomDriver, Credentials]]:
@@ -54,11 +67,7 @@ class Call:
         if not await rooms.may_admit(board, who):
             raise Unauthorized
         async with rooms.borrow(board, fresh=True) as driver:
-            role, schema = await driver.read(lambda now: (now.access.role_of(who), now.schema))
-            if role is None:
-                raise Unauthorized
-            if fault := schema.role_fault(role):
-                raise Unauthorized(fault)
+            await driver.read(partial(_check_admitted, who))
             yield driver, who
 
     async def _identify(self, board: str) -> Credentials:
@@ -91,6 +100,13 @@ class Call:
         while (await self.request.receive())["type"] != "http.disconnect":
             pass
         raise ClientDisconnect
+
+
+def _check_admitted(who: Credentials, board: BoardState) -> None:
+    if (role := board.access.role_of(who)) is None:
+        raise Unauthorized
+    if fault := board.schema.role_fault(role):
+        raise Unauthorized(fault)
 
 
 async def first_of(*works: Coroutine[Any, Any, Result]) -> Result:

@@ -6,31 +6,34 @@ So no change is sent to a user whose login has expired, or who has been shut out
 
 import asyncio
 import json
+import math
 import signal
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import zip_longest
-from typing import Any, NoReturn, TypeAlias, cast
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from starlette.requests import ClientDisconnect
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 from typing_extensions import TypedDict
 
+from ...pacing import paced
 from ...protocol.answers import Activity, ActivityVerb
+from ...protocol.limits import MAX_HISTORY_LEN
 from ...sync.log.board_state import BoardState
 from ...sync.policy.identity import Credentials
 from .. import questions
+from ..driver import RoomDriver
 from ..rooms import Rooms
 from . import parameters
 from .call import Call, first_of
-from .errors import Unauthorized, Unavailable, charge, failure_for
+from .errors import Unavailable, failure_for
 
 EVENT_STREAM = "text/event-stream"
 
-_LATER_PAGE_COST = 0.1  # in reads, beside its CPU time
 _THROTTLED_REST_S = 1.0  # It leaves some of the board's rate to those who cannot be slowed.
 _STOP_CHECK_S = 0.5
 _STREAM_TIMEOUTS = 10
@@ -58,8 +61,7 @@ class Change(TypedDict):
     """The same fields as they became, or all of the fields for `create` and `show`."""
 
 
-class ChangePage(TypedDict):
-    changes: list[Change]
+class _Position(TypedDict):
     seq: int
     """Pass it as `after` for the next page."""
     more: bool
@@ -70,16 +72,56 @@ class ChangePage(TypedDict):
     """The caller's role, on a board with rules to read. If it changes, read a copy afresh."""
 
 
+class ChangePage(_Position):
+    changes: list[Change]
+
+
 class ActivityPage(TypedDict):
     changes: list[Change]
 
 
-_Take: TypeAlias = Callable[[ChangePage], Awaitable[bool]]
+class _Encoded(NamedTuple):
+    seq: int
+    json: str
+
+
+class _Page(NamedTuple):
+    changes: list[_Encoded]
+    position: _Position
+
+
+_Take: TypeAlias = Callable[[_Page], Awaitable[bool]]
 """Takes a page, and says whether that was the last that it wants."""
 
 
-def as_json(change: Activity) -> Change:
-    return cast(Change, change._asdict())
+async def activity_response(
+    driver: RoomDriver, who: Credentials, asked: parameters.Activity
+) -> Response:
+    found = await questions.activity(driver, who, asked.before, asked.limit, asked.entity)
+    return _response(await _encoded(driver, who, found), {})
+
+
+async def _encoded(
+    driver: RoomDriver, who: Credentials, changes: list[Activity], full_len: float = math.inf
+) -> list[_Encoded]:
+    """The changes of as many entries as it takes to fill a page. A reveal can have very many."""
+
+    def encode(_: None) -> list[_Encoded]:
+        found, length = list[_Encoded](), 0
+        for change in paced(changes):
+            if length >= full_len and change.seq != found[-1].seq:
+                break
+            found.append(_Encoded(change.seq, _dump(change._asdict())))
+            length += len(found[-1].json)
+        return found
+
+    return await driver.compute(who.user, "read", lambda _: None, encode) if changes else []
+
+
+def _response(changes: list[_Encoded], more_keys: Mapping[str, object]) -> Response:
+    listed = ",".join(change.json for change in changes)
+    others = "".join(f',"{key}":{_dump(value)}' for key, value in more_keys.items())
+    return Response(f'{{"changes":[{listed}]{others}}}', media_type="application/json")
 
 
 async def changes_response(call: Call, asked: parameters.Changes) -> Response:
@@ -92,17 +134,16 @@ async def changes_response(call: Call, asked: parameters.Changes) -> Response:
     if is_stream:
         return _EventStream(call, rooms, follower, page)
 
-    async def take(later: ChangePage) -> bool:
+    async def take(later: _Page) -> bool:
         nonlocal page
-        has_news = bool(later["changes"]) or later["reload"] or later["role"] != page["role"]
-        page = later
-        return has_news
+        role, page = page.position["role"], later
+        return bool(page.changes) or page.position["reload"] or page.position["role"] != role
 
     if asked.wait:
         with suppress(TimeoutError):
             async with asyncio.timeout(asked.wait):
                 await follower.follow(page, take)
-    return JSONResponse(page)
+    return _response(*page)
 
 
 class _Follower:
@@ -113,45 +154,42 @@ class _Follower:
         self._user: str | None = None
         self._rest_s = 0.0
 
-    async def read(self) -> ChangePage:
+    async def read(self) -> _Page:
         """The next page. Only the first is refused for the rate. `follow` slows the others."""
         while True:
-            async with self._call.enter(self._board) as (driver, who):
-                if self._user is None:
-                    charge(driver.reads, who.user, 1)
-                else:
-                    driver.reads.charge(who.user, _LATER_PAGE_COST)
+            async with self._call.reading(self._board, is_follow_up=bool(self._user)) as (
+                driver,
+                who,
+            ):
                 self._user, found, seq = who.user, list[Activity](), self._seq
                 if seq != driver.room.head.seq:
                     found, seq = await questions.changes(driver, who, seq, self._limit)
-                page = await driver.read(partial(self._page, who, found, seq))
+                changes = await _encoded(driver, who, found, MAX_HISTORY_LEN)
+                if len(changes) < len(found):
+                    seq = changes[-1].seq
+                page = _Page(changes, await driver.read(partial(self._position, who, seq)))
                 wait_s = driver.reads.wait_s(who.user)
             self._check_running()
             if not driver.room.ended:  # Otherwise the page may hold what has just been erased.
                 self._seq, self._rest_s = seq, wait_s and wait_s + _THROTTLED_REST_S
                 return page
 
-    def _page(
-        self, who: Credentials, found: list[Activity], seq: int, board: BoardState
-    ) -> ChangePage:
+    def _position(self, who: Credentials, seq: int, board: BoardState) -> _Position:
         """What the user has lost is not named, since anybody may ask about any stretch of the log.
 
         A client that resumes is told as much: it gets a snapshot in the same cases.
         """
         reader = board.reader(who)
-        if reader.role is None:
-            raise Unauthorized
         shifts = [board.audiences.shifted_seq.get(group, 0) for group in reader.groups]
         shifts += [board.rewritten_seq, *(ended for ended, _ in reader.former_roles)]
         return {
-            "changes": list(map(as_json, found)),
             "seq": seq,
             "more": seq < board.head.seq,
             "reload": any(0 < self._seq < shift <= seq for shift in shifts),
             "role": reader.role if board.is_restricted else None,
         }
 
-    async def follow(self, page: ChangePage, take: _Take) -> None:
+    async def follow(self, page: _Page, take: _Take) -> None:
         """Give `take` this page, and another whenever the log grows and now and then."""
         self._rooms.count_connection(+1)
         try:
@@ -160,11 +198,11 @@ class _Follower:
         finally:
             self._rooms.count_connection(-1)
 
-    async def _follow(self, page: ChangePage, take: _Take) -> None:
+    async def _follow(self, page: _Page, take: _Take) -> None:
         with self._rooms.watcher.subscribe(self._board) as subscription:
             subscription.notify(None)  # The log may have grown since the page was read.
             while not await take(page):
-                if not page["more"]:
+                if not page.position["more"]:
                     with suppress(TimeoutError):
                         async with asyncio.timeout(self._rooms.backend.limits.send_timeout_s / 2):
                             await subscription.wait()
@@ -194,7 +232,7 @@ def _is_uvicorn_exiting() -> bool:
 
 
 class _EventStream(StreamingResponse):
-    def __init__(self, call: Call, rooms: Rooms, follower: _Follower, first: ChangePage) -> None:
+    def __init__(self, call: Call, rooms: Rooms, follower: _Follower, first: _Page) -> None:
         # Without that header, nginx holds the events back until its buffer is full.
         super().__init__((), headers={"X-Accel-Buffering": "no"}, media_type=EVENT_STREAM)
         self._call, self._backend, self._follower = call, rooms.backend, follower
@@ -210,7 +248,7 @@ class _EventStream(StreamingResponse):
         except ClientDisconnect:
             return
         except Exception as error:
-            last = _event(failure_for(error, self._backend.metrics).error, "end")
+            last = _event("end", failure_for(error, self._backend.metrics).error)
         with suppress(ClientDisconnect):
             await self._write(send, last, _STOP_CHECK_S, is_last=True)
 
@@ -219,29 +257,29 @@ class _EventStream(StreamingResponse):
         ends_at = time.monotonic() + _STREAM_TIMEOUTS * timeout_s
         heartbeat_at = 0.0
 
-        async def take(page: ChangePage) -> bool:
+        async def take(page: _Page) -> bool:
             nonlocal heartbeat_at
             if events := "".join(self._events(page)):
                 await self._write(send, events, timeout_s)
             if events or time.monotonic() >= heartbeat_at:
                 heartbeat_at = time.monotonic() + timeout_s / 3
                 # This write waits for a slow reader, so no page is read that would lie waiting.
-                await self._write(send, f"id: {page['seq']}\n\n", timeout_s)
+                await self._write(send, f"id: {page.position['seq']}\n\n", timeout_s)
             return time.monotonic() > ends_at
 
         await self._follower.follow(self._first, take)
 
-    def _events(self, page: ChangePage) -> Iterator[str]:
+    def _events(self, page: _Page) -> Iterator[str]:
         """Only an entry's last change has an id, so a stream that is cut resumes with all of it."""
-        if page["role"] != self._role:
-            self._role = page["role"]
-            yield _event(self._role, "role")
-        if page["reload"]:
-            yield _event({}, "reload")
-        changes = page["changes"]
+        changes, position = page
+        if position["role"] != self._role:
+            self._role = position["role"]
+            yield _event("role", self._role)
+        if position["reload"]:
+            yield _event("reload", {})
         for change, later in zip_longest(changes, changes[1:]):
-            is_last = later is None or later["seq"] != change["seq"]
-            yield f"id: {change['seq']}\n" * is_last + _event(change)
+            id = "" if later and later.seq == change.seq else f"id: {change.seq}\n"
+            yield f"{id}data: {change.json}\n\n"
 
     async def _write(self, send: Send, text: str, timeout_s: float, is_last: bool = False) -> None:
         message = {"type": "http.response.body", "body": text.encode(), "more_body": not is_last}
@@ -255,7 +293,9 @@ class _EventStream(StreamingResponse):
             raise ClientDisconnect from None
 
 
-def _event(data: object, name: str | None = None) -> str:
-    """The JSON is ASCII, since some readers take U+2028 and its like for the end of a line."""
-    line = f"data: {json.dumps(data, separators=(',', ':'))}\n\n"
-    return f"event: {name}\n{line}" if name else line
+def _event(name: str, data: object) -> str:
+    return f"event: {name}\ndata: {_dump(data)}\n\n"
+
+
+# It writes ASCII, since some readers of a stream take U+2028 and its like for the end of a line.
+_dump = json.JSONEncoder(separators=(",", ":")).encode

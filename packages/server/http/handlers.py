@@ -23,7 +23,7 @@ from ..metrics import Metrics
 from ..throttle import Throttle
 from . import parameters
 from .call import Call
-from .changes import ActivityPage, as_json, changes_response
+from .changes import activity_response, changes_response
 from .entities import Answer, entity_page, one_entity
 from .errors import Failure, Invalid, Unauthorized, Unavailable, charge
 from .exports import exported
@@ -120,8 +120,7 @@ class Handlers:
     async def activity(self, call: Call, asked: parameters.Activity) -> Response:
         """The latest changes, newest first."""
         async with call.reading(asked.board) as (driver, who):
-            found = await questions.activity(driver, who, asked.before, asked.limit, asked.entity)
-        return JSONResponse(ActivityPage(changes=list(map(as_json, found))))
+            return await activity_response(driver, who, asked)
 
     async def history(self, call: Call, asked: parameters.History) -> Response:
         """The values that an entity's fields have had, oldest first."""

@@ -64,6 +64,27 @@ async def test_pages_of_changes_join_up(kanban):
     assert older["changes"] == [moved]
 
 
+async def test_a_page_of_long_texts_ends_early(kanban, monkeypatch):
+    monkeypatch.setattr("dotboard.server.http.changes.MAX_HISTORY_LEN", 1)
+    a, b = await kanban.card("a"), await kanban.card("b")
+
+    first = await kanban.get("changes")
+    second = await kanban.get("changes", after=first["seq"])
+
+    assert (stories(first), stories(second)) == ([("create", a, "a")], [("create", b, "b")])
+
+
+async def test_a_read_that_has_waited_gives_nothing_to_a_user_who_was_shut_out_meanwhile(kanban):
+    driver = kanban.boards._rooms()._rooms["b"]
+    async with driver._computing.setdefault("read", asyncio.Lock()):
+        read = asyncio.create_task(kanban.http.get("entities"))
+        await until(lambda: "ann" in driver.reads._users)
+        await kanban.olga.revoke("ann")
+        await kanban.card(SECRET)
+
+    assert why(await read) == (401, "unauthorized")
+
+
 async def test_a_point_that_the_log_lacks_is_an_error_and_starts_no_stream(kanban):
     await kanban.card("Ship it")
     await kanban.card("Plan it")
@@ -265,6 +286,17 @@ async def test_a_read_is_charged_for_its_cpu_time(path, monkeypatch):
         await scene.card("Ship it")
 
         assert [(await scene.http.get(path)).status_code for _ in range(2)] == [200, 429]
+
+
+async def test_a_stream_past_its_rate_is_slowed_and_not_refused(monkeypatch):
+    monkeypatch.setattr("dotboard.server.http.changes._THROTTLED_REST_S", 0)
+    async with scene_of(mode="kanban") as scene, stream(scene) as events:
+        await anext(events)
+        monkeypatch.setattr("dotboard.server.throttle._wait_s", lambda paid_at: 0.01)
+        card = await scene.card("Ship it")
+
+        assert (await next_event(events))["data"]["id"] == card
+        assert why(await scene.http.get("changes")) == (429, "too_fast")
 
 
 async def test_a_long_poll_ends_when_the_server_stops_and_does_not_start_it_again(kanban):
