@@ -542,6 +542,7 @@ class BoardState:
             self.note_rewrite(event.proofs)
             self.drop(event.dropped)
             self.doc.join(event.covers)
+            self._note_in_history(subjects_of(event.covers), with_write)
             self.audiences.review(self)
             self.actors.old_answers = self.actors.old_answers | dict.fromkeys(event.altered)
         elif isinstance(event, Schema | Archive | Model):
@@ -569,20 +570,15 @@ class BoardState:
     def _apply_operation(self, entry: Entry, event: Accepted) -> Applied:
         signed = self.settings.show_authors if event.signed is None else event.signed
         delta, is_new = event.delta, self.actors.count_answer(entry, signed)
+        if event.restoring:
+            return self._apply_restoring(entry, event)
         if delta.entities or delta.votes:
             is_new |= self.actors.count_making(entry)
         if delta.votes or delta.tombstones:
             self._apply_vote(event)
             return Applied(entry, is_new)
 
-        if self.uploads:
-            for upload, id in touched_uploads(self.uploads, delta, self.doc):
-                self._rollback.put(upload.holders, id, self.head.seq)
-        self.doc.join(keeping_removed_text(delta, self.doc))
-        self.doc.order_long_texts(delta)
-        subjects = subjects_of(delta)
-        self._note_in_history(subjects, with_write)
-        self._note_named_users(delta)
+        subjects = self._join(delta)
         if not event.hidden and self.hidden.isdisjoint(subjects):
             self._follow(delta)
             authors = self.actors.credit({entry.dot}) if delta.entities else frozenset[str]()
@@ -606,6 +602,33 @@ class BoardState:
         self._rollback.add(self.attached, free)
         self._rollback.remove(self.attached, set(event.held))
         return Applied(entry, is_new, *self._disclose(self.waiting_for(free)))
+
+    def _join(self, delta: State) -> set[Id]:
+        """Returns the entities that the delta makes or writes to."""
+        if self.uploads:
+            for upload, id in touched_uploads(self.uploads, delta, self.doc):
+                self._rollback.put(upload.holders, id, self.head.seq)
+        self.doc.join(keeping_removed_text(delta, self.doc))
+        self.doc.order_long_texts(delta)
+        subjects = subjects_of(delta)
+        self._note_in_history(subjects, with_write)
+        self._note_named_users(delta)
+        return subjects
+
+    def _apply_restoring(self, entry: Entry, event: Accepted) -> Applied:
+        """A restore touches nothing hidden. Readers are sent its entities whole, and no delta."""
+        for vote, old in event.recast.items():
+            user, name, _, _ = self.actors.bindings[actor_of(old)]
+            cast = entry._replace(user=user, name=name, dot=vote)
+            self.actors.count_answer(cast, signed=False)
+            self.actors.count_making(cast)
+            self._count_vote(vote, 1)
+        for vote in event.delta.tombstones:
+            self._count_vote(vote, -1)
+        self._join(event.delta)
+        self._follow(event.delta)
+        self.resumable_seq = self.head.seq
+        return Applied(entry)
 
     def _follow(self, delta: State) -> None:
         """Bring the audiences and the copies up to date, once it is settled what is hidden."""

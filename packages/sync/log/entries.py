@@ -91,6 +91,10 @@ class Accepted(NamedTuple):
     """A wording that it brings back keeps its first author. An old entry has None."""
     more: bool = False
     """The next operation belongs to the same transaction, and so is in the same commit."""
+    restoring: bool = False
+    """It is a slice of a restore. It has one sequence number, however much it changes."""
+    recast: Mapping[Id, Id] = {}
+    """Each vote that a restore casts, with the vote that was taken back and had the same voter."""
 
 
 def accepted(operation: Operation, parts: int, kind_of: Callable[[Id], str | None]) -> Accepted:
@@ -251,8 +255,8 @@ def continues(record: Record) -> bool | None:
 def _flatten(event: Event) -> tuple[Any, ...]:
     """The event's tag, followed by its fields."""
     match event:
-        case Accepted():
-            return "op", *event
+        case Accepted():  # Only a restore needs the last two fields.
+            return "op", *(event if event.restoring else event[:-2])
         case Spacer():
             return ("part",)
         case Schema():

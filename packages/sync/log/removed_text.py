@@ -6,21 +6,35 @@ must not get them, so every state that leaves the server is stripped of them.
 """
 
 from ...crdt.doc import Doc
+from ...crdt.dots import Id
 from ...crdt.fugue.removals import stripped
-from ...crdt.fugue.value import FOR_GOOD, TEXT_PREFIX, coalesced, glued_stretches, is_text
+from ...crdt.fugue.value import (
+    FOR_GOOD,
+    TEXT_PREFIX,
+    Characters,
+    coalesced,
+    glued_stretches,
+    is_text,
+)
 from ...crdt.state import State
 
 
 def keeping_removed_text(delta: State, doc: Doc) -> State:
     """An operation's delta, with the characters that it is about to take out of a text's runs."""
-    for key in filter(is_text, delta.fields):
-        [(id, (runs, removals, marks, kept))] = delta.fields[key].items()
-        if removals:
-            text = doc.text(id, key.removeprefix(TEXT_PREFIX))
-            standing = coalesced([r for r in removals if r[3] % 2 and r[4] != FOR_GOOD])
-            kept = glued_stretches([*kept, *text.in_runs(standing)])
-            return State(fields={key: {id: (runs, removals, marks, kept)}})
-    return delta
+    texts = {
+        key: {id: _keeping(text, doc, id, key) for id, text in delta.fields[key].items()}
+        for key in filter(is_text, delta.fields)
+    }
+    return delta._replace(fields={**delta.fields, **texts}) if texts else delta
+
+
+def _keeping(delta: Characters, doc: Doc, id: Id, key: str) -> Characters:
+    runs, removals, marks, kept = delta
+    if not removals:
+        return delta
+    text = doc.text(id, key.removeprefix(TEXT_PREFIX))
+    standing = coalesced([r for r in removals if r[3] % 2 and r[4] != FOR_GOOD])
+    return runs, removals, marks, glued_stretches([*kept, *text.in_runs(standing)])
 
 
 def without_removed_text(state: State) -> State:
