@@ -53,7 +53,7 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Print a new link to a board. It also replaces an owner's link that was lost."""
-    token = _as_host(store, lambda boards: boards.invite(board, role, renew=renew, keep=keep or ()))
+    token = as_host(store, lambda boards: boards.invite(board, role, renew=renew, keep=keep or ()))
     link = link_to(base_url, board, token)
     print(
         json.dumps({"id": board, "role": role, "token": token, "link": link}) if as_json else link
@@ -66,7 +66,7 @@ def archive(
     store: StoreUrl = DEFAULT_URL,
 ) -> None:
     """Make a board read-only for everybody."""
-    _as_host(store, lambda boards: boards.unarchive(board) if undo else boards.archive(board))
+    as_host(store, lambda boards: boards.unarchive(board) if undo else boards.archive(board))
     print(f"Board {board} {'takes changes again' if undo else 'is archived'}.")
 
 
@@ -80,13 +80,13 @@ def erase(
     shown = one_line(user).plain
     if not yes:
         typer.confirm(f"Erase {shown} from every board? It cannot be undone.", abort=True, err=True)
-    if _as_host(store, lambda boards: boards.erase_user(user), files):
+    if as_host(store, lambda boards: boards.erase_user(user), files):
         print(f"No board holds anything of {shown} now. Backups and devices are not reached.")
     else:
         print(f"No board knows a user with the id {shown}, so nothing was erased. A name is no id.")
 
 
-def _as_host(
+def as_host(
     store: str, call: Callable[["BoardServer"], Awaitable[Result]], files: str | None = None
 ) -> Result:
     from ..server import BoardServer

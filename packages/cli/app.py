@@ -19,6 +19,7 @@ _COMMANDS = {
     "list": "admin.list_",
     "invite": "admin.invite",
     "archive": "admin.archive",
+    "restore": "restore.restore",
     "erase": "admin.erase",
     "import": "import_export.import_",
     "export": "import_export.export",

@@ -19,7 +19,7 @@ from ...store.reading import (
 )
 from ...sync.log.entries import Commit
 from ...sync.policy.hooks import TryLater
-from ...sync.room.effects import Ask, Authorize, Close, Fetched, Job, Send, Stream
+from ...sync.room.effects import Ask, Authorize, Close, Job, JobResult, Send, Stream
 from ...sync.room.history import Forgotten, Past, PastBoard
 from ...sync.room.room import Room
 from ...sync.room.thresholds import Thresholds
@@ -61,7 +61,7 @@ class Server:
         self.room: Room | None = None
         self.connections: list[Connection] = []
         self.job: Job | None = None
-        self.result: Fetched | bool | None = None
+        self.result: JobResult | None = None
         """The store's answer to `job`, which the room has not been told yet."""
         self.late_commit: Commit | None = None
         """A commit that was reported as failed, and that the store will still try later."""
@@ -176,7 +176,7 @@ class Server:
             self.job = self.result = None
             self.room.fail()
 
-    def _run(self, job: Job) -> Fetched | bool:
+    def _run(self, job: Job) -> JobResult:
         if not isinstance(job, Commit):
             return run_job(self._world.store, BOARD, job)
         if late_commit := self.late_commit:
