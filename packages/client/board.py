@@ -432,6 +432,13 @@ class Board:
     async def revoke_invites(self, role: Role) -> None:
         await self._command(commands.RevokeInvites(role=role))
 
+    async def restore(self, *, at: int | datetime) -> None:
+        """Make the board's content what it was at a time, or when its log was `at` entries long.
+
+        It is for the owner. To bring one entity out of the trash, do `ops.Restore`.
+        """
+        await self._command(commands.RestoreBoard(**Moment.of(at)._asdict()))
+
     async def delete(self) -> None:
         """Remove the board from the server, with its log and its index."""
         await self._command(commands.DeleteBoard())

@@ -1,9 +1,9 @@
 """Commands: what the server does to a board itself, at a facilitator's or the owner's word."""
 
 from operator import not_
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from .columns import ColumnEdit, edited
 from .limits import MAX_COLUMNS, MAX_MEMBERS, MAX_TIMER_S
@@ -18,7 +18,7 @@ from .settings import (
     Settings,
     VoteLimit,
 )
-from .types import Dot, Many, SchemaName, matching
+from .types import Dot, Index, Many, SchemaName, matching
 
 __all__ = [
     "AddInvite",
@@ -28,6 +28,7 @@ __all__ = [
     "Grant",
     "PauseTimer",
     "ResetVotes",
+    "RestoreBoard",
     "RevokeInvites",
     "SetCurrent",
     "SetPhase",
@@ -126,6 +127,20 @@ class RevokeInvites(Model):
     role: Role
 
 
+class RestoreBoard(Model):
+    """Make the content what it was when the log was `seq` entries long, or at a time."""
+
+    name: Literal["restore_board"] = "restore_board"
+    seq: Index | None = None
+    at_ms: Index | None = None
+
+    @model_validator(mode="after")
+    def _names_one_moment(self) -> Self:
+        if (self.seq is None) == (self.at_ms is None):
+            raise ValueError("it takes either seq or at_ms")
+        return self
+
+
 class DeleteBoard(Model):
     name: Literal["delete_board"] = "delete_board"
 
@@ -142,6 +157,7 @@ Command: TypeAlias = Annotated[
     | Grant
     | AddInvite
     | RevokeInvites
+    | RestoreBoard
     | DeleteBoard,
     Field(discriminator="name"),
 ]

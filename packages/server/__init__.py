@@ -3,6 +3,7 @@
 from ..store.catalog import BoardInfo
 from ..sync.policy.hooks import Context, Deny, TryLater
 from ..sync.policy.identity import Identity
+from ..sync.room.restoring import RestoreReport
 from .app import BoardServer
 from .blocking.boards import BlockingBoard, BlockingBoards
 from .feed import Gap, LoggedChange
@@ -19,5 +20,6 @@ __all__ = [
     "Identity",
     "Limits",
     "LoggedChange",
+    "RestoreReport",
     "TryLater",
 ]

@@ -6,6 +6,7 @@ import os
 import secrets
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from datetime import datetime
 from functools import partial
 from typing import Self
 
@@ -18,6 +19,7 @@ from ..client.reconnecting import Login
 from ..crdt import ops
 from ..exchange import Imported
 from ..protocol import commands
+from ..protocol.answers import Moment
 from ..protocol.errors import ProtocolError
 from ..protocol.settings import ColumnsLike, Mode, Role
 from ..schema import Schema, SchemaError
@@ -26,12 +28,17 @@ from ..store import Store, StoreError, UnknownBoard, open_store
 from ..store.base import FileStore, check_complete
 from ..store.catalog import BoardInfo, create_board
 from ..store.listing import get_board, list_boards
-from ..store.reading import load_board
+from ..store.reading import BoardLog, load_board
 from ..store.urls import DEFAULT_URL, is_in_memory, open_files
+from ..sync.log.board_state import BoardState
 from ..sync.log.entries import Archive, Forget, HostEvent, Metadata
 from ..sync.log.erasure import is_mentioned
+from ..sync.policy.audience import HOST
 from ..sync.policy.hooks import Authorize, Hooks, TryLater, Validate, check_hooks
-from ..sync.policy.identity import Credentials, Identity, digest_of, from_host
+from ..sync.policy.identity import NOBODY, Credentials, Identity, digest_of, from_host
+from ..sync.refusal import ARCHIVED
+from ..sync.room.batch import HostRequest
+from ..sync.room.restoring import Restorer, RestoreReport, report_or_raise
 from ..web.routes import page_routes
 from . import new_board
 from .authentication import Authenticate, Authenticator, BoardsOf
@@ -320,18 +327,35 @@ class BoardServer:
     async def unarchive(self, board_id: str) -> None:
         await self._request(board_id, Archive(False))
 
+    async def restore(
+        self, board_id: str, *, at: int | datetime, dry_run: bool = False
+    ) -> RestoreReport:
+        """Make a board's content what it was at a time, or when its log was `at` entries long.
+
+        It is one new step in the log, so nothing is forgotten. `dry_run` only reports.
+        """
+        moment = Moment.of(at)
+        if not dry_run:
+            done = await self._request(board_id, commands.RestoreBoard(**moment._asdict()))
+            assert done.report
+            return done.report
+        async with (await self._started()).borrow(board_id, fresh=True) as driver:
+            board, log = await driver.read(BoardState.copy), BoardLog(driver.log, board_id)
+            plan = await driver.budget.run("read", Restorer(NOBODY, HOST, moment).plan, board, log)
+        return report_or_raise(ARCHIVED if board.archived else plan.outcome)
+
     async def reauthenticate(self, user: str) -> None:
         """In every process, this user's connections go through `authenticate` again."""
         await (await self._started()).logins.reauthenticate(Identity(user).user)
 
-    async def _request(self, board_id: str, event: HostEvent) -> None:
+    async def _request(self, board_id: str, event: HostEvent) -> HostRequest:
         rooms = await self._started()
         while True:
             async with rooms.borrow(board_id, fresh=True) as driver:
                 if driver.room.is_read_only:
                     await rooms.rewrite(driver)
-                elif await driver.request(event):
-                    return
+                elif done := await driver.request(event):
+                    return done
 
     # Forgetting
 

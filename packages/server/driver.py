@@ -17,8 +17,8 @@ from ..sync.log.board_state import BoardState
 from ..sync.log.entries import Commit, Head, HostEvent
 from ..sync.log.past_values import PastValues
 from ..sync.refusal import Refusal
-from ..sync.room.batch import TimeIsUp
-from ..sync.room.effects import Close, Effect, Fetched, Job
+from ..sync.room.batch import HostRequest, TimeIsUp
+from ..sync.room.effects import Close, Effect, Job, JobResult, Plan
 from ..sync.room.room import Room
 from .backend import Backend
 from .cluster.precedence import Precedence
@@ -37,6 +37,7 @@ _REQUEST_PATIENCE_S = 10.0  # how long a host's call waits for a store that is f
 _PRESENCE_S = 0.05  # Changes within this time go out together. A pause at least as long follows.
 _PRESENCE_BYTES_PER_S = 4_000_000  # Everybody is told of everybody, so a crowd is told less often.
 _READ_CPU_S = 0.01  # this much of the CPU counts as one more read
+_WRITE_CPU_S = 0.001  # and this much of planning a restore as one more message
 _SHUTTING_DOWN = Refusal("unavailable", "the server is shutting down")
 
 
@@ -141,11 +142,27 @@ class RoomDriver:
         # After a failure the room commits alone, in case this board made the group fail.
         if isinstance(job, Commit) and not self.is_failing:
             backend.loop.commit(self.id, job, done)
+        elif isinstance(job, Plan):
+            self._wait(self._plan(job, done))
         else:
             running = backend.run(run_job, backend.store, self.id, job)
             running.add_done_callback(lambda f: f.cancelled() or done(f.exception() or f.result()))
 
-    def _take_result(self, job: Job, began: float, result: Fetched | bool | BaseException) -> None:
+    async def _plan(self, job: Plan, done: Callable[[JobResult | BaseException], None]) -> None:
+        charge = self.writes.by_time(job.restorer.user, _WRITE_CPU_S)
+
+        def after_slice(cpu_s: float) -> None:
+            charge(cpu_s)
+            self.precedence.ask_if_due(self.room.head.seq)
+
+        try:
+            done(await self.budget.run("load", run_job, self.log, self.id, job, charge=after_slice))
+        except StoreError as error:
+            done(error)
+        except Exception as error:
+            self._break_down(error)
+
+    def _take_result(self, job: Job, began: float, result: JobResult | BaseException) -> None:
         backend = self.backend
         if self.room.ended:
             self._end_step()
@@ -162,7 +179,7 @@ class RoomDriver:
                 self._count_race(won=result)
             self._take_turn(partial(self._finish, result))
 
-    def _finish(self, result: Fetched | bool, is_time_up: TimeIsUp) -> None:
+    def _finish(self, result: JobResult, is_time_up: TimeIsUp) -> None:
         before = self.room.head
         if not self.room.ended:
             self.room.finish(result, is_time_up)
@@ -318,8 +335,8 @@ class RoomDriver:
         except TimeoutError:
             raise StoreError("the store is not answering") from None
 
-    async def request(self, event: HostEvent) -> bool:
-        """Commit the host's event, or raise why it is refused. False if the room ended first."""
+    async def request(self, event: HostEvent) -> HostRequest | None:
+        """Commit the host's event, or raise why it is refused. None if the room ended first."""
         request, began = self.room.request(event), time.monotonic()
         self.wake()
         try:
@@ -331,7 +348,7 @@ class RoomDriver:
             request.abandoned = True
         if request.done and request.error:
             raise request.error
-        return request.done
+        return request if request.done else None
 
     # Connections
 

@@ -1,7 +1,7 @@
 """Reads logs as typed changes for the host's own code, which is trusted and sees secrets too."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeAlias, TypeVar, TypeVarTuple
@@ -23,6 +23,7 @@ from ..sync.log.board_state import BoardState
 from ..sync.log.checkpoints import Log
 from ..sync.log.entries import Accepted, Base, Head, Record, Spacer, to_entry
 from ..sync.log.past_values import PastValues, fields_wanted, stored_values
+from ..sync.log.reverting import operations_in
 from .rooms import Rooms
 
 Args = TypeVarTuple("Args")
@@ -154,8 +155,9 @@ async def follow_all(
                     yield change
                     if rooms.closing:
                         return
-                    handled = page[change.seq - page[0].seq].head
-                    await _patiently(rooms, store.bookmark, name, {board: handled})
+                    if change.seq >= page[0].seq:
+                        handled = page[change.seq - page[0].seq].head
+                        await _patiently(rooms, store.bookmark, name, {board: handled})
                 else:
                     if page and not (changes and changes[-1][1].seq == page[-1].seq):
                         await _patiently(rooms, store.bookmark, name, {board: page[-1].head})
@@ -247,10 +249,13 @@ def _described(
 def _changes(
     board: str, schema: Schema, record: Record, after: int, commands: bool
 ) -> Iterator[tuple[LoggedChange, Part | None]]:
-    at_ms, user, _, _, event, _ = to_entry(record)
+    at_ms, user, _, dot, event, _ = to_entry(record)
     if isinstance(event, Accepted):
-        parts = _parts(event, schema)
-        for seq, part in enumerate(parts, record.seq - len(parts) + 1):
+        parts = _parts(dot, event, schema)
+        seqs: Iterable[int] = range(record.seq - len(parts) + 1, record.seq + 1)
+        if event.restoring:  # Whoever stops among its parts must get all of them again.
+            seqs, after = [*[record.seq - 1] * (len(parts) - 1), record.seq], 0
+        for seq, part in zip(seqs, parts, strict=False):
             if seq > after:
                 named = None if part.verb == "vote" else user or None
                 more = event.more or seq < record.seq
@@ -264,13 +269,18 @@ def _changes(
             yield LoggedChange(record.seq, Gap(after), None, None, False, at_ms, board), None
 
 
-def _parts(event: Accepted, schema: Schema) -> list[Part]:
+def _parts(dot: Id, event: Accepted, schema: Schema) -> list[Part]:
     """As many parts as the entry has sequence numbers, whatever the board's type is by now.
 
     Only a creation splits in more than one way. It has too many parts if an upgrade has since made
     the type a retro, and too few if an earlier release took the type for one.
     """
-    operation, kind_of = read_operation(event.delta), event.kinds.get
+    kind_of = event.kinds.get
+    if event.restoring:
+        return [
+            p for one in operations_in(dot, event.delta) for p in parts_of(one, schema, kind_of)
+        ]
+    operation = read_operation(event.delta)
     parts = parts_of(operation, schema, kind_of)
     if not operation.made or len(parts) == event.parts:
         return parts

@@ -23,7 +23,7 @@ from ..sync.log.entries import (
 from ..sync.log.forgetting import rewritten
 from ..sync.log.snapshot import decode_snapshot, replay
 from ..sync.policy.access_list import AccessEvent
-from ..sync.room.effects import Fetched, Job
+from ..sync.room.effects import Fetched, Job, JobResult, Plan
 from ..sync.room.replay_buffer import ReplayBuffer, refill
 from ..sync.room.thresholds import THRESHOLDS, Thresholds
 from .base import FileStore, Store, StoreError, UnknownBoard
@@ -171,7 +171,9 @@ def _from_snapshot(
     return board_state
 
 
-def run_job(store: Store, board: str, job: Job) -> Fetched | bool:
+def run_job(store: Store, board: str, job: Job) -> JobResult:
+    if isinstance(job, Plan):
+        return job.restorer.plan(job.board, BoardLog(store, board))
     if isinstance(job, Commit):
         return store.append(board, job.after, job.records)
     # Reading from one record back shows that the log is still the one that the room knows.

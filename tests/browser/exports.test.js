@@ -31,7 +31,7 @@ test("a board has just these members", () => {
     user role mine private votesLeft pending rejections
     place can do undo redo nextUndo nextRedo dismiss setEditing setPresence close
     transaction undoStep beginUndoStep
-    synced search history activity viewAt suggestGroups members nameOf upload download
+    synced search history activity viewAt restore suggestGroups members nameOf upload download
     timerPausedMs nowMs current secret unsent whyNot pauseTimer setCurrent signIn anchor locate setCaret
     setPhase startTimer stopTimer resetVotes configure grant revoke invite revokeInvites delete
   `);

@@ -13,7 +13,7 @@ from dotboard.store.reading import (
     load_replay_buffer,
     run_job,
 )
-from dotboard.sync.log.entries import Forget
+from dotboard.sync.log.entries import START, Forget
 from dotboard.sync.log.past_values import PastValues
 from dotboard.sync.policy.audience import Reader
 from dotboard.sync.policy.hooks import Hooks
@@ -35,12 +35,16 @@ def next_job(room):
 
 class Table:
     def __init__(
-        self, authorize=None, schema=None, validate=None, thresholds=THRESHOLDS, **settings
+        self, authorize=None, schema=None, validate=None, thresholds=THRESHOLDS, log=(), **settings
     ):
+        """With a `log`, the board goes on from these records."""
         asked = authorize and (lambda identity, board, params: authorize(identity, params))
         self.store, self.hooks, self.lines = MemoryStore(), Hooks("b", asked, validate), {}
         self.now_ms = 1_000
-        create_board(self.store, Settings(**settings), "b", schema=schema)
+        if log:
+            self.store.append("b", START, log)
+        else:
+            create_board(self.store, Settings(**settings), "b", schema=schema)
         self.servers, self.thresholds = [], thresholds
         self.server = self.start_server()
         self.owner = self.seat("olga", "owner")
@@ -67,6 +71,14 @@ class Table:
         self.server.request(Forget(user))
         self.work(self.server)
         self.restart()
+
+    def restore(self, seq):
+        """As the host. Returns the report."""
+        request = self.server.request(commands.RestoreBoard(seq=seq))
+        self.settle()
+        if request.error:
+            raise request.error
+        return request.report
 
     def seat(self, user, role="participant", server=None):
         player = Player(self, user, role).connect(server)

@@ -179,6 +179,7 @@ class BlockingBoard:
     revoke = _blocking_async(Board.revoke)
     invite = _blocking_async(Board.invite)
     revoke_invites = _blocking_async(Board.revoke_invites)
+    restore = _blocking_async(Board.restore)
     delete = _blocking_async(Board.delete)
 
 
@@ -224,6 +225,7 @@ class BlockingBoards:
     invite = _blocking_async(BoardServer.invite)
     archive = _blocking_async(BoardServer.archive)
     unarchive = _blocking_async(BoardServer.unarchive)
+    restore = _blocking_async(BoardServer.restore)
     reauthenticate = _blocking_async(BoardServer.reauthenticate)
     forget_history = _blocking_async(BoardServer.forget_history)
     erase_user = _blocking_async(BoardServer.erase_user)

@@ -31,6 +31,10 @@ class Precedence:
 
     def lost(self, seq: int) -> None:
         self._losses += 1
+        self.ask_if_due(seq)
+
+    def ask_if_due(self, seq: int) -> None:
+        """Call this during a long try too, or the others would stop holding their commits."""
         if self._losses >= _LOSSES_TO_ASK and time.monotonic() > self._asked_at + _HOLD_S / 2:
             self._since_seq, self._asked_at = self._since_seq or seq, time.monotonic()
             self._watcher.post("waiting", self._board, self._since_seq)

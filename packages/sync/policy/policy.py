@@ -34,6 +34,7 @@ COMMANDS: dict[type, tuple[Role, ...]] = {
     commands.AddInvite: LEADERS,
     commands.RevokeInvites: ("owner",),
     commands.Grant: ("owner",),
+    commands.RestoreBoard: ("owner",),
     commands.DeleteBoard: ("owner",),
 }
 """The roles that may give each command. `ROLES` stands for the schema's own roles too."""

@@ -92,6 +92,27 @@ def above(doc: Doc, id: Id) -> tuple[Id, ...]:
     return *(target for target, _ in link.needs), *holders
 
 
+def bearing_on(ids: Iterable[Id], docs: Sequence[Doc]) -> set[Id]:
+    """These entities, and all whose fields their audiences depend on in any of these docs."""
+    found = set(ids)
+    for id in paced(reached := list(found)):  # The list grows meanwhile.
+        more = {other for doc in docs for other in (*above(doc, id), *_tested(doc, id))} - found
+        found |= more
+        reached += more
+    return found
+
+
+def _tested(doc: Doc, id: Id) -> list[Id]:
+    """The entities that its conditions go through, and its holder."""
+    kind = doc.kind_of(id) or ""
+    return [
+        target
+        for name in _plan(doc.schema).references.get(kind, ())
+        for value in doc.stored(id, name)
+        for target in doc.schema.field_at(kind, name).targets(value)
+    ]
+
+
 class _Node(NamedTuple):
     own: Audience = EVERYBODY
     above: tuple[Id, ...] = ()
@@ -268,11 +289,8 @@ class Audiences:
             node = _Node(EVERYBODY, (self.vote_targets[id],))
         else:
             node = _Node(own_audience(doc, id, board.author_of(id)), above(doc, id))
-        kind = doc.kind_of(id) or ""
-        for name in _plan(doc.schema).references.get(kind, ()):
-            for value in doc.stored(id, name):
-                for target in doc.schema.field_at(kind, name).targets(value):
-                    self._testers[target].add(id)
+        for target in _tested(doc, id):
+            self._testers[target].add(id)
         for upper in node.above:
             self._below[upper].add(id)
         return node

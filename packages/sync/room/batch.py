@@ -7,7 +7,7 @@ The operations of a transaction are decided in the same way, one by one. If one 
 board goes back to where the transaction began, and a refusal is logged for each of them.
 """
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -18,9 +18,10 @@ from ...crdt.errors import InvalidOperation
 from ...crdt.operation import Operation, Part, read_operation
 from ...crdt.retro.view import View, view_of
 from ...crdt.schema.upgrading import check_upgrade
-from ...crdt.state import State, name_in
+from ...crdt.state import State, name_in, subjects_of
 from ...errors import DotboardError
 from ...protocol import commands
+from ...protocol.answers import Moment
 from ...protocol.client_messages import CommandMessage, Op, Question, parse_command
 from ...protocol.errors import ProtocolError
 from ...protocol.limits import MAX_TRANSACTION_PARTS
@@ -44,7 +45,7 @@ from ..log.entries import (
     to_records,
 )
 from ..policy.access_list import CloseInvites
-from ..policy.audience import Reader
+from ..policy.audience import HOST, Reader
 from ..policy.hooks import AuthorizationRequest, Context, Hooks, TryLater
 from ..policy.identity import NOBODY, Credentials, Identity
 from ..policy.policy import Policy
@@ -53,7 +54,8 @@ from .broadcast import REVOKED
 from .checks import check_command, check_operation_on, refusal_of_draft
 from .effects import Fetch
 from .file_checks import check_files
-from .session import Received, Session, Transaction
+from .restoring import RestorePlan, Restorer, RestoreReport, report_or_raise
+from .session import Message, Presence, Received, Session, Transaction
 from .thresholds import Thresholds
 from .updates import Update, update_for
 
@@ -72,6 +74,13 @@ _PARTLY_RESENT = Refusal("dot_reused", "a new transaction cannot hold an answere
 _TOO_MANY_REFUSALS = Refusal("too_large", "this board has refused too many operations already")
 
 
+class NeedsPlan(Exception):
+    """The batch is a restore, which has no plan for the board as it stands. Nothing is changed."""
+
+    def __init__(self, restorer: Restorer) -> None:
+        self.restorer = restorer
+
+
 @dataclass
 class HostRequest:
     """Something that the host's own code asks of a board."""
@@ -79,6 +88,7 @@ class HostRequest:
     event: HostEvent
     done: bool = False
     error: DotboardError | None = None
+    report: RestoreReport | None = None
     abandoned: bool = False
     """The caller has stopped waiting, so the event must not be applied any more."""
 
@@ -96,6 +106,9 @@ class Batch:
     """The log's entry for each dot that is resent, or None where it has none."""
     known: dict[int, Head | None] = field(default_factory=dict)
     """The log's head at each sequence number that a client resumes from, or None."""
+    restorer: Restorer | None = None
+    plan: RestorePlan | None = None
+    """A restore is alone in its batch, so that it can be planned from what is committed."""
 
     def __bool__(self) -> bool:
         return bool(self.messages or self.request or self.joins)
@@ -173,6 +186,8 @@ class BatchRun:
         """During a transaction: what the host must allow, for its operations so far."""
         self._is_dry = False
         """The host has yet to allow this transaction, which goes on only to fill `_asked`."""
+        self._restoring: Iterable[Entry] = ()
+        """The entries of a restore whose command has been accepted."""
         board.checkpoint()
 
         self.records: list[Record] = []
@@ -220,6 +235,10 @@ class BatchRun:
                 except TryLater:
                     self.unauthorized[session] = []
                     self.deferred.append(received)
+        for entry in self._restoring:
+            self._log(entry)
+            if self._is_time_up():
+                yield False
         if messages and board.is_resetting:
             # The last message began a large reset. It is answered as a resend, when that is over.
             self.answers[messages[-1].session].pop()
@@ -414,6 +433,9 @@ class BatchRun:
             refusal = check_command(board, policy, content, board.access.new_invite_of(who))
             if hooks.validates and not refusal:
                 refusal = hooks.validate(self._context(who.identity(role), State()), content)
+            if isinstance(content, commands.RestoreBoard) and not refusal:
+                outcome = self._restore(content, board.reader(who), who)
+                refusal = outcome if isinstance(outcome, Refusal) else None
             return refusal or content
 
         assert message["type"] == "op"
@@ -451,12 +473,45 @@ class BatchRun:
         look = partial(_view, board, Reader(who.user, who.role), earlier_parts)
         return Context(self._hooks.board_id, who, board.phase, board.settings, look)
 
+    # Restores
+
+    def _restore(
+        self, command: commands.RestoreBoard, reader: Reader, who: Credentials
+    ) -> RestoreReport | Refusal:
+        """Unless it is refused, the plan's entries will follow the command. Raises `NeedsPlan`."""
+        batch, at = self._batch, Moment(command.seq, command.at_ms)
+        if not (batch.plan and batch.plan.head == self._board.head):
+            raise NeedsPlan(batch.restorer or Restorer(who.user, reader, at))
+        self._restoring = self._entries_of(batch.plan, who)
+        return batch.plan.outcome
+
+    def _entries_of(self, plan: RestorePlan, who: Credentials) -> Iterator[Entry]:
+        """The slices are one transaction. As with an undo, each wording keeps its first author."""
+        board = self._board
+        if plan.columns:
+            yield Entry(self._now_ms, NOBODY, "", self._own_dot(), plan.columns)
+        for number, (dot, delta, recast) in enumerate(plan.slices, 1):
+            kinds = {id: board.doc.entities[id][0] for id in sorted(subjects_of(delta))}
+            event = Accepted(delta, kinds=kinds, restoring=True, recast=recast)._replace(
+                signed=board.shows_authors, undo=True, more=number < len(plan.slices)
+            )
+            name = "" if actor_of(dot) in board.actors.bindings else who.name
+            yield Entry(self._now_ms, who.user, name, dot, event)
+
+    def _restore_for_the_host(self, command: commands.RestoreBoard) -> RestoreReport:
+        host = Credentials(NOBODY, "")
+        return report_or_raise(
+            ARCHIVED if self._board.archived else self._restore(command, HOST, host)
+        )
+
     # What the server does itself
 
     def _do_for_the_host(self, request: HostRequest) -> None:
         """Log what the host asks for, unless it is so already or cannot be done."""
         try:
             request.error = None
+            if isinstance(request.event, commands.RestoreBoard) and not request.abandoned:
+                request.report = self._restore_for_the_host(request.event)
             if not request.abandoned and self._changes_the_board(request.event):
                 self._log_own(request.event)
         except DotboardError as error:
@@ -533,6 +588,11 @@ def authorization_requests(
     BatchRun(board, Batch(messages), Hooks(), thresholds, 0, allow).run(lambda: False)
     board.roll_back()
     return requests
+
+
+def is_restore(message: Message | Presence) -> bool:
+    command = message["command"] if message["type"] == "command" else None
+    return isinstance(command, dict) and command.get("name") == "restore_board"
 
 
 def _read(message: Op | CommandMessage | RefusalMessage) -> Content:

@@ -7,9 +7,11 @@ from ...crdt.dots import Id
 from ...protocol.client_messages import Question
 from ...protocol.frames import Parcel
 from ...protocol.server_messages import Closing
+from ..log.board_state import BoardState
 from ..log.entries import Commit, Head, Record
 from ..policy.hooks import AuthorizationRequest
 from ..policy.identity import Credentials
+from .restoring import RestorePlan, Restorer
 from .session import Connection
 
 
@@ -28,7 +30,16 @@ class Fetched(NamedTuple):
     found: Sequence[Record]
 
 
-Job: TypeAlias = Fetch | Commit
+class Plan(NamedTuple):
+    """Plan a restore. This is long work, so it is done off the loop, on a copy of the board."""
+
+    restorer: Restorer
+    board: BoardState
+
+
+Job: TypeAlias = Fetch | Commit | Plan
+JobResult: TypeAlias = Fetched | bool | RestorePlan
+"""The result of a commit is whether it came first."""
 
 
 class Send(NamedTuple):

@@ -185,6 +185,12 @@ class PastBoard:
         """The board then, with all of its secrets."""
         return board_at(self._log, self._end_seq(), self._board.first_seq)
 
+    def in_todays_names(self, then: BoardState) -> Doc:
+        """A copy of the content that `whole` has given."""
+        doc = then.doc.copy()
+        doc.adopt(self._board.schema)
+        return doc
+
     def state(self) -> State:
         then, unreadable = self.whole(), self.unreadable()
         votes = [vote for vote, target in then.doc.votes.items() if target in unreadable]
@@ -214,4 +220,5 @@ class PastBoard:
 
 
 def _is_attributed(entry: LogEntry, user: str | None) -> bool:
-    return entry.user == user or (isinstance(entry.event, Accepted) and bool(entry.event.signed))
+    assert isinstance(entry.event, Accepted)
+    return entry.user == user or bool(entry.event.signed) or entry.event.restoring

@@ -9,7 +9,8 @@ records are committed as one, and only then is anything said of it. If the commi
 process came first, the state is rolled back and the batch is decided again.
 
 A long transaction takes several steps, whether it is decided here or read from the log. The room is
-not settled in between, so nobody sees a part of it.
+not settled in between, so nobody sees a part of it. A restore is such a transaction. It is planned
+by a job of its own first.
 """
 
 from collections import Counter, deque
@@ -25,11 +26,20 @@ from ..log.entries import Accepted, Commit, Erased, Forget, HostEvent, check_lin
 from ..policy.hooks import AuthorizationRequest, AuthorizationResult, Hooks
 from ..policy.identity import Credentials
 from ..refusal import Refusal, refusal_for
-from .batch import Batch, BatchRun, HostRequest, TimeIsUp, authorization_requests
+from .batch import (
+    Batch,
+    BatchRun,
+    HostRequest,
+    NeedsPlan,
+    TimeIsUp,
+    authorization_requests,
+    is_restore,
+)
 from .broadcast import Broadcast
-from .effects import Ask, Authorize, Effect, Fetch, Fetched, Job
+from .effects import Ask, Authorize, Effect, Fetch, Fetched, Job, JobResult, Plan
 from .presence import Present
 from .replay_buffer import ReplayBuffer
+from .restoring import RestorePlan
 from .session import Claim, Connection, Message, RateLimit, Received, Session
 from .thresholds import THRESHOLDS, Thresholds
 from .updates import Update, update_for
@@ -224,19 +234,26 @@ class Room:
         return None
 
     def _go_on(self, run: BatchRun, is_time_up: TimeIsUp) -> Job | None:
-        if not run.run(is_time_up):
-            return None
+        try:
+            if not run.run(is_time_up):
+                return None
+        except NeedsPlan as need:  # The batch stays, so no other change comes in meanwhile.
+            self.board.roll_back()
+            self._run, self._batch.restorer = None, need.restorer
+            self._job = Plan(need.restorer, self.board.copy())
+            return self._job
         if run.records:
             self._job = Commit(self.head, run.records)
         else:
             self._release(run)
         return self._job
 
-    def finish(self, result: Fetched | bool, is_time_up: TimeIsUp = _never) -> None:
-        """The job's result: what was fetched, or whether the commit came first."""
+    def finish(self, result: JobResult, is_time_up: TimeIsUp = _never) -> None:
         job, self._job = self._job, None
         if isinstance(job, Fetch) and isinstance(result, Fetched):
             self._catch_up(job, result, is_time_up)
+        elif isinstance(result, RestorePlan):
+            self._batch.plan = result
         elif self._run and result:
             self._release(self._run)
         else:
@@ -263,6 +280,9 @@ class Room:
                     session.put(received, first=True)
                     session.is_paused = True
                     break
+                if batch.messages and is_restore(received.message):
+                    self._put_back([received])
+                    return batch
                 if whole := self._gather(received):
                     batch.messages.append(whole)
                     size += whole.size

@@ -33,6 +33,7 @@ class Update(NamedTuple):
     """Who could see its vote at the time. The ballot may have opened before the delta is sent."""
     new_authors: Set[str]
     disclosed: Set[Id]
+    """Their readers are sent these entities and votes as they stand."""
     shifts: Mapping[Id, Audience]
     is_command: bool
     """A command or an upgrade may have changed who is let in, or what they may read."""
@@ -41,10 +42,11 @@ class Update(NamedTuple):
 def update_for(applied: Applied, board: BoardState) -> Update:
     """Call it right after the board has applied the entry."""
     entry, event = applied.entry, applied.entry.event
-    messages: list[Addressed] = []
-    if applied.new_actor:
-        actor = actor_of(entry.dot)
-        messages.append(Addressed({"type": "actor", "actor": actor}, only_user(entry.user)))
+    if isinstance(event, Accepted) and event.restoring:
+        # Its entities are handed over whole, since they may be far more than one step can send.
+        told, ids = [_your_actor(board, vote) for vote in event.recast], ids_in(event.delta)
+        return Update(board.head.seq, told, None, EVERYBODY, set(), ids, applied.shifts, False)
+    messages = [_your_actor(board, entry.dot)] if applied.new_actor else []
     delta = event.delta if isinstance(event, Accepted) else None
     if delta is None:
         messages += _changes(applied, board)
@@ -59,6 +61,11 @@ def update_for(applied: Applied, board: BoardState) -> Update:
     vote = next(iter(delta.votes or delta.tombstones), None) if delta else None
     privacy = privacy_of(board, vote) if vote else EVERYBODY
     return Update(board.head.seq, messages, delta, privacy, *effects, is_command)
+
+
+def _your_actor(board: BoardState, dot: Id) -> Addressed:
+    user = board.actors.bindings[actor := actor_of(dot)].user
+    return Addressed({"type": "actor", "actor": actor}, only_user(user))
 
 
 def _changes(applied: Applied, board: BoardState) -> list[Addressed]:

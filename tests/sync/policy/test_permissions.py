@@ -21,6 +21,7 @@ EVERY_COMMAND = [
     commands.AddInvite(role="viewer", digest="0" * 64),
     commands.RevokeInvites(role="viewer"),
     commands.Grant(user="vic", role="owner"),
+    commands.RestoreBoard(seq=1),
     commands.DeleteBoard(),
 ]
 
@@ -134,7 +135,7 @@ def test_a_facilitator_cannot_raise_anybody_or_shut_them_out(table):
     fay = table.seat("fay", "facilitator")
     answers = [fay.orders(command) for command in EVERY_COMMAND]
 
-    assert answers == ["ack"] * 8 + ["forbidden"] * 3
+    assert answers == ["ack"] * 8 + ["forbidden"] * 4
     for role, replace in [("owner", False), ("facilitator", False), ("viewer", True)]:
         invite = commands.AddInvite(role=role, digest="1" * 64, replace=replace)
         assert fay.orders(invite) == "forbidden"

@@ -572,6 +572,15 @@ export class Board {
     return this.#command({ name: "revoke_invites", role });
   }
 
+  /**
+   * Make the board's content what it was at a time, or when its log was `at` entries long. It is for
+   * the owner. To bring one entity out of the trash, do `ops.Restore`.
+   * @param {{ at: number | Date }} moment
+   */
+  async restore(moment) {
+    await this.#command({ name: "restore_board", ...momentOf(moment?.at) });
+  }
+
   /** Remove the board from the server, with its log and its index. */
   delete() {
     return this.#command({ name: "delete_board" });

@@ -38,6 +38,7 @@ export const COMMANDS = {
   add_invite: LEADERS,
   revoke_invites: OWNER,
   grant: OWNER,
+  restore_board: OWNER,
   delete_board: OWNER,
 };
 
