@@ -6,16 +6,20 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 
+from ...protocol.errors import from_validation
 from ...protocol.limits import MAX_FRAME_BYTES
 from ...sync.log.board_state import BoardState
 from ...sync.policy.identity import Credentials
 from ..authentication import Authenticator
 from ..driver import RoomDriver
 from ..rooms import Rooms
-from .errors import Failure, Unauthorized, charge
+from .errors import Failure, Invalid, Unauthorized, charge
 
+Body = TypeVar("Body", bound=BaseModel)
 Result = TypeVar("Result")
 
 _FOLLOW_UP_COST = 0.1
@@ -91,6 +95,15 @@ class Call:
         except (TimeoutError, ClientDisconnect):
             raise Failure(408, "unavailable", "the body did not arrive in time") from None
         return bytes(body)
+
+    async def json(self, model: type[Body]) -> Body:
+        """A short body, checked."""
+        try:
+            return model.model_validate(from_json(await self.body()))
+        except ValidationError as error:
+            raise Invalid(str(from_validation("the body", error))) from None
+        except ValueError:
+            raise Invalid("the body must be JSON") from None
 
     async def while_wanted(self, work: Coroutine[Any, Any, Result]) -> Result:
         """Raises `ClientDisconnect` if the caller leaves first, and the work then stops."""

@@ -46,24 +46,35 @@ CHANGED = Refusal("changed", "a field has changed since the sequence number in I
 _ID_ARGUMENTS = {"id", "target", "vote", "group", "place"}
 
 
+class RequestKey:
+    """A request's idempotency key, or a random one, as the source of its actors."""
+
+    def __init__(self, who: Credentials, key: str | None, board: BoardState) -> None:
+        self._request = who.user, secrets.token_bytes(16) if key is None else key
+        self._secret = board.secret
+
+    def actor(self, number: int) -> str:
+        return urlsafe_b64encode(self._digest(number)[:9]).decode()
+
+    def claim(self, content: bytes) -> tuple[Claim, Id]:
+        """What ties the key to this body, and the dot of the entry that records it."""
+        actor, counter = self.actor(0), 1 + int.from_bytes(self._digest("body", content)[:6])
+        return Claim(actor, range(counter, counter + 1)), f"{actor}:{counter}"
+
+    def _digest(self, *parts: object) -> bytes:
+        return hashlib.blake2s(pack((*self._request, *parts)), key=self._secret).digest()
+
+
 class DeltaMaker:
     """Its methods work on the lent board until `is_time_up`, and leave the board as it was."""
 
     def __init__(
         self, who: Credentials, body: OperationsBody, key: str | None, board: BoardState
     ) -> None:
-        request, count = (
-            (who.user, secrets.token_bytes(16) if key is None else key),
-            len(body.operations),
-        )
-
-        def digest(*parts: object) -> bytes:
-            return hashlib.blake2s(pack((*request, *parts)), key=board.secret).digest()
-
-        keyed, *actors = (urlsafe_b64encode(digest(at)[:9]).decode() for at in range(count + 1))
-        counter = 1 + int.from_bytes(digest("body", body.content)[:6])
-        self.claim = Claim(keyed, range(counter, counter + 1))
-        self.key_note = None if key is None else _refused(f"{keyed}:{counter}", KEY_NOTED)
+        request = RequestKey(who, key, board)
+        actors = [request.actor(1 + at) for at in range(len(body.operations))]
+        self.claim, dot = request.claim(body.content)
+        self.key_note = None if key is None else _refused(dot, KEY_NOTED)
         self.actors, self._dots = set(actors), [(actor, 1) for actor in actors]
         self._who, self._operations = who, body.operations
         self._ids = {f"${at}": f"{actor}:1" for at, actor in enumerate(actors) if body.atomic}

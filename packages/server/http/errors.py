@@ -20,7 +20,7 @@ STATUSES = {
     403: "The caller, or the origin of the caller's page, may not do this.",
     404: "There is no such thing, or the caller may not see it.",
     408: "The request did not arrive in time.",
-    409: "The request does not fit the board's log. Nothing is done.",
+    409: "The Idempotency-Key was used for another request. Nothing is done.",
     410: "That part of the log has been forgotten.",
     412: "A field that the request touches has changed since its If-Match. Nothing is done.",
     413: "The body is too large, or the board has no room for it.",
@@ -35,6 +35,8 @@ _STATUS_OF_REFUSAL = {
     "invalid_shape": 400,
     "unknown_file": 404,
     "unavailable": 408,
+    "key_reused": 409,
+    "forgotten": 410,
     "too_large": 413,
     "quota": 413,
 }

@@ -2,7 +2,8 @@
 
 import re
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from typing import Any, NotRequired
 from urllib.parse import unquote
@@ -11,13 +12,18 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.responses import JSONResponse, Response
 from typing_extensions import TypedDict
 
+from ...client.errors import Refused
 from ...crdt.schema.parts import LEADERS
+from ...protocol.answers import Moment
+from ...protocol.commands import RestoreBoard
 from ...protocol.errors import ProtocolError
 from ...schema import SchemaError
 from ...search import Hit
+from ...sync.policy.identity import Credentials
 from ...sync.refusal import KEY_REUSED
 from .. import questions, searching
 from ..authentication import Authenticator
+from ..driver import RoomDriver
 from ..files import transfers
 from ..metrics import Metrics
 from ..throttle import Throttle
@@ -29,7 +35,7 @@ from .errors import Failure, Invalid, Unauthorized, Unavailable, charge
 from .exports import exported
 from .files import file_response
 from .health import Health
-from .next_board import read_next_board, start_after
+from .next_board import NextBoard, start_after
 from .operation_body import read_operations_body
 from .operations import OperationsRequest
 
@@ -159,10 +165,8 @@ class Handlers:
         """Do operations, each on its own or as one transaction. The answer comes once they are on
         disk.
         """
-        rooms, body = await call.rooms(), await call.body()
-        await rooms.watcher.started.wait()
-        asked_at = time.monotonic()
-        async with call.enter(asked.board) as (driver, who):
+        body = await call.body()
+        async with _writing(call, asked.board) as (driver, who, request):
             cost = max(1, len(body) / 1024)
             charge(driver.writes, who.user, cost)
             try:
@@ -180,7 +184,6 @@ class Handlers:
                 )
                 raise Failure(428, "precondition_required", message)
             driver.writes.charge(who.user, max(0, len(wanted.operations) - cost))
-            request = OperationsRequest(rooms, driver, who, asked_at)
             results = await request.run(wanted, asked.key, asked.since)
             headers = {"Dotboard-Seq": str(driver.room.head.seq)}
         causes = (one for one in results if one.get("reason") not in (None, "transaction"))
@@ -191,18 +194,27 @@ class Handlers:
             {**(refused or {}), "results": results}, 422 if refused else 200, headers
         )
 
+    async def restore(self, call: Call, asked: parameters.Retried) -> Response:
+        """Make the board's content what it was, as one new step. It is for the owner."""
+        at = Moment.of((await call.json(parameters.RestoreBody)).at)
+        async with _writing(call, asked.board) as (driver, who, request):
+            charge(driver.writes, who.user, 1)
+            result = await request.command(RestoreBoard(**at._asdict()), asked.key)
+            if "reason" in result:
+                raise Refused(result["reason"], result["message"])
+            return Response(status_code=204, headers={"Dotboard-Seq": str(driver.room.head.seq)})
+
     async def start_next(self, call: Call, asked: parameters.OnBoard) -> Response:
         """Start a board like this one, as its owner or a facilitator."""
         if not self._authenticator.next_boards:
             raise Failure(403, "forbidden", "the host does not let users start boards")
-        limits, body = (await call.rooms()).backend.limits, await call.body()
+        limits, wanted = (await call.rooms()).backend.limits, await call.json(NextBoard)
         async with call.enter(asked.board) as (driver, who):
             if await driver.read(lambda board: board.access.role_of(who)) not in LEADERS:
                 raise Failure(403, "forbidden", "only an owner or a facilitator starts a board")
             self._new_boards = self._new_boards or Throttle(limits.new_boards_per_s)
             self._new_boards.forget_the_idle()
             try:
-                wanted = read_next_board(body)
                 # The rate is the board's, since one invite can be used by many users.
                 charge(self._new_boards, driver.id, 1)
                 info = await start_after(driver, wanted)
@@ -242,6 +254,17 @@ class Handlers:
     async def metrics(self, call: Call, _: parameters.Parameters) -> Response:
         """This process's metrics, for Prometheus."""
         return Response(self._metrics.render(), media_type=CONTENT_TYPE_LATEST)
+
+
+@asynccontextmanager
+async def _writing(
+    call: Call, board: str
+) -> AsyncIterator[tuple[RoomDriver, Credentials, OperationsRequest]]:
+    rooms = await call.rooms()
+    await rooms.watcher.started.wait()
+    asked_at = time.monotonic()
+    async with call.enter(board) as (driver, who):
+        yield driver, who, OperationsRequest(rooms, driver, who, asked_at)
 
 
 def _unless_held(answer: Answer, if_none_match: str) -> Response:

@@ -2,10 +2,8 @@
 
 from typing import Literal
 
-from pydantic import ValidationError
-from pydantic_core import from_json
+from pydantic import field_validator
 
-from ...protocol.errors import ProtocolError, from_validation
 from ...protocol.settings import Columns, Model, Name
 from ...schema.builtin import BUILT_IN
 from ...store import Store
@@ -27,17 +25,12 @@ class NextBoard(Model):
     show_authors: bool | None = None
     secret_ballot: bool | None = None
 
-
-def read_next_board(body: bytes) -> NextBoard:
-    try:
-        wanted = NextBoard.model_validate(from_json(body))
-    except ValidationError as error:
-        raise from_validation("the body", error) from None
-    except ValueError:
-        raise ProtocolError("the body must be JSON") from None
-    if not wanted.title.strip():
-        raise ProtocolError("the title must not be blank")
-    return wanted
+    @field_validator("title")
+    @classmethod
+    def _is_not_blank(cls, title: str) -> str:
+        if not title.strip():
+            raise ValueError("the title must not be blank")
+        return title
 
 
 async def template_after(driver: RoomDriver) -> new_board.Template:

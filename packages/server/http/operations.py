@@ -7,12 +7,14 @@ transaction, once all its deltas are made.
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
 from ...crdt.dots import actor_of
-from ...protocol.client_messages import Op
+from ...protocol.client_messages import CommandMessage, Op
+from ...protocol.commands import Command
+from ...protocol.packing import pack
 from ...protocol.server_messages import RefusalMessage
 from ...sync.log.board_state import BoardState
 from ...sync.policy.identity import Credentials, digest_of
@@ -24,7 +26,7 @@ from ..driver import RoomDriver
 from ..rooms import Rooms
 from ..scheduler import SLICE_S
 from ..throttle import ConnectionRate
-from .deltas import CHANGED, DeltaMaker
+from .deltas import CHANGED, DeltaMaker, RequestKey
 from .operation_body import OperationsBody
 from .preconditions import Field, Precondition
 
@@ -62,10 +64,21 @@ class OperationsRequest:
         self, body: OperationsBody, key: str | None, since: int | None
     ) -> list[dict[str, str]]:
         """For each operation, its `id`, or else a `reason` and a `message`."""
+        return await self._in_session(self._run(body, key, since))
+
+    async def command(self, command: Command, key: str | None) -> dict[str, str]:
+        """The result of a command, in the form of an operation's."""
+        request = await self._driver.read(partial(RequestKey, self._who, key))
+        claim, dot = request.claim(pack(dumped := command.model_dump()))
+        message: CommandMessage = {"type": "command", "dot": dot, "command": dumped}
+        [result] = await self._in_session(self._submit(claim, [message]))
+        return result
+
+    async def _in_session(self, work: Awaitable[Result]) -> Result:
         with self._driver.hosting(self):
             try:
                 async with asyncio.timeout(self._driver.backend.limits.send_timeout_s):
-                    return await self._run(body, key, since)
+                    return await work
             except TimeoutError:
                 # Operations that still wait must not be applied after the caller has got an error.
                 self._driver.dismiss([self])

@@ -1,4 +1,4 @@
-"""What each route takes in its path, its query and its headers.
+"""What each route takes in its path, its query and its headers, and a restore in its body.
 
 One model both checks a route's parameters and describes them in `/openapi.json`. A field with an
 alias is a header. A field that the route's path names comes from the path, and any other from
@@ -21,6 +21,7 @@ from pydantic import (
 from starlette.requests import Request
 
 from ...protocol.limits import MAX_HITS, MAX_NEIGHBOURS, MAX_QUERY_LEN
+from ...protocol.settings import Model
 from ...protocol.types import Dot, FieldName, Index, SchemaName
 from .errors import Invalid
 
@@ -160,7 +161,7 @@ class SearchBoards(_Query):
     board: list[str] = Field([], description="The boards to search. By default, all the caller's.")
 
 
-class Operations(OnBoard):
+class Retried(OnBoard):
     key: str | None = Field(
         None,
         alias="Idempotency-Key",
@@ -168,6 +169,9 @@ class Operations(OnBoard):
         max_length=255,
         description="A retry with the same key changes nothing, and gets the first answers.",
     )
+
+
+class Operations(Retried):
     if_match: str | None = Field(
         None,
         alias="If-Match",
@@ -180,6 +184,10 @@ class Operations(OnBoard):
     def since(self) -> int | None:
         """The sequence number in `If-Match`."""
         return int(self.if_match.strip('W/"').partition("-")[0]) if self.if_match else None
+
+
+class RestoreBody(Model):
+    at: _Moment = Field(description=_MOMENT)
 
 
 class Upload(OnBoard):

@@ -100,6 +100,15 @@ def _table(do: Handlers) -> list[Route[Any]]:
         ),
         Route(
             "POST",
+            "/boards/{board}/restore",
+            do.restore,
+            parameters.Retried,
+            {204: Gives(headers=seq)},
+            errors=[409, 410],
+            body=lambda: parameters.RestoreBody,
+        ),
+        Route(
+            "POST",
             "/boards/{board}/next",
             do.start_next,
             parameters.OnBoard,

@@ -35,6 +35,8 @@ CONFIGURATION = """
 values = ["{card}", "$0"]
 [dictionaries.fields]
 values = ["title", "notes", "tags", "members", "file"]
+[dictionaries.seqs]
+values = [2, 3]
 [parameters]
 "body.ops[*].id" = {{ dictionary = "ids", probability = 0.8 }}
 "body.ops[*].field" = {{ dictionary = "fields", probability = 0.8 }}
@@ -43,6 +45,7 @@ values = ["title", "notes", "tags", "members", "file"]
 "path.file" = "{file}"
 "query.entity" = "{card}"
 "query.wait" = 0
+"body.at" = {{ dictionary = "seqs", probability = 0.5 }}
 """
 
 
@@ -178,4 +181,4 @@ async def test_schemathesis_finds_no_server_error_and_no_answer_that_is_not_desc
     for method, path, _ in operations(document):
         if path.startswith(("/boards/", "/search")):
             reached = statuses[method, path.format(board="b", entity=card, file=file.id)]
-            assert reached & {200, 201, 422}, (method, path, reached)
+            assert reached & {200, 201, 204, 422}, (method, path, reached)
