@@ -16,7 +16,7 @@ from typing import Any
 
 import atheris
 
-import dotboard.sync.board  # noqa: F401 - first, so that only the importers are instrumented
+import dotboard.sync.room.room  # noqa: F401 - first, so that only the importers are instrumented
 from dotboard.crdt import Replica
 from dotboard.crdt.operation import read_operation
 

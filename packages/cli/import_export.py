@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.console import Console
+from rich.progress import Progress
 
-from ..crdt import Entity, Replica, materialize
+from ..crdt import Entity, Replica, State, materialize
 from ..store import UnknownBoard, open_store
 from ..store.catalog import create_board, is_board_id, settings_for
 from ..store.reading import load_board, records
@@ -24,36 +26,51 @@ from .terminal import counted, literal, one_line
 if TYPE_CHECKING:
     from ..exchange import Imported
 
-_FORMATS = "json|md|csv"
-
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="JSON, Markdown or CSV; - for standard input.")],
+    file: Annotated[
+        Path, typer.Argument(help="JSON, Markdown, CSV or .xlsx; - for standard input.")
+    ],
     store: StoreUrl = DEFAULT_URL,
     format: Annotated[
-        str | None, typer.Option(metavar=_FORMATS, help="Told from the file if not given.")
+        str | None,
+        typer.Option(metavar="json|md|csv|xlsx|obsidian", help="Told from the file if not given."),
     ] = None,
     id: Annotated[str | None, typer.Option(help="The board's id; random if not given.")] = None,
     encoding: Annotated[
         str | None, typer.Option(help="Such as windows-1250. Detected if not given.")
     ] = None,
+    headers: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="ROLE=HEADER", help="For a table, such as title=Summary."),
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read 03/04/2025.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="For a workbook with several.")] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what would be made, and store nothing.")
     ] = False,
     base_url: BaseUrl = DEFAULT_BASE_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Make a board from a file, and print what it holds, its id and its invites."""
-    board = read_file(file, format, encoding)
-    summary = summarize(board)
+    """Make a board from a file, and print what it holds, its id and its invites.
+
+    It reads notes, tables, and the exports of Trello, Jira, GitHub Projects and Obsidian Kanban.
+    """
+    options = {"encoding": encoding, "date_order": date_order, "sheet": sheet}
+    board = read_file(file, format, headers=_roles(headers or []), **options)
+    with _progress_bar() as bar:
+        summary = summarize(board, bar.track(board.deltas, description="Counting"))
     if dry_run:
         print(json.dumps(summary) if as_json else f"{in_words(summary)}\nNothing was stored.")
         return
     # A file may turn the secret ballot on, but not off.
     is_secret = board.settings.secret_ballot or settings_for(board.schema).secret_ballot
     settings = board.settings.model_copy(update={"secret_ballot": is_secret})
-    with closing(open_store(store)) as opened:
-        info = create_board(opened, settings, id, board.deltas, board.schema)
+    with closing(open_store(store)) as opened, _progress_bar() as bar:
+        deltas = bar.track(board.deltas, description="Storing")
+        info = create_board(opened, settings, id, deltas, board.schema)
     if as_json:
         print(json.dumps({"id": info.id, "invites": dict(info.invites), **summary}))
     else:
@@ -61,7 +78,23 @@ def import_(
         print_new_board(info, as_json, base_url)
 
 
-def read_file(file: Path, format: str | None = None, encoding: str | None = None) -> "Imported":
+def _roles(pairs: list[str]) -> dict[str, str]:
+    roles = {
+        role.lower(): name for role, is_pair, name in (p.partition("=") for p in pairs) if is_pair
+    }
+    if len(roles) < len(pairs):
+        message = "give each role once, as in --map title=Summary"
+        raise typer.BadParameter(message, param_hint="--map")
+    return roles
+
+
+def _progress_bar() -> Progress:
+    """It shows only on a terminal, and leaves nothing there."""
+    console = Console(stderr=True)
+    return Progress(console=console, transient=True, disable=not console.is_terminal)
+
+
+def read_file(file: Path, format: str | None = None, **options: Any) -> "Imported":
     """The reader's remarks go to standard error."""
     from ..exchange import ExchangeError, read_board
     from ..exchange.limits import MAX_FILE_BYTES
@@ -73,7 +106,15 @@ def read_file(file: Path, format: str | None = None, encoding: str | None = None
         data = stream.read(MAX_FILE_BYTES + 1)
     shown = "standard input" if piped else literal(str(file)).plain
     try:
-        imported = read_board(data, "" if piped else file.name, format, encoding=encoding)
+        with _progress_bar() as bar:
+            task = bar.add_task("Reading", total=None)
+
+            def show(done: int, total: int) -> None:
+                bar.update(task, completed=done, total=total)
+
+            imported = read_board(
+                data, "" if piped else file.name, format, progress=show, **options
+            )
     except ExchangeError as error:
         raise ExchangeError(f"{shown}: {error}") from None
     for remark in imported.remarks:
@@ -84,7 +125,7 @@ def read_file(file: Path, format: str | None = None, encoding: str | None = None
 def export(
     board: str,
     store: StoreUrl = DEFAULT_URL,
-    format: Annotated[str, typer.Option(metavar=_FORMATS)] = "json",
+    format: Annotated[str, typer.Option(metavar="json|md|csv")] = "json",
 ) -> None:
     """Print a board as a viewer sees it, in UTF-8. Unrevealed stickers never show."""
     from ..exchange import export_board
@@ -113,10 +154,10 @@ def export(
 _ALWAYS_COUNTED = ("sticker", "group", "action")
 
 
-def summarize(board: "Imported") -> dict[str, Any]:
+def summarize(board: "Imported", deltas: Iterable[State]) -> dict[str, Any]:
     """`counts` has the live entities of each kind, for the whole board and for each column."""
     replica = Replica("summary", schema=board.schema)
-    for delta in board.deltas:
+    for delta in deltas:
         replica.apply(delta)
     view = replica.view()
     by_column: dict[str | None, list[Entity]] = {}

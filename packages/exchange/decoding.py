@@ -5,14 +5,13 @@ import re
 import chardet
 
 from .errors import ExchangeError, quoted
-from .limits import MAX_FILE_BYTES, MAX_LINES
+from .limits import MAX_LINES
 
 # Among all the encodings that it knows, chardet often mistakes a short file's.
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 gb18030"
 _REMEDY = "save it as UTF-8, or name its encoding with --encoding"
 _NOT_TEXT = {
-    b"PK\x03\x04": "a workbook, a Word document or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an old Excel or Word file",
+    b"\xd0\xcf\x11\xe0": "an old Excel or Word file, or has a password",
     b"%PDF-": "a PDF",
     b"{\\rtf": "rich text (RTF)",
     b"\x1f\x8b": "compressed with gzip",
@@ -21,8 +20,6 @@ _PAGE = re.compile(r"\s*<(?:!doctype html|html|\?xml)", re.IGNORECASE)
 
 
 def decode(data: bytes, encoding: str | None, remarks: list[str]) -> str:
-    if len(data) > MAX_FILE_BYTES:
-        raise ExchangeError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
     for magic, what in _NOT_TEXT.items():
         if data.startswith(magic):
             raise ExchangeError(f"the file is {what}: save it as CSV or Markdown")

@@ -1,5 +1,7 @@
 """What import and export raise."""
 
+from collections.abc import Iterable
+
 from ..errors import DotboardError
 
 
@@ -10,3 +12,7 @@ class ExchangeError(DotboardError, ValueError):
 def quoted(text: str) -> str:
     """A file's words in a message: short, and with nothing that a terminal would obey."""
     return repr(text if len(text) <= 60 else f"{text[:59]}…")
+
+
+def listed(texts: Iterable[str]) -> str:
+    return ", ".join(map(quoted, dict.fromkeys(texts)))

@@ -12,21 +12,19 @@ from .table.csv_writer import write_csv
 _WRITERS = {"json": write_json, "md": write_markdown, "csv": write_csv}
 
 
-def check_format(format: str) -> str:
-    if format not in _WRITERS:
-        raise ExchangeError(f"the format must be one of {', '.join(_WRITERS)}, not {format!r:.40}")
-    return format
-
-
 def export_board(view: View, settings: Settings, format: str) -> str:
     """All that `view` shows, as "json", "md" or "csv". Save it as UTF-8, line ends unchanged."""
     if not (isinstance(view, View) and isinstance(settings, Settings)):
         given = f"{type(view).__name__} and {type(settings).__name__}"
         raise ExchangeError(f"an export takes a View and Settings, not {given}")
+    if format not in _WRITERS:
+        raise ExchangeError(f"the format must be one of {', '.join(_WRITERS)}, not {format!r:.40}")
     titles = dict(settings.columns)
     # A bare replica may use columns that the settings don't list.
     parents = {entity.place[0] for entity in every_entity(view).values() if entity.place}
     used = {parent for parent in parents if not is_id(parent)}
     titles |= {id: id for id in sorted(used - titles.keys())}
+    if format != "json" and not any(kind.in_columns for kind in view.schema.kinds.values()):
+        titles = {}  # A whiteboard shows no columns.
     complete = settings.model_copy(update={"columns": tuple(titles.items())})
-    return _WRITERS[check_format(format)](view, complete)
+    return _WRITERS[format](view, complete)

@@ -1,64 +1,78 @@
 """A file's bytes as a board."""
 
 import re
+from collections.abc import Mapping
 from pathlib import PurePath
-from typing import NamedTuple
 
-from ..crdt import State
 from ..crdt.values import MAX_NAME_LEN
 from ..protocol import Settings
-from ..schema import Schema
-from ..sync.log.files import file_fields
+from .builder import Imported, Progress, build
+from .dates import DATE_ORDERS
 from .decoding import decode
-from .deltas import deltas_of
 from .errors import ExchangeError
-from .exporting import check_format
 from .json.reader import read_json
+from .limits import MAX_FILE_BYTES
+from .markdown.obsidian import is_obsidian, read_obsidian
 from .markdown.reader import read_markdown
+from .options import Options
 from .parsed import ParsedBoard
-from .table.csv_reader import read_csv
+from .table.reader import read_csv
+from .table.xlsx import read_xlsx
 
-_READERS = {"json": read_json, "md": read_markdown, "csv": read_csv}
+_TEXT_READERS = {"json": read_json, "md": read_markdown, "csv": read_csv, "obsidian": read_obsidian}
+_FORMATS = (*_TEXT_READERS, "xlsx")
 _SUFFIXES = {".json": "json", ".md": "md", ".markdown": "md", ".csv": "csv", ".tsv": "csv"}
+_ZIP = b"PK\x03\x04"
 _JSON = re.compile(r'\s*(\{|\[\s*[{"])')
 _TABLE = re.compile(r'sep=|"?[^\W\d][^\t\r\n]*\t|"?[^\W\d][\w ]*"?([,;])\S.*[\r\n].*\1')
 _FENCE = re.compile(r"\s*```(json|csv|tsv|markdown|md)[ \t]*(?=[\r\n])")
 
 
-class Imported(NamedTuple):
-    """A board that was read from a file."""
-
-    settings: Settings
-    deltas: list[State]
-    """One for each operation, in the order of a log."""
-    remarks: list[str]
-    """What was guessed, and each line that is not on the board. Show them to whoever imports."""
-    schema: Schema
-
-
 def read_board(
-    data: bytes, name: str = "", format: str | None = None, *, encoding: str | None = None
+    data: bytes,
+    name: str = "",
+    format: str | None = None,
+    *,
+    encoding: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+    progress: Progress | None = None,
 ) -> Imported:
-    """Read a board, or raise `ExchangeError`. It is an open one, unless JSON gives its type.
+    """Read a board, or raise `ExchangeError`.
 
     The file's `name` gives the format, unless `format` does, and the title, unless the file does.
-    The `encoding` is detected if it is not given.
+    The `encoding` is detected if it is not given. `headers` says which header of a table has which
+    role, as in `{"title": "Summary"}`. `date_order` is "dmy", "mdy" or "ymd", and `sheet` names a
+    workbook's sheet. `progress` is called with the steps that are done, and their total.
     """
     if not isinstance(data, bytes | bytearray):
         raise ExchangeError(
             f"data must be a file's bytes, not {type(data).__name__}: "
             "use path.read_bytes() or text.encode()"
         )
+    if len(data) > MAX_FILE_BYTES:
+        raise ExchangeError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
+    _check_choice("the format", format, _FORMATS)
+    _check_choice("the order of dates", date_order, tuple(DATE_ORDERS))
+    options = Options(headers or {}, date_order, sheet)
     path = PurePath(name.encode(errors="replace").decode().replace("\0", ""))
     board = ParsedBoard(path.stem[:MAX_NAME_LEN] or Settings().title)
-    text = _unfenced(decode(data, encoding, board.remarks))
-    format = format or _SUFFIXES.get(path.suffix.lower()) or _guess_format(text)
-    _READERS[check_format(format)](text, board)
-    deltas = deltas_of(board)
-    files = file_fields(board.schema)
-    if any(e.fields.get(name) for e in board.entities for name in files.get(e.kind, ())):
-        board.remarks.append("an export holds no file's bytes, so files have only their names here")
-    return Imported(board.settings(), deltas, board.remarks, board.schema)
+    if format == "xlsx" or data.startswith(_ZIP):
+        read_xlsx(data, board, options)
+    elif sheet is not None:
+        raise ExchangeError("--sheet is for a workbook, and this file is none")
+    else:
+        text = _unfenced(decode(data, encoding, board.remarks))
+        format = format or _SUFFIXES.get(path.suffix.lower()) or _guess_format(text)
+        format = "obsidian" if format == "md" and is_obsidian(text) else format
+        _TEXT_READERS[format](text, board, options)
+    return build(board, progress)
+
+
+def _check_choice(what: str, given: str | None, choices: tuple[str, ...]) -> None:
+    if given and given not in choices:
+        raise ExchangeError(f"{what} must be one of {', '.join(choices)}, not {given!r:.40}")
 
 
 def _unfenced(text: str) -> str:

@@ -1,6 +1,8 @@
 """What a file may hold, beyond the limits of a board. Each is checked before the work it bounds."""
 
 MAX_FILE_BYTES = 128 * 1024 * 1024
+MAX_UNPACKED_BYTES = 64 * 1024 * 1024
+"""All the parts of a workbook, which is a zip archive."""
 MAX_LINES = 1_000_000
 MAX_VALUES = 5_000_000
 """The values of a JSON document, or the cells of a table."""

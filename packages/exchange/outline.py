@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..crdt import Entity, View
+from ..crdt.fields.additive import additive
 from ..crdt.values import Value
 from ..crdt.view import by_age, parent_of, sort_key
 from ..pacing import paced
 from ..schema import Field
 from .kinds import every_entity, excerpt, text_fields, variants_of
+from .values import spell_list
 
 MAX_INDENT = 8
 """A viewer drops a list that is nested much deeper. So a deeper entry names the one above it."""
@@ -86,7 +88,9 @@ class Outline:
         kind, held = self._kinds[entity.kind], variants_of(entity)
         text_field = self._texts[entity.kind]
         texts = [str(value or "") for value in held[text_field]] if text_field else [entity.id]
-        entry = Entry(entity, depth, entity.id in self._deleted, texts, {}, set())
+        # What only went into the trash with the entry above must come back with it.
+        deleted = entity.id in self._deleted and not (entity.cascaded and above in self._deleted)
+        entry = Entry(entity, depth, deleted, texts, {}, set())
         for name, field in kind.fields.items():
             values = held[name]
             if name == text_field or values == (None,):
@@ -105,6 +109,8 @@ class Outline:
         return entry
 
     def _words(self, field: Field, values: tuple[Value, ...]) -> list[str]:
+        if (shared := additive(field)) and shared.argument.text_len:
+            return [spell_list(texts) for texts in values if isinstance(texts, tuple) and texts]
         described = (field.describe(value, self._excerpt) for value in values)
         return [words for words in described if words is not None]
 

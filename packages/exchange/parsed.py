@@ -1,24 +1,25 @@
-"""A board as a reader gathers it. The limits are checked as it grows, so a refusal is quick."""
+"""The one description of a board, which every reader fills and from which the builder makes it.
+
+The limits are checked as it grows, so that a refusal is quick.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..crdt.dots import Id
 from ..crdt.fields import Text
+from ..crdt.fields.additive import additive
 from ..crdt.schema.parts import CUSTOM_PREFIX
 from ..crdt.values import MAX_NAME_LEN, column_fault
-from ..protocol import ProtocolError, Settings
 from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES
-from ..schema import OPEN, SchemaError
-from ..schema.builtin import mode_of
-from ..sync.log.creation import check_columns
+from ..schema import KANBAN, OPEN
+from ..sync.log.files import file_fields
 from .errors import ExchangeError, quoted
 from .kinds import excerpt, text_fields
 from .titles import folded, free_id
-from .values import parse_flag, parse_value, spelled_color
+from .values import parse_flag, parse_list, parse_value, spelled_color
 
 DEFAULT_COLUMN = "Notes"
-_FIELDS = {name: field for kind in OPEN.kinds.values() for name, field in kind.fields.items()}
 
 
 @dataclass(eq=False, slots=True)
@@ -35,6 +36,8 @@ class ParsedEntity:
     key: str | None = None
     group: "ParsedEntity | None" = None
     """The entity that holds it."""
+    parent: "ParsedEntity | None" = None
+    """The entity that it stands in, in place of a column."""
     votes: int | None = None
     """As a view counts them: a group's include its stickers'."""
     own_votes: int = 0
@@ -65,6 +68,15 @@ class ParsedBoard:
         require(where, "the board's title", Text(MAX_NAME_LEN).fault(title))
         self.title = title
 
+    def take_type(self, name: str, where: str) -> None:
+        """The type that an export as Markdown or CSV states."""
+        if name != KANBAN.name or self.entities:
+            raise ExchangeError(
+                f"{where}: this is the readable form of a board of type {quoted(name)}, which "
+                "lacks the type itself: import the board's JSON export"
+            )
+        self.schema = KANBAN
+
     def column(self, title: str, where: str, id: str | None = None) -> str:
         """The id of the latest column with this title. A new title or a new `id` adds a column."""
         require(where, "a column's title", Text(MAX_NAME_LEN).fault(title))
@@ -81,7 +93,9 @@ class ParsedBoard:
 
     def add(self, entity: ParsedEntity) -> ParsedEntity:
         if len(self.entities) == MAX_ENTITIES:
-            message = f"a board holds {MAX_ENTITIES:,} stickers, groups and actions at most"
+            message = (
+                f"a board holds {MAX_ENTITIES:,} stickers, cards, comments and the like at most"
+            )
             raise ExchangeError(f"{entity.where}: {message}")
         if entity.kind not in self.schema.kinds:
             raise ExchangeError(
@@ -102,24 +116,30 @@ class ParsedBoard:
         require(entity.where, f"the {entity.kind}'s text", fault)
 
     def put(self, entity: ParsedEntity, name: str, words: str) -> None:
-        """Set a field from a Markdown tag or a table's cell, by what an open board holds in it."""
-        field = _FIELDS.get(name)
+        """Set a field from a Markdown tag or a table's cell, by what the type holds in it."""
+        kinds = self.schema.kinds.values()
+        own = self.schema.kinds[entity.kind].fields.get(name)
+        field = own or next((kind.fields[name] for kind in kinds if name in kind.fields), None)
         if field is None:
             entity.fields[name] = parse_value(words)
-        elif field.type.target_kinds:
-            self._refer(entity, name, words)
+        elif any(name in files for files in file_fields(self.schema).values()):
+            self.leave_out(words, f"the file on {entity.where}")
+        elif field.type.target_kinds or field.type.is_place:
+            self._refer(entity, name, words, own.type.target_kinds if own else ())
+        elif additive(field):
+            entity.fields[name] = parse_list(words)
         elif not isinstance(field.default, bool):
             entity.fields[name] = spelled_color(words) if name == "color" else words
         elif (flag := parse_flag(words, name, entity.where)) != field.default:
             entity.fields[name] = flag
 
-    def _refer(self, entity: ParsedEntity, name: str, text: str) -> None:
+    def _refer(self, entity: ParsedEntity, name: str, text: str, kinds: tuple[str, ...]) -> None:
         """Point the entity's reference `name` at the latest entity that has this text."""
-        field = OPEN.kinds[entity.kind].fields.get(name)
-        kinds = field.type.target_kinds if field else ()
         at = max((self._by_text.get((kind, excerpt(text)), -1) for kind in kinds), default=-1)
         if at < 0:
             self.leave_out(f"{name}: {text}", f"part of {entity.where}")
+        elif name == self.schema.kinds[entity.kind].place:
+            entity.parent = self.entities[at]
         else:
             entity.fields[name] = self.entities[at]
 
@@ -130,34 +150,6 @@ class ParsedBoard:
 
     def leave_out(self, text: str, where: str) -> None:
         self.remarks.append(f"{where} is not on the board: {quoted(text)}")
-
-    def settings(self) -> Settings:
-        if not (self.entities or self.columns):
-            raise ExchangeError("the file has no column, sticker or action")
-        values: dict[str, Any] = self.options | {
-            "title": self.title,
-            "mode": mode_of(self.schema),
-            "fields": tuple(self.fields),
-        }
-        if self.columns:
-            values["columns"] = self.columns
-        try:
-            check_columns(self.schema, settings := Settings(**values))
-        except (ProtocolError, SchemaError) as error:
-            raise ExchangeError(str(error)) from None
-        return settings
-
-
-def as_title(text: str) -> str:
-    """For a group that is named after one of its stickers."""
-    return text if len(text) <= MAX_NAME_LEN else f"{text[: MAX_NAME_LEN - 1]}…"
-
-
-def unreadable_type(name: str, where: str) -> ExchangeError:
-    return ExchangeError(
-        f"{where}: this is the readable form of a board of type {quoted(name)}, which lacks the "
-        "type itself: import the board's JSON export"
-    )
 
 
 def require(where: str, what: str, fault: str | None) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 from ..crdt.schema.parts import CUSTOM_FIELD
 from ..crdt.values import Value
@@ -13,7 +14,7 @@ _NO = frozenset(["no", "n", "false", "0", "open"])
 # Not 1.000 or 1,000, either of which may be one or a thousand.
 _COUNT = re.compile(r"\+?\d{1,9}([.,]00?)?|\d(\.\d{1,9})?E\+0?\d", re.IGNORECASE)
 _FORMULA = tuple("=+-@＝＋－＠")
-_BOX = re.compile(r"(?:\[ ?[xX*✓✔]? ?\](?![(\[:])|[☐☑☒]\ufe0f?)[ \t]*")
+_BOX = re.compile(r"(?:\[[ \xa0]?[xX*✓✔]? ?\](?![(\[:])|[☐☑☒]\ufe0f?)[ \t]*")
 
 
 def _needs_guard(text: str) -> bool:
@@ -35,6 +36,23 @@ def from_cell(cell: str) -> str | None:
     if cell.startswith("'") and _needs_guard(cell):
         return cell[1:]
     return cell.replace("\r\n", "\n").replace("\r", "\n").strip() or None
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def spell_list(texts: tuple[Value, ...]) -> str:
+    """`a, b`, or JSON if that would be read as other texts."""
+    words = ", ".join(map(str, texts))
+    return words if parse_list(words) == texts else json.dumps(texts, ensure_ascii=False)
+
+
+def parse_list(words: str) -> tuple[Value, ...]:
+    with suppress(ValueError, RecursionError):
+        if words.startswith("["):
+            return tuple(json.loads(words))
+    return tuple(filter(None, map(str.strip, words.split(","))))
 
 
 def spelled_color(text: str) -> str:
@@ -74,4 +92,4 @@ def parse_flag(cell: str, name: str, where: str) -> bool:
 def split_task(text: str) -> tuple[bool | None, str]:
     """Whether a task is done, and its text. A text with no box is no task, and gives None."""
     box = _BOX.match(text)
-    return (None, text) if box is None else (box[0].strip("[] \t☐") != "", text[box.end() :])
+    return (None, text) if box is None else (box[0].strip("[] \xa0\t☐") != "", text[box.end() :])

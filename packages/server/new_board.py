@@ -10,7 +10,7 @@ from ..crdt.fields.additive import additive
 from ..crdt.operation import check_operation, read_operation
 from ..crdt.retro.view import view_of
 from ..exchange import Imported
-from ..exchange.deltas import copy_entities
+from ..exchange.builder import copy_entities
 from ..protocol.settings import Mode, Settings
 from ..schema import OPEN, RETRO, Schema, SchemaError
 from ..schema.builtin import BUILT_IN

@@ -10,6 +10,7 @@ from dotboard.crdt import ops
 from dotboard.exchange import ExchangeError
 from dotboard.server import BoardServer, Identity
 from dotboard.store import StoreError
+from tests.exchange.boards import export_of
 from tests.live import DOTBOARD, dotboard
 
 NOTES = """# Sprint 12
@@ -137,6 +138,50 @@ def test_an_encoding_may_be_given():
     notes = "# Łódź\n- a".encode("cp1250")
 
     assert "Łódź" in run("import", "-", "--dry-run", "--encoding", "cp1250", input=notes).stdout
+
+
+def test_map_and_date_order_settle_a_table():
+    table = "Tâche;État;Échéance\nPeindre;Fini;03/04/2027\n"
+    roles = ["--map", "title=Tâche", "--map", "column=État", "--map", "due=Échéance"]
+
+    result = run("import", "-", "--dry-run", *roles, "--date-order", "dmy", input=table)
+
+    assert result.stdout.splitlines()[:2] == [
+        "Board (kanban): 1 column, 1 card, 0 votes",
+        "  Fini: 1 card",
+    ]
+
+
+def test_a_map_without_a_header_is_refused_with_an_example():
+    result = CliRunner().invoke(app, ["import", "-", "--dry-run", "--map", "title"], input="a")
+
+    assert result.exit_code == 2
+    assert "give each role once" in result.stderr
+
+
+def test_a_terminal_shows_a_progress_bar_and_a_pipe_does_not(store):
+    def shown(**env):
+        return run("import", "-", "--store", store, input="- a", env=env).stderr
+
+    assert all(
+        step in shown(TTY_COMPATIBLE="1", FORCE_COLOR="1", TERM="xterm")
+        for step in ("Reading", "Storing")
+    )
+    assert shown(FORCE_COLOR=None) == ""
+
+
+async def test_a_board_from_trello_can_be_worked_on(store):
+    id = imported(export_of("trello-full.json")[0], store)
+
+    async with BoardServer(store) as boards, boards.open(id, Identity("bob")) as board:
+        card = board.view().columns["to-do"][0]
+        drinks, _ = board.view().children(card.id)
+        board.do(ops.Write(drinks.id, {"done": True}))
+        board.do(ops.Remove(card.id, "labels", "green"))
+        await board.synced()
+
+        assert board.rejections == []
+        assert board.view().entities[card.id].values["labels"] == ("web, mostly",)
 
 
 async def test_a_retro_with_comments_stays_a_retro_and_shows_them_to_all(store):

@@ -1,5 +1,7 @@
 """Boards to export, and short ways to say what an imported one holds."""
 
+from pathlib import Path
+
 from hypothesis import strategies as st
 
 from dotboard.crdt import Group, Replica, ops
@@ -8,9 +10,9 @@ from dotboard.exchange import read_board
 from dotboard.protocol import Settings
 
 
-def load(file, name="notes.md", format=None):
+def load(file, name="notes.md", format=None, **options):
     """The view and the settings, by way of deltas that a store would take."""
-    imported = read_board(file.encode() if isinstance(file, str) else file, name, format)
+    imported = read_board(file.encode() if isinstance(file, str) else file, name, format, **options)
     replica = Replica("reader", schema=imported.schema)
     dots = {read_operation(delta).dot for delta in imported.deltas}
     assert len(dots) == len(imported.deltas)
@@ -33,8 +35,8 @@ def actions(file, name="notes.md"):
     return [(action.text, action.done) for action in load(file, name)[0].actions.values()]
 
 
-def remarks(file, name="notes.md"):
-    return read_board(file.encode() if isinstance(file, str) else file, name).remarks
+def remarks(file, name="notes.md", **options):
+    return read_board(file.encode() if isinstance(file, str) else file, name, **options).remarks
 
 
 def board_of(*texts):
@@ -107,3 +109,39 @@ _CHANGES = {
     ops.CreateGroup: [ops.RenameGroup, ops.RenameGroup, ops.Vote, ops.Move],
     ops.CreateAction: [ops.EditText, ops.EditText, ops.Assign, ops.SetDone],
 }
+
+
+def cards(file, name="a.csv", **options):
+    """A kanban's cards by their column's title. A card is its title, or else all that it has."""
+    view, settings = load(file, name, **options)
+    assert settings.mode == "kanban"
+    found = {}
+    for id, title in settings.columns:
+        found[id if title in found else title] = [_card(view, c) for c in view.columns.get(id, ())]
+    trash = [_card(view, card) for card in view.deleted.values() if card.kind == "card"]
+    return found | ({"trash": trash} if trash else {})
+
+
+def _card(view, card):
+    usual = ("title", "place", "color")
+    more = {name: value for name, value in card.values.items() if name not in usual}
+    more |= {"votes": card.votes, "checklist": _checklist(view, card)}
+    more["comments"] = [each.values["text"] for each in view.referring(card.id, "comment")]
+    more = {name: value for name, value in more.items() if value}
+    return {"title": card.values["title"]} | more if more else card.values["title"]
+
+
+def _checklist(view, parent):
+    return [
+        line
+        for item in view.children(parent.id)
+        for line in [
+            "✓ " * item.values["done"] + item.values["text"],
+            *(f"  {below}" for below in _checklist(view, item)),
+        ]
+    ]
+
+
+def export_of(name):
+    """A file in the shape that another tool exports, and its name."""
+    return (Path(__file__).parent / "exports" / name).read_bytes(), name

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dotboard.crdt import Group
-from tests.exchange.boards import load, remarks
+from tests.exchange.boards import export_of, load, remarks
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -100,6 +100,52 @@ def test_a_sample_comes_out_as_its_author_would_want(file):
     assert board(file) == EXPECTED[file]
 
 
+PUBLISH, LINK = "Publish the dates in week one", "Link them from the home page"
+RETRO_NOTES = {
+    "actions-heading-with-remark.md": {
+        "Fallout": ["Builds waited an hour"],
+        "actions": ["Add an alert @ann", "✓ Raise the quota"],
+    },
+    "inline-actions.md": {
+        "What could have gone better": [
+            "[Ann] The date was announced late",
+            "[Bob] The notes were hard to find",
+        ],
+        "actions": [PUBLISH, LINK],
+    },
+    "nested-themes.md": {
+        "Strengths": [{"Teamwork": ["Quick reviews", "Good pairing"]}],
+        "Threats": [{"Few people know billing": ["Only Cy has touched it"]}],
+        "Liked": [{"Tooling": ["The new linter", "Faster builds"]}],
+    },
+    "attendees-and-empties.md": {
+        "Mad": ["Flaky tests"],
+        "Glad": ["The demo"],
+        "actions": ["Fix the tests"],
+    },
+    "prompt-under-heading.txt": {"Liked": ["The demo +2"], "Lacked": ["Time +1"]},
+}
+
+
+@pytest.mark.parametrize("name", RETRO_NOTES)
+def test_retro_notes_come_out_as_their_author_would_want(name):
+    assert board(*export_of(name)) == RETRO_NOTES[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [
+        ("attendees-and-empties.md", ["'Ann'", "'Bob'", "[ ] Cy", "'Info'", "Mad, Sad, Glad"]),
+        ("prompt-under-heading.txt", ["what you enjoyed", "what was missing"]),
+        ("nested-themes.md", ["Highlights"]),
+    ],
+)
+def test_attendance_prompts_and_headings_above_columns_are_reported(name, texts):
+    said = "\n".join(remarks(*export_of(name)))
+
+    assert [text for text in texts if text not in said] == []
+
+
 def test_the_title_is_found_where_each_sample_has_it():
     assert title("list-archived.csv") == title("votes-in-italics.md") == "Sprint 12"
     assert title("nested-and-votes.md") == "Team retro, 5 January 2026"
@@ -128,7 +174,7 @@ TABLES = {
     "List,Card\nTo Do,a\nDone,b": {"To Do": ["a"], "Done": ["b"]},
     "Lane,Note,Done\nGood,a,yes\nTo-dos,b,yes": {"Good": ["a"], "actions": ["✓ b"]},
     "section,itemType,noteText\nGood,idea,a\nGood,Action item,b": {"Good": ["a"], "actions": ["b"]},
-    "Task,Owner,Status\na,Ann,Done\nb,,In progress": {"actions": ["✓ a @Ann", "b"]},
+    "Task,Owner,Done\na,Ann,yes\nb,,": {"actions": ["✓ a @Ann", "b"]},
     "Start,Stop\na,b\n\nAction,Who\nc,Bob": {"Start": ["a"], "Stop": ["b"], "actions": ["c @Bob"]},
     "Lane,Text\nGood,a\n,\nNext steps,\nTitle,Due\nb,May": {"Good": ["a"], "actions": ["b"]},
     "Lane,Text\nGood,a\n\nBad,Idea": {"Good": ["a"], "Bad": ["Idea"]},
@@ -185,6 +231,12 @@ NOTES = {
         "actions": ["✓ a @Ann", "b"]
     },
     "## To do\n- a\n## Done\n- b": {"To do": ["a"], "Done": ["b"]},
+    "## People\n* Burnout\n## To do better\n* a": {"People": ["Burnout"], "To do better": ["a"]},
+    "## A\n* Action was slow\n* TODO: b": {"A": ["Action was slow"], "actions": ["b"]},
+    "## A\nIt broke.\n* a\n## B\nWe mended it.\n* b": {
+        "A": ["It broke.", "a"],
+        "B": ["We mended it.", "b"],
+    },
     "## GitHub Actions\n- a": {"GitHub Actions": ["a"]},
     "Participants:\n☑ Ann Lee\n☐ @bob\n\nStop:\n- a": {"Stop": ["a"]},
     "## Present\n- a\n- [ ] Book a room": {"Present": ["a"], "actions": ["Book a room"]},

@@ -8,7 +8,7 @@ from dotboard.crdt import State
 from dotboard.exchange import ExchangeError, export_board, read_board
 from dotboard.exchange.limits import MAX_FILE_BYTES
 from dotboard.protocol import Settings
-from tests.exchange.boards import columns, remarks
+from tests.exchange.boards import columns, export_of, remarks
 
 
 def board(**members):
@@ -20,7 +20,7 @@ def board(**members):
     [
         (b"", "empty"),
         (b"\xef\xbb\xbf \r\n", "empty"),
-        (b"PK\x03\x04\x14\x00", "a workbook"),
+        (b"PK\x03\x04\x14\x00", "not a workbook, or is damaged"),
         (b"%PDF-1.7", "a PDF"),
         (b"<!DOCTYPE html><p>Sign in", "HTML"),
         (b"## Start\n- a\0b", "line 2 holds a NUL"),
@@ -64,6 +64,7 @@ def test_an_encoding_that_cannot_read_the_file_is_refused(encoding):
 
 PAST_A_LIMIT = {
     "md items": (lambda: "- a\n" * 100_001, "line 100001: a board holds 100,000"),
+    "obsidian cards": (lambda: "- a\n" * 100_001, "line 100001: a board holds 100,000"),
     "csv cells": (lambda: "a,b,c,d\n" + "1,2,3,4\n" * 25_001, "line 25002: a board holds 100,000"),
     "json items": (lambda: board(actions=[{"text": "a"}] * 100_001), "at most 100000"),
     "md columns": (lambda: "".join(f"## {n}\n" for n in range(101)), "line 101: .* 100 columns"),
@@ -77,7 +78,7 @@ PAST_A_LIMIT = {
     "csv cell": (lambda: "text\n" + "a" * 200_000, "line 2: a cell is too long"),
     "json text": (lambda: board(actions=[{"text": "a" * 20_001}]), "at most 20,000 characters"),
     "md title": (lambda: "## " + "a" * 201, "at most 200 characters"),
-    "csv fields": (lambda: "text," + ",".join(f"f{n}" for n in range(33)), "32 custom fields"),
+    "csv fields": (lambda: "text" + ",f" * 33 + "\na", "32 custom fields"),
     "csv width": (lambda: "sep=,\n" + "a," * 1_001, "1,000 cells in a row"),
     "md width": (lambda: "|a" * 1_001 + "|\n|-|", "1,000 cells in a row"),
     "md votes": (lambda: "- a *(999999999 votes)*", "100,000 votes"),
@@ -93,6 +94,35 @@ def test_a_file_past_a_limit_is_refused_with_the_limit(case):
 
     with pytest.raises(ExchangeError, match=cause):
         read_board(make().encode(), format=case.split()[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("no-header.csv", "line 1: .* the file has no header"),
+        ("empty-text-cells.csv", "every cell under 'Text' is empty"),
+        ("version-as-text.json", '"version" must be a number, not text'),
+    ],
+)
+def test_a_file_that_would_be_misread_is_refused_with_the_cause(name, cause):
+    with pytest.raises(ExchangeError, match=cause):
+        read_board(*export_of(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("trello.json", {"headers": {"title": "name"}}, "--map is for a file that is one table"),
+        ("obsidian-kanban.md", {"headers": {"title": "a"}}, "--map is for"),
+        ("inline-actions.md", {"headers": {"title": "a"}}, "--map is for"),
+        ("jira-ranked.csv", {"sheet": "Plan"}, "--sheet is for a workbook"),
+        ("jira-ranked.csv", {"date_order": "us"}, "one of dmy, mdy, ymd"),
+        ("jira-ranked.csv", {"format": "ods"}, "one of json, md, csv"),
+    ],
+)
+def test_an_option_that_does_not_apply_is_refused(name, options, cause):
+    with pytest.raises(ExchangeError, match=cause):
+        read_board(*export_of(name), **options)
 
 
 def test_a_huge_file_is_refused_unread():

@@ -149,6 +149,14 @@ def test_any_text_is_one_plain_item_in_a_markdown_viewer(text):
     assert all(a == b or not b.isprintable() for a, b in zip(seen, text, strict=True))
 
 
+def test_a_sticker_that_reads_like_a_heading_keeps_its_comment():
+    ann = Replica("ann")
+    sticker = ann.do(ops.CreateSticker("Stop:", ann.place("start"))).id
+    ann.do(ops.Create("comment", {"on": sticker, "text": "Why?"}))
+
+    assert columns(export_board(ann.view(), Settings(), "md"))["start"] == ["Stop:"]
+
+
 def test_an_unknown_format_is_refused():
     with pytest.raises(ExchangeError, match="one of json, md, csv"):
         export_board(*board_of(), "xlsx")

@@ -17,6 +17,7 @@ from dotboard.schema import (
     KANBAN,
     OPEN,
     RETRO,
+    WHITEBOARD,
     AtMost,
     Choice,
     Field,
@@ -181,10 +182,21 @@ def test_an_export_whose_headers_were_capitalized_is_the_same_board(discussed):
     assert export_board(*again, "md") == export_board(*discussed, "md")
 
 
-def test_notes_on_a_kind_that_has_none_become_a_custom_field():
-    view, _ = load("Kind,Text,Notes\naction,Cache,Ask ops\n", "a.csv")
+@pytest.mark.parametrize("name", ["notes", "due", "place", "level", "file"])
+def test_a_field_that_the_kind_lacks_becomes_a_custom_field(name):
+    view, _ = load(f"Kind,Text,{name}\naction,Cache,Ask ops\n", "a.csv")
 
-    assert [action.fields for action in view.actions.values()] == [{"x.notes": "Ask ops"}]
+    assert [action.fields for action in view.actions.values()] == [{f"x.{name}": "Ask ops"}]
+
+
+def test_a_whiteboard_is_an_outline_of_its_pages_with_no_columns():
+    ann = Replica("ann", schema=WHITEBOARD)
+    page = ann.do(ops.Create("page", {"name": "Plan"})).id
+    ann.do(ops.Create("note", {"text": "One", "place": ann.place(page)}))
+
+    assert export_board(ann.view(), settings_for(WHITEBOARD), "md").endswith(
+        "whiteboard -->\n\n## Pages\n\n- Plan\n  - One *(note)*\n"
+    )
 
 
 def test_a_retro_lists_its_stickers_apart_from_its_comments(discussed):

@@ -23,8 +23,10 @@ from ...schema import Schema, SchemaError
 from ...schema.builtin import BUILT_IN, mode_of, read_schema
 from ..errors import ExchangeError, quoted
 from ..limits import MAX_VALUES, MAX_VOTES
+from ..options import Options
 from ..parsed import ParsedBoard, ParsedEntity, require
 from ..values import spelled_color
+from .trello import is_trello, read_trello
 from .writer import JSON_VERSION
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -108,8 +110,15 @@ class _Document(_Object):
     absent: _List[str] = []
 
 
-def read_json(text: str, board: ParsedBoard) -> None:
-    document = _validated(_parsed(text))
+def read_json(text: str, board: ParsedBoard, options: Options) -> None:
+    options.refuse_headers()
+    if is_trello(data := _parsed(text)):
+        read_trello(data, board)
+    else:
+        _read_export(_validated(data), board)
+
+
+def _read_export(document: _Document, board: ParsedBoard) -> None:
     _read_type(document, board)
     if document.title is not None:
         board.retitle(document.title, "title")
@@ -201,8 +210,13 @@ def _members(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 def _validated(data: Any) -> _Document:
     version = data.get("version") if isinstance(data, dict) else None
+    if isinstance(version, str):
+        raise ExchangeError('"version" must be a number, not text: write it without quotes')
     if type(version) is not int or version < 1:
-        raise ExchangeError('the JSON is not a board: an object with "version": 1 or 2')
+        raise ExchangeError(
+            'the JSON is not a board: an object with "version": 1 or 2, or Trello\'s export, with '
+            '"lists" and "cards"'
+        )
     if version > JSON_VERSION:
         raise ExchangeError(f"the JSON is of a version after {JSON_VERSION}: upgrade dotboard")
     try:

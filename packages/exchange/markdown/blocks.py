@@ -46,6 +46,8 @@ class Block:
     lines: list[str] = field(default_factory=list)
     depth: int = 0
     """A heading's level, or an item's indent."""
+    is_item: bool = False
+    """Whether a heading is written as an item, as `- Start` is above a nested list."""
 
     @property
     def where(self) -> str:
@@ -66,7 +68,8 @@ def is_divider(line: str) -> bool:
 
 
 class Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, guessing: bool) -> None:
+        self._guessing = guessing
         self._lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         self._at = 0
         self._blocks: list[Block] = []
@@ -170,8 +173,10 @@ class Scanner:
             return self._begin("item", [text[doubled.end() :]], indent + len(doubled[1]))
         if (content := self._after_bullet(text, indent)) is None:
             return False
-        if self._heads_an_outline(content, indent):
-            return self._begin("heading", [content], LABEL_LEVEL)
+        if self._guessing and self._heads_an_outline(content, indent):
+            self._begin("heading", [content], LABEL_LEVEL)
+            self._blocks[-1].is_item = True
+            return True
         return self._begin("item", [content], indent)
 
     def _after_bullet(self, text: str, indent: int) -> str | None:

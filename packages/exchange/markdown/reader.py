@@ -6,15 +6,18 @@ from collections.abc import Callable
 from itertools import pairwise, takewhile
 
 from ...crdt.values import MAX_NAME_LEN
-from ..parsed import DEFAULT_COLUMN, ParsedBoard, unreadable_type
+from ..options import Options
+from ..parsed import DEFAULT_COLUMN, ParsedBoard, ParsedEntity
+from ..table.layouts import read_table
 from ..titles import action_titles, folded, is_usual, means_actions
 from .blocks import LABEL_LEVEL, Block, Scanner, is_date
 from .escaping import undecorated
-from .sections import Section, SectionReader
+from .sections import Section, SectionReader, rows_of
+from .tags import entity_of, source_of, variant_in
 from .writer import TRASH_NOTE, is_as_exported
 
 _STATED_ID = re.compile(r"(?<!\S)<!-- id: ([\w-]{1,32}) -->$")
-_STATED_TYPE = re.compile(r"<!-- board type: ([\w-]+) -->")
+_STATED_TYPE = re.compile(r"(?<![^\r\n])[ \t]*+<!-- board type: ([\w-]+) -->")
 _TITLE_SETTING = re.compile(r"""title ?[:=] *(["']?)([^>|\s].*)\1""", re.IGNORECASE)
 _SIZE = re.compile(r" \([0-9]+ (?:note|card|item|sticker)s?\)$", re.IGNORECASE)
 _LINK = r"!?\[[^]]{0,200}\]\(\S+\)"
@@ -22,11 +25,15 @@ _KEY = r"[*_]{0,3}\w{1,30}(?: \w{1,30}){0,2}[*_]{0,3}[:：][*_]{0,3} "
 _DETAIL = re.compile(rf"{_KEY}.{{0,59}}[^.。]|(?:{_KEY})?{_LINK}")
 
 
-def read_markdown(text: str, board: ParsedBoard) -> None:
+def read_markdown(text: str, board: ParsedBoard, options: Options) -> None:
     """An export says exactly what it holds, so nothing in a file of its form is guessed at."""
-    guessing = not is_as_exported(text)
-    top, *sections = _sections(Scanner(text).blocks(), board, guessing)
+    guessing = not (_STATED_TYPE.search(text[:5_000]) or is_as_exported(text))
+    top, *sections = _sections(Scanner(text, guessing).blocks(), board, guessing)
     titled = _take_title(top, sections, board)
+    if "card" in board.schema.kinds:
+        options.refuse_headers()
+        _read_kanban(top, sections, board)
+        return
     column_level = min((section.level for section in sections), default=LABEL_LEVEL)
     if len(sections) > 1 and _is_subtitle(sections[0], sections[1], column_level):
         subtitle = sections.pop(0)
@@ -36,6 +43,13 @@ def read_markdown(text: str, board: ParsedBoard) -> None:
         _take_bare_title(top, board)
     if sections:
         _drop(top, ("paragraph", "item"), lambda line: _DETAIL.fullmatch(line) is not None, board)
+
+    if not sections and [block.kind for block in top.blocks] == ["table"]:
+        read_table(*rows_of(top.blocks[0]), board, options=options)
+        return
+    options.refuse_headers()
+    if guessing:
+        _drop_prompts(sections, board)
 
     repeats = Counter(folded(section.title) for section in sections)
     of_actions = action_titles([section.title for section in sections if not section.id])
@@ -57,6 +71,53 @@ def read_markdown(text: str, board: ParsedBoard) -> None:
     reader.end_column()
 
 
+def _read_kanban(top: Section, sections: list[Section], board: ParsedBoard) -> None:
+    """A kanban's own export. What belongs to a card is nested under it."""
+    for block in top.blocks if sections else ():
+        board.leave_out(source_of(block), block.where)
+    for section in sections or [top]:
+        column = board.column(section.title, section.where, section.id)
+        path: list[tuple[int, ParsedEntity]] = []
+        for block in section.blocks:
+            source = source_of(block)
+            while path and path[-1][0] >= block.depth:
+                path.pop()
+            above = path[-1][1] if path else None
+            if above and (variant := variant_in(source)) is not None:
+                above.texts.append(variant)
+            elif (entity := entity_of(source, block.where, board)) and entity.kind != "attachment":
+                if not _belongs_under(entity, above, column):
+                    board.leave_out(source, block.where)
+                    continue
+                path.append((block.depth, board.add(entity)))
+
+
+def _belongs_under(entity: ParsedEntity, above: ParsedEntity | None, column: str) -> bool:
+    """Gives the entity its place, if it can have one. A box in no card was added by hand."""
+    if entity.kind == "item" and not (above or entity.parent):
+        entity.kind = "card"
+        entity.fields |= {"x.done": True} if entity.fields.pop("done", False) else {}
+    if entity.kind == "card":
+        entity.column = column
+    elif entity.kind == "item":
+        entity.parent = entity.parent or above
+    elif above:
+        entity.fields["on"] = above
+    return entity.kind == "card" or bool(above or entity.parent)
+
+
+def _drop_prompts(sections: list[Section], board: ParsedBoard) -> None:
+    """A template has one sentence under each column's heading, above the list of its notes."""
+    prompts = [s.blocks[0] for s in sections if s.blocks and s.blocks[0].kind == "paragraph"]
+    rest = {block.kind for section in sections for block in section.blocks[1:]}
+    if len(prompts) == len(sections) > 1 and rest == {"item"}:
+        texts = list(map(source_of, prompts))
+        are_alike = len({text.split()[0] for text in texts}) == 1
+        if max(map(len, texts)) <= 120 and (are_alike or all(is_usual(s.title) for s in sections)):
+            for section, text in zip(sections, texts, strict=True):
+                board.leave_out(text, section.blocks.pop(0).where)
+
+
 def _is_prompt(section: Section, before: Section, after: list[Section]) -> bool:
     """A question right under a column's heading, and the only label in that column."""
     is_alone = not before.blocks and all(other.level < LABEL_LEVEL for other in (before, *after))
@@ -70,8 +131,9 @@ def _sections(blocks: list[Block], board: ParsedBoard, guessing: bool) -> list[S
             continue
         if block.kind == "comment":
             if stated := _STATED_TYPE.fullmatch(block.lines[0].strip()):
-                raise unreadable_type(stated[1], block.where)
-            board.leave_out(" ".join(block.lines).strip(), block.where)
+                board.take_type(stated[1], block.where)
+            else:
+                board.leave_out(" ".join(block.lines).strip(), block.where)
         elif block.kind == "heading":
             sections.append(_section(block, guessing))
         else:
@@ -84,7 +146,7 @@ def _section(heading: Block, guessing: bool) -> Section:
     if stated := _STATED_ID.search(source):
         source, id = source[: stated.start()].rstrip(), stated[1]
     source = _SIZE.sub("", source) if guessing else source
-    return Section(heading.line, heading.depth, undecorated(source), id)
+    return Section(heading.line, heading.depth, undecorated(source), id, heading.is_item)
 
 
 def _take_title(top: Section, sections: list[Section], board: ParsedBoard) -> bool:

@@ -6,13 +6,14 @@ from itertools import groupby
 
 from ...crdt.values import MAX_NAME_LEN
 from ..errors import ExchangeError, quoted
-from ..parsed import ParsedBoard, ParsedEntity, as_title
-from ..table.headers import is_grid
-from ..table.layouts import Row, read_table
-from ..titles import DONE, means_actions, means_people
-from ..values import split_task
-from .blocks import Block, cells_of, is_bold, is_divider
+from ..parsed import ParsedBoard, ParsedEntity
+from ..table.headers import Row, is_grid
+from ..table.layouts import read_table
+from ..titles import DONE, is_usual, means_actions, means_attendance, means_people
+from ..values import shortened
+from .blocks import Block, cells_of, is_bold, is_divider, is_marked
 from .escaping import undecorated, unescape
+from .tags import entity_of, source_of, variant_in
 
 
 @dataclass(slots=True)
@@ -23,6 +24,7 @@ class Section:
     level: int
     title: str
     id: str | None = None
+    is_item: bool = False
     blocks: list[Block] = field(default_factory=list)
 
     @property
@@ -35,31 +37,37 @@ class SectionReader:
         self._board, self._section, self._guessing = board, top, guessing
         self._id: str | None = None  # of the section's column, once it is on the board
         self._group: ParsedEntity | None = None
-        self._of_actions = self._of_people = self._has_tasks = False
+        self._of_actions = self._has_tasks = False
+        self._heading = ""  # the latest, which may be a group's
 
     def begin_column(self, section: Section, of_actions: bool) -> None:
-        self.end_column()
+        self.end_column(heads_columns=section.level > self._section.level)
         self._section, self._id, self._group, self._has_tasks = section, None, None, False
-        self._of_actions, self._of_people = of_actions, means_people(section.title)
+        self._of_actions, self._heading = of_actions, section.title
 
-    def end_column(self) -> None:
-        """A heading with no stickers is a column too, unless it only heads actions or people."""
+    def end_column(self, heads_columns: bool = False) -> None:
+        """An empty heading is a column too, unless it heads actions, people or columns."""
         section = self._section
         if self._id and self._of_actions and not self._guessing:
             self._board.remarks.append(
                 f"{section.where}: {quoted(section.title)} is a column, since the file has the "
                 "form of an export. To make actions of its items, begin each with '- [ ]'"
             )
-        is_aside = self._has_tasks and (means_actions(section.title) or self._of_people)
-        if section.level and not is_aside:
+        is_aside = self._has_tasks and (means_actions(section.title) or means_people(self._heading))
+        if not section.level or (is_aside and self._heading == section.title):
+            return
+        is_title = heads_columns and not (self._has_tasks or is_usual(section.title))
+        if not self._id and (is_aside or is_title):
+            self._board.leave_out(section.title, section.where)
+        else:
             self._column()
 
     def begin_group(self, section: Section) -> None:
-        if self._of_actions:
+        self._heading, self._group = section.title, None
+        if self._of_actions or means_attendance(section.title):
             self._board.leave_out(section.title, section.where)
         else:
             self._group = self._add(ParsedEntity("group", section.where, [section.title]))
-            self._of_people = means_people(section.title)
 
     def _column(self) -> str:
         section = self._section
@@ -73,7 +81,7 @@ class SectionReader:
                     self._table(block)
                 continue
             for entity, *nested in self._outlines(list(run)):
-                for each in _grouped(entity, nested):
+                for each in _grouped(entity, nested, self._section.is_item, self._guessing):
                     self._add(each)
 
     def _outlines(self, blocks: list[Block]) -> list[list[ParsedEntity]]:
@@ -81,8 +89,8 @@ class SectionReader:
         outlines: list[list[ParsedEntity]] = []
         parents: list[tuple[int, ParsedEntity]] = []
         for block in blocks:
-            source = _source_of(block)
-            if outlines and block.kind != "code" and (variant := _variant_in(source)) is not None:
+            source = source_of(block)
+            if outlines and block.kind != "code" and (variant := variant_in(source)) is not None:
                 outlines[-1][-1].texts.append(variant)
                 continue
             while parents and (block.kind != "item" or parents[-1][0] >= block.depth):
@@ -100,11 +108,13 @@ class SectionReader:
     ) -> ParsedEntity | None:
         if block.kind == "code":
             return ParsedEntity("sticker", block.where, ["\n".join(block.lines).strip()])
-        if (entity := _entity_of(source, block.where, self._board)) is None:
+        if (entity := entity_of(source, block.where, self._board)) is None:
             return None
         is_plain = self._guessing and entity.kind == "sticker" and "color" not in entity.fields
         is_name = not any(word[0].islower() for word in entity.texts[0].split()[1:])
-        is_attendance = self._of_people and entity.kind == "action" and is_name
+        is_listed = is_plain and means_attendance(self._heading)
+        is_ticked = entity.kind == "action" and means_people(self._heading)
+        is_attendance = is_name and (is_listed or is_ticked)
         if entity.kind in ("comment", "reaction") and parent:
             entity.fields["on"] = parent
         elif entity.kind in ("comment", "reaction") or is_attendance:
@@ -117,6 +127,11 @@ class SectionReader:
             return None
         elif is_plain:
             _take_count(entity)
+            if marker := _ACTION_MARKER.match(entity.texts[0]):
+                entity.texts[0] = entity.texts[0][marker.end() :]
+                entity.fields |= {"about": parent} if parent and parent.kind != "comment" else {}
+                _make_action(entity, self._board)
+                return entity
         is_task = is_plain or (self._guessing and entity.kind == "action" and not entity.votes)
         if self._of_actions and block.kind == "item" and is_task:
             _make_action(entity, self._board)
@@ -132,51 +147,60 @@ class SectionReader:
 
     def _table(self, block: Block) -> None:
         """Among a column's notes, a table of some other kind gives a sticker for each row."""
-        lines = [(f"line {n}", line) for n, line in enumerate(block.lines, block.line)]
-        (where, first), *body = [pair for pair in lines if not is_divider(pair[1])] or lines
-        header = Row(where, [undecorated(cell) or None for cell in cells_of(first, where)])
-        rows = (Row(at, [unescape(c) or None for c in cells_of(line, at)]) for at, line in body)
+        header, rows = rows_of(block)
         of_actions = self._of_actions and not is_grid(header.cells)
         if self._section.level == 0 or is_grid(header.cells) or of_actions:
             self._has_tasks |= of_actions
-            read_table(header, (row for row in rows if row.cells), self._board, of_actions)
+            read_table(header, rows, self._board, of_actions)
             return
-        for row in rows if body else [Row(where, header.cells)]:
+        for row in rows or [header]:
             if len(row.cells) > len(header.cells) > 0:
                 raise ExchangeError(f"{row.where}: the row has more cells than its table's header")
-            names = header.cells if body and header.cells else [None] * len(row.cells)
+            names = header.cells if rows and header.cells else [None] * len(row.cells)
             pairs = zip(names, row.cells, strict=False)
             if text := "\n".join(f"{name}: {c}" if name else c for name, c in pairs if c):
                 self._add(ParsedEntity("sticker", row.where, [text]))
 
 
-def _grouped(first: ParsedEntity, nested: list[ParsedEntity]) -> list[ParsedEntity]:
-    """Nested items are a group if the item above them says so, is bold, or has a count of votes.
+def rows_of(table: Block) -> tuple[Row, list[Row]]:
+    """A table's header, and its rows that are not empty."""
+    lines = [(f"line {n}", line) for n, line in enumerate(table.lines, table.line)]
+    (where, first), *body = [pair for pair in lines if not is_divider(pair[1])] or lines
+    header = Row(where, [undecorated(cell) or None for cell in cells_of(first, where)])
+    rows = (Row(at, [unescape(c) or None for c in cells_of(line, at)]) for at, line in body)
+    return header, [row for row in rows if row.cells]
 
+
+def _grouped(
+    first: ParsedEntity, nested: list[ParsedEntity], in_outline: bool, guessing: bool
+) -> list[ParsedEntity]:
+    """Nested items are a group if the item above them says so, is a label, or has votes.
+
+    In an outline whose columns are items, each item with others nested under it is a label.
     That item is the group's title. It is one of its stickers too, if it is a note like them.
     """
     members, text = [entity for entity in nested if entity.kind == "sticker"], first.texts[0]
-    if members and first.kind == "sticker" and (first.votes is not None or is_bold(text)):
+    is_label = guessing and (in_outline or (len(text) <= 40 and is_marked(text)) or is_bold(text))
+    if members and first.kind == "sticker" and (first.votes is not None or is_label):
         counts = [entity.votes for entity in members if entity.votes is not None]
         is_note = first.fields or first.texts[1:] or len(text) > MAX_NAME_LEN
         if is_note or (counts and first.votes not in (None, sum(counts))):
             members, nested = [first, *members], [first, *nested]
-            first = ParsedEntity("group", first.where, [as_title(text)])
+            first = ParsedEntity("group", first.where, [shortened(text, MAX_NAME_LEN)])
         else:
-            first.kind, first.texts[0] = "group", undecorated(text) if is_bold(text) else text
+            first.kind, first.texts[0] = "group", undecorated(text) if is_label else text
     for entity in members if first.kind == "group" and not first.deleted else ():
         entity.group = first
     return [first, *nested]
 
 
-# One block as an entity, with an export's *(tags)*, or what people write in their place.
+# What people write in place of an export's tags.
 
-_TAG = re.compile(
-    r"(?P<kind>group|comment|reaction)|deleted|empty|(?P<votes>[0-9]{1,9}) votes?"
-    r"|(?P<name>color|assignee|about|notes|active(?=: no$)|x\.\S+): (?P<value>.*)"
+_ACTION_MARKER = re.compile(
+    r"[*_]{0,3}(?:\[(?:action(?: item)?|to-?do)\]:?|(?:action(?: item)?|to-?do)[*_]{0,3}:)"
+    r"[*_]{0,3}:?\s+(?=\S)",
+    re.IGNORECASE,
 )
-_LISTED = re.compile(r"(notes: .*|.*?), ", re.DOTALL)  # notes come last, and keep their commas
-_VARIANT = "*(variant)*"
 _COUNT = re.compile(
     r"(?<!\S)([_*]?)[(\[](?:(?P<author>[^()]{1,100}),\s)?"
     r"(?:(?P<votes>[0-9]{1,9})\s(?:vote|like)s?|\+(?P<plus>[0-9]{1,2}))[)\]]\1$",
@@ -185,49 +209,6 @@ _COUNT = re.compile(
 _PREFIX = re.compile(r"\[([^\W\d][^][\d]{0,39})\]:?\s+(?=\S)|@(\w[\w.-]{0,39}):?\s+(?=\S)")
 _NOBODY = ("todo", "to do", "wip", "open", "in progress", "blocked", "new", "tbd", "urgent")
 _STRUCK = re.compile(r"~~([^~]+)~~")
-
-
-def _source_of(block: Block) -> str:
-    """Wrapped lines are joined. A blank line, or a backslash at a line's end, is a line break."""
-    parts = []
-    for line, following in zip(block.lines, [*block.lines[1:], None], strict=True):
-        if following is None:
-            parts.append(line)
-        elif (len(line) - len(line.rstrip("\\"))) % 2:
-            parts.append(f"{line[:-1].rstrip()}\n")
-        else:
-            parts.append(line + (" " if line and following else "\n"))
-    return "".join(parts).strip()
-
-
-def _variant_in(source: str) -> str | None:
-    return unescape(source[: -len(_VARIANT)].rstrip()) if source.endswith(_VARIANT) else None
-
-
-def _entity_of(source: str, where: str, board: ParsedBoard) -> ParsedEntity | None:
-    """None for an item that a template left blank."""
-    done, source = split_task(source)
-    if not source:
-        return None
-    entity = ParsedEntity("sticker" if done is None else "action", where, [])
-    entity.fields = {"done": True} if done else {}
-    text, opened, rest = source.rpartition("*(")
-    listed = _LISTED.findall(f"{rest[:-2]}, ") if opened and rest[-2:] == ")*" else []
-    tags = list(map(_TAG.fullmatch, listed))
-    if tags and all(tags) and text[-1:] in ("", " "):
-        for tag in filter(None, tags):
-            entity.kind = tag["kind"] or entity.kind
-            entity.deleted |= tag[0] == "deleted"
-            if tag["votes"]:
-                entity.votes = int(tag["votes"])
-            elif tag["name"]:
-                board.put(entity, unescape(tag["name"]), unescape(tag["value"]))
-        source = text.rstrip()
-        marks = "~~" if entity.deleted else "**" if entity.kind == "group" else ""
-        if marks and source.startswith(marks) and source.endswith(marks):
-            source = source[2:-2]
-    entity.texts.append(unescape(source))
-    return entity
 
 
 def _take_count(entity: ParsedEntity) -> None:

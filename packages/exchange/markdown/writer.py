@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from ...crdt import View
 from ...protocol import Settings
 from ...schema import Schema
-from ..kinds import has_retro_fields
+from ..kinds import stated_type, usual_kind
 from ..outline import MAX_INDENT, Entry, Outline
 from ..titles import ids_to_state
 from .escaping import entity, escape
@@ -37,8 +37,8 @@ def write_markdown(view: View, settings: Settings) -> str:
         return "\n".join(line for e in entries for line in _lines(e, view.schema, outline.holders))
 
     sections = [f"# {_heading(settings.title)}"]
-    if not has_retro_fields(view.schema):
-        sections.append(f"<!-- board type: {view.schema.name} -->")
+    if name := stated_type(view.schema):
+        sections.append(f"<!-- board type: {name} -->")
     if view.deleted:
         sections.append(TRASH_NOTE)
     for id, title in settings.columns:
@@ -61,11 +61,10 @@ def _heading(title: str) -> str:
 
 
 def _lines(entry: Entry, schema: Schema, holders: set[str]) -> Iterator[str]:
-    """A box marks a kind that can be done. A sticker, or else the first kind, needs no tag."""
+    """A box marks a kind that can be done."""
     kind, indent = entry.entity.kind, "  " * min(entry.depth, MAX_INDENT)
     text, *variants = map(escape, entry.texts)
-    usual = "sticker" if "sticker" in schema.kinds else next(iter(schema.kinds))
-    box, tags = "", [] if kind == usual else [escape(kind)]
+    box, tags = "", [] if kind == usual_kind(schema) else [escape(kind)]
     if entry.details.get("done") in ("yes", "no") and type(entry.entity.values["done"]) is bool:
         box, tags = "[x]" if entry.details.pop("done") == "yes" else "[ ]", []
     tags += _tags(entry, schema.kinds[kind].texts)

@@ -1,1 +1,1 @@
-"""Tables: CSV files, and the layouts that they share with the tables in Markdown."""
+"""Tables: CSV files and workbooks, and the layouts that they share with the tables in Markdown."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...crdt import View
 from ...pacing import paced
 from ...protocol import Settings
-from ..kinds import has_retro_fields
+from ..kinds import stated_type
 from ..outline import Entry, Outline
 from ..titles import ids_to_state
 from ..values import spell_value, to_cell
@@ -34,8 +34,8 @@ def write_csv(view: View, settings: Settings) -> str:
 def _rows(view: View, settings: Settings) -> Iterator[dict[str, str]]:
     outline, stated = Outline(view), ids_to_state(settings.columns)
     board = {"kind": "board", "text": settings.title}
-    if not has_retro_fields(view.schema):
-        board["board type"] = view.schema.name
+    if name := stated_type(view.schema):
+        board["board type"] = name
     yield board | ({"deleted": TRASH_NOTE} if view.deleted else {})
     for id, title in settings.columns:
         yield {"kind": "column", "column": title} | ({"column id": id} if id in stated else {})
@@ -53,6 +53,8 @@ def _row(entry: Entry, view: View) -> dict[str, str]:
         row["votes"] = str(entity.votes - of_members)
     if of_members:
         row["total votes"] = str(entity.votes)
+    if view.schema.kinds[entity.kind].parent_kinds:
+        row["level"] = str(entry.depth)
     if entry.deleted:
         row["deleted"] = "yes"
     for name, words in entry.details.items():

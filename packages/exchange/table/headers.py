@@ -1,12 +1,46 @@
 """What each cell of a table's header means, whichever tool or person wrote it."""
 
 import re
-from typing import TypeAlias
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, TypeAlias
 
+from ..errors import ExchangeError, listed, quoted
 from ..titles import folded, is_usual, means_actions, slug
 
 Cells: TypeAlias = list[str | None]
 """The cells of a row. A blank cell is None."""
+
+
+class Row(NamedTuple):
+    where: str
+    cells: Cells
+    after_gap: bool = False
+
+
+CARD_ROLES = {
+    "title": (
+        "title summary name subject task card card-title task-title issue-title",
+        "item issue story user-story feature ticket text content action",
+    ),
+    "column": ("status state column list lane section section-column bucket", "stage"),
+    "description": ("description card-description task-description", "notes body details desc"),
+    "assignee": ("assignee assignees assigned-to", "members owner who responsible"),
+    "labels": ("labels label tags tag",),
+    "due": ("due due-date due-on deadline", "target-date end-date"),
+    "checklist": ("checklist checklist-items",),
+    "comments": ("comment comments",),
+    "attachments": ("attachment attachments attachment-links",),
+    "archived": ("archived",),
+    "votes": ("votes vote-count",),
+    "rank": ("custom-field-rank",),
+}
+"""The headers that give a cell its role in a list of cards, in groups from the likeliest."""
+MAP_HINT = (
+    "If each row is a card, name its headers: --map title=HEADER --map column=HEADER. "
+    "For stickers, give text= in place of title="
+)
+STICKER_ROLES = ("text", "column", "group", "color", "votes", "assignee", "done", "deleted")
+"""The roles that a user may give to headers in a list of stickers."""
 
 _ROLES = {
     "text": "text sticker note card content comment idea item feedback message title summary "
@@ -27,13 +61,26 @@ _ROLES = {
 """The headers that give a cell its role, the likeliest first. `*` stands for any words."""
 _OF_ACTIONS = {"assignee": "assignee assigned-to owner who responsible", "status": "status state"}
 _FOR_GUESSING = ("type", "board", "id", "parent")
-_OF_AN_EXPORT = ("column id", "on", "about", "notes", "active", "total votes", "board type")
+EXPORTED_FIELDS = (
+    "notes",
+    "active",
+    "about",
+    "on",
+    "image",
+    "description",
+    "labels",
+    "due",
+    "blocked",
+    "place",
+)
+"""The fields of a retro or a kanban that only an export has headers for."""
+_OF_AN_EXPORT = (*EXPORTED_FIELDS, "column id", "total votes", "board type", "level", "file")
 _VOTES_FOR = re.compile(r"votes?\b(?: for\b)?[ :(-]*(.*?)\)?|(.*?)[ :(-]+votes?\)?")
 
 
 def roles_of(header: Cells, of_actions: bool = False) -> dict[str, int]:
     """Where each role is. A table with a header such as `Task, Owner` has the role "actions"."""
-    names = list(map(_words, header))
+    names = list(map(words_of, header))
     roles = _found(_ROLES, names)
     task = next((at for at, name in enumerate(names) if means_actions(name)), None)
     if "kind" in roles:
@@ -53,7 +100,7 @@ def roles_of(header: Cells, of_actions: bool = False) -> dict[str, int]:
     return roles
 
 
-def _words(cell: str | None) -> str:
+def words_of(cell: str | None) -> str:
     """`listName`, `List Name` and `list_1` are all `list`."""
     words = slug(re.sub("(?<=[a-z])(?=[A-Z])|(?=(?i:group)$)", " ", (cell or "")[:200]))
     return re.sub(r"-name$|(?<=^voting)-\d+$|(?<=^column)-title$|(?<=^group)-title$", "", words)
@@ -69,6 +116,26 @@ def _found(table: dict[str, str], names: list[str]) -> dict[str, int]:
         role: [places[n] for n in known.split() if n in places] for role, known in table.items()
     }
     return {role: present[0] for role, present in found.items() if present}
+
+
+def rival_texts(header: Cells) -> list[str]:
+    """The headers that could each be the text of a list of stickers."""
+    return [cell for cell in header if cell and words_of(cell) in _ROLES["text"].split()]
+
+
+def places_of(
+    header: Row, mapped: Mapping[str, str], roles: Collection[str]
+) -> dict[str, list[int]]:
+    """Where the headers are that the user has given roles. An empty name means no header."""
+    places = {}
+    for role, name in mapped.items():
+        if role not in roles:
+            raise ExchangeError(f"--map {quoted(role)}: this table's roles are {', '.join(roles)}")
+        places[role] = [at for at, c in enumerate(header.cells) if c and folded(c) == folded(name)]
+        if name and not places[role]:
+            known = listed(filter(None, header.cells))
+            raise ExchangeError(f"{header.where}: there is no header {quoted(name)}, only {known}")
+    return places
 
 
 def is_list(header: Cells) -> bool:

@@ -1,39 +1,53 @@
-"""A table as a board, from CSV or Markdown. Its header tells which of two layouts it has.
+"""A table as a board, from CSV or Markdown. Its header tells which of three layouts it has.
 
-In a *list*, a row is one entity, and one of the header's cells is `text`. In a *grid*, the header's
-cells are the board's columns, and each cell under them is a sticker.
+In a *list of cards*, a row is a kanban's card: see `card_list`. In a *list*, a row is one entity,
+and one of the header's cells is `text`. In a *grid*, the header's cells are the board's columns,
+and each cell under them is a sticker.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
 from ...crdt.schema.parts import CUSTOM_FIELD
-from ...crdt.values import custom_name_fault
-from ...schema import OPEN
-from ..errors import ExchangeError, quoted
-from ..parsed import DEFAULT_COLUMN, ParsedBoard, ParsedEntity, as_title, unreadable_type
-from ..titles import action_titles, folded, free_id, means_actions, slug
-from ..values import YES, parse_count, parse_flag, parse_value, split_task
+from ...crdt.values import MAX_NAME_LEN
+from ...protocol.limits import MAX_CUSTOM_FIELDS
+from ..dates import read_dates
+from ..errors import ExchangeError, listed, quoted
+from ..kinds import excerpt
+from ..options import Options
+from ..parsed import DEFAULT_COLUMN, ParsedBoard, ParsedEntity
+from ..titles import TOTALS, action_titles, custom_name, folded, means_actions, slug
+from ..values import YES, parse_count, parse_flag, parse_value, shortened, split_task
+from .card_list import holds_cards, read_cards
 from .csv_writer import TRASH_NOTE
-from .headers import Cells, is_grid, is_list, roles_of, vote_cells
+from .headers import (
+    EXPORTED_FIELDS,
+    MAP_HINT,
+    STICKER_ROLES,
+    Row,
+    is_grid,
+    is_list,
+    places_of,
+    rival_texts,
+    roles_of,
+    vote_cells,
+    words_of,
+)
 
 _VARIANT = re.compile(r"variant(-\d+)?")
 _STRICT_ROLES = ("color", "assignee", "done")  # on a row of the wrong kind, these are an error
-_FIELD_ROLES = (*_STRICT_ROLES, "notes", "active", "about", "on")
-_TOTALS = frozenset(["total", "totals", "total-votes", "grand-total", "sum"])
-
-
-class Row(NamedTuple):
-    where: str
-    cells: Cells
-    after_gap: bool = False
+_FIELD_ROLES = (*_STRICT_ROLES, *EXPORTED_FIELDS)
 
 
 def read_table(
-    header: Row, rows: Iterable[Row], board: ParsedBoard, of_actions: bool = False
+    header: Row,
+    rows: Iterable[Row],
+    board: ParsedBoard,
+    of_actions: bool = False,
+    options: Options | None = None,
 ) -> None:
+    """Only a table that is a whole file has `options`, and only such a table may hold cards."""
     body = []
     for row in rows:
         if row.cells == header.cells:  # as on each page of a printout
@@ -46,25 +60,61 @@ def read_table(
                     "add one, or mend the text that was split there"
                 )
         body.append(row)
-    if of_actions or is_list(header.cells):
-        _List(header, roles_of(header.cells, of_actions), board).read(body)
+    mapped = options.headers if options else {}
+    of_cards = bool(mapped or not of_actions) and holds_cards(header.cells, body, mapped)
+    if options and not body and (of_cards or is_list(header.cells)):
+        raise ExchangeError(f"{header.where}: the table has a header, but no rows under it")
+    if options and of_cards:
+        read_cards(header, body, board, options)
+    elif of_actions or mapped or is_list(header.cells):
+        roles = _list_roles(header, body, board, of_actions, mapped)
+        _List(header, roles, board).read(body, options.date_order if options else None)
     else:
         _read_grid(header, body, board)
+
+
+def _list_roles(
+    header: Row, rows: list[Row], board: ParsedBoard, of_actions: bool, mapped: Mapping[str, str]
+) -> dict[str, int]:
+    given = places_of(header, mapped, STICKER_ROLES)
+    chosen = {role: places[0] for role, places in given.items() if places}
+    names = [c if at not in chosen.values() else None for at, c in enumerate(header.cells)]
+    roles = roles_of(header.cells, of_actions)
+    if "column" in chosen:
+        roles.pop("actions", None)
+    kept = {r: at for r, at in roles.items() if r not in given and (names[at] or r == "actions")}
+    if "text" not in (roles := kept | chosen):
+        raise ExchangeError(f"{header.where}: no header names the text. {MAP_HINT}")
+    text, cells = header.cells[roles["text"]] or "", (row.cells[roles["text"] :] for row in rows)
+    if "kind" in roles:
+        return roles
+    if rows and not any(rest and rest[0] is not None for rest in cells):
+        raise ExchangeError(f"every cell under {quoted(text)} is empty")
+    if not mapped and "actions" not in roles:
+        status = next((c for c in names if words_of(c) in ("status", "state")), None)
+        others = [f"--map text={quoted(c)}" for c in rival_texts(names) if c != text]
+        others += [f"--map title={quoted(text)} --map column={quoted(status)}"] if status else []
+        if others or (words_of(text) in ("description", "comment") and len(names) > len(roles)):
+            board.remarks.append(
+                f"the table can be read in more than one way, and {quoted(text)} was taken for "
+                f"a sticker's text. {'Or give ' + ', or '.join(others) if others else MAP_HINT}"
+            )
+    return roles
 
 
 def _read_grid(header: Row, rows: list[Row], board: ParsedBoard) -> None:
     roles, votes = roles_of(header.cells), vote_cells(header.cells)
     if "column" in roles and len(roles) > 1 and not is_grid(header.cells):
-        raise ExchangeError(f"{header.where}: the header has no cell named 'text'")
+        raise ExchangeError(f"{header.where}: the header has no cell named 'text'. {MAP_HINT}")
     titles = {
         at: c for at, c in enumerate(header.cells) if c is not None and at not in votes.values()
     }
     of_actions = action_titles(titles.values())
     ids = {at: board.column(t, header.where) for at, t in titles.items() if t not in of_actions}
-    for where, listed, _ in rows:
-        cells = {at: cell for at, cell in enumerate(listed) if cell is not None}
+    for where, row, _ in rows:
+        cells = {at: cell for at, cell in enumerate(row) if cell is not None}
         texts = [cell for at, cell in cells.items() if at in titles]
-        if votes and len(texts) == 1 and slug(texts[0]) in _TOTALS:
+        if votes and len(texts) == 1 and slug(texts[0]) in TOTALS:
             board.leave_out(", ".join(cells.values()), where)
             continue
         for at in sorted(titles.keys() & cells.keys() | votes.keys()):
@@ -92,24 +142,36 @@ class _List:
         self._implied: set[ParsedEntity] = set()  # the groups that have had no row of their own yet
         named = {at: cell for at, cell in enumerate(header.cells) if cell is not None}
         self._variants = {at for at, cell in named.items() if _VARIANT.fullmatch(slug(cell))}
-        for at in sorted(named.keys() - self._variants - set(roles.values())):
+        self._by_level: dict[tuple[int, str], ParsedEntity] = {}
+        others = sorted(named.keys() - self._variants - set(roles.values()))
+        if len(others) > MAX_CUSTOM_FIELDS:
+            raise ExchangeError(
+                f"{header.where}: a board has {MAX_CUSTOM_FIELDS} custom fields at most, and the "
+                f"table has {len(others)} unknown headers: "
+                f"{listed(named[at] for at in others[:5])} and more. {MAP_HINT}"
+            )
+        for at in others:
             self._field(at)
 
     def _field(self, at: int) -> str:
         if at not in self._fields:
             name = self._header.cells[at] or ""
-            taken = [field.removeprefix("x.") for field in self._fields.values()]
-            if custom_name_fault(name) or name[2:] in taken:
-                field = f"x.{free_id(name, taken, 'field')}"
+            self._fields[at] = field = custom_name(name, self._fields.values())
+            if field != name:
                 remark = f"the cells under {quoted(name)} are the custom field {field}"
                 self._board.remarks.append(remark)
-                name = field
-            self._fields[at] = name
-            self._board.declare(name, self._header.where)
+            self._board.declare(field, self._header.where)
         return self._fields[at]
 
-    def read(self, rows: list[Row]) -> None:
+    def read(self, rows: list[Row], date_order: str | None) -> None:
         table = [self._named(row) for row in rows]
+        if any("board type" in named for named in table):  # A spreadsheet respells the dates.
+            dues = {n["due"]: row.where for row, n in zip(rows, table, strict=True) if "due" in n}
+            days = read_dates(dues, date_order, self._board.remarks)
+            table = [n | {"due": str(days[n["due"]])} if n.get("due") in days else n for n in table]
+        for row, named in zip(rows, table, strict=True):
+            if "board type" in named:
+                self._board.take_type(named["board type"], row.where)
         self._action_columns = action_titles({n["column"] for n in table if "column" in n})
         if "kind" not in self._roles:
             if len({named.get("board") for named in table} - {None}) > 1:
@@ -128,28 +190,30 @@ class _List:
 
     def _read(self, row: Row, named: dict[str, str]) -> None:
         where, cells = row.where, {at: c for at, c in enumerate(row.cells) if c is not None}
-        kind = named.pop("kind", "").lower()
-        if "board type" in named:
-            raise unreadable_type(named["board type"], where)
+        kind, kinds = named.pop("kind", "").lower(), self._board.schema.kinds
         if kind == "board" and "text" in named:
             self._board.retitle(named["text"], where)
-            self._leave_out_the_rest(row, "text", "deleted" if TRASH_NOTE in row.cells else "")
+            trash = "deleted" if TRASH_NOTE in row.cells else ""
+            self._leave_out_the_rest(row, "text", "board type", trash)
+        elif kind == "attachment" and kind in kinds:
+            self._board.leave_out(named.get("file", ""), f"the file on {where}")
         elif "column" in named and (kind == "column" or len(cells) == 1):
             self._board.column(named["column"], where, named.get("column id"))
             self._leave_out_the_rest(row, "column", "column id")
         elif not kind and ("text" not in named or _is_total(named)):
             self._board.leave_out(", ".join(cells.values()), where)
-        elif "column id" in named or kind not in (*OPEN.kinds, ""):
+        elif "column id" in named or kind not in (*kinds, ""):
             raise ExchangeError(
                 f"{where}: a row of kind {quoted(kind)} is not understood. The kinds are "
-                f"{', '.join(OPEN.kinds)}; board, with a text; and column, with a column"
+                f"{', '.join(kinds)}; board, with a text; and column, with a column"
             )
         else:
             entity = ParsedEntity(kind, where, [named.get("text", "")])
             if not kind:
                 self._guess_kind(entity, named)
             self._fill(entity, named, cells)
-            if "on" in OPEN.kinds[entity.kind].fields and "on" not in entity.fields:
+            is_loose = kinds[entity.kind].parent_kinds and not entity.parent
+            if is_loose or ("on" in kinds[entity.kind].fields and "on" not in entity.fields):
                 self._board.leave_out(entity.texts[0], where)
             else:
                 self._place(entity, named)
@@ -170,6 +234,9 @@ class _List:
             or (column in self._action_columns if column else "done" in named)
         )
         is_comment = said.lower() in ("comment", "reply") and "group" in named and not column
+        if "card" in self._board.schema.kinds:
+            entity.kind, entity.texts[0] = "card", named["text"]
+            return
         entity.kind = "action" if is_action else "comment" if is_comment else "sticker"
         if not is_action:
             named.pop("done", None)
@@ -190,11 +257,20 @@ class _List:
             entity.votes, entity.own_votes = None, entity.votes or 0
         if "board" in named:
             board.retitle(named["board"], where)
+        kind = board.schema.kinds[entity.kind]
+        for name in ("file",) if kind.parent_kinds else ("file", "place", "level"):
+            named.pop(name, None)  # which leaves its cell for a custom field
         for name in filter(named.__contains__, _FIELD_ROLES):
-            if name in OPEN.kinds[entity.kind].fields or name in _STRICT_ROLES:
+            if name in kind.fields or name in _STRICT_ROLES:
                 board.put(entity, name, named[name])
             else:
-                del named[name]  # which leaves its cell for a custom field
+                del named[name]
+        # Several entities may have the text that names a parent. The level tells them apart.
+        level = int(named["level"]) if re.fullmatch("[0-9]{1,3}", named.get("level", "")) else 0
+        if entity.parent:
+            entity.parent = self._by_level.get((level - 1, excerpt(named["place"])), entity.parent)
+        if kind.place:
+            self._by_level[level, excerpt(entity.texts[0])] = entity
         used = {self._roles.get(role) for role in (*named, "kind", "group")}
         for at, cell in cells.items():
             if at in self._variants:
@@ -206,7 +282,9 @@ class _List:
 
     def _place(self, entity: ParsedEntity, named: dict[str, str]) -> None:
         board, title = self._board, named.get("column", DEFAULT_COLUMN)
-        if OPEN.kinds[entity.kind].place or ("column" in named and not means_actions(title)):
+        if board.schema.kinds[entity.kind].in_columns or (
+            "column" in named and not means_actions(title)
+        ):
             entity.column = board.column(title, entity.where)
         if entity.kind == "group" and not entity.deleted:
             key = entity.column, folded(entity.texts[0])
@@ -234,7 +312,7 @@ class _List:
 
 def _is_total(named: dict[str, str]) -> bool:
     """A spreadsheet's sum of the votes above it."""
-    return named.keys() == {"text", "votes"} and slug(named["text"]) in _TOTALS
+    return named.keys() == {"text", "votes"} and slug(named["text"]) in TOTALS
 
 
 # The groups of a list that has no row for a group. Each row is its cells by their roles.
@@ -246,7 +324,7 @@ def _group_by_parent(table: list[dict[str, str]]) -> None:
     for row in table:
         id = row.get("parent", "")
         if id in by_id and by_id[id] is not row:
-            group = {"stack": id, "group": as_title(by_id[id]["text"])}
+            group = {"stack": id, "group": shortened(by_id[id]["text"], MAX_NAME_LEN)}
             row |= group
             by_id[id].update(group | by_id[id])
         elif id.lower() not in ("null", "none"):

@@ -107,7 +107,7 @@ def test_cells_that_make_no_entity_are_reported():
         ("Good,Bad\na,b\nc,d,e\n", "line 3: cell 3, 'e', has no header"),
         ("Start,Pair more\nStop,Long meetings\n", "no header says which cell is the text"),
         ("column,votes\nGood,1\n", "line 1: the header has no cell named 'text'"),
-        ("column,text\n", "no column, sticker or action"),
+        ("column,text\n", "a header, but no rows"),
         (",,\n,,\n", "only empty cells"),
         ("text,votes\na,many\n", "line 2: votes must be a whole number in digits, not 'many'"),
         ("text,votes\na,1.000\n", "line 2: votes must be a whole number"),

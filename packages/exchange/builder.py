@@ -1,9 +1,9 @@
-"""From a parsed board to the deltas that make it. Each is checked like any other operation."""
+"""Makes a board from its description. Each delta is checked like any other operation."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from ..crdt import Clock, Entity, InvalidOperation, State, ops
 from ..crdt.dots import Id, Place, actor_of, split_dot
@@ -15,9 +15,13 @@ from ..crdt.performing import perform
 from ..crdt.state import Birth
 from ..crdt.validity import MAX_WRITES
 from ..crdt.values import id_fault
-from ..schema import Kind, Schema
+from ..protocol import ProtocolError, Settings
+from ..schema import Kind, Schema, SchemaError
+from ..schema.builtin import mode_of
 from ..sync.client.splices import delta_of, in_operations
 from ..sync.log.board_state import SERVER_ACTOR
+from ..sync.log.creation import check_columns
+from ..sync.log.files import file_fields
 from .errors import ExchangeError
 from .kinds import text_fields
 from .limits import MAX_OPERATIONS, MAX_VARIANTS, MAX_VOTES
@@ -26,6 +30,42 @@ from .parsed import ParsedBoard, ParsedEntity, require
 _FIRST = {"sticker": ("text", "color"), "group": ("title",), "action": ("text", "assignee")}
 """These go into the creation, so that a feed finds them in `CreateSticker` and the like."""
 _OWNERS = {"color": "only a sticker has a colour", "assignee": "only an action has an assignee"}
+
+
+Progress: TypeAlias = Callable[[int, int], None]
+"""Is told how many steps are done, and how many there are."""
+
+
+class Imported(NamedTuple):
+    """A board that was read from a file."""
+
+    settings: Settings
+    deltas: list[State]
+    """One for each operation, in the order of a log."""
+    remarks: list[str]
+    """What was guessed, and each line that is not on the board. Show them to whoever imports."""
+    schema: Schema
+
+
+def build(board: ParsedBoard, progress: Progress | None = None) -> Imported:
+    deltas, files = _deltas(board, progress), file_fields(board.schema)
+    if any(e.fields.get(name) for e in board.entities for name in files.get(e.kind, ())):
+        board.remarks.append("an export holds no file's bytes, so files have only their names here")
+    return Imported(_settings(board), deltas, board.remarks, board.schema)
+
+
+def _settings(board: ParsedBoard) -> Settings:
+    if not (board.entities or board.columns):
+        raise ExchangeError("the file has no column, sticker or action, and no card")
+    values: dict[str, Any] = board.options | {"title": board.title, "mode": mode_of(board.schema)}
+    values["fields"] = tuple(board.fields)
+    if board.columns:
+        values["columns"] = board.columns
+    try:
+        check_columns(board.schema, settings := Settings(**values))
+    except (ProtocolError, SchemaError) as error:
+        raise ExchangeError(str(error)) from None
+    return settings
 
 
 def copy_entities(schema: Schema, originals: Mapping[Id, Entity]) -> list[State]:
@@ -41,10 +81,10 @@ def copy_entities(schema: Schema, originals: Mapping[Id, Entity]) -> list[State]
         copy.fields = {n: value for n, value in original.values.items() if n not in references}
         copy.concurrent = {name: list(held[1:]) for name, held in original.variants.items()}
         board.add(copy)
-    return deltas_of(board)
+    return _deltas(board, None)
 
 
-def deltas_of(board: ParsedBoard) -> list[State]:
+def _deltas(board: ParsedBoard, progress: Progress | None) -> list[State]:
     """One delta for each operation, in the order of a log."""
     entities = board.entities
     unnamed_votes = _unnamed_votes(board)
@@ -58,8 +98,12 @@ def deltas_of(board: ParsedBoard) -> list[State]:
 
     output = _DeltaWriter(board)
     last_keys = dict(sorted((entity.column, entity.key) for entity in entities if entity.key))
-    later = [output.create(entity, last_keys) for entity in entities]
-    for entity, writes in zip(entities, later, strict=True):
+    later, report = [], progress or (lambda done, total: None)
+    for done, entity in enumerate(entities, 1):
+        later.append(output.create(entity, last_keys))
+        report(done, 2 * len(entities))
+    for done, (entity, writes) in enumerate(zip(entities, later, strict=True), len(entities) + 1):
+        report(done, 2 * len(entities))
         for writer, name, value in writes:
             if name in board.schema.kinds[entity.kind].texts:
                 output.splice(entity, name, value)
@@ -101,8 +145,8 @@ class _DeltaWriter:
         """
         kind, clock = self._schema.kinds[entity.kind], self.clock(entity.id)
         first, later = {}, []
-        if kind.place and entity.column:
-            first[kind.place] = _place(entity, clock, last_keys)
+        if kind.place and (parent := self.ids[entity.parent] if entity.parent else entity.column):
+            first[kind.place] = _place(entity, parent, clock, last_keys)
         for name, values in self._values(entity, kind).items():
             field, value = kind.field(name), values[-1]
             if field is None and name in _OWNERS and entity.texts:
@@ -218,11 +262,11 @@ def _unnamed_votes(board: ParsedBoard) -> Counter[ParsedEntity]:
     return lacking
 
 
-def _place(entity: ParsedEntity, clock: Clock, last_keys: dict[str, str]) -> Place:
+def _place(entity: ParsedEntity, parent: str, clock: Clock, last_keys: dict[str, str]) -> Place:
     if entity.key is not None:
-        return entity.column, entity.key
-    key = key_between(last_keys.get(entity.column), None, clock)
+        return parent, entity.key
+    key = key_between(last_keys.get(parent), None, clock)
     if key is None:
         raise ExchangeError(f"{entity.where}: there is no place left at the end of its column")
-    last_keys[entity.column] = key
-    return entity.column, key
+    last_keys[parent] = key
+    return parent, key
