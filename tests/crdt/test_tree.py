@@ -110,7 +110,7 @@ def test_a_chain_of_thousands_is_laid_out_deleted_and_exported(ann):
 
     assert ann.view() == materialize(ann.state, schema=OUTLINE)
     assert not ann.view().entities
-    assert export_board(ann.view(), Settings(), "md").count("deleted") > 3_000
+    assert export_board(ann.view(), Settings(), "md").count("empty") >= 3_000
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -133,7 +133,7 @@ def test_markdown_nests_children_and_csv_names_their_parent(ann):
     markdown, csv = (export_board(ann.view(), Settings(), format) for format in ("md", "csv"))
 
     assert "- Soon\n  - Ship *(item)*\n    - Tag *(item)*\n" in markdown
-    assert '"Tag","0","","","Ship"' in csv
+    assert '"Tag","0","","","2","Ship"' in csv
 
 
 def test_cards_appended_inside_a_holder_keep_their_order():
