@@ -202,10 +202,10 @@ def _outranks_facilitators(role: Role, schema: Schema) -> bool:
 
 
 def _over(limit: AtMost, board: Board) -> Refusal:
-    if limit not in board.doc.schema.limits:
-        title = dict(board.settings.columns)[limit.column or ""]
-        return Refusal("limit", f"{title} is full: its limit is {limit.n}")
-    where = f"column {limit.column!r}" if limit.column else "the board"
+    title = dict(board.settings.columns).get(limit.column or "", limit.column)
+    if title and not limit.per:
+        return Refusal("limit", limit.message or f"{title} is full: its limit is {limit.n}")
+    another = f"another {limit.kind.replace('_', ' ')}{f' in {title}' if title else ''}"
     each = f" for each {' and '.join(limit.per)}" if limit.per else ""
-    spelled = f"{where} holds {limit.n} of kind {limit.kind} at most{each}"
+    spelled = f"there is no room for {another}: the limit is {limit.n}{each}"
     return Refusal("limit", limit.message or spelled)

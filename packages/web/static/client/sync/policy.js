@@ -179,14 +179,13 @@ export class Policy {
     // A client knows only whether an entity is its own user's.
     const limit = exceededLimit(operation, doc, (id) => (owns(id) ? ME : actorOf(id)), byColumn);
     if (!limit) return null;
-    const { n, kind, column = "", per, message } = limit;
-    if (n === undefined) {
-      const title = new Map(settings.columns).get(column);
-      return refusal("limit", `${title} is full: its limit is ${byColumn.get(column)}`);
-    }
-    const where = column ? `column '${column}'` : "the board";
-    const each = per?.length ? ` for each ${per.join(" and ")}` : "";
-    return refusal("limit", message || `${where} holds ${n} of kind ${kind} at most${each}`);
+    const { kind, column = "", n = byColumn.get(column), per = [], message } = limit;
+    const title = new Map(settings.columns).get(column) ?? column;
+    if (title && !per.length)
+      return refusal("limit", message || `${title} is full: its limit is ${n}`);
+    const another = `another ${kind.replaceAll("_", " ")}${title && ` in ${title}`}`;
+    const each = per.length ? ` for each ${per.join(" and ")}` : "";
+    return refusal("limit", message || `there is no room for ${another}: the limit is ${n}${each}`);
   }
 
   // Secrecy
