@@ -61,6 +61,7 @@ def _from_2(parts: Parts) -> Parts:
         "history_index": parts["trails"],
         "needs_replay": True,
         "idle_refusals": 0,
+        "vote_resets": 0,
         "users": tuple(users),
         "actors": tuple(
             (actor, numbers[user, name], counter, signed, actor in makers, actor in authors)

@@ -75,6 +75,7 @@ class Status(TypedDict):
     archived: NotRequired[bool]
     timer_paused_ms: NotRequired[int]
     current: NotRequired[Dot]
+    vote_resets: NotRequired[int]
 
 
 class Ballot(TypedDict):

@@ -122,6 +122,7 @@ class Client:
         self._unbound = {actor_of(entry.dot): "signed" in entry.flags for entry in pending}
         """Like `Outbox.actors`, for the actors that the server has not answered yet."""
         self._undo = UndoManager(self)
+        self._vote_resets: int | None = None  # as the last status had it
         self._events: list[Event | Reply] = []
         self._open_changes: set[Id] = set()  # told as one event, when the transaction ends
         self._questions = 0
@@ -665,6 +666,9 @@ class Client:
             case "status":
                 if message["phase"] != self.phase:
                     self._confirmed_lamport = None
+                if self._vote_resets not in (None, resets := message.get("vote_resets", 0)):
+                    self._undo.forget_unvotes()
+                self._vote_resets = resets
                 self._events += metadata.apply_status(message)
             case "role":
                 if metadata.role != message["role"]:

@@ -388,6 +388,10 @@ class UndoManager:
         """The actors that typed are no longer in use, and no other can take their work back."""
         self._remove(lambda group: any(step.typed for step in group.steps))
 
+    def forget_unvotes(self) -> None:
+        """The votes were reset, so those that had been taken back must not be cast again."""
+        self._remove(lambda group: any(step.unvoted_for for step in group.steps))
+
     def forget_entities(self, ids: Set[Id]) -> None:
         """The user may no longer read these, and a step holds their earlier values."""
 

@@ -187,6 +187,7 @@ class BoardState:
         self.timer_ends_ms: int | None = None
         self.timer_paused_ms: int | None = None
         self.current: Id | None = None
+        self.vote_resets = 0
         self.archived = self.deleted = False
 
         self._rollback = Rollback()
@@ -752,11 +753,12 @@ class BoardState:
             case commands.DeleteBoard():
                 self.deleted = True
             case commands.ResetVotes():
+                self.vote_resets += 1
                 self.is_resetting = bool(self.doc.votes)  # the server's own unvotes follow
 
     def _status(self) -> tuple[object, ...]:
         timer = self.timer_ends_ms, self.timer_paused_ms
-        return self.settings, self.phase, timer, self.current, self.archived
+        return self.settings, self.phase, timer, self.current, self.archived, self.vote_resets
 
 
 class _Earlier(NamedTuple):

@@ -28,6 +28,7 @@ _AS_THEY_ARE = (
     "timer_ends_ms",
     "timer_paused_ms",
     "current",
+    "vote_resets",
     "archived",
     "deleted",
     "members",

@@ -184,6 +184,8 @@ def _status(board: BoardState) -> Status:
         status["timer_paused_ms"] = board.timer_paused_ms
     if board.current is not None:
         status["current"] = board.current
+    if board.vote_resets:
+        status["vote_resets"] = board.vote_resets
     return {**status, "archived": True} if board.archived else status
 
 

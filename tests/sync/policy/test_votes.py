@@ -75,6 +75,17 @@ def test_a_refused_vote_stays_refused_when_a_late_copy_would_fit(table, ann, sti
     assert not ann.view().votes
 
 
+def test_undo_casts_no_vote_that_was_taken_back_before_a_reset(table, ann, sticker):
+    ann.do(ops.Unvote(ann.do(ops.Vote(sticker)).id))
+    table.settle()
+    assert ann.next_undo().params == ops.Vote(sticker)
+
+    table.owner.orders(commands.ResetVotes())
+    table.settle()
+
+    assert ann.next_undo().params != ops.Vote(sticker)
+
+
 def test_the_limit_is_the_users_whatever_the_device_or_the_process(table, ann, sticker):
     phone = table.seat("ann", server=table.start_server())
     for device in (ann, phone):

@@ -164,6 +164,8 @@ export class Client {
    */
   #absentKinds = new Map();
   #undo = new UndoManager();
+  /** As the last status had it. @type {number | undefined} */
+  #voteResets;
   #store;
 
   /** @param {OutboxStore | null} store @param {Copy | null} [copy] what to start from */
@@ -821,7 +823,9 @@ export class Client {
     },
     schema: ({ schema }) => this.#setSchema(schema),
     status: ({ settings, phase, timer_ends_ms, archived = false, ...more }) => {
-      const { timer_paused_ms = null, current = null } = more;
+      const { timer_paused_ms = null, current = null, vote_resets = 0 } = more;
+      if (vote_resets !== (this.#voteResets ?? vote_resets)) this.#undo.forgetUnvotes();
+      this.#voteResets = vote_resets;
       this.#setMetadata("settings", "settings", settings);
       if (phase !== this.metadata.phase) this.#confirmedLamport = null;
       this.#setMetadata("phase", "phase", phase);

@@ -196,6 +196,11 @@ export class UndoManager {
     this.#remove(({ steps }) => steps.some((step) => step.standalone));
   }
 
+  /** The votes were reset, so those that had been taken back must not be cast again. */
+  forgetUnvotes() {
+    this.#remove(({ steps }) => steps.some((step) => step.unvotedFor));
+  }
+
   /** The user may no longer read these, and a step holds their earlier values. @param {Set<Id>} ids */
   forgetEntities(ids) {
     const isAboutThem = (/** @type {Step} */ { made, dot, votedFor, unvotedFor, writes }) =>
