@@ -66,7 +66,7 @@ export function lossesOf(board) {
       const kept = all.filter((one) => !isWithdrawn(one));
       const texts = kept.flatMap((one) => Object.values(textsOf(board, one)));
       const text = texts.filter(Boolean).join("\n");
-      const change = isVote(first.parts[0]) ? "vote" : text ? "text" : "change";
+      const change = isVote(first.parts[0]) ? "vote" : "change";
       const made = kept[0]?.parts.some(creates) && (kindIn(board, kept[0])?.noun ?? "card");
       const rejections = all.flatMap((one) => one.rejections);
       return [first.id, { rejections, works: kept, noun: made || change, text }];

@@ -58,7 +58,7 @@ function dismiss(board, id, { rejections }) {
 function refused(board, id, loss) {
   const [first] = loss.rejections;
   const entity = entityOf(board, first.params.target ?? id);
-  const about = entity ? ` ${loss.noun === "change" ? "to" : "for"} ${quoted(board, entity)}` : "";
+  const about = entity ? ` ${loss.noun === "vote" ? "for" : "to"} ${quoted(board, entity)}` : "";
   function again() {
     if (!attempt(board, () => retry(board, loss))) return;
     dismiss(board, id, loss);
