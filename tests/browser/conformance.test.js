@@ -203,7 +203,7 @@ test("the refusals have every reason that the rules can give, and each limit", (
   assert.equal([...new Set(refusals.map(({ reason }) => reason))].sort().join(" "), reasons);
   const limits = refusals.filter(({ reason }) => reason === "limit").map(({ message }) => message);
   assert.equal(
-    new Set(limits).size,
+    new Set(limits.map((message) => message.toLowerCase())).size, // a column is "Start" or "start"
     schemas.get("every-shape").limits.length + retro.limits.length,
   );
 });
