@@ -139,8 +139,6 @@ async def test_a_form_sends_only_its_own_changes_to_a_counter_and_a_set(browser,
         ).id
         await expect(ann.card("Dig")).to_contain_text("Tools: saw")
         await ann.press("Edit: Dig")
-        bo.do(ops.Together([ops.Increment(job, "likes", 10), ops.Add(job, "tools", "drill")]))
-        await expect(ann.card("Dig")).to_contain_text("Likes: 10")
 
         typed = {"Weight": "2.5", "Due": "2027-03-01", "Start": "2027-03-01T09:30", "Likes": "1"}
         for label, value in (typed | {"Style": '{"a": [1]}', "Add to Floors": "3, 1"}).items():
@@ -148,6 +146,8 @@ async def test_a_form_sends_only_its_own_changes_to_a_counter_and_a_set(browser,
         await ann.dialog.get_by_label("Owner").select_option(label="Bo")
         await ann.dialog.get_by_label("saw").uncheck()
         await ann.dialog.get_by_label("spade").check()
+        bo.do(ops.Together([ops.Increment(job, "likes", 10), ops.Add(job, "tools", "drill")]))
+        await expect(ann.card("Dig")).to_contain_text("Likes: 10")
         await ann.press("Save")
 
         await until(lambda: bo.view().entities[job].values["owner"] == "bo")
