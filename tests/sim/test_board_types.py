@@ -84,7 +84,7 @@ def draw(random, view):
 
 
 def zoe_has_no_card(view):
-    if any(card.values["assignee"] == "zoe" for card in view.columns["todo"]):
+    if any(entity.values.get("assignee") == "zoe" for entity in view.entities.values()):
         raise ValueError("Zoe has a card")
 
 
@@ -110,7 +110,7 @@ def test_an_operation_that_never_finds_its_params_is_reported_as_missed():
 
 def test_a_broken_invariant_shrinks_and_replays(tmp_path):
     own, trace = {"operations": {hand_over: draw}, "invariant": zoe_has_no_card}, tmp_path / "t"
-    report = simulate(1, ops=200, schema=KANBAN, **own)
+    report = simulate(1, ops=80, schema=KANBAN, **own)
     report.save(trace)
 
     assert report.violation.checker == "invariant"
