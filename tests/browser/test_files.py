@@ -35,7 +35,8 @@ async def test_a_photo_shows_on_another_page_only_once_its_card_does(browser, bo
     for label, (name, data) in chosen.items():
         file = {"name": name, "mimeType": "image/png", "buffer": data}
         await ann.dialog.get_by_label(label, exact=True).set_input_files(file)
-        await expect(ann.dialog.get_by_label(f"Download {name}")).to_be_visible()
+        shown = name.replace("wall.jpg", "image.jpeg")  # The board hides its authors.
+        await expect(ann.dialog.get_by_label(f"Download {shown}")).to_be_visible()
     await ann.press("Save")
     await expect(ann.card("Wall").locator("img")).to_be_visible()
     await ann.saved()

@@ -8,6 +8,9 @@ from ..schema.discussion import DISCUSSION_RULES, ONE_REACTION, discussion_of
 from ..schema.model import Schema
 from ..schema.parts import Allow, Kind
 
+# A server takes the metadata out of these. An SVG could name its author.
+_RASTER = ["image/jpeg", "image/png", "image/gif", "image/webp", "image/avif"]
+
 RETRO = Schema(
     "retro",
     kinds={
@@ -18,7 +21,7 @@ RETRO = Schema(
                 "color": Field(Color(), default="yellow"),
                 "group": Field(Ref("group"), default=None),
                 "notes": Field(Text(100_000), merge="characters", default=""),
-                "image": Field(File(10_000_000, types=["image/*"]), default=None),
+                "image": Field(File(10_000_000, types=_RASTER), default=None),
             },
             votable=True,
             private=True,

@@ -32,18 +32,24 @@ _TOO_LARGE = (
 )
 
 
-def clean_image(source: IO[bytes], copy: IO[bytes]) -> tuple[str, IO[bytes]] | None:
-    """The image's media type, and which of the two files to keep. None if it is no such image."""
+def clean_image(
+    source: IO[bytes], copy: IO[bytes], anonymous: bool = False
+) -> tuple[str, IO[bytes]] | None:
+    """The image's media type, and which of the two files to keep. None if it is no such image.
+
+    An `anonymous` image also loses its colour profile, which may name a screen or a camera.
+    """
     try:
         with Image.open(source, formats=_FORMATS) as image:
             # A phone's JPEG may have further pictures, such as a depth map. They are dropped.
             format = "JPEG" if image.format == "MPO" else image.format or ""
             has_metadata, durations = _inspect(image, format)
+            has_metadata = has_metadata or (anonymous and bool(image.info.get("icc_profile")))
         source.seek(0)
         has_metadata = has_metadata or has_trailer(source.read(), format)
         if has_metadata:
             with Image.open(source, formats=_FORMATS) as image:
-                _save(image, format, durations, copy)
+                _save(image, format, durations, copy, anonymous)
     except UnidentifiedImageError:
         return None
     except Refused:
@@ -75,13 +81,18 @@ def _inspect(image: ImageFile.ImageFile, format: str) -> tuple[bool, list[float]
     return found, durations
 
 
-def _save(image: ImageFile.ImageFile, format: str, durations: list[float], to: IO[bytes]) -> None:
+def _save(
+    image: ImageFile.ImageFile, format: str, durations: list[float], to: IO[bytes], anonymous: bool
+) -> None:
     exif, turn = Image.Exif(), image.getexif().get(ExifTags.Base.Orientation)
     if turn in range(2, 9):
         exif[ExifTags.Base.Orientation] = turn
     image.load()
+    if anonymous:
+        image.info.pop("icc_profile", None)
     options: dict[str, Any] = {key: image.info[key] for key in _DRAWING if key in image.info}
     options |= {"exif": exif.tobytes() if exif else b"", "xmp": b"", "comment": b""}
+    options.setdefault("icc_profile", None)
     if isinstance(image, JpegImagePlugin.JpegImageFile):  # Its own tables keep its quality.
         options |= {
             "qtables": image.quantization,

@@ -51,7 +51,8 @@ async def upload(
         _check_size(size or 0, limit, room)
         with _spool(driver) as received, tempfile.TemporaryFile() as copy:
             await _receive(driver, chunks, received, limit, room)
-            file, source = await _describe(driver, name, received, copy)
+            anonymous = await driver.read(lambda state: not state.settings.show_authors)
+            file, source = await _describe(driver, name, received, copy, anonymous)
             await _keep(rooms, board, who, file, source)
     return file
 
@@ -108,15 +109,19 @@ async def _receive(
 
 
 async def _describe(
-    driver: RoomDriver, name: str, received: IO[bytes], copy: IO[bytes]
+    driver: RoomDriver, name: str, received: IO[bytes], copy: IO[bytes], anonymous: bool
 ) -> tuple[FileInfo, IO[bytes]]:
+    """While authors are hidden, an image loses its name, which its uploader may not have chosen."""
+
     def examine() -> tuple[FileInfo, IO[bytes]]:
         from .images import clean_image  # here, so that a server without files need not load Pillow
 
-        type, source = clean_image(received, copy) or (_type_by_name(name), received)
+        image = clean_image(received, copy, anonymous)
+        type, source = image or (_type_by_name(name), received)
+        shown = type.replace("/", ".") if image and anonymous else name
         source.seek(0)
         digest = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[call-overload]
-        file = FileInfo(name, type, source.tell(), digest, secrets.token_hex(16))
+        file = FileInfo(shown, type, source.tell(), digest, secrets.token_hex(16))
         source.seek(0)
         return file, source
 
