@@ -1,7 +1,8 @@
-"""Screenshots of every screen and type: `python -m tests.browser.screenshots FOLDER`.
+"""Screenshots of every screen and type: `python -m tests.browser.screenshots FOLDER [TOUR…]`.
 
 Each is taken at desktop and phone width, light and dark.
 docs/images/board.png is `discuss-desktop-light`.
+docs/images/kanban.png is the top of `kanban-desktop-light`.
 """
 
 import asyncio
@@ -16,7 +17,7 @@ from tests.live import serving
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 390, "height": 844}}
 
 
-async def main(folder):
+async def main(folder, names):
     folder.mkdir(parents=True, exist_ok=True)
 
     async def shoot(visitor, name):
@@ -30,8 +31,9 @@ async def main(folder):
     boards = BoardServer("memory://")
     async with serving(boards) as url, chromium() as browser:
         for tour in TOURS:
-            await tour(await browser.new_context(), boards, url, shoot)
+            if tour.__name__ in names or not names:
+                await tour(await browser.new_context(), boards, url, shoot)
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1])))
+    asyncio.run(main(Path(sys.argv[1]), sys.argv[2:]))

@@ -137,13 +137,14 @@ async def test_a_form_sends_only_its_own_changes_to_a_counter_and_a_set(browser,
         job = bo.do(
             ops.Create("job", {"name": "Dig", "where": bo.place("all"), "tools": ["saw"]})
         ).id
-        await expect(ann.card("Dig")).to_contain_text("Tools: saw")
+        await expect(ann.card("Dig").locator(".labels")).to_have_text("saw")
         await ann.press("Edit: Dig")
 
-        typed = {"Weight": "2.5", "Due": "2027-03-01", "Start": "2027-03-01T09:30", "Likes": "1"}
+        typed = {"Weight": "2.5", "Due": "2027-03-01", "Start": "2027-03-01T09:30"}
         for label, value in (typed | {"Style": '{"a": [1]}', "Add to Floors": "3, 1"}).items():
             await ann.dialog.get_by_label(label).fill(value)
         await ann.dialog.get_by_label("Owner").select_option(label="Bo")
+        await ann.press("One more")
         await ann.dialog.get_by_label("saw").uncheck()
         await ann.dialog.get_by_label("spade").check()
         bo.do(ops.Together([ops.Increment(job, "likes", 10), ops.Add(job, "tools", "drill")]))
@@ -164,7 +165,7 @@ async def test_a_form_sends_only_its_own_changes_to_a_counter_and_a_set(browser,
         ]
         start = await ann.page.evaluate("new Date('2027-03-01T09:30').getTime()")
         assert values["start"].timestamp() * 1000 == start
-        await expect(ann.card("Dig")).to_contain_text("Owner: Bo")
+        await expect(ann.card("Dig").get_by_label("Owner: Bo")).to_be_visible()
 
 
 async def test_a_card_names_a_user_who_is_away_and_its_form_keeps_each_tag(browser, boards):
@@ -181,7 +182,7 @@ async def test_a_card_names_a_user_who_is_away_and_its_form_keeps_each_tag(brows
         values = {"name": "Dig", "where": bo.place("all"), "owner": "u-17", "tags": ["a, b", "old"]}
         job = bo.do(ops.Create("job", values)).id
     ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
-    await expect(ann.card("Dig")).to_contain_text("Owner: Bo")
+    await expect(ann.card("Dig").get_by_label("Owner: Bo")).to_be_visible()
 
     await ann.press("Edit: Dig")
     await ann.dialog.get_by_label("old").uncheck()

@@ -1,12 +1,14 @@
 """Walks through every screen of the page, and calls `look(visitor, name)` at each."""
 
+import io
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import replace
+from datetime import date, timedelta
 
+from PIL import Image, ImageDraw
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
-from dotboard.schema import KANBAN, WHITEBOARD, AtMost
+from dotboard.schema import WHITEBOARD
 from dotboard.server import Identity
 from examples.planning_poker import POKER
 from tests.browser.chromium import Visitor
@@ -23,15 +25,33 @@ STICKERS = [
     ("continue", "blue", "Friday demos with the support team 🎉"),
 ]
 CARDS = [
-    ("backlog", "Export invoices as PDF", {"color": "blue"}),
-    ("backlog", "Dark mode for the admin area", {"color": "purple"}),
+    ("backlog", "Export invoices as PDF", {"color": "blue", "labels": ["billing"]}),
+    ("backlog", "Dark mode for the admin area", {"color": "purple", "labels": ["design", "web"]}),
     ("backlog", "Retire the old search endpoint", {}),
-    ("todo", "Rate-limit the sign-up form", {"color": "pink", "assignee": "Cy"}),
-    ("todo", "Translate the onboarding emails", {"color": "blue"}),
+    (
+        "todo",
+        "Rate-limit the sign-up form",
+        {"color": "pink", "assignee": "Cy", "labels": ["security"]},
+    ),
+    ("todo", "Chart the weekly sign-ups", {"color": "blue", "labels": ["design"]}),
     ("doing", "Move sessions to the new cache", {"assignee": "Bo", "blocked": True}),
-    ("doing", "Fix the checkout total for mixed currencies", {"color": "pink", "assignee": "Ann"}),
+    (
+        "doing",
+        "Fix the checkout total for mixed currencies",
+        {"color": "pink", "assignee": "Ann", "labels": ["billing", "bug"]},
+    ),
     ("done", "Upgrade the database", {"color": "green", "assignee": "Cy"}),
 ]
+
+
+def chart():
+    """A picture of a bar chart, as a PNG."""
+    image, data = Image.new("RGB", (560, 224), "#e4e2fb"), io.BytesIO()
+    for at, height in enumerate((50, 80, 66, 110, 96, 140, 172)):
+        box = 50 + at * 68, 200 - height, 96 + at * 68, 200
+        ImageDraw.Draw(image).rounded_rectangle(box, 6, "#6d66e8")
+    image.save(data, "PNG")
+    return data.getvalue()
 
 
 @asynccontextmanager
@@ -121,8 +141,8 @@ async def discussion(ann, bo, cy, group, look):
 
 async def kanban(profile, boards, url, look):
     columns = {"backlog": "Backlog", "todo": "To do", "doing": "Doing", "done": "Done"}
-    schema = replace(KANBAN, limits=[*KANBAN.limits, AtMost(2, "card", column="doing")])
-    async with team(profile, boards, url, "Platform team", schema=schema, columns=columns) as them:
+    settings = {"mode": "kanban", "columns": columns, "column_limits": {"doing": 2}}
+    async with team(profile, boards, url, "Platform team", **settings) as them:
         ann, bo, _ = them
         ids = [
             bo.do(ops.Create("card", {"title": title, "place": bo.place(column), **more})).id
@@ -131,9 +151,25 @@ async def kanban(profile, boards, url, look):
         bo.do(ops.Splice(ids[5], "description", 0, 0, "See https://wiki.example/cache first."))
         bo.do(ops.Vote(ids[0]))
         bo.do(ops.Create("comment", {"on": ids[5], "text": "Waiting for the new cluster."}))
-        await expect(ann.page.get_by_label("1 comment")).to_be_visible()
+        for at, days in ((3, 6), (5, 2), (6, -1)):
+            bo.do(ops.Write(ids[at], {"due": date.today() + timedelta(days)}))
+        for text, done in (
+            ("Size the cluster", True),
+            ("Write to both", True),
+            ("Switch over", False),
+        ):
+            bo.do(ops.Create("item", {"text": text, "done": done, "place": bo.place(ids[5])}))
+        for card, name, data in ((ids[5], "sizes.csv", b"1,2"), (ids[4], "chart.png", chart())):
+            bo.do(ops.Create("attachment", {"on": card, "file": await bo.upload(data, name=name)}))
+        await expect(ann.page.locator(".cover img")).to_have_js_property("naturalWidth", 560)
         await look(ann, "kanban")
-        await dialogs(ann, look, card="Edit: Move sessions")
+        await ann.press("Edit: Move sessions")
+        await expect(ann.dialog).to_contain_text("Bo added this to Doing")
+        await look(ann, "card")
+        for name in ("Close", "History", "Bo added “Switch over”"):
+            await ann.press(name)
+        await expect(ann.button("Restore this version")).to_be_visible()
+        await look(ann, "history")
         await ann.page.goto(url)
         await expect(ann.page.get_by_text("Platform team")).to_be_visible()
         await look(ann, "home")

@@ -1,13 +1,17 @@
 /** What there is to say of an entity beside its text: its other fields, and what refers to it. */
 
-import { avatar, icon } from "./controls.js";
+import { progressOf } from "./checklist.js";
+import { avatar, hueOf, icon, paint } from "./controls.js";
+import { isPast } from "./dates.js";
 import { h } from "./dom.js";
+import { isImage } from "./files.js";
 import { kindOf, spoken } from "./kinds.js";
 import { counted, labelOf, plural } from "./labels.js";
+import { userName } from "./names.js";
 import { describe, viewFor } from "./widgets.js";
 
-/** @import { Board, Entity } from "../dotboard.js" */
-/** @typedef {{ look: string, text: string, value?: unknown, draw?: () => HTMLElement }} Badge */
+/** @import { Board, Entity, FileInfo } from "../dotboard.js" */
+/** @typedef {{ look: string, text: string, label?: string, value?: unknown, draw?: () => HTMLElement }} Badge */
 
 /**
  * An entity's fields that are set, except those that a card shows in another way.
@@ -17,13 +21,28 @@ export function badgesOf(board, entity) {
   const kind = kindOf(board, entity);
   const { headline, place, color, inside, anchor, notes } = kind;
   const elsewhere = [headline, place, color, inside, anchor, ...notes, kind.hasTick && "done"];
+  /** @type {Badge[]} */
   const badges = Object.entries(entity.values).flatMap(([name, value]) => {
     if (elsewhere.includes(name) || value === null || value === "" || value === false) return [];
     if (value === true)
       return [{ look: name === "blocked" ? "alarm" : "flag", text: labelOf(name) }];
     if (name === "assignee" && kind.hasAssignee) return [{ look: "person", text: String(value) }];
+    if (kind.labels.includes(name))
+      return [value].flat().map((one) => ({ look: "label", text: String(one) }));
+    if (kind.people.includes(name)) {
+      const names = [value].flat().map((user) => userName(board, String(user)));
+      return names.map((text) => ({ look: "person", text, label: `${labelOf(name)}: ${text}` }));
+    }
     const text = describe(board, kind.fields.get(name), value);
     if (text === null) return [];
+    if (name === "due" && ["date", "time"].includes(kind.fields.get(name)?.shape.type ?? "")) {
+      const isLate = isPast(String(value)) && !isFinished(board, entity);
+      return [
+        isLate
+          ? { look: "late", text: `Overdue: ${text}` }
+          : { look: "date", text, label: `Due ${text}` },
+      ];
+    }
     const view = viewFor(kind.fields.get(name));
     if (!view) return [{ look: "value", text: `${labelOf(name)}: ${text}` }];
     return [value]
@@ -32,6 +51,20 @@ export function badgesOf(board, entity) {
   });
   const carried = entity.id.startsWith("carried:") && board.phase !== board.schema.phases[0];
   return carried ? [...badges, { look: "value", text: "From last time" }] : badges;
+}
+
+/** It is ticked off, or in the last of several columns. @param {Board} board @param {Entity} entity */
+function isFinished({ settings: { columns } }, { values, column }) {
+  return values.done === true || (columns.length > 1 && column === columns.at(-1)?.[0]);
+}
+
+/** The first image that is attached to an entity. @param {Board} board @param {Entity} entity */
+export function coverOf(board, entity) {
+  const files = referrersOf(board, entity).flatMap((one) => {
+    const { isAttachment, file } = kindOf(board, one);
+    return isAttachment ? [/** @type {FileInfo} */ (one.values[file])] : [];
+  });
+  return files.find(isImage);
 }
 
 /**
@@ -77,17 +110,24 @@ export function detailBadgesOf(board, entity) {
   const referrers = referrersOf(board, entity);
   /** @type {Map<string, number>} */
   const counts = new Map();
+  const attached = referrers.filter((one) => kindOf(board, one).isAttachment);
+  const { done, total } = progressOf(board, entity);
+  const progress = { text: `${done}/${total}`, label: `${done} of ${total} done` };
   for (const { isReaction, noun, place } of referrers.map((one) => kindOf(board, one))) {
     if (!isReaction && !place) counts.set(noun, (counts.get(noun) ?? 0) + 1);
   }
   const notes = kindOf(board, entity).notes.filter((name) => entity.values[name]);
   return [
-    ...notes.map((name) => ({ look: "notes", text: `Has ${spoken(name)}` })),
-    ...[...counts].map(([noun, count]) =>
-      noun === "comment"
-        ? { look: "comments", text: String(count) }
-        : { look: "count", text: counted(count, noun) },
-    ),
+    ...notes.map((name) => ({ look: "notes", text: "", label: `Has ${spoken(name)}` })),
+    ...(total ? [{ look: done === total ? "complete" : "progress", ...progress }] : []),
+    ...[...counts].map(([noun, count]) => {
+      const isFile = attached.some((one) => kindOf(board, one).noun === noun);
+      const [look, label] = [
+        isFile ? "files" : noun === "comment" && "comments",
+        counted(count, noun),
+      ];
+      return look ? { look, text: String(count), label } : { look: "count", text: label };
+    }),
     ...[...reactionsAmong(board, referrers)].map(([emoji, { length }]) => ({
       look: "count",
       text: `${emoji} ${length}`,
@@ -95,16 +135,19 @@ export function detailBadgesOf(board, entity) {
   ];
 }
 
-/** @param {Badge} badge */
-export function chip({ look, text, draw }) {
+/** @type {Record<string, Parameters<typeof icon>[0] | undefined>} */
+const SIGNS = {
+  ...{ notes: "notes", comments: "comments", files: "clip", alarm: "alert", lock: "lock" },
+  ...{ date: "date", late: "date", progress: "check", complete: "check" },
+};
+
+/** A badge's `label` says in full what its picture and its text stand for. @param {Badge} badge */
+export function chip({ look, text, label, draw }) {
   if (draw) return draw();
-  const attributes = { class: "chip", "data-look": look };
-  if (look === "notes" || look === "comments") {
-    const label = look === "notes" ? text : counted(Number(text), "comment");
-    const named = { ...attributes, role: "img", "aria-label": label, title: label };
-    return h("span", named, icon(look), look === "comments" && text);
-  }
-  const sign = look === "alarm" ? "alert" : look === "lock" && look;
+  const named = label ? { role: "img", "aria-label": label, title: label } : {};
+  const sign = SIGNS[look];
   const picture = look === "person" ? avatar(text) : sign && icon(sign);
-  return h("span", attributes, picture, h("bdi", {}, text));
+  const attributes = { class: "chip", "data-look": look, ...named };
+  const element = h("span", attributes, picture, text && h("bdi", {}, text));
+  return look === "label" ? paint(element, hueOf(text)) : element;
 }

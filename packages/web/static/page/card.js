@@ -1,14 +1,16 @@
 /** An entity of any kind, as a card. It touches its elements only when what it shows changes. */
 
 import { ops } from "../dotboard.js";
-import { badgesOf, chip, detailBadgesOf, readersBadgeOf } from "./badges.js";
+import { badgesOf, chip, coverOf, detailBadgesOf, readersBadgeOf } from "./badges.js";
 import { act, asOne, makeCurrent } from "./commands.js";
 import { button, icon, iconButton, paint } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
+import { showImage } from "./files.js";
 import { canEdit } from "./form.js";
 import { kindOf, kindsOf, opensWhole, subtreeOf, targetsOf } from "./kinds.js";
 import { excerpt, textOf, wordingsOf } from "./labels.js";
 import { byArrow, canMove, groupOf, liveOne, moving } from "./moves.js";
+import { staleness } from "./staleness.js";
 import { paragraph } from "./text.js";
 import { ballot, ownVotesOn } from "./votes.js";
 
@@ -23,27 +25,49 @@ const MAX_NESTING = 5;
 /** Keeps one card for each entity. Call `sweep` after each draw. @param {Board} board @param {Dialogs} dialogs */
 export function cardPool(board, dialogs) {
   const cards = pool((id) => card(board, /** @type {Entity} */ (liveOne(board, id)), dialogs));
-  /** @param {Entity} entity @param {DrawContext} context @returns {HTMLElement} */
-  function draw(entity, context, label = "", depth = 0) {
-    const { element, members, update } = cards.get(entity.id);
-    update(entity, context, label);
+  const findStale = staleness(board);
+  /** @type {((id: Id) => boolean) | undefined} */
+  let isStale;
+
+  /** A checklist shows in its card's dialog, and not on the card. @param {Entity} entity @param {number} depth */
+  function nestedIn(entity, depth) {
     let below = depth < MAX_NESTING ? board.view().children(entity.id) : [];
     if (depth === MAX_NESTING - 1)
       below = [...subtreeOf(board, entity)].slice(1).map(([one]) => one);
+    if (kindOf(board, entity).isChecklist) return below;
+    return below.filter((one) => !kindOf(board, one).isChecklist);
+  }
+
+  /** @param {Entity} entity @param {DrawContext} context @returns {HTMLElement} */
+  function draw(entity, context, label = "", depth = 0) {
+    isStale ??= findStale(context);
+    const { element, members, update, last, showsAuthor } = cards.get(entity.id);
+    const remark = remarkOn(board, entity, context, showsAuthor);
+    const hadAny = last.below.length > 0;
+    if (isStale(entity.id) || label !== last.label || remark !== last.remark || depth) {
+      update(entity, context, label, remark);
+      Object.assign(last, { label, remark, below: nestedIn(entity, depth) });
+    }
+    if (!hadAny && !last.below.length) return element;
     arrange(
       members,
-      below.map((child) => draw(child, context, "", depth + 1)),
+      last.below.map((child) => draw(child, context, "", depth + 1)),
     );
     return element;
   }
-  return { draw, sweep: cards.sweep };
+
+  function sweep() {
+    cards.sweep();
+    isStale = undefined;
+  }
+  return { draw, sweep };
 }
 
 /** @param {Board} board @param {Entity} first @param {Dialogs} dialogs */
 function card(board, first, dialogs) {
   const { id } = first;
-  const { isGroup, isPaper, anchor } = kindOf(board, first);
-  const [changed, reworded, retold] = [watcher(), watcher(), watcher()];
+  const { isGroup, isPaper, isChecklist, anchor } = kindOf(board, first);
+  const [changed, reworded, retold, recovered] = [watcher(), watcher(), watcher(), watcher()];
   /** @type {Entity | undefined} */
   let drawn;
 
@@ -60,8 +84,17 @@ function card(board, first, dialogs) {
   const tools = h("div", { class: "tools" }, pen, open, pick, grip);
   const footer = h("div", { class: "footer" }, badges, note, votes.element);
   const members = h("ul", { class: "cards" });
-  const face = h("div", { class: "face" }, tick, tools, tag, text, footer);
-  const look = isGroup ? "group" : isPaper ? "sticker" : anchor ? "remark" : "tile";
+  const [cover, labels] = [h("div", { class: "cover" }), h("div", { class: "facts labels" })];
+  const face = h("div", { class: "face" }, cover, tick, tools, tag, labels, text, footer);
+  const look = isGroup
+    ? "group"
+    : isPaper
+      ? "sticker"
+      : anchor
+        ? "remark"
+        : isChecklist
+          ? "tile todo"
+          : "tile";
   const element = h("li", { class: `card ${look}`, "data-id": id, tabindex: -1 }, face, members);
 
   face.addEventListener("click", ({ target }) => {
@@ -82,17 +115,20 @@ function card(board, first, dialogs) {
     requestAnimationFrame(() => element.scrollIntoView({ block: "nearest", inline: "nearest" }));
   });
 
-  /** @param {Entity} entity @param {DrawContext} context @param {string} label its rank and column, if ranked */
-  function update(entity, context, label) {
+  /** @param {Entity} entity @param {DrawContext} context @param {string} label its rank and column, if ranked @param {string} remark */
+  function update(entity, context, label, remark) {
     const loose = !groupOf(board, entity);
     const told = [
       ...readersBadgeOf(board, entity),
       ...badgesOf(board, entity),
       ...(loose ? detailBadgesOf(board, entity) : []),
     ];
-    const remark = remarkOn(board, entity, context);
+    const image = coverOf(board, entity);
     const own = [context.mine.has(id), ownVotesOn(entity, context), board.ballots === null];
-    if (!changed(told, remark, own, label, loose, context.rightsOn(entity)) && entity === drawn)
+    if (
+      !changed(told, image, remark, own, label, loose, context.rightsOn(entity)) &&
+      entity === drawn
+    )
       return;
     drawn = entity;
 
@@ -108,7 +144,15 @@ function card(board, first, dialogs) {
     // scroll.
     if (reworded(wordingsOf(board, entity), editable))
       drawText(text, board, entity, editable && edit);
-    if (retold(told)) fill(badges, ...told.map(chip));
+    if (retold(told)) {
+      fill(labels, ...told.filter(({ look }) => look === "label").map(chip));
+      fill(badges, ...told.filter(({ look }) => look !== "label").map(chip));
+    }
+    if (recovered(image)) {
+      fill(cover);
+      if (image) showImage(cover, board, image, "");
+    }
+    show(cover, image);
     votes.draw(entity, context, !whole || board.settings.mode !== "kanban");
     setText(tag, label);
     setText(note, remark);
@@ -133,10 +177,12 @@ function card(board, first, dialogs) {
         (!context.quiet || detailBadgesOf(board, entity).length),
     );
     show(pick, label && context.discussing && board.canCommand("set_current"));
-    show(footer, remark || told.length || !votes.element.hidden);
+    show(footer, remark || badges.hasChildNodes() || !votes.element.hidden);
   }
 
-  return { element, members, update };
+  /** What it was last drawn with. @type {{ label?: string, remark?: string, below: readonly Entity[] }} */
+  const last = { below: [] };
+  return { element, members, update, last, showsAuthor: isPaper || anchor !== "" };
 }
 
 /**
@@ -154,13 +200,13 @@ function hasDetails(board, entity) {
   return isParent || notes.length > 0 || about.some(({ isReaction }) => !(isReaction && anchor));
 }
 
-/** @param {Board} board @param {Entity} entity @param {DrawContext} context */
-function remarkOn(board, entity, { unsent, editors, mine }) {
-  const [{ id }, { isPaper, anchor }] = [entity, kindOf(board, entity)];
+/** @param {Board} board @param {Entity} entity @param {DrawContext} context @param {boolean} showsAuthor */
+function remarkOn(board, entity, { unsent, editors, mine }, showsAuthor) {
+  const { id } = entity;
   if (unsent.has(id)) return "Not sent yet";
   if (editors.has(id)) return `${editors.get(id)} is editing…`;
-  if (anchor && mine.has(id)) return "You";
-  return ((isPaper || anchor) && board.author(id)) || "";
+  if (!showsAuthor) return "";
+  return kindOf(board, entity).anchor && mine.has(id) ? "You" : (board.author(id) ?? "");
 }
 
 /**

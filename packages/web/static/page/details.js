@@ -1,13 +1,17 @@
 /** What is said about one card: its shared notes, reactions, comments, and the actions made from it. */
 
 import { ops } from "../dotboard.js";
+import { activitySection } from "./activity.js";
+import { attachmentsSection } from "./attachments.js";
 import { badgesOf, chip, reactionsAmong, referrersOf } from "./badges.js";
 import { cardPool, drawText } from "./card.js";
+import { progressBar } from "./checklist.js";
 import { act } from "./commands.js";
 import { composer } from "./composer.js";
 import { button, paint } from "./controls.js";
 import { closeWith, follow, openDialog } from "./dialog.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
+import { enableDrag } from "./drag.js";
 import { drawContextOf } from "./draw-context.js";
 import { openEditor } from "./editor.js";
 import { canEdit } from "./form.js";
@@ -92,12 +96,13 @@ export function detailsPanel(board, first, inDialog) {
       .filter((one) => one.isReaction)
       .map((kind) => reactions(board, kind, first.id, inDialog)),
     ...kindOf(board, first).notes.map((name) => notes(board, first.id, name, byCancel)),
-    ...[...about.filter((one) => !one.isReaction), ...linked].map((kind) =>
-      thread(board, kind, first),
-    ),
     ...kinds
       .filter(({ parents }) => parents.includes(first.kind))
       .map((kind) => thread(board, kind, first)),
+    ...[...about.filter((one) => !one.isReaction), ...linked].map((kind) =>
+      kind.isAttachment ? attachmentsSection(board, kind, first.id) : thread(board, kind, first),
+    ),
+    ...(inDialog && opensWhole(board, first) ? [activitySection(board, first.id)] : []),
   ];
   return {
     element: h("div", { class: "talk" }, ...sections.map(({ element }) => element)),
@@ -153,8 +158,11 @@ function thread(board, kind, { id, kind: target }) {
   const link = kind.place ? undefined : kind.anchor || linkOf(kind, target);
   const where = link ? { given: () => ({ [link]: id }) } : { column: id };
   const adding = composer(board, kind, { name: boxAbout(kind.name, id), ...where });
-  const heading = h("h3", {}, capital(plural(kind.noun)));
-  const element = h("section", { class: "thread", tabindex: -1 }, heading, list, adding.element);
+  const heading = h("h3", {}, kind.isChecklist ? "Checklist" : capital(plural(kind.noun)));
+  const progress = kind.isChecklist ? progressBar(board) : undefined;
+  const parts = [heading, progress?.element, list, adding.element];
+  const element = h("section", { class: "thread", tabindex: -1 }, ...parts);
+  if (kind.isChecklist) enableDrag(board, list);
 
   /** @type {Section["draw"]} */
   function draw(entity, context) {
@@ -166,6 +174,7 @@ function thread(board, kind, { id, kind: target }) {
     );
     cards.sweep();
     adding.draw();
+    progress?.draw(entity);
     show(element, all.length || !adding.element.hidden);
   }
   return { element, draw };

@@ -1,11 +1,12 @@
 /** Dragging a card: anywhere on it with a mouse, and by its grip with a finger. */
 
 import { act, asOne } from "./commands.js";
+import { setAttribute, watcher } from "./dom.js";
 import { kindOf } from "./kinds.js";
 import { beside, groupKindFor, groupOf, joining, liveOne, moving } from "./moves.js";
 
 /** @import { Board, Entity, Params } from "../dotboard.js" */
-/** @typedef {{ element: HTMLElement, mark: string, parts: Params[] }} Target */
+/** @typedef {{ element: HTMLElement, mark: string, parts: () => Params[] }} Target */
 
 const EDGE_PX = 8;
 const THRESHOLD_PX = 6;
@@ -33,7 +34,7 @@ export function enableDrag(board, wall) {
 /** @param {Board} board @param {HTMLElement} wall @param {HTMLElement} card @param {PointerEvent} down */
 function drag(board, wall, card, down) {
   const dragging = new AbortController();
-  const { signal } = dragging;
+  const [{ signal }, moved] = [dragging, watcher()];
   const start = card.getBoundingClientRect();
   let { clientX: x, clientY: y } = down;
   /** @type {HTMLElement | null} */
@@ -42,18 +43,20 @@ function drag(board, wall, card, down) {
   let target = null;
 
   function aim() {
-    target?.element.removeAttribute("data-drop");
-    const entity = liveOne(board, card.dataset.id);
+    const [before, entity] = [target, liveOne(board, card.dataset.id)];
     target = entity ? targetAt(board, entity, x, y) : null;
-    target?.element.setAttribute("data-drop", target.mark);
+    if (before?.element !== target?.element) before?.element.removeAttribute("data-drop");
+    if (target) setAttribute(target.element, "data-drop", target.mark);
   }
 
   function frame() {
     if (signal.aborted || !ghost) return;
     ghost.style.translate = `${start.x + x - down.clientX}px ${start.y + y - down.clientY}px`;
-    scrollBy(0, past(y, innerHeight) / 4);
-    wall.scrollBy(past(x, innerWidth) / 4, 0);
-    aim();
+    const [dx, dy] = [past(x, innerWidth) / 4, past(y, innerHeight) / 4];
+    if (dy) (wall.closest("dialog") ?? window).scrollBy(0, dy);
+    if (dx) wall.scrollBy(dx, 0);
+    // Finding what is under the pointer is the costly part, so it waits for a change.
+    if (moved(x, y, scrollY, wall.scrollLeft, board.seq) || dy) aim();
     requestAnimationFrame(frame);
   }
 
@@ -65,7 +68,7 @@ function drag(board, wall, card, down) {
     ghost.classList.add("ghost");
     ghost.inert = true;
     ghost.style.width = `${start.width}px`;
-    document.body.append(ghost);
+    (wall.closest("dialog") ?? document.body).append(ghost);
     card.classList.add("lifted");
     frame();
   }
@@ -78,17 +81,24 @@ function drag(board, wall, card, down) {
     ghost.remove();
     card.classList.remove("lifted");
     target?.element.removeAttribute("data-drop");
-    if (dropped && target) act(board, asOne(target.parts));
+    if (dropped && target) act(board, asOne(target.parts()));
     // The click that follows a drag is not a wish to edit.
     const swallow = (/** @type {Event} */ click) => click.stopPropagation();
     addEventListener("click", swallow, { capture: true, once: true });
     setTimeout(() => removeEventListener("click", swallow, true));
   }
 
+  /** @param {KeyboardEvent} event */
+  function cancel(event) {
+    if (event.key !== "Escape") return;
+    event.preventDefault(); // A dialog around the drag stays open.
+    end(false);
+  }
+
   addEventListener("pointermove", move, { signal });
   addEventListener("pointerup", () => end(true), { signal });
   addEventListener("pointercancel", () => end(false), { signal });
-  addEventListener("keydown", ({ key }) => key === "Escape" && end(false), { signal });
+  addEventListener("keydown", cancel, { signal });
 }
 
 /**
@@ -107,12 +117,24 @@ function targetInTree(board, entity, under, y) {
     return {
       element,
       mark: "into",
-      parts: moving(board, entity, { column: other.id, group: null }),
+      parts: () => moving(board, entity, { column: other.id, group: null }),
     };
   }
   if (!parents.includes(liveOne(board, other.parent)?.kind ?? "")) return null;
   const side = y < top + height / 2 ? "before" : "after";
-  return { element, mark: side, parts: moving(board, entity, beside(board, other, side)) };
+  return { element, mark: side, parts: () => moving(board, entity, beside(board, other, side)) };
+}
+
+/** The first card of a list that reaches below this height, or else its last. @param {Element | null} list @param {number} y */
+function nearestIn(list, y) {
+  const cards = list?.children ?? [];
+  let [low, high] = [0, cards.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (cards[middle].getBoundingClientRect().bottom > y) high = middle;
+    else low = middle + 1;
+  }
+  return cards[low];
 }
 
 /**
@@ -127,13 +149,16 @@ function targetAt(board, entity, x, y) {
   const lane = closest(under, "[data-column]");
   if (!lane) return null;
   const hovered = closest(under, groupKindFor(board, entity) ? ".card" : ".lane > .cards > .card");
-  const cards = [...lane.querySelectorAll(":scope > .cards > .card")];
-  const nearest = cards.find((card) => card.getBoundingClientRect().bottom > y) ?? cards.at(-1);
-  const element = hovered ?? closest(nearest, ".card");
+  const list = [...lane.children].find((one) => one.matches(".cards")) ?? null;
+  const element = hovered ?? closest(nearestIn(list, y), ".card");
   const other = liveOne(board, element?.dataset.id);
   if (!element || !other) {
     const column = lane.dataset.column ?? "";
-    return { element: lane, mark: "into", parts: moving(board, entity, { column, group: null }) };
+    return {
+      element: lane,
+      mark: "into",
+      parts: () => moving(board, entity, { column, group: null }),
+    };
   }
   if (other.id === entity.id) return null;
 
@@ -141,8 +166,8 @@ function targetAt(board, entity, x, y) {
   const edge = other.members.length ? EDGE_PX : height / 4;
   const inMiddle = hovered && !groupOf(board, other) && y > top + edge && y < bottom - edge;
   const parts = inMiddle ? joining(board, entity, other) : [];
-  if (parts.length) return { element, mark: "into", parts };
+  if (parts.length) return { element, mark: "into", parts: () => parts };
   if (inMiddle && other.id === entity.holder) return null;
   const side = y < top + height / 2 ? "before" : "after";
-  return { element, mark: side, parts: moving(board, entity, beside(board, other, side)) };
+  return { element, mark: side, parts: () => moving(board, entity, beside(board, other, side)) };
 }

@@ -10,6 +10,7 @@ import { kindOf, kindsOf, offers } from "./kinds.js";
  * @property {ReadonlySet<Id>} unsent Empty while online, where it would only flicker.
  * @property {Map<Id, Id[]>} ownVotes By target, the last first.
  * @property {Map<Id, string>} editors Who else is editing what.
+ * @property {string} rights It changes whenever what this user may do can have changed everywhere.
  * @property {(entity: Entity) => string} rightsOn What it gives changes whenever what this user may
  *   do to the entity can have changed, except by a change to the entity itself.
  * @property {boolean} voting
@@ -56,6 +57,7 @@ export function drawContextOf(board) {
     ownVotes,
     unsent: board.connected ? new Set() : board.unsent,
     editors: new Map(others.flatMap((one) => one.editing.map((id) => [id, one.name || "Someone"]))),
+    rights,
     rightsOn: ({ values }) => [rights, ...followed.map((name) => versionAt(values[name]))].join(),
     voting,
     ranked,

@@ -136,9 +136,11 @@ function parentControl(board, entity, was) {
   return { element: field("In", parent), read: () => [parent.value, ""] };
 }
 
-/** Colours come first and ticks last, so that the boxes between can stand side by side. @param {HTMLElement[]} controls */
+/** Colours come first, and wide controls and ticks last, so that the boxes between can stand side by side. @param {HTMLElement[]} controls */
 export function fieldsOf(controls) {
   const turn = (/** @type {Element} */ one) =>
-    Number(one.matches(":has(> .check)")) - Number(one.matches(":has(> .swatches)"));
+    2 * Number(one.matches(":has(> .check)")) +
+    Number(one.matches(":has(> .whole)")) -
+    Number(one.matches(":has(> .swatches)"));
   return h("div", { class: "fields" }, ...controls.sort((left, right) => turn(left) - turn(right)));
 }

@@ -22,6 +22,11 @@
  * @property {boolean} isReaction
  * @property {boolean} hasTick
  * @property {boolean} hasAssignee
+ * @property {string} file Its first field that holds one file, if it has any.
+ * @property {string[]} labels Its sets of texts or of choices.
+ * @property {string[]} people Its fields that hold a user, or a set of users.
+ * @property {boolean} isChecklist It is ticked off, and stands only in other entities.
+ * @property {boolean} isAttachment It is a file on another entity, and needs nothing more.
  */
 
 /** @type {WeakMap<SchemaData, Map<string, Kind>>} */
@@ -35,6 +40,9 @@ export const isRequired = (field) => field.default === undefined;
 
 /** @type {(field: FieldData | undefined) => readonly string[]} */
 export const targetsOf = (field) => (field?.shape.type === "ref" ? field.shape.kinds : []);
+
+/** @type {(field: FieldData) => string} */
+const itemTypeOf = ({ shape }) => (shape.type === "set" ? shape.shape.type : "");
 
 /** @param {Board} board */
 export function kindsOf({ schema }) {
@@ -73,7 +81,19 @@ function read(schema) {
       isReaction: anchor !== "" && headline === "emoji" && all("flag").includes("active"),
       hasTick: all("flag").includes("done"),
       hasAssignee: headline !== "assignee" && all("text").includes("assignee"),
+      file: all("file")[0] ?? "",
+      labels: all("set", (field) => ["text", "choice"].includes(itemTypeOf(field))),
+      people: [...all("user"), ...all("set", (field) => itemTypeOf(field) === "user")],
+      isChecklist: false,
+      isAttachment: false,
     });
+  }
+  for (const kind of kinds.values()) {
+    const { hasTick, parents, inColumns, headline, anchor, file, fields } = kind;
+    const isShape = [...fields.values()].some(({ shape }) => shape.type === "point");
+    kind.isChecklist = hasTick && parents.length > 0 && !inColumns && !isShape;
+    kind.isAttachment = Boolean(anchor && file && !headline) && fields.size === 2;
+    kind.isAttachment &&= missing(kind, [anchor]).includes(file);
   }
   for (const { fields, inside, place } of kinds.values()) {
     const field = fields.get(inside);

@@ -2,7 +2,7 @@
 
 import { kindOf, kindsOf, spoken } from "./kinds.js";
 
-/** @import { Board, Entity } from "../dotboard.js" */
+/** @import { Board, Entity, FileInfo } from "../dotboard.js" */
 
 /** For a retro's phases. @type {Map<string | null, string>} */
 export const HINTS = new Map([
@@ -61,14 +61,18 @@ export function wordingsOf(board, entity) {
 
 /** @param {Board} board @param {Entity} entity */
 export function textOf(board, entity) {
-  const { headline, noun, isGroup } = kindOf(board, entity);
+  const { headline, noun, isGroup, isAttachment, file } = kindOf(board, entity);
+  if (isAttachment) return /** @type {FileInfo} */ (entity.values[file]).name || capital(noun);
   if (!headline) return capital(noun);
   return wordingsOf(board, entity)[0] || (isGroup ? `Untitled ${noun}` : "(empty)");
 }
 
 /** Enough of an entity's text to tell its buttons from another's. @param {Board} board @param {Entity} entity */
-export function excerpt(board, entity) {
-  const chars = [...textOf(board, entity).slice(0, 130)];
+export const excerpt = (board, entity) => clipped(textOf(board, entity));
+
+/** @param {string} text */
+export function clipped(text) {
+  const chars = [...text.slice(0, 130)];
   return chars.length > 60 ? `${chars.slice(0, 60).join("")}…` : chars.join("");
 }
 

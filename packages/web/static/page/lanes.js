@@ -1,7 +1,8 @@
 /** The wall's lanes: a column of cards, and the list of a kind that stands nowhere, such as actions. */
 
+import { limitOn, openLimit } from "./column-limit.js";
 import { composer } from "./composer.js";
-import { PALETTE, paint } from "./controls.js";
+import { iconButton, PALETTE, paint } from "./controls.js";
 import { agendaOf } from "./discussion.js";
 import { arrange, h, pool, setAttribute, setText, show } from "./dom.js";
 import { kindOf, kindsOf, linkOf, looseOf } from "./kinds.js";
@@ -13,6 +14,7 @@ import { cardsIn } from "./moves.js";
 /** @import { Kind } from "./kinds.js" */
 /** @import { DrawContext } from "./draw-context.js" */
 
+const LONG = 50; // A browser lays out the cards of a longer column only when they come into sight.
 const FLOW = ["gray", "blue", "purple", "orange", "pink"]; // of work, whose last column is green
 
 /** @param {Board} board @param {string} id */
@@ -26,7 +28,10 @@ function colorOf(board, id) {
 /** @param {Board} board @param {string} id */
 export function columnLane(board, id) {
   const [title, count] = [h("h2", { dir: "auto" }), h("span", { class: "count" })];
-  const [header, list] = [h("header", {}, title, count), h("ul", { class: "cards" })];
+  const limiting = iconButton("settings", "Set a limit", () => openLimit(board, id));
+  const [header, list] = [h("header", {}, title, count, limiting), h("ul", { class: "cards" })];
+  /** @type {HTMLElement[]} */
+  let listed = [];
   const nothing = h("p", { class: "empty" }, "Nothing here yet.");
   const foot = h("div", { class: "foot" });
   const boxes = pool((name) => {
@@ -38,20 +43,33 @@ export function columnLane(board, id) {
   const attributes = { class: "lane", "data-column": id, tabindex: -1 };
   const element = h("section", attributes, header, list, nothing, foot);
 
-  /** Returns whether something is typed in it. @param {DrawContext} context @param {DrawCard} drawn */
-  function draw(context, drawn) {
+  /**
+   * Returns whether something is typed in it.
+   * @param {DrawContext} context @param {DrawCard} drawn
+   * @param {import("./filters.js").Test | null} passes
+   */
+  function draw(context, drawn, passes) {
     const cards = context.ranked ? [] : cardsIn(board, id);
-    const all = cards.flatMap((one) => (kindOf(board, one).isGroup ? one.members : [one]));
-    const limit = board.schema.limits.find(({ column, per }) => column === id && !per?.length);
+    const hasGroups = [...kindsOf(board).values()].some(({ isGroup }) => isGroup);
+    const all = hasGroups
+      ? cards.flatMap((one) => (kindOf(board, one).isGroup ? one.members : [one]))
+      : cards;
+    const limit = limitOn(board, id);
     const counted = limit ? all.filter(({ kind }) => kind === limit.kind) : all;
     paint(header, colorOf(board, id));
     setText(title, columnTitle(board, id));
     setText(count, limit ? `${counted.length} of ${limit.n}` : String(all.length));
     setAttribute(count, "data-full", limit && counted.length >= limit.n);
-    arrange(
-      list,
-      cards.map((one) => drawn(one, context)),
-    );
+    setAttribute(limiting, "aria-label", `Set the limit of ${columnTitle(board, id)}`);
+    // A board with phases is a meeting, whose columns are topics and not steps of work.
+    show(limiting, (!board.phase || limit) && board.canCommand("configure"));
+    // A card that the filter hides is drawn too, so that it is ready when it shows again.
+    const elements = cards.map((one) => drawn(one, context));
+    const shown = passes ? elements.filter((_, at) => passes(cards[at])) : elements;
+    if (shown.length !== listed.length || shown.some((one, at) => one !== listed[at]))
+      arrange(list, shown);
+    listed = shown;
+    setAttribute(list, "data-long", shown.length > LONG);
     const kinds = [...kindsOf(board).values()].filter((one) => one.inColumns && !one.isGroup);
     const adding = kinds.map(({ name }) => boxes.get(name));
     for (const box of adding) box.draw(columnTitle(board, id));

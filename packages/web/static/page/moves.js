@@ -32,10 +32,9 @@ export function groupOf(board, entity) {
 
 /** What shows in a column, from the top. @param {Board} board @param {string} column */
 export function cardsIn(board, column) {
-  const all = board.view().columns.get(column) ?? [];
-  return all
-    .flatMap(({ id }) => liveOne(board, id) ?? [])
-    .flatMap((entity) => (isHusk(board, entity) ? entity.members : [entity]));
+  const all = board.view().children(column);
+  if (![...kindsOf(board).values()].some(({ isGroup }) => isGroup)) return all;
+  return all.flatMap((entity) => (isHusk(board, entity) ? entity.members : [entity]));
 }
 
 /** All columns' cards by falling votes. Equal totals share a rank. @param {Board} board */

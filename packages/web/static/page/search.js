@@ -49,11 +49,16 @@ export function openSearch(board) {
       dialog.close();
       const entity = entityOf(board, hit.id);
       if (!entity) return;
-      // A comment or a note shows only in the details of its card.
+      // A comment, a note or a checklist's item shows only in the details of its card.
       const { anchor, notes } = kindOf(board, entity);
-      const id = anchor ? String(entity.values[anchor]) : hit.id;
+      let id = anchor ? String(entity.values[anchor]) : hit.id;
+      for (let at = entity; at.parent && kindOf(board, at).isChecklist; ) {
+        id = at.parent;
+        at = entityOf(board, id) ?? { ...at, parent: null };
+      }
       const card = elementOf(id);
-      if (anchor || notes.includes(hit.field) || !card?.offsetParent) return openDetails(board, id);
+      if (id !== hit.id || notes.includes(hit.field) || !card?.offsetParent)
+        return openDetails(board, id);
       card.focus();
       card.scrollIntoView({ block: "center" });
       const ring = { outline: "4px solid var(--accent)", outlineOffset: "2px" };

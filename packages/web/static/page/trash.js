@@ -3,9 +3,10 @@
 import { ops } from "../dotboard.js";
 import { drawText } from "./card.js";
 import { act } from "./commands.js";
-import { button } from "./controls.js";
+import { button, icon } from "./controls.js";
 import { follow, openDialog } from "./dialog.js";
 import { arrange, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
+import { openHistory } from "./history.js";
 import { kindOf, offers } from "./kinds.js";
 import { capital, excerpt, wordingsOf } from "./labels.js";
 
@@ -16,7 +17,9 @@ export function openTrash(board) {
   const list = h("ul", { class: "rows" });
   const nothing = h("p", { class: "empty" }, "The trash is empty.");
   const rows = pool((id) => row(board, id));
-  follow(openDialog("Trash", h("div", { tabindex: -1 }, list, nothing)), board, () => {
+  const history = button("plain", () => openHistory(board), icon("history"), "History");
+  const parts = [h("div", { tabindex: -1 }, list, nothing), h("footer", {}, history)];
+  follow(openDialog("Trash", ...parts), board, () => {
     const [{ deleted, votes }, { mine, private: hidden }] = [board.view(), board];
     const own = new Map([...votes].filter(([vote]) => mine.has(vote)).map(([id, on]) => [on, id]));
     // A group that all its cards have left would not show if it were restored.

@@ -1,17 +1,22 @@
 /** The wall: columns of cards, or one ranked list once the votes are in. And the other kinds' lists. */
 
+import { acceptFiles } from "./attachments.js";
 import { cardPool } from "./card.js";
+import { redraw } from "./commands.js";
 import { CARD_DIALOGS } from "./details.js";
 import { discussionPanel } from "./discussion.js";
 import { arrange, h, pool, setAttribute, setText, show } from "./dom.js";
 import { enableDrag } from "./drag.js";
 import { drawContextOf } from "./draw-context.js";
+import { filterBar } from "./filters.js";
 import { kindOf, kindsOf } from "./kinds.js";
 import { columnTitle } from "./labels.js";
 import { columnLane, listLane } from "./lanes.js";
 import { ranking } from "./moves.js";
 
 /** @import { Board } from "../dotboard.js" */
+
+const MINUTE_MS = 60_000;
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function wall(board) {
@@ -23,11 +28,14 @@ export function wall(board) {
   const ranked = h("section", { class: "lane ranked" }, h("header", {}, title), order, nothing);
   const discussed = discussionPanel(board);
   const element = h("main", { class: "wall", tabindex: -1 });
+  const filters = filterBar(board, draw);
   enableDrag(board, element);
+  acceptFiles(board);
+  setInterval(redraw, MINUTE_MS); // A card becomes overdue with no event of the board's.
 
   function draw() {
     const [context, kinds] = [drawContextOf(board), [...kindsOf(board).values()]];
-    const current = discussed.draw(context);
+    const [current, passes] = [discussed.draw(context), filters.draw()];
 
     const top = context.ranked ? ranking(board) : [];
     const voted = board.ballots === null && top.some(({ entity }) => entity.votes);
@@ -47,7 +55,7 @@ export function wall(board) {
     const ids = kinds.some(({ inColumns }) => inColumns) ? [...board.view().columns.keys()] : [];
     const shownColumns = ids
       .map((id) => columns.get(id))
-      .filter((lane) => lane.draw(context, cards.draw) || !context.ranked);
+      .filter((lane) => lane.draw(context, cards.draw, passes) || !context.ranked);
     const shownLists = kinds
       .filter(({ anchor }) => !anchor)
       .map(({ name }) => lists.get(name))
@@ -68,5 +76,5 @@ export function wall(board) {
     for (const kept of [cards, columns, lists]) kept.sweep();
   }
 
-  return { element, draw };
+  return { element: h("div", { class: "slot" }, filters.element, element), draw };
 }

@@ -1,12 +1,14 @@
 /** The page's one widget for each field type. */
 
 import { ops } from "../dotboard.js";
-import { redraw } from "./commands.js";
-import { field, select, swatches } from "./controls.js";
+import { avatar, field, hueOf, iconButton, paint, select, swatches } from "./controls.js";
+import { dateInWords, inLocalTime, timeInWords, today } from "./dates.js";
 import { h } from "./dom.js";
+import { repeatable } from "./double-click.js";
 import { filePicker, fileView } from "./files.js";
 import { kindOf, targetsOf } from "./kinds.js";
 import { excerpt, labelOf, nameOf } from "./labels.js";
+import { userName } from "./names.js";
 import { tidy } from "./text.js";
 
 /** @import { Board, Entity, FieldData, Id, Params, Value } from "../dotboard.js" */
@@ -30,6 +32,8 @@ import { tidy } from "./text.js";
  *   not written whole: the operations that take it from one value to the other.
  */
 
+const MAX_OFFERED = 24;
+
 /** @type {Record<FieldData["shape"]["type"], Widget>} */
 const WIDGETS = {
   text: { control: textBox, sample: () => "" },
@@ -45,15 +49,19 @@ const WIDGETS = {
     control: numberBox,
     sample: (_, { shape }) => Math.min(Math.max(0, shape.min ?? 0), shape.max ?? Infinity),
   },
-  date: { control: dateBox, sample: () => inLocalTime(new Date()).slice(0, 10) },
+  date: { control: dateBox, sample: today, describe: (_, date) => dateInWords(String(date)) },
   time: {
     control: timeBox,
     sample: () => new Date().toISOString(),
-    describe: (_, time) => new Date(String(time)).toLocaleString(),
+    describe: (_, time) => timeInWords(String(time)),
   },
   user: {
     control: dropdown,
-    options: ({ board }) => board.people.map(({ user }) => [user, userName(board, user)]),
+    options: (input) =>
+      [...new Set([...input.board.people.map(({ user }) => user), ...inUse(input)])].map((user) => [
+        user,
+        userName(input.board, user),
+      ]),
     sample: (board) => board.user,
     describe: (board, user) => userName(board, String(user)),
   },
@@ -78,7 +86,7 @@ const WIDGETS = {
     sample: (_, { shape }) => shape.options[0],
   },
   counter: {
-    control: numberBox,
+    control: stepper,
     sample: () => 0,
     changes: (id, name, was, now) => [ops.Increment(id, name, now - was)],
   },
@@ -164,7 +172,7 @@ export function sampleWrite(board, entity, name) {
 const widgetOf = (data) => WIDGETS[data.shape.type];
 
 /** The items that the others lack. @type {(items: any[], others: any[]) => any[]} */
-const lacking = (items, others) => {
+export const lacking = (items, others) => {
   const held = new Set(others.map((other) => JSON.stringify(other)));
   return items.filter((item) => !held.has(JSON.stringify(item)));
 };
@@ -172,24 +180,19 @@ const lacking = (items, others) => {
 /** @type {(value: Value) => string} */
 const listed = (value) => [value ?? ""].flat().join(", ");
 
-/** The names that the server has given for users who are away. @type {Map<string, string>} */
-const absentNames = new Map();
-
-/** The id stands for the name until that has come. @param {Board} board @param {string} user */
-function userName(board, user) {
-  const present = board.people.find((person) => person.user === user)?.name;
-  if (present) absentNames.set(user, present);
-  if (!absentNames.has(user)) {
-    absentNames.set(user, user);
-    board.nameOf(user).then(
-      (name) => {
-        absentNames.set(user, name ?? user);
-        redraw();
-      },
-      () => absentNames.delete(user),
-    );
+/** What the board's entities hold in fields of this name, the most used first. @param {Input} input */
+function inUse({ board, name, data }) {
+  /** @type {Map<any, number>} */
+  const counts = new Map();
+  for (const entity of board.view().entities.values()) {
+    /** @type {any} */
+    const shape = kindOf(board, entity).fields.get(name)?.shape;
+    if ((shape?.shape ?? shape)?.type !== data.shape.type) continue;
+    for (const one of [entity.values[name] ?? []].flat())
+      counts.set(one, (counts.get(one) ?? 0) + 1);
   }
-  return absentNames.get(user) ?? user;
+  const byUse = [...counts].sort((left, right) => right[1] - left[1]);
+  return byUse.slice(0, MAX_OFFERED).map(([one]) => one);
 }
 
 /** @type {(board: Board, data: FieldData) => Entity[]} */
@@ -228,14 +231,31 @@ function numberBox({ label, data: { shape }, value, optional }) {
 }
 
 /** @type {Widget["control"]} */
+function stepper({ label, value }) {
+  const box = h("input", {
+    type: "number",
+    required: true,
+    value: value ?? 0,
+    "aria-label": label,
+  });
+  /** @param {number} by */
+  function step(by) {
+    box.stepUp(by);
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+  const less = iconButton("minus", "One less", () => step(-1));
+  const more = iconButton("plus", "One more", () => step(1));
+  repeatable(less, more);
+  const row = h("div", { class: "stepper" }, less, box, more);
+  const element = h("div", { class: "field" }, h("span", {}, label), row);
+  return { element, read: () => (box.value ? box.valueAsNumber : (value ?? 0)) };
+}
+
+/** @type {Widget["control"]} */
 function dateBox({ label, value, optional }) {
   const box = h("input", { type: "date", max: "9999-12-31", required: !optional, value });
   return { element: field(label, box), read: () => box.value || null };
 }
-
-/** The date and the time that the user's clock shows, to the minute. @param {Date} time */
-const inLocalTime = (time) =>
-  new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 
 /** A time that is left alone keeps its seconds. @type {Widget["control"]} */
 function timeBox({ label, value, optional }) {
@@ -279,7 +299,14 @@ function pointBoxes({ label, value, optional }) {
 /** The options, and any of these values that they lack. @param {Input} input @param {any[]} held */
 function optionsWith(input, held) {
   const { board, data } = input;
-  const options = widgetOf(data).options?.(input) ?? [];
+  /** @type {[string, string][]} */
+  const used =
+    data.shape.type === "text"
+      ? inUse(input)
+          .sort()
+          .map((one) => [one, one])
+      : [];
+  const options = widgetOf(data).options?.(input) ?? used;
   for (const value of lacking(
     held,
     options.map(([one]) => one),
@@ -294,18 +321,23 @@ function setBoxes(input) {
   const { label, data, value } = input;
   if (data.shape.shape.type === "file") return filePicker(input);
   const item = { ...input, data: { shape: data.shape.shape } };
-  const boxes = optionsWith(item, value ?? []).map(([one, text]) => ({
-    one,
-    ...checkbox({ ...input, label: text, value: !lacking([one], value ?? []).length }),
-  }));
+  const { type } = item.data.shape;
+  const held = value ?? [];
+  const boxes = optionsWith(item, held).map(([one, text]) => {
+    const box = h("input", { type: "checkbox", checked: !lacking([one], held).length });
+    const face = type === "user" && avatar(text);
+    const element = h("label", { class: "chip toggle" }, box, face, h("bdi", {}, text));
+    if (type === "text" || type === "choice") paint(element, hueOf(text));
+    return { one, box, element };
+  });
   const more = widgetOf(item.data).options ? null : newItems({ ...item, label: `Add to ${label}` });
-  const group = { class: "field", role: "group", "aria-label": label };
-  const parts = [...boxes.map((box) => box.element), more?.element];
+  const toggles = h("div", { class: "facts" }, ...boxes.map(({ element }) => element));
+  const group = { class: "field whole", role: "group", "aria-label": label };
   function read() {
-    const ticked = boxes.filter((box) => box.read()).map((box) => box.one);
+    const ticked = boxes.filter(({ box }) => box.checked).map(({ one }) => one);
     return [...ticked, ...lacking(more?.read() ?? [], ticked)];
   }
-  return { element: h("div", group, h("span", {}, label), ...parts), read };
+  return { element: h("div", group, h("span", {}, label), toggles, more?.element), read };
 }
 
 /** Texts and numbers are typed with commas between. Any other item has its own control. @param {Input} input */
@@ -319,10 +351,13 @@ function newItems(input) {
     });
     return { element, read: () => [read()].filter(Boolean) };
   }
-  const box = h("input", { placeholder: "Put commas between items" });
+  const box = h("input", {
+    placeholder: "Add more, with commas between",
+    "aria-label": input.label,
+  });
   const typed = () => new Set(box.value.split(",").map((one) => tidy(one).trim()));
   return {
-    element: field(input.label, box),
+    element: box,
     read: () => [...typed()].filter(Boolean).map((one) => (type === "text" ? one : Number(one))),
   };
 }

@@ -1,0 +1,155 @@
+/** What has happened on a board, in plain sentences, and the list of those on one card. */
+
+import { button } from "./controls.js";
+import { timeInWords } from "./dates.js";
+import { fill, h, setText, show, watcher } from "./dom.js";
+import { entityOf, kindOf, kindsOf, spoken } from "./kinds.js";
+import { clipped, columnTitle, excerpt, explain, withArticle } from "./labels.js";
+import { describe, lacking } from "./widgets.js";
+
+/** @import { Activity, Board, DotboardError, Id } from "../dotboard.js" */
+/** @import { Kind } from "./kinds.js" */
+/** @typedef {{ seq: number, atMs: number, sentence: string }} Line */
+
+const PAGE = 20;
+
+/** @type {(text: unknown) => string} */
+const quoted = (text) => `“${clipped(String(text))}”`;
+
+/** The column or the entity that a place is in. @param {Board} board @param {any} place */
+function whereIs(board, place) {
+  const parent = entityOf(board, place?.[0]);
+  if (parent) return quoted(excerpt(board, parent));
+  return !place || place[0].includes(":") ? "elsewhere" : columnTitle(board, place[0]);
+}
+
+/**
+ * What was done to one field, as in "moved this from Doing to Done".
+ * @param {Board} board @param {Kind} kind @param {string} it @param {string} name
+ * @param {any} was @param {any} now @returns {string[]}
+ */
+function deedsOn(board, kind, it, name, was, now) {
+  const data = kind.fields.get(name);
+  const what = `the ${spoken(name)}${it === "this" ? "" : ` of ${it}`}`;
+  if (name === kind.place) {
+    const [from, to] = [whereIs(board, was), whereIs(board, now)];
+    return [
+      was?.[0] === now?.[0] ? `reordered ${it} in ${to}` : `moved ${it} from ${from} to ${to}`,
+    ];
+  }
+  if (data?.shape.type === "point" && name !== "size") return [`moved ${it}`];
+  if (name === "assignee" && kind.hasAssignee)
+    return [now ? `assigned ${it} to ${now}` : `unassigned ${it}`];
+  if (kind.notes.includes(name)) return [`edited ${what}`];
+  if (data?.shape.type === "flag") return [`marked ${it} as ${now ? "" : "not "}${spoken(name)}`];
+  if (data?.shape.type === "set") {
+    /** @type {any} */
+    const item = { shape: data.shape.shape };
+    const said = (/** @type {any} */ one) => quoted(describe(board, item, one) ?? "something");
+    return [
+      ...lacking(now ?? [], was ?? []).map((one) => `added ${said(one)} to ${what}`),
+      ...lacking(was ?? [], now ?? []).map((one) => `removed ${said(one)} from ${what}`),
+    ];
+  }
+  if (now === null || now === "") return [`cleared ${what}`];
+  if (name === "due") return [`made ${it} due on ${describe(board, data, now)}`];
+  const words = describe(board, data, now);
+  return [words === null ? `changed ${what}` : `changed ${what} to ${quoted(words)}`];
+}
+
+/** @param {Board} board @param {Kind} kind @param {Activity} change @param {string} it */
+function deedsOf(board, kind, { verb, before, after }, it) {
+  if (verb === "delete") return [`put ${it} in the trash`];
+  if (verb === "restore") return [`took ${it} out of the trash`];
+  if (verb === "write") {
+    return Object.keys(after).flatMap((name) =>
+      deedsOn(board, kind, it, name, before[name], after[name]),
+    );
+  }
+  const place = after[kind.place] ?? (kind.anchor && [after[kind.anchor]]);
+  return [place ? `added ${it} to ${whereIs(board, place)}` : `added ${it}`];
+}
+
+/** @param {Board} board @param {Activity} change @param {boolean} isKnown to the reader, as "this" */
+function sentencesOf(board, change, isKnown) {
+  const [kind, entity] = [kindsOf(board).get(change.kind), entityOf(board, change.id)];
+  if (!kind) return [];
+  const named = entity ? quoted(excerpt(board, entity)) : withArticle(kind.noun);
+  const it = isKnown ? "this" : named;
+  if (change.verb === "show") return [`${isKnown ? "This" : named} came into view`];
+  return deedsOf(board, kind, change, it).map((deed) => `${change.name || "Someone"} ${deed}`);
+}
+
+/**
+ * The changes to one entity or to all, newest first, fetched a page at a time.
+ * @param {Board} board @param {Id | undefined} entity @param {(line: Line) => HTMLElement} row
+ */
+export function activityList(board, entity, row) {
+  const list = h("ol", { class: "activity", tabindex: -1 });
+  const status = h("p", { class: "muted" });
+  const more = button("quiet small", () => load(changes), "Show earlier");
+  const element = h("div", {}, list, status, more);
+  /** @type {Activity[]} */
+  let changes = [];
+  let isLoading = false;
+  /** @type {unknown} */
+  let wanted;
+  const changed = watcher();
+  show(more, false);
+
+  /** @param {Activity[]} kept what the new page is to follow */
+  async function load(kept) {
+    if (isLoading) return;
+    isLoading = true;
+    try {
+      const page = await board.activity({ entity, before: kept.at(-1)?.seq, limit: PAGE });
+      changes = [...kept, ...page];
+      show(more, page.length >= PAGE);
+      setText(status, changes.length ? "" : "No changes are on record.");
+      const lines = changes
+        .flatMap((one) =>
+          sentencesOf(board, one, entity !== undefined).map((sentence) => ({
+            seq: one.seq,
+            atMs: one.at_ms,
+            sentence,
+          })),
+        )
+        // Typing in a shared text is a change for each key.
+        .filter((line, at, all) => line.sentence !== all[at - 1]?.sentence);
+      fill(list, ...lines.map((line) => h("li", {}, row(line))));
+    } catch (error) {
+      setText(status, explain(/** @type {DotboardError} */ (error)));
+    }
+    isLoading = false;
+    draw(wanted); // The board may have changed meanwhile.
+  }
+
+  /** Fetches the newest changes again whenever `version` differs. @param {unknown} version */
+  function draw(version) {
+    wanted = version;
+    if (!board.connected && !changes.length) setText(status, "This shows once you are online.");
+    if (board.connected && !board.pending && !isLoading && changed(version)) load([]);
+  }
+
+  return { element, draw };
+}
+
+/** @type {(line: Line) => HTMLElement[]} */
+export const wordsAndTime = ({ sentence, atMs }) => [
+  h("bdi", {}, sentence),
+  h("time", { datetime: new Date(atMs).toISOString() }, timeInWords(atMs)),
+];
+
+/** @param {Board} board @param {Id} id @returns {import("./details.js").Section} */
+export function activitySection(board, id) {
+  const list = activityList(board, id, (line) => h("p", {}, ...wordsAndTime(line)));
+  return {
+    element: h("section", { class: "thread" }, h("h3", {}, "Activity"), list.element),
+    draw(entity) {
+      // Each key in a shared text would cost the server a question.
+      const { notes } = kindOf(board, entity);
+      const values = Object.entries(entity.values).filter(([name]) => !notes.includes(name));
+      list.draw([values, board.view().deleted.has(id)]);
+    },
+  };
+}
