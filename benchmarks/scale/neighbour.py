@@ -20,7 +20,7 @@ from dotboard.store import open_store
 from dotboard.store.catalog import create_board
 from tests.live import ServerProcess
 
-from .noises import NOISES, TREE, Target, tree
+from .noises import NOISES, TREE, Target, spoilt, tree
 from .rig import cpu_s, throwaway
 from .wire import creation, edit, stickers
 
@@ -62,6 +62,7 @@ async def _make_noise(noise, target: Target, seconds: float) -> None:
 
 def run(url: str, size: int, noises, seconds: float) -> float:
     boards = {"loud": stickers(size), "quiet": (), "crowd": (), "retro": (), "poll": stickers(1)}
+    boards["spoilt"] = spoilt()
     with closing(open_store(url)) as store:
         invites = {}
         for id, deltas in boards.items():

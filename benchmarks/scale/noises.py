@@ -36,6 +36,17 @@ def tree() -> list:
     ]
 
 
+RESTORED_LEN = 10_000
+
+
+def spoilt() -> list:
+    """Deltas for a new board, whose stickers are all made, and then all reworded and moved."""
+    seed = Replica("seed")
+    made = [seed.do(ops.CreateSticker(f"Idea {n}", ("stop", f"{n}V"))) for n in range(RESTORED_LEN)]
+    edits = [ops.Write(one.id, {"text": "Spoilt", "place": ("start", "V")}) for one in made]
+    return [change.delta for change in (*made, *map(seed.do, edits))]
+
+
 @dataclass
 class Target:
     http: str
@@ -244,6 +255,19 @@ async def subtree(target: Target) -> None:
         wire.drop()
 
 
+async def restores(target: Target) -> None:
+    """All 10,000 stickers of a board go back and forth, and eight people are sent them."""
+    people = [await target.join("owner", "spoilt") for _ in range(8)]
+    actor, seqs = secrets.token_hex(4), (1 + RESTORED_LEN, people[0].resume[0])
+    try:
+        for n, seq in enumerate(cycle(seqs), 1):
+            restoring = people[0].must_do([command(f"{actor}:{n}", "restore_board", seq=seq)])
+            await asyncio.gather(restoring, *(wire.until("cursor") for wire in people[1:]))
+    finally:
+        for wire in people:
+            wire.drop()
+
+
 async def deletion(target: Target) -> None:
     """Once, with all that the other noises have left on the board."""
     owner = await target.join("owner")
@@ -252,5 +276,6 @@ async def deletion(target: Target) -> None:
 
 NOISES = (
     *(load, exports, history, searches, hellos, edits, large_operations, new_actors),
-    *(unvotes, reset, columns, characters, presence, long_texts, reveal, subtree, deletion),
+    *(unvotes, reset, columns, characters, presence, long_texts, reveal, subtree),
+    *(restores, deletion),
 )
