@@ -393,6 +393,9 @@ class RoomDriver:
         if not self.is_busy:
             self._cut_backlogs()
         self.room.free_caches(now_ms())
+        if not self.past_values.is_in_use:
+            self.past_values = PastValues()
+        self.past_values.is_in_use = False
         self.writes.forget_the_idle()
         self.reads.forget_the_idle()
         for endpoint in self.endpoints:

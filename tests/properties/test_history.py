@@ -18,6 +18,7 @@ from dotboard.sync.log.entries import Archive, continues, is_operation
 from dotboard.sync.log.past_values import PastValues
 from dotboard.sync.log.snapshot import replay
 from dotboard.sync.policy.audience import HOST, Reader
+from dotboard.sync.policy.visibility import may_see
 from dotboard.sync.room.activity import Changes
 from tests.crdt.planner import PLANNER
 from tests.sync.log.test_board_state import contents
@@ -150,6 +151,7 @@ def test_the_changes_are_what_a_replay_shows_and_add_up_to_the_board(table):
             page, seq = Changes(board, reader, table.past, values).after(seq, 7)
             found += [change.converted(board.schema, Field.shown) for change in page]
 
+        assert_seen_at_the_time(found, table, reader)
         now, mirror = shown(board, reader), {}
         if board.first_seq > 1:
             mirror = shown(then(table, board.first_seq), reader, board.schema)
@@ -167,3 +169,13 @@ def test_the_changes_are_what_a_replay_shows_and_add_up_to_the_board(table):
         newest_first = Changes(board, reader, table.past, values).before(None, 10**6)
         told = [change.converted(board.schema, Field.shown)[1:] for change in newest_first]
         assert sorted(map(repr, told)) == sorted(repr(change[1:]) for change in found)
+
+
+def assert_seen_at_the_time(changes, table, reader):
+    board, records = None, iter(table.log)
+    for change in changes:
+        while not board or board.head.seq < change.seq:
+            board = replay([next(records)], board)
+        assert may_see(board, reader, change.id)
+        values = board.doc.entity(change.id).values | {DELETED: board.doc.is_deleted(change.id)}
+        assert all(values.get(name, value) == value for name, value in change.after.items())

@@ -54,6 +54,8 @@ class PastValues:
     """
 
     def __init__(self) -> None:
+        self.is_in_use = False
+        """Each question sets it. Its owner clears it, to find out when it can be dropped."""
         self._schema: Schema | None = None
         self._entities: OrderedDict[Id, tuple[int, State]] = OrderedDict()
         self._checkpoint: tuple[int, BoardState] | None = None
@@ -63,6 +65,7 @@ class PastValues:
         """`board` is from `for_history`. An entity that did not exist yet is left out."""
         if board.schema != self._schema:
             self._schema, self._entities, self._checkpoint = board.schema, OrderedDict(), None
+        self.is_in_use = True
         asked, first, last = defaultdict[int, list[Id]](list), dict[Id, int](), dict[Id, int]()
         for id, seq in paced(sorted(wanted)):
             asked[seq].append(id)

@@ -51,14 +51,16 @@ class Handover:
 
     def __init__(self, board: BoardState, updates: Sequence[Update]) -> None:
         shifts: dict[Id, _Shift] = {}
+        whole = dict.fromkeys(set[Id]().union(*(update.disclosed for update in updates)), NO_ONE)
         for update in reversed(updates):  # Of several shifts, the first tells how it all began.
             since = board.as_of(update.seq)
             for id, before in update.shifts.items():
-                shifts[id] = _Shift(before, audience_of(since, id), audience_of(board, id))
-        for id in set[Id]().union(*(update.disclosed for update in updates)):
-            # Its author is sent it too, so that all readers can share the pages.
-            before = shifts[id].before if id in shifts else NO_ONE
-            shifts[id] = _Shift(before, NO_ONE, audience_of(board, id))
+                if id in whole:
+                    whole[id] = before
+                else:
+                    shifts[id] = _Shift(before, audience_of(since, id), audience_of(board, id))
+        # Its author is sent it too, so that all readers can share the pages.
+        shifts |= {id: _Shift(was, NO_ONE, audience_of(board, id)) for id, was in whole.items()}
 
         self.ids = shifts.keys()
         self._by_shift: defaultdict[_Shift, list[Id]] = defaultdict(list)

@@ -126,10 +126,11 @@ def names_of(board: BoardState, actors: Iterable[str]) -> Authors:
 def addressed_names(board: BoardState, ids: Iterable[Id]) -> list[Addressed]:
     """The names of these entities' authors, each for those who may see what the author has made."""
     actors: defaultdict[Group, set[str]] = defaultdict(set)
-    for id in ids if board.shows_authors else ():
-        if id in board.doc.entities and not board.is_hidden(id) and board.names(actor_of(id)):
-            for group in audience_of(board, id):
-                actors[group].add(actor_of(id))
+    shown = (id for id in ids if id in board.doc.entities and not board.is_hidden(id))
+    made = {(actor_of(id), audience_of(board, id)) for id in shown} if board.shows_authors else ()
+    for actor, audience in made:
+        for group in audience if board.names(actor) else ():
+            actors[group].add(actor)
     return [
         Addressed(names_of(board, actors[group]), frozenset({group}))
         for group in sorted(actors, key=repr)
