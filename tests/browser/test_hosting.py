@@ -95,6 +95,11 @@ async def test_a_hosts_own_page_uses_the_client(browser):
                 found: (await bo.search("deploy")).map((hit) => hit.text),
                 history: (await bo.history(id, "text")).map((revision) => revision.value),
                 then: (await bo.viewAt(seq)).stickers.get(id).text,
+                changes: (await bo.activity({ entity: id, limit: 2 })).map((one) => one.after),
+                restored: await ann.restore({ at: seq }).then(async () => {
+                  const past = await bo.viewAt(new Date(bo.nowMs() + 60_000));
+                  return [past, bo.view()].map((view) => view.stickers.get(id).text);
+                }),
                 refusals: [
                   await reasonOf(bo.resetVotes()),
                   await reasonOf(ann.startTimer(-1)),
@@ -113,6 +118,8 @@ async def test_a_hosts_own_page_uses_the_client(browser):
         "found": ["Deploys lag"],
         "history": ["Draft", "Deploys lag"],
         "then": "Draft",
+        "changes": [{"x.size": [1, True]}, {"text": "Deploys lag"}],
+        "restored": ["Draft", "Draft"],
         "refusals": ["forbidden", "invalid_shape", "unauthorized", "invalid_url", "revoked"],
     }
 
