@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from dotboard.crdt import InvalidOperation, Replica, materialize
-from dotboard.crdt.schema.upgrading import check_upgrade
+from dotboard.crdt.upgrading import check_upgrade
 from dotboard.protocol.packing import pack, unpack
 from dotboard.schema import AtMost, Schema, SchemaError
 from dotboard.schema.builtin import BUILT_IN, mode_of

@@ -15,6 +15,7 @@ _COMMANDS = {
     "demo": "demo.command.demo",
     "new": "new.new",
     "types": "types.types",
+    "upgrade": "upgrade.upgrade",
     "serve": "serve.serve",
     "list": "admin.list_",
     "invite": "admin.invite",

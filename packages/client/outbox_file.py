@@ -50,15 +50,17 @@ _SCHEMA = (
     "CREATE TABLE confirmed (n INTEGER PRIMARY KEY, state BLOB NOT NULL)",
     """CREATE TABLE operations (
         n INTEGER PRIMARY KEY, dot TEXT NOT NULL UNIQUE, delta BLOB NOT NULL,
-        reason TEXT, message TEXT, draft INTEGER NOT NULL, flags TEXT NOT NULL)""",
+        reason TEXT, message TEXT, draft INTEGER NOT NULL, flags TEXT NOT NULL,
+        version TEXT NOT NULL DEFAULT '')""",
     "CREATE TABLE actors (actor TEXT PRIMARY KEY, signed INTEGER NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {OUTBOX_VERSION}",
 )
-_COLUMNS = "dot, delta, reason, message, draft, flags"
+_COLUMNS = "dot, delta, reason, message, draft, flags, version"
 # A refusal may change the delta too: a refused splice takes in the splices that needed it.
-_PUT = """INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (dot)
-    DO UPDATE SET delta = excluded.delta, reason = excluded.reason, message = excluded.message"""
+_PUT = """INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (dot)
+    DO UPDATE SET delta = excluded.delta, reason = excluded.reason, message = excluded.message,
+    flags = excluded.flags, version = excluded.version"""
 _PUT_ACTOR = """INSERT INTO actors VALUES (?, ?) ON CONFLICT (actor)
     DO UPDATE SET signed = max(signed, excluded.signed)"""
 _PIECES = """SELECT (SELECT max(n) FROM confirmed) - n, length(state)
@@ -211,14 +213,17 @@ def _with_stored_refusal(db: sqlite3.Connection, entry: OutboxEntry) -> OutboxEn
 
 def _row(entry: OutboxEntry) -> tuple[object, ...]:
     refusal = entry.refusal or (None, None)
-    return entry.dot, encode_state(entry.delta), *refusal, entry.draft, " ".join(entry.flags)
+    flags = " ".join(entry.flags)
+    return entry.dot, encode_state(entry.delta), *refusal, entry.draft, flags, entry.version
 
 
 def _entry(
-    dot: str, delta: bytes, reason: str, message: str, draft: int, flags: Any
+    dot: str, delta: bytes, reason: str, message: str, draft: int, flags: Any, version: str
 ) -> OutboxEntry:
     refusal = Refusal(reason, message) if reason else None
-    return OutboxEntry(dot, decode_state(delta), bool(draft), refusal, tuple(flags.split()))
+    return OutboxEntry(
+        dot, decode_state(delta), bool(draft), refusal, tuple(flags.split()), version
+    )
 
 
 def _read_metadata(db: sqlite3.Connection) -> tuple[ClientMetadata, bytes | None]:

@@ -18,11 +18,12 @@ def _mark_drafts(db: sqlite3.Connection) -> None:
 
 
 def _add_flags_and_actors(db: sqlite3.Connection) -> None:
-    """Version 2 had no flags, and kept the user's actors in a list among the metadata.
+    """Version 2 had no flags or versions, and listed the user's actors among the metadata.
 
     None of its operations is signed. A board's private phase is its first.
     """
     db.execute("ALTER TABLE operations ADD flags TEXT NOT NULL DEFAULT ''")
+    db.execute("ALTER TABLE operations ADD version TEXT NOT NULL DEFAULT ''")
     db.execute("CREATE TABLE actors (actor TEXT PRIMARY KEY, signed INTEGER NOT NULL)")
     [(packed,)] = db.execute("SELECT standing FROM outbox")
     if not packed:

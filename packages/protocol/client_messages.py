@@ -67,6 +67,8 @@ class Op(TypedDict):
     """It was made by undo or redo, so a wording in it keeps its first author."""
     more: NotRequired[bool]
     """The next operation belongs to the same transaction."""
+    version: NotRequired[str]
+    """That of the last step of an upgrade whose names the delta has."""
 
 
 class CommandMessage(TypedDict):

@@ -57,6 +57,8 @@ class Welcome(TypedDict):
     history_lost: bool
     now_ms: int
     schema: dict[str, Any]
+    steps: NotRequired[tuple[Any, ...]]
+    """With a snapshot: the steps of the board's upgrades, by which a client translates its work."""
     forgotten: NotRequired[bool]
     answered: NotRequired[dict[Actor, int]]
     """The last counter of each of the user's actors, after a loss on a board with rules to read."""

@@ -9,7 +9,7 @@ from ..crdt.retro.schema import RETRO
 from ..crdt.schema.discussion import DISCUSSION_RULES, ONE_REACTION, discussion_of
 from ..crdt.schema.model import Schema
 from ..crdt.schema.parts import Allow, Kind
-from ..crdt.schema.upgrading import check_upgrade
+from ..crdt.upgrading import check_upgrade
 from .whiteboard import WHITEBOARD
 
 KANBAN = Schema(
@@ -97,7 +97,7 @@ def _core_of(built_in: Schema) -> Schema:
 def mode_of(schema: Schema) -> str:
     """The name of the built-in type that `schema` is or extends, or else "custom"."""
     try:
-        check_upgrade(_core_of(BUILT_IN[schema.name]), schema)
+        step = check_upgrade(_core_of(BUILT_IN[schema.name]), schema)
     except (KeyError, SchemaError):
         return "custom"
-    return schema.name
+    return "custom" if step else schema.name

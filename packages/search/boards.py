@@ -24,7 +24,7 @@ from ..schema import Schema
 from ..store.base import Store
 from ..store.reading import holds, records
 from ..sync.log.board_state import BoardState
-from ..sync.log.entries import Accepted, Erased, Head, LoggedRefusal, to_entry
+from ..sync.log.entries import Accepted, Erased, Head, LoggedRefusal, Upgrade, to_entry
 from ..sync.policy.audience import HOST, Reader
 from ..sync.policy.visibility import may_see
 from .hit import Hit
@@ -79,7 +79,7 @@ def find_lag(
             case Accepted(delta, hidden=False):
                 ids |= subjects_of(delta)  # any write can be the one that reveals it
                 writes.update((name, id) for name, held in delta.fields.items() for id in held)
-            case SetPhase() | Schema() | Erased():  # a reveal, a new default or blanked texts
+            case SetPhase() | Schema() | Upgrade() | Erased():  # any text may have changed
                 return Lag(position, head, None)
     return Lag(position, head, ids, writes)
 

@@ -8,6 +8,7 @@ from .app import BoardServer
 from .blocking.boards import BlockingBoard, BlockingBoards
 from .feed import Gap, LoggedChange
 from .limits import Limits
+from .upgrading import UpgradeReport
 
 __all__ = [
     "BlockingBoard",
@@ -22,4 +23,5 @@ __all__ = [
     "LoggedChange",
     "RestoreReport",
     "TryLater",
+    "UpgradeReport",
 ]

@@ -22,7 +22,7 @@ from ..protocol import commands
 from ..protocol.answers import Moment
 from ..protocol.errors import ProtocolError
 from ..protocol.settings import ColumnsLike, Mode, Role
-from ..schema import Schema, SchemaError
+from ..schema import Schema
 from ..search import Hit, Index, SearchSettings, open_index
 from ..store import Store, StoreError, UnknownBoard, open_store
 from ..store.base import FileStore, check_complete
@@ -40,7 +40,7 @@ from ..sync.refusal import ARCHIVED
 from ..sync.room.batch import HostRequest
 from ..sync.room.restoring import Restorer, RestoreReport, report_or_raise
 from ..web.routes import page_routes
-from . import new_board
+from . import new_board, upgrading
 from .authentication import Authenticate, Authenticator, BoardsOf
 from .backend import Backend
 from .feed import LoggedChange, follow_all, follow_board
@@ -295,14 +295,24 @@ class BoardServer:
 
     # Managing
 
-    async def upgrade(self, board_id: str, schema: Schema) -> None:
-        """Give a board a schema that adds to its own, or has other rules and limits.
+    async def upgrade(self, board_id: str, schema: Schema, *, drop: Sequence[str] = ()) -> None:
+        """Give a board the next version of its type. `drop` names the kinds and fields that go.
 
-        For any other schema, it raises `SchemaError` with the cause, and changes nothing.
+        If any other value would be hidden, it raises `SchemaError` and changes nothing.
         """
-        if not isinstance(schema, Schema):
-            raise SchemaError(f"schema must be a Schema, not {type(schema).__name__}")
-        await self._request(board_id, schema)
+        await self._request(board_id, upgrading.asked_upgrade(schema, drop))
+
+    async def upgrade_all(
+        self,
+        schema: Schema,
+        *,
+        drop: Sequence[str] = (),
+        dry_run: bool = False,
+        progress: upgrading.Progress | None = None,
+    ) -> upgrading.UpgradeReport:
+        """Upgrade every board whose type has this name. One that refuses does not stop the rest."""
+        upgrade, rooms = upgrading.asked_upgrade(schema, drop), await self._started()
+        return await upgrading.upgrade_all(rooms, self._request, upgrade, dry_run, progress)
 
     async def invite(
         self, board_id: str, role: Role, *, renew: bool = False, keep: Sequence[str] = ()

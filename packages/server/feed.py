@@ -1,7 +1,8 @@
 """Reads logs as typed changes for the host's own code, which is trusted and sees secrets too."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeAlias, TypeVar, TypeVarTuple
@@ -11,6 +12,7 @@ from ..crdt import ops
 from ..crdt.dots import Id
 from ..crdt.operation import Part, read_operation
 from ..crdt.retro.parts import parts_of
+from ..crdt.state import only, subjects_of
 from ..migrations.log import CREATED_FIELDS
 from ..pacing import paced
 from ..protocol.commands import Command
@@ -22,6 +24,7 @@ from ..store.reading import PAGE_RECORDS, BoardLog, holds, load_board
 from ..sync.log.board_state import BoardState
 from ..sync.log.checkpoints import Log
 from ..sync.log.entries import Accepted, Base, Head, Record, Spacer, to_entry
+from ..sync.log.former_types import Fields
 from ..sync.log.past_values import PastValues, fields_wanted, stored_values
 from ..sync.log.reverting import operations_in
 from .rooms import Rooms
@@ -222,7 +225,7 @@ def _described(
     found = [
         (record.head, change, part)
         for record in paced(records)
-        for change, part in _changes(board, now.schema, record, after, commands)
+        for change, part in _changes(board, now, record, after, commands)
     ]
     wanted = fields_wanted(
         (part.subject, seq, [part.field] if part.field else None)
@@ -247,18 +250,18 @@ def _described(
 
 
 def _changes(
-    board: str, schema: Schema, record: Record, after: int, commands: bool
+    board: str, now: BoardState, record: Record, after: int, commands: bool
 ) -> Iterator[tuple[LoggedChange, Part | None]]:
     at_ms, user, _, dot, event, _ = to_entry(record)
     if isinstance(event, Accepted):
-        parts = _parts(dot, event, schema)
-        seqs: Iterable[int] = range(record.seq - len(parts) + 1, record.seq + 1)
+        parts = _numbered_parts(dot, event, record.seq, now)
         if event.restoring:  # Whoever stops among its parts must get all of them again.
             seqs, after = [*[record.seq - 1] * (len(parts) - 1), record.seq], 0
-        for seq, part in zip(seqs, parts, strict=False):
+            parts = list(zip(seqs, (part for _, part in parts), strict=False))
+        for seq, part in parts:
             if seq > after:
                 named = None if part.verb == "vote" else user or None
-                more = event.more or seq < record.seq
+                more = event.more or seq < parts[-1][0]
                 what = part.params, part.subject, named, event.hidden
                 yield LoggedChange(seq, *what, at_ms, board, more), part
     elif commands and isinstance(event, Model):
@@ -267,6 +270,26 @@ def _changes(
         missed = max(event.last_operation_seq, event.last_command_seq if commands else 0)
         if missed > after:
             yield LoggedChange(record.seq, Gap(after), None, None, False, at_ms, board), None
+
+
+def _numbered_parts(dot: Id, event: Accepted, seq: int, now: BoardState) -> list[tuple[int, Part]]:
+    """The parts in today's names. Each keeps its sequence number, or is left out if dropped."""
+    later = now.former_types.after(seq)
+    parts = _parts(dot, event, later.types[0].schema if later.types else now.schema)
+    numbered = list(enumerate(parts, seq - len(parts) + 1))
+    if not later.types or not subjects_of(event.delta):
+        return numbered
+    delta, fields = now.in_todays_names(seq, event.delta), Fields(now.former_types, now.doc, seq)
+    delta = only(delta, subjects_of(delta) & now.doc.entities.keys())
+    kinds = {id: now.doc.entities[id][0] for id in subjects_of(delta)}
+    today = defaultdict[tuple[Id, str | None], list[Part]](list)
+    for part in _parts(dot, event._replace(delta=delta, kinds=kinds), now.schema) if kinds else ():
+        today[part.subject, part.field].append(part)
+    return [
+        (number, same.pop(0))
+        for number, (_, id, name, _) in numbered
+        if (same := today[id, name and fields.lasting_key(id, name)])
+    ]
 
 
 def _parts(dot: Id, event: Accepted, schema: Schema) -> list[Part]:

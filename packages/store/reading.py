@@ -17,6 +17,7 @@ from ..sync.log.entries import (
     Forget,
     Head,
     Record,
+    Upgrade,
     is_operation,
     to_entry,
 )
@@ -87,7 +88,7 @@ def load_outline(store: Store, board: str, known: BoardState | None = None) -> B
                 outline = decode_snapshot(entry.event.snapshot, outline=True)
             elif isinstance(entry.event, Erased) and known:  # A grant may have gone from the log.
                 return load_outline(store, board)
-            elif isinstance(entry.event, Created | Schema | AccessEvent):
+            elif isinstance(entry.event, Created | Schema | Upgrade | AccessEvent):
                 outline.apply(entry, record.head)
         outline.head = record.head
     if outline.head == START:

@@ -267,6 +267,7 @@ async def test_what_was_withdrawn_offline_stays_private_after_a_restart_and_the_
         ann.do(ops.EditText(sticker, "Reviews are slow"))
     if version < 3:
         alter(outbox, "ALTER TABLE operations DROP flags")
+        alter(outbox, "ALTER TABLE operations DROP version")
         alter(outbox, "DROP TABLE actors")
         alter(outbox, f"PRAGMA user_version = {version}")
     if version == 1:  # which did not mark drafts

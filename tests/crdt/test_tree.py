@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from dotboard.crdt import InvalidOperation, Replica, materialize, ops
-from dotboard.crdt.schema.upgrading import check_upgrade
+from dotboard.crdt.upgrading import check_upgrade
 from dotboard.exchange import export_board, read_board
 from dotboard.protocol import Settings
 from dotboard.schema import KANBAN, RETRO, Field, Kind, Place, Ref, Schema, SchemaError, SetOf
@@ -209,7 +209,7 @@ def test_an_upgrade_may_widen_a_place_and_not_narrow_it():
     wider = replace(KANBAN, kinds={**KANBAN.kinds, "card": nested})
 
     check_upgrade(KANBAN, wider)
-    with pytest.raises(SchemaError, match="field 'place': shape must stay"):
+    with pytest.raises(SchemaError, match=r"field 'place': (shape must stay|it must still take)"):
         check_upgrade(wider, KANBAN)
 
 

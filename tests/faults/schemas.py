@@ -113,7 +113,11 @@ IN_TYPES = {
         schema=KANBAN,
     ),
     "an upgrade may remove a field": Fault(
-        "faults", "upgrades", "check_upgrade(board.schema, event)", "pass", schema=KANBAN
+        "faults",
+        "upgrades",
+        "step = check_upgrade(",
+        "step = None and check_upgrade(",
+        schema=KANBAN,
     ),
     "clients are not told of an upgrade": Fault(
         "conflicts", "convergence", 'self._set_schema(message["schema"])', "pass", schema=KANBAN

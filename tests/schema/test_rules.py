@@ -8,7 +8,7 @@ import pytest
 from dotboard.crdt import Replica, ops
 from dotboard.crdt.conditions import holds
 from dotboard.crdt.doc import Doc
-from dotboard.crdt.schema.upgrading import check_upgrade
+from dotboard.crdt.upgrading import check_upgrade
 from dotboard.schema import (
     Allow,
     AtMost,

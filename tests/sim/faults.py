@@ -30,8 +30,8 @@ def the_parts_share_a_sequence_number(to_records, entry, after):
     return to_records(entry, after)
 
 
-def every_request_is_granted(check, transaction, event):
-    return True
+def every_request_is_granted(check, board, upgrade):
+    return upgrade.schema
 
 
 def every_delta_goes_to_everybody(addressed_deltas, *arguments):
@@ -165,7 +165,7 @@ FAULTS = {
     "rules: can": Fault("Client.check", the_result_is_dropped, schema=POKER),
     "validate": Fault("Hooks.validate", the_result_is_dropped, "host"),
     "parts": Fault("to_records", the_parts_share_a_sequence_number),
-    "upgrades": Fault("BatchRun._changes_the_board", every_request_is_granted, "faults", KANBAN),
+    "upgrades": Fault("checked_upgrade", every_request_is_granted, "faults", KANBAN),
     "forgetting": Fault("_empty_the_trash", nothing_is_done, "host"),
     "hidden-stickers": Fault("addressed_deltas", every_delta_goes_to_everybody, "reveal"),
     "hidden-stickers: rules": Fault(

@@ -18,6 +18,7 @@ Change: TypeAlias = tuple[str, Any]
 
 class Additive(FieldType):
     lattice = CONTRIBUTIONS
+    is_convertible = False
     operations: ClassVar[tuple[str, ...]]
     """The names of the operations that change it. It takes no `Write`."""
 

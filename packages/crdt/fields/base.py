@@ -9,7 +9,7 @@ A program gives and sees another form, such as a `date`, in operations, views, h
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
@@ -85,6 +85,10 @@ class FieldType(ABC):
     """Whether a value names users, whom their erasure takes out of it."""
     is_place: ClassVar[bool] = False
     """Whether its value is a column and an order key, by which an entity stands on the board."""
+    is_convertible: ClassVar[bool] = True
+    """Whether an upgrade may convert its values from those of another type, or into them."""
+    is_spelt: ClassVar[bool] = False
+    """Whether an upgrade converts a text into it by itself, with `from_text`."""
 
     @property
     def annotation(self) -> Annotation:
@@ -110,6 +114,11 @@ class FieldType(ABC):
         """Whether an entity is in the trash while the entity that its value refers to is."""
         return False
 
+    @property
+    def item_shape(self) -> "FieldType | None":
+        """The shape of its items, if it has any."""
+        return None
+
     # In a schema
 
     @classmethod
@@ -127,7 +136,24 @@ class FieldType(ABC):
 
     def check_upgrade(self, new: "FieldType") -> None:
         """Raise `SchemaError` unless a field of this shape may be given the shape `new`."""
-        need(new == self, f"shape must stay {self!r:.80}")
+        is_wider = type(new) is type(self) and self.fits_in(new)
+        need(is_wider, f"shape must stay {self!r:.80} or widen, unless `convert` maps its values")
+
+    def fits_in(self, new: Any) -> bool:
+        """Whether another shape of this type takes all values that this one takes."""
+        return bool(new == self)
+
+    def check_conversion(self, new: "FieldType") -> None:
+        """Raise `SchemaError` unless values of this type may be converted into those of `new`."""
+        need(
+            self.is_convertible and new.is_convertible,
+            f"{self!r:.80} cannot be converted into {new!r:.80}: add a new field",
+        )
+
+    @staticmethod
+    def from_text(text: str) -> Any:
+        """The stored value that a text spells, whatever the limits. It raises `ValueError`."""
+        return text
 
     # Values
 
@@ -217,6 +243,9 @@ class Field:
     Of concurrent values, `merge="latest"` shows the one with the later stamp, and `"variants"`
     shows all. A `Text` with `merge="characters"` starts empty, and takes `Splice` in place of
     writes. A `fixed` field is never written again.
+
+    In an upgrade, `was` gives the field's former name, or several with the latest first. `convert`
+    maps its old values to new ones.
     """
 
     __pydantic_config__ = {"arbitrary_types_allowed": True}
@@ -226,8 +255,15 @@ class Field:
     merge: Merge = "latest"
     default: Any = REQUIRED
     fixed: bool = False
+    was: str | Sequence[str] = ()
+    convert: Mapping[Any, Any] | Sequence[tuple[Any, Any]] = ()
 
     def __post_init__(self) -> None:
+        keep_as_tuples(self, "was")
+        pairs = list(self.convert.items()) if isinstance(self.convert, Mapping) else self.convert
+        if isinstance(pairs, list | tuple):
+            pairs = tuple(tuple(pair) if isinstance(pair, list) else pair for pair in pairs)
+            object.__setattr__(self, "convert", pairs)
         if isinstance(self.shape, FieldType):  # If it is not, the schema's check says so.
             given = self.type.implied_default if self.default is REQUIRED else self.default
             if not (given is REQUIRED or given is None or self.is_stored_as_shown):
@@ -242,6 +278,21 @@ class Field:
     @cached_property
     def type(self) -> FieldType:
         return self.shape.merging(self.merge)
+
+    @cached_property
+    def item(self) -> "Field":
+        """The field of one item, for a set. For any other type it is the field itself."""
+        shape = self.type.item_shape
+        return Field(shape) if shape else self
+
+    @cached_property
+    def conversions(self) -> tuple[tuple[Any, Any], ...]:
+        """The pairs of `convert`, each with its new value as JSON."""
+        item = self.item
+        return tuple(
+            (old, item.to_json(item.decode(item.encode(item.from_json(new)))))
+            for old, new in self.convert
+        )
 
     @property
     def keeps_variants(self) -> bool:
@@ -313,6 +364,14 @@ class Field:
 
     def redact(self, held: Any, actors: Container[str]) -> Any:
         return self.type.redact(self, held, actors)
+
+
+def keep_as_tuples(holder: object, *names: str) -> None:
+    """Store lists as tuples. A single name, such as "card", stands for `["card"]`."""
+    for name in names:
+        value = getattr(holder, name)
+        if isinstance(value, str | list):
+            object.__setattr__(holder, name, (value,) if isinstance(value, str) else tuple(value))
 
 
 def need(condition: object, otherwise: str) -> None:

@@ -35,14 +35,6 @@ class Choice(FieldType):
             need_valid("an option", LABEL.fault(option))
         super().check_field(field)
 
-    def check_upgrade(self, new: FieldType) -> None:
-        """An upgrade may add options."""
-        if isinstance(new, Choice):
-            for option in self.options:
-                need(option in new.options, f"the choice {option!r} cannot be removed")
-        else:
-            super().check_upgrade(new)
-
     def fault(self, value: object) -> str | None:
         if isinstance(value, str) and value in self.options:
             return None

@@ -14,6 +14,7 @@ class Date(FieldType):
 
     tag = "date"
     annotation = Annotation("datetime.date", "string")
+    is_spelt = True
 
     def fault(self, value: object) -> str | None:
         with suppress(ValueError):

@@ -72,6 +72,7 @@ class File(FieldType):
     tag = "file"
     annotation = Annotation("typed.FileInfo", "dotboard.FileInfo")
     holds_words = True
+    is_convertible = False
     blank = _ERASED.stored
 
     max_bytes: int
@@ -93,6 +94,13 @@ class File(FieldType):
                 need(can_match, f"no upload has the type {one}: images are {', '.join(_IMAGES)}")
         need(field.default in (REQUIRED, None), "the default of a File can only be None")
         super().check_field(field)
+
+    def fits_in(self, new: "File") -> bool:
+        takes_all = new.types is None or all(
+            one in new.types or f"{one.partition('/')[0]}/*" in new.types
+            for one in self.types or ["any"]
+        )
+        return new.max_bytes >= self.max_bytes and takes_all
 
     def fault(self, value: object) -> str | None:
         if not (file := file_in(value)):

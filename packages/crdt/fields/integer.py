@@ -1,5 +1,6 @@
 """A whole number in a range."""
 
+import re
 from dataclasses import dataclass
 
 from ..values import MAX_INT
@@ -12,6 +13,7 @@ class Integer(FieldType):
 
     tag = "integer"
     annotation = Annotation("int", "number")
+    is_spelt = True
 
     min: int
     max: int
@@ -20,6 +22,15 @@ class Integer(FieldType):
         need_valid("min", SAFE_INTEGER.fault(self.min))
         need_valid("max", Integer(self.min, MAX_INT).fault(self.max))
         super().check_field(field)
+
+    def fits_in(self, new: "Integer") -> bool:
+        return new.min <= self.min and self.max <= new.max
+
+    @staticmethod
+    def from_text(text: str) -> int:
+        if re.fullmatch("[+-]?[0-9]{1,16}", text) and abs(int(text)) <= MAX_INT:
+            return int(text)
+        raise ValueError(text)
 
     def fault(self, value: object) -> str | None:
         if type(value) is int and self.min <= value <= self.max:

@@ -33,6 +33,9 @@ class Json(FieldType):
             need(is_shallow, f"its default must be JSON, nested {_MAX_DEFAULT_DEPTH} deep at most")
         super().check_field(field)
 
+    def fits_in(self, new: "Json") -> bool:
+        return new.max_bytes >= self.max_bytes
+
     def fault(self, value: object) -> str | None:
         size = len(value.encode(errors="surrogatepass")) if isinstance(value, str) else 0
         if size > self.max_bytes:

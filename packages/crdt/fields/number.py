@@ -1,6 +1,7 @@
 """A number that need not be whole."""
 
 import math
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from .base import INVALID, Annotation, Choices, Field, FieldType, NameOf, need_v
 
 _LARGEST = math.nextafter(math.inf, 0)
 _MAX_LEN = 25
+_is_decimal = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?").fullmatch
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Number(FieldType):
 
     tag = "number"
     annotation = Annotation("float", "number")
+    is_spelt = True
 
     min: float | None = None
     max: float | None = None
@@ -40,6 +43,13 @@ class Number(FieldType):
             -_LARGEST if self.min is None else self.min,
             _LARGEST if self.max is None else self.max,
         )
+
+    def fits_in(self, new: "Number") -> bool:
+        return new._range[0] <= self._range[0] and self._range[1] <= new._range[1]
+
+    @staticmethod
+    def from_text(text: str) -> str:
+        return canonical(float(text) if _is_decimal(text) else math.nan)
 
     def fault(self, value: object) -> str | None:
         if isinstance(value, str) and len(value) <= _MAX_LEN and is_canonical(value):

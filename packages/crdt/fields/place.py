@@ -29,6 +29,7 @@ class Place(FieldType):
     tag = "place"
     annotation = Annotation("tuple[str, str]", "dotboard.Place")
     is_place = True
+    is_convertible = False
 
     kinds: tuple[str, ...] = ()
     columns: bool | None = None
@@ -63,11 +64,9 @@ class Place(FieldType):
         is_in_entity = not self.fault(field.default) and self.targets(field.default)
         need(not is_in_entity, "the default of a Place cannot be in an entity")
 
-    def check_upgrade(self, new: FieldType) -> None:
-        """An upgrade may allow more kinds, and the columns."""
-        is_wider = isinstance(new, Place) and new.in_columns >= self.in_columns
-        if not (is_wider and all(kind in new.target_kinds for kind in self.kinds)):
-            super().check_upgrade(new)
+    def fits_in(self, new: "Place") -> bool:
+        """The kinds are compared elsewhere, since an upgrade may rename them."""
+        return new.in_columns >= self.in_columns
 
     def fault(self, value: object) -> str | None:
         if not (isinstance(value, tuple) and len(value) == 2):

@@ -16,6 +16,7 @@ class Ref(FieldType):
 
     tag = "ref"
     annotation = Annotation("str", "dotboard.Id")
+    is_convertible = False
 
     kinds: tuple[str, ...]
     on_delete: Literal["keep", "cascade"] = "keep"
@@ -43,10 +44,9 @@ class Ref(FieldType):
         need(self.on_delete in ("keep", "cascade"), 'on_delete must be "keep" or "cascade"')
         super().check_field(field)
 
-    def check_upgrade(self, new: FieldType) -> None:
-        """An upgrade may change `on_delete`, which is a rule of the view and stores nothing."""
-        if not (isinstance(new, Ref) and new.kinds == self.kinds):
-            super().check_upgrade(new)
+    def fits_in(self, new: "Ref") -> bool:
+        """The kinds are compared elsewhere, and `on_delete` is a rule of the view."""
+        return True
 
     def fault(self, value: object) -> str | None:
         return id_fault(value)

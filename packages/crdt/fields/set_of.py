@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..contributions import AddId, Contributions, ItemChange, adder_of
+from ..errors import SchemaError
 from ..register import Entry
 from ..values import ADD_PATTERN, MAX_CHANGES, TooLarge, pattern_fault
 from .additive import Additive, Change
@@ -47,6 +48,10 @@ class SetOf(Additive):
         return self.shape
 
     @property
+    def item_shape(self) -> FieldType:
+        return self.shape
+
+    @property
     def annotation(self) -> Annotation:
         python, typescript, _, options = self.shape.annotation
         given = f"typed.Items[{python}]"
@@ -78,12 +83,17 @@ class SetOf(Additive):
         super().check_field(field)
 
     def check_upgrade(self, new: FieldType) -> None:
-        """An upgrade may raise `max_items`."""
-        if isinstance(new, SetOf):
-            self.shape.check_upgrade(new.shape)
-            need(new.max_items >= self.max_items, f"max_items must be at least {self.max_items}")
-        else:
-            super().check_upgrade(new)
+        self.shape.check_upgrade(self._items_of(new))
+
+    def check_conversion(self, new: FieldType) -> None:
+        self.shape.check_conversion(self._items_of(new))
+
+    def _items_of(self, new: FieldType) -> FieldType:
+        """The shape of the items after an upgrade, which may raise `max_items`."""
+        if not isinstance(new, SetOf):
+            raise SchemaError(f"shape must stay {self!r:.80} or widen")
+        need(new.max_items >= self.max_items, f"max_items must be at least {self.max_items}")
+        return new.shape
 
     # Values
 

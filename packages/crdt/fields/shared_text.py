@@ -17,6 +17,7 @@ class SharedText(FieldType):
     lattice = TEXTS
     implied_default = ""
     holds_words = True
+    is_convertible = False
 
     text: FieldType
     """The type of the whole text."""

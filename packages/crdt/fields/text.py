@@ -28,6 +28,9 @@ class Text(FieldType):
     def check_field(self, field: Field) -> None:
         need_valid("max_len", Integer(1, MAX_TEXT_LEN).fault(self.max_len))
 
+    def fits_in(self, new: "Text") -> bool:
+        return new.max_len >= self.max_len
+
     def fault(self, value: object) -> str | None:
         if isinstance(value, str):
             if len(value) > self.max_len:

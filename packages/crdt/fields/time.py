@@ -25,6 +25,13 @@ class Time(FieldType):
 
     tag = "time"
     annotation = Annotation("datetime.datetime", "string")
+    is_spelt = True
+
+    @staticmethod
+    def from_text(text: str) -> Any:
+        if (stored := Time().encode(text)) is INVALID:
+            raise ValueError(text)
+        return stored
 
     def fault(self, value: object) -> str | None:
         if isinstance(value, str) and self.encode(value) == value:

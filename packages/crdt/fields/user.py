@@ -18,6 +18,7 @@ class User(FieldType):
     annotation = Annotation("str", "string")
     implied_default = None
     holds_users = True
+    is_convertible = False
 
     def check_field(self, field: Field) -> None:
         need(field.default is None, "the default of a User can only be None")

@@ -57,7 +57,9 @@ def _kind_data(kind: Kind) -> dict[str, Any]:
 
 
 def _field_data(field: Field) -> dict[str, Any]:
-    data = {"shape": _shape_data(field.shape), **_dumped(field, "shape")}
+    data = {"shape": _shape_data(field.shape), **_dumped(field, "shape", "convert")}
+    if pairs := tuple((old, _with_tuples(new)) for old, new in field.conversions):
+        data["convert"] = dict(pairs) if all(isinstance(old, str) for old, _ in pairs) else pairs
     return data | (
         {"default": _with_tuples(field.to_json(field.default))} if "default" in data else {}
     )

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from ..fields import Field, Flag, Place, Plain, Text
 from ..fields.additive import additive
+from ..fields.base import keep_as_tuples
 from ..values import custom_name_fault
 
 Verb: TypeAlias = Literal["create", "write", "delete", "vote", "read"]
@@ -28,7 +29,8 @@ class Kind:
     """Beside its `fields`, every kind has `deleted` and the board's custom fields.
 
     A `private` kind reaches its author alone during the first phase. `inside` names a reference
-    whose target holds the entity, gives it its column, and sums its votes.
+    whose target holds the entity, gives it its column, and sums its votes. In an upgrade, `was`
+    gives the kind's former name, or several with the latest first.
     """
 
     fields: Mapping[str, Field]
@@ -36,8 +38,10 @@ class Kind:
     votable: bool = False
     private: bool = False
     inside: str | None = None
+    was: str | Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        keep_as_tuples(self, "was")
         if isinstance(self.fields, Mapping):
             object.__setattr__(self, "fields", dict(self.fields))
 
@@ -121,14 +125,6 @@ class Kind:
         }
 
 
-def _keep_as_tuples(holder: object, *names: str) -> None:
-    """Store lists as tuples. A single name, such as "card", stands for `["card"]`."""
-    for name in names:
-        value = getattr(holder, name)
-        if isinstance(value, str | list):
-            object.__setattr__(holder, name, (value,) if isinstance(value, str) else tuple(value))
-
-
 @dataclass(frozen=True, slots=True)
 class Allow:
     """These `roles` may do `verb` to these kinds, if all of the rule's conditions hold.
@@ -156,7 +152,7 @@ class Allow:
     listed_in: str | None = None
 
     def __post_init__(self) -> None:
-        _keep_as_tuples(self, "kinds", "fields", "phases", "roles")
+        keep_as_tuples(self, "kinds", "fields", "phases", "roles")
         if isinstance(self.when, Mapping):
             when = {path: tuple(v) if isinstance(v, list) else v for path, v in self.when.items()}
             object.__setattr__(self, "when", when)
@@ -213,4 +209,4 @@ class AtMost:
     message: str | None = None
 
     def __post_init__(self) -> None:
-        _keep_as_tuples(self, "per")
+        keep_as_tuples(self, "per")

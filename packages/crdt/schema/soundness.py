@@ -9,6 +9,7 @@ from ..errors import SchemaError
 from ..fields import FIELD_TYPES, REQUIRED, Field, Integer
 from ..fields.additive import additive
 from ..fields.base import Merge, need, need_valid
+from ..fields.integer import SAFE_INTEGER
 from ..fields.text import LABEL
 from ..values import MAX_INT, NAME_PATTERN, column_fault
 from .parts import (
@@ -32,6 +33,7 @@ MAX_RULES = 200
 MAX_LIMITS = 32
 MAX_ROLES = 16
 MAX_CONDITIONS = 8
+MAX_FORMER_NAMES = 16
 
 
 def check_soundness(
@@ -128,6 +130,7 @@ def _check_kind(kind: Any, kinds: Mapping[str, Kind], phases: tuple[str, ...]) -
         with located(f"field {name!r}"):
             _check_field(field, kinds)
     _check_flags(kind, "votable", "private")
+    _check_former_names(kind)
     need(
         sum(field.type.is_place for field in kind.fields.values()) <= 1,
         "a kind may have one Place at most",
@@ -150,6 +153,27 @@ def _check_field(field: Any, kinds: Mapping[str, Kind]) -> None:
     _check_flags(field, "fixed")
     if field.default is not REQUIRED:
         need_valid("its default", field.fault(field.stored_default))
+    _check_former_names(field)
+    _check_convert(field)
+
+
+def _check_former_names(part: Kind | Field) -> None:
+    _check_list("was", part.was, str, MAX_FORMER_NAMES)
+    for name in part.was:
+        _check_name("what it was", name)
+
+
+def _check_convert(field: Field) -> None:
+    pairs, item = field.convert, field.item
+    is_pairs = isinstance(pairs, tuple) and all(type(p) is tuple and len(p) == 2 for p in pairs)
+    need(is_pairs, "convert must map old values to new ones")
+    for old, new in pairs:
+        need(item.type.is_convertible, f"{field.type!r:.80} takes no convert")
+        is_plain = not (SAFE_INTEGER.fault(old) and LABEL.fault(old)) or isinstance(
+            old, bool | None
+        )
+        need(is_plain, "an old value of convert is a short string, an integer, a flag or None")
+        need_valid(f"what {_shown(old)} converts to", item.fault(item.encode(item.from_json(new))))
 
 
 def _check_holder(kind: Kind, kinds: Mapping[str, Kind]) -> None:

@@ -222,6 +222,7 @@ class BlockingBoards:
     list_boards = _blocking_async(BoardServer.list_boards)
     get_board = _blocking_async(BoardServer.get_board)
     upgrade = _blocking_async(BoardServer.upgrade)
+    upgrade_all = _blocking_async(BoardServer.upgrade_all)
     invite = _blocking_async(BoardServer.invite)
     archive = _blocking_async(BoardServer.archive)
     unarchive = _blocking_async(BoardServer.unarchive)

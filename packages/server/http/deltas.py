@@ -185,6 +185,8 @@ class DeltaMaker:
             message["signed"] = True
         else:
             self._unsigned.add(clock.dot)
+        if version := board.former_types.version:
+            message["version"] = version
         if board.is_before_reveal:
             message["before_reveal"] = True
         return message

@@ -50,7 +50,8 @@ class Precondition:
     def _unchecked(self, board: BoardState) -> tuple[int, list[int]]:
         """The end of the log, and the unchecked entries that wrote to the touched entities."""
         seq = self._checked_seq
-        if not board.rewritten_seq <= seq <= board.head.seq:  # The caller saw another log.
+        first_seq = max(board.rewritten_seq, board.former_types.last_seq)
+        if not first_seq <= seq <= board.head.seq:  # The caller saw another log, or other names.
             self.changed |= self._touched
         # What has come to light since is new as a whole. When it was written must stay secret.
         caller = board.reader(self._who)

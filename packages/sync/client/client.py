@@ -28,6 +28,7 @@ from ...crdt.replica import Change
 from ...crdt.retro.parts import params_of
 from ...crdt.retro.view import View, view_of
 from ...crdt.state import State, holds_text, ids_in, subjects_of
+from ...crdt.translation import Step, Translation, version_of
 from ...crdt.validity import check_limits
 from ...protocol.client_messages import ClientMessage, Hello, Resume, parse_hello, parse_message
 from ...protocol.commands import Command
@@ -56,6 +57,7 @@ from .metadata import ClientMetadata
 from .outbox import WINDOW_MESSAGES, Flag, Key, Outbox, OutboxEntry, OutboxUpdate
 from .superseding import with_own_replaced
 from .text_undo import typed_by
+from .translating import DROPPED, left_over_entry, translated_entries
 from .undo import Reversal, UndoManager
 
 _ME = ":"  # what the policy calls this client's user; no actor has this name
@@ -83,6 +85,8 @@ class _OldCopy(NamedTuple):
     doc: Doc
     metadata: ClientMetadata
     actors: dict[str, bool]
+    restricted: set[Id]
+    """What not everybody could read, if the type has other names now. Its rules are then lost."""
 
     def was_hidden(self, id: Id) -> bool:
         return _is_hidden_on_server(id, self.doc, self.metadata)
@@ -134,30 +138,87 @@ class Client:
         self._before_loss: ClientMetadata | None = None
         """The metadata that goes with `confirmed`, once the server has reported a loss."""
 
+        self.confirmed = Doc()
+        self._withdrawn: set[Id] = set()
         self._load_snapshot(stored.confirmed if stored else [], _schema_of(self.metadata))
         for entry in self.outbox.refused():
             entry.params = self._params_of_refused(entry.delta)
         self._put_recovered_first()
         self._reset_connection()
 
-    def _load_snapshot(self, pages: list[State], schema: Schema) -> None:
-        """Start again from a snapshot. What is pending survives."""
-        self.confirmed = Doc(schema=schema)
+    def _load_snapshot(
+        self, pages: list[State], schema: Schema, steps: tuple[Step, ...] | None = None
+    ) -> None:
+        """Start again from a snapshot. What is pending survives. `steps` come from the server."""
+        old, self.confirmed = self.confirmed, Doc(schema=schema)
         for page in pages:
             self.confirmed.join(page)
         self._doc = self.confirmed.copy()
-        self._withdrawn: set[Id] = set()
         # The two parts of the public lamport. Each is None until it is needed again.
         self._confirmed_lamport: int | None = None
         self._pending_lamport: int | None = None
-        for dot, delta in self.outbox.pending().items():
-            self._doc.join(delta)
-            self.outbox.entries[dot].predates_snapshot = True
+        bare = self._translate_outbox(steps, old)
+        self._withdrawn = set()
+        for entry in [entry for entry in self.outbox.entries.values() if not entry.refusal]:
+            # The rules may not let this user give a new entity the old default.
+            if (
+                entry.dot in bare
+                and self._check(read_operation(entry.delta))
+                and not self._check(read_operation(bare[entry.dot]))
+            ):
+                self.outbox.translate(entry, bare[entry.dot], entry.version)
+            self._doc.join(entry.delta)
+            entry.predates_snapshot = True
+
+    def _translate_outbox(self, steps: tuple[Step, ...] | None, old: Doc) -> dict[Id, State]:
+        """Returns the creations that have been given old defaults, as they are without those."""
+        outbox, known = self.outbox, self.metadata.steps
+        entries = list(outbox.entries.values())
+        if steps is None:  # Another client of the same file may have heard of a later version.
+            steps, entries = (
+                known,
+                [e for e in entries if Translation.between(e.version, (), known)],
+            )
+        if (version := version_of(steps)) != version_of(known):
+            self._undo.clear()
+            self._actor_ids.start_again()
+            self._presence.pop("caret", None)
+        self.metadata.steps, dropped, bare = steps, dict[Id, OutboxEntry](), dict[Id, State]()
+        for entry, result in translated_entries(entries, known, steps, self.confirmed, old):
+            if entry.refusal:
+                if result.kept and not result.left_over:
+                    outbox.translate(entry, result.bare or result.kept, version)
+                    entry.params = self._params_of_refused(entry.delta)
+            elif result.kept:
+                if result.left_over:
+                    self._give_back(left_over_entry(entry, result.left_over, version))
+                outbox.translate(entry, result.kept, version)
+                bare |= {entry.dot: result.bare} if result.bare else {}
+            else:
+                dropped[entry.dot] = entry
+        if dropped:
+            outbox.mend_transactions(dropped)
+        self._dependents = None
+        for dot, entry in dropped.items():
+            if outbox.is_pending(dot):
+                self._on_refused(entry, DROPPED)
+        return bare
+
+    def _give_back(self, entry: OutboxEntry) -> None:
+        entry.params = self._params_of_refused(entry.delta)
+        if entry.dot not in self.outbox.entries:
+            self.outbox.add_refused(entry, DROPPED)
+            self._events.append(Event("rejection", entry.rejection))
+
+    def _has_only(self, version: str) -> bool:
+        """Whether the copy and all that is pending have the names of this version."""
+        pending = (entry.version for entry in self.outbox.entries.values() if not entry.refusal)
+        return {version_of(self.metadata.steps), *pending} == {version}
 
     def _reset_connection(self) -> None:
         self._is_open = False
         # If the server has lost work, that must go out before all that was built on it.
-        self._may_send = self.metadata.resume is None
+        self._may_send = self.metadata.resume is None and self.metadata.user is None
         self._frames = FrameReader()
         self._welcome: Welcome | None = None
         self._named_actors: set[str] = set()  # the user's, from the welcome to its cursor
@@ -292,8 +353,9 @@ class Client:
             operation = self._perform(params, argument, self._likely_clock(params))
         except InvalidOperation as error:
             return refusal_for(error)
-        if self.metadata.archived:
-            return ARCHIVED
+        return ARCHIVED if self.metadata.archived else self._check(operation)
+
+    def _check(self, operation: Operation) -> Refusal | None:
         parts = operation.parts(self.schema, self.doc.kind_of)
         return Policy(self, _ME, self.metadata.role, self.metadata.user).check(operation, parts)
 
@@ -415,7 +477,7 @@ class Client:
         return first
 
     def _submit(self, entry: OutboxEntry) -> Change:
-        self._dependents = None
+        self._dependents, entry.version = None, version_of(self.metadata.steps)
         if (actor := actor_of(entry.dot)) not in self.outbox.actors:
             self._unbound[actor] = "signed" in entry.flags
         if self._pending_lamport is not None and not entry.draft:
@@ -584,7 +646,9 @@ class Client:
             name=name,
             user=self.metadata.user,
             resume=self.metadata.resume,
-            snapshot=self.metadata.board_type is None or self._before_loss is not None,
+            snapshot=self.metadata.board_type is None
+            or self._before_loss is not None
+            or not self._has_only(version_of(self.metadata.steps)),
             compact=True,
             **{} if listed else {"presence": False},
             **{"role": self.metadata.copy_role} if self.metadata.copy_role else {},
@@ -687,8 +751,9 @@ class Client:
         metadata = self.metadata
         if welcome["history_lost"]:
             self._before_loss = self._before_loss or metadata.model_copy(deep=True)
-        else:
-            self._may_send = True
+        else:  # Work in other names waits for the snapshot, by which it is translated.
+            steps = welcome.get("steps", ()) if welcome["snapshot"] else metadata.steps
+            self._may_send = self._has_only(version_of(steps))
         self._welcome, metadata.user, metadata.withheld = welcome, welcome["user"], ()
         self._confirmed_lamport, self._named_actors = None, set()
         if welcome["snapshot"]:
@@ -729,18 +794,23 @@ class Client:
         if welcome:
             before, self._before_loss = self._before_loss, None
             if welcome["history_lost"] and before:
-                lost = _OldCopy(self.confirmed.copy(), before, dict(self.outbox.actors))
+                restricted = set[Id]()
+                if version_of(welcome.get("steps", ())) != version_of(before.steps):
+                    restricted = restricted.union(
+                        *map(exposure.restricted_in, (self.confirmed, self.doc))
+                    )
+                lost = _OldCopy(self.confirmed.copy(), before, dict(self.outbox.actors), restricted)
                 self._events.append(Event("history_lost", self.view()))
             if welcome.get("forgotten"):
                 self._undo.clear()  # undo would bring back what the board has forgotten
             self._set_schema(welcome.get("schema"))
         is_snapshot = welcome is not None and welcome["snapshot"]
-        if is_snapshot:
+        if welcome and is_snapshot:
             changed, old = set(self.doc.entities), self.confirmed
-            self._load_snapshot(deltas, self.schema)
+            self._load_snapshot(deltas, self.schema, welcome.get("steps", ()))
             self._forget(old.entities.keys() - self.confirmed.entities.keys(), old)
             self._prune_actors()
-            if welcome and lost:
+            if lost:
                 self._recover(lost, welcome.get("answered", {}))
             changed.update(self.doc.entities)
         else:
@@ -781,13 +851,19 @@ class Client:
         self._actor_ids.start_again()
         others = set(map(actor_of, chain(self.confirmed.entities, self.confirmed.votes)))
         own = old.actors.keys() - (others - self.outbox.actors.keys())
+        doc, steps = old.doc, old.metadata.steps
+        translation = Translation.between(version_of(steps), steps, self.metadata.steps)
+        if translation and translation.steps:
+            doc = Doc(translation.state(doc.state), self.schema)
         operations = recovery.lost_operations(
-            old.doc, self.confirmed, own, self.outbox.pending(), self._new_actor
+            doc, self.confirmed, own, self.outbox.pending(), self._new_actor
         )
         lost = (o for o in operations if not recovery.is_out_of_sight(o, answered, self.confirmed))
-        ordered, exposed = recovery.in_sending_order(lost, old.doc), list[OutboxEntry]()
+        ordered, exposed = recovery.in_sending_order(lost, doc), list[OutboxEntry]()
         unanswered = list(recovery.unanswered(self.outbox.entries.values(), answered))
-        for operation, is_safe in exposure.checked(ordered, old.doc, self.confirmed, unanswered):
+        for operation, is_safe in exposure.checked(
+            ordered, doc, self.confirmed, unanswered, old.restricted
+        ):
             if known := self.outbox.entries.get(operation.dot):  # It is pending, or was refused.
                 exposed += [] if is_safe else [known]
                 continue
@@ -802,7 +878,7 @@ class Client:
             exposed += [] if is_safe else [entry]
         for entry in exposed:
             if self.outbox.is_pending(entry.dot):
-                self._note_kinds(subjects_of(entry.delta), old.doc)
+                self._note_kinds(subjects_of(entry.delta), doc)
                 self._on_refused(entry, exposure.EXPOSED)
         self._put_recovered_first()
 

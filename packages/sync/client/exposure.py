@@ -5,7 +5,7 @@ since would then reach everybody. Such work is not sent, whether the server had 
 and comes back as a rejection.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import product
 
 from ...crdt.doc import Doc
@@ -21,13 +21,18 @@ EXPOSED = Refusal("forbidden", "the restored board would show this to people who
 
 
 def checked(
-    rebuilt: Iterable[Operation], old: Doc, new: Doc, pending: Iterable[Sequence[Operation]] = ()
+    rebuilt: Iterable[Operation],
+    old: Doc,
+    new: Doc,
+    pending: Iterable[Sequence[Operation]] = (),
+    withheld: Set[Id] = frozenset(),
 ) -> Iterator[tuple[Operation, bool]]:
     """Each rebuilt operation in sending order, then each pending one, and whether it may be sent.
 
     The pending operations come by transaction, and one transaction is sent whole or not at all.
+    No work on the entities in `withheld` may be sent.
     """
-    if not old.schema.restricted_kinds:
+    if not (old.schema.restricted_kinds or withheld):
         yield from ((operation, True) for operation in rebuilt)
         return
     old, trial, deciding = old.copy(), new.copy(), _fields_that_decide(old.schema)
@@ -44,6 +49,8 @@ def checked(
             for one in operations
             for id in one.subjects
         ]
+        if not withheld.isdisjoint(id for id, _ in readers):
+            return False
         trial.checkpoint()
         for one in operations:
             trial.join(one.delta)
@@ -64,6 +71,12 @@ def checked(
         for operation in transaction:
             old.join(operation.delta)
         yield from product(transaction, [takes(*transaction)])
+
+
+def restricted_in(doc: Doc) -> set[Id]:
+    """The entities that not everybody may read."""
+    ids = doc.entities if doc.schema.restricted_kinds else ()
+    return {id for id in ids if _audience(doc, id) != EVERYBODY}
 
 
 def _fields_that_decide(schema: Schema) -> set[tuple[str, str]]:

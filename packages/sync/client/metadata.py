@@ -30,6 +30,8 @@ class ClientMetadata(Model):
     """This user's entities that are private, where the schema and the phase don't say so."""
     board_type: dict[str, Any] | None = None
     """The schema's data. While it is None, the client asks for a snapshot, which brings it."""
+    steps: tuple[Any, ...] = ()
+    """The steps of the board's upgrades. The confirmed state has the names of the last one."""
     resume: Resume | None = None
     """None until the first snapshot has come."""
     copy_role: Role | None = None

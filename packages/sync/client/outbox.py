@@ -16,7 +16,7 @@ new connection until they are answered, but they are not saved.
 """
 
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -83,7 +83,7 @@ class Size(NamedTuple):
 
 @dataclass(slots=True)
 class OutboxEntry:
-    """An operation in the outbox. The outbox file stores the first five fields."""
+    """An operation in the outbox. The outbox file stores the first six fields."""
 
     dot: Id
     delta: State
@@ -91,6 +91,8 @@ class OutboxEntry:
     """The operation was made in private: see `drafts.py`."""
     refusal: Refusal | None = None
     flags: tuple[Flag, ...] = ()
+    version: str = ""
+    """That of the board's type whose names the delta has: see `translating.py`."""
     stage: Literal["open", "unsaved", "unsent", "sent", "refused"] = "unsent"
     is_in_file: bool = False
     predates_snapshot: bool = False
@@ -159,7 +161,9 @@ class Outbox:
 
         for old in filter(None, stored.operations.values()) if stored else ():
             stage: Literal["refused", "unsent"] = "refused" if old.refusal else "unsent"
-            entry = OutboxEntry(old.dot, old.delta, old.draft, old.refusal, old.flags, stage, True)
+            entry = OutboxEntry(
+                old.dot, old.delta, old.draft, old.refusal, old.flags, old.version, stage, True
+            )
             entry.draft &= not old.refusal
             self._insert(entry)
 
@@ -279,6 +283,26 @@ class Outbox:
         self.refused_count, self._rejections = self.refused_count + 1, None
         self._save(entry.dot, entry)
 
+    def add_refused(self, entry: OutboxEntry, refusal: Refusal) -> None:
+        self.entries[entry.dot] = entry
+        self.refuse(entry, refusal)
+
+    def translate(self, entry: OutboxEntry, delta: State, version: str) -> None:
+        """Nothing may be in flight."""
+        entry.delta, entry.version, self.growable, self._rejections = delta, version, None, None
+        self._save(entry.dot, entry)
+
+    def mend_transactions(self, gone: Container[Id]) -> None:
+        """These operations will not be sent, so each transaction ends at the last that will."""
+        follows = False
+        for entry in reversed([entry for entry in self.entries.values() if not entry.refusal]):
+            follows &= "more" in entry.flags
+            if entry.dot in gone or ("more" in entry.flags and not follows):
+                ended = ("more", "transaction") if entry.dot in gone else ("more",)
+                entry.flags = tuple(flag for flag in entry.flags if flag not in ended)
+                self._save(entry.dot, entry)
+            follows |= entry.dot not in gone
+
     def remove(self, entry: OutboxEntry) -> None:
         if entry.refusal:
             self.refused_count, self._rejections = self.refused_count - 1, None
@@ -337,6 +361,8 @@ class Outbox:
                 for flag in entry.flags:
                     if flag != "recovered" and flag != "transaction":
                         message[flag] = True
+                if entry.version:
+                    message["version"] = entry.version
                 more = "more" in entry.flags
                 if entry is self.growable:
                     self.growable = None

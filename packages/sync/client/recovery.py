@@ -147,7 +147,8 @@ def _stand_ins(id: Id, old: Doc) -> dict[tuple[Id, str], Entry]:
     """
     kind, lamport = old.entities[id]
     stand_ins = {}
-    for name, field in old.schema.kinds[kind].fields.items():
+    known = old.schema.kinds.get(kind)  # The restore may have taken the kind away.
+    for name, field in known.fields.items() if known else ():
         if field.default is REQUIRED and (entries := old.entries(id, name)):
             value = entries[0][3]
             if field.words(value):

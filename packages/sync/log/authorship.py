@@ -11,10 +11,12 @@ from typing import Any, TypeAlias
 
 from ...crdt.contributions import AddId, adds_in, has_contributions
 from ...crdt.dots import Id
+from ...crdt.fields import Field
 from ...crdt.register import EMPTY, Entry, Register, absorb, live
 from ...crdt.state import State, without_texts
 from .board_state import BoardState
 from .entries import Accepted, Base, Record, to_entry
+from .former_types import Fields
 from .snapshot import decode_snapshot
 
 Origins: TypeAlias = Mapping[str, str]
@@ -49,8 +51,13 @@ class Authorship:
 
     def __init__(self, board: BoardState) -> None:
         """`board` is the board as it stands. It gives the kinds and their fields."""
-        self._doc = board.doc
-        self._origins = dict(board.origins)
+        self._board = board
+        self._origins: dict[str, str] = {}
+        forgotten = self._fields_at(board.first_seq)
+        for write, author in board.origins.items():
+            id, slot, dot = write.split(" ")
+            key, *item = slot.partition("/")
+            self._origins[f"{id} {forgotten.lasting_key(id, key)}{''.join(item)} {dot}"] = author
         self._wordings: dict[tuple[Id, str, Any], tuple[str, str]] = {}
         """For each wording of a field: its last writer's actor, and its first author's."""
         self._registers: dict[tuple[Id, str], Register] = {}
@@ -59,15 +66,18 @@ class Authorship:
 
     def read(self, records: Iterable[Record]) -> "Authorship":
         for record in records:
-            event = to_entry(record).event
+            event, fields = to_entry(record).event, self._fields_at(record.seq)
             if isinstance(event, Accepted):
-                self._note(event.delta, event.undo)
+                self._note(event.delta, fields, event.undo)
             elif isinstance(event, Base):
-                self._note(decode_snapshot(event.snapshot).doc.state, None)
+                self._note(decode_snapshot(event.snapshot).doc.state, fields, None)
         return self
 
+    def _fields_at(self, seq: int) -> Fields:
+        return Fields(self._board.former_types, self._board.doc, seq)
+
     def author_of(self, id: Id, field: str, actor: str, counter: int) -> str:
-        """The actor who first wrote the wording of this write."""
+        """The actor who first wrote the wording of this write. `field` is its lasting key."""
         return self._origins.get(write_key(id, field, actor, counter), actor)
 
     def origins_in(self, state: State) -> Origins:
@@ -80,14 +90,16 @@ class Authorship:
         )
         return {key: self._origins[key] for key in keys if key in self._origins}
 
-    def _note(self, state: State, is_undo: bool | None) -> None:
+    def _note(self, state: State, fields: Fields, is_undo: bool | None) -> None:
         for name, registers in without_texts(state).fields.items():
             for id, register in registers.items():
-                self._note_register(id, name, register, is_undo)
+                key, field = fields.lasting_key(id, name), fields.field(id, name)
+                self._note_register(id, key, field, register, is_undo)
 
-    def _note_register(self, id: Id, name: str, register: Register, is_undo: bool | None) -> None:
+    def _note_register(
+        self, id: Id, name: str, field: Field, register: Register, is_undo: bool | None
+    ) -> None:
         """`is_undo` is None where the log does not tell. A repeated variant then counts as one."""
-        field = self._doc.schema.field_at(self._doc.kind_of(id), name)
         for slot, (lamport, actor, counter, value) in wordings_in(name, register):
             if not field.words(value):
                 continue

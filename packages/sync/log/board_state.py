@@ -23,6 +23,7 @@ from ...crdt.fields.file import file_in
 from ...crdt.fugue.value import is_text
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import State, ids_in, only, subjects_of
+from ...crdt.translation import Translation
 from ...pacing import paced
 from ...protocol import commands
 from ...protocol.client_messages import Resume
@@ -49,9 +50,11 @@ from .entries import (
     LoggedRefusal,
     Metadata,
     Spacer,
+    Upgrade,
     Uploaded,
 )
 from .files import Upload, Uploads, touched_uploads
+from .former_types import FormerType, FormerTypes
 from .history_index import EMPTY, Positions, disclosure_in, with_disclosure, with_write
 from .removed_text import keeping_removed_text, removes_characters, without_removed_text
 
@@ -183,6 +186,7 @@ class BoardState:
         self.settings = Settings()
         self.stored_schema: Schema | None = None
         """None if the board has the built-in type of its mode, and so gains what that gains."""
+        self.former_types = FormerTypes()
         self.phase: Phase | None = None
         self.timer_ends_ms: int | None = None
         self.timer_paused_ms: int | None = None
@@ -255,12 +259,13 @@ class BoardState:
         return other
 
     def for_history(self) -> Self:
-        """A quick copy of who has seen what, and where. Any thread may read it. It has no content.
+        """A quick copy of who has seen what, and where. Any thread may read it. It has no values.
 
         It shares the actors, since an actor never changes its user, and never loses its anonymity.
         """
         other = copy.copy(self)
-        other.doc, other.history_index = Doc(schema=self.schema), self.history_index.copy()
+        kinds = State(self.doc.entities) if self.former_types.types else None
+        other.doc, other.history_index = Doc(kinds, self.schema), self.history_index.copy()
         other.hidden, other.sealed = self.hidden.copy(), self.sealed.copy()
         audiences = other.audiences = Audiences(Rollback())
         audiences.now, audiences.stages = self.audiences.now.copy(), self.audiences.stages.copy()
@@ -287,6 +292,10 @@ class BoardState:
     @property
     def has_secret_ballot(self) -> bool:
         return self.seals_votes or bool(self.sealed)
+
+    def in_todays_names(self, seq: int, state: State) -> State:
+        """The delta of entry `seq`, or a state that the board had then."""
+        return self.former_types.state(seq, state, self.doc.kind_of)
 
     def names(self, actor: str) -> bool:
         """Whether everybody may be told whose actor this is."""
@@ -546,7 +555,7 @@ class BoardState:
             self._note_in_history(subjects_of(event.covers), with_write)
             self.audiences.review(self)
             self.actors.old_answers = self.actors.old_answers | dict.fromkeys(event.altered)
-        elif isinstance(event, Schema | Archive | Model):
+        elif isinstance(event, Schema | Upgrade | Archive | Model):
             return self._apply_to_board(applied, event)
         return applied
 
@@ -556,7 +565,11 @@ class BoardState:
 
     def drop(self, ids: Iterable[Id]) -> None:
         """The log has been rewritten, and these entities and votes are gone for good."""
-        gone = set(ids)
+        self._discard(set(ids))
+        self.resumable_seq = self.rewritten_seq = self.head.seq
+        self.forgetting = None
+
+    def _discard(self, gone: set[Id]) -> None:
         for vote in gone & self.doc.votes.keys():
             self._count_vote(vote, -1)
         self.doc.discard(gone)
@@ -565,8 +578,22 @@ class BoardState:
         self.attached, self.withheld = self.attached - gone, self.withheld - gone
         self.current = None if self.current in gone else self.current
         self.history_index = {id: at for id, at in self.history_index.items() if id not in gone}
-        self.resumable_seq = self.rewritten_seq = self.head.seq
-        self.forgetting = None
+
+    def _translate(self, upgrade: Upgrade) -> None:
+        """Give all content the new type's names. The old doc is left as it is, to roll back to."""
+        old, translation = self.doc, Translation([upgrade.step])
+        self._rollback.note(old.roll_back)
+        self.doc = Doc(translation.state(old.state)._replace(votes=old.votes))
+        self.doc.lamport = old.lamport
+        self.adopt(upgrade.schema)
+        dropped = {id: old.entities[id][0] for id in old.entities if id not in self.doc.entities}
+        if dropped:
+            self._discard({*dropped, *(vote for vote, to in old.votes.items() if to in dropped)})
+        former = FormerType(self.head.seq, old.schema, upgrade.step, dropped)
+        self.former_types = FormerTypes((*self.former_types.types, former))
+        self.resumable_seq = self.head.seq
+        typed = ((id, translation.key(old.kind_of(id) or "", k)) for id, k in self.typed_in_private)
+        self.typed_in_private = {(id, key) for id, key in typed if key}
 
     def _apply_operation(self, entry: Entry, event: Accepted) -> Applied:
         signed = self.settings.show_authors if event.signed is None else event.signed
@@ -694,12 +721,15 @@ class BoardState:
         return shown, self.actors.credit(shown)
 
     def _apply_to_board(
-        self, applied: Applied, event: Schema | Archive | commands.Command
+        self, applied: Applied, event: Schema | Upgrade | Archive | commands.Command
     ) -> Applied:
         """Apply an event that changes the board itself, and disclose what that brings to light."""
         before, was_private, showed = self._status(), self.is_before_reveal, self.shows_authors
         if isinstance(event, Schema):
             self.adopt(event)
+            self.audiences.review(self)
+        elif isinstance(event, Upgrade):
+            self._translate(event)
             self.audiences.review(self)
         elif isinstance(event, Archive):
             self.archived = event.archived
@@ -711,7 +741,7 @@ class BoardState:
             ever_deleted = self.hidden.intersection(self.doc.state.fields.get(DELETED, ()))
             self.attached = self.hidden - {id for id in ever_deleted if self.doc.is_deleted(id)}
             self._hidden_index = None
-        if was_reveal or isinstance(event, Schema):  # An upgrade may end a cascade.
+        if was_reveal or isinstance(event, Schema | Upgrade):  # An upgrade may end a cascade.
             shown, _ = self._disclose(self.attached)
         if self.schema.takes_votes(self.phase):
             self.voting_phase = self.phase

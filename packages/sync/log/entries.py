@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ...crdt.dots import Id
 from ...crdt.operation import Operation
 from ...crdt.state import State
+from ...crdt.translation import Step
 from ...migrations.log import upgrade_entry
 from ...protocol.client_messages import parse_command
 from ...protocol.commands import Command
@@ -120,6 +121,15 @@ class LoggedRefusal(NamedTuple):
         return Refusal(self.refusal.reason, "it was refused when it first came")
 
 
+class Upgrade(NamedTuple):
+    """An upgrade that has a step. One that has none is logged as its `Schema` alone."""
+
+    schema: Schema
+    drop: tuple[str, ...] = ()
+    step: Step = {}
+    """A host asks without one. It is logged, since a built-in type may change in a release."""
+
+
 class Archive(NamedTuple):
     archived: bool
 
@@ -164,7 +174,7 @@ class Erased(NamedTuple):
     """What `BoardState.proofs_of` gave for the records since the rewrite before this one."""
 
 
-HostEvent: TypeAlias = Schema | Archive | Uploaded | Forget | Command
+HostEvent: TypeAlias = Schema | Upgrade | Archive | Uploaded | Forget | Command
 """What the host's own code can ask for. A `Schema` is an upgrade to that schema."""
 Event: TypeAlias = (
     Created | Accepted | Spacer | LoggedRefusal | HostEvent | CloseInvites | Ban | Base | Erased
@@ -261,6 +271,8 @@ def _flatten(event: Event) -> tuple[Any, ...]:
             return ("part",)
         case Schema():
             return "schema", event.data
+        case Upgrade():
+            return "upgrade", event.schema.data, event.drop, event.step
         case LoggedRefusal():
             return "refused", event.digest, *event.refusal, event.released, event.withheld
         case Created(settings, invites, secret, schema, metadata, sources):
@@ -291,6 +303,8 @@ def _inflate(event: list[Any]) -> Event:
             return Spacer()
         case ["schema", data]:
             return stored_schema(data)
+        case ["upgrade", data, drop, step]:
+            return Upgrade(stored_schema(data), drop, step)
         case ["refused", digest, reason, message, *ids]:
             return LoggedRefusal(digest, Refusal(reason, message), *ids)
         case ["command", command]:

@@ -39,6 +39,7 @@ from .entries import (
     to_entry,
     to_record,
 )
+from .former_types import Fields
 from .snapshot import decode_snapshot, encode_snapshot
 
 _ERASED = LoggedRefusal(b"", Refusal("forbidden", "this was erased"))
@@ -93,6 +94,8 @@ class Eraser:
         self._carried = set(board.sources.get(user, ()))
         self._files = {upload.value for upload in board.uploads.values() if upload.user == user}
         self._authorship = Authorship(board).read(paced(log))
+        self._fields = Fields(board.former_types, board.doc, 0)
+        """Those of the entry that is being rewritten."""
         self._registers: dict[tuple[Id, str], Register] = {}
         """Each field that holds words, as the entries that are rewritten so far have left it."""
         self._items: set[tuple[Id, str, Any]] = set()
@@ -102,6 +105,7 @@ class Eraser:
         records, altered = list[Record](), list[Id]()
         for record in paced(self._log):
             after, entry = records[-1].head if records else START, to_entry(record)
+            self._fields = Fields(self._board.former_types, self._board.doc, record.seq)
             if entry.user == self._user:
                 entry = entry._replace(user=NOBODY, name="", invite="")
             event = self._event(entry, after.hash, altered)
@@ -172,7 +176,7 @@ class Eraser:
 
     def _rewritten(self, id: Id, key: str, held: Any) -> Any:
         """A wording of the user's gives way to the one that showed before, or else to a blank."""
-        field = self._board.schema.field_at(self._board.doc.kind_of(id), key)
+        field, lasting_key = self._fields.field(id, key), self._fields.lasting_key(id, key)
         if field.type.holds_users:
             cleared = field.type.without_user
             return tuple((*e[:3], cleared(e[3], self._user)) for e in held[0]), held[1]
@@ -180,29 +184,31 @@ class Eraser:
             return self._without_the_users_items(id, key, held)
         if not (field.takes_writes and field.type.holds_words):
             return field.redact(held, self._actors)
-        before, entries = self._registers.get((id, key), EMPTY), []
+        before, entries = self._registers.get((id, lasting_key), EMPTY), []
         for entry in held[0]:
-            if self._is_the_users(id, key, entry) and before[0]:
+            if self._fields.has_lost_its_words(id, key, entry[3]):
+                pass
+            elif self._is_the_users(id, key, entry) and before[0]:
                 entry = *entry[:3], before[0][0][3]
             elif self._is_the_users(id, key, entry) or self._names_the_user(id, key, entry):
                 [entry], _ = field.redact(((entry,), ()), {entry[1]})
             entries.append(entry)
         rewritten = tuple(entries), held[1]
-        self._registers[id, key] = absorb(before, rewritten)
+        self._registers[id, lasting_key] = absorb(before, rewritten)
         return rewritten
 
     def _without_the_users_items(self, id: Id, key: str, held: Register) -> Register:
         """The items that the user typed just go, also from the removals that repeat them."""
-        entries = []
+        entries, lasting_key = [], self._fields.lasting_key(id, key)
         for entry in held[0]:
             changes = list(item_changes(entry[3]))
-            for slot, added in wordings_in(key, ((entry,), ())):
+            for slot, added in wordings_in(lasting_key, ((entry,), ())):
                 if self._is_the_users(id, key, added, slot):
                     _, item, removes = changes[at := int(slot.partition("/")[2])]
                     changes[at] = True, None, removes
-                    self._items.add((id, key, item))
+                    self._items.add((id, lasting_key, item))
             for at, (adds, item, removes) in enumerate(changes):
-                is_theirs = item in self._files or (id, key, item) in self._items
+                is_theirs = item in self._files or (id, lasting_key, item) in self._items
                 if not adds and (is_theirs or entry[1] in self._actors):
                     changes[at] = False, None, removes
             entries.append((*entry[:3], tuple(changes)))
@@ -210,18 +216,18 @@ class Eraser:
 
     def _is_the_users(self, id: Id, key: str, entry: Written, slot: str = "") -> bool:
         _, actor, counter, value = entry
-        words = self._board.schema.field_at(self._board.doc.kind_of(id), key).words(value)
+        words = self._fields.field(id, key).words(value)
         if not self._files.isdisjoint(words):
             return True
-        author = self._authorship.author_of(id, slot or key, actor, counter)
+        slot = slot or self._fields.lasting_key(id, key)
+        author = self._authorship.author_of(id, slot, actor, counter)
         if author in self._actors or not self._carried:
             return bool(words) and author in self._actors
         is_copy = self._board.actors.bindings[author].user == NOBODY
         return is_copy and not self._carried.isdisjoint(map(digest_of, words))
 
     def _names_the_user(self, id: Id, key: str, entry: Written) -> bool:
-        field = self._board.schema.field_at(self._board.doc.kind_of(id), key)
-        if field.type.holds_users:
+        if self._fields.field(id, key).type.holds_users:
             return bool(entry[3] == self._user)
         return _names_a_person(self._board, key) and entry[3] in self._names
 

@@ -28,11 +28,11 @@ _ENTITIES_PER_WRITE = 8
 """Opening a checkpoint costs about as much for this many entities as reading one entry does."""
 
 
-def written_by(entry: Entry) -> State:
-    """What an entry has joined to its board. All reading of old values goes through here."""
-    if isinstance(entry.event, Erased):
-        return entry.event.covers
-    return entry.event.delta if isinstance(entry.event, Accepted) else State()
+def written_by(board: BoardState, seq: int, entry: Entry) -> State:
+    """What an entry has joined to its board, in today's names."""
+    if isinstance(event := entry.event, Erased):
+        return board.in_todays_names(seq, event.covers)
+    return board.in_todays_names(seq, event.delta) if isinstance(event, Accepted) else State()
 
 
 class Held(NamedTuple):
@@ -56,15 +56,15 @@ class PastValues:
     def __init__(self) -> None:
         self.is_in_use = False
         """Each question sets it. Its owner clears it, to find out when it can be dropped."""
-        self._schema: Schema | None = None
+        self._type: tuple[Schema, str] | None = None
         self._entities: OrderedDict[Id, tuple[int, State]] = OrderedDict()
         self._checkpoint: tuple[int, BoardState] | None = None
         """The board that `nearest` gave, with the sequence number that it was asked for."""
 
     def read(self, board: BoardState, log: Log, wanted: Wanted) -> dict[tuple[Id, int], Held]:
         """`board` is from `for_history`. An entity that did not exist yet is left out."""
-        if board.schema != self._schema:
-            self._schema, self._entities, self._checkpoint = board.schema, OrderedDict(), None
+        if (board_type := (board.schema, board.former_types.version)) != self._type:
+            self._type, self._entities, self._checkpoint = board_type, OrderedDict(), None
         self.is_in_use = True
         asked, first, last = defaultdict[int, list[Id]](list), dict[Id, int](), dict[Id, int]()
         for id, seq in paced(sorted(wanted)):
@@ -79,7 +79,7 @@ class PastValues:
         found = {}
         for seq in paced(sorted({*asked, *written})):
             if seq in written:
-                doc.join(only(written_by(to_entry(log.record(seq))), written[seq]))
+                doc.join(only(written_by(board, seq, to_entry(log.record(seq))), written[seq]))
             for id in paced(asked.get(seq, ())):
                 if kind := doc.kind_of(id):
                     found[id, seq] = Held(kind, _values(doc, id, kind, wanted[id, seq]))
@@ -109,7 +109,7 @@ class PastValues:
             behind = [id for id in first if starts[id][0] < base.head.seq]
             starts |= dict.fromkeys(behind, (base.head.seq, State()))
             for id in paced(behind):
-                doc.join(base.part([id]))
+                doc.join(board.in_todays_names(base.head.seq, base.part([id])))
         for _, state in paced(starts.values()):
             doc.join(state)
         return {id: seq for id, (seq, _) in starts.items()}

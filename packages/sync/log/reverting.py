@@ -90,9 +90,12 @@ class Reverter:
         if shared := additive(field):
             held = contributions_in(now.state, id, name)
             changes = _changes(shared, held, contributions_in(then.state, id, name))
+            changes = [c for c in changes if all(map(now.kind_of, field.item.targets(c[1])))]
             values, lamport = _contributions(shared, held, changes), min(held.lamport + 1, MAX_INT)
             return [(((lamport, *dot(n), value),), ()) for n, value in enumerate(values)]
         was = _shown(field, register_of(then.state, id, key)) if id in then.entities else (True,)
+        if not all(target in now.entities for value in was for target in field.targets(value)):
+            return []  # An upgrade has dropped its kind.
         return _overwriting(field, register_of(now.state, id, key), was, dot)
 
     def votes(self, wanted: Mapping[Id, Id], among: Set[Id]) -> Iterator[Slice]:

@@ -15,6 +15,7 @@ from ..refusal import Refusal
 from .board_state import Binding, BoardState
 from .entries import Base, Forget, Head, Record, check_link, stored_schema, to_entry
 from .files import Upload
+from .former_types import FormerTypes
 
 SNAPSHOT_VERSION = 3
 _MAGIC = b"dBS"
@@ -57,6 +58,7 @@ def encode_snapshot(board: BoardState) -> bytes:
         "head": board.head,
         "settings": board.settings.model_dump(),
         "schema": board.stored_schema and board.stored_schema.data,
+        "former_types": board.former_types.dump(),
         "invites": access.invites,
         "closed": access.closed,
         "came_by": access.came_by,
@@ -86,6 +88,7 @@ def decode_snapshot(data: bytes, outline: bool = False) -> BoardState:
     closed = {digest: ClosedInvite(*held) for digest, held in parts["closed"].items()}
     tables = parts["invites"], closed, parts["came_by"], parts["grants"]
     board.access = AccessList(parts["secret"], *tables, set(parts["bans"]), set(parts["named"]))
+    board.former_types = FormerTypes.load(parts.get("former_types", ()))
     if not outline:
         _read_content(parts, board)
     board.adopt(parts["schema"] and stored_schema(parts["schema"]))

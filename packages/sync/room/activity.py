@@ -105,7 +105,7 @@ class Changes:
             when = seq, seq, entry.at_ms, entry.at_ms
             touches = [_Touch(*when, id, None) for id in gained]
             if isinstance(entry.event, Accepted):
-                delta, keys = written_by(entry), defaultdict[Id, list[str]](list)
+                delta, keys = written_by(self._board, seq, entry), defaultdict[Id, list[str]](list)
                 for key, ids in sorted(delta.fields.items()):
                     for id in ids:
                         keys[id].append(key)

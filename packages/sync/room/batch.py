@@ -11,14 +11,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ...crdt.dots import Id, actor_of, split_dot
 from ...crdt.errors import InvalidOperation
 from ...crdt.operation import Operation, Part, read_operation
 from ...crdt.retro.view import View, view_of
-from ...crdt.schema.upgrading import check_upgrade
 from ...crdt.state import State, name_in, subjects_of
+from ...crdt.upgrading import check_upgrade, check_values
 from ...errors import DotboardError
 from ...protocol import commands
 from ...protocol.answers import Moment
@@ -40,6 +40,7 @@ from ..log.entries import (
     HostEvent,
     LoggedRefusal,
     Record,
+    Upgrade,
     content_digest,
     to_entry,
     to_records,
@@ -50,7 +51,7 @@ from ..policy.hooks import AuthorizationRequest, Context, Hooks, TryLater
 from ..policy.identity import NOBODY, Credentials, Identity
 from ..policy.policy import Policy
 from ..refusal import ARCHIVED, KEY_REUSED, OVERTAKEN, Refusal, refusal_for
-from .broadcast import REVOKED
+from .broadcast import REVOKED, UPGRADED
 from .checks import check_command, check_operation_on, refusal_of_draft
 from .effects import Fetch
 from .file_checks import check_files
@@ -104,6 +105,7 @@ class Batch:
     """Who is on the board, in any process. Only a batch that ends in a command has it."""
     earlier: dict[Id, Entry | None] = field(default_factory=dict)
     """The log's entry for each dot that is resent, or None where it has none."""
+    earlier_seqs: dict[Id, int] = field(default_factory=dict)
     known: dict[int, Head | None] = field(default_factory=dict)
     """The log's head at each sequence number that a client resumes from, or None."""
     restorer: Restorer | None = None
@@ -147,6 +149,7 @@ class Batch:
             self.known[record.seq] = record.head
             if record.dot in self.earlier:
                 self.earlier[record.dot] = to_entry(record)
+                self.earlier_seqs[record.dot] = record.seq
 
 
 class Decision(NamedTuple):
@@ -226,6 +229,8 @@ class BatchRun:
                 continue
             elif (role := board.access.role_of(session.who)) is None:
                 self.turned_away[session] = REVOKED
+            elif _has_other_names(received.message, board.former_types.version):
+                self.turned_away[session] = UPGRADED
             elif received.message["type"] == "transaction":
                 # Going back costs as much as the batch so far, so it is done once at most.
                 is_over = yield from self._decide_transaction(received, role, received.message)
@@ -412,7 +417,10 @@ class BatchRun:
         event = entry.event
         digest = event.digest if isinstance(event, LoggedRefusal) else _digest(event)
         # An HTTP request's delta is made anew for each try, so its claim is compared instead.
-        if not session.claim and digest != _digest(content):
+        # A client has translated what it sent before an upgrade.
+        upgraded_seq = self._board.former_types.last_seq
+        is_translated = self._batch.earlier_seqs.get(dot, upgraded_seq) < upgraded_seq
+        if not (session.claim or is_translated) and digest != _digest(content):
             return Refusal("dot_reused", f"{dot} was used for something else")
         return event.refusal if isinstance(event, LoggedRefusal) else None
 
@@ -510,24 +518,25 @@ class BatchRun:
         """Log what the host asks for, unless it is so already or cannot be done."""
         try:
             request.error = None
-            if isinstance(request.event, commands.RestoreBoard) and not request.abandoned:
-                request.report = self._restore_for_the_host(request.event)
-            if not request.abandoned and self._changes_the_board(request.event):
-                self._log_own(request.event)
+            if request.abandoned:
+                return
+            if isinstance(event := request.event, commands.RestoreBoard):
+                request.report = self._restore_for_the_host(event)
+            if isinstance(event, Schema | Upgrade):
+                upgrade = Upgrade(event) if isinstance(event, Schema) else event
+                if checked := checked_upgrade(self._board, upgrade):
+                    self._log_own(checked)
+            elif self._changes_the_board(event):
+                self._log_own(event)
         except DotboardError as error:
             request.error = error
 
     def _changes_the_board(self, event: HostEvent) -> bool:
         """Raises if the host's event is not allowed."""
         board = self._board
-        if isinstance(event, Schema) and event != board.schema:
-            check_upgrade(board.schema, event)
-            check_columns(event, board.settings)
-        elif isinstance(event, Schema):
-            return False
-        elif isinstance(event, Archive):
+        if isinstance(event, Archive):
             return event.archived != board.archived
-        elif isinstance(event, commands.AddInvite) and event.digest in board.access.invites:
+        if isinstance(event, commands.AddInvite) and event.digest in board.access.invites:
             return False  # an earlier try was committed, though the store reported a failure
         owner = Policy(board, NOBODY, "owner")
         if isinstance(event, Model) and (refusal := check_command(board, owner, event)):
@@ -574,6 +583,24 @@ class BatchRun:
         self.updates.append(update_for(applied, board))
         self._answered[entry.dot] = entry
         return len(records)
+
+
+def checked_upgrade(board: BoardState, asked: Upgrade) -> Schema | Upgrade | None:
+    """What to log, or None if the board has that type already. It raises `SchemaError`."""
+    if asked.schema == board.schema:
+        return None
+    step = check_upgrade(board.schema, asked.schema, asked.drop, board.former_types.version)
+    check_columns(asked.schema, board.settings)
+    if step is None:
+        return asked.schema
+    check_values(board.doc.state, board.schema, asked.schema, step)
+    return asked._replace(step=step)
+
+
+def _has_other_names(message: Any, version: str) -> bool:
+    """Only clients translate operations. So each is judged as it stands, by today's rules."""
+    operations = message["operations"] if message["type"] == "transaction" else [message]
+    return any(one["type"] == "op" and one.get("version", "") != version for one in operations)
 
 
 def authorization_requests(

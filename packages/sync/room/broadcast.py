@@ -42,6 +42,7 @@ from .updates import (
 )
 
 REVOKED = Refusal("revoked", "your access to this board was revoked")
+UPGRADED = Refusal("unavailable", "the board's type has changed: connect again")
 _SNAPSHOT_KEPT_MS = 10_000
 
 Answers = Mapping[Session, Sequence[ServerMessage]]
@@ -65,6 +66,9 @@ class Broadcast:
     def publish(self, updates: Sequence[Update], answers: Answers) -> None:
         """Send each session the updates, and then its own answers. A command must come last."""
         board, messages, handover = self._board, list[Addressed](), None
+        if updates and updates[-1].seq == board.former_types.last_seq:
+            for session in self._welcomed():  # Each needs a snapshot in the new names.
+                self.close(session, UPGRADED)
         for update in updates:
             for addressed in self._told(update):
                 self._replay_buffer.add(update.seq, addressed)
@@ -190,6 +194,8 @@ class Broadcast:
             "now_ms": now_ms,
             "schema": board.schema.data,
         }
+        if board.former_types.types and not resumes:
+            welcome["steps"] = board.former_types.steps
         if resume and resume[0] < board.rewritten_seq:
             welcome["forgotten"] = True
         if lost and board.is_restricted:  # Work that the snapshot lacks may only be unreadable.

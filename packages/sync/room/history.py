@@ -24,7 +24,6 @@ from ..log.checkpoints import Log, board_at
 from ..log.entries import Accepted, Record, continues, is_operation, to_entry
 from ..log.entries import Entry as LogEntry
 from ..log.history_index import whole, writes_in
-from ..log.past_values import written_by
 from ..log.snapshot import replay
 from ..policy.audience import UNBOUND, Reader
 from .text_history import Burst, Bursts
@@ -68,6 +67,7 @@ class Past:
         self._actors = board.actors if board.shows_authors else None
         fields = board.doc.state.fields
         kind = board.doc.kind_of(id)
+        self._kind, self._former_types = kind, board.former_types
         self._fields = {key: board.schema.field_at(kind, key) for key in fields}
         self._additive = {key: additive(field) for key, field in self._fields.items()}
         self._keys = {name_in(key): key for key in sorted(fields) if id in fields[key]}
@@ -129,7 +129,8 @@ class Past:
         """Splices and contributions build on the log's start, if its history was forgotten."""
         if self._base is None:
             is_cut = self._positions and self._first_seq > 1
-            self._base = replay([read(self._first_seq)]).doc if is_cut else Doc()
+            state = replay([read(self._first_seq)]).doc.state if is_cut else State()
+            self._base = Doc(self._in_todays_names(self._first_seq, state))
         return self._base
 
     def _names(self, actors: Iterable[str]) -> str | None:
@@ -151,7 +152,11 @@ class Past:
 
     def _write(self, record: Record) -> tuple[int, State]:
         entry = to_entry(record)
-        return entry.at_ms, only(written_by(entry), [self._id])
+        assert isinstance(entry.event, Accepted)
+        return entry.at_ms, self._in_todays_names(record.seq, entry.event.delta)
+
+    def _in_todays_names(self, seq: int, state: State) -> State:
+        return self._former_types.state(seq, only(state, [self._id]), lambda _: self._kind)
 
 
 class PastBoard:
@@ -187,15 +192,14 @@ class PastBoard:
 
     def in_todays_names(self, then: BoardState) -> Doc:
         """A copy of the content that `whole` has given."""
-        doc = then.doc.copy()
-        doc.adopt(self._board.schema)
-        return doc
+        return Doc(self._board.in_todays_names(then.head.seq, then.doc.state), self._board.schema)
 
     def state(self) -> State:
         then, unreadable = self.whole(), self.unreadable()
         votes = [vote for vote, target in then.doc.votes.items() if target in unreadable]
         then.doc.discard([*unreadable, *votes])
-        return then.state_for(Reader(self._reader.user, UNBOUND))
+        seen = then.state_for(Reader(self._reader.user, UNBOUND))
+        return self._board.in_todays_names(then.head.seq, seen)
 
     def _end_seq(self) -> int:
         """A transaction that has begun counts whole, unless it holds somebody else's unsigned work.

@@ -11,7 +11,7 @@ from ...protocol.server_messages import Authors, Ballot, ServerMessage, Status
 from ...protocol.settings import Model
 from ...schema import Schema
 from ..log.board_state import Applied, BoardState
-from ..log.entries import Accepted, LoggedRefusal
+from ..log.entries import Accepted, LoggedRefusal, Upgrade
 from ..policy.access_list import CloseInvites
 from ..policy.audience import EVERYBODY, Audience, Group, Reader, only_user
 from ..policy.visibility import audience_of, may_see, privacy_of
@@ -56,7 +56,7 @@ def update_for(applied: Applied, board: BoardState) -> Update:
         messages += _privacy(board, _unimplied(board, made), True)
     if delta is not None and applied.disclosed:
         messages += _privacy(board, applied.disclosed, False)
-    is_command = delta is None and isinstance(event, Model | CloseInvites | Schema)
+    is_command = delta is None and isinstance(event, Model | CloseInvites | Schema | Upgrade)
     effects = applied.new_authors, applied.disclosed, applied.shifts
     vote = next(iter(delta.votes or delta.tombstones), None) if delta else None
     privacy = privacy_of(board, vote) if vote else EVERYBODY

@@ -9,12 +9,11 @@ from dotboard.crdt.contributions import NO_CONTRIBUTIONS
 from dotboard.crdt.doc import Doc
 from dotboard.crdt.fields.set_of import MAX_ADDS
 from dotboard.crdt.operation import joined, read_operation
-from dotboard.crdt.schema.upgrading import check_upgrade
 from dotboard.crdt.state import contributions_in, outcome
+from dotboard.crdt.upgrading import check_upgrade
 from dotboard.schema import (
     Counter,
     Field,
-    Json,
     Kind,
     Ref,
     Schema,
@@ -183,7 +182,6 @@ def test_a_set_that_is_far_too_large_is_not_split_for_an_import():
         (Field(TAGS), Field(replace(TAGS, max_items=1)), "max_items must be at least 2"),
         (Field(TAGS), Field(SetOf(User())), "shape must stay"),
         (Field(TAGS), Field(Counter()), "shape must stay"),
-        (Field(Json(9), default=1), Field(Json(9), default=True), "default must stay 1"),
     ],
 )
 def test_an_upgrade_may_only_make_room(old, new, cause):

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from dotboard.crdt import State, ops
-from dotboard.crdt.schema.upgrading import check_upgrade
+from dotboard.crdt.upgrading import check_upgrade
 from dotboard.protocol import decode_state, encode_state
 from dotboard.protocol.frames import encode_frames
 from dotboard.protocol.limits import MAX_FRAME_BYTES, MAX_OUTBOX

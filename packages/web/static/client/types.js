@@ -95,9 +95,11 @@
  *   | { type: "flag" | "color" | "point" | "date" | "time" | "user" | "counter" }} Shape
  * @typedef {{
  *   shape: Shape, merge?: "latest" | "variants" | "characters", default?: Value, fixed?: boolean,
+ *   was?: string | readonly string[], convert?: Value,
  * }} FieldData
  * @typedef {{
  *   fields: Record<string, FieldData>, votable?: boolean, private?: boolean, inside?: string,
+ *   was?: string | readonly string[],
  * }} KindData
  * @typedef {"create" | "write" | "delete" | "vote" | "read"} Verb
  * @typedef {{
@@ -219,6 +221,15 @@
  */
 
 /**
+ * @typedef {{ version: string, kinds: Record<string, KindChange | null> }} Step What an upgrade does
+ *   to the stored values. Null stands for what it drops.
+ * @typedef {{ name: string, fields: Record<string, FieldChange | null> }} KindChange
+ * @typedef {{
+ *   name: string, values?: unknown[][], spelt?: string, default?: unknown, variants?: boolean,
+ * }} FieldChange
+ */
+
+/**
  * @typedef {object} Metadata What the server has said of the board and of this user.
  * @property {string | null} user
  * @property {Role} role
@@ -231,6 +242,7 @@
  * @property {Id[]} withheld This user's entities that are private, where the schema and the phase
  *   don't say so.
  * @property {SchemaData} schema
+ * @property {Step[]} [steps] The confirmed state has the names of the last one.
  * @property {[seq: number, proof: string] | null} resume
  * @property {Role} [copyRole] The role for which the copy at `resume` was sent, if the board has
  *   rules to read.

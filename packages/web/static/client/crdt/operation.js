@@ -124,8 +124,10 @@ export class Operation {
   /** A copy whose parts also name the items that its removals leave out. @param {Doc} doc */
   completed(doc) {
     const writes = this.writes.map((write) => {
-      const completed = doc.kindOf(write.id)?.fields.get(write.field)?.additive?.completed;
-      if (!completed) return write;
+      const field = doc.kindOf(write.id)?.fields.get(write.field);
+      // A rejection may be of a dropped field, whose name another field has taken since.
+      const completed = field?.additive?.completed;
+      if (!(completed && Array.isArray(write.value) && field.key === write.key)) return write;
       return { ...write, value: completed(doc.cell(write.id, write.key), write.value) };
     });
     return Object.assign(new Operation(this.delta), { writes });

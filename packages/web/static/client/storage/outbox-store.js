@@ -28,6 +28,7 @@ import { keysOf, removeAll } from "./journal.js";
  * @property {boolean | null} private Whether it is a draft. Null if that is not known.
  * @property {Flag[] | null} flags Null if they are not known.
  * @property {string} login
+ * @property {string} [version] That of the board's type whose names the delta has.
  * @property {Refusal} [refusal]
  * @property {boolean} [growing] Its tab may still add keystrokes to it.
  * @typedef {object} Copy The board as the server last confirmed it.

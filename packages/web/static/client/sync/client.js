@@ -11,6 +11,7 @@ import { typeWith } from "../crdt/fields/index.js";
 import { Operation } from "../crdt/operation.js";
 import { perform } from "../crdt/perform.js";
 import { DELETED } from "../crdt/schema.js";
+import { Translation, versionOf } from "../crdt/translation.js";
 import { startingWith, withColumns } from "../crdt/view.js";
 import { InvalidOperation, Refused, Unacceptable } from "../errors.js";
 import { LIMITS } from "../limits.js";
@@ -18,7 +19,7 @@ import { readSchema } from "../retro/layer.js";
 import { digestOf, newActor } from "../tokens.js";
 import { actorOf, copyOf, dotOf, same, sameItems } from "../values.js";
 import { ActorIds, isSigning, needsOwnActor } from "./actor-ids.js";
-import { checked, EXPOSED } from "./exposure.js";
+import { checked, EXPOSED, restrictedIn } from "./exposure.js";
 import { Outbox } from "./outbox.js";
 import { Policy } from "./policy.js";
 import {
@@ -32,6 +33,7 @@ import {
 } from "./recovery.js";
 import { lamportFor, publicLamport } from "./stamps.js";
 import { withOwnReplaced } from "./superseding.js";
+import { DROPPED, leftOverOperation, translatedRows } from "./translating.js";
 import { asUndoOf, reverse, standaloneStep, stepOf, UndoManager } from "./undo.js";
 
 /** @import { Plan } from "../crdt/fields/index.js" */
@@ -39,7 +41,7 @@ import { asUndoOf, reverse, standaloneStep, stepOf, UndoManager } from "./undo.j
 /** @import { Copy, OutboxStore, StoredOperation } from "../storage/outbox-store.js" */
 /** @import { BoardEvent, Change, Clock, Delta, DoOptions, Doable, Id } from "../types.js" */
 /** @import { Metadata, Params, Person, Refusal, Rejection, Reversal } from "../types.js" */
-/** @import { SchemaData, View } from "../types.js" */
+/** @import { SchemaData, Step as UpgradeStep, View } from "../types.js" */
 /** @import { Purpose, Writing } from "./actor-ids.js" */
 /** @import { Flag, Key, OperationRow, Transaction } from "./outbox.js" */
 /** @import { Stack, Step } from "./undo.js" */
@@ -53,6 +55,8 @@ import { asUndoOf, reverse, standaloneStep, stepOf, UndoManager } from "./undo.j
  * @property {Map<string, boolean>} actors
  * @property {Map<string, string>} authors
  */
+
+/** @typedef {{ steps: UpgradeStep[], doc: Doc }} Former What a welcome's snapshot has replaced. */
 
 const LOGIN_LEN = 8;
 
@@ -179,6 +183,7 @@ export class Client {
     this.outbox.actors = new Map(copy.actors);
     this.#isPartial = copy.isPartial ?? false;
     this.outbox.user = this.metadata.user ?? "";
+    this.outbox.version = versionOf(this.metadata.steps);
     this.outbox.login = copy.login.slice(0, LOGIN_LEN);
     this.loadOutbox();
     this.events = [];
@@ -645,31 +650,79 @@ export class Client {
   /**
    * Take up what other tabs, open or closed, have left in the store.
    * @param {boolean} [isUserHere] So nobody types in another tab, and what grew there can be taken.
+   * @param {Former} [former] Given at a welcome, when no other tab can know a later type.
    */
-  loadOutbox(isUserHere = !this.#hasLoadedOutbox) {
+  loadOutbox(isUserHere = !this.#hasLoadedOutbox, former) {
     if (!this.#store) return;
     this.#hasLoadedOutbox = true;
     const stored = this.#store.transactions(this.outbox.user);
+    const { steps = [] } = this.metadata;
     const ids = new Set(stored.flat().map(({ id }) => id));
     for (const { id } of this.outbox.rejections) if (!ids.has(id)) this.dismiss(id);
     for (const all of stored) {
       const dots = all.map(({ id }) => id);
       if (dots.some((dot) => this.outbox.has(dot)) || (all[0].growing && !isUserHere)) continue;
+      if (!(former || Translation.between(all[0].version ?? "", [], steps))) continue;
       const transaction = dots.length > 1 ? { dots } : undefined;
       for (const one of all) this.#load(one, transaction);
     }
+    this.#translateOutbox(former ?? { steps, doc: this.confirmed });
     this.#putRecoveredFirst();
+  }
+
+  /** Give all operations today's names. @param {Former} former */
+  #translateOutbox(former) {
+    const [{ outbox, confirmed }, { steps = [] }] = [this, this.metadata];
+    const results = translatedRows(outbox.unaccepted, former.steps, steps, confirmed, former.doc);
+    /** @type {Map<OperationRow, Operation | null>} */
+    const news = new Map();
+    /** @type {OperationRow[]} */
+    const leftOvers = [];
+    for (const [row, { kept, bare, leftOver }] of results) {
+      if (row.rejection && kept && !leftOver) {
+        const operation = new Operation(bare ?? kept);
+        row.rejection = { ...row.rejection, params: this.#paramsOfRefused(operation) };
+        news.set(row, operation);
+      } else if (!row.rejection) {
+        news.set(row, kept && new Operation(kept));
+        const operation =
+          kept && leftOver && leftOverOperation(row.operation.dot, leftOver, outbox.version);
+        if (!operation || outbox.has(operation.dot)) continue;
+        const rejection = this.#reject(operation, DROPPED, row.flags);
+        const alone = { flags: [], isDraft: false, transaction: undefined };
+        leftOvers.push({ ...row, ...alone, stage: "refused", operation, rejection });
+      }
+    }
+    if (!news.size) return;
+    outbox.translate(news, leftOvers, (row) => this.#refuse(row, DROPPED));
+    this.#withdrawn.clear();
+    this.#doc.reset(confirmed);
+    this.#base = confirmed;
+    for (const row of outbox.pending) {
+      // The rules may not let this user give a new entity the old default.
+      const { bare } = results.get(row) ?? {};
+      if (bare && this.policy.check(row.operation) && !this.policy.check(new Operation(bare))) {
+        outbox.translate(new Map([[row, new Operation(bare)]]), [], () => {});
+      }
+      this.#changed(this.#doc.join(row.operation.delta));
+    }
+    this.#tellPending();
+  }
+
+  /** Whether the copy and all that is pending have the names of this version. @param {string} version */
+  #hasOnly(version) {
+    return [this.outbox, ...this.outbox.pending].every((one) => one.version === version);
   }
 
   /** @param {StoredOperation} stored @param {Transaction | undefined} transaction */
   #load({ growing, ...held }, transaction) {
-    const { delta, order, login, refusal, private: wasDraft, flags: known } = held;
+    const { delta, order, login, refusal, private: wasDraft, flags: known, version = "" } = held;
     if (growing) this.#store?.put(this.outbox.user, held);
     const operation = new Operation(delta);
     const isDraft = wasDraft ?? this.policy.isDraft(operation);
     /** @type {Flag[]} */
     const flags = known ?? (isDraft && this.#isBeforeReveal ? ["before_reveal"] : []);
-    const row = { operation, order, login, isDraft, flags, transaction };
+    const row = { operation, order, login, version, isDraft, flags, transaction };
     if (refusal) {
       const rejection = this.#reject(operation, refusal, flags);
       this.outbox.insert({ ...row, stage: "refused", rejection });
@@ -799,7 +852,10 @@ export class Client {
       if (message.history_lost) {
         const [actors, authors] = [new Map(this.outbox.actors), new Map(this.authors)];
         this.#beforeLoss ??= { doc, metadata: { ...metadata }, actors, authors };
-      } else this.#maySend = true;
+      } else {
+        // Work in other names waits for the snapshot, by which it is translated.
+        this.#maySend = this.#hasOnly(versionOf((message.snapshot ? message : metadata).steps));
+      }
       metadata.user = this.outbox.user = message.user;
       metadata.withheld = [];
       this.#confirmedLamport = null;
@@ -904,6 +960,16 @@ export class Client {
     this.#setMetadata("schema", "schema", data);
   }
 
+  /** @param {UpgradeStep[] | undefined} steps */
+  #setSteps(steps) {
+    if (versionOf(steps) === this.outbox.version) return;
+    this.metadata.steps = steps;
+    this.outbox.version = versionOf(steps);
+    this.#undo.clear();
+    this.actorIds.startAgain();
+    this.presence.caret = null;
+  }
+
   /**
    * Deltas are joined only when their cursor comes, so the state always matches the resume token.
    * @param {Metadata["resume"]} resume
@@ -914,9 +980,18 @@ export class Client {
     if (welcome?.history_lost) this.events.push({ kind: "history_lost", value: this.view() });
     // Undo would bring back what the board has forgotten.
     if (welcome?.forgotten) this.#undo.clear();
+    const [own, further] = [this.metadata.steps ?? [], this.#beforeLoss?.metadata.steps ?? []];
+    const former = { steps: further.length > own.length ? further : own, doc: this.confirmed };
+    const lost = welcome?.history_lost ? this.#beforeLoss : null;
+    // The rules of a type that had other names cannot be tried on today's operations.
+    const isRenamed = lost && versionOf(lost.metadata.steps) !== versionOf(welcome?.steps);
+    const restricted = new Set(isRenamed ? [lost.doc, this.doc].flatMap(restrictedIn) : []);
     if (welcome) this.#setSchema(welcome.schema);
-    if (welcome?.snapshot) this.#replace(deltas);
-    else {
+    if (welcome?.snapshot) {
+      this.#replace(deltas);
+      this.#setSteps(welcome.steps);
+      this.#translateOutbox(former);
+    } else {
       const changed = deltas.flatMap((delta) => [...this.#confirm(delta)]);
       this.#changed(new Set(changed.concat(this.#drop(dropped))));
     }
@@ -924,11 +999,9 @@ export class Client {
     if (this.confirmed.schema.isRestricted) this.metadata.copyRole = this.metadata.role;
     else delete this.metadata.copyRole;
     if (!welcome) return;
-    if (welcome.history_lost && this.#beforeLoss) {
-      this.#recover(this.#beforeLoss, new Map(Object.entries(welcome.answered ?? {})));
-    }
+    if (lost) this.#recover(lost, new Map(Object.entries(welcome.answered ?? {})), restricted);
     this.#beforeLoss = null;
-    this.loadOutbox();
+    this.loadOutbox(undefined, former);
     this.connected = this.#maySend = true;
     this.events.push({ kind: "connection", value: true });
   }
@@ -936,9 +1009,14 @@ export class Client {
   /**
    * Send the user's work again that the server has lost. It is stored before the old copy goes.
    * @param {OldCopy} old @param {Map<string, number>} answered each actor's last counter
+   * @param {Set<Id>} restricted No work on these entities is sent.
    */
-  #recover(old, answered) {
-    const { confirmed, outbox } = this;
+  #recover(old, answered, restricted) {
+    const [{ confirmed, outbox }, { steps = [] }] = [this, old.metadata];
+    const translation = Translation.between(versionOf(steps), steps, this.metadata.steps ?? []);
+    const copy = translation?.steps.length
+      ? new Doc(confirmed.schema, [translation.state(old.doc.toJSON())])
+      : old.doc;
     this.#undo.clear();
     this.actorIds.startAgain();
     const makers = new Set([...confirmed.entities.keys(), ...confirmed.votes.keys()].map(actorOf));
@@ -946,11 +1024,11 @@ export class Client {
     // What another tab has rebuilt is built anew, since that tab's copy may have held less.
     const pending = outbox.pending.filter(({ flags }) => !flags.includes("recovered"));
     const dots = pending.map(({ operation }) => operation.dot);
-    const lost = lostOperations(old.doc, confirmed, own, dots).filter(
+    const lost = lostOperations(copy, confirmed, own, dots).filter(
       (operation) => !isOutOfSight(operation, answered, confirmed),
     );
     const waiting = unanswered(pending, answered);
-    const judged = checked(inSendingOrder(lost, old.doc), old.doc, confirmed, waiting);
+    const judged = checked(inSendingOrder(lost, copy), copy, confirmed, waiting, restricted);
     for (const [operation] of judged.slice(0, lost.length)) {
       const { dot, subjects } = operation;
       if (outbox.isRefused(dot)) continue;
@@ -967,7 +1045,7 @@ export class Client {
     for (const [{ dot, subjects }, isSafe] of judged) {
       const row = !isSafe && outbox.find(dot);
       if (!row) continue;
-      this.#noteKinds(subjects, old.doc);
+      this.#noteKinds(subjects, copy);
       this.#refuse(row, EXPOSED);
     }
     outbox.removeAccepted();
@@ -1144,15 +1222,19 @@ export class Client {
    * @returns {Rejection}
    */
   #reject(operation, refusal, flags) {
-    const [{ dot: id, made }, { confirmed }] = [operation, this];
-    if (made) this.#absentKinds.set(id, made);
-    const kindName = (/** @type {Id} */ entity) =>
-      confirmed.kindName(entity) ?? this.#absentKinds.get(entity);
-    const known = { schema: confirmed.schema, kindName };
-    const params = copyOf(operation.completed(confirmed).params(known));
+    const [id, params] = [operation.dot, this.#paramsOfRefused(operation)];
     const rejection = { id, params, ...refusal, signed: flags.includes("signed") };
     this.events.push({ kind: "rejection", value: rejection });
     return rejection;
+  }
+
+  /** @param {Operation} operation */
+  #paramsOfRefused(operation) {
+    const [{ dot, made }, { confirmed }] = [operation, this];
+    if (made) this.#absentKinds.set(dot, made);
+    const kindName = (/** @type {Id} */ entity) =>
+      confirmed.kindName(entity) ?? this.#absentKinds.get(entity);
+    return copyOf(operation.completed(confirmed).params({ schema: confirmed.schema, kindName }));
   }
 
   /** @param {Set<Id>} ids */

@@ -25,16 +25,18 @@ export const EXPOSED = {
  * Each rebuilt operation in sending order, then each pending one, and whether it may be sent.
  * @param {Operation[]} rebuilt @param {Doc} before @param {Doc} now
  * @param {Operation[][]} [pending] By transaction. One transaction is sent whole or not at all.
+ * @param {Set<Id>} [withheld] No work on these entities may be sent.
  * @returns {[Operation, boolean][]}
  */
-export function checked(rebuilt, before, now, pending = []) {
-  if (!before.schema.isRestricted) return rebuilt.map((operation) => [operation, true]);
+export function checked(rebuilt, before, now, pending = [], withheld = new Set()) {
+  if (!(before.schema.isRestricted || withheld.size)) return rebuilt.map((one) => [one, true]);
   const [old, trial, taken] = [before.copy(), now.copy(), now.copy()];
   const deciding = fieldsThatDecide(old.schema);
 
   // A write that only decides who reads may be one of several that make an entity secret again.
   // So it may leave the entity to the readers that the restored board has given it.
   const exposes = (/** @type {Operation} */ { made, standalone, subjects, writes }) => {
+    if (subjects.some((id) => withheld.has(id))) return true;
     const fields = writes.map(({ id, field }) => `${old.kindName(id)} ${field}`);
     const onlyDecides = !(made || standalone) && fields.every((field) => deciding.has(field));
     return subjects.some((id) => isWider(id, trial, onlyDecides ? [old, taken] : [old]));
@@ -62,6 +64,14 @@ export function checked(rebuilt, before, now, pending = []) {
     for (const operation of transaction) found.push([operation, isSafe]);
   }
   return found;
+}
+
+/** The entities that not everybody may read. @param {Doc} doc */
+export function restrictedIn(doc) {
+  const ids = doc.schema.isRestricted ? [...doc.entities.keys()] : [];
+  return ids.filter((id) =>
+    doc.schema.roles.some((role) => !readsAll(doc, withAllAbove(doc, id), null, role)),
+  );
 }
 
 /** The fields that bear on who reads an entity, each after its kind. @param {Schema} schema */

@@ -54,6 +54,7 @@ import { byteLength, copyOf, formatNumber } from "../values.js";
  * @property {string} login The `login` of the tab that made it.
  * @property {boolean} isDraft
  * @property {Flag[]} flags
+ * @property {string} version That of the board's type whose names it has: see translating.js.
  * @property {boolean} [mayBeForgotten] The board may have accepted it, and then forgotten it.
  * @property {boolean} [foundNoRoom] The store could not take it.
  * @property {Rejection} [rejection]
@@ -78,6 +79,8 @@ export class Outbox {
   user = "";
   /** The start of the digest of this tab's token, if it has one. */
   login = "";
+  /** That of the board's type, under which new operations are made. */
+  version = "";
   /**
    * The actors that the server takes for this user's, and whether each is known to sign.
    * @type {Map<string, boolean>}
@@ -141,6 +144,11 @@ export class Outbox {
     return this.#rejections;
   }
 
+  /** The rows of the pending and of the refused operations. */
+  get unaccepted() {
+    return this.#operations.filter(({ stage }) => stage !== "accepted");
+  }
+
   /** The row of a pending operation. @param {Key} key */
   find(key) {
     const row = this.#rows.get(key);
@@ -165,7 +173,8 @@ export class Outbox {
     /** @type {OperationRow[]} */
     const rows = operations.map((operation, at) => {
       const stage = this.#store ? "unsent" : "unsaved";
-      return { stage, operation, order: first + at, login: this.login, isDraft, flags };
+      const { login, version } = this;
+      return { stage, operation, order: first + at, login, version, isDraft, flags };
     });
     if (this.open) {
       this.#addOpen(this.open, rows, flags.includes("undo"));
@@ -242,14 +251,59 @@ export class Outbox {
   addRecovered(rebuilt) {
     const earlier = this.#rows.get(rebuilt.operation.dot);
     if (earlier?.operation) this.#release(earlier);
+    const { login, version } = this;
     /** @type {OperationRow} */
-    const row = { ...rebuilt, stage: "unsent", order: 0, login: this.login, mayBeForgotten: true };
+    const row = { ...rebuilt, stage: "unsent", order: 0, login, version, mayBeForgotten: true };
     try {
       this.#save(row);
     } catch {
       row.foundNoRoom = true;
     }
     this.insert(row);
+  }
+
+  /**
+   * Give rows their operations in today's names. Nothing may be in flight. The rejections are stored
+   * first, and a stored row that finds no room keeps its old names, so no crash loses any work.
+   * @param {Map<OperationRow, Operation | null>} news Null is for a row of which nothing is kept.
+   * @param {OperationRow[]} leftOver the rejections for parts of the others
+   * @param {(row: OperationRow) => void} refuse
+   */
+  translate(news, leftOver, refuse) {
+    this.stopGrowing();
+    const pending = [...news.keys()].filter(isPending);
+    const transactions = new Set(pending.flatMap(({ transaction }) => transaction ?? []));
+    for (const [row, operation] of news) {
+      if (operation) Object.assign(row, { operation, version: this.version });
+      else Object.assign(row, { transaction: undefined, flags: withoutMore(row.flags) });
+    }
+    this.#dependents.clear();
+    this.#rejections = null;
+    for (const row of leftOver) this.insert(row);
+    for (const row of pending) if (!news.get(row) && this.find(row.operation.dot)) refuse(row);
+    const alone = [...news.keys()].filter(
+      (row) => news.get(row) && !(row.transaction && isPending(row)),
+    );
+    const mended = [...transactions].map((one) => ({ first: one.dots[0], rows: this.#mend(one) }));
+    try {
+      for (const row of [...leftOver, ...alone]) this.#save(row);
+      for (const { first, rows } of mended) {
+        if (rows.length) this.#store?.put(this.user, ...rows.map((row) => storedOf(row)));
+        const hasMoved = rows.length < 2 || rows[0].operation.dot !== first;
+        if (hasMoved) this.#store?.removeTransaction(this.user, first);
+      }
+    } catch {
+      // They are translated again when they are next read.
+    }
+  }
+
+  /** End a transaction at its last pending row. Gives its rows. @param {Transaction} transaction */
+  #mend(transaction) {
+    const rows = transaction.dots.flatMap((dot) => this.find(dot) ?? []);
+    transaction.dots = rows.map(({ operation }) => operation.dot);
+    for (const last of rows.slice(-1)) last.flags = withoutMore(last.flags);
+    if (rows.length === 1) rows[0].transaction = undefined;
+    return rows;
   }
 
   /** Move these rows before the other pending ones. @param {Operation[]} operations */
@@ -498,12 +552,16 @@ export class Outbox {
   }
 }
 
+/** @param {Flag[]} flags */
+const withoutMore = (flags) => flags.filter((flag) => flag !== "more");
+
 /** @param {OperationRow} row @returns {StoredOperation} */
-function storedOf({ operation, order, isDraft, flags, login, rejection }, isGrowing = false) {
+function storedOf(row, isGrowing = false) {
+  const { operation, order, isDraft, flags, login, rejection } = row;
   const { dot: id, delta } = operation;
   const refusal = rejection && { reason: rejection.reason, message: rejection.message };
-  const growing = isGrowing || undefined;
-  return { id, order, delta, private: isDraft, flags, login, refusal, growing };
+  const [growing, version] = [isGrowing || undefined, row.version || undefined];
+  return { id, order, delta, private: isDraft, flags, login, version, refusal, growing };
 }
 
 /** @param {typeof NO_SIZE} size @param {OperationRow} row */
@@ -541,9 +599,10 @@ function withinLimits(rows) {
 }
 
 /** @param {OperationRow} row @returns {object} */
-function messageOf({ operation: { dot, delta }, flags }) {
+function messageOf({ operation: { dot, delta }, flags, version }) {
   const sent = flags.filter((flag) => flag !== "recovered");
-  return { type: "op", dot, delta, ...Object.fromEntries(sent.map((flag) => [flag, true])) };
+  const marks = Object.fromEntries(sent.map((flag) => [flag, true]));
+  return { type: "op", dot, delta, ...marks, version: version || undefined };
 }
 
 /**

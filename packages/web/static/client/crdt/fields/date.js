@@ -9,5 +9,6 @@ import { REGISTER } from "./register.js";
 export const DATE = {
   ...REGISTER,
   name: "date",
+  fromText: (text) => text,
   check: (_, value) => unless(isDay(value), "a date with no time of day, such as 2027-03-01"),
 };

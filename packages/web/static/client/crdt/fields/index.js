@@ -87,6 +87,7 @@ import { USER } from "./user.js";
  *   holds a program's value. A wrong value must give one that `check` refuses, such as undefined.
  * @property {(shape: any, stored: any, field: Field) => any} [toShown] What a program sees for a
  *   valid value.
+ * @property {(text: string) => any} [fromText] The stored value that a text spells, if any.
  * @property {(stored: any) => any} [sortKey] Where it stands among a set's items, if not as it is.
  * @property {any} [blank] The stored value that stands for no words, if that is not "".
  * @property {any} [impliedDefault] The default of a field that is given none.

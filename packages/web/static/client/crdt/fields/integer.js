@@ -9,6 +9,8 @@ import { REGISTER } from "./register.js";
 export const INTEGER = {
   ...REGISTER,
   name: "integer",
+  fromText: (text) =>
+    /^[+-]?\d{1,16}$/.test(text) && Number.isSafeInteger(+text) ? Number(text) + 0 : undefined,
   check({ min, max }, value) {
     if (Number.isSafeInteger(value) && min <= value && value <= max) return undefined;
     return { text: `must be an integer from ${formatNumber(min)} to ${formatNumber(max)}` };

@@ -10,6 +10,8 @@ import { REGISTER } from "./register.js";
 export const NUMBER = {
   ...REGISTER,
   name: "number",
+  fromText: (text) =>
+    /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text) ? canonical(Number(text)) : undefined,
   check({ min, max }, stored) {
     const number = typeof stored === "string" ? Number(stored) : Number.NaN;
     const isInRange = (min ?? number) <= number && number <= (max ?? number);

@@ -27,6 +27,7 @@ function inUtc(value) {
 export const TIME = {
   ...REGISTER,
   name: "time",
+  fromText: inUtc,
   check: (_, stored) =>
     unless(
       typeof stored === "string" && inUtc(stored) === stored,

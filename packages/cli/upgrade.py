@@ -1,0 +1,57 @@
+"""`dotboard upgrade`."""
+
+import json
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from ..errors import DotboardError
+from ..store.urls import DEFAULT_URL
+from .admin import as_host
+from .options import AsJson, StoreUrl, read_type
+from .terminal import counted, one_line
+
+
+def upgrade(
+    type_: Annotated[str, typer.Option("--type", metavar="FILE", help="The new type's JSON.")],
+    drop: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND[.FIELD]", help="What the new type removes. Repeatable."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check every board, and change none.")
+    ] = False,
+    store: StoreUrl = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Upgrade every board whose type has this name. It can be stopped and run again."""
+    schema, console = read_type(type_), Console(stderr=True)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("Checking" if dry_run else "Upgrading", total=None)
+
+        def show(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
+
+        report = as_host(
+            store,
+            lambda boards: boards.upgrade_all(
+                schema, drop=drop or (), dry_run=dry_run, progress=show
+            ),
+        )
+    if as_json:
+        print(json.dumps(asdict(report)))
+    else:
+        for id, why in report.refused.items():
+            print(f"{id}: {one_line(why).plain}", file=sys.stderr)
+        done = "Would upgrade" if dry_run else "Upgraded"
+        upgraded, current = counted(len(report.upgraded), "board"), len(report.current)
+        print(f"{done} {upgraded} of type {schema.name}; {current:,} had this version already.")
+    if report.refused:
+        raise DotboardError(f"{counted(len(report.refused), 'board')} cannot be upgraded")
