@@ -5,6 +5,7 @@ import { button, icon } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { isRanked } from "./draw-context.js";
 import { counted, HINTS, isBeforeReveal, secretsOf } from "./labels.js";
+import { shareAs } from "./sharing.js";
 import { recall, remember, scope } from "./storage.js";
 import { suggester } from "./suggestions.js";
 
@@ -36,7 +37,7 @@ export function phaseHint(board) {
   function share(phase) {
     doneIn = phase;
     remember("sessionStorage", key, phase);
-    board.setPresence(phase ? { done: phase } : null);
+    shareAs(board, "done", phase || null);
     redraw();
   }
   share(recall("sessionStorage", key));
