@@ -113,8 +113,8 @@ export function detailBadgesOf(board, entity) {
   const attached = referrers.filter((one) => kindOf(board, one).isAttachment);
   const { done, total } = progressOf(board, entity);
   const progress = { text: `${done}/${total}`, label: `${done} of ${total} done` };
-  for (const { isReaction, noun, place } of referrers.map((one) => kindOf(board, one))) {
-    if (!isReaction && !place) counts.set(noun, (counts.get(noun) ?? 0) + 1);
+  for (const { isReaction, noun, place, ends } of referrers.map((one) => kindOf(board, one))) {
+    if (!isReaction && !place && !ends.length) counts.set(noun, (counts.get(noun) ?? 0) + 1);
   }
   const notes = kindOf(board, entity).notes.filter((name) => entity.values[name]);
   return [

@@ -31,6 +31,7 @@ const ICONS = {
   plus: "M6 12h12M12 6v12",
   redo: "M15 5l5 5-5 5M20 10H9a5 5 0 0 0 0 10h3",
   search: "M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0M15.5 15.5 20 20",
+  select: "M4 8V4h4M16 4h4v4M20 16v4h-4M8 20H4v-4M11.5 4h1M11.5 20h1M4 11.5v1M20 11.5v1",
   settings: "M4 7h9M17 7h3M4 17h3M11 17h9M15 4.5v5M9 14.5v5",
   timer: "M19 14a7 7 0 1 1-14 0 7 7 0 0 1 14 0M12 10.5V14l2 1.5M9.5 3h5",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",

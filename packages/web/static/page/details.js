@@ -87,7 +87,9 @@ export function cardPreview(board) {
 /** @param {Board} board @param {Entity} first @param {boolean} inDialog elsewhere, actions have a lane */
 export function detailsPanel(board, first, inDialog) {
   const kinds = [...kindsOf(board).values()];
-  const about = kinds.filter((one) => targetsOf(one.fields.get(one.anchor)).includes(first.kind));
+  const about = kinds.filter(
+    (one) => !one.ends.length && targetsOf(one.fields.get(one.anchor)).includes(first.kind),
+  );
   const linked = inDialog ? kinds.filter((one) => linkOf(one, first.kind)) : [];
   const byCancel = opensWhole(board, first) && canEdit(board, first);
   /** @type {Section[]} */

@@ -12,6 +12,8 @@
  * @property {string} color
  * @property {string} inside
  * @property {string} anchor The reference under whose target it is listed, as a comment is.
+ * @property {string} point Where it is on the canvas. Empty if it is no shape.
+ * @property {string[]} ends If it is an arrow, its two references to shapes. Otherwise empty.
  * @property {string[]} notes The texts that several people type in at once.
  * @property {readonly string[]} parents The kinds that its place can be in.
  * @property {boolean} inColumns
@@ -58,6 +60,8 @@ export const kindOf = (board, { kind }) => /** @type {Kind} */ (kindsOf(board).g
 function read(schema) {
   /** @type {Map<string, Kind>} */
   const kinds = new Map();
+  const isShape = (/** @type {string} */ kind) =>
+    Object.values(schema.kinds[kind].fields).some(({ shape }) => shape.type === "point");
   for (const [name, data] of Object.entries(schema.kinds)) {
     const fields = new Map(Object.entries(data.fields));
     /** @type {(type: string, test?: (field: FieldData) => unknown) => string[]} */
@@ -68,10 +72,14 @@ function read(schema) {
     const [headline = ""] = texts.filter((text) => !notes.includes(text));
     const [[place = ""], [color = ""]] = [all("place"), all("color")];
     const [anchor = ""] = place ? [] : all("ref", isRequired);
+    const [point = ""] = [...all("point").filter((one) => one !== "size"), ...all("point")];
+    const links = all("ref", (field) => isRequired(field) && targetsOf(field).every(isShape));
+    const ends = !point && !place && links.length > 1 ? links.slice(0, 2) : [];
     const shape = fields.get(place)?.shape;
     const { kinds: parents = [], columns = false } = shape?.type === "place" ? shape : {};
     kinds.set(name, {
       ...{ name, noun: spoken(name), fields, headline, place, color, anchor, notes, parents },
+      ...{ point, ends },
       inColumns: place !== "" && (columns || !parents.length),
       inside: data.inside ?? "",
       votable: Boolean(data.votable),

@@ -56,6 +56,7 @@ export function openSearch(board) {
         id = at.parent;
         at = entityOf(board, id) ?? { ...at, parent: null };
       }
+      dispatchEvent(new CustomEvent("reveal", { detail: id }));
       const card = elementOf(id);
       if (id !== hit.id || notes.includes(hit.field) || !card?.offsetParent)
         return openDetails(board, id);
