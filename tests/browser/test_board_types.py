@@ -9,7 +9,6 @@ from playwright.async_api import expect
 from dotboard.crdt import ops
 from dotboard.schema import (
     KANBAN,
-    WHITEBOARD,
     AtMost,
     Choice,
     Counter,
@@ -194,7 +193,13 @@ async def test_a_card_names_a_user_who_is_away_and_its_form_keeps_each_tag(brows
 
 
 async def test_nested_entities_are_shown_added_moved_and_deleted(browser, boards):
-    info = await boards.create_board("Sketch", schema=WHITEBOARD)
+    inside = Field(Place("page", "frame"))
+    kinds = {
+        "page": Kind({"name": Field(Text(100))}),
+        "frame": Kind({"title": Field(Text(100)), "place": inside}),
+        "note": Kind({"text": Field(Text(100)), "place": inside}),
+    }
+    info = await boards.create_board("Outline", schema=Schema("outline", kinds))
     ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
     async with boards.open(info.id, Identity("bo")) as bo:
         parent = page = bo.do(ops.Create("page", {"name": "Ideas"})).id

@@ -8,7 +8,6 @@ from PIL import Image, ImageDraw
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
-from dotboard.schema import WHITEBOARD
 from dotboard.server import Identity
 from examples.planning_poker import POKER
 from tests.browser.chromium import Visitor
@@ -198,14 +197,53 @@ async def other_types(profile, boards, url, look):
         await expect(ann.page.locator("dialog .remark")).to_have_count(2)
         await look(ann, "poker")
 
-    async with team(profile, boards, url, "Sketch", schema=WHITEBOARD) as (ann, bo, _):
-        page = bo.do(ops.Create("page", {"name": "Ideas"})).id
-        frame = bo.do(ops.Create("frame", {"title": "Releases", "place": bo.place(page)})).id
-        for at, (_, color, text) in enumerate(STICKERS[2:7]):
-            place = bo.place(frame if at < 3 else page)
-            bo.do(ops.Create("note", {"text": text, "color": color, "place": place}))
-        await expect(ann.texts()).to_have_count(7)
+
+def sketch(board):
+    """Two frames of notes with arrows between them. Gives the page, and the notes' ids."""
+
+    def add(kind, parent, at, **values):
+        return board.do(ops.Create(kind, {"place": board.place(parent), "at": at, **values})).id
+
+    page = board.do(ops.Create("page", {"name": "Causes"})).id
+    board.do(ops.Create("page", {"name": "Next quarter"}))
+    now = add("frame", page, (0, 0), title="Today", size=(500, 400))
+    then = add("frame", page, (620, 0), title="What we could try", size=(440, 400))
+    notes = [
+        add("note", parent, at, color=color, text=text)
+        for parent, at, color, text in [
+            (now, (30, 30), "orange", "Flaky tests are rerun until they pass"),
+            (now, (290, 60), "pink", "A deploy takes an hour"),
+            (now, (40, 230), "yellow", "Reviews wait for days"),
+            (now, (290, 250), "pink", "So we batch changes, and releases get risky"),
+            (then, (30, 40), "green", "Cache the build, and run the tests in parallel"),
+            (then, (230, 130), "blue", "Ship behind flags"),
+            (then, (30, 250), "green", "Release every day"),
+        ]
+    ]
+    for source, target, label in [(0, 1, ""), (1, 3, ""), (2, 3, ""), (1, 4, "first"), (3, 6, "")]:
+        ends = {"source": notes[source], "target": notes[target]}
+        board.do(ops.Create("arrow", {**ends, "label": label}))
+    board.do(ops.Create("comment", {"on": notes[4], "text": "This saved us half the time before."}))
+    return page, notes
+
+
+async def whiteboard(profile, boards, url, look):
+    async with team(profile, boards, url, "Faster releases", mode="whiteboard") as (ann, bo, cy):
+        await expect(ann.page.get_by_text("Nothing here yet")).to_be_visible()
+        await look(ann, "empty-whiteboard")
+        page, _ = sketch(bo)
+        bo.set_presence({"canvas": {"page": page, "at": [900, 310]}})
+        cy.set_presence({"canvas": {"page": page, "at": [170, 180]}})
+        await bo.synced()
+        await ann.page.reload()
+        await expect(ann.page.locator(".cursor")).to_have_count(2)
+        await ann.page.get_by_text("Ship behind flags").click()
+        await expect(ann.button("Colour it blue")).to_be_visible()
         await look(ann, "whiteboard")
+        await ann.press("Edit the text")
+        await look(ann, "whiteboard-typing")
+        await ann.page.keyboard.press("Escape")
+        await dialogs(ann, look, note="Edit all fields")
 
 
 async def access(profile, boards, url, look):
@@ -270,4 +308,4 @@ async def trouble(profile, boards, url, look):
         await look(ann, "shut-out")
 
 
-TOURS = [retro, kanban, other_types, access, trouble]
+TOURS = [retro, kanban, whiteboard, other_types, access, trouble]

@@ -12,6 +12,7 @@ import { filterBar } from "./filters.js";
 import { kindOf, kindsOf } from "./kinds.js";
 import { columnTitle } from "./labels.js";
 import { columnLane, listLane } from "./lanes.js";
+import { isOnCanvas, lazyCanvas } from "./lazy-canvas.js";
 import { ranking } from "./moves.js";
 
 /** @import { Board } from "../dotboard.js" */
@@ -32,6 +33,7 @@ export function wall(board) {
   enableDrag(board, element);
   acceptFiles(board);
   setInterval(redraw, MINUTE_MS); // A card becomes overdue with no event of the board's.
+  const canvas = lazyCanvas(board);
 
   function draw() {
     const [context, kinds] = [drawContextOf(board), [...kindsOf(board).values()]];
@@ -57,7 +59,7 @@ export function wall(board) {
       .map((id) => columns.get(id))
       .filter((lane) => lane.draw(context, cards.draw, passes) || !context.ranked);
     const shownLists = kinds
-      .filter(({ anchor }) => !anchor)
+      .filter((kind) => !kind.anchor && !isOnCanvas(board, kind))
       .map(({ name }) => lists.get(name))
       .filter((lane) => lane.draw(context, cards.draw));
     const lanes =
@@ -65,7 +67,8 @@ export function wall(board) {
         ? [...shownLists, ...shownColumns]
         : [...shownColumns, ...shownLists];
     const first = context.ranked ? [ranked, ...(current ? [discussed.element] : [])] : [];
-    arrange(element, [...first, ...lanes.map((lane) => lane.element)]);
+    arrange(element, [...canvas.elements(), ...first, ...lanes.map((lane) => lane.element)]);
+    canvas.draw();
     setAttribute(element, "data-phase", board.phase);
     setAttribute(
       element,

@@ -1,0 +1,207 @@
+/** The state of one user's canvas, and what they can do to it by pointer, key or button. */
+
+import { ops } from "../../dotboard.js";
+import { say } from "../commands.js";
+import { counted } from "../labels.js";
+import { Camera } from "./camera.js";
+import { drop, mayColor, mayDelete, mayMove, resize, writeAll } from "./edits.js";
+import { around, padded } from "./geometry.js";
+import { isWithin, MIN_SIZE, NO_PAGE, parentOf, Scene } from "./scene.js";
+
+/** @import { Board, Id } from "../../dotboard.js" */
+/** @import { Box, Point } from "./geometry.js" */
+/** @import { Drag, Item } from "./scene.js" */
+
+/** Room for the titles, which stand above their frames. */
+const MARGIN = 30;
+
+export class Controller {
+  camera = new Camera();
+  /** It is replaced whenever it changes. @type {ReadonlySet<Id>} */
+  selected = new Set();
+  /** A tap or Space adds to the selection, and a drag on the background selects. */
+  isPicking = false;
+  /** The shape from which an arrow is being drawn. @type {Id | null} */
+  arrowFrom = null;
+  /** The colour that was chosen last, which new shapes get. @type {string | undefined} */
+  color;
+  /** @type {Box | null} */
+  marquee = null;
+  /** Where the pointer is on the page. @type {Point | null} */
+  pointer = null;
+  /** @type {(Drag & { from: Box, isResize: boolean }) | null} */
+  drag = null;
+  /** The last drag. The others are still shown it until the server has its operation. @type {Drag | null} */
+  dropped = null;
+  /** @type {Scene | undefined} */
+  #scene;
+  #page;
+  /** Where the camera was on each page that has been left. @type {Map<string, Partial<Camera>>} */
+  #cameras = new Map();
+
+  /**
+   * @param {Board} board @param {string | null} page
+   * @param {() => void} changed asks for a redraw
+   * @param {(text: string) => void} announce tells a screen reader
+   */
+  constructor(board, page, changed, announce) {
+    this.board = board;
+    this.#page = page;
+    this.changed = changed;
+    this.announce = announce;
+  }
+
+  // Pages and the camera
+
+  /** @returns {Scene} */
+  get scene() {
+    const [{ board }, last] = [this, this.#scene];
+    const isCurrent = last?.view === board.view() && last.schema === board.schema;
+    if (isCurrent && last.page === this.#page) return last;
+    const scene = new Scene(board, this.#page, last);
+    [this.#scene, this.#page] = [scene, scene.page];
+    const kept = [...this.selected].filter((id) => scene.items.has(id));
+    if (kept.length < this.selected.size) this.selected = new Set(kept);
+    if (!scene.items.has(this.arrowFrom ?? "")) this.arrowFrom = null;
+    // A board's first page takes the place of an empty canvas, and then the camera stays.
+    const isFirst = last?.page === NO_PAGE && !scene.pages.includes(NO_PAGE);
+    if (last && last.page !== scene.page && !isFirst) {
+      const { x, y, zoom } = this.camera;
+      this.#cameras.set(last.page, { x, y, zoom });
+      if (this.#cameras.has(scene.page)) Object.assign(this.camera, this.#cameras.get(scene.page));
+      else this.fit();
+    }
+    return scene;
+  }
+
+  /** @param {string} page */
+  turnTo(page) {
+    this.#page = page;
+    this.changed();
+  }
+
+  fit() {
+    const boxes = [...this.scene.items.values()].map(({ box }) => box);
+    if (boxes.length) this.camera.fit(padded(around(boxes), MARGIN));
+    else Object.assign(this.camera, { x: 0, y: 0, zoom: 1 });
+    this.camera.isSteered = false;
+    this.changed();
+  }
+
+  /** Turn to the page of a shape or an arrow, and give its item. @param {Id} id */
+  find(id) {
+    const { view, kinds } = this.scene;
+    const entity = view.entities.get(id);
+    const arrow = kinds.arrows.find(({ name }) => name === entity?.kind);
+    let at = arrow ? view.entities.get(String(entity?.values[arrow.ends[0]])) : entity;
+    const isShape = () => kinds.shapes.some(({ name }) => name === at?.kind);
+    if (!isShape()) return undefined;
+    while (at && isShape()) at = view.entities.get(parentOf(at));
+    this.turnTo(at?.id ?? NO_PAGE);
+    return this.scene.items.get(id);
+  }
+
+  // The selection
+
+  /** @returns {Item[]} */
+  get selection() {
+    const { items } = this.scene;
+    return [...this.selected].flatMap((id) => items.get(id) ?? []);
+  }
+
+  /** @param {Iterable<Id>} ids */
+  select(ids) {
+    this.selected = new Set(ids);
+    this.changed();
+  }
+
+  /** @param {Id} id */
+  toggle(id) {
+    const ids = new Set(this.selected);
+    if (!ids.delete(id)) ids.add(id);
+    this.select(ids);
+    this.announce(`${ids.size} selected.`);
+  }
+
+  /** Give up whatever is under way, or else the selection. */
+  cancel() {
+    if (!this.drag && !this.arrowFrom && !this.marquee) {
+      this.isPicking = false;
+      this.select([]);
+    }
+    this.drag = this.arrowFrom = this.marquee = null;
+    this.changed();
+  }
+
+  /** The selected items that the rules allow it for, less those that their frame takes along. @param {typeof mayMove} may */
+  #outermost(may) {
+    const allowed = this.selection.filter((item) => may(this.board, item));
+    const ids = new Set(allowed.map(({ id }) => id));
+    return allowed.filter(({ frame }) => !isWithin(frame, ids));
+  }
+
+  /** @param {string} color */
+  paint(color) {
+    this.color = color;
+    const items = this.selection.filter((item) => mayColor(this.board, item));
+    const writes = items.map(({ id, kind }) => ops.Write(id, { [kind.color]: color }));
+    writeAll(this.board, writes);
+  }
+
+  remove() {
+    const items = this.#outermost(mayDelete);
+    if (!items.length) return say("You may not delete that.");
+    const deletions = items.map(({ id }) => ops.Delete(id));
+    if (!writeAll(this.board, deletions)) return;
+    const what = items.length > 1 ? `${items.length} items are` : `The ${items[0].kind.noun} is`;
+    say(`${what} in the trash.`);
+  }
+
+  // Dragging. Nothing is written until the drop.
+
+  /** Whether anything that is selected may be moved. */
+  beginMove() {
+    return this.#begin(this.#outermost(mayMove), false);
+  }
+
+  /** @param {Item} item */
+  beginResize(item) {
+    return this.#begin([item], true);
+  }
+
+  /** @param {Item[]} items @param {boolean} isResize */
+  #begin(items, isResize) {
+    if (!items.length) return false;
+    const [{ box }] = items;
+    this.drag = { ids: items.map(({ id }) => id), box, from: box, isResize };
+    return true;
+  }
+
+  /** @param {Point} by how far from where the drag began */
+  dragBy([dx, dy]) {
+    if (!this.drag) return;
+    const { x, y, w, h } = this.drag.from;
+    const [wider, higher] = [Math.max(w + dx, MIN_SIZE), Math.max(h + dy, MIN_SIZE)];
+    this.drag.box = this.drag.isResize
+      ? { x, y, w: wider, h: higher }
+      : { x: x + dx, y: y + dy, w, h };
+    this.changed();
+  }
+
+  endDrag() {
+    const { board, scene, drag } = this;
+    this.drag = null;
+    this.changed();
+    if (!drag || !scene.items.has(drag.ids[0])) return;
+    scene.applyDrags([drag]);
+    const items = drag.ids.flatMap((id) => scene.items.get(id) ?? []);
+    if (!(drag.isResize ? resize(board, scene, items[0]) : drop(board, scene, items))) return;
+    this.dropped = drag;
+    const { x, y, w, h } = drag.box;
+    const where = drag.isResize ? [w, h] : [x, y];
+    const verb = drag.isResize ? "Resized" : "Moved";
+    this.announce(
+      `${verb} ${counted(items.length, "shape")} to ${where.map(Math.round).join(", ")}.`,
+    );
+  }
+}

@@ -1,0 +1,221 @@
+/**
+ * Draws a scene's shapes and arrows. On a large page only those in sight have elements, and an
+ * element is touched only when what it shows has changed.
+ */
+
+import { badgesOf, chip, detailBadgesOf, readersBadgeOf } from "../badges.js";
+import { drawText } from "../card.js";
+import { hueOf, PALETTE, paint } from "../controls.js";
+import { fill, h, setAttribute, watcher } from "../dom.js";
+import { capital, counted, excerpt, wordingsOf } from "../labels.js";
+import { centreOf, distance, edgeOf, minus, overlaps, padded } from "./geometry.js";
+import { hasSize } from "./scene.js";
+
+/** @import { Board, Id } from "../../dotboard.js" */
+/** @import { Controller } from "./controller.js" */
+/** @import { Box, Point } from "./geometry.js" */
+/** @import { Peer } from "./presence.js" */
+/** @import { Item, Scene } from "./scene.js" */
+
+/** Up to this many items all have elements, so that the browser's own search finds their text. */
+const FEW = 200;
+/** Making more elements than this would hold a frame up, so the rest wait for the next. */
+const NEW_PER_FRAME = 60;
+const ARROW_GAP = 6;
+
+/** @param {HTMLElement} element @param {Box} box */
+export function put({ style }, { x, y, w, h }) {
+  style.translate = `${x}px ${y}px`;
+  style.width = `${w}px`;
+  style.height = `${h}px`;
+}
+
+/** Lay an arrow's element from one point to another. @param {HTMLElement} element @param {Point} from @param {Point} to */
+export function stretch({ style }, from, to) {
+  const [dx, dy] = minus(to, from);
+  style.translate = `${from[0]}px ${from[1]}px`;
+  style.width = `${distance(from, to)}px`;
+  style.setProperty("--turn", `${Math.atan2(dy, dx)}rad`);
+}
+
+/** A size of type at which a text fits its shape. @param {string} text @param {Box} box */
+export function fontSizeFor(text, { w, h }) {
+  const [wide, high] = [Math.max(w - 24, 1), Math.max(h - 24, 1)];
+  const fitting = Math.sqrt((wide * high) / (text.length + 1) / 0.95);
+  return `${Math.max(Math.min(fitting, high / text.split("\n").length / 1.3, 16), 9).toFixed(1)}px`;
+}
+
+/** The classes that give a kind's shapes their look. @param {Pick<Item, "isFrame" | "kind">} item */
+const lookOf = ({ isFrame, kind }) =>
+  kind.ends.length ? "arrow" : isFrame ? "shape frame" : "shape paper";
+
+/** What a screen reader says of an item. @param {Board} board @param {Item} item */
+function nameOf(board, { entity, kind, frame, ends }) {
+  const text = wordingsOf(board, entity).filter(Boolean).join(" / ");
+  const [from, to] = ends?.map((end) => excerpt(board, end.entity)) ?? [];
+  const where = ends
+    ? ` from ${from} to ${to}`
+    : frame
+      ? ` in ${excerpt(board, frame.entity)}`
+      : "";
+  return `${capital(kind.noun)}${where}${text && `: ${text}`}`;
+}
+
+/** What an item shows beside its text. @param {Board} board @param {Item} item */
+function factsOf(board, { entity, kind, isFrame }) {
+  const votes = board.ballots === null ? entity.votes : 0;
+  const drawn = [kind.point, hasSize(kind) && "size", ...kind.ends];
+  const values = Object.entries(entity.values).filter(([name]) => !drawn.includes(name));
+  return [
+    ...readersBadgeOf(board, entity),
+    ...(kind.hasTick && entity.values.done ? [{ look: "flag", text: "Done" }] : []),
+    ...badgesOf(board, { ...entity, values: Object.fromEntries(values) }),
+    ...(isFrame ? [] : detailBadgesOf(board, entity)),
+    ...(votes ? [{ look: "count", text: counted(votes, "vote") }] : []),
+  ];
+}
+
+class ItemElement {
+  /** What it was last drawn from. @type {Item | undefined} */
+  item;
+  /** @type {Box | undefined} */
+  #box;
+  /** @type {string | undefined} */
+  #mark;
+  #name = "";
+  #words = h("div", { class: "words" });
+  #facts = h("div", { class: "facts" });
+  #reworded = watcher();
+  #retold = watcher();
+
+  /** @param {Item} item */
+  constructor(item) {
+    const attributes = { class: lookOf(item), "data-id": item.id, role: "group", tabindex: -1 };
+    this.element = h("div", attributes, h("div", { class: "content" }, this.#words, this.#facts));
+  }
+
+  /** @param {Board} board @param {Item} item */
+  describe(board, item) {
+    const { entity, kind } = item;
+    const [facts, wordings] = [factsOf(board, item), wordingsOf(board, entity)];
+    if (this.#retold(facts)) fill(this.#facts, ...facts.map(chip));
+    if (this.#reworded(wordings)) {
+      const isBlank = kind.headline && !wordings.some(Boolean) && !item.isFrame;
+      if (isBlank || (item.ends && !kind.headline)) fill(this.#words);
+      else if (item.isFrame && !wordings.some(Boolean)) fill(this.#words, capital(kind.noun));
+      else drawText(this.#words, board, entity, false);
+    }
+    if (kind.color) paint(this.element, String(entity.values[kind.color] ?? "gray"));
+    if (!item.ends && !item.isFrame) {
+      const room = { ...item.box, h: item.box.h - (facts.length ? 24 : 0) };
+      this.#words.style.fontSize = fontSizeFor(wordings.join("\n\n\n"), room);
+    }
+    this.#name = nameOf(board, item);
+    this.#mark = undefined;
+    this.item = item;
+  }
+
+  /** @param {Item} item @param {string} mark "selected", "target", the colour of whoever has it, or "" */
+  place({ shown, ends }, mark) {
+    const { element } = this;
+    if (shown !== this.#box && !ends) put(element, shown);
+    if (shown !== this.#box && ends) {
+      const [from, to] = ends.map((end) => padded(end.shown, ARROW_GAP));
+      stretch(element, edgeOf(from, centreOf(to)), edgeOf(to, centreOf(from)));
+    }
+    this.#box = shown;
+    if (mark === this.#mark) return;
+    this.#mark = mark;
+    const hue = PALETTE.get(mark);
+    setAttribute(element, "data-mark", hue ? "held" : mark || null);
+    setAttribute(element, "aria-label", this.#name + (mark === "selected" ? ", selected" : ""));
+    if (hue) element.style.setProperty("--holder", hue);
+  }
+}
+
+/** @param {Controller} controller */
+export function itemLayer(controller) {
+  const { board, camera } = controller;
+  const element = h("div", { class: "world" });
+  /** @type {Map<Id, ItemElement>} */
+  const drawn = new Map();
+  /** @type {Scene | undefined} */
+  let lastScene;
+  let wasSealed = false;
+
+  /** The items whose comments, reactions or other referrers have changed. @type {Set<Id>} */
+  const stale = new Set();
+  /** @param {Scene} scene */
+  function noteReferrers({ referrers }) {
+    const before = lastScene?.referrers ?? new Set();
+    const changed = [...referrers].filter((one) => !before.has(one));
+    for (const { values } of changed.concat([...before].filter((one) => !referrers.has(one)))) {
+      for (const value of Object.values(values).flat()) stale.add(String(value));
+    }
+  }
+
+  /** @param {readonly Peer[]} peers */
+  function marksOf(peers) {
+    const { scene, drag } = controller;
+    /** @type {Map<Id, string>} */
+    const marks = new Map();
+    for (const { user, name, editing } of board.people) {
+      if (user !== board.user) for (const id of editing) marks.set(id, hueOf(name));
+    }
+    for (const { person, drag } of peers) {
+      for (const id of drag?.ids ?? []) marks.set(id, hueOf(person.name));
+    }
+    for (const id of controller.selected) marks.set(id, "selected");
+    const lead = drag && !drag.isResize && scene.items.get(drag.ids[0]);
+    const target = lead && scene.frameFor(lead.kind, lead.shown, controller.selected);
+    return target ? marks.set(target.id, "target") : marks;
+  }
+
+  /** @param {readonly Peer[]} peers @param {Id | undefined} focused an item that must have an element */
+  function draw(peers, focused) {
+    const { scene } = controller;
+    if (scene.schema !== lastScene?.schema || wasSealed !== (board.ballots !== null)) {
+      drawn.clear();
+      fill(element);
+    } else if (scene !== lastScene) {
+      noteReferrers(scene);
+      for (const id of drawn.keys()) if (!scene.items.has(id)) discard(id);
+    }
+    [lastScene, wasSealed] = [scene, board.ballots !== null];
+
+    const [marks, near] = [marksOf(peers), padded(camera.inSight, 100 / camera.zoom)];
+    const [items, isSmall] = [[...scene.items.values()], scene.items.size <= FEW];
+    let allowance = isSmall ? FEW : NEW_PER_FRAME;
+    // From the last to the first, so that an element that is new or has changed can go before the next.
+    /** @type {Element | null} */
+    let next = null;
+    for (const item of items.reverse()) {
+      let one = drawn.get(item.id);
+      if (!isSmall && item.id !== focused && !overlaps(near, item.shown)) {
+        if (one) discard(item.id);
+        continue;
+      }
+      if (!one) {
+        if (item.id !== focused && --allowance < 0) continue;
+        one = new ItemElement(item);
+        drawn.set(item.id, one);
+      }
+      if (one.item !== item && (!one.item || one.element.nextSibling !== next)) {
+        element.insertBefore(one.element, next);
+      }
+      if (one.item !== item || stale.has(item.id)) one.describe(board, item);
+      one.place(item, marks.get(item.id) ?? "");
+      next = one.element;
+    }
+    stale.clear();
+    if (allowance < 0) controller.changed();
+  }
+
+  /** @param {Id} id */
+  function discard(id) {
+    drawn.get(id)?.element.remove();
+    drawn.delete(id);
+  }
+
+  return { element, draw, elementOf: (/** @type {Id} */ id) => drawn.get(id)?.element };
+}

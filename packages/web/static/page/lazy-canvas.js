@@ -1,0 +1,42 @@
+/** Loads the canvas, but only for a type that has a kind with a point. */
+
+import { redraw, say } from "./commands.js";
+import { CARD_DIALOGS } from "./details.js";
+import { kindsOf, missing } from "./kinds.js";
+
+/** @import { Board } from "../dotboard.js" */
+/** @import { Kind } from "./kinds.js" */
+
+/**
+ * Whether the canvas shows all entities of a kind, so that they need no lane. That holds for shapes,
+ * and for pages that need nothing but a name.
+ * @param {Board} board @param {Kind} kind
+ */
+export function isOnCanvas(board, kind) {
+  const holds = (/** @type {Kind} */ { point, parents }) => point && parents.includes(kind.name);
+  const isPage = !missing(kind, []).length && [...kindsOf(board).values()].some(holds);
+  return kind.point !== "" || isPage;
+}
+
+/** @param {Board} board */
+export function lazyCanvas(board) {
+  /** @type {import("./dom.js").Part | undefined} */
+  let part;
+  let isAsked = false;
+  const isNeeded = () => [...kindsOf(board).values()].some(({ point }) => point);
+
+  /** @param {typeof import("./canvas/canvas.js")} loaded */
+  function start({ canvas }) {
+    part = canvas(board, CARD_DIALOGS);
+    redraw();
+  }
+  function draw() {
+    if (part) return part.draw();
+    if (isAsked || !isNeeded()) return;
+    isAsked = true;
+    import("./canvas/canvas.js").then(start, () =>
+      say("The canvas did not load. Reload the page."),
+    );
+  }
+  return { elements: () => (part && isNeeded() ? [part.element] : []), draw };
+}
