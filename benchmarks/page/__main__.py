@@ -12,10 +12,10 @@ from dotboard.server import BoardServer
 from tests.browser.chromium import chromium
 from tests.live import serving
 
-from . import kanban
+from . import canvas, kanban
 from .rig import Cost, Rig
 
-SCENES = {"kanban": kanban}
+SCENES = {"kanban": kanban, "canvas": canvas}
 TARGET_MS = 16
 
 
