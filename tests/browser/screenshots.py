@@ -3,6 +3,7 @@
 Each is taken at desktop and phone width, light and dark.
 docs/images/board.png is `discuss-desktop-light`.
 docs/images/kanban.png is the top of `kanban-desktop-light`.
+docs/images/whiteboard.png is `whiteboard-desktop-light`, reduced to 256 colours.
 """
 
 import asyncio

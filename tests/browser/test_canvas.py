@@ -104,7 +104,9 @@ async def test_two_people_use_a_whiteboard_through_an_outage(browser, boards, ca
             await surface(ann).dblclick(position={"x": x, "y": 200})
             await write(ann, text)
         await drag_onto(ann.page.locator("[data-handle=connect]"), shape(ann, "Slow builds"))
-        await expect(cy.page.get_by_label("Arrow from Late releases to Slow builds")).to_be_visible()
+        await expect(
+            cy.page.get_by_label("Arrow from Late releases to Slow builds")
+        ).to_be_visible()
         await cy.press("Add a frame")
         await write(cy, "Causes")
         await until(lambda: named(bo, "Causes"))

@@ -141,7 +141,7 @@ export function canvas(board, dialogs) {
     const top = surface.getBoundingClientRect().top + scrollY;
     camera.resize(width, height, top - lastTop);
     lastTop = top;
-    if (width !== was && !camera.isSteered) controller.fit();
+    if (width !== was && !camera.isSteered && !editor.isOpen()) controller.fit();
     if (!was) editor.resume();
     editor.reveal();
     drawCanvas();
