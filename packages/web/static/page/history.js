@@ -6,21 +6,23 @@ import { command, online, say } from "./commands.js";
 import { button, field } from "./controls.js";
 import { inLocalTime, timeInWords } from "./dates.js";
 import { confirm, follow, openDialog } from "./dialog.js";
-import { fill, h, setAttribute, setText, show } from "./dom.js";
+import { arrange, h, setAttribute, setText, show } from "./dom.js";
 import { drawContextOf } from "./draw-context.js";
 import { kindsOf, looseOf } from "./kinds.js";
 import { capital, columnTitle, plural } from "./labels.js";
+import { isOnCanvas, lazyCanvas } from "./lazy-canvas.js";
 import { cardsIn } from "./moves.js";
 
 /** @import { Board, Entity, View } from "../dotboard.js" */
 
 const NO_DIALOGS = { edit() {}, details() {} };
 
-/** A board that shows an earlier view, and allows nothing. @param {Board} board @param {View<any>} view @returns {Board} */
+/** A board that shows an earlier view, and allows nothing. @param {Board} board @param {() => View<any>} view @returns {Board} */
 function frozenAt(board, view) {
   /** @type {Record<PropertyKey, unknown>} */
   const own = {
-    view: () => view,
+    view,
+    isReadOnly: () => true,
     whyNot: () => ({ reason: "forbidden", message: "the past cannot be changed" }),
     can: () => false,
     canCommand: () => false,
@@ -53,7 +55,7 @@ function lanesOf(past) {
   return [
     ...columns.map((id) => lane(columnTitle(past, id), cardsIn(past, id))),
     ...kinds.flatMap((kind) => {
-      const loose = kind.anchor ? [] : looseOf(past, kind);
+      const loose = kind.anchor || isOnCanvas(past, kind) ? [] : looseOf(past, kind);
       return loose.length ? lane(capital(plural(kind.noun)), loose) : [];
     }),
   ];
@@ -65,6 +67,13 @@ export function openHistory(board) {
   let asked;
   /** @type {{ at: number | Date, when: string } | undefined} */
   let shown;
+  let view = board.view();
+  const canvas = lazyCanvas(
+    frozenAt(board, () => view),
+    null,
+  );
+  /** @type {HTMLElement[]} */
+  let lists = [];
   const time = h("input", { type: "datetime-local", max: inLocalTime(new Date()) });
   const changes = activityList(board, undefined, (line) => {
     const row = button("hit", () => look(line.seq, line.atMs, row), ...wordsAndTime(line));
@@ -89,17 +98,25 @@ export function openHistory(board) {
     changes.draw("as opened");
     show(restore, shown && board.canCommand("restore_board"));
     show(lanes, shown);
+    if (shown) drawBoard();
   });
+
+  function drawBoard() {
+    arrange(lanes, [...canvas.elements(), ...lists]);
+    canvas.draw();
+  }
 
   /** @param {number | Date} at @param {number} atMs @param {HTMLElement} [row] */
   function look(at, atMs, row) {
     asked = at;
     return online(board, async () => {
-      const view = await board.viewAt(at);
+      const past = await board.viewAt(at);
       if (asked !== at) return;
+      view = past;
       shown = { at, when: timeInWords(atMs) };
       setText(caption, `The board as it was on ${shown.when}. You can only read it here.`);
-      fill(lanes, ...lanesOf(frozenAt(board, view)));
+      lists = lanesOf(frozenAt(board, () => past));
+      drawBoard();
       for (const one of dialog.querySelectorAll(".hit"))
         setAttribute(one, "aria-current", one === row && "true");
       show(restore, board.canCommand("restore_board"));

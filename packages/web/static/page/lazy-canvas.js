@@ -1,7 +1,6 @@
 /** Loads the canvas, but only for a type that has a kind with a point. */
 
 import { redraw, say } from "./commands.js";
-import { CARD_DIALOGS } from "./details.js";
 import { kindsOf, missing } from "./kinds.js";
 
 /** @import { Board } from "../dotboard.js" */
@@ -18,8 +17,8 @@ export function isOnCanvas(board, kind) {
   return kind.point !== "" || isPage;
 }
 
-/** @param {Board} board */
-export function lazyCanvas(board) {
+/** @param {Board} board @param {import("./card.js").Dialogs | null} dialogs null for a board as it was */
+export function lazyCanvas(board, dialogs) {
   /** @type {import("./dom.js").Part | undefined} */
   let part;
   let isAsked = false;
@@ -27,7 +26,7 @@ export function lazyCanvas(board) {
 
   /** @param {typeof import("./canvas/canvas.js")} loaded */
   function start({ canvas }) {
-    part = canvas(board, CARD_DIALOGS);
+    part = canvas(board, dialogs);
     redraw();
   }
   function draw() {

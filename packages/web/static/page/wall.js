@@ -33,7 +33,7 @@ export function wall(board) {
   enableDrag(board, element);
   acceptFiles(board);
   setInterval(redraw, MINUTE_MS); // A card becomes overdue with no event of the board's.
-  const canvas = lazyCanvas(board);
+  const canvas = lazyCanvas(board, CARD_DIALOGS);
 
   function draw() {
     const [context, kinds] = [drawContextOf(board), [...kindsOf(board).values()]];

@@ -45,8 +45,13 @@ await new Promise((resolve) => {
 
 let made = 0;
 
-/** @param {Board} board @param {Dialogs} dialogs @returns {import("../dom.js").Part} */
-export function canvas(board, dialogs) {
+/**
+ * @param {Board} board
+ * @param {Dialogs | null} opened what a shape opens, or null for a board as it was, which is only looked at
+ * @returns {import("../dom.js").Part}
+ */
+export function canvas(board, opened) {
+  const [isLive, dialogs] = [opened !== null, opened ?? { edit() {}, details() {} }];
   const pageKey = `page ${scope()}`;
   const news = h("p", { class: "spoken", role: "status" });
   const announce = (/** @type {string} */ text) => news.replaceChildren(text);
@@ -113,7 +118,11 @@ export function canvas(board, dialogs) {
   const [zoom, selection] = [zoomBar(controller), selectionBar(controller, actions, dialogs)];
   const help = h("p", { id: `canvas-keys-${++made}`, hidden: true }, INSTRUCTIONS);
   const hint = h("p", { class: "empty" });
-  const named = { role: "application", "aria-label": "Canvas", "aria-describedby": help.id };
+  const named = {
+    role: "application",
+    "aria-label": isLive ? "Canvas" : "Canvas as it was",
+    "aria-describedby": help.id,
+  };
   const surface = h(
     "div",
     { class: "surface", tabindex: 0, ...named },
@@ -142,18 +151,22 @@ export function canvas(board, dialogs) {
     camera.resize(width, height, top - lastTop);
     lastTop = top;
     if (width !== was && !camera.isSteered && !editor.isOpen()) controller.fit();
-    if (!was) editor.resume();
+    if (!was && isLive) editor.resume();
     editor.reveal();
     drawCanvas();
   }).observe(surface);
 
   // The search asks for an entity, which may be on another page or have no element yet.
-  addEventListener("reveal", (event) => {
-    const item = element.isConnected && controller.find(/** @type {CustomEvent} */ (event).detail);
+  function reveal(/** @type {Event} */ event) {
+    const item = controller.find(/** @type {CustomEvent} */ (event).detail);
     if (!item) return;
     controller.select([item.id]);
     actions.focus(item.id);
-  });
+  }
+  if (isLive) {
+    addEventListener("reveal", reveal);
+    addEventListener("redraw", items.refresh);
+  }
 
   let due = false;
   function drawSoon() {
@@ -170,10 +183,12 @@ export function canvas(board, dialogs) {
     const { scene, selected } = controller;
     const now = [scene, selected, board.role, board.phase, board.archived, board.settings];
     if (now.every((value, at) => value === drawnFor[at])) return;
-    if (scene.page !== Object(drawnFor[0]).page) remember("sessionStorage", pageKey, scene.page);
+    if (isLive && scene.page !== Object(drawnFor[0]).page)
+      remember("sessionStorage", pageKey, scene.page);
     [drawnFor, rights] = [now, rightsOf(controller)];
     pages.draw();
-    selection.draw(rights, () => drawContextOf(board));
+    if (isLive) selection.draw(rights, () => drawContextOf(board));
+    else show(selection.element, false);
     const [kind] = tools.draw();
     const invitation = kind && `Double-click anywhere to add ${withArticle(kind.noun)}.`;
     setText(hint, `Nothing here yet. ${invitation ?? ""}`);
@@ -209,7 +224,7 @@ export function canvas(board, dialogs) {
     setAttribute(items.element, "data-far", camera.zoom < FAR_ZOOM);
     setAttribute(surface, "data-aiming", controller.isPicking || controller.arrowFrom !== null);
     if (hadFocus && document.activeElement?.closest("[hidden]")) surface.focus();
-    shareSoon();
+    if (isLive) shareSoon();
   }
 
   return { element, draw: () => drawCanvas() };

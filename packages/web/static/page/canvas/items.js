@@ -211,11 +211,18 @@ export function itemLayer(controller) {
     if (allowance < 0) controller.changed();
   }
 
+  /** A user's name can arrive, and a date can pass, with no change to the board. */
+  function refresh() {
+    const varies = (/** @type {import("../kinds.js").Kind} */ { people, fields }) =>
+      people.length > 0 || fields.has("due");
+    for (const [id, { item }] of drawn) if (item && varies(item.kind)) stale.add(id);
+  }
+
   /** @param {Id} id */
   function discard(id) {
     drawn.get(id)?.element.remove();
     drawn.delete(id);
   }
 
-  return { element, draw, elementOf: (/** @type {Id} */ id) => drawn.get(id)?.element };
+  return { element, draw, refresh, elementOf: (/** @type {Id} */ id) => drawn.get(id)?.element };
 }

@@ -82,6 +82,7 @@ export function listenToKeys(controller, surface, actions) {
       else if (focused) actions.edit(focused);
       else actions.add();
     } else if (key === "Escape") {
+      if (!focused && !controller.selected.size && !controller.isPicking) return false; // a dialog's
       controller.cancel();
       nudged = null;
       if (!controller.selected.size) actions.focus();
@@ -117,5 +118,5 @@ export function listenToKeys(controller, surface, actions) {
     controller.changed();
   });
   surface.addEventListener("keyup", drop);
-  addEventListener("blur", drop);
+  surface.addEventListener("focusout", () => document.hasFocus() || drop());
 }
