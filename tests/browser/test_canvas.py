@@ -336,6 +336,22 @@ async def test_text_that_is_typed_in_a_note_comes_back_if_the_note_is_deleted(br
         await expect(ann.page.locator(".notice textarea")).to_have_value("One more thing")
 
 
+async def test_the_history_shows_the_canvas_as_it_was(browser, boards):
+    async with whiteboard(boards) as (info, bo):
+        bo.do(ops.Write(named(bo, "One").id, {"at": (0, -100)}))
+        await bo.synced()
+        ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
+        await ann.press("History")
+        then = ann.dialog.locator(".shape").filter(has_text="One")
+
+        await ann.dialog.locator(".hit").filter(has_text="Box").click()
+        await drag(then, 50, 0)
+        await expect(then).to_have_css("translate", "0px")
+        assert await ann.serious_barriers() == []
+        await ann.dialog.locator(".hit").filter(has_text="One").first.click()
+        await expect(then).to_have_css("translate", "0px -100px")
+
+
 _READ = [Allow("read", "note", own=True), Allow("read", "note", when={"color": "yellow"})]
 _PRIVATE = {**WHITEBOARD.kinds, "note": replace(WHITEBOARD.kinds["note"], private=True)}
 SECRECY = {
