@@ -341,6 +341,7 @@ async def test_the_history_shows_the_canvas_as_it_was(browser, boards):
         bo.do(ops.Write(named(bo, "One").id, {"at": (0, -100)}))
         await bo.synced()
         ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
+        await ann.press("Trash")
         await ann.press("History")
         then = ann.dialog.locator(".shape").filter(has_text="One")
 

@@ -32,6 +32,7 @@ function deedsOn(board, kind, it, name, was, now) {
   const data = kind.fields.get(name);
   const what = `the ${spoken(name)}${it === "this" ? "" : ` of ${it}`}`;
   if (name === kind.place) {
+    if (kind.point && was?.[0] === now?.[0]) return []; // each drag of a shape writes its place too
     const [from, to] = [whereIs(board, was), whereIs(board, now)];
     return [
       was?.[0] === now?.[0] ? `reordered ${it} in ${to}` : `moved ${it} from ${from} to ${to}`,
