@@ -124,11 +124,18 @@ class _Object(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
+def _having(*keys: str) -> dict[str, Any]:
+    return {"required": list(keys), "properties": {key: {"type": "string"} for key in keys}}
+
+
 class RequestedPlace(_Object):
     """The end of a `column` or of a `parent`, or else a place in it `after` or `before` an item."""
 
     model_config = ConfigDict(
-        json_schema_extra={"anyOf": [{"required": ["column"]}, {"required": ["parent"]}]}
+        json_schema_extra={
+            "oneOf": [_having("column"), _having("parent")],
+            "not": _having("after", "before"),
+        }
     )
 
     column: str | None = None
@@ -189,10 +196,11 @@ def _read_replacing(raw: object, read: ValidatorFunctionWrapHandler) -> Replacin
     return list(map(_frozen, variants))
 
 
-def _read_find(raw: object, _: ValidatorFunctionWrapHandler) -> str:
-    if not (isinstance(raw, str) and raw):
-        raise ValueError("must be a text that is not empty")
-    return raw
+def _read_find(raw: object, read: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return read(raw)
+    except ValidationError:
+        raise ValueError("must be a text that is not empty") from None
 
 
 def _frozen(raw: object) -> object:
@@ -233,7 +241,7 @@ def _model_of(cls: type) -> type[BaseModel]:
         fields[field.name] = _argument_type(hints[field.name]), default
     if cls is ops.Splice:
         fields["start"] = fields["start"][0], _LEFT_OUT
-        fields["find"] = Annotated[str, WrapValidator(_read_find)], _LEFT_OUT
+        fields["find"] = Annotated[str, Field(min_length=1), WrapValidator(_read_find)], _LEFT_OUT
     elif "id" in fields:
         fields["replacing"] = _Replacing, []
     summary = (cls.__doc__ or "").partition("\n")[0]

@@ -12,12 +12,14 @@ from pydantic import (
     AfterValidator,
     AwareDatetime,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     Strict,
     ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
 )
+from pydantic_core import PydanticCustomError
 from starlette.requests import Request
 
 from ...protocol.limits import MAX_HITS, MAX_NEIGHBOURS, MAX_QUERY_LEN
@@ -33,13 +35,18 @@ MAX_WAIT_S = 50
 _Limit = Annotated[int, Field(ge=1, le=MAX_PAGE, description="How many to give at most.")]
 
 
-def _read_time(raw: object) -> object:
+_MOMENT = "a sequence number, or a time with its zone such as 2027-03-01T09:30:00Z"
+
+
+def _read_moment(raw: object, read: ValidatorFunctionWrapHandler) -> object:
     """pydantic alone would take a negative or a very large number for a time."""
-    return datetime.fromisoformat(raw) if isinstance(raw, str) and ":" in raw else raw
+    try:
+        return read(datetime.fromisoformat(raw) if isinstance(raw, str) and ":" in raw else raw)
+    except ValueError:
+        raise PydanticCustomError("moment", f"it must be {_MOMENT}") from None
 
 
-_Moment = Annotated[Index | Annotated[AwareDatetime, Strict()], BeforeValidator(_read_time)]
-_MOMENT = "A sequence number, or a time with its zone, such as 2027-03-01T09:30:00Z."
+_Moment = Annotated[Index | Annotated[AwareDatetime, Strict()], WrapValidator(_read_moment)]
 
 
 class Parameters(BaseModel):
@@ -70,8 +77,8 @@ class Parameters(BaseModel):
             fault = error.errors(include_url=False, include_input=False)[0]
         name = str(fault["loc"][0])
         what = f"the {'parameter' if name in fields else 'header'} {name}"
-        if fault["type"] in ("missing", "string_pattern_mismatch") or len(fault["loc"]) > 1:
-            # pydantic's words would show a pattern, or tell of only one of the allowed forms.
+        if fault["type"] in ("missing", "string_pattern_mismatch"):
+            # The description says more than a pattern would.
             [field] = (field for key, field in fields.items() if (field.alias or key) == name)
             cause = "missing" if fault["type"] == "missing" else "malformed"
             raise Invalid(f"{what} is {cause}. {field.description}")
@@ -92,7 +99,7 @@ class OnBoard(Caller):
 
 
 class View(OnBoard):
-    at: _Moment | None = Field(None, description=_MOMENT)
+    at: _Moment | None = Field(None, description=f"When: {_MOMENT}.")
 
 
 class Export(OnBoard):
@@ -187,7 +194,7 @@ class Operations(Retried):
 
 
 class RestoreBody(Model):
-    at: _Moment = Field(description=_MOMENT)
+    at: _Moment = Field(description=f"When: {_MOMENT}.")
 
 
 class Upload(OnBoard):

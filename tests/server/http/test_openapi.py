@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,10 +15,10 @@ import pytest
 from starlette.routing import Mount, Router
 
 from dotboard.crdt import ops
+from dotboard.schema import OPEN, Counter, Field, File, SetOf, Text
 from dotboard.server import BoardServer
 from tests.live import serving
 from tests.server.http.scene import scene_of
-from tests.server.test_reading import WITH_FILES
 
 ROOT = Path(__file__).parents[3]
 LONG_RUN_S = os.environ.get("DOTBOARD_TEST_SCHEMATHESIS_S")
@@ -30,20 +31,23 @@ CHECKS = [
     "response_headers_conformance",
     "response_schema_conformance",
 ]
+STICKER = OPEN.kinds["sticker"]
+MORE = {
+    "file": Field(File(999), default=None),
+    "likes": Field(Counter()),
+    "tags": Field(SetOf(Text(9))),
+}
+TAKES_EVERY_OPERATION = replace(
+    OPEN, kinds={**OPEN.kinds, "sticker": replace(STICKER, fields={**STICKER.fields, **MORE})}
+)
 CONFIGURATION = """
-[dictionaries.ids]
-values = ["{card}", "$0"]
-[dictionaries.fields]
-values = ["title", "notes", "tags", "members", "file"]
 [dictionaries.seqs]
 values = [2, 3]
 [parameters]
-"body.ops[*].id" = {{ dictionary = "ids", probability = 0.8 }}
-"body.ops[*].field" = {{ dictionary = "fields", probability = 0.8 }}
 "path.board" = "b"
-"path.entity" = "{card}"
+"path.entity" = "{id}"
 "path.file" = "{file}"
-"query.entity" = "{card}"
+"query.entity" = "{id}"
 "query.wait" = 0
 "body.at" = {{ dictionary = "seqs", probability = 0.5 }}
 """
@@ -116,8 +120,8 @@ async def test_every_route_of_the_api_names_a_parameter_that_it_does_not_know(bo
 @pytest.mark.parametrize(
     ("path", "cause"),
     [
-        ("view?at=-1", "the parameter at is malformed"),
-        ("view?at=2027-03-01T09:30:00", "the parameter at is malformed"),
+        ("view?at=-1", "at is not valid: it must be a sequence number"),
+        ("view?at=2027-03-01T09:30:00", "at is not valid: it must be a sequence number"),
         ("view?at=1:2", "the parameter at is not valid"),
         ("view?at=99", "the board's log ends at 1"),
         ("changes?wait=nan", "the parameter wait is not valid"),
@@ -154,19 +158,25 @@ async def test_an_unknown_key_of_a_place_among_values_is_named(kanban):
 
 async def test_schemathesis_finds_no_server_error_and_no_answer_that_is_not_described(tmp_path):
     pytest.importorskip("jsonschema_rs", reason="Schemathesis is not installed")
-    async with scene_of(schema=WITH_FILES) as scene, serving(scene.boards, lifespan="off") as url:
-        card = await scene.card("Ship it")
-        await scene.does(ops.Write(card, {"place": scene.olga.place("done")}))
+    async with (
+        scene_of(schema=TAKES_EVERY_OPERATION) as scene,
+        serving(scene.boards, lifespan="off") as url,
+    ):
+        id = await scene.does(ops.CreateSticker("Ship it", scene.olga.place("todo")))
+        await scene.does(ops.Move(id, scene.olga.place("done")))
         file = await scene.olga.upload(b"plan", name="plan.txt")
-        (tmp_path / "schemathesis.toml").write_text(CONFIGURATION.format(card=card, file=file.id))
+        (tmp_path / "schemathesis.toml").write_text(CONFIGURATION.format(id=id, file=file.id))
         command = [
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{url}/openapi.json"),
             *("--header", "Authorization: Bearer olga", "--checks", ",".join(CHECKS)),
             *("--seed", "1", *EFFORT, "--generation-database", "none"),
             *("--report", "har", "--report-har-path", "requests.har"),
         ]
-        hooks = {"SCHEMATHESIS_HOOKS": "tests.server.http.loopback_only", "PYTHONPATH": str(ROOT)}
-        env = {**hooks, "DOTBOARD_TEST_SERVER": url}
+        hooks = {
+            "SCHEMATHESIS_HOOKS": "tests.server.http.schemathesis_hooks",
+            "PYTHONPATH": str(ROOT),
+        }
+        env = {**hooks, "DOTBOARD_TEST_SERVER": url, "DOTBOARD_TEST_STICKER": id}
         ran = await asyncio.to_thread(
             subprocess.run, command, cwd=tmp_path, env=env, capture_output=True, text=True
         )
@@ -180,5 +190,5 @@ async def test_schemathesis_finds_no_server_error_and_no_answer_that_is_not_desc
         statuses[entry["request"]["method"].lower(), path].add(entry["response"]["status"])
     for method, path, _ in operations(document):
         if path.startswith(("/boards/", "/search")):
-            reached = statuses[method, path.format(board="b", entity=card, file=file.id)]
+            reached = statuses[method, path.format(board="b", entity=id, file=file.id)]
             assert reached & {200, 201, 204, 422}, (method, path, reached)

@@ -51,8 +51,8 @@ async def test_a_time_stands_for_the_log_as_it_was_then(kanban, monkeypatch):
     [
         ({"user": "ann", "at": 1}, 403, "owner"),
         ({"at": 99}, 400, "log ends at"),
-        ({"at": "yesterday"}, 400, "not valid at at"),
-        ({"at": True}, 400, "not valid at at"),
+        ({"at": "yesterday"}, 400, "it must be a sequence number, or a time"),
+        ({"at": True}, 400, "it must be a sequence number, or a time"),
         ({"at": 1, "dry_run": True}, 400, "dry_run"),
     ],
 )
