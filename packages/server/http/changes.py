@@ -31,6 +31,7 @@ from ..rooms import Rooms
 from . import parameters
 from .call import Call, first_of
 from .errors import Unavailable, failure_for
+from .preconditions import valid_since
 
 EVENT_STREAM = "text/event-stream"
 
@@ -67,7 +68,7 @@ class _Position(TypedDict):
     more: bool
     """The log goes on past `seq`, so ask again at once."""
     reload: bool
-    """The caller may have lost sight of entities, or a user was erased. Read a copy afresh."""
+    """Entities may have left the caller's sight, or been rewritten. Read a copy afresh."""
     role: str | None
     """The caller's role, on a board with rules to read. If it changes, read a copy afresh."""
 
@@ -181,7 +182,7 @@ class _Follower:
         """
         reader = board.reader(who)
         shifts = [board.audiences.shifted_seq.get(group, 0) for group in reader.groups]
-        shifts += [board.rewritten_seq, *(ended for ended, _ in reader.former_roles)]
+        shifts += [valid_since(board), *(ended for ended, _ in reader.former_roles)]
         return {
             "seq": seq,
             "more": seq < board.head.seq,

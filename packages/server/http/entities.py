@@ -31,6 +31,7 @@ from ...sync.policy.visibility import may_see
 from ..driver import RoomDriver
 from . import parameters
 from .errors import Failure, Invalid
+from .preconditions import valid_since
 
 
 class Entity(TypedDict):
@@ -68,7 +69,7 @@ class _Found(NamedTuple):
     entities: list[ViewEntity]
     deleted: set[Id]
     changed_seqs: dict[Id, int]
-    rewritten_seq: int
+    valid_since: int
     schema: Schema
     seq: int
 
@@ -158,8 +159,7 @@ def _find(board: BoardState, who: Credentials, ids: Iterable[Id]) -> _Found:
         id: max(seq, last_in(board.history_index.get(id, EMPTY))) for id, seq in gained_seqs.items()
     }
     deleted = set(filter(doc.tree.in_trash, gained_seqs))
-    rewritten_seq = max(board.rewritten_seq, board.first_seq)
-    return _Found(entities, deleted, changed_seqs, rewritten_seq, board.schema, board.head.seq)
+    return _Found(entities, deleted, changed_seqs, valid_since(board), board.schema, board.head.seq)
 
 
 def _votes(board: BoardState, reader: Reader, ids: Container[Id]) -> Counter[Id]:
@@ -195,7 +195,7 @@ def _as_json(entity: ViewEntity, found: _Found) -> Entity:
 
 def _answer(text: str, found: _Found, ids: Iterable[Id]) -> Answer:
     body = text.encode()
-    changed_seq = max([found.rewritten_seq, *(found.changed_seqs[id] for id in ids)])
+    changed_seq = max([found.valid_since, *(found.changed_seqs[id] for id in ids)])
     digest = hashlib.blake2s(body, digest_size=8).hexdigest()
     return Answer(body, f'"{changed_seq}-{digest}"', found.seq)
 

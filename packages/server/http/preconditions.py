@@ -21,6 +21,11 @@ def fields_of(delta: State) -> set[Field]:
     return {(id, name_in(key)) for key, ids in delta.fields.items() for id in ids}
 
 
+def valid_since(board: BoardState) -> int:
+    """What a caller read before this entry was of a log since rewritten, or had other names."""
+    return max(board.rewritten_seq, board.former_types.last_seq)
+
+
 class Precondition:
     def __init__(
         self, seq: int, who: Credentials, touched: set[Field], own: Container[str]
@@ -50,8 +55,7 @@ class Precondition:
     def _unchecked(self, board: BoardState) -> tuple[int, list[int]]:
         """The end of the log, and the unchecked entries that wrote to the touched entities."""
         seq = self._checked_seq
-        first_seq = max(board.rewritten_seq, board.former_types.last_seq)
-        if not first_seq <= seq <= board.head.seq:  # The caller saw another log, or other names.
+        if not valid_since(board) <= seq <= board.head.seq:
             self.changed |= self._touched
         # What has come to light since is new as a whole. When it was written must stay secret.
         caller = board.reader(self._who)

@@ -1,8 +1,11 @@
 """`GET /boards/ID/entities`, and one entity."""
 
+from dataclasses import replace
+
 import pytest
 
 from dotboard.crdt import ops
+from dotboard.schema import Field, Kind, Place, Schema, Text
 from dotboard.server import Identity
 from tests.server.http.scene import scene_of
 from tests.server.http.test_operations import why
@@ -173,3 +176,21 @@ async def test_an_etag_serves_as_if_match_after_the_log_is_rewritten(kanban, rew
 
     assert ("Eve" in response.text) == (rewrite == "forget")
     assert (await retitle(kanban, card, response.headers["ETag"])).status_code == 200
+
+
+async def test_after_a_rename_a_poller_reloads_and_only_the_new_etag_serves_as_if_match():
+    title, place = Field(Text(100)), Field(Place())
+    old = Schema("cards", {"card": Kind({"name": title, "place": place})})
+    new = Schema("cards", {"card": Kind({"title": replace(title, was="name"), "place": place})})
+    async with scene_of(schema=old) as scene:
+        values = {"name": "Ship it", "place": scene.olga.place("todo")}
+        card = await scene.does(ops.Create("card", values))
+        seq, stale = scene.olga.seq, await etag(scene, "entities")
+
+        await scene.boards.upgrade("b", new)
+
+        assert (await scene.get("changes", after=seq))["reload"]
+        [found] = (await scene.get("entities", parent="todo"))["entities"]
+        assert found["values"]["title"] == "Ship it"
+        assert why(await retitle(scene, card, stale)) == (412, "changed")
+        assert (await retitle(scene, card, await etag(scene, "entities"))).status_code == 200
