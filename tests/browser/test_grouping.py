@@ -119,3 +119,61 @@ async def test_an_untitled_group_is_named_by_its_first_sticker_away_from_the_wal
     assert "Untitled" not in summary
     bo.do(ops.Write(group, {"title": "The pipeline"}))
     await expect(ann.card("Cache")).to_contain_text("About: The pipeline")
+
+
+async def discuss(bo, id, word):
+    bo.do(ops.Splice(id, "notes", 0, 0, f"Notes of {word}"))
+    bo.do(ops.Create("comment", {"on": id, "text": f"Comment on {word}"}))
+    bo.do(ops.Create("action", {"text": f"Action on {word}", "about": id}))
+    await bo.synced()
+
+
+async def shows_the_discussion(visitor, card, *words):
+    await visitor.press(f"Open: {card}")
+    notes = visitor.dialog.locator(".notes textarea:visible")
+    await expect(notes).to_have_count(len(words))
+    texts = [await box.input_value() for box in await notes.all()]
+    assert sorted(texts) == sorted(f"Notes of {word}" for word in words)
+    for word in words:
+        await expect(visitor.dialog).to_contain_text(f"Comment on {word}")
+        await expect(visitor.dialog).to_contain_text(f"Action on {word}About: {word}")
+    await visitor.press("Close")
+
+
+async def test_the_discussion_follows_the_stickers_through_a_merge_and_a_deletion(ann, bo):
+    builds = gather(bo, "Builds", "One", "Two")
+    tests = gather(bo, "Tests", "Three", column="stop")
+    [three] = bo.view().groups[tests].stickers
+    for id, word in ((builds, "Builds"), (tests, "Tests"), (three.id, "Three")):
+        await discuss(bo, id, word)
+    await expect(ann.card("Tests")).to_contain_text("2 actions")
+
+    await ann.drag("Builds", onto=ann.card("Tests"))
+
+    await expect(ann.page.locator("main .group")).to_have_count(1)
+    await shows_the_discussion(ann, "Tests", "Builds", "Tests", "Three")
+
+    await ann.press("Edit: Tests")
+    await ann.press("Delete")
+
+    await expect(ann.page.locator("main .group")).to_have_count(0)
+    await shows_the_discussion(ann, "Three", "Tests", "Three")
+    await ann.saved()
+    await bo.synced()
+    assert not bo.view().deleted
+
+
+async def test_the_discussion_goes_with_a_groups_last_sticker_and_never_vanishes(ann, bo):
+    group = gather(bo, "Builds", "One")
+    [one] = bo.view().groups[group].stickers
+    await discuss(bo, group, "Builds")
+    await expect(ann.card("Builds")).to_contain_text("1 action")
+
+    for column in ("stop", "continue"):
+        await ann.drag("One", onto=ann.page.locator(f"[data-column={column}]"))
+        await expect(ann.column(column)).to_have_text(["One"])
+
+    await expect(ann.page.locator("main .group")).to_have_count(0)
+    await shows_the_discussion(ann, "One", "Builds")
+    bo.do(ops.Delete(one.id))
+    await shows_the_discussion(ann, "Builds", "Builds")

@@ -7,6 +7,7 @@ import { h } from "./dom.js";
 import { isImage } from "./files.js";
 import { kindOf, spoken } from "./kinds.js";
 import { counted, labelOf, plural } from "./labels.js";
+import { partsOf } from "./moves.js";
 import { userName } from "./names.js";
 import { describe, viewFor } from "./widgets.js";
 
@@ -84,11 +85,16 @@ export function readersBadgeOf(board, { id }) {
  * @param {Board} board @param {Entity} entity
  */
 export function referrersOf(board, entity) {
-  const parts = kindOf(board, entity).isGroup ? [entity, ...entity.members] : [entity];
-  return parts
+  return partsOf(board, entity)
     .flatMap(({ id }) => board.view().referring(id))
     .filter((one) => one.holder !== entity.id || kindOf(board, one).anchor);
 }
+
+/** The shared texts of an entity and of its parts that are not empty. @param {Board} board @param {Entity} entity */
+export const notesOf = (board, entity) =>
+  partsOf(board, entity).flatMap((part) =>
+    kindOf(board, part).notes.flatMap((name) => (part.values[name] ? [{ part, name }] : [])),
+  );
 
 /** The active reactions, by emoji. @param {Board} board @param {readonly Entity[]} referrers */
 export function reactionsAmong(board, referrers) {
@@ -116,7 +122,7 @@ export function detailBadgesOf(board, entity) {
   for (const { isReaction, noun, place, ends } of referrers.map((one) => kindOf(board, one))) {
     if (!isReaction && !place && !ends.length) counts.set(noun, (counts.get(noun) ?? 0) + 1);
   }
-  const notes = kindOf(board, entity).notes.filter((name) => entity.values[name]);
+  const notes = [...new Set(notesOf(board, entity).map(({ name }) => name))];
   return [
     ...notes.map((name) => ({ look: "notes", text: "", label: `Has ${spoken(name)}` })),
     ...(total ? [{ look: done === total ? "complete" : "progress", ...progress }] : []),

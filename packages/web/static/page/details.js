@@ -18,6 +18,7 @@ import { canEdit } from "./form.js";
 import { entityOf, kindOf, kindsOf, linkOf, opensWhole, targetsOf } from "./kinds.js";
 import { capital, plural, wordingsOf } from "./labels.js";
 import { notes } from "./notes.js";
+import { notesOfParts } from "./notes-of-parts.js";
 import { boxAbout } from "./unsaved-text.js";
 import { ballot } from "./votes.js";
 
@@ -98,6 +99,7 @@ export function detailsPanel(board, first, inDialog) {
       .filter((one) => one.isReaction)
       .map((kind) => reactions(board, kind, first.id, inDialog)),
     ...kindOf(board, first).notes.map((name) => notes(board, first.id, name, byCancel)),
+    ...(kindOf(board, first).inside || kindOf(board, first).isGroup ? [notesOfParts(board)] : []),
     ...kinds
       .filter(({ parents }) => parents.includes(first.kind))
       .map((kind) => thread(board, kind, first)),

@@ -9,6 +9,7 @@ import { canEdit, canWrite, fieldOf, fieldsOf, formFields, placeField, sampleOf 
 import { entityOf, isRequired, kindOf, opensWhole } from "./kinds.js";
 import { capital, labelOf, withArticle, wordingsOf } from "./labels.js";
 import { differ, keepInStep, keepTyped, liveForm } from "./live-form.js";
+import { deleting } from "./moves.js";
 import { isBlank, paragraph, tidy } from "./text.js";
 import { editorOf, store, UnsavedText, unsavedTexts, watchEdit } from "./unsaved-text.js";
 import { writesOf } from "./widgets.js";
@@ -120,9 +121,11 @@ export function openEditor(board, id, addDetails) {
     leave();
   }
   const remove = () => {
-    if (!act(board, ops.Delete(id))) return;
+    const deletion = deleting(board, entityOf(board, id) ?? first);
+    if (!act(board, deletion)) return;
     dialog.close();
-    say(`The ${kind.noun} is in the trash.${kind.isGroup ? " What was in it stays." : ""}`);
+    const gone = deletion.op === "Delete" ? "in the trash" : "dissolved";
+    say(`The ${kind.noun} is ${gone}.${kind.isGroup ? " What was in it stays." : ""}`);
   };
 
   const trashed = h("p", { class: "news", role: "status" });

@@ -1,5 +1,6 @@
 /** What the page calls things. */
 
+import { heirOf } from "./former-groups.js";
 import { kindOf, kindsOf, spoken } from "./kinds.js";
 
 /** @import { Board, Entity, FileInfo } from "../dotboard.js" */
@@ -85,8 +86,8 @@ export const columnTitle = ({ settings }, id) =>
  * @param {Board} board @param {Entity} entity @param {typeof textOf} words in full, or an excerpt
  */
 export function nameOf(board, entity, words) {
-  const [first, ...others] = entity.members;
   const untitled = kindOf(board, entity).isGroup && !wordingsOf(board, entity).some(Boolean);
+  const [first = untitled && heirOf(board, entity), ...others] = entity.members;
   if (!untitled || !first) return words(board, entity);
   return words(board, first) + (others.length ? ` (+${others.length} more)` : "");
 }

@@ -2,10 +2,11 @@
 
 import { ops } from "../dotboard.js";
 import { asOne } from "./commands.js";
+import { formerGroupsOf, heirOf, isDiscussed, movingAll, retiring } from "./former-groups.js";
 import { kindOf, kindsOf, offers, targetsOf } from "./kinds.js";
 import { wordingsOf } from "./labels.js";
 
-/** @import { Board, Entity, Id, Params } from "../dotboard.js" */
+/** @import { Board, Entity, Id, Params, Place } from "../dotboard.js" */
 /**
  * @typedef {{ column: string, group: Id | null, after?: Id, before?: Id }} Destination `column` may
  *   also be an entity that others stand in.
@@ -14,14 +15,30 @@ import { wordingsOf } from "./labels.js";
 /** @type {(board: Board, id: Id | null | undefined) => Entity | undefined} */
 export const liveOne = (board, id) => board.view().entities.get(id ?? "");
 
+/** @type {(board: Board, group: Entity) => number} */
+const fewestIn = (board, group) => (wordingsOf(board, group).some(Boolean) ? 1 : 2);
+
 /**
  * A group does not show without cards, nor with one card and no title. Such a group is left behind
- * when two people drop a card on the same one at once.
+ * when two people drop a card on the same one at once. But an empty group shows if its discussion
+ * would otherwise show nowhere.
  * @param {Board} board @param {Entity} entity
  */
-export function isHusk(board, entity, members = entity.members.length) {
-  const fewest = wordingsOf(board, entity).some(Boolean) ? 1 : 2;
-  return kindOf(board, entity).isGroup && members < fewest;
+export function isHusk(board, entity) {
+  const { length } = entity.members;
+  if (!kindOf(board, entity).isGroup || length >= fewestIn(board, entity)) return false;
+  return length > 0 || !isDiscussed(board, entity) || heirOf(board, entity) !== undefined;
+}
+
+/**
+ * A card, and all whose discussion shows with it: a group's cards, and the groups that they were in.
+ * @param {Board} board @param {Entity} entity @returns {Entity[]}
+ */
+export function partsOf(board, entity) {
+  const cards = kindOf(board, entity).isGroup ? [entity, ...entity.members] : [entity];
+  const holder = liveOne(board, entity.holder);
+  const unseen = holder && isHusk(board, holder) ? [holder] : [];
+  return [...cards, ...unseen, ...cards.flatMap((card) => formerGroupsOf(board, card))];
 }
 
 /** The card that an entity shows inside of. @param {Board} board @param {Entity} entity */
@@ -80,25 +97,38 @@ export function beside(board, entity, side) {
 export function moving(board, entity, { column, group, after, before }) {
   const last = before ? undefined : liveOne(board, group)?.members.at(-1);
   const place = board.place(column, { after: after ?? last?.id, before });
-  const parts = [ops.Move(entity.id, place)];
+  const parts = movingAll(board, [entity], place);
   if (group === entity.holder) return parts;
   const joining = ops.Write(entity.id, { [kindOf(board, entity).inside]: group });
-  return [...parts, joining, ...tidying(board, entity)];
+  return [...parts, joining, ...tidying(board, entity, place)];
 }
 
-/** Dissolve the group that a card leaves, if it would no longer show. @param {Board} board @param {Entity} leaver */
-function tidying(board, leaver) {
+/** @type {(board: Board, cards: readonly Entity[]) => Params[]} */
+const freeing = (board, cards) =>
+  cards.map((one) => ops.Write(one.id, { [kindOf(board, one).inside]: null }));
+
+/**
+ * Dissolve the group that a card leaves, if it would no longer show.
+ * @param {Board} board @param {Entity} leaver @param {Place} destination
+ */
+function tidying(board, leaver, destination) {
   const group = liveOne(board, leaver.holder);
-  if (!group?.place || !isHusk(board, group, group.members.length - 1)) return [];
-  const { place } = group;
-  const freed = group.members
-    .filter(({ id }) => id !== leaver.id)
-    .flatMap((one) => [
-      ops.Write(one.id, { [kindOf(board, one).inside]: null }),
-      ops.Move(one.id, place),
-    ]);
-  const parts = [...freed, ops.Delete(group.id)];
+  if (!group?.place || !kindOf(board, group).isGroup) return [];
+  const rest = group.members.filter(({ id }) => id !== leaver.id);
+  if (rest.length >= fewestIn(board, group)) return [];
+  const parts = [
+    ...freeing(board, rest),
+    ...movingAll(board, rest, group.place),
+    retiring(board, group, rest.length ? group.place : destination),
+  ];
   return board.can(asOne(parts)) ? parts : [];
+}
+
+/** What Delete does. A group that has been discussed leaves its discussion with its cards. @param {Board} board @param {Entity} entity */
+export function deleting(board, entity) {
+  const place = kindOf(board, entity).isGroup && entity.members[0]?.place;
+  if (!place || !isDiscussed(board, entity)) return ops.Delete(entity.id);
+  return asOne([...freeing(board, entity.members), retiring(board, entity, place)]);
 }
 
 /**
@@ -127,8 +157,8 @@ export function joining(board, entity, other) {
       : []
     : [ops.Create(kind.name, { ...named, [kind.place]: target.place }), enter(target)];
   const place = board.place(column, { after: (target.members.at(-1) ?? target).id });
-  for (const one of comers) parts.push(enter(one), ops.Move(one.id, place));
-  return [...parts, ...(from.isGroup ? [ops.Delete(entity.id)] : tidying(board, entity))];
+  const left = from.isGroup ? [retiring(board, entity, place)] : tidying(board, entity, place);
+  return [...parts, ...comers.map(enter), ...movingAll(board, comers, place), ...left];
 }
 
 /**

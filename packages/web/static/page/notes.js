@@ -18,14 +18,14 @@ const AT_ONCE = "Saves as you type. Cancel does not undo it.";
  * @param {boolean} byCancel it stands beside a form that has a Cancel button
  * @returns {import("./details.js").Section}
  */
-export function notes(board, id, name, byCancel) {
+export function notes(board, id, name, byCancel, title = labelOf(name)) {
   const [changed, relinked] = [watcher(), watcher()];
-  const box = h("textarea", { "aria-label": labelOf(name), dir: "auto" });
+  const box = h("textarea", { "aria-label": title, dir: "auto" });
   const under = h("div", { class: "under", "aria-hidden": "true", dir: "auto" });
   const links = h("p", { class: "links" });
   const pad = h("div", { class: "pad" }, under, box);
   const hint = h("small", { class: "muted" }, AT_ONCE);
-  const element = h("section", { class: "notes" }, h("h3", {}, labelOf(name)), pad, hint, links);
+  const element = h("section", { class: "notes" }, h("h3", {}, title), pad, hint, links);
   const binding = bindText(box, board, id, name, {
     onCarets: mirror,
     onError: (error) => say(explain(error)),
