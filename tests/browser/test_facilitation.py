@@ -185,7 +185,7 @@ async def test_the_summary_and_the_table_are_for_people(ann, bo):
     await expect(ann.card("Builds")).to_contain_text("2 votes")
     await ann.press("Export")
 
-    summary = await ann.dialog.get_by_label("Summary").input_value()
+    summary = await ann.download("Markdown")
 
     assert summary.splitlines() == [
         *("# Sprint 12", "", "## By votes", ""),
@@ -199,12 +199,42 @@ async def test_the_summary_and_the_table_are_for_people(ann, bo):
     html = MarkdownIt().render(summary)
     assert '<a href="https://wiki.example/a_b_c">' in html
     assert "=1+1 &lt;b&gt;*not bold*&lt;/b&gt;" in html
-    assert await ann.download("Markdown") == summary
+    pasted = await ann.dialog.get_by_label("Summary").input_value()
+    assert "- =1+1 <b>*not bold*</b> (Continue)" in pasted
+    assert "\\" not in pasted
     rows = list(csv.DictReader(io.StringIO(await ann.download("CSV"))))
     assert [(row["Text"][:6], row["Votes"]) for row in rows] == [
         *(("Builds", "2"), ("See ht", ""), ("'=1+1 ", "0"), ("Cache ", ""))
     ]
     await expect(ann.button("JSON")).to_contain_text("It includes the trash")
+
+
+async def test_the_exports_hold_the_discussion_and_the_open_summary_follows_the_board(ann, bo):
+    hidden = add(bo, "Unsigned", "stop")
+    await bo.configure(show_authors=True)
+    sticker = add(bo, "Slow deploys")
+    await ann.press("Export")
+    box = ann.dialog.get_by_label("Summary")
+    await expect(box).to_have_value(re.compile("Slow deploys"))
+
+    group = bo.do(ops.CreateGroup("Builds", bo.place("start"))).id
+    bo.do(ops.SetGroup(sticker, group))
+    bo.do(ops.Splice(sticker, "notes", 0, 0, "Since\tMay"))
+    comment = bo.do(ops.Create("comment", {"on": sticker, "text": "=SUM(A1)"})).id
+    for target, emoji in ((group, "👍"), (comment, "🎉"), (hidden, "👀")):
+        bo.do(ops.Create("reaction", {"on": target, "emoji": emoji}))
+
+    await expect(box).to_have_value(
+        "# Sprint 12\n\n## Start\n\n- Builds (👍 1)\n  - Slow deploys (by Bo)\n    > Since May\n"
+        "    - Comment: =SUM(A1) (by Bo · 🎉 1)\n\n## Stop\n\n- Unsigned (👀 1)\n"
+    )
+    rows = csv.DictReader(io.StringIO(await ann.download("CSV")))
+    assert [[row[key] for key in ("Text", "Author", "Reactions", "On")] for row in rows] == [
+        ["Builds", "", "👍 1", ""],
+        ["Slow deploys", "Bo", "", ""],
+        ["'=SUM(A1)", "Bo", "🎉 1", "Slow deploys"],
+        ["Unsigned", "", "👀 1", ""],
+    ]
 
 
 async def test_an_export_before_the_reveal_says_what_it_lacks(browser, boards, info):

@@ -7,6 +7,7 @@ import { h } from "./dom.js";
 import { isImage } from "./files.js";
 import { kindOf, spoken } from "./kinds.js";
 import { counted, labelOf, plural } from "./labels.js";
+import { nearEndOf } from "./links.js";
 import { partsOf } from "./moves.js";
 import { userName } from "./names.js";
 import { describe, viewFor } from "./widgets.js";
@@ -16,11 +17,14 @@ import { describe, viewFor } from "./widgets.js";
 
 /**
  * An entity's fields that are set, except those that a card shows in another way.
- * @param {Board} board @param {Entity} entity @returns {Badge[]}
+ * @param {Board} board @param {Entity} entity
+ * @param {string} [under] The card that it is listed under. An arrow then names its other end.
+ * @returns {Badge[]}
  */
-export function badgesOf(board, entity) {
+export function badgesOf(board, entity, under) {
   const kind = kindOf(board, entity);
-  const { headline, place, color, inside, anchor, notes } = kind;
+  const { headline, place, color, inside, notes } = kind;
+  const anchor = nearEndOf(kind, entity, under);
   const elsewhere = [headline, place, color, inside, anchor, ...notes, kind.hasTick && "done"];
   /** @type {Badge[]} */
   const badges = Object.entries(entity.values).flatMap(([name, value]) => {

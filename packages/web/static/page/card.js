@@ -120,7 +120,7 @@ function card(board, first, dialogs) {
     const loose = !groupOf(board, entity);
     const told = [
       ...readersBadgeOf(board, entity),
-      ...badgesOf(board, entity),
+      ...badgesOf(board, entity, context.under),
       ...(loose ? detailBadgesOf(board, entity) : []),
     ];
     const image = coverOf(board, entity);

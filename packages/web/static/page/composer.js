@@ -8,6 +8,7 @@ import { openCreator } from "./editor.js";
 import { sampleOf } from "./form.js";
 import { entityOf, isInSeason, missing, targetsOf } from "./kinds.js";
 import { excerpt, explain, nameOf, withArticle } from "./labels.js";
+import { hasFreeEnd } from "./links.js";
 import { isBlank, tidy } from "./text.js";
 import { UnsavedText } from "./unsaved-text.js";
 
@@ -129,7 +130,8 @@ export function composer(board, kind, { name, column, color, given = () => ({}) 
     const refusal = board.whyNot(ops.Create(kind.name, sample));
     // A limit on a field's value may let another value pass, so the sample says nothing of that.
     const full = refusal?.reason === "limit";
-    const offered = (!refusal || (full && kind.headline)) && isInSeason(board, kind);
+    const hasRoom = full && (kind.headline || hasFreeEnd(board, kind, sample, given()));
+    const offered = (!refusal || hasRoom) && isInSeason(board, kind);
     const isBarred = refusal && box.value && (column || !full);
     setText(barred, isBarred ? explain(refusal, board.phase) : "");
     show(element, offered || box.value);

@@ -174,7 +174,7 @@ function thread(board, kind, { id, kind: target }) {
     const all = related.filter((one) => one.kind === kind.name);
     arrange(
       list,
-      all.map((one) => cards.draw(one, context)),
+      all.map((one) => cards.draw(one, { ...context, under: id })),
     );
     cards.sweep();
     adding.draw();

@@ -13,6 +13,7 @@ import { kindOf, kindsOf, offers } from "./kinds.js";
  * @property {string} rights It changes whenever what this user may do can have changed everywhere.
  * @property {(entity: Entity) => string} rightsOn What it gives changes whenever what this user may
  *   do to the entity can have changed, except by a change to the entity itself.
+ * @property {Id} [under] The card in whose dialog this one is listed.
  * @property {boolean} voting
  * @property {boolean} ranked The cards are one list, by their votes.
  * @property {boolean} discussing One card is being discussed, and all follow.

@@ -2,12 +2,12 @@
 
 import { online } from "./commands.js";
 import { button, copyButton, icon } from "./controls.js";
-import { openDialog } from "./dialog.js";
-import { h } from "./dom.js";
+import { follow, openDialog } from "./dialog.js";
+import { fill, h, watcher } from "./dom.js";
 import { saveAs } from "./files.js";
 import { isBeforeReveal, secretsOf } from "./labels.js";
 import { request } from "./login.js";
-import { summaryOf, tableOf } from "./summary.js";
+import { MARKDOWN, PLAIN, summaryOf, tableOf } from "./summary.js";
 
 /** @import { Board } from "../dotboard.js" */
 
@@ -29,37 +29,40 @@ export function openExport(board) {
       button("hit file", save, icon("export"), h("strong", {}, name), h("small", {}, use)),
     );
 
-  const gaps = [
-    isBeforeReveal(board) &&
-      `Until the reveal, an export has only your own ${secretsOf(board)}, and nobody else's.`,
-    board.ballots !== null && "The ballot is secret, so an export has no totals of votes yet.",
-  ];
-  const box = h(
-    "textarea",
-    { class: "summary", readonly: true, "aria-label": "Summary" },
-    summaryOf(board),
-  );
-  const about = h("p", { class: "grow muted" }, "A summary to paste into a wiki or a chat.");
+  const box = h("textarea", { class: "summary", readonly: true, "aria-label": "Summary" });
+  const [news, regapped] = [h("div", { class: "news" }), watcher()];
+  function draw() {
+    const gaps = [
+      isBeforeReveal(board) &&
+        `Until the reveal, an export has only your own ${secretsOf(board)}, and nobody else's.`,
+      board.ballots !== null && "The ballot is secret, so an export has no totals of votes yet.",
+    ];
+    if (regapped(gaps)) fill(news, ...gaps.map((gap) => gap && h("p", {}, gap)));
+    const summary = summaryOf(board, PLAIN);
+    if (box.value !== summary) box.value = summary; // or it would lose its selection
+  }
+  const about = h("p", { class: "grow muted" }, "A summary to paste into a chat or an email.");
   const dialog = openDialog(
     "Export",
     h(
       "div",
       { class: "stack" },
-      h("div", { class: "news" }, ...gaps.map((gap) => gap && h("p", {}, gap))),
+      news,
       h("div", { class: "link" }, about, copyButton(box, "primary")),
       box,
     ),
     h(
       "ul",
       { class: "hits" },
-      choice("Markdown", "This summary as a file.", () =>
-        download("md", new Blob([summaryOf(board)], { type: "text/markdown" })),
+      choice("Markdown", "This summary as a file, for a wiki.", () =>
+        download("md", new Blob([summaryOf(board, MARKDOWN)], { type: "text/markdown" })),
       ),
-      choice("CSV", "A row for each card, for a spreadsheet.", () =>
+      choice("CSV", "A row for each card and comment, for a spreadsheet.", () =>
         download("csv", new Blob([tableOf(board)], { type: "text/csv" })),
       ),
       choice("JSON", "A full copy to import again. It includes the trash.", backUp),
     ),
   );
   dialog.classList.add("roomy");
+  follow(dialog, board, draw);
 }

@@ -26,7 +26,8 @@ function heirsByGroup(board) {
   const placed = hasGroups ? [...view.entities.values()].filter(({ place }) => place) : [];
   const cards = placed.filter((one) => !kindOf(board, one).isGroup);
   for (const group of placed) {
-    if (!kindOf(board, group).isGroup || group.members.length || !isDiscussed(board, group)) continue;
+    if (!kindOf(board, group).isGroup || group.members.length || !isDiscussed(board, group))
+      continue;
     const heirs = cards.filter(({ place }) => place && `${behind(place)}` === `${group.place}`);
     if (heirs.length) found.set(group, heirs);
   }

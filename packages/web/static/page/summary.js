@@ -1,9 +1,9 @@
-/** The board for people to read: a summary in Markdown, and a table. Neither has the trash. */
+/** The board for people to read: a summary, and a table. Neither has the trash. */
 
-import { badgesOf, referrersOf } from "./badges.js";
+import { badgesOf, notesOf, reactionsAmong, referrersOf } from "./badges.js";
 import { entityOf, kindOf, kindsOf, looseOf, subtreeOf } from "./kinds.js";
 import { capital, columnTitle, counted, nameOf, plural, textOf, wordingsOf } from "./labels.js";
-import { cardsIn, ranking } from "./moves.js";
+import { cardsIn, partsOf, ranking } from "./moves.js";
 import { pieces } from "./text.js";
 
 /** @import { Board, Entity } from "../dotboard.js" */
@@ -20,11 +20,23 @@ function escaped(line) {
     .replace(/^(\d+)([.)])(?= |$)/, "$1\\$2");
 }
 
-/** @type {(text: string) => string[]} */
-const linesOf = (text) =>
+/** @typedef {{ line: (text: string) => string, bold: (text: string) => string, lineBreak: string }} Format */
+
+/** @type {Format} */
+export const MARKDOWN = { line: escaped, bold: (text) => `**${text}**`, lineBreak: "  " };
+
+/** For pasting. A tab would begin a spreadsheet's next cell, which could be a formula. @type {Format} */
+export const PLAIN = {
+  line: (text) => text.replaceAll("\t", " ").trim(),
+  bold: String,
+  lineBreak: "",
+};
+
+/** @type {(text: string, format: Format) => string[]} */
+const linesOf = (text, { line }) =>
   text
     .split(/[\r\n]+/)
-    .map(escaped)
+    .map(line)
     .filter(Boolean);
 
 /** All its wordings. @type {(board: Board, entity: Entity) => string} */
@@ -45,34 +57,67 @@ function listsOf(board) {
 const votesOf = (board, { votes }) => (board.ballots === null ? votes : 0);
 
 /**
- * An entity as an item of a list, with what belongs to it below.
- * @param {Board} board @param {Entity} entity @param {string} indent @param {string[]} [more]
+ * What has been said about a card. What was said about a card in a group is told with that card.
+ * @param {Board} board @param {Entity} entity
+ */
+function discussionOf(board, entity) {
+  const members = kindOf(board, entity).isGroup ? entity.members : [];
+  const theirs = new Set(members.flatMap((one) => referrersOf(board, one)).map(({ id }) => id));
+  const below = new Set(members.flatMap((one) => partsOf(board, one)).map(({ id }) => id));
+  const all = [...new Set(referrersOf(board, entity))].filter(({ id }) => !theirs.has(id));
+  return {
+    notes: notesOf(board, entity)
+      .filter(({ part }) => !below.has(part.id))
+      .map(({ part, name }) => String(part.values[name])),
+    reactions: [...reactionsAmong(board, all)].map(([emoji, { length }]) => `${emoji} ${length}`),
+    remarks: all.filter((one) => !kindOf(board, one).isReaction && !kindOf(board, one).place),
+  };
+}
+
+/** Its author's name, where its card shows one. @param {Board} board @param {Entity} entity */
+function authorOf(board, entity) {
+  const { isPaper, anchor } = kindOf(board, entity);
+  return ((isPaper || anchor) && board.author(entity.id)) || "";
+}
+
+/**
+ * An entity as an item of a list, with its discussion below. A remark's own remarks are left out,
+ * since they could lead round in a circle.
+ * @param {Board} board @param {Entity} entity @param {Format} format @param {string} indent
+ * @param {{ more?: string[], under?: Entity }} [where] `under` is the card that it is a remark on
  * @returns {string[]}
  */
-function item(board, entity, indent, more = []) {
+function item(board, entity, format, indent, { more = [], under } = {}) {
   const kind = kindOf(board, entity);
-  const facts = badgesOf(board, entity).map(({ text }) => text);
-  const aside = [...more, ...facts.filter((fact) => !(indent && fact.startsWith("About: ")))];
+  const { notes, reactions, remarks } = discussionOf(board, entity);
+  const facts = badgesOf(board, entity, under?.id).map(({ text }) => text);
+  const author = authorOf(board, entity);
+  const aside = [
+    ...more,
+    ...facts.filter((fact) => !(under && fact.startsWith("About: "))),
+    ...(author ? [`by ${author}`] : []),
+    ...reactions,
+  ];
   const tick = kind.hasTick ? `[${entity.values.done ? "x" : " "}] ` : "";
   const label = kind.anchor && kind.headline ? `${capital(kind.noun)}: ` : "";
-  const text = linesOf(label + nameOf(board, entity, wordsOf)).join(" ");
-  const tail = aside.length ? ` (${linesOf(aside.join(" · ")).join(" ")})` : "";
-  const notes = kind.notes.flatMap((name) => linesOf(String(entity.values[name] ?? "")));
+  const text = linesOf(label + nameOf(board, entity, wordsOf), format).join(" ");
+  const tail = aside.length ? ` (${linesOf(aside.join(" · "), format).join(" ")})` : "";
+  const quoted = notes.flatMap((note) => linesOf(note, format));
   const below = indent ? [] : [...subtreeOf(board, entity)].slice(1);
-  const told = [...new Set(indent ? [] : referrersOf(board, entity))].filter((one) => {
-    const { isReaction, place } = kindOf(board, one);
-    return !isReaction && !place && one.holder !== entity.id;
-  });
   return [
-    `${indent}- ${tick}${kind.isGroup ? `**${text}**` : text}${tail}`,
-    ...notes.map((line, at) => `${indent}  > ${line}${at < notes.length - 1 ? "  " : ""}`),
-    ...below.flatMap(([one, depth]) => item(board, one, "  ".repeat(Math.min(depth, MAX_INDENT)))),
-    ...told.flatMap((one) => item(board, one, `${indent}  `)),
+    `${indent}- ${tick}${kind.isGroup ? format.bold(text) : text}${tail}`,
+    ...quoted.map((line, at) => `${indent}  > ${line}${quoted[at + 1] ? format.lineBreak : ""}`),
+    ...below.flatMap(([one, depth]) =>
+      item(board, one, format, "  ".repeat(Math.min(depth, MAX_INDENT))),
+    ),
+    ...(under ? [] : remarks).flatMap((one) =>
+      item(board, one, format, `${indent}  `, { under: entity }),
+    ),
   ];
 }
 
-/** A retro's cards go by their votes, and a board of work by its columns. @param {Board} board */
-export function summaryOf(board) {
+/** A retro's cards go by their votes, and a board of work by its columns. @param {Board} board @param {Format} format */
+export function summaryOf(board, format) {
   /** @type {(entity: Entity) => string[]} */
   const votes = (entity) => (votesOf(board, entity) ? [counted(entity.votes, "vote")] : []);
   const byVotes = board.settings.mode !== "kanban" && board.ballots === null;
@@ -82,18 +127,20 @@ export function summaryOf(board) {
         {
           title: "By votes",
           lines: ranked.flatMap((one) =>
-            item(board, one, "", [...votes(one), columnTitle(board, one.column)]),
+            item(board, one, format, "", { more: [...votes(one), columnTitle(board, one.column)] }),
           ),
         },
       ]
     : [...board.view().columns.keys()].map((id) => ({
         title: columnTitle(board, id),
-        lines: cardsIn(board, id).flatMap((one) => item(board, one, "", votes(one))),
+        lines: cardsIn(board, id).flatMap((one) =>
+          item(board, one, format, "", { more: votes(one) }),
+        ),
       }));
   for (const { title, entities } of listsOf(board)) {
-    sections.push({ title, lines: entities.flatMap((one) => item(board, one, "")) });
+    sections.push({ title, lines: entities.flatMap((one) => item(board, one, format, "")) });
   }
-  const heading = (/** @type {string} */ title) => linesOf(title).join(" ");
+  const heading = (/** @type {string} */ title) => linesOf(title, format).join(" ");
   const filled = sections.filter(({ lines }) => lines.length);
   const blocks = filled.map(({ title, lines }) => `## ${heading(title)}\n\n${lines.join("\n")}`);
   return `${[`# ${heading(board.settings.title)}`, ...blocks].join("\n\n")}\n`;
@@ -105,30 +152,44 @@ function cell(value) {
   return /[",;\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-/** A row for each card. A group's row has its cards' votes, so the column adds up. @param {Board} board */
+const HEADINGS = "Column Type Group Text Votes Details Notes Author Reactions On".split(" ");
+
+/**
+ * A row for each card, and after it one for each of its remarks, such as a comment or an estimate.
+ * A group's row has its cards' votes, so the column adds up.
+ * @param {Board} board
+ */
 export function tableOf(board) {
-  /** @type {(where: string, entity: Entity, group?: Entity) => (string | number)[]} */
-  function row(where, entity, group) {
-    const { noun, notes, votable } = kindOf(board, entity);
+  /**
+   * @param {string} where @param {Entity} entity
+   * @param {{ group?: Entity, under?: Entity }} beside @returns {(string | number)[][]}
+   */
+  function rowsOf(where, entity, { group, under }) {
+    const { noun, votable } = kindOf(board, entity);
+    const { notes, reactions, remarks } = discussionOf(board, entity);
     const facts = [
-      ...badgesOf(board, entity).map(({ text }) => text),
+      ...badgesOf(board, entity, under?.id).map(({ text }) => text),
       ...(entity.values.done === true ? ["Done"] : []),
     ];
-    const votes =
-      votable && !(group && entity.holder) && board.ballots === null ? entity.votes : "";
-    const noted = notes
-      .map((name) => entity.values[name])
-      .filter(Boolean)
-      .join("\n");
-    return [
+    const isCounted = votable && !(group && entity.holder) && board.ballots === null;
+    const row = [
       where,
       capital(noun),
       group ? wordsOf(board, group) : "",
       wordsOf(board, entity),
-      votes,
+      isCounted ? entity.votes : "",
       facts.join(" · "),
-      noted,
+      notes.join("\n"),
+      authorOf(board, entity),
+      reactions.join(" · "),
+      under ? nameOf(board, under, wordsOf) : "",
     ];
+    // An action has a row in its own list, and an arrow has one under its source only.
+    const own = (under ? [] : remarks).filter((one) => {
+      const id = one.values[kindOf(board, one).anchor];
+      return partsOf(board, entity).some((part) => part.id === id);
+    });
+    return [row, ...own.flatMap((one) => rowsOf(where, one, { under: entity }))];
   }
   const lanes = [...board.view().columns.keys()].map((id) => ({
     title: columnTitle(board, id),
@@ -137,8 +198,10 @@ export function tableOf(board) {
   const rows = [...lanes, ...listsOf(board)].flatMap(({ title, entities }) =>
     entities
       .flatMap((top) => [...subtreeOf(board, top)])
-      .map(([one, depth]) => row(title, one, depth ? entityOf(board, one.parent) : undefined)),
+      .flatMap(([one, depth]) =>
+        rowsOf(title, one, { group: depth ? entityOf(board, one.parent) : undefined }),
+      ),
   );
-  const all = [["Column", "Type", "Group", "Text", "Votes", "Details", "Notes"], ...rows];
+  const all = [HEADINGS, ...rows];
   return `\ufeff${all.map((cells) => `${cells.map(cell).join(",")}\r\n`).join("")}`;
 }
