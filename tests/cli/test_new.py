@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from dotboard.cli.app import app
 from dotboard.crdt import ops
+from dotboard.errors import DotboardError
 from dotboard.schema import (
     KANBAN,
     OPEN,
@@ -61,6 +62,43 @@ async def test_a_board_may_have_any_built_in_type(options, schema):
 
     async with BoardServer(STORE) as boards, boards.open("b", Identity("ann")) as board:
         assert board.schema == schema
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ("", {"vote_limit": 3, "secret_ballot": True, "show_authors": False, "anonymous": False}),
+        ("--vote-limit 0 --no-secret-ballot", {"vote_limit": 0, "secret_ballot": False}),
+        ("--show-authors", {"show_authors": True}),
+        ("--type whiteboard --anonymous", {"anonymous": True, "show_authors": False}),
+        ("--type open --no-show-authors", {"anonymous": False, "show_authors": False}),
+        (
+            "--type kanban --secret-ballot --column-limit todo=5 --column-limit Doing=2",
+            {"secret_ballot": True, "column_limits": (("todo", 5), ("doing", 2))},
+        ),
+    ],
+)
+async def test_each_setting_that_the_page_offers_has_a_flag(options, settings):
+    run("new", "Team", "--id", "b", *options.split())
+
+    async with BoardServer(STORE) as boards, boards.open("b", Identity("ann")) as board:
+        assert {name: getattr(board.settings, name) for name in settings} == settings
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--anonymous --show-authors", "an anonymous board cannot show authors"),
+        ("--vote-limit -1", "vote_limit"),
+        ("--column-limit stop", "such as doing=3"),
+        ("--column-limit stop=0", "column_limits"),
+        ("--column-limit doing=3", "there is no column 'doing'"),
+    ],
+)
+def test_a_bad_setting_is_named_and_makes_no_store(options, cause, folder):
+    with pytest.raises(DotboardError, match=cause):
+        run("new", "Team", *options.split())
+    assert not (folder / "dotboard.db").exists()
 
 
 async def test_a_type_of_ones_own_may_have_the_name_of_a_built_in_type():
