@@ -84,14 +84,19 @@ def create_board(
     schema: Schema | None = None,
     metadata: Metadata | None = None,
     sources: Sources | None = None,
+    invites: Mapping[Role, str] | None = None,
 ) -> BoardInfo:
-    """The board is made whole, with these operations in it, or not at all."""
+    """The board is made whole, with these operations in it, or not at all.
+
+    A role that is not in `invites` gets a random token.
+    """
     id = secrets.token_hex(6) if id is None else id
     if not is_board_id(id):
         raise ProtocolError(
             "a board's id must be 1 to 64 of A-Z a-z 0-9 _ - and, after the first, ."
         )
     tokens = {role: secrets.token_hex(16) for role in (schema.all_roles if schema else ROLES)}
+    tokens.update(invites or {})
     labels, at_ms = checked_metadata(metadata), now_ms()
     records = first_records(
         settings, tokens, secrets.token_bytes(32), at_ms, deltas, schema, labels, sources

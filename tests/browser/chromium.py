@@ -155,6 +155,11 @@ class Visitor:
         await mouse.move(end["x"] + end["width"] / 2, end["y"] + end["height"] * height, steps=3)
         await mouse.up()
 
+    async def personal_link(self):
+        await self.press("Who is here")
+        await self.press("Use another device")
+        return await self.dialog.get_by_role("textbox").input_value()
+
     async def download(self, name):
         async with self.page.expect_download() as download:
             await self.press(name)

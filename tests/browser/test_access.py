@@ -94,7 +94,7 @@ async def test_a_second_device_gets_no_second_set_of_votes(browser, ann, bo):
     await bo.set_phase("vote")
     await ann.press("Vote for: One")
 
-    phone = await Visitor.open(await browser.new_context(), await personal_link(ann))
+    phone = await Visitor.open(await browser.new_context(), await ann.personal_link())
     await expect(phone.page.get_by_text("Continue as Ann?")).to_be_visible()
     await expect(phone.page.get_by_role("alert")).to_have_count(0)
     await phone.press("Yes, this is my link")
@@ -202,14 +202,8 @@ async def test_a_renewal_keeps_in_only_those_whom_it_names_and_grants_nothing(
         await visitor.saved()
 
 
-async def personal_link(visitor):
-    await visitor.press("Who is here")
-    await visitor.press("Use another device")
-    return await visitor.dialog.get_by_role("textbox").input_value()
-
-
 async def test_declining_a_personal_link_gives_a_stranger_nothing(browser, info, owner):
-    stranger = await Visitor.open(await browser.new_context(), await personal_link(owner))
+    stranger = await Visitor.open(await browser.new_context(), await owner.personal_link())
     await stranger.page.reload()  # to leave the question unanswered is no way in either
 
     await stranger.press("No, join as myself")
@@ -226,7 +220,7 @@ async def test_declining_a_personal_link_leaves_a_participant_their_own_role(
     boards, info, browser, owner
 ):
     cy = await Visitor.join(browser, boards.link(info, "participant"), "Cy")
-    tab = await Visitor.open(cy.page.context, await personal_link(owner))
+    tab = await Visitor.open(cy.page.context, await owner.personal_link())
 
     await tab.press("No, join as myself")
 
@@ -238,7 +232,7 @@ async def test_declining_a_personal_link_leaves_a_participant_their_own_role(
 async def test_a_personal_link_warns_a_device_that_has_written_as_somebody_else(ann, owner):
     await ann.add("Start", "From the phone")
     await ann.saved()
-    link = await personal_link(owner)
+    link = await owner.personal_link()
     phone = await Visitor.open(ann.page.context, f"{ann.page.url}#{link.partition('#')[2]}")
 
     await expect(phone.page.get_by_role("alert")).to_contain_text("no longer edit the stickers")

@@ -1,5 +1,9 @@
 """The home page, and starting the next board."""
 
+import re
+from datetime import UTC, datetime
+from unittest.mock import patch
+
 import pytest
 from playwright.async_api import expect
 
@@ -41,6 +45,44 @@ async def test_the_next_board_opens_with_last_times_actions(browser, boards, own
     await owner.page.get_by_role("link").click()
     await expect(owner.button("Settings")).to_be_visible()
     await expect(owner.page).to_have_title("Sprint 12")
+
+
+async def test_the_next_board_is_started_once_and_the_old_one_points_to_it(
+    browser, boards, owner, ann, bo
+):
+    await bo.set_phase("actions")
+    phone = await Visitor.open(await browser.new_context(), await owner.personal_link())
+    await phone.press("Yes, this is my link")
+    await phone.press("Next board")
+    await owner.page.reload()
+    for name in ("Next board", "Start the board"):
+        await owner.press(name)
+    await expect(owner.page).to_have_title("Sprint 13")
+
+    await phone.press("Start the board")
+
+    await expect(phone.dialog).to_contain_text("The next board exists")
+    await phone.press("Go to it")
+    await expect(phone.page).to_have_title("Sprint 13")
+    await expect(phone.button("Settings")).to_be_visible()
+    assert len(await boards.list_boards()) == 2
+    await phone.page.context.close()
+    link = ann.page.get_by_role("link", name="Go to the next board")
+    id = owner.page.url.rpartition("/")[2]
+    await expect(link).to_have_attribute("href", re.compile(f"/boards/{id}$"))  # with no invite
+
+
+async def test_the_home_page_gives_the_boards_own_date(browser, boards):
+    day = datetime(2024, 3, 5, 12, tzinfo=UTC)
+    with patch("dotboard.store.catalog.now_ms", lambda: int(day.timestamp() * 1000)):
+        info = await boards.create_board("Sprint 3")
+    link, where = boards.link(info, "viewer"), {"locale": "en-GB", "timezone_id": "UTC"}
+    vic = await Visitor.join(browser, link, "Vic", **where)
+    await vic.page.wait_for_function("Object.values(localStorage).join().includes('createdMs')")
+
+    await vic.page.goto(boards.url)
+
+    await expect(vic.page.locator(".visit")).to_contain_text("Viewer · 5 Mar 2024")
 
 
 async def test_a_kanban_board_has_no_secret_ballot_and_a_retro_after_it_has(boards, owner):

@@ -19,6 +19,7 @@ from ...protocol.commands import RestoreBoard
 from ...protocol.errors import ProtocolError
 from ...schema import SchemaError
 from ...search import Hit
+from ...store.catalog import BoardExists
 from ...sync.policy.identity import Credentials
 from ...sync.refusal import KEY_REUSED
 from .. import questions, searching
@@ -35,7 +36,7 @@ from .errors import Failure, Invalid, Unauthorized, Unavailable, charge
 from .exports import exported
 from .files import file_response
 from .health import Health
-from .next_board import NextBoard, start_after
+from .next_board import NextBoard, StartedBoard, start_after, successor_of
 from .operation_body import read_operations_body
 from .operations import OperationsRequest
 
@@ -75,10 +76,9 @@ class Results(TypedDict):
     message: NotRequired[str]
 
 
-class StartedBoard(TypedDict):
-    id: str
-    invites: dict[str, str]
-    """A token for each role, unless the host has a login of its own."""
+class About(TypedDict):
+    created_ms: int
+    successor: StartedBoard | None
 
 
 class Healthy(TypedDict):
@@ -214,14 +214,32 @@ class Handlers:
                 raise Failure(403, "forbidden", "only an owner or a facilitator starts a board")
             self._new_boards = self._new_boards or Throttle(limits.new_boards_per_s)
             self._new_boards.forget_the_idle()
+            rooms, secret = await call.rooms(), self._secret_of(call)
+            if wanted.successor and (found := await successor_of(rooms, driver, secret)):
+                return JSONResponse(found)
             try:
                 # The rate is the board's, since one invite can be used by many users.
                 charge(self._new_boards, driver.id, 1)
-                info = await start_after(driver, wanted)
+                info = await start_after(driver, wanted, secret)
+            except BoardExists:  # Another request has just started the successor.
+                if found := await successor_of(rooms, driver, secret):
+                    return JSONResponse(found)
+                raise
             except (ProtocolError, SchemaError) as error:
                 raise Invalid(str(error)) from None
         invites = dict(info.invites) if self._authenticator.by_invite else {}
         return JSONResponse(StartedBoard(id=info.id, invites=invites), 201)
+
+    async def about(self, call: Call, asked: parameters.OnBoard) -> Response:
+        """When the board was made, and its successor if one has been started."""
+        async with call.reading(asked.board) as (driver, _):
+            created_ms = await driver.read(lambda board: board.created_ms)
+            successor = await successor_of(await call.rooms(), driver, self._secret_of(call))
+        return JSONResponse(About(created_ms=created_ms, successor=successor))
+
+    def _secret_of(self, call: Call) -> str | None:
+        by_invite = self._authenticator.by_invite
+        return call.request.headers.get("dotboard-secret") if by_invite else None
 
     # Files
 

@@ -19,8 +19,8 @@ from .call import Call
 from .changes import EVENT_STREAM, ActivityPage, ChangePage
 from .entities import Entity, EntityPage
 from .errors import Failure, Invalid, Unauthorized, failure_for
-from .handlers import Handlers, Healthy, Hits, Results, Revisions, StartedBoard
-from .next_board import NextBoard
+from .handlers import About, Handlers, Healthy, Hits, Results, Revisions
+from .next_board import NextBoard, StartedBoard
 from .openapi import JSON, Gives, Page, Route, document
 from .operation_body import body_model
 
@@ -87,6 +87,7 @@ def _table(do: Handlers) -> list[Route[Any]]:
             parameters.History,
             {200: Gives(Revisions)},
         ),
+        Route("GET", "/boards/{board}/about", do.about, parameters.OnBoard, {200: Gives(About)}),
         Route("GET", "/boards/{board}/search", do.search, parameters.Search, {200: Gives(Hits)}),
         Route("GET", "/search", do.search_boards, parameters.SearchBoards, {200: Gives(Hits)}),
         Route(
@@ -112,7 +113,7 @@ def _table(do: Handlers) -> list[Route[Any]]:
             "/boards/{board}/next",
             do.start_next,
             parameters.OnBoard,
-            {201: Gives(StartedBoard)},
+            {200: Gives(StartedBoard), 201: Gives(StartedBoard)},
             body=lambda: NextBoard,
         ),
         Route(

@@ -118,3 +118,27 @@ async def test_it_has_a_secret_ballot_even_if_the_last_board_had_none(boards, ht
 
     async with boards.open((await start(http, last)).json()["id"], Identity("ann")) as board:
         assert board.settings.secret_ballot
+
+
+async def test_a_board_has_one_successor_whose_invite_only_its_starter_gets(boards, http, retro):
+    async def successor_for(role, secret):
+        login = {"Dotboard-Token": retro.invites[role], "Dotboard-Secret": secret}
+        return (await http.get(f"/boards/{retro.id}/about", headers=login)).json()["successor"]
+
+    assert await successor_for("viewer", "v" * 16) is None
+
+    answers = await asyncio.gather(*(start(http, retro, successor=True) for _ in range(2)))
+
+    again, made = sorted(answers, key=lambda answer: answer.status_code)
+    id, token = made.json()["id"], made.json()["invites"]["owner"]
+    assert (again.status_code, made.status_code) == (200, 201)
+    assert len(await boards.list_boards()) == 2
+    own = {"id": id, "invites": {"owner": token}}
+    assert again.json() == await successor_for("facilitator", "s" * 16) == own
+    assert await successor_for("owner", "o" * 16) == {"id": id, "invites": {}}
+
+    await boards.invite(id, "owner", renew=True)
+    assert await successor_for("facilitator", "s" * 16) == {"id": id, "invites": {}}
+    async with boards.open(id, Identity("host", "owner")) as board:
+        await board.delete()
+    assert await successor_for("facilitator", "s" * 16) is None

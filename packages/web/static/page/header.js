@@ -8,7 +8,7 @@ import { openInvites } from "./invites.js";
 import { spoken } from "./kinds.js";
 import { counted, explain } from "./labels.js";
 import { byInvite, strongerRole, useStrongestLink } from "./login.js";
-import { mayStartNext, openNext } from "./next-board.js";
+import { mayStartNext, openNext, successorLink } from "./next-board.js";
 import { faces } from "./people.js";
 import { openSearch } from "./search.js";
 import { openSettings } from "./settings.js";
@@ -44,12 +44,14 @@ export function header(board) {
     h("span", { class: "name" }, "Invite"),
   );
   const stronger = button("plain small", useStrongestLink);
+  const onward = successorLink(board);
+  const ways = h("div", { class: "ways" }, stronger, onward.element);
   const home = h("a", { href: HOME, "aria-label": "Your boards", title: "Your boards" }, logo());
   const element = h(
     "header",
     { class: "top", tabindex: -1 },
     h("div", { class: "brand" }, home, title, status),
-    stronger,
+    ways,
     people.element,
     h(
       "div",
@@ -105,6 +107,8 @@ export function header(board) {
     const role = strongerRole(board);
     setText(stronger, role && `Switch to ${spoken(role)}`);
     show(stronger, role);
+    onward.draw();
+    show(ways, role || !onward.element.hidden);
     people.draw();
   }
 

@@ -1,13 +1,13 @@
-/** Starts the next board, from a template or like this one. */
+/** Starts the next board, from a template or like this one, and points to it once it exists. */
 
-import { online } from "./commands.js";
-import { checkbox, field, form } from "./controls.js";
+import { online, redraw } from "./commands.js";
+import { button, checkbox, field, form, icon } from "./controls.js";
 import { openDialog } from "./dialog.js";
-import { h, show } from "./dom.js";
+import { h, setAttribute, show, watcher } from "./dom.js";
 import { openInvites } from "./invites.js";
 import { kindsOf } from "./kinds.js";
 import { counted } from "./labels.js";
-import { byInvite, request } from "./login.js";
+import { byInvite, isForgotten, noteVisit, request } from "./login.js";
 import { recall, remember } from "./storage.js";
 import { tidy } from "./text.js";
 
@@ -22,6 +22,43 @@ const TEMPLATES = [
 ];
 const JUST_MADE = "just made";
 
+/** @typedef {{ id: string, invites: { owner?: string } }} Started */
+
+/** The board that follows this one, as far as this tab knows. @type {Started | null} */
+let successor = null;
+
+/** @param {Started} started */
+function addressOf({ id, invites }) {
+  const address = new URL(`./${id}`, location.href);
+  address.hash = invites.owner ?? "";
+  return address;
+}
+
+/** Learn the board's successor, and its date for the home page. @param {Board} board */
+async function askAbout(board) {
+  try {
+    const about = await (await request(board, "about")).json();
+    successor = about.successor;
+    if (!isForgotten() && board.connected) noteVisit(board, about.created_ms);
+    redraw();
+  } catch {} // the next connection asks again
+}
+
+/** A link to the successor. @param {Board} board @returns {import("./dom.js").Part} */
+export function successorLink(board) {
+  const element = h("a", { class: "onward", hidden: true }, "Go to the next board", icon("next"));
+  const changed = watcher();
+  function draw() {
+    // The server does not announce a successor, but whoever starts one leaves this board for it.
+    const isEnding = !successor && board.phase === board.schema.phases.at(-1);
+    if (changed(board.connected, isEnding && board.people.length) && board.connected)
+      askAbout(board);
+    setAttribute(element, "href", successor && addressOf(successor));
+    show(element, successor);
+  }
+  return { element, draw };
+}
+
 /** @type {(board: Board) => boolean} */
 export const mayStartNext = (board) =>
   board.leads() && document.documentElement.dataset.nextBoards === "on";
@@ -35,6 +72,35 @@ const titleAfter = (title) =>
 
 /** @param {Board} board */
 export function openNext(board) {
+  if (!successor) return openTemplates(board);
+  const started = successor;
+  const needsLink = byInvite && !started.invites.owner;
+  const another = () => {
+    dialog.close();
+    openTemplates(board);
+  };
+  const dialog = openDialog(
+    "The next board exists",
+    h(
+      "p",
+      {},
+      needsLink
+        ? "Somebody has already started it. If you have not joined it yet, ask them for a link."
+        : "It has already been started.",
+    ),
+    h(
+      "footer",
+      {},
+      button("plain", another, "Start another board"),
+      button("primary", () => location.assign(addressOf(started)), "Go to it"),
+    ),
+  );
+  dialog.classList.add("narrow");
+}
+
+/** @param {Board} board */
+function openTemplates(board) {
+  const isFirst = !successor;
   const { settings } = board;
   const title = h("input", {
     value: titleAfter(settings.title),
@@ -84,16 +150,21 @@ export function openNext(board) {
     const authors = { anonymous: !named.box.checked, show_authors: named.box.checked };
     // Only a retro has a later phase, in which a secret ballot would open.
     const ballot = mode && { secret_ballot: mode === "retro" };
-    const wish = { title: tidy(title.value), mode, columns, ...authors, ...ballot };
+    const follows = { successor: isFirst && (mode ?? settings.mode) === settings.mode };
+    const wish = { title: tidy(title.value), mode, columns, ...authors, ...ballot, ...follows };
     submit.disabled = true;
     await online(board, async () => {
       await board.synced();
-      const { id, invites } = await (await request(board, "next", wish)).json();
-      const address = new URL(`./${id}`, location.href);
-      remember("sessionStorage", JUST_MADE, address.pathname);
-      address.hash = invites.owner ?? "";
+      const response = await request(board, "next", wish);
+      const started = await response.json();
       dialog.close();
-      location.assign(address);
+      if (follows.successor) successor = started;
+      if (response.status !== 201) {
+        redraw();
+        return openNext(board);
+      }
+      remember("sessionStorage", JUST_MADE, addressOf(started).pathname);
+      location.assign(addressOf(started));
     });
     submit.disabled = false;
   }
