@@ -120,14 +120,18 @@ async def test_it_has_a_secret_ballot_even_if_the_last_board_had_none(boards, ht
         assert board.settings.secret_ballot
 
 
-async def test_a_board_has_one_successor_whose_invite_only_its_starter_gets(boards, http, retro):
+async def test_a_board_has_one_successor_whose_invite_only_its_starter_gets(
+    boards, http, retro, monkeypatch
+):
     async def successor_for(role, secret):
         login = {"Dotboard-Token": retro.invites[role], "Dotboard-Secret": secret}
         return (await http.get(f"/boards/{retro.id}/about", headers=login)).json()["successor"]
 
     assert await successor_for("viewer", "v" * 16) is None
 
-    answers = await asyncio.gather(*(start(http, retro, successor=True) for _ in range(2)))
+    with monkeypatch.context() as patched:  # Two processes would each have a rate of their own.
+        patched.setattr("dotboard.server.http.handlers.charge", lambda *_: None)
+        answers = await asyncio.gather(*(start(http, retro, successor=True) for _ in range(2)))
 
     again, made = sorted(answers, key=lambda answer: answer.status_code)
     id, token = made.json()["id"], made.json()["invites"]["owner"]
@@ -135,6 +139,7 @@ async def test_a_board_has_one_successor_whose_invite_only_its_starter_gets(boar
     assert len(await boards.list_boards()) == 2
     own = {"id": id, "invites": {"owner": token}}
     assert again.json() == await successor_for("facilitator", "s" * 16) == own
+    assert (await start(http, retro, successor=True)).json() == own
     assert await successor_for("owner", "o" * 16) == {"id": id, "invites": {}}
 
     await boards.invite(id, "owner", renew=True)
