@@ -1,17 +1,21 @@
-"""Two browsers and a Python client hold a whole retro on `dotboard serve`."""
+"""Two browsers and a Python client hold a whole retro: on `dotboard serve`, and in a host's app."""
 
 import asyncio
 import re
 from contextlib import AsyncExitStack
+from types import SimpleNamespace
 
 import pytest
 from playwright.async_api import expect
+from starlette.applications import Starlette
+from starlette.routing import Mount
 
 from dotboard.client import connect
 from dotboard.crdt import ops
+from dotboard.server import BoardServer, Identity
 from tests.browser.cable import cable_to
 from tests.browser.chromium import Visitor
-from tests.live import ServerProcess, new_board, until
+from tests.live import ServerProcess, new_board, serving, until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -45,7 +49,9 @@ async def test_a_whole_retro(browser, tmp_path):
 
         await collect(ann, bo, cy)
         bo = await group_with_bo_offline(ann, bo, cable, bos_link)
-        await resolve_the_conflict(ann, bo)
+        await bo.status_is("Offline · 2 changes unsent")
+        await expect(bo.card("Written on the train 🚆")).to_contain_text("Not sent yet")
+        await resolve_the_conflict(ann, bo, cable)
         await vote_through_a_restart(ann, bo, cy, server)
         await discuss_and_export(ann, bo, cy)
 
@@ -53,6 +59,34 @@ async def test_a_whole_retro(browser, tmp_path):
             await expect(visitor.page).to_have_title("Sprint 12")
             assert all(url.startswith(base) and not url.endswith("/x") for url in visitor.requests)
         assert await bo.page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+async def test_a_whole_retro_on_postgresql_under_a_hosts_login(browser, postgres_url):
+    def by_cookie(request, board_id, token):
+        name = request.cookies.get("user")
+        return name and Identity(name, "facilitator" if name == "Ann" else "participant", name)
+
+    async def log_in(name, url, **options):
+        profile = await browser.new_context(**options)
+        await profile.add_cookies([{"name": "user", "value": name, "url": url}])
+        return await Visitor.open(profile, f"{url}/retro/boards/s12")
+
+    boards = BoardServer(postgres_url, authenticate=by_cookie)
+    host = Starlette(routes=[Mount("/retro", boards)], lifespan=boards.lifespan)
+    async with serving(host) as url, cable_to(url) as uplink, cable_to(uplink.url) as cable:
+        await boards.create_board("Sprint 12", id="s12")
+        ann, bo = await log_in("Ann", uplink.url), await log_in("Bo", cable.url, **PHONE)
+        async with boards.open("s12", Identity("Cy", name="Cy")) as cy:
+            await expect(ann.button("Who is here: 3")).to_be_visible()
+
+            await collect(ann, bo, cy)
+            bo = await group_with_bo_offline(ann, bo, cable, bo.page.url)
+            # Only the host can say who is at this browser, so the board waits for it.
+            await expect(bo.page.get_by_text("opens once the server answers")).to_be_visible()
+            await resolve_the_conflict(ann, bo, cable)
+            server = SimpleNamespace(kill=uplink.unplug, start=uplink.plug)
+            await vote_through_a_restart(ann, bo, cy, server)
+            await discuss_and_export(ann, bo, cy)
 
 
 async def collect(ann, bo, cy):
@@ -72,7 +106,8 @@ async def collect(ann, bo, cy):
 
 
 async def group_with_bo_offline(ann, bo, cable, link):
-    cable.unplug()
+    await bo.kept_offline()
+    cable.unplug(pages_too=True)
     await bo.status_is("Offline")
     await bo.edit("Deploys are slow", "Deploys take an hour")
     await bo.add("Start", "Written on the train 🚆")
@@ -85,16 +120,13 @@ async def group_with_bo_offline(ann, bo, cable, link):
     await ann.edit("Untitled group", "The pipeline")
     await expect(ann.texts(".group > .cards")).to_have_text(["Deploys fail often", "Flaky tests"])
 
-    bo = await Visitor.open(profile, link)
-    await bo.status_is("Offline · 2 changes unsent")
-    await expect(bo.card("Written on the train 🚆")).to_contain_text("Not sent yet")
+    return await Visitor.open(profile, link)
+
+
+async def resolve_the_conflict(ann, bo, cable):
     cable.plug()
     await bo.saved()
     await expect(ann.column("start")).to_have_text(["Pair on reviews", "Written on the train 🚆"])
-    return bo
-
-
-async def resolve_the_conflict(ann, bo):
     for visitor in (ann, bo):
         await expect(visitor.texts(".variants")).to_have_count(2)
         shown = await visitor.texts(".variants").all_text_contents()

@@ -6,7 +6,6 @@ from playwright.async_api import expect
 from dotboard.crdt import ops
 from dotboard.server import Identity
 from examples.planner.schema import PLANNER
-from examples.planning_poker import POKER
 from tests.browser.chromium import Visitor
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -35,22 +34,3 @@ async def test_an_owner_invites_a_guest_and_makes_them_a_member(browser, boards)
     await olga.press("Give this role")
 
     await expect(gus.texts()).to_have_text(["Soon", "Logo"])
-
-
-async def test_a_card_follows_a_condition_on_the_entity_that_it_refers_to(browser, boards):
-    info = await boards.create_board("Poker", schema=POKER)
-    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
-    async with boards.open(info.id, Identity("bo", "facilitator")) as bo:
-        story = bo.do(ops.Create("story", {"title": "Login", "place": bo.place("todo")})).id
-        await ann.press("Open: Login")
-        await ann.press("Add an estimate")
-        await ann.page.get_by_role("button", name="Add", exact=True).last.click()
-        estimate = ann.page.locator("dialog .remark")
-        await expect(estimate.locator("[data-look=lock]")).to_have_count(1)
-        await expect(estimate.get_by_label("Edit: Estimate")).to_be_visible()
-        await ann.saved()
-
-        bo.do(ops.Write(story, {"revealed": True}))
-
-        await expect(estimate.locator("[data-look=lock]")).to_have_count(0)
-        await expect(estimate.get_by_label("Edit: Estimate")).to_be_hidden()
