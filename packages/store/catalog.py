@@ -85,6 +85,7 @@ def create_board(
     metadata: Metadata | None = None,
     sources: Sources | None = None,
     invites: Mapping[Role, str] | None = None,
+    at_ms: int | None = None,
 ) -> BoardInfo:
     """The board is made whole, with these operations in it, or not at all.
 
@@ -97,7 +98,7 @@ def create_board(
         )
     tokens = {role: secrets.token_hex(16) for role in (schema.all_roles if schema else ROLES)}
     tokens.update(invites or {})
-    labels, at_ms = checked_metadata(metadata), now_ms()
+    labels, at_ms = checked_metadata(metadata), at_ms or now_ms()
     records = first_records(
         settings, tokens, secrets.token_bytes(32), at_ms, deltas, schema, labels, sources
     )

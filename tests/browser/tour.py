@@ -127,6 +127,8 @@ async def discussion(ann, bo, cy, group, look):
     await bo.set_phase("discuss")
     notes = "Images take most of the hour.\nThe flaky tests all wait on the clock."
     bo.do(ops.Splice(group, "notes", 0, 0, notes))
+    sticker = bo.view().groups[group].stickers[1].id
+    bo.do(ops.Splice(sticker, "notes", 0, 0, "Three of them, all in billing."))
     bo.set_caret(bo.anchor(group, "notes", len(notes)))
     for board, emoji in ((bo, "👍"), (cy, "👍"), (cy, "👀")):
         board.do(ops.Create("reaction", {"on": group, "emoji": emoji}))
@@ -270,8 +272,18 @@ async def access(profile, boards, url, look):
     await expect(ann.dialog).to_contain_text("A new link")
     await look(ann, "fresh-link")
 
+    for name in ("Close", "Close", "Start a new board", "Start the board"):
+        await ann.press(name)
+    await expect(ann.dialog).to_contain_text("Invite people")
+    await ann.page.goto(link + info.invites["viewer"])
+    await expect(ann.page.get_by_role("link", name="Go to the next board")).to_be_visible()
+    await look(ann, "ways-on")
+    await ann.page.goto(f"{link}me?token=t&secret=s&name=Ann")
+    await expect(ann.page.get_by_role("alert")).to_be_visible()
+    await look(ann, "personal-link")
+
     await ann.page.goto(url)
-    await ann.press("Remove from this list")
+    await ann.press("Remove from this list: Sprint 12")
     await look(ann, "remove")
 
 

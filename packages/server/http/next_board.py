@@ -16,7 +16,7 @@ from ...protocol.settings import Columns, Model, Name
 from ...schema.builtin import BUILT_IN
 from ...store import Store
 from ...store.base import StoreError, UnknownBoard
-from ...store.catalog import BoardInfo, create_board
+from ...store.catalog import BoardInfo, create_board, now_ms
 from ...store.reading import reader
 from ...sync.log.board_state import BoardState
 from ...sync.policy.identity import from_invite
@@ -68,13 +68,15 @@ async def start_after(driver: RoomDriver, wanted: NextBoard, user_secret: str | 
     metadata, template = await driver.read(lambda old: old.metadata), await template_after(driver)
     if wanted.mode and "action" not in BUILT_IN[wanted.mode].kinds:
         template = template._replace(deltas=(), sources={})
-    id, invites = await _successor_names(driver, user_secret) if wanted.successor else (None, {})
+    key, at_ms = await driver.read(lambda old: old.secret), now_ms()
+    id = _successor_id(key) if wanted.successor else None
+    invites = _starters_invites(key, at_ms, user_secret) if wanted.successor else {}
 
     def make(store: Store) -> BoardInfo:
         given = wanted.model_dump(exclude={"mode", "successor"})
         plan = new_board.plan(wanted.mode, None, given, template)
         content = plan.deltas, plan.schema, metadata, template.sources
-        return create_board(store, plan.settings, id, *content, invites)
+        return create_board(store, plan.settings, id, *content, invites, at_ms)
 
     return await driver.backend.run(make, driver.backend.store)
 
@@ -82,22 +84,24 @@ async def start_after(driver: RoomDriver, wanted: NextBoard, user_secret: str | 
 async def successor_of(
     rooms: Rooms, driver: RoomDriver, user_secret: str | None
 ) -> StartedBoard | None:
-    id, invites = await _successor_names(driver, user_secret)
+    key = await driver.read(lambda old: old.secret)
+    id = _successor_id(key)
     try:
-        access = (await rooms.outline(id)).access
+        board = await rooms.outline(id)
     except UnknownBoard:
         return None
-    is_starter = access.role_of(from_invite(id, invites.get("owner"), user_secret or "", None))
-    return StartedBoard(id=id, invites=invites if is_starter else {})
+    invites = _starters_invites(key, board.created_ms, user_secret)
+    who = from_invite(id, invites.get("owner"), user_secret or "", None)
+    return StartedBoard(id=id, invites=invites if board.access.role_of(who) else {})
 
 
-async def _successor_names(
-    driver: RoomDriver, user_secret: str | None
-) -> tuple[str, dict[str, str]]:
-    """The successor's id, and the invite that it has if this user has started it."""
-    key = await driver.read(lambda old: old.secret)
-    id = hashlib.blake2s(key=key, digest_size=6, person=b"next").hexdigest()
+def _successor_id(key: bytes) -> str:
+    return hashlib.blake2s(key=key, digest_size=6, person=b"next").hexdigest()
+
+
+def _starters_invites(key: bytes, created_ms: int, user_secret: str | None) -> dict[str, str]:
+    """The time counts too, so that a deleted successor's link does not open the next one."""
     if not user_secret:
-        return id, {}
-    token = hashlib.blake2s(user_secret.encode(), key=key, digest_size=16, person=b"starter")
-    return id, {"owner": token.hexdigest()}
+        return {}
+    text = f"{created_ms} {user_secret}".encode()
+    return {"owner": hashlib.blake2s(text, key=key, digest_size=16, person=b"starter").hexdigest()}

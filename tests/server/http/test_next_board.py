@@ -147,3 +147,5 @@ async def test_a_board_has_one_successor_whose_invite_only_its_starter_gets(
     async with boards.open(id, Identity("host", "owner")) as board:
         await board.delete()
     assert await successor_for("facilitator", "s" * 16) is None
+    monkeypatch.setattr("dotboard.server.http.handlers.charge", lambda *_: None)
+    assert (await start(http, retro, successor=True)).json()["invites"]["owner"] != token

@@ -90,7 +90,7 @@ function authorOf(board, entity) {
 function item(board, entity, format, indent, { more = [], under } = {}) {
   const kind = kindOf(board, entity);
   const { notes, reactions, remarks } = discussionOf(board, entity);
-  const facts = badgesOf(board, entity, under?.id).map(({ text }) => text);
+  const facts = badgesOf(board, entity, under?.id).map(({ text, label }) => label ?? text);
   const author = authorOf(board, entity);
   const aside = [
     ...more,
@@ -168,7 +168,7 @@ export function tableOf(board) {
     const { noun, votable } = kindOf(board, entity);
     const { notes, reactions, remarks } = discussionOf(board, entity);
     const facts = [
-      ...badgesOf(board, entity, under?.id).map(({ text }) => text),
+      ...badgesOf(board, entity, under?.id).map(({ text, label }) => label ?? text),
       ...(entity.values.done === true ? ["Done"] : []),
     ];
     const isCounted = votable && !(group && entity.holder) && board.ballots === null;
