@@ -34,6 +34,7 @@ from .headers import (
     vote_cells,
     words_of,
 )
+from .page import as_exported, is_from_the_page
 
 _VARIANT = re.compile(r"variant(-\d+)?")
 _STRICT_ROLES = ("color", "assignee", "done")  # on a row of the wrong kind, these are an error
@@ -61,6 +62,8 @@ def read_table(
                 )
         body.append(row)
     mapped = options.headers if options else {}
+    if not mapped and is_from_the_page(header, body):
+        header, body = as_exported(header, body)
     of_cards = bool(mapped or not of_actions) and holds_cards(header.cells, body, mapped)
     if options and not body and (of_cards or is_list(header.cells)):
         raise ExchangeError(f"{header.where}: the table has a header, but no rows under it")

@@ -128,3 +128,18 @@ def test_a_total_of_the_votes_is_reported_and_is_no_sticker():
 
     assert columns(table, "a.csv") == {"stop": ["Total", "Meetings"]}
     assert remarks(table, "a.csv") == ["line 4 is not on the board: 'Total:, 5'"]
+
+
+def test_the_csv_that_the_page_offers_keeps_its_groups_comments_and_actions():
+    table = (
+        "Column,Type,Group,Text,Votes,Details,Notes,Author,Reactions,On\n"
+        "Stop,Group,,Builds,2\nStop,Sticker,Builds,Slow,,,Since May,Bo,👍 1\n"
+        "Stop,Comment,,Why?,,,,,,Slow\nActions,Action,,Cache,,Cy · Done\n"
+    )
+    view, _ = load(table, "a.csv")
+
+    assert columns(table, "a.csv") == {"stop": [("Builds", ["Slow"])]}
+    assert actions(table, "a.csv") == [("Cache", True)]
+    [sticker] = view.stickers.values()
+    assert sticker.fields == {"x.author": "Bo", "x.reactions": "👍 1"}
+    assert [comment.values["text"] for comment in view.referring(sticker.id)] == ["Why?"]
