@@ -12,6 +12,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
+from ..collector import collector_paused
 from ..crdt import Entity, Replica, State, materialize
 from ..store import UnknownBoard, open_store
 from ..store.catalog import create_board, is_board_id, settings_for
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from ..exchange import Imported
 
 
+@collector_paused()
 def import_(
     file: Annotated[
         Path, typer.Argument(help="JSON, Markdown, CSV or .xlsx; - for standard input.")

@@ -1,13 +1,12 @@
 """One run: the steps with their faults, then a calm in which everything must drain."""
 
-import gc
 import hashlib
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..collector import collector_paused
 from ..protocol import commands
 from ..protocol.packing import pack
 from ..protocol.state_codec import canonical
@@ -61,19 +60,7 @@ class Report:
         self.trace.save(path)
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A run keeps nearly every object that it makes, so a search for garbage is wasted time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def run(
     trace: Trace,
     host: Host,
