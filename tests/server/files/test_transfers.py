@@ -41,7 +41,7 @@ async def endless():
 
 async def test_a_photo_is_fetched_on_another_client_once_its_entity_shows():
     async with serving(boards := BoardServer("memory://")) as base:
-        info = await boards.create_board("Album", schema=ALBUM, columns=[("all", "All")])
+        info = await boards.create_board("Album", schema=ALBUM, columns=["all"], show_authors=True)
         url = f"{base}/boards/{info.id}#{info.invites['owner']}"
         async with connect(url) as ann, connect(url) as bob:
             card, cover = await attach(ann, photo(), "стена 1.jpg", "cover")
