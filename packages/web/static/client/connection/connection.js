@@ -226,7 +226,12 @@ export class Connection {
       this.#copyFor = this.login.token ? digestOf(this.login.token) : null;
       this.#reconnector.connected();
     }
-    if (!this.#timers.has("save")) this.#timers.start("save", SAVE_AFTER_MS, () => this.#save());
+    // Storing the copy takes longer on a larger board, so it is done less often there.
+    const saveAfterMs = Math.max(
+      SAVE_AFTER_MS,
+      Math.min(this.client.confirmed.entities.size, 5000),
+    );
+    if (!this.#timers.has("save")) this.#timers.start("save", saveAfterMs, () => this.#save());
     const { closing } = this.client;
     if (closing) this.#drop(`the server says: ${closing.message} (${closing.reason})`);
     this.#flush();
