@@ -13,7 +13,7 @@ from tests.browser.chromium import chromium
 from tests.live import serving
 
 from . import canvas, kanban
-from .rig import Cost, Rig
+from .rig import Cost, Gate, Rig
 
 SCENES = {"kanban": kanban, "canvas": canvas}
 TARGET_MS = 16
@@ -26,10 +26,11 @@ def _scripts(costs: list[Cost]) -> tuple[float, float]:
 
 
 async def main(names: list[str]) -> bool:
-    boards, met = BoardServer("memory://"), True
+    gate, met = Gate(), True
+    boards = BoardServer("memory://", authorize=gate.authorize)
     async with serving(boards) as url, chromium() as browser:
         for scene in map(SCENES.__getitem__, names):
-            rig, few = Rig(boards, url, browser), scene.SIZE // 100
+            rig, few = Rig(boards, url, browser, gate), scene.SIZE // 100
             small, large = [await scene.measure(rig, size) for size in (few, scene.SIZE)]
             print(
                 f"\n| A frame with {scene.SIZE:,} {scene.NOUN} | script, ms | 95th percentile"

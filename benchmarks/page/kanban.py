@@ -7,19 +7,21 @@ from playwright.async_api import Page
 from dotboard.client import Board
 from dotboard.crdt import ops
 
-from .rig import Cost, Meter, Rig
+from .rig import Cost, Gate, Meter, Rig
 
 SIZE, NOUN = 2_000, "cards"
 _COLUMNS = ("todo", "doing", "done")
 _DRAGS, _STEPS = 20, 5
 
 # It waits without polling, which would count as the page's script.
-_ARRIVAL = """(selector) => new Promise((resolve) => {
-  const look = () => document.querySelector(selector) && resolve(watch.disconnect());
+_UNTIL = """(argument) => new Promise((resolve) => {
+  const look = () => (%s) && resolve(watch.disconnect());
   const watch = new MutationObserver(look);
   watch.observe(document.body, { childList: true, subtree: true });
   look();
 })"""
+_ARRIVAL = _UNTIL % "document.querySelector(argument)"
+_SAVED = _UNTIL % "document.querySelector('.status').textContent === 'Saved'"
 
 
 async def measure(rig: Rig, size: int) -> dict[str, list[Cost]]:
@@ -27,7 +29,7 @@ async def measure(rig: Rig, size: int) -> dict[str, list[Cost]]:
         await _fill(other, size)
         async with rig.page() as (page, meter):
             for _ in range(_DRAGS):
-                await _drag(page, meter, other)
+                await _drag(page, meter, other, rig.gate)
                 await _move_remotely(page, meter, other)
             return meter.costs
 
@@ -48,7 +50,7 @@ async def _fill(board: Board, size: int) -> None:
     await board.synced()
 
 
-async def _drag(page: Page, meter: Meter, other: Board) -> None:
+async def _drag(page: Page, meter: Meter, other: Board, gate: Gate) -> None:
     """The first card of To do goes to the top of Doing."""
     id = other.view().columns["todo"][0].id
     start = await page.locator(f'[data-id="{id}"]').bounding_box()
@@ -63,11 +65,14 @@ async def _drag(page: Page, meter: Meter, other: Board) -> None:
     for step in range(1, _STEPS + 1):
         async with meter.frame("moving it"):
             await page.mouse.move(x + (end["x"] - start["x"]) * step / _STEPS, y)
-    async with meter.frame("dropping it, until the server has answered"):
+    gate.close()
+    async with meter.frame("dropping it"):
         await page.mouse.up()
         await page.evaluate(_ARRIVAL, f'[data-column=doing] [data-id="{id}"]')
-        while other.view().entities[id].column != "doing":
-            await other.synced()
+    async with meter.frame("showing the server's answer"):
+        gate.open()
+        await page.evaluate(_SAVED)
+    await other.synced()
 
 
 async def _move_remotely(page: Page, meter: Meter, other: Board) -> None:

@@ -1,5 +1,6 @@
 """A real server, the page in Chromium, a second user in Python, and a meter for frames."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -43,8 +44,26 @@ class Meter:
         return Cost(ms["ScriptDuration"], ms["TaskDuration"])
 
 
+class Gate:
+    """A hook that can hold the server's answers back, so that each falls in a frame of its own."""
+
+    def __init__(self) -> None:
+        self._open = asyncio.Event()
+        self._open.set()
+
+    async def authorize(self, *_: object) -> bool:
+        return await self._open.wait()
+
+    def close(self) -> None:
+        self._open.clear()
+
+    def open(self) -> None:
+        self._open.set()
+
+
 class Rig:
-    def __init__(self, boards: BoardServer, url: str, browser: Browser) -> None:
+    def __init__(self, boards: BoardServer, url: str, browser: Browser, gate: Gate) -> None:
+        self.gate = gate
         self._boards, self._url, self._browser = boards, url, browser
         self._link = ""
 

@@ -103,7 +103,8 @@ export function keepingFocus(redraw) {
   if (!box?.isConnected && document.activeElement !== document.body) return;
   for (const element of chain.slice(0, -2)) {
     if (!(element instanceof HTMLElement) || element.closest("[hidden]")) continue;
-    element.focus({ preventScroll: true });
+    // Even a `focus` that changes nothing would lay the page out.
+    if (document.activeElement !== element) element.focus({ preventScroll: true });
     if (document.activeElement === element) break;
   }
   const wasInSight = before && before.bottom > 0 && before.top < innerHeight;

@@ -70,6 +70,7 @@ function drag(board, wall, card, down) {
     ghost.style.width = `${start.width}px`;
     (wall.closest("dialog") ?? document.body).append(ghost);
     card.classList.add("lifted");
+    card.blur(); // Moving the focused element would lay the page out at once, and twice.
     frame();
   }
 

@@ -49,9 +49,9 @@ function chooser(board, label, any, valuesOn) {
     const all = new Set(chosen ? [chosen] : []);
     for (const card of cards) {
       // A user's name may arrive later, so a card with users is read each time.
-      if (!known.has(card) || kindOf(board, card).people.length)
-        known.set(card, valuesOn(board, card));
-      for (const value of known.get(card) ?? []) all.add(value);
+      const values = known.get(card) ?? valuesOn(board, card);
+      if (!known.has(card) && !kindOf(board, card).people.length) known.set(card, values);
+      for (const value of values) all.add(value);
     }
     const options = [...all].filter(Boolean).sort((left, right) => left.localeCompare(right));
     if (!changed(options)) return;
@@ -107,7 +107,8 @@ export function filterBar(board, onChange) {
     const hasLabels = kinds.some(({ labels }) => labels.length);
     show(element, (hasPeople || hasLabels) && !isRanked(board));
     if (element.hidden) return null;
-    const cards = [...board.view().columns.keys()].flatMap((id) => cardsIn(board, id));
+    const lists = [...board.view().columns.keys()].map((id) => cardsIn(board, id));
+    const cards = /** @type {Entity[]} */ ([]).concat(...lists); // `flat` is many times slower.
     for (const list of [person, label]) list.draw(cards);
     show(person.element, hasPeople);
     show(label.element, hasLabels);

@@ -95,11 +95,13 @@ export const editorOf = (id) => `edit ${id}`;
 
 /** The texts that no box on the page shows. */
 export function strandedTexts() {
+  const texts = unsavedTexts().filter(({ name }) => !name.startsWith(SENT));
+  if (!texts.length) return []; // Looking for the boxes is slow on a large board.
   const boxes = [...document.querySelectorAll("[data-box]")].filter(
     (box) => !box.closest("[hidden], dialog:not([open])"),
   );
   const names = new Set(boxes.map((box) => box.getAttribute("data-box")));
-  return unsavedTexts().filter(({ name }) => !names.delete(name) && !name.startsWith(SENT));
+  return texts.filter(({ name }) => !names.delete(name));
 }
 
 /** What is typed in one box or form. Its element must have the attribute `data-box`, with its name. */
