@@ -37,7 +37,7 @@ _REQUEST_PATIENCE_S = 10.0  # how long a host's call waits for a store that is f
 _PRESENCE_S = 0.05  # Changes within this time go out together. A pause at least as long follows.
 _PRESENCE_BYTES_PER_S = 4_000_000  # Everybody is told of everybody, so a crowd is told less often.
 _READ_CPU_S = 0.01  # this much of the CPU counts as one more read
-_WRITE_CPU_S = 0.001  # and this much of planning a restore as one more message
+_PLANNING_SHARE = 0.5  # of a core: a user who plans restores for this much is at their write rate
 _SHUTTING_DOWN = Refusal("unavailable", "the server is shutting down")
 
 
@@ -149,7 +149,8 @@ class RoomDriver:
             running.add_done_callback(lambda f: f.cancelled() or done(f.exception() or f.result()))
 
     async def _plan(self, job: Plan, done: Callable[[JobResult | BaseException], None]) -> None:
-        charge = self.writes.by_time(job.restorer.user, _WRITE_CPU_S)
+        message_s = _PLANNING_SHARE / self.backend.limits.ops_per_s
+        charge = self.writes.by_time(job.restorer.user, message_s)
 
         def after_slice(cpu_s: float) -> None:
             charge(cpu_s)

@@ -15,7 +15,10 @@ IN_SYNC = {
         "faults", "answers", "elif self._run and result:", "elif self._run:"
     ),
     "a failed commit is not rolled back": Fault(
-        "faults", "replay", "self.board.roll_back()", "self.board.keep()"
+        "faults",
+        "replay",
+        "if not self.is_settled: self.board.roll_back()",
+        "if not self.is_settled: self.board.keep()",
     ),
     "a sync is answered without reading the log": Fault(
         "faults",

@@ -152,8 +152,8 @@ class Past:
 
     def _write(self, record: Record) -> tuple[int, State]:
         entry = to_entry(record)
-        assert isinstance(entry.event, Accepted)
-        return entry.at_ms, self._in_todays_names(record.seq, entry.event.delta)
+        delta = entry.event.delta if isinstance(entry.event, Accepted) else State()  # an erasure
+        return entry.at_ms, self._in_todays_names(record.seq, delta)
 
     def _in_todays_names(self, seq: int, state: State) -> State:
         return self._former_types.state(seq, only(state, [self._id]), lambda _: self._kind)

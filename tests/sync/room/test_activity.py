@@ -175,3 +175,18 @@ def test_changes_go_on_from_a_forgotten_history_and_say_what_the_log_lacks(table
         table.changes("olga").after(seq - 1, 50)
     with pytest.raises(OutsideTheLog, match=f"ends at {change.seq}"):
         table.changes("olga").after(change.seq + 1, 50)
+
+
+def test_a_variant_that_an_erasure_dropped_is_in_no_later_change_and_breaks_no_history(table):
+    ann, bob = table.seat("ann"), table.seat("bob")
+    card = card_of(table.owner)
+    ann.tries(ops.Write(card, {"revealed": True})), bob.cut()
+    bob.do(ops.Write(card, {"title": "Bob's"}))
+    ann.tries(ops.Write(card, {"revealed": False})), ann.tries(ops.Write(card, {"title": SECRET}))
+    bob.connect(), table.settle(), ann.cut()
+    table.forget("ann")
+
+    bob.tries(ops.Write(card, {"title": "Later"}))
+
+    assert activity(table, "bob", limit=1)[0].before == {"title": "Bob's"}
+    assert table.history("bob", card, "title")[-2:] == ["Bob's", "Later"]
