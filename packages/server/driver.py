@@ -135,6 +135,8 @@ class RoomDriver:
             self._deliver()
             self._start_job(job)
         else:
+            if self.precedence.is_asking and not self.room.is_settled:
+                self.precedence.ask(self.room.head.seq)
             self._end_step()
 
     def _start_job(self, job: Job) -> None:
@@ -154,7 +156,7 @@ class RoomDriver:
 
         def after_slice(cpu_s: float) -> None:
             charge(cpu_s)
-            self.precedence.ask_if_due(self.room.head.seq)
+            self.precedence.ask(self.room.head.seq)
 
         try:
             done(await self.budget.run("load", run_job, self.log, self.id, job, charge=after_slice))

@@ -3,7 +3,7 @@
 An append fails if another came first, and a process that is always a step behind would always lose.
 So after a few losses, a process signals that it is waiting. The others hold their commits to that
 board until it signals that it is done. If several processes wait, the one that began to wait at the
-earliest log entry goes first.
+earliest log entry goes first. A restore takes so long to plan that its process asks at once.
 
 This only decides who tries when. The log's order never depends on it.
 """
@@ -16,6 +16,7 @@ from .watcher import Watcher
 
 _LOSSES_TO_ASK = 3
 _HOLD_S = 1.0  # in case the process that waits has died
+_LONGEST_WAIT_S = 60.0  # in case it keeps asking and never wins. A large restore takes seconds.
 
 
 class Precedence:
@@ -31,13 +32,18 @@ class Precedence:
 
     def lost(self, seq: int) -> None:
         self._losses += 1
-        self.ask_if_due(seq)
+        if self._losses >= _LOSSES_TO_ASK:
+            self.ask(seq)
 
-    def ask_if_due(self, seq: int) -> None:
-        """Call this during a long try too, or the others would stop holding their commits."""
-        if self._losses >= _LOSSES_TO_ASK and time.monotonic() > self._asked_at + _HOLD_S / 2:
+    def ask(self, seq: int) -> None:
+        """Call this all through a long try, since the others hold their commits only briefly."""
+        if time.monotonic() > self._asked_at + _HOLD_S / 2:
             self._since_seq, self._asked_at = self._since_seq or seq, time.monotonic()
             self._watcher.post("waiting", self._board, self._since_seq)
+
+    @property
+    def is_asking(self) -> bool:
+        return self._since_seq is not None
 
     def won(self) -> None:
         if self._since_seq:
@@ -56,7 +62,7 @@ class Precedence:
 
     async def give_way(self) -> None:
         """Wait while another process is first in line."""
-        until = time.monotonic() + 2 * _HOLD_S
+        until = time.monotonic() + _LONGEST_WAIT_S
         while (wait_s := min(self._wait_s(), until - time.monotonic())) > 0:
             self._heard.clear()
             with suppress(TimeoutError):

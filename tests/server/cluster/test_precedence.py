@@ -4,7 +4,7 @@ from itertools import count
 
 from dotboard.crdt import ops
 from dotboard.protocol.packing import unpack
-from dotboard.server import Identity
+from dotboard.server import BoardServer, Identity
 from dotboard.store.memory import MemoryStore
 from dotboard.sync.log.entries import to_entry
 from tests.live import until
@@ -41,3 +41,15 @@ async def test_a_process_that_always_comes_second_is_let_through():
             typing.cancel()
 
             assert [s for s in one._source.news(0).signals if unpack(s)[1] == "waiting"]
+
+
+async def test_a_process_that_plans_a_restore_asks_the_others_to_wait_before_it_has_lost():
+    def has_asked():
+        return any(unpack(signal)[1] == "waiting" for signal in store.news(0).signals)
+
+    async with BoardServer(store := MemoryStore()) as boards:
+        await boards.create_board("Ideas", id="b", mode="open")
+
+        await boards.restore("b", at=1)
+
+        await until(has_asked)
