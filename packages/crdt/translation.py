@@ -20,6 +20,7 @@ one stands on the board, and a client gives a pending one back to its user.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
 from ..pacing import paced
@@ -27,7 +28,7 @@ from .contributions import item_changes
 from .dots import Id, split_dot
 from .fields import FIELD_TYPES
 from .register import Register
-from .state import State, copied, name_in
+from .state import State, name_in
 from .values import fingerprint
 
 Step: TypeAlias = Mapping[str, Any]
@@ -93,7 +94,7 @@ class Translation(NamedTuple):
     def state(self, state: State, kind_of: KindOf = lambda _: None) -> State:
         """`kind_of` gives the former kind of an entity that `state` only writes to.
 
-        An entity of no known kind is left as it is. Tables that do not change are shared.
+        An entity of no known kind is left as it is. What does not change is shared with `state`.
         """
         if not self.steps:
             return state
@@ -121,15 +122,14 @@ def _stepped(step: Step, state: State, kinds: Mapping[Id, str]) -> tuple[State, 
     fields: dict[str, dict[Id, Any]] = {}
     for key, table in state.fields.items():
         name = name_in(key)
-        by_kind = {kind: one and _field_change(one, name) for kind, one in changes.items()}
-        if all(change == {"name": name} for change in by_kind.values()):
-            fields.setdefault(key, {}).update(table)
-            continue
-        rewriters = {kind: _rewriter(change) for kind, change in by_kind.items() if change}
-        for id, held in paced(copied(key, table).items()):
-            if change := by_kind[kind := kinds.get(id, "")]:
+        present = dict.fromkeys(map(kinds.get, table, repeat("")))
+        for kind in paced(present):
+            if (of_kind := changes[kind]) and (change := _field_change(of_kind, name)):
+                own = table
+                if len(present) > 1:
+                    own = {id: held for id, held in table.items() if kinds.get(id, "") == kind}
                 new_key = key.removesuffix(name) + change["name"]
-                fields.setdefault(new_key, {})[id] = rewriters[kind](id, held)
+                fields.setdefault(new_key, {}).update(_rewritten(change, own))
 
     entities = {}
     defaults = {
@@ -148,19 +148,16 @@ def _stepped(step: Step, state: State, kinds: Mapping[Id, str]) -> tuple[State, 
     return State(entities, fields, votes, state.tombstones), left
 
 
-def _rewriter(change: Change) -> Callable[[Id, Any], Any]:
-    """A function from what a state holds for an entity's field to what it holds after the step."""
+def _rewritten(change: Change, table: Mapping[Id, Any]) -> Mapping[Id, Any]:
+    """What a state holds for one field of each entity, after the step."""
     if change.keys().isdisjoint(("values", "spelt", "variants")):
-        return lambda _, held: held
-    convert = converter(change)
-
-    def rewrite(id: Id, held: Register) -> Register:
-        entries, covered = held
+        return table
+    convert, new = converter(change), dict[Id, Register]()
+    for id, (entries, covered) in paced(table.items()):
         if "variants" in change and not covered and all(e[1] != split_dot(id)[0] for e in entries):
             covered = (split_dot(id),)
-        return tuple((*entry[:3], convert(entry[3])) for entry in entries), covered
-
-    return rewrite
+        new[id] = tuple([(*entry[:3], convert(entry[3])) for entry in entries]), covered
+    return new
 
 
 def converter(change: Change) -> Callable[[Any], Any]:

@@ -31,6 +31,7 @@ def simulate(
     authorize: Authorize | None = None,
     shrink: bool = True,
     schema: Schema | None = None,
+    upgrades: Sequence[Schema] = (),
     operations: Mapping[Perform, Draw] | None = None,
     invariant: Invariant | None = None,
     validate: Validate | None = None,
@@ -44,18 +45,22 @@ def simulate(
     user of each device.
 
     `operations` maps each function of your own to a `draw(random, view)` that gives its params.
-    `invariant(view)` raises if a board is broken.
+    `invariant(view)` raises if a board is broken. `upgrades` are the versions that follow `schema`.
     """
     check_request(seed, ops, clients, profile)
     if not (settings is None or isinstance(settings, Settings)):
         raise SimulationError(f"settings must be a Settings, not {type(settings).__name__}")
     if not (schema is None or isinstance(schema, Schema)):
         raise SimulationError(f"schema must be a Schema, not {type(schema).__name__}")
+    if not (isinstance(upgrades, Sequence) and all(isinstance(one, Schema) for one in upgrades)):
+        raise SimulationError("upgrades must be a list of Schema")
+    if upgrades and not schema:
+        raise SimulationError("upgrades needs the schema that the board starts with")
     host = checked_host(authorize, operations, invariant, validate, identities, board_id)
     if identities and clients not in (CLIENTS, len(identities)):
         raise SimulationError(f"there are {clients} clients, but {len(identities)} identities")
     clients = len(host.identities) or clients
-    schedule = Schedule(seed, profile, ops, clients, settings, schema, host)
+    schedule = Schedule(seed, profile, ops, clients, settings, schema, host, upgrades)
     report = run(schedule.trace, host, schedule.steps)
     return shrunk(report, host) if shrink else report
 

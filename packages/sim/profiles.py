@@ -34,6 +34,7 @@ WHOLE_BOARD = (
         "fill_replay_buffer",
         "probe_replay_buffer",
         "upgrade",
+        "migrate",
         "forget_history",
         "erase_user",
         "late_rewrite",
@@ -280,6 +281,13 @@ PROFILES = {
         modes=("retro", "open", "kanban"),
         focus=(1, 2),
         favours=("Splice",),
+    ),
+    "upgrades": Profile(
+        ("migrated", "late_work_translated", "late_work_given_back", "late_write_left_out"),
+        rates=_FAULTY
+        | {"migrate": 1, "migrate_unaware": 3, "transact": 5, "paste": 0.1, "read_history": 1}
+        | {"forget_history": 0.2, "erase_user": 0.4, "connect": 40, "swap_outbox": 0.3},
+        modes=("retro", "open", "kanban", "kanban"),
     ),
     "access": Profile(
         (*_OF_ACCESS, "own_role_accepted", "twin_agreed"),

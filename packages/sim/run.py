@@ -70,7 +70,7 @@ def run(
     """Take the steps of `trace`, or those that `draw` gives. What happens goes into `timeline`."""
     # A user's own operation may rightly act on a secret, and then a twin would differ.
     has_twin = PROFILES[trace.profile].twin or bool(schema_in(trace).restricted_kinds)
-    world = World(trace, host, timeline, has_twin and not host.operations)
+    world = World(trace, host, timeline, has_twin and not (host.operations or trace.migrates))
     taken: list[Step] = []
     digest = violation = None
     try:

@@ -1,6 +1,6 @@
 """Draws a run from its seed: the board, the thresholds and the rates, then step after step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, takewhile
 from random import Random
 from typing import NamedTuple, cast
@@ -75,6 +75,7 @@ class Schedule:
         settings: Settings | None,
         schema: Schema | None,
         host: Host,
+        upgrades: Sequence[Schema] = (),
     ) -> None:
         self._random = random = Random(f"{profile} {seed}")
         self._profile = chosen = PROFILES[profile]
@@ -106,13 +107,17 @@ class Schedule:
             thresholds=_small_thresholds(random),
             settings=settings,
             board_type=schema.data if schema else None,
+            upgrades=tuple(one.data for one in upgrades),
         )
         self._rates = {"operate": 100.0}
         for kind, rate in {**USUAL, **chosen.rates}.items():
             rate *= (1.4 if kind in TRAFFIC else 3) ** random.uniform(-1, 1)
             self._rates[kind] = rate / max(1, ops / _SHORT_RUN) if kind in WHOLE_BOARD else rate
-        if host.operations or host.invariant:  # they were written for this schema as it is
-            self._rates.pop("upgrade", None)
+        if host.operations or host.invariant or upgrades:  # They are for just these schemas.
+            for kind in ("upgrade", "migrate", "migrate_unaware"):
+                self._rates.pop(kind, None)
+        if self.trace.migrates:  # The model cannot take a migration back.
+            self._rates.pop("restore", None)
         if schema and schema.restricted_kinds:
             self._rates = dict(UNDER_READ_RULES) | self._rates
         self._reveal_at = ops * random.uniform(*chosen.collect)
@@ -130,7 +135,13 @@ class Schedule:
 
     def steps(self, world: World) -> Iterator[Step]:
         """Steps until enough operations are made. Each is drawn once the one before has run."""
-        return takewhile(lambda _: world.count["ops"] < self._ops, self._endless(world))
+        endless, count = self._endless(world), len(self.trace.upgrades)
+        for number in range(1, count + 2):
+            due = self._ops * number / (count + 1)
+            yield from takewhile(lambda _, due=due: world.count["ops"] < due, endless)  # type: ignore[misc]
+            if number <= count:
+                times = self._random.choice((1, 1, count))
+                yield from self._migrate_unaware(self._random.randrange(len(world.devices)), times)
 
     def _endless(self, world: World) -> Iterator[Step]:
         random, clients = self._random, len(world.devices)
@@ -161,6 +172,8 @@ class Schedule:
                     yield from self._erase_brought_back(world, who, pick)
                 elif kind == "work_unaware":
                     yield from self._work_unaware(who)
+                elif kind == "migrate_unaware":
+                    yield from self._migrate_unaware(who, 1 + pick % 3)
                 elif kind == "step_back":
                     yield from self._step_back(world)
                 elif kind == "facilitate":
@@ -265,6 +278,19 @@ class Schedule:
             yield from (Step("undo"), Step("exchange"))
         if random.random() < 0.3:
             yield Step("reload", who)
+        yield from (Step("connect", who, random.randrange(2)), Step("exchange", who))
+
+    def _migrate_unaware(self, who: int, times: int) -> Iterator[Step]:
+        """A user works offline while the host upgrades the board, perhaps several times."""
+        random = self._random
+        yield from (Step(kind, who) for kind in ("connect", "exchange", "cut"))
+        kinds = "Write", "Write", "Splice", "Create", "transact", "Together", "Add"
+        for kind in random.choices(kinds, k=6):
+            yield Step(kind, who, random.getrandbits(PICK_BITS))
+        for _ in range(times):
+            yield from (Step("migrate", who, random.getrandbits(PICK_BITS)), Step("work", who))
+        if random.random() < 0.3:
+            yield from (Step("save", who), Step("reload", who))
         yield from (Step("connect", who, random.randrange(2)), Step("exchange", who))
 
     def _step_back(self, world: World) -> Iterator[Step]:

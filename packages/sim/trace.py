@@ -82,6 +82,8 @@ class Trace(Model):
     settings: Settings = Settings()
     board_type: dict[str, Any] | None = None
     """The data of the board's first schema. None is the built-in one of the settings' mode."""
+    upgrades: tuple[dict[str, Any], ...] = ()
+    """The data of the schemas that the step `migrate` goes through. Without any, it draws them."""
     steps: tuple[Step, ...] = ()
 
     @field_validator("thresholds")
@@ -90,6 +92,11 @@ class Trace(Model):
         if unknown := thresholds.keys() - USUAL_THRESHOLDS.keys():
             raise ValueError(f"there is no threshold {min(unknown)!a:.40}")
         return thresholds
+
+    @property
+    def migrates(self) -> bool:
+        """Whether fields may be renamed, converted or dropped in this run."""
+        return bool(self.upgrades) or self.profile == "upgrades"
 
     def with_steps(self, steps: Sequence[Step]) -> "Trace":
         return self.model_copy(update={"steps": tuple(steps)})
@@ -125,6 +132,8 @@ def load_trace(path: str | Path) -> Trace:
             raise SimulationError(f"{message}: upgrade it")
         case {"version": int(), "steps": list()}:
             data = migrate_trace(data)
+            if isinstance(data.get("upgrades"), list):
+                data["upgrades"] = tuple(data["upgrades"])
             data["steps"] = tuple(tuple(s) if isinstance(s, list) else s for s in data["steps"])
         case _:
             raise SimulationError(f"{path} is not a trace: it needs a version and a list of steps")
@@ -132,4 +141,5 @@ def load_trace(path: str | Path) -> Trace:
         trace = Trace.model_validate(data)
     except ValidationError as error:
         raise SimulationError(str(from_validation(str(path), error))) from None
-    return trace.model_copy(update={"board_type": schema_in(trace).data})
+    upgrades = tuple(read_schema(data).data for data in trace.upgrades)
+    return trace.model_copy(update={"board_type": schema_in(trace).data, "upgrades": upgrades})

@@ -30,9 +30,11 @@ from .checkers.recovery import Recovery
 from .checkers.replay import Replay
 from .checkers.rules import Rules
 from .checkers.secrecy import HiddenEntities, ReadRules, SecretBallot
+from .checkers.translation import Translation
 from .checkers.upgrades import Upgrades
 from .checkers.validation import Validation
 from .events import TimelineEvent, describe_entries, describe_messages
+from .generators.migrations import convertible_texts
 from .generators.values import Pool
 from .model import Board, Copy, Readers, read_copy, read_entry
 from .model.markers import TAG
@@ -97,6 +99,8 @@ class World:
             board.invites_held[who.user] = [who.invite] if who.invite else []
         self.readers = Readers(board, invited_role(schema))
         self.pool = Pool(users, invited_role(schema), trace.focus, variation)
+        self.versions = [schema.data, *trace.upgrades]
+        self.pool.convertible = convertible_texts(self.versions)
         swaps = variation and (variation.votes or variation.values)
         self._swapper = Swapper(board, variation) if variation and swaps else None
         # Rules to read keep least from the leaders, so they observe less often.
@@ -134,6 +138,8 @@ class World:
             Coverage(board, self.count, self.thresholds),
             AccessCoverage(board, self.count, self.readers, self.devices),
         ]
+        if trace.migrates:
+            checkers.append(Translation(board, self.count))
         if host.invariant:
             checkers.append(OwnInvariant(board, host.invariant))
         self.checkers = [] if variation else checkers
@@ -252,7 +258,10 @@ class World:
         client = device.client
         pending, old_copy = dict(client.outbox.pending()), client.confirmed
         knew = {*client.outbox.actors} if self.board.restores and not client.connected else set()
+        steps = client.metadata.steps
         client.receive(self._swapper.down(frame) if self._swapper else frame)
+        if client.metadata.steps != steps:  # The names that these hold may mean other fields now.
+            device.caret = device.editor = None
         if device.user == self.observer and client.metadata.resume:
             self.observers_tokens[client.metadata.resume] = None
         released = [dot for dot in pending if not client.outbox.is_pending(dot)]
@@ -346,6 +355,9 @@ class World:
                 listener(entry)
             self.board.apply(entry)
             self.readers.follow(entry)
+            if entry.type == "upgrade":
+                self.count["migrated"] += 1
+                self.pool.rename(self.board.migrations[-1].kinds)
         for listener in self.listeners["committed"]:
             listener(entries)
         self.commit_ends.append(len(self.board.log))

@@ -34,6 +34,16 @@ def every_request_is_granted(check, board, upgrade):
     return upgrade.schema
 
 
+def a_dropped_write_is_not_given_back(translated, *arguments):
+    return translated(*arguments)._replace(left_over=None)
+
+
+def late_work_keeps_its_old_names(translated, delta, translation, *arguments):
+    """It does so only if the new type has those names too, so that the server takes the work."""
+    as_it_is = translated(delta, type(translation)(), *arguments)
+    return translated(delta, translation, *arguments) if as_it_is.left_over else as_it_is
+
+
 def every_delta_goes_to_everybody(addressed_deltas, *arguments):
     return [Addressed(message) for message, _ in addressed_deltas(*arguments)]
 
@@ -166,6 +176,8 @@ FAULTS = {
     "validate": Fault("Hooks.validate", the_result_is_dropped, "host"),
     "parts": Fault("to_records", the_parts_share_a_sequence_number),
     "upgrades": Fault("checked_upgrade", every_request_is_granted, "faults", KANBAN),
+    "translation": Fault("translated", a_dropped_write_is_not_given_back, "upgrades"),
+    "translation: names": Fault("translated", late_work_keeps_its_old_names, "upgrades"),
     "forgetting": Fault("_empty_the_trash", nothing_is_done, "host"),
     "hidden-stickers": Fault("addressed_deltas", every_delta_goes_to_everybody, "reveal"),
     "hidden-stickers: rules": Fault(

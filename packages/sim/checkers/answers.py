@@ -62,7 +62,10 @@ class Answers(Checker):
             return ["stale_dot" if int(counter) <= self.board.counters[actor] else "nothing yet"]
         if entry.type == "refused":  # the log keeps only a hash of what it refused
             return [entry.content, "dot_reused"] if dot in self._reused else [entry.content]
-        if entry.content == content:
+        # A client translates what it sent before an upgrade, so the server cannot compare that.
+        if entry.content == content or any(
+            e.type == "upgrade" for e in self.board.log[entry.seq :]
+        ):
             return ["ack"]
         # A rewritten log has forgotten the content, so it cannot see that the dot was reused.
         return ["dot_reused", "ack"] if entry.seq < self.board.rewritten_seq else ["dot_reused"]

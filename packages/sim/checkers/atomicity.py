@@ -36,6 +36,17 @@ class Atomicity(Checker):
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
         self._rebuilt.update(change.id for change in again)
 
+    def released(self, device: Device, dot: Id) -> None:
+        """What an upgrade has dropped leaves its transaction, unless the log has that already."""
+        rejection, dots = device.client.rejections.get(dot), self._transactions.get(dot, ())
+        if self.board.migrations and (
+            rejection.reason == "dropped" if rejection else dot not in self.board.answered
+        ):
+            self._transactions |= dict.fromkeys(
+                dots, tuple(other for other in dots if other != dot)
+            )
+            self._transactions.pop(dot, None)
+
     def restored(self) -> None:
         self._inside = {seq for seq in self._inside if seq <= len(self.board.log)}
 

@@ -28,13 +28,18 @@ class Durability(Checker):
         self._deltas: defaultdict[str, list[Any]] = defaultdict(list)
         """After a restore, each of a user's devices may rebuild an operation in its own way."""
         self._acknowledged: dict[str, int] = {}
+        self._migrations: dict[str, int] = {}
+        """How many of them each operation's client had heard of."""
 
     def made(self, device: Device, change: Change, params: object) -> None:
         if not isinstance(params, ops.Splice):  # `Characters` follows those
             self._note(device, change)
 
     def _note(self, device: Device, change: Change) -> None:
-        self._made[change.id] = device
+        self._made[change.id], self._migrations[change.id] = (
+            device,
+            len(device.client.metadata.steps),
+        )
         self._deltas[change.id].append(change.delta)
 
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
@@ -61,7 +66,8 @@ class Durability(Checker):
         if dot not in self._made and (dot in client.rejections or dot not in self._acknowledged):
             return  # a splice that was refused, or that shares the rejection of one
         if rejection := client.rejections.get(dot):
-            if not any(
+            is_late = self._migrations[dot] < len(board.migrations)  # `Translation` judges those.
+            if not is_late and not any(
                 _does_again(rejection.params, delta, dot, schema)
                 for delta in self._deltas[dot]
                 for schema in board.schemas  # a restore may have taken an upgrade back

@@ -1,10 +1,11 @@
-"""A schema only grows, and the host is told truly whether its upgrade took effect."""
+"""A schema loses nothing unasked, and the host is told truly whether its upgrade took effect."""
 
 from collections.abc import Sequence
 
 from ...sync.room.batch import HostRequest
-from ..model import Board, Entry
+from ..model import Board, Entry, SchemaModel
 from ..model.schema import Data
+from ..model.upgrading import Migration
 from ..nodes.device import Device
 from .base import Checker
 
@@ -20,11 +21,13 @@ class Upgrades(Checker):
         self._requests.append((request, schema))
 
     def committing(self, entry: Entry) -> None:
-        if entry.type != "schema":
+        if entry.type not in ("schema", "upgrade"):
             return
         if all(data != entry.content for _, data in self._requests):
             self.fail(f"{entry.dot} logs a schema that the host never asked for")
-        if not self.board.schema.may_become(entry.content):
+        old, new = self.board.schema, SchemaModel(entry.content)
+        is_kept = entry.type == "upgrade" or Migration(old, new).keeps_names
+        if not (is_kept and old.keeps_phases_and_roles(entry.content)):
             self.fail(f"the upgrade {entry.dot} changes or removes what the board had")
 
     def drained(self, devices: Sequence[Device]) -> None:

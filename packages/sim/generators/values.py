@@ -49,6 +49,8 @@ class Pool:
         """The entities by kind and author, oldest first. None stands for any kind or author."""
         self.authors: list[str] = []
         """Who typed each text."""
+        self.convertible: Mapping[tuple[str, str], Sequence[str]] = {}
+        """What to type into the fields that an upgrade will convert, by kind and name."""
         self._typed = self._tokens = 0
         self._variation = variation
         self._choices: dict[tuple[int, str | None, str], PhaseChoices] = {}
@@ -82,6 +84,12 @@ class Pool:
     def add(self, id: Id, kind: str, user: str) -> None:
         for key in ((kind, user), (kind, None), (None, None)):
             self.ids[key].append(id)
+
+    def rename(self, kinds: Mapping[str, str]) -> None:
+        """The old names stay, for the clients that have not heard of the upgrade."""
+        for (kind, user), ids in [(key, ids.copy()) for key, ids in self.ids.items()]:
+            if kind in kinds and kinds[kind] != kind:
+                self.ids[kinds[kind], user] += ids
 
     def choices(self, client: Client) -> PhaseChoices:
         """The choices for the schema, the phase and the role as this client knows them."""
@@ -155,6 +163,8 @@ class Generator:
         field, dice = self.schema.kinds[kind].fields[name], self.dice
         if field.default is None and not filler and dice.one_in(4):
             return None
+        if field.type.holds_words and (texts := self.pool.convertible.get((kind, name))):
+            return (dice.choose(texts),) if additive(field) else dice.choose(texts)
         if max_len := self.choices.texts[kind].get(name):
             if not (field.keeps_variants or filler) and dice.one_in(3):  # as for an assignee
                 return dice.choose(self.pool.names)[:max_len]
@@ -179,6 +189,8 @@ class Generator:
     def argument(self, kind: str, name: str) -> Any:
         """An increment of a counter, or an item of a set."""
         shape = self.schema.kinds[kind].fields[name].shape
+        if shape.holds_words and (texts := self.pool.convertible.get((kind, name))):
+            return self.dice.choose(texts)
         if shape.holds_users and not self.dice.one_in(4):
             return self.someone()
         return getattr(shape, "shape", shape).example(_ExampleChoices(self))

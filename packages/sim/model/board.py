@@ -11,6 +11,7 @@ from .entity import Entity
 from .entries import Copy, Entry, FieldWrite, Operation, Write
 from .markers import markers_in
 from .schema import Data, SchemaModel, words_in
+from .upgrading import Migration
 from .values import default_of, is_additive, item_shape, named_in, shown, total, without_user
 from .wordings import ItemAuthors, Wordings
 
@@ -39,6 +40,8 @@ class Board:
         self.log: list[Entry] = []
         self.answered: dict[str, Entry] = {}
         self.schema = self._first_schema
+        self.migrations: list[Migration] = []
+        """Those of the upgrades that changed stored names or values."""
         self.settings: dict[str, Any] = {}
         self.phase: str | None = None
         self.archived = False
@@ -303,8 +306,10 @@ class Board:
             return
         if entry.type == "refused":
             self._refuse(entry)
-        elif entry.type == "schema":
-            self.schema = SchemaModel(entry.content)
+        elif entry.type in ("schema", "upgrade"):
+            old, self.schema = self.schema, SchemaModel(entry.content)
+            if entry.type == "upgrade":
+                self._migrate(Migration(old, self.schema))
             if not self.before_reveal:  # It may end a cascade.
                 self._reveal()
             self.schemas.append(self.schema)
@@ -325,6 +330,22 @@ class Board:
             self.public.update(*self.sealed.values())
             self.unseen_votes -= self.votes.keys()
             self.sealed = {}
+
+    def _migrate(self, migration: Migration) -> None:
+        self.migrations.append(migration)
+        self._drop({id for id, one in self.entities.items() if one.kind not in migration.kinds})
+        old, wordings = self.entities, {}
+        for (id, name), held in self.wordings.items():
+            kind, later = old[id].kind, migration.name(old[id].kind, name)
+            if later and self.schema.holds_words(migration.kinds[kind], later):
+                wordings[id, later] = held
+        typed = ((id, name) for id, name in self.typed_in_private if id in old)
+        self.typed_in_private = {(id, migration.name(old[id].kind, n) or "") for id, n in typed}
+        self.entities, self.of_kind, self.wordings = {}, defaultdict(list), wordings
+        for id, entity in old.items():
+            creation = self.answered[id].operation
+            self.entities[id] = migration.entity(id, entity, creation.lamport if creation else 0)
+            self.of_kind[self.entities[id].kind].append(id)
 
     def _is_ballot_over(self) -> bool:
         """Stepping back to an earlier phase does not end it."""

@@ -118,7 +118,7 @@ class Entry(NamedTuple):
     user: str
     dot: str
     type: str
-    """created, op, part, command, schema, refused, archive, forget or close_invites."""
+    """created, op, part, command, schema, upgrade, refused, archive, forget or close_invites."""
     content: Any
     """It depends on the type: the delta of an op, the reason of a refusal, and so on."""
     body: bytes

@@ -166,14 +166,15 @@ class SchemaModel:
         voters = ("participant", *LEADERS, *self.roles)
         return any(self.rules_for(role, "vote", None, None, True, phase) for role in voters)
 
+    def keeps_phases_and_roles(self, new: Data) -> bool:
+        phases, roles = new["phases"], set(new.get("roles", ()))
+        return (
+            self.phases[:1] == phases[:1] and {*self.phases} <= {*phases} and {*self.roles} <= roles
+        )
+
     def may_become(self, new: Data) -> bool:
         """Whether an upgrade to `new` only adds."""
-        phases = new["phases"]
-        if not set(self.roles) <= set(new.get("roles", ())):
-            return False
-        if self.phases[:1] != phases[:1] or not set(self.phases) <= set(phases):
-            return False
-        return all(
+        return self.keeps_phases_and_roles(new) and all(
             name in new["kinds"] and _only_adds(kind, new["kinds"][name])
             for name, kind in self.kinds.items()
         )

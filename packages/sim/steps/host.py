@@ -3,13 +3,16 @@
 from contextlib import suppress
 
 from ...schema import SchemaError
+from ...schema.builtin import read_schema
 from ...store.reading import records
-from ...sync.log.entries import Archive, Forget
+from ...sync.log.entries import Archive, Forget, Upgrade
 from ...sync.log.forgetting import rewritten
+from ..generators.migrations import draw_migration, everything_in
 from ..generators.upgrades import draw_upgrade
 from ..nodes.device import BOARD
 from ..nodes.server import Server
 from ..trace import Dice
+from ..violation import Violated
 from ..world import World
 
 
@@ -39,6 +42,27 @@ def upgrade(world: World, server: Server, dice: Dice) -> None:
         world.note(server.name, "op", f"is asked to upgrade to {schema!r}")
         for listener in world.listeners["upgrading"]:
             listener(request, schema.data)
+
+
+def migrate(world: World, server: Server, dice: Dice) -> None:
+    """Rename, convert or drop. The caller's own versions come in order, and none may be refused."""
+    board, versions = world.board, world.versions
+    if board.schema.data == versions[-1] and versions[1:]:
+        return
+    with suppress(SchemaError):  # the change does not suit this schema
+        if versions[1:]:
+            schema = read_schema(versions[versions.index(board.schema.data) + 1])
+        else:
+            schema = draw_migration(board, dice)
+        request = server.started().request(Upgrade(schema, everything_in(board.schemas)))
+        world.note(server.name, "op", f"is asked to upgrade to {schema!r}")
+        for listener in world.listeners["upgrading"]:
+            listener(request, schema.data)
+        if versions[1:]:
+            server.work()
+            if request.error:
+                number = versions.index(schema.data)
+                raise Violated("upgrades", f"upgrade {number} is refused: {request.error}")
 
 
 def change_role(world: World, server: Server, dice: Dice) -> None:

@@ -43,6 +43,8 @@ class MisbehavingClient:
 
     def send(self, forged: Forged) -> None:
         message = {"type": "op", "dot": forged[0], "delta": forged[1]}
+        if steps := self.gen.client.metadata.steps:
+            message["version"] = steps[-1]["version"]
         self.world.post(self.connection, encode_frames([message])[0])
 
     def dot(self) -> str:

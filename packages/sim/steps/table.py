@@ -43,7 +43,7 @@ SERVER_STEPS: dict[str, Callable[[World, Server, Dice], None]] = {
     **_by_name(traffic.work, traffic.poll, traffic.notice),
     **_by_name(faults.crash, faults.fail_commit, faults.snapshot, faults.restore),
     **_by_name(host.authorize, host.fail_hook, host.mend_hook),
-    **_by_name(host.upgrade, host.change_role, host.archive, host.unarchive),
+    **_by_name(host.upgrade, host.migrate, host.change_role, host.archive, host.unarchive),
     **_by_name(host.forget_history, host.erase_user, host.late_rewrite),
 }
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from ...crdt.dots import Id
@@ -331,8 +332,14 @@ def _inflate(event: list[Any]) -> Event:
 
 
 def stored_schema(data: object) -> Schema:
+    return _checked_schema(pack(data))
+
+
+@lru_cache(64)
+def _checked_schema(packed: bytes) -> Schema:
+    """Checking a schema takes longer than loading a small board, and many boards share a few."""
     try:
-        return Schema.from_data(data)
+        return Schema.from_data(unpack(packed))
     except SchemaError as error:
         raise ProtocolError(f"the board's schema cannot be read: {error}") from None
 
