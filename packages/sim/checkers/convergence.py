@@ -71,6 +71,8 @@ class Convergence(Checker):
             if board.settings["show_authors"] and board.before_reveal:
                 # An upgrade has brought a private kind. A client keeps the names that it was given.
                 named = filter(board.named.__contains__, metadata.authors)
+            if board.migrations:  # Nobody needs the name of a dropped entity's author.
+                named = filter({*makers, *metadata.authors}.__contains__, named)
             self._compare(device, metadata.authors, {actor: board.names[actor] for actor in named})
             self._check_presence(device, devices)
             self._check_order(device, view, visible)

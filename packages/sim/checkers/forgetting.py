@@ -174,8 +174,10 @@ def _stored_bytes(store: Store) -> Iterator[bytes]:
 
 def _words_left(board: Board) -> set[bytes]:
     """The markers of all texts and characters that the board and its history should still have."""
-    wordings = [w.write.value for held in board.wordings.values() for w in held.all]
-    letters = [[*t.letters.values()] for e in board.entities.values() for t in e.texts.values()]
+    fields = *board.wordings.values(), *board.dropped_wordings
+    texts = [text for entity in board.entities.values() for text in entity.texts.values()]
+    wordings = [wording.write.value for held in fields for wording in held.all]
+    letters = [[*text.letters.values()] for text in (*texts, *board.dropped_texts)]
     return _held_in([wordings, letters])
 
 

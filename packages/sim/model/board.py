@@ -7,7 +7,7 @@ from typing import Any
 
 from .access import Access
 from .columns import edited_columns
-from .entity import Entity
+from .entity import Entity, Text
 from .entries import Copy, Entry, FieldWrite, Operation, Write
 from .markers import markers_in
 from .schema import Data, SchemaModel, words_in
@@ -67,6 +67,9 @@ class Board:
         self.private_removers: set[str] = set()
         """The actors that have removed characters from a text while it was hidden."""
         self.wordings: dict[tuple[str, str], Wordings] = {}
+        self.dropped_wordings: list[Wordings] = []
+        self.dropped_texts: list[Text] = []
+        """Those of the fields that an upgrade has dropped or converted. The log still has them."""
         self.votes: dict[str, str] = {}
         self.voters: dict[str, str] = {}
         """Who cast each vote, including the votes that were taken back."""
@@ -333,12 +336,18 @@ class Board:
 
     def _migrate(self, migration: Migration) -> None:
         self.migrations.append(migration)
-        self._drop({id for id, one in self.entities.items() if one.kind not in migration.kinds})
         old, wordings = self.entities, {}
         for (id, name), held in self.wordings.items():
             kind, later = old[id].kind, migration.name(old[id].kind, name)
             if later and self.schema.holds_words(migration.kinds[kind], later):
                 wordings[id, later] = held
+            else:
+                self.dropped_wordings.append(held)
+        for one in old.values():
+            self.dropped_texts += (
+                t for n, t in one.texts.items() if not migration.name(one.kind, n)
+            )
+        self._drop({id for id, one in old.items() if one.kind not in migration.kinds})
         typed = ((id, name) for id, name in self.typed_in_private if id in old)
         self.typed_in_private = {(id, migration.name(old[id].kind, n) or "") for id, n in typed}
         self.entities, self.of_kind, self.wordings = {}, defaultdict(list), wordings
@@ -502,6 +511,7 @@ class Board:
 
     def _forget_history(self) -> None:
         self._empty_the_trash()
+        self.dropped_wordings, self.dropped_texts = [], []
         private = [kind for kind, data in self.schema.kinds.items() if data.get("private")]
         self.once_hidden = set(self.hidden).union(*(self.of_kind[kind] for kind in private))
         for (id, name), wordings in self.wordings.items():
@@ -537,6 +547,10 @@ class Board:
             if standing := (fields := self.entities[id].fields).get(name):
                 named = self.erased_names if self.names_a_person(name) else set()
                 fields[name] = wordings.erase(standing, actors, named)
+        for wordings in self.dropped_wordings:
+            wordings.erase([], actors, set())
+        for text in self.dropped_texts:
+            text.erase(actors)
         for entity in self.entities.values():
             for text in entity.texts.values():
                 text.erase(actors)

@@ -182,7 +182,7 @@ class Client:
         if (version := version_of(steps)) != version_of(known):
             self._undo.clear()
             self._actor_ids.start_again()
-            self._presence.pop("caret", None)
+            self._presence["caret"] = _NO_PRESENCE["caret"]
         self.metadata.steps, dropped, bare = steps, dict[Id, OutboxEntry](), dict[Id, State]()
         for entry, result in translated_entries(entries, known, steps, self.confirmed, old):
             if entry.refusal:
@@ -992,7 +992,8 @@ class Client:
 
     def _params_of_refused(self, delta: State) -> ops.Params:
         def kind_of(id: Id) -> str | None:
-            return self.confirmed.kind_of(id) or self._absent_kinds.get(id)
+            kind = self.confirmed.kind_of(id) or self._absent_kinds.get(id)
+            return kind if kind in self.schema.kinds else None  # An upgrade may have renamed it.
 
         operation = read_operation(delta)
         if operation.made:

@@ -1232,8 +1232,10 @@ export class Client {
   #paramsOfRefused(operation) {
     const [{ dot, made }, { confirmed }] = [operation, this];
     if (made) this.#absentKinds.set(dot, made);
+    // An upgrade may have renamed the kind of an absent entity.
     const kindName = (/** @type {Id} */ entity) =>
-      confirmed.kindName(entity) ?? this.#absentKinds.get(entity);
+      confirmed.kindOf(entity)?.name ??
+      confirmed.schema.kinds.get(this.#absentKinds.get(entity) ?? "")?.name;
     return copyOf(operation.completed(confirmed).params({ schema: confirmed.schema, kindName }));
   }
 
