@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 from .contributions import CONTRIBUTION_PREFIX, has_contributions
 from .dots import Id, checked_dot, split_dot
 from .errors import InvalidOperation, Oversized
-from .fields import Field
+from .fields import Counter, Field, Plain, SetOf, Text
 from .fields.additive import Additive, Change, additive
 from .fugue.value import FOR_GOOD, Range, Removal, Run, Stretch, coalesced
 from .operations.add import Add
@@ -47,8 +47,13 @@ from .validity import (
     text_field,
     votable_kinds,
 )
+from .values import MAX_CHANGES, MAX_TEXT_LEN
 
 _CHANGES: dict[str, Any] = {cls.__name__: cls for cls in (Add, Remove, Increment)}
+
+# These stand in for a field that an upgrade has dropped, so that a rejection can give its changes.
+_DROPPED_COUNTER = Field(Counter())
+_DROPPED_SET = Field(SetOf(Plain(Text(MAX_TEXT_LEN)), MAX_CHANGES))
 
 KindOf: TypeAlias = Callable[[Id], str | None]
 """Gives None for an entity whose kind is not known, as when its creation was refused."""
@@ -169,6 +174,8 @@ class Operation(NamedTuple):
             is_first = self.made and id == self.dot
             kind = self.kind_of(id, kind_of)
             known = schema.field_at(kind, field)
+            if CONTRIBUTION_PREFIX + field in self.delta.fields and not additive(known):
+                known = _DROPPED_COUNTER if isinstance(value, int) else _DROPPED_SET
             if is_first and (_is_own(field) if created is None else field in created):
                 is_converted = not known.is_stored_as_shown and is_valid(known, value)
                 values[field] = known.decode(value) if is_converted else value

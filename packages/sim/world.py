@@ -38,7 +38,7 @@ from .generators.migrations import convertible_texts
 from .generators.values import Pool
 from .model import Board, Copy, Readers, read_copy, read_entry
 from .model.markers import TAG
-from .model.schema import LEADERS
+from .model.schema import LEADERS, Data
 from .nodes.connection import Connection, Message, Packet, as_bytes
 from .nodes.device import BOARD, Device
 from .nodes.hooks import SimulatedHooks, ValidateCall
@@ -99,7 +99,7 @@ class World:
             board.invites_held[who.user] = [who.invite] if who.invite else []
         self.readers = Readers(board, invited_role(schema))
         self.pool = Pool(users, invited_role(schema), trace.focus, variation)
-        self.versions = [schema.data, *trace.upgrades]
+        self.versions: list[Data] = [schema.data, *trace.upgrades]
         self.pool.convertible = convertible_texts(self.versions)
         swaps = variation and (variation.votes or variation.values)
         self._swapper = Swapper(board, variation) if variation and swaps else None

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from dotboard.crdt import Replica, materialize, ops
+from dotboard.crdt.operation import read_operation
 from dotboard.crdt.replica import join_all
 from dotboard.crdt.translation import Translation
 from dotboard.schema import Date, Field, Integer, Kind, Number, Schema, Time
@@ -70,6 +71,27 @@ def test_names_are_followed_through_every_step():
     assert [translation.key("card", key) for key in keys] == [
         *("due_on", "~body", "+labels", None, "deleted")
     ]
+
+
+def test_the_parts_of_a_write_to_a_dropped_set_or_counter_name_its_changes():
+    replica = Replica("ann", schema=V1)
+    card = replica.do(ops.Create("card", {"title": "Ship", "place": ("stop", "V")})).id
+    deeds = [ops.Increment(card, "likes", 2), ops.Add(card, "tags", "bug")]
+
+    operation = read_operation(replica.do(ops.Together(deeds)).delta)
+
+    assert [part.params for part in operation.parts(V4, lambda _: "task")] == deeds
+
+
+def test_a_field_of_the_same_name_in_another_kind_stays():
+    replica = Replica("ann", schema=V1)
+    values = {"title": "Ship", "place": ("stop", "V"), "due": "2027-03-01"}
+    card = replica.do(ops.Create("card", values)).id
+    memo = replica.do(ops.Create("memo", {"text": "Ask", "on": card, "due": "soon"})).id
+
+    fields = Translation(steps_through(V1, V2)).state(replica.state).fields
+
+    assert (list(fields["due_on"]), list(fields["due"])) == ([card], [memo])
 
 
 def test_a_version_that_nobody_knows_has_no_translation():

@@ -8,7 +8,7 @@ import pytest
 
 from dotboard.client import connect
 from dotboard.crdt import ops
-from dotboard.schema import Field, Kind, Place, Schema, SchemaError, Text
+from dotboard.schema import Field, File, Kind, Place, Schema, SchemaError, Text
 from dotboard.server import BlockingBoards, Identity, UpgradeReport
 from tests.browser.cable import cable_to
 from tests.live import until
@@ -178,6 +178,20 @@ async def test_a_restore_puts_nothing_back_into_a_dropped_parent(boards):
 
     async with boards.open("lists", OLGA) as board:
         assert board.view().entities[step].column == "stop"
+
+
+async def test_a_file_can_be_fetched_under_its_new_name_after_the_history_is_forgotten(boards):
+    def schema(name, was=()):
+        return Schema("files", {"page": Kind({name: Field(File(99), was=was)})})
+
+    await boards.create_board("Files", id="files", schema=schema("scan"))
+    async with boards.open("files", OLGA) as board:
+        page = board.do(ops.Create("page", {"scan": await board.upload(b"Hi", name="a.txt")})).id
+    await boards.upgrade("files", schema("original", "scan"))
+    await boards.forget_history("files")
+
+    async with boards.open("files", Identity("bob")) as board:
+        assert await board.download(board.view().entities[page].values["original"]) == b"Hi"
 
 
 async def test_what_a_forgotten_history_left_is_read_in_todays_names(boards):

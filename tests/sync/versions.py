@@ -43,7 +43,14 @@ V1 = Schema(
             },
             votable=True,
         ),
-        "memo": Kind({"text": Field(Text(100)), "on": Field(Ref("card"))}, votable=True),
+        "memo": Kind(
+            {
+                "text": Field(Text(100)),
+                "on": Field(Ref("card")),
+                "due": Field(Text(40), default=""),
+            },
+            votable=True,
+        ),
     },
 )
 

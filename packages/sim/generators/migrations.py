@@ -1,7 +1,7 @@
 """Draws upgrades that rename, convert and drop, and the texts that a given upgrade can convert."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -153,7 +153,7 @@ _CHANGES: list[Callable[[Data, str, str, Iterator[str]], None]] = [
 ]
 
 
-def convertible_texts(versions: Sequence[Data]) -> dict[tuple[str, str], list[str]]:
+def convertible_texts(versions: Sequence[Mapping[str, Any]]) -> dict[tuple[str, str], list[str]]:
     """What to type into each text field that one of these versions converts into another type."""
     found: dict[tuple[str, str], list[str]] = {}
     for old, new in reversed(list(pairwise(map(SchemaModel, versions)))):

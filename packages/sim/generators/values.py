@@ -88,7 +88,7 @@ class Pool:
     def rename(self, kinds: Mapping[str, str]) -> None:
         """The old names stay, for the clients that have not heard of the upgrade."""
         for (kind, user), ids in [(key, ids.copy()) for key, ids in self.ids.items()]:
-            if kind in kinds and kinds[kind] != kind:
+            if kind and kind in kinds and kinds[kind] != kind:
                 self.ids[kinds[kind], user] += ids
 
     def choices(self, client: Client) -> PhaseChoices:

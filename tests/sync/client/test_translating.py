@@ -122,6 +122,18 @@ def test_work_on_a_dropped_kind_does_not_sink_its_transaction(table, ann, bob, c
     assert given_back(ann)[1:] == [ops.Write(id, {"text": f"About {id}"}) for id in (old, new)]
 
 
+def test_the_changes_to_a_dropped_set_or_counter_go_back_as_they_were_made(table, ann, card):
+    ann.cut()
+    deeds = [ops.Add(card, "tags", "bug"), ops.Increment(card, "likes", 2)]
+    for deed in deeds:
+        ann.do(deed)
+    upgrade(table, changed(V1, "card", tags=None, likes=None), drop=["card.tags", "card.likes"])
+
+    come_back(ann)
+
+    assert given_back(ann) == deeds
+
+
 def test_text_that_spells_no_date_goes_back_and_a_later_date_lands(table, ann, bob, card):
     ann.cut()
     new = ann.do(ops.Create("card", {"title": "New", "place": ann.place("stop"), "due": "May"})).id

@@ -15,6 +15,7 @@ import {
   checkCreation,
   checkValue,
   DELETED,
+  Field,
   including,
   needEntity,
 } from "./schema.js";
@@ -22,7 +23,7 @@ import {
 /** @import { Delta, Id, Params, Verb } from "../types.js" */
 /** @import { Doc } from "./doc.js" */
 /** @import { Lattice, Stamped, Standalone } from "./fields/index.js" */
-/** @import { Field, Kind, Lookup, Schema } from "./schema.js" */
+/** @import { Kind, Lookup, Schema } from "./schema.js" */
 
 /**
  * @typedef {{ id: Id, field: string, key: string, lattice: Lattice, payload: any } & Stamped} Write
@@ -201,11 +202,23 @@ function creating(schema, name, values, toRepeat) {
 
 /** The params of each change in a write. @param {Lookup} board @param {Write} write */
 export function writing(board, write) {
-  const field = board.schema.kinds.get(board.kindName(write.id) ?? "")?.fields.get(write.field);
+  const known = board.schema.kinds.get(board.kindName(write.id) ?? "")?.fields.get(write.field);
+  const isDropped = write.key !== write.field && !write.lattice.standalone && !known?.additive;
+  const field = isDropped ? standIn(write.field, write.value) : known;
   if (!field?.additive || !isValid(field, write.value)) return [writingWhole(board, write)];
   return field.additive
     .changes(write.value)
     .map(([op, stored]) => coreOps[op](write.id, field.name, field.argument?.toShown(stored)));
+}
+
+/**
+ * For a counter or a set that an upgrade has dropped, so that a rejection can give its changes.
+ * @param {string} name @param {unknown} value
+ */
+function standIn(name, value) {
+  const items = { type: "plain", max_len: 100_000 };
+  const set = /** @type {any} */ ({ type: "set", shape: items, max_items: 1000 });
+  return new Field(name, { shape: Array.isArray(value) ? set : { type: "counter" } });
 }
 
 /** Params that are to be done again name the new entity as `NEW`, which is no id. */
@@ -228,7 +241,8 @@ function writingWhole(board, write) {
 
 /** @param {Kind | undefined} kind @param {string} name @param {any} stored */
 function shown(kind, name, stored) {
-  const field = kind?.fields.get(name);
+  const known = kind?.fields.get(name);
+  const field = Array.isArray(stored?.[0]) && !known?.additive ? standIn(name, stored) : known;
   return field?.type.toShown && isValid(field, stored) ? field.toShown(stored) : stored;
 }
 
