@@ -1,6 +1,6 @@
 /** The card that is being discussed. The facilitator picks it, and every page follows. */
 
-import { makeCurrent, redraw } from "./commands.js";
+import { makeCurrent, redraw, say } from "./commands.js";
 import { button, icon, iconButton } from "./controls.js";
 import { cardPreview, detailsPanel } from "./details.js";
 import { elementOf, h, setAttribute, setText, show } from "./dom.js";
@@ -92,6 +92,8 @@ export function discussionPanel(board) {
     const shown = (isTyping && context.ranked && liveOne(board, said?.id)) || current;
     if (shown?.id !== said?.id) turnTo(shown);
     const isBehind = shown?.id !== current?.id;
+    if (isBehind && rejoin.hidden)
+      say("The others have moved on. You can finish what you are typing.");
     show(rejoin, isBehind);
     if (!shown) return undefined;
     head.draw(shown);

@@ -71,7 +71,8 @@ function liveField(field, { values = {}, was: begunOn = {} }) {
 
   /** What others have written that the control does not show. @param {readonly any[]} now */
   function rivalsIn(now) {
-    const theirs = merge === "changes" ? [] : without(now, [...was, control.read()]);
+    const theirs =
+      merge === "changes" || !isChanged() ? [] : without(now, [...was, control.read()]);
     if (theirs.length) {
       const then = merge === "variants" ? "keeps both versions" : "replaces it";
       return { rivals: theirs, why: `Someone has just changed this. Saving ${then}.` };
