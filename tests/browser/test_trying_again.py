@@ -170,3 +170,32 @@ async def test_refused_passages_come_back_apart_and_can_be_added_again(ann, bo, 
     await ann.in_phase("discuss")
     await ann.press("Try again")
     await until(lambda: bo.view().entities[id].values["notes"] == "Middle\nFirst\nLast")
+
+
+async def test_a_dropped_field_gives_back_what_was_saved_offline_and_what_was_being_typed(
+    browser, boards, cable
+):
+    fields = {"title": Field(Text(50)), "place": Field(Place())}
+    old = Schema("jobs", {"card": Kind(fields | {"client": Field(Text(50), default=None)})})
+    info = await boards.create_board("Jobs", schema=old, columns=["todo"])
+    async with boards.open(info.id, Identity("olga", "owner")) as olga:
+        card(olga, "Dig", "todo")
+        build = card(olga, "Build", "todo")
+        ann = await Visitor.join(browser, boards.link(info, "participant", cable.url), "Ann")
+        await ann.press("Edit: Dig")
+        await offline(ann, cable)
+        await ann.dialog.get_by_label("Client").fill("Saved offline")
+        await ann.press("Save")
+        await ann.button("Edit: Build").press("Enter")
+        await ann.dialog.get_by_label("Title").fill("Build high")
+        await ann.dialog.get_by_label("Client").fill("Being typed")
+
+        await boards.upgrade(info.id, Schema("jobs", {"card": Kind(fields)}), drop=["card.client"])
+        cable.plug()
+
+        texts = ann.page.locator(".refused textarea")
+        await expect(texts).to_have_text(["Saved offline", "Build high Client: Being typed"])
+        await ann.press("Continue")
+        await ann.dialog.get_by_label("Title").press("Enter")
+        await until(lambda: olga.view().entities[build].values["title"] == "Build high")
+        await expect(texts).to_have_text(["Saved offline", "Being typed"])

@@ -6,7 +6,7 @@ import { button, form, swatches, textBox } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { openCreator } from "./editor.js";
 import { sampleOf } from "./form.js";
-import { entityOf, isInSeason, missing, targetsOf } from "./kinds.js";
+import { entityOf, isInSeason, kindsOf, missing, targetsOf } from "./kinds.js";
 import { excerpt, explain, nameOf, withArticle } from "./labels.js";
 import { hasFreeEnd } from "./links.js";
 import { isBlank, tidy } from "./text.js";
@@ -99,7 +99,7 @@ export function composer(board, kind, { name, column, color, given = () => ({}) 
     const all = Object.fromEntries(
       Object.entries(values()).filter(([name, value]) => kind.fields.has(name) && value != null),
     );
-    if (asksWho && all.assignee) all.assignee = tidy(who.value) || null;
+    if (asksWho && who.value) all.assignee = tidy(who.value) || null;
     if (column) all[kind.place] = board.place(column);
     if (kind.headline) all[kind.headline] = tidy(box.value);
     return all;
@@ -122,6 +122,7 @@ export function composer(board, kind, { name, column, color, given = () => ({}) 
 
   /** @param {string} [where] the title of its column */
   function draw(where) {
+    kind = kindsOf(board).get(kind.name) ?? kind; // an upgrade may have renamed its fields
     if (unsaved.hasChangedElsewhere()) showKept();
     nameTarget();
     if (where !== undefined) setAttribute(box, "aria-label", `${invitation} to ${where}`);
