@@ -1,5 +1,7 @@
 """Drags shapes on a whiteboard that is zoomed out to show them all. Another user drags too."""
 
+import asyncio
+
 from playwright.async_api import Page
 
 from dotboard.client import Board
@@ -9,7 +11,8 @@ from .rig import Cost, Meter, Rig
 
 SIZE, NOUN = 5_000, "shapes"
 _PER_FRAME, _ARROWS_PER_FRAME = 49, 10
-_DRAGS, _STEPS = 20, 5
+_DRAGS, _STEPS = 20, 3
+_PATIENCE_S = 60
 
 # These wait without polling, which would count as the page's script.
 _UNTIL = """([selector, count]) => new Promise((resolve) => {
@@ -34,6 +37,7 @@ async def measure(rig: Rig, size: int) -> dict[str, list[Cost]]:
         async with rig.page() as (page, meter):
             await page.evaluate(_UNTIL, [".shape", size])
             for turn in range(_DRAGS):
+                await _select(page, [])
                 await _drag(page, meter, other, notes[turn], "a note", 1)
                 await _move_remotely(page, meter, other, notes[-1 - turn])
             await _select(page, [frame])
@@ -86,8 +90,9 @@ async def _drag(page: Page, meter: Meter, other: Board, id: str, what: str, way:
             await page.mouse.move(x + (_STEPS - step) * way, y)
     async with meter.frame(f"dropping {what}, until the server has answered"):
         await page.mouse.up()
-        while other.view().entities[id].values["at"] == before:
-            await other.synced()
+        async with asyncio.timeout(_PATIENCE_S):
+            while other.view().entities[id].values["at"] == before:
+                await other.synced()
 
 
 async def _move_remotely(page: Page, meter: Meter, other: Board, id: str) -> None:

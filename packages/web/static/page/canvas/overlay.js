@@ -9,6 +9,9 @@ import { put, stretch } from "./items.js";
 /** @import { Peer } from "./presence.js" */
 /** @import { Rights } from "./toolbars.js" */
 
+/** Handles would cover a shape that is smaller than this on the screen. */
+const ROOM_PX = 32;
+
 /** @param {Controller} controller */
 export function overlay(controller) {
   const { camera } = controller;
@@ -40,9 +43,11 @@ export function overlay(controller) {
     const boxes = controller.selection.filter(({ ends }) => !ends).map(({ shown }) => shown);
     show(outline, boxes.length && !isTyping);
     outline.classList.toggle("several", boxes.length > 1);
-    if (boxes.length) put(outline, camera.toScreen(around(boxes)));
-    show(corner, rights.resize && !arrowFrom && drag?.isResize !== false);
-    show(port, rights.connect && !drag);
+    const area = boxes.length ? camera.toScreen(around(boxes)) : null;
+    if (area) put(outline, area);
+    const hasRoom = area !== null && Math.max(area.w, area.h) >= ROOM_PX;
+    show(corner, rights.resize && (drag ? drag.isResize : hasRoom && !arrowFrom));
+    show(port, rights.connect && hasRoom && !drag);
 
     show(marquee, controller.marquee);
     if (controller.marquee) put(marquee, camera.toScreen(controller.marquee));
