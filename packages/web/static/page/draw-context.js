@@ -28,6 +28,7 @@ export function isRanked(board) {
 
 /** Whether this user may vote now, even if their votes are spent. @param {Board} board */
 export function isVoting(board) {
+  if (![...kindsOf(board).values()].some(({ votable }) => votable)) return false;
   for (const entity of board.view().entities.values()) {
     if (kindOf(board, entity).votable) return offers(board, ops.Vote(entity.id));
   }

@@ -17,12 +17,20 @@ export function isOnCanvas(board, kind) {
   return kind.point !== "" || isPage;
 }
 
+/** Whether a board has no columns and no lanes. @type {(board: Board) => boolean} */
+export const isAllOnCanvas = (board) =>
+  [...kindsOf(board).values()].every(
+    (kind) => !kind.inColumns && (kind.anchor || isOnCanvas(board, kind)),
+  ) && hasShapes(board);
+
+/** @type {(board: Board) => boolean} */
+const hasShapes = (board) => [...kindsOf(board).values()].some(({ point }) => point);
+
 /** @param {Board} board @param {import("./card.js").Dialogs | null} dialogs null for a board as it was */
 export function lazyCanvas(board, dialogs) {
   /** @type {import("./dom.js").Part | undefined} */
   let part;
   let isAsked = false;
-  const isNeeded = () => [...kindsOf(board).values()].some(({ point }) => point);
 
   /** @param {typeof import("./canvas/canvas.js")} loaded */
   function start({ canvas }) {
@@ -31,11 +39,11 @@ export function lazyCanvas(board, dialogs) {
   }
   function draw() {
     if (part) return part.draw();
-    if (isAsked || !isNeeded()) return;
+    if (isAsked || !hasShapes(board)) return;
     isAsked = true;
     import("./canvas/canvas.js").then(start, () =>
       say("The canvas did not load. Reload the page."),
     );
   }
-  return { elements: () => (part && isNeeded() ? [part.element] : []), draw };
+  return { elements: () => (part && hasShapes(board) ? [part.element] : []), draw };
 }

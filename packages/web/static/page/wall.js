@@ -12,7 +12,7 @@ import { filterBar } from "./filters.js";
 import { kindOf, kindsOf } from "./kinds.js";
 import { columnTitle } from "./labels.js";
 import { columnLane, listLane } from "./lanes.js";
-import { isOnCanvas, lazyCanvas } from "./lazy-canvas.js";
+import { isAllOnCanvas, isOnCanvas, lazyCanvas } from "./lazy-canvas.js";
 import { ranking } from "./moves.js";
 
 /** @import { Board } from "../dotboard.js" */
@@ -36,6 +36,13 @@ export function wall(board) {
   const canvas = lazyCanvas(board, CARD_DIALOGS);
 
   function draw() {
+    if (isAllOnCanvas(board)) arrange(element, canvas.elements());
+    else drawLanes();
+    setAttribute(element, "data-phase", board.phase);
+    canvas.draw();
+  }
+
+  function drawLanes() {
     const [context, kinds] = [drawContextOf(board), [...kindsOf(board).values()]];
     const [current, passes] = [discussed.draw(context), filters.draw()];
 
@@ -68,8 +75,6 @@ export function wall(board) {
         : [...shownColumns, ...shownLists];
     const first = context.ranked ? [ranked, ...(current ? [discussed.element] : [])] : [];
     arrange(element, [...canvas.elements(), ...first, ...lanes.map((lane) => lane.element)]);
-    canvas.draw();
-    setAttribute(element, "data-phase", board.phase);
     setAttribute(
       element,
       "data-layout",

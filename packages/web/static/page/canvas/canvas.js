@@ -181,10 +181,18 @@ export function canvas(board, opened) {
   /** They ask the rules, so they are left alone while only a pointer moves. */
   function drawButtons() {
     const { scene, selected } = controller;
-    const now = [scene, selected, board.role, board.phase, board.archived, board.settings];
+    const now = [
+      scene.page,
+      scene,
+      scene.version,
+      selected,
+      board.role,
+      board.phase,
+      board.archived,
+      board.settings,
+    ];
     if (now.every((value, at) => value === drawnFor[at])) return;
-    if (isLive && scene.page !== Object(drawnFor[0]).page)
-      remember("sessionStorage", pageKey, scene.page);
+    if (isLive && scene.page !== drawnFor[0]) remember("sessionStorage", pageKey, scene.page);
     [drawnFor, rights] = [now, rightsOf(controller)];
     pages.draw();
     if (isLive) selection.draw(rights, () => drawContextOf(board));

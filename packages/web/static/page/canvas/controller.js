@@ -55,19 +55,22 @@ export class Controller {
 
   /** @returns {Scene} */
   get scene() {
-    const [{ board }, last] = [this, this.#scene];
-    const isCurrent = last?.view === board.view() && last.schema === board.schema;
-    if (isCurrent && last.page === this.#page) return last;
-    const scene = new Scene(board, this.#page, last);
+    const { board } = this;
+    const [was, version] = [this.#scene?.page, this.#scene?.version];
+    const isSameType = this.#scene?.schema === board.schema;
+    const scene = this.#scene && isSameType ? this.#scene : new Scene(board);
+    scene.update(board.view(), this.#page);
     [this.#scene, this.#page] = [scene, scene.page];
+    if (isSameType && scene.version === version) return scene;
+
     const kept = [...this.selected].filter((id) => scene.items.has(id));
     if (kept.length < this.selected.size) this.selected = new Set(kept);
     if (!scene.items.has(this.arrowFrom ?? "")) this.arrowFrom = null;
     // A board's first page takes the place of an empty canvas, and then the camera stays.
-    const isFirst = last?.page === NO_PAGE && !scene.pages.includes(NO_PAGE);
-    if (last && last.page !== scene.page && !isFirst) {
+    const isFirst = was === NO_PAGE && !scene.pages.includes(NO_PAGE);
+    if (was !== undefined && was !== scene.page && !isFirst) {
       const { x, y, zoom } = this.camera;
-      this.#cameras.set(last.page, { x, y, zoom });
+      this.#cameras.set(was, { x, y, zoom });
       if (this.#cameras.has(scene.page)) Object.assign(this.camera, this.#cameras.get(scene.page));
       else this.fit();
     }

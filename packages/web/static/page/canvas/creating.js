@@ -30,7 +30,9 @@ export function addableKinds({ board, scene }) {
   const { shapes, frames, pages } = scene.kinds;
   const plainFirst = [...shapes.filter((kind) => !frames.includes(kind)), ...frames];
   return plainFirst.filter((kind) => {
-    const spot = scene.frames.find((frame) => kind.parents.includes(frame.kind.name))?.box;
+    const spot = [...scene.frames.values()].find((frame) =>
+      kind.parents.includes(frame.kind.name),
+    )?.box;
     const inFrame = spot && valuesAt(board, scene, kind, { ...spot, w: 1, h: 1 });
     const values = inFrame ?? valuesAt(board, scene, kind, { x: 0, y: 0, w: 1, h: 1 });
     if (values) return mayCreate(board, kind, values);

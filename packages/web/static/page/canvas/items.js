@@ -75,6 +75,23 @@ function factsOf(board, { entity, kind, isFrame }) {
   ];
 }
 
+/** Whether two versions of an item differ at most in where they are. @param {Item} last @param {Item} now */
+function saysTheSame(last, now) {
+  const { point, place } = now.kind;
+  const [before, after] = [last, now].map(({ entity, frame, ends }) =>
+    [
+      ...Object.keys(entity.values).flatMap((name) =>
+        name === point || name === place ? [] : [entity.values[name]],
+      ),
+      ...Object.values(entity.variants).flat(),
+      entity.votes,
+      ...[frame, ...(ends ?? [])].map((one) => one?.entity.values[one.kind.headline]),
+      frame?.id,
+    ].flat(),
+  );
+  return before.length === after.length && before.every((value, at) => value === after[at]);
+}
+
 class ItemElement {
   /** What it was last drawn from. @type {Item | undefined} */
   item;
@@ -112,7 +129,6 @@ class ItemElement {
     }
     this.#name = nameOf(board, item);
     this.#mark = undefined;
-    this.item = item;
   }
 
   /** @param {Item} item @param {string} mark "selected", "target", the colour of whoever has it, or "" */
@@ -142,17 +158,12 @@ export function itemLayer(controller) {
   /** @type {Scene | undefined} */
   let lastScene;
   let wasSealed = false;
-
-  /** The items whose comments, reactions or other referrers have changed. @type {Set<Id>} */
-  const stale = new Set();
-  /** @param {Scene} scene */
-  function noteReferrers({ referrers }) {
-    const before = lastScene?.referrers ?? new Set();
-    const changed = [...referrers].filter((one) => !before.has(one));
-    for (const { values } of changed.concat([...before].filter((one) => !referrers.has(one)))) {
-      for (const value of Object.values(values).flat()) stale.add(String(value));
-    }
-  }
+  /** The drawn items, in the order of their elements. @type {Item[]} */
+  const ordered = [];
+  /** What was in sight when all items were last looked at. */
+  let lookedAt = "";
+  /** @type {Map<Id, string>} */
+  let marks = new Map();
 
   /** @param {readonly Peer[]} peers */
   function marksOf(peers) {
@@ -174,53 +185,81 @@ export function itemLayer(controller) {
   /** @param {readonly Peer[]} peers @param {Id | undefined} focused an item that must have an element */
   function draw(peers, focused) {
     const { scene } = controller;
-    if (scene.schema !== lastScene?.schema || wasSealed !== (board.ballots !== null)) {
-      drawn.clear();
-      fill(element);
-    } else if (scene !== lastScene) {
-      noteReferrers(scene);
-      for (const id of drawn.keys()) if (!scene.items.has(id)) discard(id);
+    const { items, dirty, referred } = scene;
+    if (scene !== lastScene || wasSealed !== (board.ballots !== null)) {
+      for (const id of drawn.keys()) discard(id);
+      [lastScene, wasSealed, lookedAt] = [scene, board.ballots !== null, ""];
     }
-    [lastScene, wasSealed] = [scene, board.ballots !== null];
+    const [before, near] = [marks, padded(camera.inSight, 100 / camera.zoom)];
+    marks = marksOf(peers);
+    for (const id of before.keys()) if (!marks.has(id)) dirty.add(id);
+    for (const [id, mark] of marks) if (before.get(id) !== mark) dirty.add(id);
+    for (const id of referred) dirty.add(id);
+    if (focused) dirty.add(focused);
 
-    const [marks, near] = [marksOf(peers), padded(camera.inSight, 100 / camera.zoom)];
-    const [items, isSmall] = [[...scene.items.values()], scene.items.size <= FEW];
-    let allowance = isSmall ? FEW : NEW_PER_FRAME;
-    // From the last to the first, so that an element that is new or has changed can go before the next.
-    /** @type {Element | null} */
-    let next = null;
-    for (const item of items.reverse()) {
-      let one = drawn.get(item.id);
-      if (!isSmall && item.id !== focused && !overlaps(near, item.shown)) {
-        if (one) discard(item.id);
-        continue;
-      }
-      if (!one) {
-        if (item.id !== focused && --allowance < 0) continue;
-        one = new ItemElement(item);
-        drawn.set(item.id, one);
-      }
-      if (one.item !== item && (!one.item || one.element.nextSibling !== next)) {
-        element.insertBefore(one.element, next);
-      }
-      if (one.item !== item || stale.has(item.id)) one.describe(board, item);
-      one.place(item, marks.get(item.id) ?? "");
-      next = one.element;
+    const isSmall = items.size <= FEW;
+    /** @type {(item: Item) => boolean} */
+    const isWanted = (item) => isSmall || item.id === focused || overlaps(near, item.shown);
+    const inSight = isSmall ? "all" : JSON.stringify(near);
+    if (inSight !== lookedAt) {
+      for (const item of items.values())
+        if (isWanted(item) !== drawn.has(item.id)) dirty.add(item.id);
     }
-    stale.clear();
-    if (allowance < 0) controller.changed();
+    lookedAt = inSight;
+
+    let allowance = isSmall ? FEW : NEW_PER_FRAME;
+    for (const id of dirty) {
+      const item = items.get(id);
+      if (!item || !isWanted(item)) discard(id);
+      else if (drawn.has(id) || id === focused || --allowance >= 0)
+        drawItem(item, referred.has(id));
+      else continue;
+      dirty.delete(id);
+    }
+    referred.clear();
+    if (dirty.size) controller.changed();
+  }
+
+  /** @param {Item} item @param {boolean} isStale whether what refers to it has changed */
+  function drawItem(item, isStale) {
+    const one = drawn.get(item.id) ?? new ItemElement(item);
+    drawn.set(item.id, one);
+    const last = one.item;
+    if (last?.order !== item.order) {
+      if (last) ordered.splice(indexOf(last), 1);
+      const index = indexOf(item);
+      element.insertBefore(one.element, drawn.get(ordered[index]?.id)?.element ?? null);
+      ordered.splice(index, 0, item);
+    }
+    if (isStale || !last || !saysTheSame(last, item)) one.describe(board, item);
+    one.item = item;
+    one.place(item, marks.get(item.id) ?? "");
+  }
+
+  /** Where an item is or belongs among the drawn ones. @param {Item} item */
+  function indexOf({ order }) {
+    let [low, high] = [0, ordered.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (ordered[middle].order < order) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 
   /** A user's name can arrive, and a date can pass, with no change to the board. */
   function refresh() {
     const varies = (/** @type {import("../kinds.js").Kind} */ { people, fields }) =>
       people.length > 0 || fields.has("due");
-    for (const [id, { item }] of drawn) if (item && varies(item.kind)) stale.add(id);
+    for (const [id, { item }] of drawn)
+      if (item && varies(item.kind)) controller.scene.referred.add(id);
   }
 
   /** @param {Id} id */
   function discard(id) {
-    drawn.get(id)?.element.remove();
+    const one = drawn.get(id);
+    if (one?.item) ordered.splice(indexOf(one.item), 1);
+    one?.element.remove();
     drawn.delete(id);
   }
 

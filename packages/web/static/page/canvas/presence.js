@@ -24,7 +24,10 @@ const MAX_IDS_LEN = 700;
 function mayShare(board, { items, page }) {
   if (!board.settings.show_authors || isBeforeReveal(board)) return false;
   if (board.schema.allow?.some(({ verb }) => verb === "read")) return false;
-  for (const id of items.keys()) if (board.author(id) === null) return false;
+  for (const item of items.values()) {
+    item.isSigned ||= board.author(item.id) !== null;
+    if (!item.isSigned) return false;
+  }
   return !page || board.author(page) !== null;
 }
 

@@ -12,14 +12,16 @@ import { around, centreOf, covers } from "./geometry.js";
 /** @import { Kind } from "../kinds.js" */
 /** @import { Box, Point } from "./geometry.js" */
 /**
- * @typedef {object} Item A shape or an arrow. It is the same object in the next scene, unless it or
- *   something that it depends on has changed.
+ * @typedef {object} Item A shape or an arrow. It is replaced when it, its frame or one of its
+ *   ends changes.
  * @property {Id} id
  * @property {Entity} entity
  * @property {Kind} kind
  * @property {Item | null} frame The frame that it stands in.
  * @property {boolean} isFrame
  * @property {readonly [source: Item, target: Item] | null} ends Null for a shape.
+ * @property {string} order Items are drawn in the order of these.
+ * @property {boolean} isSigned Whether it has been found to have a named author.
  * @property {Box} box Where the board has it, on the page.
  * @property {Box} shown Where it is drawn, which differs while somebody drags it.
  */
@@ -67,95 +69,193 @@ export function canvasKindsOf(board) {
   };
 }
 
+/** The entities that differ between two views, as each has them. @param {View} last @param {View} now */
+function differences(last, now) {
+  const [before, after] = [[...last.entities.values()], [...now.entities.values()]];
+  const found = [];
+  // Both lists are in one order, and what has not changed is the same object.
+  for (let [left, right] = [0, 0]; left < before.length || right < after.length; ) {
+    if (before[left] === after[right]) {
+      left++;
+      right++;
+    } else if (before[left] && now.entities.get(before[left].id) !== before[left]) {
+      found.push(before[left++]);
+    } else found.push(after[right++]);
+  }
+  return found;
+}
+
+/** It follows the board by `update`, which works out again only what depends on the changes. */
 export class Scene {
-  /** In the order of drawing: each frame before what it holds, and the arrows last. @type {Map<Id, Item>} */
+  /** @type {Map<Id, Item>} */
   items = new Map();
-  /** @type {Item[]} */
-  frames = [];
-  /** The entities that are not on the canvas, but may be about what is. @type {Set<Entity>} */
-  referrers = new Set();
+  /** @type {Map<Id, Item>} */
+  frames = new Map();
   /** @type {string[]} */
-  pages;
+  pages = [];
+  page = NO_PAGE;
+  /** It rises at each change of the board or of the page. */
+  version = 0;
+  /** The items that have come, gone, changed or moved. Whoever draws them empties it. @type {Set<Id>} */
+  dirty = new Set();
+  /** The same for the entities whose comments or other referrers have changed. @type {Set<Id>} */
+  referred = new Set();
+  #kinds;
+  /** The pages, and the shapes that are on none. @type {Map<Id, Entity>} */
+  #roots = new Map();
+  /** The items that are not shown at their box. @type {Set<Item>} */
+  #displaced = new Set();
+  /** A number for each shape whose point is empty. @type {Map<Id, number>} */
+  #slots = new Map();
   /** @type {Item[] | undefined} */
   #inReadingOrder;
 
-  /** @param {Board} board @param {string | null} wanted a page, if it still exists @param {Scene} [last] */
-  constructor(board, wanted, last) {
+  /** @param {Board} board */
+  constructor(board) {
     /** @type {View} */
     this.view = board.view();
     this.schema = board.schema;
     this.kinds = canvasKindsOf(board);
-    const kinds = kindsOf(board);
-    const reusable = last?.schema === this.schema ? last.items : new Map();
+    this.#kinds = kindsOf(board);
+    for (const entity of this.view.entities.values()) this.#noteRoot(entity);
+  }
 
-    const [pages, loose, arrows] = /** @type {Entity[][]} */ ([[], [], []]);
-    for (const entity of this.view.entities.values()) {
-      const kind = /** @type {Kind} */ (kinds.get(entity.kind));
-      if (kind.point && !parentOf(entity)) loose.push(entity);
-      else if (kind.ends.length) arrows.push(entity);
-      else if (this.kinds.pages.includes(kind)) pages.push(entity);
-      else if (!kind.point) this.referrers.add(entity);
+  /** @param {View} view @param {string | null} wanted a page, if it still exists */
+  update(view, wanted) {
+    if (this.version && view === this.view && wanted === this.page) return;
+    const changed = view === this.view ? [] : differences(this.view, view);
+    [this.view, this.#inReadingOrder] = [view, undefined];
+    for (const entity of changed) this.#noteRoot(entity);
+
+    const roots = [...this.#roots.values()];
+    const pages = roots.filter((one) => !this.#kindOf(one).point).sort(byAge);
+    const hasLoose = pages.length < roots.length || this.kinds.shapes.some(needsNoPage);
+    this.pages = [...(hasLoose || !pages.length ? [NO_PAGE] : []), ...pages.map(({ id }) => id)];
+    const page = wanted !== null && this.pages.includes(wanted) ? wanted : this.pages[0];
+
+    if (!this.version++ || page !== this.page) {
+      this.page = page;
+      for (const id of this.items.keys()) this.dirty.add(id);
+      for (const known of [this.items, this.frames, this.#slots]) known.clear();
+      for (const { id } of page ? view.children(page) : roots.sort(byAge)) this.#refresh(id);
+      return;
     }
-    const hasLoose = loose.length > 0 || !pages.length || this.kinds.shapes.some(needsNoPage);
-    this.pages = [...(hasLoose ? [NO_PAGE] : []), ...pages.sort(byAge).map(({ id }) => id)];
-    /** @type {string} */
-    this.page = wanted !== null && this.pages.includes(wanted) ? wanted : this.pages[0];
-
-    /** @param {readonly Entity[]} entities @param {string} parent @param {Item | null} frame */
-    const add = (entities, parent, frame) => {
-      let unplaced = 0;
-      for (const entity of entities) {
-        const kind = /** @type {Kind} */ (kinds.get(entity.kind));
-        if (!kind.point || parentOf(entity) !== parent) continue;
-        const at = /** @type {Point | null} */ (entity.values[kind.point]);
-        let item = reusable.get(entity.id);
-        if (item?.entity !== entity || item.frame !== frame || !at) {
-          const [x, y] = at ?? slot(unplaced++);
-          const corner = { x: x + (frame?.box.x ?? 0), y: y + (frame?.box.y ?? 0) };
-          const box = { ...corner, ...sizeOf(kind, entity.values.size) };
-          const isFrame = this.kinds.frames.includes(kind);
-          item = { id: entity.id, entity, kind, frame, isFrame, ends: null, box, shown: box };
-        }
-        this.items.set(item.id, item);
-        if (!item.isFrame) continue;
-        this.frames.push(item);
-        add(this.view.children(item.id), item.id, item);
-      }
-    };
-    add(this.page ? this.view.children(this.page) : loose.sort(byAge), this.page, null);
-
-    for (const entity of arrows) {
-      const kind = /** @type {Kind} */ (kinds.get(entity.kind));
-      const [source, target] = kind.ends.map((name) => this.items.get(String(entity.values[name])));
-      if (!source || !target) continue;
-      let item = reusable.get(entity.id);
-      if (item?.entity !== entity || item.ends[0] !== source || item.ends[1] !== target) {
-        const [box, ends] = [around([source.box, target.box]), [source, target]];
-        item = { id: entity.id, entity, kind, frame: null, isFrame: false, ends, box, shown: box };
-      }
-      this.items.set(item.id, item);
+    for (const id of new Set(changed.map(({ id }) => id))) this.#refresh(id);
+    for (const { values } of changed.filter((one) => this.#kindOf(one).anchor)) {
+      for (const value of Object.values(values))
+        if (typeof value === "string") this.referred.add(value);
     }
   }
 
-  /** Work out where each item is shown. @param {readonly Drag[]} drags the last one wins */
+  /** @param {Entity} entity */
+  #kindOf({ kind }) {
+    return /** @type {Kind} */ (this.#kinds.get(kind));
+  }
+
+  /** @param {Entity} entity as it is or was */
+  #noteRoot(entity) {
+    const [kind, now] = [this.#kindOf(entity), this.view.entities.get(entity.id)];
+    const isRoot = now && (kind.point ? !parentOf(now) : this.kinds.pages.includes(kind));
+    if (isRoot) this.#roots.set(now.id, now);
+    else this.#roots.delete(entity.id);
+  }
+
+  /** Work out an item again, and then those that depend on it. @param {Id} id */
+  #refresh(id) {
+    const entity = this.view.entities.get(id);
+    const item =
+      entity && (this.#kindOf(entity).point ? this.#shapeOf(entity) : this.#arrowOf(entity));
+    if (item) this.items.set(id, item);
+    else if (!this.items.delete(id)) return;
+    if (item?.isFrame) this.frames.set(id, item);
+    else this.frames.delete(id);
+    this.dirty.add(id);
+    for (const dependent of this.#dependentsOf(id)) this.#refresh(dependent.id);
+  }
+
+  /** What stands in an entity, and its arrows. @param {Id} id */
+  #dependentsOf(id) {
+    const arrows = this.view.referring(id).filter((one) => this.#kindOf(one).ends.length);
+    return [...this.view.children(id), ...arrows];
+  }
+
+  /** @param {Entity} entity @returns {Item | undefined} */
+  #shapeOf(entity) {
+    const [{ id, values, place, created }, kind] = [entity, this.#kindOf(entity)];
+    const frame = this.frames.get(parentOf(entity)) ?? null;
+    if (!frame && parentOf(entity) !== this.page) return;
+    const [x, y] = /** @type {Point | null} */ (values[kind.point]) ?? this.#slotOf(id);
+    const { w, h } = sizeOf(kind, values.size);
+    const box = { x: x + (frame?.box.x ?? 0), y: y + (frame?.box.y ?? 0), w, h };
+    const order = `${frame?.order ?? ""}${place?.[1] ?? String(created[0]).padStart(16, "0")} ${id} `;
+    const isFrame = this.kinds.frames.includes(kind);
+    return {
+      id,
+      entity,
+      kind,
+      frame,
+      isFrame,
+      ends: null,
+      order,
+      box,
+      shown: box,
+      isSigned: false,
+    };
+  }
+
+  /** @param {Entity} entity @returns {Item | undefined} */
+  #arrowOf(entity) {
+    const [{ id, values }, kind] = [entity, this.#kindOf(entity)];
+    const [source, target] = kind.ends.map((name) => this.items.get(String(values[name])));
+    if (!source || !target) return;
+    const [box, ends] = [around([source.box, target.box]), /** @type {const} */ ([source, target])];
+    return {
+      id,
+      entity,
+      kind,
+      frame: null,
+      isFrame: false,
+      ends,
+      order: `~${id}`,
+      box,
+      shown: box,
+      isSigned: false,
+    };
+  }
+
+  /** Shapes whose point is empty stand in rows. @param {Id} id @returns {Point} */
+  #slotOf(id) {
+    const index = this.#slots.get(id) ?? this.#slots.size;
+    this.#slots.set(id, index);
+    return [(index % 5) * 200, Math.floor(index / 5) * 140];
+  }
+
+  /** Work out where the dragged items are shown. @param {readonly Drag[]} drags the last one wins */
   applyDrags(drags) {
-    for (const item of this.items.values()) item.shown = item.box;
+    for (const item of this.#displaced) {
+      item.shown = item.box;
+      this.dirty.add(item.id);
+    }
+    this.#displaced.clear();
     for (const { ids, box } of drags) {
-      const first = this.items.get(ids[0]);
-      if (!first) continue;
-      for (const id of ids) {
-        const item = this.items.get(id);
-        if (item) item.shown = item === first ? box : following(item.box, first.box, box);
+      const [first, ...others] = ids.map((id) => this.items.get(id));
+      if (!first || first.ends) continue;
+      this.#displace(first, box);
+      for (const item of others) {
+        if (item && !item.ends) this.#displace(item, following(item.box, first.box, box));
       }
     }
-    if (!drags.length) return;
-    const isMoved = (/** @type {Item} */ { shown, box }) => shown !== box;
-    for (const item of this.items.values()) {
-      const { frame, ends } = item;
-      if (ends?.some(isMoved)) item.shown = around([ends[0].shown, ends[1].shown]);
-      else if (frame && isMoved(frame) && !isMoved(item)) {
-        item.shown = following(item.box, frame.box, frame.shown);
-      }
+  }
+
+  /** @param {Item} item @param {Box} box */
+  #displace(item, box) {
+    item.shown = box;
+    this.#displaced.add(item);
+    this.dirty.add(item.id);
+    for (const { id } of item.ends ? [] : this.#dependentsOf(item.id)) {
+      const one = this.items.get(id);
+      if (one?.ends) this.#displace(one, around([one.ends[0].shown, one.ends[1].shown]));
+      else if (one?.frame === item) this.#displace(one, following(one.box, item.box, box));
     }
   }
 
@@ -165,12 +265,14 @@ export class Scene {
    */
   frameFor(kind, box, moving = new Set()) {
     const centre = centreOf(box);
-    for (let at = this.frames.length - 1; at >= 0; at--) {
-      const frame = this.frames[at];
+    /** @type {Item | null} */
+    let top = null;
+    for (const frame of this.frames.values()) {
       const fits = covers(frame.box, centre) && frame.box.w * frame.box.h > box.w * box.h;
-      if (fits && kind.parents.includes(frame.kind.name) && !isWithin(frame, moving)) return frame;
+      if (!fits || !kind.parents.includes(frame.kind.name) || isWithin(frame, moving)) continue;
+      if (!top || frame.order > top.order) top = frame;
     }
-    return null;
+    return top;
   }
 
   /** From the top down and from left to right. A frame's content follows it, and so do a shape's arrows. */
@@ -204,6 +306,3 @@ const following = ({ x, y, w, h }, from, to) => ({
   w,
   h,
 });
-
-/** Shapes whose point is empty stand in rows. @type {(index: number) => Point} */
-const slot = (index) => [(index % 5) * 200, Math.floor(index / 5) * 140];
