@@ -16,6 +16,7 @@ import { Timers } from "./timers.js";
 const OPEN = 1; // a WebSocket's `readyState`
 const SILENCE_MS = 15_000; // a page sees no pings, so it asks a quiet server whether it is there
 const SAVE_AFTER_MS = 500;
+const SAVE_AT_LAST_MS = 60_000;
 const LOAD_AFTER_MS = 1500; // by then a tab that is online has sent its own work
 
 export class Connection {
@@ -64,6 +65,11 @@ export class Connection {
     this.#on("online", () => this.#socket || this.#asking || this.#reconnector.dialNow());
     this.#on("offline", () => this.#drop());
     this.#on("pagehide", () => this.#save());
+    // Storing a large copy would make a drag stutter, so it waits for a pause.
+    this.#on(
+      "pointermove",
+      ({ buttons }) => buttons && this.#timers.has("save") && this.#saveSoon(),
+    );
     this.#on("blur", () => {
       this.#timers.cancel("focus");
       this.client.outbox.stopGrowing();
@@ -212,7 +218,8 @@ export class Connection {
       this.#socket?.send(this.client.heartbeat());
       this.#timers.start("silence", SILENCE_MS, () => this.#drop("the server is silent"));
     });
-    const wasConnected = this.client.connected;
+    const { connected: wasConnected, people } = this.client;
+    const { resume } = this.client.metadata;
     try {
       this.client.receive(frame);
     } catch (error) {
@@ -226,12 +233,10 @@ export class Connection {
       this.#copyFor = this.login.token ? digestOf(this.login.token) : null;
       this.#reconnector.connected();
     }
-    // Storing the copy takes longer on a larger board, so it is done less often there.
-    const saveAfterMs = Math.max(
-      SAVE_AFTER_MS,
-      Math.min(this.client.confirmed.entities.size, 5000),
-    );
-    if (!this.#timers.has("save")) this.#timers.start("save", saveAfterMs, () => this.#save());
+    // Cursors may move all day, and they are no part of the copy.
+    const isPresence =
+      wasConnected && this.client.people !== people && this.client.metadata.resume === resume;
+    if (!isPresence && !this.#timers.has("save")) this.#saveSoon();
     const { closing } = this.client;
     if (closing) this.#drop(`the server says: ${closing.message} (${closing.reason})`);
     this.#flush();
@@ -277,7 +282,16 @@ export class Connection {
     this.#flush();
   }
 
+  /** Storing the copy takes longer on a larger board, so it is done less often there. */
+  #saveSoon() {
+    const delayMs = Math.max(SAVE_AFTER_MS, Math.min(this.client.confirmed.entities.size, 5000));
+    this.#timers.start("save", delayMs, () => this.#save());
+    if (this.#timers.has("save at last")) return;
+    this.#timers.start("save at last", SAVE_AT_LAST_MS, () => this.#save());
+  }
+
   #save() {
+    for (const timer of ["save", "save at last"]) this.#timers.cancel(timer);
     this.client.outbox.stopGrowing();
     if (this.client.metadata.resume) this.client.save(this.#copyFor);
   }
