@@ -12,6 +12,7 @@ import { groupKindFor, liveOne } from "./moves.js";
 
 /** Whether it is the time to group, and there is something to group. @param {Board} board */
 function mayGroup(board) {
+  if (!Object.values(board.schema.kinds).some(({ inside }) => inside)) return false;
   const entities = [...board.view().entities.values()];
   const loose = entities.filter((one) => !one.holder && kindOf(board, one).inside);
   const kind = loose.length > 1 && !isBeforeReveal(board) && groupKindFor(board, loose[0]);

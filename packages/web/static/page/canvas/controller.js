@@ -4,7 +4,7 @@ import { ops } from "../../dotboard.js";
 import { say } from "../commands.js";
 import { counted } from "../labels.js";
 import { Camera } from "./camera.js";
-import { drop, mayColor, mayDelete, mayMove, resize, writeAll } from "./edits.js";
+import { drop, mayDelete, resize, writable, writeAll } from "./edits.js";
 import { around, padded } from "./geometry.js";
 import { isWithin, MIN_SIZE, NO_PAGE, parentOf, Scene } from "./scene.js";
 
@@ -14,6 +14,12 @@ import { isWithin, MIN_SIZE, NO_PAGE, parentOf, Scene } from "./scene.js";
 
 /** Room for the titles, which stand above their frames. */
 const MARGIN = 30;
+
+/** Without the items that one of the others takes along, as their frame. @param {Item[]} items */
+function outermost(items) {
+  const ids = new Set(items.map(({ id }) => id));
+  return items.filter(({ frame }) => !isWithin(frame, ids));
+}
 
 export class Controller {
   camera = new Camera();
@@ -136,23 +142,16 @@ export class Controller {
     this.changed();
   }
 
-  /** The selected items that the rules allow it for, less those that their frame takes along. @param {typeof mayMove} may */
-  #outermost(may) {
-    const allowed = this.selection.filter((item) => may(this.board, item));
-    const ids = new Set(allowed.map(({ id }) => id));
-    return allowed.filter(({ frame }) => !isWithin(frame, ids));
-  }
-
   /** @param {string} color */
   paint(color) {
     this.color = color;
-    const items = this.selection.filter((item) => mayColor(this.board, item));
+    const items = writable(this.board, this.selection, "color");
     const writes = items.map(({ id, kind }) => ops.Write(id, { [kind.color]: color }));
     writeAll(this.board, writes);
   }
 
   remove() {
-    const items = this.#outermost(mayDelete);
+    const items = outermost(this.selection.filter((item) => mayDelete(this.board, item)));
     if (!items.length) return say("You may not delete that.");
     const deletions = items.map(({ id }) => ops.Delete(id));
     if (!writeAll(this.board, deletions)) return;
@@ -164,7 +163,7 @@ export class Controller {
 
   /** Whether anything that is selected may be moved. */
   beginMove() {
-    return this.#begin(this.#outermost(mayMove), false);
+    return this.#begin(outermost(writable(this.board, this.selection, "point")), false);
   }
 
   /** @param {Item} item */

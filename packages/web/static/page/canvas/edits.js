@@ -14,12 +14,22 @@ import { hasSize, needsNoPage, parentOf } from "./scene.js";
 /** An operation holds 500 writes at most, and a shape takes two. */
 const SHAPES_PER_OPERATION = 200;
 
-/** @type {(board: Board, item: Item, field: string) => boolean} */
-const mayWrite = (board, { id, entity }, field) =>
-  field !== "" && offers(board, ops.Write(id, { [field]: entity.values[field] }));
+/** @type {(item: Item, field: string) => Params} */
+const rewriting = ({ id, entity }, field) => ops.Write(id, { [field]: entity.values[field] });
 
-/** @type {(board: Board, item: Item) => boolean} */
-export const mayMove = (board, item) => mayWrite(board, item, item.kind.point);
+/** @type {(board: Board, item: Item, field: string) => boolean} */
+const mayWrite = (board, item, field) => field !== "" && offers(board, rewriting(item, field));
+
+/**
+ * The items in which this user may write a field. Usually that is all of them, which one question tells.
+ * @param {Board} board @param {readonly Item[]} items @param {"point" | "place" | "color"} part
+ */
+export function writable(board, items, part) {
+  const having = items.filter(({ kind }) => kind[part]);
+  const writes = having.map((item) => rewriting(item, item.kind[part]));
+  const mayAll = writes.length > 1 && offers(board, ops.Together(writes));
+  return mayAll ? having : having.filter((item) => mayWrite(board, item, item.kind[part]));
+}
 
 /** @type {(board: Board, item: Item) => boolean} */
 export const mayResize = (board, item) => hasSize(item.kind) && mayWrite(board, item, "size");
@@ -94,6 +104,7 @@ function reparenting(board, scene, { id, kind }, box, frame) {
  */
 export function drop(board, scene, items) {
   const moving = new Set(items.map(({ id }) => id));
+  const placeable = new Set(writable(board, items, "place"));
   const writes = items.map((item) => {
     const { id, kind, shown, entity } = item;
     const frame = scene.frameFor(kind, shown, moving);
@@ -104,7 +115,7 @@ export function drop(board, scene, items) {
     if (anew) return anew;
     // The point counts from the parent, so of two concurrent drags one must win in both fields.
     const values = { [kind.point]: pointIn(shown, item.frame?.box) };
-    const isNested = kind.parents.length > 0 && mayWrite(board, item, kind.place);
+    const isNested = kind.parents.length > 0 && placeable.has(item);
     return ops.Write(id, isNested ? { ...values, [kind.place]: entity.place } : values);
   });
   return writeAll(board, writes);

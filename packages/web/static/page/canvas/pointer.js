@@ -9,7 +9,7 @@ import { between, centreOf, distance, encloses, minus, overlaps } from "./geomet
 /**
  * @typedef {object} Gesture What one pointer does once it has begun to move.
  * @property {(onScreen: Point) => void} move
- * @property {(under: Item | undefined) => void} [end]
+ * @property {(up: PointerEvent) => void} [end]
  * @property {boolean} [scrolls] The camera follows the pointer past the canvas's edge.
  */
 
@@ -35,11 +35,14 @@ export function listenToPointers(controller, surface, actions) {
     return [clientX - left, clientY - top];
   }
 
-  /** A captured pointer's events do not name what is under it. @param {MouseEvent} event */
-  function itemUnder({ clientX, clientY }) {
-    const element = document.elementFromPoint(clientX, clientY)?.closest("[data-id]");
+  /** @param {EventTarget | null} target */
+  function itemOf(target) {
+    const element = /** @type {Element | null} */ (target)?.closest("[data-id]");
     return controller.scene.items.get(element?.getAttribute("data-id") ?? "");
   }
+
+  /** A captured pointer's events do not name what is under it. @param {MouseEvent} event */
+  const itemUnder = ({ clientX, clientY }) => itemOf(document.elementFromPoint(clientX, clientY));
 
   /** @param {Point} from @returns {Gesture} */
   function panning(from) {
@@ -87,7 +90,7 @@ export function listenToPointers(controller, surface, actions) {
     if (first && handle === "resize" && controller.beginResize(first)) return dragging;
     if (first && handle === "connect") {
       controller.arrowFrom = first.id;
-      return { scrolls: true, move() {}, end: actions.endArrow };
+      return { scrolls: true, move() {}, end: (up) => actions.endArrow(itemUnder(up)) };
     }
     if (!item) return adds ? selecting(start) : panning(at);
     if (!controller.selected.has(item.id)) {
@@ -139,7 +142,7 @@ export function listenToPointers(controller, surface, actions) {
     const at = pointOf(down);
     pressed.set(down.pointerId, at);
     abandon();
-    if (pressed.size === 1) press = { down, at, item: itemUnder(down) };
+    if (pressed.size === 1) press = { down, at, item: itemOf(down.target) };
   });
 
   surface.addEventListener("pointermove", (event) => {
@@ -168,7 +171,7 @@ export function listenToPointers(controller, surface, actions) {
     if (event.type !== "pointerup") return abandon();
     const ended = press;
     press = null;
-    if (ended?.gesture) ended.gesture.end?.(itemUnder(event));
+    if (ended?.gesture) ended.gesture.end?.(event);
     else if (ended) tap(ended);
     controller.changed();
   }
