@@ -128,6 +128,7 @@ export function activityList(board, entity, row) {
   /** Fetches the newest changes again whenever `version` differs. @param {unknown} version */
   function draw(version) {
     wanted = version;
+    if (!board.connected) changed(); // A question may have been cut off, so it is asked again.
     if (!board.connected && !changes.length) setText(status, "This shows once you are online.");
     if (board.connected && !board.pending && !isLoading && changed(version)) load([]);
   }
