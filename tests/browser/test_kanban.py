@@ -123,3 +123,19 @@ async def test_an_image_that_is_dropped_on_a_sticker_shows_without_its_name(ann,
     await ann.card("Look").evaluate(GIVE_FILE, ["drop", "ann.png", list(chart())])
 
     await expect(ann.card("Look").locator("img")).to_have_attribute("alt", "image.png")
+
+
+async def test_an_item_is_dragged_into_another_and_still_counts_for_its_card(browser, boards):
+    info = await boards.create_board("Team", mode="kanban")
+    async with boards.open(info.id, Identity("bo")) as bo:
+        card = bo.do(ops.Create("card", {"title": "Ship", "place": bo.place("todo")})).id
+        for text in ("Release", "Tag it"):
+            bo.do(ops.Create("item", {"text": text, "place": bo.place(card)}))
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+    await ann.press("Edit: Ship")
+
+    await ann.card("Tag it").locator(".text").drag_to(ann.card("Release"))
+    await ann.dialog.locator(".todo .todo").get_by_label("Done: Tag it").check()
+
+    await expect(ann.card("Ship").get_by_label("1 of 2 done")).to_be_visible()
+    await expect(ann.texts()).to_have_text(["Ship"])
