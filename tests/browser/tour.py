@@ -192,6 +192,7 @@ async def other_types(profile, boards, url, look):
         await ann.press("Edit: Export invoices")
         await ann.press("Add an estimate")
         await look(ann, "form")
+        await ann.dialog.get_by_label("Points").select_option("8")
         await ann.page.get_by_role("button", name="Add", exact=True).last.click()
         await expect(ann.page.locator("dialog .remark")).to_have_count(1)
         for story in bo.view().columns["Stories"]:
