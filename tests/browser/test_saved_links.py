@@ -52,6 +52,23 @@ async def test_an_owner_who_was_away_has_the_board_and_is_the_same_person(browse
     await expect(olga.button("Settings")).to_be_visible()
 
 
+async def test_a_link_that_0_2_stored_is_kept_too(browser, boards, info):
+    olga = await Visitor.open(await browser.new_context(), f"{boards.url}/static/dotboard.js")
+    visit = {"title": "Sprint 12", "type": "retro", "role": "owner", "atMs": 1}
+    await olga.page.evaluate(
+        "([key, visit]) => localStorage.setItem(key, JSON.stringify(visit))",
+        [f"dotboard-page 1 board /boards/{info.id}", visit | {"tokens": dict(info.invites)}],
+    )
+    await olga.page.goto(boards.url)
+    await olga.page.evaluate(UNTIL_SAVED, info.id)
+
+    olga = await stay_away_for_a_week(olga, boards.url)
+
+    await olga.page.get_by_role("link", name="Sprint 12").click()
+    await olga.give_name("Olga")
+    await expect(olga.button("Settings")).to_be_visible()
+
+
 @pytest.mark.parametrize("how", ["remove", "log out", "log out, and tell the server"])
 async def test_what_was_forgotten_does_not_come_back(browser, boards, info, how):
     olga = await Visitor.join(browser, boards.link(info, "owner"), "Olga", service_workers="allow")

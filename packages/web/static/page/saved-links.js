@@ -60,7 +60,9 @@ function restore(text) {
   for (const [id, role, token, secret, title, type, createdMs] of rows) {
     const [path, tokens] = [BOARDS + id, { [role]: token }];
     const about = { title, type, role, createdMs, phase: null, openActions: 0, atMs: createdMs };
-    if (!visitOf(path)) keepVisit({ ...about, path, tokens, secret, isRestored: true });
+    // A visit that 0.2 stored has no secret.
+    const user = secret ? { secret, isRestored: true } : {};
+    if (!visitOf(path)) keepVisit({ ...about, ...user, path, tokens });
   }
 }
 
