@@ -75,6 +75,7 @@ async def test_two_who_drop_on_one_sticker_leave_no_stray_group(ann, owner, bo, 
     for visitor in (ann, owner):
         await expect(visitor.texts()).to_have_count(3)
     cable.unplug()
+    await expect(ann.page.get_by_text("You are offline")).to_be_visible()  # which moves the wall
 
     await ann.drag("Ann's pick", onto=ann.card("Target"))
     await owner.drag("Olga's pick", onto=owner.card("Target"))

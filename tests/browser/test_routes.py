@@ -61,13 +61,14 @@ async def test_only_the_shipped_files_are_served(name):
 
 def test_the_page_is_built_only_on_the_clients_public_names():
     """`dotboard.js` exports nothing else, and a board keeps its own parts in private fields."""
-    sources = "".join(path.read_text(encoding="utf-8") for path in PAGE.glob("*.js"))
-
-    imported = set(re.findall(r"""(?:from|import)[ (]+["']([^"']+)["']""", sources))
-
-    assert {name for name in imported if not re.fullmatch(r"\./[\w-]+\.js", name)} == {
-        "../dotboard.js"
+    imported = {
+        (path.parent / name).resolve()
+        for path in PAGE.rglob("*.js")
+        for name in re.findall(r"""(?:from|import)[ (]+["']([^"']+)["']""", path.read_text("utf-8"))
     }
+
+    outside = {path for path in imported if not (path.is_relative_to(PAGE) and path.is_file())}
+    assert outside == {PAGE.parent / "dotboard.js"}
 
 
 def test_the_styles_use_no_colour_that_safari_has_only_from_18_on():
