@@ -29,7 +29,6 @@ from .dots import Id, split_dot
 from .fields import FIELD_TYPES
 from .register import Register
 from .state import State, name_in
-from .values import fingerprint
 
 Step: TypeAlias = Mapping[str, Any]
 Change: TypeAlias = Mapping[str, Any]
@@ -162,7 +161,7 @@ def _rewritten(change: Change, table: Mapping[Id, Any]) -> Mapping[Id, Any]:
 
 def converter(change: Change) -> Callable[[Any], Any]:
     """A function from a field's old stored value to its new one. A set converts item by item."""
-    table = {fingerprint(old): new for old, new in change.get("values", ())}
+    table = {repr(old): new for old, new in change.get("values", ())}  # 1 is not True
 
     def convert(value: Any) -> Any:
         if items := item_changes(value):
@@ -170,7 +169,7 @@ def converter(change: Change) -> Callable[[Any], Any]:
                 (adds, None if item is None else convert(item), removes)
                 for adds, item, removes in items
             )
-        if table and (key := fingerprint(value)) in table:
+        if table and (key := repr(value)) in table:
             return table[key]
         if "spelt" in change and type(value) in (str, int):
             text = str(value).strip(" \t\r\n")

@@ -55,7 +55,7 @@ IN_SYNC = {
     "a reused dot is taken for a resend": Fault(
         "hostile",
         "answers",
-        "if not session.claim and digest != _digest(content):",
+        "if not (session.claim or is_translated) and digest != _digest(content):",
         "if digest is None:",
     ),
     "a refused operation is acknowledged when it comes again": Fault(
@@ -242,8 +242,8 @@ IN_SYNC = {
     "a reload forgets what was a draft": Fault(
         "reveal",
         "withdrawn",
-        "Entry(old.dot, old.delta, old.draft,",
-        "Entry(old.dot, old.delta, False,",
+        "old.dot, old.delta, old.draft,",
+        "old.dot, old.delta, False,",
         schema=PLANS,
     ),
     "operations wait for a disk that is full": Fault(

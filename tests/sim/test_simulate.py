@@ -192,7 +192,7 @@ def test_each_kind_of_step_is_drawn_by_some_profile():
     drawn = set(USUAL).union(*(profile.rates for profile in PROFILES.values()))
     by_the_schedule = {"readmit", "unarchive", *(kind.__name__ for kind in get_args(ops.Params))}
     scenes = {"facilitate", "edit_conflict", "forget_unanswered", "erase_brought_back", "step_back"}
-    scenes.add("work_unaware")
+    scenes |= {"work_unaware", "migrate_unaware"}
 
     assert {*CLIENT_STEPS, *SERVER_STEPS} == (drawn - scenes) | by_the_schedule
 

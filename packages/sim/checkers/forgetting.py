@@ -42,9 +42,11 @@ class Forgetting(Checker):
         }
 
     def committing(self, entry: Entry) -> None:
-        for _, name, (*_, value), _ in entry.operation.puts if entry.operation else ():
+        if not (operation := entry.operation):
+            return
+        for id, name, (*_, value), _ in operation.puts:
             is_word = type(value) is str and not value.startswith(TAG)
-            if is_word and not self.board.names_a_person(name):
+            if is_word and not self.board.names_a_person(self.board.kind_of(id, operation), name):
                 self._mentioned[value].add(entry.user)
 
     def committed(self, entries: Sequence[Entry]) -> None:

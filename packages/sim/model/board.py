@@ -42,6 +42,8 @@ class Board:
         self.schema = self._first_schema
         self.migrations: list[Migration] = []
         """Those of the upgrades that changed stored names or values."""
+        self._assignees: dict[str, str] = {}
+        """What each kind's `assignee` is called since those."""
         self.settings: dict[str, Any] = {}
         self.phase: str | None = None
         self.archived = False
@@ -124,8 +126,8 @@ class Board:
         entity = self.entities.get(id)
         return entity if entity and (id not in self.hidden or entity.author == user) else None
 
-    def names_a_person(self, field: str) -> bool:
-        return field == "assignee" and self.settings["mode"] != "custom"
+    def names_a_person(self, kind: str, field: str) -> bool:
+        return field == self._assignees.get(kind, "assignee") and self.settings["mode"] != "custom"
 
     def kind_of(self, id: str, operation: Operation) -> str:
         return operation.kind if id == operation.new else self.entities[id].kind
@@ -336,6 +338,10 @@ class Board:
 
     def _migrate(self, migration: Migration) -> None:
         self.migrations.append(migration)
+        self._assignees = {
+            later: migration.name(kind, self._assignees.get(kind, "assignee")) or ""
+            for kind, later in migration.kinds.items()
+        }
         old, wordings = self.entities, {}
         for (id, name), held in self.wordings.items():
             kind, later = old[id].kind, migration.name(old[id].kind, name)
@@ -545,7 +551,11 @@ class Board:
         self._drop({id for id in self.hidden if self.entities[id].author == user})
         for (id, name), wordings in self.wordings.items():
             if standing := (fields := self.entities[id].fields).get(name):
-                named = self.erased_names if self.names_a_person(name) else set()
+                named = (
+                    self.erased_names
+                    if self.names_a_person(self.entities[id].kind, name)
+                    else set()
+                )
                 fields[name] = wordings.erase(standing, actors, named)
         for wordings in self.dropped_wordings:
             wordings.erase([], actors, set())

@@ -63,15 +63,17 @@ def sources_of(ids: Iterable[Id], board: BoardState, authorship: Authorship) -> 
                 users = {bindings[author].user}
                 if users == {NOBODY}:  # It is a copy already.
                     users = {user for user, held in board.sources.items() if digest in held}
-                if _names_a_person(board, key) and text in named:
+                if text in named and _names_a_person(board, id, key):
                     users.add(named[text])
                 for user in users:
                     found[user].add(digest)
     return {user: tuple(sorted(held)) for user, held in sorted(found.items())}
 
 
-def _names_a_person(board: BoardState, field: str) -> bool:
-    return field == "assignee" and board.settings.mode != "custom"
+def _names_a_person(board: BoardState, id: Id, lasting_key: str) -> bool:
+    """Whether this is the `assignee` of a built-in type, under whatever name it has by now."""
+    assignee = Fields(board.former_types, board.doc, 0).lasting_key(id, "assignee")
+    return lasting_key == assignee and board.settings.mode != "custom"
 
 
 def _users_by_name(board: BoardState) -> dict[str, str]:
@@ -229,7 +231,8 @@ class Eraser:
     def _names_the_user(self, id: Id, key: str, entry: Written) -> bool:
         if self._fields.field(id, key).type.holds_users:
             return bool(entry[3] == self._user)
-        return _names_a_person(self._board, key) and entry[3] in self._names
+        lasting_key = self._fields.lasting_key(id, key)
+        return entry[3] in self._names and _names_a_person(self._board, id, lasting_key)
 
     def _covers(self, unseen: set[Id]) -> State:
         """A delta that removes each of the user's variants that stands beside another user's."""

@@ -1,11 +1,12 @@
 """A board's log keeps the names of its time, through upgrades, erasures and forgetting."""
 
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.schema import Choice, Date, Field, Integer, Kind, Place, Schema, SetOf, Text
+from dotboard.schema import KANBAN, Choice, Date, Field, Integer, Kind, Place, Schema, SetOf, Text
 from dotboard.store.reading import run_job
 from dotboard.sync.log.entries import Upgrade
 from dotboard.sync.log.snapshot import decode_snapshot, encode_snapshot
@@ -139,6 +140,22 @@ def test_a_wording_that_undo_brought_back_is_erased_under_its_new_name(table, an
     table.forget("ann")
 
     assert not is_in_log(table, "SECRET")
+
+
+def test_an_erasure_clears_a_built_in_assignee_under_its_new_name():
+    table, field = (
+        Table(mode="kanban", columns=[("stop", "Stop")]),
+        KANBAN.kinds["card"].fields["assignee"],
+    )
+    ann, bob = table.seat("ann"), table.seat("bob")
+    upgrade(table, changed(KANBAN, "card", assignee=None, doer=replace(field, was="assignee")))
+    card_by(ann)
+    card = card_by(bob, doer="Ann")
+    ann.cut()
+
+    table.forget("ann")
+
+    assert values(table, card)["doer"] is None
 
 
 def test_an_erasure_hides_no_entity_whose_text_has_become_a_required_choice(table, ann):
