@@ -1,18 +1,16 @@
 """Drags shapes on a whiteboard that is zoomed out to show them all. Another user drags too."""
 
-import asyncio
-
 from playwright.async_api import Page
 
 from dotboard.client import Board
 from dotboard.crdt import ops
 
-from .rig import Cost, Meter, Rig
+from .kanban import SAVED
+from .rig import Cost, Gate, Meter, Rig
 
 SIZE, NOUN = 5_000, "shapes"
 _PER_FRAME, _ARROWS_PER_FRAME = 49, 10
 _DRAGS, _STEPS = 20, 3
-_PATIENCE_S = 60
 
 # These wait without polling, which would count as the page's script.
 _UNTIL = """([selector, count]) => new Promise((resolve) => {
@@ -38,14 +36,18 @@ async def measure(rig: Rig, size: int) -> dict[str, list[Cost]]:
             await page.evaluate(_UNTIL, [".shape", size])
             for turn in range(_DRAGS):
                 await _select(page, [])
-                await _drag(page, meter, other, notes[turn], "a note", 1)
+                await _drag(page, meter, other, rig.gate, notes[turn], "a note", 1)
                 await _move_remotely(page, meter, other, notes[-1 - turn])
             await _select(page, [frame])
             for turn in range(_DRAGS):
-                await _drag(page, meter, other, frame, "a frame of 49 notes", (-1) ** turn)
+                await _drag(
+                    page, meter, other, rig.gate, frame, "a frame of 49 notes", (-1) ** turn
+                )
             await _select(page, notes)
             for turn in range(_DRAGS):
-                await _drag(page, meter, other, notes[24], "49 selected notes", (-1) ** turn)
+                await _drag(
+                    page, meter, other, rig.gate, notes[24], "49 selected notes", (-1) ** turn
+                )
             return meter.costs
 
 
@@ -75,7 +77,9 @@ async def _select(page: Page, ids: list[str]) -> None:
         await page.keyboard.press("Space")
 
 
-async def _drag(page: Page, meter: Meter, other: Board, id: str, what: str, way: int) -> None:
+async def _drag(
+    page: Page, meter: Meter, other: Board, gate: Gate, id: str, what: str, way: int
+) -> None:
     """It is taken by its top edge, where a frame has no notes."""
     before = other.view().entities[id].values["at"]
     box = await page.locator(f'[data-id="{id}"]').bounding_box()
@@ -88,11 +92,14 @@ async def _drag(page: Page, meter: Meter, other: Board, id: str, what: str, way:
     for step in range(_STEPS):
         async with meter.frame(f"moving {what}"):
             await page.mouse.move(x + (_STEPS - step) * way, y)
-    async with meter.frame(f"dropping {what}, until the server has answered"):
+    gate.close()
+    async with meter.frame(f"dropping {what}"):
         await page.mouse.up()
-        async with asyncio.timeout(_PATIENCE_S):
-            while other.view().entities[id].values["at"] == before:
-                await other.synced()
+    async with meter.frame("showing the server's answer"):
+        gate.open()
+        await page.evaluate(SAVED)
+    await other.synced()
+    assert other.view().entities[id].values["at"] != before
 
 
 async def _move_remotely(page: Page, meter: Meter, other: Board, id: str) -> None:

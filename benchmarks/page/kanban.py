@@ -21,7 +21,7 @@ _UNTIL = """(argument) => new Promise((resolve) => {
   look();
 })"""
 _ARRIVAL = _UNTIL % "document.querySelector(argument)"
-_SAVED = _UNTIL % "document.querySelector('.status').textContent === 'Saved'"
+SAVED = _UNTIL % "document.querySelector('.status').textContent === 'Saved'"
 
 
 async def measure(rig: Rig, size: int) -> dict[str, list[Cost]]:
@@ -71,7 +71,7 @@ async def _drag(page: Page, meter: Meter, other: Board, gate: Gate) -> None:
         await page.evaluate(_ARRIVAL, f'[data-column=doing] [data-id="{id}"]')
     async with meter.frame("showing the server's answer"):
         gate.open()
-        await page.evaluate(_SAVED)
+        await page.evaluate(SAVED)
     await other.synced()
 
 

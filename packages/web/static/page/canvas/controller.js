@@ -35,7 +35,7 @@ export class Controller {
   marquee = null;
   /** Where the pointer is on the page. @type {Point | null} */
   pointer = null;
-  /** @type {(Drag & { from: Box, isResize: boolean }) | null} */
+  /** @type {(Drag & { from: Box, isResize: boolean, placeable: Set<Id> }) | null} */
   drag = null;
   /** The last drag. The others are still shown it until the server has its operation. @type {Drag | null} */
   dropped = null;
@@ -175,7 +175,8 @@ export class Controller {
   #begin(items, isResize) {
     if (!items.length) return false;
     const [{ box }] = items;
-    this.drag = { ids: items.map(({ id }) => id), box, from: box, isResize };
+    const placeable = new Set(writable(this.board, items, "place").map(({ id }) => id));
+    this.drag = { ids: items.map(({ id }) => id), box, from: box, isResize, placeable };
     return true;
   }
 
@@ -197,7 +198,10 @@ export class Controller {
     if (!drag || !scene.items.has(drag.ids[0])) return;
     scene.applyDrags([drag]);
     const items = drag.ids.flatMap((id) => scene.items.get(id) ?? []);
-    if (!(drag.isResize ? resize(board, scene, items[0]) : drop(board, scene, items))) return;
+    if (
+      !(drag.isResize ? resize(board, scene, items[0]) : drop(board, scene, items, drag.placeable))
+    )
+      return;
     this.dropped = drag;
     const { x, y, w, h } = drag.box;
     const where = drag.isResize ? [w, h] : [x, y];

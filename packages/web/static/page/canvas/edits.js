@@ -101,21 +101,21 @@ function reparenting(board, scene, { id, kind }, box, frame) {
 /**
  * Put shapes where they are shown. Each goes into the frame that is under it, if the rules allow.
  * @param {Board} board @param {Scene} scene @param {readonly Item[]} items
+ * @param {ReadonlySet<string>} placeable the ids of those whose place this user may write
  */
-export function drop(board, scene, items) {
+export function drop(board, scene, items, placeable) {
   const moving = new Set(items.map(({ id }) => id));
-  const placeable = new Set(writable(board, items, "place"));
   const writes = items.map((item) => {
     const { id, kind, shown, entity } = item;
     const frame = scene.frameFor(kind, shown, moving);
-    // A shape that is dragged alone also comes to the top.
-    const isRaised = items.length === 1 && parentOf(entity) !== "";
+    // A shape that is dragged alone also comes to the top, unless it is a frame.
+    const isRaised = items.length === 1 && !item.isFrame && parentOf(entity) !== "";
     const anew =
       (frame !== item.frame || isRaised) && reparenting(board, scene, item, shown, frame);
     if (anew) return anew;
     // The point counts from the parent, so of two concurrent drags one must win in both fields.
     const values = { [kind.point]: pointIn(shown, item.frame?.box) };
-    const isNested = kind.parents.length > 0 && placeable.has(item);
+    const isNested = kind.parents.length > 0 && placeable.has(id);
     return ops.Write(id, isNested ? { ...values, [kind.place]: entity.place } : values);
   });
   return writeAll(board, writes);

@@ -69,9 +69,19 @@ export function canvasKindsOf(board) {
   };
 }
 
+/** @type {WeakMap<View, Entity[]>} */
+const lists = new WeakMap();
+
+/** @param {View} view */
+function listOf(view) {
+  const list = lists.get(view) ?? [...view.entities.values()];
+  lists.set(view, list);
+  return list;
+}
+
 /** The entities that differ between two views, as each has them. @param {View} last @param {View} now */
 function differences(last, now) {
-  const [before, after] = [[...last.entities.values()], [...now.entities.values()]];
+  const [before, after] = [listOf(last), listOf(now)];
   const found = [];
   // Both lists are in one order, and what has not changed is the same object.
   for (let [left, right] = [0, 0]; left < before.length || right < after.length; ) {
