@@ -160,6 +160,7 @@ async def test_two_people_use_a_whiteboard_through_an_outage(browser, boards, ca
         await cy.press("Slow builds")
         await expect(shape(cy, "Slow builds")).to_be_focused()
         await expect(ann.button("Page 2")).to_be_visible()
+        await expect(ann.page.get_by_label("Filters")).to_be_hidden()
 
 
 async def test_a_drag_of_several_shapes_into_a_frame_is_one_step_to_undo(browser, boards):

@@ -36,8 +36,10 @@ export function wall(board) {
   const canvas = lazyCanvas(board, CARD_DIALOGS);
 
   function draw() {
-    if (isAllOnCanvas(board)) arrange(element, canvas.elements());
-    else drawLanes();
+    if (isAllOnCanvas(board)) {
+      show(filters.element, false);
+      arrange(element, canvas.elements());
+    } else drawLanes();
     setAttribute(element, "data-phase", board.phase);
     canvas.draw();
   }
