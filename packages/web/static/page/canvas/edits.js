@@ -43,14 +43,19 @@ export const mayColor = (board, item) => mayWrite(board, item, item.kind.color);
 /** @type {(board: Board, item: Item) => boolean} */
 export const mayDelete = (board, { id }) => offers(board, ops.Delete(id));
 
-/** Write to many shapes, all or nothing. @param {Board} board @param {Params[]} writes */
-export function writeAll(board, writes) {
+/**
+ * Write to many shapes, all or nothing.
+ * @param {Board} board @param {Params[]} writes @param {boolean} [isAllowed] the rules have been asked already
+ */
+export function writeAll(board, writes, isAllowed = false) {
   // One operation has one actor, which would tie anonymous shapes to each other.
   const size = writes.every(({ id }) => board.author(id) !== null) ? SHAPES_PER_OPERATION : 1;
   return attempt(board, () =>
     board.transaction(() => {
       for (let at = 0; at < writes.length; at += size) {
-        doAllowed(board, asOne(writes.slice(at, at + size)));
+        const params = asOne(writes.slice(at, at + size));
+        if (isAllowed) board.do(params);
+        else doAllowed(board, params);
       }
     }),
   );
@@ -105,6 +110,7 @@ function reparenting(board, scene, { id, kind }, box, frame) {
  */
 export function drop(board, scene, items, placeable) {
   const moving = new Set(items.map(({ id }) => id));
+  let keepsParents = true;
   const writes = items.map((item) => {
     const { id, kind, shown, entity } = item;
     const frame = scene.frameFor(kind, shown, moving);
@@ -112,13 +118,15 @@ export function drop(board, scene, items, placeable) {
     const isRaised = items.length === 1 && !item.isFrame && parentOf(entity) !== "";
     const anew =
       (frame !== item.frame || isRaised) && reparenting(board, scene, item, shown, frame);
+    keepsParents &&= !anew;
     if (anew) return anew;
     // The point counts from the parent, so of two concurrent drags one must win in both fields.
     const values = { [kind.point]: pointIn(shown, item.frame?.box) };
     const isNested = kind.parents.length > 0 && placeable.has(id);
     return ops.Write(id, isNested ? { ...values, [kind.place]: entity.place } : values);
   });
-  return writeAll(board, writes);
+  // The rules were asked when the shapes were picked up. Only a new parent can bring in a limit.
+  return writeAll(board, writes, keepsParents);
 }
 
 /**
