@@ -45,7 +45,7 @@ _MAX_PENDING = 1_000
 _PATIENCE_S = 120
 
 _REFUSE = {
-    "sqlite": "CREATE TRIGGER refuse BEFORE INSERT ON log BEGIN SELECT RAISE(FAIL, 'full'); END",
+    "sqlite": "CREATE TRIGGER refuse BEFORE INSERT ON heads BEGIN SELECT RAISE(FAIL, 'full'); END",
     "postgres": """
         CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'full'; END $$;
         CREATE TRIGGER refuse BEFORE INSERT ON dotboard_log EXECUTE FUNCTION refuse()""",

@@ -49,4 +49,15 @@ STEPS: Steps = {
             board INTEGER NOT NULL, seq INTEGER NOT NULL, data BLOB NOT NULL,
             UNIQUE (board, seq))""",
     ),
+    # `log` becomes a view, so an earlier release that is still running can no longer write to it.
+    5: (
+        "ALTER TABLE log RENAME TO sorted_log",
+        """CREATE TABLE recent_log (
+            board INTEGER NOT NULL, seq INTEGER NOT NULL, hash BLOB NOT NULL, dot TEXT NOT NULL,
+            body BLOB NOT NULL, summary BLOB)""",
+        "CREATE VIEW log AS SELECT * FROM sorted_log UNION ALL SELECT * FROM recent_log",
+        "CREATE TABLE heads (board INTEGER PRIMARY KEY, seq INTEGER NOT NULL, hash BLOB NOT NULL)",
+        """INSERT INTO heads SELECT key, seq, hash FROM boards JOIN sorted_log
+            ON board = key AND seq = (SELECT max(seq) FROM sorted_log WHERE board = key)""",
+    ),
 }

@@ -17,6 +17,9 @@ class Dialect(NamedTuple):
     mark: str
     """The format of a named parameter."""
     query: Callable[[str, dict[str, object]], list[Any]]
+    first: str
+    """What follows FROM, to find the first record of the board `page.key`."""
+    last: str
 
 
 def first_labels(records: Sequence[Record]) -> list[bytes]:
@@ -37,7 +40,7 @@ def page(
     newest_first: bool,
 ) -> list[Listed]:
     """It walks one index in the order of the page: that of the boards, or of the rarest label."""
-    prefix, mark, query = dialect
+    prefix, mark, query, *_ = dialect
     params: dict[str, object] = {}
 
     def given(value: object) -> str:
@@ -79,12 +82,11 @@ def one_board(dialect: Dialect, id: str) -> Listed | None:
 
 def _listed(dialect: Dialect, boards: str, order: str, params: dict[str, object]) -> list[Listed]:
     """`boards` is a query for keys and ids."""
-    prefix, _, query = dialect
-    end = f"""SELECT substr(body, 1, {TIME_PREFIX_BYTES}) FROM {prefix}log
-        WHERE board = page.key ORDER BY seq"""
+    prefix, query = dialect.prefix, dialect.query
+    time = f"SELECT substr(body, 1, {TIME_PREFIX_BYTES}) FROM"
     sql = f"""
         SELECT id, (SELECT summary FROM {prefix}boards WHERE key = page.key),
-            ({end} LIMIT 1), ({end} DESC LIMIT 1)
+            ({time} {dialect.first} LIMIT 1), ({time} {dialect.last} LIMIT 1)
         FROM ({boards}) AS page ORDER BY {order}"""
     return [
         Listed(id, summary, time_of(first or b""), time_of(last or b""))

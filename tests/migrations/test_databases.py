@@ -15,6 +15,7 @@ from dotboard.search import SearchError, open_index
 from dotboard.store import Record, StoreError, open_store
 from dotboard.store.listing import labels_for
 from dotboard.store.sqlite import SqliteStore
+from dotboard.store.sqlite.connection import prepare
 from dotboard.store.urls import sqlite_path
 from dotboard.sync.log.entries import START
 from tests.conftest import POSTGRES
@@ -223,3 +224,18 @@ def test_a_deletion_that_release_0_2_left_unfinished_is_finished(tmp_path):
     open_store(url).close()
 
     assert run_sql(url, "SELECT * FROM log") == []
+
+
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_log_goes_on_from_its_end_after_it_has_been_split(tmp_path, version):
+    path = copy_of("0.2", tmp_path) / "boards.db"
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        prepare(db, {n: step for n, step in sqlite.STEPS.items() if n <= version}, 1)
+        old = [Record(*row[1:]) for row in db.execute("SELECT * FROM log ORDER BY seq")]
+        new = Record(old[-1].seq + 1, b"#", "ann:1", b"")
+
+        with closing(SqliteStore(path)) as store:
+            assert store.append(BOARD, old[-1].head, [new])
+            assert store.read(BOARD, 0, 10_000) == [*old, new]
+        with pytest.raises(sqlite3.OperationalError, match="view"):
+            db.execute("INSERT INTO log VALUES (1, ?, ?, ?, ?, ?)", new)

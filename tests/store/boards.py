@@ -10,6 +10,7 @@ from dotboard.protocol.settings import Settings
 from dotboard.store import open_store
 from dotboard.store.catalog import create_board
 from dotboard.store.reading import records
+from dotboard.store.sqlite.log import sort_recent
 from dotboard.store.urls import sqlite_path
 from dotboard.sync.log.entries import Accepted, Entry, to_record
 
@@ -44,10 +45,15 @@ def logs(url):
 
 
 def run_sql(url, sql):
-    """`{log}` stands for the log's table."""
+    """`{log}` stands for the log's table. On SQLite, all records are first moved to that one."""
     if path := sqlite_path(url):
         with closing(sqlite3.connect(path, isolation_level=None)) as db:
-            return db.execute(sql.format(log="log")).fetchall()
+            is_split = db.execute("PRAGMA table_info(recent_log)").fetchall()
+            if is_split and "{log}" in sql:
+                with db:
+                    db.execute("BEGIN IMMEDIATE")
+                    sort_recent(db)
+            return db.execute(sql.format(log="sorted_log" if is_split else "log")).fetchall()
     import psycopg
 
     with psycopg.connect(url, autocommit=True) as db:

@@ -91,7 +91,7 @@ async def test_a_board_that_cannot_be_written_holds_up_no_other(crowd, tmp_path)
     (cursed, *others), _ = crowd
     url = f"sqlite:///{tmp_path}/b.db"
     refuse = "BEGIN SELECT RAISE(ABORT, 'damaged'); END"
-    run_sql(url, f"CREATE TRIGGER curse BEFORE INSERT ON log WHEN new.board = 1 {refuse}")
+    run_sql(url, f"CREATE TRIGGER curse BEFORE INSERT ON heads WHEN new.board = 1 {refuse}")
 
     for board in (cursed, *others):
         board.do(ops.CreateAction("Cache the build"))

@@ -30,7 +30,8 @@ def test_many_may_start_at_once_on_an_empty_store(store_url):
 def test_an_append_that_fails_halfway_leaves_nothing(store_url):
     make_board(store_url)
     before = logs(store_url)
-    run_sql(store_url, "CREATE UNIQUE INDEX trap ON {log} ((seq / 2))")
+    table = "recent_log" if store_url.startswith("sqlite") else "{log}"
+    run_sql(store_url, f"CREATE UNIQUE INDEX trap ON {table} ((seq / 2))")
 
     with closing(open_store(store_url)) as store:
         with pytest.raises(StoreError) as failure:

@@ -7,15 +7,17 @@ import pytest
 
 from dotboard.pacing import pause_hook
 from dotboard.protocol import Settings
+from dotboard.protocol.packing import pack
 from dotboard.search import SearchError, open_index
 from dotboard.store import Record, StoreError, open_store
 from dotboard.store.catalog import create_board
+from dotboard.store.memory import MemoryStore
 from dotboard.store.sqlite.scrubbing import remove_slice
-from dotboard.sync.log.entries import START
+from dotboard.sync.log.entries import START, Commit, Entry, Spacer, to_record
 from tests.live import until
 from tests.planting import wrapped
 from tests.search.helpers import found, put
-from tests.store.boards import make_board, write
+from tests.store.boards import make_board, run_sql, write
 
 
 @pytest.fixture
@@ -281,3 +283,30 @@ def test_a_damaged_index_is_replaced_where_an_open_file_cannot_be_deleted(url, f
 
         put(index, {"b": "note"})
         assert found(index, "note") == ["b"]
+
+
+def test_small_records_read_the_same_before_and_after_they_are_sorted(tmp_path, monkeypatch):
+    """The store in memory is the oracle."""
+    monkeypatch.setattr("dotboard.store.sqlite.log.RECENT_ROWS", 7)
+    url, oracle, chance = f"sqlite:///{tmp_path}/b.db", MemoryStore(), random.Random(1)
+
+    def all_of(store):
+        dots = [f"ann:{seq}" for seq in range(1, 99)]
+        logs = [(store.read(id, 2, 30), sorted(store.find(id, dots))) for id in "abc"]
+        return logs, store.heads("abc"), store.unread("f", None), store.listing([], None, 9, False)
+
+    with closing(open_store(url)) as store:
+        for number in range(80):
+            commits = {}
+            for id in chance.sample("abc", 2):
+                after = oracle.heads([id]).get(id, START)
+                entry = Entry(number, "ann", "x" * chance.choice([1, 1, 1, 2_000]), "", Spacer())
+                record = to_record(entry._replace(dot=f"ann:{after.seq + 1}"), after)
+                commits[id] = Commit(after, [record._replace(summary=pack({}))])
+            for each in (store, oracle):
+                assert each.append_all(commits) == set(commits)
+                if number == 40:
+                    each.delete(id)
+
+            assert all_of(store) == all_of(oracle)
+            assert len(run_sql(url, "SELECT * FROM recent_log")) < 7

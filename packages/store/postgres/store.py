@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 
 _KEY = "(SELECT key FROM dotboard_boards WHERE id = %(board)s)"
 _RECORDS = f"SELECT seq, hash, dot, body, summary FROM dotboard_log WHERE board = {_KEY}"
+_ENDS = [f"dotboard_log WHERE board = page.key ORDER BY seq {way}" for way in ("ASC", "DESC")]
 
 # A host may have turned off the wait for the disk. An ack needs that wait, so it is turned on. A
 # stricter setting is kept.
@@ -215,13 +216,13 @@ class PostgresStore(Store):
         def work(db: Connection) -> list[Listed]:
             # Walk an index in its order, however few boards the planner expects a label to have.
             db.execute("SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off")
-            dialect = Dialect("dotboard_", "%({})s", lambda *ask: db.execute(*ask).fetchall())
+            dialect = Dialect("dotboard_", "%({})s", lambda *a: db.execute(*a).fetchall(), *_ENDS)
             return page(dialect, labels, after, limit, newest_first)
 
         return self._transact(work)
 
     def listed(self, board: str) -> Listed | None:
-        return one_board(Dialect("dotboard_", "%({})s", self._fetch), board)
+        return one_board(Dialect("dotboard_", "%({})s", self._fetch, *_ENDS), board)
 
     def _fetch(self, sql: str, params: dict[str, object]) -> list[Any]:
         return self._query(sql, bulk=False, **params)

@@ -36,11 +36,11 @@ def remove_slice(db: sqlite3.Connection) -> None:
         one = "DELETE FROM {0} WHERE rowid = (SELECT rowid FROM {0} WHERE board = ? LIMIT 1)"
         if any(db.execute(one.format(t), (key,)).rowcount for t in ("files", "checkpoints")):
             continue
-        sql = "SELECT seq, length(body) FROM log WHERE board = ? ORDER BY seq LIMIT ?"
+        sql = "SELECT seq, length(body) FROM sorted_log WHERE board = ? ORDER BY seq LIMIT ?"
         if rows := db.execute(sql, (key, SLICE_ROWS)).fetchall():
             totals = list(accumulate(size for _, size in rows))
             last_seq, _ = rows[min(bisect_left(totals, _SLICE_BYTES), len(rows) - 1)]
-            db.execute("DELETE FROM log WHERE board = ? AND seq <= ?", (key, last_seq))
+            db.execute("DELETE FROM sorted_log WHERE board = ? AND seq <= ?", (key, last_seq))
         else:
             db.execute("DELETE FROM unfinished_deletions WHERE board = ?", (key,))
             db.execute(OWE_VACUUM)

@@ -6,40 +6,38 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
 from ...migrations.sqlite import APPLICATION_ID, STEPS
 from ...migrations.steps import MigrationError
 from ...pacing import pause
-from ...sync.log.entries import Commit, Head, Record
+from ...sync.log.entries import START, Commit, Head, Record
 from ..base import Listed, News, PruneTimer, Store, StoreError, last_summary, pieces_of
 from ..sql_listing import Dialect, first_labels, one_board, page
 from .connection import make_durable, prepare
+from .log import ENDS, FIRST, LAST, append, ends_in, replace_start, sort_recent
 from .news import announce, read_news
 from .scrubbing import OWE_VACUUM, RETRY_S, Scrubber, remove_slice, vacuum_delay_s, vacuum_if_owed
 from .wal import checkpoint_if_due, truncate_wal
 
 _BUSY_TIMEOUT_S = 10
-_ROWS_PER_INSERT = 50
 _VACUUM_AT_ONCE_BYTES = 4 * 2**20
 _BETWEEN_SLICES_S = 0.001  # so that a writer that waits gets the lock
 
 _KEY = "(SELECT key FROM boards WHERE id = ?)"
 _COLUMNS = "seq, hash, dot, body, summary"
-_ENDS = """
-    SELECT json_group_object(id, json_array(key, seq, hex(hash))) FROM boards JOIN log
-    ON board = key AND seq = (SELECT max(seq) FROM log WHERE board = key)
-    WHERE id IN (SELECT value FROM json_each(?))"""
 _UNREAD = """
     SELECT json_group_object(id, coalesce(mark.seq, 0))
-    FROM boards LEFT JOIN bookmarks AS mark ON mark.board = key AND feed = ?
-    WHERE EXISTS (SELECT 1 FROM log WHERE board = key AND seq > coalesce(mark.seq, 0))"""
+    FROM boards JOIN heads ON heads.board = key
+    LEFT JOIN bookmarks AS mark ON mark.board = key AND feed = ?
+    WHERE heads.seq > coalesce(mark.seq, 0)"""
 _BOOKMARK = """
     INSERT INTO bookmarks SELECT key, :feed, :seq FROM boards WHERE id = :id AND (
-        :hash = (SELECT hash FROM log WHERE board = key AND seq = :seq)
-        OR :seq BETWEEN 1 AND (SELECT min(seq) FROM log WHERE board = key) - 1)
+        :hash = (SELECT hash FROM heads WHERE board = key AND seq = :seq)
+        OR :hash = (SELECT hash FROM log WHERE board = key AND seq = :seq)
+        OR :seq BETWEEN 1 AND (SELECT min(seq) FROM sorted_log WHERE board = key) - 1)
     ON CONFLICT (board, feed) DO UPDATE SET seq = excluded.seq WHERE excluded.seq > bookmarks.seq"""
 # A deleted board's key is not free until the last of its log has been removed.
 _UNUSED_KEY = """1 + max(
@@ -108,20 +106,20 @@ class SqliteStore(Store):
 
     def append_all(self, commits: Mapping[str, Commit]) -> set[str]:
         """It uses few statements, since each gives up the GIL and must wait to get it back."""
-        won, rows = set(), []
+        won, by_key = set(), {}
         with self._writing() as db:
-            [(found,)] = db.execute(_ENDS, (json.dumps(list(commits)),))
-            ends = json.loads(found)
-            for board, (after, records) in commits.items():
-                key, seq, hash = ends.get(board) or (None, 0, "")
-                if (seq, bytes.fromhex(hash)) != after:
+            [(found,)] = db.execute(ENDS, (json.dumps(list(commits)),))
+            ends = ends_in(found)
+            for board, commit in commits.items():
+                key, head = ends.get(board) or (0, START)
+                if head != commit.after:
                     continue
-                key = key or _make_board(db, board, records)
-                if summary := last_summary(records):
+                key = key or _make_board(db, board, commit.records)
+                if summary := last_summary(commit.records):
                     db.execute("UPDATE boards SET summary = ? WHERE key = ?", (summary, key))
                 won.add(board)
-                rows += [(key, *record) for record in records]
-            _insert(db, rows)
+                by_key[key] = commit
+            append(db, by_key)
             if won:
                 announce(db, list(won), (), self._pruning.is_due())
         return won
@@ -131,14 +129,14 @@ class SqliteStore(Store):
         return list(map(Record._make, self._query(sql, board, after, limit)))
 
     def find(self, board: str, dots: Sequence[str]) -> list[Record]:
-        sql = f"""SELECT {_COLUMNS} FROM log INDEXED BY log_by_dot
-            WHERE board = {_KEY} AND dot IN (SELECT value FROM json_each(?))"""
-        return list(map(Record._make, self._query(sql, board, json.dumps(list(dots)))))
+        wanted = f"WHERE board = {_KEY} AND dot IN (SELECT value FROM json_each(?))"
+        sql = f"""SELECT {_COLUMNS} FROM sorted_log INDEXED BY log_by_dot {wanted}
+            UNION ALL SELECT {_COLUMNS} FROM recent_log {wanted}"""
+        return list(map(Record._make, self._query(sql, *[board, json.dumps(list(dots))] * 2)))
 
     def heads(self, boards: Sequence[str]) -> dict[str, Head]:
-        [(found,)] = self._query(_ENDS, json.dumps(list(boards)))
-        ends = json.loads(found)
-        return {id: Head(seq, bytes.fromhex(hash)) for id, (_, seq, hash) in ends.items()}
+        [(found,)] = self._query(ENDS, json.dumps(list(boards)))
+        return {id: head for id, (_, head) in ends_in(found).items()}
 
     def summaries(self) -> dict[str, bytes]:
         return dict(self._query("SELECT id, summary FROM boards ORDER BY id"))
@@ -174,7 +172,8 @@ class SqliteStore(Store):
         with self._writing() as db:
             mark = "INSERT INTO unfinished_deletions SELECT key FROM boards WHERE id = ?"
             if db.execute(mark, (board,)).rowcount:  # Its log and files go below, in slices.
-                for table in ("snapshots", "labels", "bookmarks"):
+                sort_recent(db)
+                for table in ("heads", "snapshots", "labels", "bookmarks"):
                     db.execute(f"DELETE FROM {table} WHERE board = {_KEY}", (board,))
                 db.execute("DELETE FROM boards WHERE id = ?", (board,))
                 announce(db, [board], (), prune=True)
@@ -199,12 +198,11 @@ class SqliteStore(Store):
             if not (found := db.execute(held, (board, *last.head)).fetchall()):
                 return False
             [(key,)] = found
-            db.execute("DELETE FROM log WHERE board = ? AND seq <= ?", (key, last.seq))
             db.execute("DELETE FROM snapshots WHERE board = ?", (key,))
             db.execute("DELETE FROM checkpoints WHERE board = ?", (key,))
-            _insert(db, [(key, *record) for record in records])
+            replace_start(db, key, records)
             db.execute(
-                """UPDATE boards SET summary = coalesce((SELECT summary FROM log
+                """UPDATE boards SET summary = coalesce((SELECT summary FROM sorted_log
                     WHERE board = key AND length(summary) ORDER BY seq DESC LIMIT 1), summary)
                 WHERE key = ?""",
                 (key,),
@@ -216,10 +214,12 @@ class SqliteStore(Store):
     def listing(
         self, labels: Sequence[str], after: str | None, limit: int | None, newest_first: bool
     ) -> list[Listed]:
-        return page(Dialect("", ":{}", self._fetch), labels, after, limit, newest_first)
+        return page(
+            Dialect("", ":{}", self._fetch, FIRST, LAST), labels, after, limit, newest_first
+        )
 
     def listed(self, board: str) -> Listed | None:
-        return one_board(Dialect("", ":{}", self._fetch), board)
+        return one_board(Dialect("", ":{}", self._fetch, FIRST, LAST), board)
 
     def unread(self, feed: str, boards: Sequence[str] | None) -> dict[str, int]:
         if boards is None:
@@ -328,15 +328,8 @@ class SqliteStore(Store):
             self._writer.close()
 
 
-def _make_board(db: sqlite3.Connection, id: str, records: Sequence[Record]) -> int | None:
+def _make_board(db: sqlite3.Connection, id: str, records: Sequence[Record]) -> int:
     key = db.execute(f"INSERT INTO boards VALUES ({_UNUSED_KEY}, ?, x'')", (id,)).lastrowid
     for label in first_labels(records):
         db.execute("INSERT INTO labels VALUES (?, ?, ?)", (key, label, id))
-    return key
-
-
-def _insert(db: sqlite3.Connection, rows: Sequence[Sequence[object]]) -> None:
-    for at in range(0, len(rows), _ROWS_PER_INSERT):
-        some = rows[at : at + _ROWS_PER_INSERT]
-        marks = ", ".join(["(?, ?, ?, ?, ?, ?)"] * len(some))
-        db.execute(f"INSERT INTO log VALUES {marks}", list(chain.from_iterable(some)))
+    return key or 0
