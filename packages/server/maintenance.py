@@ -51,20 +51,29 @@ class Maintenance:
         self._indexed = START
         self._indexing = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
-        self._worked_at = time.monotonic()
+        self._worked_at = self.grown_at = time.monotonic()
 
     @property
     def is_resting(self) -> bool:
-        """Whether maintenance is running, or ran too recently to start again."""
+        """Whether maintenance is running, or must wait.
+
+        In a busy process a board waits for a pause or for its next snapshot, so that a text is
+        indexed once, however often it has changed.
+        """
         is_running = self._task is not None and not self._task.done()
-        return is_running or time.monotonic() < self._worked_at + _PAUSE_S
+        awaits_pause = self._backend.loop.is_crowded and not self._is_snapshot_due
+        since = max(self._worked_at, self.grown_at) if awaits_pause else self._worked_at
+        return is_running or time.monotonic() < since + _PAUSE_S
 
     @property
     def due(self) -> bool:
-        head = self._room.head
         if self._room.is_read_only:
             return False
-        return head != self._indexed or head.seq - self._snapshot_seq >= self._snapshot_every()
+        return self._room.head != self._indexed or self._is_snapshot_due
+
+    @property
+    def _is_snapshot_due(self) -> bool:
+        return self._room.head.seq - self._snapshot_seq >= self._snapshot_every()
 
     @property
     def _is_being_removed(self) -> bool:
