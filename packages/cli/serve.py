@@ -43,6 +43,7 @@ def serve(
     ] = None,
     page: Annotated[bool, typer.Option(help="Serve the board's page.")] = True,
     metrics: Annotated[bool, typer.Option(help="Serve /metrics, which needs no login.")] = False,
+    search: Annotated[bool, typer.Option(help="Index the boards, and answer searches.")] = True,
     base_url: Annotated[str | None, BASE_URL] = None,
     language: Languages = None,
     model: Model = None,
@@ -61,8 +62,8 @@ def serve(
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
     gc.set_threshold(*_COLLECT_EVERY)
-    search = search_settings(language, model, chunk_len, overlap, pooling)
-    run(_serve(store, files, host, port, origin or [], page, metrics, search, base_url))
+    settings = search and search_settings(language, model, chunk_len, overlap, pooling)
+    run(_serve(store, files, host, port, origin or [], page, metrics, settings, base_url))
 
 
 async def _serve(
@@ -73,7 +74,7 @@ async def _serve(
     origins: list[str],
     page: bool,
     metrics: bool,
-    search: SearchSettings,
+    search: SearchSettings | bool,
     base_url: str | None,
 ) -> None:
     from ..server import BoardServer  # here, so that `--help` need not load it

@@ -7,6 +7,7 @@ import uvicorn
 
 from ..protocol.limits import MAX_FRAME_BYTES
 from ..server import BoardServer
+from .web_socket import ShortcutSocket
 
 _FLUSH_S = 2.0
 
@@ -29,6 +30,8 @@ def web_server(boards: BoardServer) -> uvicorn.Server:
         boards,
         lifespan="off",  # the first request starts it, and `GracefulServer` stops it
         log_level="warning",  # at `info`, it logs each URL with its query
+        ws=ShortcutSocket,
+        ws_ping_interval=None,  # our server has a heartbeat of its own
         # Above our own limit, so that our server refuses a large frame itself and says why.
         ws_max_size=4 * MAX_FRAME_BYTES,
         ws_per_message_deflate=False,  # it would compress each broadcast once for each client

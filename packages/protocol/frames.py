@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, filterfalse
+from itertools import filterfalse
 from typing import Any, TypeAlias
 
 from ..crdt.dots import Id
@@ -13,6 +13,8 @@ from .limits import MAX_DEPTH, MAX_FRAME_BYTES, MAX_FRAME_MESSAGES, MAX_SERVER_F
 from .packing import array_header, pack, unpack
 
 Frame: TypeAlias = bytes | str
+Codec: TypeAlias = tuple[bool, bool]
+"""Whether a connection takes text frames, and whether it takes compact messages."""
 
 _PAGE_IDS = 500
 _ARRAY_BYTES = 3  # the most that either codec puts around the messages of a frame
@@ -113,13 +115,15 @@ class Parcel:
 
     def __init__(self, messages: Sequence[Mapping[str, Any]]) -> None:
         self.messages = messages
-        self._frames: dict[tuple[bool, bool], list[Frame]] = {}
+        self._frames: dict[Codec, list[Frame]] = {}
 
     def frames(self, text: bool = False, compact: bool = False) -> list[Frame]:
         if not (frames := self._frames.get((text, compact))):
             messages = list(map(shorten, self.messages)) if compact else self.messages
-            whole = encode_frames(messages, text)
-            frames = self._frames[text, compact] = [*chain.from_iterable(map(_fragments, whole))]
+            frames = []
+            for whole in encode_frames(messages, text):
+                frames += _fragments(whole)
+            self._frames[text, compact] = frames
         return frames
 
 

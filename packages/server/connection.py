@@ -2,15 +2,14 @@
 
 import asyncio
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from typing import Protocol
 
 from ..client.link import Link
 from ..protocol.client_messages import Hello, Question, parse_hello
 from ..protocol.errors import ProtocolError
-from ..protocol.frames import Frame, Parcel, decode_client_frame
+from ..protocol.frames import Codec, Frame, Parcel, decode_client_frame
 from ..protocol.server_messages import Closing, closing
 from ..store.base import UnknownBoard
 from ..sync.client.outbox import WINDOW_MESSAGES
@@ -27,6 +26,7 @@ from .send_queue import SendQueue
 from .throttle import ConnectionRate
 
 _MAX_INBOX_BYTES = 6 * 1024 * 1024  # far more than a client that keeps to its window can have
+_TOO_FAR_AHEAD = "the client sent too far ahead of its answers"
 
 Identify = Callable[[Hello], Awaitable[Credentials | None]]
 
@@ -35,8 +35,23 @@ class LinkClosed(ConnectionError):
     """The other end has gone."""
 
 
+class Shortcut(Protocol):
+    """A way past a link's tasks, for the frames that need not wait. The link carries the rest."""
+
+    listener: Callable[[Frame], None] | None
+    """While it is set, it may be given a frame in place of the link, but never out of order."""
+
+    def write(self, frame: Frame, /) -> bool:
+        """Send the frame now. False if it must go by the link."""
+
+
 async def serve(
-    rooms: Rooms, board: str, link: Link, identify: Identify, is_remote: bool = True
+    rooms: Rooms,
+    board: str,
+    link: Link,
+    identify: Identify,
+    is_remote: bool = True,
+    shortcut: Shortcut | None = None,
 ) -> Closing | None:
     """Serve a link until it ends. Returns the server's `closing` message, if it sent one."""
     rooms.count_connection(+1)
@@ -59,8 +74,8 @@ async def serve(
                 elif rooms.logins.is_outdated(who.user, asked_at):
                     last = closing("unavailable", "the login must be checked again")
                 else:
-                    encode = partial(Parcel.frames, text=text, compact=hello.get("compact", False))
-                    connection = Connection(rooms, driver, link, who, encode, is_remote)
+                    codec = text, hello.get("compact", False)
+                    connection = Connection(rooms, driver, link, shortcut, who, codec, is_remote)
                     return await connection.run(hello, frame)
     except LinkClosed:
         return None
@@ -89,8 +104,9 @@ class Connection:
         rooms: Rooms,
         driver: RoomDriver,
         link: Link,
+        shortcut: Shortcut | None,
         who: Credentials,
-        encode: Callable[[Parcel], list[Frame]],
+        codec: Codec,
         is_remote: bool,
     ) -> None:
         """A client in this process is trusted to read, and is held to no rate."""
@@ -101,18 +117,20 @@ class Connection:
         self._rate = ConnectionRate(driver.writes, who.user, self._wake) if is_remote else None
         self._queue = SendQueue(
             link.send,
-            encode,
+            codec,
             self._stop_reading,
             backend.sender,
             driver.budget,
             backend.limits,
             self._heartbeat,
+            shortcut.write if shortcut else None,
         )
+        self._shortcut = shortcut
         self._reading: asyncio.Timeout | None = None
         self._authorizing: asyncio.Task[None] | None = None
         self._answering: asyncio.Task[None] | None = None
         """This task runs only while there are questions, since most connections ask none."""
-        self._questions: deque[Question] = deque()
+        self._questions: list[Question] = []
 
     async def run(self, hello: Hello, frame: Frame) -> Closing | None:
         driver, queue = self._driver, self._queue
@@ -124,6 +142,8 @@ class Connection:
                     await self._read()
         finally:
             self._reading = None
+            if self._shortcut:
+                self._shortcut.listener = None
             queue.end()
             for task in filter(None, [self._authorizing, self._answering]):
                 task.cancel()
@@ -138,17 +158,24 @@ class Connection:
 
         Otherwise its pongs would wait too, and some ASGI servers would buffer without a bound.
         """
-        driver, heartbeat, waiting_bytes = self._driver, self._heartbeat, 0
-        while waiting_bytes <= _MAX_INBOX_BYTES:
-            frame = await self._link.recv()
-            if not ((heartbeat and heartbeat.take_pong(frame)) or self._rooms.closing):
-                waiting_bytes = driver.room.receive(self, frame)
-                driver.wake()
-        self._queue.closing = closing("too_slow", "the client sent too far ahead of its answers")
+        if self._shortcut:
+            self._shortcut.listener = self._receive
+        while self._reading:
+            self._receive(await self._link.recv())
+
+    def _receive(self, frame: Frame) -> None:
+        driver, heartbeat = self._driver, self._heartbeat
+        if (heartbeat and heartbeat.take_pong(frame)) or self._rooms.closing or not self._reading:
+            return
+        if driver.room.receive(self, frame) > _MAX_INBOX_BYTES:
+            self._queue.closing = closing("too_slow", _TOO_FAR_AHEAD)
+            self._stop_reading()
+        driver.wake()
 
     def _stop_reading(self) -> None:
-        if self._reading:
-            self._reading.reschedule(0)
+        reading, self._reading = self._reading, None
+        if reading:
+            reading.reschedule(0)
 
     def _wake(self) -> None:
         self._driver.room.wake(self)
@@ -188,7 +215,7 @@ class Connection:
     async def _answer(self) -> None:
         driver, user = self._driver, self._who.user
         while self._questions:
-            question = self._questions.popleft()
+            question = self._questions.pop(0)
             if self._rate:
                 await driver.reads.wait(user)
                 driver.reads.charge(user, 1)

@@ -8,7 +8,6 @@ proves that the client has read all that came before.
 import asyncio
 import secrets
 import time
-from collections import deque
 
 from ..protocol.errors import ProtocolError
 from ..protocol.frames import Frame, Parcel, decode_client_frame
@@ -21,24 +20,25 @@ _MAX_PONG_BYTES = 48
 class Heartbeat:
     def __init__(self, limits: Limits) -> None:
         self.ping_due = False
+        self.is_full = False
+        """The client has so much unread that nothing more may be sent."""
         self._limits = limits
         self._ping_bytes = min(MAX_FRAME_BYTES, limits.send_queue_bytes / 4)
-        self._pings: deque[tuple[str, int]] = deque()
+        self._pings: list[tuple[str, int]] = []
         """The token of each unanswered ping, and the bytes that were sent before that ping."""
         self._sent = self._pinged = self._read = 0  # in bytes, from the start of the connection
         self._pinged_at = self._owed_since = time.monotonic()
-        self._heard = asyncio.Event()
+        self._heard: asyncio.Event | None = None
 
     def count(self, frame: Frame) -> bool:
-        """Count a frame as sent, unless the client has too much unread. Returns whether it did."""
-        if self._sent - self._read > self._limits.send_queue_bytes:
-            return False
+        """Count a frame as sent. Returns whether a ping is due."""
         self._sent += len(frame)
+        self.is_full = self._sent - self._read > self._limits.send_queue_bytes
         self.ping_due |= self._sent - self._pinged > self._ping_bytes
-        return True
+        return self.ping_due
 
     async def next_pong(self) -> None:
-        self._heard.clear()
+        self._heard = asyncio.Event()
         await self._heard.wait()
 
     def check_silence(self) -> bool:
@@ -66,10 +66,12 @@ class Heartbeat:
             return False
         for token, sent in self._pings:
             if token == message.get("token"):
-                while self._pings.popleft()[0] != token:
+                while self._pings.pop(0)[0] != token:
                     pass
                 self._read, self._owed_since = sent, time.monotonic()
-                self._heard.set()
+                self.is_full = self._sent - self._read > self._limits.send_queue_bytes
+                if self._heard:
+                    self._heard.set()
                 return True
         return False
 

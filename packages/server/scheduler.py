@@ -74,16 +74,20 @@ class Scheduler:
     def of(self, board: str) -> "Budget":
         return self._budgets.setdefault(board, Budget(self))
 
-    def request(self, budget: "Budget") -> asyncio.Future[None] | None:
-        """The turn to wait for, or None if the board may go at once. Pass it to `give_back`."""
+    def lets_go(self, budget: "Budget") -> bool:
+        """Whether the board may work now, without a turn."""
         now = time.monotonic()
         debt_s = (budget.paid_at - now) * _LIGHT_SHARE
         if debt_s < _LIGHT_BURST_S and budget not in self._waiting:
             if debt_s < _LIGHT_BURST_S / 2:
                 self._light_until = now + _ACTIVE_S
-            return None
+            return True
         is_alone = not (self._waiting or self._holder or now < self._light_until)
-        if is_alone and budget.run_s < _UNQUEUED_S:
+        return is_alone and budget.run_s < _UNQUEUED_S
+
+    def request(self, budget: "Budget") -> asyncio.Future[None] | None:
+        """The turn to wait for, or None if the board may go at once. Pass it to `give_back`."""
+        if self.lets_go(budget):
             return None
         turn: asyncio.Future[None] = self._loop.create_future()
         budget.had_s = max(budget.had_s, self._least_had_s)  # time spent idle is not saved up
@@ -177,9 +181,15 @@ class Budget:
             run(None)
 
     def owe(self, cpu_s: float) -> bool:
-        """Note a small cost that can only be estimated. Returns whether it is time to `pay`."""
+        """Note a small cost that can only be estimated. True if the board must now `pay`."""
         self._owed_s += cpu_s
-        return self._owed_s > _LEAST_PAYMENT_S
+        if self._owed_s <= _LEAST_PAYMENT_S:
+            return False
+        if not self._scheduler.lets_go(self):
+            return True
+        self._scheduler.give_back(self, None, self._owed_s)
+        self._owed_s = 0
+        return False
 
     async def pay(self, cpu_s: float = 0) -> None:
         """Wait for a turn, for work on the loop that costs about `cpu_s`, and for what is owed."""

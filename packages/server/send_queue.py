@@ -7,13 +7,14 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextvars import Context
 from typing import TypeAlias
 
-from ..protocol.frames import Frame, Parcel
+from ..protocol.frames import Codec, Frame, Parcel
 from ..protocol.server_messages import Closing, closing
 from .heartbeat import Heartbeat
 from .limits import Limits
 from .scheduler import Budget
 
 _FRAME_CPU_S, _BYTE_CPU_S = 40e-6, 4e-9  # a send may wait, so its cost cannot be measured
+_WRITE_CPU_S = 10e-6  # the event loop makes the system call later
 
 Flush: TypeAlias = Callable[[], Awaitable[None]]
 """Sends what one connection has waiting, and raises nothing."""
@@ -79,22 +80,24 @@ class SendQueue:
     def __init__(
         self,
         send: Callable[[Frame], Awaitable[None]],
-        encode: Callable[[Parcel], list[Frame]],
+        codec: Codec,
         on_end: Callable[[], None],
         sender: Sender,
         budget: Budget,
         limits: Limits,
         heartbeat: Heartbeat | None,
+        write: Callable[[Frame], bool] | None = None,
     ) -> None:
         """`on_end` is called once the `closing` message is out, or nothing more can be sent.
 
         Sending counts against the board's `budget`. A client in this process needs no `heartbeat`.
+        While nothing waits, each frame is first offered to `write`, which tells if it was sent.
         """
         self.closing: Closing | None = None
         self.is_dropped = False
         """The client was not reading, so the queue has given up."""
         self.error: Exception | None = None
-        self._send, self._encode, self._on_end = send, encode, on_end
+        self._send, self._write, self._codec, self._on_end = send, write, codec, on_end
         self._sender, self._budget, self._limits = sender, budget, limits
         self._heartbeat = heartbeat
         self._queue: deque[Frame | Iterator[Parcel]] = deque()
@@ -107,10 +110,21 @@ class SendQueue:
         if self._bytes > self._limits.send_queue_bytes:
             self._drop()
         elif not self.closing:
-            for frame in self._encode(parcel):
-                self._queue.append(frame)
-                self._bytes += len(frame)
+            for frame in parcel.frames(*self._codec):
+                if self._is_scheduled or not (self._write and self._write_now(self._write, frame)):
+                    self._queue.append(frame)
+                    self._bytes += len(frame)
+                    self._schedule()
+
+    def _write_now(self, write: Callable[[Frame], bool], frame: Frame) -> bool:
+        heartbeat = self._heartbeat
+        if self._has_ended or (heartbeat and heartbeat.is_full):
+            return False
+        if self._budget.owe(_WRITE_CPU_S + _BYTE_CPU_S * len(frame)) or not write(frame):
+            return False
+        if heartbeat and heartbeat.count(frame):
             self._schedule()
+        return True
 
     def stream(self, parcels: Iterator[Parcel]) -> None:
         """Queue parcels that are made only as fast as the client reads them."""
@@ -130,6 +144,7 @@ class SendQueue:
 
     def close(self, message: Closing) -> None:
         """Send what is queued, and then this last message."""
+        self._schedule()  # It is a flush that ends the queue.
         self.put(Parcel([message]))
         self.closing = self.closing or message
 
@@ -170,7 +185,7 @@ class SendQueue:
             return
         self._flushing = asyncio.current_task()
         try:
-            if not self._queue:
+            if self._heartbeat and self._heartbeat.ping_due and not self._queue:
                 await self._ping()
             while self._queue:
                 if isinstance(item := self._queue.popleft(), (bytes, str)):
@@ -188,7 +203,7 @@ class SendQueue:
         self._sending_since = time.monotonic()
         async with self._budget.turn():
             parcel = next(parcels, None)
-            frames = self._encode(parcel) if parcel else []
+            frames = parcel.frames(*self._codec) if parcel else []
         if frames:
             self._queue.appendleft(parcels)
             for frame in frames:
@@ -197,8 +212,10 @@ class SendQueue:
 
     async def _send_frame(self, frame: Frame) -> None:
         self._sending_since, heartbeat = time.monotonic(), self._heartbeat
-        while heartbeat and not heartbeat.count(frame):
+        while heartbeat and heartbeat.is_full:
             await heartbeat.next_pong()
+        if heartbeat:
+            heartbeat.count(frame)
         if self._budget.owe(_FRAME_CPU_S + _BYTE_CPU_S * len(frame)):
             await self._budget.pay()
         await self._send(frame)
@@ -209,4 +226,4 @@ class SendQueue:
         is_over = self.closing and not self._queue
         if self._heartbeat and self._heartbeat.ping_due and not is_over:
             self._sending_since = time.monotonic()
-            await self._send(self._encode(self._heartbeat.ping())[0])
+            await self._send(self._heartbeat.ping().frames(*self._codec)[0])

@@ -18,6 +18,9 @@ from .connection import LinkClosed, serve
 from .metrics import Metrics
 from .rooms import Rooms
 
+SHORTCUT = "dotboard.shortcut"
+"""The ASGI extension by which `dotboard serve` offers a `Shortcut`."""
+
 _CLOSE_TIMEOUT_S = 2.0
 _GONE = (OSError, RuntimeError, WebSocketDisconnect)  # which one depends on the ASGI server
 
@@ -70,7 +73,8 @@ class SocketEndpoint:
             token, secret, name = hello.get("token"), hello.get("secret"), hello.get("name")
             return await self._authenticator.identify(socket, board, token, secret, name)
 
-        if last := await serve(rooms, board, _SocketLink(receive, send), identify):
+        link, offer = _SocketLink(receive, send), (scope.get("extensions") or {}).get(SHORTCUT)
+        if last := await serve(rooms, board, link, identify, shortcut=offer and offer["shortcut"]):
             await _close(socket, last["reason"])
 
 

@@ -19,7 +19,7 @@ class Line:
         self.open.set()
         budget = Scheduler().of("b")
         self.queue = SendQueue(
-            self.send, Parcel.frames, self.ended.set, sender, budget, Limits(**limits), None
+            self.send, (False, False), self.ended.set, sender, budget, Limits(**limits), None
         )
 
     async def send(self, frame):

@@ -1,0 +1,69 @@
+"""uvicorn's WebSocket, with a shortcut past ASGI for the frames of a connection that keeps up.
+
+Under ASGI each message wakes a task, and a broadcast is framed anew for each client. The handshake,
+the parsing, the closing and every frame that has to wait remain uvicorn's.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets import frames
+from websockets.protocol import OPEN
+
+from ..protocol.frames import Frame
+from ..server.transports import SHORTCUT
+
+_SMALL_LEN = 16_384
+
+
+class ShortcutSocket(WebSocketsSansIOProtocol):
+    """It is the `Shortcut` of its own scope. Compression must be off."""
+
+    listener: Callable[[Frame], None] | None = None
+    _is_small_read = False
+
+    async def run_asgi(self) -> None:
+        self.scope["extensions"][SHORTCUT] = {"shortcut": self}
+        await super().run_asgi()
+
+    def write(self, frame: Frame) -> bool:
+        is_open = self.conn.state is OPEN and not self.transport.is_closing()
+        if len(frame) > _SMALL_LEN or not (is_open and self.writable.is_set()):
+            return False
+        self.transport.write(_framed(frame))
+        return True
+
+    def data_received(self, data: bytes) -> None:
+        """A flood goes through uvicorn's queue, which lets other sockets be read in between."""
+        self._is_small_read = len(data) <= _SMALL_LEN
+        super().data_received(data)
+
+    def handle_bytes(self, event: frames.Frame) -> None:
+        if listener := self._listener_for(event):
+            listener(bytes(event.data))
+        else:
+            super().handle_bytes(event)
+
+    def handle_text(self, event: frames.Frame) -> None:
+        if (listener := self._listener_for(event)) and (text := _decoded(bytes(event.data))):
+            listener(text)
+        else:
+            super().handle_text(event)
+
+    def _listener_for(self, event: frames.Frame) -> Callable[[Frame], None] | None:
+        return self.listener if event.fin and self._is_small_read and self.queue.empty() else None
+
+
+@lru_cache(1, typed=True)  # A broadcast goes to one client after another.
+def _framed(frame: Frame) -> bytes:
+    if isinstance(frame, str):
+        return frames.Frame(frames.Opcode.TEXT, frame.encode()).serialize(mask=False)
+    return frames.Frame(frames.Opcode.BINARY, frame).serialize(mask=False)
+
+
+def _decoded(data: bytes) -> str | None:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return None
