@@ -70,9 +70,7 @@ node_modules/.installed: package.json
 
 # Its SQLite binding is compiled here, against the headers of the Node that will run it.
 benchmarks/hocuspocus/node_modules/.installed: benchmarks/hocuspocus/package.json
-	cd benchmarks/hocuspocus && npm_config_build_from_source=true \
-		npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" \
-		npm install --no-audit --no-fund --no-package-lock
+	cd benchmarks/hocuspocus && npm install --no-audit --no-fund --no-package-lock
 	touch $@
 
 benchmarks/yjs/node_modules/.installed: benchmarks/yjs/package.json

@@ -19,18 +19,20 @@ _BOARDS = {OURS: Dotboard, "pycrdt": Pycrdt, "Loro": Loro}
 _SIZES = [1_000, 10_000]
 _ROUNDS = 3
 _CHOICES = [*ROWS, "growth", "stall", *crowds.ROWS, simulating.ROW]
-_OF_SERVERS = {*SERVER_ROWS, "stall", *crowds.ROWS}
+_GROUPS = {"server": {*SERVER_ROWS, "stall", *crowds.ROWS}, "load": set(crowds.ROWS)}
 _ROOT = Path(__file__).parents[2]
+_PAGE = _ROOT / "docs" / "performance.md"
 
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "python -m benchmarks.board",
         description=__doc__,
-        epilog="A whole run rewrites docs/performance.md. A part of one draws in build/.",
+        epilog="A whole run rewrites docs/performance.md, and `--rows load` its first tables."
+        " A part of a run draws in build/.",
     )
     parser.add_argument("--sizes", type=int, nargs="+", default=_SIZES, metavar="STICKERS")
-    parser.add_argument("--rows", nargs="+", default=_CHOICES, choices=[*_CHOICES, "server"])
+    parser.add_argument("--rows", nargs="+", default=_CHOICES, choices=[*_CHOICES, *_GROUPS])
     parser.add_argument("--rounds", type=int, default=_ROUNDS)
     parser.add_argument("--release", metavar="FOLDER", help="race another release too")
     arguments = parser.parse_args()
@@ -73,12 +75,12 @@ def _measure(sizes: list[int], rows: set[str], rounds: int, release: str | None)
 def main() -> None:
     arguments = _arguments()
     sizes = sorted(set(arguments.sizes))
-    rows = set(arguments.rows) | (_OF_SERVERS if "server" in arguments.rows else set())
+    rows = {row for name in arguments.rows for row in _GROUPS.get(name, [name])}
     results = _measure(sizes, rows, arguments.rounds, arguments.release)
-    made = [*crowds.measure(rows, arguments.release), *tables(results)]
-    made += simulating.measure(rows, arguments.release)
+    of_load = list(crowds.measure(rows, arguments.release))
+    made = [*tables(results), *simulating.measure(rows, arguments.release)]
 
-    print_tables(made)
+    print_tables([*of_load, *made])
     print(page.machine())
 
     whole = (sizes, arguments.rows, arguments.rounds) == (_SIZES, _CHOICES, _ROUNDS)
@@ -88,7 +90,9 @@ def main() -> None:
         chart.draw(results, folder / "performance.png")
         print(f"The chart is {folder / 'performance.png'}")
     if whole:
-        page.write(folder / "performance.md", [t for t in made if RELEASE not in t.head])
+        page.write(_PAGE, "make bench", made)
+    if rows >= _GROUPS["load"]:
+        page.write(_PAGE, "make bench, load", of_load)
 
 
 if __name__ == "__main__":

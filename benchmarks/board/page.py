@@ -7,8 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .results import Table
+from .rows import RELEASE
 
-_BEGIN, _END = "<!-- make bench: begin -->", "<!-- make bench: end -->"
 _LIBRARIES = ("pycrdt", "loro", "pycrdt-websocket", "pydantic", "msgpack", "uvicorn")
 
 
@@ -22,10 +22,17 @@ def machine() -> str:
     )
 
 
-def write(page: Path, tables: list[Table]) -> None:
-    before, _, rest = page.read_text(encoding="utf-8").partition(_BEGIN)
-    _, end, after = rest.partition(_END)
+def write(page: Path, section: str, tables: list[Table]) -> None:
+    """The tables that compare two releases are left out."""
+    first, last = f"<!-- {section}: begin -->", f"<!-- {section}: end -->"
+    before, _, rest = page.read_text(encoding="utf-8").partition(first)
+    _, end, after = rest.partition(last)
     if not end:
-        raise SystemExit(f"{page} must hold {_BEGIN} and then {_END}")
-    parts = [_BEGIN, machine(), *(table.markdown() for table in tables), _END]
+        raise SystemExit(f"{page} must hold {first} and then {last}")
+    parts = [
+        first,
+        machine(),
+        *(table.markdown() for table in tables if RELEASE not in table.head),
+        last,
+    ]
     page.write_text(before + "\n\n".join(parts) + after, encoding="utf-8")

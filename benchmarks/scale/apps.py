@@ -1,15 +1,14 @@
 """Two ASGI apps for the load benchmark, each run on uvicorn as a host would run its own.
 
 python -m benchmarks.scale.apps             # a relay that checks and stores nothing
-python -m benchmarks.scale.apps STORE_URL   # dotboard, mounted in a Starlette app
+python -m benchmarks.scale.apps STORE_URL   # dotboard, mounted in a FastAPI app
 """
 
 import sys
 from collections import defaultdict
 
 import uvicorn
-from starlette.applications import Starlette
-from starlette.routing import Mount
+from fastapi import FastAPI
 
 from dotboard.cli.web_server import listen
 from dotboard.server import BoardServer
@@ -31,7 +30,10 @@ async def relay(scope, receive, send) -> None:
 
 
 if __name__ == "__main__":
-    app = Starlette(routes=[Mount("/", BoardServer(sys.argv[1]))]) if sys.argv[1:] else relay
+    app = relay
+    if sys.argv[1:]:
+        app = FastAPI()
+        app.mount("/", BoardServer(sys.argv[1]))
     bound, url = listen("127.0.0.1", 0)
     print(f"Serving on {url}", flush=True)
     uvicorn.Server(uvicorn.Config(app, lifespan="off", log_level="warning")).run([bound])

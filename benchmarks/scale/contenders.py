@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,61 +12,66 @@ from dotboard.store import open_store
 from dotboard.store.catalog import create_board
 
 from ..other_release import command_of, module_of
-from .rig import throwaway
+from .rig import cpu_s, family_of, resident_mb, throwaway
 from .speakers import Speaker, ToDotboard, ToHocuspocus, ToRelay
 
-OURS, MOUNTED, RELEASE = "dotboard", "mounted", "other release"
-HOCUSPOCUS, STORING, RELAY = "Hocuspocus", "Hocuspocus, SQLite", "relay"
-NAMES = (OURS, MOUNTED, HOCUSPOCUS, STORING, RELAY)
+NO_SEARCH, OURS, MOUNTED, RELEASE = "search off", "dotboard", "mounted", "other release"
+HOCUSPOCUS, RELAY = "Hocuspocus", "relay"
+NAMES = (NO_SEARCH, OURS, MOUNTED, HOCUSPOCUS, RELAY)
 
 _ROOT = Path(__file__).parents[2]
 _NODE_FOLDER = _ROOT / "benchmarks" / "hocuspocus"
 
 
 class Running(NamedTuple):
-    pid: int
-    port: int
+    pids: list[int]
+    ports: list[int]
     speaker: type[Speaker]
     tokens: dict[str, str]
     """By board."""
+    store_url: str
+
+    def cpu_s(self) -> float:
+        return sum(cpu_s(pid) for server in self.pids for pid in family_of(server))
+
+    def resident_mb(self) -> float:
+        return sum(resident_mb(pid) for server in self.pids for pid in family_of(server))
 
 
 @contextmanager
 def running(
-    name: str, boards: int, store: str = "sqlite", release: str | None = None
+    name: str, boards: int, store: str = "sqlite", release: str | None = None, processes: int = 1
 ) -> Iterator[Running]:
     """`release` is the folder that `RELEASE` runs."""
-    if name in (HOCUSPOCUS, STORING) and not (_NODE_FOLDER / "node_modules").is_dir():
+    if name == HOCUSPOCUS and not (_NODE_FOLDER / "node_modules").is_dir():
         raise SystemExit("Hocuspocus is not installed: `make bench` installs it")
-    with throwaway(store) as rig:
+    with throwaway(store) as rig, ExitStack() as stack:
         apps = [sys.executable, "-m", "benchmarks.scale.apps"]
-        node = ["node", _NODE_FOLDER / "server.js"]
         serve = ["serve", "--store", rig.url, "--port", "0"]
         command, speaker = {
+            NO_SEARCH: ([sys.executable, "-m", "dotboard", *serve, "--no-search"], ToDotboard),
             OURS: ([sys.executable, "-m", "dotboard", *serve], ToDotboard),
             MOUNTED: ([*apps, rig.url], ToDotboard),
             RELEASE: ([*command_of(release), *serve], ToDotboard),
-            HOCUSPOCUS: (node, ToHocuspocus),
-            STORING: ([*node, rig.folder / "documents.db"], ToHocuspocus),
+            HOCUSPOCUS: (["node", _NODE_FOLDER / "server.js"], ToHocuspocus),
             RELAY: (apps, ToRelay),
         }[name]
-        if name in (OURS, MOUNTED, RELEASE):
+        if speaker is ToDotboard:
             tokens = _make_boards(rig.url, boards, release if name == RELEASE else None)
         else:
             tokens = {f"board{number:07}": "" for number in range(boards)}
-        log = rig.folder / "log"
-        with (
-            log.open("w") as errors,
-            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, cwd=_ROOT) as server,
-        ):
-            try:
-                port = int(server.stdout.readline().rpartition(b":")[2])
-                yield Running(server.pid, port, speaker, tokens)
-            except Exception as error:
-                error.add_note(f"The log of {name} ends:\n{log.read_text()[-2_000:]}")
-                raise
-            finally:
-                server.kill()
+        log, servers = rig.folder / "log", []
+        errors = stack.enter_context(log.open("w"))
+        for _ in range(processes):
+            server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, cwd=_ROOT)
+            servers.append(stack.enter_context(server))
+            stack.callback(server.kill)
+        try:
+            ports = [int(server.stdout.readline().rpartition(b":")[2]) for server in servers]
+            yield Running([server.pid for server in servers], ports, speaker, tokens, rig.url)
+        except Exception as error:
+            error.add_note(f"The log of {name} ends:\n{log.read_text()[-2_000:]}")
+            raise
 
 
 def _make_boards(url: str, count: int, release: str | None) -> dict[str, str]:

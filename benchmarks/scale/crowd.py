@@ -9,12 +9,11 @@ import resource
 import select
 import time
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from itertools import accumulate
 from typing import NamedTuple
 
 from .contenders import Running
-from .rig import cpu_s, resident_mb
 from .speakers import PATIENCE_S, Speaker
 
 STICKERS_EACH = 5
@@ -24,12 +23,14 @@ _VOCABULARY = """
     never always we should the our in on with before after every team customer docs pager"""
 _WORDS = _VOCABULARY.split()
 _JOINING_AT_ONCE = 100
+_QUIET_S, _QUIET_SHARE = 3, 0.05
 
 
 class Stint(NamedTuple):
     """What a stretch of work has cost. `cpu_us` and `bytes` are for one operation."""
 
     operations: int
+    seconds: float
     cpu_us: float
     bytes: float
     latencies: Counter[int]
@@ -43,9 +44,10 @@ class Stint(NamedTuple):
 
 
 class Crowd:
-    def __init__(self, server: Running, per_board: int) -> None:
+    def __init__(self, server: Running, per_board: int, by_board: bool = True) -> None:
+        """With `by_board`, a board's clients all go to one of the server's processes."""
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-        for pid in (0, server.pid):
+        for pid in (0, *server.pids):
             resource.prlimit(pid, resource.RLIMIT_NOFILE, (most_files, most_files))
         self._server, self._per_board = server, per_board
         self._latencies: Counter[int] = Counter()
@@ -53,12 +55,17 @@ class Crowd:
         self._poller = select.epoll()
         self._clients: list[Speaker] = []
         self._by_socket: dict[int, Speaker] = {}
-        logins = [login for login in server.tokens.items() for _ in range(per_board)]
+        self.operations = 0
+        logins = [
+            (server.ports[(number if by_board else seat) % len(server.ports)], board, token)
+            for number, (board, token) in enumerate(server.tokens.items())
+            for seat in range(per_board)
+        ]
         for at in range(0, len(logins), _JOINING_AT_ONCE):
             self._join(logins[at : at + _JOINING_AT_ONCE])
 
-    def _join(self, logins: list[tuple[str, str]]) -> None:
-        joining = [self._server.speaker(self._server.port, *login) for login in logins]
+    def _join(self, logins: list[tuple[int, str, str]]) -> None:
+        joining = [self._server.speaker(*login) for login in logins]
         self._clients += joining
         for client in joining:
             self._by_socket[client.socket.fileno()] = client
@@ -81,29 +88,59 @@ class Crowd:
 
     def idle(self, seconds: float) -> float:
         """Only answer pings. Returns the share of a core that the server used."""
-        used_s, end = cpu_s(self._server.pid), time.monotonic() + seconds
+        used_s, end = self._server.cpu_s(), time.monotonic() + seconds
         while time.monotonic() < end:
             self._listen(0.1)
-        return (cpu_s(self._server.pid) - used_s) / seconds
+        return (self._server.cpu_s() - used_s) / seconds
+
+    def put_off_s(self) -> float:
+        """Wait until the server rests. Returns the CPU time that it has used by then."""
+        used_s, quiet = 0.0, 0
+        while quiet < _QUIET_S:
+            share = self.idle(1)
+            used_s, quiet = (used_s, quiet + 1) if share < _QUIET_SHARE else (used_s + share, 0)
+        return used_s
 
     def work(self, seconds: float, rate: float) -> Stint:
+        def edit_at_random_times(due: float, end: float) -> None:
+            while due < end:
+                self._listen(max(due - time.monotonic(), 0))
+                while due <= min(time.monotonic(), end):
+                    self._write(due)
+                    due += random.expovariate(rate)
+
+        return self._measure(seconds, edit_at_random_times)
+
+    def saturate(self, seconds: float, in_flight: int) -> Stint:
+        """Make a new edit as soon as an earlier one has reached everybody."""
+
+        def keep_in_flight(_: float, end: float) -> None:
+            while (now := time.monotonic()) < end:
+                while len(self._in_flight) < in_flight:
+                    self._write(now)
+                self._listen(0.1)
+
+        return self._measure(seconds, keep_in_flight)
+
+    def _write(self, due: float) -> None:
+        client = random.choice(self._clients)
+        self._expect(client.write(random.choice(client.stickers), *_edit()), client, due)
+
+    def _measure(self, seconds: float, edit: Callable[[float, float], None]) -> Stint:
         """It ends when every edit has reached everybody on its board."""
         self._latencies = Counter()
-        pid, read = self._server.pid, self._bytes_read()
-        used_s, due, done = cpu_s(pid), time.monotonic(), 0
-        end = due + seconds
+        server, read, before = self._server, self._bytes_read(), self.operations
+        used_s, began = server.cpu_s(), time.monotonic()
         gc.disable()  # a pause of ours would count against the server
-        while due < end:
-            self._listen(max(due - time.monotonic(), 0))
-            while due <= min(time.monotonic(), end):
-                client = random.choice(self._clients)
-                self._expect(client.write(random.choice(client.stickers), *_edit()), client, due)
-                due, done = due + random.expovariate(rate), done + 1
+        edit(began, began + seconds)
         self._settle()
         gc.enable()
+        done, took_s = self.operations - before, time.monotonic() - began
         assert self._latencies.total() == done * (self._per_board - 1)
-        cpu_us, read = (cpu_s(pid) - used_s) * 1e6, self._bytes_read() - read
-        return Stint(done, cpu_us / done, read / done, self._latencies, resident_mb(pid))
+        cpu_us, read = (server.cpu_s() - used_s) * 1e6, self._bytes_read() - read
+        return Stint(
+            done, took_s, cpu_us / done, read / done, self._latencies, server.resident_mb()
+        )
 
     def _bytes_read(self) -> int:
         return sum(client.bytes_read for client in self._clients)
@@ -115,6 +152,7 @@ class Crowd:
             self._listen(0.1)
 
     def _expect(self, edit: Hashable, author: Speaker, due: float) -> None:
+        self.operations += 1
         self._in_flight[edit] = [due, author, self._per_board]
 
     def _listen(self, timeout_s: float) -> None:

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,6 +47,19 @@ def throwaway(store: str) -> Iterator[Rig]:
 
             url = next(line for line in shell.stdout if line.startswith("postgresql://"))
             yield Rig(url.strip(), Path(folder), pg_ctl)
+
+
+def family_of(pid: int) -> list[int]:
+    """The process and all its descendants."""
+    children: dict[int, list[int]] = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):  # the process has ended
+            parent = int(stat.read_text().rpartition(")")[2].split()[1])
+            children.setdefault(parent, []).append(int(stat.parent.name))
+    family = [pid]
+    for member in family:
+        family += children.get(member, ())
+    return family
 
 
 def cpu_s(pid: int) -> float:

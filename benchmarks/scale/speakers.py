@@ -1,10 +1,12 @@
 """Clients that speak each server's wire on a bare socket, to leave the machine to the server."""
 
 import base64
+import io
 import secrets
 import socket
 import struct
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 
 import msgpack
 
@@ -13,6 +15,7 @@ from dotboard.protocol.frames import decode_frame
 
 PATIENCE_S = 60
 _BINARY, _CLOSE, _PING, _PONG = 0x82, 0x88, 0x89, 0x8A
+_HAS_ORIGIN, _VALUES, _ARRAY = 0x80, 8, 117  # in an update of Yjs
 
 
 class Speaker:
@@ -94,7 +97,7 @@ class ToDotboard(Speaker):
         return dot
 
     def edits_in(self, frame: bytes) -> Iterator[Hashable]:
-        for message in decode_frame(frame):
+        for message in _messages_in(frame):
             if message["type"] == "delta":
                 for entries, _ in next(iter(message["delta"][1].values())).values():
                     yield f"{entries[0][1]}:{entries[0][2]}"
@@ -121,6 +124,8 @@ class ToHocuspocus(Speaker):
 
     _AUTHENTICATE, _ASK_FOR_ALL = b"\x02\x00\x00", b"\x00\x00\x01\x00"
     _ALL, _UPDATE = b"\x00\x01", b"\x00\x02"
+    _later_items: set[tuple[int, int]] = set()
+    """An edit is known by its first item. These are the others, of all clients."""
 
     def greet(self, token: str) -> None:
         import pycrdt  # here, so that the other servers need no `bench` extra
@@ -149,19 +154,53 @@ class ToHocuspocus(Speaker):
     def _send_update(self) -> Hashable:
         update = self._with_length(self._updates.pop())
         self.send(self._name + self._UPDATE + update)
-        return _first_id(update)
+        first, *others = _item_ids(update)
+        self._later_items.update(others)
+        return first
 
     def edits_in(self, frame: bytes) -> Iterator[Hashable]:
         body = frame[len(self._name) :]
         if body.startswith(self._UPDATE):
-            yield _first_id(body[2:])
+            yield from (id for id in _item_ids(body[2:]) if id not in self._later_items)
         self.is_in |= body.startswith(self._ALL)
 
 
-def _first_id(update: bytes) -> bytes:
-    """The client and the clock of an update's first item. Its length and two counts come before."""
-    start = end = 4 if update[0] > 127 else 3
-    end += 5
-    while update[end] > 127:
-        end += 1
-    return update[start : end + 1]
+# A board's clients get the same frames, and a slow client would count against the server.
+_messages_in = lru_cache(256)(decode_frame)
+
+
+@lru_cache(256)
+def _item_ids(update: bytes) -> list[tuple[int, int]]:
+    """The client and the clock of each item in an update, into which Hocuspocus may merge many.
+
+    It reads only what these clients write: strings, and arrays of them, in root maps.
+    """
+    data, ids = io.BytesIO(update), []
+
+    def number() -> int:
+        value = shift = 0
+        while (byte := data.read(1)[0]) > 127:
+            value, shift = value | (byte & 127) << shift, shift + 7
+        return value | byte << shift
+
+    def skip_value() -> None:
+        if number() == _ARRAY:
+            for _ in range(number()):
+                skip_value()
+        else:
+            data.read(number())
+
+    number()  # the update's length
+    for _ in range(number()):
+        items, client, clock = number(), number(), number()
+        for _ in range(items):
+            if (info := data.read(1)[0]) & _HAS_ORIGIN:
+                number(), number()
+            else:  # It names its map and its key.
+                number(), data.read(number()), data.read(number())
+            ids.append((client, clock))
+            length = number()
+            for _ in range(length if info & 31 == _VALUES else 0):
+                skip_value()
+            clock += length
+    return ids
