@@ -112,7 +112,7 @@ async def test_over_http_only_a_place_field_reads_an_object_as_a_place(boards, a
     assert values_of(ann, card) == VALUES
     assert ann.view().entities[card].column == "todo"
     refused = await post(boards, {"op": "Write", "id": card, "values": {"place": {"near": card}}})
-    assert 'over HTTP, {"column": ID}' in refused.json()["results"][0]["message"]
+    assert "a place has the unknown key 'near'" in refused.json()["results"][0]["message"]
 
 
 @pytest.mark.parametrize("style", [VALUES["style"], True, None, [[1e-7], {"a": "b"}]])
