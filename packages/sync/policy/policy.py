@@ -83,12 +83,16 @@ class Policy:
         """
         if refusal := self._by_settings(operation) or self._by_secrecy(operation, draft):
             return refusal
-        context = self._doc, self._user_id, self.role, self._board.phase, made_in
-        if refusal := Rules(operation, *context, self._owns, self.may_see).check(parts):
+        if refusal := self.rules(operation, made_in).check(parts):
             return refusal
         return (
             self._by_votes(operation) or self._by_nesting(operation) or self._by_limits(operation)
         )
+
+    def rules(self, operation: Operation, made_in: Phase | None = None) -> Rules:
+        """The schema's `Allow` rules alone, without the limits."""
+        context = self._doc, self._user_id, self.role, self._board.phase, made_in
+        return Rules(operation, *context, self._owns, self.may_see)
 
     def check_showing(self, delta: State, shown: Set[Id]) -> Refusal | None:
         """Check the limits for entities about to show. Others may have filled their places."""

@@ -7,6 +7,8 @@ A restore shows nobody anything that was kept from them:
 - What is hidden now is left alone, and so are all votes while a ballot is going on.
 - What the one who restores could not read, then or since, is left alone.
 - An entity is left alone if restoring it would give readers to anything that they could not read.
+
+An owner's restore also leaves alone each entity that a strict rule keeps them from changing so.
 """
 
 import hashlib
@@ -17,8 +19,9 @@ from functools import partial
 from typing import NamedTuple
 
 from ...crdt.dots import Id
-from ...crdt.schema.parts import DELETED
-from ...crdt.state import only, subjects_of
+from ...crdt.operation import Operation, Part
+from ...crdt.schema.parts import DELETED, Verb
+from ...crdt.state import name_in, only, subjects_of
 from ...pacing import paced
 from ...protocol.answers import Moment
 from ...protocol.columns import AddColumn
@@ -28,7 +31,8 @@ from ..log.board_state import BoardState
 from ..log.checkpoints import Log
 from ..log.entries import Head
 from ..log.reverting import Reverter, Slice
-from ..policy.audience import NO_ONE, Reader, outside
+from ..policy.audience import HOST, NO_ONE, Reader, outside
+from ..policy.policy import Policy
 from ..policy.read_rules import bearing_on
 from ..refusal import Refusal, refusal_for
 from .checks import empty_among
@@ -98,6 +102,9 @@ class Restorer:
         ids = board.doc.entities.keys() - board.hidden - past.unreadable()
         reverter = Reverter(board.doc, public, partial(_actor, board.secret), board.head.hash.hex())
         every = slices = list(reverter.entities(sorted(ids)))
+        if self._reader != HOST and (forbidden := _forbidden(board, self.user, every)):
+            ids -= forbidden
+            slices = _within(every, ids)
         while more := _to_skip(board, then, ids & public.entities.keys(), slices):
             ids -= more
             slices = _within(every, ids)
@@ -126,6 +133,17 @@ def _subjects(slices: Iterable[Slice]) -> set[Id]:
 def _within(slices: Iterable[Slice], ids: Set[Id]) -> list[Slice]:
     cut = (s._replace(delta=only(s.delta, sorted(subjects_of(s.delta) & ids))) for s in slices)
     return [one for one in paced(cut) if one.delta.fields]
+
+
+def _forbidden(board: BoardState, owner: str, slices: Iterable[Slice]) -> set[Id]:
+    """The entities in which the slices write something that the rules do not let this owner."""
+    policy, found = Policy(board, owner, "owner"), set[Id]()
+    for dot, delta, _ in slices:
+        rules = policy.rules(Operation(dot, 1, delta))
+        for key, ids in paced(delta.fields.items()):
+            verb: Verb = "delete" if key == DELETED else "write"
+            found.update(id for id in ids if rules.check([Part(verb, id, name_in(key), None)]))
+    return found
 
 
 def _to_skip(

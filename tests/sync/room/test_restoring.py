@@ -7,7 +7,7 @@ import pytest
 from dotboard.crdt import ops
 from dotboard.crdt.values import MAX_CHANGES, MAX_INT
 from dotboard.protocol import ProtocolError, commands
-from dotboard.schema import Allow, Counter, Field, Integer, Kind, Schema, SetOf
+from dotboard.schema import KANBAN, Allow, Counter, Field, Integer, Kind, Schema, SetOf
 from dotboard.server import Deny
 from dotboard.store.reading import run_job
 from dotboard.sync.log.entries import Archive, Commit
@@ -283,6 +283,33 @@ def test_an_owner_changes_nothing_that_they_cannot_read(table):
     assert restore(table.owner, seq) == "ack"
     assert estimate in ann.view().entities
     assert table.restore(seq).trashed == {estimate: "estimate"}
+
+
+def test_an_owner_changes_nothing_that_a_strict_rule_keeps_them_from_changing():
+    table = Table(schema=KANBAN)
+    olga, ann = table.owner, table.seat("ann")
+    card = card_of(olga)
+    anns, olgas = (one.makes("comment", on=card, text="Rash") for one in (ann, olga))
+    seq = end(table)
+    ann.do(ops.Write(anns, {"text": "Calm"})), olga.do(ops.Write(olgas, {"text": "Calm"}))
+    later = ann.makes("comment", on=card, text="Later")
+
+    assert restore(olga, seq) == "ack"
+
+    assert [values(ann, id)["text"] for id in (anns, olgas)] == ["Calm", "Rash"]
+    assert list(ann.view().deleted) == [later]
+    assert table.restore(seq).changed == {anns: "comment"}
+
+
+def test_an_owner_trashes_nothing_that_a_strict_rule_keeps_them_from_deleting():
+    strict = Allow("delete", "card", own=True, strict=True)
+    table = Table(schema=Schema("kept", PLANS.kinds, allow=[Allow("create", "card"), strict]))
+    olga, ann = table.owner, table.seat("ann")
+    anns, olgas = card_of(ann), card_of(olga)
+
+    assert restore(olga, 1) == "ack"
+
+    assert (list(ann.view().entities), list(ann.view().deleted)) == ([anns], [olgas])
 
 
 def test_an_entity_that_the_owner_leaves_alone_gets_no_new_readers():
