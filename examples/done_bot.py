@@ -21,17 +21,17 @@ def main(url: str, file: Path) -> None:
     state = json.loads(file.read_text()) if file.exists() else {"secret": secrets.token_hex(16)}
     login = {"Dotboard-Token": os.environ["DOTBOARD_TOKEN"], "Dotboard-Secret": state["secret"]}
     with httpx.Client(base_url=url, headers=login, timeout=60) as http:
-        if "seq" not in state:  # The first run starts from now.
+        if "cursor" not in state:  # The first run starts from now.
             now = send(http, http.build_request("GET", "entities", params={"limit": 1}))
-            state["seq"] = int(now.headers["Dotboard-Seq"])
+            state["cursor"] = now.headers["Dotboard-Seq"]
         while True:
             save(state, file)
-            query = {"after": state["seq"], "wait": 30}
+            query = {"after": state["cursor"], "wait": 30}
             page = send(http, http.build_request("GET", "changes", params=query)).json()
             for change in page["changes"]:
                 if is_move_to_done(change):
                     comment(http, change["id"], key=f"done-{change['seq']}-{change['id']}")
-            state["seq"] = page["seq"]
+            state["cursor"] = page["cursor"]
 
 
 def is_move_to_done(change: dict) -> bool:

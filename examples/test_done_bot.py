@@ -21,6 +21,10 @@ def running_bot(url, token, file):
             bot.kill()
 
 
+def saved_seq(file):
+    return int(json.loads(file.read_text())["cursor"].partition("-")[0])
+
+
 async def test_the_bot_misses_and_repeats_nothing_across_restarts(tmp_path):
     """Ann works through a second server on the same store, so also while the bot's is down."""
     store, file = f"sqlite:///{tmp_path}/boards.db", tmp_path / "bot.json"
@@ -38,7 +42,7 @@ async def test_the_bot_misses_and_repeats_nothing_across_restarts(tmp_path):
 
             async def handled():
                 seq = ann.seq
-                await until(lambda: file.exists() and json.loads(file.read_text())["seq"] >= seq)
+                await until(lambda: file.exists() and saved_seq(file) >= seq)
 
             old, first, second, third, busy = map(card, ["old", "1", "2", "3", "busy"])
             await move(old, "done")

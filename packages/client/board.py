@@ -310,7 +310,8 @@ class Board:
         """The latest changes that this user may see, of one entity or of all, newest first.
 
         For the next page, pass the last `seq` as `before`. Changes that share a `seq` come
-        together, so a page may be longer than `limit`. A shorter page is the last.
+        together, so a page may be longer than `limit`. A shorter page is the last, unless its
+        values are very long.
         """
         items = await self._ask("activity", entity=entity, before=before, limit=limit)
         found = (Activity(*(item[name] for name in Activity._fields)) for item in items)

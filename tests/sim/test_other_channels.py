@@ -4,6 +4,8 @@ The observer asks both servers the same, and must get the same answers. The twin
 text that the observer has never been allowed to read, and in the bytes of such entities' files.
 """
 
+import json
+import re
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import cache
@@ -110,7 +112,9 @@ async def answers(world, first, secret):
                 path if path[0] == "/" else f"/boards/{BOARD}/{path}",
             )
             answer = await http.request(method, url, params=query, json=body, headers=headers)
-            text = answer.text.replace(NAME_ENDING, "")
+            text = answer.text.replace(NAME_ENDING, "").replace(json.dumps(NAME_ENDING)[1:-1], "")
+            # A cursor's proof is a keyed hash of the log, as in a resume token.
+            text = re.sub(r'("cursor":"\d+)-\w+', r"\1", text)
             return answer.status_code, text + answer.headers.get("ETag", "")
 
         for format in ("json", "md", "csv"):

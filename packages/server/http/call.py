@@ -17,7 +17,7 @@ from ...sync.policy.identity import Credentials
 from ..authentication import Authenticator
 from ..driver import RoomDriver
 from ..rooms import Rooms
-from .errors import Failure, Invalid, Unauthorized, charge
+from .errors import Failure, Invalid, Outdated, Unauthorized, charge
 
 Body = TypeVar("Body", bound=BaseModel)
 Result = TypeVar("Result")
@@ -54,7 +54,8 @@ class Call:
     ) -> AsyncIterator[tuple[RoomDriver, Credentials]]:
         """`enter`, at the cost of one read. A follow-up costs less, and is never refused for that.
 
-        A read may wait for its turn, so it fails if the caller has been shut out by its end.
+        A read may wait for its turn. So it fails if, by its end, the caller has been shut out or
+        the room has ended.
         """
         async with self.enter(board) as (driver, who):
             if is_follow_up:
@@ -63,6 +64,8 @@ class Call:
                 charge(driver.reads, who.user, 1)
             yield driver, who
             await driver.read(partial(_check_admitted, who))
+            if driver.room.ended:
+                raise Outdated
 
     @asynccontextmanager
     async def enter(self, board: str) -> AsyncIterator[tuple[RoomDriver, Credentials]]:

@@ -2,14 +2,16 @@
 
 A stream is a series of pages. Each page is read like a request of its own, from `authenticate` on.
 So no change is sent to a user whose login has expired, or who has been shut out.
+
+A cursor is a client's resume token as text: a sequence number, and a proof of the log up to there.
+So a poller finds out when a backup was restored, even if the log has since grown past its cursor.
 """
 
 import asyncio
 import json
-import math
 import signal
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import partial
 from itertools import zip_longest
@@ -22,7 +24,7 @@ from typing_extensions import TypedDict
 
 from ...pacing import paced
 from ...protocol.answers import Activity, ActivityVerb
-from ...protocol.limits import MAX_HISTORY_LEN
+from ...store.reading import BoardLog
 from ...sync.log.board_state import BoardState
 from ...sync.policy.identity import Credentials
 from .. import questions
@@ -30,7 +32,7 @@ from ..driver import RoomDriver
 from ..rooms import Rooms
 from . import parameters
 from .call import Call, first_of
-from .errors import Unavailable, failure_for
+from .errors import Failure, Outdated, Unavailable, failure_for
 from .preconditions import valid_since
 
 EVENT_STREAM = "text/event-stream"
@@ -64,6 +66,8 @@ class Change(TypedDict):
 
 class _Position(TypedDict):
     seq: int
+    """The page has all changes up to this sequence number."""
+    cursor: str
     """Pass it as `after` for the next page."""
     more: bool
     """The log goes on past `seq`, so ask again at once."""
@@ -89,6 +93,8 @@ class _Encoded(NamedTuple):
 class _Page(NamedTuple):
     changes: list[_Encoded]
     position: _Position
+    cursors: Mapping[int, str]
+    """The cursor at each change's sequence number."""
 
 
 _Take: TypeAlias = Callable[[_Page], Awaitable[bool]]
@@ -102,21 +108,40 @@ async def activity_response(
     return _response(await _encoded(driver, who, found), {})
 
 
-async def _encoded(
-    driver: RoomDriver, who: Credentials, changes: list[Activity], full_len: float = math.inf
-) -> list[_Encoded]:
-    """The changes of as many entries as it takes to fill a page. A reveal can have very many."""
+async def _encoded(driver: RoomDriver, who: Credentials, changes: list[Activity]) -> list[_Encoded]:
+    """It works on a thread, since a reveal can have very many changes."""
 
     def encode(_: None) -> list[_Encoded]:
-        found, length = list[_Encoded](), 0
-        for change in paced(changes):
-            if length >= full_len and change.seq != found[-1].seq:
-                break
-            found.append(_Encoded(change.seq, _dump(change._asdict())))
-            length += len(found[-1].json)
-        return found
+        return [_Encoded(change.seq, _dump(change._asdict())) for change in paced(changes)]
 
     return await driver.compute(who.user, "read", lambda _: None, encode) if changes else []
+
+
+async def _cursors_at(driver: RoomDriver, who: Credentials, seqs: Set[int]) -> dict[int, str]:
+    end, log = driver.room.head, BoardLog(driver.log, driver.id)
+    token_at = driver.room.board.resume_token  # It reads only the board's secret.
+
+    def make(_: None) -> dict[int, str]:
+        heads = (end if seq == end.seq else log.record(seq).head for seq in paced(sorted(seqs)))
+        return {seq: f"{seq}-{proof}" for seq, proof in map(token_at, heads)}
+
+    if seqs == {end.seq}:
+        return make(None)
+    return await driver.compute(who.user, "read", lambda _: None, make)
+
+
+async def _check_cursor(driver: RoomDriver, who: Credentials, cursor: str) -> None:
+    """A cursor from before a rewrite cannot be checked. Its poller is told to reload instead."""
+    seq, board = _seq_in(cursor), driver.room.board
+    if cursor.isdecimal() or seq < max(board.first_seq, board.rewritten_seq):
+        return
+    if seq > driver.room.head.seq or await _cursors_at(driver, who, {seq}) != {seq: cursor}:
+        message = "the cursor is of another log, as after a restored backup: read the board afresh"
+        raise Failure(410, "replaced", message)
+
+
+def _seq_in(cursor: str) -> int:
+    return int(cursor.partition("-")[0])
 
 
 def _response(changes: list[_Encoded], more_keys: Mapping[str, object]) -> Response:
@@ -144,49 +169,56 @@ async def changes_response(call: Call, asked: parameters.Changes) -> Response:
         with suppress(TimeoutError):
             async with asyncio.timeout(asked.wait):
                 await follower.follow(page, take)
-    return _response(*page)
+    return _response(page.changes, page.position)
 
 
 class _Follower:
     def __init__(self, call: Call, rooms: Rooms, asked: parameters.Changes) -> None:
         self._call, self._rooms, self._board, self._limit = call, rooms, asked.board, asked.limit
-        self._seq = asked.after if asked.last_event_id is None else asked.last_event_id
+        self._cursor = asked.last_event_id or asked.after
+        self._last_driver: RoomDriver | None = None
+        """It has given the cursor. A room ends if its log is replaced, so it needs no check."""
         self._began = time.monotonic()
         self._user: str | None = None
         self._rest_s = 0.0
 
     async def read(self) -> _Page:
         """The next page. Only the first is refused for the rate. `follow` slows the others."""
-        while True:
-            async with self._call.reading(self._board, is_follow_up=bool(self._user)) as (
-                driver,
-                who,
-            ):
-                self._user, found, seq = who.user, list[Activity](), self._seq
-                if seq != driver.room.head.seq:
-                    found, seq = await questions.changes(driver, who, seq, self._limit)
-                changes = await _encoded(driver, who, found, MAX_HISTORY_LEN)
-                if len(changes) < len(found):
-                    seq = changes[-1].seq
-                page = _Page(changes, await driver.read(partial(self._position, who, seq)))
-                wait_s = driver.reads.wait_s(who.user)
+        page = None
+        while page is None:
+            with suppress(Outdated):
+                page = await self._try_reading()
             self._check_running()
-            if not driver.room.ended:  # Otherwise the page may hold what has just been erased.
-                self._seq, self._rest_s = seq, wait_s and wait_s + _THROTTLED_REST_S
-                return page
+        return page
 
-    def _position(self, who: Credentials, seq: int, board: BoardState) -> _Position:
+    async def _try_reading(self) -> _Page:
+        async with self._call.reading(self._board, is_follow_up=bool(self._user)) as (driver, who):
+            self._user, found, seq = who.user, list[Activity](), _seq_in(self._cursor)
+            if driver is not self._last_driver:
+                await _check_cursor(driver, who, self._cursor)
+            if seq != driver.room.head.seq:
+                found, seq = await questions.changes(driver, who, seq, self._limit)
+            changes = await _encoded(driver, who, found)
+            cursors = await _cursors_at(driver, who, {seq, *(change.seq for change in changes)})
+            position = await driver.read(partial(self._position, who, cursors[seq]))
+        wait_s = driver.reads.wait_s(who.user)
+        self._cursor, self._last_driver = cursors[seq], driver
+        self._rest_s = wait_s and wait_s + _THROTTLED_REST_S
+        return _Page(changes, position, cursors)
+
+    def _position(self, who: Credentials, cursor: str, board: BoardState) -> _Position:
         """What the user has lost is not named, since anybody may ask about any stretch of the log.
 
         A client that resumes is told as much: it gets a snapshot in the same cases.
         """
-        reader = board.reader(who)
+        reader, after, seq = board.reader(who), _seq_in(self._cursor), _seq_in(cursor)
         shifts = [board.audiences.shifted_seq.get(group, 0) for group in reader.groups]
         shifts += [valid_since(board), *(ended for ended, _ in reader.former_roles)]
         return {
             "seq": seq,
+            "cursor": cursor,
             "more": seq < board.head.seq,
-            "reload": any(0 < self._seq < shift <= seq for shift in shifts),
+            "reload": any(0 < after < shift <= seq for shift in shifts),
             "role": reader.role if board.is_restricted else None,
         }
 
@@ -265,21 +297,21 @@ class _EventStream(StreamingResponse):
             if events or time.monotonic() >= heartbeat_at:
                 heartbeat_at = time.monotonic() + timeout_s / 3
                 # This write waits for a slow reader, so no page is read that would lie waiting.
-                await self._write(send, f"id: {page.position['seq']}\n\n", timeout_s)
+                await self._write(send, f"id: {page.position['cursor']}\n\n", timeout_s)
             return time.monotonic() > ends_at
 
         await self._follower.follow(self._first, take)
 
     def _events(self, page: _Page) -> Iterator[str]:
         """Only an entry's last change has an id, so a stream that is cut resumes with all of it."""
-        changes, position = page
+        changes, position, cursors = page
         if position["role"] != self._role:
             self._role = position["role"]
             yield _event("role", self._role)
         if position["reload"]:
             yield _event("reload", {})
         for change, later in zip_longest(changes, changes[1:]):
-            id = "" if later and later.seq == change.seq else f"id: {change.seq}\n"
+            id = "" if later and later.seq == change.seq else f"id: {cursors[change.seq]}\n"
             yield f"{id}data: {change.json}\n\n"
 
     async def _write(self, send: Send, text: str, timeout_s: float, is_last: bool = False) -> None:

@@ -21,7 +21,7 @@ STATUSES = {
     404: "There is no such thing, or the caller may not see it.",
     408: "The request did not arrive in time.",
     409: "The Idempotency-Key was used for another request. Nothing is done.",
-    410: "That part of the log has been forgotten.",
+    410: "That part of the log has been forgotten, or the cursor is of a log since replaced.",
     412: "A field that the request touches has changed since its If-Match. Nothing is done.",
     413: "The body is too large, or the board has no room for it.",
     415: "The body has the wrong Content-Type.",
@@ -71,6 +71,13 @@ class Unauthorized(Failure):
 class Unavailable(Failure):
     def __init__(self, message: str = "the server cannot answer now") -> None:
         super().__init__(503, "unavailable", message, Retry_After="1")
+
+
+class Outdated(Unavailable):
+    """The room ended during a read. So the answer may hold what has been erased or deleted."""
+
+    def __init__(self) -> None:
+        super().__init__("the board was closed while it was being read: ask again")
 
 
 def failure_for(error: Exception, metrics: Metrics) -> Failure:

@@ -127,14 +127,17 @@ class Entities(_Cached):
     limit: _Limit = 100
 
 
+_Cursor = Annotated[str, Field(pattern="^[0-9]{1,15}(-[0-9a-f]{16})?$")]
+
+
 class Changes(OnBoard):
-    after: Index = Field(0, description="The `seq` of the previous page, or a Dotboard-Seq.")
+    after: _Cursor = Field("0", description="The `cursor` of the previous page, or a Dotboard-Seq.")
     wait: float = Field(
         0, ge=0, le=MAX_WAIT_S, description="How many seconds to wait, if there is no change yet."
     )
     limit: _Limit = 100
-    last_event_id: Index | None = Field(
-        None, alias="Last-Event-ID", description="It takes the place of `after`."
+    last_event_id: _Cursor | None = Field(
+        None, alias="Last-Event-ID", description="An event's id. It takes the place of `after`."
     )
 
 

@@ -17,7 +17,8 @@ from ...crdt.fugue.value import is_text
 from ...crdt.schema.parts import DELETED
 from ...crdt.state import name_in
 from ...pacing import paced
-from ...protocol.answers import Activity, ActivityVerb
+from ...protocol.answers import Activity, ActivityVerb, length_of
+from ...protocol.limits import MAX_HISTORY_LEN
 from ..log.board_state import BoardState
 from ..log.checkpoints import Log
 from ..log.entries import Accepted, to_entry
@@ -54,7 +55,10 @@ class _Touch(NamedTuple):
 
 
 class Changes:
-    """Once it is made, it can be read on any thread. A page never splits an entry of the log."""
+    """Makes one page. Once it is made, it can be read on any thread.
+
+    A page never splits an entry of the log. It ends early if its values are very long.
+    """
 
     def __init__(self, board: BoardState, reader: Reader, log: Log, values: PastValues) -> None:
         self._board, self._reader = board.for_history(), reader
@@ -62,6 +66,7 @@ class Changes:
         self._gained_seq = cache(lambda id: self._board.gained_seq(reader, id))
         shifts = (seq for seq, _ in reader.former_roles), board.audiences.shifted_seq.values()
         self._last_gain_seq = max([board.resumable_seq, *chain(*shifts)])
+        self._length = 0
 
     def after(self, seq: int, limit: int) -> tuple[list[Activity], int]:
         """The changes past `seq`, oldest first, and the sequence number to go on from.
@@ -76,10 +81,12 @@ class Changes:
         entries = self._entries(range(seq + 1, until + 1), None)
         touches = _first(_bursts(entries, newest_first=False), limit)
         found = self._described(touches, attrgetter("last_seq"))
+        if self._is_full:
+            return found, found[-1].seq
         return found, touches[-1].last_seq if len(touches) >= limit else until
 
     def before(self, seq: int | None, limit: int, entity: Id | None = None) -> list[Activity]:
-        """The changes before `seq`, newest first. They are fewer than `limit` only at the end."""
+        """The changes before `seq`, newest first."""
         board = self._board
         end = board.head.seq + 1 if seq is None else min(seq, board.head.seq + 1)
         scanned: Iterable[int] = range(end - 1, board.first_seq, -1)
@@ -90,9 +97,13 @@ class Changes:
             scanned = (at for at in chain(writes, [gained_seq]) if board.first_seq < at < end)
         bursts = _bursts(self._entries(scanned, entity), newest_first=True)
         found: list[Activity] = []
-        while len(found) < limit and (touches := _first(bursts, limit - len(found))):
+        while not self._is_full and (touches := _first(bursts, limit - len(found))):
             found += self._described(touches, attrgetter("first_seq"))
         return found
+
+    @property
+    def _is_full(self) -> bool:
+        return self._length >= MAX_HISTORY_LEN
 
     def _entries(self, seqs: Iterable[int], entity: Id | None) -> Iterator[list[_Touch]]:
         """What the user may see of each of these entries, if anything."""
@@ -140,8 +151,11 @@ class Changes:
             for touch in touches
             for seq in [touch.last_seq, *([touch.first_seq - 1] if touch.keys else [])]
         )
-        held, found = self._values.read(self._board, self._log, fields_wanted(asked)), []
+        held = self._values.read(self._board, self._log, fields_wanted(asked))
+        found: list[Activity] = []
         for touch in paced(touches):
+            if self._is_full and seq_of(touch) != found[-1].seq:
+                break
             if not (now := held.get((touch.id, touch.last_seq))):
                 continue
             before, after = {}, stored_values(now, touch.keys and map(name_in, touch.keys))
@@ -152,6 +166,7 @@ class Changes:
             if after or not touch.keys:
                 what = _verb(touch, after), touch.id, now.kind, *self._author(touch.actor)
                 found.append(Activity(seq_of(touch), touch.last_ms, *what, before, after))
+                self._length += sum(map(length_of, chain(before.values(), after.values())))
         return found
 
     def _author(self, actor: str | None) -> tuple[str | None, str | None]:

@@ -38,12 +38,18 @@ async def scene_of(store="memory://", authenticate=by_token, limits=UNTHROTTLED,
     options = {"authenticate": authenticate, "limits": limits, "next_boards": True}
     async with BoardServer(store, **options) as boards:
         await boards.create_board("Plans", id="b", columns=["todo", "done"], **board)
-        place = {"transport": httpx.ASGITransport(boards), "base_url": "http://boards/boards/b"}
-        async with (
-            boards.open("b", Identity("olga", "owner")) as olga,
-            httpx.AsyncClient(**place, headers={"Dotboard-Token": "ann"}) as http,
-        ):
-            yield Scene(boards, olga, http)
+        async with scene_on(boards) as scene:
+            yield scene
+
+
+@asynccontextmanager
+async def scene_on(boards):
+    place = {"transport": httpx.ASGITransport(boards), "base_url": "http://boards/boards/b"}
+    async with (
+        boards.open("b", Identity("olga", "owner")) as olga,
+        httpx.AsyncClient(**place, headers={"Dotboard-Token": "ann"}) as http,
+    ):
+        yield Scene(boards, olga, http)
 
 
 @asynccontextmanager

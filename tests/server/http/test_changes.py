@@ -7,9 +7,11 @@ from dataclasses import replace
 import pytest
 
 from dotboard.crdt import ops
-from dotboard.server import Identity
+from dotboard.server import BoardServer, Identity
+from dotboard.store.memory import MemoryStore
+from dotboard.sync.log.entries import START
 from tests.live import samples, serving, until
-from tests.server.http.scene import UNTHROTTLED, by_token, events_of, next_event, scene_of
+from tests.server.http.scene import UNTHROTTLED, by_token, events_of, next_event, scene_of, scene_on
 from tests.server.http.test_operations import why
 from tests.sync.policy.test_reading import PLANS, SECRET
 
@@ -65,7 +67,7 @@ async def test_pages_of_changes_join_up(kanban):
 
 
 async def test_a_page_of_long_texts_ends_early(kanban, monkeypatch):
-    monkeypatch.setattr("dotboard.server.http.changes.MAX_HISTORY_LEN", 1)
+    monkeypatch.setattr("dotboard.sync.room.activity.MAX_HISTORY_LEN", 1)
     a, b = await kanban.card("a"), await kanban.card("b")
 
     first = await kanban.get("changes")
@@ -85,6 +87,23 @@ async def test_a_read_that_has_waited_gives_nothing_to_a_user_who_was_shut_out_m
     assert why(await read) == (401, "unauthorized")
 
 
+@pytest.mark.parametrize("path", ["entities", "activity", "view", "changes"])
+async def test_a_read_that_has_waited_gives_nothing_that_was_erased_meanwhile(kanban, path):
+    async with kanban.boards.open("b", Identity("eve")) as eve:
+        eve.do(ops.Create("card", {"title": SECRET, "place": eve.place("todo")}))
+    await kanban.get("activity")
+    driver = kanban.boards._rooms()._rooms["b"]
+    driver.reads._users.clear()
+    async with driver._computing.setdefault("read", asyncio.Lock()):
+        read = asyncio.create_task(kanban.http.get(path))
+        await until(lambda: "ann" in driver.reads._users)
+        await kanban.boards.erase_user("eve")
+
+    response = await read
+    assert not any(word in response.text for word in (SECRET, '"eve"'))
+    assert response.status_code == (200 if path == "changes" else 503)
+
+
 async def test_a_point_that_the_log_lacks_is_an_error_and_starts_no_stream(kanban):
     await kanban.card("Ship it")
     await kanban.card("Plan it")
@@ -96,6 +115,37 @@ async def test_a_point_that_the_log_lacks_is_an_error_and_starts_no_stream(kanba
         ]
         assert (why(early), why(late)) == ((410, "forgotten"), (400, "invalid_shape"))
         assert "after is 99" in late.json()["message"]
+
+
+@pytest.mark.parametrize("cards", [0, 1, 3])
+async def test_a_cursor_of_a_lost_history_is_refused_however_far_the_log_has_grown(cards):
+    store, backup = MemoryStore(), MemoryStore()
+    async with scene_of(store, mode="kanban") as scene:
+        await scene.card("Kept")
+        kept = (await scene.get("changes"))["cursor"]
+        backup.append("b", START, store.read("b", 0, 100))
+        await scene.card("Lost")
+        lost = (await scene.get("changes", after=kept))["cursor"]
+
+    async with BoardServer(backup, authenticate=by_token) as boards, scene_on(boards) as scene:
+        made = [await scene.card("New") for _ in range(cards)]
+        resumed = {"Accept": "text/event-stream", "Last-Event-ID": lost}
+
+        assert why(await scene.http.get("changes", params={"after": lost})) == (410, "replaced")
+        assert why(await scene.http.get("changes", headers=resumed)) == (410, "replaced")
+        assert [one["id"] for one in (await scene.get("changes", after=kept))["changes"]] == made
+
+
+async def test_a_cursor_holds_across_erasures(kanban):
+    cards, given, page = [await kanban.card(title) for title in "abc"], [], {"cursor": 0}
+    for user in ("eve", "fay", "guy"):
+        page = await kanban.get("changes", after=page["cursor"], limit=1)
+        given += [change["id"] for change in page["changes"]]
+        async with kanban.boards.open("b", Identity(user)) as board:
+            board.do(ops.Vote(cards[0]))
+        await kanban.boards.erase_user(user)
+
+    assert given == cards
 
 
 async def test_a_poller_learns_of_each_entity_that_it_gains_or_loses(plans):
@@ -175,10 +225,11 @@ async def test_a_stream_gives_private_work_at_the_reveal_with_one_id_for_all_of_
         await retro.olga.set_phase("group")
 
         shown = [await next_event(events) for _ in ids]
+        cursor = (await retro.get("changes"))["cursor"]
 
     assert [event["data"]["id"] for event in shown] == sorted(ids)
     assert {(event["data"]["verb"], event["data"]["user"]) for event in shown} == {("show", None)}
-    assert [event.get("id") for event in shown] == [None, None, str(retro.olga.seq)]
+    assert [event.get("id") for event in shown] == [None, None, cursor]
 
 
 async def test_a_stream_goes_on_across_an_erasure_and_says_to_reload(kanban):
@@ -242,9 +293,10 @@ async def test_a_quiet_stream_has_heartbeats_and_a_bounded_life():
     limits = replace(UNTHROTTLED, send_timeout_s=0.05)
     async with scene_of(mode="kanban", limits=limits) as scene, stream(scene) as events:
         sent = [event async for event in events]
+        cursor = (await scene.get("changes"))["cursor"]
 
     assert len(sent) > 1
-    assert all(event == {"id": str(scene.olga.seq)} for event in sent)
+    assert all(event == {"id": cursor} for event in sent)
 
 
 async def test_a_stream_that_nobody_reads_is_dropped():

@@ -190,3 +190,17 @@ def test_a_variant_that_an_erasure_dropped_is_in_no_later_change_and_breaks_no_h
 
     assert activity(table, "bob", limit=1)[0].before == {"title": "Bob's"}
     assert table.history("bob", card, "title")[-2:] == ["Bob's", "Later"]
+
+
+def test_a_page_of_long_texts_ends_early_and_the_pages_join_up(table, monkeypatch):
+    ann, bob = table.seat("ann"), table.seat("bob")
+    card = card_of(ann)
+    for player in [ann, bob] * 3:
+        player.tries(ops.Splice(card, "notes", 0, 0, "x" * 100))
+    whole = activity(table, "ann")
+    monkeypatch.setattr("dotboard.sync.room.activity.MAX_HISTORY_LEN", 1_200)
+
+    first = activity(table, "ann")
+    second = activity(table, "ann", before=first[-1].seq)
+
+    assert (first, second) == (whole[:2], whole[2:4])

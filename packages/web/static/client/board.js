@@ -434,7 +434,7 @@ export class Board {
   /**
    * The latest changes that this user may see, of one entity or of all, newest first. For the next
    * page, pass the last `seq` as `before`. Changes that share a `seq` come together, so a page may
-   * be longer than `limit`. A shorter page is the last.
+   * be longer than `limit`. A shorter page is the last, unless its values are very long.
    * @param {{ entity?: T.Id, before?: number, limit?: number }} [options]
    * @returns {Promise<T.Activity[]>}
    */
