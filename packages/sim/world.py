@@ -256,7 +256,7 @@ class World:
 
     def _hand_over(self, device: Device, frame: Frame) -> None:
         client = device.client
-        pending, old_copy = dict(client.outbox.pending()), client.confirmed
+        pending, old_copy = client.outbox.pending(), client.confirmed
         knew = {*client.outbox.actors} if self.board.restores and not client.connected else set()
         steps = client.metadata.steps
         client.receive(self._swapper.down(frame) if self._swapper else frame)

@@ -147,8 +147,7 @@ class Board:
 
     def is_whole(self, entity: Entity) -> bool:
         """A view leaves out an entity whose content has been forgotten."""
-        fields = self.schema.kinds[entity.kind]["fields"] if self.rewritten_seq else {}
-        return all("default" in field or name in entity.fields for name, field in fields.items())
+        return not self.rewritten_seq or entity.fields.keys() >= self.schema.required[entity.kind]
 
     def place(self, entity: Entity) -> Any:
         for name in self.schema.places[entity.kind]:
@@ -157,14 +156,11 @@ class Board:
 
     def needed_by(self, entity: Entity) -> list[str]:
         """The entities that take this one along into the trash."""
-        return [
-            id
-            for name in self.schema.cascading[entity.kind]
-            for id in named_in(
-                self.schema.shape(entity.kind, name), entity.fields.get(name, [])[:1]
-            )
-            if id
-        ]
+        needed: list[str] = []
+        for name in self.schema.cascading[entity.kind]:
+            if writes := entity.fields.get(name):
+                needed += filter(None, named_in(self.schema.shape(entity.kind, name), writes[:1]))
+        return needed
 
     def in_trash(self, entity: Entity, changed: Mapping[str, Entity]) -> bool:
         """With the entities in `changed` as given there, as in the next two methods."""
@@ -487,9 +483,9 @@ class Board:
 
     def _reveal(self) -> None:
         """Show each hidden entity, unless it is held back or refers to one that stays hidden."""
-        whole = (id for id in self.hidden if self.is_whole(self.entities[id]))
-        stays = {id for id in whole if self.in_trash(self.entities[id], {})}
-        stays.update(filter(self._is_held, self.hidden))
+        stays = set(filter(self._is_held, self.hidden))
+        whole = [id for id in self.hidden.keys() - stays if self.is_whole(self.entities[id])]
+        stays.update(id for id in whole if self.in_trash(self.entities[id], {}))
         free = {id: self._targets(id) for id in self.hidden if id not in stays}
         while bound := {id for id in free.keys() - stays if free[id] & stays}:
             stays |= bound

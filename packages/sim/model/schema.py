@@ -57,6 +57,10 @@ class SchemaModel:
         self.phases: tuple[str, ...] = data["phases"]
         has_secrets = any(kind.get("private") for kind in self.kinds.values())
         self.secret_phase = self.phases[0] if has_secrets else None
+        self.required = {
+            name: {n for n, field in kind["fields"].items() if "default" not in field}
+            for name, kind in self.kinds.items()
+        }
         self.users = self._fields_of_shape("user")
         self.places = self._fields_of_shape("place")
         self.references = {
