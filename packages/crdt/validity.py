@@ -15,7 +15,7 @@ from .register import Entry
 from .schema.model import Schema
 from .schema.parts import Kind
 from .state import Birth, State, contributions_in
-from .values import TooLarge, characters_fault, to_json
+from .values import TooLarge, characters_fault, json_size
 
 MAX_WRITES = 500
 MAX_DELTA_BYTES = 255 * 1024
@@ -127,7 +127,7 @@ def votable_kinds(schema: Schema) -> list[str]:
 def check_limits(delta: State) -> State:
     """The delta, unless it is too large to be sent as one operation."""
     check_write_count(sum(map(len, delta.fields.values())))
-    if (size := len(to_json(delta).encode())) > MAX_DELTA_BYTES:
+    if (size := json_size(delta)) > MAX_DELTA_BYTES:
         raise Oversized(f"an operation may be {MAX_DELTA_BYTES:,} bytes at most, not {size:,}")
     return delta
 

@@ -12,6 +12,8 @@ import re
 from collections.abc import Callable
 from typing import TypeAlias
 
+import pydantic_core
+
 Value: TypeAlias = "bool | int | str | tuple[Value, ...] | None"
 
 MAX_TEXT_LEN = 100_000
@@ -80,6 +82,11 @@ def characters_fault(text: object) -> str | None:
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def json_size(checked: object) -> int:
+    """The bytes in `to_json` of a valid state or value, in a fraction of the time."""
+    return len(pydantic_core.to_json(checked))
 
 
 def fingerprint(value: object) -> str:

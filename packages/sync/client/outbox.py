@@ -26,7 +26,7 @@ from ...crdt.dots import Id
 from ...crdt.errors import Oversized
 from ...crdt.ops import Params
 from ...crdt.state import State, subjects_of
-from ...crdt.values import to_json
+from ...crdt.values import json_size
 from ...errors import DotboardError
 from ...protocol.client_messages import ClientMessage
 from ...protocol.limits import (
@@ -69,7 +69,7 @@ class Size(NamedTuple):
     @classmethod
     def of(cls, delta: State) -> "Size":
         writes = sum(id not in delta.entities for ids in delta.fields.values() for id in ids)
-        return cls(1, len(delta.entities) + writes or 1, len(to_json(delta).encode()))
+        return cls(1, len(delta.entities) + writes or 1, json_size(delta))
 
     def plus(self, *others: "Size") -> "Size":
         return Size(*map(sum, zip(self, *others, strict=True)))
@@ -175,7 +175,9 @@ class Outbox:
 
     def pending(self) -> dict[Id, State]:
         """The delta of each operation that awaits the server's answer, oldest first."""
-        return {dot: entry.delta for dot, entry in self.entries.items() if not entry.refusal}
+        # The search starts at the end, and so stops before the refused operations.
+        newest = (entry for entry in reversed(self.entries.values()) if not entry.refusal)
+        return {entry.dot: entry.delta for entry in [*islice(newest, self.pending_count)][::-1]}
 
     def refused(self) -> list[OutboxEntry]:
         # Answers come in order, so the search ends before it has reached the pending operations.

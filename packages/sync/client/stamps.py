@@ -12,9 +12,10 @@ from itertools import chain
 from ...crdt.contributions import Contributions
 from ...crdt.doc import Doc
 from ...crdt.dots import Id
+from ...crdt.fugue.value import is_text
 from ...crdt.operation import Operation
 from ...crdt.register import Register
-from ...crdt.state import State, name_in, without_texts
+from ...crdt.state import State, name_in
 from ...crdt.values import MAX_INT
 from ..policy.visibility import IsHidden, targets_of, written_references
 
@@ -33,18 +34,20 @@ def lamport_for(operation: Operation, doc: Doc, is_hidden: IsHidden, public: int
 
 def public_lamport(state: State, is_hidden: IsHidden) -> int:
     """The greatest lamport in a state or a delta, among the entities that everybody can see."""
-    births = (birth[1] for id, birth in state.entities.items() if not is_hidden(id))
-    writes = (
-        _last_stamp(held)
-        for registers in without_texts(state).fields.values()
-        for id, held in registers.items()
-        if not is_hidden(id)
-    )
-    return max(chain(births, writes), default=0)
+    greatest = 0
+    # The newest come first, so that `is_hidden` is asked about few.
+    for id, (_, born) in reversed([*state.entities.items()]):
+        if born > greatest and not is_hidden(id):
+            greatest = born
+    for key, registers in state.fields.items():
+        for id, held in () if is_text(key) else registers.items():
+            if (stamp := _last_stamp(held)) > greatest and not is_hidden(id):
+                greatest = stamp
+    return greatest
 
 
 def _stamps_on(state: State, ids: Iterable[Id]) -> Iterator[int]:
-    tables = without_texts(state).fields.values()
+    tables = [table for key, table in state.fields.items() if not is_text(key)]
     for id in filter(state.entities.__contains__, ids):
         yield state.entities[id][1]
         yield from (_last_stamp(table[id]) for table in tables if id in table)
