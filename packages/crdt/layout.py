@@ -8,7 +8,7 @@ arrival shows.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby, repeat
+from itertools import chain, groupby, repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from .sorted_map import SortedMap
 from .state import State, is_deleted, standing
 from .tree import Positions, Tree
 from .values import Value, custom_name_fault, is_id
-from .view import NOWHERE, Entities, Entity, Form, PlainView, Table, parent_of, sort_key
+from .view import NOWHERE, Entities, Entity, Form, PlainView, Table, sort_key
 
 _EMPTY: SortedMap[Any] = SortedMap({})
 _BATCH_LEN = 250
@@ -116,9 +116,11 @@ class Reader:
         ids: defaultdict[str, list[Id]] = defaultdict(list)
         for id, (kind, _) in self._state.entities.items():
             ids[kind].append(id)
-        for kind in self._plans:
-            for at in paced(range(0, len(ids[kind]), _BATCH_LEN)):
-                yield from self._batch(kind, ids[kind][at : at + _BATCH_LEN])
+        return chain.from_iterable(
+            self._batch(kind, ids[kind][at : at + _BATCH_LEN])
+            for kind in self._plans
+            for at in paced(range(0, len(ids[kind]), _BATCH_LEN))
+        )
 
     def _batch(self, kind: str, ids: list[Id]) -> list[Entity]:
         form, cells, place_at, is_member = self._plans[kind]
@@ -262,7 +264,7 @@ class Layout:
         return old, new
 
     def _listed_in(self, entity: Entity) -> str | None:
-        return parent_of(entity) or (NOWHERE if entity.kind in self._placed else None)
+        return entity.parent or entity.column or (NOWHERE if entity.kind in self._placed else None)
 
     def _update_parent(self, entity: Entity, stays: bool) -> None:
         """List an entity in its parent or its column, or take it out."""

@@ -16,6 +16,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import starmap
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..pacing import paced
@@ -138,8 +139,9 @@ class Tree:
     def positions(self) -> Positions:
         """Borrowed. It changes with the next call."""
         if self.stale:
-            tables = [self.state.fields.get(name, ()) for name in self._fields]
-            kept = (id for id in self.stale if id in self._links or any(id in t for t in tables))
+            kept = self._links.keys() & self.stale
+            for name in self._fields & self.state.fields.keys():
+                kept |= self.state.fields[name].keys() & self.stale
             links = {id: self._read(self.state, id) for id in paced(kept)}
             self._relink(links)
             for id, link in links.items():
@@ -167,8 +169,9 @@ class Tree:
 
     def with_dependents(self, ids: Iterable[Id]) -> set[Id]:
         """These entities, and all that need them, directly or not."""
-        self.positions()
-        return _closure(set(ids), self._needed_by)
+        if found := set(ids):
+            self.positions()
+        return _closure(found, self._needed_by)
 
     def taken_along(self, ids: Set[Id], leaving: Set[Id]) -> set[Id]:
         """What deleting these entities would take into the trash, once `leaving` has moved out."""
@@ -226,10 +229,11 @@ class Tree:
         """Take these links. Returns the entities whose position may have changed."""
         for id, link in paced(links.items()):
             self._set_link(id, link)
-        for link in paced(filter(None, links.values())):
-            for target in (link.holder, *(target for target, _ in link.needs)):
-                if target and target not in self._links:
-                    self._set_link(target, self._read(self.state, target))
+        present = list(filter(None, links.values()))
+        targets = {link.holder for link in present if link.holder}
+        targets.update([target for link in present for target, _ in link.needs])
+        for target in paced(targets.difference(self._links)):
+            self._set_link(target, self._read(self.state, target))
         changed, self._unsettled = self._unsettled, set()
         if not changed:
             return changed
@@ -247,12 +251,17 @@ class Tree:
         self._unsettled.add(id)
         if (old and old.kind) != (new and new.kind):
             self._unsettled.update(self._needed_by.get(id, ()))
-        for link, change in ((old, _disconnect), (new, _connect)):
-            for target, _ in link.needs if link else ():
-                change(self._needed_by, target, id)
-            if link and link.holder:
-                change(self._claimed_by, link.holder, id)
+        if old:
+            self._file(id, old, _disconnect)
+        if new:
+            self._file(id, new, _connect)
         _include(self._needing_several, id, new and len(new.needs) > 1)
+
+    def _file(self, id: Id, link: Link, change: Callable[[Edges, Id, Id], None]) -> None:
+        for target, _ in link.needs:
+            change(self._needed_by, target, id)
+        if link.holder:
+            change(self._claimed_by, link.holder, id)
 
     def _read(self, state: State, id: Id) -> Link | None:
         kind = state.entities[id][0] if id in state.entities else ""
@@ -281,10 +290,12 @@ class Tree:
     def _settle_trash(self, changed: set[Id]) -> set[Id]:
         """Returns the entities that have gone into the trash, or come out of it."""
         trash, links = self._positions.trash, self._links
-        for id in paced(changed):
-            link = links[id]
-            is_doomed = link and (link.deleted or not all(self._is_of(*to) for to in link.needs))
-            _include(self._doomed, id, is_doomed)
+        self._doomed -= changed
+        self._doomed.update(
+            id
+            for id in paced(changed)
+            if (link := links[id]) and (link.deleted or not all(starmap(self._is_of, link.needs)))
+        )
         region = _closure(changed, self._needed_by)
         before = trash & region
         trash -= before
@@ -293,7 +304,9 @@ class Tree:
         taken_along = {
             id
             for id in paced(at_the_edge)
-            if (link := links[id]) and any(target in trash for target, _ in link.needs)
+            if (link := links[id])
+            for target, _ in link.needs
+            if target in trash
         }
         now = _closure(taken_along | (region & self._doomed), self._needed_by)
         trash |= now
@@ -323,15 +336,18 @@ class Tree:
         for id in region & self._cut.keys():
             parents[id] = self._cut.pop(id)
         found: dict[Id, str | None] = {}
+        by_column: defaultdict[str | None, set[Id]] = defaultdict(set)
         for id in paced(changed):
-            column, level = self._column_above(id, region, found, moved), {id}
+            column = self._column_above(id, region, found, moved)
             if self._links[id] is None:
                 columns.pop(id, None)
             elif id not in columns or columns[id] != column:
-                while level:
-                    columns.update(dict.fromkeys(level, column))
-                    moved |= level
-                    level = _below(level, self._children) - changed
+                by_column[column].add(id)
+        for column, level in by_column.items():
+            while level:
+                columns.update(dict.fromkeys(level, column))
+                moved |= level
+                level = _below(level, self._children) - changed
         return moved
 
     def _column_above(
@@ -353,12 +369,16 @@ class Tree:
             column = found[id] if id in found else columns[id]
         else:
             column = link.column if (link := self._links[id]) else None
-        found.update(dict.fromkeys(path, column))
+        for below in path:
+            found[below] = column
         return column
 
 
 def _connect(edges: Edges, target: Id, id: Id) -> None:
-    edges.setdefault(target, set()).add(id)
+    if target in edges:
+        edges[target].add(id)
+    else:
+        edges[target] = {id}
 
 
 def _disconnect(edges: Edges, target: Id, id: Id) -> None:
