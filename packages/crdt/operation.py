@@ -116,8 +116,10 @@ class Operation(NamedTuple):
         """The entities that it creates or writes to."""
         if self.splice:
             return [self.splice.id]
-        written = [write.id for write in self.writes]
-        return list(dict.fromkeys([self.dot, *written] if self.made else written))
+        found: dict[Id, None] = {self.dot: None} if self.made else {}
+        for write in self.writes:
+            found[write[0]] = None
+        return [*found]
 
     @property
     def first_values(self) -> dict[str, Any]:
@@ -136,10 +138,12 @@ class Operation(NamedTuple):
 
     def completed(self, state: State, schema: Schema, kind_of: KindOf) -> Self:
         """The operation, whose parts also name the items that its removals leave out."""
+        if not schema.additive_fields:
+            return self
         values = {
             (id, name): shared.completed(contributions_in(state, id, name), value)
             for (id, name, value, _), shared in self.contributions(schema, kind_of)
-            if not shared.fault(value)
+            if shared.leaves_out(value) and not shared.fault(value)
         }
         if not values:
             return self
@@ -209,10 +213,10 @@ def write_params(schema: Schema, kind: str | None, id: Id, field: str, value: An
         return Delete(id) if value else Restore(id)
     if field.startswith(CUSTOM_PREFIX):
         return SetField(id, field, value)
-    kinds = [schema.kinds[kind]] if kind and kind in schema.kinds else schema.kinds.values()
-    is_place = any(field == candidate.place for candidate in kinds)
-    shown = schema.field_at(kind, field).shown(value)
-    return Move(id, value) if is_place else Write(id, {field: shown})
+    for candidate in [schema.kinds[kind]] if kind in schema.kinds else schema.kinds.values():
+        if field == candidate.place:
+            return Move(id, value)
+    return Write(id, {field: schema.field_at(kind, field).shown(value)})
 
 
 def change_params(shared: Additive, id: Id, field: str, change: Change) -> Any:
@@ -267,13 +271,15 @@ def _read_writes(delta: State) -> Operation:
         name = key.removeprefix(CONTRIBUTION_PREFIX)
         for id, ([(lamport, actor, counter, value)], covered) in registers.items():
             stamps.add((lamport, actor, counter))
-            writes.append(FieldWrite(id, name, value, covered))
+            writes.append(tuple.__new__(FieldWrite, (id, name, value, covered)))
             if covered:
                 _check_covers(covered, actor, id in delta.entities or name != key)
     check_write_count(len(writes))
     [(lamport, actor, counter)] = stamps
     dot = checked_dot(actor, counter, lamport)
-    return Operation(dot, lamport, delta, made, tuple(sorted(writes)))
+    writes.sort()
+    # This has half the cost of `Operation(...)`.
+    return tuple.__new__(Operation, (dot, lamport, delta, made, tuple(writes), None, None, None))
 
 
 def _check_covers(covered: Covered, actor: str, has_no_rivals: bool) -> None:

@@ -104,36 +104,40 @@ def parse_state(raw: object) -> State:
     """Check decoded data, whose arrays are tuples, and make a state of it."""
     try:
         raw, texts = _texts_apart(raw)
-        state = state_of(_validate(raw))
+        _, fields, _, tombstones = parts = _validate(raw)
     except ValidationError as error:
         raise from_validation("the state", error) from None
-    for registers in state.fields.values():
+    for registers in fields.values():
         if not registers:
             raise ProtocolError("a field is listed without a register")
         for register in registers.values():
-            if register[1] or len(register[0]) != 1:
+            if len(register[1]) > 1 or len(register[0]) != 1:
                 check_order(register)
-    if state.tombstones and not all(map(rising, state.tombstones.values())):
+    if tombstones and not all(map(rising, tombstones.values())):
         raise ProtocolError("a vote's unvotes must be sorted and distinct")
-    return state._replace(fields={**state.fields, **texts}) if texts else state
+    if texts:
+        fields.update(texts)  # The check has made a new dict.
+    return state_of(parts)
 
 
-def _texts_apart(raw: Any) -> tuple[Any, dict[str, Any] | None]:
+def _texts_apart(raw: Any) -> tuple[Any, dict[str, Any]]:
     """The data without its texts, and the texts, which are checked."""
-    fields = raw[1] if isinstance(raw, tuple) and len(raw) == 4 else None
-    if not isinstance(fields, dict):
-        return raw, None
-    keys = [key for key in fields if type(key) is str and key[:1] == TEXT_PREFIX]
-    if not keys:
-        return raw, None
-    texts = _validate_texts({key: upgrade_texts(fields[key]) for key in keys})
-    for held in texts.values():
-        if found := next(filter(None, map(fault, held.values())), None):
-            raise ProtocolError(found)
+    texts: dict[str, Any] = {}
+    if isinstance(raw, tuple) and len(raw) == 4 and isinstance(fields := raw[1], dict):
+        for key in fields:
+            if type(key) is str and key[:1] == TEXT_PREFIX:
+                texts[key] = upgrade_texts(fields[key])
+    if not texts:
+        return raw, texts
+    texts, rest = _validate_texts(texts), dict(fields)
+    for key, held in texts.items():
         if not held:
             raise ProtocolError("a field is listed without a text")
-    rest = {key: held for key, held in fields.items() if key not in texts}
-    return (raw[0], rest, *raw[2:]), texts
+        for text in held.values():
+            if found := fault(text):
+                raise ProtocolError(found)
+        del rest[key]
+    return (raw[0], rest, raw[2], raw[3]), texts
 
 
 def check_order(register: Register) -> None:

@@ -69,6 +69,10 @@ class Additive(FieldType):
         """A value to import: what its creation gives, and then the items of concurrent adds."""
         return [value]
 
+    def leaves_out(self, value: Any) -> bool:
+        """Whether `completed` may add to a value, which need not be valid."""
+        return False
+
     def completed(self, contributions: Contributions, value: Any) -> Any:
         """A valid contribution's value, with what it leaves out and these contributions tell."""
         return value

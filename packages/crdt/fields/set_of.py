@@ -205,6 +205,9 @@ class SetOf(Additive):
     def changes(self, value: Any) -> list[Change]:
         return [("Add" if adds else "Remove", item) for adds, item, _ in value]
 
+    def leaves_out(self, value: Any) -> bool:
+        return isinstance(value, tuple) and any(_is_change(c) and c[1] is None for c in value)
+
     def completed(self, contributions: Contributions, value: Any) -> Any:
         def item_of(removes: Iterable[AddId]) -> Any:
             return next(

@@ -137,10 +137,12 @@ def fault(text: Characters) -> str | None:
     runs, removals, marks, kept = text
     if not (runs or removals or marks):
         return "a text must not be empty"
-    if any(ids[1] + ids[2] - 1 > MAX_INT for ids in runs + removals):
-        return "a character's counter must be below 2^53"
-    if any(run[3] != START and not (run[3][0] and run[3][1]) for run in runs):
-        return "a run must hang on a character, or to the right of the start"
+    for ids in runs + removals:
+        if ids[1] + ids[2] - 1 > MAX_INT:
+            return "a character's counter must be below 2^53"
+    for _, _, _, hook, _ in runs:
+        if not (hook[0] and hook[1]) and hook != START:
+            return "a run must hang on a character, or to the right of the start"
     for (actor, counter, length, _, _), run in paced(pairwise(runs)):
         end = actor, counter + length
         if run[:2] < end or (run[:2] == end and run[3] == (actor, run[1] - 1, RIGHT)):
@@ -149,10 +151,12 @@ def fault(text: Characters) -> str | None:
         ends, starts = (before[4], before[0], before[1] + before[2]), (after[4], *after[:2])
         if starts < ends or (starts == ends and before[3] == after[3]):
             return "a text's removals must be sorted, apart, and as long as they can be"
-    if any(removal[4] == FOR_GOOD and removal[3] != 1 for removal in removals):
-        return "a removal that has no remover must have level 1"
-    if any(left[0] >= right[0] for left, right in pairwise(marks)):
-        return "a text must list each actor's mark once, in order"
+    for _, _, _, level, remover in removals:
+        if remover == FOR_GOOD and level != 1:
+            return "a removal that has no remover must have level 1"
+    for left, right in pairwise(marks):
+        if left[0] >= right[0]:
+            return "a text must list each actor's mark once, in order"
     removed = coalesced(removals) if removals else ()
     if not _holds_the_rest(runs, removed):
         return "a run must hold just those of its characters that have not been removed"

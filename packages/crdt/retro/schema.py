@@ -98,7 +98,7 @@ def _is_like(field: Field | None, usual: Field) -> bool:
 
 
 def require_retro(schema: Schema, params: object) -> None:
-    if not is_retro(schema):
+    if not (schema is RETRO or is_retro(schema)):
         raise InvalidOperation(
             f"{type(params).__name__} needs a board with the retro's stickers, groups and actions:"
             " use Create or Write"
