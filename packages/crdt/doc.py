@@ -22,7 +22,7 @@ from .lattice import UndoLog
 from .layout import Layout, Reader
 from .limit_counts import ColumnLimits, LimitCounts, Limits
 from .placing import Placer
-from .register import EMPTY, Entry, Register, absorb, compact
+from .register import EMPTY, Entry, absorb, compact
 from .schema.model import Schema
 from .schema.parts import Kind
 from .state import (
@@ -92,9 +92,10 @@ class Doc:
                 )
                 continue
             own = self._fields[name] = copied(name, registers)
-            for id, (entries, covered) in () if is_text(name) else paced(registers.items()):
+            for id, held in () if is_text(name) else paced(registers.items()):
+                entries, covered = held
                 if covered or len(entries) > 1:
-                    own[id] = compact(own[id])
+                    own[id] = compact(held)
                 if entries and entries[0][0] > lamport:
                     lamport = entries[0][0]
         self.lamport = lamport
@@ -259,20 +260,6 @@ class Doc:
         if self._layout and (votes or tombstones):
             self._layout.stale_votes.update(votes, tombstones)
         return changed
-
-    def join_write(self, name: str, id: Id, written: Register) -> set[Id]:
-        """`join`, for a delta that is one write, without the cost of making a `State` of it."""
-        if written[0][0][0] > self.lamport:
-            self.lamport = written[0][0][0]
-        own = self._fields.get(name) or self._fields.setdefault(name, {})
-        held = own.get(id, EMPTY)
-        joined = absorb(held, written)
-        if joined is held:
-            return set()
-        self._set(own, id, joined)
-        if self._tree:
-            self._tree.stale.add(id)
-        return {id}
 
     def _join_texts(self, own: dict[Id, Any], texts: Mapping[Id, Any], changed: set[Id]) -> None:
         for id, delta in texts.items():

@@ -171,12 +171,3 @@ class Replica:
         if self._counter == MAX_INT:
             raise InvalidOperation(f"actor {self._actor!r} has used its last counter: take another")
         return self._doc.clock(self._actor, self._counter + 1)
-
-
-def doc_unless_named(replica: Replica, encoded: bytes) -> Doc | None:
-    """The replica's doc, or None if the encoded delta may name the replica's actor.
-
-    Any other delta cannot move the actor's counter, so it may go straight into the doc.
-    """
-    needs_apply = replica._open is not None or replica._actor.encode() in encoded
-    return None if needs_apply else replica._doc

@@ -19,8 +19,6 @@ from typing import Annotated, Any, TypeAlias
 import pydantic
 from pydantic import TypeAdapter, ValidationError
 
-from ..crdt.contributions import CONTRIBUTION_PREFIX
-from ..crdt.doc import Doc
 from ..crdt.dots import Id
 from ..crdt.fugue.value import START, TEXT_PREFIX, fault
 from ..crdt.state import State, state_of
@@ -110,18 +108,6 @@ def from_row(raw: Row) -> State:
         raise from_validation("the delta", error) from None
 
 
-def join_row(doc: Doc, raw: Row) -> set[Id]:
-    """`doc.join(from_row(raw))`, which for a write makes no `State`."""
-    validate, build = _FORMS[len(raw)]
-    try:
-        row = validate(raw)
-    except ValidationError as error:
-        raise from_validation("the delta", error) from None
-    if build is _write and len(row[3]) < 2 and row[0][0] != CONTRIBUTION_PREFIX:
-        return doc.join_write(row[0], row[1], ((row[2],), row[3]))
-    return doc.join(build(row))
-
-
 def _vote(row: Row) -> State:
     return state_of(({}, {}, {row[0]: row[1]}, {}))
 
@@ -174,4 +160,3 @@ _FORMS: dict[int, tuple[Callable[[Any], Row], Callable[[Row], State]]] = {
     7: (_checker(TextKey, Dot, Actor, Count, Actor, Count, Count), _removal),
     8: (_checker(TextKey, Dot, Actor, Count, ActorOrNone, Index, Side, Typed), _insertion),
 }
-ROW_LENGTHS = tuple(_FORMS)

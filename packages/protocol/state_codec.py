@@ -11,7 +11,7 @@ from typing import Any
 from ..crdt.contributions import has_contributions
 from ..crdt.dots import Id
 from ..crdt.fugue.value import is_text
-from ..crdt.replica import Replica, doc_unless_named
+from ..crdt.replica import Replica
 from ..crdt.state import State, copied, without_texts
 from ..migrations.state import OLD_VERSIONS, upgrade_state
 from ..pacing import paced
@@ -19,13 +19,12 @@ from .columnar import from_columns, to_columns
 from .errors import ProtocolError
 from .limits import MAX_STATE_BYTES
 from .packing import pack, pack_in_pieces, seal, unpack, unseal
-from .rows import ROW_LENGTHS, SHORT_TEXT, from_row, is_row, join_row, to_row
+from .rows import SHORT_TEXT, from_row, is_row, to_row
 from .text_columns import Texts, from_text_columns, to_text_columns
 from .types import parse_state
 
 _HEADER = b"dB\x03"
 _OLD_HEADERS = [_HEADER[:-1] + bytes([version]) for version in OLD_VERSIONS]
-_ROW_STARTS = frozenset(_HEADER + bytes([0x90 + length]) for length in ROW_LENGTHS)  # as msgpack
 _COLUMNAR = b"\xc1"  # the one byte that msgpack never begins with
 _BYTES = bytes, bytearray, memoryview
 _MAX_ROWS = 32  # a state with a longer table than this is stored as compressed columns
@@ -78,12 +77,8 @@ def decode_state(data: bytes) -> State:
 
 
 def apply_encoded(replica: Replica, data: bytes) -> set[Id]:
-    """`replica.apply(decode_state(data))`, but quicker: most deltas go straight into the board."""
-    may_be_row = type(data) is bytes and data[:4] in _ROW_STARTS
-    if not (may_be_row and (doc := doc_unless_named(replica, data))):
-        return replica.apply(decode_state(data))
-    raw = unpack(unseal(_HEADER, data, "an encoded state"))
-    return join_row(doc, raw) if type(raw[0]) is str else doc.join(parse_state(raw))
+    """Take in the bytes that `encode_state` gave. Returns the entities that changed."""
+    return replica.apply(decode_state(data))
 
 
 def canonical(state: State) -> State:

@@ -1,4 +1,4 @@
-"""Rows, columns and `apply_encoded`, each against the nested maps that it stands for."""
+"""Rows and columns, each against the nested maps that it stands for."""
 
 import tracemalloc
 from unittest import mock
@@ -7,19 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotboard.crdt import Clock, Replica, State, merge, ops
-from dotboard.crdt.doc import Doc
+from dotboard.crdt import Replica, State, merge, ops
+from dotboard.crdt.values import json_size, to_json
 from dotboard.protocol import ProtocolError, apply_encoded, decode_state, encode_state, state_codec
 from dotboard.protocol.columnar import from_columns, to_columns
-from dotboard.protocol.packing import pack, pack_in_pieces, seal, unpack
-from dotboard.protocol.rows import from_row, join_row, to_row
+from dotboard.protocol.packing import pack, pack_in_pieces, unpack
+from dotboard.protocol.rows import from_row, to_row
 from dotboard.protocol.types import parse_state
-from dotboard.schema import RETRO
-from dotboard.testing.history import merged
 from tests.crdt.samples import ODD, deltas_of_every_operation
 from tests.properties import arbitrary
-
-CLOCK = Clock("ann", 1, 1)
 
 
 def test_every_operation_survives_encoding_and_the_common_ones_are_rows():
@@ -164,27 +160,6 @@ def test_a_check_stops_at_the_first_of_many_faults():
         assert caught.value.__context__.error_count() < 5
 
 
-def assert_bytes_apply_as_their_states_do(deltas, actor):
-    quick, plain = Replica(actor), Replica(actor)
-    for delta in deltas:
-        assert apply_encoded(quick, encode_state(delta)) == plain.apply(delta)
-        assert (quick.state, quick.view()) == (plain.state, plain.view())
-        assert quick.place("c") == plain.place("c")
-    assert quick.do(ops.CreateAction("Next")) == plain.do(ops.CreateAction("Next"))
-
-
-@given(st.lists(arbitrary.deltas, min_size=4), st.sampled_from(["b", "reader"]))
-def test_any_bytes_apply_as_their_states_do(deltas, actor):
-    assert_bytes_apply_as_their_states_do(deltas + deltas[:2], actor)
-
-
-@pytest.mark.parametrize("actor", ["ann", "bob", "reader"])
-def test_the_bytes_of_every_operation_apply_as_their_states_do(actor):
-    deltas = list(deltas_of_every_operation())
-
-    assert_bytes_apply_as_their_states_do([*deltas, *deltas, merged(deltas)], actor)
-
-
 @pytest.mark.parametrize("write", [((1, "ann", 7, "x"), ()), ((1, "bob", 1, "x"), (("ann", 7),))])
 def test_a_replica_goes_on_past_a_dot_of_its_own_that_arrives_as_bytes(write):
     ann, (entry, covered) = Replica("ann"), write
@@ -194,39 +169,11 @@ def test_a_replica_goes_on_past_a_dot_of_its_own_that_arrives_as_bytes(write):
     assert ann.do(ops.CreateAction("Next")).id == "ann:8"
 
 
-def test_a_write_joins_as_its_state_does_and_can_be_taken_back():
-    quick, plain = Doc(schema=RETRO), Doc(schema=RETRO)
-    quick.view(), quick.place("c", None, None, CLOCK)
-    for delta in deltas_of_every_operation():
-        row = to_row(delta)
-        for stays in (False, True):
-            before = quick.value()
-            quick.checkpoint()
-            changed = join_row(quick, row) if row else quick.join(delta)
-            quick.keep() if stays else quick.roll_back()
-            assert stays or quick.value() == before
-
-        assert changed == plain.join(delta)
-        assert (quick.state, quick.lamport, quick.view()) == (
-            plain.state,
-            plain.lamport,
-            plain.view(),
-        )
+@given(arbitrary.states)
+def test_the_quick_size_of_a_state_is_that_of_its_json(state):
+    assert json_size(state) == len(to_json(state).encode())
 
 
-def result_of(apply, data):
-    replica = Replica("reader")
-    try:
-        return apply(replica, data), replica.state
-    except ProtocolError as error:
-        return str(error), replica.state
-
-
-def test_bad_bytes_are_refused_as_decoding_refuses_them():
-    rows = {len(row): row for row in filter(None, map(to_row, deltas_of_every_operation()))}
-    odd = [seal(b"dB\x03", pack(o)) for row in rows.values() for o in with_one_part_replaced(row)]
-    whole = seal(b"dB\x03", pack(rows[4]))
-    for data in [*odd, whole[:-1], whole[:4], bytearray(whole), b"", None, "text"]:
-        assert result_of(apply_encoded, data) == result_of(
-            lambda r, d: r.apply(decode_state(d)), data
-        )
+def test_the_quick_size_counts_each_character_as_json_spells_it():
+    for code in (*range(1, 0x100), 0x2028, 0xFFFF, 0x1F642):
+        assert json_size(chr(code)) == len(to_json(chr(code)).encode())
