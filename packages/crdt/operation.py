@@ -213,7 +213,8 @@ def write_params(schema: Schema, kind: str | None, id: Id, field: str, value: An
         return Delete(id) if value else Restore(id)
     if field.startswith(CUSTOM_PREFIX):
         return SetField(id, field, value)
-    for candidate in [schema.kinds[kind]] if kind in schema.kinds else schema.kinds.values():
+    kinds = [schema.kinds[kind]] if kind and kind in schema.kinds else schema.kinds.values()
+    for candidate in kinds:
         if field == candidate.place:
             return Move(id, value)
     return Write(id, {field: schema.field_at(kind, field).shown(value)})
