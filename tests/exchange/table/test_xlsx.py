@@ -1,6 +1,9 @@
 import io
+import re
+import tracemalloc
+import zlib
 from datetime import date, datetime
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import pytest
 from openpyxl import Workbook
@@ -72,7 +75,8 @@ FAULTS = {
     "too large": (lambda xml: bytes(MAX_UNPACKED_BYTES), "unpacks to more than 64 MiB"),
     "cut short": (lambda xml: xml[:-40], "damaged"),
     "entities": (lambda xml: xml.replace(b"<worksheet", ENTITY), "damaged"),
-    "far row": (lambda xml: xml.replace(b'<row r="2"', b'<row r="999999999"'), "too many cells"),
+    "row order": (lambda xml: xml.replace(b'<row r="1"', b'<row r="3"'), "rows are out of order"),
+    "far row": (lambda xml: xml.replace(b'<row r="2"', b'<row r="999999999"'), "past the last"),
 }
 
 
@@ -90,3 +94,68 @@ def test_another_zip_archive_is_refused():
 
     with pytest.raises(ExchangeError, match=r"no workbook: save it as \.xlsx or CSV"):
         load(out.getvalue(), "a.ods")
+
+
+@pytest.mark.parametrize(
+    ("method", "cause"), [(ZIP_DEFLATED, "damaged"), (ZIP_BZIP2, "packed in a way")]
+)
+def test_a_part_that_understates_its_size_is_refused_before_it_is_unpacked(method, cause):
+    old, out = ZipFile(io.BytesIO(workbook(Plan=[["Title"], ["a"]]))), io.BytesIO()
+    with ZipFile(out, "w", method) as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name) + bytes(8_000_000 * (name == "xl/workbook.xml")))
+            part = new.getinfo(name)
+            part.file_size, part.CRC = len(old.read(name)), zlib.crc32(old.read(name))
+
+    tracemalloc.start()
+    try:
+        with pytest.raises(ExchangeError, match=cause):
+            load(out.getvalue(), "a.xlsx")
+        assert tracemalloc.get_traced_memory()[1] < 4_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_long_text_that_many_cells_share_counts_for_each_of_them():
+    text = b"<si><t>%s</t></si><si>" % (b"a" * 1_000_000)
+    rows = b'<row><c t="s"><v>0</v></c></row>' * 200 + b"</sheetData>"
+    data, _ = export_of("jira-ranked.xlsx")
+    data = changed(data, "xl/sharedStrings.xml", lambda xml: xml.replace(b"<si>", text, 1))
+    data = changed(data, SHEET, lambda xml: xml.replace(b"</sheetData>", rows))
+
+    with pytest.raises(ExchangeError, match="more than 128 MiB of text"):
+        load(data, "a.xlsx")
+
+
+def test_the_empty_cells_of_all_sheets_count_together(monkeypatch):
+    monkeypatch.setattr("dotboard.exchange.table.xlsx._MAX_CELLS", 1_000)
+    data = workbook(Plan=[["Title", "Status"], ["a", "b"]], A=[], B=[])
+    wide = b'<sheetData><row r="1"><c r="ZZ1"/></row></sheetData>'
+
+    def widened(xml):
+        return re.sub(rb"<sheetData ?/>|<sheetData></sheetData>", wide, xml)
+
+    data = changed(data, "xl/worksheets/sheet2.xml", widened)
+    assert cards(data) == {"b": ["a"]}
+    with pytest.raises(ExchangeError, match="too many cells"):
+        load(changed(data, "xl/worksheets/sheet3.xml", widened))
+
+
+@pytest.mark.parametrize(
+    ("element", "words"),
+    [
+        (b'<mergeCells><mergeCell ref="B2:B3"/></mergeCells>', "merged cells"),
+        (b'<hyperlinks><hyperlink ref="A2" location="B2"/></hyperlinks>', "addresses of"),
+    ],
+)
+def test_merged_cells_and_links_are_reported(element, words):
+    data = workbook(Plan=[["Title", "Status"], ["a", "b"], ["c"]])
+    data = changed(data, SHEET, lambda xml: xml.replace(b"</sheetData>", b"</sheetData>" + element))
+
+    assert [words in remark for remark in remarks(data, "a.xlsx")] == [True]
+
+
+def test_a_control_character_is_read_from_its_escape():
+    data = workbook(Plan=[["Title", "Status"], ["a_x000D__x000A_b_x0009_c", "d"]])
+
+    assert cards(data) == {"d": ["a\nb\tc"]}
