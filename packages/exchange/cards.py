@@ -7,7 +7,10 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import chain
+from typing import cast
 
+from ..crdt.fields import SetOf
 from ..crdt.fields.additive import additive
 from ..crdt.schema.parts import CUSTOM_FIELD
 from ..crdt.values import MAX_NAME_LEN, Value
@@ -15,11 +18,14 @@ from ..protocol.limits import MAX_CUSTOM_FIELDS
 from ..schema import KANBAN
 from .dates import read_dates
 from .errors import listed, quoted
+from .limits import check_text_size
 from .parsed import ParsedBoard, ParsedEntity
 from .titles import custom_name, free_id
 from .values import shortened, split_task
 
 _MAX_ITEM_DEPTH = 8
+_MAX_LABELS = cast(SetOf, KANBAN.kinds["card"].fields["labels"].type).max_items
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,14}")
 _BULLET = re.compile(r"(?:[-*+•]|[0-9]{1,9}[.)])\s+")
 _MAX_LEN = {
     f"{kind_name} {name}": (shared.argument if (shared := additive(f)) else f.type).text_len
@@ -54,15 +60,19 @@ class Card:
     comments: list[str] = field(default_factory=list)
     attachments: list[str] = field(default_factory=list)
     """Each is a name and an address."""
-    others: dict[str, Value] = field(default_factory=dict)
-    """Whatever else it holds, under the other tool's names."""
+    others: list[tuple[str, str]] = field(default_factory=list)
+    """Whatever else it holds, under the other tool's names. A name may be repeated."""
 
 
 def add_column(board: ParsedBoard, title: str, where: str) -> str:
     """A new column, even if another has this title."""
+    return board.column(cut_title(board, title, where), where, free_id(title, board.columns))
+
+
+def cut_title(board: ParsedBoard, title: str, where: str) -> str:
     if len(title) > MAX_NAME_LEN:
         board.leave_out(title[MAX_NAME_LEN - 1 :], f"the end of the title at {where}")
-    return board.column(shortened(title, MAX_NAME_LEN), where, free_id(title, board.columns))
+    return shortened(title, MAX_NAME_LEN)
 
 
 def signed(text: str, author: str | None, when: str | None) -> str:
@@ -91,6 +101,10 @@ def split_checklist(lines: list[str], every_line: bool = False) -> tuple[list[st
 
 def add_cards(board: ParsedBoard, cards: list[Card], date_order: str | None) -> None:
     board.schema = KANBAN
+    characters = 0
+    for card in cards:  # These are the texts that an export may name by an id.
+        characters += sum(map(len, chain(card.assignees, card.labels, *card.others)))
+        check_text_size(characters, card.where)
     dues = {card.due: card.where for card in cards if card.due}
     adder = _Adder(board, read_dates(dues, date_order, board.remarks))
     for card in cards:
@@ -115,23 +129,15 @@ class _Adder:
         if card.assignees:
             names = ", ".join(card.assignees)
             values["assignee"] = self._fitted(names, "card assignee", where, overflow)
-        labels = {self._fitted(label, "card labels", where, overflow) for label in card.labels}
-        values["labels"] = tuple(sorted(labels))
+        values["labels"] = self._labels(card, overflow)
         if card.due in self._days:
             values["due"] = self._days[card.due]
             if ":" in card.due:
                 self._changes["a due date keeps its day, but not its time or zone"].append(where)
         elif card.due:
             self._changes["a due date was not understood, and is kept as text"].append(where)
-        others = ({"due": card.due} if card.due and "due" not in values else {}) | card.others
-        for name, value in others.items():
-            if CUSTOM_FIELD.fault(value):
-                overflow.append(f"{name}: {value}")
-                self._changes[f"{quoted(name)} is too long, and is in the description"].append(
-                    where
-                )
-            elif custom := self._field(name):
-                values[custom] = value
+        others = [("due", card.due)] if card.due and "due" not in values else []
+        values |= self._custom_values(others + card.others, where, overflow)
         if card.attachments:
             overflow.append("\n- ".join(["Attachments:", *card.attachments]))
             self._changes["an attachment is only a link in the description"].append(where)
@@ -151,6 +157,30 @@ class _Adder:
             change = f"{name}: over {most} characters, so cut short, and whole in the description"
             self._changes[change].append(where)
         return shortened(text, most)
+
+    def _labels(self, card: Card, overflow: list[str]) -> tuple[str, ...]:
+        labels = list(dict.fromkeys(card.labels))
+        if surplus := labels[_MAX_LABELS:]:
+            overflow.append(f"Labels: {', '.join(surplus)}")
+            change = f"a card has {_MAX_LABELS} labels at most, so the rest are in the description"
+            self._changes[change].append(card.where)
+        kept = labels[:_MAX_LABELS]
+        return tuple(sorted({self._fitted(x, "card labels", card.where, overflow) for x in kept}))
+
+    def _custom_values(
+        self, others: list[tuple[str, str]], where: str, overflow: list[str]
+    ) -> dict[str, Value]:
+        texts, values = defaultdict(list), {}
+        for name, text in others:
+            texts[name].append(text)
+        for name, parts in texts.items():
+            if CUSTOM_FIELD.fault(value := _typed(", ".join(parts))):
+                overflow.append(f"{name}: {value}")
+                change = f"{quoted(name)} is too long, and is in the description"
+                self._changes[change].append(where)
+            elif custom := self._field(name):
+                values[custom] = value
+        return values
 
     def _field(self, name: str) -> str | None:
         if name not in self._fields and len(self._fields) == MAX_CUSTOM_FIELDS:
@@ -184,3 +214,8 @@ class _Adder:
             remarks.append(f"not on the board, {reason}: {listed(self._surplus)}")
         for change, (first, *more) in self._changes.items():
             remarks.append(f"{first}{f' and {len(more):,} more' * bool(more)}: {change}")
+
+
+def _typed(text: str) -> Value:
+    """A number or a flag if it would be spelled in just this way, and otherwise the text."""
+    return int(text) if _INTEGER.fullmatch(text) else {"true": True, "false": False}.get(text, text)

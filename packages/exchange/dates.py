@@ -35,7 +35,7 @@ def readings(text: str) -> dict[str, date]:
         # Jira and spreadsheets write 02/Mar/27, and none of them writes 27/Mar/02 for that day.
         if len(year) in (2, 4) and not (order == "ymd" and month.isalpha() and len(year) == 2):
             with suppress(ValueError):
-                century = 2000 * (len(year) == 2)
+                century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # as in POSIX
                 number = int(_MONTH_NUMBERS.get(month, month))
                 days[order] = date(century + int(year), number, int(day))
     return days

@@ -75,7 +75,7 @@ PAST_A_LIMIT = {
     "md variants": (lambda: "- a\n" + "- b *(variant)*\n" * 500, "500 variants"),
     "md wrapped": (lambda: "a.\n" * 30_000, "line 1: the text is too long"),
     "csv text": (lambda: "text\n" + "a" * 20_001, "line 2: .* at most 20,000 characters"),
-    "csv cell": (lambda: "text\n" + "a" * 200_000, "line 2: a cell is too long"),
+    "csv cell": (lambda: "text\n" + "a" * 200_000, "line 2: a cell is over 131,072 characters"),
     "json text": (lambda: board(actions=[{"text": "a" * 20_001}]), "at most 20,000 characters"),
     "md title": (lambda: "## " + "a" * 201, "at most 200 characters"),
     "csv fields": (lambda: "text" + ",f" * 33 + "\na", "32 custom fields"),

@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from operator import attrgetter
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from ...crdt.values import MAX_NAME_LEN
 from ...protocol.errors import from_validation
-from ..cards import Card, Item, add_cards, add_column, signed
+from ..cards import Card, Item, add_cards, add_column, cut_title, signed
 from ..errors import ExchangeError, listed, quoted
 from ..parsed import ParsedBoard
-from ..values import parse_value, shortened
 
 _T = TypeVar("_T")
 _List: TypeAlias = Annotated[list[_T], Field(default_factory=list, fail_fast=True)]
+_Name: TypeAlias = Annotated[str, Field(max_length=MAX_NAME_LEN)]
 _by_position = attrgetter("pos")
 
 
@@ -32,8 +32,8 @@ class _Named(_Object):
 
 class _Member(_Object):
     id: str = ""
-    full_name: str | None = None
-    username: str | None = None
+    full_name: _Name | None = None
+    username: _Name | None = None
 
     @property
     def name(self) -> str:
@@ -57,7 +57,8 @@ class _FieldValue(_Object):
     id: str = ""
     id_custom_field: str = ""
     id_value: str | None = None
-    value: dict[str, Any] | None = None
+    value: Annotated[dict[str, str | int | float | None], Field(max_length=4)] | None = None
+    """Under its type, which is one of text, number, date and checked."""
 
 
 class _CustomField(_Named):
@@ -75,6 +76,8 @@ class _Card(_Named):
     due: str | None = None
     start: str | None = None
     due_complete: bool | None = None
+    location_name: str | None = None
+    address: str | None = None
     id_members: _List[str]
     id_labels: _List[str]
     labels: _List[_Label]
@@ -136,7 +139,7 @@ def read_trello(data: object, board: ParsedBoard) -> None:
         message = str(from_validation("Trello's JSON", error))
         raise ExchangeError(message.partition(" or instance of _")[0]) from None
     if export.name:
-        board.retitle(shortened(export.name, MAX_NAME_LEN), "name")
+        board.retitle(cut_title(board, export.name, "name"), "name")
     if export.desc:
         board.leave_out(export.desc, "the board's description")
     lists = {each.id: each for each in sorted(export.lists, key=_by_position)}
@@ -154,7 +157,8 @@ def read_trello(data: object, board: ParsedBoard) -> None:
             )
         cards.append(card := reader.card(source, f"cards.{at}", columns.get(source.id_list)))
         if card.column is None:
-            card.archived, card.others["List"] = True, lists[source.id_list].name
+            card.archived = True
+            card.others.append(("List", lists[source.id_list].name))
     add_cards(board, cards, None)
     board.remarks += reader.remarks()
 
@@ -194,14 +198,17 @@ class _CardReader:
         if source.badges:
             card.votes = source.badges.votes
             self._missing_comments += max(0, source.badges.comments - len(card.comments))
-        if source.start:
-            card.others["Start"] = source.start[:10]
-        if source.due_complete:
-            card.others["Done"] = True
+        others = [
+            ("Start", (source.start or "")[:10]),
+            ("Done", "true" if source.due_complete else None),
+            ("Location", source.location_name),
+            ("Location", source.address),
+        ]
         for item in source.custom_field_items:
             name = self._fields.get(item.id_custom_field, item.id_custom_field)
-            for value in (item.value or self._options.get(item.id_value or "") or {}).values():
-                card.others[name] = parse_value(str(value))
+            held = item.value or self._options.get(item.id_value or "") or {}
+            others += [(name, str(value)) for value in held.values() if value is not None]
+        card.others = [(name, text) for name, text in others if text]
         return card
 
     def _checklist(self, checklists: list[_Checklist]) -> list[Item]:

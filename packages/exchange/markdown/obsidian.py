@@ -8,7 +8,9 @@ from ..errors import ExchangeError
 from ..options import Options
 from ..parsed import ParsedBoard
 
-_SETTINGS = re.compile(r"^[ \t]*+%% kanban:settings", re.MULTILINE)
+_SETTINGS = re.compile(
+    r"^[ \t]*+%% kanban:settings\s*+(?:```.*?```|\{[^\n]*)?(?:\s*+%%)?", re.MULTILINE | re.DOTALL
+)
 _FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n.*?\n---[ \t]*(?=\n|$)", re.DOTALL)
 _PLUGIN = re.compile(r"""^[ \t]*+["']?kanban-plugin["']? ?:""", re.MULTILINE)
 _DATE_FORMAT = re.compile(r"""(?<![\w-])date-format"? ?: ?["']?([^"'\n]{1,40})""")
@@ -20,7 +22,7 @@ _RULE = re.compile(r"([-*_])(?: *+\1){2,}+")
 _COMPLETE = re.compile(r"\*\*[^*]+\*\*")  # The word is in the user's language, as is "Archive".
 _BLOCK_ID = re.compile(r" \^[A-Za-z0-9-]+$")
 _TAG = re.compile(r"(?<!\S)#(?![0-9]+(?![\w/-]))([\w/-]+)")
-_CODE = r"```.*?(?:```|\Z)|`[^`\n]*`"
+_CODE_OR_LINK = r"```.*?(?:```|\Z)|`[^`\n]*`|\[\[[^][\n]*\]\]|\[[^][\n]*\]\("
 
 
 def is_obsidian(text: str) -> bool:
@@ -34,7 +36,7 @@ def read_obsidian(text: str, board: ParsedBoard, options: Options) -> None:
     text, settings = _without_settings(re.sub(r"\r\n?", "\n", text), board)
     trigger = found[1] if (found := _DATE_TRIGGER.search(settings)) else "@"
     marks = re.compile(
-        rf"{_CODE}|[ ]?(?:{_TAG.pattern}|(?<!@){re.escape(trigger)}"
+        rf"{_CODE_OR_LINK}|[ ]?(?:{_TAG.pattern}|(?<!@){re.escape(trigger)}"
         r"(?:\{([^{}\n]{1,40})\}|\[\[([^][\n]{1,40})\]\]|\[([^][\n]{1,40})\]\([^()\s]{0,200}\))"
         r"|📅 ?([0-9-]{10}))",
         re.DOTALL,
@@ -46,12 +48,12 @@ def read_obsidian(text: str, board: ParsedBoard, options: Options) -> None:
 def _without_settings(text: str, board: ParsedBoard) -> tuple[str, str]:
     """The lanes, in which each line keeps its number, and the settings around them."""
     top = found[0] if (found := _FRONT_MATTER.match(text)) else ""
-    end = found.start() if (found := _SETTINGS.search(text, len(top))) else len(text)
-    bottom, closer, after = text[end:].partition("\n%%")
+    start, end = found.span() if (found := _SETTINGS.search(text, len(top))) else (len(text),) * 2
+    if bottom := text[start:end]:
+        text = text[:start] + "\n" * bottom.count("\n") + text[end:]
     if top or bottom:
         board.remarks.append("not on the board: the front matter and the plugin's settings")
-    lanes = "\n" * top.count("\n") + text[len(top) : end]
-    return lanes + "\n" * (bottom + closer).count("\n") + after, top + bottom
+    return "\n" * top.count("\n") + text[len(top) :], top + bottom
 
 
 def _date_order(settings: str) -> str | None:
@@ -88,7 +90,7 @@ def _cards(text: str, board: ParsedBoard) -> list[tuple[Card, list[str]]]:
             column = column or (None if is_archive else add_column(board, "No lane", where))
             card = Card(where, "", None if is_archive else column, archived=is_archive)
             if bullet[1] not in (None, " ") and not (is_complete or is_archive):
-                card.others = {"Done": True} if bullet[1] in "xX" else {"Status": bullet[1]}
+                card.others = [("Done", "true") if bullet[1] in "xX" else ("Status", bullet[1])]
             margin, lines = indent, [_BLOCK_ID.sub("", line[bullet.end() :])]
             cards.append((card, lines))
             if len(cards) > MAX_ENTITIES:

@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
+from ...crdt.values import MAX_NAME_LEN
 from ..cards import Card, add_cards, signed, split_checklist
+from ..dates import readings
 from ..errors import ExchangeError, listed, quoted
 from ..options import Options
 from ..parsed import ParsedBoard
 from ..titles import TOTALS, folded, slug, stage_of
-from ..values import parse_count, parse_flag, parse_value
+from ..values import parse_count, parse_flag
 from .headers import CARD_ROLES, MAP_HINT, Cells, Row, is_grid, places_of, roles_of, words_of
 
 _NO_STATUS = "No status"
@@ -120,7 +122,7 @@ class _CardList:
         for row in self._rows:
             cells = dict(enumerate(row.cells))
             for name, id in ((cells.get(a), cells.get(b)) for a, b in pairs):
-                if name and id:
+                if name and id and len(name) <= MAX_NAME_LEN:
                     self._people[id] = name
         own = {at: n for at, n in self._others.items() if _JIRAS_OWN.fullmatch(words_of(n) or n)}
         if own:
@@ -163,7 +165,10 @@ class _CardList:
         )
         card.labels = [label.strip() for label in labels if label.strip()]
         card.due = self._cell(row, "due")
-        card.archived = parse_flag(self._cell(row, "archived") or "no", "archived", where)
+        if readings(archived := self._cell(row, "archived")):  # Some tools say when it was.
+            card.archived, card.others = True, [("Archived", archived)]
+        else:
+            card.archived = parse_flag(archived or "no", "archived", where)
         card.votes = parse_count(self._cell(row, "votes") or None, where) or 0
         for cell in self._cells(row, "checklist"):
             card.checklist += split_checklist(cell.split("\n"), every_line=True)[1]
@@ -174,9 +179,7 @@ class _CardList:
         for cell in self._cells(row, "attachments"):
             entry = _JIRA_ENTRY.fullmatch(cell)
             card.attachments.append(entry[3].replace(";http", " http") if entry else cell)
-        others = defaultdict(list)
         for at, value in enumerate(row.cells):
             if value is not None and at in self._others:
-                others[_JIRAS_FIELD.sub(r"\1", self._others[at])].append(value)
-        card.others = {name: parse_value(", ".join(cells)) for name, cells in others.items()}
+                card.others.append((_JIRAS_FIELD.sub(r"\1", self._others[at]), value))
         return card

@@ -123,7 +123,7 @@ def _quoted_cells(line: str) -> str:
 
 def _explained(fault: str) -> str:
     if "field limit" in fault:
-        return "a cell is too long for a sticker, or its opening quote is never closed"
+        return f"a cell is over {csv.field_size_limit():,} characters, or a quote is never closed"
     if "end of data" in fault:
         return "a quote is opened and never closed: is the file cut short?"
     return 'text follows a closing quote: quote the whole cell, and write a quote inside it as ""'

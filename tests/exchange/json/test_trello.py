@@ -8,9 +8,9 @@ from dotboard.server import BoardServer, Identity
 from tests.exchange.boards import cards, export_of, load, remarks
 
 
-def board_with(**card):
-    lists = [{"id": "l", "name": "To do"}]
-    return json.dumps({"lists": lists, "cards": [{"id": "c", "name": "a", "idList": "l"} | card]})
+def board_with(board=None, **card):
+    lists, card = [{"id": "l", "name": "To do"}], {"id": "c", "name": "a", "idList": "l"} | card
+    return json.dumps({"lists": lists, "cards": [card]} | (board or {}))
 
 
 def test_lists_and_cards_keep_their_order_and_an_archived_card_is_in_the_trash():
@@ -65,6 +65,34 @@ def test_a_text_past_its_fields_limit_is_cut_there_and_whole_in_the_description(
     assert len(remarks(file, "a.json")) == 2
 
 
+def test_labels_past_their_limit_are_in_the_description():
+    file = board_with(labels=[{"name": f"{n:03}"} for n in range(102)])
+
+    [card] = cards(file, "a.json")["To do"]
+
+    assert (len(card["labels"]), card["description"]) == (100, "Labels: 100, 101")
+    assert "100 labels" in remarks(file, "a.json")[0]
+
+
+def test_the_end_of_a_long_name_of_the_board_is_reported():
+    assert remarks(board_with({"name": "a" * 199 + "the end"}), "a.json")[0].endswith("'the end'")
+
+
+def test_fields_of_one_name_all_keep_their_values():
+    fields = [{"id": id, "name": "Done"} for id in "12"]
+    texts = {"1": '"half"', "2": "[1]"}
+    items = [{"idCustomField": id, "value": {"text": text}} for id, text in texts.items()]
+    file = board_with({"customFields": fields}, dueComplete=True, customFieldItems=items)
+
+    assert cards(file, "a.json")["To do"] == [{"title": "a", "x.done": 'true, "half", [1]'}]
+
+
+def test_a_cards_location_is_kept():
+    file = board_with(locationName="Home", address="1 Elm St")
+
+    assert cards(file, "a.json")["To do"] == [{"title": "a", "x.location": "Home, 1 Elm St"}]
+
+
 def test_a_description_past_its_limit_goes_on_in_comments():
     [card] = cards(board_with(desc="a" * 106_000), "a.json")["To do"]
 
@@ -76,10 +104,14 @@ def test_a_description_past_its_limit_goes_on_in_comments():
     [
         (board_with(idList="gone"), "cards.0: \"lists\" has none with the id 'gone'"),
         (board_with(name=None), r"not valid at cards\.0\.name"),
-        (board_with(labels=[{"name": str(n)} for n in range(1_001)]), "cards.0: card labels"),
+        (board_with({"members": [{"fullName": "a" * 201}]}), r"members\.0\.fullName"),
+        (
+            board_with({"labels": [{"id": "1", "name": "a" * 200_000}]}, idLabels=["1"] * 700),
+            "more than 128 MiB of text",
+        ),
         ('{"name": "a", "idList": "l"}', "export of one card"),
     ],
-    ids=["list", "name", "labels", "card"],
+    ids=["list", "name", "member", "shared text", "card"],
 )
 def test_an_export_that_is_no_whole_board_is_refused_with_the_cause(file, cause):
     with pytest.raises(ExchangeError, match=cause):

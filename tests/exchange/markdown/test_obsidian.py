@@ -69,3 +69,15 @@ def test_any_headings_and_lists_are_a_kanban_if_the_format_is_given():
 
 def test_notes_that_only_mention_the_plugin_are_notes():
     assert load("## Start\n- kanban-plugin: try it")[1].mode == "open"
+
+
+@pytest.mark.parametrize("link", ["[[Bugs #open]]", "[the #open ones](bugs.md)"])
+def test_a_link_is_kept_whole(link):
+    assert cards(f"{TOP}## A\n- [ ] See {link}", "a.md") == {"A": [f"See {link}"]}
+
+
+@pytest.mark.parametrize("closer", ["%%\n", ""])
+def test_a_card_below_the_settings_is_kept(closer):
+    notes = f"{TOP}## A\n- a\n\n%% kanban:settings\n```\n{{}}\n```\n{closer}- b\n"
+
+    assert cards(notes, "a.md") == {"A": ["a", "b"]}

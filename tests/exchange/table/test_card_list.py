@@ -187,3 +187,23 @@ def test_a_date_that_contradicts_the_given_order_is_refused():
 def test_what_is_no_date_is_kept_as_text_and_reported():
     assert dues("soon", "31/02/2027", "4 March") == ["soon", "31/02/2027", "4 March"]
     assert "not understood" in remarks("Title,Status,Due\na,b,soon", "a.csv")[-1]
+
+
+def test_a_year_of_two_digits_may_be_in_the_last_century():
+    assert dues("04/Mar/99", "04/Mar/68") == [date(1999, 3, 4), date(2068, 3, 4)]
+
+
+@pytest.mark.parametrize("cell", ['"Save"', "[1]", "-0", "007", "null"])
+def test_another_tools_cell_is_not_read_as_json(cell):
+    table = 'Title,Status,Note\na,b,"' + cell.replace('"', '""') + '"'
+
+    assert cards(table) == {"b": [{"title": "a", "x.note": cell}]}
+
+
+def test_a_card_that_has_the_date_of_its_archiving_is_in_the_trash():
+    table = "Title,Status,Archived\na,Done,2027-01-05T10:00:00Z\nb,Done,"
+
+    assert cards(table) == {
+        "Done": ["b"],
+        "trash": [{"title": "a", "x.archived": "2027-01-05T10:00:00Z"}],
+    }
