@@ -21,6 +21,7 @@ from ..store.urls import DEFAULT_URL
 from ..sync.log.forgetting import rewritten
 from ..sync.log.snapshot import replay
 from ..sync.policy.audience import HOST
+from ..sync.room.updates import authors_seen_by, names_of
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, print_new_board
 from .terminal import counted, literal, one_line
 
@@ -146,6 +147,7 @@ def export(
         materialize(board_state.state_for(HOST), schema=board_state.schema),
         board_state.settings,
         format,
+        authors=names_of(board_state, authors_seen_by(board_state, HOST))["names"],
     )
     sys.stdout.buffer.write((literal(text).plain if sys.stdout.isatty() else text).encode())
     sys.stdout.buffer.flush()

@@ -22,7 +22,7 @@ from ..sync.client.splices import delta_of, in_operations
 from ..sync.log.board_state import SERVER_ACTOR
 from ..sync.log.creation import check_columns
 from ..sync.log.files import file_fields
-from .errors import ExchangeError
+from .errors import ExchangeError, listed
 from .kinds import text_fields
 from .limits import MAX_OPERATIONS, MAX_VARIANTS, MAX_VOTES
 from .parsed import ParsedBoard, ParsedEntity, require
@@ -51,6 +51,8 @@ def build(board: ParsedBoard, progress: Progress | None = None) -> Imported:
     deltas, files = _deltas(board, progress), file_fields(board.schema)
     if any(e.fields.get(name) for e in board.entities for name in files.get(e.kind, ())):
         board.remarks.append("an export holds no file's bytes, so files have only their names here")
+    if board.authors:
+        board.remarks.append(f"not on the board: the names of authors, {listed(board.authors)}")
     return Imported(_settings(board), deltas, board.remarks, board.schema)
 
 

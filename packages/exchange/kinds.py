@@ -9,6 +9,8 @@ from ..schema import KANBAN, OPEN, Schema
 from ..schema.builtin import mode_of
 from .values import shortened
 
+AUTHOR = "written by"
+"""The tag and the header for an author. With its space, it is the name of no field."""
 _EXCERPT_LEN = 60
 
 

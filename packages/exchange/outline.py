@@ -1,16 +1,17 @@
 """A view of any type as an outline, in words. Markdown and CSV are two layouts of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..crdt import Entity, View
+from ..crdt.dots import actor_of
 from ..crdt.fields.additive import additive
 from ..crdt.values import Value
 from ..crdt.view import by_age, parent_of, sort_key
 from ..pacing import paced
 from ..schema import Field
-from .kinds import every_entity, excerpt, text_fields, variants_of
+from .kinds import AUTHOR, every_entity, excerpt, text_fields, variants_of
 from .values import spell_list
 
 MAX_INDENT = 8
@@ -24,7 +25,7 @@ class Entry(NamedTuple):
     texts: list[str]
     """Its text, and then that text's variants."""
     details: dict[str, str]
-    """Its other fields in words. Empty fields and custom fields are left out."""
+    """Its other fields in words, and its author. Empty fields and custom fields are left out."""
     plain: set[str]
     """The details that an outline omits: a default, or a reference to the entry above."""
 
@@ -35,7 +36,8 @@ class Outline:
     What is in the trash follows what is not.
     """
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, authors: Mapping[str, str]) -> None:
+        self._authors = authors
         self._all, self._deleted = every_entity(view), set(view.deleted)
         self._kinds = kinds = view.schema.kinds
         self._texts = text_fields(view.schema)
@@ -106,6 +108,8 @@ class Outline:
                 is_usual = field.is_default(value) or is_below
                 if is_usual and not variants:
                     entry.plain.add(name)
+        if author := self._authors.get(actor_of(entity.id)):
+            entry.details[AUTHOR] = author
         return entry
 
     def _words(self, field: Field, values: tuple[Value, ...]) -> list[str]:

@@ -15,7 +15,7 @@ from ..protocol.limits import MAX_COLUMNS, MAX_CUSTOM_FIELDS, MAX_ENTITIES
 from ..schema import KANBAN, OPEN
 from ..sync.log.files import file_fields
 from .errors import ExchangeError, quoted
-from .kinds import excerpt, text_fields
+from .kinds import AUTHOR, excerpt, text_fields
 from .titles import folded, free_id
 from .values import parse_flag, parse_list, parse_value, spelled_color
 
@@ -60,6 +60,8 @@ class ParsedBoard:
         """The votes whose ids the file gives."""
         self.absent: set[Id] = set()
         """The ids that references name, though the board no longer holds those entities."""
+        self.authors: dict[str, None] = {}
+        """The authors that the file names. What is imported belongs to nobody."""
         self.remarks: list[str] = []
         self._by_title: dict[str, str] = {}
         self._by_text: dict[tuple[str, str], int] = {}
@@ -120,7 +122,9 @@ class ParsedBoard:
         kinds = self.schema.kinds.values()
         own = self.schema.kinds[entity.kind].fields.get(name)
         field = own or next((kind.fields[name] for kind in kinds if name in kind.fields), None)
-        if field is None:
+        if name == AUTHOR:
+            self.authors[words] = None
+        elif field is None:
             entity.fields[name] = parse_value(words)
         elif any(name in files for files in file_fields(self.schema).values()):
             self.leave_out(words, f"the file on {entity.where}")

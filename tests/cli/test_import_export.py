@@ -194,3 +194,17 @@ async def test_a_retro_with_comments_stays_a_retro_and_shows_them_to_all(store):
         [sticker] = board.view().columns["start"]
         assert [c.values["text"] for c in board.view().referring(sticker.id)] == ["Why?"]
         assert board.phase == "collect"
+
+
+@pytest.mark.parametrize("is_shown", [True, False])
+async def test_an_export_names_an_author_only_if_the_board_does(store, is_shown):
+    async with BoardServer(store) as boards:
+        info = await boards.create_board("Plan", mode="open", show_authors=True)
+        async with boards.open(info.id, Identity("ann", "owner", "Ann Lee")) as ann:
+            ann.do(ops.CreateSticker("Slow", ann.place("stop")))
+            await ann.synced()
+            await ann.configure(show_authors=is_shown)
+
+    text = run("export", info.id, "--store", store, "--format", "md").stdout
+
+    assert ("- Slow *(written by: Ann Lee)*" if is_shown else "- Slow") in text.splitlines()

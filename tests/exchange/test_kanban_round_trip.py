@@ -39,7 +39,9 @@ def kanbans(draw):
         if description := draw(texts):
             ann.do(ops.Splice(card, "description", 0, 0, description))
         for text in draw(st.lists(_words, max_size=2)):
-            ann.do(ops.Create("comment", {"on": card, "text": text}))
+            comment = ann.do(ops.Create("comment", {"on": card, "text": text})).id
+            if on := draw(st.sampled_from([None, card, comment])):
+                ann.do(ops.Create("reaction", {"on": on, "emoji": "👍"}))
         if draw(st.booleans()):
             ann.do(ops.Vote(card))
     for text in draw(st.lists(_words, max_size=6)):

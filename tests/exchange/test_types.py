@@ -222,6 +222,21 @@ def sketch():
     return ann, settings_for(SKETCH, columns=["todo"])
 
 
+def test_an_entity_with_no_text_shows_its_values_under_what_it_was_made_for():
+    fields = {"on": Field(Ref("card"), fixed=True), "points": Field(Choice(["3", "5"]))}
+    poker = Schema("poker", {"card": KANBAN.kinds["card"], "estimate": Kind(fields)})
+    ann = Replica("ann", schema=poker)
+    card = ann.do(ops.Create("card", {"title": "Log in", "place": ann.place("todo")})).id
+    ann.do(ops.Create("estimate", {"on": card, "points": "5"}))
+    board = ann.view(), settings_for(poker, columns=["todo"])
+
+    assert export_board(*board, "md", authors={"ann": "Ann"}).endswith(
+        "- Log in *(written by: Ann)*\n  - ann:2 *(estimate, points: 5, written by: Ann)*\n"
+    )
+    *_, row = csv.DictReader(io.StringIO(export_board(*board, "csv")))
+    assert (row["kind"], row["on"], row["points"]) == ("estimate", "Log in", "5")
+
+
 def test_a_type_of_ones_own_has_a_readable_form(sketch):
     ann, options = sketch
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from ...schema import Schema
-from ..kinds import usual_kind
+from ..kinds import AUTHOR, usual_kind
 from ..parsed import ParsedBoard, ParsedEntity
 from ..values import split_task
 from .blocks import Block
@@ -23,7 +23,7 @@ def _patterns(schema: Schema) -> tuple[re.Pattern[str], re.Pattern[str]]:
     long = "|".join({name for kind in schema.kinds.values() for name in kind.texts})
     tag = (
         rf"(?P<kind>{kinds})|deleted|empty|(?P<votes>[0-9]{{1,9}}) votes?"
-        rf"|(?P<name>{names}|active(?=: no$)|x\.\S+): (?P<value>.*)"
+        rf"|(?P<name>{names}|{AUTHOR}|active(?=: no$)|x\.\S+): (?P<value>.*)"
     )
     return re.compile(tag), re.compile(rf"((?:{long}): .*|.*?), ", re.DOTALL)
 

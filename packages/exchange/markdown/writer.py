@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ...crdt import View
 from ...protocol import Settings
@@ -30,8 +30,8 @@ def is_as_exported(text: str) -> bool:
     return bool(_AS_EXPORTED.fullmatch(text.replace("\r\n", "\n"))) and not _UNESCAPED.search(text)
 
 
-def write_markdown(view: View, settings: Settings) -> str:
-    outline, stated = Outline(view), ids_to_state(settings.columns)
+def write_markdown(view: View, settings: Settings, authors: Mapping[str, str]) -> str:
+    outline, stated = Outline(view, authors), ids_to_state(settings.columns)
 
     def listed(entries: Iterable[Entry]) -> str:
         return "\n".join(line for e in entries for line in _lines(e, view.schema, outline.holders))

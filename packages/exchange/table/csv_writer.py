@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ...crdt import View
 from ...pacing import paced
@@ -17,8 +17,8 @@ _OF_ANY_TYPE = ("kind", "column", "text", "votes", "deleted")
 TRASH_NOTE = "this export includes the trash"
 
 
-def write_csv(view: View, settings: Settings) -> str:
-    rows = list(_rows(view, settings))
+def write_csv(view: View, settings: Settings, authors: Mapping[str, str]) -> str:
+    rows = list(_rows(view, settings, Outline(view, authors)))
     fields = {name for kind in view.schema.kinds.values() for name in kind.fields}
     usual = [name for name in _HEADER if name in _OF_ANY_TYPE or name in fields]
     header = dict.fromkeys([*usual, *settings.fields, *(name for row in rows for name in row)])
@@ -31,8 +31,8 @@ def write_csv(view: View, settings: Settings) -> str:
     return text if text.isascii() else f"\ufeff{text}"  # without the mark, Excel garbles UTF-8
 
 
-def _rows(view: View, settings: Settings) -> Iterator[dict[str, str]]:
-    outline, stated = Outline(view), ids_to_state(settings.columns)
+def _rows(view: View, settings: Settings, outline: Outline) -> Iterator[dict[str, str]]:
+    stated = ids_to_state(settings.columns)
     board = {"kind": "board", "text": settings.title}
     if name := stated_type(view.schema):
         board["board type"] = name

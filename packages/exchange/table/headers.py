@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple, TypeAlias
 
 from ..errors import ExchangeError, listed, quoted
+from ..kinds import AUTHOR
 from ..titles import folded, is_usual, means_actions, slug
 
 Cells: TypeAlias = list[str | None]
@@ -74,7 +75,15 @@ EXPORTED_FIELDS = (
     "place",
 )
 """The fields of a retro or a kanban that only an export has headers for."""
-_OF_AN_EXPORT = (*EXPORTED_FIELDS, "column id", "total votes", "board type", "level", "file")
+_OF_AN_EXPORT = (
+    *EXPORTED_FIELDS,
+    "column id",
+    "total votes",
+    "board type",
+    "level",
+    "file",
+    AUTHOR,
+)
 _VOTES_FOR = re.compile(r"votes?\b(?: for\b)?[ :(-]*(.*?)\)?|(.*?)[ :(-]+votes?\)?")
 
 

@@ -14,7 +14,7 @@ from ...crdt.values import MAX_NAME_LEN
 from ...protocol.limits import MAX_CUSTOM_FIELDS
 from ..dates import read_dates
 from ..errors import ExchangeError, listed, quoted
-from ..kinds import excerpt
+from ..kinds import AUTHOR, excerpt
 from ..options import Options
 from ..parsed import DEFAULT_COLUMN, ParsedBoard, ParsedEntity
 from ..titles import TOTALS, action_titles, custom_name, folded, means_actions, slug
@@ -260,6 +260,8 @@ class _List:
             entity.votes, entity.own_votes = None, entity.votes or 0
         if "board" in named:
             board.retitle(named["board"], where)
+        if AUTHOR in named:
+            board.put(entity, AUTHOR, named[AUTHOR])
         kind = board.schema.kinds[entity.kind]
         for name in ("file",) if kind.parent_kinds else ("file", "place", "level"):
             named.pop(name, None)  # which leaves its cell for a custom field
