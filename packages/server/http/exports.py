@@ -13,12 +13,13 @@ from ...protocol.settings import Settings
 from ...schema import Schema
 from ...sync.log.board_state import BoardState
 from ...sync.policy.identity import Credentials
+from ...sync.room.updates import authors_seen_by, names_of
 from .. import questions
 from ..driver import RoomDriver
 
 MEDIA_TYPES = {"json": "application/json", "md": "text/markdown", "csv": "text/csv"}
 
-_Copy: TypeAlias = tuple[int, Settings, Schema, State]
+_Copy: TypeAlias = tuple[int, Settings, Schema, State, dict[str, str]]
 
 
 async def exported(
@@ -28,13 +29,15 @@ async def exported(
     past = None if at is None else await questions.state_at(driver, who, Moment.of(at))
 
     def look(board: BoardState) -> _Copy:
-        seq, state = past or (board.head.seq, board.state_for(board.reader(who)))
-        return seq, board.settings, board.schema, state
+        reader = board.reader(who)
+        seq, state = past or (board.head.seq, board.state_for(reader))
+        authors = names_of(board, authors_seen_by(board, reader))["names"]
+        return seq, board.settings, board.schema, state, authors
 
     def write(copy: _Copy) -> tuple[int, bytes]:
-        seq, settings, schema, state = copy
+        seq, settings, schema, state, authors = copy
         view = materialize(state, schema=schema)
-        text = export_board(view, settings, format)
+        text = export_board(view, settings, format, authors=authors)
         pause()  # Freeing a large view is a long step of its own.
         return seq, text.encode()
 

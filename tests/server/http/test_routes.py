@@ -154,7 +154,7 @@ async def test_an_export_stops_when_its_caller_has_gone(boards, retro, monkeypat
     events, sent = asyncio.Queue(), []
     began, ended = threading.Event(), threading.Event()
 
-    def endless(*_):
+    def endless(*_, **__):
         began.set()
         try:
             deque(paced(count()), 0)
