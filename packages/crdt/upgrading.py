@@ -48,7 +48,7 @@ def check_upgrade(
     for name, kind in old.kinds.items():
         with located(f"kind {name!r}"):
             if name not in kinds:
-                _check_dropped(drop, name)
+                _check_dropped(drop, [name], _wrong_rename(name, old.kinds, new.kinds))
                 changes[name] = None
                 continue
             fields = _field_changes(kind, new.kinds[kinds[name]], name, kinds, drop)
@@ -72,11 +72,40 @@ def _new_names(old: Mapping[str, Part], new: Mapping[str, Part]) -> dict[str, st
     return {name: name for name in old if name in new and name not in taken} | names
 
 
-def _check_dropped(drop: Collection[str], *names: str) -> None:
-    need(
-        any(name in drop for name in names),
-        f"it cannot be removed unless drop lists {names[0]!r}: to rename it, give `was`",
-    )
+def _check_dropped(drop: Collection[str], names: list[str], wrong_rename: str | None) -> None:
+    """A likely mistake is named first, since a reader who adds the drop would hide the values."""
+    if not any(name in drop for name in names):
+        rule = f"it cannot be removed unless drop lists {names[0]!r}"
+        if wrong_rename:
+            raise SchemaError(f"{wrong_rename} Otherwise {rule}")
+        listed = f" (it lists {', '.join(map(repr, drop)):.200})" if drop else ""
+        raise SchemaError(f"{rule}{listed}: to rename it, give `was`")
+
+
+def _wrong_rename(gone: str, old: Mapping[str, Part], new: Mapping[str, Part]) -> str | None:
+    """The mistake that may have left the kind or field `gone` without a new name."""
+    for name, part in new.items():
+        if name in old:
+            continue
+        if name in old[gone].was:
+            return f"it has been renamed from {name!r} already. Is this an earlier version?"
+        if part.was and old.keys().isdisjoint(part.was):
+            return f"the new {name!r} has was={part.was[0]!r}, an unknown name. Is that misspelt?"
+    return None
+
+
+def check_renames(old: Schema, new: Schema) -> None:
+    """For a caller that allows any drop: raise if a drop looks like a rename that went wrong."""
+
+    def check(where: str, old: Mapping[str, Part], new: Mapping[str, Part]) -> dict[str, str]:
+        names = _new_names(old, new)
+        for name in old:
+            if name not in names and (mistake := _wrong_rename(name, old, new)):
+                raise SchemaError(f"{where} {name!r} would be dropped: {mistake}")
+        return names
+
+    for name, later in check("kind", old.kinds, new.kinds).items():
+        check(f"kind {name!r}: field", old.kinds[name].fields, new.kinds[later].fields)
 
 
 def _field_changes(
@@ -89,7 +118,8 @@ def _field_changes(
     for name, field in old.fields.items():
         with located(f"field {name!r}"):
             if name not in names:
-                _check_dropped(drop, f"{kind}.{name}", f"{kinds[kind]}.{name}")
+                paths = [f"{kind}.{name}", f"{kinds[kind]}.{name}"]
+                _check_dropped(drop, paths, _wrong_rename(name, old.fields, new.fields))
                 changes[name] = None
             elif (change := _change(field, new.fields[names[name]], kinds)) or names[name] != name:
                 changes[name] = {"name": names[name], **change}

@@ -1,11 +1,13 @@
 """The simulator's two ways in: from a seed, and from a saved trace."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from ..crdt.performing import Perform
+from ..crdt.upgrading import check_renames
 from ..protocol.settings import Settings
-from ..schema import Schema
+from ..schema import Schema, SchemaError
 from ..sync.policy.hooks import Authorize, Validate
 from ..sync.policy.identity import Identity
 from .nodes.device import BOARD
@@ -56,6 +58,11 @@ def simulate(
         raise SimulationError("upgrades must be a list of Schema")
     if upgrades and not schema:
         raise SimulationError("upgrades needs the schema that the board starts with")
+    for number, pair in enumerate(pairwise([schema, *upgrades] if schema else []), 1):
+        try:
+            check_renames(*pair)
+        except SchemaError as error:
+            raise SimulationError(f"upgrade {number}: {error}") from None
     host = checked_host(authorize, operations, invariant, validate, identities, board_id)
     if identities and clients not in (CLIENTS, len(identities)):
         raise SimulationError(f"there are {clients} clients, but {len(identities)} identities")

@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from dotboard.crdt import Replica, ops
-from dotboard.crdt.upgrading import check_upgrade, check_values
+from dotboard.crdt.upgrading import check_renames, check_upgrade, check_values
 from dotboard.schema import (
     KANBAN,
     OPEN,
@@ -227,3 +227,45 @@ def test_the_values_that_an_upgrade_would_hide_are_found():
         check(changed(V2, "card", tags=Field(SetOf(Integer(0, 9)))))
     with pytest.raises(SchemaError, match=f"{memo} names {card}, whose kind 'card' is dropped"):
         check(Schema("tasks", {"memo": alone}), "card")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "drop", "says"),
+    [
+        (
+            V1,
+            changed(V1, "card", due=None, due_on=Field(Date(), default=None, was="deu")),
+            [],
+            "field 'due': the new 'due_on' has was='deu', an unknown name. Is that misspelt?",
+        ),
+        (
+            V3,
+            Schema("tasks", {"task": replace(V4.kinds["task"], was="crad")}),
+            [],
+            "kind 'card': the new 'task' has was='crad'",
+        ),
+        (
+            V2,
+            changed(V2, "card", due_on=None, due=Field(Text(9), default="")),
+            [],
+            "field 'due_on': it has been renamed from 'due' already",
+        ),
+        (V4, V3, [], "kind 'task': it has been renamed from 'card' already"),
+        (V2, V3, ["cover"], "unless drop lists 'card.cover' (it lists 'cover')"),
+    ],
+    ids=["a field's was", "a kind's was", "an earlier field", "an earlier kind", "a wrong drop"],
+)
+def test_a_removal_names_the_mistake_that_may_lie_behind_it(old, new, drop, says):
+    with pytest.raises(SchemaError) as raised:
+        check_upgrade(old, new, drop)
+
+    assert says in str(raised.value)
+
+
+def test_only_a_removal_beside_an_unknown_was_looks_like_a_wrong_rename():
+    due_on = Field(Date(), default=None, was="deu")
+    check_renames(V1, changed(V1, "card", due_on=due_on))
+    check_renames(V3, V4)
+
+    with pytest.raises(SchemaError, match="kind 'card': field 'due' would be dropped: the new"):
+        check_renames(V1, changed(V1, "card", due=None, due_on=due_on))

@@ -26,6 +26,13 @@ def test_an_upgrade_that_the_board_refuses_fails_the_run():
     assert report.violation.message.startswith("upgrade 1 is refused: kind 'card': field 'cover'")
 
 
+def test_a_misspelt_was_does_not_pass_for_a_drop():
+    misspelt = changed(V1, "card", cover=None, image=Field(Text(100), default=None, was="cvoer"))
+
+    with pytest.raises(SimulationError, match=r"upgrade 1: .* 'cover' would be dropped: .*'cvoer'"):
+        simulate(schema=V1, upgrades=[misspelt])
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [({"upgrades": [V2]}, "needs the schema"), ({"schema": V1, "upgrades": V2}, "must be a list")],
