@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Annotated
 
@@ -48,10 +50,21 @@ def upgrade(
     if as_json:
         print(json.dumps(asdict(report)))
     else:
-        for id, why in report.refused.items():
-            print(f"{id}: {one_line(why).plain}", file=sys.stderr)
+        _print_refusals(report.refused)
         done = "Would upgrade" if dry_run else "Upgraded"
         upgraded, current = counted(len(report.upgraded), "board"), len(report.current)
         print(f"{done} {upgraded} of type {schema.name}; {current:,} had this version already.")
     if report.refused:
         raise DotboardError(f"{counted(len(report.refused), 'board')} cannot be upgraded")
+    if not (report.upgraded or report.current):  # It is no error, since a new store has no boards.
+        print(f"dotboard: no board in this store has a type named {schema.name}", file=sys.stderr)
+
+
+def _print_refusals(refused: Mapping[str, str]) -> None:
+    """Each reason is printed once, since a mistake in the type makes every board refuse."""
+    boards = defaultdict[str, list[str]](list)
+    for id, why in refused.items():
+        boards[why].append(id)
+    for why, (first, *others) in boards.items():
+        more = f" and {counted(len(others), 'other board')}" if others else ""
+        print(f"{first}{more}: {one_line(why).plain}", file=sys.stderr)

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -85,3 +86,22 @@ def test_a_dry_run_names_the_boards_that_refuse_and_changes_none(url, command):
     assert done.stdout == "Would upgrade 1 board of type tasks; 0 had this version already.\n"
     assert done.stderr.startswith(f"odd: kind 'card': field 'due': the value of {card} must be")
     assert (done.returncode, lengths(url, ["fits", "odd"])) == (2, [2, 2])
+
+
+def test_a_mistake_in_the_type_is_printed_once_for_all_boards(url, command):
+    fill(url, ["a", "b", "c"])
+
+    done = subprocess.run(command(V3), capture_output=True, text=True)
+
+    reason, total = done.stderr.splitlines()
+    assert reason.startswith("a and 2 other boards: kind 'card': field 'cover'")
+    assert total == "dotboard: 3 boards cannot be upgraded"
+
+
+def test_a_type_that_no_board_has_is_pointed_out(url, command):
+    fill(url, ["a"])
+
+    done = subprocess.run(command(replace(V2, name="taks")), capture_output=True, text=True)
+
+    assert done.returncode == 0
+    assert done.stderr == "dotboard: no board in this store has a type named taks\n"
