@@ -1,5 +1,6 @@
 """`dotboard restore`: make a board's content what it was. A server that is running hears of it."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -33,28 +34,49 @@ def restore(
     """Make a board's content what it was at an earlier time. The restore can be taken back."""
     moment = _moment(at)
     plan = as_host(store, lambda boards: boards.restore(board, at=moment, dry_run=True))
-    print(f"Restoring board {board} to entry {plan.seq:,} of {plan.previous_seq:,}:")
+    when = f" ({_when(moment)})" if isinstance(moment, datetime) else ""
+    print(f"Restoring board {board} to entry {plan.seq:,} of {plan.previous_seq:,}{when}:")
     print("\n".join(f"  {line}" for line in _changes(plan) or ["Nothing would change."]))
     if plan.skipped:
-        print(f"  Left alone, or new readers would see secrets: {_by_kind(plan.skipped)}")
+        print(f"  Skipped, to keep secrets from new readers: {_by_kind(plan.skipped)}")
     if dry_run or not _changes(plan):
         return
     if not yes:
         typer.confirm("Restore the board?", abort=True, err=True)
     done = as_host(store, lambda boards: boards.restore(board, at=plan.seq))
-    print(f"Restored. To take it back: dotboard restore {board} --at {done.previous_seq}")
+    back = f"dotboard restore {board} --at {done.previous_seq}"
+    print(f"Restored. To take it back, with the same --store: {back}")
 
 
 def _moment(text: str) -> int | datetime:
+    """It takes what the command prints, such as `1,033` and `UTC`, and an hour of one digit."""
+    iso = re.sub(r"(?<=[ T])(?=\d:)", "0", text).replace(" UTC", "Z")
     try:
-        if text.isdecimal():
-            return int(text)
-        time = datetime.fromisoformat(text)
+        if re.fullmatch(r"\d+(,\d{3})*", text):
+            return int(text.replace(",", ""))
+        time = datetime.fromisoformat(iso)
     except ValueError:
         raise typer.BadParameter(
-            "it must be a time such as '2027-03-01 14:30', or a sequence number", param_hint="--at"
+            "it must be a time such as '2027-03-01 14:30' in UTC or '2027-03-01 09:30-05:00',"
+            " or a sequence number",
+            param_hint="--at",
         ) from None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
+    time, now = time if time.tzinfo else time.replace(tzinfo=UTC), datetime.now(UTC)
+    if time > now:
+        raise typer.BadParameter(
+            f"it is in the future, since it is now {now:%Y-%m-%d %H:%M} UTC."
+            " For a local time, add its offset, as in '2027-03-01 14:30+09:00'",
+            param_hint="--at",
+        )
+    return time
+
+
+def _when(time: datetime) -> str:
+    """How long ago it was shows a wrong time zone at a glance."""
+    ago = datetime.now(UTC) - time
+    hours, minutes = divmod(ago.seconds // 60, 60)
+    days = f"{counted(ago.days, 'day')} " if ago.days else ""
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC, {days}{hours} h {minutes} min ago"
 
 
 def _changes(report: "RestoreReport") -> list[str]:
