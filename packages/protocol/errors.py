@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from ..crdt.values import COLUMN_PATTERN, CUSTOM_PATTERN
+from ..crdt.values import COLUMN_PATTERN, CUSTOM_PATTERN, DOT_PATTERN
 from ..errors import DotboardError
 
 NO_NUL = r"^[^\x00]*$"
@@ -12,6 +12,7 @@ _PATTERNS_IN_WORDS = {
     f"^(?:{CUSTOM_PATTERN})$": "a custom field's name begins with x., as in x.due, and goes on "
     "with 1 to 62 of A-Z a-z 0-9 _ . -",
     f"^(?:{COLUMN_PATTERN})$": "an id is 1 to 32 of the characters A-Za-z0-9_-",
+    f"^(?:{DOT_PATTERN})$": "it must be an id such as 'ann:7'",
 }
 _TOO_LARGE = {"string_too_long", "too_long"}
 _MAX_FAULTS = 100  # listing more would take longer than the input deserves

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..crdt.dots import Id
 from ..crdt.fields import Field
+from ..crdt.schema.parts import DELETED
 from ..crdt.state import State
 from ..pacing import paced
 from ..protocol.answers import Activity, Moment, Revision
@@ -37,12 +38,14 @@ async def revisions(
         found = past.revisions(read, field, after)
         return list(map(past.as_json, found)) if as_json else found
 
-    return await driver.compute(
-        who.user,
-        "read",
-        lambda board: history.Past(board, board.reader(who), id),
-        find,
-    )
+    def past_of(board: BoardState) -> history.Past:
+        # All kinds are asked, since the entity's own may be a secret.
+        known = (name for kind in board.schema.kinds.values() for name in kind.fields)
+        if field and not field.startswith("x.") and field not in (DELETED, *known):
+            raise history.OutsideTheLog(f"no kind of this board has a field {field!r}")
+        return history.Past(board, board.reader(who), id)
+
+    return await driver.compute(who.user, "read", past_of, find)
 
 
 async def state_at(driver: RoomDriver, who: Credentials, at: Moment) -> tuple[int, State]:

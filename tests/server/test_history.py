@@ -158,3 +158,15 @@ async def test_an_erasure_leaves_no_word_in_a_checkpoint(source, monkeypatch):
         async with boards.open("b", OLGA) as olga:
             assert (await olga.view_at(seq)).entities[id].values["title"] == ""
         assert b"xylophone" not in stored_bytes(source)
+
+
+async def test_a_wrong_question_about_the_past_is_told_its_cause(boards):
+    info = await boards.create_board("Team", mode="kanban")
+    async with boards.open(info.id, Identity("ann")) as board:
+        card = board.do(ops.Create("card", {"title": "Ship", "place": board.place("todo")})).id
+
+        with pytest.raises(Refused, match="no kind of this board has a field 'titel'"):
+            await board.history(card, "titel")
+        with pytest.raises(ProtocolError, match="entity: it must be an id such as 'ann:7'"):
+            await board.activity(entity="42")
+        assert await board.history(card, "deleted") == []

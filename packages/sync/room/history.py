@@ -30,7 +30,7 @@ from .text_history import Burst, Bursts
 
 
 class OutsideTheLog(DotboardError):
-    """A question names a point that the log does not have."""
+    """A question names a point or a field that the log does not have."""
 
     reason = "invalid_shape"
 
