@@ -17,6 +17,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
+from pydantic import with_config
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
@@ -45,6 +46,7 @@ quiet board, and makes a login that the host's middleware has checked be checked
 """
 
 
+@with_config(use_attribute_docstrings=True)
 class Change(TypedDict):
     """A change to one entity."""
 
@@ -78,6 +80,10 @@ class _Position(TypedDict):
 
 
 class ChangePage(_Position):
+    """While `more` is true, ask again at once. If `reload` is true or `role` has changed, a copy of
+    the board may be wrong, so read the entities afresh.
+    """
+
     changes: list[Change]
 
 

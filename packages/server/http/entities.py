@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from typing import Any, NamedTuple
 
+from pydantic import with_config
 from typing_extensions import TypedDict
 
 from ...crdt.dots import Id
@@ -34,6 +35,7 @@ from .errors import Failure, Invalid
 from .preconditions import valid_since
 
 
+@with_config(use_attribute_docstrings=True)
 class Entity(TypedDict):
     id: str
     kind: str
@@ -50,6 +52,7 @@ class Entity(TypedDict):
     """It is in the trash, by itself or with another entity."""
 
 
+@with_config(use_attribute_docstrings=True)
 class EntityPage(TypedDict):
     entities: list[Entity]
     next: str | None
@@ -129,9 +132,15 @@ def _choosing(
     fields = {key: dict(table) for key, table in doc.state.fields.items() if key in keys}
     state = State(dict(doc.entities), fields, {}, {})
 
+    columns = dict(board.settings.columns)
+    may_be_misspelt = asked.parent and ":" not in asked.parent and asked.parent not in columns
+
     def choose() -> tuple[int, list[Id]]:
         passed_over.update(unreadable())
-        return seq, heapq.nsmallest(asked.limit + 1, filter(is_wanted, paced(state.entities)))
+        ids = heapq.nsmallest(asked.limit + 1, filter(is_wanted, paced(state.entities)))
+        if may_be_misspelt and not (ids or asked.after):  # A removed column may still hold some.
+            raise Invalid(f"the parameter parent must be an id or one of {', '.join(columns)}")
+        return seq, ids
 
     def is_wanted(id: Id) -> bool:
         kind = state.entities[id][0]

@@ -9,6 +9,7 @@ from typing import Any, NotRequired
 from urllib.parse import unquote
 
 from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import with_config
 from starlette.responses import JSONResponse, Response
 from typing_extensions import TypedDict
 
@@ -60,6 +61,7 @@ class Revisions(TypedDict):
     revisions: list[Revision]
 
 
+@with_config(use_attribute_docstrings=True)
 class Result(TypedDict, total=False):
     """What became of an operation. It has an `id` if it was accepted, and else the other keys."""
 
@@ -119,7 +121,8 @@ class Handlers:
 
     async def changes(self, call: Call, asked: parameters.Changes) -> Response:
         """The changes past a sequence number, oldest first. With `Accept: text/event-stream`, they
-        come as an event stream.
+        come as an event stream: each unnamed event has a `Change` as JSON, and the others are named
+        `reload`, `role` and `end`.
         """
         return await changes_response(call, asked)
 

@@ -214,13 +214,31 @@ _Replacing = Annotated[
     _Variants | Annotated[dict[str, _Variants], Field(fail_fast=True)],
     WrapValidator(_read_replacing),
 ]
+_DESCRIPTIONS = {
+    "atomic": 'If true, all operations are done or none. "$0" then stands for the id that operation'
+    " 0 makes, as a target, in a reference or in a place.",
+    "values": 'The fields by name. A place is {"column": ID} or {"parent": ID}, and a date or a'
+    " time is ISO 8601 text. A shared text takes a Splice instead. After the creation, a counter"
+    " takes an Increment, and a set an Add or a Remove.",
+    "replacing": 'For a field that keeps variants, the texts to replace, as in {"title": ["Old"]}.'
+    " Without this, other people's texts stay beside the new one, in `concurrent`.",
+    "start": "A position in code points. Give this or `find`. With `remove`, send If-Match.",
+    "find": "The text that `insert` replaces. It must occur exactly once.",
+}
+
+
+def _model(name: str, summary: str, fields: dict[str, Any]) -> type[BaseModel]:
+    for key in fields.keys() & _DESCRIPTIONS.keys():
+        type, default = fields[key]
+        fields[key] = Annotated[type, Field(description=_DESCRIPTIONS[key])], default
+    return create_model(name, __base__=_Object, __doc__=summary, **fields)
 
 
 @cache
 def body_model() -> type[BaseModel]:
     """The model of a whole body. It is made at the first use, so that a server starts quickly."""
     operations = _list_of(list(_CLASSES.values()), MAX_FRAME_MESSAGES)
-    return create_model("OperationsBody", __base__=_Object, ops=operations, atomic=(bool, False))
+    return _model("OperationsBody", "", {"ops": operations, "atomic": (bool, False)})
 
 
 def _list_of(classes: list[type], max_length: int) -> Any:
@@ -247,7 +265,7 @@ def _model_of(cls: type) -> type[BaseModel]:
     summary = (cls.__doc__ or "").partition("\n")[0]
     # A dataclass with no docstring gets its signature as one.
     summary = "" if summary.startswith(f"{cls.__name__}(") else summary
-    return create_model(cls.__name__, __base__=_Object, __doc__=summary, **fields)
+    return _model(cls.__name__, summary, fields)
 
 
 def _argument_type(hint: Any) -> Any:

@@ -72,6 +72,23 @@ async def test_the_document_is_valid(boards):
     validator.validate(await described(boards))
 
 
+async def test_the_document_explains_what_a_caller_could_not_guess(boards):
+    schemas = (await described(boards))["components"]["schemas"]
+
+    for model, key, says in [
+        ("OperationsBody", "atomic", '"$0"'),
+        ("Create", "values", '{"column": ID}'),
+        ("Write", "replacing", "other people's texts stay"),
+        ("Splice", "find", "exactly once"),
+        ("Entity", "concurrent", "variants"),
+        ("EntityPage", "next", "`after`"),
+        ("Change", "verb", "`show`"),
+        ("Result", "id", "the operation made"),
+    ]:
+        assert says in schemas[model]["properties"][key]["description"]
+    assert "`reload`" in schemas["ChangePage"]["description"]
+
+
 @pytest.mark.parametrize("everything", [True, False])
 async def test_the_document_has_just_the_routes_that_are_served(everything):
     boards = BoardServer("memory://", page=everything, metrics=everything)
@@ -137,6 +154,8 @@ async def test_every_route_of_the_api_names_a_parameter_that_it_does_not_know(bo
         ("entities?after=7", "the parameter after is malformed"),
         ("entities?kind=cards", "the parameter kind must be one of card, "),
         ("entities?parent=", "the parameter parent is malformed"),
+        ("entities?parent=Todo", "the parameter parent must be an id or one of todo, "),
+        ("history?entity=a:1&field=titel", "no kind of this board has a field 'titel'"),
         ("entities/7", "the parameter entity is malformed"),
     ],
 )
