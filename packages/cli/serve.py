@@ -30,6 +30,9 @@ from .terminal import one_line
 # With Python's default thresholds, messages in flight survive two collections and cause full ones.
 # No board is served during a collection, so the middle generation is kept small.
 _COLLECT_EVERY = (20_000, 1, 250)
+# A search on PostgreSQL makes dozens of round trips. After each, its thread needs the interpreter
+# back, and by default a busy board's thread may keep that for 5 ms.
+_SWITCH_THREADS_S = 0.0005
 _MAX_LISTED = 10
 
 
@@ -62,6 +65,7 @@ def serve(
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
     gc.set_threshold(*_COLLECT_EVERY)
+    sys.setswitchinterval(_SWITCH_THREADS_S)
     settings = search and search_settings(language, model, chunk_len, overlap, pooling)
     run(_serve(store, files, host, port, origin or [], page, metrics, settings, base_url))
 
