@@ -25,6 +25,7 @@ class ShortcutSocket(WebSocketsSansIOProtocol):
 
     async def run_asgi(self) -> None:
         self.scope["extensions"][SHORTCUT] = {"shortcut": self}
+        self.request.headers.clear()  # They would be a tenth of an idle connection's memory.
         await super().run_asgi()
 
     def write(self, frame: Frame) -> bool:

@@ -184,9 +184,9 @@ class Connection:
     # What the room asks for
 
     def deliver(self, effect: Effect) -> None:
+        if isinstance(effect, Send):  # the commonest by far, and `match` is slow
+            return self._queue.put(effect.parcel)
         match effect:
-            case Send():
-                self._queue.put(effect.parcel)
             case Stream():
                 self._queue.stream(effect.parcels)
             case Close():

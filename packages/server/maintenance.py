@@ -51,7 +51,7 @@ class Maintenance:
         self._indexed = START
         self._indexing = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
-        self._worked_at = self.grown_at = time.monotonic()
+        self._worked_at = self._grown_at = time.monotonic()
 
     @property
     def is_resting(self) -> bool:
@@ -62,7 +62,7 @@ class Maintenance:
         """
         is_running = self._task is not None and not self._task.done()
         awaits_pause = self._backend.loop.is_crowded and not self._is_snapshot_due
-        since = max(self._worked_at, self.grown_at) if awaits_pause else self._worked_at
+        since = max(self._worked_at, self._grown_at) if awaits_pause else self._worked_at
         return is_running or time.monotonic() < since + _PAUSE_S
 
     @property
@@ -80,6 +80,9 @@ class Maintenance:
         """Whether the board is being deleted or rewritten. No snapshot or index is written then."""
         board = self._room.board
         return board.deleted or board.forgetting is not None or self._room.is_read_only
+
+    def note_growth(self) -> None:
+        self._grown_at = time.monotonic()
 
     def start(self) -> None:
         self._task = asyncio.create_task(self._work(self._snapshot_every()))

@@ -120,7 +120,8 @@ class Rooms:
             self._idle.move_to_end(driver, last=not driver.room.ended)
 
     def _note_growth(self, driver: RoomDriver) -> None:
-        self._grown[driver], driver.maintenance.grown_at = None, time.monotonic()
+        self._grown[driver] = None
+        driver.maintenance.note_growth()
 
     async def _get(self, id: str) -> RoomDriver:
         if not is_board_id(id):

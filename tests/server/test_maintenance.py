@@ -2,6 +2,7 @@
 
 import asyncio
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -72,3 +73,20 @@ async def test_an_idle_board_is_due_for_nothing(boards, owner, monkeypatch):
     await until(lambda: not rooms._grown and driver._announcing.done())
 
     assert (driver.maintenance.due, driver.is_busy, len(rooms._idle)) == (False, False, 0)
+
+
+async def test_a_busy_process_indexes_a_board_only_once_it_has_paused(monkeypatch, store):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(maintenance, "time", clock)
+    monkeypatch.setattr("dotboard.server.loop.Loop.is_crowded", True)
+    async with BoardServer(store) as boards:
+        await boards.create_board("Ideas", id="b", mode="open")
+        async with boards.open("b", ANN) as ann, boards._rooms().borrow("b") as driver:
+            for clock.now in (10, 20):
+                ann.do(ops.CreateAction("Cache the build"))
+                await ann.synced()
+                assert (driver.maintenance.due, driver.maintenance.is_resting) == (True, True)
+
+            clock.now = 30
+
+            await until(lambda: not driver.maintenance.due)

@@ -13,13 +13,13 @@ from tests.live import until
 class Line:
     """A connection whose sends wait while it is not `open`."""
 
-    def __init__(self, sender, **limits):
+    def __init__(self, sender, write=None, **limits):
         self.open, self.ended, self.error = asyncio.Event(), asyncio.Event(), None
         self.got, self.tasks = [], set()
         self.open.set()
         budget = Scheduler().of("b")
         self.queue = SendQueue(
-            self.send, (False, False), self.ended.set, sender, budget, Limits(**limits), None
+            self.send, (False, False), self.ended.set, sender, budget, Limits(**limits), None, write
         )
 
     async def send(self, frame):
@@ -27,6 +27,9 @@ class Line:
         await self.open.wait()
         if self.error:
             raise self.error
+        self.note(frame)
+
+    def note(self, frame):
         self.got += [message.get("id") for message in decode_frame(frame)]
 
 
@@ -104,3 +107,17 @@ async def test_a_client_that_does_not_read_is_dropped_by_size_or_by_time(sender)
     for line in (full, stuck):
         assert (line.queue.is_dropped, line.ended.is_set()) == (True, True)
         assert line.queue.closing["retry"]
+
+
+async def test_a_frame_is_written_at_once_unless_another_waits_before_it(sender):
+    takes = [True, False, True]
+    line = Line(sender, lambda frame: takes.pop(0) and not line.note(frame))
+
+    for id in (1, 2, 3):
+        broadcast([line], id)
+    assert line.got == [1]
+
+    await until(lambda: line.got == [1, 2, 3])
+    line.queue.close(closing("revoked", "goodbye"))
+    await line.ended.wait()
+    assert line.got == [1, 2, 3, None]

@@ -7,6 +7,7 @@ busy. So we use neither, on any version: each checkpoint runs while a second con
 write lock. The checkpoint at the closing of the last connection is safe, since it locks the file.
 """
 
+import os
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -77,6 +78,6 @@ def _touch_first_page(db: sqlite3.Connection) -> None:
 def _size(path: Path) -> int:
     """`path` has no symbolic links, since SQLite keeps the log beside the file itself."""
     try:
-        return Path(f"{path}-wal").stat().st_size
+        return os.path.getsize(f"{path}-wal")
     except FileNotFoundError:
         return 0

@@ -609,7 +609,7 @@ class BoardState:
         subjects = self._join(delta)
         if not event.hidden and self.hidden.isdisjoint(subjects):
             self._follow(delta)
-            authors = self.actors.credit({entry.dot}) if delta.entities else frozenset[str]()
+            authors: Set[str] = self.actors.credit({entry.dot}) if delta.entities else set()
             if below := self.attached_below(delta):
                 shown, more = self._disclose(self.waiting_for(below))
                 return Applied(entry, is_new, shown, more | authors)

@@ -62,9 +62,10 @@ class Policy:
         """`user_id` is the user as a field names them, if `board.author_of` has another name."""
         self.user, self.role, self._user_id = user, role, user_id or user
         self._board, self._doc = board, board.doc
+        self._reader = Reader(user, role)
 
     def may_see(self, id: Id) -> bool:
-        return may_see(self._board, Reader(self.user, self.role), id)
+        return may_see(self._board, self._reader, id)
 
     def _counts(self, id: Id) -> bool:
         """A limit counts what the rules keep from the user too, but not what others have hidden."""
@@ -179,12 +180,12 @@ class Policy:
         doc, by_column = self._doc, self._board.settings.column_limits
         if operation.made and len(doc.entities) >= MAX_ENTITIES:
             return Refusal("too_large", f"a board holds {MAX_ENTITIES:,} entities at most")
+        limits = doc.limits(by_column)
+        if operation.splice or not (limits.kinds or limits.fields):
+            return None
         kinds = (self._kind(operation, id) for id in operation.subjects)
         fields = ((doc.kind_of(write.id), write.field) for write in operation.writes)
-        limits = doc.limits(by_column)
-        if operation.splice or (
-            limits.kinds.isdisjoint(kinds) and limits.fields.isdisjoint(fields)
-        ):
+        if limits.kinds.isdisjoint(kinds) and limits.fields.isdisjoint(fields):
             return None
         limit = doc.limit_counts(self._board.author_of, by_column).exceeded(
             operation.delta, self.user, self._counts

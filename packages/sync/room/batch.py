@@ -387,12 +387,16 @@ class BatchRun:
 
         if board.is_resetting:
             self._take_votes_back()
+        if message["type"] == "command":
+            self._follow_up(event)
+        return refusal
+
+    def _follow_up(self, event: Event) -> None:
         if isinstance(event, commands.Grant) and event.role is None:
             self._close_invites_of(event.user)
-        ends_ms = board.timer_ends_ms
+        ends_ms = self._board.timer_ends_ms
         if isinstance(event, commands.SetPhase) and ends_ms is not None and ends_ms <= self._now_ms:
             self._log_own(commands.StopTimer())  # The timer ran out in the previous phase.
-        return refusal
 
     def _is_flooding(self, user: str, role: Role) -> bool:
         """Whether to close the connection in place of refusing.
@@ -576,7 +580,7 @@ class BatchRun:
         board = self._board
         records = to_records(entry, board.head)
         applied = board.apply(entry, records[-1].head)
-        if isinstance(entry.event, commands.Configure | Archive):
+        if type(entry.event) in (commands.Configure, Archive):
             records[-1] = records[-1]._replace(summary=board.summary())
         self._applied.append((entry, board.head))
         self.records += records

@@ -65,7 +65,8 @@ class Broadcast:
 
     def publish(self, updates: Sequence[Update], answers: Answers) -> None:
         """Send each session the updates, and then its own answers. A command must come last."""
-        board, messages, handover = self._board, list[Addressed](), None
+        board, handover = self._board, None
+        messages: list[Addressed] = []
         if updates and updates[-1].seq == board.former_types.last_seq:
             for session in self._welcomed():  # Each needs a snapshot in the new names.
                 self.close(session, UPGRADED)
@@ -134,28 +135,24 @@ class Broadcast:
             for group in audience:
                 numbers[group].append(number)
 
-        bare = [message for message, _ in messages]
-
-        def for_groups(groups: Sequence[Group]) -> list[ServerMessage]:
-            chosen = sorted(set[int]().union(*map(numbers.__getitem__, groups)))
-            return [*map(bare.__getitem__, chosen), cursor]
-
-        cursor, parcels = self._cursor(), dict[tuple[Group, ...], Parcel]()
+        cursor = self._cursor()
+        parcels: dict[tuple[Group, ...], Parcel] = {}
         common = tuple(numbers) if numbers.keys() <= {ALL} else None
         for session in self._welcomed():
             groups = admitted(session.reader, numbers) if common is None else common
+            if not (parcel := parcels.get(groups)):
+                chosen = sorted({number for group in groups for number in numbers[group]})
+                parcel = parcels[groups] = Parcel([*(messages[n][0] for n in chosen), cursor])
             if handover and handover.may_concern(session.reader):
                 if (few := handover.few_for(session.reader)) is None:
                     parcels_due = handover.parcels(session.reader)
                     self.effects.append(Stream(session.connection, parcels_due))
-                own = [*(few or ()), *for_groups(groups), *answers.get(session, ())]
+                own = [*(few or ()), *parcel.messages, *answers.get(session, ())]
                 self.effects.append(Send(session.connection, Parcel(own)))
             elif session in answers:
-                self._send(session, *for_groups(groups), *answers[session])
+                self._send(session, *parcel.messages, *answers[session])
             elif groups:
-                if groups not in parcels:
-                    parcels[groups] = Parcel(for_groups(groups))
-                self.effects.append(Send(session.connection, parcels[groups]))
+                self.effects.append(Send(session.connection, parcel))
 
     def _review_roles(self) -> None:
         """A grant or a revoked invite takes effect on open connections."""

@@ -68,14 +68,16 @@ def check_operation_on(
             board.seals_votes if operation.vote_for else board.is_hidden(operation.unvote or "")
         )
         return event._replace(hidden=sealed), parts
-    event = event._replace(signed=message.get("signed", False), undo=message.get("undo", False))
+    if "signed" in message or "undo" in message:
+        event = event._replace(signed=message.get("signed", False), undo=message.get("undo", False))
     can_be_hidden = doc.schema.private_phase is not None
     if can_be_hidden and True in secrecy_of(
         operation, doc, board.phase, board.is_hidden, bool(draft)
     ):
         concealed = _concealed(board, policy, operation, message, event)
         return concealed if isinstance(concealed, Refusal) else (concealed, parts)
-    event = event._replace(reveals=bool(board.attached_below(operation.delta)))
+    if board.attached_below(operation.delta):
+        event = event._replace(reveals=True)
     # A draft of something that everybody can see by now cannot be taken in secret.
     return _WITHDRAWN if draft == "withdrawn" else (event, parts)
 
