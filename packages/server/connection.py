@@ -185,7 +185,8 @@ class Connection:
 
     def deliver(self, effect: Effect) -> None:
         if isinstance(effect, Send):  # the commonest by far, and `match` is slow
-            return self._queue.put(effect.parcel)
+            self._queue.put(effect.parcel)
+            return
         match effect:
             case Stream():
                 self._queue.stream(effect.parcels)

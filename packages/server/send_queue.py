@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from contextvars import Context
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ..protocol.frames import Codec, Frame, Parcel
 from ..protocol.server_messages import Closing, closing
@@ -15,6 +15,7 @@ from .scheduler import Budget
 
 _FRAME_CPU_S, _BYTE_CPU_S = 40e-6, 4e-9  # a send may wait, so its cost cannot be measured
 _WRITE_CPU_S = 10e-6  # the event loop makes the system call later
+_EMPTY: deque[Any] = deque(maxlen=0)  # idle queues share it, as even an empty deque is large
 
 Flush: TypeAlias = Callable[[], Awaitable[None]]
 """Sends what one connection has waiting, and raises nothing."""
@@ -100,7 +101,7 @@ class SendQueue:
         self._send, self._write, self._codec, self._on_end = send, write, codec, on_end
         self._sender, self._budget, self._limits = sender, budget, limits
         self._heartbeat = heartbeat
-        self._queue: deque[Frame | Iterator[Parcel]] = deque()
+        self._queue: deque[Frame | Iterator[Parcel]] = _EMPTY
         self._bytes = 0
         self._is_scheduled = self._has_ended = False
         self._flushing: asyncio.Task[None] | None = None
@@ -112,9 +113,14 @@ class SendQueue:
         elif not self.closing:
             for frame in parcel.frames(*self._codec):
                 if self._is_scheduled or not (self._write and self._write_now(self._write, frame)):
-                    self._queue.append(frame)
                     self._bytes += len(frame)
-                    self._schedule()
+                    self._append(frame)
+
+    def _append(self, item: Frame | Iterator[Parcel]) -> None:
+        if self._queue is _EMPTY:
+            self._queue = deque()
+        self._queue.append(item)
+        self._schedule()
 
     def _write_now(self, write: Callable[[Frame], bool], frame: Frame) -> bool:
         heartbeat = self._heartbeat
@@ -129,8 +135,7 @@ class SendQueue:
     def stream(self, parcels: Iterator[Parcel]) -> None:
         """Queue parcels that are made only as fast as the client reads them."""
         if not self.closing:
-            self._queue.append(parcels)
-            self._schedule()
+            self._append(parcels)
 
     async def stream_and_wait(self, parcels: Iterator[Parcel]) -> None:
         taken = asyncio.Event()
@@ -196,6 +201,7 @@ class SendQueue:
         except Exception as error:
             self.error = error
         self._flushing, self._sending_since, self._is_scheduled = None, None, False
+        self._queue = _EMPTY
         if self.closing or self.error:
             self.end()
 

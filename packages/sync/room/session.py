@@ -48,6 +48,7 @@ Presence: TypeAlias = Editing | CaretMessage | Share
 _OVERHEAD_BYTES = 64  # about what even the smallest frame or message takes while it waits
 # A client counts only the deltas. Here each message counts with its share of its frame.
 _MAX_GATHERED_BYTES = 2 * MAX_TRANSACTION_BYTES
+_EMPTY: deque[Any] = deque(maxlen=0)  # idle inboxes share it, as even an empty deque is large
 
 
 class RateLimit(Protocol):
@@ -91,7 +92,7 @@ class Session:
     closed: bool = False
     """The server has closed the connection, so its waiting messages are dropped."""
 
-    inbox: deque[Frame | Received] = field(default_factory=deque)
+    inbox: deque[Frame | Received] = field(default_factory=lambda: _EMPTY)
     """What the client has sent, in order. A frame stays undecoded until its turn comes."""
     inbox_bytes: int = 0
     skips_hello: bool = False
@@ -116,6 +117,8 @@ class Session:
 
     def put(self, item: Frame | Received, first: bool = False) -> None:
         self.inbox_bytes += _size(item)
+        if self.inbox is _EMPTY:
+            self.inbox = deque()
         if first:
             self.inbox.appendleft(item)
         else:
@@ -133,6 +136,7 @@ class Session:
                 return item
             for received in reversed(self._decode(item)):
                 self.put(received, first=True)
+        self.inbox = self.inbox or _EMPTY
         return None
 
     def gather(self, received: Received) -> Received | None:
