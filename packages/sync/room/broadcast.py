@@ -150,7 +150,8 @@ class Broadcast:
                 own = [*(few or ()), *parcel.messages, *answers.get(session, ())]
                 self.effects.append(Send(session.connection, Parcel(own)))
             elif session in answers:
-                self._send(session, *parcel.messages, *answers[session])
+                own = [*parcel.messages, *answers[session]]
+                self.effects.append(Send(session.connection, Parcel(own)))
             elif groups:
                 self.effects.append(Send(session.connection, parcel))
 
