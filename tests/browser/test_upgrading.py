@@ -11,7 +11,7 @@ from dotboard.sync.client.translating import translated
 from tests.browser.node import program, run
 from tests.browser.recording import plain
 from tests.crdt.translations import vectors
-from tests.sync.versions import DROP, UPGRADES, V1
+from tests.sync.versions import DROP, UPGRADES, V1, notes
 
 OPEN = """async (link) => {
     const { connect, ops } = await import("./dotboard.js");
@@ -34,6 +34,17 @@ WORK = """(card) => {
 GIVEN_BACK = """board.synced().then(() => board.rejections.map(
     ({ reason, params }) => [reason, params.insert ?? params.values.cover ?? params.values.text]
 ))"""
+DRAFTS = """() => {
+    const { id } = board.do(ops.Create("note", { text: "First" }));
+    board.do(ops.Write(id, { cover: "Sky" }));
+    return id;
+}"""
+WITHOUT_COVERS = """() => {
+    const { send } = WebSocket.prototype;
+    WebSocket.prototype.send = function (frame) {
+      send.call(this, JSON.stringify(JSON.parse(frame).filter(({ delta }) => !delta?.[1].cover)));
+    };
+}"""
 VECTORS = """
     import { readFileSync } from "node:fs";
     import { Translation } from "./packages/web/static/client/crdt/translation.js";
@@ -69,7 +80,7 @@ async def test_a_tab_that_missed_three_upgrades_loses_nothing(browser, boards, c
         await bo.synced()
         await load()
         cable.unplug()
-        await page.wait_for_function("!board.connected")
+        await page.wait_for_function("() => !board.connected")
         new = await page.evaluate(WORK, card)
         for schema in UPGRADES:
             await boards.upgrade(info.id, schema, drop=DROP)
@@ -87,6 +98,29 @@ async def test_a_tab_that_missed_three_upgrades_loses_nothing(browser, boards, c
     wanted = {"name": "Ship", "due_on": date(2027, 3, 1), "priority": 3, "body": "Call", "stars": 2}
     assert (wanted | {"labels": ("defect",), "due": "new"}).items() <= values[card].items()
     assert (values[new]["name"], values[new]["priority"]) == ("New", 2)
+
+
+@pytest.mark.asyncio(loop_scope="module")
+async def test_a_note_waits_for_no_draft_that_an_upgrade_has_dropped(browser, boards, cable):
+    info = await boards.create_board("Notes", schema=notes())
+    page = await (await browser.new_context()).new_page()
+    await page.goto(f"{cable.url}/static/dotboard.js")
+    await page.evaluate(OPEN, boards.link(info, "participant", cable.url))
+    async with boards.open(info.id, Identity("bo", "owner")) as bo:
+        cable.unplug()
+        await page.wait_for_function("() => !board.connected")
+        note = await page.evaluate(DRAFTS)
+        await bo.set_phase("read")
+        # Of the two drafts, only the first gets through before the upgrade.
+        await page.evaluate(WITHOUT_COVERS)
+        cable.plug()
+        await page.wait_for_function("() => board.pending === 1")
+        await boards.upgrade(info.id, notes(cover=None), drop=["note.cover"])
+
+        await page.wait_for_function("() => board.rejections.length")
+        assert await page.evaluate(GIVEN_BACK) == [["dropped", "Sky"]]
+        await bo.synced()
+        assert bo.view().entities[note].values == {"text": "First"}
 
 
 def test_javascript_translates_as_python_does(tmp_path):

@@ -110,3 +110,10 @@ def upgrade(table, *schemas, drop=DROP):
 
 def card_by(player, title="Ship it", **values):
     return player.makes("card", title=title, place=player.place("stop"), **values)
+
+
+def notes(**fields):
+    """A type whose notes are private until the reveal."""
+    fields = {"text": Field(Text(40)), "cover": Field(Text(40), default="")} | fields
+    kind = Kind({name: field for name, field in fields.items() if field}, private=True)
+    return Schema("notes", {"note": kind}, phases=["write", "read"])

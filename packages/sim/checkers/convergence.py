@@ -68,9 +68,6 @@ class Convergence(Checker):
             )
             makers = {id.split(":")[0] for id in seen.entities.keys() - board.hidden.keys()}
             named = filter(board.may_name, makers if board.schema.has_read_rules else board.writers)
-            if board.settings["show_authors"] and board.before_reveal:
-                # An upgrade has brought a private kind. A client keeps the names that it was given.
-                named = filter(board.named.__contains__, metadata.authors)
             if board.migrations:  # Nobody needs the name of a dropped entity's author.
                 named = filter({*makers, *metadata.authors}.__contains__, named)
             self._compare(device, metadata.authors, {actor: board.names[actor] for actor in named})

@@ -157,7 +157,7 @@ class Client:
         # The two parts of the public lamport. Each is None until it is needed again.
         self._confirmed_lamport: int | None = None
         self._pending_lamport: int | None = None
-        bare = self._translate_outbox(steps, old)
+        bare, unfinished = self._translate_outbox(steps, old)
         self._withdrawn = set()
         for entry in [entry for entry in self.outbox.entries.values() if not entry.refusal]:
             # The rules may not let this user give a new entity the old default.
@@ -169,9 +169,21 @@ class Client:
                 self.outbox.translate(entry, bare[entry.dot], entry.version)
             self._doc.join(entry.delta)
             entry.predates_snapshot = True
+        for id in sorted(unfinished.intersection(self.metadata.withheld, self.confirmed.entities)):
+            self._finish_drafts(id)
 
-    def _translate_outbox(self, steps: tuple[Step, ...] | None, old: Doc) -> dict[Id, State]:
-        """Returns the creations that have been given old defaults, as they are without those."""
+    def _finish_drafts(self, id: Id) -> None:
+        """The server may wait for a draft that was dropped. So send one that changes nothing."""
+        if not (self.is_before_reveal or self.doc.is_deleted(id)):
+            operation, _, purpose, _, _ = self._prepare(ops.Restore(id), None, may_sign=False)
+            self._actor_ids.advance(purpose)
+            delta = with_own_replaced(operation.delta, self.doc, self.outbox, self._actor_ids.used)
+            self._submit(OutboxEntry(operation.dot, delta, True, flags=("before_reveal",)))
+
+    def _translate_outbox(
+        self, steps: tuple[Step, ...] | None, old: Doc
+    ) -> tuple[dict[Id, State], set[Id]]:
+        """Returns each `Translated.bare`, and the entities that lose a draft and may yet show."""
         outbox, known = self.outbox, self.metadata.steps
         entries = list(outbox.entries.values())
         if steps is None:  # Another client of the same file may have heard of a later version.
@@ -184,7 +196,11 @@ class Client:
             self._actor_ids.start_again()
             self._presence["caret"] = _NO_PRESENCE["caret"]
         self.metadata.steps, dropped, bare = steps, dict[Id, OutboxEntry](), dict[Id, State]()
+        unfinished, withdrawn = set[Id](), set[Id]()
         for entry, result in translated_entries(entries, known, steps, self.confirmed, old):
+            if entry.draft and result.left_over:
+                left_out = subjects_of(result.left_over) - subjects_of(result.kept or State())
+                (withdrawn if result.withdraws else unfinished).update(left_out)
             if entry.refusal:
                 if result.kept and not result.left_over:
                     outbox.translate(entry, result.bare or result.kept, version)
@@ -202,7 +218,7 @@ class Client:
         for dot, entry in dropped.items():
             if outbox.is_pending(dot):
                 self._on_refused(entry, DROPPED)
-        return bare
+        return bare, unfinished - withdrawn
 
     def _give_back(self, entry: OutboxEntry) -> None:
         entry.params = self._params_of_refused(entry.delta)
@@ -727,6 +743,8 @@ class Client:
                 self._changed(ids)
             case "schema":
                 self._set_schema(message["schema"])
+                if self.is_before_reveal:  # The upgrade may have brought the first private kind.
+                    metadata.authors = {}
             case "status":
                 if message["phase"] != self.phase:
                     self._confirmed_lamport = None

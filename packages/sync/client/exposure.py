@@ -35,7 +35,7 @@ def checked(
     if not (old.schema.restricted_kinds or withheld):
         yield from ((operation, True) for operation in rebuilt)
         return
-    old, trial, deciding = old.copy(), new.copy(), _fields_that_decide(old.schema)
+    old, trial, deciding = old.copy(), new.copy(), fields_that_decide(old.schema)
 
     def only_decides(one: Operation) -> bool:
         fields = ((old.kind_of(write.id), write.field) for write in one.writes)
@@ -79,7 +79,7 @@ def restricted_in(doc: Doc) -> set[Id]:
     return {id for id in ids if _audience(doc, id) != EVERYBODY}
 
 
-def _fields_that_decide(schema: Schema) -> set[tuple[str, str]]:
+def fields_that_decide(schema: Schema) -> set[tuple[str, str]]:
     """The fields that bear on who reads an entity, each after its kind."""
     found: set[tuple[str, str]] = set()
     for name, kind in schema.kinds.items():

@@ -16,7 +16,7 @@ new connection until they are answered, but they are not saved.
 """
 
 from collections import deque
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -143,7 +143,7 @@ class Outbox:
         """The last operation, until it is sent or followed by anything.
 
         It is never one that was read from the file, which may have been sent before a crash."""
-        self._last_draft: dict[Id, Id] = {}  # by the entity that it changes
+        self._drafts: dict[Id, dict[Id, None]] = {}  # the dots, in order, by the entity they change
         self._rejections: dict[Id, Rejection] | None = None  # None until it is needed again
         self.open: list[OutboxEntry] | None = None
         """The operations of the transaction that is being made."""
@@ -196,7 +196,7 @@ class Outbox:
         return dot in self.entries and self.entries[dot].draft
 
     def last_draft_of(self, id: Id) -> Id | None:
-        return self._last_draft.get(id)
+        return next(reversed(self._drafts.get(id, {})), None)
 
     def not_in_file(self) -> Iterator[OutboxEntry]:
         """The operations that would be lost if the program ended now."""
@@ -234,12 +234,10 @@ class Outbox:
         assert self.open is not None
         self.open, gone = self.open[:kept], self.open[kept:]
         for entry in reversed(gone):
+            self._end_pending(entry)
             del self.entries[entry.dot]
             self._send_queue.pop()
         del self._open_sizes[kept + 1 :]
-        if any(entry.draft for entry in gone):
-            drafts = (entry for entry in self.entries.values() if entry.draft)
-            self._last_draft = {id: e.dot for e in drafts for id in subjects_of(e.delta)}
         return gone
 
     def commit(self) -> None:
@@ -265,15 +263,21 @@ class Outbox:
             self.refused_count += 1
         else:
             self._send_queue.append(entry.dot)
-        if entry.draft:
-            self._last_draft.update(dict.fromkeys(subjects_of(entry.delta), entry.dot))
+        for id in subjects_of(entry.delta) if entry.draft else ():
+            self._drafts.setdefault(id, {})[entry.dot] = None
+
+    def _unlist_draft(self, dot: Id, ids: Iterable[Id]) -> None:
+        for id in ids:
+            del self._drafts[id][dot]
+            if not self._drafts[id]:
+                del self._drafts[id]
 
     def put_first(self, dots: Sequence[Id]) -> None:
         """Move these operations before the other pending ones. Nothing may be in flight."""
         first = dict.fromkeys(dots)
         waiting = [key for key in self._send_queue if key not in first]
         entries = [*self.refused(), *(self.entries[dot] for dot in first), *self.entries.values()]
-        self.entries, self.refused_count, self.growable = {}, 0, None
+        self.entries, self._drafts, self.refused_count, self.growable = {}, {}, 0, None
         for entry in entries:
             if entry.dot not in self.entries:
                 self._insert(entry)
@@ -291,6 +295,8 @@ class Outbox:
 
     def translate(self, entry: OutboxEntry, delta: State, version: str) -> None:
         """Nothing may be in flight."""
+        if entry.draft:
+            self._unlist_draft(entry.dot, subjects_of(entry.delta) - subjects_of(delta))
         entry.delta, entry.version, self.growable, self._rejections = delta, version, None, None
         self._save(entry.dot, entry)
 
@@ -317,9 +323,8 @@ class Outbox:
         self._bytes_in_flight -= self._in_flight.pop(entry.dot, 0)
         if entry is self.growable:
             self.growable = None
-        for id in subjects_of(entry.delta) if entry.draft else ():
-            if self._last_draft.get(id) == entry.dot:
-                del self._last_draft[id]
+        if entry.draft:
+            self._unlist_draft(entry.dot, subjects_of(entry.delta))
 
     def set_actor(self, actor: str, signed: bool | None) -> None:
         """None removes the actor."""

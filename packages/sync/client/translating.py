@@ -14,6 +14,7 @@ from ...crdt.state import State, name_in
 from ...crdt.translation import KindOf, Step, Translation, version_of
 from ...schema import Schema
 from ..refusal import Refusal
+from .exposure import fields_that_decide
 from .outbox import OutboxEntry
 
 DROPPED = Refusal("dropped", "the board's type has changed, and has no place for this any more")
@@ -23,9 +24,14 @@ class Translated(NamedTuple):
     kept: State | None
     """None if nothing is kept."""
     bare: State | None
-    """`kept` without the old defaults that a creation has been given, if it was given any."""
+    """`kept` without the old defaults that a creation has been given, if it can do without any.
+
+    It cannot do without one that decides who reads the entity.
+    """
     left_over: State | None
     """It has the old names and values."""
+    withdraws: bool = True
+    """Whether what is left over may have replaced words that the board still has."""
 
 
 def translated_entries(
@@ -69,7 +75,7 @@ def translated(
         field = schema.kinds[kind].field(name_in(key)) if kind and kind in schema.kinds else None
         return bool(field and (is_text(key) or not field.fault(new.fields[key][id][0][0][3])))
 
-    given, left_over = set[tuple[str, Id]](), set[tuple[str, Id]]()
+    given, left_over, withdraws = set[tuple[str, Id]](), set[tuple[str, Id]](), False
     for key, id in _cells(delta):
         kind = delta.entities[id][0] if id in delta.entities else kind_of(id)
         new_key = translation.key(kind, key) if kind else key
@@ -77,6 +83,8 @@ def translated(
             given.add((new_key, id))
         else:
             left_over.add((key, id))
+            if kind and new_key:
+                withdraws |= schema.field_at(translation.kind(kind), new_key).type.holds_words
     born = {id: birth for id, birth in new.entities.items() if birth[0] in schema.kinds}
     unborn = {id: birth for id, birth in delta.entities.items() if id not in born}
     defaults = {(key, id) for key, id in _cells(new) if id in born and fits(born[id][0], key, id)}
@@ -86,8 +94,10 @@ def translated(
         return part if any(part) else None
 
     rest = _part(State(unborn, delta.fields), left_over, ())
-    bare = kept(given) if defaults - given else None
-    return Translated(kept(given | defaults), bare, rest if any(rest) else None)
+    deciding = fields_that_decide(schema) if defaults - given else ()
+    needed = given | {(key, id) for key, id in defaults if (born[id][0], key) in deciding}
+    bare = kept(needed) if defaults - needed else None
+    return Translated(kept(given | defaults), bare, rest if any(rest) else None, withdraws)
 
 
 def _cells(delta: State) -> list[tuple[str, Id]]:

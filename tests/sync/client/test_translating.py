@@ -12,7 +12,7 @@ from dotboard.sync.client.outbox import OutboxUpdate
 from tests.sync.client.test_recovery import Backup, come_back
 from tests.sync.player import Player
 from tests.sync.table import Table
-from tests.sync.versions import UPGRADES, V1, V2, V3, V4, card_by, changed, upgrade
+from tests.sync.versions import UPGRADES, V1, V2, V3, V4, card_by, changed, notes, upgrade
 
 
 @pytest.fixture
@@ -336,3 +336,73 @@ def test_work_of_a_version_that_nobody_knows_goes_back_whole(table, card):
     come_back(ann)
 
     assert given_back(ann) == [ops.Write(card, {"title": "Ship"})]
+
+
+def test_a_dropped_last_draft_shows_no_wording_that_earlier_drafts_withdrew():
+    table = Table(schema=notes())
+    ann, bob = table.seat("ann"), table.seat("bob")
+    ann.cut()
+    note = ann.do(ops.Create("note", {"text": "Rude"})).id
+    ann.do(ops.Write(note, {"text": "Polite"}))
+    ann.do(ops.Write(note, {"cover": "Sky"}))
+    table.enter("read")
+    upgrade(table, notes(cover=None), drop=["note.cover"])
+
+    come_back(ann)
+
+    assert (values(bob, note), bob.has_heard("Rude")) == ({"text": "Polite"}, False)
+
+
+@pytest.mark.parametrize(
+    ("last", "is_shown"), [({"cover": "Sky"}, True), ({"text": "Far too long by now"}, False)]
+)
+def test_an_entity_waits_for_no_dropped_draft_unless_that_withdrew_its_words(last, is_shown):
+    table = Table(schema=notes())
+    ann, bob = Player(table, "ann", "participant", window=1).connect(), table.seat("bob")
+    ann.cut()
+    note = ann.do(ops.Create("note", {"text": "First"})).id
+    ann.do(ops.Write(note, last))
+    table.enter("read")
+    ann.connect()
+    table.work(table.server)
+    table.deliver(table.server)
+    ann.speak()
+    ann.cut()
+    table.settle()
+    upgrade(table, notes(cover=None, text=Field(Text(9), convert={"a": "b"})), drop=["note.cover"])
+    assert table.server.board.hidden == {note}
+
+    come_back(ann)
+
+    assert (note in bob.view().entities) == is_shown
+    assert given_back(ann) == [ops.Write(note, last)]
+
+
+def test_a_late_creation_never_loses_an_old_default_that_keeps_it_secret():
+    def schema(is_secret):
+        fields = {"text": Field(Text(9)), "secret": Field(Flag(), default=is_secret)}
+        rules = [Allow("read", "note", when={"secret": False}), Allow("read", "note", own=True)]
+        return Schema("notes", {"note": Kind(fields)}, allow=[*rules, Allow("create", "note")])
+
+    table = Table(schema=schema(True))
+    ann, bob = table.seat("ann"), table.seat("bob")
+    ann.cut()
+    ann.do(ops.Create("note", {"text": "Layoffs"}))
+    upgrade(table, schema(False))
+
+    come_back(ann)
+
+    assert not bob.has_heard("Layoffs")
+    assert [one.params.values["text"] for one in ann.rejections.values()] == ["Layoffs"]
+
+
+def test_an_upgrade_that_brings_a_private_kind_takes_the_authors_names_back():
+    old = replace(notes(), kinds={"card": Kind({"text": Field(Text(9))})})
+    table = Table(schema=old, show_authors=True)
+    ann, bob = table.seat("ann"), table.seat("bob")
+    ann.makes("card", text="Hello")
+    assert list(bob.metadata.authors.values()) == ["Ann"]
+
+    upgrade(table, replace(old, kinds={**old.kinds, **notes().kinds}))
+
+    assert bob.metadata.authors == table.seat("cy").metadata.authors == {}

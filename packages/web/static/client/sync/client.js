@@ -678,7 +678,13 @@ export class Client {
     const news = new Map();
     /** @type {OperationRow[]} */
     const leftOvers = [];
-    for (const [row, { kept, bare, leftOver }] of results) {
+    const [unfinished, withdrawn] = [new Set(), new Set()];
+    for (const [row, { kept, bare, leftOver, withdraws }] of results) {
+      if (row.isDraft && !row.rejection && leftOver) {
+        const sent = kept ? new Operation(kept).subjects : [];
+        const leftOut = row.operation.subjects.filter((id) => !sent.includes(id));
+        for (const id of leftOut) (withdraws ? withdrawn : unfinished).add(id);
+      }
       if (row.rejection && kept && !leftOver) {
         const operation = new Operation(bare ?? kept);
         row.rejection = { ...row.rejection, params: this.#paramsOfRefused(operation) };
@@ -706,7 +712,24 @@ export class Client {
       }
       this.#changed(this.#doc.join(row.operation.delta));
     }
+    for (const id of this.metadata.withheld) {
+      if (unfinished.has(id) && !withdrawn.has(id)) this.#finishDrafts(id);
+    }
     this.#tellPending();
+  }
+
+  /**
+   * The server may wait for a draft that was dropped. So send one that changes nothing.
+   * @param {Id} id
+   */
+  #finishDrafts(id) {
+    if (this.#isBeforeReveal || !this.confirmed.entities.has(id) || this.doc.isDeleted(id)) return;
+    const { operation, purpose } = this.#prepare({ op: "Restore", id }, undefined, false);
+    try {
+      this.#submit([operation], true, purpose, ["before_reveal"]);
+    } catch {
+      // The outbox has no room, so the entity stays private until its author changes it.
+    }
   }
 
   /** Whether the copy and all that is pending have the names of this version. @param {string} version */
@@ -877,7 +900,11 @@ export class Client {
       if (!message.private) this.#confirmedLamport = null;
       this.#changed(ids);
     },
-    schema: ({ schema }) => this.#setSchema(schema),
+    schema: ({ schema }) => {
+      this.#setSchema(schema);
+      // The upgrade may have brought the first private kind.
+      if (this.#isBeforeReveal) this.authors.clear();
+    },
     status: ({ settings, phase, timer_ends_ms, archived = false, ...more }) => {
       const { timer_paused_ms = null, current = null, vote_resets = 0 } = more;
       if (vote_resets !== (this.#voteResets ?? vote_resets)) this.#undo.forgetUnvotes();

@@ -75,7 +75,7 @@ export function restrictedIn(doc) {
 }
 
 /** The fields that bear on who reads an entity, each after its kind. @param {Schema} schema */
-function fieldsThatDecide(schema) {
+export function fieldsThatDecide(schema) {
   const found = [...schema.kinds.values()].flatMap(({ name: kind, fields, cascading, inside }) => {
     const links = [DELETED, ...cascading.concat(inside ?? []).map(({ name }) => name)];
     return schema

@@ -9,9 +9,10 @@ import { payloadsOf } from "../crdt/delta.js";
 import { Operation } from "../crdt/operation.js";
 import { Translation, versionOf } from "../crdt/translation.js";
 import { splitDot } from "../values.js";
+import { fieldsThatDecide } from "./exposure.js";
 
 /** @import { Doc } from "../crdt/doc.js" */
-/** @import { Schema } from "../crdt/schema.js" */
+/** @import { Field, Schema } from "../crdt/schema.js" */
 /** @import { Delta, Id, Refusal, Step } from "../types.js" */
 /** @import { OperationRow } from "./outbox.js" */
 
@@ -20,8 +21,10 @@ import { splitDot } from "../values.js";
  * @typedef {object} Translated
  * @property {Delta | null} kept Null if nothing is kept.
  * @property {Delta | null} bare `kept` without the old defaults that a creation has been given, if
- *   it was given any.
+ *   it can do without any. It cannot do without one that decides who reads the entity.
  * @property {Delta | null} leftOver It has the old names and values.
+ * @property {boolean} withdraws Whether what is left over may have replaced words that the board
+ *   still has.
  */
 
 /** @type {Refusal} */
@@ -54,7 +57,7 @@ export function translatedRows(rows, known, today, now, old) {
     };
     const result = translation
       ? translated(delta, translation, now.schema, kindOf, unsent)
-      : { kept: null, bare: null, leftOver: delta };
+      : { kept: null, bare: null, leftOver: delta, withdraws: true };
     gone.set(dot, kind);
     made.set(dot, result.kept?.[0][dot]?.[0]);
     if (!result.kept) unsent.add(dot);
@@ -81,12 +84,17 @@ export function translated(delta, translation, schema, kindOf, unsent) {
 
   /** @type {[Cell[], Cell[]]} */
   const [given, leftOver] = [[], []];
+  let withdraws = false;
   for (const old of payloadsOf(delta)) {
     const kind = delta[0][old.id]?.[0] ?? kindOf(old.id);
     const names = kind ? translation.field(kind, old.field) : { kind: "", field: old.field };
     const cell = names ? cells.get(nameOf({ id: old.id, field: names.field })) : undefined;
-    if (names && cell && (!kind || fits(names.kind, cell))) given.push(cell);
-    else leftOver.push(old);
+    if (names && cell && (!kind || fits(names.kind, cell))) {
+      given.push(cell);
+      continue;
+    }
+    leftOver.push(old);
+    withdraws ||= Boolean(names && holdsWords(schema.kinds.get(names.kind)?.field(names.field)));
   }
   const isKnown = (/** @type {[Id, Delta[0][Id]]} */ [, [kind]]) => schema.kinds.has(kind);
   const born = Object.fromEntries(Object.entries(state[0]).filter(isKnown));
@@ -94,13 +102,19 @@ export function translated(delta, translation, schema, kindOf, unsent) {
   const defaults = [...cells.values()].filter(
     (cell) => born[cell.id] && fits(born[cell.id][0], cell) && !given.includes(cell),
   );
+  const deciding = defaults.length ? fieldsThatDecide(schema) : new Set();
+  const needed = defaults.filter(({ id, field }) => deciding.has(`${born[id][0]} ${field}`));
   const kept = (/** @type {Cell[]} */ some) => partOf([born, {}, delta[2], delta[3]], some, unsent);
   return {
     kept: kept([...given, ...defaults]),
-    bare: defaults.length ? kept(given) : null,
+    bare: defaults.length > needed.length ? kept([...given, ...needed]) : null,
     leftOver: partOf([unborn, {}, {}, {}], leftOver, new Set()),
+    withdraws,
   };
 }
+
+/** A field that no type knows is taken to hold words. @param {Field | undefined} field */
+const holdsWords = (field) => !field || Boolean((field.argument ?? field).type.isWithdrawn);
 
 /** @type {(delta: Delta, cells: Cell[], unsent: Set<Id>) => Delta | null} */
 function partOf([entities, , votes, tombstones], cells, unsent) {
