@@ -184,8 +184,9 @@ def test_a_bad_trace_names_its_fault(tmp_path, content, cause):
         replay(tmp_path / "bad.json")
 
 
-def test_each_command_is_simulated():
-    assert set(COMMANDS) == set(get_args(get_args(commands.Command)[0]))
+def test_each_command_but_a_restore_is_simulated():
+    """The model cannot go back to an earlier moment. `tests/sync/room/test_restoring.py` does."""
+    assert set(COMMANDS) == set(get_args(get_args(commands.Command)[0])) - {commands.RestoreBoard}
 
 
 def test_each_kind_of_step_is_drawn_by_some_profile():
