@@ -71,6 +71,8 @@ class OldCopy(NamedTuple):
     state: State
     actors: Set[str]
     """The actors that the client knew to be its user's."""
+    steps: tuple[Any, ...]
+    """Those of the upgrades that it had heard of."""
 
 
 def text_states(

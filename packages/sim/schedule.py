@@ -116,8 +116,6 @@ class Schedule:
         if host.operations or host.invariant or upgrades:  # They are for just these schemas.
             for kind in ("upgrade", "migrate", "migrate_unaware"):
                 self._rates.pop(kind, None)
-        if self.trace.migrates:  # The model cannot take a migration back.
-            self._rates.pop("restore", None)
         if schema and schema.restricted_kinds:
             self._rates = dict(UNDER_READ_RULES) | self._rates
         self._reveal_at = ops * random.uniform(*chosen.collect)

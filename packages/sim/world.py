@@ -266,12 +266,13 @@ class World:
             self.observers_tokens[client.metadata.resume] = None
         released = [dot for dot in pending if not client.outbox.is_pending(dot)]
         news = [n for n in client.drain() if not (isinstance(n, Event) and n.kind == "change")]
-        if client.confirmed is not old_copy and self.board.restores:
-            again = [Change(*p) for p in client.outbox.pending().items() if p[0] not in pending]
-            for change in again:
+        if client.confirmed is not old_copy:
+            added = [Change(*p) for p in client.outbox.pending().items() if p[0] not in pending]
+            for change in added:  # It is lost work, or stands in for a dropped draft.
                 device.made(change.id)
-            for listener in self.listeners["recovered"]:
-                listener(device, OldCopy(old_copy.state, knew), again)
+            again = [one for one in added if "recovered" in client.outbox.entries[one.id].flags]
+            for listener in self.listeners["recovered"] if self.board.restores else ():
+                listener(device, OldCopy(old_copy.state, knew, steps), again)
         for dot in released:
             for listener in self.listeners["released"]:
                 listener(device, dot)

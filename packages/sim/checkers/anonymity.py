@@ -135,6 +135,9 @@ def _ids_written(operation: Operation) -> list[str]:
     return [text for text in texts if text.startswith(TAG) and ":" in text]
 
 
+_ANY_FIELD = ""  # An upgrade may have renamed the field since it was written.
+
+
 class Naming(Checker):
     """Only work that its user did while being told that authors show is ever given a name."""
 
@@ -160,10 +163,10 @@ class Naming(Checker):
             self.fail(f"{change.id} is signed, and {device.name} was told that it is anonymous")
         for id in sorted(self._anonymous.intersection(operation.subjects)):
             self.fail(f"{change.id} is signed, and changes the anonymous {id}")
-        for _, field, write, _ in operation.puts:
-            self._signed[_wording(field, write.value)].add(device.who.name)
-        if operation.splice:
-            self._signed[_wording(operation.splice.field, None)].add(device.who.name)
+        written = [(field, write.value) for _, field, write, _ in operation.puts]
+        for field, value in [(operation.splice.field, None)] if operation.splice else written:
+            for name in (field, _ANY_FIELD):
+                self._signed[_wording(name, value)].add(device.who.name)
 
     def sent(self, connection: Connection, data: bytes, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -180,7 +183,8 @@ class Naming(Checker):
     def _judge_revision(self, connection: Connection, revision: Revision) -> None:
         """An erasure puts an earlier wording in the place of one that somebody had signed."""
         unexplained = revision.author or ""
-        for name in sorted(self._signed[_wording(revision.field, revision.value)], key=len)[::-1]:
+        field = _ANY_FIELD if self.board.migrations or self.board.taken_back else revision.field
+        for name in sorted(self._signed[_wording(field, revision.value)], key=len)[::-1]:
             unexplained = unexplained.replace(name, "")
         if unexplained.strip(", ") and not self.board.rewritten_seq:
             what = f"{revision.value!r:.60}, which was not signed"

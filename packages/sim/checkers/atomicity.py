@@ -39,7 +39,7 @@ class Atomicity(Checker):
     def released(self, device: Device, dot: Id) -> None:
         """What an upgrade has dropped leaves its transaction, unless the log has that already."""
         rejection, dots = device.client.rejections.get(dot), self._transactions.get(dot, ())
-        if self.board.migrations and (
+        if (self.board.migrations or self.board.taken_back) and (
             rejection.reason == "dropped" if rejection else dot not in self.board.answered
         ):
             self._transactions |= dict.fromkeys(

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...crdt import ops
-from ...crdt.dots import Id
+from ...crdt.dots import Id, split_dot
 from ...crdt.replica import Change
 from ..model import Board, Entry, SchemaModel, read_delta, seen_by
 from ..model import values as stored
@@ -28,18 +28,16 @@ class Durability(Checker):
         self._deltas: defaultdict[str, list[Any]] = defaultdict(list)
         """After a restore, each of a user's devices may rebuild an operation in its own way."""
         self._acknowledged: dict[str, int] = {}
-        self._migrations: dict[str, int] = {}
-        """How many of them each operation's client had heard of."""
+        self._types: dict[str, tuple[Sequence[Data], int]] = {}
+        """The steps that each operation's client had, and how many the board had taken back."""
 
     def made(self, device: Device, change: Change, params: object) -> None:
         if not isinstance(params, ops.Splice):  # `Characters` follows those
             self._note(device, change)
 
     def _note(self, device: Device, change: Change) -> None:
-        self._made[change.id], self._migrations[change.id] = (
-            device,
-            len(device.client.metadata.steps),
-        )
+        self._made[change.id] = device
+        self._types[change.id] = device.client.metadata.steps, len(self.board.taken_back)
         self._deltas[change.id].append(change.delta)
 
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
@@ -66,7 +64,8 @@ class Durability(Checker):
         if dot not in self._made and (dot in client.rejections or dot not in self._acknowledged):
             return  # a splice that was refused, or that shares the rejection of one
         if rejection := client.rejections.get(dot):
-            is_late = self._migrations[dot] < len(board.migrations)  # `Translation` judges those.
+            steps, taken_back = self._types[dot]  # `Translation` judges what is late.
+            is_late = any(board.route_from(steps)) or taken_back < len(board.taken_back)
             if not is_late and not any(
                 _does_again(rejection.params, delta, dot, schema)
                 for delta in self._deltas[dot]
@@ -151,6 +150,15 @@ def _does_again(params: Any, delta: Any, dot: str, schema: SchemaModel) -> bool:
     return kinds == made and all(map(is_handed_back, operation.puts))
 
 
+class _Seen(NamedTuple):
+    """The writes to one field that a client had, and the names that it knew the field by."""
+
+    steps: Sequence[Data]
+    kind: str
+    name: str
+    dots: set[tuple[str, int]]
+
+
 class NoTextLost(Checker):
     """A text is replaced only by a write whose maker had it, and else stays as a variant."""
 
@@ -158,7 +166,8 @@ class NoTextLost(Checker):
 
     def __init__(self, board: Board) -> None:
         super().__init__(board)
-        self._seen: dict[tuple[str, str, str, str], set[tuple[str, int]]] = {}
+        self._seen: defaultdict[tuple[str, str, str], list[_Seen]] = defaultdict(list)
+        """By the user, the dot and the entity of a write."""
 
     def made(self, device: Device, change: Change, params: object) -> None:
         if isinstance(params, ops.Splice):
@@ -169,24 +178,39 @@ class NoTextLost(Checker):
                 if supersedes:
                     # A draft also replaces what its maker knows to have been replaced.
                     _, gone = client.confirmed.state.fields.get(name, {}).get(id, ((), ()))
-                    self._seen[device.user, change.id, id, name] = set(gone) | {
+                    dots = set(gone) | {
                         entry[1:3]
                         for state in (client.confirmed.state, *client.outbox.pending().values())
                         for entry in entries_in(state.fields, id, name)
                     }
+                    seen = _Seen(client.metadata.steps, client.doc.entities[id][0], name, dots)
+                    self._seen[device.user, change.id, id].append(seen)
 
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
         """An operation that is sent again may replace what its client knew to be replaced."""
+        registers = [pair for pair in old.state.fields.items() if pair[0][0] not in "~+"]
         for change in again:
-            for id, name, _, _ in read_delta(change.delta).puts:
-                _, gone = old.state.fields.get(name, {}).get(id, ((), ()))
-                known = {(actor, n + 1) for actor, last in gone for n in range(last)}
-                self._seen.setdefault((device.user, change.id, id, name), set()).update(known)
+            for id in read_delta(change.delta).subjects:
+                for name, table in registers:
+                    _, gone = table.get(id, ((), ()))
+                    dots = {(actor, n + 1) for actor, last in gone for n in range(last)}
+                    seen = _Seen(old.steps, old.state.entities[id][0], name, dots)
+                    self._seen[device.user, change.id, id].append(seen)
+
+    def _seen_by(self, entry: Entry, put: FieldWrite) -> set[tuple[str, int]] | None:
+        found = [
+            dots
+            for steps, kind, name, dots in self._seen.get((entry.user, entry.dot, put.id), ())
+            if put.field in (self.board.route_from(steps).names(kind, name) or ())[1:]
+        ]
+        return set[tuple[str, int]]().union(*found) if found else None
 
     def committing(self, entry: Entry) -> None:
         for put in entry.operation.puts if entry.operation else ():
-            if (seen := self._seen.get((entry.user, entry.dot, put.id, put.field))) is None:
+            if (seen := self._seen_by(entry, put)) is None:
                 continue
+            if self.board.migrations:  # An old default counts as a write of the creation's.
+                seen.add(split_dot(put.id))
             # A restore can bring back a text, and take away the later one that the maker did see.
             excused = {a for a, n in put.supersedes if f"{a}:{n}" not in self.board.answered}
             for old in self.board.replaced_by(put):

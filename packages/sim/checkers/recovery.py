@@ -9,6 +9,7 @@ from ...crdt.replica import Change
 from ...crdt.state import State
 from ...sync.client.outbox import OutboxEntry
 from ..model import Board, CharId, Entry, read_delta
+from ..model.upgrading import Route
 from ..nodes.device import Device
 from ..observations import OldCopy, entries_in
 from .base import Checker
@@ -54,14 +55,15 @@ class Recovery(Checker):
     def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
         if not (device.connection and device.connection.restores == self.board.restores):
             return  # The snapshot is of a log that has been replaced since.
-        for actor, what in self._missing(device, old.state):
+        route = self.board.route_from(old.steps, len(device.client.metadata.steps))
+        for actor, what in self._missing(device, old.state, route):
             user, client = self._makers.get(actor, (None, None))
             is_known = client is device.client or actor in old.actors
             is_stolen = self.board.owners.get(actor, user) != user
             if user == device.user and is_known and not is_stolen:
                 self.fail(f"{device.name} has dropped its user's {what}, which the server has lost")
 
-    def _missing(self, device: Device, old: State) -> Iterator[tuple[str, str]]:
+    def _missing(self, device: Device, old: State, route: Route) -> Iterator[tuple[str, str]]:
         """Each actor whose work the old copy shows, and neither the log nor the outbox has."""
         answered, counters = self.board.answered, self.board.counters
         # Work that came back as a rejection once, and whose counter has been passed since, looks to
@@ -71,38 +73,52 @@ class Recovery(Checker):
             for dot, entry in self._handed_back.items()
             if int(dot.split(":")[1]) <= counters[dot.split(":")[0]]
         } | dict(device.client.outbox.entries)
+
+        def today(id: str, key: str) -> str | None:
+            """None if an upgrade has dropped the field. "" if the backup is from before it."""
+            kind, name = old.entities[id][0], key.lstrip("~+")
+            if not route._replace(forward=()).names(kind, name):
+                return ""
+            names = route.names(kind, name)
+            return names and key.removesuffix(name) + names[1]
+
         for dot in (*old.entities, *old.votes):
-            if dot not in answered and dot not in outbox:
+            is_dropped = today(old.votes.get(dot, dot), "deleted") is None
+            if not (dot in answered or dot in outbox or is_dropped):
                 yield dot.split(":")[0], f"entity or vote {dot}"
         unsent = {c for entry in outbox.values() for c in "".join(_inserted(entry.delta).values())}
         # A rejection has the text as its user left it, without what their later splices removed.
         refused = {dot.split(":")[0] for dot, entry in outbox.items() if entry.refusal}
         kept_ids = self._logged | {id for id in self._removed[device] if id[0] in refused}
-        for letter in _letters_in(old):
+        cells = ((id, key) for key, ids in old.fields.items() if key[0] == "~" for id in ids)
+        texts = (cell for cell in cells if today(*cell) is not None)
+        for letter in "".join(str(Shown(old.fields[k][id])) for id, k in texts):
             if (id := self._typed.get(letter)) and not (id in kept_ids or letter in unsent):
                 yield id[0], f"character {id[0]}:{id[1]}"
         for name, registers in old.fields.items():
             for entity in registers if name[0] != "~" else ():
+                key = today(entity, name)
                 for _, actor, counter, value in entries_in(old.fields, entity, name):
                     kept = outbox.get(dot := f"{actor}:{counter}")
-                    if dot in answered or (kept and entity in kept.delta.fields.get(name, ())):
+                    is_kept = kept and (not key or entity in kept.delta.fields.get(key, ()))
+                    if dot in answered or is_kept or key is None:
                         continue
                     if not (
                         _is_spent(value)
                         if name[0] == "+"
-                        else _gives_way(device, old, entity, name)
+                        else _gives_way(device, old, entity, name, key)
                     ):
                         yield actor, f"{name} {value!r:.60} of {entity}"
 
 
-def _gives_way(device: Device, old: State, id: str, name: str) -> bool:
+def _gives_way(device: Device, old: State, id: str, name: str, key: str) -> bool:
     """A field that has one value keeps what was written to it since the restore."""
     client, (entries, covered) = device.client, old.fields[name][id]
-    kind = client.schema.data["kinds"].get(old.entities[id][0], {"fields": {}})
+    kind = client.schema.data["kinds"].get(client.confirmed.kind_of(id), {"fields": {}})
     known = dict([*covered, *(entry[1:3] for entry in entries)])
-    now = entries_in(client.confirmed.state.fields, id, name)
+    now = entries_in(client.confirmed.state.fields, id, key)
     has_news = any(counter > known.get(actor, 0) for _, actor, counter, _ in now)
-    return has_news and kind["fields"].get(name, {}).get("merge") != "variants"
+    return has_news and kind["fields"].get(key, {}).get("merge") != "variants"
 
 
 def _is_spent(contribution: Any) -> bool:
@@ -113,8 +129,3 @@ def _is_spent(contribution: Any) -> bool:
 def _inserted(delta: Any) -> dict[CharId, str]:
     splice = read_delta(delta).splice
     return splice.inserted if splice else {}
-
-
-def _letters_in(state: State) -> str:
-    tables = (texts for name, texts in state.fields.items() if name[0] == "~")
-    return "".join(str(Shown(text)) for texts in tables for text in texts.values())

@@ -8,8 +8,11 @@ from ...crdt.replica import Change
 from ...sync.client.events import Event, Reply
 from ..model import Board, Entry, Operation, read_delta
 from ..model.markers import TAG
+from ..model.schema import Data
+from ..model.upgrading import Route
 from ..model.values import changes_in, is_additive, item_shape, shown
 from ..nodes.device import Device
+from ..observations import OldCopy
 from .base import Checker
 
 
@@ -17,8 +20,10 @@ class _Made(NamedTuple):
     device: Device
     operation: Operation
     kinds: dict[str, str]
-    upgrades: int
-    """How many of the board's migrations its client had heard of."""
+    steps: Sequence[Data]
+    """Those of the upgrades that its client had heard of."""
+    taken_back: int
+    """How many upgrades restored backups had taken back by then."""
 
 
 class Translation(Checker):
@@ -35,7 +40,21 @@ class Translation(Checker):
     def made(self, device: Device, change: Change, params: object) -> None:
         operation, client = read_delta(change.delta), device.client
         kinds = {id: client.doc.entities[id][0] for id in operation.subjects}
-        self._made[change.id] = _Made(device, operation, kinds, len(client.metadata.steps))
+        steps, taken_back = client.metadata.steps, len(self.board.taken_back)
+        self._made[change.id] = _Made(device, operation, kinds, steps, taken_back)
+
+    def recovered(self, device: Device, old: OldCopy, again: Sequence[Change]) -> None:
+        """What is rebuilt from a copy is for `Recovery` to judge."""
+        for change in again:
+            self._made.pop(change.id, None)
+
+    def _went_back(self, made: _Made) -> bool:
+        """Whether its client may have translated it for an upgrade that the log no longer has."""
+        board = self.board
+        return made.taken_back < len(board.taken_back) or bool(board.route_from(made.steps).back)
+
+    def _is_late(self, made: _Made) -> bool:
+        return self._went_back(made) or len(made.steps) < len(self.board.migrations)
 
     def told(self, device: Device, news: Event | Reply) -> None:
         if isinstance(news, Event) and news.kind == "rejection":
@@ -44,21 +63,25 @@ class Translation(Checker):
 
     def released(self, device: Device, dot: str) -> None:
         made = self._made.get(dot)
-        if made and made.upgrades < len(self.board.migrations) and dot in device.client.rejections:
+        if made and self._is_late(made) and dot in device.client.rejections:
             puts = made.operation.puts
             self._owed += ((device.user, dot, put.field, put.write.value) for put in puts)
 
     def committing(self, entry: Entry) -> None:
         made, logged = self._made.get(entry.dot), entry.operation
-        if not (made and logged and made.upgrades < len(self.board.migrations)):
+        if not (made and logged and self._is_late(made)):
             return
         self._count["late_work_translated"] += 1
+        route = self.board.route_from(made.steps)
         if splice := made.operation.splice:
-            kind, name, _ = self._today(made, splice.id, splice.field, None)
+            _, name = route.names(made.kinds[splice.id], splice.field) or ("", None)
             if not (logged.splice and logged.splice.field == name):
                 self.fail(f"{entry.dot} typed in {splice.field}, and is not logged under {name}")
             return
         found = {(put.id, put.field): put.write.value for put in logged.puts}
+        if self._went_back(made):
+            self._check_names(entry, made, route, set(found))
+            return
         for put in made.operation.puts:
             kind, name, value = self._today(made, put.id, put.field, put.write.value)
             if name is None or not self._fits(kind, name, value):
@@ -74,11 +97,24 @@ class Translation(Checker):
             if id != logged.new or not self._had_another_default(made, name):
                 self.fail(f"{entry.dot} is logged with a write to {name} that it never made")
 
+    def _check_names(
+        self, entry: Entry, made: _Made, route: Route, found: set[tuple[str, str]]
+    ) -> None:
+        """A value may not come back from a conversion as it was, so only its field is checked."""
+        for put in made.operation.puts:
+            _, name = route.names(made.kinds[put.id], put.field) or ("", "")
+            if (put.id, name) not in found:
+                self._owed.append((entry.user, entry.dot, put.field, put.write.value))
+            found.discard((put.id, name))
+        for id, name in found:
+            if id != made.operation.new:
+                self.fail(f"{entry.dot} is logged with a write to {name} that it never made")
+
     def _today(
         self, made: _Made, id: str, field: str, value: Any, until: int | None = None
     ) -> tuple[str, str | None, Any]:
         kind, name = made.kinds[id], field
-        for migration in self.board.migrations[made.upgrades : until]:
+        for migration in self.board.migrations[len(made.steps) : until]:
             if (later := migration.name(kind, name)) is None:
                 return kind, None, value
             is_text = migration.old.merges_characters(kind, name)
@@ -90,7 +126,7 @@ class Translation(Checker):
         self, entry: Entry, made: _Made, id: str, field: str, value: Any
     ) -> None:
         """A value that a later type takes again may have been given back under one that did not."""
-        for until in range(made.upgrades + 1, len(self.board.migrations)):
+        for until in range(len(made.steps) + 1, len(self.board.migrations)):
             kind, name, then = self._today(made, id, field, value, until)
             schema = self.board.migrations[until].old
             if not schema.fits(schema.field(kind, name or "") or {}, then):
@@ -113,7 +149,7 @@ class Translation(Checker):
 
     def _had_another_default(self, made: _Made, name: str) -> bool:
         kind, names = made.operation.kind, set[str | None]()
-        for migration in self.board.migrations[made.upgrades :]:
+        for migration in self.board.migrations[len(made.steps) :]:
             names = {migration.name(kind, one) for one in names if one}
             names.update(migration.kept_defaults(kind))
             kind = migration.kinds[kind]
@@ -125,6 +161,7 @@ class Translation(Checker):
             rejections = device.client.rejections.values()
             self._given_back[device.user] += (repr(one.params) for one in rejections)
         for user, dot, field, value in self._owed:
-            words = value if isinstance(value, str) and value.startswith(TAG) else ""
+            is_text = isinstance(value, str) and value.startswith(TAG) and value != dot
+            words = value if is_text else ""  # A rejection calls its own new entity `NEW`.
             if not any(repr(words)[1:-1] in params for params in self._given_back[user]):
                 self.fail(f"what {dot} wrote to {field} is neither in the log nor given back")

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from .access import Access
@@ -11,7 +11,7 @@ from .entity import Entity, Text
 from .entries import Copy, Entry, FieldWrite, Operation, Write
 from .markers import markers_in
 from .schema import Data, SchemaModel, words_in
-from .upgrading import Migration
+from .upgrading import Migration, Route
 from .values import default_of, is_additive, item_shape, named_in, shown, total, without_user
 from .wordings import ItemAuthors, Wordings
 
@@ -34,6 +34,8 @@ class Board:
         self.restores = 0
         self.schemas = [self._first_schema]
         """Every schema that it has had, also in a log that a restore has replaced."""
+        self.taken_back: list[Migration] = []
+        """The migrations that restored backups have lacked."""
         self._start()
 
     def _start(self) -> None:
@@ -87,11 +89,19 @@ class Board:
         """The id and the name of the user whom the last rewrite erased."""
 
     def restore(self, length: int) -> None:
-        kept = self.log[:length]
+        kept, migrations = self.log[:length], self.migrations
         self.restores += 1
         self._start()
         for entry in kept:
             self.apply(entry)
+        self.taken_back += migrations[len(self.migrations) :]
+
+    def route_from(self, steps: Sequence[Data], until: int | None = None) -> Route:
+        """From the steps that a client was sent, to the board after `until` of its migrations."""
+        kept = {migration.version for migration in self.migrations[:until]}
+        lost = {migration.version: migration for migration in self.taken_back}
+        back = [lost[step["version"]] for step in reversed(steps) if step["version"] not in kept]
+        return Route(back, self.migrations[len(steps) - len(back) : until])
 
     def blank(self) -> "Board":
         """Another board, as this one was before its first entry."""
@@ -310,7 +320,7 @@ class Board:
         elif entry.type in ("schema", "upgrade"):
             old, self.schema = self.schema, SchemaModel(entry.content)
             if entry.type == "upgrade":
-                self._migrate(Migration(old, self.schema))
+                self._migrate(Migration(old, self.schema, entry.version))
             if not self.before_reveal:  # It may end a cascade.
                 self._reveal()
             self.schemas.append(self.schema)

@@ -138,6 +138,8 @@ class Entry(NamedTuple):
     """The hidden entities that the server says a refusal lets show."""
     withheld: tuple[str, ...] = ()
     """The hidden entities from which the server says a refused draft would have taken words."""
+    version: str = ""
+    """What clients call the type that an upgrade brings."""
 
 
 def read_entry(seq: int, body: bytes, arrived: Mapping[str, list[Copy]] = {}) -> Entry:
@@ -152,4 +154,6 @@ def read_entry(seq: int, body: bytes, arrived: Mapping[str, list[Copy]] = {}) ->
     if type == "refused":
         _, reason, _, released, withheld = rest
         return entry._replace(content=reason, released=released, withheld=withheld)
+    if type == "upgrade":
+        return entry._replace(version=rest[2]["version"])
     return entry._replace(content=rest) if type in ("created", "close_invites") else entry

@@ -1,10 +1,10 @@
 """What an upgrade means for the values that were written before it, by the two schemas alone."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from .entity import Entity
 from .entries import Write
@@ -42,8 +42,8 @@ def _stored(shape: Data, value: Any) -> Any:
 
 
 class Migration:
-    def __init__(self, old: SchemaModel, new: SchemaModel) -> None:
-        self.old, self.new = old, new
+    def __init__(self, old: SchemaModel, new: SchemaModel, version: str = "") -> None:
+        self.old, self.new, self.version = old, new, version
         self.kinds = _successors(old.kinds, new.kinds)
         self._fields = {
             kind: _successors(old.kinds[kind]["fields"], new.kinds[later]["fields"])
@@ -55,6 +55,12 @@ class Migration:
         if kind not in self.kinds:
             return None
         return self._fields[kind].get(name) if name in self.old.kinds[kind]["fields"] else name
+
+    def former(self, kind: str, name: str) -> tuple[str, str] | None:
+        """The old names of a kind and its field, or None if either is new."""
+        old = next((old for old, new in self.kinds.items() if new == kind), None)
+        names = [*self._fields[old], name] if old else []
+        return next(((old, one) for one in names if old and self.name(old, one) == name), None)
 
     def fields(self, kind: str, name: str) -> tuple[Data, Data]:
         """A field that is not dropped, before and after."""
@@ -97,6 +103,26 @@ class Migration:
     def keeps_names(self) -> bool:
         old = ((kind, name) for kind, data in self.old.kinds.items() for name in data["fields"])
         return all(self.kinds.get(k) == k and self.name(k, name) == name for k, name in old)
+
+
+class Route(NamedTuple):
+    """From the type that a client had to the board's."""
+
+    back: Sequence[Migration]
+    """A restored backup has taken these back. The latest is first."""
+    forward: Sequence[Migration]
+
+    def names(self, kind: str, name: str) -> tuple[str, str] | None:
+        """Today's names of a kind and its field, or None if the board has no place for it."""
+        for migration in self.back:
+            if not (former := migration.former(kind, name)):
+                return None
+            kind, name = former
+        for migration in self.forward:
+            if not (later := migration.name(kind, name)):
+                return None
+            kind, name = migration.kinds[kind], later
+        return kind, name
 
 
 def _item(old: Data, new: Data, value: Any) -> Any:
