@@ -69,9 +69,10 @@ def run(url: str, size: int, noises, seconds: float) -> float:
             settings = Settings(mode="retro" if id == "retro" else "open", vote_limit=1_000)
             invites[id] = dict(create_board(store, settings, id, deltas).invites)
         settings = Settings(mode="custom", columns=["start", "stop"])
-        invites["tree"] = dict(create_board(store, settings, "tree", tree(), schema=TREE).invites)
+        for id in ("tree", "upgraded"):
+            invites[id] = dict(create_board(store, settings, id, tree(), schema=TREE).invites)
     with ServerProcess(url) as server:
-        target, pid, worst = Target(server.url, invites, size), server.process.pid, 0.0
+        target, pid, worst = Target(server.url, invites, size, url), server.process.pid, 0.0
         context = multiprocessing.get_context("spawn")
         pipe, far_end = context.Pipe()
         process = context.Process(target=bystander, args=(target, pid, far_end), daemon=True)

@@ -10,7 +10,8 @@ from itertools import count, cycle
 import httpx
 
 from dotboard.crdt import Replica, ops
-from dotboard.schema import AtMost, Field, Kind, Place, Schema, Text
+from dotboard.schema import Allow, AtMost, Field, Kind, Place, Schema, Text
+from dotboard.server import BoardServer
 
 from .wire import Wire, command, creation, edit, op, removal, typing
 
@@ -52,6 +53,7 @@ class Target:
     http: str
     invites: dict[str, dict[str, str]]
     stickers: int
+    store: str
     board: str = "loud"
 
     async def join(self, role: str = "participant", board: str = "", **hello) -> Wire:
@@ -268,6 +270,23 @@ async def restores(target: Target) -> None:
             wire.drop()
 
 
+async def upgrades(target: Target) -> None:
+    """Another process renames a field of 10,000 items, and turns a rule to read on and off."""
+    fields = TREE.kinds["item"].fields
+    rules = [Allow("read", "item", own=True)]
+    async with BoardServer(target.store, search=False) as host:
+        for n in count():
+            text = Field(Text(100), was=f"text{n - 1}" if n else "text")
+            item = Kind({f"text{n}": text, "place": fields["place"]})
+            wire = await target.join("owner", "upgraded")
+            try:
+                schema = Schema("tree", {"item": item}, allow=rules if n % 2 else None)
+                await host.upgrade("upgraded", schema)
+                await wire.until("closing")
+            finally:
+                wire.drop()
+
+
 async def deletion(target: Target) -> None:
     """Once, with all that the other noises have left on the board."""
     owner = await target.join("owner")
@@ -277,5 +296,5 @@ async def deletion(target: Target) -> None:
 NOISES = (
     *(load, exports, history, searches, hellos, edits, large_operations, new_actors),
     *(unvotes, reset, columns, characters, presence, long_texts, reveal, subtree),
-    *(restores, deletion),
+    *(restores, upgrades, deletion),
 )

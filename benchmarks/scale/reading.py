@@ -180,7 +180,7 @@ if __name__ == "__main__":
                 settings, deltas = Settings(mode="custom"), cards(id, args.cards)
                 invites[id] = dict(create_board(store, settings, id, deltas, schema).invites)
         with ServerProcess(rig.url) as server:
-            target = Target(server.url, invites, args.cards)
+            target = Target(server.url, invites, args.cards, server.store)
             ratio, longest = asyncio.run(measure(target, server.process.pid, args.rounds))
     print(f"An operation cost up to {ratio:.2f} times as much. The aim is {AIM_RATIO}.")
     print(f"A change of role held another board for {longest:.0f} ms. The aim is {AIM_MS} ms.")
