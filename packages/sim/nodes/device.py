@@ -55,7 +55,7 @@ class Device:
 
     def reopen(self, outbox: OutboxUpdate | None = None) -> OutboxUpdate:
         """Restart the program on a copy of `outbox`, or else of its own. Returns the original."""
-        self.never_saved.update(self.client.outbox.pending().keys() - self.outbox.operations.keys())
+        self.never_saved.update(self.client.outbox.entries.keys() - self.outbox.operations.keys())
         self.never_saved.update(self.failed_to_save - self.outbox.operations.keys())
         for dot, delta in self.client.outbox.pending().items():
             if saved := self.outbox.operations.get(dot):
