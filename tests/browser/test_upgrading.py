@@ -54,8 +54,8 @@ VECTORS = """
     const found = JSON.parse(readFileSync(process.env.CASES)).map((given) => {
       const translation = Translation.between(given.version, given.known, given.today);
       const [schema, kindOf] = [readSchema(given.schema), (id) => given.state[0][id]?.[0]];
-      const each = (delta) =>
-        Object.values(translated(delta, translation, schema, kindOf, new Set()));
+      const each = (delta, at) =>
+        Object.values(translated(delta, translation, schema, kindOf, new Set(), at % 2 === 1));
       return [translation.state(given.state), given.deltas.map(each)];
     });
     console.log(JSON.stringify(found));
@@ -129,7 +129,10 @@ def test_javascript_translates_as_python_does(tmp_path):
         translation, state = vector.translation, vector.state
         cases.append(vector._asdict() | {"schema": vector.schema.data})
         kind_of = {id: birth[0] for id, birth in state.entities.items()}.get
-        each = [translated(one, translation, vector.schema, kind_of, ()) for one in vector.deltas]
+        each = [
+            translated(one, translation, vector.schema, kind_of, (), at % 2 == 1)
+            for at, one in enumerate(vector.deltas)
+        ]
         due.append([translation.state(state), each])
     path.write_text(json.dumps(plain(cases)))
 

@@ -8,7 +8,19 @@ from dotboard.crdt import Replica, State, ops
 from dotboard.crdt.replica import join_all
 from dotboard.crdt.translation import Translation, version_of
 from dotboard.crdt.upgrading import check_upgrade
-from dotboard.schema import Date, Field, Integer, Kind, Number, Schema, SetOf, Text, Time
+from dotboard.schema import (
+    Allow,
+    Date,
+    Field,
+    Flag,
+    Integer,
+    Kind,
+    Number,
+    Schema,
+    SetOf,
+    Text,
+    Time,
+)
 from tests.sync.versions import DROP, V1, V2, V3, V4, changed
 
 TEXTS = (
@@ -128,8 +140,20 @@ def spelt(shape):
     return Vector("", [], steps_through(old, new), new, deltas, replica.state)
 
 
+def secret_by_default():
+    """Both defaults change, and one of them decides who reads."""
+    rules = [Allow("read", "note", when={"secret": False})]
+    old, new = (
+        Schema("notes", {"note": Kind({"secret": flag, "done": flag})}, allow=rules)
+        for flag in (Field(Flag(), default=True), Field(Flag(), default=False))
+    )
+    delta = Replica("ann", schema=old).do(ops.Create("note", {})).delta
+    return Vector("", [], steps_through(old, new), new, [delta], delta)
+
+
 def vectors():
     yield from forward()
+    yield secret_by_default()
     yield from map(spelt, (Date(), Time(), Number(), Integer(-9, 9)))
     steps = steps_through(V1, V2, V3, V4)
     for kept, schema in enumerate((V1, V2, V3)):  # A restored backup has only these steps.

@@ -183,7 +183,7 @@ class Client:
     def _translate_outbox(
         self, steps: tuple[Step, ...] | None, old: Doc
     ) -> tuple[dict[Id, State], set[Id]]:
-        """Returns each `Translated.bare`, and the entities that lose a draft and may yet show."""
+        """Returns each `Translated.bare` by its dot, and the entities that lose a draft."""
         outbox, known = self.outbox, self.metadata.steps
         entries = list(outbox.entries.values())
         if steps is None:  # Another client of the same file may have heard of a later version.
@@ -196,11 +196,10 @@ class Client:
             self._actor_ids.start_again()
             self._presence["caret"] = _NO_PRESENCE["caret"]
         self.metadata.steps, dropped, bare = steps, dict[Id, OutboxEntry](), dict[Id, State]()
-        unfinished, withdrawn = set[Id](), set[Id]()
+        unfinished = set[Id]()
         for entry, result in translated_entries(entries, known, steps, self.confirmed, old):
-            if entry.draft and result.left_over:
-                left_out = subjects_of(result.left_over) - subjects_of(result.kept or State())
-                (withdrawn if result.withdraws else unfinished).update(left_out)
+            if entry.draft and Translation.between(entry.version, known, steps):
+                unfinished |= subjects_of(entry.delta) - subjects_of(result.kept or State())
             if entry.refusal:
                 if result.kept and not result.left_over:
                     outbox.translate(entry, result.bare or result.kept, version)
@@ -218,7 +217,7 @@ class Client:
         for dot, entry in dropped.items():
             if outbox.is_pending(dot):
                 self._on_refused(entry, DROPPED)
-        return bare, unfinished - withdrawn
+        return bare, unfinished
 
     def _give_back(self, entry: OutboxEntry) -> None:
         entry.params = self._params_of_refused(entry.delta)

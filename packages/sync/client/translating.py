@@ -12,7 +12,7 @@ from ...crdt.dots import Id, split_dot
 from ...crdt.fugue.value import is_text
 from ...crdt.state import State, name_in
 from ...crdt.translation import KindOf, Step, Translation, version_of
-from ...schema import Schema
+from ...schema import Schema, Text
 from ..refusal import Refusal
 from .exposure import fields_that_decide
 from .outbox import OutboxEntry
@@ -30,8 +30,6 @@ class Translated(NamedTuple):
     """
     left_over: State | None
     """It has the old names and values."""
-    withdraws: bool = True
-    """Whether what is left over may have replaced words that the board still has."""
 
 
 def translated_entries(
@@ -57,7 +55,9 @@ def translated_entries(
 
             result = Translated(None, None, entry.delta)
             if translation:
-                result = translated(entry.delta, translation, new.schema, kind_of, unsent)
+                result = translated(
+                    entry.delta, translation, new.schema, kind_of, unsent, entry.draft
+                )
             gone.update((id, birth[0]) for id, birth in entry.delta.entities.items())
             if not (delta := result.kept):
                 unsent.add(entry.dot)
@@ -66,16 +66,29 @@ def translated_entries(
 
 
 def translated(
-    delta: State, translation: Translation, schema: Schema, kind_of: KindOf, unsent: Container[Id]
+    delta: State,
+    translation: Translation,
+    schema: Schema,
+    kind_of: KindOf,
+    unsent: Container[Id],
+    is_draft: bool = False,
 ) -> Translated:
-    """`unsent` has the dots that the server will never get, so that no write may replace them."""
+    """`unsent` has the dots that the server will never get, so that no write may replace them.
+
+    A draft keeps a rewording that no longer fits. The server refuses that, and so knows not to show
+    the wording before it.
+    """
     new = translation.state(delta, kind_of)
 
     def fits(kind: str | None, key: str, id: Id) -> bool:
         field = schema.kinds[kind].field(name_in(key)) if kind and kind in schema.kinds else None
-        return bool(field and (is_text(key) or not field.fault(new.fields[key][id][0][0][3])))
+        if not field or is_text(key):
+            return bool(field)
+        value = new.fields[key][id][0][0][3]
+        rewords = id not in delta.entities and isinstance(field.type, Text) and type(value) is str
+        return (is_draft and rewords) or not field.fault(value)
 
-    given, left_over, withdraws = set[tuple[str, Id]](), set[tuple[str, Id]](), False
+    given, left_over = set[tuple[str, Id]](), set[tuple[str, Id]]()
     for key, id in _cells(delta):
         kind = delta.entities[id][0] if id in delta.entities else kind_of(id)
         new_key = translation.key(kind, key) if kind else key
@@ -83,8 +96,6 @@ def translated(
             given.add((new_key, id))
         else:
             left_over.add((key, id))
-            if kind and new_key:
-                withdraws |= schema.field_at(translation.kind(kind), new_key).type.holds_words
     born = {id: birth for id, birth in new.entities.items() if birth[0] in schema.kinds}
     unborn = {id: birth for id, birth in delta.entities.items() if id not in born}
     defaults = {(key, id) for key, id in _cells(new) if id in born and fits(born[id][0], key, id)}
@@ -97,7 +108,7 @@ def translated(
     deciding = fields_that_decide(schema) if defaults - given else ()
     needed = given | {(key, id) for key, id in defaults if (born[id][0], key) in deciding}
     bare = kept(needed) if defaults - needed else None
-    return Translated(kept(given | defaults), bare, rest if any(rest) else None, withdraws)
+    return Translated(kept(given | defaults), bare, rest if any(rest) else None)
 
 
 def _cells(delta: State) -> list[tuple[str, Id]]:

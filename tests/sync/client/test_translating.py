@@ -353,29 +353,33 @@ def test_a_dropped_last_draft_shows_no_wording_that_earlier_drafts_withdrew():
     assert (values(bob, note), bob.has_heard("Rude")) == ({"text": "Polite"}, False)
 
 
+@pytest.mark.parametrize("has_sent_the_first", [False, True])
 @pytest.mark.parametrize(
     ("last", "is_shown"), [({"cover": "Sky"}, True), ({"text": "Far too long by now"}, False)]
 )
-def test_an_entity_waits_for_no_dropped_draft_unless_that_withdrew_its_words(last, is_shown):
+def test_a_dropped_draft_keeps_its_entity_hidden_only_if_it_rewords(
+    last, is_shown, has_sent_the_first
+):
     table = Table(schema=notes())
     ann, bob = Player(table, "ann", "participant", window=1).connect(), table.seat("bob")
     ann.cut()
     note = ann.do(ops.Create("note", {"text": "First"})).id
     ann.do(ops.Write(note, last))
     table.enter("read")
-    ann.connect()
-    table.work(table.server)
-    table.deliver(table.server)
-    ann.speak()
-    ann.cut()
-    table.settle()
+    if has_sent_the_first:
+        ann.connect()
+        table.work(table.server)
+        table.deliver(table.server)
+        ann.speak()
+        ann.cut()
+        table.settle()
+        assert table.server.board.hidden == {note}
     upgrade(table, notes(cover=None, text=Field(Text(9), convert={"a": "b"})), drop=["note.cover"])
-    assert table.server.board.hidden == {note}
 
     come_back(ann)
 
     assert (note in bob.view().entities) == is_shown
-    assert given_back(ann) == [ops.Write(note, last)]
+    assert [one.params for one in ann.rejections.values()] == [ops.Write(note, last)]
 
 
 def test_a_late_creation_never_loses_an_old_default_that_keeps_it_secret():

@@ -678,12 +678,11 @@ export class Client {
     const news = new Map();
     /** @type {OperationRow[]} */
     const leftOvers = [];
-    const [unfinished, withdrawn] = [new Set(), new Set()];
-    for (const [row, { kept, bare, leftOver, withdraws }] of results) {
-      if (row.isDraft && !row.rejection && leftOver) {
+    const unfinished = new Set();
+    for (const [row, { kept, bare, leftOver }] of results) {
+      if (row.isDraft && !row.rejection && Translation.between(row.version, former.steps, steps)) {
         const sent = kept ? new Operation(kept).subjects : [];
-        const leftOut = row.operation.subjects.filter((id) => !sent.includes(id));
-        for (const id of leftOut) (withdraws ? withdrawn : unfinished).add(id);
+        for (const id of row.operation.subjects) if (!sent.includes(id)) unfinished.add(id);
       }
       if (row.rejection && kept && !leftOver) {
         const operation = new Operation(bare ?? kept);
@@ -712,9 +711,7 @@ export class Client {
       }
       this.#changed(this.#doc.join(row.operation.delta));
     }
-    for (const id of this.metadata.withheld) {
-      if (unfinished.has(id) && !withdrawn.has(id)) this.#finishDrafts(id);
-    }
+    for (const id of this.metadata.withheld) if (unfinished.has(id)) this.#finishDrafts(id);
     this.#tellPending();
   }
 

@@ -12,7 +12,7 @@ import { splitDot } from "../values.js";
 import { fieldsThatDecide } from "./exposure.js";
 
 /** @import { Doc } from "../crdt/doc.js" */
-/** @import { Field, Schema } from "../crdt/schema.js" */
+/** @import { Schema } from "../crdt/schema.js" */
 /** @import { Delta, Id, Refusal, Step } from "../types.js" */
 /** @import { OperationRow } from "./outbox.js" */
 
@@ -23,8 +23,6 @@ import { fieldsThatDecide } from "./exposure.js";
  * @property {Delta | null} bare `kept` without the old defaults that a creation has been given, if
  *   it can do without any. It cannot do without one that decides who reads the entity.
  * @property {Delta | null} leftOver It has the old names and values.
- * @property {boolean} withdraws Whether what is left over may have replaced words that the board
- *   still has.
  */
 
 /** @type {Refusal} */
@@ -56,8 +54,8 @@ export function translatedRows(rows, known, today, now, old) {
         : (gone.get(id) ?? old.kindName(id));
     };
     const result = translation
-      ? translated(delta, translation, now.schema, kindOf, unsent)
-      : { kept: null, bare: null, leftOver: delta, withdraws: true };
+      ? translated(delta, translation, now.schema, kindOf, unsent, row.isDraft)
+      : { kept: null, bare: null, leftOver: delta };
     gone.set(dot, kind);
     made.set(dot, result.kept?.[0][dot]?.[0]);
     if (!result.kept) unsent.add(dot);
@@ -70,31 +68,31 @@ export function translatedRows(rows, known, today, now, old) {
  * @param {Delta} delta @param {Translation} translation @param {Schema} schema
  * @param {(id: Id) => string | undefined} kindOf
  * @param {Set<Id>} unsent The server will never get these dots, so no write may replace them.
+ * @param {boolean} [isDraft] A draft keeps a rewording that no longer fits. The server refuses
+ *   that, and so knows not to show the wording before it.
  * @returns {Translated}
  */
-export function translated(delta, translation, schema, kindOf, unsent) {
+export function translated(delta, translation, schema, kindOf, unsent, isDraft = false) {
   const state = translation.state(delta, kindOf);
   const nameOf = (/** @type {{ id: Id, field: string }} */ { id, field }) => `${id} ${field}`;
   const cells = new Map(payloadsOf(state).map((cell) => [nameOf(cell), cell]));
   /** @type {(kind: string, cell: Cell | undefined) => boolean} */
   const fits = (kind, cell) => {
     const field = cell && schema.kinds.get(kind)?.field(cell.field);
-    return Boolean(field && (cell.lattice.standalone || !field.check(cell.payload[0][0][3])));
+    if (!field || cell.lattice.standalone) return Boolean(field);
+    const value = cell.payload[0][0][3];
+    const rewords = !delta[0][cell.id] && field.shape.type === "text" && typeof value === "string";
+    return (isDraft && rewords) || !field.check(value);
   };
 
   /** @type {[Cell[], Cell[]]} */
   const [given, leftOver] = [[], []];
-  let withdraws = false;
   for (const old of payloadsOf(delta)) {
     const kind = delta[0][old.id]?.[0] ?? kindOf(old.id);
     const names = kind ? translation.field(kind, old.field) : { kind: "", field: old.field };
     const cell = names ? cells.get(nameOf({ id: old.id, field: names.field })) : undefined;
-    if (names && cell && (!kind || fits(names.kind, cell))) {
-      given.push(cell);
-      continue;
-    }
-    leftOver.push(old);
-    withdraws ||= Boolean(names && holdsWords(schema.kinds.get(names.kind)?.field(names.field)));
+    if (names && cell && (!kind || fits(names.kind, cell))) given.push(cell);
+    else leftOver.push(old);
   }
   const isKnown = (/** @type {[Id, Delta[0][Id]]} */ [, [kind]]) => schema.kinds.has(kind);
   const born = Object.fromEntries(Object.entries(state[0]).filter(isKnown));
@@ -109,12 +107,8 @@ export function translated(delta, translation, schema, kindOf, unsent) {
     kept: kept([...given, ...defaults]),
     bare: defaults.length > needed.length ? kept([...given, ...needed]) : null,
     leftOver: partOf([unborn, {}, {}, {}], leftOver, new Set()),
-    withdraws,
   };
 }
-
-/** A field that no type knows is taken to hold words. @param {Field | undefined} field */
-const holdsWords = (field) => !field || Boolean((field.argument ?? field).type.isWithdrawn);
 
 /** @type {(delta: Delta, cells: Cell[], unsent: Set<Id>) => Delta | null} */
 function partOf([entities, , votes, tombstones], cells, unsent) {
