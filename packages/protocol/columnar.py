@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from ..crdt.dots import Id
-from ..crdt.register import Register
+from ..crdt.register import Covered, Register
 from ..crdt.state import State
 from ..pacing import paced
 from .errors import ProtocolError, from_validation
@@ -147,19 +147,29 @@ def from_columns(raw: object) -> State:
 def _registers(
     field: _Field, ids: Sequence[Id], births: Sequence[int], actors: Sequence[str]
 ) -> dict[Id, Register]:
+    """Each level of the nested tuples is made whole before the next.
+
+    Python's collector stops watching a tuple once it has stopped watching the tuple's items. So it
+    now looks at each of them once. Made a register at a time, they would outlive several searches.
+    """
     positions = list(accumulate(field.steps))
     lamports = _COUNTS.validate_python(tuple(map(add, field.since, _look_up(births, positions))))
     counters = _COUNTS.validate_python(tuple(map(add, field.ahead, lamports)))
-    entries = zip(lamports, _look_up(actors, field.writers), counters, field.values, strict=True)
+    writers = _look_up(actors, field.writers)
+    entries = list(zip(lamports, writers, counters, field.values, strict=True))
+    registers = list(zip(list(zip(entries)), _covered(field, actors), strict=True))
+    return dict(zip(_look_up(ids, positions), registers, strict=True))
 
+
+def _covered(field: _Field, actors: Sequence[str]) -> list[Covered]:
     if not sum(field.covers) == len(field.covered_writers) == len(field.covered_counters):
         raise ProtocolError("the snapshot's covered counters do not line up")
-    pairs = zip(_look_up(actors, field.covered_writers), field.covered_counters, strict=True)
+    writers = _look_up(actors, field.covered_writers)
+    pairs = iter(list(zip(writers, field.covered_counters, strict=True)))
     covered = [tuple(islice(pairs, count)) if count else () for count in field.covers]
-    for several in [held for held in covered if len(held) > 1] if field.covered_writers else ():
+    for several in [held for held in covered if len(held) > 1] if writers else ():
         check_order(((), several))
-    registers = zip(zip(entries), covered, strict=True)
-    return dict(zip(_look_up(ids, positions), registers, strict=True))
+    return covered
 
 
 def _look_up(table: Sequence[Any], positions: Sequence[int]) -> Sequence[Any]:
