@@ -831,9 +831,11 @@ class Client:
                 self._recover(lost, welcome.get("answered", {}))
             changed.update(self.doc.entities)
         else:
-            changed = set[Id]().union(*map(self.confirm, deltas), self._drop(dropped))
+            changed = set().union(*map(self.confirm, deltas), self._drop(dropped))
         self.metadata.resume = resume
-        self.metadata.copy_role = self.metadata.role if self.schema.restricted_kinds else None
+        role = self.metadata.role if self.schema.restricted_kinds else None
+        if role != self.metadata.copy_role:  # Setting a model's field is slow.
+            self.metadata.copy_role = role
         self.outbox.save_confirmed(deltas, whole=is_snapshot or bool(dropped))
         self._changed(changed)
         if welcome:
