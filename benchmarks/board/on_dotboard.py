@@ -1,9 +1,11 @@
-"""The workload on dotboard, through its public API alone."""
+"""The workload on dotboard, through its public API, and through the client behind `Board`."""
 
 from functools import cache
 from typing import Any, Self
 
 from dotboard import crdt, protocol
+from dotboard.protocol.frames import Frame, Parcel
+from dotboard.sync.client.client import Client
 
 from ..other_release import module_of
 from .workload import COLUMNS, GROUPS, Op, Shown
@@ -52,7 +54,6 @@ class Dotboard:
         self.release = release
         self.crdt = module_of(release, "crdt") if release else crdt
         self.protocol = module_of(release, "protocol") if release else protocol
-        self._apply = getattr(self.protocol, "apply_encoded", self._decode_and_apply)  # not in 0.1
         state = self.protocol.decode_state(snapshot) if snapshot else None
         self.replica = self.crdt.Replica(actor(writer), state)
 
@@ -60,10 +61,7 @@ class Dotboard:
         return self.protocol.encode_state(self.replica.do(params_of(op, self.crdt.ops)).delta)
 
     def receive(self, update: bytes) -> None:
-        self._apply(self.replica, update)
-
-    def _decode_and_apply(self, replica: crdt.Replica, update: bytes) -> None:
-        replica.apply(self.protocol.decode_state(update))
+        self.replica.apply(self.protocol.decode_state(update))
 
     def receive_all(self, updates: list[bytes]) -> None:
         for update in updates:
@@ -97,6 +95,27 @@ class Dotboard:
             number = _number(note.id) - GROUPS
             board[column].append((position, number, note.text, note.color, group, note.votes))
         return {column: sorted(rows) for column, rows in board.items()}
+
+
+class DotboardClient(Dotboard):
+    """What a connected `Board` does with a server's frame, less the socket and the outbox file."""
+
+    def __init__(self) -> None:
+        self.client = Client(lambda: actor(1))
+
+    @staticmethod
+    def frame(seq: int, update: bytes) -> Frame:
+        """The frame in which a server passes one operation on."""
+        delta = {"type": "delta", "delta": protocol.decode_state(update)}
+        cursor = {"type": "cursor", "resume": (seq, f"{seq:016x}")}
+        return Parcel([delta, cursor]).frames(compact=True)[0]
+
+    def receive(self, update: Frame) -> None:
+        self.client.receive(update)
+        self.client.drain()
+
+    def read(self) -> crdt.View:
+        return self.client.view()
 
 
 def _number(id: str) -> int:

@@ -10,7 +10,8 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from . import placing
-from .rows import PEERS
+from .on_dotboard import DotboardClient
+from .rows import OURS, PEERS
 from .timing import Figure, Figures, Trial, race
 from .workload import Board, Maker, Op, Shown, plain_model, workload
 
@@ -47,6 +48,12 @@ class Recording:
     def remote(self) -> Trial:
         board = self.board(1)
         return Trial(board.receive, self.updates, self._shows_all(board))
+
+    def served(self) -> Trial:
+        """For dotboard alone: a peer's client would only unwrap the update that `remote` takes."""
+        client = DotboardClient()
+        frames = [client.frame(*numbered) for numbered in enumerate(self.updates, 1)]
+        return Trial(client.receive, frames, self._shows_all(client))
 
     def shuffled(self) -> Trial:
         """One at a time. Loro's `import_batch` is no faster on a shuffled log."""
@@ -122,6 +129,10 @@ def measure(
         figures = race(trials, rounds, **limit)
         return {name: f._replace(value=f.value / per) for name, f in figures.items()}
 
+    def served() -> Figures:
+        peers = {name: recordings[name].remote for name in PEERS}
+        return race({OURS: recordings[OURS].served, **peers}, rounds)
+
     def placed(beside: bool) -> Figures:
         ours = {name: (r.board, r.snapshot) for name, r in recordings.items() if name not in PEERS}
         return race(placing.trials(ours, expected, beside), rounds)
@@ -132,6 +143,7 @@ def measure(
     measurements: dict[str, Callable[[], Figures]] = {
         "local": lambda: timed(Recording.local, rounds),
         "remote": lambda: timed(Recording.remote, rounds),
+        "client": served,
         "concurrent": lambda: timed(Recording.concurrent, rounds),
         "shuffled": lambda: timed(
             Recording.shuffled, 1, budget_s=SHUFFLE_BUDGET_S * max(1, stickers / 10_000)

@@ -31,6 +31,7 @@ class Row(NamedTuple):
 REPLICA_ROWS = {
     "local": Row("local operation, encoded", "µs"),
     "remote": Row("remote apply, decoded", "µs"),
+    "client": Row("remote apply, in a connected client", "µs"),
     "concurrent": Row("remote apply, 20 concurrent writers", "µs"),
     "shuffled": Row("apply, whole log shuffled", "µs", ("Loro",)),
     "open": Row("cold open and first read", "ms"),

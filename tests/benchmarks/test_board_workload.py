@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from benchmarks.board.on_dotboard import Dotboard, group_id, sticker_id
+from benchmarks.board.on_dotboard import Dotboard, DotboardClient, group_id, sticker_id
 from benchmarks.board.workload import MIX, plain_model, workload
 from dotboard.crdt import Sticker
 
@@ -28,6 +28,14 @@ def test_the_writer_a_reader_and_a_reopened_board_show_the_plain_model(written):
     reopened = Dotboard(2, writer.save())
 
     assert writer.shown() == reader.shown() == reopened.shown() == plain_model(OPS)
+
+
+def test_a_client_that_is_sent_the_frames_shows_the_plain_model(written):
+    client = DotboardClient()
+
+    client.receive_all([client.frame(*numbered) for numbered in enumerate(written[1], 1)])
+
+    assert client.shown() == plain_model(OPS)
 
 
 def test_the_view_itself_has_the_model_s_order_and_groups(written):
