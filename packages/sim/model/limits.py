@@ -22,9 +22,11 @@ def broken_limit(board: Board, operation: Operation, user: str) -> Data | None:
         if operation.kind == limit["kind"]:
             everything.append(operation.new)
         moved = everything if moves_others else [id for id in everything if id in changed]
-        grown = _count(board, limit, moved, changed) - _count(board, limit, moved, {})
-        if grown:
-            after = _count(board, limit, everything, changed)
+        after = _count(board, limit, moved, changed)
+        if moves_others and max(after.values(), default=0) <= limit["n"]:
+            continue
+        if grown := after - _count(board, limit, moved, {}):
+            after = after if moves_others else _count(board, limit, everything, changed)
             if any(after[bucket] > limit["n"] for bucket in grown):
                 return limit
     return None
