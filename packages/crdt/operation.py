@@ -42,6 +42,7 @@ from .validity import (
     check_value,
     check_write_count,
     has_field,
+    kind_in,
     kind_named,
     require,
     text_field,
@@ -312,16 +313,22 @@ def check_operation(operation: Operation, find: Find, schema: Schema) -> None:
         find, values = including(operation.delta.entities, find), operation.first_values
         kind = kind_named(schema, made)
         for name, value in values.items():
-            fault = kind.plain_checks.get(name)
-            if fault is None or fault(value):
-                check_value(find, schema, made, name, value, is_new=True)
+            _check_write(find, schema, made, name, value, is_new=True)
         check_required(made, kind, values)
     for id, name, value, _ in operation.writes:
         if not (made and id == operation.dot):
-            if not (find(id) or has_field(schema, name)):
+            if not ((birth := find(id)) or has_field(schema, name)):
                 raise InvalidOperation(f"no kind of this board has a field {name!r}")
-            kind_name = require(find, id, schema.kinds, "entity")
-            check_value(find, schema, kind_name, name, value)
+            kind_name = kind_in(birth, id, schema.kinds, "entity")
+            _check_write(find, schema, kind_name, name, value, is_new=False)
+
+
+def _check_write(
+    find: Find, schema: Schema, kind: str, name: str, value: Any, is_new: bool
+) -> None:
+    fault = schema.kinds[kind].plain_checks.get(name)
+    if fault is None or fault(value):
+        check_value(find, schema, kind, name, value, is_new)
 
 
 def check_contributions(operation: Operation, state: State, schema: Schema) -> None:

@@ -26,7 +26,11 @@ Find: TypeAlias = Callable[[Id], Birth | None]
 
 def require(find: Find, id: Id, kinds: Collection[str], what: str | None = None) -> str:
     """The kind of `id`, which must be one of these. An entity in the trash will do."""
-    birth = find(id) if isinstance(id, str) else None
+    return kind_in(find(id) if isinstance(id, str) else None, id, kinds, what)
+
+
+def kind_in(birth: Birth | None, id: Id, kinds: Collection[str], what: str | None) -> str:
+    """`require`, for an entity that has been looked up already."""
     if birth is None:
         raise UnknownTarget(f"this board has no {what or _either(kinds)} {shown_id(id)}")
     if birth[0] not in kinds:

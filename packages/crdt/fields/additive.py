@@ -6,7 +6,7 @@ stored form as the field's whole value, so a creation gives a first value as for
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, cast
 
 from ..contributions import CONTRIBUTIONS, Contributions, contributions_of
 from ..register import Entry
@@ -80,4 +80,5 @@ class Additive(FieldType):
 
 def additive(field: Field | None) -> Additive | None:
     """The field's type, if it is one of these."""
-    return field.type if field and isinstance(field.type, Additive) else None
+    # Every write asks this, and `isinstance` is slow for an abstract class.
+    return cast(Additive, field.type) if field and field.type.lattice is CONTRIBUTIONS else None
