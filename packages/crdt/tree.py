@@ -169,9 +169,8 @@ class Tree:
 
     def with_dependents(self, ids: Iterable[Id]) -> set[Id]:
         """These entities, and all that need them, directly or not."""
-        if found := set(ids):
-            self.positions()
-        return _closure(found, self._needed_by)
+        self.positions()
+        return _closure(set(ids), self._needed_by)
 
     def taken_along(self, ids: Set[Id], leaving: Set[Id]) -> set[Id]:
         """What deleting these entities would take into the trash, once `leaving` has moved out."""
