@@ -11,7 +11,7 @@ from . import chart, crowds, page, replicas, servers, simulating, texts
 from .on_dotboard import Dotboard
 from .on_loro import Loro
 from .on_pycrdt import Pycrdt
-from .results import Results, print_tables, tables
+from .results import Results, core_tables, print_tables, server_tables
 from .rows import GROWING, OURS, PLACE_ROWS, RELEASE, REPLICA_ROWS, ROWS, SERVER_ROWS
 from .timing import Figures
 
@@ -19,7 +19,11 @@ _BOARDS = {OURS: Dotboard, "pycrdt": Pycrdt, "Loro": Loro}
 _SIZES = [1_000, 10_000]
 _ROUNDS = 3
 _CHOICES = [*ROWS, "growth", "stall", *crowds.ROWS, simulating.ROW]
-_GROUPS = {"server": {*SERVER_ROWS, "stall", *crowds.ROWS}, "load": set(crowds.ROWS)}
+_GROUPS = {
+    "core": {*ROWS.keys() - SERVER_ROWS.keys(), "growth", simulating.ROW},
+    "server": {*SERVER_ROWS, "stall", *crowds.ROWS},
+    "load": set(crowds.ROWS),
+}
 _ROOT = Path(__file__).parents[2]
 _PAGE = _ROOT / "docs" / "performance.md"
 
@@ -28,8 +32,8 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "python -m benchmarks.board",
         description=__doc__,
-        epilog="A whole run rewrites docs/performance.md, and `--rows load` its first tables."
-        " A part of a run draws in build/.",
+        epilog="A whole run rewrites docs/performance.md. `--rows load` and `--rows core` rewrite"
+        " their own tables. Any other part of a run draws in build/.",
     )
     parser.add_argument("--sizes", type=int, nargs="+", default=_SIZES, metavar="STICKERS")
     parser.add_argument("--rows", nargs="+", default=_CHOICES, choices=[*_CHOICES, *_GROUPS])
@@ -78,19 +82,21 @@ def main() -> None:
     rows = {row for name in arguments.rows for row in _GROUPS.get(name, [name])}
     results = _measure(sizes, rows, arguments.rounds, arguments.release)
     of_load = list(crowds.measure(rows, arguments.release))
-    made = [*tables(results), *simulating.measure(rows, arguments.release)]
+    of_core = [*core_tables(results), *simulating.measure(rows, arguments.release)]
 
-    print_tables([*of_load, *made])
+    print_tables([*of_load, *of_core, *server_tables(results)])
     print(page.machine())
 
-    whole = (sizes, arguments.rows, arguments.rounds) == (_SIZES, _CHOICES, _ROUNDS)
-    folder = _ROOT / ("docs" if whole else "build")
+    has_core = rows >= _GROUPS["core"] and (sizes, arguments.rounds) == (_SIZES, _ROUNDS)
+    folder = _ROOT / ("docs" if has_core else "build")
     if results.replicas or results.text or results.server:
         folder.mkdir(exist_ok=True)
         chart.draw(results, folder / "performance.png")
         print(f"The chart is {folder / 'performance.png'}")
-    if whole:
-        page.write(_PAGE, "make bench", made)
+    if has_core:
+        page.write(_PAGE, "make bench, core", of_core)
+    if has_core and rows >= _GROUPS["server"]:
+        page.write(_PAGE, "make bench", server_tables(results))
     if rows >= _GROUPS["load"]:
         page.write(_PAGE, "make bench, load", of_load)
 

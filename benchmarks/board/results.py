@@ -43,7 +43,7 @@ class Table(NamedTuple):
         return "\n".join([f"### {self.title}", "", *lines])
 
 
-def tables(results: Results) -> list[Table]:
+def core_tables(results: Results) -> list[Table]:
     made = []
     for size, rows in results.replicas.items():
         placed = {key: rows[key] for key in rows if key in PLACE_ROWS}
@@ -54,7 +54,11 @@ def tables(results: Results) -> list[Table]:
     if results.grown:
         made.append(_growth(results))
     made.append(text_table("One text, typed a character at a time", results.text))
-    made.append(_against("Server, 20 clients", results.server, ("pycrdt",)))
+    return [table for table in made if table.rows]
+
+
+def server_tables(results: Results) -> list[Table]:
+    made = [_against("Server, 20 clients", results.server, ("pycrdt",))]
     made.append(_releases("Server, 20 clients, beside the other release", results.server))
     if results.stall:
         made.append(_stall(results.stall))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..other_release import command_of
 from .results import Table
-from .rows import OURS, RELEASE
+from .rows import OURS
 
 ROW = "simulator"
 _OPS = 10_000
@@ -17,13 +17,13 @@ def measure(rows: set[str], release: str | None) -> Iterator[Table]:
     if ROW not in rows:
         return
     print(ROW, file=sys.stderr)
-    title, name = "The simulator, with five clients", f"{_OPS:,} operations (s)"
     ours_s = _cpu_s([sys.executable, "-m", "dotboard"])
-    yield Table(title, ["", OURS], [[name, f"{ours_s:.1f}"]])
+    head, cells = ["", OURS], [f"{_OPS:,} operations (s)", f"{ours_s:.1f}"]
     if release:
         other_s = _cpu_s(command_of(release))
-        cells = [name, f"{ours_s:.1f}", f"{other_s:.1f}", f"{ours_s / other_s:.2f}×"]
-        yield Table(f"{title}, beside the other release", ["", OURS, RELEASE, "ratio"], [cells])
+        head += "earlier release", "Ratio"
+        cells += f"{other_s:.1f}", f"{ours_s / other_s:.2f}×"
+    yield Table("The simulator, with five clients", head, [cells])
 
 
 def _cpu_s(command: list[str]) -> float:
