@@ -174,8 +174,8 @@ class Visitor:
     async def in_phase(self, phase):
         await expect(self.page.locator("main")).to_have_attribute("data-phase", phase)
 
-    async def serious_barriers(self):
-        """What axe finds serious or critical."""
+    async def barriers(self):
+        """All that axe finds."""
         if not await self.page.evaluate("'axe' in window"):
             await self.page.evaluate(dev_file("axe-core/axe.min.js").read_text(encoding="utf-8"))
         found = await self.page.evaluate(
@@ -185,5 +185,4 @@ class Visitor:
             (rule["id"], node["html"], node["failureSummary"])
             for rule in found
             for node in rule["nodes"]
-            if rule["impact"] in ("serious", "critical")
         ]

@@ -349,7 +349,7 @@ async def test_the_history_shows_the_canvas_as_it_was(browser, boards):
         await ann.dialog.locator(".hit").filter(has_text="Box").click()
         await drag(then, 50, 0)
         await expect(then).to_have_css("translate", "0px")
-        assert await ann.serious_barriers() == []
+        assert await ann.barriers() == []
         await ann.dialog.locator(".hit").filter(has_text="One").first.click()
         await expect(then).to_have_css("translate", "0px -100px")
 

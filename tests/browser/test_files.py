@@ -56,7 +56,7 @@ async def test_a_photo_shows_on_another_page_only_once_its_card_does(browser, bo
         assert await cy.download("Download a.txt") == "more"
         svg = [link, asdict(card.values["paper"])]
         assert await cy.page.evaluate(DOWNLOAD, svg) == "application/octet-stream"
-        assert await cy.serious_barriers() == []
+        assert await cy.barriers() == []
 
         bo.do(ops.Write(card.id, {"cover": None}))
         await expect(cy.card("Wall").locator("img")).to_have_count(0)

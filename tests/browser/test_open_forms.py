@@ -34,7 +34,7 @@ async def test_a_cards_dialog_follows_the_board_and_its_save_posts_the_comment(b
         bo.do(ops.Write(id, {"title": "Bo's", "assignee": "Di"}))
         await expect(ann.dialog.locator("blockquote")).to_have_text("Bo's")
         await expect(title).to_have_value("Ann's")
-        assert await ann.serious_barriers() == []
+        assert await ann.barriers() == []
 
         await ann.press("Save")
 

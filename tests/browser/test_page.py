@@ -55,7 +55,7 @@ async def test_a_refused_edit_says_why_and_offers_its_text_back(ann, bo, cable):
 
     await ann.page.reload()
     await expect(notice.get_by_role("textbox")).to_have_value("Too late")
-    assert await ann.serious_barriers() == []
+    assert await ann.barriers() == []
     await ann.press("Dismiss")
     await ann.page.reload()
     await ann.saved()

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
 @pytest.mark.parametrize("tour", TOURS)
-async def test_axe_finds_nothing_serious_and_nothing_overflows(browser, boards, tour):
+async def test_axe_finds_nothing_and_nothing_overflows(browser, boards, tour):
     found = []
     overflow = """() => [document.documentElement, ...document.querySelectorAll("dialog")]
       .some((box) => box.scrollWidth > box.clientWidth)"""
@@ -17,7 +17,7 @@ async def test_axe_finds_nothing_serious_and_nothing_overflows(browser, boards, 
         for scheme, width in (("dark", 320), ("light", 1280)):
             await visitor.page.set_viewport_size({"width": width, "height": 800})
             await visitor.page.emulate_media(color_scheme=scheme)
-            found.extend((name, width, barrier) for barrier in await visitor.serious_barriers())
+            found.extend((name, width, barrier) for barrier in await visitor.barriers())
             if await visitor.page.evaluate(overflow):
                 found.append((name, width, "it overflows"))
 
