@@ -7,6 +7,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { Doc } from "../../packages/web/static/client/crdt/doc.js";
+import { textOf } from "../../packages/web/static/client/crdt/doc-text.js";
 import { Operation } from "../../packages/web/static/client/crdt/operation.js";
 import { findPlace } from "../../packages/web/static/client/crdt/order.js";
 import { BARE_RETRO, RETRO_KINDS } from "../../packages/web/static/client/retro/kinds.js";
@@ -200,6 +201,18 @@ function checkIndexes(run, rebuilt, plain) {
   assert.deepEqual(limitIn(doc), limitIn(rebuilt));
   return limitIn(doc);
 }
+
+test("a doc's text follows its changes", () => {
+  for (let seed = 1; seed <= SEEDS; seed++) {
+    const run = new Run(seed);
+    for (let step = 0; step < STEPS; step++) {
+      run.step();
+      for (const doc of step % 5 === 4 ? [run.client.confirmed, run.client.doc] : []) {
+        assert.deepEqual(JSON.parse(textOf(doc)), JSON.parse(JSON.stringify(doc)), `seed ${seed}`);
+      }
+    }
+  }
+});
 
 test("the view equals a plain rebuild, stays a value, and keeps what has not changed", (t) => {
   const reached = new Set();

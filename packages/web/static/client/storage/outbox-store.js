@@ -150,11 +150,13 @@ export class OutboxStore {
     return copy?.login === login ? migrateCopy(copy) : null;
   }
 
-  /** @param {Copy | null} copy */
+  /** @param {Omit<Copy, "state"> & { state: string } | null} copy Its state is JSON already. */
   putCopy(copy) {
     if (this.#isNewer()) return;
     this.#remove(this.#prefix + COPY);
-    if (copy && !this.isForgotten) this.#fits(this.#prefix + COPY, JSON.stringify(copy));
+    if (!copy || this.isForgotten) return;
+    const { state, ...rest } = copy;
+    this.#fits(this.#prefix + COPY, `{"state":${state},${JSON.stringify(rest).slice(1)}`);
   }
 
   #isNewer(prefix = this.#prefix) {

@@ -7,6 +7,7 @@
 import { isId, isName } from "../crdt/checks.js";
 import { fieldDelta } from "../crdt/delta.js";
 import { Doc } from "../crdt/doc.js";
+import { textOf } from "../crdt/doc-text.js";
 import { typeWith } from "../crdt/fields/index.js";
 import { Operation } from "../crdt/operation.js";
 import { perform } from "../crdt/perform.js";
@@ -784,7 +785,7 @@ export class Client {
     else if (this.#beforeLoss) return;
     else if (!this.#isPartial && (this.connected || !this.#furtherCopy(login))) {
       const [authors, actors] = [[...this.authors], [...this.outbox.actors]];
-      const state = this.confirmed.toJSON();
+      const state = textOf(this.confirmed);
       this.#store?.putCopy({ login, standing: this.metadata, authors, actors, state });
       this.#hasUnsavedSnapshot = false;
     }
