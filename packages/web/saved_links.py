@@ -25,6 +25,9 @@ async def saved_links(request: Request) -> Response:
     if not _is_from_own_page(request):
         return PlainTextResponse("only this site's own pages may ask", 403, _HEADERS)
     secure = request.headers["origin"].startswith("https:")
+    # All ports of a host share its cookies, but each has a storage of its own.
+    port = re.search(r":(\d{1,5})$", request.headers["origin"], re.ASCII)
+    cookie = f"{_COOKIE}-{port[1]}" if port else _COOKIE
     # A neighbouring subdomain can plant a cookie, and with it a user whose secret it knows. It
     # cannot plant one whose name begins with __Host-, so such a cookie signs the links.
     key_name = "__Host-dotboard-key" if secure else "dotboard-key"
@@ -34,7 +37,7 @@ async def saved_links(request: Request) -> Response:
         return f"{hmac.digest(key.encode(), links.encode(), 'sha256').hex()}.{links}".encode()
 
     if request.method == "POST":
-        held = request.cookies.get(_COOKIE, "")
+        held = request.cookies.get(cookie, "")
         links = held.partition(".")[2]
         is_genuine = hmac.compare_digest(held.encode(), signed(links))
         return PlainTextResponse(links if is_genuine else "", headers=_HEADERS)
@@ -42,13 +45,13 @@ async def saved_links(request: Request) -> Response:
     response = Response(status_code=204, headers=_HEADERS)
     # With no path, the browser sends it only to this route's folder, whatever prefix a proxy adds.
     if request.method == "DELETE":
-        response.set_cookie(_COOKIE, max_age=0, path=None, secure=secure)
+        response.set_cookie(cookie, max_age=0, path=None, secure=secure)
         return response
     links = request.headers.get("dotboard-links", "")
     if not re.fullmatch(f"[A-Za-z0-9_-]{{1,{_MAX_LEN}}}", links):
         message = f"Dotboard-Links must be 1 to {_MAX_LEN:,} characters of base64url"
         return PlainTextResponse(message, 400, _HEADERS)
-    for name, value, path in (key_name, key, "/"), (_COOKIE, signed(links).decode(), None):
+    for name, value, path in (key_name, key, "/"), (cookie, signed(links).decode(), None):
         response.set_cookie(
             name, value, _MAX_AGE_S, path=path, secure=secure, httponly=True, samesite="strict"
         )

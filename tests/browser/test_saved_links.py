@@ -1,11 +1,16 @@
 """The cookie that keeps a browser's links when Safari deletes its storage."""
 
+from contextlib import asynccontextmanager
+
 import httpx
 import pytest
 from playwright.async_api import expect
+from starlette.applications import Starlette
+from starlette.routing import Mount
 
 from dotboard.server import BoardServer
 from tests.browser.chromium import Visitor
+from tests.live import serving
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -91,7 +96,7 @@ async def test_what_was_forgotten_does_not_come_back(browser, boards, info, how)
             await olga.page.evaluate("fetch('/saved/links', { method: 'DELETE' }).then(() => {})")
         await olga.page.evaluate(UNTIL_SAVED, "")
 
-    assert "dotboard-links" not in [one["name"] for one in await olga.page.context.cookies()]
+    assert not [one for one in await olga.page.context.cookies() if "links" in one["name"]]
     olga = await stay_away_for_a_week(olga, boards.url)
     await expect(olga.page.get_by_text("No boards here yet")).to_be_visible()
 
@@ -117,6 +122,32 @@ async def test_of_more_boards_than_fit_the_owned_and_the_latest_are_kept(browser
     await expect(olga.page.get_by_role("link").last).to_have_text("Sprint 0")
     titles = await olga.page.get_by_role("link").all_text_contents()
     assert titles[:19] == [f"Sprint {n}" for n in range(59, 40, -1)]
+
+
+async def test_servers_on_one_host_keep_their_own_links(browser, boards):
+    teams, top = BoardServer("memory://"), BoardServer("memory://")
+
+    @asynccontextmanager
+    async def both(app):
+        async with teams.lifespan(app), top.lifespan(app):
+            yield
+
+    host = Starlette(routes=[Mount("/team", teams), Mount("/", top)], lifespan=both)
+    async with serving(host) as url:
+        info = await teams.create_board("Under a prefix")
+        olga = await Visitor.join(browser, boards.link(info, "owner", f"{url}/team"), "Olga")
+        await olga.page.evaluate(UNTIL_SAVED.replace("/saved", "/team/saved"), info.id)
+        info = await top.create_board("At the top")
+        await olga.page.goto(boards.link(info, "owner", url))
+        await olga.page.evaluate(UNTIL_SAVED, info.id)
+        await olga.page.goto(boards.url)  # It has another port, and cookies know no ports.
+        await olga.page.evaluate(UNTIL_SAVED, "")
+
+        olga = await stay_away_for_a_week(olga, url)
+
+        await expect(olga.page.locator("main")).to_contain_text("At the top")
+        await olga.page.goto(f"{url}/team/")
+        await expect(olga.page.locator("main")).to_contain_text("Under a prefix")
 
 
 def client_of(boards):

@@ -12,7 +12,8 @@ import { byInvite } from "./login.js";
 import { recall, remember } from "./storage.js";
 import { BOARDS, keepVisit, strongestOf, visitOf, visits } from "./visited.js";
 
-const MARKER = "dotboard-stored=1";
+// A page also sees the cookies of the host's other ports, and of the folders above its own.
+const MARKER = `dotboard-stored-${location.port}=${HOME}`;
 const MARKER_AGE_S = 400 * 24 * 3600; // longer than the server's cookie lasts
 const MAX_BYTES = 2800; // which is within the server's limit once it is encoded
 const MAX_TITLE_LEN = 40;
