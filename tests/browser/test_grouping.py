@@ -30,11 +30,11 @@ async def test_votes_follow_the_stickers_through_a_merge_and_a_deletion(ann, bo)
 
     await ann.drag("Builds", onto=ann.card("Tests"))
 
-    await until(lambda: list(bo.view().groups) == [tests])
-    assert (len(bo.view().groups[tests].stickers), bo.view().groups[tests].votes) == (4, 2)
+    await until(lambda: len(bo.view().groups[tests].stickers) == 4)
+    assert bo.view().groups[tests].votes == 2
     await ann.press("Edit: Tests")
     await ann.press("Delete")
-    await until(lambda: not bo.view().groups)
+    await until(lambda: tests in bo.view().trash)
     assert sum(sticker.votes for sticker in bo.view().ranked()) == 2
 
 
@@ -43,7 +43,7 @@ async def test_a_group_goes_with_its_last_sticker_and_an_empty_one_never_shows(a
     gather(bo, "Empty")
     await ann.drag("One", onto=ann.page.locator("[data-column=stop]"))
 
-    await until(lambda: group in bo.view().trash)
+    await until(lambda: not bo.view().groups[group].stickers)
     await bo.set_phase("discuss")
     await expect(ann.texts(".ranked")).to_have_text(["One"])
 
@@ -75,7 +75,7 @@ async def test_two_who_drop_on_one_sticker_leave_no_stray_group(ann, owner, bo, 
     for visitor in (ann, owner):
         await expect(visitor.texts()).to_have_count(3)
     cable.unplug()
-    await expect(ann.page.get_by_text("You are offline")).to_be_visible()  # which moves the wall
+    await ann.status_is("Offline")
 
     await ann.drag("Ann's pick", onto=ann.card("Target"))
     await owner.drag("Olga's pick", onto=owner.card("Target"))
@@ -178,3 +178,22 @@ async def test_the_discussion_goes_with_a_groups_last_sticker_and_never_vanishes
     await shows_the_discussion(ann, "One", "Builds")
     bo.do(ops.Delete(one.id))
     await shows_the_discussion(ann, "Builds", "Builds")
+
+
+async def test_a_comment_that_the_merger_has_not_seen_follows_the_stickers(ann, bo, cable):
+    builds = gather(bo, "Builds", "One", "Two")
+    gather(bo, "Tests", "Three", column="stop")
+    await expect(ann.page.locator("main .group")).to_have_count(2)
+    cable.unplug()
+    await ann.status_is("Offline")
+
+    await ann.drag("Builds", onto=ann.card("Tests"))
+    await expect(ann.page.locator("main .group")).to_have_count(1)
+    await discuss(bo, builds, "Builds")
+    cable.plug()
+
+    await ann.saved()
+    await expect(ann.page.locator("main .group")).to_have_count(1)
+    await shows_the_discussion(ann, "Tests", "Builds")
+    bo.do(ops.Create("comment", {"on": builds, "text": "Later still"}))
+    await expect(ann.card("Tests").get_by_role("img", name="2 comments")).to_be_visible()

@@ -1,8 +1,8 @@
 /**
- * A group that has been discussed is not deleted when it is merged or dissolved. That would take its
- * notes and comments into the trash, and copies of them would have the wrong author. It is emptied,
- * and placed right behind some of its cards, its *heirs*. The page shows its discussion with the
- * first heir, and moves it along with the last.
+ * A group is not deleted when it is merged or dissolved. That would take its notes and comments into
+ * the trash, also those that are still on their way, and copies would have the wrong author. It is
+ * emptied, and placed right behind some of its cards, its *heirs*. The page shows its discussion with
+ * the first heir, and moves it along with the last.
  */
 
 import { ops } from "../dotboard.js";
@@ -46,6 +46,10 @@ export const isDiscussed = (board, { id, kind, values }) =>
 export const heirOf = (board, { id }) =>
   [...heirsByGroup(board)].find(([group]) => group.id === id)?.[1][0];
 
+/** The id of each emptied group, and that of the card which shows its discussion. @param {Board} board */
+export const heirIdsOf = (board) =>
+  new Map([...heirsByGroup(board)].map(([group, [first]]) => [group.id, first.id]));
+
 /** The emptied groups whose discussion shows with a card. @type {(board: Board, card: Entity) => Entity[]} */
 export const formerGroupsOf = (board, { id }) =>
   [...heirsByGroup(board)].flatMap(([group, [first]]) => (first.id === id ? [group] : []));
@@ -68,7 +72,6 @@ export function movingAll(board, cards, place) {
 
 /**
  * The operation that takes a group off the board, once its cards have left it.
- * @param {Board} board @param {Entity} group @param {Place} place where its heirs stand
+ * @param {Entity} group @param {Place} place where its heirs stand
  */
-export const retiring = (board, group, place) =>
-  isDiscussed(board, group) ? ops.Move(group.id, behind(place)) : ops.Delete(group.id);
+export const retiring = (group, place) => ops.Move(group.id, behind(place));

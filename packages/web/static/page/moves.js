@@ -119,7 +119,7 @@ function tidying(board, leaver, destination) {
   const parts = [
     ...freeing(board, rest),
     ...movingAll(board, rest, group.place),
-    retiring(board, group, rest.length ? group.place : destination),
+    retiring(group, rest.length ? group.place : destination),
   ];
   return board.can(asOne(parts)) ? parts : [];
 }
@@ -128,7 +128,7 @@ function tidying(board, leaver, destination) {
 export function deleting(board, entity) {
   const place = kindOf(board, entity).isGroup && entity.members[0]?.place;
   if (!place || !isDiscussed(board, entity)) return ops.Delete(entity.id);
-  return asOne([...freeing(board, entity.members), retiring(board, entity, place)]);
+  return asOne([...freeing(board, entity.members), retiring(entity, place)]);
 }
 
 /**
@@ -157,7 +157,7 @@ export function joining(board, entity, other) {
       : []
     : [ops.Create(kind.name, { ...named, [kind.place]: target.place }), enter(target)];
   const place = board.place(column, { after: (target.members.at(-1) ?? target).id });
-  const left = from.isGroup ? [retiring(board, entity, place)] : tidying(board, entity, place);
+  const left = from.isGroup ? [retiring(entity, place)] : tidying(board, entity, place);
   return [...parts, ...comers.map(enter), ...movingAll(board, comers, place), ...left];
 }
 

@@ -2,6 +2,7 @@
 
 import { inLocalTime, today } from "./dates.js";
 import { watcher } from "./dom.js";
+import { heirIdsOf } from "./former-groups.js";
 import { entityOf, kindOf, kindsOf } from "./kinds.js";
 import { knownNames } from "./names.js";
 
@@ -42,13 +43,14 @@ export function staleness(board) {
     before = [...view.entities.values()];
     const { rights, ownVotes } = context;
     const votes = [[...ownVotes], board.ballots === null];
-    if (changed(rights, votes, knownNames(board), clockOf(board))) return () => true;
+    const heirs = heirIdsOf(board);
+    if (changed(rights, votes, [...heirs], knownNames(board), clockOf(board))) return () => true;
 
     // A card tells of what stands in it and of what is said about it, at any depth.
     const above = new Set(differing(old, before));
     for (const entity of above) {
       const about = entity.values[kindOf(board, entity).anchor];
-      for (const id of [entity.parent, entity.holder, about]) {
+      for (const id of [entity.parent, entity.holder, about, heirs.get(entity.id)]) {
         const next = entityOf(board, /** @type {Id} */ (id));
         if (next) above.add(next);
       }
