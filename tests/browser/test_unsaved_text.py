@@ -1,5 +1,7 @@
 """What is typed and not yet saved comes back."""
 
+import re
+
 import pytest
 from playwright.async_api import expect
 
@@ -325,3 +327,31 @@ async def test_the_form_for_a_new_card_keeps_a_draft_until_add_or_cancel(browser
     await expect(size).to_have_value("")
     await ann.press("Add")
     await expect(ann.dialog.get_by_role("alert")).to_have_text("Choose a value for “Size”.")
+
+
+@pytest.mark.parametrize(
+    ("box", "keys"),
+    [("Add a comment", "Late\n"), ("Add an item", "Late\n"), ("Description", "Late")],
+)
+async def test_what_follows_a_deleted_card_into_the_trash_is_handed_back(
+    browser, boards, cable, box, keys
+):
+    info = await boards.create_board("Work", mode="kanban")
+    async with boards.open(info.id, Identity("bo", "owner", "Bo")) as bo:
+        id = bo.do(ops.Create("card", {"title": "Ship", "place": bo.place("todo")})).id
+        ann = await Visitor.join(browser, boards.link(info, "participant", cable.url), "Ann")
+        await ann.press("Edit: Ship")
+        cable.unplug()
+        await ann.status_is("Offline")
+        await ann.dialog.get_by_role("textbox", name=box).press_sequentially(keys)
+        await ann.press("Close")
+        bo.do(ops.Delete(id))
+        await bo.synced()
+
+        cable.plug()
+
+        notice = ann.page.locator(".refused")
+        await expect(notice.get_by_role("textbox")).to_have_value(re.compile("Late"))
+        await ann.press("Restore")
+        await expect(notice).to_have_count(0)
+        await until(lambda: not bo.view().deleted)

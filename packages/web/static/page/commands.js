@@ -3,9 +3,9 @@
 import { DotboardError, ops, Refused } from "../dotboard.js";
 import { h } from "./dom.js";
 import { explain } from "./labels.js";
-import { discard, watchedEdits } from "./unsaved-text.js";
+import { discard, watchEdit, watchedEdits } from "./unsaved-text.js";
 
-/** @import { Board, Params } from "../dotboard.js" */
+/** @import { Board, Params, Value } from "../dotboard.js" */
 /** @typedef {Parameters<Board["do"]>[1]} Options */
 
 const TOAST_MS = 5000;
@@ -18,13 +18,19 @@ export let commandsWaiting = 0;
 /** For a change that is the page's own, and so no event of the board's. */
 export const redraw = () => dispatchEvent(new Event("redraw"));
 
+/** Show a text for a few seconds. It moves nothing. @param {string} text */
+export function toast(text) {
+  const element = h("p", {}, text);
+  toasts.replaceChildren(element);
+  setTimeout(() => element.remove(), TOAST_MS);
+}
+
 /** Under an open dialog a toast would go unseen, so it shows there. @param {string} text */
 export function say(text) {
   const inDialog = [...document.querySelectorAll("dialog[open] .problem")].at(-1);
-  const toast = h("p", {}, text);
-  (inDialog ?? toasts).replaceChildren(toast);
-  if (inDialog) toast.scrollIntoView({ block: "nearest" });
-  else setTimeout(() => toast.remove(), TOAST_MS);
+  if (!inDialog) return toast(text);
+  inDialog.replaceChildren(h("p", {}, text));
+  inDialog.scrollIntoView({ block: "nearest" });
 }
 
 /** @param {Board} board @param {unknown} error */
@@ -60,6 +66,20 @@ export function doAllowed(board, params, options) {
 /** Whether it was done. @type {(board: Board, params: Params, options?: Options) => boolean} */
 export const act = (board, params, options) =>
   attempt(board, () => doAllowed(board, params, options));
+
+/**
+ * Make an entity from what was typed, and watch it until it is on the board. Returns its id.
+ * @param {Board} board @param {string} kind @param {Record<string, Value>} values
+ * @param {{ anonymous?: boolean }} typed
+ */
+export function create(board, kind, values, { anonymous }) {
+  let id = "";
+  attempt(board, () => {
+    id = doAllowed(board, ops.Create(kind, values), { anonymous }).id;
+    watchEdit(id);
+  });
+  return id;
+}
 
 /**
  * Whether it went through. Nothing is asked offline: the answer would come at a surprising time.

@@ -1,7 +1,7 @@
 /** A box that adds an entity by its text. What is typed outlives a change of phase, a reload and its tab. */
 
 import { ops } from "../dotboard.js";
-import { act } from "./commands.js";
+import { create } from "./commands.js";
 import { button, form, swatches, textBox } from "./controls.js";
 import { h, setAttribute, setText, show } from "./dom.js";
 import { openCreator } from "./editor.js";
@@ -113,7 +113,7 @@ export function composer(board, kind, { name, column, color, given = () => ({}) 
     const all = entered();
     if (kind.headline && isBlank(tidy(box.value))) return box.focus();
     if (!kind.headline || missing(kind, Object.keys(all)).length) return openForm();
-    if (!act(board, ops.Create(kind.name, all), { anonymous: unsaved.anonymous })) return;
+    if (!create(board, kind.name, all, unsaved)) return;
     unsaved.keep(null);
     showKept();
     box.focus();

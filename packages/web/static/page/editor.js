@@ -1,7 +1,7 @@
 /** The dialogs that edit an entity, resolve its variants, or make a new one. */
 
 import { ops } from "../dotboard.js";
-import { act, asOne, say } from "./commands.js";
+import { act, asOne, create, say } from "./commands.js";
 import { button, field, form, icon, paint, textBox } from "./controls.js";
 import { closeWith, openDialog } from "./dialog.js";
 import { elementOf, h, setText } from "./dom.js";
@@ -250,7 +250,7 @@ export function openCreator(board, kind, given, name) {
     );
     if (lacking) return say(`Choose a value for “${labelOf(lacking.name)}”.`);
     if (!isWorded(kind, text.read())) return;
-    if (act(board, ops.Create(kind.name, values), { anonymous: unsaved.anonymous })) leave();
+    if (create(board, kind.name, values, unsaved)) leave();
   }
   const dialog = openDialog(
     `New ${kind.noun}`,

@@ -6,6 +6,7 @@ import { hueOf, paint } from "./controls.js";
 import { fill, h, setAttribute, show, watcher } from "./dom.js";
 import { explain, labelOf } from "./labels.js";
 import { linkTo, pieces } from "./text.js";
+import { watchEdit } from "./unsaved-text.js";
 
 /** @import { Board, Caret, Id } from "../dotboard.js" */
 
@@ -30,7 +31,10 @@ export function notes(board, id, name, byCancel, title = labelOf(name)) {
     onCarets: mirror,
     onError: (error) => say(explain(error)),
   });
-  box.addEventListener("input", mirror);
+  box.addEventListener("input", () => {
+    watchEdit(id);
+    mirror();
+  });
 
   function mirror() {
     const { value } = box;

@@ -75,13 +75,29 @@ function refused(board, id, loss) {
 
 /** @param {Board} board @param {Entity} entity @param {Entry} entry @returns {Unsaved} */
 function trashed(board, entity, entry) {
+  const [{ noun, notes }, cause] = [kindOf(board, entity), deletedWith(board, entity)];
+  const texts = [...wordingsOf(board, entity), ...notes.map((name) => entity.values[name])];
+  const what = entity.cascaded ? quoted(board, cause) : `the ${noun} that you edited`;
   return {
-    title: `Someone deleted the ${kindOf(board, entity).noun} that you edited.`,
-    why: "Your edit is in the trash with it.",
-    text: wordingsOf(board, entity).join("\n"),
-    remedy: restoring(board, entity),
+    title: `Someone deleted ${what}.`,
+    why: `Your ${entity.cascaded ? noun : "edit"} is in the trash with it.`,
+    text: texts.filter(Boolean).join("\n"),
+    remedy: restoring(board, cause),
     dismiss: () => discard(entry),
   };
+}
+
+/** What took an entity into the trash, or else the entity. @param {Board} board @param {Entity} entity */
+function deletedWith(board, entity) {
+  const above = new Set([entity]);
+  for (const one of above) {
+    if (!one.cascaded) return one;
+    for (const id of [one.place?.[0], one.values[kindOf(board, one).anchor]]) {
+      const next = board.view().deleted.get(String(id));
+      if (next) above.add(next);
+    }
+  }
+  return entity;
 }
 
 /** @type {(board: Board, entity: Entity) => Unsaved["remedy"]} */
@@ -124,7 +140,7 @@ function stranded(board, { key, name, typed }) {
     if (!entity) return { title, why: "The card that it was about is no longer on the board." };
     if (board.view().deleted.has(id)) {
       const why = `${quoted(board, entity)} is in the trash.`;
-      return { title, why, remedy: restoring(board, entity) };
+      return { title, why, remedy: restoring(board, deletedWith(board, entity)) };
     }
     const open = what === "edit" ? CARD_DIALOGS.edit : openDetails;
     return {

@@ -146,13 +146,13 @@ export class UnsavedText {
   }
 }
 
-// An edit that has been saved is watched until it is known to be on the board. The server may
-// refuse it, and also accepts an edit to a card that somebody else has just deleted.
+// What has been saved is watched until it is known to be on the board. The server may refuse it,
+// and also accepts an edit or a comment on a card that somebody else has just deleted.
 
 const SENT = "sent ";
 
-/** @param {Id} id @param {NonNullable<Typed["was"]>} was what the edit is to replace */
-export function watchEdit(id, was) {
+/** @param {Id} id @param {NonNullable<Typed["was"]>} [was] what the edit is to replace */
+export function watchEdit(id, was = {}) {
   const earlier = newest(SENT + id);
   const all = { ...earlier?.typed.was };
   for (const [name, variants] of Object.entries(was))
