@@ -7,6 +7,7 @@ import pytest_asyncio
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
+from dotboard.server import Identity
 from tests.browser.chromium import Visitor
 from tests.browser.stickers import add, id_of
 from tests.live import until
@@ -157,3 +158,32 @@ async def test_undo_casts_no_vote_from_before_a_reset_and_no_vote_is_offered_at_
     await expect(ann.button("Undo")).to_have_attribute("aria-disabled", "true")
     await bo.configure(vote_limit=0)
     await expect(ann.button("Vote for: One")).to_have_count(0)
+
+
+async def test_going_offline_moves_nothing(phone, bo, cable):
+    add(bo, "One")
+    before = await phone.card("One").bounding_box()
+
+    cable.unplug()
+
+    await expect(phone.page.get_by_text("You are offline")).to_be_visible()
+    assert await phone.card("One").bounding_box() == before
+
+
+async def test_a_notice_waits_for_the_end_of_a_drag(browser, boards):
+    info = await boards.create_board("Work", mode="open", anonymous=False, show_authors=False)
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+    await ann.page.locator(".composer textarea").first.press_sequentially("One\n")
+    await ann.saved()
+    before = await ann.card("One").bounding_box()
+    await ann.page.mouse.move(before["x"] + 30, before["y"] + 20)
+    await ann.page.mouse.down()
+    await ann.page.mouse.move(before["x"] + 60, before["y"] + 20)
+
+    async with boards.open(info.id, Identity("bo", "owner", "Bo")) as bo:
+        await bo.configure(show_authors=True, title="Renamed")
+
+    await expect(ann.page.get_by_role("heading", level=1)).to_have_text("Renamed")
+    assert (await ann.page.locator(".lifted > .face").bounding_box())["y"] == before["y"]
+    await ann.page.mouse.up()
+    await expect(ann.page.locator(".notices")).to_contain_text("Authors are now shown")

@@ -1,11 +1,12 @@
 /**
- * What must not be missed: being offline, words that are not saved, a new phase, authors that are
- * now shown or hidden, a restored backup. The notices stand above the wall, and cover none of it.
+ * What must not be missed: words that are not saved, authors that are now shown or hidden, a restored
+ * backup. The notices stand above the wall, and cover none of it. Since they move the wall, they
+ * wait for the end of a press or a drag, and what needs no answer, such as an outage, is a toast.
  */
 
-import { redraw, say } from "./commands.js";
+import { redraw, say, toast } from "./commands.js";
 import { button, copyButton, icon } from "./controls.js";
-import { arrange, fill, h, keepingFocus, pool, setText, show } from "./dom.js";
+import { arrange, fill, h, keepingFocus, pool, show } from "./dom.js";
 import { kindOf } from "./kinds.js";
 import { labelOf, wordingsOf } from "./labels.js";
 import { isDurable, recall, remember, scope } from "./storage.js";
@@ -15,17 +16,19 @@ import { reloadTexts } from "./unsaved-text.js";
 /** @import { Board, View } from "../dotboard.js" */
 /** @import { Unsaved } from "./unsaved-list.js" */
 
-const GRACE_MS = 1000; // a connection that is back by then needs no banner
+const GRACE_MS = 1000; // a connection that is back by then is not worth a word
+const CLICK_MS = 100; // a finger's click follows its release by less than this
+const ARCHIVED = "This board is archived. You can read it, but not change it.";
 
 /** @param {Board} board @returns {import("./dom.js").Part} */
 export function notices(board) {
-  const state = h("p", { class: "notice", hidden: true });
+  const archived = h("p", { class: "notice", hidden: true }, ARCHIVED);
   const list = h("div");
   const authors = authorsNotice(board);
   const element = h(
     "aside",
     { class: "notices", "aria-label": "Notices", "aria-live": "polite", tabindex: -1 },
-    state,
+    archived,
     authors.element,
     list,
   );
@@ -44,10 +47,13 @@ export function notices(board) {
     const dismiss = acting((one) => one.dismiss());
     return notice(title, why, text, dismiss, label && button("plain", remedy, label));
   });
-  let [offlineSince, headings] = [0, new Set()];
+  let headings = new Set();
+  /** @type {HTMLElement[]} */
+  const backups = [];
+  const [isPressed, tellOfOutage] = [pressWatcher(), outageTeller(board)];
 
   board.subscribe((event) => {
-    if (event.kind === "history_lost") element.append(backupNotice(board, event.value));
+    if (event.kind === "history_lost") backups.push(backupNotice(board, event.value));
     const typing = document.activeElement?.matches("textarea:not([readonly]), input:not([type])");
     const typed = typing && Object(document.activeElement).value;
     if (event.kind === "phase" && event.value && typed) {
@@ -66,22 +72,13 @@ export function notices(board) {
   );
 
   function draw() {
-    if (board.connected) offlineSince = 0;
-    else if (!offlineSince) {
-      offlineSince = Date.now();
-      setTimeout(redraw, GRACE_MS + 50);
-    }
-    const kept = isDurable() ? "kept in this browser" : "kept while this tab is open";
-    const offline = `You are offline. Carry on: your changes are ${kept}, and sent when you are back.`;
-    setText(
-      state,
-      board.archived ? "This board is archived. You can read it, but not change it." : offline,
-    );
-    show(state, board.archived || (offlineSince && Date.now() - offlineSince > GRACE_MS));
-
-    authors.draw();
-
+    tellOfOutage();
     unsaved = unsavedList(board);
+    if (isPressed()) return;
+    show(archived, board.archived);
+    authors.draw();
+    element.append(...backups.splice(0));
+
     const described = [...unsaved].map(([key, { title, why, text, remedy }]) =>
       JSON.stringify([key, title, why, text, remedy?.[0]]),
     );
@@ -96,11 +93,50 @@ export function notices(board) {
     const fresh = all.find(({ textContent }) => !headings.has(textContent));
     headings = new Set(all.map(({ textContent }) => textContent));
     if (!fresh || fresh.getBoundingClientRect().top >= 0) return;
-    say(`${fresh.textContent}${fresh === state ? "" : " See the top of the page."}`);
+    say(`${fresh.textContent}${fresh === archived ? "" : " See the top of the page."}`);
   }
 
   // Which texts are in no box is known only when the other parts have been drawn.
   return { element, draw: () => queueMicrotask(() => keepingFocus(draw)) };
+}
+
+/** Gives a function that says whether a pointer is pressed. If so, the page is drawn at its release. */
+function pressWatcher() {
+  let [isPressed, isAwaited, timer] = [false, false, 0];
+  function release() {
+    clearTimeout(timer);
+    if (isAwaited) redraw();
+    [isPressed, isAwaited, timer] = [false, false, 0];
+  }
+  /** @param {PointerEvent} event */
+  function follow({ buttons }) {
+    if (buttons === 1) {
+      clearTimeout(timer);
+      [isPressed, timer] = [true, 0];
+    } else if (isPressed) timer ||= window.setTimeout(release, CLICK_MS);
+  }
+  for (const type of /** @type {const} */ (["down", "move", "up", "cancel"]))
+    addEventListener(`pointer${type}`, follow, { capture: true });
+  addEventListener("click", release);
+  return () => {
+    isAwaited = isPressed;
+    return isPressed;
+  };
+}
+
+/** Gives a function that tells once of each outage. The top bar shows it throughout. @param {Board} board */
+function outageTeller(board) {
+  let timer = 0;
+  function tell() {
+    const kept = isDurable() ? "kept in this browser" : "kept while this tab is open";
+    toast(`You are offline. Carry on: your changes are ${kept}, and sent when you are back.`);
+  }
+  return () => {
+    if (board.connected) {
+      clearTimeout(timer);
+      timer = 0;
+    } else if (!board.archived) timer ||= window.setTimeout(tell, GRACE_MS);
+  };
 }
 
 /**
