@@ -119,6 +119,11 @@ class Schema:
         return self.phases[0] if any(kind.private for kind in self.kinds.values()) else None
 
     @cached_property
+    def can_hide(self) -> bool:
+        """Entities may stay hidden even after an upgrade has dropped the last private kind."""
+        return bool(self.phases)
+
+    @cached_property
     def has_trees(self) -> bool:
         return any(kind.parent_kinds for kind in self.kinds.values())
 

@@ -135,7 +135,8 @@ class Translation(Checker):
 
     def _fits(self, kind: str, name: str, value: Any) -> bool:
         schema = self.board.schema
-        field = schema.field(kind, name) or {}
+        if not (field := schema.field(kind, name)):  # A restored backup has taken it away.
+            return False
         if field["shape"]["type"] != "set":
             return schema.fits(field, value)
         items = (item for _, item, _ in value if item is not None)

@@ -252,7 +252,7 @@ class Board:
         """The entities of an operation that are hidden, or that would begin so."""
         schema = self.schema
         secret = [id for id in operation.subjects if id in self.hidden]
-        if not (operation.new and schema.secret_phase):
+        if not (operation.new and schema.phases):
             return secret
         if self.before_reveal:
             begins_hidden = schema.kinds[operation.kind].get("private")

@@ -69,6 +69,8 @@ class Migration:
 
     def value(self, kind: str, name: str, value: Any) -> Any:
         old, new = self.fields(kind, name)
+        if not old:  # A restored backup has taken the field away.
+            return value
         if old["shape"]["type"] == "set":
             return tuple((a, i if i is None else _item(old, new, i), ids) for a, i, ids in value)
         return _item(old, new, value)

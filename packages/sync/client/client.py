@@ -440,7 +440,7 @@ class Client:
 
     def _public_clock(self) -> int:
         """The greatest lamport of what everybody can see, and of what is pending and no draft."""
-        if self.schema.private_phase is None:
+        if not self.schema.can_hide:
             return self.doc.lamport
         if self._confirmed_lamport is None:
             state, self._pending_lamport = self.confirmed.state, None

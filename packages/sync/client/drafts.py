@@ -28,7 +28,7 @@ def is_draft(operation: Operation, doc: Doc, phase: str | None, is_hidden: IsHid
     An operation that changes both private and public entities counts as a draft. The server refuses
     such a mix, but if the client has missed the reveal, the entities may all be public by now.
     """
-    if doc.schema.private_phase is None:
+    if not doc.schema.can_hide:
         return False
     secrecy = secrecy_of(operation, doc, phase, is_hidden, False)
     if True not in secrecy:

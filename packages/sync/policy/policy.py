@@ -136,7 +136,7 @@ class Policy:
 
     def _by_secrecy(self, operation: Operation, draft: bool) -> Refusal | None:
         doc, board = self._doc, self._board
-        if doc.schema.private_phase is None:
+        if not doc.schema.can_hide:
             return None
         if operation.vote_for and not may_see(board, HOST, operation.vote_for):
             # Even from its author: the vote would show the entity to all, and name the voter.

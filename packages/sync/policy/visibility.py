@@ -102,7 +102,7 @@ def secrecy_of(
     if doc.schema.is_before_reveal(phase):
         hidden = doc.schema.kinds[made].private
     else:  # it may have been made before the reveal, with hidden entities or as a draft
-        hidden = others == {True} or (draft and not others and bool(doc.schema.private_phase))
+        hidden = others == {True} or (draft and not others and doc.schema.can_hide)
     references = written_references(operation, doc)
     return others | {hidden or any(id == dot != to and is_hidden(to) for id, to in references)}
 

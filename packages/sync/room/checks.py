@@ -70,7 +70,7 @@ def check_operation_on(
         return event._replace(hidden=sealed), parts
     if "signed" in message or "undo" in message:
         event = event._replace(signed=message.get("signed", False), undo=message.get("undo", False))
-    can_be_hidden = doc.schema.private_phase is not None
+    can_be_hidden = doc.schema.can_hide
     if can_be_hidden and True in secrecy_of(
         operation, doc, board.phase, board.is_hidden, bool(draft)
     ):

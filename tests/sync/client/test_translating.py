@@ -410,3 +410,22 @@ def test_an_upgrade_that_brings_a_private_kind_takes_the_authors_names_back():
     upgrade(table, replace(old, kinds={**old.kinds, **notes().kinds}))
 
     assert bob.metadata.authors == table.seat("cy").metadata.authors == {}
+
+
+def test_what_is_hidden_stays_so_when_an_upgrade_drops_the_last_private_kind():
+    fields = {"text": Field(Text(9)), "cover": Field(Text(9), default="")}
+    comment = Kind(fields | {"on": Field(Ref("note"))})
+    table = Table(schema=replace(notes(), kinds={**notes().kinds, "comment": comment}))
+    ann, bob = table.seat("ann"), table.seat("bob")
+    id = ann.makes("comment", text="Rude", on=ann.makes("note", text="Idea"))
+    assert ann.tries(ops.Delete(id)) == "ack"
+    ann.cut()
+    ann.do(ops.Restore(id))
+    for text in ("Ruder", "Polite"):
+        ann.do(ops.Write(id, {"text": text}))
+    table.enter("read")
+    upgrade(table, replace(notes(), kinds={"comment": Kind(fields)}), drop=["note", "comment.on"])
+
+    come_back(ann)
+
+    assert (values(bob, id)["text"], bob.has_heard("Rude"), ann.rejections) == ("Polite", False, {})

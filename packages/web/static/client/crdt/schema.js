@@ -166,6 +166,8 @@ export class Schema {
     this.votable = kinds.filter((kind) => kind.votable).map((kind) => kind.name);
     /** The first phase, if a kind is private. Leaving that phase is the reveal. */
     this.privatePhase = kinds.some((kind) => kind.private) ? this.phases[0] : null;
+    /** Entities may stay hidden even after an upgrade has dropped the last private kind. */
+    this.canHide = this.phases.length > 0;
     /** Whether it has a rule to read. */
     this.isRestricted = this.rules("read", "").length > 0;
     /** The kinds that others can be inside of. */

@@ -391,7 +391,7 @@ export class Client {
   /** The greatest lamport of what everybody can see, and of what is pending and no draft. */
   get #publicClock() {
     const { confirmed } = this;
-    if (!confirmed.schema.privatePhase) return this.doc.lamport;
+    if (!confirmed.schema.canHide) return this.doc.lamport;
     if (this.#confirmedLamport === null) {
       const state = confirmed.part(confirmed.entities.keys()).toJSON();
       this.#confirmedLamport = publicLamport(state, this.#isHiddenOnServer);

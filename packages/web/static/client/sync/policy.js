@@ -125,7 +125,7 @@ export class Policy {
   /** @param {Operation} operation */
   #bySecrecy(operation) {
     const { doc, isHidden } = this.#context;
-    if (!doc.schema.privatePhase) return null;
+    if (!doc.schema.canHide) return null;
     if (operation.voteFor && isHidden(operation.voteFor)) {
       return refusal("unknown_target", "what is still private takes no votes");
     }
@@ -197,7 +197,7 @@ export class Policy {
    */
   isDraft(operation) {
     const { doc, phase, isHidden } = this.#context;
-    if (!doc.schema.privatePhase) return false;
+    if (!doc.schema.canHide) return false;
     const secrecy = this.#secrecyOf(operation);
     if (!secrecy.has(true)) return false;
     if (doc.schema.isBeforeReveal(phase)) return true;
