@@ -156,8 +156,9 @@ class SchemaModel:
         field = self.kinds[kind]["fields"].get(name)
         if field and (field.get("fixed") or "default" not in field):
             return _NO_RULE_NEEDED
-        if field and repr(default_of(field)) == repr(shown(field["shape"], write.value)):
-            return _NO_RULE_NEEDED
+        is_default = field and repr(default_of(field)) == repr(shown(field["shape"], write.value))
+        if field and is_default and not (field["shape"]["type"] == "set" and write.value):
+            return _NO_RULE_NEEDED  # A removal counts as a change, though the set stays empty.
         return [
             rule
             for rule in self.rules
