@@ -50,7 +50,7 @@ export function notices(board) {
   let headings = new Set();
   /** @type {HTMLElement[]} */
   const backups = [];
-  const [isPressed, tellOfOutage] = [pressWatcher(), outageTeller(board)];
+  const [isPressed, tellOfOutage] = [pressWatcher(drawSoon), outageTeller(board)];
 
   board.subscribe((event) => {
     if (event.kind === "history_lost") backups.push(backupNotice(board, event.value));
@@ -97,16 +97,22 @@ export function notices(board) {
   }
 
   // Which texts are in no box is known only when the other parts have been drawn.
-  return { element, draw: () => queueMicrotask(() => keepingFocus(draw)) };
+  function drawSoon() {
+    queueMicrotask(() => keepingFocus(draw));
+  }
+  return { element, draw: drawSoon };
 }
 
-/** Gives a function that says whether a pointer is pressed. If so, the page is drawn at its release. */
-function pressWatcher() {
+/**
+ * Gives a function that says whether a pointer is pressed.
+ * @param {() => void} resume is called at the release, if that function has said yes
+ */
+function pressWatcher(resume) {
   let [isPressed, isAwaited, timer] = [false, false, 0];
   function release() {
     clearTimeout(timer);
-    if (isAwaited) redraw();
-    [isPressed, isAwaited, timer] = [false, false, 0];
+    [isPressed, timer] = [false, 0];
+    if (isAwaited) resume();
   }
   /** @param {PointerEvent} event */
   function follow({ buttons }) {
