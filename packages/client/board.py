@@ -305,15 +305,16 @@ class Board:
                 return found
 
     async def activity(
-        self, *, entity: Id | None = None, before: int | None = None, limit: int = 50
+        self, *, entity: Id | list[Id] | None = None, before: int | None = None, limit: int = 50
     ) -> list[Activity]:
-        """The latest changes that this user may see, of one entity or of all, newest first.
+        """The latest changes that this user may see, of some entities or of all, newest first.
 
         For the next page, pass the last `seq` as `before`. Changes that share a `seq` come
         together, so a page may be longer than `limit`. A shorter page is the last, unless its
         values are very long.
         """
-        items = await self._ask("activity", entity=entity, before=before, limit=limit)
+        named = {"entities": tuple(entity)} if isinstance(entity, list) else {"entity": entity}
+        items = await self._ask("activity", **named, before=before, limit=limit)
         found = (Activity(*(item[name] for name in Activity._fields)) for item in items)
         return [change.converted(self.schema, Field.shown) for change in found]
 

@@ -156,6 +156,7 @@ class ActivityQuestion(TypedDict):
     type: Literal["activity"]
     id: Count
     entity: NotRequired[Dot | None]
+    entities: NotRequired[Annotated[tuple[Dot, ...], Field(max_length=MAX_ACTIVITY)]]
     before: NotRequired[Index | None]
     limit: NotRequired[Annotated[int, Field(ge=1, le=MAX_ACTIVITY)]]
 

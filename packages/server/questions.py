@@ -112,7 +112,8 @@ async def answer(driver: RoomDriver, who: Credentials, question: Question) -> It
         found = await revisions(driver, who, question["entity"], field, after)
         return [revision._asdict() for revision in found]
     if question["type"] == "activity":
-        asked = question.get("before"), question.get("limit", 50), question.get("entity")
+        named = question.get("entities", question.get("entity"))
+        asked = question.get("before"), question.get("limit", 50), named
         look = partial(_changes_of, driver, who)
         listed = await driver.compute(who.user, "read", look, lambda past: past.before(*asked))
         return (change._asdict() for change in listed)

@@ -52,6 +52,20 @@ async def test_the_feed_and_the_activity_give_the_values_before_and_after(boards
     assert (newest.seq, newest.at_ms) == (changes[-1].seq, changes[-1].at_ms)
 
 
+async def test_the_activity_of_several_entities_is_one_list_without_the_others(boards):
+    await boards.create_board("Tasks", id="b", schema=TASKS)
+    async with boards.open("b", ANN) as ann:
+        ids = first, _, last = [task(ann) for _ in range(3)]
+        ann.do(ops.Together([ops.Write(id, {"due": DAY}) for id in ids]))
+        ann.do(ops.Delete(first))
+        wanted = [change for change in await ann.activity() if change.id in (first, last)]
+
+        assert len(wanted) == 5
+        assert await ann.activity(entity=[last, first, first, "nobody:1"]) == wanted
+        assert await ann.activity(entity=[first, last], before=wanted[0].seq) == wanted[1:]
+        assert await ann.activity(entity=[]) == []
+
+
 async def test_a_view_is_asked_for_by_a_time_or_by_a_number_in_the_log(boards, monkeypatch):
     made = await boards.create_board("Tasks", id="b", schema=TASKS)
 

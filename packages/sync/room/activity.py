@@ -6,9 +6,10 @@ secret. Votes are never listed, since their times and their order could tell who
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain
+from heapq import merge
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -85,17 +86,18 @@ class Changes:
             return found, found[-1].seq
         return found, touches[-1].last_seq if len(touches) >= limit else until
 
-    def before(self, seq: int | None, limit: int, entity: Id | None = None) -> list[Activity]:
-        """The changes before `seq`, newest first."""
+    def before(
+        self, seq: int | None, limit: int, entity: Id | Sequence[Id] | None = None
+    ) -> list[Activity]:
+        """The changes before `seq`, newest first, of some entities or of all."""
         board = self._board
         end = board.head.seq + 1 if seq is None else min(seq, board.head.seq + 1)
         scanned: Iterable[int] = range(end - 1, board.first_seq, -1)
-        if entity is not None:
-            if (gained_seq := self._gained_seq(entity)) is None:
-                return []
-            writes = writes_in(whole(board.history_index.get(entity, b"")), gained_seq, True)
-            scanned = (at for at in chain(writes, [gained_seq]) if board.first_seq < at < end)
-        bursts = _bursts(self._entries(scanned, entity), newest_first=True)
+        ids = None if entity is None else {entity} if isinstance(entity, str) else set(entity)
+        if ids is not None:
+            seqs = groupby(merge(*map(self._seqs_of, ids), reverse=True))
+            scanned = (at for at, _ in seqs if board.first_seq < at < end)
+        bursts = _bursts(self._entries(scanned, ids), newest_first=True)
         found: list[Activity] = []
         while not self._is_full and (touches := _first(bursts, limit - len(found))):
             found += self._described(touches, attrgetter("first_seq"))
@@ -105,12 +107,18 @@ class Changes:
     def _is_full(self) -> bool:
         return self._length >= MAX_HISTORY_LEN
 
-    def _entries(self, seqs: Iterable[int], entity: Id | None) -> Iterator[list[_Touch]]:
+    def _seqs_of(self, id: Id) -> Iterator[int]:
+        """The entries that tell the user of an entity, newest first."""
+        if (gained_seq := self._gained_seq(id)) is not None:
+            yield from writes_in(whole(self._board.history_index.get(id, b"")), gained_seq, True)
+            yield gained_seq
+
+    def _entries(self, seqs: Iterable[int], only: set[Id] | None) -> Iterator[list[_Touch]]:
         """What the user may see of each of these entries, if anything."""
         for seq in paced(seqs):
             entry, gained = to_entry(self._log.record(seq)), list[Id]()
-            if entity is not None:
-                gained = [entity] * (self._gained_seq(entity) == seq)
+            if only is not None:
+                gained = sorted(id for id in only if self._gained_seq(id) == seq)
             elif seq <= self._last_gain_seq:
                 gained = self._gains.get(seq, [])
             when = seq, seq, entry.at_ms, entry.at_ms
@@ -121,7 +129,7 @@ class Changes:
                     for id in ids:
                         keys[id].append(key)
                 for id in sorted({*keys, *delta.entities}):
-                    if entity in (None, id) and self._saw(id, seq):
+                    if (only is None or id in only) and self._saw(id, seq):
                         written = None if id in delta.entities else tuple(keys[id])
                         touches.append(_Touch(*when, id, written, actor_of(entry.dot)))
             if touches:

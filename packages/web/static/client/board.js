@@ -432,15 +432,16 @@ export class Board {
   }
 
   /**
-   * The latest changes that this user may see, of one entity or of all, newest first. For the next
-   * page, pass the last `seq` as `before`. Changes that share a `seq` come together, so a page may
-   * be longer than `limit`. A shorter page is the last, unless its values are very long.
-   * @param {{ entity?: T.Id, before?: number, limit?: number }} [options]
+   * The latest changes that this user may see, of some entities or of all, newest first. For the
+   * next page, pass the last `seq` as `before`. Changes that share a `seq` come together, so a page
+   * may be longer than `limit`. A shorter page is the last, unless its values are very long.
+   * @param {{ entity?: T.Id | T.Id[], before?: number, limit?: number }} [options]
    * @returns {Promise<T.Activity[]>}
    */
   async activity({ entity, before, limit = 50 } = {}) {
+    const named = Array.isArray(entity) ? { entities: entity } : { entity };
     /** @type {T.Activity[]} */
-    const found = await this.#ask({ type: "activity", entity, before, limit });
+    const found = await this.#ask({ type: "activity", ...named, before, limit });
     return found.map((change) => {
       const fields = this.#client.confirmed.schema.kinds.get(change.kind)?.fields;
       const shown = (/** @type {T.Activity["after"]} */ values) =>
