@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from itertools import pairwise
-from typing import Any
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from ..errors import ExchangeError, listed, quoted
@@ -21,6 +21,8 @@ from .reader import checked_rows, read_rows
 _LAST_ROW = 1_048_576  # Excel's own limit
 _MAX_ROWS = 2 * _LAST_ROW
 _MAX_CELLS = 4 * MAX_VALUES
+_MAX_PASSES = 4
+"""A sheet is opened three times: for its size, to see whether it is empty, and for its cells."""
 _ROW_NUMBER = re.compile(rb'<(?:\w+:)?row(?: [^<>]*?)? r="([0-9]{1,9})"')
 _UNREAD = {
     re.compile(rb"<(?:\w+:)?hyperlink "): "not on the board: the addresses of the workbook's links",
@@ -113,9 +115,27 @@ def _sheet(data: bytes, board: ParsedBoard, name: str | None) -> list[Row]:
 
 
 def _opened(data: bytes, results: bool) -> closing[Any]:
-    from openpyxl import load_workbook  # It takes long to load, and few programs need it.
+    # The library takes long to load, and few programs need it.
+    from openpyxl.reader.excel import ExcelReader
 
-    return closing(load_workbook(io.BytesIO(data), read_only=True, data_only=results))
+    reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=results)
+    reader.archive = _MeteredArchive(data)
+    reader.read()
+    return closing(reader.wb)
+
+
+class _MeteredArchive(ZipFile):
+    """Any number of sheets can name one large part, which the library would parse for each."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(io.BytesIO(data))
+        self._bytes_left = _MAX_PASSES * sum(part.file_size for part in self.infolist())
+
+    def open(self, name: str | ZipInfo, *args: Any, **kwargs: Any) -> IO[bytes]:
+        self._bytes_left -= (self.getinfo(name) if isinstance(name, str) else name).file_size
+        if self._bytes_left < 0:
+            raise BadZipFile("it names one of its parts many times")
+        return super().open(name, *args, **kwargs)
 
 
 @dataclass

@@ -159,3 +159,14 @@ def test_a_control_character_is_read_from_its_escape():
     data = workbook(Plan=[["Title", "Status"], ["a_x000D__x000A_b_x0009_c", "d"]])
 
     assert cards(data) == {"d": ["a\nb\tc"]}
+
+
+def test_a_part_that_many_sheets_name_is_not_parsed_for_each():
+    data = changed(workbook(Plan=[]), SHEET, lambda xml: xml + b" " * 100_000)
+
+    def repeated(xml):
+        [sheet] = re.findall(rb"<sheet .*?/>", xml)
+        return xml.replace(sheet, b"".join(sheet.replace(b"Plan", b"P%d" % n) for n in range(50)))
+
+    with pytest.raises(ExchangeError, match="names one of its parts many times"):
+        load(changed(data, "xl/workbook.xml", repeated), "")
