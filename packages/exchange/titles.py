@@ -67,6 +67,10 @@ def stage_of(status: str) -> int:
     return 3 if name in _DROPPED else 2 if name in DONE else 0 if name in _STAGES else 1
 
 
+def is_usual_status(status: str) -> bool:
+    return slug(status) in {*_NOT_BEGUN, *_STAGES, *DONE, *_DROPPED}
+
+
 def means_attendance(title: str) -> bool:
     return _ATTENDANCE.fullmatch(slug(title)) is not None
 

@@ -30,6 +30,10 @@ class _Named(_Object):
     closed: bool = False
 
 
+class _CardList(_Named):
+    soft_limit: int | str | None = None
+
+
 class _Member(_Object):
     id: str = ""
     full_name: _Name | None = None
@@ -116,7 +120,7 @@ class _Action(_Object):
 class _Board(_Object):
     name: str | None = None
     desc: str | None = None
-    lists: _List[_Named]
+    lists: _List[_CardList]
     cards: _List[_Card]
     labels: _List[_Label]
     members: _List[_Member]
@@ -148,6 +152,8 @@ def read_trello(data: object, board: ParsedBoard) -> None:
         board.remarks.append(
             f"archived lists are no columns, and their cards are in the trash: {listed(archived)}"
         )
+    if limited := [each.name for each in lists.values() if each.soft_limit and not each.closed]:
+        board.remarks.append(f"not on the board: the limits of the lists {listed(limited)}")
     reader = _CardReader(export)
     cards = []
     for at, source in sorted(enumerate(export.cards), key=lambda pair: pair[1].pos):
@@ -155,7 +161,8 @@ def read_trello(data: object, board: ParsedBoard) -> None:
             raise ExchangeError(
                 f'cards.{at}: "lists" has none with the id {quoted(source.id_list)}'
             )
-        cards.append(card := reader.card(source, f"cards.{at}", columns.get(source.id_list)))
+        where = f"cards.{at} ({quoted(source.name)})"
+        cards.append(card := reader.card(source, where, columns.get(source.id_list)))
         if card.column is None:
             card.archived = True
             card.others.append(("List", lists[source.id_list].name))

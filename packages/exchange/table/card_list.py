@@ -10,7 +10,7 @@ from ..dates import readings
 from ..errors import ExchangeError, listed, quoted
 from ..options import Options
 from ..parsed import ParsedBoard
-from ..titles import TOTALS, folded, slug, stage_of
+from ..titles import TOTALS, folded, is_usual_status, slug, stage_of
 from ..values import parse_count, parse_flag
 from .headers import CARD_ROLES, MAP_HINT, Cells, Row, is_grid, places_of, roles_of, words_of
 
@@ -81,7 +81,9 @@ class _CardList:
         self._roles = self._find_roles(places_of(header, mapped, CARD_ROLES), filled)
         used = {at for places in self._roles.values() for at in places}
         self._others = {at: n for at, n in self._names.items() if at in filled and at not in used}
-        if empty := [name for at, name in self._names.items() if at not in filled]:
+        self._is_mapped = bool(mapped.keys() & {"title", "column"})
+        in_use = {name for at, name in self._names.items() if at in filled}
+        if empty := list(dict.fromkeys(n for n in self._names.values() if n not in in_use)):
             board.remarks.append(f"not on the board, since they are empty: {listed(empty)}")
         self._people: dict[str, str] = {}
         if "issue-key" in map(words_of, header.cells):
@@ -150,11 +152,24 @@ class _CardList:
         is_status = any(
             words_of(self._names[at]) in _STATUSES for at in self._roles.get("column", ())
         )
+        if is_status and not self._is_mapped:
+            self._doubt_unusual(list(filter(None, titles)))
         order = sorted(titles, key=stage_of) if is_status else titles
         columns = {title: board.column(title or _NO_STATUS, titles[title]) for title in order}
         rows.sort(key=lambda row: self._cell(row, "rank"))
         cards = [self._card(row, columns[self._cell(row, "column")]) for row in rows]
         add_cards(board, cards, date_order)
+
+    def _doubt_unusual(self, statuses: list[str]) -> None:
+        """A list of people or of addresses has a name or a state too."""
+        title, column = (self._names[self._roles[role][0]] for role in ("title", "column"))
+        is_vague = words_of(title) == "name" or words_of(column) == "state"
+        if is_vague and statuses and not any(map(is_usual_status, statuses)):
+            self._board.remarks.append(
+                f"the table may be no list of cards, since {quoted(column)} holds no usual status, "
+                f"only {listed(statuses)}. Each became a column. Confirm or change that with "
+                f"--map title={quoted(title)} --map column={quoted(column)}"
+            )
 
     def _card(self, row: Row, column: str) -> Card:
         where = row.where

@@ -132,3 +132,12 @@ async def test_a_host_makes_a_kanban_of_it():
         async with boards.open(info.id, Identity("ann")) as board:
             assert info.mode == "kanban"
             assert board.view().columns["to-do"][0].values["due"] == date(2027, 3, 4)
+
+
+def test_a_lists_limit_is_reported_and_a_remark_names_its_card():
+    lists = [{"id": "l", "name": "Doing", "softLimit": 3}]
+
+    assert remarks(board_with({"lists": lists}, due="2027-03-04T12:00:00.000Z"), "t.json") == [
+        "not on the board: the limits of the lists 'Doing'",
+        "cards.0 ('a'): a due date keeps its day, but not its time or zone",
+    ]

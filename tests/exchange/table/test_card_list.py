@@ -207,3 +207,17 @@ def test_a_card_that_has_the_date_of_its_archiving_is_in_the_trash():
         "Done": ["b"],
         "trash": [{"title": "a", "x.archived": "2027-01-05T10:00:00Z"}],
     }
+
+
+def test_a_table_with_no_usual_status_is_doubted_until_its_headers_are_named():
+    table = "Name,State\nAnn,TX\nBo,NV\n"
+
+    [doubt] = remarks(table, "people.csv")
+
+    assert "'State' holds no usual status, only 'TX', 'NV'" in doubt
+    assert remarks(table, "people.csv", headers={"title": "Name", "column": "State"}) == []
+    assert remarks(table + "Cy,Done\n", "people.csv") == []
+
+
+def test_a_repeated_header_is_not_called_empty_while_one_of_its_columns_is_filled():
+    assert remarks("Title,Status,Labels,Labels\nDig,Done,garden,\n", "plan.csv") == []
