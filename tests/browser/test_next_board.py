@@ -40,6 +40,9 @@ async def test_the_next_board_opens_with_last_times_actions(browser, boards, own
 
     await owner.page.get_by_role("link", name="Your boards").click()
     await expect(owner.page.get_by_role("link")).to_have_text(["Sprint 13", "Sprint 12"])
+    thumb, below = owner.page.locator(".thumb").first, owner.page.locator(".thumb").last
+    upper, lower = await thumb.bounding_box(), await below.bounding_box()
+    assert upper["y"] + upper["height"] < lower["y"]
     await owner.press("Remove from this list: Sprint 13")
     await owner.press("Remove")
     await owner.page.get_by_role("link").click()
@@ -103,3 +106,22 @@ async def test_the_home_page_shows_a_stranger_nothing(browser, boards, info):
     await expect(stranger.page.get_by_text("No boards here yet")).to_be_visible()
     await expect(stranger.page.locator("a, button")).to_have_count(0)
     assert not any("/boards/" in url for url in stranger.requests)
+
+
+async def test_a_new_whiteboard_or_kanban_shows_people_and_a_retro_does_not(boards, owner):
+    await owner.press("Start a new board")
+    named = owner.dialog.get_by_label("Show who wrote what")
+    for template, shows in (("Kanban", True), ("4Ls", False), ("Whiteboard", True)):
+        await owner.dialog.get_by_label(template).check()
+        await expect(named).to_be_checked(checked=shows)
+    await owner.press("Start the board")
+    await expect(owner.dialog).to_contain_text("Invite people")
+    async with boards.open(owner.page.url.rpartition("/")[2], Identity("bo")) as made:
+        assert (made.settings.anonymous, made.settings.show_authors) == (False, True)
+
+    await owner.press("Close")
+    await owner.press("Start a new board")
+    await expect(named).to_be_checked()
+    await named.uncheck()
+    await owner.dialog.get_by_label("Kanban").check()
+    await expect(named).not_to_be_checked()

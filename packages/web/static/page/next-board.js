@@ -20,6 +20,8 @@ const TEMPLATES = [
   { name: "Kanban", mode: "kanban", titles: ["To do", "Doing", "Done"] },
   { name: "Whiteboard", mode: "whiteboard", titles: [] },
 ];
+/** These types show people unless their maker says otherwise. Any other starts anonymous. */
+const NAMED_MODES = ["kanban", "whiteboard"];
 const JUST_MADE = "just made";
 
 /** @typedef {{ id: string, invites: { owner?: string } }} Started */
@@ -125,6 +127,7 @@ function openTemplates(board) {
   const choices = [alike, ...TEMPLATES].map((template) => {
     const change = () => {
       chosen = template;
+      if (!hasDecided) named.box.checked = showsPeople(template.mode);
       show(carried, open && (template.mode ?? "retro") === "retro");
     };
     const radio = h("input", {
@@ -136,11 +139,18 @@ function openTemplates(board) {
     const columns = h("small", { dir: "auto" }, template.titles.join(" · ") || "No columns");
     return h("label", { class: "template" }, radio, h("strong", {}, template.name), columns);
   });
+  /** @param {string} [mode] none for a board like this one */
+  const showsPeople = (mode) =>
+    NAMED_MODES.includes(mode ?? settings.mode) && (mode !== undefined || settings.show_authors);
   const named = checkbox(
     "Show who wrote what",
-    false,
-    "Without this the board is anonymous, and that can never be changed.",
+    showsPeople(),
+    "Without this the board is anonymous and shows no cursors. That can never be changed.",
   );
+  let hasDecided = false;
+  named.box.addEventListener("change", () => {
+    hasDecided = true;
+  });
   const submit = h("button", { class: "primary" }, "Start the board");
 
   async function start() {
