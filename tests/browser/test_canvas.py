@@ -423,3 +423,26 @@ async def test_a_retro_loads_no_canvas(ann):
     modules = [one["name"] for one in loaded if one["initiatorType"] != "fetch"]
     assert any(name.endswith("/wall.js") for name in modules)
     assert not any("/canvas/" in name for name in modules)
+
+
+async def test_arrows_between_the_same_two_shapes_lie_side_by_side(browser, boards):
+    info = await boards.create_board("Ideas", mode="whiteboard")
+    async with boards.open(info.id, Identity("bo")) as bo:
+        page = bo.do(ops.Create("page", {"name": "One"})).id
+        left, right = (
+            bo.do(ops.Create("note", {"text": text, "place": bo.place(page), "at": (x, 0)})).id
+            for text, x in (("Left", 0), ("Right", 400))
+        )
+        bo.do(ops.Create("arrow", {"source": left, "target": right}))
+        ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+        there, back = (ann.page.get_by_label(f"Arrow from {text}") for text in ("Left", "Right"))
+        _, alone = await middle(there)
+
+        arrow = bo.do(ops.Create("arrow", {"source": right, "target": left})).id
+        (_, one), (_, other) = await middle(back), await middle(there)
+        assert abs(one - other) >= 20
+        assert (one + other) / 2 == pytest.approx(alone, abs=1)
+
+        bo.do(ops.Delete(arrow))
+        await expect(back).to_have_count(0)
+        assert (await middle(there))[1] == pytest.approx(alone, abs=1)

@@ -54,10 +54,18 @@ export function around(boxes) {
   return between([left, top], [right, bottom]);
 }
 
-/** Where the line from a box's centre to a point crosses the box's edge. @type {(box: Box, to: Point) => Point} */
-export function edgeOf(box, to) {
+/**
+ * Where the line from a box's centre to a point crosses the box's edge.
+ * @param {Box} box @param {Point} to
+ * @param {Point} shift by which the whole line is moved, within the box
+ * @returns {Point}
+ */
+export function edgeOf(box, to, [right, down] = [0, 0]) {
   const [x, y] = centreOf(box);
   const [dx, dy] = minus(to, [x, y]);
-  const part = Math.min(box.w / 2 / Math.abs(dx), box.h / 2 / Math.abs(dy));
-  return Number.isFinite(part) ? [x + dx * part, y + dy * part] : [x, y];
+  const part = Math.min(
+    (box.w / 2 - right * Math.sign(dx)) / Math.abs(dx),
+    (box.h / 2 - down * Math.sign(dy)) / Math.abs(dy),
+  );
+  return Number.isFinite(part) ? [x + right + dx * part, y + down + dy * part] : [x, y];
 }

@@ -22,6 +22,8 @@ const FEW = 200;
 /** Making more elements than this would hold a frame up, so the rest wait for the next. */
 const NEW_PER_FRAME = 60;
 const ARROW_GAP = 6;
+/** How far the outermost of several arrows between two shapes lie from the middle. */
+const ARROW_SPREAD = 16;
 
 /** @param {HTMLElement} element @param {Box} box */
 export function put({ style }, { x, y, w, h }) {
@@ -36,6 +38,17 @@ export function stretch({ style }, from, to) {
   style.translate = `${from[0]}px ${from[1]}px`;
   style.width = `${distance(from, to)}px`;
   style.setProperty("--turn", `${Math.atan2(dy, dx)}rad`);
+}
+
+/** @param {HTMLElement} element @param {readonly Item[]} ends @param {number} side as `Scene.sideOf` gives it */
+function layArrow(element, ends, side) {
+  const [from, to] = ends.map((end) => padded(end.shown, ARROW_GAP));
+  const [dx, dy] = minus(centreOf(to), centreOf(from));
+  const scale = (side * ARROW_SPREAD) / (Math.hypot(dx, dy) || 1);
+  /** @type {Point} */
+  const shift = [-dy * scale, dx * scale];
+  stretch(element, edgeOf(from, centreOf(to), shift), edgeOf(to, centreOf(from), shift));
+  element.style.setProperty("--side", String(side));
 }
 
 /** A size of type at which a text fits its shape. @param {string} text @param {Box} box */
@@ -99,6 +112,7 @@ class ItemElement {
   #box;
   /** @type {string | undefined} */
   #mark;
+  #side = 0;
   #name = "";
   #words = h("div", { class: "words" });
   #facts = h("div", { class: "facts" });
@@ -131,15 +145,15 @@ class ItemElement {
     this.#mark = undefined;
   }
 
-  /** @param {Item} item @param {string} mark "selected", "target", the colour of whoever has it, or "" */
-  place({ shown, ends }, mark) {
+  /**
+   * @param {Item} item @param {number} side
+   * @param {string} mark "selected", "target", the colour of whoever has it, or ""
+   */
+  place({ shown, ends }, side, mark) {
     const { element } = this;
     if (shown !== this.#box && !ends) put(element, shown);
-    if (shown !== this.#box && ends) {
-      const [from, to] = ends.map((end) => padded(end.shown, ARROW_GAP));
-      stretch(element, edgeOf(from, centreOf(to)), edgeOf(to, centreOf(from)));
-    }
-    this.#box = shown;
+    if ((shown !== this.#box || side !== this.#side) && ends) layArrow(element, ends, side);
+    [this.#box, this.#side] = [shown, side];
     if (mark === this.#mark) return;
     this.#mark = mark;
     const hue = PALETTE.get(mark);
@@ -233,7 +247,7 @@ export function itemLayer(controller) {
     }
     if (isStale || !last || !saysTheSame(last, item)) one.describe(board, item);
     one.item = item;
-    one.place(item, marks.get(item.id) ?? "");
+    one.place(item, controller.scene.sideOf(item), marks.get(item.id) ?? "");
   }
 
   /** Where an item is or belongs among the drawn ones. @param {Item} item */

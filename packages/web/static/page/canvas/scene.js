@@ -53,6 +53,13 @@ export const needsNoPage = ({ place, inColumns, fields }) =>
 /** A holder gathers its members by a reference, which says nothing of where they are. @param {Entity} entity */
 export const parentOf = ({ parent, holder }) => (holder || !parent ? NO_PAGE : parent);
 
+/** An arrow's two shapes, whichever way it points. Empty for a shape. @param {Item | undefined} item */
+const pairOf = (item) =>
+  (item?.ends ?? [])
+    .map(({ id }) => id)
+    .sort()
+    .join();
+
 /** @type {(left: Entity, right: Entity) => number} */
 const byAge = (left, right) => left.created[0] - right.created[0] || (left.id < right.id ? -1 : 1);
 
@@ -117,6 +124,8 @@ export class Scene {
   #displaced = new Set();
   /** A number for each shape whose point is empty. @type {Map<Id, number>} */
   #slots = new Map();
+  /** The arrows between each pair of shapes, sorted. @type {Map<string, Id[]>} */
+  #parallel = new Map();
   /** @type {Item[] | undefined} */
   #inReadingOrder;
 
@@ -146,7 +155,7 @@ export class Scene {
     if (!this.version++ || page !== this.page) {
       this.page = page;
       for (const id of this.items.keys()) this.dirty.add(id);
-      for (const known of [this.items, this.frames, this.#slots]) known.clear();
+      for (const known of [this.items, this.frames, this.#slots, this.#parallel]) known.clear();
       for (const { id } of page ? view.children(page) : roots.sort(byAge)) this.#refresh(id);
       return;
     }
@@ -175,12 +184,32 @@ export class Scene {
     const entity = this.view.entities.get(id);
     const item =
       entity && (this.#kindOf(entity).point ? this.#shapeOf(entity) : this.#arrowOf(entity));
+    this.#notePair(id, pairOf(this.items.get(id)), pairOf(item));
     if (item) this.items.set(id, item);
     else if (!this.items.delete(id)) return;
     if (item?.isFrame) this.frames.set(id, item);
     else this.frames.delete(id);
     this.dirty.add(id);
     for (const dependent of this.#dependentsOf(id)) this.#refresh(dependent.id);
+  }
+
+  /** An arrow that comes or goes moves the others between the same shapes. @param {Id} id @param {string} last @param {string} now */
+  #notePair(id, last, now) {
+    for (const pair of last === now ? [] : [last, now].filter(Boolean)) {
+      const others = (this.#parallel.get(pair) ?? []).filter((one) => one !== id);
+      for (const other of others) this.dirty.add(other);
+      if (pair === now) this.#parallel.set(pair, [...others, id].sort());
+      else if (others.length) this.#parallel.set(pair, others);
+      else this.#parallel.delete(pair);
+    }
+  }
+
+  /** Where an arrow lies among those between its two shapes, from -1 on its left to 1 on its right. @param {Item} item */
+  sideOf(item) {
+    const ids = this.#parallel.get(pairOf(item)) ?? [];
+    if (!item.ends || ids.length < 2) return 0;
+    const side = (2 * ids.indexOf(item.id)) / (ids.length - 1) - 1;
+    return item.ends[0].id < item.ends[1].id ? side : -side;
   }
 
   /** What stands in an entity, and its arrows. @param {Id} id */
