@@ -13,7 +13,9 @@ import { userName } from "./names.js";
 import { describe, viewFor } from "./widgets.js";
 
 /** @import { Board, Entity, FileInfo } from "../dotboard.js" */
-/** @typedef {{ look: string, text: string, label?: string, value?: unknown, draw?: () => HTMLElement }} Badge */
+/** @typedef {{ look: string, text: string, label?: string, value?: unknown, isCustom?: boolean, draw?: () => HTMLElement }} Badge */
+
+const CUSTOM_ON_FACE = 2;
 
 /**
  * An entity's fields that are set, except those that a card shows in another way.
@@ -31,7 +33,8 @@ export function badgesOf(board, entity, under) {
     if (elsewhere.includes(name) || value === null || value === "" || value === false) return [];
     if (value === true)
       return [{ look: name === "blocked" ? "alarm" : "flag", text: labelOf(name) }];
-    if (name === "assignee" && kind.hasAssignee) return [{ look: "person", text: String(value) }];
+    if (name === "assignee" && kind.hasAssignee)
+      return assigneesOf(entity).map((text) => ({ look: "person", text }));
     if (kind.labels.includes(name))
       return [value].flat().map((one) => ({ look: "label", text: String(one) }));
     if (kind.people.includes(name)) {
@@ -49,7 +52,10 @@ export function badgesOf(board, entity, under) {
       ];
     }
     const view = viewFor(kind.fields.get(name));
-    if (!view) return [{ look: "value", text: `${labelOf(name)}: ${text}` }];
+    if (!view)
+      return [
+        { look: "value", text: `${labelOf(name)}: ${text}`, isCustom: !kind.fields.has(name) },
+      ];
     return [value]
       .flat()
       .map((one) => ({ look: "value", text, value: one, draw: () => view(board, one) }));
@@ -58,9 +64,29 @@ export function badgesOf(board, entity, under) {
   return carried ? [...badges, { look: "value", text: "From last time" }] : badges;
 }
 
-/** It is ticked off, or in the last of several columns. @param {Board} board @param {Entity} entity */
+/** Commas divide the names of several people. @param {Entity} entity */
+export const assigneesOf = ({ values }) =>
+  String(values.assignee ?? "")
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
+
+/**
+ * A card's face has room for a few custom fields, and an import can bring dozens.
+ * @param {readonly Badge[]} badges @returns {Badge[]}
+ */
+export function briefly(badges) {
+  const surplus = badges.filter(({ isCustom }) => isCustom).slice(CUSTOM_ON_FACE);
+  if (surplus.length < 2) return [...badges];
+  const label = surplus.map(({ text }) => text).join("\n");
+  const rest = { look: "count", text: `+${surplus.length}`, label };
+  return [...badges.filter((one) => !surplus.includes(one)), rest];
+}
+
+/** It is ticked off, here or in the tool that it came from, or in the last of several columns. @param {Board} board @param {Entity} entity */
 function isFinished({ settings: { columns } }, { values, column }) {
-  return values.done === true || (columns.length > 1 && column === columns.at(-1)?.[0]);
+  const isDone = values.done === true || String(values["x.done"]) === "true";
+  return isDone || (columns.length > 1 && column === columns.at(-1)?.[0]);
 }
 
 /** The first image that is attached to an entity. @param {Board} board @param {Entity} entity */

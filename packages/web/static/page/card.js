@@ -1,7 +1,7 @@
 /** An entity of any kind, as a card. It touches its elements only when what it shows changes. */
 
 import { ops } from "../dotboard.js";
-import { badgesOf, chip, coverOf, detailBadgesOf, readersBadgeOf } from "./badges.js";
+import { badgesOf, briefly, chip, coverOf, detailBadgesOf, readersBadgeOf } from "./badges.js";
 import { act, asOne, makeCurrent } from "./commands.js";
 import { button, icon, iconButton, paint } from "./controls.js";
 import { arrange, fill, h, pool, setAttribute, setText, show, watcher } from "./dom.js";
@@ -120,7 +120,7 @@ function card(board, first, dialogs) {
     const loose = !groupOf(board, entity);
     const told = [
       ...readersBadgeOf(board, entity),
-      ...badgesOf(board, entity, context.under),
+      ...briefly(badgesOf(board, entity, context.under)),
       ...(loose ? detailBadgesOf(board, entity) : []),
     ];
     const image = coverOf(board, entity);

@@ -58,6 +58,7 @@ export function paint(element, color) {
 
 /** @param {string} name */
 export function hueOf(name) {
+  if (PALETTE.has(name)) return name; // Trello's labels can be named by their colour.
   const hash = [...name].reduce((sum, char) => sum + char.charCodeAt(0), 0);
   return [...PALETTE.keys()][hash % PALETTE.size];
 }

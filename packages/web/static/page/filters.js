@@ -1,5 +1,6 @@
 /** The bar above a board of work, which narrows its cards by text, person and label. */
 
+import { assigneesOf } from "./badges.js";
 import { button, icon } from "./controls.js";
 import { fill, h, setText, show, watcher } from "./dom.js";
 import { isRanked } from "./draw-context.js";
@@ -25,7 +26,7 @@ const labelsOn = (board, entity) => valuesIn(entity, kindOf(board, entity).label
 function peopleOn(board, entity) {
   const { people, hasAssignee } = kindOf(board, entity);
   const names = valuesIn(entity, people).map((user) => userName(board, user));
-  return hasAssignee && entity.values.assignee ? [...names, String(entity.values.assignee)] : names;
+  return hasAssignee ? [...names, ...assigneesOf(entity)] : names;
 }
 
 /** @param {Board} board @param {Entity} entity */
