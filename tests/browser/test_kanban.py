@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
+from dotboard.exchange import read_board
 from dotboard.server import Identity
 from tests.browser.chromium import Visitor
 from tests.browser.tour import chart
@@ -69,6 +70,7 @@ async def test_two_people_run_a_kanban_through_an_outage(browser, boards, cable)
     sentences = ann.dialog.locator(".activity bdi")
     await expect(sentences.first).to_have_text("Cy moved this from Doing to Done")
     await expect(sentences.nth(1)).to_have_text("Cy removed “web” from the labels")
+    await expect(sentences.nth(2)).to_have_text("Cy marked “Tag” as done")
     await expect(sentences.last).to_have_text("Ann added this to To do")
 
 
@@ -108,7 +110,8 @@ async def test_anybody_reads_the_past_and_only_the_owner_restores_it(browser, bo
         await visitor.press("History")
         await visitor.press("Bo added “Ship” to To do")
         await expect(visitor.dialog.locator(".lane").first).to_contain_text("Ship")
-        await expect(visitor.dialog.locator(".past").get_by_role("button")).to_have_count(0)
+        await expect(visitor.dialog.locator(".past").get_by_role("button")).to_have_count(1)
+        await expect(visitor.dialog.get_by_role("button", name="Open: Ship")).to_be_attached()
     await expect(cy.button("Restore this version")).to_have_count(0)
     await ann.press("Restore this version")
     await ann.press("Restore")
@@ -139,3 +142,71 @@ async def test_an_item_is_dragged_into_another_and_still_counts_for_its_card(bro
 
     await expect(ann.card("Ship").get_by_label("1 of 2 done")).to_be_visible()
     await expect(ann.texts()).to_have_text(["Ship"])
+
+
+async def test_a_cards_activity_tells_of_its_checklist_attachments_and_comments(browser, boards):
+    info = await boards.create_board("Team", mode="kanban")
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+    async with boards.open(info.id, Identity("bo", name="Bo")) as bo:
+        card, other = (
+            bo.do(ops.Create("card", {"title": title, "place": bo.place("todo")})).id
+            for title in ("Ship", "Other")
+        )
+        item = bo.do(ops.Create("item", {"text": "Tag", "place": bo.place(card)})).id
+        bo.do(ops.Create("attachment", {"on": card, "file": await bo.upload(b"1", name="a.csv")}))
+        for on in (card, other):
+            bo.do(ops.Create("comment", {"on": on, "text": "Soon"}))
+        await ann.press("Edit: Ship")
+        await expect(ann.dialog.locator(".activity bdi")).to_have_count(4)
+        bo.do(ops.Delete(item))
+
+    await expect(ann.dialog.locator(".activity bdi")).to_have_text(
+        [
+            "Bo put “Tag” in the trash",
+            "Bo added the comment “Soon”",
+            "Bo attached “a.csv”",
+            "Bo added “Tag” to the checklist",
+            "Bo added this to To do",
+        ]
+    )
+
+
+async def test_a_card_of_a_past_version_opens_as_it_was(browser, boards):
+    info = await boards.create_board("Team", mode="kanban", columns=list("abcdef"))
+    async with boards.open(info.id, Identity("bo", name="Bo")) as bo:
+        card = bo.do(ops.Create("card", {"title": "Ship", "place": bo.place("a")})).id
+        bo.do(ops.Splice(card, "description", 0, 0, "By March"))
+        bo.do(ops.Create("attachment", {"on": card, "file": await bo.upload(b"1", name="a.csv")}))
+        item = bo.do(ops.Create("item", {"text": "Tag", "place": bo.place(card)})).id
+        bo.do(ops.Write(item, {"done": True}))
+        bo.do(ops.Splice(card, "description", 3, 5, "June"))
+    ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
+    await ann.press("History")
+    await ann.press("Bo added “Tag”")
+    lanes = ann.dialog.locator(".lane")
+    assert (await lanes.first.bounding_box())["y"] == (await lanes.last.bounding_box())["y"]
+
+    await ann.dialog.locator(".past .text").click()
+
+    await expect(ann.dialog.locator(".text")).to_have_text(["Ship", "By March", "Tag"])
+    await expect(ann.dialog.get_by_label("Done: Tag")).not_to_be_checked()
+    await expect(ann.dialog.get_by_label("Done: Tag")).to_be_disabled()
+    assert await ann.download("Download a.csv") == "1"
+
+
+async def test_an_imported_card_shows_each_person_and_is_not_overdue_once_done(browser, boards):
+    table = (
+        "Title,Status,Assignee,Assignee,Labels,Due,Done,A,B,C,D\n"
+        "Ship,To do,Bo,Cy,green,2020-03-01,true,1,2,3,4\n"
+        "Test,Done,Bo,,,,,,,,\n"
+    )
+    info = await boards.create_board("Team", content=read_board(table.encode(), "team.csv"))
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+
+    await ann.page.get_by_label("Filter by person").select_option("Cy")
+
+    await expect(ann.texts()).to_have_text(["Ship"])
+    await expect(ann.card("Ship").get_by_label("Due Mar 1, 2020")).to_be_visible()
+    await expect(ann.card("Ship").locator("[data-look=value]")).to_have_text(["A: 1", "B: 2"])
+    await expect(ann.card("Ship").get_by_label("C: 3")).to_have_text("+2")
+    await expect(ann.card("Ship").locator(".labels .chip")).to_have_attribute("data-color", "green")

@@ -7,11 +7,13 @@ import { entityOf, kindOf, kindsOf, spoken } from "./kinds.js";
 import { clipped, columnTitle, excerpt, explain, withArticle } from "./labels.js";
 import { describe, lacking } from "./widgets.js";
 
-/** @import { Activity, Board, DotboardError, Id } from "../dotboard.js" */
+/** @import { Activity, Board, DotboardError, Entity, Id } from "../dotboard.js" */
 /** @import { Kind } from "./kinds.js" */
 /** @typedef {{ seq: number, atMs: number, sentence: string }} Line */
 
 const PAGE = 20;
+/** The most entities that one question may name. */
+const MAX_NAMED = 500;
 
 /** @type {(text: unknown) => string} */
 const quoted = (text) => `“${clipped(String(text))}”`;
@@ -71,21 +73,54 @@ function deedsOf(board, kind, { verb, before, after }, it) {
   return [place ? `added ${it} to ${whereIs(board, place)}` : `added ${it}`];
 }
 
-/** @param {Board} board @param {Activity} change @param {boolean} isKnown to the reader, as "this" */
-function sentencesOf(board, change, isKnown) {
+/** How a card's own list tells of a new item, attachment or comment. @param {Kind} kind @param {string} it */
+function additionOf({ isChecklist, isAttachment, noun }, it) {
+  if (isChecklist) return `added ${it} to the checklist`;
+  return isAttachment ? `attached ${it}` : `added the ${noun} ${it}`;
+}
+
+/** @param {Board} board @param {Activity} change @param {Id} [card] whose list it is in */
+function sentencesOf(board, change, card) {
   const [kind, entity] = [kindsOf(board).get(change.kind), entityOf(board, change.id)];
+  const isKnown = change.id === card;
   if (!kind) return [];
   const named = entity ? quoted(excerpt(board, entity)) : withArticle(kind.noun);
   const it = isKnown ? "this" : named;
   if (change.verb === "show") return [`${isKnown ? "This" : named} came into view`];
-  return deedsOf(board, kind, change, it).map((deed) => `${change.name || "Someone"} ${deed}`);
+  const isAddition = card && !isKnown && change.verb === "create";
+  const deeds = isAddition ? [additionOf(kind, it)] : deedsOf(board, kind, change, it);
+  return deeds.map((deed) => `${change.name || "Someone"} ${deed}`);
 }
 
 /**
- * The changes to one entity or to all, newest first, fetched a page at a time.
- * @param {Board} board @param {Id | undefined} entity @param {(line: Line) => HTMLElement} row
+ * A card with its checklist, its attachments and its comments, also those in the trash.
+ * @param {Board} board @param {Id} id
  */
-export function activityList(board, entity, row) {
+function withItsParts(board, id) {
+  const view = board.view();
+  /** @type {(part: Entity) => unknown} */
+  const ownerOf = (part) => {
+    const { isChecklist, isReaction, anchor } = kindOf(board, part);
+    return isChecklist ? part.place?.[0] : !isReaction && part.values[anchor];
+  };
+  /** @type {Map<unknown, Entity[]>} */
+  const trashed = new Map();
+  for (const part of view.deleted.values()) {
+    if (!trashed.get(ownerOf(part))?.push(part)) trashed.set(ownerOf(part), [part]);
+  }
+  const found = new Set([id]);
+  for (const one of found) {
+    for (const part of [...view.children(one), ...view.referring(one), ...(trashed.get(one) ?? [])])
+      if (ownerOf(part) === one) found.add(part.id);
+  }
+  return [...found].slice(0, MAX_NAMED);
+}
+
+/**
+ * The changes to one card or to the whole board, newest first, fetched a page at a time.
+ * @param {Board} board @param {Id | undefined} card @param {(line: Line) => HTMLElement} row
+ */
+export function activityList(board, card, row) {
   const list = h("ol", { class: "activity", tabindex: -1 });
   const status = h("p", { class: "muted" });
   const more = button("quiet small", () => load(changes), "Show earlier");
@@ -103,13 +138,14 @@ export function activityList(board, entity, row) {
     if (isLoading) return;
     isLoading = true;
     try {
+      const entity = card && withItsParts(board, card);
       const page = await board.activity({ entity, before: kept.at(-1)?.seq, limit: PAGE });
       changes = [...kept, ...page];
       show(more, page.length >= PAGE);
       setText(status, changes.length ? "" : "No changes are on record.");
       const lines = changes
         .flatMap((one) =>
-          sentencesOf(board, one, entity !== undefined).map((sentence) => ({
+          sentencesOf(board, one, card).map((sentence) => ({
             seq: one.seq,
             atMs: one.at_ms,
             sentence,
@@ -147,11 +183,14 @@ export function activitySection(board, id) {
   const list = activityList(board, id, (line) => h("p", {}, ...wordsAndTime(line)));
   return {
     element: h("section", { class: "thread" }, h("h3", {}, "Activity"), list.element),
-    draw(entity) {
-      // Each key in a shared text would cost the server a question.
-      const { notes } = kindOf(board, entity);
-      const values = Object.entries(entity.values).filter(([name]) => !notes.includes(name));
-      list.draw([values, board.view().deleted.has(id)]);
-    },
+    draw: () => list.draw(withItsParts(board, id).map((one) => versionOf(board, one))),
   };
+}
+
+/** It leaves out shared texts, or each key would cost the server a question. @param {Board} board @param {Id} id */
+function versionOf(board, id) {
+  const entity = entityOf(board, id);
+  const notes = entity ? kindOf(board, entity).notes : [];
+  const values = Object.entries(entity?.values ?? {}).filter(([name]) => !notes.includes(name));
+  return [id, values, board.view().deleted.has(id)];
 }

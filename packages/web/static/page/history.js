@@ -1,21 +1,25 @@
 /** The history dialog: the board as it was after any change, which its owner can bring back. */
 
 import { activityList, wordsAndTime } from "./activity.js";
+import { attachmentsSection } from "./attachments.js";
+import { referrersOf } from "./badges.js";
 import { cardPool } from "./card.js";
 import { command, online, say } from "./commands.js";
 import { button, field } from "./controls.js";
 import { inLocalTime, timeInWords } from "./dates.js";
+import { cardPreview } from "./details.js";
 import { confirm, follow, openDialog } from "./dialog.js";
 import { arrange, h, setAttribute, setText, show } from "./dom.js";
 import { drawContextOf } from "./draw-context.js";
-import { kindsOf, looseOf } from "./kinds.js";
-import { capital, columnTitle, plural } from "./labels.js";
+import { entityOf, kindOf, kindsOf, looseOf } from "./kinds.js";
+import { capital, columnTitle, labelOf, plural } from "./labels.js";
 import { isOnCanvas, lazyCanvas } from "./lazy-canvas.js";
 import { cardsIn } from "./moves.js";
+import { paragraph } from "./text.js";
 
-/** @import { Board, Entity, View } from "../dotboard.js" */
+/** @import { Board, Entity, Id, View } from "../dotboard.js" */
 
-const NO_DIALOGS = { edit() {}, details() {} };
+const PAST_DIALOGS = { edit: openPast, details: openPast };
 
 /** A board that shows an earlier view, and allows nothing. @param {Board} board @param {() => View<any>} view @returns {Board} */
 function frozenAt(board, view) {
@@ -38,9 +42,38 @@ function frozenAt(board, view) {
   });
 }
 
+/** A card as it was, with its shared texts and all that was on it. @param {Board} past @param {Id} id */
+function openPast(past, id) {
+  const entity = /** @type {Entity} */ (entityOf(past, id));
+  const [head, cards] = [cardPreview(past), cardPool(past, PAST_DIALOGS)];
+  const context = { ...drawContextOf(past), under: id };
+  /** @type {(title: string, content: HTMLElement) => HTMLElement} */
+  const section = (title, content) =>
+    h("section", { class: "thread" }, h("h3", {}, title), content);
+  const { noun, notes } = kindOf(past, entity);
+  const texts = notes
+    .filter((name) => entity.values[name])
+    .map((name) => section(labelOf(name), paragraph(String(entity.values[name]))));
+  const related = [...past.view().children(id), ...referrersOf(past, entity)];
+  const lists = [...kindsOf(past).values()].flatMap((kind) => {
+    const all = related.filter((one) => one.kind === kind.name);
+    if (!all.length || kind.isReaction) return [];
+    if (kind.isAttachment) {
+      const files = attachmentsSection(past, kind, id);
+      files.draw(entity, context);
+      return files.element;
+    }
+    const list = h("ul", { class: "cards" }, ...all.map((one) => cards.draw(one, context)));
+    return section(kind.isChecklist ? "Checklist" : capital(plural(kind.noun)), list);
+  });
+  head.draw(entity);
+  const talk = h("div", { class: "talk" }, ...texts, ...lists);
+  openDialog(`${capital(noun)}, as it was`, head.element, talk);
+}
+
 /** The columns, and then the kinds that stand in none. @param {Board} past */
 function lanesOf(past) {
-  const [cards, context] = [cardPool(past, NO_DIALOGS), drawContextOf(past)];
+  const [cards, context] = [cardPool(past, PAST_DIALOGS), drawContextOf(past)];
   const kinds = [...kindsOf(past).values()];
   /** @type {(title: string, all: readonly Entity[]) => HTMLElement} */
   const lane = (title, all) =>
