@@ -118,6 +118,8 @@ async def test_a_whole_round(browser, boards, cable, ann):
     await bo.press("Edit: Login")
     await expect(estimates).to_have_count(2)
     await expect(locks).to_have_count(0)
+    await expect(bo.dialog.locator(".activity")).to_contain_text("An estimate came into view")
+    await expect(bo.dialog.locator(".activity")).to_contain_text("Bo added an estimate")
     await bo.dialog.get_by_label("Agreed").select_option("5")
     await bo.press("Save")
     await ann.sees("Agreed: 5")

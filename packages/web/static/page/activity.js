@@ -4,7 +4,7 @@ import { button } from "./controls.js";
 import { timeInWords } from "./dates.js";
 import { fill, h, setText, show, watcher } from "./dom.js";
 import { entityOf, kindOf, kindsOf, spoken } from "./kinds.js";
-import { clipped, columnTitle, excerpt, explain, withArticle } from "./labels.js";
+import { capital, clipped, columnTitle, excerpt, explain, withArticle } from "./labels.js";
 import { describe, lacking } from "./widgets.js";
 
 /** @import { Activity, Board, DotboardError, Entity, Id } from "../dotboard.js" */
@@ -74,9 +74,10 @@ function deedsOf(board, kind, { verb, before, after }, it) {
 }
 
 /** How a card's own list tells of a new item, attachment or comment. @param {Kind} kind @param {string} it */
-function additionOf({ isChecklist, isAttachment, noun }, it) {
+function additionOf({ isChecklist, isAttachment, headline, noun }, it) {
   if (isChecklist) return `added ${it} to the checklist`;
-  return isAttachment ? `attached ${it}` : `added the ${noun} ${it}`;
+  if (isAttachment) return `attached ${it}`;
+  return headline ? `added the ${noun} ${it}` : `added ${it}`;
 }
 
 /** @param {Board} board @param {Activity} change @param {Id} [card] whose list it is in */
@@ -84,9 +85,10 @@ function sentencesOf(board, change, card) {
   const [kind, entity] = [kindsOf(board).get(change.kind), entityOf(board, change.id)];
   const isKnown = change.id === card;
   if (!kind) return [];
-  const named = entity ? quoted(excerpt(board, entity)) : withArticle(kind.noun);
+  const hasName = entity && (kind.headline || kind.file);
+  const named = hasName ? quoted(excerpt(board, entity)) : withArticle(kind.noun);
   const it = isKnown ? "this" : named;
-  if (change.verb === "show") return [`${isKnown ? "This" : named} came into view`];
+  if (change.verb === "show") return [`${isKnown ? "This" : capital(named)} came into view`];
   const isAddition = card && !isKnown && change.verb === "create";
   const deeds = isAddition ? [additionOf(kind, it)] : deedsOf(board, kind, change, it);
   return deeds.map((deed) => `${change.name || "Someone"} ${deed}`);

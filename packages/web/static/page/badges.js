@@ -28,8 +28,8 @@ export function badgesOf(board, entity, under) {
   const { headline, place, color, inside, notes } = kind;
   const anchor = nearEndOf(kind, entity, under);
   const elsewhere = [headline, place, color, inside, anchor, ...notes, kind.hasTick && "done"];
-  /** @type {Badge[]} */
-  const badges = Object.entries(entity.values).flatMap(([name, value]) => {
+  /** @type {(field: [string, Entity["values"][string]]) => Badge[]} */
+  const ofField = ([name, value]) => {
     if (elsewhere.includes(name) || value === null || value === "" || value === false) return [];
     if (value === true)
       return [{ look: name === "blocked" ? "alarm" : "flag", text: labelOf(name) }];
@@ -59,7 +59,8 @@ export function badgesOf(board, entity, under) {
     return [value]
       .flat()
       .map((one) => ({ look: "value", text, value: one, draw: () => view(board, one) }));
-  });
+  };
+  const badges = Object.entries(entity.values).flatMap(ofField);
   const carried = entity.id.startsWith("carried:") && board.phase !== board.schema.phases[0];
   return carried ? [...badges, { look: "value", text: "From last time" }] : badges;
 }
