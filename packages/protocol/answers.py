@@ -11,7 +11,7 @@ from ..schema import Schema
 from .errors import ProtocolError
 from .settings import Role
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Moment(NamedTuple):
