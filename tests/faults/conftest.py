@@ -1,5 +1,7 @@
-"""These tests match exact source text, so only `make test-faults` collects them."""
+"""Running the faults is slow, so only `make test-faults` collects the tests that do."""
 
 import os
 
-collect_ignore_glob = [] if os.environ.get("DOTBOARD_TEST_FAULTS") else ["test_*.py"]
+collect_ignore = (
+    [] if os.environ.get("DOTBOARD_TEST_FAULTS") else ["test_laws.py", "test_simulator.py"]
+)

@@ -21,8 +21,8 @@ IN_TYPES = {
     "only the first part is held to the rules": Fault(
         "default",
         "rules",
-        "self.may_see).check(parts)",
-        "self.may_see).check(parts[:1])",
+        "made_in).check(parts)",
+        "made_in).check(parts[:1])",
         schema=PLANS,
     ),
     "the hook is asked only about the first part": Fault(

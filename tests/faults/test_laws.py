@@ -72,8 +72,8 @@ FAULTS = {
     ),
     "a sticker goes down with its group": (
         "no-loss",
-        "None if is_deleted(self._state, named) else self.entity(named)",
-        "self.entity(named)",
+        "else row[inside_at]",
+        "else row[inside_at]; needs += [(holder, ())] * is_deleted(state, holder)",
     ),
     "a second unvote overwrites the first": (
         "no-loss",
@@ -108,18 +108,19 @@ FAULTS = {
     ),
     "a member keeps its own column": (
         "no-loss",
-        "return holder.column, named",
-        "return place and place[0], named",
+        "self._column_above(id, region, found, moved)",
+        "link.column if (link := self._links[id]) and link.holder"
+        " else self._column_above(id, region, found, moved)",
     ),
     "a holder with no place takes its members off the board": (
         "no-loss",
-        "if holder and (holder.place or not place):",
-        "if holder:",
+        "can_hold and (holder.key or not link.key)",
+        "can_hold",
     ),
     "holders are laid out before their members": (
         "no-loss",
-        "self._plans[kind].inside_at is None)",
-        "self._plans[kind].inside_at is not None)",
+        "self._reader.entity(id, tuple(members.walk())) or self._shown[id]",
+        "self._shown[id]",
     ),
     "a cleared custom field still shows": (
         "no-loss",
@@ -158,8 +159,8 @@ FAULTS = {
     ),
     "a group's stickers don't follow its move": (
         "materialize",
-        "ids |= self._declared_members.pop(holder)",
-        "pass",
+        "watching |= moved",
+        "watching |= moved - _below(changed - flipped, self._claimed_by)",
     ),
     "a resumed replica forgets its unvotes' dots": (
         "materialize",
@@ -198,14 +199,17 @@ def breaks(law, history):
 
 LIMIT_FAULTS = {
     "a holder's move leaves its members' counts": (
-        "self._declared_members[holder].add(id)",
-        "pass",
+        "count.recount(self._moved)",
+        "count.recount(self._changed)",
     ),
-    "what moves is counted twice": ("() if id in shown else self._buckets_by_id.get(id, ())", "()"),
-    "what has left is still counted": ("self._buckets[bucket].discard(id)", "pass"),
-    "hidden entities are counted": ("sum(visible(id) for id in counted", "sum(1 for id in counted"),
-    "a full column refuses any change": ("more > 0 and len", "len"),
-    "the trash is counted": ("and not is_deleted(after, id):", ":"),
+    "what moves is counted twice": (
+        "(self._counted & (subjects.keys() | moved)) - others - shown",
+        "set()",
+    ),
+    "what has left is still counted": ("self._counted -= ids", "pass"),
+    "hidden entities are counted": ("set(filter(visible, before - shown))", "before - shown"),
+    "a full column refuses any change": ("max(self.limit.n, len(before))", "self.limit.n"),
+    "the trash is counted": ("is_limited and not is_deleted(state, id)", "is_limited"),
 }
 
 
