@@ -190,7 +190,8 @@ class SendQueue:
             return
         self._flushing = asyncio.current_task()
         try:
-            if self._heartbeat and self._heartbeat.ping_due and not self._queue:
+            # A frame that was written at once may have filled the window. Only a pong frees it.
+            if self._heartbeat and (self._heartbeat.is_full or not self._queue):
                 await self._ping()
             while self._queue:
                 if isinstance(item := self._queue.popleft(), (bytes, str)):

@@ -5,6 +5,7 @@ import pytest
 from dotboard.protocol.frames import Parcel, decode_frame
 from dotboard.protocol.server_messages import closing
 from dotboard.server import Limits
+from dotboard.server.heartbeat import Heartbeat
 from dotboard.server.scheduler import Scheduler
 from dotboard.server.send_queue import Sender, SendQueue
 from tests.live import until
@@ -13,13 +14,13 @@ from tests.live import until
 class Line:
     """A connection whose sends wait while it is not `open`."""
 
-    def __init__(self, sender, write=None, **limits):
+    def __init__(self, sender, write=None, heartbeat=None, **limits):
         self.open, self.ended, self.error = asyncio.Event(), asyncio.Event(), None
         self.got, self.tasks = [], set()
         self.open.set()
-        budget = Scheduler().of("b")
+        budget, limits = Scheduler().of("b"), Limits(**limits)
         self.queue = SendQueue(
-            self.send, (False, False), self.ended.set, sender, budget, Limits(**limits), None, write
+            self.send, (False, False), self.ended.set, sender, budget, limits, heartbeat, write
         )
 
     async def send(self, frame):
@@ -121,3 +122,21 @@ async def test_a_frame_is_written_at_once_unless_another_waits_before_it(sender)
     line.queue.close(closing("revoked", "goodbye"))
     await line.ended.wait()
     assert line.got == [1, 2, 3, None]
+
+
+@pytest.mark.parametrize("closes", [False, True])
+async def test_a_client_is_pinged_before_anything_waits_for_its_pong(sender, closes):
+    heartbeat, sent = Heartbeat(Limits(send_queue_bytes=1_000)), []
+    line = Line(sender, lambda frame: not line.note(frame), heartbeat)
+    line.note = lambda frame: sent.extend(decode_frame(frame))
+
+    line.queue.put(Parcel([{"type": "done", "id": "x" * 1_000}]))
+    if closes:
+        line.queue.close(closing("revoked", "goodbye"))
+    else:
+        broadcast([line], 2)
+
+    await until(lambda: len(sent) == 2, timeout_s=5)
+    assert heartbeat.take_pong(Parcel([sent[1] | {"type": "pong"}]).frames()[0])
+    await until(lambda: len(sent) == 3)
+    assert [one["type"] for one in sent] == ["done", "ping", "closing" if closes else "done"]
