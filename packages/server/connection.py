@@ -159,9 +159,17 @@ class Connection:
         Otherwise its pongs would wait too, and some ASGI servers would buffer without a bound.
         """
         if self._shortcut:
-            self._shortcut.listener = self._receive
+            self._shortcut.listener = self._listen
         while self._reading:
             self._receive(await self._link.recv())
+
+    def _listen(self, frame: Frame) -> None:
+        """The socket calls this outside the connection's task, so `run` is left to raise."""
+        try:
+            self._receive(frame)
+        except Exception as error:
+            self._queue.error = error
+            self._stop_reading()
 
     def _receive(self, frame: Frame) -> None:
         driver, heartbeat = self._driver, self._heartbeat
