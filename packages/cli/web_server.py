@@ -7,7 +7,7 @@ import uvicorn
 
 from ..protocol.limits import MAX_FRAME_BYTES
 from ..server import BoardServer
-from .web_socket import ShortcutSocket
+from .web_socket import ShortcutSocket, check_uvicorn
 
 _FLUSH_S = 2.0
 
@@ -26,6 +26,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def web_server(boards: BoardServer) -> uvicorn.Server:
+    check_uvicorn()
     config = uvicorn.Config(
         boards,
         lifespan="off",  # the first request starts it, and `GracefulServer` stops it

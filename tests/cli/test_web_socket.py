@@ -1,11 +1,21 @@
 """The shortcut past ASGI carries what uvicorn's plain WebSocket does, in the same order."""
 
+import asyncio
+import json
+import tomllib
+from pathlib import Path
+
 import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
-from dotboard.cli.web_socket import ShortcutSocket
+from dotboard.cli.web_server import web_server
+from dotboard.cli.web_socket import UVICORN_BELOW, UVICORN_FROM, ShortcutSocket
+from dotboard.errors import DotboardError
+from dotboard.protocol.server_messages import CLOSE_CODES
+from dotboard.server import BoardServer
 from dotboard.server.transports import SHORTCUT
+from dotboard.sync.room.room import Room
 from tests.live import serving
 
 MESSAGES = [
@@ -70,3 +80,54 @@ async def test_text_that_is_not_utf_8_closes_the_connection():
 
         with pytest.raises(ConnectionClosed, match="1007"):
             await socket.recv()
+
+
+async def test_it_writes_no_more_once_the_client_has_stopped_reading():
+    taken = asyncio.Future()
+
+    async def flood(scope, receive, send):
+        await receive()
+        await send({"type": "websocket.accept"})
+        shortcut = scope["extensions"][SHORTCUT]["shortcut"]
+        taken.set_result([shortcut.write(bytes(16_000)) for _ in range(2_000)])
+
+    async with served(flood, ShortcutSocket) as url:
+        socket = await connect(f"ws{url[4:]}", proxy=None)
+        first, *_, last = await taken  # The client has had no turn to read in between.
+        socket.transport.abort()
+
+    assert (first, last) == (True, False)
+
+
+async def test_a_failure_on_receiving_is_logged_and_told_to_the_client(monkeypatch, caplog):
+    def fail(*_):
+        raise ZeroDivisionError
+
+    boards = BoardServer("memory://")
+    async with boards, served(boards, ShortcutSocket) as url:
+        board = await boards.create_board("Retro")
+        token = board.invites["owner"]
+        hello = {"type": "hello", "version": 1, "reads": 3, "token": token, "secret": "s" * 16}
+        async with connect(f"ws{url[4:]}/boards/{board.id}", proxy=None) as socket:
+            await socket.send(json.dumps([hello]))
+            await socket.recv()
+            monkeypatch.setattr(Room, "receive", fail)
+            await socket.send("[]")
+            await socket.wait_closed()
+
+    assert socket.close_code == CLOSE_CODES["unavailable"]
+    assert "ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize("version", ["0.52.0", "0.59.0", "1.0.0"])
+def test_it_refuses_a_uvicorn_that_it_was_not_written_for(monkeypatch, version):
+    monkeypatch.setattr("uvicorn.__version__", version)
+
+    with pytest.raises(DotboardError, match=f"uvicorn {version} is installed"):
+        web_server(BoardServer("memory://"))
+
+
+def test_the_package_asks_for_a_uvicorn_that_it_takes():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+
+    assert f"uvicorn>={UVICORN_FROM},<{UVICORN_BELOW}" in project["dependencies"]
