@@ -40,6 +40,6 @@ DOTBOARD_NO_SKIPS=1 "$venv/bin/pytest" -q -n auto -k "not pooler and not pgbounc
   tests/store/test_{acceptance,postgres_settings}.py \
   tests/server/files \
   tests/search/test_{queries,semantic}.py \
-  tests/cli/test_{chunk,copy,import_export,web_socket}.py \
+  tests/cli/test_{chunk,copy,import_export}.py \
   tests/client/test_reconnecting.py tests/server/test_{embedding,metrics}.py \
   tests/protocol/test_state_codec.py tests/schema/test_json.py

@@ -2,14 +2,16 @@
 
 import asyncio
 import socket
+from typing import Literal
 
 import uvicorn
 
 from ..protocol.limits import MAX_FRAME_BYTES
 from ..server import BoardServer
-from .web_socket import ShortcutSocket, check_uvicorn
 
 _FLUSH_S = 2.0
+_SHORTCUT_UVICORNS = ("0.58.",)
+"""The releases on whose internals `ShortcutSocket` is tested. Any other runs its own WebSocket."""
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -25,13 +27,20 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return bound, f"http://{shown}:{bound.getsockname()[1]}"
 
 
+def _socket_class() -> type[asyncio.Protocol] | Literal["auto"]:
+    if not uvicorn.__version__.startswith(_SHORTCUT_UVICORNS):
+        return "auto"
+    from .web_socket import ShortcutSocket  # here, since another uvicorn may lack its base class
+
+    return ShortcutSocket
+
+
 def web_server(boards: BoardServer) -> uvicorn.Server:
-    check_uvicorn()
     config = uvicorn.Config(
         boards,
         lifespan="off",  # the first request starts it, and `GracefulServer` stops it
         log_level="warning",  # at `info`, it logs each URL with its query
-        ws=ShortcutSocket,
+        ws=_socket_class(),
         ws_ping_interval=None,  # our server has a heartbeat of its own
         # Above our own limit, so that our server refuses a large frame itself and says why.
         ws_max_size=4 * MAX_FRAME_BYTES,

@@ -5,36 +5,19 @@ the parsing, the closing and every frame that has to wait remain uvicorn's.
 """
 
 import asyncio
-import re
 from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-import uvicorn
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets import frames
 from websockets.protocol import OPEN
 
-from ..errors import DotboardError
 from ..protocol.frames import Frame
 from ..server.transports import SHORTCUT
 
-# These internals are no API of uvicorn. Before 0.52.1 it never paused for a slow reader. To allow a
-# later release, read its changes to the base class, and raise the bound in pyproject.toml too.
-UVICORN_FROM, UVICORN_BELOW = "0.52.1", "0.59"
 _SMALL_LEN = 16_384
-
-
-def check_uvicorn() -> None:
-    """An installer may upgrade uvicorn alone, past the bounds that this package declares."""
-    versions = UVICORN_FROM, uvicorn.__version__, UVICORN_BELOW
-    least, found, beyond = ([*map(int, re.findall(r"\d+", version))] for version in versions)
-    if not least <= found < beyond:
-        raise DotboardError(
-            f"uvicorn {uvicorn.__version__} is installed, which this server cannot run on:"
-            f" install 'uvicorn>={UVICORN_FROM},<{UVICORN_BELOW}'"
-        )
 
 
 class _Queue:

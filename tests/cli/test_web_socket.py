@@ -2,16 +2,13 @@
 
 import asyncio
 import json
-import tomllib
-from pathlib import Path
 
 import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
 from dotboard.cli.web_server import web_server
-from dotboard.cli.web_socket import UVICORN_BELOW, UVICORN_FROM, ShortcutSocket
-from dotboard.errors import DotboardError
+from dotboard.cli.web_socket import ShortcutSocket
 from dotboard.protocol.server_messages import CLOSE_CODES
 from dotboard.server import BoardServer
 from dotboard.server.transports import SHORTCUT
@@ -119,15 +116,14 @@ async def test_a_failure_on_receiving_is_logged_and_told_to_the_client(monkeypat
     assert "ZeroDivisionError" in caplog.text
 
 
-@pytest.mark.parametrize("version", ["0.52.0", "0.59.0", "1.0.0"])
-def test_it_refuses_a_uvicorn_that_it_was_not_written_for(monkeypatch, version):
+@pytest.mark.parametrize(
+    ("version", "socket"), [("0.58.2", ShortcutSocket), ("0.35.0", "auto"), ("0.59.0", "auto")]
+)
+def test_only_a_uvicorn_that_it_was_tested_on_gets_the_shortcut(monkeypatch, version, socket):
     monkeypatch.setattr("uvicorn.__version__", version)
 
-    with pytest.raises(DotboardError, match=f"uvicorn {version} is installed"):
-        web_server(BoardServer("memory://"))
+    assert web_server(BoardServer("memory://")).config.ws == socket
 
 
-def test_the_package_asks_for_a_uvicorn_that_it_takes():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-
-    assert f"uvicorn>={UVICORN_FROM},<{UVICORN_BELOW}" in project["dependencies"]
+def test_the_uvicorn_of_these_tests_is_such_a_one():
+    assert web_server(BoardServer("memory://")).config.ws is ShortcutSocket
