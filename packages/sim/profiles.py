@@ -90,6 +90,8 @@ class Profile:
     """The share of the runs that start with a secret ballot."""
     hooks: float = 0
     """The chance that a run's `authorize` is async, and the chance that it has a `validate`."""
+    thresholds: Mapping[str, int] = field(default_factory=dict)
+    """Small values for those thresholds that the seed leaves at their usual size."""
     has_idle_viewer: bool = False
     """Whether a run whose `idle_refusals` is small begins with a viewer who reaches it."""
     twin: bool = False
@@ -213,6 +215,7 @@ PROFILES = {
     ),
     "votes": Profile(
         (*_OF_VOTES, "refused.wrong_phase", "ballot_paused", "twin_agreed", "tail_end_found"),
+        thresholds={"unvotes_at_once": 1},
         rates=_BUSY
         | {
             "ResetVotes": 1.5,

@@ -104,7 +104,7 @@ class Schedule:
             focus=random.choice(chosen.focus),
             async_authorize=random.random() < chosen.hooks,
             validates=random.random() < chosen.hooks,
-            thresholds=_small_thresholds(random),
+            thresholds={**chosen.thresholds, **_small_thresholds(random)},
             settings=settings,
             board_type=schema.data if schema else None,
             upgrades=tuple(one.data for one in upgrades),
