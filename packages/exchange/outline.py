@@ -11,6 +11,7 @@ from ..crdt.values import Value
 from ..crdt.view import by_age, parent_of, sort_key
 from ..pacing import paced
 from ..schema import Field
+from .empty_groups import empty_groups
 from .kinds import AUTHOR, every_entity, excerpt, text_fields, variants_of
 from .values import spell_list
 
@@ -33,12 +34,13 @@ class Entry(NamedTuple):
 class Outline:
     """An entity stands under its parent, or under what it was made for, as a comment does.
 
-    What is in the trash follows what is not.
+    What is in the trash follows what is not. What refers to an emptied group refers to its heir.
     """
 
     def __init__(self, view: View, authors: Mapping[str, str]) -> None:
         self._authors = authors
         self._all, self._deleted = every_entity(view), set(view.deleted)
+        self._heirs, self._notes = empty_groups(view, self._all)
         self._kinds = kinds = view.schema.kinds
         self._texts = text_fields(view.schema)
         self.holders = _targets(kind.fields[kind.inside] for kind in kinds.values() if kind.inside)
@@ -49,6 +51,8 @@ class Outline:
         self._loose: dict[str, list[Entity]] = {name: [] for name in kinds}
         ordered = sorted((self._order(entity), entity) for entity in paced(self._all.values()))
         for _, entity in paced(ordered):
+            if entity.id in self._heirs:
+                continue
             parent = parent_of(entity) or self._subject(entity)
             (self._children[parent] if parent else self._loose[entity.kind]).append(entity)
 
@@ -75,8 +79,11 @@ class Outline:
             field = kind.fields[name]
             for id in field.targets(entity.values[name]) if field.fixed else ():
                 if id in self._all and by_age(self._all[id]) < by_age(entity):
-                    return id
+                    return self._shown(id)
         return None
+
+    def _shown(self, id: str) -> str:
+        return self._heirs.get(id) or id
 
     def _outline(self, entities: list[Entity]) -> Iterator[Entry]:
         stack = [(entity, 0, "") for entity in reversed(entities)]
@@ -94,7 +101,8 @@ class Outline:
         deleted = entity.id in self._deleted and not (entity.cascaded and above in self._deleted)
         entry = Entry(entity, depth, deleted, texts, {}, set())
         for name, field in kind.fields.items():
-            values = held[name]
+            notes = self._notes.get((entity.id, name))
+            values = (notes,) if notes else held[name]
             if name == text_field or values == (None,):
                 continue
             if name == kind.inside:
@@ -104,7 +112,8 @@ class Outline:
             elif words := self._words(field, values):
                 entry.details[name] = " / ".join(words)
                 [value, *variants] = values
-                is_below = field.targets(value) == (above,) and depth <= MAX_INDENT
+                targets = [self._shown(id) for id in field.targets(value)]
+                is_below = targets == [above] and depth <= MAX_INDENT
                 is_usual = field.is_default(value) or is_below
                 if is_usual and not variants:
                     entry.plain.add(name)
@@ -119,7 +128,7 @@ class Outline:
         return [words for words in described if words is not None]
 
     def _excerpt(self, id: str) -> str | None:
-        return excerpt(self._text(id)) if id in self._all else None
+        return excerpt(self._text(self._shown(id))) if id in self._all else None
 
     def _text(self, id: str) -> str:
         """An entity whose kind has no text goes by its id."""

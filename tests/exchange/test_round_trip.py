@@ -18,7 +18,7 @@ def again(board, format):
     return load(export_board(*board, format), f"export.{format}")
 
 
-def without_ids(view, settings):
+def without_ids(view, settings, left_out=()):
     def shown(item):
         if isinstance(item, Action):
             return item.variants, item.assignee, item.done, repr(dict(item.fields))
@@ -28,7 +28,11 @@ def without_ids(view, settings):
     return (
         settings.title,
         settings.columns,
-        {id: list(map(shown, items)) for id, items in view.columns.items()},
+        {
+            id: kept
+            for id, items in view.columns.items()
+            if (kept := [shown(item) for item in items if item.id not in left_out])
+        },
         list(map(shown, view.actions.values())),
         sorted(repr(shown(item)) for item in view.trash.values()),
     )
@@ -38,8 +42,11 @@ def without_ids(view, settings):
 @example((Replica("ann").view(), Settings(columns={"id-a": "<!-- id: a -->"})))
 def test_every_format_keeps_the_whole_board_and_json_its_ids_too(board):
     view, settings = board
+    holders = {entity.holder for entity in (*view.entities.values(), *view.deleted.values())}
+    empty = [id for id, group in view.groups.items() if id not in holders and not group.votes]
     for format in FORMATS:
-        assert without_ids(*again(board, format)) == without_ids(view, settings), format
+        wanted = without_ids(view, settings, left_out=() if format == "json" else empty)
+        assert without_ids(*again(board, format)) == wanted, format
 
     new_view, new_settings = again(board, "json")
     assert new_settings == settings.model_copy(update={"mode": "retro"})

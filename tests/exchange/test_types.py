@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -94,9 +95,12 @@ def test_json_carries_a_board_of_any_type_whole(types, data):
     assert again[1].mode == board[1].mode
     rows = list(csv.DictReader(io.StringIO(export_board(*board, "csv").lstrip("\ufeff"), "")))
     lines = [line for line in export_board(*board, "md").split("\n") if line.lstrip()[:2] == "- "]
-    count = len(view.entities) + len(view.deleted)
-    assert sum(row["kind"] in schema.kinds for row in rows) == count
-    assert sum(not line.endswith("*(variant)*") for line in lines) == count
+    written = Counter(row["kind"] for row in rows if row["kind"] in schema.kinds)
+    held = Counter(one.kind for one in (*view.entities.values(), *view.deleted.values()))
+    holders = {name for kind in schema.kinds.values() for name in kind.holder_kinds}
+    empty = Counter(e.kind for e in view.entities.values() if e.kind in holders and not e.members)
+    assert held - empty <= written <= held
+    assert sum(not line.endswith("*(variant)*") for line in lines) == written.total()
     assert sum(int(row["votes"] or 0) for row in rows) == len(votes_shown(view))
 
 
