@@ -26,6 +26,8 @@ from tests.live import until
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 DRAWN = "new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))"
+# Timers fire in order, so this one comes after any that the page has set to share a cursor.
+SHARED = f"{DRAWN}.then(() => new Promise((go) => setTimeout(go, 50)))"
 
 
 def shape(visitor, text):
@@ -376,8 +378,7 @@ async def test_no_cursor_or_drag_is_shared_where_it_could_betray_work(browser, b
         await ann.saved()
 
         await hold(ann.page.get_by_text("Box"), 30, 0)
-        # Timers fire in order, so this one comes after any that the page has set to share the drag.
-        await ann.page.evaluate(f"{DRAWN}.then(() => new Promise((go) => setTimeout(go, 50)))")
+        await ann.page.evaluate(SHARED)
         await ann.page.mouse.up()
         await until(lambda: any('"at"' in frame and '"share"' not in frame for frame in sent))
 
@@ -446,3 +447,142 @@ async def test_arrows_between_the_same_two_shapes_lie_side_by_side(browser, boar
         bo.do(ops.Delete(arrow))
         await expect(back).to_have_count(0)
         assert (await middle(there))[1] == pytest.approx(alone, abs=1)
+
+
+async def test_a_new_note_that_follows_its_frame_into_the_trash_is_handed_back(
+    browser, boards, cable
+):
+    async with whiteboard(boards) as (info, bo):
+        ann = await Visitor.join(browser, boards.link(info, "participant", cable.url), "Ann")
+        centre = await middle(shape(ann, "Box"))
+        cable.unplug()
+        await ann.page.mouse.dblclick(*centre)
+        await write(ann, "Late")
+
+        bo.do(ops.Delete(named(bo, "Box").id))
+        await bo.synced()
+        cable.plug()
+
+        await expect(ann.page.locator(".notice textarea")).to_have_value("Late")
+
+
+async def test_enter_labels_the_arrow_that_was_just_drawn(browser, boards):
+    async with whiteboard(boards) as (info, bo):
+        ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+        await shape(ann, "One").click()
+        await drag_onto(ann.page.locator("[data-handle=connect]"), shape(ann, "Two"))
+
+        await ann.page.keyboard.press("Enter")
+
+        await expect(ann.page.get_by_label("of the arrow")).to_be_focused()
+        await ann.page.keyboard.type("causes\n")
+        await until(lambda: named(bo, "causes"))
+        assert named(bo, "causes").kind == "arrow"
+
+
+@pytest.mark.parametrize("fate", ["moved", "deleted"])
+async def test_a_drag_lands_as_shown_whatever_becomes_of_one_of_its_shapes(browser, boards, fate):
+    async with whiteboard(boards) as (info, bo):
+        ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+        await shape(ann, "One").click()
+        await shape(ann, "Two").click(modifiers=["Shift"])
+        await hold(shape(ann, "Two"), 30, 20)
+
+        one = named(bo, "One").id
+        bo.do(ops.Delete(one) if fate == "deleted" else ops.Write(one, {"at": (-300, 0)}))
+        bo.do(ops.Write(named(bo, "Box").id, {"title": "Heard"}))
+        await shape(ann, "Heard").wait_for()
+        await ann.page.mouse.up()
+
+        await expect(ann.page.locator(".spoken")).to_contain_text("Moved")
+        await until(lambda: named(bo, "Two").values["at"] != (200, 0))
+        landed = {note.values["text"]: note.values["at"] for note in of_kind(bo, "note")}
+        assert landed == {"Two": (230, 20)} | ({"One": (30, 20)} if fate == "moved" else {})
+
+
+async def test_a_frame_that_is_moved_while_it_is_resized_keeps_its_notes(browser, boards):
+    async with whiteboard(boards) as (info, bo):
+        box = named(bo, "Box").id
+        draw(bo, "note", box, "Inside", (10, 10), size=(100, 80))
+        ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+        await ann.page.get_by_text("Box").click()
+        await hold(ann.page.locator("[data-handle=resize]"), 20, 0)
+
+        bo.do(ops.Write(box, {"at": (-400, 160), "title": "Heard"}))
+        await shape(ann, "Heard").wait_for()
+        await ann.page.mouse.up()
+
+        await until(lambda: named(bo, "Heard").values["size"] == (320, 200))
+        assert named(bo, "Inside").parent == box
+
+
+async def test_a_second_tab_takes_up_a_half_typed_note_and_keeps_its_box(browser, boards):
+    async with whiteboard(boards) as (info, _):
+        ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+        await ann.press("Add a note")
+        await ann.page.keyboard.type("Half")
+        other = await Visitor.open(ann.page.context, ann.page.url)
+
+        await other.page.locator(".typing textarea").fill("Half and")
+
+        await expect(ann.page.locator(".typing")).to_have_count(0)
+        await other.page.evaluate(DRAWN)
+        await other.page.keyboard.type(" the rest\n")
+        await expect(shape(ann, "Half and the rest")).to_be_visible()
+
+
+async def test_of_two_frames_that_are_put_into_each_other_the_first_stays(browser, boards, cable):
+    async with whiteboard(boards) as (info, bo):
+        box = named(bo, "Box")
+        small = draw(bo, "frame", box.parent, "Small", (400, 200), size=(100, 80))
+        ann = await Visitor.join(browser, boards.link(info, "participant", cable.url), "Ann")
+        await shape(ann, "Small").wait_for()
+        cable.unplug()
+        await drag(ann.page.get_by_text("Small"), -300, 0)
+        await expect(ann.page.get_by_label("Frame in Box: Small")).to_be_visible()
+
+        bo.do(ops.Write(box.id, {"place": bo.place(small), "at": (-50, -40)}))
+        await bo.synced()
+        cable.plug()
+
+        await expect(ann.page.locator(".refused")).to_contain_text("“Small” was not saved")
+        await expect(ann.page.get_by_label("Frame in Small: Box")).to_have_css(
+            "translate", "350px 160px"
+        )
+        await expect(shape(ann, "Small")).to_have_css("translate", "400px 200px")
+        await expect(ann.page.locator(".pages .tab")).to_have_text(["Ideas"])
+
+
+async def test_no_cursor_points_at_a_note_that_will_be_anonymous(browser, boards):
+    async with whiteboard(boards) as (info, bo):
+        await bo.configure(show_authors=False)
+        ann, sent = await Visitor.join(browser, boards.link(info, "participant"), "Ann"), []
+        await ann.press("Add a note")
+        await ann.page.keyboard.type("Unsigned")
+        await bo.configure(show_authors=True)
+        ann.page.on("websocket", lambda socket: socket.on("framesent", lambda it: sent.append(it)))
+        await ann.page.reload()
+        await ann.saved()
+
+        await ann.page.locator(".typing textarea").hover()
+        await ann.page.evaluate(SHARED)
+        await ann.page.keyboard.press("Enter")
+
+        await until(lambda: any("Unsigned" in frame for frame in sent))
+        assert not any("canvas" in frame for frame in sent)
+
+
+async def test_an_arrow_that_is_deleted_with_its_notes_comes_back_with_them(browser, boards):
+    async with whiteboard(boards, anonymous=True) as (info, bo):
+        bo.do(ops.Create("arrow", {"source": named(bo, "One").id, "target": named(bo, "Two").id}))
+        ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+        await ann.page.get_by_label("Arrow from One").wait_for()
+
+        await surface(ann).press("Control+a")
+        await surface(ann).press("Delete")
+
+        await until(lambda: len(bo.view().entities) == 1)
+        for text in ("One", "Two"):
+            [note] = [one for one in bo.view().deleted.values() if one.values.get("text") == text]
+            bo.do(ops.Restore(note.id))
+        assert of_kind(bo, "arrow")

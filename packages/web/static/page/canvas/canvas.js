@@ -14,6 +14,7 @@ import { INSTRUCTIONS, listenToKeys } from "./keyboard.js";
 import { overlay } from "./overlay.js";
 import { listenToPointers } from "./pointer.js";
 import { peersOn, sharer } from "./presence.js";
+import { asOneDrag } from "./scene.js";
 import { pagesBar, rightsOf, selectionBar, toolsBar, zoomBar } from "./toolbars.js";
 import { textEditor } from "./typing.js";
 
@@ -93,8 +94,11 @@ export function canvas(board, opened) {
     endArrow(target) {
       const source = controller.scene.items.get(controller.arrowFrom ?? "");
       controller.arrowFrom = null;
-      if (source && target && !target.ends && target !== source)
-        createArrow(controller, source, target);
+      if (!source || !target || target.ends || target === source) return;
+      const id = createArrow(controller, source, target);
+      if (!id) return;
+      controller.select([id]);
+      actions.focus(id);
     },
     focus(id) {
       const item = controller.scene.items.get(id ?? "");
@@ -138,8 +142,8 @@ export function canvas(board, opened) {
   listenToKeys(controller, surface, actions);
 
   const shareSoon = sharer(board, () => {
-    const { scene, pointer, drag, dropped } = controller;
-    return { scene, pointer, drag: drag ?? dropped };
+    const { scene, pointer, dragged, dropped } = controller;
+    return { scene, pointer, drag: asOneDrag(dragged) ?? dropped };
   });
 
   let lastTop = 0;
@@ -208,10 +212,10 @@ export function canvas(board, opened) {
     if (!camera.width) return;
     const hadFocus = element.contains(document.activeElement);
     const active = document.activeElement?.closest("[data-id]")?.getAttribute("data-id");
-    const { scene, drag } = controller;
+    const { scene, dragged } = controller;
     const peers = peersOn(board, scene.page);
     if (!board.pending || !board.connected) controller.dropped = null;
-    scene.applyDrags([...peers, { drag }].flatMap((one) => one.drag ?? []));
+    scene.applyDrags([...peers.flatMap(({ drag }) => drag ?? []), ...dragged]);
 
     drawButtons();
     zoom.draw();

@@ -6,7 +6,7 @@ import { counted } from "../labels.js";
 import { Camera } from "./camera.js";
 import { drop, mayDelete, resize, writable, writeAll } from "./edits.js";
 import { around, padded } from "./geometry.js";
-import { isWithin, MIN_SIZE, NO_PAGE, parentOf, Scene } from "./scene.js";
+import { asOneDrag, isWithin, MIN_SIZE, NO_PAGE, parentOf, Scene } from "./scene.js";
 
 /** @import { Board, Id } from "../../dotboard.js" */
 /** @import { Box, Point } from "./geometry.js" */
@@ -20,6 +20,16 @@ function outermost(items) {
   const ids = new Set(items.map(({ id }) => id));
   return items.filter(({ frame }) => !isWithin(frame, ids));
 }
+
+/**
+ * Whether an arrow follows one of these shapes into the trash, and so would come back with it.
+ * @type {(item: Item, ids: ReadonlySet<Id>) => boolean}
+ */
+const goesWith = ({ kind, ends }, ids) =>
+  (ends ?? []).some(
+    (end, at) =>
+      isWithin(end, ids) && Object(kind.fields.get(kind.ends[at])?.shape).on_delete === "cascade",
+  );
 
 export class Controller {
   camera = new Camera();
@@ -35,7 +45,10 @@ export class Controller {
   marquee = null;
   /** Where the pointer is on the page. @type {Point | null} */
   pointer = null;
-  /** @type {(Drag & { from: Box, isResize: boolean, placeable: Set<Id> }) | null} */
+  /**
+   * `picked` are the shapes as they were when the drag began, and `by` is how far it has gone.
+   * @type {{ picked: Item[], by: Point, isResize: boolean, placeable: Set<Id> } | null}
+   */
   drag = null;
   /** The last drag. The others are still shown it until the server has its operation. @type {Drag | null} */
   dropped = null;
@@ -153,7 +166,8 @@ export class Controller {
   remove() {
     const items = outermost(this.selection.filter((item) => mayDelete(this.board, item)));
     if (!items.length) return say("You may not delete that.");
-    const deletions = items.map(({ id }) => ops.Delete(id));
+    const ids = new Set(items.map(({ id }) => id));
+    const deletions = items.filter((item) => !goesWith(item, ids)).map(({ id }) => ops.Delete(id));
     if (!writeAll(this.board, deletions)) return;
     const what = items.length > 1 ? `${items.length} items are` : `The ${items[0].kind.noun} is`;
     say(`${what} in the trash.`);
@@ -174,36 +188,50 @@ export class Controller {
   /** @param {Item[]} items @param {boolean} isResize */
   #begin(items, isResize) {
     if (!items.length) return false;
-    const [{ box }] = items;
     const placeable = new Set(writable(this.board, items, "place").map(({ id }) => id));
-    this.drag = { ids: items.map(({ id }) => id), box, from: box, isResize, placeable };
+    this.drag = { picked: items, by: [0, 0], isResize, placeable };
     return true;
   }
 
   /** @param {Point} by how far from where the drag began */
-  dragBy([dx, dy]) {
-    if (!this.drag) return;
-    const { x, y, w, h } = this.drag.from;
-    const [wider, higher] = [Math.max(w + dx, MIN_SIZE), Math.max(h + dy, MIN_SIZE)];
-    this.drag.box = this.drag.isResize
-      ? { x, y, w: wider, h: higher }
-      : { x: x + dx, y: y + dy, w, h };
+  dragBy(by) {
+    if (this.drag) this.drag.by = by;
     this.changed();
   }
 
+  /**
+   * Where each dragged shape is now. Somebody else may move or delete any of them meanwhile, so no
+   * shape's box depends on another's.
+   * @returns {Drag[]}
+   */
+  get dragged() {
+    if (!this.drag) return [];
+    const [{ picked, by, isResize }, { items }] = [this.drag, this.scene];
+    const ids = new Set(picked.map(({ id }) => id));
+    return picked.flatMap(({ id, box: from }) => {
+      const now = items.get(id);
+      if (!now || isWithin(now.frame, ids)) return [];
+      const change = isResize
+        ? { w: Math.max(from.w + by[0], MIN_SIZE), h: Math.max(from.h + by[1], MIN_SIZE) }
+        : { x: from.x + by[0], y: from.y + by[1] };
+      return { ids: [id], box: { ...now.box, ...change } };
+    });
+  }
+
   endDrag() {
-    const { board, scene, drag } = this;
+    const { board, scene, drag, dragged } = this;
+    const whole = asOneDrag(dragged);
     this.drag = null;
     this.changed();
-    if (!drag || !scene.items.has(drag.ids[0])) return;
-    scene.applyDrags([drag]);
-    const items = drag.ids.flatMap((id) => scene.items.get(id) ?? []);
-    if (
-      !(drag.isResize ? resize(board, scene, items[0]) : drop(board, scene, items, drag.placeable))
-    )
-      return;
-    this.dropped = drag;
-    const { x, y, w, h } = drag.box;
+    if (!drag || !whole) return;
+    scene.applyDrags(dragged);
+    const items = whole.ids.flatMap((id) => scene.items.get(id) ?? []);
+    const isDone = drag.isResize
+      ? resize(board, scene, items[0])
+      : drop(board, scene, items, drag.placeable);
+    if (!isDone) return;
+    this.dropped = whole;
+    const { x, y, w, h } = whole.box;
     const where = drag.isResize ? [w, h] : [x, y];
     const verb = drag.isResize ? "Resized" : "Moved";
     this.announce(

@@ -1,12 +1,12 @@
 /** Makes shapes, arrows and pages. */
 
 import { ops, Refused } from "../../dotboard.js";
-import { act, attempt, doAllowed, say } from "../commands.js";
+import { attempt, create, doAllowed, say } from "../commands.js";
 import { openCreator } from "../editor.js";
 import { sampleOf } from "../form.js";
 import { isInSeason, isRequired, missing, offers } from "../kinds.js";
 import { capital, withArticle } from "../labels.js";
-import { UnsavedText } from "../unsaved-text.js";
+import { UnsavedText, watchEdit } from "../unsaved-text.js";
 import { adoptions, arrowKindsFor, valuesAt, writeAll } from "./edits.js";
 import { around, overlaps, padded } from "./geometry.js";
 import { hasSize, NO_PAGE, sizeOf } from "./scene.js";
@@ -133,20 +133,26 @@ export function createShape(controller, kind, box, typed, options) {
   }
   attempt(board, () => {
     made = board.transaction(work);
+    watchEdit(made);
   });
   return made;
 }
 
-/** @param {Controller} controller @param {Item} source @param {Item} target */
+/**
+ * Returns the arrow's id, unless it is refused or needs a form.
+ * @param {Controller} controller @param {Item} source @param {Item} target @returns {Id | undefined}
+ */
 export function createArrow(controller, source, target) {
   const { board, scene } = controller;
   const endsOf = (/** @type {Kind} */ { ends }) => ({ [ends[0]]: source.id, [ends[1]]: target.id });
   const kinds = arrowKindsFor(scene, source, target);
   const kind = kinds.find((one) => mayCreate(board, one, endsOf(one))) ?? kinds[0];
-  if (!kind) return say("Those two cannot be connected.");
-  const needsMore = [...kind.fields.values()].filter(isRequired).length > kind.ends.length;
-  if (needsMore) openCreator(board, kind, endsOf(kind), kind.name);
-  else if (act(board, ops.Create(kind.name, endsOf(kind)))) {
-    controller.announce(`Added ${withArticle(kind.noun)}.`);
+  if (!kind) say("Those two cannot be connected.");
+  else if ([...kind.fields.values()].filter(isRequired).length > kind.ends.length) {
+    openCreator(board, kind, endsOf(kind), kind.name);
+  } else {
+    const id = create(board, kind.name, endsOf(kind), {});
+    if (id) controller.announce(`Added ${withArticle(kind.noun)}.`);
+    return id || undefined;
   }
 }

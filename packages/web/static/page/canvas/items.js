@@ -191,7 +191,7 @@ export function itemLayer(controller) {
       for (const id of drag?.ids ?? []) marks.set(id, hueOf(person.name));
     }
     for (const id of controller.selected) marks.set(id, "selected");
-    const lead = drag && !drag.isResize && scene.items.get(drag.ids[0]);
+    const lead = drag && !drag.isResize && scene.items.get(drag.picked[0].id);
     const target = lead && scene.frameFor(lead.kind, lead.shown, controller.selected);
     return target ? marks.set(target.id, "target") : marks;
   }

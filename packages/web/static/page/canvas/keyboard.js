@@ -46,7 +46,8 @@ export function listenToKeys(controller, surface, actions) {
     const [[x, y], step] = [nudged ?? [0, 0], Math.max(NUDGE_PX / camera.zoom, 1)];
     nudged = [x + right * step, y + down * step];
     controller.dragBy(nudged);
-    if (controller.drag) camera.reveal(controller.drag.box);
+    const [lead] = controller.dragged;
+    if (lead) camera.reveal(lead.box);
   }
 
   function drop() {

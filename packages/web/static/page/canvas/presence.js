@@ -9,6 +9,7 @@
 
 import { isBeforeReveal } from "../labels.js";
 import { shareAs } from "../sharing.js";
+import { unsavedTexts } from "../unsaved-text.js";
 import { MIN_SIZE } from "./scene.js";
 
 /** @import { Board, Person } from "../../dotboard.js" */
@@ -24,6 +25,7 @@ const MAX_IDS_LEN = 700;
 function mayShare(board, { items, page }) {
   if (!board.settings.show_authors || isBeforeReveal(board)) return false;
   if (board.schema.allow?.some(({ verb }) => verb === "read")) return false;
+  if (unsavedTexts().some(({ typed }) => typed.signed === false)) return false;
   for (const item of items.values()) {
     item.isSigned ||= board.author(item.id) !== null;
     if (!item.isSigned) return false;

@@ -334,6 +334,10 @@ export class Scene {
   }
 }
 
+/** For drags that go the same way. @type {(drags: readonly Drag[]) => Drag | null} */
+export const asOneDrag = (drags) =>
+  drags.length ? { ids: drags.flatMap(({ ids }) => ids), box: drags[0].box } : null;
+
 /** Whether it is one of these shapes, or stands in one. @type {(item: Item | null, ids: ReadonlySet<Id>) => boolean} */
 export const isWithin = (item, ids) =>
   item !== null && (ids.has(item.id) || isWithin(item.frame, ids));

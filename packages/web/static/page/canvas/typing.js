@@ -96,16 +96,20 @@ export function textEditor(controller, actions) {
     const saved = open.save(open.box.value, isMeant);
     if (!saved && isMeant) return;
     if (saved) open.unsaved.keep(null);
+    else leaveUnsaved(open);
     close();
     const id = saved ? saved.id : undefined;
     if (id) controller.select([id]);
     if (refocuses) actions.focus(id);
   }
 
+  /** The notices then offer the text, and a reload does not open its box. @param {Task} task */
+  function leaveUnsaved({ unsaved }) {
+    if (unsaved.found) unsaved.keep({ ...unsaved.found, open: false });
+  }
+
   function close() {
-    const { unsaved } = open ?? {};
     open = null;
-    if (unsaved?.found) unsaved.keep({ ...unsaved.found, open: false });
     fill(element);
     board.setEditing(null);
     redraw();
@@ -113,7 +117,6 @@ export function textEditor(controller, actions) {
 
   /** @param {Kind} kind @param {Box} box */
   function add(kind, box) {
-    finish(false);
     const unsaved = new UnsavedText(board, kind.name);
     const [{ page }, { headline, fields }] = [controller.scene, kind];
     const color = controller.color ?? fields.get(kind.color)?.default ?? "yellow";
@@ -174,8 +177,13 @@ export function textEditor(controller, actions) {
   function draw() {
     if (!open) return;
     const { box, sheet, unsaved } = open;
+    // Another tab has taken the text up, and any write from here would close the box there.
+    if (unsaved.hasChangedElsewhere()) return close();
     const area = areaOf(open);
-    if (!area || unsaved.hasChangedElsewhere()) return close();
+    if (!area) {
+      leaveUnsaved(open);
+      return close();
+    }
     put(sheet, area);
     if (sheet.matches(".paper")) sheet.style.fontSize = fontSizeFor(box.value, area);
   }
