@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
-from dotboard.schema import Counter, Field, Kind, Place, Schema, Text
+from dotboard.schema import Counter, Field, Json, Kind, Place, Schema, Text
 from dotboard.server import Identity
 from tests.browser.chromium import Visitor
 from tests.browser.stickers import add
@@ -115,3 +115,35 @@ async def test_a_timer_that_is_too_long_is_refused_in_plain_words(owner, bo):
     await problem.evaluate("(problem) => problem.replaceChildren()")
     await owner.press("Add a minute")
     await expect(problem).to_have_text("A timer can run for 24 hours at most.")
+
+
+async def test_half_typed_json_outlives_escape_and_a_reload(browser, boards):
+    fields = {"name": Field(Text(50)), "place": Field(Place()), "style": Field(Json(100))}
+    schema = Schema("jobs", {"job": Kind(fields)})
+    info = await boards.create_board("Jobs", schema=schema, columns=["all"])
+    ann = await Visitor.join(browser, boards.link(info, "owner"), "Ann")
+    box, style = ann.page.get_by_label("Add a job to all"), ann.dialog.get_by_label("Style")
+    await box.press_sequentially("Dig\n")
+    await style.fill("[1,")
+    await ann.page.reload()
+    await expect(style).to_have_value("[1,")
+    await ann.page.keyboard.press("Escape")
+    await box.press("End")
+    await box.press_sequentially(" deep\n")
+    await expect(style).to_have_value("[1,")
+    await style.fill("[1]")
+    await ann.press("Add")
+
+    await ann.press("Edit: Dig deep")
+    await style.fill('{"width":')
+    await ann.page.keyboard.press("Escape")
+    await expect(ann.page.locator(".refused textarea")).to_have_value('Style: {"width":')
+    await ann.press("Continue")
+    await ann.page.reload()
+    await ann.press("Save")
+    await expect(style).to_have_value('{"width":')
+
+    await style.fill('{"width":2}')
+    await ann.press("Save")
+    await expect(ann.card("Dig deep")).to_contain_text('{"width":2}')
+    await expect(ann.page.locator(".refused")).to_have_count(0)

@@ -199,3 +199,15 @@ async def test_a_dropped_field_gives_back_what_was_saved_offline_and_what_was_be
         await ann.dialog.get_by_label("Title").press("Enter")
         await until(lambda: olga.view().entities[build].values["title"] == "Build high")
         await expect(texts).to_have_text(["Saved offline", "Being typed"])
+
+
+async def test_a_limit_for_the_whole_board_is_told_in_plain_words(browser, boards):
+    schema = Schema("jobs", JOBS.kinds, limits=[AtMost(1, "card")])
+    info = await boards.create_board("Jobs", schema=schema, columns=["all"])
+    ann = await Visitor.join(browser, boards.link(info, "participant"), "Ann")
+
+    await ann.page.get_by_label("Add a card to all").press_sequentially("Dig\nBuild\n")
+
+    await expect(ann.page.locator(".toasts")).to_have_text(
+        "There is no room for another card: the limit is 1."
+    )

@@ -67,10 +67,9 @@ export function composer(board, kind, { name, column, color, given = () => ({}) 
   }
 
   function keep() {
-    const { filled, more } = unsaved.found?.filled
-      ? unsaved.found
-      : { more: who.value, filled: undefined };
-    const typed = { text: box.value, more, values: values(), filled };
+    const { filled, unfinished, more: inForm } = unsaved.found ?? {};
+    const more = filled ? inForm : who.value;
+    const typed = { text: box.value, more, values: values(), filled, unfinished };
     unsaved.keep(box.value || more ? typed : null);
     setAttribute(box, "data-fresh", false);
     nameTarget();

@@ -38,8 +38,8 @@ function textControl(label, text, attributes) {
 
 /** What was typed before in an entity's editor. @param {UnsavedText} unsaved @param {Kind} kind */
 function typedBefore({ found }, { headline }) {
-  const { text = "", variants, values = {}, was = {} } = found ?? {};
-  if (!variants || !headline) return { values, was };
+  const { text = "", variants, values = {}, was = {}, unfinished } = found ?? {};
+  if (!variants || !headline) return { values, was, unfinished };
   return { values: { ...values, [headline]: text }, was: { [headline]: variants } };
 }
 
@@ -93,13 +93,14 @@ export function openEditor(board, id, addDetails) {
     );
   const place = placeField(board, now, Object.hasOwn(typed.values, kind.place));
   const fields = [...(headline ? [text] : []), ...others, ...(place ? [place] : [])];
-  setDroppedAside(typed.values, fields);
+  setDroppedAside({ ...typed.values, ...typed.unfinished }, fields);
   const resolver = resolving ? resolverOf(board, now, text, wordings, save) : null;
   const live = liveForm(resolver ? [resolver.field, ...fields.slice(1)] : fields, typed);
 
-  /** @param {string} [chosen] one of the variants */
+  /** @param {string} [chosen] one of the variants @returns {unknown} */
   function save(chosen) {
-    const { values, was } = live.changes();
+    const { values, was, unfinished } = live.changes();
+    if (unfinished) return formElement.reportValidity(); // choosing a variant submits no form
     if (resolver) values[headline] = chosen ?? values[headline] ?? resolver.merged;
     if (resolver) was[headline] = wordings;
     if (Object.hasOwn(values, headline) && chosen === undefined) {
@@ -228,15 +229,15 @@ function resolverOf(board, now, text, wordings, choose) {
 export function openCreator(board, kind, given, name) {
   const { headline } = kind;
   const unsaved = new UnsavedText(board, name);
-  const { filled = {}, values: chosen = {} } = unsaved.found ?? {};
+  const { filled = {}, values: chosen = {}, unfinished } = unsaved.found ?? {};
   const sample = sampleOf(board, kind);
   const all = formFields(board, kind).map(([name, data]) => {
     const usual = CHOSEN.includes(data.shape.type) ? data.default : (sample[name] ?? data.default);
     return { name, data, first: given[name] ?? usual ?? null };
   });
   const fields = all.map(({ name, data, first }) => fieldOf(board, name, data, () => [first]));
-  setDroppedAside(filled, fields);
-  const live = liveForm(fields, { values: filled });
+  setDroppedAside({ ...filled, ...unfinished }, fields);
+  const live = liveForm(fields, { values: filled, unfinished });
   const text = textControl(labelOf(headline), given[headline] ?? "", { class: "short" });
 
   function add() {
@@ -270,8 +271,9 @@ export function openCreator(board, kind, given, name) {
   );
   dialog.querySelector("select")?.focus();
   const leave = keepTyped(dialog, board, unsaved, () => {
-    const { text: more, values: filled } = live.changes();
-    return text.read() || more ? { text: text.read(), more, values: chosen, filled } : null;
+    const { text: more, values: filled, unfinished } = live.changes();
+    const typed = { text: text.read(), more, values: chosen, filled, unfinished };
+    return typed.text || more ? typed : null;
   });
 }
 

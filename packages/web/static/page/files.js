@@ -5,7 +5,8 @@ import { button, icon, iconButton } from "./controls.js";
 import { fill, h } from "./dom.js";
 
 /** @import { Board, FileInfo } from "../dotboard.js" */
-/** @import { Control, Input } from "./widgets.js" */
+/** @import { Control } from "./live-form.js" */
+/** @import { Input } from "./widgets.js" */
 
 /** @param {string} name @param {Blob} blob */
 export function saveAs(name, blob) {

@@ -17,11 +17,17 @@ import { fill, h, watcher } from "./dom.js";
 /** @import { Board, Value } from "../dotboard.js" */
 /** @import { Typed, UnsavedText } from "./unsaved-text.js" */
 /**
+ * @typedef {object} Control
+ * @property {HTMLElement} element
+ * @property {() => any} read
+ * @property {() => string} [unfinished] What is typed in it, if that is not a value yet.
+ * @property {(text: string) => void} [resume] Shows such a text again.
+ * @typedef {Pick<Typed, "values" | "was" | "unfinished">} Changes
  * @typedef {object} Field
  * @property {string} name
  * @property {string} label
  * @property {() => readonly any[]} variants Its value on the board, and then each concurrent one.
- * @property {(value: any) => { element: HTMLElement, read: () => any }} control
+ * @property {(value: any) => Control} control
  * @property {(value: any) => string | null} [describe] The value in words.
  * @property {"latest" | "variants" | "changes"} [merge] What the board makes of two people's
  *   changes. It keeps the latest, or both values, or applies both.
@@ -38,20 +44,22 @@ const without = (values, others) => values.filter((one) => others.every((it) => 
 /** @type {(field: Field, value: any) => string} */
 const inWords = ({ describe = String }, value) => (value === null ? "" : (describe(value) ?? ""));
 
-/** @param {Field} field @param {Pick<Typed, "values" | "was">} typed */
-function liveField(field, { values = {}, was: begunOn = {} }) {
+/** @param {Field} field @param {Changes} typed */
+function liveField(field, { values = {}, was: begunOn = {}, unfinished = {} }) {
   const { name, label, merge } = field;
   const isKept = Object.hasOwn(values, name);
   let was = (isKept && begunOn[name]) || field.variants();
   let control = field.control(was[0]);
   let unchanged = control.read(); // not the value itself, which a control may tidy
   if (isKept) control = field.control(values[name]);
+  if (Object.hasOwn(unfinished, name)) control.resume?.(unfinished[name]);
   let [isHandled, isChosen] = [false, false];
   const element = h("div", { class: "slot" }, control.element);
   for (const type of ["input", "change"]) element.addEventListener(type, () => (isHandled = true));
   const [news, changed] = [h("div"), watcher()];
 
-  const isChanged = () => isChosen || differ(control.read(), unchanged);
+  const textSoFar = () => control.unfinished?.() ?? "";
+  const isChanged = () => isChosen || textSoFar() !== "" || differ(control.read(), unchanged);
 
   /** @param {readonly any[]} now */
   function show(now) {
@@ -97,11 +105,12 @@ function liveField(field, { values = {}, was: begunOn = {} }) {
     );
   }
 
-  const change = () => (isChanged() ? [{ field, value: control.read(), was }] : []);
+  const change = () =>
+    isChanged() ? [{ field, value: control.read(), was, text: textSoFar() }] : [];
   return { element, news, draw, change };
 }
 
-/** @param {Field[]} fields @param {Pick<Typed, "values" | "was">} [typed] what was changed before */
+/** @param {Field[]} fields @param {Changes} [typed] what was changed before */
 export function liveForm(fields, typed = {}) {
   const all = fields.map((field) => liveField(field, typed));
   return {
@@ -115,14 +124,17 @@ export function liveForm(fields, typed = {}) {
     /** The changed fields, what each was begun on, and all of it in words. */
     changes(headline = "") {
       const changes = all.flatMap((one) => one.change());
-      const lines = changes.map(({ field, value }) =>
-        field.name === headline ? value : `${field.label}: ${inWords(field, value)}`,
+      const lines = changes.map(({ field, value, text }) =>
+        field.name === headline ? value : `${field.label}: ${text || inWords(field, value)}`,
       );
+      const texts = changes.flatMap(({ field, text }) => (text ? [[field.name, text]] : []));
       return {
         text: lines.join("\n"),
         /** @type {Record<string, Value>} */
         values: Object.fromEntries(changes.map(({ field, value }) => [field.name, value])),
         was: Object.fromEntries(changes.map(({ field, was }) => [field.name, was])),
+        /** @type {Changes["unfinished"]} */
+        unfinished: texts.length ? Object.fromEntries(texts) : undefined,
       };
     },
   };

@@ -20,6 +20,8 @@ import { recall, recallKeys, remember, scope } from "./storage.js";
  *   change was begun on.
  * @property {readonly string[]} [variants] In place of `was`, in an edit of release 0.2.
  * @property {Record<string, Value>} [filled] For a new entity, what was changed in its form.
+ * @property {Record<string, string>} [unfinished] By field, a text that is not a value yet, such
+ *   as half of some JSON.
  * @property {boolean} [open] Whether its dialog was open.
  * @property {boolean} [signed] Whether the board showed its authors all the while it was typed.
  * @typedef {{ key: string, name: string, atMs: number, typed: Typed, isShared: boolean }} Entry

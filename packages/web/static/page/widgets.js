@@ -8,12 +8,13 @@ import { repeatable } from "./double-click.js";
 import { filePicker, fileView } from "./files.js";
 import { kindOf, targetsOf } from "./kinds.js";
 import { excerpt, labelOf, nameOf } from "./labels.js";
+import { isHusk } from "./moves.js";
 import { userName } from "./names.js";
 import { tidy } from "./text.js";
 
 /** @import { Board, Entity, FieldData, Id, Params, Value } from "../dotboard.js" */
+/** @import { Control } from "./live-form.js" */
 /**
- * @typedef {{ element: HTMLElement, read: () => Value }} Control
  * @typedef {object} Input A field of a form.
  * @property {Board} board
  * @property {string} name
@@ -105,7 +106,9 @@ const WIDGETS = {
   ref: {
     control: dropdown,
     options: ({ board, data }) =>
-      candidates(board, data).map((one) => [one.id, excerpt(board, one)]),
+      candidates(board, data)
+        .filter((one) => !isHusk(board, one))
+        .map((one) => [one.id, excerpt(board, one)]),
     sample: (board, data) => candidates(board, data)[0]?.id ?? null,
     describe(board, id) {
       const target = board.view().entities.get(String(id));
@@ -269,15 +272,24 @@ function timeBox({ label, value, optional }) {
 function jsonBox({ label, value, optional }) {
   const box = h("textarea", { required: !optional, spellcheck: "false" });
   box.value = value == null && optional ? "" : JSON.stringify(value ?? null);
-  box.addEventListener("input", () => {
+  function parse() {
     try {
       value = JSON.parse(box.value || "null");
       box.setCustomValidity("");
     } catch {
       box.setCustomValidity('Enter JSON, such as {"width": 2}.');
     }
-  });
-  return { element: field(label, box), read: () => value ?? null };
+  }
+  box.addEventListener("input", parse);
+  return {
+    element: field(label, box),
+    read: () => value ?? null,
+    unfinished: () => (box.validity.customError ? box.value : ""),
+    resume(text) {
+      box.value = text;
+      parse();
+    },
+  };
 }
 
 /** @type {Widget["control"]} */
