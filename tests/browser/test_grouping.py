@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from dotboard.crdt import ops
+from dotboard.exchange import export_board
 from tests.browser.chromium import Visitor
 from tests.browser.stickers import add
 from tests.live import until
@@ -197,3 +198,39 @@ async def test_a_comment_that_the_merger_has_not_seen_follows_the_stickers(ann, 
     await shows_the_discussion(ann, "Tests", "Builds")
     bo.do(ops.Create("comment", {"on": builds, "text": "Later still"}))
     await expect(ann.card("Tests").get_by_role("img", name="2 comments")).to_be_visible()
+
+
+async def test_neither_search_nor_an_export_nor_a_list_shows_a_merged_group(ann, bo):
+    builds = gather(bo, "Builds", "One")
+    gather(bo, "Lunch plans", "Lunch was late")
+    gather(bo, "Tests", "Three", column="stop")
+    await discuss(bo, builds, "caching")
+    await expect(ann.card("Builds")).to_contain_text("1 action")
+    for title in ("Builds", "Lunch plans"):
+        await ann.drag(title, onto=ann.card("Tests"))
+        await expect(ann.page.locator("main .group").filter(has_text=title)).to_have_count(0)
+    await ann.saved()
+    await bo.synced()
+
+    await ann.press("Search")
+    await ann.dialog.get_by_role("searchbox").fill("lunch")
+    await expect(ann.dialog.locator(".hit > span")).to_have_text(["Lunch was late"])
+    await ann.dialog.get_by_role("searchbox").fill("comment caching")
+    await ann.press("Comment on caching")
+    await expect(ann.dialog.locator(".portrait .lead")).to_have_text("One")
+    await expect(ann.dialog).to_contain_text("Comment on caching")
+    await ann.press("Close")
+
+    await ann.press("Export")
+    exports = [await ann.dialog.get_by_label("Summary").input_value()]
+    exports += [export_board(bo.view(), bo.settings, format) for format in ("md", "csv")]
+    for export in exports:
+        assert "Lunch plans" not in export
+        assert export.index("One") < export.index("Notes of caching") < export.index("Lunch was")
+    await ann.press("Close")
+
+    await bo.set_phase("actions")
+    await ann.press("Edit: Action on caching")
+    about = ann.dialog.get_by_label("About")
+    await expect(about).to_contain_text("Tests")
+    await expect(about).not_to_contain_text("Lunch plans")

@@ -5,8 +5,10 @@ import { button, form } from "./controls.js";
 import { openDetails } from "./details.js";
 import { openDialog } from "./dialog.js";
 import { elementOf, fill, h, setText } from "./dom.js";
+import { heirOf } from "./former-groups.js";
 import { entityOf, kindOf } from "./kinds.js";
 import { capital, counted, excerpt, isBeforeReveal, secretsOf } from "./labels.js";
+import { isHusk } from "./moves.js";
 
 /** @import { Board, Hit } from "../dotboard.js" */
 
@@ -36,7 +38,7 @@ export function openSearch(board) {
   function search() {
     const query = box.value;
     return online(board, async () => {
-      const hits = await board.search(query, { limit: 20 });
+      const hits = (await board.search(query, { limit: 20 })).filter((hit) => shows(board, hit));
       if (query !== box.value) return;
       setText(status, secret || (query.trim() && counted(hits.length, "result")));
       fill(list, ...hits.map((hit) => h("li", {}, result(hit))));
@@ -56,6 +58,8 @@ export function openSearch(board) {
         id = at.parent;
         at = entityOf(board, id) ?? { ...at, parent: null };
       }
+      const group = entityOf(board, id);
+      if (group) id = heirOf(board, group)?.id ?? id;
       dispatchEvent(new CustomEvent("reveal", { detail: id }));
       const card = elementOf(id);
       if (id !== hit.id || notes.includes(hit.field) || !card?.offsetParent)
@@ -68,6 +72,12 @@ export function openSearch(board) {
     const where = h("small", {}, placeOf(board, hit).join(" › "));
     return button("hit", go, where, h("span", { dir: "auto" }, ...highlighted(hit)));
   }
+}
+
+/** An emptied group shows only by its discussion. @param {Board} board @param {Hit} hit */
+function shows(board, { id }) {
+  const entity = entityOf(board, id);
+  return !entity || !isHusk(board, entity) || heirOf(board, entity) !== undefined;
 }
 
 /** A match in an assignee or in notes would not say whose they are. @param {Board} board @param {Hit} hit */
