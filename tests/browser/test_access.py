@@ -299,10 +299,10 @@ async def test_settings_change_the_columns(owner, ann, bo):
 
 async def test_two_facilitators_changes_to_the_columns_both_stand(owner, bo):
     await owner.press("Settings")
+    await owner.dialog.get_by_label("Column 2", exact=True).fill("Quit")
     await bo.configure(columns={"start": "Begin", "ideas": "Ideas", "stop": "Stop"})
     await expect(owner.page.locator(".lane h2")).to_have_text(["Begin", "Ideas", "Stop"])
 
-    await owner.dialog.get_by_label("Column 2", exact=True).fill("Quit")
     await owner.press("Save")
 
     await expect(owner.page.locator(".lane h2")).to_have_text(["Begin", "Ideas", "Quit"])

@@ -94,7 +94,8 @@ async def test_a_keyboard_moves_groups_colours_deletes_and_undoes(ann, bo):
     await expect(ann.column("stop")).to_have_text(["Second"])
 
     # The dialog's text, then its colours, its column and what to group it with.
-    for key in ("Enter", "Tab", "ArrowRight", "Tab", "Tab", "End", "Tab", "Tab", "Tab", "Enter"):
+    # Its image, Delete and Cancel come before Save.
+    for key in ("Enter", "Tab", "ArrowRight", "Tab", "Tab", "End", *["Tab"] * 4, "Enter"):
         await keys.press(key)
     await until(lambda: bo.view().stickers[second].group)
     assert bo.view().stickers[second].color == "pink"
