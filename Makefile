@@ -68,7 +68,6 @@ node_modules/.installed: package.json
 	npm install --no-audit --no-fund
 	touch $@
 
-# Its SQLite binding is compiled here, against the headers of the Node that will run it.
 benchmarks/hocuspocus/node_modules/.installed: benchmarks/hocuspocus/package.json
 	cd benchmarks/hocuspocus && npm install --no-audit --no-fund --no-package-lock
 	touch $@

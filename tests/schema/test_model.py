@@ -14,6 +14,7 @@ from dotboard.schema import (
     AtMost,
     Choice,
     Color,
+    Field,
     Flag,
     Integer,
     Kind,
@@ -155,3 +156,11 @@ def test_schemas_are_equal_whatever_the_order_of_their_kinds():
 
     assert (reordered, hash(reordered)) == (PLANNER, hash(PLANNER))
     assert PLANNER not in (dataclasses.replace(PLANNER, name="other"), PLANNER.data)
+
+
+def test_a_type_with_phases_can_hide_even_with_no_private_kind():
+    kinds = {"note": Kind({"text": Field(Text(10))})}
+    phased = Schema("notes", kinds=kinds, allow=[], phases=["write", "read"])
+
+    assert (phased.private_phase, phased.can_hide) == (None, True)
+    assert not Schema("notes", kinds=kinds, allow=[]).can_hide
