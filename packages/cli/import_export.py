@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from ..collector import collector_paused
 from ..crdt import Entity, Replica, State, materialize
@@ -23,7 +21,7 @@ from ..sync.log.snapshot import replay
 from ..sync.policy.audience import HOST
 from ..sync.room.updates import authors_seen_by, names_of
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, print_new_board
-from .terminal import counted, literal, one_line
+from .terminal import counted, literal, one_line, progress_bar
 
 if TYPE_CHECKING:
     from ..exchange import Imported
@@ -63,7 +61,7 @@ def import_(
     """
     options = {"encoding": encoding, "date_order": date_order, "sheet": sheet}
     board = read_file(file, format, headers=_roles(headers or []), **options)
-    with _progress_bar() as bar:
+    with progress_bar() as bar:
         summary = summarize(board, bar.track(board.deltas, description="Counting"))
     if dry_run:
         print(json.dumps(summary) if as_json else f"{in_words(summary)}\nNothing was stored.")
@@ -71,7 +69,7 @@ def import_(
     # A file may turn the secret ballot on, but not off.
     is_secret = board.settings.secret_ballot or settings_for(board.schema).secret_ballot
     settings = board.settings.model_copy(update={"secret_ballot": is_secret})
-    with closing(open_store(store)) as opened, _progress_bar() as bar:
+    with closing(open_store(store)) as opened, progress_bar() as bar:
         deltas = bar.track(board.deltas, description="Storing")
         info = create_board(opened, settings, id, deltas, board.schema)
     if as_json:
@@ -91,12 +89,6 @@ def _roles(pairs: list[str]) -> dict[str, str]:
     return roles
 
 
-def _progress_bar() -> Progress:
-    """It shows only on a terminal, and leaves nothing there."""
-    console = Console(stderr=True)
-    return Progress(console=console, transient=True, disable=not console.is_terminal)
-
-
 def read_file(file: Path, format: str | None = None, **options: Any) -> "Imported":
     """The reader's remarks go to standard error."""
     from ..exchange import ExchangeError, read_board
@@ -109,7 +101,7 @@ def read_file(file: Path, format: str | None = None, **options: Any) -> "Importe
         data = stream.read(MAX_FILE_BYTES + 1)
     shown = "standard input" if piped else literal(str(file)).plain
     try:
-        with _progress_bar() as bar:
+        with progress_bar() as bar:
             task = bar.add_task("Reading", total=None)
 
             def show(done: int, total: int) -> None:

@@ -3,6 +3,7 @@
 import re
 
 from rich.console import Console
+from rich.progress import Progress, ProgressColumn
 from rich.text import Text
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -10,6 +11,14 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 def terminal(*, soft_wrap: bool = False) -> Console:
     return Console(highlight=False, soft_wrap=soft_wrap)
+
+
+def progress_bar(*more: ProgressColumn) -> Progress:
+    """It shows only on a terminal, and leaves nothing there."""
+    console = Console(stderr=True)
+    console.quiet = not console.is_terminal  # An older rich ends even a disabled bar with a line.
+    columns = *Progress.get_default_columns(), *more
+    return Progress(*columns, console=console, transient=True, disable=console.quiet)
 
 
 def literal(text: str, style: str = "") -> Text:

@@ -8,14 +8,13 @@ from dataclasses import asdict
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import MofNCompleteColumn
 
 from ..errors import DotboardError
 from ..store.urls import DEFAULT_URL
 from .admin import as_host
 from .options import AsJson, StoreUrl, read_type
-from .terminal import counted, one_line
+from .terminal import counted, one_line, progress_bar
 
 
 def upgrade(
@@ -31,11 +30,8 @@ def upgrade(
     as_json: AsJson = False,
 ) -> None:
     """Upgrade every board whose type has this name. It can be stopped and run again."""
-    schema, console = read_type(type_), Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    schema = read_type(type_)
+    with progress_bar(MofNCompleteColumn()) as bar:
         task = bar.add_task("Checking" if dry_run else "Upgrading", total=None)
 
         def show(done: int, total: int) -> None:
