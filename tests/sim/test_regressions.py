@@ -106,3 +106,10 @@ def test_a_value_is_handed_back_when_a_restore_has_taken_away_its_field():
 
     assert report.ok, report.violation
     assert report.counters["history_lost"]
+
+
+def test_a_withdrawn_comment_is_refused_if_an_upgrade_has_dropped_the_reference_that_hid_it():
+    report = replay(Path(__file__).with_name("draft_without_its_reference.json"))
+
+    assert report.ok, report.violation
+    assert report.counters["refused.withdrawn"]

@@ -144,7 +144,9 @@ class Rules(Checker):
     def _is_refused_rightly(self, entry: Entry, operation: Operation, copy: Copy) -> bool:
         board, reason = self.board, entry.content
         if reason == copy.draft == "withdrawn":
-            return any(board.visible(id, SERVER) for id in operation.subjects)
+            # A new entity would show at once, if an upgrade has dropped the reference that hid it.
+            would_show = board.before_reveal and not board.secret_subjects(operation)
+            return would_show or any(board.visible(id, SERVER) for id in operation.subjects)
         objection = self._objection(entry, operation, copy)
         # Only a restored backup can put an honest client's clock or schema ahead of the board's.
         is_blamed = reason in _ONLY_FOR_MISBEHAVIOUR and not board.restores
