@@ -87,7 +87,6 @@ async def _serve(
     boards = BoardServer(
         store, origins=origins, page=page, metrics=metrics, search=search, files=files
     )
-    server = web_server(boards)
     async with boards:
         bound, url = listen(host, port)
         print(f"Serving on {url}", flush=True)
@@ -95,7 +94,7 @@ async def _serve(
             _print_boards(newest, base_url or url)
         else:
             print_new_board(await boards.create_board("Retrospective"), False, base_url or url)
-        await server.serve([bound])
+        await web_server(boards).serve([bound])
 
 
 def _print_boards(newest: list[BoardInfo], base_url: str) -> None:
