@@ -21,7 +21,7 @@ from ..sync.log.snapshot import replay
 from ..sync.policy.audience import HOST
 from ..sync.room.updates import authors_seen_by, names_of
 from .options import DEFAULT_BASE_URL, AsJson, BaseUrl, StoreUrl, existing_store, print_new_board
-from .terminal import counted, literal, one_line, progress_bar
+from .terminal import counted, literal, one_line, progress_bar, progress_callback
 
 if TYPE_CHECKING:
     from ..exchange import Imported
@@ -102,11 +102,7 @@ def read_file(file: Path, format: str | None = None, **options: Any) -> "Importe
     shown = "standard input" if piped else literal(str(file)).plain
     try:
         with progress_bar() as bar:
-            task = bar.add_task("Reading", total=None)
-
-            def show(done: int, total: int) -> None:
-                bar.update(task, completed=done, total=total)
-
+            show = progress_callback(bar, "Reading")
             imported = read_board(
                 data, "" if piped else file.name, format, progress=show, **options
             )

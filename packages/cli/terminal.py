@@ -1,6 +1,7 @@
 """Prints users' text as text: a terminal must take it neither as markup nor as escape codes."""
 
 import re
+from collections.abc import Callable
 
 from rich.console import Console
 from rich.progress import Progress, ProgressColumn
@@ -19,6 +20,12 @@ def progress_bar(*more: ProgressColumn) -> Progress:
     console.quiet = not console.is_terminal  # An older rich ends even a disabled bar with a line.
     columns = *Progress.get_default_columns(), *more
     return Progress(*columns, console=console, transient=True, disable=console.quiet)
+
+
+def progress_callback(bar: Progress, description: str) -> Callable[[int, int], None]:
+    """Adds a task to the bar, and gives the function that takes what is done and the total."""
+    task = bar.add_task(description, total=None)
+    return lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def literal(text: str, style: str = "") -> Text:

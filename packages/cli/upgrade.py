@@ -14,7 +14,7 @@ from ..errors import DotboardError
 from ..store.urls import DEFAULT_URL
 from .admin import as_host
 from .options import AsJson, StoreUrl, read_type
-from .terminal import counted, one_line, progress_bar
+from .terminal import counted, one_line, progress_bar, progress_callback
 
 
 def upgrade(
@@ -32,11 +32,7 @@ def upgrade(
     """Upgrade every board whose type has this name. It can be stopped and run again."""
     schema = read_type(type_)
     with progress_bar(MofNCompleteColumn()) as bar:
-        task = bar.add_task("Checking" if dry_run else "Upgrading", total=None)
-
-        def show(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total)
-
+        show = progress_callback(bar, "Checking" if dry_run else "Upgrading")
         report = as_host(
             store,
             lambda boards: boards.upgrade_all(
